@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "base/encoding.h"
 #include "base/units.h"
 #include "run/credentials.h"
 
@@ -34,6 +35,14 @@ struct error *values_count(struct arena *arena, char *text, void *field) {
     (void)arena;
     int64_t *count = field;
     return bytes_to_int(bytes_of(text), count) && *count >= 0 ? NULL : error_new("\"%s\" is not a whole number", text);
+}
+
+struct error *values_size(struct arena *arena, char *text, void *field) {
+    (void)arena;
+    int64_t *size = field;
+    if (units_parse_size(bytes_of(text), size) && *size > 0)
+        return NULL;
+    return error_new("\"%s\" is no size; write it as 500KB, 25MB or 2GiB", text);
 }
 
 struct error *values_switch(struct arena *arena, char *text, void *field) {
@@ -82,6 +91,43 @@ struct error *values_secret(struct arena *arena, char *text, void *field) {
     *(const char **)field = arena_copy(arena, bytes_of(text));
     memset(text, '*', strlen(text));
     return credentials_check(arena, field);
+}
+
+struct error *values_hidden(struct arena *arena, char *text, void *field) {
+    struct error *err = values_secret(arena, text, field);
+    return err || *(const char **)field ? err : error_new("its value is empty");
+}
+
+/* No error repeats a line, which may be a secret without its name. */
+static struct error *add_headers(struct arena *arena, struct bytes text, struct words *headers) {
+    AUTO(regex) shape = regex_of("^[\\w!#$%&'*+.^`|~-]+:[ \\t]*[^\\x00-\\x20\\x7f][^\\x00-\\x08\\x0a-\\x1f\\x7f]*$");
+    size_t before = headers->count;
+    struct error *err = NULL;
+    while (text.length && !err) {
+        struct bytes line = bytes_trim(bytes_cut(&text, '\n'));
+        if (line.length && !regex_matches(shape, line))
+            return error_new("write each header on a line of its own, as Name: value");
+        err = line.length ? values_words(arena, arena_copy(arena, line), headers) : NULL;
+    }
+    return err || headers->count > before ? err : error_new("it has no header");
+}
+
+struct error *values_header(struct arena *arena, char *text, void *field) {
+    struct error *err = add_headers(arena, bytes_of(text), field);
+    memset(text, '*', strlen(text));
+    return err;
+}
+
+struct error *values_header_file(struct arena *arena, char *text, void *field) {
+    enum { LONGEST = 64 << 10 };
+    AUTO(stream) in = NULL;
+    struct error *err = stream_open(text, &in);
+    if (err)
+        return err;
+    AUTO(stream) decoded = encoding_decode(in);
+    struct bytes lines = {0};
+    err = stream_rest(decoded ? decoded : in, LONGEST, &lines);
+    return error_wrap(err ? err : add_headers(arena, lines, field), "%s", text);
 }
 
 /* The login before the host, and the query. */

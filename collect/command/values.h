@@ -10,14 +10,18 @@ value_reader values_text;        /* const char * */
 value_reader values_words;       /* struct words: one more */
 value_reader values_duration;    /* int64_t, above 0 */
 value_reader values_count;       /* int64_t */
+value_reader values_size;        /* int64_t, in bytes, above 0 */
 value_reader values_switch;      /* bool */
 value_reader values_opposite;    /* bool, true for "=false" */
 value_reader values_mark;        /* const char *, NULL for "=false" */
 value_reader values_captures;    /* struct capture_choice */
 value_reader values_log_level;   /* const char * */
 value_reader values_secret_file; /* const char *: the file's content */
+value_reader values_header_file; /* struct words: one more for each line of the file */
 
 /* These overwrite in `text` what is secret. */
 value_reader values_secret; /* const char * */
+value_reader values_hidden; /* const char *: a secret that must not be empty */
+value_reader values_header; /* struct words: one more for each line */
 value_reader values_url;    /* const char * */
 value_reader values_target; /* struct words: one more */

@@ -11,6 +11,20 @@ struct words {
     size_t count;
 };
 
+/* docs/watching.md describes each. */
+struct watch_options {
+    bool on;
+    struct words conditions;
+    int64_t keep, check_period, cool_down;
+    int64_t max_bundles, max_disk;
+};
+
+/* docs/delivering.md describes each; NULL means not given. The URL and the headers are secrets. */
+struct upload_options {
+    const char *url, *form_field, *ca_file;
+    struct words headers;
+};
+
 struct options {
     struct arena *arena;
     struct words targets, pids;
@@ -34,6 +48,11 @@ struct options {
     const char *settings[SETTING_COUNT]; /* for every target that the user named */
     struct words redact;
     struct words log_files, units, includes;
+
+    struct watch_options watch;
+    const char *ticket, *note; /* or NULL */
+    int64_t max_size;          /* of the archive; 0: no limit */
+    struct upload_options upload;
 
     bool dry_run, quiet, help, version;
 };
