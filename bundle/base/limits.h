@@ -30,6 +30,11 @@
 #define LIMIT_PERF_EVENTS 4096
 #define LIMIT_PERF_EVENT_IDS 4000000
 
+/* A .NET trace: one block; what is kept of one process, in stacks, names and sums for each second; its length. */
+#define LIMIT_NETTRACE_BLOCK_BYTES ((size_t)16 << 20)
+#define LIMIT_NETTRACE_KEPT_BYTES ((size_t)1 << 30)
+#define LIMIT_NETTRACE_SECONDS 86400
+
 /* Goroutine dumps in one file. Of more, the first ones and the last are kept. */
 #define LIMIT_DUMPS 10000
 

@@ -19,6 +19,7 @@ enum profile_kind {
     PROFILE_THREAD, /* where each of a native process's threads stands */
     PROFILE_OFFCPU, /* the time that its threads spend blocked */
     PROFILE_IO,     /* its reads, writes and syncs of files */
+    PROFILE_EXCEPTION,
     PROFILE_KIND_COUNT
 };
 
@@ -37,7 +38,11 @@ enum profile_span {
 /* Labels on the samples of a thread snapshot, and of disk I/O. */
 #define LABEL_LOCK_OWNER "lock.owner" /* a number: the "tid" of the thread that holds the lock that it waits for */
 #define LABEL_TURNS "thread.turns"    /* a number: how often it has been given a CPU */
+#define LABEL_STILL "thread.still"    /* nanoseconds: for how long it has stood where it is, at least */
 #define LABEL_FILE "file"             /* text: a path */
+
+/* On the samples of allocations and exceptions. */
+#define LABEL_TYPE "type" /* text: the class of what was allocated or thrown */
 
 struct value_type {
     string_id type, unit;

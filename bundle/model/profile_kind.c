@@ -18,6 +18,7 @@ static const struct {
     [PROFILE_THREAD] = {"thread", PROFILE_SNAPSHOT},
     [PROFILE_OFFCPU] = {"offcpu", PROFILE_WINDOW},
     [PROFILE_IO] = {"io", PROFILE_WINDOW},
+    [PROFILE_EXCEPTION] = {"exception", PROFILE_WINDOW},
 };
 
 /* By default sample type first, then by any other, then by the period's type. */
@@ -49,6 +50,7 @@ static const struct {
     {"threads", PROFILE_THREAD},
     {"off_cpu", PROFILE_OFFCPU},
     {"io_bytes", PROFILE_IO},
+    {"exceptions", PROFILE_EXCEPTION},
 };
 
 const char *profile_kind_name(enum profile_kind kind) {
