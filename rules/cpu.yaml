@@ -9,6 +9,7 @@ rules:
       large_share: 25%   # where it uses most of a core or more
       hot: useful_share >= hot_share and cores >= noticeable or share >= large_share and cores >= max(0.8, 4 * noticeable)
       spinning: otherwise(work =~ "^(polling|yielding)$" and work_part >= 60%, false)
+      sending: otherwise(work == "sending on sockets" and work_part >= 60%, false)  # which is what serving costs
     when: request and hot
     critical: &hurting share >= 40% and cores >= min(max(1, 25% * capacity), 80% * capacity)
     score: 50 + 20 * share
@@ -47,7 +48,7 @@ rules:
     check: CPU
     for: cpu.operations
     let: *hot_names
-    when: not request and not spinning and hot
+    when: not request and not spinning and hot and not sending
     critical: *hurting
     score: 50 + 20 * share
     explains: *hot_explains
@@ -57,7 +58,7 @@ rules:
       - *share_line
       - *some_windows
       - {text: "It runs in goroutines that start in {root}, outside any request", when: root != function and not native}
-      - {text: "It runs in threads that start in {root}", when: root != function and native}
+      - {text: "It is called from {callers}", when: native}
       - *inner_line
       - *work_line
       - *cut_line

@@ -28,7 +28,7 @@ frames:
   waits:
     lock: {frames: ['^\[lock\]$']}
     disk: {frames: ['^\[disk\]$']}
-    network: {class: peer, frames: ['^\[network\]$']}
+    network: {class: peer, frames: ['^\[network\]$', '^_*(?:GI_+)?(?:libc_)?(?:epoll_p?wait|recv(?:from|msg)?)$', '^sock_(?:recvmsg|read_iter)(?:_\[k\])?$']}
     condition: {frames: ['^\[condition\]$']}
     sleep: {frames: ['^\[sleep\]$']}
     system call: {frames: ['^\[other\]$']}
@@ -42,6 +42,8 @@ frames:
     yielding: ['^_*(?:GI_+)?sched_yield$', '^std::(?:this_thread::yield|thread::yield_now)$']
     polling: ['^_*(?:GI_+|vdso_)?(?:clock_gettime|gettimeofday)$', '^std::chrono::.*::now$', '^std::(?:__)?atomic\w*<.*>::load$',
               '^core::(?:sync::atomic::|hint::spin_loop)', '^_*pthread_mutex_trylock$']
+    sending on sockets: ['^_*(?:GI_+)?(?:libc_)?send(?:to|m?msg|file(?:64)?)?$', '^(?:_*sock_(?:sendmsg|write_iter)|tcp_sendmsg)(?:_\[k\])?$']
+    syncing files: ['^_*(?:GI_+)?(?:libc_)?(?:f(?:data)?sync|msync|sync_file_range)$', '^(?:vfs_fsync(?:_range)?|\w+_(?:sync_file|file_fsync))(?:_\[k\])?$']
     regular expressions: ['^std::(?:regex_|__detail::_(?:Executor|Compiler))', '^<?(?:re2|regex\w*)::', '^(?:pcre2?_|regexec$)']
     sorting: ['^std::(?:stable_sort|sort|__introsort_loop)\b', '^core::slice::sort::', '^qsort(?:_r)?$']
     allocating and copying: ['^_*(?:GI_+)?(?:libc_|int_)?(?:(?:m|c|re)alloc|c?free)$', '^operator (?:new|delete)', '^_*mem(?:cpy|move|set)']
@@ -67,6 +69,27 @@ rules:
     evidence: ["{share} of CPU ({cores} cores) goes to waiting for that lock and to waking its waiters"]
     advice: Take the lock once for a batch of work, give each thread its own data to merge later, or use an atomic.
     reproduce: [peek, "{function:regex}"]
+
+  - id: busy-threads
+    about: Threads are busy all the time, and no function stands out
+    kind: saturation
+    check: CPU
+    for: cpu.operations
+    applies: native
+    let: {thread_cores: 'sum(cpu.operations, root == row.root, cores)'}
+    when: >-
+      thread_cores >= max(0.8, noticeable)
+      and not any(cpu.operations, share >= 40% and otherwise(work != "sending on sockets", true))
+    severity: info
+    score: share
+    limit: 1
+    culprit: "{function}"
+    title: "Busy, with the work spread out: {thread_cores} cores under {root}"
+    evidence:
+      - "The largest part is {function}, with {share} of CPU"
+      - {text: "{work_part} of that goes to {work}", when: work_part >= 30%}
+    advice: If this is more than the load explains, compare it with a good run, with --baseline. A single thread can't pass one core.
+    reproduce: [top, --cum]
 
   - id: symbols-missing
     about: The CPU goes to code that has no symbols, so no function can be blamed
@@ -162,6 +185,7 @@ rules:
     score: 60 + min(waiting, 10)
     explains: &disk_explains
       - {kind: disk-io, when: effect_culprit == ""}
+      - {rule: disk-sync, when: same_culprit}
       - {kind: cpu-hot, when: same_culprit or shares_stack}
     culprit: "{function}"
     title: "Synchronous disk I/O: {function} waits for the disk"
@@ -175,6 +199,23 @@ rules:
       - &reached {text: "It is reached from {operation}", when: operation != function}
     advice: Write or read more in each call, sync once for many writes, or move the I/O to a thread that nobody waits for.
     reproduce: [top, --profile, offcpu, --cum, --focus, '\[disk\]']
+
+  - id: disk-sync
+    about: A function syncs files so often that this takes the CPU, even where the disk hardly makes it wait
+    kind: disk-io
+    check: disk I/O
+    for: cpu.sites
+    applies: native
+    when: work == "syncing files" and share >= 30% and cores >= noticeable
+    score: 59 + share
+    explains: *disk_explains
+    culprit: "{function}"
+    title: "Synchronous disk I/O: {function} syncs all the time"
+    evidence:
+      - "{share} of CPU ({cores} cores) goes to syncing files"
+      - {text: "Its busiest file is {pick(io.sites, function == row.function, path)}", file: "{pick(io.sites, true, file)}"}
+    advice: Sync once for many writes, or move the I/O to a thread that nobody waits for.
+    reproduce: [peek, "{function:regex}"]
 
   - id: disk-heavy
     about: One function reads or writes files at a great rate

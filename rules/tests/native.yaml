@@ -14,7 +14,7 @@ tests:
   - name: a hot C++ function is named, and not the thread's loop or the library below it
     cpu: [{stack: [*grind, 'std::map<int, int>::find', __memcmp_avx2], cores: 0.9}, {stack: *thread, cores: 0.05}]
     expect:
-      fires: {rule: hot-loop, culprit: 'mill::Stone::grind', says: threads that start in}
+      fires: {rule: hot-loop, culprit: 'mill::Stone::grind', says: 'called from mill::Worker::run'}
       alarms: 1
 
   - name: a hot Rust function is named, between the frames of std
@@ -30,6 +30,57 @@ tests:
     cpu: [{stack: _start; __libc_start_main; main; serve; grind.isra.0; memcpy, cores: 1}]
     expect:
       fires: {rule: hot-loop, culprit: grind.isra.0}
+
+  - name: a thread whose loop spreads its work over several functions is only busy
+    cpu:
+      - {stack: [*thread, mill::read], cores: 0.3}
+      - {stack: [*thread, mill::weigh], cores: 0.35}
+      - {stack: [*thread, mill::pack], cores: 0.3}
+    expect:
+      fires: {rule: busy-threads, culprit: 'mill::weigh'}
+      alarms: 0
+
+  - name: a hot function under the thread's loop keeps its name, though its own work has three parts
+    cpu:
+      - {stack: [*grind, mill::read], cores: 0.3}
+      - {stack: [*grind, mill::weigh], cores: 0.35}
+      - {stack: [*grind, mill::pack], cores: 0.3}
+    expect:
+      fires: {rule: hot-loop, culprit: 'mill::Stone::grind'}
+      quiet: busy-threads
+
+  - name: the larger of a loop's two jobs is named with its own share
+    cpu: [{stack: *grind, cores: 0.6}, {stack: [*thread, mill::pack], cores: 0.4}]
+    expect:
+      fires: {rule: hot-loop, culprit: 'mill::Stone::grind', says: 60.0% of CPU}
+
+  - name: an event loop that spends its time on small requests and their replies is only busy
+    cpu:
+      - {stack: main; start; loop; epoll_wait, cores: 0.1}
+      - {stack: 'main; start; loop; on_readable; read; sock_read_iter_[k]', cores: 0.2}
+      - {stack: main; start; loop; on_readable; parse, cores: 0.1}
+      - {stack: 'main; start; loop; flush; write; sock_write_iter_[k]', cores: 0.55}
+    expect:
+      fires: {rule: busy-threads, says: sending on sockets}
+      alarms: 0
+
+  - name: a recursion is named where it starts
+    cpu:
+      - {stack: [*grind, mill::walk, mill::step], cores: 0.2}
+      - {stack: [*grind, mill::walk, mill::step, mill::walk, mill::step], cores: 0.2}
+      - {stack: [*grind, mill::walk, mill::step, mill::walk, mill::step, mill::walk], cores: 0.6}
+    expect:
+      fires: {rule: hot-loop, says: 100.0% of CPU}
+
+  - name: syncing on a disk that hardly makes it wait is disk I/O, and not a hot function
+    cpu: [{stack: [*thread, mill::Journal::append, fdatasync, 'ext4_sync_file_[k]'], cores: 0.7}, {stack: *write, cores: 0.2}]
+    expect:
+      fires: {rule: disk-sync, culprit: 'mill::Journal::append', first: true}
+      alarms: 1
+
+  - name: an occasional sync is nothing
+    cpu: [{stack: [*thread, mill::Journal::append, fdatasync], cores: 0.05}, {stack: *write, cores: 0.05}]
+    expect: {quiet: disk-sync}
 
   - name: a thread yields in a loop
     cpu: [{stack: [*thread, mill::Queue::pop, sched_yield], cores: 1}]

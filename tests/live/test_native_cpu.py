@@ -8,6 +8,7 @@ import re
 import shutil
 import signal
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -69,7 +70,8 @@ def findings(bundle):
 
 
 @pytest.mark.parametrize("kind", ["bare", "framed"])
-@pytest.mark.parametrize("mode, culprit", [("hot", "mill::mix"), ("spin", "mill::await_ready"), ("routed", None)])
+@pytest.mark.parametrize("mode, culprit", [("hot", "mill::checksum"), ("spin", "mill::await_ready"), ("routed", None),
+                                           ("even", None)])
 def test_triage_names_the_function(tmp_path, kind, mode, culprit):
     with mill.start(mill.build(kind), mode) as process:
         bundle = of_pid(tmp_path, process.pid, seconds=1)
@@ -289,6 +291,23 @@ def test_redis_under_load(tmp_path):
         stacks = Stacks(of_pid(tmp_path, server.pid, seconds=1).path)
     assert stacks.whole() > 0.99
     assert stacks.share("main;aeMain;.*readQueryFromClient;.*;setCommand") > 0.05
+
+
+MIXED = [("set", "key:__rand_int__", "value"), ("get", "key:__rand_int__"), ("incr", "count:__rand_int__"),
+         ("hset", "hash", "__rand_int__", "value"), ("sadd", "set", "__rand_int__")]
+
+
+@pytest.mark.parametrize("commands, expected", [
+    (MIXED, []),
+    ([MIXED[0], ("keys", "*99*")], [("cpu-hot", "keysCommand")]),
+], ids=["mixed", "keys"])
+def test_a_saturated_redis_is_blamed_only_for_a_costly_command(tmp_path, commands, expected):
+    with redis.server(tmp_path / "redis") as server, ExitStack() as loads:
+        for command in commands:
+            before = server.commands()
+            loads.enter_context(redis.load(server, *command))
+            wait_until(lambda: server.commands() > before + (10000 if command[0] == "set" else 1), "the load")
+        assert findings(of_pid(tmp_path, server.pid, seconds=1)) == expected
 
 
 def test_shares_agree_with_perf(tmp_path):

@@ -137,7 +137,7 @@ def test_a_pileup_is_named_by_where_its_threads_wait(tmp_path, build):
 def test_synchronous_writes_are_named_with_their_file(tmp_path, disk, build):
     need_root("to trace system calls")
     bundle = capture(tmp_path, "syncing", build, disk)
-    # How long a disk makes its writers wait is not for a test to say.
+    # How long a disk makes its writers wait, and how much CPU a busy machine gives them, is not for a test to say.
     lenient = tmp_path / "lenient.yaml"
     lenient.write_text("rules: [{id: disk-wait, let: {least_waiting: 0.005}}]")
     first = report(bundle.path, "--rules", lenient)["findings"][0]

@@ -80,7 +80,11 @@ static bool reads_connection(struct code *code, stack_id id) {
 
 static void add_trail(struct callgraph *graph, stack_id id) {
     const struct trail *trail = code_trail(graph->code, id);
+    function_id last = trail->count ? trail->steps[trail->count - 1].function : 0;
+    if (last && code_function(graph->code, last)->native && !graph->about[last].listens)
+        graph->about[last].listens = reads_connection(graph->code, id);
     for (size_t i = 0; i < trail->count; i++) {
+        graph->about[trail->steps[i].function].stands_alone |= !trail->steps[i].inlined;
         if (i > 0)
             add_call(graph, trail->steps[i - 1], trail->steps[i]);
         else if (trail->root && trail->root != trail->steps[0].function)

@@ -14,6 +14,8 @@ struct caller_facts {
     uint32_t callers;      /* distinct own functions that call it */
     function_id caller;    /* one of them */
     uint32_t sole_callees; /* distinct own functions that nothing else calls */
+    bool stands_alone;     /* somewhere it is not inlined */
+    bool listens;          /* native code that itself reads from connections, or waits for them */
     bool many;             /* as a root: several goroutines start there at once */
     bool serves;           /* as a root: it reads from a connection, or another root of its type or function does */
 };

@@ -152,6 +152,19 @@ static bool is_already_running(struct code *code, const struct function *callee,
     return false;
 }
 
+/* A stack's innermost function may have no frame yet, and so hide its caller. It says nothing of what a call leads to.
+ */
+static struct step step_at(struct code *code, struct stack stack, size_t index, enum approach approach) {
+    const struct frame *frame = pool_frame(code->pool, stack.frames[index]);
+    struct step step = {frame->function, frame->file, frame->line, approach, frame->flags & FRAME_INLINED};
+    if (!frame->line && index > 1 && code_function(code, frame->function)->native &&
+        code_function(code, code_frame_function(code, stack, index - 1))->own) {
+        step.file = 0;
+        step.line = (uint32_t)frame->address;
+    }
+    return step;
+}
+
 static const struct trail *reduce(struct code *code, stack_id id) {
     struct stack stack = pool_stack(code->pool, id);
     struct trail *trail = arena_one(code->arena, struct trail);
@@ -174,8 +187,7 @@ static const struct trail *reduce(struct code *code, stack_id id) {
             continue;
         if (function->own) {
             bool nested = is_already_running(code, function, steps, trail->count);
-            steps[trail->count++] =
-                (struct step){frame->function, frame->file, frame->line, nested ? APPROACH_CALLBACK : approach};
+            steps[trail->count++] = step_at(code, stack, i, nested ? APPROACH_CALLBACK : approach);
             approach = APPROACH_DIRECT;
         } else if (!code_has_role(function->roles, ROLE_RUNTIME)) {
             bool framework =

@@ -27,8 +27,9 @@ enum approach {
 struct step {
     function_id function;
     string_id file;
-    uint32_t line;
+    uint32_t line; /* in native code that has no lines, the low half of its call's address; `file` is then 0 */
     enum approach approach;
+    bool inlined;
 };
 
 struct trail {

@@ -8,7 +8,7 @@
 #include "facts/operations.h"
 #include "facts/tables.h"
 
-enum { MOST_ROWS = 50 };
+enum { MOST_ROWS = 50, MOST_CALLERS = 3 };
 
 struct operation_row {
     const char *function, *root, *inner, *beside, *work, *peak_time, *file;
@@ -16,7 +16,7 @@ struct operation_row {
     double time, share, useful_share, cores, inner_share, work_part, cut_part;
     double peak_cores, peak_share, median_cores, hot_windows;
     struct numbers window_cores;
-    struct texts stack;
+    struct texts stack, callers;
 };
 
 static bool passes_through(struct code *code, stack_id stack, function_id function) {
@@ -25,6 +25,19 @@ static bool passes_through(struct code *code, stack_id stack, function_id functi
         if (trail->steps[i].function == function)
             return true;
     return false;
+}
+
+static struct texts callers_of(struct facts *facts, stack_id stack, function_id function) {
+    const struct trail *trail = code_trail(facts->code, stack);
+    size_t at = 0;
+    while (at < trail->count && trail->steps[at].function != function)
+        at++;
+    const char **names = arena_array(facts->arena, const char *, MOST_CALLERS);
+    size_t count = 0;
+    while (at < trail->count && at-- > 0 && count < MOST_CALLERS)
+        if (!code_function(facts->code, trail->steps[at].function)->closure)
+            names[count++] = facts_name(facts, trail->steps[at].function);
+    return (struct texts){count ? names : NULL, count};
 }
 
 static void describe_stacks(struct facts *facts, const struct cpu_row *cpu, const struct history_group *group,
@@ -55,6 +68,7 @@ static void describe_stacks(struct facts *facts, const struct cpu_row *cpu, cons
     row->cut_part = cut / operation->weight;
     row->work_part = most_work / operation->weight;
     row->stack = blame_names(facts->arena, facts->pool, typical ? typical->stack : 0);
+    row->callers = callers_of(facts, typical ? typical->stack : 0, operation->function);
 }
 
 static void describe_windows(struct facts *facts, const struct cpu_row *cpu, const struct history_group *group,
@@ -137,6 +151,7 @@ static const struct schema_column columns[] = {
     COLUMN(operation_row, hot_windows, TYPE_NUMBER, "in how many profiles it has a third of its peak or more"),
     COLUMN(operation_row, cut_part, TYPE_SHARE, "the part of its time whose stacks have lost their outer frames"),
     COLUMN(operation_row, stack, TYPE_STACK, "its heaviest stack"),
+    COLUMN(operation_row, callers, TYPE_STACK, "its three nearest callers on that stack that are the application's"),
     COLUMN(operation_row, file, TYPE_TEXT, "the CPU profile's file"),
     {0},
 };

@@ -4,6 +4,7 @@
 #include "facts/operations.h"
 
 #include "base/interner.h"
+#include "facts/layers.h"
 
 #define NEARLY_ALL 0.7
 #define MOST 0.5
@@ -190,34 +191,50 @@ static void mark(struct finder *finder, const struct visit *visit, uint32_t at, 
                                            .chosen = visit->chosen && !root->cut};
 }
 
-/* With no choice above it, a goroutine's first function is a fair name only for one loop with one job.
- * A thread's first function seldom is. */
+/* With no choice above it, a goroutine's first function is a fair name only for one loop with one job. */
 static uint32_t name_for(const struct finder *finder, const struct visit *visit) {
     const struct branch *root = &finder->all[root_of(finder, visit->at)];
     const struct caller_facts *facts = callgraph_about(finder->graph, root->function);
-    bool general = root->cut || function_at(finder, visit->at)->native || facts->many || facts->serves ||
+    bool general = root->cut || facts->many || facts->serves ||
                    about(finder, visit->at)->sole_callees >= ROUTER_CHOICES ||
                    code_has_role(function_at(finder, visit->at)->roles, ROLE_MIDDLEWARE);
     bool named_well = visit->choices || is_handler(finder, visit->at) || (visit->chosen && !root->cut) || !general;
     return named_well ? visit->at : descend(finder, visit->at, NEARLY_ALL, false);
 }
 
+static void mark_named(struct finder *finder, const struct visit *visit, uint32_t at, uint32_t name) {
+    uint32_t inner = descend(finder, name, MOST, true);
+    mark(finder, visit, at, name);
+    finder->marks[at].inner = inner == name ? 0 : finder->all[inner].function;
+    finder->marks[at].inner_weight = inner == name ? 0 : finder->all[inner].weight;
+}
+
+/* All from the visit's branch down to `last` is plumbing, and each of its other callees is looked at in its turn.
+ * What plumbing spends in itself is its own operation: a middleware can be the one that is hot. */
+static void divide(struct finder *finder, const struct visit *visit, uint32_t last, uint32_t except, bool cases) {
+    for (uint32_t at = last, below = except; below != visit->at; below = at, at = finder->all[at].parent) {
+        mark(finder, visit, at, at);
+        visit_children(finder, visit, at, below, cases && at == last);
+    }
+}
+
+static void look_at_thread(struct finder *finder, const struct visit *visit) {
+    struct layer layer = layers_follow(finder->graph, finder->all, visit->at);
+    divide(finder, visit, layer.plumbing ? layer.at : finder->all[layer.at].parent, layer.plumbing ? 0 : layer.at,
+           false);
+    if (!layer.plumbing)
+        mark_named(finder, visit, layer.at, layer.at);
+}
+
 static void look_at(struct finder *finder, const struct visit *visit) {
     uint32_t parting = find_parting(finder, visit);
     bool by_switch = !parting && !is_handler(finder, visit->at) && (parting = find_switch(finder, visit));
-    if (!parting) {
-        uint32_t name = name_for(finder, visit);
-        uint32_t inner = descend(finder, name, MOST, true);
-        mark(finder, visit, visit->at, name);
-        finder->marks[visit->at].inner = inner == name ? 0 : finder->all[inner].function;
-        finder->marks[visit->at].inner_weight = inner == name ? 0 : finder->all[inner].weight;
-        return;
-    }
-    /* What plumbing spends in itself is its own operation: a middleware can be the one that is hot. */
-    for (uint32_t at = parting, below = 0; below != visit->at; below = at, at = finder->all[at].parent) {
-        mark(finder, visit, at, at);
-        visit_children(finder, visit, at, below, by_switch && at == parting);
-    }
+    if (parting)
+        divide(finder, visit, parting, 0, by_switch);
+    else if (function_at(finder, visit->at)->native && !visit->choices && !is_handler(finder, visit->at))
+        look_at_thread(finder, visit);
+    else
+        mark_named(finder, visit, visit->at, name_for(finder, visit));
 }
 
 static int heaviest_first(const void *left, const void *right, void *code) {
