@@ -1,5 +1,5 @@
 pkg_check_modules(BUNDLE_LIBS REQUIRED IMPORTED_TARGET
-  libarchive libcjson libdw libelf libisal libpcre2-8 libprotobuf-c libxxhash yaml-0.1)
+  libarchive libcjson libdw libelf libisal libpcre2-8 libprotobuf-c libxxhash nettle yaml-0.1)
 find_library(IBERTY iberty REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
 

@@ -1,10 +1,12 @@
-"""docs/limits.md states what base/limits.h sets."""
+"""docs/limits.md states what base/limit.c and base/limits.h set."""
 
 import re
 
+from support.limits import adjustable
 from support.programs import ROOT
 
 UNITS = {"10": "KiB", "20": "MiB", "30": "GiB"}
+MANUAL = (ROOT / "docs/limits.md").read_text()
 
 
 def as_stated(value):
@@ -12,10 +14,14 @@ def as_stated(value):
     return f"{number} {UNITS[shift[0]]}" if shift else f"{int(number):,}"
 
 
-def test_every_limit_is_in_the_manual():
+def test_every_adjustable_limit_is_in_the_manual():
+    assert dict(re.findall(r"^\| `([a-z-]+)` \|.*?\| (.*?) \|", MANUAL, re.MULTILINE)) == adjustable()
+
+
+def test_every_fixed_bound_is_in_the_manual():
     header = (ROOT / "bundle/base/limits.h").read_text().replace("\\\n", "")
     limits = re.findall(r"^#define (LIMIT_\w+) (.*)", header, re.MULTILINE)
-    stated = re.findall(r"\d+(?:,\d{3})*(?: [KMG]iB)?", (ROOT / "docs/limits.md").read_text())
+    stated = re.findall(r"\d+(?:,\d{3})*(?: [KMG]iB)?", MANUAL)
     assert limits
     for name, value in limits:
         assert as_stated(value) in stated, name

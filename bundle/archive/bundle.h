@@ -27,13 +27,14 @@ struct member {
     int64_t time;             /* when it was captured; 0: unknown */
 
     /* For loading and reading again. */
-    const char *found_as; /* the path that the walk gave */
-    size_t position;      /* in the walk */
-    int64_t modified;     /* 0: unknown */
-    unsigned shapes;      /* those that it gave, or would have given if they had been wanted */
-    bool loose;           /* named by the user, and not found in a folder or an archive */
-    bool damaged;         /* `note` is one of the bundle's problems */
-    bool set_aside;       /* it was read, and is not used */
+    const char *found_as;  /* the path that the walk gave */
+    size_t position;       /* in the walk */
+    int64_t modified;      /* 0: unknown */
+    const uint8_t *sha256; /* of the file as stored; NULL if it was not taken */
+    unsigned shapes;       /* those that it gave, or would have given if they had been wanted */
+    bool loose;            /* named by the user, and not found in a folder or an archive */
+    bool damaged;          /* `note` is one of the bundle's problems */
+    bool set_aside;        /* it was read, and is not used */
 };
 
 /* Something that was damaged, cut off or could not be collected. */

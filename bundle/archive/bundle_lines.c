@@ -3,11 +3,16 @@
 #include "archive/walk.h"
 #include "base/interner.h"
 
+struct wanted {
+    const struct member *member; /* NULL once it has been read */
+    size_t replaced;             /* earlier files with its path, which are yet to be passed */
+};
+
 struct reader {
     bundle_line_visitor *visit;
     void *context;
     struct interner *paths;
-    VEC(const struct member *) logs; /* by the id of the path */
+    VEC(struct wanted) logs; /* by the id of the path */
     const struct member *current;
     bool stopped;
 };
@@ -21,9 +26,9 @@ static bool take_line(void *context, const struct log_line *line) {
 static bool read_if_log(void *context, const struct walk_file *file) {
     struct reader *reader = context;
     uint32_t id = interner_find(reader->paths, bytes_of(file->path));
-    if (id == INTERNER_ABSENT || !file->content || !reader->logs.items[id])
+    if (id == INTERNER_ABSENT || !reader->logs.items[id].member || reader->logs.items[id].replaced-- || !file->content)
         return true;
-    reader->current = TAKE(reader->logs.items[id]);
+    reader->current = TAKE(reader->logs.items[id].member);
     AUTO(pool) scratch = pool_new();
     struct evidence unused = {0};
     struct sink sink = {.pool = scratch,
@@ -42,9 +47,13 @@ static bool read_if_log(void *context, const struct walk_file *file) {
 void bundle_each_log_line(const struct bundle *bundle, bundle_line_visitor *visit, void *context) {
     AUTO(interner) paths = interner_new();
     struct reader reader = {.visit = visit, .context = context, .paths = paths};
-    vec_each(member, &bundle->members)
+    size_t replaced = 0;
+    vec_each(member, &bundle->members) {
+        replaced =
+            member > bundle->members.items && strcmp(member[-1].found_as, member->found_as) == 0 ? replaced + 1 : 0;
         if (member->target && member->shapes & SHAPE_LOG)
-            *vec_at(&reader.logs, interner_add(paths, bytes_of(member->found_as))) = member;
+            *vec_at(&reader.logs, interner_add(paths, bytes_of(member->found_as))) = (struct wanted){member, replaced};
+    }
     struct walk walk = {.visit = read_if_log, .context = &reader, .full_paths = bundle->inputs.count > 1};
     for (size_t i = 0; i < bundle->inputs.count && reader.logs.count && !reader.stopped; i++) {
         const struct input *input = &bundle->inputs.items[i];

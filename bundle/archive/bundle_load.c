@@ -4,17 +4,31 @@
 #include "archive/layout.h"
 #include "archive/member.h"
 #include "archive/unpack.h"
-#include "base/limits.h"
+#include "base/limit.h"
+
+/* Only our own bundles have checksums, and one that was packed anew may have its manifest last. So an input is hashed
+ * this far on the chance, and further once it looks like ours. No file of ours is as large as the second. */
+enum { HASHED_ON_CHANCE_BYTES = 64 << 20, LARGEST_HASHED_BYTES = 1 << 30 };
 
 struct loader {
     struct bundle *bundle;
     struct load_options options;
+    uint64_t bytes_met;
+    bool has_checksums;
 };
+
+static bool wants_digest(void *context, const struct walk_file *file) {
+    const struct loader *loader = context;
+    return file->size <= LARGEST_HASHED_BYTES && (loader->has_checksums || strstr(file->path, "cprof-debug-") ||
+                                                  loader->bytes_met + file->size <= HASHED_ON_CHANCE_BYTES);
+}
 
 static bool add_member(void *context, const struct walk_file *file) {
     struct loader *loader = context;
     struct member member = member_read(loader->bundle->pool, file, loader->options);
     member.position = loader->bundle->members.count;
+    loader->bytes_met += member.size;
+    loader->has_checksums |= layout_cprof.find_root(&member, &(struct bytes){0});
     vec_push(&loader->bundle->members, member);
     return true;
 }
@@ -35,7 +49,7 @@ static struct error *keep_and_walk(const struct walk *walk, struct arena *arena,
     if (err)
         return err;
     struct bytes all;
-    err = stream_rest(in, LIMIT_KEPT_INPUT_BYTES, &all);
+    err = limit_read_rest(LIMIT_ON_PIPE_SIZE, in, &all);
     if (err)
         return error_wrap(err, "%s: save it as a file, because it has to be read twice", walk_input_name(input->path));
     input->kept = (struct bytes){arena_copy(arena, all), all.length};
@@ -114,8 +128,9 @@ static struct error *read_inputs(struct bundle *bundle, struct load_options opti
     /* Layouts are known by their records, and profiles divide a tree into targets and time what lies beside them. */
     unsigned needed = SHAPE_RECORDS | SHAPE_PROFILES;
     options.skip &= ~needed;
-    struct loader loader = {bundle, options};
-    struct walk walk = {add_member, add_damage, &loader, .full_paths = bundle->inputs.count > 1};
+    struct loader loader = {.bundle = bundle, .options = options};
+    struct walk walk = {add_member, add_damage, &loader, .full_paths = bundle->inputs.count > 1,
+                        .wants_digest = wants_digest};
     AUTO(error) first = NULL;
     vec_each(input, &bundle->inputs) {
         AUTO(error) err = options.read_again && is_pipe(input->path)
@@ -154,8 +169,8 @@ struct error *bundle_load(const char *const *paths, size_t count, struct bundle 
     return bundle_load_with(paths, count, (struct load_options){0}, bundle);
 }
 
-static bool holds_archive(struct stream *in, int depth) {
-    AUTO(stream) plain = depth < LIMIT_NESTING ? unpack_decompress(in) : NULL;
+static bool holds_archive(struct stream *in, size_t depth) {
+    AUTO(stream) plain = depth < limit_value(LIMIT_ON_NESTING) ? unpack_decompress(in) : NULL;
     return plain ? holds_archive(plain, depth + 1) : unpack_is_archive(in);
 }
 

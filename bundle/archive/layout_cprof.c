@@ -1,6 +1,10 @@
 /* Our own bundle, as docs/bundle-format.md describes it, finished or still OUTPUT.partial. */
+#include <nettle/base16.h>
+#include <strings.h>
+
 #include "archive/member.h"
 #include "archive/site.h"
+#include "archive/walk.h"
 #include "base/interner.h"
 #include "base/timestamp.h"
 
@@ -146,18 +150,33 @@ static void apply_file_entry(struct member *member, const cJSON *entry) {
     }
 }
 
+/* A collector that was killed may have added to a file since its entry, so only a finished one is held to the size. */
+static void verify_file(struct site *site, const struct member *member, const cJSON *entry, bool finished) {
+    const char *listed = json_text(entry, "sha256");
+    if (!listed || !member->sha256 || (!finished && json_number(entry, "size") != (double)member->size))
+        return;
+    char found[BASE16_ENCODE_LENGTH(WALK_DIGEST_BYTES) + 1] = {0};
+    base16_encode_update(found, WALK_DIGEST_BYTES, member->sha256);
+    if (strcasecmp(found, listed) != 0)
+        bundle_add_problem(site->bundle, member->path,
+                           "its checksum is not the manifest's, so it was changed or damaged after it was collected");
+}
+
 static void read_files(struct reading *reading) {
     struct site *site = reading->site;
     AUTO_FREE json_list entries = entries_of(&reading->parts, "files", "path");
     const char *first_missing = NULL;
     size_t missing = 0;
+    bool finished = part_with(&reading->parts, "outcome");
     vec_each(entry, &entries) {
         const char *path = json_text(*entry, "path");
         struct member *member = site_member(site, path);
-        if (member)
+        if (member) {
             apply_file_entry(member, *entry);
-        else if (!site_has_folder(site, path) && !missing++)
+            verify_file(site, member, *entry, finished);
+        } else if (!site_has_folder(site, path) && !missing++) {
             first_missing = path;
+        }
     }
     if (!missing)
         return;

@@ -2,6 +2,7 @@
 
 #include "archive/layout.h"
 #include "base/buffer.h"
+#include "base/interner.h"
 #include "base/units.h"
 #include "formats/records.h"
 
@@ -79,8 +80,8 @@ static void read_content(struct member *member, struct stream *content, struct s
 
 /* A zip may give a size only after the data. A pipe is not read on for its size, because it need not end. */
 static uint64_t measure(const struct walk_file *file) {
-    while (!file->loose && stream_chunk(file->stored).length) {
-    }
+    if (!file->loose)
+        stream_drain(file->stored);
     return stream_offset(file->stored) + stream_peek(file->stored, 0).length;
 }
 
@@ -102,6 +103,10 @@ struct member member_read(struct pool *pool, const struct walk_file *file, struc
                         .modified = file->modified};
     if (!member.note)
         read_content(&member, file->content, &sink);
+    uint8_t digest[WALK_DIGEST_BYTES];
+    bool skipped = member.format && !(format_shapes(member.format) & ~options.skip);
+    if (!skipped && walk_digest(file, digest))
+        member.sha256 = (const uint8_t *)arena_copy(pool_arena(pool), KEY_OF(digest));
     if (!member.size && file->stored)
         member.size = measure(file);
     return member;

@@ -26,11 +26,14 @@ struct unpack {
     int status;         /* of the last header */
     bool drained;       /* `in` had no more to give */
     bool lost_headers;
+    bool hollow;        /* the present entry is a zip's folder or device, whose data libarchive hands to nobody */
+    la_int64_t stop_at; /* no more is given to libarchive once it has taken this much; 0: none */
 };
 
 static la_ssize_t pull(struct archive *archive, void *state, const void **data) {
-    (void)archive;
     struct unpack *unpack = state;
+    if (unpack->stop_at && archive_filter_bytes(archive, 0) > unpack->stop_at)
+        return ARCHIVE_FATAL;
     struct bytes chunk = stream_chunk(unpack->in);
     unpack->drained = chunk.length == 0;
     *data = chunk.data;
@@ -94,19 +97,34 @@ static void describe(struct archive_entry *header, struct unpack_entry *entry) {
         .size = (uint64_t)MAX(archive_entry_size(header), 0),
         .modified = modified > 0 && modified < INT64_MAX / SECOND ? modified * SECOND : 0,
         .regular = archive_entry_filetype(header) == AE_IFREG && !archive_entry_hardlink(header),
+        .folder = archive_entry_filetype(header) == AE_IFDIR,
         .encrypted = archive_entry_is_encrypted(header),
     };
 }
 
+/* Skipping may inflate, out of any meter's sight. So an entry that should be empty has to be. */
+static void skip_hollow_entry(struct unpack *unpack) {
+    enum { EMPTY_ENTRY_BYTES = 64 };
+    unpack->stop_at = archive_filter_bytes(unpack->archive, 0) + EMPTY_ENTRY_BYTES;
+    if (archive_read_data_skip(unpack->archive) == ARCHIVE_FATAL ||
+        archive_filter_bytes(unpack->archive, 0) > unpack->stop_at)
+        unpack->status = ARCHIVE_FATAL;
+    unpack->stop_at = 0;
+    unpack->hollow = false;
+}
+
 bool unpack_next(struct unpack *unpack, struct unpack_entry *entry) {
     unpack->block.length = 0;
+    if (unpack->hollow)
+        skip_hollow_entry(unpack);
     while (unpack->status != ARCHIVE_EOF && unpack->status != ARCHIVE_FATAL) {
         struct archive_entry *header = NULL;
         unpack->status = archive_read_next_header(unpack->archive, &header);
         unpack->lost_headers |= unpack->status == ARCHIVE_RETRY || unpack->status == ARCHIVE_FAILED;
-        bool read = unpack->status == ARCHIVE_OK || unpack->status == ARCHIVE_WARN;
-        if (read && archive_entry_filetype(header) != AE_IFDIR) {
+        if (unpack->status == ARCHIVE_OK || unpack->status == ARCHIVE_WARN) {
             describe(header, entry);
+            entry->compressed = (archive_format(unpack->archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_ZIP;
+            unpack->hollow = entry->compressed && !entry->regular;
             return true;
         }
     }
@@ -115,8 +133,7 @@ bool unpack_next(struct unpack *unpack, struct unpack_entry *entry) {
 
 struct error *unpack_finish(struct unpack *unpack) {
     if (unpack->status == ARCHIVE_EOF)
-        while (stream_chunk(unpack->in).length) {
-        } /* a checksum comes last */
+        stream_drain(unpack->in); /* a checksum comes last */
     struct error *err = stream_error(unpack->in);
     if (err)
         return err;

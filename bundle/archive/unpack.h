@@ -20,10 +20,11 @@ struct unpack_entry {
     const char *path;
     uint64_t size;
     int64_t modified;
-    bool regular, encrypted;
+    bool regular, folder, encrypted;
+    bool compressed; /* by itself, as in a zip */
 };
 
-/* Moves to the next entry that is not a folder. False at the end. */
+/* Moves to the next entry. False at the end. */
 bool unpack_next(struct unpack *unpack, struct unpack_entry *entry);
 
 /* The present entry's content. The caller frees it before moving on. */

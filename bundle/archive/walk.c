@@ -6,9 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "archive/meter.h"
 #include "archive/unpack.h"
 #include "base/buffer.h"
-#include "base/limits.h"
+#include "base/limit.h"
 #include "base/timestamp.h"
 
 #define NOT_REGULAR "it is a link or a special file, and those are never followed"
@@ -16,20 +17,45 @@
 struct walker {
     const struct walk *walk;
     const char *input;
+    struct meter meter;
     size_t entries;
     bool stopped, met_long_path;
 };
 
 static void walk_content(struct walker *walker, struct walk_file file, int depth);
 
+/* Once the meter has refused, all that goes wrong is its doing, and is said once at the end. */
 static void report(struct walker *walker, const char *path, struct error *err) {
-    if (err && walker->walk->damage)
+    if (err && walker->walk->damage && !walker->meter.refusal)
         walker->walk->damage(walker->walk->context, *path ? path : walker->input, error_message(err));
     error_free(err);
 }
 
 static void visit(struct walker *walker, struct walk_file file) {
-    walker->stopped = !walker->walk->visit(walker->walk->context, &file);
+    walker->stopped = !walker->walk->visit(walker->walk->context, &file) || walker->meter.refusal;
+}
+
+static void finish(struct walker *walker) {
+    AUTO(error) refusal = TAKE(walker->meter.refusal);
+    if (walker->entries)
+        report(walker, "", error_wrap(TAKE(refusal), "the rest was left out"));
+}
+
+/* Walks a file as it lies in a folder or an archive. */
+static void walk_stored(struct walker *walker, struct walk_file file, enum meter_origin origin, int depth) {
+    const struct walk *walk = walker->walk;
+    struct meter_tap tap = {.meter = &walker->meter, .origin = origin};
+    if (file.content) {
+        tap.hashing = !file.loose && walk->wants_digest && walk->wants_digest(walk->context, &file);
+        meter_watch(&tap, file.content);
+        file.stored = file.content;
+        file.tap = &tap;
+    }
+    walk_content(walker, file, depth);
+}
+
+bool walk_digest(const struct walk_file *file, uint8_t digest[WALK_DIGEST_BYTES]) {
+    return file->tap && file->tap->hashing && meter_digest(file->tap, file->stored, digest);
 }
 
 /* `folder` and `name` joined, with forward slashes and without "." steps. The caller frees it. */
@@ -59,22 +85,33 @@ static bool is_litter(const char *path) {
 
 /* Counts an entry, and says whether to look at it. */
 static bool admit(struct walker *walker, const char *path) {
-    if (++walker->entries > LIMIT_MEMBERS) {
-        report(walker, "", error_new("it holds more than %d files", LIMIT_MEMBERS));
-        walker->stopped = true;
-    }
+    if (++walker->entries > limit_value(LIMIT_ON_FILES) && !walker->meter.refusal)
+        walker->meter.refusal = limit_error(LIMIT_ON_FILES, "it holds too many files");
+    walker->stopped |= walker->meter.refusal != NULL;
     size_t depth = 0;
     for (const char *at = path; *at; at++)
         depth += *at == '/';
-    if (depth > LIMIT_FOLDER_DEPTH || strlen(path) > LIMIT_PATH_BYTES) {
+    bool deep = depth > limit_value(LIMIT_ON_FOLDER_DEPTH);
+    if (deep || strlen(path) > limit_value(LIMIT_ON_PATH_SIZE)) {
         if (!walker->met_long_path)
             report(walker, "",
-                   error_new("files whose paths have more than %d bytes or %d folders were left out", LIMIT_PATH_BYTES,
-                             LIMIT_FOLDER_DEPTH));
+                   deep ? limit_error(LIMIT_ON_FOLDER_DEPTH, "files that lie too many folders deep were left out")
+                        : limit_error(LIMIT_ON_PATH_SIZE, "files whose paths are too long were left out"));
         walker->met_long_path = true;
         return false;
     }
     return !walker->stopped && !is_litter(path);
+}
+
+/* To skip what is left of a compressed entry, libarchive may inflate it, and the meter must see that. */
+static void pass_over(struct walker *walker, struct unpack *unpack, enum meter_origin origin) {
+    if (origin != METER_EXPANDED || walker->stopped)
+        return;
+    struct meter_tap tap = {.meter = &walker->meter, .origin = origin};
+    AUTO(stream) rest = unpack_content(unpack);
+    meter_watch(&tap, rest);
+    stream_drain(rest);
+    walker->stopped = walker->meter.refusal != NULL;
 }
 
 static void walk_archive(struct walker *walker, const char *folder, struct stream *in, int depth) {
@@ -82,13 +119,17 @@ static void walk_archive(struct walker *walker, const char *folder, struct strea
     bool encrypted = false;
     for (struct unpack_entry entry; !walker->stopped && unpack_next(unpack, &entry);) {
         AUTO_FREE char *path = join(folder, entry.path);
-        if (!admit(walker, path) || bytes_ends_with(bytes_of(entry.path), "\\"))
+        enum meter_origin origin = entry.compressed ? METER_EXPANDED : METER_COUNTED;
+        if (!admit(walker, path) || entry.folder || bytes_ends_with(bytes_of(entry.path), "\\")) {
+            pass_over(walker, unpack, origin);
             continue;
+        }
         encrypted |= entry.encrypted;
         AUTO(stream) content = entry.regular && !entry.encrypted ? unpack_content(unpack) : NULL;
         struct walk_file file = {.path = path, .size = entry.size, .modified = entry.modified, .content = content};
         file.refusal = content ? NULL : entry.encrypted ? "it is encrypted" : NOT_REGULAR;
-        walk_content(walker, file, depth + 1);
+        walk_stored(walker, file, origin, depth + 1);
+        pass_over(walker, unpack, origin);
     }
     if (encrypted)
         report(walker, folder, error_new("the archive is encrypted; unpack it with its password and give the folder"));
@@ -98,13 +139,14 @@ static void walk_archive(struct walker *walker, const char *folder, struct strea
 
 static void walk_content(struct walker *walker, struct walk_file file, int depth) {
     const char *folder = file.loose && !walker->walk->full_paths ? "" : file.path;
-    if (depth > LIMIT_NESTING) {
-        report(walker, folder, error_new("it is packed more than %d times over", LIMIT_NESTING));
+    if ((size_t)depth > limit_value(LIMIT_ON_NESTING)) {
+        report(walker, folder, limit_error(LIMIT_ON_NESTING, "it is packed too many times over"));
         return;
     }
-    file.stored = file.stored ? file.stored : file.content;
+    struct meter_tap tap = {.meter = &walker->meter, .origin = METER_EXPANDED};
     AUTO(stream) plain = file.content ? unpack_decompress(file.content) : NULL;
     if (plain) {
+        meter_watch(&tap, plain);
         file.content = plain;
         walk_content(walker, file, depth + 1);
     } else if (file.content && unpack_is_archive(file.content)) {
@@ -136,11 +178,11 @@ static void walk_folder_entry(struct walker *walker, int folder, const char *nam
         report(walker, path, error_from_errno(errno, "it can't be opened"));
     } else if (S_ISDIR(status.st_mode)) {
         walk_folder(walker, descriptor, path);
-    } else {
+    } else if (S_ISREG(status.st_mode)) {
         AUTO(stream) content = stream_from_descriptor(descriptor);
         struct walk_file file = file_of(path, &status);
         file.content = content;
-        walk_content(walker, file, 0);
+        walk_stored(walker, file, METER_STORED, 0);
     }
     if (descriptor >= 0)
         close(descriptor);
@@ -150,9 +192,15 @@ static int is_child(const struct dirent *entry) {
     return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
 }
 
+/* As in our archives, a manifest comes first: it tells that checksums are worth taking. */
+static int in_reading_order(const struct dirent **a, const struct dirent **b) {
+    int order = (strcmp((*b)->d_name, "manifest.json") == 0) - (strcmp((*a)->d_name, "manifest.json") == 0);
+    return order ? order : versionsort(a, b);
+}
+
 static void walk_folder(struct walker *walker, int folder, const char *path) {
     struct dirent **entries = NULL;
-    int count = scandirat(folder, ".", &entries, is_child, versionsort);
+    int count = scandirat(folder, ".", &entries, is_child, in_reading_order);
     if (count < 0)
         report(walker, path, error_from_errno(errno, "it can't be listed"));
     for (int i = 0; i < count; i++) {
@@ -185,13 +233,16 @@ void walk_opened(const struct walk *walk, const char *path, struct stream *in) {
         file = file_of(path, &status);
     file.loose = true;
     file.content = in;
-    walk_content(&walker, file, 0);
+    walk_stored(&walker, file, METER_STORED, 0);
+    finish(&walker);
 }
 
 struct error *walk_input(const struct walk *walk, const char *path) {
     int folder = strcmp(path, "-") == 0 ? -1 : open(path, O_RDONLY | O_CLOEXEC | O_DIRECTORY);
     if (folder >= 0) {
-        walk_folder(&(struct walker){.walk = walk, .input = path}, folder, walk->full_paths ? path : "");
+        struct walker walker = {.walk = walk, .input = path};
+        walk_folder(&walker, folder, walk->full_paths ? path : "");
+        finish(&walker);
         close(folder);
         return NULL;
     }

@@ -1,4 +1,5 @@
-/* Visits each file in an input, whatever it is packed in. Nothing is extracted to disk, and no link is followed. */
+/* Visits each file in an input, whatever it is packed in. Nothing is extracted to disk, and no link is followed.
+ * A walk ends, and says so as damage, where the input passes a limit on its size or on memory. */
 #pragma once
 
 #include "base/stream.h"
@@ -12,6 +13,7 @@ struct walk_file {
     struct stream *content;
     const char *refusal;
     struct stream *stored; /* what `content` is inflated from, or `content` itself */
+    struct meter_tap *tap; /* on `stored`, for walk_digest */
 };
 
 struct walk {
@@ -21,7 +23,15 @@ struct walk {
     void (*damage)(void *context, const char *path, const char *message);
     void *context;
     bool full_paths; /* paths start with the input's own, which keeps those of several inputs apart */
+    /* Optional. Whether to hash a file as it passes, judged by its path and size. */
+    bool (*wants_digest)(void *context, const struct walk_file *file);
 };
+
+enum { WALK_DIGEST_BYTES = 32 };
+
+/* For a visitor that is done with the content: reads the file to its end, and gives the SHA-256 of it as stored.
+ * False if that was not wanted, or the end can't be reached. */
+bool walk_digest(const struct walk_file *file, uint8_t digest[WALK_DIGEST_BYTES]);
 
 /* `path` is a folder, a file or "-". The error names it, and says why it could not be opened. */
 struct error *walk_input(const struct walk *walk, const char *path) MUST_USE;

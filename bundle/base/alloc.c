@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/memory.h"
+
 void *alloc_check(void *memory) {
     if (!memory) {
         fputs("cprof: out of memory\n", stderr);
@@ -12,10 +14,12 @@ void *alloc_check(void *memory) {
 }
 
 void *xmalloc(size_t size) {
+    memory_will_allocate(size);
     return alloc_check(malloc(MAX(size, 1)));
 }
 
 void *xcalloc(size_t count, size_t size) {
+    memory_will_allocate(count * size);
     return alloc_check(calloc(MAX(count, 1), MAX(size, 1)));
 }
 
@@ -23,6 +27,7 @@ void *xreallocarray(void *old, size_t count, size_t size) {
     size_t total = 0;
     if (__builtin_mul_overflow(count, size, &total))
         return alloc_check(NULL);
+    memory_will_allocate(total);
     return alloc_check(realloc(old, MAX(total, 1)));
 }
 

@@ -3,6 +3,7 @@
 #include <yaml.h>
 
 #include "base/interner.h"
+#include "base/limit.h"
 #include "base/limits.h"
 #include "base/stream.h"
 #include "base/text.h"
@@ -111,14 +112,22 @@ static struct error *follow_alias(struct builder *builder, struct node **node) {
     return NULL;
 }
 
+static struct error *check_limits(const struct builder *builder, size_t depth) {
+    if (depth > limit_value(LIMIT_ON_YAML_DEPTH))
+        return limit_error(LIMIT_ON_YAML_DEPTH, "this is nested too deeply");
+    if (builder->nodes > limit_value(LIMIT_ON_YAML_VALUES))
+        return limit_error(LIMIT_ON_YAML_VALUES, "with its aliases written out, the file has too many values");
+    return NULL;
+}
+
 /* Builds the node that starts at the current event. */
 static struct error *build(struct builder *builder, size_t depth, struct node **node) {
     const yaml_event_t *event = &builder->event;
     *node = node_at(builder, event->start_mark);
     size_t nodes_before = builder->nodes++;
-    if (depth > LIMIT_YAML_DEPTH || builder->nodes > LIMIT_YAML_NODES)
-        return document_error(*node, "this is past the limit of %d levels or %d values", LIMIT_YAML_DEPTH,
-                              LIMIT_YAML_NODES);
+    AUTO(error) refusal = check_limits(builder, depth);
+    if (refusal)
+        return document_error(*node, "%s", error_message(refusal));
     if (event->type == YAML_ALIAS_EVENT)
         return follow_alias(builder, node);
 
@@ -184,7 +193,7 @@ struct error *document_load(struct arena *arena, const char *path, struct node *
     AUTO(stream) in = NULL;
     struct bytes content;
     struct error *err = stream_open(path, &in);
-    if (err || (err = error_wrap(stream_rest(in, LIMIT_YAML_BYTES, &content), "%s", path)))
+    if (err || (err = error_wrap(limit_read_rest(LIMIT_ON_YAML_SIZE, in, &content), "%s", path)))
         return err;
     return document_parse(arena, path, content, root);
 }

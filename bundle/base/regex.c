@@ -4,7 +4,7 @@
 #include <pcre2.h>
 
 #include "base/buffer.h"
-#include "base/limits.h"
+#include "base/limit.h"
 
 /* Compiling to machine code costs as much as some dozens of matches, and many patterns never get that far. */
 enum { MATCHES_BEFORE_JIT = 32 };
@@ -32,7 +32,7 @@ struct error *regex_compile(const char *pattern, struct regex **regex) {
     (*regex)->code = code;
     (*regex)->match = alloc_check(pcre2_match_data_create_from_pattern(code, NULL));
     (*regex)->context = alloc_check(pcre2_match_context_create(NULL));
-    pcre2_set_match_limit((*regex)->context, LIMIT_REGEX_STEPS);
+    pcre2_set_match_limit((*regex)->context, (uint32_t)limit_value(LIMIT_ON_REGEX_STEPS));
     return NULL;
 }
 
@@ -72,6 +72,8 @@ bool regex_search(struct regex *regex, struct bytes text, size_t from) {
     int status = pcre2_match(regex->code, subject, text.length, from, 0, regex->match, regex->context);
     if (status == PCRE2_ERROR_JIT_STACKLIMIT)
         status = pcre2_match(regex->code, subject, text.length, from, PCRE2_NO_JIT, regex->match, regex->context);
+    if (status == PCRE2_ERROR_MATCHLIMIT)
+        limit_note_cut(LIMIT_ON_REGEX_STEPS);
     regex->groups = status > 0 ? (size_t)status : 0;
     return status > 0;
 }

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/limits.h"
+#include "base/limit.h"
 #include "base/vec.h"
 
 enum { READ_SIZE = 64 << 10 };
@@ -19,6 +19,8 @@ struct stream {
     bool ended;
     bool inside_long_line;
     struct error *failure;
+    stream_watcher *watcher;
+    void *watcher_context;
 };
 
 struct stream *stream_new(const struct stream_source *source, void *state) {
@@ -87,6 +89,22 @@ void stream_free(struct stream *stream) {
     free(stream);
 }
 
+static void show_watcher(struct stream *stream, struct bytes arrived) {
+    struct error *err = stream->watcher ? stream->watcher(stream->watcher_context, arrived) : NULL;
+    if (!err)
+        return;
+    error_free(stream->failure);
+    stream->failure = err;
+    stream->ended = true;
+}
+
+void stream_watch(struct stream *stream, stream_watcher *watcher, void *context) {
+    stream->watcher = watcher;
+    stream->watcher_context = context;
+    if (stream->ahead.length)
+        show_watcher(stream, stream->ahead);
+}
+
 static void read_more(struct stream *stream) {
     size_t held = stream->ahead.length;
     if (held && stream->ahead.data != stream->storage)
@@ -96,6 +114,7 @@ static void read_more(struct stream *stream) {
     stream->failure = stream->source->read(stream->state, stream->storage + held, READ_SIZE, &length);
     stream->ended = stream->failure || length == 0;
     stream->ahead = (struct bytes){stream->storage, held + length};
+    show_watcher(stream, bytes_skip(stream->ahead, held));
 }
 
 struct bytes stream_peek(struct stream *stream, size_t wanted) {
@@ -115,9 +134,16 @@ struct bytes stream_chunk(struct stream *stream) {
     return chunk;
 }
 
+void stream_drain(struct stream *stream) {
+    while (stream_chunk(stream).length)
+        continue;
+}
+
 static void skip_rest_of_line(struct stream *stream) {
     for (struct bytes ahead; stream->inside_long_line && (ahead = stream_peek(stream, 1)).length;) {
         const char *newline = memchr(ahead.data, '\n', ahead.length);
+        if (!strchr("\r\n", ahead.data[0]))
+            limit_note_cut(LIMIT_ON_LINE_SIZE);
         stream_skip(stream, newline ? (size_t)(newline - ahead.data) + 1 : ahead.length);
         stream->inside_long_line = !newline;
     }
@@ -128,7 +154,7 @@ bool stream_line(struct stream *stream, struct bytes *line) {
     const char *newline = NULL;
     struct bytes ahead;
     for (size_t searched = 0;; searched = ahead.length) {
-        ahead = bytes_prefix(stream_peek(stream, searched + 1), LIMIT_LINE_BYTES);
+        ahead = bytes_prefix(stream_peek(stream, searched + 1), limit_value(LIMIT_ON_LINE_SIZE));
         if (ahead.length == searched || (newline = memchr(ahead.data + searched, '\n', ahead.length - searched)))
             break;
     }

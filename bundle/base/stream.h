@@ -35,11 +35,19 @@ void stream_skip(struct stream *stream, size_t length);
 /* Takes whatever is at hand. It is empty only at the end. */
 struct bytes stream_chunk(struct stream *stream);
 
-/* Takes a line, without its LF or CRLF and cut at LIMIT_LINE_BYTES. False at the end. */
+/* Takes a line, without its LF or CRLF and cut at LIMIT_ON_LINE_SIZE. False at the end. */
 bool stream_line(struct stream *stream, struct bytes *line);
 
 /* Takes all that is left. With the stream's own error, `rest` still holds what came before it. */
 struct error *stream_rest(struct stream *stream, size_t limit, struct bytes *rest) MUST_USE;
+
+/* Passes over all that is left. */
+void stream_drain(struct stream *stream);
+
+/* Shows `watcher` all that has not been taken yet, each piece as it arrives, and no bytes at the end. An error from it
+ * ends the stream, in place of any other. A stream has one watcher at most. */
+typedef struct error *stream_watcher(void *context, struct bytes arrived);
+void stream_watch(struct stream *stream, stream_watcher *watcher, void *context);
 
 /* How many bytes have been taken. */
 uint64_t stream_offset(const struct stream *stream);

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <math.h>
 
-#include "base/limits.h"
+#include "base/limit.h"
 #include "formats/profile_text.h"
 #include "model/rewrite.h"
 
@@ -43,7 +43,7 @@ static bool add_line(struct folded *folded, struct bytes line) {
     if (!parse_line(line, &stack, &count, &exact))
         return false;
     folded->with_two_counts += parse_line(stack, &(struct bytes){0}, &(int64_t){0}, &(double){0});
-    for (folded->frames.count = 0; stack.length && folded->frames.count < LIMIT_STACK_FRAMES;) {
+    for (folded->frames.count = 0; stack.length && limit_has_room(LIMIT_ON_STACK_DEPTH, folded->frames.count);) {
         ptrdiff_t separator = bytes_find_last(stack, ';');
         function_id function = pool_add_function(pool, bytes_skip(stack, (size_t)(separator + 1)));
         if (function)

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/buffer.h"
-#include "base/limits.h"
+#include "base/limit.h"
 #include "base/timestamp.h"
 #include "formats/goroutine_fold.h"
 #include "formats/goroutine_line.h"
@@ -59,7 +59,8 @@ static void add_line(struct goroutine_dump *dump, struct bytes text) {
 
 static void add_place(struct goroutine_dump *dump, struct bytes place) {
     add_line(dump, place);
-    bool full = ++dump->depth == LIMIT_STACK_FRAMES || dump->calls.length > 16 * LIMIT_LINE_BYTES;
+    bool full = !limit_has_room(LIMIT_ON_STACK_DEPTH, ++dump->depth) ||
+                dump->calls.length > 16 * limit_value(LIMIT_ON_LINE_SIZE);
     dump->goroutine.cut |= full;
     dump->part = full ? AFTER_CALLS : CALLS;
 }

@@ -2,7 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/interner.h"
-#include "base/limits.h"
+#include "base/limit.h"
 #include "formats/profile_text.h"
 
 /* The dump that is being read. */
@@ -188,7 +188,7 @@ void goroutine_fold_end_dump(struct goroutine_fold *fold) {
     profile->dump = true;
     profile->period_type = profile->types.items[0];
     profile->period = 1;
-    if (++fold->dumps < LIMIT_DUMPS) {
+    if (++fold->dumps < limit_value(LIMIT_ON_DUMPS)) {
         sink_add_profile(fold->sink, TAKE(profile));
     } else {
         profile_free(fold->latest);
@@ -200,7 +200,8 @@ struct error *goroutine_fold_finish(struct goroutine_fold *fold) {
     goroutine_fold_end_dump(fold);
     if (fold->latest)
         sink_add_profile(fold->sink, TAKE(fold->latest));
-    if (fold->dumps <= LIMIT_DUMPS)
+    if (fold->dumps <= limit_value(LIMIT_ON_DUMPS))
         return NULL;
-    return error_new("it holds %zu goroutine dumps; the first %d and the last were used", fold->dumps, LIMIT_DUMPS - 1);
+    return limit_error(LIMIT_ON_DUMPS, "it holds %zu goroutine dumps, and only the first ones and the last were used",
+                       fold->dumps);
 }

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/limits.h"
+#include "base/memory.h"
 
 static bool is_between_values(char byte) {
     return byte == ' ' || byte == '\n' || byte == '\t' || byte == '\r' || byte == ',';
@@ -29,7 +29,8 @@ static bool find_value(struct json_values *values) {
 }
 
 struct scan {
-    size_t at, depth;
+    size_t at, depth, deepest;
+    size_t parts; /* no fewer than the values in it */
     bool quoted;
     char previous; /* the last byte that was not white space */
 };
@@ -59,6 +60,10 @@ static bool scan_to_end(struct scan *scan, struct bytes text) {
             return true;
         } else if (byte == '{' || byte == '[') {
             scan->depth++;
+            scan->deepest = MAX(scan->deepest, scan->depth);
+            scan->parts++;
+        } else if (byte == ',') {
+            scan->parts++;
         } else if ((byte == '}' || byte == ']') && (scan->depth == 0 || --scan->depth == 0)) {
             return true;
         }
@@ -66,6 +71,19 @@ static bool scan_to_end(struct scan *scan, struct bytes text) {
             scan->previous = byte;
     }
     return false;
+}
+
+static void refuse(struct json_values *values, enum limit limit) {
+    values->refused = true;
+    values->limit = limit;
+}
+
+/* A tree can take fifty times its text. A large one must leave as much again for the bundle's other files. */
+static bool tree_fits(const struct scan *scan) {
+    enum { BYTES_A_PART = 144, SMALL_TREE_BYTES = 1 << 20 };
+    size_t size = scan->parts * BYTES_A_PART + scan->at;
+    AUTO(error) err = size > SMALL_TREE_BYTES ? memory_check(2 * size) : NULL;
+    return !err;
 }
 
 /* The text of the value that starts here, left in the stream. */
@@ -78,10 +96,15 @@ static bool peek_value(struct json_values *values, struct bytes *text) {
             return !values->cut_off;
         }
         bool ended = scan_to_end(&scan, *text);
-        values->too_large = scan.at > LIMIT_JSON_BYTES;
-        if (ended || values->too_large) {
+        if (scan.at > limit_value(LIMIT_ON_JSON_SIZE))
+            refuse(values, LIMIT_ON_JSON_SIZE);
+        else if (scan.deepest > limit_value(LIMIT_ON_JSON_DEPTH))
+            refuse(values, LIMIT_ON_JSON_DEPTH);
+        else if (ended && !tree_fits(&scan))
+            refuse(values, LIMIT_ON_MEMORY);
+        if (ended || values->refused) {
             *text = bytes_prefix(*text, scan.at);
-            return !values->too_large;
+            return !values->refused;
         }
     }
 }
@@ -104,8 +127,11 @@ struct error *json_values_error(const struct json_values *values) {
     struct error *err = stream_error(values->in);
     if (err)
         return err;
-    if (values->too_large)
-        return error_new("it holds a JSON value of more than %zu MiB, the most that is read", LIMIT_JSON_BYTES >> 20);
+    if (values->refused)
+        return limit_error(values->limit, "its JSON %s",
+                           values->limit == LIMIT_ON_JSON_DEPTH ? "is nested too deeply"
+                           : values->limit == LIMIT_ON_MEMORY   ? "would take too much memory"
+                                                                : "is too large");
     if (values->cut_off)
         return error_new("the JSON is cut off, and its last value is lost");
     if (values->invalid_at)

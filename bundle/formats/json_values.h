@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "base/limit.h"
 #include "base/stream.h"
 
 /* Set `in` and leave the rest zero. */
@@ -10,7 +11,8 @@ struct json_values {
     struct stream *in;
     bool array; /* the values are the items of an array */
     bool started, closed;
-    bool too_large; /* a value was past LIMIT_JSON_BYTES, and reading stopped there */
+    bool refused; /* a value was past `limit`, and reading stopped there */
+    enum limit limit;
     bool cut_off;
     uint64_t invalid_at; /* where the first value that had to be passed over goes wrong, from 1; or 0 */
 };

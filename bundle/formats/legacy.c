@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/buffer.h"
-#include "base/limits.h"
+#include "base/limit.h"
 #include "formats/profile_text.h"
 
 enum { MOST_VARIABLES = 16, LONGEST_MAP_LINE = 8 << 10 };
@@ -152,7 +152,7 @@ static void resolve_stacks(struct legacy *legacy) {
         }
         if (frames.count)
             profile->samples.items[sample].stack =
-                pool_add_stack(profile->pool, frames.items, MIN(frames.count, LIMIT_STACK_FRAMES));
+                pool_add_stack(profile->pool, frames.items, MIN(frames.count, limit_value(LIMIT_ON_STACK_DEPTH)));
     }
 }
 

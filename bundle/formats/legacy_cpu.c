@@ -1,7 +1,7 @@
 /* The binary CPU profile of gperftools and of Go before 1.8: words of the machine that wrote it, then a memory map.
  * Java agents write the same, with a list of names for the map. */
 #include "base/cursor.h"
-#include "base/limits.h"
+#include "base/limit.h"
 #include "formats/legacy.h"
 
 struct words {
@@ -94,7 +94,7 @@ static int legacy_cpu_bid(struct bytes head) {
 
 static struct error *legacy_cpu_read(struct stream *in, struct sink *sink) {
     struct bytes content;
-    struct error *err = stream_rest(in, LIMIT_PROFILE_BYTES, &content);
+    struct error *err = limit_read_rest(LIMIT_ON_PROFILE_SIZE, in, &content);
     struct words words;
     uint64_t microseconds = read_header(content, &words);
     if (!microseconds)

@@ -1,6 +1,6 @@
 #include "formats/legacy_text.h"
 
-#include "base/limits.h"
+#include "base/limit.h"
 #include "formats/goroutine_fold.h"
 #include "model/rewrite.h"
 
@@ -21,7 +21,8 @@ bool legacy_text_addresses(struct legacy *legacy, struct bytes text) {
 static void add_named_frame(struct pool *pool, struct bytes text, frame_list *frames) {
     struct bytes word = bytes_word(&text);
     uint64_t address = 0;
-    if (!bytes_starts_with(word, "0x") || !bytes_to_hex(word, &address) || frames->count == LIMIT_STACK_FRAMES)
+    if (!bytes_starts_with(word, "0x") || !bytes_to_hex(word, &address) ||
+        !limit_has_room(LIMIT_ON_STACK_DEPTH, frames->count))
         return;
     size_t offset = (size_t)MAX(bytes_find(text, "+0x"), 0);
     struct frame frame = profile_text_frame(pool, address, bytes_trim(bytes_prefix(text, offset)), bytes_of(""));

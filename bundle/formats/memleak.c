@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/limits.h"
+#include "base/limit.h"
 #include "base/timestamp.h"
 #include "formats/profile_text.h"
 #include "model/rewrite.h"
@@ -105,7 +105,7 @@ static bool take_line(struct memleak *memleak, struct bytes line) {
         memleak->values[1] = numbers[0];
     } else if (memleak->profile && !is_chatter(line)) {
         bool is_frame = bytes_contains(line, "+0x") || bytes_contains(line, "[") || !bytes_contains(line, " ");
-        if (!memleak->in_stack || !is_frame || memleak->frames.count == LIMIT_STACK_FRAMES)
+        if (!memleak->in_stack || !is_frame || !limit_has_room(LIMIT_ON_STACK_DEPTH, memleak->frames.count))
             return false;
         vec_push(&memleak->frames, parse_frame(memleak->sink->pool, line));
     }

@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-#include "base/limits.h"
+#include "base/limit.h"
 
 bool metrics_add(struct sink *sink, struct metric metric, struct point point) {
-    if (!isfinite(point.value) || sink->evidence->series.all.count >= LIMIT_SERIES)
+    if (!isfinite(point.value) || sink->evidence->series.all.count >= limit_value(LIMIT_ON_SERIES))
         return false;
     string_id name = pool_add_string(sink->pool, metric.name);
     struct series *series = series_set_get(&sink->evidence->series, name, metric.labels);
@@ -19,7 +19,7 @@ bool metrics_add(struct sink *sink, struct metric metric, struct point point) {
 }
 
 struct error *metrics_finish(const struct sink *sink, struct error *err) {
-    if (err || sink->evidence->series.all.count < LIMIT_SERIES)
+    if (err || sink->evidence->series.all.count < limit_value(LIMIT_ON_SERIES))
         return err;
-    return error_new("it was read as far as its first %d series, the most that one file may have", LIMIT_SERIES);
+    return limit_error(LIMIT_ON_SERIES, "only its first series were read");
 }

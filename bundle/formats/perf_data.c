@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/buffer.h"
+#include "base/limit.h"
 #include "base/limits.h"
 #include "base/units.h"
 #include "formats/perf_events.h"
@@ -170,7 +171,7 @@ static int perf_data_bid(struct bytes head) {
 
 static struct error *perf_data_read(struct stream *in, struct sink *sink) {
     struct bytes whole;
-    AUTO(error) err = stream_rest(in, LIMIT_PROFILE_BYTES, &whole);
+    AUTO(error) err = limit_read_rest(LIMIT_ON_PROFILE_SIZE, in, &whole);
     if (!whole.length)
         return error_new("%s; " WAY_OUT, error_message(err));
     AUTO(perf_file) file = perf_file_read(whole);

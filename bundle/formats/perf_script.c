@@ -1,6 +1,7 @@
 #include "formats/perf_script.h"
 
 #include "base/interner.h"
+#include "base/limit.h"
 #include "base/limits.h"
 #include "formats/perf_events.h"
 #include "formats/perf_line.h"
@@ -81,7 +82,7 @@ static bool add_frame(struct script *script, struct bytes line) {
     if (script->frame_from_heading)
         script->frames.count = 0;
     script->frame_from_heading = false;
-    if (script->frames.count < LIMIT_STACK_FRAMES)
+    if (limit_has_room(LIMIT_ON_STACK_DEPTH, script->frames.count))
         vec_push(&script->frames, *vec_at(&script->parsed, known));
     return true;
 }

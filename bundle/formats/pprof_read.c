@@ -2,7 +2,9 @@
  * Fields may come in any order, so the message is walked once for each layer: strings, then what refers to them. */
 #include "base/gzip.h"
 #include "base/interner.h"
+#include "base/limit.h"
 #include "base/limits.h"
+#include "base/memory.h"
 #include "formats/pprof.h"
 #include "formats/protobuf.h"
 
@@ -24,6 +26,8 @@ enum field {
     DOC_URL,
 };
 
+enum { GROWTH_GRACE_BYTES = 64 << 10, WORK_BETWEEN_CHECKS = 64 << 10 };
+
 /* A file's own ids, to positions in our tables. Nearly every producer counts from 1, which needs no hashing. */
 struct numbering {
     size_t count, in_order;
@@ -39,9 +43,10 @@ typedef VEC(uint64_t) number_list;
 struct decoder {
     struct profile *profile;
     struct pool *pool;
-    const char *fault; /* the first thing found wrong */
+    struct error *fault; /* the first thing found wrong */
     uint64_t default_type;
     uint64_t budget; /* of frames and bytes of text that its references may still stand for */
+    uint64_t work;   /* fields, frames and bytes of text since memory was last checked */
 
     VEC(struct bytes) strings;
     VEC(string_id) string_ids; /* of those that have been put in the pool */
@@ -58,7 +63,12 @@ struct decoder {
 
 static void fail(struct decoder *decoder, const char *fault) {
     if (!decoder->fault)
-        decoder->fault = fault;
+        decoder->fault = error_new("%s", fault);
+}
+
+static void refuse(struct decoder *decoder, enum limit limit, const char *fault) {
+    if (!decoder->fault)
+        decoder->fault = limit_error(limit, "%s", fault);
 }
 
 static void check_whole(struct decoder *decoder, const struct cursor *in) {
@@ -68,8 +78,10 @@ static void check_whole(struct decoder *decoder, const struct cursor *in) {
 
 static bool spend(struct decoder *decoder, uint64_t amount) {
     if (amount > decoder->budget)
-        fail(decoder, "it repeats long names or stacks far more often than any profiler does");
+        refuse(decoder, LIMIT_ON_PROFILE_GROWTH,
+               "it repeats long names or stacks far more often than any profiler does");
     decoder->budget -= MIN(amount, decoder->budget);
+    decoder->work += amount;
     return !decoder->fault;
 }
 
@@ -129,7 +141,8 @@ static void read_repeated(struct decoder *decoder, const struct protobuf_field *
     if (field->type != PROTOBUF_BYTES)
         vec_push(numbers, field->value);
     struct cursor in = cursor_over(field->body);
-    while (cursor_left(&in) && numbers->count <= LIMIT_STACK_FRAMES)
+    size_t most = MAX(limit_value(LIMIT_ON_STACK_DEPTH), LIMIT_SAMPLE_TYPES);
+    while (cursor_left(&in) && numbers->count <= most)
         vec_push(numbers, cursor_varint(&in));
     check_whole(decoder, &in);
 }
@@ -224,8 +237,8 @@ static stack_id resolve_stack(struct decoder *decoder) {
             return 0;
         }
         struct run run = decoder->locations.items[position];
-        if (decoder->stack.count + run.count > LIMIT_STACK_FRAMES) {
-            fail(decoder, "a stack in it is deeper than the limit");
+        if (decoder->stack.count + run.count > limit_value(LIMIT_ON_STACK_DEPTH)) {
+            refuse(decoder, LIMIT_ON_STACK_DEPTH, "a stack in it is too deep");
             return 0;
         }
         for (uint32_t i = 0; i < run.count; i++)
@@ -319,10 +332,17 @@ static int layer_of(uint64_t field) {
     return field == STRING || field == TIME ? 0 : field == LOCATION ? 2 : field == SAMPLE ? 3 : 1;
 }
 
+static void watch_memory(struct decoder *decoder) {
+    if (++decoder->work < WORK_BETWEEN_CHECKS || decoder->fault)
+        return;
+    decoder->work = 0;
+    decoder->fault = memory_check(0);
+}
+
 static void decode(struct decoder *decoder, struct bytes message) {
     for (int layer = 0; layer <= layer_of(SAMPLE); layer++) {
         struct cursor in = cursor_over(message);
-        for (struct protobuf_field field; !decoder->fault && protobuf_next(&in, &field);)
+        for (struct protobuf_field field; !decoder->fault && protobuf_next(&in, &field); watch_memory(decoder))
             if (layer_of(field.number) == layer)
                 read_field(decoder, &field);
         if (in.overrun)
@@ -353,16 +373,18 @@ static void decoder_free(struct decoder *decoder) {
 struct error *pprof_read(struct stream *in, struct pool *pool, struct profile **profile) {
     AUTO(stream) inflated = gzip_starts(stream_peek(in, 3)) ? gzip_inflate(in) : NULL;
     struct bytes message;
-    struct error *err = stream_rest(inflated ? inflated : in, LIMIT_PROFILE_BYTES, &message);
+    struct error *err = limit_read_rest(LIMIT_ON_PROFILE_SIZE, inflated ? inflated : in, &message);
     if (err)
         return err;
     AUTO(profile) decoded = profile_new(pool);
-    struct decoder decoder = {
-        .profile = decoded, .pool = pool, .budget = LIMIT_PROFILE_GROWTH * (message.length + LIMIT_STACK_FRAMES)};
+    struct decoder decoder = {.profile = decoded,
+                              .pool = pool,
+                              .budget = limit_value(LIMIT_ON_PROFILE_GROWTH) * (message.length + GROWTH_GRACE_BYTES)};
     decode(&decoder, message);
     decoder_free(&decoder);
-    if (decoder.fault)
-        return error_new("the profile can't be used, because %s", decoder.fault);
+    AUTO(error) fault = decoder.fault;
+    if (fault)
+        return error_new("the profile can't be used, because %s", error_message(fault));
     profile_classify(decoded);
     *profile = TAKE(decoded);
     return NULL;

@@ -1,6 +1,5 @@
 #include "formats/records.h"
 
-#include "base/limits.h"
 #include "base/timestamp.h"
 #include "formats/foreign.h"
 #include "formats/json_values.h"
@@ -61,18 +60,19 @@ static void add_all(struct sink *sink, cJSON *list, bool array) {
 }
 
 static struct error *records_read(struct stream *in, struct sink *sink) {
-    struct json_values values = {.in = in};
+    struct json_values values = {.in = in, .limit = LIMIT_ON_JSON_SIZE};
     AUTO(cJSON) list = alloc_check(cJSON_CreateArray());
-    for (cJSON *value; !values.too_large && (value = json_values_next(&values));) {
+    for (cJSON *value; !values.refused && (value = json_values_next(&values));) {
         cJSON_AddItemToArray(list, value);
-        values.too_large = stream_offset(in) > LIMIT_JSON_BYTES;
-    }
-    if (values.too_large) {
-        sink->note = arena_printf(pool_arena(sink->pool), "it is JSON of more than %zu MiB, which is not read",
-                                  LIMIT_JSON_BYTES >> 20);
-        return NULL;
+        values.refused = stream_offset(in) > limit_value(LIMIT_ON_JSON_SIZE);
     }
     struct error *err = json_values_error(&values);
+    /* A large cluster's lists are no damage, and no rule needs them. */
+    if (values.refused && values.limit == LIMIT_ON_JSON_SIZE) {
+        sink->note = arena_copy(pool_arena(sink->pool), bytes_of(error_message(err)));
+        error_free(err);
+        return NULL;
+    }
     if (list->child || !err)
         add_all(sink, TAKE(list), values.array);
     return err;

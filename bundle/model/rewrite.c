@@ -1,7 +1,7 @@
 #include "model/rewrite.h"
 
 #include "base/interner.h"
-#include "base/limits.h"
+#include "base/limit.h"
 #include "base/regex.h"
 
 void rewrite_frames(struct profile *profile, void (*replace)(void *context, frame_id frame, frame_list *out),
@@ -23,7 +23,8 @@ void rewrite_frames(struct profile *profile, void (*replace)(void *context, fram
             for (size_t at = starts.items[answer]; at < starts.items[answer + 1]; at++)
                 vec_push(&frames, *vec_at(&answers, at));
         }
-        sample->stack = pool_add_stack(profile->pool, frames.items, MIN(frames.count, LIMIT_STACK_FRAMES));
+        sample->stack =
+            pool_add_stack(profile->pool, frames.items, MIN(frames.count, limit_value(LIMIT_ON_STACK_DEPTH)));
     }
 }
 

@@ -4,12 +4,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/limit.h"
 #include "command/command.h"
 #include "command/console.h"
 #include "rewrite/rewrite.h"
 #include "run/credentials.h"
 
-#define ARGUMENTS "IN -o OUT [--redact REGEX]... [--service NAME|FILE] [--force]"
+#define ARGUMENTS "IN -o OUT [--redact REGEX]... [--service NAME|FILE] [--max NAME=VALUE]... [--force]"
 
 struct job {
     struct rewrite rewrite;
@@ -27,15 +28,21 @@ static void tell_trouble(void *context, const char *path, const char *message) {
 
 static struct error *parse(struct job *job, int argc, char **argv) {
     static const struct option options[] = {
-        {"output", required_argument, NULL, 'o'},  {"redact", required_argument, NULL, 'r'},
-        {"service", required_argument, NULL, 's'}, {"force", no_argument, NULL, 'f'},
-        {"help", no_argument, NULL, 'h'},          {0},
+        {"output", required_argument, NULL, 'o'},
+        {"redact", required_argument, NULL, 'r'},
+        {"service", required_argument, NULL, 's'},
+        {"force", no_argument, NULL, 'f'},
+        {"help", no_argument, NULL, 'h'},
+        {"max", required_argument, NULL, 'm'},
+        {0},
     };
     struct error *err = NULL;
     bool valid = true;
     for (int code; valid && !err && (code = getopt_long_only(argc, argv, ":o:fh", options, NULL)) != -1;) {
         if (code == 'r')
             err = error_wrap(redactor_add_pattern(job->rewrite.redactor, optarg), "--redact");
+        else if (code == 'm')
+            err = error_wrap(limit_set(optarg), "--max");
         else if (code == 'o' || code == 's')
             *(code == 'o' ? &job->rewrite.output : &job->service) = optarg;
         else if (code == 'f' || code == 'h')

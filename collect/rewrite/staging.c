@@ -6,9 +6,8 @@
 #include <nettle/base16.h>
 
 #include "base/descriptor.h"
-#include "base/limits.h"
+#include "base/limit.h"
 #include "base/timestamp.h"
-#include "base/units.h"
 
 struct adding {
     struct staging *staging;
@@ -35,8 +34,8 @@ static struct error *take_redacted(void *context, struct bytes chunk) {
     struct adding *adding = context;
     struct staging *staging = adding->staging;
     staging->broken = true;
-    if (staging->size + chunk.length > LIMIT_REDACTED_BYTES)
-        return error_new("the input unpacks to more than %s", units_size(LIMIT_REDACTED_BYTES).text);
+    if (staging->size + chunk.length > limit_value(LIMIT_ON_REDACTED_SIZE))
+        return limit_error(LIMIT_ON_REDACTED_SIZE, "the copy would be too large");
     if (descriptor_write(staging->descriptor, chunk) < chunk.length)
         return error_from_errno(errno, "its redacted copy can't be written");
     staging->broken = false;

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/embedded.h"
-#include "base/limits.h"
+#include "base/limit.h"
 #include "base/stream.h"
 #include "base/vec.h"
 
@@ -34,7 +34,7 @@ static struct error *load_file(struct arena *arena, const char *path, struct cat
     AUTO(stream) in = NULL;
     struct bytes source;
     struct error *err = stream_open(path, &in);
-    if (err || (err = error_wrap(stream_rest(in, LIMIT_YAML_BYTES, &source), "%s", path)))
+    if (err || (err = error_wrap(limit_read_rest(LIMIT_ON_YAML_SIZE, in, &source), "%s", path)))
         return err;
     struct service *service = NULL;
     err = service_parse(arena, path, (struct bytes){arena_copy(arena, source), source.length}, &service);

@@ -164,10 +164,10 @@ def packed_times(count):
     ({"name": "left-pad", "version": "1.0.0"}, "it is JSON, but holds no profile, metrics or log"),
     (log("up", "down").encode("utf-16-le"), "UTF-16 text without a byte-order mark"),
     (tar({"README": "hello", "a.json": {"a": 1}}), "no profile, metrics or log among its 2 files"),
-    (tar({"a/" * 70 + "cpu": profile("cpu", 0)}), "more than 1024 bytes or 64 folders"),
+    (tar({"a/" * 70 + "cpu": profile("cpu", 0)}), "too many folders deep"),
     (zipped({}), "there are no files in it"),
     (gzip.compress(tar(FILES))[:30], "cut off"),
-    (packed_times(20), "packed more than 8 times"),
+    (packed_times(20), "packed too many times"),
 ], ids=lambda value: value[:24] if isinstance(value, str) else "")
 def test_what_cannot_be_read_gets_one_sentence(content, words, tmp_path):
     path = tmp_path / "attachment"

@@ -136,7 +136,7 @@ def test_a_known_issue_holds_within_its_versions_and_shows_its_link(here, table,
     (CASE % f"logs: [{{line: {'a' * 9000}, repeat: 100000}}]", "3:19: this is past the limit of 100000 log lines"),
     (CASE % f"snapshots: 100\n    records: {{a: &a [{'1, ' * 200}], b: [{'*a, ' * 200}]}}",
      "2:5: over all its snapshots"),
-    (f"anchors: [&a {'a' * 100000}, {'*a, ' * 1000}]", "past the limit of 64 levels or 1000000 values"),
+    (f"anchors: [&a {'a' * 100000}, {'*a, ' * 1000}]", "too many values (the limit is 1,000,000; --max yaml-values=N"),
     (CASE % "bundle: nowhere", "3:13: nowhere: No such file"),
 ], ids=lambda value: value[:40])
 def test_check_names_a_mistake_and_its_place(here, text, message):

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/limit.h"
 #include "base/text.h"
 #include "commands/diagnose.h"
 #include "commands/help.h"
@@ -43,6 +44,14 @@ int command_fail(struct error *err) {
     return EXIT_UNUSABLE;
 }
 
+void command_say_cuts(const char *input) {
+    for (enum limit limit = 0; limit < LIMIT_KINDS; limit++) {
+        AUTO(error) cut = limit_take_cut(limit);
+        if (cut)
+            command_say("%s%s%s", input ? input : "", input ? ": " : "", error_message(cut));
+    }
+}
+
 static bool has_option(struct words words, const char *name) {
     for (size_t i = 0; i < words.count && strcmp(words.items[i], "--") != 0; i++) {
         struct bytes word = bytes_of(words.items[i]);
@@ -67,7 +76,9 @@ static int run(struct arena *arena, const struct command *command, struct words 
     struct call call = {.command = command, .arena = arena};
     call.settings = arena_alloc(arena, 1, MAX(command->settings_size, 1));
     struct error *err = flags_parse(arena, flags_list(arena, command->flags), words, call.settings, &call.arguments);
-    return err ? command_fail(err) : command->run(&call);
+    int status = err ? command_fail(err) : command->run(&call);
+    command_say_cuts(NULL);
+    return status;
 }
 
 int command_dispatch(int argc, char **argv) {

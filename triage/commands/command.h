@@ -35,5 +35,8 @@ const struct command *command_at(size_t index);
 /* Says one line on standard error, with control characters made visible. */
 void command_say(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* Says which limits have cut something short since the last call. `input` may be NULL. */
+void command_say_cuts(const char *input);
+
 /* Says the error, frees it, and returns EXIT_UNUSABLE. NULL gives EXIT_TRIAGED. */
 int command_fail(struct error *err);

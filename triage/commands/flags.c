@@ -2,6 +2,7 @@
 
 #include <getopt.h>
 
+#include "base/limit.h"
 #include "base/text.h"
 #include "base/vec.h"
 
@@ -97,6 +98,8 @@ static struct error *store(struct arena *arena, const struct flag *flag, const c
         return error_new("its value is missing (%s)", (const char *)flag->value);
     if (flag->type == FLAG_COUNT)
         return set_count(value, place);
+    if (flag->type == FLAG_LIMIT)
+        return limit_set(value);
     if (flag->type == FLAG_CHOICE)
         return set_choice(flag->value, value, place);
     if (flag->type == FLAG_LIST)

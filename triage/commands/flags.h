@@ -30,6 +30,7 @@ enum flag_type {
     FLAG_COUNT,  /* struct flag_count */
     FLAG_CHOICE, /* an enum or int: the position among `value`'s words, which "|" separates */
     FLAG_PRESET, /* stands for another option with a value: `value` is "NAME=VALUE" */
+    FLAG_LIMIT,  /* NAME=VALUE for base/limit.h; it has no place among the settings */
     FLAG_TABLE,  /* see FLAGS_OF */
 };
 

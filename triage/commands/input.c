@@ -9,6 +9,7 @@ enum { PROBLEMS_SAID = 5 };
 const struct flag input_flags[] = {
     {"binary", FLAG_LIST, offsetof(struct input_settings, binaries), "PATH",
      "name bare addresses from this program; repeatable"},
+    {"max", FLAG_LIMIT, 0, "NAME=VALUE", NULL},
     {"q,quiet", FLAG_SWITCH, offsetof(struct input_settings, quiet), NULL, NULL},
     {0},
 };
@@ -42,6 +43,8 @@ struct error *input_load(const struct input_settings *settings, struct words pat
         err = bundle_load_with(paths.items, paths.count, options, bundle);
     if (!err)
         naming_apply(symbolizer, settings->keep_final_names, *bundle);
+    if (!err && !settings->quiet)
+        command_say_cuts(walk_input_name(paths.items[0]));
     return err;
 }
 

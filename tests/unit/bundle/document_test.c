@@ -57,8 +57,8 @@ static void depth_and_aliases_that_multiply_are_refused(void **state) {
         buffer_add_byte(&deep, '[');
         buffer_printf(&wide, "a%d: &a%d [*a%d, *a%d]\n", i, i, i - 1, i - 1);
     }
-    check_refusal(buffer_text(&deep), "past the limit");
-    check_refusal(buffer_text(&wide), "past the limit");
+    check_refusal(buffer_text(&deep), "--max yaml-depth");
+    check_refusal(buffer_text(&wide), "--max yaml-values");
 }
 
 int main(void) {
