@@ -3,10 +3,7 @@
 #include "base/alloc.h"
 #include "base/cursor.h"
 
-enum { WORD = 8, BRANCH_BYTES = 24, BUILD_ID_BYTES = 20, NOT_NEEDED = 0xff, IS_PC = 0xfe };
-
-#define X86_64_REGISTERS UINT64_C(0xff01ff)
-#define ARM64_REGISTERS UINT64_C(0x1ffffffff)
+enum { WORD = 8, BRANCH_BYTES = 24, BUILD_ID_BYTES = 20 };
 
 /* The fields that end every record other than a sample. */
 #define TRAILER_FIELDS \
@@ -165,44 +162,24 @@ uint64_t perf_record_event_id(struct bytes whole, const struct perf_event_attr *
 }
 
 uint64_t perf_record_register_mask(void) {
-#if defined(__x86_64__)
-    return X86_64_REGISTERS;
-#elif defined(__aarch64__)
-    return ARM64_REGISTERS;
-#else
-    return 0;
-#endif
-}
-
-/* From perf's number for a register to DWARF's. */
-static unsigned dwarf_number(const struct unwind_machine *machine, unsigned number) {
-    static const uint8_t low_x86_64[] = {0, 3, 2, 1, 4, 5, 6, 7, IS_PC};
-    enum { X86_64_R8 = 16, X86_64_R15 = 23 };
-    if (machine == &unwind_arm64)
-        return number < UNWIND_REGISTERS ? number : number == UNWIND_REGISTERS ? IS_PC : NOT_NEEDED;
-    if (number < COUNT_OF(low_x86_64))
-        return low_x86_64[number];
-    return number >= X86_64_R8 && number <= X86_64_R15 ? number - X86_64_R8 + 8 : NOT_NEEDED;
+    return processor_here() ? processor_here()->perf_registers : 0;
 }
 
 bool perf_record_thread(const struct perf_record *record, struct unwind_state *state) {
-    enum { X86_64_SEGMENTS = 0xfe00 };
     uint64_t mask = record->register_mask;
-    const struct unwind_machine *machine = (mask & ~(uint64_t)X86_64_SEGMENTS) == X86_64_REGISTERS ? &unwind_x86_64
-                                           : (mask & ARM64_REGISTERS) == ARM64_REGISTERS           ? &unwind_arm64
-                                                                                                   : NULL;
-    if (!machine || record->register_abi != PERF_SAMPLE_REGS_ABI_64)
+    const struct processor *processor = processor_of_perf(mask);
+    if (!processor || record->register_abi != PERF_SAMPLE_REGS_ABI_64)
         return false;
-    *state = (struct unwind_state){.machine = machine, .stack = record->stack};
+    *state = (struct unwind_state){.processor = processor, .stack = record->stack};
     struct cursor in = cursor_over(record->registers);
     for (; mask; mask &= mask - 1) {
-        unsigned number = dwarf_number(machine, (unsigned)__builtin_ctzll(mask));
+        unsigned number = processor->from_perf((unsigned)__builtin_ctzll(mask));
         uint64_t value = cursor_little_endian(&in, WORD);
-        if (number == IS_PC)
+        if (number == PROCESSOR_PC)
             state->pc = value;
-        else if (number != NOT_NEEDED)
+        else if (number != PROCESSOR_NOT_NEEDED)
             unwind_set(state, number, value);
     }
-    state->stack_address = state->registers[machine->stack_pointer];
+    state->stack_address = state->registers[processor->stack_pointer];
     return true;
 }

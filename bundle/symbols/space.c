@@ -144,8 +144,8 @@ bool space_name(struct space *space, const uint64_t *addresses, size_t count, bo
 static void continue_with_chain(struct space *space, const struct unwind_state *first, const struct unwind_state *last,
                                 const address_list *chain, frame_list *out) {
     uint64_t frame = 0, wanted = 0;
-    if (!unwind_get(first, first->machine->frame_pointer, &frame) ||
-        !unwind_get(last, last->machine->frame_pointer, &wanted))
+    if (!unwind_get(first, first->processor->frame_pointer, &frame) ||
+        !unwind_get(last, last->processor->frame_pointer, &wanted))
         return;
     size_t index = 1;
     for (; index < chain->count && frame != wanted; index++)

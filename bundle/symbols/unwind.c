@@ -7,13 +7,10 @@
 
 enum { WORD = 8, OPERANDS = 8 };
 
-const struct unwind_machine unwind_x86_64 = {7, 6, 16, UINT64_MAX};
-const struct unwind_machine unwind_arm64 = {31, 29, 30, (UINT64_C(1) << 48) - 1};
-
-struct unwind_state unwind_start(const struct unwind_machine *machine, uint64_t pc, uint64_t stack_pointer,
+struct unwind_state unwind_start(const struct processor *processor, uint64_t pc, uint64_t stack_pointer,
                                  struct bytes stack) {
-    struct unwind_state state = {.machine = machine, .pc = pc, .stack = stack, .stack_address = stack_pointer};
-    unwind_set(&state, machine->stack_pointer, stack_pointer);
+    struct unwind_state state = {.processor = processor, .pc = pc, .stack = stack, .stack_address = stack_pointer};
+    unwind_set(&state, processor->stack_pointer, stack_pointer);
     return state;
 }
 
@@ -56,7 +53,8 @@ static bool operand_of(const struct expression *expression, const Dwarf_Op *op, 
         found = unwind_get(expression->state, op->number, value);
         *value += op->number2;
     } else if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31) {
-        bool is_pc = expression->state->machine == &unwind_x86_64 && op->atom == DW_OP_breg16;
+        const struct processor *processor = expression->state->processor;
+        bool is_pc = processor->call_pushes && op->atom == DW_OP_breg0 + processor->return_address;
         *value = expression->state->pc;
         found = is_pc || unwind_get(expression->state, op->atom - DW_OP_breg0, value);
         *value += op->number;
@@ -136,35 +134,35 @@ static enum recovery recover(const struct unwind_state *state, Dwarf_Frame *rule
     if (ops[count - 1].atom == DW_OP_stack_value)
         return RECOVERED;
     /* In an epilogue the rules still name the slot of a register that has been popped. */
-    bool popped = *value < state->stack_address && number != state->machine->return_address;
+    bool popped = *value < state->stack_address && number != state->processor->return_address;
     return (popped ? unwind_get(state, number, value) : unwind_read(state, *value, value)) ? RECOVERED : OUT_OF_REACH;
 }
 
 static enum unwind_outcome arrive(struct unwind_state *state, uint64_t return_address, uint64_t stack_pointer) {
-    state->pc = return_address & state->machine->address_mask;
+    state->pc = return_address & state->processor->address_mask;
     state->in_call = true;
-    unwind_set(state, state->machine->stack_pointer, stack_pointer);
+    unwind_set(state, state->processor->stack_pointer, stack_pointer);
     return state->pc ? UNWIND_STEPPED : UNWIND_ROOT;
 }
 
 static enum unwind_outcome step_by_rules(struct unwind_state *state, Dwarf_Frame *rules) {
-    const struct unwind_machine *machine = state->machine;
+    const struct processor *processor = state->processor;
     Dwarf_Op *ops = NULL;
     size_t count = 0;
     uint64_t frame_address = 0, value = 0, return_address = 0;
     if (dwarf_frame_cfa(rules, &ops, &count) != 0 || !evaluate(state, 0, ops, count, &frame_address))
         return UNWIND_STUCK;
-    enum recovery found = recover(state, rules, frame_address, machine->return_address, &return_address);
+    enum recovery found = recover(state, rules, frame_address, processor->return_address, &return_address);
     if (found != RECOVERED)
         return found == UNDEFINED ? UNWIND_ROOT : UNWIND_STUCK;
     bool is_signal = false;
     dwarf_frame_info(rules, NULL, NULL, &is_signal);
-    if (frame_address < state->registers[machine->stack_pointer] + state->in_call)
+    if (frame_address < state->registers[processor->stack_pointer] + state->in_call)
         return UNWIND_STUCK;
 
     /* An undefined register is kept, as libdw calls rbx so where it is merely unchanged. */
     struct unwind_state caller = *state;
-    for (unsigned number = 0; number < machine->return_address; number++) {
+    for (unsigned number = 0; number < processor->return_address; number++) {
         found = recover(state, rules, frame_address, number, &value);
         if (found == RECOVERED)
             unwind_set(&caller, number, value);
@@ -178,17 +176,17 @@ static enum unwind_outcome step_by_rules(struct unwind_state *state, Dwarf_Frame
 }
 
 static enum unwind_outcome step_by_frame_pointer(struct unwind_state *state) {
-    const struct unwind_machine *machine = state->machine;
+    const struct processor *processor = state->processor;
     uint64_t frame = 0, next = 0, return_address = 0;
-    if (!unwind_get(state, machine->frame_pointer, &frame))
+    if (!unwind_get(state, processor->frame_pointer, &frame))
         return UNWIND_STUCK;
     if (!frame && state->in_call)
         return UNWIND_ROOT;
     /* Go's record lies one word below the stack pointer on arm64. */
-    if (frame + WORD < state->registers[machine->stack_pointer] || !unwind_read(state, frame, &next) ||
+    if (frame + WORD < state->registers[processor->stack_pointer] || !unwind_read(state, frame, &next) ||
         !unwind_read(state, frame + WORD, &return_address))
         return UNWIND_STUCK;
-    unwind_set(state, machine->frame_pointer, next);
+    unwind_set(state, processor->frame_pointer, next);
     return arrive(state, return_address, frame + 2 * WORD);
 }
 
@@ -197,17 +195,17 @@ enum unwind_outcome unwind_step(struct unwind_state *state, struct unwind_rules 
         return step_by_rules(state, rules.frame);
     if (!rules.frameless || state->in_call)
         return step_by_frame_pointer(state);
-    const struct unwind_machine *machine = state->machine;
-    uint64_t top = state->registers[machine->stack_pointer], return_address = 0;
-    if (machine == &unwind_x86_64)
+    const struct processor *processor = state->processor;
+    uint64_t top = state->registers[processor->stack_pointer], return_address = 0;
+    if (processor->call_pushes)
         return unwind_read(state, top, &return_address) ? arrive(state, return_address, top + WORD) : UNWIND_STUCK;
-    return unwind_get(state, machine->return_address, &return_address) ? arrive(state, return_address, top)
-                                                                       : UNWIND_STUCK;
+    return unwind_get(state, processor->return_address, &return_address) ? arrive(state, return_address, top)
+                                                                         : UNWIND_STUCK;
 }
 
 bool unwind_has_frame_pointer(const struct unwind_state *state, struct unwind_rules rules) {
     Dwarf_Op *ops = NULL;
     size_t count = 0;
     return !rules.frame || (dwarf_frame_cfa(rules.frame, &ops, &count) == 0 && count == 1 &&
-                            ops[0].atom == DW_OP_bregx && ops[0].number == state->machine->frame_pointer);
+                            ops[0].atom == DW_OP_bregx && ops[0].number == state->processor->frame_pointer);
 }

@@ -4,21 +4,13 @@
 
 #include <elfutils/libdw.h>
 
-#include "base/bytes.h"
+#include "symbols/processor.h"
 
 enum { UNWIND_REGISTERS = 32 };
 
-/* Registers go by their DWARF numbers. */
-struct unwind_machine {
-    unsigned stack_pointer, frame_pointer, return_address;
-    uint64_t address_mask; /* the bits of a return address that are not a signature */
-};
-
-extern const struct unwind_machine unwind_x86_64, unwind_arm64;
-
 /* A thread, in one of its frames. */
 struct unwind_state {
-    const struct unwind_machine *machine;
+    const struct processor *processor;
     uint64_t pc;
     bool in_call; /* `pc` is a return address */
     uint64_t registers[UNWIND_REGISTERS];
@@ -28,7 +20,7 @@ struct unwind_state {
 };
 
 /* A thread in its innermost frame. `stack` is a copy of its memory from `stack_pointer` up. */
-struct unwind_state unwind_start(const struct unwind_machine *machine, uint64_t pc, uint64_t stack_pointer,
+struct unwind_state unwind_start(const struct processor *processor, uint64_t pc, uint64_t stack_pointer,
                                  struct bytes stack);
 
 void unwind_set(struct unwind_state *state, unsigned number, uint64_t value);

@@ -6,7 +6,7 @@
 /* No records tell of new mappings, so they are read again this often. */
 #define SPACE_LIFETIME SECOND
 
-enum { NONE = UPROBE_NO_ARGUMENT, ARGUMENTS = 4, RETURNED = 1 << 8 };
+enum { NONE = UPROBE_NO_ARGUMENT, RETURNED = 1 << 8 };
 enum effect { GIVES, GIVES_BY_POINTER, RESIZES, FREES, MAPS, REMAPS, UNMAPS };
 
 /* Those that release come first, so that no block is seen to come and not to go. `new` calls one of these.
@@ -22,17 +22,10 @@ static const struct function {
     {"mmap", MAPS, 1, NONE},
 };
 
-/* By their DWARF numbers. A result is in register 0 on both. */
-#ifdef __x86_64__
-static const unsigned argument_registers[ARGUMENTS] = {5, 4, 1, 2};
-#else
-static const unsigned argument_registers[ARGUMENTS] = {0, 1, 2, 3};
-#endif
-
 /* A thread's outermost call. What the allocator calls in turn, such as mmap, is its own affair. */
 struct call {
     const struct function *function; /* NULL: there is none */
-    uint64_t stack_pointer, arguments[ARGUMENTS];
+    uint64_t stack_pointer, arguments[PROCESSOR_ARGUMENTS];
     stack_id stack; /* 0: it was not sampled */
     bool cut;
 };
@@ -152,7 +145,7 @@ static uint64_t result_of(const struct call *call, const struct unwind_state *th
 }
 
 static void leave(struct heap_calls *calls, struct call *open, pid_t pid, const struct unwind_state *thread) {
-    if (!open->function || thread->registers[thread->machine->stack_pointer] < open->stack_pointer)
+    if (!open->function || thread->registers[thread->processor->stack_pointer] < open->stack_pointer)
         return;
     const struct function *function = open->function;
     uint64_t address = result_of(open, thread);
@@ -184,9 +177,10 @@ void heap_calls_take(void *context, uint32_t tag, const struct perf_record *reco
         leave(calls, open, record->pid, &thread);
         return;
     }
-    struct call call = {.function = &functions[tag], .stack_pointer = thread.registers[thread.machine->stack_pointer]};
-    for (size_t i = 0; i < ARGUMENTS; i++)
-        call.arguments[i] = thread.registers[argument_registers[i]];
+    struct call call = {.function = &functions[tag],
+                        .stack_pointer = thread.registers[thread.processor->stack_pointer]};
+    for (size_t i = 0; i < PROCESSOR_ARGUMENTS; i++)
+        call.arguments[i] = thread.registers[thread.processor->arguments[i]];
     enter(calls, open, call, record);
 }
 

@@ -92,8 +92,8 @@ static bool unwind(struct heap_inbox *inbox, pid_t pid, const struct channel_sta
     struct pool *pool = native_pool(inbox->native);
     uint64_t length = *(const volatile uint64_t *)&copy->length;
     struct bytes stack = bytes_prefix((struct bytes){(const char *)copy->words, sizeof copy->words}, length);
-    struct unwind_state state = unwind_start(native_machine(), copy->return_address, copy->stack_pointer, stack);
-    unwind_set(&state, state.machine->frame_pointer, copy->frame_pointer);
+    struct unwind_state state = unwind_start(processor_here(), copy->return_address, copy->stack_pointer, stack);
+    unwind_set(&state, state.processor->frame_pointer, copy->frame_pointer);
     state.in_call = true;
     struct known_space *known = &inbox->spaces[pid % KEPT_SPACES];
     if (known->pid != pid || inbox->now - known->read > SPACE_LIFETIME)

@@ -17,7 +17,7 @@ struct sampled {
 };
 
 static bool applies(const struct target *target) {
-    return target->launch && target_wants(target, CAPTURE_HEAP) && native_machine();
+    return target->launch && target_wants(target, CAPTURE_HEAP) && processor_here();
 }
 
 static void sampled_describe(const struct target *target, struct plan *plan) {

@@ -23,11 +23,9 @@ struct io_trace {
     VEC(struct label) last_files; /* by stack */
 };
 
-/* x86-64 keeps the first argument in rdi throughout a call. On arm64 the result has taken its place. */
 static bool descriptor_at_exit(const struct perf_record *record, uint64_t *descriptor) {
-    enum { RDI = 5 };
     struct unwind_state state;
-    return perf_record_thread(record, &state) && state.machine == &unwind_x86_64 && unwind_get(&state, RDI, descriptor);
+    return perf_record_thread(record, &state) && state.processor->system_call_keeps_argument && unwind_get(&state, state.processor->arguments[0], descriptor);
 }
 
 /* The descriptor is looked up some milliseconds after the call. If it is closed by then, the call is taken to be on

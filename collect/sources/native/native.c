@@ -88,16 +88,6 @@ struct perf_tasks *native_new_tasks(struct native *native) {
     return perf_tasks_new(native->modules, (struct perf_tasks_host){read_space, read_name, kernel_name, native});
 }
 
-const struct unwind_machine *native_machine(void) {
-#if defined(__x86_64__)
-    return &unwind_x86_64;
-#elif defined(__aarch64__)
-    return &unwind_arm64;
-#else
-    return NULL;
-#endif
-}
-
 static void add_threads(pid_t pid, native_threads *threads) {
     AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
     AUTO_DIR folder = opendir(path);

@@ -18,9 +18,6 @@ struct space *native_read_space(struct native *native, pid_t pid);
 /* Tasks that are looked up in /proc where no record has told of them. The caller frees them. */
 struct perf_tasks *native_new_tasks(struct native *native);
 
-/* This machine's, for unwind_start; NULL where stacks can't be unwound. */
-const struct unwind_machine *native_machine(void);
-
 struct native_thread {
     pid_t pid, tid;
 };

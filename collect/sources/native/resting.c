@@ -13,17 +13,11 @@ size_t resting_read(pid_t tid, uint64_t address, void *into, size_t size) {
     return length > 0 ? (size_t)length : 0;
 }
 
-/* Other pointers to code lie on a stack too. On x86-64 a call is E8 and four bytes, or FF /2 and up to five. */
+/* Other pointers to code lie on a stack too. */
 static bool follows_call(pid_t tid, uint64_t address) {
-    uint8_t before[7];
-    if (native_machine() != &unwind_x86_64)
-        return true;
-    if (resting_read(tid, address - sizeof before, before, sizeof before) != sizeof before)
-        return false;
-    for (size_t i = 0; i + 1 < sizeof before; i++)
-        if (before[i] == 0xff && (before[i + 1] >> 3 & 7) == 2)
-            return true;
-    return before[sizeof before - 5] == 0xe8;
+    uint8_t before[PROCESSOR_LONGEST_CALL];
+    return resting_read(tid, address - sizeof before, before, sizeof before) == sizeof before &&
+           processor_here()->ends_in_call(before);
 }
 
 /* A frame record is the caller's frame pointer, and then a return address. */
@@ -44,7 +38,7 @@ static bool guess_frame_pointer(struct space *space, pid_t tid, struct unwind_st
             continue;
         guesses++;
         out->count = 0;
-        unwind_set(&state, state.machine->frame_pointer, state.stack_address + offset);
+        unwind_set(&state, state.processor->frame_pointer, state.stack_address + offset);
         if (space_unwind(space, state, NULL, out) && out->count > known_frames)
             return true;
     }
@@ -53,9 +47,9 @@ static bool guess_frame_pointer(struct space *space, pid_t tid, struct unwind_st
 
 bool resting_unwind(struct space *space, pid_t tid, uint64_t pc, uint64_t stack_pointer, struct bytes stack,
                     frame_list *out) {
-    if (!native_machine())
+    if (!processor_here())
         return false;
-    struct unwind_state state = unwind_start(native_machine(), pc, stack_pointer, stack);
+    struct unwind_state state = unwind_start(processor_here(), pc, stack_pointer, stack);
     size_t before = out->count;
     if (space_unwind(space, state, NULL, out))
         return true;

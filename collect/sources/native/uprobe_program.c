@@ -4,10 +4,10 @@
 #include <stddef.h>
 #include <string.h>
 #include <sys/syscall.h>
-#include <sys/user.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "symbols/processor.h"
 
 #define STEP(operation, to, from, offset, constant) ((struct bpf_insn){operation, to, from, offset, constant})
 #define COPY(to, from) STEP(BPF_ALU64 | BPF_MOV | BPF_X, to, from, 0, 0)
@@ -45,13 +45,7 @@ int uprobe_program_connect(int outlet, uint32_t cpu, int event) {
 
 /* The program's context is the thread's registers. */
 static int16_t place_of(int argument) {
-#ifdef __x86_64__
-    static const int16_t places[] = {offsetof(struct user_regs_struct, rdi), offsetof(struct user_regs_struct, rsi),
-                                     offsetof(struct user_regs_struct, rdx)};
-    return places[argument];
-#else
-    return (int16_t)(argument * 8);
-#endif
+    return processor_here()->saved_arguments[argument];
 }
 
 int uprobe_program_load(uint32_t tag, struct uprobe_size size, int plain_outlet, int stack_outlet) {

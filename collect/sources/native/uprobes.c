@@ -87,7 +87,7 @@ static struct error *open_lanes(struct uprobes *probes) {
 struct error *uprobes_open(struct loop *loop, uprobes_take *take, void *context, struct uprobes **made) {
     AUTO(arena) arena = arena_new();
     double type = procfs_word(procfs_read(arena, "/sys/bus/event_source/devices/uprobe/type"), 0);
-    if (isnan(type) || !native_machine())
+    if (isnan(type) || !processor_here())
         return error_new("tracing allocations takes Linux 5.0 with CONFIG_UPROBE_EVENTS, on x86-64 or arm64");
     struct uprobes *probes = xmalloc(sizeof *probes);
     *probes = (struct uprobes){.loop = loop,

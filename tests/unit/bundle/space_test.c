@@ -47,8 +47,8 @@ static const struct mapping *mapping_at(struct fixture *fixture, uint64_t addres
 }
 
 static bool unwind(struct fixture *fixture, struct bytes stack) {
-    struct unwind_state thread = unwind_start(&unwind_x86_64, 0x1100, STACK, stack);
-    unwind_set(&thread, unwind_x86_64.frame_pointer, STACK);
+    struct unwind_state thread = unwind_start(&processor_x86_64, 0x1100, STACK, stack);
+    unwind_set(&thread, processor_x86_64.frame_pointer, STACK);
     return space_unwind(fixture->space, thread, NULL, &fixture->frames);
 }
 
