@@ -1,5 +1,5 @@
 pkg_check_modules(BUNDLE_LIBS REQUIRED IMPORTED_TARGET
-  libarchive libcjson libdw libelf libisal libpcre2-8 libprotobuf-c libxxhash nettle yaml-0.1)
+  libarchive libcjson libisal libpcre2-8 libprotobuf-c libxxhash nettle yaml-0.1)
 find_library(IBERTY iberty REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
 
@@ -12,7 +12,20 @@ add_custom_command(
   VERBATIM)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+if(HAVE_LINUX)
+  set_source_files_properties(base/platform.c PROPERTIES COMPILE_DEFINITIONS CPROF_LINUX)
+endif()
+if(CPROF_ELF)
+  list(FILTER sources EXCLUDE REGEX "/symbols/without_elf\\.c$")
+else()
+  list(FILTER sources EXCLUDE REGEX "/bundle/symbols/[^/]*$|/formats/perf_(data|file|record|tasks)\\.c$")
+  list(APPEND sources symbols/demangle.c symbols/without_elf.c)
+  set_source_files_properties(formats/format.c PROPERTIES COMPILE_DEFINITIONS CPROF_WITHOUT_ELF)
+endif()
 add_library(cprof STATIC ${sources} ${generated}/profile.pb-c.c)
 target_include_directories(cprof PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(cprof SYSTEM PUBLIC ${generated})
 target_link_libraries(cprof PUBLIC PkgConfig::BUNDLE_LIBS ${IBERTY} m)
+if(CPROF_ELF)
+  target_link_libraries(cprof PUBLIC PkgConfig::ELFUTILS)
+endif()

@@ -9,6 +9,7 @@ static const struct {
     const char *start, *description;
 } signatures[] = {
     {"\177ELF", "it is a program or a core file; a program that names a profile's addresses goes after --binary"},
+    {"PERFILE2", "it is a perf.data, which this build can't read; give the output of `perf script`"},
     {"2ELIFREP", "it is a big-endian perf.data; run `perf script` on it where it was made, and give that output"},
     {"7z\xbc\xaf", "it is a 7-Zip archive; unpack it and give the folder"},
     {"Rar!\x1a", "it is a RAR archive; unpack it and give the folder"},

@@ -18,7 +18,9 @@
 static const struct format *const formats[] = {
     /* Of two equal bids, the earlier wins. */
     &pprof_format,
+#ifndef CPROF_WITHOUT_ELF
     &perf_data_format,
+#endif
     &log_file_format,
     &goroutine_dump_format,
     &prometheus_format,

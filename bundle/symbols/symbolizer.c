@@ -22,6 +22,12 @@ struct matching {
     VEC(struct candidate *) owners;
 };
 
+bool symbolizer_can_read(const char *path) {
+    AUTO(binary) binary = NULL;
+    AUTO(error) err = binary_open(path, &binary);
+    return !err;
+}
+
 struct error *symbolizer_open(const char *const *paths, size_t count, struct symbolizer **symbolizer) {
     AUTO(symbolizer) opened = xcalloc(1, sizeof *opened);
     for (size_t i = 0; i < count; i++) {

@@ -5,6 +5,8 @@
 
 struct symbolizer;
 
+bool symbolizer_can_read(const char *path);
+
 struct error *symbolizer_open(const char *const *paths, size_t count, struct symbolizer **symbolizer) MUST_USE;
 void symbolizer_free(struct symbolizer *symbolizer);
 DEFINE_AUTO(symbolizer, symbolizer_free)

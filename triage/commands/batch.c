@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "base/platform.h"
 #include "base/timestamp.h"
 #include "base/units.h"
 #include "commands/command.h"
@@ -156,7 +157,7 @@ static const char *link_to(struct arena *arena, const char *reports, const char 
 }
 
 static struct error *settle(const struct diagnose_settings *settings, struct workers *workers) {
-    workers->at_once = settings->jobs.value ? settings->jobs.value : workers_cores();
+    workers->at_once = settings->jobs.value ? settings->jobs.value : platform_cores();
     workers->timeout = USUAL_TIMEOUT;
     if (settings->timeout &&
         !(units_parse_duration(bytes_of(settings->timeout), &workers->timeout) && workers->timeout >= 0))

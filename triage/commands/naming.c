@@ -1,13 +1,7 @@
 #include "commands/naming.h"
 
-#include "symbols/binary.h"
+#include "model/rewrite.h"
 #include "symbols/demangle.h"
-
-bool naming_is_binary(const char *path) {
-    AUTO(binary) binary = NULL;
-    AUTO(error) err = binary_open(path, &binary);
-    return !err;
-}
 
 struct error *naming_open(struct arena *arena, struct words binaries, struct words *paths,
                           struct symbolizer **symbolizer) {
@@ -16,7 +10,7 @@ struct error *naming_open(struct arena *arena, struct words binaries, struct wor
     for (; all.count < binaries.count; all.count++)
         all.items[all.count] = binaries.items[all.count];
     for (size_t i = 0; i < paths->count; i++) {
-        struct words *list = paths->count > 1 && naming_is_binary(paths->items[i]) ? &all : &others;
+        struct words *list = paths->count > 1 && symbolizer_can_read(paths->items[i]) ? &all : &others;
         list->items[list->count++] = paths->items[i];
     }
     if (others.count)

@@ -6,8 +6,6 @@
 #include "commands/flags.h"
 #include "symbols/symbolizer.h"
 
-bool naming_is_binary(const char *path);
-
 /* Opens `binaries`, and any program among `paths`, as in pprof's `BINARY PROFILE`. `paths` is left with the rest. */
 struct error *naming_open(struct arena *arena, struct words binaries, struct words *paths,
                           struct symbolizer **symbolizer) MUST_USE;

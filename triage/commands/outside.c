@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include "base/descriptor.h"
+#include "base/platform.h"
 
 /* Returns an errno. We ignore SIGPIPE, and the other program should not. */
 static int spawn(const char *const *words, int in, int out, pid_t *pid) {
@@ -36,8 +36,8 @@ static void close_held(const int *descriptor) {
 /* Both ends are files in memory, so neither side can wait on the other. */
 struct error *outside_draw(struct bytes graph, const char *type, struct buffer *picture) {
     enum { CHUNK = 64 << 10 };
-    AUTO_CLOSE int in = memfd_create("graph", MFD_CLOEXEC);
-    AUTO_CLOSE int out = memfd_create("picture", MFD_CLOEXEC);
+    AUTO_CLOSE int in = platform_scratch_file();
+    AUTO_CLOSE int out = platform_scratch_file();
     if (in < 0 || out < 0 || descriptor_write(in, graph) < graph.length || lseek(in, 0, SEEK_SET) < 0)
         return error_from_errno(errno, "can't hand the graph to dot");
     pid_t pid = 0;

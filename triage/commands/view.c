@@ -36,7 +36,7 @@ struct error *view_take_inputs(const struct call *call, struct input_list *input
         return error_new("name an input and then a function, as in `cprof-triage %s bundle.tar.gz ServeHTTP`",
                          call->command->name);
     /* As a setting, the program also names the base, and the profiles in an archive. */
-    if (words.count > 1 && naming_is_binary(words.items[0]))
+    if (words.count > 1 && symbolizer_can_read(words.items[0]))
         err = flags_set(call->arena, flags_list(call->arena, input_flags), "binary", take_first(&words),
                         &settings->input);
     if (err || (err = input_split(call->arena, words, inputs)))

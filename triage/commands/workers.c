@@ -3,14 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <sched.h>
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/platform.h"
 #include "base/timestamp.h"
 #include "base/units.h"
 
@@ -32,11 +31,6 @@ struct crew {
     size_t started, taken, running;
 };
 
-size_t workers_cores(void) {
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
-}
-
 static int64_t steady_time(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -45,7 +39,7 @@ static int64_t steady_time(void) {
 
 /* It leaves by _exit, because the buffers that it has inherited are its parent's to write. */
 static _Noreturn void be_worker(const struct workers *workers, size_t task, int pipe, pid_t parent) {
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() != parent)
+    if (platform_end_with_parent() && getppid() != parent)
         _exit(EXIT_FAILURE);
     FILE *out = alloc_check(fdopen(pipe, "w"));
     struct error *err = workers->work(workers->context, task, out);
@@ -59,7 +53,7 @@ static bool start(struct crew *crew) {
     struct worker *worker = &crew->window[crew->started % WINDOW];
     int ends[2] = {-1, -1};
     pid_t parent = getpid();
-    pid_t pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+    pid_t pid = platform_pipe(ends) ? fork() : -1;
     if (pid == 0)
         be_worker(crew->workers, crew->started, ends[1], parent);
     int reason = errno;

@@ -20,6 +20,3 @@ struct workers {
 };
 
 void workers_run(const struct workers *workers);
-
-/* How many cores this process may use. */
-size_t workers_cores(void);

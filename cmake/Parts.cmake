@@ -1,0 +1,18 @@
+# Which parts are built. Each is on where the system has what it takes, and can be turned off.
+include(CheckIncludeFile)
+include(CMakeDependentOption)
+
+check_include_file(linux/perf_event.h HAVE_LINUX)
+
+option(CPROF_TRIAGE "Build cprof-triage" ON)
+cmake_dependent_option(CPROF_COLLECTOR "Build cprof-debug" ON HAVE_LINUX OFF)
+cmake_dependent_option(CPROF_ELF "Read binaries and perf.data, through elfutils" ON HAVE_LINUX OFF)
+cmake_dependent_option(CPROF_NATIVE "Let the collector profile native processes, through perf events and /proc" ON
+                       "CPROF_COLLECTOR;CPROF_ELF" OFF)
+
+if(CPROF_ELF)
+  pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET libdw libelf)
+endif()
+if(APPLE)
+  add_compile_options(-include ${CMAKE_CURRENT_LIST_DIR}/darwin.h)
+endif()
