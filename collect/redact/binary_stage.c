@@ -1,4 +1,4 @@
-/* A format that we don't know, such as a .nettrace file or a command line with NULs, is searched for any text. */
+/* A format that we don't know, such as a command line with NULs, is searched for any text. */
 #include "redact/stage.h"
 
 struct binary_stage {

@@ -37,6 +37,7 @@ static const struct ending endings[] = {
     ENDING("pwd", WHOLE_WORD, SECRET, PASSWORD),
     ENDING("pin", WHOLE_WORD, SECRET, PASSWORD),
     ENDING("passwords", ANY_END, GROUP, PASSWORD),
+    ENDING("publickeytoken", WHOLE_NAME, PLAIN, NONE), /* part of every .NET assembly's name */
     ENDING("token", ANY_END, SECRET, TOKEN),
     ENDING("tokens", ANY_END, GROUP, TOKEN),
     ENDING("secret", ANY_END, SECRET, TOKEN),

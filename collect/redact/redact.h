@@ -32,7 +32,7 @@ char *redact_text(struct redactor *redactor, const char *text);
 /* Takes redacted bytes, which are borrowed. Its error comes back from the call that fed the filter. */
 typedef struct error *redact_sink(void *context, struct bytes chunk);
 
-/* One file on its way to the disk. Its first bytes say whether it is text, UTF-16, gzip, pprof or a Go trace.
+/* One file on its way to the disk. Its first bytes say whether it is text, UTF-16, gzip, pprof or a trace.
  * How the input is cut into chunks makes no difference to the output. Text is passed on as each line ends. */
 struct redact_filter;
 

@@ -59,6 +59,8 @@ static struct error *choose(struct bytes head, struct stage_output output, struc
         *chosen = gzip_stage_new(output);
     else if (trace_stage_bids(head))
         *chosen = trace_stage_new(output);
+    else if (nettrace_stage_bids(head))
+        *chosen = nettrace_stage_new(output);
     else if (is_utf16(head, false) || is_utf16(head, true))
         *chosen = utf16_stage_new(output, !is_utf16(head, false), 0);
     else

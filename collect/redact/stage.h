@@ -43,6 +43,7 @@ struct stage *text_stage_new(struct stage_output output);
 struct stage *gzip_stage_new(struct stage_output output);
 struct stage *pprof_stage_new(struct stage_output output);
 struct stage *trace_stage_new(struct stage_output output);
+struct stage *nettrace_stage_new(struct stage_output output);
 
 /* `offset` bytes come before the first code unit. */
 struct stage *utf16_stage_new(struct stage_output output, bool big_endian, size_t offset);
@@ -52,6 +53,8 @@ struct stage *binary_stage_new(struct stage_output output);
 
 bool pprof_stage_bids(struct bytes head);
 bool trace_stage_bids(struct bytes head);
+bool nettrace_stage_bids(struct bytes head);
 
 /* Masks one whole string in place, such as a label inside a binary format. */
 void text_stage_mask(struct redactor *redactor, char *text, size_t length);
+void utf16_stage_mask(struct redactor *redactor, char *text, size_t length); /* little-endian */

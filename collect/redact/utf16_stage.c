@@ -100,3 +100,16 @@ struct stage *utf16_stage_new(struct stage_output output, bool big_endian, size_
     wide->offset = offset;
     return &wide->stage;
 }
+
+static struct error *write_back(void *context, struct bytes chunk) {
+    char **at = context;
+    *at = mempcpy(*at, chunk.data, chunk.length);
+    return NULL;
+}
+
+void utf16_stage_mask(struct redactor *redactor, char *text, size_t length) {
+    char *at = text;
+    AUTO(stage) stage = utf16_stage_new((struct stage_output){redactor, write_back, &at, 0}, false, 0);
+    AUTO(error) unwritten = utf16_write(stage, (struct bytes){text, length});
+    AUTO(error) unfinished = utf16_finish(stage);
+}
