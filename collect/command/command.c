@@ -6,10 +6,11 @@
 #include "command/console.h"
 #include "command/flags.h"
 
-extern const struct command products_command, redact_command;
+extern const struct command products_command, ps_command, redact_command;
 
 static const struct command *const commands[] = {
     &products_command,
+    &ps_command,
     &redact_command,
 };
 

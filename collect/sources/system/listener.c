@@ -1,19 +1,14 @@
 /* Who is behind an address on this machine. */
 #include <arpa/inet.h>
-#include <fcntl.h>
 #include <ifaddrs.h>
-#include <link.h>
 #include <stdio.h>
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "sources/system/probe.h"
 #include "sources/system/procfs.h"
+#include "sources/system/runtime.h"
 #include "sources/system/sockets.h"
 #include "sources/system/system.h"
-
-/* Listeners are opened early, and a process that leaks may have a million descriptors. */
-enum { DESCRIPTORS_SEARCHED = 16384 };
 
 static const char *const forwarders[] = {
     "autossh",
@@ -55,20 +50,6 @@ static const char *const forwarders[] = {
     "xinetd",
 };
 
-/* Go's linker leaves these sections in a stripped program too. */
-static size_t ask_if_go(const char *path, char *answer) {
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    ElfW(Ehdr) header;
-    ElfW(Shdr) names;
-    ssize_t length = 0;
-    if (pread(file, &header, sizeof header, 0) == sizeof header &&
-        pread(file, &names, sizeof names, (off_t)(header.e_shoff + header.e_shstrndx * sizeof names)) == sizeof names)
-        length = pread(file, answer, MIN(names.sh_size, PROBE_ANSWER_SIZE), (off_t)names.sh_offset);
-    close(file);
-    struct bytes found = {answer, (size_t)MAX(length, 0)};
-    return bytes_contains(found, ".go.buildinfo") || bytes_contains(found, ".gopclntab");
-}
-
 static bool describe(pid_t pid, struct system_listener *listener) {
     struct procfs_task task;
     if (!procfs_read_task(pid, 0, &task))
@@ -82,7 +63,7 @@ static bool describe(pid_t pid, struct system_listener *listener) {
 
     struct prober prober = {0};
     struct probe probe = {.path = link};
-    probe_all(&prober, ask_if_go, &probe, 1);
+    probe_all(&prober, runtime_ask_if_go, &probe, 1);
     probe_release(&prober);
 
     *listener = (struct system_listener){.pid = pid, .is_go = probe.length > 0};
@@ -92,16 +73,8 @@ static bool describe(pid_t pid, struct system_listener *listener) {
     return true;
 }
 
-static bool holds_socket(pid_t pid, uint64_t inode) {
-    AUTO_FREE char *path = xasprintf("/proc/%d/fd", pid);
-    AUTO_DIR folder = opendir(path);
-    int descriptor = 0;
-    for (int count = 0; count < DESCRIPTORS_SEARCHED && procfs_next_number(folder, &descriptor); count++) {
-        char room[64];
-        if (sockets_inode(sockets_describe(dirfd(folder), descriptor, room, sizeof room)) == inode)
-            return true;
-    }
-    return false;
+static bool is_socket(void *inode, struct bytes description) {
+    return sockets_inode(description) == *(uint64_t *)inode;
 }
 
 /* With socket activation, systemd holds the socket beside the service. */
@@ -109,7 +82,7 @@ static bool find_holder(uint64_t inode, struct system_listener *listener) {
     AUTO_DIR processes = opendir("/proc");
     bool found = false;
     for (int pid; (!found || listener->is_forwarder) && procfs_next_number(processes, &pid);)
-        found |= holds_socket(pid, inode) && describe(pid, listener);
+        found |= sockets_find_descriptor(pid, is_socket, &inode) && describe(pid, listener);
     return found;
 }
 

@@ -1,9 +1,13 @@
 #include "sources/system/sockets.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/alloc.h"
+#include "sources/system/procfs.h"
+
+/* Listeners are opened early, and a process that leaks may have a million descriptors. */
+enum { DESCRIPTORS_SEARCHED = 16384 };
 
 /* An address is written as 32-bit words, each in the machine's own order. */
 static bool parse_address(struct bytes hex, struct in6_addr *address) {
@@ -57,6 +61,18 @@ struct bytes sockets_describe(int folder, int descriptor, char *room, size_t siz
     snprintf(name, sizeof name, "%d", descriptor);
     ssize_t length = readlinkat(folder, name, room, size);
     return (struct bytes){room, (size_t)MAX(length, 0)};
+}
+
+bool sockets_find_descriptor(pid_t pid, bool (*matches)(void *context, struct bytes description), void *context) {
+    AUTO_FREE char *path = xasprintf("/proc/%d/fd", pid);
+    AUTO_DIR folder = opendir(path);
+    int descriptor = 0;
+    for (int count = 0; count < DESCRIPTORS_SEARCHED && procfs_next_number(folder, &descriptor); count++) {
+        char room[PATH_MAX];
+        if (matches(context, sockets_describe(dirfd(folder), descriptor, room, sizeof room)))
+            return true;
+    }
+    return false;
 }
 
 uint64_t sockets_inode(struct bytes description) {

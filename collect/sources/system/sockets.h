@@ -24,5 +24,8 @@ void sockets_each(pid_t pid, sockets_visitor *visit, void *context);
 /* What a descriptor in /proc/PID/fd stands for, without touching it: "/var/log/x", "socket:[7]". Empty if closed. */
 struct bytes sockets_describe(int folder, int descriptor, char *room, size_t size);
 
+/* Whether that description of any of a process's first descriptors matches. */
+bool sockets_find_descriptor(pid_t pid, bool (*matches)(void *context, struct bytes description), void *context);
+
 /* The 7 in "socket:[7]", or 0. */
 uint64_t sockets_inode(struct bytes description);

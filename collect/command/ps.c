@@ -1,0 +1,78 @@
+/* `cprof-debug ps`: what can be profiled here, the busiest first. It reads /proc, and connects to nothing. */
+#include <stdio.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "command/command.h"
+#include "services/catalog.h"
+#include "sources/system/census.h"
+#include "sources/system/system.h"
+
+enum { PROGRAM_WIDTH = 20 };
+
+struct served {
+    pid_t pid;
+    struct system_port port;
+};
+typedef VEC(struct served) served_list;
+
+static bool is_usual(const struct catalog *catalog, uint16_t port) {
+    for (size_t i = 0; i < catalog->count; i++)
+        for (size_t j = 0; j < catalog->services[i]->port_count; j++)
+            if (catalog->services[i]->ports[j] == port)
+                return true;
+    return false;
+}
+
+static void list_go_services(const struct catalog *catalog, served_list *services) {
+    AUTO_FREE system_ports ports = {0};
+    system_list_loopback_ports(&ports);
+    struct system_listener listener;
+    vec_each(port, &ports)
+        if (is_usual(catalog, port->port) &&
+            system_find_tcp_listener(*port->host == '[' ? "::1" : port->host, port->port, &listener) &&
+            listener.is_go && !listener.is_forwarder)
+            vec_push(services, (struct served){listener.pid, *port});
+}
+
+/* A Go service tells more through its own port than through the kernel. */
+static char *command_for(const struct census_row *row, const served_list *services) {
+    vec_each(service, services)
+        if (service->pid == row->task.id)
+            return xasprintf("cprof-debug %s:%u", service->port.host, service->port.port);
+    return xasprintf("%scprof-debug --pid %d", row->is_open ? "" : "sudo ", row->task.id);
+}
+
+static void print_row(const struct census_row *row, const served_list *services) {
+    AUTO_FREE char *command = command_for(row, services);
+    AUTO_BUFFER program = {0};
+    text_add_visible(&program, bytes_of(row->program));
+    for (size_t width = text_length(buffer_bytes(&program)); width < PROGRAM_WIDTH; width++)
+        buffer_add_byte(&program, ' ');
+    printf("%7d  %-6s %4.0f%% %9s  %s  %s\n", row->task.id, row->kind, 100 * row->cores,
+           units_size(row->task.rss_bytes).text, buffer_text(&program), command);
+}
+
+static int ps_main(int argc, char **argv) {
+    bool help = argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0);
+    if (help) {
+        puts("usage: cprof-debug ps\n\nLists this machine's processes, the busiest first, with the command that "
+             "profiles\neach. CPU is over half a second, and 100% is one core.");
+        return EXIT_COMPLETE;
+    }
+    AUTO(arena) arena = arena_new();
+    struct catalog catalog;
+    struct error *err = argc > 1 ? error_new("usage: cprof-debug ps") : catalog_load(arena, NULL, &catalog);
+    if (err)
+        return command_fail(err);
+    AUTO_FREE census all = {0};
+    census_take(arena, &all);
+    AUTO_FREE served_list services = {0};
+    list_go_services(&catalog, &services);
+    printf("%7s  %-6s %5s %9s  %-*s  %s\n", "PID", "KIND", "CPU", "MEMORY", PROGRAM_WIDTH, "PROGRAM", "TO PROFILE IT");
+    vec_each(row, &all)
+        print_row(row, &services);
+    return EXIT_COMPLETE;
+}
+
+const struct command ps_command = {"ps", "", "list what can be profiled here", ps_main};

@@ -1,0 +1,77 @@
+#include "sources/system/census.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "net/loop.h"
+#include "sources/system/process.h"
+#include "sources/system/runtime.h"
+
+enum { WATCHED_MICROSECONDS = 500000 };
+
+/* Kernel threads and zombies have no memory. */
+static void list_processes(census *all) {
+    AUTO_DIR folder = opendir("/proc");
+    struct census_row row = {0};
+    for (int pid; procfs_next_number(folder, &pid);)
+        if (pid != getpid() && procfs_read_task(pid, 0, &row.task) && row.task.rss_bytes > 0)
+            vec_push(all, row);
+}
+
+/* Those that end meanwhile are dropped. */
+static void measure(census *all) {
+    int64_t start = loop_now();
+    usleep(WATCHED_MICROSECONDS);
+    double seconds = timestamp_seconds(loop_now() - start);
+    size_t kept = 0;
+    vec_each(row, all) {
+        struct procfs_task before = row->task, now;
+        if (procfs_read_task(before.id, 0, &now) && now.started_s == before.started_s)
+            all->items[kept++] = (struct census_row){
+                .task = now, .cores = ((now.user_s - before.user_s) + (now.system_s - before.system_s)) / seconds};
+    }
+    all->count = kept;
+}
+
+static int busiest_first(const void *left, const void *right) {
+    const struct census_row *a = left, *b = right;
+    return a->cores != b->cores ? COMPARE(b->cores, a->cores) : COMPARE(b->task.rss_bytes, a->task.rss_bytes);
+}
+
+/* `dotnet Shop.dll` goes by its assembly, which is the first argument that ends so. */
+static const char *program_of(struct arena *arena, struct prober *prober, const struct procfs_task *task) {
+    AUTO(cJSON) process = cJSON_CreateObject();
+    procfs_add(process, "pid", task->id);
+    if (strcmp(task->name, "dotnet") == 0)
+        process_add_commands(arena, prober, &process, 1);
+    const cJSON *words = json_at(process, "command"), *word;
+    cJSON_ArrayForEach(word, words) {
+        struct bytes text = bytes_of(word->valuestring);
+        if (bytes_ends_with(text, ".dll") && !strpbrk(text.data, "= "))
+            return arena_copy(arena, bytes_base_name(text));
+    }
+    return arena_copy(arena, bytes_of(task->name));
+}
+
+static void identify(struct arena *arena, census *all) {
+    struct prober prober = {0};
+    struct probe *is_go = arena_array(arena, struct probe, all->count);
+    for (size_t i = 0; i < all->count; i++)
+        is_go[i].path = arena_printf(arena, "/proc/%d/exe", all->items[i].task.id);
+    probe_all(&prober, runtime_ask_if_go, is_go, all->count);
+    for (size_t i = 0; i < all->count; i++) {
+        struct census_row *row = &all->items[i];
+        struct stat owner;
+        row->is_open = geteuid() == 0 || (lstat(is_go[i].path, &owner) == 0 && owner.st_uid == geteuid());
+        row->kind = runtime_is_dotnet(row->task.id) ? ".NET" : is_go[i].length ? "Go" : row->is_open ? "native" : "?";
+        row->program = program_of(arena, &prober, &row->task);
+    }
+    probe_release(&prober);
+}
+
+void census_take(struct arena *arena, census *all) {
+    list_processes(all);
+    measure(all);
+    vec_sort(all, busiest_first);
+    identify(arena, all);
+}
