@@ -8,6 +8,7 @@
 #include "formats/log_file.h"
 #include "formats/memleak.h"
 #include "formats/metrics.h"
+#include "formats/nettrace.h"
 #include "formats/perf_data.h"
 #include "formats/perf_script.h"
 #include "formats/pprof.h"

@@ -1,6 +1,6 @@
-/* Go execution traces and .NET's EventPipe files. They are recognised, with their version, and give no evidence. */
+/* Go execution traces. They are recognised, with their version, and give no evidence. */
 #pragma once
 
 #include "formats/format.h"
 
-extern const struct format go_trace_format, nettrace_format;
+extern const struct format go_trace_format;

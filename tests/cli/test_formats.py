@@ -73,9 +73,8 @@ def test_memleak_reports_take_their_date_from_the_file(written, tmp_path):
     assert [member.time for member in members(path).values()] == [stamp(0)]
 
 
-def test_a_file_that_is_only_recognised_is_listed(tmp_path):
+def test_a_file_of_a_later_version_is_named_as_such(tmp_path):
     path = save(tmp_path / "t", b"Nettrace\0\0\0\0\x63\0\0\0")
-    assert [member.format for member in members(path).values()] == ["nettrace"]
     assert "it is a .NET trace" in triage("top", path, status=2).stderr
     packed = save(tmp_path / "t.zip", zipped({"t": path.read_bytes()}))
     assert "t.zip: t: it is a .NET trace" in triage("top", packed, status=2).stderr

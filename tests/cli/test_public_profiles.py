@@ -129,7 +129,6 @@ def test_perf_names_are_demangled():
 
 def test_traces_are_recognised_with_their_version_and_are_no_problem():
     traces = {path: "Go " + path.name[2:6] for path in public("gotrace").iterdir()}
-    traces |= {path: "version 4" for path in public("nettrace").iterdir() if path.suffix != ".expected"}
     for path, version in traces.items():
         if f"{path.parent.name}/{path.name}" not in REFUSED:
             assert version in triage("ls", path).stdout
