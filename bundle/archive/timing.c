@@ -31,7 +31,7 @@ static void widen_by_profiles(struct extent *extent, const struct member *member
 static void widen_by_the_rest(struct extent *extent, const struct member *member) {
     vec_each(series, &member->evidence.series.all)
         vec_each(point, &series->points)
-            widen(extent, point->time, series->window);
+            widen(extent, series->relative ? 0 : point->time, series->window);
     vec_each(record, &member->evidence.records)
         widen(extent, record->time, 0);
     widen(extent, member->evidence.log.first, 0);

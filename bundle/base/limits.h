@@ -35,6 +35,13 @@
 #define LIMIT_NETTRACE_KEPT_BYTES ((size_t)1 << 30)
 #define LIMIT_NETTRACE_SECONDS 86400
 
+/* A Go execution trace. One generation, or all of a trace from before Go 1.22, has to be whole in memory. */
+#define LIMIT_TRACE_BYTES ((size_t)1 << 30)
+#define LIMIT_TRACE_GOROUTINES 2000000 /* alive at once */
+#define LIMIT_TRACE_THREADS 500000
+#define LIMIT_TRACE_STACK_BYTES ((size_t)256 << 20) /* of its distinct stacks, frames and names */
+#define LIMIT_TRACE_SAMPLES 2000000                 /* in all its profiles */
+
 /* Goroutine dumps in one file. Of more, the first ones and the last are kept. */
 #define LIMIT_DUMPS 10000
 

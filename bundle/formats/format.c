@@ -3,6 +3,7 @@
 #include "base/encoding.h"
 #include "formats/folded.h"
 #include "formats/foreign.h"
+#include "formats/go_trace/go_trace.h"
 #include "formats/goroutine_dump.h"
 #include "formats/legacy.h"
 #include "formats/log_file.h"
@@ -13,7 +14,6 @@
 #include "formats/perf_script.h"
 #include "formats/pprof.h"
 #include "formats/records.h"
-#include "formats/traces.h"
 
 /* clang-format off */
 static const struct format *const formats[] = {

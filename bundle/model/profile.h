@@ -20,6 +20,16 @@ enum profile_kind {
     PROFILE_OFFCPU, /* the time that its threads spend blocked */
     PROFILE_IO,     /* its reads, writes and syncs of files */
     PROFILE_EXCEPTION,
+    /* From a Go execution trace, which gives all from the first of these to the last. */
+    PROFILE_SYNC,     /* time blocked on locks, channels and conditions */
+    PROFILE_NET,      /* on the network */
+    PROFILE_SYSCALL,  /* in system calls */
+    PROFILE_SCHED,    /* waiting for a processor, by the stack that made the goroutine runnable */
+    PROFILE_WAKEUP,   /* the time of PROFILE_SYNC, by the stack that ended each wait */
+    PROFILE_SPAWN,    /* where goroutines are started */
+    PROFILE_ASSIST,   /* where they are made to help the garbage collector */
+    PROFILE_PAUSE,    /* where the world is stopped */
+    PROFILE_ACTIVITY, /* what the time of goroutines goes to, by their outermost function */
     PROFILE_KIND_COUNT
 };
 
@@ -43,6 +53,12 @@ enum profile_span {
 
 /* On the samples of allocations and exceptions. */
 #define LABEL_TYPE "type" /* text: the class of what was allocated or thrown */
+
+/* Labels on the samples from a Go execution trace. All are text. */
+#define LABEL_REASON "reason" /* wakeup, pause: the runtime's, such as "chan receive" or "GC mark termination" */
+#define LABEL_WAITER "waiter" /* wakeup: the function that waited */
+#define LABEL_WAIT "wait"     /* wakeup: what that had called, such as "sync.(*Mutex).Lock" */
+#define LABEL_STARTS "starts" /* spawn: the new goroutine's function */
 
 struct value_type {
     string_id type, unit;

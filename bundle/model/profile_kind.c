@@ -19,6 +19,15 @@ static const struct {
     [PROFILE_OFFCPU] = {"offcpu", PROFILE_WINDOW},
     [PROFILE_IO] = {"io", PROFILE_WINDOW},
     [PROFILE_EXCEPTION] = {"exception", PROFILE_WINDOW},
+    [PROFILE_SYNC] = {"sync", PROFILE_WINDOW},
+    [PROFILE_NET] = {"net", PROFILE_WINDOW},
+    [PROFILE_SYSCALL] = {"syscall", PROFILE_WINDOW},
+    [PROFILE_SCHED] = {"sched", PROFILE_WINDOW},
+    [PROFILE_WAKEUP] = {"wakeup", PROFILE_WINDOW},
+    [PROFILE_SPAWN] = {"spawn", PROFILE_WINDOW},
+    [PROFILE_ASSIST] = {"assist", PROFILE_WINDOW},
+    [PROFILE_PAUSE] = {"pause", PROFILE_WINDOW},
+    [PROFILE_ACTIVITY] = {"activity", PROFILE_WINDOW},
 };
 
 /* By default sample type first, then by any other, then by the period's type. */

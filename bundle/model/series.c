@@ -22,8 +22,10 @@ void series_set_absorb(struct series_set *into, struct series_set *from, int64_t
             series->window = source->window;
             series->file = source->file;
         }
-        vec_each(point, &source->points)
-            vec_push(&series->points, (struct point){point->time ? point->time : time, point->value});
+        vec_each(point, &source->points) {
+            int64_t base = source->relative || !point->time ? time : 0;
+            vec_push(&series->points, (struct point){(int64_t)((uint64_t)base + (uint64_t)point->time), point->value});
+        }
     }
     series_set_free(from);
 }

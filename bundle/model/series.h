@@ -22,6 +22,7 @@ struct series {
     labels_id labels;
     enum series_type type;
     int64_t window;
+    bool relative;            /* its times count from its file's, until it is absorbed */
     const char *file;         /* the first in the bundle that had it; borrowed */
     VEC(struct point) points; /* by time, each time once, after series_set_finish */
 };

@@ -1,0 +1,35 @@
+"""Holds the profiles that we make of a Go execution trace against those of conda-forge's `go tool trace`."""
+
+from support import services
+from support.tables import top
+
+KINDS = ("sync", "net", "syscall", "sched")
+
+
+def reference(trace, kind, folder):
+    profile = folder / f"{kind}.pprof"
+    profile.write_bytes(services.go("tool", "trace", f"-pprof={kind}", trace, toolchain="conda", encoding=None).stdout)
+    return profile
+
+
+def differences(trace, folder):
+    """Each function whose count differs at all, or whose delay by more than docs/go-traces.md allows."""
+    found = []
+    for kind in KINDS:
+        profile = reference(trace, kind, folder)
+        counts, delays = ((top(trace, "--profile", kind, "--sample-index", index), top(profile, "--sample-index", index))
+                          for index in ("contentions", "delay"))
+        for sample_type, (ours, theirs) in (("contentions", counts), ("delay", delays)):
+            for name, a, b in rows(ours, theirs):
+                waits = counts[1].cum.get(name, counts[1].total)
+                if abs(a - b) > (0 if sample_type == "contentions" else 1000 * (waits + 10)):
+                    found.append((kind, sample_type, name, a, b))
+    return found
+
+
+def rows(ours, theirs):
+    yield "the total", ours.total, theirs.total
+    for column in ("flat", "cum"):
+        # Go's tool gives that name to all of the waits without a stack, or to none, by which came last.
+        for name in (ours.cum.keys() | theirs.cum.keys()) - {"<unknown>"}:
+            yield name, getattr(ours, column).get(name, 0), getattr(theirs, column).get(name, 0)
