@@ -15,7 +15,8 @@ from support.attachments import (
 from support.programs import TRIAGE, report, shared, triage
 from support.tables import top
 
-GO_TRACE = b"go 1.19 trace\0\0\0" + bytes(20)
+# A batch, a processor's start, the clock's frequency and one empty stack.
+GO_TRACE = b"go 1.19 trace\0\0\0" + bytes([0x41, 0, 1, 0x45, 1, 0, 0x02, 100, 0x43, 1, 0])
 
 
 def listing(tmp_path, files):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.programs import TRIAGE, run, shared, triage
+from support.programs import report, TRIAGE, run, shared, triage
 from support.tables import top
 
 # Each file's totals, by sample type.
@@ -127,9 +127,8 @@ def test_perf_names_are_demangled():
     assert [name for name in rust if "$" in name] == []
 
 
-def test_traces_are_recognised_with_their_version_and_are_no_problem():
-    traces = {path: "Go " + path.name[2:6] for path in public("gotrace").iterdir()}
-    for path, version in traces.items():
-        if f"{path.parent.name}/{path.name}" not in REFUSED:
-            assert version in triage("ls", path).stdout
+def test_traces_open_and_leave_the_first_place_to_a_cpu_profile():
+    for path in public("gotrace").iterdir():
+        if f"gotrace/{path.name}" not in REFUSED:
+            assert report(path)["problems"] == [] and top(path, "--profile=sched").total > 0
     assert top(public("folded/vertx.txt"), public("gotrace/go1.25-json.trace")).said == ""

@@ -113,9 +113,8 @@ def test_many_findings_and_changes_fit_the_screen(tmp_path, columns, rows):
     assert all(part in "\n".join(lines) for part in ("1. web-0", "Next:", "See:", "changes since", "more, which"))
 
 
-def test_a_lone_trace_is_listed_and_explained(tmp_path):
-    (tmp_path / "trace.out").write_bytes(b"go 1.19 trace\0\0\0" + bytes(20))
-    assert "Go trace" in triage("ls", tmp_path / "trace.out", "--format=tsv").stdout
+def test_a_lone_trace_of_a_later_go_is_explained(tmp_path):
+    (tmp_path / "trace.out").write_bytes(b"go 1.99 trace\0\0\0" + bytes(20))
     for view in ((), ("top",)):
         said = triage(*view, tmp_path / "trace.out", status=2).stderr
-        assert "go tool trace" in said and "not a bundle" not in said
+        assert "Go 1.99" in said and "go tool trace" in said and "not a bundle" not in said

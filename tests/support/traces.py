@@ -17,13 +17,12 @@ def differences(trace, folder):
     found = []
     for kind in KINDS:
         profile = reference(trace, kind, folder)
-        counts, delays = ((top(trace, "--profile", kind, "--sample-index", index), top(profile, "--sample-index", index))
-                          for index in ("contentions", "delay"))
-        for sample_type, (ours, theirs) in (("contentions", counts), ("delay", delays)):
-            for name, a, b in rows(ours, theirs):
-                waits = counts[1].cum.get(name, counts[1].total)
-                if abs(a - b) > (0 if sample_type == "contentions" else 1000 * (waits + 10)):
-                    found.append((kind, sample_type, name, a, b))
+        waits = top(profile, "--sample-index=contentions")
+        for sample_type, nanoseconds in (("contentions", 0), ("delay", 1000)):
+            index = f"--sample-index={sample_type}"
+            found += [(kind, sample_type, name, a, b)
+                      for name, a, b in rows(top(trace, "--profile", kind, index), top(profile, index))
+                      if abs(a - b) > nanoseconds * waits.cum.get(name, waits.total)]
     return found
 
 

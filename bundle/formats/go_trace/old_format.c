@@ -245,7 +245,8 @@ static size_t survey(struct replay *replay, struct bytes data) {
         if (numbers.overrun)
             break;
     }
-    lanes_add_batch(&replay->lanes, batch.processor, batch.ticks, batch.offset, sound - batch.offset);
+    if (sound > batch.offset)
+        lanes_add_batch(&replay->lanes, batch.processor, batch.ticks, batch.offset, sound - batch.offset);
     return sound;
 }
 

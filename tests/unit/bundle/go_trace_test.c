@@ -51,7 +51,7 @@ static void add_generation(struct buffer *out, uint64_t generation, uint64_t sta
     add_events(
         out, generation, 2,
         NUMBERS(RUNNING(2), BLOCK(10), START(start_of_2 - 10, 2, 2), UNBLOCK(530 - start_of_2, 3, 1, QUICK_UNLOCKS)));
-    add_events(out, generation, 1, NUMBERS(RUNNING(1), UNBLOCK(510, 2, 1, SLOW_UNLOCKS), 37, 10, 4096));
+    add_events(out, generation, 1, NUMBERS(RUNNING(1), UNBLOCK(510, 2, 1, SLOW_UNLOCKS), 37, 5, 4096));
     add_events(out, generation, 3, NUMBERS(RUNNING(3), BLOCK(20), START(530, 3, 2)));
     add_events(out, generation, 0,
                NUMBERS(2, 3, QUICK_LOCKS, 2, FRAME(LOCK), FRAME(QUICK), 3, SLOW_UNLOCKS, 2, FRAME(UNLOCK), FRAME(SLOW),

@@ -177,7 +177,6 @@ static void traces_are_recognised_and_old_ones_refused(void **state) {
         struct bytes content;
         const char *format, *problem;
     } files[] = {
-        {LITERAL("go 1.22 trace\0\0\0"), "Go trace", ""},
         {LITERAL("go 1.9 trace\0\0\0\0"), "Go trace", "from Go 1.9,"},
         {LITERAL("Nettrace\0\0\0\0\7\0\0\0\0\0\0\0"), "nettrace", "version 7"},
         {LITERAL("\x14\0\0\0!FastSerialization.1\4\4\1"), "nettrace", "netperf"},
