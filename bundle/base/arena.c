@@ -53,6 +53,9 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size) {
     size_t total = 0;
     if (__builtin_mul_overflow(count, size, &total) || total > SIZE_MAX / 2)
         return alloc_check(NULL);
+#ifdef CPROF_ARENA_APART /* so that AddressSanitizer sees where each allocation ends */
+    return add_block(arena, total);
+#endif
     total = (MAX(total, 1) + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     if (total > arena->room) {
         if (total > arena->block_size / 4)
