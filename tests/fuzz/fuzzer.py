@@ -9,8 +9,9 @@ import subprocess
 import time
 from pathlib import Path
 
+import seeds
+
 ROOT = Path(__file__).resolve().parents[2]
-SEEDS = ROOT / "tests/fuzz/seeds"
 BUILD = ROOT / "build/fuzz"
 PROGRAM = BUILD / "bin/cprof-fuzz"
 
@@ -56,6 +57,10 @@ class Target:
     def findings(self):
         return sorted(self.folder.glob("found-*"))
 
+    def write_seeds(self):
+        """Returns the size of the largest."""
+        return max((self.corpus / f"seed-{n:03}").write_bytes(seed) for n, seed in enumerate(seeds.of(self.name)))
+
     def dictionary(self):
         """The short strings in its sources, which are mostly the words that it looks for."""
         text = "".join(re.sub(r"#include.*", "", path.read_text()) for path in self.sources())
@@ -72,9 +77,8 @@ class Target:
 
     def fuzz(self, *options, seconds=None):
         """Runs until `options` end it, or for that much CPU time. False if it found something."""
-        longest = max(4096, *(seed.stat().st_size for seed in (SEEDS / self.name).iterdir()))
-        with self.start(f"-dict={self.dictionary()}", f"-max_len={longest}", *options, self.corpus,
-                        SEEDS / self.name) as child:
+        longest = max(4096, self.write_seeds())
+        with self.start(f"-dict={self.dictionary()}", f"-max_len={longest}", *options, self.corpus) as child:
             while seconds and not os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
                 if cpu_seconds(child.pid) >= seconds:
                     os.kill(child.pid, signal.SIGUSR1)
@@ -103,7 +107,7 @@ class Target:
     def coverage(self):
         """The lines of its sources that its corpus reaches, and all their lines. `lines.txt` shows them."""
         raw, merged = self.folder / "lines.profraw", self.folder / "lines.profdata"
-        if self.start("-runs=0", self.corpus, SEEDS / self.name, profile=raw).wait() != 0:
+        if self.start("-runs=0", self.corpus, profile=raw).wait() != 0:
             return 0, 0
         subprocess.run(["llvm-profdata", "merge", "-sparse", raw, "-o", merged], check=True)
         subject = [self.program, f"-instr-profile={merged}", *self.sources()]

@@ -173,6 +173,22 @@ static void no_planted_secret_survives_any_order_or_chunking(void **state) {
     }
 }
 
+static void no_secret_survives_a_break_at_any_byte(void **state) {
+    AUTO(redactor) redactor = redactor_new();
+    for (uint64_t i = 0, seed = 3; i < COUNT_OF(secrets); i++) {
+        AUTO_BUFFER in = {0}, expected = {0};
+        expand(secrets[i], &seed, &in, &expected);
+        for (size_t at = 1; at < in.length; at++) {
+            AUTO_BUFFER out = {0};
+            AUTO(redact_filter) filter = redact_filter_new(redactor, filter_collect, &out);
+            assert_ok(redact_filter_write(filter, bytes_prefix(buffer_bytes(&in), at)));
+            assert_ok(redact_filter_write(filter, bytes_skip(buffer_bytes(&in), at)));
+            assert_ok(redact_filter_finish(filter));
+            assert_string_equal(buffer_text(&out), expected.data);
+        }
+    }
+}
+
 static void a_line_or_a_value_may_be_longer_than_the_window(void **state) {
     AUTO(redactor) redactor = redactor_new();
     redactor_add_secret(redactor, "our-own-word");
@@ -284,6 +300,7 @@ int main(void) {
         cmocka_unit_test(secrets_are_masked_and_what_stands_around_them_stays),
         cmocka_unit_test(evidence_comes_out_as_it_went_in),
         cmocka_unit_test(no_planted_secret_survives_any_order_or_chunking),
+        cmocka_unit_test(no_secret_survives_a_break_at_any_byte),
         cmocka_unit_test(a_line_or_a_value_may_be_longer_than_the_window),
         cmocka_unit_test(arguments_may_be_separated_by_nul),
         cmocka_unit_test(utf16_is_masked_in_either_order_with_or_without_a_mark),

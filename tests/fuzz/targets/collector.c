@@ -1,0 +1,151 @@
+/* What the collector reads from services and from files: replies, secrets, logs, bundles and product files. */
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "base/descriptor.h"
+#include "base/gzip.h"
+#include "fuzz.h"
+#include "rewrite/rewrite.h"
+#include "services/catalog.h"
+#include "sources/disk/past.h"
+#include "sources/http/body.h"
+#include "sources/http/verdict.h"
+
+static void read_service(struct bytes input) {
+    AUTO(arena) arena = arena_new();
+    struct service *service = NULL;
+    if (!fuzz_accepted(service_parse(arena, "service.yaml", input, &service)))
+        return;
+    fuzz_require(service->name && service->probe_count);
+    if (service->log.path)
+        free(service_fill_path(service->log.path, "{level}", "debug"));
+}
+
+static const struct catalog *built_in_catalog(void) {
+    static struct arena *arena;
+    static struct catalog catalog;
+    if (!arena)
+        fuzz_require(fuzz_accepted(catalog_load(arena = arena_new(), NULL, &catalog)));
+    return &catalog;
+}
+
+static void judge_reply(const struct reply *reply) {
+    const struct catalog *catalog = built_in_catalog();
+    for (size_t i = 0; i < catalog->count; i++) {
+        const struct service *service = catalog->services[i];
+        for (const struct probe *probe = service->probes; probe < service->probes + service->probe_count; probe++)
+            if (probe->match)
+                regex_matches(probe->match, reply->head);
+        verdict_of(reply, &service->profiles);
+    }
+    AUTO(redactor) redactor = redactor_new();
+    free(verdict_explain(reply, redactor));
+}
+
+/* "KIND STATUS RESULT LOCATION\nBODY": libcurl has parsed the rest. */
+static void read_reply(struct bytes input) {
+    struct bytes line = bytes_cut(&input, '\n');
+    int64_t kind = 0, status = 0, result = 0;
+    bytes_to_int(bytes_word(&line), &kind);
+    bytes_to_int(bytes_word(&line), &status);
+    bytes_to_int(bytes_word(&line), &result);
+    AUTO_FREE char *location = bytes_dup(bytes_trim(line));
+    judge_reply(&(struct reply){.result = (CURLcode)((uint64_t)result % CURL_LAST),
+                                .detail = "",
+                                .connected = kind >= 0,
+                                .status = (long)((uint64_t)status % 1000),
+                                .head = bytes_prefix(input, CLIENT_HEAD_BYTES),
+                                .sent = loop_now(),
+                                .location = location});
+    AUTO(stream) content = stream_from_bytes(input);
+    fuzz_accepted(body_check((enum body)((uint64_t)kind % (BODY_TEXT + 1)), content, &(struct body_figures){0}));
+}
+
+static struct error *keep(void *buffer, struct bytes chunk) {
+    buffer_add(buffer, chunk);
+    return NULL;
+}
+
+static bool redact_in_chunks(struct redactor *redactor, struct bytes input, size_t size, struct buffer *out) {
+    AUTO(redact_filter) filter = redact_filter_new(redactor, keep, out);
+    for (; input.length; input = bytes_skip(input, size))
+        if (!fuzz_accepted(redact_filter_write(filter, bytes_prefix(input, size))))
+            return false;
+    return fuzz_accepted(redact_filter_finish(filter));
+}
+
+static void redact(struct bytes input) {
+    static struct redactor *redactor;
+    if (!redactor) {
+        redactor = redactor_new();
+        redactor_add_secret(redactor, "our-own-token");
+        fuzz_require(fuzz_accepted(redactor_add_pattern(redactor, "cust-([0-9]+)")));
+    }
+    AUTO_BUFFER whole = {0}, chunked = {0};
+    bool accepted = redact_in_chunks(redactor, input, SIZE_MAX, &whole);
+    fuzz_require(redact_in_chunks(redactor, input, 1 + input.length % 23, &chunked) == accepted);
+    if (!accepted || gzip_starts(input))
+        return;
+    fuzz_require(whole.length == input.length);
+    fuzz_require(bytes_equal(buffer_bytes(&whole), buffer_bytes(&chunked)));
+}
+
+static void hear_trouble(void *context, const char *path, const char *message) {
+    (void)context;
+    fuzz_require(path && *message);
+}
+
+static void rewrite_bundle(struct bytes input) {
+    AUTO_BUFFER tar = {0};
+    fuzz_add_tar(&tar, input);
+    AUTO(fuzz_file) file = fuzz_file_new(buffer_bytes(&tar));
+    AUTO(redactor) redactor = redactor_new();
+    if (fuzz_accepted(rewrite_run(&(struct rewrite){file->path, "redacted.tar.gz", redactor, hear_trouble, NULL})))
+        fuzz_require(unlink("redacted.tar.gz") == 0);
+}
+
+#define LOG_WRITTEN (INT64_C(1772359200) + 60)
+
+/* A part whose name starts with "*" is repeated, until it is long enough to be searched by halves. */
+static int write_log(const char *path, struct fuzz_part part) {
+    enum { LONG_LOG = 150 << 10, SHORTEST_REPEATED = 200 };
+    AUTO_BUFFER text = {0};
+    do
+        buffer_add(&text, part.content);
+    while (bytes_starts_with(part.name, "*") && part.content.length >= SHORTEST_REPEATED && text.length < LONG_LOG);
+    int descriptor = open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    fuzz_require(descriptor >= 0 && descriptor_write(descriptor, buffer_bytes(&text)) == text.length);
+    futimens(descriptor, (struct timespec[]){{LOG_WRITTEN, 0}, {LOG_WRITTEN, 0}});
+    return descriptor;
+}
+
+static void read_log_tail(struct bytes input) {
+    setenv("TZ", input.length % 2 ? "UTC0" : "EAST-2", 1);
+    tzset();
+    int64_t since = (LOG_WRITTEN - 55) * SECOND;
+    struct fuzz_part live = {0}, rotated = {0};
+    fuzz_next_part(&input, &live);
+    fuzz_next_part(&input, &rotated);
+    int descriptor = write_log("app.log", live);
+    close(write_log("app.log.1", rotated));
+    off_t start = past_find(descriptor, since);
+    fuzz_require(start >= 0 && start <= lseek(descriptor, 0, SEEK_END));
+    struct past *past = past_open("app.log", descriptor, since, rotated.name.length % 2 ? 100 : 1 << 20);
+    for (struct bytes lines; past_next(past, &lines);)
+        fuzz_require(!lines.length || bytes_ends_with(lines, "\n"));
+    past_gap(past);
+    past_free(past);
+    close(descriptor);
+    unlink("app.log");
+    unlink("app.log.1");
+}
+
+const struct fuzz_target collector_targets[] = {
+    {"service", "collect/services/{service,reading}.c", read_service},
+    {"reply", "collect/sources/http/{body,verdict}.c collect/net/address.c", read_reply},
+    {"redact", "collect/redact/*.c", redact},
+    {"rewrite", "collect/rewrite/*.c", rewrite_bundle},
+    {"log-tail", "collect/sources/disk/past.c", read_log_tail},
+    {0},
+};

@@ -1,0 +1,91 @@
+/* Binaries and names, all of which a profiled process controls. */
+#include <unistd.h>
+
+#include "base/limits.h"
+#include "fuzz.h"
+#include "sources/native/native.h"
+#include "symbols/binary.h"
+#include "symbols/demangle.h"
+#include "symbols/go_table.h"
+#include "symbols/name_list.h"
+
+/* Where the seeds have their code. */
+enum { CODE = 0x1000, CODE_BYTES = 128, STEP = 3 };
+
+static void unwind_from(struct binary *binary, const struct mapping *mapping, uint64_t address, struct bytes stack) {
+    struct unwind_state state = unwind_start(address % 2 ? &unwind_x86_64 : &unwind_arm64, address, 0x7000, stack);
+    unwind_set(&state, state.machine->frame_pointer, 0x7010);
+    struct unwind_rules rules = binary_unwind_rules(binary, mapping, address);
+    unwind_has_frame_pointer(&state, rules);
+    unwind_step(&state, rules);
+    free(rules.frame);
+}
+
+static void read_elf(struct bytes input) {
+    AUTO(fuzz_file) file = fuzz_file_new(input);
+    AUTO(binary) binary = NULL;
+    if (!fuzz_accepted(binary_open(file->path, &binary)))
+        return;
+    binary_has_build_id(binary, "abcd");
+    binary_is_program(binary);
+    AUTO(pool) pool = pool_new();
+    AUTO_FREE frame_list frames = {0};
+    mapping_id mapped = pool_add_mapping(pool, (struct mapping){.start = CODE - 0x200, .limit = 2 * CODE});
+    for (uint64_t address = CODE; address < CODE + CODE_BYTES; address += STEP) {
+        mapping_id mapping = address % 4 ? 0 : mapped;
+        binary_name_frame(binary, pool, (struct frame){.address = address, .mapping = mapping}, &frames);
+        unwind_from(binary, pool_mapping(pool, mapping), address, input);
+    }
+}
+
+/* From the heap, where AddressSanitizer sees the file's end; a mapped file has none. */
+static void read_go_table(struct bytes input) {
+    AUTO_FREE char *copy = xmalloc(input.length);
+    memcpy(copy, input.data, input.length);
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_memory(copy, input.length);
+    AUTO_FREE struct go_table *table = elf_kind(elf) == ELF_K_ELF ? go_table_new(elf) : NULL;
+    AUTO_FREE place_list places = {0};
+    for (uint64_t address = CODE - STEP; table && address < CODE + CODE_BYTES; address += 4 * STEP) {
+        go_table_find(table, address, &places);
+        go_table_is_frameless(table, address);
+    }
+    vec_each(place, &places) {
+        fuzz_require(!place->function || strlen(place->function) < input.length);
+        fuzz_require(!place->file || strlen(place->file) < input.length);
+    }
+    elf_end(elf);
+}
+
+/* And the other lists of addresses in text: /proc/kallsyms and /proc/PID/maps. */
+static void read_perf_map(struct bytes input) {
+    AUTO(stream) in = stream_from_bytes(input);
+    AUTO(name_list) list = name_list_read_jit_map(in);
+    fuzz_replace_files(input);
+    AUTO(name_list) kernel = name_list_read_kernel();
+    AUTO(arena) arena = arena_new();
+    space_free(native_read_space(native_of(&(struct run){.arena = arena}), getpid()));
+    fuzz_restore_files();
+    for (struct bytes rest = input; rest.length;) {
+        uint64_t address = 0;
+        bytes_to_hex(bytes_word(&rest), &address);
+        const char *name = name_list_find(list, address);
+        fuzz_require(!name || strlen(name) < input.length);
+        name_list_find(kernel, address + 1);
+    }
+}
+
+static void demangle(struct bytes input) {
+    AUTO_FREE char *name = bytes_dup(input);
+    AUTO_BUFFER out = {0};
+    demangle_name(&out, name);
+    fuzz_require(out.length <= MAX(input.length, LIMIT_NAME_BYTES));
+}
+
+const struct fuzz_target symbol_targets[] = {
+    {"elf", "bundle/symbols/{binary,image,debug_file,dwarf_table,unwind}.c", read_elf},
+    {"go-table", "bundle/symbols/go_table.c", read_go_table},
+    {"perf-map", "bundle/symbols/name_list.c bundle/base/ranges.c", read_perf_map},
+    {"demangle", "bundle/symbols/demangle.c", demangle},
+    {0},
+};

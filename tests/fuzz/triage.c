@@ -1,0 +1,46 @@
+/* From a bundle on: the facts, the built-in rules and every report. */
+#include "base/text.h"
+#include "engine/trial.h"
+#include "fuzz.h"
+#include "report/report.h"
+
+typedef void report_printer(const struct report *report, const struct terminal *terminal);
+
+static char *printed(report_printer *print, const struct diagnosis *diagnosis) {
+    char *text = NULL;
+    size_t length = 0;
+    struct terminal terminal = {.out = open_memstream(&text, &length), .width = 80};
+    print(&(struct report){diagnosis, {(const char *[]){"bundle.tar.gz"}, 1}}, &terminal);
+    fclose(terminal.out);
+    fuzz_require(strlen(text) == length);
+    return text;
+}
+
+/* Nothing in it can steer a terminal. */
+static bool is_plain(const char *text) {
+    for (struct bytes rest = bytes_of(text); rest.length;) {
+        uint32_t c = text_next(&rest);
+        if (c == TEXT_INVALID || (c < ' ' && c != '\n') || (c >= 0x7f && c < 0xa0))
+            return false;
+    }
+    return true;
+}
+
+void fuzz_triage(const struct bundle *bundle, const struct bundle *baseline, const struct node *test) {
+    static struct rulebook *book;
+    fuzz_require(book || fuzz_accepted(rulebook_load(NULL, 0, &book)));
+    AUTO(diagnosis) diagnosis = diagnosis_compare(book, bundle, baseline, report_add_short_name);
+    AUTO_FREE disappointment_list unmet = {0};
+    if (test)
+        fuzz_accepted(trial_judge(test, diagnosis, &unmet));
+
+    AUTO_FREE char *text = printed(text_report_print, diagnosis);
+    AUTO_FREE char *markdown = printed(markdown_report_print, diagnosis);
+    AUTO_FREE char *json = printed(json_report_print, diagnosis);
+    AUTO(cJSON) document = cJSON_Parse(json);
+    fuzz_require(is_plain(text));
+    fuzz_require(is_plain(markdown));
+    fuzz_require(is_plain(json) && json_text(document, "verdict"));
+    if (!test)
+        free(printed(html_report_print, diagnosis));
+}
