@@ -26,6 +26,7 @@ struct unpack {
     int status;         /* of the last header */
     bool drained;       /* `in` had no more to give */
     bool lost_headers;
+    uint64_t due;       /* of the present entry, in a tar file; in a zip, whose checksum follows, more than can come */
     bool hollow;        /* the present entry is a zip's folder or device, whose data libarchive hands to nobody */
     la_int64_t stop_at; /* no more is given to libarchive once it has taken this much; 0: none */
 };
@@ -78,8 +79,11 @@ static bool read_block(struct unpack *unpack, char *into, size_t room, size_t *l
 
 static struct error *read_entry(void *state, char *into, size_t room, size_t *length) {
     struct unpack *unpack = state;
-    if (read_block(unpack, into, room, length))
+    /* A file is whole even where the padding after it is not. */
+    if (unpack->due == 0 || read_block(unpack, into, room, length)) {
+        unpack->due -= MIN(*length, unpack->due);
         return NULL;
+    }
     return error_new(unpack->drained ? "the archive is cut off inside this file" : "its packed data is damaged");
 }
 
@@ -124,6 +128,7 @@ bool unpack_next(struct unpack *unpack, struct unpack_entry *entry) {
         if (unpack->status == ARCHIVE_OK || unpack->status == ARCHIVE_WARN) {
             describe(header, entry);
             entry->compressed = (archive_format(unpack->archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_ZIP;
+            unpack->due = entry->compressed ? UINT64_MAX : entry->size;
             unpack->hollow = entry->compressed && !entry->regular;
             return true;
         }

@@ -11,7 +11,6 @@
 #include "base/timestamp.h"
 #include "model/evidence.h"
 
-
 enum { ROUNDS = 50, TYPES = 2 };
 
 static size_t below(uint64_t *seed, size_t limit) {
@@ -82,8 +81,8 @@ enum { FILES = 3, LINES = 40 };
 static void add_any_signals(struct evidence *evidence, struct pool *pool, uint64_t *seed, int64_t file) {
     static const char *const verbs[] = {"saved", "lost", "slow"};
     for (int64_t i = 0; i < LINES; i++) {
-        AUTO_FREE char *message = xasprintf("%s %c in %zu ms", verbs[below(seed, 3)], (char)('a' + below(seed, 26)),
-                                            below(seed, 99));
+        AUTO_FREE char *message =
+            xasprintf("%s %c in %zu ms", verbs[below(seed, 3)], (char)('a' + below(seed, 26)), below(seed, 99));
         struct log_line line = {.time = (int64_t)below(seed, 9) * SECOND,
                                 .level = below(seed, 2) ? LOG_INFO : LOG_ERROR,
                                 .message = bytes_of(message),
@@ -102,10 +101,10 @@ static char *absorbed(uint64_t seed, size_t joined_first) {
     for (size_t i = 0; i < FILES; i++)
         add_any_signals(&files[i], pool, &seed, (int64_t)i);
     evidence_absorb(&files[joined_first], &files[1], 0);
-    for (size_t i = 0; i < FILES; i++) {
-        evidence_absorb(&all, &files[i], 0);
+    evidence_absorb(&all, &files[0], 0);
+    evidence_absorb(&all, &files[2], 0);
+    for (size_t i = 0; i < FILES; i++)
         evidence_free(&files[i]);
-    }
     evidence_finish(&all);
     AUTO_BUFFER account = {0};
     uint64_t lines = 0, points = 0;
@@ -166,7 +165,7 @@ static void what_is_packed_is_read_back_as_it_was(void **state) {
         assert_ok(pack_finish(pack));
         lseek(fileno(file), 0, SEEK_SET);
         AUTO(stream) in = stream_from_descriptor(fileno(file));
-        walk_opened(&(struct walk){add_to_account, fail_on_damage, &seen, false}, "-", in);
+        walk_opened(&(struct walk){.visit = add_to_account, .damage = fail_on_damage, .context = &seen}, "-", in);
         assert_int_equal(seen.length, written.length);
         assert_memory_equal(seen.data, written.data, written.length);
         fclose(file);

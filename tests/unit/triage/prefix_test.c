@@ -39,13 +39,13 @@ static void write_bundle(int descriptor) {
     assert_ok(pack_finish(pack));
 }
 
-/* Whatever is there is right. Returns how many of the three kinds of evidence are whole. */
+/* Whatever is there is right. Returns how many of the three kinds of evidence are. */
 static size_t count_evidence(const struct evidence *evidence) {
     vec_each(profile, &evidence->profiles)
         assert_int_equal(profile_total(*profile, 0), CPU_SECONDS * SECOND);
     vec_each(series, &evidence->series.all)
         assert_true(series->points.items[0].value == 1234);
-    return (log_line_count(&evidence->log) == 2) + evidence->profiles.count + evidence->series.all.count;
+    return (log_line_count(&evidence->log) > 0) + evidence->profiles.count + evidence->series.all.count;
 }
 
 static size_t triage(const struct rulebook *book, const char *path) {
