@@ -10,5 +10,5 @@ if(CPROF_FUZZ)
   add_executable(cprof-fuzz)
   target_link_libraries(cprof-fuzz PRIVATE fuzz_targets)
   target_link_options(cprof-fuzz PRIVATE -fsanitize=fuzzer
-    LINKER:--wrap=open64,--wrap=fopen64,--wrap=built_in_rules)
+    LINKER:--wrap=open64,--wrap=fopen64,--wrap=clock_gettime,--wrap=built_in_rules)
 endif()

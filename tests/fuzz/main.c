@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/time.h>
+#include <time.h>
 
 #include "fuzz.h"
 
@@ -15,6 +16,20 @@ static const struct fuzz_target *const tables[] = {format_targets,    bundle_tar
                                                    collector_targets, system_targets, native_targets};
 
 static const struct fuzz_target *chosen;
+
+/* By the linker's --wrap. Time starts anew for each input, so that hashes and waits are the same in every run. */
+int real_clock(clockid_t clock, struct timespec *now) __asm__("__real_clock_gettime");
+int wrapped_clock(clockid_t clock, struct timespec *now) __asm__("__wrap_clock_gettime");
+
+static _Thread_local long ticks; /* quarters of a second since 1970; 0 outside a target */
+
+int wrapped_clock(clockid_t clock, struct timespec *now) {
+    if (!ticks)
+        return real_clock(clock, now);
+    ticks++;
+    *now = (struct timespec){ticks / 4, ticks % 4 * 250000000};
+    return 0;
+}
 
 static void give_up(int signal) {
     (void)signal;
@@ -42,7 +57,9 @@ int LLVMFuzzerInitialize(int *count, char ***arguments) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = CPU_SECONDS_FOR_ONE_INPUT}, NULL);
+    ticks = 4 * 1772359200L;
     chosen->run((struct bytes){(const char *)data, size});
+    ticks = 0;
     setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
     return 0;
 }

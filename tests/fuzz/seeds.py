@@ -167,7 +167,7 @@ def dump(document):
 
 
 def rule_cases():
-    return [dump(case) for document in load("rules/tests/*.yaml") for case in document["tests"][::2]]
+    return [dump(case) for document in load("rules/tests/*.yaml") for case in document["tests"]]
 
 
 def logs_to_tail():

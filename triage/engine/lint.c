@@ -28,7 +28,7 @@ static void check_metric(void *context, const char *name) {
     if (!linter->rule || glossary_find(&linter->book->glossary, name) || strpbrk(name, ".*"))
         return;
     struct text_guess guess = {.typed = name};
-    for (size_t i = 0; i < common->count; i++)
+    for (size_t i = 0; common && i < common->count; i++)
         text_guess_offer(&guess, common->keys[i]->text);
     if (guess.best && guess.distance == 1)
         warn(linter, document_error(linter->rule->source, "metric(\"%s\") is no common name; did you mean \"%s\"?",

@@ -189,10 +189,11 @@ static struct rows group_rows(struct facts *facts, const struct goroutines_row *
     vec_each(row, &rows)
         describe(facts, all, by_entry, row);
     vec_sort(&rows, largest_first);
-    add_dump(facts, rows.items, rows.count);
-    find_companions(history, rows.items, rows.count);
-    holders_find(facts, all, rows.items, rows.count);
-    return FACTS_ROWS(facts, &rows);
+    struct group_row *kept = arena_items(facts->arena, &rows);
+    add_dump(facts, kept, rows.count);
+    find_companions(history, kept, rows.count);
+    holders_find(facts, all, kept, rows.count);
+    return (struct rows){kept, rows.count, NULL};
 }
 
 static struct rows make_groups(struct facts *facts) {

@@ -41,7 +41,8 @@ static bool write_record(struct ring *ring, struct cursor *in) {
     struct perf_event_header header = {0};
     header.type = (uint32_t)cursor_little_endian(in, 4);
     header.misc = (uint16_t)cursor_little_endian(in, 2);
-    header.size = (uint16_t)MAX(cursor_little_endian(in, 2) % ring->size / 8 * 8, sizeof header);
+    uint64_t size = cursor_little_endian(in, 2) % ring->size / 8 * 8;
+    header.size = (uint16_t)MAX(size, sizeof header);
     struct bytes body = cursor_bytes(in, header.size - sizeof header);
     char *data = (char *)ring->page + ring->page->data_offset;
     for (size_t i = 0; !in->overrun && i < header.size; i += 8, ring->page->data_head += 8)

@@ -13,8 +13,9 @@
 enum { CODE = 0x1000, CODE_BYTES = 128, STEP = 3 };
 
 static void unwind_from(struct binary *binary, const struct mapping *mapping, uint64_t address, struct bytes stack) {
-    struct unwind_state state = unwind_start(address % 2 ? &unwind_x86_64 : &unwind_arm64, address, 0x7000, stack);
-    unwind_set(&state, state.machine->frame_pointer, 0x7010);
+    struct unwind_state state =
+        unwind_start(address % 2 ? &processor_x86_64 : &processor_arm64, address, 0x7000, stack);
+    unwind_set(&state, state.processor->frame_pointer, 0x7010);
     struct unwind_rules rules = binary_unwind_rules(binary, mapping, address);
     unwind_has_frame_pointer(&state, rules);
     unwind_step(&state, rules);
