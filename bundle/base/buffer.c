@@ -2,8 +2,11 @@
 
 #include "base/vec.h"
 
+enum { FIRST_ROOM = 120 };
+
 char *buffer_reserve(struct buffer *buffer, size_t room) {
-    buffer->data = vec_make_room(buffer->data, &buffer->capacity, buffer->length + room + 1, 1);
+    if (!buffer->data || buffer->length + room >= buffer->capacity)
+        buffer->data = vec_make_room(buffer->data, &buffer->capacity, MAX(buffer->length + room + 1, FIRST_ROOM), 1);
     buffer->data[buffer->length] = '\0';
     return buffer->data + buffer->length;
 }

@@ -7,7 +7,12 @@ static bool is_space(char byte) {
 }
 
 ptrdiff_t bytes_find(struct bytes whole, const char *needle) {
-    const char *found = whole.length ? memmem(whole.data, whole.length, needle, strlen(needle)) : NULL;
+    /* memmem builds a table first, which costs more than a short line's search. Most lack even the first byte. */
+    const char *from = whole.length && *needle ? memchr(whole.data, *needle, whole.length) : whole.data;
+    if (!whole.length || !from)
+        return -1;
+    struct bytes rest = bytes_skip(whole, (size_t)(from - whole.data));
+    const char *found = bytes_starts_with(rest, needle) ? from : memmem(from, rest.length, needle, strlen(needle));
     return found ? found - whole.data : -1;
 }
 

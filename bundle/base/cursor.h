@@ -59,3 +59,13 @@ static inline uint64_t cursor_varint(struct cursor *in) {
     in->at = in->end;
     return 0;
 }
+
+/* The same, for a run of numbers that take one or two bytes in no pattern: neither length costs a branch. */
+static inline uint64_t cursor_short_varint(struct cursor *in) {
+    if (cursor_left(in) < 2 || (in->at[0] & in->at[1] & 0x80))
+        return cursor_varint(in);
+    unsigned goes_on = in->at[0] >> 7;
+    uint64_t value = (in->at[0] & 0x7fU) | ((unsigned)in->at[1] << 7 & -goes_on);
+    in->at += 1 + goes_on;
+    return value;
+}

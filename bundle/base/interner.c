@@ -19,11 +19,15 @@ struct interner {
     uint64_t seed;
 };
 
-struct interner *interner_new(void) {
-    struct interner *interner = xcalloc(1, sizeof *interner);
+uint64_t interner_seed(const void *table) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    interner->seed = (uint64_t)now.tv_nsec << 32 ^ (uintptr_t)interner;
+    return (uint64_t)now.tv_nsec << 32 ^ (uintptr_t)table;
+}
+
+struct interner *interner_new(void) {
+    struct interner *interner = xcalloc(1, sizeof *interner);
+    interner->seed = interner_seed(interner);
     interner->arena = arena_new();
     interner->mask = 15;
     interner->slots = xcalloc(interner->mask + 1, sizeof *interner->slots);
@@ -75,7 +79,7 @@ uint32_t interner_add(struct interner *interner, struct bytes key) {
     uint32_t id = interner_count(interner);
     vec_push(&interner->keys, (struct bytes){arena_copy(interner->arena, key), key.length});
     *slot = (struct slot){hash, id + 1};
-    if (id > interner->mask / 2)
+    if (id > interner->mask / 4 * 3)
         double_slots(interner);
     return id;
 }

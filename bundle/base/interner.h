@@ -27,3 +27,6 @@ uint32_t interner_find(const struct interner *interner, struct bytes key);
 struct bytes interner_key(const struct interner *interner, uint32_t id);
 
 uint32_t interner_count(const struct interner *interner);
+
+/* A seed for the hashes of a table, which no input can foresee. */
+uint64_t interner_seed(const void *table);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/limit.h"
@@ -174,6 +175,13 @@ struct error *stream_rest(struct stream *stream, size_t limit, struct bytes *res
     }
     stream_skip(stream, rest->length);
     return stream_error(stream);
+}
+
+void stream_release(struct stream *stream, struct bytes part) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    part = bytes_skip(part, -(uintptr_t)part.data % page);
+    if (stream->storage && part.length >= page)
+        madvise((void *)part.data, part.length - part.length % page, MADV_DONTNEED);
 }
 
 uint64_t stream_offset(const struct stream *stream) {

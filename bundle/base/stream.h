@@ -41,6 +41,9 @@ bool stream_line(struct stream *stream, struct bytes *line);
 /* Takes all that is left. With the stream's own error, `rest` still holds what came before it. */
 struct error *stream_rest(struct stream *stream, size_t limit, struct bytes *rest) MUST_USE;
 
+/* Says that this part of what stream_rest gave won't be looked at again, so its memory can go back to the system. */
+void stream_release(struct stream *stream, struct bytes part);
+
 /* Passes over all that is left. */
 void stream_drain(struct stream *stream);
 

@@ -23,8 +23,17 @@ static bool steers_layout(uint32_t character) {
            (character >= 0x2066 && character <= 0x2069);
 }
 
+struct bytes text_take_printable(struct bytes *rest) {
+    size_t length = 0;
+    while (length < rest->length && rest->data[length] >= ' ' && rest->data[length] <= '~')
+        length++;
+    struct bytes taken = bytes_prefix(*rest, length);
+    *rest = bytes_skip(*rest, length);
+    return taken;
+}
+
 void text_add_visible(struct buffer *out, struct bytes text) {
-    while (text.length) {
+    for (buffer_add(out, text_take_printable(&text)); text.length; buffer_add(out, text_take_printable(&text))) {
         struct bytes before = text;
         uint32_t character = text_next(&text);
         if (character == '\n' || character == '\t')

@@ -8,6 +8,9 @@
 /* Takes one UTF-8 character from `rest`, which must not be empty; or one byte, as TEXT_INVALID. */
 uint32_t text_next(struct bytes *rest);
 
+/* Takes the printable ASCII at the start, which needs no escape and fills a column a byte. */
+struct bytes text_take_printable(struct bytes *rest);
+
 /* Appends `text` so that it can only be read: control characters (newline and tab too), bidirectional controls
  * and invalid bytes become escapes such as \n, \x1b and \u202e. */
 void text_add_visible(struct buffer *out, struct bytes text);

@@ -87,13 +87,23 @@ static int64_t take_zone(struct bytes *rest) {
     return sign * (hours * HOUR + minutes * MINUTE);
 }
 
+/* timegm gives the same, in as much time as all the rest of a log line takes. Years count from March here, so that a
+ * leap day comes last. */
+static int64_t seconds_since_1970(const struct tm *date) {
+    enum { DAYS_BEFORE_1970 = 719468 };
+    int64_t year = date->tm_year + 1900 - (date->tm_mon < 2);
+    int64_t day_of_year = (153 * ((date->tm_mon + 10) % 12) + 2) / 5 + date->tm_mday - 1;
+    int64_t days = year * 365 + year / 4 - year / 100 + year / 400 + day_of_year - DAYS_BEFORE_1970;
+    return ((days * 24 + date->tm_hour) * 60 + date->tm_min) * 60 + date->tm_sec;
+}
+
 bool timestamp_consume(struct bytes *rest, int64_t *time) {
     struct bytes text = *rest;
     struct tm date = {0};
     if (!take_date(&text, &date) || !take_one_of(&text, "Tt -_") || !take_clock(&text, &date))
         return false;
     int64_t fraction = take_fraction(&text);
-    *time = timegm(&date) * SECOND + fraction - take_zone(&text);
+    *time = seconds_since_1970(&date) * SECOND + fraction - take_zone(&text);
     *rest = text;
     return true;
 }

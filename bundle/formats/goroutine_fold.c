@@ -1,5 +1,7 @@
 #include "formats/goroutine_fold.h"
 
+#include <xxhash.h>
+
 #include "base/buffer.h"
 #include "base/interner.h"
 #include "base/limit.h"
@@ -19,10 +21,13 @@ struct tally {
 
 struct goroutine_fold {
     struct sink *sink;
-    struct interner *call_texts, *label_texts;
+    struct interner *call_hashes, *frame_texts, *label_texts;
+    VEC(frame_id) frames; /* 0 for one that is left out */
+    VEC(frame_id) scratch;
     VEC(stack_id) stacks;
     VEC(labels_id) labels;
     struct buffer key;
+    uint64_t seed;
     struct tally tally;
     size_t dumps;
     struct profile *latest; /* past the limit, where it is the only one that is kept */
@@ -30,7 +35,11 @@ struct goroutine_fold {
 
 struct goroutine_fold *goroutine_fold_new(struct sink *sink) {
     struct goroutine_fold *fold = xmalloc(sizeof *fold);
-    *fold = (struct goroutine_fold){.sink = sink, .call_texts = interner_new(), .label_texts = interner_new()};
+    *fold = (struct goroutine_fold){.sink = sink,
+                                    .call_hashes = interner_new(),
+                                    .frame_texts = interner_new(),
+                                    .label_texts = interner_new(),
+                                    .seed = interner_seed(fold)};
     return fold;
 }
 
@@ -45,7 +54,10 @@ static void tally_clear(struct tally *tally) {
 void goroutine_fold_free(struct goroutine_fold *fold) {
     tally_clear(&fold->tally);
     profile_free(fold->latest);
-    interner_free(fold->call_texts);
+    interner_free(fold->call_hashes);
+    interner_free(fold->frame_texts);
+    vec_free(&fold->frames);
+    vec_free(&fold->scratch);
     interner_free(fold->label_texts);
     vec_free(&fold->stacks);
     vec_free(&fold->labels);
@@ -54,20 +66,29 @@ void goroutine_fold_free(struct goroutine_fold *fold) {
 }
 
 /* Binary profiles give runtime.gopanic its real name, and leave out runtime.goexit. */
-static stack_id parse_calls(struct pool *pool, struct bytes calls) {
-    AUTO_VEC(frame_id) frames = {0};
+static frame_id parse_frame(struct pool *pool, struct bytes name, struct bytes place) {
+    if (bytes_is(name, "runtime.goexit"))
+        return 0;
+    struct frame frame = {
+        .function = pool_add_function(pool, bytes_is(name, "panic") ? bytes_of("runtime.gopanic") : name),
+    };
+    profile_text_place(pool, place, &frame);
+    return pool_add_frame(pool, frame);
+}
+
+static stack_id parse_calls(struct goroutine_fold *fold, struct bytes calls) {
+    fold->scratch.count = 0;
     while (calls.length) {
         struct bytes name = bytes_cut(&calls, '\n');
         struct bytes place = bytes_cut(&calls, '\n');
-        if (bytes_is(name, "runtime.goexit"))
-            continue;
-        struct frame frame = {
-            .function = pool_add_function(pool, bytes_is(name, "panic") ? bytes_of("runtime.gopanic") : name),
-        };
-        profile_text_place(pool, place, &frame);
-        vec_push(&frames, pool_add_frame(pool, frame));
+        size_t length = (size_t)(place.data + place.length - name.data);
+        uint32_t id = interner_add(fold->frame_texts, (struct bytes){name.data, length});
+        if (id == fold->frames.count)
+            vec_push(&fold->frames, parse_frame(fold->sink->pool, name, place));
+        if (*vec_at(&fold->frames, id))
+            vec_push(&fold->scratch, fold->frames.items[id]);
     }
-    return pool_add_stack(pool, frames.items, frames.count);
+    return pool_add_stack(fold->sink->pool, fold->scratch.items, fold->scratch.count);
 }
 
 static void add_text(struct pool *pool, label_list *labels, const char *key, struct bytes text) {
@@ -113,9 +134,11 @@ static labels_id parse_labels(struct pool *pool, const struct goroutine *gorouti
 }
 
 static struct sample sample_of(struct goroutine_fold *fold, const struct goroutine *goroutine) {
-    uint32_t calls = interner_add(fold->call_texts, goroutine->calls);
+    /* A stack's text is ten times as large as the stack, so only its hash is kept. */
+    XXH128_hash_t hash = XXH3_128bits_withSeed(goroutine->calls.data, goroutine->calls.length, fold->seed);
+    uint32_t calls = interner_add(fold->call_hashes, KEY_OF(hash));
     if (calls == fold->stacks.count)
-        vec_push(&fold->stacks, parse_calls(fold->sink->pool, goroutine->calls));
+        vec_push(&fold->stacks, parse_calls(fold, goroutine->calls));
     buffer_set_length(&fold->key, 0);
     buffer_add(&fold->key, goroutine->status);
     buffer_add_text(&fold->key, goroutine->cut ? "\n1" : "\n0");

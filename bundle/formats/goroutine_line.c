@@ -54,7 +54,8 @@ struct bytes goroutine_line_body(struct bytes line, struct line_prefix prefix) {
 
 bool goroutine_line_call(struct bytes body, struct bytes *name) {
     ptrdiff_t open = bytes_ends_with(body, ")") ? bytes_find_last(body, '(') : -1;
-    if (open <= 0 || !strchr(")0{._", body.data[open + 1]))
+    char first = open > 0 ? body.data[open + 1] : ' ';
+    if (first != '0' && !strchr("){._", first))
         return false;
     *name = bytes_prefix(body, (size_t)open);
     /* Only a type's own spelling puts spaces in a name, as in "go.(*struct { sync.Mutex }).Lock". */
@@ -72,6 +73,24 @@ bool goroutine_line_place(struct bytes body, struct bytes *place) {
     return digits > 0 && end > digits &&
            (!rest.length || bytes_starts_with(rest, " +") || bytes_starts_with(rest, " fp=") ||
             bytes_starts_with(rest, " pc="));
+}
+
+static bool is_plain_start(char byte) {
+    return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') || byte == '/' || byte == '_';
+}
+
+bool goroutine_line_plain_frame(struct bytes *rest, struct bytes *name, struct bytes *place) {
+    struct bytes text = *rest;
+    struct bytes call = bytes_cut(&text, '\n');
+    if (text.length < 2 || text.data[0] != '\t' || !is_plain_start(text.data[1]) || !is_plain_start(call.data[0]) ||
+        bytes_starts_with(call, "created by "))
+        return false;
+    struct bytes line = bytes_skip(bytes_cut(&text, '\n'), 1);
+    if (!text.length || !isxdigit((unsigned char)line.data[line.length - 1]) || !goroutine_line_call(call, name) ||
+        !goroutine_line_place(line, place))
+        return false;
+    *rest = text;
+    return true;
 }
 
 bool goroutine_line_creator(struct bytes body, struct bytes *name) {

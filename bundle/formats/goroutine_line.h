@@ -32,3 +32,6 @@ bool goroutine_line_creator(struct bytes body, struct bytes *name);
 
 /* Whether it is what the runtime says before a dump: "panic: …", "fatal error: …" or "SIGQUIT: quit". */
 bool goroutine_line_is_preamble(struct bytes body);
+
+/* Takes a frame's two lines from `rest`, if they have no prefix, indent or line end but Go's own. */
+bool goroutine_line_plain_frame(struct bytes *rest, struct bytes *name, struct bytes *place);

@@ -38,13 +38,15 @@ struct run {
     uint32_t start, count;
 };
 
+enum { SHORT_RUN = 4 };
+
 typedef VEC(uint64_t) number_list;
 
 struct decoder {
     struct profile *profile;
     struct pool *pool;
     struct error *fault; /* the first thing found wrong */
-    uint64_t default_type;
+    uint64_t default_type, deepest;
     uint64_t budget; /* of frames and bytes of text that its references may still stand for */
     uint64_t work;   /* fields, frames and bytes of text since memory was last checked */
 
@@ -228,43 +230,61 @@ static void read_label(struct decoder *decoder, struct bytes message) {
                                               .unit = string_at(decoder, fields.at[4])});
 }
 
-static stack_id resolve_stack(struct decoder *decoder) {
-    decoder->stack.count = 0;
-    vec_each(id, &decoder->numbers) {
-        size_t position = 0;
-        if (!numbering_find(&decoder->location_ids, *id, &position) || position >= decoder->locations.count) {
-            fail(decoder, "a sample refers to a location that it does not hold");
-            return 0;
-        }
-        struct run run = decoder->locations.items[position];
-        if (decoder->stack.count + run.count > limit_value(LIMIT_ON_STACK_DEPTH)) {
-            refuse(decoder, LIMIT_ON_STACK_DEPTH, "a stack in it is too deep");
-            return 0;
-        }
-        for (uint32_t i = 0; i < run.count; i++)
-            vec_push(&decoder->stack, decoder->frames.items[run.start + i]);
+/* Returns the stack's new depth. This runs for every frame of every sample: few locations have more than SHORT_RUN
+ * frames, so that many are copied whatever the count, which spares a branch that can't be foreseen. */
+static inline size_t add_location(struct decoder *decoder, uint64_t id, size_t depth) {
+    size_t position = 0;
+    if (!numbering_find(&decoder->location_ids, id, &position) || position >= decoder->locations.count) {
+        fail(decoder, "a sample refers to a location that it does not hold");
+        return depth;
     }
-    spend(decoder, decoder->stack.count);
-    return pool_add_stack(decoder->pool, decoder->stack.items, decoder->stack.count);
+    struct run run = decoder->locations.items[position];
+    if (depth + run.count > decoder->deepest) {
+        refuse(decoder, LIMIT_ON_STACK_DEPTH, "a stack in it is too deep");
+        return depth;
+    }
+    if (depth + run.count + SHORT_RUN > decoder->stack.count)
+        vec_extend(&decoder->stack, depth + run.count + SHORT_RUN);
+    if (run.count <= SHORT_RUN)
+        memcpy(decoder->stack.items + depth, decoder->frames.items + run.start, SHORT_RUN * sizeof(frame_id));
+    else
+        memcpy(decoder->stack.items + depth, decoder->frames.items + run.start, run.count * sizeof(frame_id));
+    return depth + run.count;
+}
+
+static size_t add_locations(struct decoder *decoder, const struct protobuf_field *field, size_t depth) {
+    if (field->type != PROTOBUF_BYTES)
+        return add_location(decoder, field->value, depth);
+    struct cursor in = cursor_over(field->body);
+    while (cursor_left(&in) && !decoder->fault) {
+        uint64_t id = cursor_short_varint(&in);
+        check_whole(decoder, &in);
+        depth = add_location(decoder, id, depth);
+    }
+    return depth;
 }
 
 static void read_sample(struct decoder *decoder, struct bytes message) {
-    decoder->numbers.count = decoder->values.count = decoder->labels.count = 0;
+    decoder->values.count = decoder->labels.count = 0;
+    size_t depth = 0;
     struct cursor in = cursor_over(message);
     for (struct protobuf_field field; protobuf_next(&in, &field);) {
-        if (field.number == 1 || field.number == 2)
-            read_repeated(decoder, &field, field.number == 1 ? &decoder->numbers : &decoder->values);
+        if (field.number == 1)
+            depth = add_locations(decoder, &field, depth);
+        else if (field.number == 2)
+            read_repeated(decoder, &field, &decoder->values);
         else if (field.number == 3)
             read_label(decoder, field.body);
     }
     check_whole(decoder, &in);
     if (decoder->values.count != decoder->profile->types.count)
         fail(decoder, "a sample's values don't match the sample types");
-    stack_id stack = resolve_stack(decoder);
+    if (!spend(decoder, depth))
+        return;
     labels_id labels =
         decoder->labels.count ? pool_add_labels(decoder->pool, decoder->labels.items, decoder->labels.count) : 0;
-    if (!decoder->fault)
-        profile_add_sample(decoder->profile, stack, labels, (const int64_t *)decoder->values.items);
+    profile_add_sample(decoder->profile, pool_add_stack(decoder->pool, decoder->stack.items, depth), labels,
+                       (const int64_t *)decoder->values.items);
 }
 
 static void read_comments(struct decoder *decoder, const struct protobuf_field *field) {
@@ -284,9 +304,6 @@ static void read_field(struct decoder *decoder, const struct protobuf_field *fie
         vec_push(&profile->types, read_value_type(decoder, field->body));
         if (profile->types.count > LIMIT_SAMPLE_TYPES)
             fail(decoder, "it has more sample types than the limit");
-        break;
-    case SAMPLE:
-        read_sample(decoder, field->body);
         break;
     case MAPPING:
         read_mapping(decoder, field->body);
@@ -339,8 +356,25 @@ static void watch_memory(struct decoder *decoder) {
     decoder->fault = memory_check(0);
 }
 
-static void decode(struct decoder *decoder, struct bytes message) {
-    for (int layer = 0; layer <= layer_of(SAMPLE); layer++) {
+/* This is the last walk, so the file's memory is given up as the stacks' grows. Only its strings are needed again. */
+static void read_samples(struct decoder *decoder, struct stream *source, struct bytes message) {
+    enum { WORTH_RELEASING = 256 << 10 };
+    vec_extend(&decoder->frames, decoder->frames.count + SHORT_RUN);
+    struct cursor in = cursor_over(message);
+    const uint8_t *spent = in.at;
+    for (struct protobuf_field field; !decoder->fault && protobuf_next(&in, &field); watch_memory(decoder)) {
+        if (field.number == SAMPLE)
+            read_sample(decoder, field.body);
+        if (field.number != STRING && in.at - spent < WORTH_RELEASING)
+            continue;
+        if (field.number != STRING)
+            stream_release(source, (struct bytes){(const char *)spent, (size_t)(in.at - spent)});
+        spent = in.at;
+    }
+}
+
+static void decode(struct decoder *decoder, struct stream *source, struct bytes message) {
+    for (int layer = 0; layer < layer_of(SAMPLE); layer++) {
         struct cursor in = cursor_over(message);
         for (struct protobuf_field field; !decoder->fault && protobuf_next(&in, &field); watch_memory(decoder))
             if (layer_of(field.number) == layer)
@@ -348,6 +382,7 @@ static void decode(struct decoder *decoder, struct bytes message) {
         if (in.overrun)
             fail(decoder, "it ends inside a record");
     }
+    read_samples(decoder, source, message);
     struct profile *profile = decoder->profile;
     if (profile->types.count == 0)
         fail(decoder, "it has no sample types");
@@ -379,8 +414,9 @@ struct error *pprof_read(struct stream *in, struct pool *pool, struct profile **
     AUTO(profile) decoded = profile_new(pool);
     struct decoder decoder = {.profile = decoded,
                               .pool = pool,
+                              .deepest = limit_value(LIMIT_ON_STACK_DEPTH),
                               .budget = limit_value(LIMIT_ON_PROFILE_GROWTH) * (message.length + GROWTH_GRACE_BYTES)};
-    decode(&decoder, message);
+    decode(&decoder, inflated ? inflated : in, message);
     decoder_free(&decoder);
     AUTO(error) fault = decoder.fault;
     if (fault)

@@ -13,15 +13,15 @@ static bool is_digit(char byte) {
 /* Digits make an id, except in names such as "v1", "v1beta2", "s3" and "k8s". */
 static bool is_id(struct bytes word) {
     size_t digits = 0;
-    bool plain = true;
-    for (size_t i = 0; i < word.length; i++) {
+    for (size_t i = 0; i < word.length; i++)
         digits += is_digit(word.data[i]);
+    if (digits == 0 || word.length > strlen("v1alpha1"))
+        return digits || word.length > LONGEST_WORD;
+    bool plain = true;
+    for (size_t i = 0; i < word.length; i++)
         plain = plain && isalnum((unsigned char)word.data[i]);
-    }
-    if (digits == 0)
-        return word.length > LONGEST_WORD;
     bool version = word.data[0] == 'v' && is_digit(word.data[1]) && digits <= 2;
-    return !plain || is_digit(word.data[0]) || (digits > 1 && !version) || word.length > strlen("v1alpha1");
+    return !plain || is_digit(word.data[0]) || (digits > 1 && !version);
 }
 
 /* "server.go:120" says which line of the program wrote it, so it never varies. */

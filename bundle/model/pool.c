@@ -6,12 +6,13 @@
 struct pool {
     struct arena *arena;
     struct interner *strings, *functions, *mappings, *frames, *stacks, *labels;
+    stack_id next_stack; /* after the one that was last asked for */
 };
 
 struct pool *pool_new(void) {
     struct pool *pool = xmalloc(sizeof *pool);
     *pool = (struct pool){arena_new(),    interner_new(), interner_new(), interner_new(),
-                          interner_new(), interner_new(), interner_new()};
+                          interner_new(), interner_new(), interner_new(), 0};
     pool_add_string(pool, bytes_of(""));
     pool_add_function(pool, bytes_of(""));
     pool_add_mapping(pool, (struct mapping){0});
@@ -51,8 +52,14 @@ frame_id pool_add_frame(struct pool *pool, struct frame frame) {
     return interner_add(pool->frames, KEY_OF(frame));
 }
 
+/* A snapshot mostly lists its stacks in the order of the one before, and then needs no hashing. */
 stack_id pool_add_stack(struct pool *pool, const frame_id *frames, size_t depth) {
-    return interner_add(pool->stacks, (struct bytes){(const char *)frames, depth * sizeof *frames});
+    struct bytes key = {(const char *)frames, depth * sizeof *frames};
+    bool foreseen =
+        pool->next_stack < pool_stack_count(pool) && bytes_equal(interner_key(pool->stacks, pool->next_stack), key);
+    stack_id id = foreseen ? pool->next_stack : interner_add(pool->stacks, key);
+    pool->next_stack = id + 1;
+    return id;
 }
 
 static int by_key_then_value(const void *left, const void *right, void *pool) {
@@ -78,6 +85,10 @@ frame_id pool_add_unnamed_frame(struct pool *pool, uint64_t address, mapping_id 
                                                .function = pool_add_function(pool, bytes_of(name)),
                                                .mapping = mapping,
                                                .flags = FRAME_UNNAMED});
+}
+
+bool pool_has_string(const struct pool *pool, const char *text) {
+    return interner_find(pool->strings, bytes_of(text)) != INTERNER_ABSENT;
 }
 
 const char *pool_string(const struct pool *pool, string_id id) {

@@ -69,6 +69,8 @@ labels_id pool_add_labels(struct pool *pool, struct label *labels, size_t count)
 /* The frame for an address that has no symbol, named as pprof names it. */
 frame_id pool_add_unnamed_frame(struct pool *pool, uint64_t address, mapping_id mapping);
 
+bool pool_has_string(const struct pool *pool, const char *text);
+
 const char *pool_string(const struct pool *pool, string_id id);
 const char *pool_function(const struct pool *pool, function_id id);
 const struct mapping *pool_mapping(const struct pool *pool, mapping_id id);

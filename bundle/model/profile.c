@@ -1,6 +1,6 @@
 #include "model/profile.h"
 
-#include "base/interner.h"
+#include "base/pairs.h"
 
 struct profile *profile_new(struct pool *pool) {
     struct profile *profile = xcalloc(1, sizeof *profile);
@@ -80,9 +80,11 @@ bool profile_find_type(const struct profile *profile, const char *name, size_t *
 int64_t profile_total(const struct profile *profile, size_t sample_type) {
     int64_t all = 0;
     int64_t base = 0;
+    const char *key = "pprof::base";
+    bool marked = pool_has_string(profile->pool, key);
     for (size_t i = 0; i < profile->samples.count; i++) {
         int64_t size = profile_magnitude(profile_values(profile, i)[sample_type]);
-        const char *mark = pool_label_text(profile->pool, profile->samples.items[i].labels, "pprof::base");
+        const char *mark = marked ? pool_label_text(profile->pool, profile->samples.items[i].labels, key) : NULL;
         all = profile_sum(all, size);
         if (mark && strcmp(mark, "true") == 0)
             base = profile_sum(base, size);
@@ -119,10 +121,10 @@ static bool is_zero(const struct profile *profile, size_t sample) {
 }
 
 void profile_compact(struct profile *profile) {
-    AUTO(interner) seen = interner_new();
+    AUTO(pairs) seen = pairs_new();
     size_t distinct = 0;
     for (size_t i = 0; i < profile->samples.count; i++) {
-        size_t first = interner_add(seen, KEY_OF(profile->samples.items[i]));
+        size_t first = pairs_add(seen, profile->samples.items[i].stack, profile->samples.items[i].labels);
         if (first == distinct) {
             move_sample(profile, distinct++, i);
             continue;

@@ -1,6 +1,6 @@
 #include "facts/branches.h"
 
-#include "base/interner.h"
+#include "base/pairs.h"
 
 enum { LONGEST_GRAFT = 128 };
 
@@ -14,7 +14,8 @@ struct grower {
     const struct callgraph *graph;
     struct code *code;
     const weighted_list *stacks;
-    struct interner *branch_keys;
+    struct pairs *later_keys; /* of the children after a branch's first, which most branches lack */
+    VEC(uint32_t) later;
     struct best_caller *callers; /* by function; only where some stack is cut */
 };
 
@@ -29,7 +30,7 @@ static void find_heaviest_callers(struct grower *grower) {
     size_t functions = pool_function_count(code_pool(grower->code));
     grower->callers = xcalloc(functions, sizeof *grower->callers);
     AUTO_FREE const struct weighted **seen_in = xcalloc(functions, sizeof *seen_in);
-    AUTO(interner) edge_keys = interner_new();
+    AUTO(pairs) edge_keys = pairs_new();
     AUTO_VEC(double) edge_weights = {0};
     vec_each(stack, grower->stacks) {
         const struct trail *trail = code_trail(grower->code, stack->stack);
@@ -39,7 +40,7 @@ static void find_heaviest_callers(struct grower *grower) {
             seen_in[edge[1]] = stack;
             if (!first || !edge[0] || edge[0] == edge[1])
                 continue;
-            double weight = *vec_at(&edge_weights, interner_add(edge_keys, KEY_OF(edge))) += stack->weight;
+            double weight = *vec_at(&edge_weights, pairs_add(edge_keys, edge[0], edge[1])) += stack->weight;
             struct best_caller *best = &grower->callers[edge[1]];
             if (goes_before(grower->code, edge[0], weight, best->caller, best->weight))
                 *best = (struct best_caller){edge[0], weight};
@@ -48,12 +49,17 @@ static void find_heaviest_callers(struct grower *grower) {
 }
 
 static uint32_t extend(struct grower *grower, uint32_t parent, function_id function, double weight) {
-    uint32_t key[] = {parent, function};
-    uint32_t id = interner_add(grower->branch_keys, KEY_OF(key)) + 1;
-    struct branch *branch = vec_at(&grower->tree->all, id);
-    branch->function = function;
-    branch->parent = parent;
-    branch->weight += weight;
+    struct branch *all = grower->tree->all.items;
+    uint32_t *place = &all[parent].child;
+    if (*place && all[*place].function != function)
+        place = vec_at(&grower->later, pairs_add(grower->later_keys, parent, function));
+    uint32_t id = *place;
+    if (id) {
+        all[id].weight += weight;
+        return id;
+    }
+    id = *place = (uint32_t)grower->tree->all.count;
+    vec_push(&grower->tree->all, (struct branch){.function = function, .parent = parent, .weight = weight});
     return id;
 }
 
@@ -111,29 +117,35 @@ static int lightest_first(const void *left, const void *right, void *context) {
            (int)goes_before(grower->code, b->function, b->weight, a->function, a->weight);
 }
 
+/* An only child is in its place already. */
 static void link_children(struct grower *grower) {
     struct branch *all = grower->tree->all.items;
-    size_t count = grower->tree->all.count - 1;
-    AUTO_FREE uint32_t *order = xcalloc(count, sizeof *order);
-    for (uint32_t i = 0; i < count; i++)
-        order[i] = i + 1;
-    qsort_r(order, count, sizeof *order, lightest_first, grower);
-    for (size_t i = 0; i < count; i++) {
-        struct branch *parent = &all[all[order[i]].parent];
-        all[order[i]].sibling = parent->child;
-        parent->child = order[i];
+    for (size_t i = grower->later.count; i-- > 0;) {
+        uint32_t first = all[all[grower->later.items[i]].parent].child;
+        all[all[grower->later.items[i]].parent].child = 0;
+        if (first)
+            vec_push(&grower->later, first);
+    }
+    if (grower->later.count)
+        qsort_r(grower->later.items, grower->later.count, sizeof *grower->later.items, lightest_first, grower);
+    vec_each(child, &grower->later) {
+        struct branch *parent = &all[all[*child].parent];
+        all[*child].sibling = parent->child;
+        parent->child = *child;
     }
 }
 
 void branches_grow(struct branches *tree, const struct callgraph *graph, const weighted_list *stacks) {
-    AUTO(interner) branch_keys = interner_new();
-    struct grower grower = {tree, graph, callgraph_code(graph), stacks, branch_keys, NULL};
+    AUTO(pairs) later_keys = pairs_new();
+    struct grower grower = {
+        .tree = tree, .graph = graph, .code = callgraph_code(graph), .stacks = stacks, .later_keys = later_keys};
     *tree = (struct branches){.tips = xcalloc(stacks->count, sizeof *tree->tips)};
     vec_push(&tree->all, (struct branch){0});
     for (size_t i = 0; i < stacks->count; i++)
         tree->tips[i] = add_stack(&grower, &stacks->items[i]);
     link_children(&grower);
     free(grower.callers);
+    vec_free(&grower.later);
 }
 
 void branches_free(struct branches *tree) {

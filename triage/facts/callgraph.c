@@ -1,6 +1,6 @@
 #include "facts/callgraph.h"
 
-#include "base/interner.h"
+#include "base/pairs.h"
 
 struct site {
     uint32_t choices, method;
@@ -14,7 +14,8 @@ struct site_use {
 struct callgraph {
     struct code *code;
     struct caller_facts *about; /* by function */
-    struct interner *edge_keys, *site_keys, *choice_keys, *use_keys;
+    struct interner *site_keys;
+    struct pairs *calls, *edge_keys, *choice_keys, *use_keys;
     VEC(struct link) edges;
     VEC(struct site) sites;
     VEC(struct site_use) uses;
@@ -23,27 +24,26 @@ struct callgraph {
 
 static void callgraph_free(void *object) {
     struct callgraph *graph = object;
-    interner_free(graph->edge_keys);
     interner_free(graph->site_keys);
-    interner_free(graph->choice_keys);
-    interner_free(graph->use_keys);
+    pairs_free(graph->calls);
+    pairs_free(graph->edge_keys);
+    pairs_free(graph->choice_keys);
+    pairs_free(graph->use_keys);
     vec_free(&graph->edges);
     vec_free(&graph->sites);
     vec_free(&graph->uses);
 }
 
 static void add_choice(struct callgraph *graph, struct step caller, function_id callee, uint32_t edge) {
-    /* A closure that is inlined in several places has a name for each, so a line is known by its file where possible.
-     */
-    bool by_file = caller.file && caller.line;
-    uint32_t place[] = {by_file ? caller.file : 0, by_file ? 0 : caller.function, caller.line};
+    /* An inlined closure has a name for each place, so a line is known by its file where possible. */
+    const struct frame *call = pool_frame(code_pool(graph->code), caller.call);
+    bool by_file = call->file && call->line;
+    uint32_t place[] = {by_file ? call->file : 0, by_file ? 0 : caller.function,
+                        call->line ? call->line : (uint32_t)call->address};
     uint32_t id = interner_add(graph->site_keys, KEY_OF(place));
-    uint32_t use[] = {id, edge};
-    if (interner_add(graph->use_keys, KEY_OF(use)) == graph->uses.count)
+    if (pairs_is_new(graph->use_keys, id, edge))
         vec_push(&graph->uses, (struct site_use){id, edge});
-    uint32_t choice[] = {id, callee};
-    uint32_t known = interner_count(graph->choice_keys);
-    if (interner_add(graph->choice_keys, KEY_OF(choice)) < known)
+    if (!pairs_is_new(graph->choice_keys, id, callee))
         return;
     struct site *site = vec_at(&graph->sites, id);
     const struct function *function = code_function(graph->code, callee);
@@ -53,8 +53,8 @@ static void add_choice(struct callgraph *graph, struct step caller, function_id 
 }
 
 static void add_call(struct callgraph *graph, struct step caller, struct step callee) {
-    uint32_t key[] = {caller.function, callee.function};
-    uint32_t edge = interner_add(graph->edge_keys, KEY_OF(key));
+    graph->about[callee.function].stands_alone |= !callee.inlined;
+    uint32_t edge = pairs_add(graph->edge_keys, caller.function, callee.function);
     if (edge == graph->edges.count && caller.function != callee.function &&
         code_function(graph->code, caller.function)->own) {
         graph->about[callee.function].callers++;
@@ -64,8 +64,14 @@ static void add_call(struct callgraph *graph, struct step caller, struct step ca
     if (callee.approach == APPROACH_CALLBACK || caller.function == callee.function)
         return;
     link->indirect |= callee.approach == APPROACH_FRAMEWORK || code_function(graph->code, callee.function)->closure;
-    if (caller.line || callee.approach == APPROACH_FRAMEWORK)
+    if (caller.call || callee.approach == APPROACH_FRAMEWORK)
         add_choice(graph, caller, callee.function, edge);
+}
+
+/* Most calls have been seen before in just this way, and then cost one look-up. */
+static bool is_new_call(struct callgraph *graph, struct step caller, struct step callee) {
+    uint32_t from = caller.call ? (uint32_t)caller.call << 1 | 1 : caller.function << 1;
+    return pairs_is_new(graph->calls, from, callee.function << 3 | (uint32_t)callee.approach << 1 | callee.inlined);
 }
 
 static bool reads_connection(struct code *code, stack_id id) {
@@ -80,16 +86,17 @@ static bool reads_connection(struct code *code, stack_id id) {
 
 static void add_trail(struct callgraph *graph, stack_id id) {
     const struct trail *trail = code_trail(graph->code, id);
-    function_id last = trail->count ? trail->steps[trail->count - 1].function : 0;
-    if (last && code_function(graph->code, last)->native && !graph->about[last].listens)
+    if (!trail->count)
+        return;
+    function_id last = trail->steps[trail->count - 1].function;
+    if (code_function(graph->code, last)->native && !graph->about[last].listens)
         graph->about[last].listens = reads_connection(graph->code, id);
-    for (size_t i = 0; i < trail->count; i++) {
-        graph->about[trail->steps[i].function].stands_alone |= !trail->steps[i].inlined;
-        if (i > 0)
+    graph->about[trail->steps[0].function].stands_alone |= !trail->steps[0].inlined;
+    if (trail->root && trail->root != trail->steps[0].function)
+        add_call(graph, (struct step){.function = trail->root}, trail->steps[0]);
+    for (size_t i = 1; i < trail->count; i++)
+        if (is_new_call(graph, trail->steps[i - 1], trail->steps[i]))
             add_call(graph, trail->steps[i - 1], trail->steps[i]);
-        else if (trail->root && trail->root != trail->steps[0].function)
-            add_call(graph, (struct step){.function = trail->root}, trail->steps[0]);
-    }
 }
 
 static void add_goroutines(struct callgraph *graph, const struct profile *profile) {
@@ -119,7 +126,7 @@ static void spread_serving(struct callgraph *graph, const bool *seen) {
             bool *family = vec_at(&serving, family_of(code_function(graph->code, trail->root)));
             struct caller_facts *root = &graph->about[trail->root];
             *family |= pass == 0 && root->serves;
-            for (size_t i = 1; pass == 1 && *family && i < trail->count; i++)
+            for (size_t i = 1; pass == 1 && *family && !root->serves && i < trail->count; i++)
                 root->serves |= callgraph_between(graph, trail->steps[i - 1].function, trail->steps[i].function).varied;
         }
     }
@@ -153,10 +160,11 @@ struct callgraph *callgraph_new(struct arena *arena, struct code *code, struct p
     struct callgraph *graph = arena_one(arena, struct callgraph);
     *graph = (struct callgraph){.code = code,
                                 .about = arena_array(arena, struct caller_facts, pool_function_count(pool)),
-                                .edge_keys = interner_new(),
+                                .calls = pairs_new(),
+                                .edge_keys = pairs_new(),
                                 .site_keys = interner_new(),
-                                .choice_keys = interner_new(),
-                                .use_keys = interner_new()};
+                                .choice_keys = pairs_new(),
+                                .use_keys = pairs_new()};
     arena_defer(arena, callgraph_free, graph);
     AUTO_FREE bool *seen = xcalloc(pool_stack_count(pool), sizeof *seen);
     for (size_t i = 0; i < count; i++) {
@@ -178,8 +186,7 @@ struct code *callgraph_code(const struct callgraph *graph) {
 }
 
 struct link callgraph_between(const struct callgraph *graph, function_id caller, function_id callee) {
-    uint32_t key[] = {caller, callee};
-    uint32_t edge = interner_find(graph->edge_keys, KEY_OF(key));
+    uint32_t edge = pairs_find(graph->edge_keys, caller, callee);
     return edge == INTERNER_ABSENT ? (struct link){0} : graph->edges.items[edge];
 }
 

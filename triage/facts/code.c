@@ -18,17 +18,27 @@ struct known_function {
     bool wait_known, work_known;
 };
 
+/* What the loops over whole stacks need of a frame, in eight bytes. */
+struct known_frame {
+    function_id function;
+    uint16_t roles;
+    bool known : 1, own : 1, closure : 1, inlined : 1, has_line : 1, by_address : 1;
+};
+
+_Static_assert(ROLE_COUNT <= 16, "a known frame has a bit for each role");
+
 struct code {
     struct arena *arena;
     struct pool *pool;
     const struct roles *roles;
     struct interner *parts;
     struct known_function *functions;
+    struct known_frame *frames;
     bool *starts_stacks; /* by function: a stack too shallow to be cut starts there */
     bool *marked_cut;    /* by stack: its source says that it is cut */
     const struct trail **trails;
     unsigned *object_roles; /* by function */
-    function_id *callees;   /* by frame */
+    function_id *callees;   /* by frame; NULL where no own code is native */
 };
 
 static void free_parts(void *parts) {
@@ -90,21 +100,53 @@ const char *code_work(struct code *code, function_id id) {
     return known->work;
 }
 
+static void learn_frame(struct code *code, frame_id id) {
+    const struct frame *frame = pool_frame(code->pool, id);
+    const struct function *function = code_function(code, frame->function);
+    code->frames[id] = (struct known_frame){.function = frame->function,
+                                            .roles = (uint16_t)function->roles,
+                                            .known = true,
+                                            .own = function->own,
+                                            .closure = function->closure,
+                                            .inlined = frame->flags & FRAME_INLINED,
+                                            .has_line = frame->line,
+                                            .by_address = function->native && (uint32_t)frame->address};
+}
+
+static inline struct known_frame frame_at(struct code *code, struct stack stack, size_t index) {
+    if (!code->frames[stack.frames[index]].known)
+        learn_frame(code, stack.frames[index]);
+    return code->frames[stack.frames[index]];
+}
+
 size_t code_runtime_depth(struct code *code, struct stack stack) {
     size_t depth = 0;
-    while (depth < stack.depth &&
-           code_has_role(code_function(code, code_frame_function(code, stack, depth))->roles, ROLE_RUNTIME))
+    while (depth < stack.depth && code_has_role(frame_at(code, stack, depth).roles, ROLE_RUNTIME))
         depth++;
     return depth;
 }
 
 static function_id outermost(struct code *code, struct stack stack) {
-    for (size_t i = stack.depth; i-- > 0;) {
-        function_id id = code_frame_function(code, stack, i);
-        if (!code_has_role(code_function(code, id)->roles, ROLE_RUNTIME))
-            return id;
-    }
+    for (size_t i = stack.depth; i-- > 0;)
+        if (!code_has_role(frame_at(code, stack, i).roles, ROLE_RUNTIME))
+            return frame_at(code, stack, i).function;
     return 0;
+}
+
+static void find_starts(struct code *code, struct profile *const *profiles, size_t count) {
+    AUTO_FREE bool *seen = xcalloc(pool_stack_count(code->pool), sizeof *seen);
+    for (size_t i = 0; i < count; i++) {
+        vec_each(sample, &profiles[i]->samples) {
+            if (seen[sample->stack] && !profiles[i]->dump)
+                continue;
+            seen[sample->stack] = !profiles[i]->dump;
+            struct stack stack = pool_stack(code->pool, sample->stack);
+            if (profiles[i]->dump && pool_find_label(code->pool, sample->labels, LABEL_CUT))
+                code->marked_cut[sample->stack] = true;
+            else if (stack.depth < SHALLOWEST_CUT || profiles[i]->dump)
+                code->starts_stacks[outermost(code, stack)] = true;
+        }
+    }
 }
 
 struct code *code_new(struct arena *arena, struct pool *pool, const struct roles *roles,
@@ -116,6 +158,7 @@ struct code *code_new(struct arena *arena, struct pool *pool, const struct roles
         .roles = roles,
         .parts = interner_new(),
         .functions = arena_array(arena, struct known_function, pool_function_count(pool)),
+        .frames = arena_array(arena, struct known_frame, pool_frame_count(pool)),
         .starts_stacks = arena_array(arena, bool, pool_function_count(pool)),
         .marked_cut = arena_array(arena, bool, pool_stack_count(pool)),
         .trails = arena_array(arena, const struct trail *, pool_stack_count(pool)),
@@ -123,15 +166,7 @@ struct code *code_new(struct arena *arena, struct pool *pool, const struct roles
     };
     arena_defer(arena, free_parts, code->parts);
     interner_add(code->parts, bytes_of(""));
-    for (size_t i = 0; i < count; i++) {
-        vec_each(sample, &profiles[i]->samples) {
-            struct stack stack = pool_stack(pool, sample->stack);
-            if (profiles[i]->dump && pool_find_label(pool, sample->labels, LABEL_CUT))
-                code->marked_cut[sample->stack] = true;
-            else if (stack.depth < SHALLOWEST_CUT || profiles[i]->dump)
-                code->starts_stacks[outermost(code, stack)] = true;
-        }
-    }
+    find_starts(code, profiles, count);
     code->callees = objects_callees(arena, code);
     return code;
 }
@@ -142,27 +177,24 @@ static bool is_cut(struct code *code, stack_id id, struct stack stack, function_
     return !code_has_role(code_function(code, root)->roles, ROLE_ENTRY);
 }
 
-static bool is_already_running(struct code *code, const struct function *callee, const struct step *steps,
-                               size_t count) {
+static bool is_already_running(struct code *code, struct known_frame callee, const struct step *steps, size_t count) {
     enum { FARTHEST = 16 };
-    for (size_t i = count; i-- > 0 && count - i <= FARTHEST;)
-        if (callee->closure ? code_function(code, steps[i].function)->parent == callee->parent
-                            : code_function(code, steps[i].function) == callee)
-            return true;
-    return false;
+    bool running = false;
+    for (size_t i = count - MIN(count, FARTHEST); i < count; i++)
+        running |= steps[i].function == callee.function;
+    for (size_t i = count - MIN(count, FARTHEST); callee.closure && !running && i < count; i++)
+        running =
+            code->functions[steps[i].function].function.parent == code->functions[callee.function].function.parent;
+    return running;
 }
 
-/* A stack's innermost function may have no frame yet, and so hide its caller. It says nothing of what a call leads to.
- */
+/* A stack's innermost function may have no frame yet, and so hide its caller. Its address says nothing of what a call
+ * leads to. */
 static struct step step_at(struct code *code, struct stack stack, size_t index, enum approach approach) {
-    const struct frame *frame = pool_frame(code->pool, stack.frames[index]);
-    struct step step = {frame->function, frame->file, frame->line, approach, frame->flags & FRAME_INLINED};
-    if (!frame->line && index > 1 && code_function(code, frame->function)->native &&
-        code_function(code, code_frame_function(code, stack, index - 1))->own) {
-        step.file = 0;
-        step.line = (uint32_t)frame->address;
-    }
-    return step;
+    enum { LAST_CALL = (1 << 29) - 1 };
+    struct known_frame frame = frame_at(code, stack, index);
+    bool placed = frame.has_line || (frame.by_address && index > 1 && frame_at(code, stack, index - 1).own);
+    return (struct step){frame.function, placed ? stack.frames[index] & LAST_CALL : 0, approach & 3, frame.inlined};
 }
 
 static const struct trail *reduce(struct code *code, stack_id id) {
@@ -170,32 +202,30 @@ static const struct trail *reduce(struct code *code, stack_id id) {
     struct trail *trail = arena_one(code->arena, struct trail);
     size_t own = 0;
     for (size_t i = 0; i < stack.depth; i++)
-        own += code_function(code, code_frame_function(code, stack, i))->own;
+        own += frame_at(code, stack, i).own;
     struct step *steps = arena_array(code->arena, struct step, MIN(own, OUTER_STEPS + INNER_STEPS) + 1);
 
     size_t own_before_entry = 0;
     enum approach approach = APPROACH_DIRECT;
     for (size_t i = stack.depth; i-- > 0;) {
-        const struct frame *frame = pool_frame(code->pool, stack.frames[i]);
-        const struct function *function = code_function(code, frame->function);
-        trail->roles |= function->roles;
-        if (code_has_role(function->roles, ROLE_ENTRY) && (!trail->entry || trail->count > own_before_entry)) {
-            trail->entry = frame->function;
+        struct known_frame frame = frame_at(code, stack, i);
+        trail->roles |= frame.roles;
+        if (code_has_role(frame.roles, ROLE_ENTRY) && (!trail->entry || trail->count > own_before_entry)) {
+            trail->entry = frame.function;
             own_before_entry = trail->count;
         }
-        if (function->own && own-- > INNER_STEPS && trail->count == OUTER_STEPS)
+        if (frame.own && own-- > INNER_STEPS && trail->count == OUTER_STEPS)
             continue;
-        if (function->own) {
-            bool nested = is_already_running(code, function, steps, trail->count);
+        if (frame.own) {
+            bool nested = is_already_running(code, frame, steps, trail->count);
             steps[trail->count++] = step_at(code, stack, i, nested ? APPROACH_CALLBACK : approach);
             approach = APPROACH_DIRECT;
-        } else if (!code_has_role(function->roles, ROLE_RUNTIME)) {
-            bool framework =
-                code_has_role(function->roles, ROLE_FRAMEWORK) || code_has_role(function->roles, ROLE_ENTRY);
+        } else if (!code_has_role(frame.roles, ROLE_RUNTIME)) {
+            bool framework = code_has_role(frame.roles, ROLE_FRAMEWORK) || code_has_role(frame.roles, ROLE_ENTRY);
             approach = framework ? APPROACH_FRAMEWORK : APPROACH_CALLBACK;
         }
     }
-    function_id hidden = objects_hidden_caller(code, code->callees, stack);
+    function_id hidden = code->callees ? objects_hidden_caller(code, code->callees, stack) : 0;
     if (hidden)
         steps[trail->count++] = (struct step){.function = hidden};
     trail->steps = steps;

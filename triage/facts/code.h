@@ -24,12 +24,12 @@ enum approach {
     APPROACH_CALLBACK,  /* through a library, or as a function that is already running, or its closure */
 };
 
+/* There is one for every own frame of every stack, so it is kept small. */
 struct step {
     function_id function;
-    string_id file;
-    uint32_t line; /* in native code that has no lines, the low half of its call's address; `file` is then 0 */
-    enum approach approach;
-    bool inlined;
+    uint32_t call : 29;    /* the frame, if its line or its address says where it calls the next step; else 0 */
+    uint32_t approach : 2; /* an enum approach */
+    uint32_t inlined : 1;
 };
 
 struct trail {

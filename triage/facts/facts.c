@@ -48,6 +48,7 @@ struct facts *facts_new(struct arena *arena, struct pool *pool, const struct tar
     facts->code = code_new(arena, pool, roles, evidence->profiles.items, evidence->profiles.count);
     facts->graph = callgraph_new(arena, facts->code, evidence->profiles.items, evidence->profiles.count);
     facts->metrics = metrics_new(facts);
+    facts->restart = target_restart(facts);
     facts->tables = arena_array(arena, struct rows *, COUNT_OF(facts_schemas));
     return facts;
 }

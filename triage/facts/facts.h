@@ -30,6 +30,7 @@ struct facts {
     struct callgraph *graph;
     struct metrics *metrics;
     struct rows **tables;
+    int64_t restart;        /* about when the process last started anew during the capture; or 0 */
     struct facts *baseline; /* the run to compare with, or NULL; set before any table is made */
 };
 

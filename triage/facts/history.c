@@ -2,7 +2,6 @@
 
 #include "base/interner.h"
 #include "base/timestamp.h"
-#include "facts/tables.h"
 
 /* More snapshots add memory and no knowledge, so they are thinned evenly. */
 enum { MOST_SNAPSHOTS = 64 };
@@ -10,7 +9,7 @@ enum { MOST_SNAPSHOTS = 64 };
 profile_list history_profiles(struct facts *facts, enum profile_kind kind, enum profile_span span,
                               const char *sample_type) {
     AUTO_FREE profile_list all = evidence_profiles(facts->evidence, kind);
-    int64_t restart = span == PROFILE_WINDOW ? 0 : target_restart(facts);
+    int64_t restart = span == PROFILE_WINDOW ? 0 : facts->restart;
     profile_list sides[2] = {{0}};
     size_t type = 0;
     vec_each(profile, &all)

@@ -40,7 +40,17 @@ unsigned *objects_roles(struct arena *arena, const struct pool *pool, const stru
     return by_function;
 }
 
+static bool has_native_code(struct code *code) {
+    const struct pool *pool = code_pool(code);
+    for (function_id id = 1; id < pool_function_count(pool); id++)
+        if (names_split(bytes_of(pool_function(pool, id))).native && code_function(code, id)->own)
+            return true;
+    return false;
+}
+
 function_id *objects_callees(struct arena *arena, struct code *code) {
+    if (!has_native_code(code))
+        return NULL;
     const struct pool *pool = code_pool(code);
     function_id *callees = arena_array(arena, function_id, pool_frame_count(pool));
     AUTO_FREE bool *several = xcalloc(pool_frame_count(pool), sizeof *several);

@@ -66,7 +66,7 @@ static bool is_native(struct facts *facts) {
 
 static struct rows make_target(struct facts *facts) {
     const struct target *target = facts->target;
-    int64_t restart = target_restart(facts);
+    int64_t restart = facts->restart;
     struct target_row *row = arena_one(facts->arena, struct target_row);
     *row = (struct target_row){
         .name = target->name,

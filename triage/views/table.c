@@ -106,7 +106,9 @@ static void print_row(const struct table *table, const size_t *widths, struct ro
         size_t padding = widths[i] - MIN(used, widths[i]);
         owed += table->columns[i].left ? 0 : padding;
         if (cell.length) {
-            buffer_printf(&line, "%*s%s", (int)owed, "", buffer_text(&cell));
+            memset(buffer_reserve(&line, owed), ' ', owed);
+            buffer_set_length(&line, line.length + owed);
+            buffer_add(&line, buffer_bytes(&cell));
             owed = 0;
         }
         owed += GAP + (table->columns[i].left ? padding : 0);

@@ -50,7 +50,7 @@ static size_t take_character(struct bytes *rest) {
 }
 
 size_t terminal_columns(struct bytes visible) {
-    size_t columns = 0;
+    size_t columns = text_take_printable(&visible).length;
     while (visible.length)
         columns += take_character(&visible);
     return columns;
@@ -72,8 +72,11 @@ static struct bytes last_columns(struct bytes visible, size_t columns) {
 
 void terminal_add_fitted(struct buffer *out, struct bytes text, size_t columns, enum terminal_cut cut) {
     AUTO_BUFFER escaped = {0};
-    text_add_visible(&escaped, text);
-    struct bytes visible = buffer_bytes(&escaped);
+    struct bytes visible = text;
+    if (text_take_printable(&(struct bytes){text.data, text.length}).length < text.length) {
+        text_add_visible(&escaped, text);
+        visible = buffer_bytes(&escaped);
+    }
     if (!columns || terminal_columns(visible) <= columns) {
         buffer_add(out, visible);
         return;
