@@ -269,7 +269,7 @@ static int goroutine_dump_bid(struct bytes head) {
 static void take_plain_frames(struct goroutine_dump *dump, struct stream *in) {
     if (dump->part != CALLS || dump->prefix.fields || dump->strangers || dump->after_blank)
         return;
-    struct bytes ahead = bytes_prefix(stream_peek(in, 0), LIMIT_LINE_BYTES);
+    struct bytes ahead = bytes_prefix(stream_peek(in, 0), limit_value(LIMIT_ON_LINE_SIZE));
     struct bytes rest = ahead;
     for (struct bytes name, place; dump->part == CALLS && goroutine_line_plain_frame(&rest, &name, &place);) {
         add_line(dump, name);
@@ -282,7 +282,7 @@ static struct error *goroutine_dump_read(struct stream *in, struct sink *sink) {
     AUTO(goroutine_dump) dump = goroutine_dump_new(sink);
     for (struct bytes line; stream_line(in, &line);) {
         goroutine_dump_line(dump, line, 0);
-        if (line.length + 1 < LIMIT_LINE_BYTES) /* else the stream stands inside it */
+        if (line.length + 1 < limit_value(LIMIT_ON_LINE_SIZE)) /* else the stream stands inside it */
             take_plain_frames(dump, in);
     }
     AUTO(error) damage = goroutine_dump_finish(dump);

@@ -4,7 +4,7 @@
 #include <errno.h>
 
 #include "base/buffer.h"
-#include "base/interner.h"
+#include "base/pairs.h"
 
 static void an_arena_hands_out_zeroed_aligned_memory_that_stays_put(void **state) {
     AUTO(arena) arena = arena_new();
@@ -77,6 +77,17 @@ static void an_interner_numbers_keys_in_order_of_arrival(void **state) {
     assert_string_equal(interner_key(interner, interner_add(interner, (struct bytes){"abc", 2})).data, "ab");
 }
 
+static void pairs_are_numbered_in_order_of_arrival_and_their_order_counts(void **state) {
+    AUTO(pairs) pairs = pairs_new();
+    for (uint32_t round = 0; round < 2; round++)
+        for (uint32_t i = 0; i < 10000; i++)
+            assert_int_equal(pairs_add(pairs, i / 100, i % 100), i);
+    assert_int_equal(pairs_find(pairs, 2, 1), 201);
+    assert_int_equal(pairs_find(pairs, 100, 0), INTERNER_ABSENT);
+    assert_false(pairs_is_new(pairs, 0, 0));
+    assert_true(pairs_is_new(pairs, UINT32_MAX, 0));
+}
+
 static void an_error_gathers_its_context_outermost_first(void **state) {
     assert_null(error_wrap(NULL, "context"));
     AUTO(error) err = error_wrap(error_from_errno(ENOENT, "%s", "heap.prof"), "bundle %d", 1);
@@ -91,6 +102,7 @@ int main(void) {
         cmocka_unit_test(a_vec_can_be_given_its_own_item_as_it_grows),
         cmocka_unit_test(a_buffer_is_always_a_string),
         cmocka_unit_test(an_interner_numbers_keys_in_order_of_arrival),
+        cmocka_unit_test(pairs_are_numbered_in_order_of_arrival_and_their_order_counts),
         cmocka_unit_test(an_error_gathers_its_context_outermost_first),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

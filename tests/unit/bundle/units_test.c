@@ -22,6 +22,14 @@ static void every_form_of_one_moment_gives_the_same_time(void **state) {
     }
 }
 
+static void every_day_is_read_as_the_c_library_writes_it(void **state) {
+    for (int64_t written = 0; written < INT64_C(291) * 365 * 24 * HOUR; written += 23 * HOUR + 61 * SECOND) {
+        int64_t time = 0;
+        assert_true(timestamp_parse(bytes_of(timestamp_format(written, TIMESTAMP_RFC3339).text), &time));
+        assert_int_equal(time, written);
+    }
+}
+
 static void a_time_leaves_what_follows_it(void **state) {
     struct bytes rest = bytes_of("2026-03-01 10:00:00,1234567891 +0000 INFO ready");
     int64_t time = 0;
@@ -81,6 +89,7 @@ static void amounts_round_into_the_next_unit(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_of_one_moment_gives_the_same_time),
+        cmocka_unit_test(every_day_is_read_as_the_c_library_writes_it),
         cmocka_unit_test(a_time_leaves_what_follows_it),
         cmocka_unit_test(a_day_that_does_not_exist_is_no_time),
         cmocka_unit_test(a_time_is_written_in_each_style),
