@@ -284,4 +284,4 @@ rules:
       - 'In the last snapshot, its holder is in {pick(threads.locks, function == row.function and holder_wait != "running", holder)}'
       - {text: "It is reached from {operation}", when: operation != function}
     advice: Shorten what is done under the lock, or split the lock so that requests need not share it.
-    reproduce: [top, --profile, '{if(native, "offcpu", if(holds, "mutex", "block"))}', --cum, --focus, "{function:regex}"]
+    reproduce: [top, --profile, '{if(native and known(count(blocked.sites, true)), "offcpu", if(holds, "mutex", "block"))}', --cum, --focus, "{function:regex}"]

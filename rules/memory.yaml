@@ -4,6 +4,7 @@ rules:
     kind: heap-growth
     check: heap
     for: heap.growth
+    applies: not dotnet
     let:
       floor: 12MiB   # a capture alone warms an idle server's heap by up to 10 MiB
       certain: growth >= 3 * error or rising == 100% and heap.observations >= 5
@@ -50,6 +51,7 @@ rules:
     kind: heap-growth
     check: heap
     for: heap.growth
+    applies: not dotnet
     when: >-
       heap.growth >= max(48MiB, 4 * heap.error) and heap.rising == 100% and heap.recent >= 40%
       and heap.observations >= 4 and growth >= 10% * heap.growth
@@ -71,6 +73,7 @@ rules:
     kind: heap-large
     check: heap
     for: heap.sites
+    applies: not dotnet
     when: share >= 50% and last >= 256MiB
     severity: info
     warning: otherwise(last >= 4 * headroom, false)
@@ -90,6 +93,7 @@ rules:
     kind: heap-large
     check: heap
     for: heap.sites
+    applies: not dotnet
     when: heap.observations < 3 and heap.last >= 64MiB and share >= 5%
     severity: info
     score: share

@@ -15,6 +15,7 @@ metrics:
     - {record: agent, path: Stats.runtime.cpu_count}
     - {record: agent, path: stats.runtime.cpu_count}
     - {record: agent-self, path: stats.runtime.cpu_count}
+    - dotnet_processors
   gomaxprocs:
     - go_sched_gomaxprocs_threads
     - {record: agent, path: Stats.runtime.max_procs}
@@ -27,7 +28,7 @@ metrics:
   run_queue_seconds: [{record: system, path: process.run_queue_s}]
   threads: [{record: system, path: process.threads}, go_threads]
   thread_limit: [{record: system, path: cgroup.task_limit}, {record: system, path: process.limits.processes}]
-  rss: [{record: system, path: process.rss_bytes}, process_resident_memory_bytes]
+  rss: [{record: system, path: process.rss_bytes}, process_resident_memory_bytes, {name: dotnet_working_set, scale: 1000000}]
   rss_anonymous: [{record: system, path: process.rss_anonymous_bytes}]
   swapped: [{record: system, path: process.swap_bytes}]
   go_heap: [go_memstats_heap_alloc_bytes, memstats.HeapAlloc]
@@ -36,6 +37,16 @@ metrics:
     - {name: go_gc_duration_seconds_count, counter: true}
     - {name: "*.runtime.total_gc_runs", counter: true}
     - {name: memstats.NumGC, counter: true}
+
+  # .NET, from its events or else its counters.
+  managed_heap: [{name: dotnet_gc_heap_size, scale: 1000000}]
+  live_heap: [dotnet_heap_after_gc_bytes]
+  gc_pause_seconds: [dotnet_gc_pause_seconds_total, {name: dotnet_total_pause_time_by_gc_total, scale: 0.001}]
+  collections: [dotnet_gc_collections_total, dotnet_gen_0_gc_count_total]
+  full_collections: [dotnet_gc_full_collections_total, dotnet_gen_2_gc_count_total]
+  pool_threads: [dotnet_threadpool_thread_count]
+  pool_queue: [dotnet_threadpool_queue_length]
+  pool_starved: [dotnet_threadpool_starved_total]
 
   # Its cgroup.
   cpu_quota: [{record: system, path: cgroup.quota_cores}]

@@ -8,7 +8,7 @@ rules:
     about: A native process's memory grows, and its allocations were not recorded
     kind: memory-growth
     check: resident memory
-    applies: native and not known(heap.last)
+    applies: native and not dotnet and not known(heap.last)
     let:
       resident: metric("rss_anonymous")
       gained: 0B + growth(resident)

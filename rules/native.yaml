@@ -97,7 +97,7 @@ rules:
     check: CPU
     for: cpu.functions
     applies: native
-    when: function =~ "^\[(?!kernel).*\]$" and flat_share >= 50% and cores >= noticeable
+    when: function =~ "^\[(?!kernel|outside managed).*\]$" and flat_share >= 50% and cores >= noticeable
     severity: info
     culprit: "{function}"
     title: "{flat_share} of the CPU is in {function}, whose functions have no names"
@@ -115,7 +115,8 @@ rules:
     severity: critical
     score: 100 + waiters / 1000
     limit: 1
-    explains: &stuck_explains [{kind: lock-contention}, {kind: thread-pileup}, {rule: rss-growth}, {kind: fd-growth}]
+    explains: &stuck_explains [{kind: lock-contention}, {kind: thread-pileup}, {rule: rss-growth}, {kind: fd-growth},
+                               {rule: managed-heap-growth}]
     culprit: "{function}"
     title: >-
       Deadlock: {function} waits for a lock {if(holder_gone, "whose holder has ended",

@@ -11,7 +11,7 @@ static const struct {
     {"prometheus_build_info", "prometheus", "version"}, {"consul.runtime.num_goroutines", "consul", ""},
     {"consul_runtime_num_goroutines", "consul", ""},    {"vault.runtime.num_goroutines", "vault", ""},
     {"vault_runtime_num_goroutines", "vault", ""},      {"nomad.runtime.num_goroutines", "nomad", ""},
-    {"nomad_runtime_num_goroutines", "nomad", ""},
+    {"nomad_runtime_num_goroutines", "nomad", ""},      {"dotnet_processors", "dotnet", ""},
 };
 
 static void tell_service(const struct pool *pool, struct target *target) {

@@ -8,11 +8,6 @@
 /* Threads that stay long in unknown native code ran only if the counter leaves room for this much of their time. */
 #define MOST_OF_IT 0.7
 
-static enum nettrace_stay stay_of(struct nettrace_stacks *stacks, const struct nettrace_sum *sum) {
-    enum nettrace_doing doing = nettrace_stacks_doing(stacks, sum->key.stack);
-    return nettrace_stacks_is_wait(doing) ? STAY_COUNT : doing == DOING_WORK ? STAY_MANAGED : sum->key.detail;
-}
-
 /* Under a CPU quota the counter is a share of fewer processors than the header has, which shows as more CPU than the
  * sampled threads, the collector and a core's worth of compiler could have used. */
 static double counted_cores(const struct nettrace *process, const struct nettrace_window *window, double sampled) {
@@ -25,11 +20,12 @@ static double counted_cores(const struct nettrace *process, const struct nettrac
 /* Sets the part of each stay's time that was CPU, and returns the cores that no sample accounts for. */
 static double share_out(const struct nettrace *process, const struct nettrace_window *window, const double *threads,
                         double *parts) {
-    double counted = counted_cores(process, window, threads[STAY_MANAGED] + threads[STAY_BRIEF] + threads[STAY_LONG]);
+    double counted = counted_cores(
+        process, window, threads[STAY_MANAGED] + threads[STAY_BRIEF] + threads[STAY_LONG] + threads[STAY_PARKED]);
     double processors = nettrace_process_processors(process) ? (double)nettrace_process_processors(process) : INFINITY;
     double left = isnan(counted) ? processors : counted;
     for (enum nettrace_stay stay = 0; stay < STAY_COUNT; stay++) {
-        bool doubtful = stay == STAY_LONG && (isnan(counted) || left < MOST_OF_IT * fmin(threads[stay], processors));
+        bool doubtful = stay >= STAY_LONG && (isnan(counted) || left < MOST_OF_IT * fmin(threads[stay], processors));
         double cores = doubtful ? 0 : fmin(left, threads[stay]);
         parts[stay] = cores > 0 ? cores / threads[stay] : 0;
         left -= cores;
@@ -62,16 +58,18 @@ void nettrace_cpu_give(const struct nettrace *process, struct nettrace_stacks *s
     double threads[STAY_COUNT + 1] = {0}; /* how many, on average; the last are those that wait */
     double parts[STAY_COUNT + 1] = {0};
     vec_each(sum, &window->sums)
-        threads[stay_of(stacks, *sum)] += (double)(*sum)->amount / (double)(window->end - window->start);
+        threads[nettrace_stacks_stay(stacks, (*sum)->key)] +=
+            (double)(*sum)->amount / (double)(window->end - window->start);
     double unseen = share_out(process, window, threads, parts);
 
     struct profile *cpu = start(sink, PROFILE_CPU, window);
     struct profile *wall = start(sink, PROFILE_WALL, window);
     vec_each(each, &window->sums) {
         const struct nettrace_sum *sum = *each;
-        enum nettrace_stay stay = stay_of(stacks, sum);
-        enum nettrace_doing doing =
-            stay == STAY_LONG && parts[stay] == 0 ? DOING_OTHER : nettrace_stacks_doing(stacks, sum->key.stack);
+        enum nettrace_stay stay = nettrace_stacks_stay(stacks, sum->key);
+        enum nettrace_doing doing = (stay == STAY_LONG || stay == STAY_PARKED) && parts[stay] == 0
+                                        ? DOING_OTHER
+                                        : nettrace_stacks_doing(stacks, sum->key.stack);
         stack_id stack = nettrace_stacks_named(stacks, sum->key.stack, doing);
         profile_add_sample(wall, stack, 0, (int64_t[]){sum->count, sum->amount});
         if (parts[stay] > 0)

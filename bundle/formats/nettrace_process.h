@@ -9,11 +9,12 @@
 
 /* A thread that stands this long at one address outside managed code is more likely to wait than to work. */
 #define NETTRACE_LONG_STAY (20 * MILLISECOND)
+#define NETTRACE_PARKED_STAY SECOND
 
 enum nettrace_topic { TOPIC_SAMPLES, TOPIC_CONTENTION, TOPIC_ALLOCATIONS, TOPIC_EXCEPTIONS, TOPIC_COUNT };
 
 /* What a sample says of its thread. Some runtimes flag no sample as managed. */
-enum nettrace_stay { STAY_MANAGED, STAY_BRIEF, STAY_LONG, STAY_COUNT };
+enum nettrace_stay { STAY_MANAGED, STAY_BRIEF, STAY_LONG, STAY_PARKED, STAY_COUNT };
 
 struct nettrace_key {
     uint32_t topic, second, stack;

@@ -10,8 +10,11 @@ enum { SAMPLE_MANAGED = 2 };
 static void end_stay(struct nettrace *process, struct nettrace_thread *thread, int64_t now) {
     if (thread->stay.count == 0)
         return;
-    bool is_long = now - thread->position.since >= NETTRACE_LONG_STAY;
-    thread->stay.key.detail = thread->position.managed ? STAY_MANAGED : is_long ? STAY_LONG : STAY_BRIEF;
+    int64_t stayed = now - thread->position.since;
+    enum nettrace_stay stay = stayed >= NETTRACE_PARKED_STAY ? STAY_PARKED
+                              : stayed >= NETTRACE_LONG_STAY ? STAY_LONG
+                                                             : STAY_BRIEF;
+    thread->stay.key.detail = thread->position.managed ? STAY_MANAGED : stay;
     nettrace_process_sum(process, thread->stay);
     thread->stay.count = thread->stay.amount = 0;
 }

@@ -14,6 +14,7 @@ static const struct {
     {"System.Threading.Monitor.TryEnter", DOING_LOCK, false},
     {"System.Threading.Lock.TryEnterSlow", DOING_LOCK, false},
     {"System.Threading.ReaderWriterLockSlim.WaitOnEvent", DOING_LOCK, false},
+    {"System.Threading.ReaderWriterLockSlim.TryEnter", DOING_LOCK, false},
     {"System.Threading.Monitor.Wait", DOING_CONDITION, false},
     {"System.Threading.Monitor.ObjWait", DOING_CONDITION, false},
     {"System.Threading.WaitHandle.Wait", DOING_CONDITION, false},
@@ -53,7 +54,7 @@ static const struct {
     {"Interop+BCrypt.", DOING_WORK, true},
 };
 
-enum { FRAMES_LOOKED_AT = 4 };
+enum { FRAMES_LOOKED_AT = 4, MANY_STOPS = 4 };
 
 static const char *const wait_frames[DOING_COUNT] = {
     [DOING_LOCK] = "[lock]",       [DOING_CONDITION] = "[condition]", [DOING_SLEEP] = "[sleep]",
@@ -67,7 +68,7 @@ struct call {
 };
 
 struct known_stack {
-    bool is_known, contended;
+    bool is_known, contended, parked;
     enum nettrace_doing doing;
     stack_id plain, waiting[DOING_COUNT - DOING_LOCK];
 };
@@ -76,19 +77,45 @@ struct nettrace_stacks {
     const struct nettrace *process;
     struct pool *pool;
     struct known_stack *known;
+    uint8_t *stops; /* by method: at how many addresses its threads were stopped, up to MANY_STOPS */
     VEC(struct call) calls;
     frame_list frames;
     bool lack_names;
 };
 
+static uint64_t leaf_of(const struct nettrace *process, uint32_t stack) {
+    struct bytes key = interner_key(process->stacks, stack);
+    return key.length ? *(const uint64_t *)(const void *)key.data : 0;
+}
+
+static uint8_t *stops_of(const struct nettrace_stacks *stacks, uint32_t stack) {
+    const range_list *methods = &stacks->process->methods;
+    const struct range *method = ranges_find(methods, leaf_of(stacks->process, stack));
+    return method ? &stacks->stops[method - methods->items] : NULL;
+}
+
+static void note_sum(struct nettrace_stacks *stacks, struct interner *leaves, struct nettrace_key key) {
+    stacks->known[key.stack].contended |= key.topic == TOPIC_CONTENTION && key.stack;
+    if (key.topic != TOPIC_SAMPLES || key.detail == STAY_MANAGED)
+        return;
+    stacks->known[key.stack].parked |= key.detail == STAY_PARKED;
+    uint64_t leaf = leaf_of(stacks->process, key.stack);
+    uint32_t known = interner_count(leaves);
+    uint8_t *stops = interner_add(leaves, KEY_OF(leaf)) == known ? stops_of(stacks, key.stack) : NULL;
+    if (stops && *stops < MANY_STOPS)
+        ++*stops;
+}
+
 struct nettrace_stacks *nettrace_stacks_new(struct nettrace *process, struct pool *pool) {
     struct nettrace_stacks *stacks = xmalloc(sizeof *stacks);
     *stacks = (struct nettrace_stacks){
         .process = process, .pool = pool, .known = xcalloc(interner_count(process->stacks), sizeof *stacks->known)};
+    stacks->stops = xcalloc(process->methods.count, 1);
     ranges_sort(&process->methods);
+    AUTO(interner) leaves = interner_new();
     vec_each(trace, &process->traces)
         vec_each(sum, &trace->sums)
-            stacks->known[sum->key.stack].contended |= sum->key.topic == TOPIC_CONTENTION && sum->key.stack;
+            note_sum(stacks, leaves, sum->key);
     return stacks;
 }
 
@@ -96,6 +123,7 @@ void nettrace_stacks_free(struct nettrace_stacks *stacks) {
     vec_free(&stacks->calls);
     vec_free(&stacks->frames);
     free(stacks->known);
+    free(stacks->stops);
     free(stacks);
 }
 
@@ -167,6 +195,13 @@ static size_t next_call(const struct nettrace_stacks *stacks, size_t at, size_t 
     return stub || (calls[end].machine && resumes(calls[at].name)) ? end + 1 : at + 1;
 }
 
+/* The framework may have left the stack by a tail call, so that a middleware seems to call the endpoint. */
+static bool calls_endpoints(struct bytes name) {
+    return bytes_starts_with(name, "Microsoft.AspNetCore.") || bytes_ends_with(name, ".Invoke") ||
+           bytes_ends_with(name, ".InvokeAsync") || bytes_contains(name, ".Main.lambda") ||
+           bytes_contains(name, ".Configure.lambda");
+}
+
 /* ASP.NET Core calls each endpoint from a method that it generates, and a small endpoint is compiled into that. Where
  * none of the program's methods is below it, that method stands for the endpoint, or a middleware would be blamed. */
 static void name_inlined_endpoint(struct nettrace_stacks *stacks) {
@@ -175,7 +210,7 @@ static void name_inlined_endpoint(struct nettrace_stacks *stacks) {
     while (at < stacks->calls.count &&
            (is_base_library(calls[at].name) || bytes_starts_with(calls[at].name, "Microsoft.")))
         at++;
-    if (at + 1 >= stacks->calls.count || !bytes_starts_with(calls[at + 1].name, "Microsoft.AspNetCore.") ||
+    if (at + 1 >= stacks->calls.count || !calls_endpoints(calls[at + 1].name) ||
         !bytes_consume(&calls[at].name, "dynamicClass.lambda_"))
         return;
     AUTO_FREE char *name = xasprintf("InlinedEndpoint.%.*s", BYTES_ARG(calls[at].name));
@@ -205,6 +240,17 @@ static const struct known_stack *resolve(struct nettrace_stacks *stacks, uint32_
 
 enum nettrace_doing nettrace_stacks_doing(struct nettrace_stacks *stacks, uint32_t stack) {
     return resolve(stacks, stack)->doing;
+}
+
+/* A call of native code always returns to the same address. A method that is stopped at many was running. */
+enum nettrace_stay nettrace_stacks_stay(struct nettrace_stacks *stacks, struct nettrace_key sample) {
+    const struct known_stack *known = resolve(stacks, sample.stack);
+    if (nettrace_stacks_is_wait(known->doing))
+        return STAY_COUNT;
+    if (known->doing == DOING_WORK || sample.detail == STAY_MANAGED)
+        return STAY_MANAGED;
+    const uint8_t *stops = stops_of(stacks, sample.stack);
+    return known->parked ? STAY_PARKED : stops && *stops == MANY_STOPS ? STAY_BRIEF : sample.detail;
 }
 
 stack_id nettrace_stacks_named(struct nettrace_stacks *stacks, uint32_t stack, enum nettrace_doing doing) {

@@ -24,6 +24,9 @@ DEFINE_AUTO(nettrace_stacks, nettrace_stacks_free)
 
 enum nettrace_doing nettrace_stacks_doing(struct nettrace_stacks *stacks, uint32_t stack);
 
+/* How sure it is that the samples ran, by all that is known of their stack. STAY_COUNT: they waited. */
+enum nettrace_stay nettrace_stacks_stay(struct nettrace_stacks *stacks, struct nettrace_key sample);
+
 /* Where `doing` is a wait, the stack ends in a frame that says so. */
 stack_id nettrace_stacks_named(struct nettrace_stacks *stacks, uint32_t stack, enum nettrace_doing doing);
 

@@ -126,10 +126,10 @@ static struct error *load(const struct node *test, const struct node *named, str
 }
 
 struct error *sketch_bundle(const struct node *test, struct bundle **bundle) {
-    static const char *const keys[] = {"name",     "expect",    "bundle", "service", "version",    "local",
-                                       "interval", "snapshots", "cpu",    "samples", "goroutines", "dump",
-                                       "leaked",   "heap",      "mutex",  "block",   "metrics",    "logs",
-                                       "records",  "threads",   "offcpu", "io",      "baseline",   NULL};
+    static const char *const keys[] = {
+        "name",    "expect",     "bundle", "service", "version",     "local",      "interval", "snapshots", "cpu",
+        "samples", "goroutines", "dump",   "leaked",  "heap",        "mutex",      "block",    "metrics",   "logs",
+        "records", "threads",    "offcpu", "io",      "allocations", "exceptions", "baseline", NULL};
     if (document_get(test, "bundle"))
         return load(test, document_get(test, "bundle"), bundle);
     AUTO(bundle) made = xmalloc(sizeof *made);

@@ -34,7 +34,13 @@ static const struct part {
     {"threads", PROFILE_THREAD, false, {{"count", "threads", "count", TYPE_NUMBER}}},
     {"offcpu", PROFILE_OFFCPU, false, {{"threads", "off_cpu", "nanoseconds", TYPE_NUMBER}}},
     {"io", PROFILE_IO, false, {{"bytes", "io_bytes", "bytes", TYPE_BYTES}}},
+    {"allocations", PROFILE_ALLOCS, false, {{"bytes", "alloc_space", "bytes", TYPE_BYTES}}},
+    {"exceptions", PROFILE_EXCEPTION, false, {{"count", "exceptions", "count", TYPE_NUMBER}}},
 };
+
+static bool is_typed(const struct part *part) {
+    return part->kind == PROFILE_ALLOCS || part->kind == PROFILE_EXCEPTION;
+}
 
 static frame_id frame_of(struct pool *pool, struct bytes text) {
     ptrdiff_t colon = bytes_find_last(text, ':');
@@ -74,7 +80,7 @@ static struct error *read_stack(struct pool *pool, const struct node *entry, sta
 }
 
 static struct error *read_labels(struct pool *pool, const struct node *entry, labels_id *id) {
-    static const char *const texts[][2] = {{"state", LABEL_STATE}, {"creator", LABEL_CREATOR}};
+    static const char *const texts[][2] = {{"state", LABEL_STATE}, {"creator", LABEL_CREATOR}, {"type", LABEL_TYPE}};
     /* A thread that has an id is given as many turns on a CPU in each snapshot, so it never runs. */
     static const char *const numbers[][2] = {
         {"minutes", LABEL_MINUTES}, {"id", "tid"}, {"id", LABEL_TURNS}, {"owner", LABEL_LOCK_OWNER}};
@@ -101,7 +107,7 @@ static struct error *read_value(const struct sketch *sketch, const struct profil
                                 const struct measure *measure, size_t snapshot, int64_t *value) {
     double number = 0;
     struct error *err = node ? sketch_amount(sketch, node, snapshot, measure->written_in, &number) : NULL;
-    bool on_average = profile->duration && measure->written_in == TYPE_NUMBER;
+    bool on_average = profile->duration && strcmp(measure->unit, "nanoseconds") == 0;
     number *= on_average ? (double)profile->duration : measure->written_in == TYPE_SECONDS ? SECOND : 1;
     if (err || number < 0 || number > (double)(INT64_MAX / 2))
         return err ? err : document_error(node, "this is negative, or too large for a profile");
@@ -114,7 +120,9 @@ static struct error *add_sample(const struct sketch *sketch, const struct part *
     static const char *const thread_keys[] = {"stack", "count", "id", "owner", NULL};
     const char *keys[] = {"stack",
                           part->measures[0].key,
-                          profile->dump ? "minutes" : part->measures[1].key,
+                          profile->dump    ? "minutes"
+                          : is_typed(part) ? "type"
+                                           : part->measures[1].key,
                           profile->dump ? "creator" : NULL,
                           "state",
                           NULL};
@@ -146,7 +154,8 @@ static struct profile *add_profile(const struct sketch *sketch, const struct par
         profile_add_type(profile, part->measures[i].type, part->measures[i].unit);
     profile->file = part->key;
     profile->time = sketch_time(sketch, snapshot);
-    bool window = part->kind == PROFILE_CPU || part->kind == PROFILE_OFFCPU || part->kind == PROFILE_IO;
+    bool window =
+        part->kind == PROFILE_CPU || part->kind == PROFILE_OFFCPU || part->kind == PROFILE_IO || is_typed(part);
     profile->duration = window && !part->once ? sketch->interval : 0;
     profile->dump = part->kind == PROFILE_GOROUTINE && part->once;
     profile_set_kind(profile, part->kind);

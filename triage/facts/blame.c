@@ -87,7 +87,7 @@ static function_id first_particular(const struct callgraph *graph, struct chain 
     while (at < chain.length && !callgraph_in_application(graph, chain.links[at]) &&
            !(operation && code_function(code, chain.links[at])->module == code_function(code, operation)->module))
         at++;
-    if (at == chain.length)
+    if (at == chain.length || (at && code_has_role(code_function(code, chain.links[at])->roles, ROLE_MIDDLEWARE)))
         return chain.links[0];
     while (at + 1 < chain.length) {
         size_t door = at;

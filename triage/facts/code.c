@@ -240,3 +240,12 @@ const struct trail *code_trail(struct code *code, stack_id id) {
         code->trails[id] = reduce(code, id);
     return code->trails[id];
 }
+
+function_id code_site(struct code *code, stack_id id) {
+    const struct trail *trail = code_trail(code, id);
+    if (trail->count)
+        return trail->steps[trail->count - 1].function;
+    struct stack stack = pool_stack(code_pool(code), id);
+    size_t depth = code_runtime_depth(code, stack);
+    return stack.depth ? code_frame_function(code, stack, depth < stack.depth ? depth : 0) : 0;
+}

@@ -60,6 +60,9 @@ const char *code_work(struct code *code, function_id id);
 /* How many of a stack's innermost frames are the runtime's. */
 size_t code_runtime_depth(struct code *code, struct stack stack);
 
+/* The innermost own function; in a stack with none, the innermost outside the runtime. */
+function_id code_site(struct code *code, stack_id id);
+
 static inline bool code_has_role(unsigned roles, enum role role) {
     return roles >> role & 1;
 }

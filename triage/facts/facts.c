@@ -25,6 +25,8 @@ const struct schema *const facts_schemas[] = {
     &threads_locks_table.schema,
     &blocked_sites_table.schema,
     &io_sites_table.schema,
+    &allocations_sites_table.schema,
+    &exceptions_sites_table.schema,
     &logs_templates_table.schema,
     &requests_table.schema,
     &host_disks_table.schema,

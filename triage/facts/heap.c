@@ -83,16 +83,6 @@ static struct rows make_heap(struct facts *facts) {
     return (struct rows){row, 1, NULL};
 }
 
-/* The innermost own function; in a stack with none, the innermost outside the runtime. */
-static function_id site_of(struct code *code, stack_id id) {
-    const struct trail *trail = code_trail(code, id);
-    if (trail->count)
-        return trail->steps[trail->count - 1].function;
-    struct stack stack = pool_stack(code_pool(code), id);
-    size_t depth = code_runtime_depth(code, stack);
-    return stack.depth ? code_frame_function(code, stack, depth < stack.depth ? depth : 0) : 0;
-}
-
 static struct site_row measure(struct facts *facts, const struct heap_row *heap, const struct history_group *group) {
     const struct function *site = code_function(facts->code, (function_id)group->key);
     struct site_row row = {.site = site->name,
@@ -155,7 +145,7 @@ static struct rows make_sites(struct facts *facts) {
         return *summary;
     AUTO_FREE uint64_t *keys = xcalloc(heap->in_use.count, sizeof *keys);
     for (size_t i = 0; i < heap->in_use.count; i++)
-        keys[i] = site_of(facts->code, heap->in_use.stacks[i]);
+        keys[i] = code_site(facts->code, heap->in_use.stacks[i]);
     size_t count = 0;
     const struct history_group *groups = history_groups(facts, &heap->in_use, keys, &count);
     AUTO_VEC(struct site_row) rows = {0};

@@ -10,7 +10,7 @@ static const char changeable[] =
     "|\\.(?:constprop|isra|part|cold|llvm|lto_priv)(?:\\.\\d+)?\\b| \\[clone [^]]*\\]|#\\d+(?=\\})|::h[0-9a-f]{16}$"
     "|(?<=\\$_)\\d+|(?<=\\.so)(?:\\.\\d+)+"
     /* .NET: the numbers of closures and state machines. */
-    "|(?<=DisplayClass|>[bd]__|\\|)\\d+(?:_\\d+)?";
+    "|(?<=DisplayClass|\\.lambda|lambda_method|>[bd]__|\\|)\\d+(?:_\\d+)?";
 
 static void free_pattern(void *pattern) {
     regex_free(pattern);

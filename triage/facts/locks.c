@@ -116,7 +116,9 @@ static struct rows make_contention(struct facts *facts) {
     bool any = false;
     for (enum profile_kind kind = PROFILE_MUTEX; kind <= PROFILE_BLOCK; kind++) {
         struct delays delays = read_delays(facts, kind);
-        if (delays.history.count)
+        /* Go's profiles are empty when they are off. .NET's are only there if they were on. */
+        bool measured = delays.history.length && metrics_named(facts, "dotnet_processors").values.count;
+        if (delays.history.count || measured)
             return contention_rows(facts, kind, &delays);
         any |= delays.history.length > 0;
     }

@@ -92,16 +92,40 @@ static struct name_parts split_native(struct bytes name) {
     return parts;
 }
 
+/* .NET, as formats/nettrace.h spells it: Namespace.Type+Nested.Method, and then perhaps ".lambda2". No Go package
+ * starts with a capital. A type in no namespace is the program's own. */
+static bool split_dotnet(struct bytes name, struct name_parts *parts) {
+    if (!name.length || !isupper((unsigned char)*name.data) || before_any(name, "/( ").length < name.length)
+        return false;
+    *parts = (struct name_parts){.whole = name, .parent = name};
+    int64_t number = 0;
+    for (ptrdiff_t dot; (dot = bytes_find_last(parts->parent, '.')) > 0; parts->parent.length = (size_t)dot) {
+        parts->owner = bytes_prefix(name, (size_t)dot);
+        parts->method = bytes_skip(parts->parent, (size_t)dot + 1);
+        struct bytes mark = parts->method;
+        if (!bytes_consume(&mark, "lambda") || !bytes_to_int(mark, &number))
+            break;
+    }
+    parts->closure = parts->parent.length < name.length;
+    ptrdiff_t dot = bytes_find_last(parts->owner, '.');
+    parts->package = dot < 0 ? parts->owner : bytes_prefix(name, (size_t)dot);
+    parts->module = dot < 0 ? bytes_of("main") : before_any(name, ".");
+    return true;
+}
+
 struct name_parts names_split(struct bytes name) {
     struct bytes plain = without_clone_marks(name);
     if (bytes_contains(plain, "::") || (plain.length && !bytes_contains(plain, ".")))
         return split_native(plain);
+    struct name_parts parts = {0};
+    if (split_dotnet(name, &parts))
+        return parts;
     ptrdiff_t vendor = bytes_find(before_any(name, "(["), "/vendor/");
     if (vendor >= 0)
         name = bytes_skip(name, (size_t)vendor + strlen("/vendor/"));
     bytes_consume(&name, "vendor/");
 
-    struct name_parts parts = {.whole = name, .parent = without_closure_marks(name)};
+    parts = (struct name_parts){.whole = name, .parent = without_closure_marks(name)};
     parts.closure = parts.parent.length < name.length;
     size_t folder = (size_t)(bytes_find_last(before_any(name, "(["), '/') + 1);
     struct bytes rest = bytes_skip(parts.parent, folder);

@@ -8,6 +8,7 @@ extern const struct fact_table cpu_table, cpu_operations_table, cpu_work_table, 
 extern const struct fact_table goroutines_table, goroutines_groups_table, goroutines_growth_table,
     goroutines_leaked_table;
 extern const struct fact_table heap_table, heap_sites_table, heap_growth_table;
+extern const struct fact_table allocations_sites_table, exceptions_sites_table; /* typed.c */
 extern const struct fact_table locks_contention_table;
 extern const struct fact_table cpu_sites_table, blocked_sites_table, io_sites_table;
 extern const struct fact_table threads_groups_table, threads_locks_table;

@@ -7,7 +7,7 @@
 
 struct target_row {
     const char *name, *service, *version, *restart_time;
-    bool local, restarted, native;
+    bool local, restarted, native, dotnet;
 };
 
 static int64_t time_of_change(struct metric_reading reading, bool falls_only, double tolerance) {
@@ -64,6 +64,19 @@ static bool is_native(struct facts *facts) {
     return lead > 0;
 }
 
+/* By the reader's own series, or else by where threads start. */
+static bool is_dotnet(struct facts *facts) {
+    vec_each(profile, &facts->evidence->profiles) {
+        if ((*profile)->kind == PROFILE_GOROUTINE)
+            return false;
+        vec_each(sample, &(*profile)->samples)
+            if (bytes_starts_with(bytes_of(pool_function(facts->pool, code_trail(facts->code, sample->stack)->root)),
+                                  "System.Threading."))
+                return true;
+    }
+    return metrics_named(facts, "dotnet_processors").values.count > 0;
+}
+
 static struct rows make_target(struct facts *facts) {
     const struct target *target = facts->target;
     int64_t restart = facts->restart;
@@ -76,8 +89,9 @@ static struct rows make_target(struct facts *facts) {
             restart ? arena_copy(facts->arena, bytes_of(timestamp_format(restart, TIMESTAMP_CLOCK).text)) : NULL,
         .local = target->local,
         .restarted = restart != 0,
-        .native = is_native(facts),
+        .dotnet = is_dotnet(facts),
     };
+    row->native = row->dotnet || is_native(facts);
     return (struct rows){row, 1, NULL};
 }
 
@@ -86,7 +100,8 @@ static const struct schema_column columns[] = {
     COLUMN(target_row, service, TYPE_TEXT, "the product, such as consul; empty where it is unknown"),
     COLUMN(target_row, version, TYPE_VERSION, "the product's version"),
     COLUMN(target_row, local, TYPE_BOOLEAN, "whether the collector ran on its machine"),
-    COLUMN(target_row, native, TYPE_BOOLEAN, "whether its stacks are those of C, C++ or Rust"),
+    COLUMN(target_row, native, TYPE_BOOLEAN, "whether it runs on threads of its own: C, C++, Rust or .NET"),
+    COLUMN(target_row, dotnet, TYPE_BOOLEAN, "whether it is .NET"),
     COLUMN(target_row, restarted, TYPE_BOOLEAN, "whether the process started anew during the capture"),
     COLUMN(target_row, restart_time, TYPE_TEXT, "about when it did, in UTC"),
     {0},

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/interner.h"
+#include "base/timestamp.h"
 #include "facts/blame.h"
 #include "facts/history.h"
 #include "facts/stops.h"
@@ -47,7 +48,8 @@ static void read_last(struct threads *threads, const struct profile *last, doubl
                                 .id = number_of(last->pool, sample->labels, "tid"),
                                 .owner = number_of(last->pool, sample->labels, LABEL_LOCK_OWNER),
                                 .turns = number_of(last->pool, sample->labels, LABEL_TURNS),
-                                .still_since = time};
+                                .still_since =
+                                    time - timestamp_seconds(number_of(last->pool, sample->labels, LABEL_STILL))};
         *vec_at(&threads->all, interner_add(threads->ids, KEY_OF(thread.id))) = thread;
     }
 }
@@ -80,7 +82,7 @@ static void find_cycles(const struct threads *threads) {
 
 static const char *name_of(struct facts *facts, const struct thread *thread) {
     const char *name = pool_label_text(facts->pool, thread->sample.labels, "thread");
-    return arena_printf(facts->arena, "%lld (%s)", (long long)thread->id, name ? name : "unnamed");
+    return arena_printf(facts->arena, name ? "%lld (%s)" : "%lld", (long long)thread->id, name);
 }
 
 static struct lock_row describe(struct facts *facts, const struct thread *waiter, const struct thread *holder,
