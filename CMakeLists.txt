@@ -3,6 +3,7 @@ project(cprof VERSION 0.1.0 LANGUAGES C)
 
 option(CPROF_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(CPROF_WERROR "Treat compiler warnings as errors" OFF)
+option(CPROF_DOTNET "Let the collector trace .NET processes, through their diagnostics socket" ON)
 option(CPROF_TESTS "Build the unit tests, which need cmocka" OFF)
 option(CPROF_FUZZ "Build the fuzzer, which needs clang and CPROF_SANITIZE" OFF)
 

@@ -5,8 +5,12 @@ list(FILTER sources EXCLUDE REGEX "/collect/main\\.c$|/collect/sources/native/pr
 if(NOT CPROF_NATIVE)
   list(FILTER sources EXCLUDE REGEX "/collect/sources/native/")
 endif()
+if(NOT CPROF_DOTNET)
+  list(FILTER sources EXCLUDE REGEX "/collect/sources/dotnet/")
+endif()
 add_library(cprof_collect STATIC ${sources})
-target_compile_definitions(cprof_collect PRIVATE $<$<BOOL:${CPROF_NATIVE}>:CPROF_NATIVE>)
+target_compile_definitions(cprof_collect PRIVATE $<$<BOOL:${CPROF_NATIVE}>:CPROF_NATIVE>
+                                                 $<$<BOOL:${CPROF_DOTNET}>:CPROF_DOTNET>)
 target_include_directories(cprof_collect PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(cprof_collect PUBLIC cprof PkgConfig::COLLECT_LIBS)
 

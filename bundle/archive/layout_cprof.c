@@ -161,6 +161,10 @@ static void set_digested_traces_aside(struct site *site) {
 
 static void apply_file_entry(struct member *member, const cJSON *entry) {
     member->time = site_time_at(entry, "start");
+    if (cJSON_IsTrue(json_at(entry, "decoded"))) {
+        member_set_aside(member, "the bundle's profiles and metrics were made from it, and count in its place");
+        member->damaged = false;
+    }
     enum profile_kind kind = PROFILE_OTHER;
     bool named = profile_kind_parse(bytes_of(text_or(entry, "kind", "")), &kind);
     vec_each(profile, &member->evidence.profiles) {

@@ -66,6 +66,12 @@
 #define LIMIT_COPIED_BYTES ((size_t)512 << 20)
 #define LIMIT_PAST_LOG_BYTES ((size_t)64 << 20)
 
+/* .NET traces: a burst of samples, and any other, before it is stopped; what may follow that; all of one process. */
+#define LIMIT_DOTNET_BURST_BYTES ((size_t)4 << 20)
+#define LIMIT_DOTNET_EVENTS_BYTES ((size_t)16 << 20)
+#define LIMIT_DOTNET_RUNDOWN_BYTES ((size_t)256 << 20)
+#define LIMIT_DOTNET_RUN_BYTES ((size_t)512 << 20)
+
 /* What `cprof-debug redact` unpacks to disk. */
 #define LIMIT_REDACTED_BYTES (16ULL << 30)
 

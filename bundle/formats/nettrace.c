@@ -94,6 +94,13 @@ struct error *nettrace_give(struct nettrace *process, struct sink *sink) {
     return metrics_finish(sink, NULL);
 }
 
+void nettrace_name_native(struct nettrace *process, struct profile *profile) {
+    AUTO(nettrace_stacks) stacks = nettrace_stacks_new(process, profile->pool);
+    vec_each(sample, &profile->samples)
+        sample->stack = nettrace_stacks_from_native(stacks, sample->stack);
+    profile_compact(profile);
+}
+
 static bool is_netperf(struct bytes head) {
     return bytes_starts_with(bytes_skip(head, 4), "!FastSerialization.1");
 }

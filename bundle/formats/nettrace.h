@@ -48,7 +48,14 @@ void nettrace_limit_processors(struct nettrace *process, uint32_t processors);
  * again after more were added. The error says that methods lack their names; all is given even so. */
 struct error *nettrace_give(struct nettrace *process, struct sink *sink) MUST_USE;
 
+/* Gives the managed frames in a profile that the kernel sampled the names and the order that they have in a trace.
+ * Names from the runtime's perf map are rewritten, and bare addresses are looked up in the traces so far. */
+void nettrace_name_native(struct nettrace *process, struct profile *profile);
+
 /* Appends a method's name as its author knows it, from the type and method that the runtime or its perf map gives:
  * "Shop.Cart+<Add>d__3" and "MoveNext" are Shop.Cart.Add, "Shop.Cart+<>c" and "<Add>b__3_1" are
  * Shop.Cart.Add.lambda1, and type arguments are left out. Frame roles go by these names. */
 void nettrace_name_add(struct buffer *out, struct bytes type, struct bytes method);
+
+/* The same, from a perf map's "void [Shop] Shop.Cart::Add(int32)[Optimized]". False if that is not its form. */
+bool nettrace_name_add_mapped(struct buffer *out, struct bytes mapped);

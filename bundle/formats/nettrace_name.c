@@ -64,3 +64,14 @@ void nettrace_name_add(struct buffer *out, struct bytes type, struct bytes metho
         buffer_add_byte(out, '.');
     add_method(out, machine ? innermost : method);
 }
+
+bool nettrace_name_add_mapped(struct buffer *out, struct bytes mapped) {
+    ptrdiff_t colons = bytes_find(mapped, "::");
+    struct bytes type = bytes_prefix(mapped, (size_t)MAX(colons, 0)), rest = bytes_skip(mapped, type.length + 2);
+    if (!bytes_contains(type, "] "))
+        return false;
+    for (ptrdiff_t at; (at = bytes_find(type, "] ")) >= 0;)
+        type = bytes_skip(type, (size_t)at + 2);
+    nettrace_name_add(out, type, bytes_cut(&rest, '('));
+    return true;
+}

@@ -65,6 +65,7 @@ struct call {
     struct bytes name; /* empty where no method holds the address */
     uint64_t address;
     bool machine;
+    frame_id native; /* set where the kernel sampled code that is not managed */
 };
 
 struct known_stack {
@@ -127,6 +128,15 @@ void nettrace_stacks_free(struct nettrace_stacks *stacks) {
     free(stacks);
 }
 
+static bool find_method(const struct nettrace *process, uint64_t address, struct call *call) {
+    const struct range *method = ranges_find(&process->methods, address);
+    if (method) {
+        call->name = interner_key(process->texts, (uint32_t)(method->value / 2));
+        call->machine = method->value % 2;
+    }
+    return method;
+}
+
 /* After a whole rundown, an address with no method is one of the runtime's stubs, which says nothing. */
 static void find_calls(struct nettrace_stacks *stacks, uint32_t stack) {
     const struct nettrace *process = stacks->process;
@@ -136,11 +146,7 @@ static void find_calls(struct nettrace_stacks *stacks, uint32_t stack) {
         struct call call = {.name = bytes_of("")};
         memcpy(&call.address, key.data + i * sizeof(uint64_t), sizeof call.address);
         /* A return address may be just past its method's end. */
-        const struct range *method = ranges_find(&process->methods, call.address - (i > 0));
-        if (method) {
-            call.name = interner_key(process->texts, (uint32_t)(method->value / 2));
-            call.machine = method->value % 2;
-        }
+        bool method = find_method(process, call.address - (i > 0), &call);
         if (method || !process->has_rundown)
             vec_push(&stacks->calls, call);
         stacks->lack_names |= !method && !process->has_rundown;
@@ -208,7 +214,7 @@ static void name_inlined_endpoint(struct nettrace_stacks *stacks) {
     struct call *calls = stacks->calls.items;
     size_t at = 0;
     while (at < stacks->calls.count &&
-           (is_base_library(calls[at].name) || bytes_starts_with(calls[at].name, "Microsoft.")))
+           (calls[at].native || is_base_library(calls[at].name) || bytes_starts_with(calls[at].name, "Microsoft.")))
         at++;
     if (at + 1 >= stacks->calls.count || !calls_endpoints(calls[at + 1].name) ||
         !bytes_consume(&calls[at].name, "dynamicClass.lambda_"))
@@ -217,24 +223,29 @@ static void name_inlined_endpoint(struct nettrace_stacks *stacks) {
     calls[at].name = bytes_of(pool_function(stacks->pool, pool_add_function(stacks->pool, bytes_of(name))));
 }
 
-static const struct known_stack *resolve(struct nettrace_stacks *stacks, uint32_t stack) {
-    struct known_stack *known = &stacks->known[stack];
-    if (known->is_known)
-        return known;
-    find_calls(stacks, stack);
+static stack_id stack_of_calls(struct nettrace_stacks *stacks) {
     name_inlined_endpoint(stacks);
     stacks->frames.count = 0;
     for (size_t at = 0, plumbing_end = 0; at < stacks->calls.count; at = next_call(stacks, at, &plumbing_end)) {
         const struct call *call = &stacks->calls.items[at];
         struct frame frame = {.function = pool_add_function(stacks->pool, call->name)};
-        vec_push(&stacks->frames, frame.function ? pool_add_frame(stacks->pool, frame)
-                                                 : pool_add_unnamed_frame(stacks->pool, call->address, 0));
+        vec_push(&stacks->frames, call->native     ? call->native
+                                  : frame.function ? pool_add_frame(stacks->pool, frame)
+                                                   : pool_add_unnamed_frame(stacks->pool, call->address, 0));
     }
+    return pool_add_stack(stacks->pool, stacks->frames.items, stacks->frames.count);
+}
+
+static const struct known_stack *resolve(struct nettrace_stacks *stacks, uint32_t stack) {
+    struct known_stack *known = &stacks->known[stack];
+    if (known->is_known)
+        return known;
+    find_calls(stacks, stack);
+    known->plain = stack_of_calls(stacks);
     known->is_known = true;
     known->doing = find_doing(stacks);
     /* Before .NET 10 a wait for a monitor may have no frame of its own. */
     known->doing = !known->doing && known->contended ? DOING_LOCK : known->doing;
-    known->plain = pool_add_stack(stacks->pool, stacks->frames.items, stacks->frames.count);
     return known;
 }
 
@@ -267,6 +278,31 @@ stack_id nettrace_stacks_named(struct nettrace_stacks *stacks, uint32_t stack, e
     for (size_t i = 0; i < frames.depth; i++)
         vec_push(&stacks->frames, frames.frames[i]);
     return *waiting = pool_add_stack(stacks->pool, stacks->frames.items, stacks->frames.count);
+}
+
+static bool find_mapped(struct pool *pool, const struct frame *frame, struct call *call) {
+    struct bytes mapped = bytes_of(pool_function(pool, frame->function));
+    AUTO_BUFFER name = {0};
+    if (strcmp(pool_string(pool, pool_mapping(pool, frame->mapping)->file), "anon") != 0 ||
+        !nettrace_name_add_mapped(&name, mapped))
+        return false;
+    call->name = bytes_of(pool_function(pool, pool_add_function(pool, buffer_bytes(&name))));
+    call->machine = bytes_contains(mapped, "::MoveNext(") && !bytes_ends_with(call->name, ".MoveNext");
+    return true;
+}
+
+stack_id nettrace_stacks_from_native(struct nettrace_stacks *stacks, stack_id native) {
+    struct stack stack = pool_stack(stacks->pool, native);
+    stacks->calls.count = 0;
+    for (size_t i = 0; i < stack.depth; i++) {
+        const struct frame *frame = pool_frame(stacks->pool, stack.frames[i]);
+        struct call call = {.name = bytes_of("")};
+        if (!(frame->flags & FRAME_UNNAMED ? find_method(stacks->process, frame->address, &call)
+                                           : find_mapped(stacks->pool, frame, &call)))
+            call.native = stack.frames[i];
+        vec_push(&stacks->calls, call);
+    }
+    return stack_of_calls(stacks);
 }
 
 bool nettrace_stacks_lack_names(const struct nettrace_stacks *stacks) {

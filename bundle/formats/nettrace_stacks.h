@@ -30,6 +30,9 @@ enum nettrace_stay nettrace_stacks_stay(struct nettrace_stacks *stacks, struct n
 /* Where `doing` is a wait, the stack ends in a frame that says so. */
 stack_id nettrace_stacks_named(struct nettrace_stacks *stacks, uint32_t stack, enum nettrace_doing doing);
 
+/* For a stack in the pool, which the kernel sampled. */
+stack_id nettrace_stacks_from_native(struct nettrace_stacks *stacks, stack_id native);
+
 /* Whether any stack so far had an address that no method holds. */
 bool nettrace_stacks_lack_names(const struct nettrace_stacks *stacks);
 

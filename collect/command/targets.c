@@ -5,6 +5,7 @@
 
 #include "run/credentials.h"
 #include "run/launch.h"
+#include "sources/dotnet/dotnet.h"
 #include "sources/system/system.h"
 
 static bool is_chosen(const struct run *run, const struct address *address) {
@@ -93,6 +94,9 @@ static struct error *add_process(struct run *run, const char *text) {
     struct target *target = is_pair ? run->targets.items[0] : target_add_local(run, 0);
     target->pid = (pid_t)pid;
     target->local = true;
+#ifdef CPROF_DOTNET
+    dotnet_recognise(target);
+#endif
     return NULL;
 }
 

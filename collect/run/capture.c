@@ -14,6 +14,7 @@ static const char *const names[CAPTURE_COUNT + 1] = {
     [CAPTURE_THREAD] = "thread",
     [CAPTURE_OFFCPU] = "offcpu",
     [CAPTURE_IO] = "io",
+    [CAPTURE_EXCEPTION] = "exception",
     [CAPTURE_METRICS] = "metrics",
     [CAPTURE_LOGS] = "logs",
     [CAPTURE_HOST] = "host",

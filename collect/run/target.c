@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "formats/pprof.h"
 #include "sources/system/system.h"
 
 static void on_refusals_due(void *target) {
@@ -109,7 +110,7 @@ void target_enter(struct target *target) {
     cJSON *entry = cJSON_CreateObject();
     json_add_text(entry, "name", target->name);
     add_masked(target, entry, "address", target->has_address ? target->access.address.shown : "");
-    json_add_text(entry, "service", target->service ? target->service->name : "");
+    json_add_text(entry, "service", target->service ? target->service->name : target->is_dotnet ? "dotnet" : "");
     add_masked(target, entry, "version", target->version);
     add_masked(target, entry, "node", target->node);
     json_add_text(entry, "folder", target->folder);
@@ -142,4 +143,21 @@ void target_store_json(struct target *target, enum capture capture, const char *
     spool_write(file, bytes_of(text));
     spool_write(file, bytes_of("\n"));
     target_check(target, capture, name, spool_keep(file));
+}
+
+void target_store_profile(struct target *target, enum capture capture, size_t snapshot, const char *name,
+                          const struct profile *profile) {
+    if (target->namer.take) {
+        target->namer.take(target->namer.context, capture, snapshot, name, profile);
+        return;
+    }
+    AUTO_BUFFER packed = {0};
+    pprof_write(profile, &packed);
+    AUTO_FREE char *path = target_snapshot_file(target, snapshot, name);
+    struct spool_file *file = target_create_file(target, path, profile_kind_name(profile->kind), SPOOL_WHOLE);
+    if (profile->time)
+        spool_label(file)->start = profile->time;
+    spool_label(file)->duration = profile->duration;
+    spool_write(file, buffer_bytes(&packed));
+    target_check(target, capture, path, spool_keep(file));
 }

@@ -15,6 +15,14 @@ struct refusals {
     struct timer timer;
 };
 
+struct profile;
+
+/* A source that will know names which the kernel's samples lack. It copies a native profile, and stores it later. */
+struct target_namer {
+    void (*take)(void *context, enum capture capture, size_t snapshot, const char *name, const struct profile *profile);
+    void *context;
+};
+
 struct target {
     struct run *run;
     const char *name;   /* unique in the run, and fit for a folder's name */
@@ -34,6 +42,11 @@ struct target {
 
     struct launch *launch; /* the command that it is, or NULL */
     bool all_processes;
+
+    bool is_dotnet;
+    bool is_traced;  /* its runtime can be asked where its threads stand and wait */
+    bool is_sampled; /* the kernel samples its stacks; known once the sources are open */
+    struct target_namer namer;
 
     VEC(void *) source_states; /* by row of the table of sources */
     struct interner *told;     /* so that a trouble is told once, however often it comes */
@@ -83,6 +96,10 @@ struct spool_file *target_create_file(struct target *target, const char *file, c
 /* Stores a whole document, or enters the failure. */
 void target_store_json(struct target *target, enum capture capture, const char *name, const char *kind,
                        const cJSON *document);
+
+/* Stores `profile` as `name` in a snapshot's folder, under its kind, time and duration, or hands it to the namer. */
+void target_store_profile(struct target *target, enum capture capture, size_t snapshot, const char *name,
+                          const struct profile *profile);
 
 /* The account, in run/account.c. `file` may be NULL. */
 

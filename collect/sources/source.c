@@ -3,7 +3,7 @@
 extern const struct source cpu_source, documents_source, machine_source, monitor_source, profiles_source, trace_source;
 extern const struct source include_source, journal_source, launch_source, tail_source;
 extern const struct source native_cpu_source, native_io_source, native_offcpu_source, native_threads_source;
-extern const struct source heap_sampled_source, heap_traced_source;
+extern const struct source dotnet_source, heap_sampled_source, heap_traced_source;
 
 /* clang-format off */
 static const struct source *const sources[] = {
@@ -24,6 +24,9 @@ static const struct source *const sources[] = {
     &native_io_source,
     &heap_sampled_source,
     &heap_traced_source,
+#endif
+#ifdef CPROF_DOTNET
+    &dotnet_source, /* after the native ones, whose profiles it names */
 #endif
 };
 /* clang-format on */

@@ -5,6 +5,8 @@
 """
 
 import asyncio
+import ctypes
+import errno
 import fcntl
 import json
 import os
@@ -98,6 +100,17 @@ def start(*arguments, runtime=RUNTIMES[-1], env=None, prefix=(), **options):
                 yield service
             finally:
                 process.kill()
+
+
+def as_in_a_container():
+    """For `preexec_fn`: refuses perf events and openat2, as a container's system call filter may."""
+    allow, refuse = 0x7fff0000, 0x00050000 | errno.EPERM
+    seccomp = ctypes.CDLL("libseccomp.so.2")
+    seccomp.seccomp_init.restype = ctypes.c_void_p
+    rules = ctypes.c_void_p(seccomp.seccomp_init(allow))
+    for name in b"perf_event_open", b"openat2":
+        seccomp.seccomp_rule_add(rules, refuse, seccomp.seccomp_syscall_resolve_name(name), 0)
+    assert seccomp.seccomp_load(rules) == 0
 
 
 def get(service, path):

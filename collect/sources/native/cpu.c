@@ -102,7 +102,7 @@ static void end_interval(struct cpu *cpu, int64_t now) {
     notice_exit(cpu);
     AUTO(profile) profile = TAKE(cpu->profile);
     profile_compact(profile);
-    native_store(cpu->target, CAPTURE_CPU, cpu->snapshot, "profile.prof", profile);
+    target_store_profile(cpu->target, CAPTURE_CPU, cpu->snapshot, "profile.prof", profile);
 }
 
 static int start_sampling(struct cpu *cpu) {
@@ -140,6 +140,17 @@ static void fall_back(struct cpu *cpu, int number) {
     loop_arm(cpu->target->run->loop, &cpu->ticks_timer, loop_now() + TICKS_PERIOD);
 }
 
+/* A runtime's own sampler tells more than /proc does. */
+static void *give_way(struct cpu *cpu, int number) {
+    AUTO_FREE char *reason = recorder_explain(cpu->target, number);
+    AUTO_FREE char *text = xasprintf("%s. The runtime's own samples are used, which are less exact", reason);
+    target_note(cpu->target, CAPTURE_CPU, "%s", text);
+    target_warn(cpu->target, "cpu: %s", text);
+    recorder_free(cpu->recorder);
+    free(cpu);
+    return NULL;
+}
+
 static void *cpu_open(struct target *target) {
     if (!applies(target))
         return NULL;
@@ -149,6 +160,9 @@ static void *cpu_open(struct target *target) {
                         .recorder = recorder_new(target, take_record, cpu),
                         .ticks_timer = {.fire = on_ticks_due, .context = cpu}};
     int number = start_sampling(cpu);
+    target->is_sampled = !number;
+    if (number && target->is_traced)
+        return give_way(cpu, number);
     if (number)
         fall_back(cpu, number);
     else if (recorder_missed(cpu->recorder))

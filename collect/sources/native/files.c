@@ -65,11 +65,8 @@ static struct binary *open_module(void *pool, pid_t pid, const struct region *re
 static int open_jit_map(void *pool, pid_t pid) {
     (void)pool;
     AUTO(arena) arena = arena_new();
-    struct bytes status = procfs_read(arena, "/proc/%d/status", pid), ids = procfs_line(status, "NSpid");
-    int64_t inner = pid;
-    for (struct bytes word; (word = bytes_word(&ids)).length;)
-        bytes_to_int(word, &inner);
-    const char *path = arena_printf(arena, "/proc/%d/root/tmp/perf-%lld.map", pid, (long long)inner);
+    struct bytes status = procfs_read(arena, "/proc/%d/status", pid);
+    const char *path = arena_printf(arena, "/proc/%d/root/tmp/perf-%d.map", pid, procfs_inner_pid(pid));
     struct stat file;
     /* Anyone may write to /tmp. */
     if (lstat(path, &file) != 0 || !S_ISREG(file.st_mode) ||

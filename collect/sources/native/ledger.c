@@ -202,5 +202,5 @@ void ledger_store(struct ledger *ledger, size_t snapshot) {
                            (int64_t[]){whole(sum->allocated_objects), whole(sum->allocated_bytes), whole(sum->objects),
                                        whole(sum->bytes)});
     }
-    native_store(ledger->target, CAPTURE_HEAP, snapshot, "heap.prof", profile);
+    target_store_profile(ledger->target, CAPTURE_HEAP, snapshot, "heap.prof", profile);
 }

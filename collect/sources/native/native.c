@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "formats/pprof.h"
 #include "sources/native/files.h"
 #include "sources/system/procfs.h"
 
@@ -119,17 +118,4 @@ void native_list_threads(const struct target *target, native_threads *threads) {
                 add_threads(process->pid, threads);
         }
     }
-}
-
-void native_store(struct target *target, enum capture capture, size_t snapshot, const char *name,
-                  const struct profile *profile) {
-    AUTO_BUFFER packed = {0};
-    pprof_write(profile, &packed);
-    AUTO_FREE char *path = target_snapshot_file(target, snapshot, name);
-    struct spool_file *file = target_create_file(target, path, profile_kind_name(profile->kind), SPOOL_WHOLE);
-    if (profile->time)
-        spool_label(file)->start = profile->time;
-    spool_label(file)->duration = profile->duration;
-    spool_write(file, buffer_bytes(&packed));
-    target_check(target, capture, path, spool_keep(file));
 }

@@ -1,5 +1,4 @@
-/* What the native sources of a run share: one pool, the binaries of the processes on this machine, and the way to
- * the bundle. */
+/* What the native sources of a run share: one pool, and the binaries of the processes on this machine. */
 #pragma once
 
 #include "formats/perf_tasks.h"
@@ -26,7 +25,3 @@ typedef VEC(struct native_thread) native_threads;
 /* Appends the threads of the target's process and of its descendants, or of every process for --all-processes, a
  * process at a time. The collector's own are left out. */
 void native_list_threads(const struct target *target, native_threads *threads);
-
-/* Stores `profile` as `name` in a snapshot's folder, under the profile's kind, time and duration. */
-void native_store(struct target *target, enum capture capture, size_t snapshot, const char *name,
-                  const struct profile *profile);

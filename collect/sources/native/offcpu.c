@@ -23,7 +23,8 @@ struct offcpu {
 };
 
 static bool applies(const struct target *target) {
-    return target_is_native(target) && !target->all_processes && target_wants(target, CAPTURE_OFFCPU);
+    return target_is_native(target) && !target->all_processes && !target->is_traced &&
+           target_wants(target, CAPTURE_OFFCPU);
 }
 
 static void offcpu_describe(const struct target *target, struct plan *plan) {

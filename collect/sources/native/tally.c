@@ -38,7 +38,7 @@ void tally_store(struct tally *tally, int64_t now, size_t next_snapshot) {
     whole->time = schedule_date(&tally->target->run->schedule, tally->start);
     whole->duration = now - tally->start;
     profile_compact(whole);
-    native_store(tally->target, tally->capture, tally->snapshot, tally->name, whole);
+    target_store_profile(tally->target, tally->capture, tally->snapshot, tally->name, whole);
     tally->snapshot = next_snapshot;
     tally->start = now;
     tally->compacted = 0;

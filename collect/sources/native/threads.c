@@ -10,7 +10,8 @@ struct threads {
 };
 
 static bool applies(const struct target *target) {
-    return target_is_native(target) && !target->all_processes && target_wants(target, CAPTURE_THREAD);
+    return target_is_native(target) && !target->all_processes && !target->is_traced &&
+           target_wants(target, CAPTURE_THREAD);
 }
 
 static void threads_describe(const struct target *target, struct plan *plan) {
@@ -67,7 +68,7 @@ static void threads_snapshot(void *state, size_t snapshot) {
         }
     }
     if (profile->samples.count)
-        native_store(threads->target, CAPTURE_THREAD, snapshot, "thread.prof", profile);
+        target_store_profile(threads->target, CAPTURE_THREAD, snapshot, "thread.prof", profile);
 }
 
 static void threads_close(void *state) {

@@ -6,6 +6,7 @@
 #include "net/loop.h"
 #include "sources/system/process.h"
 #include "sources/system/runtime.h"
+#include "sources/system/system.h"
 
 enum { WATCHED_MICROSECONDS = 500000 };
 
@@ -63,7 +64,7 @@ static void identify(struct arena *arena, census *all) {
         struct census_row *row = &all->items[i];
         struct stat owner;
         row->is_open = geteuid() == 0 || (lstat(is_go[i].path, &owner) == 0 && owner.st_uid == geteuid());
-        row->kind = runtime_is_dotnet(row->task.id) ? ".NET" : is_go[i].length ? "Go" : row->is_open ? "native" : "?";
+        row->kind = system_is_dotnet(row->task.id) ? ".NET" : is_go[i].length ? "Go" : row->is_open ? "native" : "?";
         row->program = program_of(arena, &prober, &row->task);
     }
     probe_release(&prober);

@@ -128,6 +128,15 @@ bool procfs_read_task(pid_t pid, pid_t thread, struct procfs_task *task) {
     return true;
 }
 
+pid_t procfs_inner_pid(pid_t pid) {
+    AUTO(arena) arena = arena_new();
+    struct bytes ids = procfs_line(procfs_read(arena, "/proc/%d/status", pid), "NSpid");
+    int64_t inner = pid;
+    for (struct bytes word; (word = bytes_word(&ids)).length;)
+        bytes_to_int(word, &inner);
+    return (pid_t)inner;
+}
+
 static const char *next_mount_word(struct arena *arena, struct bytes *line) {
     char *word = arena_copy(arena, bytes_cut(line, ' ')), *out = word;
     for (const char *in = word; *in; in++) {

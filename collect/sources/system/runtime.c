@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "sources/system/procfs.h"
+#include "sources/system/system.h"
 
 /* Go's linker leaves these sections in a stripped program too. */
 size_t runtime_ask_if_go(const char *path, char *answer) {
@@ -22,7 +23,7 @@ size_t runtime_ask_if_go(const char *path, char *answer) {
 
 /* The runtime starts its own threads before any of the program's. Their names are open to every user, and are there
  * also where diagnostics are off, or the runtime is linked into a single file. */
-bool runtime_is_dotnet(pid_t pid) {
+bool system_is_dotnet(pid_t pid) {
     enum { THREADS_TRIED = 16 };
     AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
     AUTO_DIR threads = opendir(path);

@@ -1,5 +1,6 @@
 #include "sources/system/system.h"
 
+#include <math.h>
 #include <time.h>
 
 #include "base/timestamp.h"
@@ -37,6 +38,18 @@ static void add_commands(cJSON *snapshot, struct arena *arena, struct prober *pr
     process_add_commands(arena, prober, rows.items, rows.count);
 }
 
+static cJSON *describe_cgroup(struct arena *arena, pid_t pid) {
+    return cgroup_describe(arena, procfs_read(arena, "/proc/%d/cgroup", pid),
+                           procfs_read(arena, "/proc/self/mountinfo"));
+}
+
+double system_usable_cores(pid_t pid) {
+    AUTO(arena) arena = arena_new();
+    AUTO(cJSON) process = process_describe(arena, pid);
+    AUTO(cJSON) cgroup = describe_cgroup(arena, pid);
+    return fmin(json_number(process, "allowed_cores"), json_number(cgroup, "quota_cores"));
+}
+
 cJSON *system_snapshot(struct system_sampler *sampler, pid_t pid) {
     AUTO(arena) arena = arena_new();
     cJSON *snapshot = alloc_check(cJSON_CreateObject());
@@ -49,10 +62,8 @@ cJSON *system_snapshot(struct system_sampler *sampler, pid_t pid) {
     /* Counters come before whatever may have to wait, so that they belong to that time. */
     host_add_counters(snapshot, arena);
     if (pid) {
-        struct bytes membership = procfs_read(arena, "/proc/%d/cgroup", pid);
         procfs_attach(snapshot, "process", process_describe(arena, pid));
-        procfs_attach(snapshot, "cgroup",
-                      cgroup_describe(arena, membership, procfs_read(arena, "/proc/self/mountinfo")));
+        procfs_attach(snapshot, "cgroup", describe_cgroup(arena, pid));
     }
     busiest_add(snapshot, &sampler->busiest, uptime_s, pid);
     host_add_filesystems(snapshot, arena, &sampler->prober);

@@ -20,6 +20,8 @@ struct system_listener {
 bool system_find_tcp_listener(const char *address, uint16_t port, struct system_listener *listener);
 bool system_find_unix_listener(const char *path, struct system_listener *listener);
 
+bool system_is_dotnet(pid_t pid);
+
 struct system_port {
     uint16_t port;
     const char *host; /* "127.0.0.1", or "[::1]" where only that reaches it */
@@ -28,6 +30,9 @@ typedef VEC(struct system_port) system_ports;
 
 /* Appends the TCP ports that can be reached on loopback, each once, in rising order. */
 void system_list_loopback_ports(system_ports *ports);
+
+/* The cores that a process may use, by its affinity and its control group's quota; NaN if neither is known. */
+double system_usable_cores(pid_t pid);
 
 /* Remembers each process's and thread's CPU time, to say which were busiest since the snapshot before.
  * Make one for each target, when the run starts. */

@@ -1,0 +1,146 @@
+#include "sources/dotnet/diagnostics.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "base/interner.h"
+#include "base/stream.h"
+#include "base/vec.h"
+#include "sources/system/procfs.h"
+#include "sources/system/sockets.h"
+
+#define ENDED "the process has ended"
+
+/* For kernels before 5.6, and filters that don't know openat2: follows no link at all. It takes `at` over. */
+static int open_without_links(int at, struct bytes rest) {
+    while (rest.length && at >= 0) {
+        AUTO_FREE char *name = bytes_dup(bytes_cut(&rest, '/'));
+        errno = ELOOP;
+        int next = strcmp(name, "..") == 0 ? -1 : openat(at, *name ? name : ".", O_PATH | O_NOFOLLOW | O_CLOEXEC);
+        close(at);
+        at = next;
+    }
+    return at;
+}
+
+int diagnostics_open_path(pid_t pid, const char *path) {
+    AUTO_FREE char *base = xasprintf("/proc/%d/%s", pid, *path == '/' ? "root" : "cwd");
+    int folder = open(base, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return -1;
+    struct open_how how = {.flags = O_PATH | O_NOFOLLOW | O_CLOEXEC,
+                           .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+    int file = (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
+    if (file < 0 && (errno == ENOSYS || errno == EPERM))
+        return open_without_links(folder, bytes_of(path));
+    close(folder);
+    return file;
+}
+
+/* The diagnostics sockets in a network namespace, and the one among them that the process holds. */
+struct search {
+    struct interner *inodes;
+    VEC(const char *) paths;
+    const char *found;
+};
+
+/* "0000000000000000: 00000002 00000000 00010000 0001 01 1905300 /tmp/dotnet-diagnostic-7-1188095-socket" */
+static void list_listeners(struct arena *arena, pid_t pid, struct search *search) {
+    AUTO(stream) table = NULL;
+    AUTO(error) err = stream_open(arena_printf(arena, "/proc/%d/net/unix", pid), &table);
+    for (struct bytes line, words[7]; !err && stream_line(table, &line);) {
+        for (size_t i = 0; i < COUNT_OF(words); i++)
+            words[i] = bytes_word(&line);
+        struct bytes path = bytes_trim(line);
+        int64_t inode = 0;
+        if (bytes_is(words[3], "00010000") && bytes_to_int(words[6], &inode) &&
+            bytes_starts_with(bytes_base_name(path), "dotnet-diagnostic-"))
+            *vec_at(&search->paths, interner_add(search->inodes, KEY_OF(inode))) = arena_copy(arena, path);
+    }
+}
+
+static bool is_listed(void *context, struct bytes description) {
+    struct search *search = context;
+    uint64_t inode = sockets_inode(description);
+    uint32_t id = interner_find(search->inodes, KEY_OF(inode));
+    search->found = id < search->paths.count ? search->paths.items[id] : NULL;
+    return search->found;
+}
+
+static const char *find_path(struct arena *arena, pid_t pid) {
+    AUTO(interner) inodes = interner_new();
+    struct search search = {.inodes = inodes};
+    list_listeners(arena, pid, &search);
+    sockets_find_descriptor(pid, is_listed, &search);
+    vec_free(&search.paths);
+    return search.found;
+}
+
+static struct error *open_socket(struct diagnostics *diagnostics, const char *path, double user) {
+    struct stat file;
+    if ((diagnostics->socket_file = diagnostics_open_path(diagnostics->pid, path)) < 0 && errno == ENOENT)
+        return error_new("its diagnostics socket %s has been deleted, and only a restart brings it back", path);
+    if (diagnostics->socket_file < 0 || fstat(diagnostics->socket_file, &file) != 0)
+        return error_from_errno(errno, "its diagnostics socket %s can't be reached", path);
+    if (!S_ISSOCK(file.st_mode) || file.st_uid != user)
+        return error_new("%s is no longer its own diagnostics socket, and is left alone", path);
+    return NULL;
+}
+
+struct error *diagnostics_find(pid_t pid, struct diagnostics *diagnostics) {
+    AUTO(arena) arena = arena_new();
+    *diagnostics = (struct diagnostics){pid, -1};
+    double user = procfs_word(procfs_line(procfs_read(arena, "/proc/%d/status", pid), "Uid"), 1);
+    struct stat root;
+    if (stat(arena_printf(arena, "/proc/%d/root", pid), &root) != 0) {
+        if (errno == ENOENT || errno == ESRCH)
+            return error_new(ENDED);
+        if (user == geteuid() || geteuid() == 0)
+            return error_new("its diagnostics socket can't be looked for without CAP_SYS_PTRACE");
+        return error_new("its diagnostics socket belongs to another user (uid %.0f); run as that user, or as root",
+                         user);
+    }
+    const char *path = find_path(arena, pid);
+    if (!path)
+        return error_new("its .NET diagnostics are turned off, or it can't write to its TMPDIR; start it without "
+                         "DOTNET_EnableDiagnostics=0 or DOTNET_EnableDiagnostics_IPC=0, and with a writable TMPDIR");
+    struct error *err = open_socket(diagnostics, path, user);
+    if (err)
+        diagnostics_release(diagnostics);
+    return err;
+}
+
+void diagnostics_release(struct diagnostics *diagnostics) {
+    if (diagnostics->socket_file >= 0)
+        close(diagnostics->socket_file);
+    diagnostics->socket_file = -1;
+}
+
+static struct error *connect_to(const struct diagnostics *diagnostics, int connection) {
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d", diagnostics->socket_file);
+    if (connection < 0 || connect(connection, (struct sockaddr *)&address, sizeof address) != 0)
+        return errno == ECONNREFUSED ? error_new(ENDED)
+                                     : error_from_errno(errno, "its diagnostics socket takes no connection");
+    struct ucred peer = {0};
+    socklen_t size = sizeof peer;
+    getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+    return peer.pid == diagnostics->pid
+               ? NULL
+               : error_new("another process listens on its diagnostics socket, and is left alone");
+}
+
+struct error *diagnostics_connect(const struct diagnostics *diagnostics, int *connection) {
+    *connection = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    struct error *err = connect_to(diagnostics, *connection);
+    if (err && *connection >= 0)
+        close(*connection);
+    return err;
+}
