@@ -9,7 +9,7 @@ import pytest
 from support.programs import BIN, ROOT, from_debian, run
 
 SOURCES = [path for top in ("bundle", "collect", "triage") for path in (ROOT / top).rglob("*.[ch]")]
-LINUX_ONLY = r"linux/|asm/|elfutils/|[gl]elf\.h|seccomp\.h|sys/(epoll|eventfd|inotify|prctl|signalfd|syscall|timerfd)\.h"
+LINUX_ONLY = r"linux/|asm/|elfutils/|[gl]elf\.h|sys/(epoll|eventfd|inotify|prctl|signalfd|syscall|timerfd)\.h"
 
 
 def headers_of(path, seen):
