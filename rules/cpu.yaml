@@ -16,6 +16,8 @@ rules:
     explains: &hot_explains
       - {kind: gc-pressure, when: shares_stack or share >= 50%}
       - {kind: heap-large, when: shares_stack}
+      - {kind: scheduler-delay}
+      - {kind: goroutine-churn, when: shares_stack}
       - {rule: lock-contention, when: shares_stack}
       # Requests queue in front of the work, or are caught in the middle of it.
       - kind: goroutine-pileup
@@ -152,7 +154,7 @@ rules:
     critical: cpu.gc_share >= 50% and gc_cores >= max(1, 25% * capacity)
     score: 30 + 60 * cpu.gc_share + allocation_share
     limit: 1
-    explains: [{kind: cpu-hot, when: shares_stack and cpu.gc_share >= 50%}]
+    explains: [{kind: cpu-hot, when: shares_stack and cpu.gc_share >= 50%}, {rule: assist-pressure}, {kind: scheduler-delay}]
     culprit: "{function}"
     title: "GC pressure: {function} allocates {allocation_rate}"
     evidence:
@@ -160,6 +162,9 @@ rules:
       - "{allocation_share} of the {heap.allocation_rate} allocated comes from there; {heap.last} is in use"
       - {text: "It is reached from {operation}", when: operation != function}
       - 'There are {rate(metric("go_collections")):number/s} collections'
+      - text: "In the trace, {pick(trace.totals, true, assisting)} goroutines are held up in GC assists on average"
+        file: "{pick(trace.totals, true, file)}"
+        when: any(trace.totals, assisting >= 0.1)
     advice: >-
       Reuse buffers or build the result in one piece there. Until then, a higher GOGC or GOMEMLIMIT trades memory
       for CPU.

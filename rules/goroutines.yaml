@@ -30,7 +30,7 @@ anchors:
   - &cut_line {text: "Their stacks were cut short, so where they start is unknown", when: cut}
   - &group [goroutines, --focus, "{site:regex}"]
   - &lock_names
-    # The holder that is seen most of the time; else whom the mutex profile shows; else the first in the queue.
+    # The holder that is seen most of the time; else whom the mutex profile or trace shows; else the first in the queue.
     # Where others have waited for minutes, a mere suspect must have been as long in its own wait, or really be running.
     plausible: >-
       holder_certain or not otherwise(stuck > 0, false) or if(holder_wait == "running", otherwise(cpu.cores >= 0.1, true),
@@ -50,7 +50,7 @@ anchors:
     - text: '{if(holder_certain, "The holder is", "The likely holder is")} in {holder}, and waits in {holder_waits_at} ({holder_wait})'
       when: (seen or holder_certain) and holder_wait != "running"
     - {text: "No holder was found, so the lock may have been leaked: taken, and never released", when: abandoned}
-    - text: "The mutex profile puts {pick(locks.contention, owner == row.owner, delay)} of waiting on {pick(locks.contention, owner == row.owner, function)}"
+    - text: 'The {if(any(locks.contention, from_trace), "trace", "mutex profile")} puts {pick(locks.contention, owner == row.owner, delay)} of waiting on {pick(locks.contention, owner == row.owner, function)}'
       file: "{pick(locks.contention, true, file)}"
       when: any(locks.contention, holds and owner == row.owner and delay >= 1s)
     - *request_line
@@ -270,11 +270,14 @@ rules:
     reproduce: *type
 
   - id: lock-contention
-    about: The mutex, block or offcpu profile shows much time lost on one lock
+    about: The mutex, block or offcpu profile, or a trace, shows much time lost on one lock
     kind: lock-contention
     check: locks
     for: locks.contention
     when: waiting >= if(native, 0.75, 4)
+    severity: info
+    # A trace is too short to tell a queue from a hiccup, so goroutine profiles must show waiters too, if there are any.
+    warning: not from_trace or otherwise(goroutines.snapshots < 3 or any(goroutines.groups, lock and median >= 1), true)
     score: if(native, 70, 40) + min(waiting, 100) / 10
     explains: [{kind: lock-contention, for: locks.contention, when: owner == effect.owner}]
     culprit: "{function}"
@@ -282,6 +285,7 @@ rules:
     evidence:
       - '{delay} lost in {covered}, so {waiting} {if(native, "threads", "goroutines")} wait on average'
       - 'In the last snapshot, its holder is in {pick(threads.locks, function == row.function and holder_wait != "running", holder)}'
+      - {text: "It holds the lock of {owner} meanwhile, as the execution trace shows", when: from_trace}
       - {text: "It is reached from {operation}", when: operation != function}
     advice: Shorten what is done under the lock, or split the lock so that requests need not share it.
-    reproduce: [top, --profile, '{if(native and known(count(blocked.sites, true)), "offcpu", if(holds, "mutex", "block"))}', --cum, --focus, "{function:regex}"]
+    reproduce: [top, --profile, '{if(native and known(count(blocked.sites, true)), "offcpu", if(from_trace, "wakeup", if(holds, "mutex", "block")))}', --cum, --focus, "{function:regex}"]

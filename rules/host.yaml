@@ -33,7 +33,7 @@ rules:
     symptom: true
     score: 13 + cores / 1000
     limit: 1
-    explains: [{rule: host-saturated}]
+    explains: [{rule: host-saturated}, {kind: scheduler-delay}]
     culprit: "{name}"
     title: "Another process is the busy one: {name} (pid {pid}) uses {cores} cores"
     evidence: ['The service uses {own_cores} of {last(metric("cores"))} cores; the machine is {host_busy:share} busy']
@@ -49,7 +49,7 @@ rules:
     when: throttled >= 25%
     symptom: true
     score: 15
-    explains: [{rule: gomaxprocs-over-quota}, {kind: host-cpu}]
+    explains: [{rule: gomaxprocs-over-quota}, {kind: host-cpu}, {kind: scheduler-delay}, {kind: runtime-pause}]
     title: 'The CPU quota of {last(metric("cpu_quota"))} cores stopped the service in {throttled:share} of its periods'
     evidence:
       - 'Its threads were held for {increase(metric("throttled_seconds")):seconds}, while it used {own_cores} cores'
@@ -175,7 +175,7 @@ rules:
     severity: info
     warning: otherwise(any(goroutines.groups, wait == "disk" and median >= 1), false)
     score: 29
-    explains: [{rule: io-pressure}, {for: goroutines.groups, when: effect.wait == "disk"}]
+    explains: [{rule: io-pressure}, {for: goroutines.groups, when: effect.wait == "disk"}, {for: trace.syscalls, when: effect.wait == "disk"}]
     culprit: "{name}"
     title: "Disk {name} is {busy} busy, and takes {latency} for a read or write"
     evidence: ["{operations} operations, {write_rate} written"]

@@ -47,7 +47,7 @@ rules:
       or growth(threads) >= max(30, 2 * capacity) and rising(threads) >= 75% and recent(threads) >= 25%
     critical: last(threads) >= 90% * thread_limit
     score: 36
-    explains: [{rule: rss-growth}]
+    explains: [{rule: rss-growth}, {rule: slow-syscall}]
     title: "Threads pile up: {last(threads)}, of at most {thread_limit}"
     evidence: ["Threads: {values(threads)}"]
     advice: Each goroutine that blocks in a system call or in cgo, or is locked to its thread, takes one. Bound how many do.

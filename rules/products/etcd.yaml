@@ -107,7 +107,7 @@ rules:
     when: &slow writes >= 20 and quantile(took, 90%) >= 250ms or writes >= 500 and quantile(took, 99%) >= 500ms
     symptom: true
     score: 35
-    explains: [{rule: etcd-slow-commits}, {rule: etcd-leader-changes}, {rule: etcd-failed-proposals}]
+    explains: [{rule: etcd-slow-commits}, {rule: etcd-leader-changes}, {rule: etcd-failed-proposals}, {for: trace.syscalls, when: effect.wait == "disk"}]
     title: "etcd's fsyncs take up to {quantile(took, 99%):seconds}"
     evidence: [&percentiles "That is the 99th percentile of {writes}; the median is {quantile(took, 50%):seconds}"]
     advice: Every write waits for one. Put --wal-dir on a fast disk that nothing else writes to.
@@ -125,7 +125,7 @@ rules:
     when: *slow
     symptom: true
     score: 30
-    explains: [{rule: etcd-apply-backlog}]
+    explains: [{rule: etcd-apply-backlog}, {for: trace.syscalls, when: effect.wait == "disk"}]
     title: "etcd's database commits take up to {quantile(took, 99%):seconds}"
     evidence: [*percentiles]
     advice: Put --data-dir on a faster disk. If the database is large and mostly free space, run `etcdctl defrag`.

@@ -110,6 +110,7 @@ rules:
     when: commits >= 20 and each >= 250ms
     symptom: true
     score: 30
+    explains: [{for: trace.syscalls, when: effect.wait == "disk"}]
     title: "Nomad takes {each} to commit a write"
     evidence: ["That is the mean of {commits} commits; a few milliseconds is usual"]
     advice: >-

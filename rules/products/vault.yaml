@@ -138,6 +138,7 @@ rules:
     when: writes >= 20 and each_write >= 250ms or reads >= 20 and each_read >= 250ms
     symptom: true
     score: 30
+    explains: [{for: trace.syscalls, when: effect.wait == "disk"}]
     title: Vault's storage is slow
     evidence: ["{writes} writes took {each_write} on average", "{reads} reads took {each_read} on average"]
     advice: >-

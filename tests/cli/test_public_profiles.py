@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.programs import report, TRIAGE, run, shared, triage
+from support.programs import TRIAGE, report, run, shared, triage
 from support.tables import top
 
 # Each file's totals, by sample type.

@@ -151,6 +151,8 @@ def test_a_trace_that_grows_too_large_is_ended_early_and_whole(tmp_path):
             bundle = collection.finish(signal=signal.SIGINT)
     assert "passed 16.0 MiB" in bundle.said("notes", "trace")
     assert 16 << 20 < len(bundle.files["trace.out"]) < 64 << 20
+    assert "main.chatter" in triage("top", bundle.path, "--profile=activity").stdout
+    assert not report(bundle.path)["problems"]
     assert services.go("tool", "trace", "-pprof=sched", unpack(bundle, tmp_path) / "trace.out", encoding=None).stdout
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from support import servers, services
 from support.leaks import assert_clean, collect, inflated, members, new_secret
-from support.programs import DEBUG, from_conda, need_root, run
+from support.programs import DEBUG, from_conda, need_root, run, triage
 
 MASK = "*" * len(new_secret())
 
@@ -172,6 +172,8 @@ def test_profiles_and_traces_lose_their_secrets_and_nothing_else(tmp_path, toolc
     for name in ("cpu.prof", "goroutine.prof"):
         assert pprof("-top", masked / name) == pprof("-top", raw / name)
     assert "north" in pprof("-tags", masked / "goroutine.prof")
+    before, after = (triage("folded", folder / "trace.out", "--profile=sched") for folder in (raw, masked))
+    assert after.stdout == before.stdout != "" and after.stderr == ""
     if toolchain == "debian":  # later versions build their trace tool first, which takes a minute
         assert "user=ann password=" + MASK in services.go("tool", "trace", "-d", masked / "trace.out").stdout
 

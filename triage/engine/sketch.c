@@ -129,7 +129,7 @@ struct error *sketch_bundle(const struct node *test, struct bundle **bundle) {
     static const char *const keys[] = {
         "name",    "expect",     "bundle", "service", "version",     "local",      "interval", "snapshots", "cpu",
         "samples", "goroutines", "dump",   "leaked",  "heap",        "mutex",      "block",    "metrics",   "logs",
-        "records", "threads",    "offcpu", "io",      "allocations", "exceptions", "baseline", NULL};
+        "records", "threads",    "offcpu", "io",      "allocations", "exceptions", "trace",    "baseline",  NULL};
     if (document_get(test, "bundle"))
         return load(test, document_get(test, "bundle"), bundle);
     AUTO(bundle) made = xmalloc(sizeof *made);

@@ -41,3 +41,9 @@ struct error *sketch_profiles(const struct sketch *sketch, const struct node *te
 struct error *sketch_metrics(const struct sketch *sketch, const struct node *metrics) MUST_USE;
 struct error *sketch_logs(const struct sketch *sketch, const struct node *logs) MUST_USE;
 struct error *sketch_records(const struct sketch *sketch, const struct node *records) MUST_USE;
+
+/* An entry's `stack`. */
+struct error *sketch_stack(struct pool *pool, const struct node *entry, stack_id *stack) MUST_USE;
+
+/* `trace` may be NULL. */
+struct error *sketch_trace(const struct sketch *sketch, const struct node *trace) MUST_USE;

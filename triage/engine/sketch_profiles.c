@@ -67,7 +67,7 @@ static struct error *add_frames(struct pool *pool, const struct node *node, fram
     return err;
 }
 
-static struct error *read_stack(struct pool *pool, const struct node *entry, stack_id *stack) {
+struct error *sketch_stack(struct pool *pool, const struct node *entry, stack_id *stack) {
     AUTO_FREE frame_list frames = {0};
     struct error *err = document_get(entry, "stack") ? add_frames(pool, document_get(entry, "stack"), &frames) : NULL;
     if (err || frames.count == 0)
@@ -129,7 +129,7 @@ static struct error *add_sample(const struct sketch *sketch, const struct part *
     struct sample sample = {0};
     int64_t values[MOST_TYPES] = {0};
     struct error *err = document_check_keys(entry, part->kind == PROFILE_THREAD ? thread_keys : keys);
-    if (err || (err = read_stack(sketch->pool, entry, &sample.stack)) ||
+    if (err || (err = sketch_stack(sketch->pool, entry, &sample.stack)) ||
         (err = read_labels(sketch->pool, entry, &sample.labels)))
         return err;
     bool given = false;
@@ -172,5 +172,5 @@ struct error *sketch_profiles(const struct sketch *sketch, const struct node *te
                 err = add_sample(sketch, part, document_item(entries, i), at, profile);
         }
     }
-    return err;
+    return err ? err : sketch_trace(sketch, document_get(test, "trace"));
 }

@@ -1,5 +1,6 @@
 /* Time lost waiting for locks, from Go's mutex profile, which records where a contended lock is released, and from
- * its block profile, which records where one was waited for, as a native process's blocked time does. */
+ * its block profile, which records where one was waited for, as a native process's blocked time does.
+ * Where both are off, an execution trace stands in. */
 #include <math.h>
 
 #include "base/timestamp.h"
@@ -8,12 +9,13 @@
 #include "facts/metrics.h"
 #include "facts/stops.h"
 #include "facts/tables.h"
+#include "facts/trace.h"
 
 enum { MOST_ROWS = 20 };
 
 struct contention_row {
     const char *function, *owner, *operation, *file;
-    bool holds;
+    bool holds, from_trace;
     double delay, covered, waiting;
     struct texts stack;
     const struct history_group *group;
@@ -76,7 +78,8 @@ static struct rows contention_rows(struct facts *facts, enum profile_kind kind, 
         struct contention_row row = {.function = locker->name,
                                      .owner = code_part(facts->code, locker->owner),
                                      .file = history->profiles[history->length - 1]->file,
-                                     .holds = kind == PROFILE_MUTEX,
+                                     .holds = kind == PROFILE_MUTEX || kind == PROFILE_WAKEUP,
+                                     .from_trace = kind == PROFILE_WAKEUP,
                                      .covered = delays->covered,
                                      .group = group};
         vec_each(stack, &stacks)
@@ -122,6 +125,12 @@ static struct rows make_contention(struct facts *facts) {
             return contention_rows(facts, kind, &delays);
         any |= delays.history.length > 0;
     }
+    AUTO(profile) traced = trace_locks(facts);
+    if (traced) {
+        profile_list one = {(const struct profile *[]){traced}, 1, 1};
+        struct delays delays = {history_of(facts, &one, NULL), false, trace_covered(&one)};
+        return contention_rows(facts, PROFILE_WAKEUP, &delays);
+    }
     return any ? facts_missing(facts, "the mutex and block profiles are empty, as when they are off")
                : facts_absent(facts, "mutex", "mutex or block profile");
 }
@@ -129,7 +138,8 @@ static struct rows make_contention(struct facts *facts) {
 static const struct schema_column columns[] = {
     COLUMN(contention_row, function, TYPE_FUNCTION, "the function that takes the lock"),
     COLUMN(contention_row, holds, TYPE_BOOLEAN,
-           "whether it made others wait (mutex profile), or waited (block profile)"),
+           "whether it made others wait (mutex profile, trace), or waited (block profile)"),
+    COLUMN(contention_row, from_trace, TYPE_BOOLEAN, "whether an execution trace stands in for those profiles"),
     COLUMN(contention_row, owner, TYPE_FUNCTION, "the type that the lock belongs to"),
     COLUMN(contention_row, operation, TYPE_FUNCTION, "the handler, job or loop that leads there"),
     COLUMN(contention_row, delay, TYPE_SECONDS, "the time lost waiting"),

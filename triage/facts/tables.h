@@ -12,6 +12,8 @@ extern const struct fact_table allocations_sites_table, exceptions_sites_table; 
 extern const struct fact_table locks_contention_table;
 extern const struct fact_table cpu_sites_table, blocked_sites_table, io_sites_table;
 extern const struct fact_table threads_groups_table, threads_locks_table;
+extern const struct fact_table trace_totals_table, trace_groups_table, trace_delays_table, trace_syscalls_table,
+    trace_assists_table, trace_pauses_table, trace_spawns_table;
 extern const struct fact_table logs_templates_table, requests_table;
 extern const struct fact_table host_disks_table, host_filesystems_table, host_processes_table;
 

@@ -45,6 +45,15 @@ static void add_types(struct profile *profile) {
     }
 }
 
+struct profile *accounts_new_profile(struct pool *pool, enum profile_kind kind, int64_t start, int64_t duration) {
+    struct profile *profile = profile_new(pool);
+    profile->time = start;
+    profile->duration = duration;
+    profile_set_kind(profile, kind);
+    add_types(profile);
+    return profile;
+}
+
 static struct label label_of(struct pool *pool, const char *key, struct bytes text) {
     return (struct label){.key = pool_add_string(pool, bytes_of(key)), .text = pool_add_string(pool, text)};
 }
@@ -63,10 +72,15 @@ static labels_id wakeup_labels(struct pool *pool, struct stack waiter, struct by
     size_t depth = 0;
     while (depth + 1 < waiter.depth && is_primitive(name_at(pool, waiter, depth)))
         depth++;
-    struct label labels[] = {label_of(pool, LABEL_REASON, reason),
-                             label_of(pool, LABEL_WAITER, name_at(pool, waiter, depth)),
-                             label_of(pool, LABEL_WAIT, name_at(pool, waiter, depth ? depth - 1 : 0))};
-    return pool_add_labels(pool, labels, waiter.depth ? COUNT_OF(labels) : 1);
+    struct label labels[3];
+    size_t count = 0;
+    if (reason.length)
+        labels[count++] = label_of(pool, LABEL_REASON, reason);
+    if (waiter.depth) {
+        labels[count++] = label_of(pool, LABEL_WAITER, name_at(pool, waiter, depth));
+        labels[count++] = label_of(pool, LABEL_WAIT, name_at(pool, waiter, depth ? depth - 1 : 0));
+    }
+    return count ? pool_add_labels(pool, labels, count) : 0;
 }
 
 static labels_id labels_of(struct dictionary *dictionary, struct pool *pool, struct account_key key) {
@@ -94,11 +108,7 @@ static void add_activity(struct profile *profile, const struct dictionary *dicti
 void accounts_publish(const struct accounts *accounts, struct dictionary *dictionary, int64_t start, int64_t duration,
                       struct sink *sink) {
     for (enum profile_kind kind = PROFILE_SYNC; kind <= PROFILE_ACTIVITY; kind++) {
-        struct profile *profile = profile_new(sink->pool);
-        profile->time = start;
-        profile->duration = duration;
-        profile_set_kind(profile, kind);
-        add_types(profile);
+        struct profile *profile = accounts_new_profile(sink->pool, kind, start, duration);
         vec_each(account, &accounts->all) {
             int64_t values[] = {(int64_t)account->count, (int64_t)account->time, (int64_t)account->holding};
             if (account->key.kind == kind && kind == PROFILE_ACTIVITY)

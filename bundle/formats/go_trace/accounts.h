@@ -55,5 +55,8 @@ static inline struct account *accounts_book(struct accounts *accounts, struct ac
     return account;
 }
 
+/* An empty profile of one of a trace's kinds, with its sample types. */
+struct profile *accounts_new_profile(struct pool *pool, enum profile_kind kind, int64_t start, int64_t duration);
+
 void accounts_publish(const struct accounts *accounts, struct dictionary *dictionary, int64_t start, int64_t duration,
                       struct sink *sink);

@@ -87,6 +87,7 @@ struct goroutine *scheduler_meet(struct scheduler *scheduler, uint64_t id, enum 
     } else if ((goroutine = living_add(&scheduler->goroutines, id))) {
         goroutine->activity = activity;
         goroutine->since = since;
+        goroutine->stack = activity == ACTIVITY_OTHER ? stack : 0;
         goroutine->has_run = activity == ACTIVITY_RUNNING;
     }
     if (goroutine)
@@ -127,7 +128,7 @@ static void book_wakeup(struct scheduler *scheduler, const struct goroutine *gor
                         uint32_t stack) {
     struct account_key key = {PROFILE_WAKEUP, stack, goroutine->stack, goroutine->reason};
     struct account *account = accounts_book(&scheduler->accounts, key, elapsed(scheduler, goroutine->since));
-    if (goroutine->acquiring && exists(waker)) {
+    if ((goroutine->acquiring || !goroutine->has_run) && exists(waker)) {
         account->holding += elapsed(scheduler, MAX(goroutine->since, waker->acquired));
         waker->acquired = scheduler->now;
     }
@@ -137,7 +138,8 @@ void scheduler_unblock(struct scheduler *scheduler, struct goroutine *goroutine,
                        uint32_t stack) {
     if (!exists(goroutine))
         return;
-    if (stack && goroutine->activity == ACTIVITY_SYNC)
+    /* A wait from before the trace counts from its start. Those in the longest queues all are. */
+    if (stack && (goroutine->activity == ACTIVITY_SYNC || !goroutine->has_run))
         book_wakeup(scheduler, goroutine, waker, stack);
     scheduler_move(scheduler, goroutine, ACTIVITY_RUNNABLE, 0);
     goroutine->stack = stack;
