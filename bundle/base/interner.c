@@ -84,6 +84,11 @@ uint32_t interner_add(struct interner *interner, struct bytes key) {
     return id;
 }
 
+uint32_t interner_add_hash(struct interner *interner, struct bytes key) {
+    XXH128_hash_t hash = XXH3_128bits_withSeed(key.data, key.length, interner->seed);
+    return interner_add(interner, KEY_OF(hash));
+}
+
 uint32_t interner_find(const struct interner *interner, struct bytes key) {
     uint32_t id_plus_one = probe(interner, key, hash_of(interner, key))->id_plus_one;
     return id_plus_one ? id_plus_one - 1 : INTERNER_ABSENT;

@@ -20,6 +20,9 @@ DEFINE_AUTO(interner, interner_free)
 /* The key's id. A new key is copied, and its id is the count before it. */
 uint32_t interner_add(struct interner *interner, struct bytes key);
 
+/* The same for a long key that is never needed again: only its seeded 128-bit hash is kept. */
+uint32_t interner_add_hash(struct interner *interner, struct bytes key);
+
 /* The key's id, or INTERNER_ABSENT. */
 uint32_t interner_find(const struct interner *interner, struct bytes key);
 

@@ -1,7 +1,5 @@
 #include "formats/goroutine_fold.h"
 
-#include <xxhash.h>
-
 #include "base/buffer.h"
 #include "base/interner.h"
 #include "base/limit.h"
@@ -27,7 +25,6 @@ struct goroutine_fold {
     VEC(stack_id) stacks;
     VEC(labels_id) labels;
     struct buffer key;
-    uint64_t seed;
     struct tally tally;
     size_t dumps;
     struct profile *latest; /* past the limit, where it is the only one that is kept */
@@ -35,11 +32,8 @@ struct goroutine_fold {
 
 struct goroutine_fold *goroutine_fold_new(struct sink *sink) {
     struct goroutine_fold *fold = xmalloc(sizeof *fold);
-    *fold = (struct goroutine_fold){.sink = sink,
-                                    .call_hashes = interner_new(),
-                                    .frame_texts = interner_new(),
-                                    .label_texts = interner_new(),
-                                    .seed = interner_seed(fold)};
+    *fold = (struct goroutine_fold){
+        .sink = sink, .call_hashes = interner_new(), .frame_texts = interner_new(), .label_texts = interner_new()};
     return fold;
 }
 
@@ -134,9 +128,7 @@ static labels_id parse_labels(struct pool *pool, const struct goroutine *gorouti
 }
 
 static struct sample sample_of(struct goroutine_fold *fold, const struct goroutine *goroutine) {
-    /* A stack's text is ten times as large as the stack, so only its hash is kept. */
-    XXH128_hash_t hash = XXH3_128bits_withSeed(goroutine->calls.data, goroutine->calls.length, fold->seed);
-    uint32_t calls = interner_add(fold->call_hashes, KEY_OF(hash));
+    uint32_t calls = interner_add_hash(fold->call_hashes, goroutine->calls);
     if (calls == fold->stacks.count)
         vec_push(&fold->stacks, parse_calls(fold, goroutine->calls));
     buffer_set_length(&fold->key, 0);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/interner.h"
+#include "base/pairs.h"
 #include "views/name.h"
 
 /* What the loops over every frame of every sample touch is kept small, and apart from the nodes. */
@@ -28,16 +28,10 @@ struct counted_edge {
     size_t counted_in;
 };
 
-/* A few edges make up most calls, so the latest to use each slot is remembered in front of the interner. */
-enum { RECENT_BITS = 16 };
-
 struct linker {
     const struct calls_index *index;
-    struct interner *keys;
+    struct pairs *keys;
     VEC(struct counted_edge) edges;
-    struct recent_edge {
-        uint32_t caller, callee, edge;
-    } * recent;
 };
 
 static uint32_t find_tally(struct calls_index *index, frame_id id) {
@@ -150,15 +144,11 @@ void calls_keep_large(struct calls *calls, double least) {
 }
 
 static struct counted_edge *find_edge(struct linker *linker, uint32_t caller, uint32_t callee) {
-    uint64_t key = (uint64_t)caller << 32 | callee;
-    struct recent_edge *recent = &linker->recent[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS)];
-    if (recent->caller != caller || recent->callee != callee) {
-        struct call_node *const *nodes = linker->index->nodes.items;
-        *recent = (struct recent_edge){caller, callee, interner_add(linker->keys, KEY_OF(key))};
-        if (recent->edge == linker->edges.count)
-            vec_push(&linker->edges, (struct counted_edge){.edge = {nodes[caller - 1], nodes[callee - 1], 0}});
-    }
-    return vec_at(&linker->edges, recent->edge);
+    struct call_node *const *nodes = linker->index->nodes.items;
+    uint32_t id = pairs_add(linker->keys, caller, callee);
+    if (id == linker->edges.count)
+        vec_push(&linker->edges, (struct counted_edge){.edge = {nodes[caller - 1], nodes[callee - 1], 0}});
+    return vec_at(&linker->edges, id);
 }
 
 static void link_sample(struct linker *linker, size_t sample) {
@@ -198,9 +188,8 @@ static void attach(struct arena *arena, struct call_edges *edges, const struct c
 
 void calls_link(struct calls *calls) {
     struct calls_index *index = calls->index;
-    AUTO(interner) keys = interner_new();
-    AUTO_FREE struct recent_edge *recent = xcalloc((size_t)1 << RECENT_BITS, sizeof *recent);
-    struct linker linker = {.index = index, .keys = keys, .recent = recent};
+    AUTO(pairs) keys = pairs_new();
+    struct linker linker = {.index = index, .keys = keys};
     for (size_t i = 0; i < index->nodes.count; i++)
         index->tallies[i + 1].linked = index->nodes.items[i]->linked;
     for (size_t i = 0; i < index->profile->samples.count; i++)

@@ -34,7 +34,7 @@ path_list paths_of(const struct profile *profile, size_t sample_type, unsigned a
             key.items[at] =
                 of_frame[stack.frames[at]] ? of_frame[stack.frames[at]] : name_frame(&names, stack.frames[at]);
         uint32_t id =
-            interner_add(keys, (struct bytes){(const char *)key.items, (stack.depth + 1) * sizeof *key.items});
+            interner_add_hash(keys, (struct bytes){(const char *)key.items, (stack.depth + 1) * sizeof *key.items});
         struct path *path = vec_at(&paths, id);
         if (!path->stack.frames)
             *path = (struct path){stack, labels, 0};
