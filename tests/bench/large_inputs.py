@@ -62,9 +62,9 @@ def pack(scratch, output):
     for step in range(SNAPSHOTS):
         snapshot = top / clock(30 * step, "%Y-%m-%dT%H-%M-%SZ")
         snapshot.mkdir(parents=True)
-        for kind in ("heap", "goroutine"):
-            (scratch / f"{kind}-{step}.prof").rename(snapshot / f"{kind}.prof")
-            shutil.copy(snapshot / f"{kind}.prof", output)
+        shutil.copy(scratch / f"heap-{step}.prof", snapshot / "heap.prof")
+        shutil.copy(scratch / "goroutine.prof", snapshot)
+    shutil.copy(snapshot / "heap.prof", output)
     shutil.copy(scratch / "cpu.prof", top / "profile.prof")
     (scratch / "trace.out").rename(top / "trace.out")
     write(top / "consul.log", log_lines(LOG_BYTES // 130))
@@ -84,7 +84,7 @@ def make(output):
         write(scratch / "rooms.go", rooms())
         services.go("run", "-trimpath", "main.go", "rooms.go", scratch, cwd=scratch)
         pack(scratch, output)
-        for name in ("cpu.prof", "goroutine.txt"):
+        for name in ("cpu.prof", "goroutine.prof", "goroutine.txt"):
             shutil.move(scratch / name, output / name)
 
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/interner.h"
+#include "base/pairs.h"
 #include "views/paths.h"
 
 struct candidate {
@@ -52,7 +52,7 @@ struct linker {
     struct graph *graph;
     const struct pool *pool;
     uint32_t *node_of_function; /* from 1 */
-    struct interner *keys;
+    struct pairs *keys;
     VEC(const struct path *) last_seen_in;
 };
 
@@ -62,8 +62,7 @@ static void add_path(struct linker *linker, const struct path *path) {
     for (size_t i = path->stack.depth; i-- > 0;) {
         uint32_t callee = linker->node_of_function[pool_frame(linker->pool, path->stack.frames[i])->function];
         if (caller && callee && caller != callee) {
-            uint32_t key[] = {caller, callee};
-            uint32_t id = interner_add(linker->keys, KEY_OF(key));
+            uint32_t id = pairs_add(linker->keys, caller, callee);
             struct graph_edge *edge = vec_at(&linker->graph->edges, id);
             int64_t added = *vec_at(&linker->last_seen_in, id) == path ? 0 : path->value;
             *edge = (struct graph_edge){caller - 1, callee - 1, profile_sum(edge->weight, added),
@@ -77,7 +76,7 @@ static void add_path(struct linker *linker, const struct path *path) {
 
 static void find_edges(struct graph *graph, const struct profile *profile, size_t sample_type) {
     AUTO(interner) names = interner_new();
-    AUTO(interner) keys = interner_new();
+    AUTO(pairs) keys = pairs_new();
     vec_each(node, &graph->calls->nodes)
         interner_add(names, bytes_of((*node)->function));
     AUTO_FREE uint32_t *node_of_function = xcalloc(pool_function_count(profile->pool), sizeof *node_of_function);

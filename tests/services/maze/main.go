@@ -7,13 +7,13 @@ package main
 import (
 	"fmt"
 	"log"
-	"math/rand"
 	"os"
 	"path/filepath"
 	"runtime"
 	"runtime/pprof"
 	"runtime/trace"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -22,8 +22,7 @@ const (
 	heapStacks = 60_000
 	goroutines = 100_000
 	waitStacks = 20_000
-	cpuSeconds = 15
-	cpuRate    = 10_000
+	cpuSamples = 120_000
 	traceBytes = 10 << 20
 )
 
@@ -64,17 +63,16 @@ func save(name string, write func(*os.File)) {
 	check(file.Close())
 }
 
-var sum uint64
-
+// The runtime takes a sample for each SIGPROF, whoever sends it. It empties its buffer ten times a second.
 func burn(file *os.File) {
-	runtime.SetCPUProfileRate(cpuRate)
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	check(pprof.StartCPUProfile(file))
-	for end := time.Now().Add(cpuSeconds * time.Second); time.Now().Before(end); {
-		walk(rand.Int(), 8+rand.Intn(10), func() {
-			for i := uint64(0); i < 20_000; i++ {
-				sum = sum*31 + i
-			}
-		})
+	for i := 0; i < cpuSamples; i++ {
+		walk(i, 8+i%10, func() { check(syscall.Tgkill(os.Getpid(), syscall.Gettid(), syscall.SIGPROF)) })
+		if i%1000 == 0 {
+			time.Sleep(50 * time.Millisecond)
+		}
 	}
 	pprof.StopCPUProfile()
 }
@@ -98,6 +96,10 @@ func chatter(file *os.File) {
 		group.Wait()
 	}
 	trace.Stop()
+}
+
+func saveProfile(kind, name string) {
+	save(name, func(file *os.File) { check(pprof.Lookup(kind).WriteTo(file, 0)) })
 }
 
 var kept = make([][]byte, 4096)
@@ -125,15 +127,14 @@ func main() {
 	runtime.MemProfileRate = 16 << 10
 	save("cpu.prof", burn)
 	save("trace.out", chatter)
-	park()
 	grow(0, heapStacks-snapshots*500)
 	for i := 0; i < snapshots; i++ {
 		grow(heapStacks-(snapshots-i)*500, heapStacks-(snapshots-i-1)*500)
 		runtime.GC()
-		for _, kind := range []string{"heap", "goroutine"} {
-			save(fmt.Sprintf("%s-%d.prof", kind, i), func(file *os.File) { check(pprof.Lookup(kind).WriteTo(file, 0)) })
-		}
+		saveProfile("heap", fmt.Sprintf("heap-%d.prof", i))
 	}
+	park()
+	saveProfile("goroutine", "goroutine.prof")
 	save("goroutine.txt", func(file *os.File) {
 		text := make([]byte, 512<<20)
 		_, err := file.Write(text[:runtime.Stack(text, true)])
