@@ -38,7 +38,7 @@ struct run {
     uint32_t start, count;
 };
 
-enum { SHORT_RUN = 4 };
+enum { SHORT_RUN = 4, STACK_ROOM = 256 };
 
 typedef VEC(uint64_t) number_list;
 
@@ -230,9 +230,8 @@ static void read_label(struct decoder *decoder, struct bytes message) {
                                               .unit = string_at(decoder, fields.at[4])});
 }
 
-/* Returns the stack's new depth. This runs for every frame of every sample: few locations have more than SHORT_RUN
- * frames, so that many are copied whatever the count, which spares a branch that can't be foreseen. */
-static inline size_t add_location(struct decoder *decoder, uint64_t id, size_t depth) {
+/* Each of these returns the stack's new depth. */
+static size_t add_location(struct decoder *decoder, uint64_t id, size_t depth) {
     size_t position = 0;
     if (!numbering_find(&decoder->location_ids, id, &position) || position >= decoder->locations.count) {
         fail(decoder, "a sample refers to a location that it does not hold");
@@ -243,23 +242,39 @@ static inline size_t add_location(struct decoder *decoder, uint64_t id, size_t d
         refuse(decoder, LIMIT_ON_STACK_DEPTH, "a stack in it is too deep");
         return depth;
     }
-    if (depth + run.count + SHORT_RUN > decoder->stack.count)
-        vec_extend(&decoder->stack, depth + run.count + SHORT_RUN);
-    if (run.count <= SHORT_RUN)
-        memcpy(decoder->stack.items + depth, decoder->frames.items + run.start, SHORT_RUN * sizeof(frame_id));
-    else
-        memcpy(decoder->stack.items + depth, decoder->frames.items + run.start, run.count * sizeof(frame_id));
+    vec_extend(&decoder->stack, depth + run.count + STACK_ROOM);
+    memcpy(decoder->stack.items + depth, decoder->frames.items + run.start, run.count * sizeof(frame_id));
     return depth + run.count;
+}
+
+/* This runs for every frame of every sample, and stops at whatever is unusual. Few locations have more than SHORT_RUN
+ * frames, so that many are copied whatever the count, which spares a branch that can't be foreseen. */
+static size_t add_usual_locations(const struct decoder *decoder, struct cursor *from, size_t depth) {
+    const struct run *runs = decoder->locations.items;
+    const frame_id *frames = decoder->frames.items;
+    frame_id *stack = decoder->stack.items;
+    size_t in_order = MIN(decoder->location_ids.in_order, decoder->locations.count);
+    size_t room = MIN(decoder->stack.count, decoder->deepest);
+    struct cursor taken = *from;
+    for (struct cursor in = taken; cursor_left(&in) && depth + SHORT_RUN <= room; taken.at = in.at) {
+        uint64_t position = cursor_short_varint(&in) - 1;
+        if (position >= in_order || runs[position].count > SHORT_RUN)
+            break;
+        memcpy(stack + depth, frames + runs[position].start, SHORT_RUN * sizeof *stack);
+        depth += runs[position].count;
+    }
+    *from = taken;
+    return depth;
 }
 
 static size_t add_locations(struct decoder *decoder, const struct protobuf_field *field, size_t depth) {
     if (field->type != PROTOBUF_BYTES)
         return add_location(decoder, field->value, depth);
     struct cursor in = cursor_over(field->body);
-    while (cursor_left(&in) && !decoder->fault) {
-        uint64_t id = cursor_short_varint(&in);
+    for (depth = add_usual_locations(decoder, &in, depth); cursor_left(&in) && !decoder->fault;) {
+        uint64_t id = cursor_varint(&in);
         check_whole(decoder, &in);
-        depth = add_location(decoder, id, depth);
+        depth = add_usual_locations(decoder, &in, add_location(decoder, id, depth));
     }
     return depth;
 }
@@ -356,18 +371,20 @@ static void watch_memory(struct decoder *decoder) {
     decoder->fault = memory_check(0);
 }
 
-/* This is the last walk, so the file's memory is given up as the stacks' grows. Only its strings are needed again. */
+/* This is the last walk, so the file's memory is given up where that of the stacks grows as fast. Only its strings are
+ * needed again. */
 static void read_samples(struct decoder *decoder, struct stream *source, struct bytes message) {
     enum { WORTH_RELEASING = 256 << 10 };
     vec_extend(&decoder->frames, decoder->frames.count + SHORT_RUN);
     struct cursor in = cursor_over(message);
     const uint8_t *spent = in.at;
+    size_t known = pool_stack_count(decoder->pool);
     for (struct protobuf_field field; !decoder->fault && protobuf_next(&in, &field); watch_memory(decoder)) {
         if (field.number == SAMPLE)
             read_sample(decoder, field.body);
         if (field.number != STRING && in.at - spent < WORTH_RELEASING)
             continue;
-        if (field.number != STRING)
+        if (field.number != STRING && pool_stack_count(decoder->pool) - known > decoder->profile->samples.count / 2)
             stream_release(source, (struct bytes){(const char *)spent, (size_t)(in.at - spent)});
         spent = in.at;
     }
