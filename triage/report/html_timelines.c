@@ -9,11 +9,33 @@
 
 enum { SERIES_OF_ONE_NAME = 12 };
 
-/* Of rules/metrics.yaml. web/src/charts.ts says where each is drawn. */
+/* Of rules/metrics.yaml, and of a Go trace. web/src/charts.ts says where each is drawn. */
 static const char *const common_names[] = {
-    "cpu_seconds", "cpu_quota",   "throttled_seconds", "rss",         "go_memory",      "go_collections",
-    "descriptors", "sockets",     "threads",           "host_idle",   "host_iowait",    "host_steal",
-    "cores",       "host_memory", "host_available",    "cpu_stalled", "memory_stalled", "io_stalled",
+    "cpu_seconds",
+    "cpu_quota",
+    "throttled_seconds",
+    "rss",
+    "go_memory",
+    "go_collections",
+    "descriptors",
+    "sockets",
+    "threads",
+    "host_idle",
+    "host_iowait",
+    "host_steal",
+    "cores",
+    "host_memory",
+    "host_available",
+    "cpu_stalled",
+    "memory_stalled",
+    "io_stalled",
+    "go_trace_running_goroutines",
+    "go_trace_runnable_goroutines",
+    "go_trace_syscall_goroutines",
+    "go_trace_assisting_goroutines",
+    "go_trace_heap_bytes",
+    "go_trace_heap_goal_bytes",
+    "go_trace_gc_pause_seconds",
 };
 
 static void add_points(cJSON *object, const double *times, const double *values, size_t count) {

@@ -114,6 +114,26 @@ function hostCharts({ metrics }: Target): Chart[] {
   ];
 }
 
+/** An execution trace's series say more than the totals of its profiles would. */
+const TRACE_KINDS = ["sync", "net", "syscall", "sched", "wakeup", "spawn", "assist", "pause", "activity"];
+
+function traceCharts({ metrics }: Target): Chart[] {
+  const line = (label: string, name: string) => level(label, metrics[`go_trace_${name}`]);
+  return [
+    chart(
+      "scheduler",
+      "Goroutines in the trace",
+      "number",
+      line("running", "running_goroutines"),
+      line("runnable", "runnable_goroutines"),
+      line("in system calls", "syscall_goroutines"),
+      line("assisting the GC", "assisting_goroutines"),
+    ),
+    chart("trace-heap", "Heap in the trace", "bytes", line("allocated", "heap_bytes"), line("goal", "heap_goal_bytes")),
+    chart("trace-pauses", "GC pauses in the trace", "seconds", line("longest", "gc_pause_seconds")),
+  ];
+}
+
 export function logChart(log?: Log): Chart {
   const line = (label: string, colour: string, ...levels: string[]) => {
     if (!log) return undefined;
@@ -161,7 +181,7 @@ export function chartsOf(data: Data, target: Target): Chart[] {
   ];
   const total = (label: string, profile?: Profile) => profile && profileLine(label, profile, profile.defaultType);
   const others = profiles
-    .filter((profile) => ![cpu, heap, goroutines].includes(profile))
+    .filter((profile) => ![cpu, heap, goroutines].includes(profile) && !TRACE_KINDS.includes(profile.kind))
     .map((profile) => profileChart(target, profile));
   return [
     chart(
@@ -193,6 +213,7 @@ export function chartsOf(data: Data, target: Target): Chart[] {
     chart("gc", "Garbage collections a second", "number", rate("collections", metrics.go_collections)),
     logChart(target.log),
     ...hostCharts(target),
+    ...traceCharts(target),
     ...others.filter(({ lines }) => lines.some(({ values }) => values.some(Boolean))),
   ].filter(({ lines }) => lines.length);
 }
