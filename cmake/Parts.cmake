@@ -1,8 +1,11 @@
 # Which parts are built. Each is on where the system has what it takes, and can be turned off.
 include(CheckIncludeFile)
+include(CheckSymbolExists)
 include(CMakeDependentOption)
 
 check_include_file(linux/perf_event.h HAVE_LINUX)
+check_symbol_exists(SECCOMP_FILTER_FLAG_SPEC_ALLOW linux/seccomp.h HAVE_SECCOMP)
+check_symbol_exists(SYS_landlock_create_ruleset "linux/landlock.h;sys/syscall.h" HAVE_LANDLOCK)
 
 option(CPROF_TRIAGE "Build cprof-triage" ON)
 cmake_dependent_option(CPROF_COLLECTOR "Build cprof-debug" ON HAVE_LINUX OFF)

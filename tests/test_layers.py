@@ -8,20 +8,23 @@ from support.programs import ROOT
 BELOW = {
     "bundle/base": [],
     "bundle/expr": ["bundle/base"],
+    "bundle/sandbox": ["bundle/base"],
     "bundle/model": ["bundle/base"],
     "bundle/symbols": ["bundle/model"],
     "bundle/formats": ["bundle/symbols"],
     "bundle/archive": ["bundle/formats"],
-    "collect": ["bundle/archive", "bundle/expr", "bundle/symbols"],
+    "collect": ["bundle/archive", "bundle/sandbox", "bundle/expr", "bundle/symbols"],
     "triage/facts": ["bundle/archive", "bundle/expr", "bundle/symbols"],
     "triage/engine": ["triage/facts"],
     "triage/views": ["triage/facts"],
     "triage/report": ["triage/engine", "triage/views"],
-    "triage/commands": ["triage/report"],
+    "triage/commands": ["triage/report", "bundle/sandbox"],
     "triage": ["triage/commands"],
 }
 # The shared library knows no network and no command line, and triage no network.
 FORBIDDEN = {"bundle": r"curl/|getopt\.h|argp\.h|sys/socket\.h", "triage": r"curl/|sys/socket\.h"}
+# The sandbox talks to its helper over a pair of sockets, and its filter names that kind.
+LOCAL_SOCKETS = [("seccomp.c", "sys/socket.h"), ("channel.c", "sys/socket.h")]
 
 
 def layer_of(path):
@@ -53,4 +56,4 @@ def test_includes_only_point_down():
 
 def test_only_the_collector_knows_the_network():
     found = [(path, name) for top, path, name in includes("<") if top in FORBIDDEN and re.match(FORBIDDEN[top], name)]
-    assert found == []
+    assert [(path.name, name) for path, name in found] == LOCAL_SOCKETS

@@ -1,4 +1,4 @@
-/* Writing to a file descriptor. */
+/* Writing to a file descriptor, and closing it with its scope. */
 #pragma once
 
 #include <errno.h>
@@ -16,4 +16,20 @@ static inline size_t descriptor_write(int descriptor, struct bytes bytes) {
         written += step > 0 ? (size_t)step : 0;
     }
     return written;
+}
+
+/* `AUTO_CLOSE int file = open(...);` closes it on every way out of the block. -1 is fine. */
+#define AUTO_CLOSE __attribute__((cleanup(descriptor_cleanup)))
+static inline void descriptor_cleanup(const int *held) {
+    int reason = errno;
+    if (*held >= 0)
+        close(*held);
+    errno = reason;
+}
+
+/* Hands an AUTO_CLOSE variable's descriptor on to a new owner. */
+static inline int descriptor_take(int *held) {
+    int taken = *held;
+    *held = -1;
+    return taken;
 }

@@ -1,11 +1,11 @@
 #include "base/stream.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/limit.h"
+#include "base/readable.h"
 #include "base/vec.h"
 
 enum { READ_SIZE = 64 << 10 };
@@ -73,7 +73,7 @@ struct stream *stream_from_descriptor(int descriptor) {
 }
 
 struct error *stream_open(const char *path, struct stream **stream) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    int descriptor = readable_open(path, 0);
     if (descriptor < 0)
         return error_from_errno(errno, "%s", path);
     *stream = file_stream(descriptor, true);

@@ -1,11 +1,11 @@
 #include "symbols/binary.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/ranges.h"
+#include "base/readable.h"
 #include "symbols/debug_file.h"
 #include "symbols/demangle.h"
 #include "symbols/dwarf_table.h"
@@ -43,7 +43,7 @@ static void file_close(struct file file) {
 struct error *binary_open(const char *path, struct binary **binary) {
     struct stat status;
     int descriptor = -1; /* merely opening a pipe would disturb its writer */
-    if (stat(path, &status) != 0 || (S_ISREG(status.st_mode) && (descriptor = open(path, O_RDONLY | O_CLOEXEC)) < 0))
+    if (stat(path, &status) != 0 || (S_ISREG(status.st_mode) && (descriptor = readable_open(path, 0)) < 0))
         return error_from_errno(errno, "%s", path);
     elf_version(EV_CURRENT);
     struct file file = file_of(descriptor);

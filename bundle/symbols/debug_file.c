@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/readable.h"
 
 char *debug_file_build_id(Elf *elf) {
     const void *bits = NULL;
@@ -17,7 +18,7 @@ char *debug_file_build_id(Elf *elf) {
 }
 
 static int open_if_same(const char *path, const char *build_id) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int descriptor = readable_open(path, O_NONBLOCK);
     if (descriptor < 0)
         return -1;
     Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);

@@ -89,7 +89,8 @@ static struct error *learn_products(const struct job *job) {
 
 static int redact_main(int argc, char **argv) {
     AUTO(redactor) redactor = redactor_new();
-    struct job job = {.rewrite = {.output = "", .redactor = redactor, .trouble = tell_trouble, .context = &job}};
+    struct job job = {
+        .rewrite = {.output = "", .redactor = redactor, .trouble = tell_trouble, .context = &job, .confined = true}};
     struct error *err = parse(&job, argc, argv);
     if (!err && job.help) {
         puts("usage: cprof-debug redact " ARGUMENTS "\n\n"

@@ -1,13 +1,13 @@
 #include "rewrite/rewrite.h"
 
-#include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/buffer.h"
 #include "base/descriptor.h"
 #include "rewrite/checksums.h"
+#include "rewrite/courier.h"
 #include "rewrite/unpacked.h"
+#include "sandbox/sandbox.h"
 
 struct rewriter {
     const struct rewrite *rewrite;
@@ -69,22 +69,6 @@ static bool is_stream(const char *output) {
     return strcmp(output, "-") == 0 || (stat(output, &status) == 0 && !S_ISREG(status.st_mode));
 }
 
-static struct error *write_output(const struct rewriter *rewriter) {
-    const char *output = rewriter->rewrite->output;
-    if (strcmp(output, "-") == 0)
-        return error_wrap(write_to(rewriter, STDOUT_FILENO), "standard output");
-    AUTO_FREE char *draft = is_stream(output) ? NULL : xasprintf("%s.XXXXXX", output);
-    int descriptor = draft ? mkostemp(draft, O_CLOEXEC) : open(output, O_WRONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return error_from_errno(errno, "%s can't be written", output);
-    struct error *err = write_to(rewriter, descriptor);
-    if ((close(descriptor) != 0 || (draft && !err && rename(draft, output) != 0)) && !err)
-        err = error_from_errno(errno, "it can't be written");
-    if (err && draft)
-        unlink(draft);
-    return error_wrap(err, "%s", output);
-}
-
 static char *folder_name(const char *input) {
     struct stat status;
     AUTO_FREE char *real = strcmp(input, "-") == 0 ? NULL : realpath(input, NULL);
@@ -105,6 +89,22 @@ static struct error *gather(struct rewriter *rewriter) {
     return NULL;
 }
 
+static struct error *read_and_write(struct rewriter *rewriter) {
+    const struct rewrite *rewrite = rewriter->rewrite;
+    bool standard = strcmp(rewrite->output, "-") == 0;
+    struct courier courier = {0};
+    struct error *err = standard ? NULL : courier_start(&courier, rewrite->output, is_stream(rewrite->output));
+    if (err)
+        return err;
+    if (rewrite->confined)
+        sandbox_enter(&(struct sandbox){.readable = &rewrite->input, .readable_count = 1});
+    if (!(err = gather(rewriter)))
+        err = error_wrap(write_to(rewriter, standard ? STDOUT_FILENO : courier.content), "%s",
+                         standard ? "standard output" : rewrite->output);
+    AUTO(error) undelivered = standard ? NULL : courier_finish(&courier, !err);
+    return err ? err : error_wrap(TAKE(undelivered), "%s", rewrite->output);
+}
+
 struct error *rewrite_run(const struct rewrite *rewrite) {
     const char *temporary = getenv("TMPDIR");
     AUTO_FREE char *near = is_stream(rewrite->output)
@@ -113,8 +113,8 @@ struct error *rewrite_run(const struct rewrite *rewrite) {
     AUTO_FREE char *top_folder = folder_name(rewrite->input);
     struct rewriter rewriter = {.rewrite = rewrite, .top_folder = top_folder};
     struct error *err = staging_open(&rewriter.staging, near);
-    if (!err && !(err = gather(&rewriter)))
-        err = write_output(&rewriter);
+    if (!err)
+        err = read_and_write(&rewriter);
     staging_release(&rewriter.staging);
     return err;
 }

@@ -9,6 +9,7 @@ struct rewrite {
     /* Hears of each file that is left out or cut short. */
     void (*trouble)(void *context, const char *path, const char *message);
     void *context;
+    bool confined; /* the process enters the sandbox before it reads, and stays there */
 };
 
 /* A single file gives a single file, and anything else a gzipped tar. It replaces the output only when it is whole. */

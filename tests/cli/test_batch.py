@@ -35,7 +35,8 @@ def wait_for(condition):
 
 
 def workers_of(process):
-    return [int(pid) for pid in Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()]
+    """Its first child is the sandbox's helper."""
+    return [int(pid) for pid in Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()[1:]]
 
 
 def paths(text):

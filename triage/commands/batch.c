@@ -2,14 +2,15 @@
 
 #include <ctype.h>
 #include <dirent.h>
-#include <errno.h>
 #include <sys/stat.h>
 
 #include "base/platform.h"
 #include "base/timestamp.h"
 #include "base/units.h"
 #include "commands/command.h"
+#include "commands/confine.h"
 #include "commands/output.h"
+#include "commands/outside.h"
 #include "commands/workers.h"
 
 #define USUAL_TIMEOUT (10 * MINUTE)
@@ -32,6 +33,20 @@ static bool is_output(const struct diagnose_settings *settings, const char *path
            (is_same_file(path, settings->output) && !bundle_stands_alone(path));
 }
 
+static char *real_folder(const char *path) {
+    AUTO_FREE char *real = realpath(path, NULL);
+    return xasprintf("%s/", real && real[1] ? real : "");
+}
+
+static bool leads_out(const char *folder, const char *path) {
+    struct stat status;
+    if (lstat(path, &status) != 0 || !S_ISLNK(status.st_mode))
+        return false;
+    AUTO_FREE char *inside = real_folder(folder);
+    AUTO_FREE char *real = realpath(path, NULL);
+    return real && !bytes_starts_with(bytes_of(real), inside);
+}
+
 static void add_entries(struct arena *arena, const struct diagnose_settings *settings, const char *folder,
                         struct words *paths) {
     AUTO_FREE struct dirent **entries = NULL;
@@ -41,7 +56,9 @@ static void add_entries(struct arena *arena, const struct diagnose_settings *set
     for (int i = 0; i < count; i++) {
         const char *slash = bytes_ends_with(bytes_of(folder), "/") ? "" : "/";
         const char *path = arena_printf(arena, "%s%s%s", folder, slash, entries[i]->d_name);
-        if (!is_output(settings, path))
+        if (leads_out(folder, path))
+            command_say("%s: it is a link out of the folder, and is not followed; name it to have it read", path);
+        else if (!is_output(settings, path))
             flags_add_word(arena, paths, path);
         free(entries[i]);
     }
@@ -84,27 +101,41 @@ static char *report_name(const struct diagnose_job *job, size_t task) {
     return buffer_take(&text);
 }
 
-static struct error *write_report(const struct diagnose_job *job, size_t task, const struct report *report) {
+static struct error *write_report(const struct diagnose_job *job, size_t task, struct bytes report) {
     AUTO_FREE char *name = report_name(job, task);
     AUTO_FREE char *path = xasprintf("%s/%s", job->settings->reports, name);
     AUTO(output) output = output_new(path);
-    job->format->print(report, output_terminal(output));
+    fwrite(report.data, 1, report.length, output_terminal(output)->out);
     return output_finish(output);
 }
 
+/* A worker can read no other bundle, and write no file. It gives one line of JSON, then the report for --reports. */
 static struct error *triage_one(void *context, size_t task, FILE *out) {
     const struct diagnose_job *job = ((const struct batch *)context)->job;
     struct words paths = job->inputs.items[task];
+    outside_narrow();
+    confine_further(&job->settings->input, paths);
     AUTO(bundle) bundle = NULL;
     struct error *err = input_load(&job->settings->input, paths, &bundle);
     if (err)
         return err;
     AUTO(diagnosis) diagnosis = diagnosis_compare(job->book, bundle, job->baseline, report_add_short_name);
     struct report report = {diagnosis, {paths.items, paths.count}};
-    if (job->settings->reports && (err = write_report(job, task, &report)))
-        return err;
     json_report_print(&report, &(struct terminal){.out = out});
+    struct terminal file = terminal_detect(out, -1);
+    if (job->settings->reports)
+        job->format->print(&report, &file);
+    command_say_cuts(paths.items[0]);
     return NULL;
+}
+
+static struct error *keep_first_line(void *context, size_t task, struct buffer *written) {
+    const struct diagnose_job *job = ((const struct batch *)context)->job;
+    AUTO_BUFFER whole = *written;
+    struct bytes report = buffer_bytes(&whole);
+    *written = (struct buffer){0};
+    buffer_add(written, bytes_cut(&report, '\n'));
+    return job->settings->reports ? write_report(job, task, report) : NULL;
 }
 
 static void take_failure(struct batch *batch, const char *path, const char *failure, bool lost) {
@@ -130,14 +161,9 @@ static void take_result(void *context, size_t task, struct bytes written, const 
     if (batch->index) {
         index_add(batch->index, report, link);
     } else {
-        fwrite(written.data, 1, written.length, batch->terminal->out);
+        fprintf(batch->terminal->out, "%.*s\n", BYTES_ARG(written));
         fflush(batch->terminal->out);
     }
-}
-
-static char *real_folder(const char *path) {
-    AUTO_FREE char *real = realpath(path, NULL);
-    return xasprintf("%s/", real && real[1] ? real : "");
 }
 
 /* Links are relative, so that the index and the reports can be moved together. */
@@ -162,15 +188,17 @@ static struct error *settle(const struct diagnose_settings *settings, struct wor
     if (settings->timeout &&
         !(units_parse_duration(bytes_of(settings->timeout), &workers->timeout) && workers->timeout >= 0))
         return error_new("--timeout: \"%s\" is not a duration such as 90s or 5m", settings->timeout);
-    if (settings->reports && mkdir(settings->reports, 0777) != 0 && errno != EEXIST)
-        return error_from_errno(errno, "can't make the folder %s", settings->reports);
-    return NULL;
+    return settings->reports ? outside_make_reports_folder() : NULL;
 }
 
 int batch_run(struct arena *arena, const struct diagnose_job *job) {
     const struct diagnose_settings *settings = job->settings;
     struct batch batch = {.job = job};
-    struct workers workers = {.tasks = job->inputs.count, .context = &batch, .work = triage_one, .take = take_result};
+    struct workers workers = {.tasks = job->inputs.count,
+                              .context = &batch,
+                              .work = triage_one,
+                              .receive = keep_first_line,
+                              .take = take_result};
     struct error *err = settle(settings, &workers);
     if (err)
         return command_fail(err);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "commands/diagnose.h"
 #include "commands/help.h"
+#include "commands/outside.h"
 #include "commands/pprof_style.h"
 #include "commands/view.h"
 
@@ -78,6 +79,7 @@ static int run(struct arena *arena, const struct command *command, struct words 
     struct error *err = flags_parse(arena, flags_list(arena, command->flags), words, call.settings, &call.arguments);
     int status = err ? command_fail(err) : command->run(&call);
     command_say_cuts(NULL);
+    outside_stop();
     return status;
 }
 

@@ -1,6 +1,7 @@
 #include "commands/diagnose.h"
 
 #include "commands/batch.h"
+#include "commands/confine.h"
 #include "commands/output.h"
 
 #define FORMAT_NAMES "text|json|markdown|html"
@@ -58,25 +59,39 @@ static int run_one(const struct diagnose_job *job) {
     return (int)diagnosis->verdict >= job->failing ? EXIT_FINDING : EXIT_TRIAGED;
 }
 
+static struct error *confine(const struct call *call, bool forks) {
+    const struct diagnose_settings *settings = call->settings;
+    return confine_command(&(struct confinement){.settings = &settings->input,
+                                                 .inputs = call->arguments,
+                                                 .others = {(const char *[]){settings->baseline}, 1},
+                                                 .permits = {.output = settings->output, .reports = settings->reports},
+                                                 .forks = forks});
+}
+
 static int run(const struct call *call) {
     const struct diagnose_settings *settings = call->settings;
     struct diagnose_job job = {.settings = settings};
     AUTO(rulebook) book = NULL;
     AUTO(bundle) baseline = NULL;
+    bool as_batch = settings->batch || settings->index || settings->reports;
+    bool forks = as_batch || call->arguments.count > 1;
     struct error *err = choose_format(settings, &job.format);
     if (err || (err = failing_verdict(settings->fail_on, &job.failing)) ||
+        (err = rulebook_load(settings->rules.items, settings->rules.count, &book)) || (err = confine(call, forks)) ||
         (err = settings->batch ? batch_list(call->arena, settings, call->arguments, &job.inputs)
                                : input_split(call->arena, call->arguments, &job.inputs)) ||
         (err = output_check(settings->output, call->arguments)) ||
         (err = output_check(settings->output,
                             (struct words){(const char *[]){settings->baseline}, settings->baseline != NULL})) ||
-        (err = rulebook_load(settings->rules.items, settings->rules.count, &book)) ||
         (err = input_load_baseline(&settings->input, settings->baseline, &baseline)))
         return command_fail(err);
     job.book = book;
     job.baseline = baseline;
-    bool many = job.inputs.count > 1 || settings->batch || settings->index || settings->reports;
-    return many ? batch_run(call->arena, &job) : run_one(&job);
+    if (as_batch || job.inputs.count > 1)
+        return batch_run(call->arena, &job);
+    if (forks)
+        confine_further(&settings->input, job.inputs.items[0]);
+    return run_one(&job);
 }
 
 const struct command diagnose_command = {

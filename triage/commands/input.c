@@ -10,6 +10,7 @@ const struct flag input_flags[] = {
     {"binary", FLAG_LIST, offsetof(struct input_settings, binaries), "PATH",
      "name bare addresses from this program; repeatable"},
     {"max", FLAG_LIMIT, 0, "NAME=VALUE", NULL},
+    {"sandbox", FLAG_CHOICE, offsetof(struct input_settings, sandbox), "on|off|require|show", NULL},
     {"q,quiet", FLAG_SWITCH, offsetof(struct input_settings, quiet), NULL, NULL},
     {0},
 };

@@ -5,12 +5,15 @@
 #include "archive/bundle.h"
 #include "commands/flags.h"
 
+enum sandbox_use { SANDBOX_ON, SANDBOX_OFF, SANDBOX_REQUIRE, SANDBOX_SHOW };
+
 /* What every command that reads bundles can be told about reading them. */
 struct input_settings {
     bool quiet;               /* don't say problems on standard error */
     struct load_options load; /* set by the command, not by the user */
     bool keep_final_names;    /* likewise: see `final_names` in model/profile.h */
     struct words binaries;
+    enum sandbox_use sandbox;
 };
 extern const struct flag input_flags[];
 

@@ -1,10 +1,11 @@
 #include "commands/output.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "commands/outside.h"
 
 const struct flag output_flags[] = {
     {"o,output", FLAG_TEXT, 0, "FILE", "write there instead of to standard output"},
@@ -13,17 +14,17 @@ const struct flag output_flags[] = {
 
 struct output {
     struct terminal terminal;
-    const char *path; /* NULL: standard output */
-    int descriptor;   /* -1: not open */
-    int failure;      /* the first errno */
+    const char *path;      /* NULL: standard output */
+    int descriptor;        /* -1: not open */
+    int failure;           /* the first errno */
+    struct error *refusal; /* why it could not be opened */
 };
 
 static void open_once(struct output *output) {
     if (output->descriptor >= 0 || output->failure)
         return;
-    output->descriptor = open(output->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (output->descriptor < 0)
-        output->failure = errno;
+    if ((output->refusal = outside_create(output->path, &output->descriptor)))
+        output->failure = EACCES;
 }
 
 static ssize_t write_all(void *cookie, const char *data, size_t length) {
@@ -52,6 +53,7 @@ void output_free(struct output *output) {
     fclose(output->terminal.out);
     if (output->path && output->descriptor >= 0)
         close(output->descriptor);
+    error_free(output->refusal);
     free(output);
 }
 
@@ -86,6 +88,8 @@ struct error *output_finish(struct output *output) {
             output->failure = errno;
         output->descriptor = -1;
     }
+    if (output->refusal)
+        return TAKE(output->refusal);
     if (!output->failure || output->failure == EPIPE)
         return NULL;
     return error_from_errno(output->failure, "can't write to %s", output->path ? output->path : "standard output");

@@ -1,7 +1,5 @@
 /* The commands that draw: flame and graph, and pprof's names for graph's formats. */
-#include <errno.h>
-#include <unistd.h>
-
+#include "base/descriptor.h"
 #include "commands/output.h"
 #include "commands/outside.h"
 #include "commands/view_flags.h"
@@ -93,12 +91,6 @@ static struct error *draw_graph(const struct request *request, const struct subj
     return plain ? NULL : outside_draw(buffer_bytes(&source), type, picture);
 }
 
-static struct error *save(const char *path, struct bytes picture) {
-    AUTO(output) output = output_new(path);
-    fwrite(picture.data, 1, picture.length, output_terminal(output)->out);
-    return output_finish(output);
-}
-
 /* A picture is of no use on a screen, so there it goes to the first free name, as in pprof. */
 static struct error *deliver(const struct request *request, struct bytes picture, const char *stem, const char *type) {
     const struct terminal *terminal = request->display.terminal;
@@ -106,12 +98,13 @@ static struct error *deliver(const struct request *request, struct bytes picture
         fwrite(picture.data, 1, picture.length, terminal->out);
         return NULL;
     }
-    const char *path = NULL;
-    for (unsigned number = 1; !path || access(path, F_OK) == 0; number++)
-        path = arena_printf(request->arena, "%s%03u.%s", stem, number, type);
-    struct error *err = save(path, picture);
+    AUTO_BUFFER path = {0};
+    AUTO_CLOSE int file = -1;
+    struct error *err = outside_create_picture(arena_printf(request->arena, "%s.%s", stem, type), &path, &file);
+    if (!err && descriptor_write(file, picture) < picture.length)
+        err = error_from_errno(errno, "can't write to %s", path.data);
     if (!err)
-        terminal_wrap(terminal, STYLE_PLAIN, "Wrote %s", path);
+        terminal_wrap(terminal, STYLE_PLAIN, "Wrote %s", path.data);
     return err;
 }
 
@@ -140,26 +133,19 @@ static struct error *show_graph(const struct request *request, const struct subj
     return asked ? error_new("--format: \"%s\" is not one of " GRAPH_FORMATS, asked) : show_as(request, subject, "dot");
 }
 
-/* The file outlives us, because the browser may read it later. Only its owner can. */
 static struct error *show_web(const struct request *request, const struct subject *subject) {
-    AUTO_BUFFER picture = {0};
-    struct error *err = draw_graph(request, subject, "svg", &picture);
-    if (err)
+    AUTO_BUFFER graph = {0};
+    AUTO_BUFFER path = {0};
+    struct error *err = draw_graph(request, subject, "dot", &graph);
+    if (err || (err = outside_browse(buffer_bytes(&graph), &path)))
         return err;
-    const char *folder = getenv("TMPDIR");
-    char *path = arena_printf(request->arena, "%s/cprof-XXXXXX.svg", folder && *folder == '/' ? folder : "/tmp");
-    int descriptor = mkstemps(path, (int)strlen(".svg"));
-    if (descriptor < 0)
-        return error_from_errno(errno, "can't write to %s", path);
-    close(descriptor);
-    if ((err = save(path, buffer_bytes(&picture))) || (err = outside_browse(path)))
-        return err;
-    terminal_wrap(request->display.terminal, STYLE_PLAIN, "Opening %s", path);
+    terminal_wrap(request->display.terminal, STYLE_PLAIN, "Opening %s", path.data);
     return NULL;
 }
 
 #define PICTURE_COMMAND(table, show) \
-    .usage = "INPUT…", VIEW_COMMAND(table, .shapes = SHAPE_PROFILES, .one_bundle = true, .show_subject = (show))
+    .usage = "INPUT…", \
+    VIEW_COMMAND(table, .shapes = SHAPE_PROFILES, .one_bundle = true, .draws = true, .show_subject = (show))
 
 const struct command flame_command = {
     .name = "flame",

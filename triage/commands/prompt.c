@@ -85,7 +85,7 @@ static unsigned char complete_word(EditLine *editor, int key) {
 struct prompt *prompt_new(prompt_completer *complete, void *context) {
     struct prompt *prompt = xcalloc(1, sizeof *prompt);
     *prompt = (struct prompt){.complete = complete, .context = context};
-    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)) {
+    if (!prompt_is_for_person()) {
         prompt->in = stream_from_descriptor(STDIN_FILENO);
         return prompt;
     }
@@ -117,8 +117,8 @@ void prompt_free(struct prompt *prompt) {
     free(prompt);
 }
 
-bool prompt_is_for_person(const struct prompt *prompt) {
-    return prompt->editor != NULL;
+bool prompt_is_for_person(void) {
+    return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
 }
 
 /* The filters of base/encoding.h look ahead, which would stall a program that waits for each answer. */

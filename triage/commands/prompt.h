@@ -16,7 +16,8 @@ struct prompt *prompt_new(prompt_completer *complete, void *context);
 void prompt_free(struct prompt *prompt);
 DEFINE_AUTO(prompt, prompt_free)
 
-bool prompt_is_for_person(const struct prompt *prompt);
+/* Whether standard input and output are a terminal. */
+bool prompt_is_for_person(void);
 
 /* The line is borrowed until the next call. Ctrl-C gives an empty one. False at the end. */
 bool prompt_read(struct prompt *prompt, struct bytes *line);

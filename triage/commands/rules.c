@@ -1,6 +1,7 @@
 #include "commands/rules.h"
 
 #include "base/text.h"
+#include "commands/confine.h"
 #include "commands/diagnose.h"
 #include "commands/output.h"
 #include "report/catalog.h"
@@ -52,6 +53,13 @@ static struct error *find_verb(struct words arguments, const struct verb **verb)
     return error_new("`rules` takes list, check, test or explain; see `cprof-triage rules --help`");
 }
 
+/* A test case may name a bundle anywhere. */
+static struct error *confine(const struct rules_settings *settings, const struct verb *verb, struct words arguments) {
+    const char *others[] = {settings->baseline, verb->run == rules_test ? "/" : NULL};
+    return confine_command(
+        &(struct confinement){.settings = &settings->input, .inputs = arguments, .others = {others, COUNT_OF(others)}});
+}
+
 static int run(const struct call *call) {
     struct rules_settings *settings = call->settings;
     const struct verb *verb = NULL;
@@ -64,6 +72,7 @@ static int run(const struct call *call) {
     AUTO(rulebook) book = NULL;
     AUTO(bundle) baseline = NULL;
     if ((err = rulebook_load(settings->rules.items, settings->rules.count, &book)) ||
+        (err = confine(settings, verb, arguments)) ||
         (err = input_load_baseline(&settings->input, settings->baseline, &baseline)))
         return command_fail(err);
 

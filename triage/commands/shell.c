@@ -1,8 +1,11 @@
 /* The shell command: one bundle, loaded once, and settings that last from one view to the next. */
+#include <signal.h>
+
 #include "base/text.h"
 #include "commands/completion.h"
 #include "commands/help.h"
 #include "commands/output.h"
+#include "commands/outside.h"
 #include "commands/shell_line.h"
 #include "commands/subject.h"
 #include "commands/view_flags.h"
@@ -152,16 +155,42 @@ static struct error *run_words(struct shell *shell, struct words words) {
     return no_such_type ? refuse(shell, first) : set(shell, "sample-index", first);
 }
 
-static struct error *run_line(struct shell *shell, struct bytes line) {
+/* NAME=VALUE comes out as those two words. */
+static struct error *split_line(struct arena *arena, struct bytes line, struct words *words, bool *assigns) {
     struct bytes value = line;
     struct bytes name = bytes_trim(bytes_cut(&value, '='));
-    bool assigns = bytes_contains(line, "=") && !bytes_contains(name, " ");
+    *assigns = bytes_contains(line, "=") && !bytes_contains(name, " ");
+    struct error *err = shell_line_split(arena, *assigns ? value : line, words);
+    if (err || !*assigns)
+        return err;
+    const char *whole = words->count == 1 ? words->items[0] : arena_copy(arena, bytes_trim(value));
+    *words = (struct words){0};
+    flags_add_word(arena, words, arena_copy(arena, name));
+    flags_add_word(arena, words, whole);
+    return NULL;
+}
+
+static struct error *run_line(struct shell *shell, struct bytes line) {
     struct words words = {0};
-    struct error *err = shell_line_split(shell->arena, assigns ? value : line, &words);
-    if (err || !assigns)
-        return err ? err : run_words(shell, words);
-    return set(shell, arena_copy(shell->arena, name),
-               words.count == 1 ? words.items[0] : arena_copy(shell->arena, bytes_trim(value)));
+    bool assigns = false;
+    struct error *err = split_line(shell->arena, line, &words, &assigns);
+    return err ? err : assigns ? set(shell, words.items[0], words.items[1]) : run_words(shell, words);
+}
+
+/* Runs in the helper, which has to learn from the user, and not from the sandbox, what a line may touch. */
+static void permit_line(struct arena *arena, struct bytes line, struct permits *permits) {
+    struct words words = {0};
+    bool assigns = false;
+    AUTO(error) err = split_line(arena, bytes_trim(line), &words, &assigns);
+    if (err || words.count == 0)
+        return;
+    struct view_settings settings = {0};
+    const struct command *command = assigns ? NULL : shell_line_command(words.items[0]);
+    err = command ? shell_line_apply(arena, command, words, &settings)
+                  : flags_set(arena, flags_list(arena, lasting_flags), words.items[0],
+                              words.count > 1 ? words.items[1] : NULL, &settings);
+    if (!err)
+        view_permit(arena, command ? command : &shell_command, &settings, permits);
 }
 
 static struct error *greet(struct shell *shell) {
@@ -176,24 +205,34 @@ static struct error *greet(struct shell *shell) {
     return output_finish(output);
 }
 
+/* At the prompt, Ctrl-C only gives up the line. */
+static bool read_line(struct shell *shell, bool for_person, struct buffer *line) {
+    struct sigaction before;
+    sigaction(SIGINT, for_person ? &(struct sigaction){.sa_handler = SIG_IGN} : NULL, &before);
+    bool more = outside_read_line(completion_offer, &(struct completion){shell->session.bundle, shell->lasting}, line);
+    sigaction(SIGINT, &before, NULL);
+    return more;
+}
+
 /* A script's mistake shows in the exit status, and a person's does not. */
-static int converse(struct shell *shell) {
-    struct completion completion = {shell->session.bundle, shell->lasting};
-    AUTO(prompt) prompt = prompt_new(completion_offer, &completion);
-    bool failed = prompt_is_for_person(prompt) && command_fail(greet(shell));
-    for (struct bytes line; prompt_read(prompt, &line);) {
-        line = bytes_trim(line);
+static int converse(struct shell *shell, bool for_person) {
+    bool failed = for_person && command_fail(greet(shell));
+    AUTO_BUFFER typed = {0};
+    while (read_line(shell, for_person, &typed)) {
+        struct bytes line = bytes_trim(buffer_bytes(&typed));
         if (bytes_is(line, "quit") || bytes_is(line, "exit") || bytes_is(line, "q"))
             break;
         if (line.length && line.data[0] != '#')
             failed |= command_fail(run_line(shell, line)) != EXIT_TRIAGED;
+        command_say_cuts(NULL);
     }
-    return failed && !prompt_is_for_person(prompt) ? EXIT_UNUSABLE : EXIT_TRIAGED;
+    return failed && !for_person ? EXIT_UNUSABLE : EXIT_TRIAGED;
 }
 
 static int run(const struct call *call) {
     struct input_list inputs = {0};
-    struct error *err = view_take_inputs(call, &inputs);
+    bool for_person = prompt_is_for_person();
+    struct error *err = view_take_inputs(call, permit_line, &inputs);
     if (err)
         return command_fail(err);
     if (strcmp(inputs.items[0].items[0], "-") == 0)
@@ -206,7 +245,7 @@ static int run(const struct call *call) {
         .inputs = inputs.items[0],
     };
     err = view_open(call->command->view, &shell.settings, shell.inputs, &shell.session);
-    int status = err ? command_fail(err) : converse(&shell);
+    int status = err ? command_fail(err) : converse(&shell, for_person);
     view_close(&shell.session);
     return status;
 }

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "commands/confine.h"
 #include "commands/naming.h"
 #include "commands/output.h"
 #include "commands/subject.h"
@@ -25,7 +26,28 @@ static const char *take_pattern(struct words *words, enum view_pattern need) {
     return need == PATTERN_REQUIRED || !last_exists ? words->items[--words->count] : NULL;
 }
 
-struct error *view_take_inputs(const struct call *call, struct input_list *inputs) {
+void view_permit(struct arena *arena, const struct command *command, const struct view_settings *settings,
+                 struct permits *permits) {
+    permits->output = settings->output;
+    permits->draws = command->view->draws;
+    permits->browses = command == &web_command;
+    const char *bases[] = {settings->base, settings->diff_base};
+    for (size_t i = 0; i < COUNT_OF(bases); i++)
+        if (bases[i] && bases[i][0] != '@')
+            flags_add_word(arena, &permits->readable, bases[i]);
+    vec_each(source, &settings->sources)
+        flags_add_word(arena, &permits->readable, *source);
+}
+
+static struct error *confine(const struct call *call, helper_line_reader *read_line, struct words inputs) {
+    const struct view_settings *settings = call->settings;
+    struct confinement confinement = {.settings = &settings->input, .inputs = inputs, .read_line = read_line};
+    view_permit(call->arena, call->command, settings, &confinement.permits);
+    confinement.others = confinement.permits.readable;
+    return confine_command(&confinement);
+}
+
+struct error *view_take_inputs(const struct call *call, helper_line_reader *read_line, struct input_list *inputs) {
     struct view_settings *settings = call->settings;
     const struct view *view = call->command->view;
     struct words words = call->arguments;
@@ -35,6 +57,8 @@ struct error *view_take_inputs(const struct call *call, struct input_list *input
     if (!settings->pattern && view->pattern == PATTERN_REQUIRED)
         return error_new("name an input and then a function, as in `cprof-triage %s bundle.tar.gz ServeHTTP`",
                          call->command->name);
+    if ((err = confine(call, read_line, words)))
+        return err;
     /* As a setting, the program also names the base, and the profiles in an archive. */
     if (words.count > 1 && symbolizer_can_read(words.items[0]))
         err = flags_set(call->arena, flags_list(call->arena, input_flags), "binary", take_first(&words),
@@ -103,7 +127,7 @@ int view_run(const struct call *call) {
     struct view_settings *settings = call->settings;
     settings->input.keep_final_names = call->command->view->comparable && settings->format;
     struct input_list inputs = {0};
-    struct error *err = view_take_inputs(call, &inputs);
+    struct error *err = view_take_inputs(call, NULL, &inputs);
     if (err)
         return command_fail(err);
     AUTO(output) output = output_new(settings->output);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "commands/command.h"
+#include "commands/helper.h"
 #include "commands/input.h"
 #include "views/calls.h"
 #include "views/census.h"
@@ -60,6 +61,7 @@ struct view {
     bool one_bundle;   /* its outputs can't follow one another */
     bool own_problems; /* it lists them itself */
     bool comparable;   /* its formats for programs have the rows that other tools give */
+    bool draws;        /* it may run dot, and save a picture under a name of its own */
     /* One of the two is set. The second gets the profile that the settings choose. */
     struct error *(*show)(const struct request *request);
     struct error *(*show_subject)(const struct request *request, const struct subject *subject);
@@ -68,8 +70,14 @@ struct view {
 /* The `run` of every command that has a view. */
 int view_run(const struct call *call);
 
-/* Takes the inputs from a call's arguments, and moves a BINARY before them and a REGEX after them to its settings. */
-struct error *view_take_inputs(const struct call *call, struct input_list *inputs) MUST_USE;
+/* Takes the inputs from a call's arguments, and moves a BINARY before them and a REGEX after them to its settings.
+ * On the way, before any of them is opened, it enters the sandbox. `read_line` is the shell's, or NULL. */
+struct error *view_take_inputs(const struct call *call, helper_line_reader *read_line, struct input_list *inputs)
+    MUST_USE;
+
+/* Adds what `command` may do outside the sandbox with these settings. */
+void view_permit(struct arena *arena, const struct command *command, const struct view_settings *settings,
+                 struct permits *permits);
 
 struct error *view_open(const struct view *view, const struct view_settings *settings, struct words paths,
                         struct session *session) MUST_USE;

@@ -8,15 +8,15 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/buffer.h"
 #include "base/platform.h"
 #include "base/timestamp.h"
 #include "base/units.h"
 
 /* Results wait for those before them. No task starts this far ahead of the oldest, so that they can't pile up. */
-enum { WINDOW = 256, READ_BYTES = 64 << 10, EXIT_REFUSED = 2, TICK_MILLISECONDS = 200 };
+enum { WINDOW = 256, READ_BYTES = 64 << 10, EXIT_REFUSED = 3, TICK_MILLISECONDS = 200 };
 
 struct worker {
+    size_t task;
     pid_t pid; /* 0: not running */
     int pipe;
     int64_t waited;
@@ -29,6 +29,7 @@ struct crew {
     const struct workers *workers;
     struct worker window[WINDOW]; /* by task, going round */
     size_t started, taken, running;
+    int highest_pipe;
 };
 
 static int64_t steady_time(void) {
@@ -37,12 +38,21 @@ static int64_t steady_time(void) {
     return now.tv_sec * SECOND + now.tv_nsec;
 }
 
+/* The other workers' pipes and the parent's output are the descriptors that we opened to close on exec. */
+static void close_parents_files(const struct crew *crew) {
+    for (int descriptor = STDERR_FILENO + 1; descriptor <= crew->highest_pipe + 1; descriptor++)
+        if (fcntl(descriptor, F_GETFD) == FD_CLOEXEC)
+            close(descriptor);
+}
+
 /* It leaves by _exit, because the buffers that it has inherited are its parent's to write. */
-static _Noreturn void be_worker(const struct workers *workers, size_t task, int pipe, pid_t parent) {
+static _Noreturn void be_worker(const struct crew *crew, int pipe, pid_t parent) {
     if (platform_end_with_parent() && getppid() != parent)
         _exit(EXIT_FAILURE);
-    FILE *out = alloc_check(fdopen(pipe, "w"));
-    struct error *err = workers->work(workers->context, task, out);
+    dup2(pipe, STDOUT_FILENO);
+    close_parents_files(crew);
+    FILE *out = alloc_check(fdopen(STDOUT_FILENO, "w"));
+    struct error *err = crew->workers->work(crew->workers->context, crew->started, out);
     if (err)
         fputs(error_message(err), out);
     _exit(fclose(out) != 0 ? EXIT_FAILURE : err ? EXIT_REFUSED : EXIT_SUCCESS);
@@ -54,14 +64,15 @@ static bool start(struct crew *crew) {
     int ends[2] = {-1, -1};
     pid_t parent = getpid();
     pid_t pid = platform_pipe(ends) ? fork() : -1;
+    crew->highest_pipe = MAX(crew->highest_pipe, ends[1]);
     if (pid == 0)
-        be_worker(crew->workers, crew->started, ends[1], parent);
+        be_worker(crew, ends[1], parent);
     int reason = errno;
     for (size_t end = pid > 0; end < 2 && ends[end] >= 0; end++)
         close(ends[end]);
     if (pid < 0 && crew->running)
         return false;
-    *worker = (struct worker){.pid = MAX(pid, 0), .pipe = ends[0], .lost = pid < 0};
+    *worker = (struct worker){.task = crew->started, .pid = MAX(pid, 0), .pipe = ends[0], .lost = pid < 0};
     worker->failure = pid < 0 ? xasprintf("no process could be started for it: %s", strerror(reason)) : NULL;
     crew->running += pid > 0;
     crew->started++;
@@ -89,6 +100,10 @@ static void reap(struct crew *crew, struct worker *worker, bool overdue) {
         worker->failure = xasprintf("its worker failed with status %d", WEXITSTATUS(status));
     else if (status != 0)
         worker->failure = xstrdup(buffer_text(&worker->written));
+    AUTO(error) err =
+        worker->failure ? NULL : crew->workers->receive(crew->workers->context, worker->task, &worker->written);
+    if (err)
+        worker->failure = xstrdup(error_message(err));
 }
 
 /* False at the end. */

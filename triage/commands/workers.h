@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "base/bytes.h"
+#include "base/buffer.h"
 #include "base/error.h"
 
 struct workers {
@@ -14,6 +14,8 @@ struct workers {
     void *context;
     /* Runs in the task's process. It either writes to `out` or returns an error. */
     struct error *(*work)(void *context, size_t task, FILE *out);
+    /* Runs in the caller's as soon as a task has succeeded, and may shorten what is kept of it. */
+    struct error *(*receive)(void *context, size_t task, struct buffer *written);
     /* Runs in the caller's, for each task in order, with what was written or else why there is nothing. `lost` says
      * that the reason is ours, and not the task's own. */
     void (*take)(void *context, size_t task, struct bytes written, const char *failure, bool lost);

@@ -101,7 +101,8 @@ static void rewrite_bundle(struct bytes input) {
     fuzz_add_tar(&tar, input);
     AUTO(fuzz_file) file = fuzz_file_new(buffer_bytes(&tar));
     AUTO(redactor) redactor = redactor_new();
-    if (fuzz_accepted(rewrite_run(&(struct rewrite){file->path, "redacted.tar.gz", redactor, hear_trouble, NULL})))
+    if (fuzz_accepted(
+            rewrite_run(&(struct rewrite){file->path, "redacted.tar.gz", redactor, hear_trouble, NULL, false})))
         fuzz_require(unlink("redacted.tar.gz") == 0);
 }
 
