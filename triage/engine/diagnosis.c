@@ -66,9 +66,11 @@ const struct finding *diagnosis_first(const struct diagnosis *diagnosis, const s
 struct facts *diagnosis_facts(const struct diagnosis *diagnosis, struct arena *arena, const struct target *target) {
     const struct rulebook *book = diagnosis->book;
     const struct bundle *baseline = diagnosis->baseline;
-    struct facts *facts = facts_new(arena, diagnosis->bundle->pool, target, book->roles, &book->glossary);
+    const struct facts *sibling = diagnosis->latest_facts;
+    struct facts *facts = facts_new(arena, diagnosis->bundle->pool, target, book->roles, &book->glossary, sibling);
     if (baseline)
-        facts->baseline = facts_new(arena, baseline->pool, counterpart(baseline, target), book->roles, &book->glossary);
+        facts->baseline = facts_new(arena, baseline->pool, counterpart(baseline, target), book->roles, &book->glossary,
+                                    sibling ? sibling->baseline : NULL);
     return facts;
 }
 
@@ -76,6 +78,7 @@ static void judge_target(struct diagnosis *diagnosis, const struct target *targe
                          struct topic *topics, finding_list *causes, finding_list *changes) {
     const struct rulebook *book = diagnosis->book;
     struct facts *facts = diagnosis_facts(diagnosis, diagnosis->arena, target);
+    diagnosis->latest_facts = facts;
     struct expr_world world = facts_world(facts);
     world.add_short_name = shorten;
     AUTO_FREE finding_list findings = {0};

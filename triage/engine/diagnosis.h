@@ -49,7 +49,8 @@ struct diagnosis {
     struct finding *changes;  /* how it differs from the baseline, which is no verdict */
     VEC(struct skipped) skipped;
     VEC(struct fine) fine;
-    double cores; /* of the first target's machine; NaN if unknown */
+    double cores;                     /* of the first target's machine; NaN if unknown */
+    const struct facts *latest_facts; /* of the target that was judged last */
 };
 
 /* Appends a function's name as titles and evidence are to have it. */

@@ -34,6 +34,7 @@ struct code {
     struct interner *parts;
     struct known_function *functions;
     struct known_frame *frames;
+    size_t pool_size;    /* its functions and frames, when those two were made */
     bool *starts_stacks; /* by function: a stack too shallow to be cut starts there */
     bool *marked_cut;    /* by stack: its source says that it is cut */
     const struct trail **trails;
@@ -149,25 +150,33 @@ static void find_starts(struct code *code, struct profile *const *profiles, size
     }
 }
 
-struct code *code_new(struct arena *arena, struct pool *pool, const struct roles *roles,
-                      struct profile *const *profiles, size_t count) {
-    struct code *code = arena_one(arena, struct code);
-    *code = (struct code){
-        .arena = arena,
-        .pool = pool,
-        .roles = roles,
-        .parts = interner_new(),
-        .functions = arena_array(arena, struct known_function, pool_function_count(pool)),
-        .frames = arena_array(arena, struct known_frame, pool_frame_count(pool)),
-        .starts_stacks = arena_array(arena, bool, pool_function_count(pool)),
-        .marked_cut = arena_array(arena, bool, pool_stack_count(pool)),
-        .trails = arena_array(arena, const struct trail *, pool_stack_count(pool)),
-        .object_roles = objects_roles(arena, pool, roles),
-    };
+static size_t size_of(const struct pool *pool) {
+    return pool_function_count(pool) + pool_frame_count(pool);
+}
+
+static void learn_pool(struct code *code) {
+    code->pool_size = size_of(code->pool);
+    struct arena *arena = code->arena;
+    code->parts = interner_new();
     arena_defer(arena, free_parts, code->parts);
     interner_add(code->parts, bytes_of(""));
-    find_starts(code, profiles, count);
+    code->functions = arena_array(arena, struct known_function, pool_function_count(code->pool));
+    code->frames = arena_array(arena, struct known_frame, pool_frame_count(code->pool));
+    code->object_roles = objects_roles(arena, code->pool, code->roles);
     code->callees = objects_callees(arena, code);
+}
+
+struct code *code_new(struct arena *arena, struct pool *pool, const struct roles *roles, const struct code *sibling,
+                      struct profile *const *profiles, size_t count) {
+    struct code *code = arena_one(arena, struct code);
+    *code = sibling ? *sibling : (struct code){.pool = pool, .roles = roles};
+    code->arena = arena;
+    if (code->pool_size != size_of(pool))
+        learn_pool(code);
+    code->starts_stacks = arena_array(arena, bool, pool_function_count(pool));
+    code->marked_cut = arena_array(arena, bool, pool_stack_count(pool));
+    code->trails = arena_array(arena, const struct trail *, pool_stack_count(pool));
+    find_starts(code, profiles, count);
     return code;
 }
 

@@ -43,8 +43,9 @@ struct trail {
 
 struct code;
 
-/* It lives in `arena`, and borrows the rest. The profiles are what cut stacks are told by. */
-struct code *code_new(struct arena *arena, struct pool *pool, const struct roles *roles,
+/* It lives in `arena`, and borrows the rest. The profiles are what cut stacks are told by. `sibling` is NULL, or that
+ * of another target in the same pool, whose knowledge of functions it shares. */
+struct code *code_new(struct arena *arena, struct pool *pool, const struct roles *roles, const struct code *sibling,
                       struct profile *const *profiles, size_t count);
 
 struct pool *code_pool(const struct code *code);

@@ -49,12 +49,13 @@ const struct schema *const facts_schemas[] = {
 };
 
 struct facts *facts_new(struct arena *arena, struct pool *pool, const struct target *target, const struct roles *roles,
-                        const struct glossary *glossary) {
+                        const struct glossary *glossary, const struct facts *sibling) {
     const struct evidence *evidence = &target->evidence;
     struct facts *facts = arena_one(arena, struct facts);
     *facts = (struct facts){
         .arena = arena, .pool = pool, .target = target, .evidence = evidence, .roles = roles, .glossary = glossary};
-    facts->code = code_new(arena, pool, roles, evidence->profiles.items, evidence->profiles.count);
+    facts->code = code_new(arena, pool, roles, sibling ? sibling->code : NULL, evidence->profiles.items,
+                           evidence->profiles.count);
     facts->graph = callgraph_new(arena, facts->code, evidence->profiles.items, evidence->profiles.count);
     facts->metrics = metrics_new(facts);
     facts->restart = target_restart(facts);

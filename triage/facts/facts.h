@@ -34,9 +34,10 @@ struct facts {
     struct facts *baseline; /* the run to compare with, or NULL; set before any table is made */
 };
 
-/* It lives in `arena`, and borrows the rest. */
+/* It lives in `arena`, and borrows the rest. `sibling` is NULL, or another target's of the same bundle, to save work.
+ */
 struct facts *facts_new(struct arena *arena, struct pool *pool, const struct target *target, const struct roles *roles,
-                        const struct glossary *glossary);
+                        const struct glossary *glossary, const struct facts *sibling);
 
 const struct rows *facts_rows(struct facts *facts, const struct schema *schema);
 

@@ -5,9 +5,11 @@
 #include "base/alloc.h"
 
 static struct bytes before_any(struct bytes text, const char *stops) {
-    size_t length = 0;
-    while (length < text.length && !strchr(stops, text.data[length]))
-        length++;
+    size_t length = text.length;
+    for (; *stops; stops++) {
+        const char *found = length ? memchr(text.data, *stops, length) : NULL;
+        length = found ? (size_t)(found - text.data) : length;
+    }
     return bytes_prefix(text, length);
 }
 
