@@ -10,6 +10,7 @@ struct absence {
 
 struct target {
     const char *name, *service, *version; /* "" where unknown */
+    const char *group;                    /* its role in its cluster, as in "servers"; or NULL */
     bool local;                           /* its "system" records describe the machine that it ran on */
     struct evidence evidence;
     VEC(struct absence) absent; /* what was not offered, was left out or failed; each once */

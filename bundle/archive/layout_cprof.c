@@ -87,6 +87,7 @@ static void read_targets(struct reading *reading) {
     vec_each(entry, &entries) {
         struct target *target = site_add_target(reading->site, json_text(*entry, "name"), json_text(*entry, "service"),
                                                 json_text(*entry, "version"));
+        target->group = arena_copy(pool_arena(reading->site->bundle->pool), bytes_of(text_or(*entry, "group", "")));
         target->local = cJSON_IsTrue(json_at(*entry, "local"));
         directory_set(&reading->by_name, bytes_of(target->name), target);
         directory_set(&reading->by_folder, bytes_of(text_or(*entry, "folder", "")), target);
@@ -212,6 +213,13 @@ static void read_files(struct reading *reading) {
                            missing - 1);
 }
 
+/* What stands for the file in a failure that has none. */
+static char *name_part(const struct reading *reading, const struct target *target, const char *capture) {
+    if (target && reading->by_name.targets.count > 1)
+        return xasprintf("targets/%s%s%s", target->name, *capture ? "/" : "", capture);
+    return xstrdup(*capture ? capture : "manifest.json");
+}
+
 static void read_gaps(struct reading *reading, const char *key, bool failed) {
     struct site *site = reading->site;
     AUTO_FREE json_list entries = entries_of(&reading->parts, key, NULL);
@@ -222,11 +230,11 @@ static void read_gaps(struct reading *reading, const char *key, bool failed) {
         const char *capture = text_or(*entry, "capture", "");
         const char *reason = text_or(*entry, "reason", "no reason is given");
         const struct member *held = site_member(site, text_or(*entry, "file", ""));
+        AUTO_FREE char *part = name_part(reading, target, capture);
         if (failed && held)
             bundle_add_problem(site->bundle, held->path, "one attempt to collect it failed: %s", reason);
         else if (failed)
-            site_add_failure(site, target, capture, text_or(*entry, "file", *capture ? capture : "manifest.json"),
-                             reason);
+            site_add_failure(site, target, capture, text_or(*entry, "file", part), reason);
         else if (target)
             site_add_absence(site, target, capture, reason);
     }

@@ -100,6 +100,7 @@ static void assign_agent_folders(struct agents *agents) {
             continue;
         AUTO_FREE char *id = bytes_dup(bytes_cut(&rest, '/'));
         (*member)->target = target_of(agents, agent_at(agents, role, id), id);
+        (*member)->target->group = strcmp(role, "server") == 0 ? "servers" : "clients";
     }
 }
 

@@ -106,11 +106,27 @@ def on_screen(columns, rows, *arguments):
 def test_many_findings_and_changes_fit_the_screen(tmp_path, columns, rows):
     for host in range(10):
         made_up.write_shop(tmp_path / f"fleet/web-{host}")
+        write_busy(tmp_path / f"fleet/worker-{host}/profile.prof", f"main.job{'s' * host}")
     good = write_busy(tmp_path / "good.prof", "main.idle", cores=0.1)
     assert len(report(tmp_path / "fleet")["findings"]) >= 10
     lines = on_screen(columns, rows, tmp_path / "fleet", "--baseline", good)
     assert rows / 2 < sum(max(1, -(-len(line) // columns)) for line in lines) < rows
-    assert all(part in "\n".join(lines) for part in ("1. web-0", "Next:", "See:", "changes since", "more, which"))
+    assert all(part in "\n".join(lines) for part in ("1. worker-", "Next:", "See:", "changes since", "more, which"))
+
+
+def test_a_fault_that_targets_share_is_told_once_in_every_format(tmp_path):
+    for host in range(7):
+        made_up.write_shop(tmp_path / f"fleet/web-{host}")
+    whole = report(tmp_path / "fleet")
+    jsonschema.validate(whole, SCHEMA)
+    assert len(whole["findings"]) == len(report(tmp_path / "fleet/web-0")["findings"])
+    first = whole["findings"][0]
+    assert [finding["target"] for finding in [first, *first["alike"]]] == [f"web-{host}" for host in range(7)]
+    text = triage(tmp_path / "fleet").stdout
+    assert "1. All 7 targets: " in text and "those of web-0. The same is on web-1, web-2, web-3, web-4 and 2 more" in text
+    assert "web-6" in triage(tmp_path / "fleet", "--format=markdown").stdout
+    explained = triage("rules", "explain", first["rule"], tmp_path / "fleet").stdout
+    assert explained.count(first["title"]) == 7
 
 
 def test_a_lone_trace_of_a_later_go_is_explained(tmp_path):

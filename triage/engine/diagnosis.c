@@ -4,6 +4,7 @@
 
 #include "engine/judge.h"
 #include "facts/metrics.h"
+#include "facts/peers.h"
 
 /* What the targets so far have shown of one check. */
 struct topic {
@@ -26,9 +27,11 @@ enum verdict diagnosis_verdict_of(const char *name) {
 const struct finding *diagnosis_next(const struct finding *finding) {
     if (finding->effects)
         return finding->effects;
-    while (finding && !finding->next)
+    while (finding->cause && !finding->next)
         finding = finding->cause;
-    return finding ? finding->next : NULL;
+    if (finding->alike)
+        return finding->alike;
+    return finding->next || !finding->lead ? finding->next : finding->lead->next;
 }
 
 static void note_in_topics(const struct rulebook *book, const struct rule *rule, bool alarming,
@@ -63,7 +66,7 @@ const struct finding *diagnosis_first(const struct diagnosis *diagnosis, const s
     return diagnosis_is_change(rule) ? diagnosis->changes : diagnosis->findings;
 }
 
-struct facts *diagnosis_facts(const struct diagnosis *diagnosis, struct arena *arena, const struct target *target) {
+static struct facts *make_facts(const struct diagnosis *diagnosis, struct arena *arena, const struct target *target) {
     const struct rulebook *book = diagnosis->book;
     const struct bundle *baseline = diagnosis->baseline;
     const struct facts *sibling = diagnosis->latest_facts;
@@ -74,11 +77,18 @@ struct facts *diagnosis_facts(const struct diagnosis *diagnosis, struct arena *a
     return facts;
 }
 
-static void judge_target(struct diagnosis *diagnosis, const struct target *target, name_shortener *shorten,
+struct facts *diagnosis_facts(const struct diagnosis *diagnosis, struct arena *arena, const struct target *target) {
+    struct facts *facts = make_facts(diagnosis, arena, target);
+    for (size_t i = 0; i < diagnosis->bundle->targets.count; i++)
+        if (diagnosis->facts[i]->target == target)
+            facts->peers = diagnosis->facts[i]->peers;
+    return facts;
+}
+
+static void judge_target(struct diagnosis *diagnosis, struct facts *facts, name_shortener *shorten,
                          struct topic *topics, finding_list *causes, finding_list *changes) {
     const struct rulebook *book = diagnosis->book;
-    struct facts *facts = diagnosis_facts(diagnosis, diagnosis->arena, target);
-    diagnosis->latest_facts = facts;
+    const struct target *target = facts->target;
     struct expr_world world = facts_world(facts);
     world.add_short_name = shorten;
     AUTO_FREE finding_list findings = {0};
@@ -124,16 +134,23 @@ struct diagnosis *diagnosis_compare(const struct rulebook *book, const struct bu
     struct topic *topics = arena_array(diagnosis->arena, struct topic, book->check_count);
     AUTO_FREE finding_list causes = {0};
     AUTO_FREE finding_list changes = {0};
-    vec_each(target, &bundle->targets)
-        judge_target(diagnosis, *target, shorten, topics, &causes, &changes);
+    diagnosis->facts = arena_array(diagnosis->arena, struct facts *, bundle->targets.count);
+    for (size_t i = 0; i < bundle->targets.count; i++)
+        diagnosis->latest_facts = diagnosis->facts[i] =
+            make_facts(diagnosis, diagnosis->arena, bundle->targets.items[i]);
+    peers_introduce(diagnosis->facts, bundle->targets.count);
+    for (size_t i = 0; i < bundle->targets.count; i++)
+        judge_target(diagnosis, diagnosis->facts[i], shorten, topics, &causes, &changes);
 
+    alike_fold(&causes);
     diagnosis->findings = link_by_weight(&causes);
     diagnosis->changes = link_by_weight(&changes);
     if (diagnosis->findings && diagnosis->findings->severity > SEVERITY_INFO)
         diagnosis->verdict = diagnosis->findings->severity == SEVERITY_CRITICAL ? VERDICT_CRITICAL : VERDICT_WARNING;
     for (size_t i = 0; i < book->check_count; i++)
         if (topics[i].judged && !topics[i].alarming)
-            vec_push(&diagnosis->fine, (struct fine){&book->checks[i], topics[i].detail});
+            vec_push(&diagnosis->fine,
+                     (struct fine){&book->checks[i], bundle->targets.count == 1 ? topics[i].detail : NULL});
     return diagnosis;
 }
 

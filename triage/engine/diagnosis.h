@@ -22,7 +22,8 @@ struct finding {
 
     struct finding *effects, *next; /* lists, the weightiest first */
     struct finding *cause;
-    const void *row; /* of the rule's table */
+    struct finding *alike, *lead; /* the list of the same fault in other targets; and for those, whose list it is */
+    const void *row;              /* of the rule's table */
 };
 
 struct skipped {
@@ -34,7 +35,7 @@ struct skipped {
 /* A topic that was checked, with nothing wrong in any target. */
 struct fine {
     const struct check *check;
-    const char *detail; /* or NULL */
+    const char *detail; /* NULL where there is none, or there are several targets */
 };
 
 enum verdict { VERDICT_INSUFFICIENT, VERDICT_HEALTHY, VERDICT_WARNING, VERDICT_CRITICAL };
@@ -47,6 +48,7 @@ struct diagnosis {
     enum verdict verdict;
     struct finding *findings; /* the causes, likeliest first */
     struct finding *changes;  /* how it differs from the baseline, which is no verdict */
+    struct facts **facts;     /* by target */
     VEC(struct skipped) skipped;
     VEC(struct fine) fine;
     double cores;                     /* of the first target's machine; NaN if unknown */
@@ -81,5 +83,5 @@ const char *diagnosis_verdict_name(enum verdict verdict);
 /* VERDICT_INSUFFICIENT where `name` is NULL, or no verdict's. */
 enum verdict diagnosis_verdict_of(const char *name);
 
-/* The finding after `finding` in a walk over all causes and their effects; or NULL. */
+/* The finding after `finding` in a walk over all causes, their effects and those alike; or NULL. */
 const struct finding *diagnosis_next(const struct finding *finding);

@@ -23,3 +23,6 @@ int judge_by_weight(const void *left, const void *right);
 
 /* Puts one target's findings under their causes, and leaves in the list those that have none. */
 void causes_fold(finding_list *findings, struct expr_world *world);
+
+/* Of the causes that several targets share, leaves in the list the weightiest, with the others as its `alike`. */
+void alike_fold(finding_list *findings);

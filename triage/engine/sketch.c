@@ -6,7 +6,7 @@
 #include "base/timestamp.h"
 #include "base/units.h"
 
-enum { USUAL_SNAPSHOTS = 5 };
+enum { USUAL_SNAPSHOTS = 5, MOST_PEERS = 9 };
 #define USUAL_INTERVAL (30 * SECOND)
 #define START (1772359200 * SECOND) /* 2026-03-01 10:00 UTC */
 
@@ -98,8 +98,8 @@ static struct error *read_schedule(const struct node *test, struct sketch *sketc
     return document_error(test, "over all its snapshots, this case is past the limit of %d values", LIMIT_CASE_VALUES);
 }
 
-static struct error *fill(const struct node *test, struct bundle *bundle) {
-    struct target *target = bundle_add_target(bundle, "test");
+static struct error *fill(const struct node *test, const char *name, struct bundle *bundle) {
+    struct target *target = bundle_add_target(bundle, name);
     struct sketch sketch = {bundle->pool, &target->evidence, START, USUAL_INTERVAL, USUAL_SNAPSHOTS};
     struct error *err = describe_target(test, pool_arena(bundle->pool), target);
     if (err || (err = read_schedule(test, &sketch)) || (err = sketch_profiles(&sketch, test)) ||
@@ -111,6 +111,18 @@ static struct error *fill(const struct node *test, struct bundle *bundle) {
     bundle->start = sketch.start;
     bundle->duration = sketch_time(&sketch, sketch.snapshots - 1) - sketch.start;
     return NULL;
+}
+
+static struct error *add_peers(const struct node *peers, const char *const *keys, struct bundle *bundle) {
+    if (document_count(peers) > MOST_PEERS)
+        return document_error(peers, "a case has %d peers at most", MOST_PEERS);
+    struct error *err = NULL;
+    for (size_t i = 0; i < document_count(peers) && !err; i++) {
+        AUTO_FREE char *name = xasprintf("peer-%zu", i + 1);
+        if (!(err = document_check_keys(document_item(peers, i), keys)))
+            err = fill(document_item(peers, i), name, bundle);
+    }
+    return err;
 }
 
 /* A path is taken from the folder of the file that has it. */
@@ -126,16 +138,17 @@ static struct error *load(const struct node *test, const struct node *named, str
 }
 
 struct error *sketch_bundle(const struct node *test, struct bundle **bundle) {
-    static const char *const keys[] = {
-        "name",    "expect",     "bundle", "service", "version",     "local",      "interval", "snapshots", "cpu",
-        "samples", "goroutines", "dump",   "leaked",  "heap",        "mutex",      "block",    "metrics",   "logs",
-        "records", "threads",    "offcpu", "io",      "allocations", "exceptions", "trace",    "baseline",  NULL};
+    static const char *const keys[] = {"name",     "expect",    "bundle", "service", "version",     "local",
+                                       "interval", "snapshots", "cpu",    "samples", "goroutines",  "dump",
+                                       "leaked",   "heap",      "mutex",  "block",   "metrics",     "logs",
+                                       "records",  "threads",   "offcpu", "io",      "allocations", "exceptions",
+                                       "trace",    "baseline",  "peers",  NULL};
     if (document_get(test, "bundle"))
         return load(test, document_get(test, "bundle"), bundle);
     AUTO(bundle) made = xmalloc(sizeof *made);
     *made = (struct bundle){.pool = pool_new(), .path = "test", .layout = "files"};
     struct error *err = document_check_keys(test, keys);
-    if (!err && !(err = fill(test, made)))
+    if (!err && !(err = add_peers(document_get(test, "peers"), keys, made)) && !(err = fill(test, "test", made)))
         *bundle = TAKE(made);
     return err;
 }

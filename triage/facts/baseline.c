@@ -1,6 +1,4 @@
 /* The baseline as a whole, and what it ran on beside what the target runs on. */
-#include <math.h>
-
 #include "facts/changes.h"
 #include "facts/metrics.h"
 #include "facts/tables.h"
@@ -10,14 +8,6 @@ struct baseline_row {
     const char *name, *version;
     double cores, heap_size, goroutine_count;
 };
-
-static double summary_number(struct facts *facts, const struct fact_table *table, const char *column) {
-    const struct rows *rows = facts_rows(facts, &table->schema);
-    if (rows->count == 0)
-        return NAN;
-    struct value value = schema_cell(schema_find_column(&table->schema, bytes_of(column)), rows->items);
-    return value.missing ? NAN : value.number;
-}
 
 static const char *version_of(struct facts *facts) {
     return *facts->target->version ? facts->target->version : NULL;
@@ -32,9 +22,9 @@ static struct rows make_baseline(struct facts *facts) {
         .given = true,
         .name = baseline->target->name,
         .version = version_of(baseline),
-        .cores = summary_number(baseline, &cpu_table, "cores"),
-        .heap_size = summary_number(baseline, &heap_table, "last"),
-        .goroutine_count = summary_number(baseline, &goroutines_table, "last"),
+        .cores = facts_number(baseline, &cpu_table, "cores"),
+        .heap_size = facts_number(baseline, &heap_table, "last"),
+        .goroutine_count = facts_number(baseline, &goroutines_table, "last"),
     };
     return (struct rows){row, 1, NULL};
 }

@@ -1,7 +1,10 @@
 #include "facts/facts.h"
 
+#include <math.h>
+
 #include "facts/changes.h"
 #include "facts/metrics.h"
+#include "facts/peers.h"
 #include "facts/records.h"
 #include "facts/tables.h"
 
@@ -39,6 +42,7 @@ const struct schema *const facts_schemas[] = {
     &host_disks_table.schema,
     &host_filesystems_table.schema,
     &host_processes_table.schema,
+    &peers_table.schema,
     &changes_versions_table.schema,
     &changes_cpu_table.schema,
     &changes_goroutines_table.schema,
@@ -73,6 +77,14 @@ const struct rows *facts_rows(struct facts *facts, const struct schema *schema) 
         facts->tables[position] = rows;
     }
     return facts->tables[position];
+}
+
+double facts_number(struct facts *facts, const struct fact_table *table, const char *column) {
+    const struct rows *rows = facts_rows(facts, &table->schema);
+    if (rows->count == 0)
+        return NAN;
+    struct value value = schema_cell(schema_find_column(&table->schema, bytes_of(column)), rows->items);
+    return value.missing ? NAN : value.number;
 }
 
 struct expr_scope facts_scope(struct arena *arena) {

@@ -30,8 +30,9 @@ struct facts {
     struct callgraph *graph;
     struct metrics *metrics;
     struct rows **tables;
-    int64_t restart;        /* about when the process last started anew during the capture; or 0 */
-    struct facts *baseline; /* the run to compare with, or NULL; set before any table is made */
+    int64_t restart;           /* about when the process last started anew during the capture; or 0 */
+    struct facts *baseline;    /* the run to compare with, or NULL; set before any table is made */
+    const struct peers *peers; /* or NULL; see facts/peers.h */
 };
 
 /* It lives in `arena`, and borrows the rest. `sibling` is NULL, or another target's of the same bundle, to save work.
@@ -40,6 +41,9 @@ struct facts *facts_new(struct arena *arena, struct pool *pool, const struct tar
                         const struct glossary *glossary, const struct facts *sibling);
 
 const struct rows *facts_rows(struct facts *facts, const struct schema *schema);
+
+/* A number in a table's first row, or NaN. */
+double facts_number(struct facts *facts, const struct fact_table *table, const char *column);
 
 static inline const struct fact_table *facts_table(const struct schema *schema) {
     return (const struct fact_table *)schema;

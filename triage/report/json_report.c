@@ -57,6 +57,8 @@ static void add_findings(cJSON *array, const struct report *report, const struct
         report_add_command(&command, report, finding);
         json_add_text(object, "reproduce", buffer_text(&command));
         add_findings(cJSON_AddArrayToObject(object, "effects"), report, finding->effects);
+        if (finding->alike)
+            add_findings(cJSON_AddArrayToObject(object, "alike"), report, finding->alike);
     }
 }
 

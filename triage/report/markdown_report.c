@@ -4,6 +4,7 @@
 #include "report/report.h"
 
 enum { FULL_FINDINGS = 5, MOST_FINDINGS = 20, MOST_FRAMES = 12, MOST_CHANGES = 30, MOST_PROBLEMS = 10 };
+enum { MOST_SHARERS = 30 };
 
 static void put_line(FILE *out, const char *opening, const char *text) {
     if (!*text)
@@ -70,6 +71,9 @@ static void put_details(FILE *out, const struct report *report, const struct fin
     fputc('\n', out);
     for (size_t i = 0; i < finding->evidence_count; i++)
         put_line(out, "- ", finding->evidence[i].text);
+    AUTO_BUFFER sharers = {0};
+    report_add_sharers(&sharers, finding, MOST_SHARERS);
+    put_line(out, "- ", buffer_text(&sharers));
     put_effects(out, finding);
     fprintf(out, "- Fingerprint: `%s`\n", fingerprint_of(finding).text);
     put_line(out, "\n**Next:** ", finding->advice);

@@ -40,8 +40,32 @@ static void add_part(struct buffer *out, size_t start, const char *separator, co
         buffer_printf(out, "%s%s", out->length > start ? separator : "", part);
 }
 
+static size_t count_alike(const struct finding *finding) {
+    size_t count = 0;
+    for (const struct finding *other = finding->alike; other; other = other->next)
+        count++;
+    return count;
+}
+
+void report_add_sharers(struct buffer *out, const struct finding *finding, size_t most) {
+    size_t count = count_alike(finding), shown = 0;
+    if (count)
+        buffer_printf(out, "The figures are those of %s. The same is on", finding->target->name);
+    for (const struct finding *other = finding->alike; other && shown < most; other = other->next, shown++)
+        buffer_printf(out, "%s %s", shown == 0 ? "" : other->next ? "," : " and", other->target->name);
+    if (shown < count)
+        buffer_printf(out, " and %zu more", count - shown);
+}
+
 void report_add_title(struct buffer *out, const struct report *report, const struct finding *finding) {
-    if (report->diagnosis->bundle->targets.count > 1)
+    size_t all = report->diagnosis->bundle->targets.count, sharing = count_alike(finding) + 1;
+    if (sharing == 2)
+        buffer_printf(out, "%s and %s: ", finding->target->name, finding->alike->target->name);
+    else if (sharing > 2 && sharing == all)
+        buffer_printf(out, "All %zu targets: ", all);
+    else if (sharing > 2)
+        buffer_printf(out, "%zu of %zu targets: ", sharing, all);
+    else if (all > 1)
         buffer_printf(out, "%s: ", finding->target->name);
     buffer_add_text(out, finding->title);
 }
@@ -137,6 +161,36 @@ static const struct skipped *leading_skip(const struct diagnosis *diagnosis, con
     return NULL;
 }
 
+/* In a fleet, what such a target lacks says nothing of the others. */
+static bool is_blank(const struct diagnosis *diagnosis, const struct target *target) {
+    const struct evidence *evidence = &target->evidence;
+    return diagnosis->bundle->targets.count > 1 && !evidence->profiles.count && !evidence->series.all.count &&
+           !log_line_count(&evidence->log);
+}
+
+/* As in " on 2 targets", where the others could be judged by that rule. */
+static void add_extent(struct buffer *out, const struct diagnosis *diagnosis, const struct rule *rule) {
+    size_t skipped = 0, judged = 0;
+    vec_each(each, &diagnosis->skipped)
+        skipped += each->rule == rule && !is_blank(diagnosis, each->target);
+    vec_each(target, &diagnosis->bundle->targets)
+        judged += !is_blank(diagnosis, *target);
+    if (skipped < judged)
+        buffer_printf(out, " on %zu target%s", skipped, skipped == 1 ? "" : "s");
+}
+
+static void add_blanks(struct buffer *out, const struct diagnosis *diagnosis) {
+    size_t count = 0;
+    const char *name = NULL;
+    vec_each(target, &diagnosis->bundle->targets)
+        if (is_blank(diagnosis, *target) && count++ == 0)
+            name = (*target)->name;
+    if (count > 1)
+        buffer_printf(out, "%s and %zu more (no evidence)", name, count - 1);
+    else if (count)
+        buffer_printf(out, "%s (no evidence)", name);
+}
+
 void report_add_unchecked(struct buffer *out, const struct diagnosis *diagnosis) {
     AUTO(interner) seen = interner_new();
     AUTO(interner) reasons = interner_new();
@@ -145,13 +199,16 @@ void report_add_unchecked(struct buffer *out, const struct diagnosis *diagnosis)
     vec_each(skipped, &diagnosis->skipped) {
         const struct skipped *lead = leading_skip(diagnosis, skipped);
         uint32_t known = interner_count(seen);
-        if (compares(diagnosis, skipped->rule) ||
+        if (compares(diagnosis, skipped->rule) || is_blank(diagnosis, skipped->target) ||
             interner_add(seen, bytes_of(lead ? skipped->rule->check : skipped->rule->id)) < known)
             continue;
         struct buffer *list = lead ? vec_at(&topics, interner_add(reasons, bytes_of(lead->reason))) : &single_rules;
         add_part(list, 0, ", ", lead ? skipped->rule->check : skipped->rule->id);
+        if (lead)
+            add_extent(list, diagnosis, lead->rule);
     }
     size_t start = out->length;
+    add_blanks(out, diagnosis);
     for (uint32_t i = 0; i < topics.count; i++) {
         add_part(out, start, "; ", buffer_text(&topics.items[i]));
         buffer_printf(out, " (%s)", interner_key(reasons, i).data);

@@ -24,8 +24,11 @@ void html_report_print(const struct report *report, const struct terminal *termi
 /* Appends the shell command that shows a finding's evidence; nothing if its rule has none. */
 void report_add_command(struct buffer *out, const struct report *report, const struct finding *finding);
 
-/* Appends a finding's or a change's title, after its target's name where there are several. */
+/* Appends a finding's or a change's title, after where it is if there are several targets. */
 void report_add_title(struct buffer *out, const struct report *report, const struct finding *finding);
+
+/* Appends a sentence that names up to `most` of the other targets with the same fault; nothing if there are none. */
+void report_add_sharers(struct buffer *out, const struct finding *finding, size_t most);
 
 typedef void report_wording(struct buffer *out, const struct diagnosis *diagnosis);
 

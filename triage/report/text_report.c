@@ -2,7 +2,7 @@
 #include "report/report.h"
 #include "views/sparkline.h"
 
-enum { USUAL_WIDTH = 100, WIDEST = 120, USUAL_HEIGHT = 36, LOWEST = 24, TREND_WIDTH = 12 };
+enum { USUAL_WIDTH = 100, WIDEST = 120, USUAL_HEIGHT = 36, LOWEST = 24, TREND_WIDTH = 12, MOST_SHARERS = 4 };
 
 /* How much is shown. The report takes the first of `plans` with which it fits. */
 struct plan {
@@ -97,9 +97,12 @@ static void add_effects(struct buffer *out, const struct finding *cause) {
 static void print_details(const struct page *page, const struct finding *finding) {
     for (size_t i = 0; i < MIN(finding->evidence_count, page->plan->evidence); i++)
         print_paragraph(page, STYLE_PLAIN, "   ", finding->evidence[i].text);
+    AUTO_BUFFER text = {0};
+    report_add_sharers(&text, finding, MOST_SHARERS);
+    print_paragraph(page, STYLE_PLAIN, "   ", buffer_text(&text));
     if (finding->severity == SEVERITY_INFO && !finding->rule->link)
         return;
-    AUTO_BUFFER text = {0};
+    buffer_set_length(&text, 0);
     add_effects(&text, finding);
     print_paragraph(page, STYLE_PLAIN, "   With: ", buffer_text(&text));
     print_paragraph(page, STYLE_PLAIN, "   Next: ", finding->advice);

@@ -18,6 +18,7 @@ export interface Finding {
   link: string;
   reproduce: string;
   effects: Finding[];
+  alike?: Finding[];
 }
 
 /** What `--format json` prints. */

@@ -114,6 +114,16 @@ function drawBody(card: HTMLElement, data: Data, finding: Finding): void {
   if (!pictures.firstChild) body.classList.add("plain");
   if (finding.effects.length) add(card, html("p", { class: "explains" }, "It also explains"));
   for (const effect of finding.effects) drawFinding(card, data, effect, "", false);
+  if (!finding.alike) return;
+  const others = html("details", {}, html("summary", {}, `The figures are those of ${finding.target}. The others`));
+  for (const other of finding.alike) drawFinding(others, data, other, "", false);
+  add(card, others);
+}
+
+function whereOf(data: Data, { target, alike = [] }: Finding): string {
+  const count = alike.length + 1;
+  if (count <= 2) return [target, ...alike.map((other) => other.target)].join(" and ");
+  return count === data.targets.length ? `All ${count} targets` : `${count} of ${data.targets.length} targets`;
 }
 
 function drawFinding(parent: Element, data: Data, finding: Finding, number: string, leading: boolean): void {
@@ -122,7 +132,7 @@ function drawFinding(parent: Element, data: Data, finding: Finding, number: stri
     "h2",
     {},
     number,
-    data.targets.length > 1 && html("span", { class: "where" }, `${finding.target}: `),
+    data.targets.length > 1 && html("span", { class: "where" }, `${whereOf(data, finding)}: `),
     finding.title,
   );
   const card = html("details", { class: `finding ${finding.severity}`, open });
