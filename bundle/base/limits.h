@@ -72,6 +72,9 @@
 #define LIMIT_DOTNET_RUNDOWN_BYTES ((size_t)256 << 20)
 #define LIMIT_DOTNET_RUN_BYTES ((size_t)512 << 20)
 
+/* In one run of the collector. */
+#define LIMIT_TARGETS 1000
+
 /* What `cprof-debug redact` unpacks to disk. */
 #define LIMIT_REDACTED_BYTES (16ULL << 30)
 

@@ -8,10 +8,16 @@
 #include "command/targets.h"
 #include "run/target.h"
 
+enum { MOST_ANNOUNCED = 5 };
+
 static void announce(struct run *run) {
     const char *length = arena_printf(run->arena, "%s", units_duration(timestamp_seconds(run->schedule.duration)).text);
-    vec_each(each, &run->targets) {
-        const struct target *target = *each;
+    bool is_fleet = run->targets.count > MOST_ANNOUNCED;
+    if (is_fleet)
+        run_say(run, RUN_NEWS, "collecting for %s from %zu targets, %s to %s", length, run->targets.count,
+                target_shown(run->targets.items[0]), target_shown(*vec_last(&run->targets)));
+    for (size_t i = 0; i < run->targets.count && !is_fleet; i++) {
+        const struct target *target = run->targets.items[i];
         const char *process = target->pid ? arena_printf(run->arena, " (process %d)", (int)target->pid) : "";
         if (target->service)
             run_say(run, RUN_NEWS, "collecting for %s from %s at %s%s", length, target->service->name,

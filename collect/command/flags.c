@@ -37,6 +37,18 @@ static const struct flag flags[] = {
     {"include", "PATH", values_words, AT(includes), "add this file or folder; may be repeated", 0},
     {"redact", "REGEX", values_words, AT(redact), "mask what matches too; may be repeated", 0},
 
+    HEADING("Many targets"),
+    {"targets-file", "FILE", values_text, AT(fleet.targets_file), "a target on each line; - is standard input", 0},
+    {"members", "LIST", values_text, AT(fleet.members), "of the target's cluster: servers, clients, all, or names", 0},
+    {"selector", "LABELS", values_text, AT(fleet.selector), "the Kubernetes pods that match, as in app=shop", 'l'},
+    {"namespace", "NAME", values_text, AT(fleet.namespace), "of those pods (the context's)", 0},
+    {"container", "NAME", values_text, AT(fleet.container), "in those pods (the one that has the port)", 0},
+    {"kubeconfig", "FILE", values_text, AT(fleet.kubeconfig), "(KUBECONFIG, ~/.kube/config, or this pod's account)", 0},
+    {"context", "NAME", values_text, AT(fleet.context), "in the kubeconfig (its current one)", 0},
+    {"port", "PORT", values_text, AT(fleet.port), "of each member or pod, as in 6060 or https:metrics", 0},
+    {"trust-discovered", NULL, values_switch, AT(fleet.trust_discovered), "send the token to every member and pod", 0},
+    {"connections", "COUNT", values_count, AT(fleet.connections), "the most to one address (by the product)", 0},
+
     HEADING("What it may cost"),
     {"trace-duration", "TIME", values_duration, AT(trace_duration), "of the execution trace (2s; 1s in a short run)",
      0},

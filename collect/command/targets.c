@@ -3,6 +3,10 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "base/limits.h"
+#include "fleet/list.h"
+#include "fleet/members.h"
+#include "fleet/selector.h"
 #include "run/credentials.h"
 #include "run/launch.h"
 #include "sources/dotnet/dotnet.h"
@@ -18,15 +22,35 @@ static bool is_chosen(const struct run *run, const struct address *address) {
     return false;
 }
 
-static struct error *add_address(struct run *run, const char *text, const struct service *service, bool named) {
-    struct address address;
-    struct error *err = address_parse(run->arena, text, &address);
-    if (err || is_chosen(run, &address))
-        return err;
-    struct target *target = target_add_address(run, &address);
+static struct error *add_parsed(struct run *run, const struct address *address, const struct service *service,
+                                bool named) {
+    if (is_chosen(run, address))
+        return NULL;
+    if (run->targets.count == LIMIT_TARGETS)
+        return error_new("one run takes %d targets at most", LIMIT_TARGETS);
+    struct target *target = target_add_address(run, address);
     target->service = service;
     target->named = named;
     return NULL;
+}
+
+static struct error *add_address(struct run *run, const char *text, const struct service *service, bool named) {
+    struct address address;
+    struct error *err = address_parse(run->arena, text, &address);
+    return err ? err : add_parsed(run, &address, service, named);
+}
+
+static struct error *add_from_file(struct run *run, const char *path) {
+    bool is_input = strcmp(path, "-") == 0;
+    AUTO(stream) in = is_input ? stream_from_descriptor(STDIN_FILENO) : NULL;
+    struct error *err = is_input ? NULL : stream_open(path, &in);
+    if (err)
+        return err;
+    AUTO_FREE address_list addresses = {0};
+    err = list_read(run->arena, in, &addresses);
+    for (size_t i = 0; i < addresses.count && !err; i++)
+        err = add_parsed(run, &addresses.items[i], run->catalog->chosen, true);
+    return error_wrap(err, "%s", is_input ? "standard input" : path);
 }
 
 static struct error *add_named(struct run *run, const char *text) {
@@ -100,22 +124,47 @@ static struct error *add_process(struct run *run, const char *text) {
     return NULL;
 }
 
+static struct error *check_fleet(const struct fleet_options *fleet) {
+    enum { FEWEST_CONNECTIONS = 8, MOST_CONNECTIONS = 10000 };
+    if (fleet->members && fleet->selector)
+        return error_new("--members and --selector can't go together; choose one");
+    if (!fleet->selector && (fleet->namespace || fleet->container || fleet->kubeconfig || fleet->context))
+        return error_new("--namespace, --container, --kubeconfig and --context go with --selector");
+    if (!fleet->selector && !fleet->members && (fleet->port || fleet->trust_discovered))
+        return error_new("--port and --trust-discovered go with --members or --selector; a target is host:port");
+    if (fleet->connections && (fleet->connections < FEWEST_CONNECTIONS || fleet->connections > MOST_CONNECTIONS))
+        return error_new("--connections must be from %d to %d", FEWEST_CONNECTIONS, MOST_CONNECTIONS);
+    return NULL;
+}
+
+static struct error *add_all(struct run *run) {
+    const struct options *options = run->options;
+    struct error *err = NULL;
+    for (size_t i = 0; i < options->targets.count && !err; i++)
+        err = add_named(run, options->targets.items[i]);
+    if (!err && options->fleet.targets_file)
+        err = add_from_file(run, options->fleet.targets_file);
+    for (size_t i = 0; i < options->pids.count && !err; i++)
+        err = add_process(run, options->pids.items[i]);
+    if (options->all_processes)
+        target_add_local(run, 0)->all_processes = true;
+    if (!err && options->fleet.selector)
+        err = selector_add(run);
+    if (!err && !run->targets.count)
+        err = discover(run);
+    return !err && options->fleet.members ? members_add(run) : err;
+}
+
 struct error *targets_choose(struct run *run) {
     const struct options *options = run->options;
-    if (options->command.count && (options->targets.count || options->pids.count || options->all_processes))
+    const struct fleet_options *fleet = &options->fleet;
+    if (options->command.count && (options->targets.count || options->pids.count || options->all_processes ||
+                                   fleet->targets_file || fleet->members || fleet->selector))
         return error_new("a command after -- must be the only target; options go before the --");
     if (options->trace_allocations &&
         (!options->pids.count || options->targets.count || !(run->captures & CAPTURE_BIT(CAPTURE_HEAP))))
         return error_new("--trace-allocations takes a --pid, the heap capture and no address; a command after -- has "
                          "its allocations sampled without it");
-    if (options->command.count)
-        return launch_add_target(run);
-    struct error *err = NULL;
-    for (size_t i = 0; i < options->targets.count && !err; i++)
-        err = add_named(run, options->targets.items[i]);
-    for (size_t i = 0; i < options->pids.count && !err; i++)
-        err = add_process(run, options->pids.items[i]);
-    if (options->all_processes)
-        target_add_local(run, 0)->all_processes = true;
-    return err || run->targets.count ? err : discover(run);
+    struct error *err = check_fleet(fleet);
+    return err ? err : options->command.count ? launch_add_target(run) : add_all(run);
 }

@@ -3,5 +3,5 @@
 
 #include "run/run.h"
 
-/* Sends nothing to any of them. */
+/* Sends nothing, but for what asks a cluster for its members or pods. */
 struct error *targets_choose(struct run *run) MUST_USE;

@@ -12,8 +12,9 @@ static struct curl_slist *list_of(struct arena *arena, const char *line) {
 
 static void apply_route(const struct access *access, const char *path, CURL *easy, struct arena *arena) {
     const struct address *address = &access->address;
+    const char *const *settings = (access->gateway ? access->gateway : access)->settings;
     /* libcurl checks the certificate against the URL's host, so that holds the name, and the address is set apart. */
-    const char *server_name = access->tls ? access->settings[SETTING_SERVER_NAME] : NULL;
+    const char *server_name = access->tls ? settings[SETTING_SERVER_NAME] : NULL;
     if (server_name && !address->socket_path)
         curl_easy_setopt(easy, CURLOPT_CONNECT_TO, list_of(arena, arena_printf(arena, "::%s", address->endpoint)));
     const char *joint = strchr(path, '?') ? "&" : "?";
@@ -24,11 +25,16 @@ static void apply_route(const struct access *access, const char *path, CURL *eas
     curl_easy_setopt(easy, CURLOPT_UNIX_SOCKET_PATH, address->socket_path);
 
     /* As in Go's clients, the environment's proxy does not apply to loopback. */
-    const char *proxy = access->settings[SETTING_PROXY];
+    const char *proxy = settings[SETTING_PROXY];
     if (proxy || address_is_loopback(address)) {
         curl_easy_setopt(easy, CURLOPT_PROXY, proxy ? proxy : "");
         curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
     }
+}
+
+static void apply_pem(CURL *easy, CURLoption option, const char *pem) {
+    if (pem)
+        curl_easy_setopt(easy, option, &((struct curl_blob){(void *)pem, strlen(pem), CURL_BLOB_COPY}));
 }
 
 static void apply_tls(const char *const *settings, CURL *easy) {
@@ -36,12 +42,11 @@ static void apply_tls(const char *const *settings, CURL *easy) {
         curl_easy_setopt(easy, CURLOPT_CAINFO, settings[SETTING_CA_FILE]);
         curl_easy_setopt(easy, CURLOPT_CAPATH, settings[SETTING_CA_PATH]);
     }
-    if (settings[SETTING_CA_PEM]) {
-        struct curl_blob pem = {(void *)settings[SETTING_CA_PEM], strlen(settings[SETTING_CA_PEM]), CURL_BLOB_COPY};
-        curl_easy_setopt(easy, CURLOPT_CAINFO_BLOB, &pem);
-    }
+    apply_pem(easy, CURLOPT_CAINFO_BLOB, settings[SETTING_CA_PEM]);
     curl_easy_setopt(easy, CURLOPT_SSLCERT, settings[SETTING_CLIENT_CERT]);
     curl_easy_setopt(easy, CURLOPT_SSLKEY, settings[SETTING_CLIENT_KEY]);
+    apply_pem(easy, CURLOPT_SSLCERT_BLOB, settings[SETTING_CLIENT_CERT_PEM]);
+    apply_pem(easy, CURLOPT_SSLKEY_BLOB, settings[SETTING_CLIENT_KEY_PEM]);
     curl_easy_setopt(easy, CURLOPT_KEYPASSWD, ""); /* or OpenSSL would stop to ask for one */
     if (settings[SETTING_INSECURE]) {
         curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, 0L);
@@ -49,18 +54,25 @@ static void apply_tls(const char *const *settings, CURL *easy) {
     }
 }
 
-static void apply_credentials(const struct access *access, CURL *easy, struct arena *arena) {
-    curl_easy_setopt(easy, CURLOPT_USERPWD, access->settings[SETTING_LOGIN]);
+static struct curl_slist *add_headers(struct curl_slist *list, const struct access *access) {
+    for (const char *const *header = access->headers; header && *header; header++)
+        list = alloc_check(curl_slist_append(list, *header));
     const char *token = access->settings[SETTING_TOKEN];
     if (!token)
-        return;
-    const char *header = access->token_header ? arena_printf(arena, "%s: %s", access->token_header, token)
-                                              : arena_printf(arena, "Authorization: Bearer %s", token);
-    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, list_of(arena, header));
+        return list;
+    AUTO_FREE char *header = access->token_header ? xasprintf("%s: %s", access->token_header, token)
+                                                  : xasprintf("Authorization: Bearer %s", token);
+    return alloc_check(curl_slist_append(list, header));
 }
 
 void access_apply(const struct access *access, const char *path, CURL *easy, struct arena *arena) {
+    const struct access *first = access->gateway ? access->gateway : access;
     apply_route(access, path, easy, arena);
-    apply_tls(access->settings, easy);
-    apply_credentials(access, easy, arena);
+    apply_tls(first->settings, easy);
+    curl_easy_setopt(easy, CURLOPT_USERPWD, first->settings[SETTING_LOGIN]);
+    struct curl_slist *headers = add_headers(NULL, first);
+    if (access->gateway && access->token_header)
+        headers = add_headers(headers, access);
+    arena_defer(arena, free_list, headers);
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers);
 }

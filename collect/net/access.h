@@ -13,6 +13,8 @@ enum setting {
     SETTING_CA_PEM,
     SETTING_CLIENT_CERT,
     SETTING_CLIENT_KEY,
+    SETTING_CLIENT_CERT_PEM, /* these two go before the files */
+    SETTING_CLIENT_KEY_PEM,
     SETTING_SERVER_NAME,
     SETTING_INSECURE, /* any value: the server's certificate is not checked */
     SETTING_PROXY,
@@ -25,6 +27,11 @@ struct access {
     const char *settings[SETTING_COUNT]; /* NULL: not set */
     const char *token_header;            /* NULL: the token is sent as a bearer's */
     size_t connections;                  /* the most that may be open to this address */
+    size_t requests;                     /* the most brief ones that may be under way with this access; 0: any */
+    const char *const *headers;          /* more of them, and NULL last; or NULL */
+    /* A server that passes requests on, or NULL. The connection is made with its settings and credentials, and of
+     * those above only a token with a header of its own is sent. */
+    const struct access *gateway;
 };
 
 /* Sets `easy` up to get `path`, which may have a query. What it needs meanwhile is put in `arena`. */

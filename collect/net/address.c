@@ -64,6 +64,12 @@ struct error *address_parse(struct arena *arena, const char *text, struct addres
     return err;
 }
 
+const char *address_escape(struct arena *arena, const char *text) {
+    char *escaped = curl_easy_escape(NULL, text, 0);
+    arena_defer(arena, curl_free, escaped);
+    return escaped ? escaped : ""; /* libcurl refuses megabytes */
+}
+
 bool address_is_loopback(const struct address *address) {
     struct in_addr ip;
     if (inet_pton(AF_INET, address->host, &ip) == 1)

@@ -19,6 +19,9 @@ struct address {
 /* The error does not repeat `text`, which may hold a password. */
 struct error *address_parse(struct arena *arena, const char *text, struct address *address) MUST_USE;
 
+/* `text` as one part of a path or a query. */
+const char *address_escape(struct arena *arena, const char *text);
+
 bool address_is_loopback(const struct address *address);
 
 /* Whether its prefix leads through the Kubernetes API server's proxy, which keeps `Authorization` for itself. */

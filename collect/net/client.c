@@ -9,7 +9,7 @@
 
 #define CONNECT_PATIENCE (10 * SECOND)
 
-/* The brief or the lasting calls to one address. */
+/* The brief or the lasting calls to one address; or the brief ones of one access, which pass through this first. */
 struct lane {
     size_t running, width;
     TAILQ_HEAD(, call) waiting;
@@ -26,7 +26,8 @@ struct call {
     struct arena *arena; /* holds the call itself */
     struct request request;
     struct call **handle;
-    struct lane *lane;
+    struct lane *lane, *own_lane; /* the second may be NULL */
+    struct lane *waits_in;        /* NULL once it is sent */
     TAILQ_ENTRY(call) line;
     struct transfer transfer; /* `easy` is NULL while it waits */
     int64_t sent;
@@ -95,21 +96,39 @@ static void send_request(struct call *call) {
     loop_add_transfer(call->client->loop, &call->transfer);
 }
 
+static void advance_lane(struct lane *lane);
+
+static void join_lane(struct call *call, struct lane *lane) {
+    call->waits_in = lane;
+    TAILQ_INSERT_TAIL(&lane->waiting, call, line);
+    advance_lane(lane);
+}
+
 static void advance_lane(struct lane *lane) {
     for (struct call *call; lane->running < lane->width && (call = TAILQ_FIRST(&lane->waiting)); lane->running++) {
         TAILQ_REMOVE(&lane->waiting, call, line);
-        send_request(call);
+        call->waits_in = NULL;
+        if (lane == call->own_lane)
+            join_lane(call, call->lane);
+        else
+            send_request(call);
     }
 }
 
+static void leave_lane(struct lane *lane) {
+    lane->running--;
+    advance_lane(lane);
+}
+
 static void release(struct call *call) {
-    if (call->transfer.easy) {
-        curl_easy_cleanup(call->transfer.easy);
-        call->lane->running--;
-        advance_lane(call->lane);
+    if (call->waits_in) {
+        TAILQ_REMOVE(&call->waits_in->waiting, call, line);
     } else {
-        TAILQ_REMOVE(&call->lane->waiting, call, line);
+        curl_easy_cleanup(call->transfer.easy);
+        leave_lane(call->lane);
     }
+    if (call->own_lane && call->waits_in != call->own_lane)
+        leave_lane(call->own_lane);
     arena_free(call->arena);
 }
 
@@ -149,14 +168,13 @@ static void on_done(void *context, CURLcode result) {
     release(call);
 }
 
-static struct lane *lane_for(struct client *client, const struct request *request) {
-    AUTO_FREE char *name = xasprintf("%d %s", request->lasting, request->access->address.endpoint);
-    struct lane **lane = vec_at(&client->lanes, interner_add(client->lane_names, bytes_of(name)));
+static struct lane *lane_named(struct client *client, struct bytes name, size_t width) {
+    struct lane **lane = vec_at(&client->lanes, interner_add(client->lane_names, name));
     if (!*lane) {
         *lane = xcalloc(1, sizeof **lane);
         TAILQ_INIT(&(*lane)->waiting);
     }
-    (*lane)->width = MAX(request->access->connections / 2, 1);
+    (*lane)->width = MAX(width, 1);
     return *lane;
 }
 
@@ -169,9 +187,13 @@ void client_get(struct client *client, struct request request, struct call **han
     call->request.path = arena_copy(arena, bytes_of(request.path));
     call->handle = handle;
     call->transfer = (struct transfer){.done = on_done, .context = call};
-    call->lane = lane_for(client, &request);
-    TAILQ_INSERT_TAIL(&call->lane->waiting, call, line);
-    advance_lane(call->lane);
+    const struct access *access = request.access;
+    call->lane = lane_named(client, bytes_of(arena_printf(arena, "%d %s", request.lasting, access->address.endpoint)),
+                            access->connections / 2);
+    if (access->requests && !request.lasting)
+        call->own_lane =
+            lane_named(client, bytes_of(arena_printf(arena, "%p", (const void *)access)), access->requests);
+    join_lane(call, call->own_lane ? call->own_lane : call->lane);
 }
 
 void client_cancel(struct call **handle) {

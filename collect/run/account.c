@@ -1,5 +1,5 @@
 /* What went wrong with a target, or was left out: for the manifest, and for the user. */
-#include "run/target.h"
+#include "run/chorus.h"
 
 /* Long enough for the answers to one snapshot's requests to come in. */
 #define REFUSALS_DELAY SECOND
@@ -33,7 +33,7 @@ static bool is_news(struct target *target, const char *text) {
 void target_warn(struct target *target, const char *format, ...) {
     FORMATTED(text, format);
     if (is_news(target, text))
-        run_say(target->run, RUN_TROUBLE, "%s: %s", target_shown(target), text);
+        chorus_say(target, RUN_TROUBLE, "%s", text);
 }
 
 static void give_hints(struct target *target, const char *reason) {
@@ -46,12 +46,12 @@ void target_fail(struct target *target, enum capture capture, const char *file, 
     FORMATTED(reason, format);
     target->run->failures++;
     add_entry(target, "failed", capture, file, reason);
-    if (!is_news(target, reason))
+    if (target->unreached || !is_news(target, reason))
         return;
     if (capture == CAPTURE_NONE)
-        run_say(target->run, RUN_TROUBLE, "%s: %s", target_shown(target), reason);
+        chorus_say(target, RUN_TROUBLE, "%s", reason);
     else
-        run_say(target->run, RUN_TROUBLE, "%s: %s: %s", target_shown(target), capture_name(capture), reason);
+        chorus_say(target, RUN_TROUBLE, "%s: %s", capture_name(capture), reason);
     give_hints(target, reason);
 }
 
@@ -87,7 +87,7 @@ void target_refuse(struct target *target, enum capture capture, const char *file
 
     struct refusals *refusals = &target->refusals;
     AUTO_FREE char *key = xasprintf("%s %s", capture_name(capture), reason);
-    if (!is_news(target, key))
+    if (target->unreached || !is_news(target, key))
         return;
     if (!refusals->captures)
         loop_arm(target->run->loop, &refusals->timer, loop_now() + REFUSALS_DELAY);
@@ -100,6 +100,11 @@ void target_refuse(struct target *target, enum capture capture, const char *file
 static void add_way_out(const struct target *target, struct buffer *out) {
     const struct refusals *refusals = &target->refusals;
     const char *const *settings = target->access.settings;
+    if (target->distrusted) {
+        buffer_add_text(out, "The token was not sent, as nothing proves who is at an address that a cluster gives. If "
+                             "you trust everything in the cluster, pass --trust-discovered");
+        return;
+    }
     bool sent = settings[SETTING_TOKEN] || settings[SETTING_LOGIN];
     buffer_add_text(out, sent ? "The credentials that were sent don't allow it. Pass a token" : "Pass a token");
     for (size_t i = 0; i < refusals->needs.count; i++)
@@ -108,14 +113,23 @@ static void add_way_out(const struct target *target, struct buffer *out) {
                       : i + 1 < refusals->needs.count ? ","
                                                       : " and",
                       refusals->needs.items[i]);
-    const char *variable = target->service->variables[VARIABLE_TOKEN];
+    const char *variable = target->origin.pod ? NULL : target->service->variables[VARIABLE_TOKEN];
     buffer_printf(out, ", in %s or --token-file", variable && !target->withheld ? variable : "CPROF_TOKEN");
+    if (target->origin.pod && !sent)
+        buffer_add_text(out, ", with --trust-discovered");
     if (refusals->status == 401 && !target->service->token_header)
         buffer_add_text(out, ", or a password with --basic-auth-file");
     if (target->withheld)
         buffer_printf(out, ". The usual token was not sent, because %s names another address", target->withheld);
     if (target->service->refusal_advice)
         buffer_printf(out, ". %s", target->service->refusal_advice);
+}
+
+/* Only a token that has a header of its own gets through to a pod. */
+static bool wants_removed_header(const struct target *target) {
+    if (target->origin.pod)
+        return !target->service->token_header;
+    return target->refusals.status == 401 && address_is_behind_kubernetes(&target->access.address);
 }
 
 void target_tell_refusals(struct target *target) {
@@ -126,13 +140,13 @@ void target_tell_refusals(struct target *target) {
     buffer_printf(&text, "refused (HTTP %ld): ", refusals->status);
     capture_list(&text, refusals->captures);
     buffer_add_text(&text, ". ");
-    if (refusals->status == 401 && address_is_behind_kubernetes(&target->access.address))
+    if (wants_removed_header(target))
         buffer_add_text(&text,
                         "If the pod itself wants a token, this way can't work, as the API server's proxy removes "
                         "the Authorization header. Run kubectl port-forward, and name its local port");
     else
         add_way_out(target, &text);
-    run_say(target->run, RUN_TROUBLE, "%s: %s", target_shown(target), buffer_text(&text));
+    chorus_say(target, RUN_TROUBLE, "%s", buffer_text(&text));
     refusals->captures = 0;
     refusals->needs.count = 0;
     loop_disarm(target->run->loop, &refusals->timer);

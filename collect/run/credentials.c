@@ -4,6 +4,8 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "fleet/cluster.h"
+
 enum { LONGEST_SECRET = 64 << 10 };
 
 static const struct {
@@ -74,11 +76,31 @@ static bool is_for_another(const struct target *target, const struct service *se
     return err || !address_same(&address, &target->access.address);
 }
 
+static struct access route_by_relay(const struct target *target) {
+    struct access access = target->origin.seed->access;
+    access.address = target->access.address;
+    return access;
+}
+
+static struct access route_to_pod(const struct target *target, const struct service *service) {
+    const struct access *gateway = &target->origin.cluster->access;
+    return (struct access){.address = target->access.address,
+                           .tls = gateway->tls,
+                           .token_header = service->token_header,
+                           .connections = gateway->connections,
+                           .gateway = gateway};
+}
+
 struct access credentials_route(const struct target *target, const struct service *service) {
+    if (target->origin.pod)
+        return route_to_pod(target, service);
+    if (target->origin.relayed)
+        return route_by_relay(target);
+    int64_t connections = target->run->options->fleet.connections;
     const char *const *given = target->run->options->settings;
     struct access access = {.address = target->access.address,
                             .token_header = service->token_header,
-                            .connections = (size_t)service->connections};
+                            .connections = (size_t)(connections ? connections : service->connections)};
     memcpy(access.settings, given, sizeof access.settings);
     access.settings[SETTING_TOKEN] = access.settings[SETTING_LOGIN] = NULL;
     for (size_t i = 0; i < COUNT_OF(route_variables); i++)
@@ -117,7 +139,37 @@ static struct error *find_product_token(struct arena *arena, const struct servic
     return file && access(file, R_OK) == 0 ? credentials_read_file(arena, file, token) : NULL;
 }
 
+/* Whoever joins a cluster chooses the address that it is listed under. A certificate from the user's own CA proves it.
+ */
+static void add_for_member(struct target *target) {
+    const char *const *held = target->origin.seed->access.settings;
+    const char **settings = target->access.settings;
+    bool has_ca = settings[SETTING_CA_FILE] || settings[SETTING_CA_PATH] || settings[SETTING_CA_PEM];
+    bool is_proven = target->origin.relayed || (target->access.tls && has_ca && !settings[SETTING_INSECURE]);
+    target->withheld = target->origin.seed->withheld;
+    if (is_proven || target->run->options->fleet.trust_discovered) {
+        settings[SETTING_TOKEN] = held[SETTING_TOKEN];
+        settings[SETTING_LOGIN] = held[SETTING_LOGIN];
+    } else {
+        target->distrusted = held[SETTING_TOKEN] || held[SETTING_LOGIN];
+    }
+}
+
+/* Any pod can bear the labels and pass for any product. The cluster's own token is never a pod's. */
+static void add_for_pod(struct target *target) {
+    const char *token = target->run->options->settings[SETTING_TOKEN];
+    const char *clusters = target->access.gateway->settings[SETTING_TOKEN];
+    if (!token || (clusters && strcmp(token, clusters) == 0))
+        return;
+    target->distrusted = !target->run->options->fleet.trust_discovered;
+    target->access.settings[SETTING_TOKEN] = target->distrusted ? NULL : token;
+}
+
 struct error *credentials_add_all(struct target *target) {
+    if (target_is_discovered(target)) {
+        (target->origin.pod ? add_for_pod : add_for_member)(target);
+        return NULL;
+    }
     const struct service *service = target->service;
     const char **settings = target->access.settings;
     credentials_add_given(target, &target->access);
@@ -131,7 +183,7 @@ struct error *credentials_add_all(struct target *target) {
 }
 
 /* A server that echoes a request shows the login as it was sent. */
-static void protect_login(struct redactor *redactor, const char *login) {
+void credentials_protect_login(struct redactor *redactor, const char *login) {
     if (!login)
         return;
     const char *colon = strchr(login, ':');
@@ -144,13 +196,13 @@ static void protect_login(struct redactor *redactor, const char *login) {
 void credentials_protect(struct target *target) {
     struct run *run = target->run;
     redactor_add_secret(run->redactor, target->access.settings[SETTING_TOKEN]);
-    protect_login(run->redactor, target->access.settings[SETTING_LOGIN]);
+    credentials_protect_login(run->redactor, target->access.settings[SETTING_LOGIN]);
     if (target != run->targets.items[0])
         return;
     redactor_add_secret(run->redactor, run->options->settings[SETTING_TOKEN]);
-    protect_login(run->redactor, run->options->settings[SETTING_LOGIN]);
+    credentials_protect_login(run->redactor, run->options->settings[SETTING_LOGIN]);
     for (size_t i = 0; i < run->catalog->count; i++) {
         redactor_add_secret(run->redactor, credentials_variable(run->catalog->services[i], VARIABLE_TOKEN));
-        protect_login(run->redactor, credentials_variable(run->catalog->services[i], VARIABLE_LOGIN));
+        credentials_protect_login(run->redactor, credentials_variable(run->catalog->services[i], VARIABLE_LOGIN));
     }
 }

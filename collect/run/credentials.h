@@ -19,11 +19,15 @@ struct access credentials_route(const struct target *target, const struct servic
 /* Adds the token and the password that the user gave for this target. False if there is neither. */
 bool credentials_add_given(const struct target *target, struct access *access);
 
-/* Adds to the target's access those, or else its product's own, unless they are for another address. */
+/* Adds to the target's access those, or else its product's own, unless they are for another address.
+ * One that was discovered gets them only as docs/fleets.md says, and after the member that told of it. */
 struct error *credentials_add_all(struct target *target) MUST_USE;
 
 /* Tells the run's redactor of every secret that has been seen, whether it is sent or not. */
 void credentials_protect(struct target *target);
+
+/* The same for one "user:password", which may be NULL. */
+void credentials_protect_login(struct redactor *redactor, const char *login);
 
 /* Whether `text` spells that truth, as Go's strconv.ParseBool reads it. */
 bool credentials_means(const char *text, bool truth);

@@ -2,8 +2,12 @@
  * sent in the clear to a port that turns out to speak TLS. */
 #include "run/detect.h"
 
+#include "fleet/cluster.h"
+#include "fleet/pod.h"
 #include "run/credentials.h"
 #include "sources/system/system.h"
+
+enum { FEW_TARGETS = 16 };
 
 struct attempt {
     struct meeting *meeting;
@@ -35,6 +39,12 @@ struct meeting {
 
 static void on_reply(void *context, const struct reply *reply);
 
+int64_t detect_patience(const struct target *target) {
+    /* In a fleet, hundreds of connections are made at once, and a pod's are made twice over. */
+    bool is_crowded = target->origin.pod || target->run->targets.count > FEW_TARGETS;
+    return run_patience(target->run, is_crowded ? 10 * SECOND : DETECT_PATIENCE);
+}
+
 static void start_round(struct meeting *meeting) {
     meeting->round = (struct findings){0};
     meeting->waiting = meeting->attempts.count;
@@ -43,9 +53,8 @@ static void start_round(struct meeting *meeting) {
         attempt->access.tls |= meeting->force_tls;
         if (meeting->with_credentials)
             credentials_add_given(meeting->target, &attempt->access);
-        struct request request = {&attempt->access, attempt->probe->path,
-                                  run_patience(meeting->target->run, DETECT_PATIENCE), .done = on_reply,
-                                  .context = attempt};
+        struct request request = {&attempt->access, attempt->probe->path, detect_patience(meeting->target),
+                                  .done = on_reply, .context = attempt};
         client_get(meeting->target->run->client, request, &attempt->call);
     }
 }
@@ -60,7 +69,8 @@ static const struct service *guess(const struct meeting *meeting) {
     for (size_t i = 0; is_local && i < catalog->count; i++)
         if (strcmp(listener.executable, catalog->services[i]->name) == 0)
             return catalog->services[i];
-    return catalog_guess(catalog, meeting->round.answered ? 0 : target->access.address.port);
+    uint16_t port = target->origin.pod ? target->origin.pod->port : target->access.address.port;
+    return catalog_guess(catalog, meeting->round.answered ? 0 : port);
 }
 
 static void conclude(struct meeting *meeting, enum contact contact, const struct service *service) {
@@ -108,6 +118,8 @@ static const char *way_out(const struct attempt *attempt, const struct reply *re
         return "if it has no TLS, write http:// before the address";
     if (attempt->access.settings[SETTING_PROXY] || reply->result == CURLE_COULDNT_RESOLVE_PROXY)
         return "check the proxy and the address";
+    if (attempt->meeting->target->origin.seed && attempt->service->member_advice)
+        return attempt->service->member_advice;
     return "check the address, and that the service is running";
 }
 
@@ -117,6 +129,28 @@ static void note_trouble(struct attempt *attempt, const struct reply *reply) {
     if (!round->trouble || !is_untrusted(reply))
         round->trouble = arena_printf(attempt->meeting->target->run->arena, "can't connect: %s; %s", reply->detail,
                                       way_out(attempt, reply));
+}
+
+/* Why the API server did not get through to a pod; NULL if the answer is the pod's own, and of use. */
+static const char *pod_trouble(const struct target *target, const struct reply *reply) {
+    const struct pod *pod = target->origin.pod;
+    struct arena *arena = target->run->arena;
+    if (reply->status == 400 && !pod->tls && bytes_contains(reply->head, "HTTPS"))
+        return arena_printf(arena, "its port %u speaks TLS; pass --port https:%u", pod->port, pod->port);
+    AUTO(cJSON) status = reply->status >= 400 ? cJSON_ParseWithLength(reply->head.data, reply->head.length) : NULL;
+    const char *about = json_text(status, "details.kind"), *message = json_text(status, "message");
+    if (reply->status == 403 && about && strcmp(about, "pods") == 0)
+        return "the API server refuses to pass requests on to it (HTTP 403); that takes get on pods/proxy";
+    /* A pod that is a part of Kubernetes refuses in the same form. */
+    if (!json_text(status, "apiVersion") || !message || reply->status == 401 || reply->status == 403 ||
+        reply->status == 429)
+        return NULL;
+    return arena_printf(
+        arena,
+        "the API server's proxy can't reach its port %u (%.200s). If the pod is running, name the right "
+        "port with --port. One on the pod's loopback, or behind a network policy, takes `kubectl "
+        "port-forward -n %s %s %u`, and then `cprof-debug localhost:%u`",
+        pod->port, message, target->origin.cluster->namespace, pod->name, pod->port, pod->port);
 }
 
 static void note_reply(struct attempt *attempt, const struct reply *reply) {
@@ -170,8 +204,12 @@ static void on_reply(void *context, const struct reply *reply) {
     struct attempt *attempt = context;
     struct meeting *meeting = attempt->meeting;
     const struct target *target = meeting->target;
-    note_reply(attempt, reply);
-    bool matches = attempt->probe->match && regex_matches(attempt->probe->match, reply->head);
+    const char *unreached = target->origin.pod ? pod_trouble(target, reply) : NULL;
+    if (unreached)
+        meeting->round.trouble = unreached;
+    else
+        note_reply(attempt, reply);
+    bool matches = !unreached && attempt->probe->match && regex_matches(attempt->probe->match, reply->head);
     if (meeting->round.answered && (target->service || (matches && !attempt->service->fallback))) {
         conclude(meeting, CONTACT_KNOWN, attempt->service);
         return;
@@ -196,7 +234,7 @@ void detect_all(struct run *run, struct detection *detections) {
     for (size_t i = 0; i < run->targets.count; i++) {
         struct target *target = run->targets.items[i];
         detections[i] = (struct detection){CONTACT_KNOWN, NULL};
-        if (!target->has_address)
+        if (!target->has_address || target->origin.relayed)
             continue;
         meetings[i] = (struct meeting){.target = target, .result = &detections[i], .unfinished = &unfinished};
         for (size_t each = 0; each < run->catalog->count; each++)

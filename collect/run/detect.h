@@ -5,6 +5,9 @@
 
 #define DETECT_PATIENCE (3 * SECOND)
 
+/* How long its first answer is waited for: that, or longer in a crowd. */
+int64_t detect_patience(const struct target *target);
+
 enum contact {
     CONTACT_FAILED,  /* no connection can be made */
     CONTACT_SILENT,  /* it accepts connections, and then says nothing */
@@ -18,5 +21,6 @@ struct detection {
 };
 
 /* Tries all of the run's targets at once, and fills one detection for each. Every target with an address gets a
- * service, by a guess if need be, and an access without credentials. One that has a service already keeps it. */
+ * service, by a guess if need be, and an access without credentials. One that has a service already keeps it.
+ * One whose requests another passes on is left as it is. */
 void detect_all(struct run *run, struct detection *detections);

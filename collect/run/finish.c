@@ -1,7 +1,7 @@
 /* What is left to do when the sources have closed: the files that are made from the others, and the archive. */
 #include "base/units.h"
 #include "formats/pprof.h"
-#include "run/target.h"
+#include "run/chorus.h"
 
 static bool is_file_of(const cJSON *entry, const struct target *target, const char *kind) {
     return strcmp(json_text(entry, "kind"), kind) == 0 && strcmp(json_text(entry, "target"), target->name) == 0;
@@ -86,6 +86,7 @@ const char *run_finish(struct run *run) {
         check_profiles(*target);
         merge_cpu(*target);
     }
+    chorus_flush(run);
     spool_release_reserve(run->spool);
     vec_each(target, &run->targets)
         write_index(*target);

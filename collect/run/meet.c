@@ -1,5 +1,6 @@
 /* Before the clock starts: finds out what each target is, and readies the run for it. */
 #include "base/units.h"
+#include "run/chorus.h"
 #include "run/credentials.h"
 #include "run/detect.h"
 
@@ -8,7 +9,7 @@ static void drop_strangers(struct run *run, struct detection *detections) {
     size_t kept = 0;
     for (size_t i = 0; i < run->targets.count; i++) {
         struct target *target = run->targets.items[i];
-        if (target->has_address && !target->named && detections[i].contact == CONTACT_UNKNOWN) {
+        if (target->has_address && !target->named && !target->origin.name && detections[i].contact == CONTACT_UNKNOWN) {
             run_say(run, RUN_NEWS, "%s is no product that is known here, so it is left alone", target_shown(target));
             target_free(target);
             continue;
@@ -28,6 +29,8 @@ static struct error *protect_secrets(struct run *run) {
     struct error *err = NULL;
     vec_each(each, &run->targets) {
         struct target *target = *each;
+        if (target->origin.relayed)
+            target->access = credentials_route(target, target->service);
         if (target->service && (err = credentials_add_all(target)))
             return err;
         credentials_protect(target);
@@ -42,14 +45,20 @@ static struct error *protect_secrets(struct run *run) {
     return err;
 }
 
+/* A pod that can't be reached still has its logs. */
+static bool has_evidence(const struct target *target, const struct detection *detection) {
+    return detection->contact != CONTACT_FAILED || (target->origin.pod && target_wants(target, CAPTURE_LOGS));
+}
+
 static struct error *check_any_reached(struct run *run, const struct detection *detections) {
     for (size_t i = 0; i < run->targets.count; i++)
-        if (detections[i].contact != CONTACT_FAILED)
+        if (has_evidence(run->targets.items[i], &detections[i]))
             return NULL;
     if (run->targets.count == 1)
         return error_new("%s: %s", target_shown(run->targets.items[0]), detections[0].trouble);
     for (size_t i = 0; i < run->targets.count; i++)
         target_warn(run->targets.items[i], "%s", detections[i].trouble);
+    chorus_flush(run);
     return error_new("none of the %zu targets can be reached", run->targets.count);
 }
 
@@ -59,7 +68,8 @@ static void report_contact(struct target *target, const struct detection *detect
     else if (detection->contact == CONTACT_SILENT)
         target_fail(target, CAPTURE_NONE, NULL,
                     "it accepts connections, but gave no answer within %s; collecting what can be had",
-                    units_duration(timestamp_seconds(run_patience(target->run, DETECT_PATIENCE))).text);
+                    units_duration(timestamp_seconds(detect_patience(target))).text);
+    target->unreached = detection->contact == CONTACT_FAILED;
 }
 
 static bool are_all_known(const struct run *run) {
@@ -74,6 +84,8 @@ struct error *run_meet(struct run *run) {
         target_name_all(run);
         return NULL;
     }
+    if (run->targets.count > 1)
+        share_allow_descriptors();
     AUTO_FREE struct detection *detections = xcalloc(run->targets.count, sizeof *detections);
     detect_all(run, detections);
     drop_strangers(run, detections);
@@ -86,5 +98,7 @@ struct error *run_meet(struct run *run) {
     target_name_all(run);
     for (size_t i = 0; i < run->targets.count; i++)
         report_contact(run->targets.items[i], &detections[i]);
+    chorus_flush(run);
+    share_divide(run);
     return NULL;
 }

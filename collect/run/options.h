@@ -25,11 +25,20 @@ struct upload_options {
     struct words headers;
 };
 
+/* Where more targets come from. docs/fleets.md describes each; NULL and 0 mean not given. */
+struct fleet_options {
+    const char *targets_file, *members, *selector;
+    const char *namespace, *container, *kubeconfig, *context, *port;
+    int64_t connections;
+    bool trust_discovered;
+};
+
 struct options {
     struct arena *arena;
     struct words targets, pids;
     struct words command; /* what follows `--`; its items end in NULL */
     bool all_processes;
+    struct fleet_options fleet;
     const char *service; /* a name, a file, or NULL */
     int64_t duration;
     bool has_duration; /* it is not the default */

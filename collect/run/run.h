@@ -37,6 +37,7 @@ struct run {
     VEC(struct target *) targets;
     struct launch *launch; /* the command, or NULL */
     struct native *native; /* see native_of */
+    struct chorus *chorus; /* see run/chorus.h */
 
     capture_set captures;
     struct schedule schedule;

@@ -44,6 +44,8 @@ void target_free(struct target *target) {
 /* The machine's name, and where one run has several targets, what tells them apart. */
 static char *natural_name(const struct target *target) {
     const struct address *address = &target->access.address;
+    if (target->origin.name)
+        return xstrdup(target->origin.name);
     char here[HOST_NAME_MAX + 1] = "localhost";
     gethostname(here, sizeof here - 1);
     const char *machine = target->local ? here : address->host;
@@ -113,12 +115,15 @@ void target_enter(struct target *target) {
     json_add_text(entry, "service", target->service ? target->service->name : target->is_dotnet ? "dotnet" : "");
     add_masked(target, entry, "version", target->version);
     add_masked(target, entry, "node", target->node);
+    json_add_text(entry, "group", target->origin.group ? target->origin.group : "");
     json_add_text(entry, "folder", target->folder);
     cJSON_AddBoolToObject(entry, "local", target->local);
     manifest_put(target->run->manifest, "targets", "name", entry);
 }
 
 const char *target_shown(const struct target *target) {
+    if (target->origin.name)
+        return target->origin.name;
     return target->has_address ? target->access.address.shown : target->name;
 }
 

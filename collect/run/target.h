@@ -6,6 +6,7 @@
 
 #include "base/interner.h"
 #include "run/run.h"
+#include "run/share.h"
 
 /* Refusals that have come in, and are about to be told in one message. */
 struct refusals {
@@ -23,6 +24,15 @@ struct target_namer {
     void *context;
 };
 
+/* Where a target stands in a cluster. It is zeroed for one that is in none. */
+struct origin {
+    const char *name, *group;  /* the cluster's for it; the second may be NULL */
+    const struct target *seed; /* the member that told of it */
+    bool relayed;              /* and that passes its requests on */
+    const struct pod *pod;
+    const struct cluster *cluster; /* the pod's */
+};
+
 struct target {
     struct run *run;
     const char *name;   /* unique in the run, and fit for a folder's name */
@@ -36,6 +46,10 @@ struct target {
     bool detected;                 /* that was found out by asking it */
     const char *peer;              /* the numeric address that answered, or NULL */
     const char *version, *node;    /* as the service says, or "" */
+    struct origin origin;
+    bool unreached;  /* from the start until it first answers; the user is spared what follows from that */
+    bool distrusted; /* it was discovered, and so did not get a token that there is */
+    struct share share;
 
     pid_t pid;  /* 0: not on this machine, or not found */
     bool local; /* this machine is the target's */
@@ -72,12 +86,17 @@ bool target_find_process(struct target *target);
 /* Writes the target's entry in the manifest, again if it has changed. */
 void target_enter(struct target *target);
 
-/* Its address, or else its name. */
+/* Its name in its cluster, or its address, or else its name. */
 const char *target_shown(const struct target *target);
 
 /* Whether it is profiled from outside, through the kernel. */
 static inline bool target_is_native(const struct target *target) {
     return !target->has_address && (target->pid || target->launch || target->all_processes);
+}
+
+/* Whether its address came from a cluster, and not from the user or this machine. */
+static inline bool target_is_discovered(const struct target *target) {
+    return target->origin.seed || target->origin.pod;
 }
 
 static inline bool target_wants(const struct target *target, enum capture capture) {

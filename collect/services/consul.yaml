@@ -44,3 +44,15 @@ documents:
   - {capture: metrics, path: /v1/agent/metrics, file: metrics.json, when: window, needs: "agent:read"}
   - {capture: metrics, path: "/v1/agent/metrics?format=prometheus", file: metrics.prom, when: snapshot,
      needs: "agent:read", absent: Prometheus is not enabled}
+
+# Gossip is the agent's own view, so it needs no leader. Status 3 is a member that has left.
+members:
+  self: {path: /v1/agent/self, needs: "agent:read"}
+  lists:
+    - {group: servers, path: /v1/agent/members, needs: "node:read", only: {Tags.role: consul}, skip: {Status: 3},
+       name: Name, host: Addr, self: Config.NodeName}
+    - {group: clients, path: /v1/agent/members, needs: "node:read", only: {Tags.role: node}, skip: {Status: 3},
+       name: Name, host: Addr, self: Config.NodeName}
+  advice: >-
+    if it is running, its API may listen only on loopback, as it does without client_addr, or on another --port.
+    Run cprof-debug on that machine, or name a tunnel to it

@@ -47,6 +47,17 @@ documents:
      absent: Prometheus is not enabled}
   # The agent reads its journal or its log file, whichever it has.
   - {capture: logs, path: "/v1/agent/monitor/export?logs_since={since}&service_name=nomad&plain=true",
-     file: nomad-journal.log, when: since, needs: "agent:read", optional: true}
+     file: nomad-journal.log, when: since, needs: "agent:read", optional: true, relayed: true}
   - {capture: logs, path: "/v1/agent/monitor/export?logs_since={since}&on_disk=true&plain=true",
-     file: nomad-file.log, when: since, needs: "agent:read", optional: true}
+     file: nomad-file.log, when: since, needs: "agent:read", optional: true, relayed: true}
+
+# Gossip and a stale read need no leader.
+members:
+  self: {path: /v1/agent/self, needs: "agent:read"}
+  lists:
+    - {group: servers, path: "/v1/agent/members?stale=true", needs: "node:read", list: Members, skip: {Status: left},
+       region: {member: Tags.region, own: ServerRegion},
+       name: Name, host: Addr, version: Tags.build, self: member.Name, relay: server_id}
+    - {group: clients, path: "/v1/nodes?stale=true", needs: "node:read", skip: {Status: down},
+       name: Name, id: ID, host: Address, version: Version, self: stats.client.node_id, relay: node_id}
+  advice: if it is running, leave --port out to reach it through the agent that you named

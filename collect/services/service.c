@@ -52,7 +52,7 @@ static struct endpoint read_endpoint(struct reading *in, const struct node *map,
 
 static struct endpoint read_document(struct reading *in, const struct node *map) {
     struct endpoint document = read_endpoint(
-        in, map, KEYS("capture", "path", "file", "when", "needs", "absent", "optional", "version", "node"));
+        in, map, KEYS("capture", "path", "file", "when", "needs", "absent", "optional", "version", "node", "relayed"));
     document.capture = read_capture(in, reading_required(in, map, "capture"));
     if (CAPTURE_BIT(document.capture) & CAPTURE_PROFILES)
         reading_fail(in, document_error(map, "a document's capture is metrics, logs, host, agent or members"));
@@ -60,6 +60,7 @@ static struct endpoint read_document(struct reading *in, const struct node *map)
     document.cadence = (enum cadence)reading_choice(in, document_get(map, "when"), cadence_names);
     document.version_at = reading_text(in, document_get(map, "version"));
     document.node_at = reading_text(in, document_get(map, "node"));
+    document.relayed = reading_boolean(in, document_get(map, "relayed"));
     return document;
 }
 
@@ -109,6 +110,48 @@ static void read_detection(struct reading *in, const struct node *root, struct s
     }
 }
 
+static const struct node *read_fields(struct reading *in, const struct node *map) {
+    if (map)
+        reading_fail(in, document_expect(map, NODE_MAP));
+    for (size_t i = 0; map && i < map->count; i++)
+        reading_text(in, map->items[i]);
+    return map;
+}
+
+static struct roster read_roster(struct reading *in, const struct node *map) {
+    const struct node *region = document_get(map, "region");
+    struct roster roster = {.endpoint = read_endpoint(in, map,
+                                                      KEYS("group", "path", "needs", "list", "only", "skip", "region",
+                                                           "name", "id", "host", "version", "self", "relay"))};
+    roster.group = reading_formed(in, reading_required(in, map, "group"), WORD_FORM);
+    roster.list_at = reading_text(in, document_get(map, "list"));
+    roster.only = read_fields(in, document_get(map, "only"));
+    roster.skip = read_fields(in, document_get(map, "skip"));
+    if (reading_map(in, region, KEYS("member", "own"))) {
+        roster.region_at = reading_text(in, reading_required(in, region, "member"));
+        roster.home_at = reading_text(in, reading_required(in, region, "own"));
+    }
+    roster.name_at = reading_text(in, reading_required(in, map, "name"));
+    roster.id_at = document_get(map, "id") ? reading_text(in, document_get(map, "id")) : roster.name_at;
+    roster.host_at = reading_text(in, reading_required(in, map, "host"));
+    roster.version_at = reading_text(in, document_get(map, "version"));
+    roster.self_at = reading_text(in, reading_required(in, map, "self"));
+    roster.relay = reading_formed(in, document_get(map, "relay"), WORD_FORM);
+    return roster;
+}
+
+static void read_members(struct reading *in, const struct node *map, struct service *service) {
+    if (!reading_map(in, map, KEYS("self", "lists", "advice")))
+        return;
+    const struct node *lists = reading_required(in, map, "lists");
+    service->self = read_endpoint(in, reading_required(in, map, "self"), KEYS("path", "needs"));
+    service->member_advice = reading_text(in, document_get(map, "advice"));
+    service->roster_count = document_count(lists);
+    service->rosters = arena_array(in->arena, struct roster, service->roster_count);
+    for (size_t i = 0; i < service->roster_count; i++)
+        service->rosters[i] = read_roster(in, document_item(lists, i));
+}
+
 static void read_hints(struct reading *in, const struct node *list, struct service *service) {
     service->hint_count = document_count(list);
     service->hints = arena_array(in->arena, struct hint, service->hint_count);
@@ -147,7 +190,7 @@ struct error *service_parse(struct arena *arena, const char *file, struct bytes 
     struct reading in = {.arena = arena};
     reading_map(&in, root,
                 KEYS("name", "rank", "fallback", "ports", "detect", "environment", "token", "limits", "profiles", "log",
-                     "documents", "hints", "redact"));
+                     "documents", "members", "hints", "redact"));
     struct service *service = *made = arena_one(arena, struct service);
     service->source = source;
     service->name = reading_formed(&in, reading_required(&in, root, "name"), WORD_FORM);
@@ -158,6 +201,7 @@ struct error *service_parse(struct arena *arena, const char *file, struct bytes 
     read_access(&in, root, service);
     service->log = read_endpoint(&in, document_get(root, "log"), KEYS("path", "needs", "absent"));
     read_documents(&in, document_get(root, "documents"), service);
+    read_members(&in, document_get(root, "members"), service);
     read_hints(&in, document_get(root, "hints"), service);
     service->redact = document_get(root, "redact");
     for (size_t i = 0; i < document_count(service->redact); i++)

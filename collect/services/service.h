@@ -48,6 +48,20 @@ struct endpoint {
     const char *file;
     enum cadence cadence;
     const char *version_at, *node_at; /* paths into the JSON, or NULL */
+    bool relayed;                     /* an agent passes it on to another, as it does profiles and the log */
+};
+
+/* One list of a cluster's members. Its paths lead into an item of the list, and may be NULL unless they are noted. */
+struct roster {
+    const char *group; /* "servers" */
+    struct endpoint endpoint;
+    const char *list_at;             /* in the answer; NULL: that is the list */
+    const struct node *only, *skip;  /* maps from paths to values: an item must have all of one, and not of the other */
+    const char *region_at, *home_at; /* must be equal; the second is in the answer */
+    const char *name_at, *id_at;     /* never NULL */
+    const char *host_at, *version_at;
+    const char *self_at; /* where an agent has its own id, in the service's `self`; never NULL */
+    const char *relay;   /* the query's key for a member's id, with which any agent passes requests on */
 };
 
 /* What to tell the user when a failure's reason matches. */
@@ -80,6 +94,10 @@ struct service {
     struct endpoint log; /* "{level}" in its path stands for the level */
     struct endpoint *documents;
     size_t document_count;
+    struct endpoint self; /* what an agent says of itself */
+    struct roster *rosters;
+    size_t roster_count;
+    const char *member_advice; /* for one that can't be connected to, or NULL */
     struct hint *hints;
     size_t hint_count;
     const struct node *redact; /* a list of patterns, or NULL */

@@ -11,7 +11,8 @@ struct machine {
 
 /* A fleet's bundle does not repeat the collector's machine for each target that runs elsewhere. */
 static bool applies(const struct target *target) {
-    return target_wants(target, CAPTURE_HOST) && (target->local || target->run->targets.count == 1);
+    return target_wants(target, CAPTURE_HOST) &&
+           (target->local || (target->run->targets.count == 1 && !target->origin.pod));
 }
 
 static void machine_describe(const struct target *target, struct plan *plan) {

@@ -1,6 +1,7 @@
 #include "sources/source.h"
 
 extern const struct source cpu_source, documents_source, machine_source, monitor_source, profiles_source, trace_source;
+extern const struct source pod_log_source;
 extern const struct source include_source, journal_source, launch_source, tail_source;
 extern const struct source native_cpu_source, native_io_source, native_offcpu_source, native_threads_source;
 extern const struct source dotnet_source, heap_sampled_source, heap_traced_source;
@@ -13,6 +14,7 @@ static const struct source *const sources[] = {
     &trace_source,
     &documents_source,
     &monitor_source,
+    &pod_log_source,
     &machine_source,
     &tail_source,
     &journal_source,

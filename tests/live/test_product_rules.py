@@ -3,9 +3,9 @@
 import signal
 from contextlib import ExitStack, contextmanager
 
-from support import servers
+from support import clusters, servers
 from support.collecting import collect
-from support.programs import from_conda, from_debian, report
+from support.programs import from_debian, report
 from support.servers import wait_until
 
 
@@ -34,30 +34,8 @@ def evidence(finding):
     return "\n".join(line["text"] for line in finding["evidence"])
 
 
-@contextmanager
-def consul_cluster(folder):
-    with ExitStack() as stack:
-        nodes = []
-        for name in ("first", "second", "third"):
-            api, rpc, lan, wan = servers.free_ports(4)
-            file = servers.written(folder / name / "consul.json", {
-                "node_name": name, "server": True, "bootstrap_expect": 3, "data_dir": str(folder / name / "data"),
-                "bind_addr": "127.0.0.1", "enable_debug": True, "disable_update_check": True,
-                "ports": {"http": api, "server": rpc, "serf_lan": lan, "serf_wan": wan, "dns": -1, "grpc": -1},
-                "retry_join": [node.peer_address for node in nodes], "retry_interval": "200ms",
-                "performance": {"raft_multiplier": 1}, "autopilot": {"cleanup_dead_servers": False},
-                "gossip_lan": {"probe_interval": "300ms", "probe_timeout": "200ms"},
-            })
-            command = [from_conda("consul"), "agent", "-config-file", file]
-            nodes.append(stack.enter_context(servers.started(folder / name, command, api,
-                                                             peer_address=f"127.0.0.1:{lan}")))
-        for node in nodes:
-            node.wait_for("/v1/status/leader", "127.0.0.1")
-        yield nodes
-
-
 def test_consul_loses_a_server_and_then_its_leader(tmp_path):
-    with consul_cluster(tmp_path) as (first, second, third):
+    with clusters.consul(tmp_path) as (first, second, third):
         third.process.kill()
         wait_until(lambda: {"third": 4}.items() <= {m["Name"]: m["Status"]
                                                     for m in first.json("/v1/agent/members")}.items(), "the failure")

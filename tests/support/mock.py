@@ -12,6 +12,8 @@ import gzip
 import json
 import select
 import socket
+import socketserver
+import ssl
 import threading
 import time
 from collections import Counter
@@ -110,11 +112,16 @@ GO = {
 class Mock(ThreadingHTTPServer):
     request_queue_size = 512
 
-    def __init__(self, routes):
-        super().__init__(("127.0.0.1", 0), Request)
+    def __init__(self, routes, host, port):
+        super().__init__((host, port), Request)
         self.routes, self.requests, self.counts, self.closing = routes, [], Counter(), threading.Event()
-        self.address = f"127.0.0.1:{self.server_port}"
+        self.address = f"{host}:{self.server_port}"
         self.lock, self.connections, self.most_connections = threading.Lock(), 0, 0
+
+    def server_bind(self):
+        """Without HTTPServer's look-up of its own name."""
+        socketserver.TCPServer.server_bind(self)
+        self.server_port = self.server_address[1]
 
     @contextmanager
     def counted(self):
@@ -130,8 +137,13 @@ class Mock(ThreadingHTTPServer):
 
 
 @contextmanager
-def serve(routes=None, base=GO):
-    with Mock({**base, **(routes or {})}) as server:
+def serve(routes=None, base=GO, host="127.0.0.1", port=0, tls=None):
+    """`tls` has the paths of a `cert` and its `key`."""
+    with Mock({**base, **(routes or {})}, host, port) as server:
+        if tls:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(tls.cert, tls.key)
+            server.socket = context.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield server

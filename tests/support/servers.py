@@ -80,10 +80,11 @@ class Server:
     token: str = None  # one that may do everything
     tls: Certificates = None
     peer_address: str = None  # what another server of the cluster joins
+    host: str = "127.0.0.1"
 
     @property
     def address(self):
-        return f"127.0.0.1:{self.port}"
+        return f"{self.host}:{self.port}"
 
     @property
     def url(self):

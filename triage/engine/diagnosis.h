@@ -52,7 +52,7 @@ struct diagnosis {
     VEC(struct skipped) skipped;
     VEC(struct fine) fine;
     double cores;                     /* of the first target's machine; NaN if unknown */
-    const struct facts *latest_facts; /* of the target that was judged last */
+    const struct facts *latest_facts; /* those that were made last */
 };
 
 /* Appends a function's name as titles and evidence are to have it. */

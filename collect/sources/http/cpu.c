@@ -1,10 +1,14 @@
 /* CPU profiles, back to back. Go sends nothing of one until it ends, so each covers one interval at most: a service
- * that dies costs only that. Where the server allows less, an interval has several: profile.prof, profile-2.prof, … */
+ * that dies costs only that. Where the server allows less, an interval has several: profile.prof, profile-2.prof, …
+ * Targets that have too few connections between them take turns, each with a part of every interval. */
 #include "sources/http/fetch.h"
 #include "sources/source.h"
 
 /* Profiles last whole seconds. One may run this far past its interval, where the next would otherwise wait. */
 #define OVERRUN (300 * MILLISECOND)
+
+/* Go needs about this long, after a profile's seconds, to send it. */
+#define WRAPPING_UP (250 * MILLISECOND)
 
 struct cpu {
     struct fetch fetch;
@@ -34,6 +38,19 @@ static void end_interval(struct cpu *cpu) {
         fetch_give_up(&cpu->fetch);
     cpu->pieces = 0;
     cpu->failed = 0;
+}
+
+static int64_t turn_length(const struct target *target) {
+    return MAX(target->run->schedule.interval / (int64_t)target->share.turns, SECOND + WRAPPING_UP);
+}
+
+/* The start of the target's first turn from `time` on. */
+static int64_t next_turn(const struct target *target, int64_t time) {
+    if (!target->share.turns)
+        return time;
+    int64_t round = turn_length(target) * (int64_t)target->share.turns;
+    int64_t first = target->run->schedule.start + turn_length(target) * (int64_t)target->share.turn;
+    return time <= first ? first : first + (time - first + round - 1) / round * round;
 }
 
 static void start_next(void *state) {
@@ -90,6 +107,8 @@ static void on_fetched(struct fetch *fetch) {
     cpu->waiting = fetch->verdict == VERDICT_BUSY;
     bool can_shorten = (fetch->verdict == VERDICT_TOO_LONG || fetch->verdict == VERDICT_CUT) && fetch->seconds > 1;
     int64_t due = loop_now() + fetch->pause;
+    if (!cpu->waiting)
+        due = next_turn(fetch->target, due);
     if (cpu->uncut)
         review_cut(cpu);
     if (can_shorten)
@@ -97,7 +116,7 @@ static void on_fetched(struct fetch *fetch) {
     if (fetch->verdict == VERDICT_OK) {
         cpu->pieces += fetch_settle(fetch);
         /* A server that answers at once must not be asked in a tight loop. */
-        due = fetch->sent + SECOND;
+        due = next_turn(fetch->target, fetch->sent + SECOND);
     } else if (fetch->verdict == VERDICT_TOO_LONG && can_shorten) {
         due = 0;
     } else if (cpu->waiting) {
@@ -118,7 +137,12 @@ static void *cpu_open(struct target *target) {
     *cpu = (struct cpu){.fetch = fetch_of_profile(target, CAPTURE_CPU, on_fetched, cpu),
                         .next = {.fire = start_next, .context = cpu},
                         .longest = target->service->longest_profile};
-    start_next(cpu);
+    if (target->share.turns)
+        cpu->longest = MIN(cpu->longest, (turn_length(target) - WRAPPING_UP) / SECOND);
+    if (target->share.turn)
+        loop_arm(target->run->loop, &cpu->next, next_turn(target, 0));
+    else
+        start_next(cpu);
     return cpu;
 }
 
@@ -132,9 +156,12 @@ static bool cpu_busy(const void *state) {
 
 static void cpu_close(void *state) {
     struct cpu *cpu = state;
+    struct target *target = cpu->fetch.target;
+    if (!cpu->fetch.file_name && !cpu->fetch.off && !target->run->interrupted)
+        target_fail(target, CAPTURE_CPU, NULL, "its turn did not come; raise --duration or --connections");
     if (!fetch_busy(&cpu->fetch))
         end_interval(cpu);
-    loop_disarm(cpu->fetch.target->run->loop, &cpu->next);
+    loop_disarm(target->run->loop, &cpu->next);
     fetch_close(&cpu->fetch);
     free(cpu);
 }

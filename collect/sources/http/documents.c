@@ -18,7 +18,7 @@ struct documents {
 };
 
 static bool applies(const struct target *target, const struct endpoint *endpoint) {
-    return target_wants(target, endpoint->capture) &&
+    return target_wants(target, endpoint->capture) && (endpoint->relayed || !target->origin.relayed) &&
            (endpoint->cadence != CADENCE_SINCE || target->run->options->since);
 }
 
@@ -137,6 +137,9 @@ static void *documents_open(struct target *target) {
     const struct service *service = target->service;
     if (!service)
         return NULL;
+    if (target->origin.relayed && target_wants(target, CAPTURE_METRICS))
+        target_absent(target, CAPTURE_METRICS, NULL,
+                      "another agent passes on only its profiles and its log; --port reaches it directly");
     struct documents *documents = xcalloc(1, sizeof *documents + service->document_count * sizeof *documents->items);
     for (size_t i = 0; i < service->document_count; i++)
         if (applies(target, &service->documents[i]))

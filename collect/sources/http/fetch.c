@@ -95,7 +95,7 @@ static void send_request(void *context) {
     fetch->received = 0;
     fetch->hurried = false;
     struct request request = {
-        .access = &fetch->target->access,
+        .access = fetch->access ? fetch->access : &fetch->target->access,
         .path = fetch->request_path,
         .patience = fetch->seconds * SECOND + FETCH_PATIENCE,
         .lasting = fetch->seconds > 0,
@@ -157,6 +157,7 @@ bool fetch_settle(struct fetch *fetch) {
     switch (fetch->verdict) {
     case VERDICT_OK:
         fetch->served = true;
+        target->unreached &= fetch->access != NULL;
         return target_check(target, fetch->capture, fetch->file_name, spool_keep(TAKE(fetch->file)));
     case VERDICT_ABSENT:
         report_absence(fetch);
@@ -189,16 +190,32 @@ bool fetch_busy(const struct fetch *fetch) {
     return fetch->call || fetch->retry.armed;
 }
 
-/* A proxy may take hurrying for a client that has gone, so it is not done without need. */
+static void drop_unsent(struct fetch *fetch) {
+    struct target *target = fetch->target;
+    client_cancel(&fetch->call);
+    if (!target->run->interrupted && !(target->share.turns && fetch->served))
+        target_fail(target, fetch->capture, fetch->file_name, "it got no connection before the run ended");
+}
+
+/* The API server's proxy takes hurrying for a client that has gone, so there a profile ends in time or not at all. */
+static void stop_behind_gateway(struct fetch *fetch, int64_t left) {
+    if (left < RUN_GRACE_INTERRUPTED - SECOND || !fetch->target->run->interrupted)
+        return;
+    client_cancel(&fetch->call);
+    target_absent(fetch->target, fetch->capture, fetch->file_name,
+                  "the run was interrupted, and a profile can't be ended early through the API server's proxy");
+}
+
+/* Any proxy may do the same, so it is not done without need. */
 void fetch_stop(struct fetch *fetch) {
     int64_t sent = fetch->call ? client_sent(fetch->call) : 0;
-    if (!fetch->call || fetch->hurried || (sent && sent + fetch->seconds * SECOND < loop_now() + ABOUT_TO_END))
+    int64_t left = sent + fetch->seconds * SECOND - loop_now();
+    if (!fetch->call || fetch->hurried || (sent && left < ABOUT_TO_END))
         return;
-    if (!(fetch->hurried = client_hurry(fetch->call))) {
-        client_cancel(&fetch->call);
-        if (!fetch->target->run->interrupted)
-            target_fail(fetch->target, fetch->capture, fetch->file_name, "it got no connection before the run ended");
-    }
+    if (sent && fetch->target->access.gateway)
+        stop_behind_gateway(fetch, left);
+    else if (!(fetch->hurried = client_hurry(fetch->call)))
+        drop_unsent(fetch);
 }
 
 void fetch_close(struct fetch *fetch) {

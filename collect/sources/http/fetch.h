@@ -12,6 +12,7 @@
 struct fetch {
     /* Its owner sets these, and zeroes the rest. */
     struct target *target;
+    const struct access *access; /* NULL: the target's */
     const struct endpoint *endpoint;
     enum capture capture;
     enum body body;

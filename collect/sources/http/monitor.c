@@ -1,5 +1,6 @@
 /* A product's own log stream, for the whole run. It may be quiet for any time, and is opened again if it ends. */
 #include "base/units.h"
+#include "run/chorus.h"
 #include "sources/http/body.h"
 #include "sources/http/verdict.h"
 #include "sources/source.h"
@@ -92,9 +93,7 @@ static void lower_level(struct monitor *monitor) {
     target_note(monitor->target, CAPTURE_LOGS,
                 "the log passed %d lines a second, so its level was lowered from debug to info to spare the service",
                 MOST_LINES_A_SECOND);
-    run_say(monitor->target->run, RUN_NEWS,
-            "%s: the log is busy, so its level is lowered to info; --log-level keeps one",
-            target_shown(monitor->target));
+    chorus_say(monitor->target, RUN_NEWS, "the log is busy, so its level is lowered to info; --log-level keeps one");
 }
 
 static void report_end(struct monitor *monitor, const struct reply *reply) {
@@ -159,6 +158,10 @@ static void close_stream(void *state) {
 static void *monitor_open(struct target *target) {
     if (!applies(target))
         return NULL;
+    if (target->share.no_stream) {
+        target_absent(target, CAPTURE_LOGS, NULL, SHARE_LEFT_OUT);
+        return NULL;
+    }
     struct monitor *monitor = xmalloc(sizeof *monitor);
     *monitor =
         (struct monitor){.target = target,

@@ -63,7 +63,11 @@ static void *trace_open(struct target *target) {
     *trace = (struct trace){.fetch = fetch_of_profile(target, CAPTURE_TRACE, on_fetched, trace),
                             .next = {.fire = start, .context = trace},
                             .seconds = seconds_for(target)};
-    trace->fetch.enough = ENOUGH_BYTES;
+    trace->fetch.enough = target->access.gateway ? 0 : ENOUGH_BYTES;
+    if (target->share.no_trace && !trace->fetch.off) {
+        trace->fetch.off = true;
+        target_absent(target, CAPTURE_TRACE, NULL, SHARE_LEFT_OUT);
+    }
     start(trace);
     return trace;
 }

@@ -72,12 +72,19 @@ static char *explain_redirect(const struct reply *reply) {
                      err ? "" : to.endpoint);
 }
 
+/* Kubernetes wraps what it has to say in a Status. */
+static char *words_of(struct bytes body) {
+    AUTO(cJSON) status = cJSON_ParseWithLength(body.data, body.length);
+    const char *message = json_text(status, "apiVersion") ? json_text(status, "message") : NULL;
+    return message ? xstrdup(message) : bytes_dup(body);
+}
+
 static char *explain_status(const struct reply *reply, struct redactor *redactor) {
     enum { LONGEST_QUOTE = 200 };
     if (reply->status / 100 == 3)
         return explain_redirect(reply);
     /* Masked before it is cut, as half a secret would not be recognised. */
-    AUTO_FREE char *body = bytes_dup(reply->head);
+    AUTO_FREE char *body = words_of(reply->head);
     AUTO_FREE char *masked = redact_text(redactor, body);
     struct bytes rest = bytes_trim(bytes_of(masked));
     AUTO_BUFFER quote = {0};

@@ -1,0 +1,192 @@
+#include "fleet/members.h"
+
+#include <fnmatch.h>
+
+#include "base/limits.h"
+#include "fleet/ask.h"
+#include "fleet/roster.h"
+#include "run/credentials.h"
+#include "run/detect.h"
+
+/* The target that was named, and what it has said. */
+struct survey {
+    struct run *run;
+    struct target *seed;
+    VEC(const char *) words; /* of --members */
+    cJSON *self;             /* what it says of itself */
+    const char *port;        /* of those that are reached directly */
+    roster_entries entries;
+};
+
+static struct error *meet_seed(struct survey *survey) {
+    struct detection detection;
+    struct target *seed = survey->seed;
+    detect_all(survey->run, &detection);
+    if (detection.contact == CONTACT_FAILED)
+        return error_new("%s", detection.trouble);
+    if (detection.contact == CONTACT_SILENT)
+        return error_new("it gives no answer, so it can't list its members; name another of them");
+    if (!seed->service->roster_count)
+        return error_new("%s does not list its members; name them, or pass --targets-file", seed->service->name);
+    struct error *err = credentials_add_all(seed);
+    credentials_protect(seed);
+    return err;
+}
+
+static struct error *ask_seed(const struct survey *survey, const struct endpoint *endpoint, struct answer *answer) {
+    struct error *err = ask_get(survey->run, &survey->seed->access, endpoint->path, answer);
+    if (!err || !endpoint->needs || (answer->status != 401 && answer->status != 403))
+        return error_wrap(err, "its members can't be listed");
+    error_free(err);
+    return error_new("listing its members is refused (HTTP %ld). Pass a token with %s", answer->status,
+                     endpoint->needs);
+}
+
+static bool is_group(const struct service *service, const char *word) {
+    for (size_t i = 0; i < service->roster_count; i++)
+        if (strcmp(word, service->rosters[i].group) == 0)
+            return true;
+    return false;
+}
+
+/* Without a name: whether the word could choose anyone on that roster. */
+static bool chooses(const struct survey *survey, const char *word, const struct roster *roster, const char *name) {
+    if (is_group(survey->seed->service, word))
+        return strcmp(word, roster->group) == 0;
+    return strcmp(word, "all") == 0 || !name || fnmatch(word, name, 0) == 0;
+}
+
+static bool is_chosen(const struct survey *survey, const struct roster *roster, const char *name) {
+    vec_each(word, &survey->words)
+        if (chooses(survey, *word, roster, name))
+            return true;
+    return false;
+}
+
+static struct error *read_rosters(struct survey *survey) {
+    const struct service *service = survey->seed->service;
+    AUTO_FREE struct answer self = {0};
+    struct error *err = ask_seed(survey, &service->self, &self);
+    survey->self = err ? NULL : cJSON_Parse(buffer_text(&self.body));
+    for (size_t i = 0; i < service->roster_count && !err; i++) {
+        const struct roster *roster = &service->rosters[i];
+        AUTO_FREE struct answer answer = {0};
+        if (is_chosen(survey, roster, NULL) && !(err = ask_seed(survey, &roster->endpoint, &answer)))
+            err = roster_read(survey->run->arena, roster, buffer_bytes(&answer.body), &survey->entries);
+    }
+    return err;
+}
+
+/* Where a token may not see members, a product can answer with an empty list in place of a refusal. */
+static struct error *check_words(const struct survey *survey) {
+    const char *needs = survey->seed->service->rosters[0].endpoint.needs;
+    vec_each(word, &survey->words) {
+        bool found = survey->entries.count && is_group(survey->seed->service, *word);
+        vec_each(entry, &survey->entries)
+            found = found || chooses(survey, *word, entry->roster, entry->name);
+        if (!found)
+            return error_new("\"%s\" matches none of its members; choose %s, all, or names%s%s", *word,
+                             survey->seed->service->rosters[0].group, needs ? ". A token sees those where it has " : "",
+                             needs ? needs : "");
+    }
+    return NULL;
+}
+
+static bool is_seed(const struct survey *survey, const struct roster_entry *entry) {
+    const char *own = json_text(survey->self, entry->roster->self_at);
+    return own && strcmp(own, entry->id) == 0;
+}
+
+static struct target *add_relayed(const struct survey *survey, const struct roster_entry *entry) {
+    struct address address = survey->seed->access.address;
+    address.query = arena_printf(survey->run->arena, "%s%s%s", address.query ? address.query : "",
+                                 address.query ? "&" : "", entry->relay);
+    struct target *target = target_add_address(survey->run, &address);
+    target->origin.relayed = true;
+    return target;
+}
+
+/* NULL, after a warning, where it has no address of its own. `taken` has the endpoints so far. */
+static struct target *add_direct(const struct survey *survey, const struct roster_entry *entry,
+                                 struct interner *taken) {
+    struct run *run = survey->run;
+    struct address address;
+    AUTO_FREE char *url =
+        xasprintf("%s://%s:%s", survey->seed->access.tls ? "https" : "http", entry->host, survey->port);
+    AUTO(error) err = address_parse(run->arena, url, &address);
+    uint32_t known = interner_count(taken);
+    if (!err && interner_add(taken, bytes_of(address.endpoint)) == known)
+        return target_add_address(run, &address);
+    run_say(run, RUN_TROUBLE, "%s is left out, as %s; name its address as a target", entry->name,
+            err ? "the list has no usable address for it" : "it shares its host with another member");
+    run->failures++;
+    return NULL;
+}
+
+static void describe(struct target *target, const struct roster_entry *entry) {
+    target->origin.name = target->node = entry->name;
+    target->origin.group = entry->roster->group;
+}
+
+/* Its own address may be in the list under another member's name, where they share a host. */
+static void find_seed(const struct survey *survey, struct interner *taken) {
+    interner_add(taken, bytes_of(survey->seed->access.address.endpoint));
+    vec_each(entry, &survey->entries) {
+        if (!is_seed(survey, entry))
+            continue;
+        AUTO_FREE char *endpoint = xasprintf("%s:%s", entry->host, survey->port);
+        interner_add(taken, bytes_of(endpoint));
+        if (!survey->seed->origin.name)
+            describe(survey->seed, entry);
+    }
+}
+
+static struct error *add_chosen(const struct survey *survey) {
+    struct run *run = survey->run;
+    AUTO(interner) taken = interner_new();
+    find_seed(survey, taken);
+    size_t count = 1;
+    vec_each(entry, &survey->entries) {
+        if (is_seed(survey, entry) || !is_chosen(survey, entry->roster, entry->name))
+            continue;
+        if (++count > LIMIT_TARGETS)
+            return error_new("one run takes %d targets at most; choose fewer members, by their names", LIMIT_TARGETS);
+        bool relayed = *entry->relay && !run->options->fleet.port;
+        struct target *target = relayed ? add_relayed(survey, entry) : add_direct(survey, entry, taken);
+        if (!target)
+            continue;
+        describe(target, entry);
+        target->origin.seed = survey->seed;
+        target->service = survey->seed->service;
+        target->version = relayed ? entry->version : "";
+    }
+    return NULL;
+}
+
+/* Gossip does not say where a member's API listens. */
+static struct error *choose_port(struct survey *survey) {
+    const struct target *seed = survey->seed;
+    const char *given = survey->run->options->fleet.port;
+    int64_t port = seed->access.address.port;
+    if (seed->access.address.socket_path && seed->service->port_count)
+        port = seed->service->ports[0];
+    if (given && !(bytes_to_int(bytes_of(given), &port) && port > 0 && port <= UINT16_MAX))
+        return error_new("the --port of members is a number from 1 to %d", UINT16_MAX);
+    survey->port = arena_printf(survey->run->arena, "%d", (int)port);
+    return NULL;
+}
+
+struct error *members_add(struct run *run) {
+    if (run->targets.count != 1 || !run->targets.items[0]->has_address)
+        return error_new("--members takes one target, the agent to ask; name its address");
+    struct survey survey = {.run = run, .seed = run->targets.items[0]};
+    for (struct bytes rest = bytes_of(run->options->fleet.members); rest.length;)
+        vec_push(&survey.words, arena_copy(run->arena, bytes_trim(bytes_cut(&rest, ','))));
+    struct error *err = meet_seed(&survey);
+    if (!err && !(err = choose_port(&survey)) && !(err = read_rosters(&survey)) && !(err = check_words(&survey)))
+        err = add_chosen(&survey);
+    cJSON_Delete(survey.self);
+    vec_free(&survey.words);
+    vec_free(&survey.entries);
+    return error_wrap(err, "%s", survey.seed->access.address.shown);
+}

@@ -1,0 +1,153 @@
+#include "fleet/pod.h"
+
+#include "base/json.h"
+
+/* Where net/http/pprof's own example listens. A port need not be declared to be reached. */
+enum { USUAL_PORT = 6060, LONGEST_NAME = 253 };
+
+/* How likely a declared port is to serve profiles. */
+enum fit { FIT_NONE, FIT_ANY, FIT_HTTP, FIT_METRICS, FIT_PRODUCT, FIT_DEBUG, FIT_PPROF, FIT_ASKED };
+
+static const struct {
+    const char *word;
+    enum fit fit;
+} port_words[] = {{"prof", FIT_PPROF}, {"debug", FIT_DEBUG}, {"metrics", FIT_METRICS}, {"http", FIT_HTTP}};
+
+struct wish {
+    const struct pod_choice *choice;
+    const char *name; /* of the port, or NULL */
+    int64_t number;   /* or 0 */
+    bool tls;
+};
+
+static const char *text_at(const cJSON *item, const char *path) {
+    const char *text = json_text(item, path);
+    return text ? text : "";
+}
+
+static const cJSON *first_at(const cJSON *item, const char *path) {
+    const cJSON *list = json_at(item, path);
+    return cJSON_IsArray(list) ? list->child : NULL;
+}
+
+static const cJSON *named(const cJSON *first, const char *name) {
+    while (first && strcmp(text_at(first, "name"), name) != 0)
+        first = first->next;
+    return first;
+}
+
+static uint16_t number_of(const cJSON *port) {
+    double number = json_number(port, "containerPort");
+    return (uint16_t)(number >= 1 && number <= UINT16_MAX ? number : 0);
+}
+
+static enum fit fit_of(const cJSON *port, const struct wish *wish) {
+    const char *name = text_at(port, "name"), *protocol = text_at(port, "protocol");
+    if (!number_of(port) || (*protocol && strcmp(protocol, "TCP") != 0))
+        return FIT_NONE;
+    if (wish->name || wish->number)
+        return (wish->name ? strcmp(name, wish->name) == 0 : number_of(port) == wish->number) ? FIT_ASKED : FIT_NONE;
+    enum fit fit = FIT_ANY;
+    for (size_t i = 0; i < COUNT_OF(port_words); i++)
+        fit = strstr(name, port_words[i].word) ? MAX(fit, port_words[i].fit) : fit;
+    for (size_t i = 0; i < wish->choice->usual_port_count; i++)
+        fit = number_of(port) == wish->choice->usual_ports[i] ? MAX(fit, FIT_PRODUCT) : fit;
+    return fit;
+}
+
+/* As kubectl chooses it. */
+static const cJSON *default_container(const cJSON *item) {
+    const char *name = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(
+        json_at(item, "metadata.annotations"), "kubectl.kubernetes.io/default-container"));
+    const cJSON *first = first_at(item, "spec.containers");
+    return name && named(first, name) ? named(first, name) : first;
+}
+
+/* Sets the pod's port, and returns its container; or NULL. */
+static const cJSON *choose_port(const cJSON *item, const struct wish *wish, struct pod *pod) {
+    const char *asked = wish->choice->container;
+    const cJSON *first = first_at(item, "spec.containers");
+    const cJSON *owner = asked ? named(first, asked) : default_container(item);
+    enum fit best = FIT_NONE;
+    pod->port = wish->name ? 0 : wish->number ? (uint16_t)wish->number : USUAL_PORT;
+    pod->tls = wish->tls;
+    for (const cJSON *container = first; container; container = container->next) {
+        if (asked && container != owner)
+            continue;
+        for (const cJSON *port = first_at(container, "ports"); port; port = port->next) {
+            if (fit_of(port, wish) <= best)
+                continue;
+            best = fit_of(port, wish);
+            owner = container;
+            pod->port = number_of(port);
+            pod->tls = wish->tls || strstr(text_at(port, "name"), "https");
+        }
+    }
+    return owner;
+}
+
+static void copy_field(cJSON *into, const char *key, const cJSON *from, const char *path) {
+    if (json_at(from, path))
+        cJSON_AddItemToObject(into, key, cJSON_Duplicate(json_at(from, path), true));
+}
+
+static const char *summarise(struct arena *arena, const cJSON *item, const cJSON *container, const cJSON *status) {
+    AUTO(cJSON) summary = cJSON_CreateObject();
+    copy_field(summary, "name", item, "metadata.name");
+    copy_field(summary, "namespace", item, "metadata.namespace");
+    copy_field(summary, "node", item, "spec.nodeName");
+    copy_field(summary, "phase", item, "status.phase");
+    copy_field(summary, "container", container, "name");
+    copy_field(summary, "image", container, "image");
+    copy_field(summary, "resources", container, "resources");
+    copy_field(summary, "ready", status, "ready");
+    copy_field(summary, "restarts", status, "restartCount");
+    copy_field(summary, "state", status, "state");
+    copy_field(summary, "last_state", status, "lastState");
+    AUTO_FREE char *text = alloc_check(cJSON_PrintUnformatted(summary));
+    return arena_copy(arena, bytes_of(text));
+}
+
+static struct pod pod_of(struct arena *arena, const cJSON *item, const struct wish *wish) {
+    struct pod pod = {.name = arena_copy(arena, bytes_of(text_at(item, "metadata.name"))),
+                      .node = arena_copy(arena, bytes_of(text_at(item, "spec.nodeName")))};
+    const cJSON *container = choose_port(item, wish, &pod);
+    pod.container = arena_copy(arena, bytes_of(text_at(container, "name")));
+    const cJSON *status = named(first_at(item, "status.containerStatuses"), pod.container);
+    pod.restarted = json_number(status, "restartCount") > 0;
+    pod.summary = summarise(arena, item, container, status);
+    return pod;
+}
+
+/* It becomes a part of paths. */
+static bool is_name(const char *name) {
+    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789.-");
+    return length && length <= LONGEST_NAME && !name[length] && *name != '.';
+}
+
+static struct error *read_wish(const struct pod_choice *choice, struct wish *wish) {
+    struct bytes port = bytes_of(choice->port ? choice->port : "");
+    *wish = (struct wish){.choice = choice, .tls = bytes_consume(&port, "https:")};
+    if (!bytes_to_int(port, &wish->number))
+        wish->name = port.length ? port.data : NULL;
+    else if (wish->number < 1 || wish->number > UINT16_MAX)
+        return error_new("--port is a name, or a number from 1 to %d", UINT16_MAX);
+    return NULL;
+}
+
+struct error *pod_read_page(struct arena *arena, struct bytes page, const struct pod_choice *choice, pod_list *pods,
+                            const char **next) {
+    struct wish wish;
+    struct error *err = read_wish(choice, &wish);
+    if (err)
+        return err;
+    AUTO(cJSON) document = page.length ? cJSON_ParseWithLength(page.data, page.length) : NULL;
+    if (strcmp(text_at(document, "kind"), "PodList") != 0)
+        return error_new("the answer is no list of pods; check that this is the API server's address");
+    for (const cJSON *item = first_at(document, "items"); item; item = item->next)
+        if (is_name(text_at(item, "metadata.name")) && strcmp(text_at(item, "status.phase"), "Succeeded") != 0)
+            vec_push(pods, pod_of(arena, item, &wish));
+    const char *token = text_at(document, "metadata.continue");
+    *next = *token ? arena_copy(arena, bytes_of(token)) : NULL;
+    return NULL;
+}

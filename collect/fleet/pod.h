@@ -1,0 +1,28 @@
+/* What is needed of each pod in one page of the API server's list. The page is untrusted. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/vec.h"
+
+struct pod {
+    const char *name, *node;
+    const char *container; /* "" where the pod has none by the name that was asked for */
+    const char *summary;   /* JSON: its state and resources, and nothing of its environment, arguments or annotations */
+    uint16_t port;         /* 0: it has none by the name that was asked for */
+    bool tls, restarted;
+    const char *path; /* under the API server; left to the caller */
+};
+
+typedef VEC(struct pod) pod_list;
+
+struct pod_choice {
+    const char *port, *container; /* as the options say, or NULL */
+    const uint16_t *usual_ports;  /* the products' */
+    size_t usual_port_count;
+};
+
+/* Appends the page's pods, but for those that have finished their work. `*next` is what continues the list, or NULL.
+ * Strings live in `arena`. */
+struct error *pod_read_page(struct arena *arena, struct bytes page, const struct pod_choice *choice, pod_list *pods,
+                            const char **next) MUST_USE;

@@ -1,0 +1,134 @@
+#include "fleet/kubeconfig.h"
+#include "fleet/list.h"
+#include "fleet/plugin.h"
+#include "fleet/pod.h"
+#include "fleet/roster.h"
+#include "services/catalog.h"
+#include "support/test.h"
+
+#define PEM_IN_BASE64 "LS0tLS1CRUdJTiBYLS0tLS0="
+
+static const char managed[] = "current-context: prod\n"
+                              "contexts: [{name: prod, context: {cluster: c, user: u, namespace: shop}}]\n"
+                              "clusters:\n"
+                              "- name: c\n"
+                              "  cluster: {server: 'https://c.test', certificate-authority-data: " PEM_IN_BASE64 "}\n"
+                              "users:\n"
+                              "- name: u\n"
+                              "  user:\n"
+                              "    client-key: keys/u.pem\n"
+                              "    exec: {apiVersion: v1, command: bin/login, args: [a, ''], env: null}\n";
+
+static void a_kubeconfigs_paths_start_at_its_folder(void **state) {
+    (void)state;
+    AUTO(arena) arena = arena_new();
+    struct kubeconfig config;
+    assert_ok(kubeconfig_parse(arena, "home/config", bytes_of(managed), NULL, &config));
+    assert_string_equal(config.settings[SETTING_CA_PEM], "-----BEGIN X-----");
+    assert_string_equal(config.settings[SETTING_CLIENT_KEY], "home/keys/u.pem");
+    assert_string_equal(config.exec->arguments[0], "home/bin/login");
+    assert_string_equal(config.exec->arguments[2], "");
+    assert_null(config.exec->environment[0]);
+}
+
+static void the_first_kubeconfig_that_has_a_name_wins(void **state) {
+    (void)state;
+    AUTO(arena) arena = arena_new();
+    struct node *first = NULL, *second = NULL;
+    assert_ok(document_parse(arena, "a",
+                             bytes_of("{current-context: '', contexts: null, users: [{name: u, user: "
+                                      "{token: mine}}]}"),
+                             &first));
+    assert_ok(document_parse(arena, "b", bytes_of(managed), &second));
+    struct kubeconfig config;
+    assert_ok(kubeconfig_read(arena, (const struct node *const[]){first, second}, 2, NULL, &config));
+    assert_string_equal(config.settings[SETTING_TOKEN], "mine");
+    assert_string_equal(config.namespace, "shop");
+    assert_null(config.exec);
+}
+
+static void a_kubeconfig_cut_anywhere_is_refused_or_has_a_server(void **state) {
+    (void)state;
+    for (size_t length = 0; length < sizeof managed; length++) {
+        AUTO(arena) arena = arena_new();
+        struct kubeconfig config;
+        AUTO(error) err = kubeconfig_parse(arena, "config", (struct bytes){managed, length}, NULL, &config);
+        assert_true(err || config.server);
+    }
+}
+
+static void a_plugins_token_cannot_add_a_header(void **state) {
+    (void)state;
+    AUTO(arena) arena = arena_new();
+    struct plugin_credential credential;
+    AUTO(error) err = plugin_parse(arena, bytes_of("{\"status\": {\"token\": \"a\\r\\nB: c\"}}"), &credential);
+    assert_non_null(err);
+}
+
+static void a_list_names_the_line_that_is_wrong(void **state) {
+    (void)state;
+    AUTO(arena) arena = arena_new();
+    AUTO(stream) in = stream_from_bytes(bytes_of("a:1 b:2 # c\n\nuser:secret@host\n"));
+    AUTO_FREE address_list addresses = {0};
+    AUTO(error) err = list_read(arena, in, &addresses);
+    assert_int_equal(addresses.count, 2);
+    assert_string_equal(error_message(err), "line 3: it has no port; write host:port, a URL or unix:///path");
+}
+
+static void a_roster_has_only_the_members_of_this_region_that_have_not_left(void **state) {
+    (void)state;
+    AUTO(arena) arena = arena_new();
+    struct catalog catalog;
+    assert_ok(catalog_load(arena, "nomad", &catalog));
+    static const char answer[] =
+        "{\"ServerRegion\": \"eu\", \"Members\": [7, {\"Name\": \"a&b\", \"Addr\": \"::1\", \"Tags\": {\"region\": "
+        "\"eu\"}}, {\"Name\": \"far\", \"Tags\": {\"region\": \"us\"}}, {\"Name\": \"gone\", \"Status\": \"left\", "
+        "\"Tags\": {\"region\": \"eu\"}}]}";
+    AUTO_FREE roster_entries entries = {0};
+    assert_ok(roster_read(arena, &catalog.chosen->rosters[0], bytes_of(answer), &entries));
+    assert_int_equal(entries.count, 1);
+    assert_string_equal(entries.items[0].host, "[::1]");
+    assert_string_equal(entries.items[0].relay, "server_id=a%26b");
+}
+
+static void a_pods_port_is_the_one_asked_for_or_the_likeliest(void **state) {
+    (void)state;
+    static const char page[] =
+        "{\"kind\": \"PodList\", \"items\": [{\"metadata\": {\"name\": \"../x\"}}, {\"metadata\": {\"name\": \"p\"}, "
+        "\"spec\": {\"containers\": [{\"name\": \"mesh\", \"ports\": [{\"name\": \"https-metrics\", \"containerPort\": "
+        "15020}]}, {\"name\": \"app\", \"ports\": [{\"name\": \"debug\", \"containerPort\": 53, \"protocol\": \"UDP\"},"
+        " {\"containerPort\": 8500}]}]}}]}";
+    static const struct {
+        const char *port, *container, *owner;
+        uint16_t number;
+        bool tls;
+    } cases[] = {
+        {NULL, NULL, "app", 8500, false},        {NULL, "mesh", "mesh", 15020, true},
+        {"https:8500", NULL, "app", 8500, true}, {"7000", NULL, "mesh", 7000, false},
+        {"admin", NULL, "mesh", 0, false},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO(arena) arena = arena_new();
+        struct pod_choice choice = {cases[i].port, cases[i].container, (const uint16_t[]){8500}, 1};
+        AUTO_FREE pod_list pods = {0};
+        const char *next = NULL;
+        assert_ok(pod_read_page(arena, bytes_of(page), &choice, &pods, &next));
+        assert_int_equal(pods.count, 1);
+        assert_string_equal(pods.items[0].container, cases[i].owner);
+        assert_int_equal(pods.items[0].port, cases[i].number);
+        assert_int_equal(pods.items[0].tls, cases[i].tls);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_kubeconfigs_paths_start_at_its_folder),
+        cmocka_unit_test(the_first_kubeconfig_that_has_a_name_wins),
+        cmocka_unit_test(a_kubeconfig_cut_anywhere_is_refused_or_has_a_server),
+        cmocka_unit_test(a_plugins_token_cannot_add_a_header),
+        cmocka_unit_test(a_list_names_the_line_that_is_wrong),
+        cmocka_unit_test(a_roster_has_only_the_members_of_this_region_that_have_not_left),
+        cmocka_unit_test(a_pods_port_is_the_one_asked_for_or_the_likeliest),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
