@@ -50,7 +50,9 @@ rules:
     # Go 1.21 doesn't say who asked, and a capture's own goroutine dump is the likeliest.
     when: (by_gc or own) and (mean >= 100ms or average >= 0.2 and count >= 5)
     severity: info
-    warning: average >= 0.2 and count >= 3 and (own or mean >= 50ms)
+    # A machine that keeps a nearly idle process waiting stretches its few pauses too.
+    warning: >-
+      average >= 0.2 and (own and count >= 10 or count >= 3 and mean >= 50ms and otherwise(cpu.cores >= noticeable, true))
     symptom: true
     score: 23 + average
     limit: 1

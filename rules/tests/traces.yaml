@@ -99,6 +99,13 @@ tests:
     expect:
       fires: {rule: long-pauses, severity: warning, says: the garbage collector stops}
 
+  - name: an idle process's pauses are the machine's doing
+    cpu: {stack: *render, cores: 0.02}
+    trace:
+      pause: {stack: *build, reason: GC sweep termination, contentions: 4, delay: 600ms}
+    expect:
+      fires: {rule: long-pauses, severity: info}
+
   - name: the capture's own goroutine dump is no finding
     trace:
       pause: {stack: [*http, net/http/pprof.Index, runtime.Stack], reason: all goroutines stack trace, contentions: 6, delay: 700ms}
