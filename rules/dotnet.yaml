@@ -118,7 +118,7 @@ rules:
     check: locks
     for: threads.groups
     applies: dotnet
-    when: (lock or wait == "semaphore" and request) and median >= 3 and last >= 2
+    when: (lock or wait == "semaphore" and request) and median >= if(lock, 2, 3) and last >= 2
     score: 68
     explains: [{rule: thread-pileup, when: shares_stack}]
     culprit: "{function}"
@@ -224,7 +224,7 @@ rules:
     let: &pauses
       paused: rate(metric("gc_pause_seconds")) * 1s
     when: share >= 20% and (paused >= 10% or paused >= 3% and rate >= 1GiB/s)
-    critical: paused >= 30%
+    critical: paused >= 30% or otherwise(rate >= 1GiB/s and cpu.cores >= max(1, 25% * capacity), false)
     score: 71 + share
     limit: 1
     explains:

@@ -7,8 +7,6 @@
 #include "archive/walk.h"
 #include "base/interner.h"
 #include "base/timestamp.h"
-#include "formats/nettrace.h"
-#include "formats/pprof.h"
 
 enum { NEWEST_FORMAT = 1 };
 
@@ -142,24 +140,6 @@ static void set_included_apart(struct site *site) {
     }
 }
 
-/* The collector has stored what a .NET process's traces hold, and it alone had their names for all of them. */
-static void set_digested_traces_aside(struct site *site) {
-    AUTO(interner) digested = interner_new();
-    vec_each(member, &site->members)
-        if ((*member)->format == &pprof_format)
-            interner_add(digested, (struct bytes){(const char *)&(*member)->target, sizeof(struct target *)});
-    vec_each(each, &site->members) {
-        struct member *member = *each;
-        struct bytes target = {(const char *)&member->target, sizeof(struct target *)};
-        if (member->format != &nettrace_format || is_included(site, member) ||
-            interner_find(digested, target) == INTERNER_ABSENT)
-            continue;
-        member->shapes = SHAPE_PROFILES;
-        member->damaged = false;
-        member_set_aside(member, "it is kept for PerfView; the profiles and metrics beside it were made of it");
-    }
-}
-
 static void apply_file_entry(struct member *member, const cJSON *entry) {
     member->time = site_time_at(entry, "start");
     if (cJSON_IsTrue(json_at(entry, "decoded"))) {
@@ -270,7 +250,6 @@ static void cprof_arrange(struct site *site) {
     read_targets(&reading);
     assign_targets(&reading);
     set_included_apart(site);
-    set_digested_traces_aside(site);
     read_files(&reading);
     read_gaps(&reading, "absent", false);
     read_gaps(&reading, "failed", true);

@@ -26,7 +26,6 @@
 #include "base/buffer.h"
 #include "formats/format.h"
 
-/* In a cprof bundle that has pprof files for a target, its traces are only kept for other tools, and not judged. */
 extern const struct format nettrace_format;
 
 /* What the traces of one process hold. They share their methods' names, their counters and their locks' owners, so

@@ -23,11 +23,12 @@ static void add_point(struct nettrace *process, struct nettrace_series *series, 
     process->kept += sizeof point;
 }
 
-/* Within a second, increments add up. Of a level the least is kept, which has the least garbage in it. */
+/* Within a second, increments add up, but for the zeros that mark a trace's ends. Of a level the least is kept, which
+ * has the least garbage in it. */
 void nettrace_counters_add(struct nettrace *process, const char *name, bool increments, struct point point) {
     struct nettrace_series *series = series_of(process, bytes_of(name), bytes_of(""), increments);
     struct point *last = series->points.count ? vec_last(&series->points) : NULL;
-    if (!last || last->time / SECOND != point.time / SECOND || (increments && (!point.value || !last->value)))
+    if (!last || last->time / SECOND != point.time / SECOND || (increments && (point.value == 0 || last->value == 0)))
         add_point(process, series, point);
     else
         last->value = increments ? last->value + point.value : fmin(last->value, point.value);

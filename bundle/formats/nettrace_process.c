@@ -1,11 +1,10 @@
 #include "formats/nettrace_process.h"
 
-#include "base/limits.h"
-
-enum { ENTRY_BYTES = 48 };
+/* A name is looked at for each frame that has it, so its length multiplies the work. */
+enum { LONGEST_TEXT = 1024, ENTRY_BYTES = 48 };
 
 uint32_t nettrace_process_text(struct nettrace *process, struct bytes text) {
-    text = bytes_prefix(text, LIMIT_NAME_BYTES);
+    text = bytes_prefix(text, LONGEST_TEXT);
     uint32_t known = interner_count(process->texts);
     uint32_t id = interner_add(process->texts, text);
     process->kept += id == known ? text.length + ENTRY_BYTES : 0;

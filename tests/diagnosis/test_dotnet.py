@@ -56,8 +56,8 @@ def test_an_idle_web_application_is_healthy():
 
 
 def test_every_incident_is_named_first_and_every_healthy_case_is_quiet():
-    scored = run(shared("tools/score"), "--triage", TRIAGE, "--only", "^dotnet", "--max-noisy", "0", shared("incidents"))
-    assert re.search(r"first (\d+)/\1, found \1/\1, .* quiet (\d+)/\2, failed 0", scored.stdout)
+    scored = run(shared("tools/score"), "--triage", TRIAGE, "--only", "^dotnet", shared("incidents"), timeout=600)
+    assert re.search(r"first (\d+)/\1, found \1/\1, noisy 0/\1, quiet (\d+)/\2, failed 0", scored.stdout)
 
 
 def test_sleepers_that_are_flagged_like_busy_threads_take_no_cpu():

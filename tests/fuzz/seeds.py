@@ -13,6 +13,7 @@ from pathlib import Path
 import yaml
 
 import binary_seeds
+import nettrace_seeds
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "tests"))
@@ -194,6 +195,7 @@ def secrets():
 
 MADE = {
     "pprof": profiles,
+    "nettrace": nettrace_seeds.traces,
     "perf-data": binary_seeds.perf_files,
     "archive": archives,
     "layout": layouts,

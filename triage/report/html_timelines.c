@@ -36,6 +36,10 @@ static const char *const common_names[] = {
     "go_trace_heap_bytes",
     "go_trace_heap_goal_bytes",
     "go_trace_gc_pause_seconds",
+    "managed_heap",
+    "live_heap",
+    "pool_threads",
+    "pool_queue",
 };
 
 static void add_points(cJSON *object, const double *times, const double *values, size_t count) {

@@ -5,6 +5,7 @@
 #include "formats/log_file.h"
 #include "formats/memleak.h"
 #include "formats/metrics.h"
+#include "formats/nettrace.h"
 #include "formats/perf_data.h"
 #include "formats/perf_script.h"
 #include "formats/pprof.h"
@@ -55,6 +56,7 @@ READER(goroutine_dump)
 READER(prometheus)
 READER(memleak)
 READER(folded)
+READER(nettrace)
 
 static void read_json(struct bytes input) {
     read_as(&go_metrics_format, input);
@@ -82,5 +84,6 @@ const struct fuzz_target format_targets[] = {
     {"legacy", "bundle/formats/{legacy*,profile_text}.c", read_legacy},
     {"memleak", "bundle/formats/memleak.c", read_memleak},
     {"folded", "bundle/formats/folded.c", read_folded},
+    {"nettrace", "bundle/formats/nettrace*.c", read_nettrace},
     {0},
 };

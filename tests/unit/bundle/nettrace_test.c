@@ -20,7 +20,7 @@ static const struct {
 };
 
 /* A method's code is at 256 times its number. */
-enum { RUN = 1, RANK, SLEEP, POLL, DEBIT, CREDIT, ENTER, LOAD, RESUME, SHOW, START, SHOW_STUB };
+enum { RUN = 1, RANK, SLEEP, POLL, DEBIT, CREDIT, ENTER, LOAD, RESUME, SHOW, START, SHOW_STUB, GENERATED, ROUTE };
 static const char *const methods[][2] = {
     [RUN] = {"Shop.Worker", "Run"},
     [RANK] = {"Shop.Search", "Rank"},
@@ -34,9 +34,23 @@ static const char *const methods[][2] = {
     [SHOW] = {"Shop.Cart+<Show>d__2", "MoveNext"},
     [START] = {"System.Runtime.CompilerServices.AsyncMethodBuilderCore", "Start"},
     [SHOW_STUB] = {"Shop.Cart", "Show"},
+    [GENERATED] = {"dynamicClass", "lambda_method7"},
+    [ROUTE] = {"Microsoft.AspNetCore.Routing.EndpointMiddleware", "Invoke"},
 };
 
-enum { RANKING = 1, SLEEPING, POLLING, DEBITING, CREDITING, RESUMED, STARTED };
+enum {
+    RANKING = 1,
+    SLEEPING,
+    POLLING,
+    DEBITING,
+    CREDITING,
+    RESUMED,
+    STARTED,
+    INLINED,
+    CALLING,
+    BARE_LOCK,
+    OTHER_BARE_LOCK
+};
 static const int stacks[][5] = {
     [RANKING] = {RANK, RUN},
     [SLEEPING] = {SLEEP, RUN},
@@ -45,6 +59,10 @@ static const int stacks[][5] = {
     [CREDITING] = {ENTER, CREDIT},
     [RESUMED] = {SHOW, RESUME, LOAD, RUN},
     [STARTED] = {SHOW, START, SHOW_STUB, RUN},
+    [INLINED] = {SLEEP, GENERATED, ROUTE},
+    [CALLING] = {RANK, GENERATED, ROUTE},
+    [BARE_LOCK] = {DEBIT},
+    [OTHER_BARE_LOCK] = {DEBIT, RUN},
 };
 
 struct trace {
@@ -282,6 +300,22 @@ static void an_async_method_is_one_frame_and_is_not_blamed_for_what_it_resumes(v
     assert_contains(last_of(&reading->evidence, PROFILE_WALL), "Shop.Worker.Run;Shop.Cart.Show;[other] 31");
 }
 
+static void an_inlined_endpoint_is_named_after_what_it_calls(void **state) {
+    struct trace trace = start(4);
+    add_samples(&trace, (uint32_t[]){INLINED, 0}, EXTERNAL);
+    AUTO(reading) reading = read_whole(&trace);
+    assert_contains(last_of(&reading->evidence, PROFILE_WALL), ".Invoke;Shop.Search.Rank.caller;System.Threading");
+}
+
+static void a_wait_with_no_frame_and_no_event_is_known_by_the_others_in_its_method(void **state) {
+    struct trace trace = start(4);
+    add_contention(&trace, 2, BARE_LOCK, 1);
+    add_samples(&trace, (uint32_t[]){OTHER_BARE_LOCK, BARE_LOCK, POLLING, 0}, EXTERNAL);
+    AUTO(reading) reading = read_whole(&trace);
+    assert_contains(last_of(&reading->evidence, PROFILE_THREAD), "Shop.Worker.Run;Shop.Till.Debit;[lock]");
+    assert_contains(last_of(&reading->evidence, PROFILE_THREAD), "Shop.Broker.Poll;[other]");
+}
+
 static void traces_of_one_process_share_their_names_and_lock_owners(void **state) {
     struct trace traces[] = {start(6), start(4), start(4)};
     add_samples(&traces[0], (uint32_t[]){DEBITING, CREDITING, 0}, EXTERNAL);
@@ -369,6 +403,8 @@ int main(void) {
         cmocka_unit_test(only_what_ran_is_cpu_however_it_is_flagged),
         cmocka_unit_test(a_loop_that_is_stopped_at_many_addresses_ran_and_a_thread_parked_beside_it_did_not),
         cmocka_unit_test(an_async_method_is_one_frame_and_is_not_blamed_for_what_it_resumes),
+        cmocka_unit_test(an_inlined_endpoint_is_named_after_what_it_calls),
+        cmocka_unit_test(a_wait_with_no_frame_and_no_event_is_known_by_the_others_in_its_method),
         cmocka_unit_test(traces_of_one_process_share_their_names_and_lock_owners),
         cmocka_unit_test(an_exception_gives_its_type_and_not_its_message),
         cmocka_unit_test(a_trace_that_is_cut_off_gives_its_samples_and_says_why_they_have_no_names),

@@ -198,10 +198,13 @@ export function chartsOf(data: Data, target: Target): Chart[] {
       "Memory",
       "bytes",
       total("heap in use", heap),
+      level("managed heap", metrics.managed_heap),
+      level("alive after a collection", metrics.live_heap),
       level("resident", metrics.rss),
       level("taken by Go", metrics.go_memory),
     ),
     chart("goroutines", "Goroutines", "number", total("goroutines", goroutines)),
+    chart("pool", "Thread pool", "number", level("threads", metrics.pool_threads), level("queued", metrics.pool_queue)),
     chart(
       "descriptors",
       "Descriptors and threads",
