@@ -1,22 +1,15 @@
-/* What input may ask of us. Sizes that come from a file are checked against these before memory is spent on them.
- * docs/limits.md states them for users. */
+/* Fixed bounds on what input may ask of us. Those that a user can move are in base/limit.h.
+ * docs/limits.md states both. */
 #pragma once
 
 #include <stddef.h>
 
-/* A file that has to be whole in memory, after inflating. */
-#define LIMIT_PROFILE_BYTES ((size_t)1 << 30)
+/* What the collector takes from another program: a JSON document, a YAML one, and a line. */
 #define LIMIT_JSON_BYTES ((size_t)64 << 20)
 #define LIMIT_YAML_BYTES ((size_t)4 << 20)
-
-/* A longer line of text is cut here, and its rest is passed over. */
 #define LIMIT_LINE_BYTES ((size_t)1 << 20)
 
-#define LIMIT_STACK_FRAMES 65536
 #define LIMIT_SAMPLE_TYPES 64
-
-/* Frames and bytes of names that each byte of a pprof file may stand for, once its references are followed. */
-#define LIMIT_PROFILE_GROWTH 64
 
 /* A name that would be longer once demangled stays mangled. */
 #define LIMIT_NAME_BYTES ((size_t)32 << 10)
@@ -35,31 +28,20 @@
 #define LIMIT_NETTRACE_KEPT_BYTES ((size_t)1 << 30)
 #define LIMIT_NETTRACE_SECONDS 86400
 
-/* A Go execution trace. One generation, or all of a trace from before Go 1.22, has to be whole in memory. */
-#define LIMIT_TRACE_BYTES ((size_t)1 << 30)
+/* A Go execution trace. */
 #define LIMIT_TRACE_GOROUTINES 2000000 /* alive at once */
 #define LIMIT_TRACE_THREADS 500000
 #define LIMIT_TRACE_STACK_BYTES ((size_t)256 << 20) /* of its distinct stacks, frames and names */
 #define LIMIT_TRACE_SAMPLES 2000000                 /* in all its profiles */
 
-/* Goroutine dumps in one file. Of more, the first ones and the last are kept. */
-#define LIMIT_DUMPS 10000
-
-/* Archives and compression, one inside the other. */
-#define LIMIT_NESTING 8
-#define LIMIT_FOLDER_DEPTH 64
-#define LIMIT_MEMBERS 200000 /* files in one input */
-#define LIMIT_PATH_BYTES 1024
-
-/* Of a pipe that has to be read twice, as it arrives. */
-#define LIMIT_KEPT_INPUT_BYTES ((size_t)1 << 30)
+/* An event's or a binary's name, as it is shown for a perf.data file. */
+#define LIMIT_PERF_NAME_BYTES 1024
 
 /* Distinct templates, request patterns and seconds in one log file. Past these, lines are counted more coarsely. */
 #define LIMIT_LOG_TEMPLATES 10000
 #define LIMIT_LOG_SECONDS 200000
 
-/* Distinct series in one file, and the zeros that are added for windows in which a counter did not move. */
-#define LIMIT_SERIES 1000000
+/* The zeros that are added for windows in which a counter did not move. */
 #define LIMIT_FILLED_WINDOWS 4000000
 
 /* What the collector copies from this machine: of one log, or under one --include; of that, from before the run. */
@@ -74,9 +56,6 @@
 
 /* In one run of the collector. */
 #define LIMIT_TARGETS 1000
-
-/* What `cprof-debug redact` unpacks to disk. */
-#define LIMIT_REDACTED_BYTES (16ULL << 30)
 
 /* Rules, check topics and metric names in all rule files together, and the names under one `let`. */
 #define LIMIT_RULE_ENTRIES 2000
@@ -104,9 +83,5 @@
     5000000 /* of one call over a table, in one world: its parts times the rows it visits \
              */
 
-#define LIMIT_YAML_DEPTH 64
-#define LIMIT_YAML_NODES 1000000 /* counting each use of an alias in full, and each further LIMIT_YAML_WORD bytes */
+/* Each so many bytes of a text count as one more value in a YAML file. */
 #define LIMIT_YAML_WORD 64
-
-/* Steps that one match of a regular expression may take. Past it, the text counts as not matching. */
-#define LIMIT_REGEX_STEPS 1000000

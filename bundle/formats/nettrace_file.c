@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/limit.h"
 #include "base/limits.h"
 #include "base/timestamp.h"
 
@@ -60,7 +61,8 @@ bool nettrace_file_clock(struct nettrace_file *file, struct cursor *header) {
 
 static uint32_t add_stack(struct nettrace_file *file, struct cursor in, struct buffer *addresses) {
     buffer_set_length(addresses, 0);
-    for (size_t depth = 0; cursor_left(&in) >= file->pointer_size && depth < LIMIT_STACK_FRAMES; depth++) {
+    for (size_t depth = 0; cursor_left(&in) >= file->pointer_size && limit_has_room(LIMIT_ON_STACK_DEPTH, depth);
+         depth++) {
         uint64_t address = cursor_little_endian(&in, file->pointer_size);
         buffer_add(addresses, KEY_OF(address));
     }

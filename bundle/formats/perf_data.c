@@ -86,7 +86,7 @@ static struct bytes name_of(const struct perf_file_event *event) {
     for (size_t i = 0; i < COUNT_OF(usual) && !event->name.length; i++)
         if (usual[i].type == event->attributes.type && usual[i].config == event->attributes.config)
             return bytes_of(usual[i].name);
-    return bytes_prefix(event->name, LIMIT_PATH_BYTES);
+    return bytes_prefix(event->name, LIMIT_PERF_NAME_BYTES);
 }
 
 static void take_entry(struct reading *reading, const struct perf_file_entry *entry) {
@@ -121,7 +121,7 @@ static void tell_missing(const struct reading *reading, const struct modules *mo
     buffer_printf(
         out, "%sthe recorded builds of these are not at hand, so their code has no names: ", out->length ? "; " : "");
     for (size_t i = 0; i < MIN(files.count, LISTED); i++)
-        buffer_printf(out, "%s%.*s", i ? ", " : "", LIMIT_PATH_BYTES, files.items[i]);
+        buffer_printf(out, "%s%.*s", i ? ", " : "", LIMIT_PERF_NAME_BYTES, files.items[i]);
     if (files.count > LISTED)
         buffer_printf(out, " and %zu more", files.count - LISTED);
     buffer_add_text(out, ". Name them with --binary, or " WAY_OUT);

@@ -2,7 +2,7 @@
 #include <isa-l/igzip_lib.h>
 
 #include "base/gzip.h"
-#include "base/limits.h"
+#include "base/limit.h"
 #include "redact/stage.h"
 
 /* ISA-L wants a member's header, with its file name, in one call. */
@@ -53,8 +53,8 @@ static struct error *inflate_step(struct gzip_stage *gzip, struct bytes *packed,
     *packed = bytes_skip(*packed, packed->length - inflater->avail_in);
     *length = sizeof plain - inflater->avail_out;
     gzip->inflated += *length;
-    if (gzip->stage.output.depth > 0 && gzip->inflated > LIMIT_PROFILE_BYTES)
-        return error_new("compressed data within compressed data holds more than 1 GiB");
+    if (gzip->stage.output.depth > 0 && gzip->inflated > limit_value(LIMIT_ON_PROFILE_SIZE))
+        return limit_error(LIMIT_ON_PROFILE_SIZE, "compressed data within compressed data holds too much");
     if (status != ISAL_DECOMP_OK)
         return error_new("the compressed data is damaged");
     return gzip->content->write(gzip->content, (struct bytes){(char *)plain, *length});

@@ -1,7 +1,7 @@
 /* In a profile, only strings that name no code are masked: labels and comments. Fields pass as they come until the
  * string table starts, which Go writes last; the rest is held until it is known what each string is used for. */
 #include "base/interner.h"
-#include "base/limits.h"
+#include "base/limit.h"
 #include "formats/protobuf.h"
 #include "redact/name.h"
 #include "redact/stage.h"
@@ -131,8 +131,8 @@ static struct error *pprof_write(struct stage *stage, struct bytes chunk) {
     struct pprof_stage *pprof = (struct pprof_stage *)stage;
     if (pprof->fallback)
         return pprof->fallback->write(pprof->fallback, chunk);
-    if (pprof->held.length + chunk.length > LIMIT_PROFILE_BYTES)
-        return error_new("the profile's strings take more than 1 GiB");
+    if (pprof->held.length + chunk.length > limit_value(LIMIT_ON_PROFILE_SIZE))
+        return limit_error(LIMIT_ON_PROFILE_SIZE, "the profile's strings are too large");
     buffer_add(&pprof->held, chunk);
     struct cursor in = cursor_over(bytes_skip(buffer_bytes(&pprof->held), pprof->read));
     size_t passing = 0;

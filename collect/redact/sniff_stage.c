@@ -1,6 +1,6 @@
 /* Holds a file's first bytes until they say what it is: a first line of plain text, or HEAD_SIZE of anything. */
 #include "base/gzip.h"
-#include "base/limits.h"
+#include "base/limit.h"
 #include "redact/ascii.h"
 #include "redact/stage.h"
 
@@ -51,8 +51,8 @@ static struct error *choose(struct bytes head, struct stage_output output, struc
         if (bytes_starts_with(bytes_skip(head, row->offset), row->magic))
             return error_new("it is %s, which can't be checked for secrets; unpack it first", row->name);
     }
-    if (gzip_starts(head) && output.depth >= LIMIT_NESTING)
-        return error_new("it is compressed more than %d times over", LIMIT_NESTING);
+    if (gzip_starts(head) && (size_t)output.depth >= limit_value(LIMIT_ON_NESTING))
+        return limit_error(LIMIT_ON_NESTING, "it is compressed too many times over");
     if (is_text)
         *chosen = text_stage_new(output);
     else if (gzip_starts(head))

@@ -2,7 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/interner.h"
-#include "base/limits.h"
+#include "base/limit.h"
 
 #define MANIFEST "manifest.json"
 
@@ -18,7 +18,7 @@ static struct error *collect(void *text, struct bytes chunk) {
 
 /* NULL if it is not ours: hcdiag has a manifest.json too. */
 static cJSON *read_parts(const struct staging *staging, const struct staged *file) {
-    if (!bytes_is(bytes_base_name(bytes_of(file->path)), MANIFEST) || file->size > LIMIT_JSON_BYTES)
+    if (!bytes_is(bytes_base_name(bytes_of(file->path)), MANIFEST) || file->size > limit_value(LIMIT_ON_JSON_SIZE))
         return NULL;
     AUTO_BUFFER text = {0};
     AUTO(error) err = staging_read(staging, file, collect, &text);

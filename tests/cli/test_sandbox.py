@@ -57,7 +57,7 @@ def test_redact_can_only_read_its_input(could, tmp_path):
 
 
 def test_the_shell_reads_and_writes_what_a_line_names(tmp_path):
-    unpacked(tmp_path, {"now": profile("cpu", 9, 100), "file": profile("cpu", 0, 30), "in/1/cpu": profile("cpu", 0, 45)})
+    unpacked(tmp_path, {"now": profile("cpu", 9, 100), "file": profile("cpu", 0, 30), "in/cpu": profile("cpu", 0, 45)})
     lines = "base=file\ntop > one\nbase in\ntop --format tsv -o two\ntop --base file >three\n"
     triage("shell", "now", input=lines, cwd=tmp_path)
     assert [re.search(r"\b(\d+)(ns|\t)", (tmp_path / name).read_text())[1] for name in ("one", "two", "three")] == [

@@ -1,7 +1,7 @@
 /* A case's stacks, as the profiles that Go or the collector would have written. */
 #include <math.h>
 
-#include "base/limits.h"
+#include "base/limit.h"
 #include "base/timestamp.h"
 #include "engine/sketch.h"
 #include "model/rewrite.h"
@@ -61,8 +61,9 @@ static struct error *add_frames(struct pool *pool, const struct node *node, fram
             if (name.length)
                 vec_push(frames, frame_of(pool, name));
         }
-        if (frames->count > LIMIT_STACK_FRAMES)
-            err = document_error(node, "this is past the limit of %d frames", LIMIT_STACK_FRAMES);
+        if (frames->count > limit_value(LIMIT_ON_STACK_DEPTH))
+            err = document_error(node, "this is past the limit of %zu frames; --max stack-depth=N raises it",
+                                 limit_value(LIMIT_ON_STACK_DEPTH));
     }
     return err;
 }

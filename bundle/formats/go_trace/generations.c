@@ -1,6 +1,6 @@
 /* From Go 1.22 on, a trace is a run of generations of about a second. Each has its own strings and stacks, at its end,
  * so one generation at a time is held in memory. A flight recorder's snapshot is the last few of them. */
-#include "base/limits.h"
+#include "base/limit.h"
 #include "base/units.h"
 #include "formats/go_trace/replay.h"
 
@@ -142,8 +142,8 @@ static struct error *read_batch(struct replay *replay, struct generation *genera
     if (body.length < header.length)
         return cut_off(in);
     size_t batches = replay->lanes.batches.count + generation->definitions.count;
-    if (generation->data.length + batches * sizeof(struct lane_batch) > LIMIT_TRACE_BYTES)
-        return error_new("a generation is larger than %zu MiB, the most that is read", LIMIT_TRACE_BYTES >> 20);
+    if (generation->data.length + batches * sizeof(struct lane_batch) > limit_value(LIMIT_ON_PROFILE_SIZE))
+        return limit_error(LIMIT_ON_PROFILE_SIZE, "a generation is too large");
     add_batch(replay, generation, header, body);
     stream_skip(in, body.length);
     return NULL;

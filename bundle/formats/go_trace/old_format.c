@@ -1,6 +1,6 @@
 /* The traces of Go 1.11 to 1.21. An idle processor's batch, the clock's frequency and all stacks are written only at
  * the end, so the whole file is held in memory. An event's first byte has its type and how many numbers follow. */
-#include "base/limits.h"
+#include "base/limit.h"
 #include "base/units.h"
 #include "formats/go_trace/replay.h"
 
@@ -253,7 +253,7 @@ static size_t survey(struct replay *replay, struct bytes data) {
 struct error *old_format_read(struct replay *replay, struct stream *in) {
     static const struct dialect dialect = {decode, is_due, play};
     struct bytes data;
-    AUTO(error) failure = stream_rest(in, LIMIT_TRACE_BYTES, &data);
+    AUTO(error) failure = limit_read_rest(LIMIT_ON_PROFILE_SIZE, in, &data);
     if (data.length == 0)
         return TAKE(failure);
     dictionary_open(&replay->dictionary, data);

@@ -1,7 +1,7 @@
 #include "formats/goroutine_dump.h"
 
 #include "base/buffer.h"
-#include "base/limits.h"
+#include "base/limit.h"
 #include "base/timestamp.h"
 #include "support/reading.h"
 
@@ -147,12 +147,12 @@ static void a_log_keeps_its_own_lines(void **state) {
 
 static void past_the_limit_the_last_dump_is_still_kept(void **state) {
     AUTO_BUFFER text = {0};
-    for (int i = 0; i <= LIMIT_DUMPS; i++)
+    for (size_t i = 0; i <= limit_value(LIMIT_ON_DUMPS); i++)
         buffer_add_text(&text, MAIN);
     buffer_add_text(&text, WORKER(7));
     AUTO(reading) reading = reading_of(buffer_bytes(&text));
     assert_contains(reading->problem, "10001 goroutine dumps");
-    assert_int_equal(reading->evidence.profiles.count, LIMIT_DUMPS);
+    assert_int_equal(reading->evidence.profiles.count, limit_value(LIMIT_ON_DUMPS));
     assert_int_equal(profile_total(*vec_last(&reading->evidence.profiles), 0), 2);
 }
 

@@ -3,7 +3,7 @@
 
 #include "base/encoding.h"
 #include "base/gzip.h"
-#include "base/limits.h"
+#include "base/limit.h"
 
 static struct error *read_three(void *state, char *into, size_t room, size_t *length) {
     struct bytes *rest = state;
@@ -35,13 +35,13 @@ static void lines_lose_their_ends_and_the_last_needs_none(void **state) {
 }
 
 static void a_long_line_is_cut_and_the_next_is_whole(void **state) {
-    for (size_t length = LIMIT_LINE_BYTES - 1; length <= LIMIT_LINE_BYTES + 1; length++) {
+    for (size_t length = limit_value(LIMIT_ON_LINE_SIZE) - 1; length <= limit_value(LIMIT_ON_LINE_SIZE) + 1; length++) {
         AUTO_BUFFER text = {0};
         buffer_printf(&text, "%*s\nnext\n", (int)length, "x");
         AUTO(stream) in = stream_from_bytes(buffer_bytes(&text));
         struct bytes line;
         assert_true(stream_line(in, &line));
-        assert_int_equal(line.length, MIN(length, LIMIT_LINE_BYTES));
+        assert_int_equal(line.length, MIN(length, limit_value(LIMIT_ON_LINE_SIZE)));
         check_line(in, "next");
     }
 }

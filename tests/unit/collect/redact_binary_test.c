@@ -55,7 +55,7 @@ static void what_cannot_be_checked_is_refused(void **state) {
         packed = (struct buffer){0};
         gzip_deflate(buffer_bytes(&inner), &packed);
     }
-    assert_fails_with(filter_run(redactor, buffer_bytes(&packed), 99, &ignored), "more than 8 times");
+    assert_fails_with(filter_run(redactor, buffer_bytes(&packed), 99, &ignored), "too many times");
 }
 
 static void add_counted(struct buffer *out, const char *start, const char *text) {
