@@ -223,7 +223,7 @@ rules:
     applies: dotnet
     let: &pauses
       paused: rate(metric("gc_pause_seconds")) * 1s
-    when: share >= 20% and (paused >= 10% or paused >= 3% and rate >= 1GiB/s)
+    when: share >= 20% and (paused >= 10% and rate >= 20MiB/s or paused >= 3% and rate >= 1GiB/s)
     critical: paused >= 30% or otherwise(rate >= 1GiB/s and cpu.cores >= max(1, 25% * capacity), false)
     score: 71 + share
     limit: 1

@@ -38,12 +38,12 @@ metrics:
     - {name: "*.runtime.total_gc_runs", counter: true}
     - {name: memstats.NumGC, counter: true}
 
-  # .NET, from its events or else its counters.
+  # .NET, from its counters or else its events, which have gaps where a trace reached its size.
   managed_heap: [{name: dotnet_gc_heap_size, scale: 1000000}]
   live_heap: [dotnet_heap_after_gc_bytes]
-  gc_pause_seconds: [dotnet_gc_pause_seconds_total, {name: dotnet_total_pause_time_by_gc_total, scale: 0.001}]
-  collections: [dotnet_gc_collections_total, dotnet_gen_0_gc_count_total]
-  full_collections: [dotnet_gc_full_collections_total, dotnet_gen_2_gc_count_total]
+  gc_pause_seconds: [{name: dotnet_total_pause_time_by_gc_total, scale: 0.001}, dotnet_gc_pause_seconds_total]
+  collections: [dotnet_gen_0_gc_count_total, dotnet_gc_collections_total]
+  full_collections: [dotnet_gen_2_gc_count_total, dotnet_gc_full_collections_total]
   pool_threads: [dotnet_threadpool_thread_count]
   pool_queue: [dotnet_threadpool_queue_length]
   pool_starved: [dotnet_threadpool_starved_total]

@@ -8,11 +8,20 @@
 /* Threads that stay long in unknown native code ran only if the counter leaves room for this much of their time. */
 #define MOST_OF_IT 0.7
 
+#define NEAR (5 * SECOND)
+
+/* A short burst of samples may fall before the counter's first reading, or after its last. */
+static double cpu_usage(const struct nettrace *process, const struct nettrace_window *window) {
+    double usage = nettrace_counters_during(process, "cpu_usage", window->start, window->end);
+    return isnan(usage) ? nettrace_counters_during(process, "cpu_usage", window->start - NEAR, window->end + NEAR)
+                        : usage;
+}
+
 /* Under a CPU quota the counter is a share of fewer processors than the header has, which shows as more CPU than the
  * sampled threads, the collector and a core's worth of compiler could have used. */
 static double counted_cores(const struct nettrace *process, const struct nettrace_window *window, double sampled) {
     double processors = nettrace_process_processors(process);
-    double cores = nettrace_counters_during(process, "cpu_usage", window->start, window->end) / 100 * processors;
+    double cores = cpu_usage(process, window) / 100 * processors;
     double pauses = nettrace_counters_during(process, "gc_pause_seconds", window->start, window->end);
     return cores > 0 && cores <= fmin(processors, sampled + fmax(pauses, 0) * processors + 1) ? cores : NAN;
 }

@@ -101,7 +101,7 @@ static void give_topic(const struct giver *giver, const struct nettrace_trace *t
 static bool covers(const struct nettrace *process, const struct nettrace_trace *trace, enum nettrace_topic topic) {
     static const char *const counters[TOPIC_COUNT] = {
         [TOPIC_CONTENTION] = "monitor_lock_contention_count", [TOPIC_EXCEPTIONS] = "exception_count"};
-    return trace->has[topic] || (counters[topic] && trace->has_counters && trace->has_runtime_events &&
+    return trace->has[topic] || (counters[topic] && trace->has_runtime_events &&
                                  nettrace_counters_during(process, counters[topic], trace->start, trace->end) < 1);
 }
 

@@ -135,6 +135,11 @@ tests:
     metrics: {dotnet_gc_pause_seconds_total: 0..3}
     expect: {quiet: [allocation-pressure, gc-pauses]}
 
+  - name: long pauses are not blamed on a method that allocates little
+    allocations: [{stack: *list, bytes: 400MiB}]
+    metrics: {dotnet_gc_pause_seconds_total: 0..30}
+    expect: {fires: {rule: gc-pauses}, quiet: [allocation-pressure]}
+
   - name: a storm is named where it starts, and not at each await on its way up
     exceptions:
       - {stack: [*pool, Acme.Web.Invoices.List, *rethrown], count: 30000, type: System.FormatException}

@@ -204,8 +204,8 @@ static void add_samples(struct trace *trace, const uint32_t *stack_of_thread, ui
     }
 }
 
-static void add_usage(struct trace *trace, double percent) {
-    for (uint64_t ticks = 0; ticks <= 3000; ticks += 1000) {
+static void add_usage(struct trace *trace, double percent, uint64_t from) {
+    for (uint64_t ticks = from; ticks <= from + 3000; ticks += 1000) {
         put_wide(&trace->payload, "cpu-usage");
         buffer_add(&trace->payload, (struct bytes){(const char *)&percent, sizeof percent});
         add_event(trace, COUNTER, 4, 0, ticks);
@@ -269,10 +269,40 @@ static void only_what_ran_is_cpu_however_it_is_flagged(void **state) {
         struct trace trace = start(i % 2 ? 6 : 4);
         add_samples(&trace, cases[i / 2].stacks, cases[i / 2].flag);
         if (cases[i / 2].usage > 0)
-            add_usage(&trace, cases[i / 2].usage);
+            add_usage(&trace, cases[i / 2].usage, 0);
         AUTO(reading) reading = read_whole(&trace);
         assert_string_equal(last_of(&reading->evidence, PROFILE_CPU), cases[i / 2].cpu);
     }
+}
+
+static void a_burst_before_the_counters_first_reading_goes_by_the_nearest(void **state) {
+    struct trace trace = start(4);
+    add_samples(&trace, (uint32_t[]){RANKING, 0}, MANAGED);
+    add_usage(&trace, 12.5, 4000);
+    AUTO(reading) reading = read_whole(&trace);
+    assert_string_equal(last_of(&reading->evidence, PROFILE_CPU), "Shop.Worker.Run;Shop.Search.Rank 31 1500000000\n");
+}
+
+static void the_kernels_samples_get_their_names_from_a_perf_map_or_a_trace(void **state) {
+    struct trace trace = start(4);
+    add_rundown(&trace);
+    AUTO_BUFFER file = finish(&trace);
+    AUTO(stream) in = stream_from_bytes(buffer_bytes(&file));
+    AUTO(nettrace) process = nettrace_new();
+    assert_ok(nettrace_add(process, in));
+    AUTO(pool) pool = pool_new();
+    mapping_id generated = pool_add_mapping(pool, (struct mapping){.file = pool_add_string(pool, bytes_of("anon"))});
+    function_id mapped = pool_add_function(pool, bytes_of("instance void [Shop] Shop.Cart+<Show>d__2::MoveNext()"));
+    frame_id frames[] = {pool_add_frame(pool, (struct frame){.function = pool_add_function(pool, bytes_of("memset"))}),
+                         pool_add_frame(pool, (struct frame){.function = mapped, .mapping = generated}),
+                         pool_add_unnamed_frame(pool, (uint64_t)START * 256, 0),
+                         pool_add_unnamed_frame(pool, (uint64_t)SHOW_STUB * 256, generated),
+                         pool_add_unnamed_frame(pool, (uint64_t)RUN * 256, generated)};
+    AUTO(profile) profile = profile_new(pool);
+    profile_add_type(profile, "samples", "count");
+    profile_add_sample(profile, pool_add_stack(pool, frames, COUNT_OF(frames)), 0, (int64_t[]){1});
+    nettrace_name_native(process, profile);
+    assert_string_equal(reading_samples(profile), "Shop.Worker.Run;Shop.Cart.Show;memset 1\n");
 }
 
 static void a_loop_that_is_stopped_at_many_addresses_ran_and_a_thread_parked_beside_it_did_not(void **state) {
@@ -362,7 +392,7 @@ static void no_cut_and_no_changed_byte_upsets_the_reader(void **state) {
     for (int version = 4; version <= 6; version += 2) {
         struct trace trace = start(version);
         add_contention(&trace, 1, DEBITING, 2);
-        add_usage(&trace, 30);
+        add_usage(&trace, 30, 0);
         add_samples(&trace, (uint32_t[]){DEBITING, 0}, EXTERNAL);
         add_rundown(&trace);
         AUTO_BUFFER file = finish(&trace);
@@ -401,6 +431,8 @@ static void generated_methods_go_by_the_names_that_their_authors_know(void **sta
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_what_ran_is_cpu_however_it_is_flagged),
+        cmocka_unit_test(a_burst_before_the_counters_first_reading_goes_by_the_nearest),
+        cmocka_unit_test(the_kernels_samples_get_their_names_from_a_perf_map_or_a_trace),
         cmocka_unit_test(a_loop_that_is_stopped_at_many_addresses_ran_and_a_thread_parked_beside_it_did_not),
         cmocka_unit_test(an_async_method_is_one_frame_and_is_not_blamed_for_what_it_resumes),
         cmocka_unit_test(an_inlined_endpoint_is_named_after_what_it_calls),
