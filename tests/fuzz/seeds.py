@@ -193,6 +193,13 @@ def secrets():
             b"\1" * 40 + text.encode("utf-16-le")]
 
 
+def dotnet_replies():
+    texts = [f"{text}\0" for text in ("dotnet Shop.dll", "Linux", "x64", "Shop", "8.0.15+abc")]
+    process = bytes(24) + b"".join(len(text).to_bytes(4, "little") + text.encode("utf-16-le") for text in texts)
+    return [b"DOTNET_IPC_V1\0" + (20 + len(payload)).to_bytes(2, "little") + outcome + bytes(2) + payload
+            for outcome, payload in [(b"\xff\0", process), (b"\xff\xff", b"\x85\x13\x13\x80")]]
+
+
 MADE = {
     "pprof": profiles,
     "nettrace": nettrace_seeds.traces,
@@ -205,6 +212,7 @@ MADE = {
     "go-table": binary_seeds.go_programs,
     "service": lambda: map(dump, load("collect/services/*.yaml")),
     "reply": replies,
+    "dotnet-reply": dotnet_replies,
     "redact": secrets,
     "rewrite": lambda: [*layouts()[:2], parts({"a.gz": packed(b"token=abc"), "b.zip": zipped({"c": b"pwd=x"})})],
     "log-tail": logs_to_tail,

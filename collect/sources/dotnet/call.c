@@ -30,20 +30,28 @@ static size_t missing(const struct call *call) {
     return ipc_reply_size(buffer_bytes(&call->reply)) - call->reply.length;
 }
 
+/* False if there is nothing to read yet. At the end, or after a failure, `chunk` is empty. */
+static bool receive(const struct call *call, char *room, size_t size, struct bytes *chunk) {
+    ssize_t length = read(call->watch.descriptor, room, size);
+    *chunk = (struct bytes){room, (size_t)MAX(length, 0)};
+    return length >= 0 || (errno != EAGAIN && errno != EINTR);
+}
+
 static void on_readable(void *context) {
     struct call *call = context;
     char room[CHUNK_BYTES];
-    size_t wanted = missing(call);
-    ssize_t length = read(call->watch.descriptor, room, wanted ? wanted : sizeof room);
-    if (length < 0 && (errno == EAGAIN || errno == EINTR))
-        return;
-    struct bytes chunk = {room, (size_t)MAX(length, 0)};
-    if (wanted) {
+    struct bytes chunk;
+    while (missing(call)) {
+        if (!receive(call, room, missing(call), &chunk))
+            return;
         buffer_add(&call->reply, chunk);
-        if (!chunk.length || !missing(call))
+        if (!chunk.length || !missing(call)) {
             answer(call);
-        return;
+            return;
+        }
     }
+    if (!receive(call, room, sizeof room, &chunk))
+        return;
     if (!chunk.length)
         call_close(call);
     call->streamed(call->context, chunk);

@@ -105,9 +105,9 @@ static void start_track(struct dotnet *dotnet, enum track track, size_t snapshot
 
 static void dotnet_snapshot(void *state, size_t snapshot) {
     struct dotnet *dotnet = state;
-    if (!dotnet->is_answering)
+    if (!dotnet->is_answering && !call_is_open(&dotnet->greeting))
         release_held(dotnet);
-    else if (snapshot + 1 < dotnet->target->run->schedule.count)
+    if (dotnet->is_answering && snapshot + 1 < dotnet->target->run->schedule.count)
         for (enum track track = 0; track < TRACK_COUNT; track++)
             start_track(dotnet, track, snapshot);
 }

@@ -9,6 +9,7 @@
 #include "rewrite/rewrite.h"
 #include "services/catalog.h"
 #include "sources/disk/past.h"
+#include "sources/dotnet/ipc.h"
 #include "sources/http/body.h"
 #include "sources/http/verdict.h"
 
@@ -142,9 +143,20 @@ static void read_log_tail(struct bytes input) {
     unlink("app.log.1");
 }
 
+static void read_dotnet_reply(struct bytes input) {
+    size_t size = ipc_reply_size(input);
+    fuzz_require(size >= IPC_HEADER_SIZE && size <= UINT16_MAX);
+    struct bytes payload;
+    if (fuzz_accepted(ipc_parse_reply(input, &payload)))
+        fuzz_require(IPC_HEADER_SIZE + payload.length == size);
+    struct ipc_process process = ipc_parse_process(payload);
+    fuzz_require(strlen(process.version) < sizeof process.version);
+}
+
 const struct fuzz_target collector_targets[] = {
     {"service", "collect/services/{service,reading}.c", read_service},
     {"reply", "collect/sources/http/{body,verdict}.c collect/net/address.c", read_reply},
+    {"dotnet-reply", "collect/sources/dotnet/ipc.c", read_dotnet_reply},
     {"redact", "collect/redact/*.c", redact},
     {"rewrite", "collect/rewrite/*.c", rewrite_bundle},
     {"log-tail", "collect/sources/disk/past.c", read_log_tail},

@@ -1,4 +1,5 @@
 // The faults that make threads wait.
+using System.Runtime.CompilerServices;
 using System.Threading;
 using System.Threading.Tasks;
 
@@ -38,6 +39,7 @@ internal static class Berths
 // Blocks a thread of the pool on a task.
 internal static class Fares
 {
+    [MethodImpl(MethodImplOptions.NoInlining)]
     public static int Quote() => LookUpAsync().Result + 1;
 
     private static async Task<int> LookUpAsync()
