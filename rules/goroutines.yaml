@@ -277,7 +277,9 @@ rules:
     when: waiting >= if(native, 0.75, 4)
     severity: info
     # A trace is too short to tell a queue from a hiccup, so goroutine profiles must show waiters too, if there are any.
-    warning: not from_trace or otherwise(goroutines.snapshots < 3 or any(goroutines.groups, lock and median >= 1), true)
+    warning: >-
+      not from_trace or otherwise(goroutines.snapshots < 3
+      or any(goroutines.groups, lock and (median >= 1 or owner == row.owner and most >= 4)), true)
     score: if(native, 70, 40) + min(waiting, 100) / 10
     explains: [{kind: lock-contention, for: locks.contention, when: owner == effect.owner}]
     culprit: "{function}"

@@ -47,12 +47,12 @@ rules:
     applies: traced
     let:
       by_gc: reason =~ "^GC "
+      # A machine that keeps a nearly idle process waiting stretches its few pauses too.
+      busy: otherwise(cpu.cores >= noticeable, true)
     # Go 1.21 doesn't say who asked, and a capture's own goroutine dump is the likeliest.
-    when: (by_gc or own) and (mean >= 100ms or average >= 0.2 and count >= 5)
+    when: (own or by_gc and (busy or mean >= 250ms)) and (mean >= 100ms or average >= 0.2 and count >= 5)
     severity: info
-    # A machine that keeps a nearly idle process waiting stretches its few pauses too.
-    warning: >-
-      average >= 0.2 and (own and count >= 10 or count >= 3 and mean >= 50ms and otherwise(cpu.cores >= noticeable, true))
+    warning: average >= 0.2 and (own and count >= 10 or busy and count >= 3 and mean >= 50ms)
     symptom: true
     score: 23 + average
     limit: 1

@@ -66,6 +66,12 @@ tests:
       fires: {rule: lock-queue, culprit: app.(*Cache).Reload, says: The trace puts}
       alarms: 1
 
+  - name: a queue that comes and goes is seen in the trace and in some of the goroutine profiles
+    goroutines: [*idle, {stack: *get, count: [0, 28, 0, 0, 31]}]
+    trace: *convoy
+    expect:
+      fires: {rule: lock-contention, severity: warning, culprit: app.(*Cache).Reload}
+
   - name: a queue that no goroutine profile shows was a hiccup
     goroutines: [*idle]
     trace: *convoy
@@ -103,8 +109,7 @@ tests:
     cpu: {stack: *render, cores: 0.02}
     trace:
       pause: {stack: *build, reason: GC sweep termination, contentions: 4, delay: 600ms}
-    expect:
-      fires: {rule: long-pauses, severity: info}
+    expect: {quiet: long-pauses}
 
   - name: the capture's own goroutine dump is no finding
     trace:

@@ -49,7 +49,7 @@ func serveTraffic(mux *http.ServeMux, url string) {
 }
 
 func contendForLock(_ *http.ServeMux, url string) {
-	repeat(1, 2*time.Millisecond, tariff.Revise)
+	repeat(2, 2*time.Millisecond, tariff.Revise)
 	repeat(30, 5*time.Millisecond, func() { visit(url + "/price") })
 }
 
