@@ -61,7 +61,7 @@ static int ps_main(int argc, char **argv) {
         return EXIT_COMPLETE;
     }
     AUTO(arena) arena = arena_new();
-    struct catalog catalog;
+    struct catalog catalog = {0};
     struct error *err = argc > 1 ? error_new("usage: cprof-debug ps") : catalog_load(arena, NULL, &catalog);
     if (err)
         return command_fail(err);

@@ -110,6 +110,7 @@ static struct error *write_back(void *context, struct bytes chunk) {
 void utf16_stage_mask(struct redactor *redactor, char *text, size_t length) {
     char *at = text;
     AUTO(stage) stage = utf16_stage_new((struct stage_output){redactor, write_back, &at, 0}, false, 0);
-    AUTO(error) unwritten = utf16_write(stage, (struct bytes){text, length});
-    AUTO(error) unfinished = utf16_finish(stage);
+    struct error *err = utf16_write(stage, (struct bytes){text, length});
+    if (err || (err = utf16_finish(stage)))
+        error_free(err); /* only a sink fails, and this one doesn't */
 }

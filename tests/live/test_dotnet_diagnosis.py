@@ -25,6 +25,7 @@ def diagnose(folder, name, way, duration):
     folder.mkdir(exist_ok=True)
     loads = dotnet.HEALTHY + (dotnet.FAULTS[name].traffic if name in dotnet.FAULTS else [])
     with dotnet.start("--announcers=12", runtime=runtime) as ferry, dotnet.traffic(ferry, loads):
+        time.sleep(1)
         bundle = collect(folder, "--pid", ferry.pid, "--capture=-host", "--patience=60s", duration=duration,
                          preexec_fn=limit)
     return report(bundle.path)
