@@ -3,8 +3,11 @@
 #include "formats/pprof.h"
 #include "run/chorus.h"
 
-static bool is_file_of(const cJSON *entry, const struct target *target, const char *kind) {
-    return strcmp(json_text(entry, "kind"), kind) == 0 && strcmp(json_text(entry, "target"), target->name) == 0;
+/* One target's entries among the manifest's files. */
+typedef VEC(const cJSON *) file_list;
+
+static bool is_kind(const cJSON *entry, const char *kind) {
+    return strcmp(json_text(entry, "kind"), kind) == 0;
 }
 
 static struct error *merge_file(const struct run *run, const char *path, struct pool *pool, struct profile **sum) {
@@ -20,15 +23,13 @@ static struct error *merge_file(const struct run *run, const char *path, struct 
     return error_wrap(err, "%s", path);
 }
 
-static void merge_cpu(struct target *target) {
+static void merge_cpu(struct target *target, const file_list *files) {
     AUTO(pool) pool = pool_new();
     AUTO(profile) sum = NULL;
-    const cJSON *files = json_at(manifest_document(target->run->manifest), "files");
-    const cJSON *entry;
-    cJSON_ArrayForEach(entry, files)
-        if (is_file_of(entry, target, "cpu"))
+    vec_each(entry, files)
+        if (is_kind(*entry, "cpu"))
             target_check(target, CAPTURE_CPU, "profile.prof",
-                         merge_file(target->run, json_text(entry, "path"), pool, &sum));
+                         merge_file(target->run, json_text(*entry, "path"), pool, &sum));
     if (!sum)
         return;
     AUTO_BUFFER packed = {0};
@@ -66,26 +67,38 @@ static void write_index(struct target *target) {
     target_store_json(target, CAPTURE_NONE, "index.json", "record", index);
 }
 
-static void check_profiles(struct target *target) {
+static void check_profiles(struct target *target, const file_list *files) {
     bool is_process = target->service || target_is_native(target);
     if (!is_process || !(target->run->captures & CAPTURE_PROFILES))
         return;
-    const cJSON *files = json_at(manifest_document(target->run->manifest), "files");
-    const cJSON *entry;
-    cJSON_ArrayForEach(entry, files)
+    vec_each(entry, files)
         for (enum capture capture = 0; CAPTURE_BIT(capture) & CAPTURE_PROFILES; capture++)
-            if (is_file_of(entry, target, capture_name(capture)))
+            if (is_kind(*entry, capture_name(capture)))
                 return;
     target_fail(target, CAPTURE_NONE, NULL, "no profile was collected");
 }
 
+static void finish_targets(struct run *run) {
+    AUTO(interner) names = interner_new();
+    AUTO_VEC(file_list) lists = {0};
+    const cJSON *entries = json_at(manifest_document(run->manifest), "files");
+    for (const cJSON *entry = entries->child; entry; entry = entry->next) {
+        file_list *files = vec_at(&lists, interner_add(names, bytes_of(json_text(entry, "target"))));
+        vec_push(files, entry);
+    }
+    vec_each(target, &run->targets) {
+        const file_list *files = vec_at(&lists, interner_add(names, bytes_of((*target)->name)));
+        target_tell_refusals(*target);
+        check_profiles(*target, files);
+        merge_cpu(*target, files);
+    }
+    vec_each(files, &lists)
+        vec_free(files);
+}
+
 const char *run_finish(struct run *run) {
     manifest_set(run->manifest, "end", manifest_time(run_date(run)));
-    vec_each(target, &run->targets) {
-        target_tell_refusals(*target);
-        check_profiles(*target);
-        merge_cpu(*target);
-    }
+    finish_targets(run);
     chorus_flush(run);
     spool_release_reserve(run->spool);
     vec_each(target, &run->targets)

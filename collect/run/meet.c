@@ -72,6 +72,15 @@ static void report_contact(struct target *target, const struct detection *detect
     target->unreached = detection->contact == CONTACT_FAILED;
 }
 
+/* Finding a process, and each of its snapshots, reads all of /proc while the loop stands still. */
+static void find_processes(struct run *run) {
+    enum { MOST_FOUND = 8 };
+    size_t found = 0;
+    vec_each(target, &run->targets)
+        if (!(*target)->pid && found < MOST_FOUND)
+            found += target_find_process(*target);
+}
+
 static bool are_all_known(const struct run *run) {
     vec_each(target, &run->targets)
         if ((*target)->has_address && !(*target)->service)
@@ -92,9 +101,7 @@ struct error *run_meet(struct run *run) {
     struct error *err = protect_secrets(run);
     if (err || (err = check_any_reached(run, detections)))
         return err;
-    vec_each(target, &run->targets)
-        if (!(*target)->pid)
-            target_find_process(*target);
+    find_processes(run);
     target_name_all(run);
     for (size_t i = 0; i < run->targets.count; i++)
         report_contact(run->targets.items[i], &detections[i]);

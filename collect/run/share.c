@@ -4,8 +4,8 @@
 
 #include "run/target.h"
 
-/* The most brief requests that one of a fleet's targets has under way, which bounds memory and descriptors. */
-enum { FLEET_TARGETS = 16, FLEET_REQUESTS = 3 };
+/* The brief requests that all targets together have under way, but one each at least. Each takes memory. */
+enum { MOST_REQUESTS = 256 };
 
 typedef VEC(struct target *) crowd;
 
@@ -59,10 +59,8 @@ static void divide_crowd(struct run *run, const crowd *targets) {
         target->share = (struct share){turns ? i % turns : 0, turns, streams > given.streams, i >= given.traces};
         target->access.connections = connections;
         /* One that hangs must not hold the connections that the others need. */
-        if (targets->count > 1 || run->targets.count > FLEET_TARGETS)
-            target->access.requests = MAX(connections / 2 / targets->count, 1);
-        if (run->targets.count > FLEET_TARGETS)
-            target->access.requests = MIN(target->access.requests, FLEET_REQUESTS);
+        if (run->targets.count > 1)
+            target->access.requests = MAX(MIN(connections / 2 / targets->count, MOST_REQUESTS / run->targets.count), 1);
     }
     tell(run, targets, wanted, given);
 }

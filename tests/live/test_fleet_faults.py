@@ -1,6 +1,7 @@
 """Many targets, with the faults and the numbers that real servers won't give on demand."""
 
 import signal
+from contextlib import ExitStack
 
 import pytest
 
@@ -96,6 +97,13 @@ def test_only_the_same_program_is_a_peer(tmp_path, others, expected):
     with services.start("bookshelf") as one, services.start(others) as two, services.start(others) as three:
         bundle = collect(tmp_path, one.address, two.address, three.address, "--capture=goroutine")
     assert sum(f["rule"] == "has-peers" for f in report(bundle.path, "--rules", rule)["findings"]) == expected
+
+
+def test_this_machine_is_not_read_again_for_each_of_many_targets_on_it(tmp_path):
+    with ExitStack() as stack:
+        addresses = [stack.enter_context(services.start("idle")).address for _ in range(10)]
+        bundle = collect(tmp_path, *addresses, "--capture=host", "--interval=1s")
+    assert len(collected(bundle, "system")) == 8
 
 
 def consul_members(*members):

@@ -6,6 +6,9 @@
 #define LATEST_RETRY (2500 * MILLISECOND)
 #define ABOUT_TO_END (600 * MILLISECOND)
 
+/* A file that is being redacted takes more memory than this, so in a fleet a shorter reply waits until it is whole. */
+enum { HELD_BYTES = 256 << 10 };
+
 static void set_outcome(struct fetch *fetch, enum verdict verdict, char *reason) {
     free(fetch->reason);
     fetch->verdict = verdict;
@@ -15,6 +18,9 @@ static void set_outcome(struct fetch *fetch, enum verdict verdict, char *reason)
 static struct spool_file *file_of(struct fetch *fetch) {
     if (!fetch->file)
         fetch->file = target_create_file(fetch->target, fetch->file_name, fetch->kind, SPOOL_WHOLE);
+    if (fetch->held.length)
+        spool_write(fetch->file, buffer_bytes(&fetch->held)); /* a failure shows at the next use */
+    buffer_free(&fetch->held);
     return fetch->file;
 }
 
@@ -23,6 +29,10 @@ static bool on_chunk(void *context, struct bytes chunk) {
     fetch->received += chunk.length;
     if (fetch->enough && fetch->received > fetch->enough && !fetch->hurried)
         fetch->hurried = client_hurry(fetch->call);
+    if (fetch->received <= HELD_BYTES && fetch->target->run->targets.count > 1) {
+        buffer_add(&fetch->held, chunk);
+        return true;
+    }
     return fetch->received <= body_limit(fetch->body) && spool_write(file_of(fetch), chunk);
 }
 
@@ -62,6 +72,7 @@ static void examine(struct fetch *fetch, const struct reply *reply) {
         fetch->verdict = VERDICT_FAILED;
     if (fetch->verdict != VERDICT_OK)
         spool_discard(TAKE(fetch->file));
+    buffer_free(&fetch->held);
 }
 
 static bool may_retry(const struct fetch *fetch) {
@@ -228,6 +239,7 @@ void fetch_close(struct fetch *fetch) {
     if (fetch->retry.armed)
         loop_disarm(fetch->target->run->loop, &fetch->retry);
     spool_discard(fetch->file);
+    buffer_free(&fetch->held);
     free(fetch->reason);
     free(fetch->request_path);
     free(fetch->file_name);

@@ -42,6 +42,7 @@ struct fetch {
     char *request_path, *file_name;
     int64_t seconds;
     uint64_t received;
+    struct buffer held; /* of that, what is not in `file` yet */
     unsigned attempts;
     struct call *call;
     struct timer retry;
