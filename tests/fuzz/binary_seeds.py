@@ -29,9 +29,9 @@ def programs():
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "a.cc").write_text(PROGRAM)
         for options in ("-gdwarf-5", "-gdwarf-4 -ffunction-sections -fno-exceptions -fno-asynchronous-unwind-tables"):
-            subprocess.run(["clang", "-O1", *options.split(), f"-ffile-prefix-map={folder}=/src", "-nostdlib", "-static",
+            subprocess.run(["clang", "-O1", *options.split(), f"-ffile-prefix-map={folder}=/src", "-nostdlib",
                             f"-Wl,-n,--build-id,-Ttext={CODE:#x},--section-start=.note.gnu.build-id={CODE - 64:#x}",
-                            "a.cc", "-o", "a"], cwd=folder, check=True)
+                            "-static", "a.cc", "-o", "a"], cwd=folder, check=True)
             yield Path(folder, "a").read_bytes()
         subprocess.run(["llvm-objcopy", "--strip-debug", "--add-gnu-debuglink=a.cc", "a"], cwd=folder, check=True)
         yield Path(folder, "a").read_bytes()

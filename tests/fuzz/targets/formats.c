@@ -1,5 +1,6 @@
 /* The readers in bundle/formats. Each target keeps to its own formats, so that its corpus does too. */
 #include "formats/folded.h"
+#include "formats/go_trace/go_trace.h"
 #include "formats/goroutine_dump.h"
 #include "formats/legacy.h"
 #include "formats/log_file.h"
@@ -56,6 +57,7 @@ READER(goroutine_dump)
 READER(prometheus)
 READER(memleak)
 READER(folded)
+READER(go_trace)
 READER(nettrace)
 
 static void read_json(struct bytes input) {
@@ -84,6 +86,7 @@ const struct fuzz_target format_targets[] = {
     {"legacy", "bundle/formats/{legacy*,profile_text}.c", read_legacy},
     {"memleak", "bundle/formats/memleak.c", read_memleak},
     {"folded", "bundle/formats/folded.c", read_folded},
+    {"go-trace", "bundle/formats/go_trace/*.c", read_go_trace},
     {"nettrace", "bundle/formats/nettrace*.c", read_nettrace},
     {0},
 };
