@@ -12,7 +12,7 @@ struct fuzz_target {
 
 /* Each file in targets/ has one table, which ends with a NULL name. */
 extern const struct fuzz_target format_targets[], bundle_targets[], language_targets[], symbol_targets[],
-    collector_targets[], system_targets[], native_targets[], dotnet_targets[];
+    collector_targets[], system_targets[], native_targets[], dotnet_targets[], fleet_targets[];
 
 /* A broken promise is a finding, as a crash is. */
 #define fuzz_require(condition) ((condition) ? (void)0 : fuzz_fail(#condition, __FILE__, __LINE__))
@@ -42,6 +42,9 @@ DEFINE_AUTO(fuzz_file, fuzz_file_free)
 /* Until fuzz_restore_files, opening a path gives the first part whose name it ends in, or fails. */
 void fuzz_replace_files(struct bytes parts);
 void fuzz_restore_files(void);
+
+/* The built-in products. */
+const struct catalog *fuzz_catalog(void);
 
 /* Judges the bundle by the built-in rules, and writes every kind of report. `test` may be NULL. */
 struct bundle;

@@ -23,7 +23,7 @@ static void read_service(struct bytes input) {
         free(service_fill_path(service->log.path, "{level}", "debug"));
 }
 
-static const struct catalog *built_in_catalog(void) {
+const struct catalog *fuzz_catalog(void) {
     static struct arena *arena;
     static struct catalog catalog;
     if (!arena)
@@ -32,7 +32,7 @@ static const struct catalog *built_in_catalog(void) {
 }
 
 static void judge_reply(const struct reply *reply) {
-    const struct catalog *catalog = built_in_catalog();
+    const struct catalog *catalog = fuzz_catalog();
     for (size_t i = 0; i < catalog->count; i++) {
         const struct service *service = catalog->services[i];
         for (const struct probe *probe = service->probes; probe < service->probes + service->probe_count; probe++)
