@@ -16,8 +16,8 @@ ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "tests"))
 
 import binary_seeds  # noqa: E402
+import go_trace_seeds  # noqa: E402
 import nettrace_seeds  # noqa: E402
-import trace_seeds  # noqa: E402
 from support import made_up  # noqa: E402
 from support.protobuf import message  # noqa: E402
 
@@ -156,7 +156,7 @@ def bundles():
         parts({"manifest.json": MANIFEST, "shop.log": written("log")[-2]}
               | snapshots({"m.prom": made_up.metrics, "system.json": system})),
         parts({"stacks": "net/http.(*conn).serve;main.handle;main.hash 9000\nmain;a 1\n", "b.log": LOG}),
-        parts({"trace.out": trace_seeds.go_traces()[-1]}), parts({"a.nettrace": trace_seeds.nettraces()[2]}),
+        parts({"trace.out": go_trace_seeds.traces()[-1]}), parts({"a.nettrace": next(nettrace_seeds.traces())}),
     ]
 
 
@@ -191,7 +191,7 @@ def secrets():
     old_trace = b"go 1.19 trace\0\0\0\x41\1\2\x25\1\x08pwd=abcd\xf0\4\1\2\3\4\x08pwd=abcd"
     text = "password=hunter2\n"
     return [profiles()[0], trace, old_trace, packed(text.encode()), text.encode("utf-16"), text.encode("utf-16-be"),
-            b"\1" * 40 + text.encode("utf-16-le"), *trace_seeds.nettraces()[1::2]]
+            b"\1" * 40 + text.encode("utf-16-le"), *nettrace_seeds.traces()]
 
 
 def dotnet_replies():
@@ -204,9 +204,8 @@ def dotnet_replies():
 MADE = {
     "pprof": profiles,
     "perf-data": binary_seeds.perf_files,
-    "go-trace": trace_seeds.go_traces,
-    "nettrace": lambda: [*nettrace_seeds.traces(), *trace_seeds.nettraces()],
-    "dotnet-reply": trace_seeds.dotnet_replies,
+    "go-trace": go_trace_seeds.traces,
+    "nettrace": nettrace_seeds.traces,
     "archive": archives,
     "layout": layouts,
     "triage": bundles,

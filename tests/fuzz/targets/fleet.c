@@ -29,7 +29,7 @@ static void read_rosters(struct arena *arena, const struct service *service, str
 }
 
 static void read_pods(struct arena *arena, struct bytes input) {
-    static const struct pod_choice choices[] = {
+    const struct pod_choice choices[] = {
         {.usual_ports = (const uint16_t[]){6060}, .usual_port_count = 1},
         {.port = "https:debug", .container = "app"},
     };

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/limits.h"
+#include "formats/nettrace.h"
 #include "fuzz.h"
 #include "sources/native/native.h"
 #include "symbols/binary.h"
@@ -81,12 +82,13 @@ static void demangle(struct bytes input) {
     AUTO_BUFFER out = {0};
     demangle_name(&out, name);
     fuzz_require(out.length <= MAX(input.length, LIMIT_NAME_BYTES));
+    nettrace_name_add_mapped(&out, input);
 }
 
 const struct fuzz_target symbol_targets[] = {
     {"elf", "bundle/symbols/{binary,image,debug_file,dwarf_table,unwind}.c", read_elf},
     {"go-table", "bundle/symbols/go_table.c", read_go_table},
     {"perf-map", "bundle/symbols/name_list.c bundle/base/ranges.c", read_perf_map},
-    {"demangle", "bundle/symbols/demangle.c", demangle},
+    {"demangle", "bundle/symbols/demangle.c bundle/formats/nettrace_name.c", demangle},
     {0},
 };
