@@ -8,6 +8,8 @@ enum { LONGEST_FIELD = 255 };
 /* A string or a number, as text; else "". */
 static const char *field_at(struct arena *arena, const cJSON *item, const char *path) {
     const cJSON *field = path ? json_at(item, path) : NULL;
+    if (!field)
+        return "";
     if (cJSON_IsNumber(field))
         return arena_printf(arena, "%.15g", field->valuedouble);
     bool is_fit = cJSON_IsString(field) && strnlen(field->valuestring, LONGEST_FIELD + 1) <= LONGEST_FIELD;
@@ -53,7 +55,7 @@ struct error *roster_read(struct arena *arena, const struct roster *roster, stru
                           roster_entries *entries) {
     AUTO(cJSON) document = answer.length ? cJSON_ParseWithLength(answer.data, answer.length) : NULL;
     const cJSON *list = roster->list_at ? json_at(document, roster->list_at) : document;
-    if (!cJSON_IsArray(list) && !cJSON_IsNull(list))
+    if (!list || !(cJSON_IsArray(list) || cJSON_IsNull(list)))
         return error_new("the answer is no list of members");
     const char *home = field_at(arena, document, roster->home_at);
     for (const cJSON *item = list->child; item; item = item->next) {

@@ -123,7 +123,8 @@ def test_a_fault_that_targets_share_is_told_once_in_every_format(tmp_path):
     first = whole["findings"][0]
     assert [finding["target"] for finding in [first, *first["alike"]]] == [f"web-{host}" for host in range(7)]
     text = triage(tmp_path / "fleet").stdout
-    assert "1. All 7 targets: " in text and "those of web-0. The same is on web-1, web-2, web-3, web-4 and 2 more" in text
+    assert "1. All 7 targets: " in text
+    assert "those of web-0. The same is on web-1, web-2, web-3, web-4 and 2 more" in text
     assert "web-6" in triage(tmp_path / "fleet", "--format=markdown").stdout
     explained = triage("rules", "explain", first["rule"], tmp_path / "fleet").stdout
     assert explained.count(first["title"]) == 7

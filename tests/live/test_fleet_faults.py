@@ -136,7 +136,8 @@ def test_a_list_of_pods_is_read_page_by_page_and_again_when_it_has_expired(tmp_p
         page = int(request.query.get("continue", "0 "))
         if request.number == 2:
             return request.answer(410)
-        request.answer(200, {"kind": "PodList", "metadata": {"continue": "" if page == 2 else f"{page + 1} "}, "items": [
+        following = "" if page == 2 else f"{page + 1} "
+        request.answer(200, {"kind": "PodList", "metadata": {"continue": following}, "items": [
             {"metadata": {"name": f"pod-{page}"}, "spec": {"containers": [{"name": "app"}]}}]})
     with mock.serve({"/api/v1/namespaces/shop/pods": pods}) as api:
         config = clusters.kubeconfig(tmp_path / "config", f"http://{api.address}", {"token": TOKEN})

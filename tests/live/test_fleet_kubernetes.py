@@ -169,7 +169,8 @@ def test_a_client_certificate_and_impersonation(kube, tmp_path):
 
 
 def test_inside_a_pod_its_service_account_is_used(kube, tmp_path):
-    for name, text in {"token": kube.token, "namespace": "shop", "ca.crt": kube.api.certificates.ca.read_text()}.items():
+    files = {"token": kube.token, "namespace": "shop", "ca.crt": kube.api.certificates.ca.read_text()}
+    for name, text in files.items():
         servers.written(tmp_path / "kubernetes.io/serviceaccount" / name, text)
     script = 'mount -t tmpfs none /var/run && mkdir /var/run/secrets && cp -r kubernetes.io /var/run/secrets && "$@"'
     done = run("unshare", "--mount", "sh", "-c", script, "-", DEBUG, *SHOP, *LIGHT, "-d1s", "-o", "b.tgz",
