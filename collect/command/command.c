@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdio.h>
 
+#include "base/text.h"
 #include "command/console.h"
 #include "command/flags.h"
 
@@ -20,19 +21,56 @@ int command_fail(struct error *err) {
     return EXIT_NO_BUNDLE;
 }
 
-static void print_help(void) {
-    puts("usage: cprof-debug [TARGET...] [OPTION...] [-- COMMAND...]");
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        printf("       cprof-debug %s %s\n", commands[i]->name, commands[i]->arguments);
-    puts("\nCollects profiles, metrics, logs and the state of the host from a running service into one bundle,\n"
-         "with secrets masked. cprof-triage reads it.\n\n"
-         "TARGET is host:port, a URL or unix:///path. With none: CPROF_TARGET, CONSUL_HTTP_ADDR, VAULT_ADDR or\n"
-         "NOMAD_ADDR, then the products' usual ports on loopback, and else this machine alone.");
-    flags_print_help();
+static void print_opening(void) {
+    puts("Collects profiles, metrics and logs into one bundle, with secrets masked.\n\n"
+         "  cprof-debug 127.0.0.1:8500 --duration 2m --output bundle.tar.gz\n"
+         "  cprof-debug --pid 4242 --duration 30s        a native or .NET process\n"
+         "  cprof-debug 127.0.0.1:8500 --members all     a whole cluster\n"
+         "  cprof-debug --watch --when 'cpu > 80%'       wait for it to happen\n\n"
+         "usage: cprof-debug [TARGET...] [OPTION...] [-- COMMAND...]");
+}
+
+static void print_commands(void) {
     puts("\nCommands:");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        printf("  %-28s%s\n", commands[i]->name, commands[i]->summary);
-    puts("\nExit status: 0 complete; 1 a bundle was written, but something failed or was refused; 2 no bundle.");
+        printf("  %-22s%s\n", commands[i]->name, commands[i]->summary);
+}
+
+static void print_help(void) {
+    print_opening();
+    puts("  TARGET                host:port, a URL or unix:///path (one found here)\n"
+         "  -d, --duration TIME   how long (2m)\n"
+         "  -o, --output FILE     or - for standard output (cprof-debug-<time>.tar.gz)\n"
+         "  -p, --pid PID         a process on this machine, with its children\n"
+         "  --capture LIST        such as cpu,heap; -dump leaves one out (all)\n"
+         "  --token-file FILE     or CPROF_TOKEN, or the product's own variable\n"
+         "  -n, --dry-run         list every request and file, and collect nothing\n"
+         "  --help-all            every option: TLS, logs, fleets, watching, uploading");
+    print_commands();
+}
+
+/* The manual page and the completions are written from this. */
+static void print_help_all(void) {
+    print_opening();
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        printf("       cprof-debug %s%s%s\n", commands[i]->name, *commands[i]->arguments ? " " : "",
+               commands[i]->arguments);
+    puts("\nTARGET is host:port, a URL or unix:///path. With none: CPROF_TARGET,\n"
+         "CONSUL_HTTP_ADDR, VAULT_ADDR or NOMAD_ADDR, then the products' usual ports on\n"
+         "loopback, and else this machine alone.");
+    flags_print_help();
+    print_commands();
+    puts("\nExit status: 0 complete; 1 a bundle in which something failed; 2 no bundle.");
+}
+
+/* A target has a port or a scheme, so a bare first word that is nearly a command was meant as that command. */
+static struct error *check_for_typo(const char *word) {
+    struct text_guess guess = {.typed = word};
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        text_guess_offer(&guess, commands[i]->name);
+    if (!guess.best || word[0] == '-' || strpbrk(word, ".:/"))
+        return NULL;
+    return error_new("there is no command called %s; did you mean %s?", word, guess.best);
 }
 
 int command_main(int argc, char **argv) {
@@ -45,10 +83,14 @@ int command_main(int argc, char **argv) {
 
     AUTO(arena) arena = arena_new();
     struct options options;
-    struct error *err = flags_parse(arena, argc, argv, &options);
-    if (err)
+    if (argc == 2 && strcmp(argv[1], "help") == 0)
+        argv[1] = "--help";
+    struct error *err = argc > 1 ? check_for_typo(argv[1]) : NULL;
+    if (err || (err = flags_parse(arena, argc, argv, &options)))
         return command_fail(err);
-    if (options.help)
+    if (options.help_all)
+        print_help_all();
+    else if (options.help)
         print_help();
     else if (options.version)
         puts("cprof-debug " CPROF_VERSION);

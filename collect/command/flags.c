@@ -103,7 +103,8 @@ static const struct flag flags[] = {
     {"archive", NULL, values_opposite, AT(output.as_folder), "--archive=false leaves a folder", 0},
     {"force", NULL, values_switch, AT(output.force), "replace an existing bundle", 'f'},
     {"quiet", NULL, values_switch, AT(quiet), "tell only of trouble", 'q'},
-    {"help", NULL, values_switch, AT(help), "show this", 'h'},
+    {"help", NULL, values_switch, AT(help), "show one screen of help", 'h'},
+    {"help-all", NULL, values_switch, AT(help_all), "list every option", 0},
     {"version", NULL, values_switch, AT(version), "show the version", 0},
 };
 

@@ -5,6 +5,14 @@
 #include "services/catalog.h"
 
 static int products_main(int argc, char **argv) {
+    if (argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)) {
+        puts("Lists the built-in products, or checks and prints one's file.\n\n"
+             "  cprof-debug products\n"
+             "  cprof-debug products consul >shop.yaml    a start for your own\n"
+             "  cprof-debug products shop.yaml            its mistakes, with line and column\n\n"
+             "usage: cprof-debug products [NAME|FILE]");
+        return EXIT_COMPLETE;
+    }
     if (argc > 2 || (argc == 2 && *argv[1] == '-'))
         return command_fail(error_new("usage: cprof-debug products [NAME|FILE]"));
     AUTO(arena) arena = arena_new();
@@ -19,5 +27,5 @@ static int products_main(int argc, char **argv) {
     return EXIT_COMPLETE;
 }
 
-const struct command products_command = {"products", "[NAME|FILE]",
-                                         "list the built-in products, or check and print one's file", products_main};
+const struct command products_command = {"products", "[NAME|FILE]", "list the built-in products, or check one's file",
+                                         products_main};

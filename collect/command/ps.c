@@ -56,8 +56,9 @@ static void print_row(const struct census_row *row, const served_list *services)
 static int ps_main(int argc, char **argv) {
     bool help = argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0);
     if (help) {
-        puts("usage: cprof-debug ps\n\nLists this machine's processes, the busiest first, with the command that "
-             "profiles\neach. CPU is over half a second, and 100% is one core.");
+        puts("Lists this machine's processes, each with the command that profiles it.\n\n"
+             "  cprof-debug ps\n\n"
+             "The busiest is first. CPU is over half a second, and 100% is one core.");
         return EXIT_COMPLETE;
     }
     AUTO(arena) arena = arena_new();

@@ -5,12 +5,13 @@
 #include <unistd.h>
 
 #include "base/limit.h"
+#include "base/text.h"
 #include "command/command.h"
 #include "command/console.h"
 #include "rewrite/rewrite.h"
 #include "run/credentials.h"
 
-#define ARGUMENTS "IN -o OUT [--redact REGEX]... [--service NAME|FILE] [--max NAME=VALUE]... [--force]"
+#define ARGUMENTS "IN -o OUT [OPTION...]"
 
 struct job {
     struct rewrite rewrite;
@@ -24,6 +25,16 @@ static void tell_trouble(void *context, const char *path, const char *message) {
     AUTO_FREE char *masked = redact_text(job->rewrite.redactor, text);
     console_print(masked);
     job->incomplete = true;
+}
+
+static struct error *unknown_option(const struct option *options, const char *word) {
+    struct bytes rest = bytes_of(word);
+    AUTO_FREE char *typed = bytes_dup(bytes_cut(&rest, '='));
+    struct text_guess guess = {.typed = typed + strspn(typed, "-")};
+    for (; options->name; options++)
+        text_guess_offer(&guess, options->name);
+    return guess.best ? error_new("there is no option %s; did you mean --%s?", typed, guess.best)
+                      : error_new("there is no option %s here; --help lists them", typed);
 }
 
 static struct error *parse(struct job *job, int argc, char **argv) {
@@ -47,6 +58,8 @@ static struct error *parse(struct job *job, int argc, char **argv) {
             *(code == 'o' ? &job->rewrite.output : &job->service) = optarg;
         else if (code == 'f' || code == 'h')
             *(code == 'f' ? &job->force : &job->help) = true;
+        else if (code == '?')
+            err = unknown_option(options, argv[optind - 1]);
         else
             valid = false;
     }
@@ -93,10 +106,17 @@ static int redact_main(int argc, char **argv) {
         .rewrite = {.output = "", .redactor = redactor, .trouble = tell_trouble, .context = &job, .confined = true}};
     struct error *err = parse(&job, argc, argv);
     if (!err && job.help) {
-        puts("usage: cprof-debug redact " ARGUMENTS "\n\n"
-             "Writes a copy of IN with its secrets masked. IN is an archive or a folder, ours or a vendor's, which\n"
-             "gives a .tar.gz; or a single file, which gives a single file. Either name may be -.\n\n"
-             "Exit status: 0 complete; 1 something was left out or cut short; 2 nothing was written.");
+        puts("Writes a copy of a bundle, ours or a vendor's, with its secrets masked.\n\n"
+             "  cprof-debug redact consul-debug.tar.gz -o clean.tar.gz\n"
+             "  cprof-debug redact app.log -o - --redact 'cust-[0-9]+'\n\n"
+             "usage: cprof-debug redact " ARGUMENTS "\n"
+             "  -o, --output OUT      a .tar.gz for an archive or a folder, else one file\n"
+             "  --redact REGEX        mask what matches too; may be repeated\n"
+             "  --service NAME|FILE   use that product's patterns too\n"
+             "  --max NAME=VALUE      move a limit on input, as in redacted-size=64GiB\n"
+             "  -f, --force           replace OUT, which may be IN\n\n"
+             "Either name may be -.\n"
+             "Exit status: 0 complete; 1 something was left out or cut; 2 nothing written.");
         return EXIT_COMPLETE;
     }
     if (err || (err = check_output(&job)) || (err = learn_products(&job)) || (err = rewrite_run(&job.rewrite)))

@@ -63,5 +63,5 @@ struct options {
     int64_t max_size;          /* of the archive; 0: no limit */
     struct upload_options upload;
 
-    bool dry_run, quiet, help, version;
+    bool dry_run, quiet, help, help_all, version;
 };

@@ -59,11 +59,7 @@ _/var/cache/cprof_, _~/.cache/cprof_
 
 # EXAMPLES
 
-```
-cprof-debug 127.0.0.1:8500 --duration 2m --output bundle.tar.gz
-cprof-debug --pid 4242 --duration 30s
-cprof-debug redact consul-debug.tar.gz -o masked.tar.gz
-```
+@EXAMPLES@
 
 # SEE ALSO
 

@@ -26,6 +26,11 @@ bundle.
 # OPTIONS
 
 @OPTIONS@
+*--help*
+	show one screen of help; after a command, its own
+
+*--version*
+	show the version
 
 # COMMANDS
 

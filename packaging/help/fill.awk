@@ -8,8 +8,6 @@ function escaped(text) {
 
 function add_option(command, spellings, value, help,    entry) {
     table = table command "\t" spellings "\t" value "\t" help "\n"
-    if (help == "-")
-        return
     gsub(/ /, "*, *", spellings)
     entry = "*" spellings "*" (value == "-" ? "" : " _" escaped(value) "_") "\n\t" escaped(help) "\n\n"
     if (heading[command] != "")
@@ -26,6 +24,8 @@ function print_commands(    i, name) {
     for (i = 1; i <= count; i++) {
         name = commands[i]
         printf "## %s\n\n%s\n\n%s\n\n%s%s", name, escaped(usage[name]), escaped(summary[name]), examples_of(name), options[name]
+        if (aliases[name] != "")
+            printf "pprof's spellings:%s\n\n", escaped(aliases[name])
     }
 }
 
@@ -39,6 +39,7 @@ NR == FNR {
     if ($1 == "example") examples[$2] = examples[$2] $3 "\n"
     if ($1 == "heading") heading[$2] = $3
     if ($1 == "option") add_option($2, $3, $4, $5)
+    if ($1 == "aliases") aliases[$2] = aliases[$2] " " $3
     if ($1 == "verbs") table = table $2 "\tverb\t" $3 "\t-\n"
     next
 }

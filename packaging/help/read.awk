@@ -2,9 +2,10 @@
 #
 #   command COMMAND NAME      usage   COMMAND TEXT      summary COMMAND TEXT      example COMMAND TEXT
 #   heading COMMAND TEXT      option  COMMAND SPELLINGS VALUE HELP                verbs   COMMAND WORDS
+#   aliases COMMAND SPELLINGS
 BEGIN { OFS = "\t" }
 
-function read_usage(text,    words, count, i) {
+function read_usage(text,    words) {
     split(text, words, " ")
     if (command == "-" && words[2] ~ /^[a-z]+$/) {
         print "command", "-", words[2]
@@ -14,15 +15,10 @@ function read_usage(text,    words, count, i) {
     print "usage", command, text
     if (words[3] ~ /^[a-z]+(\|[a-z]+)+$/)
         print "verbs", command, words[3]
-    gsub(/\[|\]|\.\.\./, "", text)
-    count = split(text, words, " ")
-    for (i = 1; i <= count; i++)
-        if (words[i] ~ /^--?[a-z]/)
-            print "option", command, words[i], words[i + 1] ~ /^[A-Z]/ ? words[i + 1] : "-", "-"
 }
 
-# As in "  -o, --output FILE   write there; also --out".
-function read_option(text,    spellings, value, others, i) {
+# As in "  -o, --output FILE   write there".
+function read_option(text,    spellings, value) {
     match(text, /^  (--?[A-Za-z0-9-]+, )*--?[A-Za-z0-9-]+/)
     spellings = substr(text, 3, RLENGTH - 2)
     text = substr(text, RLENGTH + 1)
@@ -34,9 +30,6 @@ function read_option(text,    spellings, value, others, i) {
     sub(/^ +/, "", text)
     gsub(/,/, "", spellings)
     print "option", command, spellings, value, text
-    if (match(text, /also (--[a-z-]+,? ?)+$/))
-        for (i = split(substr(text, RSTART + 5), others, /, */); i; i--)
-            print "option", command, others[i], value, "-"
 }
 
 function read_commands(    i) {
@@ -46,6 +39,7 @@ function read_commands(    i) {
 
 /^$/ { listing = "" }
 sub(/^(usage:|      ) /, "") && $1 == program { read_usage($0); next }
+/^    -[a-z]/ { print "aliases", command, substr($0, 5); next }
 /^  --?[A-Za-z]/ { read_option($0); next }
 $1 == program && /^  / { print "example", command, substr($0, 3); next }
 /^More commands/ { listing = "names"; next }

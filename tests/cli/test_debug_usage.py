@@ -60,7 +60,7 @@ def test_even_force_removes_no_folder_of_someone_else_s(tmp_path, target, folder
 
 def test_the_manual_names_every_option():
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    options = {word.rstrip(",") for word in debug("--help").stdout.split() if word.startswith("--") and "=" not in word}
+    options = {word.rstrip(",") for word in debug("--help-all").stdout.split() if word[:2] == "--" and "=" not in word}
     assert len(options) > 20 and {option for option in options if option not in manual} == set()
 
 

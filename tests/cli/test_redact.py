@@ -84,7 +84,8 @@ def test_a_cut_off_archive_gives_what_it_had(tmp_path):
 
 
 @pytest.mark.parametrize("arguments, words", [
-    (["in"], "usage:"), (["in", "-o", "new", "--what"], "usage:"), (["missing", "-o", "new"], "No such file"),
+    (["in"], "usage:"), (["in", "-o", "new", "--what"], "no option --what"),
+    (["missing", "-o", "new"], "No such file"),
     (["in", "-o", "in"], "--force"), (["in", "-o", "empty"], "is a folder"), (["empty", "-o", "new"], "no file in it"),
     (["in", "-o", "new", "--redact", "("], "not a regular expression"), (["in", "-o", "no/new"], "No such file"),
 ])

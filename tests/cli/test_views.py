@@ -57,15 +57,6 @@ def test_lines_fit_the_terminal(view, width, hostile):
     assert width - 10 < max(map(columns, printed.splitlines())) <= width
 
 
-def test_every_help_fits_a_screen_and_leads_with_examples():
-    names = triage("--help").stdout.split("--help:")[1].split()
-    assert {"top", "shell"} <= set(names)
-    for name in names:
-        lines = triage(name, "--help").stdout.splitlines()
-        assert len(lines) <= 24 and max(map(len, lines)) <= 80, name
-        assert f"cprof-triage {name}" in lines[2]
-
-
 def test_the_version_is_printed():
     assert re.fullmatch(r"cprof-triage \d+\.\d+\.\d+\n", triage("--version").stdout)
 

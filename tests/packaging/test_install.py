@@ -8,7 +8,8 @@ import subprocess
 
 import pytest
 
-from support.programs import BIN, ROOT, from_debian, run
+from support import helps
+from support.programs import BIN, from_debian, run
 
 pytestmark = pytest.mark.xdist_group("install")
 
@@ -32,18 +33,9 @@ def test_the_installed_programs_run(prefix):
     assert (prefix / "share/doc/cprof/docs/collecting.md").is_file()
 
 
-@pytest.mark.parametrize(
-    "program, tables, shown_row",
-    [
-        ("cprof-debug", "collect/command/flags.c", r'\{"([a-z-]+)",[^{}]*?\),\s*"'),
-        ("cprof-triage", "triage/commands/*.c", r'\{"(?:\w,)?([a-z-]{2,})",\s*FLAG_[^{}]*?\),\s*(?:NULL|"[^"]*"),\s*"'),
-    ],
-)
-def test_the_manual_page_has_every_option_of_the_flag_tables(prefix, program, tables, shown_row):
-    options = {name for path in ROOT.glob(tables) for name in re.findall(shown_row, path.read_text())}
-    assert len(options) > 25
-    entries = set(re.findall(r"^ +(?:-\w, )?--([a-z-]+)", manual(prefix, program), re.MULTILINE))
-    assert options - entries == set()
+@pytest.mark.parametrize("program", helps.PROGRAMS)
+def test_the_manual_page_has_every_option_of_the_flag_tables(prefix, program):
+    assert helps.declared(program) - helps.named_in(manual(prefix, program)) == set()
 
 
 @pytest.mark.parametrize("program, command", [("cprof-debug", "redact"), ("cprof-triage", "flame")])

@@ -89,7 +89,7 @@ int command_dispatch(int argc, char **argv) {
     if (words.count == 0)
         return command_fail(error_new("name a bundle or a profile, as in `cprof-triage bundle.tar.gz`; see --help"));
     if (strcmp(words.items[0], "help") == 0)
-        return command_fail(help_show(command_find(bytes_of(words.count > 1 ? words.items[1] : ""))));
+        return command_fail(help_show(command_find(bytes_of(words.count > 1 ? words.items[1] : "")), false));
     if (has_option((struct words){words.items, 1}, "version"))
         return command_fail(help_show_version());
 
@@ -102,7 +102,8 @@ int command_dispatch(int argc, char **argv) {
             return command_fail(err);
         command = command_find(bytes_of(""));
     }
-    if (has_option(words, "help") || has_option(words, "h"))
-        return command_fail(help_show(command));
+    bool all = has_option(words, "help-all");
+    if (all || has_option(words, "help") || has_option(words, "h"))
+        return command_fail(help_show(command, all));
     return command ? run(arena, command, words) : command_fail(error_new("name a command; --help lists them"));
 }

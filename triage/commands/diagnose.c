@@ -22,11 +22,12 @@ static const struct flag flags[] = {
     {"baseline", FLAG_TEXT, AT(baseline), "INPUT", "say what has changed since that run"},
     {"batch", FLAG_SWITCH, AT(batch), NULL, "a folder holds many bundles; group them by cause"},
     {"reports", FLAG_TEXT, AT(reports), "DIR", "of many bundles, write each one's report there too"},
-    {"index", FLAG_SWITCH, AT(index), NULL, "in JSON, a line for each cause, not each bundle"},
-    {"j,jobs", FLAG_COUNT, AT(jobs), "N", "triage that many at once; one for each core by default"},
-    {"timeout", FLAG_TEXT, AT(timeout), "DURATION", "give up on one of many after that long; 10m by default"},
     FLAGS_OF(input_flags, AT(input)),
     FLAGS_OF(output_flags, AT(output)),
+    FLAGS_RARE,
+    {"index", FLAG_SWITCH, AT(index), NULL, "in JSON, a line for each cause, not each bundle"},
+    {"j,jobs", FLAG_COUNT, AT(jobs), "N", "triage that many at once; by default one a core"},
+    {"timeout", FLAG_TEXT, AT(timeout), "DURATION", "give up on one of many after that; 10m by default"},
     {0},
 };
 

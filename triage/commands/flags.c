@@ -172,10 +172,10 @@ static void print_flag(FILE *out, const struct flag *flag) {
     fprintf(out, "%-*s  %s\n", HELP_COLUMN, buffer_text(&line), flag->help);
 }
 
-void flags_print(FILE *out, const struct flag *table) {
-    for (const struct flag *flag = table; flag && flag->name; flag++) {
+void flags_print(FILE *out, const struct flag *table, bool all) {
+    for (const struct flag *flag = table; flag && flag->name && (all || flag->type != FLAG_RARE); flag++) {
         if (flag->type == FLAG_TABLE)
-            flags_print(out, flag->value);
+            flags_print(out, flag->value, all);
         else if (flag->help)
             print_flag(out, flag);
     }

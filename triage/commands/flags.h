@@ -32,6 +32,7 @@ enum flag_type {
     FLAG_PRESET, /* stands for another option with a value: `value` is "NAME=VALUE" */
     FLAG_LIMIT,  /* NAME=VALUE for base/limit.h; it has no place among the settings */
     FLAG_TABLE,  /* see FLAGS_OF */
+    FLAG_RARE,   /* see FLAGS_RARE */
 };
 
 struct flag_count {
@@ -44,12 +45,16 @@ struct flag {
     enum flag_type type;
     size_t offset;
     const void *value; /* what help calls the value, as in "FILE" */
-    const char *help;  /* NULL: not shown */
+    const char *help;  /* NULL: pprof's spelling of another option */
 };
 
 /* Takes in another table, whose own settings are at `offset`. */
 #define FLAGS_OF(table, offset) \
     { "", FLAG_TABLE, (offset), (table), NULL }
+
+/* Only --help-all shows the rest of this table. */
+#define FLAGS_RARE \
+    { "", FLAG_RARE, 0, NULL, NULL }
 
 /* A table's options, with those of the tables in it, each under one name and with its offset from the start. */
 struct flag_list {
@@ -74,5 +79,5 @@ struct error *flags_set(struct arena *arena, struct flag_list flags, const char 
 struct error *flags_parse(struct arena *arena, struct flag_list flags, struct words words, void *settings,
                           struct words *arguments) MUST_USE;
 
-/* A line for each option that has help. */
-void flags_print(FILE *out, const struct flag *table);
+/* A line for each option that has help; for the rare ones only with `all`. */
+void flags_print(FILE *out, const struct flag *table, bool all);

@@ -1,11 +1,35 @@
 #include "commands/help.h"
 
+#include "base/vec.h"
 #include "commands/output.h"
 
-static void print_command(FILE *out, const struct command *command) {
+/* command_dispatch answers it before any table is consulted. */
+static const struct flag own_flags[] = {
+    {"help-all", FLAG_SWITCH, 0, NULL, "list the rarer options too"},
+    {0},
+};
+
+static void print_spellings(FILE *out, const struct flag *table) {
+    enum { NAMES_A_LINE = 5 };
+    AUTO(arena) arena = arena_new();
+    struct flag_list flags = flags_list(arena, table);
+    size_t count = 0;
+    vec_each(flag, &flags) {
+        if (flag->help)
+            continue;
+        fputs(count ? "" : "\npprof's spellings work too:", out);
+        fprintf(out, "%s -%s", count++ % NAMES_A_LINE ? "" : "\n   ", flag->name);
+    }
+    fputs(count ? "\n" : "", out);
+}
+
+static void print_command(FILE *out, const struct command *command, bool all) {
     fprintf(out, "%s\n\n%s\n", command->summary, command->examples);
     fprintf(out, "usage: cprof-triage %s%s%s [OPTION…]\n", command->name, *command->name ? " " : "", command->usage);
-    flags_print(out, command->flags);
+    flags_print(out, command->flags, all);
+    flags_print(out, own_flags, all);
+    if (all)
+        print_spellings(out, command->flags);
 }
 
 static void print_others(FILE *out) {
@@ -17,10 +41,10 @@ static void print_others(FILE *out) {
     fputc('\n', out);
 }
 
-struct error *help_show(const struct command *command) {
+struct error *help_show(const struct command *command, bool all) {
     AUTO(output) output = output_new(NULL);
     if (command)
-        print_command(output_terminal(output)->out, command);
+        print_command(output_terminal(output)->out, command, all);
     if (!command || !*command->name)
         print_others(output_terminal(output)->out);
     return output_finish(output);

@@ -3,7 +3,7 @@
 
 #include "commands/command.h"
 
-/* The help of the command that has no name also lists the others, as does NULL. */
-struct error *help_show(const struct command *command) MUST_USE;
+/* The help of the command that has no name also lists the others, as does NULL. `all` is --help-all. */
+struct error *help_show(const struct command *command, bool all) MUST_USE;
 
 struct error *help_show_version(void) MUST_USE;

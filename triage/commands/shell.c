@@ -12,9 +12,13 @@
 
 /* What NAME=VALUE can set. */
 static const struct flag lasting_flags[] = {
-    FLAGS_OF(view_flags_rows, 0),    {"edgefraction", FLAG_TEXT, VIEW_AT(edge_fraction), "FRACTION", NULL},
-    FLAGS_OF(view_flags_source, 0),  FLAGS_OF(view_flags_length, 0),
-    FLAGS_OF(view_flags_profile, 0), {0},
+    FLAGS_OF(view_flags_rows, 0),
+    FLAGS_OF(view_flags_source, 0),
+    FLAGS_OF(view_flags_length, 0),
+    FLAGS_OF(view_flags_profile, 0),
+    FLAGS_RARE,
+    {"edgefraction", FLAG_TEXT, VIEW_AT(edge_fraction), "FRACTION", "drop calls with less than that share"},
+    {0},
 };
 
 static const struct flag flags[] = {
@@ -115,7 +119,7 @@ static struct error *show_options(const struct shell *shell) {
 
 static struct error *show_help(struct words words) {
     if (words.count > 1 && shell_line_command(words.items[1]))
-        return help_show(shell_line_command(words.items[1]));
+        return help_show(shell_line_command(words.items[1]), false);
     AUTO(output) output = output_new(NULL);
     fputs(guide, output_terminal(output)->out);
     return output_finish(output);

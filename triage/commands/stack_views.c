@@ -13,8 +13,9 @@ static const struct flag tags_flags[] = {
 
 static const struct flag traces_flags[] = {
     {"lines", FLAG_PRESET, 0, "by=line", "show each frame's file and line"},
-    {"by", FLAG_CHOICE, VIEW_AT(granularity), "function|file|line", NULL},
     FLAGS_OF(tags_flags, 0),
+    FLAGS_RARE,
+    {"by", FLAG_CHOICE, VIEW_AT(granularity), "function|file|line", "what a frame is"},
     {0},
 };
 

@@ -9,7 +9,8 @@ const struct flag view_flags_rows[] = {
     {"functions", FLAG_PRESET, 0, "by=function", NULL},
     {"files", FLAG_PRESET, 0, "by=file", NULL},
     {"lines", FLAG_PRESET, 0, "by=line", NULL},
-    {"nodefraction", FLAG_TEXT, VIEW_AT(node_fraction), "FRACTION", NULL},
+    FLAGS_RARE,
+    {"nodefraction", FLAG_TEXT, VIEW_AT(node_fraction), "FRACTION", "drop functions with less than that share of cum"},
     {0},
 };
 
@@ -25,8 +26,10 @@ const struct flag view_flags_profile[] = {
     {"snapshot", FLAG_TEXT, VIEW_AT(selection.snapshot), "N", "one snapshot or window: first, last, 3, 10:02:30"},
     FLAGS_OF(view_flags_place, 0),
     {"base", FLAG_TEXT, VIEW_AT(base), "INPUT|@N", "subtract that, or a snapshot; also --diff-base"},
-    {"diff-base,diff_base", FLAG_TEXT, VIEW_AT(diff_base), "INPUT|@N", NULL},
     FLAGS_OF(view_flags_filters, 0),
+    FLAGS_RARE,
+    {"diff-base", FLAG_TEXT, VIEW_AT(diff_base), "INPUT|@N", "as --base, with percentages of the base"},
+    {"diff_base", FLAG_TEXT, VIEW_AT(diff_base), "INPUT|@N", NULL},
     {"sample_index", FLAG_TEXT, VIEW_AT(selection.sample_index), "TYPE", NULL},
     {"inuse_space", FLAG_PRESET, 0, "sample-index=inuse_space", NULL},
     {"inuse_objects", FLAG_PRESET, 0, "sample-index=inuse_objects", NULL},
@@ -40,7 +43,8 @@ const struct flag view_flags_profile[] = {
 const struct flag view_flags_place[] = {
     {"target", FLAG_TEXT, VIEW_AT(selection.target), "NAME", "one of the bundle's targets, or all"},
     {"from", FLAG_TEXT, VIEW_AT(selection.from), "TIME", "10:02:30 (UTC), or 90s from the start; also --to"},
-    {"to", FLAG_TEXT, VIEW_AT(selection.to), "TIME", NULL},
+    FLAGS_RARE,
+    {"to", FLAG_TEXT, VIEW_AT(selection.to), "TIME", "the end of that period"},
     {0},
 };
 
@@ -48,11 +52,14 @@ const struct flag view_flags_filters[] = {
     {"focus", FLAG_TEXT, VIEW_AT(filters.focus), "REGEX", "only stacks with such a frame; also --ignore"},
     {"hide", FLAG_TEXT, VIEW_AT(filters.hide), "REGEX", "leave such frames out; also --show, --show-from"},
     {"tag-focus", FLAG_TEXT, VIEW_AT(filters.tag_focus), "KEY=REGEX", "only such labels; also --tag-ignore"},
-    {"ignore", FLAG_TEXT, VIEW_AT(filters.ignore), "REGEX", NULL},
-    {"show", FLAG_TEXT, VIEW_AT(filters.show), "REGEX", NULL},
-    {"show-from,show_from", FLAG_TEXT, VIEW_AT(filters.show_from), "REGEX", NULL},
+    FLAGS_RARE,
+    {"ignore", FLAG_TEXT, VIEW_AT(filters.ignore), "REGEX", "drop the stacks with such a frame"},
+    {"show", FLAG_TEXT, VIEW_AT(filters.show), "REGEX", "keep only such frames"},
+    {"show-from", FLAG_TEXT, VIEW_AT(filters.show_from), "REGEX", "start each stack at its outermost match"},
+    {"tag-ignore", FLAG_TEXT, VIEW_AT(filters.tag_ignore), "KEY=REGEX", "drop the samples with such labels"},
+    {"show_from", FLAG_TEXT, VIEW_AT(filters.show_from), "REGEX", NULL},
     {"tagfocus", FLAG_TEXT, VIEW_AT(filters.tag_focus), "KEY=REGEX", NULL},
-    {"tag-ignore,tagignore", FLAG_TEXT, VIEW_AT(filters.tag_ignore), "KEY=REGEX", NULL},
+    {"tagignore", FLAG_TEXT, VIEW_AT(filters.tag_ignore), "KEY=REGEX", NULL},
     {0},
 };
 
