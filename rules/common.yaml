@@ -13,6 +13,8 @@ let:
   busiest_request: pick(requests, share >= 50% and otherwise(latency < 10s, true), summary)
   slowest_request: pick(requests, share >= 60% and in_flight >= 5, summary)
   request_file: pick(requests, true, file)
+  # The condition that made a watch collect from this target.
+  trigger: record("trigger", "condition")
 
 # The topics of the summary's last lines. A topic counts as checked where its `rule` could be judged.
 checks:

@@ -127,6 +127,29 @@ rules:
     trend: window_cores
     reproduce: [peek, "{function:regex}", --snapshot, "{peak_time}"]
 
+  - id: cpu-at-trigger
+    about: One function took the CPU when a watch's condition was met
+    kind: cpu-hot
+    check: CPU
+    for: cpu.operations
+    let:
+      # A condition on the CPU has set the scale itself.
+      least_cores: if(trigger =~ "cpu", 0.1, max(0.4, 2 * noticeable))
+    applies: known(trigger)
+    when: first_cores >= least_cores and first_share >= 15% and otherwise(first_cores >= 3 * later_cores, false)
+    score: 70 + 10 * first_share
+    limit: 2
+    explains: *hot_explains
+    culprit: "{function}"
+    title: "CPU spike at the trigger: {function}"
+    evidence:
+      - "{first_cores} cores, {first_share} of CPU, right after '{trigger}' was met; {later_cores} cores later on"
+      - {text: "Most of it is in {inner}", when: known(inner)}
+      - *work_line
+    advice: Find what ran at that time, in the log or among scheduled jobs and clients.
+    trend: window_cores
+    reproduce: [peek, "{function:regex}", --snapshot, "{peak_time}"]
+
   - id: hot-library
     about: Most of the CPU goes to work that no handler asked for, such as TLS handshakes
     kind: cpu-hot

@@ -133,6 +133,31 @@ rules:
     trend: counts
     reproduce: *group
 
+  - id: goroutines-at-trigger
+    about: Goroutines gathered in one place around a watch's trigger, however briefly
+    kind: goroutine-pileup
+    check: goroutines
+    for: goroutines.growth
+    applies: known(trigger) and not native
+    when: >-
+      not echo and most - first >= if(trigger =~ "goroutines", 50, 500) and most >= 2 * first
+      and most - first >= 25% * (goroutines.most - goroutines.first)
+    score: if(own, 52, 34) + most / goroutines.most
+    limit: 2
+    explains: *pileup_explains
+    culprit: "{function}"
+    title: "Goroutine spike at the trigger: from {first} to {most} in {function}"
+    evidence:
+      - *counts_line
+      - "They wait in {site} ({wait})"
+      - {text: "The likely holder is in {holder} ({holder_wait})", when: lock and holder_presence >= 50%}
+      - *operation_line
+      - *creator_line
+      - *cut_line
+    advice: Find what started them, or held up what they wait for, at that time, in the log or among scheduled jobs and clients.
+    trend: counts
+    reproduce: *group
+
   - id: goroutine-backlog
     about: Many goroutines stand at something that should be brief
     kind: goroutine-pileup

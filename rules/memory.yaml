@@ -46,6 +46,26 @@ rules:
     trend: sizes
     reproduce: &site [peek, "{function:regex}", --profile, heap]
 
+  - id: heap-at-trigger
+    about: One allocation site took the memory around the trigger of a watch on memory, however briefly
+    kind: heap-growth
+    check: heap
+    for: heap.sites
+    applies: otherwise(trigger =~ "rss|memory|heap", false)
+    when: most - first >= 12MiB and most - first >= 20% * first and most - first >= 30% * (heap.most - heap.first)
+    score: 49 + most / heap.most
+    limit: 2
+    explains: [{rule: heap-creep}, {rule: rss-growth}, {kind: heap-large, when: shares_stack}, {kind: gc-pressure, when: shares_stack}]
+    culprit: "{function}"
+    title: "Memory spike at the trigger: {function} went from {first} to {most}"
+    evidence:
+      - "In use: {sizes}, of at most {heap.most} in all"
+      - {text: "It is allocated in {site}", when: site != function}
+      - {text: "It is reached from {operation}", when: operation != function}
+    advice: Find the request or job that asked for so much at that time, and bound what one may take.
+    trend: sizes
+    reproduce: *site
+
   - id: heap-creep
     about: The heap keeps growing, spread over many allocation sites
     kind: heap-growth

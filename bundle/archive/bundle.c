@@ -30,6 +30,7 @@ void bundle_free(struct bundle *bundle) {
     vec_free(&bundle->members);
     vec_free(&bundle->targets);
     vec_free(&bundle->problems);
+    vec_free(&bundle->dropped);
     vec_free(&bundle->inputs);
     pool_free(bundle->pool);
     free(bundle);

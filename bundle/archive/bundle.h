@@ -1,6 +1,7 @@
 /* A loaded bundle: evidence by target, and an account of every file that it came from. */
 #pragma once
 
+#include "archive/dropped.h"
 #include "formats/format.h"
 
 /* Something that the collector did not bring, and its reason. */
@@ -43,6 +44,13 @@ struct problem {
     const char *file, *message;
 };
 
+/* What made a watch collect. */
+struct trigger {
+    const char *cause;                         /* NULL: there was no watch. Else "condition", "signal" or "exit" */
+    const char *condition, *readings, *target; /* "" where unknown */
+    int64_t time, since;                       /* when it fired, and since when the condition had held; or 0 */
+};
+
 struct input {
     const char *path;
     struct bytes kept; /* all of a pipe, where `read_again` asked for that; else `data` is NULL */
@@ -58,6 +66,10 @@ struct bundle {
     VEC(struct target *) targets; /* by name; at least one */
     VEC(struct problem) problems; /* by file */
     VEC(struct input) inputs;
+
+    const char *ticket, *note; /* as the collector was told; or NULL */
+    struct trigger trigger;
+    VEC(struct dropped) dropped;
 };
 
 struct load_options {

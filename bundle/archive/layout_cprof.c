@@ -6,6 +6,7 @@
 #include "archive/site.h"
 #include "archive/walk.h"
 #include "base/interner.h"
+#include "base/limits.h"
 #include "base/timestamp.h"
 
 enum { NEWEST_FORMAT = 1 };
@@ -243,6 +244,40 @@ static void read_run(struct reading *reading) {
         bundle_add_problem(site->bundle, manifest, "the collector did not finish; what had arrived was used");
 }
 
+static const char *remark(const struct reading *reading, const cJSON *object, const char *key) {
+    return arena_copy(pool_arena(reading->site->bundle->pool),
+                      bytes_prefix(bytes_of(text_or(object, key, "")), LIMIT_REMARK_BYTES));
+}
+
+/* Of several bundles in one input, the first that has each speaks for all. */
+static void read_occasion(struct reading *reading) {
+    struct bundle *bundle = reading->site->bundle;
+    const cJSON *with_ticket = part_with(&reading->parts, "ticket"), *with_note = part_with(&reading->parts, "note");
+    const cJSON *trigger = json_at(part_with(&reading->parts, "trigger"), "trigger");
+    if (!bundle->ticket && text_or(with_ticket, "ticket", NULL))
+        bundle->ticket = remark(reading, with_ticket, "ticket");
+    if (!bundle->note && text_or(with_note, "note", NULL))
+        bundle->note = remark(reading, with_note, "note");
+    if (!bundle->trigger.cause && text_or(trigger, "cause", NULL))
+        bundle->trigger = (struct trigger){.cause = remark(reading, trigger, "cause"),
+                                           .condition = remark(reading, trigger, "condition"),
+                                           .readings = remark(reading, trigger, "readings"),
+                                           .target = remark(reading, trigger, "target"),
+                                           .time = site_time_at(trigger, "time"),
+                                           .since = site_time_at(trigger, "since")};
+}
+
+static void read_dropped(struct reading *reading) {
+    AUTO_FREE json_list entries = entries_of(&reading->parts, "dropped", "path");
+    vec_each(entry, &entries) {
+        struct dropped dropped = {remark(reading, *entry, "path"), cJSON_IsTrue(json_at(*entry, "partly"))};
+        vec_push(&reading->site->bundle->dropped, dropped);
+        struct target *target = directory_get(&reading->by_name, bytes_of(text_or(*entry, "target", "")));
+        if (target && !dropped.partly)
+            site_add_absence(reading->site, target, text_or(*entry, "kind", ""), "left out for --max-size");
+    }
+}
+
 static void cprof_arrange(struct site *site) {
     AUTO(interner) names = interner_new();
     AUTO(interner) folders = interner_new();
@@ -253,7 +288,9 @@ static void cprof_arrange(struct site *site) {
     read_files(&reading);
     read_gaps(&reading, "absent", false);
     read_gaps(&reading, "failed", true);
+    read_dropped(&reading);
     read_run(&reading);
+    read_occasion(&reading);
     vec_free(&reading.parts);
     vec_free(&reading.by_name.targets);
     vec_free(&reading.by_folder.targets);

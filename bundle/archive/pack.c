@@ -13,6 +13,7 @@ struct pack {
     struct archive *tar;
     char *top_folder;
     int64_t time;
+    uint64_t size;
     int descriptor;
     int failure; /* the errno of the first write that failed */
     struct isal_zstream isal;
@@ -30,7 +31,8 @@ static void deflate_out(struct pack *pack, struct bytes plain, bool last) {
         isal->avail_out = sizeof pack->packed;
         isal_deflate(isal);
         struct bytes packed = {(const char *)pack->packed, sizeof pack->packed - isal->avail_out};
-        if (descriptor_write(pack->descriptor, packed) < packed.length)
+        pack->size += packed.length;
+        if (pack->descriptor >= 0 && descriptor_write(pack->descriptor, packed) < packed.length)
             pack->failure = errno;
     }
 }
@@ -92,6 +94,10 @@ struct error *pack_finish(struct pack *pack) {
     bool closed = archive_write_close(pack->tar) == ARCHIVE_OK;
     deflate_out(pack, bytes_of(""), true);
     return check(pack, closed);
+}
+
+uint64_t pack_size(const struct pack *pack) {
+    return pack->size;
 }
 
 void pack_free(struct pack *pack) {

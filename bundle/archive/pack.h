@@ -5,7 +5,8 @@
 
 struct pack;
 
-/* `descriptor` is borrowed, and may be a pipe. Every member is dated `time`, and only its owner may read it. */
+/* `descriptor` is borrowed, and may be a pipe, or -1 to measure only. Every member is dated `time`, and only its owner
+ * may read it. */
 struct pack *pack_new(int descriptor, const char *top_folder, int64_t time);
 
 /* Adds the first `size` bytes of `content` as `path`. After an error, only free the pack. */
@@ -13,6 +14,9 @@ struct error *pack_add(struct pack *pack, const char *path, struct stream *conte
 
 /* The archive is whole only once this has succeeded. */
 struct error *pack_finish(struct pack *pack) MUST_USE;
+
+/* The compressed bytes so far. */
+uint64_t pack_size(const struct pack *pack);
 
 void pack_free(struct pack *pack);
 DEFINE_AUTO(pack, pack_free)

@@ -57,6 +57,9 @@
 /* In one run of the collector. */
 #define LIMIT_TARGETS 1000
 
+/* A manifest's ticket, note or trigger is cut here. */
+#define LIMIT_REMARK_BYTES ((size_t)8 << 10)
+
 /* Rules, check topics and metric names in all rule files together, and the names under one `let`. */
 #define LIMIT_RULE_ENTRIES 2000
 #define LIMIT_CASE_SNAPSHOTS 100

@@ -30,6 +30,11 @@ static struct error *parse_label_tests(struct arena *arena, const char *text, st
     return NULL;
 }
 
+bool expr_label_passes(const struct label_test *test, const char *text) {
+    struct bytes value = bytes_of(text ? text : "");
+    return (test->regex ? regex_matches(test->regex, value) : bytes_is(value, test->text)) != test->negated;
+}
+
 static struct error *prepare_metric(struct arena *arena, struct expr *call) {
     call->query.name = call->operands[0]->constant.text;
     return call->count > 1 ? parse_label_tests(arena, call->operands[1]->constant.text, &call->query) : NULL;

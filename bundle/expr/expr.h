@@ -40,6 +40,9 @@ struct label_test {
     bool negated;
 };
 
+/* `text` is the label's value, or NULL where the series has none. */
+bool expr_label_passes(const struct label_test *test, const char *text);
+
 struct metric_query {
     const char *name;
     const struct label_test *tests;

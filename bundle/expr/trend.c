@@ -74,3 +74,32 @@ bool trend_in_step(struct numbers a, struct numbers b) {
             return true;
     return false;
 }
+
+static int by_bound(const void *left, const void *right) {
+    return COMPARE(((const struct trend_bucket *)left)->bound, ((const struct trend_bucket *)right)->bound);
+}
+
+static size_t join_buckets(struct trend_bucket *buckets, size_t count) {
+    qsort(buckets, count, sizeof *buckets, by_bound);
+    size_t kept = 1;
+    for (size_t i = 1; i < count; i++) {
+        if (buckets[i].bound == buckets[kept - 1].bound)
+            buckets[kept - 1].count += buckets[i].count;
+        else
+            buckets[kept++] = buckets[i];
+    }
+    return kept;
+}
+
+double trend_quantile(struct trend_bucket *buckets, size_t count, double quantile) {
+    if (count == 0)
+        return NAN;
+    count = join_buckets(buckets, count);
+    double wanted = quantile * buckets[count - 1].count;
+    struct trend_bucket below = {0, 0};
+    for (size_t i = 0; wanted > 0 && i < count && isfinite(buckets[i].bound); below = buckets[i++])
+        if (buckets[i].count >= wanted)
+            return below.bound +
+                   (buckets[i].bound - below.bound) * (wanted - below.count) / (buckets[i].count - below.count);
+    return below.bound;
+}

@@ -19,3 +19,11 @@ double trend_median(struct numbers values);
 
 /* Whether two lists of counts rise and fall together, one to one, two or three. */
 bool trend_in_step(struct numbers a, struct numbers b);
+
+struct trend_bucket {
+    double bound, count; /* the count includes all lower buckets */
+};
+
+/* A histogram's quantile, interpolated within a bucket as PromQL does; NaN without buckets. Those with the same bound
+ * are added together, in place. */
+double trend_quantile(struct trend_bucket *buckets, size_t count, double quantile);

@@ -1,9 +1,8 @@
 /* A collection, from the options to the exit status. */
-#include <stdio.h>
-
 #include "base/units.h"
 #include "command/command.h"
 #include "command/console.h"
+#include "command/deliver.h"
 #include "command/dry_run.h"
 #include "command/targets.h"
 #include "run/target.h"
@@ -35,15 +34,6 @@ static void announce(struct run *run) {
         run_say(run, RUN_NEWS, "until the end, the evidence is kept in %s", run->output.spool_folder);
 }
 
-static void summarise(struct run *run, const char *path) {
-    AUTO_FREE char *masked = redactor_summary(run->redactor);
-    run_say(run, RUN_NEWS, "redacted %s", masked ? masked : "nothing, as no secret was seen");
-    if (run->failures)
-        run_say(run, RUN_TROUBLE, "the bundle is incomplete; its manifest.json lists what failed, and why");
-    if (!output_is_standard(&run->output))
-        puts(path);
-}
-
 static struct error *prepare(struct run *run) {
     struct error *err = output_check(&run->output);
     if (err || (err = targets_choose(run)))
@@ -66,9 +56,7 @@ int command_collect(const struct options *options) {
     if ((err = run_begin(run)))
         return command_fail(err);
     announce(run);
+    deliver_foresee(options, run->schedule.duration);
     run_collect(run);
-    const char *path = run_finish(run);
-    console_clear_bar(&console);
-    summarise(run, path);
-    return run->failures ? EXIT_INCOMPLETE : EXIT_COMPLETE;
+    return deliver_bundle(run, &console) ? EXIT_COMPLETE : EXIT_INCOMPLETE;
 }

@@ -7,12 +7,13 @@
 #include "command/console.h"
 #include "command/flags.h"
 
-extern const struct command products_command, ps_command, redact_command;
+extern const struct command products_command, ps_command, redact_command, upload_command;
 
 static const struct command *const commands[] = {
     &products_command,
     &ps_command,
     &redact_command,
+    &upload_command,
 };
 
 int command_fail(struct error *err) {
@@ -95,6 +96,6 @@ int command_main(int argc, char **argv) {
     else if (options.version)
         puts("cprof-debug " CPROF_VERSION);
     else
-        return command_collect(&options);
+        return options.watch.on ? command_watch(&options) : command_collect(&options);
     return EXIT_COMPLETE;
 }

@@ -16,5 +16,8 @@ int command_main(int argc, char **argv);
 /* Collects a bundle. Returns the exit status. */
 int command_collect(const struct options *options);
 
+/* Waits for the options' conditions, and collects a bundle each time. Returns the exit status. */
+int command_watch(const struct options *options);
+
 /* Prints `err`, which is taken over, and returns EXIT_NO_BUNDLE. */
 int command_fail(struct error *err);

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
-enum { USUAL_COLUMNS = 80, WIDEST_BAR = 30, NARROWEST_BAR = 5 };
+enum { USUAL_COLUMNS = 80, NARROWEST_BAR = 5 };
 
 struct console console_new(bool quiet) {
     const char *kind = getenv("TERM");
@@ -49,39 +49,50 @@ static char *describe_progress(const struct run *run) {
     return buffer_take(&text);
 }
 
+/* A job in the background must not draw over the shell's prompt. */
+bool console_can_draw(const struct console *console) {
+    if (console->quiet || !console->terminal)
+        return false;
+    pid_t foreground = tcgetpgrp(STDERR_FILENO);
+    return foreground < 0 || foreground == getpgrp();
+}
+
 /* It never reaches the last column, since a line that has wrapped can't be drawn over. */
-static void draw_bar(struct console *console) {
-    const struct run *run = console->run;
+void console_draw_bar(struct console *console, double share, int widest, const char *words) {
     struct winsize window;
     int columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col ? window.ws_col : USUAL_COLUMNS;
-    AUTO_FREE char *words = describe_progress(run);
-    int width = MIN(WIDEST_BAR, columns - 50);
-    double share = fmin((double)(loop_now() - run->schedule.start) / (double)run->schedule.duration, 1);
+    int width = MIN(widest, columns - 50);
     AUTO_BUFFER line = {0};
     if (width >= NARROWEST_BAR) {
         buffer_add_byte(&line, '[');
         for (int i = 0; i < width; i++)
-            buffer_add_byte(&line, i < lround(share * width) ? '#' : '.');
-        buffer_printf(&line, "] %3.0f%%  ", floor(share * 100));
+            buffer_add_byte(&line, i + 0.5 <= share * width ? '#' : '.');
+        buffer_printf(&line, isnan(share) ? "]    ?  " : "] %3.0f%%  ", floor(share * 100));
     }
-    buffer_add_text(&line, words);
-    fprintf(stderr, "\r%.*s\x1b[K", columns - 1, buffer_text(&line));
+    text_add_visible(&line, bytes_of(words));
+    size_t length = MIN(line.length, (size_t)columns - 1);
+    while (length && (buffer_text(&line)[length] & 0xc0) == 0x80) /* within a character */
+        length--;
+    fprintf(stderr, "\r%.*s\x1b[K", (int)length, buffer_text(&line));
     console->bar_shown = true;
 }
 
 static void on_progress(void *context) {
     struct console *console = context;
-    if (console->quiet || console->run->launch) /* a command has the terminal to itself */
+    const struct run *run = console->run;
+    if (console->quiet || run->launch) /* a command has the terminal to itself */
         return;
-    if (console->terminal) {
-        /* A job in the background must not draw over the shell's prompt. */
-        pid_t foreground = tcgetpgrp(STDERR_FILENO);
-        if (foreground < 0 || foreground == getpgrp())
-            draw_bar(console);
-    } else if (console->snapshots_told < console->run->snapshots) {
-        AUTO_FREE char *words = describe_progress(console->run);
+    if (run->phase == RUN_WAITING) {
+        console->snapshots_told = 0;
+        console->show_wait(console);
+    } else if (console_can_draw(console)) {
+        AUTO_FREE char *words = describe_progress(run);
+        double share = (double)(loop_now() - run->schedule.start) / (double)run->schedule.duration;
+        console_draw_bar(console, fmin(share, 1), CONSOLE_WIDE_BAR, words);
+    } else if (!console->terminal && console->snapshots_told < run->snapshots) {
+        AUTO_FREE char *words = describe_progress(run);
         console_print(words);
-        console->snapshots_told = console->run->snapshots;
+        console->snapshots_told = run->snapshots;
     }
 }
 

@@ -8,6 +8,7 @@ struct console {
     bool quiet, terminal;
     bool bar_shown;
     size_t snapshots_told;
+    void (*show_wait)(struct console *console); /* the progress of a watch that waits */
 };
 
 struct console console_new(bool quiet);
@@ -15,6 +16,11 @@ struct console console_new(bool quiet);
 /* The console must outlive it. */
 struct run_observer console_observer(struct console *console);
 
+enum { CONSOLE_WIDE_BAR = 30, CONSOLE_SHORT_BAR = 10 };
+
+/* "[####......]  40%  <words>", in place of the bar before. `share` may be NaN. */
+bool console_can_draw(const struct console *console);
+void console_draw_bar(struct console *console, double share, int widest, const char *words);
 void console_clear_bar(struct console *console);
 
 /* "cprof-debug: <message>", with nothing in it that a terminal would act on. */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "command/settle.h"
 #include "command/values.h"
 #include "run/credentials.h"
 
@@ -174,6 +175,20 @@ static struct error *take_from_environment(struct options *options, enum setting
     return error_wrap(credentials_check(options->arena, &options->settings[setting]), "%s", variable);
 }
 
+/* They are taken out, so that no command that we start sees them. */
+static struct error *take_upload_from_environment(struct options *options) {
+    struct upload_options *upload = &options->upload;
+    char *url = getenv("CPROF_UPLOAD_URL"), *headers = getenv("CPROF_UPLOAD_HEADERS");
+    struct error *err = NULL;
+    if (!upload->url && url && *url)
+        err = error_wrap(values_hidden(options->arena, url, &upload->url), "CPROF_UPLOAD_URL");
+    if (!err && upload->url && !upload->headers.count && headers && *headers)
+        err = error_wrap(values_header(options->arena, headers, &upload->headers), "CPROF_UPLOAD_HEADERS");
+    unsetenv("CPROF_UPLOAD_URL");
+    unsetenv("CPROF_UPLOAD_HEADERS");
+    return err;
+}
+
 /* `consul debug -output=NAME` writes NAME.tar.gz. */
 static void complete_output(struct options *options, bool vendor_output) {
     struct output *output = &options->output;
@@ -202,7 +217,7 @@ static struct error *check_times(const struct options *options) {
 }
 
 struct error *flags_parse(struct arena *arena, int argc, char **argv, struct options *options) {
-    *options = (struct options){.arena = arena, .dump_limit = 10000, .frequency = 97};
+    *options = (struct options){.arena = arena, .dump_limit = 10000, .frequency = 97, .watch.max_bundles = -1};
     struct option table[COUNT_OF(flags) + 1] = {{0}};
     AUTO_BUFFER letters = {0};
     describe_to_getopt(table, &letters);
@@ -216,9 +231,12 @@ struct error *flags_parse(struct arena *arena, int argc, char **argv, struct opt
         return err;
     options->command = (struct words){(const char **)argv + optind, (size_t)(argc - optind)};
     options->has_duration = options->duration != 0;
-    options->duration = options->has_duration ? options->duration : 2 * MINUTE;
-    complete_output(options, vendor_output);
-    if ((err = take_from_environment(options, SETTING_TOKEN, "CPROF_TOKEN")) ||
+    options->watch.on |= options->watch.conditions.count > 0;
+    options->duration = options->has_duration ? options->duration : options->watch.on ? 30 * SECOND : 2 * MINUTE;
+    if (!options->watch.on) /* a watch names each bundle when it is due */
+        complete_output(options, vendor_output);
+    if ((err = take_upload_from_environment(options)) || (err = settle_watch(options)) ||
+        (err = settle_delivery(options)) || (err = take_from_environment(options, SETTING_TOKEN, "CPROF_TOKEN")) ||
         (err = take_from_environment(options, SETTING_LOGIN, "CPROF_BASIC_AUTH")))
         return err;
     return capture_chosen(options->captures) ? check_times(options) : error_new("--capture leaves nothing to collect");

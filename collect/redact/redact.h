@@ -23,6 +23,8 @@ void redactor_add_secret(struct redactor *redactor, const char *secret);
 /* {"password": 2, "token": 1}: the kinds that were found so far. The caller owns it. */
 cJSON *redactor_counts(const struct redactor *redactor);
 
+void redactor_reset_counts(struct redactor *redactor);
+
 /* "3 secrets (2 password, 1 token)", or NULL if there were none. The caller frees it. */
 char *redactor_summary(const struct redactor *redactor);
 

@@ -56,6 +56,10 @@ void redactor_add_secret(struct redactor *redactor, const char *secret) {
     }
 }
 
+void redactor_reset_counts(struct redactor *redactor) {
+    memset(redactor->counts, 0, sizeof redactor->counts);
+}
+
 cJSON *redactor_counts(const struct redactor *redactor) {
     cJSON *counts = alloc_check(cJSON_CreateObject());
     for (size_t kind = SECRET_NONE + 1; kind < SECRET_KINDS; kind++) {

@@ -30,6 +30,11 @@ static bool is_news(struct target *target, const char *text) {
     return interner_add(target->told, bytes_of(text)) == known;
 }
 
+void target_forget_troubles(struct target *target) {
+    interner_free(target->told);
+    target->told = interner_new();
+}
+
 void target_warn(struct target *target, const char *format, ...) {
     FORMATTED(text, format);
     if (is_news(target, text))
@@ -43,6 +48,8 @@ static void give_hints(struct target *target, const char *reason) {
 }
 
 void target_fail(struct target *target, enum capture capture, const char *file, const char *format, ...) {
+    if (target->run->phase == RUN_TURNING)
+        return;
     FORMATTED(reason, format);
     target->run->failures++;
     add_entry(target, "failed", capture, file, reason);

@@ -2,6 +2,7 @@
 #include "base/units.h"
 #include "formats/pprof.h"
 #include "run/chorus.h"
+#include "run/fit.h"
 
 /* One target's entries among the manifest's files. */
 typedef VEC(const cJSON *) file_list;
@@ -105,6 +106,8 @@ const char *run_finish(struct run *run) {
         write_index(*target);
     manifest_set(run->manifest, "redactions", redactor_counts(run->redactor));
     manifest_set(run->manifest, "outcome", cJSON_CreateString(run->interrupted ? "interrupted" : "complete"));
+    if (run->options->max_size)
+        fit_bundle(run, (uint64_t)run->options->max_size);
 
     const cJSON *manifest = manifest_document(run->manifest);
     AUTO(error) err = output_finish(&run->output, manifest, run->schedule.start_date);

@@ -9,6 +9,7 @@
 #include "run/launch.h"
 #include "run/target.h"
 #include "sources/source.h"
+#include "upload/destination.h"
 
 #define PROGRESS_PERIOD (250 * MILLISECOND)
 
@@ -97,10 +98,11 @@ static void on_signal(void *context) {
     if (run->phase == RUN_COLLECTING) {
         run_say(run, RUN_NEWS, "interrupted; finishing the bundle (Ctrl-C again stops waiting for answers)");
         run_interrupt(run);
-    } else if (signal.ssi_signo == SIGINT) {
+    } else if (signal.ssi_signo == SIGINT && run->phase != RUN_WAITING) {
         /* Only a person means it twice: a closing terminal and `timeout` both repeat their signals. */
         run->phase = RUN_OVER;
     }
+    run->signalled = true;
 }
 
 static struct error *catch_signals(struct run *run) {
@@ -145,6 +147,7 @@ struct error *run_new(const struct options *options, const struct catalog *catal
         .catalog = catalog,
         .observer = observer,
         .arena = arena_new(),
+        .output_arena = arena_new(),
         .loop = loop,
         .client = client_new(loop),
         .redactor = redactor_new(),
@@ -158,6 +161,7 @@ struct error *run_new(const struct options *options, const struct catalog *catal
         .signals = {.readable = on_signal, .context = run, .descriptor = -1},
     };
     start_clock(run);
+    destination_protect(&options->upload, run->redactor);
     for (size_t i = 0; i < options->redact.count && !err; i++)
         err = error_wrap(redactor_add_pattern(run->redactor, options->redact.items[i]), "--redact");
     return err;
@@ -175,11 +179,20 @@ void run_free(struct run *run) {
     redactor_free(run->redactor);
     client_free(run->client);
     loop_free(run->loop);
+    arena_free(run->output_arena);
     arena_free(run->arena);
     free(run);
 }
 
+static void set_text(struct run *run, const char *key, const char *text) {
+    AUTO_FREE char *masked = text ? redact_text(run->redactor, text) : NULL;
+    if (masked)
+        manifest_set(run->manifest, key, json_new_text(bytes_of(masked)));
+}
+
 static void describe_plan(struct run *run) {
+    set_text(run, "ticket", run->options->ticket);
+    set_text(run, "note", run->options->note);
     manifest_set(run->manifest, "start", manifest_time(run->schedule.start_date));
     manifest_set(run->manifest, "duration_s", manifest_seconds(run->schedule.duration));
     manifest_set(run->manifest, "interval_s", manifest_seconds(run->schedule.interval));
@@ -192,14 +205,35 @@ static void describe_plan(struct run *run) {
 }
 
 struct error *run_begin(struct run *run) {
-    struct error *err = catch_signals(run);
-    if (err || (err = output_open(&run->output, run->arena)))
+    struct error *err = run->signals.descriptor < 0 ? catch_signals(run) : NULL;
+    if (err || (err = output_open(&run->output, run->output_arena)))
         return err;
     start_clock(run);
     describe_plan(run);
     if ((err = spool_open(run->output.spool_folder, run->redactor, run->manifest, &run->spool)))
         output_abandon(&run->output);
     return err;
+}
+
+void run_plan(struct run *run, struct schedule schedule) {
+    run->schedule = schedule;
+    run->snapshots = 0;
+    run->clock_offset = 0;
+    start_clock(run);
+    manifest_set(run->manifest, "interval_s", manifest_seconds(schedule.interval));
+}
+
+void run_renew(struct run *run) {
+    spool_free(TAKE(run->spool));
+    manifest_free(run->manifest);
+    run->manifest = manifest_new();
+    arena_free(run->output_arena);
+    run->output_arena = arena_new();
+    run->failures = 0;
+    redactor_reset_counts(run->redactor);
+    source_forget_all(run);
+    vec_each(target, &run->targets)
+        target_forget_troubles(*target);
 }
 
 static bool is_busy(const struct run *run) {

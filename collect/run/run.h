@@ -13,7 +13,14 @@
 #define RUN_GRACE (10 * SECOND)
 #define RUN_GRACE_INTERRUPTED (6 * SECOND)
 
-enum run_phase { RUN_PREPARING, RUN_COLLECTING, RUN_STOPPING, RUN_OVER };
+enum run_phase {
+    RUN_PREPARING,
+    RUN_WAITING, /* a watch, with only the sources that can rest */
+    RUN_TURNING, /* those are being closed, and what is under way is dropped without a word */
+    RUN_COLLECTING,
+    RUN_STOPPING,
+    RUN_OVER,
+};
 enum run_tone { RUN_NEWS, RUN_TROUBLE };
 
 /* How a run reaches the user. */
@@ -33,6 +40,7 @@ struct run {
     struct redactor *redactor;
     struct manifest *manifest;
     struct output output;
+    struct arena *output_arena;
     struct spool *spool; /* from run_begin on */
     VEC(struct target *) targets;
     struct launch *launch; /* the command, or NULL */
@@ -43,7 +51,8 @@ struct run {
     struct schedule schedule;
     size_t snapshots; /* how many have come due */
     enum run_phase phase;
-    bool interrupted;
+    bool interrupted; /* the collection was cut short */
+    bool signalled;   /* the user has asked for an end, at any time */
     size_t failures;
 
     struct timer snapshot_timer, progress_timer, grace_timer;
@@ -63,6 +72,12 @@ struct error *run_meet(struct run *run) MUST_USE;
 /* Makes the spool and starts the clock. From here on, SIGINT, SIGTERM and SIGHUP are blocked and read by the loop:
  * a source that starts a child process has to unblock them there. */
 struct error *run_begin(struct run *run) MUST_USE;
+
+/* Starts the clock again, on another schedule. No source may be open. */
+void run_plan(struct run *run, struct schedule schedule);
+
+/* After run_finish: forgets that bundle, so that run_begin can start another of the same targets. */
+void run_renew(struct run *run);
 
 /* Returns when every source has been closed. */
 void run_collect(struct run *run);

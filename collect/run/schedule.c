@@ -12,16 +12,26 @@ struct schedule schedule_plan(int64_t duration, int64_t interval) {
     return (struct schedule){.duration = duration, .interval = interval, .count = (size_t)intervals + 1};
 }
 
+struct schedule schedule_with_lead(struct schedule schedule, int64_t lead) {
+    schedule.lead = schedule.interval >= lead + SECOND ? lead : 0;
+    schedule.count += schedule.lead > 0;
+    return schedule;
+}
+
 int64_t schedule_due(const struct schedule *schedule, size_t snapshot) {
     if (snapshot + 1 >= schedule->count)
         return schedule_end(schedule);
-    return schedule->start + (int64_t)snapshot * schedule->interval;
+    if (schedule->lead && snapshot == 1)
+        return schedule->start + schedule->lead;
+    return schedule->start + (int64_t)(snapshot - (schedule->lead && snapshot)) * schedule->interval;
 }
 
 size_t schedule_latest(const struct schedule *schedule, int64_t time) {
     if (time >= schedule_end(schedule))
         return schedule->count - 1;
-    return MIN((size_t)(MAX(time - schedule->start, 0) / schedule->interval), schedule->count - 2);
+    int64_t elapsed = MAX(time - schedule->start, 0);
+    size_t leads = schedule->lead && elapsed >= schedule->lead;
+    return MIN((size_t)(elapsed / schedule->interval) + leads, schedule->count - 2);
 }
 
 struct timestamp_text schedule_folder(const struct schedule *schedule, size_t snapshot) {

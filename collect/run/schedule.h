@@ -6,6 +6,7 @@
 
 struct schedule {
     int64_t duration, interval;
+    int64_t lead;       /* when one more snapshot is due, between the first two; 0: there is none */
     size_t count;       /* of snapshots: the first at once, the last at the end */
     int64_t start;      /* on the loop's clock */
     int64_t start_date; /* the same moment, as a timestamp */
@@ -13,6 +14,9 @@ struct schedule {
 
 /* With an `interval` of 0, it is 30s, or less so that there are five snapshots. */
 struct schedule schedule_plan(int64_t duration, int64_t interval);
+
+/* The same with a short first interval, unless the intervals are nearly as short. */
+struct schedule schedule_with_lead(struct schedule schedule, int64_t lead);
 
 /* When a snapshot is due, on the loop's clock. */
 int64_t schedule_due(const struct schedule *schedule, size_t snapshot);

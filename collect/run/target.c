@@ -103,6 +103,13 @@ bool target_find_process(struct target *target) {
     return true;
 }
 
+void target_follow_restart(struct target *target) {
+    pid_t before = target->pid;
+    if (before && getpgid(before) < 0 && target_find_process(target))
+        target_note(target, CAPTURE_NONE, "the service has restarted: process %d is gone, and %d listens in its place",
+                    (int)before, (int)target->pid);
+}
+
 static void add_masked(const struct target *target, cJSON *entry, const char *key, const char *text) {
     AUTO_FREE char *masked = redact_text(target->run->redactor, text);
     json_add_text(entry, key, masked);

@@ -83,6 +83,9 @@ bool target_find_listener(const struct target *target, struct system_listener *l
 /* Makes that process the target's. True if it is a new one. */
 bool target_find_process(struct target *target);
 
+/* If its process has ended and another listens in its place, makes that the target's, and notes it. */
+void target_follow_restart(struct target *target);
+
 /* Writes the target's entry in the manifest, again if it has changed. */
 void target_enter(struct target *target);
 
@@ -143,3 +146,6 @@ void target_note(struct target *target, enum capture capture, const char *format
 
 /* Tells the user, unless the same has been told already. */
 void target_warn(struct target *target, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Lets each be told again. */
+void target_forget_troubles(struct target *target);

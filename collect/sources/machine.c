@@ -1,6 +1,4 @@
 /* system.json at each snapshot: the machine that the collector runs on, and the target's process if it is there. */
-#include <unistd.h>
-
 #include "sources/source.h"
 #include "sources/system/system.h"
 
@@ -28,16 +26,9 @@ static void *machine_open(struct target *target) {
     return machine;
 }
 
-static void follow_restart(struct target *target) {
-    pid_t before = target->pid;
-    if (before && getpgid(before) < 0 && target_find_process(target))
-        target_note(target, CAPTURE_NONE, "the service has restarted: process %d is gone, and %d listens in its place",
-                    (int)before, (int)target->pid);
-}
-
 static void machine_snapshot(void *state, size_t snapshot) {
     struct machine *machine = state;
-    follow_restart(machine->target);
+    target_follow_restart(machine->target);
     AUTO(cJSON) document = system_snapshot(machine->sampler, machine->target->pid);
     /* The run's clock keeps snapshots in order when the system's is set. */
     cJSON_ReplaceItemInObjectCaseSensitive(document, "time", manifest_time(run_date(machine->target->run)));
@@ -51,5 +42,8 @@ static void machine_close(void *state) {
     free(machine);
 }
 
-const struct source machine_source = {
-    .describe = machine_describe, .open = machine_open, .snapshot = machine_snapshot, .close = machine_close};
+const struct source machine_source = {.describe = machine_describe,
+                                      .open = machine_open,
+                                      .snapshot = machine_snapshot,
+                                      .close = machine_close,
+                                      .can_rest = true};

@@ -1,5 +1,7 @@
 #include "sources/source.h"
 
+#include "sources/native/native.h"
+
 extern const struct source cpu_source, documents_source, machine_source, monitor_source, profiles_source, trace_source;
 extern const struct source pod_log_source;
 extern const struct source include_source, journal_source, launch_source, tail_source;
@@ -39,8 +41,10 @@ void source_describe_all(const struct target *target, struct plan *plan) {
 }
 
 void source_open_all(struct target *target) {
+    bool waits = target->run->phase == RUN_WAITING;
+    target->source_states.count = 0;
     for (size_t i = 0; i < COUNT_OF(sources); i++)
-        vec_push(&target->source_states, sources[i]->open(target));
+        vec_push(&target->source_states, waits && !sources[i]->can_rest ? NULL : sources[i]->open(target));
 }
 
 void source_snapshot_all(struct target *target, size_t snapshot) {
@@ -66,4 +70,12 @@ void source_close_all(struct target *target) {
     for (size_t i = 0; i < COUNT_OF(sources); i++)
         if (target->source_states.items[i])
             sources[i]->close(TAKE(target->source_states.items[i]));
+}
+
+void source_forget_all(struct run *run) {
+#ifdef CPROF_NATIVE
+    native_forget(run->native);
+#else
+    (void)run;
+#endif
 }

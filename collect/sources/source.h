@@ -27,6 +27,10 @@ struct source {
 
     /* Keeps what can be kept, enters a failure for what is still under way, and frees the state. */
     void (*close)(void *state);
+
+    /* It also runs while a watch waits, for any length of time: it is cheap, stores nothing but whole files, does not
+     * grow, and can be closed without `stop`. */
+    bool can_rest;
 };
 
 /* Each calls every source of the target. */
@@ -36,3 +40,6 @@ void source_snapshot_all(struct target *target, size_t snapshot);
 void source_stop_all(struct target *target);
 bool source_any_busy(const struct target *target);
 void source_close_all(struct target *target);
+
+/* Drops what the run's sources have learnt and share. None may be open. */
+void source_forget_all(struct run *run);

@@ -40,6 +40,8 @@ static void append_line(struct manifest *manifest, const char *line) {
 }
 
 void manifest_keep_journal(struct manifest *manifest, int descriptor) {
+    if (manifest->journal >= 0)
+        close(manifest->journal);
     manifest->journal = descriptor;
     AUTO_FREE char *json = alloc_check(cJSON_PrintUnformatted(manifest->document));
     AUTO_FREE char *line = xasprintf("%s\n", json);
@@ -76,6 +78,34 @@ void manifest_put(struct manifest *manifest, const char *list, const char *key, 
         manifest_add(manifest, list, entry);
     }
     *held = entry;
+}
+
+static void forget_names(struct manifest *manifest, const struct interner *gone) {
+    AUTO(interner) names = manifest->entry_names;
+    manifest->entry_names = interner_new();
+    for (uint32_t id = 0; id < manifest->entries.count; id++) {
+        uintptr_t address = (uintptr_t)manifest->entries.items[id];
+        if (interner_find(gone, KEY_OF(address)) == INTERNER_ABSENT)
+            manifest->entries.items[interner_add(manifest->entry_names, interner_key(names, id))] =
+                manifest->entries.items[id];
+    }
+    manifest->entries.count = interner_count(manifest->entry_names);
+}
+
+void manifest_remove(struct manifest *manifest, const char *list, bool (*goes)(void *context, const cJSON *entry),
+                     void *context) {
+    AUTO(interner) gone = interner_new();
+    cJSON *entries = json_at(manifest->document, list);
+    for (cJSON *entry = entries ? entries->child : NULL, *next; entry; entry = next) {
+        next = entry->next;
+        uintptr_t address = (uintptr_t)entry;
+        if (!goes(context, entry))
+            continue;
+        interner_add(gone, KEY_OF(address));
+        cJSON_Delete(cJSON_DetachItemViaPointer(entries, entry));
+    }
+    if (interner_count(gone))
+        forget_names(manifest, gone);
 }
 
 const cJSON *manifest_document(const struct manifest *manifest) {

@@ -116,9 +116,12 @@ static struct error *pack_file(const struct output *output, struct pack *pack, c
     return err ? err : pack_add(pack, json_text(entry, "path"), content, (uint64_t)json_number(entry, "size"));
 }
 
-static struct error *pack_all(const struct output *output, const cJSON *manifest, int64_t start, int descriptor) {
+static struct pack *start_pack(int descriptor, int64_t start) {
     AUTO_FREE char *top = xasprintf("cprof-debug-%s", timestamp_format(start, TIMESTAMP_FOLDER).text);
-    AUTO(pack) pack = pack_new(descriptor, top, start);
+    return pack_new(descriptor, top, start);
+}
+
+static struct error *fill_pack(const struct output *output, const cJSON *manifest, struct pack *pack) {
     AUTO_FREE char *text = print_manifest(manifest);
     AUTO(stream) content = stream_from_bytes(bytes_of(text));
     struct error *err = pack_add(pack, "manifest.json", content, strlen(text));
@@ -126,6 +129,24 @@ static struct error *pack_all(const struct output *output, const cJSON *manifest
     for (const cJSON *entry = files ? files->child : NULL; entry && !err; entry = entry->next)
         err = pack_file(output, pack, entry);
     return err ? err : pack_finish(pack);
+}
+
+static struct error *pack_all(const struct output *output, const cJSON *manifest, int64_t start, int descriptor) {
+    AUTO(pack) pack = start_pack(descriptor, start);
+    return fill_pack(output, manifest, pack);
+}
+
+uint64_t output_measure(const struct output *output, const cJSON *manifest, int64_t start) {
+    AUTO(pack) pack = start_pack(-1, start);
+    AUTO(error) err = fill_pack(output, manifest, pack);
+    return pack_size(pack);
+}
+
+uint64_t output_measure_file(const struct output *output, const cJSON *entry) {
+    AUTO(pack) pack = start_pack(-1, 0);
+    AUTO(error) err = pack_file(output, pack, entry);
+    err = err ? err : pack_finish(pack);
+    return pack_size(pack);
 }
 
 static struct error *pack_into(const struct output *output, const cJSON *manifest, int64_t start, const char *path) {

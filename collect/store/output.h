@@ -23,6 +23,11 @@ struct error *output_check(const struct output *output) MUST_USE;
 /* Makes the spool's folder: OUTPUT.partial, or one in the temporary folder where the output is a stream. */
 struct error *output_open(struct output *output, struct arena *arena) MUST_USE;
 
+/* The size that the archive would have, and about what one entry of `files` adds to it. What can't be read is left
+ * for output_finish to report. */
+uint64_t output_measure(const struct output *output, const cJSON *manifest, int64_t start);
+uint64_t output_measure_file(const struct output *output, const cJSON *entry);
+
 /* Turns the spool into the bundle, which holds `manifest` and the files that it lists. */
 struct error *output_finish(const struct output *output, const cJSON *manifest, int64_t start) MUST_USE;
 

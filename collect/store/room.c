@@ -25,6 +25,10 @@ struct error *room_open(struct room *room, const char *folder) {
 }
 
 struct error *room_claim(struct room *room, uint64_t size) {
+    if (room->most && room->reserve >= 0 && room->claimed + size > room->most) {
+        room->exceeded = true;
+        return error_new("there is no room for it within --max-disk; raise that, or move bundles away");
+    }
     struct statvfs disk;
     if (size > room->allowance && room->reserve >= 0 && fstatvfs(room->reserve, &disk) == 0 && disk.f_blocks > 0) {
         uint64_t available = disk.f_bavail * disk.f_frsize;

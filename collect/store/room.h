@@ -1,6 +1,7 @@
 /* Keeps the spool from filling a disk that the service may need too. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/error.h"
@@ -8,6 +9,8 @@
 struct room {
     int reserve;        /* a nameless file that holds some blocks back; -1 once it is released */
     uint64_t claimed;   /* the size of all that is spooled */
+    uint64_t most;      /* that may be claimed; 0: what the disk allows */
+    bool exceeded;      /* a claim was refused for that */
     uint64_t allowance; /* what may be written before the disk is looked at again */
 };
 

@@ -9,6 +9,7 @@
 #include "base/arena.h"
 #include "base/descriptor.h"
 #include "base/interner.h"
+#include "base/timestamp.h"
 #include "base/vec.h"
 #include "store/room.h"
 
@@ -77,6 +78,71 @@ void spool_free(struct spool *spool) {
 
 uint64_t spool_size(const struct spool *spool) {
     return spool->room.claimed;
+}
+
+void spool_limit(struct spool *spool, uint64_t most) {
+    spool->room.most = most;
+}
+
+bool spool_is_half_full(const struct spool *spool) {
+    return spool->room.most && spool->room.claimed > spool->room.most / 2;
+}
+
+bool spool_has_overflowed(const struct spool *spool) {
+    return spool->room.exceeded;
+}
+
+/* Where that fails, the old journal goes on, and lists some files that are gone. */
+static void restart_journal(struct spool *spool) {
+    AUTO_FREE char *path = xasprintf("%s/manifest.json", spool->folder);
+    AUTO_FREE char *draft = xasprintf("%s.part", path);
+    int journal = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600);
+    if (journal < 0)
+        return;
+    manifest_keep_journal(spool->manifest, journal);
+    rename(draft, path);
+}
+
+/* With its folder, if that is empty then. */
+static void remove_path(const struct spool *spool, const char *path) {
+    unlink(path);
+    AUTO_FREE char *folder = bytes_dup(bytes_prefix(bytes_of(path), (size_t)bytes_find_last(bytes_of(path), '/')));
+    if (strlen(folder) > strlen(spool->folder))
+        rmdir(folder);
+}
+
+struct removal {
+    struct spool *spool;
+    bool (*goes)(void *context, const cJSON *entry);
+    void *context;
+};
+
+static bool remove_file(void *context, const cJSON *entry) {
+    const struct removal *removal = context;
+    if (!removal->goes(removal->context, entry))
+        return false;
+    AUTO_FREE char *path = xasprintf("%s/%s", removal->spool->folder, json_text(entry, "path"));
+    remove_path(removal->spool, path);
+    room_give_back(&removal->spool->room, (uint64_t)json_number(entry, "size"));
+    return true;
+}
+
+void spool_remove(struct spool *spool, bool (*goes)(void *context, const cJSON *entry), void *context) {
+    manifest_remove(spool->manifest, "files", remove_file, &(struct removal){spool, goes, context});
+    restart_journal(spool);
+}
+
+static bool is_before(void *limit, const cJSON *entry) {
+    const char *text = json_text(entry, json_at(entry, "start") ? "start" : "time");
+    int64_t time = 0;
+    return timestamp_parse(bytes_of(text), &time) && time < *(int64_t *)limit;
+}
+
+void spool_forget_before(struct spool *spool, int64_t time) {
+    static const char *const lists[] = {"failed", "absent", "notes"};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        manifest_remove(spool->manifest, lists[i], is_before, &time);
+    spool_remove(spool, is_before, &time);
 }
 
 struct error *spool_read(const struct spool *spool, const char *path, struct stream **stream) {
@@ -158,7 +224,7 @@ void spool_discard(struct spool_file *file) {
     if (!file)
         return;
     if (file->descriptor >= 0)
-        unlink(file->path);
+        remove_path(file->spool, file->path);
     room_give_back(&file->spool->room, file->extent.size);
     release(file);
 }

@@ -20,6 +20,17 @@ void spool_free(struct spool *spool);
 /* How much it holds. */
 uint64_t spool_size(const struct spool *spool);
 
+/* Has it take no more than `most` bytes; says whether half of those are taken, and whether it has had to refuse any. */
+void spool_limit(struct spool *spool, uint64_t most);
+bool spool_is_half_full(const struct spool *spool);
+bool spool_has_overflowed(const struct spool *spool);
+
+/* Removes the files for whose entries `goes` is true, from the disk and the manifest. */
+void spool_remove(struct spool *spool, bool (*goes)(void *context, const cJSON *entry), void *context);
+
+/* Removes the files, failures and notes from before `time`. */
+void spool_forget_before(struct spool *spool, int64_t time);
+
 /* Reads a file that was kept. */
 struct error *spool_read(const struct spool *spool, const char *path, struct stream **stream) MUST_USE;
 

@@ -77,6 +77,28 @@ tests:
       fires: {rule: cpu-spike, culprit: app.(*Reports).build, says: "10:01:00", first: true}
       quiet: hot-loop
 
+  - name: a watch has caught a brief job, beside steady work that adds up to more
+    cpu: &brief
+      - {stack: app.(*Reports).build; sort.Sort, cores: [0.7, 0.1, 0, 0, 0]}
+      - {stack: *list, cores: 0.8}
+    records: &triggered
+      trigger: {cause: condition, condition: cpu > 120%}
+    expect:
+      fires: {rule: cpu-at-trigger, culprit: app.(*Reports).build, says: "'cpu > 120%'", first: true}
+
+  - name: the same profile without a watch is no spike at a trigger
+    cpu: *brief
+    expect: {quiet: cpu-at-trigger}
+
+  - name: work that goes on after the trigger is no spike
+    cpu:
+      - {stack: *search, cores: 1.6}
+      - {stack: *list, cores: 0.1}
+    records: *triggered
+    expect:
+      fires: {rule: hot-handler, first: true}
+      quiet: cpu-at-trigger
+
   - name: TLS handshakes take the CPU before any handler runs
     cpu:
       - {stack: *handshake, cores: 1.2}

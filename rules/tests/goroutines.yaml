@@ -41,6 +41,17 @@ tests:
       fires: {rule: goroutine-surge, severity: critical, says: "900,000"}
       quiet: goroutine-pileup
 
+  - name: a watch has caught a few hundred that came and went
+    goroutines: &passing [*workers, {stack: *watch, count: [20, 20, 400, 25, 20]}]
+    records: {trigger: {condition: goroutines > 2 * usual.goroutines}}
+    expect:
+      fires: {rule: goroutines-at-trigger, culprit: app.(*Hub).await, says: from 20 to 400, first: true}
+
+  - name: so few don't explain a watch on the CPU
+    goroutines: *passing
+    records: {trigger: {condition: cpu > 80%}}
+    expect: {quiet: goroutines-at-trigger, alarms: 0}
+
   - name: requests stand at a full channel
     goroutines: [*workers, {stack: *publish, count: 400}]
     expect:

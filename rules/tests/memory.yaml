@@ -17,6 +17,23 @@ tests:
     expect:
       fires: {rule: heap-growth, severity: critical, says: lasts 5m}
 
+  - name: a watch has caught a leap after calm minutes
+    heap: &leap [*index, {stack: *sessions, in_use: [5MiB, 5MiB, 5MiB, 300MiB, 6MiB]}]
+    records: {trigger: {condition: memory > 90% * memory_limit}}
+    expect:
+      fires: {rule: heap-at-trigger, culprit: app.(*Sessions).Add, says: from 5.0 MiB to 300 MiB, first: true}
+      alarms: 1
+
+  - name: a watch on memory does not blame a site that stayed as it was
+    heap: [*index, {stack: *sessions, in_use: [200MiB, 210MiB, 190MiB, 215MiB, 200MiB]}]
+    records: {trigger: {condition: rss > 200MiB}}
+    expect: {quiet: heap-at-trigger, alarms: 0}
+
+  - name: a watch on something else takes a leap for a sawtooth
+    heap: *leap
+    records: {trigger: {condition: not up}}
+    expect: {quiet: heap-at-trigger}
+
   - name: a sawtooth is no leak
     heap: [*index, {stack: *sessions, in_use: [40MiB, 110MiB, 45MiB, 120MiB, 50MiB]}]
     expect: {quiet: [heap-growth, heap-creep, heap-large, heap-largest], verdict: healthy}

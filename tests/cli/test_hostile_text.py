@@ -98,6 +98,22 @@ def test_markdown(folder):
         assert re.findall(r"[@#$&<>{}\[\]|~*`\\!]|:\w+:|GH-|deadbeef|evil", page.prose) == []
 
 
+@pytest.mark.parametrize("place", ["ticket", "note", "condition", "readings", "dropped"])
+def test_what_the_manifest_says_of_the_occasion(tmp_path, place):
+    said = {"ticket": "", "note": "", "condition": "", "readings": "", "dropped": "x", place: HOSTILE.replace("/", "")}
+    write_busy(tmp_path / "profile.prof", "main.work")
+    (tmp_path / "manifest.json").write_text(json.dumps({
+        "format": 1, "tool": {}, "outcome": "complete", **said, "dropped": [{"path": said["dropped"]}],
+        "trigger": {"cause": "condition", **said}}))
+    text, markdown, data = (assert_no_controls(triage(tmp_path, "--format", form, encoding=None).stdout)
+                            for form in ("text", "markdown", "json"))
+    page = triage(tmp_path, "--format", "html").stdout
+    assert "@admin #123" in " ".join(text.split())
+    assert "@admin" not in Page(run(from_debian("cmark-gfm"), "--unsafe", input=markdown).stdout).prose
+    assert "@admin" in markdown and json.dumps(said[place]) in json.dumps(valid_lines(data)[0]["bundle"])
+    assert "@admin" in Page(page).prose and "<imgsrc=x>" not in page
+
+
 def test_html_index(folder):
     page = Page(assert_no_controls(triage("--batch", folder / "many", "--format=html", encoding=None, status=2).stdout))
     assert not page.tags & {"script", "img", "a"}

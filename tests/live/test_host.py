@@ -1,14 +1,9 @@
 """system.json, on a host that is in trouble and through a tunnel."""
 
 import json
-import os
 import subprocess
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
-import pytest
-
-from support import services
+from support import cgroups, services
 from support.leaks import collect, members
 from support.programs import DEBUG, from_debian, need_root, report, run
 from support.servers import clean_environment, free_ports, wait_until
@@ -53,26 +48,8 @@ def test_the_process_is_found_behind_its_port_but_not_behind_a_tunnel(tmp_path):
     assert {"process" in snapshot for snapshot in snapshots(tunnelled)} == {False}
 
 
-@contextmanager
-def cpu_quota(cores):
-    """A new cgroup below this process's own. Yields the file that a process is added to."""
-    need_root("for a cgroup of its own")
-    own = dict(line.split(":", 2)[1:] for line in Path("/proc/self/cgroup").read_text().splitlines())
-    version_1 = [name for name in own if "cpu" in name.split(",")]
-    controllers = version_1[0] if version_1 else ""
-    group = Path(f"/sys/fs/cgroup/{controllers}{own[controllers]}/cprof-test-{os.getpid()}")
-    with ExitStack() as stack:
-        try:
-            group.mkdir()
-            stack.callback(group.rmdir)
-            (group / ("cpu.cfs_quota_us" if version_1 else "cpu.max")).write_text(str(round(cores * 100_000)))
-        except OSError as error:
-            pytest.skip(f"needs a cgroup with a CPU quota: {error}")
-        yield group / "cgroup.procs"
-
-
 def test_a_real_cpu_quota_is_read_and_its_throttling_is_reported(tmp_path):
-    with cpu_quota(0.05) as processes, services.start("bookshelf", "-hot-handler") as service:
+    with cgroups.cpu_quota(0.05) as processes, services.start("bookshelf", "-hot-handler") as service:
         processes.write_text(str(service.pid))
         files = collect(tmp_path, "--pid", service.pid, "--capture", "host", duration="3s")
     first, *_, last = [snapshot["cgroup"] for snapshot in snapshots(files)]

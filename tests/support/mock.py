@@ -46,6 +46,12 @@ class Request(BaseHTTPRequestHandler):
             self.number = self.server.count(self.route)  # from 1
         self.server.routes.get(self.route, self.server.routes["*"])(self)
 
+    def do_PUT(self):
+        self.body = self.rfile.read(int(self.headers["Content-Length"]))
+        self.do_GET()
+
+    do_POST = do_PUT
+
     def handle(self):
         with self.server.counted(), suppress(OSError):
             super().handle()

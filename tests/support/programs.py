@@ -27,6 +27,13 @@ def run(*command, status=0, timeout=120, **options):
     return done
 
 
+def release_build(name):
+    """One of our programs, optimised and without sanitizers, for measurements."""
+    run("cmake", "-S", ROOT, "-B", ROOT / "build/release", "-G", "Ninja", "-DCMAKE_BUILD_TYPE=Release")
+    run("ninja", "-C", ROOT / "build/release", name, timeout=1800)
+    return ROOT / "build/release/bin" / name
+
+
 def triage(*arguments, **options):
     return run(TRIAGE, *arguments, **options)
 
@@ -44,8 +51,8 @@ def shared(path):
     return found
 
 
-def from_conda(name):
-    found = CACHE / "conda/bin" / name
+def from_conda(name, prefix="conda"):
+    found = CACHE / prefix / "bin" / name
     if not found.exists():
         pytest.skip(f"needs conda-forge's {name}, which tests/run fetches where micromamba is installed")
     return found

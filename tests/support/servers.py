@@ -26,7 +26,8 @@ SERVER_NAME = "server.test"
 
 def clean_environment(**variables):
     """This environment without the addresses, tokens and proxies of whoever runs the tests."""
-    foreign = ("CONSUL_", "VAULT_", "NOMAD_", "ETCD", "CPROF_TARGET", "CPROF_TOKEN", "CPROF_BASIC_AUTH", "KUBE")
+    foreign = ("CONSUL_", "VAULT_", "NOMAD_", "ETCD", "CPROF_TARGET", "CPROF_TOKEN", "CPROF_BASIC_AUTH", "KUBE",
+               "CPROF_UPLOAD")
     kept = {k: v for k, v in os.environ.items() if not k.startswith(foreign) and not k.lower().endswith("_proxy")}
     return {**kept, "HOME": "/nonexistent", **{name: str(value) for name, value in variables.items()}}
 

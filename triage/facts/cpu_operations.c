@@ -14,7 +14,7 @@ struct operation_row {
     const char *function, *root, *inner, *beside, *work, *peak_time, *file;
     bool request, chosen;
     double time, share, useful_share, cores, inner_share, work_part, cut_part;
-    double peak_cores, peak_share, median_cores, hot_windows;
+    double peak_cores, peak_share, median_cores, hot_windows, first_cores, first_share, later_cores;
     struct numbers window_cores;
     struct texts stack, callers;
 };
@@ -88,6 +88,10 @@ static void describe_windows(struct facts *facts, const struct cpu_row *cpu, con
     row->peak_share = group->sums.items[peak] / (double)profile_total(profile, profile->default_type);
     row->peak_time = arena_copy(facts->arena, bytes_of(timestamp_format(profile->time, TIMESTAMP_CLOCK).text));
     row->median_cores = trend_median(row->window_cores);
+    const struct profile *first = cpu->history.profiles[0];
+    row->first_cores = cores[0];
+    row->first_share = group->sums.items[0] / (double)profile_total(first, first->default_type);
+    row->later_cores = trend_median((struct numbers){cores + 1, group->sums.count - 1});
     row->hot_windows = 0;
     for (size_t at = 0; at < group->sums.count; at++)
         row->hot_windows += cores[at] >= cores[peak] / 3;
@@ -148,6 +152,9 @@ static const struct schema_column columns[] = {
     COLUMN(operation_row, peak_cores, TYPE_NUMBER, "its cores in its busiest profile"),
     COLUMN(operation_row, peak_share, TYPE_SHARE, "its share of that profile"),
     COLUMN(operation_row, peak_time, TYPE_TEXT, "when that profile started, in UTC"),
+    COLUMN(operation_row, first_cores, TYPE_NUMBER, "its cores in the first profile, which follows a watch's trigger"),
+    COLUMN(operation_row, first_share, TYPE_SHARE, "its share of that profile"),
+    COLUMN(operation_row, later_cores, TYPE_NUMBER, "its cores in the median of the later profiles"),
     COLUMN(operation_row, hot_windows, TYPE_NUMBER, "in how many profiles it has a third of its peak or more"),
     COLUMN(operation_row, cut_part, TYPE_SHARE, "the part of its time whose stacks have lost their outer frames"),
     COLUMN(operation_row, stack, TYPE_STACK, "its heaviest stack"),

@@ -40,13 +40,9 @@ struct metrics *metrics_new(struct facts *facts) {
 }
 
 static bool passes(const struct facts *facts, const struct series *series, const struct metric_query *query) {
-    for (size_t i = 0; query && i < query->test_count; i++) {
-        const struct label_test *test = &query->tests[i];
-        const char *text = pool_label_text(facts->pool, series->labels, test->key);
-        struct bytes value = bytes_of(text ? text : "");
-        if ((test->regex ? regex_matches(test->regex, value) : bytes_is(value, test->text)) == test->negated)
+    for (size_t i = 0; query && i < query->test_count; i++)
+        if (!expr_label_passes(&query->tests[i], pool_label_text(facts->pool, series->labels, query->tests[i].key)))
             return false;
-    }
     return series->points.count > 0;
 }
 

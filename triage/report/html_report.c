@@ -6,7 +6,7 @@
 #include "base/gzip.h"
 #include "base/limits.h"
 #include "report/html_data.h"
-#include "report/report.h"
+#include "report/occasion.h"
 #include "views/markup.h"
 
 extern const struct embedded built_in_page[];
@@ -35,6 +35,9 @@ static void add_diagnosis(cJSON *root, const struct report *report) {
     AUTO_FREE char *json = printed_by(json_report_print, report);
     cJSON_AddRawToObject(root, "report", json);
     add_wording(root, "heading", report_add_heading, diagnosis);
+    cJSON *occasion = cJSON_AddObjectToObject(root, "occasion");
+    for (const struct occasion *line = occasion_lines; line->label; line++)
+        add_wording(occasion, line->label, line->add, diagnosis);
     add_wording(root, "fine", report_add_fine, diagnosis);
     add_wording(root, "unchecked", report_add_unchecked, diagnosis);
     if (diagnosis->baseline) {

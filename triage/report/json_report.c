@@ -11,11 +11,37 @@ static cJSON *add_object(cJSON *array) {
     return object;
 }
 
+static void add_time(cJSON *object, const char *key, int64_t time) {
+    json_add_text(object, key, time ? timestamp_format(time, TIMESTAMP_RFC3339).text : NULL);
+}
+
+static void add_trigger(cJSON *object, const struct trigger *trigger) {
+    json_add_text(object, "cause", trigger->cause);
+    json_add_text(object, "condition", trigger->condition);
+    json_add_text(object, "readings", trigger->readings);
+    json_add_text(object, "target", trigger->target);
+    add_time(object, "time", trigger->time);
+    add_time(object, "since", trigger->since);
+}
+
+static void add_occasion(cJSON *object, const struct bundle *bundle) {
+    if (bundle->ticket)
+        json_add_text(object, "ticket", bundle->ticket);
+    if (bundle->note)
+        json_add_text(object, "note", bundle->note);
+    if (bundle->trigger.cause)
+        add_trigger(cJSON_AddObjectToObject(object, "trigger"), &bundle->trigger);
+    cJSON *paths = bundle->dropped.count ? cJSON_AddArrayToObject(object, "dropped") : NULL;
+    vec_each(dropped, &bundle->dropped)
+        json_add_text(paths, NULL, dropped->path);
+}
+
 static void add_bundle(cJSON *object, const struct bundle *bundle) {
     json_add_text(object, "path", bundle->path);
     json_add_text(object, "layout", bundle->layout);
-    json_add_text(object, "start", bundle->start ? timestamp_format(bundle->start, TIMESTAMP_RFC3339).text : NULL);
+    add_time(object, "start", bundle->start);
     cJSON_AddNumberToObject(object, "duration_s", round(timestamp_seconds(bundle->duration) * 1000) / 1000);
+    add_occasion(object, bundle);
     cJSON *targets = cJSON_AddArrayToObject(object, "targets");
     vec_each(target, &bundle->targets) {
         cJSON *item = add_object(targets);

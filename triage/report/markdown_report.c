@@ -1,7 +1,7 @@
 /* Headings, lists and code alone: not every tracker has tables, or folds. */
 #include "engine/fingerprint.h"
 #include "report/markdown.h"
-#include "report/report.h"
+#include "report/occasion.h"
 
 enum { FULL_FINDINGS = 5, MOST_FINDINGS = 20, MOST_FRAMES = 12, MOST_CHANGES = 30, MOST_PROBLEMS = 10 };
 enum { MOST_SHARERS = 30 };
@@ -140,6 +140,10 @@ void markdown_report_print(const struct report *report, const struct terminal *t
     FILE *out = terminal->out;
     put_paragraph(out, "## ", report_add_verdict, diagnosis);
     put_paragraph(out, "\n", report_add_heading, diagnosis);
+    for (const struct occasion *line = occasion_lines; line->label; line++) {
+        AUTO_FREE char *opening = xasprintf("\n**%s:** ", line->label);
+        put_paragraph(out, opening, line->add, diagnosis);
+    }
     put_findings(out, report);
     if (diagnosis->baseline)
         put_changes(out, report);

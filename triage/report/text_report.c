@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "report/report.h"
+#include "report/occasion.h"
 #include "views/sparkline.h"
 
 enum { USUAL_WIDTH = 100, WIDEST = 120, USUAL_HEIGHT = 36, LOWEST = 24, TREND_WIDTH = 12, MOST_SHARERS = 4 };
@@ -171,6 +171,10 @@ static void print_page(const struct page *page) {
                                                  [VERDICT_WARNING] = STYLE_YELLOW,
                                                  [VERDICT_CRITICAL] = STYLE_RED};
     print_wording(page, STYLE_PLAIN, "", report_add_heading);
+    for (const struct occasion *line = occasion_lines; line->label; line++) {
+        AUTO_FREE char *label = xasprintf("%s: ", line->label);
+        print_wording(page, STYLE_PLAIN, label, line->add);
+    }
     print_wording(page, styles[page->report->diagnosis->verdict], "", report_add_verdict);
     print_findings(page);
     if (page->report->diagnosis->baseline)

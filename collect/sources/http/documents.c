@@ -22,6 +22,12 @@ static bool applies(const struct target *target, const struct endpoint *endpoint
            (endpoint->cadence != CADENCE_SINCE || target->run->options->since);
 }
 
+/* A watch that waits keeps only what lies in snapshots, since it must be able to drop the oldest. */
+static enum cadence cadence_of(const struct fetch *fetch) {
+    bool waits = fetch->target->run->phase == RUN_WAITING;
+    return waits && fetch->endpoint->cadence == CADENCE_WINDOW ? CADENCE_SNAPSHOT : fetch->endpoint->cadence;
+}
+
 static char *path_for(const struct target *target, const struct endpoint *endpoint) {
     AUTO_FREE char *since = xasprintf("%llds", (long long)MAX(target->run->options->since / SECOND, 1));
     return service_fill_path(endpoint->path, "{since}", since);
@@ -89,7 +95,7 @@ static void store_window(struct document *document) {
 }
 
 static void on_fetched(struct fetch *fetch) {
-    if (fetch->verdict == VERDICT_OK && fetch->endpoint->cadence == CADENCE_WINDOW) {
+    if (fetch->verdict == VERDICT_OK && cadence_of(fetch) == CADENCE_WINDOW) {
         store_window(fetch->owner);
         return;
     }
@@ -129,7 +135,7 @@ static void open_document(struct document *document, struct target *target, cons
         .done = on_fetched,
         .owner = document,
     };
-    if (endpoint->cadence == CADENCE_WINDOW)
+    if (cadence_of(&document->fetch) == CADENCE_WINDOW)
         on_poll_due(document);
 }
 
@@ -151,7 +157,7 @@ static void documents_snapshot(void *state, size_t snapshot) {
     struct documents *documents = state;
     for (size_t i = 0; i < documents->count; i++) {
         struct fetch *fetch = &documents->items[i].fetch;
-        enum cadence cadence = fetch->endpoint->cadence;
+        enum cadence cadence = cadence_of(fetch);
         bool is_last = snapshot + 1 == fetch->target->run->schedule.count;
         if (cadence == CADENCE_SNAPSHOT)
             fetch_snapshot(fetch, snapshot);
@@ -183,4 +189,5 @@ const struct source documents_source = {.describe = documents_describe,
                                         .open = documents_open,
                                         .snapshot = documents_snapshot,
                                         .busy = documents_busy,
-                                        .close = documents_close};
+                                        .close = documents_close,
+                                        .can_rest = true};

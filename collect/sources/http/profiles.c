@@ -146,4 +146,5 @@ const struct source profiles_source = {.describe = profiles_describe,
                                        .open = profiles_open,
                                        .snapshot = profiles_snapshot,
                                        .busy = profiles_busy,
-                                       .close = profiles_close};
+                                       .close = profiles_close,
+                                       .can_rest = true};

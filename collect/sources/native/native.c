@@ -19,11 +19,22 @@ static void release(void *context) {
     pool_free(native->pool);
 }
 
+static void start(struct native *native) {
+    *native = (struct native){.pool = pool_new()};
+    native->modules = modules_new(native->pool, files_finder(native->pool));
+}
+
+void native_forget(struct native *native) {
+    if (!native)
+        return;
+    release(native);
+    start(native);
+}
+
 struct native *native_of(struct run *run) {
     if (!run->native) {
         run->native = arena_one(run->arena, struct native);
-        run->native->pool = pool_new();
-        run->native->modules = modules_new(run->native->pool, files_finder(run->native->pool));
+        start(run->native);
         arena_defer(run->arena, release, run->native);
     }
     return run->native;

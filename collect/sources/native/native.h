@@ -9,6 +9,9 @@ struct native;
 /* Made on first use, and freed with the run. */
 struct native *native_of(struct run *run);
 
+/* Starts again from nothing. No source may hold anything of it. NULL is fine. */
+void native_forget(struct native *native);
+
 struct pool *native_pool(const struct native *native);
 
 /* The process's address space as it is now, which the caller frees. It is empty if it can't be read. */

@@ -75,5 +75,8 @@ static void threads_close(void *state) {
     arena_free(((struct threads *)state)->arena);
 }
 
-const struct source native_threads_source = {
-    .describe = threads_describe, .open = threads_open, .snapshot = threads_snapshot, .close = threads_close};
+const struct source native_threads_source = {.describe = threads_describe,
+                                             .open = threads_open,
+                                             .snapshot = threads_snapshot,
+                                             .close = threads_close,
+                                             .can_rest = true};

@@ -130,6 +130,8 @@ export interface Data {
   version: string;
   report: Report;
   heading: string;
+  /** The ticket, the note and the like, by their labels; empty where there is none. */
+  occasion: Record<string, string>;
   fine: string;
   unchecked: string;
   /** With a baseline: how much has changed, and what could not be compared. */

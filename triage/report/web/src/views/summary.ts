@@ -152,6 +152,11 @@ function changes(data: Data): Child[] {
   return data.comparison ? [html("h2", {}, data.comparison), html("ul", { id: "changes" }, ...items)] : [];
 }
 
+function terms(rows: [string, Child][], kind: string): Child {
+  const items = rows.flatMap(([term, text]) => (text ? [html("dt", {}, term), html("dd", {}, text)] : []));
+  return items.length > 0 && html("dl", { class: kind }, ...items);
+}
+
 function checks({ fine, unchecked, uncompared, report }: Data): Child {
   const problems = html(
     "a",
@@ -164,8 +169,7 @@ function checks({ fine, unchecked, uncompared, report }: Data): Child {
     ["Not compared", uncompared],
     ["Damaged", report.problems.length > 0 && problems],
   ];
-  const items = rows.flatMap(([term, text]) => (text ? [html("dt", {}, term), html("dd", {}, text)] : []));
-  return items.length > 0 && html("dl", { class: "checks" }, ...items);
+  return terms(rows, "checks");
 }
 
 function drawGlance(root: HTMLElement, data: Data, target: Target): void {
@@ -189,7 +193,7 @@ function drawGlance(root: HTMLElement, data: Data, target: Target): void {
 }
 
 function draw({ root, data, target }: Scene): void {
-  add(root, verdict(data));
+  add(root, verdict(data), terms(Object.entries(data.occasion), "checks occasion"));
   data.report.findings.forEach((finding, i) =>
     drawFinding(root, data, finding, `${i + 1}. `, i < OPEN_FINDINGS && finding.severity !== "info"),
   );

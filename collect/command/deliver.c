@@ -1,0 +1,111 @@
+#include "command/deliver.h"
+
+#include <stdio.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "command/command.h"
+#include "command/flags.h"
+#include "upload/destination.h"
+#include "upload/upload.h"
+
+/* How often progress is told, on a terminal and elsewhere. */
+#define BAR_PERIOD (100 * MILLISECOND)
+#define LINE_PERIOD (10 * SECOND)
+
+struct sending {
+    struct console *console;
+    int64_t told;
+};
+
+static void tell(struct console *console, enum run_tone tone, char *message) {
+    console_observer(console).say(console, tone, message);
+    free(message);
+}
+
+static void on_progress(void *context, uint64_t sent, uint64_t size) {
+    struct sending *sending = context;
+    struct console *console = sending->console;
+    if (loop_now() - sending->told < (console->terminal ? BAR_PERIOD : LINE_PERIOD))
+        return;
+    sending->told = loop_now();
+    AUTO_FREE char *words =
+        xasprintf("uploaded %s of %s", units_size((double)sent).text, units_size((double)size).text);
+    if (console_can_draw(console))
+        console_draw_bar(console, size ? (double)sent / (double)size : 1, CONSOLE_WIDE_BAR, words);
+    else if (!console->terminal)
+        tell(console, RUN_NEWS, TAKE(words));
+}
+
+static void on_retry(void *context, const char *reason, int64_t pause) {
+    tell(((struct sending *)context)->console, RUN_TROUBLE,
+         xasprintf("upload: %s; trying again in %s", reason, units_duration(timestamp_seconds(pause)).text));
+}
+
+static bool send_file(const struct options *options, const char *path, struct console *console) {
+    AUTO_FREE char *host = destination_shown(options->upload.url);
+    struct sending sending = {console, loop_now()};
+    tell(console, RUN_NEWS, xasprintf("uploading to %s", host));
+    AUTO(error) err = upload_file(&options->upload, path, (struct upload_observer){on_progress, on_retry, &sending});
+    console_clear_bar(console);
+    AUTO_BUFFER word = {0};
+    text_add_shell_word(&word, bytes_of(path));
+    if (err)
+        tell(console, RUN_TROUBLE,
+             xasprintf("the upload to %s failed: %s. `cprof-debug upload %s` tries again", host, error_message(err),
+                       word.data));
+    else
+        tell(console, RUN_NEWS, xasprintf("uploaded to %s; the file stays here too", host));
+    return !err;
+}
+
+void deliver_foresee(const struct options *options, int64_t wait) {
+    int64_t expiry = options->upload.url ? destination_expiry(options->upload.url) : 0;
+    if (!expiry || expiry - wait > timestamp_now())
+        return;
+    AUTO_FREE char *message =
+        xasprintf("the upload's URL is valid until %s, which may be before the bundle is ready; it is kept here anyway",
+                  timestamp_format(expiry, TIMESTAMP_MINUTE).text);
+    console_print(message);
+}
+
+bool deliver_bundle(struct run *run, struct console *console) {
+    const char *path = run_finish(run);
+    console_clear_bar(console);
+    AUTO_FREE char *masked = redactor_summary(run->redactor);
+    run_say(run, RUN_NEWS, "redacted %s", masked ? masked : "nothing, as no secret was seen");
+    if (run->failures)
+        run_say(run, RUN_TROUBLE, "the bundle is incomplete; its manifest.json lists what failed, and why");
+    if (!output_is_standard(&run->output))
+        puts(path);
+    fflush(stdout);
+    bool is_packed = path == run->output.path;
+    bool is_sent = !run->options->upload.url || (is_packed && send_file(run->options, path, console));
+    return is_sent && !run->failures;
+}
+
+static int upload_main(int argc, char **argv) {
+    AUTO(arena) arena = arena_new();
+    struct options options;
+    struct error *err = flags_parse(arena, argc, argv, &options);
+    if (err)
+        return command_fail(err);
+    if (options.help) {
+        puts("usage: cprof-debug upload FILE --upload URL [OPTION...]\n\n"
+             "Sends a file as --upload does after a collection, with the same --upload options and variables, which\n"
+             "`cprof-debug --help` lists. Exit status: 0 sent; 1 not sent; 2 wrong usage.");
+        return EXIT_COMPLETE;
+    }
+    if (options.targets.count != 1 || !options.upload.url)
+        return command_fail(error_new("upload takes one file, and --upload, --upload-url-file or CPROF_UPLOAD_URL"));
+    if (options.max_size || options.ticket || options.note || options.dry_run)
+        return command_fail(error_new("upload sends the file as it is, and takes only the --upload options"));
+    AUTO(stream) readable = NULL;
+    if ((err = stream_open(options.targets.items[0], &readable)))
+        return command_fail(err);
+    struct console console = console_new(options.quiet);
+    return send_file(&options, options.targets.items[0], &console) ? EXIT_COMPLETE : EXIT_INCOMPLETE;
+}
+
+const struct command upload_command = {"upload", "FILE --upload URL", "send a bundle that was written before",
+                                       upload_main};

@@ -1,0 +1,115 @@
+#include "run/fit.h"
+
+#include "archive/dropped.h"
+#include "base/units.h"
+#include "run/target.h"
+#include "run/worth.h"
+
+/* A file's cost is rather overrated, so that no pass takes more than it has to. The first is its part of the manifest.
+ */
+enum { ENTRY_BYTES = 64, LEAST_LOG_BYTES = 4096, SPARE_BYTES = 256 };
+
+static uint64_t measure(const struct run *run) {
+    return output_measure(&run->output, manifest_document(run->manifest), run->schedule.start_date);
+}
+
+static void enter_dropped(struct run *run, const cJSON *file, bool is_part) {
+    cJSON *entry = cJSON_CreateObject();
+    static const char *const keys[] = {"path", "target", "kind"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        json_add_text(entry, keys[i], json_text(file, keys[i]));
+    cJSON_AddBoolToObject(entry, "partly", is_part);
+    manifest_put(run->manifest, "dropped", "path", entry);
+}
+
+static struct error *copy_end(struct run *run, const cJSON *entry, uint64_t skipped) {
+    AUTO(stream) in = NULL;
+    struct error *err = spool_read(run->spool, json_text(entry, "path"), &in);
+    if (err)
+        return err;
+    for (struct bytes line; stream_offset(in) < skipped && stream_line(in, &line);)
+        continue;
+    struct spool_label label = {json_text(entry, "target"), json_text(entry, "path"), json_text(entry, "kind"),
+                                .duration = (int64_t)(json_number(entry, "duration_s") * SECOND)};
+    timestamp_parse(bytes_of(json_text(entry, "start")), &label.start);
+    struct spool_file *file = spool_create(run->spool, label, SPOOL_WHOLE);
+    for (struct bytes chunk; (chunk = stream_chunk(in)).length;)
+        spool_write(file, chunk);
+    return spool_keep(file);
+}
+
+/* A log is of use at any length, and its newest lines most. False if too little of it would be left. */
+static bool shorten_log(struct run *run, const struct worth *file, uint64_t excess) {
+    const char *path = json_text(file->entry, "path");
+    if (strcmp(json_text(file->entry, "kind"), "log") != 0 || bytes_ends_with(bytes_of(path), ".gz") ||
+        file->cost < excess + LEAST_LOG_BYTES)
+        return false;
+    AUTO(cJSON) before = alloc_check(cJSON_Duplicate(file->entry, true));
+    uint64_t skipped = (uint64_t)(json_number(before, "size") * (double)excess / (double)file->cost);
+    AUTO(error) err = copy_end(run, before, skipped);
+    if (!err)
+        enter_dropped(run, before, true);
+    return !err;
+}
+
+struct choice {
+    struct run *run;
+    struct interner *paths;
+};
+
+static bool is_chosen(void *context, const cJSON *entry) {
+    const struct choice *choice = context;
+    if (interner_find(choice->paths, bytes_of(json_text(entry, "path"))) == INTERNER_ABSENT)
+        return false;
+    enter_dropped(choice->run, entry, false);
+    return true;
+}
+
+/* Takes files in order until they cover the excess. Where the last is large, smaller ones before it can stay after
+ * all. False if there was nothing left to take. */
+static bool shed(struct run *run, uint64_t excess) {
+    AUTO_FREE worth_list files = worth_rank(manifest_document(run->manifest));
+    size_t count = 0;
+    uint64_t freed = 0;
+    for (; count < files.count && freed < excess; freed += files.items[count++].cost)
+        files.items[count].cost = output_measure_file(&run->output, files.items[count].entry) + ENTRY_BYTES;
+    if (count == 0)
+        return false;
+    const struct worth *last = &files.items[count - 1];
+    if (freed > excess && shorten_log(run, last, excess - (freed - last->cost))) {
+        freed = excess;
+        count--;
+    }
+    AUTO(interner) paths = interner_new();
+    while (count-- > 0) {
+        if (freed - files.items[count].cost >= excess)
+            freed -= files.items[count].cost;
+        else
+            interner_add(paths, bytes_of(json_text(files.items[count].entry, "path")));
+    }
+    spool_remove(run->spool, is_chosen, &(struct choice){run, paths});
+    return true;
+}
+
+static void tell_dropped(struct run *run, uint64_t whole) {
+    AUTO_VEC(struct dropped) files = {0};
+    const cJSON *entries = json_at(manifest_document(run->manifest), "dropped"), *entry;
+    cJSON_ArrayForEach(entry, entries)
+        vec_push(&files, (struct dropped){json_text(entry, "path"), cJSON_IsTrue(json_at(entry, "partly"))});
+    AUTO_BUFFER list = {0};
+    dropped_add_list(&list, files.items, files.count);
+    run_say(run, RUN_TROUBLE, "the bundle would take %s, so for --max-size it leaves out %s",
+            units_size((double)whole).text, buffer_text(&list));
+}
+
+void fit_bundle(struct run *run, uint64_t most) {
+    uint64_t whole = measure(run), size = whole;
+    if (size <= most)
+        return;
+    while (size > most && shed(run, size - most + SPARE_BYTES))
+        size = measure(run);
+    tell_dropped(run, whole);
+    if (!json_at(manifest_document(run->manifest), "files.0"))
+        target_fail(run->targets.items[0], CAPTURE_NONE, NULL,
+                    "no evidence fits beside the manifest; raise --max-size");
+}

@@ -1,0 +1,67 @@
+#include "run/worth.h"
+
+#include "base/interner.h"
+
+enum { RANK_DERIVED = 0, RANK_OF_OTHERS = 10, RANK_OF_TRIGGER = 99 };
+
+/* The first, the middle and the last of a series carry its trend. The others are spare. */
+static const struct {
+    const char *kind;
+    int spare, key;
+} ranks[] = {
+    {"trace", 1, 1},   {"included", 2, 2},   {"metrics", 3, 13},        {"record", 3, 14},
+    {"mutex", 4, 12},  {"block", 4, 11},     {"system", 5, 15},         {"log", 6, 6},
+    {"dump", 7, 7},    {"heap", 8, 17},      {"offcpu", 8, 16},         {"io", 8, 16},
+    {"thread", 9, 18}, {"goroutine", 9, 18}, {"goroutineleak", 12, 12}, {"cpu", 16, 19},
+};
+
+struct sequence {
+    size_t count, seen;
+};
+
+static struct sequence *sequence_of(struct interner *names, struct sequence *all, const cJSON *entry) {
+    const char *path = json_text(entry, "path");
+    AUTO_FREE char *name = xasprintf("%s %s", json_text(entry, "target"), bytes_base_name(bytes_of(path)).data);
+    return &all[interner_add(names, bytes_of(name))];
+}
+
+static int rank_of(const cJSON *entry, bool is_key) {
+    if (cJSON_IsTrue(json_at(entry, "derived")))
+        return RANK_DERIVED;
+    if (bytes_ends_with(bytes_of(json_text(entry, "path")), "trigger.json"))
+        return RANK_OF_TRIGGER;
+    for (size_t i = 0; i < COUNT_OF(ranks); i++)
+        if (strcmp(ranks[i].kind, json_text(entry, "kind")) == 0)
+            return is_key ? ranks[i].key : ranks[i].spare;
+    return RANK_OF_OTHERS;
+}
+
+static int least_useful_first(const void *left, const void *right) {
+    const struct worth *a = left, *b = right;
+    if (a->rank != b->rank)
+        return COMPARE(a->rank, b->rank);
+    return a->order != b->order ? COMPARE(a->order, b->order)
+                                : COMPARE(json_number(b->entry, "size"), json_number(a->entry, "size"));
+}
+
+/* Every second one goes first, then every second of the rest. The first of a series stays longest, which in a watch
+ * is the CPU profile of the spike. */
+static struct worth worth_of(const cJSON *entry, struct sequence *sequence) {
+    size_t place = sequence->seen++;
+    bool is_key = place == 0 || place == sequence->count / 2 || place == sequence->count - 1;
+    size_t order = !is_key ? (size_t)__builtin_ctzl(place) : place == 0 ? 2 : place == sequence->count - 1;
+    return (struct worth){.entry = entry, .rank = rank_of(entry, is_key), .order = order};
+}
+
+worth_list worth_rank(const cJSON *manifest) {
+    const cJSON *files = json_at(manifest, "files"), *entry;
+    AUTO(interner) names = interner_new();
+    AUTO_FREE struct sequence *all = xcalloc((size_t)cJSON_GetArraySize(files), sizeof *all);
+    cJSON_ArrayForEach(entry, files)
+        sequence_of(names, all, entry)->count += !cJSON_IsTrue(json_at(entry, "derived"));
+    worth_list list = {0};
+    cJSON_ArrayForEach(entry, files)
+        vec_push(&list, worth_of(entry, sequence_of(names, all, entry)));
+    vec_sort(&list, least_useful_first);
+    return list;
+}

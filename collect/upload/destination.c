@@ -1,0 +1,110 @@
+#include "upload/destination.h"
+
+#include <strings.h>
+
+#include "base/regex.h"
+#include "base/stream.h"
+#include "base/timestamp.h"
+#include "services/service.h"
+
+#define NAME_MARK "{name}"
+
+/* A shorter part of a URL, such as a date or a bucket's name, is no secret, and may stand in the evidence too. */
+enum { SHORTEST_SECRET_PART = 20 };
+
+static void free_url(CURLU **url) {
+    curl_url_cleanup(*url);
+}
+
+/* NULL if it has no such part, or is no URL. The caller frees it. */
+static char *part_of(const char *url, CURLUPart which) {
+    __attribute__((cleanup(free_url))) CURLU *parsed = alloc_check(curl_url());
+    char *part = NULL;
+    if (curl_url_set(parsed, CURLUPART_URL, url, 0) || curl_url_get(parsed, which, &part, 0))
+        return NULL;
+    char *copy = xstrdup(part);
+    curl_free(part);
+    return copy;
+}
+
+struct error *destination_check(const struct upload_options *options) {
+    AUTO_FREE char *url = destination_url(options, "bundle");
+    AUTO_FREE char *scheme = part_of(url, CURLUPART_SCHEME);
+    if (!scheme || (strcmp(scheme, "https") != 0 && strcmp(scheme, "http") != 0))
+        return error_new("the upload's URL must be a whole https:// or http:// URL, such as a presigned one");
+    if (strstr(url, "&amp;"))
+        return error_new("the upload's URL has &amp; in it, as if copied from a page's source; write & instead");
+    AUTO(stream) readable = NULL;
+    return options->ca_file ? error_wrap(stream_open(options->ca_file, &readable), "--upload-ca-file") : NULL;
+}
+
+static bool is_folder(const struct upload_options *options) {
+    return !options->form_field && !strchr(options->url, '?') && bytes_ends_with(bytes_of(options->url), "/");
+}
+
+bool destination_takes_many(const struct upload_options *options) {
+    return options->form_field || is_folder(options) || strstr(options->url, NAME_MARK);
+}
+
+char *destination_url(const struct upload_options *options, const char *name) {
+    char *escaped = alloc_check(curl_easy_escape(NULL, name, 0));
+    bool is_added = is_folder(options) && !strstr(options->url, NAME_MARK);
+    char *url =
+        is_added ? xasprintf("%s%s", options->url, escaped) : service_fill_path(options->url, NAME_MARK, escaped);
+    curl_free(escaped);
+    return url;
+}
+
+char *destination_shown(const char *url) {
+    AUTO_FREE char *host = part_of(url, CURLUPART_HOST);
+    AUTO_FREE char *port = part_of(url, CURLUPART_PORT);
+    return xasprintf("%s%s%s", host ? host : "another address", port ? ":" : "", port ? port : "");
+}
+
+int64_t destination_expiry(const char *url) {
+    AUTO(regex) date = regex_of("[?&]X-(?:Amz|Goog)-Date=(\\d{4})(\\d\\d)(\\d\\d)T(\\d{6})Z");
+    AUTO(regex) span = regex_of("[?&]X-(?:Amz|Goog)-Expires=(\\d{1,7})\\b");
+    if (!regex_matches(date, bytes_of(url)) || !regex_matches(span, bytes_of(url)))
+        return 0;
+    AUTO_FREE char *text = xasprintf("%.4s-%.2s-%.2s-%.6sZ", regex_group(date, 1).data, regex_group(date, 2).data,
+                                     regex_group(date, 3).data, regex_group(date, 4).data);
+    int64_t signed_at = 0, seconds = 0;
+    bool is_known = timestamp_parse(bytes_of(text), &signed_at) && bytes_to_int(regex_group(span, 1), &seconds);
+    return is_known && signed_at < INT64_MAX - seconds * SECOND ? signed_at + seconds * SECOND : 0;
+}
+
+static void protect(struct redactor *redactor, struct bytes secret) {
+    AUTO_FREE char *copy = bytes_dup(secret);
+    redactor_add_secret(redactor, copy);
+}
+
+static void protect_url(struct redactor *redactor, const char *url) {
+    redactor_add_secret(redactor, url);
+    AUTO_FREE char *password = part_of(url, CURLUPART_PASSWORD);
+    redactor_add_secret(redactor, password);
+    const char *after_scheme = strstr(url, "://");
+    const char *part = after_scheme ? strpbrk(after_scheme + strlen("://"), "/?") : NULL;
+    for (size_t length; part && *part; part += length) {
+        length = strcspn(++part, "/?&=");
+        if (length >= SHORTEST_SECRET_PART)
+            protect(redactor, (struct bytes){part, length});
+    }
+}
+
+/* A media type is no secret, and masking it would spoil the evidence. */
+static void protect_header(struct redactor *redactor, const char *header) {
+    if (strncasecmp(header, "Content-Type:", strlen("Content-Type:")) == 0 ||
+        strncasecmp(header, "Accept:", strlen("Accept:")) == 0)
+        return;
+    struct bytes value = bytes_trim(bytes_of(strchr(header, ':') + 1));
+    protect(redactor, value);
+    bytes_word(&value); /* a scheme, such as Bearer */
+    protect(redactor, bytes_trim(value));
+}
+
+void destination_protect(const struct upload_options *options, struct redactor *redactor) {
+    if (options->url)
+        protect_url(redactor, options->url);
+    for (size_t i = 0; i < options->headers.count; i++)
+        protect_header(redactor, options->headers.items[i]);
+}

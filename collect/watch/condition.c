@@ -1,0 +1,101 @@
+#include "watch/condition.h"
+
+#include "base/timestamp.h"
+#include "base/units.h"
+#include "base/vec.h"
+#include "expr/gauge.h"
+
+struct survey {
+    struct condition *condition;
+    VEC(const struct metric_query *) queries;
+};
+
+enum figure condition_figure_of(const struct metric_query *query) {
+    const struct schema_column *column = schema_find_column(&figure_past_schema, bytes_of(query->name));
+    return column && !query->test_count ? (enum figure)(column - figure_past_schema.columns) : FIGURE_COUNT;
+}
+
+static void note_column(void *context, const struct schema_column *column, size_t row) {
+    struct condition *condition = ((struct survey *)context)->condition;
+    figure_set figure = FIGURE_BIT(column - (row == CONDITION_NOW ? figure_schema : figure_past_schema).columns);
+    condition->named |= figure;
+    condition->recalled |= row == CONDITION_NOW ? 0 : figure;
+}
+
+static void note_metric(void *context, const struct metric_query *query) {
+    struct survey *survey = context;
+    if (condition_figure_of(query) == FIGURE_COUNT)
+        vec_push(&survey->queries, query);
+    else
+        survey->condition->named |= FIGURE_BIT(condition_figure_of(query));
+}
+
+/* Takes "for 1m" off the end. */
+static struct error *cut_sustain(struct bytes *text, int64_t *sustain) {
+    AUTO(regex) ending = regex_of("\\sfor(?:\\s+([^\"'()]*))?$");
+    if (!regex_matches(ending, *text))
+        return NULL;
+    text->length -= regex_group(ending, 0).length;
+    if (units_parse_duration(regex_group(ending, 1), sustain) && *sustain >= 0)
+        return NULL;
+    return error_new("\"for\" stands last, with a length of time such as 30s or 1m");
+}
+
+/* The language's own advice on a name leads to the rules' tables, which are not here. */
+static struct error *advise_on_names(struct error *err) {
+    struct bytes message = bytes_of(error_message(err));
+    ptrdiff_t advice = bytes_find(message, "; `rules explain`");
+    if (advice < 0 || !bytes_starts_with(message, "unknown column"))
+        return err;
+    AUTO(error) replaced = err;
+    AUTO_BUFFER names = {0};
+    for (const struct schema_column *column = figure_schema.columns; column->name; column++)
+        buffer_printf(&names, "%s, ", column->name);
+    return error_new("%.*s; there are %sand last(metric(\"NAME\")) for a service's own",
+                     BYTES_ARG(bytes_prefix(message, (size_t)advice)), names.data);
+}
+
+static struct error *parse(struct arena *arena, struct survey *survey, int64_t keep) {
+    struct condition *condition = survey->condition;
+    struct expr_scope scope = {.arena = arena,
+                               .rows = {[CONDITION_NOW] = {"now", &figure_schema, false},
+                                        [CONDITION_USUAL] = {"usual", &figure_past_schema, true},
+                                        [CONDITION_EARLIER] = {"earlier", &figure_past_schema, true}},
+                               .row_count = 3};
+    struct bytes text = bytes_of(condition->text);
+    size_t error_at = 0;
+    struct error *err = cut_sustain(&text, &condition->sustain);
+    if (err || (err = expr_compile(&scope, text, &condition->expr, &error_at)))
+        return advise_on_names(err);
+    if (expr_type(condition->expr) != TYPE_BOOLEAN)
+        return error_new("that is no condition; compare it with something, in quotes for the shell: 'cpu > 80%%'");
+    gauge_visit(condition->expr, &(struct gauge_visitor){note_column, note_metric, survey});
+    if (condition->recalled && condition->sustain >= keep)
+        return error_new("the past that it is compared with would be forgotten by then; make --keep longer");
+    return NULL;
+}
+
+static const char *on_one_line(struct arena *arena, const char *text) {
+    char *line = arena_copy(arena, bytes_trim(bytes_of(text)));
+    for (char *at = line; (at = strpbrk(at, "\t\r\n"));)
+        *at = ' ';
+    return line;
+}
+
+struct error *condition_parse_all(struct arena *arena, const struct watch_options *options,
+                                  struct conditions *conditions) {
+    struct words texts = options->conditions;
+    *conditions = (struct conditions){.items = arena_array(arena, struct condition, texts.count), .count = texts.count};
+    struct survey survey = {0};
+    struct error *err = NULL;
+    for (size_t i = 0; i < texts.count && !err; i++) {
+        struct condition *condition = survey.condition = &conditions->items[i];
+        condition->text = on_one_line(arena, texts.items[i]);
+        err = error_wrap(parse(arena, &survey, options->keep), "--when '%s'", condition->text);
+        conditions->named |= condition->named;
+    }
+    conditions->queries = arena_items(arena, &survey.queries);
+    conditions->query_count = survey.queries.count;
+    vec_free(&survey.queries);
+    return err;
+}

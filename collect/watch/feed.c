@@ -1,0 +1,113 @@
+#include "watch/feed.h"
+
+#include "formats/metrics.h"
+#include "sources/http/fetch.h"
+
+/* Making and reading an answer costs both sides by its size. Past these, it is not asked for at every check. */
+enum { TEXT_BYTES_A_SECOND = 256 << 10, JSON_BYTES_A_SECOND = 32 << 10 };
+enum { MOST_KEPT_BYTES = 8 << 20, LONGEST_LINE = 16 << 10 };
+
+static bool matters(const struct feed *feed, struct bytes line) {
+    bytes_consume(&line, "# TYPE ");
+    for (size_t i = 0; i < feed->prefixes.count; i++)
+        if (bytes_starts_with(line, feed->prefixes.items[i]))
+            return true;
+    return false;
+}
+
+static void keep_line(struct feed *feed, struct bytes line) {
+    if (!matters(feed, line))
+        return;
+    buffer_add(&feed->kept, line);
+    buffer_add_byte(&feed->kept, '\n');
+}
+
+static void sift(struct feed *feed, struct bytes chunk) {
+    while (chunk.length) {
+        size_t before = chunk.length;
+        struct bytes piece = bytes_cut(&chunk, '\n');
+        bool is_whole = piece.length < before;
+        if (feed->line.length || !is_whole)
+            buffer_add(&feed->line, bytes_prefix(piece, LONGEST_LINE - feed->line.length));
+        if (is_whole)
+            keep_line(feed, feed->line.length ? buffer_bytes(&feed->line) : piece);
+        if (is_whole && feed->line.length)
+            buffer_set_length(&feed->line, 0);
+    }
+}
+
+static bool on_chunk(void *context, struct bytes chunk) {
+    struct feed *feed = context;
+    feed->received += chunk.length;
+    if (feed->kind == FEED_PROMETHEUS)
+        sift(feed, chunk);
+    else
+        buffer_add(&feed->kept, chunk);
+    return feed->kept.length <= MOST_KEPT_BYTES;
+}
+
+/* <tr><td>12</td><td><a href='goroutine?debug=1'>goroutine</a></td></tr> */
+static void read_index(struct bytes page, struct sink *sink) {
+    AUTO(regex) row = regex_of("(\\d+)(?:</td>)?<td><a href=['\"]?goroutine\\?");
+    struct point point = {0};
+    if (regex_matches(row, page) && bytes_to_double(regex_group(row, 1), &point.value))
+        metrics_add(sink, (struct metric){.name = bytes_of("go_goroutines")}, point);
+}
+
+/* What stands before a damaged part still counts. */
+static void read_answer(struct feed *feed, struct sink *sink) {
+    if (feed->line.length)
+        keep_line(feed, buffer_bytes(&feed->line));
+    struct bytes text = buffer_bytes(&feed->kept);
+    if (feed->kind == FEED_INDEX) {
+        read_index(text, sink);
+        return;
+    }
+    const struct format *format = feed->kind == FEED_PROMETHEUS ? &prometheus_format
+                                  : go_metrics_format.bid(text) ? &go_metrics_format
+                                                                : &expvar_format;
+    AUTO(stream) in = stream_from_bytes(text);
+    AUTO(error) damage = format->read(in, sink);
+}
+
+static void on_reply(void *context, const struct reply *reply) {
+    struct feed *feed = context;
+    feed->tried = true;
+    feed->answered = reply->status != 0;
+    feed->refused = feed->endpoint && verdict_of(reply, feed->endpoint) == VERDICT_REFUSED;
+    int64_t cost = (int64_t)feed->received / (feed->kind == FEED_JSON ? JSON_BYTES_A_SECOND : TEXT_BYTES_A_SECOND);
+    feed->rests_until = MAX(feed->asked + MIN(cost * SECOND, MINUTE), loop_now() + MIN(reply->retry_after, MINUTE));
+
+    AUTO(pool) pool = pool_new();
+    struct evidence evidence = {0};
+    if (reply->result == CURLE_OK && reply->status / 100 == 2 && feed->kind != FEED_PULSE)
+        read_answer(feed, &(struct sink){.pool = pool, .file = "", .evidence = &evidence, .skip = SHAPE_RECORDS});
+    buffer_free(&feed->kept);
+    buffer_free(&feed->line);
+    feed->done(feed, pool, &evidence.series);
+    evidence_free(&evidence);
+}
+
+void feed_ask(struct feed *feed) {
+    if (feed->call || loop_now() < feed->rests_until)
+        return;
+    feed->asked = loop_now();
+    feed->received = 0;
+    struct request request = {.access = &feed->target->access,
+                              .path = feed->path,
+                              .patience = run_patience(feed->target->run, RUN_GRACE),
+                              .receive = feed->kind == FEED_PULSE ? NULL : on_chunk,
+                              .done = on_reply,
+                              .context = feed};
+    client_get(feed->target->run->client, request, &feed->call);
+}
+
+int64_t feed_waited(const struct feed *feed) {
+    return feed->call && client_sent(feed->call) ? loop_now() - client_sent(feed->call) : 0;
+}
+
+void feed_close(struct feed *feed) {
+    client_cancel(&feed->call);
+    buffer_free(&feed->kept);
+    buffer_free(&feed->line);
+}

@@ -1,0 +1,34 @@
+"""Real cgroups, below this process's own. Each yields the file that a process is added to."""
+
+import os
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import pytest
+
+from support.programs import need_root
+
+
+@contextmanager
+def limited(controller, file_in_1, file_in_2, limit):
+    need_root("for a cgroup of its own")
+    own = dict(line.split(":", 2)[1:] for line in Path("/proc/self/cgroup").read_text().splitlines())
+    version_1 = [name for name in own if controller in name.split(",")]
+    controllers = version_1[0] if version_1 else ""
+    group = Path(f"/sys/fs/cgroup/{controllers}{own[controllers]}/cprof-test-{os.getpid()}")
+    with ExitStack() as stack:
+        try:
+            group.mkdir()
+            stack.callback(group.rmdir)
+            (group / (file_in_1 if version_1 else file_in_2)).write_text(str(limit))
+        except OSError as error:
+            pytest.skip(f"needs a cgroup with a limit on {controller}: {error}")
+        yield group / "cgroup.procs"
+
+
+def cpu_quota(cores):
+    return limited("cpu", "cpu.cfs_quota_us", "cpu.max", round(cores * 100_000))
+
+
+def memory_limit(size):
+    return limited("memory", "memory.limit_in_bytes", "memory.max", size)
