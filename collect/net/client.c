@@ -189,7 +189,7 @@ void client_get(struct client *client, struct request request, struct call **han
     call->transfer = (struct transfer){.done = on_done, .context = call};
     const struct access *access = request.access;
     call->lane = lane_named(client, bytes_of(arena_printf(arena, "%d %s", request.lasting, access->address.endpoint)),
-                            access->connections / 2);
+                            request.lasting ? access->connections / 2 : client_brief_width(access->connections));
     if (access->requests && !request.lasting)
         call->own_lane =
             lane_named(client, bytes_of(arena_printf(arena, "%p", (const void *)access)), access->requests);

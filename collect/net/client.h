@@ -20,6 +20,11 @@ struct reply {
 
 enum { CLIENT_HEAD_BYTES = 4096 };
 
+/* How many brief requests an address has under way. More would only cost handshakes, as these reuse connections. */
+static inline size_t client_brief_width(size_t connections) {
+    return MIN(connections / 2, 64);
+}
+
 struct request {
     const struct access *access; /* must outlive the call */
     const char *path;

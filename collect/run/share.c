@@ -60,7 +60,8 @@ static void divide_crowd(struct run *run, const crowd *targets) {
         target->access.connections = connections;
         /* One that hangs must not hold the connections that the others need. */
         if (run->targets.count > 1)
-            target->access.requests = MAX(MIN(connections / 2 / targets->count, MOST_REQUESTS / run->targets.count), 1);
+            target->access.requests =
+                MAX(MIN(client_brief_width(connections) / targets->count, MOST_REQUESTS / run->targets.count), 1);
     }
     tell(run, targets, wanted, given);
 }
