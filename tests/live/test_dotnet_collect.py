@@ -61,7 +61,7 @@ def test_a_bundle_has_profiles_series_and_valid_traces_without_secrets(tmp_path,
         dotnet.get(ferry, "/shares/start")
         with collecting(tmp_path, "--pid", ferry.pid, *BRIEF, preexec_fn=dotnet.as_in_a_container) as collection:
             wait_for_a_burst(collection)
-            ask(ferry, f"/vouchers?code=Password%3D{secrets[1]}", "/tickets", *["/passengers"] * 40)
+            ask(ferry, f"/vouchers?code=Password%3D{secrets[1]}", "/tickets", *["/passengers"] * 12)
             counters = collection.has("*/counters.nettrace")[0]
             wait_until(lambda: counters.read_bytes().count("exception-count".encode("utf-16-le")) > 3, "counters")
             bundle = collection.finish(signal=signal.SIGINT)

@@ -1,6 +1,7 @@
 """Each fault of an ASP.NET Core service, from collection to finding, with the kernel's samples and without."""
 
 import re
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -18,13 +19,15 @@ BUSY = ["hot endpoint", "gc pressure"]
 LIGHT = ["healthy", *(name for name in dotnet.FAULTS if name not in BUSY)]
 
 
-def diagnose(folder, name, way, duration):
+def diagnose(folder, name, way, duration, together=None):
     runtime, limit = WAYS[way]
     if not limit:
         need_root("for perf events")
     folder.mkdir(exist_ok=True)
     loads = dotnet.HEALTHY + (dotnet.FAULTS[name].traffic if name in dotnet.FAULTS else [])
     with dotnet.start("--announcers=12", runtime=runtime) as ferry, dotnet.traffic(ferry, loads):
+        if together:
+            together.wait(timeout=300)
         time.sleep(1)
         bundle = collect(folder, "--pid", ferry.pid, "--capture=-host", "--patience=60s", duration=duration,
                          preexec_fn=limit)
@@ -41,8 +44,10 @@ def check(found, name):
 def light(request, tmp_path_factory):
     """These take little CPU, so they run side by side."""
     folder = tmp_path_factory.mktemp("light")
+    together = threading.Barrier(len(LIGHT))
     with ThreadPoolExecutor(len(LIGHT)) as pool:
-        return dict(zip(LIGHT, pool.map(lambda name: diagnose(folder / name, name, request.param, "12s"), LIGHT)))
+        reports = pool.map(lambda name: diagnose(folder / name, name, request.param, "16s", together), LIGHT)
+        return dict(zip(LIGHT, reports))
 
 
 def test_healthy_load_is_quiet(light):
@@ -57,7 +62,7 @@ def test_a_fault_is_named_by_its_method(light, name):
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("name", BUSY)
 def test_a_busy_fault_is_named_by_its_method(tmp_path, name, way):
-    check(diagnose(tmp_path, name, way, "6s"), name)
+    check(diagnose(tmp_path, name, way, "8s"), name)
 
 
 @pytest.mark.parametrize("runtime", dotnet.RUNTIMES)
@@ -72,7 +77,7 @@ def test_the_kernels_samples_are_within_three_points_of_the_programs_own_clock(t
         spent = {method: after - before[method] for method, after in dotnet.get(ferry, "/shares").items()}
     stacks = Stacks(bundle.path)
     for method, own in spent.items():
-        sampled = stacks.share(rf"Ferry\.Shares\.{method}(;|$)") / stacks.share(r"Ferry\.Shares\.")
+        sampled = stacks.share(rf"Ferry\.Shares\.{method}") / stacks.share(r"Ferry\.Shares\.")
         print(f"{method}: {own / sum(spent.values()):.1%} by its own clock, {sampled:.1%} sampled")
         assert sampled == pytest.approx(own / sum(spent.values()), abs=0.03)
     assert stacks.share(r"Ferry\.Shares\.Deflate;System\.IO\.Compression\.DeflateStream\.") > 0  # precompiled

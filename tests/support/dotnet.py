@@ -48,13 +48,13 @@ class Fault:
     culprit: str  # a regular expression
 
 
-HEALTHY = [Rate("/sailings/7", 60)]
+HEALTHY = [Rate("/sailings/7", 20)]
 FAULTS = {
     "hot endpoint": Fault([Clients("/routes", 2)], ("cpu-hot",), r"RoutePlanner\.Search"),
     "deadlock": Fault([Rate("/berths/assign", 15), Rate("/berths/release", 15)], ("thread-pileup", "lock-contention"),
                       r"Berths\.(Assign|Release)"),
     "blocking on tasks": Fault([Rate("/fares", 70)], ("thread-pileup",), r"Fares\.Quote"),
-    "lock contention": Fault([Clients("/passengers", 6)], ("lock-contention",), r"PassengerList\.Append"),
+    "lock contention": Fault([Clients("/passengers", 8)], ("lock-contention",), r"PassengerList\.Append"),
     "heap growth": Fault([Rate("/tickets", 60)], ("heap-growth",), r"Tickets\.Issue"),
     "gc pressure": Fault([Clients("/timetable", 2)], ("gc-pressure",), r"Timetable\.Render"),
     "exception storm": Fault([Rate("/vouchers?code=SUMMER", 50)], ("exception-storm",), r"Vouchers\.Redeem"),

@@ -39,12 +39,13 @@ internal static class Shares
     {
         for (int i = 0; i < 1_000_000; i++)
         {
-            sum += Step(i);
+            sum += Called(i);
         }
     }
 
+    // Its name starts as its caller's does, because a stack may show it without that caller.
     [MethodImpl(MethodImplOptions.NoInlining)]
-    private static double Step(int i) => Math.Sqrt(i) / (i + 1);
+    private static double Called(int i) => Math.Sqrt(i) / (i + 1);
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     private static void Loop()

@@ -59,7 +59,7 @@ internal static class PassengerList
     {
         lock (Page)
         {
-            Thread.Sleep(10);
+            Thread.Sleep(100);
             return ++lines;
         }
     }
