@@ -6,13 +6,33 @@
 #include <sys/wait.h>
 #undef wait
 
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 extern char **environ;
 
 /* libiberty has it. */
 int strverscmp(const char *left, const char *right);
+
+static inline int versionsort(const struct dirent **left, const struct dirent **right) {
+    return strverscmp((*left)->d_name, (*right)->d_name);
+}
+
+static inline int scandirat(int parent, const char *name, struct dirent ***entries,
+                            int (*wanted)(const struct dirent *),
+                            int (*compare)(const struct dirent **, const struct dirent **)) {
+    char path[PATH_MAX];
+    int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return -1;
+    int found = fcntl(folder, F_GETPATH, path);
+    close(folder);
+    return found < 0 ? -1 : scandir(path, entries, wanted, compare);
+}
 
 static inline void *memrchr(const void *data, int byte, size_t length) {
     for (const unsigned char *bytes = data; length--;)
