@@ -36,5 +36,9 @@ endif()
 
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
+if(CPROF_COLLECTOR)
+  install(FILES deploy/cprof-watch@.service DESTINATION lib/systemd/system)
+  install(DIRECTORY deploy TYPE DOC PATTERN *.service EXCLUDE)
+endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/Packages.cmake)

@@ -33,8 +33,9 @@ def test_a_system_that_is_not_linux_builds_triage_alone_without_linux_headers(tm
 
 
 def test_one_file_asks_what_the_processor_is():
+    """The sandbox's filter does too, as it is made of the system calls of the build's own processor."""
     asking = [path for path in SOURCES if re.search("__(x86_64|aarch64|amd64|arm64)__", path.read_text())]
-    assert asking == [ROOT / "bundle/symbols/processor.c"]
+    assert sorted(asking) == [ROOT / "bundle/sandbox/seccomp.c", ROOT / "bundle/symbols/processor.c"]
 
 
 def test_what_is_close_to_the_kernel_or_the_processor_compiles_for_arm64():
@@ -49,6 +50,7 @@ def test_what_is_close_to_the_kernel_or_the_processor_compiles_for_arm64():
     libraries = [f"-idirafter{folder}" for folder in (*Path("/usr/include").glob("*-linux-gnu"), "/usr/include")]
     run(
         *(from_debian("clang"), "--target=aarch64-linux-gnu", "-std=gnu17", "-fsyntax-only", "-Wall", "-Werror"),
-        *("-D_GNU_SOURCE", '-DCPROF_VERSION=""', "-nostdlibinc", f"-isystem{headers}", *ours, *libraries),
+        *("-D_GNU_SOURCE", '-DCPROF_VERSION=""', "-DCPROF_LINUX", "-DCPROF_SECCOMP", "-DCPROF_LANDLOCK"),
+        *("-nostdlibinc", f"-isystem{headers}", *ours, *libraries),
         *(f"-isystem{BIN.parent}/bundle/generated", *files),
     )
