@@ -88,9 +88,11 @@ static void conclude(struct meeting *meeting, enum contact contact, const struct
     (*meeting->unfinished)--;
 }
 
-/* In TLS 1.3 a server turns a client away only after the handshake, and its reset can overtake its alert. */
+/* In TLS 1.3 a server turns a client away only after the handshake, and its reset can overtake its alert.
+ * In TLS 1.2 that can happen while we are still sending our part of the handshake. */
 static bool wants_certificate(const struct attempt *attempt, const struct reply *reply) {
-    bool dropped = reply->secured && reply->result != CURLE_OPERATION_TIMEDOUT;
+    bool cut_short = reply->result == CURLE_SSL_CONNECT_ERROR && strstr(reply->detail, "Send failure");
+    bool dropped = cut_short || (reply->secured && reply->result != CURLE_OPERATION_TIMEDOUT);
     return strstr(reply->detail, " alert ") || (dropped && !attempt->access.settings[SETTING_CLIENT_CERT]);
 }
 
