@@ -41,4 +41,10 @@ if(CPROF_COLLECTOR)
   install(DIRECTORY deploy TYPE DOC PATTERN *.service EXCLUDE)
 endif()
 
+# Only other kinds of build link these. Compiling them here lets the compiler and the linter check them.
+if(CPROF_TESTS AND CPROF_COLLECTOR)
+  add_library(other_builds OBJECT static/host.c ${PROJECT_SOURCE_DIR}/bundle/symbols/without_elf.c)
+  target_link_libraries(other_builds PRIVATE cprof_collect)
+endif()
+
 include(${PROJECT_SOURCE_DIR}/cmake/Packages.cmake)
