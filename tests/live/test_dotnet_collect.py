@@ -116,7 +116,7 @@ def test_a_process_in_a_container_is_reached_and_its_perf_map_is_removed(tmp_pat
             assert "Ferry.Program::Main" in perf_map.read_text()
             assert not [name for name in open_files(pid) if "perf-" in name]
             bundle = collection.finish(signal=signal.SIGINT)
-        assert not perf_map.exists()
+        assert not list(perf_map.parent.glob("perf*"))
     assert "Ferry.RoutePlanner.Search" in folded(bundle.path, "cpu")
 
 

@@ -60,6 +60,8 @@ void perf_map_remove(struct perf_map *map) {
     call_close(&map->disable);
     if (!map->name)
         return;
+    AUTO_FREE char *images = xasprintf("perfinfo%s", map->name + strlen("perf")); /* .NET 8 writes this beside it */
+    unlinkat(map->folder, images, 0);
     unlinkat(map->folder, map->name, 0);
     close(map->folder);
     free(TAKE(map->name));
