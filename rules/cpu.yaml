@@ -134,7 +134,7 @@ rules:
     for: cpu.operations
     let:
       # A condition on the CPU has set the scale itself.
-      least_cores: if(trigger =~ "cpu", 0.1, max(0.4, 2 * noticeable))
+      least_cores: if(trigger =~ "cpu", 0.05, max(0.4, 2 * noticeable))
     applies: known(trigger)
     when: first_cores >= least_cores and first_share >= 15% and otherwise(first_cores >= 3 * later_cores, false)
     score: 70 + 10 * first_share

@@ -169,19 +169,16 @@ def hot():
 @pytest.mark.xdist_group("hot")
 @pytest.mark.parametrize("size, dropped, kept", [
     (50_000_000, set(), {"included", "log", "trace", "heap", "cpu"}),
-    (900_000, {"included"}, {"log", "trace", "heap", "cpu"}),
+    (750_000, {"included"}, {"log", "trace", "heap", "cpu"}),
     (200_000, {"included", "log"}, {"log", "heap", "goroutine", "cpu"}),
     (20_000, {"included", "log"}, {"cpu"}),
 ])
 def test_max_size_drops_the_least_useful_first(tmp_path, hot, size, dropped, kept):
     noise = random.Random(2)
     log = "".join(f"2099-01-01T00:00:00Z [INFO] line {i}: {noise.randbytes(12).hex(' ')}\n" for i in range(20_000))
-    core = servers.written(tmp_path / "core.txt", noise.randbytes(1 << 20).hex())
-    with collecting(tmp_path, hot, "--max-size", size, "--log-file", servers.written(tmp_path / "app.log", log),
-                    "--since", "1h", "--include", core, "--interval", "1s") as collection:
-        servers.wait_until(lambda: collection.has("included/**/core.txt") and collection.has("trace.out") and
-                           collection.has("*/profile.prof"), "the evidence")
-        bundle = collection.finish(signal=signal.SIGINT)
+    core = servers.written(tmp_path / "core.txt", noise.randbytes(1 << 19).hex())
+    bundle = collect(tmp_path, hot, "--max-size", size, "--log-file", servers.written(tmp_path / "app.log", log),
+                     "--since", "1h", "--include", core, "--patience", "100s")
     assert bundle.path.stat().st_size <= size
     gone = bundle.manifest.get("dropped", [])
     assert dropped <= {entry["kind"] for entry in gone} and bool(gone) == bool(dropped)

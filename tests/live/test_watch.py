@@ -40,9 +40,9 @@ def metrics(text_of):
 @pytest.mark.alone
 @pytest.mark.parametrize("way", ["here", "afar", "pid"])
 def test_a_five_second_spike_is_caught_and_its_function_named(tmp_path, way):
-    with services.start("squall", "-busy", "5ms") as service:
+    with services.start("squall", "-busy", "1ms") as service:
         target = {"here": [service.address], "afar": [from_afar(service.address)], "pid": ["--pid", service.pid]}[way]
-        with watching(tmp_path, *target, "--when", "cpu > 15%", "--keep", "4s", "--duration", "12s",
+        with watching(tmp_path, *target, "--when", "cpu > 8%", "--keep", "4s", "--duration", "12s",
                       "--max-bundles", 1) as watch:
             watch.wait_for_snapshots(3)
             began = time.time()
@@ -54,8 +54,8 @@ def test_a_five_second_spike_is_caught_and_its_function_named(tmp_path, way):
     assert min(sides(bundle, "thread" if way == "pid" else "goroutine")) >= 3 and sides(bundle, "cpu")[0] == 0
     (found,) = valid_lines(triage("--format", "json", bundle.path).stdout)
     assert (found["findings"][0]["culprit"], found["findings"][0]["kind"]) == ("main.rebuildIndex", "cpu-hot")
-    assert found["bundle"]["trigger"]["condition"] == "cpu > 15%" and found["problems"] == []
-    assert f"Trigger: cpu > 15%, at {trigger['time'][11:19]} UTC (cpu = " in triage(bundle.path).stdout
+    assert found["bundle"]["trigger"]["condition"] == "cpu > 8%" and found["problems"] == []
+    assert f"Trigger: cpu > 8%, at {trigger['time'][11:19]} UTC (cpu = " in triage(bundle.path).stdout
     assert "watch_cpu" in triage("metrics", bundle.path).stdout
 
 
