@@ -90,10 +90,12 @@ static int upload_main(int argc, char **argv) {
     struct error *err = flags_parse(arena, argc, argv, &options);
     if (err)
         return command_fail(err);
-    if (options.help) {
-        puts("usage: cprof-debug upload FILE --upload URL [OPTION...]\n\n"
-             "Sends a file as --upload does after a collection, with the same --upload options and variables, which\n"
-             "`cprof-debug --help` lists. Exit status: 0 sent; 1 not sent; 2 wrong usage.");
+    if (options.help || options.help_all) {
+        puts("Sends a file as --upload does after a collection.\n\n"
+             "  cprof-debug upload bundle.tar.gz --upload-url-file url.txt\n\n"
+             "usage: cprof-debug upload FILE --upload URL [OPTION...]\n\n"
+             "It takes the --upload options and variables that `cprof-debug --help-all` lists.\n"
+             "Exit status: 0 sent; 1 not sent; 2 wrong usage.");
         return EXIT_COMPLETE;
     }
     if (options.targets.count != 1 || !options.upload.url)
