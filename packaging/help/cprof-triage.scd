@@ -29,9 +29,6 @@ bundle.
 *--help*
 	show one screen of help; after a command, its own
 
-*--version*
-	show the version
-
 # COMMANDS
 
 @COMMANDS@

@@ -20,6 +20,7 @@ def test_every_help_fits_a_screen_and_leads_with_examples(program):
 def test_every_option_is_in_some_help(program):
     longest = "--help-all" if program == "cprof-triage" else "--help"
     pages = [helps.text(program, command, longest) for command in helps.commands(program)]
+    assert max(map(len, helps.text(program, "--help-all").splitlines())) <= 80
     assert helps.declared(program) - helps.named_in("".join(pages) + helps.text(program, "--help-all")) == set()
 
 
@@ -32,3 +33,4 @@ def test_a_mistyped_command_gets_a_suggestion(program, tmp_path):
 def test_a_mistyped_option_gets_a_suggestion(program, tmp_path):
     for words in [[], ["redact" if program == "cprof-debug" else "top"]]:
         assert "did you mean --output?" in run(BIN / program, *words, "--otuput=x", status=2, cwd=tmp_path).stderr
+    assert "did you mean --version?" in run(BIN / program, "--verison", status=2, cwd=tmp_path).stderr

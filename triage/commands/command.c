@@ -62,13 +62,25 @@ static bool has_option(struct words words, const char *name) {
     return false;
 }
 
+/* These options are in no command's table, so the parser can't suggest them. */
+static struct error *check_for_option_typo(const char *word) {
+    struct text_guess guess = {.typed = word + strspn(word, "-")};
+    text_guess_offer(&guess, "help");
+    text_guess_offer(&guess, "help-all");
+    text_guess_offer(&guess, "version");
+    return guess.best && guess.distance ? error_new("there is no option %s; did you mean --%s?", word, guess.best)
+                                        : NULL;
+}
+
 /* A first word that is no file, and nearly a command, was meant as that command. */
 static struct error *check_for_typo(const char *word) {
+    if (word[0] == '-')
+        return check_for_option_typo(word);
     struct text_guess guess = {.typed = word};
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (*commands[i]->name)
             text_guess_offer(&guess, commands[i]->name);
-    if (!guess.best || word[0] == '-' || strpbrk(word, "./") || access(word, F_OK) == 0)
+    if (!guess.best || strpbrk(word, "./") || access(word, F_OK) == 0)
         return NULL;
     return error_new("there is no command or file called %s; did you mean %s?", word, guess.best);
 }

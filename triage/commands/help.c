@@ -3,9 +3,14 @@
 #include "base/vec.h"
 #include "commands/output.h"
 
-/* command_dispatch answers it before any table is consulted. */
+/* command_dispatch answers these before any table is consulted. */
 static const struct flag own_flags[] = {
     {"help-all", FLAG_SWITCH, 0, NULL, "list the rarer options too"},
+    {0},
+};
+static const struct flag program_flags[] = {
+    FLAGS_RARE,
+    {"version", FLAG_SWITCH, 0, NULL, "show the version"},
     {0},
 };
 
@@ -28,6 +33,7 @@ static void print_command(FILE *out, const struct command *command, bool all) {
     fprintf(out, "usage: cprof-triage %s%s%s [OPTION…]\n", command->name, *command->name ? " " : "", command->usage);
     flags_print(out, command->flags, all);
     flags_print(out, own_flags, all);
+    flags_print(out, *command->name ? NULL : program_flags, all);
     if (all)
         print_spellings(out, command->flags);
 }
