@@ -299,7 +299,10 @@ rules:
     kind: lock-contention
     check: locks
     for: locks.contention
-    when: waiting >= if(native, 0.75, 4)
+    when: >-
+      waiting >= if(native, 0.75, 4)
+      and not (native and otherwise(any(blocked.sites, wait == "next job" and waiting >= 0.5
+      and (function == row.function or function == "[condition]" and row.function =~ "clone3?$")), false))
     severity: info
     # A trace is too short to tell a queue from a hiccup, so goroutine profiles must show waiters too, if there are any.
     warning: >-

@@ -32,16 +32,19 @@ frames:
     condition: {frames: ['^\[condition\]$']}
     sleep: {frames: ['^\[sleep\]$']}
     system call: {frames: ['^\[other\]$']}
+    # A pool's workers may take turns at this under a lock, so that all but one of the idle ones wait for the lock.
+    next job: {class: rest, frames: ['^<?(?:std::sync::mp[sm]c|crossbeam_channel|flume)::.*::recv\w*$', '^_*(?:GI_+)?(?:libc_)?accept4?$']}
 
   work:
     locking:
-      - '^(?:_*(?:GI_+)?pthread_(?:mutex|rwlock|spin)_\w*lock\w*$|std::(?:recursive_|shared_)?mutex::)'
+      - '^(?:_*(?:GI_+)?pthread_(?:mutex|rwlock)_\w*lock\w*$|std::(?:recursive_|shared_)?mutex::)'
       - '^(?:std::(?:sync|sys)::.*(?:Mutex|RwLock)|parking_lot::raw_)'
     waiting and waking: ['^_*(?:GI_+)?lll_lock_wa(?:it|ke)', '^(?:_*(?:do|se_sys|x64_sys|arm64_sys)_)?futex(?:_\w+)?(?:_\[k\])?$',
                          '::futex_wa(?:it|ke)$']
     yielding: ['^_*(?:GI_+)?sched_yield$', '^std::(?:this_thread::yield|thread::yield_now)$']
     polling: ['^_*(?:GI_+|vdso_)?(?:clock_gettime|gettimeofday)$', '^std::chrono::.*::now$', '^std::(?:__)?atomic\w*<.*>::load$',
-              '^core::(?:sync::atomic::|hint::spin_loop)', '^_*pthread_mutex_trylock$']
+              '^core::(?:sync::atomic::|hint::spin_loop)', '^_*pthread_(?:mutex_trylock|spin_(?:try)?lock)$', '^\[spin\]$',
+              '^_*(?:GI_+)?(?:libc_)?(?:epoll_p?wait2?|p?poll|p?select)$']
     sending on sockets: ['^_*(?:GI_+)?(?:libc_)?send(?:to|m?msg|file(?:64)?)?$', '^(?:_*sock_(?:sendmsg|write_iter)|tcp_sendmsg)(?:_\[k\])?$']
     syncing files: ['^_*(?:GI_+)?(?:libc_)?(?:f(?:data)?sync|msync|sync_file_range)$', '^(?:vfs_fsync(?:_range)?|\w+_(?:sync_file|file_fsync))(?:_\[k\])?$']
     regular expressions: ['^std::(?:regex_|__detail::_(?:Executor|Compiler))', '^<?(?:re2|regex\w*)::', '^(?:pcre2?_|regexec$)']
@@ -97,7 +100,7 @@ rules:
     check: CPU
     for: cpu.functions
     applies: native
-    when: function =~ "^\[(?!kernel|outside managed).*\]$" and flat_share >= 50% and cores >= noticeable
+    when: function =~ "^\[(?!kernel|outside managed|spin).*\]$" and flat_share >= 50% and cores >= noticeable
     severity: info
     culprit: "{function}"
     title: "{flat_share} of the CPU is in {function}, whose functions have no names"
@@ -138,7 +141,10 @@ rules:
     check: locks
     for: threads.locks
     applies: native
-    when: cycle == 0 and not holder_gone and stuck >= 2s and otherwise(holder_wait != "lock", true)
+    # Where a thread's own code is all inlined into a library's, its root stands in for the function.
+    when: >-
+      cycle == 0 and not holder_gone and stuck >= 2s and otherwise(holder_wait != "lock", true)
+      and not any(threads.groups, wait == "next job" and last > 0 and (site == row.function or not own and row.function =~ "clone3?$"))
     critical: stuck >= 1m and waiters >= 2
     score: 85 + waiters / 1000
     explains: *stuck_explains

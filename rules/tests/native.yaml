@@ -9,6 +9,8 @@ anchors:
   - &fetch [*thread, mill::Supplier::fetch, 'recv; [network]']
   - &sync [*thread, mill::Journal::append, 'fdatasync; [disk]']
   - &write [*thread, mill::Journal::append, write]
+  - &queueing 'start_thread; mill::work; std::sync::poison::mutex::Mutex<T>::lock; [lock]'
+  - &receiving 'start_thread; mill::work; std::sync::mpmc::array::Channel<T>::recv; syscall; [condition]'
 
 tests:
   - name: a hot C++ function is named, and not the thread's loop or the library below it
@@ -87,6 +89,22 @@ tests:
     expect:
       fires: {rule: busy-spin, culprit: 'mill::Queue::pop'}
 
+  - name: a thread spins on an atomic that the compiler has inlined
+    cpu: [{stack: [*thread, mill::Queue::pop, '[spin]'], cores: 0.95}, {stack: [*thread, mill::Queue::pop], cores: 0.05}]
+    expect:
+      fires: {rule: busy-spin, culprit: 'mill::Queue::pop'}
+      quiet: [hot-loop, symbols-missing]
+
+  - name: a thread waits for a spin lock
+    cpu: [{stack: [*thread, mill::Till::debit, __pthread_spin_lock], cores: 1}]
+    expect:
+      fires: {rule: busy-spin, culprit: 'mill::Till::debit'}
+
+  - name: an event loop asks for events without ever waiting
+    cpu: [{stack: main; loop; epoll_wait, cores: 0.95}, {stack: main; loop, cores: 0.05}]
+    expect:
+      fires: {rule: busy-spin, culprit: loop}
+
   - name: allocations whose callers are lost are not work outside any handler
     cpu: [{stack: _int_malloc, cores: 0.6}, {stack: *grind, cores: 0.1}]
     expect: {quiet: hot-library, alarms: 0}
@@ -123,6 +141,23 @@ tests:
     threads: [{stack: *idle, count: 200}]
     io: [{stack: *write, bytes: 30MiB}]
     expect: {quiet: [lock-contention, disk-wait, disk-heavy, thread-pileup, thread-deadlock, lock-held], verdict: healthy}
+
+  - name: idle workers queue for the receiver that they share
+    offcpu: [{stack: *queueing, threads: 7}, {stack: *receiving, threads: 0.9}]
+    threads: [{stack: *queueing, count: 1, id: 11}, {stack: *queueing, count: 1, id: 12}, {stack: *receiving, count: 1, id: 13}]
+    expect: {quiet: [lock-contention, lock-held], verdict: healthy}
+
+  - name: the same, where their own code is all inlined
+    offcpu:
+      - {stack: &bare_queueing '__clone3; start_thread; <std::sys::sync::mutex::futex::Mutex>::lock_contended; [lock]', threads: 7}
+      - {stack: &bare_receiving '__clone3; start_thread; std::sync::mpmc::array::Channel<T>::recv; [condition]', threads: 0.9}
+    threads: [{stack: *bare_queueing, count: 1, id: 11}, {stack: *bare_receiving, count: 1, id: 13}]
+    expect: {quiet: [lock-contention, lock-held], verdict: healthy}
+
+  - name: workers queue for a receiver that has work for them
+    offcpu: [{stack: *queueing, threads: 7}, {stack: *receiving, threads: 0.01}]
+    expect:
+      fires: {rule: lock-contention, culprit: 'mill::work'}
 
   - name: two threads hold what the other waits for, and a third waits behind them
     threads:

@@ -79,6 +79,14 @@ def test_triage_names_the_function(tmp_path, kind, mode, culprit):
     assert findings(bundle) == ([("cpu-hot", culprit)] if culprit else [])
 
 
+@pytest.mark.parametrize("mode, spins", [("flag", True), ("hot", False)])
+def test_a_spin_is_told_from_work_without_debugging_information(tmp_path, mode, spins):
+    run("strip", "--strip-debug", "-o", tmp_path / "mill", mill.build())
+    with mill.start(tmp_path / "mill", mode) as process:
+        stacks = Stacks(of_pid(tmp_path, process.pid).path)
+    assert stacks.share(r"mill::await_flag;\[spin\]$") > 0.7 if spins else stacks.share(r"\[spin\]") == 0
+
+
 def test_a_process_at_rest_is_healthy(tmp_path):
     with mill.start(mill.build(), "idle") as process:
         bundle = collect(tmp_path, "--pid", process.pid, *CPU, duration="2s")

@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "sources/native/recorder.h"
+#include "sources/native/spin.h"
 #include "sources/native/ticks.h"
 #include "sources/source.h"
 #include "sources/system/procfs.h"
@@ -23,6 +24,7 @@ struct cpu {
     size_t snapshot, compacted;
     uint64_t lost; /* before that interval */
     bool has_exited;
+    struct spin spin;
 };
 
 static bool applies(const struct target *target) {
@@ -58,6 +60,7 @@ static void take_record(void *context, size_t event, const struct perf_record *r
     if (record->type != PERF_RECORD_SAMPLE || !cpu->profile)
         return;
     struct sample sample = perf_tasks_sample(recorder_tasks(cpu->recorder), record);
+    sample.stack = spin_mark(&cpu->spin, cpu->profile->pool, record, sample.stack);
     profile_add_sample(cpu->profile, sample.stack, sample.labels, (int64_t[]){1, cpu->period});
     if (cpu->profile->samples.count > COMPACT_FROM + 2 * cpu->compacted) {
         profile_compact(cpu->profile);

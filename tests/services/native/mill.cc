@@ -91,10 +91,10 @@ void even() {
         sink = 0; \
     }
 HANDLER(get_order)
-HANDLER(put_order) HANDLER(list_orders) HANDLER(get_user) HANDLER(put_user) HANDLER(list_users) HANDLER(search)
-    HANDLER(report)
+HANDLER(put_order)
+HANDLER(list_orders) HANDLER(get_user) HANDLER(put_user) HANDLER(list_users) HANDLER(search) HANDLER(report)
 
-        void routed() {
+    void routed() {
     void (*volatile handlers[])() = {get_order, put_order, list_orders, get_user, put_user, list_users, search, report};
     while (goes_on())
         handlers[rand() % 8]();
@@ -109,6 +109,11 @@ OWN_FRAME void await_ready() {
 
 void spin() {
     await_ready();
+}
+
+OWN_FRAME void await_flag() {
+    while (!ready.load(std::memory_order_acquire))
+        continue;
 }
 
 void idle() {
@@ -190,9 +195,9 @@ void jit() {
 int main(int argc, char **argv) {
     using namespace mill;
     const std::map<std::string, void (*)()> modes = {
-        {"hot", hot},       {"even", even},        {"routed", routed},   {"spin", spin}, {"idle", idle},
-        {"thread", thread}, {"child", child},      {"plugin", plugin},   {"deep", deep}, {"jit", jit},
-        {"secret", secret}, {"clock", read_clock}, {"handler", handler},
+        {"hot", hot},       {"even", even},        {"routed", routed},   {"spin", spin},       {"idle", idle},
+        {"thread", thread}, {"child", child},      {"plugin", plugin},   {"deep", deep},       {"jit", jit},
+        {"secret", secret}, {"clock", read_clock}, {"handler", handler}, {"flag", await_flag},
     };
     if (argc > 2)
         budget = atof(argv[2]);

@@ -1,0 +1,20 @@
+/* Tells a thread that spins from one that works, with no symbols or knowledge of its instructions: sample after sample,
+ * it is in the same few bytes of code, and no register has changed. */
+#pragma once
+
+#include "formats/perf_record.h"
+#include "model/pool.h"
+
+enum { SPIN_THREADS = 256 };
+
+/* Starts as zeros. Busy threads that share a place in it are taken to work. */
+struct spin {
+    struct spin_thread {
+        pid_t tid;
+        unsigned repeats;
+        uint64_t pc, registers[UNWIND_REGISTERS];
+    } threads[SPIN_THREADS];
+};
+
+/* Takes each CPU sample in turn. Gives its stack, which for a spinning thread ends in the frame "[spin]". */
+stack_id spin_mark(struct spin *spin, struct pool *pool, const struct perf_record *sample, stack_id id);
