@@ -229,7 +229,7 @@ void walk_opened(const struct walk *walk, const char *path, struct stream *in) {
     struct walker walker = {.walk = walk, .input = walk_input_name(path)};
     struct stat status = {0};
     struct walk_file file = {.path = walker.input};
-    if (walker.input == path && stat(path, &status) == 0)
+    if (walker.input == path && stat(walk->place ? walk->place : path, &status) == 0)
         file = file_of(path, &status);
     file.loose = true;
     file.content = in;
@@ -238,7 +238,8 @@ void walk_opened(const struct walk *walk, const char *path, struct stream *in) {
 }
 
 struct error *walk_input(const struct walk *walk, const char *path) {
-    int folder = strcmp(path, "-") == 0 ? -1 : open(path, O_RDONLY | O_CLOEXEC | O_DIRECTORY);
+    const char *place = walk->place ? walk->place : path;
+    int folder = strcmp(place, "-") == 0 ? -1 : open(place, O_RDONLY | O_CLOEXEC | O_DIRECTORY);
     if (folder >= 0) {
         struct walker walker = {.walk = walk, .input = path};
         walk_folder(&walker, folder, walk->full_paths ? path : "");
@@ -247,7 +248,7 @@ struct error *walk_input(const struct walk *walk, const char *path) {
         return NULL;
     }
     AUTO(stream) in = NULL;
-    struct error *err = walk_open(path, &in);
+    struct error *err = walk_open(place, &in);
     if (!err)
         walk_opened(walk, path, in);
     return err;

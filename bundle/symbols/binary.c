@@ -18,10 +18,10 @@ struct file {
 
 struct binary {
     char *path, *build_id;
-    char *root; /* NULL: ours */
-    struct file main, debug;
+    struct debug_file_home home;
+    struct file main, debug, shared;
     bool relocatable, loaded;
-    Dwarf *dwarf;
+    Dwarf *dwarf, *shared_dwarf;
     Dwarf_CFI *eh_frame;
     struct dwarf_table *dwarf_table;
     struct go_table *go_table;
@@ -59,6 +59,7 @@ struct error *binary_open(const char *path, struct binary **binary) {
                                .build_id = debug_file_build_id(file.elf),
                                .main = file,
                                .debug = file_of(-1),
+                               .shared = file_of(-1),
                                .go_table = go_table_new(file.elf),
                                .relocatable = header.e_type == ET_DYN};
     return NULL;
@@ -70,6 +71,8 @@ void binary_free(struct binary *binary) {
     free(binary->go_table);
     dwarf_table_free(binary->dwarf_table);
     dwarf_end(binary->dwarf);
+    dwarf_end(binary->shared_dwarf);
+    file_close(binary->shared);
     dwarf_cfi_end(binary->eh_frame);
     file_close(binary->debug);
     file_close(binary->main);
@@ -78,14 +81,12 @@ void binary_free(struct binary *binary) {
     vec_free(&binary->places);
     free(binary->build_id);
     free(binary->path);
-    free(binary->root);
     free(binary);
 }
 
-void binary_set_home(struct binary *binary, const char *root, const char *path) {
-    free(binary->root);
+void binary_set_home(struct binary *binary, struct debug_file_home home, const char *path) {
     free(binary->path);
-    binary->root = xstrdup(root);
+    binary->home = home;
     binary->path = xstrdup(path);
 }
 
@@ -140,15 +141,27 @@ static void add_symbols(struct binary *binary, Elf *elf) {
     }
 }
 
+/* Without its shared part, DWARF has no names, and the symbol tables have to do. */
+static void load_shared_dwarf(struct binary *binary) {
+    int descriptor = binary->debug.elf ? binary->debug.descriptor : binary->main.descriptor;
+    binary->shared = file_of(debug_file_open_shared(binary->dwarf, binary->home, descriptor));
+    if (binary->shared.elf)
+        binary->shared_dwarf = dwarf_begin_elf(binary->shared.elf, DWARF_C_READ, NULL);
+    if (binary->shared_dwarf && !debug_file_needs_shared(binary->shared_dwarf))
+        dwarf_setalt(binary->dwarf, binary->shared_dwarf);
+    else
+        dwarf_end(TAKE(binary->dwarf));
+}
+
 /* Opening DWARF inflates it, which a Go binary can mostly do without. */
 static void load_native_tables(struct binary *binary) {
     binary->dwarf = dwarf_begin_elf(binary->main.elf, DWARF_C_READ, NULL);
-    if (!binary->dwarf && binary->root)
-        binary->debug = file_of(debug_file_open(binary->main.elf, binary->root, binary->path));
-    if (!binary->dwarf && !binary->debug.elf)
-        binary->debug = file_of(debug_file_open(binary->main.elf, "", binary->path));
+    if (!binary->dwarf)
+        binary->debug = file_of(debug_file_open(binary->main.elf, binary->home, binary->path));
     if (binary->debug.elf)
         binary->dwarf = dwarf_begin_elf(binary->debug.elf, DWARF_C_READ, NULL);
+    if (debug_file_needs_shared(binary->dwarf))
+        load_shared_dwarf(binary);
     if (binary->dwarf)
         binary->dwarf_table = dwarf_table_new(binary->dwarf);
     add_symbols(binary, binary->main.elf);

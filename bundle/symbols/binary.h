@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "model/rewrite.h"
+#include "symbols/debug_file.h"
 #include "symbols/unwind.h"
 
 struct binary;
@@ -13,9 +14,9 @@ struct error *binary_open(const char *path, struct binary **binary) MUST_USE;
 void binary_free(struct binary *binary);
 DEFINE_AUTO(binary, binary_free)
 
-/* For one that was opened through /proc: its path as its process sees it, and that process's root, under which its
- * separate debug file is looked for first. */
-void binary_set_home(struct binary *binary, const char *root, const char *path);
+/* For one that was opened through /proc: its path as its process sees it, and where its separate debug file is
+ * looked for. */
+void binary_set_home(struct binary *binary, struct debug_file_home home, const char *path);
 
 /* Absolute, with links followed. */
 const char *binary_path(const struct binary *binary);

@@ -11,13 +11,15 @@ enum { DEEPEST = 4096 };
 
 /* How often a JIT's map is looked at again, while addresses are missing from it. */
 #define JIT_MAP_PERIOD SECOND
+/* A huge one that keeps changing is read less often, and so takes only this part of our time. */
+enum { JIT_MAP_TIME_PARTS = 20 };
 
 struct space {
     struct modules *modules;
     pid_t pid;
     VEC(struct region) regions; /* in order, and apart */
     struct name_list *jit_map;
-    int64_t jit_map_size, jit_map_read;
+    int64_t jit_map_size, jit_map_read, jit_map_cost;
 };
 
 struct space *space_new(struct modules *modules, pid_t pid) {
@@ -86,10 +88,25 @@ void space_map(struct space *space, struct region region) {
     space->regions.count = count - (end - first) + added;
 }
 
+struct measured_file {
+    int descriptor;
+    size_t left;
+};
+
+/* Its writer can make it longer as fast as we read. */
+static struct error *read_as_measured(void *state, char *into, size_t room, size_t *length) {
+    struct measured_file *file = state;
+    ssize_t got = read(file->descriptor, into, MIN(room, file->left));
+    *length = (size_t)MAX(got, 0);
+    file->left -= *length;
+    return NULL;
+}
+
 static void refresh_jit_map(struct space *space) {
     const struct module_finder *finder = modules_finder(space->modules);
     int64_t now = timestamp_now();
-    if (!finder->open_jit_map || llabs(now - space->jit_map_read) < JIT_MAP_PERIOD)
+    if (!finder->open_jit_map ||
+        llabs(now - space->jit_map_read) < MAX(JIT_MAP_PERIOD, JIT_MAP_TIME_PARTS * space->jit_map_cost))
         return;
     space->jit_map_read = now;
     int descriptor = finder->open_jit_map(finder->context, space->pid);
@@ -98,10 +115,13 @@ static void refresh_jit_map(struct space *space) {
     struct stat status;
     if (fstat(descriptor, &status) == 0 && status.st_size != space->jit_map_size &&
         (size_t)status.st_size <= LIMIT_JIT_MAP_BYTES) {
-        AUTO(stream) in = stream_from_descriptor(descriptor);
+        static const struct stream_source source = {read_as_measured, NULL};
+        struct measured_file file = {descriptor, (size_t)status.st_size};
+        AUTO(stream) in = stream_new(&source, &file);
         name_list_free(space->jit_map);
         space->jit_map = name_list_read_jit_map(in);
         space->jit_map_size = status.st_size;
+        space->jit_map_cost = MIN(timestamp_now() - now, MINUTE);
     }
     close(descriptor);
 }

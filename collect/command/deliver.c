@@ -2,10 +2,12 @@
 
 #include <stdio.h>
 
+#include "base/descriptor.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "command/command.h"
 #include "command/flags.h"
+#include "paths/reach.h"
 #include "upload/destination.h"
 #include "upload/upload.h"
 
@@ -102,9 +104,9 @@ static int upload_main(int argc, char **argv) {
         return command_fail(error_new("upload takes one file, and --upload, --upload-url-file or CPROF_UPLOAD_URL"));
     if (options.max_size || options.ticket || options.note || options.dry_run)
         return command_fail(error_new("upload sends the file as it is, and takes only the --upload options"));
-    AUTO(stream) readable = NULL;
-    if ((err = stream_open(options.targets.items[0], &readable)))
-        return command_fail(err);
+    AUTO_CLOSE int readable = reach_file((struct reach){0}, options.targets.items[0]);
+    if (readable < 0)
+        return command_fail(error_new("%s: %s", options.targets.items[0], reach_why(errno)));
     struct console console = console_new(options.quiet);
     return send_file(&options, options.targets.items[0], &console) ? EXIT_COMPLETE : EXIT_INCOMPLETE;
 }

@@ -7,6 +7,7 @@
 
 #include "base/descriptor.h"
 #include "base/stream.h"
+#include "paths/reach.h"
 
 /* Returns an errno. The file is made only once there is something to write: it may lie in the folder being read. */
 static int deliver(struct stream *content, int consent, const char *path, bool stream) {
@@ -15,7 +16,7 @@ static int deliver(struct stream *content, int consent, const char *path, bool s
     if (empty && read(consent, &yes, 1) != 1)
         return 0;
     AUTO_FREE char *draft = stream ? NULL : xasprintf("%s.XXXXXX", path);
-    int file = draft ? mkostemp(draft, O_CLOEXEC) : open(path, O_WRONLY | O_CLOEXEC);
+    int file = draft ? mkostemp(draft, O_CLOEXEC) : reach_stream(path);
     if (file < 0)
         return errno;
     int failure = 0;
@@ -63,5 +64,6 @@ struct error *courier_finish(struct courier *courier, bool whole) {
     int status = 0;
     while (waitpid(courier->pid, &status, 0) < 0 && errno == EINTR)
         continue;
-    return status ? error_from_errno(WIFEXITED(status) ? WEXITSTATUS(status) : EINTR, "it can't be written") : NULL;
+    return status ? error_new("it can't be written: %s", reach_why(WIFEXITED(status) ? WEXITSTATUS(status) : EINTR))
+                  : NULL;
 }

@@ -210,9 +210,9 @@ struct error *run_begin(struct run *run) {
         return err;
     start_clock(run);
     describe_plan(run);
-    if ((err = spool_open(run->output.spool_folder, run->redactor, run->manifest, &run->spool)))
+    if ((err = spool_open(run->output.spool_place, run->redactor, run->manifest, &run->spool)))
         output_abandon(&run->output);
-    return err;
+    return error_wrap(err, "%s", run->output.spool_folder);
 }
 
 void run_plan(struct run *run, struct schedule schedule) {

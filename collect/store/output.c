@@ -1,7 +1,6 @@
 #include "store/output.h"
 
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -9,6 +8,8 @@
 #include "archive/pack.h"
 #include "base/descriptor.h"
 #include "base/timestamp.h"
+#include "paths/folder.h"
+#include "paths/reach.h"
 
 /* Under a name such as /dev/stdout too: the path must not be printed after the bundle, nor that link be replaced. */
 bool output_is_standard(const struct output *output) {
@@ -32,9 +33,10 @@ static bool exists(const char *path) {
 /* Even --force removes no folder but one of ours, which starts its manifest so. */
 static bool is_our_folder(const char *path) {
     AUTO_FREE char *manifest = xasprintf("%s/manifest.json", path);
-    AUTO(stream) in = NULL;
-    AUTO(error) err = stream_open(manifest, &in);
-    return !err && bytes_contains(bytes_prefix(stream_peek(in, 128), 128), "\"cprof-debug\"");
+    AUTO_CLOSE int file = reach_file((struct reach){.no_link = true}, manifest);
+    char start[128];
+    ssize_t length = read(file, start, sizeof start);
+    return length > 0 && bytes_contains((struct bytes){start, (size_t)length}, "\"cprof-debug\"");
 }
 
 static struct error *check_place(const char *path, bool for_folder, bool force) {
@@ -47,7 +49,13 @@ static struct error *check_place(const char *path, bool for_folder, bool force) 
     return force ? NULL : error_new("%s exists already; choose another --output, or pass --force to replace it", path);
 }
 
+static bool is_foreign_stream(const struct output *output) {
+    return strcmp(output->path, "-") != 0 && output_is_stream(output) && !reach_may_stream(output->path);
+}
+
 struct error *output_check(const struct output *output) {
+    if (is_foreign_stream(output))
+        return error_new("%s: %s", output->path, reach_why(errno));
     if (output_is_stream(output) && output->as_folder)
         return error_new("a folder can't be streamed; leave out --archive=false, or name a folder with --output");
     if (output_is_standard(output) && isatty(STDOUT_FILENO))
@@ -63,45 +71,78 @@ struct error *output_check(const struct output *output) {
     return err ? err : check_place(partial, true, output->force);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
-    (void)status, (void)type, (void)walk;
-    remove(path);
-    return 0;
-}
-
-static void remove_folder(const char *path) {
-    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
-}
-
 static void close_held(void *descriptor) {
     close(*(int *)descriptor);
 }
 
-/* The lock lasts as long as the arena, or the process. Where locks don't work, it counts as taken. */
-static bool lock_folder(struct arena *arena, const char *path) {
-    int *descriptor = arena_one(arena, int);
-    if ((*descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
-        return true;
-    arena_defer(arena, close_held, descriptor);
-    return flock(*descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+/* Keeps it open as long as the arena lasts, and gives a path to it. */
+static const char *hold(struct arena *arena, int descriptor, const char *name) {
+    int *held = arena_one(arena, int);
+    *held = descriptor;
+    arena_defer(arena, close_held, held);
+    AUTO_FREE char *place = reach_name(descriptor, name);
+    return arena_copy(arena, bytes_of(place));
+}
+
+/* Where locks don't work, it counts as taken. */
+static bool lock_folder(int folder) {
+    return flock(folder, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+static char *in_parent(const struct output *output, const char *path) {
+    return xasprintf("%s/%s", output->parent_place, bytes_base_name(bytes_of(path)).data);
+}
+
+static struct error *hold_parent(struct output *output, struct arena *arena) {
+    struct bytes path = bytes_of(output->spool_folder);
+    AUTO_FREE char *name = xasprintf("%.*s.", (int)(path.length - bytes_base_name(path).length), path.data);
+    int parent = reach_place((struct reach){0}, name, &(struct stat){0});
+    if (parent < 0)
+        return error_new("%s", reach_why(errno));
+    output->parent_place = hold(arena, parent, name);
+    return NULL;
+}
+
+/* A name that ends in XXXXXX is made unique, in `name` too. */
+static struct error *make_spool(struct output *output, struct arena *arena, char *name, bool unique) {
+    AUTO_FREE char *place = in_parent(output, name);
+    if (unique ? !mkdtemp(place) : mkdir(place, 0700) != 0)
+        return error_new("%s", strerror(errno));
+    struct bytes made = bytes_base_name(bytes_of(place));
+    memcpy(name + strlen(name) - made.length, made.data, made.length);
+    AUTO_CLOSE int spool = folder_open(place);
+    if (!folder_is_fresh(spool))
+        return error_new("someone else has replaced it");
+    lock_folder(spool);
+    output->spool = descriptor_take(&spool);
+    output->spool_place = hold(arena, output->spool, name);
+    return NULL;
+}
+
+/* False if another run is writing it. */
+static bool clear_way(const struct output *output) {
+    AUTO_FREE char *place = in_parent(output, output->spool_folder);
+    AUTO_CLOSE int old = folder_open(place);
+    if (old >= 0 && !lock_folder(old))
+        return false;
+    if (output->force && is_our_folder(place))
+        folder_remove(place);
+    return true;
 }
 
 struct error *output_open(struct output *output, struct arena *arena) {
-    if (output_is_stream(output)) {
-        const char *parent = getenv("TMPDIR");
-        char *folder = arena_printf(arena, "%s/cprof-debug-XXXXXX", parent && *parent ? parent : "/tmp");
-        output->spool_folder = folder;
-        return mkdtemp(folder) ? NULL : error_from_errno(errno, "%s can't be made; set TMPDIR", folder);
-    }
-    const char *folder = output->spool_folder = arena_printf(arena, "%s.partial", output->path);
-    if (!lock_folder(arena, folder))
-        return error_new("another run is writing %s; choose another --output", folder);
-    if (output->force && is_our_folder(folder))
-        remove_folder(folder);
-    if (mkdir(folder, 0700) != 0)
-        return error_new("%s can't be made (%s); choose another --output", folder, strerror(errno));
-    lock_folder(arena, folder);
-    return NULL;
+    bool is_stream = output_is_stream(output);
+    const char *temporary = getenv("TMPDIR");
+    char *name = is_stream ? arena_printf(arena, "%s/cprof-debug-XXXXXX", temporary && *temporary ? temporary : "/tmp")
+                           : arena_printf(arena, "%s.partial", output->path);
+    output->spool_folder = name;
+    AUTO(error) err = hold_parent(output, arena);
+    if (!err && !is_stream && !clear_way(output))
+        return error_new("another run is writing %s; choose another --output", name);
+    if (!err && !(err = make_spool(output, arena, name, is_stream)))
+        return NULL;
+    return error_new("%s can't be made (%s); %s", name, error_message(err),
+                     is_stream ? "set TMPDIR" : "choose another --output");
 }
 
 static char *print_manifest(const cJSON *manifest) {
@@ -110,7 +151,7 @@ static char *print_manifest(const cJSON *manifest) {
 }
 
 static struct error *pack_file(const struct output *output, struct pack *pack, const cJSON *entry) {
-    AUTO_FREE char *path = xasprintf("%s/%s", output->spool_folder, json_text(entry, "path"));
+    AUTO_FREE char *path = xasprintf("%s/%s", output->spool_place, json_text(entry, "path"));
     AUTO(stream) content = NULL;
     struct error *err = stream_open(path, &content);
     return err ? err : pack_add(pack, json_text(entry, "path"), content, (uint64_t)json_number(entry, "size"));
@@ -149,10 +190,10 @@ uint64_t output_measure_file(const struct output *output, const cJSON *entry) {
     return pack_size(pack);
 }
 
-static struct error *pack_into(const struct output *output, const cJSON *manifest, int64_t start, const char *path) {
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+/* It takes `descriptor` over, which may be -1. */
+static struct error *pack_into(const struct output *output, const cJSON *manifest, int64_t start, int descriptor) {
     if (descriptor < 0)
-        return error_from_errno(errno, "the archive can't be written");
+        return error_new("the archive can't be written: %s", reach_why(errno));
     struct error *err = pack_all(output, manifest, start, descriptor);
     if (close(descriptor) != 0 && !err)
         err = error_from_errno(errno, "the archive can't be written");
@@ -160,20 +201,29 @@ static struct error *pack_into(const struct output *output, const cJSON *manifes
 }
 
 static struct error *move_into_place(const struct output *output, const char *from) {
-    if (!output->force && exists(output->path))
+    AUTO_FREE char *place = in_parent(output, output->path);
+    if (!output->force && exists(place))
         return error_new("it was made by someone else during the run");
-    if (output->as_folder && is_our_folder(output->path))
-        remove_folder(output->path);
-    return rename(from, output->path) == 0 ? NULL : error_from_errno(errno, "it can't be put in place");
+    if (output->as_folder && is_our_folder(place))
+        folder_remove(place);
+    return rename(from, place) == 0 ? NULL : error_from_errno(errno, "it can't be put in place");
+}
+
+static struct error *move_spool(const struct output *output) {
+    AUTO_FREE char *place = in_parent(output, output->spool_folder);
+    struct stat named, held;
+    if (lstat(place, &named) != 0 || fstat(output->spool, &held) != 0 || named.st_ino != held.st_ino)
+        return error_new("someone else has moved %s during the run", output->spool_folder);
+    return move_into_place(output, place);
 }
 
 static struct error *write_archive(const struct output *output, const cJSON *manifest, int64_t start) {
-    if (output_is_standard(output))
+    if (output_is_standard(output) && !is_foreign_stream(output))
         return pack_all(output, manifest, start, STDOUT_FILENO);
     if (output_is_stream(output))
-        return pack_into(output, manifest, start, output->path);
-    AUTO_FREE char *draft = xasprintf("%s/archive.part", output->spool_folder);
-    struct error *err = pack_into(output, manifest, start, draft);
+        return pack_into(output, manifest, start, reach_stream(output->path));
+    AUTO_FREE char *draft = xasprintf("%s/archive.part", output->spool_place);
+    struct error *err = pack_into(output, manifest, start, open(draft, O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
     if (err || (err = move_into_place(output, draft)))
         unlink(draft);
     return err;
@@ -182,19 +232,20 @@ static struct error *write_archive(const struct output *output, const cJSON *man
 struct error *output_finish(const struct output *output, const cJSON *manifest, int64_t start) {
     struct error *err = output->as_folder ? output_salvage(output, manifest) : write_archive(output, manifest, start);
     if (!err && output->as_folder)
-        err = move_into_place(output, output->spool_folder);
+        err = move_spool(output);
     else if (!err)
         output_abandon(output);
     return error_wrap(err, "%s", output_is_standard(output) ? "standard output" : output->path);
 }
 
 struct error *output_salvage(const struct output *output, const cJSON *manifest) {
-    AUTO_FREE char *path = xasprintf("%s/manifest.json", output->spool_folder);
+    AUTO_FREE char *path = xasprintf("%s/manifest.json", output->spool_place);
     AUTO_FREE char *draft = xasprintf("%s.part", path);
     AUTO_FREE char *text = print_manifest(manifest);
     int descriptor = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     bool written = descriptor >= 0 && descriptor_write(descriptor, bytes_of(text)) == strlen(text);
-    struct error *err = written && rename(draft, path) == 0 ? NULL : error_from_errno(errno, "%s", path);
+    struct error *err =
+        written && rename(draft, path) == 0 ? NULL : error_from_errno(errno, "%s/manifest.json", output->spool_folder);
     if (descriptor >= 0)
         close(descriptor);
     unlink(draft);
@@ -202,5 +253,7 @@ struct error *output_salvage(const struct output *output, const cJSON *manifest)
 }
 
 void output_abandon(const struct output *output) {
-    remove_folder(output->spool_folder);
+    AUTO_FREE char *place = in_parent(output, output->spool_folder);
+    folder_empty(output->spool);
+    rmdir(place);
 }

@@ -21,7 +21,7 @@ struct error *room_open(struct room *room, const char *folder) {
     struct error *err = failure ? error_from_errno(failure, "it can't be written") : room_claim(room, 1);
     if (err)
         room_release(room);
-    return error_wrap(err, "%s", folder);
+    return err;
 }
 
 struct error *room_claim(struct room *room, uint64_t size) {

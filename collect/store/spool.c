@@ -55,7 +55,7 @@ struct error *spool_open(const char *folder, struct redactor *redactor, struct m
     AUTO_FREE char *path = xasprintf("%s/manifest.json", folder);
     int journal = open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600);
     if (journal < 0) {
-        err = error_from_errno(errno, "%s", path);
+        err = error_from_errno(errno, "it can't be written");
         room_release(&room);
         return err;
     }

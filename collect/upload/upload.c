@@ -1,13 +1,13 @@
 #include "upload/upload.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/timestamp.h"
+#include "paths/reach.h"
 #include "upload/destination.h"
 #include "upload/outcome.h"
 
@@ -149,14 +149,14 @@ struct error *upload_file(const struct upload_options *options, const char *path
     struct attempt attempt = {.options = options,
                               .observer = observer,
                               .name = bytes_base_name(bytes_of(path)).data,
-                              .file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+                              .file = reach_file((struct reach){0}, path)};
     if (attempt.file < 0)
-        return error_from_errno(errno, "%s", path);
+        return errno == REACH_NO_FILE ? error_new("%s is not a regular file", path)
+                                      : error_new("%s: %s", path, reach_why(errno));
     struct stat status;
-    bool is_file = fstat(attempt.file, &status) == 0 && S_ISREG(status.st_mode);
-    attempt.size = is_file ? status.st_size : 0;
+    attempt.size = fstat(attempt.file, &status) == 0 ? status.st_size : 0;
     curl_global_init(CURL_GLOBAL_DEFAULT);
-    struct error *err = is_file ? keep_trying(&attempt) : error_new("%s is not a regular file", path);
+    struct error *err = keep_trying(&attempt);
     curl_global_cleanup();
     close(attempt.file);
     return err;

@@ -1,8 +1,11 @@
 #include "watch/shelf.h"
 
+#include <libgen.h>
 #include <sys/stat.h>
 
+#include "base/descriptor.h"
 #include "base/timestamp.h"
+#include "paths/reach.h"
 #include "sources/system/procfs.h"
 
 static bool is_folder(const char *path) {
@@ -20,6 +23,14 @@ static void split_name(struct arena *arena, struct bytes path, struct shelf *she
     shelf->ending = dot > 0 ? arena_copy(arena, bytes_skip(name, stem)) : shelf->ending;
 }
 
+/* A failure shows when the first spool is made in it. */
+static void make_folder(const char *path) {
+    AUTO_FREE char *for_parent = xstrdup(path), *for_name = xstrdup(path);
+    AUTO_CLOSE int parent = reach_place((struct reach){0}, dirname(for_parent), &(struct stat){0});
+    if (parent >= 0)
+        mkdirat(parent, basename(for_name), 0700);
+}
+
 struct error *shelf_open(const struct options *options, struct shelf *shelf) {
     const struct output *output = &options->output;
     *shelf = (struct shelf){.folder = "", .stem = "cprof-debug", .ending = output->as_folder ? "" : ".tar.gz"};
@@ -29,7 +40,7 @@ struct error *shelf_open(const struct options *options, struct shelf *shelf) {
     if (is_folder(output->path)) {
         shelf->folder = arena_printf(options->arena, "%s%s", output->path, bytes_ends_with(path, "/") ? "" : "/");
         if (!options->dry_run)
-            mkdir(shelf->folder, 0700);
+            make_folder(shelf->folder);
     } else if (options->watch.max_bundles == 1) {
         shelf->only_path = output->path;
     } else if (output_is_stream(output)) {

@@ -5,8 +5,10 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "base/limits.h"
 #include "base/units.h"
+#include "paths/reach.h"
 #include "rewrite/unpacked.h"
 #include "sources/disk/disk.h"
 
@@ -43,9 +45,13 @@ static void include_describe(const struct target *target, struct plan *plan) {
     }
 }
 
-static struct error *check_path(const char *path) {
+/* `place` holds it as O_PATH. */
+static struct error *find_path(const char *path, int *place) {
     struct stat status;
-    if (stat(path, &status) != 0 || access(path, R_OK) != 0)
+    if ((*place = reach_place((struct reach){0}, path, &status)) < 0)
+        return error_new("--include %s: %s", path, reach_why(errno));
+    AUTO_FREE char *held = reach_name(*place, path);
+    if (access(held, R_OK) != 0)
         return error_from_errno(errno, "--include %s", path);
     if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
         return error_new("--include %s: it is neither a file nor a folder", path);
@@ -141,8 +147,10 @@ static void copy_path(struct inclusion *inclusion, const char *given) {
     const char *path = real ? real : given;
     inclusion->parent_length = strlen(path) - bytes_base_name(bytes_of(path)).length;
     inclusion->room = LIMIT_COPIED_BYTES;
-    struct walk walk = {.visit = on_file, .damage = on_damage, .context = inclusion, .full_paths = true};
-    AUTO(error) err = check_path(given);
+    AUTO_CLOSE int place = -1;
+    AUTO(error) err = find_path(given, &place);
+    AUTO_FREE char *held = reach_name(place, path);
+    struct walk walk = {.visit = on_file, .damage = on_damage, .context = inclusion, .full_paths = true, .place = held};
     if (!err && !(err = walk_input(&walk, path)))
         return;
     if (inclusion->is_last)
@@ -155,7 +163,7 @@ static void copy_path(struct inclusion *inclusion, const char *given) {
  * takes room twice: in the spool, and in the archive. */
 static uint64_t disk_room_for(const struct inclusion *inclusion) {
     struct statvfs disk;
-    if (inclusion->is_last || statvfs(inclusion->target->run->output.spool_folder, &disk) != 0 || !disk.f_blocks)
+    if (inclusion->is_last || statvfs(inclusion->target->run->output.spool_place, &disk) != 0 || !disk.f_blocks)
         return UINT64_MAX;
     return disk.f_bavail * disk.f_frsize / 4;
 }
@@ -181,7 +189,7 @@ static void *include_open(struct target *target) {
         return NULL;
     struct inclusion *inclusion = xmalloc(sizeof *inclusion);
     *inclusion = (struct inclusion){.target = target,
-                                    .spool = realpath(target->run->output.spool_folder, NULL),
+                                    .spool = realpath(target->run->output.spool_place, NULL),
                                     .names = interner_new(),
                                     .next = {.fire = on_pass_due, .context = inclusion}};
     loop_arm(target->run->loop, &inclusion->next, 0);

@@ -7,8 +7,10 @@
 #include <unistd.h>
 
 #include "archive/unpack.h"
+#include "base/descriptor.h"
 #include "base/timestamp.h"
 #include "formats/log_parser.h"
+#include "paths/reach.h"
 
 enum { WINDOW = 64 << 10, USUAL_COMPRESSION = 10 };
 
@@ -137,9 +139,10 @@ static void note_gap(struct past *past, const char *path, const char *reason) {
 static void add_file(struct past *past, const char *path) {
     struct stat status;
     /* A link may stand in for the live file, and a folder that others write to may hold a link to anything. */
-    if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode) || (status.st_mtime + 1) * SECOND <= past->since)
+    AUTO_CLOSE int place = reach_place((struct reach){.no_link = true}, path, &status);
+    if (place < 0 || !S_ISREG(status.st_mode) || (status.st_mtime + 1) * SECOND <= past->since)
         return;
-    struct rotated file = {.descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK),
+    struct rotated file = {.descriptor = reach_read(descriptor_take(&place), path),
                            .modified = status.st_mtime * SECOND + status.st_mtim.tv_nsec};
     if (file.descriptor < 0) {
         note_gap(past, path, "it can't be opened");

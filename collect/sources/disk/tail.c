@@ -4,8 +4,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "base/limits.h"
 #include "base/units.h"
+#include "paths/reach.h"
 #include "sources/disk/disk.h"
 #include "sources/disk/past.h"
 
@@ -64,15 +66,12 @@ static void give_up(struct tail *tail, const char *reason) {
 
 /* Takes the file that now has the name, from its start. Reading a pipe would take lines away from their reader. */
 static bool open_file(struct tail *tail) {
-    struct stat status;
-    if (stat(tail->path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        give_up(tail, "it is not a regular file; name the file that the log is written to, or use --unit");
-        return false;
-    }
-    int descriptor = open(tail->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int descriptor = reach_file((struct reach){0}, tail->path);
     if (descriptor < 0) {
-        if (errno != ENOENT)
-            give_up(tail, errno == EACCES ? "permission denied; run as a user who may read it" : strerror(errno));
+        if (errno == REACH_NO_FILE)
+            give_up(tail, "it is not a regular file; name the file that the log is written to, or use --unit");
+        else if (errno != ENOENT)
+            give_up(tail, errno == EACCES ? "permission denied; run as a user who may read it" : reach_why(errno));
         return false;
     }
     if (tail->descriptor >= 0)
@@ -125,7 +124,10 @@ static void check_truncation(struct tail *tail) {
 /* The writer keeps to the old file until it is told to reopen, so the new one counts only once it holds something. */
 static bool is_replaced(const struct tail *tail) {
     struct stat named, held;
-    return stat(tail->path, &named) == 0 && fstat(tail->descriptor, &held) == 0 && named.st_size > 0 &&
+    AUTO_CLOSE int place = reach_place((struct reach){0}, tail->path, &named);
+    if (place < 0)
+        return errno == REACH_FOREIGN_LINK;
+    return fstat(tail->descriptor, &held) == 0 && named.st_size > 0 &&
            (named.st_ino != held.st_ino || named.st_dev != held.st_dev);
 }
 
@@ -198,7 +200,8 @@ static void tail_stop(void *state) {
     struct tails *tails = state;
     vec_each(tail, &tails->files) {
         struct stat status;
-        if (stat(tail->path, &status) == 0)
+        AUTO_CLOSE int place = reach_place((struct reach){0}, tail->path, &status);
+        if (place >= 0)
             tail->last_offset = status.st_size;
     }
     loop_arm(tails->target->run->loop, &tails->timer, 0);

@@ -1,48 +1,20 @@
 #include "sources/dotnet/diagnostics.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <linux/openat2.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
 
 #include "base/interner.h"
 #include "base/stream.h"
 #include "base/vec.h"
+#include "paths/reach.h"
 #include "sources/system/procfs.h"
 #include "sources/system/sockets.h"
 
 #define ENDED "the process has ended"
-
-/* For kernels before 5.6, and filters that don't know openat2: follows no link at all. It takes `at` over. */
-static int open_without_links(int at, struct bytes rest) {
-    while (rest.length && at >= 0) {
-        AUTO_FREE char *name = bytes_dup(bytes_cut(&rest, '/'));
-        errno = ELOOP;
-        int next = strcmp(name, "..") == 0 ? -1 : openat(at, *name ? name : ".", O_PATH | O_NOFOLLOW | O_CLOEXEC);
-        close(at);
-        at = next;
-    }
-    return at;
-}
-
-int diagnostics_open_path(pid_t pid, const char *path) {
-    AUTO_FREE char *base = xasprintf("/proc/%d/%s", pid, *path == '/' ? "root" : "cwd");
-    int folder = open(base, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
-        return -1;
-    struct open_how how = {.flags = O_PATH | O_NOFOLLOW | O_CLOEXEC,
-                           .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-    int file = (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
-    if (file < 0 && (errno == ENOSYS || errno == EPERM))
-        return open_without_links(folder, bytes_of(path));
-    close(folder);
-    return file;
-}
 
 /* The diagnostics sockets in a network namespace, and the one among them that the process holds. */
 struct search {
@@ -85,10 +57,11 @@ static const char *find_path(struct arena *arena, pid_t pid) {
 
 static struct error *open_socket(struct diagnostics *diagnostics, const char *path, double user) {
     struct stat file;
-    if ((diagnostics->socket_file = diagnostics_open_path(diagnostics->pid, path)) < 0 && errno == ENOENT)
+    diagnostics->socket_file = reach_place((struct reach){diagnostics->pid, .no_link = true}, path, &file);
+    if (diagnostics->socket_file < 0 && errno == ENOENT)
         return error_new("its diagnostics socket %s has been deleted, and only a restart brings it back", path);
-    if (diagnostics->socket_file < 0 || fstat(diagnostics->socket_file, &file) != 0)
-        return error_from_errno(errno, "its diagnostics socket %s can't be reached", path);
+    if (diagnostics->socket_file < 0)
+        return error_new("its diagnostics socket %s can't be reached: %s", path, reach_why(errno));
     if (!S_ISSOCK(file.st_mode) || file.st_uid != user)
         return error_new("%s is no longer its own diagnostics socket, and is left alone", path);
     return NULL;
@@ -97,7 +70,7 @@ static struct error *open_socket(struct diagnostics *diagnostics, const char *pa
 struct error *diagnostics_find(pid_t pid, struct diagnostics *diagnostics) {
     AUTO(arena) arena = arena_new();
     *diagnostics = (struct diagnostics){pid, -1};
-    double user = procfs_word(procfs_line(procfs_read(arena, "/proc/%d/status", pid), "Uid"), 1);
+    double user = procfs_user(pid);
     struct stat root;
     if (stat(arena_printf(arena, "/proc/%d/root", pid), &root) != 0) {
         if (errno == ENOENT || errno == ESRCH)

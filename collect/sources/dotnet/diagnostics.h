@@ -17,6 +17,3 @@ void diagnostics_release(struct diagnostics *diagnostics);
 
 /* A connection that does not block, with the process itself at its other end. */
 struct error *diagnostics_connect(const struct diagnostics *diagnostics, int *connection) MUST_USE;
-
-/* Opens a path with O_PATH, as the process sees it. -1 sets errno. */
-int diagnostics_open_path(pid_t pid, const char *path);

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "paths/reach.h"
 #include "sources/system/procfs.h"
 #include "sources/system/sockets.h"
 
@@ -25,16 +26,16 @@ static bool is_map_or_dump(void *context, struct bytes description) {
            (bytes_starts_with(name, "jit-") && bytes_contains(name, ".dump"));
 }
 
-/* False if something lies there that the runtime should not write to, such as a link. */
+/* False if something lies there that the runtime should not write to, such as a link or another user's file. */
 static bool claim_file(struct perf_map *map, pid_t pid) {
     AUTO_FREE char *name = xasprintf("perf-%d.map", procfs_inner_pid(pid));
-    int folder = diagnostics_open_path(pid, "/tmp/.");
     struct stat file;
+    int folder = reach_place((struct reach){.pid = pid}, "/tmp", &file);
     if (folder < 0)
         return false;
     if (fstatat(folder, name, &file, AT_SYMLINK_NOFOLLOW) == 0) {
         close(folder);
-        return S_ISREG(file.st_mode);
+        return S_ISREG(file.st_mode) && file.st_nlink == 1 && file.st_uid == procfs_user(pid);
     }
     map->name = TAKE(name);
     map->folder = folder;

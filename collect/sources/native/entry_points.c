@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "paths/reach.h"
 #include "sources/system/procfs.h"
 #include "symbols/image.h"
 
@@ -28,7 +29,7 @@ static void search_table(struct search *search, const char *path, Elf *elf, Elf_
 }
 
 static void search_file(struct search *search, const char *path) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    int descriptor = reach_read(open(path, O_PATH | O_CLOEXEC), path);
     if (descriptor < 0)
         return;
     elf_version(EV_CURRENT);

@@ -2,79 +2,105 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <signal.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 
 #include "base/descriptor.h"
+#include "paths/reach.h"
 #include "sources/system/procfs.h"
 
-static struct binary *open_as(const char *path, const char *root, const char *name) {
+static int open_near(pid_t pid, const char *path) {
+    return reach_file((struct reach){.pid = pid}, path);
+}
+
+/* It takes `file` over, which may be -1. */
+static struct binary *open_as(int file, pid_t pid, const char *name) {
+    AUTO_CLOSE int held = file;
+    if (held < 0)
+        return NULL;
+    AUTO_FREE char *path = reach_name(held, "");
     struct binary *binary = NULL;
     AUTO(error) err = binary_open(path, &binary);
     if (!err)
-        binary_set_home(binary, root, name);
+        binary_set_home(binary, (struct debug_file_home){pid, open_near}, name);
     return binary;
 }
 
 /* The kernel maps the same one into every 64-bit process, so ours stands in. */
-static struct binary *open_vdso(struct arena *arena) {
+static struct binary *open_vdso(void) {
     const Elf64_Ehdr *header = (const void *)getauxval(AT_SYSINFO_EHDR); /* NOLINT(performance-no-int-to-ptr) */
     int copy = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
     if (copy < 0)
         return NULL;
     descriptor_write(
         copy, (struct bytes){(const char *)header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize});
-    struct binary *binary = open_as(arena_printf(arena, "/proc/self/fd/%d", copy), "", "[vdso]");
-    close(copy);
-    return binary;
+    return open_as(copy, 0, "[vdso]");
 }
 
-static bool has_inode(const char *path, uint64_t inode) {
+static int keep_if_mapped(int place, const struct region *region) {
+    AUTO_CLOSE int held = place;
     struct stat status;
-    return stat(path, &status) == 0 && status.st_ino == inode;
+    return fstat(held, &status) == 0 && status.st_ino == region->inode ? descriptor_take(&held) : -1;
+}
+
+/* As O_PATH. */
+static int find_mapped(pid_t pid, const char *file, const struct region *region) {
+    AUTO_FREE char *mapped = xasprintf("/proc/%d/map_files/%llx-%llx", pid, (unsigned long long)region->start,
+                                       (unsigned long long)region->limit);
+    AUTO_FREE char *program = xasprintf("/proc/%d/exe", pid);
+    struct stat status;
+    AUTO_CLOSE int named = reach_place((struct reach){pid, .no_link = true}, file, &status);
+    if (named >= 0 && status.st_ino == region->inode)
+        return descriptor_take(&named);
+    int found = keep_if_mapped(open(mapped, O_PATH | O_CLOEXEC), region);
+    if (found < 0)
+        found = keep_if_mapped(open(program, O_PATH | O_CLOEXEC), region);
+    if (found < 0) /* the process has ended, or is in a chroot */
+        found = keep_if_mapped(reach_place((struct reach){.no_link = true}, file, &status), region);
+    /* An overlay may report one inode for the mapping and another for the file. Elsewhere that is another file. */
+    struct statfs system;
+    bool is_overlaid = fstatfs(named, &system) == 0 && system.f_type == OVERLAYFS_SUPER_MAGIC;
+    return found < 0 && is_overlaid ? descriptor_take(&named) : found;
 }
 
 static struct binary *open_module(void *pool, pid_t pid, const struct region *region) {
-    AUTO(arena) arena = arena_new();
     const char *file = pool_string(pool, region->file);
     if (strcmp(file, "[vdso]") == 0)
-        return region->start > UINT32_MAX ? open_vdso(arena) : NULL;
+        return region->start > UINT32_MAX ? open_vdso() : NULL;
     struct bytes name = bytes_of(file);
     name.length -= bytes_ends_with(name, " (deleted)") ? strlen(" (deleted)") : 0;
-    const char *home = arena_copy(arena, name), *root = arena_printf(arena, "/proc/%d/root", pid);
-    const char *const places[] = {
-        arena_printf(arena, "%s%s", root, file),
-        arena_printf(arena, "/proc/%d/map_files/%llx-%llx", pid, (unsigned long long)region->start,
-                     (unsigned long long)region->limit),
-        arena_printf(arena, "/proc/%d/exe", pid), file, /* the process has ended, or is in a chroot */
-    };
-    struct binary *binary = NULL;
-    for (size_t i = 0; i < COUNT_OF(places) && !binary; i++)
-        if (has_inode(places[i], region->inode))
-            binary = open_as(places[i], root, home);
-    /* An overlay may report one inode for the mapping and another for the file. Elsewhere that is another file. */
-    struct statfs system;
-    if (!binary && statfs(places[0], &system) == 0 && system.f_type == OVERLAYFS_SUPER_MAGIC)
-        binary = open_as(places[0], root, home);
-    return binary;
+    AUTO_FREE char *home = bytes_dup(name);
+    return open_as(reach_read(find_mapped(pid, file, region), ""), pid, home);
 }
 
-/* A process in a container writes it under the pid that it has there. */
+/* A process in a container writes it under the pid that it has there. Anyone may write to /tmp, and a process may link
+ * or mount there what it can't read itself. */
 static int open_jit_map(void *pool, pid_t pid) {
     (void)pool;
-    AUTO(arena) arena = arena_new();
-    struct bytes status = procfs_read(arena, "/proc/%d/status", pid);
-    const char *path = arena_printf(arena, "/proc/%d/root/tmp/perf-%d.map", pid, procfs_inner_pid(pid));
+    AUTO_FREE char *path = xasprintf("/tmp/perf-%d.map", procfs_inner_pid(pid));
+    AUTO_CLOSE int map = reach_file((struct reach){pid, .no_link = true}, path);
     struct stat file;
-    /* Anyone may write to /tmp. */
-    if (lstat(path, &file) != 0 || !S_ISREG(file.st_mode) ||
-        (file.st_uid != 0 && file.st_uid != procfs_word(procfs_line(status, "Uid"), 1)))
-        return -1;
-    return open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    bool is_its_own =
+        fstat(map, &file) == 0 && (file.st_uid == procfs_user(pid) || (file.st_uid == 0 && file.st_mode & S_IROTH));
+    return is_its_own ? descriptor_take(&map) : -1;
+}
+
+/* Binaries are mapped into memory, and their owners can cut them short, as `cp` over a library does. */
+static void on_bus_error(int number, siginfo_t *about, void *context) {
+    (void)context;
+    size_t page = getauxval(AT_PAGESZ);
+    char *start = (char *)about->si_addr - (uintptr_t)about->si_addr % page;
+    if (about->si_code == BUS_ADRERR &&
+        mmap(start, page, PROT_READ, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED)
+        return;
+    signal(number, SIG_DFL);
+    raise(number);
 }
 
 struct module_finder files_finder(struct pool *pool) {
+    sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO}, NULL);
     return (struct module_finder){open_module, open_jit_map, pool};
 }

@@ -10,19 +10,26 @@
 #include "base/descriptor.h"
 #include "base/embedded.h"
 #include "base/stream.h"
+#include "paths/folder.h"
 
 extern const struct embedded built_in_sampler[];
 
-/* Others may read it, since the command may change its user; but whoever could write there could run code in it. */
-static bool prepare_folder(const char *folder) {
-    if (*folder != '/' || strpbrk(folder, ": $")) /* LD_PRELOAD has no quoting */
-        return false;
+/* Others may read it, since the command may change its user; but whoever could write there, or rename a folder above,
+ * could run code in it. Gives its real path, or NULL. */
+static const char *prepare_folder(struct arena *arena, const char *wanted) {
+    struct bytes name = bytes_base_name(bytes_of(wanted));
+    const char *above = arena_copy(arena, bytes_prefix(bytes_of(wanted), strlen(wanted) - name.length));
+    AUTO_FREE char *parent = *above == '/' ? realpath(above, NULL) : NULL;
+    if (!parent || !folder_is_guarded(parent) || strpbrk(parent, ": $")) /* LD_PRELOAD has no quoting */
+        return NULL;
+    const char *folder = arena_printf(arena, "%s/%.*s", parent, BYTES_ARG(name));
     if (mkdir(folder, 0755) == 0)
         chmod(folder, 0755);
     struct stat status;
     struct statvfs mount;
-    return lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
-           !(status.st_mode & (S_IWGRP | S_IWOTH)) && statvfs(folder, &mount) == 0 && !(mount.f_flag & ST_NOEXEC);
+    bool fits = lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+                !(status.st_mode & (S_IWGRP | S_IWOTH)) && statvfs(folder, &mount) == 0 && !(mount.f_flag & ST_NOEXEC);
+    return fits ? folder : NULL;
 }
 
 static bool write_file(const char *path, struct bytes content) {
@@ -70,12 +77,15 @@ struct error *heap_library_install(char **path) {
         arena_printf(arena, "/tmp/%s", ours),
     };
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
-        const char *file = arena_printf(arena, "%s/" HEAP_LIBRARY_NAME "%016llx.so", folders[i], fingerprint(content));
-        if (prepare_folder(folders[i]) && (holds(file, content) || write_file(file, content))) {
+        const char *folder = prepare_folder(arena, folders[i]);
+        if (!folder)
+            continue;
+        const char *file = arena_printf(arena, "%s/" HEAP_LIBRARY_NAME "%016llx.so", folder, fingerprint(content));
+        if (holds(file, content) || write_file(file, content)) {
             *path = xstrdup(file);
             return NULL;
         }
     }
     return error_new("there is no place for the allocation sampler's library; set XDG_CACHE_HOME to a folder that is "
-                     "writable and not mounted noexec");
+                     "yours alone, writable and not mounted noexec");
 }

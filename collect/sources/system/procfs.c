@@ -128,6 +128,11 @@ bool procfs_read_task(pid_t pid, pid_t thread, struct procfs_task *task) {
     return true;
 }
 
+double procfs_user(pid_t pid) {
+    AUTO(arena) arena = arena_new();
+    return procfs_word(procfs_line(procfs_read(arena, "/proc/%d/status", pid), "Uid"), 1);
+}
+
 pid_t procfs_inner_pid(pid_t pid) {
     AUTO(arena) arena = arena_new();
     struct bytes ids = procfs_line(procfs_read(arena, "/proc/%d/status", pid), "NSpid");

@@ -59,6 +59,9 @@ bool procfs_read_task(pid_t pid, pid_t thread, struct procfs_task *task);
 /* The pid that a process has in its own container. */
 pid_t procfs_inner_pid(pid_t pid);
 
+/* Its effective user id; NAN once it has ended. */
+double procfs_user(pid_t pid);
+
 /* One line of mountinfo, with its escapes undone. */
 struct procfs_mount {
     const char *number, *root, *point, *options, *type, *source, *super_options;
