@@ -41,7 +41,9 @@ static int keep_if_same(int descriptor, const char *build_id) {
 }
 
 static int open_if_same(struct debug_file_home home, const char *path, const char *build_id) {
-    int descriptor = keep_if_same(home.open ? home.open(home.pid, path) : open_ours(path), build_id);
+    if (!home.open)
+        return keep_if_same(open_ours(path), build_id);
+    int descriptor = keep_if_same(home.open(home.pid, path), build_id);
     return descriptor < 0 && home.pid ? keep_if_same(home.open(0, path), build_id) : descriptor;
 }
 

@@ -82,9 +82,10 @@ static bool follow(struct trip *trip, int link, const char *name, uid_t owner) {
     if (length <= 0)
         return false;
     note_owner(trip, owner);
-    AUTO_FREE char *passed = trip->route;
+    char *passed = trip->route;
     trip->route = xasprintf("%.*s/%.*s", (int)length, target, BYTES_ARG(trip->rest));
     trip->rest = bytes_of(trip->route);
+    free(passed);
     return *target != '/' || move_to(trip, copy_of(trip->root));
 }
 
