@@ -179,7 +179,7 @@ static struct error *pack_all(const struct output *output, const cJSON *manifest
 
 uint64_t output_measure(const struct output *output, const cJSON *manifest, int64_t start) {
     AUTO(pack) pack = start_pack(-1, start);
-    AUTO(error) err = fill_pack(output, manifest, pack);
+    error_free(fill_pack(output, manifest, pack));
     return pack_size(pack);
 }
 
