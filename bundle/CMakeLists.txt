@@ -7,8 +7,8 @@ set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
 add_custom_command(
   OUTPUT ${generated}/profile.pb-c.c ${generated}/profile.pb-c.h
-  COMMAND ${PROTOC_C} --c_out=${generated} -I${CMAKE_CURRENT_SOURCE_DIR}/formats profile.proto
-  DEPENDS formats/profile.proto
+  COMMAND ${PROTOC_C} --c_out=${generated} -I${CMAKE_CURRENT_SOURCE_DIR}/formats/pprof profile.proto
+  DEPENDS formats/pprof/profile.proto
   VERBATIM)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
@@ -24,7 +24,7 @@ endif()
 if(CPROF_ELF)
   list(FILTER sources EXCLUDE REGEX "/symbols/without_elf\\.c$")
 else()
-  list(FILTER sources EXCLUDE REGEX "/bundle/symbols/[^/]*$|/formats/perf_(data|file|record|tasks)\\.c$")
+  list(FILTER sources EXCLUDE REGEX "/bundle/symbols/[^/]*$|/perf_(data|file|record|tasks)\\.c$")
   list(APPEND sources symbols/demangle.c symbols/without_elf.c)
   set_source_files_properties(formats/format.c PROPERTIES COMPILE_DEFINITIONS CPROF_WITHOUT_ELF)
 endif()

@@ -1,6 +1,6 @@
 /* What is left to do when the sources have closed: the files that are made from the others, and the archive. */
 #include "base/units.h"
-#include "formats/pprof.h"
+#include "formats/pprof/pprof.h"
 #include "run/chorus.h"
 #include "run/fit.h"
 

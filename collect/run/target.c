@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "formats/pprof.h"
+#include "formats/pprof/pprof.h"
 #include "sources/system/system.h"
 
 static void on_refusals_due(void *target) {

@@ -4,8 +4,8 @@
 #include "base/limits.h"
 #include "base/regex.h"
 #include "engine/sketch.h"
-#include "formats/log_fields.h"
-#include "formats/log_parser.h"
+#include "formats/log/log_fields.h"
+#include "formats/log/log_parser.h"
 
 /* Reads `name{key="value", …}`. NULL if the key is not of that form. */
 static struct series *find_series(const struct sketch *sketch, const struct node *key) {

@@ -4,7 +4,7 @@
 
 #include "base/interner.h"
 #include "base/text.h"
-#include "formats/pprof.h"
+#include "formats/pprof/pprof.h"
 #include "views/paths.h"
 
 struct error *export_pprof(const struct display *display, const struct subject *subject) {

@@ -9,7 +9,7 @@
 #include "archive/unpack.h"
 #include "base/descriptor.h"
 #include "base/timestamp.h"
-#include "formats/log_parser.h"
+#include "formats/log/log_parser.h"
 #include "paths/reach.h"
 
 enum { WINDOW = 64 << 10, USUAL_COMPRESSION = 10 };

@@ -1,7 +1,7 @@
 /* What a process's traces hold, as pprof files and Prometheus text in the bundle. */
 #pragma once
 
-#include "formats/nettrace.h"
+#include "formats/nettrace/nettrace.h"
 #include "run/target.h"
 
 /* Once all of it is stored, the manifest marks the target's traces as decoded, so that they are not counted again. */

@@ -1,7 +1,7 @@
 /* One EventPipe trace, from the command that starts it to its file in the spool. It is embedded in its owner. */
 #pragma once
 
-#include "formats/nettrace.h"
+#include "formats/nettrace/nettrace.h"
 #include "run/target.h"
 #include "sources/dotnet/call.h"
 

@@ -1,7 +1,7 @@
 /* What the native sources of a run share: one pool, and the binaries of the processes on this machine. */
 #pragma once
 
-#include "formats/perf_tasks.h"
+#include "formats/perf/perf_tasks.h"
 #include "run/target.h"
 
 struct native;

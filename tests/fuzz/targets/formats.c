@@ -1,15 +1,15 @@
 /* The readers in bundle/formats. Each target keeps to its own formats, so that its corpus does too. */
 #include "formats/folded.h"
 #include "formats/go_trace/go_trace.h"
-#include "formats/goroutine_dump.h"
-#include "formats/legacy.h"
-#include "formats/log_file.h"
+#include "formats/goroutine/goroutine_dump.h"
+#include "formats/legacy/legacy.h"
+#include "formats/log/log_file.h"
 #include "formats/memleak.h"
 #include "formats/metrics.h"
-#include "formats/nettrace.h"
-#include "formats/perf_data.h"
-#include "formats/perf_script.h"
-#include "formats/pprof.h"
+#include "formats/nettrace/nettrace.h"
+#include "formats/perf/perf_data.h"
+#include "formats/perf/perf_script.h"
+#include "formats/pprof/pprof.h"
 #include "formats/records.h"
 #include "fuzz.h"
 #include "model/rewrite.h"
@@ -76,17 +76,17 @@ static void read_legacy(struct bytes input) {
 }
 
 const struct fuzz_target format_targets[] = {
-    {"pprof", "bundle/formats/pprof_*.c", read_pprof},
-    {"perf-data", "bundle/formats/perf_{data,events,file,record,tasks}.c", read_perf_data},
-    {"perf-script", "bundle/formats/perf_{script,line}.c", read_perf_script},
-    {"log", "bundle/formats/log_*.c bundle/model/{log,log_pattern,fold}.c", read_log_file},
-    {"goroutine-dump", "bundle/formats/goroutine_*.c", read_goroutine_dump},
+    {"pprof", "bundle/formats/pprof/*.c", read_pprof},
+    {"perf-data", "bundle/formats/perf/perf_{data,events,file,tasks}.c bundle/formats/perf_record.c", read_perf_data},
+    {"perf-script", "bundle/formats/perf/perf_{script,line}.c", read_perf_script},
+    {"log", "bundle/formats/log/*.c bundle/model/{log,log_pattern,fold}.c", read_log_file},
+    {"goroutine-dump", "bundle/formats/goroutine/*.c", read_goroutine_dump},
     {"prometheus", "bundle/formats/prometheus.c", read_prometheus},
     {"json", "bundle/formats/{json_values,go_metrics,expvar,records}.c", read_json},
-    {"legacy", "bundle/formats/{legacy*,profile_text}.c", read_legacy},
+    {"legacy", "bundle/formats/{legacy/*,profile_text}.c", read_legacy},
     {"memleak", "bundle/formats/memleak.c", read_memleak},
     {"folded", "bundle/formats/folded.c", read_folded},
     {"go-trace", "bundle/formats/go_trace/*.c", read_go_trace},
-    {"nettrace", "bundle/formats/nettrace*.c", read_nettrace},
+    {"nettrace", "bundle/formats/nettrace/*.c", read_nettrace},
     {0},
 };

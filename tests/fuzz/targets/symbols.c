@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "base/limits.h"
-#include "formats/nettrace.h"
+#include "formats/nettrace/nettrace.h"
 #include "fuzz.h"
 #include "sources/native/native.h"
 #include "symbols/binary.h"

@@ -1,4 +1,4 @@
-#include "formats/goroutine_dump.h"
+#include "formats/goroutine/goroutine_dump.h"
 
 #include "base/buffer.h"
 #include "base/limit.h"

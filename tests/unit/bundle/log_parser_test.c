@@ -1,8 +1,8 @@
 #include "support/test.h"
 
 #include "base/timestamp.h"
-#include "formats/log_fields.h"
-#include "formats/log_parser.h"
+#include "formats/log/log_fields.h"
+#include "formats/log/log_parser.h"
 
 #define TEN_O_CLOCK (INT64_C(1772359200) * SECOND)
 

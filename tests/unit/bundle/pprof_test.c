@@ -1,4 +1,4 @@
-#include "formats/pprof.h"
+#include "formats/pprof/pprof.h"
 
 #include "base/gzip.h"
 #include "profile.pb-c.h"

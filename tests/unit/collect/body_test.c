@@ -1,6 +1,6 @@
 #include "support/test.h"
 
-#include "formats/pprof.h"
+#include "formats/pprof/pprof.h"
 #include "sources/http/body.h"
 
 static struct error *check(enum body body, struct bytes content, struct body_figures *figures) {

@@ -1,4 +1,4 @@
-#include "formats/nettrace.h"
+#include "formats/nettrace/nettrace.h"
 #include "sources/dotnet/ipc.h"
 #include "support/test.h"
 

@@ -7,7 +7,7 @@
 #include "base/descriptor.h"
 #include "base/gzip.h"
 #include "base/timestamp.h"
-#include "formats/pprof.h"
+#include "formats/pprof/pprof.h"
 #include "report/report.h"
 
 enum { CPU_SECONDS = 90 };

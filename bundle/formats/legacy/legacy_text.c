@@ -1,0 +1,86 @@
+#include "formats/legacy/legacy_text.h"
+
+#include "base/limit.h"
+#include "formats/goroutine/goroutine_fold.h"
+#include "model/rewrite.h"
+
+bool legacy_text_addresses(struct legacy *legacy, struct bytes text) {
+    size_t before = legacy->addresses.count;
+    for (struct bytes word; (word = bytes_word(&text)).length;) {
+        uint64_t address = 0;
+        if (!bytes_to_hex(word, &address)) {
+            legacy->addresses.count = before;
+            return false;
+        }
+        vec_push(&legacy->addresses, address - 1); /* back into the call */
+    }
+    return true;
+}
+
+/* "ADDRESS NAME+OFFSET FILE:LINE", or an address alone. A name may hold spaces, and so may a path. */
+static void add_named_frame(struct pool *pool, struct bytes text, frame_list *frames) {
+    struct bytes word = bytes_word(&text);
+    uint64_t address = 0;
+    if (!bytes_starts_with(word, "0x") || !bytes_to_hex(word, &address) ||
+        !limit_has_room(LIMIT_ON_STACK_DEPTH, frames->count))
+        return;
+    size_t offset = (size_t)MAX(bytes_find(text, "+0x"), 0);
+    struct frame frame = profile_text_frame(pool, address, bytes_trim(bytes_prefix(text, offset)), bytes_of(""));
+    struct bytes place = bytes_skip(text, offset);
+    bytes_word(&place);
+    profile_text_place(pool, bytes_trim(place), &frame);
+    vec_push(frames, pool_add_frame(pool, frame));
+}
+
+static void read_comment(struct legacy *legacy, struct bytes text, frame_list *named) {
+    struct profile *profile = legacy->profile;
+    if (!bytes_consume(&text, "labels: ")) {
+        add_named_frame(profile->pool, text, named);
+        return;
+    }
+    AUTO_FREE label_list labels = {0};
+    goroutine_fold_labels(profile->pool, text, &labels);
+    vec_last(&profile->samples)->labels = pool_add_labels(profile->pool, labels.items, labels.count);
+}
+
+/* Where Go has named the latest sample's frames, they take the place of its addresses. */
+static void use_names(struct legacy *legacy, frame_list *named) {
+    if (!named->count)
+        return;
+    vec_last(&legacy->profile->samples)->stack = pool_add_stack(legacy->profile->pool, named->items, named->count);
+    legacy->addresses.count = legacy->ends.count > 1 ? vec_last(&legacy->ends)[-1] : 0;
+    *vec_last(&legacy->ends) = legacy->addresses.count;
+    legacy->profile->go_text = true;
+    named->count = 0;
+}
+
+struct error *legacy_text_read(struct stream *in, struct sink *sink, const struct legacy_dialect *dialect,
+                               void *state) {
+    struct profile_text text = {.in = in};
+    struct legacy legacy = {.profile = profile_new(sink->pool)};
+    AUTO_FREE frame_list named = {0};
+    bool in_record = false;
+    bool in_map = false;
+    for (struct bytes line; profile_text_next(&text, &line);) {
+        if (in_map) {
+            legacy_add_mapping(&legacy, line);
+        } else if (bytes_consume(&line, "#")) {
+            if (in_record)
+                read_comment(&legacy, bytes_trim(line), &named);
+        } else if (line.length && !legacy.profile->types.count) {
+            dialect->header(&legacy, line, state);
+        } else if (line.length) {
+            use_names(&legacy, &named);
+            size_t before = legacy.ends.count;
+            in_map = bytes_contains(line, "MAPPED_LIBRARIES:") || bytes_contains(line, "--- Memory map: ---");
+            if (!in_map && !dialect->line(&legacy, line, state))
+                profile_text_reject(&text);
+            in_record = legacy.ends.count > before;
+        }
+    }
+    use_names(&legacy, &named);
+    if (dialect->finish)
+        dialect->finish(&legacy, state);
+    legacy_finish(&legacy, sink);
+    return profile_text_error(&text);
+}

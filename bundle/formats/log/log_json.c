@@ -1,0 +1,110 @@
+#include "formats/log/log_json.h"
+
+#include <math.h>
+
+#include "formats/log/log_fields.h"
+#include "formats/log/log_time.h"
+
+enum { DEEPEST_FIELD = 2 };
+
+static void add_quoted(struct buffer *out, const char *text) {
+    buffer_add_byte(out, '"');
+    while (*text) {
+        size_t plain = strcspn(text, "\"\\\n");
+        buffer_add(out, (struct bytes){text, plain});
+        text += plain;
+        if (*text) {
+            buffer_printf(out, "\\%c", *text == '\n' ? 'n' : *text);
+            text++;
+        }
+    }
+    buffer_add_byte(out, '"');
+}
+
+static void add_value(struct buffer *out, const cJSON *value) {
+    if (cJSON_IsString(value) && *value->valuestring && !strpbrk(value->valuestring, " \t\n\"")) {
+        buffer_add_text(out, value->valuestring);
+    } else if (cJSON_IsString(value)) {
+        add_quoted(out, value->valuestring);
+    } else if (cJSON_IsNumber(value) && value->valuedouble == value->valueint) {
+        buffer_printf(out, "%d", value->valueint);
+    } else {
+        AUTO_FREE char *printed = alloc_check(cJSON_PrintUnformatted(value));
+        if (cJSON_IsArray(value) || cJSON_IsObject(value))
+            add_quoted(out, printed);
+        else
+            buffer_add_text(out, printed);
+    }
+}
+
+/* The fields of an inner object stand beside the others, as they would in the logger's text form. */
+static void add_field(struct buffer *out, const cJSON *field, int depth) {
+    if (cJSON_IsObject(field) && field->child && depth < DEEPEST_FIELD) {
+        for (const cJSON *inner = field->child; inner; inner = inner->next)
+            add_field(out, inner, depth + 1);
+        return;
+    }
+    buffer_add_text(out, out->length ? " " : "");
+    for (const char *at = field->string; *at; at++)
+        buffer_add_byte(out, (char)(*at == ' ' ? '_' : *at));
+    buffer_add_byte(out, '=');
+    add_value(out, field);
+}
+
+void log_json_add_fields(const cJSON *object, struct buffer *message) {
+    for (const cJSON *field = object->child; field; field = field->next)
+        add_field(message, field, 0);
+}
+
+static int64_t time_of(const cJSON *value) {
+    if (!value)
+        return 0;
+    return cJSON_IsString(value) ? log_time_of_text(bytes_of(value->valuestring))
+                                 : log_time_of_number(value->valuedouble);
+}
+
+/* Bunyan and pino count levels in tens, from 10 for trace. */
+static enum log_level level_of(const cJSON *value) {
+    if (value && cJSON_IsString(value))
+        return log_fields_level(bytes_trim(bytes_of(value->valuestring)));
+    return value && value->valueint >= 10 && value->valueint <= 60 ? (enum log_level)(value->valueint / 10)
+                                                                   : LOG_UNKNOWN;
+}
+
+bool log_json_read(const cJSON *object, struct log_line *line, struct buffer *message) {
+    const cJSON *heads[ROLE_LOGGER + 1] = {0};
+    for (const cJSON *field = object->child; field; field = field->next) {
+        enum log_role role = log_fields_role(bytes_of(field->string));
+        bool fits = cJSON_IsString(field) || (cJSON_IsNumber(field) && role <= ROLE_LEVEL);
+        if (role != ROLE_NONE && role <= ROLE_LOGGER && fits && !heads[role])
+            heads[role] = field;
+    }
+    int64_t time = time_of(heads[ROLE_TIME]);
+    enum log_level level = level_of(heads[ROLE_LEVEL]);
+    if (!heads[ROLE_MESSAGE] && !(time && level))
+        return false;
+    line->time = time ? time : line->time;
+    /* klog's JSON has a verbosity in place of a level, and none on errors. */
+    if (!level && json_at(object, "caller"))
+        level = json_at(object, "v") ? LOG_INFO : json_at(object, "err") ? LOG_ERROR : LOG_UNKNOWN;
+    line->level = level;
+    if (heads[ROLE_LOGGER])
+        buffer_printf(message, "%s: ", heads[ROLE_LOGGER]->valuestring);
+    if (heads[ROLE_MESSAGE])
+        buffer_add(message, bytes_trim(bytes_of(heads[ROLE_MESSAGE]->valuestring)));
+    for (const cJSON *field = object->child; field; field = field->next)
+        if (field != heads[ROLE_TIME] && field != heads[ROLE_LEVEL] && field != heads[ROLE_MESSAGE] &&
+            field != heads[ROLE_LOGGER])
+            add_field(message, field, 0);
+    return true;
+}
+
+const char *log_json_wrapped(const cJSON *object, int64_t *time) {
+    const char *docker = json_text(object, "log");
+    const char *journal = json_text(object, "MESSAGE");
+    const cJSON *written = docker ? json_at(object, "time") : journal ? json_at(object, "__REALTIME_TIMESTAMP") : NULL;
+    if (!written)
+        return NULL;
+    *time = time_of(written);
+    return docker ? docker : journal;
+}

@@ -1,0 +1,107 @@
+#include "formats/log/log_time.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "base/timestamp.h"
+
+enum { LONGEST_CLOCK = 24 };
+
+static bool take_number(struct bytes *rest, size_t digits, int *number) {
+    int64_t value = 0;
+    if (rest->length < digits || !bytes_to_int(bytes_trim(bytes_prefix(*rest, digits)), &value) || value < 0)
+        return false;
+    *rest = bytes_skip(*rest, digits);
+    *number = (int)value;
+    return true;
+}
+
+static bool take_month(struct bytes *rest, int *month) {
+    static const char names[] = "JanFebMarAprMayJunJulAugSepOctNovDec";
+    for (*month = 1; *month <= 12 && rest->length >= 3; ++*month) {
+        if (memcmp(rest->data, names + 3 * (*month - 1), 3) == 0) {
+            *rest = bytes_skip(*rest, 3);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Reads the clock that `rest` starts with, on the given day. */
+static bool take_clock(struct bytes *rest, int year, int month, int day, int64_t *time) {
+    char text[64];
+    int date_length = snprintf(text, sizeof text, "%04d-%02d-%02d ", year, month, day);
+    struct bytes clock = bytes_prefix(*rest, LONGEST_CLOCK);
+    memcpy(text + date_length, clock.data, clock.length);
+    struct bytes unread = {text, (size_t)date_length + clock.length};
+    if (!timestamp_consume(&unread, time))
+        return false;
+    *rest = bytes_skip(*rest, clock.length - unread.length);
+    return true;
+}
+
+static bool take_clock_without_year(struct bytes *rest, int month, int day, int64_t written, int64_t *time) {
+    /* The log's zone is unknown, so its last line may seem to lie up to a day ahead. */
+    time_t latest = (time_t)(written / SECOND + 24 * (HOUR / SECOND));
+    struct tm date = {0};
+    gmtime_r(&latest, &date);
+    bool ahead = month != date.tm_mon + 1 ? month > date.tm_mon + 1 : day > date.tm_mday;
+    return take_clock(rest, date.tm_year + 1900 - ahead, month, day, time);
+}
+
+bool log_time_consume_klog(struct bytes *rest, int64_t written, int64_t *time) {
+    struct bytes text = *rest;
+    int month = 0;
+    int day = 0;
+    if (!take_number(&text, 2, &month) || !take_number(&text, 2, &day) || !bytes_consume(&text, " ") ||
+        !take_clock_without_year(&text, month, day, written, time))
+        return false;
+    *rest = text;
+    return true;
+}
+
+bool log_time_consume_syslog(struct bytes *rest, int64_t written, int64_t *time) {
+    struct bytes text = *rest;
+    int month = 0;
+    int day = 0;
+    if (!take_month(&text, &month) || !bytes_consume(&text, " ") || !take_number(&text, 2, &day))
+        return false;
+    bytes_consume(&text, " ");
+    if (!take_clock_without_year(&text, month, day, written, time))
+        return false;
+    *rest = text;
+    return true;
+}
+
+bool log_time_consume_access(struct bytes *rest, int64_t *time) {
+    struct bytes text = *rest;
+    int year = 0;
+    int month = 0;
+    int day = 0;
+    if (!take_number(&text, 2, &day) || !bytes_consume(&text, "/") || !take_month(&text, &month) ||
+        !bytes_consume(&text, "/") || !take_number(&text, 4, &year) || !bytes_consume(&text, ":") ||
+        !take_clock(&text, year, month, day, time))
+        return false;
+    *rest = text;
+    return true;
+}
+
+int64_t log_time_of_number(double number) {
+    /* From 2001 to 2255, the size of the number tells its unit. A double holds no more than microseconds of it. */
+    static const double microseconds_in[] = {1e6, 1e3, 1, 1e-3};
+    for (size_t i = 0; i < sizeof microseconds_in / sizeof microseconds_in[0]; i++) {
+        double microseconds = number * microseconds_in[i];
+        if (microseconds >= 1e15 && microseconds < 9e15)
+            return llround(microseconds) * 1000;
+    }
+    return 0;
+}
+
+int64_t log_time_of_text(struct bytes value) {
+    int64_t time = 0;
+    double number = 0;
+    if (timestamp_consume(&value, &time))
+        return time;
+    return bytes_to_double(value, &number) ? log_time_of_number(number) : 0;
+}

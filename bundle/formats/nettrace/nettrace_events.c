@@ -1,0 +1,164 @@
+/* The runtime's own events. A later version of one only adds fields, and a field that is not there reads as zero. */
+#include "formats/nettrace/nettrace_process.h"
+
+/* Shorter waits for a lock are only summed. */
+#define LONG_WAIT (50 * MILLISECOND)
+
+enum { INSTANCE_BYTES = 2, OLDEST_GENERATION = 2 };
+
+static void add_reading(struct nettrace *process, const char *name, const struct nettrace_event *event, double value) {
+    if (value > 0)
+        nettrace_counters_add(process, name, true, (struct point){event->time, value});
+}
+
+static void add_sum(struct nettrace *process, enum nettrace_topic topic, struct nettrace_event *event, int64_t amount) {
+    uint32_t type = nettrace_process_text(process, nettrace_metadata_utf16(&event->payload, &process->scratch[0]));
+    struct nettrace_key key = {topic, nettrace_process_second(process, event->time), event->stack, type};
+    nettrace_process_sum(process, (struct nettrace_sum){key, 1, amount});
+}
+
+static void take_method(struct nettrace *process, struct nettrace_event *event) {
+    struct cursor *in = &event->payload;
+    cursor_bytes(in, 8 + 8); /* its id and its module's */
+    uint64_t start = cursor_little_endian(in, 8);
+    uint64_t size = cursor_little_endian(in, 4);
+    cursor_bytes(in, 4 + 4); /* token and flags */
+    struct bytes type = nettrace_metadata_utf16(in, &process->scratch[0]);
+    struct bytes method = nettrace_metadata_utf16(in, &process->scratch[1]);
+    if (in->overrun)
+        return;
+    buffer_set_length(&process->scratch[2], 0);
+    nettrace_name_add(&process->scratch[2], type, method);
+    uint64_t name = nettrace_process_text(process, buffer_bytes(&process->scratch[2]));
+    bool machine = bytes_is(method, "MoveNext") && !bytes_ends_with(buffer_bytes(&process->scratch[2]), ".MoveNext");
+    vec_push(&process->methods, (struct range){start, start + size, name * 2 + machine});
+    process->kept += sizeof(struct range);
+}
+
+static void take_rundown_end(struct nettrace *process, struct nettrace_event *event) {
+    (void)event;
+    process->has_rundown = true;
+}
+
+static void take_collection(struct nettrace *process, struct nettrace_event *event) {
+    cursor_bytes(&event->payload, 4);
+    add_reading(process, "gc_collections", event, 1);
+    add_reading(process, "gc_full_collections", event, cursor_little_endian(&event->payload, 4) == OLDEST_GENERATION);
+}
+
+/* Sizes and survivors of three generations and of the large objects; later, those of the pinned ones. */
+static void take_heap(struct nettrace *process, struct nettrace_event *event) {
+    enum { BEFORE_PINNED = 8 + 8 + 4 + 4 + 4 + INSTANCE_BYTES };
+    double size = 0;
+    for (int heap = 0; heap < 5; heap++) {
+        cursor_bytes(&event->payload, heap == 4 ? BEFORE_PINNED : 0);
+        size += (double)cursor_little_endian(&event->payload, 8);
+        cursor_bytes(&event->payload, 8);
+    }
+    nettrace_counters_add(process, "heap_after_gc_bytes", false, (struct point){event->time, size});
+}
+
+/* The sample profiler suspends the threads too, for another reason. */
+static void take_suspension(struct nettrace *process, struct nettrace_event *event) {
+    enum { FOR_COLLECTION = 1, FOR_PREPARATION = 6 };
+    uint64_t reason = cursor_little_endian(&event->payload, 4);
+    nettrace_process_thread(process, event->thread)->suspending =
+        reason == FOR_COLLECTION || reason == FOR_PREPARATION ? event->time : 0;
+    vec_last(&process->traces)->has_collections = true;
+}
+
+static void take_resumption(struct nettrace *process, struct nettrace_event *event) {
+    struct nettrace_thread *thread = nettrace_process_thread(process, event->thread);
+    if (thread->suspending && event->time > thread->suspending)
+        add_reading(process, "gc_pause_seconds", event, timestamp_seconds(event->time - thread->suspending));
+    thread->suspending = 0;
+}
+
+/* One comes for about every 100 KB, with the type of the object that crossed the line. */
+static void take_allocation(struct nettrace *process, struct nettrace_event *event) {
+    uint64_t bytes = cursor_little_endian(&event->payload, 4);
+    cursor_bytes(&event->payload, 4 + INSTANCE_BYTES);
+    uint64_t wide = cursor_little_endian(&event->payload, 8);
+    cursor_bytes(&event->payload, process->pointer_size);
+    add_sum(process, TOPIC_ALLOCATIONS, event, (int64_t)(MAX(bytes, wide) & INT64_MAX));
+}
+
+static void take_exception(struct nettrace *process, struct nettrace_event *event) {
+    add_sum(process, TOPIC_EXCEPTIONS, event, 1);
+}
+
+static void take_contention(struct nettrace *process, struct nettrace_event *event) {
+    cursor_bytes(&event->payload, 1 + INSTANCE_BYTES);
+    uint64_t lock = cursor_little_endian(&event->payload, process->pointer_size);
+    cursor_bytes(&event->payload, process->pointer_size);
+    uint64_t owner = cursor_little_endian(&event->payload, 8);
+    nettrace_process_thread(process, event->thread)->wait =
+        (struct nettrace_wait){event->thread, lock, owner, event->stack, event->time, INT64_MAX};
+}
+
+static void end_wait(struct nettrace *process, struct nettrace_wait *wait, int64_t now) {
+    struct nettrace_key key = {TOPIC_CONTENTION, nettrace_process_second(process, now), wait->stack, 0};
+    nettrace_process_sum(process, (struct nettrace_sum){key, 1, MAX(now - wait->start, 0)});
+    if (wait->end - wait->start >= LONG_WAIT) {
+        vec_push(&process->waits, *wait);
+        process->kept += sizeof *wait;
+    }
+    wait->start = 0;
+}
+
+static void take_contention_end(struct nettrace *process, struct nettrace_event *event) {
+    struct nettrace_thread *thread = nettrace_process_thread(process, event->thread);
+    thread->last_lock = thread->wait.end = event->time;
+    if (thread->wait.start)
+        end_wait(process, &thread->wait, event->time);
+}
+
+static void take_pool_change(struct nettrace *process, struct nettrace_event *event) {
+    enum { STARVATION = 6, COOPERATIVE_BLOCKING = 8 };
+    cursor_bytes(&event->payload, 8 + 4);
+    uint64_t reason = cursor_little_endian(&event->payload, 4);
+    add_reading(process, "threadpool_starved", event, reason == STARVATION || reason == COOPERATIVE_BLOCKING);
+}
+
+static const struct {
+    enum nettrace_provider provider;
+    uint32_t id;
+    void (*take)(struct nettrace *process, struct nettrace_event *event);
+} takers[] = {
+    {NETTRACE_RUNTIME, 1, take_collection},
+    {NETTRACE_RUNTIME, 3, take_resumption},
+    {NETTRACE_RUNTIME, 4, take_heap},
+    {NETTRACE_RUNTIME, 9, take_suspension},
+    {NETTRACE_RUNTIME, 10, take_allocation},
+    {NETTRACE_RUNTIME, 55, take_pool_change},
+    {NETTRACE_RUNTIME, 80, take_exception},
+    {NETTRACE_RUNTIME, 81, take_contention},
+    {NETTRACE_RUNTIME, 91, take_contention_end},
+    {NETTRACE_RUNTIME, 143, take_method},
+    {NETTRACE_RUNDOWN, 143, take_method},
+    {NETTRACE_RUNDOWN, 144, take_method},
+    {NETTRACE_RUNDOWN, 146, take_rundown_end},
+};
+
+void nettrace_events_take(struct nettrace *process, struct nettrace_event *event) {
+    for (size_t i = 0; i < COUNT_OF(takers); i++)
+        if (takers[i].provider == event->type->provider && takers[i].id == event->type->id)
+            takers[i].take(process, event);
+}
+
+/* Totals get a point at each end of the trace, so that their rates are over all of it. */
+void nettrace_events_finish(struct nettrace *process) {
+    static const char *const totals[] = {"gc_pause_seconds", "gc_collections", "gc_full_collections",
+                                         "threadpool_starved"};
+    const struct nettrace_trace *trace = vec_last(&process->traces);
+    vec_each(thread, &process->threads) {
+        if (thread->wait.start)
+            end_wait(process, &thread->wait, trace->end);
+        thread->suspending = 0;
+    }
+    bool traced = trace->has_collections || (trace->has_runtime_events && trace->has_counters);
+    for (size_t i = 0; traced && i < COUNT_OF(totals); i++) {
+        nettrace_counters_add(process, totals[i], true, (struct point){trace->start - MILLISECOND, 0});
+        nettrace_counters_add(process, totals[i], true, (struct point){trace->end + MILLISECOND, 0});
+    }
+}

@@ -1,0 +1,184 @@
+#include "formats/perf/perf_data.h"
+
+#include <sys/stat.h>
+
+#include "base/buffer.h"
+#include "base/limit.h"
+#include "base/limits.h"
+#include "base/units.h"
+#include "formats/perf/perf_events.h"
+#include "formats/perf/perf_file.h"
+#include "formats/perf/perf_tasks.h"
+#include "symbols/symbolizer.h"
+
+#define WAY_OUT "run `perf script >perf.txt` on the host where it was recorded, and give that file"
+
+struct reading {
+    struct sink *sink;
+    const struct perf_file *file;
+    struct perf_events *events;
+    struct perf_tasks *tasks;
+    struct name_list *kernel; /* this machine's, if it runs the one that was recorded */
+    bool kernel_wanted;
+    uint64_t kernel_start, kernel_length;
+    int64_t first, last;
+    uint64_t lost;
+    bool too_many_events;
+};
+
+static struct binary *open_if_same(const char *path, const char *build_id, uint64_t inode) {
+    struct stat status;
+    if (!path || (!*build_id && (stat(path, &status) != 0 || status.st_ino != inode)))
+        return NULL;
+    AUTO(binary) binary = NULL;
+    AUTO(error) err = binary_open(path, &binary);
+    return !err && (!*build_id || binary_has_build_id(binary, build_id)) ? TAKE(binary) : NULL;
+}
+
+/* Tries the user's binaries, the recorded path, and the cache that `perf record` and `perf archive` fill. */
+static struct binary *open_module(void *context, pid_t pid, const struct region *region) {
+    (void)pid;
+    const struct sink *sink = ((struct reading *)context)->sink;
+    const char *path = pool_string(sink->pool, region->file), *id = pool_string(sink->pool, region->build_id);
+    const char *home = getenv("HOME");
+    AUTO_FREE char *cached =
+        *id && home ? xasprintf("%s/.debug/.build-id/%.2s/%s/%s", home, id, id + 2, *path == '[' ? "vdso" : "elf")
+                    : NULL;
+    const char *const places[] = {symbolizer_claim(sink->symbolizer, id), path, cached};
+    struct binary *binary = NULL;
+    for (size_t i = 0; i < COUNT_OF(places) && !binary; i++)
+        binary = open_if_same(places[i], id, region->inode);
+    return binary;
+}
+
+static bool is_running_kernel(struct bytes build_id) {
+    AUTO(stream) in = NULL;
+    AUTO(error) err = stream_open("/sys/kernel/notes", &in);
+    struct bytes notes = err ? bytes_of("") : stream_peek(in, FORMAT_HEAD_BYTES);
+    return build_id.length && memmem(notes.data, notes.length, build_id.data, build_id.length);
+}
+
+/* After a reboot the kernel's own code has moved as one, and its modules each by itself. */
+static const char *kernel_name(void *context, uint64_t address) {
+    struct reading *reading = context;
+    if (!reading->kernel_wanted && is_running_kernel(perf_file_build_id(reading->file, bytes_of(PERF_TASKS_KERNEL))))
+        reading->kernel = name_list_read_kernel();
+    reading->kernel_wanted = true;
+    if (!reading->kernel || !reading->kernel_start)
+        return NULL;
+    uint64_t shift = name_list_kernel_start(reading->kernel) - reading->kernel_start;
+    return !shift || address - reading->kernel_start < reading->kernel_length
+               ? name_list_find(reading->kernel, address + shift)
+               : NULL;
+}
+
+/* A file that was cut off has lost its events' names. */
+static struct bytes name_of(const struct perf_file_event *event) {
+    static const struct {
+        uint32_t type;
+        uint64_t config;
+        const char *name;
+    } usual[] = {
+        {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, "cycles"},
+        {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, "cpu-clock"},
+        {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, "task-clock"},
+    };
+    for (size_t i = 0; i < COUNT_OF(usual) && !event->name.length; i++)
+        if (usual[i].type == event->attributes.type && usual[i].config == event->attributes.config)
+            return bytes_of(usual[i].name);
+    return bytes_prefix(event->name, LIMIT_PERF_NAME_BYTES);
+}
+
+static void take_entry(struct reading *reading, const struct perf_file_entry *entry) {
+    const struct perf_file_event *event = &reading->file->events.items[entry->event];
+    struct perf_record record;
+    perf_record_parse(entry->record, &event->attributes, &record);
+    reading->lost += record.type == PERF_RECORD_LOST ? record.lost : 0;
+    if (record.executable && bytes_is(record.name, PERF_TASKS_KERNEL "_text")) {
+        reading->kernel_start = record.offset;
+        reading->kernel_length = record.length;
+    }
+    if (record.executable && !record.build_id.length)
+        record.build_id = perf_file_build_id(reading->file, record.name);
+    perf_tasks_follow(reading->tasks, &record);
+    if (record.type != PERF_RECORD_SAMPLE)
+        return;
+    reading->first = reading->first ? reading->first : record.time;
+    reading->last = record.time;
+    reading->too_many_events |=
+        !perf_events_add(reading->events, pool_add_string(reading->sink->pool, name_of(event)),
+                         perf_tasks_sample(reading->tasks, &record), (int64_t)MIN(record.period, INT64_MAX));
+}
+
+static void tell_missing(const struct reading *reading, const struct modules *modules, struct buffer *out) {
+    enum { LISTED = 5 };
+    AUTO_FREE module_names files = {0};
+    modules_list_missing(modules, &files);
+    if (reading->kernel_wanted && !(reading->kernel && name_list_kernel_start(reading->kernel)))
+        vec_push(&files, "the kernel");
+    if (!files.count)
+        return;
+    buffer_printf(
+        out, "%sthe recorded builds of these are not at hand, so their code has no names: ", out->length ? "; " : "");
+    for (size_t i = 0; i < MIN(files.count, LISTED); i++)
+        buffer_printf(out, "%s%.*s", i ? ", " : "", LIMIT_PERF_NAME_BYTES, files.items[i]);
+    if (files.count > LISTED)
+        buffer_printf(out, " and %zu more", files.count - LISTED);
+    buffer_add_text(out, ". Name them with --binary, or " WAY_OUT);
+}
+
+static struct error *explain_gaps(const struct reading *reading, const struct modules *modules) {
+    AUTO_BUFFER text = {0};
+    if (reading->file->cut)
+        buffer_add_text(&text, "it is cut off or damaged, as when perf is killed, and its whole samples were used");
+    else if (reading->too_many_events)
+        buffer_printf(&text, "it has more than %d events, and the later ones were left out", LIMIT_SAMPLE_TYPES / 2);
+    tell_missing(reading, modules, &text);
+    return text.length ? error_new("%s", text.data) : NULL;
+}
+
+static struct error *read_samples(struct reading *reading, const struct modules *modules) {
+    vec_each(entry, &reading->file->entries)
+        take_entry(reading, entry);
+    struct profile *profile = perf_events_profile(reading->events);
+    if (!profile && reading->file->cut)
+        return error_new("it is cut off or damaged before its first sample; copy it again");
+    if (!profile)
+        return error_new("it holds no samples; check that the process ran while `perf record` did");
+    profile->duration = reading->first > 0 ? reading->last - reading->first : 0;
+    profile_classify(profile);
+    sink_add_profile(reading->sink, profile);
+    if (reading->lost)
+        reading->sink->note = arena_printf(pool_arena(profile->pool), "perf lost %s records as it recorded",
+                                           units_number((double)reading->lost).text);
+    return explain_gaps(reading, modules);
+}
+
+static struct error *read_file(const struct perf_file *file, struct sink *sink) {
+    struct reading reading = {.sink = sink, .file = file, .events = perf_events_new(sink->pool)};
+    AUTO(modules) modules = modules_new(sink->pool, (struct module_finder){.open = open_module, .context = &reading});
+    reading.tasks = perf_tasks_new(modules, (struct perf_tasks_host){.kernel_name = kernel_name, .context = &reading});
+    struct error *err = read_samples(&reading, modules);
+    perf_tasks_free(reading.tasks);
+    perf_events_free(reading.events);
+    name_list_free(reading.kernel);
+    return err;
+}
+
+static int perf_data_bid(struct bytes head) {
+    return bytes_starts_with(head, "PERFILE2") ? BID_CERTAIN : BID_NO;
+}
+
+static struct error *perf_data_read(struct stream *in, struct sink *sink) {
+    struct bytes whole;
+    AUTO(error) err = limit_read_rest(LIMIT_ON_PROFILE_SIZE, in, &whole);
+    if (!whole.length)
+        return error_new("%s; " WAY_OUT, error_message(err));
+    AUTO(perf_file) file = perf_file_read(whole);
+    file->cut |= err != NULL;
+    if (file->compressed)
+        return error_new("it was recorded with `perf record -z`, whose compression is not read; " WAY_OUT);
+    return read_file(file, sink);
+}
+
+const struct format perf_data_format = {.name = "perf.data", .bid = perf_data_bid, .read = perf_data_read};

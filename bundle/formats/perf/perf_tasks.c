@@ -1,0 +1,186 @@
+#include "formats/perf/perf_tasks.h"
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+#include "base/interner.h"
+#include "base/limits.h"
+
+/* A thread, and if it is the first of its process, that process. */
+struct task {
+    string_id name;
+    struct space *space;
+};
+
+struct perf_tasks {
+    struct modules *modules;
+    struct pool *pool;
+    struct perf_tasks_host host;
+    struct interner *ids;
+    VEC(struct task) all;
+    size_t copied; /* regions that forks have copied, where processes are never forgotten */
+    mapping_id kernel;
+    address_list chain;
+    frame_list frames;
+    VEC(struct label) labels;
+};
+
+struct perf_tasks *perf_tasks_new(struct modules *modules, struct perf_tasks_host host) {
+    struct perf_tasks *tasks = xmalloc(sizeof *tasks);
+    struct pool *pool = modules_pool(modules);
+    *tasks = (struct perf_tasks){.modules = modules, .pool = pool, .host = host, .ids = interner_new()};
+    tasks->kernel =
+        pool_add_mapping(pool, (struct mapping){.file = pool_add_string(pool, bytes_of(PERF_TASKS_KERNEL))});
+    return tasks;
+}
+
+void perf_tasks_forget(struct perf_tasks *tasks) {
+    vec_each(task, &tasks->all)
+        space_free(task->space);
+    tasks->all.count = 0;
+}
+
+void perf_tasks_free(struct perf_tasks *tasks) {
+    perf_tasks_forget(tasks);
+    interner_free(tasks->ids);
+    vec_free(&tasks->all);
+    vec_free(&tasks->chain);
+    vec_free(&tasks->frames);
+    vec_free(&tasks->labels);
+    free(tasks);
+}
+
+/* Valid until the next call. */
+static struct task *task_of(struct perf_tasks *tasks, pid_t tid) {
+    return vec_at(&tasks->all, interner_add(tasks->ids, KEY_OF(tid)));
+}
+
+static struct space *space_of(struct perf_tasks *tasks, pid_t pid) {
+    struct task *task = task_of(tasks, pid);
+    if (!task->space)
+        task->space =
+            tasks->host.read_space ? tasks->host.read_space(tasks->host.context, pid) : space_new(tasks->modules, pid);
+    return task->space;
+}
+
+static void replace_space(struct perf_tasks *tasks, pid_t pid, struct space *space) {
+    struct task *task = task_of(tasks, pid);
+    space_free(task->space);
+    task->space = space;
+}
+
+static string_id name_of(struct perf_tasks *tasks, pid_t pid, pid_t tid) {
+    struct task *task = task_of(tasks, tid);
+    if (!task->name && tasks->host.read_name)
+        task->name = tasks->host.read_name(tasks->host.context, pid, tid);
+    return task->name;
+}
+
+static void follow_mapping(struct perf_tasks *tasks, const struct perf_record *record) {
+    AUTO_BUFFER hex = {0};
+    for (size_t i = 0; i < record->build_id.length; i++)
+        buffer_printf(&hex, "%02x", (uint8_t)record->build_id.data[i]);
+    space_map(space_of(tasks, record->pid),
+              (struct region){.start = record->start,
+                              .limit = record->start + record->length,
+                              .offset = record->offset,
+                              .inode = record->inode,
+                              .file = pool_add_string(tasks->pool, record->name),
+                              .build_id = pool_add_string(tasks->pool, buffer_bytes(&hex))});
+}
+
+static void follow_fork(struct perf_tasks *tasks, const struct perf_record *record) {
+    string_id name = name_of(tasks, record->parent_pid, record->parent_tid);
+    task_of(tasks, record->tid)->name = name;
+    /* perf marks the forks that it makes up for tasks that were there before it. */
+    if (record->pid == record->parent_pid || record->misc & PERF_RECORD_MISC_FORK_EXEC)
+        return;
+    const struct space *parent = space_of(tasks, record->parent_pid);
+    tasks->copied += tasks->host.read_space ? 0 : space_region_count(parent);
+    bool can_copy = space_region_count(parent) && tasks->copied <= LIMIT_FORKED_REGIONS;
+    replace_space(tasks, record->pid, can_copy ? space_copy(parent, record->pid) : NULL);
+}
+
+void perf_tasks_follow(struct perf_tasks *tasks, const struct perf_record *record) {
+    if (record->pid <= 0)
+        return;
+    if ((record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) && record->executable) {
+        follow_mapping(tasks, record);
+    } else if (record->type == PERF_RECORD_COMM) {
+        task_of(tasks, record->tid)->name = pool_add_string(tasks->pool, record->name);
+        if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
+            replace_space(tasks, record->pid, space_new(tasks->modules, record->pid));
+    } else if (record->type == PERF_RECORD_FORK) {
+        follow_fork(tasks, record);
+    } else if (record->type == PERF_RECORD_EXIT && record->pid == record->tid && tasks->host.read_space) {
+        replace_space(tasks, record->pid, NULL);
+    }
+}
+
+/* The address is left out, as it would give away where the kernel lies in memory. */
+static void add_kernel_frame(struct perf_tasks *tasks, uint64_t address) {
+    bool is_leaf = !tasks->frames.count;
+    const char *name =
+        tasks->host.kernel_name ? tasks->host.kernel_name(tasks->host.context, address - !is_leaf) : NULL;
+    frame_id frame =
+        name ? pool_add_frame(tasks->pool, (struct frame){.function = pool_add_function(tasks->pool, bytes_of(name)),
+                                                          .mapping = tasks->kernel})
+             : pool_add_unnamed_frame(tasks->pool, 0, tasks->kernel);
+    if (name || is_leaf || *vec_last(&tasks->frames) != frame)
+        vec_push(&tasks->frames, frame);
+}
+
+/* Names the kernel's part of the call chain, and keeps the user's for later. */
+static void split_chain(struct perf_tasks *tasks, const struct perf_record *sample) {
+    unsigned mode = sample->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    uint64_t context = mode == PERF_RECORD_MISC_KERNEL ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
+    struct bytes chain = sample->chain.length || !sample->ip ? sample->chain : KEY_OF(sample->ip);
+    for (struct cursor in = cursor_over(chain); cursor_left(&in);) {
+        uint64_t address = cursor_little_endian(&in, sizeof address);
+        if (address >= PERF_CONTEXT_MAX)
+            context = address;
+        else if (context == PERF_CONTEXT_KERNEL)
+            add_kernel_frame(tasks, address);
+        else if (context == PERF_CONTEXT_USER)
+            vec_push(&tasks->chain, address);
+    }
+}
+
+stack_id perf_tasks_stack(struct perf_tasks *tasks, const struct perf_record *sample, bool *cut) {
+    tasks->frames.count = tasks->chain.count = 0;
+    split_chain(tasks, sample);
+    struct space *space = space_of(tasks, sample->pid);
+    struct unwind_state thread;
+    *cut = false;
+    if (perf_record_thread(sample, &thread))
+        *cut = !space_unwind(space, thread, &tasks->chain, &tasks->frames);
+    else
+        space_name(space, tasks->chain.items, tasks->chain.count, true, &tasks->frames);
+    if (!tasks->frames.count)
+        vec_push(&tasks->frames, pool_add_unnamed_frame(tasks->pool, 0, 0));
+    return pool_add_stack(tasks->pool, tasks->frames.items, tasks->frames.count);
+}
+
+static void add_label(struct perf_tasks *tasks, const char *key, string_id text, int64_t number) {
+    if (text || number > 0)
+        vec_push(&tasks->labels,
+                 (struct label){.key = pool_add_string(tasks->pool, bytes_of(key)), .text = text, .number = number});
+}
+
+labels_id perf_tasks_labels(struct perf_tasks *tasks, pid_t pid, pid_t tid, bool cut, const struct label *more,
+                            size_t count) {
+    tasks->labels.count = 0;
+    add_label(tasks, "process", name_of(tasks, pid, pid), 0);
+    add_label(tasks, "thread", name_of(tasks, pid, tid), 0);
+    add_label(tasks, "pid", 0, pid);
+    add_label(tasks, "tid", 0, tid);
+    add_label(tasks, LABEL_CUT, 0, cut);
+    for (size_t i = 0; i < count; i++)
+        vec_push(&tasks->labels, more[i]);
+    return pool_add_labels(tasks->pool, tasks->labels.items, tasks->labels.count);
+}
+
+struct sample perf_tasks_sample(struct perf_tasks *tasks, const struct perf_record *sample) {
+    bool cut = false;
+    stack_id stack = perf_tasks_stack(tasks, sample, &cut);
+    return (struct sample){stack, perf_tasks_labels(tasks, sample->pid, sample->tid, cut, NULL, 0)};
+}
