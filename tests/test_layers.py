@@ -14,7 +14,8 @@ BELOW = {
     "bundle/formats": ["bundle/symbols"],
     "bundle/archive": ["bundle/formats"],
     "collect": ["bundle/archive", "bundle/sandbox", "bundle/expr", "bundle/symbols"],
-    "triage/facts": ["bundle/archive", "bundle/expr", "bundle/symbols"],
+    "triage/facts/stacks": ["bundle/archive", "bundle/expr", "bundle/symbols"],
+    "triage/facts": ["triage/facts/stacks"],
     "triage/engine": ["triage/facts"],
     "triage/views": ["triage/facts"],
     "triage/report": ["triage/engine", "triage/views"],
@@ -28,8 +29,8 @@ LOCAL_SOCKETS = [("seccomp.c", "sys/socket.h"), ("channel.c", "sys/socket.h")]
 
 
 def layer_of(path):
-    parts = path.relative_to(ROOT).parts
-    return parts[0] if parts[0] == "collect" or len(parts) == 2 else "/".join(parts[:2])
+    """The innermost folder around it that BELOW names."""
+    return next(str(folder) for folder in path.relative_to(ROOT).parents if str(folder) in BELOW)
 
 
 def reachable(layer):

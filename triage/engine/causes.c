@@ -1,8 +1,8 @@
 /* One cause, one finding: what a rule `explains` is folded under it. */
 #include "engine/judge.h"
 #include "expr/trend.h"
-#include "facts/names.h"
-#include "facts/tables.h"
+#include "facts/stacks/names.h"
+#include "facts/tables/tables.h"
 
 static bool is_on(const char *function, struct texts stack) {
     struct bytes parent = names_split(bytes_of(function)).parent;

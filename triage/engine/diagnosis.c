@@ -4,7 +4,7 @@
 
 #include "engine/judge.h"
 #include "facts/metrics.h"
-#include "facts/peers.h"
+#include "facts/tables/peers.h"
 
 /* What the targets so far have shown of one check. */
 struct topic {

@@ -4,7 +4,7 @@
 #include "base/vec.h"
 #include "engine/rule.h"
 #include "facts/glossary.h"
-#include "facts/roles.h"
+#include "facts/stacks/roles.h"
 
 /* A topic that the summary calls fine or not checked. */
 struct check {

@@ -2,11 +2,11 @@
 
 #include <math.h>
 
-#include "facts/changes.h"
 #include "facts/metrics.h"
-#include "facts/peers.h"
 #include "facts/records.h"
-#include "facts/tables.h"
+#include "facts/tables/changes.h"
+#include "facts/tables/peers.h"
+#include "facts/tables/tables.h"
 
 const struct schema *const facts_schemas[] = {
     &target_table.schema,

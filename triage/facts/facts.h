@@ -4,8 +4,8 @@
 
 #include "archive/bundle.h"
 #include "expr/expr.h"
-#include "facts/callgraph.h"
 #include "facts/glossary.h"
+#include "facts/stacks/callgraph.h"
 
 struct facts;
 

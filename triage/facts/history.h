@@ -3,8 +3,8 @@
 #pragma once
 
 #include "expr/trend.h"
-#include "facts/branches.h"
 #include "facts/facts.h"
+#include "facts/stacks/branches.h"
 
 struct history {
     const struct profile **profiles; /* by time; each has the sample type */

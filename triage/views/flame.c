@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/embedded.h"
-#include "facts/names.h"
+#include "facts/stacks/names.h"
 #include "views/amount.h"
 #include "views/flame_tree.h"
 #include "views/markup.h"

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "facts/names.h"
+#include "facts/stacks/names.h"
 #include "views/amount.h"
 
 enum { LABEL_COLUMNS = 60, LINE_COLUMNS = 200, TOOLTIP_COLUMNS = 500, SMALLEST_FONT = 9, LARGEST_FONT = 26 };

@@ -49,6 +49,6 @@ const struct fuzz_target bundle_targets[] = {
      "bundle/formats/{format,foreign}.c",
      read_archive},
     {"layout", "bundle/archive/{layout*,site,target,timing}.c", read_layout},
-    {"triage", "triage/facts/*.c triage/report/{report,*_report,html_*}.c", triage},
+    {"triage", "triage/facts/{*,*/*}.c triage/report/{report,*_report,html_*}.c", triage},
     {0},
 };

@@ -1,4 +1,4 @@
-#include "facts/names.h"
+#include "facts/stacks/names.h"
 
 #include "support/test.h"
 

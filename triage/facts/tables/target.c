@@ -1,0 +1,111 @@
+/* Who the target is, and whether it stayed the same process. */
+#include <math.h>
+
+#include "base/timestamp.h"
+#include "facts/metrics.h"
+#include "facts/tables/tables.h"
+
+struct target_row {
+    const char *name, *service, *version, *restart_time;
+    bool local, restarted, native, dotnet;
+};
+
+static int64_t time_of_change(struct metric_reading reading, bool falls_only, double tolerance) {
+    for (size_t i = reading.values.count; i-- > 1;) {
+        double step = reading.values.items[i] - reading.values.items[i - 1];
+        if ((falls_only ? -step : fabs(step)) > tolerance && fabs(reading.times[i]) < timestamp_seconds(INT64_MAX / 2))
+            return (int64_t)((reading.times[i - 1] + reading.times[i]) / 2 * SECOND);
+    }
+    return 0;
+}
+
+/* What a process has allocated in all can only rise. */
+static int64_t time_of_fall_in_allocations(const struct facts *facts) {
+    AUTO_FREE profile_list heaps = evidence_profiles(facts->evidence, PROFILE_HEAP);
+    int64_t later_total = INT64_MAX;
+    int64_t later_time = 0;
+    size_t type = 0;
+    for (size_t i = heaps.count; i-- > 0;) {
+        if (heaps.items[i]->span != PROFILE_SNAPSHOT || !profile_find_type(heaps.items[i], "alloc_space", &type))
+            continue;
+        int64_t total = profile_total(heaps.items[i], type);
+        if (total > later_total)
+            return heaps.items[i]->time / 2 + later_time / 2;
+        later_total = total;
+        later_time = heaps.items[i]->time;
+    }
+    return 0;
+}
+
+int64_t target_restart(struct facts *facts) {
+    enum { CLOCK_JITTER_SECONDS = 1 }; /* a start time is worked out from the time of boot, which wobbles */
+    int64_t time = time_of_change(metrics_named(facts, "process_start"), false, CLOCK_JITTER_SECONDS);
+    time = time ? time : time_of_change(metrics_named(facts, "cpu_seconds"), true, 0);
+    return time ? time : time_of_fall_in_allocations(facts);
+}
+
+/* By where most stacks start. The names of other languages have dots, as Go's do. */
+static bool is_native(struct facts *facts) {
+    ptrdiff_t lead = 0;
+    vec_each(profile, &facts->evidence->profiles) {
+        if ((*profile)->kind == PROFILE_GOROUTINE)
+            return false;
+        if ((*profile)->kind == PROFILE_THREAD || (*profile)->kind == PROFILE_OFFCPU || (*profile)->kind == PROFILE_IO)
+            return true;
+        vec_each(sample, &(*profile)->samples) {
+            struct stack stack = pool_stack(facts->pool, sample->stack);
+            function_id root = code_trail(facts->code, sample->stack)->root;
+            if (root)
+                lead += code_function(facts->code, root)->native ? 1 : -1;
+            else if (stack.depth)
+                lead += code_function(facts->code, code_frame_function(facts->code, stack, stack.depth - 1))->provided;
+        }
+    }
+    return lead > 0;
+}
+
+/* By the reader's own series, or else by where threads start. */
+static bool is_dotnet(struct facts *facts) {
+    vec_each(profile, &facts->evidence->profiles) {
+        if ((*profile)->kind == PROFILE_GOROUTINE)
+            return false;
+        vec_each(sample, &(*profile)->samples)
+            if (bytes_starts_with(bytes_of(pool_function(facts->pool, code_trail(facts->code, sample->stack)->root)),
+                                  "System.Threading."))
+                return true;
+    }
+    return metrics_named(facts, "dotnet_processors").values.count > 0;
+}
+
+static struct rows make_target(struct facts *facts) {
+    const struct target *target = facts->target;
+    int64_t restart = facts->restart;
+    struct target_row *row = arena_one(facts->arena, struct target_row);
+    *row = (struct target_row){
+        .name = target->name,
+        .service = target->service,
+        .version = *target->version ? target->version : NULL,
+        .restart_time =
+            restart ? arena_copy(facts->arena, bytes_of(timestamp_format(restart, TIMESTAMP_CLOCK).text)) : NULL,
+        .local = target->local,
+        .restarted = restart != 0,
+        .dotnet = is_dotnet(facts),
+    };
+    row->native = row->dotnet || is_native(facts);
+    return (struct rows){row, 1, NULL};
+}
+
+static const struct schema_column columns[] = {
+    COLUMN(target_row, name, TYPE_TEXT, "the target's name"),
+    COLUMN(target_row, service, TYPE_TEXT, "the product, such as consul; empty where it is unknown"),
+    COLUMN(target_row, version, TYPE_VERSION, "the product's version"),
+    COLUMN(target_row, local, TYPE_BOOLEAN, "whether the collector ran on its machine"),
+    COLUMN(target_row, native, TYPE_BOOLEAN, "whether it runs on threads of its own: C, C++, Rust or .NET"),
+    COLUMN(target_row, dotnet, TYPE_BOOLEAN, "whether it is .NET"),
+    COLUMN(target_row, restarted, TYPE_BOOLEAN, "whether the process started anew during the capture"),
+    COLUMN(target_row, restart_time, TYPE_TEXT, "about when it did, in UTC"),
+    {0},
+};
+
+const struct fact_table target_table = {
+    {"target", "the service that was captured", sizeof(struct target_row), columns}, make_target, false};
