@@ -9,10 +9,7 @@ struct target *bundle_add_target(struct bundle *bundle, const char *name) {
 }
 
 void bundle_add_problem(struct bundle *bundle, const char *file, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *message = xvasprintf(format, arguments);
-    va_end(arguments);
+    AUTO_FREE char *message = FORMATTED(format);
     struct arena *arena = pool_arena(bundle->pool);
     vec_push(&bundle->problems,
              (struct problem){arena_copy(arena, bytes_of(file)), arena_copy(arena, bytes_of(message))});

@@ -43,3 +43,13 @@ void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
 char *xvasprintf(const char *format, va_list arguments) PRINTF_LIKE(1, 0) __attribute__((returns_nonnull));
+
+/* In a function whose last parameters are `format, ...`: the text that they make. The caller frees it. */
+#define FORMATTED(format) \
+    __extension__({ \
+        va_list arguments_; \
+        va_start(arguments_, format); \
+        char *formatted_ = xvasprintf(format, arguments_); \
+        va_end(arguments_); \
+        formatted_; \
+    })

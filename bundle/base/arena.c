@@ -78,10 +78,7 @@ char *arena_copy(struct arena *arena, struct bytes bytes) {
 }
 
 char *arena_printf(struct arena *arena, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *text = xvasprintf(format, arguments);
-    va_end(arguments);
+    AUTO_FREE char *text = FORMATTED(format);
     return arena_copy(arena, bytes_of(text));
 }
 

@@ -33,10 +33,7 @@ void buffer_add_byte(struct buffer *buffer, char byte) {
 }
 
 void buffer_printf(struct buffer *buffer, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *text = xvasprintf(format, arguments);
-    va_end(arguments);
+    AUTO_FREE char *text = FORMATTED(format);
     buffer_add_text(buffer, text);
 }
 

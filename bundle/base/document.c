@@ -26,10 +26,7 @@ struct builder {
 };
 
 struct error *document_error(const struct node *at, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *message = xvasprintf(format, arguments);
-    va_end(arguments);
+    AUTO_FREE char *message = FORMATTED(format);
     return error_new("%s:%u:%u: %s", at->file, at->line, at->column, message);
 }
 

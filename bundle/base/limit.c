@@ -77,10 +77,7 @@ struct error *limit_set(const char *assignment) {
 }
 
 struct error *limit_error(enum limit limit, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *what = xvasprintf(format, arguments);
-    va_end(arguments);
+    AUTO_FREE char *what = FORMATTED(format);
     const struct row *row = &rows[limit];
     if (row->value == row->highest)
         return error_new("%s (the limit is %s, the highest that --max %s allows)", what, amount(row, row->value).text,

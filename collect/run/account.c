@@ -4,12 +4,6 @@
 /* Long enough for the answers to one snapshot's requests to come in. */
 #define REFUSALS_DELAY SECOND
 
-#define FORMATTED(text, format) \
-    va_list arguments; \
-    va_start(arguments, format); \
-    AUTO_FREE char *text = xvasprintf(format, arguments); \
-    va_end(arguments)
-
 static void add_entry(struct target *target, const char *list, enum capture capture, const char *file,
                       const char *text) {
     bool is_note = strcmp(list, "notes") == 0;
@@ -36,7 +30,7 @@ void target_forget_troubles(struct target *target) {
 }
 
 void target_warn(struct target *target, const char *format, ...) {
-    FORMATTED(text, format);
+    AUTO_FREE char *text = FORMATTED(format);
     if (is_news(target, text))
         chorus_say(target, RUN_TROUBLE, "%s", text);
 }
@@ -50,7 +44,7 @@ static void give_hints(struct target *target, const char *reason) {
 void target_fail(struct target *target, enum capture capture, const char *file, const char *format, ...) {
     if (target->run->phase == RUN_TURNING)
         return;
-    FORMATTED(reason, format);
+    AUTO_FREE char *reason = FORMATTED(format);
     target->run->failures++;
     add_entry(target, "failed", capture, file, reason);
     if (target->unreached || !is_news(target, reason))
@@ -70,12 +64,12 @@ bool target_check(struct target *target, enum capture capture, const char *file,
 }
 
 void target_absent(struct target *target, enum capture capture, const char *file, const char *format, ...) {
-    FORMATTED(reason, format);
+    AUTO_FREE char *reason = FORMATTED(format);
     add_entry(target, "absent", capture, file, reason);
 }
 
 void target_note(struct target *target, enum capture capture, const char *format, ...) {
-    FORMATTED(text, format);
+    AUTO_FREE char *text = FORMATTED(format);
     add_entry(target, "notes", capture, NULL, text);
 }
 

@@ -75,10 +75,7 @@ static void add_key(struct buffer *key, const struct chorus *chorus, const struc
 
 void chorus_say(struct target *target, enum run_tone tone, const char *format, ...) {
     struct run *run = target->run;
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *text = xvasprintf(format, arguments);
-    va_end(arguments);
+    AUTO_FREE char *text = FORMATTED(format);
     if (run->targets.count == 1) {
         run_say(run, tone, "%s: %s", target_shown(target), text);
         return;

@@ -18,10 +18,7 @@ int64_t run_date(const struct run *run) {
 }
 
 void run_say(struct run *run, enum run_tone tone, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *message = xvasprintf(format, arguments);
-    va_end(arguments);
+    AUTO_FREE char *message = FORMATTED(format);
     AUTO_FREE char *masked = redact_text(run->redactor, message);
     run->observer.say(run->observer.context, tone, masked);
 }

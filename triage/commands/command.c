@@ -28,10 +28,7 @@ const struct command *command_find(struct bytes name) {
 }
 
 void command_say(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *message = xvasprintf(format, arguments);
-    va_end(arguments);
+    AUTO_FREE char *message = FORMATTED(format);
     AUTO_BUFFER visible = {0};
     text_add_visible(&visible, bytes_of(message));
     fprintf(stderr, "cprof-triage: %s\n", buffer_text(&visible));

@@ -127,10 +127,7 @@ struct expr_world facts_world(struct facts *facts) {
 }
 
 struct rows facts_missing(struct facts *facts, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *reason = xvasprintf(format, arguments);
-    va_end(arguments);
+    AUTO_FREE char *reason = FORMATTED(format);
     return (struct rows){.missing = arena_copy(facts->arena, bytes_of(reason))};
 }
 

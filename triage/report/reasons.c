@@ -15,10 +15,7 @@ struct hearing {
 /* A condition is of no use with its end cut off, so lines are as long as they need to be. */
 static void PRINTF_LIKE(4, 5)
     say(const struct reasons *reasons, int depth, enum terminal_style style, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *text = xvasprintf(format, arguments);
-    va_end(arguments);
+    AUTO_FREE char *text = FORMATTED(format);
     struct terminal endless = *reasons->terminal;
     endless.width = 0;
     terminal_line(&endless, style, "%*s%s", reasons->indent + depth * STEP, "", text);

@@ -95,20 +95,14 @@ void terminal_put(const struct terminal *terminal, enum terminal_style style, st
 }
 
 void terminal_line(const struct terminal *terminal, enum terminal_style style, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *text = xvasprintf(format, arguments);
-    va_end(arguments);
+    AUTO_FREE char *text = FORMATTED(format);
     AUTO_BUFFER line = {0};
     terminal_add_fitted(&line, bytes_of(text), terminal->width, CUT_END);
     terminal_put(terminal, style, buffer_bytes(&line));
 }
 
 void terminal_wrap(const struct terminal *terminal, enum terminal_style style, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *text = xvasprintf(format, arguments);
-    va_end(arguments);
+    AUTO_FREE char *text = FORMATTED(format);
     AUTO_BUFFER visible = {0};
     text_add_visible(&visible, bytes_of(text));
     int indent = 0;

@@ -10,10 +10,7 @@
 enum { STEP = 4096, LARGEST_FILE = 4 << 20 };
 
 struct bytes procfs_read(struct arena *arena, const char *path_format, ...) {
-    va_list arguments;
-    va_start(arguments, path_format);
-    AUTO_FREE char *path = xvasprintf(path_format, arguments);
-    va_end(arguments);
+    AUTO_FREE char *path = FORMATTED(path_format);
 
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
