@@ -50,6 +50,12 @@ void json_add_text(cJSON *parent, const char *key, const char *text) {
         cJSON_AddItemToArray(parent, value);
 }
 
+cJSON *json_add_object(cJSON *array) {
+    cJSON *object = alloc_check(cJSON_CreateObject());
+    cJSON_AddItemToArray(array, object);
+    return object;
+}
+
 char *json_print_safely(const cJSON *document) {
     AUTO_FREE char *printed = alloc_check(cJSON_PrintUnformatted(document));
     AUTO_BUFFER safe = {0};

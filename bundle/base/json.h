@@ -23,5 +23,8 @@ cJSON *json_new_text(struct bytes text);
 /* Adds such a string under `key`, or null for NULL. With no key, `parent` is an array. */
 void json_add_text(cJSON *parent, const char *key, const char *text);
 
+/* Adds an empty object to `array`, and returns it. */
+cJSON *json_add_object(cJSON *array);
+
 /* The document on one line, with every character that could steer a terminal as an escape. The caller frees it. */
 char *json_print_safely(const cJSON *document);

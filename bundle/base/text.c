@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <nettle/base16.h>
 
 uint32_t text_next(struct bytes *rest) {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -74,6 +75,12 @@ void text_add_shell_word(struct buffer *out, struct bytes text) {
             buffer_add_byte(out, text.data[i]);
     }
     buffer_add_byte(out, '\'');
+}
+
+void text_add_hex(struct buffer *out, struct bytes bytes) {
+    size_t length = BASE16_ENCODE_LENGTH(bytes.length);
+    base16_encode_update(buffer_reserve(out, length), bytes.length, (const uint8_t *)bytes.data);
+    buffer_set_length(out, out->length + length);
 }
 
 size_t text_length(struct bytes text) {

@@ -21,6 +21,9 @@ void text_add_valid(struct buffer *out, struct bytes text);
 /* Appends `text` as one word of a POSIX shell command, quoted only if it has to be. */
 void text_add_shell_word(struct buffer *out, struct bytes text);
 
+/* Appends two lower-case hex digits for each byte. */
+void text_add_hex(struct buffer *out, struct bytes bytes);
+
 /* Characters, not bytes. */
 size_t text_length(struct bytes text);
 

@@ -3,10 +3,18 @@
 #include <stdio.h>
 #include <time.h>
 
-int64_t timestamp_now(void) {
+static int64_t read_clock(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+int64_t timestamp_now(void) {
+    return read_clock(CLOCK_REALTIME);
+}
+
+int64_t timestamp_steady(void) {
+    return read_clock(CLOCK_MONOTONIC);
 }
 
 static bool starts_with_digit(struct bytes text) {

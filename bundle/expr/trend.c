@@ -2,21 +2,18 @@
 
 #include <math.h>
 
+#include "base/compare.h"
 #include "base/vec.h"
 
 /* Pairs grow with the square of the readings, so a long series is thinned to about this many. */
 enum { MOST_READINGS = 64 };
-
-static int ascending(const void *left, const void *right) {
-    return COMPARE(*(const double *)left, *(const double *)right);
-}
 
 double trend_median(struct numbers values) {
     if (values.count == 0)
         return NAN;
     AUTO_FREE double *sorted = xcalloc(values.count, sizeof *sorted);
     memcpy(sorted, values.items, values.count * sizeof *sorted);
-    qsort(sorted, values.count, sizeof *sorted, ascending);
+    qsort(sorted, values.count, sizeof *sorted, compare_doubles);
     return (sorted[(values.count - 1) / 2] + sorted[values.count / 2]) / 2;
 }
 

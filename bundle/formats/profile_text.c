@@ -55,7 +55,8 @@ bool profile_text_scan(struct bytes *rest, const char *pattern, int64_t *numbers
     return true;
 }
 
-struct bytes profile_text_symbol(struct bytes text) {
+/* "name+0x1f" without its offset. */
+static struct bytes without_offset(struct bytes text) {
     ptrdiff_t plus = bytes_find_last(text, '+');
     struct bytes offset = bytes_skip(text, (size_t)(plus + 1));
     uint64_t ignored = 0;
@@ -77,7 +78,7 @@ struct frame profile_text_frame(struct pool *pool, uint64_t address, struct byte
     mapping_id mapping = 0;
     if (!bytes_is(object, "[unknown]"))
         mapping = pool_add_mapping(pool, (struct mapping){.file = pool_add_string(pool, object)});
-    symbol = profile_text_symbol(symbol);
+    symbol = without_offset(symbol);
     if (!symbol.length || bytes_is(symbol, "[unknown]"))
         return *pool_frame(pool, pool_add_unnamed_frame(pool, address, mapping));
     return (struct frame){.address = address, .function = pool_add_function(pool, symbol), .mapping = mapping};

@@ -28,9 +28,6 @@ struct bytes profile_text_content(struct bytes *head);
  * and any other character stands for itself, except that white space counts on neither side. */
 bool profile_text_scan(struct bytes *rest, const char *pattern, int64_t *numbers);
 
-/* "name+0x1f" without its offset. */
-struct bytes profile_text_symbol(struct bytes text);
-
 /* Sets the frame's file and line from "file:line", or returns false. */
 bool profile_text_place(struct pool *pool, struct bytes text, struct frame *frame);
 

@@ -2,26 +2,23 @@
 
 #include <ctype.h>
 
+#include "base/ascii.h"
 #include "model/fold.h"
 
 enum { LONGEST_PATTERN = 400, LONGEST_WORD = 120, LONGEST_HOST = 64, MOST_QUERY_NAMES = 8 };
-
-static bool is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
-}
 
 /* Digits make an id, except in names such as "v1", "v1beta2", "s3" and "k8s". */
 static bool is_id(struct bytes word) {
     size_t digits = 0;
     for (size_t i = 0; i < word.length; i++)
-        digits += is_digit(word.data[i]);
+        digits += ascii_is_digit(word.data[i]);
     if (digits == 0 || word.length > strlen("v1alpha1"))
         return digits || word.length > LONGEST_WORD;
     bool plain = true;
     for (size_t i = 0; i < word.length; i++)
         plain = plain && isalnum((unsigned char)word.data[i]);
-    bool version = word.data[0] == 'v' && is_digit(word.data[1]) && digits <= 2;
-    return !plain || is_digit(word.data[0]) || (digits > 1 && !version);
+    bool version = word.data[0] == 'v' && ascii_is_digit(word.data[1]) && digits <= 2;
+    return !plain || ascii_is_digit(word.data[0]) || (digits > 1 && !version);
 }
 
 /* "server.go:120" says which line of the program wrote it, so it never varies. */

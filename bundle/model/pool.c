@@ -17,7 +17,7 @@ struct pool *pool_new(void) {
     pool_add_function(pool, bytes_of(""));
     pool_add_mapping(pool, (struct mapping){0});
     pool_add_frame(pool, (struct frame){0});
-    pool_add_stack(pool, NULL, 0);
+    pool_add_stack(pool, &(frame_id){0}, 0);
     pool_add_labels(pool, NULL, 0);
     return pool;
 }

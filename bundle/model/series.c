@@ -1,5 +1,6 @@
 #include "model/series.h"
 
+#include "base/compare.h"
 #include "base/interner.h"
 #include "base/limits.h"
 #include "base/timestamp.h"
@@ -109,16 +110,12 @@ bool series_increase(const struct series *series, double *increase, double *seco
     return *seconds > 0;
 }
 
-static int by_text(const void *left, const void *right) {
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 void series_add_name(struct buffer *out, const struct pool *pool, const struct series *series) {
     struct labels labels = pool_labels(pool, series->labels);
     AUTO_VEC(char *) pairs = {0};
     vec_each(label, &labels)
         vec_push(&pairs, xasprintf("%s=\"%s\"", pool_string(pool, label->key), pool_string(pool, label->text)));
-    vec_sort(&pairs, by_text);
+    vec_sort(&pairs, compare_texts);
     buffer_add_text(out, pool_string(pool, series->name));
     vec_each(pair, &pairs) {
         buffer_printf(out, "%c%s%s", pair == pairs.items ? '{' : ',', *pair, pair == vec_last(&pairs) ? "}" : "");

@@ -6,6 +6,7 @@
 
 #include "base/ranges.h"
 #include "base/readable.h"
+#include "base/text.h"
 #include "symbols/debug_file.h"
 #include "symbols/demangle.h"
 #include "symbols/dwarf_table.h"
@@ -107,8 +108,7 @@ bool binary_has_build_id(const struct binary *binary, const char *build_id) {
         bytes_skip(image_section(binary->main.elf, ".note.go.buildid", &(uint64_t){0}), NOTE_HEADER_BYTES);
     struct bytes go_id = bytes_cut(&note, '\0');
     AUTO_BUFFER hex = {0};
-    for (size_t i = 0; i < go_id.length; i++)
-        buffer_printf(&hex, "%02x", (uint8_t)go_id.data[i]);
+    text_add_hex(&hex, go_id);
     return go_id.length && (bytes_is(go_id, build_id) || strcmp(buffer_text(&hex), build_id) == 0);
 }
 

@@ -12,15 +12,10 @@ struct error *values_text(struct arena *arena, char *text, void *field) {
 }
 
 struct error *values_words(struct arena *arena, char *text, void *field) {
-    struct words *words = field;
-    /* The list doubles whenever its count is a power of two. */
-    if ((words->count & (words->count - 1)) == 0) {
-        const char **longer = arena_array(arena, const char *, MAX(words->count * 2, 1));
-        for (size_t i = 0; i < words->count; i++)
-            longer[i] = words->items[i];
-        words->items = longer;
-    }
-    return values_text(arena, text, &words->items[words->count++]);
+    const char *word = NULL;
+    struct error *err = values_text(arena, text, &word);
+    words_add(arena, field, word);
+    return err;
 }
 
 struct error *values_duration(struct arena *arena, char *text, void *field) {

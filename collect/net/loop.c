@@ -16,9 +16,7 @@ struct loop {
 };
 
 int64_t loop_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * SECOND + now.tv_nsec;
+    return timestamp_steady();
 }
 
 void loop_arm(struct loop *loop, struct timer *timer, int64_t due) {

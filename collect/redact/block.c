@@ -1,6 +1,6 @@
 #include "redact/block.h"
 
-#include "redact/ascii.h"
+#include "base/ascii.h"
 
 enum { HEREDOC_LINES = 1000 };
 

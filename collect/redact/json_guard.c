@@ -1,6 +1,6 @@
 #include "redact/json_guard.h"
 
-#include "redact/ascii.h"
+#include "base/ascii.h"
 
 static void mend_in_string(struct json_guard *guard, char c, char *masked) {
     uint8_t byte = (uint8_t)c;

@@ -1,6 +1,6 @@
 #include "redact/name.h"
 
-#include "redact/ascii.h"
+#include "base/ascii.h"
 
 enum { LONGEST = 64 };
 

@@ -1,8 +1,8 @@
 /* In a .nettrace file of version 4 or 5, only the strings in events' payloads are masked: the command line, the
  * messages of exceptions, and what a program's own event sources write. Names of methods and types stay. */
+#include "base/ascii.h"
 #include "base/cursor.h"
 #include "base/interner.h"
-#include "redact/ascii.h"
 #include "redact/stage.h"
 
 #define MAGIC "Nettrace\x14\0\0\0!FastSerialization.1"

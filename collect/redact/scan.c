@@ -1,6 +1,6 @@
 #include "redact/scan.h"
 
-#include "redact/ascii.h"
+#include "base/ascii.h"
 #include "redact/block.h"
 #include "redact/setting.h"
 #include "redact/shape.h"

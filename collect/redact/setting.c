@@ -1,6 +1,6 @@
 #include "redact/setting.h"
 
-#include "redact/ascii.h"
+#include "base/ascii.h"
 #include "redact/block.h"
 
 struct setting {

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "redact/ascii.h"
+#include "base/ascii.h"
 
 enum { SHORTEST_TOKEN = 20, PEM_HEADER_LINES = 5, PEM_LINE = 40, LONGEST_USER = 15, LONGEST_PASSWORD = 256 };
 

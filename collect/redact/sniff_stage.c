@@ -1,7 +1,7 @@
 /* Holds a file's first bytes until they say what it is: a first line of plain text, or HEAD_SIZE of anything. */
+#include "base/ascii.h"
 #include "base/gzip.h"
 #include "base/limit.h"
-#include "redact/ascii.h"
 #include "redact/stage.h"
 
 enum { HEAD_SIZE = 512, SHORTEST_LINE = 4 };

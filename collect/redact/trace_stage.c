@@ -1,7 +1,7 @@
 /* In a Go execution trace, only strings are masked: what runtime/trace's Log, tasks and regions were given.
  * The layout is that of Go's internal/trace. From 1.22 on, batches without strings pass unread. */
+#include "base/ascii.h"
 #include "base/cursor.h"
-#include "redact/ascii.h"
 #include "redact/stage.h"
 
 enum { HEADER_SIZE = 16, FIRST_BATCHED_VERSION = 22, LARGEST_RECORD = 2 << 20 };

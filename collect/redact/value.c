@@ -1,7 +1,7 @@
 #include "redact/value.h"
 
+#include "base/ascii.h"
 #include "base/units.h"
-#include "redact/ascii.h"
 
 static bool is_backslash(char c) {
     return c == '\\';

@@ -1,15 +1,10 @@
 /* What the user asked for. command/flags.c fills it in; its strings and lists live in its arena. */
 #pragma once
 
+#include "base/words.h"
 #include "net/access.h"
 #include "run/capture.h"
 #include "store/output.h"
-
-/* The values of a flag that may be repeated. */
-struct words {
-    const char **items;
-    size_t count;
-};
 
 /* docs/watching.md describes each. */
 struct watch_options {

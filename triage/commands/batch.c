@@ -52,14 +52,14 @@ static void add_entries(struct arena *arena, const struct diagnose_settings *set
     AUTO_FREE struct dirent **entries = NULL;
     int count = scandir(folder, &entries, is_shown, versionsort);
     if (count < 0)
-        flags_add_word(arena, paths, folder);
+        words_add(arena, paths, folder);
     for (int i = 0; i < count; i++) {
         const char *slash = bytes_ends_with(bytes_of(folder), "/") ? "" : "/";
         const char *path = arena_printf(arena, "%s%s%s", folder, slash, entries[i]->d_name);
         if (leads_out(folder, path))
             command_say("%s: it is a link out of the folder, and is not followed; name it to have it read", path);
         else if (!is_output(settings, path))
-            flags_add_word(arena, paths, path);
+            words_add(arena, paths, path);
         free(entries[i]);
     }
 }

@@ -76,17 +76,6 @@ static struct error *set_choice(const char *choices, const char *value, int *pla
     return error_new("\"%s\" is not one of %s", value, choices);
 }
 
-/* The array doubles when its count reaches a power of two. */
-void flags_add_word(struct arena *arena, struct words *words, const char *word) {
-    if ((words->count & (words->count - 1)) == 0) {
-        const char **items = arena_array(arena, const char *, words->count * 2 + 1);
-        for (size_t i = 0; i < words->count; i++)
-            items[i] = words->items[i];
-        words->items = items;
-    }
-    words->items[words->count++] = word;
-}
-
 bool flags_takes_value(const struct flag *flag) {
     return flag->type != FLAG_SWITCH && flag->type != FLAG_PRESET;
 }
@@ -103,7 +92,7 @@ static struct error *store(struct arena *arena, const struct flag *flag, const c
     if (flag->type == FLAG_CHOICE)
         return set_choice(flag->value, value, place);
     if (flag->type == FLAG_LIST)
-        flags_add_word(arena, place, value);
+        words_add(arena, place, value);
     else
         *(const char **)place = *value ? value : NULL;
     return NULL;
@@ -147,7 +136,7 @@ struct error *flags_parse(struct arena *arena, struct flag_list flags, struct wo
     optind = 0;
     for (int at = 1, found = 0; (found = getopt_long_only(argc, argv, "-:", options, NULL)) != -1; at = optind) {
         if (found == NOT_AN_OPTION) {
-            flags_add_word(arena, arguments, optarg);
+            words_add(arena, arguments, optarg);
             continue;
         }
         /* The option is looked up again as it was typed, because getopt would accept an abbreviation. */
@@ -157,7 +146,7 @@ struct error *flags_parse(struct arena *arena, struct flag_list flags, struct wo
             return err;
     }
     for (int i = optind; i < argc; i++)
-        flags_add_word(arena, arguments, argv[i]);
+        words_add(arena, arguments, argv[i]);
     return NULL;
 }
 

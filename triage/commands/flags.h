@@ -13,15 +13,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
-
-/* Borrowed strings. */
-struct words {
-    const char **items;
-    size_t count;
-};
-
-/* `words` must have been empty at first, and have grown only this way. */
-void flags_add_word(struct arena *arena, struct words *words, const char *word);
+#include "base/words.h"
 
 enum flag_type {
     FLAG_SWITCH, /* bool */

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "commands/outside.h"
 
 const struct flag output_flags[] = {
@@ -30,13 +31,8 @@ static void open_once(struct output *output) {
 static ssize_t write_all(void *cookie, const char *data, size_t length) {
     struct output *output = cookie;
     open_once(output);
-    for (size_t done = 0; done < length && !output->failure;) {
-        ssize_t written = write(output->descriptor, data + done, length - done);
-        if (written >= 0)
-            done += (size_t)written;
-        else if (errno != EINTR)
-            output->failure = errno;
-    }
+    if (!output->failure && descriptor_write(output->descriptor, (struct bytes){data, length}) < length)
+        output->failure = errno;
     return output->failure ? 0 : (ssize_t)length;
 }
 

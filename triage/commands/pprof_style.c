@@ -32,9 +32,9 @@ static struct words without_report(struct arena *arena, struct words words, size
     struct words rest = {0};
     for (size_t i = 0; i < words.count; i++)
         if (i != position && i != pattern)
-            flags_add_word(arena, &rest, words.items[i]);
+            words_add(arena, &rest, words.items[i]);
     if (takes_pattern && pattern < words.count)
-        flags_add_word(arena, &rest, joined ? joined + 1 : words.items[pattern]);
+        words_add(arena, &rest, joined ? joined + 1 : words.items[pattern]);
     return rest;
 }
 

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/compare.h"
 #include "base/stream.h"
 #include "views/terminal.h"
 
@@ -24,12 +25,8 @@ static char *prompt_text(EditLine *editor) {
     return "(cprof) ";
 }
 
-static int by_text(const void *left, const void *right) {
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 static void sort_distinct(prompt_offers *offers) {
-    vec_sort(offers, by_text);
+    vec_sort(offers, compare_texts);
     size_t kept = 0;
     vec_each(offer, offers)
         if (!kept || strcmp(*offer, offers->items[kept - 1]) != 0)

@@ -68,7 +68,7 @@ static int run(const struct call *call) {
         return command_fail(err);
     struct words arguments = {call->arguments.items + 1, call->arguments.count - 1};
     for (size_t i = 0; verb->takes_rule_files && i < arguments.count; i++)
-        flags_add_word(call->arena, &settings->rules, arguments.items[i]);
+        words_add(call->arena, &settings->rules, arguments.items[i]);
     AUTO(rulebook) book = NULL;
     AUTO(bundle) baseline = NULL;
     if ((err = rulebook_load(settings->rules.items, settings->rules.count, &book)) ||

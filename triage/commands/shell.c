@@ -169,8 +169,8 @@ static struct error *split_line(struct arena *arena, struct bytes line, struct w
         return err;
     const char *whole = words->count == 1 ? words->items[0] : arena_copy(arena, bytes_trim(value));
     *words = (struct words){0};
-    flags_add_word(arena, words, arena_copy(arena, name));
-    flags_add_word(arena, words, whole);
+    words_add(arena, words, arena_copy(arena, name));
+    words_add(arena, words, whole);
     return NULL;
 }
 

@@ -19,7 +19,7 @@ struct error *shell_line_split(struct arena *arena, struct bytes line, struct wo
         }
         if (quote)
             return error_new("a %c is not closed", quote);
-        flags_add_word(arena, words, arena_copy(arena, buffer_bytes(&word)));
+        words_add(arena, words, arena_copy(arena, buffer_bytes(&word)));
     }
     return NULL;
 }
@@ -53,8 +53,8 @@ struct reading {
 static void add_option(struct reading *reading, const char *name, const char *value) {
     if (!value)
         return;
-    flags_add_word(reading->arena, &reading->options, name);
-    flags_add_word(reading->arena, &reading->options, value);
+    words_add(reading->arena, &reading->options, name);
+    words_add(reading->arena, &reading->options, value);
 }
 
 /* Returns whether `next`, which may be NULL, was used too. */
@@ -63,9 +63,9 @@ static bool read_word(struct reading *reading, const char *word, const char *nex
     bool needs_pattern = reading->view->pattern == PATTERN_REQUIRED && !reading->pattern;
     bool counts = *word && without_number(word).length == 0 && reading->view->pattern != PATTERN_OPTIONAL;
     if (word[0] == '>') {
-        flags_add_word(reading->arena, &reading->options, "-o");
+        words_add(reading->arena, &reading->options, "-o");
         if (word[1] || next)
-            flags_add_word(reading->arena, &reading->options, word[1] ? word + 1 : next);
+            words_add(reading->arena, &reading->options, word[1] ? word + 1 : next);
         return !word[1];
     }
     if (flag && flags_takes_value(flag) && !strchr(word, '=') && next) {
@@ -73,7 +73,7 @@ static bool read_word(struct reading *reading, const char *word, const char *nex
         return true;
     }
     if (flag || bytes_starts_with(bytes_of(word), "--"))
-        flags_add_word(reading->arena, &reading->options, word);
+        words_add(reading->arena, &reading->options, word);
     else if (word[0] == '-' && word[1])
         add_alternative(reading->arena, &reading->ignore, word + 1);
     else if (needs_pattern || reading->view->pattern == PATTERN_OPTIONAL)

@@ -34,9 +34,9 @@ void view_permit(struct arena *arena, const struct command *command, const struc
     const char *bases[] = {settings->base, settings->diff_base};
     for (size_t i = 0; i < COUNT_OF(bases); i++)
         if (bases[i] && bases[i][0] != '@')
-            flags_add_word(arena, &permits->readable, bases[i]);
+            words_add(arena, &permits->readable, bases[i]);
     vec_each(source, &settings->sources)
-        flags_add_word(arena, &permits->readable, *source);
+        words_add(arena, &permits->readable, *source);
 }
 
 static struct error *confine(const struct call *call, helper_line_reader *read_line, struct words inputs) {

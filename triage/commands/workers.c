@@ -32,12 +32,6 @@ struct crew {
     int highest_pipe;
 };
 
-static int64_t steady_time(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * SECOND + now.tv_nsec;
-}
-
 /* The other workers' pipes and the parent's output are the descriptors that we opened to close on exec. */
 static void close_parents_files(const struct crew *crew) {
     for (int descriptor = STDERR_FILENO + 1; descriptor <= crew->highest_pipe + 1; descriptor++)
@@ -123,9 +117,9 @@ static void wait_for_any(struct crew *crew) {
         const struct worker *worker = &crew->window[(crew->taken + i) % WINDOW];
         waiting[i] = (struct pollfd){.fd = worker->pid ? worker->pipe : -1, .events = POLLIN};
     }
-    int64_t began = steady_time();
+    int64_t began = timestamp_steady();
     poll(waiting, count, TICK_MILLISECONDS);
-    int64_t waited = steady_time() - began;
+    int64_t waited = timestamp_steady() - began;
     for (size_t i = 0; i < count; i++) {
         struct worker *worker = &crew->window[(crew->taken + i) % WINDOW];
         worker->waited += MIN(waited, SECOND);

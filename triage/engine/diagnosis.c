@@ -58,12 +58,13 @@ static const struct target *counterpart(const struct bundle *baseline, const str
     return same_service ? same_service : baseline->targets.items[0];
 }
 
-bool diagnosis_is_change(const struct rule *rule) {
+/* Whether what the rule finds goes to `changes`. */
+static bool is_change(const struct rule *rule) {
     return strcmp(rule->kind, "change") == 0;
 }
 
 const struct finding *diagnosis_first(const struct diagnosis *diagnosis, const struct rule *rule) {
-    return diagnosis_is_change(rule) ? diagnosis->changes : diagnosis->findings;
+    return is_change(rule) ? diagnosis->changes : diagnosis->findings;
 }
 
 static struct facts *make_facts(const struct diagnosis *diagnosis, struct arena *arena, const struct target *target) {
@@ -94,7 +95,7 @@ static void judge_target(struct diagnosis *diagnosis, struct facts *facts, name_
     AUTO_FREE finding_list findings = {0};
     for (const struct rule *rule = book->rules; rule < book->rules + book->rule_count; rule++) {
         size_t before = findings.count;
-        struct judgement judgement = judge_rule(rule, facts, &world, diagnosis_is_change(rule) ? changes : &findings);
+        struct judgement judgement = judge_rule(rule, facts, &world, is_change(rule) ? changes : &findings);
         if (judgement.skipped)
             vec_push(&diagnosis->skipped, (struct skipped){rule, target, judgement.skipped});
         if (judgement.skipped || !judgement.applies)

@@ -69,9 +69,6 @@ struct diagnosis *diagnosis_compare(const struct rulebook *book, const struct bu
  * same service; or else the first. */
 struct facts *diagnosis_facts(const struct diagnosis *diagnosis, struct arena *arena, const struct target *target);
 
-/* Whether what the rule finds goes to `changes`. */
-bool diagnosis_is_change(const struct rule *rule);
-
 /* Where a walk with diagnosis_next starts, that is to meet all that the rule has found. */
 const struct finding *diagnosis_first(const struct diagnosis *diagnosis, const struct rule *rule);
 

@@ -16,8 +16,8 @@ static const struct schema_column relation_columns[] = {
     {0},
 };
 
-const struct schema rule_relation_schema = {"relation", "how two findings stand to each other", sizeof(struct relation),
-                                            relation_columns};
+static const struct schema relation_schema = {"relation", "how two findings stand to each other",
+                                              sizeof(struct relation), relation_columns};
 
 const char *rule_severity_name(enum severity severity) {
     return severity_names[severity];
@@ -151,7 +151,7 @@ static struct error *compile_explanation(struct expr_scope scope, const struct n
         return err;
     explanation->kind = document_text(item, "kind");
     explanation->rule = document_text(item, "rule");
-    scope.rows[scope.row_count++] = (struct expr_row){"relation", &rule_relation_schema, false};
+    scope.rows[scope.row_count++] = (struct expr_row){"relation", &relation_schema, false};
     if (explanation->table)
         scope.rows[scope.row_count++] = (struct expr_row){"effect", explanation->table, true};
     return compile_typed(&scope, document_get(item, "when"), TYPE_BOOLEAN, &explanation->when);

@@ -18,7 +18,6 @@ struct relation {
     const char *culprit; /* the other's */
     struct texts stack;
 };
-extern const struct schema rule_relation_schema;
 
 /* Which other findings a rule's findings are the cause of. Each part that is not NULL must hold. */
 struct explanation {

@@ -55,12 +55,6 @@ double html_data_time(int64_t time) {
     return round(timestamp_seconds(time) * 1000) / 1000;
 }
 
-cJSON *html_data_add_object(cJSON *array) {
-    cJSON *object = alloc_check(cJSON_CreateObject());
-    cJSON_AddItemToArray(array, object);
-    return object;
-}
-
 void html_data_push(struct buffer *list, double number) {
     buffer_add_byte(list, list->length ? ',' : '[');
     if (number >= 0 && number < 10 && number == floor(number))

@@ -33,8 +33,6 @@ size_t html_data_spread(size_t index, size_t kept, size_t count);
 /* In seconds since 1970, to the millisecond. 0 stays unknown. */
 double html_data_time(int64_t time);
 
-cJSON *html_data_add_object(cJSON *array);
-
 /* A long array of numbers is written as text, at a tenth of the memory. Finishing adds it to `parent` as
  * json_add_text would, and leaves `list` empty. */
 void html_data_push(struct buffer *list, double number);

@@ -41,7 +41,7 @@ static void add_groups(struct html_data *data, cJSON *list, struct census *censu
             const struct census_group *group = &census->groups.items[i];
             uint32_t count = interner_count(added);
             if (interner_add(added, KEY_OF(group->arrival)) == count)
-                add_group(data, html_data_add_object(list), census, group);
+                add_group(data, json_add_object(list), census, group);
         }
     }
 }

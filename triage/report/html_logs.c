@@ -20,13 +20,13 @@ static void add_templates(cJSON *list, const struct log *log, size_t limit) {
     size_t listed[LOG_LEVEL_COUNT] = {0};
     vec_each(template, &log->templates)
         if (listed[template->level]++ < limit)
-            add_template(html_data_add_object(list), template);
+            add_template(json_add_object(list), template);
 }
 
 static void add_requests(cJSON *list, const struct log *log, size_t limit) {
     for (size_t i = 0; i < MIN(log->requests.count, limit); i++) {
         const struct log_request *request = &log->requests.items[i];
-        cJSON *object = html_data_add_object(list);
+        cJSON *object = json_add_object(list);
         json_add_text(object, "method", request->method);
         json_add_text(object, "pattern", request->pattern);
         json_add_text(object, "client", request->client);

@@ -32,7 +32,7 @@ static profile_list take_alike(profile_list *rest) {
 static void add_types(cJSON *object, const struct profile *model) {
     cJSON *types = cJSON_AddArrayToObject(object, "types");
     for (size_t i = 0; i < model->types.count; i++) {
-        cJSON *type = html_data_add_object(types);
+        cJSON *type = json_add_object(types);
         struct quantity one = amount_of(1, profile_type_unit(model, i));
         json_add_text(type, "name", profile_type_name(model, i));
         json_add_text(type, "unit", dimension_names[one.dimension]);
@@ -86,7 +86,7 @@ static void add_sums(cJSON *piece, const struct sums *sums) {
 static void add_piece(cJSON *pieces, const struct html_tree *tree, const struct profile *const *run, size_t count) {
     AUTO(interner) nodes = interner_new();
     struct sums sums = {.nodes = nodes};
-    cJSON *piece = html_data_add_object(pieces);
+    cJSON *piece = json_add_object(pieces);
     cJSON *files = cJSON_AddArrayToObject(piece, "files");
     for (size_t i = 0; i < count; i++) {
         add_up(&sums, tree, run[i]);
@@ -139,7 +139,7 @@ void html_profiles_add(struct html_data *data, cJSON *target) {
         for (size_t sets = 0; rest.count && sets < LIMIT_PAGE_SETS; sets++) {
             AUTO_FREE profile_list alike = take_alike(&rest);
             if (alike.count)
-                add_profile(data, html_data_add_object(list), &alike);
+                add_profile(data, json_add_object(list), &alike);
         }
         left_out += rest.count;
     }

@@ -57,7 +57,7 @@ static void add_files(cJSON *root, const struct bundle *bundle) {
     cJSON *list = cJSON_AddArrayToObject(root, "files");
     for (size_t i = 0; i < MIN(bundle->members.count, LIMIT_PAGE_FILES); i++) {
         const struct member *member = &bundle->members.items[i];
-        cJSON *file = html_data_add_object(list);
+        cJSON *file = json_add_object(list);
         json_add_text(file, "path", member->path);
         cJSON_AddNumberToObject(file, "size", (double)member->size);
         cJSON_AddNumberToObject(file, "time", html_data_time(member->time));
@@ -74,7 +74,7 @@ static void add_target(struct html_data *data, cJSON *object, const struct targe
     json_add_text(object, "name", target->name);
     cJSON *absent = cJSON_AddArrayToObject(object, "absent");
     vec_each(absence, &target->absent) {
-        cJSON *item = html_data_add_object(absent);
+        cJSON *item = json_add_object(absent);
         json_add_text(item, "capture", absence->capture);
         json_add_text(item, "reason", absence->reason);
     }
@@ -102,7 +102,7 @@ static char *make_document(const struct report *report) {
     data.roles = cJSON_AddArrayToObject(root, "roles");
     cJSON *targets = cJSON_AddArrayToObject(root, "targets");
     vec_each(target, &bundle->targets)
-        add_target(&data, html_data_add_object(targets), *target, report->diagnosis);
+        add_target(&data, json_add_object(targets), *target, report->diagnosis);
     return alloc_check(cJSON_PrintUnformatted(root));
 }
 

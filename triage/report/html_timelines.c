@@ -109,7 +109,7 @@ void html_timelines_add(struct html_data *data, cJSON *target) {
             continue;
         }
         room--;
-        add_series(html_data_add_object(list), data->facts, series);
+        add_series(json_add_object(list), data->facts, series);
     }
     cJSON_AddNumberToObject(target, "seriesLeftOut", (double)left_out);
 }

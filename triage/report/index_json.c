@@ -9,8 +9,7 @@ static cJSON *new_group(const char *name) {
 }
 
 static void add_bundle(cJSON *array, const struct index_bundle *bundle) {
-    cJSON *object = alloc_check(cJSON_CreateObject());
-    cJSON_AddItemToArray(array, object);
+    cJSON *object = json_add_object(array);
     json_add_text(object, "path", bundle->path);
     if (bundle->failed)
         json_add_text(object, "error", bundle->about);

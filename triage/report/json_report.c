@@ -5,12 +5,6 @@
 #include "engine/fingerprint.h"
 #include "report/report.h"
 
-static cJSON *add_object(cJSON *array) {
-    cJSON *object = alloc_check(cJSON_CreateObject());
-    cJSON_AddItemToArray(array, object);
-    return object;
-}
-
 static void add_time(cJSON *object, const char *key, int64_t time) {
     json_add_text(object, key, time ? timestamp_format(time, TIMESTAMP_RFC3339).text : NULL);
 }
@@ -44,7 +38,7 @@ static void add_bundle(cJSON *object, const struct bundle *bundle) {
     add_occasion(object, bundle);
     cJSON *targets = cJSON_AddArrayToObject(object, "targets");
     vec_each(target, &bundle->targets) {
-        cJSON *item = add_object(targets);
+        cJSON *item = json_add_object(targets);
         json_add_text(item, "name", (*target)->name);
         json_add_text(item, "service", (*target)->service);
         json_add_text(item, "version", (*target)->version);
@@ -54,7 +48,7 @@ static void add_bundle(cJSON *object, const struct bundle *bundle) {
 static void add_evidence(cJSON *object, const struct finding *finding) {
     cJSON *evidence = cJSON_AddArrayToObject(object, "evidence");
     for (size_t i = 0; i < finding->evidence_count; i++) {
-        cJSON *item = add_object(evidence);
+        cJSON *item = json_add_object(evidence);
         json_add_text(item, "text", finding->evidence[i].text);
         json_add_text(item, "file", finding->evidence[i].file ? finding->evidence[i].file : "");
     }
@@ -68,7 +62,7 @@ static void add_evidence(cJSON *object, const struct finding *finding) {
 
 static void add_findings(cJSON *array, const struct report *report, const struct finding *first) {
     for (const struct finding *finding = first; finding; finding = finding->next) {
-        cJSON *object = add_object(array);
+        cJSON *object = json_add_object(array);
         json_add_text(object, "rule", finding->rule->id);
         json_add_text(object, "kind", finding->rule->kind);
         json_add_text(object, "severity", rule_severity_name(finding->severity));
@@ -106,7 +100,7 @@ static void add_changes(cJSON *root, const struct diagnosis *diagnosis) {
     add_bundle(cJSON_AddObjectToObject(root, "baseline"), diagnosis->baseline);
     cJSON *array = cJSON_AddArrayToObject(root, "changes");
     for (const struct finding *change = diagnosis->changes; change; change = change->next) {
-        cJSON *object = add_object(array);
+        cJSON *object = json_add_object(array);
         json_add_text(object, "rule", change->rule->id);
         json_add_text(object, "topic", report_topic(change->rule));
         json_add_text(object, "target", change->target->name);
@@ -129,14 +123,14 @@ void json_report_print(const struct report *report, const struct terminal *termi
         add_changes(root, diagnosis);
     cJSON *list = cJSON_AddArrayToObject(root, "skipped");
     vec_each(skipped, &diagnosis->skipped) {
-        cJSON *item = add_object(list);
+        cJSON *item = json_add_object(list);
         json_add_text(item, "rule", skipped->rule->id);
         json_add_text(item, "target", skipped->target->name);
         json_add_text(item, "reason", skipped->reason);
     }
     list = cJSON_AddArrayToObject(root, "problems");
     vec_each(problem, &diagnosis->bundle->problems) {
-        cJSON *item = add_object(list);
+        cJSON *item = json_add_object(list);
         json_add_text(item, "file", problem->file);
         json_add_text(item, "message", problem->message);
     }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/compare.h"
 #include "base/interner.h"
 #include "base/text.h"
 #include "formats/pprof/pprof.h"
@@ -27,10 +28,6 @@ static const char *folded_name(struct arena *arena, const char *function) {
     return arena_copy(arena, buffer_bytes(&name));
 }
 
-static int by_text(const void *left, const void *right) {
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 struct error *export_folded(const struct display *display, const struct subject *subject) {
     const struct pool *pool = subject->profile->pool;
     AUTO(arena) scratch = arena_new();
@@ -50,7 +47,7 @@ struct error *export_folded(const struct display *display, const struct subject 
         buffer_printf(&line, "%s %" PRId64 "\n", line.length ? "" : "<unknown>", path->value);
         vec_push(&lines, arena_copy(scratch, buffer_bytes(&line)));
     }
-    vec_sort(&lines, by_text);
+    vec_sort(&lines, compare_texts);
     vec_each(text, &lines)
         fputs(*text, display->terminal->out);
     return NULL;

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "base/ascii.h"
 #include "base/timestamp.h"
 #include "base/units.h"
 
@@ -99,21 +100,18 @@ enum log_level log_fields_level(struct bytes word) {
     return (enum log_level)meaning_of(word, levels, COUNT_OF(levels));
 }
 
-static bool is_blank(char byte) {
-    return byte == ' ' || byte == '\t';
-}
-
 bool log_fields_next(struct bytes *rest, struct log_field *field) {
     struct bytes text = bytes_trim(*rest);
     size_t at = 0;
-    while (at < text.length && text.data[at] != '=' && text.data[at] != '"' && !is_blank(text.data[at]))
+    while (at < text.length && text.data[at] != '=' && text.data[at] != '"' && !ascii_is_blank(text.data[at]))
         at++;
     bool keyed = at < text.length && text.data[at] == '=';
     field->key = bytes_prefix(text, keyed ? at : 0);
     size_t start = keyed ? at + 1 : 0;
     bool quoted = keyed && start < text.length && text.data[start] == '"';
     start += quoted;
-    for (at = MAX(at, start); at < text.length && (quoted ? text.data[at] != '"' : !is_blank(text.data[at])); at++)
+    for (at = MAX(at, start); at < text.length && (quoted ? text.data[at] != '"' : !ascii_is_blank(text.data[at]));
+         at++)
         at += quoted && text.data[at] == '\\';
     field->value = bytes_skip(bytes_prefix(text, at), start);
     field->whole = bytes_prefix(text, at + quoted);

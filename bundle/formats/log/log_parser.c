@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/ascii.h"
 #include "base/timestamp.h"
 #include "formats/log/log_fields.h"
 #include "formats/log/log_json.h"
@@ -30,10 +31,6 @@ static struct bytes plain_text(struct buffer *plain, struct bytes text) {
         text = bytes_skip(text, 1);
     }
     return buffer_bytes(plain);
-}
-
-static bool is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
 }
 
 /* "node-1 consul[812]:" */
@@ -146,7 +143,7 @@ static bool take_level(struct bytes *rest, struct log_line *line) {
     bool marked = bytes_starts_with(text, "\t") || (bytes_starts_with(text, ": ") && !bytes_is(word, "panic"));
     if (bracketed ? !bytes_starts_with(bytes_trim(text), "]") : !capitals && !marked)
         return false;
-    if (bracketed || (text.length > 1 && text.data[0] == '[' && is_digit(text.data[1])))
+    if (bracketed || (text.length > 1 && text.data[0] == '[' && ascii_is_digit(text.data[1])))
         bytes_cut(&text, ']');
     if (!line->time && text.length && !strchr(" \t:", text.data[0]))
         return false;

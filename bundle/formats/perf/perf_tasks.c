@@ -4,6 +4,7 @@
 #include "base/cursor.h"
 #include "base/interner.h"
 #include "base/limits.h"
+#include "base/text.h"
 
 /* A thread, and if it is the first of its process, that process. */
 struct task {
@@ -77,8 +78,7 @@ static string_id name_of(struct perf_tasks *tasks, pid_t pid, pid_t tid) {
 
 static void follow_mapping(struct perf_tasks *tasks, const struct perf_record *record) {
     AUTO_BUFFER hex = {0};
-    for (size_t i = 0; i < record->build_id.length; i++)
-        buffer_printf(&hex, "%02x", (uint8_t)record->build_id.data[i]);
+    text_add_hex(&hex, record->build_id);
     space_map(space_of(tasks, record->pid),
               (struct region){.start = record->start,
                               .limit = record->start + record->length,

@@ -52,8 +52,7 @@ static int by_memory(const void *left, const void *right) {
 }
 
 static cJSON *add_row(cJSON *rows, const struct look *look, const struct usage *usage) {
-    cJSON *row = cJSON_CreateObject();
-    cJSON_AddItemToArray(rows, row);
+    cJSON *row = json_add_object(rows);
     procfs_add(row, "pid", usage->pid);
     json_add_text(row, "name", usage->task.name);
     json_add_text(row, "state", (char[]){usage->task.state, '\0'});

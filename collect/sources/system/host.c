@@ -63,9 +63,8 @@ static void add_memory(cJSON *snapshot, struct arena *arena) {
 }
 
 static cJSON *add_row(cJSON *rows, const char *key, struct bytes name) {
-    cJSON *row = cJSON_CreateObject();
+    cJSON *row = json_add_object(rows);
     cJSON_AddItemToObject(row, key, json_new_text(name));
-    cJSON_AddItemToArray(rows, row);
     return row;
 }
 

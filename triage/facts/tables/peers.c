@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/compare.h"
 #include "base/interner.h"
 #include "facts/tables/tables.h"
 
@@ -89,10 +90,6 @@ static void join(struct peers *peers, struct facts *facts) {
         peers->commonest_version = version;
 }
 
-static int rising(const void *left, const void *right) {
-    return COMPARE(*(const double *)left, *(const double *)right);
-}
-
 void peers_introduce(struct facts **all, size_t count) {
     AUTO(interner) keys = interner_new();
     AUTO_VEC(struct peers *) by_key = {0};
@@ -114,7 +111,7 @@ void peers_introduce(struct facts **all, size_t count) {
     }
     vec_each(peers, &by_key)
         for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
-            vec_sort(&(*peers)->values[measure], rising);
+            vec_sort(&(*peers)->values[measure], compare_doubles);
 }
 
 /* The value at `position` among the others', which are all but one that equals `own`. */

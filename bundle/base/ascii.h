@@ -1,6 +1,8 @@
 /* Classes of bytes, the same in every locale and cheap enough to ask of each byte of a log. */
 #pragma once
 
+#include <strings.h>
+
 #include "base/bytes.h"
 
 static inline bool ascii_is_digit(char c) {

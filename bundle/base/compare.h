@@ -1,0 +1,14 @@
+/* Rising orders of plain values, for vec_sort and qsort. */
+#pragma once
+
+#include <string.h>
+
+#include "base/vec.h"
+
+static inline int compare_doubles(const void *left, const void *right) {
+    return COMPARE(*(const double *)left, *(const double *)right);
+}
+
+static inline int compare_texts(const void *left, const void *right) {
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
