@@ -1,9 +1,8 @@
 """Bundles rebuilt from a description of their stacks, and what to ask of a report on one."""
 
 import json
-import time
 
-from support import made_up, rewriting
+from support import attachments, made_up, rewriting
 from support.attachments import unpacked
 
 INTERVAL = 30
@@ -12,7 +11,7 @@ SELECT = ["runtime.selectgo", "runtime.gopark"]
 
 
 def folder(step):
-    return time.strftime("%Y-%m-%dT%H-%M-%SZ", time.gmtime(made_up.START + INTERVAL * step))
+    return attachments.folder(INTERVAL * step)
 
 
 def cpu(seconds, samples):

@@ -1,12 +1,12 @@
 """Small profiles and a bundle whose every number can be checked by hand."""
 
-import calendar
 import gzip
 import time
 
+from support import attachments
+from support.attachments import START
 from support.protobuf import message
 
-START = calendar.timegm((2026, 3, 1, 10, 0, 0))
 SECOND = 10**9
 MIB = 1 << 20
 
@@ -108,7 +108,7 @@ def write_shop(folder, steps=3):
     """One process, in snapshots 30s apart: `total` gets hotter, `Put` leaks, and `Add` piles up on a lock."""
     for step in range(steps):
         at = START + 30 * step
-        snapshot = folder / time.strftime("%Y-%m-%dT%H-%M-%SZ", time.gmtime(at))
+        snapshot = folder / attachments.folder(30 * step)
         snapshot.mkdir(parents=True)
         for name, make in (("profile", cpu), ("heap", heap), ("goroutine", goroutines)):
             (snapshot / f"{name}.prof").write_bytes(make(step, at))

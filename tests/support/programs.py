@@ -27,13 +27,6 @@ def run(*command, status=0, timeout=120, **options):
     return done
 
 
-def release_build(name):
-    """One of our programs, optimised and without sanitizers, for measurements."""
-    run("cmake", "-S", ROOT, "-B", ROOT / "build/release", "-G", "Ninja", "-DCMAKE_BUILD_TYPE=Release")
-    run("ninja", "-C", ROOT / "build/release", name, timeout=1800)
-    return ROOT / "build/release/bin" / name
-
-
 def triage(*arguments, **options):
     return run(TRIAGE, *arguments, **options)
 
