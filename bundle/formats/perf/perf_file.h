@@ -4,7 +4,7 @@
 
 #include "base/interner.h"
 #include "base/vec.h"
-#include "formats/perf_record.h"
+#include "formats/perf/perf_record.h"
 
 struct perf_file_event {
     struct perf_event_attr attributes;

@@ -2,7 +2,7 @@
  * of its time. */
 #pragma once
 
-#include "formats/perf_record.h"
+#include "formats/perf/perf_record.h"
 #include "symbols/name_list.h"
 #include "symbols/space.h"
 

@@ -2,7 +2,7 @@
  * it is in the same few bytes of code, and no register has changed. */
 #pragma once
 
-#include "formats/perf_record.h"
+#include "formats/perf/perf_record.h"
 #include "model/pool.h"
 
 enum { SPIN_THREADS = 256 };

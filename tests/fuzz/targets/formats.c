@@ -77,7 +77,7 @@ static void read_legacy(struct bytes input) {
 
 const struct fuzz_target format_targets[] = {
     {"pprof", "bundle/formats/pprof/*.c", read_pprof},
-    {"perf-data", "bundle/formats/perf/perf_{data,events,file,tasks}.c bundle/formats/perf_record.c", read_perf_data},
+    {"perf-data", "bundle/formats/perf/perf_{data,events,file,record,tasks}.c", read_perf_data},
     {"perf-script", "bundle/formats/perf/perf_{script,line}.c", read_perf_script},
     {"log", "bundle/formats/log/*.c bundle/model/{log,log_pattern,fold}.c", read_log_file},
     {"goroutine-dump", "bundle/formats/goroutine/*.c", read_goroutine_dump},

@@ -122,7 +122,7 @@ static void read_heap_messages(struct bytes input) {
 
 const struct fuzz_target native_targets[] = {
     {"perf-records",
-     "bundle/formats/{perf_record,perf/perf_tasks}.c bundle/symbols/space.c collect/sources/native/{ring,heap_calls}.c",
+     "bundle/formats/perf/perf_{record,tasks}.c bundle/symbols/space.c collect/sources/native/{ring,heap_calls}.c",
      read_perf_records},
     {"heap-messages", "collect/sources/native/{heap_inbox,ledger}.c", read_heap_messages},
     {0},

@@ -1,4 +1,4 @@
-#include "formats/perf_record.h"
+#include "formats/perf/perf_record.h"
 
 #include "base/alloc.h"
 #include "base/cursor.h"
