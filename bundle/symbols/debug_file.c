@@ -9,11 +9,11 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/readable.h"
+#include "base/text.h"
 
 static char *in_hex(const void *bits, ssize_t length) {
     AUTO_BUFFER hex = {0};
-    for (ssize_t i = 0; i < length; i++)
-        buffer_printf(&hex, "%02x", ((const uint8_t *)bits)[i]);
+    text_add_hex(&hex, (struct bytes){bits, (size_t)MAX(length, 0)});
     return xstrdup(buffer_text(&hex));
 }
 

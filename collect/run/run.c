@@ -73,7 +73,8 @@ static void on_grace_over(void *context) {
     ((struct run *)context)->phase = RUN_OVER;
 }
 
-void run_interrupt(struct run *run) {
+/* Ends the collection before its time. */
+static void interrupt(struct run *run) {
     if (run->phase != RUN_COLLECTING)
         return;
     run->interrupted = true;
@@ -94,7 +95,7 @@ static void on_signal(void *context) {
         return;
     if (run->phase == RUN_COLLECTING) {
         run_say(run, RUN_NEWS, "interrupted; finishing the bundle (Ctrl-C again stops waiting for answers)");
-        run_interrupt(run);
+        interrupt(run);
     } else if (signal.ssi_signo == SIGINT && run->phase != RUN_WAITING) {
         /* Only a person means it twice: a closing terminal and `timeout` both repeat their signals. */
         run->phase = RUN_OVER;

@@ -82,9 +82,6 @@ void run_renew(struct run *run);
 /* Returns when every source has been closed. */
 void run_collect(struct run *run);
 
-/* Ends the collection before its time. */
-void run_interrupt(struct run *run);
-
 /* The same, because what was watched has ended. The bundle counts as complete. */
 void run_end_early(struct run *run);
 

@@ -13,12 +13,10 @@ struct operation {
     bool chosen; /* plumbing chose it among others, as a router does a handler */
 };
 
-#define NO_OPERATION UINT32_MAX
-
 struct operations {
     struct operation *items; /* heaviest first */
     size_t count;
-    uint32_t *of_stack; /* a position in `items` for each of the stacks, or NO_OPERATION if it has no own frame */
+    uint32_t *of_stack; /* a position in `items` for each stack, or INTERNER_ABSENT if it has no own frame */
 };
 
 /* The result lives in `arena`. */
