@@ -89,6 +89,6 @@ const struct fuzz_target symbol_targets[] = {
     {"elf", "bundle/symbols/{binary,image,debug_file,dwarf_table,unwind}.c", read_elf},
     {"go-table", "bundle/symbols/go_table.c", read_go_table},
     {"perf-map", "bundle/symbols/name_list.c bundle/base/ranges.c", read_perf_map},
-    {"demangle", "bundle/symbols/demangle.c bundle/formats/nettrace_name.c", demangle},
+    {"demangle", "bundle/symbols/demangle.c bundle/formats/nettrace/nettrace_name.c", demangle},
     {0},
 };
