@@ -53,9 +53,13 @@ void index_add(struct index *index, const cJSON *report, const char *file) {
         add_finding(index, finding, finding == findings->child);
     AUTO_FREE char *about = xasprintf("%s %s", text_at(report, "bundle.targets.0.service").data,
                                       text_at(report, "bundle.targets.0.version").data);
+    struct bytes product = bytes_trim(bytes_of(about)), ticket = text_at(report, "bundle.ticket");
+    const char *label = !ticket.length ? "" : product.length ? ", ticket " : "ticket ";
     struct index_bundle bundle = {.path = arena_copy(index->arena, text_at(report, "bundle.path")),
                                   .report = file ? arena_copy(index->arena, bytes_of(file)) : NULL,
-                                  .about = arena_copy(index->arena, bytes_trim(bytes_of(about))),
+                                  .about =
+                                      arena_printf(index->arena, "%.*s%s%s", BYTES_ARG(product), label, ticket.data),
+                                  .ticket = ticket.length ? arena_copy(index->arena, ticket) : NULL,
                                   .verdict = diagnosis_verdict_of(text_at(report, "verdict").data)};
     vec_push(&index->bundles, bundle);
 }

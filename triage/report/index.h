@@ -9,7 +9,8 @@
 struct index_bundle {
     const char *path;
     const char *report; /* its own report's file, from where the index is; or NULL */
-    const char *about;  /* as in "consul 1.15.3"; or, where it failed, why */
+    const char *about;  /* as in "consul 1.15.3, ticket SUP-1"; or, where it failed, why */
+    const char *ticket; /* or NULL */
     enum verdict verdict;
     bool failed;
 };

@@ -13,6 +13,8 @@ static void add_bundle(cJSON *array, const struct index_bundle *bundle) {
     json_add_text(object, "path", bundle->path);
     if (bundle->failed)
         json_add_text(object, "error", bundle->about);
+    if (bundle->ticket)
+        json_add_text(object, "ticket", bundle->ticket);
     if (bundle->report)
         json_add_text(object, "report", bundle->report);
 }
