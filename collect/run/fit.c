@@ -7,19 +7,33 @@
 
 /* A file's cost is rather overrated, so that no pass takes more than it has to. The first is its part of the manifest.
  */
-enum { ENTRY_BYTES = 64, LEAST_LOG_BYTES = 4096, SPARE_BYTES = 256 };
+enum { ENTRY_BYTES = 64, LEAST_LOG_BYTES = 4096, SPARE_BYTES = 256, LEAST_EVIDENCE_BYTES = 1024 };
 
 static uint64_t measure(const struct run *run) {
     return output_measure(&run->output, manifest_document(run->manifest), run->schedule.start_date);
 }
 
-static void enter_dropped(struct run *run, const cJSON *file, bool is_part) {
+static cJSON *describe_dropped(const cJSON *file, bool is_part) {
     cJSON *entry = cJSON_CreateObject();
     static const char *const keys[] = {"path", "target", "kind"};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         json_add_text(entry, keys[i], json_text(file, keys[i]));
     cJSON_AddBoolToObject(entry, "partly", is_part);
-    manifest_put(run->manifest, "dropped", "path", entry);
+    return entry;
+}
+
+static void enter_dropped(struct run *run, const cJSON *file, bool is_part) {
+    manifest_put(run->manifest, "dropped", "path", describe_dropped(file, is_part));
+}
+
+/* The archive's size if every file were dropped. */
+static uint64_t measure_bare(const struct run *run) {
+    AUTO(cJSON) bare = alloc_check(cJSON_Duplicate(manifest_document(run->manifest), true));
+    AUTO(cJSON) files = cJSON_DetachItemFromObject(bare, "files");
+    cJSON *dropped = cJSON_AddArrayToObject(bare, "dropped");
+    for (const cJSON *file = files->child; file; file = file->next)
+        cJSON_AddItemToArray(dropped, describe_dropped(file, false));
+    return output_measure(&run->output, bare, run->schedule.start_date);
 }
 
 static struct error *copy_end(struct run *run, const cJSON *entry, uint64_t skipped) {
@@ -106,7 +120,15 @@ void fit_bundle(struct run *run, uint64_t most) {
     uint64_t whole = measure(run), size = whole;
     if (size <= most)
         return;
-    while (size > most && shed(run, size - most + SPARE_BYTES))
+    if (measure_bare(run) + LEAST_EVIDENCE_BYTES > most) {
+        target_fail(run->targets.items[0], CAPTURE_NONE, NULL,
+                    "no evidence would fit --max-size beside the manifest, so all of it stays, and takes %s",
+                    units_size((double)whole).text);
+        return;
+    }
+    /* Files can pack worse together than alone, and that error in a large bundle could take all that should stay. So a
+     * pass takes half at most. */
+    while (size > most && shed(run, size - MAX(most, size / 2) + SPARE_BYTES))
         size = measure(run);
     tell_dropped(run, whole);
     if (!json_at(manifest_document(run->manifest), "files.0"))

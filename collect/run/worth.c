@@ -2,9 +2,13 @@
 
 #include "base/interner.h"
 
-enum { RANK_DERIVED = 0, RANK_OF_OTHERS = 10, RANK_OF_TRIGGER = 99 };
+enum { RANK_DERIVED = 0, RANK_OF_OTHERS = 10, RANK_OF_FIGURES = 17, RANK_OF_TRIGGER = 99 };
 
-/* The first, the middle and the last of a series carry its trend. The others are spare. */
+/* Within a rank. A spare file's order is below 64. */
+enum { ORDER_MIDDLE, ORDER_LAST, ORDER_FIRST, ORDER_AT_TRIGGER, ORDER_OF_SUSPECT = 64 };
+
+/* The first, the middle and the last of a series carry its trend. The others are spare. In a watch, the one at the
+ * trigger stands for the middle. */
 static const struct {
     const char *kind;
     int spare, key;
@@ -17,6 +21,7 @@ static const struct {
 
 struct sequence {
     size_t count, seen;
+    size_t before; /* the trigger */
 };
 
 static struct sequence *sequence_of(struct interner *names, struct sequence *all, const cJSON *entry) {
@@ -30,6 +35,8 @@ static int rank_of(const cJSON *entry, bool is_key) {
         return RANK_DERIVED;
     if (bytes_ends_with(bytes_of(json_text(entry, "path")), "trigger.json"))
         return RANK_OF_TRIGGER;
+    if (bytes_ends_with(bytes_of(json_text(entry, "path")), "watch.prom"))
+        return RANK_OF_FIGURES;
     for (size_t i = 0; i < COUNT_OF(ranks); i++)
         if (strcmp(ranks[i].kind, json_text(entry, "kind")) == 0)
             return is_key ? ranks[i].key : ranks[i].spare;
@@ -44,24 +51,39 @@ static int least_useful_first(const void *left, const void *right) {
                                 : COMPARE(json_number(b->entry, "size"), json_number(a->entry, "size"));
 }
 
-/* Every second one goes first, then every second of the rest. The first of a series stays longest, which in a watch
- * is the CPU profile of the spike. */
-static struct worth worth_of(const cJSON *entry, struct sequence *sequence) {
+/* Every second one goes first, then every second of the rest. The target that met a condition loses its own last. */
+static struct worth worth_of(const cJSON *entry, struct sequence *sequence, const cJSON *trigger) {
     size_t place = sequence->seen++;
-    bool is_key = place == 0 || place == sequence->count / 2 || place == sequence->count - 1;
-    size_t order = !is_key ? (size_t)__builtin_ctzl(place) : place == 0 ? 2 : place == sequence->count - 1;
+    bool has_trigger = trigger && sequence->before < sequence->count;
+    size_t middle = has_trigger ? sequence->before : sequence->count / 2;
+    bool is_key = place == 0 || place == middle || place == sequence->count - 1;
+    size_t order = !is_key                          ? (size_t)__builtin_ctzl(place)
+                   : has_trigger && place == middle ? ORDER_AT_TRIGGER
+                   : place == 0                     ? ORDER_FIRST
+                   : place == sequence->count - 1   ? ORDER_LAST
+                                                    : ORDER_MIDDLE;
+    if (trigger && strcmp(json_text(trigger, "target"), json_text(entry, "target")) == 0)
+        order += ORDER_OF_SUSPECT;
     return (struct worth){.entry = entry, .rank = rank_of(entry, is_key), .order = order};
 }
 
+/* The manifest's times sort as text. */
+static void count_file(const cJSON *entry, struct sequence *sequence, const cJSON *trigger) {
+    if (cJSON_IsTrue(json_at(entry, "derived")))
+        return;
+    sequence->count++;
+    sequence->before += trigger && strcmp(json_text(entry, "start"), json_text(trigger, "time")) < 0;
+}
+
 worth_list worth_rank(const cJSON *manifest) {
-    const cJSON *files = json_at(manifest, "files"), *entry;
+    const cJSON *files = json_at(manifest, "files"), *trigger = json_at(manifest, "trigger"), *entry;
     AUTO(interner) names = interner_new();
     AUTO_FREE struct sequence *all = xcalloc((size_t)cJSON_GetArraySize(files), sizeof *all);
     cJSON_ArrayForEach(entry, files)
-        sequence_of(names, all, entry)->count += !cJSON_IsTrue(json_at(entry, "derived"));
+        count_file(entry, sequence_of(names, all, entry), trigger);
     worth_list list = {0};
     cJSON_ArrayForEach(entry, files)
-        vec_push(&list, worth_of(entry, sequence_of(names, all, entry)));
+        vec_push(&list, worth_of(entry, sequence_of(names, all, entry), trigger));
     vec_sort(&list, least_useful_first);
     return list;
 }
