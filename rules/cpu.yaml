@@ -133,8 +133,11 @@ rules:
     check: CPU
     for: cpu.operations
     let:
-      # A condition on the CPU has set the scale itself.
-      least_cores: if(trigger =~ "cpu", 0.05, max(0.4, 2 * noticeable))
+      # Where a high CPU must be what met the condition, that reading is the scale, down to the ten samples that 0.05
+      # cores leave in the first profile. Otherwise the function has to be large by itself.
+      by_cpu: trigger =~ "(^|[ (])cpu *>" and trigger !~ "(^|[ ()])(or|not)[ (]"
+      large_cores: max(0.4, 2 * noticeable)
+      least_cores: if(by_cpu, otherwise(max(0.05, 15% * record("trigger", "cores")), large_cores), large_cores)
     applies: known(trigger)
     when: first_cores >= least_cores and first_share >= 15% and otherwise(first_cores >= 3 * later_cores, false)
     score: 70 + 10 * first_share

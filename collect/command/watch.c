@@ -91,11 +91,11 @@ static struct error *begin_bundle(struct vigil *vigil) {
     return err;
 }
 
-static void count_bundle(struct vigil *vigil, enum watcher_cause cause) {
+static void count_bundle(struct vigil *vigil) {
     const struct watch_options *watch = &vigil->options->watch;
     vigil->watcher->rests_until = loop_now() + watch->cool_down;
     bool is_last = ++vigil->bundles == watch->max_bundles;
-    vigil->over = is_last || cause == WATCHER_GONE || vigil->run->signalled;
+    vigil->over = is_last || watcher_are_all_gone(vigil->watcher) || vigil->run->signalled;
     if (is_last && watch->max_bundles > 1)
         run_say(vigil->run, RUN_NEWS, "the watch ends, as --max-bundles is %lld", (long long)watch->max_bundles);
     else if (!vigil->over)
@@ -119,7 +119,7 @@ static struct error *await_bundle(struct vigil *vigil) {
     name_output(vigil);
     watcher_collect(vigil->watcher, cause);
     vigil->incomplete |= !deliver_bundle(vigil->run, &vigil->console);
-    count_bundle(vigil, cause);
+    count_bundle(vigil);
     return NULL;
 }
 

@@ -47,12 +47,26 @@ static struct error *advise_on_names(struct error *err) {
     ptrdiff_t advice = bytes_find(message, "; `rules explain`");
     if (advice < 0 || !bytes_starts_with(message, "unknown column"))
         return err;
-    AUTO(error) replaced = err;
+    AUTO(error) replaced = TAKE(err);
     AUTO_BUFFER names = {0};
     for (const struct schema_column *column = figure_schema.columns; column->name; column++)
         buffer_printf(&names, "%s, ", column->name);
-    return error_new("%.*s; there are %sand last(metric(\"NAME\")) for a service's own",
-                     BYTES_ARG(bytes_prefix(message, (size_t)advice)), names.data);
+    return error_new("%.*s; there are %sand last(metric(\"NAME\")) for a service's own", (int)advice,
+                     error_message(replaced), names.data);
+}
+
+/* To the language, 80% is the number 0.8, which any count is above. */
+static struct error *check_shares(struct bytes text) {
+    AUTO(regex) bare = regex_of("(?:^|\\(|\\b(?:and|or|not)\\s)\\s*(memory|rss|heap|descriptors|threads|goroutines)"
+                                "\\s*([<>]=?)\\s*([\\d.]+%)(?!\\s*\\*)");
+    if (!regex_matches(bare, text))
+        return NULL;
+    struct bytes figure = regex_group(bare, 1);
+    bool is_count = bytes_is(figure, "threads") || bytes_is(figure, "goroutines");
+    const char *limit = bytes_is(figure, "descriptors") ? "descriptor_limit" : "memory_limit";
+    AUTO_FREE char *whole = is_count ? xasprintf("usual.%.*s", BYTES_ARG(figure)) : xstrdup(limit);
+    return error_new("say what that is a share of, as in '%.*s %.*s %.*s * %s'", BYTES_ARG(figure),
+                     BYTES_ARG(regex_group(bare, 2)), BYTES_ARG(regex_group(bare, 3)), whole);
 }
 
 static struct error *parse(struct arena *arena, struct survey *survey, int64_t keep) {
@@ -65,7 +79,7 @@ static struct error *parse(struct arena *arena, struct survey *survey, int64_t k
     struct bytes text = bytes_of(condition->text);
     size_t error_at = 0;
     struct error *err = cut_sustain(&text, &condition->sustain);
-    if (err || (err = expr_compile(&scope, text, &condition->expr, &error_at)))
+    if (err || (err = check_shares(text)) || (err = expr_compile(&scope, text, &condition->expr, &error_at)))
         return advise_on_names(err);
     if (expr_type(condition->expr) != TYPE_BOOLEAN)
         return error_new("that is no condition; compare it with something, in quotes for the shell: 'cpu > 80%%'");

@@ -1,6 +1,7 @@
 #include "watch/watcher.h"
 
 #include <errno.h>
+#include <math.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
@@ -68,8 +69,7 @@ struct watcher_lead watcher_lead(const struct watcher *watcher) {
     return lead;
 }
 
-/* An address may come back, and a process never does. */
-static bool are_all_gone(const struct watcher *watcher) {
+bool watcher_are_all_gone(const struct watcher *watcher) {
     vec_each(sentry, &watcher->sentries)
         if ((*sentry)->target->has_address || meter_is_up((*sentry)->meter))
             return false;
@@ -79,7 +79,7 @@ static bool are_all_gone(const struct watcher *watcher) {
 static enum watcher_cause find_cause(const struct watcher *watcher) {
     if (watcher->run->signalled || watcher->failure)
         return WATCHER_STOPPED;
-    if (are_all_gone(watcher))
+    if (watcher_are_all_gone(watcher))
         return WATCHER_GONE;
     if (loop_now() >= watcher->rests_until && sentry_is_met(watcher_lead(watcher).standing))
         return WATCHER_MET;
@@ -116,6 +116,9 @@ static cJSON *describe_trigger(const struct watcher *watcher, enum watcher_cause
     json_add_text(trigger, "condition", condition);
     json_add_text(trigger, "readings", masked);
     json_add_text(trigger, "target", cause == WATCHER_MET ? lead.sentry->target->name : "");
+    double cores = track_latest(meter_track(lead.sentry->meter, FIGURE_CPU));
+    if (cause == WATCHER_MET && isfinite(cores))
+        cJSON_AddNumberToObject(trigger, "cores", round(cores * 1000) / 1000);
     cJSON_AddItemToObject(trigger, "time", manifest_time(run->schedule.start_date));
     cJSON_AddItemToObject(
         trigger, "since",

@@ -41,3 +41,6 @@ struct error *watcher_wait(struct watcher *watcher, enum watcher_cause *cause) M
 void watcher_collect(struct watcher *watcher, enum watcher_cause cause);
 
 struct watcher_lead watcher_lead(const struct watcher *watcher);
+
+/* Whether nothing is left to watch: an address may come back, and a process never does. */
+bool watcher_are_all_gone(const struct watcher *watcher);

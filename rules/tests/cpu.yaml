@@ -82,13 +82,41 @@ tests:
       - {stack: app.(*Reports).build; sort.Sort, cores: [0.7, 0.1, 0, 0, 0]}
       - {stack: *list, cores: 0.8}
     records: &triggered
-      trigger: {cause: condition, condition: cpu > 120%}
+      trigger: {cause: condition, condition: cpu > 120%, cores: 1.5}
     expect:
       fires: {rule: cpu-at-trigger, culprit: app.(*Reports).build, says: "'cpu > 120%'", first: true}
 
   - name: the same profile without a watch is no spike at a trigger
     cpu: *brief
     expect: {quiet: cpu-at-trigger}
+
+  - name: a small job is the spike of a watch that was set that low
+    cpu: &slight
+      - {stack: app.(*Reports).build; sort.Sort, cores: [0.1, 0, 0, 0, 0]}
+      - {stack: *list, cores: 0.02}
+    records: {trigger: {condition: cpu > 10%, cores: 0.13}}
+    expect:
+      fires: {rule: cpu-at-trigger, culprit: app.(*Reports).build}
+
+  - name: a small job does not explain a large spike that was over before the profile
+    cpu: *slight
+    records: {trigger: {condition: cpu > 200%, cores: 3.1}}
+    expect: {quiet: cpu-at-trigger, alarms: 0}
+
+  - name: a watch that memory fired on an idle service blames no CPU
+    cpu: *slight
+    records: {trigger: {condition: memory > 90% * memory_limit, cores: 0.02}}
+    expect: {quiet: cpu-at-trigger, alarms: 0}
+
+  - name: nor one that goroutines fired, though its condition names the CPU too
+    cpu: *slight
+    records: {trigger: {condition: goroutines > 1000 or cpu > 80%, cores: 0.02}}
+    expect: {quiet: cpu-at-trigger, alarms: 0}
+
+  - name: nor one that waited for the CPU to fall
+    cpu: *slight
+    records: {trigger: {condition: cpu < 5% for 1m, cores: 0.02}}
+    expect: {quiet: cpu-at-trigger, alarms: 0}
 
   - name: work that goes on after the trigger is no spike
     cpu:

@@ -50,7 +50,7 @@ def test_a_five_second_spike_is_caught_and_its_function_named(tmp_path, way):
             bundle = watch.next_bundle()
             watch.finish()
     trigger = bundle.manifest["trigger"]
-    assert began < seconds(trigger["time"]) < began + 5
+    assert began < seconds(trigger["time"]) < began + 5 and trigger["cores"] >= 0.08
     assert min(sides(bundle, "thread" if way == "pid" else "goroutine")) >= 3 and sides(bundle, "cpu")[0] == 0
     (found,) = valid_lines(triage("--format", "json", bundle.path).stdout)
     assert (found["findings"][0]["culprit"], found["findings"][0]["kind"]) == ("main.rebuildIndex", "cpu-hot")
@@ -201,6 +201,15 @@ def test_the_last_minutes_of_a_process_that_ends_are_written(tmp_path):
         watch.finish()
     bundle = watch.next_bundle()
     assert len(bundle.entries("thread")) >= 2 and "Trigger: the process ended" in triage(bundle.path).stdout
+
+
+def test_a_process_that_ends_after_the_trigger_gets_no_second_bundle(tmp_path):
+    with mill.start(mill.build(), "idle") as process, watching(
+            tmp_path, "--pid", process.pid, "--when", "rss > 1KiB", *QUICK, "--duration", "6s") as watch:
+        watch.wait_for_message("is met")
+        process.kill()
+        watch.finish(status=(0, 1))
+    assert len(list(tmp_path.iterdir())) == 1 and "watching on" not in watch.messages
 
 
 def flapping(turns):
