@@ -100,7 +100,7 @@ static int upload_main(int argc, char **argv) {
              "Exit status: 0 sent; 1 not sent; 2 wrong usage.");
         return EXIT_COMPLETE;
     }
-    if (options.targets.count != 1 || !options.upload.url)
+    if (options.targets.count != 1 || !options.upload.url || strstr(options.targets.items[0], "://"))
         return command_fail(error_new("upload takes one file, and --upload, --upload-url-file or CPROF_UPLOAD_URL"));
     if (options.max_size || options.ticket || options.note || options.dry_run)
         return command_fail(error_new("upload sends the file as it is, and takes only the --upload options"));

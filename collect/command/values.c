@@ -1,6 +1,8 @@
 #include "command/values.h"
 
+#include <errno.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "base/encoding.h"
 #include "base/units.h"
@@ -77,8 +79,15 @@ struct error *values_log_level(struct arena *arena, char *text, void *field) {
     return error_new("the levels are trace, debug, info, warn and error");
 }
 
+/* What names no file is not repeated: it may be the secret itself. */
+static struct error *check_secret_path(const char *text) {
+    return access(text, F_OK) == 0 ? NULL
+                                   : error_new("%s; it takes a file's name, not what the file holds", strerror(errno));
+}
+
 struct error *values_secret_file(struct arena *arena, char *text, void *field) {
-    struct error *err = credentials_read_file(arena, text, field);
+    struct error *err = check_secret_path(text);
+    err = err ? err : credentials_read_file(arena, text, field);
     return err || *(const char **)field ? err : error_new("%s is empty", text);
 }
 
@@ -116,8 +125,8 @@ struct error *values_header(struct arena *arena, char *text, void *field) {
 struct error *values_header_file(struct arena *arena, char *text, void *field) {
     enum { LONGEST = 64 << 10 };
     AUTO(stream) in = NULL;
-    struct error *err = stream_open(text, &in);
-    if (err)
+    struct error *err = check_secret_path(text);
+    if (err || (err = stream_open(text, &in)))
         return err;
     AUTO(stream) decoded = encoding_decode(in);
     struct bytes lines = {0};

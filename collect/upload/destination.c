@@ -1,10 +1,9 @@
 #include "upload/destination.h"
 
-#include <strings.h>
-
 #include "base/regex.h"
 #include "base/stream.h"
 #include "base/timestamp.h"
+#include "run/credentials.h"
 #include "services/service.h"
 
 #define NAME_MARK "{name}"
@@ -20,7 +19,7 @@ static void free_url(CURLU **url) {
 static char *part_of(const char *url, CURLUPart which) {
     __attribute__((cleanup(free_url))) CURLU *parsed = alloc_check(curl_url());
     char *part = NULL;
-    if (curl_url_set(parsed, CURLUPART_URL, url, 0) || curl_url_get(parsed, which, &part, 0))
+    if (curl_url_set(parsed, CURLUPART_URL, url, 0) || curl_url_get(parsed, which, &part, CURLU_URLDECODE))
         return NULL;
     char *copy = xstrdup(part);
     curl_free(part);
@@ -81,7 +80,9 @@ static void protect(struct redactor *redactor, struct bytes secret) {
 static void protect_url(struct redactor *redactor, const char *url) {
     redactor_add_secret(redactor, url);
     AUTO_FREE char *password = part_of(url, CURLUPART_PASSWORD);
-    redactor_add_secret(redactor, password);
+    AUTO_FREE char *user = part_of(url, CURLUPART_USER);
+    AUTO_FREE char *login = user ? xasprintf("%s:%s", user, password ? password : "") : NULL;
+    credentials_protect_login(redactor, login);
     const char *after_scheme = strstr(url, "://");
     const char *part = after_scheme ? strpbrk(after_scheme + strlen("://"), "/?") : NULL;
     for (size_t length; part && *part; part += length) {
@@ -91,10 +92,14 @@ static void protect_url(struct redactor *redactor, const char *url) {
     }
 }
 
-/* A media type is no secret, and masking it would spoil the evidence. */
+/* These hold words such as "private" or the ticket's name, and masking those would spoil the evidence. */
+#define PUBLIC_HEADER \
+    "(?i)^(?:Accept|Cache-Control|Content-[\\w-]+|User-Agent|X-Atlassian-Token|X-(?:Amz|Goog|Ms)-" \
+    "(?:Acl|Storage-Class|Access-Tier|Blob-Type|Version|Tagging|Tags|Meta-[\\w-]+|Server-Side-Encryption)):"
+
 static void protect_header(struct redactor *redactor, const char *header) {
-    if (strncasecmp(header, "Content-Type:", strlen("Content-Type:")) == 0 ||
-        strncasecmp(header, "Accept:", strlen("Accept:")) == 0)
+    AUTO(regex) is_public = regex_of(PUBLIC_HEADER);
+    if (regex_matches(is_public, bytes_of(header)))
         return;
     struct bytes value = bytes_trim(bytes_of(strchr(header, ':') + 1));
     protect(redactor, value);

@@ -53,17 +53,19 @@ static bool is_passing_result(CURLcode result) {
 }
 
 struct outcome outcome_of(const struct upload_options *options, CURL *easy, CURLcode result, const char *detail,
-                          struct bytes reply) {
+                          struct bytes reply, bool is_all_sent) {
     long status = 0;
     curl_off_t retry_after = 0;
     curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);
     curl_easy_getinfo(easy, CURLINFO_RETRY_AFTER, &retry_after);
     /* Once the server has taken it, the rest of its answer does not matter. */
-    if (status / 100 == 2)
+    if (status / 100 == 2 && is_all_sent)
         return (struct outcome){0};
     AUTO_BUFFER reason = {0};
     if (status >= 300)
         add_refusal(&reason, easy, status, reply);
+    else if (status >= 200)
+        buffer_printf(&reason, "HTTP %ld came before the file was sent; check that the URL takes uploads", status);
     else
         buffer_add_text(&reason, *detail ? detail : curl_easy_strerror(result));
     if (result == CURLE_PEER_FAILED_VERIFICATION)
@@ -71,6 +73,6 @@ struct outcome outcome_of(const struct upload_options *options, CURL *easy, CURL
     AUTO(redactor) redactor = redactor_new();
     destination_protect(options, redactor);
     return (struct outcome){.reason = redact_text(redactor, reason.data),
-                            .may_pass = status >= 300 ? is_passing_status(status, reply) : is_passing_result(result),
+                            .may_pass = status >= 200 ? is_passing_status(status, reply) : is_passing_result(result),
                             .retry_after = MIN(retry_after, 5 * MINUTE / SECOND) * SECOND};
 }

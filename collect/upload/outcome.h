@@ -11,4 +11,4 @@ struct outcome {
 
 /* `detail` is libcurl's error buffer, and `reply` the start of the server's answer. */
 struct outcome outcome_of(const struct upload_options *options, CURL *easy, CURLcode result, const char *detail,
-                          struct bytes reply);
+                          struct bytes reply, bool is_all_sent);

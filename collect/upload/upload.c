@@ -109,7 +109,9 @@ static struct outcome try_once(struct attempt *attempt) {
     curl_easy_setopt(easy, CURLOPT_XFERINFODATA, attempt);
     curl_easy_setopt(easy, CURLOPT_NOPROGRESS, 0L);
     CURLcode result = curl_easy_perform(easy);
-    struct outcome outcome = outcome_of(attempt->options, easy, result, detail, buffer_bytes(&attempt->reply));
+    bool is_all_sent = lseek(attempt->file, 0, SEEK_CUR) >= attempt->size;
+    struct outcome outcome =
+        outcome_of(attempt->options, easy, result, detail, buffer_bytes(&attempt->reply), is_all_sent);
     curl_easy_cleanup(easy);
     curl_mime_free(form);
     curl_slist_free_all(headers);

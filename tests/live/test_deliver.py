@@ -13,6 +13,7 @@ import pytest
 from support import mock, servers, services, storage
 from support.collecting import Bundle, collect, collecting, debug
 from support.programs import DEBUG, ROOT, TRIAGE, from_debian, report, run, triage
+from support.reports import valid_lines
 from support.watching import watching
 
 SIGNATURE = "f00d" * 16
@@ -114,6 +115,35 @@ def test_a_refusal_is_final_and_repeats_no_secret(file, answer, message):
     assert SIGNATURE not in said and HEADER[6:] not in said and "\x1b" not in said
 
 
+def test_a_success_before_the_file_is_sent_is_none(file, monkeypatch):
+    monkeypatch.setattr(mock.Request, "handle_expect_100", lambda request: request.answer(200, "Please log in"))
+    with inbox() as server:
+        said = debug("upload", file, "--upload", f"http://{server.address}/x", status=1).stderr
+    assert "HTTP 200 came before the file was sent" in said and "trying again" not in said
+
+
+def test_a_login_in_the_url_is_not_repeated_as_it_was_sent(file):
+    with inbox(lambda request: request.answer(401, {"message": request.headers["Authorization"][6:]})) as server:
+        said = debug("upload", file, "--upload", f"http://me:hunter2%21@{server.address}/x", status=1).stderr
+    assert "HTTP 401" in said and server.requests[0].headers["Authorization"][6:] not in said
+
+
+def test_a_url_in_the_file_s_place_is_not_repeated():
+    url = f"http://127.0.0.1:1/x?sig={SIGNATURE}"
+    said = debug("upload", url, env={"CPROF_UPLOAD_URL": url}, status=2).stderr
+    assert "upload takes one file" in said and SIGNATURE not in said
+
+
+def test_headers_that_describe_the_file_mask_no_evidence(tmp_path, target):
+    log = servers.written(tmp_path / "app.txt", "no private address for SUP-1234, nor opensesame\n")
+    with inbox(mock.answer(200)) as server:
+        bundle = collect(tmp_path, target, "--capture", "heap", "--include", log, "--ticket", "SUP-1234", env={
+            "CPROF_UPLOAD_URL": f"http://{server.address}/x",
+            "CPROF_UPLOAD_HEADERS": "x-amz-acl: private\nx-amz-meta-ticket: SUP-1234\nX-Mine: opensesame"})
+    assert bundle.holds("no private address for SUP-1234") and not bundle.holds("opensesame")
+    assert bundle.manifest["ticket"] == "SUP-1234"
+
+
 def test_a_certificate_is_checked(tmp_path, file):
     run(from_debian("openssl"), "req", "-x509", "-nodes", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
         "-subj", "/CN=inbox", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "key", "-out", "cert", cwd=tmp_path)
@@ -158,6 +188,9 @@ def test_the_ticket_and_the_note_reach_the_report(tmp_path, target):
     assert not bundle.holds("hunter2")
     assert "Ticket: SUP-1234\nNote: slow since the upgrade, password=" in triage(bundle.path).stdout
     assert report(bundle.path)["bundle"]["note"] == bundle.manifest["note"]
+    assert "ticket SUP-1234" in triage("--batch", bundle.path).stdout
+    (group,) = valid_lines(triage("--batch", "--format=json", "--index", bundle.path).stdout, "group")
+    assert group["bundles"][0]["ticket"] == "SUP-1234"
 
 
 @pytest.fixture(scope="module")
@@ -191,6 +224,48 @@ def test_max_size_drops_the_least_useful_first(tmp_path, hot, size, dropped, kep
     said = triage(bundle.path).stdout
     assert ("core.txt" in bundle.messages) == ("Left out: for --max-size" in said) == bool(dropped)
     assert "Problem" not in said
+
+
+def test_files_that_pack_worse_together_than_alone_cost_no_profile(tmp_path, target):
+    noise = random.Random(4)
+    (tmp_path / "many").mkdir()
+    for number, letters in enumerate(["abcdefghijklmno ", "ABCDEFGHIJKLMNO\n", "0123456789+-*(),"] * 20):
+        servers.written(tmp_path / "many" / str(number), "".join(noise.choices(letters, k=20_000)))
+    bundle = collect(tmp_path, target, "--capture", "heap", "--include", tmp_path / "many", "--max-size", "15KB",
+                     "--patience", "100s")
+    assert bundle.path.stat().st_size <= 15_000 and bundle.entries("heap")
+    assert {entry["kind"] for entry in bundle.manifest["dropped"]} == {"included"}
+
+
+def test_a_limit_that_no_evidence_would_fit_destroys_none(tmp_path, target):
+    noise = random.Random(3)
+    (tmp_path / "many").mkdir()
+    for _ in range(100):
+        servers.written(tmp_path / "many" / noise.randbytes(40).hex("-", 4), "text")
+    bundle = collect(tmp_path, target, "--capture", "heap", "--include", tmp_path / "many", "--max-size", "4KB",
+                     "--patience", "1m", status=1)
+    assert len(bundle.entries("included")) == 100 and bundle.entries("heap") and "dropped" not in bundle.manifest
+    assert "so all of it stays" in bundle.messages
+
+
+def test_a_watch_that_must_fit_keeps_the_trigger_s_snapshot_of_the_target_that_met_it(tmp_path):
+    def heap(request):
+        noise = random.Random(request.number)
+        request.answer(200, mock.profile("inuse_space", "bytes", [noise.getrandbits(62) for _ in range(3000)]))
+
+    routes = {"/debug/pprof/heap": heap, "/metrics": mock.answer(200, "go_goroutines 5\n")}
+    with mock.serve(routes) as sick, mock.serve(routes) as calm, inbox(mock.answer(200)) as server, watching(
+            tmp_path, sick.address, calm.address, "--when", "goroutines > 100", "--capture", "heap", "--interval",
+            "500ms", "--duration", "2s", "--patience", "1m", "--max-bundles", 1, "--max-size", "45KB", "--upload",
+            f"http://{server.address}/") as watch:
+        watch.wait_until(lambda: sick.count("/debug/pprof/heap") > 4)
+        sick.routes["/metrics"] = mock.answer(200, "go_goroutines 500\n")
+        bundle = watch.next_bundle()
+        watch.finish()
+    trigger = bundle.manifest["trigger"]
+    (kept,) = bundle.entries("heap")
+    assert kept["target"] == trigger["target"] and trigger["time"][11:19].replace(":", "-") in kept["path"]
+    assert server.requests[0].body == bundle.path.read_bytes() and len(server.requests[0].body) <= 45_000
 
 
 def test_the_manual_s_pipe_through_age(tmp_path, target):
