@@ -33,6 +33,12 @@ if(CPROF_FUZZ)
   add_link_options(${counters})
 endif()
 
+# Readers call small functions of other files for every line and frame, and those must be inlined.
+if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT CPROF_SANITIZE AND NOT DEFINED CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+  include(CheckIPOSupported)
+  check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+endif()
+
 include(GNUInstallDirs)
 include(cmake/Embed.cmake)
 find_package(PkgConfig REQUIRED)

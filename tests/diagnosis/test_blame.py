@@ -194,3 +194,12 @@ def test_a_small_cpp_namespace_is_as_much_the_programs_as_a_large_one(tmp_path):
     others = [(start + [f"render::step{number}()"], [1] * 5) for number in range(4)]
     leak = (start + ["sessions::remember()", "malloc"], [20, 40, 60, 80, 100])
     assert culprits(tmp_path, cases.heap(others + [leak])) == [("heap-growth", "sessions::remember()")]
+
+
+def test_a_native_handler_with_many_helpers_is_no_dispatcher(tmp_path):
+    call = [("main", "server.c", 5), ("call", "server.c", 20)]
+    helpers = {"next_key": 13, "match": 12, "reply": 1, "expired": 1, "release": 1}
+    samples = [(call + [("list_keys", "keys.c", 10 + line), (name, "keys.c", 90)], seconds)
+               for line, (name, seconds) in enumerate(helpers.items())]
+    samples.append((call + [("set_key", "keys.c", 50)], 1))
+    assert culprits(tmp_path, cases.cpu(30, samples)) == [("hot-loop", "list_keys")]

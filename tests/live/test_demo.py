@@ -13,7 +13,8 @@ from support.servers import clean_environment, wait_until
 def checkout_that_builds_nothing(root):
     for folder in ("packaging", "tools", "build/release"):
         (root / folder).mkdir(parents=True)
-    shutil.copy(ROOT / "packaging/demo", root / "packaging")
+    for script in ("demo", "common.sh"):
+        shutil.copy(ROOT / "packaging" / script, root / "packaging")
     links = {"packaging/install-deps": "/bin/true", "tools/cmake": "/bin/true", "tools/go": from_debian("go"),
              "build/release/bin": BIN, "tests": ROOT / "tests"}
     for name, to in links.items():

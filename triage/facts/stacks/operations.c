@@ -104,7 +104,8 @@ static bool chooses(const struct finder *finder, const struct visit *visit, uint
  * many callees of its own, in goroutines that serve others. */
 static uint32_t find_switch(const struct finder *finder, const struct visit *visit) {
     const struct caller_facts *root = about(finder, root_of(finder, visit->at));
-    if (visit->choices || !(visit->chosen || root->many || root->serves))
+    /* Any C function has many callees of its own. layers.h tells native loops by how they spread their time. */
+    if (visit->choices || function_at(finder, visit->at)->native || !(visit->chosen || root->many || root->serves))
         return 0;
     uint32_t widest = 0;
     uint32_t most = visit->chosen ? SWITCH_CALLEES : SWITCH_CALLEES - 1;
