@@ -237,8 +237,10 @@ struct unwind_rules binary_unwind_rules(struct binary *binary, const struct mapp
         binary->eh_frame = dwarf_getcfi_elf(binary->main.elf);
     if (find_rules(binary->eh_frame, address, &rules))
         return rules;
-    if (binary->go_table)
-        return (struct unwind_rules){.frameless = go_table_is_frameless(binary->go_table, address)};
+    if (binary->go_table) {
+        int32_t size = go_table_frame_size(binary->go_table, address);
+        return (struct unwind_rules){.frameless = size == 0, .frame_size = (uint32_t)MAX(size, 0)};
+    }
     if (!binary->loaded)
         load_native_tables(binary);
     return find_rules(dwarf_getcfi(binary->dwarf), address, &rules) ? rules : (struct unwind_rules){0};

@@ -199,7 +199,7 @@ void go_table_find(const struct go_table *table, uint64_t address, place_list *p
     vec_push(places, place);
 }
 
-bool go_table_is_frameless(const struct go_table *table, uint64_t address) {
+int32_t go_table_frame_size(const struct go_table *table, uint64_t address) {
     struct function function;
-    return find_function(table, address, &function) && value_at(table, function, FIELD_FRAME_SIZES, address) == 0;
+    return find_function(table, address, &function) ? value_at(table, function, FIELD_FRAME_SIZES, address) : -1;
 }

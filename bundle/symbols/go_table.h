@@ -15,5 +15,5 @@ bool go_table_knows_inlining(const struct go_table *table);
 /* Appends the address's places, or nothing. */
 void go_table_find(const struct go_table *table, uint64_t address, place_list *places);
 
-/* Whether the function at the address has put nothing on the stack there. */
-bool go_table_is_frameless(const struct go_table *table, uint64_t address);
+/* How many bytes the function at the address has put on the stack there; negative if that is unknown. */
+int32_t go_table_frame_size(const struct go_table *table, uint64_t address);

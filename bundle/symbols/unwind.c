@@ -190,9 +190,22 @@ static enum unwind_outcome step_by_frame_pointer(struct unwind_state *state) {
     return arrive(state, return_address, frame + 2 * WORD);
 }
 
+/* Go's assembly, as for hashes, may use the frame pointer for data. The record is at the top of its frame even so. */
+static void mend_frame_pointer(struct unwind_state *state, uint32_t frame_size) {
+    const struct processor *processor = state->processor;
+    if (state->in_call || !processor->call_pushes || frame_size < WORD)
+        return;
+    uint64_t record = state->registers[processor->stack_pointer] + frame_size - WORD, frame = 0, next = 0, word = 0;
+    if (unwind_get(state, processor->frame_pointer, &frame) && frame >= record && unwind_read(state, frame, &word))
+        return;
+    if (unwind_read(state, record, &next) && next > record && unwind_read(state, next + WORD, &word))
+        unwind_set(state, processor->frame_pointer, record);
+}
+
 enum unwind_outcome unwind_step(struct unwind_state *state, struct unwind_rules rules) {
     if (rules.frame)
         return step_by_rules(state, rules.frame);
+    mend_frame_pointer(state, rules.frame_size);
     if (!rules.frameless || state->in_call)
         return step_by_frame_pointer(state);
     const struct processor *processor = state->processor;

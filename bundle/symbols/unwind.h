@@ -31,8 +31,9 @@ enum unwind_outcome { UNWIND_STEPPED, UNWIND_ROOT, UNWIND_STUCK };
 
 /* How to get from an address to its caller. With neither, it is by the frame pointer. */
 struct unwind_rules {
-    Dwarf_Frame *frame; /* from malloc */
-    bool frameless;     /* nothing has been pushed since the call */
+    Dwarf_Frame *frame;  /* from malloc */
+    bool frameless;      /* nothing has been pushed since the call */
+    uint32_t frame_size; /* what has been, where Go's table says so; else 0 */
 };
 
 /* Moves `state` to the caller. If it is stuck, `state` stays as it was. */

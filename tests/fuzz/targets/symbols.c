@@ -50,7 +50,7 @@ static void read_go_table(struct bytes input) {
     AUTO_FREE place_list places = {0};
     for (uint64_t address = CODE - STEP; table && address < CODE + CODE_BYTES; address += 4 * STEP) {
         go_table_find(table, address, &places);
-        go_table_is_frameless(table, address);
+        go_table_frame_size(table, address);
     }
     vec_each(place, &places) {
         fuzz_require(!place->function || strlen(place->function) < input.length);
