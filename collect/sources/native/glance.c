@@ -1,7 +1,5 @@
 #include "sources/native/glance.h"
 
-#include <math.h>
-
 #include "sources/native/resting.h"
 #include "sources/system/procfs.h"
 
@@ -95,7 +93,7 @@ static struct bytes read_file(struct arena *arena, struct native_thread thread, 
 
 static int64_t read_turns(struct arena *arena, struct native_thread thread) {
     double turns = procfs_word(read_file(arena, thread, "schedstat"), 2);
-    return isnan(turns) ? 0 : (int64_t)turns;
+    return turns > 0 && turns < 0x1p63 ? (int64_t)turns : 0;
 }
 
 /* "NUMBER ARGUMENT×6 SP PC", or "-1 SP PC" outside a system call. */

@@ -1,7 +1,6 @@
 #include "sources/native/tracepoint.h"
 
 #include <linux/mount.h>
-#include <math.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -10,7 +9,7 @@
 static uint64_t read_id(const char *folder, const char *name) {
     AUTO(arena) scratch = arena_new();
     double id = procfs_word(procfs_read(scratch, "%s/events/%s/id", folder, name), 0);
-    return isnan(id) ? 0 : (uint64_t)id;
+    return id > 0 && id < 0x1p63 ? (uint64_t)id : 0;
 }
 
 /* A mount that is attached nowhere: no other process sees it, and it ends with its descriptor. */

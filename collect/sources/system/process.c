@@ -86,7 +86,7 @@ static void add_identity(cJSON *process, struct arena *arena, const struct procf
     json_add_text(process, "name", task->name);
     json_add_text(process, "state", (char[]){task->state, '\0'});
     double started = procfs_word(procfs_line(procfs_read(arena, "/proc/stat"), "btime"), 0) + task->started_s;
-    if (isfinite(started))
+    if (started >= 0 && started < timestamp_seconds(INT64_MAX) - 1)
         json_add_text(process, "start_time", timestamp_format((int64_t)started * SECOND, TIMESTAMP_RFC3339).text);
     procfs_add(process, "started_after_boot_s", task->started_s);
 }
