@@ -12,7 +12,7 @@ struct fuzz_target {
 
 /* Each file in targets/ has one table, which ends with a NULL name. */
 extern const struct fuzz_target format_targets[], bundle_targets[], language_targets[], symbol_targets[],
-    collector_targets[], system_targets[], native_targets[], fleet_targets[];
+    collector_targets[], system_targets[], native_targets[], fleet_targets[], watch_targets[];
 
 /* A broken promise is a finding, as a crash is. */
 #define fuzz_require(condition) ((condition) ? (void)0 : fuzz_fail(#condition, __FILE__, __LINE__))

@@ -110,7 +110,8 @@ class Target:
         if self.start("-runs=0", self.corpus, profile=raw).wait() != 0:
             return 0, 0
         subprocess.run(["llvm-profdata", "merge", "-sparse", raw, "-o", merged], check=True)
-        subject = [self.program, f"-instr-profile={merged}", *self.sources()]
+        # The equivalence takes "../" out of the compiler's paths. Otherwise no source matches, and all are counted.
+        subject = [self.program, f"-instr-profile={merged}", f"-path-equivalence={ROOT},{ROOT}", *self.sources()]
         (self.folder / "lines.txt").write_bytes(subprocess.check_output(["llvm-cov", "show", *subject]))
         summary = json.loads(subprocess.check_output(["llvm-cov", "export", "-summary-only", *subject]))
         lines = summary["data"][0]["totals"]["lines"]

@@ -12,8 +12,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 /* libFuzzer's own timeout goes by the clock, so a busy machine would look like a hang. */
 enum { CPU_SECONDS_FOR_ONE_INPUT = 5 };
 
-static const struct fuzz_target *const tables[] = {format_targets,    bundle_targets, language_targets, symbol_targets,
-                                                   collector_targets, system_targets, native_targets,   fleet_targets};
+static const struct fuzz_target *const tables[] = {format_targets, bundle_targets,    language_targets,
+                                                   symbol_targets, collector_targets, system_targets,
+                                                   native_targets, fleet_targets,     watch_targets};
 
 static const struct fuzz_target *chosen;
 
