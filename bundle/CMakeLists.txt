@@ -1,5 +1,6 @@
 pkg_check_modules(BUNDLE_LIBS REQUIRED IMPORTED_TARGET
   libarchive libcjson libisal libpcre2-8 libprotobuf-c libxxhash nettle yaml-0.1)
+find_package(Threads REQUIRED)
 find_library(IBERTY iberty REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
 
@@ -31,7 +32,7 @@ endif()
 add_library(cprof STATIC ${sources} ${generated}/profile.pb-c.c)
 target_include_directories(cprof PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(cprof SYSTEM PUBLIC ${generated})
-target_link_libraries(cprof PUBLIC PkgConfig::BUNDLE_LIBS ${IBERTY} m)
+target_link_libraries(cprof PUBLIC PkgConfig::BUNDLE_LIBS ${IBERTY} Threads::Threads m)
 if(CPROF_ELF)
   target_link_libraries(cprof PUBLIC PkgConfig::ELFUTILS)
 endif()

@@ -48,8 +48,11 @@ static struct bytes peek_name(struct parser *parser) {
 }
 
 static bool accept(struct parser *parser, const char *spelling) {
-    struct bytes name = peek_name(parser);
-    return (!isalpha((uint8_t)spelling[0]) || bytes_is(name, spelling)) && bytes_consume(&parser->rest, spelling);
+    here(parser);
+    if (!parser->rest.length || parser->rest.data[0] != spelling[0])
+        return false;
+    return (!isalpha((uint8_t)spelling[0]) || bytes_is(peek_name(parser), spelling)) &&
+           bytes_consume(&parser->rest, spelling);
 }
 
 static struct error *unexpected(struct parser *parser, const char *wanted) {
@@ -179,8 +182,9 @@ static struct error *enter_table(struct parser *parser, const struct schema **fo
             parser->rest = bytes_skip(parser->rest, name.length);
             return accept(parser, ",") ? NULL : unexpected(parser, "a comma and a condition");
         }
-        text_guess_offer(&guess, (*table)->name);
     }
+    for (const struct schema *const *table = parser->scope.tables; table && *table; table++)
+        text_guess_offer(&guess, (*table)->name);
     return unknown(parser, "table", name, &guess);
 }
 

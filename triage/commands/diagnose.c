@@ -1,5 +1,6 @@
 #include "commands/diagnose.h"
 
+#include "base/errand.h"
 #include "commands/batch.h"
 #include "commands/confine.h"
 #include "commands/output.h"
@@ -46,13 +47,34 @@ static struct error *failing_verdict(const char *fail_on, int *verdict) {
     return *verdict < VERDICT_WARNING ? error_new("--fail-on takes warning or critical, not \"%s\"", fail_on) : NULL;
 }
 
+struct built_in {
+    struct rulebook *book;
+    struct error *err;
+};
+
+static void *load_built_in(void *context) {
+    struct built_in *loaded = context;
+    loaded->err = rulebook_load(NULL, 0, &loaded->book);
+    return NULL;
+}
+
+/* Compiling the built-in rules takes as long as reading half of a usual bundle, so where the job has no rules yet, the
+ * two are done side by side. */
 static int run_one(const struct diagnose_job *job) {
     struct words paths = job->inputs.items[0];
+    struct built_in built_in = {0};
+    struct errand errand = {0};
+    if (!job->book)
+        errand_start(&errand, load_built_in, &built_in);
     AUTO(bundle) bundle = NULL;
     struct error *err = input_load(&job->settings->input, paths, &bundle);
-    if (err)
+    errand_wait(&errand);
+    AUTO(rulebook) book = built_in.book;
+    AUTO(error) unloaded = built_in.err;
+    if (err || (err = TAKE(unloaded)))
         return command_fail(err);
-    AUTO(diagnosis) diagnosis = diagnosis_compare(job->book, bundle, job->baseline, report_add_short_name);
+    AUTO(diagnosis) diagnosis =
+        diagnosis_compare(book ? book : job->book, bundle, job->baseline, report_add_short_name);
     AUTO(output) output = output_new(job->settings->output);
     job->format->print(&(struct report){diagnosis, {paths.items, paths.count}}, output_terminal(output));
     if ((err = output_finish(output)))
@@ -78,7 +100,9 @@ static int run(const struct call *call) {
     bool forks = as_batch || call->arguments.count > 1;
     struct error *err = choose_format(settings, &job.format);
     if (err || (err = failing_verdict(settings->fail_on, &job.failing)) ||
-        (err = rulebook_load(settings->rules.items, settings->rules.count, &book)) || (err = confine(call, forks)) ||
+        ((forks || settings->rules.count) &&
+         (err = rulebook_load(settings->rules.items, settings->rules.count, &book))) ||
+        (err = confine(call, forks)) ||
         (err = settings->batch ? batch_list(call->arena, settings, call->arguments, &job.inputs)
                                : input_split(call->arena, call->arguments, &job.inputs)) ||
         (err = output_check(settings->output, call->arguments)) ||

@@ -4,6 +4,7 @@
 #include "base/timestamp.h"
 #include "formats/goroutine/goroutine_dump.h"
 #include "formats/json_values.h"
+#include "formats/log/log_feed.h"
 #include "formats/log/log_fields.h"
 #include "formats/log/log_json.h"
 #include "formats/log/log_parser.h"
@@ -92,6 +93,7 @@ static struct error *log_file_read(struct stream *in, struct sink *sink) {
     struct log_parser parser = {.written = sink->modified ? sink->modified : timestamp_now()};
     /* A traceback is kept out of the templates in any case, but a reader of lines wants to see it. */
     AUTO(goroutine_dump) dump = sink->take_line ? NULL : goroutine_dump_new(sink);
+    AUTO(log_feed) feed = sink->take_line ? NULL : log_feed_new(sink);
     int64_t latest = 0;
     for (struct bytes text; next_line(&lines, &text);) {
         struct log_line line;
@@ -100,10 +102,12 @@ static struct error *log_file_read(struct stream *in, struct sink *sink) {
         bool in_traceback = dump && goroutine_dump_line(dump, text, latest);
         if (in_traceback || sink->skip & SHAPE_LOG || (line.message.length == 0 && !line.level))
             continue;
+        if (!sink->take_line) {
+            log_feed_add(feed, &line);
+            continue;
+        }
         log_fields_find_request(&line);
-        if (!sink->take_line)
-            log_add(&sink->evidence->log, sink->pool, sink->file, &line);
-        else if (!sink->take_line(sink->context, &line))
+        if (!sink->take_line(sink->context, &line))
             break;
     }
     log_parser_free(&parser);
