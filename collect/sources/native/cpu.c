@@ -2,7 +2,7 @@
 #include <errno.h>
 
 #include "base/units.h"
-#include "sources/native/recorder.h"
+#include "sources/native/duty.h"
 #include "sources/native/spin.h"
 #include "sources/native/ticks.h"
 #include "sources/source.h"
@@ -18,6 +18,7 @@ struct cpu {
     struct target *target;
     int64_t period;
     struct recorder *recorder; /* NULL: `ticks` stands in */
+    struct duty *duty;
     struct ticks *ticks;
     struct timer ticks_timer;
     struct profile *profile; /* of the interval under way; NULL after the last */
@@ -61,7 +62,8 @@ static void take_record(void *context, size_t event, const struct perf_record *r
         return;
     struct sample sample = perf_tasks_sample(recorder_tasks(cpu->recorder), record);
     sample.stack = spin_mark(&cpu->spin, cpu->profile->pool, record, sample.stack);
-    profile_add_sample(cpu->profile, sample.stack, sample.labels, (int64_t[]){1, cpu->period});
+    int64_t weight = duty_weight(cpu->duty);
+    profile_add_sample(cpu->profile, sample.stack, sample.labels, (int64_t[]){1, weight * cpu->period});
     if (cpu->profile->samples.count > COMPACT_FROM + 2 * cpu->compacted) {
         profile_compact(cpu->profile);
         cpu->compacted = cpu->profile->samples.count;
@@ -173,6 +175,7 @@ static void *cpu_open(struct target *target) {
                     "%zu threads are not sampled; that takes root if they are another user's, or else a higher "
                     "`ulimit -Hn`",
                     recorder_missed(cpu->recorder));
+    cpu->duty = number ? NULL : duty_new(target, cpu->recorder);
     begin_interval(cpu, 0, run_date(target->run));
     return cpu;
 }
@@ -192,11 +195,13 @@ static void cpu_stop(void *state) {
     if (cpu->recorder)
         recorder_enable(cpu->recorder, 0, false);
     end_interval(cpu, run_date(cpu->target->run));
+    duty_free(TAKE(cpu->duty));
 }
 
 static void cpu_close(void *state) {
     struct cpu *cpu = state;
     loop_disarm(cpu->target->run->loop, &cpu->ticks_timer);
+    duty_free(cpu->duty);
     recorder_free(cpu->recorder);
     ticks_free(cpu->ticks);
     free(cpu);
