@@ -12,7 +12,7 @@ def test_a_log_of_many_batches_keeps_every_line_and_its_dump(tmp_path):
     lines.insert(25_000, made_up.dump())
     lines.append("2026-03-01T10:00:59.000Z [ERROR] store: the very last line\n")
     (tmp_path / "app.log").write_text("".join(lines))
-    shown = triage("logs", tmp_path / "app.log").stdout
+    shown = triage("logs", "--templates", tmp_path / "app.log").stdout
     assert re.search(r"40,000 .*http: done", shown) and "the very last line" in shown
     assert "cart.Add" in triage("goroutines", tmp_path / "app.log").stdout
     assert report(tmp_path / "app.log")["problems"] == []

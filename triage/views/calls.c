@@ -9,7 +9,7 @@
 struct tally {
     int64_t cum;
     uint32_t counted_in; /* the last sample that added to cum, from 1 */
-    bool linked;
+    uint32_t linked;     /* its place among the linked ones, from 1; or 0 */
 };
 
 struct calls_index {
@@ -28,8 +28,11 @@ struct counted_edge {
     size_t counted_in;
 };
 
+enum { MOST_SHORTCUTS = 1 << 22 };
+
 struct linker {
     const struct calls_index *index;
+    uint32_t *shortcuts; /* where few nodes are linked: each one's edges to and from every node, from 1 */
     struct pairs *keys;
     VEC(struct counted_edge) edges;
 };
@@ -143,12 +146,24 @@ void calls_keep_large(struct calls *calls, double least) {
     calls->nodes.count = kept;
 }
 
-static struct counted_edge *find_edge(struct linker *linker, uint32_t caller, uint32_t callee) {
+static uint32_t number_edge(struct linker *linker, uint32_t caller, uint32_t callee) {
     struct call_node *const *nodes = linker->index->nodes.items;
     uint32_t id = pairs_add(linker->keys, caller, callee);
     if (id == linker->edges.count)
         vec_push(&linker->edges, (struct counted_edge){.edge = {nodes[caller - 1], nodes[callee - 1], 0}});
-    return vec_at(&linker->edges, id);
+    return id;
+}
+
+static struct counted_edge *find_edge(struct linker *linker, uint32_t caller, uint32_t callee) {
+    if (!linker->shortcuts)
+        return vec_at(&linker->edges, number_edge(linker, caller, callee));
+    const struct tally *tallies = linker->index->tallies;
+    bool outgoing = tallies[caller].linked;
+    size_t row = 2 * (size_t)(tallies[outgoing ? caller : callee].linked - 1) + outgoing;
+    uint32_t *known = &linker->shortcuts[row * linker->index->nodes.count + (outgoing ? callee : caller) - 1];
+    if (!*known)
+        *known = number_edge(linker, caller, callee) + 1;
+    return vec_at(&linker->edges, *known - 1);
 }
 
 static void link_sample(struct linker *linker, size_t sample) {
@@ -189,9 +204,12 @@ static void attach(struct arena *arena, struct call_edges *edges, const struct c
 void calls_link(struct calls *calls) {
     struct calls_index *index = calls->index;
     AUTO(pairs) keys = pairs_new();
-    struct linker linker = {.index = index, .keys = keys};
+    uint32_t linked = 0;
     for (size_t i = 0; i < index->nodes.count; i++)
-        index->tallies[i + 1].linked = index->nodes.items[i]->linked;
+        index->tallies[i + 1].linked = index->nodes.items[i]->linked ? ++linked : 0;
+    size_t wanted = 2 * (size_t)linked * index->nodes.count;
+    AUTO_FREE uint32_t *shortcuts = wanted <= MOST_SHORTCUTS ? xcalloc(wanted, sizeof *shortcuts) : NULL;
+    struct linker linker = {.index = index, .keys = keys, .shortcuts = shortcuts};
     for (size_t i = 0; i < index->profile->samples.count; i++)
         link_sample(&linker, i);
     arena_defer(index->arena, free, linker.edges.items);
