@@ -193,25 +193,20 @@ def test_the_ticket_and_the_note_reach_the_report(tmp_path, target):
     assert group["bundles"][0]["ticket"] == "SUP-1234"
 
 
-@pytest.fixture(scope="module")
-def hot():
-    with services.start("bookshelf", "-hot-handler") as service:
-        yield service.address
-
-
-@pytest.mark.xdist_group("hot")
 @pytest.mark.parametrize("size, dropped, kept", [
     (50_000_000, set(), {"included", "log", "trace", "heap", "cpu"}),
     (750_000, {"included"}, {"log", "trace", "heap", "cpu"}),
     (200_000, {"included", "log"}, {"log", "heap", "goroutine", "cpu"}),
     (20_000, {"included", "log"}, {"cpu"}),
 ])
-def test_max_size_drops_the_least_useful_first(tmp_path, hot, size, dropped, kept):
+def test_max_size_drops_the_least_useful_first(tmp_path, size, dropped, kept):
+    """The service is idle, so that the size of its trace and profiles does not depend on the machine."""
     noise = random.Random(2)
     log = "".join(f"2099-01-01T00:00:00Z [INFO] line {i}: {noise.randbytes(12).hex(' ')}\n" for i in range(20_000))
     core = servers.written(tmp_path / "core.txt", noise.randbytes(1 << 19).hex())
-    bundle = collect(tmp_path, hot, "--max-size", size, "--log-file", servers.written(tmp_path / "app.log", log),
-                     "--since", "1h", "--include", core, "--patience", "100s")
+    with services.start("idle") as idle:
+        bundle = collect(tmp_path, idle.address, "--max-size", size, "--since", "1h", "--include", core,
+                         "--log-file", servers.written(tmp_path / "app.log", log), "--patience", "100s")
     assert bundle.path.stat().st_size <= size
     gone = bundle.manifest.get("dropped", [])
     assert dropped <= {entry["kind"] for entry in gone} and bool(gone) == bool(dropped)

@@ -16,7 +16,7 @@ def checkout_that_builds_nothing(root):
     for script in ("demo", "common.sh"):
         shutil.copy(ROOT / "packaging" / script, root / "packaging")
     links = {"packaging/install-deps": "/bin/true", "tools/cmake": "/bin/true", "tools/go": from_debian("go"),
-             "build/release/bin": BIN, "tests": ROOT / "tests"}
+             "build/release/bin": BIN, "tests": ROOT / "tests", "CMakeLists.txt": ROOT / "CMakeLists.txt"}
     for name, to in links.items():
         (root / name).symlink_to(to)
     return clean_environment(PATH=f"{root}/tools:{os.environ['PATH']}", HOME=os.path.expanduser("~"))

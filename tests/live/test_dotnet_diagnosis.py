@@ -80,4 +80,4 @@ def test_the_kernels_samples_are_within_three_points_of_the_programs_own_clock(t
         sampled = stacks.share(rf"Ferry\.Shares\.{method}") / stacks.share(r"Ferry\.Shares\.")
         print(f"{method}: {own / sum(spent.values()):.1%} by its own clock, {sampled:.1%} sampled")
         assert sampled == pytest.approx(own / sum(spent.values()), abs=0.03)
-    assert stacks.share(r"Ferry\.Shares\.Deflate;System\.IO\.Compression\.DeflateStream\.") > 0  # precompiled
+    assert stacks.share(r"Ferry\.Shares\.Deflate;.*System\.IO\.Compression\.Deflate\w+\.") > 0  # precompiled

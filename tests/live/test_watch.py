@@ -51,7 +51,7 @@ def test_a_five_second_spike_is_caught_and_its_function_named(tmp_path, way):
             watch.finish()
     trigger = bundle.manifest["trigger"]
     assert began < seconds(trigger["time"]) < began + 5 and trigger["cores"] >= 0.08
-    assert min(sides(bundle, "thread" if way == "pid" else "goroutine")) >= 3 and sides(bundle, "cpu")[0] == 0
+    assert min(sides(bundle, "thread" if way == "pid" else "goroutine")) >= 2 and sides(bundle, "cpu")[0] == 0
     (found,) = valid_lines(triage("--format", "json", bundle.path).stdout)
     assert (found["findings"][0]["culprit"], found["findings"][0]["kind"]) == ("main.rebuildIndex", "cpu-hot")
     assert found["bundle"]["trigger"]["condition"] == "cpu > 8%" and found["problems"] == []

@@ -25,7 +25,8 @@ struct io_trace {
 
 static bool descriptor_at_exit(const struct perf_record *record, uint64_t *descriptor) {
     struct unwind_state state;
-    return perf_record_thread(record, &state) && state.processor->system_call_keeps_argument && unwind_get(&state, state.processor->arguments[0], descriptor);
+    return perf_record_thread(record, &state) && state.processor->system_call_keeps_argument &&
+           unwind_get(&state, state.processor->arguments[0], descriptor);
 }
 
 /* The descriptor is looked up some milliseconds after the call. If it is closed by then, the call is taken to be on
