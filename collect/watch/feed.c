@@ -67,7 +67,7 @@ static void read_answer(struct feed *feed, struct sink *sink) {
                                   : go_metrics_format.bid(text) ? &go_metrics_format
                                                                 : &expvar_format;
     AUTO(stream) in = stream_from_bytes(text);
-    AUTO(error) damage = format->read(in, sink);
+    error_free(format->read(in, sink));
 }
 
 static void on_reply(void *context, const struct reply *reply) {

@@ -18,7 +18,8 @@ def trespasser(tmp_path_factory):
     if "not available" in shown:
         pytest.skip(f"needs a kernel with seccomp and Landlock: {shown}")
     assert "seccomp forbids" in shown and re.search(r"Landlock \d+ confines", shown)
-    run(from_debian("cc"), "-shared", "-fPIC", ROOT / "tests/cli/fixtures/trespass.c", "-o", folder / "trespass.so")
+    run(from_debian("cc"), "-shared", "-fPIC", "-D_GNU_SOURCE", ROOT / "tests/cli/fixtures/trespass.c",
+        "-o", folder / "trespass.so")
     return {**os.environ, "LD_PRELOAD": str(folder / "trespass.so"),
             "ASAN_OPTIONS": os.environ["ASAN_OPTIONS"] + ":verify_asan_link_order=0"}
 

@@ -25,3 +25,6 @@ endfunction()
 add_unit_tests(bundle cprof)
 add_unit_tests(collect cprof_collect)
 add_unit_tests(triage cprof_triage)
+
+# Its test compiles it without the sanitizers. This only tells the linter how.
+add_library(trespass OBJECT EXCLUDE_FROM_ALL ../cli/fixtures/trespass.c)

@@ -54,8 +54,7 @@ struct bytes goroutine_line_body(struct bytes line, struct line_prefix prefix) {
 
 bool goroutine_line_call(struct bytes body, struct bytes *name) {
     ptrdiff_t open = bytes_ends_with(body, ")") ? bytes_find_last(body, '(') : -1;
-    char first = open > 0 ? body.data[open + 1] : ' ';
-    if (first != '0' && !strchr("){._", first))
+    if (open <= 0 || (body.data[open + 1] != '0' && !strchr("){._", body.data[open + 1])))
         return false;
     *name = bytes_prefix(body, (size_t)open);
     /* Only a type's own spelling puts spaces in a name, as in "go.(*struct { sync.Mutex }).Lock". */

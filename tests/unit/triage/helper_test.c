@@ -35,14 +35,14 @@ static int leave_folder(void **state) {
 
 static bool can_create(const char *path) {
     AUTO_CLOSE int file = -1;
-    AUTO(error) err = outside_create(path, &file);
+    error_free(outside_create(path, &file));
     return file >= 0;
 }
 
 static bool can_save_picture(const char *name) {
     AUTO_CLOSE int file = -1;
     AUTO_BUFFER path = {0};
-    AUTO(error) err = outside_create_picture(name, &path, &file);
+    error_free(outside_create_picture(name, &path, &file));
     return file >= 0;
 }
 
