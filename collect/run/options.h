@@ -28,6 +28,8 @@ struct fleet_options {
     bool trust_discovered;
 };
 
+enum { USUAL_FREQUENCY = 97 };
+
 struct options {
     struct arena *arena;
     struct words targets, pids;

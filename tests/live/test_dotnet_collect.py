@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 import socket
+import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,7 +15,7 @@ import pytest
 
 from support import dotnet
 from support.collecting import collect, collecting, debug
-from support.programs import DEBUG, need_root, report, run, triage
+from support.programs import DEBUG, from_debian, need_root, refusing, report, run, triage
 from support.servers import wait_until
 
 PATIENT = ("--patience", "60s")
@@ -38,6 +39,10 @@ def unpacked(bundle, pattern, folder):
 
 def open_files(pid):
     return [os.path.realpath(link) for link in Path(f"/proc/{pid}/fd").iterdir()]
+
+
+def switches(pid):
+    return sum(int(path.read_text().split()[2]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat"))
 
 
 def socket_of(pid):
@@ -199,3 +204,21 @@ def test_a_runtime_that_never_answers_does_not_hold_the_run_up(tmp_path):
         ferry.process.send_signal(signal.SIGCONT)
         assert dotnet.get(ferry, "/sailings/3")["number"] == 3
     assert "never answered" in bundle.messages and bundle.named("*/system.json")
+
+
+@pytest.mark.alone
+def test_without_bpf_a_service_that_switches_threads_often_is_left_to_its_own_sampler(tmp_path):
+    need_root("to have perf events")
+    with dotnet.start() as ferry:
+        idle = collect(tmp_path, "--pid", ferry.pid, "--capture=cpu", duration="8s", preexec_fn=refusing("bpf"))
+        assert "The runtime's own samples" not in idle.messages
+        idle.path.unlink()
+        with subprocess.Popen([from_debian("wrk"), "-t1", "-c4", "-d60s", f"{ferry.url}/sailings/7"],
+                              stdout=subprocess.DEVNULL) as load:
+            try:
+                wait_until(lambda: switches(ferry.pid) > 200_000, "the load")
+                busy = collect(tmp_path, "--pid", ferry.pid, "--capture=cpu", duration="8s", preexec_fn=refusing("bpf"))
+            finally:
+                load.kill()
+    assert "the kernel's samples would slow it down" in busy.said("notes", "cpu")
+    assert "Kestrel" in folded(busy.path, "cpu")

@@ -175,19 +175,6 @@ def test_tracing_gives_way_to_sampling_where_threads_switch_often(tmp_path):
     assert "not seen to use a disk" in bundle.said("absent", "io")
 
 
-@pytest.mark.alone
-def test_cpu_is_sampled_in_turns_and_scaled_up_where_threads_switch_often(tmp_path):
-    need_root("to sample the kernel's time too")
-    with started(depot(BUILDS[0]), "chatter", ".") as process:
-        bundle = collect(tmp_path, "--pid", process.pid, "--capture=cpu", duration="10s")
-        used = sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{process.pid}/task").glob("*/schedstat"))
-    assert "it is sampled a part of the time" in bundle.said("notes", "cpu")
-    samples, nanoseconds = (sum(value for _, value in stacks(bundle, "--profile=cpu", "--sample-index", index))
-                            for index in ("samples", "cpu"))
-    assert samples * 1e9 / 97 < nanoseconds / 1.5
-    assert used / 3 < nanoseconds < used * 2
-
-
 def test_a_command_is_followed_from_its_start(tmp_path):
     bundle = collect(tmp_path, "--capture=-host", "--", "sh", "-c", f"exec {depot(BUILDS[0])} contention >/dev/null",
                      duration="3s")

@@ -5,8 +5,6 @@
 """
 
 import asyncio
-import ctypes
-import errno
 import fcntl
 import json
 import os
@@ -19,12 +17,14 @@ from dataclasses import dataclass
 
 import pytest
 
-from support.programs import CACHE, ROOT, run
+from support.programs import CACHE, ROOT, refusing, run
 from support.services import BUILT, Service
 
 SOURCES = sorted((ROOT / "tests/services/dotnet").glob("*.cs"))
 RUNTIMES = (8, 10)
 QUIET = {"DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1", "DOTNET_NOLOGO": "1"}
+
+as_in_a_container = refusing("perf_event_open", "bpf", "openat2")
 
 
 @dataclass
@@ -100,17 +100,6 @@ def start(*arguments, runtime=RUNTIMES[-1], env=None, prefix=(), **options):
                 yield service
             finally:
                 process.kill()
-
-
-def as_in_a_container():
-    """For `preexec_fn`: refuses perf events and openat2, as a container's system call filter may."""
-    allow, refuse = 0x7fff0000, 0x00050000 | errno.EPERM
-    seccomp = ctypes.CDLL("libseccomp.so.2")
-    seccomp.seccomp_init.restype = ctypes.c_void_p
-    rules = ctypes.c_void_p(seccomp.seccomp_init(allow))
-    for name in b"perf_event_open", b"openat2":
-        seccomp.seccomp_rule_add(rules, refuse, seccomp.seccomp_syscall_resolve_name(name), 0)
-    assert seccomp.seccomp_load(rules) == 0
 
 
 def get(service, path):

@@ -1,5 +1,7 @@
 """Our two programs, and what tests need from outside the repository."""
 
+import ctypes
+import errno
 import json
 import os
 import shutil
@@ -61,3 +63,16 @@ def from_debian(name):
 def need_root(reason):
     if os.geteuid() != 0:
         pytest.skip(f"needs root, {reason}")
+
+
+def refusing(*calls):
+    """For `preexec_fn`: refuses those system calls, as a container's filter may."""
+    def install():
+        allow, refuse = 0x7fff0000, 0x00050000 | errno.EPERM
+        seccomp = ctypes.CDLL("libseccomp.so.2")
+        seccomp.seccomp_init.restype = ctypes.c_void_p
+        rules = ctypes.c_void_p(seccomp.seccomp_init(allow))
+        for name in calls:
+            seccomp.seccomp_rule_add(rules, refuse, seccomp.seccomp_syscall_resolve_name(name.encode()), 0)
+        assert seccomp.seccomp_load(rules) == 0
+    return install

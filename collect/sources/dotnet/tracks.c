@@ -26,13 +26,14 @@ static uint64_t event_keywords(const struct target *target) {
     return keywords;
 }
 
-/* The sampler stops every thread for each sample, so it runs for a small part of the time. Where the kernel takes
- * the only samples that are wanted, a burst is for its rundown alone. */
+/* The sampler stops every thread for each sample, so it runs for a small part of the time. Where the kernel samples
+ * the CPU, a burst only shows where threads wait; and if that is not wanted, it is for its rundown alone. */
 static int64_t burst_length(const struct target *target, int64_t pace) {
-    enum { PARTS = 15 };
+    enum { PARTS_FOR_CPU = 24, PARTS_FOR_THREADS = 60 };
     if (target->is_sampled && !target_wants(target, CAPTURE_THREAD) && !target_wants(target, CAPTURE_TRACE))
         return 0;
-    int64_t usual = MIN(MAX(MAX(pace, target->run->schedule.interval) / PARTS, 250 * MILLISECOND), 2 * SECOND);
+    int64_t parts = target->is_sampled ? PARTS_FOR_THREADS : PARTS_FOR_CPU;
+    int64_t usual = MIN(MAX(MAX(pace, target->run->schedule.interval) / parts, 250 * MILLISECOND), 2 * SECOND);
     return target->run->options->trace_duration ? target->run->options->trace_duration : usual;
 }
 

@@ -1,15 +1,12 @@
 /* A native process's CPU profile for each interval: samples of the kernel's cpu-clock, unwound as they arrive. */
-#include <errno.h>
-
 #include "base/units.h"
-#include "sources/native/duty.h"
+#include "sources/native/sampler.h"
 #include "sources/native/spin.h"
 #include "sources/native/ticks.h"
 #include "sources/source.h"
 #include "sources/system/procfs.h"
 
-/* Twice what perf copies. The kernel reserves it in the ring, but copies only as much as there is. */
-enum { STACK_BYTES = 16 << 10, COMPACT_FROM = 1 << 16 };
+enum { COMPACT_FROM = 1 << 16 };
 
 /* /proc forgets a thread as it ends, so it is read more often than profiles are stored. */
 #define TICKS_PERIOD SECOND
@@ -17,13 +14,11 @@ enum { STACK_BYTES = 16 << 10, COMPACT_FROM = 1 << 16 };
 struct cpu {
     struct target *target;
     int64_t period;
-    struct recorder *recorder; /* NULL: `ticks` stands in */
-    struct duty *duty;
+    struct sampler *sampler; /* NULL: `ticks` stands in */
     struct ticks *ticks;
     struct timer ticks_timer;
     struct profile *profile; /* of the interval under way; NULL after the last */
     size_t snapshot, compacted;
-    uint64_t lost; /* before that interval */
     bool has_exited;
     struct spin spin;
 };
@@ -52,27 +47,19 @@ static void begin_interval(struct cpu *cpu, size_t snapshot, int64_t now) {
     cpu->compacted = 0;
 }
 
-static void take_record(void *context, size_t event, const struct perf_record *record) {
-    (void)event;
+static void take_sample(void *context, const struct perf_record *record, struct sample sample, int64_t worth) {
     struct cpu *cpu = context;
-    if (record->type == PERF_RECORD_THROTTLE)
-        target_warn(cpu->target, "cpu: the kernel holds samples back, so times are too low; lower --frequency, or "
-                                 "raise the sysctl kernel.perf_event_max_sample_rate");
-    if (record->type != PERF_RECORD_SAMPLE || !cpu->profile)
+    if (!cpu->profile)
         return;
-    struct sample sample = perf_tasks_sample(recorder_tasks(cpu->recorder), record);
     sample.stack = spin_mark(&cpu->spin, cpu->profile->pool, record, sample.stack);
-    int64_t weight = duty_weight(cpu->duty);
-    profile_add_sample(cpu->profile, sample.stack, sample.labels, (int64_t[]){1, weight * cpu->period});
+    profile_add_sample(cpu->profile, sample.stack, sample.labels, (int64_t[]){1, worth});
     if (cpu->profile->samples.count > COMPACT_FROM + 2 * cpu->compacted) {
         profile_compact(cpu->profile);
         cpu->compacted = cpu->profile->samples.count;
     }
 }
 
-static void count_lost(struct cpu *cpu) {
-    uint64_t lost = recorder_lost(cpu->recorder) - cpu->lost;
-    cpu->lost += lost;
+static void count_lost(struct cpu *cpu, uint64_t lost) {
     if (!lost)
         return;
     AUTO_FREE char *text = xasprintf("%s samples were lost", units_number((double)lost).text);
@@ -98,35 +85,14 @@ static void end_interval(struct cpu *cpu, int64_t now) {
     if (!cpu->profile)
         return;
     cpu->profile->duration = now - cpu->profile->time;
-    if (cpu->recorder) {
-        recorder_drain(cpu->recorder);
-        count_lost(cpu);
-    } else {
+    if (cpu->sampler)
+        count_lost(cpu, sampler_drain(cpu->sampler));
+    else
         ticks_add(cpu->ticks, cpu->profile);
-    }
     notice_exit(cpu);
     AUTO(profile) profile = TAKE(cpu->profile);
     profile_compact(profile);
     target_store_profile(cpu->target, CAPTURE_CPU, cpu->snapshot, "profile.prof", profile);
-}
-
-static int start_sampling(struct cpu *cpu) {
-    struct perf_event_attr event = {.type = PERF_TYPE_SOFTWARE,
-                                    .config = PERF_COUNT_SW_CPU_CLOCK,
-                                    .sample_period = (uint64_t)cpu->period,
-                                    .exclude_idle = 1};
-    recorder_want_stacks(&event, STACK_BYTES);
-    int number = recorder_add(cpu->recorder, event);
-    if (number != EACCES && number != EPERM)
-        return number;
-    event.exclude_kernel = 1;
-    if ((number = recorder_add(cpu->recorder, event)))
-        return number;
-    static const char user_only[] = "time in the kernel is left out; it takes root, CAP_PERFMON, or the sysctl "
-                                    "kernel.perf_event_paranoid at 1";
-    target_note(cpu->target, CAPTURE_CPU, "%s", user_only);
-    target_warn(cpu->target, "cpu: %s", user_only);
-    return 0;
 }
 
 static void on_ticks_due(void *context) {
@@ -137,47 +103,40 @@ static void on_ticks_due(void *context) {
     loop_arm(cpu->target->run->loop, &cpu->ticks_timer, loop_now() + TICKS_PERIOD);
 }
 
-static void fall_back(struct cpu *cpu, int number) {
-    AUTO_FREE char *reason = recorder_explain(cpu->target, number);
+static void fall_back(struct cpu *cpu, const char *reason) {
     target_fail(cpu->target, CAPTURE_CPU, NULL, "%s. The profile has each thread's time, but no functions", reason);
-    recorder_free(TAKE(cpu->recorder));
     cpu->ticks = ticks_new(cpu->target, cpu->period);
     loop_arm(cpu->target->run->loop, &cpu->ticks_timer, loop_now() + TICKS_PERIOD);
 }
 
 /* A runtime's own sampler tells more than /proc does. */
-static void *give_way(struct cpu *cpu, int number) {
-    AUTO_FREE char *reason = recorder_explain(cpu->target, number);
+static void *give_way(struct target *target, const char *reason) {
     AUTO_FREE char *text = xasprintf("%s. The runtime's own samples are used, which are less exact", reason);
-    target_note(cpu->target, CAPTURE_CPU, "%s", text);
-    target_warn(cpu->target, "cpu: %s", text);
-    recorder_free(cpu->recorder);
-    free(cpu);
+    target_note(target, CAPTURE_CPU, "%s", text);
+    target_warn(target, "cpu: %s", text);
     return NULL;
 }
 
 static void *cpu_open(struct target *target) {
     if (!applies(target))
         return NULL;
-    struct cpu *cpu = xmalloc(sizeof *cpu);
+    target->is_sampled = false;
+    if (target->is_traced && sampler_would_harm(target))
+        return give_way(target, "it switches threads so often that the kernel's samples would slow it down; run as "
+                                "root, or with CAP_BPF and CAP_PERFMON, or accept that with --frequency 99");
+    AUTO_FREE struct cpu *cpu = xmalloc(sizeof *cpu);
     *cpu = (struct cpu){.target = target,
                         .period = SECOND / target->run->options->frequency,
-                        .recorder = recorder_new(target, take_record, cpu),
                         .ticks_timer = {.fire = on_ticks_due, .context = cpu}};
-    int number = start_sampling(cpu);
-    target->is_sampled = !number;
-    if (number && target->is_traced)
-        return give_way(cpu, number);
-    if (number)
-        fall_back(cpu, number);
-    else if (recorder_missed(cpu->recorder))
-        target_fail(target, CAPTURE_CPU, NULL,
-                    "%zu threads are not sampled; that takes root if they are another user's, or else a higher "
-                    "`ulimit -Hn`",
-                    recorder_missed(cpu->recorder));
-    cpu->duty = number ? NULL : duty_new(target, cpu->recorder);
+    int number = sampler_open(target, take_sample, cpu, &cpu->sampler);
+    AUTO_FREE char *reason = number ? recorder_explain(target, number) : NULL;
+    target->is_sampled = !reason;
+    if (reason && target->is_traced)
+        return give_way(target, reason);
+    if (reason)
+        fall_back(cpu, reason);
     begin_interval(cpu, 0, run_date(target->run));
-    return cpu;
+    return TAKE(cpu);
 }
 
 /* The next interval starts where this one ends, however long storing it takes. */
@@ -192,17 +151,15 @@ static void cpu_snapshot(void *state, size_t snapshot) {
 
 static void cpu_stop(void *state) {
     struct cpu *cpu = state;
-    if (cpu->recorder)
-        recorder_enable(cpu->recorder, 0, false);
+    if (cpu->sampler)
+        sampler_stop(cpu->sampler);
     end_interval(cpu, run_date(cpu->target->run));
-    duty_free(TAKE(cpu->duty));
 }
 
 static void cpu_close(void *state) {
     struct cpu *cpu = state;
     loop_disarm(cpu->target->run->loop, &cpu->ticks_timer);
-    duty_free(cpu->duty);
-    recorder_free(cpu->recorder);
+    sampler_free(cpu->sampler);
     ticks_free(cpu->ticks);
     free(cpu);
 }

@@ -91,8 +91,8 @@ static struct bytes read_file(struct arena *arena, struct native_thread thread, 
     return procfs_read(arena, "/proc/%d/task/%d/%s", (int)thread.pid, (int)thread.tid, name);
 }
 
-static int64_t read_turns(struct arena *arena, struct native_thread thread) {
-    double turns = procfs_word(read_file(arena, thread, "schedstat"), 2);
+static int64_t read_turns(struct native_thread thread) {
+    double turns = procfs_read_schedule(thread.pid, thread.tid).turns;
     return turns > 0 && turns < 0x1p63 ? (int64_t)turns : 0;
 }
 
@@ -144,7 +144,7 @@ static void look_closely(struct glancer *glancer, struct arena *scratch, char st
     size_t copied = placed ? resting_read(glance->thread.tid, place.stack_pointer, glancer->copy, STACK_BYTES) : 0;
     struct bytes channel = read_file(scratch, glance->thread, "wchan");
     struct glance *sound = vec_at(&glancer->at_place, interner_add(glancer->places, KEY_OF(place)));
-    if (read_turns(scratch, glance->thread) == glance->turns) {
+    if (read_turns(glance->thread) == glance->turns) {
         AUTO_FREE frame_list frames = {0};
         add_kernel_frame(glancer, channel, &frames);
         if (placed)
@@ -161,7 +161,7 @@ static void look_closely(struct glancer *glancer, struct arena *scratch, char st
 
 bool glance_at(struct glancer *glancer, struct native_thread thread, struct glance *glance) {
     AUTO(arena) scratch = arena_new();
-    int64_t turns = read_turns(scratch, thread);
+    int64_t turns = read_turns(thread);
     struct glance *latest = vec_at(&glancer->latest, interner_add(glancer->tids, KEY_OF(thread.tid)));
     if (!latest->blocked || !turns || turns != latest->turns) {
         struct procfs_task task;

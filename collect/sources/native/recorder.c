@@ -48,6 +48,7 @@ struct recorder {
     uint64_t lost;
     size_t missed;
     int most_descriptors;
+    int filter; /* or -1 */
 };
 
 static void on_due(void *recorder) {
@@ -71,8 +72,19 @@ struct recorder *recorder_new(struct target *target, recorder_take *take, void *
                                   .tasks = native_new_tasks(native_of(target->run)),
                                   .ids = interner_new(),
                                   .timer = {.fire = on_due, .context = recorder},
-                                  .most_descriptors = raise_descriptor_limit()};
+                                  .most_descriptors = raise_descriptor_limit(),
+                                  .filter = -1};
     return recorder;
+}
+
+struct recorder *recorder_new_by_cpu(struct target *target, int filter, recorder_take *take, void *context) {
+    struct recorder *recorder = recorder_new(target, take, context);
+    recorder->filter = filter;
+    return recorder;
+}
+
+static bool is_by_cpu(const struct recorder *recorder) {
+    return recorder->target->all_processes || recorder->filter >= 0;
 }
 
 static void close_event(struct event *event) {
@@ -113,7 +125,7 @@ static int open_lanes(struct recorder *recorder) {
     recorder->lanes = xcalloc(cpus, sizeof *recorder->lanes);
     for (size_t cpu = 0; cpu < cpus; cpu++) {
         struct lane *lane = &recorder->lanes[recorder->lane_count];
-        int number = ring_open(&lane->ring, (int)cpu, size);
+        int number = ring_open(&lane->ring, (int)cpu, size, is_by_cpu(recorder));
         if (number == ENODEV) /* it is offline */
             continue;
         if (number)
@@ -146,6 +158,8 @@ static int attach_thread(struct recorder *recorder, struct event *event, pid_t t
             return EMFILE;
         }
         vec_push(&event->descriptors, descriptor);
+        if (recorder->filter >= 0 && ioctl(descriptor, PERF_EVENT_IOC_SET_BPF, recorder->filter) != 0)
+            return errno;
         uint64_t id = 0;
         ioctl(descriptor, PERF_EVENT_IOC_ID, &id);
         *vec_at(&recorder->event_by_id, interner_add(recorder->ids, KEY_OF(id))) = recorder->events.count;
@@ -155,7 +169,7 @@ static int attach_thread(struct recorder *recorder, struct event *event, pid_t t
 
 static int attach(struct recorder *recorder, struct event *event) {
     AUTO_FREE native_threads threads = {0};
-    if (recorder->target->all_processes)
+    if (is_by_cpu(recorder))
         vec_push(&threads, (struct native_thread){-1, -1});
     else
         native_list_threads(recorder->target, &threads);
@@ -168,7 +182,7 @@ static int attach(struct recorder *recorder, struct event *event) {
             missed++;
         }
     }
-    if (!event->descriptors.count)
+    if (!event->descriptors.count || (missed && recorder->filter >= 0))
         return trouble;
     recorder->missed = MAX(recorder->missed, missed);
     return 0;
@@ -182,11 +196,12 @@ int recorder_add(struct recorder *recorder, struct perf_event_attr attributes) {
     }
     attributes.sample_type |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
     attributes.sample_id_all = 1;
-    attributes.inherit = !recorder->target->all_processes;
+    attributes.inherit = !is_by_cpu(recorder);
+    attributes.disabled |= recorder->filter >= 0; /* until the filter is on */
     attributes.exclude_callchain_kernel |= attributes.exclude_kernel;
     if (!attributes.disabled && launch_is_held(recorder->target->launch))
         attributes.disabled = attributes.enable_on_exec = 1;
-    if (!recorder->events.count)
+    if (!recorder->events.count && recorder->filter < 0)
         attributes.mmap = attributes.mmap2 = attributes.comm = attributes.comm_exec = attributes.task = 1;
     struct event event = {.attributes = attributes};
     if ((number = attach(recorder, &event))) {
@@ -194,6 +209,8 @@ int recorder_add(struct recorder *recorder, struct perf_event_attr attributes) {
         return number;
     }
     vec_push(&recorder->events, event);
+    if (recorder->filter >= 0)
+        recorder_enable(recorder, recorder->events.count - 1, true);
     loop_arm(recorder->target->run->loop, &recorder->timer, loop_now() + DRAIN_PERIOD);
     return 0;
 }

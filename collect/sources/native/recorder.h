@@ -15,6 +15,10 @@ typedef void recorder_take(void *context, size_t event, const struct perf_record
 struct recorder *recorder_new(struct target *target, recorder_take *take, void *context);
 void recorder_free(struct recorder *recorder);
 
+/* One whose events are on each CPU, behind a program of pid_filter.h, which is borrowed for recorder_add. It has no
+ * records of mappings, names and births. */
+struct recorder *recorder_new_by_cpu(struct target *target, int filter, recorder_take *take, void *context);
+
 /* Asks for a call chain, the user registers and `bytes` of the stack: what perf_tasks_stack needs. */
 void recorder_want_stacks(struct perf_event_attr *event, uint32_t bytes);
 

@@ -28,13 +28,13 @@ static int give_up(int descriptor) {
 }
 
 /* The ring belongs to an idle event of our own. A thread's event would signal a hang-up for ever once it had ended. */
-static int try_open(struct ring *ring) {
+static int try_open(struct ring *ring, int tid) {
     struct perf_event_attr owner = {.type = PERF_TYPE_SOFTWARE,
                                     .config = PERF_COUNT_SW_DUMMY,
                                     .exclude_kernel = 1,
                                     .watermark = 1,
                                     .wakeup_watermark = (uint32_t)(ring->size / 4)};
-    if ((ring->descriptor = open_event(owner, 0, ring->cpu)) < 0)
+    if ((ring->descriptor = open_event(owner, tid, ring->cpu)) < 0)
         return errno;
     ring->page = mmap(NULL, mapped_size(ring), PROT_READ | PROT_WRITE, MAP_SHARED, ring->descriptor, 0);
     if (ring->page != MAP_FAILED)
@@ -43,10 +43,10 @@ static int try_open(struct ring *ring) {
     return ENOMEM;
 }
 
-int ring_open(struct ring *ring, int cpu, uint64_t size) {
+int ring_open(struct ring *ring, int cpu, uint64_t size, bool for_all) {
     *ring = (struct ring){.cpu = cpu, .size = size};
     int number = 0;
-    while ((number = try_open(ring)) == ENOMEM && ring->size > SMALLEST_RING)
+    while ((number = try_open(ring, for_all ? -1 : 0)) == ENOMEM && ring->size > SMALLEST_RING)
         ring->size /= 2;
     return number;
 }

@@ -10,8 +10,9 @@ struct ring {
     uint64_t size, head, tail;
 };
 
-/* Maps `size` bytes, a power of two, or less where that is more than may be locked. Returns 0 or an errno. */
-int ring_open(struct ring *ring, int cpu, uint64_t size);
+/* Maps `size` bytes, a power of two, or less where that is more than may be locked. Returns 0 or an errno.
+ * One that is `for_all` needs the right to watch a whole CPU, and spares the kernel its hook at each thread switch. */
+int ring_open(struct ring *ring, int cpu, uint64_t size, bool for_all);
 void ring_close(struct ring *ring);
 
 /* Opens an event of a thread, or of all with -1, that writes into the ring. Returns its descriptor, or -1. */

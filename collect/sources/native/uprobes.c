@@ -71,7 +71,7 @@ static struct error *open_lanes(struct uprobes *probes) {
     probes->lanes = xcalloc(cpus, sizeof *probes->lanes);
     for (uint32_t cpu = 0; cpu < cpus; cpu++) {
         struct lane *lane = &probes->lanes[probes->lane_count];
-        if ((errno = ring_open(&lane->ring, (int)cpu, size)))
+        if ((errno = ring_open(&lane->ring, (int)cpu, size, false)))
             return refusal("a perf ring");
         lane->watch = (struct watch){.readable = on_due, .context = probes, .descriptor = lane->ring.descriptor};
         loop_watch(probes->loop, &lane->watch);

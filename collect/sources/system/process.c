@@ -96,15 +96,15 @@ static double run_queue_seconds(pid_t pid) {
     enum { MOST_THREADS = 1000 };
     AUTO(arena) scratch = arena_new();
     AUTO_DIR folder = opendir(arena_printf(scratch, "/proc/%d/task", pid));
-    double nanoseconds = NAN;
+    double seconds = NAN;
     size_t count = 0;
     for (int thread; procfs_next_number(folder, &thread);) {
         if (++count > MOST_THREADS)
             return NAN;
-        double waited = procfs_word(procfs_read(scratch, "/proc/%d/task/%d/schedstat", pid, thread), 1);
-        nanoseconds = isnan(nanoseconds) ? waited : nanoseconds + fmax(waited, 0);
+        double waited = procfs_read_schedule(pid, thread).waiting_s;
+        seconds = isnan(seconds) ? waited : seconds + fmax(waited, 0);
     }
-    return nanoseconds / 1e9;
+    return seconds;
 }
 
 cJSON *process_describe(struct arena *arena, pid_t pid) {

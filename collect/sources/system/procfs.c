@@ -119,6 +119,7 @@ bool procfs_read_task(pid_t pid, pid_t thread, struct procfs_task *task) {
     task->major_faults = procfs_word(fields[12], 0);
     task->user_s = procfs_word(fields[14], 0) / ticks;
     task->system_s = procfs_word(fields[15], 0) / ticks;
+    task->reaped_s = (procfs_word(fields[16], 0) + procfs_word(fields[17], 0)) / ticks;
     task->threads = procfs_word(fields[20], 0);
     task->started_s = procfs_word(fields[22], 0) / ticks;
     task->rss_bytes = procfs_word(fields[24], 0) * (double)sysconf(_SC_PAGESIZE);
@@ -128,6 +129,12 @@ bool procfs_read_task(pid_t pid, pid_t thread, struct procfs_task *task) {
 double procfs_user(pid_t pid) {
     AUTO(arena) arena = arena_new();
     return procfs_word(procfs_line(procfs_read(arena, "/proc/%d/status", pid), "Uid"), 1);
+}
+
+struct procfs_schedule procfs_read_schedule(pid_t pid, pid_t thread) {
+    AUTO(arena) arena = arena_new();
+    struct bytes text = procfs_read(arena, "/proc/%d/task/%d/schedstat", pid, thread);
+    return (struct procfs_schedule){procfs_word(text, 0) / 1e9, procfs_word(text, 1) / 1e9, procfs_word(text, 2)};
 }
 
 pid_t procfs_inner_pid(pid_t pid) {

@@ -50,11 +50,19 @@ struct procfs_task {
     char name[64];
     char state;
     double user_s, system_s, started_s; /* the last counts from boot */
+    double reaped_s;                    /* the CPU time of its children that have ended */
     double major_faults, threads, rss_bytes;
 };
 
 /* `thread` is 0 for the whole process. */
 bool procfs_read_task(pid_t pid, pid_t thread, struct procfs_task *task);
+
+/* From a thread's schedstat. `turns` counts how often it was given a CPU. */
+struct procfs_schedule {
+    double running_s, waiting_s, turns;
+};
+
+struct procfs_schedule procfs_read_schedule(pid_t pid, pid_t thread);
 
 /* The pid that a process has in its own container. */
 pid_t procfs_inner_pid(pid_t pid);

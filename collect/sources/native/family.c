@@ -1,0 +1,43 @@
+#include "sources/native/family.h"
+
+#include <math.h>
+
+#include "sources/system/procfs.h"
+
+static void add_process(struct family *family, pid_t pid) {
+    AUTO(arena) scratch = arena_new();
+    struct procfs_task task = {0};
+    procfs_read_task(pid, 0, &task);
+    struct bytes status = procfs_read(scratch, "/proc/%d/status", (int)pid);
+    vec_push(&family->pids, pid);
+    family->reaped_s += task.reaped_s;
+    family->code_kib +=
+        fmax(0, procfs_word(procfs_line(status, "VmExe"), 0) + procfs_word(procfs_line(status, "VmLib"), 0));
+}
+
+struct family family_look(const struct target *target, bool by_thread) {
+    struct family family = {.time = loop_now()};
+    AUTO_FREE native_threads threads = {0};
+    native_list_threads(target, &threads);
+    vec_each(thread, &threads) {
+        if (!family.pids.count || *vec_last(&family.pids) != thread->pid)
+            add_process(&family, thread->pid);
+        if (!by_thread)
+            continue;
+        struct procfs_schedule schedule = procfs_read_schedule(thread->pid, thread->tid);
+        family.running_s += fmax(0, schedule.running_s);
+        family.switches += fmax(0, schedule.turns);
+    }
+    return family;
+}
+
+void family_free(struct family *family) {
+    vec_free(&family->pids);
+}
+
+bool family_is_settled(const struct family *before, const struct family *now) {
+    bool same = before->pids.count == now->pids.count && before->reaped_s == now->reaped_s;
+    for (size_t i = 0; same && i < now->pids.count; i++)
+        same = before->pids.items[i] == now->pids.items[i];
+    return same;
+}

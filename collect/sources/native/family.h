@@ -1,0 +1,19 @@
+/* A look at a process and its descendants: who they are, and how much they have run and switched threads. */
+#pragma once
+
+#include "sources/native/native.h"
+
+struct family {
+    int64_t time;
+    VEC(pid_t) pids;
+    double reaped_s; /* the CPU time of children that have ended */
+    double code_kib; /* mapped for execution */
+    double running_s, switches;
+};
+
+/* The last two figures are read only `by_thread`, which takes a file for each. */
+struct family family_look(const struct target *target, bool by_thread);
+void family_free(struct family *family);
+
+/* Whether no process has come or gone between two looks. */
+bool family_is_settled(const struct family *before, const struct family *now);
