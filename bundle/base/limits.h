@@ -23,16 +23,8 @@
 #define LIMIT_PERF_EVENTS 4096
 #define LIMIT_PERF_EVENT_IDS 4000000
 
-/* A .NET trace: one block; what is kept of one process, in stacks, names and sums for each second; its length. */
+/* One block of a .NET trace. The runtime writes a hundredth of that. */
 #define LIMIT_NETTRACE_BLOCK_BYTES ((size_t)16 << 20)
-#define LIMIT_NETTRACE_KEPT_BYTES ((size_t)1 << 30)
-#define LIMIT_NETTRACE_SECONDS 86400
-
-/* A Go execution trace. */
-#define LIMIT_TRACE_GOROUTINES 2000000 /* alive at once */
-#define LIMIT_TRACE_THREADS 500000
-#define LIMIT_TRACE_STACK_BYTES ((size_t)256 << 20) /* of its distinct stacks, frames and names */
-#define LIMIT_TRACE_SAMPLES 2000000                 /* in all its profiles */
 
 /* An event's or a binary's name, as it is shown for a perf.data file. */
 #define LIMIT_PERF_NAME_BYTES 1024

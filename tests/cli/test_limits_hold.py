@@ -5,6 +5,8 @@ import json
 import random
 import zipfile
 
+import go_trace_seeds
+import nettrace_seeds
 import pytest
 
 from support.attachments import log, profile, save, tar, zipped
@@ -62,6 +64,10 @@ CASES = {
     "stack-depth": (LS, lambda: pprof([[1] * 65537]), None, "65537"),
     "dumps": (LS, lambda: DUMP * 10001, None, "10001"),
     "series": (LS, lambda: "# TYPE a gauge\n" + "".join(f'a{{n="{n}"}} 1\n' for n in range(200)), "100", "201"),
+    "trace-goroutines": (LS, lambda: go_trace_seeds.traces()[0], "1", "100"),
+    "trace-stacks": (LS, lambda: go_trace_seeds.traces()[0], "300", "1MiB"),
+    "nettrace-size": (LS, lambda: next(nettrace_seeds.traces()), "10", "1MiB"),
+    "nettrace-seconds": (LS, lambda: next(nettrace_seeds.traces()), "1", "1000"),
     "json-size": (LS, lambda: bundle({"b.json": {"a": "a" * (2 << 20)}}), "2MiB", "3MiB"),
     "json-depth": (LS, lambda: bundle({"b.json": '{"a":' * 501 + "1" + "}" * 501}), None, "501"),
     "yaml-size": (RULES, lambda: "#" * (4 << 20) + "\n", None, "5MiB"),

@@ -1,6 +1,6 @@
 #include "formats/go_trace/accounts.h"
 
-#include "base/limits.h"
+#include "base/limit.h"
 
 static const char *const activity_names[ACTIVITY_COUNT] = {
     [ACTIVITY_RUNNING] = "running", [ACTIVITY_RUNNABLE] = "runnable", [ACTIVITY_SYSCALL] = "syscall",
@@ -19,7 +19,9 @@ void accounts_free(struct accounts *accounts) {
 }
 
 uint32_t accounts_open(struct accounts *accounts, struct account_key key) {
-    if (accounts->all.count > LIMIT_TRACE_SAMPLES && interner_find(accounts->keys, KEY_OF(key)) == INTERNER_ABSENT) {
+    enum { BYTES_EACH = 128 };
+    if (accounts->all.count > limit_value(LIMIT_ON_TRACE_STACKS) / BYTES_EACH &&
+        interner_find(accounts->keys, KEY_OF(key)) == INTERNER_ABSENT) {
         accounts->full = true;
         return 0;
     }

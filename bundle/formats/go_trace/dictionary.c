@@ -1,6 +1,6 @@
 #include "formats/go_trace/dictionary.h"
 
-#include "base/limits.h"
+#include "base/limit.h"
 
 /* Go itself cuts a string at 1 KiB from 1.22 on, and a stack at 128 frames. */
 enum { LONGEST_STRING = 4096, DEEPEST_STACK = 1024, HIGHEST_NUMBER = 1 << 24, OVERHEAD_BYTES = 64 };
@@ -62,7 +62,7 @@ static uint32_t intern(struct dictionary *dictionary, struct interner *interner,
     uint32_t count = interner_count(interner);
     uint32_t id = interner_add(interner, key);
     dictionary->size += id == count ? key.length + OVERHEAD_BYTES : 0;
-    dictionary->full = dictionary->size > LIMIT_TRACE_STACK_BYTES;
+    dictionary->full = dictionary->size > limit_value(LIMIT_ON_TRACE_STACKS);
     return id;
 }
 

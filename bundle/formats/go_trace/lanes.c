@@ -1,6 +1,6 @@
 #include "formats/go_trace/lanes.h"
 
-#include "base/limits.h"
+#include "base/limit.h"
 
 /* Each is asked again after every event. In a sound trace, they are a few, and only for a moment. */
 enum { MOST_STALLED = 64 };
@@ -28,7 +28,8 @@ void lanes_free(struct lanes *lanes) {
 }
 
 struct lane *lanes_get(struct lanes *lanes, uint64_t writer) {
-    if (lanes->all.count == LIMIT_TRACE_THREADS && interner_find(lanes->writers, KEY_OF(writer)) == INTERNER_ABSENT) {
+    if (lanes->all.count == limit_value(LIMIT_ON_TRACE_GOROUTINES) &&
+        interner_find(lanes->writers, KEY_OF(writer)) == INTERNER_ABSENT) {
         lanes->full = true;
         return lanes->all.items[0];
     }

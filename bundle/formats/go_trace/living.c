@@ -1,6 +1,6 @@
 #include "formats/go_trace/living.h"
 
-#include "base/limits.h"
+#include "base/limit.h"
 #include "base/timestamp.h"
 
 void living_init(struct living *living, struct arena *arena) {
@@ -34,7 +34,7 @@ static void double_buckets(struct living *living) {
 }
 
 struct goroutine *living_add(struct living *living, uint64_t id) {
-    if (living->count == LIMIT_TRACE_GOROUTINES) {
+    if (living->count == limit_value(LIMIT_ON_TRACE_GOROUTINES)) {
         living->full = true;
         return NULL;
     }

@@ -1,5 +1,7 @@
 #include "formats/go_trace/replay.h"
 
+#include "base/limit.h"
+
 struct replay *replay_new(int version) {
     struct replay *replay = xcalloc(1, sizeof *replay);
     replay->version = version;
@@ -23,11 +25,12 @@ struct error *replay_run(struct replay *replay, struct bytes data, const struct 
     replay->generation++;
     if (!lanes_merge(&replay->lanes, data, dialect, replay))
         return error_new("it is damaged: an event is unknown or incomplete");
-    const char *excess = replay->lanes.full                                           ? "threads"
-                         : replay->scheduler.goroutines.full                          ? "goroutines at once"
-                         : replay->scheduler.accounts.full || replay->dictionary.full ? "different stacks"
-                                                                                      : NULL;
-    return excess ? error_new("it has more %s than can be followed", excess) : NULL;
+    if (replay->lanes.full || replay->scheduler.goroutines.full)
+        return limit_error(LIMIT_ON_TRACE_GOROUTINES, "it has too many %s",
+                           replay->lanes.full ? "threads" : "goroutines at once");
+    if (replay->scheduler.accounts.full || replay->dictionary.full)
+        return limit_error(LIMIT_ON_TRACE_STACKS, "it has too many different stacks");
+    return NULL;
 }
 
 void replay_publish(struct replay *replay, struct sink *sink) {

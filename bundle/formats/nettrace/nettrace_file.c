@@ -28,9 +28,8 @@ struct error *nettrace_file_next(struct nettrace_file *file, uint64_t length, st
     *bytes = cursor_over(bytes_of(""));
     if (length > LIMIT_NETTRACE_BLOCK_BYTES)
         return nettrace_file_damage(file);
-    if (*file->kept > LIMIT_NETTRACE_KEPT_BYTES)
-        return error_new("it holds more than the %zu MiB that are kept of one process; take a shorter trace",
-                         LIMIT_NETTRACE_KEPT_BYTES >> 20);
+    if (*file->kept > limit_value(LIMIT_ON_NETTRACE_SIZE))
+        return limit_error(LIMIT_ON_NETTRACE_SIZE, "it holds too many stacks, names and figures");
     struct bytes ahead = stream_peek(file->in, length);
     if (ahead.length < length) {
         struct error *err = stream_error(file->in);
@@ -123,8 +122,12 @@ static void read_plain(const struct nettrace_file *file, struct cursor *in, stru
 static void hand_on(struct nettrace_file *file, const struct row *row, struct cursor payload) {
     uint32_t type = interner_find(file->type_ids, KEY_OF(row->type));
     double seconds = (double)(int64_t)(row->ticks - file->start_ticks) / (double)file->ticks_per_second;
-    if (type >= file->types.count || !file->types.items[type].provider || seconds > LIMIT_NETTRACE_SECONDS)
+    if (type >= file->types.count || !file->types.items[type].provider)
         return;
+    if (seconds > (double)limit_value(LIMIT_ON_NETTRACE_SECONDS)) {
+        limit_note_cut(LIMIT_ON_NETTRACE_SECONDS);
+        return;
+    }
     uint32_t stack = interner_find(file->stack_ids, KEY_OF(row->stack));
     uint32_t index = file->version < 6 ? INTERNER_ABSENT : interner_find(file->thread_indexes, KEY_OF(row->thread));
     struct nettrace_event event = {
@@ -143,7 +146,7 @@ bool nettrace_file_events(struct nettrace_file *file, struct cursor block) {
     bool compressed = cursor_little_endian(&block, 2) & 1;
     cursor_bytes(&block, header_size - 4);
     struct row row = {0};
-    while (cursor_left(&block) && *file->kept <= LIMIT_NETTRACE_KEPT_BYTES) {
+    while (cursor_left(&block) && *file->kept <= limit_value(LIMIT_ON_NETTRACE_SIZE)) {
         (compressed ? read_compressed : read_plain)(file, &block, &row);
         struct cursor payload = cursor_over(cursor_bytes(&block, row.size));
         if (!compressed && file->version < 6)
