@@ -56,7 +56,7 @@ static const char *program_of(struct arena *arena, struct prober *prober, const 
 
 static void identify(struct arena *arena, census *all) {
     struct prober prober = {0};
-    struct probe *is_go = arena_array(arena, struct probe, all->count);
+    struct probe_call *is_go = arena_array(arena, struct probe_call, all->count);
     for (size_t i = 0; i < all->count; i++)
         is_go[i].path = arena_printf(arena, "/proc/%d/exe", all->items[i].task.id);
     probe_all(&prober, runtime_ask_if_go, is_go, all->count);

@@ -213,7 +213,7 @@ static void add_space(cJSON *row, const struct statfs *space) {
 void host_add_filesystems(cJSON *snapshot, struct arena *arena, struct prober *prober) {
     struct procfs_mount mounts[MOST_ROWS];
     size_t count = list_mounts(arena, mounts);
-    struct probe *probes = arena_array(arena, struct probe, count);
+    struct probe_call *probes = arena_array(arena, struct probe_call, count);
     for (size_t i = 0; i < count; i++)
         probes[i].path = mounts[i].point;
     probe_all(prober, ask_space, probes, count);

@@ -62,7 +62,7 @@ static bool describe(pid_t pid, struct system_listener *listener) {
         name.length -= strlen(" (deleted)");
 
     struct prober prober = {0};
-    struct probe probe = {.path = link};
+    struct probe_call probe = {.path = link};
     probe_all(&prober, runtime_ask_if_go, &probe, 1);
     probe_release(&prober);
 

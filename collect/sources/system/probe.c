@@ -43,11 +43,11 @@ static void close_all_but_first(void) {
         close(descriptor);
 }
 
-static _Noreturn void answer_all(int output, probe_question *question, struct probe *probes, size_t count) {
+static _Noreturn void answer_all(int output, probe_question *question, struct probe_call *probes, size_t count) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     dup2(output, 0);
     close_all_but_first();
-    for (struct probe *probe = probes; probe < probes + count; probe++) {
+    for (struct probe_call *probe = probes; probe < probes + count; probe++) {
         if (probe->outcome != PROBE_NOT_ASKED)
             continue;
         probe->length = question(probe->path, probe->answer);
@@ -71,7 +71,7 @@ static bool await_answer(int input, pid_t child) {
 }
 
 /* Returns whether the child got stuck. */
-static bool ask_child(struct prober *prober, probe_question *question, struct probe *probes, size_t count) {
+static bool ask_child(struct prober *prober, probe_question *question, struct probe_call *probes, size_t count) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return false;
@@ -80,7 +80,7 @@ static bool ask_child(struct prober *prober, probe_question *question, struct pr
         answer_all(ends[1], question, probes, count);
     close(ends[1]);
     bool stuck = false;
-    for (struct probe *probe = probes; child > 0 && !stuck && probe < probes + count; probe++) {
+    for (struct probe_call *probe = probes; child > 0 && !stuck && probe < probes + count; probe++) {
         if (probe->outcome != PROBE_NOT_ASKED)
             continue;
         stuck = !await_answer(ends[0], child);
@@ -97,10 +97,10 @@ static bool ask_child(struct prober *prober, probe_question *question, struct pr
     return stuck;
 }
 
-void probe_all(struct prober *prober, probe_question *question, struct probe *probes, size_t count) {
+void probe_all(struct prober *prober, probe_question *question, struct probe_call *probes, size_t count) {
     forget_returned(prober);
     vec_each(stuck, &prober->stuck) {
-        for (struct probe *probe = probes; probe < probes + count; probe++) {
+        for (struct probe_call *probe = probes; probe < probes + count; probe++) {
             if (strcmp(probe->path, stuck->path) == 0)
                 probe->outcome = PROBE_STUCK;
         }

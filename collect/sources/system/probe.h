@@ -22,7 +22,7 @@ void probe_release(struct prober *prober);
 
 enum { PROBE_ANSWER_SIZE = 2048 };
 
-struct probe {
+struct probe_call {
     const char *path;
     enum { PROBE_NOT_ASKED, PROBE_ANSWERED, PROBE_STUCK } outcome;
     size_t length;
@@ -33,4 +33,4 @@ struct probe {
 typedef size_t probe_question(const char *path, char *answer);
 
 /* Asks about each path in turn, until two have got stuck. */
-void probe_all(struct prober *prober, probe_question *question, struct probe *probes, size_t count);
+void probe_all(struct prober *prober, probe_question *question, struct probe_call *probes, size_t count);

@@ -168,7 +168,7 @@ static cJSON *split_command(struct bytes command) {
 }
 
 void process_add_commands(struct arena *arena, struct prober *prober, cJSON *const *rows, size_t count) {
-    struct probe *probes = arena_array(arena, struct probe, count);
+    struct probe_call *probes = arena_array(arena, struct probe_call, count);
     for (size_t i = 0; i < count; i++)
         probes[i].path = arena_printf(arena, "/proc/%.0f/cmdline", json_number(rows[i], "pid"));
     probe_all(prober, ask_content, probes, count);

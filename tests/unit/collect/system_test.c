@@ -162,7 +162,7 @@ static void a_call_that_blocks_is_left_behind_until_it_returns(void **state) {
     assert_int_equal(mkfifo(fifo, 0600), 0);
     struct prober prober = {0};
     for (int round = 0; round < 2; round++) {
-        struct probe probes[] = {{.path = fifo}, {.path = "/proc/self"}};
+        struct probe_call probes[] = {{.path = fifo}, {.path = "/proc/self"}};
         probe_all(&prober, ask_by_opening, probes, COUNT_OF(probes));
         assert_int_equal(probes[0].outcome, PROBE_STUCK);
         assert_int_equal(probes[1].outcome, PROBE_ANSWERED);
@@ -170,7 +170,7 @@ static void a_call_that_blocks_is_left_behind_until_it_returns(void **state) {
     }
     int writer = open(fifo, O_RDWR);
     assert_int_equal(waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOWAIT), 0);
-    struct probe probe = {.path = fifo};
+    struct probe_call probe = {.path = fifo};
     probe_all(&prober, ask_by_opening, &probe, 1);
     assert_int_equal(probe.outcome, PROBE_ANSWERED);
     close(writer);
