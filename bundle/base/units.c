@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 #include <strings.h>
 
 #include "base/alloc.h"
@@ -76,12 +77,40 @@ PRINTF_LIKE(1, 2) static struct units_text written(const char *format, ...) {
     return out;
 }
 
+/* Writes `digits`, of which the last `decimals` follow the point, and returns their start. `end` is past the room. */
+static char *put_digits(char *end, uint64_t digits, int decimals, bool grouped) {
+    for (int place = -decimals; digits || place <= 0; place++, digits /= 10) {
+        if (place == 0 ? decimals > 0 : grouped && place > 0 && place % 3 == 0)
+            *--end = place ? ',' : '.';
+        *--end = (char)('0' + digits % 10);
+    }
+    return end;
+}
+
+static struct units_text with_digits(bool negative, uint64_t digits, int decimals, bool grouped, const char *suffix) {
+    struct units_text room = {0}, out = {0};
+    char *start = put_digits(room.text + sizeof room.text - 1, digits, decimals, grouped);
+    if (negative)
+        *--start = '-';
+    memcpy(stpcpy(out.text, start), suffix, strlen(suffix));
+    return out;
+}
+
+/* Tables have thousands of numbers, and printf is slow at them. It is still asked where the rounding is close. */
+struct units_text units_fixed(double number, int decimals, const char *suffix) {
+    static const double scales[] = {1, 10, 100};
+    double scaled = fabs(number) * scales[decimals];
+    if (!(scaled < 1e9) || fabs(scaled - (double)(int64_t)scaled - 0.5) < 1e-6)
+        return written("%.*f%s", decimals, number, suffix);
+    return with_digits(signbit(number), (uint64_t)(int64_t)(scaled + 0.5), decimals, false, suffix);
+}
+
 struct units_text units_size(double bytes) {
-    static const char *const names[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB"};
+    static const char *const names[] = {" B", " KiB", " MiB", " GiB", " TiB", " PiB"};
     size_t unit = 0;
     for (; fabs(bytes) >= 1023.5 && unit + 1 < COUNT_OF(names); unit++)
         bytes /= 1024;
-    return written("%.*f %s", unit > 0 && fabs(bytes) < 99.95, bytes, names[unit]);
+    return units_fixed(bytes, unit > 0 && fabs(bytes) < 99.95, names[unit]);
 }
 
 struct units_text units_seconds(double seconds) {
@@ -94,7 +123,7 @@ struct units_text units_seconds(double seconds) {
         return written("%.3gµs", seconds * 1e6);
     if (size < 0.9995)
         return written("%.3gms", seconds * 1e3);
-    return written("%.1fs", seconds);
+    return units_fixed(seconds, 1, "s");
 }
 
 struct units_text units_duration(double seconds) {
@@ -117,7 +146,7 @@ struct units_text units_duration(double seconds) {
 }
 
 struct units_text units_percent(double share) {
-    return written("%.1f%%", share * 100);
+    return units_fixed(share * 100, 1, "%");
 }
 
 struct units_text units_number(double number) {
@@ -125,15 +154,6 @@ struct units_text units_number(double number) {
     if (!(size < 1e18) || (size > 0 && size < 0.01))
         return written("%.3g", number);
     if (size < 99.95 && number != round(number))
-        return written("%.*f", size < 0.995 ? 2 : 1, number);
-    struct units_text digits = written("%.0f", size);
-    struct units_text out = written("%s", number < 0 ? "-" : "");
-    size_t length = strlen(out.text);
-    for (const char *digit = digits.text; *digit; digit++) {
-        if (digit > digits.text && strlen(digit) % 3 == 0)
-            out.text[length++] = ',';
-        out.text[length++] = *digit;
-    }
-    out.text[length] = '\0';
-    return out;
+        return units_fixed(number, size < 0.995 ? 2 : 1, "");
+    return with_digits(number < 0, (uint64_t)rint(size), 0, true, "");
 }

@@ -19,3 +19,6 @@ struct units_text units_seconds(double seconds);  /* an amount of time: 850µs, 
 struct units_text units_duration(double seconds); /* a length on the clock: 1.5s, 25s, 2m, 1m30s, 3h20m, 4d2h */
 struct units_text units_percent(double share);    /* 0.43 gives 43.0% */
 struct units_text units_number(double number);    /* 2,495; 6.0; 0.35 */
+
+/* As printf's "%.*f%s" does, for up to two decimals and a short suffix. */
+struct units_text units_fixed(double number, int decimals, const char *suffix);

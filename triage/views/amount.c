@@ -5,27 +5,25 @@
 #include <strings.h>
 
 static const struct {
-    const char *spellings;
+    const char *spellings[5];
     struct quantity worth;
 } units[] = {
-    {"nanoseconds nanosecond ns", {1e-9, DIMENSION_TIME}},
-    {"bytes byte b", {1, DIMENSION_SIZE}},
-    {"microseconds microsecond us µs", {1e-6, DIMENSION_TIME}},
-    {"milliseconds millisecond ms", {1e-3, DIMENSION_TIME}},
-    {"seconds second sec s", {1, DIMENSION_TIME}},
-    {"kilobytes kilobyte kb kib", {0x1p10, DIMENSION_SIZE}},
-    {"megabytes megabyte mb mib", {0x1p20, DIMENSION_SIZE}},
-    {"gigabytes gigabyte gb gib", {0x1p30, DIMENSION_SIZE}},
+    {{"nanoseconds", "nanosecond", "ns"}, {1e-9, DIMENSION_TIME}},
+    {{"bytes", "byte", "b"}, {1, DIMENSION_SIZE}},
+    {{"microseconds", "microsecond", "us", "µs"}, {1e-6, DIMENSION_TIME}},
+    {{"milliseconds", "millisecond", "ms"}, {1e-3, DIMENSION_TIME}},
+    {{"seconds", "second", "sec", "s"}, {1, DIMENSION_TIME}},
+    {{"kilobytes", "kilobyte", "kb", "kib"}, {0x1p10, DIMENSION_SIZE}},
+    {{"megabytes", "megabyte", "mb", "mib"}, {0x1p20, DIMENSION_SIZE}},
+    {{"gigabytes", "gigabyte", "gb", "gib"}, {0x1p30, DIMENSION_SIZE}},
 };
 
 static struct quantity scaled(double value, struct bytes unit) {
-    for (size_t i = 0; i < COUNT_OF(units); i++) {
-        for (struct bytes rest = bytes_of(units[i].spellings); rest.length;) {
-            struct bytes spelling = bytes_cut(&rest, ' ');
-            if (spelling.length == unit.length && strncasecmp(spelling.data, unit.data, unit.length) == 0)
+    for (size_t i = 0; unit.length && i < COUNT_OF(units); i++)
+        for (const char *const *spelling = units[i].spellings; *spelling; spelling++)
+            if ((uint8_t) * *spelling == tolower((uint8_t)*unit.data) && strlen(*spelling) == unit.length &&
+                strncasecmp(*spelling, unit.data, unit.length) == 0)
                 return (struct quantity){value * units[i].worth.value, units[i].worth.dimension};
-        }
-    }
     return (struct quantity){value, DIMENSION_NONE};
 }
 

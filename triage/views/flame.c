@@ -48,6 +48,14 @@ static void put_label(FILE *out, const char *name, double width) {
     markup_put(out, buffer_text(&label));
 }
 
+/* A width is a sum of whole numbers, and printf is slow with a double. */
+static void put_exact(FILE *out, const char *before, double width) {
+    if (width < 1e17)
+        fprintf(out, "%s%lld", before, (long long)width);
+    else
+        fprintf(out, "%s%.17g", before, width);
+}
+
 static void put_frame(const struct display *display, const struct subject *subject, const struct flame_frame *frame,
                       double whole) {
     FILE *out = display->terminal->out;
@@ -58,17 +66,20 @@ static void put_frame(const struct display *display, const struct subject *subje
     double x = MARGIN + frame->start / whole * (WIDTH - 2 * MARGIN);
     double width = frame->width / whole * (WIDTH - 2 * MARGIN);
     unsigned y = TOP + frame->depth * ROW;
-    fprintf(out, "<g data-parent=\"%u\" data-start=\"%.17g\" data-width=\"%.17g\" data-label=\"", frame->parent,
-            frame->start, frame->width);
+    fprintf(out, "<g data-parent=\"%u", frame->parent);
+    put_exact(out, "\" data-start=\"", frame->start);
+    put_exact(out, "\" data-width=\"", frame->width);
+    fputs("\" data-label=\"", out);
     markup_put(out, name);
     fputs("\"><title>", out);
     markup_put(out, function);
-    fprintf(out, "\n%s%s (%s)</title><rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" fill=\"",
+    fprintf(out, "\n%s%s (%s)</title><rect x=\"%s\" y=\"%u\" width=\"%s\" height=\"%d\" fill=\"",
             subject->base && frame->value > 0 ? "+" : "",
             amount_format(frame->value, profile_type_unit(subject->profile, subject->type)).text,
-            amount_share(frame->value, subject->total).text, x, y, width, ROW);
+            amount_share(frame->value, subject->total).text, units_fixed(x, 2, "").text, y,
+            units_fixed(width, 2, "").text, ROW);
     put_colour(out, frame, function, subject->base != NULL);
-    fprintf(out, "\"/><text x=\"%.2f\" y=\"%u\">", x + PADDING, y + ROW - 5);
+    fprintf(out, "\"/><text x=\"%s\" y=\"%u\">", units_fixed(x + PADDING, 2, "").text, y + ROW - 5);
     put_label(out, name, width);
     fputs("</text></g>\n", out);
 }

@@ -59,7 +59,9 @@ const char *name_shorten(struct arena *arena, const char *name) {
     AUTO_BUFFER brief = {0};
     for (const char *at = after_import_path(name); *at;) {
         if (!opens_arguments(buffer_bytes(&brief), *at)) {
-            buffer_add_byte(&brief, *at++);
+            size_t plain = 1 + strcspn(at + 1, "<[(");
+            buffer_add(&brief, (struct bytes){at, plain});
+            at += plain;
             continue;
         }
         const char *end = closing(at);

@@ -95,25 +95,32 @@ static void fit(const struct table *table, size_t *widths, size_t room) {
 static void print_row(const struct table *table, const size_t *widths, struct row row,
                       const struct terminal *terminal) {
     AUTO_BUFFER line = {0};
-    AUTO_BUFFER cell = {0};
+    AUTO_BUFFER cut = {0};
     size_t owed = 0; /* spaces, which are written only if something follows them */
     for (size_t i = 0; row.cells && i < table->count; i++) {
         if (!widths[i])
             continue;
-        buffer_set_length(&cell, 0);
-        terminal_add_fitted(&cell, bytes_of(row.cells[i]), terminal->width ? widths[i] : 0, table->columns[i].cut);
-        size_t used = terminal_columns(buffer_bytes(&cell));
+        struct bytes cell = bytes_of(row.cells[i]);
+        size_t used = terminal_columns(cell);
+        if (terminal->width && used > widths[i]) {
+            buffer_set_length(&cut, 0);
+            terminal_add_fitted(&cut, cell, widths[i], table->columns[i].cut);
+            used = terminal_columns(cell = buffer_bytes(&cut));
+        }
         size_t padding = widths[i] - MIN(used, widths[i]);
         owed += table->columns[i].left ? 0 : padding;
         if (cell.length) {
             memset(buffer_reserve(&line, owed), ' ', owed);
             buffer_set_length(&line, line.length + owed);
-            buffer_add(&line, buffer_bytes(&cell));
+            buffer_add(&line, cell);
             owed = 0;
         }
         owed += GAP + (table->columns[i].left ? padding : 0);
     }
-    terminal_line(terminal, row.style, "%s", buffer_text(&line));
+    if (terminal->width)
+        terminal_line(terminal, row.style, "%s", buffer_text(&line));
+    else
+        terminal_put(terminal, row.style, buffer_bytes(&line));
 }
 
 void table_print(const struct table *table, const struct terminal *terminal) {

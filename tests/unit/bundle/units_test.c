@@ -86,6 +86,14 @@ static void amounts_round_into_the_next_unit(void **state) {
     assert_string_equal(units_number(0.35).text, "0.35");
 }
 
+static void fixed_numbers_are_rounded_as_printf_rounds_them(void **state) {
+    for (uint64_t seed = 1, i = 0; i < 20000; i++) {
+        double number = ((double)(test_random(&seed) % 4001) - 2000) / (i % 2 ? 200 : 777) * (i % 7 ? 1 : 1e8);
+        AUTO_FREE char *expected = xasprintf("%.*f%%", (int)(i % 3), number);
+        assert_string_equal(units_fixed(number, (int)(i % 3), "%").text, expected);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_of_one_moment_gives_the_same_time),
@@ -96,6 +104,7 @@ int main(void) {
         cmocka_unit_test(a_time_before_1970_is_written_rightly),
         cmocka_unit_test(durations_and_sizes_need_a_known_unit),
         cmocka_unit_test(amounts_round_into_the_next_unit),
+        cmocka_unit_test(fixed_numbers_are_rounded_as_printf_rounds_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
