@@ -5,6 +5,29 @@
 
 #include "base/text.h"
 
+static _Thread_local struct arena *parsing_into;
+
+static void *allocate(size_t size) {
+    return parsing_into ? arena_alloc(parsing_into, size, 1) : malloc(size);
+}
+
+static void release(void *memory) {
+    if (!parsing_into)
+        free(memory);
+}
+
+/* Before there is a second thread. */
+__attribute__((constructor)) static void set_hooks(void) {
+    cJSON_InitHooks(&(cJSON_Hooks){allocate, release});
+}
+
+cJSON *json_parse(struct arena *arena, struct bytes text, const char **end) {
+    parsing_into = arena;
+    cJSON *tree = cJSON_ParseWithLengthOpts(text.data, text.length, end, false);
+    parsing_into = NULL;
+    return tree;
+}
+
 static cJSON *child_at(const cJSON *parent, struct bytes step) {
     int64_t position = 0;
     if (cJSON_IsArray(parent))
@@ -12,7 +35,7 @@ static cJSON *child_at(const cJSON *parent, struct bytes step) {
                    ? cJSON_GetArrayItem(parent, (int)position)
                    : NULL;
     cJSON *child = parent->child;
-    while (child && !(child->string && bytes_is(step, child->string)))
+    while (child && !(child->string && (!step.length || *child->string == *step.data) && bytes_is(step, child->string)))
         child = child->next;
     return child;
 }

@@ -3,10 +3,13 @@
 
 #include <cjson/cJSON.h>
 
-#include "base/alloc.h"
-#include "base/bytes.h"
+#include "base/arena.h"
 
 DEFINE_AUTO(cJSON, cJSON_Delete)
+
+/* Parses the value at the start of `text`, and sets `end` to where it ends or goes wrong. With an arena the tree lives
+ * there, and is neither changed nor deleted: one after another, large trees would scatter over the heap. */
+cJSON *json_parse(struct arena *arena, struct bytes text, const char **end);
 
 /* Follows keys and array positions, as in "Config.Version" or "0.health.version". NULL where it leads nowhere. */
 cJSON *json_at(const cJSON *document, const char *path);

@@ -96,7 +96,8 @@ static void add_field(struct reader *reader, const struct field *field, const cJ
     metrics_add(reader->sink, metric, (struct point){reader->time, json_number(entry, field->key)});
 }
 
-static void add_window(struct reader *reader, const cJSON *window) {
+static void add_window(void *context, const cJSON *window) {
+    struct reader *reader = context;
     const char *timestamp = json_text(window, "Timestamp");
     if (!timestamp || !timestamp_parse(bytes_of(timestamp), &reader->time))
         reader->time = 0;
@@ -115,8 +116,7 @@ static void add_window(struct reader *reader, const cJSON *window) {
 static struct error *go_metrics_read(struct stream *in, struct sink *sink) {
     struct reader reader = {.sink = sink, .window = USUAL_WINDOW};
     struct json_values values = {.in = in};
-    for (cJSON *window; (window = json_values_next(&values)); cJSON_Delete(window))
-        add_window(&reader, window);
+    json_values_each(&values, add_window, &reader);
     buffer_free(&reader.host);
     buffer_free(&reader.name);
     vec_free(&reader.labels);

@@ -109,18 +109,32 @@ static bool peek_value(struct json_values *values, struct bytes *text) {
     }
 }
 
+static cJSON *take_value(struct json_values *values, struct arena *arena, struct bytes text) {
+    const char *end = NULL;
+    cJSON *value = json_parse(arena, text, &end);
+    bool whole = value && end == text.data + text.length;
+    if (!whole && !values->invalid_at)
+        values->invalid_at = stream_offset(values->in) + (end ? (uint64_t)(end - text.data) : 0) + 1;
+    if (!whole && !arena)
+        cJSON_Delete(value);
+    stream_skip(values->in, text.length);
+    return whole ? value : NULL;
+}
+
 cJSON *json_values_next(struct json_values *values) {
+    cJSON *value = NULL;
+    for (struct bytes text; !value && find_value(values) && peek_value(values, &text);)
+        value = take_value(values, NULL, text);
+    return value;
+}
+
+void json_values_each(struct json_values *values, void (*visit)(void *context, const cJSON *value), void *context) {
     for (struct bytes text; find_value(values) && peek_value(values, &text);) {
-        const char *end = NULL;
-        AUTO(cJSON) value = cJSON_ParseWithLengthOpts(text.data, text.length, &end, false);
-        bool whole = value && end == text.data + text.length;
-        if (!whole && !values->invalid_at)
-            values->invalid_at = stream_offset(values->in) + (end ? (uint64_t)(end - text.data) : 0) + 1;
-        stream_skip(values->in, text.length);
-        if (whole)
-            return TAKE(value);
+        AUTO(arena) arena = arena_new();
+        const cJSON *value = take_value(values, arena, text);
+        if (value)
+            visit(context, value);
     }
-    return NULL;
 }
 
 struct error *json_values_error(const struct json_values *values) {

@@ -20,6 +20,9 @@ struct json_values {
 /* The next value, which the caller frees; NULL at the end. */
 cJSON *json_values_next(struct json_values *values);
 
+/* Shows each value that is left, which lasts for that call. Where values are large, this is much the faster. */
+void json_values_each(struct json_values *values, void (*visit)(void *context, const cJSON *value), void *context);
+
 /* After the last value: what was wrong with the file, or NULL. */
 struct error *json_values_error(const struct json_values *values) MUST_USE;
 
