@@ -168,7 +168,7 @@ static void close_decompressed(void *unpack) {
 }
 
 static struct stream *decompress(struct stream *in, int (*support)(struct archive *archive)) {
-    static const struct stream_source source = {read_decompressed, close_decompressed};
+    static const struct stream_source source = {.read = read_decompressed, .close = close_decompressed};
     struct unpack *unpack = prepare(in);
     struct archive_entry *header = NULL;
     archive_read_support_format_raw(unpack->archive);

@@ -150,6 +150,7 @@ static void walk_content(struct walker *walker, struct walk_file file, int depth
         file.content = plain;
         walk_content(walker, file, depth + 1);
     } else if (file.content && unpack_is_archive(file.content)) {
+        stream_work_ahead(file.content);
         walk_archive(walker, folder, file.content, depth);
     } else {
         visit(walker, file);

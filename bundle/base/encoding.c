@@ -53,7 +53,7 @@ static void decoder_close(void *state) {
 }
 
 struct stream *encoding_decode(struct stream *in) {
-    static const struct stream_source source = {decoder_read, decoder_close};
+    static const struct stream_source source = {.read = decoder_read, .close = decoder_close};
     struct bytes head = stream_peek(in, LONGEST_CHARACTER);
     for (size_t i = 0; i < COUNT_OF(encodings); i++) {
         if (!bytes_equal(bytes_prefix(head, encodings[i].mark.length), encodings[i].mark))
@@ -91,7 +91,7 @@ static struct error *mender_read(void *state, char *into, size_t room, size_t *l
 }
 
 struct stream *encoding_mend_line_ends(struct stream *in) {
-    static const struct stream_source source = {mender_read, free};
+    static const struct stream_source source = {.read = mender_read, .close = free};
     struct bytes head = bytes_prefix(stream_peek(in, LOOK_AHEAD), LOOK_AHEAD);
     if (!memchr(head.data, '\r', head.length) || !encoding_is_text(head))
         return NULL;

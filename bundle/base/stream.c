@@ -62,7 +62,7 @@ static void file_close(void *state) {
 }
 
 static struct stream *file_stream(int descriptor, bool owned) {
-    static const struct stream_source source = {file_read, file_close};
+    static const struct stream_source source = {.read = file_read, .close = file_close};
     struct file *file = xmalloc(sizeof *file);
     *file = (struct file){descriptor, owned};
     return stream_new(&source, file);
@@ -133,6 +133,11 @@ struct bytes stream_chunk(struct stream *stream) {
     struct bytes chunk = stream_peek(stream, 1);
     stream_skip(stream, chunk.length);
     return chunk;
+}
+
+void stream_work_ahead(struct stream *stream) {
+    if (!stream->ended && stream->source->work_ahead)
+        stream->source->work_ahead(stream->state);
 }
 
 void stream_drain(struct stream *stream) {

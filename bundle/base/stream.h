@@ -11,7 +11,8 @@ struct stream;
 struct stream_source {
     /* Fills up to `room` bytes and says how many; none means the end. Bytes may come with an error. */
     struct error *(*read)(void *state, char *into, size_t room, size_t *length);
-    void (*close)(void *state); /* optional */
+    void (*close)(void *state); /* optional, as is the next */
+    void (*work_ahead)(void *state);
 };
 
 struct stream *stream_new(const struct stream_source *source, void *state);
@@ -43,6 +44,10 @@ struct error *stream_rest(struct stream *stream, size_t limit, struct bytes *res
 
 /* Says that this part of what stream_rest gave won't be looked at again, so its memory can go back to the system. */
 void stream_release(struct stream *stream, struct bytes part);
+
+/* Says that all of it will be read, and that nobody else will touch the stream that it is made from, so that its
+ * source may work ahead on a second thread. */
+void stream_work_ahead(struct stream *stream);
 
 /* Passes over all that is left. */
 void stream_drain(struct stream *stream);

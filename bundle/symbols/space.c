@@ -115,7 +115,7 @@ static void refresh_jit_map(struct space *space) {
     struct stat status;
     if (fstat(descriptor, &status) == 0 && status.st_size != space->jit_map_size &&
         (size_t)status.st_size <= LIMIT_JIT_MAP_BYTES) {
-        static const struct stream_source source = {read_as_measured, NULL};
+        static const struct stream_source source = {.read = read_as_measured};
         struct measured_file file = {descriptor, (size_t)status.st_size};
         AUTO(stream) in = stream_new(&source, &file);
         name_list_free(space->jit_map);

@@ -58,7 +58,7 @@ static struct error *repack(void *state, char *into, size_t room, size_t *length
 }
 
 struct stream *unpacked_repack(const struct walk_file *file) {
-    static const struct stream_source source = {repack, free};
+    static const struct stream_source source = {.read = repack, .close = free};
     if (!was_compressed(file))
         return NULL;
     struct repacker *repacker = xcalloc(1, sizeof *repacker);
