@@ -58,6 +58,9 @@ static void *load_built_in(void *context) {
     return NULL;
 }
 
+/* Freeing a bundle piece by piece takes a twentieth of the run. Here a leak checker still sees what is left. */
+static void *volatile left_at_exit[3];
+
 /* Compiling the built-in rules takes as long as reading half of a usual bundle, so where the job has no rules yet, the
  * two are done side by side. */
 static int run_one(const struct diagnose_job *job) {
@@ -79,7 +82,11 @@ static int run_one(const struct diagnose_job *job) {
     job->format->print(&(struct report){diagnosis, {paths.items, paths.count}}, output_terminal(output));
     if ((err = output_finish(output)))
         return command_fail(err);
-    return (int)diagnosis->verdict >= job->failing ? EXIT_FINDING : EXIT_TRIAGED;
+    int status = (int)diagnosis->verdict >= job->failing ? EXIT_FINDING : EXIT_TRIAGED;
+    left_at_exit[0] = TAKE(diagnosis);
+    left_at_exit[1] = TAKE(bundle);
+    left_at_exit[2] = TAKE(book);
+    return status;
 }
 
 static struct error *confine(const struct call *call, bool forks) {

@@ -88,8 +88,9 @@ static struct error *find_table(const struct node *name, const struct schema **t
         *table = *schema;
         if (strcmp((*schema)->name, name->text) == 0)
             return NULL;
-        text_guess_offer(&guess, (*schema)->name);
     }
+    for (const struct schema *const *schema = facts_schemas; *schema; schema++)
+        text_guess_offer(&guess, (*schema)->name);
     return rule_unknown(name, "table", &guess);
 }
 
