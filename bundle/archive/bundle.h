@@ -76,6 +76,7 @@ struct load_options {
     unsigned skip;   /* SHAPE_ flags of what the caller has no use for. It may be read all the same */
     bool read_again; /* bundle_each_log_line will be called, so an input that is a pipe is kept in memory */
     bool any_format; /* a file whose format is known is enough, even if it gives no evidence */
+    bool totals_do;  /* as in a sink; it holds only where the input is one file */
     struct symbolizer *symbolizer; /* as in a sink */
 };
 

@@ -7,7 +7,8 @@
 #include "base/limit.h"
 
 /* Only our own bundles have checksums, and one that was packed anew may have its manifest last. So an input is hashed
- * this far on the chance, and further once it looks like ours. No file of ours is as large as the second. */
+ * this far on the chance, unless it is named like a vendor's, and further once it looks like ours. No file of ours is
+ * as large as the second. */
 enum { HASHED_ON_CHANCE_BYTES = 64 << 20, LARGEST_HASHED_BYTES = 1 << 30 };
 
 struct loader {
@@ -19,8 +20,9 @@ struct loader {
 
 static bool wants_digest(void *context, const struct walk_file *file) {
     const struct loader *loader = context;
-    return file->size <= LARGEST_HASHED_BYTES && (loader->has_checksums || strstr(file->path, "cprof-debug-") ||
-                                                  loader->bytes_met + file->size <= HASHED_ON_CHANCE_BYTES);
+    bool has_chance = !strstr(file->path, "-debug-") && loader->bytes_met + file->size <= HASHED_ON_CHANCE_BYTES;
+    return file->size <= LARGEST_HASHED_BYTES &&
+           (loader->has_checksums || strstr(file->path, "cprof-debug-") || has_chance);
 }
 
 static bool add_member(void *context, const struct walk_file *file) {
@@ -128,6 +130,7 @@ static struct error *read_inputs(struct bundle *bundle, struct load_options opti
     /* Layouts are known by their records, and profiles divide a tree into targets and time what lies beside them. */
     unsigned needed = SHAPE_RECORDS | SHAPE_PROFILES;
     options.skip &= ~needed;
+    options.totals_do &= bundle->inputs.count == 1;
     struct loader loader = {.bundle = bundle, .options = options};
     struct walk walk = {add_member, add_damage, &loader, .full_paths = bundle->inputs.count > 1,
                         .wants_digest = wants_digest};

@@ -99,6 +99,7 @@ struct member member_read(struct pool *pool, const struct walk_file *file, struc
                         .file = member.path,
                         .evidence = &member.evidence,
                         .skip = options.skip,
+                        .totals_do = options.totals_do && file->loose,
                         .symbolizer = options.symbolizer,
                         .modified = file->modified};
     if (!member.note)

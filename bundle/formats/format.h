@@ -12,6 +12,7 @@ struct sink {
     const char *file; /* its path in the bundle; lives as long as the pool */
     struct evidence *evidence;
     unsigned skip;    /* the shapes that nobody will look at */
+    bool totals_do;   /* nobody needs more of a profile than model/totals.h keeps */
     int64_t modified; /* when the file was last written, for dates that lack a year; 0: unknown */
     const char *note; /* from the reader: what it left out although nothing was damaged; lives as long as the pool */
     struct symbolizer *symbolizer; /* the user's binaries, for stacks that have yet to be unwound; or NULL */

@@ -42,6 +42,7 @@ void profile_free(struct profile *profile) {
     vec_free(&profile->comments);
     vec_free(&profile->samples);
     vec_free(&profile->values);
+    vec_free(&profile->cumulative);
     free(profile);
 }
 
@@ -101,6 +102,10 @@ struct error *profile_merge(struct profile *into, const struct profile *other) {
     for (size_t i = 0; i < other->samples.count; i++)
         profile_add_sample(into, other->samples.items[i].stack, other->samples.items[i].labels,
                            profile_values(other, i));
+    for (size_t i = 0; i < other->cumulative.count; i++) {
+        int64_t *sum = vec_at(&into->cumulative, i);
+        *sum = profile_sum(*sum, other->cumulative.items[i]);
+    }
     if (other->time && (!into->time || other->time < into->time))
         into->time = other->time;
     into->duration = profile_sum(into->duration, other->duration);

@@ -90,6 +90,7 @@ struct profile {
 
     VEC(struct sample) samples; /* the same stack and labels may come more than once */
     VEC(int64_t) values;        /* a row per sample, a column per type */
+    VEC(int64_t) cumulative;    /* a row per function, where the stacks were not kept; see totals.h */
 };
 
 struct profile *profile_new(struct pool *pool);

@@ -75,7 +75,8 @@ const struct command top_command = {
     .summary = "The functions that account for most of a profile.",
     .examples = "  cprof-triage top bundle.tar.gz --cum --focus ServeHTTP\n"
                 "  cprof-triage top bundle.tar.gz --profile heap --diff-base @first\n",
-    VIEW_COMMAND(row_flags, .shapes = SHAPE_PROFILES, .limit = 20, .comparable = true, .show_subject = show_top),
+    VIEW_COMMAND(row_flags, .shapes = SHAPE_PROFILES, .limit = 20, .comparable = true, .by_totals = true,
+                 .show_subject = show_top),
 };
 
 const struct command tree_command = {

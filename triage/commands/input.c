@@ -39,8 +39,9 @@ struct error *input_split(struct arena *arena, struct words arguments, struct in
 struct error *input_load(const struct input_settings *settings, struct words paths, struct bundle **bundle) {
     AUTO(arena) arena = arena_new();
     AUTO(symbolizer) symbolizer = NULL;
-    struct error *err = naming_open(arena, settings->binaries, &paths, &symbolizer);
     struct load_options options = settings->load;
+    options.totals_do &= paths.count == 1 && !settings->binaries.count; /* a binary would name addresses */
+    struct error *err = naming_open(arena, settings->binaries, &paths, &symbolizer);
     options.symbolizer = symbolizer;
     if (!err)
         err = bundle_load_with(paths.items, paths.count, options, bundle);

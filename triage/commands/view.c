@@ -123,6 +123,11 @@ static struct error *show_input(const struct call *call, struct words paths, con
     return view_show(call->command->view, settings, &session, terminal);
 }
 
+static bool shows_only_totals(const struct view *view, const struct view_settings *settings) {
+    return view->by_totals && settings->granularity == BY_FUNCTION && !settings->base && !settings->diff_base &&
+           !filter_is_set(&settings->filters);
+}
+
 int view_run(const struct call *call) {
     struct view_settings *settings = call->settings;
     settings->input.keep_final_names = call->command->view->comparable && settings->format;
@@ -130,6 +135,7 @@ int view_run(const struct call *call) {
     struct error *err = view_take_inputs(call, NULL, &inputs);
     if (err)
         return command_fail(err);
+    settings->input.load.totals_do = shows_only_totals(call->command->view, settings);
     AUTO(output) output = output_new(settings->output);
     size_t failures = 0;
     vec_each(paths, &inputs) {

@@ -60,6 +60,7 @@ struct view {
     size_t limit;      /* how much it shows on a terminal, unless told */
     bool one_bundle;   /* its outputs can't follow one another */
     bool own_problems; /* it lists them itself */
+    bool by_totals;    /* it needs no more than each function's flat and cum */
     bool comparable;   /* its formats for programs have the rows that other tools give */
     bool draws;        /* it may run dot, and save a picture under a name of its own */
     /* One of the two is set. The second gets the profile that the settings choose. */

@@ -23,18 +23,22 @@ struct calls_index {
     uint32_t *of_frame;            /* its tally; 0 until it is known */
 };
 
-struct counted_edge {
-    struct call_edge edge;
-    size_t counted_in;
+struct edge_tally {
+    int64_t weight;
+    uint32_t counted_in;
 };
 
-enum { MOST_SHORTCUTS = 1 << 22 };
+enum { LARGEST_GRID = 1 << 20 };
 
+/* Where few nodes are linked, their edges are cells of a grid, with a column for every node. A linked node has a row
+ * for its callees and one for its callers, and the first two rows take the edges that nobody asked for. */
 struct linker {
     const struct calls_index *index;
-    uint32_t *shortcuts; /* where few nodes are linked: each one's edges to and from every node, from 1 */
-    struct pairs *keys;
-    VEC(struct counted_edge) edges;
+    struct edge_tally *grid;
+    size_t columns;
+    struct pairs *keys; /* for the other case */
+    VEC(struct edge_tally) tallies;
+    VEC(struct call_edge) edges;
 };
 
 static uint32_t find_tally(struct calls_index *index, frame_id id) {
@@ -68,6 +72,14 @@ static void count_sample(struct calls_index *index, uint32_t sample) {
     leaf->flat = profile_sum(leaf->flat, value);
 }
 
+static void take_cumulative(struct calls_index *index) {
+    const struct profile *profile = index->profile;
+    for (frame_id id = 0; profile->cumulative.count && id < pool_frame_count(profile->pool); id++) {
+        size_t row = pool_frame(profile->pool, id)->function * profile->types.count;
+        index->tallies[find_tally(index, id)].cum = profile->cumulative.items[row + index->sample_type];
+    }
+}
+
 struct calls *calls_count(const struct profile *profile, size_t sample_type, enum granularity granularity) {
     struct arena *arena = arena_new();
     struct calls *calls = arena_one(arena, struct calls);
@@ -83,6 +95,7 @@ struct calls *calls_count(const struct profile *profile, size_t sample_type, enu
     };
     for (uint32_t i = 0; i < profile->samples.count; i++)
         count_sample(calls->index, i);
+    take_cumulative(calls->index);
     for (size_t i = 0; i < calls->index->nodes.count; i++) {
         struct call_node *node = calls->index->nodes.items[i];
         node->cum = calls->index->tallies[i + 1].cum;
@@ -146,39 +159,73 @@ void calls_keep_large(struct calls *calls, double least) {
     calls->nodes.count = kept;
 }
 
-static uint32_t number_edge(struct linker *linker, uint32_t caller, uint32_t callee) {
+static void add_edge(struct linker *linker, size_t caller, size_t callee, int64_t weight) {
     struct call_node *const *nodes = linker->index->nodes.items;
-    uint32_t id = pairs_add(linker->keys, caller, callee);
-    if (id == linker->edges.count)
-        vec_push(&linker->edges, (struct counted_edge){.edge = {nodes[caller - 1], nodes[callee - 1], 0}});
-    return id;
+    vec_push(&linker->edges, (struct call_edge){nodes[caller - 1], nodes[callee - 1], weight});
 }
 
-static struct counted_edge *find_edge(struct linker *linker, uint32_t caller, uint32_t callee) {
-    if (!linker->shortcuts)
-        return vec_at(&linker->edges, number_edge(linker, caller, callee));
+static void count_edge(struct edge_tally *tally, int64_t value, uint32_t sample) {
+    tally->weight = profile_sum(tally->weight, value * (tally->counted_in != sample + 1));
+    tally->counted_in = sample + 1;
+}
+
+static void link_in_grid(const struct linker *linker, struct stack stack, int64_t value, uint32_t sample) {
+    const uint32_t *of_frame = linker->index->of_frame;
     const struct tally *tallies = linker->index->tallies;
-    bool outgoing = tallies[caller].linked;
-    size_t row = 2 * (size_t)(tallies[outgoing ? caller : callee].linked - 1) + outgoing;
-    uint32_t *known = &linker->shortcuts[row * linker->index->nodes.count + (outgoing ? callee : caller) - 1];
-    if (!*known)
-        *known = number_edge(linker, caller, callee) + 1;
-    return vec_at(&linker->edges, *known - 1);
+    struct edge_tally *grid = linker->grid;
+    size_t columns = linker->columns, callee = of_frame[stack.frames[0]];
+    size_t callers_row = 2 * (size_t)tallies[callee].linked + 1;
+    for (size_t i = 1; i < stack.depth; i++) {
+        size_t caller = of_frame[stack.frames[i]], callees_row = 2 * (size_t)tallies[caller].linked;
+        count_edge(&grid[callees_row ? callees_row * columns + callee : callers_row * columns + caller], value, sample);
+        callee = caller;
+        callers_row = callees_row + 1;
+    }
 }
 
-static void link_sample(struct linker *linker, size_t sample) {
+static void take_from_grid(struct linker *linker) {
+    for (size_t node = 1; node < linker->columns; node++) {
+        const struct edge_tally *row = linker->grid + 2 * (size_t)linker->index->tallies[node].linked * linker->columns;
+        for (size_t other = 1; row != linker->grid && other < linker->columns; other++) {
+            if (other != node && row[other].weight)
+                add_edge(linker, node, other, row[other].weight);
+            if (row[linker->columns + other].weight)
+                add_edge(linker, other, node, row[linker->columns + other].weight);
+        }
+    }
+}
+
+static void link_by_keys(struct linker *linker, struct stack stack, int64_t value, uint32_t sample) {
     const struct calls_index *index = linker->index;
-    int64_t value = profile_values(index->profile, sample)[index->sample_type];
-    struct stack stack = pool_stack(index->profile->pool, index->profile->samples.items[sample].stack);
-    for (size_t i = 1; value && i < stack.depth; i++) {
+    for (size_t i = 1; i < stack.depth; i++) {
         uint32_t caller = index->of_frame[stack.frames[i]];
         uint32_t callee = index->of_frame[stack.frames[i - 1]];
         if (caller == callee || !(index->tallies[caller].linked || index->tallies[callee].linked))
             continue;
-        struct counted_edge *found = find_edge(linker, caller, callee);
-        found->edge.weight = profile_sum(found->edge.weight, value * (found->counted_in != sample + 1));
-        found->counted_in = sample + 1;
+        uint32_t id = pairs_add(linker->keys, caller, callee);
+        if (id == linker->edges.count)
+            add_edge(linker, caller, callee, 0);
+        count_edge(vec_at(&linker->tallies, id), value, sample);
     }
+}
+
+static void find_edges(struct linker *linker) {
+    const struct profile *profile = linker->index->profile;
+    for (uint32_t i = 0; i < profile->samples.count; i++) {
+        int64_t value = profile_values(profile, i)[linker->index->sample_type];
+        struct stack stack = pool_stack(profile->pool, profile->samples.items[i].stack);
+        if (!value || !stack.depth)
+            continue;
+        if (linker->grid)
+            link_in_grid(linker, stack, value, i);
+        else
+            link_by_keys(linker, stack, value, i);
+    }
+    if (linker->grid)
+        take_from_grid(linker);
+    for (size_t i = 0; i < linker->tallies.count; i++)
+        linker->edges.items[i].weight = linker->tallies.items[i].weight;
+    vec_free(&linker->tallies);
 }
 
 static int edges_by_weight(const void *left, const void *right) {
@@ -207,20 +254,19 @@ void calls_link(struct calls *calls) {
     uint32_t linked = 0;
     for (size_t i = 0; i < index->nodes.count; i++)
         index->tallies[i + 1].linked = index->nodes.items[i]->linked ? ++linked : 0;
-    size_t wanted = 2 * (size_t)linked * index->nodes.count;
-    AUTO_FREE uint32_t *shortcuts = wanted <= MOST_SHORTCUTS ? xcalloc(wanted, sizeof *shortcuts) : NULL;
-    struct linker linker = {.index = index, .keys = keys, .shortcuts = shortcuts};
-    for (size_t i = 0; i < index->profile->samples.count; i++)
-        link_sample(&linker, i);
+    size_t columns = index->nodes.count + 1, cells = 2 * ((size_t)linked + 1) * columns;
+    AUTO_FREE struct edge_tally *grid = cells <= LARGEST_GRID ? xcalloc(cells, sizeof *grid) : NULL;
+    struct linker linker = {.index = index, .grid = grid, .columns = columns, .keys = keys};
+    find_edges(&linker);
     arena_defer(index->arena, free, linker.edges.items);
     vec_sort(&linker.edges, edges_by_weight);
-    vec_each(found, &linker.edges) {
-        struct call_node *caller = (struct call_node *)found->edge.caller;
-        struct call_node *callee = (struct call_node *)found->edge.callee;
-        if (found->edge.weight && caller->linked)
-            attach(index->arena, &caller->callees, &found->edge);
-        if (found->edge.weight && callee->linked)
-            attach(index->arena, &callee->callers, &found->edge);
+    vec_each(edge, &linker.edges) {
+        struct call_node *caller = (struct call_node *)edge->caller;
+        struct call_node *callee = (struct call_node *)edge->callee;
+        if (edge->weight && caller->linked)
+            attach(index->arena, &caller->callees, edge);
+        if (edge->weight && callee->linked)
+            attach(index->arena, &callee->callers, edge);
     }
 }
 

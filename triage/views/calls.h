@@ -31,7 +31,8 @@ struct calls {
     struct calls_index *index;
 };
 
-/* `profile` is borrowed for as long as the result lives. */
+/* `profile` is borrowed for as long as the result lives. One without its stacks can only be counted BY_FUNCTION, and
+ * not linked. */
 struct calls *calls_count(const struct profile *profile, size_t sample_type, enum granularity granularity);
 void calls_free(struct calls *calls);
 DEFINE_AUTO(calls, calls_free)

@@ -43,6 +43,7 @@ struct decoder {
     struct profile *profile;
     struct pool *pool;
     struct error *fault; /* the first thing found wrong */
+    bool totals_do;      /* then `frames` and `stack` hold the ids of functions */
     uint64_t default_type, deepest;
     uint64_t budget; /* of frames and bytes of text that its references may still stand for */
     uint64_t work;   /* fields, frames and bytes of text since memory was last checked */
@@ -59,6 +60,9 @@ struct decoder {
     VEC(frame_id) stack;
     VEC(struct label) labels;
 };
+
+/* pprof_read, which with `totals_do` may leave the stacks out. */
+struct error *decoder_read(struct stream *in, struct pool *pool, bool totals_do, struct profile **profile) MUST_USE;
 
 static inline void decoder_fail(struct decoder *decoder, const char *fault) {
     if (!decoder->fault)

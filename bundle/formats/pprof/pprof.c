@@ -36,7 +36,7 @@ static int pprof_bid(struct bytes head) {
 
 static struct error *pprof_read_into(struct stream *in, struct sink *sink) {
     struct profile *profile = NULL;
-    struct error *err = pprof_read(in, sink->pool, &profile);
+    struct error *err = decoder_read(in, sink->pool, sink->totals_do, &profile);
     if (profile)
         sink_add_profile(sink, profile);
     return err;

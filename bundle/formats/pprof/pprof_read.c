@@ -3,7 +3,7 @@
 #include "base/gzip.h"
 #include "formats/pprof/pprof_samples.h"
 
-enum { GROWTH_GRACE_BYTES = 64 << 10 };
+enum { GROWTH_GRACE_BYTES = 64 << 10, MOST_TYPES_TOTALLED = 8 };
 
 static void numbering_add(struct decoder *decoder, struct numbering *ids, uint64_t id) {
     size_t position = 0;
@@ -43,11 +43,15 @@ static void read_function(struct decoder *decoder, struct bytes message) {
              });
 }
 
-static frame_id unnamed_frame(struct decoder *decoder, struct frame place) {
-    const char *file = pool_string(decoder->pool, pool_mapping(decoder->pool, place.mapping)->file);
-    return !decoder->fault && decoder_spend(decoder, strlen(file))
-               ? pool_add_unnamed_frame(decoder->pool, place.address, place.mapping)
-               : 0;
+static void add_frame(struct decoder *decoder, struct frame frame) {
+    vec_push(&decoder->frames, decoder->totals_do ? frame.function : pool_add_frame(decoder->pool, frame));
+}
+
+static void add_unnamed_frame(struct decoder *decoder, struct frame place) {
+    struct pool *pool = decoder->pool;
+    const char *file = pool_string(pool, pool_mapping(pool, place.mapping)->file);
+    bool affordable = !decoder->fault && decoder_spend(decoder, strlen(file));
+    add_frame(decoder, *pool_frame(pool, affordable ? pool_add_unnamed_frame(pool, place.address, place.mapping) : 0));
 }
 
 static void add_line(struct decoder *decoder, struct bytes message, struct frame place) {
@@ -62,7 +66,10 @@ static void add_line(struct decoder *decoder, struct bytes message, struct frame
     frame.mapping = place.mapping;
     frame.flags = place.flags;
     frame.line = (uint32_t)fields.at[2];
-    vec_push(&decoder->frames, frame.function ? pool_add_frame(decoder->pool, frame) : unnamed_frame(decoder, place));
+    if (frame.function)
+        add_frame(decoder, frame);
+    else
+        add_unnamed_frame(decoder, place);
 }
 
 static void read_location(struct decoder *decoder, struct bytes message) {
@@ -86,7 +93,7 @@ static void read_location(struct decoder *decoder, struct bytes message) {
     if (line.data)
         add_line(decoder, line, place);
     else
-        vec_push(&decoder->frames, unnamed_frame(decoder, place));
+        add_unnamed_frame(decoder, place);
     numbering_add(decoder, &decoder->location_ids, fields.at[1]);
     vec_push(&decoder->locations, (struct run){(uint32_t)start, (uint32_t)(decoder->frames.count - start)});
 }
@@ -153,8 +160,18 @@ static int layer_of(uint64_t field) {
     return field == STRING || field == TIME ? 0 : field == LOCATION ? 2 : field == SAMPLE ? 3 : 1;
 }
 
+/* Stacks may yet be pruned, and it takes their count to tell a mutex profile from a block profile. */
+static bool needs_stacks(const struct profile *profile) {
+    bool needed = profile->drop_frames || profile->types.count > MOST_TYPES_TOTALLED ||
+                  profile_kind_of_type(pool_string(profile->pool, profile->period_type.type)) == PROFILE_BLOCK;
+    for (size_t type = 0; type < profile->types.count; type++)
+        needed |= profile_kind_of_type(profile_type_name(profile, type)) == PROFILE_BLOCK;
+    return needed;
+}
+
 static void decode(struct decoder *decoder, struct stream *source, struct bytes message) {
     for (int layer = 0; layer < layer_of(SAMPLE); layer++) {
+        decoder->totals_do &= !needs_stacks(decoder->profile);
         struct cursor in = cursor_over(message);
         for (struct protobuf_field field; !decoder->fault && protobuf_next(&in, &field); decoder_watch_memory(decoder))
             if (layer_of(field.number) == layer)
@@ -185,7 +202,7 @@ static void decoder_free(struct decoder *decoder) {
         free(tables[i]);
 }
 
-struct error *pprof_read(struct stream *in, struct pool *pool, struct profile **profile) {
+struct error *decoder_read(struct stream *in, struct pool *pool, bool totals_do, struct profile **profile) {
     AUTO(stream) inflated = gzip_starts(stream_peek(in, 3)) ? gzip_inflate(in) : NULL;
     struct bytes message;
     struct error *err = limit_read_rest(LIMIT_ON_PROFILE_SIZE, inflated ? inflated : in, &message);
@@ -194,6 +211,7 @@ struct error *pprof_read(struct stream *in, struct pool *pool, struct profile **
     AUTO(profile) decoded = profile_new(pool);
     struct decoder decoder = {.profile = decoded,
                               .pool = pool,
+                              .totals_do = totals_do,
                               .deepest = limit_value(LIMIT_ON_STACK_DEPTH),
                               .budget = limit_value(LIMIT_ON_PROFILE_GROWTH) * (message.length + GROWTH_GRACE_BYTES)};
     decode(&decoder, inflated ? inflated : in, message);
@@ -204,4 +222,8 @@ struct error *pprof_read(struct stream *in, struct pool *pool, struct profile **
     profile_classify(decoded);
     *profile = TAKE(decoded);
     return NULL;
+}
+
+struct error *pprof_read(struct stream *in, struct pool *pool, struct profile **profile) {
+    return decoder_read(in, pool, false, profile);
 }

@@ -1,5 +1,7 @@
 #include "formats/pprof/pprof_samples.h"
 
+#include "model/totals.h"
+
 enum { SHORT_RUN = 4, STACK_ROOM = 256 };
 
 static void read_label(struct decoder *decoder, struct bytes message) {
@@ -59,7 +61,7 @@ static size_t add_locations(struct decoder *decoder, const struct protobuf_field
     return depth;
 }
 
-static void read_sample(struct decoder *decoder, struct bytes message) {
+static void read_sample(struct decoder *decoder, struct bytes message, struct totals *totals) {
     decoder->values.count = decoder->labels.count = 0;
     size_t depth = 0;
     struct cursor in = cursor_over(message);
@@ -78,19 +80,24 @@ static void read_sample(struct decoder *decoder, struct bytes message) {
         return;
     labels_id labels =
         decoder->labels.count ? pool_add_labels(decoder->pool, decoder->labels.items, decoder->labels.count) : 0;
-    profile_add_sample(decoder->profile, pool_add_stack(decoder->pool, decoder->stack.items, depth), labels,
-                       (const int64_t *)decoder->values.items);
+    const int64_t *values = (const int64_t *)decoder->values.items;
+    if (totals)
+        totals_add(totals, decoder->stack.items, depth, labels, values);
+    else
+        profile_add_sample(decoder->profile, pool_add_stack(decoder->pool, decoder->stack.items, depth), labels,
+                           values);
 }
 
 void pprof_samples_read(struct decoder *decoder, struct stream *source, struct bytes message) {
     enum { WORTH_RELEASING = 256 << 10 };
+    AUTO(totals) totals = decoder->totals_do ? totals_new(decoder->profile) : NULL;
     vec_extend(&decoder->frames, decoder->frames.count + SHORT_RUN);
     struct cursor in = cursor_over(message);
     const uint8_t *spent = in.at;
     size_t known = pool_stack_count(decoder->pool);
     for (struct protobuf_field field; !decoder->fault && protobuf_next(&in, &field); decoder_watch_memory(decoder)) {
         if (field.number == SAMPLE)
-            read_sample(decoder, field.body);
+            read_sample(decoder, field.body, totals);
         if (field.number != STRING && in.at - spent < WORTH_RELEASING)
             continue;
         if (field.number != STRING && pool_stack_count(decoder->pool) - known > decoder->profile->samples.count / 2)
