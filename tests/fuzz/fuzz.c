@@ -1,4 +1,5 @@
 #include "fuzz.h"
+#include "base/text.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -60,4 +61,13 @@ struct fuzz_file *fuzz_file_new(struct bytes content) {
 void fuzz_file_free(struct fuzz_file *file) {
     close(file->descriptor);
     free(file);
+}
+
+bool fuzz_is_plain(const char *text) {
+    for (struct bytes rest = bytes_of(text); rest.length;) {
+        uint32_t c = text_next(&rest);
+        if (c == TEXT_INVALID || (c < ' ' && c != '\n') || (c >= 0x7f && c < 0xa0))
+            return false;
+    }
+    return true;
 }

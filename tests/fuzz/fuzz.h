@@ -21,6 +21,9 @@ _Noreturn void fuzz_fail(const char *condition, const char *file, int line);
 /* Input may be refused, but only with a reason. Takes `err` over, and says whether there was none. */
 bool fuzz_accepted(struct error *err);
 
+/* Whether nothing in it can steer a terminal. */
+bool fuzz_is_plain(const char *text);
+
 /* Every mutation of a tar file would break a checksum, so several files come as "NAME\nCONTENT\n--8<--NAME\n…". */
 struct fuzz_part {
     struct bytes name, content;

@@ -201,6 +201,16 @@ def dotnet_replies():
             for outcome, payload in [(b"\xff\0", process), (b"\xff\xff", b"\x85\x13\x13\x80")]]
 
 
+def views():
+    lines = ["top5 -cum json -runtime", "top --lines --tagfocus a=1kb:2mb --format tsv", "tree --hide a --show-from b",
+             "peek . --profile heap --diff-base @first", "list Put", "traces --snapshot 1 --from 0s", "tags", "folded",
+             "flame --inverted -n 3", "flame --profile heap --base @first", "export", "goroutines --state chan",
+             "metrics .", "logs --templates --level warn", "ls --format json"]
+    files = {"cpu": profile(made_up.cpu), "heap-0": profile(made_up.heap), "heap-1": profile(made_up.heap, 1),
+             "dump": made_up.dump(), "metrics": made_up.metrics(0), "log": made_up.log(0, made_up.START)}
+    return [f"{line}\n".encode() + parts(files) for line in lines]
+
+
 MADE = {
     "pprof": profiles,
     "perf-data": binary_seeds.perf_files,
@@ -209,6 +219,7 @@ MADE = {
     "archive": archives,
     "layout": layouts,
     "triage": bundles,
+    "views": views,
     "rule-case": rule_cases,
     "elf": binary_seeds.programs,
     "go-table": binary_seeds.go_programs,

@@ -1,5 +1,4 @@
 /* From a bundle on: the facts, the built-in rules and every report. */
-#include "base/text.h"
 #include "engine/trial.h"
 #include "fuzz.h"
 #include "report/report.h"
@@ -16,16 +15,6 @@ static char *printed(report_printer *print, const struct diagnosis *diagnosis) {
     return text;
 }
 
-/* Nothing in it can steer a terminal. */
-static bool is_plain(const char *text) {
-    for (struct bytes rest = bytes_of(text); rest.length;) {
-        uint32_t c = text_next(&rest);
-        if (c == TEXT_INVALID || (c < ' ' && c != '\n') || (c >= 0x7f && c < 0xa0))
-            return false;
-    }
-    return true;
-}
-
 void fuzz_triage(const struct bundle *bundle, const struct bundle *baseline, const struct node *test) {
     static struct rulebook *book;
     fuzz_require(book || fuzz_accepted(rulebook_load(NULL, 0, &book)));
@@ -38,9 +27,9 @@ void fuzz_triage(const struct bundle *bundle, const struct bundle *baseline, con
     AUTO_FREE char *markdown = printed(markdown_report_print, diagnosis);
     AUTO_FREE char *json = printed(json_report_print, diagnosis);
     AUTO(cJSON) document = cJSON_Parse(json);
-    fuzz_require(is_plain(text));
-    fuzz_require(is_plain(markdown));
-    fuzz_require(is_plain(json) && json_text(document, "verdict"));
+    fuzz_require(fuzz_is_plain(text));
+    fuzz_require(fuzz_is_plain(markdown));
+    fuzz_require(fuzz_is_plain(json) && json_text(document, "verdict"));
     if (!test)
         free(printed(html_report_print, diagnosis));
 }

@@ -1,5 +1,6 @@
 /* Whole inputs: containers, layouts with their manifests, and all that triage makes of a bundle. */
 #include "archive/bundle.h"
+#include "commands/shell_line.h"
 #include "fuzz.h"
 
 static struct bundle *load(const struct fuzz_file *file) {
@@ -43,6 +44,37 @@ static void triage(struct bytes input) {
         fuzz_triage(bundle, baseline, NULL);
 }
 
+/* No file can be opened meanwhile, whatever the line names. */
+static void show(const struct command *command, const struct view_settings *settings, struct session *session) {
+    AUTO_FREE char *text = NULL;
+    size_t length = 0;
+    struct terminal terminal = {.out = open_memstream(&text, &length), .width = settings->cum ? 0 : 60};
+    fuzz_replace_files(bytes_of(""));
+    fuzz_accepted(view_show(command->view, settings, session, &terminal));
+    fuzz_restore_files();
+    fclose(terminal.out);
+    for (char *tab = text; (tab = strchr(tab, '\t'));)
+        *tab = ' ';
+    fuzz_require(command == &export_command || fuzz_is_plain(text));
+}
+
+/* A line of the shell, then a bundle's parts. --max would hold for later inputs too. */
+static void view(struct bytes input) {
+    AUTO(arena) arena = arena_new();
+    struct bytes line = bytes_cut(&input, '\n');
+    struct words words = {0};
+    if (bytes_contains(line, "max") || !fuzz_accepted(shell_line_split(arena, line, &words)) || !words.count)
+        return;
+    const struct command *command = shell_line_command(words.items[0]);
+    struct view_settings settings = {.input.quiet = true};
+    if (!command || command->view->draws || !fuzz_accepted(shell_line_apply(arena, command, words, &settings)))
+        return;
+    struct session session = {.bundle = load_parts(input)};
+    if (session.bundle)
+        show(command, &settings, &session);
+    view_close(&session);
+}
+
 const struct fuzz_target bundle_targets[] = {
     {"archive",
      "bundle/archive/{walk,unpack,member,bundle_load,bundle_lines}.c bundle/base/{gzip,encoding,stream}.c "
@@ -50,5 +82,6 @@ const struct fuzz_target bundle_targets[] = {
      read_archive},
     {"layout", "bundle/archive/{layout*,site,target,timing}.c", read_layout},
     {"triage", "triage/facts/{*,*/*}.c triage/report/{report,*_report,html_*}.c", triage},
+    {"views", "triage/views/*.c triage/commands/{shell_line,flags,subject}.c", view},
     {0},
 };

@@ -1,4 +1,6 @@
 /* The readers in bundle/formats. Each target keeps to its own formats, so that its corpus does too. */
+#include <inttypes.h>
+
 #include "formats/folded.h"
 #include "formats/go_trace/go_trace.h"
 #include "formats/goroutine/goroutine_dump.h"
@@ -13,6 +15,7 @@
 #include "formats/records.h"
 #include "fuzz.h"
 #include "model/rewrite.h"
+#include "views/calls.h"
 
 /* Follows every id that a reader left in a profile. */
 static void use_profile(struct profile *profile) {
@@ -49,7 +52,6 @@ static void read_as(const struct format *format, struct bytes input) {
         read_as(&name##_format, input); \
     }
 
-READER(pprof)
 READER(perf_data)
 READER(perf_script)
 READER(log_file)
@@ -59,6 +61,32 @@ READER(memleak)
 READER(folded)
 READER(go_trace)
 READER(nettrace)
+
+/* The total of a file's only profile, with the sums of its functions. Empty if it was refused. */
+static void add_sums(struct bytes input, bool totals_do, struct buffer *sums) {
+    AUTO(pool) pool = pool_new();
+    AUTO(stream) in = stream_from_bytes(input);
+    struct evidence found = {0};
+    fuzz_accepted(pprof_format.read(in, &(struct sink){.pool = pool, .evidence = &found, .totals_do = totals_do}));
+    vec_each(profile, &found.profiles) {
+        AUTO(calls) calls = calls_count(*profile, (*profile)->default_type, BY_FUNCTION);
+        calls_sort(calls, ORDER_NAME);
+        buffer_printf(sums, "%d %" PRId64, (*profile)->kind, profile_total(*profile, (*profile)->default_type));
+        vec_each(node, &calls->nodes)
+            buffer_printf(sums, " %" PRId64 " %" PRId64, (*node)->flat, (*node)->cum);
+    }
+    evidence_free(&found);
+}
+
+static void read_pprof(struct bytes input) {
+    read_as(&pprof_format, input);
+    if (input.length % 4)
+        return;
+    AUTO_BUFFER of_stacks = {0}, of_totals = {0};
+    add_sums(input, false, &of_stacks);
+    add_sums(input, true, &of_totals);
+    fuzz_require(bytes_equal(buffer_bytes(&of_stacks), buffer_bytes(&of_totals)));
+}
 
 static void read_json(struct bytes input) {
     read_as(&go_metrics_format, input);
@@ -76,7 +104,7 @@ static void read_legacy(struct bytes input) {
 }
 
 const struct fuzz_target format_targets[] = {
-    {"pprof", "bundle/formats/pprof/*.c", read_pprof},
+    {"pprof", "bundle/formats/pprof/pprof{,_read,_samples}.c bundle/model/totals.c", read_pprof},
     {"perf-data", "bundle/formats/perf/perf_{data,events,file,record,tasks}.c", read_perf_data},
     {"perf-script", "bundle/formats/perf/perf_{script,line}.c", read_perf_script},
     {"log", "bundle/formats/log/*.c bundle/model/{log,log_pattern,fold}.c", read_log_file},

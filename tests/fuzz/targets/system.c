@@ -2,10 +2,13 @@
 #include <unistd.h>
 
 #include "fuzz.h"
+#include "sources/dotnet/diagnostics.h"
+#include "sources/native/glance.h"
 #include "sources/system/cgroup.h"
 #include "sources/system/host.h"
 #include "sources/system/process.h"
 #include "sources/system/sockets.h"
+#include "watch/vitals.h"
 
 static bool check_socket(void *context, const struct tcp_socket *socket) {
     (void)context;
@@ -28,7 +31,29 @@ static void read_proc(struct bytes input) {
     fuzz_require(again);
 }
 
+/* The only process is the fuzzer itself. Without a system call to read, a glance would write to the manifest. */
+static void read_threads(struct bytes input) {
+    AUTO(arena) arena = arena_new();
+    struct target target = {.run = &(struct run){.arena = arena}, .pid = getpid(), .has_address = true};
+    struct glancer *glancer = glance_new(arena, &target, CAPTURE_THREAD);
+    struct glance glance;
+    struct diagnostics diagnostics;
+    struct vitals vitals = {0};
+    fuzz_replace_files(input);
+    if (procfs_read(arena, "/proc/1/task/1/syscall").length &&
+        glance_at(glancer, (struct native_thread){target.pid, target.pid}, &glance))
+        fuzz_require(glance_labels(glancer, &glance, NULL, 0) && (!glance.blocked || glance.stack));
+    fuzz_require(!fuzz_accepted(diagnostics_find(target.pid, &diagnostics)));
+    vitals_read(&vitals, &target, ~(figure_set)0);
+    vitals_read(&vitals, &(struct target){0}, ~(figure_set)0);
+    fuzz_restore_files();
+    vitals_free(&vitals);
+}
+
 const struct fuzz_target system_targets[] = {
     {"proc", "collect/sources/system/{procfs,host,cgroup,process,sockets}.c", read_proc},
+    {"proc-threads",
+     "collect/sources/native/{glance,wait_kind}.c collect/sources/dotnet/diagnostics.c collect/watch/vitals.c",
+     read_threads},
     {0},
 };
