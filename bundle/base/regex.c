@@ -16,6 +16,7 @@ struct regex {
     const char *subject;
     size_t groups; /* set by the last match */
     size_t uses;
+    bool has_overrun;
 };
 
 struct error *regex_compile(const char *pattern, struct regex **regex) {
@@ -32,8 +33,16 @@ struct error *regex_compile(const char *pattern, struct regex **regex) {
     (*regex)->code = code;
     (*regex)->match = alloc_check(pcre2_match_data_create_from_pattern(code, NULL));
     (*regex)->context = alloc_check(pcre2_match_context_create(NULL));
-    pcre2_set_match_limit((*regex)->context, (uint32_t)limit_value(LIMIT_ON_REGEX_STEPS));
+    regex_restrict(*regex, 1);
     return NULL;
+}
+
+void regex_restrict(struct regex *regex, size_t parts) {
+    pcre2_set_match_limit(regex->context, (uint32_t)MAX(limit_value(LIMIT_ON_REGEX_STEPS) / parts, 1));
+}
+
+bool regex_has_overrun(const struct regex *regex) {
+    return regex->has_overrun;
 }
 
 static void free_deferred(void *regex) {
@@ -74,6 +83,7 @@ bool regex_search(struct regex *regex, struct bytes text, size_t from) {
         status = pcre2_match(regex->code, subject, text.length, from, PCRE2_NO_JIT, regex->match, regex->context);
     if (status == PCRE2_ERROR_MATCHLIMIT)
         limit_note_cut(LIMIT_ON_REGEX_STEPS);
+    regex->has_overrun |= status == PCRE2_ERROR_MATCHLIMIT;
     regex->groups = status > 0 ? (size_t)status : 0;
     return status > 0;
 }

@@ -18,6 +18,12 @@ struct regex *regex_of(const char *pattern);
 void regex_free(struct regex *regex);
 DEFINE_AUTO(regex, regex_free)
 
+/* Leaves it that part of the usual cap. */
+void regex_restrict(struct regex *regex, size_t parts);
+
+/* Whether a match has ever been given up at the cap. */
+bool regex_has_overrun(const struct regex *regex);
+
 /* Whether the pattern is found anywhere in `text`; or at or after `from`, with look-behind seeing all of it. */
 bool regex_matches(struct regex *regex, struct bytes text);
 bool regex_search(struct regex *regex, struct bytes text, size_t from);

@@ -49,6 +49,15 @@ static struct bytes plain_name(struct bytes name) {
     return bytes_prefix(name, name.length - rest.length);
 }
 
+static bool has_given_up(const struct pruner *pruner) {
+    return regex_has_overrun(pruner->drop) || (pruner->keep && regex_has_overrun(pruner->keep));
+}
+
+static bool is_to_drop(const struct pruner *pruner, struct bytes name) {
+    return !has_given_up(pruner) && regex_matches(pruner->drop, name) &&
+           !(pruner->keep && regex_matches(pruner->keep, name)) && !has_given_up(pruner);
+}
+
 static bool is_dropped(struct pruner *pruner, frame_id id) {
     const struct frame *frame = pool_frame(pruner->pool, id);
     if (frame->flags & FRAME_UNNAMED)
@@ -56,8 +65,7 @@ static bool is_dropped(struct pruner *pruner, frame_id id) {
     size_t position = interner_add(pruner->judged, KEY_OF(frame->function));
     if (position == pruner->dropped.count) {
         struct bytes name = plain_name(bytes_of(pool_function(pruner->pool, frame->function)));
-        vec_push(&pruner->dropped,
-                 regex_matches(pruner->drop, name) && !(pruner->keep && regex_matches(pruner->keep, name)));
+        vec_push(&pruner->dropped, is_to_drop(pruner, name));
     }
     return pruner->dropped.items[position];
 }
@@ -83,8 +91,13 @@ static frame_id *prune_stack(struct pruner *pruner, struct stack stack, frame_id
     return kept;
 }
 
+/* The file chooses both the pattern and the names, so a match gets few steps, and one that needs more is the last. */
 static struct error *compile_whole(struct arena *arena, const char *pattern, struct regex **regex) {
-    return *pattern ? regex_compile_in(arena, arena_printf(arena, "^(?:%s)\\z", pattern), regex) : NULL;
+    enum { PARTS_OF_THE_CAP = 50 };
+    struct error *err = *pattern ? regex_compile_in(arena, arena_printf(arena, "^(?:%s)\\z", pattern), regex) : NULL;
+    if (*regex)
+        regex_restrict(*regex, PARTS_OF_THE_CAP);
+    return err;
 }
 
 struct error *rewrite_prune(struct profile *profile) {

@@ -102,6 +102,18 @@ def test_a_deep_stack_in_text_is_cut_with_a_message(tmp_path):
     assert "deep stacks were cut short" in said("top", save(tmp_path / "a", "a;b 1\n" * 9 + "a;" * 70000 + "b 1\n"))
 
 
+def test_a_pattern_that_a_profile_brings_is_given_up_once_it_is_slow(tmp_path):
+    names = [f"{'a' * 40}{number}".encode() for number in range(20_000)]
+    ids = range(1, len(names) + 1)
+    path = save(tmp_path / "a", message(
+        (1, message((1, 1), (2, 2))), *[(2, message((1, id), (2, 1))) for id in ids],
+        *[(4, message((1, id), (4, message((1, id))))) for id in ids],
+        *[(5, message((1, id), (2, id + 3))) for id in ids],
+        *[(6, text) for text in (b"", b"cpu", b"nanoseconds", b"(a|aa)+[b-z]", *names)], (7, 3)))
+    done = capped("top", path)
+    assert "--max regex-steps=N" in done.stderr and names[-1].decode() in done.stdout
+
+
 def test_a_terabyte_in_a_few_kilobytes_is_given_up_and_the_rest_is_used(tmp_path):
     head = bundle({})[:1024]
     header = bytearray(tar({"zeros": ""})[:512])
