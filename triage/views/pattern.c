@@ -44,7 +44,7 @@ struct error *pattern_compile(struct arena *arena, const struct pool *pool, cons
     arena_defer(arena, release, made);
     AUTO(error) err = regex_compile_in(arena, text, &made->regex);
     if (err && !names_a_function(made))
-        return TAKE(err);
+        return error_wrap(TAKE(err), "no function has that in its name");
     *pattern = made;
     return NULL;
 }
