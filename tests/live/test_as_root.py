@@ -245,3 +245,18 @@ def test_a_perf_map_must_be_a_file_of_the_process(tmp_path, change, named):
             wait_until(lambda: ticks(process.pid) > started + 10, "samples")
             bundle = collection.finish(signal=signal.SIGTERM)
     assert Stacks(bundle.path).share("mill::jit;") > 0.5 and bundle.holds("orders.js") == named
+
+
+def test_a_perf_map_that_only_root_may_read_is_not_another_users(tmp_path):
+    if platform.machine() != "x86_64":
+        pytest.skip("needs x86-64, whose code the program generates")
+    script = (f"exec 3<{mill.build()}; mount -t tmpfs none /tmp && cp /proc/self/fd/3 /tmp/mill && chmod 755 /tmp/mill "
+              f"&& exec setpriv --reuid={STRANGER} /tmp/mill jit")
+    with mill.start("unshare", "--mount", "sh", "-c", script) as process:
+        perf_map = Path(f"/proc/{process.pid}/root/tmp/perf-{process.pid}.map")
+        wait_until(lambda: perf_map.exists() and perf_map.stat().st_size, "the map")
+        os.chown(perf_map, 0, 0)
+        for mode, named in (0o644, True), (0o600, False):
+            perf_map.chmod(mode)
+            bundle = collect(tmp_path, "--pid", process.pid, *CPU, "--force")
+            assert Stacks(bundle.path).share("mill::jit;") > 0.5 and bundle.holds("orders.js") == named

@@ -125,6 +125,15 @@ def test_a_process_in_a_container_is_reached_and_its_perf_map_is_removed(tmp_pat
     assert "Ferry.RoutePlanner.Search" in folded(bundle.path, "cpu")
 
 
+def test_another_users_file_is_not_made_the_perf_map(tmp_path):
+    need_root("for namespaces")
+    script = 'mount -t tmpfs none /mnt; cp -r "${2%/*}" /mnt/app; cd /mnt; mount -t tmpfs none /tmp;' \
+             'echo theirs >/tmp/perf-$$.map; chown 65534 /tmp/perf-$$.map; TMPDIR=/mnt exec "$1" /mnt/app/Ferry.dll'
+    with dotnet.start(runtime=8, prefix=["unshare", "--mount", "sh", "-c", script, "-"]) as ferry:
+        collect(tmp_path, "--pid", ferry.pid, "--capture=cpu", *PATIENT)
+        assert Path(f"/proc/{ferry.pid}/root/tmp/perf-{ferry.pid}.map").read_text() == "theirs\n"
+
+
 def test_a_perf_map_that_was_on_stays_on(tmp_path):
     mapping = {"DOTNET_PerfMapEnabled": "3", "DOTNET_PerfMapJitDumpPath": str(tmp_path)}
     with dotnet.start(runtime=8, env=mapping) as ferry:
