@@ -4,11 +4,11 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/limits.h"
+#include "base/spawn.h"
 #include "base/units.h"
 #include "run/credentials.h"
 
@@ -55,24 +55,14 @@ static char **environment_for(struct arena *arena, const struct kubeconfig *conf
 /* Returns an errno. */
 static int spawn(const struct kubeconfig *config, bool interactive, int output, pid_t *pid) {
     AUTO(arena) scratch = arena_new();
-    sigset_t none, all;
-    sigemptyset(&none);
-    sigfillset(&all);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     if (!interactive)
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     char *const *arguments = (char *const *)config->exec->arguments;
-    int number = posix_spawnp(pid, arguments[0], &actions, &attributes, arguments,
-                              environment_for(scratch, config, interactive));
+    int number = spawn_afresh(pid, arguments, environment_for(scratch, config, interactive), &actions, 0);
     posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
     return number;
 }
 

@@ -2,29 +2,20 @@
 
 #include <ctype.h>
 #include <fcntl.h>
-#include <signal.h>
-#include <spawn.h>
 #include <sys/wait.h>
 
 #include "base/descriptor.h"
 #include "base/platform.h"
+#include "base/spawn.h"
 
-/* Returns an errno. We ignore SIGPIPE, and the other program should not. */
+/* Returns an errno. */
 static int spawn(const char *const *words, int in, int out, pid_t *pid) {
     posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t usual;
-    sigemptyset(&usual);
-    sigaddset(&usual, SIGPIPE);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigdefault(&attributes, &usual);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, in, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
-    int failure = posix_spawnp(pid, words[0], &actions, &attributes, (char *const *)words, environ);
+    int failure = spawn_afresh(pid, (char *const *)words, environ, &actions, 0);
     posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
     return failure;
 }
 

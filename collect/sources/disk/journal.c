@@ -2,10 +2,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/spawn.h"
 #include "sources/disk/disk.h"
 #include "sources/system/procfs.h"
 
@@ -60,16 +60,7 @@ static int spawn(char **command, int output, int messages, pid_t *child) {
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&files, messages, STDERR_FILENO);
-    sigset_t none, all;
-    sigemptyset(&none);
-    sigfillset(&all);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
-    int failure = posix_spawnp(child, command[0], &files, &attributes, command, (char *[]){NULL});
-    posix_spawnattr_destroy(&attributes);
+    int failure = spawn_afresh(child, command, (char *[]){NULL}, &files, POSIX_SPAWN_SETPGROUP);
     posix_spawn_file_actions_destroy(&files);
     return failure;
 }

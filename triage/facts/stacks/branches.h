@@ -25,3 +25,9 @@ struct branches {
 
 void branches_grow(struct branches *tree, const struct callgraph *graph, const weighted_list *stacks);
 void branches_free(struct branches *tree);
+
+static inline uint32_t branches_root(const struct branch *all, uint32_t at) {
+    while (all[at].parent)
+        at = all[at].parent;
+    return at;
+}

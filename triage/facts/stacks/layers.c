@@ -1,12 +1,8 @@
 #include "facts/stacks/layers.h"
 
-/* Each is a share of a branch's weight. */
-#define WHOLE 0.95
-#define NEARLY_ALL 0.7
-#define MOST 0.5
-#define A_PART 0.05
+#include "facts/stacks/shares.h"
 
-enum { SHARED_CALLERS = 3, MANY_PARTS = 4 };
+enum { MANY_PARTS = 4 };
 
 struct path {
     const struct callgraph *graph;
@@ -25,10 +21,7 @@ static bool starts_thread(const struct path *path, uint32_t at) {
 }
 
 static bool is_whole_thread(const struct path *path, uint32_t at) {
-    uint32_t root = at;
-    while (path->all[root].parent)
-        root = path->all[root].parent;
-    return path->all[at].weight >= WHOLE * path->all[root].weight;
+    return path->all[at].weight >= WHOLE * path->all[branches_root(path->all, at)].weight;
 }
 
 static bool is_shared(const struct path *path, uint32_t at) {

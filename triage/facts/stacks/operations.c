@@ -1,20 +1,14 @@
 /* Works down from each root. Wherever the weight passes through a place that chooses between functions, all above
- * is plumbing, and each function chosen is looked at in its turn. What can't be divided further is an operation.
- * The shares here describe the shape of a call tree. Whether an operation is a fault is for the rules to say. */
+ * is plumbing, and each function chosen is looked at in its turn. What can't be divided further is an operation. */
 #include "facts/stacks/operations.h"
 
 #include "base/interner.h"
 #include "facts/stacks/layers.h"
-
-#define NEARLY_ALL 0.7
-#define MOST 0.5
-#define MUCH 0.4
-#define SOME 0.15
+#include "facts/stacks/shares.h"
 
 enum {
     ROUTER_CHOICES = 3, /* fewer can be one line such as f(g()) */
     SWITCH_CALLEES = 4,
-    SHARED_CALLERS = 3,
 };
 
 /* How the weight came to a branch. */
@@ -40,12 +34,6 @@ static const struct function *function_at(const struct finder *finder, uint32_t 
 
 static const struct caller_facts *about(const struct finder *finder, uint32_t at) {
     return callgraph_about(finder->graph, finder->all[at].function);
-}
-
-static uint32_t root_of(const struct finder *finder, uint32_t at) {
-    while (finder->all[at].parent)
-        at = finder->all[at].parent;
-    return at;
 }
 
 static struct link call_into(const struct finder *finder, uint32_t at) {
@@ -103,7 +91,7 @@ static bool chooses(const struct finder *finder, const struct visit *visit, uint
 /* A dispatcher that is written as a switch calls each handler from a line of its own. It shows as a function with
  * many callees of its own, in goroutines that serve others. */
 static uint32_t find_switch(const struct finder *finder, const struct visit *visit) {
-    const struct caller_facts *root = about(finder, root_of(finder, visit->at));
+    const struct caller_facts *root = about(finder, branches_root(finder->all, visit->at));
     /* Any C function has many callees of its own. layers.h tells native loops by how they spread their time. */
     if (visit->choices || function_at(finder, visit->at)->native || !(visit->chosen || root->many || root->serves))
         return 0;
@@ -183,7 +171,7 @@ static uint32_t descend(const struct finder *finder, uint32_t at, double share, 
 }
 
 static void mark(struct finder *finder, const struct visit *visit, uint32_t at, uint32_t name) {
-    const struct branch *root = &finder->all[root_of(finder, at)];
+    const struct branch *root = &finder->all[branches_root(finder->all, at)];
     if (!function_at(finder, name)->own)
         return;
     finder->marks[at] = (struct operation){.function = finder->all[name].function,
@@ -194,7 +182,7 @@ static void mark(struct finder *finder, const struct visit *visit, uint32_t at, 
 
 /* With no choice above it, a goroutine's first function is a fair name only for one loop with one job. */
 static uint32_t name_for(const struct finder *finder, const struct visit *visit) {
-    const struct branch *root = &finder->all[root_of(finder, visit->at)];
+    const struct branch *root = &finder->all[branches_root(finder->all, visit->at)];
     const struct caller_facts *facts = callgraph_about(finder->graph, root->function);
     bool general = root->cut || facts->many || facts->serves ||
                    about(finder, visit->at)->sole_callees >= ROUTER_CHOICES ||
