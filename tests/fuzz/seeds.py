@@ -56,7 +56,8 @@ def profiles():
         (5, message((1, 1), (2, 5), (4, 7), (5, 1))), (5, message((1, 2), (2, 6), (3, 6))),
         *((6, string.encode()) for string in strings),
         (7, 10), (8, 6), (9, 1), (10, 2), (11, message((1, 1), (2, 2))), (12, 3), (13, 9), (14, 1))
-    return [every_field, *map(profile, (made_up.cpu, made_up.heap, made_up.goroutines))]
+    no_types = message(*[(2, b"")] * 4, (6, b""), (6, b""))
+    return [every_field, no_types, *map(profile, (made_up.cpu, made_up.heap, made_up.goroutines))]
 
 
 def tar(files):

@@ -179,10 +179,10 @@ static void decode(struct decoder *decoder, struct stream *source, struct bytes 
         if (in.overrun)
             decoder_fail(decoder, "it ends inside a record");
     }
-    pprof_samples_read(decoder, source, message);
     struct profile *profile = decoder->profile;
     if (profile->types.count == 0)
         decoder_fail(decoder, "it has no sample types");
+    pprof_samples_read(decoder, source, message);
     string_id preferred = decoder_string(decoder, decoder->default_type);
     profile->default_type = profile->types.count - 1;
     for (size_t i = profile->types.count; preferred && i-- > 0;)

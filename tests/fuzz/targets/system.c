@@ -40,7 +40,7 @@ static void read_threads(struct bytes input) {
     struct diagnostics diagnostics;
     struct vitals vitals = {0};
     fuzz_replace_files(input);
-    if (procfs_read(arena, "/proc/1/task/1/syscall").length &&
+    if (procfs_read(arena, "/proc/%d/task/%d/syscall", target.pid, target.pid).length &&
         glance_at(glancer, (struct native_thread){target.pid, target.pid}, &glance))
         fuzz_require(glance_labels(glancer, &glance, NULL, 0) && (!glance.blocked || glance.stack));
     fuzz_require(!fuzz_accepted(diagnostics_find(target.pid, &diagnostics)));
