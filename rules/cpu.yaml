@@ -158,7 +158,7 @@ rules:
     kind: cpu-hot
     check: CPU
     for: cpu.work
-    when: name !~ "^(system calls|yielding|polling)$" and outside_share >= 40% and outside_cores >= noticeable
+    when: name !~ "^(system calls|yielding|polling|sending on sockets)$" and outside_share >= 40% and outside_cores >= noticeable
     score: 50 + 20 * outside_share
     culprit: "{function}"
     title: "CPU goes to {name}, outside any handler"

@@ -134,6 +134,12 @@ tests:
     expect:
       fires: {rule: hot-library, says: TLS, first: true}
 
+  - name: sending the answers is what serving costs
+    cpu:
+      - {stack: System.Threading.Thread.StartCallback; System.Net.Sockets.Socket.SendAsync, cores: 1.2}
+      - {stack: System.Threading.Thread.StartCallback; System.Net.Sockets.SocketAsyncEngine.EventLoop, cores: 0.3}
+    expect: {quiet: hot-library}
+
   - name: one site keeps the garbage collector running
     cpu:
       - {stack: *gc, cores: 1.2}
