@@ -5,7 +5,7 @@ static void add_way_out(struct buffer *out, const struct target *target, enum fi
     const char *metric = figure_sources[figure].names[0];
     bool is_of_go = figure == FIGURE_GOROUTINES || figure == FIGURE_HEAP;
     if (!target->has_address)
-        buffer_add_text(out, is_of_go      ? "name a Go service's address"
+        buffer_add_text(out, is_of_go      ? "name a Go service's address, or watch another process's rss or threads"
                              : target->pid ? "run as the process's user, or as root"
                                            : "name a process with --pid");
     else if (metric && gaps->denied)
