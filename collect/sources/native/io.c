@@ -1,16 +1,22 @@
 /* io.prof for each interval: bytes and time of disk I/O, by stack and file. Tracing system calls makes all of them a
- * little slower, so it starts only once /proc shows that the target uses a disk. */
+ * little slower, so it starts only once /proc shows that the target uses a disk, and for a busy target it lasts only
+ * while that use is heavy. */
 #include <math.h>
 
+#include "sources/native/family.h"
 #include "sources/native/io_trace.h"
 #include "sources/source.h"
 #include "sources/system/procfs.h"
 
 #define WATCH_PERIOD (100 * MILLISECOND)
 #define DRAIN_PERIOD (20 * MILLISECOND)
+#define REVIEW_PERIOD SECOND
 
 /* A second. Past the first, calls are sampled, about as often as the CPU is. */
 enum { MOST_CALLS_TRACED = TALLY_MOST_EVENTS / 2, SAMPLES_WANTED = 100 };
+
+/* A second: calls or thread switches; bytes. */
+enum { BUSY = 10000, HEAVY_USE = 1 << 20 };
 
 struct counters {
     int64_t time;
@@ -22,12 +28,17 @@ struct io {
     struct target *target;
     struct tally tally;
     struct io_trace *trace; /* or NULL */
-    uint64_t period;        /* 0 until tracing has started */
+    uint64_t period;        /* 0 while it is not traced */
     struct counters watched, at_start;
     native_threads threads;
     int64_t listed_at;
     struct timer timer;
     bool refused;
+
+    /* At the last review. They begin once it has been traced. */
+    struct counters reviewed;
+    struct family family;
+    bool is_spared; /* it was too busy to be traced for its little use of a disk */
 };
 
 static bool applies(const struct target *target) {
@@ -78,11 +89,15 @@ static uint64_t prime_from(uint64_t least) {
     return number;
 }
 
+static double rate(double before, double now, int64_t time) {
+    return (now - before) / timestamp_seconds(MAX(1, time));
+}
+
 static void start_tracing(struct io *io, struct counters now) {
-    double rate = (now.calls - io->watched.calls) / timestamp_seconds(MAX(1, now.time - io->watched.time));
-    bool each = !io->period && rate <= MOST_CALLS_TRACED;
-    io->tally.start = io->period ? io->tally.start : now.time;
-    io->period = each ? 1 : prime_from(MAX((uint64_t)(fmax(0, rate) / SAMPLES_WANTED), 2 * io->period));
+    double calls = rate(io->watched.calls, now.calls, now.time - io->watched.time);
+    bool each = !io->period && calls <= MOST_CALLS_TRACED;
+    io->tally.start = io->reviewed.time ? io->tally.start : now.time;
+    io->period = each ? 1 : prime_from(MAX((uint64_t)(fmax(0, calls) / SAMPLES_WANTED), 2 * io->period));
     AUTO(error) err = io_trace_open(&io->tally, io->period, &io->trace);
     io->refused = err != NULL;
     if (err) {
@@ -95,15 +110,42 @@ static void start_tracing(struct io *io, struct counters now) {
     }
 }
 
+static void start_review_period(struct io *io, struct counters now, struct family family) {
+    family_free(&io->family);
+    io->family = family;
+    io->reviewed = now;
+}
+
+static void review(struct io *io, struct counters now) {
+    int64_t time = now.time - io->reviewed.time;
+    struct family family = family_look(io->target, true);
+    bool is_busy =
+        fmax(rate(io->reviewed.calls, now.calls, time), rate(io->family.switches, family.switches, time)) >= BUSY;
+    bool is_heavy = rate(io->reviewed.read + io->reviewed.written, now.read + now.written, time) >= HEAVY_USE;
+    start_review_period(io, now, family);
+    io->is_spared = is_busy && !is_heavy;
+    if (!io->is_spared || !io->trace)
+        return;
+    io_trace_free(TAKE(io->trace));
+    io->period = 0;
+    target_note(io->target, CAPTURE_IO,
+                "it is busy and makes little use of a disk, so its reads and writes are not traced while that lasts");
+}
+
 static void on_timer(void *context) {
     struct io *io = context;
     bool overrun = io->trace && !io_trace_drain(io->trace);
     if (overrun || loop_now() - io->watched.time >= WATCH_PERIOD) {
         struct counters now = read_counters(io);
+        if (io->reviewed.time && now.time - io->reviewed.time >= REVIEW_PERIOD)
+            review(io, now);
         if (overrun)
             io_trace_free(TAKE(io->trace));
-        if (overrun || (!io->trace && (now.read > io->watched.read || now.written > io->watched.written)))
+        bool uses_disk = now.read > io->watched.read || now.written > io->watched.written;
+        if (!io->is_spared && !io->trace && (overrun || uses_disk))
             start_tracing(io, now);
+        if (io->trace && !io->reviewed.time)
+            start_review_period(io, now, family_look(io->target, true));
         io->watched = now;
     }
     if (!io->refused)
@@ -148,7 +190,7 @@ static void end_window(struct io *io, size_t next_snapshot) {
     struct counters now = read_counters(io);
     leave_out_cached(io->tally.profile, "read", now.read - io->at_start.read);
     leave_out_cached(io->tally.profile, "write", now.written - io->at_start.written);
-    if (io->trace)
+    if (io->trace || io->tally.profile->samples.count)
         tally_store(&io->tally, now.time, next_snapshot);
     io->tally.snapshot = next_snapshot;
     io->tally.start = now.time;
@@ -164,7 +206,7 @@ static void io_stop(void *state) {
     struct io *io = state;
     if (tally_is_open(&io->tally))
         end_window(io, io->tally.snapshot);
-    if (!io->period)
+    if (!io->reviewed.time && !io->refused)
         target_absent(io->target, CAPTURE_IO, NULL, "it was not seen to use a disk");
     loop_disarm(io->target->run->loop, &io->timer);
     io_trace_free(TAKE(io->trace));
@@ -176,6 +218,7 @@ static void io_close(void *state) {
     io_trace_free(io->trace);
     tally_free(&io->tally);
     vec_free(&io->threads);
+    family_free(&io->family);
     free(io);
 }
 
