@@ -18,7 +18,7 @@ rules:
     title: "The machine's CPUs are {host_busy:share} busy"
     evidence:
       - 'The service uses {own_cores} of {last(metric("cores"))} cores, and the load is {last(metric("host_load"))}'
-      - 'Its threads wait for a core: {rate(metric("run_queue_seconds"))} at a time, on average'
+      - 'Its threads wait for a core: {max(0, rate(metric("run_queue_seconds")))} at a time, on average'
       - 'Some task waited for a core {rate(metric("cpu_stalled")):share} of the time'
     advice: Add cores, or move work off this machine.
 
@@ -132,7 +132,7 @@ rules:
     severity: info
     warning: restarted or otherwise(increase(metric("cgroup_oom_kills")) >= 1, false)
     score: 26
-    explains: [{rule: restart}, {rule: oom-in-log}]
+    explains: [{rule: restart}, {rule: process-ended}, {rule: oom-in-log}]
     title: 'The kernel killed {increase(metric("host_oom_kills"))} of the machine''s processes for lack of memory'
     evidence: [{text: "The service restarted at about {restart_time} UTC", when: restarted}]
     advice: "`dmesg` names the victim. Find what grew, or raise the limit."

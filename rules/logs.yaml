@@ -21,7 +21,7 @@ rules:
     when: 'level == "fatal" or text =~ "^(panic|fatal error): |http2?: panic serving|Observed a panic"'
     critical: restarted
     score: 70
-    explains: [{kind: panic}, {rule: restart}]
+    explains: [{kind: panic}, {rule: restart}, {rule: process-ended}]
     title: 'The log has {if(text =~ "panic", "a panic", "a fatal error")}'
     evidence: ["{example}", {text: "{count} times", when: count > 1}, "First at {first_time} UTC"]
     advice: The stack that follows it in the log names the function. Check the release notes for a fix.
@@ -35,7 +35,7 @@ rules:
     when: 'text =~ "Out of memory: Kill|invoked oom-killer|killed by the OOM killer|result .oom-kill.|OOMKilled|(runtime|fatal error): out of memory"'
     critical: restarted
     score: 25
-    explains: [{kind: oom-kill}, {kind: panic, for: logs.templates, when: effect.text =~ "out of memory"}, {rule: restart}]
+    explains: [{kind: oom-kill}, {kind: panic, for: logs.templates, when: effect.text =~ "out of memory"}, {rule: restart}, {rule: process-ended}]
     title: "A process was killed for lack of memory"
     evidence: ["{example}", "First at {first_time} UTC"]
     advice: Find what grew, in a capture from before the kill, or raise the memory limit.

@@ -63,3 +63,13 @@ rules:
     evidence: ["Its counters begin again there. Trends are judged on the longer side of the restart"]
     advice: Look in the log and the kernel's messages of that moment for a panic, an OOM kill or a failed health check.
     reproduce: [logs, --level, error]
+
+  - id: process-ended
+    about: The process that was named with --pid ended during the capture
+    kind: exit
+    when: otherwise(record("system", "process_ended") == "true", false)
+    score: 20
+    title: The process ended during the capture
+    evidence: ["It was gone at the last snapshot. All other findings are of the time before"]
+    advice: Unless it was meant to end, look in its log and the kernel's messages for a crash, an OOM kill or a failed health check.
+    reproduce: [ls]

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "formats/pprof/pprof.h"
+#include "sources/system/procfs.h"
 #include "sources/system/system.h"
 
 static void on_refusals_due(void *target) {
@@ -37,6 +38,7 @@ void target_free(struct target *target) {
     loop_disarm(target->run->loop, &target->refusals.timer);
     vec_free(&target->refusals.needs);
     vec_free(&target->source_states);
+    vec_free(&target->family);
     interner_free(target->told);
     free(target);
 }
@@ -172,4 +174,15 @@ void target_store_profile(struct target *target, enum capture capture, size_t sn
     spool_label(file)->duration = profile->duration;
     spool_write(file, buffer_bytes(&packed));
     target_check(target, capture, path, spool_keep(file));
+}
+
+bool target_has_ended(struct target *target) {
+    struct procfs_task task = {.started_s = -1};
+    bool exists = procfs_read_task(target->pid, 0, &task);
+    if (target->first_seen.pid != target->pid) {
+        target->first_seen = (struct target_process){target->pid, task.started_s};
+        target->family.count = 0;
+        vec_push(&target->family, target->first_seen);
+    }
+    return !exists || task.started_s != target->first_seen.started_s || (task.state == 'Z' && task.threads <= 1);
 }

@@ -33,6 +33,12 @@ struct origin {
     const struct cluster *cluster; /* the pod's */
 };
 
+/* A pid is given out again once its process has ended. With the time of its start, it names one process. */
+struct target_process {
+    pid_t pid;
+    double started_s;
+};
+
 struct target {
     struct run *run;
     const char *name;   /* unique in the run, and fit for a folder's name */
@@ -53,6 +59,8 @@ struct target {
 
     pid_t pid;  /* 0: not on this machine, or not found */
     bool local; /* this machine is the target's */
+    struct target_process first_seen;
+    VEC(struct target_process) family; /* it and its descendants, when they were last listed */
 
     struct launch *launch; /* the command that it is, or NULL */
     bool all_processes;
@@ -75,6 +83,9 @@ void target_free(struct target *target);
 
 /* Gives each of the run's targets its name and folder. */
 void target_name_all(struct run *run);
+
+/* Whether the process that had `pid` at the first call has ended. That call also makes it the head of `family`. */
+bool target_has_ended(struct target *target);
 
 /* The process that serves the target's address, if it is on this machine and no tunnel or proxy. */
 struct system_listener;

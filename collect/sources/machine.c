@@ -28,12 +28,18 @@ static void *machine_open(struct target *target) {
 
 static void machine_snapshot(void *state, size_t snapshot) {
     struct machine *machine = state;
-    target_follow_restart(machine->target);
-    AUTO(cJSON) document = system_snapshot(machine->sampler, machine->target->pid);
+    struct target *target = machine->target;
+    target_follow_restart(target);
+    /* A command is meant to end, and a service's address may get a new process. */
+    bool should_last = target->pid && !target->launch && !target->has_address;
+    bool has_ended = should_last && target_has_ended(target);
+    AUTO(cJSON) document = system_snapshot(machine->sampler, has_ended ? 0 : target->pid);
+    if (should_last)
+        cJSON_AddBoolToObject(document, "process_ended", has_ended);
     /* The run's clock keeps snapshots in order when the system's is set. */
-    cJSON_ReplaceItemInObjectCaseSensitive(document, "time", manifest_time(run_date(machine->target->run)));
-    AUTO_FREE char *file = target_snapshot_file(machine->target, snapshot, "system.json");
-    target_store_json(machine->target, CAPTURE_HOST, file, "system", document);
+    cJSON_ReplaceItemInObjectCaseSensitive(document, "time", manifest_time(run_date(target->run)));
+    AUTO_FREE char *file = target_snapshot_file(target, snapshot, "system.json");
+    target_store_json(target, CAPTURE_HOST, file, "system", document);
 }
 
 static void machine_close(void *state) {

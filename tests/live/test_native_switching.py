@@ -1,11 +1,13 @@
 """CPU profiles of a process that switches threads so often that a timer for each thread would slow it down."""
 
+import tempfile
+
 import pytest
 
 from support import mill, services
 from support.collecting import Bundle
 from support.mill import Stacks
-from support.programs import DEBUG, ROOT, need_root, refusing, run, triage
+from support.programs import DEBUG, ROOT, need_root, refusing, report, run, triage
 
 pytestmark = pytest.mark.alone
 
@@ -46,6 +48,32 @@ def test_a_child_that_is_born_meanwhile_is_sampled_too(tmp_path):
     bundle = in_a_pid_namespace(tmp_path, f"bash -c '{family}' &", f"{COLLECT} $!")
     assert "sampled by a timer on each CPU" in bundle.said("notes", "cpu")
     assert Stacks(bundle.path).share("mill::checksum;mill::mix") > 0.03
+
+
+def test_a_child_is_still_sampled_after_its_parent_has_ended(tmp_path):
+    family = "mkfifo never; (read -t 5 <>never; exec {mill} hot 2) >/dev/null & exec {depot} chatter . >/dev/null"
+    bundle = in_a_pid_namespace(tmp_path, f"bash -c '{family}' &", "parent=$!; (sleep 3; kill $parent) &",
+                                f"{COLLECT} $parent")
+    assert "sampled by a timer on each CPU" in bundle.said("notes", "cpu")
+    assert Stacks(bundle.path).share("mill::checksum;mill::mix") > 0.1
+
+
+def test_a_process_that_gets_the_pid_later_is_neither_sampled_nor_described(tmp_path):
+    bundle = in_a_pid_namespace(
+        tmp_path, CHATTER, f"{COLLECT} $chatter --capture=cpu,host,thread & collector=$!",
+        "sleep 2; kill $chatter; wait $chatter; sleep 2; echo $((chatter - 1)) >/proc/sys/kernel/ns_last_pid",
+        "{mill} spin >/dev/null & test $! = $chatter && wait $collector")
+    assert "sampled by a timer on each CPU" in bundle.said("notes", "cpu")
+    assert not bundle.holds("await_ready")
+    assert "process-ended" in [finding["rule"] for finding in report(bundle.path)["findings"]]
+
+
+def test_a_little_use_of_a_disk_does_not_keep_a_busy_process_traced(tmp_path):
+    family = "{depot} chatter . >/dev/null & while echo line >>log; sync log; do sleep 0.5; done"
+    with tempfile.TemporaryDirectory(dir=ROOT / "build") as disk:
+        bundle = in_a_pid_namespace(tmp_path, f"(cd {disk}; exec bash -c '{family}') &", f"{COLLECT} $! --capture=cpu,io")
+    assert "its reads and writes are not traced" in bundle.said("notes", "io")
+    assert len(bundle.named("*/io.prof")) < len(bundle.named("*/profile.prof")) - 1
 
 
 def test_without_bpf_it_is_sampled_in_turns_and_scaled_up(tmp_path):

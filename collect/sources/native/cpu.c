@@ -4,7 +4,6 @@
 #include "sources/native/spin.h"
 #include "sources/native/ticks.h"
 #include "sources/source.h"
-#include "sources/system/procfs.h"
 
 enum { COMPACT_FROM = 1 << 16 };
 
@@ -72,9 +71,7 @@ static void count_lost(struct cpu *cpu, uint64_t lost) {
 /* Its children are still sampled, so the run goes on. */
 static void notice_exit(struct cpu *cpu) {
     struct target *target = cpu->target;
-    struct procfs_task task;
-    if (cpu->has_exited || !target->pid || target->launch ||
-        (procfs_read_task(target->pid, 0, &task) && (task.state != 'Z' || task.threads > 1)))
+    if (cpu->has_exited || !target->pid || target->launch || !target_has_ended(target))
         return;
     cpu->has_exited = true;
     target_note(target, CAPTURE_NONE, "process %d has ended", (int)target->pid);

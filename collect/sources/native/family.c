@@ -15,7 +15,7 @@ static void add_process(struct family *family, pid_t pid) {
         fmax(0, procfs_word(procfs_line(status, "VmExe"), 0) + procfs_word(procfs_line(status, "VmLib"), 0));
 }
 
-struct family family_look(const struct target *target, bool by_thread) {
+struct family family_look(struct target *target, bool by_thread) {
     struct family family = {.time = loop_now()};
     AUTO_FREE native_threads threads = {0};
     native_list_threads(target, &threads);

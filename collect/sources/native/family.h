@@ -12,7 +12,7 @@ struct family {
 };
 
 /* The last two figures are read only `by_thread`, which takes a file for each. */
-struct family family_look(const struct target *target, bool by_thread);
+struct family family_look(struct target *target, bool by_thread);
 void family_free(struct family *family);
 
 /* Whether no process has come or gone between two looks. */

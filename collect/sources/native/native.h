@@ -25,6 +25,6 @@ struct native_thread {
 };
 typedef VEC(struct native_thread) native_threads;
 
-/* Appends the threads of the target's process and of its descendants, or of every process for --all-processes, a
- * process at a time. The collector's own are left out. */
-void native_list_threads(const struct target *target, native_threads *threads);
+/* Appends the threads of the target's process and of its descendants, orphans too, or of every process for
+ * --all-processes, a process at a time. The collector's own are left out. */
+void native_list_threads(struct target *target, native_threads *threads);

@@ -238,7 +238,7 @@ void sampler_stop(struct sampler *sampler) {
     turn(sampler, false);
 }
 
-bool sampler_would_harm(const struct target *target) {
+bool sampler_would_harm(struct target *target) {
     enum { MOMENT_US = 200000 };
     if (!may_take_turns(target))
         return false;

@@ -22,4 +22,4 @@ uint64_t sampler_drain(struct sampler *sampler);
 void sampler_stop(struct sampler *sampler);
 
 /* Whether sampling would slow the process down even in turns. It may watch it for a moment, and blocks meanwhile. */
-bool sampler_would_harm(const struct target *target);
+bool sampler_would_harm(struct target *target);
