@@ -92,7 +92,7 @@ static struct units_text with_digits(bool negative, uint64_t digits, int decimal
     char *start = put_digits(room.text + sizeof room.text - 1, digits, decimals, grouped);
     if (negative)
         *--start = '-';
-    memcpy(stpcpy(out.text, start), suffix, strlen(suffix));
+    memcpy(stpcpy(out.text, start), suffix, strlen(suffix) + 1);
     return out;
 }
 

@@ -19,7 +19,7 @@ USED = "cat /proc/$chatter/task/*/schedstat >used"
 
 def in_a_pid_namespace(folder, *lines, **options):
     need_root("to sample the kernel's time too")
-    depot = services.build_native(ROOT / "tests/services/native/depot.cc", "fomit-frame-pointer", "-fomit-frame-pointer")
+    depot = services.build_native(ROOT / "tests/services/native/depot.cc", "plain")
     script = "\n".join(lines).format(depot=depot, mill=mill.build())
     run("unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "bash", "-c", script, cwd=folder, **options)
     return Bundle(folder / "bundle.tar.gz")
@@ -71,7 +71,8 @@ def test_a_process_that_gets_the_pid_later_is_neither_sampled_nor_described(tmp_
 def test_a_little_use_of_a_disk_does_not_keep_a_busy_process_traced(tmp_path):
     family = "{depot} chatter . >/dev/null & while echo line >>log; sync log; do sleep 0.5; done"
     with tempfile.TemporaryDirectory(dir=ROOT / "build") as disk:
-        bundle = in_a_pid_namespace(tmp_path, f"(cd {disk}; exec bash -c '{family}') &", f"{COLLECT} $! --capture=cpu,io")
+        bundle = in_a_pid_namespace(tmp_path, f"(cd {disk}; exec bash -c '{family}') &",
+                                    f"{COLLECT} $! --capture=cpu,io")
     assert "its reads and writes are not traced" in bundle.said("notes", "io")
     assert len(bundle.named("*/io.prof")) < len(bundle.named("*/profile.prof")) - 1
 

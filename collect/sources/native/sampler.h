@@ -13,7 +13,7 @@ struct sampler;
 typedef void sampler_take(void *context, const struct perf_record *record, struct sample sample, int64_t worth);
 
 /* Returns 0, or an errno for recorder_explain. It says by itself what it leaves out. */
-int sampler_open(struct target *target, sampler_take *take, void *context, struct sampler **sampler);
+int sampler_open(struct target *target, sampler_take *take, void *context, struct sampler **opened);
 void sampler_free(struct sampler *sampler);
 
 /* Hands over what has been sampled up to now. Returns how many samples were lost since the last call. */
