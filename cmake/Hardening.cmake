@@ -11,7 +11,8 @@ if(NOT CMAKE_C_FLAGS MATCHES _FORTIFY_SOURCE)
   add_compile_options("$<$<NOT:$<CONFIG:Debug>>:-U_FORTIFY_SOURCE;-D_FORTIFY_SOURCE=2>")
 endif()
 
-foreach(flag -fstack-protector-strong -fstack-clash-protection -fcf-protection=full -mbranch-protection=standard)
+# With every symbol bound at the start, calls need no stubs.
+foreach(flag -fno-plt -fstack-protector-strong -fstack-clash-protection -fcf-protection=full -mbranch-protection=standard)
   string(MAKE_C_IDENTIFIER "HAVE${flag}" have)
   check_c_compiler_flag("-Werror ${flag}" ${have})
   if(${have})

@@ -1,6 +1,8 @@
 #include "base/interner.h"
 
 #include <time.h>
+
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "base/arena.h"

@@ -77,7 +77,10 @@ static void add_template(struct log_index *index, const struct log_line *line, s
     buffer_set_length(key, 0);
     buffer_add_byte(key, (char)('0' + line->level));
     buffer_add_byte(key, ' ');
-    log_pattern_add_message(key, line->message);
+    if (line->pattern.length)
+        buffer_add(key, line->pattern);
+    else
+        log_pattern_add_message(key, line->message);
     /* A rare error must not be crowded out by a flood of chatter. */
     size_t limit = line->level >= LOG_WARN ? LIMIT_LOG_TEMPLATES : LIMIT_LOG_TEMPLATES / 2;
     if (!has_room(&index->templates, key, limit * 3 / 4))

@@ -15,7 +15,8 @@ struct log_line {
     struct bytes whole;
     /* Where the line reports a request that was served; else empty. */
     struct bytes method, url, client;
-    int64_t latency; /* 0: not given */
+    int64_t latency;      /* 0: not given */
+    struct bytes pattern; /* what log_pattern_add_message gives, where that is known already */
 };
 
 /* The lines that differ only in their numbers, ids and values. */

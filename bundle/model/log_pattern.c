@@ -32,6 +32,8 @@ static struct bytes take_token(struct bytes *rest) {
     size_t length = 0;
     for (bool quoted = false; length < rest->length; length++) {
         char byte = rest->data[length];
+        if (byte > '"' && byte != '\\')
+            continue;
         if (byte == '"')
             quoted = !quoted;
         else if (quoted)

@@ -3,18 +3,19 @@
 #include "base/buffer.h"
 #include "base/errand.h"
 #include "formats/log/log_fields.h"
+#include "model/log_pattern.h"
 
 enum { BATCH_BYTES = 256 << 10, BATCH_LINES = 8192 };
 
 struct entry {
     int64_t time;
-    size_t length;
+    size_t length, pattern_length;
     enum log_level level;
 };
 
 struct batch {
     const struct sink *sink;
-    struct buffer messages;
+    struct buffer messages; /* each is followed by its pattern */
     VEC(struct entry) entries;
 };
 
@@ -33,10 +34,11 @@ static void *fold(void *context) {
         struct log_line line = {.time = entry->time,
                                 .level = entry->level,
                                 .message = bytes_prefix(rest, entry->length),
+                                .pattern = bytes_prefix(bytes_skip(rest, entry->length), entry->pattern_length),
                                 .method = none,
                                 .url = none,
                                 .client = none};
-        rest = bytes_skip(rest, entry->length);
+        rest = bytes_skip(rest, entry->length + entry->pattern_length);
         log_fields_find_request(&line);
         log_add(&sink->evidence->log, sink->pool, sink->file, &line);
     }
@@ -52,10 +54,15 @@ struct log_feed *log_feed_new(struct sink *sink) {
     return feed;
 }
 
+/* With the pattern worked out here, the two threads have about as much to do. */
 void log_feed_add(struct log_feed *feed, const struct log_line *line) {
-    buffer_add(&feed->filling.messages, line->message);
-    vec_push(&feed->filling.entries, (struct entry){line->time, line->message.length, line->level});
-    if (feed->filling.messages.length < BATCH_BYTES && feed->filling.entries.count < BATCH_LINES)
+    struct buffer *messages = &feed->filling.messages;
+    buffer_add(messages, line->message);
+    size_t start = messages->length;
+    log_pattern_add_message(messages, line->message);
+    vec_push(&feed->filling.entries,
+             (struct entry){line->time, line->message.length, messages->length - start, line->level});
+    if (messages->length < BATCH_BYTES && feed->filling.entries.count < BATCH_LINES)
         return;
     errand_wait(&feed->errand);
     struct batch emptied = *feed->folding;

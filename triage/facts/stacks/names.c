@@ -56,12 +56,19 @@ static ptrdiff_t last_scope_mark(struct bytes name) {
     return last;
 }
 
+static bool has_numbered_part(struct bytes name) {
+    for (bytes_cut(&name, '.'); name.length; bytes_cut(&name, '.'))
+        if (isdigit((unsigned char)*name.data))
+            return true;
+    return false;
+}
+
 /* A compiler names its copies and pieces of a function "parse.isra.0" or "parse.cold". */
 static struct bytes without_clone_marks(struct bytes name) {
     static const char *const marks[] = {".isra.", ".part.", ".constprop.", ".lto_priv.", ".llvm."};
     if (bytes_contains(name, " [clone "))
         name.length = (size_t)bytes_find(name, " [clone ");
-    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+    for (size_t i = 0; i < COUNT_OF(marks) && has_numbered_part(name); i++) {
         ptrdiff_t at = bytes_find(name, marks[i]);
         struct bytes number = bytes_skip(name, (size_t)at + strlen(marks[i]));
         if (at >= 0 && number.length && isdigit((unsigned char)*number.data))
