@@ -40,7 +40,7 @@ spec:
             appArmorProfile: {type: Unconfined}
             capabilities:
               drop: [ALL]
-              add: [PERFMON, SYS_PTRACE, SYSLOG, DAC_OVERRIDE, CHECKPOINT_RESTORE, IPC_LOCK]
+              add: [PERFMON, BPF, SYS_PTRACE, SYSLOG, DAC_OVERRIDE, CHECKPOINT_RESTORE, IPC_LOCK]
           volumeMounts:
             - {name: bundles, mountPath: /bundles}
       volumes:
