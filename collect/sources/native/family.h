@@ -3,6 +3,9 @@
 
 #include "sources/native/native.h"
 
+/* A second. From here on, what the kernel does for us at each switch can take a hundredth of a core. */
+enum { FAMILY_MANY_SWITCHES = 3000 };
+
 struct family {
     int64_t time;
     VEC(pid_t) pids;

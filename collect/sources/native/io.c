@@ -15,8 +15,8 @@
 /* A second. Past the first, calls are sampled, about as often as the CPU is. */
 enum { MOST_CALLS_TRACED = TALLY_MOST_EVENTS / 2, SAMPLES_WANTED = 100 };
 
-/* A second: calls or thread switches; bytes. */
-enum { BUSY = 10000, HEAVY_USE = 1 << 20 };
+/* A second: reads and writes; bytes. */
+enum { MANY_CALLS = 10000, HEAVY_USE = 1 << 20 };
 
 struct counters {
     int64_t time;
@@ -119,8 +119,8 @@ static void start_review_period(struct io *io, struct counters now, struct famil
 static void review(struct io *io, struct counters now) {
     int64_t time = now.time - io->reviewed.time;
     struct family family = family_look(io->target, true);
-    bool is_busy =
-        fmax(rate(io->reviewed.calls, now.calls, time), rate(io->family.switches, family.switches, time)) >= BUSY;
+    bool is_busy = rate(io->reviewed.calls, now.calls, time) >= MANY_CALLS ||
+                   rate(io->family.switches, family.switches, time) >= FAMILY_MANY_SWITCHES;
     bool is_heavy = rate(io->reviewed.read + io->reviewed.written, now.read + now.written, time) >= HEAVY_USE;
     start_review_period(io, now, family);
     io->is_spared = is_busy && !is_heavy;

@@ -19,7 +19,10 @@ enum { STACK_BYTES = 16 << 10 };
 #define CYCLES_IN_AN_INTERVAL 6.18
 #define SHORTEST_INTERVAL_FOR_TURNS (2 * SECOND)
 
-enum { MOST_PARTS = 8, HARMLESS_PARTS = 4, LEAST_SWITCHES_A_SECOND = 10000, CYCLES_BETWEEN_LOOKS = 8 };
+enum { MOST_PARTS = 8, HARMLESS_PARTS = 4, LEAST_SWITCHES_FOR_TURNS = 10000 };
+
+/* The first looks come sooner, as the start of a capture disturbs what they see. */
+enum { EARLY_LOOKS = 3, CYCLES_BETWEEN_LOOKS = 8 };
 
 enum way { BY_THREAD, BY_CPU, IN_TURNS };
 
@@ -55,8 +58,8 @@ static double switches_a_second(const struct family *before, const struct family
 }
 
 /* A thread's timer may be on for one in that many parts of the time. */
-static int64_t affordable_parts(const struct family *before, const struct family *now) {
-    if (switches_a_second(before, now) < LEAST_SWITCHES_A_SECOND)
+static int64_t affordable_parts(const struct family *before, const struct family *now, double least_switches) {
+    if (switches_a_second(before, now) < least_switches)
         return 1;
     double cost = (now->switches - before->switches) * COST_OF_A_SWITCH /
                   fmax(now->running_s - before->running_s, COST_OF_A_SWITCH);
@@ -115,8 +118,9 @@ static void remember(struct sampler *sampler, struct family family) {
 
 static void choose_way(struct sampler *sampler) {
     struct family now = family_look(sampler->target, true);
-    int64_t parts = affordable_parts(&sampler->last, &now);
-    if (parts > 1 && family_is_settled(&sampler->last, &now) && change_to_cpus(sampler, &now))
+    int64_t parts = affordable_parts(&sampler->last, &now, LEAST_SWITCHES_FOR_TURNS);
+    bool is_costly = affordable_parts(&sampler->last, &now, FAMILY_MANY_SWITCHES) > 1;
+    if (is_costly && family_is_settled(&sampler->last, &now) && change_to_cpus(sampler, &now))
         sampler->way = BY_CPU;
     else
         sampler->way = parts > 1 && may_take_turns(sampler->target) ? IN_TURNS : BY_THREAD;
@@ -155,7 +159,7 @@ static void end_cycle(struct sampler *sampler) {
     recorder_drain(sampler->recorder);
     if (sampler->way == BY_CPU)
         keep_up_with_family(sampler);
-    else if (sampler->cycles++ % CYCLES_BETWEEN_LOOKS == 0)
+    else if (++sampler->cycles <= EARLY_LOOKS || sampler->cycles % CYCLES_BETWEEN_LOOKS == 0)
         choose_way(sampler);
     turn(sampler, sampler->way != IN_TURNS);
 }
@@ -250,7 +254,7 @@ bool sampler_would_harm(struct target *target) {
     struct family before = family_look(target, true);
     usleep(MOMENT_US);
     struct family now = family_look(target, true);
-    bool harms = affordable_parts(&before, &now) > HARMLESS_PARTS;
+    bool harms = affordable_parts(&before, &now, LEAST_SWITCHES_FOR_TURNS) > HARMLESS_PARTS;
     family_free(&before);
     family_free(&now);
     return harms;
