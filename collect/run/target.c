@@ -178,11 +178,11 @@ void target_store_profile(struct target *target, enum capture capture, size_t sn
 
 bool target_has_ended(struct target *target) {
     struct procfs_task task = {.started_s = -1};
-    bool exists = procfs_read_task(target->pid, 0, &task);
+    bool lives = procfs_read_living(target->pid, &task);
     if (target->first_seen.pid != target->pid) {
         target->first_seen = (struct target_process){target->pid, task.started_s};
         target->family.count = 0;
         vec_push(&target->family, target->first_seen);
     }
-    return !exists || task.started_s != target->first_seen.started_s || (task.state == 'Z' && task.threads <= 1);
+    return !lives || task.started_s != target->first_seen.started_s;
 }

@@ -66,10 +66,6 @@ static double cpu_since(const struct vitals *before, struct vitals_process proce
     return process.started_s >= before->uptime_s ? process.cpu_s : 0;
 }
 
-static bool is_alive(pid_t pid, struct procfs_task *task) {
-    return procfs_read_task(pid, 0, task) && (task->state != 'Z' || task->threads > 1);
-}
-
 /* Only the children of each first thread are found: looking at every process or thread would cost too much. */
 static void read_family(struct vitals *vitals, struct arena *arena, const struct target *target, double *amounts) {
     struct vitals before = *vitals;
@@ -112,7 +108,7 @@ struct figures vitals_read(struct vitals *vitals, const struct target *target, f
     if (!target->pid && !target->has_address) {
         read_machine(vitals, arena, elapsed, figures.amounts);
         figures.up = true;
-    } else if (target->pid && is_alive(target->pid, &task)) {
+    } else if (target->pid && procfs_read_living(target->pid, &task)) {
         read_family(vitals, arena, target, figures.amounts);
         read_dear_figures(arena, target->pid, wanted, figures.amounts);
         figures.amounts[FIGURE_CPU] /= elapsed;

@@ -43,15 +43,12 @@ static void read_function(struct decoder *decoder, struct bytes message) {
              });
 }
 
-static void add_frame(struct decoder *decoder, struct frame frame) {
-    vec_push(&decoder->frames, decoder->totals_do ? frame.function : pool_add_frame(decoder->pool, frame));
-}
-
 static void add_unnamed_frame(struct decoder *decoder, struct frame place) {
     struct pool *pool = decoder->pool;
     const char *file = pool_string(pool, pool_mapping(pool, place.mapping)->file);
     bool affordable = !decoder->fault && decoder_spend(decoder, strlen(file));
-    add_frame(decoder, *pool_frame(pool, affordable ? pool_add_unnamed_frame(pool, place.address, place.mapping) : 0));
+    frame_id id = affordable ? pool_add_unnamed_frame(pool, place.address, place.mapping) : 0;
+    vec_push(&decoder->frames, decoder->totals_do ? pool_frame(pool, id)->function : id);
 }
 
 static void add_line(struct decoder *decoder, struct bytes message, struct frame place) {
@@ -67,7 +64,7 @@ static void add_line(struct decoder *decoder, struct bytes message, struct frame
     frame.flags = place.flags;
     frame.line = (uint32_t)fields.at[2];
     if (frame.function)
-        add_frame(decoder, frame);
+        vec_push(&decoder->frames, decoder->totals_do ? frame.function : pool_add_frame(decoder->pool, frame));
     else
         add_unnamed_frame(decoder, place);
 }

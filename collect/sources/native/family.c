@@ -35,6 +35,10 @@ void family_free(struct family *family) {
     vec_free(&family->pids);
 }
 
+double family_switch_rate(const struct family *before, const struct family *now) {
+    return (now->switches - before->switches) / timestamp_seconds(MAX(now->time - before->time, 1));
+}
+
 bool family_is_settled(const struct family *before, const struct family *now) {
     bool same = before->pids.count == now->pids.count && before->reaped_s == now->reaped_s;
     for (size_t i = 0; same && i < now->pids.count; i++)

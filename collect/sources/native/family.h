@@ -18,5 +18,8 @@ struct family {
 struct family family_look(struct target *target, bool by_thread);
 void family_free(struct family *family);
 
+/* A second, between two looks `by_thread`. */
+double family_switch_rate(const struct family *before, const struct family *now);
+
 /* Whether no process has come or gone between two looks. */
 bool family_is_settled(const struct family *before, const struct family *now);

@@ -120,7 +120,7 @@ static void review(struct io *io, struct counters now) {
     int64_t time = now.time - io->reviewed.time;
     struct family family = family_look(io->target, true);
     bool is_busy = rate(io->reviewed.calls, now.calls, time) >= MANY_CALLS ||
-                   rate(io->family.switches, family.switches, time) >= FAMILY_MANY_SWITCHES;
+                   family_switch_rate(&io->family, &family) >= FAMILY_MANY_SWITCHES;
     bool is_heavy = rate(io->reviewed.read + io->reviewed.written, now.read + now.written, time) >= HEAVY_USE;
     start_review_period(io, now, family);
     io->is_spared = is_busy && !is_heavy;

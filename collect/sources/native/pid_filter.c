@@ -37,9 +37,11 @@ static bool add_process(step_list *program, pid_t pid) {
 }
 
 int pid_filter_load(const pid_t *pids, size_t count) {
+    if (count > MOST_PROCESSES)
+        return -1;
     AUTO_FREE step_list program = {0};
     for (size_t i = 0; i < count; i++)
-        if (count > MOST_PROCESSES || !add_process(&program, pids[i]))
+        if (!add_process(&program, pids[i]))
             return -1;
     const struct bpf_insn otherwise[] = {RETURN(0)};
     for (size_t i = 0; i < COUNT_OF(otherwise); i++)

@@ -53,13 +53,9 @@ static void take_record(void *context, size_t event, const struct perf_record *r
                       sampler->parts * (int64_t)sampler->event.sample_period);
 }
 
-static double switches_a_second(const struct family *before, const struct family *now) {
-    return (now->switches - before->switches) / timestamp_seconds(MAX(now->time - before->time, 1));
-}
-
 /* A thread's timer may be on for one in that many parts of the time. */
 static int64_t affordable_parts(const struct family *before, const struct family *now, double least_switches) {
-    if (switches_a_second(before, now) < least_switches)
+    if (family_switch_rate(before, now) < least_switches)
         return 1;
     double cost = (now->switches - before->switches) * COST_OF_A_SWITCH /
                   fmax(now->running_s - before->running_s, COST_OF_A_SWITCH);
@@ -125,7 +121,7 @@ static void choose_way(struct sampler *sampler) {
     else
         sampler->way = parts > 1 && may_take_turns(sampler->target) ? IN_TURNS : BY_THREAD;
     sampler->parts = sampler->way == IN_TURNS ? parts : 1;
-    note_way(sampler, switches_a_second(&sampler->last, &now));
+    note_way(sampler, family_switch_rate(&sampler->last, &now));
     remember(sampler, now);
 }
 

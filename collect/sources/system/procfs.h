@@ -57,6 +57,11 @@ struct procfs_task {
 /* `thread` is 0 for the whole process. */
 bool procfs_read_task(pid_t pid, pid_t thread, struct procfs_task *task);
 
+/* The same for a process, but false for a zombie, unless only its first thread has ended. */
+static inline bool procfs_read_living(pid_t pid, struct procfs_task *task) {
+    return procfs_read_task(pid, 0, task) && (task->state != 'Z' || task->threads > 1);
+}
+
 /* From a thread's schedstat. `turns` counts how often it was given a CPU. */
 struct procfs_schedule {
     double running_s, waiting_s, turns;
