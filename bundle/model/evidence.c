@@ -13,6 +13,9 @@ void evidence_absorb(struct evidence *into, struct evidence *from, int64_t time)
             record->time = time;
         vec_push(&into->records, *record);
     }
+    vec_each(event, &from->events)
+        vec_push(&into->events, *event);
+    vec_free(&from->events);
     vec_free(&from->profiles);
     vec_free(&from->records);
     series_set_absorb(&into->series, &from->series, time);
@@ -38,6 +41,7 @@ static int records_by_time(const void *left, const void *right) {
 void evidence_finish(struct evidence *evidence) {
     vec_sort(&evidence->profiles, profiles_by_time);
     vec_sort(&evidence->records, records_by_time);
+    event_list_sort(&evidence->events);
     series_set_finish(&evidence->series);
     log_finish(&evidence->log);
 }
@@ -49,6 +53,7 @@ void evidence_free(struct evidence *evidence) {
         cJSON_Delete(record->document);
     vec_free(&evidence->profiles);
     vec_free(&evidence->records);
+    vec_free(&evidence->events);
     series_set_free(&evidence->series);
     log_free(&evidence->log);
 }

@@ -1,7 +1,8 @@
-/* A collection of the four shapes. A reader fills one for each file, and a layout pours those into one for each
+/* A collection of the five shapes. A reader fills one for each file, and a layout pours those into one for each
  * target. It owns what is added to it. */
 #pragma once
 
+#include "model/event.h"
 #include "model/log.h"
 #include "model/profile.h"
 #include "model/record.h"
@@ -12,9 +13,10 @@ struct evidence {
     struct series_set series;
     struct log log;
     VEC(struct record) records; /* likewise */
+    event_list events;          /* likewise */
 };
 
-/* Moves all of `from` into `into`. What has no time of its own gets `time`. */
+/* Moves all of `from` into `into`. A profile, record or series with no time of its own gets `time`. */
 void evidence_absorb(struct evidence *into, struct evidence *from, int64_t time);
 
 /* Puts everything in an order that does not depend on the order of the files. */
