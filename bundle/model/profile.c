@@ -43,6 +43,8 @@ void profile_free(struct profile *profile) {
     vec_free(&profile->samples);
     vec_free(&profile->values);
     vec_free(&profile->cumulative);
+    vec_free(&profile->threads);
+    vec_free(&profile->refs);
     free(profile);
 }
 

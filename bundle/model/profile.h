@@ -69,6 +69,29 @@ struct sample {
     labels_id labels;
 };
 
+enum object_use {
+    OBJECT_ARGUMENT, /* a frame was given its address */
+    OBJECT_HELD,     /* the thread holds it as a lock */
+    OBJECT_AWAITED,  /* the thread waits for it */
+};
+
+/* An address that a dump shows on a thread's stack. */
+struct object_ref {
+    uint64_t address;
+    uint32_t depth;   /* of the frame, from the leaf */
+    uint8_t position; /* among the frame's arguments; a method's receiver is 0 */
+    uint8_t use;      /* an enum object_use */
+    bool unsure;      /* Go marks it with "?": the slot may hold an older value */
+};
+
+/* One goroutine or thread of a dump. Of very many with one stack, only an even sample is listed. */
+struct dump_thread {
+    int64_t id, parent; /* 0: unknown */
+    struct sample sample;
+    uint32_t count;                /* how many it stands for */
+    uint32_t first_ref, ref_count; /* its part of the profile's `refs` */
+};
+
 struct profile {
     struct pool *pool; /* borrowed */
     const char *file;  /* where in the bundle it came from, or NULL; borrowed */
@@ -91,6 +114,9 @@ struct profile {
     VEC(struct sample) samples; /* the same stack and labels may come more than once */
     VEC(int64_t) values;        /* a row per sample, a column per type */
     VEC(int64_t) cumulative;    /* a row per function, where the stacks were not kept; see totals.h */
+
+    VEC(struct dump_thread) threads; /* only in a dump */
+    VEC(struct object_ref) refs;
 };
 
 struct profile *profile_new(struct pool *pool);

@@ -30,7 +30,7 @@ struct goroutine_dump {
     struct goroutine goroutine;
     size_t depth;
     bool broken;
-    struct buffer status, calls, creator;
+    struct buffer status, calls, arguments, creator;
     struct buffer stranger; /* the line before, if it was one: a C function is known only by the line under it */
 };
 
@@ -44,7 +44,7 @@ void goroutine_dump_free(struct goroutine_dump *dump) {
     if (!dump)
         return;
     goroutine_fold_free(dump->fold);
-    struct buffer *buffers[] = {&dump->status, &dump->calls, &dump->creator, &dump->stranger};
+    struct buffer *buffers[] = {&dump->status, &dump->calls, &dump->arguments, &dump->creator, &dump->stranger};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
     free(dump);
@@ -57,8 +57,15 @@ static void add_line(struct goroutine_dump *dump, struct bytes text) {
     buffer_set_length(&dump->calls, dump->calls.length + text.length + 1);
 }
 
+/* `call` is a frame's first line, which starts with `name`. */
+static void add_call(struct goroutine_dump *dump, struct bytes name, struct bytes call) {
+    add_line(dump, name);
+    buffer_add(&dump->arguments, bytes_skip(call, name.length));
+}
+
 static void add_place(struct goroutine_dump *dump, struct bytes place) {
     add_line(dump, place);
+    buffer_add_text(&dump->arguments, "\n");
     bool full = !limit_has_room(LIMIT_ON_STACK_DEPTH, ++dump->depth) ||
                 dump->calls.length > 16 * limit_value(LIMIT_ON_LINE_SIZE);
     dump->goroutine.cut |= full;
@@ -81,6 +88,7 @@ static void end_goroutine(struct goroutine_dump *dump) {
     dump->damaged += dump->broken;
     dump->goroutine.status = buffer_bytes(&dump->status);
     dump->goroutine.calls = buffer_bytes(&dump->calls);
+    dump->goroutine.arguments = buffer_bytes(&dump->arguments);
     dump->goroutine.creator = buffer_bytes(&dump->creator);
     if (dump->goroutine.id != 0) /* which is a thread's own stack */
         goroutine_fold_add(dump->fold, &dump->goroutine);
@@ -95,6 +103,7 @@ static void begin_goroutine(struct goroutine_dump *dump, const struct goroutine_
     dump->broken = false;
     buffer_set_length(&dump->status, 0);
     buffer_set_length(&dump->calls, 0);
+    buffer_set_length(&dump->arguments, 0);
     buffer_set_length(&dump->creator, 0);
     buffer_add(&dump->status, header->status);
 }
@@ -111,7 +120,7 @@ static bool take_call(struct goroutine_dump *dump, struct bytes line, struct byt
     dump->prefix = prefix;
     miss_place(dump);
     if (dump->part == CALLS) {
-        add_line(dump, name);
+        add_call(dump, name, body);
         dump->part = CALL_PLACE;
     }
     return true;
@@ -135,7 +144,7 @@ static bool take_in_stack(struct goroutine_dump *dump, struct bytes line, struct
     struct bytes text;
     if (dump->part == CALL_PLACE && goroutine_line_place(body, &text)) {
         add_place(dump, text);
-    } else if (goroutine_line_creator(body, &text)) {
+    } else if (goroutine_line_creator(body, &text, &dump->goroutine.parent)) {
         miss_place(dump);
         buffer_add(&dump->creator, text);
         dump->part = AFTER_CALLS;
@@ -154,8 +163,9 @@ static bool take_in_stack(struct goroutine_dump *dump, struct bytes line, struct
 
 static bool is_passed_over(struct bytes body) {
     struct bytes text;
+    int64_t parent;
     return (goroutine_line_place(body, &text) && !bytes_contains(text, ": ")) || goroutine_line_call(body, &text) ||
-           goroutine_line_creator(body, &text) || bytes_starts_with(body, "[originating from goroutine ") ||
+           goroutine_line_creator(body, &text, &parent) || bytes_starts_with(body, "[originating from goroutine ") ||
            bytes_ends_with(body, " frames elided...");
 }
 
@@ -272,7 +282,8 @@ static void take_plain_frames(struct goroutine_dump *dump, struct stream *in) {
     struct bytes ahead = bytes_prefix(stream_peek(in, 0), limit_value(LIMIT_ON_LINE_SIZE));
     struct bytes rest = ahead;
     for (struct bytes name, place; dump->part == CALLS && goroutine_line_plain_frame(&rest, &name, &place);) {
-        add_line(dump, name);
+        struct bytes call = {name.data, (size_t)(place.data - name.data) - strlen("\n\t")};
+        add_call(dump, name, call);
         add_place(dump, place);
     }
     stream_skip(in, ahead.length - rest.length);

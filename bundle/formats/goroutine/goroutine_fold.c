@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/interner.h"
 #include "base/limit.h"
+#include "formats/goroutine/goroutine_arguments.h"
 #include "formats/profile_text.h"
 
 /* The dump that is being read. */
@@ -11,6 +12,7 @@ struct tally {
     struct interner *samples;   /* a sample's id is its position in the profile */
     struct interner *stackless; /* the ids of goroutines that were running elsewhere */
     VEC(size_t) stackless_samples;
+    VEC(uint32_t) stack_counts; /* the goroutines so far, by stack */
     int64_t first_id;
     bool has_main;
     bool last_was_running;
@@ -42,6 +44,7 @@ static void tally_clear(struct tally *tally) {
     interner_free(tally->samples);
     interner_free(tally->stackless);
     vec_free(&tally->stackless_samples);
+    vec_free(&tally->stack_counts);
     *tally = (struct tally){0};
 }
 
@@ -157,6 +160,32 @@ static void count(struct goroutine_fold *fold, struct sample sample, const struc
     ++*profile_values(tally->profile, tally->last_sample);
 }
 
+/* The first goroutines of each stack are all listed, then every second, every fourth and so on. Returns how many the
+ * one with that number stands for, or 0 if it is not listed. */
+static uint32_t listed_count(uint32_t number) {
+    enum { LISTED_PER_DOUBLING = 256 };
+    uint32_t step = 1;
+    while ((number - 1) / step >= 2 * LISTED_PER_DOUBLING)
+        step *= 2;
+    return number % step == 0 ? step : 0;
+}
+
+static void list_goroutine(struct goroutine_fold *fold, struct sample sample, const struct goroutine *goroutine) {
+    struct profile *profile = fold->tally.profile;
+    uint32_t *seen = vec_at(&fold->tally.stack_counts, sample.stack);
+    *seen += 1;
+    struct dump_thread thread = {.id = goroutine->id,
+                                 .parent = goroutine->parent,
+                                 .sample = sample,
+                                 .count = listed_count(*seen),
+                                 .first_ref = (uint32_t)profile->refs.count};
+    if (!thread.count || !sample.stack)
+        return;
+    goroutine_arguments_add(profile, goroutine->arguments, pool_stack(profile->pool, sample.stack).depth);
+    thread.ref_count = (uint32_t)profile->refs.count - thread.first_ref;
+    vec_push(&profile->threads, thread);
+}
+
 /* Dumps that follow one another with nothing between are told apart without remembering every id: each starts with
  * the goroutine that asked for it, and has one main goroutine. */
 static void end_dump_before(struct goroutine_fold *fold, const struct goroutine *next, bool running) {
@@ -184,7 +213,9 @@ void goroutine_fold_add(struct goroutine_fold *fold, const struct goroutine *gor
     } else {
         end_dump_before(fold, goroutine, running);
     }
-    count(fold, sample_of(fold, goroutine), goroutine);
+    struct sample sample = sample_of(fold, goroutine);
+    count(fold, sample, goroutine);
+    list_goroutine(fold, sample, goroutine);
     tally->has_main |= goroutine->id == 1;
     tally->last_was_running = running && goroutine->calls.length && goroutine->id != 1;
     if (running && !goroutine->calls.length)

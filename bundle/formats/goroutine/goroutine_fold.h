@@ -6,9 +6,11 @@
 /* One goroutine, as its dump spells it. */
 struct goroutine {
     int64_t id, time;
-    struct bytes status;  /* what stands between the header's brackets */
-    struct bytes calls;   /* "function\nfile:line\n" for each frame, leaf first */
-    struct bytes creator; /* may be empty */
+    int64_t parent;         /* the id after "in goroutine"; or 0 */
+    struct bytes arguments; /* a line for each frame, with what follows its function's name */
+    struct bytes status;    /* what stands between the header's brackets */
+    struct bytes calls;     /* "function\nfile:line\n" for each frame, leaf first */
+    struct bytes creator;   /* may be empty */
     bool cut;
     bool by_its_thread; /* in the part where, at GOTRACEBACK=crash, each thread prints what it was running */
 };

@@ -92,11 +92,13 @@ bool goroutine_line_plain_frame(struct bytes *rest, struct bytes *name, struct b
     return true;
 }
 
-bool goroutine_line_creator(struct bytes body, struct bytes *name) {
+bool goroutine_line_creator(struct bytes body, struct bytes *name, int64_t *parent) {
     if (!bytes_consume(&body, "created by "))
         return false;
     struct bytes before_id = bytes_prefix(body, (size_t)(bytes_find_last(body, ' ') + 1));
     bool has_id = bytes_ends_with(before_id, " in goroutine ");
+    if (!has_id || !bytes_to_int(bytes_skip(body, before_id.length), parent))
+        *parent = 0;
     *name = has_id ? bytes_prefix(body, before_id.length - strlen(" in goroutine ")) : body;
     return true;
 }

@@ -27,8 +27,8 @@ bool goroutine_line_call(struct bytes body, struct bytes *name);
 /* "/src/main.go:12 +0x1d fp=…" gives "/src/main.go:12". */
 bool goroutine_line_place(struct bytes body, struct bytes *place);
 
-/* "created by main.main in goroutine 1" gives the function's name. */
-bool goroutine_line_creator(struct bytes body, struct bytes *name);
+/* "created by main.main in goroutine 1" gives the function's name and the goroutine's id, which is 0 before Go 1.21. */
+bool goroutine_line_creator(struct bytes body, struct bytes *name, int64_t *parent);
 
 /* Whether it is what the runtime says before a dump: "panic: …", "fatal error: …" or "SIGQUIT: quit". */
 bool goroutine_line_is_preamble(struct bytes body);

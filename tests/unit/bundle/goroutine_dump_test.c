@@ -33,6 +33,34 @@ static void equal_goroutines_are_folded_with_their_state_wait_and_creator(void *
     assert_int_equal(reading_frame(profile, 1, 0)->line, 31);
 }
 
+static void each_goroutine_is_listed_with_its_parent_and_addresses(void **state) {
+    AUTO(reading) reading = reading_of_text("goroutine 7 [select]:\nmain.f(...)\n\t/a.go:1\n"
+                                            "main.(*T).g(0xc000100000?, {0x3, 0xc000200000}, _)\n\t/a.go:2 +0x1\n"
+                                            "created by main.main in goroutine 5\n\t/a.go:8 +0x70\n\n" MAIN);
+    const struct profile *dump = reading_profile(reading);
+    assert_int_equal(dump->threads.count, 2);
+    struct dump_thread first = dump->threads.items[0];
+    assert_true(first.id == 7 && first.parent == 5 && first.count == 1 && first.ref_count == 2);
+    const struct object_ref *refs = &dump->refs.items[first.first_ref];
+    assert_true(refs[0].address == 0xc000100000 && refs[0].depth == 1 && refs[0].position == 0 && refs[0].unsure);
+    assert_true(refs[1].address == 0xc000200000 && refs[1].position == 2 && !refs[1].unsure);
+    assert_int_equal(dump->threads.items[1].parent, 0);
+}
+
+static void of_very_many_goroutines_with_one_stack_an_even_sample_is_listed(void **state) {
+    AUTO_BUFFER text = {0};
+    for (int id = 1; id <= 8192; id++)
+        buffer_printf(&text, "goroutine %d [select]:\nmain.f()\n\t/a.go:1\n\n", id);
+    AUTO(reading) reading = reading_of_text(text.data);
+    const struct profile *dump = reading_profile(reading);
+    uint32_t total = 0;
+    vec_each(thread, &dump->threads)
+        total += thread->count;
+    assert_int_equal(total, 8192);
+    assert_in_range(dump->threads.count, 1000, 2000);
+    assert_int_equal(vec_last(&dump->threads)->id, 8192);
+}
+
 static void a_sigquit_dump_groups_goroutines_whatever_their_addresses(void **state) {
     assert_samples(
         "SIGQUIT: quit\nPC=0x46fd81 m=0 sigcode=0\n\n"
@@ -159,6 +187,8 @@ static void past_the_limit_the_last_dump_is_still_kept(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(equal_goroutines_are_folded_with_their_state_wait_and_creator),
+        cmocka_unit_test(each_goroutine_is_listed_with_its_parent_and_addresses),
+        cmocka_unit_test(of_very_many_goroutines_with_one_stack_an_even_sample_is_listed),
         cmocka_unit_test(a_sigquit_dump_groups_goroutines_whatever_their_addresses),
         cmocka_unit_test(a_panic_is_spelt_as_in_a_binary_profile),
         cmocka_unit_test(labels_elided_frames_c_frames_and_ancestors),
