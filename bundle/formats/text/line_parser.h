@@ -1,0 +1,23 @@
+/* A parser that is offered the lines of a text file, and picks out its own: a stack, a crash, an OOM kill.
+ * To add one, give it a row in `parsers` in text/sources.c. */
+#pragma once
+
+#include "formats/format.h"
+
+/* One line, without its envelope. Lines come oldest first. It is borrowed for the call. */
+struct text_line {
+    struct bytes text;    /* without white space at either end; may be empty */
+    struct bytes message; /* the same without the time and level of a log entry, if it is one */
+    int64_t time;         /* its own, or else the latest before it, or 0 */
+};
+
+/* Each source in a file, such as a pod, has its own instance. Any amount of other text may stand between the lines
+ * that a parser wants, and most files have none of those, so it must decline a line cheaply. */
+struct line_parser {
+    /* `sink` outlives the instance. */
+    void *(*open)(struct sink *sink);
+    /* True if the line is part of a stack. It is then no log entry, and later parsers don't see it. */
+    bool (*offer)(void *state, const struct text_line *line);
+    /* Puts what is unfinished in the sink, and frees `state`. The error says what could not be read. */
+    struct error *(*close)(void *state);
+};
