@@ -157,7 +157,7 @@ const struct fuzz_target collector_targets[] = {
     {"service", "collect/services/{service,reading}.c", read_service},
     {"reply", "collect/sources/http/{body,verdict}.c collect/net/address.c", read_reply},
     {"dotnet-reply", "collect/sources/dotnet/ipc.c", read_dotnet_reply},
-    {"redact", "collect/redact/*.c", redact},
+    {"redact", "bundle/redact/*.c", redact},
     {"rewrite", "collect/rewrite/*.c", rewrite_bundle},
     {"log-tail", "collect/sources/disk/past.c", read_log_tail},
     {0},

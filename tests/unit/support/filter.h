@@ -1,4 +1,4 @@
-/* Runs bytes through a redaction filter, for the tests of collect/redact. */
+/* Runs bytes through a redaction filter, for the tests of bundle/redact. */
 #pragma once
 
 #include "base/buffer.h"
