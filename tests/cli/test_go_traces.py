@@ -42,3 +42,8 @@ def test_a_trace_of_a_later_go_is_named_and_the_rest_is_used(tmp_path):
     (problem,) = report(tmp_path)["problems"]
     assert problem["file"].endswith("trace.out") and "Go 1.99" in problem["message"]
     assert top(tmp_path).total == 5
+
+
+def test_the_same_trace_gives_the_same_page():
+    trace = shared("faults/html-not-deterministic/trace.out")
+    assert len({triage(trace, "--format=html").stdout for _ in range(4)}) == 1

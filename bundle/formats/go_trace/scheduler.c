@@ -182,12 +182,21 @@ void scheduler_set_collecting(struct scheduler *scheduler, bool collecting) {
     scheduler->collecting_since = collecting ? scheduler->now : 0;
 }
 
+static int compare_ids(const void *left, const void *right) {
+    return COMPARE((*(struct goroutine *const *)left)->id, (*(struct goroutine *const *)right)->id);
+}
+
 void scheduler_finish(struct scheduler *scheduler) {
     scheduler_set_collecting(scheduler, false);
+    /* The table's order differs from run to run, and would become the order of the samples. */
+    AUTO_VEC(struct goroutine *) remaining = {0};
     for (size_t i = 0; i < (size_t)1 << scheduler->goroutines.bits; i++) {
-        for (struct goroutine *goroutine; (goroutine = scheduler->goroutines.buckets[i]);) {
-            settle(scheduler, goroutine);
-            retire(scheduler, goroutine);
-        }
+        for (struct goroutine *goroutine = scheduler->goroutines.buckets[i]; goroutine; goroutine = goroutine->next)
+            vec_push(&remaining, goroutine);
+    }
+    vec_sort(&remaining, compare_ids);
+    vec_each(goroutine, &remaining) {
+        settle(scheduler, *goroutine);
+        retire(scheduler, *goroutine);
     }
 }
