@@ -65,10 +65,20 @@ static struct curl_slist *add_headers(struct curl_slist *list, const struct acce
     return alloc_check(curl_slist_append(list, header));
 }
 
+static int check_connection(void *context, curl_socket_t fd, curlsocktype purpose) {
+    (void)fd, (void)purpose;
+    const struct access *access = context;
+    return access->may_connect(access->may_connect_context) ? CURL_SOCKOPT_OK : CURL_SOCKOPT_ERROR;
+}
+
 void access_apply(const struct access *access, const char *path, CURL *easy, struct arena *arena) {
     const struct access *first = access->gateway ? access->gateway : access;
     apply_route(access, path, easy, arena);
     apply_tls(first->settings, easy);
+    if (access->may_connect) {
+        curl_easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, check_connection);
+        curl_easy_setopt(easy, CURLOPT_SOCKOPTDATA, access);
+    }
     curl_easy_setopt(easy, CURLOPT_USERPWD, first->settings[SETTING_LOGIN]);
     struct curl_slist *headers = add_headers(NULL, first);
     if (access->gateway && access->token_header)

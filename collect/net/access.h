@@ -32,6 +32,9 @@ struct access {
     /* A server that passes requests on, or NULL. The connection is made with its settings and credentials, and of
      * those above only a token with a header of its own is sent. */
     const struct access *gateway;
+    /* If set, it is asked before each new connection, which fails where it returns false. */
+    bool (*may_connect)(const void *context);
+    const void *may_connect_context;
 };
 
 /* Sets `easy` up to get `path`, which may have a query. What it needs meanwhile is put in `arena`. */

@@ -133,6 +133,8 @@ static void release(struct call *call) {
 }
 
 static const char *detail_of(const struct call *call, CURLcode result) {
+    if (result == CURLE_ABORTED_BY_CALLBACK && call->request.access->may_connect)
+        return "the service no longer listens there";
     long number = info_number(call, CURLINFO_OS_ERRNO);
     if (result == CURLE_COULDNT_CONNECT && number)
         return strerror((int)number);

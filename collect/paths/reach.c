@@ -22,7 +22,7 @@ struct trip {
     bool handed;    /* the last step was a link of /proc's, such as one of our descriptors */
 };
 
-static bool is_stranger(uid_t user) {
+bool reach_is_stranger(uid_t user) {
     const char *sudo = geteuid() == 0 ? getenv("SUDO_UID") : NULL;
     int64_t caller = 0;
     return user != 0 && user != geteuid() && !(sudo && bytes_to_int(bytes_of(sudo), &caller) && caller == user);
@@ -55,7 +55,7 @@ static int copy_of(int descriptor) {
 
 /* A container's root may be a stranger to us, and yet has made all its links. */
 static void note_owner(struct trip *trip, uid_t owner) {
-    if (is_stranger(owner) && owner != trip->root_status.st_uid)
+    if (reach_is_stranger(owner) && owner != trip->root_status.st_uid)
         trip->stranger = !trip->stranger || trip->stranger == owner ? owner : SEVERAL;
 }
 
@@ -160,7 +160,7 @@ static int find_stream(const char *path) {
     struct trip trip = {0};
     AUTO_CLOSE int place = travel(&trip, path);
     bool is_ours = place >= 0 && (!trip.stranger || refuse(REACH_FOREIGN_LINK)) &&
-                   (trip.handed || !is_stranger(trip.status.st_uid) || refuse(REACH_FOREIGN_PIPE));
+                   (trip.handed || !reach_is_stranger(trip.status.st_uid) || refuse(REACH_FOREIGN_PIPE));
     return is_ours ? descriptor_take(&place) : -1;
 }
 

@@ -19,6 +19,8 @@ struct reach {
     bool no_link; /* a link at the path's end is not followed */
 };
 
+bool reach_is_stranger(uid_t user);
+
 /* As O_PATH, whatever it is. */
 int reach_place(struct reach how, const char *path, struct stat *status);
 

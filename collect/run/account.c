@@ -115,13 +115,14 @@ static void add_way_out(const struct target *target, struct buffer *out) {
                                                       : " and",
                       refusals->needs.items[i]);
     const char *variable = target->origin.pod ? NULL : target->service->variables[VARIABLE_TOKEN];
-    buffer_printf(out, ", in %s or --token-file", variable && !target->withheld ? variable : "CPROF_TOKEN");
+    bool use_variable = variable && (!target->withheld || target->run->options->settings[SETTING_TOKEN]);
+    buffer_printf(out, ", in %s or --token-file", use_variable ? variable : "CPROF_TOKEN");
     if (target->origin.pod && !sent)
         buffer_add_text(out, ", with --trust-discovered");
     if (refusals->status == 401 && !target->service->token_header)
         buffer_add_text(out, ", or a password with --basic-auth-file");
     if (target->withheld)
-        buffer_printf(out, ". The usual token was not sent, because %s names another address", target->withheld);
+        buffer_printf(out, ". The token was not sent, because %s", target->withheld);
     if (target->service->refusal_advice)
         buffer_printf(out, ". %s", target->service->refusal_advice);
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "fleet/cluster.h"
+#include "run/credential_policy.h"
 
 enum { LONGEST_SECRET = 64 << 10 };
 
@@ -117,22 +118,28 @@ struct access credentials_route(const struct target *target, const struct servic
     return access;
 }
 
-bool credentials_add_given(const struct target *target, struct access *access) {
-    const char *const *given = target->run->options->settings;
-    access->settings[SETTING_TOKEN] = given[SETTING_TOKEN];
+static void add_given_token(const struct target *target, struct access *access) {
+    access->settings[SETTING_TOKEN] = target->run->options->settings[SETTING_TOKEN];
     /* There the token is the cluster's, and in any other header it would be passed on to the pod. */
-    if (given[SETTING_TOKEN] && address_is_behind_kubernetes(&access->address))
+    if (access->settings[SETTING_TOKEN] && address_is_behind_kubernetes(&access->address))
         access->token_header = NULL;
-    access->settings[SETTING_LOGIN] = access->address.login ? access->address.login : given[SETTING_LOGIN];
+}
+
+bool credentials_add_given(const struct target *target, struct access *access) {
+    const char *login = target->run->options->settings[SETTING_LOGIN];
+    if (credential_policy_allows_probes(target))
+        add_given_token(target, access);
+    access->settings[SETTING_LOGIN] = access->address.login ? access->address.login : login;
     return access->settings[SETTING_TOKEN] || access->settings[SETTING_LOGIN];
 }
 
+/* The file goes before the variable, as it does in Consul's client. */
 static struct error *find_product_token(struct arena *arena, const struct service *service, const char **token) {
     const char *file = credentials_variable(service, VARIABLE_TOKEN_FILE);
-    if ((*token = credentials_variable(service, VARIABLE_TOKEN)))
-        return error_wrap(credentials_check(arena, token), "%s", service->variables[VARIABLE_TOKEN]);
     if (file)
         return error_wrap(credentials_read_file(arena, file, token), "%s", service->variables[VARIABLE_TOKEN_FILE]);
+    if ((*token = credentials_variable(service, VARIABLE_TOKEN)))
+        return error_wrap(credentials_check(arena, token), "%s", service->variables[VARIABLE_TOKEN]);
     file = service->token_file;
     if (file && bytes_starts_with(bytes_of(file), "~/"))
         file = getenv("HOME") ? arena_printf(arena, "%s%s", getenv("HOME"), file + 1) : NULL;
@@ -165,21 +172,71 @@ static void add_for_pod(struct target *target) {
     target->access.settings[SETTING_TOKEN] = target->distrusted ? NULL : token;
 }
 
+static void add_given(struct target *target) {
+    const char *const *given = target->run->options->settings;
+    struct access *access = &target->access;
+    if (given[SETTING_TOKEN] && !address_is_behind_kubernetes(&access->address))
+        target->withheld = credential_policy_token_objection(target);
+    if (!target->withheld)
+        add_given_token(target, access);
+    access->settings[SETTING_LOGIN] = access->address.login;
+    if (!access->address.login && credential_policy_allows_login(target))
+        access->settings[SETTING_LOGIN] = given[SETTING_LOGIN];
+}
+
+static struct error *add_from_product(struct target *target) {
+    const struct service *service = target->service;
+    const char **settings = target->access.settings;
+    struct arena *arena = target->run->arena;
+    if (is_for_another(target, service)) {
+        if (!settings[SETTING_TOKEN] && !target->withheld)
+            target->withheld = arena_printf(arena, "%s names another address", service->variables[VARIABLE_ADDRESS]);
+        return NULL;
+    }
+    if (!settings[SETTING_LOGIN])
+        settings[SETTING_LOGIN] = credentials_variable(service, VARIABLE_LOGIN);
+    if (settings[SETTING_TOKEN])
+        return NULL;
+    struct error *err = find_product_token(arena, service, &settings[SETTING_TOKEN]);
+    if (settings[SETTING_TOKEN])
+        target->withheld = NULL;
+    return err;
+}
+
+static bool is_socket_trusted(const void *target) {
+    return credential_policy_trusts_socket(target);
+}
+
+/* For a target that was found on a usual port. Its service can end and leave the port to anyone, so the check is
+ * repeated for each new connection. */
+static void restrict_to_trusted_listener(struct target *target) {
+    struct access *access = &target->access;
+    if (!access->settings[SETTING_TOKEN] && !access->settings[SETTING_LOGIN])
+        return;
+    if (credential_policy_trusts_listener(target)) {
+        access->may_connect = is_socket_trusted;
+        access->may_connect_context = target;
+        return;
+    }
+    credentials_protect(target);
+    access->settings[SETTING_TOKEN] = access->settings[SETTING_LOGIN] = NULL;
+    target->withheld = arena_printf(target->run->arena,
+                                    "the port belongs to another user; if you trust it, name %s as the target",
+                                    access->address.shown);
+    run_say(target->run, RUN_NEWS, "the token is not sent, because %s", target->withheld);
+}
+
 struct error *credentials_add_all(struct target *target) {
     if (target_is_discovered(target)) {
         (target->origin.pod ? add_for_pod : add_for_member)(target);
         return NULL;
     }
-    const struct service *service = target->service;
-    const char **settings = target->access.settings;
-    credentials_add_given(target, &target->access);
-    if (is_for_another(target, service)) {
-        target->withheld = settings[SETTING_TOKEN] ? NULL : service->variables[VARIABLE_ADDRESS];
-        return NULL;
-    }
-    if (!settings[SETTING_LOGIN])
-        settings[SETTING_LOGIN] = credentials_variable(service, VARIABLE_LOGIN);
-    return settings[SETTING_TOKEN] ? NULL : find_product_token(target->run->arena, service, &settings[SETTING_TOKEN]);
+    target->withheld = NULL;
+    add_given(target);
+    struct error *err = add_from_product(target);
+    if (!err && !target->named)
+        restrict_to_trusted_listener(target);
+    return err;
 }
 
 /* A server that echoes a request shows the login as it was sent. */

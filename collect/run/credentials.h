@@ -16,10 +16,11 @@ const char *credentials_variable(const struct service *service, enum variable va
 /* The way to the target if it is that product, with no token or password. */
 struct access credentials_route(const struct target *target, const struct service *service);
 
-/* Adds the token and the password that the user gave for this target. False if there is neither. */
+/* Adds the token and the password that the user gave, for the requests that find out the target's product.
+ * False if there is neither, or if they may be another target's. */
 bool credentials_add_given(const struct target *target, struct access *access);
 
-/* Adds to the target's access those, or else its product's own, unless they are for another address.
+/* Adds to the target's access those, or else its product's own, as far as run/credential_policy.h allows.
  * One that was discovered gets them only as docs/fleets.md says, and after the member that told of it. */
 struct error *credentials_add_all(struct target *target) MUST_USE;
 

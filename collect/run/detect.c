@@ -167,6 +167,7 @@ static void note_reply(struct attempt *attempt, const struct reply *reply) {
         round->answered = true;
         round->used_tls = attempt->access.tls;
         round->refused |= reply->status == 401 || reply->status == 403;
+        target->refused_probe |= round->refused;
     } else if (!reply->connected || is_tls_failure(attempt, reply)) {
         note_trouble(attempt, reply);
         round->hints_tls |= reply->connected && reply->result != CURLE_SSL_CONNECT_ERROR;

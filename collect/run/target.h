@@ -46,8 +46,9 @@ struct target {
 
     bool has_address;
     bool named;                    /* by the user, and not found on a usual port */
+    bool refused_probe;            /* it answered 401 or 403 while its product was being found out */
     struct access access;          /* once it has been met, with its product's token */
-    const char *withheld;          /* the variable whose token is for another address, or NULL */
+    const char *withheld;          /* why a token that there is was not sent, as a clause; or NULL */
     const struct service *service; /* NULL without an address, and until it has been met */
     bool detected;                 /* that was found out by asking it */
     const char *peer;              /* the numeric address that answered, or NULL */

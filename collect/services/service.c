@@ -170,7 +170,9 @@ static void read_access(struct reading *in, const struct node *root, struct serv
         service->variables[i] = reading_formed(in, document_get(environment, variable_keys[i]), WORD_FORM);
 
     const struct node *token = document_get(root, "token");
-    reading_map(in, token, KEYS("header", "file", "advice"));
+    reading_map(in, token, KEYS("header", "file", "match", "advice"));
+    service->takes_token = token != NULL;
+    service->token_form = reading_regex(in, document_get(token, "match"));
     service->token_header = reading_formed(in, document_get(token, "header"), WORD_FORM);
     service->token_file = reading_text(in, document_get(token, "file"));
     service->refusal_advice = reading_text(in, document_get(token, "advice"));

@@ -81,6 +81,8 @@ struct service {
     size_t probe_count;
 
     const char *variables[VARIABLE_COUNT]; /* their names, or NULL */
+    bool takes_token;                      /* its file has a `token` section */
+    struct regex *token_form;              /* what only this product's tokens look like, or NULL */
     const char *token_header;              /* NULL: a bearer token */
     const char *token_file;                /* the product's own default, or NULL; may start with "~/" */
     const char *refusal_advice;            /* or NULL */

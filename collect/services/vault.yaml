@@ -18,6 +18,7 @@ environment:
 token:
   header: X-Vault-Token
   file: ~/.vault-token
+  match: '^hv[sbr]\.|^[sb]\.[\w-]{24}'
   advice: Or set unauthenticated_pprof_access and unauthenticated_metrics_access on a listener
 limits:
   profile_seconds: 60  # a request may take 90

@@ -102,6 +102,7 @@ struct search {
     uint16_t port;
     int closeness;
     uint64_t inode;
+    uid_t uid;
 };
 
 static bool consider(void *context, const struct tcp_socket *socket) {
@@ -111,6 +112,7 @@ static bool consider(void *context, const struct tcp_socket *socket) {
     if (socket->port == search->port && closeness(&socket->address, &search->address) > search->closeness) {
         search->closeness = closeness(&socket->address, &search->address);
         search->inode = socket->inode;
+        search->uid = socket->uid;
     }
     return true;
 }
@@ -139,12 +141,23 @@ static bool is_ours(const struct in6_addr *address) {
     return found;
 }
 
+static bool find_socket(const char *address, struct search *search) {
+    if (!parse_address(address, &search->address) || !is_ours(&search->address))
+        return false;
+    sockets_each(0, consider, search);
+    return search->inode != 0;
+}
+
 bool system_find_tcp_listener(const char *address, uint16_t port, struct system_listener *listener) {
     struct search search = {.port = port};
-    if (!parse_address(address, &search.address) || !is_ours(&search.address))
-        return false;
-    sockets_each(0, consider, &search);
-    return search.inode && find_holder(search.inode, listener);
+    return find_socket(address, &search) && find_holder(search.inode, listener);
+}
+
+bool system_find_tcp_listener_uid(const char *address, uint16_t port, uid_t *uid) {
+    struct search search = {.port = port};
+    bool found = find_socket(address, &search);
+    *uid = search.uid;
+    return found;
 }
 
 /* The kernel's table has the path as it was bound, perhaps relative or in a container, so the socket is asked. */

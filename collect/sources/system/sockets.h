@@ -11,6 +11,7 @@ struct tcp_socket {
     struct in6_addr address; /* the local one, with IPv4 mapped */
     uint16_t port;
     unsigned state;
+    uid_t uid;
     uint64_t inode;
     uint64_t receive_queue; /* for a listener, the connections that wait to be accepted */
 };

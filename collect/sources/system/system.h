@@ -20,6 +20,9 @@ struct system_listener {
 bool system_find_tcp_listener(const char *address, uint16_t port, struct system_listener *listener);
 bool system_find_unix_listener(const char *path, struct system_listener *listener);
 
+/* The user who made that socket, which anyone may see. */
+bool system_find_tcp_listener_uid(const char *address, uint16_t port, uid_t *uid);
+
 bool system_is_dotnet(pid_t pid);
 
 struct system_port {
