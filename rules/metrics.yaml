@@ -5,8 +5,9 @@
 #   counter: true              it only rises, although its source doesn't say so
 #   sparse: true               it is left out until it has counted something, so among other metrics, none means 0
 metrics:
-  # The process. The fact tables themselves use the first three.
+  # The process, with its descendants where they were recorded. The fact tables themselves use the first three.
   cpu_seconds:
+    - {record: system, path: process_tree.cpu_s, counter: true}
     - {record: system, path: process.cpu_s, counter: true}
     - {name: process_cpu_seconds_total, counter: true}
   process_start: [process_start_time_seconds, {record: system, path: process.started_after_boot_s}]
@@ -21,16 +22,36 @@ metrics:
     - {record: agent, path: Stats.runtime.max_procs}
     - {record: agent, path: stats.runtime.max_procs}
     - {record: agent-self, path: stats.runtime.max_procs}
-  descriptors: [{record: system, path: process.descriptors.open}, process_open_fds]
-  descriptor_limit: [{record: system, path: process.limits.descriptors}, process_max_fds]
-  sockets: [{record: system, path: process.descriptors.sockets}]
-  sockets_closed_by_peer: [{record: system, path: process.tcp.close_wait}]
-  run_queue_seconds: [{record: system, path: process.run_queue_s}]
-  threads: [{record: system, path: process.threads}, go_threads]
+  descriptors:
+    - {record: system, path: process_tree.descriptors.open}
+    - {record: system, path: process.descriptors.open}
+    - process_open_fds
+  descriptor_limit:
+    - {record: system, path: process_tree.limits.descriptors}
+    - {record: system, path: process.limits.descriptors}
+    - process_max_fds
+  # Each process has its own limit. These two are of the one that is nearest to it.
+  fullest_descriptors: [{record: system, path: process_tree.nearest_descriptor_limit.open}]
+  fullest_descriptor_limit: [{record: system, path: process_tree.nearest_descriptor_limit.limit}]
+  processes: [{record: system, path: process_tree.processes}]
+  sockets:
+    - {record: system, path: process_tree.descriptors.sockets}
+    - {record: system, path: process.descriptors.sockets}
+  sockets_closed_by_peer:
+    - {record: system, path: process_tree.tcp.close_wait}
+    - {record: system, path: process.tcp.close_wait}
+  run_queue_seconds: [{record: system, path: process_tree.run_queue_s}, {record: system, path: process.run_queue_s}]
+  threads: [{record: system, path: process_tree.threads}, {record: system, path: process.threads}, go_threads]
   thread_limit: [{record: system, path: cgroup.task_limit}, {record: system, path: process.limits.processes}]
-  rss: [{record: system, path: process.rss_bytes}, process_resident_memory_bytes, {name: dotnet_working_set, scale: 1000000}]
-  rss_anonymous: [{record: system, path: process.rss_anonymous_bytes}]
-  swapped: [{record: system, path: process.swap_bytes}]
+  rss:
+    - {record: system, path: process_tree.rss_bytes}
+    - {record: system, path: process.rss_bytes}
+    - process_resident_memory_bytes
+    - {name: dotnet_working_set, scale: 1000000}
+  rss_anonymous:
+    - {record: system, path: process_tree.rss_anonymous_bytes}
+    - {record: system, path: process.rss_anonymous_bytes}
+  swapped: [{record: system, path: process_tree.swap_bytes}, {record: system, path: process.swap_bytes}]
   go_heap: [go_memstats_heap_alloc_bytes, memstats.HeapAlloc]
   go_memory: [go_memstats_sys_bytes, "*.runtime.sys_bytes", memstats.Sys]
   go_collections:

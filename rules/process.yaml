@@ -1,3 +1,11 @@
+# The limit on descriptors is for each process, so in a tree of them the one that is nearest to its limit counts.
+let:
+  fds_open: otherwise(last(metric("fullest_descriptors")), last(metric("descriptors")))
+  fd_limit: otherwise(last(metric("fullest_descriptor_limit")), last(metric("descriptor_limit")))
+  fullest_process: record("system", "process_tree.nearest_descriptor_limit.name")
+  fullest_pid: record("system", "process_tree.nearest_descriptor_limit.pid")
+  has_workers: otherwise(last(metric("processes")) > 1, false)
+
 rules:
   - id: fd-growth
     about: Open file descriptors keep growing
@@ -5,15 +13,19 @@ rules:
     check: file descriptors
     let:
       open: metric("descriptors")
-      time_left: 1s * (last(metric("descriptor_limit")) - last(open)) / slope(open)
-    when: growth(open) >= 50 and rising(open) >= 75% and recent(open) >= 25% and (growth(open) >= 10% * first(open) or rising(open) == 100%)
-    critical: otherwise(time_left <= 2m and last(open) >= 50% * last(metric("descriptor_limit")), false)
+      time_left: 1s * (fd_limit - fds_open) / otherwise(slope(metric("fullest_descriptors")), slope(open))
+      # A new worker brings descriptors of its own.
+      of_new_workers: otherwise(max(0, growth(metric("processes"))) * last(open) / last(metric("processes")), 0)
+      gained: growth(open) - of_new_workers
+    when: gained >= 50 and rising(open) >= 75% and recent(open) >= 25% and (gained >= 10% * first(open) or rising(open) == 100%)
+    critical: otherwise(time_left >= 0s and time_left <= 2m and fds_open >= 50% * fd_limit, false)
     score: 35
     explains: [{rule: fd-limit}]
     title: "Descriptor leak: {last(open)} open, {slope(open)} more a second"
     evidence:
       - "Open descriptors: {values(open)}"
-      - 'The limit of {last(metric("descriptor_limit"))} is reached in {time_left:duration} at this rate'
+      - {text: "{fullest_process}, process {fullest_pid}, is nearest to its limit, with {fds_open} open", when: has_workers}
+      - {text: "The limit of {fd_limit} is reached in {time_left:duration} at this rate", when: time_left >= 0s}
       - 'Sockets among them: {values(metric("sockets"))}'
       - {text: '{last(metric("sockets_closed_by_peer"))} were closed by the other end, and not by the service', when: 'last(metric("sockets_closed_by_peer")) >= 20'}
     advice: See what they are with `ls -l /proc/PID/fd`, and find the path that opens one without closing it.
@@ -25,12 +37,15 @@ rules:
     kind: fd-growth
     check: file descriptors
     let:
-      used: last(metric("descriptors")) / last(metric("descriptor_limit"))
-    when: used >= 90%
+      used: fds_open / fd_limit
+    # A sandbox sets a limit of 0 or 1 to forbid opening anything.
+    when: fd_limit > 3 and used >= 90%
     critical: used >= 99%
     score: 34
-    title: 'Descriptors are nearly used up: {last(metric("descriptors"))} of {last(metric("descriptor_limit"))}'
-    evidence: ['Open descriptors: {values(metric("descriptors"))}']
+    title: 'Descriptors are nearly used up: {fds_open} of {fd_limit}'
+    evidence:
+      - {text: "That is in {fullest_process}, process {fullest_pid}", when: has_workers}
+      - 'Open descriptors: {values(metric("descriptors"))}'
     advice: New connections will fail. Raise the limit (LimitNOFILE, ulimit -n), and check whether so many should be open.
     reproduce: [metrics, "fds"]
 
@@ -40,8 +55,9 @@ rules:
     check: threads
     let:
       threads: metric("threads")
-      # Go itself stops a program at 10,000.
-      thread_limit: min(10000, otherwise(last(metric("thread_limit")), 10000))
+      # A sandbox sets a limit of 0 or 1 to forbid forking. Go itself stops a program at 10,000.
+      set_limit: otherwise(last(metric("thread_limit")), 0)
+      thread_limit: if(set_limit > 1, min(10000, set_limit), 10000)
     when: >-
       last(threads) >= 80% * thread_limit
       or growth(threads) >= max(30, 2 * capacity) and rising(threads) >= 75% and recent(threads) >= 25%

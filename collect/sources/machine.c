@@ -1,10 +1,13 @@
 /* system.json at each snapshot: the machine that the collector runs on, and the target's process if it is there. */
 #include "sources/source.h"
+#include "sources/system/process_tree.h"
 #include "sources/system/system.h"
+#include "sources/target_processes.h"
 
 struct machine {
     struct target *target;
     struct system_sampler *sampler;
+    struct process_tree tree;
 };
 
 /* A fleet's bundle does not repeat the collector's machine for each target that runs elsewhere. */
@@ -22,8 +25,28 @@ static void *machine_open(struct target *target) {
     if (!applies(target))
         return NULL;
     struct machine *machine = xmalloc(sizeof *machine);
-    *machine = (struct machine){target, system_sampler_new()};
+    *machine = (struct machine){.target = target, .sampler = system_sampler_new()};
     return machine;
+}
+
+static void mark_descendants(cJSON *document, const procfs_tasks *tasks) {
+    cJSON *rows = json_at(document, "busiest.processes"), *row = NULL;
+    cJSON_ArrayForEach(row, rows) {
+        double pid = json_number(row, "pid");
+        for (size_t i = 1; i < tasks->count; i++)
+            if (tasks->items[i].id == pid)
+                cJSON_AddTrueToObject(row, "descendant");
+    }
+}
+
+/* Not for a service with an address: the children of Nomad or containerd are other people's programs. */
+static void add_process_tree(struct machine *machine, cJSON *document) {
+    if (machine->target->has_address || !json_at(document, "process"))
+        return;
+    AUTO_FREE procfs_tasks tasks = {0};
+    target_processes_list(machine->target, &tasks);
+    procfs_attach(document, "process_tree", process_tree_describe(&machine->tree, &tasks));
+    mark_descendants(document, &tasks);
 }
 
 static void machine_snapshot(void *state, size_t snapshot) {
@@ -34,6 +57,7 @@ static void machine_snapshot(void *state, size_t snapshot) {
     bool should_last = target->pid && !target->launch && !target->has_address;
     bool has_ended = should_last && target_has_ended(target);
     AUTO(cJSON) document = system_snapshot(machine->sampler, has_ended ? 0 : target->pid);
+    add_process_tree(machine, document);
     if (should_last)
         cJSON_AddBoolToObject(document, "process_ended", has_ended);
     /* The run's clock keeps snapshots in order when the system's is set. */
@@ -45,6 +69,7 @@ static void machine_snapshot(void *state, size_t snapshot) {
 static void machine_close(void *state) {
     struct machine *machine = state;
     system_sampler_free(machine->sampler);
+    process_tree_release(&machine->tree);
     free(machine);
 }
 

@@ -89,14 +89,18 @@ static void read_family(struct vitals *vitals, struct arena *arena, const struct
     vitals_free(&before);
 }
 
-static void read_dear_figures(struct arena *arena, pid_t pid, figure_set wanted, double *amounts) {
-    if (wanted & (MEMORY_FIGURES | FIGURE_BIT(FIGURE_CPU_LIMIT)))
-        read_limits(arena, pid, amounts);
-    if (wanted & FIGURE_BIT(FIGURE_DESCRIPTORS))
-        amounts[FIGURE_DESCRIPTORS] = count_descriptors(arena, pid);
-    if (wanted & FIGURE_BIT(FIGURE_DESCRIPTOR_LIMIT))
-        amounts[FIGURE_DESCRIPTOR_LIMIT] =
-            procfs_word(procfs_line(procfs_read(arena, "/proc/%d/limits", pid), "Max open files"), 0);
+/* Each process has its own limit, so both figures are those of the process that is nearest to it. */
+static void read_descriptors(const struct vitals *vitals, struct arena *arena, double *amounts) {
+    double max_share = -1;
+    vec_each(process, &vitals->processes) {
+        double open = count_descriptors(arena, process->pid), limit = procfs_fd_limit(process->pid);
+        double share = open > 0 && limit >= PROCFS_MIN_FD_LIMIT ? open / limit : 0;
+        if (share > max_share) {
+            max_share = share;
+            amounts[FIGURE_DESCRIPTORS] = open;
+            amounts[FIGURE_DESCRIPTOR_LIMIT] = limit;
+        }
+    }
 }
 
 struct figures vitals_read(struct vitals *vitals, const struct target *target, figure_set wanted) {
@@ -110,7 +114,10 @@ struct figures vitals_read(struct vitals *vitals, const struct target *target, f
         figures.up = true;
     } else if (target->pid && procfs_read_living(target->pid, &task)) {
         read_family(vitals, arena, target, figures.amounts);
-        read_dear_figures(arena, target->pid, wanted, figures.amounts);
+        if (wanted & (MEMORY_FIGURES | FIGURE_BIT(FIGURE_CPU_LIMIT)))
+            read_limits(arena, target->pid, figures.amounts);
+        if (wanted & (FIGURE_BIT(FIGURE_DESCRIPTORS) | FIGURE_BIT(FIGURE_DESCRIPTOR_LIMIT)))
+            read_descriptors(vitals, arena, figures.amounts);
         figures.amounts[FIGURE_CPU] /= elapsed;
         figures.amounts[FIGURE_UPTIME] = now - task.started_s;
         figures.up = true;

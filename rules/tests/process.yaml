@@ -26,6 +26,29 @@ tests:
     expect:
       fires: {rule: fd-limit, severity: critical, first: true}
 
+  - name: one worker leaks toward its own limit
+    records:
+      system:
+        process_tree:
+          processes: 9
+          descriptors: {open: 600..1400}
+          limits: {descriptors: 9216}
+          nearest_descriptor_limit: {pid: 4711, name: nginx, open: 100..900, limit: 1024}
+    expect:
+      fires: {rule: fd-growth, severity: critical, says: "nginx, process 4711"}
+
+  - name: new workers bring their own descriptors
+    records: {system: {process_tree: {processes: 5..25, descriptors: {open: 100..500}}}}
+    expect: {quiet: fd-growth}
+
+  - name: a sandbox forbids new processes and files
+    records: {system: {process: {threads: 4, descriptors: {open: 5}, limits: {processes: 0, descriptors: 0}}}}
+    expect: {quiet: [fd-limit, thread-growth]}
+
+  - name: a sandbox allows one process
+    records: {system: {process: {threads: 1, descriptors: {open: 5}, limits: {processes: 1, descriptors: 1}}}}
+    expect: {quiet: [fd-limit, thread-growth]}
+
   - name: threads pile up
     metrics: {go_threads: 20..900}
     expect:

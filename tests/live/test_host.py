@@ -26,7 +26,7 @@ def test_a_dead_mount_is_marked_and_a_busy_neighbour_is_named(tmp_path):
     for snapshot in (found := snapshots(members(tmp_path / "bundle.tar.gz"))):
         mounts = {row["mount"]: row for row in snapshot["filesystems"]}
         assert mounts[str(tmp_path / "dead")]["unresponsive"] and mounts["/"]["total_bytes"] > 0
-    assert ["sha256sum", "/dev/zero"] in [row.get("command") for row in found[-1]["busiest"]["processes"]]
+    assert ["sha256sum"] in [row.get("command") for row in found[-1]["busiest"]["processes"]]
     assert "sha256sum" in [row["name"] for row in found[-1]["busiest"]["threads"]]
 
 

@@ -6,7 +6,7 @@
 #include "sources/native/family.h"
 #include "sources/native/io_trace.h"
 #include "sources/source.h"
-#include "sources/system/procfs.h"
+#include "sources/target_processes.h"
 
 #define WATCH_PERIOD (100 * MILLISECOND)
 #define DRAIN_PERIOD (20 * MILLISECOND)
@@ -30,7 +30,7 @@ struct io {
     struct io_trace *trace; /* or NULL */
     uint64_t period;        /* 0 while it is not traced */
     struct counters watched, at_start;
-    native_threads threads;
+    procfs_tasks processes;
     int64_t listed_at;
     struct timer timer;
     bool refused;
@@ -58,15 +58,12 @@ static struct counters read_counters(struct io *io) {
     AUTO(arena) scratch = arena_new();
     struct counters sums = {.time = loop_now()};
     if (sums.time - io->listed_at >= SECOND) {
-        io->threads.count = 0;
-        native_list_threads(io->target, &io->threads);
+        io->processes.count = 0;
+        target_processes_list(io->target, &io->processes);
         io->listed_at = sums.time;
     }
-    const native_threads threads = io->threads;
-    for (size_t i = 0; i < threads.count; i++) {
-        if (i && threads.items[i].pid == threads.items[i - 1].pid)
-            continue;
-        struct bytes text = procfs_read(scratch, "/proc/%d/io", (int)threads.items[i].pid);
+    vec_each(process, &io->processes) {
+        struct bytes text = procfs_read(scratch, "/proc/%d/io", (int)process->id);
         sums.calls += count_of(text, "syscr") + count_of(text, "syscw");
         sums.read += count_of(text, "read_bytes");
         sums.written += count_of(text, "write_bytes");
@@ -217,7 +214,7 @@ static void io_close(void *state) {
     loop_disarm(io->target->run->loop, &io->timer);
     io_trace_free(io->trace);
     tally_free(&io->tally);
-    vec_free(&io->threads);
+    vec_free(&io->processes);
     family_free(&io->family);
     free(io);
 }

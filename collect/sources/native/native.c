@@ -1,9 +1,7 @@
 #include "sources/native/native.h"
 
-#include <unistd.h>
-
 #include "sources/native/files.h"
-#include "sources/system/procfs.h"
+#include "sources/target_processes.h"
 
 struct native {
     struct pool *pool;
@@ -105,47 +103,9 @@ static void add_threads(pid_t pid, native_threads *threads) {
         vec_push(threads, (struct native_thread){pid, tid});
 }
 
-struct kin {
-    struct target_process process;
-    pid_t parent;
-    bool belongs;
-};
-
-typedef VEC(struct kin) kin_list;
-
-/* One whose parent has ended has another parent now, so those that were listed before belong for as long as they live.
- */
-static void list_processes(const struct target *target, kin_list *all) {
-    AUTO(interner) known = interner_new();
-    vec_each(member, &target->family)
-        interner_add(known, KEY_OF(member->pid));
-    AUTO_DIR proc = opendir("/proc");
-    struct procfs_task task;
-    for (int pid; procfs_next_number(proc, &pid);) {
-        if (pid == getpid() || !procfs_read_task(pid, 0, &task))
-            continue;
-        uint32_t at = interner_find(known, KEY_OF(pid));
-        bool was_listed = at != INTERNER_ABSENT && target->family.items[at].started_s == task.started_s;
-        vec_push(all, (struct kin){{pid, task.started_s}, task.parent, was_listed || target->all_processes});
-    }
-}
-
 void native_list_threads(struct target *target, native_threads *threads) {
-    target_has_ended(target);
-    AUTO_FREE kin_list all = {0};
-    list_processes(target, &all);
-    target->family.count = 0;
-
-    /* Each pass takes in at least one more generation; as pids mostly rise, the first takes nearly all. */
-    AUTO(interner) family = interner_new();
-    for (uint32_t before = UINT32_MAX; before != interner_count(family);) {
-        before = interner_count(family);
-        vec_each(kin, &all) {
-            bool belongs = kin->belongs || interner_find(family, KEY_OF(kin->parent)) != INTERNER_ABSENT;
-            if (!belongs || interner_add(family, KEY_OF(kin->process.pid)) < target->family.count)
-                continue;
-            vec_push(&target->family, kin->process);
-            add_threads(kin->process.pid, threads);
-        }
-    }
+    AUTO_FREE procfs_tasks processes = {0};
+    target_processes_list(target, &processes);
+    vec_each(process, &processes)
+        add_threads(process->id, threads);
 }

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "net/loop.h"
-#include "sources/system/process.h"
+#include "sources/system/command_line.h"
 #include "sources/system/runtime.h"
 #include "sources/system/system.h"
 
@@ -12,11 +12,11 @@ enum { WATCHED_MICROSECONDS = 500000 };
 
 /* Kernel threads and zombies have no memory. */
 static void list_processes(census *all) {
-    AUTO_DIR folder = opendir("/proc");
-    struct census_row row = {0};
-    for (int pid; procfs_next_number(folder, &pid);)
-        if (pid != getpid() && procfs_read_task(pid, 0, &row.task) && row.task.rss_bytes > 0)
-            vec_push(all, row);
+    AUTO_FREE procfs_tasks tasks = {0};
+    procfs_list_processes(&tasks);
+    vec_each(task, &tasks)
+        if (task->rss_bytes > 0)
+            vec_push(all, (struct census_row){.task = *task});
 }
 
 /* Those that end meanwhile are dropped. */
@@ -44,7 +44,7 @@ static const char *program_of(struct arena *arena, struct prober *prober, const 
     AUTO(cJSON) process = cJSON_CreateObject();
     procfs_add(process, "pid", task->id);
     if (strcmp(task->name, "dotnet") == 0)
-        process_add_commands(arena, prober, &process, 1);
+        command_line_add(prober, &process, 1);
     const cJSON *words = json_at(process, "command"), *word;
     cJSON_ArrayForEach(word, words) {
         struct bytes text = bytes_of(word->valuestring);

@@ -33,6 +33,15 @@ void probe_release(struct prober *prober) {
     vec_free(&prober->stuck);
 }
 
+size_t probe_read_file(const char *path, char *answer) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    ssize_t length = read(fd, answer, PROBE_ANSWER_SIZE);
+    close(fd);
+    return (size_t)MAX(length, 0);
+}
+
 /* A stuck child must not hold our connections or standard output open. */
 static void close_all_but_first(void) {
 #ifdef SYS_close_range

@@ -32,5 +32,8 @@ struct probe_call {
 /* Runs in the child, so it must not allocate. Returns the answer's length, or 0 on failure. */
 typedef size_t probe_question(const char *path, char *answer);
 
+/* The start of the file. */
+probe_question probe_read_file;
+
 /* Asks about each path in turn, until two have got stuck. */
 void probe_all(struct prober *prober, probe_question *question, struct probe_call *probes, size_t count);

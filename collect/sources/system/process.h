@@ -1,11 +1,12 @@
 /* One process in detail. */
 #pragma once
 
-#include "sources/system/probe.h"
 #include "sources/system/procfs.h"
 
 /* Empty if there is no such process. */
 cJSON *process_describe(struct arena *arena, pid_t pid);
 
-/* Adds "command" to each of these objects, by its "pid"; or "unresponsive", where that would have blocked. */
-void process_add_commands(struct arena *arena, struct prober *prober, cJSON *const *rows, size_t count);
+enum { PROCESS_MAX_THREADS_READ = 1000 };
+
+/* How long its living threads have waited for a core. NaN if it has more than PROCESS_MAX_THREADS_READ. */
+double process_run_queue_seconds(pid_t pid);

@@ -8,6 +8,7 @@
 #include "base/buffer.h"
 
 enum { STEP = 4096, LARGEST_FILE = 4 << 20 };
+enum { PF_FORKNOEXEC = 0x40 }; /* in the flags of /proc/PID/stat */
 
 struct bytes procfs_read(struct arena *arena, const char *path_format, ...) {
     AUTO_FREE char *path = FORMATTED(path_format);
@@ -110,12 +111,13 @@ bool procfs_read_task(pid_t pid, pid_t thread, struct procfs_task *task) {
     rest = bytes_skip(rest, (size_t)name_length + 1);
     for (size_t i = 3; i < COUNT_OF(fields); i++)
         fields[i] = bytes_word(&rest);
-    int64_t parent = 0;
-    if (!fields[24].length || !bytes_to_int(fields[4], &parent))
+    int64_t parent = 0, flags = 0;
+    if (!fields[24].length || !bytes_to_int(fields[4], &parent) || !bytes_to_int(fields[9], &flags))
         return false;
     double ticks = (double)sysconf(_SC_CLK_TCK);
     task->state = fields[3].data[0];
     task->parent = (pid_t)parent;
+    task->forked_without_exec = flags & PF_FORKNOEXEC;
     task->major_faults = procfs_word(fields[12], 0);
     task->user_s = procfs_word(fields[14], 0) / ticks;
     task->system_s = procfs_word(fields[15], 0) / ticks;
@@ -124,6 +126,20 @@ bool procfs_read_task(pid_t pid, pid_t thread, struct procfs_task *task) {
     task->started_s = procfs_word(fields[22], 0) / ticks;
     task->rss_bytes = procfs_word(fields[24], 0) * (double)sysconf(_SC_PAGESIZE);
     return true;
+}
+
+void procfs_list_processes(procfs_tasks *tasks) {
+    AUTO_DIR folder = opendir("/proc");
+    pid_t self = getpid();
+    struct procfs_task task;
+    for (int pid; procfs_next_number(folder, &pid);)
+        if (pid != self && procfs_read_task(pid, 0, &task))
+            vec_push(tasks, task);
+}
+
+double procfs_fd_limit(pid_t pid) {
+    AUTO(arena) arena = arena_new();
+    return procfs_word(procfs_line(procfs_read(arena, "/proc/%d/limits", pid), "Max open files"), 0);
 }
 
 double procfs_user(pid_t pid) {

@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "base/json.h"
+#include "base/vec.h"
 
 /* A file's content, which ends in NUL. */
 struct bytes procfs_read(struct arena *arena, const char *path_format, ...) PRINTF_LIKE(2, 3);
@@ -49,10 +50,12 @@ struct procfs_task {
     pid_t id, parent;
     char name[64];
     char state;
+    bool forked_without_exec;
     double user_s, system_s, started_s; /* the last counts from boot */
     double reaped_s;                    /* the CPU time of its children that have ended */
     double major_faults, threads, rss_bytes;
 };
+typedef VEC(struct procfs_task) procfs_tasks;
 
 /* `thread` is 0 for the whole process. */
 bool procfs_read_task(pid_t pid, pid_t thread, struct procfs_task *task);
@@ -61,6 +64,9 @@ bool procfs_read_task(pid_t pid, pid_t thread, struct procfs_task *task);
 static inline bool procfs_read_living(pid_t pid, struct procfs_task *task) {
     return procfs_read_task(pid, 0, task) && (task->state != 'Z' || task->threads > 1);
 }
+
+/* Appends every process but the caller. */
+void procfs_list_processes(procfs_tasks *tasks);
 
 /* From a thread's schedstat. `turns` counts how often it was given a CPU. */
 struct procfs_schedule {
@@ -74,6 +80,12 @@ pid_t procfs_inner_pid(pid_t pid);
 
 /* Its effective user id; NAN once it has ended. */
 double procfs_user(pid_t pid);
+
+/* A lower limit leaves no room beside the standard streams. A sandbox sets one to forbid opening anything. */
+enum { PROCFS_MIN_FD_LIMIT = 4 };
+
+/* Its soft limit on open files; NAN once it has ended. */
+double procfs_fd_limit(pid_t pid);
 
 /* One line of mountinfo, with its escapes undone. */
 struct procfs_mount {

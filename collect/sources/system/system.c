@@ -6,6 +6,7 @@
 #include "base/timestamp.h"
 #include "sources/system/busiest.h"
 #include "sources/system/cgroup.h"
+#include "sources/system/command_line.h"
 #include "sources/system/host.h"
 #include "sources/system/process.h"
 
@@ -26,16 +27,18 @@ void system_sampler_free(struct system_sampler *sampler) {
     free(sampler);
 }
 
-static void add_commands(cJSON *snapshot, struct arena *arena, struct prober *prober) {
+static void add_commands(cJSON *snapshot, struct prober *prober) {
     AUTO_VEC(cJSON *) rows = {0};
-    cJSON *row = json_at(snapshot, "process"), *busiest = json_at(snapshot, "busiest.processes");
-    if (row)
-        vec_push(&rows, row);
+    cJSON *target = json_at(snapshot, "process"), *busiest = json_at(snapshot, "busiest.processes"), *row = NULL;
+    if (target)
+        vec_push(&rows, target);
     cJSON_ArrayForEach(row, busiest) {
         if (!cJSON_IsTrue(json_at(row, "target")))
             vec_push(&rows, row);
     }
-    process_add_commands(arena, prober, rows.items, rows.count);
+    command_line_add(prober, rows.items, rows.count);
+    cJSON_ArrayForEach(row, busiest)
+        command_line_drop_arguments(row);
 }
 
 static cJSON *describe_cgroup(struct arena *arena, pid_t pid) {
@@ -67,6 +70,6 @@ cJSON *system_snapshot(struct system_sampler *sampler, pid_t pid) {
     }
     busiest_add(snapshot, &sampler->busiest, uptime_s, pid);
     host_add_filesystems(snapshot, arena, &sampler->prober);
-    add_commands(snapshot, arena, &sampler->prober);
+    add_commands(snapshot, &sampler->prober);
     return snapshot;
 }

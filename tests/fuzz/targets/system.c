@@ -5,6 +5,7 @@
 #include "sources/dotnet/diagnostics.h"
 #include "sources/native/glance.h"
 #include "sources/system/cgroup.h"
+#include "sources/system/command_line.h"
 #include "sources/system/host.h"
 #include "sources/system/process.h"
 #include "sources/system/sockets.h"
@@ -50,8 +51,20 @@ static void read_threads(struct bytes input) {
     vitals_free(&vitals);
 }
 
+/* The words are separated by NUL, and the first is the process's name. */
+static void drop_arguments(struct bytes input) {
+    AUTO(cJSON) row = cJSON_CreateObject();
+    cJSON_AddItemToObject(row, "name", json_new_text(bytes_cut(&input, '\0')));
+    cJSON *words = cJSON_AddArrayToObject(row, "command");
+    while (input.length)
+        cJSON_AddItemToArray(words, json_new_text(bytes_cut(&input, '\0')));
+    command_line_drop_arguments(row);
+    fuzz_require(cJSON_GetArraySize(json_at(row, "command")) <= 2);
+}
+
 const struct fuzz_target system_targets[] = {
-    {"proc", "collect/sources/system/{procfs,host,cgroup,process,sockets}.c", read_proc},
+    {"proc", "collect/sources/system/{procfs,host,cgroup,process,descriptors,sockets}.c", read_proc},
+    {"command-line", "collect/sources/system/command_line.c", drop_arguments},
     {"proc-threads",
      "collect/sources/native/{glance,wait_kind}.c collect/sources/dotnet/diagnostics.c collect/watch/vitals.c",
      read_threads},

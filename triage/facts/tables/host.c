@@ -148,7 +148,8 @@ static struct rows make_processes(struct facts *facts) {
             *row = (struct process_row){.name = json_text(item, "name"),
                                         .pid = pid,
                                         .file = record->file,
-                                        .target = cJSON_IsTrue(json_at(item, "target")),
+                                        .target = cJSON_IsTrue(json_at(item, "target")) ||
+                                                  cJSON_IsTrue(json_at(item, "descendant")),
                                         .collector = cJSON_IsTrue(json_at(item, "collector")),
                                         .cores = row->cores + fmax(0, json_number(item, "cores")),
                                         .rss = json_number(item, "rss_bytes")};
@@ -163,7 +164,7 @@ static struct rows make_processes(struct facts *facts) {
 static const struct schema_column process_columns[] = {
     COLUMN(process_row, name, TYPE_TEXT, "a process's name"),
     COLUMN(process_row, pid, TYPE_TEXT, "its id"),
-    COLUMN(process_row, target, TYPE_BOOLEAN, "whether it is the target"),
+    COLUMN(process_row, target, TYPE_BOOLEAN, "whether it is the target, or a descendant of it"),
     COLUMN(process_row, collector, TYPE_BOOLEAN, "whether it is cprof-debug"),
     COLUMN(process_row, cores, TYPE_NUMBER, "the cores that it used"),
     COLUMN(process_row, rss, TYPE_BYTES, "a process's resident memory"),
