@@ -15,15 +15,86 @@ let:
   request_file: pick(requests, true, file)
   # The condition that made a watch collect from this target.
   trigger: record("trigger", "condition")
+  # A trend takes three snapshots.
+  min_snapshots: 3
+  snapshot_interval: capture.span / (capture.snapshots - 1)
+  mostly_unnamed: otherwise(capture.unnamed_share > 50% and otherwise(cpu.cores >= noticeable, true), false)
+  # The bundle is untrusted, so only what looks like an address is offered in a command.
+  has_address: otherwise(capture.address =~ '^[\w\[][\w.:/\[\]-]*$', false)
 
-# The topics of the summary's last lines. A topic counts as checked where its `rule` could be judged.
+# The topics that a report calls fine or not checked. A check has the keys:
+#   applies    a condition on the target. A topic is also left out where none of its rules applies
+#   rule       one or several, of which one must be judged. A check without any is never listed as fine
+#   requires   conditions (`that`) which must hold too, each with the reason to give where it doesn't (`else`)
+#   kinds      a finding of these kinds keeps it from being fine, as does any from a rule whose `check` names it
+#   fine       what to add where it is fine
+#   covers     the part of `healthy` that it proves. Each part needs a checked topic on every target
 checks:
-  - {name: CPU, rule: hot-handler, fine: "{cpu.cores} cores"}
-  - {name: goroutines, rule: goroutine-pileup, fine: "{goroutines.total}"}
-  - {name: heap, rule: heap-growth, fine: "{heap.last}"}
-  - {name: locks, rule: lock-contention}
+  - name: uptime
+    covers: uptime
+    requires:
+      - {that: not capture.truncated, else: the bundle is incomplete}
+      - {that: not capture.altered, else: a file was changed after it was collected}
+      - {that: capture.span > 0s, else: nothing was observed over a span of time}
+      # Other collectors don't record that a service stopped answering. Its profiles just end.
+      - that: capture.snapshots < 2 or otherwise(capture.planned - capture.span <= 1.5 * snapshot_interval + 5s, true)
+        else: "the profiles cover only {capture.span} of {capture.planned}"
+  - name: CPU
+    covers: CPU
+    rule: hot-handler
+    requires:
+      - {that: cpu.cores >= 0, else: the CPU profile does not say how long it ran}
+      - {that: not mostly_unnamed, else: "{capture.unnamed_share} of it is in functions with no name"}
+    kinds: [cpu-hot, gc-pressure, host-cpu, cpu-throttled, host-steal, scheduler-delay]
+    fine: "{cpu.cores} cores"
+  - name: goroutines
+    covers: goroutines or threads
+    rule: goroutine-pileup
+    requires:
+      - {that: capture.stack_snapshots >= min_snapshots, else: &no_trend "a trend takes {min_snapshots} snapshots"}
+    kinds: [goroutine-pileup, lock-contention, hang]
+    fine: "{goroutines.total}"
+  - name: heap
+    covers: memory
+    rule: heap-growth
+    requires:
+      - {that: known(capture.heap_snapshots) or capture.heap_deltas == 0, else: a delta profile does not show its size}
+      - {that: capture.heap_snapshots >= min_snapshots, else: *no_trend}
+    kinds: [heap-growth, gc-pressure, oom-kill]
+    fine: "{heap.last}"
+  - name: locks
+    rule: lock-contention
+    requires:
+      - {that: capture.stack_snapshots >= min_snapshots, else: "a lock that stays held takes {min_snapshots} snapshots to show"}
+    kinds: [lock-contention, hang]
   - {name: file descriptors, rule: fd-growth, fine: '{last(metric("descriptors"))}'}
-  - {name: threads, rule: thread-growth}
-  - {name: resident memory, rule: rss-growth, fine: '{last(metric("rss")):bytes}'}
-  - {name: host, rule: host-saturated}
+  - name: threads
+    covers: goroutines or threads
+    rule: thread-growth
+    requires:
+      - {that: native or capture.stack_snapshots >= min_snapshots, else: they are judged with the goroutines}
+    kinds: [thread-pileup, hang]
+  - name: resident memory
+    covers: memory
+    rule: [rss-growth, native-rss-growth, native-rss-unexplained]
+    requires:
+      - {that: native or capture.heap_snapshots >= min_snapshots, else: it is judged with the heap}
+    kinds: [heap-growth, memory-growth, host-memory, oom-kill]
+    fine: '{last(metric("rss")):bytes}'
+  # An idle .NET process may not collect for minutes. Its heap's size then bounds what it can have leaked.
+  - name: managed heap's size
+    covers: memory
+    applies: dotnet and known(metric("managed_heap")) and not known(metric("live_heap"))
+    requires:
+      - {that: 'growth(metric("managed_heap")) < 32MiB', else: no collection showed how much of it is alive}
+  - {name: host, rule: host-saturated, kinds: [host-cpu]}
   - {name: logs, rule: error-storm}
+
+# The command that an insufficient report offers: the first whose `when` holds on the first target that lacks evidence.
+# A team's entries go before these. INPUT stands for what was triaged.
+follow_up:
+  - {when: mostly_unnamed, run: [cprof-triage, INPUT, --binary, UNSTRIPPED_PROGRAM]}
+  - {when: has_address and capture.refused > 0, run: [cprof-debug, "{capture.address}", --token-file, TOKEN_FILE]}
+  - {when: has_address, run: [cprof-debug, "{capture.address}"]}
+  - {when: native, run: [cprof-debug, --pid, PID]}
+  - {run: [cprof-debug, "HOST:PORT"]}

@@ -50,8 +50,8 @@ frames:
     sending on sockets: ['^System\.Net\.Sockets\.Socket\.Send']
 
 checks:
-  - {name: thread pool, rule: pool-starvation, fine: '{last(metric("pool_threads"))} threads'}
-  - {name: managed heap, rule: managed-heap-unexplained, fine: '{last(metric("live_heap")):bytes}'}
+  - {name: thread pool, covers: goroutines or threads, kinds: [thread-pileup], rule: pool-starvation, fine: '{last(metric("pool_threads"))} threads'}
+  - {name: managed heap, covers: memory, kinds: [heap-growth, oom-kill], rule: managed-heap-unexplained, fine: '{last(metric("live_heap")):bytes}'}
   - {name: collections, rule: gc-pauses, fine: '{rate(metric("gc_pause_seconds")):share} of the time'}
   - {name: exceptions, rule: exception-storm}
 

@@ -8,11 +8,19 @@ struct target *bundle_add_target(struct bundle *bundle, const char *name) {
     return target;
 }
 
-void bundle_add_problem(struct bundle *bundle, const char *file, const char *format, ...) {
+void bundle_add_problem(struct bundle *bundle, enum problem_kind kind, const char *file, const char *format, ...) {
     AUTO_FREE char *message = FORMATTED(format);
     struct arena *arena = pool_arena(bundle->pool);
     vec_push(&bundle->problems,
-             (struct problem){arena_copy(arena, bytes_of(file)), arena_copy(arena, bytes_of(message))});
+             (struct problem){kind, arena_copy(arena, bytes_of(file)), arena_copy(arena, bytes_of(message))});
+}
+
+const char *problem_kind_name(enum problem_kind kind) {
+    static const char *const names[] = {
+        [PROBLEM_UNREADABLE] = "unreadable", [PROBLEM_TRUNCATED] = "truncated",         [PROBLEM_ALTERED] = "altered",
+        [PROBLEM_IMPOSSIBLE] = "impossible", [PROBLEM_NOT_COLLECTED] = "not-collected", [PROBLEM_OTHER] = "other",
+    };
+    return names[kind];
 }
 
 void bundle_free(struct bundle *bundle) {

@@ -16,6 +16,11 @@ struct target {
     struct evidence evidence;
     VEC(struct absence) absent; /* what was not offered, was left out or failed; each once */
     const char *folder;         /* of its own bundle, where the input holds several; or NULL */
+    const char *address;        /* where the collector asked it; or NULL */
+    int64_t start, duration;    /* of its bundle's capture; 0: unknown */
+    size_t refused_requests;    /* those that it answered with HTTP 401 or 403 */
+    bool truncated, altered;    /* the input has a problem of that kind */
+    bool is_attachment;         /* files that came with a bundle, and no target that a collector asked */
 };
 
 struct member {
@@ -39,8 +44,17 @@ struct member {
     bool set_aside;        /* it was read, and is not used */
 };
 
-/* Something that was damaged, cut off or could not be collected. */
+enum problem_kind {
+    PROBLEM_UNREADABLE,    /* a file, or a part of one, could not be read */
+    PROBLEM_TRUNCATED,     /* the bundle is cut off or unfinished, or lacks files that it lists */
+    PROBLEM_ALTERED,       /* a file's checksum is wrong */
+    PROBLEM_IMPOSSIBLE,    /* a figure can't be true */
+    PROBLEM_NOT_COLLECTED, /* the collector asked for something and did not get it */
+    PROBLEM_OTHER,
+};
+
 struct problem {
+    enum problem_kind kind;
     const char *file, *message;
 };
 
@@ -98,4 +112,8 @@ void bundle_free(struct bundle *bundle);
 DEFINE_AUTO(bundle, bundle_free)
 
 struct target *bundle_add_target(struct bundle *bundle, const char *name);
-void bundle_add_problem(struct bundle *bundle, const char *file, const char *format, ...) PRINTF_LIKE(3, 4);
+void bundle_add_problem(struct bundle *bundle, enum problem_kind kind, const char *file, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+
+/* "unreadable", "not-collected" and so on, as a JSON report has them. */
+const char *problem_kind_name(enum problem_kind kind);

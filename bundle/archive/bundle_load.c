@@ -37,7 +37,7 @@ static bool add_member(void *context, const struct walk_file *file) {
 
 static void add_damage(void *context, const char *path, const char *message) {
     struct loader *loader = context;
-    bundle_add_problem(loader->bundle, path, "%s", message);
+    bundle_add_problem(loader->bundle, PROBLEM_TRUNCATED, path, "%s", message);
 }
 
 static bool is_pipe(const char *path) {
@@ -144,7 +144,7 @@ static struct error *read_inputs(struct bundle *bundle, struct load_options opti
         struct bytes cause = bytes_of(error_message(err));
         if (bytes_consume(&cause, walk_input_name(input->path)))
             bytes_consume(&cause, ":");
-        bundle_add_problem(bundle, walk_input_name(input->path), "%s", bytes_trim(cause).data);
+        bundle_add_problem(bundle, PROBLEM_UNREADABLE, walk_input_name(input->path), "%s", bytes_trim(cause).data);
         first = first ? first : TAKE(err);
     }
     return bundle->members.count ? NULL : TAKE(first);

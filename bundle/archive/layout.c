@@ -97,6 +97,12 @@ static void arrange_site(struct site *site, const struct layout *layout) {
     layout->arrange(site);
     timing_assign(site);
     widen_bundle(site->bundle, site);
+    for (size_t i = first_target; i < site->bundle->targets.count; i++) {
+        struct target *target = site->bundle->targets.items[i];
+        target->start = site->start;
+        target->duration = site->duration;
+        target->is_attachment |= layout == &layout_files && first_target > 0;
+    }
     /* Several bundles in one input may well be of one node, or not name theirs. */
     for (size_t i = first_target; i < site->bundle->targets.count && site->root.length; i++)
         site->bundle->targets.items[i]->folder =

@@ -87,6 +87,9 @@ static void read_targets(struct reading *reading) {
         struct target *target = site_add_target(reading->site, json_text(*entry, "name"), json_text(*entry, "service"),
                                                 json_text(*entry, "version"));
         target->group = arena_copy(pool_arena(reading->site->bundle->pool), bytes_of(text_or(*entry, "group", "")));
+        if (text_or(*entry, "address", NULL))
+            target->address =
+                arena_copy(pool_arena(reading->site->bundle->pool), bytes_of(json_text(*entry, "address")));
         target->local = cJSON_IsTrue(json_at(*entry, "local"));
         directory_set(&reading->by_name, bytes_of(target->name), target);
         directory_set(&reading->by_folder, bytes_of(text_or(*entry, "folder", "")), target);
@@ -136,6 +139,7 @@ static void set_included_apart(struct site *site) {
         if (!apart) {
             AUTO_FREE char *name = xasprintf("%s/included", member->target->name);
             apart = site_add_target(site, name, NULL, NULL);
+            apart->is_attachment = true;
         }
         member->target = apart;
     }
@@ -164,7 +168,7 @@ static void verify_file(struct site *site, const struct member *member, const cJ
     char found[BASE16_ENCODE_LENGTH(WALK_DIGEST_BYTES) + 1] = {0};
     base16_encode_update(found, WALK_DIGEST_BYTES, member->sha256);
     if (strcasecmp(found, listed) != 0)
-        bundle_add_problem(site->bundle, member->path,
+        bundle_add_problem(site->bundle, PROBLEM_ALTERED, member->path,
                            "its checksum is not the manifest's, so it was changed or damaged after it was collected");
 }
 
@@ -188,10 +192,10 @@ static void read_files(struct reading *reading) {
         return;
     AUTO_FREE char *path = xasprintf("%.*s%s", BYTES_ARG(site->root), first_missing);
     if (missing == 1)
-        bundle_add_problem(site->bundle, path, "the manifest lists it, but it is not in the bundle");
+        bundle_add_problem(site->bundle, PROBLEM_TRUNCATED, path, "the manifest lists it, but it is not in the bundle");
     else
-        bundle_add_problem(site->bundle, path, "the manifest lists it and %zu more that are not in the bundle",
-                           missing - 1);
+        bundle_add_problem(site->bundle, PROBLEM_TRUNCATED, path,
+                           "the manifest lists it and %zu more that are not in the bundle", missing - 1);
 }
 
 /* What stands for the file in a failure that has none. */
@@ -213,7 +217,8 @@ static void read_gaps(struct reading *reading, const char *key, bool failed) {
         const struct member *held = site_member(site, text_or(*entry, "file", ""));
         AUTO_FREE char *part = name_part(reading, target, capture);
         if (failed && held)
-            bundle_add_problem(site->bundle, held->path, "one attempt to collect it failed: %s", reason);
+            bundle_add_problem(site->bundle, PROBLEM_NOT_COLLECTED, held->path, "one attempt to collect it failed: %s",
+                               reason);
         else if (failed)
             site_add_failure(site, target, capture, text_or(*entry, "file", part), reason);
         else if (target)
@@ -235,13 +240,15 @@ static void read_run(struct reading *reading) {
 
     double format = json_number(part_with(parts, "format"), "format");
     if (parts->count == 0)
-        bundle_add_problem(site->bundle, manifest, "it is missing or unreadable, so the files were read by themselves");
+        bundle_add_problem(site->bundle, PROBLEM_TRUNCATED, manifest,
+                           "it is missing or unreadable, so the files were read by themselves");
     else if (format > NEWEST_FORMAT)
-        bundle_add_problem(site->bundle, manifest,
+        bundle_add_problem(site->bundle, PROBLEM_OTHER, manifest,
                            "the bundle has format %g and was read as format %d; a newer cprof may find more in it",
                            format, NEWEST_FORMAT);
     else if (!outcome)
-        bundle_add_problem(site->bundle, manifest, "the collector did not finish; what had arrived was used");
+        bundle_add_problem(site->bundle, PROBLEM_TRUNCATED, manifest,
+                           "the collector did not finish; what had arrived was used");
 }
 
 static const char *remark(const struct reading *reading, const cJSON *object, const char *key) {

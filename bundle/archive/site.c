@@ -75,8 +75,10 @@ void site_add_absence(struct site *site, struct target *target, const char *capt
 
 void site_add_failure(struct site *site, struct target *target, const char *capture, const char *file,
                       const char *reason) {
-    if (target)
+    if (target) {
         site_add_absence(site, target, capture, reason);
+        target->refused_requests += bytes_starts_with(bytes_of(reason), "refused (HTTP 40");
+    }
     AUTO_FREE char *path = xasprintf("%.*s%s", BYTES_ARG(site->root), file);
-    bundle_add_problem(site->bundle, path, "it was not collected: %s", reason);
+    bundle_add_problem(site->bundle, PROBLEM_NOT_COLLECTED, path, "it was not collected: %s", reason);
 }

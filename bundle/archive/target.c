@@ -86,7 +86,7 @@ static void drop_repeated_problems(struct bundle *bundle) {
 
 static void hand_over(struct bundle *bundle, struct member *member) {
     if (member->damaged)
-        bundle_add_problem(bundle, member->path, "%s", member->note);
+        bundle_add_problem(bundle, PROBLEM_UNREADABLE, member->path, "%s", member->note);
     member_describe(member, bundle->pool);
     if (!member->shapes)
         member->target = NULL;
@@ -96,11 +96,22 @@ static void hand_over(struct bundle *bundle, struct member *member) {
         member->note = "it is about the whole bundle, and belongs to no target";
 }
 
+static bool has_problem(const struct bundle *bundle, enum problem_kind kind) {
+    vec_each(problem, &bundle->problems)
+        if (problem->kind == kind)
+            return true;
+    return false;
+}
+
 void target_gather(struct bundle *bundle) {
     vec_sort(&bundle->members, members_by_path);
     vec_each(member, &bundle->members)
         hand_over(bundle, member);
+    bool truncated = has_problem(bundle, PROBLEM_TRUNCATED);
+    bool altered = has_problem(bundle, PROBLEM_ALTERED);
     vec_each(target, &bundle->targets) {
+        (*target)->truncated = truncated;
+        (*target)->altered = altered;
         evidence_finish(&(*target)->evidence);
         series_set_fill_windows(&(*target)->evidence.series);
         tell_service(bundle->pool, *target);

@@ -22,7 +22,7 @@ struct expr_name {
     const struct expr *expr;
 };
 
-enum { EXPR_MOST_ROWS = 12 };
+enum { EXPR_MOST_ROWS = 13 };
 
 /* What an expression may name. A later row hides an earlier one's columns. */
 struct expr_scope {

@@ -39,7 +39,7 @@ bundle.
 	The input was triaged.
 
 *1*
-	A finding reached *--fail-on*.
+	The verdict reached *--fail-on*.
 
 *2*
 	The usage was wrong, or an input held nothing readable.

@@ -74,7 +74,7 @@ tests:
     cpu: [*list, *show, *save, {stack: *search, cores: 0.1}]
     baseline:
       cpu: [*list, *show, *save, {stack: *search, cores: 1}]
-    expect: {fires: cpu-change, quiet: cpu-regression, verdict: healthy}
+    expect: {fires: cpu-change, quiet: cpu-regression, alarms: 0}
 
   - name: a closure's number and a module's version are not changes
     cpu: [{stack: [*http, example.com/app/v3/db.Scan.func2], cores: 1}]

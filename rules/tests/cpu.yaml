@@ -24,7 +24,7 @@ tests:
     cpu:
       - {stack: *search, cores: 0.045}
       - {stack: *list, cores: 0.005}
-    expect: {quiet: hot-handler, verdict: healthy}
+    expect: {quiet: hot-handler, alarms: 0}
 
   - name: a busy process whose work is spread out is fine
     cpu:

@@ -14,7 +14,7 @@ tests:
     peers: [*idle, {cpu: [{stack: [*http, app.list], cores: 0.1}, {stack: [*http, app.show], cores: 0.1}]}]
     expect:
       fires: {rule: peer-cpu, severity: info, says: [where they use 0.15, others uses 0.2]}
-      verdict: healthy
+      alarms: 0
 
   - name: one that fills its machine while its peers idle is an alarm, although its work is spread out
     cpu:

@@ -29,7 +29,7 @@ tests:
       - {stack: *watch, count: [5000, 5030, 4990, 5010, 5020]}
     expect:
       quiet: [goroutine-pileup, goroutine-surge, goroutine-backlog, goroutine-crowd, deadlock, lock-pileup, lock-queue]
-      verdict: healthy
+      alarms: 0
 
   - name: clients that connect and then stay are no pileup
     goroutines: [{stack: *watch, count: [0, 800, 1000, 1000, 1000]}]

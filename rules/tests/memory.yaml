@@ -36,7 +36,7 @@ tests:
 
   - name: a sawtooth is no leak
     heap: [*index, {stack: *sessions, in_use: [40MiB, 110MiB, 45MiB, 120MiB, 50MiB]}]
-    expect: {quiet: [heap-growth, heap-creep, heap-large, heap-largest], verdict: healthy}
+    expect: {quiet: [heap-growth, heap-creep, heap-large, heap-largest], alarms: 0}
 
   - name: a cache that levels off is no leak
     heap: [*index, {stack: *sessions, in_use: [10MiB, 80MiB, 120MiB, 120MiB, 120MiB]}]

@@ -140,19 +140,19 @@ tests:
     offcpu: [{stack: *debit, threads: 0.05}, {stack: *idle, threads: 20}, {stack: *sync, threads: 0.02}]
     threads: [{stack: *idle, count: 200}]
     io: [{stack: *write, bytes: 30MiB}]
-    expect: {quiet: [lock-contention, disk-wait, disk-heavy, thread-pileup, thread-deadlock, lock-held], verdict: healthy}
+    expect: {quiet: [lock-contention, disk-wait, disk-heavy, thread-pileup, thread-deadlock, lock-held], alarms: 0}
 
   - name: idle workers queue for the receiver that they share
     offcpu: [{stack: *queueing, threads: 7}, {stack: *receiving, threads: 0.9}]
     threads: [{stack: *queueing, count: 1, id: 11}, {stack: *queueing, count: 1, id: 12}, {stack: *receiving, count: 1, id: 13}]
-    expect: {quiet: [lock-contention, lock-held], verdict: healthy}
+    expect: {quiet: [lock-contention, lock-held], alarms: 0}
 
   - name: the same, where their own code is all inlined
     offcpu:
       - {stack: &bare_queueing '__clone3; start_thread; <std::sys::sync::mutex::futex::Mutex>::lock_contended; [lock]', threads: 7}
       - {stack: &bare_receiving '__clone3; start_thread; std::sync::mpmc::array::Channel<T>::recv; [condition]', threads: 0.9}
     threads: [{stack: *bare_queueing, count: 1, id: 11}, {stack: *bare_receiving, count: 1, id: 13}]
-    expect: {quiet: [lock-contention, lock-held], verdict: healthy}
+    expect: {quiet: [lock-contention, lock-held], alarms: 0}
 
   - name: workers queue for a receiver that has work for them
     offcpu: [{stack: *queueing, threads: 7}, {stack: *receiving, threads: 0.01}]

@@ -38,7 +38,7 @@ tests:
     trace: *starved
     expect:
       fires: {rule: scheduler-starvation, severity: info}
-      verdict: healthy
+      alarms: 0
 
   - name: a busy service whose waits are short, and whose collector keeps up
     metrics: *two_processors
@@ -77,7 +77,7 @@ tests:
     trace: *convoy
     expect:
       fires: {rule: lock-contention, severity: info}
-      verdict: healthy
+      alarms: 0
 
   - name: waiters from before the trace are told by the unlock that wakes them
     trace:

@@ -128,4 +128,4 @@ def test_the_worst_outcome_is_the_exit_status(tmp_path):
     triage("--batch", tmp_path, "--fail-on=critical", status=1)
     (tmp_path / "empty").touch()
     done = triage("--batch", tmp_path, "--fail-on=critical", "--format=json", status=2)
-    assert [json.loads(line)["verdict"] for line in done.stdout.splitlines()] == ["healthy", "critical"]
+    assert [json.loads(line)["verdict"] for line in done.stdout.splitlines()] == ["insufficient", "critical"]

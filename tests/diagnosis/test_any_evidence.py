@@ -49,4 +49,4 @@ def test_odd_evidence_is_judged_without_a_crash(seed, tmp_path):
     for step in range(chance.randint(1, 6)):
         files |= {f"{cases.folder(step)}/{name}.prof": odd_profile(chance, TYPES[name], stacks, step) for name in TYPES}
         files[f"{cases.folder(step)}/system.json"] = odd_host(chance)
-    assert report(cases.write(tmp_path, files))["verdict"] in ("healthy", "warning", "critical")
+    assert report(cases.write(tmp_path, files))["verdict"] in ("healthy", "insufficient", "warning", "critical")

@@ -51,8 +51,9 @@ def test_a_trace_of_other_events_says_what_it_lacks():
     assert "no samples" in triage("ls", public("net5-arraytypes.nettrace.zip")).stdout
 
 
-def test_an_idle_web_application_is_healthy():
-    assert report(public("net5-webapp.nettrace"))["verdict"] == "healthy"
+def test_an_idle_web_application_is_quiet_and_its_memory_is_unseen():
+    found = report(public("net5-webapp.nettrace"))
+    assert (found["verdict"], found["uncovered"]) == ("insufficient", ["memory"])
 
 
 def test_every_incident_is_named_first_and_every_healthy_case_is_quiet():

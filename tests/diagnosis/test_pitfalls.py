@@ -116,7 +116,7 @@ FLAT_HEAP = cases.heap([([APP + "index.build"], [60, 61, 60, 61, 60])])
 def test_a_mapped_database_is_no_leak(tmp_path):
     found = report(cases.write(tmp_path, FLAT_HEAP, cases.process(rss_bytes=RSS, rss_anonymous_bytes=[130 * MIB] * 5)))
     (finding,) = found["findings"]
-    assert (found["verdict"], finding["rule"]) == ("healthy", "mapped-files")
+    assert (found["verdict"], finding["rule"]) == ("insufficient", "mapped-files")
 
 
 def test_anonymous_memory_outside_the_heap_is_a_warning(tmp_path):
@@ -155,7 +155,7 @@ def test_a_surge_is_a_pileup_although_it_has_fallen_back(tmp_path):
 
 def test_the_same_watches_at_a_steady_count_raise_nothing(tmp_path):
     found = report(cases.write(tmp_path, watches([40_000, 40_300, 39_800, 40_400, 40_100])))
-    assert (found["verdict"], found["findings"]) == ("healthy", [])
+    assert (found["verdict"], found["findings"]) == ("insufficient", [])
 
 
 def test_cores_come_from_the_counter_where_the_profile_undercounts(tmp_path):

@@ -82,7 +82,7 @@ def test_top_has_the_findings_numbers(tmp_path):
 def test_one_goroutine_snapshot_is_information(tmp_path):
     found = report(cases.write(tmp_path, goroutines(1)))
     (finding,) = found["findings"]
-    assert (found["verdict"], finding["severity"]) == ("healthy", "info")
+    assert (found["verdict"], finding["severity"]) == ("insufficient", "info")
     assert "928 of 2,342 are under rpc.(*Server).ServeRequest" in cases.words(finding)
     assert "818 wait in go-memdb.watchFew (select)" in cases.words(finding)
     assert cases.skipped(found)["goroutine-pileup"] == "needs three goroutine snapshots; the bundle has one"
@@ -102,7 +102,7 @@ def test_one_heap_snapshot_is_shown_and_is_no_leak(tmp_path):
     )
     found = report(bundle)
     (finding,) = found["findings"]
-    assert (found["verdict"], finding["severity"], finding["culprit"]) == ("healthy", "info", INSERT)
+    assert (found["verdict"], finding["severity"], finding["culprit"]) == ("insufficient", "info", INSERT)
     assert "heap-growth" in cases.skipped(found)
     text = triage(bundle).stdout
     assert "The heap is 104 MiB; the largest part, 8.5 MiB, is from go-immutable-radix.(*Txn).insert" in text

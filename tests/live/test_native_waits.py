@@ -74,7 +74,7 @@ def waits_of(bundle, function, profile="offcpu"):
 def test_a_healthy_program_is_quiet_and_its_waits_are_told_apart(tmp_path, disk, build):
     bundle = capture(tmp_path, "healthy", build, disk)
     assert named(bundle) == []
-    assert report(bundle.path)["verdict"] == "healthy"
+    assert report(bundle.path)["verdict"] == "insufficient"  # the capture leaves out the process's memory
     assert waits_of(bundle, "depot::await_order") == {"[condition]"}
     assert waits_of(bundle, "depot::ask_supplier") == {"[network]"}
     assert waits_of(bundle, "depot::doze") == {"[sleep]"}

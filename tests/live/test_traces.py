@@ -72,7 +72,7 @@ def test_a_flight_recorders_snapshot_agrees_and_a_cut_one_gives_its_whole_part(t
         trace = fetch(toll, tmp_path, "/recording")
     assert traces.differences(trace, tmp_path) == []
     whole = report(trace)
-    assert (whole["verdict"], whole["problems"]) == ("healthy", [])
+    assert (whole["verdict"], whole["problems"]) == ("insufficient", [])
     cut = tmp_path / "cut.out"
     cut.write_bytes(trace.read_bytes()[:-100])
     (problem,) = report(cut)["problems"]

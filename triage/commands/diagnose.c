@@ -19,7 +19,7 @@ static const struct report_format formats[] = {
 static const struct flag flags[] = {
     {"format", FLAG_TEXT, AT(format), FORMAT_NAMES, "else the extension of -o decides"},
     {"rules", FLAG_LIST, AT(rules), "PATH", "your own rule file, or a folder of them"},
-    {"fail-on", FLAG_TEXT, AT(fail_on), "warning|critical", "exit with 1 if a finding is that severe"},
+    {"fail-on", FLAG_TEXT, AT(fail_on), "insufficient|warning|critical", "exit with 1 on that verdict or worse"},
     {"baseline", FLAG_TEXT, AT(baseline), "INPUT", "say what has changed since that run"},
     {"batch", FLAG_SWITCH, AT(batch), NULL, "a folder holds many bundles; group them by cause"},
     {"reports", FLAG_TEXT, AT(reports), "DIR", "of many bundles, write each one's report there too"},
@@ -43,8 +43,14 @@ static struct error *choose_format(const struct diagnose_settings *settings, con
 
 /* The verdict from which the exit status is EXIT_FINDING; one past the worst where there is none. */
 static struct error *failing_verdict(const char *fail_on, int *verdict) {
-    *verdict = fail_on ? (int)diagnosis_verdict_of(fail_on) : VERDICT_CRITICAL + 1;
-    return *verdict < VERDICT_WARNING ? error_new("--fail-on takes warning or critical, not \"%s\"", fail_on) : NULL;
+    *verdict = VERDICT_CRITICAL + 1;
+    if (!fail_on)
+        return NULL;
+    enum verdict named = diagnosis_verdict_of(fail_on);
+    if (named == VERDICT_HEALTHY || strcmp(fail_on, diagnosis_verdict_name(named)) != 0)
+        return error_new("--fail-on takes insufficient, warning or critical, not \"%s\"", fail_on);
+    *verdict = (int)named;
+    return NULL;
 }
 
 struct built_in {

@@ -22,7 +22,7 @@ struct error *naming_open(struct arena *arena, struct words binaries, struct wor
 static void report(struct bundle *bundle, const char *file, struct error *owned) {
     AUTO(error) err = owned;
     if (err && !(bundle->problems.count && strcmp(vec_last(&bundle->problems)->message, error_message(err)) == 0))
-        bundle_add_problem(bundle, file ? file : "", "%s", error_message(err));
+        bundle_add_problem(bundle, PROBLEM_OTHER, file ? file : "", "%s", error_message(err));
 }
 
 void naming_apply(struct symbolizer *symbolizer, bool keep_final_names, struct bundle *bundle) {

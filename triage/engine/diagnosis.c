@@ -6,22 +6,16 @@
 #include "facts/metrics.h"
 #include "facts/tables/peers.h"
 
-/* What the targets so far have shown of one check. */
-struct topic {
-    bool judged, alarming;
-    const char *detail;
-};
-
 const char *diagnosis_verdict_name(enum verdict verdict) {
-    static const char *const names[] = {"insufficient", "healthy", "warning", "critical"};
+    static const char *const names[] = {"healthy", "insufficient", "warning", "critical"};
     return names[verdict];
 }
 
 enum verdict diagnosis_verdict_of(const char *name) {
-    enum verdict verdict = VERDICT_CRITICAL;
-    while (verdict > VERDICT_INSUFFICIENT && !(name && strcmp(name, diagnosis_verdict_name(verdict)) == 0))
-        verdict--;
-    return verdict;
+    for (enum verdict verdict = VERDICT_HEALTHY; name && verdict <= VERDICT_CRITICAL; verdict++)
+        if (strcmp(name, diagnosis_verdict_name(verdict)) == 0)
+            return verdict;
+    return VERDICT_INSUFFICIENT;
 }
 
 const struct finding *diagnosis_next(const struct finding *finding) {
@@ -32,19 +26,6 @@ const struct finding *diagnosis_next(const struct finding *finding) {
     if (finding->alike)
         return finding->alike;
     return finding->next || !finding->lead ? finding->next : finding->lead->next;
-}
-
-static void note_in_topics(const struct rulebook *book, const struct rule *rule, bool alarming,
-                           struct expr_world *world, struct topic *topics) {
-    for (size_t i = 0; i < book->check_count; i++) {
-        const struct check *check = &book->checks[i];
-        topics[i].alarming |= alarming && rule->check && strcmp(rule->check, check->name) == 0;
-        if (check->lead != rule)
-            continue;
-        struct value detail = check->fine && !topics[i].judged ? expr_evaluate(check->fine, world) : (struct value){0};
-        topics[i].detail = detail.missing ? NULL : detail.text;
-        topics[i].judged = true;
-    }
 }
 
 static const struct target *counterpart(const struct bundle *baseline, const struct target *target) {
@@ -87,24 +68,22 @@ struct facts *diagnosis_facts(const struct diagnosis *diagnosis, struct arena *a
 }
 
 static void judge_target(struct diagnosis *diagnosis, struct facts *facts, name_shortener *shorten,
-                         struct topic *topics, finding_list *causes, finding_list *changes) {
+                         finding_list *causes, finding_list *changes) {
     const struct rulebook *book = diagnosis->book;
     const struct target *target = facts->target;
     struct expr_world world = facts_world(facts);
     world.add_short_name = shorten;
     AUTO_FREE finding_list findings = {0};
-    for (const struct rule *rule = book->rules; rule < book->rules + book->rule_count; rule++) {
-        size_t before = findings.count;
-        struct judgement judgement = judge_rule(rule, facts, &world, is_change(rule) ? changes : &findings);
-        if (judgement.skipped)
-            vec_push(&diagnosis->skipped, (struct skipped){rule, target, judgement.skipped});
-        if (judgement.skipped || !judgement.applies)
-            continue;
-        if (facts_table(rule->table)->from_profiles)
-            diagnosis->verdict = VERDICT_HEALTHY;
-        note_in_topics(book, rule, findings.count > before && findings.items[before]->severity > SEVERITY_INFO, &world,
-                       topics);
+    AUTO_FREE struct judgement *judgements = xcalloc(book->rule_count, sizeof *judgements);
+    for (size_t i = 0; i < book->rule_count; i++) {
+        const struct rule *rule = &book->rules[i];
+        judgements[i] = judge_rule(rule, facts, &world, is_change(rule) ? changes : &findings);
+        if (judgements[i].skipped)
+            vec_push(&diagnosis->skipped, (struct skipped){rule, target, judgements[i].skipped});
     }
+    coverage_add_target(&diagnosis->coverage, book, target, judgements, &world, diagnosis->bundle->targets.count > 1);
+    vec_each(finding, &findings)
+        coverage_add_finding(&diagnosis->coverage, (*finding)->rule);
     causes_fold(&findings, &world);
     vec_each(finding, &findings)
         vec_push(causes, *finding);
@@ -123,6 +102,17 @@ static struct finding *link_by_weight(finding_list *findings) {
     return first;
 }
 
+static enum verdict verdict_of(const struct diagnosis *diagnosis) {
+    enum severity worst = SEVERITY_INFO;
+    for (const struct finding *finding = diagnosis->findings; finding; finding = finding->next)
+        worst = MAX(worst, finding->severity);
+    if (worst == SEVERITY_CRITICAL)
+        return VERDICT_CRITICAL;
+    if (worst == SEVERITY_WARNING)
+        return VERDICT_WARNING;
+    return diagnosis->coverage.uncovered_targets ? VERDICT_INSUFFICIENT : VERDICT_HEALTHY;
+}
+
 struct diagnosis *diagnosis_make(const struct rulebook *book, const struct bundle *bundle, name_shortener *shorten) {
     return diagnosis_compare(book, bundle, NULL, shorten);
 }
@@ -132,7 +122,7 @@ struct diagnosis *diagnosis_compare(const struct rulebook *book, const struct bu
     struct diagnosis *diagnosis = xmalloc(sizeof *diagnosis);
     *diagnosis =
         (struct diagnosis){.arena = arena_new(), .book = book, .bundle = bundle, .baseline = baseline, .cores = NAN};
-    struct topic *topics = arena_array(diagnosis->arena, struct topic, book->check_count);
+    coverage_init(&diagnosis->coverage, diagnosis->arena, book);
     AUTO_FREE finding_list causes = {0};
     AUTO_FREE finding_list changes = {0};
     diagnosis->facts = arena_array(diagnosis->arena, struct facts *, bundle->targets.count);
@@ -141,17 +131,12 @@ struct diagnosis *diagnosis_compare(const struct rulebook *book, const struct bu
             make_facts(diagnosis, diagnosis->arena, bundle->targets.items[i]);
     peers_introduce(diagnosis->facts, bundle->targets.count);
     for (size_t i = 0; i < bundle->targets.count; i++)
-        judge_target(diagnosis, diagnosis->facts[i], shorten, topics, &causes, &changes);
+        judge_target(diagnosis, diagnosis->facts[i], shorten, &causes, &changes);
 
     alike_fold(&causes);
     diagnosis->findings = link_by_weight(&causes);
     diagnosis->changes = link_by_weight(&changes);
-    if (diagnosis->findings && diagnosis->findings->severity > SEVERITY_INFO)
-        diagnosis->verdict = diagnosis->findings->severity == SEVERITY_CRITICAL ? VERDICT_CRITICAL : VERDICT_WARNING;
-    for (size_t i = 0; i < book->check_count; i++)
-        if (topics[i].judged && !topics[i].alarming)
-            vec_push(&diagnosis->fine,
-                     (struct fine){&book->checks[i], bundle->targets.count == 1 ? topics[i].detail : NULL});
+    diagnosis->verdict = verdict_of(diagnosis);
     return diagnosis;
 }
 
@@ -159,7 +144,7 @@ void diagnosis_free(struct diagnosis *diagnosis) {
     if (!diagnosis)
         return;
     vec_free(&diagnosis->skipped);
-    vec_free(&diagnosis->fine);
+    coverage_free(&diagnosis->coverage);
     arena_free(diagnosis->arena);
     free(diagnosis);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "archive/bundle.h"
+#include "engine/coverage.h"
 #include "engine/rulebook.h"
 
 struct cited {
@@ -32,13 +33,8 @@ struct skipped {
     const char *reason;
 };
 
-/* A topic that was checked, with nothing wrong in any target. */
-struct fine {
-    const struct check *check;
-    const char *detail; /* NULL where there is none, or there are several targets */
-};
-
-enum verdict { VERDICT_INSUFFICIENT, VERDICT_HEALTHY, VERDICT_WARNING, VERDICT_CRITICAL };
+/* In the order of --fail-on. */
+enum verdict { VERDICT_HEALTHY, VERDICT_INSUFFICIENT, VERDICT_WARNING, VERDICT_CRITICAL };
 
 struct diagnosis {
     struct arena *arena;
@@ -50,7 +46,7 @@ struct diagnosis {
     struct finding *changes;  /* how it differs from the baseline, which is no verdict */
     struct facts **facts;     /* by target */
     VEC(struct skipped) skipped;
-    VEC(struct fine) fine;
+    struct coverage coverage;
     double cores;                     /* of the first target's machine; NaN if unknown */
     const struct facts *latest_facts; /* those that were made last */
 };

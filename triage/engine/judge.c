@@ -46,12 +46,12 @@ static void cite_evidence(struct finding *finding, struct expr_world *world) {
     }
 }
 
-static struct texts command_for(const struct rule *rule, struct expr_world *world) {
-    const char **words = arena_array(world->arena, const char *, rule->reproduce_count);
-    for (size_t i = 0; i < rule->reproduce_count; i++)
-        if (!(words[i] = text_of(rule->reproduce[i], world, NULL)))
+struct texts judge_words(const struct expr *const *templates, size_t count, struct expr_world *world) {
+    const char **words = arena_array(world->arena, const char *, count);
+    for (size_t i = 0; i < count; i++)
+        if (!(words[i] = text_of(templates[i], world, NULL)))
             return (struct texts){0};
-    return (struct texts){words, rule->reproduce_count};
+    return (struct texts){words, count};
 }
 
 static void word_finding(struct finding *finding, struct expr_world *world) {
@@ -64,7 +64,7 @@ static void word_finding(struct finding *finding, struct expr_world *world) {
     finding->advice = text_of(rule->advice, world, "");
     finding->stack = value_or_column(rule->stack, finding, "stack", TYPE_STACK, world).texts;
     finding->trend = rule->trend ? expr_evaluate(rule->trend, world).numbers : (struct numbers){0};
-    finding->reproduce = command_for(rule, world);
+    finding->reproduce = judge_words(rule->reproduce, rule->reproduce_count, world);
     cite_evidence(finding, world);
 }
 

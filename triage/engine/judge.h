@@ -18,6 +18,9 @@ struct judgement judge_rule(const struct rule *rule, struct facts *facts, struct
 /* Whether a condition, which may be NULL, is known to hold. */
 bool judge_holds(const struct expr *condition, struct expr_world *world);
 
+/* The words of a command, one from each template; empty if a value is missing. */
+struct texts judge_words(const struct expr *const *templates, size_t count, struct expr_world *world);
+
 /* The order of findings that don't explain each other. */
 int judge_by_weight(const void *left, const void *right);
 

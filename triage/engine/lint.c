@@ -104,13 +104,28 @@ static void check_rule(struct linter *linter, const struct rule *rule, bool (*is
     check_names(linter, document_get(rule->source, "let"), rule->names);
 }
 
+static void visit_checks(const struct rulebook *book, const struct expr_visitor *visitor) {
+    for (const struct check *check = book->checks; check < book->checks + book->check_count; check++) {
+        expr_visit(check->applies, visitor);
+        expr_visit(check->fine, visitor);
+        for (size_t i = 0; i < check->requirement_count; i++) {
+            expr_visit(check->requirements[i].condition, visitor);
+            expr_visit(check->requirements[i].reason, visitor);
+        }
+    }
+    for (size_t i = 0; i < book->follow_up_count; i++) {
+        expr_visit(book->follow_ups[i].when, visitor);
+        for (size_t word = 0; word < book->follow_ups[i].word_count; word++)
+            expr_visit(book->follow_ups[i].words[word], visitor);
+    }
+}
+
 struct texts lint_rulebook(struct arena *arena, const struct rulebook *book, bool (*is_command)(const char *name)) {
     AUTO(interner) used = interner_new();
     AUTO(interner) warnings = interner_new();
     struct linter linter = {.book = book, .used = used, .warnings = warnings};
     const struct expr_visitor visitor = {note_name, check_metric, &linter};
-    for (size_t i = 0; i < book->check_count; i++)
-        expr_visit(book->checks[i].fine, &visitor);
+    visit_checks(book, &visitor);
     for (linter.rule = book->rules; linter.rule < book->rules + book->rule_count; linter.rule++) {
         visit_expressions(linter.rule, &visitor);
         check_rule(&linter, linter.rule, is_command);

@@ -60,6 +60,11 @@ static struct error *compile_typed(const struct expr_scope *scope, const struct 
                           wanted == TYPE_BOOLEAN ? "a condition" : value_kind_name(wanted));
 }
 
+struct error *rule_compile_condition(const struct expr_scope *scope, const struct node *node,
+                                     const struct expr **expr) {
+    return compile_typed(scope, node, TYPE_BOOLEAN, expr);
+}
+
 struct error *rule_add_names(struct expr_scope *scope, const struct node *let) {
     if (!let || let->type != NODE_MAP)
         return let ? document_expect(let, NODE_MAP) : NULL;

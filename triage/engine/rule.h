@@ -59,6 +59,10 @@ struct error *rule_add_names(struct expr_scope *scope, const struct node *let) M
 struct error *rule_compile_template(const struct expr_scope *scope, const struct node *node, const struct expr **expr)
     MUST_USE;
 
+/* The same for a condition. */
+struct error *rule_compile_condition(const struct expr_scope *scope, const struct node *node, const struct expr **expr)
+    MUST_USE;
+
 /* "FILE:LINE:COLUMN: unknown WHAT "TYPED"; did you mean …?" */
 struct text_guess;
 struct error *rule_unknown(const struct node *at, const char *what, const struct text_guess *guess) MUST_USE;

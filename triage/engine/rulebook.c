@@ -20,6 +20,7 @@ struct entries {
 struct loader {
     struct rulebook *book;
     struct entries rules, checks;
+    VEC(const struct node *) follow_ups; /* the last is tried first */
 };
 
 static void append(struct node *map, struct node *key, struct node *item) {
@@ -99,8 +100,8 @@ static struct error *add_entries(struct arena *arena, struct entries *entries, c
 }
 
 static struct error *add_file(struct loader *loader, const struct node *root) {
-    static const char *const keys[] = {"rules",    "let",   "checks",  "frames",  "metrics",
-                                       "requests", "tests", "anchors", "$schema", NULL};
+    static const char *const keys[] = {"rules", "let",     "checks",  "frames",    "metrics", "requests",
+                                       "tests", "anchors", "$schema", "follow_up", NULL};
     struct rulebook *book = loader->book;
     const struct node *part = NULL;
     struct error *err = document_check_keys(root, keys);
@@ -112,6 +113,11 @@ static struct error *add_file(struct loader *loader, const struct node *root) {
          (err = glossary_add_requests(&book->glossary, book->arena, part))) ||
         (err = add_entries(book->arena, &loader->rules, document_get(root, "rules"), "id")))
         return err;
+    part = document_get(root, "follow_up");
+    if (part && (err = check_count(part, loader->follow_ups.count + document_count(part))))
+        return err;
+    for (size_t i = document_count(part); i-- > 0;)
+        vec_push(&loader->follow_ups, document_item(part, i));
     return add_entries(book->arena, &loader->checks, document_get(root, "checks"), "name");
 }
 
@@ -192,14 +198,13 @@ static struct error *check_references(const struct loader *loader, const struct 
     return err;
 }
 
-static struct error *compile_check(struct rulebook *book, const struct expr_scope *scope, const struct node *source) {
-    struct check *check = &book->checks[book->check_count++];
-    check->name = document_text(source, "name");
-    struct error *err = document_check_keys(source, (const char *const[]){"name", "rule", "fine", NULL});
-    if (err || !document_get(source, "rule"))
-        return err ? err : document_error(source, "this needs the key \"rule\"");
-    err = rulebook_resolve(book, document_get(source, "rule"), &check->lead);
-    return err ? err : rule_compile_template(scope, document_get(source, "fine"), &check->fine);
+static struct error *compile_follow_ups(const struct loader *loader) {
+    struct rulebook *book = loader->book;
+    book->follow_ups = arena_array(book->arena, struct follow_up, loader->follow_ups.count);
+    struct error *err = NULL;
+    for (size_t i = loader->follow_ups.count; !err && i-- > 0;)
+        err = follow_up_compile(book, loader->follow_ups.items[i], &book->follow_ups[book->follow_up_count++]);
+    return err;
 }
 
 static struct error *compile(const struct loader *loader) {
@@ -217,8 +222,9 @@ static struct error *compile(const struct loader *loader) {
         book->rule_count++;
     }
     vec_each(source, &loader->checks.nodes)
-        if ((err = compile_check(book, &book->scope, *source)))
+        if ((err = check_compile(book, *source, &book->checks[book->check_count++])))
             return err;
+    err = compile_follow_ups(loader);
     for (size_t i = 0; !err && i < book->rule_count; i++)
         err = check_references(loader, &book->rules[i]);
     return err;
@@ -242,6 +248,7 @@ struct error *rulebook_load(const char *const *paths, size_t count, struct ruleb
     err = err ? err : compile(&loader);
     vec_free(&loader.rules.nodes);
     vec_free(&loader.checks.nodes);
+    vec_free(&loader.follow_ups);
     if (!err)
         *book = TAKE(loaded);
     return err;

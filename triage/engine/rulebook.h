@@ -2,16 +2,10 @@
 #pragma once
 
 #include "base/vec.h"
+#include "engine/check.h"
 #include "engine/rule.h"
 #include "facts/glossary.h"
 #include "facts/stacks/roles.h"
-
-/* A topic that the summary calls fine or not checked. */
-struct check {
-    const char *name;
-    const struct rule *lead; /* the topic counts as checked if this rule was judged */
-    const struct expr *fine; /* what to add then; or NULL */
-};
 
 struct rulebook {
     struct arena *arena;
@@ -21,6 +15,8 @@ struct rulebook {
     size_t rule_count;
     struct check *checks;
     size_t check_count;
+    struct follow_up *follow_ups; /* a later file's first */
+    size_t follow_up_count;
     struct expr_scope scope;          /* what every rule can name */
     const struct node *let, *metrics; /* as the files together give them; of a metric, the latest file's sources */
     VEC(const struct node *) user_files;

@@ -14,6 +14,7 @@ const struct schema *const facts_schemas[] = {
     &goroutines_table.schema,
     &heap_table.schema,
     &baseline_table.schema,
+    &capture_table.schema,
     &cpu_operations_table.schema,
     &cpu_work_table.schema,
     &cpu_functions_table.schema,

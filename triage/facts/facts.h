@@ -17,7 +17,7 @@ struct fact_table {
 
 /* Every table's schema, then NULL. The first FACTS_SUMMARIES have one row, which any expression can name. */
 extern const struct schema *const facts_schemas[];
-enum { FACTS_SUMMARIES = 5 };
+enum { FACTS_SUMMARIES = 6 };
 
 struct facts {
     struct arena *arena;

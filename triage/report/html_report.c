@@ -38,6 +38,7 @@ static void add_diagnosis(cJSON *root, const struct report *report) {
     cJSON *occasion = cJSON_AddObjectToObject(root, "occasion");
     for (const struct occasion *line = occasion_lines; line->label; line++)
         add_wording(occasion, line->label, line->add, diagnosis);
+    add_wording(root, "verdictReason", report_add_verdict_reason, diagnosis);
     add_wording(root, "fine", report_add_fine, diagnosis);
     add_wording(root, "unchecked", report_add_unchecked, diagnosis);
     if (diagnosis->baseline) {

@@ -1,6 +1,7 @@
 #include "report/index.h"
 
 #include "base/interner.h"
+#include "report/report.h"
 
 enum { MANY_BUNDLES = 5 };
 
@@ -47,20 +48,48 @@ static void add_finding(struct index *index, const cJSON *finding, bool leading)
         vec_push(&cause->bundles, index->bundles.count);
 }
 
+static bool is_damaged(const cJSON *report) {
+    const cJSON *problems = json_at(report, "problems");
+    const cJSON *problem = NULL;
+    cJSON_ArrayForEach(problem, problems) {
+        struct bytes kind = text_at(problem, "kind");
+        if (!bytes_is(kind, problem_kind_name(PROBLEM_NOT_COLLECTED)) &&
+            !bytes_is(kind, problem_kind_name(PROBLEM_OTHER)))
+            return true;
+    }
+    return false;
+}
+
+static const char *describe(struct arena *arena, const struct index_bundle *bundle, const cJSON *report) {
+    AUTO_BUFFER text = {0};
+    report_add_part(&text, 0, "", text_at(report, "bundle.targets.0.service").data);
+    report_add_part(&text, 0, " ", text_at(report, "bundle.targets.0.version").data);
+    if (bundle->ticket) {
+        report_add_part(&text, 0, ", ", "ticket ");
+        buffer_add_text(&text, bundle->ticket);
+    }
+    if (bundle->damaged)
+        report_add_part(&text, 0, ", ", "damaged");
+    if (bundle->lead) {
+        report_add_part(&text, 0, ", ", "lead: ");
+        buffer_add_text(&text, bundle->lead);
+    }
+    return arena_copy(arena, buffer_bytes(&text));
+}
+
 void index_add(struct index *index, const cJSON *report, const char *file) {
     const cJSON *findings = json_at(report, "findings");
     for (const cJSON *finding = findings ? findings->child : NULL; finding; finding = finding->next)
         add_finding(index, finding, finding == findings->child);
-    AUTO_FREE char *about = xasprintf("%s %s", text_at(report, "bundle.targets.0.service").data,
-                                      text_at(report, "bundle.targets.0.version").data);
-    struct bytes product = bytes_trim(bytes_of(about)), ticket = text_at(report, "bundle.ticket");
-    const char *label = !ticket.length ? "" : product.length ? ", ticket " : "ticket ";
+    struct bytes ticket = text_at(report, "bundle.ticket");
     struct index_bundle bundle = {.path = arena_copy(index->arena, text_at(report, "bundle.path")),
                                   .report = file ? arena_copy(index->arena, bytes_of(file)) : NULL,
-                                  .about =
-                                      arena_printf(index->arena, "%.*s%s%s", BYTES_ARG(product), label, ticket.data),
                                   .ticket = ticket.length ? arena_copy(index->arena, ticket) : NULL,
-                                  .verdict = diagnosis_verdict_of(text_at(report, "verdict").data)};
+                                  .verdict = diagnosis_verdict_of(text_at(report, "verdict").data),
+                                  .damaged = is_damaged(report)};
+    if (bundle.verdict == VERDICT_INSUFFICIENT && json_text(report, "findings.0.title"))
+        bundle.lead = arena_copy(index->arena, text_at(report, "findings.0.title"));
+    bundle.about = describe(index->arena, &bundle, report);
     vec_push(&index->bundles, bundle);
 }
 
@@ -111,8 +140,11 @@ static void add_count(struct buffer *out, size_t count, const char *noun) {
 
 void index_add_summary(struct buffer *out, const struct index *index) {
     size_t counts[VERDICT_CRITICAL + 1] = {0};
-    vec_each(bundle, &index->bundles)
+    size_t damaged = 0;
+    vec_each(bundle, &index->bundles) {
         counts[bundle->verdict] += !bundle->failed;
+        damaged += bundle->damaged;
+    }
     add_count(out, index->bundles.count, "bundle");
     buffer_add_text(out, ", ");
     add_count(out, index->causes.count, "cause");
@@ -124,6 +156,8 @@ void index_add_summary(struct buffer *out, const struct index *index) {
     }
     if (index_count(index, INDEX_FAILED))
         buffer_printf(out, "%s%zu not read", separator, index_count(index, INDEX_FAILED));
+    if (damaged)
+        buffer_printf(out, "; %zu damaged", damaged);
 }
 
 void index_add_extent(struct buffer *out, const struct index *index, const struct index_cause *cause) {

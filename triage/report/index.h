@@ -9,9 +9,11 @@
 struct index_bundle {
     const char *path;
     const char *report; /* its own report's file, from where the index is; or NULL */
-    const char *about;  /* as in "consul 1.15.3, ticket SUP-1"; or, where it failed, why */
+    const char *about;  /* as in "consul 1.15.3, ticket SUP-1, damaged"; or, where it failed, why */
     const char *ticket; /* or NULL */
+    const char *lead;   /* the title of its first finding, where the verdict is insufficient; or NULL */
     enum verdict verdict;
+    bool damaged; /* it is cut off, or has a file that is unreadable or altered */
     bool failed;
 };
 

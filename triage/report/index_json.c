@@ -15,6 +15,10 @@ static void add_bundle(cJSON *array, const struct index_bundle *bundle) {
         json_add_text(object, "error", bundle->about);
     if (bundle->ticket)
         json_add_text(object, "ticket", bundle->ticket);
+    if (bundle->damaged)
+        cJSON_AddTrueToObject(object, "damaged");
+    if (bundle->lead)
+        json_add_text(object, "lead", bundle->lead);
     if (bundle->report)
         json_add_text(object, "report", bundle->report);
 }

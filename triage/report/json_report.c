@@ -112,12 +112,25 @@ static void add_changes(cJSON *root, const struct diagnosis *diagnosis) {
     }
 }
 
+static void add_uncovered(cJSON *root, const struct report *report) {
+    const struct coverage *coverage = &report->diagnosis->coverage;
+    cJSON *list = cJSON_AddArrayToObject(root, "uncovered");
+    for (size_t i = 0; i < coverage->topic_count; i++)
+        if (coverage->topics[i].uncovered)
+            json_add_text(list, NULL, coverage->topics[i].check->covers);
+    AUTO_BUFFER command = {0};
+    report_add_follow_up(&command, report);
+    json_add_text(root, "follow_up", buffer_text(&command));
+}
+
 void json_report_print(const struct report *report, const struct terminal *terminal) {
     const struct diagnosis *diagnosis = report->diagnosis;
     AUTO(cJSON) root = alloc_check(cJSON_CreateObject());
     cJSON_AddNumberToObject(root, "schema", 1);
     add_bundle(cJSON_AddObjectToObject(root, "bundle"), diagnosis->bundle);
     json_add_text(root, "verdict", diagnosis_verdict_name(diagnosis->verdict));
+    if (diagnosis->verdict == VERDICT_INSUFFICIENT)
+        add_uncovered(root, report);
     add_findings(cJSON_AddArrayToObject(root, "findings"), report, diagnosis->findings);
     if (diagnosis->baseline)
         add_changes(root, diagnosis);
@@ -131,6 +144,7 @@ void json_report_print(const struct report *report, const struct terminal *termi
     list = cJSON_AddArrayToObject(root, "problems");
     vec_each(problem, &diagnosis->bundle->problems) {
         cJSON *item = json_add_object(list);
+        json_add_text(item, "kind", problem_kind_name(problem->kind));
         json_add_text(item, "file", problem->file);
         json_add_text(item, "message", problem->message);
     }

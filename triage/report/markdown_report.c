@@ -79,7 +79,7 @@ static void put_details(FILE *out, const struct report *report, const struct fin
     put_line(out, "\n**Next:** ", finding->advice);
     if (finding->rule->link)
         put_link(out, finding->rule->link);
-    if (finding->severity > SEVERITY_INFO)
+    if (finding->severity > SEVERITY_INFO || report_shows_leads(report->diagnosis))
         put_stack(out, finding);
     AUTO_BUFFER command = {0};
     report_add_command(&command, report, finding);
@@ -148,6 +148,12 @@ void markdown_report_print(const struct report *report, const struct terminal *t
     if (diagnosis->baseline)
         put_changes(out, report);
     fputs("\n### Coverage\n", out);
+    AUTO_BUFFER follow_up = {0};
+    report_add_follow_up(&follow_up, report);
+    if (follow_up.length) {
+        fputs("\n**To settle it:**\n", out);
+        markdown_put_block(out, (const char *[]){buffer_text(&follow_up)}, 1);
+    }
     put_paragraph(out, "\n**Fine:** ", report_add_fine, diagnosis);
     put_paragraph(out, "\n**Not checked:** ", report_add_unchecked, diagnosis);
     put_problems(out, diagnosis->bundle);

@@ -24,6 +24,12 @@ void html_report_print(const struct report *report, const struct terminal *termi
 /* Appends the shell command that shows a finding's evidence; nothing if its rule has none. */
 void report_add_command(struct buffer *out, const struct report *report, const struct finding *finding);
 
+/* Appends the shell command that would settle an insufficient verdict; nothing for any other. */
+void report_add_follow_up(struct buffer *out, const struct report *report);
+
+/* Appends `part` unless it is empty, after `separator` if `out` has grown past `start`. */
+void report_add_part(struct buffer *out, size_t start, const char *separator, const char *part);
+
 /* Appends a finding's or a change's title, after where it is if there are several targets. */
 void report_add_title(struct buffer *out, const struct report *report, const struct finding *finding);
 
@@ -32,11 +38,17 @@ void report_add_sharers(struct buffer *out, const struct finding *finding, size_
 
 typedef void report_wording(struct buffer *out, const struct diagnosis *diagnosis);
 
-/* As in "CRITICAL: 2 findings". */
-report_wording report_add_verdict;
+/* As in "CRITICAL: 2 findings"; and the part after the colon alone. */
+report_wording report_add_verdict, report_add_verdict_reason;
+
+/* Whether an `info` finding is shown in full, as a lead: it is where there is no better answer. */
+bool report_shows_leads(const struct diagnosis *diagnosis);
 
 /* As in "3 changes since good.tar.gz"; and what could not be compared, with why. The first needs a baseline. */
 report_wording report_add_comparison, report_add_uncompared;
+
+/* Whether the rule compares the bundle with a baseline that was given. */
+bool report_is_comparison(const struct diagnosis *diagnosis, const struct rule *rule);
 
 /* What a change is in: "cpu", "heap", "goroutines", "metrics", "logs" or "versions". */
 const char *report_topic(const struct rule *rule);

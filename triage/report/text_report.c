@@ -94,26 +94,30 @@ static void add_effects(struct buffer *out, const struct finding *cause) {
     }
 }
 
+/* A command stays on one line, to be copied. */
+static void print_command(const struct page *page, const char *label, const char *command) {
+    struct terminal endless = *page->terminal;
+    endless.width = 0;
+    if (*command)
+        terminal_line(&endless, STYLE_CYAN, "%s%s", label, command);
+}
+
 static void print_details(const struct page *page, const struct finding *finding) {
     for (size_t i = 0; i < MIN(finding->evidence_count, page->plan->evidence); i++)
         print_paragraph(page, STYLE_PLAIN, "   ", finding->evidence[i].text);
     AUTO_BUFFER text = {0};
     report_add_sharers(&text, finding, MOST_SHARERS);
     print_paragraph(page, STYLE_PLAIN, "   ", buffer_text(&text));
-    if (finding->severity == SEVERITY_INFO && !finding->rule->link)
+    if (finding->severity == SEVERITY_INFO && !finding->rule->link && !report_shows_leads(page->report->diagnosis))
         return;
     buffer_set_length(&text, 0);
     add_effects(&text, finding);
     print_paragraph(page, STYLE_PLAIN, "   With: ", buffer_text(&text));
     print_paragraph(page, STYLE_PLAIN, "   Next: ", finding->advice);
     print_paragraph(page, STYLE_CYAN, "   Read: ", finding->rule->link ? finding->rule->link : "");
-    /* A command stays on one line, to be copied. */
     buffer_set_length(&text, 0);
     report_add_command(&text, page->report, finding);
-    struct terminal endless = *page->terminal;
-    endless.width = 0;
-    if (text.length)
-        terminal_line(&endless, STYLE_CYAN, "   See:  %s", buffer_text(&text));
+    print_command(page, "   See:  ", buffer_text(&text));
 }
 
 static void print_findings(const struct page *page) {
@@ -180,6 +184,9 @@ static void print_page(const struct page *page) {
     if (page->report->diagnosis->baseline)
         print_changes(page);
     fputc('\n', page->terminal->out);
+    AUTO_BUFFER follow_up = {0};
+    report_add_follow_up(&follow_up, page->report);
+    print_command(page, "To settle it: ", buffer_text(&follow_up));
     print_wording(page, STYLE_PLAIN, "Fine: ", report_add_fine);
     print_wording(page, STYLE_DIM, "Not checked: ", report_add_unchecked);
     print_problems(page);

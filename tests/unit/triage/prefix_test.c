@@ -59,7 +59,7 @@ static size_t triage(const struct rulebook *book, const char *path) {
     size_t count = count_evidence(evidence);
     assert_true(count == 3 || bundle->problems.count);
     AUTO(diagnosis) diagnosis = diagnosis_make(book, bundle, report_add_short_name);
-    assert_int_equal(diagnosis->verdict == VERDICT_INSUFFICIENT, evidence->profiles.count == 0);
+    assert_int_not_equal(diagnosis->verdict, VERDICT_HEALTHY);
     return count;
 }
 

@@ -25,6 +25,7 @@ export interface Finding {
 export interface Report {
   bundle: { path: string; layout: string; targets: { name: string; service: string; version: string }[] };
   verdict: "critical" | "warning" | "healthy" | "insufficient";
+  follow_up?: string;
   findings: Finding[];
   changes?: { topic: string; target: string; name: string | null; title: string }[];
   skipped: { rule: string; target: string; reason: string }[];
@@ -134,6 +135,7 @@ export interface Data {
   occasion: Record<string, string>;
   fine: string;
   unchecked: string;
+  verdictReason: string;
   /** With a baseline: how much has changed, and what could not be compared. */
   comparison?: string;
   uncompared?: string;

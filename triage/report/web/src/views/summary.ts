@@ -16,20 +16,13 @@ import type { Scene, View } from "./view";
 /** Later findings start folded, and are drawn when they are opened. */
 const OPEN_FINDINGS = 8;
 
-function verdict({ report }: Data): HTMLElement {
-  const alarms = format.count(report.findings.filter(({ severity }) => severity !== "info").length, "finding");
-  const words = {
-    critical: alarms,
-    warning: alarms,
-    healthy: "Nothing wrong in what could be checked",
-    insufficient: "There is no profile to judge the service by",
-  };
+function verdict({ report, verdictReason }: Data): HTMLElement {
   return html(
     "h1",
     { class: `verdict ${report.verdict}` },
     html("span", { class: "badge" }, report.verdict),
     " ",
-    words[report.verdict],
+    verdictReason.charAt(0).toUpperCase() + verdictReason.slice(1),
   );
 }
 
@@ -164,6 +157,7 @@ function checks({ fine, unchecked, uncompared, report }: Data): Child {
     `${format.count(report.problems.length, "problem")} with the bundle's files`,
   );
   const rows: [string, Child][] = [
+    ["To settle it", report.follow_up && command(report.follow_up)],
     ["Fine", fine],
     ["Not checked", unchecked],
     ["Not compared", uncompared],
@@ -194,9 +188,10 @@ function drawGlance(root: HTMLElement, data: Data, target: Target): void {
 
 function draw({ root, data, target }: Scene): void {
   add(root, verdict(data), terms(Object.entries(data.occasion), "checks occasion"));
-  data.report.findings.forEach((finding, i) =>
-    drawFinding(root, data, finding, `${i + 1}. `, i < OPEN_FINDINGS && finding.severity !== "info"),
-  );
+  data.report.findings.forEach((finding, i) => {
+    const important = finding.severity !== "info" || data.report.verdict === "insufficient";
+    drawFinding(root, data, finding, `${i + 1}. `, i < OPEN_FINDINGS && important);
+  });
   add(root, ...changes(data), checks(data));
   drawGlance(root, data, target);
 }

@@ -1,0 +1,43 @@
+/* The `checks` and `follow_up` of rule files, compiled. rules/common.yaml describes their keys. */
+#pragma once
+
+#include "engine/rule.h"
+
+struct rulebook;
+
+/* Evidence without which a topic's faults could not have shown. */
+struct requirement {
+    const struct expr *condition;
+    const struct expr *reason; /* the template that says what is lacking */
+};
+
+/* A topic that a report calls fine or not checked. */
+struct check {
+    const char *name;
+    const char *covers;         /* the part of `healthy` that it can prove, such as "memory"; or NULL */
+    const struct expr *applies; /* or NULL */
+    const struct rule **rules;  /* one of them must be judged, if there are any */
+    size_t rule_count;
+    struct requirement *requirements;
+    size_t requirement_count;
+    const struct node *kinds; /* of findings that concern it, beside those whose rule names it; or NULL */
+    const struct expr *fine;  /* what to add where it is fine; or NULL */
+};
+
+/* A command that would bring the evidence that a target lacks. */
+struct follow_up {
+    const struct expr *when; /* or NULL */
+    const struct expr **words;
+    size_t word_count;
+};
+
+/* Each lives in the book's arena, and borrows `source`. The book's rules must be compiled. */
+struct error *check_compile(const struct rulebook *book, const struct node *source, struct check *check) MUST_USE;
+struct error *follow_up_compile(const struct rulebook *book, const struct node *source, struct follow_up *follow_up)
+    MUST_USE;
+
+/* Whether the rule names the check as its topic. */
+bool check_is_topic_of(const struct check *check, const struct rule *rule);
+
+/* Whether the rule's findings keep the topic from being called fine. */
+bool check_is_concerned_by(const struct check *check, const struct rule *rule);

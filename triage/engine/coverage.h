@@ -1,0 +1,45 @@
+/* What the evidence could and could not have shown, which is what tells `healthy` from `insufficient`.
+ *
+ * A topic is checked on a target where the evidence meets its requirements and one of its rules was judged. Some
+ * topics cover a part of `healthy`: "heap" and "resident memory" both cover "memory". A target is covered where each
+ * such part has a topic that was checked. */
+#pragma once
+
+#include "engine/rulebook.h"
+
+struct judgement;
+struct target;
+
+/* One check, over all targets. Those to which it does not apply are in neither count. */
+struct check_summary {
+    const struct check *check;
+    size_t checked, unchecked; /* targets */
+    const char *detail;        /* its `fine` on the first target where it was checked; or NULL */
+    const char *reason;        /* why it was not, on the first such target */
+    bool has_finding;
+    bool uncovered; /* it is the first check of a part of `healthy` that some target lacks */
+};
+
+struct coverage {
+    struct check_summary *topics; /* one for each of the book's checks */
+    size_t topic_count;
+    size_t uncovered_targets;
+    struct texts follow_up;                 /* the command for the first of those, as words; or empty */
+    VEC(const struct rule *) skipped_rules; /* those that no unchecked topic accounts for; may repeat */
+};
+
+void coverage_init(struct coverage *coverage, struct arena *arena, const struct rulebook *book);
+void coverage_free(struct coverage *coverage);
+
+/* Adds a target. `judgements` has one for each of the book's rules, and `world` has the target's facts. */
+void coverage_add_target(struct coverage *coverage, const struct rulebook *book, const struct target *target,
+                         const struct judgement *judgements, struct expr_world *world, bool is_one_of_many);
+
+/* Notes that the rule has a finding, of any severity. */
+void coverage_add_finding(struct coverage *coverage, const struct rule *rule);
+
+/* Whether a report may list the topic as fine. */
+bool coverage_is_fine(const struct check_summary *topic);
+
+/* Whether a target gave no profile, metric or log at all. */
+bool coverage_is_blank(const struct target *target);

@@ -1,0 +1,104 @@
+/* How much of the target the evidence shows. The `checks` of rules/common.yaml judge by it. */
+#include <math.h>
+
+#include "base/timestamp.h"
+#include "facts/history.h"
+#include "facts/records.h"
+#include "facts/tables/tables.h"
+
+struct capture_row {
+    const char *address;
+    double span, planned, snapshots, stack_snapshots, heap_snapshots, heap_deltas, unnamed_share, refused;
+    bool truncated, altered;
+};
+
+struct time_range {
+    int64_t first, last;
+};
+
+static void extend(struct time_range *range, int64_t time, int64_t duration) {
+    if (time <= 0)
+        return;
+    if (!range->first || time < range->first)
+        range->first = time;
+    range->last = MAX(range->last, profile_sum(time, duration));
+}
+
+static double seconds_in(struct time_range range) {
+    return timestamp_seconds(range.last) - timestamp_seconds(range.first);
+}
+
+/* Profiles go by the target's clock and records by the collector's, so the two are measured apart. */
+static double observed_span(const struct facts *facts) {
+    struct time_range profiles = {0};
+    vec_each(profile, &facts->evidence->profiles)
+        extend(&profiles, (*profile)->time, (*profile)->duration);
+    struct time_range records = {0};
+    vec_each(record, &facts->evidence->records)
+        if (records_is(facts, record, "system"))
+            extend(&records, record->time, 0);
+    return fmax(seconds_in(profiles), seconds_in(records));
+}
+
+static size_t count_profiles(struct facts *facts, enum profile_kind kind, enum profile_span span) {
+    AUTO_FREE profile_list profiles = history_profiles(facts, kind, span, NULL);
+    return profiles.count;
+}
+
+/* NaN where there are no CPU samples. */
+static double unnamed_share(struct facts *facts) {
+    AUTO_FREE profile_list profiles = evidence_profiles(facts->evidence, PROFILE_CPU);
+    double unnamed = 0;
+    double total = 0;
+    vec_each(profile, &profiles) {
+        for (size_t i = 0; i < (*profile)->samples.count; i++) {
+            struct stack stack = pool_stack(facts->pool, (*profile)->samples.items[i].stack);
+            double value = fabs((double)profile_values(*profile, i)[(*profile)->default_type]);
+            total += value;
+            if (stack.depth == 0 || pool_frame(facts->pool, stack.frames[0])->flags & FRAME_UNNAMED)
+                unnamed += value;
+        }
+    }
+    return total > 0 ? unnamed / total : NAN;
+}
+
+static struct rows make_capture(struct facts *facts) {
+    const struct target *target = facts->target;
+    size_t stacks = MAX(count_profiles(facts, PROFILE_GOROUTINE, PROFILE_SNAPSHOT),
+                        count_profiles(facts, PROFILE_THREAD, PROFILE_SNAPSHOT));
+    size_t heaps = MAX(count_profiles(facts, PROFILE_HEAP, PROFILE_SNAPSHOT),
+                       count_profiles(facts, PROFILE_ALLOCS, PROFILE_SNAPSHOT));
+    struct capture_row *row = arena_one(facts->arena, struct capture_row);
+    *row = (struct capture_row){
+        .address = target->address,
+        .span = observed_span(facts),
+        .planned = target->duration ? timestamp_seconds(target->duration) : NAN,
+        .snapshots = (double)MAX(stacks, heaps),
+        .stack_snapshots = stacks ? (double)stacks : NAN,
+        .heap_snapshots = heaps ? (double)heaps : NAN,
+        .heap_deltas = (double)count_profiles(facts, PROFILE_HEAP, PROFILE_WINDOW),
+        .unnamed_share = unnamed_share(facts),
+        .refused = (double)target->refused_requests,
+        .truncated = target->truncated,
+        .altered = target->altered,
+    };
+    return (struct rows){row, 1, NULL};
+}
+
+static const struct schema_column columns[] = {
+    COLUMN(capture_row, address, TYPE_TEXT, "where the collector asked the target"),
+    COLUMN(capture_row, span, TYPE_DURATION, "the time from the first profile or snapshot to the end of the last"),
+    COLUMN(capture_row, planned, TYPE_DURATION, "how long the capture ran, as the bundle states it"),
+    COLUMN(capture_row, snapshots, TYPE_NUMBER, "how many snapshots of goroutines, threads or the heap there are"),
+    COLUMN(capture_row, stack_snapshots, TYPE_NUMBER, "how many snapshots of goroutines or threads there are"),
+    COLUMN(capture_row, heap_snapshots, TYPE_NUMBER, "how many heap profiles there are"),
+    COLUMN(capture_row, heap_deltas, TYPE_NUMBER, "how many heap profiles hold only the change over a time"),
+    COLUMN(capture_row, unnamed_share, TYPE_SHARE, "the share of CPU in functions that have no name"),
+    COLUMN(capture_row, refused, TYPE_NUMBER, "how many of the collector's requests were refused as not allowed"),
+    COLUMN(capture_row, truncated, TYPE_BOOLEAN, "whether the bundle is cut off, unfinished or lacks listed files"),
+    COLUMN(capture_row, altered, TYPE_BOOLEAN, "whether a file's checksum is not the manifest's"),
+    {0},
+};
+
+const struct fact_table capture_table = {
+    {"capture", "how much of the target the evidence shows", sizeof(struct capture_row), columns}, make_capture, false};
