@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import platform
 import re
 import shutil
 import signal
@@ -15,8 +16,8 @@ from pathlib import Path
 import pytest
 
 from support import redis, services
-from support.collecting import Bundle, Collection, collecting, debug
-from support.programs import DEBUG, ROOT, from_debian, need_root, report, run, triage
+from support.collecting import Bundle, Collection, collect, collecting, debug
+from support.programs import DEBUG, ROOT, from_debian, need_root, refusing, report, run, triage
 from support.servers import clean_environment, wait_until
 
 SOURCE = ROOT / "tests/services/native/hoard.cc"
@@ -193,6 +194,55 @@ def test_the_command_forks_and_executes_on_without_its_collector(tmp_path, fate)
         if fate == signal.SIGSTOP:
             process.send_signal(signal.SIGCONT)
             assert "samples were lost" in collection.finish().said("notes", "heap")
+
+
+def sandboxed():
+    return services.build_native(ROOT / "tests/services/native/sandboxed.cc", "plain")
+
+
+def test_a_command_with_a_strict_seccomp_filter_is_sampled_and_survives(tmp_path):
+    bundle = after_steps(tmp_path, sandboxed(), "allocate")
+    assert bundle.manifest["command"]["exit_status"] == 0
+    stacks = last_stacks(bundle)
+    assert under(stacks, "(sandboxed::descend;){7}sandboxed::keep$") == 32 * MIB
+    assert under(stacks, "sandboxed::in_coroutine;sandboxed::keep$") == 16 * MIB
+    assert under(stacks, "^_start;.*sandboxed::in_child;sandboxed::keep$") == 16 * MIB
+    parent = str(bundle.manifest["command"]["pid"])
+    assert "in_child" not in triage("folded", tmp_path / "heap.prof", "--tag-focus", f"pid={parent}").stdout
+
+
+def test_a_program_that_is_executed_under_a_seccomp_filter_is_left_alone(tmp_path):
+    bundle = collect(tmp_path, "--capture=heap", "--", sandboxed(), "exec", "sleep", "600", duration="2s", status=1,
+                     env={"XDG_CACHE_HOME": str(tmp_path)})
+    assert bundle.manifest["command"]["signal"] == signal.SIGTERM
+    assert "under a seccomp filter" in bundle.said("absent", "heap")
+
+
+def test_a_filter_that_the_collector_has_too_does_not_prevent_sampling(tmp_path):
+    bundle = after_steps(tmp_path, hoard(), "every", 1, preexec_fn=refusing("bpf"))
+    assert by_way(last_stacks(bundle))["malloc"] == 16 * MIB
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only on x86-64 can an address be told from other data")
+def test_data_on_the_stack_stays_out_of_the_memory_that_workers_share(tmp_path):
+    with sampling(tmp_path, sandboxed(), "allocate") as collection:
+        read_until(collection.process, "done")
+        pid = collection.process.pid
+        span = re.search(r"^(\w+)-(\w+) .*/SYSV", Path(f"/proc/{pid}/maps").read_text(), re.MULTILINE)
+        start, end = (int(address, 16) for address in span.groups())
+        with open(f"/proc/{pid}/mem", "rb") as memory:
+            memory.seek(start)
+            shared = memory.read(end - start)
+    assert (16 * MIB).to_bytes(8, "little") in shared and b"PRIVATE!" not in shared
+
+
+def test_a_program_that_is_built_for_musl_still_runs(tmp_path):
+    (tmp_path / "main.c").write_text("#include <stdlib.h>\nint main(void) { return calloc(1, 1 << 24) ? 7 : 1; }")
+    run(from_debian("musl-gcc"), "-o", "main", "main.c", cwd=tmp_path)
+    with sampling(tmp_path, tmp_path / "main") as collection:
+        bundle = collection.finish(status=1)
+    assert bundle.manifest["command"]["exit_status"] == 7
+    assert "not built for 64-bit glibc" in bundle.said("absent", "heap")
 
 
 def test_a_sanitized_program_still_starts(tmp_path):

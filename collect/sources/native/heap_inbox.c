@@ -6,6 +6,7 @@
 
 #include "sources/native/heap_library.h"
 #include "sources/native/preload/channel.h"
+#include "sources/system/procfs.h"
 
 /* How long a process's mappings are believed, and a record that was begun is waited for. */
 #define SPACE_LIFETIME SECOND
@@ -61,7 +62,22 @@ void heap_inbox_close(struct heap_inbox *inbox) {
 }
 
 char *heap_inbox_address(const struct heap_inbox *inbox) {
-    return xasprintf("%d:%llu", inbox->id, (unsigned long long)inbox->channel->token);
+    AUTO(arena) arena = arena_new();
+    uint64_t filters = channel_count_seccomp_filters(procfs_read(arena, "/proc/self/status").data);
+    return xasprintf("%d:%llu:%llu", inbox->id, (unsigned long long)inbox->channel->token, (unsigned long long)filters);
+}
+
+/* In /proc/PID/maps, System V memory has its id as the inode. */
+bool heap_inbox_is_unsampled(const struct heap_inbox *inbox, pid_t pid) {
+    enum { INODE_COLUMN = 4 };
+    AUTO_FREE char *path = xasprintf("/proc/%d/maps", pid);
+    AUTO(stream) maps = NULL;
+    AUTO(error) err = stream_open(path, &maps);
+    bool has_memory = false;
+    for (struct bytes line; !err && stream_line(maps, &line); has_memory = true)
+        if (bytes_contains(line, " /SYSV") && procfs_word(line, INODE_COLUMN) == inbox->id)
+            return false;
+    return has_memory;
 }
 
 struct heap_inbox_counts heap_inbox_counts(const struct heap_inbox *inbox) {

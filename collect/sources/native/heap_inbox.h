@@ -19,6 +19,9 @@ void heap_inbox_close(struct heap_inbox *inbox);
 /* The value for CHANNEL_VARIABLE. The caller frees it. */
 char *heap_inbox_address(const struct heap_inbox *inbox);
 
+/* Whether the process runs a program in which the sampler has not started. False if that can't be told. */
+bool heap_inbox_is_unsampled(const struct heap_inbox *inbox, pid_t pid);
+
 /* Takes in what has arrived. */
 void heap_inbox_drain(struct heap_inbox *inbox);
 

@@ -5,8 +5,12 @@
 #include "sources/native/heap_library.h"
 #include "sources/native/preload/channel.h"
 #include "sources/source.h"
+#include "sources/target_processes.h"
 
 #define DRAIN_PERIOD (20 * MILLISECOND)
+
+#define WHY_UNSAMPLED \
+    "it is linked statically, is set-user-ID, is not built for 64-bit glibc, or was started under a seccomp filter"
 
 struct sampled {
     struct target *target;
@@ -14,6 +18,9 @@ struct sampled {
     struct heap_inbox *inbox;
     struct timer timer;
     bool stored;
+    struct interner *unsampled; /* the pids of the processes without the sampler, at the last snapshot */
+    struct interner *noted;     /* the names of those that have a note */
+    bool none_sampled;
 };
 
 static bool applies(const struct target *target) {
@@ -55,6 +62,8 @@ static void sampled_close(void *state) {
     loop_disarm(sampled->target->run->loop, &sampled->timer);
     heap_inbox_close(sampled->inbox);
     ledger_free(sampled->ledger);
+    interner_free(sampled->unsampled);
+    interner_free(sampled->noted);
     free(sampled);
 }
 
@@ -62,8 +71,11 @@ static void *sampled_open(struct target *target) {
     if (!applies(target) || !target->pid)
         return NULL;
     struct sampled *sampled = xmalloc(sizeof *sampled);
-    *sampled = (struct sampled){
-        .target = target, .ledger = ledger_new(target, CHANNEL_PERIOD), .timer = {.fire = on_due, .context = sampled}};
+    *sampled = (struct sampled){.target = target,
+                                .ledger = ledger_new(target, CHANNEL_PERIOD),
+                                .timer = {.fire = on_due, .context = sampled},
+                                .unsampled = interner_new(),
+                                .noted = interner_new()};
     if (!target_check(target, CAPTURE_HEAP, NULL, preload(sampled))) {
         sampled_close(sampled);
         return NULL;
@@ -72,11 +84,38 @@ static void *sampled_open(struct target *target) {
     return sampled;
 }
 
+static void note_unsampled(struct sampled *sampled, const char *name) {
+    uint32_t known = interner_count(sampled->noted);
+    if (interner_add(sampled->noted, bytes_of(name)) == known)
+        target_note(sampled->target, CAPTURE_HEAP, "%s is not sampled: " WHY_UNSAMPLED, name);
+}
+
+/* A process that executes a program without the sampler can't say that its earlier blocks are gone. It gets a note at
+ * the second snapshot that finds it so, since the first may have come just before the sampler started. */
+static void find_unsampled(struct sampled *sampled) {
+    AUTO(interner) before = sampled->unsampled;
+    sampled->unsampled = interner_new();
+    AUTO_FREE procfs_tasks processes = {0};
+    target_processes_list(sampled->target, &processes);
+    vec_each(process, &processes) {
+        if (!heap_inbox_is_unsampled(sampled->inbox, process->id))
+            continue;
+        interner_add(sampled->unsampled, KEY_OF(process->id));
+        ledger_release_process(sampled->ledger, process->id);
+        if (interner_find(before, KEY_OF(process->id)) != INTERNER_ABSENT)
+            note_unsampled(sampled, process->name);
+    }
+    sampled->none_sampled = interner_count(sampled->unsampled) == processes.count;
+}
+
 /* Before the command has begun and after it has ended, its heap is empty, which would spoil a trend. */
 static void sampled_snapshot(void *state, size_t snapshot) {
     struct sampled *sampled = state;
     heap_inbox_drain(sampled->inbox);
     if (snapshot == 0 || !heap_inbox_counts(sampled->inbox).programs || !ledger_is_alive(sampled->target->pid))
+        return;
+    find_unsampled(sampled);
+    if (sampled->none_sampled)
         return;
     ledger_release_ended(sampled->ledger);
     ledger_store(sampled->ledger, snapshot);
@@ -84,9 +123,6 @@ static void sampled_snapshot(void *state, size_t snapshot) {
 }
 
 static void give_account(struct target *target, struct heap_inbox_counts counts) {
-    if (!counts.programs)
-        target_absent(target, CAPTURE_HEAP, NULL,
-                      "the command did not load the allocation sampler: it is linked statically, or is set-user-ID");
     if (counts.own_mallocs)
         target_note(target, CAPTURE_HEAP, "a program has malloc linked into it, so only its calls of mmap are seen");
     if (counts.lost_samples)
@@ -105,8 +141,11 @@ static void sampled_stop(void *state) {
     loop_disarm(sampled->target->run->loop, &sampled->timer);
     heap_inbox_drain(sampled->inbox);
     struct heap_inbox_counts counts = heap_inbox_counts(sampled->inbox);
-    if (!sampled->stored && counts.programs)
+    if (!sampled->stored && counts.programs && !sampled->none_sampled)
         ledger_store(sampled->ledger, 0);
+    else if (!sampled->stored)
+        target_absent(sampled->target, CAPTURE_HEAP, NULL,
+                      "the command's allocations can't be sampled: " WHY_UNSAMPLED);
     give_account(sampled->target, counts);
 }
 

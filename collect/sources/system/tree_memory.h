@@ -8,7 +8,7 @@
 #include "sources/system/probe.h"
 #include "sources/system/procfs.h"
 
-/* PSS is read only up to this total RSS. The kernel takes about 10 ms for each GiB. */
+/* PSS is read only up to this total RSS. The kernel takes about 15 ms for each GiB. */
 #define TREE_MEMORY_MAX_PSS_BYTES 0x1p32
 
 /* Adds "rss_bytes", its three parts and "swap_bytes" to `object`, and "memory_estimated" if PSS was not used. */

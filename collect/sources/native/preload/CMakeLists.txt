@@ -3,9 +3,13 @@ set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
 get_directory_property(options DIRECTORY ${PROJECT_SOURCE_DIR} COMPILE_OPTIONS)
 list(FILTER options INCLUDE REGEX "^-W")
 
-add_library(cprof-heap MODULE libc.c next.c operators.c sampler.c)
+add_library(cprof-heap MODULE attach.c libc.c next.c operators.c sampler.c stack_copy.c)
 target_include_directories(cprof-heap PRIVATE ${PROJECT_SOURCE_DIR}/collect)
 target_compile_options(cprof-heap PRIVATE ${options} -O2 -g0 -fno-lto -fno-builtin -fno-plt -fvisibility=hidden
-                                          -ftls-model=initial-exec -fasynchronous-unwind-tables)
-target_link_options(cprof-heap PRIVATE -Wl,-z,now,-z,defs)
-target_link_libraries(cprof-heap PRIVATE ${CMAKE_DL_LIBS})
+                                          -ftls-model=initial-exec -fasynchronous-unwind-tables -U_FORTIFY_SOURCE)
+
+# The loader ends a program whose C library lacks a symbol or a version that a preloaded library asks for. So this one is
+# not linked with the C library, and asks for no version. The two that it names hold dlsym and pthread_getcpuclockid in
+# glibc before 2.34, and musl accepts their names.
+target_link_options(cprof-heap PRIVATE -nodefaultlibs -Wl,-z,now,--no-as-needed)
+target_link_libraries(cprof-heap PRIVATE -l:libdl.so.2 -l:libpthread.so.0 gcc)

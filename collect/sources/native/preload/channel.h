@@ -6,8 +6,9 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
-/* "<System V id>:<token>", in decimal. */
+/* "<System V id>:<token>:<the number of seccomp filters that the collector has>", in decimal. */
 #define CHANNEL_VARIABLE "CPROF_HEAP_CHANNEL"
 
 enum {
@@ -52,6 +53,27 @@ struct channel {
     struct channel_record records[CHANNEL_RECORDS];
     struct channel_stack stacks[CHANNEL_STACKS];
 };
+
+/* Reads the next number in a line, or 0. It is not strtoull, whose symbol differs between versions of glibc. */
+static inline uint64_t channel_next_number(const char **text) {
+    while (**text == ':' || **text == '\t')
+        ++*text;
+    uint64_t number = 0;
+    for (; **text >= '0' && **text <= '9'; ++*text)
+        number = 10 * number + (uint64_t)(**text - '0');
+    return number;
+}
+
+/* From the text of /proc/PID/status. Linux before 5.9 tells only whether there is any. */
+static inline uint64_t channel_count_seccomp_filters(const char *status) {
+    const char *line = strstr(status, "\nSeccomp_filters:");
+    if (!line)
+        line = strstr(status, "\nSeccomp:");
+    if (!line)
+        return 0;
+    line = strchr(line, ':');
+    return channel_next_number(&line);
+}
 
 static inline void channel_give_back_stack(struct channel *channel, unsigned index) {
     channel->stacks_taken[index / 64] &= ~(1ULL << index % 64);

@@ -58,7 +58,7 @@ EXPORTED void *mmap(void *wanted, size_t size, int protection, int flags, int de
     if (flags & MAP_FIXED)
         sampler_unmapping(start, size);
     if (flags & MAP_ANONYMOUS && protection != PROT_NONE)
-        sampler_mapped(start, size);
+        sampler_mapped(start, size, __builtin_dwarf_cfa());
     return start;
 }
 
@@ -77,7 +77,7 @@ EXPORTED void *mremap(void *old, size_t old_size, size_t size, int flags, ...) {
     bool anonymous = sampler_unmapping(old, old_size);
     void *start = next_is_ready() ? next.mremap(old, old_size, size, flags, wanted) : MAP_FAILED;
     if (anonymous)
-        sampler_mapped(start == MAP_FAILED ? old : start, start == MAP_FAILED ? old_size : size);
+        sampler_mapped(start == MAP_FAILED ? old : start, start == MAP_FAILED ? old_size : size, __builtin_dwarf_cfa());
     return start;
 }
 

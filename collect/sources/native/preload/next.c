@@ -6,6 +6,8 @@
 
 #include "sources/native/preload/sampler.h"
 
+#pragma weak dladdr1 /* musl has none */
+
 struct next next;
 
 static uintptr_t allocator_start, allocator_size;
@@ -51,7 +53,8 @@ static int find_allocator(struct dl_phdr_info *object, size_t size, void *code) 
 static bool program_has_own_malloc(void) {
     Dl_info ours, first;
     const ElfW(Sym) *symbol = NULL;
-    return dladdr(&next, &ours) && dladdr1(dlsym(RTLD_DEFAULT, "malloc"), &first, (void **)&symbol, RTLD_DL_SYMENT) &&
+    return dladdr1 && dladdr(&next, &ours) &&
+           dladdr1(dlsym(RTLD_DEFAULT, "malloc"), &first, (void **)&symbol, RTLD_DL_SYMENT) &&
            first.dli_fbase != ours.dli_fbase && symbol && symbol->st_shndx != SHN_UNDEF;
 }
 

@@ -1,18 +1,9 @@
 #include "sources/native/preload/sampler.h"
 
-#include <errno.h>
-#include <pthread.h>
-#include <stdlib.h>
-#include <sys/auxv.h>
-#include <sys/mman.h>
-#include <sys/shm.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
-#include "sources/native/preload/channel.h"
-
-/* No thread's stack is smaller, so what lies this near to the top of one is part of it. */
-enum { SMALLEST_STACK = 16 << 10, PAGE = 4096 };
+#include "sources/native/preload/attach.h"
+#include "sources/native/preload/stack_copy.h"
 
 _Thread_local size_t sampler_countdown;
 struct watched sampler_blocks;
@@ -21,17 +12,15 @@ static _Thread_local uint64_t random_state;
 static _Atomic uint64_t seed;
 static struct watched mappings;
 static struct channel *channel;
-static pthread_t main_thread;
-static uintptr_t main_stack_top;
 
 static bool is_heard(void) {
-    return channel && !channel->closed;
+    return channel && !channel->closed && attach_pid();
 }
 
 /* A lost release would look like a leak, so half of the ring is kept for those. */
 static bool send(struct channel_event event) {
     uint64_t room = event.kind == CHANNEL_ALLOCATED ? CHANNEL_RECORDS / 2 : CHANNEL_RECORDS;
-    event.pid = getpid();
+    event.pid = attach_pid();
     uint64_t position = channel->head;
     do {
         if ((int64_t)(position - channel->tail) >= (int64_t)room)
@@ -43,28 +32,9 @@ static bool send(struct channel_event event) {
     return true;
 }
 
-static struct channel *attach(const char *setting) {
-    char *rest = NULL;
-    int id = (int)strtol(setting, &rest, 10);
-    struct shmid_ds status;
-    if (*rest != ':' || shmctl(id, IPC_STAT, &status) != 0 || status.shm_segsz != sizeof *channel)
-        return NULL;
-    struct channel *found = shmat(id, NULL, 0);
-    if ((intptr_t)found == -1)
-        return NULL;
-    if (found->token != strtoull(rest + 1, NULL, 10) || found->closed) {
-        shmdt(found);
-        return NULL;
-    }
-    madvise(found, sizeof *found, MADV_DONTDUMP);
-    return found;
-}
-
 void sampler_start(bool own_malloc) {
-    const char *setting = getenv(CHANNEL_VARIABLE);
-    main_thread = pthread_self();
-    main_stack_top = getauxval(AT_RANDOM); /* the kernel puts those bytes above the first frame */
-    channel = setting ? attach(setting) : NULL;
+    stack_copy_init();
+    channel = attach_channel();
     if (channel)
         send((struct channel_event){.kind = CHANNEL_STARTED});
     if (channel && own_malloc)
@@ -113,40 +83,11 @@ static int take_stack(void) {
     return -1;
 }
 
-/* Where the end of the stack is not known, as in a coroutine, the kernel copies the pages that can be read. */
-static size_t copy_with_care(struct channel_stack *copy, char *from) {
-    int number = errno;
-    size_t head = PAGE - (uintptr_t)from % PAGE;
-    struct iovec local = {copy->words, sizeof copy->words};
-    struct iovec remote[] = {{from, head}, {from + head, sizeof copy->words - head}};
-    ssize_t length = process_vm_readv(getpid(), &local, 1, remote, 2, 0);
-    errno = number;
-    return length > 0 ? (size_t)length : 0;
-}
-
-/* Describes its caller's frame. The copy is not memcpy's, which a sanitizer in the command would check. */
-static __attribute__((noinline)) void copy_stack(struct channel_stack *copy) {
-    const volatile uint64_t *from = __builtin_dwarf_cfa();
-    copy->return_address = (uintptr_t)__builtin_return_address(0);
-    copy->frame_pointer = *(uintptr_t *)__builtin_frame_address(0);
-    copy->stack_pointer = (uintptr_t)from;
-    /* The C library keeps a thread's descriptor at the top of its stack. */
-    uintptr_t top = pthread_equal(pthread_self(), main_thread) ? main_stack_top : (uintptr_t)pthread_self();
-    size_t length = top - (uintptr_t)from;
-    if (length > SMALLEST_STACK) {
-        copy->length = copy_with_care(copy, (char *)from);
-        return;
-    }
-    for (size_t i = 0; i < length / sizeof *from; i++)
-        copy->words[i] = from[i];
-    copy->length = length;
-}
-
-static bool send_sample(void *start, size_t size) {
+static bool send_sample(void *start, size_t size, const void *program_frame) {
     int stack = take_stack();
     if (stack < 0)
         return false;
-    copy_stack(&channel->stacks[stack]);
+    stack_copy(&channel->stacks[stack], program_frame);
     if (send((struct channel_event){(uintptr_t)start, size, .kind = CHANNEL_ALLOCATED, .stack = (uint16_t)stack}))
         return true;
     channel_give_back_stack(channel, (unsigned)stack);
@@ -158,10 +99,10 @@ static void send_release(enum channel_kind kind, void *start, size_t size) {
         channel->lost_releases++;
 }
 
-void sampler_sample_block(void *block, size_t size) {
+void sampler_sample_block(void *block, size_t size, const void *program_frame) {
     if (!block || !is_chosen(size))
         return;
-    if (watched_add(&sampler_blocks, block) && send_sample(block, size))
+    if (watched_add(&sampler_blocks, block) && send_sample(block, size, program_frame))
         return;
     watched_remove(&sampler_blocks, block);
     channel->lost_samples++;
@@ -177,10 +118,10 @@ static size_t whole_pages(size_t size) {
     return (size + page - 1) / page * page;
 }
 
-void sampler_mapped(void *start, size_t size) {
+void sampler_mapped(void *start, size_t size, const void *program_frame) {
     watched_remove(&mappings, start);
     watched_add(&mappings, start);
-    if (is_chosen(whole_pages(size)) && !send_sample(start, whole_pages(size)))
+    if (is_chosen(whole_pages(size)) && !send_sample(start, whole_pages(size), program_frame))
         channel->lost_samples++;
 }
 

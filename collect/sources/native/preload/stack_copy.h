@@ -1,0 +1,12 @@
+/* Copies the top of the calling thread's stack without a system call, and so without any way to survive a bad read.
+ * It reads only what is certain to be mapped: up to the end of the stack where that is known, and otherwise, as in a
+ * coroutine, up to the end of the page that holds the allocating function's frame. */
+#pragma once
+
+#include "sources/native/preload/channel.h"
+
+/* Call it once, as the program loads. */
+void stack_copy_init(void);
+
+/* The copy starts at the caller's frame. `program_frame` is an address in the frame that called the allocator. */
+void stack_copy(struct channel_stack *copy, const void *program_frame);
