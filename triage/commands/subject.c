@@ -42,7 +42,7 @@ static struct error *subtract_base(const struct view_settings *settings, struct 
         selection.target = "all";
     AUTO(subject) base = NULL;
     if ((err = selection_choose(bundle, &selection, &base)) ||
-        (err = difference_subtract(subject->profile, base->profile, settings->diff_base != NULL)))
+        (err = difference_subtract(subject->profile, &subject->type, base->profile, settings->diff_base != NULL)))
         return err;
     subject->total = profile_total(subject->profile, subject->type);
     subject->total_of_base = settings->diff_base != NULL;

@@ -1,5 +1,7 @@
 #include "views/difference.h"
 
+#include "model/sample_types.h"
+
 struct transfer {
     const struct pool *from;
     struct pool *to;
@@ -47,16 +49,15 @@ static labels_id move_labels(const struct transfer *transfer, labels_id id, bool
     return pool_add_labels(transfer->to, moved.items, moved.count);
 }
 
-struct error *difference_subtract(struct profile *profile, const struct profile *base, bool marked) {
+struct error *difference_subtract(struct profile *profile, size_t *type, const struct profile *base, bool marked) {
+    if (!sample_types_find(profile, *type, base, &(size_t){0}))
+        return error_new("the base has no %s in %s, so the two can't be compared", profile_type_name(profile, *type),
+                         profile_type_unit(profile, *type));
+    sample_types_keep_shared(profile, base, type);
     AUTO(arena) scratch = arena_new();
     size_t *columns = arena_array(scratch, size_t, profile->types.count);
-    for (size_t i = 0; i < profile->types.count; i++) {
-        const char *name = profile_type_name(profile, i);
-        if (!profile_find_type(base, name, &columns[i]) ||
-            strcmp(profile_type_unit(profile, i), profile_type_unit(base, columns[i])) != 0)
-            return error_new("the base has no %s in %s, so the two can't be compared", name,
-                             profile_type_unit(profile, i));
-    }
+    for (size_t i = 0; i < profile->types.count; i++)
+        sample_types_find(profile, i, base, &columns[i]);
     struct transfer transfer = {base->pool, profile->pool,
                                 arena_array(scratch, frame_id, pool_frame_count(base->pool))};
     int64_t *values = arena_array(scratch, int64_t, profile->types.count);

@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/interner.h"
 #include "base/timestamp.h"
+#include "model/sample_types.h"
 #include "views/period.h"
 
 enum { NAMES_LISTED = 12 };
@@ -188,14 +189,17 @@ static size_t count_overlapping(const struct target *target, const profile_list 
     return all > counted->count && longest > covered ? all - counted->count : 0;
 }
 
-static void add_profile(struct subject *subject, const struct profile *profile) {
+static void add_profile(struct subject *subject, const struct search *search, const struct profile *profile) {
     if (!subject->profile) {
         subject->profile = profile_new_like(profile);
         subject->profile->duration = 0;
+        find_type(profile, search->sample_index, &subject->type);
     }
     AUTO(error) disagreement = profile_merge(subject->profile, profile);
-    subject->left_out += disagreement != NULL;
-    subject->count += disagreement == NULL;
+    if (!disagreement || sample_types_merge_shared(subject->profile, profile, &subject->type))
+        subject->count++;
+    else
+        subject->left_out++;
 }
 
 static struct error *add_target(struct subject *subject, const struct search *search, const struct target *target) {
@@ -214,7 +218,7 @@ static struct error *add_target(struct subject *subject, const struct search *se
     size_t first = windows ? 0 : chosen.count - 1;
     for (size_t i = first; i < chosen.count; i++)
         if (!windows || chosen.items[i]->span == PROFILE_WINDOW)
-            add_profile(subject, chosen.items[i]);
+            add_profile(subject, search, chosen.items[i]);
     for (subject->position = 1; all.items[subject->position - 1] != chosen.items[first];)
         subject->position++;
     subject->target = target->name;
@@ -242,7 +246,6 @@ struct error *selection_choose(const struct bundle *bundle, const struct selecti
     }
     if (!chosen->profile)
         return TAKE(refusal);
-    find_type(chosen->profile, search.sample_index, &chosen->type);
     chosen->total = profile_total(chosen->profile, chosen->type);
     *subject = TAKE(chosen);
     return NULL;

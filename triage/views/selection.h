@@ -22,7 +22,7 @@ struct subject {
     size_t other_targets;   /* that have such profiles too, where the user named none */
     size_t position, count; /* it is `count` profiles, from the one at `position` (from 1), of the */
     size_t available;       /* ones that its target has */
-    size_t left_out;        /* because they overlap those, or have other sample types */
+    size_t left_out;        /* because they overlap those, or lack the sample type */
     const char *base;       /* what has been subtracted, or NULL; lives in the pool */
     bool total_of_base;     /* else, with a base, the total adds up the differences' sizes */
     bool filtered;
