@@ -10,8 +10,8 @@
 struct folded {
     struct profile *profile;
     frame_list frames;
-    VEC(double) exact; /* each sample's count, before rounding */
-    size_t with_two_counts;
+    VEC(double) exact; /* each of the profile's values, before rounding */
+    bool differential; /* lines have two counts, as difffolded.pl writes them */
 };
 
 /* `whole` is exact for a whole number of any size. */
@@ -38,11 +38,14 @@ static bool parse_line(struct bytes line, struct bytes *stack, int64_t *whole, d
 static bool add_line(struct folded *folded, struct bytes line) {
     struct pool *pool = folded->profile->pool;
     struct bytes stack;
-    int64_t count = 0;
-    double exact = 0;
-    if (!parse_line(line, &stack, &count, &exact))
+    enum { BEFORE, AFTER };
+    int64_t counts[2] = {0};
+    double exact[2] = {0};
+    size_t last = folded->differential ? AFTER : 0;
+    if (!parse_line(line, &stack, &counts[last], &exact[last]))
         return false;
-    folded->with_two_counts += parse_line(stack, &(struct bytes){0}, &(int64_t){0}, &(double){0});
+    if (folded->differential && !parse_line(stack, &stack, &counts[BEFORE], &exact[BEFORE]))
+        return false;
     for (folded->frames.count = 0; stack.length && limit_has_room(LIMIT_ON_STACK_DEPTH, folded->frames.count);) {
         ptrdiff_t separator = bytes_find_last(stack, ';');
         function_id function = pool_add_function(pool, bytes_skip(stack, (size_t)(separator + 1)));
@@ -50,8 +53,9 @@ static bool add_line(struct folded *folded, struct bytes line) {
             vec_push(&folded->frames, pool_add_frame(pool, (struct frame){.function = function}));
         stack.length = (size_t)MAX(separator, 0);
     }
-    profile_add_sample(folded->profile, pool_add_stack(pool, folded->frames.items, folded->frames.count), 0, &count);
-    vec_push(&folded->exact, exact);
+    profile_add_sample(folded->profile, pool_add_stack(pool, folded->frames.items, folded->frames.count), 0, counts);
+    for (size_t i = 0; i <= last; i++)
+        vec_push(&folded->exact, exact[i]);
     return true;
 }
 
@@ -66,9 +70,10 @@ static void keep_fractions(struct folded *folded) {
     }
     if (lost <= total / 100)
         return;
-    profile->types.items[0].unit = pool_add_string(profile->pool, bytes_of("millionths"));
+    vec_each(type, &profile->types)
+        type->unit = pool_add_string(profile->pool, bytes_of("millionths"));
     for (size_t i = 0; i < folded->exact.count; i++)
-        *profile_values(profile, i) = profile_text_truncate(round(folded->exact.items[i] * 1e6));
+        profile->values.items[i] = profile_text_truncate(round(folded->exact.items[i] * 1e6));
 }
 
 /* A semicolon in prose or in a user agent has a space after it, and one in a metric stands in a label's value. */
@@ -101,9 +106,24 @@ static int folded_bid(struct bytes head) {
     return counted * 10 >= lines * 9 ? BID_LIKELY + 1 : BID_WEAK + 1;
 }
 
+/* A name may end in a number too, as in "worker 1", so every line must have two. */
+static bool is_differential(struct bytes head) {
+    if (head.length >= FORMAT_HEAD_BYTES)
+        head = bytes_prefix(head, (size_t)(bytes_find_last(head, '\n') + 1));
+    size_t lines = 0;
+    for (struct bytes line; (line = profile_text_content(&head)).length; lines++)
+        for (int i = 0; i < 2; i++)
+            if (!parse_line(line, &line, &(int64_t){0}, &(double){0}))
+                return false;
+    return lines > 1;
+}
+
 static struct error *folded_read(struct stream *in, struct sink *sink) {
-    struct folded folded = {.profile = profile_new(sink->pool)};
-    profile_add_type(folded.profile, "samples", "count");
+    struct folded folded = {.profile = profile_new(sink->pool),
+                            .differential = is_differential(stream_peek(in, FORMAT_HEAD_BYTES))};
+    if (folded.differential)
+        profile_add_type(folded.profile, "before", "count");
+    profile_add_type(folded.profile, folded.differential ? "after" : "samples", "count");
     folded.profile->linker_names = folded.profile->final_names = true;
     struct profile_text text = {.in = in};
     for (struct bytes line; profile_text_next(&text, &line);) {
@@ -115,18 +135,15 @@ static struct error *folded_read(struct stream *in, struct sink *sink) {
     keep_fractions(&folded);
     profile_compact(folded.profile);
     profile_classify(folded.profile);
+    if (folded.differential && folded.profile->kind == PROFILE_OTHER)
+        profile_set_kind(folded.profile, PROFILE_CPU);
     if (folded.exact.count)
         sink_add_profile(sink, folded.profile);
     else
         profile_free(folded.profile);
-    bool differential = folded.exact.count > 1 && folded.with_two_counts == folded.exact.count;
     vec_free(&folded.frames);
     vec_free(&folded.exact);
-    struct error *err = profile_text_error(&text);
-    if (err || !differential)
-        return err;
-    return error_new("every line ends in two counts, and the first was taken as part of the name; "
-                     "to compare two profiles, give one of them after --diff-base");
+    return profile_text_error(&text);
 }
 
 const struct format folded_format = {.name = "folded stacks", .bid = folded_bid, .read = folded_read};

@@ -119,9 +119,11 @@ def test_legacy_java_profiles_agree_with_pprof(start, unit, tmp_path):
     assert ours.cum == {row[5]: int(row[3].rstrip("Bnsu")) for row in rows}
 
 
-def test_folded_stacks_with_two_counts_are_not_misread_in_silence():
-    assert "two counts" in top("-", input="main;a 10 1\nmain;b 1 10\n").said
-    assert top("-", input="main;worker 1 5\nmain;b 2\n").said == ""
+def test_folded_stacks_with_two_counts_are_before_and_after():
+    text = "main;a 10 1\nmain;b 2 20\n"
+    assert top("-", input=text).flat == {"a": 1, "b": 20}
+    assert top("-", "--sample-index", "before", input=text).flat == {"a": 10, "b": 2}
+    assert top("-", input="main;worker 1 5\nmain;b 2\n").flat == {"worker 1": 5, "b": 2}
 
 
 @pytest.mark.parametrize("text", [
