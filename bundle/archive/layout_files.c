@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "archive/member.h"
+#include "archive/processes.h"
 #include "archive/site.h"
 #include "archive/timing.h"
 #include "base/buffer.h"
@@ -63,7 +64,7 @@ static bool repeats_a_kind(const struct site *site, struct interner *processes, 
     return false;
 }
 
-static void files_arrange(struct site *site) {
+static void assign_targets(struct site *site) {
     AUTO(interner) processes = interner_new();
     size_t shared = site->members.count ? shared_length(site) : 0;
     if (!repeats_a_kind(site, processes, shared)) {
@@ -80,6 +81,11 @@ static void files_arrange(struct site *site) {
             (*member)->target = *target; /* records join in the second pass */
         }
     }
+}
+
+static void files_arrange(struct site *site) {
+    assign_targets(site);
+    processes_split(site);
 }
 
 const struct layout layout_files = {.name = "files", .arrange = files_arrange};

@@ -17,7 +17,8 @@ static bool is_named_like_a_profile(const char *path) {
 
 static unsigned shapes_in(const struct evidence *evidence) {
     return (evidence->profiles.count ? SHAPE_PROFILES : 0U) | (evidence->series.all.count ? SHAPE_SERIES : 0U) |
-           (log_line_count(&evidence->log) ? SHAPE_LOG : 0U) | (evidence->records.count ? SHAPE_RECORDS : 0U);
+           (log_line_count(&evidence->log) || evidence->events.count ? SHAPE_LOG : 0U) |
+           (evidence->records.count ? SHAPE_RECORDS : 0U);
 }
 
 static void add_count(struct buffer *text, uint64_t count, const char *one, const char *many) {
@@ -42,6 +43,8 @@ static const char *describe(struct arena *arena, const struct evidence *evidence
     }
     if (log_line_count(&evidence->log))
         add_count(&text, log_line_count(&evidence->log), "line", "lines");
+    if (evidence->events.count)
+        add_count(&text, evidence->events.count, "event", "events");
     if (evidence->records.count)
         add_count(&text, evidence->records.count, "record", "records");
     return arena_copy(arena, buffer_bytes(&text));

@@ -31,6 +31,8 @@ static struct row {
     [LIMIT_ON_PROFILE_GROWTH] =   {"profile-growth",   COUNT, 64,       1000000,      NULL},
     [LIMIT_ON_STACK_DEPTH] =      {"stack-depth",      COUNT, 65536,    10000000,     "deep stacks were cut short"},
     [LIMIT_ON_DUMPS] =            {"dumps",            COUNT, 10000,    1000000000,   NULL},
+    [LIMIT_ON_EVENTS] =           {"crashes",          COUNT, 1000,     1000000,
+                                   "a file has too many different crashes, and the later ones were left out"},
     [LIMIT_ON_SERIES] =           {"series",           COUNT, 1000000,  1000000000,   NULL},
     [LIMIT_ON_TRACE_GOROUTINES] = {"trace-goroutines", COUNT, 2000000,  1000000000,   NULL},
     [LIMIT_ON_TRACE_STACKS] =     {"trace-stacks",     SIZE,  MIB(256), GIB(64),      NULL},

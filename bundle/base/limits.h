@@ -33,6 +33,15 @@
 #define LIMIT_LOG_TEMPLATES 10000
 #define LIMIT_LOG_SECONDS 200000
 
+/* In one text file: the prefixes that are learned; the sources, such as pods, whose stacks can be interleaved; the
+ * lines that are held at once to be put oldest first. */
+#define LIMIT_TEXT_PREFIXES 100000
+#define LIMIT_TEXT_SOURCES 256
+#define LIMIT_TEXT_REVERSED_BYTES ((size_t)128 << 20)
+
+/* The processes in loose logs whose dumps become further targets. */
+#define LIMIT_LOG_PROCESSES 15
+
 /* The zeros that are added for windows in which a counter did not move. */
 #define LIMIT_FILLED_WINDOWS 4000000
 

@@ -1,12 +1,11 @@
 #include "formats/format.h"
 
+#include "base/buffer.h"
 #include "base/encoding.h"
 #include "formats/folded.h"
 #include "formats/foreign.h"
 #include "formats/go_trace/go_trace.h"
-#include "formats/goroutine/goroutine_dump.h"
 #include "formats/legacy/legacy.h"
-#include "formats/log/log_file.h"
 #include "formats/memleak.h"
 #include "formats/metrics.h"
 #include "formats/nettrace/nettrace.h"
@@ -14,6 +13,7 @@
 #include "formats/perf/perf_script.h"
 #include "formats/pprof/pprof.h"
 #include "formats/records.h"
+#include "formats/text/text.h"
 
 /* clang-format off */
 static const struct format *const formats[] = {
@@ -22,8 +22,7 @@ static const struct format *const formats[] = {
 #ifndef CPROF_WITHOUT_ELF
     &perf_data_format,
 #endif
-    &log_file_format,
-    &goroutine_dump_format,
+    &text_format,
     &prometheus_format,
     &go_metrics_format,
     &expvar_format,
@@ -43,8 +42,22 @@ static const struct format *const formats[] = {
 };
 /* clang-format on */
 
+static const char *process_name(const struct sink *sink) {
+    const char *source = sink->process.source ? sink->process.source : "";
+    if (!*source && !sink->process.restarts)
+        return NULL;
+    AUTO_BUFFER name = {0};
+    buffer_add_text(&name, source);
+    if (sink->process.restarts)
+        buffer_printf(&name, "%srun %u", *source ? ", " : "", sink->process.restarts + 1);
+    return pool_string(sink->pool, pool_add_string(sink->pool, buffer_bytes(&name)));
+}
+
 void sink_add_profile(struct sink *sink, struct profile *profile) {
     profile->file = sink->file;
+    profile->process = process_name(sink);
+    sink->process.restarts += sink->process.exiting;
+    sink->process.exiting = false;
     vec_push(&sink->evidence->profiles, profile);
 }
 
@@ -73,5 +86,10 @@ struct error *format_read(struct stream *in, struct sink *sink, const struct for
         sink->note = foreign_describe(pool_arena(sink->pool), head);
         return stream_error(in);
     }
-    return format_shapes(*format) & ~sink->skip ? (*format)->read(in, sink) : NULL;
+    if (!(format_shapes(*format) & ~sink->skip))
+        return NULL;
+    sink->format = *format;
+    struct error *err = (*format)->read(in, sink);
+    *format = sink->format;
+    return err;
 }

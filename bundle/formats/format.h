@@ -6,6 +6,13 @@
 
 enum { SHAPE_PROFILES = 1, SHAPE_SERIES = 2, SHAPE_LOG = 4, SHAPE_RECORDS = 8 };
 
+/* The process whose lines are being read, where a log may hold those of several. */
+struct sink_process {
+    const char *source; /* its pod, stream or pid; NULL or "" if the log names none */
+    unsigned restarts;
+    bool exiting; /* the next dump is its last */
+};
+
 /* Where a reader puts what it finds in one file. */
 struct sink {
     struct pool *pool;
@@ -16,6 +23,8 @@ struct sink {
     int64_t modified; /* when the file was last written, for dates that lack a year; 0: unknown */
     const char *note; /* from the reader: what it left out although nothing was damaged; lives as long as the pool */
     struct symbolizer *symbolizer; /* the user's binaries, for stacks that have yet to be unwound; or NULL */
+    const struct format *format;   /* a reader may set it to what the file turned out to be; NULL: nothing known */
+    struct sink_process process;
 
     /* If set, it gets a log's lines in place of `evidence`, until it returns false. */
     bool (*take_line)(void *context, const struct log_line *line);
@@ -25,7 +34,7 @@ struct sink {
 /* Takes `profile` over. */
 void sink_add_profile(struct sink *sink, struct profile *profile);
 
-enum { BID_NO = 0, BID_WEAK = 10, BID_LIKELY = 50, BID_CERTAIN = 100 };
+enum { BID_NO = 0, BID_LAST_RESORT = 1, BID_WEAK = 10, BID_LIKELY = 50, BID_CERTAIN = 100 };
 
 struct format {
     const char *name;

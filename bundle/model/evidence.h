@@ -27,7 +27,8 @@ void evidence_free(struct evidence *evidence);
 typedef VEC(const struct profile *) profile_list;
 
 /* The profiles of one kind that count, by time, each observation once. Windows never overlap: the short ones are
- * preferred to a profile of the whole run. Goroutine dumps count only where there is no goroutine profile.
+ * preferred to a profile of the whole run. Goroutine dumps count only where there is no goroutine profile,
+ * and only those of one process: the one with the largest.
  * Go's text profiles count only where there is no binary one.
  * The caller frees the list, and the profiles are borrowed. */
 profile_list evidence_profiles(const struct evidence *evidence, enum profile_kind kind);

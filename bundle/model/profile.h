@@ -93,8 +93,9 @@ struct dump_thread {
 };
 
 struct profile {
-    struct pool *pool; /* borrowed */
-    const char *file;  /* where in the bundle it came from, or NULL; borrowed */
+    struct pool *pool;   /* borrowed */
+    const char *file;    /* where in the bundle it came from, or NULL; borrowed */
+    const char *process; /* tells apart the dumps of several processes in one log; or NULL. It lives in the pool */
     enum profile_kind kind;
     enum profile_span span;
     int64_t time, duration; /* 0: unknown */

@@ -63,6 +63,7 @@ CASES = {
     "profile-growth": (LS, lambda: pprof([[1] * 50] * 200, inlined=1000), None, "1000"),
     "stack-depth": (LS, lambda: pprof([[1] * 65537]), None, "65537"),
     "dumps": (LS, lambda: DUMP * 10001, None, "10001"),
+    "crashes": (LS, lambda: "fatal error: a\nfatal error: b\nfatal error: c\n", "2", "3"),
     "series": (LS, lambda: "# TYPE a gauge\n" + "".join(f'a{{n="{n}"}} 1\n' for n in range(200)), "100", "201"),
     "trace-goroutines": (LS, lambda: go_trace_seeds.traces()[0], "1", "100"),
     "trace-stacks": (LS, lambda: go_trace_seeds.traces()[0], "300", "1MiB"),

@@ -18,7 +18,7 @@ sys.path.insert(0, str(ROOT / "tests"))
 import binary_seeds  # noqa: E402
 import go_trace_seeds  # noqa: E402
 import nettrace_seeds  # noqa: E402
-from support import made_up  # noqa: E402
+from support import exports, made_up  # noqa: E402
 from support.protobuf import message  # noqa: E402
 
 TIMES = ["2026-03-01T10-00-00Z", "2026-03-01T10-00-30Z", "2026-03-01T10-01-00Z"]
@@ -212,7 +212,13 @@ def views():
     return [f"{line}\n".encode() + parts(files) for line in lines]
 
 
+def exported_panics():
+    lines = (ROOT / "tests/fuzz/seeds/crash/go-recovered").read_text().splitlines()[:5]
+    return [text for text in (export(lines) for export in exports.EXPORTS.values()) if len(text) < 4096]
+
+
 MADE = {
+    "envelope": exported_panics,
     "pprof": profiles,
     "perf-data": binary_seeds.perf_files,
     "go-trace": go_trace_seeds.traces,

@@ -17,7 +17,10 @@ static bool blames_function(const struct finding *finding) {
 struct fingerprint fingerprint_of(const struct finding *finding) {
     AUTO(arena) scratch = arena_new();
     AUTO_BUFFER essence = {0};
-    if (blames_function(finding)) {
+    const struct schema_column *signature = schema_find_column(finding->rule->table, bytes_of("signature"));
+    if (signature) {
+        buffer_printf(&essence, "kind %s\n%s", finding->rule->kind, schema_cell(signature, finding->row).text);
+    } else if (blames_function(finding)) {
         buffer_printf(&essence, "kind %s\n", finding->rule->kind);
         identity_add(&essence, identity_pattern(scratch), finding->culprit);
     } else {

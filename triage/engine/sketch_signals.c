@@ -6,6 +6,7 @@
 #include "engine/sketch.h"
 #include "formats/log/log_fields.h"
 #include "formats/log/log_parser.h"
+#include "formats/text/text_read.h"
 
 /* Reads `name{key="value", …}`. NULL if the key is not of that form. */
 static struct series *find_series(const struct sketch *sketch, const struct node *key) {
@@ -59,6 +60,20 @@ struct error *sketch_metrics(const struct sketch *sketch, const struct node *met
     return err;
 }
 
+static void add_events(const struct sketch *sketch, struct bytes text, size_t repeat) {
+    AUTO(stream) in = stream_from_bytes(text);
+    struct evidence found = {0};
+    struct sink sink = {.pool = sketch->pool, .file = "logs", .evidence = &found, .skip = SHAPE_LOG};
+    error_free(text_read(in, &sink, &(struct text_counts){0})); /* a case may quote a part of a stack */
+    vec_each(event, &found.events) {
+        event->count *= repeat;
+        event->time = sketch->start;
+        event->last_time = repeat > 1 ? sketch_time(sketch, sketch->snapshots - 1) : sketch->start;
+        vec_push(&sketch->evidence->events, *event);
+    }
+    evidence_free(&found);
+}
+
 /* A line's own time is from another day, so its repeats are spread from the first snapshot to the last. */
 static struct error *add_lines(const struct sketch *sketch, const struct node *lines, size_t repeat,
                                struct log_parser *parser) {
@@ -74,6 +89,7 @@ static struct error *add_lines(const struct sketch *sketch, const struct node *l
             log_add(&sketch->evidence->log, sketch->pool, "logs", &line);
         }
     }
+    add_events(sketch, bytes_of(lines->text), repeat);
     return document_expect(lines, NODE_SCALAR);
 }
 

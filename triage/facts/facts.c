@@ -39,6 +39,7 @@ const struct schema *const facts_schemas[] = {
     &trace_pauses_table.schema,
     &trace_spawns_table.schema,
     &logs_templates_table.schema,
+    &crashes_table.schema,
     &requests_table.schema,
     &host_disks_table.schema,
     &host_filesystems_table.schema,

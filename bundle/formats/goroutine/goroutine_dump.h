@@ -1,22 +1,12 @@
 /* Go's text tracebacks: `goroutine?debug=2`, SIGQUIT, panics and fatal errors, alone or inside a log.
- * Each dump becomes a goroutine profile with `dump` set. Memory follows the distinct stacks. */
+ * Each dump becomes a goroutine profile with `dump` set, and each crash an event. Memory follows the distinct stacks.
+ * "panic: ..." and the like are not taken: they belong in the log. */
 #pragma once
 
-#include "formats/format.h"
+#include "formats/text/line_parser.h"
 
-extern const struct format goroutine_dump_format;
+extern const struct line_parser goroutine_dump_parser;
 
-struct goroutine_dump;
-
-/* `sink` is borrowed, and gets each dump once it has ended. */
-struct goroutine_dump *goroutine_dump_new(struct sink *sink);
-void goroutine_dump_free(struct goroutine_dump *dump);
-DEFINE_AUTO(goroutine_dump, goroutine_dump_free)
-
-/* Offers the next line of a file, with or without what journald, Docker or Kubernetes put around it, and says whether
- * it was part of a traceback. "panic: …" and the like are not: they belong in the log. Other lines cost little.
- * `time` is the line's, or else the latest before it, or 0. */
-bool goroutine_dump_line(struct goroutine_dump *dump, struct bytes line, int64_t time);
-
-/* Ends the last dump. An error says what was damaged; the rest is in the sink. */
-struct error *goroutine_dump_finish(struct goroutine_dump *dump) MUST_USE;
+/* Takes lines straight from `in` for as long as they are a dump's, just as Go prints them. The result is that of
+ * offering them, at a fraction of the cost. `state` is the parser's. */
+void goroutine_dump_read_plain(void *state, struct stream *in, int64_t time);

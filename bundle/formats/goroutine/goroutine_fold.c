@@ -130,10 +130,15 @@ static labels_id parse_labels(struct pool *pool, const struct goroutine *gorouti
     return pool_add_labels(pool, labels.items, labels.count);
 }
 
+stack_id goroutine_fold_stack(struct goroutine_fold *fold, struct bytes calls) {
+    uint32_t id = interner_add_hash(fold->call_hashes, calls);
+    if (id == fold->stacks.count)
+        vec_push(&fold->stacks, parse_calls(fold, calls));
+    return fold->stacks.items[id];
+}
+
 static struct sample sample_of(struct goroutine_fold *fold, const struct goroutine *goroutine) {
-    uint32_t calls = interner_add_hash(fold->call_hashes, goroutine->calls);
-    if (calls == fold->stacks.count)
-        vec_push(&fold->stacks, parse_calls(fold, goroutine->calls));
+    stack_id stack = goroutine_fold_stack(fold, goroutine->calls);
     buffer_set_length(&fold->key, 0);
     buffer_add(&fold->key, goroutine->status);
     buffer_add_text(&fold->key, goroutine->cut ? "\n1" : "\n0");
@@ -141,7 +146,7 @@ static struct sample sample_of(struct goroutine_fold *fold, const struct gorouti
     uint32_t labels = interner_add(fold->label_texts, buffer_bytes(&fold->key));
     if (labels == fold->labels.count)
         vec_push(&fold->labels, parse_labels(fold->sink->pool, goroutine));
-    return (struct sample){fold->stacks.items[calls], fold->labels.items[labels]};
+    return (struct sample){stack, fold->labels.items[labels]};
 }
 
 static void count(struct goroutine_fold *fold, struct sample sample, const struct goroutine *goroutine) {

@@ -23,6 +23,9 @@ void goroutine_fold_free(struct goroutine_fold *fold);
 /* Begins another dump first, if this goroutine can't belong to the present one. */
 void goroutine_fold_add(struct goroutine_fold *fold, const struct goroutine *goroutine);
 
+/* The stack of `calls`, which are spelt as in struct goroutine. */
+stack_id goroutine_fold_stack(struct goroutine_fold *fold, struct bytes calls);
+
 /* Puts the present dump, if it has goroutines, in the sink. */
 void goroutine_fold_end_dump(struct goroutine_fold *fold);
 

@@ -56,13 +56,6 @@ void log_json_add_fields(const cJSON *object, struct buffer *message) {
         add_field(message, field, 0);
 }
 
-static int64_t time_of(const cJSON *value) {
-    if (!value)
-        return 0;
-    return cJSON_IsString(value) ? log_time_of_text(bytes_of(value->valuestring))
-                                 : log_time_of_number(value->valuedouble);
-}
-
 /* Bunyan and pino count levels in tens, from 10 for trace. */
 static enum log_level level_of(const cJSON *value) {
     if (value && cJSON_IsString(value))
@@ -79,7 +72,7 @@ bool log_json_read(const cJSON *object, struct log_line *line, struct buffer *me
         if (role != ROLE_NONE && role <= ROLE_LOGGER && fits && !heads[role])
             heads[role] = field;
     }
-    int64_t time = time_of(heads[ROLE_TIME]);
+    int64_t time = log_time_of_json(heads[ROLE_TIME]);
     enum log_level level = level_of(heads[ROLE_LEVEL]);
     if (!heads[ROLE_MESSAGE] && !(time && level))
         return false;
@@ -99,12 +92,17 @@ bool log_json_read(const cJSON *object, struct log_line *line, struct buffer *me
     return true;
 }
 
-const char *log_json_wrapped(const cJSON *object, int64_t *time) {
-    const char *docker = json_text(object, "log");
-    const char *journal = json_text(object, "MESSAGE");
-    const cJSON *written = docker ? json_at(object, "time") : journal ? json_at(object, "__REALTIME_TIMESTAMP") : NULL;
-    if (!written)
-        return NULL;
-    *time = time_of(written);
-    return docker ? docker : journal;
+enum log_level log_json_level(const cJSON *object) {
+    for (const cJSON *field = object->child; field; field = field->next)
+        if (log_fields_role(bytes_of(field->string)) == ROLE_LEVEL)
+            return level_of(field);
+    return LOG_UNKNOWN;
+}
+
+void log_json_add_other_fields(const cJSON *object, struct buffer *message) {
+    for (const cJSON *field = object->child; field; field = field->next) {
+        enum log_role role = log_fields_role(bytes_of(field->string));
+        if (role == ROLE_NONE || role > ROLE_LOGGER)
+            add_field(message, field, 0);
+    }
 }

@@ -12,5 +12,7 @@ bool log_json_read(const cJSON *object, struct log_line *line, struct buffer *me
 /* Appends all fields of `object` in that way. */
 void log_json_add_fields(const cJSON *object, struct buffer *message);
 
-/* The line that Docker's json-file driver or `journalctl -o json` has wrapped in `object`, and its time; or NULL. */
-const char *log_json_wrapped(const cJSON *object, int64_t *time);
+/* The same without its time, level, message and logger. */
+void log_json_add_other_fields(const cJSON *object, struct buffer *message);
+
+enum log_level log_json_level(const cJSON *object);

@@ -4,13 +4,15 @@
 
 #include "base/ascii.h"
 #include "base/timestamp.h"
+#include "formats/log/log_envelope.h"
 #include "formats/log/log_fields.h"
 #include "formats/log/log_json.h"
 #include "formats/log/log_time.h"
+#include "formats/text/stack_line.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 
-enum { MOST_PREFIXES = 4, LONGEST_PREFIX = 200 };
+enum { MAX_PREFIXES = 5, LONGEST_PREFIX = 200, MAX_WRAPPERS = 3, MAX_SOURCE_WORDS = 3 };
 
 /* Without a terminal's colours, and with spaces for the no-break ones that copying from a web page brings. */
 static struct bytes plain_text(struct buffer *plain, struct bytes text) {
@@ -33,70 +35,19 @@ static struct bytes plain_text(struct buffer *plain, struct bytes text) {
     return buffer_bytes(plain);
 }
 
-/* "node-1 consul[812]:" */
-static bool take_syslog_source(struct bytes *rest) {
-    struct bytes text = *rest;
-    struct bytes host = bytes_word(&text);
-    struct bytes program = bytes_word(&text);
-    bool found = host.length && isalnum((unsigned char)host.data[0]) && !log_fields_level(host) &&
-                 (bytes_ends_with(program, "]:") || bytes_is(program, "kernel:"));
-    *rest = found ? text : *rest;
-    return found;
-}
-
-/* "2026/03/01 - 10:00:00", as Gin writes it. */
-static bool take_gin_time(struct bytes *rest, int64_t *time) {
-    enum { DATE = 10, CLOCK_AT = 13, CLOCK = 8 };
-    struct bytes text = *rest;
-    if (!bytes_consume(&text, "[GIN] ") || text.length < CLOCK_AT + CLOCK)
-        return false;
-    char joined[DATE + 1 + CLOCK];
-    memcpy(joined, text.data, DATE + 1);
-    memcpy(joined + DATE + 1, text.data + CLOCK_AT, CLOCK);
-    if (!timestamp_parse((struct bytes){joined, sizeof joined}, time))
-        return false;
-    *rest = bytes_skip(text, CLOCK_AT + CLOCK);
-    return true;
-}
-
-/* A time at the start, and with it the rest of a container runtime's or syslog's prefix. */
-static bool take_time(const struct log_parser *parser, struct bytes *rest, int64_t *time) {
-    struct bytes text = *rest;
-    bool bracketed = bytes_consume(&text, "[");
-    int64_t found = 0;
-    if (log_time_consume_syslog(&text, parser->written, &found)) {
-        if (!take_syslog_source(&text))
-            bytes_word(&text);
-    } else if (timestamp_consume(&text, &found)) {
-        if (bracketed)
-            bytes_consume(&text, "]");
-        if (text.length && !isblank((unsigned char)text.data[0]) && text.data[0] != ':')
-            return false; /* a row of a table, or a file's name */
-        bytes_consume(&text, ":");
-        if (bytes_consume(&text, " stdout ") || bytes_consume(&text, " stderr "))
-            bytes_word(&text);
-        else
-            take_syslog_source(&text);
-    } else {
-        return take_gin_time(rest, time);
+/* `end` is where the line ends, with its white space. */
+static bool take_prefix(struct log_parser *parser, struct bytes *rest, const char *end, struct log_line *line) {
+    struct log_wrapping *wrapping = &parser->wrapping;
+    if (log_envelope_take_time(rest, parser->written, &line->time)) {
+        wrapping->time = wrapping->time ? wrapping->time : line->time;
+        return true;
     }
-    *time = found;
-    *rest = text;
+    if (!line->time)
+        return log_envelope_take_container(rest);
+    if (!log_envelope_take_stream(rest, &wrapping->partial))
+        return log_envelope_take_labels(rest, &(struct bytes){0});
+    wrapping->payload = (struct bytes){rest->data, (size_t)(end - rest->data)};
     return true;
-}
-
-/* "[pod/web-1/app]" from kubectl, and "web-1  |" from Docker Compose. */
-static bool take_container_name(struct bytes *rest) {
-    struct bytes text = *rest;
-    struct bytes name = bytes_word(&text);
-    bool found = bytes_starts_with(name, "[pod/") ||
-                 (name.length > 1 && !log_fields_level(name) && bytes_is(bytes_word(&text), "|"));
-    *rest = found ? text : *rest;
-    return found;
-}
-
-static bool take_prefix(const struct log_parser *parser, struct bytes *rest, struct log_line *line) {
-    return take_time(parser, rest, &line->time) || (!line->time && take_container_name(rest));
 }
 
 static enum log_level level_of_letter(char letter) {
@@ -216,28 +167,76 @@ static bool is_crash(struct bytes text) {
     return false;
 }
 
-static bool read_text(struct log_parser *parser, struct bytes text, struct log_line *line, bool may_unwrap);
+static bool read_text(struct log_parser *parser, struct bytes text, struct log_line *line, int depth);
 
-static bool read_json(struct log_parser *parser, struct bytes text, struct log_line *line, bool may_unwrap) {
-    AUTO(cJSON) object = bytes_starts_with(text, "{") ? cJSON_ParseWithLength(text.data, text.length) : NULL;
-    if (!object)
-        return false;
-    const char *inner = may_unwrap ? log_json_wrapped(object, &line->time) : NULL;
-    if (inner) {
-        buffer_add_text(&parser->unwrapped, inner);
-        read_text(parser, buffer_bytes(&parser->unwrapped), line, false);
-        return true;
-    }
+/* Docker and `go test -json` split a long line into entries, and only the last ends in a newline. */
+static void set_payload(struct log_parser *parser, struct bytes payload) {
+    enum { MIN_FRAGMENT = 1000, DOCKER_FRAGMENT = 16 << 10 };
+    bool whole = bytes_ends_with(payload, "\n");
+    bool may_be_split = parser->payloads_end_in_newline || payload.length == DOCKER_FRAGMENT;
+    parser->payloads_end_in_newline |= whole;
+    parser->wrapping.payload = payload;
+    parser->wrapping.partial = !whole && may_be_split && payload.length >= MIN_FRAGMENT;
+}
+
+/* A program's own entry. A stack may be in its message, or escaped in one of its fields. */
+static bool read_json_entry(struct log_parser *parser, const cJSON *object, const char *text, struct log_line *line) {
+    buffer_set_length(&parser->message, 0);
     if (!log_json_read(object, line, &parser->message))
         return false;
     line->message = buffer_bytes(&parser->message);
+    parser->wrapping.body = line->message;
+    if (!text)
+        return true;
+    buffer_set_length(&parser->body, 0);
+    buffer_add_text(&parser->body, text);
+    if (strstr(parser->message.data, "\\n")) {
+        buffer_add_text(&parser->body, strchr(text, '\n') ? "\n" : "");
+        log_json_add_other_fields(object, &parser->body);
+    }
+    parser->wrapping.body = buffer_bytes(&parser->body);
+    return true;
+}
+
+static bool read_json_payload(struct log_parser *parser, const cJSON *object, const struct log_payload *payload,
+                              struct log_line *line, int depth) {
+    int64_t time = log_envelope_time(object);
+    time = time ? time : line->time;
+    parser->wrapping.time = parser->wrapping.time ? parser->wrapping.time : time;
+    buffer_set_length(&parser->unwrapped, 0);
+    buffer_add_text(&parser->unwrapped, payload->text);
+    set_payload(parser, buffer_bytes(&parser->unwrapped));
+    line->time = 0;
+    bool formed = read_text(parser, buffer_bytes(&parser->unwrapped), line, depth + 1);
+    line->time = line->time ? line->time : time;
+    if (!formed && payload->is_message && *payload->text && *payload->text != '{') {
+        read_json_entry(parser, payload->holder, payload->text, line);
+        line->level = line->level ? line->level : log_json_level(object);
+    }
+    return formed || line->time || line->level;
+}
+
+static bool read_json(struct log_parser *parser, struct bytes text, struct log_line *line, int depth) {
+    AUTO(cJSON) object = cJSON_ParseWithLength(text.data, text.length);
+    if (!object)
+        return false;
+    struct log_payload payload = {0};
+    bool found = log_envelope_find_payload(object, log_parser_recognizes, &parser->payload_key, &payload);
+    bool is_entry = found && payload.is_message && log_json_level(payload.holder);
+    if (!depth) {
+        log_envelope_add_source(object, !is_entry, &parser->source);
+        parser->wrapping.source = buffer_bytes(&parser->source);
+    }
+    if (found && !is_entry && depth < MAX_WRAPPERS)
+        return read_json_payload(parser, object, &payload, line, depth);
+    if (!read_json_entry(parser, is_entry ? payload.holder : object, payload.text, line))
+        return false;
+    line->time = line->time ? line->time : log_envelope_time(object);
     return line->time || line->level;
 }
 
-static bool read_text(struct log_parser *parser, struct bytes text, struct log_line *line, bool may_unwrap) {
-    text = bytes_trim(plain_text(&parser->plain, text));
-    for (int i = 0; i < MOST_PREFIXES && take_prefix(parser, &text, line); i++)
-        text = bytes_trim(text);
+/* What follows the prefixes. */
+static bool read_entry(struct log_parser *parser, struct bytes text, struct log_line *line, int depth) {
     line->message = text;
     if (is_crash(text)) {
         line->level = LOG_FATAL;
@@ -245,27 +244,97 @@ static bool read_text(struct log_parser *parser, struct bytes text, struct log_l
     }
     if (take_level(&text, line)) {
         text = bytes_trim(text);
-        take_time(parser, &text, &line->time);
+        log_envelope_take_time(&text, parser->written, &line->time);
         line->message = bytes_trim(text);
         expand_trailing_json(parser, line);
         return true;
     }
     if (bytes_starts_with(text, "{"))
-        return read_json(parser, text, line, may_unwrap) || line->time;
-    return read_klog(parser, text, line) || read_logfmt(parser, text, line) || read_access(parser, text, line) ||
-           line->time;
+        return read_json(parser, text, line, depth);
+    return read_klog(parser, text, line) || read_logfmt(parser, text, line) || read_access(parser, text, line);
+}
+
+static bool is_name_part(char c) {
+    return ascii_is_word(c) || ascii_is_one_of(c, "/[]");
+}
+
+static bool is_name(struct bytes word) {
+    return ascii_all(word, is_name_part) && !ascii_all(word, ascii_is_digit) &&
+           bytes_contains(word, "[") == bytes_contains(word, "]");
+}
+
+static bool is_name_mark(char c) {
+    return ascii_is_digit(c) || c == '-' || c == '/';
+}
+
+/* stern, `aws logs tail` and others put the names of a pod or a stream before each entry. These can't be told from
+ * the first words of a message, except by the entry that follows them. */
+static bool read_after_names(struct log_parser *parser, struct bytes text, struct log_line *line, int depth) {
+    struct bytes first = ascii_run(text, is_name_part);
+    bool is_generated_name = ascii_count(first, is_name_mark) && ascii_count(first, ascii_is_letter);
+    for (int i = 0; i < MAX_SOURCE_WORDS; i++) {
+        struct bytes name = bytes_word(&text);
+        if (!is_name(name))
+            return false;
+        text = bytes_trim(text);
+        if (!is_generated_name && !ascii_is_digit(ascii_at(text, 0)))
+            continue;
+        struct log_line inner = *line;
+        struct bytes rest = text;
+        inner.time = 0;
+        while (log_envelope_take_time(&rest, parser->written, &inner.time))
+            rest = bytes_trim(rest);
+        bool formed = read_entry(parser, rest, &inner, depth);
+        bool fits =
+            is_generated_name ? formed || (inner.time && !line->time && rest.length) : inner.time && inner.level;
+        if (fits) {
+            inner.time = inner.time ? inner.time : line->time;
+            *line = inner;
+            return true;
+        }
+        buffer_set_length(&parser->message, 0);
+    }
+    return false;
+}
+
+static bool read_text(struct log_parser *parser, struct bytes text, struct log_line *line, int depth) {
+    text = plain_text(&parser->plain, text);
+    const char *end = text.data + text.length;
+    parser->wrapping.body = text;
+    text = bytes_trim(text);
+    for (int i = 0; i < MAX_PREFIXES && take_prefix(parser, &text, end, line); i++)
+        text = bytes_trim(text);
+    return read_entry(parser, text, line, depth) || read_after_names(parser, text, line, depth) || line->time;
 }
 
 bool log_parser_line(struct log_parser *parser, struct bytes text, struct log_line *line) {
     struct bytes none = bytes_of("");
     *line = (struct log_line){.whole = text, .method = none, .url = none, .client = none};
-    buffer_set_length(&parser->unwrapped, 0);
+    parser->wrapping = (struct log_wrapping){.source = none};
     buffer_set_length(&parser->message, 0);
-    return read_text(parser, text, line, true);
+    buffer_set_length(&parser->source, 0);
+    bool formed = read_text(parser, text, line, 0);
+    parser->wrapping.time = parser->wrapping.time ? parser->wrapping.time : line->time;
+    return formed;
+}
+
+bool log_parser_recognizes(const char *text) {
+    struct bytes rest = bytes_of(text);
+    struct bytes first = bytes_trim(bytes_cut(&rest, '\n'));
+    if (stack_line_kind(first, &(size_t){0}) || is_crash(first) || bytes_is(first, "WARNING: DATA RACE"))
+        return true;
+    if (!bytes_contains(first, " ") || bytes_contains(first, "{"))
+        return false;
+    struct log_parser parser = {.written = timestamp_now()};
+    struct log_line line;
+    bool formed = log_parser_line(&parser, first, &line) && line.time && line.message.length;
+    log_parser_free(&parser);
+    return formed;
 }
 
 void log_parser_free(struct log_parser *parser) {
-    buffer_free(&parser->plain);
-    buffer_free(&parser->unwrapped);
-    buffer_free(&parser->message);
+    struct buffer *buffers[] = {&parser->plain, &parser->unwrapped, &parser->message,
+                                &parser->body,  &parser->source,    &parser->payload_key};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+        buffer_free(buffers[i]);
 }

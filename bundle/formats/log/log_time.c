@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "base/ascii.h"
 #include "base/timestamp.h"
 
 enum { LONGEST_CLOCK = 24 };
@@ -18,6 +19,8 @@ static bool take_number(struct bytes *rest, size_t digits, int *number) {
 }
 
 static bool take_month(struct bytes *rest, int *month) {
+    if (!ascii_is_upper(ascii_at(*rest, 0)))
+        return false;
     static const char names[] = "JanFebMarAprMayJunJulAugSepOctNovDec";
     for (*month = 1; *month <= 12 && rest->length >= 3; ++*month) {
         if (memcmp(rest->data, names + 3 * (*month - 1), 3) == 0) {
@@ -74,6 +77,21 @@ bool log_time_consume_syslog(struct bytes *rest, int64_t written, int64_t *time)
     return true;
 }
 
+bool log_time_consume_ctime(struct bytes *rest, int64_t *time) {
+    struct bytes text = bytes_skip(*rest, strlen("Sun"));
+    int year = 0;
+    int month = 0;
+    int day = 0;
+    if (!bytes_consume(&text, " ") || !take_month(&text, &month) || !bytes_consume(&text, " ") ||
+        !take_number(&text, 2, &day))
+        return false;
+    struct bytes clock = bytes_word(&text);
+    if (!bytes_consume(&text, " ") || !take_number(&text, 4, &year) || !take_clock(&clock, year, month, day, time))
+        return false;
+    *rest = text;
+    return true;
+}
+
 bool log_time_consume_access(struct bytes *rest, int64_t *time) {
     struct bytes text = *rest;
     int year = 0;
@@ -104,4 +122,12 @@ int64_t log_time_of_text(struct bytes value) {
     if (timestamp_consume(&value, &time))
         return time;
     return bytes_to_double(value, &number) ? log_time_of_number(number) : 0;
+}
+
+int64_t log_time_of_json(const cJSON *value) {
+    if (!value)
+        return 0;
+    if (cJSON_IsString(value))
+        return log_time_of_text(bytes_of(value->valuestring));
+    return log_time_of_number(value->valuedouble);
 }

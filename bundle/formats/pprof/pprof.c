@@ -1,4 +1,5 @@
 /* How a pprof file is known, and its row in the table of formats. */
+#include "base/encoding.h"
 #include "formats/pprof/decoder.h"
 
 /* Whether a field could belong to a Profile, judging a message by its first field, which is a small number's. */
@@ -17,6 +18,8 @@ static bool is_plausible(const struct protobuf_field *field) {
 /* The format has no magic number, so it is known by several plausible fields in a row. */
 static int pprof_bid(struct bytes head) {
     enum { ENOUGH = 3, PLENTY = 16 };
+    if (encoding_is_text(head)) /* a profile has small numbers, which are control characters */
+        return BID_NO;
     struct cursor in = cursor_over(head);
     size_t fields = 0;
     size_t messages = 0;

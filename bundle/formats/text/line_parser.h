@@ -6,10 +6,22 @@
 
 /* One line, without its envelope. Lines come oldest first. It is borrowed for the call. */
 struct text_line {
-    struct bytes text;    /* without white space at either end; may be empty */
+    struct bytes text;    /* without white space at either end, and followed by a NUL; may be empty */
     struct bytes message; /* the same without the time and level of a log entry, if it is one */
     int64_t time;         /* its own, or else the latest before it, or 0 */
+    enum log_level level;
+    bool indented;
 };
+
+/* The line from the first `needle` on; empty if there is none. On short lines strstr is much faster than memmem. */
+static inline struct bytes text_line_from(const struct text_line *line, const char *needle) {
+    const char *found = strstr(line->text.data, needle);
+    return bytes_skip(line->text, found ? (size_t)(found - line->text.data) : line->text.length);
+}
+
+static inline bool text_line_contains(const struct text_line *line, const char *needle) {
+    return strstr(line->text.data, needle) != NULL;
+}
 
 /* Each source in a file, such as a pod, has its own instance. Any amount of other text may stand between the lines
  * that a parser wants, and most files have none of those, so it must decline a line cheaply. */

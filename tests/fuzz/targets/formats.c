@@ -3,9 +3,7 @@
 
 #include "formats/folded.h"
 #include "formats/go_trace/go_trace.h"
-#include "formats/goroutine/goroutine_dump.h"
 #include "formats/legacy/legacy.h"
-#include "formats/log/log_file.h"
 #include "formats/memleak.h"
 #include "formats/metrics.h"
 #include "formats/nettrace/nettrace.h"
@@ -13,6 +11,7 @@
 #include "formats/perf/perf_script.h"
 #include "formats/pprof/pprof.h"
 #include "formats/records.h"
+#include "formats/text/text.h"
 #include "fuzz.h"
 #include "model/rewrite.h"
 #include "views/calls.h"
@@ -43,6 +42,8 @@ static void read_as(const struct format *format, struct bytes input) {
     evidence_finish(&all);
     vec_each(profile, &all.profiles)
         use_profile(*profile);
+    vec_each(event, &all.events)
+        fuzz_require(event->message && event->pattern && event->count && event->stack < pool_stack_count(pool));
     evidence_free(&found);
     evidence_free(&all);
 }
@@ -54,8 +55,7 @@ static void read_as(const struct format *format, struct bytes input) {
 
 READER(perf_data)
 READER(perf_script)
-READER(log_file)
-READER(goroutine_dump)
+READER(text)
 READER(prometheus)
 READER(memleak)
 READER(folded)
@@ -107,8 +107,10 @@ const struct fuzz_target format_targets[] = {
     {"pprof", "bundle/formats/pprof/pprof{,_read,_samples}.c bundle/model/totals.c", read_pprof},
     {"perf-data", "bundle/formats/perf/perf_{data,events,file,record,tasks}.c", read_perf_data},
     {"perf-script", "bundle/formats/perf/perf_{script,line}.c", read_perf_script},
-    {"log", "bundle/formats/log/*.c bundle/model/{log,log_pattern,fold}.c", read_log_file},
-    {"goroutine-dump", "bundle/formats/goroutine/*.c", read_goroutine_dump},
+    {"log", "bundle/formats/log/*.c bundle/model/{log,log_pattern,fold}.c", read_text},
+    {"goroutine-dump", "bundle/formats/goroutine/*.c", read_text},
+    {"envelope", "bundle/formats/text/*.c", read_text},
+    {"crash", "bundle/formats/crash/*.c", read_text},
     {"prometheus", "bundle/formats/prometheus.c", read_prometheus},
     {"json", "bundle/formats/{json_values,go_metrics,expvar,records}.c", read_json},
     {"legacy", "bundle/formats/{legacy/*,profile_text}.c", read_legacy},

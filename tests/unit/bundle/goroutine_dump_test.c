@@ -1,5 +1,3 @@
-#include "formats/goroutine/goroutine_dump.h"
-
 #include "base/buffer.h"
 #include "base/limit.h"
 #include "base/timestamp.h"
@@ -159,18 +157,24 @@ static void a_dump_cut_in_mid_line_is_used_and_said_to_be_cut(void **state) {
 }
 
 static void a_log_keeps_its_own_lines(void **state) {
-    AUTO(reading) reading = reading_of_text("");
-    struct sink sink = {.pool = reading->pool, .evidence = &reading->evidence};
-    AUTO(goroutine_dump) dump = goroutine_dump_new(&sink);
-    AUTO_BUFFER kept = {0};
-    for (struct bytes rest = bytes_of("started\npanic: no\n" WORKER(7) "dial: tcp 10.0.0.1:80\n"); rest.length;) {
-        struct bytes line = bytes_cut(&rest, '\n');
-        if (!goroutine_dump_line(dump, line, SECOND))
-            buffer_printf(&kept, "%.*s|", BYTES_ARG(line));
-    }
-    assert_ok(goroutine_dump_finish(dump));
-    assert_string_equal(buffer_text(&kept), "started|panic: no|dial: tcp 10.0.0.1:80|");
-    assert_int_equal(reading->evidence.profiles.items[0]->time, SECOND);
+    AUTO(reading) reading =
+        reading_of_text("2026/03/01 10:00:00 started\npanic: no\n" WORKER(7) "dial: tcp 10.0.0.1:80\n");
+    assert_int_equal(log_line_count(&reading->evidence.log), 3);
+    assert_string_equal(timestamp_format(reading_profile(reading)->time, TIMESTAMP_CLOCK).text, "10:00:00");
+}
+
+static void go_1_27_prints_labels_after_the_state(void **state) {
+    assert_samples(
+        "goroutine 3 [select, 2 minutes] {job: sync, \"a b\": \"c, \\\"d\\\"]: {\"}:\nmain.a()\n\t/a.go:1 +0x1\n",
+        "main.a 1 a b=c, \"d\"]: { goroutine.minutes=2 goroutine.state=select job=sync\n");
+}
+
+static void goroutines_that_cannot_be_read_are_counted(void **state) {
+    AUTO(reading) reading = reading_of_text("main.lost()\n\t/a.go:1 +0x1\ncreated by main.main\n\t/a.go:2 +0x1\n\n" MAIN
+                                            "goroutine 5 [select] <new>:\nmain.f()\n\t/a.go:1 +0x1\n"
+                                            "created by main.main\n\t/a.go:2 +0x1\n\n" WORKER(7) WORKER(8));
+    assert_contains(reading->problem, "2 of its goroutines could not be read");
+    assert_string_equal(reading_samples(reading->evidence.profiles.items[0]), plain_samples);
 }
 
 static void past_the_limit_the_last_dump_is_still_kept(void **state) {
@@ -197,6 +201,8 @@ int main(void) {
         cmocka_unit_test(a_thread_supplies_the_stack_that_the_dump_could_not),
         cmocka_unit_test(a_dump_cut_in_mid_line_is_used_and_said_to_be_cut),
         cmocka_unit_test(a_log_keeps_its_own_lines),
+        cmocka_unit_test(go_1_27_prints_labels_after_the_state),
+        cmocka_unit_test(goroutines_that_cannot_be_read_are_counted),
         cmocka_unit_test(past_the_limit_the_last_dump_is_still_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

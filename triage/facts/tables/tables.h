@@ -14,7 +14,7 @@ extern const struct fact_table cpu_sites_table, blocked_sites_table, io_sites_ta
 extern const struct fact_table threads_groups_table, threads_locks_table;
 extern const struct fact_table trace_totals_table, trace_groups_table, trace_delays_table, trace_syscalls_table,
     trace_assists_table, trace_pauses_table, trace_spawns_table;
-extern const struct fact_table logs_templates_table, requests_table;
+extern const struct fact_table logs_templates_table, crashes_table, requests_table;
 extern const struct fact_table host_disks_table, host_filesystems_table, host_processes_table;
 
 /* When the process last started anew within the capture; 0 if it did not. */

@@ -1,0 +1,77 @@
+#include "archive/processes.h"
+
+#include "archive/site.h"
+#include "base/interner.h"
+#include "base/limits.h"
+
+struct process {
+    struct target *owner;
+    const char *name;
+    int64_t largest; /* dump's goroutines or threads */
+    size_t position;
+    struct member *member; /* the first that has a dump of it */
+};
+
+typedef VEC(struct process) process_list;
+
+static process_list find_processes(const struct site *site) {
+    AUTO(interner) keys = interner_new();
+    process_list processes = {0};
+    vec_each(member, &site->members) {
+        vec_each(profile, &(*member)->evidence.profiles) {
+            int64_t total = (*profile)->dump && (*member)->target ? profile_total(*profile, 0) : 0;
+            if (total < 2) /* one stack alone is a panic's, and the event has it */
+                continue;
+            const void *key[] = {(*member)->target, (*profile)->process};
+            uint32_t id = interner_add(keys, KEY_OF(key));
+            if (id == processes.count)
+                vec_push(&processes, (struct process){(*member)->target, (*profile)->process, 0, id, *member});
+            processes.items[id].largest = MAX(processes.items[id].largest, total);
+        }
+    }
+    return processes;
+}
+
+static int largest_then_latest_first(const void *left, const void *right) {
+    const struct process *a = left;
+    const struct process *b = right;
+    return a->largest != b->largest ? COMPARE(b->largest, a->largest) : COMPARE(b->position, a->position);
+}
+
+static void move_dumps(struct site *site, const struct process *process) {
+    struct target *target = site_add_target(site, process->name ? process->name : "run 1", NULL, NULL);
+    vec_each(member, &site->members) {
+        struct evidence *evidence = &(*member)->evidence;
+        size_t kept = 0;
+        vec_each(profile, &evidence->profiles) {
+            if ((*member)->target == process->owner && (*profile)->dump && (*profile)->process == process->name)
+                vec_push(&target->evidence.profiles, *profile);
+            else
+                evidence->profiles.items[kept++] = *profile;
+        }
+        evidence->profiles.count = kept;
+    }
+}
+
+void processes_split(struct site *site) {
+    AUTO_FREE process_list processes = find_processes(site);
+    vec_sort(&processes, largest_then_latest_first);
+    AUTO(interner) owners = interner_new();
+    AUTO_VEC(const struct process *) staying = {0};
+    size_t added = 0;
+    vec_each(process, &processes) {
+        const void *key[] = {process->owner};
+        const struct process **largest = vec_at(&staying, interner_add(owners, KEY_OF(key)));
+        if (!*largest) {
+            *largest = process;
+        } else if (added++ < LIMIT_LOG_PROCESSES) {
+            move_dumps(site, process);
+            if (!*process->owner->name)
+                process->owner->name = (*largest)->name ? (*largest)->name : "run 1";
+        } else {
+            bundle_add_problem(site->bundle, PROBLEM_OTHER, process->member->path,
+                               "it has the dumps of too many processes, and only the %d largest were judged",
+                               LIMIT_LOG_PROCESSES + 1);
+        }
+    }
+}

@@ -1,0 +1,257 @@
+#include "formats/crash/exception.h"
+
+#include "base/ascii.h"
+#include "formats/crash/event_draft.h"
+#include "formats/text/stack_line.h"
+
+struct exception {
+    struct sink *sink;
+    struct event_draft draft;
+    bool frames_ended;  /* those that follow are of an outer or a suppressed exception */
+    bool needs_message; /* .NET may put it on the next line */
+    bool needs_frames;  /* any program may log its words, but the runtime follows them with a stack */
+    size_t other_lines; /* since the draft's latest */
+
+    /* Node says that an error was fatal only after its stack, so the latest one is kept. */
+    struct event_draft node_error;
+    bool node_frames_ended;
+};
+
+static void *exception_open(struct sink *sink) {
+    struct exception *parser = xcalloc(1, sizeof *parser);
+    parser->sink = sink;
+    return parser;
+}
+
+static void commit(struct exception *parser) {
+    if (parser->needs_frames && !parser->draft.frames.count && !parser->draft.event.stack)
+        parser->draft.open = false;
+    event_draft_commit(&parser->draft, parser->sink);
+}
+
+static void start(struct exception *parser, enum event_kind kind, const char *runtime, struct bytes message,
+                  const struct text_line *line) {
+    commit(parser);
+    event_draft_start(&parser->draft, kind, runtime, message, line->time);
+    parser->frames_ended = parser->needs_message = parser->needs_frames = false;
+    parser->other_lines = 0;
+}
+
+static bool is_frame(const struct text_line *line) {
+    size_t begin = 0;
+    if (!bytes_starts_with(line->text, "at "))
+        return false;
+    return (stack_line_kind(line->text, &begin) == STACK_LINE_FRAME && !begin) || text_line_contains(line, "node:");
+}
+
+/* "at java.base/java.util.Arrays.copyOf(Arrays.java:35)", "at Shop.Cart.Add(Int32 id) in /src/Cart.cs:line 12" */
+static void add_managed_frame(struct event_draft *draft, struct pool *pool, struct bytes call) {
+    struct bytes name = bytes_cut(&call, '(');
+    struct bytes place = bytes_cut(&call, ')');
+    ptrdiff_t lambda = bytes_find(name, "$$Lambda"); /* its address follows a slash too */
+    ptrdiff_t slash = bytes_find_last(lambda < 0 ? name : bytes_prefix(name, (size_t)lambda), '/');
+    AUTO_BUFFER dotnet_place = {0};
+    ptrdiff_t number = bytes_find(call, ":line ");
+    if (number >= 0 && bytes_starts_with(call, " in ")) {
+        buffer_add(&dotnet_place, bytes_skip(bytes_prefix(call, (size_t)number + 1), strlen(" in ")));
+        buffer_add(&dotnet_place, bytes_skip(call, (size_t)number + strlen(":line ")));
+        place = buffer_bytes(&dotnet_place);
+    }
+    event_draft_add_frame(draft, pool, bytes_skip(name, (size_t)(slash + 1)), place);
+}
+
+/* "at Cart.add (/srv/cart.js:12:5)" or "at /srv/cart.js:12:5". Only the place shows which code is not the program's,
+ * so that is put before the name for Node's own and for packages. */
+static void add_node_frame(struct event_draft *draft, struct pool *pool, struct bytes call) {
+    bytes_consume(&call, "async ");
+    ptrdiff_t open = bytes_find(call, " (");
+    struct bytes name = open < 0 ? bytes_of("<anonymous>") : bytes_prefix(call, (size_t)open);
+    struct bytes place = open < 0 ? call : bytes_skip(call, (size_t)open + strlen(" ("));
+    place = bytes_prefix(place, (size_t)MAX(bytes_find_last(place, ':'), 0));
+    const char *owner = "";
+    if (bytes_starts_with(place, "node:"))
+        owner = "node:";
+    else if (bytes_contains(place, "node_modules/"))
+        owner = "node_modules:";
+    AUTO_FREE char *function = xasprintf("%s%.*s", owner, BYTES_ARG(name));
+    event_draft_add_frame(draft, pool, bytes_of(function), place);
+}
+
+static bool take_frame(struct exception *parser, const struct text_line *line) {
+    struct bytes call = bytes_skip(line->text, strlen("at "));
+    if (parser->node_error.open && !parser->node_frames_ended)
+        add_node_frame(&parser->node_error, parser->sink->pool, call);
+    if (!parser->draft.open)
+        return false;
+    if (!parser->frames_ended)
+        add_managed_frame(&parser->draft, parser->sink->pool, call);
+    parser->needs_message = false;
+    parser->other_lines = 0;
+    return true;
+}
+
+static bool is_class_part(char c) {
+    return ascii_is_alnum(c) || ascii_is_one_of(c, "._$+`");
+}
+
+/* "shop.CartException: empty", "TypeError: x" or "Error [ERR_X]: y", and no sentence. */
+static bool starts_with_exception(struct bytes text) {
+    struct bytes name = ascii_run(text, is_class_part);
+    struct bytes rest = bytes_skip(text, name.length);
+    return (bytes_ends_with(name, "Exception") || bytes_ends_with(name, "Error")) &&
+           (!rest.length || bytes_starts_with(rest, ":") || bytes_starts_with(rest, " [") ||
+            bytes_starts_with(rest, " ("));
+}
+
+/* Java prints a cause after the stack of the exception that wraps it, and .NET before. */
+static bool take_cause(struct exception *parser, struct bytes text) {
+    if (bytes_starts_with(text, "--- End of inner exception") || bytes_starts_with(text, "Suppressed: ")) {
+        parser->frames_ended = true;
+    } else if (bytes_starts_with(text, "Caused by: ") || (bytes_starts_with(text, "---> ") && !parser->frames_ended)) {
+        stack_id outer = event_draft_take_stack(&parser->draft, parser->sink->pool);
+        parser->draft.event.stack = outer ? outer : parser->draft.event.stack;
+        parser->frames_ended = false;
+        buffer_set_length(&parser->draft.detail, 0);
+        bytes_consume(&text, "Caused by: ");
+        bytes_consume(&text, "---> ");
+        AUTO_FREE char *detail = xasprintf("caused by %.*s", BYTES_ARG(text));
+        event_draft_add_detail(&parser->draft, bytes_of(detail));
+    } else {
+        return bytes_starts_with(text, "--- End of stack trace") ||
+               (bytes_starts_with(text, "... ") && bytes_ends_with(text, " more"));
+    }
+    return true;
+}
+
+static bool start_java_out_of_memory(struct exception *parser, const struct text_line *line) {
+    struct bytes error = text_line_from(line, "java.lang.OutOfMemoryError");
+    struct bytes rest = bytes_skip(error, strlen("java.lang.OutOfMemoryError"));
+    if (!error.length || (rest.length && !ascii_is_one_of(rest.data[0], ":\"]") && !bytes_starts_with(rest, " thrown")))
+        return false;
+    error = bytes_cut(&error, '"');
+    if (bytes_contains(error, "]") && !bytes_contains(error, "["))
+        error = bytes_cut(&error, ']');
+    if (parser->draft.open && bytes_starts_with(line->text, "Caused by: "))
+        parser->draft.open = false;
+    start(parser, EVENT_OUT_OF_MEMORY, "java", error, line);
+    return true;
+}
+
+static bool start_java(struct exception *parser, const struct text_line *line) {
+    if (start_java_out_of_memory(parser, line))
+        return true;
+    struct bytes rest = text_line_from(line, "Exception in thread \"");
+    if (!rest.length)
+        return false;
+    bytes_cut(&rest, '"');
+    struct bytes thread = bytes_cut(&rest, '"');
+    start(parser, bytes_is(thread, "main") ? EVENT_EXCEPTION : EVENT_SURVIVED_EXCEPTION, "java", rest, line);
+    parser->needs_message = !rest.length;
+    return true;
+}
+
+/* The head of a JVM's hs_err report. */
+static bool start_jvm_error(struct exception *parser, const struct text_line *line) {
+    struct bytes text = line->message;
+    if (!bytes_consume(&text, "# "))
+        return false;
+    text = bytes_trim(text);
+    if (bytes_starts_with(text, "SIG") && bytes_contains(text, " at pc="))
+        start(parser, EVENT_SIGNAL, "java", bytes_prefix(text, (size_t)bytes_find(text, " (")), line);
+    else if (bytes_starts_with(text, "There is insufficient memory for the Java Runtime"))
+        start(parser, EVENT_OUT_OF_MEMORY, "java", text, line);
+    else
+        return false;
+    parser->frames_ended = true;
+    return true;
+}
+
+static bool start_dotnet(struct exception *parser, const struct text_line *line) {
+    static const struct {
+        const char *start;
+        enum event_kind kind;
+        bool is_message; /* by itself; after the others a message follows */
+        bool needs_frames;
+    } starts[] = {
+        {"Unhandled exception.", EVENT_EXCEPTION, false, false},
+        {"Unhandled Exception:", EVENT_EXCEPTION, false, false},
+        {"Fatal error.", EVENT_EXCEPTION, false, true},
+        {"Process terminated.", EVENT_EXCEPTION, false, true},
+        {"Stack overflow.", EVENT_EXCEPTION, true, false},
+        {"Out of memory.", EVENT_OUT_OF_MEMORY, true, false},
+        {"An unhandled exception has occurred while executing the request.", EVENT_SURVIVED_EXCEPTION, false, false},
+    };
+    if (!ascii_is_upper(ascii_at(line->message, 0)))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        struct bytes rest = line->message;
+        if (!bytes_consume(&rest, starts[i].start) || (starts[i].is_message && rest.length))
+            continue;
+        start(parser, starts[i].kind, "dotnet", rest.length ? rest : line->message, line);
+        parser->needs_message = !starts[i].is_message && !rest.length;
+        parser->needs_frames = starts[i].needs_frames;
+        if (line->level && line->level != LOG_FATAL && starts[i].kind == EVENT_EXCEPTION)
+            parser->needs_frames = true;
+        return true;
+    }
+    return false;
+}
+
+static bool start_node(struct exception *parser, const struct text_line *line) {
+    if (bytes_starts_with(line->message, "Node.js v") && parser->node_error.frames.count) {
+        event_draft_commit(&parser->node_error, parser->sink);
+        return true;
+    }
+    struct bytes error = text_line_from(line, "FATAL ERROR: ");
+    if (!bytes_contains(error, " out of memory"))
+        return false;
+    start(parser, EVENT_OUT_OF_MEMORY, "node", error, line);
+    parser->frames_ended = true;
+    return true;
+}
+
+static void take_other_line(struct exception *parser, const struct text_line *line) {
+    /* Past so many lines, frames are taken to be of an exception whose first line was not recognized. */
+    enum { MAX_OTHER_LINES = 1000 };
+    bool is_exception = starts_with_exception(line->message);
+    if (is_exception) {
+        event_draft_start(&parser->node_error, EVENT_EXCEPTION, "node", line->message, line->time);
+        parser->node_frames_ended = bytes_contains(ascii_run(line->message, is_class_part), ".");
+    }
+    if (!parser->draft.open)
+        return;
+    if (parser->needs_message && (is_exception || !parser->other_lines)) {
+        buffer_set_length(&parser->draft.message, 0);
+        buffer_add(&parser->draft.message, bytes_prefix(line->message, EVENT_DRAFT_MAX_TEXT));
+        parser->needs_message = !is_exception;
+    } else if (is_exception || parser->other_lines >= MAX_OTHER_LINES) {
+        commit(parser);
+    }
+    parser->other_lines++;
+}
+
+static bool exception_offer(void *state, const struct text_line *line) {
+    struct exception *parser = state;
+    if (!line->text.length)
+        return false;
+    if (is_frame(line))
+        return take_frame(parser, line);
+    if (start_dotnet(parser, line) || start_java(parser, line) || start_jvm_error(parser, line) ||
+        start_node(parser, line))
+        return false;
+    if (parser->draft.open && take_cause(parser, line->text))
+        return true;
+    take_other_line(parser, line);
+    return false;
+}
+
+static struct error *exception_close(void *state) {
+    struct exception *parser = state;
+    commit(parser);
+    event_draft_free(&parser->draft);
+    event_draft_free(&parser->node_error);
+    free(parser);
+    return NULL;
+}
+
+const struct line_parser exception_parser = {exception_open, exception_offer, exception_close};

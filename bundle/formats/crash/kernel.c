@@ -1,0 +1,174 @@
+#include "formats/crash/kernel.h"
+
+#include "base/ascii.h"
+#include "formats/crash/event_draft.h"
+
+/* The kernel's report of one kill, of which any lines may be missing:
+ *
+ *     shop invoked oom-killer: gfp_mask=0xcc0(GFP_KERNEL), order=0, oom_score_adj=0
+ *     memory: usage 524288kB, limit 524288kB, failcnt 14
+ *     oom-kill:constraint=CONSTRAINT_MEMCG,...,task_memcg=/shop,task=shop,pid=42,uid=0
+ *     Memory cgroup out of memory: Killed process 42 (shop) total-vm:730112kB, anon-rss:519004kB, ...
+ *
+ * Before Linux 5.0 the last is "Out of memory: Kill process 42 (shop) score 900 or sacrifice child", and "Killed
+ * process" has a line of its own. */
+struct kernel {
+    struct sink *sink;
+    struct event_draft kill; /* open from the report's first line */
+    struct event_draft single;
+};
+
+static void *kernel_open(struct sink *sink) {
+    struct kernel *kernel = xcalloc(1, sizeof *kernel);
+    kernel->sink = sink;
+    return kernel;
+}
+
+/* What stands between `start` and the next `end`. */
+static struct bytes between(struct bytes text, const char *start, char end) {
+    ptrdiff_t at = bytes_find(text, start);
+    struct bytes rest = at < 0 ? bytes_of("") : bytes_skip(text, (size_t)at + strlen(start));
+    return bytes_cut(&rest, end);
+}
+
+static int64_t kilobytes(struct bytes text, const char *key) {
+    int64_t count = 0;
+    bool fits = bytes_to_int(between(text, key, 'k'), &count) && count > 0 && count < INT64_MAX >> 12;
+    return fits ? count << 10 : 0;
+}
+
+static void set_text(struct buffer *buffer, struct bytes text) {
+    enum { MAX_BYTES = 200 };
+    buffer_set_length(buffer, 0);
+    buffer_add(buffer, bytes_prefix(text, MAX_BYTES));
+}
+
+static void continue_kill(struct kernel *kernel, const struct text_line *line) {
+    if (!kernel->kill.open)
+        event_draft_start(&kernel->kill, EVENT_OOM_KILL, "kernel", bytes_of("the OOM killer was invoked"), line->time);
+}
+
+static void take_victim(struct kernel *kernel, const struct text_line *line, struct bytes from) {
+    continue_kill(kernel, line);
+    struct event_draft *kill = &kernel->kill;
+    struct bytes rest = from;
+    struct bytes victim = bytes_cut(&rest, ')');
+    bool in_cgroup =
+        text_line_contains(line, "Memory cgroup") || bytes_contains(buffer_bytes(&kill->message), "cgroup");
+    buffer_set_length(&kill->message, 0);
+    buffer_printf(&kill->message, "%s of memory: %.*s)", in_cgroup ? "Memory cgroup out" : "Out",
+                  BYTES_ARG(bytes_prefix(victim, 100)));
+    set_text(&kill->process, between(from, "(", ')'));
+    kill->event.bytes = kilobytes(rest, "anon-rss:") + kilobytes(rest, "file-rss:") + kilobytes(rest, "shmem-rss:");
+}
+
+static bool names_victim(struct bytes from) {
+    bytes_word(&from);
+    bytes_word(&from);
+    struct bytes pid = bytes_word(&from);
+    return pid.length && ascii_is_digit(pid.data[0]) && bytes_contains(from, "(");
+}
+
+static bool read_kill(struct kernel *kernel, const struct text_line *line) {
+    if (kernel->kill.open && text_line_contains(line, "memory: usage "))
+        event_draft_add_detail(&kernel->kill, text_line_from(line, "memory: usage "));
+    if (!text_line_contains(line, "Kill"))
+        return false;
+    struct bytes killed = text_line_from(line, "Killed process ");
+    struct bytes chosen = text_line_from(line, "Kill process ");
+    bool says_why = text_line_contains(line, "ut of memory") || text_line_contains(line, "total-vm:");
+    if (says_why && names_victim(killed)) {
+        take_victim(kernel, line, killed);
+        event_draft_commit(&kernel->kill, kernel->sink);
+    } else if (says_why && names_victim(chosen)) {
+        take_victim(kernel, line, chosen);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void add_single(struct kernel *kernel, enum event_kind kind, const char *runtime, const struct text_line *line,
+                       struct bytes message, struct bytes process) {
+    event_draft_start(&kernel->single, kind, runtime, message, line->time);
+    set_text(&kernel->single.process, process);
+    event_draft_commit(&kernel->single, kernel->sink);
+}
+
+/* The line from the word before `from`, which is a part of it. */
+static struct bytes from_word_before(struct bytes text, struct bytes from) {
+    size_t start = text.length - from.length;
+    while (start && !ascii_is_one_of(text.data[start - 1], " \t=;"))
+        start--;
+    return bytes_skip(text, start);
+}
+
+/* systemd says both for one kill, so the second counts only alone. */
+static void read_unit(struct kernel *kernel, const struct text_line *line) {
+    struct bytes first = text_line_from(line, ": A process of this unit has been killed by the OOM killer");
+    struct bytes second = text_line_from(line, ": Failed with result 'oom-kill'");
+    if (!first.length && !second.length)
+        return;
+    struct bytes message = from_word_before(line->text, first.length ? first : second);
+    struct bytes unit = between(message, "", ':');
+    bool was_told = bytes_equal(unit, buffer_bytes(&kernel->single.process)) &&
+                    bytes_contains(buffer_bytes(&kernel->single.message), "OOM killer");
+    if (first.length || !was_told)
+        add_single(kernel, EVENT_OOM_KILL, "systemd", line, message, unit);
+}
+
+static void read_oom_line(struct kernel *kernel, const struct text_line *line) {
+    struct bytes summary = text_line_from(line, "oom-kill:constraint=");
+    if (text_line_contains(line, " invoked oom-killer")) {
+        event_draft_commit(&kernel->kill, kernel->sink);
+        continue_kill(kernel, line);
+    } else if (summary.length) {
+        continue_kill(kernel, line);
+        set_text(&kernel->kill.process, between(summary, ",task=", ','));
+        struct bytes cgroup = between(summary, "task_memcg=", ',');
+        AUTO_FREE char *detail = xasprintf("cgroup %.*s", BYTES_ARG(cgroup));
+        if (cgroup.length > 1)
+            event_draft_add_detail(&kernel->kill, bytes_of(detail));
+    } else {
+        read_unit(kernel, line);
+    }
+}
+
+/* `docker inspect` has the word for every container, as a key. */
+static bool says_oom_killed(const struct text_line *line) {
+    struct bytes rest = text_line_from(line, "OOMKilled");
+    if (!bytes_consume(&rest, "OOMKilled"))
+        return false;
+    while (ascii_is_one_of(ascii_at(rest, 0), "\\\":= "))
+        rest = bytes_skip(rest, 1);
+    return !bytes_starts_with(rest, "false") && !bytes_starts_with(rest, "False");
+}
+
+static bool kernel_offer(void *state, const struct text_line *line) {
+    struct kernel *kernel = state;
+    if (read_kill(kernel, line))
+        return false;
+    if (text_line_contains(line, "oom-kill") || text_line_contains(line, "OOM killer")) {
+        read_oom_line(kernel, line);
+    } else if (says_oom_killed(line)) {
+        add_single(kernel, EVENT_OOM_KILL, "container", line, line->message, bytes_of(""));
+    } else if (text_line_contains(line, "Killed /") && text_line_contains(line, " due to memory ")) {
+        struct bytes message = text_line_from(line, "Killed /");
+        add_single(kernel, EVENT_OOM_KILL, "systemd", line, message, bytes_base_name(between(message, " ", ' ')));
+    } else if (text_line_contains(line, "]: segfault at ")) {
+        struct bytes message = from_word_before(line->text, text_line_from(line, "]: segfault at "));
+        add_single(kernel, EVENT_SIGNAL, "kernel", line, message, between(message, "", '['));
+    }
+    return false;
+}
+
+static struct error *kernel_close(void *state) {
+    struct kernel *kernel = state;
+    event_draft_commit(&kernel->kill, kernel->sink);
+    event_draft_free(&kernel->kill);
+    event_draft_free(&kernel->single);
+    free(kernel);
+    return NULL;
+}
+
+const struct line_parser kernel_parser = {kernel_open, kernel_offer, kernel_close};

@@ -1,0 +1,22 @@
+/* Panics that a Go program recovered from and logged. Each library has its own words for that, so the latest line that
+ * mentions a panic is kept until a stack shows what it was. */
+#pragma once
+
+#include "formats/crash/event_draft.h"
+#include "formats/text/line_parser.h"
+
+/* A zeroed one has seen no mention. */
+struct go_recovered {
+    struct event_draft draft;
+    bool is_certain;        /* the words alone say that a panic was recovered */
+    size_t age;             /* in lines */
+    struct buffer previous; /* the line before: in zap's stacks a function is known only by the place under it */
+};
+
+/* Takes a line that is no part of a goroutine. */
+void go_recovered_line(struct go_recovered *recovered, struct sink *sink, const struct text_line *line);
+
+/* Adds the mention to the sink if it is certain or has a stack of its own, and forgets it. */
+void go_recovered_flush(struct go_recovered *recovered, struct sink *sink);
+
+void go_recovered_free(struct go_recovered *recovered);

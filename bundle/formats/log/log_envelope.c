@@ -1,0 +1,223 @@
+#include "formats/log/log_envelope.h"
+
+#include "base/ascii.h"
+#include "base/timestamp.h"
+#include "formats/log/log_fields.h"
+#include "formats/log/log_time.h"
+
+enum { MAX_DEPTH = 3 };
+
+/* "node-1 consul[812]:" */
+static bool take_syslog_source(struct bytes *rest) {
+    struct bytes text = *rest;
+    struct bytes host = bytes_word(&text);
+    struct bytes program = bytes_word(&text);
+    bool found = host.length && ascii_is_alnum(host.data[0]) &&
+                 (bytes_ends_with(program, "]:") || bytes_is(program, "kernel:")) && !log_fields_level(host) &&
+                 !bytes_is(host, "goroutine");
+    if (found)
+        *rest = text;
+    return found;
+}
+
+/* "2026/03/01 - 10:00:00", as Gin writes it. */
+static bool take_gin_time(struct bytes *rest, int64_t *time) {
+    enum { DATE = 10, CLOCK_AT = 13, CLOCK = 8 };
+    struct bytes text = *rest;
+    if (!bytes_consume(&text, "[GIN] ") || text.length < CLOCK_AT + CLOCK)
+        return false;
+    char joined[DATE + 1 + CLOCK];
+    memcpy(joined, text.data, DATE + 1);
+    memcpy(joined + DATE + 1, text.data + CLOCK_AT, CLOCK);
+    if (!timestamp_parse((struct bytes){joined, sizeof joined}, time))
+        return false;
+    *rest = bytes_skip(text, CLOCK_AT + CLOCK);
+    return true;
+}
+
+/* Milliseconds or nanoseconds since 1970, and a tab. */
+static bool take_epoch(struct bytes *rest, int64_t *time) {
+    enum { MILLISECOND_DIGITS = 13 };
+    struct bytes digits = ascii_run(*rest, ascii_is_digit);
+    if (digits.length < MILLISECOND_DIGITS || ascii_at(*rest, digits.length) != '\t')
+        return false;
+    *time = log_time_of_text(digits);
+    *rest = bytes_skip(*rest, digits.length);
+    return *time != 0;
+}
+
+bool log_envelope_take_time(struct bytes *rest, int64_t written, int64_t *time) {
+    struct bytes text = *rest;
+    bool bracketed = bytes_consume(&text, "[");
+    int64_t found = 0;
+    if (timestamp_consume(&text, &found) || (bracketed && log_time_consume_ctime(&text, &found))) {
+        if (bracketed)
+            bytes_consume(&text, "]");
+        if (text.length && !ascii_is_blank(text.data[0]) && text.data[0] != ':')
+            return false; /* a row of a table, or a file's name */
+        bytes_consume(&text, ":");
+        take_syslog_source(&text);
+    } else if (log_time_consume_syslog(&text, written, &found)) {
+        if (!take_syslog_source(&text))
+            bytes_word(&text);
+    } else if (!take_epoch(&text, &found)) {
+        return take_gin_time(rest, time);
+    }
+    *time = found;
+    *rest = text;
+    return true;
+}
+
+bool log_envelope_take_stream(struct bytes *rest, bool *partial) {
+    struct bytes text = *rest;
+    if (!bytes_consume(&text, "stdout ") && !bytes_consume(&text, "stderr "))
+        return false;
+    struct bytes flag = bytes_cut(&text, ' ');
+    if (!bytes_is(flag, "F") && !bytes_is(flag, "P"))
+        return false;
+    *partial = bytes_is(flag, "P");
+    *rest = text;
+    return true;
+}
+
+bool log_envelope_take_container(struct bytes *rest) {
+    struct bytes text = *rest;
+    struct bytes name = bytes_word(&text);
+    bool found = bytes_starts_with(name, "[pod/") ||
+                 (name.length > 1 && bytes_is(bytes_word(&text), "|") && !log_fields_level(name));
+    if (found)
+        *rest = text;
+    return found;
+}
+
+bool log_envelope_take_labels(struct bytes *rest, struct bytes *labels) {
+    struct bytes text = *rest;
+    if (!bytes_consume(&text, "{"))
+        return false;
+    struct bytes after_key = ascii_skip(text, ascii_is_word);
+    ptrdiff_t end = -1;
+    if (bytes_starts_with(text, "}"))
+        end = 0;
+    else if (bytes_starts_with(after_key, "=\"") && bytes_contains(text, "\"}"))
+        end = bytes_find(text, "\"}") + 1;
+    if (end < 0)
+        return false;
+    *labels = bytes_prefix(text, (size_t)end);
+    *rest = bytes_skip(text, (size_t)end + 1);
+    return true;
+}
+
+/* "pod_name" of "resource.labels.pod_name", as a flattened export names it. */
+static struct bytes last_part(struct bytes key) {
+    return bytes_skip(key, (size_t)(bytes_find_last(key, '.') + 1));
+}
+
+static bool names_container(struct bytes key) {
+    key = last_part(key);
+    bytes_consume(&key, "@");
+    return key.length && ascii_is_one_of((char)(key.data[0] | ' '), "pclk") &&
+           ascii_is_among(key, "pod pod_name podname k8s_pod_name container container_name containername container_id "
+                               "logstream logstreamname log_stream ");
+}
+
+bool log_envelope_names_source(struct bytes key) {
+    return names_container(key) ||
+           ascii_is_among(last_part(key), "host hostname _hostname instance instance_id instanceid pid _pid package "
+                                          "filename alloc_id service_name app job ");
+}
+
+static bool names_message(struct bytes key) {
+    return log_fields_role(key) == ROLE_MESSAGE && !bytes_is(key, "MESSAGE");
+}
+
+static bool names_raw_line(struct bytes key) {
+    return ascii_is_among(last_part(key), "log line textpayload message output _raw body content logmessage logentry ");
+}
+
+bool log_envelope_names_text(struct bytes key) {
+    return names_message(key) || names_raw_line(key);
+}
+
+struct search {
+    bool (*key_fits)(struct bytes key);
+    struct bytes key;
+    bool (*text_fits)(const char *text);
+};
+
+static bool fits(const cJSON *field, const struct search *search) {
+    if (search->key_fits)
+        return search->key_fits(bytes_of(field->string));
+    if (search->text_fits)
+        return search->text_fits(field->valuestring);
+    return bytes_is(search->key, field->string);
+}
+
+static const cJSON *find_field(const cJSON *object, const struct search *search, int depth, const cJSON **holder) {
+    for (const cJSON *field = object->child; field; field = field->next) {
+        if (cJSON_IsString(field) && fits(field, search)) {
+            *holder = object;
+            return field;
+        }
+    }
+    for (const cJSON *field = object->child; field && depth > 1; field = field->next) {
+        const cJSON *found = cJSON_IsObject(field) ? find_field(field, search, depth - 1, holder) : NULL;
+        if (found)
+            return found;
+    }
+    return NULL;
+}
+
+bool log_envelope_find_payload(const cJSON *object, bool (*is_text)(const char *), struct buffer *learned,
+                               struct log_payload *payload) {
+    const cJSON *field = NULL;
+    for (int depth = 1; !field && depth <= MAX_DEPTH; depth++) {
+        field = find_field(object, &(struct search){.key_fits = names_message}, depth, &payload->holder);
+        payload->is_message = field != NULL;
+        if (!field)
+            field = find_field(object, &(struct search){.key_fits = names_raw_line}, depth, &payload->holder);
+    }
+    if (!field && learned->length)
+        field = find_field(object, &(struct search){.key = buffer_bytes(learned)}, MAX_DEPTH, &payload->holder);
+    if (!field) {
+        field = find_field(object, &(struct search){.text_fits = is_text}, MAX_DEPTH, &payload->holder);
+        if (!field)
+            return false;
+        buffer_set_length(learned, 0);
+        buffer_add_text(learned, field->string);
+    }
+    payload->text = field->valuestring;
+    return true;
+}
+
+static int64_t find_time(const cJSON *object, int depth) {
+    int64_t time = 0;
+    for (const cJSON *field = object->child; field && !time; field = field->next) {
+        struct bytes key = bytes_of(field->string);
+        if (log_fields_role(key) == ROLE_TIME || ascii_is_among(key, "date datetime _time timegenerated tsns "))
+            time = log_time_of_json(field);
+    }
+    for (const cJSON *field = object->child; field && !time && depth > 1; field = field->next)
+        if (cJSON_IsObject(field))
+            time = find_time(field, depth - 1);
+    return time;
+}
+
+int64_t log_envelope_time(const cJSON *object) {
+    return find_time(object, MAX_DEPTH);
+}
+
+static void add_source(const cJSON *object, bool (*names)(struct bytes), int depth, struct buffer *source) {
+    for (const cJSON *field = object->child; field; field = field->next) {
+        if (cJSON_IsObject(field) && depth > 1) {
+            add_source(field, names, depth - 1, source);
+        } else if (cJSON_IsString(field) && names(bytes_of(field->string))) {
+            if (source->length)
+                buffer_add_byte(source, ' ');
+            buffer_add_text(source, field->valuestring);
+        }
+    }
+}
+
+void log_envelope_add_source(const cJSON *object, bool loosely, struct buffer *source) {
+    add_source(object, loosely ? log_envelope_names_source : names_container, MAX_DEPTH, source);
+}

@@ -1,0 +1,117 @@
+#include "formats/text/csv_export.h"
+
+#include "base/ascii.h"
+#include "base/json.h"
+#include "formats/log/log_envelope.h"
+#include "formats/log/log_fields.h"
+#include "formats/log/log_parser.h"
+
+/* The length of the first cell, with its quotes. It is that of `text` if the cell does not end. */
+static size_t cell_length(struct bytes text, char separator) {
+    size_t at = 0;
+    while (ascii_at(text, at) == '"') { /* a doubled quote closes and opens again */
+        const char *close = memchr(text.data + at + 1, '"', text.length - at - 1);
+        if (!close)
+            return text.length;
+        at = (size_t)(close - text.data) + 1;
+    }
+    while (at < text.length && text.data[at] != separator && text.data[at] != '\n')
+        at++;
+    return at;
+}
+
+/* Moves the first cell of `row` into `cell`. Some exports put JSON quoting around a value once more. */
+static void take_cell(struct bytes *row, char separator, struct buffer *cell) {
+    struct bytes text = bytes_prefix(*row, cell_length(*row, separator));
+    *row = bytes_skip(*row, text.length + 1);
+    buffer_set_length(cell, 0);
+    if (!bytes_consume(&text, "\"")) {
+        buffer_add(cell, text);
+        return;
+    }
+    while (text.length) {
+        buffer_add(cell, bytes_cut(&text, '"'));
+        if (bytes_consume(&text, "\""))
+            buffer_add_byte(cell, '"');
+    }
+    AUTO(cJSON) string = NULL;
+    if (bytes_starts_with(buffer_bytes(cell), "\""))
+        string = cJSON_ParseWithOpts(buffer_text(cell), NULL, true);
+    if (string) {
+        buffer_set_length(cell, 0);
+        buffer_add_text(cell, string->valuestring);
+    }
+}
+
+static bool is_name_part(char c) {
+    return ascii_is_word(c) || ascii_is_one_of(c, "@/ []()\"");
+}
+
+/* Either a column has a usual name for a log's text, or one is a time and the next row has a log's line. */
+static bool is_header(struct bytes line, struct bytes next, char separator) {
+    AUTO_BUFFER cell = {0};
+    size_t columns = 0;
+    bool has_text = false;
+    bool has_time = false;
+    for (; line.length; columns++) {
+        take_cell(&line, separator, &cell);
+        struct bytes name = buffer_bytes(&cell);
+        if (!ascii_all(name, is_name_part) || ascii_is_digit(ascii_at(name, 0)))
+            return false;
+        has_text |= log_envelope_names_text(name);
+        has_time |= log_fields_role(name) == ROLE_TIME;
+    }
+    while (columns > 1 && has_time && !has_text && next.length) {
+        take_cell(&next, separator, &cell);
+        has_text = log_parser_recognizes(buffer_text(&cell));
+    }
+    return has_text && columns > 1;
+}
+
+bool csv_export_detect(struct bytes head, struct csv_export *csv) {
+    enum { MAX_TITLE_LINES = 5 };
+    struct bytes rest = head;
+    for (int i = 0; i <= MAX_TITLE_LINES && rest.length; i++) {
+        struct bytes line = bytes_cut(&rest, '\n');
+        struct bytes after = rest;
+        struct bytes next = bytes_cut(&after, '\n');
+        for (const char *separator = ",;\t"; *separator; separator++) {
+            if (memchr(next.data, *separator, next.length) && is_header(line, next, *separator)) {
+                *csv = (struct csv_export){*separator, (size_t)(line.data - head.data), line.length};
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+ptrdiff_t csv_export_row_length(const struct csv_export *csv, struct bytes text) {
+    for (size_t at = 0; at < text.length; at++) {
+        at += cell_length(bytes_skip(text, at), csv->separator);
+        if (at < text.length && text.data[at] == '\n')
+            return (ptrdiff_t)at;
+    }
+    return -1;
+}
+
+void csv_export_add_entry(const struct csv_export *csv, struct bytes header, struct bytes row, struct buffer *lines) {
+    AUTO(cJSON) object = alloc_check(cJSON_CreateObject());
+    AUTO_BUFFER name = {0};
+    AUTO_BUFFER cell = {0};
+    bool has_text = false;
+    bool has_text_column = false;
+    while (header.length) {
+        take_cell(&header, csv->separator, &name);
+        take_cell(&row, csv->separator, &cell);
+        bool is_text = log_envelope_names_text(buffer_bytes(&name));
+        has_text_column |= is_text;
+        has_text |= is_text && cell.length;
+        if (cell.length)
+            cJSON_AddStringToObject(object, buffer_text(&name), buffer_text(&cell));
+    }
+    if (has_text_column && !has_text)
+        cJSON_AddStringToObject(object, "line", "");
+    AUTO_FREE char *printed = alloc_check(cJSON_PrintUnformatted(object));
+    buffer_add_text(lines, printed);
+    buffer_add_byte(lines, '\n');
+}

@@ -1,0 +1,152 @@
+#include "formats/text/text.h"
+
+#include "base/ascii.h"
+#include "base/encoding.h"
+#include "base/timestamp.h"
+#include "formats/foreign.h"
+#include "formats/log/log_envelope.h"
+#include "formats/log/log_parser.h"
+#include "formats/text/splitter.h"
+#include "formats/text/stack_line.h"
+#include "formats/text/text_read.h"
+
+enum { ENOUGH_LINES = 5 };
+
+/* What the file can turn out to be. */
+static const struct format log_format = {.name = "log", .shapes = SHAPE_LOG | SHAPE_PROFILES};
+static const struct format goroutine_dump_format = {.name = "goroutine dump"};
+static const struct format thread_dump_format = {.name = "thread dump"};
+
+/* Of the lines at a file's start. */
+struct survey {
+    size_t lines;
+    size_t formed;   /* as a log's are */
+    size_t complete; /* with both a time and a level */
+    size_t unbracketed;
+    bool opens_formed, opens_as_log, opens_with_stack;
+    bool is_export, is_go_source;
+    bool has_header;
+};
+
+/* Tests and documentation in Go source quote tracebacks. */
+static bool is_package_clause(struct bytes line) {
+    return bytes_consume(&line, "package ") && bytes_word(&line).length &&
+           (!line.length || bytes_starts_with(line, " //"));
+}
+
+static void survey_line(struct survey *survey, struct log_parser *parser, struct bytes text) {
+    struct log_line line;
+    bool formed = log_parser_line(parser, text, &line);
+    bool is_header = stack_line_kind(bytes_trim(parser->wrapping.body), &(size_t){0}) == STACK_LINE_HEADER;
+    if (survey->lines++ == 0) {
+        survey->opens_formed = formed;
+        survey->opens_as_log = formed && line.time;
+        survey->opens_with_stack = is_header || line.level == LOG_FATAL;
+    }
+    survey->formed += formed;
+    survey->complete += formed && line.time && line.level;
+    survey->unbracketed += ascii_is_alnum(text.data[0]);
+    survey->is_go_source |= !survey->has_header && !survey->formed && is_package_clause(text);
+    survey->has_header |= is_header;
+}
+
+static struct survey survey_of(struct bytes head) {
+    AUTO(stream) in = stream_from_bytes(head);
+    struct splitter splitter = splitter_open(in);
+    struct survey survey = {.is_export = splitter.mode == SPLIT_JSON};
+    struct log_parser parser = {.written = timestamp_now()};
+    for (struct bytes text; !survey.is_export && survey.complete < ENOUGH_LINES && splitter_next(&splitter, &text);)
+        if (bytes_trim(text).length)
+            survey_line(&survey, &parser, text);
+    log_parser_free(&parser);
+    error_free(splitter_close(&splitter));
+    return survey;
+}
+
+/* A log may open with a banner, so a few complete lines are enough. Lines with only a level or only a time say less,
+ * as any listing or message has those, and must come first and be half of all. */
+static int bid_as_log(const struct survey *survey, struct bytes head) {
+    if (survey->is_export)
+        return BID_LIKELY;
+    if (json_values_first_key(head).length && !survey->opens_as_log && survey->formed < 2)
+        return BID_NO;
+    bool mostly = survey->formed * 2 >= survey->lines;
+    if (survey->complete >= ENOUGH_LINES || (survey->complete && (survey->opens_as_log || mostly)))
+        return BID_LIKELY + 1;
+    return mostly && survey->opens_formed && (survey->formed > 1 || survey->opens_as_log) ? BID_WEAK + 2 : BID_NO;
+}
+
+static bool is_nul(char c) {
+    return c == '\0';
+}
+
+/* logrotate's copytruncate and a power cut leave runs of NULs in a log. */
+static bool is_text(struct bytes head) {
+    enum { ENOUGH_BYTES = 256, MIN_BYTES = 16 };
+    struct bytes start = bytes_prefix(ascii_skip(head, is_nul), ENOUGH_BYTES);
+    if (!start.length)
+        return head.length == FORMAT_HEAD_BYTES;
+    struct bytes before_nul = bytes_cut(&start, '\0');
+    return encoding_is_text(before_nul) && (!start.length || before_nul.length >= MIN_BYTES);
+}
+
+static bool has_escaped_traceback(struct bytes head) {
+    return bytes_contains(head, "goroutine ") && bytes_contains(head, "]:\\n") &&
+           !bytes_contains(head, "\"apiVersion\"");
+}
+
+static int text_bid(struct bytes head) {
+    if (!is_text(head) || bytes_starts_with(head, "<!") || bytes_starts_with(head, "<?") ||
+        bytes_starts_with(head, "<html") || bytes_starts_with(head, "<svg"))
+        return BID_NO;
+    struct survey survey = survey_of(head);
+    if (survey.is_go_source)
+        return BID_NO;
+    if (survey.has_header && (survey.opens_with_stack || survey.complete))
+        return BID_CERTAIN;
+    int bid = bid_as_log(&survey, head);
+    /* A program may print a line of JSON first. No JSON document has lines that start with a word. */
+    bool follows_json = bytes_starts_with(head, "{\"") && survey.unbracketed;
+    bool is_long_entry = !bytes_contains(head, "\n") && head.length == FORMAT_HEAD_BYTES &&
+                         log_envelope_names_text(json_values_first_key(head));
+    if (survey.has_header || follows_json || is_long_entry || has_escaped_traceback(head))
+        return MAX(bid, BID_WEAK + 2);
+    return MAX(bid, BID_LAST_RESORT);
+}
+
+static const struct format *identify(const struct evidence *evidence, const struct text_counts *counts,
+                                     bool starts_as_log) {
+    bool mostly_timed = counts->timed >= ENOUGH_LINES && counts->timed * 2 >= counts->lines;
+    if (evidence->events.count || counts->complete >= ENOUGH_LINES || mostly_timed)
+        return &log_format;
+    if (!evidence->profiles.count)
+        return starts_as_log ? &log_format : NULL;
+    if (counts->complete || (starts_as_log && counts->lines))
+        return &log_format;
+    return evidence->profiles.items[0]->kind == PROFILE_GOROUTINE ? &goroutine_dump_format : &thread_dump_format;
+}
+
+static struct error *text_format_read(struct stream *in, struct sink *sink) {
+    struct bytes head = bytes_prefix(stream_peek(in, FORMAT_HEAD_BYTES), FORMAT_HEAD_BYTES);
+    struct survey survey = survey_of(head);
+    bool starts_as_log = bid_as_log(&survey, head) != BID_NO;
+    const char *description = starts_as_log ? NULL : foreign_describe(pool_arena(sink->pool), head);
+
+    struct text_counts counts = {0};
+    struct error *err = text_read(in, sink, &counts);
+    sink->format = identify(sink->evidence, &counts, starts_as_log);
+    if (sink->format != &log_format) {
+        log_free(&sink->evidence->log);
+        sink->evidence->log = (struct log){0};
+    }
+    if (!sink->format)
+        sink->note = description;
+    return err;
+}
+
+const struct format text_format = {
+    .name = "text",
+    .bid = text_bid,
+    .read = text_format_read,
+    .shapes = SHAPE_LOG | SHAPE_PROFILES,
+};
