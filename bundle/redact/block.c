@@ -1,6 +1,7 @@
 #include "redact/block.h"
 
 #include "base/ascii.h"
+#include "redact/randomness.h"
 
 enum { HEREDOC_LINES = 1000 };
 
@@ -70,7 +71,9 @@ static size_t name_length(const struct scan *scan, struct bytes ahead, struct by
 
 static bool is_spared(const struct block *block, struct bytes value) {
     if (block->meaning.role == NAME_AMBIGUOUS)
-        return !value_looks_random(value);
+        return !randomness_is_key(value);
+    if (block->meaning.role == NAME_WEAK || (block->after_name && block->is_metadata))
+        return block->spare_value || !value_is_credential(value, block->meaning.kind);
     if (block->meaning.kind == SECRET_ENVIRONMENT)
         return block->spare_value || value_is_placeholder(value);
     return value_is_harmless(value, block->meaning.kind);
@@ -87,8 +90,8 @@ static void take_value(struct scan *scan, struct bytes ahead) {
         text = bytes_skip(text, is_variable ? name.length + 1 : 0);
     }
     struct bytes value = value_find(text, style);
-    block->after_name = false;
     size_t skipped = is_spared(block, value) ? value.length : 0;
+    block->after_name = false;
     scan_take(scan, bytes_skip(text, skipped), bytes_skip(value, skipped), style, block->meaning.kind);
     if (scan->in.data + scan->at == ahead.data)
         scan->at++;
@@ -139,6 +142,8 @@ bool block_step(struct scan *scan, struct bytes ahead) {
     if (length) {
         block->after_name = true;
         block->spare_value = bytes_is(name, "name") || name_tunes_runtime(name);
+        block->is_metadata =
+            block->meaning.kind != SECRET_PASSWORD && ascii_all(name, ascii_is_lower) && name_is_metadata(name);
         scan->at += length;
     } else {
         take_value(scan, ahead);

@@ -7,7 +7,10 @@ static void mend_in_string(struct json_guard *guard, char c, char *masked) {
     if (guard->unit_left && (guard->escape_starts || ascii_is_hex(c) || (byte & 0xc0) == 0x80)) {
         guard->unit_left = guard->escape_starts && c == 'u' ? 4 : guard->unit_left - 1;
         guard->escape_starts = false;
-        *masked = (char)(guard->unit_masked ? '*' : c);
+        if (!guard->unit_masked)
+            *masked = c;
+        else if (*masked == c)
+            *masked = '*';
     } else if (c == '"') {
         guard->place = JSON_GUARD_BETWEEN;
         guard->unit_left = 0;

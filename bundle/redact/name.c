@@ -1,94 +1,25 @@
 #include "redact/name.h"
 
-#include "base/ascii.h"
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
-enum { LONGEST = 64 };
+#include "base/alloc.h"
+#include "base/ascii.h"
+#include "redact/name_words.h"
+
+enum { MAX_NAME = 64 };
 
 /* A name's last letters, in lower case, and where its words start. */
 struct words {
-    char letters[LONGEST];
-    bool starts[LONGEST];
+    char letters[MAX_NAME];
+    bool starts[MAX_NAME];
     size_t length;
 };
 
-enum fit { ANY_END, WHOLE_WORD, WHOLE_NAME };
-
-struct ending {
-    const char *letters;
-    size_t length;
-    enum fit fit;
-    struct name_meaning meaning;
-};
-
-#define ENDING(letters, fit, role, kind) \
-    { \
-        letters, sizeof(letters) - 1, fit, { \
-            NAME_##role, SECRET_##kind \
-        } \
-    }
-
-/* The first that fits counts. */
-static const struct ending endings[] = {
-    ENDING("password", ANY_END, SECRET, PASSWORD),
-    ENDING("passwd", ANY_END, SECRET, PASSWORD),
-    ENDING("passphrase", ANY_END, SECRET, PASSWORD),
-    ENDING("passcode", ANY_END, SECRET, PASSWORD),
-    ENDING("pass", WHOLE_WORD, SECRET, PASSWORD),
-    ENDING("pwd", WHOLE_WORD, SECRET, PASSWORD),
-    ENDING("pin", WHOLE_WORD, SECRET, PASSWORD),
-    ENDING("passwords", ANY_END, GROUP, PASSWORD),
-    ENDING("publickeytoken", WHOLE_NAME, PLAIN, NONE), /* part of every .NET assembly's name */
-    ENDING("token", ANY_END, SECRET, TOKEN),
-    ENDING("tokens", ANY_END, GROUP, TOKEN),
-    ENDING("secret", ANY_END, SECRET, TOKEN),
-    ENDING("secretid", ANY_END, SECRET, TOKEN),
-    ENDING("credential", ANY_END, SECRET, TOKEN),
-    ENDING("credentials", ANY_END, SECRET, TOKEN),
-    ENDING("jwt", WHOLE_WORD, SECRET, JWT),
-    ENDING("authorization", ANY_END, SECRET, AUTHORIZATION),
-    ENDING("cookie", ANY_END, SECRET, AUTHORIZATION),
-    ENDING("httpauth", ANY_END, SECRET, PASSWORD),
-    ENDING("basicauth", ANY_END, SECRET, PASSWORD),
-    ENDING("encrypt", WHOLE_NAME, SECRET, KEY),
-    ENDING("apikey", ANY_END, SECRET, KEY),
-    ENDING("accesskey", ANY_END, SECRET, KEY),
-    ENDING("accountkey", ANY_END, SECRET, KEY),
-    ENDING("clientkey", ANY_END, SECRET, KEY),
-    ENDING("encryptkey", ANY_END, SECRET, KEY),
-    ENDING("encryptionkey", ANY_END, SECRET, KEY),
-    ENDING("hmackey", ANY_END, SECRET, KEY),
-    ENDING("licensekey", ANY_END, SECRET, KEY),
-    ENDING("masterkey", ANY_END, SECRET, KEY),
-    ENDING("privatekey", ANY_END, SECRET, KEY),
-    ENDING("recoverykey", ANY_END, SECRET, KEY),
-    ENDING("secretkey", ANY_END, SECRET, KEY),
-    ENDING("secretkeybase", ANY_END, SECRET, KEY),
-    ENDING("sessionkey", ANY_END, SECRET, KEY),
-    ENDING("sharedkey", ANY_END, SECRET, KEY),
-    ENDING("signingkey", ANY_END, SECRET, KEY),
-    ENDING("unsealkey", ANY_END, SECRET, KEY),
-    ENDING("key", WHOLE_WORD, AMBIGUOUS, KEY),
-    ENDING("keys", WHOLE_WORD, AMBIGUOUS, KEY),
-    ENDING("license", WHOLE_WORD, AMBIGUOUS, KEY),
-    ENDING("auth", WHOLE_WORD, AMBIGUOUS, TOKEN),
-    ENDING("code", WHOLE_NAME, AMBIGUOUS, TOKEN),
-    ENDING("sig", WHOLE_WORD, AMBIGUOUS, TOKEN),
-    ENDING("signature", WHOLE_WORD, AMBIGUOUS, TOKEN),
-    ENDING("env", WHOLE_WORD, GROUP, ENVIRONMENT),
-    ENDING("envs", WHOLE_WORD, GROUP, ENVIRONMENT),
-    ENDING("envvars", WHOLE_WORD, GROUP, ENVIRONMENT),
-    ENDING("environ", WHOLE_WORD, GROUP, ENVIRONMENT),
-    ENDING("environment", WHOLE_WORD, GROUP, ENVIRONMENT),
-    ENDING("environmentvariables", WHOLE_WORD, GROUP, ENVIRONMENT),
-    ENDING("name", WHOLE_NAME, OF_PAIR, NONE),
-    ENDING("value", WHOLE_NAME, PAIR_VALUE, NONE),
-};
-
-/* Last words that say how a value is written or which one it is, and not what it is. */
-static const char forms[] = "value data string str b base hex pem hash raw plain old new prod production confirmation ";
+static const struct name_meaning plain = {NAME_PLAIN, SECRET_NONE};
 
 static void split(struct bytes name, struct words *words) {
-    name = bytes_skip(name, name.length - MIN(name.length, LONGEST));
+    name = bytes_skip(name, name.length - MIN(name.length, MAX_NAME));
     words->length = 0;
     for (size_t i = 0; i < name.length; i++) {
         char c = name.data[i], before = ascii_at(name, i - 1);
@@ -100,39 +31,90 @@ static void split(struct bytes name, struct words *words) {
     }
 }
 
-static const struct ending *find_ending(const struct words *words) {
-    char last = words->letters[words->length - 1];
-    for (const struct ending *ending = endings; ending < endings + COUNT_OF(endings); ending++) {
-        if (ending->letters[ending->length - 1] != last || ending->length > words->length)
+/* The word that ends at `end`. It is empty if that is 0. */
+static struct bytes word_before(const struct words *words, size_t end) {
+    size_t start = end ? end - 1 : 0;
+    while (start && !words->starts[start])
+        start--;
+    return (struct bytes){words->letters + start, end - start};
+}
+
+static const struct name_ending *find_ending(const struct words *words, size_t end) {
+    char last = words->letters[end - 1];
+    for (const struct name_ending *ending = name_endings; ending->letters; ending++) {
+        if (ending->letters[ending->length - 1] != last || ending->length > end)
             continue;
-        size_t start = words->length - ending->length;
-        bool fits = ending->fit == ANY_END || (ending->fit == WHOLE_WORD ? words->starts[start] : start == 0);
-        if (fits && memcmp(words->letters + start, ending->letters, ending->length) == 0)
+        size_t start = end - ending->length;
+        if ((ending->fit == FIT_WHOLE_WORD && !words->starts[start]) || (ending->fit == FIT_WHOLE_NAME && start))
+            continue;
+        if (memcmp(words->letters + start, ending->letters, ending->length) == 0)
             return ending;
     }
     return NULL;
 }
 
-static bool drop_form(struct words *words) {
-    size_t start = words->length - 1;
-    while (!words->starts[start])
-        start--;
-    if (start == 0 || !ascii_is_among((struct bytes){words->letters + start, words->length - start}, forms))
-        return false;
-    words->length = start;
-    return true;
+static bool is_negated(const struct words *words, size_t end, const struct name_ending *ending) {
+    return ascii_is_among(word_before(words, end - ending->length), name_negations);
+}
+
+/* Whether the words after `end` only say which secret it is: "old", "v2", "for replica". */
+static bool only_qualifiers_follow(const struct words *words, size_t end) {
+    bool all = true;
+    for (size_t at = words->length; at > end;) {
+        struct bytes word = word_before(words, at);
+        at -= word.length;
+        if (at == end && at + word.length < words->length && bytes_is(word, "for"))
+            return true;
+        all = all && ascii_is_among(word, name_qualifiers);
+    }
+    return all;
+}
+
+static bool ends_in_metadata(const struct words *words) {
+    struct bytes last = word_before(words, words->length);
+    return ascii_is_among(last, name_identifiers) || ascii_is_among(last, name_settings);
 }
 
 struct name_meaning name_meaning(struct bytes name) {
     struct words words;
     split(name, &words);
-    const struct ending *ending = words.length ? find_ending(&words) : NULL;
-    if (!ending && words.length && drop_form(&words)) {
-        ending = find_ending(&words);
-        if (ending && ending->meaning.kind == SECRET_NONE)
-            ending = NULL;
+    for (size_t end = words.length; end; end -= word_before(&words, end).length) {
+        const struct name_ending *ending = find_ending(&words, end);
+        if (!ending || (end < words.length && ending->meaning.kind == SECRET_NONE))
+            continue;
+        if (is_negated(&words, end, ending))
+            return plain;
+        if (only_qualifiers_follow(&words, end))
+            return ending->meaning;
+        if (ending->meaning.role == NAME_SECRET)
+            return ends_in_metadata(&words) ? plain : (struct name_meaning){NAME_WEAK, ending->meaning.kind};
     }
-    return ending ? ending->meaning : (struct name_meaning){NAME_PLAIN, SECRET_NONE};
+    return plain;
+}
+
+struct name_meaning name_meaning_cached(struct name_cache *cache, struct bytes name) {
+    uint64_t hash = XXH3_64bits(name.data, name.length);
+    struct name_cache_entry *entry = &cache->entries[hash % COUNT_OF(cache->entries)];
+    if (entry->hash != hash)
+        *entry = (struct name_cache_entry){hash, name_meaning(name)};
+    return entry->meaning;
+}
+
+bool name_is_identifier(struct bytes name) {
+    struct words words;
+    split(name, &words);
+    if (!words.length)
+        return false;
+    const struct name_ending *ending = find_ending(&words, words.length);
+    if (ending && (ending->meaning.kind != SECRET_NONE || ending->meaning.role == NAME_PAIR_VALUE))
+        return is_negated(&words, words.length, ending);
+    return ascii_is_among(word_before(&words, words.length), name_identifiers) || bytes_ends_with(name, "IDs");
+}
+
+bool name_is_metadata(struct bytes name) {
+    struct words words;
+    split(name, &words);
+    return ends_in_metadata(&words);
 }
 
 static bool is_variable_byte(char c) {

@@ -3,9 +3,7 @@
 #include "base/interner.h"
 #include "base/limit.h"
 #include "formats/protobuf.h"
-#include "redact/name.h"
 #include "redact/stage.h"
-#include "redact/value.h"
 
 enum field { SAMPLE_TYPE = 1, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING, PERIOD_TYPE = 11, COMMENT = 13, LAST = 15 };
 enum { SAMPLE_LABEL = 3, LARGEST_FIELD = 4 << 20, FIELDS_TO_BID = 3 };
@@ -88,15 +86,6 @@ static bool names_code(const struct pprof_stage *pprof, uint64_t position) {
     return interner_find(pprof->code, KEY_OF(position)) != INTERNER_ABSENT;
 }
 
-static void mask_label(struct pprof_stage *pprof, struct bytes key, struct bytes text) {
-    struct name_meaning meaning = name_meaning(key);
-    bool is_secret = meaning.role == NAME_SECRET || (meaning.role == NAME_AMBIGUOUS && value_looks_random(text));
-    if (is_secret && !value_is_harmless(text, meaning.kind)) {
-        memset((char *)text.data, '*', text.length);
-        pprof->stage.output.redactor->counts[meaning.kind]++;
-    }
-}
-
 static void mask_strings(struct pprof_stage *pprof) {
     AUTO_VEC(struct bytes) strings = {0};
     struct cursor in = cursor_over((struct bytes){pprof->held.data, pprof->read});
@@ -107,14 +96,19 @@ static void mask_strings(struct pprof_stage *pprof) {
     in = cursor_over(bytes_skip(buffer_bytes(&pprof->held), pprof->read));
     if (cursor_varint(&in) == (STRING << 3 | PROTOBUF_BYTES) && cursor_varint(&in) > cursor_left(&in))
         vec_push(&strings, cursor_bytes(&in, cursor_left(&in))); /* the file ends inside it */
+    struct redactor *redactor = pprof->stage.output.redactor;
+    AUTO_FREE bool *is_label = xcalloc(strings.count + 1, sizeof *is_label);
     for (uint32_t id = 0; id < interner_count(pprof->labels); id++) {
         const struct label *label = (const void *)interner_key(pprof->labels, id).data;
-        if (label->key < strings.count && label->text < strings.count && !names_code(pprof, label->text))
-            mask_label(pprof, strings.items[label->key], strings.items[label->text]);
+        if (label->key >= strings.count || label->text >= strings.count || names_code(pprof, label->text))
+            continue;
+        struct bytes text = strings.items[label->text];
+        redact_label(redactor, strings.items[label->key], (char *)text.data, text.length);
+        is_label[label->text] = true;
     }
     for (size_t i = 0; i < strings.count; i++) {
-        if (!names_code(pprof, i))
-            text_stage_mask(pprof->stage.output.redactor, (char *)strings.items[i].data, strings.items[i].length);
+        if (!is_label[i] && !names_code(pprof, i))
+            text_stage_mask(redactor, (char *)strings.items[i].data, strings.items[i].length);
     }
 }
 

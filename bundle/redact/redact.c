@@ -1,5 +1,7 @@
 #include "redact/redact.h"
 
+#include "base/ascii.h"
+#include "redact/quoted.h"
 #include "redact/stage.h"
 
 struct redact_filter {
@@ -7,10 +9,27 @@ struct redact_filter {
 };
 
 char *redact_text(struct redactor *redactor, const char *text) {
-    struct redactor uncounted = *redactor;
+    uint64_t counts[SECRET_KINDS];
+    memcpy(counts, redactor->counts, sizeof counts);
     char *copy = xstrdup(text);
-    text_stage_mask(&uncounted, copy, strlen(copy));
+    text_stage_mask(redactor, copy, strlen(copy));
+    memcpy(redactor->counts, counts, sizeof counts);
     return copy;
+}
+
+bool redact_label(struct redactor *redactor, struct bytes key, char *value, size_t length) {
+    /* It is scanned as Prometheus would write it, so that a label is judged alike in every format. */
+    AUTO_BUFFER line = {0};
+    buffer_add_byte(&line, '{');
+    for (size_t i = 0; i < key.length; i++)
+        buffer_add_byte(&line, (char)(ascii_is_word(key.data[i]) ? key.data[i] : '_'));
+    buffer_add_text(&line, "=\"");
+    size_t start = line.length;
+    quoted_add(&line, (struct bytes){value, length});
+    buffer_add_text(&line, "\"}");
+    text_stage_mask(redactor, line.data, line.length);
+    const char *masked = line.data + start;
+    return quoted_copy_masks(&masked, value, length);
 }
 
 struct redact_filter *redact_filter_new(struct redactor *redactor, redact_sink *sink, void *context) {

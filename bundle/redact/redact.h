@@ -31,6 +31,9 @@ char *redactor_summary(const struct redactor *redactor);
 /* A masked copy of a message, an address or a command line, which the caller frees. It adds nothing to the counts. */
 char *redact_text(struct redactor *redactor, const char *text);
 
+/* Masks a label's value in place, and returns whether it has changed. Values that differ still do afterwards. */
+bool redact_label(struct redactor *redactor, struct bytes key, char *value, size_t length);
+
 /* Takes redacted bytes, which are borrowed. Its error comes back from the call that fed the filter. */
 typedef struct error *redact_sink(void *context, struct bytes chunk);
 

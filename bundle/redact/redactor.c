@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "base/buffer.h"
+#include "redact/phrase.h"
+#include "redact/prefix.h"
 
 enum { SHORTEST_LITERAL = 6 };
 
@@ -13,11 +15,16 @@ static const char *const kind_names[SECRET_KINDS] = {
     [SECRET_URL] = "url",           [SECRET_JWT] = "jwt",
     [SECRET_PEM] = "pem",           [SECRET_ENVIRONMENT] = "environment",
     [SECRET_LITERAL] = "literal",   [SECRET_PATTERN] = "pattern",
+    [SECRET_RANDOM] = "random",
 };
 
 struct redactor *redactor_new(void) {
     struct redactor *redactor = xcalloc(1, sizeof *redactor);
     redactor->arena = arena_new();
+    redactor->label_serials.seed = interner_seed(redactor);
+    redactor->label_serials.hashes = interner_new();
+    prefix_fill_filter(&redactor->prefix_filter);
+    redactor->phrases = phrase_index_new(redactor->arena, &redactor->phrase_filter);
     return redactor;
 }
 
@@ -26,6 +33,9 @@ void redactor_free(struct redactor *redactor) {
         return;
     vec_free(&redactor->patterns);
     vec_free(&redactor->literals);
+    interner_free(redactor->label_serials.hashes);
+    vec_free(&redactor->label_serials.by_id);
+    vec_free(&redactor->label_serials.used_by_length);
     arena_free(redactor->arena);
     free(redactor);
 }

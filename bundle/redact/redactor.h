@@ -1,26 +1,25 @@
 /* The inside of a redactor, for the files of this folder. */
 #pragma once
 
+#include "base/interner.h"
 #include "base/regex.h"
 #include "base/vec.h"
+#include "redact/name.h"
+#include "redact/prefilter.h"
 #include "redact/redact.h"
 
 /* No rule looks further ahead than this, or past the end of a line. Longer values are masked piece by piece. */
 enum { REDACT_LOOKAHEAD = 8192 };
 
-enum secret_kind {
-    SECRET_NONE,
-    SECRET_PASSWORD,
-    SECRET_TOKEN,
-    SECRET_KEY,
-    SECRET_AUTHORIZATION,
-    SECRET_URL,
-    SECRET_JWT,
-    SECRET_PEM,
-    SECRET_ENVIRONMENT,
-    SECRET_LITERAL,
-    SECRET_PATTERN,
-    SECRET_KINDS
+/* Nor further back than this. */
+enum { REDACT_LOOKBEHIND = 1024 };
+
+/* The serial numbers that redact/label.c has given out. */
+struct label_serials {
+    uint64_t seed;
+    struct interner *hashes; /* of the values */
+    VEC(uint32_t) by_id;
+    VEC(uint32_t) used_by_length;
 };
 
 struct redactor {
@@ -28,4 +27,8 @@ struct redactor {
     VEC(struct regex *) patterns;
     VEC(struct bytes) literals;
     uint64_t counts[SECRET_KINDS];
+    struct label_serials label_serials;
+    struct prefilter prefix_filter, phrase_filter;
+    struct phrase_index *phrases;
+    struct name_cache names;
 };

@@ -2,19 +2,48 @@
 
 #include "base/ascii.h"
 #include "redact/block.h"
+#include "redact/escapes.h"
+#include "redact/label.h"
+#include "redact/phrase.h"
+#include "redact/prefix.h"
 #include "redact/setting.h"
 #include "redact/shape.h"
+#include "redact/unnamed.h"
 
-enum { LONGEST_WORD = 1024, END_MARGIN = 64 };
+enum { LONGEST_WORD = 1024, END_MARGIN = 64, MIN_RANDOM_WORD = 16 };
+
+bool scan_is_in_label(const struct scan *scan, struct bytes span) {
+    size_t end = (size_t)(span.data - scan->in.data) + span.length;
+    return label_surrounds(scan_behind(scan, span.data), bytes_skip(scan->in, end));
+}
+
+bool scan_is_masked(const struct scan *scan, const char *place) {
+    if (scan->outer) {
+        place = escapes_original(scan, (struct bytes){place, 1}).data;
+        scan = scan->outer;
+    }
+    return scan->out[place - scan->in.data] == '*';
+}
 
 void scan_mask(struct scan *scan, struct bytes span, enum secret_kind kind) {
+    if (scan->outer) {
+        span = escapes_original(scan, span);
+        scan = scan->outer;
+    }
     char *out = scan->out + (span.data - scan->in.data);
     size_t masked = 0;
     while (masked < span.length && out[masked] == '*')
         masked++;
-    if (masked < span.length && kind != SECRET_NONE)
+    if (masked == span.length)
+        return;
+    if (!scan_is_in_label(scan, span))
+        memset(out, '*', span.length);
+    else if (label_is_mask((struct bytes){out, span.length}))
+        return;
+    else
+        label_mask(scan->redactor, span, out);
+    if (kind != SECRET_NONE)
         scan->redactor->counts[kind]++;
-    memset(out, '*', span.length);
 }
 
 void scan_take(struct scan *scan, struct bytes ahead, struct bytes value, struct value_style style,
@@ -54,6 +83,7 @@ static bool pass_layout(struct scan *scan, struct bytes ahead) {
         if (c == '\n' && !ascii_is_one_of(scan_before(scan, ahead.data), ",\\"))
             scan->short_flag = NULL;
         scan->in_quotes = false;
+        scan->lines_since_decoding++;
         start_line(scan, 1);
     } else if (c == '\\' && scan->in_quotes && ascii_at(ahead, 1) == 'n') {
         start_line(scan, 2);
@@ -78,11 +108,51 @@ static bool pass_layout(struct scan *scan, struct bytes ahead) {
     return true;
 }
 
+enum { IS_WORD = 1, IS_UPPER = 2, IS_LOWER = 4, IS_PLAIN_PUNCTUATION = 8 };
+
+/* Plain punctuation is what no rule starts at. */
+__extension__ static const uint8_t byte_classes[256] = {
+    ['0' ... '9'] = IS_WORD,
+    ['A' ... 'Z'] = IS_WORD | IS_UPPER,
+    ['a' ... 'z'] = IS_WORD | IS_LOWER,
+    ['_'] = IS_WORD,
+    ['-'] = IS_WORD,
+    ['.'] = IS_WORD,
+    [' '] = IS_PLAIN_PUNCTUATION,
+    ['\t'] = IS_PLAIN_PUNCTUATION,
+    [','] = IS_PLAIN_PUNCTUATION,
+    ['='] = IS_PLAIN_PUNCTUATION,
+    ['/'] = IS_PLAIN_PUNCTUATION,
+    ['{'] = IS_PLAIN_PUNCTUATION,
+    ['['] = IS_PLAIN_PUNCTUATION,
+    ['('] = IS_PLAIN_PUNCTUATION,
+    [')'] = IS_PLAIN_PUNCTUATION,
+};
+
 static void pass_word(struct scan *scan, struct bytes ahead) {
-    struct bytes word = ascii_run(bytes_prefix(ahead, LONGEST_WORD), ascii_is_word);
+    struct bytes word = {ahead.data, 0};
+    unsigned classes = 0;
+    for (size_t max = MIN(ahead.length, LONGEST_WORD); word.length < max; word.length++) {
+        unsigned byte_class = byte_classes[(uint8_t)ahead.data[word.length]];
+        if (!(byte_class & IS_WORD))
+            break;
+        classes |= byte_class;
+    }
     scan->at += word.length;
-    if (!shape_in_word(scan, ahead, word))
-        setting_after_word(scan, word, bytes_skip(ahead, word.length));
+    struct bytes rest = bytes_skip(ahead, word.length);
+    char next = ascii_at(rest, 0);
+    bool has_both_cases = (classes & IS_UPPER) && (classes & IS_LOWER);
+    /* Base64 may go on past the end of a word. */
+    bool is_folder = word.length >= 3 && (classes & (IS_UPPER | IS_LOWER)) == IS_LOWER;
+    bool goes_on = (next == '/' && !is_folder) || next == '+' || next == '~' || (next == '=' && has_both_cases);
+    if ((word.length >= MIN_RANDOM_WORD || goes_on) && prefix_take_token(scan, ahead, word))
+        return;
+    if (((word.length >= MIN_RANDOM_WORD && has_both_cases) || goes_on) && unnamed_take_value(scan, ahead, word))
+        return;
+    phrase_after_word(scan, word, rest);
+    if (!(classes & (IS_UPPER | IS_LOWER)) || (next == ' ' && shape_after_word(scan, word, bytes_skip(rest, 1))))
+        return;
+    setting_after_word(scan, word, rest);
 }
 
 /* An escape is passed whole, lest its letters be taken for the start of the next word. */
@@ -99,8 +169,13 @@ static size_t escape_length(const struct scan *scan, struct bytes ahead) {
 
 static void pass_punctuation(struct scan *scan, struct bytes ahead) {
     char c = ahead.data[0];
-    if ((c == ':' && shape_credentials(scan, ahead)) || (c == '%' && shape_escaped_credentials(scan, ahead)))
+    if (c == ':' && shape_credentials(scan, ahead))
         return;
+    bool starts_hash = c == '$' && !ascii_is_alnum(scan_before(scan, ahead.data)) && ascii_is_alnum(ascii_at(ahead, 1));
+    if (starts_hash || bytes_starts_with(ahead, "::")) {
+        size_t length = c == '$' ? 1 : 2;
+        phrase_after_word(scan, bytes_prefix(ahead, length), bytes_skip(ahead, length));
+    }
     if (c == '"')
         scan->in_quotes = !scan->in_quotes;
     else if (c == '}')
@@ -110,16 +185,30 @@ static void pass_punctuation(struct scan *scan, struct bytes ahead) {
     scan->at += escape_length(scan, ahead);
 }
 
+static bool starts_escape(char c) {
+    return c == '\x1b' || c == '%' || c == '\\' || c == '&' || c == '#' || c == '^';
+}
+
 static void step(struct scan *scan, struct bytes ahead) {
     if (scan->running) {
         scan_take(scan, ahead, value_find(ahead, scan->running_style), scan->running_style, SECRET_NONE);
         return;
     }
-    if (pass_layout(scan, ahead) || (scan->block.type && block_step(scan, ahead)) ||
-        (scan->pem_lines && shape_pem_step(scan, ahead)) || (scan->flag.role && setting_flag_step(scan, ahead)))
-        return;
-    if (ascii_is_word(ahead.data[0]))
+    unsigned byte_class = byte_classes[(uint8_t)ahead.data[0]];
+    bool is_plain_state = scan->past_indent && !scan->block.type && !scan->pem_lines && !scan->flag.role;
+    if (is_plain_state && byte_class) {
+        scan->first = false;
+    } else {
+        if (scan->decoded && starts_escape(ahead.data[0]))
+            escapes_scan_line(scan, ahead);
+        if (pass_layout(scan, ahead) || (scan->block.type && block_step(scan, ahead)) ||
+            (scan->pem_lines && shape_pem_step(scan, ahead)) || (scan->flag.role && setting_flag_step(scan, ahead)))
+            return;
+    }
+    if (byte_class & IS_WORD)
         pass_word(scan, ahead);
+    else if (byte_class & IS_PLAIN_PUNCTUATION)
+        scan->at++;
     else
         pass_punctuation(scan, ahead);
 }

@@ -21,7 +21,8 @@ struct block {
     size_t lines;
     bool bracketed; /* else its indentation alone ends it */
     bool after_name, spare_value;
-    char tag[32]; /* ends a heredoc */
+    bool is_metadata; /* the member at hand has a name such as "type" or "region" */
+    char tag[32];     /* ends a heredoc */
 };
 
 struct scan {
@@ -46,6 +47,13 @@ struct scan {
     unsigned pem_lines;                  /* how many more lines without base64 a PEM block survives */
     bool pem_body;
     struct block block;
+
+    /* For redact/escapes.c. The scan of decoded text has no `out`, and masks through its `outer`. */
+    struct scan *decoded, *outer;
+    const struct escape_map *map;
+    size_t decoded_until; /* in `in` */
+    size_t lines_since_decoding;
+    bool ended_line;
 };
 
 /* Applies the rules that start before `limit`. `in` must hold the rest of their lines, or REDACT_LOOKAHEAD of it. */
@@ -55,6 +63,8 @@ void scan_until(struct scan *scan, size_t limit);
 
 /* Masks a span, and counts it unless it was masked already or `kind` is SECRET_NONE. */
 void scan_mask(struct scan *scan, struct bytes span, enum secret_kind kind);
+
+bool scan_is_masked(const struct scan *scan, const char *place);
 
 /* Masks the `value` that value_find found in `ahead`, and moves past it and its closing quote. */
 void scan_take(struct scan *scan, struct bytes ahead, struct bytes value, struct value_style style,
@@ -67,3 +77,12 @@ static inline void scan_move_to(struct scan *scan, const char *place) {
 static inline char scan_before(const struct scan *scan, const char *place) {
     return (char)(place > scan->in.data ? place[-1] : '\n');
 }
+
+/* As much of what lies before `place` as a rule may look at. */
+static inline struct bytes scan_behind(const struct scan *scan, const char *place) {
+    size_t length = MIN((size_t)(place - scan->in.data), REDACT_LOOKBEHIND);
+    return (struct bytes){place - length, length};
+}
+
+/* Whether `span` is part of a label's value. */
+bool scan_is_in_label(const struct scan *scan, struct bytes span);

@@ -3,13 +3,13 @@
 #include "redact/scan.h"
 #include "redact/stage.h"
 
-enum { LOOKBEHIND = 256, SLICE = 32 << 10 };
+enum { SLICE = 32 << 10 };
 
 struct text_stage {
     struct stage stage;
     struct buffer original, masked;
     size_t done; /* what lies before has been passed on, and is kept to look behind */
-    struct scan scan;
+    struct scan scan, decoded;
     struct json_guard guard;
 };
 
@@ -57,7 +57,8 @@ void text_stage_mask(struct redactor *redactor, char *text, size_t length) {
     if (length == 0)
         return;
     AUTO_FREE char *original = memcpy(xmalloc(length), text, length);
-    struct scan scan = {.redactor = redactor, .in = {original, length}, .out = text};
+    struct scan decoded = {0};
+    struct scan scan = {.redactor = redactor, .in = {original, length}, .out = text, .decoded = &decoded};
     mask_range(&scan, &(struct json_guard){0}, 0, length);
 }
 
@@ -69,10 +70,11 @@ static struct error *pass_on(struct text_stage *text, size_t limit) {
     mask_range(&text->scan, &text->guard, text->done, limit);
     struct error *err = stage_emit(&text->stage, (struct bytes){text->masked.data + text->done, limit - text->done});
 
-    size_t dropped = limit - MIN(limit, LOOKBEHIND);
+    size_t dropped = limit - MIN(limit, REDACT_LOOKBEHIND);
     stage_drop(&text->original, dropped);
     stage_drop(&text->masked, dropped);
     text->scan.at -= dropped;
+    text->scan.decoded_until -= MIN(text->scan.decoded_until, dropped);
     text->done = limit - dropped;
     return err;
 }
@@ -109,5 +111,6 @@ struct stage *text_stage_new(struct stage_output output) {
     struct text_stage *text = xcalloc(1, sizeof *text);
     text->stage = (struct stage){text_write, text_finish, text_free, output};
     text->scan.redactor = output.redactor;
+    text->scan.decoded = &text->decoded;
     return &text->stage;
 }

@@ -2,6 +2,7 @@
 
 #include "base/ascii.h"
 #include "base/units.h"
+#include "redact/randomness.h"
 
 static bool is_backslash(char c) {
     return c == '\\';
@@ -70,6 +71,8 @@ static bool ends_bare(struct bytes here, struct value_style style) {
         return bytes_starts_with(here, " -") || (c == ' ' && starts_next_field(bytes_skip(here, 1)));
     case VALUE_ELEMENT:
         return c == '<';
+    case VALUE_CDATA:
+        return bytes_starts_with(here, "]]>");
     default:
         return !ascii_is_word(c) && !ascii_is_base64(c) && c != '~';
     }
@@ -91,7 +94,26 @@ static bool is_mask(char c) {
     return c == '*';
 }
 
+static bool is_plain_name_byte(char c) {
+    return ascii_is_lower(c) || c == '-' || c == '_' || c == ' ';
+}
+
+/* ${NAME}, $NAME, $(command), {{ template }} and <your-key>. */
+static bool is_reference(struct bytes value) {
+    if (bytes_starts_with(value, "{{") || bytes_starts_with(value, "$("))
+        return bytes_ends_with(value, value.data[0] == '{' ? "}}" : ")");
+    if (bytes_consume(&value, "${")) {
+        struct bytes name = bytes_cut(&value, '}');
+        return !value.length && ascii_all(name, ascii_is_word);
+    }
+    if (bytes_consume(&value, "$"))
+        return name_is_variable(value) && (bytes_contains(value, "_") || ascii_all(value, ascii_is_upper));
+    return bytes_consume(&value, "<") && bytes_is(ascii_skip(value, is_plain_name_byte), ">");
+}
+
 bool value_is_placeholder(struct bytes value) {
+    if (is_reference(value))
+        return true;
     if (bytes_starts_with(value, "\\u003c") && bytes_ends_with(value, "\\u003e"))
         value = (struct bytes){value.data + 6, value.length - 12};
     else if (value.length >= 2 && ascii_is_one_of(value.data[0], "<[(") &&
@@ -114,7 +136,8 @@ static bool is_path(struct bytes value, enum secret_kind kind) {
     if (!ascii_all(value, is_path_byte))
         return false;
     if (!bytes_consume(&value, "/")) /* a Kubernetes secret's namespace and name, or a path in Vault */
-        return kind == SECRET_TOKEN && bytes_contains(value, "/") && !ascii_count(value, ascii_is_upper);
+        return kind == SECRET_TOKEN && bytes_contains(value, "/") && !ascii_count(value, ascii_is_upper) &&
+               !randomness_is_key(value);
     struct bytes top = bytes_cut(&value, '/');
     return ascii_is_among(top, "bin data dev etc home mnt opt proc root run srv tmp usr var ") ||
            (kind != SECRET_PASSWORD && ascii_all(top, ascii_is_lower) && !ascii_count(value, ascii_is_upper));
@@ -141,26 +164,43 @@ bool value_is_prose(struct bytes value) {
     return rest.length == 0 || (word.length && ascii_is_among(rest, ". ! ? 't "));
 }
 
-static bool is_key_byte(char c) {
-    return ascii_is_base64(c) || c == '-' || c == '_' || c == '%';
+static bool is_symbol(char c) {
+    return ascii_is_one_of(c, "!@#$%^&*+~?");
 }
 
-static bool is_unpadded_key_byte(char c) {
-    return c != '=' && is_key_byte(c);
+static bool is_address_or_code_byte(char c) {
+    return ascii_is_one_of(c, " /=(<[{\\");
 }
 
-struct bytes value_leading_key(struct bytes text) {
-    size_t length = ascii_run(text, is_unpadded_key_byte).length;
-    for (int padding = 0; padding < 2 && ascii_at(text, length) == '='; padding++)
-        length += !ascii_is_alnum(ascii_at(text, length + 1));
-    return bytes_prefix(text, length);
+static bool has_digit_beside_letter(struct bytes value) {
+    for (size_t i = 1; i < value.length; i++) {
+        char a = value.data[i - 1], b = value.data[i];
+        if (ascii_is_alnum(a) && ascii_is_alnum(b) && ascii_is_digit(a) != ascii_is_digit(b))
+            return true;
+    }
+    return false;
 }
 
-bool value_looks_random(struct bytes value) {
-    if (value.length >= 32 && ascii_all(value, ascii_is_hex))
+bool value_is_credential(struct bytes value, enum secret_kind kind) {
+    enum { MIN_PASSWORD = 7, MIN_TOKEN = 8, MAX_JUDGED = 256 };
+    value = bytes_prefix(value, MAX_JUDGED);
+    if (value.length < MIN_PASSWORD || value_is_harmless(value, kind) || value_is_prose(value))
+        return false;
+    if (bytes_starts_with(value, "0x") && value.length <= strlen("0x0123456789abcdef"))
+        return false; /* an address or a register */
+    if (randomness_is_key(value) || randomness_is_uuid(value) || randomness_is_encoded_text(value))
         return true;
-    return value.length >= 16 && ascii_all(value, is_key_byte) &&
-           ascii_count(value, ascii_is_upper) * 6 >= value.length &&
-           (ascii_count(value, ascii_is_digit) || bytes_ends_with(value, "=") ||
-            (ascii_count(value, ascii_is_upper) * 3 >= value.length && ascii_count(value, ascii_is_lower)));
+    if (value.data[0] == '-' || ascii_count(value, is_address_or_code_byte) || !ascii_count(value, ascii_is_letter))
+        return false;
+    /* A host, a file or an e-mail address. */
+    struct bytes ending = bytes_skip(value, (size_t)(bytes_find_last(value, '.') + 1));
+    if (ending.length < value.length && ascii_all(bytes_cut(&ending, ':'), ascii_is_lower))
+        return false;
+    if (ascii_count(bytes_prefix(value, value.length - 2), is_symbol))
+        return true;
+    if ((kind == SECRET_PASSWORD || kind == SECRET_ENVIRONMENT) && has_digit_beside_letter(value))
+        return true;
+    bool has_both_cases = ascii_count(value, ascii_is_upper) && ascii_count(value, ascii_is_lower);
+    return value.length >= MIN_TOKEN && !randomness_is_name(value) && !bytes_contains(value, ":") &&
+           (has_both_cases || has_digit_beside_letter(value));
 }

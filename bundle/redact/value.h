@@ -11,7 +11,8 @@ enum value_end {
     VALUE_LINE,     /* in YAML or a header */
     VALUE_ARGUMENT, /* one element of an argument vector, which may hold spaces */
     VALUE_ELEMENT,  /* in XML */
-    VALUE_TOKEN,    /* letters, digits, and what base64 and JWTs add */
+    VALUE_CDATA,
+    VALUE_TOKEN, /* letters, digits, and what base64 and JWTs add */
 };
 
 struct value_style {
@@ -27,7 +28,7 @@ size_t value_opening(struct bytes text, struct value_style *style);
 /* The value that `text` starts with, after any opening quote. It never passes the end of a line. */
 struct bytes value_find(struct bytes text, struct value_style style);
 
-/* Nothing, a boolean, or what says that a secret has been removed. */
+/* Nothing, a boolean, a reference such as ${NAME}, or what says that a secret has been removed. */
 bool value_is_placeholder(struct bytes value);
 
 /* That, or a number, a duration or a path, as far as `kind` allows: 123456 is a password but no token. */
@@ -36,8 +37,5 @@ bool value_is_harmless(struct bytes value, enum secret_kind kind);
 /* A word of a sentence, such as "expired" or "EOF". */
 bool value_is_prose(struct bytes value);
 
-/* Long base64 or hex, unlike a UUID, a path or a name. */
-bool value_looks_random(struct bytes value);
-
-/* As much of the start of `text` as could be base64 or hex. */
-struct bytes value_leading_key(struct bytes text);
+/* Whether it looks like a password or a token, unlike a word, a name or an address. For a name that leaves a doubt. */
+bool value_is_credential(struct bytes value, enum secret_kind kind);

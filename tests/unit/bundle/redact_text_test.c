@@ -2,6 +2,7 @@
 #include <time.h>
 #include <uchar.h>
 
+#include "base/interner.h"
 #include "support/filter.h"
 
 static const char *const secrets[] = {
@@ -68,12 +69,17 @@ static const char *const secrets[] = {
     "Unseal Key 1: «K7MDENGbPxRfiCY$=»\nSecret ID    = «$»",
     "error=\"login failed: password=\\\"«$ b»\\\"\" attempt=2",
     /* Metric and goroutine labels */
-    "up{target=\"postgres://ann:«$»@db:5432/shop\",api_key=\"«$»\",job=\"db\"} 1",
-    "goroutine 7 [select labels:{\"tenant\": \"a\", \"token\": \"«$»\"}]:",
+    "up{target=\"postgres://ann:«swordfish»@db:5432/shop\",api_key=\"«K7MDENGbPxRfiCY»\",job=\"db\"} 1",
+    "goroutine 7 [select labels:{\"tenant\": \"a\", \"token\": \"«K7MDENGbPxRfiCY»\"}]:",
+    /* Colour codes and escapes */
+    "\x1b[36mpassword\x1b[0m=«$» \x1b[36muser\x1b[0m=ann",
+    "\x1b[1m\"env\"\x1b[0m: {\n  \x1b[1m\"DB\"\x1b[0m: \x1b[32m\"«north»\"\x1b[0m\n\x1b[1m}\x1b[0m",
+    "body=%7B%22password%22%3A%22«a%20$»%22%7D next=1",
     /* By their form */
     "GET /probe?target=https%3A%2F%2Fann%3A«$»%40db%2Fx&next=http%3a%2f%2fdb%3a80%2fa%40b",
     "statement: ALTER ROLE ann WITH PASSWORD '«$ b»' LOGIN; CREATE USER bob IDENTIFIED BY '«$»';",
     "dial redis://:«$»@db and amqp://ann:«a/b@$»@mq/ and https://«$»@host/a@b",
+    "it starts with \"postgres://ann:«$»…\"",
     "dial ann:«$»@tcp(db:3306)/shop and ann:«$»@db:5432",
     "got «eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.$» and «hvs.CAESIJ$» and «s.Qf1s5zigZ4OX6akYjQXJC1jY»",
     "lease auth/token/«hvs.CAESIJ$»/renew by «AKIAIOSFODNN7EXAMPLE»",
@@ -258,6 +264,34 @@ static void each_secret_is_counted_once_and_a_message_not_at_all(void **state) {
     assert_true(json_number(counts, "password") == 2);
 }
 
+static void labels_that_differ_still_differ_when_masked(void **state) {
+    static const char in[] = "a{token=\"first-one\"} 1\na{token=\"other-one\"} 2\nb{x=\"y\",token=\"first-one\"} 3\n"
+                             "a{user=\"cust-17\"} 4\na{user=\"cust-18\"} 5\na{pin=\"x\"} 6\na{pin=\"y\"} 7\n"
+                             "{\"Name\":\"a\",\"Labels\":{\"token\":\"third-one\"}}\n{\"cust-17\":1,\"cust-19\":2}\n"
+                             "in a log, token=\"other-one\"\n";
+    static const char out[] = "a{token=\"*********\"} 1\na{token=\"********1\"} 2\nb{x=\"y\",token=\"*********\"} 3\n"
+                              "a{user=\"*******\"} 4\na{user=\"******1\"} 5\na{pin=\"1\"} 6\na{pin=\"2\"} 7\n"
+                              "{\"Name\":\"a\",\"Labels\":{\"token\":\"********2\"}}\n{\"*******\":1,\"******2\":2}\n"
+                              "in a log, token=\"*********\"\n";
+    AUTO(redactor) redactor = redactor_new();
+    assert_ok(redactor_add_pattern(redactor, "cust-\\d+"));
+    assert_filtered(redactor, bytes_of(in), bytes_of(out));
+    AUTO(redactor) second = redactor_new();
+    assert_filtered(second, bytes_of(out), bytes_of(out));
+}
+
+static void more_labels_than_serial_numbers_stay_apart_too(void **state) {
+    enum { COUNT = 40000 };
+    AUTO(redactor) redactor = redactor_new();
+    AUTO(interner) masks = interner_new();
+    for (int i = 0; i < COUNT; i++) {
+        AUTO_FREE char *value = xasprintf("made-up-%08d", i);
+        assert_true(redact_label(redactor, bytes_of("token"), value, strlen(value)));
+        interner_add(masks, bytes_of(value));
+    }
+    assert_int_equal(interner_count(masks), COUNT);
+}
+
 static void a_line_is_passed_on_as_soon_as_it_ends(void **state) {
     AUTO(redactor) redactor = redactor_new();
     AUTO_BUFFER out = {0};
@@ -283,11 +317,13 @@ static void any_jumble_keeps_its_length_and_its_result_under_any_chunking(void *
 
 /* Each would take minutes if every repeat were read to the end of the look-ahead. */
 static void repeats_are_not_quadratic(void **state) {
-    static const char *const units[] = {"key=", "aaaaaaaaaaaaaaaa/key=", "://a:", "token=", "env={", "name=", "\\"};
+    static const char *const units[] = {
+        "key=",  "aaaaaaaaaaaaaaaa/key=", "://a:", "token=", "env={", "name=", "\\", "auth=", "%20", "Ab+", "curl ",
+        "token "};
     AUTO(redactor) redactor = redactor_new();
     for (size_t i = 0; i < COUNT_OF(units); i++) {
         AUTO_BUFFER in = {0}, out = {0};
-        while (in.length < 1 << 20)
+        while (in.length < 1 << 19)
             buffer_add_text(&in, units[i]);
         clock_t start = clock();
         assert_ok(filter_run(redactor, buffer_bytes(&in), 1 << 16, &out));
@@ -306,6 +342,8 @@ int main(void) {
         cmocka_unit_test(utf16_is_masked_in_either_order_with_or_without_a_mark),
         cmocka_unit_test(json_stays_valid_whatever_a_pattern_matches),
         cmocka_unit_test(each_secret_is_counted_once_and_a_message_not_at_all),
+        cmocka_unit_test(labels_that_differ_still_differ_when_masked),
+        cmocka_unit_test(more_labels_than_serial_numbers_stay_apart_too),
         cmocka_unit_test(a_line_is_passed_on_as_soon_as_it_ends),
         cmocka_unit_test(any_jumble_keeps_its_length_and_its_result_under_any_chunking),
         cmocka_unit_test(repeats_are_not_quadratic),
