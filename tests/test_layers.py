@@ -13,7 +13,7 @@ BELOW = {
     "bundle/symbols": ["bundle/model"],
     "bundle/formats": ["bundle/symbols"],
     "bundle/archive": ["bundle/formats"],
-    "bundle/redact": ["bundle/formats"],
+    "bundle/redact": ["bundle/archive"],
     "collect": ["bundle/archive", "bundle/redact", "bundle/sandbox", "bundle/expr", "bundle/symbols"],
     "triage/facts/stacks": ["bundle/archive", "bundle/redact", "bundle/expr", "bundle/symbols"],
     "triage/facts": ["triage/facts/stacks"],

@@ -38,6 +38,12 @@ struct redact_filter *redact_filter_new(struct redactor *redactor, redact_sink *
     return filter;
 }
 
+struct redact_filter *redact_text_filter_new(struct redactor *redactor, redact_sink *sink, void *context) {
+    struct redact_filter *filter = xmalloc(sizeof *filter);
+    filter->first = text_stage_new((struct stage_output){redactor, sink, context, 0});
+    return filter;
+}
+
 struct error *redact_filter_write(struct redact_filter *filter, struct bytes chunk) {
     return filter->first->write(filter->first, chunk);
 }

@@ -1,5 +1,5 @@
-/* Masks secrets before they reach the disk. A mask is as long as what it hides, so binary formats stay valid, and
- * clean content comes out as it went in. docs/secrets.md says what counts as a secret. For one thread. */
+/* Masks secrets before they reach the disk or a report. A mask is as long as what it hides, so binary formats stay
+ * valid, and clean content comes out as it went in. docs/secrets.md says what counts as a secret. For one thread. */
 #pragma once
 
 #include "base/bytes.h"
@@ -42,6 +42,9 @@ typedef struct error *redact_sink(void *context, struct bytes chunk);
 struct redact_filter;
 
 struct redact_filter *redact_filter_new(struct redactor *redactor, redact_sink *sink, void *context);
+
+/* The same for what is known to be text. */
+struct redact_filter *redact_text_filter_new(struct redactor *redactor, redact_sink *sink, void *context);
 
 /* Beside the sink's errors: damaged gzip, and archives, whose content can't be checked. After one, only free it. */
 struct error *redact_filter_write(struct redact_filter *filter, struct bytes chunk) MUST_USE;

@@ -105,7 +105,8 @@ static bool line_contains(const struct scan *scan, const struct setting *setting
 static bool has_other_meaning(const struct scan *scan, const struct setting *setting, struct bytes value) {
     struct bytes name = setting->name;
     if (bytes_is(name, "secret")) /* the name of one, in Kubernetes */
-        return ascii_all(value, is_resource_name_byte) && bytes_contains(value, "-") && randomness_is_name(value) &&
+        return ascii_all(value, is_resource_name_byte) && bytes_contains(value, "-") && !randomness_is_key(value) &&
+               !randomness_is_uuid(value) &&
                (scan_is_in_label(scan, value) || line_contains(scan, setting, "namespace"));
     if (bytes_is(name, "PASS") && setting->separator == ':') /* a test's result */
         return bytes_ends_with(scan_behind(scan, name.data), "--- ");

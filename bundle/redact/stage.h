@@ -55,6 +55,6 @@ bool pprof_stage_bids(struct bytes head);
 bool trace_stage_bids(struct bytes head);
 bool nettrace_stage_bids(struct bytes head);
 
-/* Masks one whole string in place, such as a label inside a binary format. */
-void text_stage_mask(struct redactor *redactor, char *text, size_t length);
+/* Masks one whole string in place, such as a label inside a binary format. The first says if it has changed. */
+bool text_stage_mask(struct redactor *redactor, char *text, size_t length);
 void utf16_stage_mask(struct redactor *redactor, char *text, size_t length); /* little-endian */

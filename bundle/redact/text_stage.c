@@ -44,22 +44,25 @@ static void mask_patterns(struct scan *scan, size_t from, size_t limit) {
     }
 }
 
-static void mask_range(struct scan *scan, struct json_guard *guard, size_t from, size_t limit) {
+static void mask_range(struct scan *scan, size_t from, size_t limit) {
     scan_until(scan, limit);
     vec_each(literal, &scan->redactor->literals)
         mask_literal(scan, *literal, from, limit);
     if (scan->redactor->patterns.count)
         mask_patterns(scan, from, limit);
-    json_guard_mend(guard, (struct bytes){scan->in.data + from, limit - from}, scan->out + from);
 }
 
-void text_stage_mask(struct redactor *redactor, char *text, size_t length) {
+bool text_stage_mask(struct redactor *redactor, char *text, size_t length) {
     if (length == 0)
-        return;
+        return false;
     AUTO_FREE char *original = memcpy(xmalloc(length), text, length);
     struct scan decoded = {0};
     struct scan scan = {.redactor = redactor, .in = {original, length}, .out = text, .decoded = &decoded};
-    mask_range(&scan, &(struct json_guard){0}, 0, length);
+    mask_range(&scan, 0, length);
+    if (memcmp(original, text, length) == 0)
+        return false;
+    json_guard_mend(&(struct json_guard){0}, scan.in, text);
+    return true;
 }
 
 static struct error *pass_on(struct text_stage *text, size_t limit) {
@@ -67,7 +70,9 @@ static struct error *pass_on(struct text_stage *text, size_t limit) {
         return NULL;
     text->scan.in = buffer_bytes(&text->original);
     text->scan.out = text->masked.data;
-    mask_range(&text->scan, &text->guard, text->done, limit);
+    mask_range(&text->scan, text->done, limit);
+    struct bytes original = {text->original.data + text->done, limit - text->done};
+    json_guard_mend(&text->guard, original, text->masked.data + text->done);
     struct error *err = stage_emit(&text->stage, (struct bytes){text->masked.data + text->done, limit - text->done});
 
     size_t dropped = limit - MIN(limit, REDACT_LOOKBEHIND);

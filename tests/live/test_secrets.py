@@ -140,7 +140,7 @@ def test_neither_our_token_nor_a_password_on_a_command_line_is_kept(tmp_path, wa
     kept = f"provider=os user=ann password={MASK}"
     assert command_of(files)[1:] == ["-retry-join", kept]
     assert kept in text_of(files, "expvar.json")
-    assert f'-retry-join \\"{kept}\\" >address' in text_of(files, "system.json")
+    assert ">address" not in text_of(files, "system.json")
 
 
 @pytest.mark.parametrize("toolchain", ["debian", "conda"])

@@ -3,6 +3,7 @@
 #include "archive/walk.h"
 #include "commands/command.h"
 #include "commands/naming.h"
+#include "redact/loaded_bundle.h"
 
 enum { PROBLEMS_SAID = 5 };
 
@@ -44,7 +45,9 @@ struct error *input_load(const struct input_settings *settings, struct words pat
     struct error *err = naming_open(arena, settings->binaries, &paths, &symbolizer);
     options.symbolizer = symbolizer;
     if (!err)
-        err = bundle_load_with(paths.items, paths.count, options, bundle);
+        err = redact_error(bundle_load_with(paths.items, paths.count, options, bundle));
+    if (!err)
+        redact_bundle(*bundle);
     if (!err)
         naming_apply(symbolizer, settings->keep_final_names, *bundle);
     if (!err && !settings->quiet)

@@ -1,6 +1,7 @@
 #include "views/log_lines.h"
 
 #include "base/text.h"
+#include "redact/redact.h"
 
 struct log_file {
     const struct member *member;
@@ -18,6 +19,9 @@ struct reading {
     VEC(struct log_file *) order;
     size_t turn; /* the first in `order` that has not been printed in full */
     bool named;  /* each file gets a heading */
+
+    struct redact_filter *filter; /* one for all lines, because a secret may span several */
+    struct buffer masked;
 };
 
 static bool count_line(void *context, const struct member *member, const struct log_line *line) {
@@ -65,6 +69,19 @@ static void release(struct reading *reading, bool all) {
     }
 }
 
+static struct error *take_masked(void *masked, struct bytes chunk) {
+    buffer_add(masked, chunk);
+    return NULL;
+}
+
+/* The result is borrowed until the next call. */
+static struct bytes mask_line(struct reading *reading, struct bytes line) {
+    buffer_set_length(&reading->masked, 0);
+    error_free(redact_filter_write(reading->filter, line)); /* only the sink could fail */
+    error_free(redact_filter_write(reading->filter, bytes_of("\n")));
+    return bytes_prefix(buffer_bytes(&reading->masked), line.length);
+}
+
 static bool print_line(void *context, const struct member *member, const struct log_line *line) {
     struct reading *reading = context;
     struct log_file *file = &reading->of_member[member - reading->bundle->members.items];
@@ -75,7 +92,7 @@ static bool print_line(void *context, const struct member *member, const struct 
         AUTO_FREE char *heading = xasprintf("==> %s <==", member->path);
         add_line(&file->held, reading->terminal, STYLE_BOLD, bytes_of(heading));
     }
-    add_line(&file->held, reading->terminal, logs_style(line->level), line->whole);
+    add_line(&file->held, reading->terminal, logs_style(line->level), mask_line(reading, line->whole));
     release(reading, false);
     return reading->turn < reading->order.count && !ferror(reading->terminal->out);
 }
@@ -94,10 +111,13 @@ void log_lines_print(const struct display *display, const struct bundle *bundle,
         (*file)->to_skip = MIN(to_skip, (*file)->lines);
         to_skip -= (*file)->to_skip;
     }
+    AUTO(redactor) redactor = redactor_new();
+    AUTO(redact_filter) filter = reading.filter = redact_text_filter_new(redactor, take_masked, &reading.masked);
     if (lines)
         bundle_each_log_line(bundle, print_line, &reading);
     release(&reading, true);
     vec_free(&reading.order);
+    buffer_free(&reading.masked);
     if (display->terminal->width)
         display_rest(display, lines, "lines");
 }

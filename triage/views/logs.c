@@ -2,6 +2,7 @@
 
 #include "base/timestamp.h"
 #include "base/units.h"
+#include "redact/loaded_bundle.h"
 #include "views/table.h"
 
 struct folding {
@@ -77,12 +78,14 @@ static void print_log(const struct display *display, const char *target, const s
 
 void logs_print_templates(const struct display *display, const struct bundle *bundle, struct log_query *query) {
     AUTO_FREE struct log *logs = xcalloc(query->targets.count, sizeof *logs);
+    AUTO(redactor) redactor = redactor_new();
     bool again = query->regex || query->period.from || query->period.to;
     if (again)
         bundle_each_log_line(bundle, fold_line, &(struct folding){.query = query, .pool = bundle->pool, .logs = logs});
     for (size_t i = 0; i < query->targets.count; i++) {
         const struct target *target = query->targets.items[i];
         log_finish(&logs[i]);
+        redact_log(redactor, pool_arena(bundle->pool), &logs[i]);
         fputs(i ? "\n" : "", display->terminal->out);
         print_log(display, target->name, again ? &logs[i] : &target->evidence.log, query->level);
         log_free(&logs[i]);
