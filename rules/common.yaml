@@ -36,6 +36,8 @@ checks:
       - {that: not capture.truncated, else: the bundle is incomplete}
       - {that: not capture.altered, else: a file was changed after it was collected}
       - {that: capture.span > 0s, else: nothing was observed over a span of time}
+      - that: not any(events, kind =~ "^(exit|restart|no-answer|unreachable|container-waiting|pod-failed)$")
+        else: it was down or out of reach at some time
       # Other collectors don't record that a service stopped answering. Its profiles just end.
       - that: capture.snapshots < 2 or otherwise(capture.planned - capture.span <= 1.5 * snapshot_interval + 5s, true)
         else: "the profiles cover only {capture.span} of {capture.planned}"

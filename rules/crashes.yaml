@@ -12,7 +12,8 @@ anchors:
   - &source "Logged by {process}"
   - &ends_process
     - {rule: restart}
-    - {rule: process-ended}
+    - &died {for: events, kind: crash}
+    - {kind: outage}
     - {rule: fatal-log-line}
     - {rule: recovered-panic, when: same_culprit}
     - {rule: segfault-in-kernel-log}
@@ -53,7 +54,8 @@ rules:
     limit: 20
     explains:
       - {rule: restart}
-      - {rule: process-ended}
+      - *died
+      - {kind: outage}
       - {rule: fatal-log-line}
       - {kind: goroutine-pileup, when: deadlock or out_of_threads}
       - {kind: lock-contention, when: deadlock}
@@ -103,7 +105,7 @@ rules:
     severity: critical
     score: *rank
     limit: 20
-    explains: &ends_and_logs [{rule: restart}, {rule: process-ended}, {rule: fatal-log-line}, {rule: survived-exception}]
+    explains: &ends_and_logs [{rule: restart}, *died, {kind: outage}, {rule: fatal-log-line}, {rule: survived-exception}]
     culprit: *culprit
     title: 'Out of memory{if(known(function), " in ", "")}{otherwise(function, "")}: {message}'
     evidence: [*where, *once, *repeated, *source]
@@ -147,7 +149,7 @@ rules:
     critical: restarted
     score: 24
     limit: 20
-    explains: [{rule: restart}, {rule: process-ended}]
+    explains: [{rule: restart}, *died, {kind: outage}]
     title: "Segmentation fault in {process}"
     evidence: ["{message}", *once, *repeated]
     advice: "`coredumpctl info` shows its stack, where core files are kept."
@@ -242,7 +244,8 @@ rules:
     explains:
       - {kind: oom-kill, for: crashes, when: runtime == "kernel" and effect.runtime != "kernel"}
       - {rule: restart}
-      - {rule: process-ended}
+      - *died
+      - {kind: outage}
     title: 'OOM kill: {otherwise(if(runtime == "container", "a container", process), "a process")} was killed for lack of memory'
     evidence: ["{message}", "It had {bytes} resident", *detail, *once, *repeated]
     advice: >-

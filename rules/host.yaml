@@ -33,7 +33,7 @@ rules:
     symptom: true
     score: 13 + cores / 1000
     limit: 1
-    explains: [{rule: host-saturated}, {kind: scheduler-delay}]
+    explains: [{rule: host-saturated}, {rule: cpu-starved}, {kind: scheduler-delay}]
     culprit: "{name}"
     title: "Another process is the busy one: {name} (pid {pid}) uses {cores} cores"
     evidence: ['The service uses {own_cores} of {last(metric("cores"))} cores; the machine is {host_busy:share} busy']
@@ -123,19 +123,6 @@ rules:
     title: 'The cgroup has used {used:share} of its {last(metric("memory_limit")):bytes} of memory'
     evidence: ['Anonymous memory, which the kernel cannot drop: {values(metric("cgroup_anonymous")):sizes}']
     advice: The OOM killer comes next. Raise the limit, and set GOMEMLIMIT a little below it.
-
-  - id: oom-kill
-    about: The kernel killed a process for memory during the capture
-    kind: oom-kill
-    check: host
-    when: increase(metric("host_oom_kills")) >= 1
-    severity: info
-    warning: restarted or otherwise(increase(metric("cgroup_oom_kills")) >= 1, false)
-    score: 26
-    explains: [{rule: restart}, {rule: process-ended}, {rule: oom-in-log}]
-    title: 'The kernel killed {increase(metric("host_oom_kills"))} of the machine''s processes for lack of memory'
-    evidence: [{text: "The service restarted at about {restart_time} UTC", when: restarted}]
-    advice: "`dmesg` names the victim. Find what grew, or raise the limit."
 
   - id: disk-full
     about: A filesystem is full

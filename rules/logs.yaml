@@ -23,7 +23,7 @@ rules:
     critical: restarted
     score: 65
     limit: 10
-    explains: [{rule: restart}, {rule: process-ended}]
+    explains: [{rule: restart}, {for: events, kind: crash}, {kind: outage}]
     title: "Fatal error in the log: {text}"
     evidence: ["{example}", {text: "{count} times", when: count > 1}, "First at {first_time} UTC"]
     advice: Most programs exit after such a line. Start from what it names.

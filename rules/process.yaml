@@ -69,23 +69,3 @@ rules:
     advice: Each goroutine that blocks in a system call or in cgo, or is locked to its thread, takes one. Bound how many do.
     trend: values(threads)
     reproduce: [goroutines]
-
-  - id: restart
-    about: The process started anew during the capture
-    kind: restart
-    when: restarted
-    score: 20
-    title: "The service restarted at about {restart_time} UTC"
-    evidence: ["Its counters begin again there. Trends are judged on the longer side of the restart"]
-    advice: Look in the log and the kernel's messages of that moment for a panic, an OOM kill or a failed health check.
-    reproduce: [logs, --level, error]
-
-  - id: process-ended
-    about: The process that was named with --pid ended during the capture
-    kind: exit
-    when: otherwise(record("system", "process_ended") == "true", false)
-    score: 20
-    title: The process ended during the capture
-    evidence: ["It was gone at the last snapshot. All other findings are of the time before"]
-    advice: Unless it was meant to end, look in its log and the kernel's messages for a crash, an OOM kill or a failed health check.
-    reproduce: [ls]

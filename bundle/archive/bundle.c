@@ -31,6 +31,7 @@ void bundle_free(struct bundle *bundle) {
     vec_each(target, &bundle->targets) {
         evidence_free(&(*target)->evidence);
         vec_free(&(*target)->absent);
+        vec_free(&(*target)->run_events);
     }
     vec_free(&bundle->members);
     vec_free(&bundle->targets);

@@ -9,6 +9,28 @@ struct absence {
     const char *capture, *reason;
 };
 
+enum run_event_kind {
+    RUN_EVENT_ENDED,       /* its process was gone */
+    RUN_EVENT_SIGNAL,      /* the command that the collector ran was killed by signal `number` */
+    RUN_EVENT_EXIT_STATUS, /* or exited with status `number` */
+    RUN_EVENT_STOPPED,     /* by a signal or a debugger */
+    RUN_EVENT_FROZEN,      /* its cgroup was */
+    RUN_EVENT_OOM_KILL,    /* of a process in its cgroup */
+    RUN_EVENT_NO_ANSWER,   /* `number` requests in a row failed */
+    RUN_EVENT_UNREACHABLE, /* the same, where none was ever answered */
+    RUN_EVENT_LATE_ANSWER,
+};
+
+/* Something that the collector saw happen to a target. */
+struct run_event {
+    enum run_event_kind kind;
+    int64_t time;
+    int64_t end; /* 0: it was one moment, or had not ended with the run */
+    int64_t number;
+    const char *message; /* the command's name, or why the requests failed; or NULL */
+    bool requested;      /* the collector had passed a signal to end on to the command */
+};
+
 struct target {
     const char *name, *service, *version; /* "" where unknown */
     const char *group;                    /* its role in its cluster, as in "servers"; or NULL */
@@ -18,9 +40,11 @@ struct target {
     const char *folder;         /* of its own bundle, where the input holds several; or NULL */
     const char *address;        /* where the collector asked it; or NULL */
     int64_t start, duration;    /* of its bundle's capture; 0: unknown */
-    size_t refused_requests;    /* those that it answered with HTTP 401 or 403 */
-    bool truncated, altered;    /* the input has a problem of that kind */
-    bool is_attachment;         /* files that came with a bundle, and no target that a collector asked */
+    VEC(struct run_event) run_events;
+    int64_t last_answer;     /* when the last request that it answered was sent; 0: unknown */
+    size_t refused_requests; /* those that it answered with HTTP 401 or 403 */
+    bool truncated, altered; /* the input has a problem of that kind */
+    bool is_attachment;      /* files that came with a bundle, and no target that a collector asked */
 };
 
 struct member {
@@ -107,6 +131,10 @@ bool bundle_stands_alone(const char *path);
  * and never NULL. The visitor returns false to stop. */
 typedef bool bundle_line_visitor(void *context, const struct member *member, const struct log_line *line);
 void bundle_each_log_line(const struct bundle *bundle, bundle_line_visitor *visit, void *context);
+
+/* Walks an input that has been loaded once more. It does nothing for a pipe that was not kept. */
+struct walk;
+void bundle_walk_again(const struct input *input, const struct walk *walk);
 
 void bundle_free(struct bundle *bundle);
 DEFINE_AUTO(bundle, bundle_free)

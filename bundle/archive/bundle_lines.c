@@ -55,13 +55,7 @@ void bundle_each_log_line(const struct bundle *bundle, bundle_line_visitor *visi
             *vec_at(&reader.logs, interner_add(paths, bytes_of(member->found_as))) = (struct wanted){member, replaced};
     }
     struct walk walk = {.visit = read_if_log, .context = &reader, .full_paths = bundle->inputs.count > 1};
-    for (size_t i = 0; i < bundle->inputs.count && reader.logs.count && !reader.stopped; i++) {
-        const struct input *input = &bundle->inputs.items[i];
-        AUTO(stream) kept = input->kept.data ? stream_from_bytes(input->kept) : NULL;
-        if (kept)
-            walk_opened(&walk, input->path, kept);
-        else
-            error_free(walk_input(&walk, input->path));
-    }
+    for (size_t i = 0; i < bundle->inputs.count && reader.logs.count && !reader.stopped; i++)
+        bundle_walk_again(&bundle->inputs.items[i], &walk);
     vec_free(&reader.logs);
 }

@@ -1,36 +1,34 @@
 /* From the user's paths to a bundle: read every file, then let the layouts sort them. */
 #include <sys/stat.h>
 
+#include "archive/digests.h"
 #include "archive/layout.h"
 #include "archive/member.h"
 #include "archive/unpack.h"
 #include "base/limit.h"
-
-/* Only our own bundles have checksums, and one that was packed anew may have its manifest last. So an input is hashed
- * this far on the chance, unless it is named like a vendor's, and further once it looks like ours. No file of ours is
- * as large as the second. */
-enum { HASHED_ON_CHANCE_BYTES = 64 << 20, LARGEST_HASHED_BYTES = 1 << 30 };
+#include "formats/kubernetes.h"
 
 struct loader {
     struct bundle *bundle;
     struct load_options options;
-    uint64_t bytes_met;
     bool has_checksums;
+    bool in_pipe;            /* the input can't be read again */
+    size_t before_checksums; /* how many members came before the first manifest */
 };
 
 static bool wants_digest(void *context, const struct walk_file *file) {
     const struct loader *loader = context;
-    bool has_chance = !strstr(file->path, "-debug-") && loader->bytes_met + file->size <= HASHED_ON_CHANCE_BYTES;
-    return file->size <= LARGEST_HASHED_BYTES &&
-           (loader->has_checksums || strstr(file->path, "cprof-debug-") || has_chance);
+    return file->size <= DIGESTS_MAX_FILE_BYTES && (loader->has_checksums || loader->in_pipe);
 }
 
 static bool add_member(void *context, const struct walk_file *file) {
     struct loader *loader = context;
     struct member member = member_read(loader->bundle->pool, file, loader->options);
     member.position = loader->bundle->members.count;
-    loader->bytes_met += member.size;
-    loader->has_checksums |= layout_cprof.find_root(&member, &(struct bytes){0});
+    if (!loader->has_checksums && layout_cprof.find_root(&member, &(struct bytes){0})) {
+        loader->has_checksums = true;
+        loader->before_checksums = member.position;
+    }
     vec_push(&loader->bundle->members, member);
     return true;
 }
@@ -60,6 +58,14 @@ static struct error *keep_and_walk(const struct walk *walk, struct arena *arena,
     return NULL;
 }
 
+void bundle_walk_again(const struct input *input, const struct walk *walk) {
+    AUTO(stream) kept = input->kept.data ? stream_from_bytes(input->kept) : NULL;
+    if (kept)
+        walk_opened(walk, input->path, kept);
+    else if (!is_pipe(input->path))
+        error_free(walk_input(walk, input->path)); /* it is among the problems since the first pass */
+}
+
 static int by_path_then_position(const void *left, const void *right) {
     const struct member *a = left;
     const struct member *b = right;
@@ -78,11 +84,18 @@ static void sort_members(struct bundle *bundle) {
 }
 
 static bool holds_evidence(const struct bundle *bundle) {
-    /* Any JSON file is a record, so records count only within a layout that gives them a meaning. */
+    /* Any JSON file is a record, so records count only within a layout that gives them a meaning, or as pods. */
     unsigned telling = strcmp(bundle->layout, "files") == 0 ? ~(unsigned)SHAPE_RECORDS : ~0U;
     vec_each(member, &bundle->members)
         if (member->shapes & telling)
             return true;
+    vec_each(target, &bundle->targets) {
+        vec_each(record, &(*target)->evidence.records) {
+            AUTO_FREE kubernetes_objects objects = kubernetes_find_objects(record->document);
+            if (objects.count)
+                return true;
+        }
+    }
     return false;
 }
 
@@ -136,9 +149,9 @@ static struct error *read_inputs(struct bundle *bundle, struct load_options opti
                         .wants_digest = wants_digest};
     AUTO(error) first = NULL;
     vec_each(input, &bundle->inputs) {
-        AUTO(error) err = options.read_again && is_pipe(input->path)
-                              ? keep_and_walk(&walk, pool_arena(bundle->pool), input)
-                              : walk_input(&walk, input->path);
+        loader.in_pipe = is_pipe(input->path);
+        AUTO(error) err = options.read_again && loader.in_pipe ? keep_and_walk(&walk, pool_arena(bundle->pool), input)
+                                                               : walk_input(&walk, input->path);
         if (!err)
             continue;
         struct bytes cause = bytes_of(error_message(err));
@@ -147,6 +160,7 @@ static struct error *read_inputs(struct bundle *bundle, struct load_options opti
         bundle_add_problem(bundle, PROBLEM_UNREADABLE, walk_input_name(input->path), "%s", bytes_trim(cause).data);
         first = first ? first : TAKE(err);
     }
+    digests_add_missing(bundle, loader.before_checksums);
     return bundle->members.count ? NULL : TAKE(first);
 }
 

@@ -1,5 +1,6 @@
 #include "archive/layout.h"
 
+#include "archive/failures.h"
 #include "archive/member.h"
 #include "archive/target.h"
 #include "archive/timing.h"
@@ -96,6 +97,7 @@ static void arrange_site(struct site *site, const struct layout *layout) {
     size_t first_target = site->bundle->targets.count;
     layout->arrange(site);
     timing_assign(site);
+    failures_report(site);
     widen_bundle(site->bundle, site);
     for (size_t i = first_target; i < site->bundle->targets.count; i++) {
         struct target *target = site->bundle->targets.items[i];

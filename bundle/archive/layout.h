@@ -4,11 +4,21 @@
 
 #include "archive/bundle.h"
 
+/* A request of the collector's that failed. Its strings last as long as the bundle. */
+struct failure {
+    struct target *target; /* or NULL */
+    const char *file;      /* from the site's top folder */
+    const char *reason;
+    int64_t time; /* 0: unknown */
+    bool retried; /* a later attempt brought the file */
+};
+
 struct site {
     struct bundle *bundle;
     struct bytes root;            /* its top folder, with the slash; or empty */
     VEC(struct member *) members; /* by path */
     int64_t start, duration;      /* as the bundle states them; else 0 */
+    VEC(struct failure) failures; /* until failures_report */
 };
 
 struct layout {

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "archive/member.h"
+#include "archive/run_events.h"
 #include "archive/site.h"
 #include "archive/walk.h"
 #include "base/interner.h"
@@ -205,22 +206,41 @@ static char *name_part(const struct reading *reading, const struct target *targe
     return xstrdup(*capture ? capture : "manifest.json");
 }
 
+/* NULL if it names none, and there are several. */
+static struct target *target_of_entry(const struct reading *reading, const cJSON *entry) {
+    struct target *target = directory_get(&reading->by_name, bytes_of(text_or(entry, "target", "")));
+    if (!target && reading->by_name.targets.count == 1)
+        return reading->by_name.targets.items[0];
+    return target;
+}
+
+static void read_events(struct reading *reading) {
+    AUTO_FREE json_list entries = entries_of(&reading->parts, "events", NULL);
+    vec_each(entry, &entries)
+        if (target_of_entry(reading, *entry))
+            run_events_add_entry(target_of_entry(reading, *entry), *entry);
+    const cJSON *command = json_at(part_with(&reading->parts, "command"), "command");
+    if (command && target_of_entry(reading, command))
+        run_events_add_command(reading->site, target_of_entry(reading, command), command,
+                               site_time_at(part_with(&reading->parts, "end"), "end"));
+    run_events_add_delays(reading->site);
+}
+
 static void read_gaps(struct reading *reading, const char *key, bool failed) {
     struct site *site = reading->site;
     AUTO_FREE json_list entries = entries_of(&reading->parts, key, NULL);
     vec_each(entry, &entries) {
-        struct target *target = directory_get(&reading->by_name, bytes_of(text_or(*entry, "target", "")));
-        if (!target && reading->by_name.targets.count == 1)
-            target = reading->by_name.targets.items[0];
+        struct target *target = target_of_entry(reading, *entry);
         const char *capture = text_or(*entry, "capture", "");
         const char *reason = text_or(*entry, "reason", "no reason is given");
-        const struct member *held = site_member(site, text_or(*entry, "file", ""));
         AUTO_FREE char *part = name_part(reading, target, capture);
-        if (failed && held)
-            bundle_add_problem(site->bundle, PROBLEM_NOT_COLLECTED, held->path, "one attempt to collect it failed: %s",
-                               reason);
-        else if (failed)
-            site_add_failure(site, target, capture, text_or(*entry, "file", part), reason);
+        if (failed)
+            site_add_failure(site, capture,
+                             (struct failure){.target = target,
+                                              .file = text_or(*entry, "file", part),
+                                              .reason = reason,
+                                              .time = site_time_at(*entry, "time"),
+                                              .retried = site_member(site, text_or(*entry, "file", "")) != NULL});
         else if (target)
             site_add_absence(site, target, capture, reason);
     }
@@ -295,6 +315,7 @@ static void cprof_arrange(struct site *site) {
     read_files(&reading);
     read_gaps(&reading, "absent", false);
     read_gaps(&reading, "failed", true);
+    read_events(&reading);
     read_dropped(&reading);
     read_run(&reading);
     read_occasion(&reading);

@@ -28,7 +28,11 @@ static void vault_arrange(struct site *site) {
         const char *capture = json_text(error, "target");
         const char *reason = json_text(error, "error");
         if (capture && reason)
-            site_add_failure(site, *vec_last(&site->bundle->targets), capture, capture, reason);
+            site_add_failure(site, capture,
+                             (struct failure){.target = *vec_last(&site->bundle->targets),
+                                              .file = capture,
+                                              .reason = reason,
+                                              .time = site_time_at(error, "timestamp")});
     }
 }
 

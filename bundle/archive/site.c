@@ -73,12 +73,13 @@ void site_add_absence(struct site *site, struct target *target, const char *capt
                                                pool_string(pool, pool_add_string(pool, bytes_of(reason)))});
 }
 
-void site_add_failure(struct site *site, struct target *target, const char *capture, const char *file,
-                      const char *reason) {
-    if (target) {
-        site_add_absence(site, target, capture, reason);
-        target->refused_requests += bytes_starts_with(bytes_of(reason), "refused (HTTP 40");
-    }
-    AUTO_FREE char *path = xasprintf("%.*s%s", BYTES_ARG(site->root), file);
-    bundle_add_problem(site->bundle, PROBLEM_NOT_COLLECTED, path, "it was not collected: %s", reason);
+void site_add_failure(struct site *site, const char *capture, struct failure failure) {
+    struct pool *pool = site->bundle->pool;
+    failure.file = arena_copy(pool_arena(pool), bytes_of(failure.file));
+    failure.reason = pool_string(pool, pool_add_string(pool, bytes_of(failure.reason)));
+    vec_push(&site->failures, failure);
+    if (!failure.target || failure.retried)
+        return;
+    site_add_absence(site, failure.target, capture, failure.reason);
+    failure.target->refused_requests += bytes_starts_with(bytes_of(failure.reason), "refused (HTTP 40");
 }

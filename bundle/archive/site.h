@@ -26,7 +26,8 @@ int64_t site_seconds(double seconds);
 int64_t site_time_at(const cJSON *document, const char *path);
 int64_t site_duration_at(const cJSON *document, const char *path);
 
-/* Notes that `target` lacks `capture`. A failure is also a problem with `file`, and may have no target. */
+/* Notes that `target` lacks `capture`. */
 void site_add_absence(struct site *site, struct target *target, const char *capture, const char *reason);
-void site_add_failure(struct site *site, struct target *target, const char *capture, const char *file,
-                      const char *reason);
+
+/* The same, unless a later attempt brought the file. It will also be a problem. The strings are copied. */
+void site_add_failure(struct site *site, const char *capture, struct failure failure);

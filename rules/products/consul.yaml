@@ -17,7 +17,7 @@ metrics:
     - {name: consul_rpc_rate_limit_exceeded, counter: true, sparse: true}
 
 checks:
-  - {name: Consul's cluster, rule: consul-no-leader}
+  - {name: Consul's cluster, rule: consul-no-leader, kinds: [leadership, member-down]}
 
 rules:
   - id: consul-no-leader
@@ -58,6 +58,7 @@ rules:
     when: elections >= 3
     symptom: true
     score: 33
+    explains: [{rule: leader-changed}]
     title: "Consul's leadership is unstable: this server called {elections} elections"
     evidence: [A server calls one when it has not heard from a leader in time]
     advice: >-
@@ -84,7 +85,7 @@ rules:
     severity: info
     warning: servers > 0 or failed >= max(3, 10% * members)
     score: 38
-    explains: [{kind: member-down, when: servers > 0}]
+    explains: [{kind: member-down, when: servers > 0}, {rule: leader-changed, when: servers > 0}]
     title: "{failed} of Consul's {members} members failed"
     evidence:
       - 'Failed: {join(where(names, statuses, "^4$"))}'

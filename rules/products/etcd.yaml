@@ -14,7 +14,7 @@ metrics:
   etcd_quota: [etcd_server_quota_backend_bytes]
 
 checks:
-  - {name: etcd's cluster, rule: etcd-no-leader}
+  - {name: etcd's cluster, rule: etcd-no-leader, kinds: [leadership, member-down]}
 
 rules:
   - id: etcd-no-leader
@@ -46,11 +46,11 @@ rules:
     applies: service == "etcd"
     let:
       changes: increase(metric("etcd_leader_changes"))
-    # One is the first election, or a planned move.
+    # The rule leader-changed reports a single one.
     when: changes >= 2
     symptom: true
     score: 33
-    explains: [{rule: etcd-failed-proposals}]
+    explains: [{rule: etcd-failed-proposals}, {rule: leader-changed}]
     title: "etcd's leader changed {changes} times"
     evidence: [Every request waits during an election]
     advice: >-
@@ -68,6 +68,7 @@ rules:
       failures: increase(metric("etcd_failed_sends"))
     when: failures >= 5
     score: 38
+    explains: [{rule: leader-changed}]
     title: "etcd can't reach a member: {failures} messages to it failed"
     evidence:
       - 'Members that it is connected to: {values(metric("etcd_network_active_peers"))}'
@@ -107,7 +108,7 @@ rules:
     when: &slow writes >= 20 and quantile(took, 90%) >= 250ms or writes >= 500 and quantile(took, 99%) >= 500ms
     symptom: true
     score: 35
-    explains: [{rule: etcd-slow-commits}, {rule: etcd-leader-changes}, {rule: etcd-failed-proposals}, {for: trace.syscalls, when: effect.wait == "disk"}]
+    explains: [{rule: etcd-slow-commits}, {rule: etcd-leader-changes}, {rule: leader-changed}, {rule: etcd-failed-proposals}, {for: trace.syscalls, when: effect.wait == "disk"}]
     title: "etcd's fsyncs take up to {quantile(took, 99%):seconds}"
     evidence: [&percentiles "That is the 99th percentile of {writes}; the median is {quantile(took, 50%):seconds}"]
     advice: Every write waits for one. Put --wal-dir on a fast disk that nothing else writes to.

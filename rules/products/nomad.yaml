@@ -16,7 +16,7 @@ metrics:
     - {name: nomad_nomad_agent_http_exceeded, counter: true, sparse: true}
 
 checks:
-  - {name: Nomad's cluster, rule: nomad-no-leader}
+  - {name: Nomad's cluster, rule: nomad-no-leader, kinds: [leadership, member-down]}
 
 rules:
   - id: nomad-no-leader
@@ -54,6 +54,7 @@ rules:
     when: elections >= 3
     symptom: true
     score: 33
+    explains: [{rule: leader-changed}]
     title: "Nomad's leadership is unstable: this server called {elections} elections"
     evidence: [A server calls one when it has not heard from a leader in time]
     advice: >-
@@ -72,7 +73,7 @@ rules:
       failed: matches(statuses, "^failed$")
     when: failed > 0
     score: 38
-    explains: [{kind: member-down}]
+    explains: [{kind: member-down}, {rule: leader-changed}]
     title: '{failed} of Nomad''s {matches(statuses, "^(alive|failed)$")} servers failed'
     evidence: ['Failed: {join(where(records("members", "Members.*.Name"), statuses, "^failed$"))}']
     advice: >-

@@ -15,7 +15,7 @@ metrics:
   vault_servers_healthy: [vault.autopilot.healthy, "vault_*autopilot_healthy"]
 
 checks:
-  - {name: Vault's health, rule: vault-audit-failing}
+  - {name: Vault's health, rule: vault-audit-failing, kinds: [leadership, member-down]}
 
 rules:
   - id: vault-sealed
@@ -68,6 +68,7 @@ rules:
     when: lost >= 2 or failed >= 1
     symptom: true
     score: 33
+    explains: [{rule: leader-changed}]
     title: Vault's leadership is unstable
     evidence:
       - {text: "Times that this node lost it: {lost}", when: lost > 0}

@@ -85,7 +85,7 @@ tests:
         memory: {oom_kills: {each: [0, 0, 1, 1, 1]}}
         process: {cpu_s: {each: [800, 830, 2, 9, 15]}}
     expect:
-      fires: [{rule: oom-kill, severity: warning}, {rule: restart, under: oom-kill}]
+      fires: [{rule: oom-kill, severity: critical}, {rule: restart, under: oom-kill}]
 
   - name: a filesystem is full
     records:

@@ -53,16 +53,3 @@ tests:
     metrics: {go_threads: 20..900}
     expect:
       fires: {rule: thread-growth, says: "900"}
-
-  - name: the process ends
-    records: {system: {process_ended: true}}
-    expect: {fires: {rule: process-ended, severity: warning}}
-
-  - name: the process lasts
-    records: {system: {process_ended: false}}
-    expect: {quiet: process-ended}
-
-  - name: the process starts anew
-    metrics: {process_start_time_seconds: [1772000000, 1772000000, 1772359250, 1772359250, 1772359250]}
-    expect:
-      fires: {rule: restart, says: "10:00:45"}

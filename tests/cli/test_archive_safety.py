@@ -10,7 +10,7 @@ import pytest
 
 from support.attachments import encoded, log, members, profile, save, tar, under, unpacked, zipped
 from support.limits import capped
-from support.programs import from_debian, report, run, triage
+from support.programs import TRIAGE, from_debian, report, run, triage
 
 FILES = {"a.log": log("one", "two"), "1/heap.prof": profile("heap", 0), "notes.bin": b"\1\2" * 99_999}
 
@@ -28,6 +28,7 @@ def mismatches(path):
 PACKINGS = {
     "tar.gz": lambda path, files: save(path, gzip.compress(tar(under("renamed/", files)))),
     "manifest last": lambda path, files: save(path, tar(dict(reversed(files.items())))),
+    "named like a vendor's": lambda path, files: save(path, tar(under("consul-debug-1/", dict(reversed(files.items()))))),
     "zip": lambda path, files: save(path, zipped(files)),
     "folder": unpacked,
 }
@@ -41,6 +42,13 @@ def test_a_changed_file_is_reported_and_still_used(packing, tmp_path):
     changed = pack(tmp_path / "changed", {**listed, **changes})
     assert mismatches(changed) == sorted(FILES)
     assert "99 B" in triage("top", changed).stdout
+
+
+def test_a_manifest_that_comes_last_is_heeded_behind_large_files_and_in_a_pipe(tmp_path):
+    changed = {**FILES, "a.log": log("eno", "two"), **manifest(outcome="complete")}
+    assert mismatches(save(tmp_path / "large", gzip.compress(tar({"0.bin": bytes(65 << 20), **changed}), 1))) == ["a.log"]
+    piped = run("sh", "-c", 'cat "$1" | "$0" -', TRIAGE, save(tmp_path / "small", tar(under("vault-debug-1/", changed))))
+    assert "a.log: its checksum" in piped.stdout
 
 
 def test_a_folder_is_verified_at_any_size(tmp_path):

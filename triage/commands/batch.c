@@ -116,7 +116,7 @@ static struct error *triage_one(void *context, size_t task, FILE *out) {
     outside_narrow();
     confine_further(&job->settings->input, paths);
     AUTO(bundle) bundle = NULL;
-    struct error *err = input_load(&job->settings->input, paths, &bundle);
+    struct error *err = input_load_to_judge(&job->settings->input, paths, &bundle);
     if (err)
         return err;
     AUTO(diagnosis) diagnosis = diagnosis_compare(job->book, bundle, job->baseline, report_add_short_name);

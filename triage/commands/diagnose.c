@@ -76,7 +76,7 @@ static int run_one(const struct diagnose_job *job) {
     if (!job->book)
         errand_start(&errand, load_built_in, &built_in);
     AUTO(bundle) bundle = NULL;
-    struct error *err = input_load(&job->settings->input, paths, &bundle);
+    struct error *err = input_load_to_judge(&job->settings->input, paths, &bundle);
     errand_wait(&errand);
     AUTO(rulebook) book = built_in.book;
     AUTO(error) unloaded = built_in.err;

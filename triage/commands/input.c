@@ -1,5 +1,6 @@
 #include "commands/input.h"
 
+#include "archive/plausibility.h"
 #include "archive/walk.h"
 #include "commands/command.h"
 #include "commands/naming.h"
@@ -55,8 +56,15 @@ struct error *input_load(const struct input_settings *settings, struct words pat
     return err;
 }
 
+struct error *input_load_to_judge(const struct input_settings *settings, struct words paths, struct bundle **bundle) {
+    struct error *err = input_load(settings, paths, bundle);
+    if (!err)
+        plausibility_check(*bundle);
+    return err;
+}
+
 struct error *input_load_baseline(const struct input_settings *settings, const char *path, struct bundle **baseline) {
-    struct error *err = path ? input_load(settings, (struct words){&path, 1}, baseline) : NULL;
+    struct error *err = path ? input_load_to_judge(settings, (struct words){&path, 1}, baseline) : NULL;
     if (path && !err)
         input_say_problems(settings, *baseline);
     return error_wrap(err, "--baseline");

@@ -29,6 +29,10 @@ struct error *input_split(struct arena *arena, struct words arguments, struct in
 /* Loads one of the list's bundles. The caller frees it. */
 struct error *input_load(const struct input_settings *settings, struct words paths, struct bundle **bundle) MUST_USE;
 
+/* The same for the rules, which are not given impossible figures. */
+struct error *input_load_to_judge(const struct input_settings *settings, struct words paths, struct bundle **bundle)
+    MUST_USE;
+
 /* Loads what --baseline names, and says its problems. NULL `path` leaves `baseline` alone. */
 struct error *input_load_baseline(const struct input_settings *settings, const char *path, struct bundle **baseline)
     MUST_USE;

@@ -54,7 +54,7 @@ static void explain_alone(const struct rules_call *call, const struct topic *top
 
 static struct error *explain_on(const struct rules_call *call, const struct topic *topic, struct words paths) {
     AUTO(bundle) bundle = NULL;
-    struct error *err = input_load(call->input, paths, &bundle);
+    struct error *err = input_load_to_judge(call->input, paths, &bundle);
     if (err)
         return err;
     input_say_problems(call->input, bundle);

@@ -101,7 +101,7 @@ static struct error *add_entries(struct arena *arena, struct entries *entries, c
 
 static struct error *add_file(struct loader *loader, const struct node *root) {
     static const char *const keys[] = {"rules", "let",     "checks",  "frames",    "metrics", "requests",
-                                       "tests", "anchors", "$schema", "follow_up", NULL};
+                                       "tests", "anchors", "$schema", "follow_up", "events",  NULL};
     struct rulebook *book = loader->book;
     const struct node *part = NULL;
     struct error *err = document_check_keys(root, keys);
@@ -111,6 +111,7 @@ static struct error *add_file(struct loader *loader, const struct node *root) {
         ((part = document_get(root, "metrics")) && (err = glossary_add_metrics(&book->glossary, book->arena, part))) ||
         ((part = document_get(root, "requests")) &&
          (err = glossary_add_requests(&book->glossary, book->arena, part))) ||
+        (err = event_sources_add(&book->glossary.event_sources, book->arena, document_get(root, "events"))) ||
         (err = add_entries(book->arena, &loader->rules, document_get(root, "rules"), "id")))
         return err;
     part = document_get(root, "follow_up");

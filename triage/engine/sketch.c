@@ -105,10 +105,11 @@ static struct error *fill(const struct node *test, const char *name, struct bund
     if (err || (err = read_schedule(test, &sketch)) || (err = sketch_profiles(&sketch, test)) ||
         (err = sketch_metrics(&sketch, document_get(test, "metrics"))) ||
         (err = sketch_logs(&sketch, document_get(test, "logs"))) ||
+        (err = sketch_events(&sketch, document_get(test, "events"), target)) ||
         (err = sketch_records(&sketch, document_get(test, "records"))))
         return err;
     evidence_finish(&target->evidence);
-    bundle->start = sketch.start;
+    bundle->start = target->start = sketch.start;
     bundle->duration = sketch_time(&sketch, sketch.snapshots - 1) - sketch.start;
     return NULL;
 }
@@ -142,7 +143,7 @@ struct error *sketch_bundle(const struct node *test, struct bundle **bundle) {
                                        "interval", "snapshots", "cpu",    "samples", "goroutines",  "dump",
                                        "leaked",   "heap",      "mutex",  "block",   "metrics",     "logs",
                                        "records",  "threads",   "offcpu", "io",      "allocations", "exceptions",
-                                       "trace",    "baseline",  "peers",  NULL};
+                                       "trace",    "baseline",  "peers",  "events",  NULL};
     if (document_get(test, "bundle"))
         return load(test, document_get(test, "bundle"), bundle);
     AUTO(bundle) made = xmalloc(sizeof *made);

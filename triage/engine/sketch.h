@@ -41,6 +41,7 @@ struct error *sketch_profiles(const struct sketch *sketch, const struct node *te
 struct error *sketch_metrics(const struct sketch *sketch, const struct node *metrics) MUST_USE;
 struct error *sketch_logs(const struct sketch *sketch, const struct node *logs) MUST_USE;
 struct error *sketch_records(const struct sketch *sketch, const struct node *records) MUST_USE;
+struct error *sketch_events(const struct sketch *sketch, const struct node *events, struct target *target) MUST_USE;
 
 /* An entry's `stack`. */
 struct error *sketch_stack(struct pool *pool, const struct node *entry, stack_id *stack) MUST_USE;

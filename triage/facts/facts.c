@@ -41,6 +41,7 @@ const struct schema *const facts_schemas[] = {
     &logs_templates_table.schema,
     &crashes_table.schema,
     &requests_table.schema,
+    &events_table.schema,
     &host_disks_table.schema,
     &host_filesystems_table.schema,
     &host_processes_table.schema,

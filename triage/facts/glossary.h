@@ -4,6 +4,7 @@
 
 #include "base/document.h"
 #include "base/regex.h"
+#include "facts/event_sources.h"
 
 /* One way to a metric: series by name, or a number in timed records. */
 struct metric_source {
@@ -35,6 +36,7 @@ struct glossary {
     struct glossary_entry *entries;
     const struct request_metric *request_metrics;
     const struct request_record *request_records;
+    const struct event_source *event_sources;
     struct regex *own_requests; /* the URLs that a capture asks for; or NULL */
 };
 

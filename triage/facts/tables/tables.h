@@ -3,7 +3,7 @@
 
 #include "facts/facts.h"
 
-extern const struct fact_table target_table, capture_table;
+extern const struct fact_table target_table, capture_table, events_table;
 extern const struct fact_table cpu_table, cpu_operations_table, cpu_work_table, cpu_functions_table;
 extern const struct fact_table goroutines_table, goroutines_groups_table, goroutines_growth_table,
     goroutines_leaked_table;
