@@ -18,7 +18,7 @@ rules:
     evidence: ["Anonymous memory: {values(resident):sizes}"]
     advice: >-
       Record its allocations: start it as `cprof-debug -- COMMAND`, which costs little. If it can't be restarted, run
-      `cprof-debug --pid PID --trace-allocations` as root, which can slow it down greatly.
+      `cprof-debug --pid PID --trace-allocations` as root, while it is not busy.
     trend: values(resident)
     reproduce: [metrics, "rss|resident"]
 
@@ -30,8 +30,9 @@ rules:
     let:
       resident: metric("rss_anonymous")
       gained: 0B + growth(resident)
+    # Rates are compared, since tracing may have ended before the run did.
     when: >-
-      gained >= 64MiB and 2 * heap.growth <= 40% * gained and heap.last <= 50% * (0B + last(resident))
+      gained >= 64MiB and 2 * heap.rate <= 40% * slope(resident) and heap.last <= 50% * (0B + last(resident))
       and rising(resident) >= 75% and recent(resident) >= 25%
     score: 31
     explains: [{rule: rss-growth}]

@@ -26,6 +26,7 @@ BUILDS = {"bare": ["-fomit-frame-pointer"], "framed": ["-fno-omit-frame-pointer"
 WAYS = ["malloc", "calloc", "realloc", "aligned_alloc", "memalign", "posix_memalign", "new", "aligned_new", "mmap",
         "mremap", "coroutine"]
 MIB = 1 << 20
+FEW_CALLS = {"FEW_CALLS": "1"}  # so that tracing stays within its budget
 
 
 def hoard(kind="bare"):
@@ -281,16 +282,20 @@ def test_a_lone_copy_of_the_collector_needs_no_privilege():
         assert by_way(last_stacks(bundle)) == dict.fromkeys(WAYS, 16 * MIB)
 
 
-@contextmanager
-def tracing(folder, *command, **options):
+def need_uprobes():
     need_root("for uprobes")
     if not Path("/sys/bus/event_source/devices/uprobe").exists():
         pytest.skip("needs a kernel with uprobes")
+
+
+@contextmanager
+def tracing(folder, *command, **options):
+    need_uprobes()
     with started(*command, **options) as process:
         read_until(process, "ready")
         with collecting(folder, "--pid", process.pid, "--trace-allocations", "--capture=heap",
                         "--interval=1s") as collection:
-            collection.wait_for_message("times slower")
+            collection.wait_for_message("microseconds longer")
             yield process, collection
 
 
@@ -308,7 +313,7 @@ def first_byte_of_malloc(pid):
     ("bare", "new", "remember_sessions"), ("framed", "thread", "copy_request"), ("bare", "cache", None),
 ])
 def test_a_leak_in_a_running_process_is_named(tmp_path, build, way, site):
-    with tracing(tmp_path, hoard(build), way) as (process, collection):
+    with tracing(tmp_path, hoard(build), way, env=FEW_CALLS) as (process, collection):
         bundle = until_it_has_taken(collection, 1024 * MIB)
         assert process.poll() is None
     assert memory_findings(bundle) == ([("heap-growth", f"hoard::{site}")] if site else [])
@@ -327,7 +332,7 @@ def test_each_way_to_allocate_is_traced_once(tmp_path, build, allocator):
 
 
 def test_only_the_target_is_probed_it_can_fork_and_the_probes_go_with_the_collector(tmp_path):
-    with tracing(tmp_path, hoard(), "spawn", 20, "later") as (process, collection):
+    with tracing(tmp_path, hoard(), "spawn", 20, "later", env={**FEW_CALLS, "PATH": os.defpath}) as (process, collection):
         untouched = first_byte_of_malloc(os.getpid())
         assert first_byte_of_malloc(process.pid) != untouched
         print(file=process.stdin, flush=True)
@@ -336,6 +341,30 @@ def test_only_the_target_is_probed_it_can_fork_and_the_probes_go_with_the_collec
         wait_until(lambda: first_byte_of_malloc(process.pid) == untouched, "the probes to go")
         process.stdin.close()
         assert process.wait(timeout=60) == 0
+
+
+def test_tracing_lets_go_of_a_busy_server_while_the_run_goes_on(tmp_path):
+    need_uprobes()
+    with started(hoard(), "busy", 10**12) as process:
+        read_until(process, "ready")
+        untouched = first_byte_of_malloc(process.pid)
+        with collecting(tmp_path, "--pid", process.pid, "--trace-allocations", "--capture=heap,cpu") as collection:
+            collection.wait_for_message("trace it under less load")
+            wait_until(lambda: first_byte_of_malloc(process.pid) == untouched, "the probes to go")
+            assert collection.process.poll() is None
+            bundle = collection.finish(signal=signal.SIGTERM)
+    assert re.search("it is not traced|tracing was ended", bundle.said("absent", "heap") + bundle.said("notes", "heap"))
+
+
+def test_a_leak_is_named_although_the_budget_ends_before_the_second_snapshot(tmp_path):
+    need_uprobes()
+    with started(hoard(), "new", env=FEW_CALLS) as process:
+        read_until(process, "ready")
+        with collecting(tmp_path, "--pid", process.pid, "--trace-allocations", "--capture=heap", "--interval=20s",
+                        duration="20s") as collection:
+            collection.wait_for_message("tracing was ended")
+            bundle = collection.finish(signal=signal.SIGTERM)
+    assert memory_findings(bundle) == [("heap-growth", "hoard::remember_sessions")]
 
 
 def test_tracing_without_privilege_says_what_it_takes():

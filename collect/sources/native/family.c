@@ -26,6 +26,7 @@ struct family family_look(struct target *target, bool by_thread) {
             continue;
         struct procfs_schedule schedule = procfs_read_schedule(thread->pid, thread->tid);
         family.running_s += fmax(0, schedule.running_s);
+        family.waiting_s += fmax(0, schedule.waiting_s);
         family.switches += fmax(0, schedule.turns);
     }
     return family;
@@ -37,6 +38,12 @@ void family_free(struct family *family) {
 
 double family_switch_rate(const struct family *before, const struct family *now) {
     return (now->switches - before->switches) / timestamp_seconds(MAX(now->time - before->time, 1));
+}
+
+double family_core_share(const struct family *before, const struct family *now) {
+    double running_s = now->running_s - before->running_s, waiting_s = now->waiting_s - before->waiting_s;
+    double wanted_s = fmin(running_s + waiting_s, timestamp_seconds(now->time - before->time));
+    return running_s > 0 && wanted_s > running_s ? running_s / wanted_s : 1;
 }
 
 bool family_is_settled(const struct family *before, const struct family *now) {

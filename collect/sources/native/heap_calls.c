@@ -75,7 +75,7 @@ static struct error *probe_function(struct uprobes *probes, pid_t pid, uint32_t 
                : uprobes_add(probes, (struct uprobe){pid, at, false, index, is_mapping(function) ? always : by_size});
 }
 
-struct error *heap_calls_probe(struct uprobes *probes, pid_t pid) {
+struct error *heap_calls_probe(struct uprobes *probes, pid_t pid, enum heap_calls_part part) {
     AUTO(arena) arena = arena_new();
     const char *names[COUNT_OF(functions)];
     for (size_t i = 0; i < COUNT_OF(functions); i++)
@@ -85,9 +85,11 @@ struct error *heap_calls_probe(struct uprobes *probes, pid_t pid) {
         return error_new("process %d has no malloc and free to trace: it is static and stripped, 32-bit, or not "
                          "written in C, C++ or Rust",
                          pid);
+    if (part == HEAP_CALLS_FREE)
+        return probe_function(probes, pid, 0, points[0]);
     struct error *err = NULL;
-    for (uint32_t i = 0; i < COUNT_OF(functions) && !err; i++) {
-        bool is_alias = i > 0 && points[i].path == points[i - 1].path && points[i].offset == points[i - 1].offset;
+    for (uint32_t i = 1; i < COUNT_OF(functions) && !err; i++) {
+        bool is_alias = points[i].path == points[i - 1].path && points[i].offset == points[i - 1].offset;
         if (points[i].path && !is_alias)
             err = probe_function(probes, pid, i, points[i]);
     }

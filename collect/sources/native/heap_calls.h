@@ -10,8 +10,10 @@ struct heap_calls;
 struct heap_calls *heap_calls_new(struct native *native, struct ledger *ledger);
 void heap_calls_free(struct heap_calls *calls);
 
-/* `probes` hands its hits to heap_calls_take. */
-struct error *heap_calls_probe(struct uprobes *probes, pid_t pid) MUST_USE;
+enum heap_calls_part { HEAP_CALLS_FREE, HEAP_CALLS_OTHERS };
+
+/* Probes free first and then the others. `probes` hands its hits to heap_calls_take. */
+struct error *heap_calls_probe(struct uprobes *probes, pid_t pid, enum heap_calls_part part) MUST_USE;
 uprobes_take heap_calls_take;
 
 /* The calls that were seen, and how often some were lost. */

@@ -118,7 +118,7 @@ static void sampled_snapshot(void *state, size_t snapshot) {
     if (sampled->none_sampled)
         return;
     ledger_release_ended(sampled->ledger);
-    ledger_store(sampled->ledger, snapshot);
+    ledger_store(sampled->ledger, snapshot, "heap.prof");
     sampled->stored = true;
 }
 
@@ -142,7 +142,7 @@ static void sampled_stop(void *state) {
     heap_inbox_drain(sampled->inbox);
     struct heap_inbox_counts counts = heap_inbox_counts(sampled->inbox);
     if (!sampled->stored && counts.programs && !sampled->none_sampled)
-        ledger_store(sampled->ledger, 0);
+        ledger_store(sampled->ledger, 0, "heap.prof");
     else if (!sampled->stored)
         target_absent(sampled->target, CAPTURE_HEAP, NULL,
                       "the command's allocations can't be sampled: " WHY_UNSAMPLED);

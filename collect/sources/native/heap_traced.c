@@ -1,17 +1,41 @@
-/* Heap profiles of a process that is already running, from uprobes: --trace-allocations. */
-#include "base/units.h"
-#include "sources/native/heap_calls.h"
-#include "sources/source.h"
+/* Heap profiles of a process that is already running, from uprobes: --trace-allocations.
+ *
+ * Every probed call traps into the kernel, and the kernel takes about 0.1 s to remove each probe. So it starts with a
+ * trial, in which only free is probed. If the process passes, the other probes follow, and stay while the budget lasts.
+ * Tracing never resumes, since a block that was freed in a pause would look like a leak. */
+#include <math.h>
 
-/* Each takes the kernel about a second to let go of. */
-enum { MOST_PROCESSES = 8 };
+#include "base/units.h"
+#include "sources/native/family.h"
+#include "sources/native/heap_calls.h"
+#include "sources/native/trace_budget.h"
+#include "sources/source.h"
+#include "sources/system/system.h"
+#include "sources/target_processes.h"
+
+#define CHECK_PERIOD (50 * MILLISECOND)
+#define CORE_SHARE_PERIOD SECOND
+
+/* The budget may not last until the next snapshot, and a trend takes several profiles. */
+#define MAX_SPENT_BETWEEN_PROFILES 0.19
+
+/* Each takes the kernel about two seconds to let go of. */
+enum { MAX_PROCESSES = 8 };
 
 struct traced {
     struct target *target;
     struct ledger *ledger;
     struct heap_calls *calls;
     struct uprobes *probes;
-    bool stored;
+    VEC(pid_t) pids;
+    enum { TRACED_ON_TRIAL, TRACED_RUNNING, TRACED_ENDED } state;
+    struct trace_budget budget;
+    int64_t start;
+    struct family family; /* when `core_share` was last measured */
+    double usable_cores, core_share;
+    struct timer timer;
+    size_t snapshot, profiles;
+    double spent_at_store; /* the share of the budget, when the last profile was stored */
 };
 
 static bool applies(const struct target *target) {
@@ -24,32 +48,117 @@ static void traced_describe(const struct target *target, struct plan *plan) {
         plan->add(plan, "put uprobes on malloc, free and mmap", "<snapshot>/heap.prof", "at each snapshot");
 }
 
-/* A descendant that can't be probed has most likely just ended. */
-static struct error *probe_family(struct traced *traced) {
-    struct target *target = traced->target;
-    struct error *err = uprobes_open(target->run->loop, heap_calls_take, traced->calls, &traced->probes);
-    if (err || (err = heap_calls_probe(traced->probes, target->pid)))
+static void choose_processes(struct traced *traced) {
+    AUTO_FREE procfs_tasks processes = {0};
+    target_processes_list(traced->target, &processes);
+    vec_push(&traced->pids, traced->target->pid);
+    vec_each(process, &processes)
+        if (process->id != traced->target->pid && traced->pids.count < MAX_PROCESSES)
+            vec_push(&traced->pids, process->id);
+    if (processes.count > MAX_PROCESSES)
+        target_note(traced->target, CAPTURE_HEAP, "only the first %d of its %zu processes are traced", MAX_PROCESSES,
+                    processes.count);
+}
+
+/* A descendant that can't be probed has most likely just ended, and is dropped. */
+static struct error *probe_processes(struct traced *traced, enum heap_calls_part part) {
+    struct error *err = heap_calls_probe(traced->probes, traced->target->pid, part);
+    if (err)
         return err;
-    AUTO_FREE native_threads threads = {0};
-    native_list_threads(target, &threads);
-    size_t count = 1;
-    vec_each(thread, &threads) {
-        if (thread->tid != thread->pid || thread->pid == target->pid || ++count > MOST_PROCESSES)
-            continue;
-        AUTO(error) trouble = heap_calls_probe(traced->probes, thread->pid);
+    size_t kept = 1;
+    for (size_t i = 1; i < traced->pids.count; i++) {
+        pid_t pid = traced->pids.items[i];
+        AUTO(error) trouble = heap_calls_probe(traced->probes, pid, part);
         if (trouble)
-            target_note(target, CAPTURE_HEAP, "process %d is left out: %s", thread->pid, error_message(trouble));
+            target_note(traced->target, CAPTURE_HEAP, "process %d is left out: %s", pid, error_message(trouble));
+        else
+            traced->pids.items[kept++] = pid;
     }
-    if (count > MOST_PROCESSES)
-        target_note(target, CAPTURE_HEAP, "only the first %d of its %zu processes are traced", MOST_PROCESSES, count);
+    traced->pids.count = kept;
     return NULL;
+}
+
+static void measure_core_share(struct traced *traced) {
+    struct family now = family_look(traced->target, true);
+    traced->core_share = fmin(family_core_share(&traced->family, &now), traced->usable_cores);
+    family_free(&traced->family);
+    traced->family = now;
+}
+
+static void end_tracing(struct traced *traced) {
+    traced->state = TRACED_ENDED;
+    loop_disarm(traced->target->run->loop, &traced->timer);
+    uprobes_remove_all(traced->probes);
+}
+
+static void back_off(struct traced *traced, const char *reason) {
+    end_tracing(traced);
+    if (traced->profiles)
+        target_note(traced->target, CAPTURE_HEAP, "%s", reason);
+    else
+        target_absent(traced->target, CAPTURE_HEAP, NULL, "%s", reason);
+    target_warn(traced->target,
+                "heap: %s. Start it as `cprof-debug -- COMMAND`, which costs little, or trace it under less load",
+                reason);
+}
+
+static void store_profile(struct traced *traced, const char *name) {
+    ledger_release_ended(traced->ledger);
+    ledger_store(traced->ledger, traced->snapshot, name);
+    traced->profiles++;
+    traced->spent_at_store = trace_budget_spent(&traced->budget);
+}
+
+static void end_trial(struct traced *traced, int64_t now) {
+    struct target *target = traced->target;
+    if (!trace_budget_allows_start(uprobes_cost(traced->probes), now - traced->start, traced->core_share)) {
+        back_off(traced, "it is not traced: it allocates so often that tracing would take most of its time");
+    } else if (target_check(target, CAPTURE_HEAP, NULL, probe_processes(traced, HEAP_CALLS_OTHERS))) {
+        traced->state = TRACED_RUNNING;
+        target_warn(target,
+                    "heap: each malloc and free now takes microseconds longer; tracing ends by itself if that "
+                    "adds up to %.0f%% of the run",
+                    100 * TRACE_BUDGET_RUN_SHARE);
+    } else {
+        end_tracing(traced);
+    }
+}
+
+static void check_budget(struct traced *traced, int64_t now) {
+    bool may_go_on = trace_budget_update(&traced->budget, now, uprobes_cost(traced->probes), traced->core_share);
+    if (trace_budget_spent(&traced->budget) - traced->spent_at_store > MAX_SPENT_BETWEEN_PROFILES) {
+        AUTO_FREE char *name = xasprintf("heap-%zu.prof", traced->profiles + 1);
+        store_profile(traced, name);
+    }
+    if (may_go_on)
+        return;
+    AUTO_FREE char *reason = xasprintf("tracing was ended after %.1fs, in which it delayed the process by %.1fs",
+                                       timestamp_seconds(now - traced->start), traced->budget.delay / SECOND);
+    back_off(traced, reason);
+}
+
+static void on_check_due(void *context) {
+    struct traced *traced = context;
+    int64_t now = loop_now();
+    uprobes_drain(traced->probes);
+    if (traced->state == TRACED_ON_TRIAL || now - traced->family.time >= CORE_SHARE_PERIOD)
+        measure_core_share(traced);
+    if (traced->state == TRACED_ON_TRIAL)
+        end_trial(traced, now);
+    else
+        check_budget(traced, now);
+    if (traced->state != TRACED_ENDED)
+        loop_arm(traced->target->run->loop, &traced->timer, loop_now() + CHECK_PERIOD);
 }
 
 static void traced_close(void *state) {
     struct traced *traced = state;
+    loop_disarm(traced->target->run->loop, &traced->timer);
     uprobes_close(traced->probes);
     heap_calls_free(traced->calls);
     ledger_free(traced->ledger);
+    vec_free(&traced->pids);
+    family_free(&traced->family);
     free(traced);
 }
 
@@ -57,33 +166,55 @@ static void *traced_open(struct target *target) {
     if (!applies(target))
         return NULL;
     struct traced *traced = xmalloc(sizeof *traced);
-    *traced = (struct traced){.target = target, .ledger = ledger_new(target, UPROBE_PERIOD)};
+    *traced = (struct traced){.target = target,
+                              .ledger = ledger_new(target, UPROBE_PERIOD),
+                              .state = TRACED_ON_TRIAL,
+                              .timer = {.fire = on_check_due, .context = traced}};
     traced->calls = heap_calls_new(native_of(target->run), traced->ledger);
-    if (!target_check(target, CAPTURE_HEAP, NULL, probe_family(traced))) {
-        traced_close(traced);
-        return NULL;
-    }
-    target_warn(target, "heap: each malloc and free now takes microseconds longer, so a process that allocates all "
-                        "the time can run tens of times slower; Ctrl-C ends that");
-    return traced;
+    struct error *err = uprobes_open(target->run->loop, heap_calls_take, traced->calls, &traced->probes);
+    if (target_check(target, CAPTURE_HEAP, NULL, err))
+        return traced;
+    traced_close(traced);
+    return NULL;
 }
 
-/* The ledger starts empty, and at first fills with what is merely in use. */
+/* Not in `open`: the first snapshot loads symbols, and meanwhile nothing could end the trial. */
+static void start_trial(struct traced *traced) {
+    struct target *target = traced->target;
+    choose_processes(traced);
+    traced->usable_cores = system_usable_cores(target->pid);
+    traced->family = family_look(target, true);
+    if (!target_check(target, CAPTURE_HEAP, NULL, probe_processes(traced, HEAP_CALLS_FREE))) {
+        end_tracing(traced);
+        return;
+    }
+    traced->start = loop_now();
+    traced->budget = trace_budget_start(traced->start, target->run->schedule.duration);
+    loop_arm(target->run->loop, &traced->timer, traced->start + CHECK_PERIOD);
+}
+
+/* The first snapshot gets no profile: the ledger starts empty, and at first fills with what is merely in use. */
 static void traced_snapshot(void *state, size_t snapshot) {
     struct traced *traced = state;
-    if (snapshot == 0 || !ledger_is_alive(traced->target->pid))
+    traced->snapshot = snapshot;
+    if (traced->state == TRACED_ON_TRIAL && !traced->start)
+        start_trial(traced);
+    if (traced->state != TRACED_RUNNING || !ledger_is_alive(traced->target->pid))
         return;
     uprobes_drain(traced->probes);
-    ledger_release_ended(traced->ledger);
-    ledger_store(traced->ledger, snapshot);
-    traced->stored = true;
+    store_profile(traced, "heap.prof");
 }
 
 static void traced_stop(void *state) {
     struct traced *traced = state;
-    uprobes_drain(traced->probes);
-    if (!traced->stored)
-        ledger_store(traced->ledger, 0);
+    bool ran_to_the_end = traced->state == TRACED_RUNNING;
+    if (ran_to_the_end)
+        uprobes_drain(traced->probes);
+    end_tracing(traced);
+    if (ran_to_the_end && !traced->profiles)
+        ledger_store(traced->ledger, 0, "heap.prof");
+    else if (!traced->profiles)
+        return;
     target_note(traced->target, CAPTURE_HEAP,
                 "%s calls were traced, which slowed the process; what it had allocated before is not in the profiles",
                 units_number((double)heap_calls_seen(traced->calls)).text);

@@ -184,7 +184,7 @@ static int64_t whole(double estimate) {
     return llround(fmin(fmax(estimate, 0), 0x1p62));
 }
 
-void ledger_store(struct ledger *ledger, size_t snapshot) {
+void ledger_store(struct ledger *ledger, size_t snapshot, const char *name) {
     AUTO(profile) profile = profile_new(ledger->pool);
     profile_add_type(profile, "alloc_objects", "count");
     profile_add_type(profile, "alloc_space", "bytes");
@@ -202,5 +202,5 @@ void ledger_store(struct ledger *ledger, size_t snapshot) {
                            (int64_t[]){whole(sum->allocated_objects), whole(sum->allocated_bytes), whole(sum->objects),
                                        whole(sum->bytes)});
     }
-    target_store_profile(ledger->target, CAPTURE_HEAP, snapshot, "heap.prof", profile);
+    target_store_profile(ledger->target, CAPTURE_HEAP, snapshot, name, profile);
 }

@@ -32,8 +32,8 @@ void ledger_release_process(struct ledger *ledger, pid_t pid);
 /* Does that for every process that has ended. */
 void ledger_release_ended(struct ledger *ledger);
 
-/* Stores how things stand as the snapshot's heap.prof. */
-void ledger_store(struct ledger *ledger, size_t snapshot);
+/* Stores how things stand as `name` in the snapshot's folder. */
+void ledger_store(struct ledger *ledger, size_t snapshot, const char *name);
 
 uint64_t ledger_whole_pages(uint64_t size);
 

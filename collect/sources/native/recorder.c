@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "run/launch.h"
-#include "sources/native/ring.h"
+#include "sources/native/ring_set.h"
 #include "sources/system/procfs.h"
 
 /* Short, since the files of a process that has ended can be hard to find. */
@@ -20,15 +20,6 @@ enum {
     SPARE_DESCRIPTORS = 256,          /* for binaries and the bundle */
 };
 
-struct lane {
-    struct ring ring;
-    struct watch watch;
-    struct buffer scratch;
-    struct bytes next; /* its oldest record, or nothing; parsed into the following */
-    size_t event;
-    struct perf_record record;
-};
-
 struct event {
     struct perf_event_attr attributes;
     VEC(int) descriptors;
@@ -39,8 +30,8 @@ struct recorder {
     recorder_take *take;
     void *context;
     struct perf_tasks *tasks;
-    struct lane *lanes; /* one for each CPU */
-    size_t lane_count;
+    struct ring_set rings;
+    pid_t own_pid;
     VEC(struct event) events;
     struct interner *ids;
     VEC(size_t) event_by_id;
@@ -53,6 +44,26 @@ struct recorder {
 
 static void on_due(void *recorder) {
     recorder_drain(recorder);
+}
+
+static bool parse_record(void *context, struct bytes raw, struct perf_record *record, size_t *event) {
+    const struct recorder *recorder = context;
+    uint64_t id = perf_record_event_id(raw, &recorder->events.items[0].attributes);
+    uint32_t known = interner_find(recorder->ids, KEY_OF(id));
+    *event = known == INTERNER_ABSENT ? 0 : recorder->event_by_id.items[known];
+    return perf_record_parse(raw, &recorder->events.items[*event].attributes, record);
+}
+
+/* The kernel gives pid 0 to the idle task, and to every process outside our PID namespace. */
+static void take_record(void *context, size_t event, const struct perf_record *record) {
+    struct recorder *recorder = context;
+    recorder->lost += record->lost;
+    if (record->lost)
+        perf_tasks_forget(recorder->tasks);
+    else if (record->pid <= 0 || record->pid == recorder->own_pid)
+        return;
+    perf_tasks_follow(recorder->tasks, record);
+    recorder->take(recorder->context, event, record);
 }
 
 /* It takes a descriptor for each thread and CPU. A command has been forked by now, and keeps its own limit. */
@@ -70,6 +81,8 @@ struct recorder *recorder_new(struct target *target, recorder_take *take, void *
                                   .take = take,
                                   .context = context,
                                   .tasks = native_new_tasks(native_of(target->run)),
+                                  .rings = {parse_record, take_record, on_due, recorder},
+                                  .own_pid = getpid(),
                                   .ids = interner_new(),
                                   .timer = {.fire = on_due, .context = recorder},
                                   .most_descriptors = raise_descriptor_limit(),
@@ -93,23 +106,13 @@ static void close_event(struct event *event) {
     vec_free(&event->descriptors);
 }
 
-static void close_lanes(struct recorder *recorder) {
-    while (recorder->lane_count) {
-        struct lane *lane = &recorder->lanes[--recorder->lane_count];
-        loop_unwatch(recorder->target->run->loop, &lane->watch);
-        ring_close(&lane->ring);
-        buffer_free(&lane->scratch);
-    }
-    free(TAKE(recorder->lanes));
-}
-
 void recorder_free(struct recorder *recorder) {
     if (!recorder)
         return;
     loop_disarm(recorder->target->run->loop, &recorder->timer);
     vec_each(event, &recorder->events)
         close_event(event);
-    close_lanes(recorder);
+    ring_set_close(&recorder->rings);
     vec_free(&recorder->events);
     vec_free(&recorder->event_by_id);
     interner_free(recorder->ids);
@@ -117,24 +120,12 @@ void recorder_free(struct recorder *recorder) {
     free(recorder);
 }
 
-static int open_lanes(struct recorder *recorder) {
+static int open_rings(struct recorder *recorder) {
     size_t cpus = (size_t)sysconf(_SC_NPROCESSORS_CONF);
     uint64_t size = LARGEST_RING, budget = geteuid() ? ALL_RINGS_UNPRIVILEGED : ALL_RINGS;
     while (size > USUAL_RING && size * cpus > budget)
         size /= 2;
-    recorder->lanes = xcalloc(cpus, sizeof *recorder->lanes);
-    for (size_t cpu = 0; cpu < cpus; cpu++) {
-        struct lane *lane = &recorder->lanes[recorder->lane_count];
-        int number = ring_open(&lane->ring, (int)cpu, size, is_by_cpu(recorder));
-        if (number == ENODEV) /* it is offline */
-            continue;
-        if (number)
-            return number;
-        lane->watch = (struct watch){.readable = on_due, .context = recorder, .descriptor = lane->ring.descriptor};
-        loop_watch(recorder->target->run->loop, &lane->watch);
-        recorder->lane_count++;
-    }
-    return recorder->lane_count ? 0 : ENODEV;
+    return ring_set_open(&recorder->rings, recorder->target->run->loop, size, is_by_cpu(recorder));
 }
 
 void recorder_want_stacks(struct perf_event_attr *event, uint32_t bytes) {
@@ -147,8 +138,8 @@ void recorder_want_stacks(struct perf_event_attr *event, uint32_t bytes) {
 }
 
 static int attach_thread(struct recorder *recorder, struct event *event, pid_t tid) {
-    for (size_t i = 0; i < recorder->lane_count; i++) {
-        int descriptor = ring_attach(&recorder->lanes[i].ring, event->attributes, tid);
+    vec_each(reader, &recorder->rings.readers) {
+        int descriptor = ring_attach(&reader->ring, event->attributes, tid);
         if (descriptor < 0 && errno == ENODEV)
             continue;
         if (descriptor < 0)
@@ -189,11 +180,9 @@ static int attach(struct recorder *recorder, struct event *event) {
 }
 
 int recorder_add(struct recorder *recorder, struct perf_event_attr attributes) {
-    int number = recorder->lane_count ? 0 : open_lanes(recorder);
-    if (number) {
-        close_lanes(recorder);
+    int number = recorder->rings.readers.count ? 0 : open_rings(recorder);
+    if (number)
         return number;
-    }
     attributes.sample_type |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
     attributes.sample_id_all = 1;
     attributes.inherit = !is_by_cpu(recorder);
@@ -227,49 +216,10 @@ void recorder_filter(struct recorder *recorder, size_t event, const char *filter
         ioctl(*descriptor, PERF_EVENT_IOC_SET_FILTER, filter);
 }
 
-static void advance(struct recorder *recorder, struct lane *lane) {
-    while ((lane->next = ring_peek(&lane->ring, &lane->scratch)).length) {
-        uint64_t id = perf_record_event_id(lane->next, &recorder->events.items[0].attributes);
-        uint32_t known = interner_find(recorder->ids, KEY_OF(id));
-        lane->event = known == INTERNER_ABSENT ? 0 : recorder->event_by_id.items[known];
-        if (perf_record_parse(lane->next, &recorder->events.items[lane->event].attributes, &lane->record))
-            return;
-        ring_release(&lane->ring, lane->next.length);
-    }
-}
-
-static struct lane *earliest(const struct recorder *recorder) {
-    struct lane *found = NULL;
-    for (struct lane *lane = recorder->lanes; lane < recorder->lanes + recorder->lane_count; lane++)
-        if (lane->next.length && (!found || lane->record.time < found->record.time))
-            found = lane;
-    return found;
-}
-
-/* The kernel gives pid 0 to the idle task, and to every process outside our PID namespace. */
-static void hand_over(struct recorder *recorder, const struct lane *lane, pid_t self) {
-    const struct perf_record *record = &lane->record;
-    recorder->lost += record->lost;
-    if (record->lost)
-        perf_tasks_forget(recorder->tasks);
-    else if (record->pid <= 0 || record->pid == self)
-        return;
-    perf_tasks_follow(recorder->tasks, record);
-    recorder->take(recorder->context, lane->event, record);
-}
-
 void recorder_drain(struct recorder *recorder) {
     if (!recorder->events.count)
         return;
-    for (size_t i = 0; i < recorder->lane_count; i++)
-        ring_look(&recorder->lanes[i].ring);
-    for (size_t i = 0; i < recorder->lane_count; i++)
-        advance(recorder, &recorder->lanes[i]);
-    pid_t self = getpid();
-    for (struct lane *lane; (lane = earliest(recorder)); advance(recorder, lane)) {
-        hand_over(recorder, lane, self);
-        ring_release(&lane->ring, lane->next.length);
-    }
+    ring_set_drain(&recorder->rings, loop_now());
     loop_arm(recorder->target->run->loop, &recorder->timer, loop_now() + DRAIN_PERIOD);
 }
 

@@ -8,19 +8,27 @@
 #include <unistd.h>
 
 #include "base/cursor.h"
-#include "sources/native/ring.h"
+#include "base/errand.h"
+#include "sources/native/ring_set.h"
 #include "sources/system/procfs.h"
-
-#define DRAIN_PERIOD (50 * MILLISECOND)
 
 enum { LARGEST_RING = 16 << 20, ALL_RINGS = 128 << 20, STACK_BYTES = 16 << 10, RETURN_PROBE = 1 };
 
-struct lane {
-    struct ring ring;
-    struct watch watch;
-    struct buffer scratch;
-    size_t length; /* of its oldest record, which is parsed into the following; or 0 */
-    struct perf_record record;
+/* A hit costs from 1 to 10 microseconds, by the machine and by whether the kernel has to single-step the probed
+ * instruction. It is measured as the shortest time from such a hit to the same thread's next one. The average is
+ * higher than that minimum. */
+enum { MAX_HIT_COST_NS = 10000 };
+#define AVERAGE_OVER_MIN_COST 1.25
+
+struct tag_stats {
+    uint64_t hits;
+    int64_t min_gap; /* 0 until one has been seen */
+};
+
+struct probe_event {
+    int fd;
+    uint32_t tag;
+    uint64_t hits; /* of its tag, in all processes; set when it is removed */
 };
 
 struct uprobes {
@@ -30,10 +38,18 @@ struct uprobes {
     uint32_t uprobe_type;
     struct perf_event_attr output;
     int plain_outlet, stack_outlet;
-    struct lane *lanes; /* one for each CPU */
-    size_t lane_count;
-    VEC(int) descriptors;
-    struct timer timer;
+    struct ring_set rings;
+    VEC(int) descriptors; /* of maps, programs and output events */
+    VEC(struct probe_event) events;
+    VEC(struct tag_stats) stats; /* by tag */
+    uint64_t lost;
+    struct {
+        pid_t tid;
+        uint32_t tag;
+        int64_t time;
+    } last_hit;
+    struct errand remover;
+    bool removed;
 };
 
 static struct error *refusal(const char *step) {
@@ -53,6 +69,37 @@ static void on_due(void *probes) {
     uprobes_drain(probes);
 }
 
+static bool parse_record(void *context, struct bytes raw, struct perf_record *record, size_t *event) {
+    const struct uprobes *probes = context;
+    *event = 0;
+    return perf_record_parse(raw, &probes->output, record);
+}
+
+static void count_hit(struct uprobes *probes, uint32_t tag, const struct perf_record *record) {
+    int64_t gap = record->time - probes->last_hit.time;
+    struct tag_stats *previous = vec_at(&probes->stats, probes->last_hit.tag);
+    if (record->tid == probes->last_hit.tid && gap > 0 && (!previous->min_gap || gap < previous->min_gap))
+        previous->min_gap = gap;
+    vec_at(&probes->stats, tag)->hits++;
+    probes->last_hit.tid = record->tid;
+    probes->last_hit.tag = tag;
+    probes->last_hit.time = record->time;
+}
+
+static void take_record(void *context, size_t event, const struct perf_record *record) {
+    (void)event;
+    struct uprobes *probes = context;
+    if (record->lost) {
+        probes->lost += record->lost;
+        probes->take(probes->context, 0, NULL);
+    } else if (record->type == PERF_RECORD_SAMPLE) {
+        struct cursor raw = cursor_over(record->raw);
+        uint32_t tag = (uint32_t)cursor_little_endian(&raw, sizeof tag);
+        count_hit(probes, tag, record);
+        probes->take(probes->context, tag, record);
+    }
+}
+
 static bool connect_outlet(struct uprobes *probes, const struct ring *ring, int outlet, uint32_t stack_bytes) {
     struct perf_event_attr output = probes->output;
     output.sample_stack_user = stack_bytes;
@@ -60,7 +107,7 @@ static bool connect_outlet(struct uprobes *probes, const struct ring *ring, int 
     return event >= 0 && uprobe_program_connect(outlet, (uint32_t)ring->cpu, event) == 0;
 }
 
-static struct error *open_lanes(struct uprobes *probes) {
+static struct error *open_rings(struct uprobes *probes) {
     uint32_t cpus = (uint32_t)sysconf(_SC_NPROCESSORS_CONF);
     if ((probes->plain_outlet = keep(probes, uprobe_program_new_outlet(cpus))) < 0 ||
         (probes->stack_outlet = keep(probes, uprobe_program_new_outlet(cpus))) < 0)
@@ -68,16 +115,11 @@ static struct error *open_lanes(struct uprobes *probes) {
     uint64_t size = LARGEST_RING;
     while (size * cpus > ALL_RINGS)
         size /= 2;
-    probes->lanes = xcalloc(cpus, sizeof *probes->lanes);
-    for (uint32_t cpu = 0; cpu < cpus; cpu++) {
-        struct lane *lane = &probes->lanes[probes->lane_count];
-        if ((errno = ring_open(&lane->ring, (int)cpu, size, false)))
-            return refusal("a perf ring");
-        lane->watch = (struct watch){.readable = on_due, .context = probes, .descriptor = lane->ring.descriptor};
-        loop_watch(probes->loop, &lane->watch);
-        probes->lane_count++;
-        bool connected = connect_outlet(probes, &lane->ring, probes->plain_outlet, 0) &&
-                         connect_outlet(probes, &lane->ring, probes->stack_outlet, STACK_BYTES);
+    if ((errno = ring_set_open(&probes->rings, probes->loop, size, false)))
+        return refusal("a perf ring");
+    vec_each(reader, &probes->rings.readers) {
+        bool connected = connect_outlet(probes, &reader->ring, probes->plain_outlet, 0) &&
+                         connect_outlet(probes, &reader->ring, probes->stack_outlet, STACK_BYTES);
         if (!connected && errno != ENODEV) /* it is offline */
             return refusal("a perf event");
     }
@@ -101,8 +143,8 @@ struct error *uprobes_open(struct loop *loop, uprobes_take *take, void *context,
                                                          PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
                                           .sample_regs_user = perf_record_register_mask(),
                                           .sample_id_all = 1},
-                               .timer = {.fire = on_due, .context = probes}};
-    struct error *err = open_lanes(probes);
+                               .rings = {parse_record, take_record, on_due, probes}};
+    struct error *err = open_rings(probes);
     if (err)
         uprobes_close(probes);
     else
@@ -110,19 +152,39 @@ struct error *uprobes_open(struct loop *loop, uprobes_take *take, void *context,
     return err;
 }
 
+static int by_falling_hits(const void *left, const void *right) {
+    const struct probe_event *a = left, *b = right;
+    return COMPARE(b->hits, a->hits);
+}
+
+static void *close_events(void *context) {
+    const struct uprobes *probes = context;
+    vec_each(event, &probes->events)
+        close(event->fd);
+    return NULL;
+}
+
+void uprobes_remove_all(struct uprobes *probes) {
+    if (probes->removed)
+        return;
+    probes->removed = true;
+    vec_each(event, &probes->events)
+        event->hits = vec_at(&probes->stats, event->tag)->hits;
+    vec_sort(&probes->events, by_falling_hits);
+    errand_start(&probes->remover, close_events, probes);
+    ring_set_close(&probes->rings);
+}
+
 void uprobes_close(struct uprobes *probes) {
     if (!probes)
         return;
-    loop_disarm(probes->loop, &probes->timer);
-    while (probes->descriptors.count)
-        close(probes->descriptors.items[--probes->descriptors.count]);
-    for (struct lane *lane = probes->lanes; lane < probes->lanes + probes->lane_count; lane++) {
-        loop_unwatch(probes->loop, &lane->watch);
-        ring_close(&lane->ring);
-        buffer_free(&lane->scratch);
-    }
+    uprobes_remove_all(probes);
+    errand_wait(&probes->remover);
+    vec_each(fd, &probes->descriptors)
+        close(*fd);
     vec_free(&probes->descriptors);
-    free(probes->lanes);
+    vec_free(&probes->events);
+    vec_free(&probes->stats);
     free(probes);
 }
 
@@ -146,45 +208,25 @@ struct error *uprobes_add(struct uprobes *probes, struct uprobe probe) {
                                      .config = probe.on_return ? RETURN_PROBE : 0,
                                      .uprobe_path = (uintptr_t)probe.at.path,
                                      .probe_offset = probe.at.offset};
-    int event = keep(probes, (int)syscall(SYS_perf_event_open, &uprobe, probe.pid, -1, -1, PERF_FLAG_FD_CLOEXEC));
-    if (event < 0 || ioctl(event, PERF_EVENT_IOC_SET_BPF, program) != 0)
+    int fd = (int)syscall(SYS_perf_event_open, &uprobe, probe.pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    if (fd < 0)
         return refusal("a uprobe");
-    loop_arm(probes->loop, &probes->timer, 0);
-    return NULL;
-}
-
-static void advance(const struct uprobes *probes, struct lane *lane) {
-    struct bytes next;
-    while ((next = ring_peek(&lane->ring, &lane->scratch)).length &&
-           !perf_record_parse(next, &probes->output, &lane->record))
-        ring_release(&lane->ring, next.length);
-    lane->length = next.length;
-}
-
-/* What is later than `limit` waits, since a thread's earlier hit may have come too late for the look at its ring. */
-static struct lane *earliest(const struct uprobes *probes, int64_t limit) {
-    struct lane *found = NULL;
-    for (struct lane *lane = probes->lanes; lane < probes->lanes + probes->lane_count; lane++) {
-        if (lane->length && lane->record.time < limit) {
-            found = lane;
-            limit = lane->record.time;
-        }
-    }
-    return found;
+    vec_push(&probes->events, (struct probe_event){.fd = fd, .tag = probe.tag});
+    return ioctl(fd, PERF_EVENT_IOC_SET_BPF, program) == 0 ? NULL : refusal("a uprobe");
 }
 
 void uprobes_drain(struct uprobes *probes) {
-    int64_t now = loop_now();
-    for (struct lane *lane = probes->lanes; lane < probes->lanes + probes->lane_count; lane++) {
-        ring_look(&lane->ring);
-        advance(probes, lane);
+    ring_set_drain(&probes->rings, loop_now());
+}
+
+int64_t uprobes_cost(const struct uprobes *probes) {
+    double hits = 0, cost = 0;
+    vec_each(tag, &probes->stats) {
+        int64_t hit_cost = tag->min_gap ? MIN(tag->min_gap, MAX_HIT_COST_NS) : MAX_HIT_COST_NS;
+        hits += (double)tag->hits;
+        cost += (double)tag->hits * (double)hit_cost;
     }
-    for (struct lane *lane; (lane = earliest(probes, now)); advance(probes, lane)) {
-        struct cursor raw = cursor_over(lane->record.raw);
-        if (lane->record.type == PERF_RECORD_SAMPLE || lane->record.lost)
-            probes->take(probes->context, (uint32_t)cursor_little_endian(&raw, sizeof(uint32_t)),
-                         lane->record.lost ? NULL : &lane->record);
-        ring_release(&lane->ring, lane->length);
-    }
-    loop_arm(probes->loop, &probes->timer, loop_now() + DRAIN_PERIOD);
+    if (hits > 0)
+        cost += (double)probes->lost * cost / hits;
+    return (int64_t)(cost * AVERAGE_OVER_MIN_COST);
 }

@@ -13,7 +13,11 @@ typedef void uprobes_take(void *context, uint32_t tag, const struct perf_record 
 
 struct error *uprobes_open(struct loop *loop, uprobes_take *take, void *context, struct uprobes **made) MUST_USE;
 
-/* The kernel takes some tens of milliseconds to remove each probe. */
+/* Starts to remove the probes, the most often hit first. The kernel takes about 0.1 s for each, so another thread waits
+ * for that. No hit is handed over afterwards, and no probe may be added. */
+void uprobes_remove_all(struct uprobes *probes);
+
+/* Waits until the probes are gone. NULL is fine. */
 void uprobes_close(struct uprobes *probes);
 
 struct uprobe {
@@ -26,5 +30,8 @@ struct uprobe {
 
 struct error *uprobes_add(struct uprobes *probes, struct uprobe probe) MUST_USE;
 
-/* Hands over the hits up to now. */
+/* Hands over the hits up to now. The owner calls it often; the loop does too when a ring is filling up. */
 void uprobes_drain(struct uprobes *probes);
+
+/* The CPU time that the hits up to the last drain have cost the processes, in nanoseconds. */
+int64_t uprobes_cost(const struct uprobes *probes);

@@ -1,6 +1,7 @@
 // A service that keeps memory in the way that its argument names, a step every few milliseconds, until it is ended.
 // With a number as well, it takes that many steps at once, says so, and waits for a line or the end of its input.
 // With a third argument, it first waits for a line. Built with PLUGIN, it is a library that leaks.
+// With FEW_CALLS in its environment, it takes the same bytes in fewer and larger blocks.
 #include <dlfcn.h>
 #include <malloc.h>
 #include <sys/mman.h>
@@ -43,26 +44,28 @@ extern "C" STEP plugin_step() {
 
 namespace hoard {
 
+static const size_t scale = getenv("FEW_CALLS") ? 16 : 1;
+
 static char *map_pages(size_t size, int protection = PROT_READ | PROT_WRITE) {
     return static_cast<char *>(mmap(nullptr, size, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
 }
 
 STEP remember_sessions() {
     static auto &sessions = *new std::map<size_t, std::string>;
-    for (int i = 0; i < 128; i++)
-        sessions.emplace(sessions.size(), std::string(KiB, 's'));
+    for (size_t i = 0; i < 128 / scale; i++)
+        sessions.emplace(sessions.size(), std::string(scale * KiB, 's'));
 }
 
 STEP copy_request() {
-    for (int i = 0; i < 32; i++)
-        use(memset(malloc(4 * KiB), 1, 4 * KiB));
+    for (size_t i = 0; i < 32 / scale; i++)
+        use(memset(malloc(scale * 4 * KiB), 1, scale * 4 * KiB));
 }
 
 STEP map_segment() { use(mmap(nullptr, 128 * KiB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)); }
 
 // It allocates far more than the others, in every way, and gives all of it back.
 STEP render_page() {
-    std::vector<std::string> lines(64, std::string(4 * KiB, 'p'));
+    std::vector<std::string> lines(64 / scale, std::string(scale * 4 * KiB, 'p'));
     use(lines.back().data());
     use(realloc(calloc(64, KiB), 256 * KiB));
     free(latest);
@@ -109,6 +112,11 @@ STEP every_way() {
     swapcontext(&caller, &coroutine);
 }
 
+STEP churn() {
+    for (int i = 0; i < 100000; i++)
+        use(malloc(32)), free(latest);
+}
+
 STEP in_new_thread() { std::thread(copy_request).join(); }
 
 STEP in_plugin() {
@@ -148,6 +156,7 @@ int main(int argc, char **argv) {
     const std::map<std::string, void (*)()> ways = {
         {"new", remember_sessions}, {"malloc", copy_request}, {"mmap", map_segment}, {"cache", refresh_cache},
         {"thread", in_new_thread},  {"plugin", in_plugin},    {"spawn", spawn},      {"every", every_way},
+        {"busy", churn},
     };
     alarm(120);
     puts("ready");

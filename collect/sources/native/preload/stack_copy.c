@@ -12,9 +12,13 @@ enum {
 };
 
 static uintptr_t main_stack_top;
+static uint64_t non_address_bits; /* 0 on arm64, where a signed return address uses the top bits too */
 
 void stack_copy_init(void) {
-    main_stack_top = getauxval(AT_RANDOM); /* the kernel puts those bytes above the first frame */
+    main_stack_top = getauxval(AT_RANDOM);                       /* the kernel puts those bytes above the first frame */
+    const char *platform = (const char *)getauxval(AT_PLATFORM); /* NOLINT(performance-no-int-to-ptr) */
+    if (platform && strcmp(platform, "x86_64") == 0)
+        non_address_bits = UINT64_MAX << 47;
 }
 
 /* glibc puts a thread's descriptor at the top of its stack, and keeps the stack's base and size in two adjacent fields
@@ -43,13 +47,9 @@ static uintptr_t readable_end(uintptr_t stack_pointer, uintptr_t program_frame) 
 }
 
 /* Unwinding needs only addresses. Other words may be keys or passwords, and a forked worker with less privilege can
- * read the channel. On arm64 a signed return address uses the top bits too, so there every word is kept. */
+ * read the channel. */
 static uint64_t keep_if_address(uint64_t word) {
-#ifdef __x86_64__
-    return word >> 47 ? 0 : word;
-#else
-    return word;
-#endif
+    return word & non_address_bits ? 0 : word;
 }
 
 /* The loop is not memcpy, which a sanitizer in the command would check. */
