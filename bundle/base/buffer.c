@@ -29,7 +29,8 @@ void buffer_add_text(struct buffer *buffer, const char *text) {
 }
 
 void buffer_add_byte(struct buffer *buffer, char byte) {
-    buffer_add(buffer, (struct bytes){&byte, 1});
+    *buffer_reserve(buffer, 1) = byte;
+    buffer_set_length(buffer, buffer->length + 1);
 }
 
 void buffer_printf(struct buffer *buffer, const char *format, ...) {

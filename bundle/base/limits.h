@@ -39,6 +39,9 @@
 #define LIMIT_TEXT_SOURCES 256
 #define LIMIT_TEXT_REVERSED_BYTES ((size_t)128 << 20)
 
+/* NULs at the start of a file that is not named like a log. */
+#define LIMIT_LEADING_NUL_BYTES ((size_t)256 << 20)
+
 /* The processes in loose logs whose dumps become further targets. */
 #define LIMIT_LOG_PROCESSES 15
 

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "base/ascii.h"
+
 static int64_t read_clock(clockid_t clock) {
     struct timespec now;
     clock_gettime(clock, &now);
@@ -22,16 +24,23 @@ static bool starts_with_digit(struct bytes text) {
 }
 
 static bool take_number(struct bytes *rest, size_t digits, int least, int most, int *number) {
-    int64_t value = 0;
-    if (rest->length < digits || !starts_with_digit(*rest) || !bytes_to_int(bytes_prefix(*rest, digits), &value))
+    if (rest->length < digits)
         return false;
+    int value = 0;
+    for (size_t i = 0; i < digits; i++) {
+        if (!ascii_is_digit(rest->data[i]))
+            return false;
+        value = 10 * value + (rest->data[i] - '0');
+    }
     *rest = bytes_skip(*rest, digits);
-    *number = (int)value;
+    *number = value;
     return value >= least && value <= most;
 }
 
 static bool take_one_of(struct bytes *rest, const char *choices) {
-    if (!rest->length || !rest->data[0] || !strchr(choices, rest->data[0]))
+    while (*choices && ascii_at(*rest, 0) != *choices)
+        choices++;
+    if (!*choices)
         return false;
     *rest = bytes_skip(*rest, 1);
     return true;

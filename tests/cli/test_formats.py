@@ -170,3 +170,24 @@ pause{quantile="0.9"} 3
     ours, wanted = (triage("metrics", "--format", "tsv", "-", input=types + text) for text in (new, old))
     assert (ours.stdout, ours.stderr) == (wanted.stdout, "")
     assert ours.stdout.count("\n") == 8
+
+
+def test_profiles_whose_sample_types_differ_are_compared_and_added_on_those_they_share(tmp_path):
+    def write(name, types, values, at):
+        return save(tmp_path / name, made_up.pprof(types, [(["main.work"], values)], at, 30))
+
+    both = write("both", ["samples/count", "cpu/nanoseconds"], [5, 50], START)
+    one = write("one", ["cpu/nanoseconds"], [20], START + 30)
+    assert top(both, "--diff-base", one).flat == {"main.work": 30}
+    assert top(both, one).flat == {"main.work": 70}
+    assert "samples" in triage("top", both, "--diff-base", one, "--sample-index", "samples", status=2).stderr
+
+
+def test_a_speedscope_file_is_refused_with_the_way_out():
+    text = '{"$schema": "https://www.speedscope.app/file-format-schema.json", "profiles": []}'
+    assert ".nettrace" in triage("top", "-", input=text, status=2).stderr
+
+
+def test_a_plain_log_is_not_taken_for_a_profile():
+    text = "".join(f"2027/01/02 10:08:39 GET /cart 200 {number}.901183ms\n" for number in range(221, 999))
+    assert "/cart" in triage("logs", "-", input=text).stdout

@@ -6,6 +6,8 @@ import io
 import json
 import random
 
+import yaml
+
 START = datetime.datetime(2026, 3, 1, 10, tzinfo=datetime.timezone.utc)
 
 
@@ -141,6 +143,7 @@ EXPORTS = {
     "CloudWatch CSV of Fluent Bit": table(["@timestamp", "@message"], lambda n, line: [iso(n), json.dumps({"log": line})], True),
     "newest first, ties in order": newest_first_with_stable_ties,
     "Google Cloud JSON": document(google, newest_first=True),
+    "Google Cloud YAML": each(lambda n, line: "---\n" + yaml.safe_dump(google(n, line)).rstrip(), True),
     "Google Cloud CSV": table(["insertId", "jsonPayload.message", "severity", "textPayload", "timestamp"],
                               lambda n, line: [n, "", "ERROR", line, iso(n)], True),
     "Google Cloud, one entry": lambda lines: json.dumps([google(0, text(lines))], indent=2),

@@ -2,7 +2,7 @@
 
 #include "base/ascii.h"
 #include "formats/crash/event_draft.h"
-#include "formats/text/stack_line.h"
+#include "formats/log/stack_line.h"
 
 struct exception {
     struct sink *sink;
@@ -14,7 +14,7 @@ struct exception {
 
     /* Node says that an error was fatal only after its stack, so the latest one is kept. */
     struct event_draft node_error;
-    bool node_frames_ended;
+    size_t node_error_age; /* in lines */
 };
 
 static void *exception_open(struct sink *sink) {
@@ -26,6 +26,8 @@ static void *exception_open(struct sink *sink) {
 static void commit(struct exception *parser) {
     if (parser->needs_frames && !parser->draft.frames.count && !parser->draft.event.stack)
         parser->draft.open = false;
+    if (parser->draft.open && bytes_starts_with(buffer_bytes(&parser->draft.message), "System.OutOfMemoryException"))
+        parser->draft.event.kind = EVENT_OUT_OF_MEMORY;
     event_draft_commit(&parser->draft, parser->sink);
 }
 
@@ -79,7 +81,7 @@ static void add_node_frame(struct event_draft *draft, struct pool *pool, struct 
 
 static bool take_frame(struct exception *parser, const struct text_line *line) {
     struct bytes call = bytes_skip(line->text, strlen("at "));
-    if (parser->node_error.open && !parser->node_frames_ended)
+    if (parser->node_error.open)
         add_node_frame(&parser->node_error, parser->sink->pool, call);
     if (!parser->draft.open)
         return false;
@@ -179,10 +181,14 @@ static bool start_dotnet(struct exception *parser, const struct text_line *line)
         {"Process terminated.", EVENT_EXCEPTION, false, true},
         {"Stack overflow.", EVENT_EXCEPTION, true, false},
         {"Out of memory.", EVENT_OUT_OF_MEMORY, true, false},
-        {"An unhandled exception has occurred while executing the request.", EVENT_SURVIVED_EXCEPTION, false, false},
     };
-    if (!ascii_is_upper(ascii_at(line->message, 0)))
-        return false;
+    struct bytes request = text_line_from(line, "An unhandled exception ");
+    if (bytes_contains(request, "while executing the request") ||
+        bytes_contains(request, "thrown by the application")) {
+        start(parser, EVENT_SURVIVED_EXCEPTION, "dotnet", bytes_cut(&request, '.'), line);
+        parser->needs_message = true;
+        return true;
+    }
     for (size_t i = 0; i < COUNT_OF(starts); i++) {
         struct bytes rest = line->message;
         if (!bytes_consume(&rest, starts[i].start) || (starts[i].is_message && rest.length))
@@ -198,7 +204,7 @@ static bool start_dotnet(struct exception *parser, const struct text_line *line)
 }
 
 static bool start_node(struct exception *parser, const struct text_line *line) {
-    if (bytes_starts_with(line->message, "Node.js v") && parser->node_error.frames.count) {
+    if (bytes_starts_with(line->message, "Node.js v") && parser->node_error.open && parser->node_error.frames.count) {
         event_draft_commit(&parser->node_error, parser->sink);
         return true;
     }
@@ -216,8 +222,11 @@ static void take_other_line(struct exception *parser, const struct text_line *li
     bool is_exception = starts_with_exception(line->message);
     if (is_exception) {
         event_draft_start(&parser->node_error, EVENT_EXCEPTION, "node", line->message, line->time);
-        parser->node_frames_ended = bytes_contains(ascii_run(line->message, is_class_part), ".");
+        parser->node_error_age = 0;
     }
+    bool is_managed = is_exception && bytes_contains(ascii_run(line->message, is_class_part), ".");
+    if (is_managed || parser->node_error_age++ >= MAX_OTHER_LINES)
+        parser->node_error.open = false;
     if (!parser->draft.open)
         return;
     if (parser->needs_message && (is_exception || !parser->other_lines)) {
@@ -254,4 +263,18 @@ static struct error *exception_close(void *state) {
     return NULL;
 }
 
-const struct line_parser exception_parser = {exception_open, exception_offer, exception_close};
+static bool exception_is_idle(const void *state) {
+    const struct exception *parser = state;
+    return !parser->draft.open && !parser->node_error.open;
+}
+
+static const char *const keywords[] = {"xception", "Error",   "Fatal error", "Process terminated", "overflow", "memory",
+                                       " at pc=",  "Node.js", NULL};
+
+const struct line_parser exception_parser = {
+    .open = exception_open,
+    .offer = exception_offer,
+    .close = exception_close,
+    .keywords = keywords,
+    .is_idle = exception_is_idle,
+};

@@ -84,4 +84,17 @@ static struct error *go_race_close(void *state) {
     return NULL;
 }
 
-const struct line_parser go_race_parser = {go_race_open, go_race_offer, go_race_close};
+static bool go_race_is_idle(const void *state) {
+    const struct go_race *race = state;
+    return !race->draft.open;
+}
+
+static const char *const keywords[] = {"A RACE", NULL};
+
+const struct line_parser go_race_parser = {
+    .open = go_race_open,
+    .offer = go_race_offer,
+    .close = go_race_close,
+    .keywords = keywords,
+    .is_idle = go_race_is_idle,
+};

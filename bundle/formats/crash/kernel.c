@@ -103,7 +103,7 @@ static struct bytes from_word_before(struct bytes text, struct bytes from) {
     return bytes_skip(text, start);
 }
 
-/* systemd says both for one kill, so the second counts only alone. */
+/* systemd reports one kill in up to three lines, so the last of them counts only alone. */
 static void read_unit(struct kernel *kernel, const struct text_line *line) {
     struct bytes first = text_line_from(line, ": A process of this unit has been killed by the OOM killer");
     struct bytes second = text_line_from(line, ": Failed with result 'oom-kill'");
@@ -112,7 +112,7 @@ static void read_unit(struct kernel *kernel, const struct text_line *line) {
     struct bytes message = from_word_before(line->text, first.length ? first : second);
     struct bytes unit = between(message, "", ':');
     bool was_told = bytes_equal(unit, buffer_bytes(&kernel->single.process)) &&
-                    bytes_contains(buffer_bytes(&kernel->single.message), "OOM killer");
+                    !bytes_contains(buffer_bytes(&kernel->single.message), "Failed with result");
     if (first.length || !was_told)
         add_single(kernel, EVENT_OOM_KILL, "systemd", line, message, unit);
 }
@@ -134,14 +134,17 @@ static void read_oom_line(struct kernel *kernel, const struct text_line *line) {
     }
 }
 
-/* `docker inspect` has the word for every container, as a key. */
+/* The word must be a value, as in "Reason: OOMKilled" or a row of `kubectl get pods`, or be in a warning. `docker
+ * inspect` has it for every container, as a key. */
 static bool says_oom_killed(const struct text_line *line) {
     struct bytes rest = text_line_from(line, "OOMKilled");
     if (!bytes_consume(&rest, "OOMKilled"))
         return false;
+    bool is_value = !rest.length || ascii_is_one_of(rest.data[0], "\\\":=\t") || bytes_starts_with(rest, "  ");
     while (ascii_is_one_of(ascii_at(rest, 0), "\\\":= "))
         rest = bytes_skip(rest, 1);
-    return !bytes_starts_with(rest, "false") && !bytes_starts_with(rest, "False");
+    bool is_denied = bytes_starts_with(rest, "false") || bytes_starts_with(rest, "False");
+    return !is_denied && (is_value || line->level >= LOG_WARN);
 }
 
 static bool kernel_offer(void *state, const struct text_line *line) {
@@ -171,4 +174,17 @@ static struct error *kernel_close(void *state) {
     return NULL;
 }
 
-const struct line_parser kernel_parser = {kernel_open, kernel_offer, kernel_close};
+static bool kernel_is_idle(const void *state) {
+    const struct kernel *kernel = state;
+    return !kernel->kill.open;
+}
+
+static const char *const keywords[] = {"Killed", "Kill process", "oom-kill", "OOM killer", "segfault", NULL};
+
+const struct line_parser kernel_parser = {
+    .open = kernel_open,
+    .offer = kernel_offer,
+    .close = kernel_close,
+    .keywords = keywords,
+    .is_idle = kernel_is_idle,
+};

@@ -1,6 +1,5 @@
 #include "formats/goroutine/go_crash.h"
 
-#include "base/ascii.h"
 #include "base/timestamp.h"
 #include "formats/goroutine/go_crash_stack.h"
 #include "formats/goroutine/go_recovered.h"
@@ -59,14 +58,21 @@ static void keep(const struct go_crash *crash, struct kept_line *kept, struct by
 }
 
 static struct bytes if_nearby(const struct go_crash *crash, const struct kept_line *kept) {
-    return crash->line_number - kept->number <= NEARBY_LINES ? buffer_bytes(&kept->text) : bytes_of("");
+    if (!kept->text.length || crash->line_number - kept->number > NEARBY_LINES)
+        return bytes_of("");
+    return buffer_bytes(&kept->text);
 }
 
 static bool is_signal(struct bytes text) {
-    struct bytes name = ascii_run(text, ascii_is_upper);
-    struct bytes rest = bytes_skip(text, name.length);
-    return bytes_starts_with(name, "SIG") && bytes_consume(&rest, ": ") &&
-           ascii_is_among(bytes_skip(name, strlen("SIG")), "quit segv abrt bus ill fpe trap sys stkflt emt ");
+    static const char *const signals[] = {"QUIT: quit",     "SEGV: segmentation", "ABRT: abort",
+                                          "BUS: bus error", "ILL: illegal",       "FPE: floating",
+                                          "TRAP: trace",    "SYS: bad system",    "STKFLT: stack"};
+    if (!bytes_consume(&text, "SIG"))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        if (bytes_starts_with(text, signals[i]))
+            return true;
+    return false;
 }
 
 /* Windows has exceptions in place of signals. */
@@ -77,6 +83,11 @@ bool go_crash_is_preamble(struct bytes message) {
 
 bool go_crash_is_pending(const struct go_crash *crash) {
     return crash->draft.open && !crash->in_dump;
+}
+
+bool go_crash_is_idle(const struct go_crash *crash) {
+    return !crash->draft.open && !if_nearby(crash, &crash->note).length && !if_nearby(crash, &crash->embedded).length &&
+           go_recovered_is_idle(&crash->mention);
 }
 
 static void commit(struct go_crash *crash) {
@@ -187,6 +198,8 @@ static void read_after_preamble(struct go_crash *crash, struct bytes text) {
 }
 
 static void look_for_embedded_preamble(struct go_crash *crash, const struct text_line *line) {
+    if (text_line_contains(line, "[signal SIG")) /* which follows a panic */
+        return;
     struct bytes signal = text_line_from(line, "SIG");
     struct bytes found = is_signal(signal) ? bytes_cut(&signal, '"') : text_line_from(line, "fatal error: ");
     if (!found.length)

@@ -26,6 +26,9 @@ bool go_crash_is_preamble(struct bytes message);
 /* Whether a preamble has been read, and no goroutine since. */
 bool go_crash_is_pending(const struct go_crash *crash);
 
+/* Whether no line matters but one that mentions a crash. */
+bool go_crash_is_idle(const struct go_crash *crash);
+
 /* Takes each line that is not blank and no part of a goroutine. */
 void go_crash_line(struct go_crash *crash, const struct text_line *line);
 

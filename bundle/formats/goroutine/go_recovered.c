@@ -1,6 +1,5 @@
 #include "formats/goroutine/go_recovered.h"
 
-#include "base/ascii.h"
 #include "formats/goroutine/goroutine_line.h"
 
 /* Gin prints the request between its first line and the panic's value. */
@@ -17,7 +16,9 @@ static bool says_recovered(const struct text_line *line) {
 
 /* The panic's value, as far as it can be told from the words around it. */
 static struct bytes value_in(const struct text_line *line) {
-    static const char *const leads[] = {"panic=\"", "Observed a panic: \"", "panic: ", "PANIC RECOVER] ", "error=\""};
+    static const char *const leads[] = {
+        "panic=\"", "Observed a panic: \"", "panic: ",      "PANIC RECOVER] ", "error=\"",
+        "err=\"",   "recover=\"",           "recovered=\"", "\"error\": \""};
     struct bytes value = text_line_from(line, "runtime error: ");
     struct bytes serving = text_line_from(line, "panic serving ");
     if (!value.length && bytes_consume(&serving, "panic serving ")) {
@@ -39,11 +40,44 @@ static void start(struct go_recovered *recovered, const struct text_line *line) 
     recovered->age = 0;
 }
 
+/* The import path of the package in that directory, as far as it shows. */
+static void add_package(struct buffer *name, struct bytes directory) {
+    static const char *const roots[] = {"/pkg/mod/", "/vendor/", "/go/src/"};
+    struct bytes path = bytes_base_name(directory);
+    for (size_t i = COUNT_OF(roots); i-- > 0;) {
+        ptrdiff_t at = bytes_find(directory, roots[i]);
+        if (at >= 0)
+            path = bytes_skip(directory, (size_t)at + strlen(roots[i]));
+    }
+    buffer_add(name, bytes_cut(&path, '@'));
+    bytes_cut(&path, '/'); /* the module's version */
+    if (path.length)
+        buffer_printf(name, "/%.*s", BYTES_ARG(path));
+}
+
+/* Gin has "/src/cart/cart.go:11 (0x7a1b2c)" over "Apply: return c.total". */
+static bool take_gin_frame(struct go_recovered *recovered, struct pool *pool, struct bytes text) {
+    struct bytes previous = buffer_bytes(&recovered->previous);
+    ptrdiff_t address = bytes_find(previous, " (0x");
+    struct bytes place;
+    if (address < 0 || !goroutine_line_place(bytes_prefix(previous, (size_t)address), &place))
+        return false;
+    AUTO_BUFFER name = {0};
+    add_package(&name, bytes_prefix(place, (size_t)MAX(bytes_find_last(place, '/'), 0)));
+    struct bytes function = bytes_cut(&text, ':');
+    buffer_printf(&name, ".%.*s", BYTES_ARG(function));
+    if (bytes_ends_with(buffer_bytes(&name), "runtime.gopanic") || bytes_ends_with(buffer_bytes(&name), ".sigpanic"))
+        recovered->draft.frames.count = 0;
+    else
+        event_draft_add_frame(&recovered->draft, pool, buffer_bytes(&name), place);
+    return true;
+}
+
 /* zap's stacks have no header and no arguments. What leads to `panic` is the recovery itself. */
 static bool take_bare_frame(struct go_recovered *recovered, struct pool *pool, struct bytes text) {
     struct bytes function = buffer_bytes(&recovered->previous);
     struct bytes place;
-    if (!bytes_contains(function, ".") || !goroutine_line_place(text, &place))
+    if (!bytes_contains(function, ".") || bytes_contains(function, " ") || !goroutine_line_place(text, &place))
         return false;
     if (bytes_is(function, "runtime.gopanic")) {
         recovered->draft.frames.count = 0;
@@ -51,24 +85,26 @@ static bool take_bare_frame(struct go_recovered *recovered, struct pool *pool, s
     } else {
         event_draft_add_frame(&recovered->draft, pool, function, place);
     }
-    buffer_set_length(&recovered->previous, 0);
-    recovered->age = 0;
     return true;
 }
 
 void go_recovered_line(struct go_recovered *recovered, struct sink *sink, const struct text_line *line) {
     bool is_recent = recovered->draft.open && recovered->age++ < MAX_LINES_TO_VALUE;
-    if (is_recent && take_bare_frame(recovered, sink->pool, line->text))
-        return;
-    bool is_one_word = is_recent && !memchr(line->text.data, ' ', line->text.length);
-    if (is_recent)
+    if (is_recent) {
+        bool ends_frame =
+            take_bare_frame(recovered, sink->pool, line->text) || take_gin_frame(recovered, sink->pool, line->text);
+        bool may_start_frame = !memchr(line->text.data, ' ', line->text.length) || text_line_contains(line, " (0x");
         buffer_set_length(&recovered->previous, 0);
-    if (is_one_word) {
-        buffer_add(&recovered->previous, line->text);
-        return;
+        if (ends_frame)
+            recovered->age = 0;
+        else if (may_start_frame)
+            buffer_add(&recovered->previous, line->text);
+        if (ends_frame || (may_start_frame && line->message.length == line->text.length))
+            return;
     }
     bool has_value = text_line_contains(line, "runtime error: ");
-    if (!has_value && !text_line_contains(line, "anic") && !text_line_contains(line, "PANIC"))
+    if (!has_value && !text_line_contains(line, "anic") && !text_line_contains(line, "PANIC") &&
+        !text_line_contains(line, "recover"))
         return;
     bool is_certain = says_recovered(line);
     if (is_recent && recovered->is_certain && !is_certain && !recovered->draft.frames.count) {
@@ -79,6 +115,10 @@ void go_recovered_line(struct go_recovered *recovered, struct sink *sink, const 
     go_recovered_flush(recovered, sink);
     start(recovered, line);
     recovered->is_certain = is_certain;
+}
+
+bool go_recovered_is_idle(const struct go_recovered *recovered) {
+    return !recovered->draft.open || recovered->age >= MAX_LINES_TO_VALUE;
 }
 
 void go_recovered_flush(struct go_recovered *recovered, struct sink *sink) {

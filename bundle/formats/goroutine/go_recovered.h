@@ -10,11 +10,14 @@ struct go_recovered {
     struct event_draft draft;
     bool is_certain;        /* the words alone say that a panic was recovered */
     size_t age;             /* in lines */
-    struct buffer previous; /* the line before: in zap's stacks a function is known only by the place under it */
+    struct buffer previous; /* the line before: in the stacks of zap and Gin, a frame is known only by its second */
 };
 
 /* Takes a line that is no part of a goroutine. */
 void go_recovered_line(struct go_recovered *recovered, struct sink *sink, const struct text_line *line);
+
+/* Whether there is no mention that the next lines could add to. */
+bool go_recovered_is_idle(const struct go_recovered *recovered);
 
 /* Adds the mention to the sink if it is certain or has a stack of its own, and forgets it. */
 void go_recovered_flush(struct go_recovered *recovered, struct sink *sink);

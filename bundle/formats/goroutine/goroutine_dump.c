@@ -25,6 +25,7 @@ struct goroutine_dump {
     enum part part;
     size_t other_lines; /* since the last line of the dump */
     bool after_blank, after_rule, in_threads;
+    bool after_creator; /* of a goroutine whose header is lost, if a place follows; or else a sentence */
     uint64_t damaged, unreadable;
 
     struct goroutine goroutine;
@@ -116,6 +117,7 @@ static void begin_goroutine(struct goroutine_dump *dump, const struct goroutine_
         end_dump(dump);
     go_crash_begin_goroutine(dump->crash);
     dump->part = CALLS;
+    dump->after_creator = false;
     dump->goroutine = (struct goroutine){.id = header->id, .time = time, .by_its_thread = dump->in_threads};
     dump->depth = 0;
     dump->broken = false;
@@ -175,8 +177,14 @@ static bool take_in_stack(struct goroutine_dump *dump, struct bytes text) {
 static bool take_outside_stack(struct goroutine_dump *dump, struct bytes text) {
     struct bytes part;
     if (goroutine_line_creator(text, &part, &(int64_t){0})) {
-        dump->unreadable += dump->part != SKIPPED; /* its header is lost */
-        dump->part = BETWEEN;
+        dump->after_creator = dump->part != SKIPPED;
+        if (dump->part == SKIPPED)
+            dump->part = BETWEEN;
+        return dump->part != OUTSIDE;
+    }
+    if (dump->after_creator && goroutine_line_place(text, &part)) {
+        dump->after_creator = false;
+        dump->unreadable++;
         return true;
     }
     if (dump->part == OUTSIDE && !go_crash_is_pending(dump->crash))
@@ -221,7 +229,7 @@ static void take_other_line(struct goroutine_dump *dump, const struct text_line 
         dump->part = SKIPPED;
     }
     dump->after_rule = bytes_is(line->text, "-----");
-    dump->other_lines++;
+    dump->after_creator &= ++dump->other_lines < OTHER_LINES_BETWEEN_DUMPS;
     if (dump->part >= CALLS) {
         buffer_set_length(&dump->other_line, 0);
         buffer_add(&dump->other_line, line->text);
@@ -315,4 +323,21 @@ static struct error *goroutine_dump_close(void *state) {
     return err;
 }
 
-const struct line_parser goroutine_dump_parser = {goroutine_dump_open, goroutine_dump_offer, goroutine_dump_close};
+static bool goroutine_dump_is_idle(const void *state) {
+    const struct goroutine_dump *dump = state;
+    bool dump_is_over = dump->part == OUTSIDE || (dump->part < CALLS && dump->other_lines >= OTHER_LINES_BETWEEN_DUMPS);
+    return dump_is_over && !dump->after_creator && go_crash_is_idle(dump->crash);
+}
+
+static const char *const keywords[] = {"goroutine ", "ted by ", "runtime",     "panic",         "Panic",
+                                       "PANIC",      "recover", "fatal error", "fault address", "xception 0x",
+                                       "SIGQUIT",    "SIGSEGV", "SIGABRT",     "SIGBUS",        "SIGILL",
+                                       "SIGFPE",     "SIGTRAP", "SIGSYS",      "SIGSTKFLT",     NULL};
+
+const struct line_parser goroutine_dump_parser = {
+    .open = goroutine_dump_open,
+    .offer = goroutine_dump_offer,
+    .close = goroutine_dump_close,
+    .keywords = keywords,
+    .is_idle = goroutine_dump_is_idle,
+};

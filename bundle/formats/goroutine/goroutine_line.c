@@ -33,6 +33,8 @@ bool goroutine_line_header(struct bytes line, struct goroutine_header *header) {
 }
 
 bool goroutine_line_resembles_header(struct bytes text) {
+    enum { ENOUGH_BYTES = 128 };
+    text = bytes_prefix(text, ENOUGH_BYTES);
     return take_id(&text, &(int64_t){0});
 }
 
@@ -124,5 +126,6 @@ bool goroutine_line_creator(struct bytes body, struct bytes *name, int64_t *pare
     if (!has_id || !bytes_to_int(bytes_skip(body, before_id.length), parent))
         *parent = 0;
     *name = has_id ? bytes_prefix(body, before_id.length - strlen(" in goroutine ")) : body;
-    return bytes_contains(*name, ".") && (!bytes_contains(*name, " ") || bytes_contains(*name, " {"));
+    const char *space = memchr(name->data, ' ', name->length);
+    return memchr(name->data, '.', name->length) && (!space || bytes_contains(*name, " {"));
 }

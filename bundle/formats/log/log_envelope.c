@@ -115,7 +115,8 @@ static struct bytes last_part(struct bytes key) {
 static bool names_container(struct bytes key) {
     key = last_part(key);
     bytes_consume(&key, "@");
-    return key.length && ascii_is_one_of((char)(key.data[0] | ' '), "pclk") &&
+    bool may_fit = key.length > 2 && ascii_is_one_of((char)(key.data[1] | ' '), "o8"); /* this runs for every field */
+    return may_fit &&
            ascii_is_among(key, "pod pod_name podname k8s_pod_name container container_name containername container_id "
                                "logstream logstreamname log_stream ");
 }

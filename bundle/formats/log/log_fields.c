@@ -92,7 +92,17 @@ static int meaning_of(struct bytes word, const struct meaning *table, size_t cou
     return 0;
 }
 
+/* For each first letter, a bit for each length that a key in `roles` has. Most keys are none of those. */
+static uint32_t role_lengths[32];
+
+__attribute__((constructor)) static void index_roles(void) {
+    for (size_t i = 0; i < COUNT_OF(roles); i++)
+        role_lengths[(uint8_t)roles[i].word.data[0] % 32] |= UINT32_C(1) << roles[i].word.length;
+}
+
 enum log_role log_fields_role(struct bytes key) {
+    if (!key.length || key.length >= 32 || !(role_lengths[(uint8_t)key.data[0] % 32] >> key.length & 1))
+        return ROLE_NONE;
     return (enum log_role)meaning_of(key, roles, COUNT_OF(roles));
 }
 

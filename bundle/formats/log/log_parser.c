@@ -8,7 +8,7 @@
 #include "formats/log/log_fields.h"
 #include "formats/log/log_json.h"
 #include "formats/log/log_time.h"
-#include "formats/text/stack_line.h"
+#include "formats/log/stack_line.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 
@@ -270,11 +270,13 @@ static bool is_name_mark(char c) {
 /* stern, `aws logs tail` and others put the names of a pod or a stream before each entry. These can't be told from
  * the first words of a message, except by the entry that follows them. */
 static bool read_after_names(struct log_parser *parser, struct bytes text, struct log_line *line, int depth) {
-    struct bytes first = ascii_run(text, is_name_part);
+    struct bytes names = text;
+    struct bytes first = bytes_word(&names);
     bool is_generated_name = ascii_count(first, is_name_mark) && ascii_count(first, ascii_is_letter);
+    if (!is_generated_name && line->time)
+        return false;
     for (int i = 0; i < MAX_SOURCE_WORDS; i++) {
-        struct bytes name = bytes_word(&text);
-        if (!is_name(name))
+        if (!is_name(bytes_word(&text)))
             return false;
         text = bytes_trim(text);
         if (!is_generated_name && !ascii_is_digit(ascii_at(text, 0)))

@@ -24,7 +24,7 @@ static inline bool text_line_contains(const struct text_line *line, const char *
 }
 
 /* Each source in a file, such as a pod, has its own instance. Any amount of other text may stand between the lines
- * that a parser wants, and most files have none of those, so it must decline a line cheaply. */
+ * that a parser wants. */
 struct line_parser {
     /* `sink` outlives the instance. */
     void *(*open)(struct sink *sink);
@@ -32,4 +32,8 @@ struct line_parser {
     bool (*offer)(void *state, const struct text_line *line);
     /* Puts what is unfinished in the sink, and frees `state`. The error says what could not be read. */
     struct error *(*close)(void *state);
+
+    /* Optional, for speed. While it is idle, it may be spared the lines that have none of these (see keywords.h). */
+    const char *const *keywords;
+    bool (*is_idle)(const void *state);
 };

@@ -8,7 +8,7 @@
 #include "formats/log/log_envelope.h"
 #include "formats/log/log_fields.h"
 #include "formats/log/log_time.h"
-#include "formats/text/stack_line.h"
+#include "formats/log/stack_line.h"
 
 enum { MAX_TOKENS = 63 };
 

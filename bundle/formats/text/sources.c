@@ -5,6 +5,7 @@
 #include "formats/crash/go_race.h"
 #include "formats/crash/kernel.h"
 #include "formats/goroutine/goroutine_dump.h"
+#include "formats/text/keywords.h"
 
 /* clang-format off */
 static const struct line_parser *const parsers[] = {
@@ -14,6 +15,7 @@ static const struct line_parser *const parsers[] = {
     &kernel_parser,
 };
 /* clang-format on */
+_Static_assert(COUNT_OF(parsers) <= 8, "each has a bit in struct keywords");
 
 struct source {
     char *name;
@@ -25,11 +27,15 @@ struct sources {
     struct sink *sink;
     VEC(struct source *) open; /* the most recently used first */
     struct error *err;
+    struct keywords keywords; /* a set for each parser */
 };
 
 struct sources *sources_new(struct sink *sink) {
     struct sources *sources = xcalloc(1, sizeof *sources);
     sources->sink = sink;
+    for (size_t i = 0; i < COUNT_OF(parsers); i++)
+        if (parsers[i]->keywords)
+            keywords_add(&sources->keywords, parsers[i]->keywords, i);
     return sources;
 }
 
@@ -69,9 +75,13 @@ static struct source *find_source(struct sources *sources, struct bytes name) {
 
 bool sources_offer(struct sources *sources, struct bytes name, const struct text_line *line) {
     struct source *source = find_source(sources, name);
-    for (size_t i = 0; i < COUNT_OF(parsers); i++)
-        if (parsers[i]->offer(source->states[i], line))
+    unsigned mentioned = keywords_find(&sources->keywords, line->text);
+    for (size_t i = 0; i < COUNT_OF(parsers); i++) {
+        const struct line_parser *parser = parsers[i];
+        bool is_spared = parser->keywords && !(mentioned >> i & 1) && parser->is_idle(source->states[i]);
+        if (!is_spared && parser->offer(source->states[i], line))
             return true;
+    }
     return false;
 }
 

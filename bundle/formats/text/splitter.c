@@ -5,17 +5,27 @@
 #include "formats/format.h"
 #include "formats/log/log_parser.h"
 #include "formats/text/json_export.h"
+#include "formats/text/yaml_export.h"
 
 /* An entry of an unseparated log is known by so many bytes, which hold most of its time. */
 enum { SIGNATURE_BYTES = 14 };
 
-static bool is_nul(char c) {
-    return c == '\0';
+static size_t count_nuls(struct bytes text) {
+    static const char block[256];
+    size_t count = 0;
+    while (count + sizeof block <= text.length && !text.data[count] &&
+           memcmp(text.data + count, block, sizeof block) == 0)
+        count += sizeof block;
+    while (count < text.length && !text.data[count])
+        count++;
+    return count;
 }
 
-static void skip_nuls(struct stream *in) {
-    for (size_t count; (count = ascii_run(stream_peek(in, 1), is_nul).length);)
+bool splitter_skip_nuls(struct stream *in, uint64_t max) {
+    uint64_t skipped = 0;
+    for (size_t count; skipped <= max && (count = count_nuls(stream_peek(in, 1))); skipped += count)
         stream_skip(in, count);
+    return skipped <= max;
 }
 
 /* Digits match any digit, and a first capital any other: klog starts with the level's letter. */
@@ -58,11 +68,13 @@ static bool is_unseparated(struct bytes head) {
 }
 
 struct splitter splitter_open(struct stream *in) {
-    skip_nuls(in);
+    splitter_skip_nuls(in, UINT64_MAX);
     struct splitter splitter = {.in = in, .values.in = in};
     struct bytes head = bytes_prefix(stream_peek(in, FORMAT_HEAD_BYTES), FORMAT_HEAD_BYTES);
     if (json_export_detect(head)) {
         splitter.mode = SPLIT_JSON;
+    } else if (yaml_export_detect(head)) {
+        splitter.mode = SPLIT_YAML;
     } else if (csv_export_detect(head, &splitter.csv)) {
         splitter.mode = SPLIT_CSV;
         buffer_add(&splitter.header,
@@ -103,7 +115,7 @@ static struct bytes truncate_line(struct splitter *splitter, struct bytes start)
 }
 
 static bool next_line(struct splitter *splitter, struct bytes *line) {
-    skip_nuls(splitter->in);
+    splitter_skip_nuls(splitter->in, UINT64_MAX);
     if (!stream_peek(splitter->in, 1).length)
         return false;
     size_t max = limit_value(LIMIT_ON_LINE_SIZE);
@@ -139,19 +151,29 @@ static bool next_unseparated(struct splitter *splitter, struct bytes *line) {
     }
 }
 
-static bool add_csv_row(struct splitter *splitter) {
+static ptrdiff_t record_length(const struct splitter *splitter, struct bytes text) {
+    if (splitter->mode == SPLIT_CSV)
+        return csv_export_row_length(&splitter->csv, text);
+    return yaml_export_document_length(text);
+}
+
+/* A row of a table, or a YAML document. */
+static bool add_record(struct splitter *splitter) {
     struct bytes ahead = stream_peek(splitter->in, 1);
-    ptrdiff_t length = csv_export_row_length(&splitter->csv, ahead);
+    ptrdiff_t length = record_length(splitter, ahead);
     for (size_t seen = 0; length < 0 && seen < ahead.length && ahead.length < limit_value(LIMIT_ON_JSON_SIZE);) {
         seen = ahead.length;
         ahead = stream_peek(splitter->in, 2 * seen);
-        length = csv_export_row_length(&splitter->csv, ahead);
+        length = record_length(splitter, ahead);
     }
     if (!ahead.length)
         return false;
-    struct bytes row = length < 0 ? ahead : bytes_prefix(ahead, (size_t)length);
-    csv_export_add_entry(&splitter->csv, buffer_bytes(&splitter->header), row, &splitter->made);
-    stream_skip(splitter->in, row.length + 1);
+    struct bytes record = length < 0 ? ahead : bytes_prefix(ahead, (size_t)length);
+    if (splitter->mode == SPLIT_CSV)
+        csv_export_add_entry(&splitter->csv, buffer_bytes(&splitter->header), record, &splitter->made);
+    else
+        yaml_export_add_entry(record, &splitter->made);
+    stream_skip(splitter->in, record.length + 1);
     return true;
 }
 
@@ -169,7 +191,7 @@ bool splitter_next(struct splitter *splitter, struct bytes *line) {
         return next_unseparated(splitter, line);
     while (!splitter->pending.length) {
         buffer_set_length(&splitter->made, 0);
-        if (!(splitter->mode == SPLIT_CSV ? add_csv_row(splitter) : add_json_value(splitter)))
+        if (!(splitter->mode == SPLIT_JSON ? add_json_value(splitter) : add_record(splitter)))
             return false;
         splitter->pending = buffer_bytes(&splitter->made);
     }

@@ -1,12 +1,12 @@
 /* Splits a text file into its entries, each as one line: the lines of plain text, the rows of a table, or the entries
- * in a JSON document. A run of NULs ends a line. Where there are no newlines, an entry ends where the next begins. */
+ * in JSON or YAML. A run of NULs ends a line. Where there are no newlines, an entry ends where the next begins. */
 #pragma once
 
 #include "base/buffer.h"
 #include "formats/json_values.h"
 #include "formats/text/csv_export.h"
 
-enum splitter_mode { SPLIT_LINES, SPLIT_UNSEPARATED, SPLIT_JSON, SPLIT_CSV };
+enum splitter_mode { SPLIT_LINES, SPLIT_UNSEPARATED, SPLIT_JSON, SPLIT_CSV, SPLIT_YAML };
 
 struct splitter {
     struct stream *in;
@@ -17,6 +17,9 @@ struct splitter {
     struct buffer made;   /* lines that are not in the stream as such */
     struct bytes pending; /* those of `made` that have not been taken */
 };
+
+/* Skips the NULs that come next. False if it gave up after more than `max`. */
+bool splitter_skip_nuls(struct stream *in, uint64_t max);
 
 /* `in` is borrowed. */
 struct splitter splitter_open(struct stream *in);

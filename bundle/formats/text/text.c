@@ -2,12 +2,13 @@
 
 #include "base/ascii.h"
 #include "base/encoding.h"
+#include "base/limits.h"
 #include "base/timestamp.h"
 #include "formats/foreign.h"
 #include "formats/log/log_envelope.h"
 #include "formats/log/log_parser.h"
+#include "formats/log/stack_line.h"
 #include "formats/text/splitter.h"
-#include "formats/text/stack_line.h"
 #include "formats/text/text_read.h"
 
 enum { ENOUGH_LINES = 5 };
@@ -126,8 +127,23 @@ static const struct format *identify(const struct evidence *evidence, const stru
     return evidence->profiles.items[0]->kind == PROFILE_GOROUTINE ? &goroutine_dump_format : &thread_dump_format;
 }
 
+/* After copytruncate, a log starts with as many NULs as it had bytes. A sparse disk image starts with more. */
+static uint64_t max_leading_nuls(const char *file) {
+    struct bytes name = bytes_base_name(bytes_of(file ? file : ""));
+    bool is_named_like_log = bytes_contains(name, "log") || bytes_contains(name, "out") || bytes_contains(name, "err");
+    return is_named_like_log ? limit_value(LIMIT_ON_INPUT_SIZE) : LIMIT_LEADING_NUL_BYTES;
+}
+
 static struct error *text_format_read(struct stream *in, struct sink *sink) {
+    bool starts_with_nul = is_nul(ascii_at(stream_peek(in, 1), 0));
+    bool nuls_end = splitter_skip_nuls(in, max_leading_nuls(sink->file));
     struct bytes head = bytes_prefix(stream_peek(in, FORMAT_HEAD_BYTES), FORMAT_HEAD_BYTES);
+    if (starts_with_nul && (!nuls_end || !is_text(head))) {
+        sink->format = NULL;
+        sink->note = nuls_end ? "it is binary data in no known format"
+                              : "it starts with a long run of NULs; if it is a log, give it a name that ends in .log";
+        return stream_error(in);
+    }
     struct survey survey = survey_of(head);
     bool starts_as_log = bid_as_log(&survey, head) != BID_NO;
     const char *description = starts_as_log ? NULL : foreign_describe(pool_arena(sink->pool), head);

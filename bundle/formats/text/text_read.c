@@ -78,33 +78,45 @@ static bool offer_inner_lines(struct reader *reader, struct bytes text, struct l
     return !first_message.length;
 }
 
+/* The log parser may not have known the prefix, and then took a part of it for the message. */
+static struct log_line without_prefix(struct reader *reader, const struct window_entry *entry, struct bytes text,
+                                      struct log_line line) {
+    bool message_is_inside = entry->message.offset >= entry->body.offset + entry->prefix.length;
+    if (!entry->prefix.length || (message_is_inside && entry->level))
+        return line;
+    struct log_line inner = {.message = stack_line_skip_indent(text)};
+    if (!entry->kind)
+        log_parser_line(&reader->parser, inner.message, &inner);
+    line.message = inner.message;
+    line.level = inner.level ? inner.level : line.level;
+    return line;
+}
+
 static void pass_on(struct reader *reader, const struct window_entry *entry) {
     const struct window *window = &reader->window;
+    int64_t own_time = entry->time ? entry->time : entry->prefix.time;
+    reader->latest = own_time ? own_time : reader->latest;
     struct bytes none = bytes_of("");
-    struct bytes text = bytes_skip(window_text(window, entry->body), entry->prefix.length);
-    struct log_line line = {.time = entry->time ? entry->time : entry->prefix.time,
+    struct log_line line = {.time = reader->latest,
                             .level = entry->level,
                             .message = window_text(window, entry->message),
+                            .whole = window_text(window, entry->whole),
                             .method = none,
                             .url = none,
                             .client = none};
-    bool has_inner_lines = reader->sources && unescape_is_needed(text);
-    if (entry->prefix.length && !entry->level && !has_inner_lines) {
-        struct log_line inner = {.message = stack_line_skip_indent(text)};
-        if (!entry->kind)
-            log_parser_line(&reader->parser, inner.message, &inner);
-        line.message = inner.message;
-        line.level = inner.level;
-    }
-    line.whole = window_text(window, entry->whole);
-    bool has_own_time = line.time && entry->formed;
-    reader->latest = line.time = line.time ? line.time : reader->latest;
-    if (reader->sources) {
-        window_source(window, entry, &reader->source);
-        if (has_inner_lines ? offer_inner_lines(reader, text, &line) : offer(reader, text, &line))
+    struct bytes text = bytes_skip(window_text(window, entry->body), entry->prefix.length);
+    window_source(window, entry, &reader->source);
+    if (reader->sources && unescape_is_needed(text)) {
+        if (offer_inner_lines(reader, text, &line))
             return;
+    } else {
+        struct log_line bare = without_prefix(reader, entry, text, line);
+        if (reader->sources && offer(reader, text, &bare))
+            return;
+        if (!entry->level) /* else the prefix may be the entry's own logger */
+            line = bare;
     }
-    add_to_log(reader, &line, has_own_time);
+    add_to_log(reader, &line, own_time && entry->formed);
 }
 
 /* Whether the window ends in a goroutine dump with no envelope, so that the lines to come need no window. */

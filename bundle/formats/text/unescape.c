@@ -1,14 +1,43 @@
 #include "formats/text/unescape.h"
 
 #include "base/ascii.h"
+#include "formats/goroutine/goroutine_line.h"
 
 static bool has_escaped_stack(const char *text) {
     bool has_newline = (strchr(text, '\\') && strstr(text, "\\n")) || (strchr(text, '#') && strstr(text, "#012"));
     return has_newline && (strstr(text, ".go:") || strstr(text, "at "));
 }
 
+/* A chat or a ticket may have made a space of each newline. */
+static bool has_joined_stack(struct bytes text) {
+    enum { MIN_BYTES = 160 };
+    const char *header = text.length < MIN_BYTES ? NULL : strstr(text.data, "goroutine ");
+    return header && (strstr(header, "]: ") || strstr(header, "}: ")) && strstr(header, " +0x");
+}
+
 bool unescape_is_needed(struct bytes text) {
-    return memchr(text.data, '\n', text.length) || has_escaped_stack(text.data);
+    return memchr(text.data, '\n', text.length) || has_escaped_stack(text.data) || has_joined_stack(text);
+}
+
+static bool is_place(struct bytes word) {
+    struct bytes place;
+    return goroutine_line_place(word, &place);
+}
+
+static bool is_offset(struct bytes word) {
+    return bytes_starts_with(word, "+0x") || bytes_starts_with(bytes_skip(word, strlen("fp")), "=0x");
+}
+
+static void split_joined_stack(struct bytes text, struct buffer *lines) {
+    bool line_may_end = false; /* after a header or a place */
+    for (struct bytes word; (word = bytes_word(&text)).length;) {
+        struct bytes rest = {word.data, word.length + text.length};
+        bool starts_line = is_place(word) || bytes_is(word, "[signal") || goroutine_line_resembles_header(rest);
+        buffer_add_byte(lines, starts_line || (line_may_end && !is_offset(word)) ? '\n' : ' ');
+        buffer_add(lines, word);
+        line_may_end = is_place(word) || bytes_ends_with(word, "]:") || bytes_ends_with(word, "}:") ||
+                       bytes_is(word, "elided...") || (line_may_end && is_offset(word));
+    }
 }
 
 /* Takes an escape from the start of `rest`, and returns the character for it; or takes one plain character. */
@@ -65,7 +94,10 @@ static void unescape_once(struct bytes text, struct buffer *lines) {
 void unescape_lines(struct bytes text, struct buffer *lines) {
     if (!has_escaped_stack(text.data)) {
         buffer_set_length(lines, 0);
-        buffer_add(lines, text);
+        if (!memchr(text.data, '\n', text.length) && has_joined_stack(text))
+            split_joined_stack(text, lines);
+        else
+            buffer_add(lines, text);
         return;
     }
     unescape_once(text, lines);

@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 
-/* Whether `text`, which is followed by a NUL, has several lines, or a stack whose newlines are escaped. */
+/* Whether `text`, which is followed by a NUL, has several lines, or a stack whose newlines are escaped or lost. */
 bool unescape_is_needed(struct bytes text);
 
 /* Replaces the content of `lines`. A quoted value that holds a stack gets lines of its own:

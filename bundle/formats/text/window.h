@@ -4,8 +4,8 @@
 
 #include "base/vec.h"
 #include "formats/log/log_parser.h"
+#include "formats/log/stack_line.h"
 #include "formats/text/prefix.h"
-#include "formats/text/stack_line.h"
 
 /* A part of the window's text. */
 struct span {

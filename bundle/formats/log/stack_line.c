@@ -1,4 +1,4 @@
-#include "formats/text/stack_line.h"
+#include "formats/log/stack_line.h"
 
 #include "base/ascii.h"
 
