@@ -24,9 +24,10 @@ static process_list find_processes(const struct site *site) {
                 continue;
             const void *key[] = {(*member)->target, (*profile)->process};
             uint32_t id = interner_add(keys, KEY_OF(key));
-            if (id == processes.count)
-                vec_push(&processes, (struct process){(*member)->target, (*profile)->process, 0, id, *member});
-            processes.items[id].largest = MAX(processes.items[id].largest, total);
+            struct process *process = vec_at(&processes, id);
+            if (!process->member)
+                *process = (struct process){(*member)->target, (*profile)->process, 0, id, *member};
+            process->largest = MAX(process->largest, total);
         }
     }
     return processes;

@@ -74,7 +74,8 @@ def test_a_fingerprint_follows_the_bug_and_not_the_occasion():
         return alarms(text)[0]["fingerprint"]
 
     index = "runtime error: index out of range [{}] with length 2"
-    assert fingerprint(index.format(3), "shop/v2/cart.Add.func1") == fingerprint(index.format(7), "shop/v3/cart.Add.func2", 9)
+    earlier_build = fingerprint(index.format(3), "shop/v2/cart.Add.func1")
+    assert earlier_build == fingerprint(index.format(7), "shop/v3/cart.Add.func2", line=9)
     assert fingerprint("no user ann", "cart.Add") == fingerprint("no user bob", "cart.Add")
     assert len({fingerprint(index.format(3), "cart.Add"), fingerprint(index.format(3), "cart.Total"),
                 fingerprint("runtime error: integer divide by zero", "cart.Add")}) == 3
@@ -82,7 +83,13 @@ def test_a_fingerprint_follows_the_bug_and_not_the_occasion():
 
 STACK = "".join((SEEDS / "go-recovered").read_text().splitlines(keepends=True)[1:])
 PANIC = (SEEDS / "go-panic").read_text().partition("\n")[2]
-ZAP_STACK = "shop/web.Recover.func1\n\t/src/web.go:30\nruntime.gopanic\n\t/go/panic.go:7\nshop/cart.Parse\n\t/src/parse.go:39"
+ZAP_STACK = """shop/web.Recover.func1
+\t/src/web.go:30
+runtime.gopanic
+\t/go/panic.go:7
+shop/cart.Parse
+\t/src/parse.go:39"""
+ENTRY = {"time": "2026-03-01T10:00:00Z", "level": "error"}
 GIN = """2026/03/01 10:00:01 [Recovery] 2026/03/01 - 10:00:01 panic recovered:
 GET /cart HTTP/1.1
 Accept: */*
@@ -107,9 +114,9 @@ java.io.IOException: logged later
 \tat shop.Other.run(Other.java:1)
 """
 REPORTS = {
-    "slog": (json.dumps({"time": "2026-03-01T10:00:00Z", "level": "ERROR", "msg": "failed", "recover": "no cart", "stack": STACK}),
+    "slog": (json.dumps(ENTRY | {"msg": "failed", "recover": "no cart", "stack": STACK}),
              "recovered-panic", "shop/cart.Parse", "panic: no cart"),
-    "zap": (json.dumps({"level": "error", "ts": 1772359200.1, "msg": "panic", "error": "no cart", "stacktrace": ZAP_STACK}),
+    "zap": (json.dumps(ENTRY | {"msg": "panic", "error": "no cart", "stacktrace": ZAP_STACK}),
             "recovered-panic", "shop/cart.Parse", "panic: no cart"),
     "klog": (f'E0301 10:00:00.1 1 runtime.go:79] Observed a panic: "no cart" (no cart)\n{STACK}',
              "recovered-panic", "shop/cart.Parse", "panic: no cart"),
@@ -128,8 +135,10 @@ REPORTS = {
     ".NET's stack": ("Stack overflow.\nRepeat 9 times:\n---\n   at Shop.Cart.Sum(Int32)\n", "unhandled-exception",
                      "Shop.Cart.Sum", "Stack overflow"),
     "Linux 4": ("[1.1] Out of memory: Kill process 99 (java) score 900 or sacrifice child\n"
-                "[1.2] Killed process 99 (java) total-vm:800kB, anon-rss:2048kB, file-rss:0kB\n", "oom-in-log", "", "2.0 MiB"),
-    "kubectl describe": ("    Last State:     Terminated\n      Reason:       OOMKilled\n", "oom-in-log", "", "a container"),
+                "[1.2] Killed process 99 (java) total-vm:800kB, anon-rss:2048kB, file-rss:0kB\n",
+                "oom-in-log", "", "2.0 MiB"),
+    "kubectl describe": ("    Last State:     Terminated\n      Reason:       OOMKilled\n",
+                         "oom-in-log", "", "a container"),
 }
 
 

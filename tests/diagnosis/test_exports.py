@@ -13,7 +13,8 @@ SEEDS = ROOT / "tests/fuzz/seeds/crash"
 
 
 def waiting(number):
-    return [f"goroutine {number} [sync.Mutex.Lock, 30 minutes]:", "sync.(*Mutex).Lock(...)", "\t/go/src/sync/mutex.go:90",
+    return [f"goroutine {number} [sync.Mutex.Lock, 30 minutes]:",
+            "sync.(*Mutex).Lock(...)", "\t/go/src/sync/mutex.go:90",
             "shop/cart.(*Store).Get(0xc000010000, {0x1, 0x2})", "\t/src/cart/store.go:31 +0x2f",
             "created by shop/cart.Serve in goroutine 1", "\t/src/cart/serve.go:8 +0x70", ""]
 

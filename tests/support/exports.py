@@ -97,7 +97,8 @@ def grafana_text(lines):
 
 
 def loki_result(rows):
-    return {"status": "success", "data": {"resultType": "streams", "result": [{"stream": {"pod": "a"}, "values": rows}]}}
+    streams = [{"stream": {"pod": "a"}, "values": rows}]
+    return {"status": "success", "data": {"resultType": "streams", "result": streams}}
 
 
 def detected_level(line):
@@ -115,9 +116,11 @@ EXPORTS = {
     "journal": each(lambda n, line: f"Mar 01 10:00:{n // 100:02} node-1 shop[812]: {line.expandtabs()}"),
     "rsyslog": each(lambda n, line: f"{iso(n)} node-1 shop: {line.replace(chr(9), '#011')}"),
     "rsyslog, one message": lambda lines: f"Mar  1 10:00:00 node-1 shop[812]: {'#012'.join(lines)}\n",
-    "journal as JSON": json_lines(lambda n, line: {"__REALTIME_TIMESTAMP": f"{millis(n)}000", "_PID": "8", "MESSAGE": line}),
+    "journal as JSON": json_lines(
+        lambda n, line: {"__REALTIME_TIMESTAMP": f"{millis(n)}000", "_PID": "8", "MESSAGE": line}),
     "CRI": each(lambda n, line: f"{iso(n)} stderr F {line}"),
-    "CRI, split": in_fragments(lambda part, last: f"{iso(0)} stderr {'F' if last else 'P'} {part.rstrip(chr(10))}", 2000),
+    "CRI, split": in_fragments(
+        lambda part, last: f"{iso(0)} stderr {'F' if last else 'P'} {part.rstrip(chr(10))}", 2000),
     "Docker": json_lines(lambda n, line: {"log": line + "\n", "stream": "stderr", "time": iso(n)}),
     "Docker, split": in_fragments(lambda part, last: json.dumps({"log": part, "time": iso(0)}), 16384),
     "Compose": interleaved(lambda n, pod, line: f"{pod}  | {line}"),
@@ -126,13 +129,16 @@ EXPORTS = {
     "stern as JSON": interleaved(lambda n, pod, line: json.dumps({"message": line, "podName": pod, "nodeName": "a"})),
     "GitHub Actions": each(lambda n, line: f"test\tRun the tests\t{iso(n)} {line}"),
     "an id on each line": each(lambda n, line: f"req{n * 7919:x}z {line}"),
-    "go test -json": json_lines(lambda n, line: {"Time": iso(n), "Action": "output", "Package": "p", "Output": line + "\n"}),
-    "logcli": each(lambda n, line: f'{iso(0)} {{detected_level="{detected_level(line)}", pod="a"}} {line.strip()}', True),
+    "go test -json": json_lines(
+        lambda n, line: {"Time": iso(n), "Action": "output", "Package": "p", "Output": line + "\n"}),
+    "logcli": each(
+        lambda n, line: f'{iso(0)} {{detected_level="{detected_level(line)}", pod="a"}} {line.strip()}', True),
     "logcli -o raw": each(lambda n, line: line, newest_first=True),
     "logcli -o jsonl": json_lines(lambda n, line: {"labels": {"pod": "a"}, "line": line, "timestamp": iso(n)}, True),
     "Loki's API": document(lambda n, line: [f"{millis(0)}{n * 1000:06}", line], loki_result, True, None),
     "Grafana text": grafana_text,
-    "Grafana JSON": document(lambda n, line: {"line": line, "timestamp": f"{millis(n)}000000", "fields": {}}, newest_first=True),
+    "Grafana JSON": document(
+        lambda n, line: {"line": line, "timestamp": f"{millis(n)}000000", "fields": {}}, newest_first=True),
     "Grafana CSV": table(["labels", "Time", "Line", "id"], lambda n, line: ['{"a":"b"}', millis(n), line, n], True),
     "aws logs tail": interleaved(lambda n, pod, line: f"{iso(n)} ecs/{pod}/0a1b {line}"),
     "CloudWatch events": document(lambda n, line: {"logStreamName": "a", "timestamp": millis(n), "message": line},
@@ -140,7 +146,8 @@ EXPORTS = {
     "CloudWatch Insights": document(lambda n, line: [{"field": "@timestamp", "value": iso(n)},
                                                      {"field": "@message", "value": line}],
                                     lambda rows: {"results": rows, "status": "Complete"}, True),
-    "CloudWatch CSV of Fluent Bit": table(["@timestamp", "@message"], lambda n, line: [iso(n), json.dumps({"log": line})], True),
+    "CloudWatch CSV of Fluent Bit": table(
+        ["@timestamp", "@message"], lambda n, line: [iso(n), json.dumps({"log": line})], True),
     "newest first, ties in order": newest_first_with_stable_ties,
     "Google Cloud JSON": document(google, newest_first=True),
     "Google Cloud YAML": each(lambda n, line: "---\n" + yaml.safe_dump(google(n, line)).rstrip(), True),
@@ -154,5 +161,6 @@ EXPORTS = {
     "a spreadsheet": table(["Date", "Message"], lambda n, line: [iso(n), line], delimiter=";"),
     "one cell": lambda lines: table(["timestamp", "message"], lambda n, line: [millis(n), line])([text(lines)]),
     "logfmt": lambda lines: f'time="{iso(0)}" level=error msg={json.dumps(text(lines))} id=7\n',
-    "a JSON entry's field": lambda lines: json.dumps({"level": "error", "ts": iso(0), "msg": "child failed", "stderr": text(lines)}),
+    "a JSON entry's field": lambda lines: json.dumps(
+        {"level": "error", "ts": iso(0), "msg": "child failed", "stderr": text(lines)}),
 }

@@ -36,7 +36,9 @@ static bool is_frame(struct bytes call) {
 }
 
 static bool find_frame(struct bytes line, size_t *start) {
-    for (size_t at = 0; at + strlen("at ") < line.length; at++) {
+    enum { MAX_FRAME_BYTES = 2048 };
+    size_t first = line.length > MAX_FRAME_BYTES ? line.length - MAX_FRAME_BYTES : 0;
+    for (size_t at = first; at + strlen("at ") < line.length; at++) {
         if (line.data[at] != 'a' || line.data[at + 1] != 't' || line.data[at + 2] != ' ')
             continue;
         struct bytes before = bytes_prefix(line, at);

@@ -33,17 +33,20 @@ static void vote(struct survey *survey, const struct window_entry *first, const 
     survey->has_timed_ties |= tied && time_of(first) && time_of(second);
 }
 
-/* Go writes a panic, a header, a call and a place, in that order. An exception stands before its frames. */
+/* Go writes a panic, a header and a call, in that order. */
+static bool comes_just_before(const struct window_entry *first, const struct window_entry *second) {
+    if (first->kind == STACK_LINE_HEADER)
+        return second->kind == STACK_LINE_CALL;
+    return !first->kind && first->level == LOG_FATAL && second->kind == STACK_LINE_HEADER;
+}
+
+/* An exception stands before its frames. */
 static void vote_on_stack(struct survey *survey, const struct window *window, const struct previous *previous,
                           const struct window_entry *entry) {
     const struct window_entry *before = previous->stack_line;
-    if (before && before->kind == STACK_LINE_HEADER && entry->kind == STACK_LINE_CALL)
+    if (before && comes_just_before(before, entry))
         vote(survey, before, entry, true);
-    else if (before && before->kind == STACK_LINE_CALL && entry->kind == STACK_LINE_HEADER)
-        vote(survey, before, entry, false);
-    else if (before && !before->kind && entry->kind == STACK_LINE_HEADER)
-        vote(survey, before, entry, true);
-    else if (before && before->kind == STACK_LINE_HEADER && !entry->kind && entry->level == LOG_FATAL)
+    else if (before && comes_just_before(entry, before))
         vote(survey, before, entry, false);
 
     before = previous->line;
