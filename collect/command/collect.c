@@ -41,22 +41,31 @@ static struct error *prepare(struct run *run) {
     return run_meet(run);
 }
 
+static int collect(struct run *run, struct console *console) {
+    struct error *err = prepare(run);
+    if (err)
+        return command_fail(err);
+    if (run->options->dry_run) {
+        dry_run_print(run);
+        return EXIT_COMPLETE;
+    }
+    console->run = run;
+    if ((err = run_begin(run)))
+        return command_fail(err);
+    announce(run);
+    deliver_foresee(run->options, run->schedule.duration);
+    run_collect(run);
+    return deliver_bundle(run, console) ? EXIT_COMPLETE : EXIT_INCOMPLETE;
+}
+
 int command_collect(const struct options *options) {
     struct console console = console_new(options->quiet);
     struct catalog catalog;
     AUTO(run) run = NULL;
     struct error *err = catalog_load(options->arena, options->service, &catalog);
-    if (err || (err = run_new(options, &catalog, console_observer(&console), &run)) || (err = prepare(run)))
-        return command_fail(err);
-    if (options->dry_run) {
-        dry_run_print(run);
-        return EXIT_COMPLETE;
-    }
-    console.run = run;
-    if ((err = run_begin(run)))
-        return command_fail(err);
-    announce(run);
-    deliver_foresee(options, run->schedule.duration);
-    run_collect(run);
-    return deliver_bundle(run, &console) ? EXIT_COMPLETE : EXIT_INCOMPLETE;
+    if (!err)
+        err = run_new(options, &catalog, console_observer(&console), &run);
+    int status = err ? command_fail(err) : collect(run, &console);
+    console_finish(run && run->signalled);
+    return status;
 }

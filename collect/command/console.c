@@ -1,29 +1,72 @@
 #include "command/console.h"
 
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "base/units.h"
+#include "command/write_queue.h"
 
 enum { USUAL_COLUMNS = 80, NARROWEST_BAR = 5 };
 
+enum { MAX_PENDING_BYTES = 256 << 10, EXIT_TIMEOUT_MS = 1000 };
+
+/* The process has one standard error and one standard output, whichever console writes to them. */
+static struct {
+    bool in_use; /* from console_new on */
+    struct write_queue messages, paths;
+    size_t dropped_messages;
+} queues = {.messages.fd = STDERR_FILENO, .paths.fd = STDOUT_FILENO};
+
 struct console console_new(bool quiet) {
+    queues.in_use = true;
     const char *kind = getenv("TERM");
     return (struct console){.quiet = quiet, .terminal = isatty(STDERR_FILENO) && !(kind && strcmp(kind, "dumb") == 0)};
 }
 
+static void flush_messages(int timeout_ms) {
+    if (!write_queue_flush(&queues.messages, timeout_ms) || !queues.dropped_messages)
+        return;
+    AUTO_FREE char *line =
+        xasprintf("cprof-debug: %zu messages were dropped while standard error was blocked\n", queues.dropped_messages);
+    queues.dropped_messages = 0;
+    write_queue_add(&queues.messages, line);
+}
+
 void console_print(const char *message) {
-    AUTO_BUFFER visible = {0};
-    text_add_visible(&visible, bytes_of(message));
-    fprintf(stderr, "cprof-debug: %s\n", buffer_text(&visible));
+    AUTO_BUFFER line = {0};
+    buffer_add_text(&line, "cprof-debug: ");
+    text_add_visible(&line, bytes_of(message));
+    buffer_add_byte(&line, '\n');
+    if (!queues.in_use)
+        fputs(buffer_text(&line), stderr);
+    else if (queues.messages.pending.length > MAX_PENDING_BYTES)
+        queues.dropped_messages++;
+    else
+        write_queue_add(&queues.messages, buffer_text(&line));
+}
+
+void console_print_path(const char *path) {
+    AUTO_FREE char *line = xasprintf("%s\n", path);
+    write_queue_add(&queues.paths, line);
+}
+
+void console_finish(bool signalled) {
+    flush_messages(EXIT_TIMEOUT_MS);
+    if (write_queue_flush(&queues.paths, EXIT_TIMEOUT_MS) || signalled)
+        return;
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    write_queue_flush(&queues.paths, -1);
 }
 
 void console_clear_bar(struct console *console) {
     if (console->bar_shown)
-        fputs("\r\x1b[K", stderr);
+        write_queue_add(&queues.messages, "\r\x1b[K");
     console->bar_shown = false;
 }
 
@@ -51,7 +94,7 @@ static char *describe_progress(const struct run *run) {
 
 /* A job in the background must not draw over the shell's prompt. */
 bool console_can_draw(const struct console *console) {
-    if (console->quiet || !console->terminal)
+    if (console->quiet || !console->terminal || !write_queue_flush(&queues.messages, 0))
         return false;
     pid_t foreground = tcgetpgrp(STDERR_FILENO);
     return foreground < 0 || foreground == getpgrp();
@@ -73,13 +116,16 @@ void console_draw_bar(struct console *console, double share, int widest, const c
     size_t length = MIN(line.length, (size_t)columns - 1);
     while (length && (buffer_text(&line)[length] & 0xc0) == 0x80) /* within a character */
         length--;
-    fprintf(stderr, "\r%.*s\x1b[K", (int)length, buffer_text(&line));
+    AUTO_FREE char *bar = xasprintf("\r%.*s\x1b[K", (int)length, buffer_text(&line));
+    write_queue_add(&queues.messages, bar);
     console->bar_shown = true;
 }
 
 static void on_progress(void *context) {
     struct console *console = context;
     const struct run *run = console->run;
+    flush_messages(0);
+    write_queue_flush(&queues.paths, 0);
     if (console->quiet || run->launch) /* a command has the terminal to itself */
         return;
     if (run->phase == RUN_WAITING) {

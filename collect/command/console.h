@@ -11,7 +11,12 @@ struct console {
     void (*show_wait)(struct console *console); /* the progress of a watch that waits */
 };
 
+/* From here on, no output waits for its reader, and console_finish must be called before the program exits. */
 struct console console_new(bool quiet);
+
+/* Writes what is still pending. Messages are given up if their reader is blocked. A bundle's path is waited for,
+ * until a signal comes, unless one has come already. */
+void console_finish(bool signalled);
 
 /* The console must outlive it. */
 struct run_observer console_observer(struct console *console);
@@ -25,3 +30,6 @@ void console_clear_bar(struct console *console);
 
 /* "cprof-debug: <message>", with nothing in it that a terminal would act on. */
 void console_print(const char *message);
+
+/* A bundle's path, on standard output. */
+void console_print_path(const char *path);

@@ -79,8 +79,7 @@ bool deliver_bundle(struct run *run, struct console *console) {
     if (run->failures)
         run_say(run, RUN_TROUBLE, "the bundle is incomplete; its manifest.json lists what failed, and why");
     if (!output_is_standard(&run->output))
-        puts(path);
-    fflush(stdout);
+        console_print_path(path);
     bool is_packed = path == run->output.path;
     bool is_sent = !run->options->upload.url || (is_packed && send_file(run->options, path, console));
     return is_sent && !run->failures;
@@ -108,7 +107,9 @@ static int upload_main(int argc, char **argv) {
     if (readable < 0)
         return command_fail(error_new("%s: %s", options.targets.items[0], reach_why(errno)));
     struct console console = console_new(options.quiet);
-    return send_file(&options, options.targets.items[0], &console) ? EXIT_COMPLETE : EXIT_INCOMPLETE;
+    bool is_sent = send_file(&options, options.targets.items[0], &console);
+    console_finish(false);
+    return is_sent ? EXIT_COMPLETE : EXIT_INCOMPLETE;
 }
 
 const struct command upload_command = {"upload", "FILE --upload URL", "send a bundle that was written before",

@@ -154,13 +154,17 @@ int command_watch(const struct options *options) {
     struct catalog catalog;
     AUTO(run) run = NULL;
     struct error *err = condition_parse_all(options->arena, &options->watch, &conditions);
-    if (err || (err = catalog_load(options->arena, options->service, &catalog)) ||
-        (err = shelf_open(options, &vigil.shelf)) ||
-        (err = run_new(options, &catalog, console_observer(&vigil.console), &run)))
-        return command_fail(err);
-    vigil.console.run = vigil.run = run;
-    vigil.console.show_wait = show_wait;
-    err = keep_watch(&vigil, &conditions);
+    if (!err && !(err = catalog_load(options->arena, options->service, &catalog)) &&
+        !(err = shelf_open(options, &vigil.shelf)) &&
+        !(err = run_new(options, &catalog, console_observer(&vigil.console), &run))) {
+        vigil.console.run = vigil.run = run;
+        vigil.console.show_wait = show_wait;
+        err = keep_watch(&vigil, &conditions);
+    }
     free(vigil.path);
-    return err ? command_fail(err) : vigil.incomplete ? EXIT_INCOMPLETE : EXIT_COMPLETE;
+    int status = vigil.incomplete ? EXIT_INCOMPLETE : EXIT_COMPLETE;
+    if (err)
+        status = command_fail(err);
+    console_finish(run && run->signalled);
+    return status;
 }

@@ -35,7 +35,8 @@ static void on_reply(void *context, const struct reply *reply) {
     struct question *question = context;
     enum verdict verdict = verdict_of(reply, &(struct endpoint){0});
     question->answer->status = reply->status;
-    if (verdict == VERDICT_BUSY && question->attempts < ATTEMPTS)
+    bool may_pass = verdict_may_pass(reply->status) && question->attempts == 1;
+    if (may_pass || (verdict == VERDICT_BUSY && question->attempts < ATTEMPTS))
         loop_arm(question->run->loop, &question->retry,
                  loop_now() + MIN(MAX(reply->retry_after, SECOND), LONGEST_PAUSE));
     else if (verdict != VERDICT_OK)

@@ -1,5 +1,6 @@
 #include "net/client.h"
 
+#include <strings.h>
 #include <sys/queue.h>
 #include <sys/socket.h>
 
@@ -31,7 +32,7 @@ struct call {
     TAILQ_ENTRY(call) line;
     struct transfer transfer; /* `easy` is NULL while it waits */
     int64_t sent;
-    bool has_enough;
+    bool has_enough, is_chunked;
     size_t head_length;
     char head[CLIENT_HEAD_BYTES];
     char detail[CURL_ERROR_SIZE];
@@ -75,6 +76,20 @@ static size_t on_body(const char *data, size_t size, size_t count, void *context
     return kept.length;
 }
 
+static size_t on_header(const char *data, size_t size, size_t count, void *context) {
+    static const char name[] = "Transfer-Encoding:";
+    struct call *call = context;
+    if (size * count >= strlen(name) && strncasecmp(data, name, strlen(name)) == 0)
+        call->is_chunked = true;
+    return size * count;
+}
+
+static enum framing framing_of(const struct call *call) {
+    if (call->is_chunked)
+        return FRAMING_CHUNKED;
+    return info_amount(call, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T) >= 0 ? FRAMING_LENGTH : FRAMING_CLOSE;
+}
+
 static void send_request(struct call *call) {
     CURL *easy = call->transfer.easy = alloc_check(curl_easy_init());
     access_apply(call->request.access, call->request.path, easy, call->arena);
@@ -92,6 +107,8 @@ static void send_request(struct call *call) {
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, call->detail);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, call);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, call);
     call->sent = loop_now();
     loop_add_transfer(call->client->loop, &call->transfer);
 }
@@ -159,6 +176,7 @@ static void on_done(void *context, CURLcode result) {
         .connected = was_connected(call, result),
         .secured = info_amount(call, CURLINFO_APPCONNECT_TIME_T) > 0,
         .status = info_number(call, CURLINFO_RESPONSE_CODE),
+        .framing = framing_of(call),
         .head = {call->head, call->head_length},
         .retry_after = MIN(info_amount(call, CURLINFO_RETRY_AFTER), HOUR / SECOND) * SECOND,
         .sent = call->sent,

@@ -5,12 +5,20 @@
 #include "net/access.h"
 #include "net/loop.h"
 
+/* How the end of a body is told. */
+enum framing {
+    FRAMING_LENGTH,  /* by Content-Length */
+    FRAMING_CHUNKED, /* a proxy ends this properly even where its upstream's reply was truncated */
+    FRAMING_CLOSE,   /* only by the connection's close, so a truncated body looks complete */
+};
+
 struct reply {
     CURLcode result;
-    const char *detail;   /* why `result` is not CURLE_OK, in libcurl's words */
-    bool connected;       /* something accepted the connection */
-    bool secured;         /* and a TLS handshake was finished on it */
-    long status;          /* 0: no answer came */
+    const char *detail; /* why `result` is not CURLE_OK, in libcurl's words */
+    bool connected;     /* something accepted the connection */
+    bool secured;       /* and a TLS handshake was finished on it */
+    long status;        /* 0: no answer came */
+    enum framing framing;
     struct bytes head;    /* the start of the body, whatever the status */
     int64_t retry_after;  /* 0: the server did not say */
     int64_t sent;         /* on the loop's clock */

@@ -20,9 +20,10 @@ struct attempt {
 /* What the answers of one round came to. */
 struct findings {
     bool answered, refused, silent, hung_up;
-    bool says_tls;  /* in so many words */
-    bool hints_tls; /* its answer was not HTTP */
-    bool used_tls;  /* for the probe that was answered */
+    bool unavailable; /* HTTP 429, 502, 503 or 504 */
+    bool says_tls;    /* in so many words */
+    bool hints_tls;   /* its answer was not HTTP */
+    bool used_tls;    /* for the probe that was answered */
     const char *trouble;
 };
 
@@ -35,6 +36,7 @@ struct meeting {
     bool force_tls, with_credentials;
     bool fallback_matches; /* which counts only once no product has */
     struct findings round, without_tls;
+    struct timer retry; /* `fire` is set once it has been used */
 };
 
 static void on_reply(void *context, const struct reply *reply);
@@ -168,6 +170,7 @@ static void note_reply(struct attempt *attempt, const struct reply *reply) {
         round->used_tls = attempt->access.tls;
         round->refused |= reply->status == 401 || reply->status == 403;
         target->refused_probe |= round->refused;
+        round->unavailable |= reply->status == 429 || (reply->status >= 502 && reply->status <= 504);
     } else if (!reply->connected || is_tls_failure(attempt, reply)) {
         note_trouble(attempt, reply);
         round->hints_tls |= reply->connected && reply->result != CURLE_SSL_CONNECT_ERROR;
@@ -178,6 +181,19 @@ static void note_reply(struct attempt *attempt, const struct reply *reply) {
         round->silent = true;
         round->hung_up |= reply->result != CURLE_OPERATION_TIMEDOUT;
     }
+}
+
+static void on_retry_due(void *meeting) {
+    start_round(meeting);
+}
+
+/* The one probe that would show the product may have met an error that passes. False if there is no need to. */
+static bool retry_round(struct meeting *meeting) {
+    if (!meeting->round.unavailable || meeting->retry.fire)
+        return false;
+    meeting->retry = (struct timer){.fire = on_retry_due, .context = meeting};
+    loop_arm(meeting->target->run->loop, &meeting->retry, loop_now() + SECOND);
+    return true;
 }
 
 static void end_round(struct meeting *meeting) {
@@ -218,7 +234,7 @@ static void on_reply(void *context, const struct reply *reply) {
         return;
     }
     meeting->fallback_matches |= matches;
-    if (--meeting->waiting > 0)
+    if (--meeting->waiting > 0 || retry_round(meeting))
         return;
     if (meeting->fallback_matches)
         conclude(meeting, CONTACT_KNOWN, NULL);

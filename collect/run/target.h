@@ -57,6 +57,7 @@ struct target {
     bool unreached;  /* from the start until it first answers; the user is spared what follows from that */
     bool distrusted; /* it was discovered, and so did not get a token that there is */
     struct share share;
+    int64_t last_served; /* when the latest request that succeeded was sent, on the loop's clock */
 
     pid_t pid;  /* 0: not on this machine, or not found */
     bool local; /* this machine is the target's */

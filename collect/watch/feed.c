@@ -80,6 +80,9 @@ static void on_reply(void *context, const struct reply *reply) {
 
     AUTO(pool) pool = pool_new();
     struct evidence evidence = {0};
+    /* Half a number would be taken for a reading. */
+    if (reply->framing != FRAMING_LENGTH)
+        buffer_free(&feed->line);
     if (reply->result == CURLE_OK && reply->status / 100 == 2 && feed->kind != FEED_PULSE)
         read_answer(feed, &(struct sink){.pool = pool, .file = "", .evidence = &evidence, .skip = SHAPE_RECORDS});
     buffer_free(&feed->kept);

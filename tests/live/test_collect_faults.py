@@ -1,12 +1,16 @@
 """Faults that a real server won't produce on demand. Each must leave a valid bundle with a true manifest."""
 
+import fcntl
 import itertools
 import json
 import os
 import re
 import signal
+import subprocess
+import termios
 import threading
 import time
+from contextlib import contextmanager
 from datetime import datetime
 
 import pytest
@@ -18,6 +22,9 @@ from support.servers import clean_environment, wait_until
 
 HEAP = "/debug/pprof/heap"
 CPU = "/debug/pprof/profile"
+GOROUTINE = "/debug/pprof/goroutine"
+MUTEX = "/debug/pprof/mutex"
+TRACE = "/debug/pprof/trace"
 MONITOR = "/v1/agent/monitor"
 WHOLE = mock.profile("inuse_space", "bytes", range(1, 5000))
 FILLER = (b"#" + b"x" * 998 + b"\n") * 1000
@@ -58,12 +65,129 @@ def test_a_bad_answer_costs_that_capture_only_and_is_never_stored(tmp_path, rout
     assert not bundle.named("*heap*") and len(bundle.named("*/goroutine.prof")) == 2
 
 
-def test_a_refusal_is_told_at_once_and_not_asked_again(tmp_path):
+def test_a_refusal_is_told_once_and_is_final_when_it_has_lasted(tmp_path):
     with mock.serve({HEAP: mock.answer(403), CPU: mock.answer(403)}) as server:
-        with collecting(tmp_path, server.address, "--interval=200ms") as collection:
+        with collecting(tmp_path, server.address, "--capture=cpu,heap,mutex", "--interval=500ms") as collection:
             collection.wait_for_message("refused (HTTP 403): cpu and heap. Pass a token")
-            collection.finish(status=1, signal=signal.SIGINT)
-        assert server.count(HEAP) == server.count(CPU) == 1
+            wait_until(lambda: server.count(MUTEX) > 26, "the refusal to have lasted")
+            asked, snapshots = server.count(HEAP), server.count(MUTEX)
+            wait_until(lambda: server.count(MUTEX) > snapshots + 2, "more snapshots")
+            bundle = collection.finish(status=1, signal=signal.SIGINT)
+        assert server.count(HEAP) == asked and server.count(CPU) <= 5
+    assert bundle.messages.count("refused") == 1
+
+
+def failing_at_first(status, route, times=1):
+    return lambda request: route(request) if request.number > times else request.answer(status, "not now")
+
+
+@pytest.mark.parametrize("status", [403, 503])
+def test_one_error_on_each_endpoint_costs_no_file(tmp_path, status):
+    routes = {**mock.GO, "/metrics": mock.answer(200, "up 1\n"), TRACE: mock.answer(200, b"go 1.99 trace\0\0\0")}
+    failing = {path: failing_at_first(status, routes[path]) for path in ("/metrics", GOROUTINE, HEAP, CPU, TRACE)}
+    with mock.serve(failing) as server:
+        bundle = collect(tmp_path, server.address, "--interval=3s", duration="3s")
+    assert [len(bundle.named(f"*/{name}")) for name in ("metrics.prom", "goroutine.prof", "heap.prof")] == [2, 2, 2]
+    assert bundle.named("*/goroutine.txt") and bundle.entries("cpu") and "trace.out" in bundle.files
+
+
+@pytest.mark.parametrize("status", [403, 404, 500, 503])
+def test_an_endpoint_that_fails_for_a_whole_snapshot_is_asked_at_the_next(tmp_path, status):
+    routes = {"/metrics": failing_at_first(status, mock.answer(200, "up 1\n"), 2),
+              GOROUTINE: failing_at_first(status, mock.goroutines, 2)}
+    with mock.serve(routes) as server, collecting(tmp_path, server.address, "--interval=300ms") as collection:
+        wait_until(lambda: collection.has("*/metrics.prom") and collection.has("*/goroutine.txt"), "both files")
+
+
+def test_metrics_that_stay_unavailable_are_a_failure(tmp_path):
+    with mock.serve({"/metrics": mock.answer(503, "too many requests")}) as server:
+        bundle = collect(tmp_path, server.address, "--capture=metrics", status=1)
+    assert "HTTP 503: too many requests" in bundle.said("failed", "metrics")
+
+
+def test_one_503_hides_neither_the_product_nor_its_log(tmp_path):
+    routes = {"/": failing_at_first(503, mock.answer(200, "Consul Agent")),
+              MONITOR: failing_at_first(403, lambda request: request.stream([b"a line\n"]))}
+    with mock.serve(routes) as server, collecting(tmp_path, server.address, "--capture=logs") as collection:
+        wait_until(lambda: collection.has("consul.log"), "the log")
+        assert collection.finish(signal=signal.SIGINT).failed == []
+
+
+def test_a_reply_that_is_truncated_where_only_the_close_ends_it_is_not_stored(tmp_path):
+    def metrics(request):
+        text = f"process_cpu_seconds_total 123456.{request.number}\n"
+        request.answer_until_close(text[:-6] if request.number == 2 else text)
+
+    def half_of(service):
+        def route(request):
+            body = services.get(service, request.path)
+            is_truncated = request.route == TRACE or "debug" in request.query
+            request.answer_until_close(body[:len(body) // 2].rstrip() if is_truncated else body)
+        return route
+    with services.start("awkward") as service:
+        with mock.serve({"/metrics": metrics, GOROUTINE: half_of(service), TRACE: half_of(service)}) as server:
+            bundle = collect(tmp_path, server.address, "--interval=1s", duration="2s", status=1)
+    assert {entry["capture"] for entry in bundle.failed} == {"metrics", "dump", "trace"}
+    assert all("closed in the middle of the answer" in entry["reason"] for entry in bundle.failed)
+    assert not bundle.named("*/goroutine.txt") and "trace.out" not in bundle.files
+    assert all(bundle.files[name].endswith(b"\n") for name in bundle.named("*/metrics.prom"))
+    assert "restarted" not in triage(bundle.path, status=(0, 1)).stdout
+
+
+def test_a_whole_reply_that_only_the_close_ends_is_stored(tmp_path):
+    with services.start("awkward", toolchain="conda") as service:
+        def relay(request):
+            request.answer_until_close(services.get(service, request.path))
+        with mock.serve({"/metrics": relay, GOROUTINE: relay, TRACE: relay}) as server:
+            bundle = collect(tmp_path, server.address)
+    assert bundle.named("*/metrics.prom") and bundle.named("*/goroutine.txt") and "trace.out" in bundle.files
+
+
+def test_a_late_last_profile_of_a_target_that_answers_is_no_failure(tmp_path):
+    def late_at_the_end(request):
+        (mock.hang if request.number > 1 else mock.GO[MUTEX])(request)
+    with mock.serve({MUTEX: late_at_the_end}) as server:
+        bundle = collect(tmp_path, server.address, "--capture=mutex,block", "--interval=1s", "--patience=2s")
+    assert "had not arrived when the run ended" in bundle.said("absent", "mutex") and bundle.failed == []
+
+
+@contextmanager
+def full_pipe():
+    reader, writer = os.pipe()
+    os.write(writer, bytes(fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ)))
+    yield writer
+    os.close(reader)
+    os.close(writer)
+
+
+@contextmanager
+def stopped_terminal():
+    screen, terminal = os.openpty()
+    termios.tcflow(terminal, termios.TCOOFF)
+    yield terminal
+    os.close(screen)
+    os.close(terminal)
+
+
+@pytest.mark.parametrize("blocked", [full_pipe, stopped_terminal])
+def test_a_blocked_standard_error_does_not_hold_up_the_run(tmp_path, blocked):
+    with mock.serve() as server, blocked() as fd:
+        done = subprocess.run([DEBUG, server.address, "-d", "1s", "-o", "b.tgz"], stdout=subprocess.PIPE, stderr=fd,
+                              cwd=tmp_path, env=clean_environment(TERM="xterm"), timeout=60, check=True)
+    assert done.stdout == b"b.tgz\n" and Bundle(tmp_path / "b.tgz").manifest["outcome"] == "complete"
+
+
+def test_sigterm_is_obeyed_while_both_outputs_are_blocked(tmp_path):
+    with mock.serve() as server, full_pipe() as fd:
+        with subprocess.Popen([DEBUG, server.address, "-o", "b.tgz"], stdout=fd, stderr=fd, cwd=tmp_path,
+                              env=clean_environment()) as process:
+            try:
+                wait_until(lambda: list(tmp_path.glob("b.tgz.partial/*/heap.prof")), "a heap profile")
+                process.terminate()
+                assert process.wait(timeout=60) == 0
+            finally:
+                process.kill()
+    assert Bundle(tmp_path / "b.tgz").manifest["outcome"] == "interrupted"
 
 
 def test_429_is_asked_again_after_a_pause(tmp_path):
@@ -176,10 +300,13 @@ def test_goroutineleak_is_taken_once_where_it_is_offered(tmp_path):
 
 
 def test_every_metrics_window_is_kept_once_as_it_was_last_seen(tmp_path):
+    served = []
+
     def window(request):
         # Each lasts for two polls, and the key comes last, as in some products.
-        name = f"2026-03-01 10:00:{10 * ((request.number - 1) // 2):02} +0000 UTC"
-        request.answer(200, {"Padding": "x" * 70_000, "Poll": request.number, "Timestamp": name})
+        served.append(request)
+        name = f"2026-03-01 10:00:{10 * ((len(served) - 1) // 2):02} +0000 UTC"
+        request.answer(200, {"Padding": "x" * 70_000, "Poll": len(served), "Timestamp": name})
     with mock.serve({"/v1/metrics": window, "/v1/agent/health": mock.answer(200, {"server": {"ok": True}})}) as server:
         metrics = server.routes["/v1/metrics"]
         server.routes["/v1/metrics"] = lambda request: (mock.answer(415) if request.query else metrics)(request)
@@ -187,7 +314,7 @@ def test_every_metrics_window_is_kept_once_as_it_was_last_seen(tmp_path):
     polls = [int(number) for number in re.findall(rb'"Poll": (\d+)', bundle.files["metrics.json"])]
     stamps = re.findall(rb'"Timestamp": "([^"]+)"', bundle.files["metrics.json"])
     assert len(stamps) == len(set(stamps)) >= 2
-    assert polls[-1] == server.count("/v1/metrics") and len(polls) < polls[-1]
+    assert polls[-1] == len(served) and len(polls) < polls[-1]
 
 
 def test_a_log_stream_that_ends_is_opened_again_and_the_gap_is_noted(tmp_path):

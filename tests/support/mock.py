@@ -68,6 +68,13 @@ class Request(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
+    def answer_until_close(self, body):
+        """As an HTTP/1.0 server or proxy does: with no length."""
+        self.send_response(200)
+        self.send_header("Connection", "close")
+        self.end_headers()
+        self.wfile.write(body if isinstance(body, bytes) else body.encode())
+
     def stream(self, chunks):
         self.send_response(200)
         self.send_header("Transfer-Encoding", "chunked")

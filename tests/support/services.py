@@ -8,6 +8,7 @@ import fcntl
 import functools
 import os
 import subprocess
+import urllib.request
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -61,6 +62,11 @@ def start(name, *flags, toolchain="debian", **options):
             yield Service(process, address)
         finally:
             process.kill()
+
+
+def get(service, path):
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(service.url + path) as reply:
+        return reply.read()
 
 
 def build_native(source, variant, *flags):

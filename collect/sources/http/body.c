@@ -2,6 +2,7 @@
 
 #include "base/gzip.h"
 #include "base/regex.h"
+#include "formats/go_trace/go_trace.h"
 #include "formats/protobuf.h"
 
 enum { FIELD_SAMPLE_TYPE = 1, FIELD_SAMPLE = 2, FIELD_STRING = 6, FIELD_DURATION = 10, SAMPLE_VALUES = 2 };
@@ -53,14 +54,27 @@ static bool is_pprof(struct stream *content, struct body_figures *figures) {
     return has_types && has_strings && at_end && !err;
 }
 
-/* Parsing would take memory. HTTP says whether all has arrived, except where only the connection's end does. */
-static bool ends_like_json(struct stream *content) {
-    char first = bytes_trim(stream_peek(content, HEAD_BYTES)).data[0];
-    char last = '\0';
-    for (struct bytes chunk; (chunk = stream_chunk(content)).length;)
-        if ((chunk = bytes_trim(chunk)).length)
-            last = chunk.data[chunk.length - 1];
-    return last == (first == '{' ? '}' : first == '[' ? ']' : first == '"' ? '"' : 'l');
+/* Whether every bracket and string is closed. Parsing would take memory. */
+static bool is_balanced_json(struct stream *content) {
+    int64_t depth = 0;
+    bool in_string = false;
+    bool escaped = false;
+    for (struct bytes chunk; (chunk = stream_chunk(content)).length;) {
+        for (size_t i = 0; i < chunk.length; i++) {
+            char byte = chunk.data[i];
+            if (escaped)
+                escaped = false;
+            else if (byte == '"')
+                in_string = !in_string;
+            else if (in_string)
+                escaped = byte == '\\';
+            else if (byte == '{' || byte == '[')
+                depth++;
+            else if (byte == '}' || byte == ']')
+                depth--;
+        }
+    }
+    return depth == 0 && !in_string;
 }
 
 static const struct {
@@ -70,7 +84,7 @@ static const struct {
 } bodies[] = {
     [BODY_PPROF] = {"a whole profile", NULL, 64 << 20},
     [BODY_TRACE] = {"an execution trace", "^go 1\\.\\d+ trace\\x00", 64 << 20},
-    [BODY_DUMP] = {"a goroutine dump", "^goroutine \\d", 65 << 20}, /* Go itself stops at 64 MiB */
+    [BODY_DUMP] = {"a goroutine dump", "^goroutine \\d", BODY_MAX_DUMP + (1 << 20)},
     [BODY_JSON] = {"a whole JSON document", "^\\s*([{[\"]|null\\s*$)", 64 << 20},
     [BODY_PROMETHEUS] = {"Prometheus metrics", "^\\s*(#|[a-zA-Z_:][\\w:]*(\\{|[ \\t]+([-+.\\d]|NaN))|$)", 256 << 20},
     [BODY_TEXT] = {"plain text", "^(?!\\s*<(?i:!doctype|html))", 64 << 20},
@@ -93,9 +107,48 @@ struct error *body_check(enum body body, struct stream *content, struct body_fig
     AUTO(regex) start = bodies[body].start ? regex_of(bodies[body].start) : NULL;
     bool fits =
         start ? regex_matches(start, head.length ? head : bytes_of("")) : !is_page && is_pprof(content, figures);
-    if (fits && (body != BODY_JSON || ends_like_json(content)))
+    if (fits && (body != BODY_JSON || is_balanced_json(content)))
         return NULL;
     if (is_page)
         return error_new("the answer is a web page; a proxy or a login may stand in the way, or the port is another's");
     return error_new("the answer is %s %s", head.length ? "not" : "empty, and not", bodies[body].name);
+}
+
+/* Reads to the end. Returns whether that is a newline, and gives the start of the last line that is not blank. */
+static bool read_last_line(struct stream *content, struct buffer *last) {
+    enum { KEPT_BYTES = 16 };
+    bool at_line_start = true;
+    for (struct bytes chunk; (chunk = stream_chunk(content)).length;) {
+        while (chunk.length) {
+            size_t available = chunk.length;
+            struct bytes piece = bytes_cut(&chunk, '\n');
+            if (at_line_start && piece.length && last->length)
+                buffer_set_length(last, 0);
+            buffer_add(last, bytes_prefix(piece, KEPT_BYTES - last->length));
+            at_line_start = piece.length < available;
+        }
+    }
+    return at_line_start;
+}
+
+static bool is_truncated_trace(struct stream *content) {
+    AUTO(pool) pool = pool_new();
+    struct evidence evidence = {0};
+    AUTO(error) err = go_trace_format.read(content, &(struct sink){.pool = pool, .file = "", .evidence = &evidence});
+    evidence_free(&evidence);
+    /* Its other errors, such as for a newer format, are no reason to discard the trace. */
+    return err && strstr(error_message(err), "cut off");
+}
+
+bool body_is_truncated(enum body body, struct stream *content) {
+    if (body == BODY_TRACE)
+        return is_truncated_trace(content);
+    if (body != BODY_PROMETHEUS && body != BODY_DUMP)
+        return false;
+    AUTO_BUFFER last = {0};
+    bool ends_in_newline = read_last_line(content, &last);
+    if (body == BODY_PROMETHEUS)
+        return !ends_in_newline || last.length == 0;
+    /* Each frame of a dump ends in a line with its file, after a tab. */
+    return !ends_in_newline || !bytes_starts_with(buffer_bytes(&last), "\t");
 }

@@ -5,6 +5,9 @@
 
 enum body { BODY_PPROF, BODY_TRACE, BODY_DUMP, BODY_JSON, BODY_PROMETHEUS, BODY_TEXT };
 
+/* Go itself truncates a dump at this size. */
+enum { BODY_MAX_DUMP = 64 << 20 };
+
 /* What a document holds, by the ending of its file's name. */
 enum body body_of_file(const char *name);
 
@@ -19,3 +22,6 @@ struct body_figures {
 };
 
 struct error *body_check(enum body body, struct stream *content, struct body_figures *figures) MUST_USE;
+
+/* Whether metrics, a dump or a trace stop where their format can't end. body_check finds that for the other kinds. */
+bool body_is_truncated(enum body body, struct stream *content);

@@ -127,6 +127,7 @@ static void on_fetched(struct fetch *fetch) {
         cpu->failed |= 1U << fetch->verdict;
         fetch->off |= fetch->verdict == VERDICT_TOO_LONG;
     }
+    fetch->off |= !fetch->served && fetch->is_denied;
     loop_arm(fetch->target->run->loop, &cpu->next, due);
 }
 

@@ -36,6 +36,18 @@ static bool on_chunk(void *context, struct bytes chunk) {
     return fetch->received <= body_limit(fetch->body) && spool_write(file_of(fetch), chunk);
 }
 
+/* Some servers leave out the last newline of their metrics. With chunks, its lack counts only if it was there before.
+ */
+static bool is_truncated(struct fetch *fetch, enum framing framing) {
+    bool is_checked = framing == FRAMING_CLOSE || (framing == FRAMING_CHUNKED && fetch->body == BODY_PROMETHEUS);
+    if (!is_checked || (fetch->body == BODY_DUMP && fetch->received == BODY_MAX_DUMP))
+        return false;
+    AUTO(stream) content = fetch_read(fetch);
+    bool truncated = content && body_is_truncated(fetch->body, content);
+    fetch->has_ended_whole |= !truncated;
+    return truncated && (framing == FRAMING_CLOSE || fetch->has_ended_whole);
+}
+
 static void examine_body(struct fetch *fetch, const struct reply *reply) {
     if (fetch->received > body_limit(fetch->body)) {
         fetch->off = true;
@@ -49,6 +61,8 @@ static void examine_body(struct fetch *fetch, const struct reply *reply) {
     if (unstored || unfit)
         set_outcome(fetch, unfit && fetch->optional ? VERDICT_ABSENT : VERDICT_FAILED,
                     xstrdup(error_message(unstored ? unstored : unfit)));
+    else if (is_truncated(fetch, reply->framing))
+        set_outcome(fetch, VERDICT_FAILED, xstrdup("the connection was closed in the middle of the answer"));
     struct spool_label *label = spool_label(fetch->file);
     label->start = schedule_date(&fetch->target->run->schedule, reply->sent);
     if (fetch->seconds)
@@ -59,10 +73,10 @@ static void examine_body(struct fetch *fetch, const struct reply *reply) {
 static void examine(struct fetch *fetch, const struct reply *reply) {
     fetch->status = reply->status;
     fetch->sent = reply->sent;
-    fetch->pause = MAX(reply->retry_after, SECOND);
     /* A write error is our own refusal to take more. */
     enum verdict verdict = reply->result == CURLE_WRITE_ERROR ? VERDICT_OK : verdict_of(reply, fetch->endpoint);
-    if (fetch->optional && reply->status / 100 > 2 && verdict != VERDICT_BUSY)
+    bool is_unavailable = reply->status >= 502 && reply->status <= 504;
+    if (fetch->optional && reply->status / 100 > 2 && verdict != VERDICT_BUSY && !is_unavailable)
         verdict = VERDICT_ABSENT;
     set_outcome(fetch, verdict, verdict == VERDICT_OK ? NULL : verdict_explain(reply, fetch->target->run->redactor));
     if (verdict == VERDICT_OK)
@@ -70,15 +84,25 @@ static void examine(struct fetch *fetch, const struct reply *reply) {
     /* What was there before and is gone now, as in a restart, has failed. */
     if (fetch->verdict == VERDICT_ABSENT && fetch->served)
         fetch->verdict = VERDICT_FAILED;
-    if (fetch->verdict != VERDICT_OK)
+    if (fetch->verdict == VERDICT_OK)
+        fetch->target->last_served = MAX(fetch->target->last_served, reply->sent);
+    else
         spool_discard(TAKE(fetch->file));
+    fetch->is_denied = verdict_count_denial(&fetch->denials, fetch->verdict);
+    fetch->pause = MAX(reply->retry_after, verdict_backoff(&fetch->denials));
     buffer_free(&fetch->held);
 }
 
+/* An error that may pass gets one more attempt, so that it costs no file. */
 static bool may_retry(const struct fetch *fetch) {
     const struct run *run = fetch->target->run;
-    return fetch->verdict == VERDICT_BUSY && fetch->attempts <= fetch->retries && !run->interrupted &&
-           loop_now() + fetch->pause < schedule_end(&run->schedule) + LATEST_RETRY;
+    int64_t deadline = schedule_end(&run->schedule) + (fetch->seconds ? 0 : LATEST_RETRY);
+    if (run->interrupted || loop_now() + fetch->pause >= deadline)
+        return false;
+    if (fetch->verdict == VERDICT_BUSY)
+        return fetch->attempts <= fetch->retries;
+    bool is_first_error = fetch->attempts == 1 && fetch->denials.count <= 1;
+    return is_first_error && fetch->verdict != VERDICT_CUT && verdict_may_pass(fetch->status);
 }
 
 static void on_reply(void *context, const struct reply *reply) {
@@ -150,8 +174,11 @@ void fetch_snapshot(struct fetch *fetch, size_t snapshot) {
     fetch->owed_snapshot = snapshot;
 }
 
-static void report_absence(const struct fetch *fetch) {
+static void report_absence(struct fetch *fetch) {
     struct target *target = fetch->target;
+    if (fetch->absence_told)
+        return;
+    fetch->absence_told = true;
     /* Every Go program has these, so without them it has none. */
     bool is_basic =
         fetch->capture == CAPTURE_CPU || fetch->capture == CAPTURE_HEAP || fetch->capture == CAPTURE_GOROUTINE;
@@ -164,7 +191,7 @@ static void report_absence(const struct fetch *fetch) {
 
 bool fetch_settle(struct fetch *fetch) {
     struct target *target = fetch->target;
-    fetch->off |= !fetch->served && (fetch->verdict == VERDICT_ABSENT || fetch->verdict == VERDICT_REFUSED);
+    fetch->off |= !fetch->served && fetch->is_denied;
     switch (fetch->verdict) {
     case VERDICT_OK:
         fetch->served = true;
@@ -219,6 +246,10 @@ static void stop_behind_gateway(struct fetch *fetch, int64_t left) {
 
 /* Any proxy may do the same, so it is not done without need. */
 void fetch_stop(struct fetch *fetch) {
+    if (fetch->retry.armed) {
+        loop_disarm(fetch->target->run->loop, &fetch->retry);
+        fetch_settle(fetch);
+    }
     int64_t sent = fetch->call ? client_sent(fetch->call) : 0;
     int64_t left = sent + fetch->seconds * SECOND - loop_now();
     if (!fetch->call || fetch->hurried || (sent && left < ABOUT_TO_END))
@@ -229,8 +260,19 @@ void fetch_stop(struct fetch *fetch) {
         drop_unsent(fetch);
 }
 
+/* It has given its file before, and the target has answered other requests of the last snapshot. */
+static bool is_only_late(const struct fetch *fetch) {
+    const struct run *run = fetch->target->run;
+    if (!fetch->served || fetch->seconds || !run->snapshots)
+        return false;
+    return fetch->target->last_served >= schedule_due(&run->schedule, run->snapshots - 1);
+}
+
 void fetch_close(struct fetch *fetch) {
-    if (fetch->call)
+    if (fetch->call && is_only_late(fetch))
+        target_absent(fetch->target, fetch->capture, fetch->file_name,
+                      "it had not arrived when the run ended; the earlier ones are in the bundle");
+    else if (fetch->call)
         target_fail(fetch->target, fetch->capture, fetch->file_name, "%s when the run ended",
                     fetch->received ? "the answer was still arriving" : "there was still no answer");
     else if (fetch->retry.armed)

@@ -38,6 +38,10 @@ struct fetch {
 
     bool served; /* it has succeeded before */
     bool off;    /* it is not asked for again */
+    struct denials denials;
+    bool is_denied;       /* and that has lasted */
+    bool absence_told;    /* the manifest has it */
+    bool has_ended_whole; /* a reply has had a proper end, so this server's are expected to */
 
     char *request_path, *file_name;
     int64_t seconds;
@@ -73,7 +77,7 @@ bool fetch_busy(const struct fetch *fetch);
 /* When the run stops: has a profile or a trace end now, with what it has, unless it is about to end by itself. */
 void fetch_stop(struct fetch *fetch);
 
-/* What is still under way has failed. */
+/* What is still under way has failed, unless it is only the last snapshot's file of a target that answers. */
 void fetch_close(struct fetch *fetch);
 
 /* Whether the target is to be asked for that kind of profile. */

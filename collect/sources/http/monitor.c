@@ -23,6 +23,7 @@ struct monitor {
     bool interrupted, has_failed; /* since the last line, and the manifest says so */
     bool ended;                   /* for good */
     bool unanswered;              /* when it was closed, not even a header had come */
+    struct denials denials;
     struct call *call;
     struct timer reopen, linger;
 };
@@ -100,8 +101,12 @@ static void report_end(struct monitor *monitor, const struct reply *reply) {
     struct target *target = monitor->target;
     enum verdict verdict = verdict_of(reply, &target->service->log);
     AUTO_FREE char *reason = verdict_explain(reply, target->run->redactor);
-    monitor->ended = !monitor->file && (verdict == VERDICT_ABSENT || verdict == VERDICT_REFUSED);
-    if (reply->status / 100 == 2 || (verdict == VERDICT_BUSY && !monitor->interrupted)) {
+    monitor->ended = verdict_count_denial(&monitor->denials, verdict) && !monitor->file;
+    bool will_retry =
+        target->run->phase == RUN_COLLECTING && loop_now() + SECOND < schedule_end(&target->run->schedule);
+    bool may_pass =
+        verdict == VERDICT_BUSY || (will_retry && verdict != VERDICT_ABSENT && verdict_may_pass(reply->status));
+    if (reply->status / 100 == 2 || (may_pass && !monitor->interrupted)) {
         if (!monitor->interrupted)
             target_note(target, CAPTURE_LOGS, "the log stream ended early, so there is a gap until it is open again");
         monitor->interrupted = true;
@@ -110,7 +115,7 @@ static void report_end(struct monitor *monitor, const struct reply *reply) {
     if (monitor->has_failed)
         return;
     monitor->has_failed = true;
-    if (verdict == VERDICT_ABSENT && monitor->ended)
+    if (verdict == VERDICT_ABSENT && !monitor->file)
         target_absent(target, CAPTURE_LOGS, monitor->name, "not offered (%s)", reason);
     else if (verdict == VERDICT_REFUSED)
         target_refuse(target, CAPTURE_LOGS, monitor->name, reply->status, target->service->log.needs);
@@ -136,7 +141,7 @@ static void on_end(void *state, const struct reply *reply) {
     /* At once after a stream that had lasted, and otherwise no more than once a second. */
     if (!monitor->ended)
         loop_arm(run->loop, &monitor->reopen,
-                 lowering ? 0 : MAX(reply->sent + SECOND, loop_now() + reply->retry_after));
+                 lowering ? 0 : MAX(reply->sent + verdict_backoff(&monitor->denials), loop_now() + reply->retry_after));
 }
 
 static void open_stream(void *state) {

@@ -20,6 +20,7 @@ struct pod_log {
     uint64_t size;
     int64_t newest, asked_from; /* by the node's clock: the latest line so far, and what that was as the poll began */
     bool of_previous, owed, ended;
+    struct denials denials;
 };
 
 static const struct endpoint log_endpoint = {.needs = "get on pods/log"};
@@ -95,7 +96,6 @@ static void ask(struct pod_log *log, bool of_previous) {
 static void report(struct pod_log *log, const struct reply *reply) {
     struct target *target = log->target;
     AUTO_FREE char *reason = verdict_explain(reply, target->run->redactor);
-    log->ended = reply->status == 403 || reply->status == 404;
     if (reply->status == 403)
         target_fail(target, CAPTURE_LOGS, LOG_FILE,
                     "the pod's log is refused (HTTP 403); it takes %s, and --capture=-logs leaves it out",
@@ -114,6 +114,8 @@ static void on_end(void *state, const struct reply *reply) {
     buffer_free(&log->line);
     if (!log->ended && !is_whole && !log->of_previous)
         report(log, reply);
+    if (!log->of_previous)
+        log->ended |= verdict_count_denial(&log->denials, verdict_of(reply, &log_endpoint));
     if (log->ended || !(log->of_previous || log->owed))
         return;
     log->owed &= log->of_previous;
@@ -176,7 +178,7 @@ static void pod_log_close(void *state) {
     struct target *target = log->target;
     if (log->call)
         target_fail(target, CAPTURE_LOGS, LOG_FILE, "there was still no answer when the run ended");
-    else if (!log->file && !log->ended)
+    else if (!log->file && !log->ended && !log->denials.count)
         target_absent(target, CAPTURE_LOGS, LOG_FILE, "no line came; --since takes earlier ones");
     client_cancel(&log->call);
     fetch_close(&log->earlier);

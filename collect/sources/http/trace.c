@@ -72,6 +72,13 @@ static void *trace_open(struct target *target) {
     return trace;
 }
 
+static void trace_snapshot(void *state, size_t snapshot) {
+    struct trace *trace = state;
+    bool is_last = snapshot + 1 == trace->fetch.target->run->schedule.count;
+    if (!is_last && !trace->waiting && !fetch_busy(&trace->fetch) && verdict_may_pass(trace->fetch.status))
+        start(trace);
+}
+
 static void trace_stop(void *state) {
     fetch_stop(&((struct trace *)state)->fetch);
 }
@@ -89,5 +96,9 @@ static void trace_close(void *state) {
     free(trace);
 }
 
-const struct source trace_source = {
-    .describe = trace_describe, .open = trace_open, .stop = trace_stop, .busy = trace_busy, .close = trace_close};
+const struct source trace_source = {.describe = trace_describe,
+                                    .open = trace_open,
+                                    .snapshot = trace_snapshot,
+                                    .stop = trace_stop,
+                                    .busy = trace_busy,
+                                    .close = trace_close};

@@ -3,6 +3,9 @@
 #include "base/units.h"
 #include "redact/redact.h"
 
+enum { LASTING_DENIALS = 3 };
+#define LASTING_DENIAL_TIME (10 * SECOND)
+
 /* What Go, and the products that wrap its handlers, say. */
 static const struct {
     const char *words;
@@ -61,6 +64,25 @@ enum verdict verdict_of(const struct reply *reply, const struct endpoint *endpoi
         if (bytes_contains(reply->head, sayings[i].words))
             return sayings[i].verdict;
     return of_status(reply);
+}
+
+bool verdict_may_pass(long status) {
+    return status == 401 || status == 403 || status == 408 || status == 502 || status == 503 || status == 504;
+}
+
+bool verdict_count_denial(struct denials *denials, enum verdict verdict) {
+    if (verdict != VERDICT_REFUSED && verdict != VERDICT_ABSENT) {
+        *denials = (struct denials){0};
+        return false;
+    }
+    if (denials->count++ == 0)
+        denials->first = loop_now();
+    return denials->count >= LASTING_DENIALS && loop_now() - denials->first >= LASTING_DENIAL_TIME;
+}
+
+int64_t verdict_backoff(const struct denials *denials) {
+    enum { MAX_DOUBLINGS = 3 };
+    return denials->count ? SECOND << MIN(denials->count - 1, MAX_DOUBLINGS) : SECOND;
 }
 
 /* The rest of a redirect's URL is no help, and may hold a secret. */

@@ -49,6 +49,9 @@ static void text_must_start_and_end_as_its_kind_does(void **state) {
         {"{\"a\": [1,", BODY_JSON, false},
         {"{\"a\": \"all", BODY_JSON, false},
         {"{\"a\": [1]", BODY_JSON, false},
+        {"{\"a\": {\"b\": 1}", BODY_JSON, false},
+        {"{\"a\": \"x\\\"}", BODY_JSON, false},
+        {"{\"a\": \"[\\\\\"}", BODY_JSON, true},
         {"OK", BODY_JSON, false},
         {"# HELP up\n", BODY_PROMETHEUS, true},
         {"up{job=\"a\"} 1\n", BODY_PROMETHEUS, true},
@@ -69,11 +72,34 @@ static void text_must_start_and_end_as_its_kind_does(void **state) {
     }
 }
 
+static void text_that_stops_within_a_line_or_a_frame_is_truncated(void **state) {
+    static const struct {
+        const char *content;
+        enum body body;
+        bool truncated;
+    } cases[] = {
+        {"a 1\nb 123\n", BODY_PROMETHEUS, false},
+        {"a 1\nb 12", BODY_PROMETHEUS, true},
+        {"", BODY_PROMETHEUS, true},
+        {"goroutine 1 [running]:\nmain.main()\n\t/main.go:1\n", BODY_DUMP, false},
+        {"goroutine 1 [running]:\nmain.main()\n\t/main.go:1\n\n", BODY_DUMP, false},
+        {"goroutine 1 [running]:\nmain.main()\n\t/main.g", BODY_DUMP, true},
+        {"goroutine 1 [running]:\nmain.main()\n", BODY_DUMP, true},
+        {"a log's last line", BODY_TEXT, false},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO(stream) in = stream_from_bytes(bytes_of(cases[i].content));
+        if (body_is_truncated(cases[i].body, in) != cases[i].truncated)
+            fail_msg("wrong for: %s", cases[i].content);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_profile_s_figures_are_read_as_it_streams),
         cmocka_unit_test(a_profile_cut_anywhere_is_refused),
         cmocka_unit_test(text_must_start_and_end_as_its_kind_does),
+        cmocka_unit_test(text_that_stops_within_a_line_or_a_frame_is_truncated),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
