@@ -38,6 +38,7 @@ rules:
       - "In use: {sizes}, of {heap.last} in all"
       - {text: "It is allocated in {site}", when: site != function}
       - {text: "It is reached from {operation}", when: operation != function}
+      - {text: "The heap profiles were stale, so {heap.estimates} of these are estimates from the heap's totals", when: heap.estimates > 0}
       - "At this rate, the {headroom} that is left lasts {time_left:duration}"
       - {text: "The stacks were cut short, so what leads there is not certain", when: cut}
     advice: >-
@@ -134,7 +135,8 @@ rules:
       gained: 0B + otherwise(growth(metric("rss_anonymous")), growth(metric("rss")))
       # Go takes about twice what is in use from the system.
       by_go: 0B + max(0, otherwise(growth(metric("go_memory")), 2 * otherwise(heap.growth, heap.last)))
-      unexplained: gained - by_go
+      by_capture: 0B + otherwise(last(metric("own_allocated")), 0)
+      unexplained: gained - by_go - by_capture
     when: >-
       gained >= 64MiB and unexplained >= max(64MiB, 60% * gained) and rising(metric("rss")) >= 75% and recent(metric("rss")) >= 25%
     # Without the split it may be a mapped file being read, which the kernel takes back when it needs to.

@@ -52,12 +52,16 @@ metrics:
     - {record: system, path: process_tree.rss_anonymous_bytes}
     - {record: system, path: process.rss_anonymous_bytes}
   swapped: [{record: system, path: process_tree.swap_bytes}, {record: system, path: process.swap_bytes}]
-  go_heap: [go_memstats_heap_alloc_bytes, memstats.HeapAlloc]
+  go_heap: [go_memstats_heap_alloc_bytes, memstats.HeapAlloc, {record: memstats, path: heap_alloc_bytes}]
   go_memory: [go_memstats_sys_bytes, "*.runtime.sys_bytes", memstats.Sys]
   go_collections:
     - {name: go_gc_duration_seconds_count, counter: true}
     - {name: "*.runtime.total_gc_runs", counter: true}
     - {name: memstats.NumGC, counter: true}
+    - {record: memstats, path: gc_count, counter: true}
+  goroutine_count: [{record: goroutine-count, path: goroutines}, go_goroutines, "*.runtime.num_goroutines"]
+  # What the capture's requests made the service allocate, as predicted.
+  own_allocated: [{record: memstats, path: own_alloc_bytes}]
 
   # .NET, from its counters or else its events, which have gaps where a trace reached its size.
   managed_heap: [{name: dotnet_gc_heap_size, scale: 1000000}]

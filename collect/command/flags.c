@@ -217,8 +217,8 @@ static struct error *check_times(const struct options *options) {
 }
 
 struct error *flags_parse(struct arena *arena, int argc, char **argv, struct options *options) {
-    *options =
-        (struct options){.arena = arena, .dump_limit = 10000, .frequency = USUAL_FREQUENCY, .watch.max_bundles = -1};
+    *options = (struct options){
+        .arena = arena, .dump_limit = DEFAULT_DUMP_LIMIT, .frequency = USUAL_FREQUENCY, .watch.max_bundles = -1};
     struct option table[COUNT_OF(flags) + 1] = {{0}};
     AUTO_BUFFER letters = {0};
     describe_to_getopt(table, &letters);

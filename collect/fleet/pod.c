@@ -1,6 +1,7 @@
 #include "fleet/pod.h"
 
 #include "base/json.h"
+#include "base/units.h"
 
 /* Where net/http/pprof's own example listens. A port need not be declared to be reached. */
 enum { USUAL_PORT = 6060, LONGEST_NAME = 253 };
@@ -108,6 +109,19 @@ static const char *summarise(struct arena *arena, const cJSON *item, const cJSON
     return arena_copy(arena, bytes_of(text));
 }
 
+/* A Kubernetes quantity, such as "512Mi", "1G" or "129e6". 0 if it is none. */
+static double parse_quantity(const char *text) {
+    double number = 0;
+    if (bytes_to_double(bytes_of(text), &number))
+        return number;
+    AUTO_FREE char *with_unit = xasprintf("%sB", text);
+    int64_t size = 0;
+    bool is_milli = bytes_ends_with(bytes_of(text), "m");
+    if (is_milli && bytes_to_double(bytes_prefix(bytes_of(text), strlen(text) - 1), &number))
+        return number / 1000;
+    return units_parse_size(bytes_of(with_unit), &size) ? (double)size : 0;
+}
+
 static struct pod pod_of(struct arena *arena, const cJSON *item, const struct wish *wish) {
     struct pod pod = {.name = arena_copy(arena, bytes_of(text_at(item, "metadata.name"))),
                       .node = arena_copy(arena, bytes_of(text_at(item, "spec.nodeName")))};
@@ -115,6 +129,7 @@ static struct pod pod_of(struct arena *arena, const cJSON *item, const struct wi
     pod.container = arena_copy(arena, bytes_of(text_at(container, "name")));
     const cJSON *status = named(first_at(item, "status.containerStatuses"), pod.container);
     pod.restarted = json_number(status, "restartCount") > 0;
+    pod.memory_limit = parse_quantity(text_at(container, "resources.limits.memory"));
     pod.summary = summarise(arena, item, container, status);
     return pod;
 }

@@ -28,7 +28,7 @@ struct fleet_options {
     bool trust_discovered;
 };
 
-enum { USUAL_FREQUENCY = 97 };
+enum { USUAL_FREQUENCY = 97, DEFAULT_DUMP_LIMIT = 10000 };
 
 struct options {
     struct arena *arena;

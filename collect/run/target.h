@@ -57,7 +57,8 @@ struct target {
     bool unreached;  /* from the start until it first answers; the user is spared what follows from that */
     bool distrusted; /* it was discovered, and so did not get a token that there is */
     struct share share;
-    int64_t last_served; /* when the latest request that succeeded was sent, on the loop's clock */
+    struct budget *budget; /* see budget_of */
+    int64_t last_served;   /* when the latest request that succeeded was sent, on the loop's clock */
 
     pid_t pid;  /* 0: not on this machine, or not found */
     bool local; /* this machine is the target's */
@@ -104,6 +105,11 @@ void target_enter(struct target *target);
 
 /* Its name in its cluster, or its address, or else its name. */
 const char *target_shown(const struct target *target);
+
+/* Whether it is asked for Go's profiles. */
+static inline bool target_has_pprof(const struct target *target) {
+    return target->service != NULL;
+}
 
 /* Whether it is profiled from outside, through the kernel. */
 static inline bool target_is_native(const struct target *target) {

@@ -2,7 +2,8 @@
 
 #include "sources/native/native.h"
 
-extern const struct source cpu_source, documents_source, machine_source, monitor_source, profiles_source, trace_source;
+extern const struct source cpu_source, documents_source, machine_source, monitor_source, trace_source;
+extern const struct source contention_source, goroutine_count_source, goroutines_source, heap_source;
 extern const struct source pod_log_source;
 extern const struct source include_source, journal_source, launch_source, tail_source;
 extern const struct source native_cpu_source, native_io_source, native_offcpu_source, native_threads_source;
@@ -12,8 +13,11 @@ extern const struct source dotnet_source, heap_sampled_source, heap_traced_sourc
 static const struct source *const sources[] = {
     &launch_source, /* first, as it makes the process that the others watch */
     &cpu_source,
-    &profiles_source,
+    &goroutine_count_source, /* before the two that wait for the count */
+    &goroutines_source,
     &trace_source,
+    &heap_source,
+    &contention_source,
     &documents_source,
     &monitor_source,
     &pod_log_source,

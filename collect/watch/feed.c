@@ -1,5 +1,7 @@
 #include "watch/feed.h"
 
+#include <math.h>
+
 #include "formats/metrics.h"
 #include "sources/http/fetch.h"
 
@@ -46,11 +48,9 @@ static bool on_chunk(void *context, struct bytes chunk) {
     return feed->kept.length <= MOST_KEPT_BYTES;
 }
 
-/* <tr><td>12</td><td><a href='goroutine?debug=1'>goroutine</a></td></tr> */
 static void read_index(struct bytes page, struct sink *sink) {
-    AUTO(regex) row = regex_of("(\\d+)(?:</td>)?<td><a href=['\"]?goroutine\\?");
-    struct point point = {0};
-    if (regex_matches(row, page) && bytes_to_double(regex_group(row, 1), &point.value))
+    struct point point = {.value = go_stats_index_goroutines(page)};
+    if (!isnan(point.value))
         metrics_add(sink, (struct metric){.name = bytes_of("go_goroutines")}, point);
 }
 

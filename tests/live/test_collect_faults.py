@@ -287,12 +287,6 @@ def test_empty_profiles_are_valid_and_merge_with_their_sample_types(tmp_path):
     assert "Type: cpu" in listing and f"of {30 * (len(bundle.entries('cpu')) - 1)}ms total" in listing
 
 
-def test_a_heap_that_collects_by_itself_is_never_forced(tmp_path):
-    with mock.serve() as server:
-        collect(tmp_path, server.address, "--capture=heap")
-        assert [request.query for request in server.requests if request.route == HEAP and request.query] == []
-
-
 def test_goroutineleak_is_taken_once_where_it_is_offered(tmp_path):
     with mock.serve({"/debug/pprof/goroutineleak": mock.answer(200, mock.profile("goroutineleak"))}) as server:
         assert len(collect(tmp_path, server.address).entries("goroutineleak")) == 1

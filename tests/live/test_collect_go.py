@@ -10,7 +10,6 @@ import struct
 import subprocess
 import termios
 import time
-import urllib.request
 from contextlib import suppress
 
 import pytest
@@ -109,8 +108,9 @@ def test_a_newer_go_s_trace_opens_too(tmp_path):
 def test_capture_takes_only_what_it_names(tmp_path):
     with services.start("awkward") as service:
         bundle = collect(tmp_path, service.address, "--service", "go", "--capture", "heap,mutex", "--no-gc")
-        assert set(requests_of(service)) == {"/debug/pprof/", "/debug/pprof/heap", "/debug/pprof/mutex"}
-    assert {name.split("/")[-1] for name in bundle.files} == {"heap.prof", "mutex.prof", "index.json"}
+        assert set(requests_of(service)) == {"/debug/pprof/", "/debug/pprof/heap", "/debug/pprof/heap?debug=1",
+                                             "/debug/pprof/mutex"}
+    assert {name.split("/")[-1] for name in bundle.files} == {"heap.prof", "memstats.json", "mutex.prof", "index.json"}
 
 
 def test_capture_can_leave_the_dump_out(tmp_path):
@@ -132,7 +132,7 @@ def test_a_hundred_thousand_goroutines_are_counted_and_not_dumped(tmp_path):
 def test_a_quiet_heap_is_collected_only_for_three_observations_spread_over_the_run(tmp_path, flags, forced):
     with services.start("awkward", "-quiet-heap") as service:
         # Before its first collection, a heap profile shows every change.
-        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{service.url}/debug/pprof/heap?gc=1").read()
+        services.get(service, "/debug/pprof/heap?gc=1")
         bundle = collect(tmp_path, service.address, "--capture=heap,goroutineleak", "--interval=750ms", *flags,
                          duration="6s")
         asked = requests_of(service)[1:]

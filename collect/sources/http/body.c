@@ -5,22 +5,34 @@
 #include "formats/go_trace/go_trace.h"
 #include "formats/protobuf.h"
 
-enum { FIELD_SAMPLE_TYPE = 1, FIELD_SAMPLE = 2, FIELD_STRING = 6, FIELD_DURATION = 10, SAMPLE_VALUES = 2 };
+enum { FIELD_SAMPLE_TYPE = 1, FIELD_SAMPLE = 2, FIELD_STRING = 6, FIELD_TIME = 9, FIELD_DURATION = 10 };
+enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES = 2 };
 enum { HEAD_BYTES = 4096, LONGEST_FIELD = 4 << 20 };
 
 static void add_sample(struct bytes sample, struct body_figures *figures) {
     size_t column = 0;
+    uint64_t frames = 0;
+    uint64_t first_value = 0;
     struct cursor in = cursor_over(sample);
     for (struct protobuf_field field; protobuf_next(&in, &field);) {
-        if (field.number != SAMPLE_VALUES)
+        if (field.number != SAMPLE_LOCATIONS && field.number != SAMPLE_VALUES)
             continue;
         struct cursor packed = cursor_over(field.body);
         do {
             uint64_t value = field.type == PROTOBUF_BYTES ? cursor_varint(&packed) : field.value;
-            figures->first_total += column++ == 0 ? value : 0;
+            if (field.number == SAMPLE_LOCATIONS) {
+                frames++;
+                continue;
+            }
+            if (column == 0)
+                first_value = value;
+            if (column < COUNT_OF(figures->totals))
+                figures->totals[column++] += value;
             figures->grand_total += value;
         } while (cursor_left(&packed));
     }
+    figures->frames += frames;
+    figures->weighted_frames += frames * first_value;
 }
 
 /* The field is borrowed until the next call on the stream. */
@@ -40,18 +52,25 @@ static bool is_pprof(struct stream *content, struct body_figures *figures) {
     AUTO(stream) inflated = gzip_starts(stream_peek(content, 3)) ? gzip_inflate(content) : NULL;
     struct stream *in = inflated ? inflated : content;
     bool has_types = false;
-    bool has_strings = false;
+    size_t strings = 0;
+    size_t string_bytes = 0;
     for (struct protobuf_field field; next_field(in, &field);) {
         has_types |= field.number == FIELD_SAMPLE_TYPE && field.type == PROTOBUF_BYTES;
-        has_strings |= field.number == FIELD_STRING && field.type == PROTOBUF_BYTES;
-        if (field.number == FIELD_SAMPLE)
+        if (field.number == FIELD_STRING && field.type == PROTOBUF_BYTES) {
+            strings++;
+            string_bytes += field.body.length;
+        } else if (field.number == FIELD_SAMPLE) {
             add_sample(field.body, figures);
-        else if (field.number == FIELD_DURATION)
+        } else if (field.number == FIELD_TIME) {
+            figures->time = MAX((int64_t)field.value, 0);
+        } else if (field.number == FIELD_DURATION) {
             figures->duration = MAX((int64_t)field.value, 0);
+        }
     }
+    figures->mean_string_length = (double)string_bytes / (double)MAX(strings, 1);
     bool at_end = stream_peek(in, 1).length == 0;
     AUTO(error) err = stream_error(in);
-    return has_types && has_strings && at_end && !err;
+    return has_types && strings && at_end && !err;
 }
 
 /* Whether every bracket and string is closed. Parsing would take memory. */

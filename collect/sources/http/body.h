@@ -16,9 +16,12 @@ uint64_t body_limit(enum body body);
 
 /* Of a profile. All are 0 for the others. */
 struct body_figures {
-    int64_t duration;
-    uint64_t first_total; /* the sum of the first sample type: in a goroutine profile, the goroutines */
-    uint64_t grand_total; /* the sum of all values, which tells one state of a heap from another */
+    int64_t time, duration;
+    uint64_t totals[4];        /* the sums of the first sample types */
+    uint64_t grand_total;      /* the sum of all values, which tells one state of a heap from another */
+    uint64_t frames;           /* in all samples */
+    uint64_t weighted_frames;  /* the same, with each sample counted as often as its first value says */
+    double mean_string_length; /* mostly the names of functions and files */
 };
 
 struct error *body_check(enum body body, struct stream *content, struct body_figures *figures) MUST_USE;

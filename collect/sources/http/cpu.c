@@ -2,6 +2,7 @@
  * that dies costs only that. Where the server allows less, an interval has several: profile.prof, profile-2.prof, …
  * Targets that have too few connections between them take turns, each with a part of every interval. */
 #include "sources/http/fetch.h"
+#include "sources/http/go_cost.h"
 #include "sources/source.h"
 
 /* Profiles last whole seconds. One may run this far past its interval, where the next would otherwise wait. */
@@ -72,8 +73,13 @@ static void start_next(void *state) {
     seconds = MIN(MAX(seconds, 1), cpu->longest);
     AUTO_FREE char *path = xasprintf("%sprofile?seconds=%lld", target->service->profiles.path, (long long)seconds);
     AUTO_FREE char *name = cpu->pieces ? xasprintf("profile-%u.prof", cpu->pieces + 1) : xstrdup("profile.prof");
-    AUTO_FREE char *file = target_snapshot_file(target, interval, name);
-    fetch_start(&cpu->fetch, path, file, seconds);
+    free(cpu->fetch.file_name);
+    cpu->fetch.file_name = target_snapshot_file(target, interval, name);
+    enum priority priority = cpu->fetch.served ? PRIORITY_TREND : PRIORITY_REQUIRED;
+    if (fetch_admit(&cpu->fetch, (struct cost){.fixed = GO_COST_CPU_PROFILE}, priority))
+        fetch_start(&cpu->fetch, path, cpu->fetch.file_name, seconds);
+    else
+        loop_arm(target->run->loop, &cpu->next, next_turn(target, now + seconds * SECOND));
 }
 
 /* A timeout and a service that dies cut a profile off alike. The answer to a shorter one tells them apart. */
@@ -132,7 +138,7 @@ static void on_fetched(struct fetch *fetch) {
 }
 
 static void *cpu_open(struct target *target) {
-    if (!target->service)
+    if (!target_has_pprof(target))
         return NULL;
     struct cpu *cpu = xmalloc(sizeof *cpu);
     *cpu = (struct cpu){.fetch = fetch_of_profile(target, CAPTURE_CPU, on_fetched, cpu),

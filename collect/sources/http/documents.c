@@ -1,4 +1,6 @@
 /* What a product says of itself: the `documents` of its service file, each as often as that says. */
+#include <math.h>
+
 #include "sources/http/fetch.h"
 #include "sources/source.h"
 
@@ -94,7 +96,19 @@ static void store_window(struct document *document) {
         document->window = TAKE(window);
 }
 
+static void read_go_stats(struct fetch *fetch) {
+    AUTO(stream) content = fetch->capture == CAPTURE_METRICS ? fetch_read(fetch) : NULL;
+    if (!content)
+        return;
+    struct go_stats stats = go_stats_read(content);
+    /* go-metrics is up to 20s old, so the pprof index has the better count. */
+    if (budget_of(fetch->target)->has_index)
+        stats.values[GO_GOROUTINES] = NAN;
+    budget_update(fetch->target, &stats);
+}
+
 static void on_fetched(struct fetch *fetch) {
+    read_go_stats(fetch);
     if (fetch->verdict == VERDICT_OK && cadence_of(fetch) == CADENCE_WINDOW) {
         store_window(fetch->owner);
         return;

@@ -1,6 +1,7 @@
 #include "sources/http/fetch.h"
 
 #include "base/units.h"
+#include "sources/source.h"
 
 /* How far past the end of the run a retry may be sent. */
 #define LATEST_RETRY (2500 * MILLISECOND)
@@ -112,6 +113,8 @@ static void on_reply(void *context, const struct reply *reply) {
         loop_arm(fetch->target->run->loop, &fetch->retry, loop_now() + fetch->pause);
         return;
     }
+    if (!reply->connected || reply->status / 100 > 2)
+        budget_refund(fetch->target, fetch->cost);
     if (fetch->done)
         fetch->done(fetch);
     else
@@ -157,21 +160,47 @@ void fetch_start(struct fetch *fetch, const char *path, const char *file, int64_
     send_request(fetch);
 }
 
+void fetch_skip_snapshot(struct fetch *fetch, size_t snapshot) {
+    AUTO_FREE char *file = target_snapshot_file(fetch->target, snapshot, fetch->name);
+    target_absent(fetch->target, fetch->capture, file, "not asked for, as the request before was still unanswered");
+}
+
 void fetch_snapshot(struct fetch *fetch, size_t snapshot) {
     if (fetch->off)
         return;
-    if (!fetch_busy(fetch)) {
-        AUTO_FREE char *file = target_snapshot_file(fetch->target, snapshot, fetch->name);
-        fetch->snapshot = snapshot;
-        fetch_start(fetch, fetch->path, file, 0);
+    if (fetch_busy(fetch)) {
+        if (fetch->owed)
+            fetch_skip_snapshot(fetch, fetch->owed_snapshot);
+        fetch->owed = true;
+        fetch->owed_snapshot = snapshot;
         return;
     }
-    if (fetch->owed) {
-        AUTO_FREE char *file = target_snapshot_file(fetch->target, fetch->owed_snapshot, fetch->name);
-        target_absent(fetch->target, fetch->capture, file, "not asked for, as the request before was still unanswered");
+    free(fetch->file_name);
+    fetch->file_name = target_snapshot_file(fetch->target, snapshot, fetch->name);
+    fetch->snapshot = snapshot;
+    if (!fetch->prepare || fetch->prepare(fetch))
+        fetch_start(fetch, fetch->path, fetch->file_name, 0);
+}
+
+void fetch_leave_out(struct fetch *fetch, const char *reason) {
+    struct target *target = fetch->target;
+    target_absent(target, fetch->capture, fetch->file_name, "left out, as %s", reason);
+    if (fetch->left_out_told)
+        return;
+    fetch->left_out_told = true;
+    target_note(target, fetch->capture, "fewer were taken, or none, as %s", reason);
+    target_warn(target, "some captures are left out to spare the service's memory; the manifest says which, and why");
+}
+
+bool fetch_admit(struct fetch *fetch, struct cost cost, enum priority priority) {
+    AUTO_FREE char *reason = NULL;
+    if (!budget_allows(fetch->target, cost, priority, &reason)) {
+        fetch_leave_out(fetch, reason);
+        return false;
     }
-    fetch->owed = true;
-    fetch->owed_snapshot = snapshot;
+    fetch->cost = cost;
+    budget_spend(fetch->target, cost);
+    return true;
 }
 
 static void report_absence(struct fetch *fetch) {
@@ -268,13 +297,23 @@ static bool is_only_late(const struct fetch *fetch) {
     return fetch->target->last_served >= schedule_due(&run->schedule, run->snapshots - 1);
 }
 
-void fetch_close(struct fetch *fetch) {
-    if (fetch->call && is_only_late(fetch))
-        target_absent(fetch->target, fetch->capture, fetch->file_name,
+static void report_unanswered(const struct fetch *fetch, const char *file, const char *cause) {
+    if (is_only_late(fetch))
+        target_absent(fetch->target, fetch->capture, file,
                       "it had not arrived when the run ended; the earlier ones are in the bundle");
-    else if (fetch->call)
-        target_fail(fetch->target, fetch->capture, fetch->file_name, "%s when the run ended",
-                    fetch->received ? "the answer was still arriving" : "there was still no answer");
+    else
+        target_fail(fetch->target, fetch->capture, file, "%s when the run ended", cause);
+}
+
+void fetch_abandon_snapshot(struct fetch *fetch, size_t snapshot) {
+    AUTO_FREE char *file = target_snapshot_file(fetch->target, snapshot, fetch->name);
+    report_unanswered(fetch, file, "there was still no answer");
+}
+
+void fetch_close(struct fetch *fetch) {
+    if (fetch->call)
+        report_unanswered(fetch, fetch->file_name,
+                          fetch->received ? "the answer was still arriving" : "there was still no answer");
     else if (fetch->retry.armed)
         fetch_settle(fetch);
     client_cancel(&fetch->call);
@@ -288,7 +327,8 @@ void fetch_close(struct fetch *fetch) {
 }
 
 bool fetch_is_offered(const struct target *target, enum capture capture) {
-    return target->service && target_wants(target, capture) && !(target->service->lacks & CAPTURE_BIT(capture));
+    return target_has_pprof(target) && target_wants(target, capture) &&
+           !(target->service->lacks & CAPTURE_BIT(capture));
 }
 
 struct fetch fetch_of_profile(struct target *target, enum capture capture, void (*done)(struct fetch *), void *owner) {
@@ -305,4 +345,22 @@ struct fetch fetch_of_profile(struct target *target, enum capture capture, void 
                           .done = done,
                           .owner = owner,
                           .off = !offered};
+}
+
+void fetch_set_endpoint(struct fetch *fetch, const char *endpoint, const char *name) {
+    enum { RETRIES = 2 };
+    const struct target *target = fetch->target;
+    if (!fetch->off)
+        fetch->path = arena_printf(target->run->arena, "%s%s", target->service->profiles.path, endpoint);
+    fetch->name = name;
+    fetch->retries = RETRIES;
+}
+
+void fetch_describe_profile(const struct target *target, struct plan *plan, enum capture capture, const char *endpoint,
+                            const char *name, const char *when) {
+    if (!fetch_is_offered(target, capture))
+        return;
+    AUTO_FREE char *action = xasprintf("GET %s%s", target->service->profiles.path, endpoint);
+    AUTO_FREE char *file = xasprintf("<snapshot>/%s", name);
+    plan->add(plan, action, file, when);
 }

@@ -4,6 +4,7 @@
 
 #include "run/target.h"
 #include "sources/http/body.h"
+#include "sources/http/budget.h"
 #include "sources/http/verdict.h"
 
 /* For a whole reply, beyond the seconds that it is asked to take. */
@@ -21,6 +22,8 @@ struct fetch {
     bool optional;           /* as an endpoint can be */
     unsigned retries;        /* how often a busy server is asked again before `done` */
     uint64_t enough;         /* past this many bytes the server is hurried; 0: never */
+    /* Optional, for fetch_snapshot: called right before the request, which is not sent if it returns false. */
+    bool (*prepare)(struct fetch *fetch);
     /* Gets the outcome, and calls fetch_settle unless it deals with that itself. NULL does only that. */
     void (*done)(struct fetch *fetch);
     void *owner;
@@ -35,11 +38,13 @@ struct fetch {
     struct spool_file *file; /* with VERDICT_OK; dropped after `done`, unless that takes it */
     size_t snapshot;
     bool hurried;
+    struct cost cost; /* as it was admitted */
 
     bool served; /* it has succeeded before */
     bool off;    /* it is not asked for again */
     struct denials denials;
     bool is_denied;       /* and that has lasted */
+    bool left_out_told;   /* the user knows */
     bool absence_told;    /* the manifest has it */
     bool has_ended_whole; /* a reply has had a proper end, so this server's are expected to */
 
@@ -59,6 +64,16 @@ void fetch_start(struct fetch *fetch, const char *path, const char *file, int64_
 
 /* Gets `path` into `name` in the snapshot's folder: now, or when the request before has ended. */
 void fetch_snapshot(struct fetch *fetch, size_t snapshot);
+
+/* Charges the next request to the target's budget. If it can't be afforded, it is left out, and the result false. */
+bool fetch_admit(struct fetch *fetch, struct cost cost, enum priority priority);
+
+/* Lists the file that was about to be fetched as absent. The first time, it also tells the user and adds a note. */
+void fetch_leave_out(struct fetch *fetch, const char *reason);
+
+/* For a snapshot whose request has waited until the next snapshot, or until the run's end. */
+void fetch_skip_snapshot(struct fetch *fetch, size_t snapshot);
+void fetch_abandon_snapshot(struct fetch *fetch, size_t snapshot);
 
 /* Keeps the file, or gives an account of what went wrong. True if it was kept. */
 bool fetch_settle(struct fetch *fetch);
@@ -85,3 +100,11 @@ bool fetch_is_offered(const struct target *target, enum capture capture);
 
 /* A fetch of one of net/http/pprof's endpoints. It is off unless that is wanted and offered, and says so if need be. */
 struct fetch fetch_of_profile(struct target *target, enum capture capture, void (*done)(struct fetch *), void *owner);
+
+/* Readies such a fetch for fetch_snapshot. `endpoint` follows the product's pprof path. */
+void fetch_set_endpoint(struct fetch *fetch, const char *endpoint, const char *name);
+
+/* Adds such a request to a dry run, if it is wanted and offered. */
+struct plan;
+void fetch_describe_profile(const struct target *target, struct plan *plan, enum capture capture, const char *endpoint,
+                            const char *name, const char *when);

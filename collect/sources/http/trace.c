@@ -1,6 +1,7 @@
 /* One short execution trace, as early in the run as the server allows. */
 #include "base/units.h"
 #include "sources/http/fetch.h"
+#include "sources/http/go_cost.h"
 #include "sources/source.h"
 
 /* Past this the server is asked to end the trace, which is then shorter but whole. */
@@ -34,11 +35,20 @@ static void trace_describe(const struct target *target, struct plan *plan) {
 
 static void start(void *state) {
     struct trace *trace = state;
-    if (trace->fetch.off || trace->fetch.target->run->phase != RUN_COLLECTING)
+    struct target *target = trace->fetch.target;
+    if (trace->fetch.off || target->run->interrupted || (target->run->phase != RUN_COLLECTING && trace->waiting))
         return;
-    AUTO_FREE char *path = path_for(trace->fetch.target, trace->seconds);
+    int64_t due = budget_wait_until(target, target->run->schedule.start);
+    if (due) {
+        loop_arm(target->run->loop, &trace->next, due);
+        return;
+    }
     trace->waiting = false;
-    fetch_start(&trace->fetch, path, "trace.out", trace->seconds);
+    struct cost cost = {GO_COST_PROFILE, (double)trace->seconds * go_cost_trace(budget_goroutines(target))};
+    trace->fetch.off = !fetch_admit(&trace->fetch, cost, PRIORITY_EXTRA);
+    AUTO_FREE char *path = path_for(target, trace->seconds);
+    if (!trace->fetch.off)
+        fetch_start(&trace->fetch, path, "trace.out", trace->seconds);
 }
 
 static void on_fetched(struct fetch *fetch) {
@@ -57,7 +67,7 @@ static void on_fetched(struct fetch *fetch) {
 }
 
 static void *trace_open(struct target *target) {
-    if (!target->service)
+    if (!target_has_pprof(target))
         return NULL;
     struct trace *trace = xmalloc(sizeof *trace);
     *trace = (struct trace){.fetch = fetch_of_profile(target, CAPTURE_TRACE, on_fetched, trace),
@@ -75,22 +85,28 @@ static void *trace_open(struct target *target) {
 static void trace_snapshot(void *state, size_t snapshot) {
     struct trace *trace = state;
     bool is_last = snapshot + 1 == trace->fetch.target->run->schedule.count;
-    if (!is_last && !trace->waiting && !fetch_busy(&trace->fetch) && verdict_may_pass(trace->fetch.status))
+    if (!is_last && !trace->next.armed && !fetch_busy(&trace->fetch) && verdict_may_pass(trace->fetch.status))
         start(trace);
 }
 
+/* A trace that has waited for the count may have only just been asked for. It is short enough to be waited for. */
 static void trace_stop(void *state) {
-    fetch_stop(&((struct trace *)state)->fetch);
+    struct trace *trace = state;
+    if (trace->fetch.target->run->interrupted || trace->fetch.received || trace->seconds > 2)
+        fetch_stop(&trace->fetch);
 }
 
 static bool trace_busy(const void *state) {
-    return fetch_busy(&((const struct trace *)state)->fetch);
+    const struct trace *trace = state;
+    return fetch_busy(&trace->fetch) || (trace->next.armed && !trace->waiting);
 }
 
 static void trace_close(void *state) {
     struct trace *trace = state;
     if (trace->waiting)
         fetch_give_up(&trace->fetch);
+    else if (!trace->fetch.off && !trace->fetch.attempts)
+        target_absent(trace->fetch.target, CAPTURE_TRACE, NULL, "left out, as the goroutines were not counted in time");
     loop_disarm(trace->fetch.target->run->loop, &trace->next);
     fetch_close(&trace->fetch);
     free(trace);

@@ -11,6 +11,7 @@
 #include "sources/disk/past.h"
 #include "sources/dotnet/ipc.h"
 #include "sources/http/body.h"
+#include "sources/http/go_stats.h"
 #include "sources/http/verdict.h"
 
 static void read_service(struct bytes input) {
@@ -61,6 +62,13 @@ static void read_reply(struct bytes input) {
                                 .location = location});
     AUTO(stream) content = stream_from_bytes(input);
     fuzz_accepted(body_check((enum body)((uint64_t)kind % (BODY_TEXT + 1)), content, &(struct body_figures){0}));
+    AUTO(stream) again = stream_from_bytes(input);
+    body_is_truncated((enum body)((uint64_t)kind % (BODY_TEXT + 1)), again);
+    AUTO(stream) metrics = stream_from_bytes(input);
+    go_stats_read(metrics);
+    go_stats_index_goroutines(input);
+    struct gc_times times = go_stats_gc_times(input, INT64_MAX);
+    fuzz_require(times.previous <= times.last && times.first <= times.last);
 }
 
 static struct error *keep(void *buffer, struct bytes chunk) {
@@ -155,7 +163,7 @@ static void read_dotnet_reply(struct bytes input) {
 
 const struct fuzz_target collector_targets[] = {
     {"service", "collect/services/{service,reading}.c", read_service},
-    {"reply", "collect/sources/http/{body,verdict}.c collect/net/address.c", read_reply},
+    {"reply", "collect/sources/http/{body,go_stats,verdict}.c collect/net/address.c", read_reply},
     {"dotnet-reply", "collect/sources/dotnet/ipc.c", read_dotnet_reply},
     {"redact", "bundle/redact/*.c", redact},
     {"rewrite", "collect/rewrite/*.c", rewrite_bundle},

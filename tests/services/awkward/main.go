@@ -10,20 +10,73 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"runtime"
 	"runtime/debug"
 	"runtime/pprof"
 	"runtime/trace"
 	"strings"
+	"sync"
 	"time"
 
 	"example.com/services/internal/admin"
 	"example.com/services/internal/lifetime"
 )
 
-func park(count int) {
+func park(count, depth int) {
 	never := make(chan struct{})
+	var parked sync.WaitGroup
+	parked.Add(count)
 	for i := 0; i < count; i++ {
-		go func() { <-never }()
+		go func() {
+			if depth > 0 {
+				descend(depth, &parked, never)
+			}
+			parked.Done()
+			<-never
+		}()
+	}
+	parked.Wait()
+}
+
+//go:noinline
+func descend(depth int, parked *sync.WaitGroup, never chan struct{}) {
+	if depth > 1 {
+		descend(depth-1, parked, never)
+	}
+	parked.Done()
+	<-never
+}
+
+var kept [][]byte
+var garbage []byte
+
+// leak keeps that many MiB a second, however busy the machine is, and makes `waste` MiB of garbage.
+func leak(rate, waste float64) {
+	const piece = 64 << 10
+	start := time.Now()
+	for wasted := 0; ; time.Sleep(10 * time.Millisecond) {
+		pieces := time.Since(start).Seconds() * (1 << 20) / piece
+		for float64(len(kept)) < rate*pieces {
+			kept = append(kept, make([]byte, piece))
+		}
+		for ; float64(wasted) < waste*pieces; wasted++ {
+			discard(piece)
+		}
+	}
+}
+
+//go:noinline
+func discard(size int) {
+	garbage = make([]byte, size)
+}
+
+var objects []*[2]*int
+
+// fill makes a heap that is costly to collect.
+func fill(count int) {
+	objects = make([]*[2]*int, count)
+	for i := range objects {
+		objects[i] = new([2]*int)
 	}
 }
 
@@ -64,13 +117,24 @@ func main() {
 	prefix := flag.String("prefix", "", "a path that everything is served under")
 	writeTimeout := flag.Duration("write-timeout", 0, "the server's WriteTimeout")
 	goroutines := flag.Int("goroutines", 0, "how many to park")
+	depth := flag.Int("depth", 0, "how many more frames each of those has")
+	leakRate := flag.Float64("leak", 0, "the MiB that it keeps each second")
+	wasteRate := flag.Float64("garbage", 0, "the MiB that it allocates and drops each second")
+	objectCount := flag.Int("objects", 0, "how many small objects to keep")
+	metrics := flag.Bool("metrics", true, "serve /metrics and /debug/vars")
+	profiles := flag.Bool("pprof", true, "serve /debug/pprof/")
 	held := flag.Int("hold-profilers", 0, "profile and trace itself, for this many requests for a CPU profile")
 	quiet := flag.Bool("quiet-heap", false, "never collect unless asked to")
 	chatty := flag.Bool("chatter", false, "make execution traces large")
 	flag.Parse()
 	lifetime.Limit(15 * time.Minute)
 
-	park(*goroutines)
+	park(*goroutines, *depth)
+	fill(*objectCount)
+	if *leakRate > 0 || *wasteRate > 0 {
+		runtime.MemProfileRate = 4 << 10 // so that sampling adds no error
+		go leak(*leakRate, *wasteRate)
+	}
 	if *quiet {
 		debug.SetGCPercent(-1)
 	}
@@ -91,6 +155,11 @@ func main() {
 	server := http.Server{WriteTimeout: *writeTimeout}
 	server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		fmt.Println(r.URL)
+		isProfile := strings.Contains(r.URL.Path, "/debug/pprof/")
+		if isProfile && !*profiles || !isProfile && !*metrics {
+			http.NotFound(w, r)
+			return
+		}
 		handler.ServeHTTP(w, r)
 	})
 	log.Fatal(server.Serve(listener))

@@ -25,7 +25,9 @@ static void a_profile_s_figures_are_read_as_it_streams(void **state) {
     struct body_figures figures;
     assert_ok(check(BODY_PPROF, buffer_bytes(&profile), &figures));
     assert_int_equal(figures.duration, 7);
-    assert_int_equal(figures.first_total, 7);
+    assert_int_equal(figures.totals[0], 7);
+    assert_int_equal(figures.frames, 4);
+    assert_int_equal(figures.weighted_frames, 14);
     assert_int_equal(figures.grand_total, 4307);
 }
 

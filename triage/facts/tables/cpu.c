@@ -6,6 +6,7 @@
 #include "base/interner.h"
 #include "base/timestamp.h"
 #include "facts/metrics.h"
+#include "facts/overhead.h"
 #include "facts/stacks/blame.h"
 #include "facts/tables/tables.h"
 
@@ -63,6 +64,9 @@ static void weigh_stacks(struct facts *facts, struct cpu_row *row) {
         gc += code_has_role(code_trail(facts->code, stack.stack)->roles, ROLE_GC) ? stack.weight : 0;
         service += stack.weight;
     }
+    double own_gc = gc * overhead_gc_share(facts);
+    gc -= own_gc;
+    service -= own_gc;
     row->gc_share = row->total > 0 ? gc / row->total : 0;
     row->own_share = row->total > 0 ? 1 - service / row->total : 0;
 }

@@ -1,6 +1,7 @@
 /* The heap as a whole, and by the own function that allocates. */
 #include <math.h>
 
+#include "facts/heap_lag.h"
 #include "facts/history.h"
 #include "facts/stacks/blame.h"
 #include "facts/tables/tables.h"
@@ -10,7 +11,7 @@ enum { MOST_ROWS = 100, GO_SAMPLING_PERIOD = 512 << 10 };
 struct heap_row {
     struct trend trend;
     struct numbers sizes;
-    double observations, unobserved, error, allocation_rate;
+    double observations, estimates, unobserved, error, allocation_rate;
     const char *file;
     struct history in_use, allocated;
 };
@@ -27,7 +28,7 @@ struct site_row {
 };
 
 /* A heap profile is as of the last finished collection, so one that repeats the last is no new observation. */
-static profile_list observations(struct facts *facts, double *unobserved) {
+static profile_list observations(struct facts *facts, double *unobserved, double *estimates) {
     profile_list profiles = history_profiles(facts, PROFILE_HEAP, PROFILE_SNAPSHOT, "inuse_space");
     if (profiles.count == 0) {
         vec_free(&profiles);
@@ -37,6 +38,7 @@ static profile_list observations(struct facts *facts, double *unobserved) {
         return profiles;
     double start = (double)profiles.items[0]->time;
     double end = (double)(*vec_last(&profiles))->time;
+    *estimates = (double)heap_lag_correct(facts, &profiles);
     double observed = start;
     size_t kept = 0;
     vec_each(profile, &profiles) {
@@ -66,8 +68,8 @@ static double rate_of(const struct history *history, struct numbers totals) {
 }
 
 static struct rows make_heap(struct facts *facts) {
-    double unobserved = 0;
-    AUTO_FREE profile_list profiles = observations(facts, &unobserved);
+    double unobserved = 0, estimates = 0;
+    AUTO_FREE profile_list profiles = observations(facts, &unobserved, &estimates);
     if (profiles.count == 0)
         return facts_absent(facts, "heap", "heap profile");
     struct heap_row *row = arena_one(facts->arena, struct heap_row);
@@ -76,6 +78,7 @@ static struct rows make_heap(struct facts *facts) {
     row->sizes = history_totals(facts, &row->in_use);
     row->trend = trend_of(row->in_use.times, row->sizes);
     row->unobserved = unobserved;
+    row->estimates = estimates;
     row->observations = (double)profiles.count;
     row->error = sampling_error(&row->in_use, row->trend);
     row->allocation_rate = rate_of(&row->allocated, history_totals(facts, &row->allocated));
@@ -178,6 +181,7 @@ static const struct schema_column heap_columns[] = {
     TREND_COLUMNS(heap_row, TYPE_BYTES, TYPE_BYTE_RATE, "the heap in use"),
     COLUMN(heap_row, sizes, TYPE_SIZES, "the heap in use at each observation"),
     COLUMN(heap_row, observations, TYPE_NUMBER, "how many heap snapshots differ from the one before"),
+    COLUMN(heap_row, estimates, TYPE_NUMBER, "how many of those are estimates, made in place of stale profiles"),
     COLUMN(heap_row, unobserved, TYPE_SHARE, "the share of the capture that came after the last collection"),
     COLUMN(heap_row, error, TYPE_BYTES, "how far sampling alone moves the heap between two snapshots"),
     COLUMN(heap_row, allocation_rate, TYPE_BYTE_RATE, "how fast memory is allocated, which takes two heap snapshots"),

@@ -1,0 +1,200 @@
+#include "sources/http/budget.h"
+
+#include <math.h>
+
+#include "base/units.h"
+#include "fleet/pod.h"
+#include "sources/http/go_cost.h"
+#include "sources/system/cgroup.h"
+#include "sources/system/procfs.h"
+#include "sources/system/system.h"
+
+/* Go collects at least this often, unless that is turned off. */
+#define MAX_GC_PERIOD (2 * MINUTE)
+#define MEASUREMENT_LIFETIME (250 * MILLISECOND)
+#define STATS_TIMEOUT SECOND
+
+enum { KIB = 1 << 10, MIB = 1 << 20, MIN_STACK_BYTES = 2 * KIB, FEW_GOROUTINES = 1000, DEFAULT_CORES = 2 };
+
+static const struct {
+    double headroom_share;
+    double rss_share, min_bytes; /* for goroutines: the larger of the two */
+} limits[] = {
+    [PRIORITY_EXTRA] = {0.25, 0.25, 32 * MIB},
+    [PRIORITY_TREND] = {0.5, 0.25, 64 * MIB},
+    [PRIORITY_REQUIRED] = {0.75, 0, INFINITY},
+};
+
+struct budget *budget_of(struct target *target) {
+    if (!target->budget) {
+        target->budget = arena_one(target->run->arena, struct budget);
+        target->budget->stats = go_stats_none();
+    }
+    return target->budget;
+}
+
+void budget_update(struct target *target, const struct go_stats *stats) {
+    struct budget *budget = budget_of(target);
+    for (size_t i = 0; i < GO_STAT_COUNT; i++) {
+        if (!isnan(stats->values[i])) {
+            budget->stats.values[i] = stats->values[i];
+            budget->read_at[i] = loop_now();
+        }
+    }
+    if (isnan(budget->period.gc_count))
+        budget->period.gc_count = budget->stats.values[GO_GC_COUNT];
+}
+
+static double stat_of(struct target *target, enum go_stat stat) {
+    return budget_of(target)->stats.values[stat];
+}
+
+static double or_else(double value, double fallback) {
+    return isnan(value) ? fallback : value;
+}
+
+/* The file cache counts as free, as the kernel drops it before it kills. */
+static void measure_process(struct target *target) {
+    struct budget *budget = budget_of(target);
+    if (budget->measured_at && loop_now() - budget->measured_at < MEASUREMENT_LIFETIME)
+        return;
+    budget->measured_at = loop_now();
+    budget->local_headroom = budget->local_rss = NAN;
+    struct procfs_task task;
+    if (!target->pid || !procfs_read_living(target->pid, &task))
+        return;
+    AUTO(arena) arena = arena_new();
+    AUTO(cJSON) cgroup = cgroup_describe(arena, procfs_read(arena, "/proc/%d/cgroup", target->pid),
+                                         procfs_read(arena, "/proc/self/mountinfo"));
+    double cache = json_number(cgroup, "inactive_file_bytes") + json_number(cgroup, "active_file_bytes");
+    double used = fmax(json_number(cgroup, "memory_bytes") - cache, json_number(cgroup, "anonymous_bytes"));
+    double available = procfs_word(procfs_line(procfs_read(arena, "/proc/meminfo"), "MemAvailable"), 0) * KIB;
+    budget->local_headroom = fmin(json_number(cgroup, "memory_limit_bytes") - used, available);
+    budget->local_rss = task.rss_bytes;
+}
+
+/* What Go holds. A remote process's RSS may be mostly mapped files, so it serves only where that is unknown. */
+static double remote_memory(struct target *target) {
+    double held = stat_of(target, GO_SYS) - or_else(stat_of(target, GO_HEAP_RELEASED), 0);
+    return or_else(held, stat_of(target, GO_RSS));
+}
+
+static double rss_of(struct target *target) {
+    measure_process(target);
+    return or_else(budget_of(target)->local_rss, remote_memory(target));
+}
+
+/* NaN if it is unknown. Go reuses its free heap before it asks for more. */
+static double headroom_of(struct target *target) {
+    measure_process(target);
+    double headroom = budget_of(target)->local_headroom;
+    const struct pod *pod = target->origin.pod;
+    if (isnan(headroom) && pod && pod->memory_limit > 0)
+        headroom = pod->memory_limit - remote_memory(target);
+    if (isnan(headroom))
+        return NAN;
+    double free_heap = stat_of(target, GO_HEAP_IDLE) - stat_of(target, GO_HEAP_RELEASED);
+    return fmax(headroom, 0) + fmax(free_heap, 0);
+}
+
+/* A pod's headroom comes from its stats, so it needs new ones each time. */
+static bool needs_stats(struct target *target, int64_t since) {
+    const struct budget *budget = budget_of(target);
+    bool has_source = target_wants(target, CAPTURE_HEAP) || target_wants(target, CAPTURE_METRICS);
+    if (!has_source || stat_of(target, GO_GOROUTINES) <= FEW_GOROUTINES)
+        return false;
+    if (!budget->read_at[GO_STACK_BYTES])
+        return !budget->has_waited;
+    return target->origin.pod && budget->read_at[GO_STACK_BYTES] < since;
+}
+
+int64_t budget_wait_until(struct target *target, int64_t since) {
+    struct budget *budget = budget_of(target);
+    int64_t waited = loop_now() - since;
+    bool is_timed_out = waited >= MIN(STATS_TIMEOUT, target->run->schedule.interval / 2);
+    if (budget->is_counting || (needs_stats(target, since) && !is_timed_out))
+        return loop_now() + MIN(MAX(waited / 4, 5 * MILLISECOND), 250 * MILLISECOND);
+    budget->has_waited = true;
+    return 0;
+}
+
+double budget_goroutines(struct target *target) {
+    double most = stat_of(target, GO_STACK_BYTES) / MIN_STACK_BYTES;
+    return or_else(stat_of(target, GO_GOROUTINES), or_else(most, 0));
+}
+
+double budget_stack_bytes(struct target *target) {
+    return or_else(stat_of(target, GO_STACK_BYTES), rss_of(target)) / fmax(budget_goroutines(target), 1);
+}
+
+/* The first collection may have begun before our last request, so it takes two. */
+static void update_period(struct target *target) {
+    struct budget *budget = budget_of(target);
+    double gc_count = stat_of(target, GO_GC_COUNT);
+    bool is_collected = fabs(gc_count - budget->period.gc_count) >= 2;
+    if (!budget->period.start || is_collected || loop_now() - budget->period.start >= MAX_GC_PERIOD) {
+        budget->period.start = loop_now();
+        budget->period.gc_count = gc_count;
+        budget->period.headroom = budget->period.rss = NAN;
+        budget->period.spent = budget->period.spent_on_goroutines = 0;
+    }
+    budget->period.headroom = or_else(budget->period.headroom, headroom_of(target));
+    budget->period.rss = or_else(budget->period.rss, rss_of(target));
+}
+
+bool budget_allows(struct target *target, struct cost cost, enum priority priority, char **reason) {
+    update_period(target);
+    const struct budget *budget = budget_of(target);
+    double bytes = cost.fixed + cost.for_goroutines;
+    double share = limits[priority].headroom_share;
+    double headroom = headroom_of(target);
+    bool exceeds_headroom = bytes > share * headroom || budget->period.spent + bytes > share * budget->period.headroom;
+
+    double max_for_goroutines = fmax(limits[priority].rss_share * budget->period.rss, limits[priority].min_bytes);
+    bool exceeds_size =
+        cost.for_goroutines > 0 && budget->period.spent_on_goroutines + cost.for_goroutines > max_for_goroutines;
+    if (reason && exceeds_headroom)
+        *reason = xasprintf("it could take %s of the service's memory, and only %s is left before its limit",
+                            units_size(bytes).text, units_size(headroom).text);
+    else if (reason && exceeds_size)
+        *reason = xasprintf("with %s goroutines it could take %s of the service's memory",
+                            units_number(budget_goroutines(target)).text, units_size(bytes).text);
+    return !exceeds_headroom && !exceeds_size;
+}
+
+void budget_spend(struct target *target, struct cost cost) {
+    struct budget *budget = budget_of(target);
+    budget->allocated += cost.fixed + cost.for_goroutines;
+    budget->period.spent = fmax(budget->period.spent + cost.fixed + cost.for_goroutines, 0);
+    budget->period.spent_on_goroutines = fmax(budget->period.spent_on_goroutines + cost.for_goroutines, 0);
+}
+
+void budget_refund(struct target *target, struct cost cost) {
+    budget_spend(target, (struct cost){-cost.fixed, -cost.for_goroutines});
+}
+
+double budget_gc_seconds(struct target *target) {
+    return go_cost_gc(or_else(stat_of(target, GO_HEAP_OBJECTS), 0), budget_goroutines(target));
+}
+
+enum gc_budget budget_for_gc(struct target *target) {
+    const struct run *run = target->run;
+    double duration = timestamp_seconds(run->schedule.duration);
+    /* The prediction can be far too low, as for a heap that is swapped out. */
+    bool took_long = timestamp_seconds(budget_of(target)->forced_gc_time) > fmax(0.05 * duration, 4);
+    if (run->options->no_gc || run->interrupted || run->phase == RUN_WAITING || took_long)
+        return GC_BUDGET_NONE;
+
+    double local_cores = target->pid ? system_usable_cores(target->pid) : NAN;
+    double capacity = duration * or_else(fmin(local_cores, stat_of(target, GO_MAX_PROCS)), DEFAULT_CORES);
+    double seconds = budget_gc_seconds(target);
+    if (4 * seconds <= fmax(0.01 * capacity, 1))
+        return GC_BUDGET_FULL;
+    return 2 * seconds <= fmax(0.05 * capacity, 4) ? GC_BUDGET_TWO : GC_BUDGET_NONE;
+}
+
+void budget_count_gc(struct target *target, int64_t sent) {
+    struct budget *budget = budget_of(target);
+    budget->forced_gcs++;
+    budget->forced_gc_time += loop_now() - sent;
+}

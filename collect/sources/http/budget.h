@@ -1,0 +1,83 @@
+/* What a Go service's profiles may cost it, and what is known of it to predict that.
+ *
+ * Memory: what our requests allocate adds up until the service has collected it. That sum may take only a share of
+ * the headroom, where that is known: the rest of a local cgroup's or a pod's limit, or of the machine's memory. The
+ * costs that grow with the number of goroutines are also held to a share of the service's size, as a limit may be
+ * unknown. The more a capture matters, the larger its shares.
+ *
+ * CPU: collections are forced freely only where they are cheap. */
+#pragma once
+
+#include "run/target.h"
+#include "sources/http/go_stats.h"
+
+enum priority {
+    PRIORITY_EXTRA,    /* a diagnosis can do without it */
+    PRIORITY_TREND,    /* one of the three observations of a trend */
+    PRIORITY_REQUIRED, /* without it, the bundle has nothing of the kind */
+};
+
+struct budget {
+    struct go_stats stats;          /* the latest of each */
+    int64_t read_at[GO_STAT_COUNT]; /* on the loop's clock */
+    bool has_index;                 /* the pprof index has given a count of goroutines */
+    bool has_waited;                /* for the first stats */
+    bool is_counting;               /* the request that counts the goroutines is under way */
+
+    double allocated; /* by all our requests, as predicted */
+    unsigned forced_gcs;
+    int64_t forced_gc_time; /* how long they took */
+
+    /* Since the service was last known to have collected our garbage. */
+    struct {
+        int64_t start;                  /* 0: nothing has been spent */
+        double gc_count, headroom, rss; /* at the start */
+        double spent, spent_on_goroutines;
+    } period;
+
+    int64_t measured_at;
+    double local_headroom, local_rss;
+};
+
+/* It lives as long as the target. */
+struct budget *budget_of(struct target *target);
+
+/* Takes the stats that are not NaN. */
+void budget_update(struct target *target, const struct go_stats *stats);
+
+/* 0 if the numbers that predict a cost of goroutines are in, or have been waited for long enough since `since`.
+ * Otherwise when to ask again, on the loop's clock. */
+int64_t budget_wait_until(struct target *target, int64_t since);
+
+/* How many goroutines there are; where they can't be counted, how many there can be. 0 if nothing is known. */
+double budget_goroutines(struct target *target);
+
+/* The most stack that each of them has on average, or NaN. */
+double budget_stack_bytes(struct target *target);
+
+struct cost {
+    double fixed, for_goroutines; /* in bytes */
+};
+
+/* Whether the target can afford it. If not, and `reason` is not NULL, that gets why, and the caller frees it. */
+bool budget_allows(struct target *target, struct cost cost, enum priority priority, char **reason);
+
+void budget_spend(struct target *target, struct cost cost);
+
+/* For a request that the server turned away. */
+void budget_refund(struct target *target, struct cost cost);
+
+enum gc_budget {
+    GC_BUDGET_NONE,
+    GC_BUDGET_TWO,  /* and only where the profiles would otherwise be wrong */
+    GC_BUDGET_FULL, /* three heap profiles and the goroutine leak profile */
+};
+
+/* How many collections may be forced in this run. */
+enum gc_budget budget_for_gc(struct target *target);
+
+/* The CPU time of one, in seconds. */
+double budget_gc_seconds(struct target *target);
+
+/* Counts one whose request was sent at `sent` and has just been answered. */
+void budget_count_gc(struct target *target, int64_t sent);

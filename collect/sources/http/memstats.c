@@ -1,0 +1,155 @@
+#include "sources/http/memstats.h"
+
+#include <math.h>
+
+#include "sources/http/go_cost.h"
+
+enum {
+    TAIL_BYTES = 16 << 10,
+    SMALL_TEXT_BYTES = 2 << 20, /* past this, it is asked for only where profiles may be stale */
+    MAX_TEXT_BYTES = 32 << 20,
+};
+
+/* A profile counts as fresh if it is no older than a tenth of the run. */
+static int64_t max_age(const struct run *run) {
+    return run->options->duration / 10;
+}
+
+static void add_number(cJSON *record, const char *key, double number) {
+    if (isfinite(number))
+        cJSON_AddNumberToObject(record, key, number);
+}
+
+static void add_age(cJSON *record, const char *key, const struct memstats *memstats, int64_t time) {
+    if (time && time <= memstats->profile_time)
+        cJSON_AddItemToObject(record, key, manifest_seconds(memstats->profile_time - time));
+}
+
+/* As docs/bundle-format.md describes it. */
+static void store(const struct memstats *memstats, const struct go_stats *stats, struct gc_times times) {
+    struct target *target = memstats->target;
+    const struct budget *budget = budget_of(target);
+    AUTO(cJSON) record = cJSON_CreateObject();
+    add_age(record, "profile_age_s", memstats, memstats->as_of);
+    if (memstats->as_of)
+        cJSON_AddBoolToObject(record, "profile_stale", memstats->profile_time - memstats->as_of > max_age(target->run));
+    add_age(record, "last_gc_age_s", memstats, times.last);
+    add_age(record, "first_gc_age_s", memstats, times.first);
+    add_number(record, "heap_alloc_bytes", stats->values[GO_HEAP_ALLOC]);
+    add_number(record, "total_alloc_bytes", stats->values[GO_TOTAL_ALLOC]);
+    add_number(record, "gc_count", stats->values[GO_GC_COUNT]);
+    add_number(record, "own_gc_count", budget->forced_gcs);
+    add_number(record, "own_alloc_bytes", round(budget->allocated));
+    AUTO_FREE char *file = target_snapshot_file(target, memstats->snapshot, "memstats.json");
+    target_store_json(target, CAPTURE_HEAP, file, "record", record);
+}
+
+static void store_without_stats(struct memstats *memstats) {
+    struct go_stats none = go_stats_none();
+    store(memstats, &none, (struct gc_times){0});
+}
+
+static int64_t find_as_of(const struct memstats *memstats, const struct go_stats *stats, struct gc_times times) {
+    double new_gcs = stats->values[GO_GC_COUNT] - memstats->previous_gcs;
+    double new_forced_gcs = stats->values[GO_FORCED_GC_COUNT] - memstats->previous_forced_gcs;
+    if (new_gcs > 0 && new_gcs == new_forced_gcs)
+        return times.last;
+    /* Before it has published any profile, Go answers the first request with all that it has counted. */
+    return times.previous ? times.previous : memstats->profile_time;
+}
+
+static void update_allocation_rate(struct memstats *memstats, const struct go_stats *stats) {
+    double allocated = stats->values[GO_TOTAL_ALLOC] - budget_of(memstats->target)->allocated;
+    if (!memstats->first_read_at) {
+        memstats->first_read_at = loop_now();
+        memstats->first_allocated = allocated;
+        return;
+    }
+    double seconds = timestamp_seconds(loop_now() - memstats->first_read_at);
+    memstats->allocation_rate = (allocated - memstats->first_allocated) / seconds;
+}
+
+static void on_reply(void *state, const struct reply *reply) {
+    struct memstats *memstats = state;
+    struct target *target = memstats->target;
+    AUTO_BUFFER tail = memstats->tail;
+    memstats->tail = (struct buffer){0};
+    AUTO(stream) content = stream_from_bytes(buffer_bytes(&tail));
+    struct go_stats stats = go_stats_read(content);
+    if (isnan(stats.values[GO_FORCED_GC_COUNT])) {
+        enum verdict verdict = verdict_of(reply, &target->service->profiles);
+        bool ignores_debug = verdict == VERDICT_OK && reply->framing != FRAMING_CLOSE;
+        memstats->off =
+            ignores_debug || memstats->received > MAX_TEXT_BYTES || verdict_count_denial(&memstats->denials, verdict);
+        store_without_stats(memstats);
+        return;
+    }
+    budget_update(target, &stats);
+    update_allocation_rate(memstats, &stats);
+    struct gc_times times = go_stats_gc_times(buffer_bytes(&tail), memstats->profile_time);
+    if (!memstats->as_of)
+        memstats->as_of = find_as_of(memstats, &stats, times);
+    if (!memstats->is_forced) {
+        int64_t cycle = MAX(times.last - times.previous, memstats->profile_time - times.last);
+        memstats->collects_often = times.previous && cycle <= max_age(target->run) / 2;
+    }
+    memstats->previous_gcs = stats.values[GO_GC_COUNT];
+    memstats->previous_forced_gcs = stats.values[GO_FORCED_GC_COUNT];
+    store(memstats, &stats, times);
+}
+
+static bool on_chunk(void *state, struct bytes chunk) {
+    struct memstats *memstats = state;
+    struct buffer *tail = &memstats->tail;
+    buffer_add(tail, chunk);
+    if (tail->length > 2 * TAIL_BYTES) {
+        memmove(tail->data, tail->data + tail->length - TAIL_BYTES, TAIL_BYTES);
+        buffer_set_length(tail, TAIL_BYTES);
+    }
+    memstats->received += chunk.length;
+    return memstats->received <= MAX_TEXT_BYTES;
+}
+
+/* The MemStats come after the whole profile as text, which is large for a service that allocates in many places. */
+static bool admit(const struct memstats *memstats, const struct fetch *heap) {
+    struct target *target = memstats->target;
+    double text = go_cost_heap_text((double)heap->figures.frames, heap->figures.mean_string_length);
+    bool may_be_stale = !memstats->collects_often && !memstats->is_forced && target->run->phase != RUN_WAITING;
+    if (memstats->off || target->run->interrupted || text > (may_be_stale ? MAX_TEXT_BYTES : SMALL_TEXT_BYTES))
+        return false;
+    struct cost cost = {.fixed = 3 * text};
+    if (!budget_allows(target, cost, PRIORITY_TREND, NULL))
+        return false;
+    budget_spend(target, cost);
+    return true;
+}
+
+void memstats_read(struct memstats *memstats, const struct fetch *heap, bool is_forced) {
+    struct target *target = memstats->target;
+    memstats_stop(memstats);
+    memstats->snapshot = heap->snapshot;
+    memstats->profile_time = heap->figures.time;
+    memstats->is_forced = is_forced;
+    if (is_forced)
+        memstats->as_of = memstats->profile_time;
+    else if (heap->figures.grand_total != memstats->previous_total)
+        memstats->as_of = 0;
+    memstats->previous_total = heap->figures.grand_total;
+    if (!admit(memstats, heap)) {
+        store_without_stats(memstats);
+        return;
+    }
+    memstats->received = 0;
+    AUTO_FREE char *path = xasprintf("%sheap?debug=1", target->service->profiles.path);
+    struct request request = {&target->access,    path, FETCH_PATIENCE, .receive = on_chunk, .done = on_reply,
+                              .context = memstats};
+    client_get(target->run->client, request, &memstats->call);
+}
+
+void memstats_stop(struct memstats *memstats) {
+    if (!memstats->call)
+        return;
+    client_cancel(&memstats->call);
+    buffer_free(&memstats->tail);
+    store_without_stats(memstats);
+}

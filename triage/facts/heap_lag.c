@@ -1,0 +1,213 @@
+#include "facts/heap_lag.h"
+
+#include <math.h>
+
+#include "base/timestamp.h"
+
+enum { TREND_POINTS = 3 };
+
+/* When an estimate is sound. Whether the growth is a fault is for the rules to say. */
+#define MIN_RATE_RATIO 0.7 /* of the lower allocation rate to the higher, for the two to count as the same */
+#define MIN_KEPT_SHARE 0.5
+
+/* A heap profile and its memstats.json. Times are in seconds, and what is unknown is NaN. */
+struct snapshot {
+    const struct profile *profile;
+    double taken, as_of, last_gc, first_gc;
+    double in_use, allocated; /* by the profile */
+    double heap_alloc, total_alloc, own_alloc;
+    bool stale;
+};
+
+typedef VEC(struct snapshot) snapshot_list;
+
+static struct bytes folder_of(const char *file) {
+    struct bytes path = bytes_of(file ? file : "");
+    return bytes_prefix(path, path.length - bytes_base_name(path).length);
+}
+
+static const cJSON *find_memstats(const struct facts *facts, const struct profile *profile) {
+    vec_each(record, &facts->evidence->records)
+        if (strcmp(record->name, "memstats") == 0 && bytes_equal(folder_of(record->file), folder_of(profile->file)))
+            return record->document;
+    return NULL;
+}
+
+static double total_of(const struct profile *profile, const char *sample_type) {
+    size_t type = 0;
+    return profile_find_type(profile, sample_type, &type) ? (double)profile_total(profile, type) : NAN;
+}
+
+static double time_before(double time, const cJSON *memstats, const char *key) {
+    double age = json_number(memstats, key);
+    return age >= 0 && age < time ? time - age : NAN;
+}
+
+static struct snapshot read_snapshot(const struct facts *facts, const struct profile *profile) {
+    const cJSON *memstats = find_memstats(facts, profile);
+    double taken = timestamp_seconds(profile->time);
+    return (struct snapshot){
+        .profile = profile,
+        .taken = taken,
+        .as_of = time_before(taken, memstats, "profile_age_s"),
+        .last_gc = time_before(taken, memstats, "last_gc_age_s"),
+        .first_gc = time_before(taken, memstats, "first_gc_age_s"),
+        .in_use = total_of(profile, "inuse_space"),
+        .allocated = total_of(profile, "alloc_space"),
+        .heap_alloc = json_number(memstats, "heap_alloc_bytes"),
+        .total_alloc = json_number(memstats, "total_alloc_bytes"),
+        .own_alloc = json_number(memstats, "own_alloc_bytes"),
+        .stale = cJSON_IsTrue(json_at(memstats, "profile_stale")),
+    };
+}
+
+/* The distinct profiles, oldest first. One whose age is unknown is taken as fresh, unless a later one is as of an
+ * earlier time. */
+static snapshot_list find_observations(const snapshot_list *snapshots) {
+    snapshot_list observations = {0};
+    vec_each(snapshot, snapshots) {
+        struct snapshot observation = *snapshot;
+        if (isnan(observation.as_of))
+            observation.as_of = observation.taken;
+        const struct snapshot *previous = observations.count ? vec_last(&observations) : NULL;
+        if (previous && previous->in_use == observation.in_use && previous->allocated == observation.allocated)
+            continue;
+        while (observations.count && vec_last(&observations)->as_of >= observation.as_of)
+            observations.count--;
+        vec_push(&observations, observation);
+    }
+    return observations;
+}
+
+/* The line that estimates lie on. `from.profile` is NULL where that is the empty heap of the process's start. */
+struct line {
+    struct snapshot from, to;
+};
+
+static double growth_rate(const struct line *line) {
+    return (line->to.in_use - line->from.in_use) / (line->to.as_of - line->from.as_of);
+}
+
+static bool is_about_equal(double a, double b) {
+    return a > 0 && b > 0 && fmin(a, b) >= MIN_RATE_RATIO * fmax(a, b);
+}
+
+/* The first snapshot that saw a collection after the line's end. Its totals show what survived that one. */
+static const struct snapshot *find_later_gc(const snapshot_list *snapshots, const struct line *line) {
+    const double clock_slack = 0.01;
+    vec_each(snapshot, snapshots)
+        if (snapshot->last_gc > line->to.as_of + clock_slack)
+            return snapshot;
+    return NULL;
+}
+
+static bool line_holds(const snapshot_list *snapshots, const struct line *line) {
+    const struct snapshot *first = &snapshots->items[0];
+    const struct snapshot *last = vec_last(snapshots);
+    double seconds = last->taken - first->taken;
+    double gross_rate = (last->total_alloc - first->total_alloc) / seconds;
+    double net_rate = gross_rate - (last->own_alloc - first->own_alloc) / seconds;
+    /* The line has the capture's own allocations only as far as it lies within the capture. */
+    double line_rate = (line->to.allocated - line->from.allocated) / (line->to.as_of - line->from.as_of);
+    if (!(growth_rate(line) > 0) || !(is_about_equal(line_rate, net_rate) || is_about_equal(line_rate, gross_rate)))
+        return false;
+
+    const struct snapshot *later = find_later_gc(snapshots, line);
+    if (!later)
+        return growth_rate(line) >= MIN_KEPT_SHARE * net_rate;
+    double survived = later->heap_alloc - net_rate * (later->taken - later->last_gc);
+    return (survived - line->to.in_use) / (later->last_gc - line->to.as_of) >= MIN_KEPT_SHARE * growth_rate(line);
+}
+
+static struct profile *copy_at(struct facts *facts, const struct profile *profile, double time) {
+    struct profile *copy = arena_one(facts->arena, struct profile);
+    *copy = *profile;
+    copy->time = (int64_t)fmin(time * (double)SECOND, 0x1p62);
+    return copy;
+}
+
+static void add_scaled(struct profile *sum, const struct profile *profile, double factor) {
+    AUTO_FREE int64_t *values = xcalloc(sum->types.count, sizeof *values);
+    for (size_t i = 0; i < profile->samples.count; i++) {
+        for (size_t type = 0; type < sum->types.count; type++)
+            values[type] = (int64_t)fmax(fmin(factor * (double)profile_values(profile, i)[type], 0x1p60), -0x1p60);
+        profile_add_sample(sum, profile->samples.items[i].stack, profile->samples.items[i].labels, values);
+    }
+}
+
+static void free_profile(void *profile) {
+    profile_free(profile);
+}
+
+static struct profile *estimate(struct facts *facts, const struct line *line, const struct snapshot *snapshot) {
+    /* 0 at the line's start, and 1 at its end. */
+    double by_time = (snapshot->taken - line->from.as_of) / (line->to.as_of - line->from.as_of);
+    double by_heap = (snapshot->heap_alloc - line->from.in_use) / (line->to.in_use - line->from.in_use);
+    double position = fmax(fmin(by_time, by_heap), 0);
+
+    struct profile *sum = profile_new_like(line->to.profile);
+    arena_defer(facts->arena, free_profile, sum);
+    add_scaled(sum, line->to.profile, position);
+    if (line->from.profile)
+        add_scaled(sum, line->from.profile, 1 - position);
+    profile_compact(sum);
+    vec_each(value, &sum->values)
+        *value = MAX(*value, 0);
+    sum->time = snapshot->profile->time;
+    sum->file = line->to.profile->file;
+    return sum;
+}
+
+static size_t add_estimates(struct facts *facts, const snapshot_list *snapshots, const snapshot_list *observations,
+                            profile_list *profiles) {
+    struct line line = {.from = {.as_of = snapshots->items[0].first_gc}, .to = *vec_last(observations)};
+    if (observations->count > 1)
+        line.from = observations->items[observations->count - 2];
+    if (line.from.profile && line.from.profile->types.count != line.to.profile->types.count)
+        return 0;
+    if (!(line.to.as_of > line.from.as_of) || !line_holds(snapshots, &line))
+        return 0;
+    size_t before = profiles->count;
+    vec_each(snapshot, snapshots)
+        if (snapshot->stale && snapshot->taken > line.from.as_of)
+            vec_push(profiles, estimate(facts, &line, snapshot));
+    return profiles->count - before;
+}
+
+static int by_time(const void *left, const void *right) {
+    const struct profile *a = *(const struct profile *const *)left;
+    const struct profile *b = *(const struct profile *const *)right;
+    return COMPARE(a->time, b->time);
+}
+
+size_t heap_lag_correct(struct facts *facts, profile_list *profiles) {
+    AUTO_FREE snapshot_list snapshots = {0};
+    bool any_dated = false;
+    vec_each(profile, profiles) {
+        vec_push(&snapshots, read_snapshot(facts, *profile));
+        any_dated |= !isnan(vec_last(&snapshots)->as_of);
+    }
+    if (!any_dated)
+        return 0;
+
+    AUTO_FREE snapshot_list observations = find_observations(&snapshots);
+    /* A first profile that is fresh belongs to the capture, though it is as of a little before. */
+    const struct snapshot *first = &snapshots.items[0];
+    double start = first->stale ? first->taken : fmin(first->as_of, first->taken);
+    size_t early = 0;
+    while (early < observations.count && observations.items[early].as_of < start)
+        early++;
+
+    profiles->count = 0;
+    size_t within = observations.count - early;
+    size_t estimates = 0;
+    if (vec_last(&snapshots)->stale || within < TREND_POINTS)
+        estimates = add_estimates(facts, &snapshots, &observations, profiles);
+    size_t points = within + estimates;
+    if (early && (points == 0 || points == TREND_POINTS - 1))
+        early--;
+    for (size_t i = early; i < observations.count; i++)
+        vec_push(profiles, copy_at(facts, observations.items[i].profile, observations.items[i].as_of));
+    vec_sort(profiles, by_time);
+    return estimates;
+}
