@@ -27,9 +27,10 @@ static void print_probes(const struct service *service, const char *when) {
 
 static void print_target(const struct target *target) {
     const struct catalog *catalog = target->run->catalog;
-    AUTO_FREE char *title = xasprintf("%s%s%s%s%s:", target->service ? target->service->name : "this machine",
-                                      target->service ? " at " : ", ", target_shown(target),
-                                      *target->folder ? ", in " : "", target->folder);
+    const char *product = *target_product(target) ? target_product(target) : "a service";
+    AUTO_FREE char *title =
+        xasprintf("%s%s%s%s%s:", target->has_address ? product : "this machine", target->has_address ? " at " : ", ",
+                  target_shown(target), *target->folder ? ", in " : "", target->folder);
     putchar('\n');
     print_line(title);
     for (size_t i = 0; target->detected && i < catalog->count; i++)

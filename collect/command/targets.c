@@ -9,6 +9,7 @@
 #include "fleet/selector.h"
 #include "run/credentials.h"
 #include "run/launch.h"
+#include "sources/disk/disk.h"
 #include "sources/dotnet/dotnet.h"
 #include "sources/system/system.h"
 
@@ -111,11 +112,18 @@ static struct error *discover(struct run *run) {
 
 static struct error *add_process(struct run *run, const char *text) {
     int64_t pid = 0;
-    if (!bytes_to_int(bytes_of(text), &pid) || pid <= 0 || pid > INT_MAX || getpgid((pid_t)pid) < 0)
+    bool is_valid = bytes_to_int(bytes_of(text), &pid) && pid > 0 && pid <= INT_MAX;
+    bool is_gone = is_valid && getpgid((pid_t)pid) < 0;
+    if (!is_valid || (is_gone && (!disk_is_wanted(run->options) || run->options->watch.on)))
         return error_new("--pid: there is no process %s", text);
     /* One address and one process are two ways to the same service. */
     bool is_pair = run->options->pids.count == 1 && run->targets.count == 1;
     struct target *target = is_pair ? run->targets.items[0] : target_add_local(run, 0);
+    if (is_gone) {
+        target->previous_pid = (pid_t)pid;
+        target->is_down = true;
+        return NULL;
+    }
     target->pid = (pid_t)pid;
     target->local = true;
 #ifdef CPROF_DOTNET

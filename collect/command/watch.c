@@ -45,8 +45,10 @@ static char *describe_plan(const struct run *run, const struct conditions *condi
     AUTO_BUFFER text = {0};
     if (run->targets.count > 1)
         buffer_printf(&text, "%zu targets", run->targets.count);
-    else if (first->service)
-        buffer_printf(&text, "%s at %s", first->service->name, target_shown(first));
+    else if (first->has_address && *target_product(first))
+        buffer_printf(&text, "%s at %s", target_product(first), target_shown(first));
+    else if (first->has_address)
+        buffer_add_text(&text, target_shown(first));
     else if (first->pid)
         buffer_printf(&text, "process %d", (int)first->pid);
     else

@@ -23,6 +23,7 @@ struct findings {
     bool unavailable; /* HTTP 429, 502, 503 or 504 */
     bool says_tls;    /* in so many words */
     bool hints_tls;   /* its answer was not HTTP */
+    bool not_http;    /* nor was it a TLS error */
     bool used_tls;    /* for the probe that was answered */
     const char *trouble;
 };
@@ -86,7 +87,8 @@ static void conclude(struct meeting *meeting, enum contact contact, const struct
     target->access.tls |= meeting->force_tls;
     if (meeting->round.answered)
         target->access.tls = meeting->round.used_tls;
-    *meeting->result = (struct detection){contact, meeting->round.trouble};
+    *meeting->result =
+        (struct detection){contact, meeting->round.trouble, meeting->round.not_http, meeting->round.hung_up};
     (*meeting->unfinished)--;
 }
 
@@ -176,6 +178,7 @@ static void note_reply(struct attempt *attempt, const struct reply *reply) {
         round->hints_tls |= reply->connected && reply->result != CURLE_SSL_CONNECT_ERROR;
     } else if (reply->result == CURLE_UNSUPPORTED_PROTOCOL || reply->result == CURLE_WEIRD_SERVER_REPLY) {
         round->hints_tls = true;
+        round->not_http = true;
         round->trouble = "it does not speak HTTP; name the port of the service's HTTP API";
     } else {
         round->silent = true;
@@ -252,7 +255,7 @@ void detect_all(struct run *run, struct detection *detections) {
     size_t unfinished = 0;
     for (size_t i = 0; i < run->targets.count; i++) {
         struct target *target = run->targets.items[i];
-        detections[i] = (struct detection){CONTACT_KNOWN, NULL};
+        detections[i] = (struct detection){.contact = CONTACT_KNOWN};
         if (!target->has_address || target->origin.relayed)
             continue;
         meetings[i] = (struct meeting){.target = target, .result = &detections[i], .unfinished = &unfinished};

@@ -18,6 +18,8 @@ enum contact {
 struct detection {
     enum contact contact;
     const char *trouble; /* for CONTACT_FAILED, with the way out; in the run's arena */
+    bool is_not_http;    /* it failed as it speaks another protocol */
+    bool has_hung_up;    /* it is silent as it closed the connection */
 };
 
 /* Tries all of the run's targets at once, and fills one detection for each. Every target with an address gets a

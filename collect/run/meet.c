@@ -2,7 +2,14 @@
 #include "base/units.h"
 #include "run/chorus.h"
 #include "run/credentials.h"
-#include "run/detect.h"
+#include "run/no_pprof.h"
+#include "sources/disk/disk.h"
+
+/* How long a run lasts by default where no target is up. */
+#define DOWN_DURATION (2 * SECOND)
+
+/* Finding a process, and each of its snapshots, reads all of /proc while the loop stands still. */
+enum { MAX_LOCAL_PROCESSES = 8 };
 
 /* A usual port may belong to any program. Where that was all there was, the machine is left. */
 static void drop_strangers(struct run *run, struct detection *detections) {
@@ -20,7 +27,7 @@ static void drop_strangers(struct run *run, struct detection *detections) {
     run->targets.count = kept;
     if (kept == 0) {
         target_add_local(run, 0);
-        detections[0] = (struct detection){CONTACT_KNOWN, NULL};
+        detections[0] = (struct detection){.contact = CONTACT_KNOWN};
     }
 }
 
@@ -45,17 +52,25 @@ static struct error *protect_secrets(struct run *run) {
     return err;
 }
 
-/* A pod that can't be reached still has its logs. */
+/* A pod that can't be reached still has its state and logs, and a service that is down has its files. One that fails
+ * after the connection is made, as over its certificate, is running, and the user has an option to mend. */
 static bool has_evidence(const struct target *target, const struct detection *detection) {
-    return detection->contact != CONTACT_FAILED || (target->origin.pod && target_wants(target, CAPTURE_LOGS));
+    if (detection->contact != CONTACT_FAILED)
+        return true;
+    if (target->origin.pod)
+        return target_wants(target, CAPTURE_LOGS) || target_wants(target, CAPTURE_AGENT);
+    return target->is_down && disk_is_wanted(target->run->options);
 }
 
 static struct error *check_any_reached(struct run *run, const struct detection *detections) {
     for (size_t i = 0; i < run->targets.count; i++)
         if (has_evidence(run->targets.items[i], &detections[i]))
             return NULL;
+    const struct target *first = run->targets.items[0];
     if (run->targets.count == 1)
-        return error_new("%s: %s", target_shown(run->targets.items[0]), detections[0].trouble);
+        return error_new("%s: %s%s", target_shown(first), detections[0].trouble,
+                         first->is_down ? ". If it has died, --log-file, --unit or --include collect what is left"
+                                        : "");
     for (size_t i = 0; i < run->targets.count; i++)
         target_warn(run->targets.items[i], "%s", detections[i].trouble);
     chorus_flush(run);
@@ -65,6 +80,8 @@ static struct error *check_any_reached(struct run *run, const struct detection *
 static void report_contact(struct target *target, const struct detection *detection) {
     if (detection->contact == CONTACT_FAILED)
         target_fail(target, CAPTURE_NONE, NULL, "%s", detection->trouble);
+    else if (target->is_down)
+        target_fail(target, CAPTURE_NONE, NULL, "there is no process %d", (int)target->previous_pid);
     else if (detection->contact == CONTACT_SILENT)
         target_fail(target, CAPTURE_NONE, NULL,
                     "it accepts connections, but gave no answer within %s; collecting what can be had",
@@ -72,13 +89,35 @@ static void report_contact(struct target *target, const struct detection *detect
     target->unreached = detection->contact == CONTACT_FAILED;
 }
 
-/* Finding a process, and each of its snapshots, reads all of /proc while the loop stands still. */
+static void check_detections(struct run *run, struct detection *detections) {
+    size_t checked = 0;
+    for (size_t i = 0; i < run->targets.count; i++) {
+        struct target *target = run->targets.items[i];
+        if (!target->has_address)
+            continue;
+        target->is_down = detections[i].contact == CONTACT_FAILED && (target->origin.pod || !target->peer);
+        target->is_unconfirmed =
+            target->detected && detections[i].contact != CONTACT_KNOWN && target->service->fallback;
+        if (checked < MAX_LOCAL_PROCESSES)
+            checked += no_pprof_check(target, &detections[i]);
+    }
+}
+
 static void find_processes(struct run *run) {
-    enum { MOST_FOUND = 8 };
     size_t found = 0;
     vec_each(target, &run->targets)
-        if (!(*target)->pid && found < MOST_FOUND)
+        if (!(*target)->pid && found < MAX_LOCAL_PROCESSES)
             found += target_find_process(*target);
+}
+
+/* A pod may be about to start again. */
+static void shorten_if_all_down(struct run *run) {
+    if (run->options->has_duration || run->options->watch.on)
+        return;
+    vec_each(target, &run->targets)
+        if (!(*target)->is_down || (*target)->origin.pod)
+            return;
+    run->schedule = schedule_plan(DOWN_DURATION, DOWN_DURATION);
 }
 
 static bool are_all_known(const struct run *run) {
@@ -99,8 +138,12 @@ struct error *run_meet(struct run *run) {
     detect_all(run, detections);
     drop_strangers(run, detections);
     struct error *err = protect_secrets(run);
-    if (err || (err = check_any_reached(run, detections)))
+    if (err)
         return err;
+    check_detections(run, detections);
+    if ((err = check_any_reached(run, detections)))
+        return err;
+    shorten_if_all_down(run);
     find_processes(run);
     target_name_all(run);
     for (size_t i = 0; i < run->targets.count; i++)

@@ -258,3 +258,15 @@ void run_collect(struct run *run) {
     if (output_is_stream(&run->output))
         release_signals(run);
 }
+
+void run_collect_remains(struct run *run) {
+    capture_set captures = run->captures;
+    struct schedule schedule = run->schedule;
+    run->captures &= CAPTURE_BIT(CAPTURE_LOGS);
+    run->schedule.duration = run->schedule.interval = MILLISECOND;
+    run->schedule.lead = 0;
+    run->schedule.count = 2;
+    run_collect(run);
+    run->captures = captures;
+    run->schedule = schedule;
+}

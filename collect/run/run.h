@@ -82,7 +82,10 @@ void run_renew(struct run *run);
 /* Returns when every source has been closed. */
 void run_collect(struct run *run);
 
-/* The same, because what was watched has ended. The bundle counts as complete. */
+/* The same for targets whose processes have all ended: only the files that they have left are read. */
+void run_collect_remains(struct run *run);
+
+/* Ends the collection before its time, because what was watched has ended. The bundle counts as complete. */
 void run_end_early(struct run *run);
 
 /* Writes the bundle. Where packing fails, the spool's folder is the bundle. Returns its path. */

@@ -86,14 +86,18 @@ void target_name_all(struct run *run) {
     }
 }
 
-bool target_find_listener(const struct target *target, struct system_listener *listener) {
+bool target_find_any_listener(const struct target *target, struct system_listener *listener) {
     const struct address *address = &target->access.address;
     /* With a prefix or a query, what listens there passes the requests on to someone else. */
     if (!target->peer || target->access.settings[SETTING_PROXY] || *address->prefix || address->query)
         return false;
-    bool found = address->socket_path ? system_find_unix_listener(address->socket_path, listener)
-                                      : system_find_tcp_listener(target->peer, address->port, listener);
-    return found && listener->is_go && !listener->is_forwarder;
+    if (address->socket_path)
+        return system_find_unix_listener(address->socket_path, listener);
+    return system_find_tcp_listener(target->peer, address->port, listener);
+}
+
+bool target_find_listener(const struct target *target, struct system_listener *listener) {
+    return target_find_any_listener(target, listener) && listener->is_go && !listener->is_forwarder;
 }
 
 bool target_find_process(struct target *target) {
@@ -107,9 +111,17 @@ bool target_find_process(struct target *target) {
 
 void target_follow_restart(struct target *target) {
     pid_t before = target->pid;
-    if (before && getpgid(before) < 0 && target_find_process(target))
-        target_note(target, CAPTURE_NONE, "the service has restarted: process %d is gone, and %d listens in its place",
-                    (int)before, (int)target->pid);
+    if (!before || target->profiled_as_process || getpgid(before) >= 0 || !target_find_process(target))
+        return;
+    target->previous_pid = before;
+    target_note(target, CAPTURE_NONE, "the service has restarted: process %d is gone, and %d listens in its place",
+                (int)before, (int)target->pid);
+}
+
+const char *target_product(const struct target *target) {
+    if (target->is_dotnet)
+        return "dotnet";
+    return target_has_pprof(target) && !target->is_unconfirmed ? target->service->name : "";
 }
 
 static void add_masked(const struct target *target, cJSON *entry, const char *key, const char *text) {
@@ -121,7 +133,7 @@ void target_enter(struct target *target) {
     cJSON *entry = cJSON_CreateObject();
     json_add_text(entry, "name", target->name);
     add_masked(target, entry, "address", target->has_address ? target->access.address.shown : "");
-    json_add_text(entry, "service", target->service ? target->service->name : target->is_dotnet ? "dotnet" : "");
+    json_add_text(entry, "service", target_product(target));
     add_masked(target, entry, "version", target->version);
     add_masked(target, entry, "node", target->node);
     json_add_text(entry, "group", target->origin.group ? target->origin.group : "");

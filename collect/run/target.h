@@ -54,14 +54,19 @@ struct target {
     const char *peer;              /* the numeric address that answered, or NULL */
     const char *version, *node;    /* as the service says, or "" */
     struct origin origin;
-    bool unreached;  /* from the start until it first answers; the user is spared what follows from that */
-    bool distrusted; /* it was discovered, and so did not get a token that there is */
+    bool unreached;           /* from the start until it first answers; the user is spared what follows from that */
+    bool distrusted;          /* it was discovered, and so did not get a token that there is */
+    bool is_down;             /* nothing listened at its address at the start, or its process was gone */
+    bool is_unconfirmed;      /* it is taken for Go only for lack of anything better, and has given no profile yet */
+    bool profiled_as_process; /* its address serves no Go profiles, so it is native */
+    int64_t last_logged;      /* while it is down: when its --log-file was last written, or 0 */
     struct share share;
     struct budget *budget; /* see budget_of */
     int64_t last_served;   /* when the latest request that succeeded was sent, on the loop's clock */
 
-    pid_t pid;  /* 0: not on this machine, or not found */
-    bool local; /* this machine is the target's */
+    pid_t pid;          /* 0: not on this machine, or not found */
+    pid_t previous_pid; /* before its last restart, or a --pid that was gone at the start; or 0 */
+    bool local;         /* this machine is the target's */
     struct target_process first_seen;
     VEC(struct target_process) family; /* it and its descendants, when they were last listed */
 
@@ -94,6 +99,9 @@ bool target_has_ended(struct target *target);
 struct system_listener;
 bool target_find_listener(const struct target *target, struct system_listener *listener);
 
+/* The same, whatever the process is. */
+bool target_find_any_listener(const struct target *target, struct system_listener *listener);
+
 /* Makes that process the target's. True if it is a new one. */
 bool target_find_process(struct target *target);
 
@@ -103,17 +111,22 @@ void target_follow_restart(struct target *target);
 /* Writes the target's entry in the manifest, again if it has changed. */
 void target_enter(struct target *target);
 
+/* "consul", "go" or "dotnet"; "" where it is not known to be any. */
+const char *target_product(const struct target *target);
+
 /* Its name in its cluster, or its address, or else its name. */
 const char *target_shown(const struct target *target);
 
 /* Whether it is asked for Go's profiles. */
 static inline bool target_has_pprof(const struct target *target) {
-    return target->service != NULL;
+    return target->service && !target->profiled_as_process;
 }
 
 /* Whether it is profiled from outside, through the kernel. */
 static inline bool target_is_native(const struct target *target) {
-    return !target->has_address && (target->pid || target->launch || target->all_processes);
+    if (target->has_address)
+        return target->profiled_as_process;
+    return target->pid || target->launch || target->all_processes;
 }
 
 /* Whether its address came from a cluster, and not from the user or this machine. */

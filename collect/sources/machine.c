@@ -39,9 +39,9 @@ static void mark_descendants(cJSON *document, const procfs_tasks *tasks) {
     }
 }
 
-/* Not for a service with an address: the children of Nomad or containerd are other people's programs. */
+/* Not for a Go service: the children of Nomad or containerd are other people's programs. */
 static void add_process_tree(struct machine *machine, cJSON *document) {
-    if (machine->target->has_address || !json_at(document, "process"))
+    if (target_has_pprof(machine->target) || !json_at(document, "process"))
         return;
     AUTO_FREE procfs_tasks tasks = {0};
     target_processes_list(machine->target, &tasks);
@@ -54,7 +54,7 @@ static void machine_snapshot(void *state, size_t snapshot) {
     struct target *target = machine->target;
     target_follow_restart(target);
     /* A command is meant to end, and a service's address may get a new process. */
-    bool should_last = target->pid && !target->launch && !target->has_address;
+    bool should_last = target->pid && !target->launch && !target_has_pprof(target);
     bool has_ended = should_last && target_has_ended(target);
     AUTO(cJSON) document = system_snapshot(machine->sampler, has_ended ? 0 : target->pid);
     add_process_tree(machine, document);

@@ -5,7 +5,7 @@
 extern const struct source cpu_source, documents_source, machine_source, monitor_source, trace_source;
 extern const struct source contention_source, goroutine_count_source, goroutines_source, heap_source;
 extern const struct source pod_log_source;
-extern const struct source include_source, journal_source, launch_source, tail_source;
+extern const struct source include_source, journal_source, kernel_log_source, launch_source, tail_source;
 extern const struct source native_cpu_source, native_io_source, native_offcpu_source, native_threads_source;
 extern const struct source dotnet_source, heap_sampled_source, heap_traced_source;
 
@@ -24,6 +24,7 @@ static const struct source *const sources[] = {
     &machine_source,
     &tail_source,
     &journal_source,
+    &kernel_log_source, /* after the logs, which may find that the service is down */
     &include_source,
 #ifdef CPROF_NATIVE
     &native_cpu_source,

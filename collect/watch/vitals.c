@@ -82,7 +82,7 @@ static void read_family(struct vitals *vitals, struct arena *arena, const struct
         amounts[FIGURE_RSS] += task.rss_bytes;
         amounts[FIGURE_THREADS] += task.threads;
         struct bytes children =
-            target->has_address ? bytes_of("") : procfs_read(arena, "/proc/%d/task/%d/children", task.id, task.id);
+            target_has_pprof(target) ? bytes_of("") : procfs_read(arena, "/proc/%d/task/%d/children", task.id, task.id);
         for (int64_t child; bytes_to_int(bytes_word(&children), &child);)
             vec_push(&family, (pid_t)child);
     }

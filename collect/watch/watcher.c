@@ -167,6 +167,8 @@ void watcher_collect(struct watcher *watcher, enum watcher_cause cause) {
         meter_hold((*sentry)->meter, true);
     if (cause != WATCHER_GONE)
         run_collect(run);
+    else
+        run_collect_remains(run);
     vec_each(sentry, &watcher->sentries) {
         store_figures(*sentry);
         meter_hold((*sentry)->meter, false);

@@ -1,4 +1,4 @@
-"""Process 1 of new namespaces: starts journald, logs for two units as systemd does, and collects three bundles."""
+"""Process 1 of new namespaces: starts journald, logs for two units as systemd does, and collects some bundles."""
 
 import socket
 import subprocess
@@ -47,6 +47,9 @@ def main(debug, secret):
         collector.terminate()
     assert collector.returncode == 0
     subprocess.run(command("since.tar.gz", "--unit", "shop", "--duration", "1s", "--since", "1h"), check=True)
+    # Nothing listens in this network namespace.
+    assert subprocess.run(command("dead.tar.gz", "127.0.0.1:6060", "--unit", "shop"), check=False).returncode == 1
+    subprocess.run(command("silent.tar.gz", "--unit", "other", "--duration", "1s"), check=True)
     subprocess.run(command("wrong.tar.gz", "--unit", "shpo", "--duration", "1s", "--since", "1h"), check=True)
 
 

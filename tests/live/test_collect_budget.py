@@ -49,7 +49,7 @@ def test_a_service_near_its_memory_limit_survives(tmp_path, toolchain, goroutine
 def test_with_no_limit_many_goroutines_are_profiled_once_and_counted_at_each_snapshot(tmp_path):
     with services.start("awkward", "-goroutines=100000", "-depth=20", "-quiet-heap", toolchain="conda") as service:
         before = memory_of(service)
-        bundle = collect(tmp_path, service.address, "--interval=1s", duration="3s")
+        bundle = collect(tmp_path, service.address, "--interval=1s", "--no-gc", duration="3s")
         assert memory_of(service, "VmHWM") < 1.5 * before
     assert len(bundle.named("*/goroutine.prof")) == 1 and len(bundle.named("*/goroutine-count.json")) >= 2
     assert "trace.out" not in bundle.files and not alarms(bundle)

@@ -203,14 +203,14 @@ def test_429_is_asked_again_after_a_pause(tmp_path):
 
 def test_a_server_that_answers_everything_with_a_page_has_no_profiles(tmp_path):
     with mock.serve(base={"*": mock.answer(200, PAGE)}) as server:
-        bundle = collect(tmp_path, server.address, status=1)
+        bundle = collect(tmp_path, server.address, "--service=go", status=1)
     assert {name.split("/")[-1] for name in bundle.files} == {"system.json", "index.json"}
     assert "no profile was collected" in bundle.said("failed", "") and not bundle.target["local"]
 
 
 def test_a_server_that_accepts_and_hangs_is_the_incident(tmp_path):
     with mock.serve(base={"*": mock.hang}) as server:
-        bundle = collect(tmp_path, server.address, status=1)
+        bundle = collect(tmp_path, server.address, "--service=go", status=1)
         assert server.count(HEAP) == 1
     assert "accepts connections, but gave no answer within 3s" in bundle.messages.splitlines()[0]
     assert len(bundle.named("*/system.json")) >= 2 and "still no answer" in bundle.said("failed", "cpu")

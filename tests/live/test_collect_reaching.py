@@ -68,14 +68,15 @@ def test_a_closed_port_is_exit_2_and_leaves_nothing(tmp_path):
     address = f"127.0.0.1:{free_ports(1)[0]}"
     assert debug(address, status=2, cwd=tmp_path).stderr == (
         f"cprof-debug: {address}: can't connect: Connection refused; "
-        "check the address, and that the service is running\n")
+        "check the address, and that the service is running. If it has died, --log-file, --unit or --include collect "
+        "what is left\n")
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_port_that_does_not_speak_http_is_exit_2(tmp_path):
+def test_a_port_that_does_not_speak_http_is_exit_2_where_its_process_is_out_of_sight(tmp_path):
     with mock.serve() as server:
         server.finish_request = lambda connection, _: connection.sendall(b"SSH-2.0-x\r\n") or connection.recv(9999)
-        assert "does not speak HTTP" in debug(server.address, status=2, cwd=tmp_path).stderr
+        assert "does not speak HTTP" in debug(f"http://{server.address}/proxied", status=2, cwd=tmp_path).stderr
 
 
 @pytest.mark.parametrize("way", ["flag", "file", "variable"])
@@ -153,7 +154,7 @@ def test_a_pod_that_wants_a_token_behind_the_api_server_s_proxy(tmp_path):
 def test_variables_name_the_target_in_their_order(tmp_path):
     names = ["CPROF_TARGET", "CONSUL_HTTP_ADDR", "VAULT_ADDR", "NOMAD_ADDR"]
     with mock.serve() as server:
-        for first, service in enumerate(["go", "consul", "vault", "nomad"]):
+        for first, service in enumerate(["a service", "consul", "vault", "nomad"]):
             done = debug("--dry-run", env={name: f"http://{server.address}/{name}" for name in names[first:]})
             assert f"taken from {names[first]}" in done.stderr
             assert f"{service} at {server.address}/{names[first]}:" in done.stdout

@@ -112,7 +112,25 @@ def test_a_port_on_the_pods_loopback_is_told_with_the_way_in_and_the_log_still_c
     bundle = collect(tmp_path, "-l", "app=shy", "--since=5m", env=configured(kube, tmp_path), status=1)
     assert bundle.messages.count("connection refused") == 1
     assert "`kubectl port-forward -n shop shy 6060`, and then `cprof-debug localhost:6060`" in bundle.messages
-    assert bundle.target["service"] == "go" and lines(bundle, "pod.log") == ["listening on 127.0.0.1:6060"]
+    assert bundle.target["service"] == "" and lines(bundle, "pod.log") == ["listening on 127.0.0.1:6060"]
+
+
+def test_a_pod_that_is_down_gives_its_last_lines_and_its_previous_containers(kube, tmp_path):
+    kube.add_pod("crashing", {"app": "crashing"}, ADDRESSES[3], {"debug": 6060}, restarts=3)
+    kube.log("crashing", "the last words", ago=3600)
+    kube.log("crashing", "the words before", previous=True, ago=7200)
+    bundle = collect(tmp_path, "-l", "app=crashing", env=configured(kube, tmp_path), status=1)
+    assert lines(bundle, "pod.log") == ["the last words"] and lines(bundle, "pod-previous.log") == ["the words before"]
+    assert bundle.json("pod.json")["restarts"] == 3
+
+
+def test_a_pods_memory_limit_decides_which_profiles_it_gets(kube, tmp_path):
+    with services.start("awkward", "-listen", f"{ADDRESSES[3]}:7001", "-goroutines=50000") as service:
+        held = int(re.search(rb"# Sys = (\d+)", services.get(service, "/debug/pprof/heap?debug=1"))[1])
+        kube.add_pod("tight", {"app": "tight"}, ADDRESSES[3], {"pprof": 7001}, memory=f"{(held >> 20) + 16}Mi")
+        bundle = collect(tmp_path, "-l", "app=tight", "--capture=heap,goroutine", "--interval=2s", duration="2s",
+                         env=configured(kube, tmp_path))
+    assert "is left before its limit" in bundle.said("absent", "goroutine") and not bundle.named("*/goroutine.prof")
 
 
 def test_a_pod_that_wants_a_bearer_token_gets_none_and_the_proxy_is_blamed(kube, tmp_path):

@@ -197,6 +197,8 @@ def test_a_unit_is_followed_in_a_real_journal(tmp_path):
     during = f"during password={'*' * len(secret)}"
     assert set(messages("now.tar.gz")) == {during}
     assert messages("since.tar.gz")[:3001] == [f"before {i}" for i in range(3000)] + [during]
+    assert messages("dead.tar.gz")[:3001] == messages("since.tar.gz")[:3001]
+    assert messages("silent.tar.gz") == ["not asked for"]
     assert "no line of that unit" in str(json.loads(members(tmp_path / "wrong.tar.gz")["manifest.json"])["absent"])
 
 

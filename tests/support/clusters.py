@@ -82,9 +82,10 @@ class Kubernetes:
             "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
             "daemonEndpoints": {"kubeletEndpoint": {"Port": kubelet.server_port}}}})
 
-    def add_pod(self, name, labels, address, ports=None, restarts=0, environment=()):
+    def add_pod(self, name, labels, address, ports=None, restarts=0, environment=(), memory=None):
         container = {"name": "app", "image": "shop", "env": [{"name": "A", "value": value} for value in environment],
-                     "ports": [{"name": key, "containerPort": port} for key, port in (ports or {}).items()]}
+                     "ports": [{"name": key, "containerPort": port} for key, port in (ports or {}).items()],
+                     "resources": {"limits": {"memory": memory}} if memory else {}}
         pod = self.api.json("/api/v1/namespaces/shop/pods", {
             "metadata": {"name": name, "labels": labels},
             "spec": {"nodeName": "node", "containers": [{"name": "sidecar", "image": "mesh"}, container]}})

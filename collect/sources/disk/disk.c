@@ -12,6 +12,10 @@ bool disk_belongs_to(const struct target *target) {
     return target->run->targets.items[0] == target;
 }
 
+bool disk_is_only_sign(const struct target *target) {
+    return !target->has_address && !target_is_native(target) && !target->run->options->since;
+}
+
 char *disk_name(const struct target *target, struct interner *taken, const char *folder, struct bytes name,
                 const char *suffix) {
     AUTO_BUFFER path = {0};
@@ -57,6 +61,8 @@ void disk_log_close(struct disk_log *log) {
     if (log->file) {
         struct spool_label *label = spool_label(log->file);
         label->start = run->schedule.start_date - MIN(run->options->since, run->schedule.start_date);
+        if (log->start)
+            label->start = log->start;
         label->duration = run_date(run) - label->start;
         target_check(log->target, CAPTURE_LOGS, log->name, spool_keep(log->file));
     }

@@ -4,6 +4,16 @@
 #include "base/interner.h"
 #include "sources/source.h"
 
+/* Without --since, how much of a log file is taken from before its last line, for a service that is down. */
+#define DISK_DOWN_LOOKBACK HOUR
+
+static inline bool disk_is_wanted(const struct options *options) {
+    return options->log_files.count || options->units.count || options->includes.count;
+}
+
+/* Whether a log that stayed silent for the whole run is the only sign of the service, which then may be down. */
+bool disk_is_only_sign(const struct target *target);
+
 /* They are collected once in a run: for its first local target, or else its first. */
 bool disk_belongs_to(const struct target *target);
 
@@ -17,6 +27,7 @@ struct disk_log {
     struct target *target;
     char *name;              /* its own */
     struct spool_file *file; /* from the first line on */
+    int64_t start;           /* of its lines; 0: as --since says */
     uint64_t size;
     bool mid_line;
     bool ended; /* it takes no more, and the manifest says or will say why */

@@ -11,6 +11,9 @@
 
 #define LINGER (100 * MILLISECOND)
 
+/* Without --since, the last lines that are taken for a service that is down. */
+enum { DOWN_LINES = 10000 };
+
 struct journal {
     struct disk_log log;
     pid_t child; /* 0 once it has been waited for */
@@ -18,6 +21,7 @@ struct journal {
     int messages;
     int64_t latest; /* the time of a recent line */
     int64_t stopped;
+    bool has_reached_back;
     struct timer linger;
 };
 
@@ -26,16 +30,23 @@ static bool applies(const struct target *target) {
 }
 
 /* It ends in NULL. */
-static char **command_for(struct arena *arena, const struct run *run) {
-    static const char *const start[] = {"journalctl", "--follow", "--no-tail", "--no-pager",
-                                        "--quiet",    "--all",    "--utc",     "--output=short-iso-precise"};
+static char **command_for(struct arena *arena, const struct target *target) {
+    static const char *const start[] = {
+        "journalctl", "--follow", "--no-pager", "--quiet", "--all", "--utc", "--output=short-iso-precise"};
+    const struct run *run = target->run;
     const struct options *options = run->options;
-    char **words = arena_array(arena, char *, COUNT_OF(start) + options->units.count + 3), **next = words;
+    char **words = arena_array(arena, char *, COUNT_OF(start) + options->units.count + 4), **next = words;
     for (size_t i = 0; i < COUNT_OF(start); i++)
         *next++ = arena_copy(arena, bytes_of(start[i]));
-    *next++ =
-        arena_printf(arena, "--since=@%lld", (long long)MAX((run->schedule.start_date - options->since) / SECOND, 1));
-    if (options->since) /* or else newer versions follow the present boot only */
+    bool takes_last_lines = target->is_down && !options->since;
+    if (takes_last_lines) {
+        *next++ = arena_printf(arena, "--lines=%d", DOWN_LINES);
+    } else {
+        int64_t since = MAX((run->schedule.start_date - options->since) / SECOND, 1);
+        *next++ = arena_printf(arena, "--no-tail");
+        *next++ = arena_printf(arena, "--since=@%lld", (long long)since);
+    }
+    if (options->since || takes_last_lines) /* or else newer versions follow the present boot only */
         *next++ = arena_printf(arena, "--merge");
     for (size_t i = 0; i < options->units.count; i++)
         *next++ = arena_printf(arena, "--unit=%s", options->units.items[i]);
@@ -48,7 +59,7 @@ static void journal_describe(const struct target *target, struct plan *plan) {
     AUTO(arena) arena = arena_new();
     AUTO_BUFFER action = {0};
     buffer_add_text(&action, "run");
-    for (char **word = command_for(arena, target->run); *word; word++)
+    for (char **word = command_for(arena, target); *word; word++)
         buffer_printf(&action, " %s", *word);
     plan->add(plan, action.data, "journal.log", "the whole run");
 }
@@ -115,35 +126,55 @@ static void on_linger(void *state) {
         loop_arm(journal->log.target->run->loop, &journal->linger, loop_now() + LINGER);
 }
 
-static void *journal_open(struct target *target) {
-    if (!applies(target))
-        return NULL;
+static void start_child(struct journal *journal) {
+    struct target *target = journal->log.target;
     AUTO(arena) arena = arena_new();
     int output[2] = {-1, -1}, messages[2] = {-1, -1};
     pid_t child = 0;
     int failure = pipe2(output, O_CLOEXEC) || pipe2(messages, O_CLOEXEC | O_NONBLOCK)
                       ? errno
-                      : spawn(command_for(arena, target->run), output[1], messages[1], &child);
+                      : spawn(command_for(arena, target), output[1], messages[1], &child);
     close(output[1]);
     close(messages[1]);
-    struct journal *journal = xmalloc(sizeof *journal);
-    *journal = (struct journal){.log = {.target = target, .name = xstrdup("journal.log"), .ended = failure != 0},
-                                .child = failure ? 0 : child,
-                                .output = {on_output, journal, output[0]},
-                                .messages = messages[0],
-                                .linger = {.fire = on_linger, .context = journal}};
+    journal->output.descriptor = output[0];
+    journal->messages = messages[0];
     if (failure) {
+        journal->log.ended = true;
         target_fail(target, CAPTURE_LOGS, journal->log.name,
                     "journalctl can't be run (%s); on a machine without systemd, use --log-file", strerror(failure));
-    } else {
-        fcntl(output[0], F_SETFL, O_NONBLOCK);
-        loop_watch(target->run->loop, &journal->output);
+        return;
     }
+    journal->child = child;
+    fcntl(output[0], F_SETFL, O_NONBLOCK);
+    loop_watch(target->run->loop, &journal->output);
+}
+
+static void close_pipes(struct journal *journal) {
+    close(journal->output.descriptor);
+    close(journal->messages);
+}
+
+static void *journal_open(struct target *target) {
+    if (!applies(target))
+        return NULL;
+    struct journal *journal = xmalloc(sizeof *journal);
+    *journal = (struct journal){.log = {.target = target, .name = xstrdup("journal.log")},
+                                .output = {on_output, journal, -1},
+                                .linger = {.fire = on_linger, .context = journal},
+                                .has_reached_back = target->is_down};
+    start_child(journal);
     return journal;
 }
 
 static void journal_stop(void *state) {
     struct journal *journal = state;
+    struct target *target = journal->log.target;
+    if (journal->child && !journal->log.file && !journal->has_reached_back && disk_is_only_sign(target)) {
+        target->is_down = true;
+        end_child(journal);
+        close_pipes(journal);
+        start_child(journal);
+    }
     journal->stopped = timestamp_now();
     loop_arm(journal->log.target->run->loop, &journal->linger, loop_now() + LINGER);
 }
@@ -164,8 +195,7 @@ static void journal_close(void *state) {
     }
     end_child(journal);
     loop_disarm(target->run->loop, &journal->linger);
-    close(journal->output.descriptor);
-    close(journal->messages);
+    close_pipes(journal);
     disk_log_close(&journal->log);
     free(journal);
 }

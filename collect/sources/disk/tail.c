@@ -12,14 +12,14 @@
 #include "sources/disk/past.h"
 
 #define PERIOD (200 * MILLISECOND)
-enum { STEP = 64 << 10, STEPS_A_TURN = 4, MARK = 64 };
+enum { STEP = 64 << 10, STEPS_A_TURN = 4, MARK = 64, MIN_DOWN_BYTES = 1 << 20 };
 
 struct tail {
     struct disk_log log;
     const char *path;
     struct past *past; /* until it has been read */
     int descriptor;    /* -1 until the file is there */
-    off_t offset;
+    off_t offset, first_size;
     char mark[MARK]; /* the bytes before the offset, which are others once the file has been emptied and refilled */
     size_t mark_length;
     off_t last_offset; /* where to end, once the time is up */
@@ -82,15 +82,32 @@ static bool open_file(struct tail *tail) {
     return true;
 }
 
+/* A service that is down writes no more, so what counts is the time before its last line. */
+static int64_t start_before_last_write(struct tail *tail) {
+    struct target *target = tail->log.target;
+    struct stat status;
+    int64_t last_write = target->run->schedule.start_date;
+    if (fstat(tail->descriptor, &status) == 0 && status.st_mtime > 0 && status.st_mtime < last_write / SECOND)
+        last_write = status.st_mtime * SECOND;
+    target->last_logged = MAX(target->last_logged, last_write);
+    tail->log.start = MAX(last_write - DISK_DOWN_LOOKBACK, 1);
+    return tail->log.start;
+}
+
 static void find_start(struct tail *tail) {
     const struct run *run = tail->log.target->run;
     off_t size = MAX(lseek(tail->descriptor, 0, SEEK_END), 0);
-    if (!run->options->since) {
+    tail->first_size = size;
+    if (!run->options->since && !tail->log.target->is_down) {
         move_to(tail, past_line_start(tail->descriptor, size));
         return;
     }
-    int64_t since = run->schedule.start_date - run->options->since;
+    int64_t since =
+        run->options->since ? run->schedule.start_date - run->options->since : start_before_last_write(tail);
     off_t start = past_find(tail->descriptor, since), earliest = size - (off_t)LIMIT_PAST_LOG_BYTES;
+    /* The file's time may be that of a copy, and not of its last line. */
+    if (!run->options->since)
+        start = MIN(start, MAX(size - MIN_DOWN_BYTES, 0));
     if (start < earliest)
         target_note(tail->log.target, CAPTURE_LOGS, "%s: only the last %s before the run were taken", tail->path,
                     units_size(LIMIT_PAST_LOG_BYTES).text);
@@ -196,8 +213,21 @@ static void *tail_open(struct target *target) {
     return tails;
 }
 
+static void reach_back_if_silent(struct tails *tails) {
+    if (tails->target->is_down || !disk_is_only_sign(tails->target))
+        return;
+    vec_each(tail, &tails->files)
+        if (tail->log.file || (tail->descriptor >= 0 && lseek(tail->descriptor, 0, SEEK_END) != tail->first_size))
+            return;
+    tails->target->is_down = true;
+    vec_each(tail, &tails->files)
+        if (tail->descriptor >= 0)
+            find_start(tail);
+}
+
 static void tail_stop(void *state) {
     struct tails *tails = state;
+    reach_back_if_silent(tails);
     vec_each(tail, &tails->files) {
         struct stat status;
         AUTO_CLOSE int place = reach_place((struct reach){0}, tail->path, &status);

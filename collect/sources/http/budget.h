@@ -23,6 +23,7 @@ struct budget {
     bool has_index;                 /* the pprof index has given a count of goroutines */
     bool has_waited;                /* for the first stats */
     bool is_counting;               /* the request that counts the goroutines is under way */
+    int64_t count_latency;          /* how long the last one took */
 
     double allocated; /* by all our requests, as predicted */
     unsigned forced_gcs;

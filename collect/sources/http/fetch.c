@@ -224,6 +224,10 @@ bool fetch_settle(struct fetch *fetch) {
     switch (fetch->verdict) {
     case VERDICT_OK:
         fetch->served = true;
+        if (target->is_unconfirmed && fetch->body == BODY_PPROF) {
+            target->is_unconfirmed = false;
+            target_enter(target);
+        }
         target->unreached &= fetch->access != NULL;
         return target_check(target, fetch->capture, fetch->file_name, spool_keep(TAKE(fetch->file)));
     case VERDICT_ABSENT:

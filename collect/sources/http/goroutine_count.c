@@ -52,6 +52,7 @@ static void on_reply(void *state, const struct reply *reply) {
     }
     /* A service that did not answer in time may have any number, so the wait goes on into the next snapshot. */
     budget_of(target)->is_counting = reply->result == CURLE_OPERATION_TIMEDOUT;
+    budget_of(target)->count_latency = loop_now() - reply->sent;
     count->off = verdict_count_denial(&count->denials, verdict_of(reply, &target->service->profiles));
     double goroutines = reply->status == 200 ? go_stats_index_goroutines(reply->head) : NAN;
     if (!isnan(goroutines))

@@ -83,6 +83,9 @@ static bool prepare_profile(struct fetch *fetch) {
 static void on_profile(struct fetch *fetch) {
     struct goroutines *goroutines = fetch->owner;
     struct target *target = fetch->target;
+    /* A service that stood still kept the count waiting first, and triage reads that delay from this start. */
+    if (fetch->file)
+        spool_label(fetch->file)->start -= budget_of(target)->count_latency;
     if (!fetch_settle(fetch))
         return;
     goroutines->profiled = (double)fetch->figures.totals[0];

@@ -78,9 +78,13 @@ static void ask(struct pod_log *log, bool of_previous) {
     const struct run *run = log->target->run;
     int64_t seconds = (loop_now() - run->schedule.start + run->options->since) / SECOND + 1;
     const char *previous = of_previous ? "&previous=true" : "";
-    AUTO_FREE char *query =
-        log->newest ? xasprintf("sinceTime=%s%s", timestamp_format(log->newest, TIMESTAMP_RFC3339).text, previous)
-                    : xasprintf("sinceSeconds=%lld%s", (long long)seconds, previous);
+    AUTO_FREE char *query = NULL;
+    if (log->newest)
+        query = xasprintf("sinceTime=%s%s", timestamp_format(log->newest, TIMESTAMP_RFC3339).text, previous);
+    else if (log->target->is_down && !run->options->since && !of_previous)
+        query = xasprintf("tailLines=%d", PREVIOUS_LINES);
+    else
+        query = xasprintf("sinceSeconds=%lld%s", (long long)seconds, previous);
     AUTO_FREE char *path = path_for(log->target, query);
     log->of_previous = of_previous;
     log->asked_from = log->newest;

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"flag"
 	"fmt"
@@ -57,7 +58,7 @@ func leak(rate, waste float64) {
 	for wasted := 0; ; time.Sleep(10 * time.Millisecond) {
 		pieces := time.Since(start).Seconds() * (1 << 20) / piece
 		for float64(len(kept)) < rate*pieces {
-			kept = append(kept, make([]byte, piece))
+			kept = append(kept, bytes.Repeat([]byte{1}, piece))
 		}
 		for ; float64(wasted) < waste*pieces; wasted++ {
 			discard(piece)

@@ -120,6 +120,27 @@ static void a_pods_port_is_the_one_asked_for_or_the_likeliest(void **state) {
     }
 }
 
+static void a_pods_memory_limit_is_read_in_each_form_of_quantity(void **state) {
+    static const struct {
+        const char *quantity;
+        double bytes;
+    } cases[] = {{"512Mi", 512 << 20}, {"1.5Gi", 3 << 29}, {"1G", 1e9},  {"64k", 64e3},
+                 {"129e6", 129e6},     {"4096", 4096},     {"2000m", 2}, {"much", 0}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO(arena) arena = arena_new();
+        const char *page =
+            arena_printf(arena,
+                         "{\"kind\": \"PodList\", \"items\": [{\"metadata\": {\"name\": \"p\"}, \"spec\": "
+                         "{\"containers\": [{\"resources\": {\"limits\": {\"memory\": \"%s\"}}}]}}]}",
+                         cases[i].quantity);
+        AUTO_FREE pod_list pods = {0};
+        const char *next = NULL;
+        assert_ok(pod_read_page(arena, bytes_of(page), &(struct pod_choice){0}, &pods, &next));
+        if (pods.items[0].memory_limit != cases[i].bytes)
+            fail_msg("wrong for: %s", cases[i].quantity);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_kubeconfigs_paths_start_at_its_folder),
@@ -129,6 +150,7 @@ int main(void) {
         cmocka_unit_test(a_list_names_the_line_that_is_wrong),
         cmocka_unit_test(a_roster_has_only_the_members_of_this_region_that_have_not_left),
         cmocka_unit_test(a_pods_port_is_the_one_asked_for_or_the_likeliest),
+        cmocka_unit_test(a_pods_memory_limit_is_read_in_each_form_of_quantity),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
