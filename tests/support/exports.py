@@ -150,6 +150,7 @@ EXPORTS = {
         ["@timestamp", "@message"], lambda n, line: [iso(n), json.dumps({"log": line})], True),
     "newest first, ties in order": newest_first_with_stable_ties,
     "Google Cloud JSON": document(google, newest_first=True),
+    "JSON in a ticket": lambda lines: f"$ gcloud logging read\n```\n{document(google)(lines)}\n```\n",
     "Google Cloud YAML": each(lambda n, line: "---\n" + yaml.safe_dump(google(n, line)).rstrip(), True),
     "Google Cloud CSV": table(["insertId", "jsonPayload.message", "severity", "textPayload", "timestamp"],
                               lambda n, line: [n, "", "ERROR", line, iso(n)], True),
@@ -158,7 +159,7 @@ EXPORTS = {
                               lambda hits: {"took": 3, "hits": {"hits": hits}}, True),
     "a level beside each line": json_lines(lambda n, line: {"level": "error", "ts": iso(n), "msg": line, "n": n}),
     "a field of its own": json_lines(lambda n, line: {"ts": iso(n), "stderr_text": line}),
-    "a spreadsheet": table(["Date", "Message"], lambda n, line: [iso(n), line], delimiter=";"),
+    "a spreadsheet": table(["Date ", " Message"], lambda n, line: [iso(n), line], delimiter=";"),
     "one cell": lambda lines: table(["timestamp", "message"], lambda n, line: [millis(n), line])([text(lines)]),
     "logfmt": lambda lines: f'time="{iso(0)}" level=error msg={json.dumps(text(lines))} id=7\n',
     "a JSON entry's field": lambda lines: json.dumps(

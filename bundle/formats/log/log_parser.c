@@ -235,6 +235,20 @@ static bool read_json(struct log_parser *parser, struct bytes text, struct log_l
     return line->time || line->level;
 }
 
+/* `"message": "...",` is a line of an indented export that was pasted among other text, or has lost its start. */
+static void read_json_member(struct log_parser *parser, struct bytes text, struct log_line *line) {
+    bytes_consume(&text, "\"");
+    if (!log_envelope_names_text(bytes_cut(&text, '"')) || !bytes_consume(&text, ":"))
+        return;
+    AUTO(cJSON) value = cJSON_ParseWithLength(text.data, text.length);
+    if (!value || !cJSON_IsString(value))
+        return;
+    buffer_set_length(&parser->body, 0);
+    buffer_add_text(&parser->body, value->valuestring);
+    parser->wrapping.body = buffer_bytes(&parser->body);
+    line->message = bytes_trim(parser->wrapping.body);
+}
+
 /* What follows the prefixes. */
 static bool read_entry(struct log_parser *parser, struct bytes text, struct log_line *line, int depth) {
     line->message = text;
@@ -306,6 +320,11 @@ static bool read_text(struct log_parser *parser, struct bytes text, struct log_l
     text = bytes_trim(text);
     for (int i = 0; i < MAX_PREFIXES && take_prefix(parser, &text, end, line); i++)
         text = bytes_trim(text);
+    if (!depth && !line->time && bytes_starts_with(text, "\"")) {
+        line->message = text;
+        read_json_member(parser, text, line);
+        return false;
+    }
     return read_entry(parser, text, line, depth) || read_after_names(parser, text, line, depth) || line->time;
 }
 

@@ -6,9 +6,13 @@
 #include "formats/log/log_fields.h"
 #include "formats/log/log_parser.h"
 
+static bool is_space(char c) {
+    return c == ' ';
+}
+
 /* The length of the first cell, with its quotes. It is that of `text` if the cell does not end. */
 static size_t cell_length(struct bytes text, char separator) {
-    size_t at = 0;
+    size_t at = ascii_run(text, is_space).length;
     while (ascii_at(text, at) == '"') { /* a doubled quote closes and opens again */
         const char *close = memchr(text.data + at + 1, '"', text.length - at - 1);
         if (!close)
@@ -25,10 +29,11 @@ static void take_cell(struct bytes *row, char separator, struct buffer *cell) {
     struct bytes text = bytes_prefix(*row, cell_length(*row, separator));
     *row = bytes_skip(*row, text.length + 1);
     buffer_set_length(cell, 0);
-    if (!bytes_consume(&text, "\"")) {
+    if (!bytes_starts_with(ascii_skip(text, is_space), "\"")) {
         buffer_add(cell, text);
         return;
     }
+    bytes_cut(&text, '"');
     while (text.length) {
         buffer_add(cell, bytes_cut(&text, '"'));
         if (bytes_consume(&text, "\""))
@@ -55,7 +60,7 @@ static bool is_header(struct bytes line, struct bytes next, char separator) {
     bool has_time = false;
     for (; line.length; columns++) {
         take_cell(&line, separator, &cell);
-        struct bytes name = buffer_bytes(&cell);
+        struct bytes name = bytes_trim(buffer_bytes(&cell));
         if (!ascii_all(name, is_name_part) || ascii_is_digit(ascii_at(name, 0)))
             return false;
         has_text |= log_envelope_names_text(name);
@@ -103,11 +108,12 @@ void csv_export_add_entry(const struct csv_export *csv, struct bytes header, str
     while (header.length) {
         take_cell(&header, csv->separator, &name);
         take_cell(&row, csv->separator, &cell);
-        bool is_text = log_envelope_names_text(buffer_bytes(&name));
+        AUTO_FREE char *key = bytes_dup(bytes_trim(buffer_bytes(&name)));
+        bool is_text = log_envelope_names_text(bytes_of(key));
         has_text_column |= is_text;
         has_text |= is_text && cell.length;
         if (cell.length)
-            cJSON_AddStringToObject(object, buffer_text(&name), buffer_text(&cell));
+            cJSON_AddStringToObject(object, key, buffer_text(&cell));
     }
     if (has_text_column && !has_text)
         cJSON_AddStringToObject(object, "line", "");
