@@ -50,7 +50,7 @@ struct request_time {
     struct target *target;
     int64_t sent;
     int64_t offset; /* the profile's own time, less `sent`: the delay, plus the difference between the two clocks */
-    int64_t min_later_offset;
+    int64_t clock_offset; /* the estimate of that difference */
 };
 
 static int by_target_then_time(const void *left, const void *right) {
@@ -59,26 +59,34 @@ static int by_target_then_time(const void *left, const void *right) {
     return a->target != b->target ? COMPARE((uintptr_t)a->target, (uintptr_t)b->target) : COMPARE(a->sent, b->sent);
 }
 
-/* The fastest answer gives the difference between the clocks. That is taken both before and after each request, so
- * that a clock which is set during the run is no delay. */
-static void add_delays_of(struct request_time *requests, size_t count) {
-    int64_t min_offset = INT64_MAX;
+/* The fastest answer gives the difference between the clocks. It is sought both before and after each request, so
+ * that a clock which is set during the run is no delay. The first and the last request go by their neighbour's. */
+static void estimate_clock_offsets(struct request_time *requests, size_t count) {
+    int64_t min_later = INT64_MAX;
     for (size_t i = count; i-- > 0;) {
-        requests[i].min_later_offset = min_offset;
-        min_offset = MIN(min_offset, requests[i].offset);
+        min_later = MIN(min_later, requests[i].offset);
+        requests[i].clock_offset = min_later;
     }
-    int64_t min_earlier_offset = INT64_MAX;
-    for (size_t i = 0; count > 1 && i < count; i++) {
-        int64_t clock_offset = MAX(min_earlier_offset, requests[i].min_later_offset);
-        if (i == 0 || i == count - 1)
-            clock_offset = MIN(min_earlier_offset, requests[i].min_later_offset);
-        /* Events are timed to the second. */
-        if (requests[i].offset - SECOND >= clock_offset)
-            vec_push(&requests[i].target->run_events,
-                     (struct run_event){.kind = RUN_EVENT_LATE_ANSWER,
-                                        .time = requests[i].sent,
-                                        .end = profile_sum(requests[i].sent, requests[i].offset - clock_offset)});
-        min_earlier_offset = MIN(min_earlier_offset, requests[i].offset);
+    int64_t min_earlier = INT64_MAX;
+    for (size_t i = 0; i < count; i++) {
+        min_earlier = MIN(min_earlier, requests[i].offset);
+        requests[i].clock_offset = MAX(requests[i].clock_offset, min_earlier);
+    }
+    if (count < 2)
+        return;
+    int64_t second = requests[1].clock_offset;
+    requests[count - 1].clock_offset = requests[count - 2].clock_offset;
+    requests[0].clock_offset = second;
+}
+
+static void add_delays_of(struct request_time *requests, size_t count) {
+    estimate_clock_offsets(requests, count);
+    for (const struct request_time *request = requests; request < requests + count; request++) {
+        int64_t delay = request->offset - request->clock_offset;
+        if (delay >= SECOND) /* events are timed to the second */
+            vec_push(&request->target->run_events, (struct run_event){.kind = RUN_EVENT_LATE_ANSWER,
+                                                                      .time = request->sent,
+                                                                      .end = profile_sum(request->sent, delay)});
     }
 }
 

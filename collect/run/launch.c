@@ -126,8 +126,11 @@ static void enter(const struct launch *launch, const char *key, int number) {
     cJSON *entry = cJSON_CreateObject();
     json_add_text(entry, "program", program);
     cJSON_AddNumberToObject(entry, "pid", launch->target->pid);
-    if (key)
+    if (key) {
         cJSON_AddNumberToObject(entry, key, number);
+        cJSON_AddItemToObject(entry, "end", manifest_time(run_date(run)));
+        cJSON_AddBoolToObject(entry, "interrupted", launch->signalled);
+    }
     manifest_set(run->manifest, "command", entry);
 }
 

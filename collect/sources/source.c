@@ -8,6 +8,7 @@ extern const struct source pod_log_source;
 extern const struct source include_source, journal_source, kernel_log_source, launch_source, tail_source;
 extern const struct source native_cpu_source, native_io_source, native_offcpu_source, native_threads_source;
 extern const struct source dotnet_source, heap_sampled_source, heap_traced_source;
+extern const struct source liveness_source, pod_state_source;
 
 /* clang-format off */
 static const struct source *const sources[] = {
@@ -21,6 +22,8 @@ static const struct source *const sources[] = {
     &documents_source,
     &monitor_source,
     &pod_log_source,
+    &pod_state_source,
+    &liveness_source,
     &machine_source,
     &tail_source,
     &journal_source,

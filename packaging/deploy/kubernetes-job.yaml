@@ -10,7 +10,7 @@ kind: Role
 metadata:
   name: cprof-debug
 rules:
-  - {apiGroups: [""], resources: [pods], verbs: [list]}
+  - {apiGroups: [""], resources: [pods, events], verbs: [list]}
   - {apiGroups: [""], resources: [pods/proxy, pods/log], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

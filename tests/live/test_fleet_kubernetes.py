@@ -4,6 +4,7 @@ import base64
 import json
 import re
 import signal
+import time
 import sys
 from contextlib import ExitStack
 from datetime import datetime, timedelta, timezone
@@ -85,6 +86,25 @@ def test_each_of_those_rights_is_needed_and_named(kube, tmp_path, resource, stat
     done = debug(*SHOP, "-d1s", "--capture=heap,logs", "-o", tmp_path / "b.tgz", status=status,
                  env=configured(kube, tmp_path, {"token": token}))
     assert done.stderr.count(words) == 1
+
+
+def test_a_restart_during_the_run_and_the_pods_events_are_findings(kube, tmp_path):
+    kube.add_pod("failing", {"app": "failing"}, ADDRESSES[0], {"pprof": 7000}, environment=[PLANTED])
+    with collecting(tmp_path, "-l", "app=failing", "--capture=agent,heap", env=configured(kube, tmp_path)) as collection:
+        wait_until(lambda: collection.has("pod.json"), "the pod's first state")
+        now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + 1))
+        pod = kube.api.json("/api/v1/namespaces/shop/pods/failing")
+        pod["status"]["containerStatuses"][0].update(
+            restartCount=1, lastState={"terminated": {"exitCode": 137, "reason": "Error", "finishedAt": now}})
+        kube.api.json("/api/v1/namespaces/shop/pods/failing/status", pod, "PUT")
+        kube.api.json("/api/v1/namespaces/shop/events", {
+            "metadata": {"name": "failing.1"}, "involvedObject": {"kind": "Pod", "name": "failing", "namespace": "shop"},
+            "type": "Warning", "reason": "Unhealthy", "message": "Liveness probe failed", "firstTimestamp": now})
+        bundle = collection.finish(signal=signal.SIGINT)
+    finding = report(bundle.path)["findings"][0]
+    assert (finding["title"], finding["severity"]) == (f"Container failing/app exited at {now[11:19]} UTC", "critical")
+    assert [effect["evidence"][0]["text"] for effect in finding["effects"]] == ["Liveness probe failed"]
+    assert not bundle.holds(PLANTED)
 
 
 def test_a_log_has_each_line_once_across_a_restart(kube, tmp_path):

@@ -76,7 +76,8 @@ def test_the_job_is_accepted_as_restricted_and_its_account_can_collect_and_no_mo
                 for resource in rule["resources"] if not resource.startswith("selfsubject")}
 
     token = api.json(f"/api/v1/namespaces/shop/serviceaccounts/{account}/token", {"spec": {}})["status"]["token"]
-    assert wait_until(rights, "the Role") == {("list", "pods"), ("get", "pods/proxy"), ("get", "pods/log")}
+    assert wait_until(rights, "the Role") == {
+        ("list", "pods"), ("list", "events"), ("get", "pods/proxy"), ("get", "pods/log")}
 
     trust = {"certificate-authority": str(api.certificates.ca), "tls-server-name": SERVER_NAME}
     config = clusters.kubeconfig(tmp_path / "config", api.url, {"token": token}, **trust)

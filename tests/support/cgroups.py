@@ -20,7 +20,8 @@ def limited(controller, file_in_1, file_in_2, limit):
         try:
             group.mkdir()
             stack.callback(group.rmdir)
-            (group / (file_in_1 if version_1 else file_in_2)).write_text(str(limit))
+            if limit is not None:
+                (group / (file_in_1 if version_1 else file_in_2)).write_text(str(limit))
         except OSError as error:
             pytest.skip(f"needs a cgroup with a limit on {controller}: {error}")
         yield group / "cgroup.procs"
@@ -39,3 +40,25 @@ def leave_headroom(procs, size):
     is_version_1 = procs.with_name("memory.usage_in_bytes").exists()
     usage, limit = ("memory.usage_in_bytes", "memory.limit_in_bytes") if is_version_1 else ("memory.current", "memory.max")
     procs.with_name(limit).write_text(str(int(procs.with_name(usage).read_text()) + size))
+
+
+@contextmanager
+def freezer(pid):
+    """Moves the process to a cgroup of its own, and yields a context that freezes it as `docker pause` does."""
+    with limited("freezer", "freezer.state", "cgroup.freeze", None) as members:
+        version_1 = members.with_name("freezer.state").exists()
+        switch = members.with_name("freezer.state" if version_1 else "cgroup.freeze")
+
+        @contextmanager
+        def frozen():
+            switch.write_text("FROZEN" if version_1 else "1")
+            try:
+                yield
+            finally:
+                switch.write_text("THAWED" if version_1 else "0")
+
+        members.write_text(str(pid))
+        try:
+            yield frozen
+        finally:
+            (members.parent.parent / members.name).write_text(str(pid))

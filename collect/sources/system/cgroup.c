@@ -148,3 +148,32 @@ cJSON *cgroup_describe(struct arena *arena, struct bytes membership, struct byte
     }
     return cgroup;
 }
+
+struct cgroup_files cgroup_files_of(struct arena *arena, pid_t pid) {
+    AUTO(arena) scratch = arena_new();
+    struct bytes membership = procfs_read(scratch, "/proc/%d/cgroup", pid);
+    struct bytes mountinfo = procfs_read(scratch, "/proc/self/mountinfo");
+    struct group memory = find_group(scratch, membership, mountinfo, "memory");
+    struct group freezer = find_group(scratch, membership, mountinfo, "freezer");
+    struct cgroup_files files = {0};
+    if (memory.version)
+        files.oom =
+            arena_printf(arena, "%s/%s", memory.folder, memory.version == 1 ? "memory.oom_control" : "memory.events");
+    if (freezer.version)
+        files.freezer =
+            arena_printf(arena, "%s/%s", freezer.folder, freezer.version == 1 ? "freezer.state" : "cgroup.events");
+    return files;
+}
+
+double cgroup_oom_kills(const struct cgroup_files *files) {
+    AUTO(arena) scratch = arena_new();
+    return files->oom ? procfs_word(procfs_line(procfs_read(scratch, "%s", files->oom), "oom_kill"), 0) : NAN;
+}
+
+bool cgroup_is_frozen(const struct cgroup_files *files) {
+    if (!files->freezer)
+        return false;
+    AUTO(arena) scratch = arena_new();
+    struct bytes state = procfs_read(scratch, "%s", files->freezer);
+    return bytes_starts_with(state, "FROZEN") || bytes_contains(state, "frozen 1");
+}
