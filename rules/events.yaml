@@ -150,17 +150,20 @@ rules:
     reproduce: [ls]
 
   - id: unreachable
-    about: The target answered no request at all
+    about: The target answered no request at all, or its process was gone from the start
     kind: outage
     for: events
+    let:
+      gone: message =~ "^there is no process"
     when: kind == "unreachable"
     severity: info
     # A cluster's members often serve their API on loopback only, and a pod's port may be the wrong one.
     warning: message =~ "no answer" or not otherwise(any(peers, profiled >= 1), false) and message !~ "its port"
-    score: 32
+    critical: gone
+    score: 19
     limit: 1
     explains: [{rule: peer-silent}]
-    title: "The service answered no request, from {time} UTC on"
+    title: '{if(gone, "The process was already gone", "The service answered no request, starting")} {at}'
     evidence: ["{message}"]
     advice: Check that it is running, and listens at that address.
 
@@ -196,7 +199,7 @@ rules:
     score: 12.5
     limit: 1
     explains: [{kind: host-cpu}, {kind: scheduler-delay}, {rule: late-answer}]
-    title: "The process is starved of CPU from {time} UTC: it gets {cores} cores, and waits for {waiting} more"
+    title: "The process is starved of CPU from {time} UTC: it gets {cores} of the {cores + waiting} cores that it asks for"
     evidence:
       - "For {starved_for} of the capture, it waited for a core several times as long as it ran"
       - 'The machine''s {last(metric("cores"))} cores are {host_busy:share} busy, and the load is {last(metric("host_load"))}'

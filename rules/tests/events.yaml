@@ -78,6 +78,10 @@ tests:
     events: [{kind: unreachable, message: "can't connect: Connection refused"}]
     expect: {fires: {rule: unreachable, severity: warning}}
 
+  - name: the process was gone before the collector came
+    events: [{kind: unreachable, message: there is no process 4242}]
+    expect: {fires: {rule: unreachable, severity: critical, says: already gone at 10:00:00}}
+
   - name: one member's port is closed to the collector
     events: [{kind: unreachable, message: "can't connect: Connection refused"}]
     peers: [{cpu: [*idle]}]
@@ -85,7 +89,7 @@ tests:
 
   - name: one thread gets a fifth of the core that it wants
     records: {system: {cpu: {cores: 2}, process: {cpu_s: 0..24, run_queue_s: 0..96}}}
-    expect: {fires: {rule: cpu-starved, says: [from 10:00:00, gets 0.20 cores]}}
+    expect: {fires: {rule: cpu-starved, says: [from 10:00:00, gets 0.20 of the 1]}}
 
   - name: a busy server that shares its machine is not starved
     records: {system: {cpu: {cores: 2}, process: {cpu_s: 0..72, run_queue_s: 0..180}}}

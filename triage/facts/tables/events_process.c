@@ -2,6 +2,7 @@
  * shows that something happened since the one before, so it adds a row only where that account has none. */
 #include <math.h>
 
+#include "base/timestamp.h"
 #include "facts/records.h"
 #include "facts/tables/events.h"
 
@@ -154,11 +155,11 @@ static void add_from_snapshots(struct facts *facts, event_rows *rows) {
     }
 }
 
-/* A connection that broke times an exit better than the snapshots on either side of it. */
+/* A connection that broke times an exit better than a poll, or the snapshots on either side of it. */
 static void refine_exit(struct event_row *exit, const event_rows *rows) {
+    int64_t last_seen = exit->not_before ? exit->not_before : exit->start - SECOND;
     vec_each(row, rows) {
-        if (exit->not_before && strcmp(row->kind, "no-answer") == 0 && row->start > exit->not_before &&
-            row->start <= exit->start) {
+        if (strcmp(row->kind, "no-answer") == 0 && row->start > last_seen && row->start <= exit->start) {
             exit->start = row->start;
             exit->not_before = 0;
         }
