@@ -43,19 +43,6 @@ struct name_list *name_list_read_kernel(void) {
     return list;
 }
 
-struct name_list *name_list_read_jit_map(struct stream *in) {
-    struct name_list *list = list_new();
-    for (struct bytes line; stream_line(in, &line);) {
-        uint64_t start = 0, size = 0;
-        /* Code that is compiled later takes the place of what was there. */
-        if (bytes_to_hex(bytes_word(&line), &start) && bytes_to_hex(bytes_word(&line), &size) &&
-            bytes_trim(line).length)
-            add(list, start, size, UINT32_MAX - list->names.count, bytes_trim(line));
-    }
-    ranges_sort(&list->ranges);
-    return list;
-}
-
 void name_list_free(struct name_list *list) {
     if (!list)
         return;

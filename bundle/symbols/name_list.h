@@ -1,4 +1,4 @@
-/* Symbols that come as text: the kernel's /proc/kallsyms, and the perf-PID.map that a JIT compiler writes. */
+/* The kernel's symbols, from /proc/kallsyms. */
 #pragma once
 
 #include "base/stream.h"
@@ -7,9 +7,6 @@ struct name_list;
 
 /* The running kernel's. It is empty where their addresses are hidden from us. */
 struct name_list *name_list_read_kernel(void);
-
-/* Lines that it does not understand are passed over. */
-struct name_list *name_list_read_jit_map(struct stream *in);
 
 void name_list_free(struct name_list *list);
 DEFINE_AUTO(name_list, name_list_free)

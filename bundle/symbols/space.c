@@ -1,25 +1,26 @@
 #include "symbols/space.h"
 
-#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/limits.h"
 #include "base/timestamp.h"
-#include "symbols/name_list.h"
+#include "symbols/jit_map.h"
 
 enum { DEEPEST = 4096 };
 
-/* How often a JIT's map is looked at again, while addresses are missing from it. */
-#define JIT_MAP_PERIOD SECOND
+/* How often a JIT's map is looked at again. New code can take the place of old, so known addresses are no exception. */
+#define JIT_MAP_PERIOD (100 * MILLISECOND)
 /* A huge one that keeps changing is read less often, and so takes only this part of our time. */
-enum { JIT_MAP_TIME_PARTS = 20 };
+enum { JIT_MAP_TIME_PARTS = 200 };
+#define MAX_JIT_MAP_PERIOD (20 * SECOND)
 
 struct space {
     struct modules *modules;
     pid_t pid;
     VEC(struct region) regions; /* in order, and apart */
-    struct name_list *jit_map;
-    int64_t jit_map_size, jit_map_read, jit_map_cost;
+    struct jit_map *jit_map;    /* NULL until one has been found */
+    int64_t jit_map_read, jit_map_period;
 };
 
 struct space *space_new(struct modules *modules, pid_t pid) {
@@ -38,7 +39,7 @@ struct space *space_copy(const struct space *parent, pid_t pid) {
 void space_free(struct space *space) {
     if (!space)
         return;
-    name_list_free(space->jit_map);
+    jit_map_free(space->jit_map);
     vec_free(&space->regions);
     free(space);
 }
@@ -88,48 +89,28 @@ void space_map(struct space *space, struct region region) {
     space->regions.count = count - (end - first) + added;
 }
 
-struct measured_file {
-    int descriptor;
-    size_t left;
-};
-
-/* Its writer can make it longer as fast as we read. */
-static struct error *read_as_measured(void *state, char *into, size_t room, size_t *length) {
-    struct measured_file *file = state;
-    ssize_t got = read(file->descriptor, into, MIN(room, file->left));
-    *length = (size_t)MAX(got, 0);
-    file->left -= *length;
-    return NULL;
-}
-
 static void refresh_jit_map(struct space *space) {
     const struct module_finder *finder = modules_finder(space->modules);
     int64_t now = timestamp_now();
-    if (!finder->open_jit_map ||
-        llabs(now - space->jit_map_read) < MAX(JIT_MAP_PERIOD, JIT_MAP_TIME_PARTS * space->jit_map_cost))
+    if (!finder->open_jit_map || llabs(now - space->jit_map_read) < space->jit_map_period)
         return;
-    space->jit_map_read = now;
-    int descriptor = finder->open_jit_map(finder->context, space->pid);
-    if (descriptor < 0)
-        return;
-    struct stat status;
-    if (fstat(descriptor, &status) == 0 && status.st_size != space->jit_map_size &&
-        (size_t)status.st_size <= LIMIT_JIT_MAP_BYTES) {
-        static const struct stream_source source = {.read = read_as_measured};
-        struct measured_file file = {descriptor, (size_t)status.st_size};
-        AUTO(stream) in = stream_new(&source, &file);
-        name_list_free(space->jit_map);
-        space->jit_map = name_list_read_jit_map(in);
-        space->jit_map_size = status.st_size;
-        space->jit_map_cost = MIN(timestamp_now() - now, MINUTE);
+    bool is_first = !space->jit_map; /* then the whole file is read, which says little about the cost of an update */
+    clock_t start = clock();
+    int fd = finder->open_jit_map(finder->context, space->pid);
+    if (fd >= 0) {
+        if (!space->jit_map)
+            space->jit_map = jit_map_new();
+        jit_map_update(space->jit_map, fd);
+        close(fd);
     }
-    close(descriptor);
+    int64_t cost = is_first ? 0 : (clock() - start) * (SECOND / CLOCKS_PER_SEC);
+    space->jit_map_read = now;
+    space->jit_map_period = MIN(MAX(JIT_MAP_PERIOD, JIT_MAP_TIME_PARTS * cost), MAX_JIT_MAP_PERIOD);
 }
 
 static bool add_jit_frame(struct space *space, const struct region *region, uint64_t address, frame_list *out) {
-    if (!name_list_find(space->jit_map, address))
-        refresh_jit_map(space);
-    const char *name = name_list_find(space->jit_map, address);
+    refresh_jit_map(space);
+    const char *name = space->jit_map ? jit_map_find(space->jit_map, address) : NULL;
     if (!name)
         return false;
     struct pool *pool = modules_pool(space->modules);

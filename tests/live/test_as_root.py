@@ -229,8 +229,8 @@ def ticks(pid):
 
 @pytest.mark.parametrize("change, named", [
     ("true", True), (f"chown {STRANGER} $0", False), ("mv $0 $0.real; ln -s ${0##*/}.real $0", False),
-    ("rm $0; mkfifo $0", False), ("truncate -s 1T $0", False),
-], ids=["its own", "another user's", "link", "pipe", "huge"])
+    ("rm $0; mkfifo $0", False), ("truncate -s 1T $0", False), ("touch -d yesterday $0", False),
+], ids=["its own", "another user's", "link", "pipe", "huge", "an earlier process's"])
 def test_a_perf_map_must_be_a_file_of_the_process(tmp_path, change, named):
     if platform.machine() != "x86_64":
         pytest.skip("needs x86-64, whose code the program generates")

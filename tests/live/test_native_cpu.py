@@ -182,6 +182,22 @@ def test_a_container_has_its_own_files(tmp_path, mode, stack):
         assert Stacks(of_pid(tmp_path, inner).path).share(stack) > 0.8
 
 
+def test_code_that_replaces_other_code_gets_its_own_name(tmp_path):
+    if platform.machine() != "x86_64":
+        pytest.skip("needs x86-64, whose code the program generates")
+    script = f"exec 3<{mill.build()}; mount -t tmpfs none /tmp && exec /proc/self/fd/3 jit"
+    with mill.start("unshare", "--mount", "sh", "-c", script) as process, \
+            collecting(tmp_path, "--pid", process.pid, *CPU) as collection:
+        let_run(collection, process.pid, seconds=0.2)
+        perf_map = Path(f"/proc/{process.pid}/root/tmp/perf-{process.pid}.map")
+        start = int(perf_map.read_text().split()[0], 16)
+        with perf_map.open("a") as file:
+            print(f"{start - 16:x} 100 JS:*total cart.js:7", file=file)
+        let_run(collection, process.pid, seconds=1)
+        stacks = Stacks(collection.finish(signal=signal.SIGTERM).path)
+    assert stacks.share("cart.js") > stacks.share("orders.js") > 0
+
+
 def test_a_stripped_go_program_needs_no_port(tmp_path):
     (tmp_path / "main.go").write_text("""package main
         var sum uint64

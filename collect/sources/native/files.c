@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
+#include <time.h>
 
 #include "base/descriptor.h"
 #include "paths/reach.h"
@@ -76,6 +77,17 @@ static struct binary *open_module(void *pool, pid_t pid, const struct region *re
     return open_as(reach_read(find_mapped(pid, file, region), ""), pid, home);
 }
 
+/* Such a file was left by an earlier process with the same pid, as is usual in a container that restarts. */
+static bool predates_process(const struct stat *file, pid_t pid) {
+    enum { CLOCK_SLACK_S = 2 };
+    struct procfs_task task;
+    struct timespec uptime = {0};
+    if (!procfs_read_task(pid, 0, &task) || clock_gettime(CLOCK_BOOTTIME, &uptime) != 0)
+        return false;
+    double process_age_s = (double)uptime.tv_sec - task.started_s;
+    return difftime(time(NULL), file->st_mtime) > process_age_s + CLOCK_SLACK_S;
+}
+
 /* A process in a container writes it under the pid that it has there. Anyone may write to /tmp, and a process may link
  * or mount there what it can't read itself. */
 static int open_jit_map(void *pool, pid_t pid) {
@@ -85,7 +97,7 @@ static int open_jit_map(void *pool, pid_t pid) {
     struct stat file;
     bool is_its_own =
         fstat(map, &file) == 0 && (file.st_uid == procfs_user(pid) || (file.st_uid == 0 && file.st_mode & S_IROTH));
-    return is_its_own ? descriptor_take(&map) : -1;
+    return is_its_own && !predates_process(&file, pid) ? descriptor_take(&map) : -1;
 }
 
 /* Binaries are mapped into memory, and their owners can cut them short, as `cp` over a library does. */

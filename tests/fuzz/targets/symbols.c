@@ -8,6 +8,7 @@
 #include "symbols/binary.h"
 #include "symbols/demangle.h"
 #include "symbols/go_table.h"
+#include "symbols/jit_map.h"
 #include "symbols/name_list.h"
 
 /* Where the seeds have their code. */
@@ -62,7 +63,8 @@ static void read_go_table(struct bytes input) {
 /* And the other lists of addresses in text: /proc/kallsyms and /proc/PID/maps. */
 static void read_perf_map(struct bytes input) {
     AUTO(stream) in = stream_from_bytes(input);
-    AUTO(name_list) list = name_list_read_jit_map(in);
+    AUTO(jit_map) map = jit_map_new();
+    jit_map_add(map, in);
     fuzz_replace_files(input);
     AUTO(name_list) kernel = name_list_read_kernel();
     AUTO(arena) arena = arena_new();
@@ -71,7 +73,7 @@ static void read_perf_map(struct bytes input) {
     for (struct bytes rest = input; rest.length;) {
         uint64_t address = 0;
         bytes_to_hex(bytes_word(&rest), &address);
-        const char *name = name_list_find(list, address);
+        const char *name = jit_map_find(map, address);
         fuzz_require(!name || strlen(name) < input.length);
         name_list_find(kernel, address + 1);
     }
@@ -88,7 +90,7 @@ static void demangle(struct bytes input) {
 const struct fuzz_target symbol_targets[] = {
     {"elf", "bundle/symbols/{binary,image,debug_file,dwarf_table,unwind}.c", read_elf},
     {"go-table", "bundle/symbols/go_table.c", read_go_table},
-    {"perf-map", "bundle/symbols/name_list.c bundle/base/ranges.c", read_perf_map},
+    {"perf-map", "bundle/symbols/{jit_map,name_list}.c bundle/base/ranges.c", read_perf_map},
     {"demangle", "bundle/symbols/demangle.c bundle/formats/nettrace/nettrace_name.c", demangle},
     {0},
 };

@@ -1,0 +1,154 @@
+#include "symbols/jit_map.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+#include "base/limits.h"
+#include "base/ranges.h"
+
+/* The end of what was read is kept, to tell a file that has grown from one that was written anew. */
+enum { TAIL_BYTES = 4096 };
+
+struct jit_map {
+    struct arena *arena;
+    VEC(const char *) names;
+    range_list ranges; /* to an index in `names` */
+
+    struct stat file; /* at the last update */
+    char tail[TAIL_BYTES];
+    size_t tail_length;
+};
+
+struct jit_map *jit_map_new(void) {
+    struct jit_map *map = xcalloc(1, sizeof *map);
+    map->arena = arena_new();
+    return map;
+}
+
+static void release(struct jit_map *map) {
+    arena_free(map->arena);
+    vec_free(&map->names);
+    vec_free(&map->ranges);
+}
+
+void jit_map_free(struct jit_map *map) {
+    if (!map)
+        return;
+    release(map);
+    free(map);
+}
+
+/* Appends the parts of `older` from `*next` on that lie in [start, limit), and passes those that end by `limit`. */
+static void add_visible_parts(range_list *out, const range_list *older, size_t *next, uint64_t start, uint64_t limit) {
+    for (; *next < older->count && older->items[*next].start < limit; ++*next) {
+        struct range old = older->items[*next];
+        struct range part = {MAX(old.start, start), MIN(old.limit, limit), old.value};
+        if (part.start < part.limit)
+            vec_push(out, part);
+        if (old.limit > limit)
+            return;
+    }
+}
+
+/* Both lists are sorted and disjoint, and so is the result. It frees them. */
+static range_list overlay(range_list older, range_list newer) {
+    range_list out = {0};
+    size_t next_older = 0;
+    uint64_t gap_start = 0;
+    vec_each(range, &newer) {
+        add_visible_parts(&out, &older, &next_older, gap_start, range->start);
+        vec_push(&out, *range);
+        gap_start = range->limit;
+    }
+    add_visible_parts(&out, &older, &next_older, gap_start, UINT64_MAX);
+    vec_free(&older);
+    vec_free(&newer);
+    return out;
+}
+
+/* A merge sort in which later entries hide earlier ones. `count` is at least 1. */
+static range_list flatten(const struct range *entries, size_t count) { /* NOLINT(misc-no-recursion) */
+    if (count == 1) {
+        range_list single = {0};
+        vec_push(&single, entries[0]);
+        return single;
+    }
+    size_t half = count / 2;
+    return overlay(flatten(entries, half), flatten(entries + half, count - half));
+}
+
+void jit_map_add(struct jit_map *map, struct stream *lines) {
+    AUTO_FREE range_list entries = {0};
+    for (struct bytes line; stream_line(lines, &line);) {
+        uint64_t start = 0, size = 0;
+        bool has_range = bytes_to_hex(bytes_word(&line), &start) && bytes_to_hex(bytes_word(&line), &size);
+        struct bytes name = bytes_trim(line);
+        if (!has_range || start + size <= start || !name.length)
+            continue;
+        vec_push(&entries, (struct range){start, start + size, map->names.count});
+        vec_push(&map->names, arena_copy(map->arena, name));
+    }
+    if (entries.count)
+        map->ranges = overlay(map->ranges, flatten(entries.items, entries.count));
+}
+
+struct file_part {
+    int fd;
+    off_t offset, end;
+};
+
+/* It stops at `end`, since the writer can make the file longer as fast as we read. */
+static struct error *read_part(void *state, char *into, size_t room, size_t *length) {
+    struct file_part *part = state;
+    ssize_t got = pread(part->fd, into, MIN(room, (size_t)(part->end - part->offset)), part->offset);
+    *length = (size_t)MAX(got, 0);
+    part->offset += (off_t)*length;
+    return NULL;
+}
+
+static size_t read_tail(int fd, off_t end, char tail[TAIL_BYTES]) {
+    off_t length = MIN(end, TAIL_BYTES);
+    ssize_t got = pread(fd, tail, (size_t)length, end - length);
+    return (size_t)MAX(got, 0);
+}
+
+static bool has_only_grown(const struct jit_map *map, int fd, const struct stat *file) {
+    if (file->st_ino != map->file.st_ino || file->st_size <= map->file.st_size)
+        return false;
+    char tail[TAIL_BYTES];
+    struct bytes now = {tail, read_tail(fd, map->file.st_size, tail)};
+    return bytes_equal(now, (struct bytes){map->tail, map->tail_length});
+}
+
+static bool is_unchanged(const struct stat *before, const struct stat *now) {
+    return before->st_ino == now->st_ino && before->st_size == now->st_size && before->st_mtime == now->st_mtime;
+}
+
+void jit_map_update(struct jit_map *map, int fd) {
+    struct stat file;
+    if (fstat(fd, &file) != 0 || is_unchanged(&map->file, &file))
+        return;
+    bool is_too_large = (size_t)file.st_size > LIMIT_JIT_MAP_BYTES;
+    if (is_too_large || !has_only_grown(map, fd, &file)) {
+        release(map);
+        *map = (struct jit_map){.arena = arena_new()};
+    }
+    if (is_too_large)
+        return;
+
+    /* A last line that was only half written is read again. */
+    ptrdiff_t last_newline = bytes_find_last((struct bytes){map->tail, map->tail_length}, '\n');
+    off_t unfinished = (off_t)map->tail_length - (last_newline + 1);
+    struct file_part part = {fd, map->file.st_size - unfinished, file.st_size};
+    static const struct stream_source source = {.read = read_part};
+    AUTO(stream) lines = stream_new(&source, &part);
+    jit_map_add(map, lines);
+    map->file = file;
+    map->tail_length = read_tail(fd, file.st_size, map->tail);
+}
+
+const char *jit_map_find(const struct jit_map *map, uint64_t address) {
+    const struct range *range = ranges_find(&map->ranges, address);
+    return range ? map->names.items[range->value] : NULL;
+}
