@@ -216,12 +216,9 @@ def test_a_runtime_that_never_answers_does_not_hold_the_run_up(tmp_path):
 
 
 @pytest.mark.alone
-def test_without_bpf_a_service_that_switches_threads_often_is_left_to_its_own_sampler(tmp_path):
+def test_without_bpf_a_service_that_switches_threads_often_is_sampled_in_bursts(tmp_path):
     need_root("to have perf events")
     with dotnet.start() as ferry:
-        idle = collect(tmp_path, "--pid", ferry.pid, "--capture=cpu", duration="8s", preexec_fn=refusing("bpf"))
-        assert "The runtime's own samples" not in idle.messages
-        idle.path.unlink()
         with subprocess.Popen([from_debian("wrk"), "-t1", "-c4", "-d60s", f"{ferry.url}/sailings/7"],
                               stdout=subprocess.DEVNULL) as load:
             try:
@@ -229,5 +226,5 @@ def test_without_bpf_a_service_that_switches_threads_often_is_left_to_its_own_sa
                 busy = collect(tmp_path, "--pid", ferry.pid, "--capture=cpu", duration="8s", preexec_fn=refusing("bpf"))
             finally:
                 load.kill()
-    assert "the kernel's samples would slow it down" in busy.said("notes", "cpu")
+    assert "it is sampled a part of the time" in busy.said("notes", "cpu")
     assert "Kestrel" in folded(busy.path, "cpu")

@@ -1,11 +1,14 @@
-"""CPU profiles of a process that switches threads so often that a timer for each thread would slow it down."""
+"""CPU profiles of processes that a timer for each thread doesn't suit: they switch threads very often, or have
+short-lived ones."""
 
+import os
+import statistics
 import tempfile
 
 import pytest
 
 from support import mill, services
-from support.collecting import Bundle
+from support.collecting import Bundle, debug
 from support.mill import Stacks
 from support.programs import DEBUG, ROOT, need_root, refusing, report, run, triage
 
@@ -77,8 +80,35 @@ def test_a_little_use_of_a_disk_does_not_keep_a_busy_process_traced(tmp_path):
     assert len(bundle.named("*/io.prof")) < len(bundle.named("*/profile.prof")) - 1
 
 
-def test_without_bpf_it_is_sampled_in_turns_and_scaled_up(tmp_path):
-    bundle = in_a_pid_namespace(tmp_path, CHATTER, f"{COLLECT} $chatter", USED, preexec_fn=refusing("bpf"))
+def test_without_bpf_it_is_sampled_in_bursts_and_has_no_timers_between_them(tmp_path):
+    count_timers = """sleep 3; for _ in $(seq 40); do
+                          ls -l /proc/$collector/fd | grep -c perf_event >>timers; sleep 0.05
+                      done; wait $collector"""
+    bundle = in_a_pid_namespace(tmp_path, CHATTER, f"{COLLECT} $chatter & collector=$!", count_timers, USED,
+                                preexec_fn=refusing("bpf"))
     assert "it is sampled a part of the time" in bundle.said("notes", "cpu")
-    assert total(bundle, "samples") * 1e9 / 97 < total(bundle, "cpu") / 1.5
     assert used(tmp_path) / 3 < total(bundle, "cpu") < used(tmp_path) * 2
+    assert Stacks(bundle.path).share("depot::pass_on") > 0.6
+    rings = os.cpu_count()
+    assert statistics.mode((tmp_path / "timers").read_text().split()) == str(rings)
+
+
+@pytest.mark.parametrize("mode, refused, way", [
+    ("threads", [], "by a timer on each CPU"), ("threads", ["bpf"], "a part of the time"),
+    ("forks", [], "a part of the time"),
+])
+def test_a_thread_or_a_child_for_each_request_is_sampled(tmp_path, mode, refused, way):
+    bundle = in_a_pid_namespace(tmp_path, f"{{mill}} {mode} >/dev/null &", f"{COLLECT} $! --duration=4s",
+                                preexec_fn=refusing(*refused))
+    assert f"short-lived, so it is sampled {way}" in bundle.said("notes", "cpu")
+    assert Stacks(bundle.path).share("mill::handle_request;mill::checksum") > 0.3
+
+
+def test_time_that_no_sample_caught_is_in_the_profile(tmp_path):
+    """The command ends before the collector has first looked at how its threads live, unless the machine is busy."""
+    need_root("to sample the kernel's time too")
+    output = tmp_path / "bundle.tar.gz"
+    debug("--capture=cpu", "--output", output, "--", mill.build(), "threads", 0.15)
+    bundle = Bundle(output)
+    assert Stacks(bundle.path).values["[too brief to sample];<unknown>"] > 0.03e9
+    assert "ran too briefly to be sampled" in bundle.said("notes", "cpu")

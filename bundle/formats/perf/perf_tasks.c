@@ -6,6 +6,9 @@
 #include "base/limits.h"
 #include "base/text.h"
 
+/* With a host to read them from again, tasks are forgotten past this many: a server may start a thread a request. */
+enum { MAX_LIVE_TASKS = 16384 };
+
 /* A thread, and if it is the first of its process, that process. */
 struct task {
     string_id name;
@@ -38,6 +41,8 @@ void perf_tasks_forget(struct perf_tasks *tasks) {
     vec_each(task, &tasks->all)
         space_free(task->space);
     tasks->all.count = 0;
+    interner_free(tasks->ids);
+    tasks->ids = interner_new();
 }
 
 void perf_tasks_free(struct perf_tasks *tasks) {
@@ -103,6 +108,8 @@ static void follow_fork(struct perf_tasks *tasks, const struct perf_record *reco
 void perf_tasks_follow(struct perf_tasks *tasks, const struct perf_record *record) {
     if (record->pid <= 0)
         return;
+    if (tasks->host.read_space && tasks->all.count > MAX_LIVE_TASKS)
+        perf_tasks_forget(tasks);
     if ((record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) && record->executable) {
         follow_mapping(tasks, record);
     } else if (record->type == PERF_RECORD_COMM) {

@@ -1,4 +1,6 @@
 /* A native process's CPU profile for each interval: samples of the kernel's cpu-clock, unwound as they arrive. */
+#include <math.h>
+
 #include "base/units.h"
 #include "sources/native/sampler.h"
 #include "sources/native/spin.h"
@@ -10,6 +12,10 @@ enum { COMPACT_FROM = 1 << 16 };
 /* /proc forgets a thread as it ends, so it is read more often than profiles are stored. */
 #define TICKS_PERIOD SECOND
 
+/* Less unsampled time than this share of an interval's, or than this many samples, is within the sampling error. */
+#define MIN_UNSAMPLED_SHARE 0.1
+enum { MIN_UNSAMPLED_PERIODS = 3 };
+
 struct cpu {
     struct target *target;
     int64_t period;
@@ -18,7 +24,7 @@ struct cpu {
     struct timer ticks_timer;
     struct profile *profile; /* of the interval under way; NULL after the last */
     size_t snapshot, compacted;
-    bool has_exited;
+    bool has_exited, noted_unsampled;
     struct spin spin;
 };
 
@@ -46,12 +52,16 @@ static void begin_interval(struct cpu *cpu, size_t snapshot, int64_t now) {
     cpu->compacted = 0;
 }
 
-static void take_sample(void *context, const struct perf_record *record, struct sample sample, int64_t worth) {
+static void take_record(void *context, struct recorder *recorder, const struct perf_record *record, int64_t cpu_ns) {
     struct cpu *cpu = context;
-    if (!cpu->profile)
+    if (record->type == PERF_RECORD_THROTTLE)
+        target_warn(cpu->target, "cpu: the kernel holds samples back, so times are too low; lower --frequency, or "
+                                 "raise the sysctl kernel.perf_event_max_sample_rate");
+    if (record->type != PERF_RECORD_SAMPLE || !cpu->profile)
         return;
+    struct sample sample = perf_tasks_sample(recorder_tasks(recorder), record);
     sample.stack = spin_mark(&cpu->spin, cpu->profile->pool, record, sample.stack);
-    profile_add_sample(cpu->profile, sample.stack, sample.labels, (int64_t[]){1, worth});
+    profile_add_sample(cpu->profile, sample.stack, sample.labels, (int64_t[]){1, cpu_ns});
     if (cpu->profile->samples.count > COMPACT_FROM + 2 * cpu->compacted) {
         profile_compact(cpu->profile);
         cpu->compacted = cpu->profile->samples.count;
@@ -68,6 +78,25 @@ static void count_lost(struct cpu *cpu, uint64_t lost) {
     target_warn(cpu->target, "cpu: some samples were lost, and the manifest counts them; a lower --frequency helps");
 }
 
+/* It becomes a stack of its own, so that the profile's total stays true. Its leaf is unnamed, as the code is unknown.
+ */
+static void add_unsampled(struct cpu *cpu, double unsampled_ns) {
+    struct profile *profile = cpu->profile;
+    double total_ns = unsampled_ns + (double)profile_total(profile, profile->types.count - 1);
+    if (unsampled_ns < MIN_UNSAMPLED_SHARE * total_ns || unsampled_ns < (double)(MIN_UNSAMPLED_PERIODS * cpu->period))
+        return;
+    struct frame frame = {.function = pool_add_function(profile->pool, bytes_of("[too brief to sample]"))};
+    frame_id frames[] = {pool_add_unnamed_frame(profile->pool, 0, 0), pool_add_frame(profile->pool, frame)};
+    int64_t cpu_ns = llround(unsampled_ns);
+    profile_add_sample(profile, pool_add_stack(profile->pool, frames, COUNT_OF(frames)), 0,
+                       (int64_t[]){cpu_ns / cpu->period, cpu_ns});
+    if (!cpu->noted_unsampled)
+        target_note(cpu->target, CAPTURE_CPU,
+                    "some threads or child processes ran too briefly to be sampled; their time is in the profile as "
+                    "[too brief to sample], without functions");
+    cpu->noted_unsampled = true;
+}
+
 /* Its children are still sampled, so the run goes on. */
 static void notice_exit(struct cpu *cpu) {
     struct target *target = cpu->target;
@@ -82,10 +111,13 @@ static void end_interval(struct cpu *cpu, int64_t now) {
     if (!cpu->profile)
         return;
     cpu->profile->duration = now - cpu->profile->time;
-    if (cpu->sampler)
-        count_lost(cpu, sampler_drain(cpu->sampler));
-    else
+    if (cpu->sampler) {
+        struct sampler_gaps gaps = sampler_drain(cpu->sampler);
+        count_lost(cpu, gaps.lost);
+        add_unsampled(cpu, gaps.unsampled_ns);
+    } else {
         ticks_add(cpu->ticks, cpu->profile);
+    }
     notice_exit(cpu);
     AUTO(profile) profile = TAKE(cpu->profile);
     profile_compact(profile);
@@ -118,14 +150,11 @@ static void *cpu_open(struct target *target) {
     if (!applies(target))
         return NULL;
     target->is_sampled = false;
-    if (target->is_traced && sampler_would_harm(target))
-        return give_way(target, "it switches threads so often that the kernel's samples would slow it down; run as "
-                                "root, or with CAP_BPF and CAP_PERFMON, or accept that with --frequency 99");
     AUTO_FREE struct cpu *cpu = xmalloc(sizeof *cpu);
     *cpu = (struct cpu){.target = target,
                         .period = SECOND / target->run->options->frequency,
                         .ticks_timer = {.fire = on_ticks_due, .context = cpu}};
-    int number = sampler_open(target, take_sample, cpu, &cpu->sampler);
+    int number = sampler_open(target, take_record, cpu, &cpu->sampler);
     AUTO_FREE char *reason = number ? recorder_explain(target, number) : NULL;
     target->is_sampled = !reason;
     if (reason && target->is_traced)

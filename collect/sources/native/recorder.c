@@ -207,8 +207,28 @@ int recorder_add(struct recorder *recorder, struct perf_event_attr attributes) {
 void recorder_enable(struct recorder *recorder, size_t event, bool on) {
     vec_each(descriptor, &recorder->events.items[event].descriptors)
         ioctl(*descriptor, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
-    if (on && event == 0)
-        perf_tasks_forget(recorder->tasks);
+}
+
+void recorder_remove_events(struct recorder *recorder) {
+    vec_each(event, &recorder->events)
+        close_event(event);
+    recorder_drain(recorder);
+    loop_disarm(recorder->target->run->loop, &recorder->timer);
+    recorder->events.count = recorder->event_by_id.count = 0;
+    interner_free(recorder->ids);
+    recorder->ids = interner_new();
+}
+
+struct recorder_count recorder_read_count(const struct recorder *recorder) {
+    struct recorder_count count = {0};
+    vec_each(fd, &recorder->events.items[0].descriptors) {
+        int64_t value = 0;
+        if (read(*fd, &value, sizeof value) == sizeof value && value > 0) {
+            count.total += value;
+            count.nonzero++;
+        }
+    }
+    return count;
 }
 
 void recorder_filter(struct recorder *recorder, size_t event, const char *filter) {

@@ -27,8 +27,18 @@ void recorder_want_stacks(struct perf_event_attr *event, uint32_t bytes);
  * Returns 0, or the errno of perf_event_open. Where that comes after some threads, recorder_missed counts the rest. */
 int recorder_add(struct recorder *recorder, struct perf_event_attr attributes);
 
-/* The first event also follows mappings and names. While it is off, the others' stacks may go stale. */
+/* The first event also follows mappings and names. While it is off, recorder_tasks can go stale. */
 void recorder_enable(struct recorder *recorder, size_t event, bool on);
+
+/* Closes all events, so that they cost the target nothing. The rings and the tasks stay, for the next recorder_add. */
+void recorder_remove_events(struct recorder *recorder);
+
+/* What the first event has counted, also in threads that have ended, and how many of its fds have counted anything. */
+struct recorder_count {
+    int64_t total, nonzero;
+};
+
+struct recorder_count recorder_read_count(const struct recorder *recorder);
 
 /* Lets through only those hits of a tracepoint that match `filter`, in the kernel's syntax. */
 void recorder_filter(struct recorder *recorder, size_t event, const char *filter);

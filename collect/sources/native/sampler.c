@@ -6,177 +6,239 @@
 
 #include "sources/native/family.h"
 #include "sources/native/pid_filter.h"
+#include "sources/native/thread_timers.h"
 
 /* Twice what perf copies. The kernel reserves it in the ring, but copies only as much as there is. */
 enum { STACK_BYTES = 16 << 10 };
 
-/* In seconds of the target's CPU time, and as a share of it. A timer that is off still costs a quarter as much. */
-#define COST_OF_A_SWITCH 3e-6
-#define MOST_COST 0.02
+/* What a thread's timer costs at a context switch, and on each CPU at a fork and its exit, in a virtual machine. */
+#define TIMER_EVENT_COST_S 3e-6
 
-/* No round number, so that the turns keep in step neither with the target's timers nor with the snapshots. */
-#define LONGEST_CYCLE (777 * MILLISECOND)
-#define CYCLES_IN_AN_INTERVAL 6.18
-#define SHORTEST_INTERVAL_FOR_TURNS (2 * SECOND)
+/* Bursts make a worse profile than a timer on each CPU, so it takes more such events a second to choose them. */
+enum { MIN_EVENTS_FOR_BURSTS = 10000 };
 
-enum { MOST_PARTS = 8, HARMLESS_PARTS = 4, LEAST_SWITCHES_FOR_TURNS = 10000 };
+/* Short-lived threads matter once their unsampled time is this share of all, and worth this many samples. */
+#define MAX_UNSAMPLED_SHARE 0.2
+enum { MIN_UNSAMPLED_PERIODS = 5, SAMPLES_PER_SHORT_THREAD = 4 };
 
-/* The first looks come sooner, as the start of a capture disturbs what they see. */
-enum { EARLY_LOOKS = 3, CYCLES_BETWEEN_LOOKS = 8 };
-
-enum way { BY_THREAD, BY_CPU, IN_TURNS };
+/* A review reads a file for each thread, so after the first few, not every check has one. */
+#define FIRST_CHECK_PERIOD (277 * MILLISECOND)
+#define CHECK_PERIOD (777 * MILLISECOND)
+enum { FIRST_CHECKS = 4, CHECKS_PER_REVIEW = 8 };
 
 struct sampler {
     struct target *target;
     sampler_take *take;
     void *context;
     struct perf_event_attr event;
-    struct recorder *recorder;
-    uint64_t lost, lost_told; /* in the recorders before this one; in all, up to the last drain */
-    enum way way;
-    unsigned ways_noted;
+
+    /* One of the two is NULL. */
+    struct thread_timers *thread_timers;
+    struct recorder *cpu_timers;
+
+    int64_t max_period; /* that short-lived threads need */
     struct timer timer;
-    struct family last;
-    int64_t cycle, parts; /* sampling is on for one of a cycle's parts, the last */
-    size_t cycles;
-    bool off;
+    size_t checks;
+    struct family family;                /* at the last review */
+    struct thread_timer_totals reviewed; /* likewise */
+    struct sampler_gaps earlier, told;   /* of the timers before these; in all, up to the last drain */
+    bool noted_cpu_timers, noted_bursts;
 };
 
-static void take_record(void *context, size_t event, const struct perf_record *record) {
+static int64_t base_period(const struct sampler *sampler) {
+    return (int64_t)sampler->event.sample_period;
+}
+
+static void take_from_cpu_timers(void *context, size_t event, const struct perf_record *record) {
     (void)event;
     struct sampler *sampler = context;
-    if (record->type == PERF_RECORD_THROTTLE)
-        target_warn(sampler->target, "cpu: the kernel holds samples back, so times are too low; lower --frequency, or "
-                                     "raise the sysctl kernel.perf_event_max_sample_rate");
-    if (record->type == PERF_RECORD_SAMPLE)
-        sampler->take(sampler->context, record, perf_tasks_sample(recorder_tasks(sampler->recorder), record),
-                      sampler->parts * (int64_t)sampler->event.sample_period);
+    sampler->take(sampler->context, sampler->cpu_timers, record, base_period(sampler));
 }
 
-/* A thread's timer may be on for one in that many parts of the time. */
-static int64_t affordable_parts(const struct family *before, const struct family *now, double least_switches) {
-    if (family_switch_rate(before, now) < least_switches)
-        return 1;
-    double cost = (now->switches - before->switches) * COST_OF_A_SWITCH /
-                  fmax(now->running_s - before->running_s, COST_OF_A_SWITCH);
-    return (int64_t)fmin(ceil(cost / MOST_COST), MOST_PARTS);
-}
-
-static bool may_take_turns(const struct target *target) {
-    return target->run->options->frequency <= USUAL_FREQUENCY &&
-           target->run->schedule.interval >= SHORTEST_INTERVAL_FOR_TURNS;
-}
-
-/* The one that there was stays if `next` can't be started. */
-static bool change_recorder(struct sampler *sampler, struct recorder *next) {
-    if (recorder_add(next, sampler->event) != 0) {
-        recorder_free(next);
-        return false;
+static struct sampler_gaps drain_timers(struct sampler *sampler) {
+    struct sampler_gaps gaps = sampler->earlier;
+    if (sampler->cpu_timers) {
+        recorder_drain(sampler->cpu_timers);
+        gaps.lost += recorder_lost(sampler->cpu_timers);
+    } else {
+        struct thread_timer_totals totals = thread_timers_drain(sampler->thread_timers);
+        gaps.lost += totals.lost;
+        gaps.unsampled_ns += totals.unsampled_ns;
     }
-    recorder_enable(sampler->recorder, 0, false);
-    recorder_drain(sampler->recorder);
-    sampler->lost += recorder_lost(sampler->recorder);
-    recorder_free(sampler->recorder);
-    sampler->recorder = next;
-    sampler->off = false;
-    return true;
+    return gaps;
 }
 
-static bool change_to_cpus(struct sampler *sampler, const struct family *family) {
+static void stop_timers(struct sampler *sampler) {
+    if (sampler->cpu_timers)
+        recorder_enable(sampler->cpu_timers, 0, false);
+    else
+        thread_timers_stop(sampler->thread_timers);
+}
+
+static void close_timers(struct sampler *sampler) {
+    stop_timers(sampler);
+    sampler->earlier = drain_timers(sampler);
+    recorder_free(TAKE(sampler->cpu_timers));
+    thread_timers_free(TAKE(sampler->thread_timers));
+    sampler->reviewed = (struct thread_timer_totals){0};
+}
+
+/* If either of these two fails, the timers stay as they were. */
+static bool change_to_cpu_timers(struct sampler *sampler, const struct family *family) {
     int filter = pid_filter_load(family->pids.items, family->pids.count);
     if (filter < 0)
         return false;
-    bool changed = change_recorder(sampler, recorder_new_by_cpu(sampler->target, filter, take_record, sampler));
+    struct recorder *recorder = recorder_new_by_cpu(sampler->target, filter, take_from_cpu_timers, sampler);
+    int errnum = recorder_add(recorder, sampler->event);
     close(filter);
-    return changed;
+    if (errnum) {
+        recorder_free(recorder);
+        return false;
+    }
+    close_timers(sampler);
+    sampler->cpu_timers = recorder;
+    return true;
 }
 
-static void note_way(struct sampler *sampler, double rate) {
-    if (sampler->way == BY_THREAD || sampler->ways_noted & 1U << sampler->way)
-        return;
-    sampler->ways_noted |= 1U << sampler->way;
-    if (sampler->way == BY_CPU)
-        target_note(sampler->target, CAPTURE_CPU,
-                    "it switches threads %.0f times a second, so it is sampled by a timer on each CPU, which can "
-                    "miss the first second of a child process",
-                    rate);
-    else
-        target_note(sampler->target, CAPTURE_CPU,
-                    "it switches threads %.0f times a second, so it is sampled a part of the time, and the samples "
-                    "are scaled up; a --frequency above %d samples throughout",
-                    rate, USUAL_FREQUENCY);
+static bool change_to_thread_timers(struct sampler *sampler) {
+    struct thread_timers *timers = NULL;
+    if (thread_timers_open(sampler->target, sampler->event, sampler->take, sampler->context, &timers) != 0)
+        return false;
+    close_timers(sampler);
+    sampler->thread_timers = timers;
+    return true;
 }
 
 static void remember(struct sampler *sampler, struct family family) {
-    family_free(&sampler->last);
-    sampler->last = family;
+    family_free(&sampler->family);
+    sampler->family = family;
 }
 
-static void choose_way(struct sampler *sampler) {
-    struct family now = family_look(sampler->target, true);
-    int64_t parts = affordable_parts(&sampler->last, &now, LEAST_SWITCHES_FOR_TURNS);
-    bool is_costly = affordable_parts(&sampler->last, &now, FAMILY_MANY_SWITCHES) > 1;
-    if (is_costly && family_is_settled(&sampler->last, &now) && change_to_cpus(sampler, &now))
-        sampler->way = BY_CPU;
+static struct thread_timer_totals since_review(struct sampler *sampler) {
+    struct thread_timer_totals now = thread_timers_drain(sampler->thread_timers);
+    return (struct thread_timer_totals){.cpu_ns = now.cpu_ns - sampler->reviewed.cpu_ns,
+                                        .unsampled_ns = now.unsampled_ns - sampler->reviewed.unsampled_ns,
+                                        .exits = now.exits - sampler->reviewed.exits};
+}
+
+static bool misses_short_threads(const struct sampler *sampler, struct thread_timer_totals recent) {
+    return recent.exits > 0 && recent.unsampled_ns > MAX_UNSAMPLED_SHARE * recent.cpu_ns &&
+           recent.unsampled_ns > (double)(MIN_UNSAMPLED_PERIODS * base_period(sampler));
+}
+
+static void update_max_period(struct sampler *sampler, struct thread_timer_totals recent) {
+    /* At the base period, each thread that ends loses less than one period. */
+    double max_loss_ns = recent.exits * (double)base_period(sampler);
+    if (misses_short_threads(sampler, recent)) {
+        int64_t needed = llround(recent.unsampled_ns / recent.exits / SAMPLES_PER_SHORT_THREAD);
+        sampler->max_period = MIN(needed, sampler->max_period / 2);
+    } else if (max_loss_ns <= MAX_UNSAMPLED_SHARE * recent.cpu_ns && sampler->checks > FIRST_CHECKS) {
+        sampler->max_period = base_period(sampler);
+    }
+}
+
+static void note_once(struct sampler *sampler, bool *noted, double switch_rate, const char *method) {
+    if (*noted)
+        return;
+    *noted = true;
+    if (sampler->max_period < base_period(sampler))
+        target_note(sampler->target, CAPTURE_CPU, "its threads or child processes are short-lived, so %s", method);
     else
-        sampler->way = parts > 1 && may_take_turns(sampler->target) ? IN_TURNS : BY_THREAD;
-    sampler->parts = sampler->way == IN_TURNS ? parts : 1;
-    note_way(sampler, family_switch_rate(&sampler->last, &now));
+        target_note(sampler->target, CAPTURE_CPU, "it switches threads %.0f times a second, so %s", switch_rate,
+                    method);
+}
+
+static void review(struct sampler *sampler, struct thread_timer_totals recent) {
+    struct family now = family_look(sampler->target, true);
+    double seconds = timestamp_seconds(MAX(now.time - sampler->family.time, 1));
+    double switch_rate = fmax(0, family_switch_rate(&sampler->family, &now));
+    double event_rate = switch_rate + recent.exits * (double)sysconf(_SC_NPROCESSORS_ONLN) / seconds;
+    double cpu_s = fmax(now.running_s - sampler->family.running_s, recent.exits > 0 ? recent.cpu_ns / SECOND : 0);
+    double cost = event_rate * TIMER_EVENT_COST_S / fmax(cpu_s / seconds, TIMER_EVENT_COST_S);
+    bool is_settled = family_is_settled(&sampler->family, &now);
     remember(sampler, now);
+    update_max_period(sampler, recent);
+
+    bool is_costly = event_rate >= FAMILY_MANY_SWITCHES && cost > SAMPLING_PLAN_MAX_COST;
+    bool has_short_threads = sampler->max_period < base_period(sampler);
+    if ((is_costly || has_short_threads) && is_settled && change_to_cpu_timers(sampler, &now)) {
+        note_once(sampler, &sampler->noted_cpu_timers, switch_rate,
+                  "it is sampled by a timer on each CPU, which can miss the first second of a child process");
+        return;
+    }
+
+    /* Whoever asks for a higher frequency accepts its cost. */
+    bool limit_cost =
+        event_rate >= MIN_EVENTS_FOR_BURSTS && sampler->target->run->options->frequency <= USUAL_FREQUENCY;
+    struct sampling_plan plan =
+        sampling_plan_make((struct sampling_needs){.base_period = base_period(sampler),
+                                                   .max_period = sampler->max_period,
+                                                   .interval = sampler->target->run->schedule.interval,
+                                                   .timer_cost = limit_cost ? cost : 0});
+    thread_timers_set_plan(sampler->thread_timers, plan);
+    sampler->reviewed = thread_timers_drain(sampler->thread_timers);
+    if (plan.parts > 1)
+        note_once(sampler, &sampler->noted_bursts, switch_rate,
+                  "it is sampled a part of the time, at a higher frequency, and the samples are scaled up");
+}
+
+static void check_thread_timers(struct sampler *sampler) {
+    struct thread_timer_totals recent = since_review(sampler);
+    if (sampler->checks <= FIRST_CHECKS || sampler->checks % CHECKS_PER_REVIEW == 0 ||
+        misses_short_threads(sampler, recent))
+        review(sampler, recent);
 }
 
 /* A CPU's timer tells of no children and no mappings, as it would tell of every process's. And its filter must not
  * outlast a process, whose pid may be given to another. */
-static void keep_up_with_family(struct sampler *sampler) {
+static void check_cpu_timers(struct sampler *sampler) {
+    recorder_drain(sampler->cpu_timers);
     struct family now = family_look(sampler->target, false);
-    if (now.code_kib != sampler->last.code_kib)
-        perf_tasks_forget(recorder_tasks(sampler->recorder));
-    if (family_is_settled(&sampler->last, &now)) {
-        sampler->last.code_kib = now.code_kib;
-    } else if (change_recorder(sampler, recorder_new(sampler->target, take_record, sampler))) {
+    if (now.code_kib != sampler->family.code_kib)
+        perf_tasks_forget(recorder_tasks(sampler->cpu_timers));
+    if (family_is_settled(&sampler->family, &now)) {
+        sampler->family.code_kib = now.code_kib;
+    } else if (change_to_thread_timers(sampler)) {
         remember(sampler, family_look(sampler->target, true));
-        sampler->way = BY_THREAD;
-        sampler->cycles = 0;
-    } else if (change_to_cpus(sampler, &now)) {
+        sampler->checks = 0;
+    } else if (change_to_cpu_timers(sampler, &now)) {
         remember(sampler, now);
         return;
     }
     family_free(&now);
 }
 
-static void turn(struct sampler *sampler, bool on) {
-    if (sampler->off == on)
-        recorder_enable(sampler->recorder, 0, on);
-    sampler->off = !on;
+static void arm_check(struct sampler *sampler) {
+    int64_t period = sampler->checks < FIRST_CHECKS ? FIRST_CHECK_PERIOD : CHECK_PERIOD;
+    loop_arm(sampler->target->run->loop, &sampler->timer, loop_now() + period);
 }
 
-static void end_cycle(struct sampler *sampler) {
-    turn(sampler, sampler->way != IN_TURNS);
-    recorder_drain(sampler->recorder);
-    if (sampler->way == BY_CPU)
-        keep_up_with_family(sampler);
-    else if (++sampler->cycles <= EARLY_LOOKS || sampler->cycles % CYCLES_BETWEEN_LOOKS == 0)
-        choose_way(sampler);
-    turn(sampler, sampler->way != IN_TURNS);
-}
-
-static void on_due(void *context) {
+static void on_check_due(void *context) {
     struct sampler *sampler = context;
-    if (sampler->off)
-        turn(sampler, true);
+    sampler->checks++;
+    if (sampler->cpu_timers)
+        check_cpu_timers(sampler);
     else
-        end_cycle(sampler);
-    int64_t part = sampler->cycle / sampler->parts;
-    loop_arm(sampler->target->run->loop, &sampler->timer, loop_now() + (sampler->off ? sampler->cycle - part : part));
+        check_thread_timers(sampler);
+    arm_check(sampler);
+}
+
+static int open_timers(struct sampler *sampler) {
+    struct target *target = sampler->target;
+    if (!target->all_processes)
+        return thread_timers_open(target, sampler->event, sampler->take, sampler->context, &sampler->thread_timers);
+    if (!sampler->cpu_timers)
+        sampler->cpu_timers = recorder_new(target, take_from_cpu_timers, sampler);
+    return recorder_add(sampler->cpu_timers, sampler->event);
 }
 
 static int start(struct sampler *sampler) {
-    int number = recorder_add(sampler->recorder, sampler->event);
-    if (number != EACCES && number != EPERM)
-        return number;
+    int errnum = open_timers(sampler);
+    if (errnum != EACCES && errnum != EPERM)
+        return errnum;
     sampler->event.exclude_kernel = 1;
-    if ((number = recorder_add(sampler->recorder, sampler->event)))
-        return number;
+    if ((errnum = open_timers(sampler)))
+        return errnum;
     static const char user_only[] = "time in the kernel is left out; it takes root, CAP_PERFMON, or the sysctl "
                                     "kernel.perf_event_paranoid at 1";
     target_note(sampler->target, CAPTURE_CPU, "%s", user_only);
@@ -185,35 +247,34 @@ static int start(struct sampler *sampler) {
 }
 
 int sampler_open(struct target *target, sampler_take *take, void *context, struct sampler **opened) {
-    int64_t interval = MAX(target->run->schedule.interval, SHORTEST_INTERVAL_FOR_TURNS);
+    int64_t period = SECOND / target->run->options->frequency;
     struct sampler *sampler = xmalloc(sizeof *sampler);
     *sampler = (struct sampler){.target = target,
                                 .take = take,
                                 .context = context,
                                 .event = {.type = PERF_TYPE_SOFTWARE,
                                           .config = PERF_COUNT_SW_CPU_CLOCK,
-                                          .sample_period = (uint64_t)(SECOND / target->run->options->frequency),
+                                          .sample_period = (uint64_t)period,
                                           .exclude_idle = 1},
-                                .recorder = recorder_new(target, take_record, sampler),
-                                .timer = {.fire = on_due, .context = sampler},
-                                .cycle = MIN(LONGEST_CYCLE, (int64_t)((double)interval / CYCLES_IN_AN_INTERVAL)),
-                                .parts = 1};
+                                .max_period = period,
+                                .timer = {.fire = on_check_due, .context = sampler}};
     recorder_want_stacks(&sampler->event, STACK_BYTES);
-    int number = start(sampler);
-    if (number) {
+    int errnum = start(sampler);
+    if (errnum) {
         sampler_free(sampler);
-        return number;
+        return errnum;
     }
-    if (recorder_missed(sampler->recorder))
+    *opened = sampler;
+    if (target->all_processes)
+        return 0;
+    size_t missed = thread_timers_missed(sampler->thread_timers);
+    if (missed)
         target_fail(target, CAPTURE_CPU, NULL,
                     "%zu threads are not sampled; that takes root if they are another user's, or else a higher "
                     "`ulimit -Hn`",
-                    recorder_missed(sampler->recorder));
-    if (!target->all_processes) {
-        sampler->last = family_look(target, true);
-        loop_arm(target->run->loop, &sampler->timer, loop_now() + sampler->cycle);
-    }
-    *opened = sampler;
+                    missed);
+    sampler->family = family_look(target, true);
+    arm_check(sampler);
     return 0;
 }
 
@@ -221,37 +282,19 @@ void sampler_free(struct sampler *sampler) {
     if (!sampler)
         return;
     loop_disarm(sampler->target->run->loop, &sampler->timer);
-    recorder_free(sampler->recorder);
-    family_free(&sampler->last);
+    recorder_free(sampler->cpu_timers);
+    thread_timers_free(sampler->thread_timers);
+    family_free(&sampler->family);
     free(sampler);
 }
 
-uint64_t sampler_drain(struct sampler *sampler) {
-    recorder_drain(sampler->recorder);
-    uint64_t before = sampler->lost_told;
-    sampler->lost_told = sampler->lost + recorder_lost(sampler->recorder);
-    return sampler->lost_told - before;
+struct sampler_gaps sampler_drain(struct sampler *sampler) {
+    struct sampler_gaps before = sampler->told;
+    sampler->told = drain_timers(sampler);
+    return (struct sampler_gaps){sampler->told.lost - before.lost, sampler->told.unsampled_ns - before.unsampled_ns};
 }
 
 void sampler_stop(struct sampler *sampler) {
     loop_disarm(sampler->target->run->loop, &sampler->timer);
-    turn(sampler, false);
-}
-
-bool sampler_would_harm(struct target *target) {
-    enum { MOMENT_US = 200000 };
-    if (!may_take_turns(target))
-        return false;
-    int filter = pid_filter_load(&target->pid, 1);
-    if (filter >= 0) {
-        close(filter);
-        return false;
-    }
-    struct family before = family_look(target, true);
-    usleep(MOMENT_US);
-    struct family now = family_look(target, true);
-    bool harms = affordable_parts(&before, &now, LEAST_SWITCHES_FOR_TURNS) > HARMLESS_PARTS;
-    family_free(&before);
-    family_free(&now);
-    return harms;
+    stop_timers(sampler);
 }

@@ -1,25 +1,27 @@
-/* Samples of the kernel's cpu-clock, taken in the way that costs the process least.
+/* Samples of the kernel's cpu-clock, taken in the way that suits the process.
  *
- * Usually each thread has a timer, which children inherit. But the kernel starts and stops that timer at each thread
- * switch, which in a virtual machine can take a fifth of a process's speed. Such a process gets a timer on each CPU
- * instead, which costs nothing at a switch; or where that is refused, it is sampled only a part of the time. */
+ * Usually each thread has a timer. That slows down a process that switches threads very often, and misses threads that
+ * end within one period. Such a process gets a timer on each CPU instead, which has neither fault. Where that is
+ * refused, or child processes come and go, the threads' timers run in bursts: see sampling_plan.h. */
 #pragma once
 
 #include "sources/native/recorder.h"
 
 struct sampler;
 
-/* `sample` stands for that many nanoseconds. */
-typedef void sampler_take(void *context, const struct perf_record *record, struct sample sample, int64_t worth);
+/* Takes the records of every type. A sample stands for `cpu_ns`, and `recorder` has the tasks for its stack. */
+typedef void sampler_take(void *context, struct recorder *recorder, const struct perf_record *record, int64_t cpu_ns);
 
 /* Returns 0, or an errno for recorder_explain. It says by itself what it leaves out. */
 int sampler_open(struct target *target, sampler_take *take, void *context, struct sampler **opened);
 void sampler_free(struct sampler *sampler);
 
-/* Hands over what has been sampled up to now. Returns how many samples were lost since the last call. */
-uint64_t sampler_drain(struct sampler *sampler);
+struct sampler_gaps {
+    uint64_t lost;       /* samples, as the collector fell behind */
+    double unsampled_ns; /* CPU time of threads that ran too briefly for a sample */
+};
+
+/* Hands over what has been sampled up to now. Returns what is missing from it since the last call. */
+struct sampler_gaps sampler_drain(struct sampler *sampler);
 
 void sampler_stop(struct sampler *sampler);
-
-/* Whether sampling would slow the process down even in turns. It may watch it for a moment, and blocks meanwhile. */
-bool sampler_would_harm(struct target *target);

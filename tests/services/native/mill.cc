@@ -147,6 +147,26 @@ void plugin() {
         work();
 }
 
+// Each request gets a thread, or a child, that works for about a millisecond: far less than a sampling period.
+OWN_FRAME void handle_request() {
+    checksum(8000);
+    sink = 0;
+}
+
+void thread_per_request() {
+    while (goes_on())
+        std::thread(handle_request).join();
+}
+
+void fork_per_request() {
+    for (;; wait(nullptr)) {
+        if (fork() == 0) {
+            handle_request();
+            _exit(0);
+        }
+    }
+}
+
 OWN_FRAME void descend(int depth) {
     volatile char room[1024];
     room[0] = 0;
@@ -198,6 +218,7 @@ int main(int argc, char **argv) {
         {"hot", hot},       {"even", even},        {"routed", routed},   {"spin", spin},       {"idle", idle},
         {"thread", thread}, {"child", child},      {"plugin", plugin},   {"deep", deep},       {"jit", jit},
         {"secret", secret}, {"clock", read_clock}, {"handler", handler}, {"flag", await_flag},
+        {"threads", thread_per_request}, {"forks", fork_per_request},
     };
     if (argc > 2)
         budget = atof(argv[2]);
