@@ -80,6 +80,16 @@ def test_a_little_use_of_a_disk_does_not_keep_a_busy_process_traced(tmp_path):
     assert len(bundle.named("*/io.prof")) < len(bundle.named("*/profile.prof")) - 1
 
 
+def test_a_busy_process_that_writes_much_is_traced_with_pauses(tmp_path):
+    with tempfile.TemporaryDirectory(dir=ROOT / "build") as disk:
+        family = f"{{depot}} chatter . >/dev/null & exec {{depot}} writing {disk} >/dev/null"
+        bundle = in_a_pid_namespace(tmp_path, f"bash -c '{family}' &", f"{COLLECT} $! --capture=io,cpu --duration=5s --interval=5s",
+                                    "grep ^write_bytes /proc/$!/io >written")
+    assert "traced a part of the time" in bundle.said("notes", "io")
+    top = triage("top", bundle.path, "--profile=io", "--sample-index=io_bytes", "--format=tsv").stdout
+    assert int(top.split("\n")[0].split()[-1]) > 0.4 * int((tmp_path / "written").read_text().split()[1])
+
+
 def test_without_bpf_it_is_sampled_in_bursts_and_has_no_timers_between_them(tmp_path):
     count_timers = """sleep 3; for _ in $(seq 40); do
                           ls -l /proc/$collector/fd | grep -c perf_event >>timers; sleep 0.05

@@ -1,6 +1,6 @@
 /* io.prof for each interval: bytes and time of disk I/O, by stack and file. Tracing system calls makes all of them a
  * little slower, so it starts only once /proc shows that the target uses a disk, and for a busy target it lasts only
- * while that use is heavy. */
+ * while that use is heavy, with pauses. */
 #include <math.h>
 
 #include "sources/native/family.h"
@@ -11,6 +11,9 @@
 #define WATCH_PERIOD (100 * MILLISECOND)
 #define DRAIN_PERIOD (20 * MILLISECOND)
 #define REVIEW_PERIOD SECOND
+
+/* Tracing can take a tenth of a busy target's speed, so each review period of it is followed by this pause. */
+#define PAUSE_WHEN_BUSY (5 * REVIEW_PERIOD)
 
 /* A second. Past the first, calls are sampled, about as often as the CPU is. */
 enum { MOST_CALLS_TRACED = TALLY_MOST_EVENTS / 2, SAMPLES_WANTED = 100 };
@@ -33,7 +36,9 @@ struct io {
     procfs_tasks processes;
     int64_t listed_at;
     struct timer timer;
-    bool refused;
+    bool refused, noted_period;
+    int64_t paused_until; /* 0 until the first pause */
+    int64_t paused;       /* for how long in this interval */
 
     /* At the last review. They begin once it has been traced. */
     struct counters reviewed;
@@ -100,9 +105,10 @@ static void start_tracing(struct io *io, struct counters now) {
     if (err) {
         target_absent(io->target, CAPTURE_IO, NULL, "%s", error_message(err));
         target_warn(io->target, "it uses a disk, and %s; its waits for the disk are recorded", error_message(err));
-    } else if (io->period > 1) {
+    } else if (io->period > 1 && !io->noted_period) {
+        io->noted_period = true;
         target_note(io->target, CAPTURE_IO,
-                    "it makes too many reads and writes to trace each; one in %llu is, and they are not timed",
+                    "it makes too many reads and writes to trace each; at first one in %llu is, and they are not timed",
                     (unsigned long long)io->period);
     }
 }
@@ -121,12 +127,24 @@ static void review(struct io *io, struct counters now) {
     bool is_heavy = rate(io->reviewed.read + io->reviewed.written, now.read + now.written, time) >= HEAVY_USE;
     start_review_period(io, now, family);
     io->is_spared = is_busy && !is_heavy;
-    if (!io->is_spared || !io->trace)
+    if (!is_busy || !io->trace)
         return;
     io_trace_free(TAKE(io->trace));
     io->period = 0;
-    target_note(io->target, CAPTURE_IO,
-                "it is busy and makes little use of a disk, so its reads and writes are not traced while that lasts");
+    if (io->is_spared) {
+        target_note(
+            io->target, CAPTURE_IO,
+            "it is busy and makes little use of a disk, so its reads and writes are not traced while that lasts");
+        return;
+    }
+    if (!io->paused_until)
+        target_note(io->target, CAPTURE_IO,
+                    "it is busy, so its reads and writes are traced a part of the time, and scaled up");
+    io->paused_until = now.time + PAUSE_WHEN_BUSY;
+}
+
+static int64_t paused_since_last_watch(const struct io *io, int64_t now) {
+    return io->watched.time < io->paused_until ? now - MAX(io->watched.time, io->tally.start) : 0;
 }
 
 static void on_timer(void *context) {
@@ -134,12 +152,14 @@ static void on_timer(void *context) {
     bool overrun = io->trace && !io_trace_drain(io->trace);
     if (overrun || loop_now() - io->watched.time >= WATCH_PERIOD) {
         struct counters now = read_counters(io);
+        io->paused += paused_since_last_watch(io, now.time);
         if (io->reviewed.time && now.time - io->reviewed.time >= REVIEW_PERIOD)
             review(io, now);
         if (overrun)
             io_trace_free(TAKE(io->trace));
         bool uses_disk = now.read > io->watched.read || now.written > io->watched.written;
-        if (!io->is_spared && !io->trace && (overrun || uses_disk))
+        bool may_trace = !io->is_spared && now.time >= io->paused_until;
+        if (may_trace && !io->trace && (overrun || uses_disk))
             start_tracing(io, now);
         if (io->trace && !io->reviewed.time)
             start_review_period(io, now, family_look(io->target, true));
@@ -181,10 +201,23 @@ static void leave_out_cached(struct profile *profile, const char *operation, dou
     }
 }
 
+static void make_up_for_pauses(struct io *io, int64_t now) {
+    int64_t whole = now - io->tally.start, paused = io->paused + paused_since_last_watch(io, now);
+    io->paused = 0;
+    if (paused <= 0 || paused >= whole)
+        return;
+    struct profile *profile = io->tally.profile;
+    double scale = (double)whole / (double)(whole - paused);
+    for (size_t i = 0; i < profile->samples.count; i++)
+        for (size_t type = 0; type < IO_TRACE_TYPES; type++)
+            profile_values(profile, i)[type] = llround(scale * (double)profile_values(profile, i)[type]);
+}
+
 static void end_window(struct io *io, size_t next_snapshot) {
     if (io->trace)
         io_trace_drain(io->trace);
     struct counters now = read_counters(io);
+    make_up_for_pauses(io, now.time);
     leave_out_cached(io->tally.profile, "read", now.read - io->at_start.read);
     leave_out_cached(io->tally.profile, "write", now.written - io->at_start.written);
     if (io->trace || io->tally.profile->samples.count)
