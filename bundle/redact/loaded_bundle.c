@@ -26,13 +26,13 @@ static void mask_field(struct masker *masker, const char **text) {
 
 static string_id mask_value(struct masker *masker, string_id key, string_id value) {
     string_id pair[] = {key, value};
-    uint32_t id = interner_add(masker->pairs, KEY_OF(pair));
-    if (id == masker->masked_values.count) {
+    string_id *masked = vec_at(&masker->masked_values, interner_add(masker->pairs, KEY_OF(pair)));
+    if (!*masked) {
         AUTO_FREE char *text = xstrdup(pool_string(masker->pool, value));
         bool changed = redact_label(masker->redactor, bytes_of(pool_string(masker->pool, key)), text, strlen(text));
-        vec_push(&masker->masked_values, changed ? pool_add_string(masker->pool, bytes_of(text)) : value);
+        *masked = changed ? pool_add_string(masker->pool, bytes_of(text)) : value;
     }
-    return masker->masked_values.items[id];
+    return *masked;
 }
 
 static labels_id mask_labels(struct masker *masker, labels_id id) {

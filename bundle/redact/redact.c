@@ -57,3 +57,13 @@ void redact_filter_free(struct redact_filter *filter) {
         stage_free(filter->first);
     free(filter);
 }
+
+struct error *redact_stream(struct redactor *redactor, struct stream *in, redact_sink *sink, void *context) {
+    AUTO(redact_filter) filter = redact_filter_new(redactor, sink, context);
+    struct error *err = NULL;
+    for (struct bytes chunk; !err && (chunk = stream_chunk(in)).length;)
+        err = redact_filter_write(filter, chunk);
+    if (!err)
+        err = redact_filter_finish(filter);
+    return err ? err : stream_error(in);
+}

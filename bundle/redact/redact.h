@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "base/stream.h"
 
 /* What to look for, and how much was found. One serves a whole run, and outlives its filters. */
 struct redactor;
@@ -12,6 +13,15 @@ struct redactor;
 struct redactor *redactor_new(void);
 void redactor_free(struct redactor *redactor);
 DEFINE_AUTO(redactor, redactor_free)
+
+/* Sees each stretch of text once its secrets are masked, and may change bytes in place. It is to deal with what starts
+ * from `from` to `limit`; the rest of `text` is there to look at. */
+typedef void redact_hook(void *context, char *text, size_t length, size_t from, size_t limit);
+
+void redactor_set_hook(struct redactor *redactor, redact_hook *hook, void *context);
+
+/* One that masks nothing, and only takes the hook through every format. */
+struct redactor *redactor_new_for_hook(redact_hook *hook, void *context);
 
 /* A regular expression, matched within each line. Its first group is masked, or all of it where it has none. */
 struct error *redactor_add_pattern(struct redactor *redactor, const char *pattern) MUST_USE;
@@ -54,3 +64,6 @@ struct error *redact_filter_finish(struct redact_filter *filter) MUST_USE;
 
 void redact_filter_free(struct redact_filter *filter);
 DEFINE_AUTO(redact_filter, redact_filter_free)
+
+/* Runs all of `in` through a filter. What came before an error has reached the sink. */
+struct error *redact_stream(struct redactor *redactor, struct stream *in, redact_sink *sink, void *context) MUST_USE;

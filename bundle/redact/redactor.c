@@ -28,6 +28,18 @@ struct redactor *redactor_new(void) {
     return redactor;
 }
 
+void redactor_set_hook(struct redactor *redactor, redact_hook *hook, void *context) {
+    redactor->hook = hook;
+    redactor->hook_context = context;
+}
+
+struct redactor *redactor_new_for_hook(redact_hook *hook, void *context) {
+    struct redactor *redactor = redactor_new();
+    redactor_set_hook(redactor, hook, context);
+    redactor->only_hook = true;
+    return redactor;
+}
+
 void redactor_free(struct redactor *redactor) {
     if (!redactor)
         return;

@@ -27,6 +27,9 @@ struct redactor {
     VEC(struct regex *) patterns;
     VEC(struct bytes) literals;
     uint64_t counts[SECRET_KINDS];
+    redact_hook *hook; /* or NULL */
+    void *hook_context;
+    bool only_hook;
     struct label_serials label_serials;
     struct prefilter prefix_filter, phrase_filter;
     struct phrase_index *phrases;

@@ -191,9 +191,8 @@ static bool find_separator(const struct scan *scan, struct setting *setting, str
     char c = ascii_at(rest, 0), next = ascii_at(rest, 1);
     if (bytes_consume(&rest, "=>") || bytes_consume(&rest, ":= "))
         c = '=';
-    else if (c == ',' && is_call_with_value(scan, setting, rest))
-        rest = bytes_skip(rest, 1);
-    else if ((c == '=' && next != '=') || (c == '>' && setting->before == '<') ||
+    else if ((c == '=' && next != '=') || (c == ',' && is_call_with_value(scan, setting, rest)) ||
+             (c == '>' && setting->before == '<') ||
              (c == ':' && next != ':' && next != '=' && !bytes_starts_with(rest, "://")))
         rest = bytes_skip(rest, 1);
     else if (c != '{' || !spaced_before)

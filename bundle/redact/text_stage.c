@@ -45,11 +45,21 @@ static void mask_patterns(struct scan *scan, size_t from, size_t limit) {
 }
 
 static void mask_range(struct scan *scan, size_t from, size_t limit) {
+    if (scan->redactor->only_hook) {
+        scan->at = limit;
+        return;
+    }
     scan_until(scan, limit);
     vec_each(literal, &scan->redactor->literals)
         mask_literal(scan, *literal, from, limit);
     if (scan->redactor->patterns.count)
         mask_patterns(scan, from, limit);
+}
+
+static void call_hook(const struct scan *scan, size_t from, size_t limit) {
+    const struct redactor *redactor = scan->redactor;
+    if (redactor->hook)
+        redactor->hook(redactor->hook_context, scan->out, scan->in.length, from, limit);
 }
 
 bool text_stage_mask(struct redactor *redactor, char *text, size_t length) {
@@ -59,10 +69,10 @@ bool text_stage_mask(struct redactor *redactor, char *text, size_t length) {
     struct scan decoded = {0};
     struct scan scan = {.redactor = redactor, .in = {original, length}, .out = text, .decoded = &decoded};
     mask_range(&scan, 0, length);
-    if (memcmp(original, text, length) == 0)
-        return false;
-    json_guard_mend(&(struct json_guard){0}, scan.in, text);
-    return true;
+    if (memcmp(original, text, length) != 0)
+        json_guard_mend(&(struct json_guard){0}, scan.in, text);
+    call_hook(&scan, 0, length);
+    return memcmp(original, text, length) != 0;
 }
 
 static struct error *pass_on(struct text_stage *text, size_t limit) {
@@ -72,7 +82,9 @@ static struct error *pass_on(struct text_stage *text, size_t limit) {
     text->scan.out = text->masked.data;
     mask_range(&text->scan, text->done, limit);
     struct bytes original = {text->original.data + text->done, limit - text->done};
-    json_guard_mend(&text->guard, original, text->masked.data + text->done);
+    if (!text->stage.output.redactor->only_hook)
+        json_guard_mend(&text->guard, original, text->masked.data + text->done);
+    call_hook(&text->scan, text->done, limit);
     struct error *err = stage_emit(&text->stage, (struct bytes){text->masked.data + text->done, limit - text->done});
 
     size_t dropped = limit - MIN(limit, REDACT_LOOKBEHIND);

@@ -3,9 +3,11 @@
 #include <getopt.h>
 #include <stdio.h>
 
+#include "base/descriptor.h"
 #include "base/text.h"
 #include "command/settle.h"
 #include "command/values.h"
+#include "pseudonyms/key_file.h"
 #include "run/credentials.h"
 
 struct flag {
@@ -91,6 +93,8 @@ static const struct flag flags[] = {
     HEADING("Getting it to the ticket"),
     {"ticket", "ID", values_text, AT(ticket), "goes in the manifest and the report", 0},
     {"note", "TEXT", values_text, AT(note), "likewise", 0},
+    {"pseudonymize", NULL, values_switch, AT(output.pseudonymize), "replace addresses and host names", 0},
+    {"pseudonym-key", "FILE", values_text, AT(output.key_path), "translates them back (cprof-pseudonyms.tsv)", 0},
     {"max-size", "SIZE", values_size, AT(max_size), "leave out the least useful evidence until it fits", 0},
     {"upload", "URL", values_hidden, AT(upload.url), "PUT the bundle there; or CPROF_UPLOAD_URL", 0},
     {"upload-url-file", "FILE", values_secret_file, AT(upload.url), "the same, but not in your shell's history", 0},
@@ -203,6 +207,15 @@ static void complete_output(struct options *options, bool vendor_output) {
                                               timestamp_format(timestamp_now(), TIMESTAMP_FOLDER).text, ending);
 }
 
+/* The key is written at the end of a run, which is too late to hear that it can't be. */
+static struct error *check_pseudonym_key(const struct options *options) {
+    if (!options->output.key_path || options->dry_run || options->help || options->help_all)
+        return NULL;
+    AUTO(pseudonyms) pseudonyms = pseudonyms_new();
+    AUTO_CLOSE int fd = -1;
+    return error_wrap(key_file_open(options->output.key_path, pseudonyms, &fd), "--pseudonym-key");
+}
+
 static struct error *check_times(const struct options *options) {
     enum { MOST_SNAPSHOTS = 10000, HIGHEST_FREQUENCY = 10000 };
     if (options->frequency < 1 || options->frequency > HIGHEST_FREQUENCY)
@@ -231,13 +244,15 @@ struct error *flags_parse(struct arena *arena, int argc, char **argv, struct opt
     if (err)
         return err;
     options->command = (struct words){(const char **)argv + optind, (size_t)(argc - optind)};
+    options->output.pseudonymize |= options->output.key_path != NULL;
     options->has_duration = options->duration != 0;
     options->watch.on |= options->watch.conditions.count > 0;
     options->duration = options->has_duration ? options->duration : options->watch.on ? 30 * SECOND : 2 * MINUTE;
     if (!options->watch.on) /* a watch names each bundle when it is due */
         complete_output(options, vendor_output);
     if ((err = take_upload_from_environment(options)) || (err = settle_watch(options)) ||
-        (err = settle_delivery(options)) || (err = take_from_environment(options, SETTING_TOKEN, "CPROF_TOKEN")) ||
+        (err = settle_delivery(options)) || (err = check_pseudonym_key(options)) ||
+        (err = take_from_environment(options, SETTING_TOKEN, "CPROF_TOKEN")) ||
         (err = take_from_environment(options, SETTING_LOGIN, "CPROF_BASIC_AUTH")))
         return err;
     return capture_chosen(options->captures) ? check_times(options) : error_new("--capture leaves nothing to collect");

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "command/command.h"
 #include "command/console.h"
+#include "pseudonyms/key_file.h"
 #include "rewrite/rewrite.h"
 #include "run/credentials.h"
 
@@ -16,6 +17,7 @@
 struct job {
     struct rewrite rewrite;
     const char *service;
+    const char *reveal_key; /* or NULL */
     bool force, help, incomplete;
 };
 
@@ -39,13 +41,11 @@ static struct error *unknown_option(const struct option *options, const char *wo
 
 static struct error *parse(struct job *job, int argc, char **argv) {
     static const struct option options[] = {
-        {"output", required_argument, NULL, 'o'},
-        {"redact", required_argument, NULL, 'r'},
-        {"service", required_argument, NULL, 's'},
-        {"force", no_argument, NULL, 'f'},
-        {"help", no_argument, NULL, 'h'},
-        {"max", required_argument, NULL, 'm'},
-        {0},
+        {"output", required_argument, NULL, 'o'},  {"redact", required_argument, NULL, 'r'},
+        {"service", required_argument, NULL, 's'}, {"force", no_argument, NULL, 'f'},
+        {"help", no_argument, NULL, 'h'},          {"max", required_argument, NULL, 'm'},
+        {"pseudonymize", no_argument, NULL, 'p'},  {"pseudonym-key", required_argument, NULL, 'k'},
+        {"reveal", required_argument, NULL, 'v'},  {0},
     };
     struct error *err = NULL;
     bool valid = true;
@@ -58,6 +58,12 @@ static struct error *parse(struct job *job, int argc, char **argv) {
             *(code == 'o' ? &job->rewrite.output : &job->service) = optarg;
         else if (code == 'f' || code == 'h')
             *(code == 'f' ? &job->force : &job->help) = true;
+        else if (code == 'p')
+            job->rewrite.pseudonymize = true;
+        else if (code == 'k')
+            job->rewrite.key_path = optarg;
+        else if (code == 'v')
+            job->reveal_key = optarg;
         else if (code == '?')
             err = unknown_option(options, argv[optind - 1]);
         else
@@ -65,6 +71,9 @@ static struct error *parse(struct job *job, int argc, char **argv) {
     }
     if (err || job->help)
         return err;
+    job->rewrite.pseudonymize |= job->rewrite.key_path != NULL;
+    if (job->rewrite.pseudonymize && job->reveal_key)
+        return error_new("--reveal undoes --pseudonymize; choose one");
     job->rewrite.input = argv[optind];
     return valid && *job->rewrite.output && optind == argc - 1 ? NULL
                                                                : error_new("usage: cprof-debug redact " ARGUMENTS);
@@ -100,6 +109,24 @@ static struct error *learn_products(const struct job *job) {
     return err;
 }
 
+static struct error *reveal(struct job *job) {
+    AUTO(pseudonyms) pseudonyms = pseudonyms_new();
+    AUTO(redactor) replacer = job->rewrite.redactor = redactor_new_for_hook(pseudonyms_replace, pseudonyms);
+    struct error *err = key_file_read_reversed(job->reveal_key, pseudonyms);
+    return err ? err : rewrite_run(&job->rewrite);
+}
+
+static void tell_result(const struct job *job) {
+    AUTO_FREE char *masked = redactor_summary(job->rewrite.redactor);
+    AUTO_FREE char *message = xasprintf("redacted %s", masked ? masked : "nothing, as no secret was seen");
+    console_print(message);
+    if (!job->rewrite.pseudonymize)
+        return;
+    AUTO_FREE char *key_path = rewrite_key_path(&job->rewrite);
+    AUTO_FREE char *advice = xasprintf(KEY_FILE_ADVICE, key_path);
+    console_print(advice);
+}
+
 static int redact_main(int argc, char **argv) {
     AUTO(redactor) redactor = redactor_new();
     struct job job = {
@@ -113,17 +140,20 @@ static int redact_main(int argc, char **argv) {
              "  -o, --output OUT      a .tar.gz for an archive or a folder, else one file\n"
              "  --redact REGEX        mask what matches too; may be repeated\n"
              "  --service NAME|FILE   use that product's patterns too\n"
+             "  --pseudonymize        replace addresses and host names with stand-ins\n"
+             "  --pseudonym-key FILE  translates them back (cprof-pseudonyms.tsv)\n"
+             "  --reveal KEY          put the real names back, as in a vendor's answer\n"
              "  --max NAME=VALUE      move a limit on input, as in redacted-size=64GiB\n"
              "  -f, --force           replace OUT, which may be IN\n\n"
              "Either name may be -.\n"
              "Exit status: 0 complete; 1 something was left out or cut; 2 nothing written.");
         return EXIT_COMPLETE;
     }
-    if (err || (err = check_output(&job)) || (err = learn_products(&job)) || (err = rewrite_run(&job.rewrite)))
+    if (err || (err = check_output(&job)) || (err = learn_products(&job)) ||
+        (err = job.reveal_key ? reveal(&job) : rewrite_run(&job.rewrite)))
         return command_fail(err);
-    AUTO_FREE char *masked = redactor_summary(redactor);
-    AUTO_FREE char *message = xasprintf("redacted %s", masked ? masked : "nothing, as no secret was seen");
-    console_print(message);
+    if (!job.reveal_key)
+        tell_result(&job);
     if (strcmp(job.rewrite.output, "-") != 0)
         puts(job.rewrite.output);
     return job.incomplete ? EXIT_INCOMPLETE : EXIT_COMPLETE;

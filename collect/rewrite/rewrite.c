@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/descriptor.h"
+#include "pseudonyms/key_file.h"
 #include "rewrite/checksums.h"
 #include "rewrite/courier.h"
 #include "rewrite/unpacked.h"
@@ -15,6 +16,10 @@ struct rewriter {
     char *top_folder; /* for the files of a folder; else NULL */
     bool is_single;
     struct error *failure;
+
+    struct pseudonyms *pseudonyms; /* NULL without --pseudonymize, and then the next two are not open */
+    struct staging spare;
+    int key_fd;
 };
 
 static void on_damage(void *context, const char *path, const char *message) {
@@ -76,6 +81,24 @@ static char *folder_name(const char *input) {
                                                                        : NULL;
 }
 
+/* The first pass has learnt the names. This one copies each file to the spare staging, and then swaps the two. */
+static struct error *pseudonymize(struct rewriter *rewriter) {
+    struct error *err = key_file_extend(rewriter->key_fd, rewriter->pseudonyms);
+    AUTO(redactor) replacer = redactor_new_for_hook(pseudonyms_replace, rewriter->pseudonyms);
+    for (size_t i = 0; i < rewriter->staging.files.count && !err; i++) {
+        const struct staged *file = &rewriter->staging.files.items[i];
+        AUTO_FREE char *path = redact_text(replacer, file->path);
+        AUTO(stream) content = staging_stream(&rewriter->staging, file);
+        /* Damage in the file itself was told of in the first pass. */
+        AUTO(error) damage = staging_add(&rewriter->spare, replacer, path, file->modified, content);
+        err = rewriter->spare.broken ? TAKE(damage) : stream_error(content);
+    }
+    struct staging first = rewriter->staging;
+    rewriter->staging = rewriter->spare;
+    rewriter->spare = first;
+    return err;
+}
+
 static struct error *gather(struct rewriter *rewriter) {
     const struct rewrite *rewrite = rewriter->rewrite;
     struct error *err =
@@ -84,6 +107,8 @@ static struct error *gather(struct rewriter *rewriter) {
         return err ? err : rewriter->failure;
     if (!rewriter->staging.files.count)
         return error_new("%s: there is no file in it that can be read", walk_input_name(rewrite->input));
+    if (rewriter->pseudonyms && (err = pseudonymize(rewriter)))
+        return err;
     AUTO(cJSON) counts = redactor_counts(rewrite->redactor);
     checksums_renew(&rewriter->staging, counts);
     return NULL;
@@ -105,6 +130,27 @@ static struct error *read_and_write(struct rewriter *rewriter) {
     return err ? err : error_wrap(TAKE(undelivered), "%s", rewrite->output);
 }
 
+char *rewrite_key_path(const struct rewrite *rewrite) {
+    if (rewrite->key_path)
+        return xstrdup(rewrite->key_path);
+    return key_file_default_path(is_stream(rewrite->output) ? NULL : rewrite->output);
+}
+
+static struct error *run_with_pseudonyms(struct rewriter *rewriter, const char *near) {
+    AUTO(pseudonyms) pseudonyms = rewriter->pseudonyms = pseudonyms_new();
+    AUTO_FREE char *key_path = rewrite_key_path(rewriter->rewrite);
+    AUTO_CLOSE int key_fd = -1;
+    struct error *err = staging_open(&rewriter->spare, near);
+    if (!err && !(err = key_file_open(key_path, pseudonyms, &key_fd))) {
+        rewriter->key_fd = key_fd;
+        redactor_set_hook(rewriter->rewrite->redactor, pseudonyms_find, pseudonyms);
+        err = read_and_write(rewriter);
+        redactor_set_hook(rewriter->rewrite->redactor, NULL, NULL);
+    }
+    staging_release(&rewriter->spare);
+    return err;
+}
+
 struct error *rewrite_run(const struct rewrite *rewrite) {
     const char *temporary = getenv("TMPDIR");
     AUTO_FREE char *near = is_stream(rewrite->output)
@@ -114,7 +160,7 @@ struct error *rewrite_run(const struct rewrite *rewrite) {
     struct rewriter rewriter = {.rewrite = rewrite, .top_folder = top_folder};
     struct error *err = staging_open(&rewriter.staging, near);
     if (!err)
-        err = read_and_write(&rewriter);
+        err = rewrite->pseudonymize ? run_with_pseudonyms(&rewriter, near) : read_and_write(&rewriter);
     staging_release(&rewriter.staging);
     return err;
 }

@@ -50,14 +50,7 @@ struct error *staging_add(struct staging *staging, struct redactor *redactor, co
         .path = arena_copy(staging->arena, bytes_of(path)), .modified = modified, .offset = staging->size};
     struct adding adding = {.staging = staging};
     sha256_init(&adding.hash);
-    AUTO(redact_filter) filter = redact_filter_new(redactor, take_redacted, &adding);
-    struct error *err = NULL;
-    for (struct bytes chunk; !err && (chunk = stream_chunk(content)).length;)
-        err = redact_filter_write(filter, chunk);
-    if (!err)
-        err = redact_filter_finish(filter);
-    if (!err)
-        err = stream_error(content);
+    struct error *err = redact_stream(redactor, content, take_redacted, &adding);
 
     uint8_t digest[SHA256_DIGEST_SIZE];
     sha256_digest(&adding.hash, sizeof digest, digest);
@@ -68,20 +61,39 @@ struct error *staging_add(struct staging *staging, struct redactor *redactor, co
     return err;
 }
 
-struct error *staging_read(const struct staging *staging, const struct staged *file, redact_sink *sink, void *context) {
+struct reading {
+    int fd;
+    uint64_t offset, left;
+};
+
+static struct error *read_part(void *state, char *into, size_t room, size_t *length) {
+    struct reading *reading = state;
+    if (reading->left == 0)
+        return NULL;
+    ssize_t got = pread(reading->fd, into, MIN(room, reading->left), (off_t)reading->offset);
+    if (got <= 0)
+        return error_from_errno(got ? errno : EIO, "the temporary file can't be read");
+    *length = (size_t)got;
+    reading->offset += *length;
+    reading->left -= *length;
+    return NULL;
+}
+
+struct stream *staging_stream(const struct staging *staging, const struct staged *file) {
+    static const struct stream_source source = {.read = read_part, .close = free};
     if (file->replacement.data)
-        return sink(context, file->replacement);
+        return stream_from_bytes(file->replacement);
+    struct reading *reading = xmalloc(sizeof *reading);
+    *reading = (struct reading){staging->descriptor, file->offset, file->size};
+    return stream_new(&source, reading);
+}
+
+struct error *staging_read(const struct staging *staging, const struct staged *file, redact_sink *sink, void *context) {
+    AUTO(stream) in = staging_stream(staging, file);
     struct error *err = NULL;
-    for (uint64_t done = 0; !err && done < file->size;) {
-        char room[64 << 10];
-        ssize_t length =
-            pread(staging->descriptor, room, MIN(sizeof room, file->size - done), (off_t)(file->offset + done));
-        if (length <= 0)
-            return error_from_errno(length ? errno : EIO, "the temporary file can't be read");
-        err = sink(context, (struct bytes){room, (size_t)length});
-        done += (uint64_t)length;
-    }
-    return err;
+    for (struct bytes chunk; !err && (chunk = stream_chunk(in)).length;)
+        err = sink(context, chunk);
+    return err ? err : stream_error(in);
 }
 
 static struct error *check_tar(struct archive *tar, bool succeeded) {

@@ -33,6 +33,8 @@ void staging_release(struct staging *staging);
 struct error *staging_add(struct staging *staging, struct redactor *redactor, const char *path, int64_t modified,
                           struct stream *content) MUST_USE;
 
+struct stream *staging_stream(const struct staging *staging, const struct staged *file);
+
 struct error *staging_read(const struct staging *staging, const struct staged *file, redact_sink *sink, void *context)
     MUST_USE;
 

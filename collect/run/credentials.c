@@ -220,9 +220,9 @@ static void restrict_to_trusted_listener(struct target *target) {
     }
     credentials_protect(target);
     access->settings[SETTING_TOKEN] = access->settings[SETTING_LOGIN] = NULL;
-    target->withheld = arena_printf(target->run->arena,
-                                    "the port belongs to another user; if you trust it, name %s as the target",
-                                    access->address.shown);
+    target->withheld =
+        arena_printf(target->run->arena, "the port belongs to another user; if you trust it, name %s as the target",
+                     access->address.shown);
     run_say(target->run, RUN_NEWS, "the token is not sent, because %s", target->withheld);
 }
 

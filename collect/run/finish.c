@@ -3,6 +3,7 @@
 #include "formats/pprof/pprof.h"
 #include "run/chorus.h"
 #include "run/fit.h"
+#include "run/pseudonymize.h"
 
 /* One target's entries among the manifest's files. */
 typedef VEC(const cJSON *) file_list;
@@ -106,11 +107,15 @@ const char *run_finish(struct run *run) {
         write_index(*target);
     manifest_set(run->manifest, "redactions", redactor_counts(run->redactor));
     manifest_set(run->manifest, "outcome", cJSON_CreateString(run->interrupted ? "interrupted" : "complete"));
-    if (run->options->max_size)
+    AUTO(pseudonyms) pseudonyms = run->output.pseudonymize ? pseudonyms_new() : NULL;
+    AUTO(error) err = pseudonyms ? error_wrap(pseudonymize_files(run, pseudonyms), "it is not pseudonymized") : NULL;
+    if (!err && run->options->max_size)
         fit_bundle(run, (uint64_t)run->options->max_size);
 
-    const cJSON *manifest = manifest_document(run->manifest);
-    AUTO(error) err = output_finish(&run->output, manifest, run->schedule.start_date);
+    AUTO(cJSON) pseudonymized = pseudonyms && !err ? pseudonymize_manifest(run, pseudonyms) : NULL;
+    const cJSON *manifest = pseudonymized ? pseudonymized : manifest_document(run->manifest);
+    if (!err)
+        err = output_finish(&run->output, manifest, run->schedule.start_date);
     if (!err)
         return run->output.path;
     run->failures++;

@@ -9,6 +9,8 @@ struct output {
     const char *path; /* "-" for standard output */
     bool as_folder;   /* not packed */
     bool force;
+    bool pseudonymize;
+    const char *key_path; /* for that; NULL: the default */
     /* Set by output_open. Others may rename or replace things in a shared folder, so the name is only for people. The
      * two places keep leading to the spool's folder, and to the one that the bundle goes into. */
     const char *spool_folder, *spool_place, *parent_place;

@@ -103,12 +103,15 @@ static void restart_journal(struct spool *spool) {
     rename(draft, path);
 }
 
-/* With its folder, if that is empty then. */
+/* With the folders around it that are empty then. */
 static void remove_path(const struct spool *spool, const char *path) {
     unlink(path);
-    AUTO_FREE char *folder = bytes_dup(bytes_prefix(bytes_of(path), (size_t)bytes_find_last(bytes_of(path), '/')));
-    if (strlen(folder) > strlen(spool->folder))
-        rmdir(folder);
+    AUTO_FREE char *folder = xstrdup(path);
+    for (char *slash; (slash = strrchr(folder + strlen(spool->folder) + 1, '/'));) {
+        *slash = '\0';
+        if (rmdir(folder) != 0)
+            break;
+    }
 }
 
 struct removal {
@@ -229,12 +232,15 @@ void spool_discard(struct spool_file *file) {
     release(file);
 }
 
-static void enter(struct spool *spool, const struct spool_label *label, struct extent extent) {
+static cJSON *checksum_of(struct extent extent) {
     uint8_t digest[SHA256_DIGEST_SIZE];
     char hex[2 * SHA256_DIGEST_SIZE + 1] = {0};
     sha256_digest(&extent.hash, sizeof digest, digest);
     base16_encode_update(hex, sizeof digest, digest);
+    return cJSON_CreateString(hex);
+}
 
+static void enter(struct spool *spool, const struct spool_label *label, struct extent extent) {
     cJSON *entry = cJSON_CreateObject();
     json_add_text(entry, "path", label->path);
     json_add_text(entry, "target", label->target);
@@ -242,7 +248,7 @@ static void enter(struct spool *spool, const struct spool_label *label, struct e
     cJSON_AddItemToObject(entry, "start", manifest_time(label->start));
     cJSON_AddItemToObject(entry, "duration_s", manifest_seconds(label->duration));
     cJSON_AddNumberToObject(entry, "size", (double)extent.size);
-    json_add_text(entry, "sha256", hex);
+    cJSON_AddItemToObject(entry, "sha256", checksum_of(extent));
     cJSON_AddBoolToObject(entry, "derived", label->derived);
     manifest_put(spool->manifest, "files", "path", entry);
 }
@@ -302,5 +308,58 @@ struct error *spool_append(struct spool_file *file, bool replace_last) {
             enter(spool, &file->label, sequence->whole);
     }
     spool_discard(file);
+    return err;
+}
+
+static struct error *take_rewritten(void *context, struct bytes chunk) {
+    struct spool_file *file = context;
+    if (!file->failure)
+        file->failure = take_redacted(file, chunk);
+    return NULL;
+}
+
+static struct error *rewrite_file(struct spool *spool, struct redactor *redactor, cJSON *entry) {
+    AUTO_FREE char *old_path = xasprintf("%s/%s", spool->folder, json_text(entry, "path"));
+    AUTO_FREE char *path = redact_text(redactor, json_text(entry, "path"));
+    AUTO(stream) in = NULL;
+    struct error *err = stream_open(old_path, &in);
+    if (err)
+        return err;
+    struct spool_file *file =
+        spool_create(spool, (struct spool_label){.target = "", .path = path, .kind = ""}, SPOOL_WHOLE);
+    /* A file that was kept although it is truncated gives the same error again, and is kept again. */
+    AUTO(error) damage = file->failure ? NULL : redact_stream(redactor, in, take_rewritten, file);
+    if (!file->failure && !(file->failure = stream_error(in)) && rename(file->path, file->final_path) != 0)
+        file->failure = error_from_errno(errno, "it can't be written");
+    if ((err = TAKE(file->failure))) {
+        spool_discard(file);
+        return err;
+    }
+    if (strcmp(old_path, file->final_path) != 0)
+        remove_path(spool, old_path);
+    room_give_back(&spool->room, (uint64_t)json_number(entry, "size"));
+    cJSON_ReplaceItemInObjectCaseSensitive(entry, "path", json_new_text(bytes_of(path)));
+    cJSON_ReplaceItemInObjectCaseSensitive(entry, "size", cJSON_CreateNumber((double)file->extent.size));
+    cJSON_ReplaceItemInObjectCaseSensitive(entry, "sha256", checksum_of(file->extent));
+    release(file);
+    return NULL;
+}
+
+static bool is_any(void *context, const cJSON *entry) {
+    (void)context, (void)entry;
+    return true;
+}
+
+struct error *spool_rewrite(struct spool *spool, struct redactor *redactor) {
+    AUTO(cJSON) entries = alloc_check(cJSON_Duplicate(json_at(manifest_document(spool->manifest), "files"), true));
+    manifest_remove(spool->manifest, "files", is_any, NULL);
+    struct error *err = NULL;
+    while (entries->child) {
+        cJSON *entry = cJSON_DetachItemViaPointer(entries, entries->child);
+        if (!err && (err = rewrite_file(spool, redactor, entry)))
+            err = error_wrap(err, "%s", json_text(entry, "path"));
+        manifest_put(spool->manifest, "files", "path", entry);
+    }
+    restart_journal(spool);
     return err;
 }

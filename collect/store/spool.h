@@ -31,6 +31,9 @@ void spool_remove(struct spool *spool, bool (*goes)(void *context, const cJSON *
 /* Removes the files, failures and notes from before `time`. */
 void spool_forget_before(struct spool *spool, int64_t time);
 
+/* Passes every file and its path through another redactor, and brings their entries up to date. No file may be open. */
+struct error *spool_rewrite(struct spool *spool, struct redactor *redactor) MUST_USE;
+
 /* Reads a file that was kept. */
 struct error *spool_read(const struct spool *spool, const char *path, struct stream **stream) MUST_USE;
 

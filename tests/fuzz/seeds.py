@@ -235,6 +235,7 @@ MADE = {
     "dotnet-reply": dotnet_replies,
     "redact": secrets,
     "rewrite": lambda: [*layouts()[:2], parts({"a.gz": packed(b"token=abc"), "b.zip": zipped({"c": b"pwd=x"})})],
+    "pseudonyms": lambda: ["host01\tnode-1\n0.0.0.11\t10.0.0.1\n# host=zeus fd00::1 a.example.com:443 ip-10-1-2-3\n"],
     "log-tail": logs_to_tail,
     "perf-records": binary_seeds.perf_rings,
     "heap-messages": binary_seeds.heap_messages,

@@ -6,6 +6,7 @@
 #include "base/descriptor.h"
 #include "base/gzip.h"
 #include "fuzz.h"
+#include "pseudonyms/key_file.h"
 #include "rewrite/rewrite.h"
 #include "services/catalog.h"
 #include "sources/disk/past.h"
@@ -110,9 +111,26 @@ static void rewrite_bundle(struct bytes input) {
     fuzz_add_tar(&tar, input);
     AUTO(fuzz_file) file = fuzz_file_new(buffer_bytes(&tar));
     AUTO(redactor) redactor = redactor_new();
-    if (fuzz_accepted(
-            rewrite_run(&(struct rewrite){file->path, "redacted.tar.gz", redactor, hear_trouble, NULL, false})))
+    struct rewrite rewrite = {.input = file->path,
+                              .output = "redacted.tar.gz",
+                              .redactor = redactor,
+                              .trouble = hear_trouble,
+                              .pseudonymize = input.length % 2,
+                              .key_path = "pseudonyms.tsv"};
+    if (fuzz_accepted(rewrite_run(&rewrite)))
         fuzz_require(unlink("redacted.tar.gz") == 0);
+    unlink("pseudonyms.tsv");
+}
+
+static void read_pseudonym_key(struct bytes input) {
+    AUTO(fuzz_file) file = fuzz_file_new(input);
+    AUTO(pseudonyms) pseudonyms = pseudonyms_new();
+    if (!fuzz_accepted(key_file_read_reversed(file->path, pseudonyms)))
+        return;
+    AUTO_FREE char *text = bytes_dup(input);
+    pseudonyms_replace(pseudonyms, text, input.length, 0, input.length);
+    pseudonyms_find(pseudonyms, text, input.length, 0, input.length);
+    fuzz_accepted(pseudonyms_assign(pseudonyms));
 }
 
 #define LOG_WRITTEN (INT64_C(1772359200) + 60)
@@ -167,6 +185,7 @@ const struct fuzz_target collector_targets[] = {
     {"dotnet-reply", "collect/sources/dotnet/ipc.c", read_dotnet_reply},
     {"redact", "bundle/redact/*.c", redact},
     {"rewrite", "collect/rewrite/*.c", rewrite_bundle},
+    {"pseudonyms", "collect/pseudonyms/*.c", read_pseudonym_key},
     {"log-tail", "collect/sources/disk/past.c", read_log_tail},
     {0},
 };

@@ -1,0 +1,104 @@
+#include "pseudonyms/key_file.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "base/ascii.h"
+#include "base/buffer.h"
+#include "base/descriptor.h"
+#include "base/stream.h"
+#include "paths/reach.h"
+#include "pseudonyms/table.h"
+
+#define DEFAULT_NAME "cprof-pseudonyms.tsv"
+#define HEADER "# stand-in\treal name. Keep this file; do not send it with the bundle.\n"
+
+char *key_file_default_path(const char *output) {
+    struct bytes path = bytes_of(output ? output : "");
+    return xasprintf("%.*s" DEFAULT_NAME, (int)(bytes_find_last(path, '/') + 1), path.data);
+}
+
+static bool is_name_byte(char c) {
+    return ascii_is_word(c) || c == ':';
+}
+
+static bool is_name(struct bytes text) {
+    return text.length && text.length <= MAX_HOST_NAME && ascii_is_alnum(text.data[0]) && ascii_all(text, is_name_byte);
+}
+
+static struct error *read_pairs(struct stream *in, struct pseudonyms *pseudonyms, bool reversed) {
+    size_t number = 0;
+    for (struct bytes line; stream_line(in, &line);) {
+        number++;
+        bytes_consume(&line, "\xef\xbb\xbf");
+        struct bytes stand_in = bytes_word(&line), name = bytes_trim(line);
+        if (!stand_in.length || stand_in.data[0] == '#')
+            continue;
+        if (!is_name(stand_in) || !is_name(name) || name.length != stand_in.length)
+            return error_new(
+                "line %zu is not a stand-in and a name of the same length; is it a key that cprof-debug wrote?",
+                number);
+        struct pseudonym *entry = table_add(pseudonyms, reversed ? stand_in : name);
+        if (!entry)
+            return error_new("it has more than %d names; start a new key", MAX_PSEUDONYMS);
+        entry->stand_in = arena_copy(pseudonyms->arena, reversed ? name : stand_in);
+        entry->is_saved = true;
+        interner_add(pseudonyms->stand_ins, stand_in);
+    }
+    return stream_error(in);
+}
+
+/* We may be root in a folder that others can write to, so a file that someone else has put there is refused. */
+static struct error *open_own_file(const char *path, int *fd) {
+    struct bytes name = bytes_base_name(bytes_of(path));
+    AUTO_FREE char *folder_path = xasprintf("%.*s.", (int)(name.data - path), path);
+    struct stat status;
+    AUTO_CLOSE int folder = reach_place((struct reach){0}, folder_path, &status);
+    if (folder < 0)
+        return error_new("%s", reach_why(errno));
+    AUTO_CLOSE int file =
+        openat(folder, name.data, O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+    if (file < 0 || fstat(file, &status) != 0)
+        return error_from_errno(errno, "it can't be written");
+    if (!S_ISREG(status.st_mode) || reach_is_stranger(status.st_uid) || status.st_nlink != 1)
+        return error_new("it is not a plain file of yours; name another with --pseudonym-key");
+    flock(file, LOCK_EX); /* where locks don't work, it counts as taken */
+    *fd = descriptor_take(&file);
+    return NULL;
+}
+
+struct error *key_file_open(const char *path, struct pseudonyms *pseudonyms, int *fd) {
+    struct error *err = open_own_file(path, fd);
+    if (!err) {
+        AUTO(stream) in = stream_from_descriptor(*fd);
+        err = read_pairs(in, pseudonyms, false);
+    }
+    return error_wrap(err, "%s", path);
+}
+
+struct error *key_file_extend(int fd, struct pseudonyms *pseudonyms) {
+    struct error *err = pseudonyms_assign(pseudonyms);
+    if (err)
+        return err;
+    AUTO_BUFFER text = {0};
+    off_t size = lseek(fd, 0, SEEK_END);
+    char last = '\n';
+    if (size == 0)
+        buffer_add_text(&text, HEADER);
+    else if (pread(fd, &last, 1, size - 1) == 1 && last != '\n')
+        buffer_add_byte(&text, '\n');
+    vec_each(entry, &pseudonyms->all) {
+        if (!entry->is_saved)
+            buffer_printf(&text, "%s\t%s\n", entry->stand_in, entry->name);
+        entry->is_saved = true;
+    }
+    if (descriptor_write(fd, buffer_bytes(&text)) < text.length)
+        return error_from_errno(errno, "the key to the stand-ins can't be written");
+    return NULL;
+}
+
+struct error *key_file_read_reversed(const char *path, struct pseudonyms *pseudonyms) {
+    AUTO(stream) in = NULL;
+    struct error *err = stream_open(path, &in);
+    return err ? err : error_wrap(read_pairs(in, pseudonyms, true), "%s", path);
+}
