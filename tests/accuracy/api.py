@@ -2,8 +2,18 @@
 
 import http.client
 import json
+import socket
 import ssl
 import threading
+from contextlib import closing, suppress
+
+
+def disconnect(connection):
+    """close() alone would wait for a thread that is blocked in reading an answer."""
+    with suppress(OSError):
+        if open_socket := connection.sock:
+            open_socket.shutdown(socket.SHUT_RDWR)
+    connection.close()
 
 
 class Api:
@@ -28,9 +38,17 @@ class Api:
     def get(self, path, headers=None):
         return self.call("GET", path, headers=headers)
 
-    def hold(self, method, path, body=None):
+    def once(self, method, path, body=None):
+        """Makes a request on a new connection, and closes it after the answer."""
+        with closing(self._connect()) as connection:
+            self._send(connection, method, path, body)
+            response = connection.getresponse()
+            response.read()
+            return response.status
+
+    def hold(self, method, path, body=None, headers=None):
         """Makes a request on a new connection, which stays open to the end of the case."""
-        self._send(self._connect(), method, path, body)
+        self._send(self._connect(), method, path, body, headers)
 
     def _connect(self):
         if self._server.tls:
@@ -39,7 +57,7 @@ class Api:
             connection = http.client.HTTPSConnection(self._server.address, context=context)
         else:
             connection = http.client.HTTPConnection(self._server.address)
-        self._stage.callback(connection.close)
+        self._stage.callback(disconnect, connection)
         return connection
 
     def _send(self, connection, method, path, body, headers=None):

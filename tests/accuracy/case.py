@@ -1,8 +1,11 @@
 """What a case is: a scene that loads a service, and the truth about it."""
 
 import re
+import time
 from dataclasses import dataclass, field
 from typing import Callable
+
+from accuracy.capture import Bundle
 
 
 def frames(*names):
@@ -25,9 +28,28 @@ class Case:
     faults: list = field(default_factory=list)  # none: healthy
     also_ok: list = field(default_factory=list)
     proof: list = field(default_factory=list)  # that a healthy case looks as it should
+    capture: object = field(default_factory=Bundle)  # one of capture.py's
+    lead_is_enough: bool = False  # the capture can't prove the fault, so a first finding of severity info will do
 
 
 @dataclass
 class Target:
     pid: int
-    arguments: list  # for cprof-debug
+    arguments: list  # for cprof-debug; a Go server's first is its pprof address
+
+
+def registrar(cases):
+    """Returns a decorator that adds a case to `cases`. The decorated function starts a server and loads it."""
+    def case(name, induced, *faults, **truth):
+        def register(start_and_load):
+            def scene(stage):
+                target = start_and_load(stage)
+                time.sleep(3)
+                return target
+
+            cases.append(Case(name, induced, scene, list(faults), **truth))
+            return start_and_load
+
+        return register
+
+    return case

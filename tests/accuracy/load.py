@@ -1,9 +1,12 @@
 """Runs a case's clients, each in a thread, and stops them and its servers at the end."""
 
 import itertools
+import subprocess
 import threading
 import time
 from contextlib import ExitStack
+
+from support.programs import from_debian
 
 
 class Stage(ExitStack):
@@ -54,6 +57,10 @@ class Stage(ExitStack):
 
         self.spawn(work)
 
+    def arrivals(self, rate, act):
+        """Like steady, but each call has a thread of its own, so a slow one delays no other."""
+        self.steady(rate, lambda n: self.spawn(lambda: act(n)))
+
     def flat_out(self, clients, act, until=float("inf")):
         """Each client calls act(n) without a pause, up to that second of the capture."""
         def work():
@@ -64,3 +71,12 @@ class Stage(ExitStack):
 
         for _ in range(clients):
             self.spawn(work)
+
+    def wrk(self, url, connections, pause_ms):
+        """For more requests than Python can make. Each connection pauses between its requests."""
+        script = self.folder / f"pause-{pause_ms}.lua"
+        script.write_text(f"function delay() return {pause_ms} end")
+        command = [from_debian("wrk"), "--threads=1", f"--connections={connections}", "--duration=1h",
+                   f"--script={script}", url]
+        process = self.enter_context(subprocess.Popen(command, stdout=subprocess.DEVNULL))
+        self.callback(process.kill)

@@ -22,6 +22,20 @@ def cores(file, focus):
     return round(seconds / float(re.search(r"Duration: ([\d.]+)s", text)[1]), 2)
 
 
+def cpu_percent(file, focus):
+    return round(100 * pprof_sum(file, focus, "-unit=ms")[0] / pprof_sum(file, "", "-unit=ms")[0])
+
+
+def stacks_in_dump(file, focus):
+    """The stacks of a Go or Java dump in which `focus` is found."""
+    stacks = [block for block in file.read_text().split("\n\n") if re.match(r'goroutine \d|".*\n.*State', block)]
+    return [stack for stack in stacks if re.search(focus, stack, re.DOTALL)]
+
+
+def longest_wait(file, focus):
+    return max(map(int, re.findall(r"(\d+) minutes", "".join(stacks_in_dump(file, focus)))), default=0)
+
+
 def goroutines(file, focus):
     return round(pprof_sum(file, focus)[0])
 
@@ -38,6 +52,10 @@ def metric(file, name):
 SOURCES = {
     "cores": ("Cores under", "profile.prof", cores),
     "goroutines": ("Goroutines under", "goroutine.prof", goroutines),
+    "cpu": ("Percent of the CPU under", "profile.prof", cpu_percent),
+    "threads": ("Threads under", "thread.prof", goroutines),
+    "stacks": ("Stacks with", "goroutine.txt", lambda file, focus: len(stacks_in_dump(file, focus))),
+    "minutes": ("Minutes of the longest wait with", "goroutine.txt", longest_wait),
     "heap": ("MiB in use under", "heap.prof", mebibytes("inuse_space")),
     "allocated": ("MiB allocated under", "heap.prof", mebibytes("alloc_space")),
     "metric": ("The metric", "metrics.prom", metric),
@@ -50,18 +68,31 @@ class Check:
     focus: str  # an expression for functions ("" for all), or a metric's name
     shape: Callable = bool
 
-    def evidence(self, bundle):
-        """A sentence with the series in an unpacked bundle. Fails unless the series has its shape."""
+    def evidence(self, capture):
+        """A sentence with the series in an unpacked bundle or a lone file. Fails unless the series has its shape."""
         words, name, read = SOURCES[self.source]
-        series = [read(file, self.focus) for file in sorted(bundle.glob(f"*/{name}"))]
+        if capture.is_file():
+            files = [capture]
+        else:
+            files = sorted(capture.glob(f"*/{name}"))
+            assert len(files) >= 3, f"the bundle has only {len(files)} of {name}"
+        series = [read(file, self.focus) for file in files]
         subject = self.focus.replace(r"\b", "").replace("\\", "") or "all"
         sentence = f"{words} {subject}: {', '.join(map(str, series))}."
-        assert len(series) >= 3 and self.shape(series), f"the capture doesn't show what was induced. {sentence}"
+        assert self.shape(series), f"the capture doesn't show what was induced. {sentence}"
         return sentence
 
 
 def averages(least):
     return lambda series: mean(series) >= least
+
+
+def averages_between(low, high):
+    return lambda series: low <= mean(series) <= high
+
+
+def ends_above(minimum):
+    return lambda series: series[-1] >= minimum
 
 
 def stays_below(most):

@@ -8,25 +8,12 @@ import time
 from urllib.parse import urlencode
 
 from accuracy.api import Api
-from accuracy.case import Case, Fault, Target, frames
+from accuracy.case import Fault, Target, frames, registrar
 from accuracy.measure import Check, averages, grows, holds, stays_below
 from support import servers
 
 CASES = []
-
-
-def case(name, induced, *faults, **truth):
-    """Registers the decorated function, which starts a server and loads it."""
-    def register(start_and_load):
-        def scene(stage):
-            target = start_and_load(stage)
-            time.sleep(3)
-            return target
-
-        CASES.append(Case(name, induced, scene, list(faults), **truth))
-        return start_and_load
-
-    return register
+case = registrar(CASES)
 
 
 def hot(*names):
