@@ -30,7 +30,8 @@ rules:
       under: change > 0 and operation != function
     when: size >= sure * error and size >= 0.05 and factor >= 1.5 and explained < 80%
     severity: info
-    score: 500 + size / (size + 1)
+    score: 500
+    size: size / (size + 1)
     limit: 6
     culprit: "{function}"
     title: 'CPU of {function}: {before} → {after} cores{if(under, ", under ", "")}{if(under, operation, "")}'
@@ -43,7 +44,8 @@ rules:
     let: {climbs_in_both: *climbs_in_both}
     when: size >= sure * error and size >= 20 and factor >= 1.5 and not climbs_in_both
     severity: info
-    score: 400 + if(own, 1, 0) + size / (size + 100)
+    score: 400
+    size: if(own, 1, 0) + size / (size + 100)
     limit: 10
     culprit: "{function}"
     title: "Goroutines in {function} ({wait}): {before} → {after}"
@@ -56,7 +58,8 @@ rules:
     let: {climbs_in_both: *climbs_in_both}
     when: size >= sure * error and size >= 8MiB and factor >= 1.5 and not climbs_in_both
     severity: info
-    score: 300 + size / (size + 100MiB)
+    score: 300
+    size: size / (size + 100MiB)
     limit: 10
     culprit: "{function}"
     title: "Heap of {function}: {before} → {after}"
@@ -71,7 +74,8 @@ rules:
       ours: 'text =~ "pprof|/metrics\b|/v1/agent/(?:monitor|host|self|members)|/v1/sys/(?:monitor|host-info|in-flight-req)"'
     when: before == 0/s and not ours and (level == "fatal" or chance <= if(grave, 2%, 0.01%))
     severity: info
-    score: 200 + if(level == "fatal" or level == "error", 3, if(grave, 2, 1)) + count / (count + 100)
+    score: 200
+    size: if(level == "fatal" or level == "error", 3, if(grave, 2, 1)) + count / (count + 100)
     limit: 10
     title: 'New in the log, {count} time{if(count == 1, "", "s")}: [{level}] {text}'
 
@@ -83,7 +87,8 @@ rules:
     let: *log_names
     when: before > 0/s and not ours and size >= 2 * sure * error and factor >= 3
     severity: info
-    score: 200 + size / (size + 10/s)
+    score: 200
+    size: size / (size + 10/s)
     limit: 10
     title: "Log lines, {before} → {after}: [{level}] {text}"
 
@@ -102,7 +107,8 @@ rules:
       in_bytes: family =~ "bytes(?:_total|_sum)?$"
     when: differs and not in_bytes and size >= if(family =~ "seconds(?:_total|_sum)?$", 0.1, 1)
     severity: info
-    score: &clearest_first 100 + size / (size + 100 * error)
+    score: 100
+    size: &clearest_first size / (size + 100 * error)
     limit: 10
     title: '{name}: {before} → {after}{if(counter, " a second", "")}'
 
@@ -114,7 +120,8 @@ rules:
     let: *metric_names
     when: differs and in_bytes and size >= if(counter, 1MiB, 32MiB)
     severity: info
-    score: *clearest_first
+    score: 100
+    size: *clearest_first
     limit: 5
     title: '{name}: {before:bytes} → {after:bytes}{if(counter, " a second", "")}'
 
@@ -125,7 +132,7 @@ rules:
     applies: baseline.given
     let: *cpu_names
     when: own and change >= sure * error and change >= noticeable and factor >= 2 and explained < 80%
-    score: 20 + change / (change + 1)
+    size: change / (change + 1) - 1
     # Under a hot operation, the findings have one culprit, and so become one.
     culprit: "{operation}"
     title: "More CPU than in the baseline: {function}"
@@ -142,12 +149,24 @@ rules:
     applies: baseline.given
     let: {climbs_in_both: *climbs_in_both}
     when: own and change >= sure * error and change >= 500 and factor >= 5 and not climbs_in_both
-    symptom: true
-    score: 20 + change / (change + 1000)
+    size: change / (change + 1000) - 1
     culprit: "{function}"
     title: "More goroutines than in the baseline: {function}"
     evidence: ["{after} goroutines ({wait}), and {before} in the baseline"]
     advice: Check whether there are as many more clients. If not, what these wait for has become slower.
+    reproduce: [goroutines, --focus, "{function:regex}"]
+
+  - id: dependency-regression
+    about: Far more requests wait for a call to another service than in the baseline
+    kind: dependency
+    for: changes.goroutines
+    applies: baseline.given
+    when: own and wait == "call to another service" and after >= 8 and factor >= 4 and change >= 2 * error and not surely(cpu.cores > 2 * baseline.cores + 0.05)
+    size: change
+    culprit: "{function}"
+    title: "Slower dependency than in the baseline: {after} wait for a call in {function}"
+    evidence: ["{before} did in the baseline", "The process uses {cpu.cores} cores, and used {baseline.cores}, so the load is no higher"]
+    advice: Check the service that it calls, and the network to it.
     reproduce: [goroutines, --focus, "{function:regex}"]
 
   - id: heap-regression
@@ -157,8 +176,7 @@ rules:
     applies: baseline.given
     let: {climbs_in_both: *climbs_in_both}
     when: change >= sure * error and change >= 128MiB and change >= 25% * heap.last and factor >= 2 and not climbs_in_both
-    symptom: true
-    score: 20 + change / (change + 1GiB)
+    size: change / (change + 1GiB) - 1
     culprit: "{function}"
     title: "More memory than in the baseline: {function}"
     evidence: ["{after} in use, and {before} in the baseline", "The heap is {heap.last}, and was {baseline.heap_size}"]

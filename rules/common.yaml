@@ -1,9 +1,8 @@
 # Names that every rule can use. A team's `let` changes them one by one.
 let:
+  machine_cores: otherwise(last(metric("cores")), 4)
   # The cores that the process can use; 4 where the bundle doesn't say.
-  capacity: >-
-    min(otherwise(last(metric("cpu_quota")), 1000),
-        otherwise(last(metric("gomaxprocs")), otherwise(last(metric("cores")), 4)))
+  capacity: min(otherwise(last(metric("cpu_quota")), 1000), otherwise(last(metric("gomaxprocs")), machine_cores))
   # CPU below this many cores is too little to be anyone's problem, whatever its share.
   noticeable: min(30% * capacity, min(0.8, max(0.2, 2% * capacity)))
   # The memory that the process can still take before it is killed.
@@ -17,10 +16,11 @@ let:
   trigger: record("trigger", "condition")
   # A trend takes three snapshots.
   min_snapshots: 3
+  has_trend: surely(capture.stack_snapshots >= min_snapshots)
   snapshot_interval: capture.span / (capture.snapshots - 1)
-  mostly_unnamed: otherwise(capture.unnamed_share > 50% and otherwise(cpu.cores >= noticeable, true), false)
+  mostly_unnamed: surely(capture.unnamed_share > 50% and otherwise(cpu.cores >= noticeable, true))
   # The bundle is untrusted, so only what looks like an address is offered in a command.
-  has_address: otherwise(capture.address =~ '^[\w\[][\w.:/\[\]-]*$', false)
+  has_address: surely(capture.address =~ '^[\w\[][\w.:/\[\]-]*$')
 
 # The topics that a report calls fine or not checked. A check has the keys:
 #   applies    a condition on the target. A topic is also left out where none of its rules applies

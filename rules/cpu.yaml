@@ -1,3 +1,13 @@
+let:
+  gc_cores: cpu.gc_share * cpu.cores
+  # Go collects even an idle heap every two minutes, which for a large one is most of a quiet process's CPU.
+  gc_is_periodic: surely(rate(metric("go_collections")) < 0.03/s or heap.allocation_rate < 256KiB/s)
+  gc_is_busy: cpu.gc_share >= 30% and gc_cores >= 75% * noticeable and not gc_is_periodic
+  # At the default GOGC, a core of collecting keeps up with several hundred MiB a second.
+  gc_at_limit: >-
+    surely(heap.last >= 80% * (0B + last(metric("go_memory_limit"))))
+    or surely(heap.last >= 32MiB and heap.allocation_rate <= 50MiB/s * gc_cores)
+
 rules:
   - id: hot-handler
     about: One kind of request takes most of the CPU
@@ -6,26 +16,15 @@ rules:
     for: cpu.operations
     let: &hot_names
       hot_share: 40%     # of the CPU that is not the collector's, where it uses a noticeable part of the machine
-      large_share: 25%   # where it uses most of a core or more
-      hot: useful_share >= hot_share and cores >= noticeable or share >= large_share and cores >= max(0.8, 4 * noticeable)
-      spinning: otherwise(work =~ "^(polling|yielding)$" and work_part >= 60%, false)
-      sending: otherwise(work == "sending on sockets" and work_part >= 60%, false)  # which is what serving costs
+      large_share: 33%   # where it uses most of a core or more
+      # Reading requests and writing replies is what serving costs.
+      hot: >-
+        useful_share - useful_share * network_part >= hot_share and cores >= noticeable
+        or share - share * network_part >= large_share and cores >= max(0.8, 4 * noticeable)
+      spinning: surely(work =~ "^(polling|yielding)$" and work_part >= 60%)
     when: request and hot
     critical: &hurting share >= 40% and cores >= min(max(1, 25% * capacity), 80% * capacity)
-    score: 50 + 20 * share
-    explains: &hot_explains
-      - {kind: gc-pressure, when: shares_stack or share >= 50%}
-      - {kind: heap-large, when: shares_stack}
-      - {kind: scheduler-delay}
-      - {kind: goroutine-churn, when: shares_stack}
-      - {rule: lock-contention, when: shares_stack}
-      # Requests queue in front of the work, or are caught in the middle of it.
-      - kind: goroutine-pileup
-        for: goroutines.groups
-        when: >-
-          shares_stack and (effect.request or effect.wait == "running")
-          or not effect.own and effect.wait == "network read"
-          or otherwise(effect.holder_operation == function or effect.holder == function or effect.holder == inner, false)
+    size: share
     culprit: "{function}"
     title: "Hot handler: {function}"
     evidence:
@@ -36,9 +35,10 @@ rules:
         when: hot_windows < cpu.windows
       - &inner_line "Most of it is in {inner} ({inner_share} of CPU)"
       - &work_line {text: "{work_part} of its time goes to {work}", when: work_part >= 30%}
-      - "It is not a handler itself, and runs most often beside {beside}"
+      - &runner_up_line "{runner_up} is about as fair a name for it"
+      - &label_line {text: "{label_part} of it has the label {label}", when: not native and label_part >= 50%}
       - {text: "Busiest request: {busiest_request}", file: "{request_file}"}
-      - &cut_line {text: "{cut_part} of its stacks were cut short, and were joined to their likeliest callers", when: cut_part >= 2%}
+      - &cut_line {text: "{cut_part} of its stacks were truncated, and were joined to their likeliest callers", when: cut_part >= 2%}
     advice: >-
       Find who sends this request so often, and slow that client or cache the answer. If the rate is as usual, the
       work has grown: check the data's size, and the release notes for a fix.
@@ -50,23 +50,24 @@ rules:
     check: CPU
     for: cpu.operations
     let: *hot_names
-    when: not request and not spinning and hot and not sending
+    when: not request and not spinning and hot
     critical: *hurting
-    score: 50 + 20 * share
-    explains: *hot_explains
+    size: share
     culprit: "{function}"
     title: '{if(known(root) and not native, "Hot background work", "Hot function")}: {function}'
     evidence:
       - *share_line
       - *some_windows
       - {text: "It runs in goroutines that start in {root}, outside any request", when: root != function and not native}
-      - {text: "It is called from {callers}", when: native}
+      - {text: "It is called from {join(callers)}", when: native}
       - *inner_line
       - *work_line
+      - *runner_up_line
+      - *label_line
       - *cut_line
-    advice: >-
-      {if(native, "See whether it waits in a loop, or does again what it could keep from the last call.",
-      "Check how often this job runs and how much it covers each time. Lengthen its interval, or make it work on changes only.")}
+    advice:
+      - {text: "Check for a busy loop, a scan that an index would avoid, or a result that could be cached.", when: native}
+      - Check how often this runs and how much it covers each time. Run it less often, or make it work on changes only.
     reproduce: *peek
 
   - id: busy-spin
@@ -77,8 +78,7 @@ rules:
     let: *hot_names
     when: not request and spinning and hot
     critical: *hurting
-    score: 50 + 20 * share
-    explains: *hot_explains
+    size: share
     culprit: "{function}"
     title: "Busy spin: {function} polls without waiting"
     evidence:
@@ -99,7 +99,7 @@ rules:
     let:
       yielding: sum(cpu.work, name == "yielding", cores)
     when: wait == "yield" and median >= 1 and yielding >= max(noticeable, 25% * cpu.cores)
-    score: 60
+    size: yielding / cpu.cores
     culprit: "{function}"
     title: "Busy spin: {function} yields in a loop"
     evidence:
@@ -115,8 +115,7 @@ rules:
     for: cpu.operations
     applies: otherwise(cpu.windows >= 3, true)
     when: peak_share >= 50% and peak_cores >= max(0.4, 2 * noticeable) and peak_cores >= 4 * median_cores
-    score: 45 + 10 * peak_share
-    explains: *hot_explains
+    size: share / 2
     culprit: "{function}"
     title: "CPU spike from {peak_time} UTC: {function}"
     evidence:
@@ -139,10 +138,9 @@ rules:
       large_cores: max(0.4, 2 * noticeable)
       least_cores: if(by_cpu, otherwise(max(0.05, 15% * record("trigger", "cores")), large_cores), large_cores)
     applies: known(trigger)
-    when: first_cores >= least_cores and first_share >= 15% and otherwise(first_cores >= 3 * later_cores, false)
-    score: 70 + 10 * first_share
+    when: first_cores >= least_cores and first_share >= 15% and surely(first_cores >= 3 * later_cores)
+    size: 1 + first_share
     limit: 2
-    explains: *hot_explains
     culprit: "{function}"
     title: "CPU spike at the trigger: {function}"
     evidence:
@@ -158,34 +156,113 @@ rules:
     kind: cpu-hot
     check: CPU
     for: cpu.work
-    when: name !~ "^(system calls|yielding|polling|sending on sockets)$" and outside_share >= 40% and outside_cores >= noticeable
-    score: 50 + 20 * outside_share
+    when: name !~ "^(system calls|yielding|polling|sending on sockets|connecting)$" and outside_share >= 40% and outside_cores >= noticeable
+    size: outside_share
     culprit: "{function}"
     title: "CPU goes to {name}, outside any handler"
     evidence: ["{outside_share} of CPU ({outside_cores} cores), most of it under {function}"]
-    advice: >-
-      This is the cost of connections, not of requests. Look for clients that open a new one for every request, and
-      make them keep connections alive.
+    advice:
+      - text: Look for clients that open a new connection for every request, and make them keep connections alive.
+        when: name == "TLS"
+      - No application function is on these stacks. See which library goroutine or thread does it, and what feeds that.
     reproduce: *peek
+
+  - id: wasteful-work
+    about: Much of the CPU goes to work that a service should rarely do
+    kind: cpu-hot
+    check: CPU
+    for: cpu.work
+    let: {min_share: 25%}
+    when: >-
+      name =~ "regular expressions|^(TLS|password hashing|reflection|stack traces|logging|throwing exceptions)$"
+      and share >= min_share and cores >= 60% * noticeable
+    size: share - 1%
+    culprit: "{caller}"
+    title: "{share} of CPU goes to {name}, in {caller}"
+    evidence:
+      - "{cores} cores, under {function}"
+      - {text: "{coverage} of that is under {caller}", when: coverage < 90%}
+      - {text: "It is reached from {operation}", when: operation != caller}
+      - {text: "Busiest request: {busiest_request}", file: "{request_file}", when: request}
+    advice:
+      - {text: "Compile each expression once, and keep it.", when: name == "compiling regular expressions"}
+      - {text: "Check the patterns that it tries for each call. Make them fewer or anchored, or test a prefix first.", when: name == "regular expressions"}
+      - {text: "Connections are opened for single requests. Keep them alive, or resume sessions.", when: name == "TLS"}
+      - {text: "A password is hashed for each request. Cache the result, or have clients use a token.", when: name == "password hashing"}
+      - {text: "Lower the log level, or sample the lines.", when: name == "logging"}
+      - Take it off the common path, or keep its result.
+    reproduce: [peek, "{caller:regex}"]
+
+  - id: retry-storm
+    about: Much of the CPU goes to opening connections, as when failing calls are retried without a pause
+    kind: cpu-hot
+    check: CPU
+    for: cpu.work
+    let: {calling: 'sum(cpu.work, name == "calls to another service", share)'}
+    when: name == "connecting" and share >= 15% and share + calling >= 20% and cores >= 40% * noticeable
+    size: share + calling
+    # An HTTP client dials in a goroutine of its own.
+    culprit:
+      - {text: "{caller}", when: own}
+      - '{pick(cpu.work, name == "calls to another service" and own, caller)}'
+      - "{function}"
+    title: "{share} of CPU goes to opening connections"
+    evidence:
+      - "{cores} cores, under {function}"
+      - {text: "It is called from {caller}", when: own}
+      - 'Most calls to other services are made by {pick(cpu.work, name == "calls to another service" and own, caller)}'
+      - {text: 'The commonest error: {pick(logs.templates, level == "error" or level == "warn", example)}', file: "{pick(logs.templates, true, file)}"}
+    advice: If the calls fail, add a backoff and a limit to the retries. If they succeed, keep the connections alive.
+    reproduce: *peek
+
+  - id: pinned-goroutine
+    about: One goroutine uses a whole core, so all that it serves waits for it
+    kind: cpu-hot
+    check: CPU
+    for: cpu.roots
+    applies: not native
+    when: cores >= 0.75 and known(function) and surely(threads == 1)
+    size: share - 2%
+    culprit: "{function}"
+    title: "One goroutine is pinned at a core, in {function}"
+    evidence: ["{cores} cores, {share} of CPU, are under {root}, where only one goroutine starts"]
+    advice: It can't use more than a core, whatever the machine has. Make its work cheaper, or split it among several.
+    reproduce: [peek, "{root:regex}"]
+
+  - id: heap-at-limit
+    about: The live heap is at the memory limit, so the garbage collector never rests
+    kind: gc-pressure
+    check: CPU
+    for: heap.total
+    applies: not native
+    when: gc_is_busy and gc_at_limit
+    critical: &gc_hurting cpu.gc_share >= 50% and gc_cores >= max(1, 25% * capacity)
+    size: 2
+    culprit: "{function}"
+    title: "The garbage collector never rests: the live heap of {last} is likely at GOMEMLIMIT"
+    evidence:
+      - &gc_line {text: "The garbage collector takes {cpu.gc_share} of CPU ({gc_cores} cores)", file: "{cpu.file}"}
+      - "Only {heap.allocation_rate} is allocated, which would need far less"
+      - 'GOMEMLIMIT is {last(metric("go_memory_limit")):bytes}'
+      - "{coverage} of the live heap is from {function}"
+    advice: Raise GOMEMLIMIT well above the live heap, or keep less. A very low GOGC, or calls of runtime.GC, look the same.
+    reproduce: [top, --profile, heap, --cum]
 
   - id: gc-pressure
     about: Allocation keeps the garbage collector running
     kind: gc-pressure
     check: CPU
-    for: heap.sites
+    for: allocations.sites
     applies: not native
-    let:
-      gc_cores: cpu.gc_share * cpu.cores
-    when: cpu.gc_share >= 30% and gc_cores >= 75% * noticeable and allocation_share >= 20%
-    critical: cpu.gc_share >= 50% and gc_cores >= max(1, 25% * capacity)
-    score: 30 + 60 * cpu.gc_share + allocation_share
+    when: gc_is_busy and not gc_at_limit and share >= 20% and known(rate)
+    critical: *gc_hurting
+    size: 1 + share
     limit: 1
-    explains: [{kind: cpu-hot, when: shares_stack and cpu.gc_share >= 50%}, {rule: assist-pressure}, {kind: scheduler-delay}]
     culprit: "{function}"
-    title: "GC pressure: {function} allocates {allocation_rate}"
+    title: "GC pressure: {function} allocates {rate}"
     evidence:
-      - {text: "The garbage collector takes {cpu.gc_share} of CPU ({gc_cores} cores)", file: "{cpu.file}"}
-      - "{allocation_share} of the {heap.allocation_rate} allocated comes from there; {heap.last} is in use"
+      - *gc_line
+      - "{share} of the {heap.allocation_rate} allocated comes from there; {heap.last} is in use"
       - {text: "It is reached from {operation}", when: operation != function}
       - 'There are {rate(metric("go_collections")):number/s} collections'
       - text: "In the trace, {pick(trace.totals, true, assisting)} goroutines are held up in GC assists on average"
@@ -196,14 +273,29 @@ rules:
       for CPU.
     reproduce: [top, --profile, heap, --sample-index, alloc_space, --cum, --focus, "{function:regex}"]
 
+  - id: gc-busy
+    about: The garbage collector takes most of the CPU
+    kind: gc-pressure
+    check: CPU
+    for: cpu
+    when: gc_is_busy and gc_share >= 50%
+    critical: *gc_hurting
+    title: "GC pressure: the garbage collector takes {gc_share} of CPU"
+    evidence: ["{gc_cores} cores", {text: "Its busiest allocator is {pick(allocations.sites, true, function)}", file: "{heap.file}"}]
+    advice:
+      - {text: "The heap is nearly full, or far too much is allocated. Check its use against -Xmx, and take a class histogram.", when: java}
+      - Check the live heap against the memory limit, and then what allocates most.
+    reproduce: [top, --cum]
+
   - id: cpu-largest
     about: The largest user of CPU, in a profile that doesn't say how long it ran
     kind: cpu-hot
+    resource: lead
     check: CPU
     for: cpu.operations
     when: not known(cores) and share >= 25%
     severity: info
-    score: share
+    size: 5 * share
     limit: 1
     culprit: "{function}"
     title: "{share} of the samples are under {function}"

@@ -1,53 +1,12 @@
-# .NET: what its methods are, and the rules that need its events and counters. Hot methods, deadlocks and lock contention
-# are found by the rules for all threads. docs/dotnet.md describes the evidence, and how methods are named.
-frames:
-  roles:
-    runtime:
-      - '^(?:Interop[+.]|dynamicClass\.|ILStubClass\.|Internal\.Runtime\.)'
-      - '^System\.Runtime\.(?:CompilerServices\.|ExceptionServices\.|EH\.)'
-      - '^System\.Threading\.(?!ThreadPoolWorkQueue\.Dispatch|TimerQueueTimer\.(?:Fire|CallCallback)|Channels\.|RateLimiting\.|Tasks\.Dataflow\.)'
-      - '^System\.(?:Reflection\.(?:Method(?:Base)?Invoker|RuntimeMethodInfo\.Invoke|MethodBase\.Invoke)|RuntimeMethodHandle\.InvokeMethod)'
-    library:
-      - '^(?:System|Microsoft\.(?:Win32|Extensions|EntityFrameworkCore|Data|IdentityModel|Identity|Net|IO|Azure|CSharp|FSharp|VisualBasic|ApplicationInsights))[.+]'
-      - '^(?:Newtonsoft|Npgsql|MySql\w*|Oracle|Dapper|NHibernate|MongoDB|StackExchange|Pipelines\.Sockets|Serilog|NLog|log4net|Google\.Protobuf|ProtoBuf|MessagePack|YamlDotNet|CsvHelper)\.'
-      - '^(?:AutoMapper|Mapster|FluentValidation|Polly|Autofac|Castle|RestSharp|Refit|Azure|Amazon|Confluent\.Kafka|Elastic\w*|SixLabors|SkiaSharp|SQLitePCL|Org\.BouncyCastle|Prometheus|OpenTelemetry|Datadog|NewRelic|Sentry)\.'
-    framework:
-      - '^System\.Threading\.(?:ThreadPoolWorkQueue\.Dispatch|TimerQueueTimer\.(?:Fire|CallCallback)|Tasks\.Dataflow\.)'
-      - '^Microsoft\.(?:AspNetCore|Extensions\.(?:Hosting|Internal\.ObjectMethodExecutor)|Azure\.(?:Functions|WebJobs))'
-      - '^(?:Grpc|MediatR|MassTransit|NServiceBus|Rebus|Wolverine|RabbitMQ|Hangfire|Quartz|Orleans|Akka|HotChocolate|GraphQL|FastEndpoints|ServiceStack|Yarp|Swashbuckle|Serilog\.AspNetCore)\.'
-    entry:
-      - '^Microsoft\.AspNetCore\.Server\.(?:Kestrel\.Core\.Internal\.Http\.HttpProtocol\.ProcessRequests|IIS\.Core\.IISHttpContextOfT\.ProcessRequestAsync|HttpSys\.RequestContext\.ExecuteAsync)$'
-    serving:
-      - '^(?:Microsoft\.AspNetCore\.(?:Routing\.EndpointMiddleware|Mvc\.Infrastructure\.\w+Invoker|Http\.RequestDelegateFactory|SignalR\.Internal\.DefaultHubDispatcher)|Grpc\.AspNetCore\.Server)\.'
-    middleware:
-      - '^[A-Z][\w.+]*(?:Interceptor\.\w+ServerHandler|Behaviou?r\.Handle|\.(?:Invoke(?:Async)?|ExecuteAsync|On(?:Action|Resource|Result)ExecutionAsync|Main))$'
-    collector:
-      - '^System\.Diagnostics\.Tracing\.(?:CounterGroup\.|EventPipeEventDispatcher\.)'
-
-  waits:
-    task: {class: busy, frames: ['^System\.Threading\.Tasks\.Task\.(?:InternalWait|SpinThenBlockingWait|WaitAll|WaitAny)']}
-    semaphore: {class: rest, frames: ['^System\.Threading\.SemaphoreSlim\.Wait(?:Core|UntilCountOrTimeout)?$']}
-    queue: {class: rest, frames: ['^System\.Collections\.Concurrent\.BlockingCollection\.TryTake']}
-    call to another service:
-      frames:
-        - '^System\.Net\.(?:Http\.HttpClient\.Send|HttpWebRequest\.GetResponse|Sockets\.Socket\.(?:Receive|Connect))$'
-        - '^(?:Npgsql|MySql\w*|(?:Microsoft|System)\.Data\.SqlClient)\.[\w.]*(?:Command\.Execute(?:Reader|Scalar|NonQuery)|Connection\.Open)$'
-
-  work:
-    throwing exceptions: ['^System\.(?:Runtime\.(?:EH\.|ExceptionServices\.)|Exception\.|Diagnostics\.StackTrace\.|[\w.]+\.Throw\w+$)']
-    compiling regular expressions: ['^System\.Text\.RegularExpressions\.(?:Regex\.(?:ctor|Init)|RegexParser|RegexCompiler)']
-    regular expressions: ['^System\.Text\.RegularExpressions\.']
-    JSON: ['^(?:System\.Text|Newtonsoft)\.Json\.']
-    encoding: ['^(?:System\.Xml|Google\.Protobuf|ProtoBuf|MessagePack)\.']
-    TLS: ['^System\.Net\.Security\.SslStream\.(?:ForceAuthentication|ProcessAuthentication)']
-    cryptography: ['^System\.Security\.Cryptography\.']
-    compression: ['^System\.IO\.Compression\.']
-    logging: ['^(?:Microsoft\.Extensions\.Logging|Serilog(?!\.AspNetCore)|NLog|log4net)\.']
-    sorting: ['^System\.(?:Array\.Sort|Collections\.Generic\.(?:List\.Sort|\w*ArraySortHelper)|Linq\.[\w+]*(?:Sorter|Ordered))']
-    formatting: ['^System\.(?:String\.(?:Format|Concat|Join)|Text\.StringBuilder\.)']
-    polling: ['^System\.(?:Threading\.(?:SpinWait\.|Thread\.SpinWait)|DateTime\.get_(?:Utc)?Now|Diagnostics\.Stopwatch\.)']
-    yielding: ['^System\.Threading\.Thread\.Yield']
-    sending on sockets: ['^System\.Net\.Sockets\.Socket\.Send']
+# The rules that need .NET's events and counters. Hot methods, deadlocks and lock contention are found by the rules for all
+# runtimes. docs/dotnet.md describes the evidence.
+let:
+  live_heap: metric("live_heap")
+  # What the heap held at the start, garbage and all, is the most that was alive then.
+  live_heap_gain: 0B + last(live_heap) - min(first(live_heap), otherwise(first(metric("managed_heap")), first(live_heap)))
+  live_heap_grows: >-
+    live_heap_gain >= max(32MiB, 10% * (0B + last(live_heap))) and last(live_heap) >= 90% * most(live_heap)
+    and not surely(rising(live_heap) < 60% or recent(live_heap) < 25% or growth(live_heap) < 50% * (last(live_heap) - first(live_heap)))
 
 checks:
   - {name: thread pool, covers: goroutines or threads, kinds: [thread-pileup], rule: pool-starvation, fine: '{last(metric("pool_threads"))} threads'}
@@ -59,6 +18,7 @@ rules:
   - id: pool-starvation
     about: The thread pool's workers are blocked, so that work queues up behind them
     kind: thread-pileup
+    resource: thread pool
     check: thread pool
     for: threads.groups
     applies: dotnet
@@ -66,23 +26,15 @@ rules:
       working: stack =~ '^System\.Threading\.ThreadPoolWorkQueue\.Dispatch'
       queued: median(metric("pool_queue"))
       added: increase(metric("pool_starved"))
-      most_of_pool: otherwise(last >= 50% * last(metric("pool_threads")), false)
+      most_of_pool: surely(last >= 50% * last(metric("pool_threads")))
       # The pool adds threads until the queue is gone, and stalls again at the next burst.
       many_on_tasks: wait == "task" and median >= max(8, 2 * capacity)
     when: >-
       working and not lock and wait != "running" and last >= 4 and median >= 2
-      and (many_on_tasks or most_of_pool and (otherwise(queued >= 10, false) or otherwise(added >= 4, false)))
-    critical: otherwise(queued >= 100, false)
-    score: 80 + 5 * share
+      and (many_on_tasks or most_of_pool and (surely(queued >= 10) or surely(added >= 4)))
+    critical: surely(queued >= 100)
+    size: share
     limit: 2
-    explains:
-      - {rule: thread-pileup}
-      - {rule: thread-growth}
-      - {rule: lock-contention, when: shares_stack}
-      - {rule: threads-queued, when: same_culprit}
-      - {kind: fd-growth}
-      - {kind: memory-growth}
-      - {kind: heap-growth, when: shares_stack or not (effect_stack =~ '^(?!System\.|Microsoft\.|dynamicClass\.)')}
     culprit: "{function}"
     title: 'Thread-pool starvation: {last} threads are blocked {if(wait == "task", "on tasks ", "")}in {function}'
     evidence:
@@ -104,8 +56,6 @@ rules:
     applies: dotnet
     let: {queue: metric("pool_queue")}
     when: median(queue) >= 100 and growth(queue) >= max(100, 50% * median(queue))
-    symptom: true
-    score: 25
     title: "Work queues for the thread pool: {last(queue)} items, {slope(queue)} more a second"
     evidence: ["Queued: {values(queue)}", 'Its threads: {values(metric("pool_threads"))}']
     advice: Work arrives faster than it is done. See what the pool's threads do, and limit how many requests are let in.
@@ -119,8 +69,6 @@ rules:
     for: threads.groups
     applies: dotnet
     when: (lock or wait == "semaphore" and request) and median >= if(lock, 2, 3) and last >= 2
-    score: 68
-    explains: [{rule: thread-pileup, when: shares_stack}]
     culprit: "{function}"
     title: "Lock contention: {median} threads queue in {function}"
     evidence: ["{counts} threads wait in {site} ({wait})", *reached]
@@ -131,28 +79,23 @@ rules:
   - id: standing-deadlock
     about: Threads have waited for locks since before the capture, so that no event names the holders
     kind: lock-contention
+    resource: deadlock
     check: locks
-    for: threads.locks
+    for: threads.groups
     applies: dotnet
     let:
-      other: pick(threads.locks, not known(holder_thread) and function != row.function and stuck >= 2s, function)
-      holds: any(threads.locks, otherwise(holder == row.function and holder_wait == "lock", false))
-    when: not known(holder_thread) and stuck >= 2s and (holds or known(other))
+      other: pick(threads.groups, lock and not known(holder_thread) and site != row.site and surely(waited >= 2s), site)
+      holds: any(threads.groups, surely(holder_waits_at == row.site and holder_wait == "lock"))
+    when: lock and cycle == 0 and not surely(holder_edge == "observed") and surely(waited >= 2s) and (holds or known(other) or matches(stuck_in, "") > 1)
     severity: critical
-    score: 95 + waiters / 1000
     limit: 1
-    explains:
-      - {kind: lock-contention}
-      - {kind: thread-pileup}
-      - {kind: heap-growth}
-      - {kind: fd-growth}
-      - {kind: memory-growth}
     culprit: "{function}"
-    title: "Likely deadlock: {function} has waited {stuck} or more for a lock"
+    title: "Likely deadlock: {function} has waited {waited} or more for a lock"
     evidence:
       - "Thread {thread} waits in {frames(stack, function, 3)}"
-      - {text: "A thread that waits there holds another lock, which {sum(threads.locks, otherwise(holder == row.function, false), waiters)} threads wait for", when: holds}
+      - {text: "A thread that waits there holds another lock, which others wait for", when: holds}
       - "Other threads are stuck on a lock in {other}"
+      - {text: "Threads are stuck in {join(stuck_in)}", when: 'matches(stuck_in, "") > 1'}
       - The runtime names a lock's holder only when a wait begins, and these began before the capture
     advice: Only a restart frees them. Make every path take these locks in one order; a dump's `syncblk` shows the holders.
     reproduce: [traces, --profile, thread, --focus, '\[lock\]']
@@ -164,27 +107,19 @@ rules:
     for: allocations.sites
     applies: dotnet
     let:
-      live: metric("live_heap")
-      # What the heap held at the start, garbage and all, is the most that was alive then.
-      gained: 0B + last(live) - min(first(live), otherwise(first(metric("managed_heap")), first(live)))
-      pace: 1B/s * otherwise(slope(live), otherwise(rate(live), slope(metric("managed_heap"))))
-      steady: otherwise(rising(live) >= 60% and recent(live) >= 25% and growth(live) >= 50% * (last(live) - first(live)), true)
-      grows: gained >= max(32MiB, 10% * (0B + last(live))) and last(live) >= 90% * most(live) and steady
+      # With fewer than three collections, there is no slope.
+      net_pace: otherwise(rate(live_heap), slope(metric("managed_heap")))
+      pace: 1B/s * otherwise(slope(live_heap), net_pace)
       time_left: headroom / pace
-    when: grows and rate >= 20% * pace
-    critical: otherwise(time_left <= 10m, false)
+    when: live_heap_grows and rate >= 20% * pace
+    critical: surely(time_left <= 10m)
     # A method can't keep more than it allocates. Of those that could keep all, the one that would waste least is likeliest.
-    score: 52 + if(own, 4, 0) + if(rate >= 70% * pace, 1 + 2 * min(1, pace / rate), rate / pace)
+    size: if(own, 4, 0) + if(rate >= 70% * pace, 1 + 2 * min(1, pace / rate), rate / pace)
     limit: 1
-    explains:
-      - {rule: managed-heap-unexplained}
-      - {kind: memory-growth}
-      - {kind: gc-pressure, when: shares_stack or effect_culprit == ""}
-      - {kind: cpu-hot, for: cpu.operations, when: shares_stack and effect.share < 70%}
     culprit: "{function}"
     title: "Heap growth: {pace:bytes/s} is kept, most likely {otherwise(type, 'objects')} from {function}"
     evidence:
-      - "Alive after each collection: {values(live):sizes}"
+      - "Alive after each collection: {values(live_heap):sizes}"
       - "{function} allocates {rate}, {share} of all; {type_share} of that is {type}"
       - {text: "A trace does not say which objects stay: this method's rate fits the growth best", when: share < 80%}
       - {text: "No full collection ran, so some of it may be garbage", when: 'increase(metric("full_collections")) == 0'}
@@ -193,7 +128,7 @@ rules:
     advice: >-
       Find the collection, cache or event handler that keeps these objects, and bound it. `dotnet-gcdump` shows what
       refers to them.
-    trend: values(live)
+    trend: values(live_heap)
     reproduce: &allocations [top, --profile, allocs, --cum]
 
   - id: managed-heap-unexplained
@@ -201,18 +136,11 @@ rules:
     kind: heap-growth
     check: managed heap
     applies: dotnet
-    let:
-      live: metric("live_heap")
-      gained: 0B + last(live) - min(first(live), otherwise(first(metric("managed_heap")), first(live)))
-      steady: otherwise(rising(live) >= 60% and recent(live) >= 25% and growth(live) >= 50% * (last(live) - first(live)), true)
-    when: gained >= max(32MiB, 10% * (0B + last(live))) and last(live) >= 90% * most(live) and steady
-    symptom: true
-    score: 40
-    explains: [{kind: memory-growth}]
-    title: "The managed heap grew by {gained}"
-    evidence: ["Alive after each collection: {values(live):sizes}"]
+    when: live_heap_grows
+    title: "The managed heap grew by {live_heap_gain}"
+    evidence: ["Alive after each collection: {values(live_heap):sizes}"]
     advice: Collect with cprof-debug, or trace the runtime's GC events at the verbose level, to see which method allocates.
-    trend: values(live)
+    trend: values(live_heap)
     reproduce: [metrics, heap]
 
   - id: allocation-pressure
@@ -224,13 +152,9 @@ rules:
     let: &pauses
       paused: rate(metric("gc_pause_seconds")) * 1s
     when: share >= 20% and (paused >= 10% and rate >= 20MiB/s or paused >= 3% and rate >= 1GiB/s)
-    critical: paused >= 30% or otherwise(rate >= 1GiB/s and cpu.cores >= max(1, 25% * capacity), false)
-    score: 71 + share
+    critical: paused >= 30% or surely(rate >= 1GiB/s and cpu.cores >= max(1, 25% * capacity))
+    size: 1 + share
     limit: 1
-    explains:
-      - {rule: gc-pauses}
-      - {kind: cpu-hot, when: shares_stack or paused >= 30%}
-      - {rule: lock-contention, when: paused >= 30%}
     culprit: "{function}"
     title: "GC pressure: {function} allocates {rate}"
     evidence:
@@ -252,8 +176,6 @@ rules:
     let: *pauses
     when: paused >= 15%
     critical: paused >= 50%
-    symptom: true
-    score: 38
     title: "GC pressure: collections stop the process for {paused:share} of the time"
     evidence: [*pause_line, 'The largest allocator is {pick(allocations.sites, true, function)}, with {pick(allocations.sites, true, share)}']
     advice: >-
@@ -270,18 +192,10 @@ rules:
     let:
       storm: 100/s
       rethrown: stack =~ 'ExceptionDispatchInfo\.Throw$'  # as each await does on an exception's way up
-      costly: rate >= 30 * storm
     when: rate >= storm
     critical: rate >= 100 * storm
-    score: if(costly, 73, 45) + if(own, 2, 0) + if(rethrown, 0, 1) + share / 2
+    size: if(own, 2, 0) + if(rethrown, 0, 1) + share / 2
     limit: 8
-    explains:
-      - kind: exception-storm
-        for: exceptions.sites
-        when: otherwise(effect.type == type, true) and (effect_stack =~ 'ExceptionDispatchInfo\.Throw$' or not effect.own)
-      - {kind: cpu-hot, for: cpu.operations, when: 'shares_stack and (costly or otherwise(effect.work == "throwing exceptions", false))'}
-      - {kind: gc-pressure, when: shares_stack and costly}
-      - {rule: lock-contention, when: shares_stack}
     culprit: "{function}"
     title: "Exception storm: {rate:number} a second in {function}"
     evidence:

@@ -36,7 +36,7 @@ anchors:
   - &outage_so_far 'It did not answer {pick(events, kind == "no-answer", count)} requests, from {pick(events, kind == "no-answer", time)} UTC on'
   - &find_the_cause Look in its log and in the kernel's messages of that moment for a crash, an OOM kill or a failed health check.
   # The status of a Ctrl-C, or of a SIGTERM that came through the collector.
-  - &on_request otherwise(reason == "SIGINT", false) or requested and otherwise(reason =~ "^SIG(TERM|HUP)$", true)
+  - &on_request surely(reason == "SIGINT") or requested and otherwise(reason =~ "^SIG(TERM|HUP)$", true)
   - &pod_evidence
     - {text: "Restarts: {count}", when: count > 0}
     - "It is now {state}"
@@ -95,10 +95,10 @@ rules:
     evidence:
       - {text: "It exited with status {status}, which is how a shell reports that", when: kind == "exit-status"}
       - "All other findings are of the time before"
-    advice: >-
-      {if(otherwise(reason =~ "^SIG(SEGV|BUS|ILL|FPE|ABRT|TRAP|SYS)$", false),
-          "That is a fault in the program. Read its standard error, and open its core file (coredumpctl debug).",
-          "Find what sent the signal: the OOM killer (dmesg), a resource limit, a supervisor or a timeout.")}
+    advice:
+      - text: That is a fault in the program. Read its standard error, and open its core file (coredumpctl debug).
+        when: reason =~ "^SIG(SEGV|BUS|ILL|FPE|ABRT|TRAP|SYS)$"
+      - "Find what sent the signal: the OOM killer (dmesg), a resource limit, a supervisor or a timeout."
 
   - id: command-failed
     about: The command that the collector ran exited with an error
@@ -158,7 +158,7 @@ rules:
     when: kind == "unreachable"
     severity: info
     # A cluster's members often serve their API on loopback only, and a pod's port may be the wrong one.
-    warning: message =~ "no answer" or not otherwise(any(peers, profiled >= 1), false) and message !~ "its port"
+    warning: message =~ "no answer" or not surely(any(peers, profiled >= 1)) and message !~ "its port"
     critical: gone
     score: 19
     limit: 1
@@ -170,13 +170,12 @@ rules:
   - id: late-answer
     about: The service stood still for seconds before it answered
     kind: outage
+    resource: pause
     for: events
     when: kind == "late-answer" and duration >= 3s
     critical: duration >= 10s
-    symptom: true
-    score: 18 + duration / 1h
+    size: duration / 1s
     limit: 1
-    explains: [{kind: leadership}]
     title: "The service froze {at}, for {duration} or more"
     evidence: ["A request for its goroutines was served only at {end_time} UTC"]
     advice: >-
@@ -195,10 +194,8 @@ rules:
     when: >-
       kind == "cpu-wait" and cores + waiting >= 0.9 and waiting >= if(cores < 0.35, 2.5, 4) * cores
       and cores < 75% * capacity and starved_for >= 5s
-    symptom: true
-    score: 12.5
+    size: -1
     limit: 1
-    explains: [{kind: host-cpu}, {kind: scheduler-delay}, {rule: late-answer}]
     title: "The process is starved of CPU from {time} UTC: it gets {cores} of the {cores + waiting} cores that it asks for"
     evidence:
       - "For {starved_for} of the capture, it waited for a core several times as long as it ran"
@@ -212,7 +209,7 @@ rules:
     check: host
     for: events
     let:
-      died: any(events, kind =~ "^(exit|restart)$" or otherwise(reason == "SIGKILL", false))
+      died: any(events, kind =~ "^(exit|restart)$" or surely(reason == "SIGKILL"))
     when: kind == "oom-kill"
     severity: info
     warning: reason == "cgroup"
@@ -221,9 +218,10 @@ rules:
     score: 26
     limit: 1
     explains: [{rule: restart}, {rule: process-ended}, {rule: command-killed}, {rule: oom-in-log}, {rule: memory-limit}, *outage]
-    title: >-
-      OOM kill {at}: {if(died, "the service died for lack of memory",
-      if(reason == "cgroup", "a process in the service's cgroup was killed", "another process on the machine was killed"))}
+    title:
+      - {text: "OOM kill {at}: the service died for lack of memory", when: died}
+      - {text: "OOM kill {at}: a process in the service's cgroup was killed", when: reason == "cgroup"}
+      - "OOM kill {at}: another process on the machine was killed"
     evidence:
       - "The {reason}'s count of OOM kills rose by {count}"
       - 'The cgroup''s limit is {last(metric("memory_limit")):bytes}'
@@ -234,7 +232,7 @@ rules:
     about: A container was killed at its memory limit
     kind: oom-kill
     for: events
-    when: kind == "container-exit" and otherwise(reason == "OOMKilled", false)
+    when: kind == "container-exit" and surely(reason == "OOMKilled")
     severity: info
     warning: age <= 24h
     critical: ongoing or otherwise(age <= 1h, true)
@@ -253,7 +251,7 @@ rules:
     when: kind == "container-exit" and otherwise(reason != "OOMKilled", true)
     severity: info
     warning: otherwise(age <= 24h, true)
-    critical: ongoing or otherwise(age <= 1h, false)
+    critical: ongoing or surely(age <= 1h)
     score: 22
     limit: 20
     explains: *pod_effects
@@ -276,7 +274,7 @@ rules:
     when: kind =~ "^(pod-failed|container-waiting|container-unready)$"
     severity: info
     warning: otherwise(reason !~ "^(ContainerCreating|PodInitializing|SchedulingGated)$", true)
-    critical: otherwise(reason =~ "^(CrashLoopBackOff|Evicted)$", false)
+    critical: surely(reason =~ "^(CrashLoopBackOff|Evicted)$")
     score: if(kind == "pod-failed", 28, 17)
     limit: 20
     explains: [{rule: pod-event}, *outage]
@@ -290,8 +288,8 @@ rules:
     kind: pod-event
     for: events
     let:
-      fatal: otherwise(reason =~ "^(Evicted|OOMKilling|SystemOOM|BackOff)$" or message =~ "^Liveness probe", false)
-      starting: otherwise(message =~ "^(Readiness|Startup) probe", false)
+      fatal: surely(reason =~ "^(Evicted|OOMKilling|SystemOOM|BackOff)$" or message =~ "^Liveness probe")
+      starting: surely(message =~ "^(Readiness|Startup) probe")
     when: kind == "pod-event"
     severity: info
     # Most pods collect a warning or two while they start.
@@ -307,10 +305,9 @@ rules:
     kind: leadership
     for: events
     # Every start has an election, so one counts by itself only during a capture.
-    when: kind =~ "^leader-(lost|change)$" or kind == "leader-elected" and otherwise(age == 0s, false)
+    when: kind =~ "^leader-(lost|change)$" or kind == "leader-elected" and surely(age == 0s)
     severity: info
     warning: otherwise(age <= 5m, true)
-    symptom: true
     score: 32.5 + if(kind == "leader-lost", 0.1, 0)
     limit: 1
     explains:
@@ -335,12 +332,11 @@ rules:
     kind: member-down
     for: events
     let:
-      is_server: service == "nomad" or otherwise(has(records("raft", "Servers.*.Node"), subject), false)
+      is_server: service == "nomad" or surely(has(records("raft", "Servers.*.Node"), subject))
     when: kind == "member-failed"
     # A large pool always has clients that are switched off without leaving.
     severity: info
     warning: otherwise(age <= 5m, true) and (is_server or not known(age))
-    symptom: true
     score: 31.5
     limit: 1
     explains: [{rule: peer-unreachable}]
@@ -355,7 +351,6 @@ rules:
     when: kind == "peer-unreachable" and count >= 3
     severity: info
     warning: otherwise(age <= 5m, true)
-    symptom: true
     score: 31.2
     limit: 1
     title: 'The leader could not reach {otherwise(subject, "a follower")} {at}'

@@ -11,8 +11,6 @@ rules:
     when: own_cores >= 3 * usual_cores and own_cores - usual_cores >= min(noticeable, 0.2)
     severity: info
     warning: own_cores >= 5 * usual_cores and own_cores >= 75% * capacity
-    symptom: true
-    score: 30 + min(own_cores / capacity, 1)
     title: "Busier than its peers: {own_cores} cores, where they use {usual_cores}"
     evidence:
       - {text: "The busiest of the {count} others uses {most_cores} cores", file: "{cpu.file}"}
@@ -30,7 +28,6 @@ rules:
     applies: any(peers, count >= 2 and known(usual_goroutines))
     when: own_goroutines >= 3 * usual_goroutines and own_goroutines - usual_goroutines >= 1000
     severity: info
-    score: 29
     title: "More goroutines than its peers: {own_goroutines}, where they have {usual_goroutines}"
     evidence:
       - {text: "The most among the {count} others is {most_goroutines}", file: "{goroutines.file}"}
@@ -45,7 +42,6 @@ rules:
     applies: any(peers, count >= 2 and known(usual_heap))
     when: own_heap >= 3 * usual_heap and own_heap - usual_heap >= 128MiB
     severity: info
-    score: 28
     title: "A larger heap than its peers: {own_heap}, where they hold {usual_heap}"
     evidence:
       - {text: "The largest among the {count} others is {most_heap}", file: "{heap.file}"}
@@ -60,7 +56,6 @@ rules:
     applies: known(version) and any(peers, count >= 2)
     when: version != usual_version and version_share > 50%
     severity: info
-    score: 27
     title: "Runs {version}, where most of its peers run {usual_version}"
     advice: Unless an upgrade is under way, bring it to the same version.
 
@@ -70,6 +65,5 @@ rules:
     for: peers
     when: silent and profiled >= 1
     severity: info
-    score: 31
     title: "Not judged: no profile came, as it did from {profiled} of its peers"
     advice: It may be down, hung or out of the collector's reach. The problems below say which.

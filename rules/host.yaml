@@ -3,7 +3,7 @@
 let:
   host_busy: 1 - (rate(metric("host_idle")) + rate(metric("host_iowait"))) / last(metric("cores"))
   own_cores: 0 + rate(metric("cpu_seconds"))
-  starved: otherwise(rate(metric("run_queue_seconds")) >= max(1, 2 * own_cores) and own_cores >= 0.1, false)
+  starved: surely(rate(metric("run_queue_seconds")) >= max(1, 2 * own_cores) and own_cores >= 0.1)
 
 rules:
   - id: host-saturated
@@ -13,8 +13,6 @@ rules:
     when: host_busy >= 90%
     severity: info
     warning: starved or own_cores >= 90% * last(metric("cores"))
-    symptom: true
-    score: 12
     title: "The machine's CPUs are {host_busy:share} busy"
     evidence:
       - 'The service uses {own_cores} of {last(metric("cores"))} cores, and the load is {last(metric("host_load"))}'
@@ -30,10 +28,8 @@ rules:
     when: not target and not collector and cores >= 0.8 and cores >= 2 * own_cores and host_busy >= 50%
     severity: info
     warning: starved and host_busy >= 90%
-    symptom: true
-    score: 13 + cores / 1000
+    size: cores
     limit: 1
-    explains: [{rule: host-saturated}, {rule: cpu-starved}, {kind: scheduler-delay}]
     culprit: "{name}"
     title: "Another process is the busy one: {name} (pid {pid}) uses {cores} cores"
     evidence: ['The service uses {own_cores} of {last(metric("cores"))} cores; the machine is {host_busy:share} busy']
@@ -47,9 +43,6 @@ rules:
     let:
       throttled: increase(metric("throttled_periods")) / max(1, increase(metric("cpu_periods")))
     when: throttled >= 25%
-    symptom: true
-    score: 15
-    explains: [{rule: gomaxprocs-over-quota}, {kind: host-cpu}, {kind: scheduler-delay}, {kind: runtime-pause}]
     title: 'The CPU quota of {last(metric("cpu_quota"))} cores stopped the service in {throttled:share} of its periods'
     evidence:
       - 'Its threads were held for {increase(metric("throttled_seconds")):seconds}, while it used {own_cores} cores'
@@ -76,8 +69,6 @@ rules:
     when: stolen >= 10%
     severity: info
     warning: stolen >= 25% and own_cores >= noticeable
-    symptom: true
-    score: 14
     title: "The hypervisor took {stolen:share} of the machine's CPU time"
     evidence: ['{increase(metric("host_steal")):seconds} were stolen during the capture']
     advice: Check a burstable instance's CPU credits, or move to a less crowded host.
@@ -90,9 +81,7 @@ rules:
       traffic: 0B/s + rate(metric("host_swap_in")) + rate(metric("host_swap_out"))
     when: traffic >= 1MiB/s
     severity: info
-    warning: otherwise(last(metric("swapped")) >= 32MiB, false)
-    symptom: true
-    score: 17
+    warning: surely(last(metric("swapped")) >= 32MiB)
     title: "The machine swaps {traffic}"
     evidence: ['{last(metric("swapped")):bytes} of the service is swapped out; {last(metric("host_available")):bytes} is available']
     advice: Every garbage collection touches the whole heap, so swap stalls a Go service. Add memory, or find what uses it.
@@ -102,9 +91,7 @@ rules:
     kind: host-memory
     check: host
     when: rate(metric("memory_stalled")) >= 10%
-    symptom: true
-    score: 18
-    explains: [{rule: swapping}]
+    size: 1
     title: 'All tasks were stalled for memory {rate(metric("memory_stalled")):share} of the time'
     evidence: ['{last(metric("host_available")):bytes} of {last(metric("host_memory")):bytes} is available']
     advice: Add memory, or find what uses it under "busiest.largest" in system.json.
@@ -118,8 +105,6 @@ rules:
       used: last(metric("cgroup_anonymous")) / last(metric("memory_limit"))
     when: used >= 90%
     critical: used >= 97%
-    symptom: true
-    score: 19
     title: 'The cgroup has used {used:share} of its {last(metric("memory_limit")):bytes} of memory'
     evidence: ['Anonymous memory, which the kernel cannot drop: {values(metric("cgroup_anonymous")):sizes}']
     advice: The OOM killer comes next. Raise the limit, and set GOMEMLIMIT a little below it.
@@ -133,7 +118,6 @@ rules:
     severity: info
     # The bundle doesn't say which filesystem the service writes to, so this waits until writes really fail.
     warning: available < 16MiB or inodes_used >= 99.9%
-    score: 28
     culprit: "{mount}"
     title: '{mount} is {max(used, inodes_used)} full{if(inodes_used > used, " of inodes", "")}'
     evidence: ["{available} of {size} is free"]
@@ -146,8 +130,7 @@ rules:
     for: host.filesystems
     when: unresponsive
     severity: info
-    warning: otherwise(any(goroutines.groups, wait =~ "disk|system call" and median >= 8), false)
-    score: 65
+    warning: surely(any(goroutines.groups, wait =~ "disk|system call" and median >= 8))
     culprit: "{mount}"
     title: "{mount} ({type}) does not answer"
     evidence: ["Asking for its free space did not return"]
@@ -160,9 +143,7 @@ rules:
     for: host.disks
     when: busy >= 80% and latency >= 20ms
     severity: info
-    warning: otherwise(any(goroutines.groups, wait == "disk" and median >= 1), false)
-    score: 29
-    explains: [{rule: io-pressure}, {for: goroutines.groups, when: effect.wait == "disk"}, {for: trace.syscalls, when: effect.wait == "disk"}]
+    warning: surely(any(goroutines.groups, wait == "disk" and median >= 1))
     culprit: "{name}"
     title: "Disk {name} is {busy} busy, and takes {latency} for a read or write"
     evidence: ["{operations} operations, {write_rate} written"]

@@ -5,9 +5,7 @@ rules:
     check: logs
     for: logs.templates
     when: level == "error" and count >= 100 and rate >= 5/s
-    symptom: true
-    score: 10 + share
-    explains: [{kind: error-storm}]
+    size: share
     title: "Error storm: {count} lines, {rate}"
     evidence: ["{example}", "{share} of the log, from {first_time} UTC"]
     advice: Start from what the message names. At this rate, the logging itself may cost CPU and disk.

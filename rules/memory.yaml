@@ -1,3 +1,10 @@
+let:
+  # Once a cache is full, collections become rare, and the profiles show only the filling. The metric goes on.
+  heap_levelled: surely(heap.unobserved >= 30% and recent(metric("go_heap")) * slope(metric("go_heap")) < 25% * heap.rate)
+  growing_gauge: >-
+    pick(gauges.growing, name =~ "(?i)queue|pending|backlog|entries|items|sessions|subscriptions|connections|series"
+    and name !~ "^(go_|process_|memstats)" and growth >= 100, name)
+
 rules:
   - id: heap-growth
     about: Memory from one allocation site keeps growing
@@ -7,40 +14,30 @@ rules:
     applies: not dotnet
     let:
       floor: 12MiB   # a capture alone warms an idle server's heap by up to 10 MiB
+      # A smaller leak counts if it rises at every step, has not slowed down, and is most of what the heap gains.
+      small_and_steady: growth >= floor / 2 and rising == 100% and recent >= 60% and heap.observations >= 5 and growth >= 50% * heap.growth
       certain: growth >= 3 * error or rising == 100% and heap.observations >= 5
-      # A slice or a map grows in leaps.
-      climbing: rising >= 70% or falling == 0 and rising >= 50% and heap.observations >= 5
       # Memory that only moves from one site to another leaves the whole as it was.
       adds_up: heap.growth + 2 * (heap.error - error) >= 50% * growth
-      # Once a cache is full, collections become rare, and the profiles show only the filling. The metric goes on.
-      levelled: otherwise(heap.unobserved >= 30% and recent(metric("go_heap")) * slope(metric("go_heap")) < 25% * rate, false)
       time_left: headroom / rate
-    when: growth >= floor and certain and climbing and recent >= 25% and last >= 90% * most and adds_up and not levelled
-    critical: otherwise(time_left <= 10m, false)
-    score: 50 + if(own, 5, 0) + 4 * growth / max(growth, heap.growth)
+      # What a library allocates is kept by whatever the application builds from it, which grows too.
+      keeper: pick(heap.growth, own and growing and growth >= 2MiB, function)
+    when: growing and (growth >= floor or small_and_steady) and certain and last >= 90% * most and (rising >= 70% or heap.observations >= 5) and adds_up and not heap_levelled
+    critical: surely(time_left <= 10m)
+    size: growth / 1B * if(own, 2, 1)
     limit: 8
-    explains:
-      # What one request stores is often kept again by whatever applies or indexes it in the background.
-      - kind: heap-growth
-        for: heap.sites
-        when: >-
-          effect.growth <= growth and (shares_stack or otherwise(operation == effect.operation, false)
-          or owner == effect.owner or effect.growth <= growth / 3 or not effect.own or not effect.request
-          or not request and not any(heap.growth, request and growth > effect.growth))
-      - {rule: heap-creep}
-      - {rule: rss-growth}
-      - {kind: heap-large, when: shares_stack}
-      - {kind: gc-pressure, when: shares_stack}
-      - {kind: cpu-hot, for: cpu.operations, when: shares_stack and growth >= 32MiB and effect.share < 70%}
-    culprit: "{function}"
-    title: "Heap growth: {function} keeps {rate}"
+    culprit: [{text: "{keeper}", when: not own}, "{function}"]
+    title: [{text: "Heap growth: {rate} is kept, most likely by {keeper}", when: not own}, "Heap growth: {function} keeps {rate}"]
     evidence:
       - "In use: {sizes}, of {heap.last} in all"
-      - {text: "It is allocated in {site}", when: site != function}
+      - {text: "It is allocated in {site}", when: site != function or not own and known(keeper)}
+      - {text: "What {keeper} allocates grows with it", when: not own}
       - {text: "It is reached from {operation}", when: operation != function}
       - {text: "The heap profiles were stale, so {heap.estimates} of these are estimates from the heap's totals", when: heap.estimates > 0}
+      - "{runner_up} is about as likely to be the cause"
+      - &gauge_line {text: "A gauge grows with it: {growing_gauge}", file: "{pick(gauges.growing, true, file)}"}
       - "At this rate, the {headroom} that is left lasts {time_left:duration}"
-      - {text: "The stacks were cut short, so what leads there is not certain", when: cut}
+      - {text: "The stacks were truncated, so what leads there is not certain", when: cut}
     advice: >-
       If this is data that clients store, find who writes so much, and expire it or add memory. Otherwise find the
       collection that keeps it, and bound that.
@@ -52,11 +49,10 @@ rules:
     kind: heap-growth
     check: heap
     for: heap.sites
-    applies: otherwise(trigger =~ "rss|memory|heap", false)
+    applies: surely(trigger =~ "rss|memory|heap")
     when: most - first >= 12MiB and most - first >= 20% * first and most - first >= 30% * (heap.most - heap.first)
-    score: 49 + most / heap.most
+    size: (most - first) / 1B
     limit: 2
-    explains: [{rule: heap-creep}, {rule: rss-growth}, {kind: heap-large, when: shares_stack}, {kind: gc-pressure, when: shares_stack}]
     culprit: "{function}"
     title: "Memory spike at the trigger: {function} went from {first} to {most}"
     evidence:
@@ -71,20 +67,20 @@ rules:
     about: The heap keeps growing, spread over many allocation sites
     kind: heap-growth
     check: heap
-    for: heap.growth
+    for: heap.total
     applies: not dotnet
-    when: >-
-      heap.growth >= max(48MiB, 4 * heap.error) and heap.rising == 100% and heap.recent >= 40%
-      and heap.observations >= 4 and growth >= 10% * heap.growth
-    score: 45 + growth / heap.growth
+    let:
+      # Growth that is mostly under one function is no warming up, so less of it counts.
+      floor: if(surely(coverage >= 60%), 20MiB, 48MiB)
+    when: growing and rising == 100% and heap.observations >= 4 and growth >= max(floor, 4 * error) and not heap_levelled
     limit: 1
-    explains: [{rule: rss-growth}]
     culprit: "{function}"
-    title: "Heap growth: {heap.rate}, most of it from {function}"
+    title: "Heap growth: {rate}, most of it from {function}"
     evidence:
-      - "In use: {heap.sizes}"
-      - "{growth} of the {heap.growth} gained is from there"
+      - "In use: {sizes}"
+      - "{coverage} of the {growth} gained is under that function"
       - {text: "It is reached from {operation}", when: operation != function}
+      - *gauge_line
     advice: Growth at many sites is usually stored data or queued work. Find who sends it.
     trend: heap.sizes
     reproduce: *site
@@ -97,8 +93,8 @@ rules:
     applies: not dotnet
     when: share >= 50% and last >= 256MiB
     severity: info
-    warning: otherwise(last >= 4 * headroom, false)
-    score: share
+    warning: surely(last >= 4 * headroom)
+    size: share
     culprit: "{function}"
     title: "{function} holds {last}, {share} of the heap"
     evidence:
@@ -112,17 +108,41 @@ rules:
   - id: heap-largest
     about: The largest allocation site, where there is no trend to judge it by
     kind: heap-large
+    resource: lead
     check: heap
     for: heap.sites
     applies: not dotnet
-    when: heap.observations < 3 and heap.last >= 64MiB and share >= 5%
+    let:
+      # Where no one site has most of it, one function above several may.
+      holder: pick(heap.total, surely(coverage >= 50% and coverage > 1.5 * row.share), function)
+    when: heap.observations < 3 and heap.last >= 32MiB and share >= 5%
     severity: info
-    score: share
+    size: 5 * share
     limit: 1
-    culprit: "{site}"
+    culprit: ["{holder}", "{site}"]
     title: "The heap is {heap.last}; the largest part, {last}, is from {site}"
-    evidence: ["{share} of the heap. Whether it grows takes three snapshots to say"]
+    evidence:
+      - "{share} of the heap. Whether it grows takes three snapshots to say"
+      - "{pick(heap.total, true, coverage)} of the heap is under {holder}"
+      - {text: "It is reached from {function}", when: function != site}
     advice: Collect for two minutes with cprof-debug to see whether it grows.
+    reproduce: [top, --profile, heap]
+
+  - id: heap-delta
+    about: The site that gained most in a delta heap profile
+    kind: heap-large
+    resource: lead
+    check: heap
+    for: heap.deltas
+    applies: known(count(heap.deltas, true))
+    when: amount >= 1MiB and share >= 5%
+    severity: info
+    size: 5 * share
+    limit: 1
+    culprit: "{function}"
+    title: "{function} gained {amount} in {covered}"
+    evidence: ["{share} of what all sites gained. One interval can't tell a leak from garbage"]
+    advice: Collect for two minutes with cprof-debug to see whether it keeps growing.
     reproduce: [top, --profile, heap]
 
   - id: rss-growth
@@ -133,16 +153,16 @@ rules:
     let:
       split: known(metric("rss_anonymous"))
       gained: 0B + otherwise(growth(metric("rss_anonymous")), growth(metric("rss")))
+      heap_gain: otherwise(heap.growth, heap.last)
       # Go takes about twice what is in use from the system.
-      by_go: 0B + max(0, otherwise(growth(metric("go_memory")), 2 * otherwise(heap.growth, heap.last)))
+      by_go: 0B + max(0, otherwise(growth(metric("go_memory")), 2 * heap_gain))
       by_capture: 0B + otherwise(last(metric("own_allocated")), 0)
       unexplained: gained - by_go - by_capture
     when: >-
-      gained >= 64MiB and unexplained >= max(64MiB, 60% * gained) and rising(metric("rss")) >= 75% and recent(metric("rss")) >= 25%
+      gained >= 64MiB and unexplained >= max(64MiB, 60% * gained) and growing(metric("rss"))
     # Without the split it may be a mapped file being read, which the kernel takes back when it needs to.
     severity: info
     warning: split
-    score: 30
     title: "Resident memory grew by {gained}, of which Go's heap doesn't explain {unexplained}"
     evidence:
       - 'RSS: {values(metric("rss")):sizes}'

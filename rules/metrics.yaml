@@ -53,6 +53,7 @@ metrics:
     - {record: system, path: process.rss_anonymous_bytes}
   swapped: [{record: system, path: process_tree.swap_bytes}, {record: system, path: process.swap_bytes}]
   go_heap: [go_memstats_heap_alloc_bytes, memstats.HeapAlloc, {record: memstats, path: heap_alloc_bytes}]
+  go_memory_limit: [go_gc_gomemlimit_bytes]
   go_memory: [go_memstats_sys_bytes, "*.runtime.sys_bytes", memstats.Sys]
   go_collections:
     - {name: go_gc_duration_seconds_count, counter: true}

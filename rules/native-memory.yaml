@@ -1,8 +1,4 @@
 # Memory of C, C++ and Rust that no heap profile accounts for. Where one does, the rules of memory.yaml name the site.
-frames:
-  roles:
-    runtime: ['^@libcprof-heap-']
-
 rules:
   - id: native-rss-growth
     about: A native process's memory grows, and its allocations were not recorded
@@ -12,8 +8,7 @@ rules:
     let:
       resident: metric("rss_anonymous")
       gained: 0B + growth(resident)
-    when: gained >= 32MiB and rising(resident) >= 75% and recent(resident) >= 25%
-    score: 30
+    when: gained >= 32MiB and growing(resident)
     title: "Memory grew by {gained}, and the bundle doesn't say what allocates it"
     evidence: ["Anonymous memory: {values(resident):sizes}"]
     advice: >-
@@ -33,9 +28,7 @@ rules:
     # Rates are compared, since tracing may have ended before the run did.
     when: >-
       gained >= 64MiB and 2 * heap.rate <= 40% * slope(resident) and heap.last <= 50% * (0B + last(resident))
-      and rising(resident) >= 75% and recent(resident) >= 25%
-    score: 31
-    explains: [{rule: rss-growth}]
+      and growing(resident)
     title: "Memory grew by {gained}, which the recorded allocations don't explain"
     evidence:
       - "Anonymous memory: {values(resident):sizes}"

@@ -4,7 +4,7 @@ let:
   fd_limit: otherwise(last(metric("fullest_descriptor_limit")), last(metric("descriptor_limit")))
   fullest_process: record("system", "process_tree.nearest_descriptor_limit.name")
   fullest_pid: record("system", "process_tree.nearest_descriptor_limit.pid")
-  has_workers: otherwise(last(metric("processes")) > 1, false)
+  has_workers: surely(last(metric("processes")) > 1)
 
 rules:
   - id: fd-growth
@@ -17,10 +17,9 @@ rules:
       # A new worker brings descriptors of its own.
       of_new_workers: otherwise(max(0, growth(metric("processes"))) * last(open) / last(metric("processes")), 0)
       gained: growth(open) - of_new_workers
-    when: gained >= 50 and rising(open) >= 75% and recent(open) >= 25% and (gained >= 10% * first(open) or rising(open) == 100%)
-    critical: otherwise(time_left >= 0s and time_left <= 2m and fds_open >= 50% * fd_limit, false)
-    score: 35
-    explains: [{rule: fd-limit}]
+    when: gained >= 50 and growing(open) and (gained >= 10% * first(open) or rising(open) == 100%)
+    critical: surely(time_left >= 0s and time_left <= 2m and fds_open >= 50% * fd_limit)
+    size: 1
     title: "Descriptor leak: {last(open)} open, {slope(open)} more a second"
     evidence:
       - "Open descriptors: {values(open)}"
@@ -41,7 +40,6 @@ rules:
     # A sandbox sets a limit of 0 or 1 to forbid opening anything.
     when: fd_limit > 3 and used >= 90%
     critical: used >= 99%
-    score: 34
     title: 'Descriptors are nearly used up: {fds_open} of {fd_limit}'
     evidence:
       - {text: "That is in {fullest_process}, process {fullest_pid}", when: has_workers}
@@ -52,6 +50,7 @@ rules:
   - id: thread-growth
     about: Threads keep growing, or are near their limit
     kind: thread-pileup
+    resource: threads
     check: threads
     let:
       threads: metric("threads")
@@ -60,10 +59,8 @@ rules:
       thread_limit: if(set_limit > 1, min(10000, set_limit), 10000)
     when: >-
       last(threads) >= 80% * thread_limit
-      or growth(threads) >= max(30, 2 * capacity) and rising(threads) >= 75% and recent(threads) >= 25%
+      or growth(threads) >= max(30, 2 * capacity) and growing(threads)
     critical: last(threads) >= 90% * thread_limit
-    score: 36
-    explains: [{rule: rss-growth}, {rule: slow-syscall}]
     title: "Threads pile up: {last(threads)}, of at most {thread_limit}"
     evidence: ["Threads: {values(threads)}"]
     advice: Each goroutine that blocks in a system call or in cgo, or is locked to its thread, takes one. Bound how many do.

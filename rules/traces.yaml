@@ -19,13 +19,10 @@ rules:
       hog: pick(trace.delays, own and share >= 30%, function)
       # Else the processors were only waiting for a core themselves, and the host's rules say why.
       busy: otherwise(cpu.cores >= 70% * processors, true)
-      few_processors: otherwise(last(metric("cores")) >= 2 * processors and not known(metric("cpu_quota")), false)
+      few_processors: surely(last(metric("cores")) >= 2 * processors and not known(metric("cpu_quota")))
     when: runnable >= 4 * processors and running >= 80% * processors and delay >= 20ms
     severity: info
     warning: busy
-    symptom: true
-    score: 22
-    explains: [{rule: host-saturated}]
     culprit: '{otherwise(hog, "")}'
     title: "Scheduler starvation: goroutines wait {delay} for a processor"
     evidence:
@@ -53,10 +50,8 @@ rules:
     when: (own or by_gc and (busy or mean >= 250ms)) and (mean >= 100ms or average >= 0.2 and count >= 5)
     severity: info
     warning: average >= 0.2 and (own and count >= 10 or busy and count >= 3 and mean >= 50ms)
-    symptom: true
-    score: 23 + average
+    size: average
     limit: 1
-    explains: [{kind: scheduler-delay}]
     culprit: '{if(by_gc, "", function)}'
     title: 'Long pauses: {if(by_gc, "the garbage collector", function)} stops the world {average:share} of the time'
     evidence:
@@ -83,10 +78,8 @@ rules:
     when: own and assisting >= 30% * processors and share >= 30% and count >= 20 and steady
     severity: info
     warning: otherwise(cpu.gc_share >= 25% and cpu.gc_share * cpu.cores >= 75% * noticeable, assisting >= 50% * processors)
-    symptom: true
-    score: 24 + share
+    size: share
     limit: 1
-    explains: [{kind: scheduler-delay}, {kind: runtime-pause, for: trace.pauses, when: effect.reason =~ "^GC "}]
     culprit: "{function}"
     title: "GC assists: {function} loses {time} in {covered} to collecting garbage"
     evidence:
@@ -110,10 +103,8 @@ rules:
     when: own and brief and (mean >= 100ms and average >= 0.5 and count >= 2 or mean >= 20ms and average >= 4)
     severity: info
     warning: lasting and count >= 3 and (disk and mean >= 250ms or mean >= 100ms and average >= 4)
-    symptom: true
-    score: 27 + min(average, 100) / 100
+    size: -1 / (1 + average)
     limit: 1
-    explains: [{rule: io-pressure}]
     culprit: "{function}"
     title: "Slow system calls: {call} takes {mean} in {function}"
     evidence:
@@ -132,10 +123,8 @@ rules:
     when: own and rate >= 20000/s
     severity: info
     warning: rate >= 50000/s * processors
-    symptom: true
-    score: 25 + share
+    size: share
     limit: 1
-    explains: [{kind: scheduler-delay}, {rule: assist-pressure, when: shares_stack}]
     culprit: "{function}"
     title: "Goroutine churn: {function} starts {rate:number} goroutines a second"
     evidence:

@@ -91,6 +91,11 @@ static struct value call_known(const struct expr *call, struct expr_world *world
     return (struct value){.number = !expr_evaluate(call->operands[0], world).missing};
 }
 
+static struct value call_surely(const struct expr *call, struct expr_world *world) {
+    struct value value = expr_evaluate(call->operands[0], world);
+    return (struct value){.number = !value.missing && value.number != 0};
+}
+
 static struct value as_result(const struct expr *call, const struct expr *operand, struct expr_world *world) {
     return (call->type <= TYPE_MEASURE ? evaluate_number : expr_evaluate)(operand, world);
 }
@@ -226,6 +231,8 @@ const struct builtin builtin_general[] = {
      "tbx", typed_as_last, call_pick, TYPE_MEASURE},
     {{"known", "value", "whether the bundle has the value or the metric"},
      "a", NULL, call_known, TYPE_BOOLEAN},
+    {{"surely", "condition", "whether it is known to hold; false where a value is missing"},
+     "b", NULL, call_surely, TYPE_BOOLEAN},
     {{"otherwise", "value, fallback", "the value, or the fallback where it is missing"},
      "xx", typed_as_last_two, call_otherwise, TYPE_MEASURE},
     {{"if", "condition, value, value", "the first value if the condition holds, else the second"},

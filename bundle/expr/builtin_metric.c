@@ -61,6 +61,11 @@ static struct value call_quantile(const struct expr *call, struct expr_world *wo
     return quantile.missing ? quantile : world->quantile(world->context, query_of(call), quantile.number);
 }
 
+static struct value too_few_readings(const struct expr *call, struct expr_world *world, struct metric_reading reading) {
+    return (struct value){.missing = arena_printf(world->arena, "needs more readings of %s than the bundle's %zu",
+                                                  query_of(call)->name, reading.values.count)};
+}
+
 static struct value call_summary(const struct expr *call, struct expr_world *world) {
     struct metric_reading reading = world->metric(world->context, query_of(call));
     if (reading.missing)
@@ -80,8 +85,17 @@ static struct value call_summary(const struct expr *call, struct expr_world *wor
     for (size_t i = 0; i < COUNT_OF(summaries); i++)
         if (strcmp(summaries[i].name, call->builtin->about.name) == 0 && isfinite(summaries[i].value))
             return (struct value){.number = summaries[i].value};
-    return (struct value){.missing = arena_printf(world->arena, "needs more readings of %s than the bundle's %zu",
-                                                  query_of(call)->name, reading.values.count)};
+    return too_few_readings(call, world, reading);
+}
+
+static struct value call_growing(const struct expr *call, struct expr_world *world) {
+    struct metric_reading reading = world->metric(world->context, query_of(call));
+    if (reading.missing || !world->trend_test)
+        return (struct value){.missing = reading.missing ? reading.missing : "growing() is for rules; use slope()"};
+    struct trend trend = trend_of(reading.times, reading.values);
+    if (isnan(trend.rate))
+        return too_few_readings(call, world, reading);
+    return (struct value){.number = trend_is_growing(&trend, world->trend_test)};
 }
 
 /* clang-format off */
@@ -116,6 +130,8 @@ const struct builtin builtin_metric[] = {
      "m", NULL, call_summary, TYPE_SHARE},
     {{"recent", "metric", "its slope in the last third as a share of the whole: near 0 once it levels off"},
      "m", NULL, call_summary, TYPE_SHARE},
+    {{"growing", "metric", "whether it keeps growing: most steps go up, and it has not levelled off"},
+     "m", NULL, call_growing, TYPE_BOOLEAN},
     {.parameters = NULL},
 };
 /* clang-format on */

@@ -8,6 +8,7 @@
 #include "expr/schema.h"
 
 struct expr;
+struct trend_test;
 
 /* A row whose columns can be named, as COLUMN or as PREFIX.COLUMN. */
 struct expr_row {
@@ -66,6 +67,7 @@ struct expr_world {
     struct value (*quantile)(void *context, const struct metric_query *query, double quantile);
     /* The scalars at `path` in the latest such record, where a step "*" takes every item. */
     struct value (*records)(void *context, const char *name, const char *path);
+    const struct trend_test *trend_test; /* for growing(); or NULL */
     void (*add_short_name)(struct buffer *out, const char *function);
     const void *rows[EXPR_MOST_ROWS]; /* one for each of the scope's */
     struct expr_effort *effort;       /* starts as NULL */

@@ -54,22 +54,42 @@ struct trend trend_of(const double *times, struct numbers values) {
     return trend;
 }
 
-/* Whether every change in `a` is `factor` times that in `b`, give or take what was passing at each moment. */
-static bool follows(struct numbers a, struct numbers b, double factor) {
+bool trend_is_growing(const struct trend *trend, const struct trend_test *test) {
+    bool climbs = trend->rising >= (trend->falling > 0 ? test->min_rising : test->min_leaping);
+    return trend->rate > 0 && climbs && trend->recent >= test->min_recent &&
+           trend->last >= test->min_of_peak * trend->most;
+}
+
+/* Whether every change in `a` is `ratio` times that in `b`, give or take what was passing at each moment. */
+static bool follows(struct numbers a, struct numbers b, double ratio, const struct trend_test *test) {
     double widest = 0;
     double furthest_apart = 0;
     for (size_t i = 1; i < a.count; i++) {
         widest = fmax(widest, fabs(a.items[i] - a.items[0]));
-        furthest_apart = fmax(furthest_apart, fabs(a.items[i] - a.items[0] - factor * (b.items[i] - b.items[0])));
+        furthest_apart = fmax(furthest_apart, fabs(a.items[i] - a.items[0] - ratio * (b.items[i] - b.items[0])));
     }
-    return widest > 0 && furthest_apart <= 0.05 * widest + 2 * factor;
+    return widest > 0 && furthest_apart <= test->step_error * widest + test->step_slack * ratio;
 }
 
-bool trend_in_step(struct numbers a, struct numbers b) {
-    for (int factor = 1; a.count == b.count && factor <= 3; factor++)
-        if (follows(a, b, factor) || follows(b, a, factor))
-            return true;
-    return false;
+bool trend_in_step(struct numbers a, struct numbers b, const struct trend_test *test) {
+    if (a.count != b.count || a.count < 2)
+        return false;
+    double change_a = fabs(a.items[a.count - 1] - a.items[0]);
+    double change_b = fabs(b.items[b.count - 1] - b.items[0]);
+    double ratio = round(fmax(change_a, change_b) / fmin(change_a, change_b));
+    if (follows(a, b, 1, test) || follows(b, a, 1, test))
+        return true;
+    return ratio <= test->max_step_ratio && (follows(a, b, ratio, test) || follows(b, a, ratio, test));
+}
+
+double trend_onset(struct numbers values, double share) {
+    double rise = 0;
+    for (size_t i = 1; i < values.count; i++)
+        rise = fmax(rise, values.items[i] - values.items[0]);
+    for (size_t i = 1; rise > 0 && i < values.count; i++)
+        if (values.items[i] - values.items[0] >= share * rise)
+            return (double)i;
+    return NAN;
 }
 
 static int by_bound(const void *left, const void *right) {

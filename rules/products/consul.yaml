@@ -23,20 +23,16 @@ rules:
   - id: consul-no-leader
     about: Consul has no leader
     kind: leadership
+    resource: quorum
     check: &check Consul's cluster
     applies: service == "consul"
     let:
       # `consul debug` has only what the agent says of itself, and a client does not say who leads.
       servers: record("agent", "Stats.consul.known_servers")
       leader: otherwise(record("leader", ""), record("agent", "Stats.consul.leader_addr"))
-      alone: otherwise(servers == 0, false)
+      alone: surely(servers == 0)
     when: otherwise(leader == "", servers == 0)
     severity: critical
-    score: 90
-    explains:
-      - {kind: leadership}
-      - {kind: member-down}
-      - {kind: goroutine-pileup, when: 'effect_stack =~ "\(\*Server\)\.[fF]orward"'}
     title: '{if(alone, "This Consul client knows no server", "Consul has no leader")}'
     evidence:
       - Writes, and all reads that are not stale, fail without a leader
@@ -56,9 +52,6 @@ rules:
       windows: metric("consul_elections_by_window")
       elections: otherwise(increase(metric("consul_elections")), increase(windows) - first(windows))
     when: elections >= 3
-    symptom: true
-    score: 33
-    explains: [{rule: leader-changed}]
     title: "Consul's leadership is unstable: this server called {elections} elections"
     evidence: [A server calls one when it has not heard from a leader in time]
     advice: >-
@@ -84,8 +77,6 @@ rules:
     # A large pool always has a few clients that were switched off without leaving.
     severity: info
     warning: servers > 0 or failed >= max(3, 10% * members)
-    score: 38
-    explains: [{kind: member-down, when: servers > 0}, {rule: leader-changed, when: servers > 0}]
     title: "{failed} of Consul's {members} members failed"
     evidence:
       - 'Failed: {join(where(names, statuses, "^4$"))}'
@@ -104,9 +95,6 @@ rules:
       healthy: metric("consul_servers_healthy")
     # It is 0 for a moment after every election.
     when: last(healthy) == 0 and median(healthy) == 0 and span(healthy) >= 10s
-    symptom: true
-    score: 32
-    explains: [{rule: consul-slow-followers}]
     title: Autopilot holds a Consul server unhealthy
     evidence: ["autopilot.healthy: {values(healthy)}"]
     advice: >-
@@ -124,8 +112,6 @@ rules:
       checks: increase(metric("consul_contacts"))
       silence: 0s + increase(metric("consul_contact_seconds")) / checks
     when: checks >= 10 and silence >= 500ms
-    symptom: true
-    score: 31
     title: "Consul's leader last heard from its followers {silence} ago, on average"
     evidence: ["In a healthy cluster, raft.leader.lastContact stays under 200ms"]
     advice: >-
@@ -143,9 +129,6 @@ rules:
       commits: increase(metric("consul_commits"))
       each: 0s + increase(metric("consul_commit_seconds")) / commits
     when: commits >= 20 and each >= 250ms
-    symptom: true
-    score: 30
-    explains: [{for: trace.syscalls, when: effect.wait == "disk"}]
     title: "Consul takes {each} to commit a write"
     evidence: ["That is the mean of {commits} commits; a few milliseconds is usual"]
     advice: >-
@@ -163,9 +146,6 @@ rules:
       by_client: increase(metric("consul_client_refusals"))
       by_server: increase(metric("consul_server_refusals", 'mode!="permissive"'))
     when: by_client >= 10 or by_server >= 10
-    symptom: true
-    score: 29
-    explains: [{kind: error-storm}]
     title: "Consul refused {by_client + by_server} requests over its rate limit"
     evidence:
       - {text: "{by_client} were over this agent's limits.rpc_rate", when: by_client > 0}

@@ -20,15 +20,11 @@ rules:
   - id: etcd-no-leader
     about: An etcd member has no leader
     kind: leadership
+    resource: quorum
     check: &check etcd's cluster
     applies: service == "etcd"
     when: last(metric("etcd_has_leader")) == 0
     severity: critical
-    score: 90
-    explains:
-      - {kind: leadership}
-      - {kind: member-down}
-      - {kind: goroutine-pileup, when: 'effect_stack =~ "linearizableReadNotify|processInternalRaftRequest"'}
     title: This etcd member has no leader
     evidence:
       - 'etcd_server_has_leader: {values(metric("etcd_has_leader"))}'
@@ -48,9 +44,6 @@ rules:
       changes: increase(metric("etcd_leader_changes"))
     # The rule leader-changed reports a single one.
     when: changes >= 2
-    symptom: true
-    score: 33
-    explains: [{rule: etcd-failed-proposals}, {rule: leader-changed}]
     title: "etcd's leader changed {changes} times"
     evidence: [Every request waits during an election]
     advice: >-
@@ -67,8 +60,6 @@ rules:
     let:
       failures: increase(metric("etcd_failed_sends"))
     when: failures >= 5
-    score: 38
-    explains: [{rule: leader-changed}]
     title: "etcd can't reach a member: {failures} messages to it failed"
     evidence:
       - 'Members that it is connected to: {values(metric("etcd_network_active_peers"))}'
@@ -87,8 +78,6 @@ rules:
     let:
       failed: increase(metric("etcd_failed_proposals"))
     when: failed >= 10
-    symptom: true
-    score: 26
     title: "{failed} writes to etcd failed before they were committed"
     evidence: ["That happens during an election, without a majority, and when a client gives up waiting"]
     advice: Check that all members are up, and how long their disks take. --election-timeout sets how long an election stalls writes.
@@ -106,9 +95,6 @@ rules:
       writes: increase(metric("etcd_fsyncs"))
       took: metric("etcd_fsync_seconds")
     when: &slow writes >= 20 and quantile(took, 90%) >= 250ms or writes >= 500 and quantile(took, 99%) >= 500ms
-    symptom: true
-    score: 35
-    explains: [{rule: etcd-slow-commits}, {rule: etcd-leader-changes}, {rule: leader-changed}, {rule: etcd-failed-proposals}, {for: trace.syscalls, when: effect.wait == "disk"}]
     title: "etcd's fsyncs take up to {quantile(took, 99%):seconds}"
     evidence: [&percentiles "That is the 99th percentile of {writes}; the median is {quantile(took, 50%):seconds}"]
     advice: Every write waits for one. Put --wal-dir on a fast disk that nothing else writes to.
@@ -124,9 +110,6 @@ rules:
       writes: increase(metric("etcd_commits"))
       took: metric("etcd_commit_seconds")
     when: *slow
-    symptom: true
-    score: 30
-    explains: [{rule: etcd-apply-backlog}, {for: trace.syscalls, when: effect.wait == "disk"}]
     title: "etcd's database commits take up to {quantile(took, 99%):seconds}"
     evidence: [*percentiles]
     advice: Put --data-dir on a faster disk. If the database is large and mostly free space, run `etcdctl defrag`.
@@ -143,8 +126,6 @@ rules:
     # A few thousand is usual under heavy load.
     when: behind >= 4000
     critical: behind >= 5000
-    symptom: true
-    score: 29
     title: "etcd has yet to apply {behind} committed writes"
     evidence: ['From 5,000 it refuses writes with "too many requests"']
     advice: Look in the log for "took too long", which names the costly ranges and transactions. --max-txn-ops bounds a transaction.
@@ -162,7 +143,6 @@ rules:
     # A quota below zero is no quota.
     when: quota > 0 and size >= 90% * quota
     critical: size >= 99% * quota
-    score: 39
     title: "etcd's database takes {size} of its quota of {quota}"
     evidence:
       - '{last(metric("etcd_size_in_use")):bytes} of it is in use, and the rest is free space inside the file'

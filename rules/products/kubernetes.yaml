@@ -22,8 +22,6 @@ rules:
       all: increase(metric("kubernetes_requests", 'resource!=""'))
     when: all > 0 and failed >= max(20, 5% * all)
     critical: failed >= 50% * all
-    symptom: true
-    score: 25
     title: "The API server failed {failed / all:share} of its requests"
     evidence: ["{failed} of {all} requests for resources got a status of 500 or more"]
     advice: >-
@@ -40,8 +38,6 @@ rules:
     let:
       refused: increase(metric("kubernetes_refusals"))
     when: refused >= 10
-    symptom: true
-    score: 29
     title: "The API server refused {refused} requests for want of seats"
     evidence:
       - "Each got the status 429; the labels `flow_schema` and `priority_level` say whose"
@@ -61,8 +57,6 @@ rules:
       requests: increase(metric("kubernetes_requests", 'verb=~"GET|POST|PUT|PATCH|APPLY|DELETE", resource!="", subresource!~"log|exec|attach|portforward|proxy"'))
       took: metric("kubernetes_request_seconds", 'verb=~"GET|POST|PUT|PATCH|APPLY|DELETE", resource!="", subresource!~"log|exec|attach|portforward|proxy"')
     when: requests >= 50 and quantile(took, 90%) >= 1s
-    symptom: true
-    score: 24
     title: "The API server takes {quantile(took, 90%):seconds} or more for one request in ten"
     evidence: ["The median of {requests} requests for single objects is {quantile(took, 50%):seconds}"]
     advice: Check etcd's latency and the server's CPU, and whether large LISTs take the seats that --max-requests-inflight allows.
@@ -78,9 +72,6 @@ rules:
       requests: increase(metric("kubernetes_etcd_requests", 'operation!~"list.*"'))
       took: metric("kubernetes_etcd_seconds", 'operation!~"list.*"')
     when: requests >= 50 and quantile(took, 90%) >= 1s
-    symptom: true
-    score: 30
-    explains: [{kind: slow-requests}, {kind: request-errors}, {rule: kubernetes-rate-limited}]
     title: "etcd takes {quantile(took, 90%):seconds} or more for one of the API server's requests in ten"
     evidence: ["The median of {requests} requests, lists aside, is {quantile(took, 50%):seconds}"]
     advice: Collect from the members in --etcd-servers too. --etcd-servers-overrides can move events to an etcd of their own.
@@ -95,8 +86,6 @@ rules:
     let:
       failed: increase(metric("kubernetes_webhook_rejections", 'error_type="calling_webhook_error"'))
     when: failed >= 5
-    score: 37
-    explains: [{rule: kubernetes-errors}]
     title: "{failed} requests were rejected because an admission webhook could not be called"
     evidence: ["The label `name` says which webhook"]
     advice: >-

@@ -22,17 +22,13 @@ rules:
   - id: nomad-no-leader
     about: Nomad has no leader
     kind: leadership
+    resource: quorum
     check: &check Nomad's cluster
     applies: service == "nomad"
     let:
       stated: otherwise(record("agent", "stats.nomad.leader_addr"), record("agent-self", "stats.nomad.leader_addr"))
     when: otherwise(record("leader", ""), stated) == ""
     severity: critical
-    score: 90
-    explains:
-      - {kind: leadership}
-      - {kind: member-down}
-      - {kind: goroutine-pileup, when: 'effect_stack =~ "rpcHandler\)\.(forward|getLeaderForRPC)"'}
     title: Nomad has no leader
     evidence:
       - Running allocations go on, but nothing is scheduled without a leader
@@ -52,9 +48,6 @@ rules:
       windows: metric("nomad_elections_by_window")
       elections: otherwise(increase(metric("nomad_elections")), increase(windows) - first(windows))
     when: elections >= 3
-    symptom: true
-    score: 33
-    explains: [{rule: leader-changed}]
     title: "Nomad's leadership is unstable: this server called {elections} elections"
     evidence: [A server calls one when it has not heard from a leader in time]
     advice: >-
@@ -72,8 +65,6 @@ rules:
       statuses: records("members", "Members.*.Status")
       failed: matches(statuses, "^failed$")
     when: failed > 0
-    score: 38
-    explains: [{kind: member-down}, {rule: leader-changed}]
     title: '{failed} of Nomad''s {matches(statuses, "^(alive|failed)$")} servers failed'
     evidence: ['Failed: {join(where(records("members", "Members.*.Name"), statuses, "^failed$"))}']
     advice: >-
@@ -90,8 +81,6 @@ rules:
       checks: increase(metric("nomad_contacts"))
       silence: 0s + increase(metric("nomad_contact_seconds")) / checks
     when: checks >= 10 and silence >= 500ms
-    symptom: true
-    score: 31
     title: "Nomad's leader last heard from its followers {silence} ago, on average"
     evidence: ["raft.leader.lastContact should stay well under the leader's lease of 500ms"]
     advice: >-
@@ -109,9 +98,6 @@ rules:
       commits: increase(metric("nomad_commits"))
       each: 0s + increase(metric("nomad_commit_seconds")) / commits
     when: commits >= 20 and each >= 250ms
-    symptom: true
-    score: 30
-    explains: [{for: trace.syscalls, when: effect.wait == "disk"}]
     title: "Nomad takes {each} to commit a write"
     evidence: ["That is the mean of {commits} commits; a few milliseconds is usual"]
     advice: >-
@@ -128,8 +114,6 @@ rules:
     let:
       ready: metric("nomad_ready_evaluations")
     when: median(ready) >= 100 and last(ready) >= 100
-    symptom: true
-    score: 28
     title: "{last(ready)} evaluations wait for Nomad's schedulers"
     evidence: ["Ready, and not yet taken: {values(ready)}"]
     advice: >-
@@ -162,7 +146,6 @@ rules:
     applies: service == "nomad"
     for: logs.templates
     when: text =~ "plan for node rejected" and count >= 20
-    score: 37
     limit: 1
     title: "Nomad rejected {count} plans for a node"
     evidence: ["{example}"]
@@ -180,8 +163,6 @@ rules:
     let:
       refused: increase(metric("nomad_refused_connections"))
     when: refused >= 10
-    symptom: true
-    score: 29
     title: "Nomad refused {refused} HTTP connections over its limit for one client"
     evidence: [Each got the status 429]
     advice: >-

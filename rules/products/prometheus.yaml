@@ -24,7 +24,6 @@ rules:
     when: >-
       last(metric("prometheus_reloaded")) == 0
       and otherwise(last(metric("prometheus_config_last_reload_success_timestamp_seconds")) > 0, true)
-    score: 21
     title: Prometheus could not reload its configuration
     evidence: ["It runs on the last good one, and would not start with the present file"]
     advice: Run `promtool check config` on the file that --config.file names, mend it, and reload.
@@ -41,8 +40,6 @@ rules:
       compactions: increase(metric("prometheus_failed_compactions"))
     when: writes > 0 or compactions > 0
     critical: writes > 0
-    symptom: true
-    score: 36
     title: Prometheus's storage is failing
     evidence:
       - {text: "Failed writes to the write-ahead log, whose samples are lost: {writes}", when: writes > 0}
@@ -61,8 +58,6 @@ rules:
     let:
       missed: increase(metric("prometheus_missed_evaluations"))
     when: missed >= 2
-    symptom: true
-    score: 29
     title: "Prometheus missed {missed} evaluations of rule groups"
     evidence: ["Recorded series get gaps, and alerts come late; the label `rule_group` says which"]
     advice: A group's rules run one after another. Split the slow group, make its queries cheaper, or lengthen its `interval`.
@@ -77,8 +72,6 @@ rules:
     let:
       failed: increase(metric("prometheus_failed_evaluations"))
     when: failed >= 2
-    symptom: true
-    score: 28
     title: "{failed} evaluations of Prometheus's rules failed"
     evidence: ["A rule that fails records nothing and raises no alert; the label `rule_group` says which"]
     advice: /api/v1/rules has each rule's last error. Mend the query, or raise --query.max-samples, --query.timeout or the group's `limit`.
@@ -93,8 +86,6 @@ rules:
     let:
       dropped: increase(metric("prometheus_scrapes_over_limit"))
     when: dropped >= 2
-    symptom: true
-    score: 22
     title: "Prometheus dropped {dropped} scrapes that were over a limit"
     evidence: [Their targets count as down]
     advice: /api/v1/targets names them. Drop series with metric_relabel_configs, or raise the job's sample_limit or body_size_limit.
@@ -110,7 +101,6 @@ rules:
       retried: increase(metric("prometheus_remote_retried"))
       failed: increase(metric("prometheus_remote_failed"))
     when: retried + failed >= max(10, 10% * increase(metric("prometheus_remote_sent")))
-    score: 34
     title: Prometheus can't deliver samples to remote storage
     evidence: ["{retried} samples were sent again, and {failed} were given up", "What is not delivered within about two hours is lost"]
     advice: >-
@@ -127,7 +117,6 @@ rules:
     let:
       failed: increase(metric("prometheus_alerts_failed"))
     when: failed >= max(2, 10% * increase(metric("prometheus_alerts_sent")))
-    score: 33
     title: "Prometheus failed {failed} times to deliver alerts"
     evidence: ["The label `alertmanager` says to which"]
     advice: Check that Alertmanager is up, and the addresses, TLS settings and timeout under alerting.alertmanagers.

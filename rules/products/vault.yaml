@@ -28,14 +28,12 @@ rules:
       seal: otherwise(record("seal-status", "type"), record("server_status", "seal.type"))
     when: otherwise(record("seal-status", "sealed"), record("server_status", "seal.sealed")) == "true"
     severity: critical
-    score: 95
-    explains: [{kind: leadership}, {kind: audit}]
-    title: 'Vault is {if(otherwise(new, false), "not initialised", "sealed")}'
+    title: 'Vault is {if(surely(new), "not initialised", "sealed")}'
     evidence:
       - It answers no request for a secret, and gives no profiles or metrics
       - {text: 'Key shares given so far: {record("seal-status", "progress")} of {record("seal-status", "t")}', when: seal == "shamir" and not new}
     advice: >-
-      {if(otherwise(new, false), "Run `vault operator init`, or join this node to its cluster with retry_join.",
+      {if(surely(new), "Run `vault operator init`, or join this node to its cluster with retry_join.",
       if(otherwise(seal == "shamir", true), "Run `vault operator unseal`. Vault starts sealed, so find out why it restarted, or who sealed it.",
       "It should have unsealed itself. Check that it can reach, and may use, the key in its seal stanza."))}
     link: https://developer.hashicorp.com/vault/docs/internals/telemetry/metrics/core-system
@@ -43,12 +41,11 @@ rules:
   - id: vault-no-active-node
     about: No node of a Vault cluster is active
     kind: leadership
+    resource: quorum
     check: *check
-    applies: service == "vault" and otherwise(record("leader", "ha_enabled") == "true", false)
+    applies: service == "vault" and surely(record("leader", "ha_enabled") == "true")
     when: record("leader", "leader_address") == ""
     severity: critical
-    score: 90
-    explains: [{kind: leadership}, {kind: member-down}]
     title: No node of this Vault cluster is active
     evidence: [This standby has nowhere to send requests]
     advice: >-
@@ -66,9 +63,6 @@ rules:
       failed: increase(metric("vault_takeovers_failed"))
     # Losing it once is how a planned step-down looks.
     when: lost >= 2 or failed >= 1
-    symptom: true
-    score: 33
-    explains: [{rule: leader-changed}]
     title: Vault's leadership is unstable
     evidence:
       - {text: "Times that this node lost it: {lost}", when: lost > 0}
@@ -88,8 +82,6 @@ rules:
       healthy: metric("vault_servers_healthy")
     # It is 0 for a moment after every election.
     when: last(healthy) == 0 and median(healthy) == 0 and span(healthy) >= 10s
-    symptom: true
-    score: 32
     title: Autopilot holds a Vault node unhealthy
     evidence: ["autopilot.healthy: {values(healthy)}"]
     advice: >-
@@ -111,7 +103,6 @@ rules:
       shut: errors >= 5 and not known(counted)
     when: counted >= 1 or logged >= 1 or shut
     critical: counted >= 10 or logged >= 10 or shut
-    score: 85
     title: >-
       {if(shut and logged == 0, "Vault fails every request, as it does when it can't write its audit log",
       "Vault can't write its audit log")}
@@ -137,9 +128,6 @@ rules:
       each_write: 0s + increase(metric("vault_write_seconds")) / writes
       each_read: 0s + increase(metric("vault_read_seconds")) / reads
     when: writes >= 20 and each_write >= 250ms or reads >= 20 and each_read >= 250ms
-    symptom: true
-    score: 30
-    explains: [{for: trace.syscalls, when: effect.wait == "disk"}]
     title: Vault's storage is slow
     evidence: ["{writes} writes took {each_write} on average", "{reads} reads took {each_read} on average"]
     advice: >-
@@ -156,8 +144,6 @@ rules:
     let:
       refused: increase(metric("vault_refusals"))
     when: refused >= 10
-    symptom: true
-    score: 29
     title: "Vault refused {refused} requests over a rate limit quota"
     evidence: ["Each got the status 429; the metric's label `name` says which quota"]
     advice: Find the client that sends so much. If the load is as meant, raise `rate` in sys/quotas/rate-limit/NAME.
@@ -173,8 +159,6 @@ rules:
       leases: metric("vault_leases")
     # Vault's own log warns from this many.
     when: last(leases) >= 256000
-    symptom: true
-    score: 27
     title: "Vault holds {last(leases)} leases"
     evidence: ["Leases: {values(leases)}", "Each takes memory and storage, and all are loaded again when a node becomes active"]
     advice: >-

@@ -126,3 +126,16 @@ tests:
       fires:
         - {rule: metric-change, says: "errors_total: 1 → 50 a second"}
         - {rule: metric-size-change, says: 100 MiB → 900 MiB}
+
+  - name: ten times as many requests wait for a call, at the same load
+    cpu: [*list]
+    goroutines: [{stack: &call [*http, app.list, app.(*Rates).Fetch, net/http.(*Client).do, runtime.selectgo], count: 9}]
+    baseline: {cpu: [*list], goroutines: [{stack: *call, count: 1}]}
+    expect:
+      fires: {rule: dependency-regression, culprit: app.(*Rates).Fetch}
+
+  - name: as many more wait, at ten times the load
+    cpu: [*list]
+    goroutines: [{stack: *call, count: 9}]
+    baseline: {cpu: {stack: [*http, app.list, encoding/json.Marshal], cores: 0.07}, goroutines: [{stack: *call, count: 1}]}
+    expect: {quiet: dependency-regression}

@@ -179,3 +179,68 @@ tests:
     cpu: [{stack: *list, cores: 2}]
     metrics: {process_cpu_seconds_total: 0..250}
     expect: {quiet: cpu-undercounted}
+
+  - name: several handlers compile the same expression
+    cpu:
+      - {stack: [*http, app.list, app.valid, regexp.MustCompile, regexp.compile], cores: 0.15}
+      - {stack: [*http, app.show, app.valid, regexp.MustCompile, regexp.compile], cores: 0.15}
+      - {stack: [*http, app.save, app.valid, regexp.MustCompile, regexp.compile], cores: 0.15}
+      - {stack: [*http, app.list, app.render], cores: 0.15}
+      - {stack: [*http, app.show, app.draw], cores: 0.15}
+      - {stack: [*http, app.save, app.store], cores: 0.15}
+    expect:
+      fires: {rule: wasteful-work, culprit: app.valid, first: true, says: Compile each expression once}
+
+  - name: a little of each costly kind of work
+    cpu:
+      - {stack: [*http, app.list, app.valid, regexp.MustCompile, regexp.compile], cores: 0.05}
+      - {stack: &dial [app.(*Sync).run, app.(*Sync).push, net.Dial, net.(*Dialer).DialContext, syscall.Connect], cores: 0.03}
+      - {stack: [*http, app.list, app.render], cores: 0.25}
+      - {stack: [*http, app.show, app.draw], cores: 0.3}
+      - {stack: [*http, app.save, app.store], cores: 0.3}
+    goroutines: {stack: app.(*Sync).run; runtime.selectgo, count: 1}
+    expect: {quiet: [wasteful-work, retry-storm, pinned-goroutine, heap-at-limit, gc-busy], alarms: 0}
+    heap: {stack: [*http, app.save], in_use: 10MiB}
+
+  - name: a client connects again and again
+    cpu:
+      - {stack: *dial, cores: 0.2}
+      - {stack: [*http, app.show, app.draw], cores: 0.2}
+      - {stack: [*http, app.save, app.store], cores: 0.2}
+    expect:
+      fires: {rule: retry-storm, culprit: app.(*Sync).push, says: backoff}
+
+  - name: the one goroutine that applies the log uses its whole core
+    cpu: &applying
+      - {stack: [app.(*Log).run, app.(*Log).apply], cores: 0.98}
+      - {stack: [*http, app.list, app.render], cores: 1.2}
+      - {stack: [*http, app.show, app.draw], cores: 1.2}
+      - {stack: [*http, app.save, app.store], cores: 1.2}
+    goroutines: {stack: [app.(*Log).run, app.(*Log).apply], count: 1}
+    expect:
+      fires: {rule: pinned-goroutine, first: true}
+
+  - name: eight goroutines share that core
+    cpu: *applying
+    goroutines: {stack: [app.(*Log).run, app.(*Log).apply], count: 8}
+    expect: {quiet: pinned-goroutine}
+
+  - name: the collector never rests, though little is allocated
+    cpu: &collecting
+      - {stack: runtime.gcBgMarkWorker; runtime.gcDrain; runtime.scanobject, cores: 1.4}
+      - {stack: [*http, app.show], cores: 0.2}
+    heap: {stack: [app.load, app.(*Cache).Put], in_use: 900MiB, allocated: 1GiB..1.2GiB}
+    expect:
+      fires: {rule: heap-at-limit, culprit: app.(*Cache).Put, first: true, says: GOMEMLIMIT}
+      quiet: gc-pressure
+      alarms: 1
+
+  - name: the collector takes most of the CPU, and there is no heap profile
+    cpu: *collecting
+    expect:
+      fires: {rule: gc-busy, first: true}
+
+  - name: the periodic collection of a large idle heap
+    cpu: {stack: runtime.gcBgMarkWorker; runtime.gcDrain; runtime.scanobject, cores: [0, 0, 1.2, 0, 0]}
+    heap: {stack: [app.load, app.(*Cache).Put], in_use: 20GiB, allocated: 30GiB..30.01GiB}
+    expect: {quiet: [heap-at-limit, gc-busy, gc-pressure], alarms: 0}

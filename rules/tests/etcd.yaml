@@ -49,7 +49,7 @@ tests:
         - {rule: etcd-slow-fsync, first: true, says: --wal-dir}
         - {rule: etcd-leader-changes, under: etcd-slow-fsync}
         - {rule: etcd-slow-commits, under: etcd-slow-fsync}
-        - {rule: etcd-apply-backlog, under: etcd-slow-commits}
+        - {rule: etcd-apply-backlog, under: etcd-slow-fsync}
       alarms: 1
 
   - name: the database is at its quota

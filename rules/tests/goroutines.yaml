@@ -99,7 +99,7 @@ tests:
     goroutines: [*workers, {stack: *get, count: 3}]
     dump: [{stack: *get, count: 3, minutes: 45}]
     expect:
-      fires: {rule: lock-pileup, severity: critical, says: [45 minutes, No holder was found]}
+      fires: {rule: lock-held, severity: critical, says: [45 minutes, the lock was leaked]}
 
   - name: a steady queue for a lock
     goroutines: [*refresh, {stack: *get, count: [30, 28, 33, 29, 31]}]
@@ -131,3 +131,111 @@ tests:
   - name: an empty mutex profile is not "no contention"
     mutex: []
     expect: {skipped: lock-contention}
+
+  - name: response bodies that are never closed
+    goroutines:
+      - *workers
+      - {stack: [net/http.(*persistConn).readLoop, *select], count: 100..900}
+    expect:
+      fires: {rule: library-pileup, says: resp.Body}
+      quiet: goroutine-pileup
+
+  - name: idle connections at a steady count
+    goroutines: [{stack: [net/http.(*persistConn).writeLoop, *select], count: [90, 100, 95, 100, 98]}]
+    expect: {quiet: [library-pileup, goroutine-extreme], alarms: 0}
+
+  - name: requests wait for a service that answers slowly
+    goroutines: &calling [{stack: &quote [*http, app.quote, app.(*Rates).Fetch, net/http.(*Client).do, *select], count: 40}]
+    cpu: {stack: [*http, app.show], cores: 0.05}
+    expect:
+      fires: {rule: slow-dependency, culprit: app.(*Rates).Fetch, first: true}
+
+  - name: as many wait for one that answers fast, under a high load
+    goroutines: *calling
+    cpu: [{stack: *quote, cores: 0.05}, {stack: [*http, app.show], cores: 0.1}]
+    expect: {quiet: slow-dependency}
+
+  - name: one request has waited for a file for an hour
+    dump:
+      - *workers
+      - {stack: [*http, app.upload, app.(*Store).open, os.OpenFile, syscall.openat, syscall.Syscall6], count: 1, minutes: 60, state: syscall}
+    expect:
+      fires: {rule: stuck, culprit: app.(*Store).open, severity: warning, says: mount}
+
+  - name: workers that have waited an hour for work are not stuck
+    dump: [{stack: [app.(*Pool).work, *select], count: 8, minutes: 60, state: select}]
+    expect: {quiet: [stuck, goroutine-buildup, holders-unsearched], alarms: 0}
+
+  - name: workers at rest are no lead
+    dump: [*workers]
+    expect: {quiet: suspicious-wait}
+
+  - name: a send that one dump shows, with no age, is a lead and no alarm
+    dump: [*workers, {stack: *publish, count: 3, state: chan send}]
+    expect:
+      fires: {rule: suspicious-wait, culprit: app.(*Audit).record, severity: info}
+      alarms: 0
+
+  - name: one dump has goroutines of every age in one place
+    dump:
+      - {stack: &tail [app.(*Jobs).Start.func1, app.(*Jobs).finish, *select], count: 200, minutes: 3}
+      - {stack: *tail, count: 200, minutes: 13}
+      - {stack: *tail, count: 200, minutes: 23}
+      - {stack: *tail, count: 200, minutes: 33}
+      - {stack: *tail, count: 200, minutes: 43}
+      - {stack: *tail, count: 200, minutes: 53}
+      - {stack: *tail, count: 200, minutes: 63}
+      - {stack: *tail, count: 200, minutes: 73}
+    expect:
+      fires: {rule: goroutine-buildup, severity: warning, culprit: app.(*Jobs).finish}
+
+  - name: as many that all began together are a pool
+    dump: [{stack: *tail, count: 1600, minutes: 73}]
+    expect: {quiet: goroutine-buildup, alarms: 0}
+
+  - name: far more goroutines than connections
+    dump: [*workers, {stack: *tail, count: 150000}]
+    expect:
+      fires: {rule: goroutine-extreme, culprit: app.(*Jobs).finish, first: true}
+
+  - name: as many goroutines as connections
+    dump:
+      - {stack: *tail, count: 150000}
+      - {stack: [app.(*Jobs).read, net.(*conn).Read, internal/poll.(*FD).Read, runtime.gopark], count: 150000}
+    expect: {quiet: goroutine-extreme}
+
+  - name: the count keeps growing, and no profile says where
+    metrics: {go_goroutines: 400000..520000}
+    expect:
+      fires: {rule: goroutine-count-growth, severity: warning}
+
+  - name: a growing count joins the place where they gather
+    metrics: {go_goroutines: 200..2600}
+    goroutines: [{stack: *watch, count: 100..2500}]
+    expect: {quiet: goroutine-count-growth, alarms: 1}
+
+  - name: a large count that stays
+    metrics: {go_goroutines: [400000, 400900, 399000, 401000, 400500]}
+    expect: {quiet: goroutine-count-growth}
+
+  - name: a lone mutex profile
+    snapshots: 1
+    mutex: [{stack: [*http, app.show, app.(*Cache).Get, sync.(*Mutex).Unlock], delay: 900s}]
+    expect:
+      fires: {rule: lock-largest, culprit: app.(*Cache).Get, severity: info}
+
+  - name: a lone mutex profile with next to no delay
+    snapshots: 1
+    mutex: [{stack: [*http, app.show, app.(*Cache).Get, sync.(*Mutex).Unlock], delay: 2ms}]
+    expect: {quiet: lock-largest}
+
+  - name: in a lone block profile, a request's wait goes before an idle worker's
+    snapshots: 1
+    block: [{stack: [app.(*Pool).work, *select], delay: 9000s}, {stack: *publish, delay: 700s}]
+    expect:
+      fires: {rule: wall-largest, culprit: app.(*Audit).record, severity: info}
+
+  - name: a lone block profile of the runtime's own waits
+    snapshots: 1
+    block: [{stack: [runtime/trace.Start.func1, *select], delay: 9000s}]
+    expect: {quiet: wall-largest}

@@ -50,12 +50,16 @@ tests:
 
   - name: the heap grows a little at each of many sites
     heap:
-      - {stack: [*http, app.addUser], in_use: 1MiB..12MiB}
-      - {stack: [*http, app.addOrder], in_use: 1MiB..11MiB}
-      - {stack: [*http, app.addReview], in_use: 1MiB..11MiB}
-      - {stack: [*http, app.addImage], in_use: 1MiB..11MiB}
-      - {stack: [*http, app.addTag], in_use: 1MiB..11MiB}
-      - {stack: [*http, app.addNote], in_use: 1MiB..11MiB}
+      - {stack: [*http, app.addUser], in_use: 1MiB..6.5MiB}
+      - {stack: [*http, app.addOrder], in_use: 1MiB..6MiB}
+      - {stack: [*http, app.addReview], in_use: 1MiB..6MiB}
+      - {stack: [*http, app.addImage], in_use: 1MiB..6MiB}
+      - {stack: [*http, app.addTag], in_use: 1MiB..6MiB}
+      - {stack: [*http, app.addNote], in_use: 1MiB..6MiB}
+      - {stack: [*http, app.addCart], in_use: 1MiB..6MiB}
+      - {stack: [*http, app.addGift], in_use: 1MiB..6MiB}
+      - {stack: [*http, app.addCard], in_use: 1MiB..6MiB}
+      - {stack: [*http, app.addRate], in_use: 1MiB..6MiB}
     expect:
       fires: {rule: heap-creep, culprit: app.addUser}
       quiet: heap-growth
@@ -95,3 +99,13 @@ tests:
       fires: {rule: mapped-files, severity: info}
       quiet: rss-growth
       alarms: 0
+
+  - name: a lone delta profile
+    heap_delta: [{stack: [app.serve, app.(*Cache).Put], in_use: 40MiB}, {stack: [app.serve, app.render], in_use: 1MiB}]
+    expect:
+      fires: {rule: heap-delta, culprit: app.(*Cache).Put, severity: info}
+      verdict: insufficient
+
+  - name: a delta profile in which next to nothing is gained
+    heap_delta: [{stack: [app.serve, app.render], in_use: 512KiB}]
+    expect: {quiet: heap-delta}

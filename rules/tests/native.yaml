@@ -98,7 +98,8 @@ tests:
   - name: a thread waits for a spin lock
     cpu: [{stack: [*thread, mill::Till::debit, __pthread_spin_lock], cores: 1}]
     expect:
-      fires: {rule: busy-spin, culprit: 'mill::Till::debit'}
+      fires: {rule: lock-churn, culprit: 'mill::Till::debit', says: spinning}
+      alarms: 1
 
   - name: an event loop asks for events without ever waiting
     cpu: [{stack: main; loop; epoll_wait, cores: 0.95}, {stack: main; loop, cores: 0.05}]
@@ -166,7 +167,7 @@ tests:
       - {stack: *credit, count: 1, id: 12, owner: 11}
     offcpu: [{stack: *debit, threads: 1}, {stack: *credit, threads: 1}]
     expect:
-      fires: {rule: thread-deadlock, culprit: 'mill::Till::credit', severity: critical, says: [Thread 11, 2 threads wait for each other]}
+      fires: {rule: thread-deadlock, severity: critical, says: [Thread 11 holds it, 2 threads wait for each other]}
       alarms: 1
 
   - name: a thread waits for a lock that it holds
@@ -218,3 +219,16 @@ tests:
     io: [{stack: *write, bytes: 3000MiB}]
     expect:
       fires: {rule: disk-heavy, culprit: 'mill::Journal::append', says: 100 MiB/s}
+
+  - name: most threads of a pool wait to send
+    threads:
+      - {stack: [start_thread, worker, handle_order, publish, __libc_send], count: 30}
+      - {stack: [main, epoll_wait], count: 1}
+    expect:
+      fires: {rule: thread-backlog, culprit: publish}
+
+  - name: two of them do
+    threads:
+      - {stack: [start_thread, worker, handle_order, publish, __libc_send], count: 2}
+      - {stack: [start_thread, worker, pthread_cond_wait], count: 28}
+    expect: {quiet: thread-backlog}

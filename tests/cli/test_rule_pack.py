@@ -27,9 +27,10 @@ def listed(value):
     return value if isinstance(value, list) else [value]
 
 
-def test_the_rules_have_no_mistakes_and_pass_their_cases():
+@pytest.mark.parametrize("folder", ["tests", "tests/weights"])
+def test_the_rules_have_no_mistakes_and_pass_their_cases(folder):
     triage("rules", "check")
-    done = triage("rules", "test", RULES / "tests", status=(0, 1))
+    done = triage("rules", "test", *sorted((RULES / folder).glob("*.yaml")), status=(0, 1))
     assert done.returncode == 0, done.stdout
 
 
@@ -37,7 +38,7 @@ def test_the_rules_have_no_mistakes_and_pass_their_cases():
 def test_every_rule_has_a_case_in_which_it(outcome):
     rules = {line.split()[0] for line in triage("rules", "list").stdout.splitlines()[1:]}
     covered = {entry["rule"] if isinstance(entry, dict) else entry
-               for path in RULES.glob("tests/*.yaml") for case in load(path)["tests"]
+               for path in RULES.glob("tests/**/*.yaml") for case in load(path)["tests"]
                for entry in listed(case["expect"].get(outcome, []))}
     assert "hot-handler" in rules and rules - covered == set()
 
@@ -106,3 +107,32 @@ def test_the_guides_other_files_do_what_it_says(ticket):
     triage("rules", "check", "team")
     fired = {finding["rule"] for finding in report("ticket.tar.gz", "--rules", "team")["findings"]}
     assert fired >= {"shop-stuck-adding", "shop-lock-timeouts", "shop-errors"} and "hot-handler" not in fired
+
+
+def texts_in(node):
+    if isinstance(node, dict):
+        node = list(node.values())
+    return [text for item in node for text in texts_in(item)] if isinstance(node, list) else [str(node)]
+
+
+def max_nesting(text, function):
+    """How many calls of the function stand inside each other."""
+    calls, deepest = [], 0
+    for name, bracket in re.findall(r"(\w*)([()])", re.sub(r'"[^"]*"', "", text)):
+        calls = [*calls, name] if bracket == "(" else calls[:-1]
+        deepest = max(deepest, calls.count(function))
+    return deepest
+
+
+@pytest.mark.parametrize("function, allowed", [("if", 2), ("otherwise", 1)])
+def test_no_built_in_rule_nests_deeply(function, allowed):
+    assert max_nesting('if(a, ")", if(b, min(1, if(c, 1, 2)), 3))', "if") == 3
+    files = [path for path in RULES.rglob("*.yaml") if "tests" not in path.relative_to(RULES).parts]
+    assert [text for path in files for text in texts_in(load(path)) if max_nesting(text, function) > allowed] == []
+
+
+@pytest.mark.parametrize("language", ["go", "native", "dotnet", "java"])
+def test_every_built_in_pattern_compiles(tmp_path, language):
+    """The built-in ones are compiled only when a function of their language is met, and a team's at once."""
+    (tmp_path / "copy.yaml").write_text((RULES / "languages" / f"{language}.yaml").read_text("utf-8"))
+    assert triage("rules", "check", tmp_path / "copy.yaml").stdout.startswith("No mistakes")

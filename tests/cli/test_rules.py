@@ -113,7 +113,7 @@ def test_a_known_issue_holds_within_its_versions_and_shows_its_link(here, table,
     ("rules: [{id: hot-handlr, enabled: false}]", '1:14: unknown rule "hot-handlr"; did you mean "hot-handler"?'),
     ("rules: [{id: ours, when: true}]", '1:9: a new rule needs the key "title"'),
     ("rules: [{id: hot-loop, link: [a]}]", "1:30: expected a single value"),
-    ("rules: [{id: hot-loop, let: {hot_share: 60}}]", "useful_share is a share; did you mean 60%?"),
+    ("rules: [{id: hot-loop, let: {hot_share: 60}}]", "network_part is a share; did you mean 60%?"),
     ("rules: [{id: hot-loop, when: 5}]", "1:30: this is of type number, where a condition is needed"),
     ("rules: [{id: hot-loop}, {id: hot-loop}]", '1:25: "hot-loop" is already on line 1'),
     ("rules: [{id: hot-loop, when: share\u00a0> 5%}]", "that is a no-break space"),
@@ -168,7 +168,7 @@ def test_tables_within_tables_make_a_rule_skipped_and_not_slow(here):
 @pytest.mark.parametrize("expect, words", [
     ("{quiet: fd-limit}", ["fd-limit should stay quiet, but fired", "yes  used >= 90%   with used = 0.95"]),
     ("{fires: thread-growth}", ["should fire, but was skipped", "thread-growth is skipped: no metric threads"]),
-    ("{skipped: restart}", ["restart should be skipped, but stayed quiet", "no   restarted"]),
+    ("{skipped: restart}", ["restart should be skipped, but stayed quiet", "events has no rows"]),
     ("{fires: {rule: fd-limit, severity: critical}}", ['the severity of fd-limit is "warning", not "critical"']),
     ("{fires: {rule: fd-limit, culprit: main}}", ['the culprit of fd-limit is "", not "main"']),
     ("{fires: {rule: fd-limit, says: [950, hello]}}", ['fd-limit does not say "hello"']),
@@ -203,8 +203,8 @@ def test_explain_shows_a_table_with_and_without_a_bundle(here):
 
 
 def test_a_rule_as_explain_prints_it_can_be_loaded_again(here):
-    (here / "copy.yaml").write_text(triage("rules", "explain", "lock-pileup").stdout)
-    assert "lock-pileup" in found(here)
+    (here / "copy.yaml").write_text(triage("rules", "explain", "lock-held").stdout)
+    assert "lock-held" in found(here)
     assert report("shop", "--rules", "copy.yaml") == report("shop")
 
 

@@ -68,12 +68,13 @@ def test_a_choice_inside_a_handler_does_not_take_its_place(tmp_path):
     assert culprits(tmp_path, cases.cpu(30, samples)) == [("hot-handler", "ops.put")]
 
 
-def test_a_background_loop_is_named_with_what_its_time_goes_to(tmp_path):
+def test_background_work_is_named_with_its_loop_and_what_its_time_goes_to(tmp_path):
     loop = [at("manager.(*container).housekeeping", 5), at("manager.(*container).updateStats", 9)]
     samples = [(loop + [at("fs.usage", 3), "regexp.MustCompile"], 22), (loop, 2), (HTTP + [at("api.stats", 1)], 6)]
     (finding,) = alarms(report(cases.write(tmp_path, cases.cpu(30, samples))))
-    assert (finding["rule"], finding["culprit"]) == ("hot-loop", APP + "manager.(*container).housekeeping")
-    assert "80.0% of CPU" in words(finding) and "compiling regular expressions" in words(finding)
+    assert (finding["rule"], finding["culprit"]) == ("hot-loop", APP + "fs.usage")
+    assert "start in manager.(*container).housekeeping" in words(finding)
+    assert "73.3% of CPU" in words(finding) and "compiling regular expressions" in words(finding)
 
 
 def test_the_captures_own_work_is_never_a_finding(tmp_path):

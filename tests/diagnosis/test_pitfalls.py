@@ -40,7 +40,7 @@ def test_a_site_under_cut_stacks_is_one_finding_with_its_whole_amount(tmp_path):
         report(cases.write(tmp_path, cases.heap([(deep(ending, [site]), [10, 20, 30, 40, 50]) for ending in range(4)])))
     )
     assert (finding["culprit"], finding["trend"][-1]) == (site, 200 * MIB)
-    assert "cut short" in words(finding)
+    assert "truncated" in words(finding)
     assert "step" not in words(finding)
 
 
@@ -55,7 +55,7 @@ def test_the_last_frame_of_a_cut_stack_is_no_handler_and_no_creator(tmp_path):
         )
     )
     assert (finding["culprit"], finding["trend"][-1]) == (site, 600)
-    assert "cut short" in words(finding)
+    assert "truncated" in words(finding)
     assert "step" not in words(finding)
 
 
@@ -105,7 +105,7 @@ def test_a_leaked_read_lock_is_reported_and_no_bystander_is_blamed(tmp_path):
         )
     )
     assert finding["culprit"] == writer
-    assert "No holder was found" in words(finding) and "may have been leaked" in words(finding)
+    assert "No goroutine could be the holder, so the lock was leaked" in words(finding)
     assert not any(name in words(finding) for name in ("awaitStop", "emitMetrics", "pause", "listen", "nextEvent"))
 
 

@@ -1,16 +1,7 @@
-/* One cause, one finding: what a rule `explains` is folded under it. */
+/* One cause, one finding: an effect is folded under its cause, by the cause graph or by a rule's own `explains`. */
 #include "engine/judge.h"
-#include "expr/trend.h"
-#include "facts/stacks/names.h"
+#include "engine/relation.h"
 #include "facts/tables/tables.h"
-
-static bool is_on(const char *function, struct texts stack) {
-    struct bytes parent = names_split(bytes_of(function)).parent;
-    for (size_t i = 0; *function && i < stack.count; i++)
-        if (bytes_equal(parent, names_split(bytes_of(stack.items[i])).parent))
-            return true;
-    return false;
-}
 
 static bool selects(const struct explanation *explanation, const struct rule *rule) {
     return (!explanation->kind || strcmp(explanation->kind, rule->kind) == 0) &&
@@ -18,40 +9,71 @@ static bool selects(const struct explanation *explanation, const struct rule *ru
            (!explanation->table || explanation->table->columns == rule->table->columns);
 }
 
+/* Two crashes in one function are two rows, and stay two findings. Two sites with one culprit are one. */
 static bool says_the_same(const struct finding *a, const struct finding *b) {
-    bool same_row = a->row == b->row && a->rule->table != facts_schemas[0];
-    return *a->culprit && strcmp(a->culprit, b->culprit) == 0 &&
-           (same_row || strcmp(a->rule->kind, b->rule->kind) == 0);
+    if (!*a->culprit || strcmp(a->culprit, b->culprit) != 0)
+        return false;
+    if (a->row == b->row && a->rule->table != facts_schemas[0])
+        return true;
+    bool distinct_rows = a->rule->table == b->rule->table && !schema_find_column(a->rule->table, bytes_of("site"));
+    return !distinct_rows && strcmp(a->rule->kind, b->rule->kind) == 0;
 }
 
-/* A fault in the program's own code can show anywhere, and any fault can show in the log. */
+/* A team's `symptom`: a fault in the program's own code can show anywhere, and any fault can show in the log. */
 static bool is_symptom_of(const struct finding *effect, const struct finding *cause) {
     return effect->rule->symptom && effect->severity > SEVERITY_INFO && !cause->rule->symptom &&
            (facts_table(cause->rule->table)->from_profiles || effect->rule->table == &logs_templates_table.schema);
 }
 
-static bool explains(const struct finding *cause, const struct finding *effect, struct expr_world *world) {
-    struct relation relation = {
-        .same_culprit = *cause->culprit && strcmp(cause->culprit, effect->culprit) == 0,
-        .shares_stack = is_on(cause->culprit, effect->stack) || is_on(effect->culprit, cause->stack),
-        .in_step = trend_in_step(cause->trend, effect->trend),
-        .culprit = effect->culprit,
-        .stack = effect->stack,
-    };
+struct folding {
+    struct expr_world *world;
+    const struct weights *weights;
+};
+
+/* `when` may be NULL. The rows are those that it names as the cause's and the effect's. */
+static bool holds_between(const struct folding *folding, const struct expr *when, const struct finding *cause,
+                          const struct finding *effect, const void *cause_row, const void *effect_row) {
+    struct relation relation = relation_between(cause, effect, folding->weights);
+    const void **rows = &folding->world->rows[FACTS_SUMMARIES];
+    rows[ROW_OWN] = cause_row;
+    rows[ROW_RELATION] = &relation;
+    rows[ROW_EFFECT] = effect_row;
+    bool holds = !when || judge_holds(when, folding->world);
+    rows[ROW_OWN] = rows[ROW_RELATION] = rows[ROW_EFFECT] = NULL;
+    return holds;
+}
+
+static bool rule_explains(const struct folding *folding, const struct finding *cause, const struct finding *effect) {
+    for (size_t i = 0; i < cause->rule->explains_count; i++) {
+        const struct explanation *explanation = &cause->rule->explains[i];
+        if (selects(explanation, effect->rule) &&
+            holds_between(folding, explanation->when, cause, effect, cause->row, effect->row))
+            return true;
+    }
+    return false;
+}
+
+static bool graph_explains(const struct folding *folding, const struct finding *cause, const struct finding *effect) {
+    const struct resource *resource = cause->rule->resource;
+    for (size_t i = 0; resource && i < resource->edge_count; i++) {
+        if (resource->edges[i].effect != effect->rule->resource)
+            continue;
+        struct finding_facts cause_facts = relation_facts_of(cause);
+        struct finding_facts effect_facts = relation_facts_of(effect);
+        if (holds_between(folding, resource->edges[i].when, cause, effect, &cause_facts, &effect_facts))
+            return true;
+    }
+    return false;
+}
+
+static bool explains(const struct folding *folding, const struct finding *cause, const struct finding *effect) {
     if (cause->severity == SEVERITY_INFO && effect->severity > SEVERITY_INFO)
         return false;
     if (is_symptom_of(effect, cause))
         return true;
-    world->rows[FACTS_SUMMARIES + ROW_OWN] = cause->row;
-    world->rows[FACTS_SUMMARIES + ROW_RELATION] = &relation;
-    world->rows[FACTS_SUMMARIES + ROW_EFFECT] = effect->row;
-    bool found = false;
-    for (size_t i = 0; !found && i < cause->rule->explains_count; i++) {
-        const struct explanation *explanation = &cause->rule->explains[i];
-        found = selects(explanation, effect->rule) && (!explanation->when || judge_holds(explanation->when, world));
-    }
-    world->rows[FACTS_SUMMARIES + ROW_RELATION] = NULL;
-    return found;
+    if (document_get(cause->rule->source, "explains"))
+        return rule_explains(folding, cause, effect);
+    return graph_explains(folding, cause, effect);
 }
 
 static bool stems_from(const struct finding *finding, const struct finding *origin) {
@@ -60,8 +82,9 @@ static bool stems_from(const struct finding *finding, const struct finding *orig
     return finding == origin;
 }
 
-void causes_fold(finding_list *findings, struct expr_world *world) {
-    /* The slightest choose first, so that of two which explain each other, the weightier is the cause. */
+void causes_fold(finding_list *findings, struct expr_world *world, const struct weights *weights) {
+    const struct folding folding = {world, weights};
+    /* Causes are assigned in ascending rank, so that of two findings which explain each other, the higher wins. */
     vec_sort(findings, judge_by_weight);
     for (size_t i = findings->count; i-- > 0;) {
         struct finding *effect = findings->items[i];
@@ -69,7 +92,7 @@ void causes_fold(finding_list *findings, struct expr_world *world) {
             if (says_the_same(findings->items[earlier], effect) && !stems_from(findings->items[earlier], effect))
                 effect->cause = findings->items[earlier];
         vec_each(cause, findings)
-            if (!effect->cause && !stems_from(*cause, effect) && explains(*cause, effect, world))
+            if (!effect->cause && !stems_from(*cause, effect) && explains(&folding, *cause, effect))
                 effect->cause = *cause;
     }
     for (size_t i = findings->count; i-- > 0;) {

@@ -52,15 +52,17 @@ static struct facts *make_facts(const struct diagnosis *diagnosis, struct arena 
     const struct rulebook *book = diagnosis->book;
     const struct bundle *baseline = diagnosis->baseline;
     const struct facts *sibling = diagnosis->latest_facts;
-    struct facts *facts = facts_new(arena, diagnosis->bundle->pool, target, book->roles, &book->glossary, sibling);
+    struct facts *facts =
+        facts_new(arena, diagnosis->bundle->pool, target, book->roles, &book->weights, &book->glossary, sibling);
     if (baseline)
-        facts->baseline = facts_new(arena, baseline->pool, counterpart(baseline, target), book->roles, &book->glossary,
-                                    sibling ? sibling->baseline : NULL);
+        facts->baseline = facts_new(arena, baseline->pool, counterpart(baseline, target), book->roles, &book->weights,
+                                    &book->glossary, sibling ? sibling->baseline : NULL);
     return facts;
 }
 
 struct facts *diagnosis_facts(const struct diagnosis *diagnosis, struct arena *arena, const struct target *target) {
     struct facts *facts = make_facts(diagnosis, arena, target);
+    facts->explaining = true;
     for (size_t i = 0; i < diagnosis->bundle->targets.count; i++)
         if (diagnosis->facts[i]->target == target)
             facts->peers = diagnosis->facts[i]->peers;
@@ -84,7 +86,7 @@ static void judge_target(struct diagnosis *diagnosis, struct facts *facts, name_
     coverage_add_target(&diagnosis->coverage, book, target, judgements, &world, diagnosis->bundle->targets.count > 1);
     vec_each(finding, &findings)
         coverage_add_finding(&diagnosis->coverage, (*finding)->rule);
-    causes_fold(&findings, &world);
+    causes_fold(&findings, &world, &book->weights);
     vec_each(finding, &findings)
         vec_push(causes, *finding);
     struct numbers cores = metrics_named(facts, "cores").values;

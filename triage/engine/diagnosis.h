@@ -13,7 +13,7 @@ struct finding {
     const struct rule *rule;
     const struct target *target;
     enum severity severity; /* no lower than any of its effects' */
-    double score;
+    double score, size;
     const char *culprit, *title, *advice; /* "" where the rule gives none */
     struct cited *evidence;
     size_t evidence_count;

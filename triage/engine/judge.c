@@ -14,6 +14,8 @@ int judge_by_weight(const void *left, const void *right) {
         return COMPARE(b->severity, a->severity);
     if (a->score != b->score)
         return COMPARE(b->score, a->score);
+    if (a->size != b->size)
+        return COMPARE(b->size, a->size);
     if (a->target != b->target)
         return strcmp(a->target->name, b->target->name);
     return a->rule != b->rule ? COMPARE(a->rule, b->rule) : COMPARE((uintptr_t)a->row, (uintptr_t)b->row);
@@ -34,24 +36,45 @@ static struct value value_or_column(const struct expr *expr, const struct findin
     return value.missing ? (struct value){0} : value;
 }
 
+/* NULL where its condition does not hold, or a value is missing. */
+static const char *line_text(const struct line_template *line, struct expr_world *world) {
+    if (line->when && !judge_holds(line->when, world))
+        return NULL;
+    return text_of(line->text, world, NULL);
+}
+
+static const char *first_text(struct templates lines, struct expr_world *world, const char *fallback) {
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *text = line_text(&lines.items[i], world);
+        if (text)
+            return text;
+    }
+    return fallback;
+}
+
 static void cite_evidence(struct finding *finding, struct expr_world *world) {
-    const struct rule *rule = finding->rule;
-    const char *usual_file = value_or_column(NULL, finding, "file", TYPE_TEXT, world).text;
-    finding->evidence = arena_array(world->arena, struct cited, rule->evidence_count);
-    for (const struct evidence_line *line = rule->evidence; line < rule->evidence + rule->evidence_count; line++) {
-        const char *text = !line->when || judge_holds(line->when, world) ? text_of(line->text, world, NULL) : NULL;
+    struct templates lines = finding->rule->evidence;
+    const char *default_file = value_or_column(NULL, finding, "file", TYPE_TEXT, world).text;
+    finding->evidence = arena_array(world->arena, struct cited, lines.count);
+    for (const struct line_template *line = lines.items; line < lines.items + lines.count; line++) {
+        const char *text = line_text(line, world);
         if (text)
             finding->evidence[finding->evidence_count++] =
-                (struct cited){text, line->file ? text_of(line->file, world, NULL) : usual_file};
+                (struct cited){text, line->file ? text_of(line->file, world, NULL) : default_file};
     }
 }
 
 struct texts judge_words(const struct expr *const *templates, size_t count, struct expr_world *world) {
     const char **words = arena_array(world->arena, const char *, count);
-    for (size_t i = 0; i < count; i++)
-        if (!(words[i] = text_of(templates[i], world, NULL)))
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        const char *word = text_of(templates[i], world, NULL);
+        if (!word)
             return (struct texts){0};
-    return (struct texts){words, count};
+        if (*word)
+            words[kept++] = word;
+    }
+    return (struct texts){words, kept};
 }
 
 static void word_finding(struct finding *finding, struct expr_world *world) {
@@ -59,21 +82,27 @@ static void word_finding(struct finding *finding, struct expr_world *world) {
     world->rows[FACTS_SUMMARIES + ROW_OWN] = finding->row;
     struct expr_world with_full_names = *world;
     with_full_names.add_short_name = NULL;
-    finding->culprit = text_of(rule->culprit, &with_full_names, "");
-    finding->title = text_of(rule->title, world, *rule->about ? rule->about : rule->id);
-    finding->advice = text_of(rule->advice, world, "");
+    finding->culprit = first_text(rule->culprit, &with_full_names, "");
+    finding->title = first_text(rule->title, world, *rule->about ? rule->about : rule->id);
+    finding->advice = first_text(rule->advice, world, "");
     finding->stack = value_or_column(rule->stack, finding, "stack", TYPE_STACK, world).texts;
     finding->trend = rule->trend ? expr_evaluate(rule->trend, world).numbers : (struct numbers){0};
     finding->reproduce = judge_words(rule->reproduce, rule->reproduce_count, world);
     cite_evidence(finding, world);
 }
 
+/* 0 where there is no expression or no value. */
+static double number_of(const struct expr *expr, struct expr_world *world) {
+    struct value value = expr ? expr_evaluate(expr, world) : (struct value){0};
+    return value.missing || isnan(value.number) ? 0 : value.number;
+}
+
 static struct finding *weigh(const struct rule *rule, const struct target *target, const void *row,
                              struct expr_world *world) {
-    struct value score = rule->score ? expr_evaluate(rule->score, world) : (struct value){0};
     struct finding *finding = arena_one(world->arena, struct finding);
     *finding = (struct finding){.rule = rule, .target = target, .severity = rule->severity, .row = row};
-    finding->score = score.missing || isnan(score.number) ? 0 : score.number;
+    finding->score = !rule->score && rule->resource ? rule->resource->rank : number_of(rule->score, world);
+    finding->size = number_of(rule->size, world);
     if (judge_holds(rule->critical, world))
         finding->severity = SEVERITY_CRITICAL;
     else if (judge_holds(rule->warning, world))

@@ -36,14 +36,17 @@ static void check_metric(void *context, const char *name) {
 }
 
 static void visit_expressions(const struct rule *rule, const struct expr_visitor *visitor) {
-    const struct expr *single[] = {rule->applies, rule->when,  rule->warning, rule->critical, rule->score,
-                                   rule->culprit, rule->title, rule->advice,  rule->stack,    rule->trend};
+    const struct expr *single[] = {rule->applies, rule->when, rule->warning, rule->critical,
+                                   rule->score,   rule->size, rule->stack,   rule->trend};
     for (size_t i = 0; i < COUNT_OF(single); i++)
         expr_visit(single[i], visitor);
-    for (size_t i = 0; i < rule->evidence_count; i++) {
-        expr_visit(rule->evidence[i].text, visitor);
-        expr_visit(rule->evidence[i].file, visitor);
-        expr_visit(rule->evidence[i].when, visitor);
+    const struct templates texts[] = {rule->culprit, rule->title, rule->advice, rule->evidence};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        for (const struct line_template *line = texts[i].items; line < texts[i].items + texts[i].count; line++) {
+            expr_visit(line->text, visitor);
+            expr_visit(line->file, visitor);
+            expr_visit(line->when, visitor);
+        }
     }
     for (size_t i = 0; i < rule->reproduce_count; i++)
         expr_visit(rule->reproduce[i], visitor);
@@ -126,6 +129,9 @@ struct texts lint_rulebook(struct arena *arena, const struct rulebook *book, boo
     struct linter linter = {.book = book, .used = used, .warnings = warnings};
     const struct expr_visitor visitor = {note_name, check_metric, &linter};
     visit_checks(book, &visitor);
+    for (size_t i = 0; i < book->causes.count; i++)
+        for (size_t edge = 0; edge < book->causes.resources[i].edge_count; edge++)
+            expr_visit(book->causes.resources[i].edges[edge].when, &visitor);
     for (linter.rule = book->rules; linter.rule < book->rules + book->rule_count; linter.rule++) {
         visit_expressions(linter.rule, &visitor);
         check_rule(&linter, linter.rule, is_command);

@@ -11,13 +11,22 @@ static const struct schema_column relation_columns[] = {
     COLUMN(relation, same_culprit, TYPE_BOOLEAN, "whether both blame the same"),
     COLUMN(relation, shares_stack, TYPE_BOOLEAN, "whether either's culprit, or its closure, is on the other's stack"),
     COLUMN(relation, in_step, TYPE_BOOLEAN, "whether their trends move together, one to one, two or three"),
+    COLUMN(relation, waits_for, TYPE_BOOLEAN, "whether the wait graph leads from the effect to the cause"),
+    COLUMN(relation, started_by, TYPE_BOOLEAN, "whether either's goroutines were started on the other's stack"),
+    COLUMN(relation, same_site, TYPE_BOOLEAN, "whether their rows have the same `site`"),
+    COLUMN(relation, same_owner, TYPE_BOOLEAN, "whether their sites belong to one type"),
+    COLUMN(relation, same_request, TYPE_BOOLEAN, "whether both are under one handler or job"),
+    COLUMN(relation, same_handle, TYPE_BOOLEAN, "whether both are goroutines that keep one kind of handle"),
+    COLUMN(relation, same_file, TYPE_BOOLEAN, "whether one file shows both"),
+    COLUMN(relation, same_onset, TYPE_BOOLEAN, "whether both are known to have begun at about the same time"),
+    COLUMN(relation, other_onset, TYPE_BOOLEAN, "whether they are known to have begun at different times"),
     {"effect_culprit", TYPE_FUNCTION, offsetof(struct relation, culprit), "the other finding's culprit"},
     {"effect_stack", TYPE_STACK, offsetof(struct relation, stack), "the other finding's stack"},
     {0},
 };
 
-static const struct schema relation_schema = {"relation", "how two findings stand to each other",
-                                              sizeof(struct relation), relation_columns};
+const struct schema rule_relation_schema = {"relation", "how two findings stand to each other", sizeof(struct relation),
+                                            relation_columns};
 
 const char *rule_severity_name(enum severity severity) {
     return severity_names[severity];
@@ -124,20 +133,25 @@ static struct error *read_settings(const struct node *source, struct rule *rule)
     return node ? document_error(node, "the severities are info, warning and critical") : NULL;
 }
 
-static struct error *compile_evidence(const struct expr_scope *scope, const struct node *list, struct rule *rule) {
-    rule->evidence_count = document_count(list);
-    rule->evidence = arena_array(scope->arena, struct evidence_line, rule->evidence_count);
+static struct error *compile_line(const struct expr_scope *scope, const struct node *item, struct line_template *line) {
+    if (!document_get(item, "text"))
+        return compile_node(scope, item, true, &line->text);
+    struct error *err = document_check_keys(item, (const char *const[]){"text", "file", "when", NULL});
+    if (!err)
+        err = compile_node(scope, document_get(item, "text"), true, &line->text);
+    if (!err)
+        err = compile_node(scope, document_get(item, "file"), true, &line->file);
+    if (!err)
+        err = compile_typed(scope, document_get(item, "when"), TYPE_BOOLEAN, &line->when);
+    return err;
+}
+
+static struct error *compile_lines(const struct expr_scope *scope, const struct node *list, struct templates *lines) {
+    lines->count = document_count(list);
+    lines->items = arena_array(scope->arena, struct line_template, lines->count);
     struct error *err = NULL;
-    for (size_t i = 0; !err && i < rule->evidence_count; i++) {
-        const struct node *item = document_item(list, i);
-        struct evidence_line *line = &rule->evidence[i];
-        if (!document_get(item, "text"))
-            err = compile_node(scope, item, true, &line->text);
-        else if (!(err = document_check_keys(item, (const char *const[]){"text", "file", "when", NULL})) &&
-                 !(err = compile_node(scope, document_get(item, "text"), true, &line->text)) &&
-                 !(err = compile_node(scope, document_get(item, "file"), true, &line->file)))
-            err = compile_typed(scope, document_get(item, "when"), TYPE_BOOLEAN, &line->when);
-    }
+    for (size_t i = 0; !err && i < lines->count; i++)
+        err = compile_line(scope, document_item(list, i), &lines->items[i]);
     return err;
 }
 
@@ -157,7 +171,7 @@ static struct error *compile_explanation(struct expr_scope scope, const struct n
         return err;
     explanation->kind = document_text(item, "kind");
     explanation->rule = document_text(item, "rule");
-    scope.rows[scope.row_count++] = (struct expr_row){"relation", &relation_schema, false};
+    scope.rows[scope.row_count++] = (struct expr_row){"relation", &rule_relation_schema, false};
     if (explanation->table)
         scope.rows[scope.row_count++] = (struct expr_row){"effect", explanation->table, true};
     return compile_typed(&scope, document_get(item, "when"), TYPE_BOOLEAN, &explanation->when);
@@ -166,21 +180,24 @@ static struct error *compile_explanation(struct expr_scope scope, const struct n
 static struct error *compile_expressions(const struct expr_scope *scope, const struct node *source, struct rule *rule) {
     const struct {
         const char *key;
-        enum value_kind type; /* text is a template */
+        enum value_kind type;
         const struct expr **expr;
     } keys[] = {
         {"when", TYPE_BOOLEAN, &rule->when},         {"warning", TYPE_BOOLEAN, &rule->warning},
         {"critical", TYPE_BOOLEAN, &rule->critical}, {"score", TYPE_NUMBER, &rule->score},
-        {"title", TYPE_TEXT, &rule->title},          {"culprit", TYPE_TEXT, &rule->culprit},
-        {"advice", TYPE_TEXT, &rule->advice},        {"stack", TYPE_STACK, &rule->stack},
+        {"size", TYPE_NUMBER, &rule->size},          {"stack", TYPE_STACK, &rule->stack},
         {"trend", TYPE_NUMBERS, &rule->trend},
     };
+    const struct {
+        const char *key;
+        struct templates *lines;
+    } texts[] = {
+        {"title", &rule->title}, {"culprit", &rule->culprit}, {"advice", &rule->advice}, {"evidence", &rule->evidence}};
     struct error *err = NULL;
-    for (size_t i = 0; !err && i < COUNT_OF(keys); i++) {
-        const struct node *node = document_get(source, keys[i].key);
-        err = keys[i].type == TYPE_TEXT ? compile_node(scope, node, true, keys[i].expr)
-                                        : compile_typed(scope, node, keys[i].type, keys[i].expr);
-    }
+    for (size_t i = 0; !err && i < COUNT_OF(keys); i++)
+        err = compile_typed(scope, document_get(source, keys[i].key), keys[i].type, keys[i].expr);
+    for (size_t i = 0; !err && i < COUNT_OF(texts); i++)
+        err = compile_lines(scope, document_get(source, texts[i].key), texts[i].lines);
     const struct node *explains = document_get(source, "explains");
     rule->explains_count = document_count(explains);
     rule->explains = arena_array(scope->arena, struct explanation, rule->explains_count);
@@ -190,10 +207,10 @@ static struct error *compile_expressions(const struct expr_scope *scope, const s
 }
 
 struct error *rule_compile(const struct expr_scope *scope, const struct node *source, struct rule *rule) {
-    static const char *const keys[] = {"id",      "about",    "kind",      "check",   "enabled",  "applies", "for",
-                                       "let",     "when",     "severity",  "warning", "critical", "score",   "limit",
-                                       "symptom", "explains", "culprit",   "title",   "evidence", "advice",  "link",
-                                       "stack",   "trend",    "reproduce", NULL};
+    static const char *const keys[] = {"id",      "about",    "kind",      "check",    "enabled",  "applies", "for",
+                                       "let",     "when",     "severity",  "warning",  "critical", "score",   "limit",
+                                       "symptom", "explains", "culprit",   "title",    "evidence", "advice",  "link",
+                                       "stack",   "trend",    "reproduce", "resource", "size",     NULL};
     const char *about = document_text(source, "about");
     const char *kind = document_text(source, "kind");
     *rule = (struct rule){.source = source,
@@ -211,8 +228,7 @@ struct error *rule_compile(const struct expr_scope *scope, const struct node *so
         return err;
     struct expr_scope own = *scope;
     own.rows[own.row_count++] = (struct expr_row){"row", rule->table, false};
-    if ((err = rule_add_names(&own, document_get(source, "let"))) || (err = compile_expressions(&own, source, rule)) ||
-        (err = compile_evidence(&own, document_get(source, "evidence"), rule)))
+    if ((err = rule_add_names(&own, document_get(source, "let"))) || (err = compile_expressions(&own, source, rule)))
         return err;
     rule->names = own.name_count ? own.names + scope->name_count : NULL;
     return compile_reproduce(&own, document_get(source, "reproduce"), rule);

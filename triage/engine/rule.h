@@ -8,16 +8,27 @@ enum severity { SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_CRITICAL };
 
 const char *rule_severity_name(enum severity severity);
 
-struct evidence_line {
+/* A line of evidence, or one way to word a title, a culprit or advice. */
+struct line_template {
     const struct expr *text, *file, *when; /* the last two may be NULL */
 };
 
-/* How two findings stand to each other, for the conditions under `explains`. */
+struct templates {
+    struct line_template *items;
+    size_t count;
+};
+
+struct resource;
+
+/* How two findings stand to each other, for the conditions of the cause graph and of `explains`. */
 struct relation {
-    bool same_culprit, shares_stack, in_step;
+    bool same_culprit, shares_stack, in_step, waits_for, started_by;
+    bool same_site, same_owner, same_request, same_handle, same_file, same_onset, other_onset;
     const char *culprit; /* the other's */
     struct texts stack;
 };
+
+extern const struct schema rule_relation_schema;
 
 /* Which other findings a rule's findings are the cause of. Each part that is not NULL must hold. */
 struct explanation {
@@ -38,11 +49,12 @@ struct rule {
     size_t limit;
     const struct expr_name *names; /* those under its own `let`, in that order */
 
-    /* All but `when` and `title` may be NULL. */
-    const struct expr *applies, *when, *warning, *critical, *score;
-    const struct expr *culprit, *title, *advice, *stack, *trend;
-    struct evidence_line *evidence;
-    size_t evidence_count;
+    const struct resource *resource; /* its place in the cause graph; or NULL */
+
+    /* All but `when` may be NULL. */
+    const struct expr *applies, *when, *warning, *critical, *score, *size, *stack, *trend;
+    struct templates culprit, title, advice; /* the first of each that fits is used */
+    struct templates evidence;
     const struct expr **reproduce;
     size_t reproduce_count;
     struct explanation *explains;

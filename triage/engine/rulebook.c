@@ -11,7 +11,8 @@
 
 extern const struct embedded built_in_rules[];
 
-/* Entries of the lists `rules` and `checks`, in which a later one with the same name changes an earlier one. */
+/* Entries of the lists `rules`, `checks` and `resources`, in which a later one with the same name changes an earlier
+ * one. */
 struct entries {
     struct interner *names;
     VEC(const struct node *) nodes;
@@ -19,7 +20,7 @@ struct entries {
 
 struct loader {
     struct rulebook *book;
-    struct entries rules, checks;
+    struct entries rules, checks, resources;
     VEC(const struct node *) follow_ups; /* the last is tried first */
 };
 
@@ -100,14 +101,16 @@ static struct error *add_entries(struct arena *arena, struct entries *entries, c
 }
 
 static struct error *add_file(struct loader *loader, const struct node *root) {
-    static const char *const keys[] = {"rules", "let",     "checks",  "frames",    "metrics", "requests",
-                                       "tests", "anchors", "$schema", "follow_up", "events",  NULL};
+    static const char *const keys[] = {"rules",   "let",     "checks",    "frames", "metrics", "requests",  "tests",
+                                       "anchors", "$schema", "follow_up", "events", "weights", "resources", NULL};
     struct rulebook *book = loader->book;
     const struct node *part = NULL;
     struct error *err = document_check_keys(root, keys);
     if (err || (err = change_map(book->arena, &book->let, document_get(root, "let"))) ||
         (err = change_map(book->arena, &book->metrics, document_get(root, "metrics"))) ||
-        ((part = document_get(root, "frames")) && (err = roles_add(book->roles, part))) ||
+        ((part = document_get(root, "frames")) && (err = roles_add(book->roles, part, book->user_files.count == 0))) ||
+        ((part = document_get(root, "weights")) && (err = weights_add(&book->weights, part))) ||
+        (err = add_entries(book->arena, &loader->resources, document_get(root, "resources"), "name")) ||
         ((part = document_get(root, "metrics")) && (err = glossary_add_metrics(&book->glossary, book->arena, part))) ||
         ((part = document_get(root, "requests")) &&
          (err = glossary_add_requests(&book->glossary, book->arena, part))) ||
@@ -216,9 +219,14 @@ static struct error *compile(const struct loader *loader) {
     struct error *err = roles_finish(book->roles);
     if (err || (err = rule_add_names(&book->scope, book->let)))
         return err;
+    err =
+        cause_graph_compile(&book->scope, loader->resources.nodes.items, loader->resources.nodes.count, &book->causes);
+    if (err)
+        return err;
     vec_each(source, &loader->rules.nodes) {
         if ((err = rule_compile(&book->scope, *source, &book->rules[book->rule_count])) ||
-            (err = check_whole(book, *source)))
+            (err = check_whole(book, *source)) ||
+            (err = cause_graph_place(&book->causes, &book->rules[book->rule_count])))
             return err;
         book->rule_count++;
     }
@@ -237,7 +245,9 @@ struct error *rulebook_load(const char *const *paths, size_t count, struct ruleb
     loaded->roles = roles_new(loaded->arena);
     AUTO(interner) rule_ids = interner_new();
     AUTO(interner) check_names = interner_new();
-    struct loader loader = {.book = loaded, .rules.names = rule_ids, .checks.names = check_names};
+    AUTO(interner) resource_names = interner_new();
+    struct loader loader = {
+        .book = loaded, .rules.names = rule_ids, .resources.names = resource_names, .checks.names = check_names};
     struct error *err = NULL;
     for (const struct embedded *file = built_in_rules; !err && file->name; file++) {
         struct node *root = NULL;
@@ -249,6 +259,7 @@ struct error *rulebook_load(const char *const *paths, size_t count, struct ruleb
     err = err ? err : compile(&loader);
     vec_free(&loader.rules.nodes);
     vec_free(&loader.checks.nodes);
+    vec_free(&loader.resources.nodes);
     vec_free(&loader.follow_ups);
     if (!err)
         *book = TAKE(loaded);

@@ -2,15 +2,19 @@
 #pragma once
 
 #include "base/vec.h"
+#include "engine/cause_graph.h"
 #include "engine/check.h"
 #include "engine/rule.h"
 #include "facts/glossary.h"
 #include "facts/stacks/roles.h"
+#include "facts/stacks/weights.h"
 
 struct rulebook {
     struct arena *arena;
     struct roles *roles;
+    struct weights weights;
     struct glossary glossary;
+    struct cause_graph causes;
     struct rule *rules; /* in the files' order */
     size_t rule_count;
     struct check *checks;

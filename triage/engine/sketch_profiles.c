@@ -29,6 +29,7 @@ static const struct part {
      PROFILE_HEAP,
      false,
      {{"allocated", "alloc_space", "bytes", TYPE_BYTES}, {"in_use", "inuse_space", "bytes", TYPE_BYTES}}},
+    {"heap_delta", PROFILE_HEAP, true, {{"in_use", "inuse_space", "bytes", TYPE_BYTES}}},
     {"mutex", PROFILE_MUTEX, false, {{"delay", "delay", "nanoseconds", TYPE_SECONDS}}},
     {"block", PROFILE_BLOCK, false, {{"delay", "delay", "nanoseconds", TYPE_SECONDS}}},
     {"threads", PROFILE_THREAD, false, {{"count", "threads", "count", TYPE_NUMBER}}},
@@ -142,7 +143,8 @@ static struct error *add_sample(const struct sketch *sketch, const struct part *
     if (!given)
         return document_error(entry, "this needs the key \"%s\"", part->measures[profile->types.count - 1].key);
     /* A heap profile that repeats the last counts as stale, and a live process always allocates a little. */
-    values[0] += part->kind == PROFILE_HEAP && !document_get(entry, "allocated") ? (int64_t)snapshot : 0;
+    if (part->kind == PROFILE_HEAP && !part->once && !document_get(entry, "allocated"))
+        values[0] += (int64_t)snapshot;
     if (values[0] || values[1])
         profile_add_sample(profile, sample.stack, sample.labels, values);
     return err;
@@ -157,7 +159,8 @@ static struct profile *add_profile(const struct sketch *sketch, const struct par
     profile->time = sketch_time(sketch, snapshot);
     bool window =
         part->kind == PROFILE_CPU || part->kind == PROFILE_OFFCPU || part->kind == PROFILE_IO || is_typed(part);
-    profile->duration = window && !part->once ? sketch->interval : 0;
+    bool delta = part->kind == PROFILE_HEAP && part->once;
+    profile->duration = (window && !part->once) || delta ? sketch->interval : 0;
     profile->dump = part->kind == PROFILE_GOROUTINE && part->once;
     profile_set_kind(profile, part->kind);
     return profile;

@@ -18,21 +18,26 @@ const struct schema *const facts_schemas[] = {
     &cpu_operations_table.schema,
     &cpu_work_table.schema,
     &cpu_functions_table.schema,
+    &cpu_roots_table.schema,
+    &waits_table.schema,
     &goroutines_groups_table.schema,
     &goroutines_growth_table.schema,
     &goroutines_leaked_table.schema,
     &heap_sites_table.schema,
     &heap_growth_table.schema,
+    &heap_total_table.schema,
+    &heap_deltas_table.schema,
+    &gauges_table.schema,
     &locks_contention_table.schema,
     &cpu_sites_table.schema,
     &threads_groups_table.schema,
-    &threads_locks_table.schema,
+    &wall_sites_table.schema,
     &blocked_sites_table.schema,
     &io_sites_table.schema,
     &allocations_sites_table.schema,
     &exceptions_sites_table.schema,
     &trace_totals_table.schema,
-    &trace_groups_table.schema,
+    &trace_waits_table.schema,
     &trace_delays_table.schema,
     &trace_syscalls_table.schema,
     &trace_assists_table.schema,
@@ -56,14 +61,16 @@ const struct schema *const facts_schemas[] = {
 };
 
 struct facts *facts_new(struct arena *arena, struct pool *pool, const struct target *target, const struct roles *roles,
-                        const struct glossary *glossary, const struct facts *sibling) {
+                        const struct weights *weights, const struct glossary *glossary, const struct facts *sibling) {
     const struct evidence *evidence = &target->evidence;
     struct facts *facts = arena_one(arena, struct facts);
     *facts = (struct facts){
         .arena = arena, .pool = pool, .target = target, .evidence = evidence, .roles = roles, .glossary = glossary};
-    facts->code = code_new(arena, pool, roles, sibling ? sibling->code : NULL, evidence->profiles.items,
-                           evidence->profiles.count);
-    facts->graph = callgraph_new(arena, facts->code, evidence->profiles.items, evidence->profiles.count);
+    facts->weights = weights;
+    facts->frames = frames_new(arena, pool, roles, weights, sibling ? sibling->frames : NULL, evidence->profiles.items,
+                               evidence->profiles.count);
+    facts->graph = callgraph_new(arena, facts->frames, evidence->profiles.items, evidence->profiles.count);
+    facts->attribution = attribution_new(arena, facts->graph);
     facts->metrics = metrics_new(facts);
     facts->restart = target_restart(facts);
     facts->tables = arena_array(arena, struct rows *, COUNT_OF(facts_schemas));
@@ -116,6 +123,7 @@ static struct value find_records(void *facts, const char *name, const char *path
 struct expr_world facts_world(struct facts *facts) {
     struct expr_world world = {.arena = facts->arena,
                                .context = facts,
+                               .trend_test = &facts->weights->trend,
                                .table = find_table,
                                .metric = find_metric,
                                .quantile = find_quantile,
@@ -143,4 +151,12 @@ struct rows facts_absent(struct facts *facts, const char *capture, const char *w
 
 const char *facts_name(const struct facts *facts, function_id function) {
     return function ? pool_function(facts->pool, function) : NULL;
+}
+
+const char *facts_why(struct facts *facts, enum purpose purpose, stack_id stack) {
+    if (!facts->explaining)
+        return NULL;
+    AUTO_BUFFER text = {0};
+    attribution_explain(facts->attribution, purpose, stack, &text);
+    return text.length ? arena_copy(facts->arena, buffer_bytes(&text)) : NULL;
 }

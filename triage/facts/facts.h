@@ -5,7 +5,7 @@
 #include "archive/bundle.h"
 #include "expr/expr.h"
 #include "facts/glossary.h"
-#include "facts/stacks/callgraph.h"
+#include "facts/stacks/attribution.h"
 
 struct facts;
 
@@ -26,19 +26,22 @@ struct facts {
     const struct evidence *evidence;
     const struct roles *roles;
     const struct glossary *glossary;
-    struct code *code;
+    const struct weights *weights;
+    struct frames *frames;
     struct callgraph *graph;
+    struct attribution *attribution;
     struct metrics *metrics;
     struct rows **tables;
     int64_t restart;           /* about when the process last started anew during the capture; or 0 */
     struct facts *baseline;    /* the run to compare with, or NULL; set before any table is made */
     const struct peers *peers; /* or NULL; see facts/peers.h */
+    bool explaining;           /* tables say why they chose a function; set before any is made */
 };
 
 /* It lives in `arena`, and borrows the rest. `sibling` is NULL, or another target's of the same bundle, to save work.
  */
 struct facts *facts_new(struct arena *arena, struct pool *pool, const struct target *target, const struct roles *roles,
-                        const struct glossary *glossary, const struct facts *sibling);
+                        const struct weights *weights, const struct glossary *glossary, const struct facts *sibling);
 
 const struct rows *facts_rows(struct facts *facts, const struct schema *schema);
 
@@ -64,3 +67,6 @@ struct rows facts_absent(struct facts *facts, const char *capture, const char *w
 
 /* A function's name, or NULL for 0. */
 const char *facts_name(const struct facts *facts, function_id function);
+
+/* What attribution_explain says about the present set of stacks; NULL unless the facts are `explaining`. */
+const char *facts_why(struct facts *facts, enum purpose purpose, stack_id stack);

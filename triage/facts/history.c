@@ -1,10 +1,9 @@
 #include "facts/history.h"
 
+#include <math.h>
+
 #include "base/interner.h"
 #include "base/timestamp.h"
-
-/* More snapshots add memory and no knowledge, so they are thinned evenly. */
-enum { MOST_SNAPSHOTS = 64 };
 
 profile_list history_profiles(struct facts *facts, enum profile_kind kind, enum profile_span span,
                               const char *sample_type) {
@@ -18,90 +17,86 @@ profile_list history_profiles(struct facts *facts, enum profile_kind kind, enum 
     bool later = sides[1].count > sides[0].count;
     vec_free(&sides[!later]);
     profile_list kept = sides[later];
-    if (span != PROFILE_WINDOW && kept.count > MOST_SNAPSHOTS) {
-        for (size_t i = 0; i < MOST_SNAPSHOTS; i++)
-            kept.items[i] = kept.items[i * (kept.count - 1) / (MOST_SNAPSHOTS - 1)];
-        kept.count = MOST_SNAPSHOTS;
+    size_t max = MAX((size_t)facts->weights->max_snapshots, 2);
+    if (span != PROFILE_WINDOW && kept.count > max) {
+        for (size_t i = 0; i < max; i++)
+            kept.items[i] = kept.items[i * (kept.count - 1) / (max - 1)];
+        kept.count = max;
     }
     return kept;
 }
 
-struct history history_of(struct facts *facts, const profile_list *profiles, const char *sample_type) {
+struct builder {
+    struct facts *facts;
+    history_labeller *label_of;
+    uint32_t *by_stack; /* the position of its entry with no label, from 1 */
+    struct interner *labelled_keys;
+    VEC(uint32_t) labelled;
+    VEC(struct history_entry) entries;
+};
+
+/* The position of the sample's entry, from 1; 0 for the capture's own. */
+static uint32_t position_of(struct builder *builder, const struct profile *profile, struct sample sample) {
+    const char *label = builder->label_of ? builder->label_of(profile, sample.labels) : NULL;
+    uint32_t *position = &builder->by_stack[sample.stack];
+    if (label) {
+        uintptr_t key[] = {sample.stack, (uintptr_t)label};
+        position = vec_at(&builder->labelled, interner_add(builder->labelled_keys, KEY_OF(key)));
+    }
+    if (!*position && !roles_has(frames_app_stack(builder->facts->frames, sample.stack)->roles, ROLE_COLLECTOR)) {
+        vec_push(&builder->entries, (struct history_entry){sample.stack, label});
+        *position = (uint32_t)builder->entries.count;
+    }
+    return *position;
+}
+
+static void add_values(struct builder *builder, struct history *history, size_t at) {
+    const struct profile *profile = history->profiles[at];
+    size_t type = profile->default_type;
+    history->times[at] = timestamp_seconds(profile->time);
+    if (history->sample_type && !profile_find_type(profile, history->sample_type, &type))
+        return;
+    for (size_t i = 0; i < profile->samples.count; i++) {
+        size_t position = position_of(builder, profile, profile->samples.items[i]);
+        if (position)
+            history->values[(position - 1) * history->length + at] += (double)profile_values(profile, i)[type];
+    }
+}
+
+struct history history_of(struct facts *facts, const profile_list *profiles, const char *sample_type,
+                          history_labeller *label_of) {
+    AUTO_FREE uint32_t *by_stack = xcalloc(pool_stack_count(facts->pool), sizeof *by_stack);
+    AUTO(interner) labelled_keys = interner_new();
+    struct builder builder = {facts, label_of, by_stack, labelled_keys, {0}, {0}};
+    vec_each(profile, profiles)
+        vec_each(sample, &(*profile)->samples)
+            position_of(&builder, *profile, *sample);
+    size_t value_count = builder.entries.count * profiles->count;
     struct history history = {.profiles = arena_items(facts->arena, profiles),
                               .times = arena_array(facts->arena, double, profiles->count),
-                              .length = profiles->count};
-    AUTO_FREE uint32_t *positions = xcalloc(pool_stack_count(facts->pool), sizeof *positions); /* from 1 */
-    AUTO_VEC(stack_id) stacks = {0};
-    vec_each(profile, profiles) {
-        vec_each(sample, &(*profile)->samples) {
-            if (positions[sample->stack] ||
-                code_has_role(code_trail(facts->code, sample->stack)->roles, ROLE_COLLECTOR))
-                continue;
-            vec_push(&stacks, sample->stack);
-            positions[sample->stack] = (uint32_t)stacks.count;
-        }
-    }
-    history.stacks = arena_items(facts->arena, &stacks);
-    history.count = stacks.count;
-    history.values = arena_array(facts->arena, double, history.count *history.length);
-    for (size_t at = 0; at < history.length; at++) {
-        const struct profile *profile = history.profiles[at];
-        size_t type = profile->default_type;
-        if (sample_type && !profile_find_type(profile, sample_type, &type))
-            continue;
-        history.times[at] = timestamp_seconds(profile->time);
-        for (size_t i = 0; i < profile->samples.count; i++) {
-            size_t position = positions[profile->samples.items[i].stack];
-            if (position)
-                history.values[(position - 1) * history.length + at] += (double)profile_values(profile, i)[type];
-        }
-    }
+                              .length = profiles->count,
+                              .sample_type = sample_type,
+                              .entries = arena_items(facts->arena, &builder.entries),
+                              .values = arena_array(facts->arena, double, value_count),
+                              .count = builder.entries.count};
+    for (size_t at = 0; at < history.length; at++)
+        add_values(&builder, &history, at);
+    vec_free(&builder.labelled);
+    vec_free(&builder.entries);
     return history;
-}
-
-static void add_values(const struct history *history, size_t stack, double *sums) {
-    for (size_t at = 0; at < history->length; at++)
-        sums[at] += history_values(history, stack)[at];
-}
-
-struct history_group *history_groups(struct facts *facts, const struct history *history, const uint64_t *keys,
-                                     size_t *count) {
-    AUTO(interner) ids = interner_new();
-    AUTO_VEC(size_t) sizes = {0};
-    for (size_t i = 0; i < history->count; i++)
-        ++*vec_at(&sizes, interner_add(ids, KEY_OF(keys[i])));
-    *count = sizes.count;
-    struct history_group *groups = arena_array(facts->arena, struct history_group, *count);
-    for (size_t i = 0; i < history->count; i++) {
-        uint32_t id = interner_find(ids, KEY_OF(keys[i]));
-        struct history_group *group = &groups[id];
-        if (!group->members)
-            *group =
-                (struct history_group){.key = keys[i],
-                                       .members = arena_array(facts->arena, uint32_t, *vec_at(&sizes, id)),
-                                       .sums = {arena_array(facts->arena, double, history->length), history->length}};
-        ((uint32_t *)group->members)[group->count++] = (uint32_t)i;
-        add_values(history, i, (double *)group->sums.items);
-    }
-    return groups;
 }
 
 struct numbers history_totals(struct facts *facts, const struct history *history) {
     double *sums = arena_array(facts->arena, double, history->length);
     for (size_t i = 0; i < history->count; i++)
-        add_values(history, i, sums);
+        for (size_t at = 0; at < history->length; at++)
+            sums[at] += history_values(history, i)[at];
     return (struct numbers){sums, history->length};
 }
 
-weighted_list history_weights(const struct history *history, const struct history_group *group, bool by_gain) {
-    weighted_list weights = {0};
-    for (size_t i = 0; i < group->count; i++) {
-        const double *values = history_values(history, group->members[i]);
-        double weight = by_gain ? values[history->length - 1] - values[0] : 0;
-        for (size_t at = 0; !by_gain && at < history->length; at++)
-            weight += values[at];
-        if (weight > 0)
-            vec_push(&weights, (struct weighted){history->stacks[group->members[i]], weight});
-    }
-    return weights;
+double history_covered(const struct history *history) {
+    double covered = 0;
+    for (size_t at = 0; at < history->length; at++)
+        covered += history->profiles[at]->duration > 0 ? timestamp_seconds(history->profiles[at]->duration) : NAN;
+    return covered > 0 ? covered : NAN;
 }

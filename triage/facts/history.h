@@ -2,16 +2,20 @@
  * out, and so are the snapshots on the shorter side of a restart. */
 #pragma once
 
-#include "expr/trend.h"
 #include "facts/facts.h"
-#include "facts/stacks/branches.h"
+
+struct history_entry {
+    stack_id stack;
+    const char *label; /* what keeps it apart from others with that stack; or NULL */
+};
 
 struct history {
-    const struct profile **profiles; /* by time; each has the sample type */
+    const struct profile **profiles; /* by time */
     double *times;                   /* in seconds */
     size_t length;
-    stack_id *stacks;
-    double *values; /* `length` for each stack */
+    const char *sample_type; /* NULL: each profile's default */
+    struct history_entry *entries;
+    double *values; /* `length` for each entry */
     size_t count;
 };
 
@@ -19,28 +23,20 @@ struct history {
 profile_list history_profiles(struct facts *facts, enum profile_kind kind, enum profile_span span,
                               const char *sample_type);
 
-/* It lives in the facts' arena. */
-struct history history_of(struct facts *facts, const profile_list *profiles, const char *sample_type);
+/* Gives a text that lives as long as the pool, and is the same pointer where it is equal; or NULL. */
+typedef const char *history_labeller(const struct profile *profile, labels_id labels);
 
-static inline const double *history_values(const struct history *history, size_t stack) {
-    return &history->values[stack * history->length];
+/* It lives in the facts' arena. `label_of` may be NULL. A sample type that a profile lacks counts as zero, so the
+ * histories of one list of profiles have the same entries in the same order. */
+struct history history_of(struct facts *facts, const profile_list *profiles, const char *sample_type,
+                          history_labeller *label_of);
+
+static inline const double *history_values(const struct history *history, size_t entry) {
+    return &history->values[entry * history->length];
 }
 
-/* Stacks that belong together, as positions in the history. */
-struct history_group {
-    uint64_t key;
-    const uint32_t *members;
-    size_t count;
-    struct numbers sums; /* in each profile */
-};
-
-/* Groups the stacks by the keys that are given for them. The groups live in the facts' arena. */
-struct history_group *history_groups(struct facts *facts, const struct history *history, const uint64_t *keys,
-                                     size_t *count);
-
-/* All the stacks' sums. */
+/* All the entries' sums, in each profile. */
 struct numbers history_totals(struct facts *facts, const struct history *history);
 
-/* The members, each weighing what it gained from the first profile to the last, or else all its values together.
- * The caller frees the list. */
-weighted_list history_weights(const struct history *history, const struct history_group *group, bool by_gain);
+/* The sum of the profiles' durations, in seconds; NaN if one has none. */
+double history_covered(const struct history *history);

@@ -7,11 +7,11 @@
 #include "views/name.h"
 
 static const char *role_of(const struct function *function) {
-    if (code_has_role(function->roles, ROLE_GC))
+    if (roles_has(function->roles, ROLE_GC))
         return "gc";
-    if (code_has_role(function->roles, ROLE_RUNTIME))
+    if (roles_has(function->roles, ROLE_RUNTIME))
         return "runtime";
-    return function->own ? "own" : "library";
+    return function->is_app ? "own" : "library";
 }
 
 static uint32_t position_of(struct html_data *data, const char *name, const char *role) {
@@ -35,7 +35,7 @@ uint32_t html_data_function(struct html_data *data, function_id function) {
     uint32_t *position = vec_at(&data->positions, function);
     if (!*position)
         *position = 1 + position_of(data, pool_function(data->facts->pool, function),
-                                    role_of(code_function(data->facts->code, function)));
+                                    role_of(frames_function(data->facts->frames, function)));
     return *position - 1;
 }
 

@@ -3,6 +3,7 @@
 #include "base/ascii.h"
 #include "formats/crash/event_draft.h"
 #include "formats/log/stack_line.h"
+#include "formats/java/java_line.h"
 
 struct exception {
     struct sink *sink;
@@ -50,8 +51,6 @@ static bool is_frame(const struct text_line *line) {
 static void add_managed_frame(struct event_draft *draft, struct pool *pool, struct bytes call) {
     struct bytes name = bytes_cut(&call, '(');
     struct bytes place = bytes_cut(&call, ')');
-    ptrdiff_t lambda = bytes_find(name, "$$Lambda"); /* its address follows a slash too */
-    ptrdiff_t slash = bytes_find_last(lambda < 0 ? name : bytes_prefix(name, (size_t)lambda), '/');
     AUTO_BUFFER dotnet_place = {0};
     ptrdiff_t number = bytes_find(call, ":line ");
     if (number >= 0 && bytes_starts_with(call, " in ")) {
@@ -59,7 +58,7 @@ static void add_managed_frame(struct event_draft *draft, struct pool *pool, stru
         buffer_add(&dotnet_place, bytes_skip(call, (size_t)number + strlen(":line ")));
         place = buffer_bytes(&dotnet_place);
     }
-    event_draft_add_frame(draft, pool, bytes_skip(name, (size_t)(slash + 1)), place);
+    event_draft_add_frame(draft, pool, java_line_function(name), place);
 }
 
 /* "at Cart.add (/srv/cart.js:12:5)" or "at /srv/cart.js:12:5". Only the place shows which code is not the program's,

@@ -5,12 +5,14 @@
 #include "formats/crash/go_race.h"
 #include "formats/crash/kernel.h"
 #include "formats/goroutine/goroutine_dump.h"
+#include "formats/java/java_dump.h"
 #include "formats/text/keywords.h"
 
 /* clang-format off */
 static const struct line_parser *const parsers[] = {
     &go_race_parser, /* before the goroutine dump, whose frames look the same */
     &goroutine_dump_parser,
+    &java_dump_parser, /* before exceptions, whose frames look the same */
     &exception_parser,
     &kernel_parser,
 };

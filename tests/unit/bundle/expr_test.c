@@ -84,8 +84,13 @@ static struct expr_scope scope_in(struct arena *arena) {
 }
 
 static struct expr_world world_in(struct arena *arena) {
-    return (struct expr_world){arena,        NULL,    find_table, find_metric, find_quantile,
-                               find_records, shorten, {jobs},     NULL};
+    return (struct expr_world){.arena = arena,
+                               .table = find_table,
+                               .metric = find_metric,
+                               .quantile = find_quantile,
+                               .records = find_records,
+                               .add_short_name = shorten,
+                               .rows = {jobs}};
 }
 
 static const char *shown(struct arena *arena, const struct expr *expr) {

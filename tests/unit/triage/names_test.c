@@ -21,7 +21,7 @@ static void native_names_are_split_at_their_outermost_scopes(void **state) {
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct name_parts parts = names_split(bytes_of(cases[i].name));
-        if (!parts.native || !bytes_is(parts.module, cases[i].module) || !bytes_is(parts.owner, cases[i].owner) ||
+        if (parts.language != LANGUAGE_NATIVE || !bytes_is(parts.module, cases[i].module) || !bytes_is(parts.owner, cases[i].owner) ||
             !bytes_is(parts.method, cases[i].method) || parts.closure != cases[i].closure)
             fail_msg("%s: module %.*s, owner %.*s, method %.*s", cases[i].name, BYTES_ARG(parts.module),
                      BYTES_ARG(parts.owner), BYTES_ARG(parts.method));
@@ -31,7 +31,7 @@ static void native_names_are_split_at_their_outermost_scopes(void **state) {
 static void go_names_are_not_taken_for_a_compilers_copies(void **state) {
     static const char *const names[] = {"mime.part.size", "example.com/llvm.part.func1", "app.(*Bin).cold"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        assert_false(names_split(bytes_of(names[i])).native);
+        assert_int_equal(names_split(bytes_of(names[i])).language, LANGUAGE_GO);
 }
 
 int main(void) {

@@ -2,200 +2,261 @@
 
 #include "base/pairs.h"
 
-struct site {
-    uint32_t choices, method;
+/* One line or instruction that calls. */
+struct call_site {
+    uint32_t callees;
+    uint32_t method; /* of the latest callee */
     bool varied;
 };
 
-struct site_use {
+struct site_edge {
     uint32_t site, edge;
 };
 
 struct callgraph {
-    struct code *code;
-    struct caller_facts *about; /* by function */
-    struct interner *site_keys;
-    struct pairs *calls, *edge_keys, *choice_keys, *use_keys;
-    VEC(struct link) edges;
-    VEC(struct site) sites;
-    VEC(struct site_use) uses;
+    struct frames *frames;
+    struct call_node *nodes; /* by function */
+    VEC(struct call_edge) edges;
     uint32_t main_module;
 };
 
-static void callgraph_free(void *object) {
-    struct callgraph *graph = object;
-    interner_free(graph->site_keys);
-    pairs_free(graph->calls);
-    pairs_free(graph->edge_keys);
-    pairs_free(graph->choice_keys);
-    pairs_free(graph->use_keys);
-    vec_free(&graph->edges);
-    vec_free(&graph->sites);
-    vec_free(&graph->uses);
-}
+struct builder {
+    struct callgraph *graph;
+    struct pairs *calls; /* each way in which a call was seen */
+    VEC(uint32_t) edge_of_call;
+    struct pairs *edges, *site_callees, *site_edge_keys;
+    struct interner *site_keys;
+    VEC(struct call_site) sites;
+    VEC(struct site_edge) site_edges;
+    bool *seen; /* by stack */
+};
 
-static void add_choice(struct callgraph *graph, struct step caller, function_id callee, uint32_t edge) {
-    /* An inlined closure has a name for each place, so a line is known by its file where possible. */
-    const struct frame *call = pool_frame(code_pool(graph->code), caller.call);
-    bool by_file = call->file && call->line;
-    uint32_t place[] = {by_file ? call->file : 0, by_file ? 0 : caller.function,
-                        call->line ? call->line : (uint32_t)call->address};
-    uint32_t id = interner_add(graph->site_keys, KEY_OF(place));
-    if (pairs_is_new(graph->use_keys, id, edge))
-        vec_push(&graph->uses, (struct site_use){id, edge});
-    if (!pairs_is_new(graph->choice_keys, id, callee))
+static void add_site(struct builder *builder, struct app_frame caller, function_id callee, uint32_t edge) {
+    struct frames *frames = builder->graph->frames;
+    const struct frame *call = pool_frame(frames_pool(frames), caller.call);
+    /* An inlined closure has a name for each place that it is inlined in, so a line is known by its file. */
+    uint32_t key[] = {call->file, 0, call->line};
+    if (!call->file || !call->line)
+        key[1] = caller.function;
+    if (!call->line)
+        key[2] = (uint32_t)call->address;
+    uint32_t id = interner_add(builder->site_keys, KEY_OF(key));
+    if (pairs_is_new(builder->site_edge_keys, id, edge))
+        vec_push(&builder->site_edges, (struct site_edge){id, edge});
+    if (!pairs_is_new(builder->site_callees, id, callee))
         return;
-    struct site *site = vec_at(&graph->sites, id);
-    const struct function *function = code_function(graph->code, callee);
-    uint32_t method = function->closure ? function->parent : function->method;
-    site->varied |= site->choices++ > 0 && site->method != method;
+    struct call_site *site = vec_at(&builder->sites, id);
+    const struct function *function = frames_function(frames, callee);
+    uint32_t method = function->is_closure ? function->parent : function->method;
+    site->varied |= site->callees > 0 && site->method != method;
     site->method = method;
+    site->callees++;
 }
 
-static void add_call(struct callgraph *graph, struct step caller, struct step callee) {
-    graph->about[callee.function].stands_alone |= !callee.inlined;
-    uint32_t edge = pairs_add(graph->edge_keys, caller.function, callee.function);
-    if (edge == graph->edges.count && caller.function != callee.function &&
-        code_function(graph->code, caller.function)->own) {
-        graph->about[callee.function].callers++;
-        graph->about[callee.function].caller = caller.function;
+static uint32_t add_call(struct builder *builder, struct app_frame caller, struct app_frame callee) {
+    struct callgraph *graph = builder->graph;
+    struct call_node *node = &graph->nodes[callee.function];
+    node->has_own_frame |= !callee.inlined;
+    uint32_t id = pairs_add(builder->edges, caller.function, callee.function);
+    bool recursive = caller.function == callee.function;
+    if (id == graph->edges.count) {
+        vec_push(&graph->edges, (struct call_edge){.caller = caller.function, .callee = callee.function});
+        if (!recursive && frames_function(graph->frames, caller.function)->is_app) {
+            node->callers++;
+            node->caller_edge = id;
+        }
     }
-    struct link *link = vec_at(&graph->edges, edge);
-    if (callee.approach == APPROACH_CALLBACK || caller.function == callee.function)
-        return;
-    link->indirect |= callee.approach == APPROACH_FRAMEWORK || code_function(graph->code, callee.function)->closure;
-    if (caller.call || callee.approach == APPROACH_FRAMEWORK)
-        add_choice(graph, caller, callee.function, edge);
+    if (callee.kind == CALL_CALLBACK || recursive)
+        return id;
+    if (callee.kind == CALL_FRAMEWORK || frames_function(graph->frames, callee.function)->is_closure)
+        vec_at(&graph->edges, id)->indirect = true;
+    if (caller.call || callee.kind == CALL_FRAMEWORK)
+        add_site(builder, caller, callee.function, id);
+    return id;
 }
 
 /* Most calls have been seen before in just this way, and then cost one look-up. */
-static bool is_new_call(struct callgraph *graph, struct step caller, struct step callee) {
-    uint32_t from = caller.call ? (uint32_t)caller.call << 1 | 1 : caller.function << 1;
-    return pairs_is_new(graph->calls, from, callee.function << 3 | (uint32_t)callee.approach << 1 | callee.inlined);
+static uint32_t edge_of(struct builder *builder, struct app_frame caller, struct app_frame callee) {
+    uint32_t from = caller.call ? caller.call << 1 | 1 : caller.function << 1;
+    uint32_t to = callee.function << 3 | (uint32_t)callee.kind << 1 | callee.inlined;
+    uint32_t call = pairs_add(builder->calls, from, to);
+    if (call == builder->edge_of_call.count)
+        vec_push(&builder->edge_of_call, add_call(builder, caller, callee));
+    return *vec_at(&builder->edge_of_call, call);
 }
 
-static bool reads_connection(struct code *code, stack_id id) {
-    struct stack stack = pool_stack(code_pool(code), id);
+static bool reads_connection(struct frames *frames, stack_id id) {
+    struct stack stack = pool_stack(frames_pool(frames), id);
     const struct wait *outermost = NULL;
-    for (size_t i = 0; i < stack.depth && !code_function(code, code_frame_function(code, stack, i))->own; i++) {
-        const struct wait *wait = code_wait(code, code_frame_function(code, stack, i));
-        outermost = wait ? wait : outermost;
+    for (size_t depth = 0; depth < stack.depth && !frames_function_at(frames, stack, depth)->is_app; depth++) {
+        const struct wait *wait = frames_wait(frames, frames_id_at(frames, stack, depth));
+        if (wait)
+            outermost = wait;
     }
     return outermost && outermost->class == WAIT_PEER;
 }
 
-static void add_trail(struct callgraph *graph, stack_id id) {
-    const struct trail *trail = code_trail(graph->code, id);
-    if (!trail->count)
+static void add_stack(struct builder *builder, stack_id id) {
+    struct callgraph *graph = builder->graph;
+    struct app_stack *stack = frames_app_stack(graph->frames, id);
+    if (stack->count == 0)
         return;
-    function_id last = trail->steps[trail->count - 1].function;
-    if (code_function(graph->code, last)->native && !graph->about[last].listens)
-        graph->about[last].listens = reads_connection(graph->code, id);
-    graph->about[trail->steps[0].function].stands_alone |= !trail->steps[0].inlined;
-    if (trail->root && trail->root != trail->steps[0].function)
-        add_call(graph, (struct step){.function = trail->root}, trail->steps[0]);
-    for (size_t i = 1; i < trail->count; i++)
-        if (is_new_call(graph, trail->steps[i - 1], trail->steps[i]))
-            add_call(graph, trail->steps[i - 1], trail->steps[i]);
+    function_id last = stack->frames[stack->count - 1].function;
+    if (frames_function(graph->frames, last)->language == LANGUAGE_NATIVE && !graph->nodes[last].polls)
+        graph->nodes[last].polls = reads_connection(graph->frames, id);
+    struct app_frame *first = &stack->frames[0];
+    graph->nodes[first->function].has_own_frame |= !first->inlined;
+    if (stack->root && stack->root != first->function)
+        first->edge = edge_of(builder, (struct app_frame){.function = stack->root}, *first);
+    for (size_t i = 0; i < stack->middleware_count; i++)
+        graph->nodes[stack->frames[i].function].passes_request = true;
+    for (size_t i = 1; i < stack->count; i++)
+        stack->frames[i].edge = edge_of(builder, stack->frames[i - 1], stack->frames[i]);
 }
 
-static void add_goroutines(struct callgraph *graph, const struct profile *profile) {
-    AUTO_FREE int64_t *by_root = xcalloc(pool_function_count(profile->pool), sizeof *by_root);
+static void count_roots(struct callgraph *graph, const struct profile *profile) {
+    AUTO_FREE uint64_t *by_root = xcalloc(pool_function_count(profile->pool), sizeof *by_root);
     for (size_t i = 0; i < profile->samples.count; i++) {
-        stack_id stack = profile->samples.items[i].stack;
-        const struct trail *trail = code_trail(graph->code, stack);
-        by_root[trail->root] = profile_sum(by_root[trail->root], profile_values(profile, i)[profile->default_type]);
-        graph->about[trail->root].many |= by_root[trail->root] > 1;
+        stack_id id = profile->samples.items[i].stack;
+        const struct app_stack *stack = frames_app_stack(graph->frames, id);
+        struct call_node *root = &graph->nodes[stack->root];
+        by_root[stack->root] += (uint64_t)profile_values(profile, i)[profile->default_type];
+        root->threads = MAX(root->threads, (uint32_t)MIN(by_root[stack->root], UINT32_MAX));
         /* Deep down, a read is a call to another service. Near the root, it is where requests come from. */
-        graph->about[trail->root].serves |= trail->count <= 4 && reads_connection(graph->code, stack);
+        bool near_root = (double)stack->count <= frames_weights(graph->frames)->max_loop_depth + 1;
+        if (profile->kind == PROFILE_GOROUTINE && near_root && reads_connection(graph->frames, id))
+            root->serves = true;
     }
 }
 
 static uint32_t family_of(const struct function *function) {
-    return function->has_type ? function->owner : function->parent;
+    return function->is_method ? function->owner : function->parent;
+}
+
+static bool passes_router(const struct callgraph *graph, const struct app_stack *stack) {
+    for (size_t i = 1; i < stack->count; i++)
+        if (callgraph_edge(graph, stack->frames[i].edge)->varied)
+            return true;
+    return false;
 }
 
 /* A connection's goroutine may start another for each request, in a closure of its own or a method of its type. */
-static void spread_serving(struct callgraph *graph, const bool *seen) {
-    AUTO_VEC(bool) serving = {0};
-    for (int pass = 0; pass < 2; pass++) {
-        for (stack_id id = 0; id < pool_stack_count(code_pool(graph->code)); id++) {
-            const struct trail *trail = seen[id] ? code_trail(graph->code, id) : NULL;
-            if (!trail || !code_function(graph->code, trail->root)->own)
-                continue;
-            bool *family = vec_at(&serving, family_of(code_function(graph->code, trail->root)));
-            struct caller_facts *root = &graph->about[trail->root];
-            *family |= pass == 0 && root->serves;
-            for (size_t i = 1; pass == 1 && *family && !root->serves && i < trail->count; i++)
-                root->serves |= callgraph_between(graph, trail->steps[i - 1].function, trail->steps[i].function).varied;
-        }
+static void find_request_roots(struct callgraph *graph, const bool *seen) {
+    const struct pool *pool = frames_pool(graph->frames);
+    AUTO_VEC(bool) serving_families = {0};
+    for (function_id id = 1; id < pool_function_count(pool); id++)
+        if (graph->nodes[id].serves && frames_function(graph->frames, id)->is_app)
+            *vec_at(&serving_families, family_of(frames_function(graph->frames, id))) = true;
+    for (stack_id id = 0; serving_families.count && id < pool_stack_count(pool); id++) {
+        if (!seen[id])
+            continue;
+        const struct app_stack *stack = frames_app_stack(graph->frames, id);
+        const struct function *root = frames_function(graph->frames, stack->root);
+        if (root->is_app && *vec_at(&serving_families, family_of(root)) && passes_router(graph, stack))
+            graph->nodes[stack->root].serves = true;
     }
 }
 
-static void summarise(struct callgraph *graph) {
-    vec_each(use, &graph->uses) {
-        const struct site *site = &graph->sites.items[use->site];
-        struct link *link = &graph->edges.items[use->edge];
-        link->choices = MAX(link->choices, site->choices);
-        link->varied |= site->varied;
-    }
-    AUTO_VEC(size_t) module_sizes = {0};
-    for (function_id id = 1; id < pool_function_count(code_pool(graph->code)); id++) {
-        if (graph->about[id].callers == 1 && !code_function(graph->code, id)->closure)
-            graph->about[graph->about[id].caller].sole_callees++;
-        if (graph->about[id].callers)
-            ++*vec_at(&module_sizes, code_function(graph->code, id)->module);
-    }
-    for (uint32_t module = 0; module < module_sizes.count; module++) {
-        size_t most = module_sizes.items[graph->main_module];
-        if (module_sizes.items[module] > most ||
-            (module_sizes.items[module] == most &&
-             strcmp(code_part(graph->code, module), code_part(graph->code, graph->main_module)) < 0))
+static void find_main_module(struct callgraph *graph) {
+    AUTO_VEC(size_t) sizes = {0};
+    for (function_id id = 1; id < pool_function_count(frames_pool(graph->frames)); id++)
+        if (graph->nodes[id].callers)
+            *vec_at(&sizes, frames_function(graph->frames, id)->module) += 1;
+    for (uint32_t module = 0; module < sizes.count; module++) {
+        int order = COMPARE(sizes.items[module], sizes.items[graph->main_module]);
+        if (order == 0)
+            order = strcmp(frames_part(graph->frames, graph->main_module), frames_part(graph->frames, module));
+        if (order > 0)
             graph->main_module = module;
     }
 }
 
-struct callgraph *callgraph_new(struct arena *arena, struct code *code, struct profile *const *profiles, size_t count) {
-    const struct pool *pool = code_pool(code);
+static void finish(struct builder *builder) {
+    struct callgraph *graph = builder->graph;
+    vec_each(use, &builder->site_edges) {
+        const struct call_site *site = vec_at(&builder->sites, use->site);
+        struct call_edge *edge = vec_at(&graph->edges, use->edge);
+        edge->choices = MAX(edge->choices, site->callees);
+        edge->varied |= site->varied;
+    }
+    for (function_id id = 1; id < pool_function_count(frames_pool(graph->frames)); id++)
+        if (graph->nodes[id].callers == 1 && !frames_function(graph->frames, id)->is_closure)
+            graph->nodes[callgraph_edge(graph, graph->nodes[id].caller_edge)->caller].sole_callees++;
+    find_main_module(graph);
+    find_request_roots(graph, builder->seen);
+}
+
+static void builder_free(struct builder *builder) {
+    pairs_free(builder->calls);
+    pairs_free(builder->edges);
+    pairs_free(builder->site_callees);
+    pairs_free(builder->site_edge_keys);
+    interner_free(builder->site_keys);
+    vec_free(&builder->edge_of_call);
+    vec_free(&builder->sites);
+    vec_free(&builder->site_edges);
+    free(builder->seen);
+}
+
+static void callgraph_free(void *object) {
+    struct callgraph *graph = object;
+    vec_free(&graph->edges);
+}
+
+struct callgraph *callgraph_new(struct arena *arena, struct frames *frames, struct profile *const *profiles,
+                                size_t count) {
+    const struct pool *pool = frames_pool(frames);
     struct callgraph *graph = arena_one(arena, struct callgraph);
-    *graph = (struct callgraph){.code = code,
-                                .about = arena_array(arena, struct caller_facts, pool_function_count(pool)),
-                                .calls = pairs_new(),
-                                .edge_keys = pairs_new(),
-                                .site_keys = interner_new(),
-                                .choice_keys = pairs_new(),
-                                .use_keys = pairs_new()};
+    graph->frames = frames;
+    graph->nodes = arena_array(arena, struct call_node, pool_function_count(pool));
     arena_defer(arena, callgraph_free, graph);
-    AUTO_FREE bool *seen = xcalloc(pool_stack_count(pool), sizeof *seen);
+    struct builder builder = {.graph = graph,
+                              .calls = pairs_new(),
+                              .edges = pairs_new(),
+                              .site_callees = pairs_new(),
+                              .site_edge_keys = pairs_new(),
+                              .site_keys = interner_new(),
+                              .seen = xcalloc(pool_stack_count(pool), sizeof(bool))};
+    pairs_add(builder.edges, 0, 0);
+    vec_push(&graph->edges, (struct call_edge){0});
     for (size_t i = 0; i < count; i++) {
         vec_each(sample, &profiles[i]->samples) {
-            if (!seen[sample->stack])
-                add_trail(graph, sample->stack);
-            seen[sample->stack] = true;
+            if (!builder.seen[sample->stack])
+                add_stack(&builder, sample->stack);
+            builder.seen[sample->stack] = true;
         }
-        if (profiles[i]->kind == PROFILE_GOROUTINE)
-            add_goroutines(graph, profiles[i]);
+        if (profiles[i]->kind == PROFILE_GOROUTINE || profiles[i]->kind == PROFILE_THREAD)
+            count_roots(graph, profiles[i]);
     }
-    summarise(graph);
-    spread_serving(graph, seen);
+    finish(&builder);
+    builder_free(&builder);
     return graph;
 }
 
-struct code *callgraph_code(const struct callgraph *graph) {
-    return graph->code;
+struct frames *callgraph_frames(const struct callgraph *graph) {
+    return graph->frames;
 }
 
-struct link callgraph_between(const struct callgraph *graph, function_id caller, function_id callee) {
-    uint32_t edge = pairs_find(graph->edge_keys, caller, callee);
-    return edge == INTERNER_ABSENT ? (struct link){0} : graph->edges.items[edge];
+const struct call_node *callgraph_node(const struct callgraph *graph, function_id function) {
+    return &graph->nodes[function];
 }
 
-const struct caller_facts *callgraph_about(const struct callgraph *graph, function_id function) {
-    return &graph->about[function];
+const struct call_edge *callgraph_edge(const struct callgraph *graph, uint32_t edge) {
+    return &graph->edges.items[edge];
 }
 
-bool callgraph_in_application(const struct callgraph *graph, function_id function) {
-    const struct function *about = code_function(graph->code, function);
-    return about->native || about->module == graph->main_module ||
-           strcmp(code_part(graph->code, about->module), "main") == 0;
+size_t callgraph_edge_count(const struct callgraph *graph) {
+    return graph->edges.count;
+}
+
+bool callgraph_in_main_module(const struct callgraph *graph, function_id id) {
+    const struct function *function = frames_function(graph->frames, id);
+    return function->language == LANGUAGE_NATIVE || function->module == graph->main_module ||
+           strcmp(frames_part(graph->frames, function->module), "main") == 0;
+}
+
+bool callgraph_is_request(const struct callgraph *graph, const struct app_stack *stack) {
+    if (stack->count == 0)
+        return false;
+    return stack->entry || roles_has(stack->roles, ROLE_SERVING) || (stack->root && graph->nodes[stack->root].serves);
 }

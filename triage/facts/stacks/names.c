@@ -88,7 +88,7 @@ static struct bytes without_lambda(struct bytes name) {
 /* C, C++ and Rust: namespace::Type::method(arguments), or <crate::Type as Trait>::method. What is in no namespace is
  * the program's own, as Go's package main is. */
 static struct name_parts split_native(struct bytes name) {
-    struct name_parts parts = {.whole = name, .parent = without_lambda(name), .native = true};
+    struct name_parts parts = {.whole = name, .parent = without_lambda(name), .language = LANGUAGE_NATIVE};
     parts.closure = parts.parent.length < name.length || bytes_is(name, "operator()");
     ptrdiff_t mark = last_scope_mark(parts.parent);
     parts.method = before_any(bytes_skip(parts.parent, mark < 0 ? 0 : (size_t)mark + 2), "(<[");
@@ -106,7 +106,7 @@ static struct name_parts split_native(struct bytes name) {
 static bool split_dotnet(struct bytes name, struct name_parts *parts) {
     if (!name.length || !isupper((unsigned char)*name.data) || before_any(name, "/( ").length < name.length)
         return false;
-    *parts = (struct name_parts){.whole = name, .parent = name};
+    *parts = (struct name_parts){.whole = name, .parent = name, .language = LANGUAGE_DOTNET};
     int64_t number = 0;
     for (ptrdiff_t dot; (dot = bytes_find_last(parts->parent, '.')) > 0; parts->parent.length = (size_t)dot) {
         parts->owner = bytes_prefix(name, (size_t)dot);
@@ -122,12 +122,54 @@ static bool split_dotnet(struct bytes name, struct name_parts *parts) {
     return true;
 }
 
+/* A JVM's perf map writes "int shop.Cart.add(java.lang.String)". Returns the part between the type and the "(". */
+static struct bytes without_java_signature(struct bytes name) {
+    struct bytes before_arguments = before_any(name, "(");
+    if (!bytes_ends_with(name, ")") || !bytes_contains(before_arguments, " "))
+        return name;
+    return bytes_skip(before_arguments, (size_t)bytes_find_last(before_arguments, ' ') + 1);
+}
+
+/* Java, Kotlin and Scala: com.example.shop.Cart$Line.add, or with slashes as async-profiler writes it. Where the name
+ * could be Go's too, as "shop.Cart.add", both splits give the same parts. */
+static bool split_java(struct bytes spelt, struct name_parts *parts) {
+    struct bytes name = without_java_signature(spelt);
+    ptrdiff_t last_dot = bytes_find_last(name, '.');
+    if (last_dot <= 0 || before_any(name, "( -").length < name.length ||
+        without_closure_marks(name).length < name.length)
+        return false;
+    struct bytes class = bytes_prefix(name, (size_t)last_dot);
+    struct bytes outer_class = before_any(class, "$");
+    char separator = bytes_contains(outer_class, ".") ? '.' : '/';
+    size_t class_start = (size_t)(bytes_find_last(outer_class, separator) + 1);
+    struct bytes package = bytes_prefix(name, class_start ? class_start - 1 : 0);
+    bool nested_package =
+        bytes_find_last(package, separator) > 0 && (separator == '/' || !bytes_contains(package, "/"));
+    bool java_package =
+        nested_package && islower((unsigned char)*name.data) && isupper((unsigned char)name.data[class_start]);
+    if (!java_package && name.length == spelt.length && !bytes_contains(name, "$"))
+        return false;
+
+    *parts = (struct name_parts){.whole = name, .package = package, .owner = outer_class, .parent = name};
+    parts->language = LANGUAGE_JAVA;
+    parts->method = bytes_skip(name, (size_t)last_dot + 1);
+    parts->closure = bytes_starts_with(parts->method, "lambda$") || bytes_contains(name, "$anonfun$");
+    if (!parts->closure)
+        parts->owner = class;
+    struct bytes rest = package;
+    size_t first_part = bytes_cut(&rest, separator).length;
+    parts->module = bytes_prefix(package, first_part + 1 + bytes_cut(&rest, separator).length);
+    if (!package.length)
+        parts->module = parts->package = bytes_of("main");
+    return true;
+}
+
 struct name_parts names_split(struct bytes name) {
     struct bytes plain = without_clone_marks(name);
     if (bytes_contains(plain, "::") || (plain.length && !bytes_contains(plain, ".")))
         return split_native(plain);
     struct name_parts parts = {0};
-    if (split_dotnet(name, &parts))
+    if (split_java(name, &parts) || split_dotnet(name, &parts))
         return parts;
     ptrdiff_t vendor = bytes_find(before_any(name, "(["), "/vendor/");
     if (vendor >= 0)

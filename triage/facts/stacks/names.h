@@ -3,6 +3,8 @@
 
 #include "base/bytes.h"
 
+enum language { LANGUAGE_GO, LANGUAGE_NATIVE, LANGUAGE_DOTNET, LANGUAGE_JAVA, LANGUAGE_COUNT };
+
 struct name_parts {
     struct bytes whole;   /* without a vendor folder, or what marks a compiler's copy */
     struct bytes module;  /* example.com/shop */
@@ -11,7 +13,7 @@ struct name_parts {
     struct bytes parent;  /* the whole name, less what marks a closure: a closure's is its function's */
     struct bytes method;  /* Add */
     bool closure;
-    bool native; /* spelt as in C, C++ or Rust */
+    enum language language; /* by its spelling; native is C, C++ and Rust */
 };
 
 struct name_parts names_split(struct bytes name);

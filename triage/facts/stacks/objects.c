@@ -12,7 +12,7 @@ typedef VEC(struct known_file) known_files;
 static unsigned roles_of_file(const struct roles *roles, struct known_file *file, struct bytes name) {
     if (!file->known) {
         AUTO_FREE char *marked = xasprintf("@%.*s", BYTES_ARG(name));
-        *file = (struct known_file){roles_of(roles, bytes_of(marked)), true};
+        *file = (struct known_file){roles_of(roles, LANGUAGE_NATIVE, bytes_of(marked)), true};
     }
     return file->roles;
 }
@@ -27,7 +27,8 @@ unsigned *objects_roles(struct arena *arena, const struct pool *pool, const stru
         if (!frame->mapping)
             continue;
         if (!seen[frame->function] &&
-            (frame->flags & FRAME_UNNAMED || names_split(bytes_of(pool_function(pool, frame->function))).native))
+            (frame->flags & FRAME_UNNAMED ||
+             names_split(bytes_of(pool_function(pool, frame->function))).language == LANGUAGE_NATIVE))
             by_function[frame->function] = ~0U;
         seen[frame->function] = true;
         if (!by_function[frame->function])
@@ -40,18 +41,19 @@ unsigned *objects_roles(struct arena *arena, const struct pool *pool, const stru
     return by_function;
 }
 
-static bool has_native_code(struct code *code) {
-    const struct pool *pool = code_pool(code);
+static bool has_native_code(struct frames *frames) {
+    const struct pool *pool = frames_pool(frames);
     for (function_id id = 1; id < pool_function_count(pool); id++)
-        if (names_split(bytes_of(pool_function(pool, id))).native && code_function(code, id)->own)
+        if (names_split(bytes_of(pool_function(pool, id))).language == LANGUAGE_NATIVE &&
+            frames_function(frames, id)->is_app)
             return true;
     return false;
 }
 
-function_id *objects_callees(struct arena *arena, struct code *code) {
-    if (!has_native_code(code))
+function_id *objects_callees(struct arena *arena, struct frames *frames) {
+    if (!has_native_code(frames))
         return NULL;
-    const struct pool *pool = code_pool(code);
+    const struct pool *pool = frames_pool(frames);
     function_id *callees = arena_array(arena, function_id, pool_frame_count(pool));
     AUTO_FREE bool *several = xcalloc(pool_frame_count(pool), sizeof *several);
     for (stack_id id = 1; id < pool_stack_count(pool); id++) {
@@ -61,8 +63,8 @@ function_id *objects_callees(struct arena *arena, struct code *code) {
             const struct frame *callee = pool_frame(pool, stack.frames[i - 1]);
             if (!callee->address || callee->flags || callees[call] == callee->function)
                 continue;
-            const struct function *function = code_function(code, callee->function);
-            if (!function->native || !function->own)
+            const struct function *function = frames_function(frames, callee->function);
+            if (function->language != LANGUAGE_NATIVE || !function->is_app)
                 continue;
             several[call] |= callees[call] != 0;
             callees[call] = several[call] ? 0 : callee->function;
@@ -71,11 +73,11 @@ function_id *objects_callees(struct arena *arena, struct code *code) {
     return callees;
 }
 
-function_id objects_hidden_caller(struct code *code, const function_id *callees, struct stack stack) {
-    const struct pool *pool = code_pool(code);
+function_id objects_hidden_caller(struct frames *frames, const function_id *callees, struct stack stack) {
+    const struct pool *pool = frames_pool(frames);
     for (size_t i = 1; i < stack.depth; i++) {
         const struct frame *callee = pool_frame(pool, stack.frames[i - 1]);
-        if (code_function(code, callee->function)->own)
+        if (frames_function(frames, callee->function)->is_app)
             break;
         if (callees[stack.frames[i]] && callee->mapping != pool_frame(pool, stack.frames[i])->mapping)
             return callees[stack.frames[i]];

@@ -1,38 +1,61 @@
 #include "facts/stacks/roles.h"
 
+#include <stdio.h>
+
 #include "base/buffer.h"
 #include "base/regex.h"
 
 static const char *const role_names[] = {"runtime",    "library", "framework", "application", "entry",     "serving",
-                                         "middleware", "handler", "gc",        "echo",        "collector", NULL};
-static const char *const class_names[] = {"busy", "pause",     "rest",       "peer", "pool",
-                                          "lock", "read-lock", "write-lock", NULL};
+                                         "middleware", "handler", "gc",        "echo",        "collector", "long_poll",
+                                         "cleanup",    "test",    "network",   NULL};
+static const char *const class_names[] = {"busy", "pause", "rest",      "peer",       "call", "send",
+                                          "pool", "lock",  "read-lock", "write-lock", NULL};
+static const char *const language_names[] = {"go", "native", "dotnet", "java", NULL};
 
+/* One file's list for one name. */
 struct patterns {
     const struct node *list;
+    enum language language; /* LANGUAGE_COUNT: any */
     struct patterns *older;
 };
 
-/* A name with the patterns that all files give it, joined into one expression for each side. */
+struct compiled {
+    struct regex *include, *exclude; /* either may be NULL */
+    bool done;
+};
+
+/* A name with the patterns that all files give it. Those of one language are joined into one expression. */
 struct matcher {
     struct wait meaning;
     struct patterns *patterns;
-    struct regex *include, *exclude;
+    struct compiled compiled[LANGUAGE_COUNT];
+    bool has_team_patterns;
     struct matcher *next;
 };
 
+enum list { LIST_WAITS, LIST_WORK, LIST_KEPT, LIST_OPENED, LIST_COUNT };
+
 struct roles {
     struct arena *arena;
-    struct matcher roles[ROLE_COUNT];
-    struct matcher *waits, *work; /* the latest name first, so that a team's file goes before ours */
+    struct matcher *roles;             /* by role */
+    struct matcher *lists[LIST_COUNT]; /* the latest name first, so that a team's file goes before ours */
+};
+
+/* The file that is being added. */
+struct source_file {
+    struct roles *roles;
+    enum language language;
+    bool built_in;
 };
 
 struct roles *roles_new(struct arena *arena) {
     struct roles *roles = arena_one(arena, struct roles);
     roles->arena = arena;
+    roles->roles = arena_array(arena, struct matcher, ROLE_COUNT);
     return roles;
 }
 
+/* The position of the closing NULL if it is not there. */
 static size_t position_of(const char *const *names, const char *name) {
     size_t position = 0;
     while (names[position] && strcmp(names[position], name) != 0)
@@ -40,59 +63,101 @@ static size_t position_of(const char *const *names, const char *name) {
     return position;
 }
 
-static struct error *add_patterns(struct roles *roles, struct matcher *matcher, const struct node *list) {
+static struct error *add_patterns(const struct source_file *file, struct matcher *matcher, const struct node *list) {
     for (size_t i = 0; i < document_count(list); i++)
         if (document_item(list, i)->type != NODE_SCALAR)
             return document_expect(document_item(list, i), NODE_SCALAR);
-    struct patterns *patterns = arena_one(roles->arena, struct patterns);
-    *patterns = (struct patterns){list, matcher->patterns};
+    struct patterns *patterns = arena_one(file->roles->arena, struct patterns);
+    *patterns = (struct patterns){list, file->language, matcher->patterns};
     matcher->patterns = patterns;
+    matcher->has_team_patterns |= !file->built_in;
     return NULL;
 }
 
-static struct matcher *named(struct roles *roles, struct matcher **list, const char *name) {
-    for (struct matcher *matcher = *list; matcher; matcher = matcher->next)
+static struct matcher *find_or_add(struct roles *roles, enum list list, const char *name) {
+    struct matcher *first = roles->lists[list];
+    for (struct matcher *matcher = first; matcher; matcher = matcher->next)
         if (strcmp(matcher->meaning.name, name) == 0)
             return matcher;
     struct matcher *matcher = arena_one(roles->arena, struct matcher);
-    *matcher =
-        (struct matcher){.meaning = {.name = name, .number = *list ? (*list)->meaning.number + 1 : 1}, .next = *list};
-    return *list = matcher;
+    matcher->meaning = (struct wait){.name = name, .number = first ? first->meaning.number + 1 : 1};
+    matcher->next = first;
+    roles->lists[list] = matcher;
+    return matcher;
 }
 
-static struct error *add_wait(struct roles *roles, const char *name, const struct node *wait) {
+static struct error *add_role(const struct source_file *file, const char *name, const struct node *list) {
+    return add_patterns(file, &file->roles->roles[position_of(role_names, name)], list);
+}
+
+static struct error *add_wait(const struct source_file *file, const char *name, const struct node *wait) {
     struct error *err = document_check_keys(wait, (const char *const[]){"class", "frames", NULL});
     if (err)
         return err;
-    struct matcher *matcher = named(roles, &roles->waits, name);
+    struct matcher *matcher = find_or_add(file->roles, LIST_WAITS, name);
     const struct node *class = document_get(wait, "class");
     if (class) {
         size_t position = position_of(class_names, class->text);
         if (!class_names[position])
-            return document_error(class,
-                                  "the classes are busy, pause, rest, peer, pool, lock, read-lock and write-lock");
+            return document_error(
+                class, "the classes are busy, pause, rest, peer, call, send, pool, lock, read-lock and write-lock");
         matcher->meaning.class = (enum wait_class)position;
     }
-    return add_patterns(roles, matcher, document_get(wait, "frames"));
+    return add_patterns(file, matcher, document_get(wait, "frames"));
 }
 
-struct error *roles_add(struct roles *roles, const struct node *frames) {
-    const struct node *by_role = document_get(frames, "roles");
-    const struct node *waits = document_get(frames, "waits");
-    const struct node *work = document_get(frames, "work");
-    struct error *err = document_check_keys(frames, (const char *const[]){"roles", "waits", "work", NULL});
-    if (err || (by_role && (err = document_check_keys(by_role, role_names))) ||
-        (waits && (err = document_expect(waits, NODE_MAP))) || (work && (err = document_expect(work, NODE_MAP))))
-        return err;
-    for (size_t i = 0; !err && by_role && i < by_role->count; i++)
-        err = add_patterns(roles, &roles->roles[position_of(role_names, by_role->keys[i]->text)], by_role->items[i]);
-    for (size_t i = waits ? waits->count : 0; !err && i-- > 0;)
-        err = add_wait(roles, waits->keys[i]->text, waits->items[i]);
-    for (size_t i = work ? work->count : 0; !err && i-- > 0;)
-        err = add_patterns(roles, named(roles, &roles->work, work->keys[i]->text), work->items[i]);
+static struct error *add_work(const struct source_file *file, const char *name, const struct node *list) {
+    return add_patterns(file, find_or_add(file->roles, LIST_WORK, name), list);
+}
+
+static struct error *add_handle(const struct source_file *file, const char *name, const struct node *handle) {
+    struct error *err = document_check_keys(handle, (const char *const[]){"kept_by", "opened_by", NULL});
+    if (!err)
+        err = add_patterns(file, find_or_add(file->roles, LIST_KEPT, name), document_get(handle, "kept_by"));
+    if (!err)
+        err = add_patterns(file, find_or_add(file->roles, LIST_OPENED, name), document_get(handle, "opened_by"));
     return err;
 }
 
+typedef struct error *entry_adder(const struct source_file *file, const char *name, const struct node *value);
+
+/* From the last entry to the first, so that a file's first name is tried first. `map` may be NULL. */
+static struct error *add_entries(const struct source_file *file, const struct node *map, entry_adder *add) {
+    if (!map)
+        return NULL;
+    struct error *err = document_expect(map, NODE_MAP);
+    for (size_t i = map->count; !err && i-- > 0;)
+        err = add(file, map->keys[i]->text, map->items[i]);
+    return err;
+}
+
+struct error *roles_add(struct roles *roles, const struct node *frames, bool built_in) {
+    struct error *err =
+        document_check_keys(frames, (const char *const[]){"language", "roles", "waits", "work", "handles", NULL});
+    if (err)
+        return err;
+    struct source_file file = {roles, LANGUAGE_COUNT, built_in};
+    const struct node *language = document_get(frames, "language");
+    if (language) {
+        file.language = (enum language)position_of(language_names, language->text);
+        if (file.language == LANGUAGE_COUNT)
+            return document_error(language, "the languages are go, native, dotnet and java");
+    }
+    const struct node *by_role = document_get(frames, "roles");
+    if (by_role)
+        err = document_check_keys(by_role, role_names);
+    if (!err)
+        err = add_entries(&file, by_role, add_role);
+    if (!err)
+        err = add_entries(&file, document_get(frames, "waits"), add_wait);
+    if (!err)
+        err = add_entries(&file, document_get(frames, "work"), add_work);
+    if (!err)
+        err = add_entries(&file, document_get(frames, "handles"), add_handle);
+    return err;
+}
+
+/* Takes `of_all`, the error of the joined expression, over. */
 static struct error *find_faulty_pattern(const struct matcher *matcher, struct error *of_all) {
     AUTO(error) joined = of_all;
     const struct node *pattern = NULL;
@@ -108,56 +173,88 @@ static struct error *find_faulty_pattern(const struct matcher *matcher, struct e
     return pattern ? document_error(pattern, "%s", error_message(joined)) : TAKE(joined);
 }
 
-static struct error *compile(struct arena *arena, struct matcher *matcher) {
+static struct error *compile(struct arena *arena, struct matcher *matcher, enum language language) {
     AUTO_BUFFER include = {0};
     AUTO_BUFFER exclude = {0};
     for (const struct patterns *patterns = matcher->patterns; patterns; patterns = patterns->older) {
+        if (patterns->language != language && patterns->language != LANGUAGE_COUNT)
+            continue;
         for (size_t i = 0; i < document_count(patterns->list); i++) {
             struct bytes pattern = bytes_of(document_item(patterns->list, i)->text);
             struct buffer *side = bytes_consume(&pattern, "!") ? &exclude : &include;
             buffer_printf(side, "%s(?:%s)", side->length ? "|" : "", pattern.data);
         }
     }
-    struct error *err = include.length ? regex_compile_in(arena, include.data, &matcher->include) : NULL;
+    struct compiled *compiled = &matcher->compiled[language];
+    compiled->done = true;
+    struct error *err = include.length ? regex_compile_in(arena, include.data, &compiled->include) : NULL;
     if (!err && exclude.length)
-        err = regex_compile_in(arena, exclude.data, &matcher->exclude);
+        err = regex_compile_in(arena, exclude.data, &compiled->exclude);
     return err ? find_faulty_pattern(matcher, err) : NULL;
+}
+
+static struct error *compile_team_patterns(struct arena *arena, struct matcher *matcher) {
+    struct error *err = NULL;
+    for (enum language language = 0; !err && matcher->has_team_patterns && language < LANGUAGE_COUNT; language++)
+        err = compile(arena, matcher, language);
+    return err;
 }
 
 struct error *roles_finish(struct roles *roles) {
     struct error *err = NULL;
     for (size_t role = 0; !err && role < ROLE_COUNT; role++)
-        err = compile(roles->arena, &roles->roles[role]);
-    for (struct matcher *wait = roles->waits; !err && wait; wait = wait->next)
-        err = compile(roles->arena, wait);
-    for (struct matcher *work = roles->work; !err && work; work = work->next)
-        err = compile(roles->arena, work);
+        err = compile_team_patterns(roles->arena, &roles->roles[role]);
+    for (enum list list = 0; list < LIST_COUNT; list++)
+        for (struct matcher *matcher = roles->lists[list]; !err && matcher; matcher = matcher->next)
+            err = compile_team_patterns(roles->arena, matcher);
     return err;
 }
 
-static bool matches(const struct matcher *matcher, struct bytes function) {
-    return matcher->include && regex_matches(matcher->include, function) &&
-           !(matcher->exclude && regex_matches(matcher->exclude, function));
+static bool matches(const struct roles *roles, struct matcher *matcher, enum language language, struct bytes function) {
+    const struct compiled *compiled = &matcher->compiled[language];
+    if (!compiled->done) {
+        AUTO(error) err = compile(roles->arena, matcher, language);
+        if (err) {
+            fprintf(stderr, "%s\n", error_message(err)); /* a mistake in a built-in pattern */
+            abort();
+        }
+    }
+    return compiled->include && regex_matches(compiled->include, function) &&
+           !(compiled->exclude && regex_matches(compiled->exclude, function));
 }
 
-unsigned roles_of(const struct roles *roles, struct bytes function) {
+unsigned roles_of(const struct roles *roles, enum language language, struct bytes function) {
     unsigned bits = 0;
     for (unsigned role = 0; role < ROLE_COUNT; role++)
-        bits |= (unsigned)matches(&roles->roles[role], function) << role;
+        if (matches(roles, &roles->roles[role], language, function))
+            bits |= 1U << role;
     return bits;
 }
 
-static const struct wait *first_match(const struct matcher *list, struct bytes function) {
-    while (list && !matches(list, function))
-        list = list->next;
-    return list ? &list->meaning : NULL;
+static const struct wait *first_match(const struct roles *roles, enum list list, enum language language,
+                                      struct bytes function) {
+    for (struct matcher *matcher = roles->lists[list]; matcher; matcher = matcher->next)
+        if (matches(roles, matcher, language, function))
+            return &matcher->meaning;
+    return NULL;
 }
 
-const struct wait *roles_wait(const struct roles *roles, struct bytes function) {
-    return first_match(roles->waits, function);
+static const char *name_of(const struct wait *meaning) {
+    return meaning ? meaning->name : NULL;
 }
 
-const char *roles_work(const struct roles *roles, struct bytes function) {
-    const struct wait *work = first_match(roles->work, function);
-    return work ? work->name : NULL;
+const struct wait *roles_wait(const struct roles *roles, enum language language, struct bytes function) {
+    return first_match(roles, LIST_WAITS, language, function);
+}
+
+const char *roles_work(const struct roles *roles, enum language language, struct bytes function) {
+    return name_of(first_match(roles, LIST_WORK, language, function));
+}
+
+const char *roles_handle_kept(const struct roles *roles, enum language language, struct bytes function) {
+    return name_of(first_match(roles, LIST_KEPT, language, function));
+}
+
+const char *roles_handle_opened(const struct roles *roles, enum language language, struct bytes function) {
+    return name_of(first_match(roles, LIST_OPENED, language, function));
 }

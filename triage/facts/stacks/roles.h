@@ -1,7 +1,9 @@
-/* What each function is to a diagnosis, as the `frames` of rule files say: rules/frames.yaml describes the roles. */
+/* What functions are, what they wait for and what work they do, by the patterns under `frames` in the rule files.
+ * rules/frames.yaml describes the roles and the classes of wait. */
 #pragma once
 
 #include "base/document.h"
+#include "facts/stacks/names.h"
 
 enum role {
     ROLE_RUNTIME,
@@ -15,24 +17,35 @@ enum role {
     ROLE_GC,
     ROLE_ECHO,
     ROLE_COLLECTOR,
+    ROLE_LONG_POLL,
+    ROLE_CLEANUP,
+    ROLE_TEST,
+    ROLE_NETWORK,
     ROLE_COUNT
 };
 
+static inline bool roles_has(unsigned roles, enum role role) {
+    return roles >> role & 1;
+}
+
+/* Those from WAIT_CALL on should be brief, and those from WAIT_LOCK on are locks. */
 enum wait_class {
-    WAIT_BUSY,       /* in the middle of something */
-    WAIT_PAUSE,      /* at rest in a goroutine's own loop, and busy anywhere below it */
-    WAIT_REST,       /* until there is something to do */
-    WAIT_PEER,       /* as WAIT_PAUSE, for the other end of a connection */
-    WAIT_POOL,       /* for one of a few resources */
-    WAIT_LOCK,       /* for a lock that one holds at a time */
-    WAIT_READ_LOCK,  /* to read, under a lock that many may hold */
-    WAIT_WRITE_LOCK, /* to write, under such a lock */
+    WAIT_BUSY,
+    WAIT_PAUSE,
+    WAIT_REST,
+    WAIT_PEER,
+    WAIT_CALL,
+    WAIT_SEND,
+    WAIT_POOL,
+    WAIT_LOCK,
+    WAIT_READ_LOCK,
+    WAIT_WRITE_LOCK,
 };
 
 struct wait {
     const char *name;
     enum wait_class class;
-    uint32_t number; /* its own, from 1 */
+    uint32_t number; /* differs for each name, from 1 */
 };
 
 struct roles;
@@ -40,15 +53,22 @@ struct roles;
 /* It lives in `arena`, and borrows the nodes that it is given. */
 struct roles *roles_new(struct arena *arena);
 
-/* Adds one file's `frames`. Call roles_finish after the last. */
-struct error *roles_add(struct roles *roles, const struct node *frames) MUST_USE;
+/* Adds one file's `frames`. A team's patterns are compiled by roles_finish, so that a mistake is reported at once.
+ * Built-in ones are compiled when their language is first met. */
+struct error *roles_add(struct roles *roles, const struct node *frames, bool built_in) MUST_USE;
 struct error *roles_finish(struct roles *roles) MUST_USE;
 
 /* A bit for each role that the function has. */
-unsigned roles_of(const struct roles *roles, struct bytes function);
+unsigned roles_of(const struct roles *roles, enum language language, struct bytes function);
 
-/* What a stack that ends under this function waits for; NULL if it says nothing about that. */
-const struct wait *roles_wait(const struct roles *roles, struct bytes function);
+/* What a stack that ends under this function waits for; or NULL. A dump's state is given as "[state]". */
+const struct wait *roles_wait(const struct roles *roles, enum language language, struct bytes function);
 
 /* What the time under this function goes to, such as "regular expressions"; or NULL. */
-const char *roles_work(const struct roles *roles, struct bytes function);
+const char *roles_work(const struct roles *roles, enum language language, struct bytes function);
+
+/* The library handle, such as "gRPC client connection", that a goroutine in this function keeps; or NULL. */
+const char *roles_handle_kept(const struct roles *roles, enum language language, struct bytes function);
+
+/* The handle that this function opens; or NULL. */
+const char *roles_handle_opened(const struct roles *roles, enum language language, struct bytes function);

@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "base/timestamp.h"
-#include "facts/stacks/blame.h"
 #include "facts/stacks/identity.h"
 #include "facts/tables/changes.h"
 #include "facts/tables/cpu.h"
@@ -24,7 +23,7 @@ struct comparison {
 /* What one run has of one row. */
 struct share {
     double *windows;
-    const struct weighted *typical, *last_seen_in;
+    const struct weighted_stack *typical, *last_seen_in;
 };
 
 struct tally {
@@ -39,7 +38,7 @@ struct tally {
 static uint32_t row_of(struct tally *tally, function_id id) {
     if (!tally->row_of_function[id]) {
         AUTO_BUFFER key = {0};
-        const struct function *function = code_function(tally->facts->code, id);
+        const struct function *function = frames_function(tally->facts->frames, id);
         identity_add(&key, tally->comparison->identity, function->name);
         uint32_t position = changes_find(&tally->comparison->changes, buffer_bytes(&key));
         struct change_row *row = &tally->comparison->changes.rows.items[position];
@@ -47,7 +46,7 @@ static uint32_t row_of(struct tally *tally, function_id id) {
         if (!row->name || row->file != tally->cpu->file || strverscmp(function->name, row->name) < 0)
             row->name = function->name;
         row->file = tally->cpu->file;
-        row->own = function->own;
+        row->own = function->is_app;
         tally->row_of_function[id] = position + 1;
     }
     return tally->row_of_function[id] - 1;
@@ -58,7 +57,7 @@ static double cores_of(const struct cpu_row *cpu, double weight) {
 }
 
 /* False where the stack has been there before. */
-static bool add_to_row(struct tally *tally, uint32_t row, const struct weighted *stack) {
+static bool add_to_row(struct tally *tally, uint32_t row, const struct weighted_stack *stack) {
     const struct history *history = &tally->cpu->history;
     struct share *share = vec_at(&tally->shares, row);
     if (share->last_seen_in == stack)
@@ -68,12 +67,12 @@ static bool add_to_row(struct tally *tally, uint32_t row, const struct weighted 
         share->windows = arena_array(tally->facts->arena, double, history->length);
     for (size_t at = 0; at < history->length; at++)
         share->windows[at] += history_values(history, (size_t)(stack - tally->cpu->stacks.items))[at];
-    if (blame_prefers(tally->facts->code, stack, share->typical))
+    if (attribution_prefers(tally->facts->frames, stack, share->typical))
         share->typical = stack;
     return true;
 }
 
-static void add_to_call(struct tally *tally, uint32_t caller, uint32_t callee, const struct weighted *stack) {
+static void add_to_call(struct tally *tally, uint32_t caller, uint32_t callee, const struct weighted_stack *stack) {
     uint32_t key[] = {caller, callee};
     struct call_change *call =
         vec_at(&tally->comparison->calls, interner_add(tally->comparison->call_keys, KEY_OF(key)));
@@ -82,18 +81,17 @@ static void add_to_call(struct tally *tally, uint32_t caller, uint32_t callee, c
 }
 
 /* A stack with no own function, such as the collector's, counts for the function in which it starts. */
-static void add_stack(struct tally *tally, const struct weighted *stack) {
-    const struct trail *trail = code_trail(tally->facts->code, stack->stack);
+static void add_stack(struct tally *tally, const struct weighted_stack *stack) {
+    const struct app_stack *app = frames_app_stack(tally->facts->frames, stack->stack);
     struct stack frames = pool_stack(tally->facts->pool, stack->stack);
-    if (trail->count == 0 && frames.depth) {
-        function_id root =
-            trail->root ? trail->root : code_frame_function(tally->facts->code, frames, frames.depth - 1);
+    if (app->count == 0 && frames.depth) {
+        function_id root = app->root ? app->root : frames_id_at(tally->facts->frames, frames, frames.depth - 1);
         add_to_row(tally, row_of(tally, root), stack);
     }
     /* Only a function's first frame counts, or else each function of a recursion would explain the others. */
     uint32_t caller = 0;
-    for (size_t i = 0; i < trail->count; i++) {
-        uint32_t row = row_of(tally, trail->steps[i].function);
+    for (size_t i = 0; i < app->count; i++) {
+        uint32_t row = row_of(tally, app->frames[i].function);
         if (!add_to_row(tally, row, stack))
             continue;
         if (i > 0)
@@ -129,7 +127,7 @@ static void add_run(struct comparison *comparison, struct facts *facts, enum run
         if (!share->typical)
             continue;
         row->runs[run] = estimate(tally.cpu, share->windows);
-        row->stack = blame_names(facts->arena, facts->pool, share->typical->stack);
+        row->stack = frames_names(facts->frames, share->typical->stack);
     }
     vec_free(&tally.shares);
 }

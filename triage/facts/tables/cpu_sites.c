@@ -1,30 +1,52 @@
-/* CPU in libraries and the kernel, by the own function that asks for it. */
+/* CPU by the kind of work, by who asks for that work, and by where its goroutines or threads start. */
+#include <math.h>
+
 #include "base/interner.h"
-#include "facts/stacks/blame.h"
 #include "facts/tables/cpu.h"
 #include "facts/tables/tables.h"
 
-enum { MOST_ROWS = 50 };
-
-struct site_row {
-    const char *function, *work, *inner_work, *file;
-    double share, cores;
-    struct texts stack;
-    const struct weighted *typical;
+struct work_row {
+    struct cpu_site cpu;
+    double outside_share, outside_cores;
 };
 
-static const char *innermost_work(struct code *code, stack_id id) {
-    struct stack stack = pool_stack(code_pool(code), id);
-    const char *work = NULL;
-    for (size_t i = 0; !work && i < stack.depth; i++)
-        work = code_work(code, code_frame_function(code, stack, i));
-    return work;
+static struct rows make_work(struct facts *facts) {
+    struct rows missing;
+    const struct cpu_row *cpu = cpu_summary(facts, &missing);
+    if (!cpu)
+        return missing;
+    AUTO_FREE struct site_key *keys = xcalloc(cpu->stacks.count, sizeof *keys);
+    for (size_t i = 0; i < cpu->stacks.count; i++) {
+        keys[i].detail = frames_stack_work(facts->frames, cpu->stacks.items[i].stack, &keys[i].function);
+        keys[i].skip = !keys[i].detail;
+    }
+    struct sites sites = cpu_sites_find(facts, cpu, keys, PURPOSE_ALLOCATION, &cpu_work_table.schema);
+    for (size_t i = 0; i < sites.count; i++) {
+        struct work_row *row = sites_row(sites, i);
+        row->outside_share = 0;
+        for (size_t member = 0; member < row->cpu.site.member_count; member++) {
+            struct weighted_stack stack = cpu->stacks.items[row->cpu.site.members[member]];
+            const struct app_stack *app = frames_app_stack(facts->frames, stack.stack);
+            bool native = frames_function(facts->frames, row->cpu.site.function)->language == LANGUAGE_NATIVE;
+            if (app->count == 0 && (app->root || !native))
+                row->outside_share += stack.weight / cpu->total;
+        }
+        row->outside_cores = row->outside_share * cpu->cores;
+    }
+    return sites_rows(sites);
 }
 
-static int heaviest_first(const void *left, const void *right) {
-    const struct site_row *a = left;
-    const struct site_row *b = right;
-    return a->share != b->share ? COMPARE(b->share, a->share) : strcmp(a->function, b->function);
+struct work_site_row {
+    struct cpu_site cpu;
+    const char *inner_work;
+};
+
+static const char *innermost_work(struct facts *facts, stack_id id) {
+    struct stack stack = pool_stack(facts->pool, id);
+    const char *work = NULL;
+    for (size_t depth = 0; !work && depth < stack.depth; depth++)
+        work = frames_work(facts->frames, frames_id_at(facts->frames, stack, depth));
+    return work;
 }
 
 static struct rows make_sites(struct facts *facts) {
@@ -32,43 +54,87 @@ static struct rows make_sites(struct facts *facts) {
     const struct cpu_row *cpu = cpu_summary(facts, &missing);
     if (!cpu)
         return missing;
-    AUTO(interner) keys = interner_new();
-    AUTO_VEC(struct site_row) rows = {0};
-    function_id frame = 0;
-    vec_each(stack, &cpu->stacks) {
-        const struct trail *trail = code_trail(facts->code, stack->stack);
-        const char *work = cpu_work_of(facts->code, stack->stack, &frame);
-        if (!work || !trail->count)
-            continue;
-        const char *key[] = {facts_name(facts, trail->steps[trail->count - 1].function), work,
-                             innermost_work(facts->code, stack->stack)};
-        struct site_row *row = vec_at(&rows, interner_add(keys, KEY_OF(key)));
-        if (!row->function)
-            *row = (struct site_row){.function = key[0], .work = key[1], .inner_work = key[2], .file = cpu->file};
-        row->share += stack->weight / cpu->total;
-        row->typical = blame_prefers(facts->code, stack, row->typical) ? stack : row->typical;
+    AUTO(interner) groups = interner_new();
+    AUTO_FREE struct site_key *keys = xcalloc(cpu->stacks.count, sizeof *keys);
+    for (size_t i = 0; i < cpu->stacks.count; i++) {
+        stack_id stack = cpu->stacks.items[i].stack;
+        keys[i].detail = frames_stack_work(facts->frames, stack, &keys[i].function);
+        keys[i].function = frames_site(facts->frames, stack);
+        keys[i].skip = !keys[i].detail || frames_app_stack(facts->frames, stack)->count == 0;
+        uintptr_t group[] = {keys[i].function, keys[i].skip ? 0 : (uintptr_t)innermost_work(facts, stack)};
+        keys[i].group = interner_add(groups, KEY_OF(group));
     }
-    vec_sort(&rows, heaviest_first);
-    rows.count = MIN(rows.count, MOST_ROWS);
-    vec_each(row, &rows) {
-        row->cores = row->share * cpu->cores;
-        row->stack = blame_names(facts->arena, facts->pool, row->typical->stack);
+    struct sites sites = cpu_sites_find(facts, cpu, keys, PURPOSE_ALLOCATION, &cpu_sites_table.schema);
+    for (size_t i = 0; i < sites.count; i++) {
+        struct work_site_row *row = sites_row(sites, i);
+        row->inner_work = innermost_work(facts, row->cpu.site.culprit.typical);
     }
-    return FACTS_ROWS(facts, &rows);
+    return sites_rows(sites);
 }
 
-static const struct schema_column columns[] = {
-    COLUMN(site_row, function, TYPE_FUNCTION, "the application's innermost function"),
-    COLUMN(site_row, work, TYPE_TEXT, "the kind of work that it asks for, as `frames.work` names it"),
-    COLUMN(site_row, inner_work, TYPE_TEXT, "the kind of work that this comes down to"),
-    COLUMN(site_row, share, TYPE_SHARE, "its share of CPU"),
-    COLUMN(site_row, cores, TYPE_NUMBER, "the cores that it uses"),
-    COLUMN(site_row, stack, TYPE_STACK, "its heaviest stack"),
-    COLUMN(site_row, file, TYPE_TEXT, "the CPU profile's file"),
+struct root_row {
+    struct cpu_site cpu;
+    double threads;
+};
+
+static struct rows make_roots(struct facts *facts) {
+    struct rows missing;
+    const struct cpu_row *cpu = cpu_summary(facts, &missing);
+    if (!cpu)
+        return missing;
+    AUTO_FREE struct site_key *keys = xcalloc(cpu->stacks.count, sizeof *keys);
+    for (size_t i = 0; i < cpu->stacks.count; i++) {
+        function_id root = frames_app_stack(facts->frames, cpu->stacks.items[i].stack)->root;
+        keys[i] = (struct site_key){.group = root, .function = root, .skip = !root};
+    }
+    struct sites sites = cpu_sites_find(facts, cpu, keys, PURPOSE_OPERATION, &cpu_roots_table.schema);
+    for (size_t i = 0; i < sites.count; i++) {
+        struct root_row *row = sites_row(sites, i);
+        uint32_t threads = callgraph_node(facts->graph, row->cpu.site.function)->threads;
+        row->threads = threads ? (double)threads : NAN;
+    }
+    return sites_rows(sites);
+}
+
+static const struct schema_column work_columns[] = {
+    SITE_COLUMN("name", detail, TYPE_TEXT, "the kind of work, as `frames.work` names it"),
+    SITE_COLUMN("function", name, TYPE_FUNCTION, "the library function through which most of it is reached"),
+    SITE_COLUMN("caller", culprit.function, TYPE_FUNCTION, "the function to blame for it"),
+    SITE_COLUMN("coverage", culprit.coverage, TYPE_SHARE, "the part of it that is under `caller`"),
+    SITE_COLUMNS,
+    CPU_SITE_COLUMNS,
+    COLUMN(work_row, outside_share, TYPE_SHARE, "the share of CPU that it takes under no application function"),
+    COLUMN(work_row, outside_cores, TYPE_NUMBER, "the same in cores"),
     {0},
 };
 
+static const struct schema_column site_columns[] = {
+    SITE_COLUMN("function", name, TYPE_FUNCTION, "the application's innermost function"),
+    SITE_COLUMN("work", detail, TYPE_TEXT, "the kind of work that it asks for, as `frames.work` names it"),
+    COLUMN(work_site_row, inner_work, TYPE_TEXT, "the kind of work that this comes down to"),
+    SITE_COLUMNS,
+    CPU_SITE_COLUMNS,
+    {0},
+};
+
+static const struct schema_column root_columns[] = {
+    SITE_COLUMN("root", name, TYPE_FUNCTION, "where the goroutines or threads start"),
+    SITE_COLUMN("function", culprit.inner, TYPE_FUNCTION, "the deepest application function with most of their time"),
+    COLUMN(root_row, threads, TYPE_NUMBER, "the most that start there in one snapshot"),
+    SITE_COLUMN("request", culprit.is_request, TYPE_BOOLEAN, "whether they serve requests"),
+    SITE_COLUMN("stack", culprit.stack, TYPE_STACK, "their typical stack"),
+    SITE_COLUMN("file", file, TYPE_TEXT, "the CPU profile's file"),
+    CPU_SITE_COLUMNS,
+    {0},
+};
+
+const struct fact_table cpu_work_table = {
+    {"cpu.work", "what the CPU time goes to, most first", sizeof(struct work_row), work_columns}, make_work, true};
 const struct fact_table cpu_sites_table = {
-    {"cpu.sites", "CPU in libraries, by who asks for what, most first", sizeof(struct site_row), columns},
+    {"cpu.sites", "CPU in libraries, by who asks for what, most first", sizeof(struct work_site_row), site_columns},
     make_sites,
+    true};
+const struct fact_table cpu_roots_table = {
+    {"cpu.roots", "CPU by where its goroutines or threads start, most first", sizeof(struct root_row), root_columns},
+    make_roots,
     true};

@@ -49,7 +49,7 @@ static struct bytes tested_repository(const struct facts *facts, struct stack st
 
 static bool is_application(struct facts *facts, function_id function, struct bytes repository) {
     if (!repository.length)
-        return code_function(facts->code, function)->own;
+        return frames_function(facts->frames, function)->is_app;
     return bytes_equal(bytes_prefix(bytes_of(pool_function(facts->pool, function)), repository.length), repository);
 }
 
@@ -70,7 +70,7 @@ static struct site site_of(struct facts *facts, stack_id id) {
         return site;
     }
     /* A library's own goroutine or thread: the innermost function that is not the runtime's has to do. */
-    return (struct site){.function = stack.depth ? facts_name(facts, code_site(facts->code, id)) : NULL};
+    return (struct site){.function = stack.depth ? facts_name(facts, frames_site(facts->frames, id)) : NULL};
 }
 
 static struct texts names_of(struct facts *facts, stack_id id) {

@@ -1,31 +1,35 @@
-/* The heap as a whole, and by the own function that allocates. */
+/* The heap as a whole, and by the application function that allocates. */
 #include <math.h>
 
 #include "facts/heap_lag.h"
-#include "facts/history.h"
-#include "facts/stacks/blame.h"
+#include "facts/sites.h"
 #include "facts/tables/tables.h"
 
-enum { MOST_ROWS = 100, GO_SAMPLING_PERIOD = 512 << 10 };
+/* What Go's runtime uses where a profile doesn't say. */
+enum { GO_SAMPLING_PERIOD = 512 << 10 };
 
 struct heap_row {
     struct trend trend;
+    bool growing;
     struct numbers sizes;
     double observations, estimates, unobserved, error, allocation_rate;
     const char *file;
     struct history in_use, allocated;
 };
 
-struct site_row {
-    const char *function, *site, *operation, *owner, *file;
-    bool own, request, cut;
-    struct trend trend;
-    struct numbers sizes;
-    double share, error, allocation_rate, allocation_share;
-    struct texts stack;
-    const struct history_group *group;
-    double weight;
+struct heap_site {
+    struct site site;
+    double error, allocation_rate, allocation_share;
 };
+
+static bool differs(const struct profile *a, const struct profile *b) {
+    if (a->types.count != b->types.count)
+        return true;
+    for (size_t type = 0; type < a->types.count; type++)
+        if (profile_total(a, type) != profile_total(b, type))
+            return true;
+    return false;
+}
 
 /* A heap profile is as of the last finished collection, so one that repeats the last is no new observation. */
 static profile_list observations(struct facts *facts, double *unobserved, double *estimates) {
@@ -39,20 +43,12 @@ static profile_list observations(struct facts *facts, double *unobserved, double
     double start = (double)profiles.items[0]->time;
     double end = (double)(*vec_last(&profiles))->time;
     *estimates = (double)heap_lag_correct(facts, &profiles);
-    double observed = start;
-    size_t kept = 0;
-    vec_each(profile, &profiles) {
-        const struct profile *previous = kept ? profiles.items[kept - 1] : NULL;
-        bool fresh = !previous || previous->types.count != (*profile)->types.count;
-        for (size_t type = 0; !fresh && type < previous->types.count; type++)
-            fresh = profile_total(previous, type) != profile_total(*profile, type);
-        if (fresh) {
-            observed = (double)(*profile)->time;
-            profiles.items[kept++] = *profile;
-        }
-    }
+    size_t kept = 1;
+    for (size_t i = 1; i < profiles.count; i++)
+        if (differs(profiles.items[kept - 1], profiles.items[i]))
+            profiles.items[kept++] = profiles.items[i];
     profiles.count = kept;
-    *unobserved = (end - observed) / (end - start);
+    *unobserved = (end - fmax(start, (double)profiles.items[kept - 1]->time)) / (end - start);
     return profiles;
 }
 
@@ -62,104 +58,66 @@ static double sampling_error(const struct history *history, struct trend trend) 
     return sqrt((fabs(trend.first) + fabs(trend.last)) * (double)(period > 0 ? period : GO_SAMPLING_PERIOD));
 }
 
-static double rate_of(const struct history *history, struct numbers totals) {
+static double seconds_of(const struct history *history) {
     double seconds = history->times[history->length - 1] - history->times[0];
-    return seconds > 0 ? (totals.items[totals.count - 1] - totals.items[0]) / seconds : NAN;
+    return seconds > 0 ? seconds : NAN;
 }
 
 static struct rows make_heap(struct facts *facts) {
-    double unobserved = 0, estimates = 0;
+    double unobserved = 0;
+    double estimates = 0;
     AUTO_FREE profile_list profiles = observations(facts, &unobserved, &estimates);
     if (profiles.count == 0)
         return facts_absent(facts, "heap", "heap profile");
     struct heap_row *row = arena_one(facts->arena, struct heap_row);
-    row->in_use = history_of(facts, &profiles, "inuse_space");
-    row->allocated = history_of(facts, &profiles, "alloc_space");
+    row->in_use = history_of(facts, &profiles, "inuse_space", NULL);
+    row->allocated = history_of(facts, &profiles, "alloc_space", NULL);
     row->sizes = history_totals(facts, &row->in_use);
     row->trend = trend_of(row->in_use.times, row->sizes);
+    row->growing = trend_is_growing(&row->trend, &facts->weights->trend);
     row->unobserved = unobserved;
     row->estimates = estimates;
     row->observations = (double)profiles.count;
     row->error = sampling_error(&row->in_use, row->trend);
-    row->allocation_rate = rate_of(&row->allocated, history_totals(facts, &row->allocated));
+    struct numbers allocated = history_totals(facts, &row->allocated);
+    row->allocation_rate = (allocated.items[allocated.count - 1] - allocated.items[0]) / seconds_of(&row->allocated);
     row->file = (*vec_last(&profiles))->file;
     return (struct rows){row, 1, NULL};
 }
 
-static struct site_row measure(struct facts *facts, const struct heap_row *heap, const struct history_group *group) {
-    const struct function *site = code_function(facts->code, (function_id)group->key);
-    struct site_row row = {.site = site->name,
-                           .owner = code_part(facts->code, site->owner),
-                           .own = site->own,
-                           .file = heap->file,
-                           .sizes = group->sums,
-                           .group = group};
-    double allocated[2] = {0};
-    for (size_t i = 0; i < group->count; i++) {
-        allocated[0] += history_values(&heap->allocated, group->members[i])[0];
-        allocated[1] += history_values(&heap->allocated, group->members[i])[heap->allocated.length - 1];
+static struct rows find_sites(struct facts *facts, const struct heap_row *heap, const struct site_key *keys) {
+    struct sites sites = sites_find(
+        facts, (struct site_query){&heap->in_use, keys, AMOUNT_LEVEL, PURPOSE_ALLOCATION, &heap_sites_table.schema});
+    for (size_t i = 0; i < sites.count; i++) {
+        struct heap_site *row = sites_row(sites, i);
+        row->error = sampling_error(&heap->in_use, row->site.trend);
+        row->allocation_rate = site_amount_in(&row->site, &heap->allocated, AMOUNT_GAIN) / seconds_of(&heap->allocated);
+        row->allocation_share = heap->allocation_rate > 0 ? row->allocation_rate / heap->allocation_rate : NAN;
     }
-    row.trend = trend_of(heap->in_use.times, group->sums);
-    row.share = heap->trend.last > 0 ? row.trend.last / heap->trend.last : 0;
-    row.error = sampling_error(&heap->in_use, row.trend);
-    row.allocation_rate = rate_of(&heap->allocated, (struct numbers){allocated, 2});
-    row.allocation_share = heap->allocation_rate > 0 ? row.allocation_rate / heap->allocation_rate : NAN;
-    row.weight = fmax(row.share, row.allocation_share);
-    return row;
-}
-
-/* A site is described by the stacks that matter most about it: those that grow, or churn, or else are large. */
-static void describe(struct facts *facts, const struct heap_row *heap, struct site_row *row) {
-    bool grows = row->trend.last - row->trend.first > 2 * row->error || row->trend.rising == 1;
-    bool churns = !grows && row->allocation_share > row->share;
-    AUTO_FREE weighted_list stacks =
-        history_weights(churns ? &heap->allocated : &heap->in_use, row->group, grows || churns);
-    struct blame blame =
-        blame_stacks(facts->arena, facts->graph, &stacks, (function_id)row->group->key, BLAME_ALLOCATION);
-    row->function = blame.function;
-    row->operation = blame.operation;
-    row->request = blame.request;
-    row->cut = blame.cut;
-    row->stack = blame.stack;
-}
-
-static int weightiest_first(const void *left, const void *right) {
-    const struct site_row *a = left;
-    const struct site_row *b = right;
-    return a->weight != b->weight ? COMPARE(b->weight, a->weight) : strcmp(a->site, b->site);
-}
-
-static int largest_first(const void *left, const void *right) {
-    const struct site_row *a = left;
-    const struct site_row *b = right;
-    return a->share != b->share ? COMPARE(b->share, a->share) : strcmp(a->site, b->site);
-}
-
-static int fastest_first(const void *left, const void *right) {
-    const struct site_row *a = left;
-    const struct site_row *b = right;
-    return a->trend.rate != b->trend.rate ? COMPARE(b->trend.rate, a->trend.rate) : strcmp(a->site, b->site);
+    return sites_rows(sites);
 }
 
 static struct rows make_sites(struct facts *facts) {
     const struct rows *summary = facts_rows(facts, &heap_table.schema);
     const struct heap_row *heap = summary->items;
+    return heap ? find_sites(facts, heap, sites_by_function(facts, &heap->in_use)) : *summary;
+}
+
+static struct rows make_total(struct facts *facts) {
+    const struct rows *summary = facts_rows(facts, &heap_table.schema);
+    const struct heap_row *heap = summary->items;
     if (!heap)
         return *summary;
-    AUTO_FREE uint64_t *keys = xcalloc(heap->in_use.count, sizeof *keys);
+    struct site_key *keys = sites_by_function(facts, &heap->in_use);
     for (size_t i = 0; i < heap->in_use.count; i++)
-        keys[i] = code_site(facts->code, heap->in_use.stacks[i]);
-    size_t count = 0;
-    const struct history_group *groups = history_groups(facts, &heap->in_use, keys, &count);
-    AUTO_VEC(struct site_row) rows = {0};
-    for (size_t i = 0; i < count; i++)
-        vec_push(&rows, measure(facts, heap, &groups[i]));
-    vec_sort(&rows, weightiest_first);
-    rows.count = MIN(rows.count, MOST_ROWS);
-    vec_each(row, &rows)
-        describe(facts, heap, row);
-    vec_sort(&rows, largest_first);
-    return FACTS_ROWS(facts, &rows);
+        keys[i].group = 0;
+    return find_sites(facts, heap, keys);
+}
+
+static int fastest_first(const void *left, const void *right) {
+    const struct site *a = left;
+    const struct site *b = right;
+    return a->trend.rate != b->trend.rate ? COMPARE(b->trend.rate, a->trend.rate) : strcmp(a->name, b->name);
 }
 
 static struct rows make_growth(struct facts *facts) {
@@ -172,8 +130,8 @@ static struct rows make_growth(struct facts *facts) {
                              heap->observations == 1 ? "one" : "two");
     if (isnan(heap->trend.rate))
         return facts_missing(facts, "the heap profiles don't say when they were taken");
-    void *sorted = arena_copy(facts->arena, (struct bytes){rows.items, rows.count * sizeof(struct site_row)});
-    qsort(sorted, rows.count, sizeof(struct site_row), fastest_first);
+    void *sorted = arena_copy(facts->arena, (struct bytes){rows.items, rows.count * sizeof(struct heap_site)});
+    qsort(sorted, rows.count, sizeof(struct heap_site), fastest_first);
     return (struct rows){sorted, rows.count, NULL};
 }
 
@@ -190,31 +148,27 @@ static const struct schema_column heap_columns[] = {
 };
 
 static const struct schema_column site_columns[] = {
-    COLUMN(site_row, function, TYPE_FUNCTION, "the application's innermost function that is particular to this memory"),
-    COLUMN(site_row, site, TYPE_FUNCTION, "the innermost function outside the known libraries"),
-    COLUMN(site_row, owner, TYPE_FUNCTION, "the site's type, or else its package"),
-    COLUMN(site_row, own, TYPE_BOOLEAN, "whether the stacks have any function outside the known libraries"),
-    COLUMN(site_row, request, TYPE_BOOLEAN, "whether it is allocated while serving a request"),
-    COLUMN(site_row, operation, TYPE_FUNCTION, "the handler, job or loop that leads there"),
-    TREND_COLUMNS(site_row, TYPE_BYTES, TYPE_BYTE_RATE, "its memory in use"),
-    COLUMN(site_row, sizes, TYPE_SIZES, "its memory in use at each observation"),
-    COLUMN(site_row, share, TYPE_SHARE, "its share of the heap in the last snapshot"),
-    COLUMN(site_row, error, TYPE_BYTES, "how far sampling alone moves it between two snapshots"),
-    COLUMN(site_row, allocation_rate, TYPE_BYTE_RATE, "how fast it allocates, which takes two heap snapshots"),
-    COLUMN(site_row, allocation_share, TYPE_SHARE, "its share of what is allocated, which takes two heap snapshots"),
-    COLUMN(site_row, cut, TYPE_BOOLEAN, "whether most of its stacks have lost their outer frames"),
-    COLUMN(site_row, stack, TYPE_STACK, "its heaviest stack"),
-    COLUMN(site_row, file, TYPE_TEXT, "the last heap profile's file"),
+    SITE_FUNCTION_COLUMN,
+    SITE_COLUMNS,
+    SITE_COLUMN("coverage", culprit.coverage, TYPE_SHARE,
+                "the share of its growth, or else its size, under `function`"),
+    TREND_COLUMNS(site, TYPE_BYTES, TYPE_BYTE_RATE, "its memory in use"),
+    SITE_COLUMN("sizes", series, TYPE_SIZES, "its memory in use at each observation"),
+    SITE_COLUMN("share", share, TYPE_SHARE, "its share of the heap in the last snapshot"),
+    COLUMN(heap_site, error, TYPE_BYTES, "how far sampling alone moves it between two snapshots"),
+    COLUMN(heap_site, allocation_rate, TYPE_BYTE_RATE, "how fast it allocates, which takes two heap snapshots"),
+    COLUMN(heap_site, allocation_share, TYPE_SHARE, "its share of what is allocated, which takes two heap snapshots"),
     {0},
 };
 
+#define HEAP_SITE_TABLE(name, about, make) \
+    { {name, about, sizeof(struct heap_site), site_columns}, make, true }
+
 const struct fact_table heap_table = {
     {"heap", "the heap profiles together", sizeof(struct heap_row), heap_columns}, make_heap, true};
-const struct fact_table heap_sites_table = {
-    {"heap.sites", "memory by the function that allocates it, largest first", sizeof(struct site_row), site_columns},
-    make_sites,
-    true};
-const struct fact_table heap_growth_table = {
-    {"heap.growth", "heap.sites where there is a trend to judge, fastest first", sizeof(struct site_row), site_columns},
-    make_growth,
-    true};
+const struct fact_table heap_sites_table =
+    HEAP_SITE_TABLE("heap.sites", "memory by the function that allocates it, largest first", make_sites);
+const struct fact_table heap_growth_table =
+    HEAP_SITE_TABLE("heap.growth", "heap.sites where there is a trend to judge, fastest first", make_growth);
+const struct fact_table heap_total_table =
+    HEAP_SITE_TABLE("heap.total", "the whole heap as one site, with the function that most of it is under", make_total);

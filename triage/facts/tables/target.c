@@ -7,7 +7,7 @@
 
 struct target_row {
     const char *name, *service, *version, *restart_time;
-    bool local, restarted, native, dotnet;
+    bool local, restarted, native, dotnet, java;
 };
 
 static int64_t time_of_change(struct metric_reading reading, bool falls_only, double tolerance) {
@@ -44,42 +44,47 @@ int64_t target_restart(struct facts *facts) {
     return time ? time : time_of_fall_in_allocations(facts);
 }
 
-/* By where most stacks start. The names of other languages have dots, as Go's do. */
-static bool is_native(struct facts *facts) {
-    ptrdiff_t lead = 0;
-    vec_each(profile, &facts->evidence->profiles) {
-        if ((*profile)->kind == PROFILE_GOROUTINE)
-            return false;
-        if ((*profile)->kind == PROFILE_THREAD || (*profile)->kind == PROFILE_OFFCPU || (*profile)->kind == PROFILE_IO)
-            return true;
-        vec_each(sample, &(*profile)->samples) {
-            struct stack stack = pool_stack(facts->pool, sample->stack);
-            function_id root = code_trail(facts->code, sample->stack)->root;
-            if (root)
-                lead += code_function(facts->code, root)->native ? 1 : -1;
-            else if (stack.depth)
-                lead += code_function(facts->code, code_frame_function(facts->code, stack, stack.depth - 1))->provided;
-        }
-    }
-    return lead > 0;
+/* What the profiles show of the language. */
+struct languages {
+    bool has_threads;
+    bool dotnet, java;     /* a stack starts in that runtime's threads */
+    ptrdiff_t native_lead; /* how many more stacks start in native code than in other code */
+};
+
+static void count_stack(struct facts *facts, stack_id id, struct languages *languages) {
+    struct stack stack = pool_stack(facts->pool, id);
+    if (stack.depth == 0)
+        return;
+    const struct app_stack *app = frames_app_stack(facts->frames, id);
+    const struct function *root = frames_function(facts->frames, app->root);
+    if (app->root)
+        languages->native_lead += root->language == LANGUAGE_NATIVE ? 1 : -1;
+    else if (frames_function_at(facts->frames, stack, stack.depth - 1)->is_system)
+        languages->native_lead++;
+    languages->dotnet |=
+        root->language == LANGUAGE_DOTNET && bytes_starts_with(bytes_of(root->name), "System.Threading.");
+    languages->java |= root->language == LANGUAGE_JAVA && !root->is_app;
 }
 
-/* By the reader's own series, or else by where threads start. */
-static bool is_dotnet(struct facts *facts) {
+static struct languages languages_of(struct facts *facts) {
+    struct languages languages = {0};
     vec_each(profile, &facts->evidence->profiles) {
-        if ((*profile)->kind == PROFILE_GOROUTINE)
-            return false;
-        vec_each(sample, &(*profile)->samples)
-            if (bytes_starts_with(bytes_of(pool_function(facts->pool, code_trail(facts->code, sample->stack)->root)),
-                                  "System.Threading."))
-                return true;
+        enum profile_kind kind = (*profile)->kind;
+        if (kind == PROFILE_GOROUTINE)
+            return (struct languages){0};
+        languages.has_threads |= kind == PROFILE_THREAD || kind == PROFILE_OFFCPU || kind == PROFILE_IO;
     }
-    return metrics_named(facts, "dotnet_processors").values.count > 0;
+    vec_each(profile, &facts->evidence->profiles)
+        vec_each(sample, &(*profile)->samples)
+            count_stack(facts, sample->stack, &languages);
+    languages.dotnet |= metrics_named(facts, "dotnet_processors").values.count > 0;
+    return languages;
 }
 
 static struct rows make_target(struct facts *facts) {
     const struct target *target = facts->target;
     int64_t restart = facts->restart;
+    struct languages languages = languages_of(facts);
     struct target_row *row = arena_one(facts->arena, struct target_row);
     *row = (struct target_row){
         .name = target->name,
@@ -89,9 +94,10 @@ static struct rows make_target(struct facts *facts) {
             restart ? arena_copy(facts->arena, bytes_of(timestamp_format(restart, TIMESTAMP_CLOCK).text)) : NULL,
         .local = target->local,
         .restarted = restart != 0,
-        .dotnet = is_dotnet(facts),
+        .dotnet = languages.dotnet,
+        .java = languages.java,
     };
-    row->native = row->dotnet || is_native(facts);
+    row->native = row->dotnet || row->java || languages.has_threads || languages.native_lead > 0;
     return (struct rows){row, 1, NULL};
 }
 
@@ -100,7 +106,8 @@ static const struct schema_column columns[] = {
     COLUMN(target_row, service, TYPE_TEXT, "the product, such as consul; empty where it is unknown"),
     COLUMN(target_row, version, TYPE_VERSION, "the product's version"),
     COLUMN(target_row, local, TYPE_BOOLEAN, "whether the collector ran on its machine"),
-    COLUMN(target_row, native, TYPE_BOOLEAN, "whether it runs on threads of its own: C, C++, Rust or .NET"),
+    COLUMN(target_row, native, TYPE_BOOLEAN, "whether it runs on threads of its own: C, C++, Rust, .NET or Java"),
+    COLUMN(target_row, java, TYPE_BOOLEAN, "whether it is a JVM"),
     COLUMN(target_row, dotnet, TYPE_BOOLEAN, "whether it is .NET"),
     COLUMN(target_row, restarted, TYPE_BOOLEAN, "whether the process started anew during the capture"),
     COLUMN(target_row, restart_time, TYPE_TEXT, "about when it did, in UTC"),

@@ -1,19 +1,15 @@
-/* What the goroutines in a Go execution trace spend their time on, together and by their outermost function. */
+/* What the goroutines in a Go execution trace spend their time on. */
 #include "facts/tables/trace.h"
 
 #include <math.h>
 
-#include "base/interner.h"
 #include "base/timestamp.h"
 #include "facts/tables/tables.h"
 
-enum { MOST_ROWS = 50 };
-
 struct activity_row {
-    const char *function, *file;
-    bool own;
+    const char *file;
     double covered, goroutines, running, runnable, in_syscall, on_sync, on_net, on_gc;
-    double assisting, paused, delay; /* of the whole alone */
+    double assisting, paused, delay;
 };
 
 static const struct {
@@ -29,7 +25,7 @@ profile_list trace_profiles(struct facts *facts, enum profile_kind kind) {
     return history_profiles(facts, kind, PROFILE_WINDOW, NULL);
 }
 
-double trace_covered(const profile_list *profiles) {
+static double trace_covered(const profile_list *profiles) {
     double covered = 0;
     vec_each(profile, profiles)
         covered += timestamp_seconds((*profile)->duration);
@@ -39,7 +35,7 @@ double trace_covered(const profile_list *profiles) {
 double trace_value(struct facts *facts, const struct profile *profile, size_t sample, const char *sample_type) {
     size_t type = 0;
     if (!profile_find_type(profile, sample_type, &type) ||
-        code_has_role(code_trail(facts->code, profile->samples.items[sample].stack)->roles, ROLE_COLLECTOR))
+        roles_has(frames_app_stack(facts->frames, profile->samples.items[sample].stack)->roles, ROLE_COLLECTOR))
         return 0;
     return (double)profile_values(profile, sample)[type];
 }
@@ -81,57 +77,19 @@ static struct rows make_totals(struct facts *facts) {
     return (struct rows){row, 1, NULL};
 }
 
-static int busiest_first(const void *left, const void *right) {
-    const struct activity_row *a = left;
-    const struct activity_row *b = right;
-    return a->running != b->running ? COMPARE(b->running, a->running) : strcmp(a->function, b->function);
-}
-
-static struct rows make_groups(struct facts *facts) {
-    AUTO_FREE profile_list profiles = trace_profiles(facts, PROFILE_ACTIVITY);
-    double covered = trace_covered(&profiles);
-    AUTO(interner) roots = interner_new();
-    AUTO_VEC(struct activity_row) rows = {0};
-    vec_each(profile, &profiles) {
-        for (size_t i = 0; i < (*profile)->samples.count; i++) {
-            struct stack stack = pool_stack(facts->pool, (*profile)->samples.items[i].stack);
-            function_id id = stack.depth ? code_frame_function(facts->code, stack, stack.depth - 1) : 0;
-            const struct function *root = code_function(facts->code, id);
-            if (code_has_role(root->roles, ROLE_COLLECTOR))
-                continue;
-            if (interner_add(roots, KEY_OF(id)) == rows.count)
-                vec_push(&rows, (struct activity_row){.function = root->name, .own = root->own, .covered = covered});
-            add_sample(facts, *profile, i, vec_at(&rows, interner_find(roots, KEY_OF(id))));
-        }
-    }
-    vec_sort(&rows, busiest_first);
-    rows.count = MIN(rows.count, MOST_ROWS);
-    return profiles.count ? FACTS_ROWS(facts, &rows) : trace_absent(facts);
-}
-
-#define ACTIVITY_COLUMNS \
-    COLUMN(activity_row, covered, TYPE_DURATION, "how long the traces ran"), \
-        COLUMN(activity_row, goroutines, TYPE_NUMBER, "how many goroutines were seen, counted anew in each trace"), \
-        COLUMN(activity_row, running, TYPE_NUMBER, "how many run on average, which is the processors in use"), \
-        COLUMN(activity_row, runnable, TYPE_NUMBER, "how many wait for a processor on average"), \
-        COLUMN(activity_row, in_syscall, TYPE_NUMBER, "how many are in a system call on average"), \
-        COLUMN(activity_row, on_sync, TYPE_NUMBER, "how many wait for a lock or a channel on average"), \
-        COLUMN(activity_row, on_net, TYPE_NUMBER, "how many wait for the network on average"), \
-        COLUMN(activity_row, on_gc, TYPE_NUMBER, "how many wait for the garbage collector on average"), \
-        COLUMN(activity_row, file, TYPE_TEXT, "the last trace's file")
-
 static const struct schema_column totals_columns[] = {
-    ACTIVITY_COLUMNS,
+    COLUMN(activity_row, covered, TYPE_DURATION, "how long the traces ran"),
+    COLUMN(activity_row, goroutines, TYPE_NUMBER, "how many goroutines were seen, counted anew in each trace"),
+    COLUMN(activity_row, running, TYPE_NUMBER, "how many run on average, which is the processors in use"),
+    COLUMN(activity_row, runnable, TYPE_NUMBER, "how many wait for a processor on average"),
+    COLUMN(activity_row, in_syscall, TYPE_NUMBER, "how many are in a system call on average"),
+    COLUMN(activity_row, on_sync, TYPE_NUMBER, "how many wait for a lock or a channel on average"),
+    COLUMN(activity_row, on_net, TYPE_NUMBER, "how many wait for the network on average"),
+    COLUMN(activity_row, on_gc, TYPE_NUMBER, "how many wait for the garbage collector on average"),
+    COLUMN(activity_row, file, TYPE_TEXT, "the last trace's file"),
     COLUMN(activity_row, delay, TYPE_SECONDS, "the mean wait for a processor"),
     COLUMN(activity_row, assisting, TYPE_NUMBER, "how many are made to help the garbage collector on average"),
     COLUMN(activity_row, paused, TYPE_SHARE, "the share of the time in which the world is stopped"),
-    {0},
-};
-
-static const struct schema_column groups_columns[] = {
-    COLUMN(activity_row, function, TYPE_FUNCTION, "the goroutines' outermost function"),
-    COLUMN(activity_row, own, TYPE_BOOLEAN, "whether that is the application's"),
-    ACTIVITY_COLUMNS,
     {0},
 };
 
@@ -139,8 +97,4 @@ const struct fact_table trace_totals_table = {{"trace.totals",
                                                "what the goroutines in Go's execution traces do, as one row",
                                                sizeof(struct activity_row), totals_columns},
                                               make_totals,
-                                              true};
-const struct fact_table trace_groups_table = {{"trace.groups", "the same by their outermost function, busiest first",
-                                               sizeof(struct activity_row), groups_columns},
-                                              make_groups,
                                               true};

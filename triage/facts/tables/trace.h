@@ -6,9 +6,6 @@
 /* The profiles of one of the kinds that a trace gives, one for each trace. The caller frees the list. */
 profile_list trace_profiles(struct facts *facts, enum profile_kind kind);
 
-/* How long they ran, in seconds. */
-double trace_covered(const profile_list *profiles);
-
 /* A sample's value, or 0 if it is the capture's own or its profile has no such type. */
 double trace_value(struct facts *facts, const struct profile *profile, size_t sample, const char *sample_type);
 

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/interner.h"
-#include "facts/stacks/stops.h"
+#include "facts/stacks/wait_site.h"
 #include "facts/tables/trace.h"
 
 struct waiter {
@@ -18,9 +18,7 @@ struct waiters {
 
 static bool unlocks(const struct facts *facts, stack_id id) {
     struct stack stack = pool_stack(facts->pool, id);
-    return stack.depth &&
-           bytes_ends_with(bytes_of(code_function(facts->code, code_frame_function(facts->code, stack, 0))->name),
-                           "Unlock");
+    return stack.depth && bytes_ends_with(bytes_of(frames_function_at(facts->frames, stack, 0)->name), "Unlock");
 }
 
 /* The labels name the waiting function, and what it called. A wait from before the trace may have none. */
@@ -29,8 +27,8 @@ static struct waiter *waiter_of(struct facts *facts, struct waiters *waiters, st
     struct waiter *waiter = vec_at(&waiters->all, interner_add(waiters->labels, KEY_OF(key)));
     if (!waiter->known) {
         const char *called = pool_label_text(facts->pool, sample.labels, LABEL_WAIT);
-        const struct wait *wait = called ? roles_wait(facts->roles, bytes_of(called)) : NULL;
-        *waiter = (struct waiter){.known = true, .on_lock = wait ? stops_is_lock(wait) : key[1]};
+        const struct wait *wait = called ? roles_wait(facts->roles, LANGUAGE_GO, bytes_of(called)) : NULL;
+        *waiter = (struct waiter){.known = true, .on_lock = wait ? wait_is_lock(wait) : key[1]};
     }
     return waiter;
 }
@@ -59,6 +57,7 @@ struct profile *trace_locks(struct facts *facts) {
     if (traces.count == 0)
         return NULL;
     struct profile *locks = profile_new(facts->pool);
+    locks->span = PROFILE_WINDOW;
     profile_add_type(locks, "delay", "nanoseconds");
     vec_each(trace, &traces) {
         add_trace(facts, *trace, locks);

@@ -1,0 +1,299 @@
+# The cause graph: which resource can cause trouble in which. A finding belongs to the resource that its rule names, or
+# else to the one that lists its kind. It is folded under another only along an edge, and only if the two share the
+# evidence that the edge asks for. Of the rest, the more severe comes first, and then the higher `rank`.
+#
+# A condition can name `cause.` and `effect.` rule, culprit, stack, growth, wait, own, request and share, and:
+#   shares_stack    either's culprit is on the other's stack     waits_for     the wait graph leads from effect to cause
+#   same_request    both are under one handler or job            started_by    one's goroutines were started by the other
+#   in_step         their trends move together                   same_onset    they began at about the same time
+#   other_onset     they are known to have begun apart. A finding with no trend and no ages lasts the whole capture
+#   same_culprit, same_site, same_owner (one type), same_handle, same_file
+#
+# Crashes and deaths are not in the graph. What they fold is another report of the same event, which their rules list
+# under `explains`.
+anchors:
+  # What a service's users and operators see of any shortage.
+  - &service {effects: [commits, requests, backlog, elections, scheduler, pause, log], when: not other_onset}
+
+  # Threads that wait bring others with them, and their memory and their sockets.
+  - &more_waits
+    effects: [deadlock, lock, hang, queue, dependency, goroutines, lead]
+    when: >-
+      waits_for or in_step or same_site or same_handle or started_by
+      or same_request and surely(effect.growth <= 4 * cause.growth)
+      or shares_stack and not surely(effect.growth > 4 * cause.growth)
+      or cause.own and not effect.own and not other_onset
+      or effect.request and same_onset and surely(effect.growth <= cause.growth / 4)
+  - &their_memory
+    effects: [heap]
+    when: shares_stack or same_request or started_by or effect.growth <= cause.growth * if(effect.own, 16KiB, 128KiB)
+  - &their_sockets
+    effects: [descriptors]
+    when: >-
+      in_step or (cause.request or not cause.own or surely(cause.wait =~ "network|service|lock"))
+      and not other_onset and not surely(effect.growth > 3 * cause.growth + 50)
+  - &their_threads
+    effects: [threads]
+    when: in_step or native or surely(cause.wait =~ "call|disk|child process|running") and cause.wait != "call to another service"
+  - &their_stacks {effects: [resident memory], when: not other_onset}
+  - &their_scanning {effects: [garbage collector], when: cause.growth >= 10000}
+  - &their_users {effects: [requests, backlog, log], when: (cause.request or not cause.own) and not other_onset}
+
+resources:
+  - name: deadlock
+    rank: 100
+    causes:
+      - {effects: [lock, lock delay], when: same_owner or shares_stack or waits_for}
+      - *more_waits
+      - *their_memory
+      - *their_sockets
+      - *their_threads
+      - *their_stacks
+      - *service
+
+  - name: sealed
+    kinds: [sealed]
+    rank: 95
+    causes: [{effects: [quorum, elections, audit], when: not other_onset}, *service]
+
+  - name: quorum
+    rank: 90
+    causes:
+      - {effects: [members], when: not other_onset}
+      - {effects: [queue, goroutines, dependency], when: 'effect.stack =~ "\.(?:[fF]orward\w*|getLeaderForRPC|linearizableReadNotify|processInternalRaftRequest\w*)$"'}
+      - *service
+
+  - name: audit
+    kinds: [audit]
+    rank: 85
+    causes: [*service]
+
+  - name: lock
+    kinds: [lock-contention]
+    rank: 80
+    causes:
+      - {effects: [lock, lock delay], when: same_owner or shares_stack or same_site}
+      - {effects: [cpu], when: shares_stack}
+      - *more_waits
+      - *their_memory
+      - *their_sockets
+      - *their_threads
+      - *their_stacks
+      - *service
+
+  - name: thread pool
+    rank: 78
+    causes:
+      - {effects: [lock, lock delay], when: shares_stack}
+      - *more_waits
+      - *their_memory
+      - {effects: [threads, descriptors, resident memory], when: not other_onset}
+      - {effects: [heap], when: not effect.own}
+      - *service
+
+  - name: hang
+    kinds: [hang]
+    rank: 76
+    causes:
+      - *more_waits
+      - {effects: [hang, queue, lead], when: same_onset}
+      - *their_memory
+      - *their_sockets
+      - *their_threads
+      - *their_stacks
+      - *their_users
+
+  - name: exceptions
+    kinds: [exception-storm]
+    rank: 73
+    causes:
+      - {effects: [exceptions], when: 'effect.stack =~ "ExceptionDispatchInfo\.Throw$" or not effect.own'}
+      - {effects: [cpu, garbage collector, lock delay], when: shares_stack}
+      - *service
+
+  - name: garbage collector
+    kinds: [gc-pressure]
+    rank: 71
+    causes:
+      - {effects: [garbage collector, scheduler, host cpu], when: not other_onset}
+      - {effects: [cpu], when: shares_stack and (dotnet or cpu.gc_share >= 50%) or cpu.gc_share >= 50% and effect.share < 25%}
+      - {effects: [lock delay], when: dotnet and not other_onset}
+      - {effects: [heap size], when: shares_stack}
+      - *service
+
+  # Threads that wait for a disk.
+  - name: file I/O
+    rank: 68
+    causes:
+      - {effects: [file I/O, cpu], when: same_culprit or shares_stack}
+      - {effects: [queue], when: shares_stack}
+      - {effects: [disk], when: effect.culprit == ""}
+      - *service
+
+  # Requests that gather behind something.
+  - name: queue
+    kinds: [thread-pileup]
+    rank: 65
+    causes:
+      - *more_waits
+      - {effects: [cpu], when: shares_stack and cause.own and not cause.request and surely(cause.wait != "running")}
+      - *their_memory
+      - *their_sockets
+      - *their_threads
+      - *their_stacks
+      - *their_scanning
+      - *their_users
+
+  - name: dependency
+    kinds: [dependency]
+    rank: 62
+    causes: [*more_waits, *their_memory, *their_sockets, *their_threads, *service]
+
+  - name: cpu
+    kinds: [cpu-hot]
+    rank: 60
+    causes:
+      - {effects: [cpu], when: shares_stack or same_request}
+      - {effects: [garbage collector], when: shares_stack and not surely(cpu.gc_share >= 50%) and not dotnet or effect.culprit == "" and cause.share >= 50%}
+      - {effects: [heap size, churn, lock delay], when: shares_stack}
+      # Requests queue in front of the work, or are caught in the middle of it.
+      - effects: [queue, goroutines]
+        when: waits_for or shares_stack and (effect.request or effect.wait == "running") or not effect.own and effect.wait == "network read"
+      - {effects: [throttling, host cpu, outlier], when: not other_onset}
+      - *service
+
+  - name: heap
+    kinds: [heap-growth]
+    rank: 55
+    causes:
+      # What one request stores is often kept again by whatever applies or indexes it in the background.
+      - effects: [heap]
+        when: >-
+          effect.rule == "heap-creep" or cause.rule != "heap-creep" and (shares_stack or same_request or same_owner
+          or not other_onset and (effect.growth <= cause.growth / 3 or not effect.own or not effect.request and effect.growth <= cause.growth))
+      - {effects: [resident memory, host memory, outlier], when: not other_onset}
+      - {effects: [heap size], when: shares_stack}
+      - {effects: [garbage collector], when: shares_stack or effect.culprit == ""}
+      - {effects: [cpu], when: shares_stack and cause.growth >= 32MiB and effect.share < 70%}
+      - {effects: [log], when: not other_onset}
+
+  # Goroutines that nothing ends.
+  - name: goroutines
+    kinds: [goroutine-pileup]
+    rank: 50
+    causes: [*more_waits, *their_memory, *their_sockets, *their_threads, *their_stacks, *their_scanning]
+
+  - name: goroutine count
+    rank: 49
+    causes: [{effects: [goroutines, lead], when: same_culprit}, *their_memory, *their_sockets, *their_stacks, *their_scanning]
+
+  # Time lost on a lock, as a profile adds it up. Whatever makes the holder slow is the cause.
+  - name: lock delay
+    rank: 48
+    causes: [{effects: [lock delay], when: same_owner}, *service]
+
+  - name: storage
+    kinds: [capacity, storage, disk-full]
+    rank: 39
+    causes: [*service]
+
+  - name: members
+    kinds: [member-down]
+    rank: 38
+    causes: [{effects: [members], when: not other_onset}, *service]
+
+  - name: configuration
+    kinds: [configuration, scheduling]
+    rank: 37
+    causes: [{effects: [log], when: not other_onset}]
+
+  - name: descriptors
+    kinds: [fd-growth]
+    rank: 36
+    causes: [{effects: [descriptors, resident memory], when: not other_onset}, *service]
+
+  - name: threads
+    rank: 35
+    causes: [{effects: [resident memory], when: not other_onset}, {effects: [disk], when: effect.rule == "slow-syscall"}]
+
+  - name: disk
+    kinds: [disk-io]
+    rank: 34
+    causes:
+      - {effects: [disk], when: not other_onset}
+      - {effects: [queue, hang, lead], when: 'effect.wait =~ "disk|file system"'}
+      - *service
+
+  # A product's own writes, which are slow when its disk, its peers or its CPU are.
+  - name: commits
+    kinds: [slow-storage]
+    rank: 33
+    causes: [{effects: [disk], when: effect.rule == "slow-syscall"}, *service]
+
+  - name: elections
+    kinds: [leadership]
+    rank: 32
+    causes: [{effects: [elections, requests, log], when: not other_onset}]
+
+  - name: resident memory
+    kinds: [memory-growth, mapped-files]
+    rank: 31
+    causes: [{effects: [resident memory, host memory], when: not other_onset}]
+
+  - name: backlog
+    kinds: [backlog, rate-limit, saturation]
+    rank: 29
+    causes: [{effects: [requests, log], when: not other_onset}]
+
+  - name: outlier
+    kinds: [outlier]
+    rank: 28
+
+  - name: churn
+    kinds: [goroutine-churn]
+    rank: 26
+    causes: [{effects: [scheduler], when: not other_onset}, {effects: [garbage collector], when: shares_stack}]
+
+  - name: requests
+    kinds: [slow-requests, request-errors]
+    rank: 25
+    causes: [{effects: [log], when: not other_onset}]
+
+  - name: scheduler
+    kinds: [scheduler-delay, runtime-pause]
+    rank: 22
+    causes: [{effects: [scheduler], when: not other_onset}, {effects: [host cpu], when: effect.rule == "host-saturated"}]
+
+  - name: heap size
+    kinds: [heap-large]
+    rank: 20
+    causes: [{effects: [host memory], when: not other_onset}, {effects: [heap size], when: shares_stack}]
+
+  # The whole process stood still.
+  - name: pause
+    rank: 19
+    causes: [{effects: [elections], when: not other_onset}]
+
+  - name: host memory
+    kinds: [host-memory]
+    rank: 18
+    causes: [{effects: [host memory], when: not other_onset}, *service]
+
+  - name: throttling
+    kinds: [cpu-throttled]
+    rank: 15
+    causes: [{effects: [throttling, host cpu], when: not other_onset}, *service]
+
+  - name: host cpu
+    kinds: [host-cpu, host-steal]
+    rank: 13
+    causes: [{effects: [host cpu], when: not other_onset}, *service]
+
+  - name: log
+    kinds: [error-storm]
+    rank: 10
+    causes: [{effects: [log], when: not other_onset}]
+
+  # What a lone profile or dump points to, and can't prove.
+  - name: lead
+    rank: 45

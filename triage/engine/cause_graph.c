@@ -1,0 +1,92 @@
+#include "engine/cause_graph.h"
+
+#include "base/text.h"
+
+static const struct schema_column finding_columns[] = {
+    COLUMN(finding_facts, rule, TYPE_TEXT, "its rule's id"),
+    COLUMN(finding_facts, culprit, TYPE_FUNCTION, "its culprit"),
+    COLUMN(finding_facts, stack, TYPE_STACK, "its stack"),
+    COLUMN(finding_facts, growth, TYPE_MEASURE, "the highest value of its trend less the lowest"),
+    COLUMN(finding_facts, wait, TYPE_TEXT, "its row's `wait`"),
+    COLUMN(finding_facts, own, TYPE_BOOLEAN, "its row's `own`"),
+    COLUMN(finding_facts, request, TYPE_BOOLEAN, "its row's `request`"),
+    COLUMN(finding_facts, share, TYPE_SHARE, "its row's `share`"),
+    {0},
+};
+
+static const struct schema finding_schema = {"finding", "one of two findings", sizeof(struct finding_facts),
+                                             finding_columns};
+
+static struct error *find_resource(const struct cause_graph *graph, const struct node *name,
+                                   const struct resource **resource) {
+    struct text_guess guess = {.typed = name->text};
+    for (size_t i = 0; i < graph->count; i++) {
+        if (strcmp(graph->resources[i].name, name->text) == 0) {
+            *resource = &graph->resources[i];
+            return NULL;
+        }
+        text_guess_offer(&guess, graph->resources[i].name);
+    }
+    return rule_unknown(name, "resource", &guess);
+}
+
+static struct error *compile_edges(const struct expr_scope *scope, const struct cause_graph *graph,
+                                   const struct node *list, struct resource *resource) {
+    size_t count = 0;
+    for (size_t i = 0; i < document_count(list); i++)
+        count += document_count(document_get(document_item(list, i), "effects"));
+    resource->edges = arena_array(scope->arena, struct cause_edge, count);
+    for (size_t i = 0; i < document_count(list); i++) {
+        const struct node *item = document_item(list, i);
+        const struct node *effects = document_get(item, "effects");
+        const struct expr *when = NULL;
+        struct error *err = document_check_keys(item, (const char *const[]){"effects", "when", NULL});
+        if (!err && !(effects && document_get(item, "when")))
+            err = document_error(item, "this needs `effects`, and under `when` the evidence that they must share");
+        if (!err)
+            err = rule_compile_condition(scope, document_get(item, "when"), &when);
+        for (size_t effect = 0; !err && effect < document_count(effects); effect++) {
+            struct cause_edge *edge = &resource->edges[resource->edge_count++];
+            edge->when = when;
+            err = find_resource(graph, document_item(effects, effect), &edge->effect);
+        }
+        if (err)
+            return err;
+    }
+    return NULL;
+}
+
+static struct error *read_resource(const struct node *source, struct resource *resource) {
+    *resource = (struct resource){.name = document_text(source, "name"), .kinds = document_get(source, "kinds")};
+    struct error *err = document_check_keys(source, (const char *const[]){"name", "kinds", "rank", "causes", NULL});
+    const struct node *rank = document_get(source, "rank");
+    if (!err && rank && !bytes_to_double(bytes_of(rank->text), &resource->rank))
+        err = document_error(rank, "expected a number");
+    return err;
+}
+
+struct error *cause_graph_compile(const struct expr_scope *scope, const struct node *const *sources, size_t count,
+                                  struct cause_graph *graph) {
+    *graph = (struct cause_graph){arena_array(scope->arena, struct resource, count), count};
+    struct expr_scope of_edges = *scope;
+    of_edges.rows[of_edges.row_count++] = (struct expr_row){"cause", &finding_schema, true};
+    of_edges.rows[of_edges.row_count++] = (struct expr_row){"relation", &rule_relation_schema, false};
+    of_edges.rows[of_edges.row_count++] = (struct expr_row){"effect", &finding_schema, true};
+    struct error *err = NULL;
+    for (size_t i = 0; !err && i < count; i++)
+        err = read_resource(sources[i], &graph->resources[i]);
+    for (size_t i = 0; !err && i < count; i++)
+        err = compile_edges(&of_edges, graph, document_get(sources[i], "causes"), &graph->resources[i]);
+    return err;
+}
+
+struct error *cause_graph_place(const struct cause_graph *graph, struct rule *rule) {
+    const struct node *name = document_get(rule->source, "resource");
+    if (name)
+        return find_resource(graph, name, &rule->resource);
+    for (const struct resource *resource = graph->resources; resource < graph->resources + graph->count; resource++)
+        for (size_t i = 0; i < document_count(resource->kinds); i++)
+            if (strcmp(document_item(resource->kinds, i)->text, rule->kind) == 0)
+                rule->resource = resource;
+    return NULL;
+}

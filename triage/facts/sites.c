@@ -1,0 +1,267 @@
+#include "facts/sites.h"
+
+#include <math.h>
+
+#include "base/interner.h"
+#include "base/pairs.h"
+
+static double amount_of(const double *values, size_t length, enum site_amount amount) {
+    if (amount == AMOUNT_LEVEL)
+        return values[length - 1];
+    if (amount == AMOUNT_GAIN)
+        return values[length - 1] - values[0];
+    double sum = 0;
+    for (size_t at = 0; at < length; at++)
+        sum += values[at];
+    return sum;
+}
+
+double site_amount_in(const struct site *site, const struct history *history, enum site_amount amount) {
+    double sum = 0;
+    for (size_t i = 0; i < site->member_count; i++)
+        sum += amount_of(history_values(history, site->members[i]), history->length, amount);
+    return sum;
+}
+
+/* A level that grows is described by the stacks that grow, and one that does not by those that are always there. */
+static void add_stack(weighted_stacks *stacks, const struct history *history, size_t entry, enum site_amount amount,
+                      bool by_gain) {
+    if (amount == AMOUNT_LEVEL)
+        amount = by_gain ? AMOUNT_GAIN : AMOUNT_SUM;
+    double weight = amount_of(history_values(history, entry), history->length, amount);
+    if (weight > 0)
+        vec_push(stacks, (struct weighted_stack){history->entries[entry].stack, weight});
+}
+
+weighted_stacks sites_all_stacks(const struct history *history, enum site_amount amount, bool by_gain) {
+    weighted_stacks stacks = {0};
+    for (size_t entry = 0; entry < history->count; entry++)
+        add_stack(&stacks, history, entry, amount, by_gain);
+    return stacks;
+}
+
+/* Outside a handler or a job, a stack's operation is where it starts. */
+static function_id operation_of(struct facts *facts, stack_id id) {
+    const struct app_stack *stack = frames_app_stack(facts->frames, id);
+    if (stack->count == 0 || stack->truncated)
+        return 0;
+    struct choice choice = attribution_choose(facts->attribution, PURPOSE_OPERATION, id);
+    return choice.dispatched ? choice.function : stack->frames[0].function;
+}
+
+static void find_operation(struct facts *facts, const weighted_stacks *stacks, double total, struct culprit *culprit) {
+    AUTO(pairs) ids = pairs_new();
+    AUTO_VEC(double) weights = {0};
+    vec_each(stack, stacks) {
+        function_id operation = operation_of(facts, stack->stack);
+        if (!operation)
+            continue;
+        double *weight = vec_at(&weights, pairs_add(ids, operation, 0));
+        *weight += stack->weight;
+        if (*weight >= facts->weights->majority * total)
+            culprit->operation = facts_name(facts, operation);
+    }
+    culprit->operations = (double)weights.count;
+}
+
+static void find_inner(struct facts *facts, double total, struct culprit *culprit) {
+    const struct app_stack *stack = frames_app_stack(facts->frames, culprit->typical);
+    for (size_t i = stack->count; i-- > 0 && !culprit->inner;) {
+        function_id function = stack->frames[i].function;
+        double coverage = attribution_weight(facts->attribution, function) / total;
+        if (coverage > 0.5 && !frames_function(facts->frames, function)->is_closure) {
+            culprit->inner = facts_name(facts, function);
+            culprit->inner_coverage = coverage;
+        }
+    }
+}
+
+struct culprit sites_culprit(struct facts *facts, const weighted_stacks *stacks, enum purpose purpose,
+                             function_id fallback) {
+    double total = 0;
+    double requests = 0;
+    double truncated = 0;
+    vec_each(stack, stacks) {
+        const struct app_stack *app = frames_app_stack(facts->frames, stack->stack);
+        total += stack->weight;
+        if (app->truncated)
+            truncated += stack->weight;
+        if (callgraph_is_request(facts->graph, app))
+            requests += stack->weight;
+    }
+    attribution_begin(facts->attribution, stacks, false);
+    stack_id typical = attribution_typical(facts->attribution, stacks);
+    struct choice choice = attribution_choose(facts->attribution, purpose, typical);
+    struct culprit culprit = {
+        .function = facts_name(facts, choice.function ? choice.function : fallback),
+        .runner_up = facts_name(facts, choice.runner_up),
+        .why = facts_why(facts, purpose, typical),
+        .root = facts_name(facts, choice.root),
+        .entry = facts_name(facts, frames_app_stack(facts->frames, typical)->entry),
+        .coverage = choice.function ? attribution_weight(facts->attribution, choice.function) / total : NAN,
+        .inner_coverage = NAN,
+        .truncated = truncated / total,
+        .has_app_frames = choice.function,
+        .in_main_module = choice.function && callgraph_in_main_module(facts->graph, choice.function),
+        .is_request = requests > 0 && requests > (total - truncated) / 2,
+        .is_truncated = truncated > total / 2,
+        .typical = typical,
+        .stack = frames_names(facts->frames, typical),
+    };
+    find_inner(facts, total, &culprit);
+    if (purpose != PURPOSE_OPERATION)
+        find_operation(facts, stacks, total, &culprit);
+    return culprit;
+}
+
+struct site_key *sites_by_function(struct facts *facts, const struct history *history) {
+    struct site_key *keys = arena_array(facts->arena, struct site_key, history->count);
+    for (size_t i = 0; i < history->count; i++) {
+        function_id function = frames_site(facts->frames, history->entries[i].stack);
+        keys[i] = (struct site_key){.group = function, .function = function};
+    }
+    return keys;
+}
+
+/* Makes a row for each distinct key, with its members. */
+static struct sites group_entries(struct facts *facts, const struct site_query *query) {
+    AUTO(interner) ids = interner_new();
+    AUTO_FREE uint32_t *row_of = xcalloc(query->history->count, sizeof *row_of);
+    AUTO_VEC(size_t) sizes = {0};
+    for (size_t i = 0; i < query->history->count; i++) {
+        uint64_t key[] = {query->keys[i].group, (uintptr_t)query->keys[i].detail};
+        if (query->keys[i].skip)
+            continue;
+        row_of[i] = interner_add(ids, KEY_OF(key));
+        *vec_at(&sizes, row_of[i]) += 1;
+    }
+    size_t row_size = query->schema->row_size;
+    struct sites sites = {arena_alloc(facts->arena, sizes.count, row_size), sizes.count, row_size};
+    for (size_t i = 0; i < query->history->count; i++) {
+        if (query->keys[i].skip)
+            continue;
+        struct site *site = sites_row(sites, row_of[i]);
+        if (!site->members) {
+            schema_clear_row(query->schema, site);
+            site->members = arena_array(facts->arena, uint32_t, *vec_at(&sizes, row_of[i]));
+            site->group = query->keys[i].group;
+            site->detail = query->keys[i].detail;
+        }
+        site->members[site->member_count++] = (uint32_t)i;
+    }
+    return sites;
+}
+
+static void measure(struct facts *facts, const struct site_query *query, struct site *site) {
+    const struct history *history = query->history;
+    double *series = arena_array(facts->arena, double, history->length);
+    for (size_t i = 0; i < site->member_count; i++)
+        for (size_t at = 0; at < history->length; at++)
+            series[at] += history_values(history, site->members[i])[at];
+    site->series = (struct numbers){series, history->length};
+    site->amount = amount_of(series, history->length, query->amount);
+    site->file = history->profiles[history->length - 1]->file;
+    if (query->amount != AMOUNT_LEVEL)
+        return;
+    site->trend = trend_of(history->times, site->series);
+    site->growing = trend_is_growing(&site->trend, &facts->weights->trend);
+}
+
+static void describe(struct facts *facts, const struct site_query *query, struct site *site) {
+    AUTO_FREE weighted_stacks stacks = {0};
+    bool by_gain = site->trend.rising > site->trend.falling && site->trend.last > site->trend.first;
+    for (size_t i = 0; i < site->member_count; i++)
+        add_stack(&stacks, query->history, site->members[i], query->amount, by_gain);
+    site->function = query->keys[site->members[0]].function;
+    site->culprit = sites_culprit(facts, &stacks, query->purpose, 0);
+    for (size_t i = 0; i < site->member_count; i++)
+        if (query->history->entries[site->members[i]].stack == site->culprit.typical)
+            site->function = query->keys[site->members[i]].function;
+    const struct function *function = frames_function(facts->frames, site->function);
+    site->name = function->name;
+    site->owner = frames_part(facts->frames, function->owner);
+    if (!site->culprit.function)
+        site->culprit.function = site->name;
+}
+
+static int largest_first(const void *left, const void *right) {
+    const struct site *a = left;
+    const struct site *b = right;
+    if (a->amount != b->amount)
+        return COMPARE(b->amount, a->amount);
+    int order = strcmp(a->name, b->name);
+    return order || !a->detail || !b->detail ? order : strcmp(a->detail, b->detail);
+}
+
+struct sites sites_find(struct facts *facts, struct site_query query) {
+    struct sites sites = group_entries(facts, &query);
+    double total = 0;
+    for (size_t i = 0; i < sites.count; i++) {
+        struct site *site = sites_row(sites, i);
+        measure(facts, &query, site);
+        describe(facts, &query, site);
+        total += fmax(site->amount, 0);
+    }
+    for (size_t i = 0; i < sites.count; i++) {
+        struct site *site = sites_row(sites, i);
+        site->share = total > 0 ? site->amount / total : 0;
+    }
+    qsort(sites.rows, sites.count, sites.row_size, largest_first);
+    return sites;
+}
+
+struct label_sums {
+    struct interner *keys;
+    VEC(double) amounts;
+};
+
+static const char *label_text(struct facts *facts, const struct label *label, bool with_key) {
+    const char *text = pool_string(facts->pool, label->text);
+    if (with_key)
+        return arena_printf(facts->arena, "%s=%s", pool_string(facts->pool, label->key), text);
+    return label->text ? text : arena_printf(facts->arena, "%lld", (long long)label->number);
+}
+
+static void add_label(struct label_sums *sums, struct site *site, const struct label *label, double value,
+                      const struct label **heaviest) {
+    uint64_t key[] = {(uintptr_t)site, label->key, label->text, (uint64_t)label->number};
+    double *amount = vec_at(&sums->amounts, interner_add(sums->keys, KEY_OF(key)));
+    *amount += value;
+    if (*amount > 0 && (!*heaviest || *amount / site->amount > site->label_share)) {
+        site->label_share = *amount / site->amount;
+        *heaviest = label;
+    }
+}
+
+void sites_label(struct facts *facts, struct sites sites, const struct history *history, const char *key) {
+    AUTO_FREE uint32_t *row_of = xcalloc(pool_stack_count(facts->pool), sizeof *row_of); /* by stack, from 1 */
+    AUTO_FREE const struct label **heaviest = xcalloc(sites.count, sizeof *heaviest);
+    for (uint32_t row = 0; row < sites.count; row++) {
+        const struct site *site = sites_row(sites, row);
+        for (size_t i = 0; i < site->member_count; i++)
+            row_of[history->entries[site->members[i]].stack] = row + 1;
+    }
+    AUTO(interner) keys = interner_new();
+    struct label_sums sums = {.keys = keys};
+    for (size_t at = 0; at < history->length; at++) {
+        const struct profile *profile = history->profiles[at];
+        size_t type = profile->default_type;
+        if (history->sample_type && !profile_find_type(profile, history->sample_type, &type))
+            continue;
+        for (size_t i = 0; i < profile->samples.count; i++) {
+            uint32_t row = row_of[profile->samples.items[i].stack];
+            struct labels labels = pool_labels(facts->pool, profile->samples.items[i].labels);
+            for (const struct label *label = labels.items; row && label < labels.items + labels.count; label++)
+                if (key ? strcmp(pool_string(facts->pool, label->key), key) == 0 : label->text != 0)
+                    add_label(&sums, sites_row(sites, row - 1), label, (double)profile_values(profile, i)[type],
+                              &heaviest[row - 1]);
+        }
+    }
+    for (size_t row = 0; row < sites.count; row++) {
+        struct site *site = sites_row(sites, row);
+        site->label = heaviest[row] ? label_text(facts, heaviest[row], !key) : NULL;
+        if (!heaviest[row])
+            site->label_share = NAN;
+    }
+    vec_free(&sums.amounts);
+}

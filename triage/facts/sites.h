@@ -1,0 +1,129 @@
+/* One grouping for every kind of profile. A site is the stacks that end in one place, such as a wait or an allocation.
+ * It has a value in each profile, a trend, and a function to blame. Each table chooses what makes two stacks the same
+ * site, and adds its own columns: its rows start with a `struct site`. */
+#pragma once
+
+#include "facts/history.h"
+
+/* How the values in several profiles make one amount. */
+enum site_amount {
+    AMOUNT_SUM,   /* the profiles are windows */
+    AMOUNT_GAIN,  /* they count from the process's start: the last less the first */
+    AMOUNT_LEVEL, /* they are snapshots: the last */
+};
+
+/* Entries with the same `group` and `detail` are one site. */
+struct site_key {
+    uint64_t group;
+    const char *detail;   /* compared as a pointer; may be NULL */
+    function_id function; /* where the entry ends */
+    bool skip;
+};
+
+/* What attribution says about a set of stacks. Each name is NULL where there is none. */
+struct culprit {
+    const char *function, *runner_up, *why;
+    const char *inner;     /* the deepest application function that has most of the weight */
+    const char *operation; /* the handler, job or loop that most are under */
+    const char *root, *entry;
+    double coverage, inner_coverage; /* the shares of the weight that pass through `function` and `inner` */
+    double operations;
+    double truncated; /* the share of the weight whose stacks have lost their outer frames */
+    bool has_app_frames, in_main_module, is_request, is_truncated;
+    stack_id typical;
+    struct texts stack;
+};
+
+struct site {
+    const char *name, *owner, *detail, *file;
+    struct culprit culprit;
+    struct numbers series;
+    struct trend trend;
+    bool growing;
+    double amount, share;
+    const char *label; /* see sites_label */
+    double label_share;
+
+    function_id function;
+    uint64_t group;
+    uint32_t *members; /* positions in the history */
+    size_t member_count;
+};
+
+struct site_query {
+    const struct history *history;
+    const struct site_key *keys; /* for each entry */
+    enum site_amount amount;
+    enum purpose purpose;
+    const struct schema *schema; /* of the rows */
+};
+
+struct sites {
+    char *rows;
+    size_t count, row_size;
+};
+
+/* The rows live in the facts' arena, the largest first. Their own columns start as missing. */
+struct sites sites_find(struct facts *facts, struct site_query query);
+
+static inline void *sites_row(struct sites sites, size_t index) {
+    return sites.rows + index * sites.row_size;
+}
+
+static inline struct rows sites_rows(struct sites sites) {
+    return (struct rows){sites.rows, sites.count, NULL};
+}
+
+/* Keys that group each entry by its innermost application function. They live in the facts' arena. */
+struct site_key *sites_by_function(struct facts *facts, const struct history *history);
+
+/* The site's amount in another history of the same profiles. */
+double site_amount_in(const struct site *site, const struct history *history, enum site_amount amount);
+
+/* Gives each site the value of the label `key` that has most of its amount. With no key, it is the heaviest
+ * "key=value" among the text labels. */
+void sites_label(struct facts *facts, struct sites sites, const struct history *history, const char *key);
+
+/* All of a history's stacks, weighted as a site's are. The caller frees the list. */
+weighted_stacks sites_all_stacks(const struct history *history, enum site_amount amount, bool by_gain);
+
+/* `fallback` is named where the stacks have no application frame. */
+struct culprit sites_culprit(struct facts *facts, const weighted_stacks *stacks, enum purpose purpose,
+                             function_id fallback);
+
+#define SITE_COLUMN(name, field, type, meaning) \
+    { name, type, offsetof(struct site, field), meaning }
+
+/* The columns that every table of sites has, after the one that names the row. */
+#define SITE_COLUMNS \
+    SITE_COLUMN("site", name, TYPE_FUNCTION, "the function in which the stacks end, outside the known libraries"), \
+        SITE_COLUMN("owner", owner, TYPE_FUNCTION, "the site's type, or else its package"), \
+        SITE_COLUMN("own", culprit.has_app_frames, TYPE_BOOLEAN, "whether the stacks have any application function"), \
+        SITE_COLUMN("application", culprit.in_main_module, TYPE_BOOLEAN, "whether `function` is in the main module"), \
+        SITE_COLUMN("runner_up", culprit.runner_up, TYPE_FUNCTION, \
+                    "the second choice for `function`, if it is close"), \
+        SITE_COLUMN("request", culprit.is_request, TYPE_BOOLEAN, "whether most of the stacks serve a request"), \
+        SITE_COLUMN("operation", culprit.operation, TYPE_FUNCTION, "the handler, job or loop that most are under"), \
+        SITE_COLUMN("root", culprit.root, TYPE_FUNCTION, "where their goroutines or threads start"), \
+        SITE_COLUMN("cut", culprit.is_truncated, TYPE_BOOLEAN, "whether most stacks have lost their outer frames"), \
+        SITE_COLUMN("stack", culprit.stack, TYPE_STACK, "the typical stack"), \
+        SITE_COLUMN("file", file, TYPE_TEXT, "the last profile's file"), \
+        SITE_COLUMN("why", culprit.why, TYPE_TEXT, "the scores that chose `function`; only in `rules explain`")
+
+#define SITE_FUNCTION_COLUMN SITE_COLUMN("function", culprit.function, TYPE_FUNCTION, "the function to blame")
+
+/* The columns that a `struct trend` and the test on it give. `what` is the thing counted. */
+#define TREND_COLUMN(row, field, type, meaning) \
+    { #field, type, offsetof(struct row, trend.field), meaning }
+#define TREND_COLUMNS(row, type, rate_type, what) \
+    TREND_COLUMN(row, first, type, what " in the first snapshot"), \
+        TREND_COLUMN(row, last, type, what " in the last snapshot"), \
+        TREND_COLUMN(row, least, type, what " at the lowest"), TREND_COLUMN(row, most, type, what " at the highest"), \
+        TREND_COLUMN(row, median, type, what " in the median snapshot"), \
+        TREND_COLUMN(row, rate, rate_type, "the Theil–Sen slope of " what), \
+        TREND_COLUMN(row, growth, type, "that slope over the whole capture"), \
+        TREND_COLUMN(row, rising, TYPE_SHARE, "the share of the steps between snapshots that go up"), \
+        TREND_COLUMN(row, falling, TYPE_SHARE, "the share of those that go down"), \
+        TREND_COLUMN(row, recent, TYPE_SHARE, \
+                     "the slope over the last third as a share of the whole; near 0 once level"), \
+        COLUMN(row, growing, TYPE_BOOLEAN, "whether it keeps growing, by the test in `weights.settings`")

@@ -1,0 +1,123 @@
+#include "facts/stacks/weights.h"
+
+const char *const frame_feature_names[] = {
+    [FEATURE_COVERAGE] = "coverage",
+    [FEATURE_DEPTH] = "depth",
+    [FEATURE_HEIGHT] = "height",
+    [FEATURE_HANDLER] = "handler",
+    [FEATURE_ROUTED] = "routed",
+    [FEATURE_INTERFACE] = "interface",
+    [FEATURE_FRAMEWORK] = "framework",
+    [FEATURE_SWITCH_CASE] = "switch_case",
+    [FEATURE_AFTER_WRAPPER] = "after_wrapper",
+    [FEATURE_IN_HANDLER] = "in_handler",
+    [FEATURE_ROUTES] = "routes",
+    [FEATURE_WRAPPER] = "wrapper",
+    [FEATURE_PASSES_REQUEST] = "passes_request",
+    [FEATURE_LOOP] = "loop",
+    [FEATURE_LAYER] = "layer",
+    [FEATURE_SPREADS] = "spreads",
+    [FEATURE_SHARED] = "shared",
+    [FEATURE_SHARED_PACKAGE] = "shared_package",
+    [FEATURE_DEPENDENCY] = "dependency",
+    [FEATURE_INLINED] = "inlined",
+    [FRAME_FEATURE_COUNT] = NULL,
+};
+
+const char *const holder_feature_names[] = {
+    [HOLDER_PAST_WAIT] = "past_wait",
+    [HOLDER_UNLOCKS] = "unlocks",
+    [HOLDER_SAME_OBJECT] = "same_object",
+    [HOLDER_OTHER_OBJECT] = "other_object",
+    [HOLDER_SAME_TYPE] = "same_type",
+    [HOLDER_SAME_PACKAGE] = "same_package",
+    [HOLDER_KEEPS_HANDLE] = "keeps_handle",
+    [HOLDER_CHILD] = "child",
+    [HOLDER_PARENT] = "parent",
+    [HOLDER_WAITER] = "waiter",
+    [HOLDER_BUSY] = "busy",
+    [HOLDER_IDLE] = "idle",
+    [HOLDER_HANDLER] = "handler",
+    [HOLDER_SAME_AGE] = "same_age",
+    [HOLDER_YOUNGER] = "younger",
+    [HOLDER_CROWD] = "crowd",
+    [HOLDER_FEATURE_COUNT] = NULL,
+};
+
+#define SETTING(name) \
+    { #name, offsetof(struct weights, name) }
+#define TREND_SETTING(name) \
+    { #name, offsetof(struct weights, trend.name) }
+
+static const struct {
+    const char *name;
+    size_t offset;
+} settings[] = {
+    SETTING(runner_up_margin),    SETTING(min_dispatch),        SETTING(majority),
+    SETTING(min_layer_share),     SETTING(min_spread_callees),  SETTING(max_loop_depth),
+    SETTING(min_truncated_depth), SETTING(min_holder_score),    SETTING(min_queue),
+    SETTING(max_object_bytes),    SETTING(same_age_seconds),    SETTING(max_holder_checks),
+    SETTING(max_snapshots),       SETTING(spread_bins),         SETTING(min_bin_share),
+    SETTING(onset_share),         SETTING(active_window_share), TREND_SETTING(min_rising),
+    TREND_SETTING(min_leaping),   TREND_SETTING(min_recent),    TREND_SETTING(min_of_peak),
+    TREND_SETTING(step_error),    TREND_SETTING(step_slack),    TREND_SETTING(max_step_ratio),
+};
+
+static struct error *read_number(const struct node *node, double *number) {
+    struct bytes rest = bytes_of(node->text);
+    bool negative = bytes_consume(&rest, "-");
+    enum value_kind type;
+    if (!value_consume(&rest, number, &type) || rest.length)
+        return document_error(node, "expected a number, such as 1.5, -2 or 70%%");
+    if (negative)
+        *number = -*number;
+    return NULL;
+}
+
+/* `map` may be NULL. `numbers` has one for each of `names`. */
+static struct error *read_features(const struct node *map, const char *const *names, double *numbers) {
+    struct error *err = map ? document_check_keys(map, names) : NULL;
+    for (size_t i = 0; !err && names[i]; i++)
+        if (document_get(map, names[i]))
+            err = read_number(document_get(map, names[i]), &numbers[i]);
+    return err;
+}
+
+static struct error *read_settings(struct weights *weights, const struct node *map) {
+    const char *names[COUNT_OF(settings) + 1] = {NULL};
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        names[i] = settings[i].name;
+    struct error *err = map ? document_check_keys(map, names) : NULL;
+    for (size_t i = 0; !err && names[i]; i++) {
+        const struct node *node = document_get(map, names[i]);
+        double *number = (double *)(void *)((char *)weights + settings[i].offset);
+        if (node)
+            err = read_number(node, number);
+        if (node && !err && (*number <= 0 || *number > UINT32_MAX))
+            err = document_error(node, "this must be above 0, and at most %u", UINT32_MAX);
+    }
+    return err;
+}
+
+struct error *weights_add(struct weights *weights, const struct node *map) {
+    static const char *const purposes[] = {"operation", "wait", "allocation"};
+    static const char *const classes[] = {"lock_holder", "queue_holder"};
+    struct error *err = document_check_keys(
+        map, (const char *const[]){purposes[0], purposes[1], purposes[2], classes[0], classes[1], "settings", NULL});
+    for (size_t i = 0; !err && i < PURPOSE_COUNT; i++)
+        err = read_features(document_get(map, purposes[i]), frame_feature_names, weights->frame[i]);
+    for (size_t i = 0; !err && i < RESOURCE_CLASS_COUNT; i++)
+        err = read_features(document_get(map, classes[i]), holder_feature_names, weights->holder[i]);
+    return err ? err : read_settings(weights, document_get(map, "settings"));
+}
+
+void weights_explain(struct buffer *out, const char *const *names, const double *weights, const double *features) {
+    size_t start = out->length;
+    for (size_t i = 0; names[i]; i++) {
+        double points = weights[i] * features[i];
+        if (points != 0)
+            buffer_printf(out, "%s%s %+.1f", out->length == start ? " (" : ", ", names[i], points);
+    }
+    if (out->length > start)
+        buffer_add_text(out, ")");
+}

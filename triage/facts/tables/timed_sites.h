@@ -1,0 +1,43 @@
+/* Sites of things that happen over a span of time: waits for locks, I/O, allocations, exceptions and a trace's events.
+ * Their tables have one kind of row, and differ in the columns that they show of it. */
+#pragma once
+
+#include "facts/sites.h"
+
+struct timed_site {
+    struct site site;
+    double covered;     /* seconds */
+    double rate;        /* the amount, each second */
+    double time;        /* seconds */
+    double average;     /* how many are under way at a time */
+    double count, mean; /* how often it happened, and the seconds that each took */
+    double count_rate;
+    const char *call; /* the innermost function of the typical stack */
+    bool holds, from_trace;
+};
+
+struct timed_query {
+    const profile_list *profiles;       /* at least one */
+    const char *amount_type;            /* the sample type that ranks the sites; NULL: the default */
+    const char *time_type, *count_type; /* either may be NULL */
+    const char *label;                  /* the key of the label for sites_label; or NULL */
+    history_labeller *label_of;         /* or NULL */
+    struct site_key (*key_of)(struct facts *facts, struct history_entry entry);
+    enum purpose purpose;
+    const struct schema *schema;
+};
+
+/* Windows are added up. Of profiles that count from the process's start, the first is taken from the last. */
+struct sites timed_sites_find(struct facts *facts, struct timed_query query);
+
+/* Keys by the innermost application function; and by where a stack waits, and for what. */
+struct site_key timed_sites_by_function(struct facts *facts, struct history_entry entry);
+struct site_key timed_sites_by_wait(struct facts *facts, struct history_entry entry);
+
+#define TIMED_COLUMN(name, field, type, meaning) \
+    { name, type, offsetof(struct timed_site, field), meaning }
+#define TIMED_COLUMNS \
+    SITE_COLUMNS, SITE_COLUMN("share", share, TYPE_SHARE, "its share of the table"), \
+        COLUMN(timed_site, covered, TYPE_DURATION, "over how long it was measured")
+#define TIMED_TABLE(name, about, columns, make) \
+    { {name, about, sizeof(struct timed_site), columns}, make, true }

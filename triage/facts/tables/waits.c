@@ -1,0 +1,303 @@
+/* Goroutines and threads, grouped by where they wait. */
+#include "facts/tables/waits.h"
+
+#include <math.h>
+
+#include "base/interner.h"
+#include "facts/tables/tables.h"
+
+struct summary_row {
+    struct trend trend;
+    bool growing;
+    struct numbers counts;
+    double snapshots, total;
+    const char *file;
+    struct history history;
+};
+
+static struct summary_row *summarise(struct facts *facts, enum profile_kind kind) {
+    AUTO_FREE profile_list profiles = history_profiles(facts, kind, PROFILE_SNAPSHOT, NULL);
+    if (profiles.count == 0)
+        return NULL;
+    const struct profile *last = *vec_last(&profiles);
+    struct summary_row *row = arena_one(facts->arena, struct summary_row);
+    row->history = history_of(facts, &profiles, NULL, wait_site_state);
+    row->counts = history_totals(facts, &row->history);
+    row->trend = trend_of(row->history.times, row->counts);
+    row->growing = trend_is_growing(&row->trend, &facts->weights->trend);
+    row->snapshots = (double)profiles.count;
+    row->total = (double)profile_total(last, last->default_type);
+    row->file = last->file;
+    return row;
+}
+
+struct wait_row *waits_row_of(const struct wait_rows *rows, const struct thread *thread) {
+    uint32_t position = interner_find(rows->groups, KEY_OF(thread->site.group));
+    return position == INTERNER_ABSENT ? NULL : &rows->items[position];
+}
+
+/* Readers queue behind a writer, so the writers' busiest stack is worth its own columns. */
+static void describe_lock(struct facts *facts, const struct history *history, const struct wait_site *waits,
+                          struct wait_row *row) {
+    struct weighted_stack writer = {0};
+    double readers = 0;
+    double all = 0;
+    for (size_t i = 0; i < row->site.member_count; i++) {
+        uint32_t member = row->site.members[i];
+        struct weighted_stack stack = {history->entries[member].stack, 0};
+        for (size_t at = 0; at < history->length; at++)
+            stack.weight += history_values(history, member)[at];
+        all += stack.weight;
+        if (waits[member].wait->class == WAIT_READ_LOCK)
+            readers += stack.weight;
+        if (waits[member].wait->class == WAIT_WRITE_LOCK &&
+            attribution_prefers(facts->frames, &stack, row->writer ? &writer : NULL)) {
+            writer = stack;
+            row->writer = facts_name(facts, waits[member].function);
+            row->writer_stack = frames_names(facts->frames, stack.stack);
+        }
+    }
+    row->readers = all > 0 ? readers / all : 0;
+}
+
+static void describe(struct facts *facts, const struct summary_row *summary, const struct wait_site *waits,
+                     struct wait_row *row) {
+    struct site *site = &row->site;
+    uint32_t typical = site->members[0];
+    for (size_t i = 0; i < site->member_count; i++)
+        if (summary->history.entries[site->members[i]].stack == site->culprit.typical)
+            typical = site->members[i];
+    const struct wait *wait = waits[typical].wait;
+    const struct app_stack *stack = frames_app_stack(facts->frames, site->culprit.typical);
+    const struct function *function = frames_function(facts->frames, site->function);
+    row->wait = wait->name;
+    row->work = frames_stack_work(facts->frames, site->culprit.typical, &(function_id){0});
+    row->lock = wait_is_lock(wait);
+    row->pool = wait->class == WAIT_POOL;
+    row->brief = wait_is_brief(wait);
+    row->resting = wait->class == WAIT_REST;
+    row->idle = snapshot_is_idle(facts->graph, site->culprit.typical, wait);
+    row->echo = roles_has(function->roles, ROLE_ECHO);
+    row->long_poll = roles_has(stack->roles, ROLE_LONG_POLL);
+    row->cleanup = roles_has(stack->roles, ROLE_CLEANUP);
+    row->test = roles_has(stack->roles, ROLE_TEST);
+    row->depth = (double)stack->count;
+    site->share = summary->total > 0 ? site->amount / summary->total : 0;
+    if (row->lock && function->is_app)
+        site->culprit.function = function->name;
+    if (row->lock)
+        describe_lock(facts, &summary->history, waits, row);
+}
+
+static void count_entries(struct facts *facts, const struct history *history, const struct wait_rows *rows) {
+    AUTO_FREE double *by_entry = xcalloc(pool_function_count(facts->pool), sizeof *by_entry);
+    for (size_t i = 0; i < history->count; i++) {
+        function_id entry = frames_app_stack(facts->frames, history->entries[i].stack)->entry;
+        by_entry[entry] += history_values(history, i)[history->length - 1];
+    }
+    for (struct wait_row *row = rows->items; row < rows->items + rows->count; row++) {
+        function_id entry = frames_app_stack(facts->frames, row->site.culprit.typical)->entry;
+        row->entry_count = entry ? by_entry[entry] : NAN;
+    }
+}
+
+/* By function: the mutex profile saw it release a lock. The caller frees it. */
+static bool *find_unlockers(struct facts *facts) {
+    bool *unlockers = xcalloc(pool_function_count(facts->pool), sizeof *unlockers);
+    vec_each(profile, &facts->evidence->profiles) {
+        for (size_t i = 0; (*profile)->kind == PROFILE_MUTEX && i < (*profile)->samples.count; i++) {
+            struct stack stack = pool_stack(facts->pool, (*profile)->samples.items[i].stack);
+            size_t depth = frames_runtime_depth(facts->frames, stack);
+            if (depth < stack.depth)
+                unlockers[frames_id_at(facts->frames, stack, depth)] = true;
+        }
+    }
+    return unlockers;
+}
+
+/* The profiles over time, and then the latest dump if that is not one of them. The caller frees the list. */
+static profile_list profiles_to_graph(struct facts *facts, const struct history *history) {
+    profile_list profiles = {0};
+    for (size_t at = 0; at < history->length; at++)
+        vec_push(&profiles, history->profiles[at]);
+    const struct profile *dump = NULL;
+    vec_each(profile, &facts->evidence->profiles)
+        if ((*profile)->dump && (*profile)->time >= facts->restart)
+            dump = *profile;
+    if (dump && history->profiles[0]->kind != PROFILE_THREAD && !history->profiles[0]->dump)
+        vec_push(&profiles, dump);
+    return profiles;
+}
+
+static void add_graphs(struct facts *facts, const struct history *history, const struct wait_rows *rows) {
+    AUTO(arena) scratch = arena_new();
+    AUTO_FREE bool *unlockers = find_unlockers(facts);
+    AUTO_FREE profile_list profiles = profiles_to_graph(facts, history);
+    struct wait_graph *graphs = arena_array(scratch, struct wait_graph, profiles.count);
+    struct snapshot *snapshot = NULL;
+    for (size_t at = 0; at < profiles.count; at++) {
+        double checks_left = facts->weights->max_holder_checks / (double)profiles.count;
+        snapshot = snapshot_read(scratch, facts->graph, profiles.items[at], snapshot);
+        graphs[at] = wait_graph_build(scratch, facts->graph, snapshot, unlockers, &checks_left);
+    }
+    wait_ages_add(facts, rows, snapshot);
+    wait_holders_add(facts, rows, graphs, profiles.count);
+}
+
+static struct rows group_rows(struct facts *facts, const struct summary_row *summary) {
+    const struct history *history = &summary->history;
+    AUTO_FREE struct wait_site *waits = xcalloc(history->count, sizeof *waits);
+    AUTO_FREE struct site_key *keys = xcalloc(history->count, sizeof *keys);
+    for (size_t i = 0; i < history->count; i++) {
+        waits[i] = wait_site_find(facts->frames, history->entries[i].stack, history->entries[i].label);
+        keys[i] = (struct site_key){.group = waits[i].group, .function = waits[i].function};
+        keys[i].detail = wait_is_lock(waits[i].wait) ? NULL : waits[i].wait->name;
+    }
+    struct sites sites =
+        sites_find(facts, (struct site_query){history, keys, AMOUNT_LEVEL, PURPOSE_WAIT, &waits_table.schema});
+    AUTO(interner) groups = interner_new();
+    struct wait_rows rows = {sites_row(sites, 0), sites.count, groups};
+    for (struct wait_row *row = rows.items; row < rows.items + rows.count; row++) {
+        interner_add(groups, KEY_OF(row->site.group));
+        describe(facts, summary, waits, row);
+        row->leaked = history->profiles[0]->kind == PROFILE_GOROUTINE_LEAK ? row->site.amount : 0;
+    }
+    count_entries(facts, history, &rows);
+    add_graphs(facts, history, &rows);
+    wait_openers_add(facts, &rows);
+    return sites_rows(sites);
+}
+
+static struct rows make_goroutines(struct facts *facts) {
+    const struct summary_row *row = summarise(facts, PROFILE_GOROUTINE);
+    return row ? (struct rows){row, 1, NULL} : facts_absent(facts, "goroutine", "goroutine profile");
+}
+
+static struct rows make_groups(struct facts *facts) {
+    const struct rows *summary = facts_rows(facts, &goroutines_table.schema);
+    return summary->items ? group_rows(facts, summary->items) : *summary;
+}
+
+static struct rows make_growth(struct facts *facts) {
+    const struct summary_row *summary = facts_rows(facts, &goroutines_table.schema)->items;
+    if (summary && summary->snapshots < 3)
+        return facts_missing(facts, "needs three goroutine snapshots; the bundle has %s",
+                             summary->snapshots == 1 ? "one" : "two");
+    if (summary && isnan(summary->trend.rate))
+        return facts_missing(facts, "the goroutine profiles don't say when they were taken");
+    return *facts_rows(facts, &goroutines_groups_table.schema);
+}
+
+static struct rows make_leaked(struct facts *facts) {
+    const struct summary_row *leaked = summarise(facts, PROFILE_GOROUTINE_LEAK);
+    if (leaked)
+        return group_rows(facts, leaked);
+    const struct rows *groups = facts_rows(facts, &goroutines_groups_table.schema);
+    AUTO_VEC(struct wait_row) marked = {0};
+    for (const struct wait_row *row = groups->items; row && row < (struct wait_row *)groups->items + groups->count;
+         row++)
+        if (row->leaked > 0)
+            vec_push(&marked, *row);
+    return marked.count ? FACTS_ROWS(facts, &marked) : facts_missing(facts, "no goroutineleak profile");
+}
+
+static struct rows make_threads(struct facts *facts) {
+    const struct summary_row *threads = summarise(facts, PROFILE_THREAD);
+    return threads ? group_rows(facts, threads) : facts_absent(facts, "thread", "thread snapshot");
+}
+
+static struct rows make_waits(struct facts *facts) {
+    bool on_threads = facts_number(facts, &target_table, "native") > 0;
+    return *facts_rows(facts, on_threads ? &threads_groups_table.schema : &goroutines_groups_table.schema);
+}
+
+static const struct schema_column summary_columns[] = {
+    TREND_COLUMNS(summary_row, TYPE_NUMBER, TYPE_RATE, "the service's goroutines"),
+    COLUMN(summary_row, counts, TYPE_NUMBERS, "the service's goroutines in each snapshot"),
+    COLUMN(summary_row, total, TYPE_NUMBER, "all goroutines in the last snapshot, with the capture's own"),
+    COLUMN(summary_row, snapshots, TYPE_NUMBER, "how many goroutine snapshots there are"),
+    COLUMN(summary_row, file, TYPE_TEXT, "the last goroutine profile's file"),
+    {0},
+};
+
+static const struct schema_column columns[] = {
+    SITE_FUNCTION_COLUMN,
+    SITE_COLUMNS,
+    COLUMN(wait_row, wait, TYPE_TEXT, "what they wait for, as `frames.waits` names it; or running"),
+    COLUMN(wait_row, work, TYPE_TEXT, "the kind of work that they wait in, as `frames.work` names it"),
+    COLUMN(wait_row, lock, TYPE_BOOLEAN, "whether that is a lock. All who wait for one type's locks are one group"),
+    COLUMN(wait_row, pool, TYPE_BOOLEAN, "whether it is a pool or a limiter"),
+    COLUMN(wait_row, brief, TYPE_BOOLEAN, "whether such a wait should be brief"),
+    COLUMN(wait_row, resting, TYPE_BOOLEAN, "whether it is how threads wait for something to do"),
+    COLUMN(wait_row, idle, TYPE_BOOLEAN, "whether they wait for work, in or just below their own loop"),
+    COLUMN(wait_row, echo, TYPE_BOOLEAN, "whether they only accompany other goroutines"),
+    COLUMN(wait_row, long_poll, TYPE_BOOLEAN, "whether they are under a watch or a stream, which may wait long"),
+    COLUMN(wait_row, cleanup, TYPE_BOOLEAN, "whether they are under a Close, a Stop or the like"),
+    COLUMN(wait_row, test, TYPE_BOOLEAN, "whether they run a test"),
+    COLUMN(wait_row, depth, TYPE_NUMBER, "how many application frames their stack has"),
+    SITE_COLUMN("operations", culprit.operations, TYPE_NUMBER, "how many handlers, jobs or loops lead there"),
+    SITE_COLUMN("entry", culprit.entry, TYPE_FUNCTION, "where a framework starts on their requests"),
+    COLUMN(wait_row, entry_count, TYPE_NUMBER, "all that are under that, in the last snapshot"),
+    TREND_COLUMNS(site, TYPE_NUMBER, TYPE_RATE, "their number"),
+    SITE_COLUMN("counts", series, TYPE_NUMBERS, "their number in each snapshot"),
+    SITE_COLUMN("share", share, TYPE_SHARE, "their share of all in the last snapshot"),
+    COLUMN(wait_row, waited, TYPE_DURATION, "the longest wait, which takes a dump or several thread snapshots"),
+    COLUMN(wait_row, minutes, TYPE_NUMBER, "the same in whole minutes"),
+    COLUMN(wait_row, stuck, TYPE_NUMBER, "how many have waited long enough to show: in Go, a minute or more"),
+    COLUMN(wait_row, stuck_in, TYPE_STACK, "the functions in which those wait"),
+    COLUMN(wait_row, leaked, TYPE_NUMBER, "how many Go has proved can never wake"),
+    COLUMN(wait_row, process_age, TYPE_DURATION, "the longest wait of an idle thread in another group"),
+    COLUMN(wait_row, age_spread, TYPE_SHARE, "how evenly their waits are spread, from none to the longest"),
+    COLUMN(wait_row, id_spread, TYPE_SHARE, "how evenly their ids are spread, up to the dump's highest"),
+    COLUMN(wait_row, creator, TYPE_FUNCTION, "the function that started most of them, which takes a dump"),
+    COLUMN(wait_row, starter, TYPE_FUNCTION, "the application's function behind that: it, or where its goroutine is"),
+    COLUMN(wait_row, handle, TYPE_TEXT, "the library handle that they keep, as `frames.handles` names it"),
+    COLUMN(wait_row, opener, TYPE_FUNCTION, "the application's function that opens most such handles"),
+    COLUMN(wait_row, opener_share, TYPE_SHARE, "its share of the live heap, or else the samples, of opening them"),
+    COLUMN(wait_row, readers, TYPE_SHARE, "the share of them that wait to read-lock"),
+    COLUMN(wait_row, writer, TYPE_FUNCTION, "where a writer waits for a lock that readers share"),
+    COLUMN(wait_row, writer_stack, TYPE_STACK, "that writer's stack"),
+    COLUMN(wait_row, locks, TYPE_NUMBER, "how many different locks they are known to wait for"),
+    COLUMN(wait_row, thread, TYPE_TEXT, "the id and name of the one that has waited longest"),
+    COLUMN(wait_row, holder, TYPE_FUNCTION, "the function that has what they wait for"),
+    COLUMN(wait_row, holder_culprit, TYPE_FUNCTION, "the application's function to blame for that"),
+    COLUMN(wait_row, holder_edge, TYPE_TEXT, "how the holder is known: observed, profiled or inferred"),
+    COLUMN(wait_row, holder_certain, TYPE_BOOLEAN, "whether that function is known to take the lock"),
+    COLUMN(wait_row, holder_why, TYPE_TEXT, "the score that chose it; only in `rules explain`"),
+    COLUMN(wait_row, holder_thread, TYPE_TEXT, "the holder's id and name"),
+    COLUMN(wait_row, holder_presence, TYPE_SHARE, "the share of the snapshots with waiters that show this holder"),
+    COLUMN(wait_row, holder_count, TYPE_NUMBER, "how many threads wait where the holder does, at most"),
+    COLUMN(wait_row, holder_wait, TYPE_TEXT, "what the holder waits for; or running"),
+    COLUMN(wait_row, holder_waits_at, TYPE_FUNCTION, "where it does"),
+    COLUMN(wait_row, holder_waited, TYPE_DURATION, "for how long it has"),
+    COLUMN(wait_row, holder_idle, TYPE_BOOLEAN, "whether the holder waits for work in its own loop"),
+    COLUMN(wait_row, holder_stack, TYPE_STACK, "the holder's stack"),
+    COLUMN(wait_row, next_stack, TYPE_STACK, "the stack of the other thread that the holder waits for"),
+    COLUMN(wait_row, next_waits_at, TYPE_FUNCTION, "where that thread waits"),
+    COLUMN(wait_row, blockers, TYPE_STACK, "where each thread waits along the chain of holders, and what it holds in"),
+    COLUMN(wait_row, holder_gone, TYPE_BOOLEAN, "whether the runtime names a holder that has ended"),
+    COLUMN(wait_row, could_be_held, TYPE_BOOLEAN, "whether any thread could be the holder"),
+    COLUMN(wait_row, unsearched, TYPE_BOOLEAN, "whether `max_holder_checks` was used up before their turn"),
+    COLUMN(wait_row, cycle, TYPE_NUMBER, "how many threads wait for each other in a cycle, with the holder; or 0"),
+    COLUMN(wait_row, cycle_edge, TYPE_TEXT, "how that cycle's least sure edge is known"),
+    COLUMN(wait_row, cycle_of_locks, TYPE_BOOLEAN, "whether all in it wait for locks"),
+    COLUMN(wait_row, cycle_snapshots, TYPE_NUMBER, "how many of the last snapshots in a row show a cycle"),
+    {0},
+};
+
+#define WAIT_TABLE(name, about, make) \
+    { {name, about, sizeof(struct wait_row), columns}, make, true }
+
+const struct fact_table goroutines_table = {
+    {"goroutines", "the goroutine profiles together", sizeof(struct summary_row), summary_columns},
+    make_goroutines,
+    true};
+const struct fact_table waits_table =
+    WAIT_TABLE("waits", "goroutines, or else threads, by where they wait, most first", make_waits);
+const struct fact_table goroutines_groups_table = WAIT_TABLE("goroutines.groups", "waits, for Go alone", make_groups);
+const struct fact_table goroutines_growth_table =
+    WAIT_TABLE("goroutines.growth", "goroutines.groups where there is a trend to judge", make_growth);
+const struct fact_table goroutines_leaked_table =
+    WAIT_TABLE("goroutines.leaked", "goroutines that Go has proved can never wake", make_leaked);
+const struct fact_table threads_groups_table =
+    WAIT_TABLE("threads.groups", "waits, for native, .NET and Java threads alone", make_threads);

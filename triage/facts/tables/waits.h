@@ -1,0 +1,48 @@
+/* The rows of the tables of goroutines and threads. waits.c makes them, and the other wait_*.c files complete them. */
+#pragma once
+
+#include "facts/sites.h"
+#include "facts/waits/wait_graph.h"
+
+/* Those that wait in one place, or for the locks of one type. */
+struct wait_row {
+    struct site site;
+    const char *wait, *work, *writer;
+    bool lock, pool, brief, resting, idle, echo, long_poll, cleanup, test;
+    double depth, entry_count, readers;
+    struct texts writer_stack;
+
+    /* From wait_ages.c. */
+    double waited, minutes, stuck, leaked, process_age, age_spread, id_spread;
+    const char *creator, *starter;
+    struct texts stuck_in;
+
+    /* From wait_holders.c. */
+    const char *holder, *holder_culprit, *holder_edge, *holder_why, *holder_wait, *holder_waits_at, *next_waits_at;
+    const char *thread, *holder_thread, *cycle_edge;
+    bool holder_certain, holder_idle, holder_gone, could_be_held, unsearched, cycle_of_locks;
+    double holder_presence, holder_count, holder_waited, locks, cycle, cycle_snapshots;
+    struct texts holder_stack, next_stack, blockers;
+
+    /* From wait_openers.c. */
+    const char *handle, *opener;
+    double opener_share;
+};
+
+struct wait_rows {
+    struct wait_row *items;
+    size_t count;
+    struct interner *groups; /* a site's group gives its position */
+};
+
+/* The row that a thread belongs to; or NULL. */
+struct wait_row *waits_row_of(const struct wait_rows *rows, const struct thread *thread);
+
+/* Adds what a dump, or a snapshot of threads, says about ages, ids and creators. */
+void wait_ages_add(struct facts *facts, const struct wait_rows *rows, const struct snapshot *snapshot);
+
+/* Adds each row's holder: the one that most of the graphs show. The last graph is the most exact. */
+void wait_holders_add(struct facts *facts, const struct wait_rows *rows, const struct wait_graph *graphs, size_t count);
+
+/* Adds, for goroutines that keep a library's handle, the application function that opens such handles. */
+void wait_openers_add(struct facts *facts, const struct wait_rows *rows);

@@ -1,0 +1,271 @@
+#include "facts/waits/holders.h"
+
+#include <math.h>
+
+#include "base/pairs.h"
+#include "facts/waits/candidates.h"
+
+struct search {
+    const struct callgraph *callgraph;
+    struct frames *frames;
+    const struct weights *weights;
+    const struct wait_graph *graph;
+    const bool *unlockers;
+    struct candidates *candidates;
+    struct pairs *wait_places; /* a queue and a function in which its threads wait */
+    VEC(uint32_t) wait_lines;  /* for each, the first line on which they do */
+    uint64_t active_groups[2]; /* two in which threads run application code, or are in the middle of some; or 0 */
+    double *checks_left;
+};
+
+uint64_t holders_receiver(const struct thread *thread, size_t depth) {
+    for (size_t i = 0; i < thread->ref_count; i++) {
+        struct object_ref ref = thread->refs[i];
+        if (ref.depth == depth && ref.position == 0 && ref.use == OBJECT_ARGUMENT && !ref.unsure)
+            return ref.address;
+    }
+    return 0;
+}
+
+static uint32_t index_of(const struct search *search, const struct queue *queue) {
+    return (uint32_t)(queue - search->graph->queues);
+}
+
+static void survey(struct search *search) {
+    const struct snapshot *snapshot = search->graph->snapshot;
+    for (const struct thread *thread = snapshot->threads; thread < snapshot->threads + snapshot->count; thread++) {
+        bool active = !thread->is_idle && frames_app_stack(search->frames, thread->sample.stack)->count;
+        if (active && thread->site.group != search->active_groups[0])
+            search->active_groups[search->active_groups[0] != 0] = thread->site.group;
+        if (!thread->queue)
+            continue;
+        uint32_t place = pairs_add(search->wait_places, index_of(search, thread->queue), thread->site.function);
+        if (place == search->wait_lines.count)
+            vec_push(&search->wait_lines, thread->site.line);
+        uint32_t *line = vec_at(&search->wait_lines, place);
+        *line = MIN(*line, thread->site.line);
+    }
+}
+
+static bool is_lock(const struct queue *queue) {
+    return wait_is_lock(queue->waiter->site.wait);
+}
+
+/* Where all handlers are methods of one type, being in one says little about that type's locks. */
+static bool is_handler(const struct search *search, const struct thread *thread, function_id function) {
+    const struct app_stack *stack = frames_app_stack(search->frames, thread->sample.stack);
+    for (size_t i = 0; i < stack->count; i++) {
+        const struct call_edge *edge = callgraph_edge(search->callgraph, stack->frames[i].edge);
+        if (stack->frames[i].function == function)
+            return (edge->indirect || edge->varied) && callgraph_is_request(search->callgraph, stack);
+    }
+    return false;
+}
+
+/* The features that don't depend on the frame. */
+static void measure_thread(const struct search *search, const struct queue *queue, const struct thread *thread,
+                           double *features) {
+    const struct thread *waiter = queue->waiter;
+    enum wait_class class = thread->site.wait->class;
+    bool waits_here = thread->queue == queue;
+    features[HOLDER_WAITER] = waits_here;
+    features[HOLDER_IDLE] = thread->is_idle;
+    features[HOLDER_BUSY] = !thread->is_idle && class != WAIT_REST && thread->site.group != waiter->site.group;
+    features[HOLDER_CHILD] = thread->parent && thread->parent == waiter->id;
+    features[HOLDER_PARENT] = thread->id && thread->id == waiter->parent;
+    if (waiter->waited > 0 && !waits_here) {
+        double older_by = thread->waited - waiter->waited;
+        features[HOLDER_SAME_AGE] = thread->waited > 0 && fabs(older_by) <= search->weights->same_age_seconds;
+        features[HOLDER_YOUNGER] = older_by < -search->weights->same_age_seconds;
+    }
+}
+
+static void measure_frame(const struct search *search, const struct queue *queue, const struct thread *thread,
+                          size_t depth, double *features) {
+    const struct pool *pool = frames_pool(search->frames);
+    const struct frame *frame = pool_frame(pool, pool_stack(pool, thread->sample.stack).frames[depth]);
+    const struct function *function = frames_function(search->frames, frame->function);
+    const struct function *site = frames_function(search->frames, queue->waiter->site.function);
+    bool same_type = site->is_method ? function->owner == site->owner : function->parent == site->parent;
+    features[HOLDER_SAME_PACKAGE] = function->package == site->package;
+    features[HOLDER_SAME_TYPE] = same_type;
+
+    uint32_t place = pairs_find(search->wait_places, index_of(search, queue), frame->function);
+    if (place == INTERNER_ABSENT) {
+        features[HOLDER_UNLOCKS] = same_type && search->unlockers[frame->function];
+        features[HOLDER_HANDLER] = same_type && is_handler(search, thread, frame->function);
+    } else if (frame->line > search->wait_lines.items[place] || !frame->line) {
+        features[HOLDER_PAST_WAIT] = 1;
+    } else if (!queue->has_writer) {
+        features[HOLDER_SAME_TYPE] = 0; /* it has not come to the lock yet; it could have a read lock, though */
+    }
+
+    uint64_t receiver = holders_receiver(thread, depth);
+    if (queue->object && receiver) {
+        features[HOLDER_SAME_OBJECT] = receiver == queue->object;
+        features[HOLDER_OTHER_OBJECT] = same_type && receiver != queue->object;
+    } else if (same_type) {
+        features[HOLDER_SAME_OBJECT] = holders_object_contains(search->weights, receiver, queue->address);
+    }
+    if (!queue->has_writer && features[HOLDER_SAME_OBJECT] == 0)
+        features[HOLDER_CROWD] = 1 - 1 / candidates_stack_count(search->candidates, thread->sample.stack);
+}
+
+static void offer(const struct search *search, struct queue *queue, struct holder candidate) {
+    const double *weights = search->weights->holder[is_lock(queue) ? RESOURCE_LOCK : RESOURCE_QUEUE];
+    for (size_t i = 0; i < HOLDER_FEATURE_COUNT; i++)
+        candidate.score += weights[i] * candidate.features[i];
+    queue->could_be_held |= candidate.score > 0;
+    if (candidate.score < search->weights->min_holder_score)
+        return;
+    int order = queue->holder.thread ? COMPARE(candidate.score, queue->holder.score) : 1;
+    if (order == 0 && candidate.thread != queue->holder.thread)
+        order = strcmp(frames_function(search->frames, queue->holder.function)->name,
+                       frames_function(search->frames, candidate.function)->name);
+    candidate.source = candidate.features[HOLDER_UNLOCKS] > 0 ? EDGE_PROFILED : EDGE_INFERRED;
+    if (order > 0)
+        queue->holder = candidate;
+}
+
+/* The innermost frame in which the thread could hold what the queue waits for. */
+static size_t first_depth(const struct queue *queue, const struct thread *thread) {
+    if (thread->site.group != queue->waiter->site.group && thread->queue != queue)
+        return 0;
+    /* In a method of this lock's object, it may have the lock and wait for another one. */
+    bool other_lock = queue->address && thread->queue && thread->queue->address && thread->queue != queue;
+    uint64_t receiver = holders_receiver(thread, thread->site.depth);
+    bool same_object = queue->object ? receiver == queue->object : receiver == queue->address;
+    return other_lock && same_object ? thread->site.depth : thread->site.depth + 1;
+}
+
+static void consider(const struct search *search, struct queue *queue, const struct thread *thread) {
+    if (!is_lock(queue) && thread->queue == queue)
+        return;
+    struct holder base = {.thread = thread, .function = thread->site.function};
+    measure_thread(search, queue, thread, base.features);
+    if (base.features[HOLDER_CHILD] > 0 || base.features[HOLDER_PARENT] > 0)
+        offer(search, queue, base);
+
+    struct stack stack = pool_stack(frames_pool(search->frames), thread->sample.stack);
+    uint32_t package = frames_function(search->frames, queue->waiter->site.function)->package;
+    *search->checks_left -= (double)stack.depth;
+    for (size_t depth = first_depth(queue, thread); depth < stack.depth; depth++) {
+        if (frames_function_at(search->frames, stack, depth)->package != package)
+            continue;
+        struct holder candidate = base;
+        candidate.function = frames_id_at(search->frames, stack, depth);
+        measure_frame(search, queue, thread, depth, candidate.features);
+        offer(search, queue, candidate);
+    }
+}
+
+/* A library keeps a goroutine for each open transaction, so its parent has one of the pool's connections. */
+static void consider_parent_of_keeper(const struct search *search, struct queue *queue, const struct thread *keeper) {
+    const struct thread *parent = snapshot_find(search->graph->snapshot, keeper->parent);
+    if (!parent || !frames_handle_kept(search->frames, keeper->site.function))
+        return;
+    struct holder candidate = {.thread = parent, .function = frames_site(search->frames, parent->sample.stack)};
+    measure_thread(search, queue, parent, candidate.features);
+    candidate.features[HOLDER_KEEPS_HANDLE] = 1;
+    candidate.features[HOLDER_SAME_AGE] =
+        keeper->waited > 0 && fabs(keeper->waited - parent->waited) <= search->weights->same_age_seconds;
+    offer(search, queue, candidate);
+}
+
+static void consider_range(const struct search *search, struct queue *queue, enum index_kind kind, uint64_t low,
+                           uint64_t high) {
+    struct index_range range = candidates_find(search->candidates, kind, low, high);
+    for (const struct index_entry *entry = range.first; entry != range.end; entry++) {
+        if (kind == INDEX_PACKAGE && queue->waiter->site.wait->class == WAIT_POOL)
+            consider_parent_of_keeper(search, queue, entry->thread);
+        bool repeated = entry != range.first && entry[-1].thread == entry->thread;
+        if (!repeated && !roles_has(frames_function(search->frames, entry->thread->site.function)->roles, ROLE_ECHO))
+            consider(search, queue, entry->thread);
+    }
+}
+
+static void infer_holder(const struct search *search, struct queue *queue) {
+    const struct thread *waiter = queue->waiter;
+    uint32_t package = frames_function(search->frames, waiter->site.function)->package;
+    queue->could_be_held =
+        search->active_groups[1] || (search->active_groups[0] && search->active_groups[0] != waiter->site.group);
+    consider_range(search, queue, INDEX_PACKAGE, package, package);
+    if (queue->object) {
+        consider_range(search, queue, INDEX_RECEIVER, queue->object, queue->object);
+    } else if (queue->address) {
+        uint64_t reach = MIN(queue->address, (uint64_t)search->weights->max_object_bytes);
+        consider_range(search, queue, INDEX_RECEIVER, queue->address - reach, queue->address);
+    }
+    if (waiter->id)
+        consider_range(search, queue, INDEX_PARENT, (uint64_t)waiter->id, (uint64_t)waiter->id);
+    const struct thread *parent = snapshot_find(search->graph->snapshot, waiter->parent);
+    if (parent)
+        consider(search, queue, parent);
+}
+
+/* Says whether the runtime names the holder. */
+static bool observe_holder(const struct search *search, struct queue *queue) {
+    const struct thread *thread = snapshot_find(search->graph->snapshot, queue->waiter->owner);
+    function_id function = 0;
+    struct index_range held = {NULL, NULL};
+    if (queue->address)
+        held = candidates_find(search->candidates, INDEX_HELD, queue->address, queue->address);
+    if (held.first != held.end) {
+        thread = held.first->thread;
+        struct stack stack = pool_stack(frames_pool(search->frames), thread->sample.stack);
+        if (held.first->depth < stack.depth)
+            function = frames_id_at(search->frames, stack, held.first->depth);
+    }
+    if (thread)
+        queue->holder = (struct holder){thread, function ? function : thread->site.function, .source = EDGE_OBSERVED};
+    queue->holder_gone = queue->waiter->owner && !thread;
+    return thread || queue->holder_gone;
+}
+
+/* Whether another thread could end the wait, and the wait is long or crowded enough to ask which. */
+static bool needs_holder(const struct search *search, const struct queue *queue) {
+    const struct thread *waiter = queue->waiter;
+    enum wait_class class = waiter->site.wait->class;
+    if (class == WAIT_SEND || class == WAIT_POOL)
+        return true;
+    if ((class != WAIT_REST && class != WAIT_PAUSE) || !frames_function(search->frames, waiter->site.function)->is_app)
+        return false;
+    if (queue->count >= search->weights->min_queue)
+        return true;
+    return class == WAIT_REST && (waiter->is_leaked || (waiter->waited > 0 && !waiter->is_idle));
+}
+
+static void find_holder(const struct search *search, struct queue *queue) {
+    if (is_lock(queue) && observe_holder(search, queue))
+        return;
+    /* A C function is in no package, and says nothing about whose lock it waits for. */
+    const struct function *site = frames_function(search->frames, queue->waiter->site.function);
+    if (site->language == LANGUAGE_NATIVE && !site->is_method)
+        return;
+    queue->unsearched = *search->checks_left <= 0;
+    if (!queue->unsearched)
+        infer_holder(search, queue);
+}
+
+void holders_find(const struct callgraph *callgraph, struct wait_graph *graph, const bool *unlockers,
+                  double *checks_left) {
+    struct frames *frames = callgraph_frames(callgraph);
+    AUTO(candidates) candidates = candidates_new(frames, graph->snapshot);
+    AUTO(pairs) wait_places = pairs_new();
+    struct search search = {.callgraph = callgraph,
+                            .frames = frames,
+                            .weights = frames_weights(frames),
+                            .graph = graph,
+                            .unlockers = unlockers,
+                            .candidates = candidates,
+                            .wait_places = wait_places,
+                            .checks_left = checks_left};
+    survey(&search);
+    for (struct queue *queue = graph->queues; queue < graph->queues + graph->count; queue++)
+        if (is_lock(queue))
+            find_holder(&search, queue);
+    for (struct queue *queue = graph->queues; queue < graph->queues + graph->count; queue++)
+        if (!is_lock(queue) && needs_holder(&search, queue))
+            find_holder(&search, queue);
+    vec_free(&search.wait_lines);
+}

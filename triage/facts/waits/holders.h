@@ -1,0 +1,23 @@
+/* Finds the holder of each queue in a wait graph.
+ *
+ * Where the runtime names none, the candidates are the threads that have a frame in the waiter's package, those that
+ * were given the lock's object, and the waiter's parent and children. Each such frame gets named features, such as
+ * "others wait on an earlier line of this function" or "its receiver is another object". Its score is the sum of
+ * feature times weight, from rules/weights.yaml, and the best wins if it reaches `min_holder_score`.
+ *
+ * A waiter can hold its own lock only in a frame above the one that waits. So a cache that takes a read lock on line
+ * 20 and the write lock on line 26 is no deadlock, and a method that calls another which locks again is one. */
+#pragma once
+
+#include "facts/waits/wait_graph.h"
+
+void holders_find(const struct callgraph *callgraph, struct wait_graph *graph, const bool *unlockers,
+                  double *checks_left);
+
+/* The first argument of the frame at `depth`, if the dump is sure of it; else 0. */
+uint64_t holders_receiver(const struct thread *thread, size_t depth);
+
+/* Whether `address` may be a field of `object`, which may be 0. */
+static inline bool holders_object_contains(const struct weights *weights, uint64_t object, uint64_t address) {
+    return object && address >= object && (double)(address - object) < weights->max_object_bytes;
+}
