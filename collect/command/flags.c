@@ -58,7 +58,7 @@ static const struct flag flags[] = {
     {"dump-limit", "COUNT", values_count, AT(dump_limit), "take no dump of more goroutines than this (10000)", 0},
 #ifdef CPROF_NATIVE
     {"frequency", "HZ", values_count, AT(frequency), "of a native process's CPU samples (97)", 0},
-    {"trace-allocations", NULL, values_switch, AT(trace_allocations), "find leaks in a --pid, which slows it down", 0},
+    {"trace-allocations", NULL, values_switch, AT(trace_allocations), "find leaks in a --pid that is not busy", 0},
 #endif
     {"no-gc", NULL, values_switch, AT(no_gc), "never force a garbage collection", 0},
     {"dry-run", NULL, values_switch, AT(dry_run), "list every request and file, and collect nothing", 'n'},

@@ -273,7 +273,9 @@ def test_without_perf_events_threads_still_have_their_times(public):
 @pytest.mark.parametrize("script, ending", [("exit 7", {"exit_status": 7}), ("kill -9 $$", {"signal": 9})])
 def test_a_commands_end_is_recorded(tmp_path, script, ending):
     manifest = of_command(tmp_path, "/bin/sh", "-c", script).manifest
-    assert manifest["command"] == {"program": "/bin/sh", "pid": manifest["command"]["pid"], **ending}
+    command = manifest["command"]
+    assert command == {"program": "/bin/sh", "pid": command["pid"], "end": command["end"], "interrupted": False,
+                       **ending}
     assert manifest["outcome"] == "complete"
 
 

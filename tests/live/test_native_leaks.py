@@ -332,7 +332,8 @@ def test_each_way_to_allocate_is_traced_once(tmp_path, build, allocator):
 
 
 def test_only_the_target_is_probed_it_can_fork_and_the_probes_go_with_the_collector(tmp_path):
-    with tracing(tmp_path, hoard(), "spawn", 20, "later", env={**FEW_CALLS, "PATH": os.defpath}) as (process, collection):
+    env = {**FEW_CALLS, "PATH": os.defpath}
+    with tracing(tmp_path, hoard(), "spawn", 20, "later", env=env) as (process, collection):
         untouched = first_byte_of_malloc(os.getpid())
         assert first_byte_of_malloc(process.pid) != untouched
         print(file=process.stdin, flush=True)

@@ -83,7 +83,8 @@ def test_a_little_use_of_a_disk_does_not_keep_a_busy_process_traced(tmp_path):
 def test_a_busy_process_that_writes_much_is_traced_with_pauses(tmp_path):
     with tempfile.TemporaryDirectory(dir=ROOT / "build") as disk:
         family = f"{{depot}} chatter . >/dev/null & exec {{depot}} writing {disk} >/dev/null"
-        bundle = in_a_pid_namespace(tmp_path, f"bash -c '{family}' &", f"{COLLECT} $! --capture=io,cpu --duration=5s --interval=5s",
+        bundle = in_a_pid_namespace(tmp_path, f"bash -c '{family}' &",
+                                    f"{COLLECT} $! --capture=io,cpu --duration=5s --interval=5s",
                                     "grep ^write_bytes /proc/$!/io >written")
     assert "traced a part of the time" in bundle.said("notes", "io")
     top = triage("top", bundle.path, "--profile=io", "--sample-index=io_bytes", "--format=tsv").stdout

@@ -77,16 +77,17 @@ static int raise_descriptor_limit(void) {
 
 struct recorder *recorder_new(struct target *target, recorder_take *take, void *context) {
     struct recorder *recorder = xmalloc(sizeof *recorder);
-    *recorder = (struct recorder){.target = target,
-                                  .take = take,
-                                  .context = context,
-                                  .tasks = native_new_tasks(native_of(target->run)),
-                                  .rings = {parse_record, take_record, on_due, recorder},
-                                  .own_pid = getpid(),
-                                  .ids = interner_new(),
-                                  .timer = {.fire = on_due, .context = recorder},
-                                  .most_descriptors = raise_descriptor_limit(),
-                                  .filter = -1};
+    *recorder = (struct recorder){
+        .target = target,
+        .take = take,
+        .context = context,
+        .tasks = native_new_tasks(native_of(target->run)),
+        .rings = {.parse = parse_record, .take = take_record, .readable = on_due, .context = recorder},
+        .own_pid = getpid(),
+        .ids = interner_new(),
+        .timer = {.fire = on_due, .context = recorder},
+        .most_descriptors = raise_descriptor_limit(),
+        .filter = -1};
     return recorder;
 }
 

@@ -132,18 +132,19 @@ struct error *uprobes_open(struct loop *loop, uprobes_take *take, void *context,
     if (isnan(type) || !processor_here())
         return error_new("tracing allocations takes Linux 5.0 with CONFIG_UPROBE_EVENTS, on x86-64 or arm64");
     struct uprobes *probes = xmalloc(sizeof *probes);
-    *probes = (struct uprobes){.loop = loop,
-                               .take = take,
-                               .context = context,
-                               .uprobe_type = (uint32_t)type,
-                               .output = {.type = PERF_TYPE_SOFTWARE,
-                                          .config = PERF_COUNT_SW_BPF_OUTPUT,
-                                          .sample_period = 1,
-                                          .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_RAW |
-                                                         PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
-                                          .sample_regs_user = perf_record_register_mask(),
-                                          .sample_id_all = 1},
-                               .rings = {parse_record, take_record, on_due, probes}};
+    *probes =
+        (struct uprobes){.loop = loop,
+                         .take = take,
+                         .context = context,
+                         .uprobe_type = (uint32_t)type,
+                         .output = {.type = PERF_TYPE_SOFTWARE,
+                                    .config = PERF_COUNT_SW_BPF_OUTPUT,
+                                    .sample_period = 1,
+                                    .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_RAW |
+                                                   PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+                                    .sample_regs_user = perf_record_register_mask(),
+                                    .sample_id_all = 1},
+                         .rings = {.parse = parse_record, .take = take_record, .readable = on_due, .context = probes}};
     struct error *err = open_rings(probes);
     if (err)
         uprobes_close(probes);
