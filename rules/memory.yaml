@@ -1,6 +1,9 @@
 let:
   # Once a cache is full, collections become rare, and the profiles show only the filling. The metric goes on.
   heap_levelled: surely(heap.unobserved >= 30% and recent(metric("go_heap")) * slope(metric("go_heap")) < 25% * heap.rate)
+  # A traced process's profiles start empty, so a full cache seems to grow while it only replaces its entries.
+  only_turnover: >-
+    surely(native and slope(metric("rss_anonymous")) < 10% * heap.rate and slope(metric("virtual_memory")) < 10% * heap.rate)
   growing_gauge: >-
     pick(gauges.growing, name =~ "(?i)queue|pending|backlog|entries|items|sessions|subscriptions|connections|series"
     and name !~ "^(go_|process_|memstats)" and growth >= 100, name)
@@ -22,7 +25,7 @@ rules:
       time_left: headroom / rate
       # What a library allocates is kept by whatever the application builds from it, which grows too.
       keeper: pick(heap.growth, own and growing and growth >= 2MiB, function)
-    when: growing and (growth >= floor or small_and_steady) and certain and last >= 90% * most and (rising >= 70% or heap.observations >= 5) and adds_up and not heap_levelled
+    when: growing and (growth >= floor or small_and_steady) and certain and last >= 90% * most and (rising >= 70% or heap.observations >= 5) and adds_up and not heap_levelled and not only_turnover
     critical: surely(time_left <= 10m)
     size: growth / 1B * if(own, 2, 1)
     limit: 8
@@ -72,7 +75,7 @@ rules:
     let:
       # Growth that is mostly under one function is no warming up, so less of it counts.
       floor: if(surely(coverage >= 60%), 20MiB, 48MiB)
-    when: growing and rising == 100% and heap.observations >= 4 and growth >= max(floor, 4 * error) and not heap_levelled
+    when: growing and rising == 100% and heap.observations >= 4 and growth >= max(floor, 4 * error) and not heap_levelled and not only_turnover
     limit: 1
     culprit: "{function}"
     title: "Heap growth: {rate}, most of it from {function}"

@@ -51,6 +51,7 @@ metrics:
   rss_anonymous:
     - {record: system, path: process_tree.rss_anonymous_bytes}
     - {record: system, path: process.rss_anonymous_bytes}
+  virtual_memory: [{record: system, path: process_tree.virtual_bytes}, {record: system, path: process.virtual_bytes}]
   swapped: [{record: system, path: process_tree.swap_bytes}, {record: system, path: process.swap_bytes}]
   go_heap: [go_memstats_heap_alloc_bytes, memstats.HeapAlloc, {record: memstats, path: heap_alloc_bytes}]
   go_memory_limit: [go_gc_gomemlimit_bytes]

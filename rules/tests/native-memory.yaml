@@ -45,3 +45,15 @@ tests:
     heap: [{stack: [*serve, shop::Cart::add], in_use: 700MiB..701MiB}]
     records: *growing
     expect: {quiet: native-rss-unexplained}
+
+  - name: a full cache that is traced while it replaces its entries is no leak
+    cpu: *working
+    heap: [{stack: [*serve, shop::Cache::put], in_use: 20MiB..600MiB}]
+    records: {system: {process: {rss_anonymous_bytes: 900MiB, virtual_bytes: 1GiB}}}
+    expect: {quiet: [heap-growth, heap-creep]}
+
+  - name: memory that leaks and is never touched is still a leak
+    cpu: *working
+    heap: [{stack: [*serve, shop::Cart::add], in_use: 20MiB..600MiB}]
+    records: {system: {process: {rss_anonymous_bytes: 900MiB, virtual_bytes: 1000MiB..1580MiB}}}
+    expect: {fires: heap-growth}

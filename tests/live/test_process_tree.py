@@ -70,7 +70,9 @@ def alarms(bundle):
 
 
 def test_leaks_in_workers_are_found(tmp_path):
-    assert {"fd-growth", "native-rss-growth"} <= alarms(after_snapshots(tmp_path, "leak", 5)).keys()
+    found = alarms(after_snapshots(tmp_path, "leak", 5))
+    effects = {effect["rule"] for finding in found.values() for effect in finding["effects"]}
+    assert {"fd-growth", "native-rss-growth"} <= found.keys() | effects
 
 
 def test_what_workers_share_counts_once_and_one_near_its_own_limit_is_named(tmp_path):

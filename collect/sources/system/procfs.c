@@ -124,6 +124,7 @@ bool procfs_read_task(pid_t pid, pid_t thread, struct procfs_task *task) {
     task->reaped_s = (procfs_word(fields[16], 0) + procfs_word(fields[17], 0)) / ticks;
     task->threads = procfs_word(fields[20], 0);
     task->started_s = procfs_word(fields[22], 0) / ticks;
+    task->virtual_bytes = procfs_word(fields[23], 0);
     task->rss_bytes = procfs_word(fields[24], 0) * (double)sysconf(_SC_PAGESIZE);
     return true;
 }

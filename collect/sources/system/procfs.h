@@ -53,7 +53,7 @@ struct procfs_task {
     bool forked_without_exec;
     double user_s, system_s, started_s; /* the last counts from boot */
     double reaped_s;                    /* the CPU time of its children that have ended */
-    double major_faults, threads, rss_bytes;
+    double major_faults, threads, rss_bytes, virtual_bytes;
 };
 typedef VEC(struct procfs_task) procfs_tasks;
 

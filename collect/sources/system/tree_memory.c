@@ -70,9 +70,11 @@ static bool read_pss(struct prober *prober, const procfs_tasks *tasks, struct me
 }
 
 void tree_memory_describe(cJSON *object, struct prober *prober, const procfs_tasks *tasks, double max_pss_bytes) {
-    double rss_sum = 0;
-    vec_each(task, tasks)
+    double rss_sum = 0, virtual_sum = 0;
+    vec_each(task, tasks) {
         rss_sum += task->rss_bytes;
+        virtual_sum += task->virtual_bytes;
+    }
 
     struct memory total = estimate(tasks);
     bool is_exact = tasks->count == 1;
@@ -87,6 +89,7 @@ void tree_memory_describe(cJSON *object, struct prober *prober, const procfs_tas
     procfs_add(object, "rss_file_bytes", total.file);
     procfs_add(object, "rss_shared_bytes", total.shared);
     procfs_add(object, "swap_bytes", total.swap);
+    procfs_add(object, "virtual_bytes", virtual_sum);
     if (!is_exact)
         cJSON_AddTrueToObject(object, "memory_estimated");
 }

@@ -11,5 +11,6 @@
 /* PSS is read only up to this total RSS. The kernel takes about 15 ms for each GiB. */
 #define TREE_MEMORY_MAX_PSS_BYTES 0x1p32
 
-/* Adds "rss_bytes", its three parts and "swap_bytes" to `object`, and "memory_estimated" if PSS was not used. */
+/* Adds "rss_bytes", its three parts, "swap_bytes" and "virtual_bytes" to `object`.
+ * It adds "memory_estimated" if PSS was needed and not read. */
 void tree_memory_describe(cJSON *object, struct prober *prober, const procfs_tasks *tasks, double max_pss_bytes);
