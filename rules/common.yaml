@@ -96,6 +96,8 @@ checks:
 # A team's entries go before these. INPUT stands for what was triaged.
 follow_up:
   - {when: mostly_unnamed, run: [cprof-triage, INPUT, --binary, UNSTRIPPED_PROGRAM]}
+  - when: record("pod", "namespace") =~ '^[a-z0-9][a-z0-9-]*$'
+    run: [cprof-debug, --namespace, '{record("pod", "namespace")}', --selector, LABELS]
   - {when: has_address and capture.refused > 0, run: [cprof-debug, "{capture.address}", --token-file, TOKEN_FILE]}
   - {when: has_address, run: [cprof-debug, "{capture.address}"]}
   - {when: native, run: [cprof-debug, --pid, PID]}

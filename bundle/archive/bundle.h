@@ -28,6 +28,7 @@ struct run_event {
     int64_t end; /* 0: it was one moment, or had not ended with the run */
     int64_t number;
     const char *message; /* the command's name, or why the requests failed; or NULL */
+    bool already;        /* it was so at the first look, which `time` is */
     bool requested;      /* the collector had passed a signal to end on to the command */
 };
 

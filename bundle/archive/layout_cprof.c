@@ -216,6 +216,12 @@ static struct target *target_of_entry(const struct reading *reading, const cJSON
 
 static void read_events(struct reading *reading) {
     AUTO_FREE json_list entries = entries_of(&reading->parts, "events", NULL);
+    if (entries.count > LIMIT_RUN_EVENTS) {
+        AUTO_FREE char *manifest = xasprintf("%.*smanifest.json", BYTES_ARG(reading->site->root));
+        bundle_add_problem(reading->site->bundle, PROBLEM_TRUNCATED, manifest, "only its first %d events were read",
+                           LIMIT_RUN_EVENTS);
+        entries.count = LIMIT_RUN_EVENTS;
+    }
     vec_each(entry, &entries)
         if (target_of_entry(reading, *entry))
             run_events_add_entry(target_of_entry(reading, *entry), *entry);

@@ -61,6 +61,9 @@
 /* In one run of the collector. */
 #define LIMIT_TARGETS 1000
 
+/* The entries of a manifest's `events`. */
+#define LIMIT_RUN_EVENTS 10000
+
 /* A manifest's ticket, note or trigger is cut here. */
 #define LIMIT_REMARK_BYTES ((size_t)8 << 10)
 

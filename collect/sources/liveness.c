@@ -19,13 +19,16 @@ struct liveness {
     enum process_state state;
     struct cgroup_files cgroup;
     double oom_kills;
+    bool has_looked;
 };
 
-static void add_event(struct target *target, const char *kind) {
+static void add_event(struct target *target, const char *kind, bool already) {
     cJSON *entry = cJSON_CreateObject();
     json_add_text(entry, "target", target->name);
     json_add_text(entry, "kind", kind);
     cJSON_AddItemToObject(entry, "time", manifest_time(run_date(target->run)));
+    if (already)
+        cJSON_AddTrueToObject(entry, "already");
     manifest_add(target->run->manifest, "events", entry);
 }
 
@@ -66,12 +69,13 @@ static void check_process(struct liveness *liveness) {
         enum process_state state = read_state(liveness);
         double oom_kills = cgroup_oom_kills(&liveness->cgroup);
         if (oom_kills > liveness->oom_kills)
-            add_event(target, "oom-kill");
+            add_event(target, "oom-kill", false);
         liveness->oom_kills = fmax(oom_kills, liveness->oom_kills);
         /* The manifest's `command` says how a command ended. */
         if (state != liveness->state && !(state == PROCESS_ENDED && target->launch))
-            add_event(target, event_kinds[state]);
+            add_event(target, event_kinds[state], !liveness->has_looked);
         liveness->state = state;
+        liveness->has_looked = true;
     }
     if (target->pid && target->pid != liveness->pid)
         attach(liveness);

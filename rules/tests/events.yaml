@@ -59,6 +59,10 @@ tests:
     records: {system: {process: {pid: 7, state: {each: [S, S, S, T, T]}}}}
     expect: {fires: {rule: process-stopped, says: [between 10:01:00 and 10:01:30, still stopped]}}
 
+  - name: a process is stopped from the start
+    records: {system: {process: {pid: 7, state: T}}}
+    expect: {fires: {rule: process-stopped, says: "froze before 10:00:00"}}
+
   - name: a container is paused
     events: [{kind: frozen, at: 10s}]
     expect: {fires: {rule: process-stopped, says: docker pause}}

@@ -186,6 +186,12 @@ def test_endpoints_that_fail_while_others_answer_are_no_outage(tmp_path, reason,
     assert (found["verdict"], len(found["problems"])) == ("healthy", 1)
 
 
+def test_an_outage_that_a_watch_saw_counts_although_the_service_is_back(tmp_path):
+    readings = "".join(f"watch_up {int(not 20 <= second < 35)} {(made_up.START + second) * 1000}\n" for second in range(120))
+    (finding,) = alarms(diagnose(tmp_path, ours(WHOLE | {"watch.prom": f"# TYPE watch_up gauge\n{readings}"})))
+    assert (finding["severity"], finding["title"]) == ("critical", f"The service stopped answering at {at(20)[11:19]} UTC")
+
+
 def test_vault_debugs_errors_show_an_outage(tmp_path):
     errors = [{"target": name, "timestamp": at(95), "error": "dial tcp 127.0.0.1:8200: connect: connection refused"}
               for name in ("metrics", "pprof.heap")]

@@ -161,6 +161,33 @@ def bundles():
     ]
 
 
+def events():
+    later = "2026-03-01T10:00:40Z"
+    exited = {"terminated": {"exitCode": 137, "reason": "OOMKilled", "finishedAt": later}}
+    pod = {"kind": "Pod", "metadata": {"name": "a"}, "spec": {"containers": [{"name": "b"}]}, "status": {
+        "conditions": [{"type": "PodScheduled", "status": "False"}],
+        "containerStatuses": [{"name": "b", "restartCount": 2, "lastState": exited, "state": {"waiting": {}}}]}}
+    warning = {"kind": "Event", "metadata": {"name": "c"}, "type": "Warning", "count": 2, "lastTimestamp": later}
+    run = MANIFEST | {
+        "targets": [{"name": "a", "service": "go", "address": "a:1", "folder": "", "local": True}],
+        "command": {"program": "a", "signal": 11},
+        "events": [{"kind": kind, "time": later} for kind in ("stopped", "oom-kill", "resumed", "ended")],
+        "failed": [{"file": f"{TIMES[1]}/h", "time": later, "reason": reason}
+                   for reason in ("Connection refused", "no answer within 30s", "HTTP 502")],
+    }
+
+    def system(step):
+        return {"process": {"pid": 1, "state": "STZ"[step % 3], "cpu_s": step, "run_queue_s": 50 * step},
+                "memory": {"oom_kills": step}}
+
+    return [
+        parts({"p.json": {"kind": "List", "items": [pod, warning]}}),
+        parts({"pod.json": {"namespace": "a", "container": "b", "phase": "Running", "last_state": exited}}),
+        parts({"manifest.json": run} | snapshots({"m.prom": lambda step: f"# TYPE watch_up gauge\nwatch_up {step % 2}\n",
+                                                  "system.json": system})),
+    ]
+
+
 def load(pattern):
     return [yaml.load(path.read_text(), yaml.CSafeLoader) for path in sorted(ROOT.glob(pattern))]
 
@@ -226,6 +253,7 @@ MADE = {
     "archive": archives,
     "layout": layouts,
     "triage": bundles,
+    "events": events,
     "views": views,
     "rule-case": rule_cases,
     "elf": binary_seeds.programs,

@@ -1,5 +1,6 @@
 /* Whole inputs: containers, layouts with their manifests, and all that triage makes of a bundle. */
 #include "archive/bundle.h"
+#include "archive/plausibility.h"
 #include "commands/shell_line.h"
 #include "fuzz.h"
 
@@ -40,6 +41,8 @@ static void read_layout(struct bytes input) {
 static void triage(struct bytes input) {
     AUTO(bundle) bundle = load_parts(input);
     AUTO(bundle) baseline = bundle && input.length % 4 == 0 ? load_parts(bytes_prefix(input, input.length / 2)) : NULL;
+    if (bundle && input.length % 2 == 0)
+        plausibility_check(bundle);
     if (bundle)
         fuzz_triage(bundle, baseline, NULL);
 }
@@ -82,6 +85,9 @@ const struct fuzz_target bundle_targets[] = {
      read_archive},
     {"layout", "bundle/archive/{layout*,site,target,timing}.c", read_layout},
     {"triage", "triage/facts/{*,*/*}.c triage/report/{report,*_report,html_*}.c", triage},
+    {"events",
+     "bundle/archive/{failures,run_events,plausibility}.c bundle/formats/kubernetes.c triage/facts/tables/events*.c",
+     triage},
     {"views", "triage/views/*.c triage/commands/{shell_line,flags,subject}.c", view},
     {0},
 };

@@ -12,6 +12,10 @@ struct event_row *events_add(event_rows *rows, const char *kind, int64_t start) 
     return vec_last(rows);
 }
 
+int64_t events_time_of(double seconds) {
+    return seconds > 0 && seconds < timestamp_seconds(INT64_MAX / 2) ? (int64_t)(seconds * SECOND) : 0;
+}
+
 /* The numbers are those of the bundle's machine, which need not be this one's. */
 const char *events_signal_name(double number) {
     static const char *const names[] = {
@@ -45,6 +49,8 @@ static const char *format_time(struct facts *facts, int64_t time) {
 static const char *describe_time(struct facts *facts, const struct event_row *row) {
     if (!row->time)
         return "at an unknown time";
+    if (row->already)
+        return arena_printf(facts->arena, "before %s UTC", row->time);
     if (row->not_before && row->not_before / SECOND != row->start / SECOND)
         return arena_printf(facts->arena, "between %s and %s UTC", format_time(facts, row->not_before), row->time);
     return arena_printf(facts->arena, "at %s%s UTC", row->approximate ? "about " : "", row->time);
@@ -87,7 +93,7 @@ static const struct schema_column columns[] = {
     COLUMN(event_row, kind, TYPE_TEXT, "what happened; rules/events.yaml lists the kinds"),
     COLUMN(event_row, target, TYPE_TEXT, "the target's name"),
     COLUMN(event_row, time, TYPE_TEXT, "when it began or was first seen, in UTC"),
-    COLUMN(event_row, at, TYPE_TEXT, "the same for a sentence: at a time, or between two"),
+    COLUMN(event_row, at, TYPE_TEXT, "the same for a sentence: at a time, before it, or between two"),
     COLUMN(event_row, end_time, TYPE_TEXT, "when it ended or last happened, in UTC"),
     COLUMN(event_row, duration, TYPE_DURATION, "the time between the two"),
     COLUMN(event_row, age, TYPE_DURATION, "how long before the capture it ended; 0 if during it"),

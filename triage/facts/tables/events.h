@@ -8,6 +8,7 @@ struct event_row {
     const char *kind, *subject, *reason, *message, *state, *memory_limit, *file;
     double count, status, cores, waiting;
     bool ongoing, requested;
+    bool already;       /* it began at some time before `start` */
     bool approximate;   /* `start` is an estimate */
     int64_t not_before; /* where only a range is known, its start; else 0 */
     int64_t start;      /* when it began, or the end of that range; 0: unknown */
@@ -22,6 +23,9 @@ typedef VEC(struct event_row) event_rows;
 
 /* Adds a row with no other values. The pointer lasts until the next is added. */
 struct event_row *events_add(event_rows *rows, const char *kind, int64_t start);
+
+/* A metric's time as a row has it; 0 if it is out of range. */
+int64_t events_time_of(double seconds);
 
 /* Linux's name for a signal, such as "SIGSEGV"; NULL if it has none. */
 const char *events_signal_name(double number);

@@ -1,5 +1,4 @@
 /* The events that rule files declare: a log line, a counter that rises, or a record whose marked item changes. */
-#include "base/timestamp.h"
 #include "facts/metrics.h"
 #include "facts/records.h"
 #include "facts/tables/events.h"
@@ -18,18 +17,14 @@ static void add_from_log(struct facts *facts, const struct event_source *source,
     }
 }
 
-static int64_t time_of_seconds(double seconds) {
-    return seconds > 0 && seconds < timestamp_seconds(INT64_MAX / 2) ? (int64_t)(seconds * SECOND) : 0;
-}
-
 static void add_from_metric(struct facts *facts, const struct event_source *source, event_rows *rows) {
     struct metric_reading counter = metrics_named(facts, source->metric);
     const double *values = counter.values.items;
     for (size_t i = 1; i < counter.values.count; i++) {
         if (!(values[i] > values[i - 1] && values[i - 1] > 0))
             continue;
-        struct event_row *row = events_add(rows, source->kind, time_of_seconds(counter.times[i]));
-        row->not_before = time_of_seconds(counter.times[i - 1]);
+        struct event_row *row = events_add(rows, source->kind, events_time_of(counter.times[i]));
+        row->not_before = events_time_of(counter.times[i - 1]);
         row->count = values[i] - values[i - 1];
     }
 }

@@ -102,12 +102,18 @@ static const cJSON *find_item(const cJSON *list, const char *path, const char *t
 static void add_containers(struct pod_reader *reader, const cJSON *pod, const char *statuses_path,
                            const char *specs_path, bool may_be_unready) {
     const cJSON *statuses = json_at(pod, statuses_path);
+    AUTO(interner) names = interner_new();
+    AUTO_VEC(const char *) memory_limits = {0}; /* by the id of the name */
+    const cJSON *specs = json_at(pod, specs_path);
+    for (const cJSON *spec = specs ? specs->child : NULL; spec; spec = spec->next)
+        *vec_at(&memory_limits, interner_add(names, bytes_of(text_or(spec, "name", "")))) =
+            json_text(spec, "resources.limits.memory");
     for (const cJSON *status = statuses ? statuses->child : NULL; status; status = status->next) {
         const char *name = text_or(status, "name", "");
-        const cJSON *spec = find_item(json_at(pod, specs_path), "name", name);
+        const char *memory_limit = *vec_at(&memory_limits, interner_add(names, bytes_of(name)));
         add_container(reader, &(struct container){.pod = text_or(pod, "metadata.name", ""),
                                                   .name = name,
-                                                  .memory_limit = json_text(spec, "resources.limits.memory"),
+                                                  .memory_limit = memory_limit,
                                                   .state = json_at(status, "state"),
                                                   .last_state = json_at(status, "lastState"),
                                                   .ready = may_be_unready ? NULL : json_at(status, "ready"),

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/timestamp.h"
+#include "facts/metrics.h"
 #include "facts/records.h"
 #include "facts/tables/events.h"
 
@@ -28,6 +29,7 @@ static void add_run_event(const struct run_event *event, event_rows *rows) {
     row->end = event->end;
     row->ongoing = kinds[event->kind].lasts && !event->end;
     row->requested = event->requested;
+    row->already = event->already;
     if (event->kind == RUN_EVENT_SIGNAL) {
         row->subject = event->message;
         row->reason = events_signal_name((double)event->number);
@@ -42,14 +44,14 @@ static void add_run_event(const struct run_event *event, event_rows *rows) {
     }
 }
 
-/* Whether the first `count` rows have one of that kind which overlaps the time from `from` to `to`. */
-static bool has_row(const event_rows *rows, size_t count, const char *kind, int64_t from, int64_t to) {
+/* The first of the first `count` rows that has this kind and overlaps the time from `from` to `to`; or NULL. */
+static struct event_row *find_row(const event_rows *rows, size_t count, const char *kind, int64_t from, int64_t to) {
     for (size_t i = 0; i < count; i++) {
-        const struct event_row *row = &rows->items[i];
-        if (strcmp(row->kind, kind) == 0 && row->start <= to && (row->ongoing || MAX(row->start, row->end) >= from))
-            return true;
+        struct event_row *row = &rows->items[i];
+        if (row->start <= to && (row->ongoing || MAX(row->start, row->end) >= from) && strcmp(row->kind, kind) == 0)
+            return row;
     }
-    return false;
+    return NULL;
 }
 
 static struct event_row *first_row(const event_rows *rows, const char *kind) {
@@ -63,6 +65,7 @@ static struct event_row *add_between(event_rows *rows, const char *kind, const s
                                      const struct record *after) {
     struct event_row *row = events_add(rows, kind, after->time);
     row->not_before = before ? before->time : 0;
+    row->already = !before;
     row->file = after->file;
     return row;
 }
@@ -107,7 +110,7 @@ static void add_stops(const record_list *snapshots, event_rows *rows, size_t fro
             next++;
         const struct record *before = first ? snapshots->items[first - 1] : NULL;
         const struct record *after = snapshots->items[MIN(next, snapshots->count - 1)];
-        if (has_row(rows, from_collector, "stop", snapshots->items[first]->time, after->time))
+        if (find_row(rows, from_collector, "stop", snapshots->items[first]->time, after->time))
             continue;
         struct event_row *row = add_between(rows, "stop", before, snapshots->items[first]);
         row->reason = "signal";
@@ -121,7 +124,7 @@ static void add_oom_kills(const struct record *before, const struct record *afte
                           size_t from_collector) {
     double in_cgroup = increase(before, after, "cgroup.oom_kills");
     double on_host = increase(before, after, "memory.oom_kills");
-    if (!(in_cgroup > 0 || on_host > 0) || has_row(rows, from_collector, "oom-kill", before->time, after->time))
+    if (!(in_cgroup > 0 || on_host > 0) || find_row(rows, from_collector, "oom-kill", before->time, after->time))
         return;
     struct event_row *row = add_between(rows, "oom-kill", before, after);
     row->reason = in_cgroup > 0 ? "cgroup" : "host";
@@ -155,6 +158,31 @@ static void add_from_snapshots(struct facts *facts, event_rows *rows) {
     }
 }
 
+/* A watch asks all the time, so it knows of outages from before the collection began. */
+static void add_from_watch(struct facts *facts, event_rows *rows) {
+    struct metric_reading up = metrics_named(facts, "watch_up");
+    size_t from_collector = rows->count;
+    for (size_t first = 0, next = 1; facts->target->address && first < up.values.count; first = next++) {
+        if (up.values.items[first] != 0)
+            continue;
+        while (next < up.values.count && up.values.items[next] == 0)
+            next++;
+        bool ongoing = next == up.values.count;
+        int64_t start = events_time_of(up.times[first]);
+        int64_t end = events_time_of(up.times[ongoing ? next - 1 : next]);
+        struct event_row *row = find_row(rows, from_collector, "no-answer", start, end);
+        if (row) {
+            row->start = MIN(row->start, start);
+            continue;
+        }
+        row = events_add(rows, "no-answer", start);
+        row->end = ongoing ? 0 : end;
+        row->ongoing = ongoing;
+        row->count = (double)(next - first);
+        row->message = "the watch found that it was not up";
+    }
+}
+
 /* A connection that broke times an exit better than a poll, or the snapshots on either side of it. */
 static void refine_exit(struct event_row *exit, const event_rows *rows) {
     int64_t last_seen = exit->not_before ? exit->not_before : exit->start - SECOND;
@@ -162,6 +190,7 @@ static void refine_exit(struct event_row *exit, const event_rows *rows) {
         if (strcmp(row->kind, "no-answer") == 0 && row->start > last_seen && row->start <= exit->start) {
             exit->start = row->start;
             exit->not_before = 0;
+            return;
         }
     }
 }
@@ -172,12 +201,13 @@ static void add_restart(struct facts *facts, event_rows *rows) {
     struct event_row *last_exit = NULL;
     vec_each(row, rows) {
         if (strcmp(row->kind, "exit") == 0) {
-            refine_exit(row, rows);
             last_exit = row;
             exits++;
         }
     }
     if (last_exit) {
+        refine_exit(first_row(rows, "exit"), rows);
+        refine_exit(last_exit, rows);
         /* Where it is profiled as a process, later profiles are of its children. */
         const struct target *target = facts->target;
         bool is_asked = target->address && (*target->service || facts->restart);
@@ -200,5 +230,6 @@ void events_add_process(struct facts *facts, event_rows *rows) {
     vec_each(event, &facts->target->run_events)
         add_run_event(event, rows);
     add_from_snapshots(facts, rows);
+    add_from_watch(facts, rows);
     add_restart(facts, rows);
 }
