@@ -59,7 +59,7 @@ rules:
     score: 20
     explains: [*outage, {rule: restart}, {rule: process-stopped}]
     title: "The process died {at}"
-    evidence: [*outage_so_far, "All other findings are of the time before"]
+    evidence: [*outage_so_far, {text: "It was no OOM kill: its cgroup counted none", when: oom_ruled_out}, "All other findings are of the time before"]
     advice: *find_the_cause
     reproduce: [ls]
 
@@ -172,7 +172,8 @@ rules:
     kind: outage
     resource: pause
     for: events
-    when: kind == "late-answer" and duration >= 3s
+    # On a saturated machine the collector is slow too.
+    when: kind == "late-answer" and duration >= if(surely(host_busy >= 90%), 10s, 3s)
     critical: duration >= 10s
     size: duration / 1s
     limit: 1
@@ -209,7 +210,7 @@ rules:
     check: host
     for: events
     let:
-      died: any(events, kind =~ "^(exit|restart)$" or surely(reason == "SIGKILL"))
+      died: any(events, kind =~ "^(exit|restart)$" and not oom_ruled_out or surely(reason == "SIGKILL"))
     when: kind == "oom-kill"
     severity: info
     warning: reason == "cgroup"

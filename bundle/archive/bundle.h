@@ -29,6 +29,7 @@ struct run_event {
     int64_t number;
     const char *message; /* the command's name, or why the requests failed; or NULL */
     bool already;        /* it was so at the first look, which `time` is */
+    bool oom_ruled_out;  /* the process ended, and its cgroup had counted no OOM kill */
     bool requested;      /* the collector had passed a signal to end on to the command */
 };
 

@@ -9,10 +9,10 @@
 /* A snapshot's folder is named to the second, and its requests are not all sent at once. */
 #define SNAPSHOT_WINDOW (2 * SECOND)
 
-enum failure_class { FAILURE_CONNECT, FAILURE_TIMEOUT, FAILURE_CLOSED, FAILURE_OTHER };
+enum failure_cause { FAILURE_CONNECT, FAILURE_TIMEOUT, FAILURE_CLOSED, FAILURE_OTHER };
 
 /* In the words of cprof-debug, libcurl and Go. The first that matches counts. */
-static const char *const class_patterns[] = {
+static const char *const cause_patterns[] = {
     [FAILURE_CONNECT] = "(?i)connection refused|no route to host|is unreachable|can't connect: (timed out|no such file)"
                         "|can't reach its port|^there is no process |pods \"[^\"]*\" not found",
     [FAILURE_TIMEOUT] = "no answer (within|when)|i/o timeout|deadline exceeded|Client\\.Timeout",
@@ -21,7 +21,7 @@ static const char *const class_patterns[] = {
 
 struct unanswered {
     const struct failure *failure;
-    enum failure_class class;
+    enum failure_cause cause;
     int64_t since; /* from when the target is known not to have answered */
     bool proves_outage;
 };
@@ -87,14 +87,14 @@ static int64_t snapshot_time(const struct failure *failure) {
     return slash < 0 ? 0 : timing_in_name(bytes_base_name(bytes_prefix(path, (size_t)slash)));
 }
 
-static struct unanswered examine(const struct failure *failure, enum failure_class class, const time_list *answers) {
-    struct unanswered unanswered = {failure, class, failure->time, class == FAILURE_CONNECT};
+static struct unanswered examine(const struct failure *failure, enum failure_cause cause, const time_list *answers) {
+    struct unanswered unanswered = {failure, cause, failure->time, cause == FAILURE_CONNECT};
     int64_t asked = snapshot_time(failure);
-    if (class == FAILURE_CONNECT || !asked || asked > failure->time)
+    if (cause == FAILURE_CONNECT || !asked || asked > failure->time)
         return unanswered;
     int64_t window = MAX(SNAPSHOT_WINDOW, failure->time - asked - SECOND);
     unanswered.proves_outage = count_before(answers, profile_sum(asked, window)) == count_before(answers, asked);
-    if (class == FAILURE_TIMEOUT)
+    if (cause == FAILURE_TIMEOUT)
         unanswered.since = asked;
     return unanswered;
 }
@@ -120,17 +120,20 @@ static void add_outage(struct target *target, const struct unanswered *requests,
     vec_push(&target->run_events, outage);
 }
 
-static void find_outages(const struct site *site, struct target *target, const enum failure_class *classes) {
+static void find_outages(const struct site *site, struct target *target, const enum failure_cause *causes) {
     AUTO_FREE time_list answers = answer_times(site, target);
     AUTO_FREE unanswered_list requests = {0};
     for (size_t i = 0; i < site->failures.count; i++) {
         const struct failure *failure = &site->failures.items[i];
-        if (failure->target != target || !failure->time || classes[i] == FAILURE_OTHER)
+        if (failure->target != target || !failure->time || causes[i] == FAILURE_OTHER)
             continue;
-        struct unanswered request = examine(failure, classes[i], &answers);
+        struct unanswered request = examine(failure, causes[i], &answers);
         /* A service that accepts connections and never answers is down, whichever request shows it. */
-        request.proves_outage |= answers.count == 0 && classes[i] == FAILURE_TIMEOUT;
-        if (request.proves_outage || request.class != FAILURE_TIMEOUT)
+        request.proves_outage |= answers.count == 0 && causes[i] == FAILURE_TIMEOUT;
+        /* One that says 503 from the start is there, and unwilling, as a sealed Vault is. */
+        if (answers.count == 0 && request.cause == FAILURE_CLOSED && strstr(failure->reason, "HTTP 503"))
+            continue;
+        if (request.proves_outage || request.cause != FAILURE_TIMEOUT)
             vec_push(&requests, request);
     }
     vec_sort(&requests, by_since);
@@ -143,9 +146,9 @@ static void find_outages(const struct site *site, struct target *target, const e
 }
 
 struct failure_group {
-    const struct failure *first;
+    const struct failure *first; /* of those that got no answer, if there are any */
     size_t count;
-    bool has_several_files;
+    bool has_several_files, has_unanswered;
 };
 
 static void add_problem(struct site *site, const struct failure_group *group) {
@@ -161,18 +164,29 @@ static void add_problem(struct site *site, const struct failure_group *group) {
         bundle_add_problem(site->bundle, PROBLEM_NOT_COLLECTED, path, "it was not collected: %s", first->reason);
 }
 
-static void add_problems(struct site *site, const enum failure_class *classes) {
+/* What fails once a target is down for good has that cause, in whatever words. */
+static bool follows_lasting_outage(const struct failure *failure) {
+    if (!failure->target || failure->target->run_events.count == 0)
+        return false;
+    const struct run_event *last = vec_last(&failure->target->run_events);
+    return last->kind == RUN_EVENT_UNREACHABLE ||
+           (last->kind == RUN_EVENT_NO_ANSWER && !last->end && failure->time >= last->time);
+}
+
+static void add_problems(struct site *site, const enum failure_cause *causes) {
     AUTO(interner) keys = interner_new();
     AUTO_VEC(struct failure_group) groups = {0};
     for (size_t i = 0; i < site->failures.count; i++) {
         const struct failure *failure = &site->failures.items[i];
         AUTO_BUFFER key = {0};
         buffer_add(&key, KEY_OF(failure->target));
-        buffer_add_text(&key, classes[i] == FAILURE_OTHER ? failure->reason : "");
+        bool unanswered = causes[i] != FAILURE_OTHER;
+        buffer_add_text(&key, unanswered || follows_lasting_outage(failure) ? "" : failure->reason);
         struct failure_group *group = vec_at(&groups, interner_add(keys, buffer_bytes(&key)));
-        if (group->count++ == 0)
+        group->has_several_files |= group->count && strcmp(group->first->file, failure->file) != 0;
+        if (group->count++ == 0 || (unanswered && !group->has_unanswered))
             group->first = failure;
-        group->has_several_files |= strcmp(group->first->file, failure->file) != 0;
+        group->has_unanswered |= unanswered;
     }
     vec_each(group, &groups)
         add_problem(site, group);
@@ -184,19 +198,19 @@ void failures_report(struct site *site) {
             (*member)->target->last_answer = MAX((*member)->target->last_answer, (*member)->time);
     if (site->failures.count == 0)
         return;
-    AUTO_FREE enum failure_class *classes = xcalloc(site->failures.count, sizeof *classes);
-    for (enum failure_class class = 0; class < FAILURE_OTHER; class ++) {
-        AUTO(regex) pattern = regex_of(class_patterns[class]);
+    AUTO_FREE enum failure_cause *causes = xcalloc(site->failures.count, sizeof *causes);
+    for (enum failure_cause cause = 0; cause < FAILURE_OTHER; cause++) {
+        AUTO(regex) pattern = regex_of(cause_patterns[cause]);
         for (size_t i = 0; i < site->failures.count; i++)
-            if (classes[i] == class && !regex_matches(pattern, bytes_of(site->failures.items[i].reason)))
-                classes[i]++;
+            if (causes[i] == cause && !regex_matches(pattern, bytes_of(site->failures.items[i].reason)))
+                causes[i]++;
     }
     AUTO(interner) done = interner_new();
     vec_each(failure, &site->failures) {
         uint32_t known = interner_count(done);
         if (failure->target && interner_add(done, KEY_OF(failure->target)) == known)
-            find_outages(site, failure->target, classes);
+            find_outages(site, failure->target, causes);
     }
-    add_problems(site, classes);
+    add_problems(site, causes);
     vec_free(&site->failures);
 }

@@ -28,9 +28,11 @@ void run_events_add_entry(struct target *target, const cJSON *entry) {
     }
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (strcmp(name, kinds[i].name) == 0)
-            vec_push(&target->run_events, (struct run_event){.kind = kinds[i].kind,
-                                                             .time = time,
-                                                             .already = cJSON_IsTrue(json_at(entry, "already"))});
+            vec_push(&target->run_events,
+                     (struct run_event){.kind = kinds[i].kind,
+                                        .time = time,
+                                        .already = cJSON_IsTrue(json_at(entry, "already")),
+                                        .oom_ruled_out = cJSON_IsTrue(json_at(entry, "oom_ruled_out"))});
 }
 
 void run_events_add_command(struct site *site, struct target *target, const cJSON *command, int64_t run_end) {

@@ -19,16 +19,17 @@ struct liveness {
     enum process_state state;
     struct cgroup_files cgroup;
     double oom_kills;
-    bool has_looked;
+    bool had_oom_kill, has_looked;
 };
 
-static void add_event(struct target *target, const char *kind, bool already) {
+/* `flag` is a key that is set to true, or NULL. */
+static void add_event(struct target *target, const char *kind, const char *flag) {
     cJSON *entry = cJSON_CreateObject();
     json_add_text(entry, "target", target->name);
     json_add_text(entry, "kind", kind);
     cJSON_AddItemToObject(entry, "time", manifest_time(run_date(target->run)));
-    if (already)
-        cJSON_AddTrueToObject(entry, "already");
+    if (flag)
+        cJSON_AddTrueToObject(entry, flag);
     manifest_add(target->run->manifest, "events", entry);
 }
 
@@ -42,6 +43,7 @@ static void attach(struct liveness *liveness) {
     liveness->arena = arena_new();
     liveness->cgroup = cgroup_files_of(liveness->arena, liveness->pid);
     liveness->oom_kills = cgroup_oom_kills(&liveness->cgroup);
+    liveness->had_oom_kill = false;
 }
 
 static enum process_state read_state(const struct liveness *liveness) {
@@ -56,28 +58,36 @@ static enum process_state read_state(const struct liveness *liveness) {
     return cgroup_is_frozen(&liveness->cgroup) ? PROCESS_FROZEN : PROCESS_RUNNING;
 }
 
-static void check_process(struct liveness *liveness) {
+static void record_changes(struct liveness *liveness) {
     static const char *const event_kinds[] = {
         [PROCESS_RUNNING] = "resumed",
         [PROCESS_STOPPED] = "stopped",
         [PROCESS_FROZEN] = "frozen",
-        [PROCESS_ENDED] = "ended",
     };
     struct target *target = liveness->target;
-    if (liveness->state != PROCESS_ENDED) {
-        /* The kernel counts a kill before the process is gone, so the counter is read second. */
-        enum process_state state = read_state(liveness);
-        double oom_kills = cgroup_oom_kills(&liveness->cgroup);
-        if (oom_kills > liveness->oom_kills)
-            add_event(target, "oom-kill", false);
-        liveness->oom_kills = fmax(oom_kills, liveness->oom_kills);
-        /* The manifest's `command` says how a command ended. */
-        if (state != liveness->state && !(state == PROCESS_ENDED && target->launch))
-            add_event(target, event_kinds[state], !liveness->has_looked);
-        liveness->state = state;
-        liveness->has_looked = true;
+    /* The kernel counts a kill before the process is gone, so the counter is read second. */
+    enum process_state state = read_state(liveness);
+    double oom_kills = cgroup_oom_kills(&liveness->cgroup);
+    if (oom_kills > liveness->oom_kills) {
+        add_event(target, "oom-kill", NULL);
+        liveness->oom_kills = oom_kills;
+        liveness->had_oom_kill = true;
     }
-    if (target->pid && target->pid != liveness->pid)
+    if (state == PROCESS_ENDED) {
+        bool oom_ruled_out = !isnan(oom_kills) && !liveness->had_oom_kill;
+        if (!target->launch) /* the manifest's `command` says how that ended */
+            add_event(target, "ended", oom_ruled_out ? "oom_ruled_out" : NULL);
+    } else if (state != liveness->state) {
+        add_event(target, event_kinds[state], liveness->has_looked ? NULL : "already");
+    }
+    liveness->state = state;
+    liveness->has_looked = true;
+}
+
+static void check_process(struct liveness *liveness) {
+    if (liveness->state != PROCESS_ENDED)
+        record_changes(liveness);
+    if (liveness->target->pid && liveness->target->pid != liveness->pid)
         attach(liveness);
 }
 

@@ -192,6 +192,20 @@ def test_an_outage_that_a_watch_saw_counts_although_the_service_is_back(tmp_path
     assert (finding["severity"], finding["title"]) == ("critical", f"The service stopped answering at {at(20)[11:19]} UTC")
 
 
+@pytest.mark.parametrize("ruled_out, rule", [(False, "oom-kill"), (True, "process-ended")])
+def test_the_machines_oom_kill_explains_a_death_unless_the_cgroup_denies_it(tmp_path, ruled_out, rule):
+    snapshots = {f"{cases.folder(step)}/system.json": json.dumps({"memory": {"oom_kills": step}}) for step in range(2)}
+    files = ours(snapshots, targets=[{"name": "one", "local": True, "folder": ""}],
+                 events=[{"kind": "ended", "time": at(20), "oom_ruled_out": ruled_out}])
+    assert [finding["rule"] for finding in alarms(diagnose(tmp_path, files))] == [rule]
+
+
+@pytest.mark.parametrize("reason, rules", [(REFUSED, ["unreachable"]), ("HTTP 503: Vault is sealed", [])])
+def test_a_target_that_gave_nothing_is_unreachable_unless_it_said_so_itself(tmp_path, reason, rules):
+    found = diagnose(tmp_path, ours({}, failed=[(step, "heap", 0, reason) for step in range(STEPS)]))
+    assert [finding["rule"] for finding in alarms(found)] == rules and found["verdict"] != "healthy"
+
+
 def test_vault_debugs_errors_show_an_outage(tmp_path):
     errors = [{"target": name, "timestamp": at(95), "error": "dial tcp 127.0.0.1:8200: connect: connection refused"}
               for name in ("metrics", "pprof.heap")]

@@ -65,7 +65,7 @@ def test_the_server_under_load_is_named_and_then_the_missing_leader(tmp_path, pr
     assert profiled(bundle) == {names[0]} and {entry["target"] for entry in bundle.failed} >= set(names[1:])
     found = report(bundle.path)["findings"]
     assert (found[0]["rule"], found[0]["target"]) == (f"{product}-no-leader", names[0])
-    assert f"{names[1]} and {names[2]}: Not judged" in triage(bundle.path).stdout
+    assert f"{names[1]} and {names[2]}: The service answered no request" in triage(bundle.path).stdout
 
 
 def test_a_token_goes_to_members_in_the_clear_only_on_request(tmp_path):

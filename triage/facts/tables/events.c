@@ -105,6 +105,7 @@ static const struct schema_column columns[] = {
     COLUMN(event_row, status, TYPE_NUMBER, "the exit status"),
     COLUMN(event_row, requested, TYPE_BOOLEAN,
            "whether the collector had passed a Ctrl-C or SIGTERM on to the command"),
+    COLUMN(event_row, oom_ruled_out, TYPE_BOOLEAN, "whether its cgroup shows that an exit was no OOM kill"),
     COLUMN(event_row, state, TYPE_TEXT, "a container's state now, such as running or CrashLoopBackOff"),
     COLUMN(event_row, memory_limit, TYPE_TEXT, "a container's memory limit, as its pod states it"),
     COLUMN(event_row, cores, TYPE_NUMBER, "the cores that the process used meanwhile"),

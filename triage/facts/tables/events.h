@@ -7,7 +7,7 @@ struct event_row {
     /* Set by the parts. Texts may be NULL, and numbers NaN. */
     const char *kind, *subject, *reason, *message, *state, *memory_limit, *file;
     double count, status, cores, waiting;
-    bool ongoing, requested;
+    bool ongoing, requested, oom_ruled_out;
     bool already;       /* it began at some time before `start` */
     bool approximate;   /* `start` is an estimate */
     int64_t not_before; /* where only a range is known, its start; else 0 */

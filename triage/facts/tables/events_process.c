@@ -30,6 +30,7 @@ static void add_run_event(const struct run_event *event, event_rows *rows) {
     row->ongoing = kinds[event->kind].lasts && !event->end;
     row->requested = event->requested;
     row->already = event->already;
+    row->oom_ruled_out = event->oom_ruled_out;
     if (event->kind == RUN_EVENT_SIGNAL) {
         row->subject = event->message;
         row->reason = events_signal_name((double)event->number);
@@ -220,9 +221,11 @@ static void add_restart(struct facts *facts, event_rows *rows) {
     int64_t start = cause ? cause->start : facts->restart;
     int64_t not_before = cause ? cause->not_before : 0;
     bool approximate = !cause;
+    bool oom_ruled_out = cause && cause->oom_ruled_out;
     struct event_row *row = events_add(rows, "restart", start);
     row->not_before = not_before;
     row->approximate = approximate;
+    row->oom_ruled_out = oom_ruled_out;
     row->count = (double)MAX(exits, 1);
 }
 
