@@ -26,7 +26,7 @@ let:
 #   applies    a condition on the target. A topic is also left out where none of its rules applies
 #   rule       one or several, of which one must be judged. A check without any is never listed as fine
 #   requires   conditions (`that`) which must hold too, each with the reason to give where it doesn't (`else`)
-#   kinds      a finding of these kinds keeps it from being fine, as does any from a rule whose `check` names it
+#   kinds      a finding with one of these kinds or rule ids keeps it from being fine, as does any whose `check` names it
 #   fine       what to add where it is fine
 #   covers     the part of `healthy` that it proves. Each part needs a checked topic on every target
 checks:
@@ -47,14 +47,14 @@ checks:
     requires:
       - {that: cpu.cores >= 0, else: the CPU profile does not say how long it ran}
       - {that: not mostly_unnamed, else: "{capture.unnamed_share} of it is in functions with no name"}
-    kinds: [cpu-hot, gc-pressure, host-cpu, cpu-throttled, host-steal, scheduler-delay]
+    kinds: [cpu-hot, gc-pressure, host-cpu, cpu-throttled, host-steal, scheduler-delay, freeze]
     fine: "{cpu.cores} cores"
   - name: goroutines
     covers: goroutines or threads
     rule: goroutine-pileup
     requires:
       - {that: capture.stack_snapshots >= min_snapshots, else: &no_trend "a trend takes {min_snapshots} snapshots"}
-    kinds: [goroutine-pileup, lock-contention, hang]
+    kinds: [goroutine-pileup, lock-contention, hang, dependency, fatal-error]
     fine: "{goroutines.total}"
   - name: heap
     covers: memory
@@ -62,26 +62,26 @@ checks:
     requires:
       - {that: known(capture.heap_snapshots) or capture.heap_deltas == 0, else: a delta profile does not show its size}
       - {that: capture.heap_snapshots >= min_snapshots, else: *no_trend}
-    kinds: [heap-growth, gc-pressure, oom-kill]
+    kinds: [heap-growth, heap-large, gc-pressure, oom-kill, go-out-of-memory]
     fine: "{heap.last}"
   - name: locks
     rule: lock-contention
     requires:
       - {that: capture.stack_snapshots >= min_snapshots, else: "a lock that stays held takes {min_snapshots} snapshots to show"}
-    kinds: [lock-contention, hang]
+    kinds: [lock-contention, hang, fatal-error]
   - {name: file descriptors, rule: fd-growth, fine: '{last(metric("descriptors"))}'}
   - name: threads
     covers: goroutines or threads
     rule: thread-growth
     requires:
       - {that: native or capture.stack_snapshots >= min_snapshots, else: they are judged with the goroutines}
-    kinds: [thread-pileup, hang]
+    kinds: [thread-pileup, hang, dependency, fatal-error]
   - name: resident memory
     covers: memory
     rule: [rss-growth, native-rss-growth, native-rss-unexplained]
     requires:
       - {that: native or capture.heap_snapshots >= min_snapshots, else: it is judged with the heap}
-    kinds: [heap-growth, memory-growth, host-memory, oom-kill]
+    kinds: [heap-growth, memory-growth, host-memory, oom-kill, out-of-memory, go-out-of-memory]
     fine: '{last(metric("rss")):bytes}'
   # An idle .NET process may not collect for minutes. Its heap's size then bounds what it can have leaked.
   - name: managed heap's size

@@ -10,7 +10,7 @@ let:
 
 checks:
   - {name: thread pool, covers: goroutines or threads, kinds: [thread-pileup], rule: pool-starvation, fine: '{last(metric("pool_threads"))} threads'}
-  - {name: managed heap, covers: memory, kinds: [heap-growth, oom-kill], rule: managed-heap-unexplained, fine: '{last(metric("live_heap")):bytes}'}
+  - {name: managed heap, covers: memory, kinds: [heap-growth, oom-kill, out-of-memory], rule: managed-heap-unexplained, fine: '{last(metric("live_heap")):bytes}'}
   - {name: collections, rule: gc-pauses, fine: '{rate(metric("gc_pause_seconds")):share} of the time'}
   - {name: exceptions, rule: exception-storm}
 

@@ -13,8 +13,8 @@ enum failure_cause { FAILURE_CONNECT, FAILURE_TIMEOUT, FAILURE_CLOSED, FAILURE_O
 
 /* In the words of cprof-debug, libcurl and Go. The first that matches counts. */
 static const char *const cause_patterns[] = {
-    [FAILURE_CONNECT] = "(?i)connection refused|no route to host|is unreachable|can't connect: (timed out|no such file)"
-                        "|can't reach its port|^there is no process |pods \"[^\"]*\" not found",
+    [FAILURE_CONNECT] = ("(?i)connection refused|no route to host|is unreachable|can't connect: (timed out|no such)"
+                         "|can't reach its port|^there is no process |pods \"[^\"]*\" not found"),
     [FAILURE_TIMEOUT] = "no answer (within|when)|i/o timeout|deadline exceeded|Client\\.Timeout",
     [FAILURE_CLOSED] = "(?i)connection was closed|connection reset|: EOF|HTTP 50[234]",
 };

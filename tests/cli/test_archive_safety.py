@@ -28,7 +28,7 @@ def mismatches(path):
 PACKINGS = {
     "tar.gz": lambda path, files: save(path, gzip.compress(tar(under("renamed/", files)))),
     "manifest last": lambda path, files: save(path, tar(dict(reversed(files.items())))),
-    "named like a vendor's": lambda path, files: save(path, tar(under("consul-debug-1/", dict(reversed(files.items()))))),
+    "vendor's name": lambda path, files: save(path, tar(under("consul-debug-1/", dict(reversed(files.items()))))),
     "zip": lambda path, files: save(path, zipped(files)),
     "folder": unpacked,
 }
@@ -46,8 +46,10 @@ def test_a_changed_file_is_reported_and_still_used(packing, tmp_path):
 
 def test_a_manifest_that_comes_last_is_heeded_behind_large_files_and_in_a_pipe(tmp_path):
     changed = {**FILES, "a.log": log("eno", "two"), **manifest(outcome="complete")}
-    assert mismatches(save(tmp_path / "large", gzip.compress(tar({"0.bin": bytes(65 << 20), **changed}), 1))) == ["a.log"]
-    piped = run("sh", "-c", 'cat "$1" | "$0" -', TRIAGE, save(tmp_path / "small", tar(under("vault-debug-1/", changed))))
+    large = save(tmp_path / "large", gzip.compress(tar({"0.bin": b"\1" * (65 << 20), **changed}), 1))
+    assert mismatches(large) == ["a.log"]
+    small = save(tmp_path / "small", tar(under("vault-debug-1/", changed)))
+    piped = run("sh", "-c", 'cat "$1" | "$0" -', TRIAGE, small)
     assert "a.log: its checksum" in piped.stdout
 
 

@@ -36,8 +36,8 @@ def test_an_oom_killed_container_is_critical(tmp_path, encoding, indent, others)
         document = listed(*(pod(f"ok-{number}", containerStatuses=[RUNNING]) for number in range(others)), document)
     (finding,) = alarms(diagnose(tmp_path, document, encoding, indent))
     assert (finding["kind"], finding["severity"]) == ("oom-kill", "critical")
-    assert words(finding).splitlines() == ["Container web-1/app was OOMKilled at 2026-03-01 09:58:07 UTC", "Restarts: 6",
-                                           "It is now CrashLoopBackOff", "Its memory limit is 256Mi"]
+    assert words(finding).splitlines() == ["Container web-1/app was OOMKilled at 2026-03-01 09:58:07 UTC",
+                                           "Restarts: 6", "It is now CrashLoopBackOff", "Its memory limit is 256Mi"]
 
 
 @pytest.mark.parametrize("status, title", [

@@ -123,13 +123,16 @@ def test_a_topic_that_a_finding_concerns_is_not_fine(tmp_path):
     killed = ours(WHOLE, events=[{"target": "one", "kind": "oom-kill", "time": at(50)}])
     topics = fine(cases.write(tmp_path / "killed", killed))
     assert "goroutines" in topics and "heap" not in topics
+    crashed = ours(WHOLE | {"app.log": "fatal error: runtime: out of memory\n"})
+    assert "heap" not in fine(cases.write(tmp_path / "crashed", crashed))
 
 
 def test_a_team_can_turn_a_rule_off_or_ask_for_more(tmp_path):
     path = cases.write(tmp_path, ours(WHOLE))
     off = save(tmp_path / "off.yaml", b"rules: [{id: heap-growth, enabled: false}]")
     assert report(path, "--rules", off)["verdict"] == "healthy"
-    more = save(tmp_path / "more.yaml", b"checks: [{name: logs, covers: logs}]\nfollow_up: [{run: [runbook, '{name}']}]")
+    more = save(tmp_path / "more.yaml",
+                b"checks: [{name: logs, covers: logs}]\nfollow_up: [{run: [runbook, '{name}']}]")
     found = report(path, "--rules", more)
     assert (found["uncovered"], found["follow_up"]) == (["logs"], "runbook one")
 
@@ -178,8 +181,9 @@ def test_a_snapshot_at_which_nothing_was_answered_is_an_outage(tmp_path, reason,
     assert f"It answered again by {at(90)[11:19]} UTC" in cases.words(finding) and len(found["problems"]) == 1
 
 
-@pytest.mark.parametrize("reason, delay", [("no answer within 30s", 30), ("the connection was closed with no answer", 10),
-                                           ("HTTP 503", 0)])
+@pytest.mark.parametrize("reason, delay", [
+    ("no answer within 30s", 30), ("the connection was closed with no answer", 10), ("HTTP 503", 0),
+])
 def test_endpoints_that_fail_while_others_answer_are_no_outage(tmp_path, reason, delay):
     failed = [(step, name, delay, reason) for step in range(STEPS) for name in ("mutex", "block")]
     found = diagnose(tmp_path, ours(WHOLE, failed=failed))
@@ -187,9 +191,11 @@ def test_endpoints_that_fail_while_others_answer_are_no_outage(tmp_path, reason,
 
 
 def test_an_outage_that_a_watch_saw_counts_although_the_service_is_back(tmp_path):
-    readings = "".join(f"watch_up {int(not 20 <= second < 35)} {(made_up.START + second) * 1000}\n" for second in range(120))
+    readings = "".join(f"watch_up {int(not 20 <= second < 35)} {(made_up.START + second) * 1000}\n"
+                       for second in range(120))
     (finding,) = alarms(diagnose(tmp_path, ours(WHOLE | {"watch.prom": f"# TYPE watch_up gauge\n{readings}"})))
-    assert (finding["severity"], finding["title"]) == ("critical", f"The service stopped answering at {at(20)[11:19]} UTC")
+    assert finding["severity"] == "critical"
+    assert finding["title"] == f"The service stopped answering at {at(20)[11:19]} UTC"
 
 
 @pytest.mark.parametrize("ruled_out, rule", [(False, "oom-kill"), (True, "process-ended")])

@@ -180,11 +180,13 @@ def events():
         return {"process": {"pid": 1, "state": "STZ"[step % 3], "cpu_s": step, "run_queue_s": 50 * step},
                 "memory": {"oom_kills": step}}
 
+    def watch_up(step):
+        return f"# TYPE watch_up gauge\nwatch_up {step % 2}\n"
+
     return [
         parts({"p.json": {"kind": "List", "items": [pod, warning]}}),
         parts({"pod.json": {"namespace": "a", "container": "b", "phase": "Running", "last_state": exited}}),
-        parts({"manifest.json": run} | snapshots({"m.prom": lambda step: f"# TYPE watch_up gauge\nwatch_up {step % 2}\n",
-                                                  "system.json": system})),
+        parts({"manifest.json": run} | snapshots({"m.prom": watch_up, "system.json": system})),
     ]
 
 

@@ -122,7 +122,9 @@ def stopper(pid):
     return nullcontext(lambda: stopped(pid))
 
 
-@pytest.mark.parametrize("pauser, kind, words", [(stopper, "stopped", "SIGSTOP"), (cgroups.freezer, "frozen", "cgroup")])
+@pytest.mark.parametrize("pauser, kind, words", [
+    (stopper, "stopped", "SIGSTOP"), (cgroups.freezer, "frozen", "cgroup"),
+])
 def test_a_pause_between_two_snapshots_is_seen(tmp_path, pauser, kind, words):
     with (services.start("idle") as service, pauser(service.pid) as paused,
           collecting(tmp_path, service.address, "--capture=goroutine,host") as collection):

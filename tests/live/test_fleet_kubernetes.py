@@ -90,7 +90,8 @@ def test_each_of_those_rights_is_needed_and_named(kube, tmp_path, resource, stat
 
 def test_a_restart_during_the_run_and_the_pods_events_are_findings(kube, tmp_path):
     kube.add_pod("failing", {"app": "failing"}, ADDRESSES[0], {"pprof": 7000}, environment=[PLANTED])
-    with collecting(tmp_path, "-l", "app=failing", "--capture=agent,heap", env=configured(kube, tmp_path)) as collection:
+    variables = configured(kube, tmp_path)
+    with collecting(tmp_path, "-l", "app=failing", "--capture=agent,heap", env=variables) as collection:
         wait_until(lambda: collection.has("pod.json"), "the pod's first state")
         now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + 1))
         pod = kube.api.json("/api/v1/namespaces/shop/pods/failing")
@@ -98,7 +99,8 @@ def test_a_restart_during_the_run_and_the_pods_events_are_findings(kube, tmp_pat
             restartCount=1, lastState={"terminated": {"exitCode": 137, "reason": "Error", "finishedAt": now}})
         kube.api.json("/api/v1/namespaces/shop/pods/failing/status", pod, "PUT")
         kube.api.json("/api/v1/namespaces/shop/events", {
-            "metadata": {"name": "failing.1"}, "involvedObject": {"kind": "Pod", "name": "failing", "namespace": "shop"},
+            "metadata": {"name": "failing.1"},
+            "involvedObject": {"kind": "Pod", "name": "failing", "namespace": "shop"},
             "type": "Warning", "reason": "Unhealthy", "message": "Liveness probe failed", "firstTimestamp": now})
         bundle = collection.finish(signal=signal.SIGINT)
     finding = report(bundle.path)["findings"][0]

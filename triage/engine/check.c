@@ -66,8 +66,10 @@ bool check_is_topic_of(const struct check *check, const struct rule *rule) {
 }
 
 bool check_is_concerned_by(const struct check *check, const struct rule *rule) {
-    for (size_t i = 0; i < document_count(check->kinds); i++)
-        if (strcmp(document_item(check->kinds, i)->text, rule->kind) == 0)
+    for (size_t i = 0; i < document_count(check->kinds); i++) {
+        const char *name = document_item(check->kinds, i)->text;
+        if (strcmp(name, rule->kind) == 0 || strcmp(name, rule->id) == 0)
             return true;
+    }
     return check_is_topic_of(check, rule);
 }

@@ -20,7 +20,7 @@ struct check {
     size_t rule_count;
     struct requirement *requirements;
     size_t requirement_count;
-    const struct node *kinds; /* of findings that concern it, beside those whose rule names it; or NULL */
+    const struct node *kinds; /* and rule ids, of findings that concern it; or NULL */
     const struct expr *fine;  /* what to add where it is fine; or NULL */
 };
 

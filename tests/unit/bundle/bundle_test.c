@@ -49,8 +49,9 @@ static void a_target_knows_what_it_lacks_and_only_failures_are_problems(void **s
     assert_int_equal(target->absent.count, 2);
     assert_string_equal(target->absent.items[0].reason, "not offered");
     assert_string_equal(target->absent.items[1].capture, "heap");
-    assert_int_equal(bundle->problems.count, 2);
-    assert_string_equal(bundle->problems.items[1].file, "2/heap.prof");
+    assert_int_equal(bundle->problems.count, 1);
+    assert_string_equal(bundle->problems.items[0].file, "1/heap.prof");
+    assert_non_null(strstr(bundle->problems.items[0].message, "this and 1 more request failed"));
     assert_string_equal(target->evidence.log.templates.items[0].file, "web.log");
 }
 
