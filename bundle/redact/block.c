@@ -137,6 +137,7 @@ bool block_step(struct scan *scan, struct bytes ahead) {
     size_t length = block->after_name ? 0 : name_length(scan, ahead, &name);
     if (length && block->type == BLOCK_ITEMS) {
         block->type = BLOCK_NONE; /* a map, whose own names say what is secret */
+        scan->pair = block->meaning.role == NAME_SECRET ? block->meaning.kind : SECRET_NONE; /* and its "value" */
         return false;
     }
     if (length) {

@@ -49,8 +49,9 @@ static struct escape read_entity(struct bytes text) {
     static const struct {
         const char *name;
         char byte;
-    } entities[] = {{"&quot;", '"'},  {"&#34;", '"'}, {"&#x22;", '"'}, {"&apos;", '\''}, {"&#39;", '\''},
-                    {"&#x27;", '\''}, {"&lt;", '<'},  {"&gt;", '>'},   {"&amp;", '&'}};
+    } entities[] = {{"&quot;", '"'}, {"&#34;", '"'},   {"&#x22;", '"'}, {"&apos;", '\''},
+                    {"&#39;", '\''}, {"&#x27;", '\''}, {"&#61;", '='},  {"&#x3D;", '='},
+                    {"&lt;", '<'},   {"&gt;", '>'},    {"&amp;", '&'}};
     for (size_t i = 0; i < COUNT_OF(entities); i++) {
         if (bytes_starts_with(text, entities[i].name))
             return (struct escape){strlen(entities[i].name), entities[i].byte};
@@ -58,8 +59,21 @@ static struct escape read_entity(struct bytes text) {
     return (struct escape){0};
 }
 
-static struct escape read_escape(struct bytes text) {
+static bool is_double_quote(char c) {
+    return c == '"';
+}
+
+/* CSV doubles the quotes in a field, and Python and TOML triple them. Beside a word, they are no empty string. */
+static struct escape read_repeated_quote(struct bytes text, char before) {
+    size_t length = ascii_run(bytes_prefix(text, 4), is_double_quote).length;
+    bool is_beside_word = ascii_is_alnum(before) || ascii_is_alnum(ascii_at(text, length));
+    return length >= 2 && is_beside_word ? (struct escape){length, '"'} : (struct escape){0};
+}
+
+static struct escape read_escape(struct bytes text, char before) {
     switch (text.data[0]) {
+    case '"':
+        return read_repeated_quote(text, before);
     case '%': {
         struct escape twice = bytes_starts_with(text, "%25") ? read_hex(text, 3) : (struct escape){0};
         return twice.length ? twice : read_hex(text, 1);
@@ -82,7 +96,7 @@ static struct escape read_escape(struct bytes text) {
 }
 
 void escapes_scan_line(struct scan *scan, struct bytes ahead) {
-    if (scan->at < scan->decoded_until || !read_escape(ahead).length)
+    if (scan->at < scan->decoded_until || !read_escape(ahead, scan_before(scan, ahead.data)).length)
         return;
     struct bytes behind = scan_behind(scan, ahead.data);
     behind = bytes_skip(behind, (size_t)(bytes_find_last(behind, '\n') + 1));
@@ -92,7 +106,7 @@ void escapes_scan_line(struct scan *scan, struct bytes ahead) {
     uint16_t starts[sizeof text], ends[sizeof text];
     size_t length = 0;
     for (size_t at = 0; at < line.length;) {
-        struct escape escape = read_escape(bytes_skip(line, at));
+        struct escape escape = read_escape(bytes_skip(line, at), ascii_at(line, at - 1));
         if (!escape.length)
             escape = (struct escape){1, (uint8_t)line.data[at]};
         if (escape.byte != NO_BYTE) {

@@ -4,7 +4,7 @@
 
 #include "redact/scan.h"
 
-/* Call it at each ESC, "%", "\", "&" and "#". It does not move the scan. */
+/* Call it at each ESC, "%", "\", "&", "#", "^" and pair of quotes. It does not move the scan. */
 void escapes_scan_line(struct scan *scan, struct bytes ahead);
 
 /* The part of the outer scan's text that a `span` of decoded text came from. It may be empty. */

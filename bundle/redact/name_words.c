@@ -9,6 +9,7 @@ const struct name_ending name_endings[] = {
     ENDING("publickeytoken", SUFFIX, PLAIN, NONE),
     ENDING("bypass", SUFFIX, PLAIN, NONE),
     ENDING("compass", SUFFIX, PLAIN, NONE),
+    ENDING("parameterkey", WHOLE_NAME, OF_PAIR, NONE),
     ENDING("oldpwd", WHOLE_NAME, PLAIN, NONE),
     /* Passwords */
     ENDING("password", SUFFIX, SECRET, PASSWORD),
@@ -70,6 +71,10 @@ const struct name_ending name_endings[] = {
     ENDING("xsrf", WHOLE_WORD, WEAK, TOKEN),
     ENDING("sessionid", SUFFIX, AMBIGUOUS, TOKEN),
     ENDING("sessid", SUFFIX, AMBIGUOUS, TOKEN),
+    ENDING("access", WHOLE_NAME, AMBIGUOUS, TOKEN),
+    ENDING("refresh", WHOLE_NAME, AMBIGUOUS, TOKEN),
+    ENDING("appid", WHOLE_NAME, AMBIGUOUS, TOKEN),
+    ENDING("ott", WHOLE_NAME, WEAK, TOKEN),
     ENDING("sid", WHOLE_WORD, AMBIGUOUS, TOKEN),
     ENDING("session", WHOLE_WORD, AMBIGUOUS, TOKEN),
     ENDING("sig", WHOLE_WORD, AMBIGUOUS, TOKEN),
@@ -120,6 +125,7 @@ const struct name_ending name_endings[] = {
     ENDING("keys", WHOLE_WORD, AMBIGUOUS, KEY),
     ENDING("keyring", WHOLE_WORD, AMBIGUOUS, KEY),
     ENDING("license", WHOLE_WORD, AMBIGUOUS, KEY),
+    ENDING("iv", WHOLE_WORD, AMBIGUOUS, KEY),
     ENDING("salt", WHOLE_WORD, AMBIGUOUS, KEY),
     ENDING("seed", WHOLE_WORD, AMBIGUOUS, KEY),
     /* Environments, and pairs of a name and a value */
@@ -131,6 +137,11 @@ const struct name_ending name_endings[] = {
     ENDING("environmentvariables", WHOLE_WORD, GROUP, ENVIRONMENT),
     ENDING("name", WHOLE_NAME, OF_PAIR, NONE),
     ENDING("value", WHOLE_NAME, PAIR_VALUE, NONE),
+    ENDING("parametername", WHOLE_NAME, OF_PAIR, NONE),
+    ENDING("headername", WHOLE_NAME, OF_PAIR, NONE),
+    ENDING("parametervalue", WHOLE_NAME, PAIR_VALUE, NONE),
+    ENDING("headervalue", WHOLE_NAME, PAIR_VALUE, NONE),
+    ENDING("stringvalue", WHOLE_NAME, PAIR_VALUE, NONE),
     {0},
 };
 

@@ -12,6 +12,7 @@ enum { MAX_PHRASE = 512 };
 /* One argument, quoted or not, that is no flag, no JSON key and no setting. */
 #define SECRET "(?|(?<=')([^'\\n]++)|(?<=\")([^\"\\\\\\n]++)(?!\" ?:)|(?![-<>]|\\w+=[^=\\s])([^\\s\\0\"'\\\\]++))"
 #define QUOTED "\\\\?(?|'((?:[^'\\n]|'')++)'|\"([^\"\\\\\\n]++))"
+#define SECRET_WORD "(?:password|secret|token|api_?key)"
 #define AFTER_FLAG(flag) ANY_ARGS GAP "(?:" flag ")(?:" GAP "|=)" SECRET
 
 enum check {
@@ -31,6 +32,7 @@ static const struct phrase {
     {"vault bao ", GAP "login(?:" GAP "-[\\w-]+=" ARG ")*" GAP SECRET, SECRET_TOKEN, ANY},
     {"vault bao ", GAP "(?:token" GAP "(?:lookup|renew|revoke)|unwrap)" FLAGS GAP SECRET, SECRET_TOKEN, CREDENTIAL},
     {"vault bao ", GAP "kv" GAP "(?:put|patch)" FLAGS GAP ARG GAP "[\\w.-]+=([^\\n\"]++)", SECRET_TOKEN, ANY},
+    {"kv ", GAP "put" FLAGS GAP "(?i:[\\w./-]*" SECRET_WORD ")" GAP SECRET, SECRET_PASSWORD, ANY},
     {"set-agent-token ", FLAGS GAP "[a-z_]+" GAP SECRET, SECRET_TOKEN, ANY},
     {"keyring ", GAP "(?:-?install|-?use|-?remove)(?:=|" GAP ")" SECRET, SECRET_KEY, CREDENTIAL},
     {"acl ", "/(?:info|destroy|clone)/([\\w-]{36})", SECRET_TOKEN, ANY},
@@ -63,12 +65,17 @@ static const struct phrase {
     {"smbclient rpcclient ", ANY_ARGS GAP "(?:-U|--user)(?:=|" GAP ")?[^\\s%]+%([^\\s\"']++)", SECRET_PASSWORD, ANY},
     {"-u --user -U --proxy-user ", "(?:=|" GAP ")[^\\s:\"']*+:(?!\\d+\\b|//)([^\\s\\0\"'\\\\]++)", SECRET_PASSWORD,
      ANY},
+    {"etcdctl ", ANY_ARGS GAP "user" GAP "add" GAP "[^\\s:]+:([^\\s\"']++)", SECRET_PASSWORD, ANY},
     {"mc ", GAP "(?:alias" GAP "set|config" GAP "host" GAP "add)(?:" GAP ARG "){3}" GAP SECRET, SECRET_KEY, ANY},
     {"--from-literal ", "(?:=|" GAP ")[\"']?[\\w.-]+=[\"']?" SECRET, SECRET_TOKEN, ANY},
     {"echo printf ", FLAGS GAP SECRET "[\"']? ?\\|[^|\\n]*(?:password-stdin|passwd|sudo -S)", SECRET_PASSWORD, ANY},
     {"curl ", AFTER_FLAG("--oauth2-bearer"), SECRET_AUTHORIZATION, ANY},
     {"curl ", ANY_ARGS GAP "-b" GAP "\\w+=([^\\s\"']++)", SECRET_AUTHORIZATION, ANY},
+    {"curl ", ANY_ARGS GAP "-u[^\\s:]+:([^\\s\"']++)", SECRET_PASSWORD, ANY},
+    {"ConvertTo-SecureString ", "(?: -String)? " QUOTED, SECRET_PASSWORD, ANY},
+    {"net ", " use .*?/(?i:user):\\S+ ([^\\s/]\\S*+)", SECRET_PASSWORD, ANY},
     {"openssl ", GAP "enc" AFTER_FLAG("-k|-K"), SECRET_PASSWORD, ANY},
+    {"sshpass ", GAP "-p([^\\s\\0\"']++)", SECRET_PASSWORD, ANY},
     {"zip unzip ", AFTER_FLAG("-P"), SECRET_PASSWORD, ANY},
 
     /* Configuration files */
@@ -76,14 +83,21 @@ static const struct phrase {
     {"stats ", " auth [^\\s:]+:(\\S++)", SECRET_PASSWORD, ANY}, /* HAProxy */
     {"insecure-password ", " (\\S++)", SECRET_PASSWORD, ANY},
     {"secret password key-string ", " [05789] ([^\\s\"]{6,}+)\\s*$", SECRET_PASSWORD, CREDENTIAL}, /* Cisco IOS */
+    {"userPassword olcRootPW ", ":: (\\S++)", SECRET_PASSWORD, ANY},                               /* LDIF */
     {"snmp-server ", " community (\\S++)", SECRET_PASSWORD, ANY},
     {"rocommunity rwcommunity ", " +(\\S++)", SECRET_PASSWORD, ANY},
     {"Password password ", "(?: [\\w:]+=\"[^\"]*\")+>([^<]++)</", SECRET_PASSWORD, ANY},
+    {"key name ", "(?i)=\"[\\w.-]*" SECRET_WORD "\">([^<]++)</", SECRET_PASSWORD, ANY},     /* XML properties */
+    {"key ", "(?i)>[\\w.-]*" SECRET_WORD "</key> *<string>([^<]++)", SECRET_PASSWORD, ANY}, /* a property list */
+    {"default_pass password ", ", ?<<\"([^\"]++)", SECRET_PASSWORD, ANY},                   /* Erlang */
 
     /* Protocols, and what programs print */
     {"PASS ", " ([^\\s\"\\\\]++)", SECRET_PASSWORD, CREDENTIAL},
     {"LOGIN ", " \\S+ \"?([^\\s\"\\\\]++)", SECRET_PASSWORD, CREDENTIAL},
-    {"Password password ", " (?:is generated |for |\\()[^\\n]{1,120}: +(\\S++)\\s*$", SECRET_PASSWORD, CREDENTIAL},
+    {"Password password ", " (?:is generated |for |\\()[^\\n]{1,120}(?::| is) +(\\S++)\\s*$", SECRET_PASSWORD,
+     CREDENTIAL},
+    {"Token token Key key ", " \\([\\w ]+\\): +(\\S++)", SECRET_TOKEN, CREDENTIAL},
+    {"events.pagerduty.com hc-ping.com ", "/(?:integration/)?([\\w-]{32,}+)", SECRET_URL, ANY},
     {"hooks.slack.com ", "/(?:services|workflows|triggers)/([\\w/]{20,}+)", SECRET_URL, ANY},
     {"webhooks ", "/\\d{15,}/([\\w-]{30,}+)", SECRET_URL, ANY}, /* Discord */
     {"IncomingWebhook ", "/([\\w/-]{30,}+)", SECRET_URL, ANY},  /* Teams */
@@ -103,58 +117,57 @@ static const struct short_flag short_flags[] = {
     {"sshpass mongo mongosh mongodump mongorestore mongoexport cqlsh cypher-shell beeline rabbitmqadmin login ", "-p",
      false},
     {"sqlcmd bcp osql isql ipmitool mosquitto_pub mosquitto_sub ", "-P", false},
+    {"useradd usermod ", "-p", false},
+    {"ssh-keygen ", "-N", false},
     {"redis-cli valkey-cli redis-benchmark ", "-a", false},
     {"ldapsearch ldapmodify ldapadd ldapdelete ldapwhoami ldappasswd ", "-w", false},
     {"snmpwalk snmpget snmpbulkwalk snmpset ", "-c", false},
 };
 
-struct word_uses {
-    uint64_t phrases; /* a bit for each row */
+/* One row that a word starts. */
+struct use {
+    const struct phrase *phrase; /* or else: */
     const struct short_flag *short_flag;
+    const struct use *next;
 };
-_Static_assert(COUNT_OF(phrases) <= 64, "word_uses has a bit for each phrase");
-
-enum { MAX_WORDS = 256 };
 
 struct phrase_index {
     struct interner *words;
-    struct word_uses uses[MAX_WORDS];          /* by the word's id */
+    VEC(const struct use *) uses;              /* by the word's id */
     struct regex *compiled[COUNT_OF(phrases)]; /* each when it is first needed, since most never are */
 };
 
 static void free_index(void *context) {
     struct phrase_index *index = context;
     interner_free(index->words);
+    vec_free(&index->uses);
     for (size_t row = 0; row < COUNT_OF(phrases); row++)
         regex_free(index->compiled[row]);
 }
 
-static struct word_uses *add_word(struct phrase_index *index, struct prefilter *filter, struct bytes word) {
-    prefilter_add(filter, phrase_filter_key(word));
-    uint32_t id = interner_add(index->words, word);
-    if (id >= MAX_WORDS)
-        abort();
-    return &index->uses[id];
+static void add_words(struct redactor *redactor, const char *words, struct use row) {
+    for (struct bytes rest = bytes_of(words); rest.length;) {
+        struct bytes word = bytes_cut(&rest, ' ');
+        prefilter_add(&redactor->phrase_filter, phrase_filter_key(word));
+        const struct use **first = vec_at(&redactor->phrases->uses, interner_add(redactor->phrases->words, word));
+        struct use *use = arena_one(redactor->arena, struct use);
+        *use = (struct use){row.phrase, row.short_flag, *first};
+        *first = use;
+    }
 }
 
-struct phrase_index *phrase_index_new(struct arena *arena, struct prefilter *filter) {
-    struct phrase_index *index = arena_one(arena, struct phrase_index);
-    index->words = interner_new();
-    arena_defer(arena, free_index, index);
-    for (size_t row = 0; row < COUNT_OF(phrases); row++) {
-        for (struct bytes rest = bytes_of(phrases[row].words); rest.length;)
-            add_word(index, filter, bytes_cut(&rest, ' '))->phrases |= UINT64_C(1) << row;
-    }
-    for (size_t row = 0; row < COUNT_OF(short_flags); row++) {
-        for (struct bytes rest = bytes_of(short_flags[row].programs); rest.length;)
-            add_word(index, filter, bytes_cut(&rest, ' '))->short_flag = &short_flags[row];
-    }
-    return index;
+void phrase_build_index(struct redactor *redactor) {
+    redactor->phrases = arena_one(redactor->arena, struct phrase_index);
+    redactor->phrases->words = interner_new();
+    arena_defer(redactor->arena, free_index, redactor->phrases);
+    for (size_t row = 0; row < COUNT_OF(phrases); row++)
+        add_words(redactor, phrases[row].words, (struct use){.phrase = &phrases[row]});
+    for (size_t row = 0; row < COUNT_OF(short_flags); row++)
+        add_words(redactor, short_flags[row].programs, (struct use){.short_flag = &short_flags[row]});
 }
 
-static void match_row(struct scan *scan, size_t row, struct bytes rest) {
-    const struct phrase *phrase = &phrases[row];
-    struct regex **regex = &scan->redactor->phrases->compiled[row];
+static void match_row(struct scan *scan, const struct phrase *phrase, struct bytes rest) {
+    struct regex **regex = &scan->redactor->phrases->compiled[phrase - phrases];
     if (!*regex) {
         AUTO_FREE char *anchored = xasprintf("^(?:%s)", phrase->pattern);
         *regex = regex_of(anchored);
@@ -172,8 +185,10 @@ void phrase_match(struct scan *scan, struct bytes word, struct bytes rest) {
     uint32_t id = interner_find(index->words, word);
     if (id == INTERNER_ABSENT)
         return;
-    if (index->uses[id].short_flag)
-        scan->short_flag = index->uses[id].short_flag;
-    for (uint64_t rows = index->uses[id].phrases; rows; rows &= rows - 1)
-        match_row(scan, (size_t)__builtin_ctzll(rows), bytes_prefix(rest, MAX_PHRASE));
+    for (const struct use *use = index->uses.items[id]; use; use = use->next) {
+        if (use->phrase)
+            match_row(scan, use->phrase, bytes_prefix(rest, MAX_PHRASE));
+        else
+            scan->short_flag = use->short_flag;
+    }
 }

@@ -9,8 +9,8 @@ struct short_flag {
     bool attached;
 };
 
-/* The words that start a phrase. It lives in `arena`. */
-struct phrase_index *phrase_index_new(struct arena *arena, struct prefilter *filter);
+/* Fills the redactor's index of the words that start a phrase. */
+void phrase_build_index(struct redactor *redactor);
 
 void phrase_match(struct scan *scan, struct bytes word, struct bytes rest);
 

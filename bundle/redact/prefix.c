@@ -94,6 +94,7 @@ static const struct prefix {
     {"GR1348941", SECRET_TOKEN, NULL},
     /* Package registries and CI */
     {"npm_", SECRET_TOKEN, NULL},
+    {"oy2", SECRET_TOKEN, NULL},
     {"pypi-", SECRET_TOKEN, NULL},
     {"rubygems_", SECRET_TOKEN, NULL},
     {"dckr_pat_", SECRET_TOKEN, NULL},
@@ -162,6 +163,8 @@ static const struct prefix {
     {"SG.", SECRET_TOKEN, NULL},
     {"xkeysib-", SECRET_TOKEN, NULL},
     {"xsmtpsib-", SECRET_TOKEN, NULL},
+    {"pat-na1-", SECRET_TOKEN, NULL},
+    {"pat-eu1-", SECRET_TOKEN, NULL},
     {"lin_api_", SECRET_TOKEN, NULL},
     {"ntn_", SECRET_TOKEN, NULL},
     {"figd_", SECRET_TOKEN, NULL},

@@ -69,8 +69,10 @@ bool randomness_is_mixed_case(struct bytes value) {
         return false;
     struct tally tally = take_tally(value);
     size_t letters = tally.upper + tally.lower;
-    return tally.lower * 8 >= value.length && tally.others <= 2 + value.length / 8 &&
-           tally.breaks * 10 >= value.length * 3 && tally.in_words * 2 < letters;
+    if (tally.lower * 8 < value.length || tally.others > 2 + value.length / 8 || tally.breaks * 10 < value.length * 3)
+        return false;
+    bool has_scattered_digits = value.length >= MIN_HEX_KEY && tally.digit_changes >= 4;
+    return has_scattered_digits ? tally.in_words * 3 < letters * 2 : tally.in_words * 2 < letters;
 }
 
 static bool has_single_case_key(struct bytes value) {

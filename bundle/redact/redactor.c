@@ -24,7 +24,7 @@ struct redactor *redactor_new(void) {
     redactor->label_serials.seed = interner_seed(redactor);
     redactor->label_serials.hashes = interner_new();
     prefix_fill_filter(&redactor->prefix_filter);
-    redactor->phrases = phrase_index_new(redactor->arena, &redactor->phrase_filter);
+    phrase_build_index(redactor);
     return redactor;
 }
 

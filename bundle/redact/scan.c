@@ -185,7 +185,10 @@ static void pass_punctuation(struct scan *scan, struct bytes ahead) {
     scan->at += escape_length(scan, ahead);
 }
 
-static bool starts_escape(char c) {
+static bool starts_escape(struct bytes ahead) {
+    char c = ahead.data[0];
+    if (c == '"')
+        return ascii_at(ahead, 1) == c;
     return c == '\x1b' || c == '%' || c == '\\' || c == '&' || c == '#' || c == '^';
 }
 
@@ -199,7 +202,7 @@ static void step(struct scan *scan, struct bytes ahead) {
     if (is_plain_state && byte_class) {
         scan->first = false;
     } else {
-        if (scan->decoded && starts_escape(ahead.data[0]))
+        if (scan->decoded && starts_escape(ahead))
             escapes_scan_line(scan, ahead);
         if (pass_layout(scan, ahead) || (scan->block.type && block_step(scan, ahead)) ||
             (scan->pem_lines && shape_pem_step(scan, ahead)) || (scan->flag.role && setting_flag_step(scan, ahead)))

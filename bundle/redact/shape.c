@@ -77,7 +77,7 @@ static bool is_address_byte(char c) {
 }
 
 /* What stands before the @. People leave / and @ unescaped in passwords, so only a port or a host ends the search. */
-static struct bytes find_userinfo(struct bytes address) {
+static struct bytes find_userinfo(struct bytes address, bool path_may_have_at_sign) {
     size_t colon = 0, at_sign = 0;
     for (size_t i = 0; i < address.length && is_address_byte(address.data[i]); i++) {
         char c = address.data[i];
@@ -89,7 +89,8 @@ static struct bytes find_userinfo(struct bytes address) {
             colon = i + 1;
         } else if (ascii_is_one_of(c, "/?#,")) {
             struct bytes port = {address.data + colon, i - colon};
-            if (at_sign || !colon || address.data[0] == '[' || (port.length && ascii_all(port, ascii_is_digit)))
+            if (at_sign || !colon || address.data[0] == '[' ||
+                (path_may_have_at_sign && port.length && ascii_all(port, ascii_is_digit)))
                 break;
         }
     }
@@ -112,7 +113,12 @@ static bool take_truncated_password(struct scan *scan, struct bytes address) {
 }
 
 static bool take_userinfo(struct scan *scan, struct bytes address) {
-    struct bytes userinfo = find_userinfo(address), password = userinfo;
+    struct bytes before = scan_behind(scan, scan->in.data + scan->at);
+    size_t start = before.length;
+    while (start && ascii_is_letter(before.data[start - 1]))
+        start--;
+    bool is_database = ascii_is_among(bytes_skip(before, start), "postgres postgresql mysql redis rediss amqp amqps ");
+    struct bytes userinfo = find_userinfo(address, !is_database), password = userinfo;
     struct bytes user = bytes_cut(&password, ':');
     if (userinfo.length == 0)
         return take_truncated_password(scan, address);
@@ -141,7 +147,11 @@ static bool take_bare_password(struct scan *scan, struct bytes rest) {
     bool is_driver = ascii_at(after, 0) == '(' && ascii_is_among(host, "tcp tcp6 unix ");
     bool has_port = ascii_at(after, 0) == ':' && port.length && port.length <= 5 && ascii_all(port, ascii_is_digit);
     bool is_port = password.length <= 5 && ascii_all(password, ascii_is_digit); /* id:port@host:port */
-    if ((!is_driver && (!has_port || is_port || bytes_contains(password, "/"))) || bytes_contains(password, "://"))
+    /* With no port, it takes more to tell a password from an e-mail address or an image's tag. */
+    bool is_credential = !bytes_starts_with(host, "sha") && !bytes_contains(password, ":") &&
+                         value_is_credential(password, ascii_at(after, 0) == '/' ? SECRET_PASSWORD : SECRET_TOKEN);
+    if ((!is_driver && !is_credential && (!has_port || is_port || bytes_contains(password, "/"))) ||
+        bytes_contains(password, "://"))
         return false;
     scan_mask(scan, password, SECRET_URL);
     scan_move_to(scan, place.data);

@@ -3,7 +3,7 @@
 #include "base/ascii.h"
 #include "redact/randomness.h"
 
-enum { MIN_VALUE = 20, MIN_IN_SENTENCE = 28, MAX_JUDGED = 256 };
+enum { MIN_VALUE = 20, MIN_IN_SENTENCE = 28, MIN_PART = 32, MAX_JUDGED = 256 };
 
 static bool is_value_byte(char c) {
     return randomness_is_key_byte(c) || c == '.' || c == '~';
@@ -28,7 +28,10 @@ static bool names_file_or_code(struct bytes value) {
         return true;
     ptrdiff_t dot = bytes_find_last(value, '.');
     rest = value;
-    return dot >= 0 && (is_lower_name(bytes_skip(value, (size_t)dot + 1)) || is_lower_name(bytes_cut(&rest, '.')));
+    struct bytes last = bytes_skip(value, (size_t)(dot + 1));
+    if (last.length >= MIN_PART && !bytes_contains(value, "/") && randomness_is_mixed_case(last))
+        return false;
+    return dot >= 0 && (is_lower_name(last) || is_lower_name(bytes_cut(&rest, '.')));
 }
 
 /* The word before a value, and whether "=" or ":" stands between the two. */
@@ -42,13 +45,29 @@ static struct bytes find_name(struct bytes behind, bool *is_assigned) {
     return bytes_skip(behind, start);
 }
 
+/* A webhook or a link to reset a password has its secret in the URL's path. A file's path is left alone. */
+static bool take_url_step(struct scan *scan, struct bytes ahead, struct bytes word) {
+    if (word.length < MIN_PART || bytes_contains(word, ".") ||
+        !randomness_is_mixed_case(bytes_prefix(word, MAX_JUDGED)))
+        return false;
+    struct bytes behind = scan_behind(scan, word.data);
+    size_t start = (size_t)(bytes_find_last(behind, ' ') + 1);
+    struct bytes token = bytes_skip(behind, start), before = bytes_prefix(behind, start);
+    bool is_request = bytes_ends_with(before, "GET ") || bytes_ends_with(before, "POST ");
+    token = bytes_skip(token, (size_t)(MAX(bytes_find_last(token, '"'), bytes_find_last(token, '\n')) + 1));
+    if (!is_request && !bytes_contains(token, "http://") && !bytes_contains(token, "https://"))
+        return false;
+    scan_take(scan, ahead, word, (struct value_style){.end = VALUE_TOKEN}, SECRET_URL);
+    return true;
+}
+
 bool unnamed_take_value(struct scan *scan, struct bytes ahead, struct bytes word) {
     /* Base64 may start with a slash or a plus, which the scan has passed. */
     size_t passed = ascii_is_one_of(scan_before(scan, word.data), "/+");
     struct bytes text = {ahead.data - passed, ahead.length + passed};
     char before = scan_before(scan, text.data);
     if (!ascii_is_one_of(before, " \t\n\"'=:") || (passed && before == ':'))
-        return false;
+        return passed && take_url_step(scan, ahead, word);
     struct bytes value = ascii_run(text, is_value_byte);
     while (bytes_ends_with(value, "."))
         value.length--;

@@ -144,10 +144,14 @@ static bool is_path(struct bytes value, enum secret_kind kind) {
 }
 
 static bool is_amount(struct bytes value, enum secret_kind kind) {
+    enum { MIN_KEY_DIGITS = 6, MIN_TOKEN_DIGITS = 14 };
     double number = 0;
     int64_t duration = 0;
     if (kind == SECRET_PASSWORD)
         return value.length <= 3 && ascii_all(value, ascii_is_digit);
+    /* A token's name may stand for a count, and a key's for none. */
+    if (ascii_all(value, ascii_is_digit) && value.length >= (kind == SECRET_KEY ? MIN_KEY_DIGITS : MIN_TOKEN_DIGITS))
+        return false;
     return value.length <= 24 && !bytes_starts_with(value, "0x") &&
            (bytes_to_double(value, &number) || units_parse_duration(value, &duration));
 }
@@ -188,6 +192,8 @@ bool value_is_credential(struct bytes value, enum secret_kind kind) {
         return false;
     if (bytes_starts_with(value, "0x") && value.length <= strlen("0x0123456789abcdef"))
         return false; /* an address or a register */
+    if (ascii_run(value, ascii_is_digit).length == strlen("2026") && value.data[4] == '-' && ascii_at(value, 7) == '-')
+        return false; /* a date */
     if (randomness_is_key(value) || randomness_is_uuid(value) || randomness_is_encoded_text(value))
         return true;
     if (value.data[0] == '-' || ascii_count(value, is_address_or_code_byte) || !ascii_count(value, ascii_is_letter))

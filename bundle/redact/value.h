@@ -22,6 +22,10 @@ struct value_style {
     bool in_quotes; /* it stands inside a string, which it can't outlast */
 };
 
+static inline bool value_is_quote(char c) {
+    return c == '"' || c == '\'';
+}
+
 /* If `text` starts with a quote, escaped or not, says so in `style` and returns its length. Otherwise 0. */
 size_t value_opening(struct bytes text, struct value_style *style);
 
