@@ -10,7 +10,7 @@ import zipfile
 import pytest
 
 from support.leaks import assert_manifest_true, inflated, members
-from support.programs import DEBUG, run, shared
+from support.programs import DEBUG, run, shared, triage
 from support.servers import clean_environment
 
 LOG = b"[INFO] customer 4711 logged in: password=hunter2\r\nno final newline"
@@ -110,3 +110,19 @@ def test_a_vendors_bundle_without_secrets_comes_out_as_it_went_in(tmp_path, case
     before, after = members(bundle), members(tmp_path / "out")
     assert [(name, content[:2], inflated(content)) for name, content in after.items()] == [
         (name, content[:2], inflated(content)) for name, content in before.items()]
+
+
+def test_series_that_differ_only_in_a_masked_label_stay_apart(tmp_path):
+    for minute in range(3):
+        snapshot = tmp_path / f"in/2026-03-01T10-0{minute}-00Z"
+        snapshot.mkdir(parents=True)
+        (snapshot / "metrics.prom").write_text("# TYPE errors_total counter\n" + "".join(
+            f'errors_total{{who="customer {number}",token="made-up-{token}"}} {minute * rise}\n'
+            for number, token, rise in [(11, "a", 6000), (12, "a", 60), (12, "b", 0)][::(-1) ** minute]))
+    redact(tmp_path / "in", "-o", tmp_path / "out.tar.gz")
+    values = {}
+    for line in triage("metrics", tmp_path / "out.tar.gz", "--format=tsv").stdout.splitlines():
+        if "errors_total" in line:
+            values.setdefault(line.split("\t")[1], []).append(int(line.split("\t")[-1]))
+    assert sorted(values.values()) == [[0, 0, 0], [0, 60, 120], [0, 6000, 12000]]
+    assert "made-up" not in str(values)

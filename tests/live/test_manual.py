@@ -49,6 +49,7 @@ def write(path, content):
 def make_go_files(folder):
     """The log is made up, as Bookshelf writes none."""
     write(folder / "app.log", made_up.log(2, made_up.START))
+    write(folder / "cprof-pseudonyms.tsv", "host01\tnode-1\n")
     with services.start("bookshelf") as healthy:
         collect(folder, healthy.address).path.rename(folder / "good.tar.gz")
     with services.start("bookshelf", *services.BOOKSHELF_FAULTS.values()) as sick:
