@@ -68,6 +68,13 @@ static inline struct bytes ascii_skip(struct bytes text, bool (*belongs)(char)) 
     return bytes_skip(text, ascii_run(text, belongs).length);
 }
 
+/* Without those of its last bytes that are in `set`. */
+static inline struct bytes ascii_trim_end(struct bytes text, const char *set) {
+    while (text.length && ascii_is_one_of(text.data[text.length - 1], set))
+        text.length--;
+    return text;
+}
+
 static inline bool ascii_all(struct bytes text, bool (*belongs)(char)) {
     return ascii_run(text, belongs).length == text.length;
 }

@@ -8,29 +8,23 @@
 /* A watch may run for months. Past this many values, a seeded hash stands in for the serial number. */
 enum { MAX_NUMBERED_VALUES = 32768, MAX_SUFFIX = 8, MAX_KEY_END = 256 };
 
-static struct bytes drop_end(struct bytes text, const char *bytes) {
-    while (text.length && ascii_is_one_of(text.data[text.length - 1], bytes))
-        text.length--;
-    return text;
-}
-
 static bool is_prometheus_label(struct bytes before_quote) {
     if (!bytes_ends_with(before_quote, "="))
         return false;
     before_quote.length--;
     while (before_quote.length && ascii_is_word(before_quote.data[before_quote.length - 1]))
         before_quote.length--;
-    before_quote = drop_end(before_quote, " ");
+    before_quote = ascii_trim_end(before_quote, " ");
     return bytes_ends_with(before_quote, "{") || bytes_ends_with(before_quote, "\",");
 }
 
 static bool is_json_label(struct bytes before_quote) {
-    if (bytes_ends_with(drop_end(before_quote, " \t:"), "\"Name\""))
+    if (bytes_ends_with(ascii_trim_end(before_quote, " \t:"), "\"Name\""))
         return true;
     ptrdiff_t opening = bytes_find_last(before_quote, '{');
     if (opening < 0 || bytes_find_last(before_quote, '}') > opening)
         return false;
-    return bytes_ends_with(drop_end(bytes_prefix(before_quote, (size_t)opening), " \t:\""), "abels");
+    return bytes_ends_with(ascii_trim_end(bytes_prefix(before_quote, (size_t)opening), " \t:\""), "abels");
 }
 
 static bool is_json_key(struct bytes ahead) {
@@ -47,7 +41,7 @@ bool label_surrounds(struct bytes behind, struct bytes ahead) {
     struct bytes before_quote = bytes_prefix(behind, (size_t)quote);
     if (is_prometheus_label(before_quote) || is_json_label(before_quote))
         return true;
-    struct bytes before_key = drop_end(before_quote, " \t\r\n");
+    struct bytes before_key = ascii_trim_end(before_quote, " \t\r\n");
     return (bytes_ends_with(before_key, "{") || bytes_ends_with(before_key, ",")) && is_json_key(ahead);
 }
 

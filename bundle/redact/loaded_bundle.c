@@ -93,6 +93,7 @@ static void mask_evidence(struct masker *masker, struct evidence *evidence) {
         redact_document(masker->redactor, record->document);
     vec_each(event, &evidence->events) {
         mask_field(masker, &event->message);
+        mask_field(masker, &event->pattern);
         mask_field(masker, &event->detail);
     }
 }
@@ -106,6 +107,8 @@ void redact_bundle(struct bundle *bundle) {
         mask_evidence(&masker, &target->evidence);
         mask_field(&masker, &target->version);
         mask_field(&masker, &target->address);
+        vec_each(event, &target->run_events)
+            mask_field(&masker, &event->message);
         vec_each(absence, &target->absent)
             mask_field(&masker, &absence->reason);
     }

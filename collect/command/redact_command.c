@@ -111,7 +111,8 @@ static struct error *learn_products(const struct job *job) {
 
 static struct error *reveal(struct job *job) {
     AUTO(pseudonyms) pseudonyms = pseudonyms_new();
-    AUTO(redactor) replacer = job->rewrite.redactor = redactor_new_for_hook(pseudonyms_replace, pseudonyms);
+    AUTO(redactor) replacer = redactor_new_for_hook(pseudonyms_replace, pseudonyms);
+    job->rewrite.redactor = replacer;
     struct error *err = key_file_read_reversed(job->reveal_key, pseudonyms);
     return err ? err : rewrite_run(&job->rewrite);
 }

@@ -70,12 +70,6 @@ void pseudonyms_add_host(struct pseudonyms *pseudonyms, struct bytes name) {
     add_host(pseudonyms, name, true);
 }
 
-static struct bytes drop_end(struct bytes text, const char *bytes) {
-    while (text.length && ascii_is_one_of(text.data[text.length - 1], bytes))
-        text.length--;
-    return text;
-}
-
 /* What stands before a value: `key=`, `"key": "` or a word and a space. */
 struct lead_in {
     struct bytes key;
@@ -83,14 +77,14 @@ struct lead_in {
 };
 
 static struct lead_in read_lead_in(struct bytes before) {
-    struct bytes text = drop_end(before, " \t\"'\\=:[");
+    struct bytes text = ascii_trim_end(before, " \t\"'\\=:[");
     struct bytes joint = bytes_skip(before, text.length);
     size_t start = text.length;
     while (start && ascii_is_word(text.data[start - 1]))
         start--;
     bool is_setting = bytes_contains(joint, "=") || (bytes_contains(joint, ":") && bytes_contains(joint, "\""));
     /* In YAML, the key is the first word of its line. */
-    struct bytes indent = drop_end(bytes_prefix(text, start), " \t-");
+    struct bytes indent = ascii_trim_end(bytes_prefix(text, start), " \t-");
     is_setting |= bytes_is(joint, ": ") && (!indent.length || bytes_ends_with(indent, "\n"));
     return (struct lead_in){joint.length ? bytes_skip(text, start) : joint, is_setting};
 }
@@ -136,8 +130,8 @@ static bool has_port(struct bytes after) {
 static bool is_syslog_host(struct bytes before, struct bytes after) {
     if (!bytes_consume(&after, " ") || !bytes_ends_with(before, " "))
         return false;
-    struct bytes time = drop_end(before, " "), tag = ascii_run(after, ascii_is_word);
-    size_t digits = drop_end(time, "0123456789:.+-Z").length;
+    struct bytes time = ascii_trim_end(before, " "), tag = ascii_run(after, ascii_is_word);
+    size_t digits = ascii_trim_end(time, "0123456789:.+-Z").length;
     struct bytes rest = bytes_skip(after, tag.length);
     bool has_tag = tag.length && ((bytes_starts_with(rest, "[") && ascii_is_digit(ascii_at(rest, 1))) ||
                                   bytes_starts_with(after, "kernel: "));
@@ -258,7 +252,7 @@ void pseudonyms_find(void *pseudonyms, char *data, size_t length, size_t from, s
         bool is_inside = at < name_end && !ascii_is_alnum(data[at - 1]);
         if (is_inside || ascii_at(text, at - 1) == '_')
             continue;
-        struct bytes name = drop_end(ascii_run(bytes_prefix(rest, MAX_HOST_NAME + 1), is_name_byte), ".-");
+        struct bytes name = ascii_trim_end(ascii_run(bytes_prefix(rest, MAX_HOST_NAME + 1), is_name_byte), ".-");
         name_end = at + name.length;
         find_name(pseudonyms, text, before, name);
     }

@@ -38,9 +38,14 @@ static bool write_ipv4(char *text, size_t length, uint64_t serial) {
     return true;
 }
 
+static void write_prefix(char *text, const char *prefix) {
+    while (*prefix)
+        *text++ = *prefix++;
+}
+
 /* The colons stay where they are. */
 static bool write_hex_groups(char *text, size_t length, uint64_t serial, const char *prefix) {
-    memcpy(text, prefix, strlen(prefix));
+    write_prefix(text, prefix);
     for (size_t i = length; i-- > strlen(prefix);) {
         if (text[i] != ':') {
             text[i] = "0123456789abcdef"[serial % 16];
@@ -63,7 +68,7 @@ static bool write_mac(char *text, size_t length, uint64_t serial) {
 static bool write_with_prefix(char *text, size_t length, uint64_t serial, const char *prefix, const char *digits) {
     if (length <= strlen(prefix))
         return false;
-    memcpy(text, prefix, strlen(prefix));
+    write_prefix(text, prefix);
     for (size_t i = length; i-- > strlen(prefix); serial /= strlen(digits))
         text[i] = digits[serial % strlen(digits)];
     return serial == 0;

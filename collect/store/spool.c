@@ -328,7 +328,7 @@ static struct error *rewrite_file(struct spool *spool, struct redactor *redactor
     struct spool_file *file =
         spool_create(spool, (struct spool_label){.target = "", .path = path, .kind = ""}, SPOOL_WHOLE);
     /* A file that was kept although it is truncated gives the same error again, and is kept again. */
-    AUTO(error) damage = file->failure ? NULL : redact_stream(redactor, in, take_rewritten, file);
+    error_free(redact_stream(redactor, in, take_rewritten, file));
     if (!file->failure && !(file->failure = stream_error(in)) && rename(file->path, file->final_path) != 0)
         file->failure = error_from_errno(errno, "it can't be written");
     if ((err = TAKE(file->failure))) {

@@ -28,7 +28,10 @@ def bundle(tmp_path_factory):
         f"2026-03-01T10:00:{number // 10:02}.000Z {line}\n" for number, line in enumerate(lines)))
     for number in range(3):
         (folder / f"metrics-{number}.prom").write_text("# TYPE db_errors_total counter\n" + "".join(
-            f'db_errors_total{{dsn="postgres://a:MadeUpDsn{which}@db/x"}} {number * 100 * which}\n' for which in (1, 2)))
+            f'db_errors_total{{dsn="postgres://a:MadeUpDsn{which}@db/x"}} {number * 100 * which}\n'
+            for which in (1, 2)))
+    (folder / "crash.log").write_text("panic: dial mysql://app:MadeUpPanic@db: refused\n\n"
+                                      "goroutine 1 [running]:\nmain.main()\n\t/src/main.go:9 +0x1d\nexit status 2\n")
     (folder / "goroutines.txt").write_text(DUMP * 200)
     (folder / "agent.json").write_text(json.dumps({"Config": {"Env": {"DB": "MadeUpRecord"}, "Port": 8500}}))
     (folder / "heap.prof").write_text("denied for token=MadeUpNote\n")
