@@ -176,7 +176,8 @@ rules:
     when: >-
       name =~ "regular expressions|^(TLS|password hashing|reflection|stack traces|logging|throwing exceptions)$"
       and share >= min_share and cores >= 60% * noticeable
-    size: share - 1%
+    # It goes before the handler if it is most of that handler's time.
+    size: share / 60%
     culprit: "{caller}"
     title: "{share} of CPU goes to {name}, in {caller}"
     evidence:

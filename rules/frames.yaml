@@ -47,6 +47,7 @@ frames:
     new connection: {class: rest}
     next job: {class: rest}
     network write: {class: call}
+    pipe write: {class: call}
     network read: {class: peer}
     network: {class: peer}
     disk: {class: call}

@@ -48,6 +48,7 @@ anchors:
     - {text: "Connections are opened and never closed. Find the client, and set an idle timeout.", when: not own and wait == "network read"}
     - {text: "The pool is exhausted. Find why its users keep it so long, or take a second while they have one, before you enlarge it.", when: pool or behind_holder}
     - {text: "Whatever reads the log has stalled. Check the pipe's reader or the log's disk, and log without blocking.", when: work == "logging"}
+    - {text: "Whatever reads that pipe or terminal has stalled. Find the reader, often a log shipper.", when: wait == "pipe write"}
     - {text: "Check the mount, the device or the pipe behind that path. The call can't be cancelled, so bound how many may make it.", when: 'wait =~ "file system|disk"'}
     - {text: "The C call has not returned, and can't be cancelled. Look at its thread with `cprof-debug --pid`.", when: wait == "cgo call"}
     - {text: "The other end has stopped reading. Find that peer, and set a write deadline.", when: 'wait =~ "network write|flow control"'}
@@ -221,7 +222,10 @@ rules:
       slow_call: 500ms
       # Without a trace, the CPU that the calls take says how few there are: 30,000 waiters a core is 0.5 s at 17 µs a call.
       slow: if(known(calls), median >= calls * slow_call, median >= 30000 * cores_used)
-    when: own and request and wait == "call to another service" and not long_poll and median >= 10 and last >= 50% * median and slow
+      # net/http watches each request's own connection in the background, unless the handler has taken it over. So this
+      # read is from another connection.
+      reads_reply: wait == "network read" and sum(waits, echo and wait == "network read", median) >= 80% * median
+    when: own and request and (wait == "call to another service" or reads_reply) and not long_poll and median >= 10 and last >= 50% * median and slow
     size: median
     culprit: "{function}"
     title: "Slow dependency: {median} requests wait for a call in {function}"
@@ -251,8 +255,12 @@ rules:
       since_start: not request and not surely(waited < process_age - 2m)
       # A client's long poll may take ten minutes.
       in_call: wait == "call to another service" and not long_poll and (request or waited >= 15m)
+      # Without the kernel's frames, only the C library's function says what kind of call it is.
+      in_file_call: native and wait == "system call" and stack =~ "^_*(GI_+)?(libc_)?(writev?|open(at)?(64)?|[fl]?stat(64|x)?|connect)$"
+      # A process of one thread has left its loop during the capture, and serves nothing meanwhile.
+      left_loop: native and has_trend and share == 100% and first == 0 and not idle and not long_poll and any(waits, idle and first > 0)
       should_be_brief: >-
-        pool or wait =~ "^(file system call|disk)$" or wait =~ "^(channel send|full queue)$" and stuck >= 10
+        pool or in_file_call or left_loop or wait =~ "^(file system call|disk|pipe write)$" or wait =~ "^(channel send|full queue)$" and stuck >= 10
         or not since_start and (wait =~ "^(channel send|full queue|network write)$" or in_call
         or wait =~ "^(cgo call|flow control)$" and not long_poll or cleanup and depth >= if(wait == "wait group", 2, 3))
     when: own and not lock and surely(waited >= if(native, 30s, 2m)) and should_be_brief
@@ -370,7 +378,7 @@ rules:
     reproduce: *goroutines
 
   - id: suspicious-wait
-    about: The wait that is likeliest to be a hang, where one dump can't say
+    about: The wait that is likeliest to be a hang, where dumps alone can't say
     kind: hang
     resource: lead
     check: goroutines
@@ -382,7 +390,7 @@ rules:
         if(brief, 2, 0) + if(old, 2, 0) + if(idle, 0, 1) + if(cleanup or test or request, 1, 0) + if(cycle > 0, 2, 0)
         - if(long_poll, 2, 0) - if(since_start, 1, 0) + 3 * share + depth / (depth + 20) + last / (last + 20)
     when: >-
-      not has_trend and own and not echo and wait !~ "^(running|new connection|runtime event|unknown)$"
+      (not has_trend or not known(cpu.cores)) and last > 0 and own and not echo and wait !~ "^(running|new connection|runtime event|unknown)$"
       and (brief or old and not (idle and (since_start or known(process_age) and last < 10)) or native and not idle)
     severity: info
     size: suspicion
@@ -396,7 +404,9 @@ rules:
       - {text: "The holder is in {holder} ({holder_wait})", when: holder_edge == "observed"}
       - {text: "The likely holder is in {holder} ({holder_wait})", when: holder_edge != "observed"}
       - "Started by {creator}"
-    advice: One dump can't show whether it ever ends. Take two more, a minute apart, and see whether it is still there.
+    advice:
+      - {text: "Check whether this wait is meant to be long, as a long poll's is. If not, find what should end it.", when: has_trend}
+      - One dump can't show whether it ever ends. Take two more, a minute apart, and see whether it is still there.
     reproduce: *either
 
   - id: holders-unsearched

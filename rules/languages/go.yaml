@@ -20,6 +20,7 @@ frames:
       - '^(?:net/http(?:/httputil|/httptest|/internal/\w+)?|net/rpc(?:/jsonrpc)?|testing|golang\.org/x/net/http2(?:/h2c)?|golang\.org/x/sync/errgroup)\.'
       - '^(?:google\.golang\.org/grpc|connectrpc\.com/|go\.opentelemetry\.io/|go\.opencensus\.io/|k8s\.io/apimachinery/pkg/util/wait\.)'
       - '^github\.com/(?:grpc-ecosystem/|gin-gonic/|labstack/echo|go-chi/|gorilla/(?:mux|handlers)|julienschmidt/httprouter|emicklei/go-restful|valyala/fasthttp|gofiber/|urfave/negroni|twitchtv/twirp|soheilhy/cmux)'
+      - '^github\.com/miekg/dns\.(?:\(\*(?:Server|ServeMux)\)|HandlerFunc)\.'
       - '^github\.com/(?:NYTimes/gziphandler|felixge/httpsnoop|rs/cors|hashicorp/go-cleanhttp|opentracing-contrib/|prometheus/client_golang/prometheus/promhttp\.Instrument)'
       - '^github\.com/(?:spf13/cobra|urfave/cli|mitchellh/cli|hashicorp/cli|oklog/run|robfig/cron|panjf2000/ants|sourcegraph/conc)'
       - '/net/rpc\.'
@@ -30,6 +31,7 @@ frames:
       - '(?:^|/)grpc\.\(\*Server\)\.(?:serveStreams\.func[\d.]+|handleStream|process(?:Unary|Streaming)RPC)$'
       - '(?:^|/)rpc\.\(\*(?:Server\)\.ServeRequest|service\)\.call)$'
       - '^github\.com/valyala/fasthttp\.\(\*Server\)\.serveConn$'
+      - '^github\.com/miekg/dns\.\(\*Server\)\.serveDNS$'
 
     serving: ['\.ServeHTTP$']
     middleware: ['\.ServeHTTP$', '^main\.main$', '\.\(?\*?\w*(?:Interceptor|Middleware)\)?\.(?:Unary|Stream|Intercept|Handle|Wrap)\w*$']

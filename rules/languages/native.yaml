@@ -52,7 +52,8 @@ frames:
         - '^(?:\w+::)*(?:\w*Mutex|\w*R[wW]Lock|\w*SpinLock)(?:<.*>)?::(?:[lL]ock|[aA]cquire)\w*(?:\(.*)?$'
         - '^\w+_(?:mutex_lock|rwlock_(?:rd|wr)lock|lock_acquire|acquire_lock)$'
     disk: {frames: ['^\[disk\]$']}
-    network write: {frames: ['^_*(?:GI_+)?(?:libc_)?send(?:to|msg|file|file64)?$']}
+    network write: {frames: ['^_*(?:GI_+)?(?:libc_)?send(?:to|msg|file|file64)?$', '^(?:sk_stream_wait_memory|sock_alloc_send_pskb)(?:_\[k\])?$']}
+    pipe write: {frames: ['^(?:(?:anon_|fifo_)?pipe|n_tty|tty)_write(?:_\[k\])?$']}
     network: {frames: ['^\[network\]$', '^_*(?:GI_+)?(?:libc_)?(?:epoll_p?wait|recv(?:from|msg)?)$', '^sock_(?:recvmsg|read_iter)(?:_\[k\])?$']}
     condition: {frames: ['^\[condition\]$']}
     sleep: {frames: ['^\[sleep\]$']}
