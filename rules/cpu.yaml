@@ -176,8 +176,8 @@ rules:
     when: >-
       name =~ "regular expressions|^(TLS|password hashing|reflection|stack traces|logging|throwing exceptions)$"
       and share >= min_share and cores >= 60% * noticeable
-    # It goes before the handler if it is most of that handler's time.
-    size: share / 60%
+    # A function inside a handler goes before that handler, if it has most of the handler's time.
+    size: if(own and surely(caller != operation), share / 50%, share - 1%)
     culprit: "{caller}"
     title: "{share} of CPU goes to {name}, in {caller}"
     evidence:

@@ -33,8 +33,8 @@ frames:
       - '^github\.com/valyala/fasthttp\.\(\*Server\)\.serveConn$'
       - '^github\.com/miekg/dns\.\(\*Server\)\.serveDNS$'
 
-    serving: ['\.ServeHTTP$']
-    middleware: ['\.ServeHTTP$', '^main\.main$', '\.\(?\*?\w*(?:Interceptor|Middleware)\)?\.(?:Unary|Stream|Intercept|Handle|Wrap)\w*$']
+    serving: ['\.Serve(?:HTTP|DNS)$']
+    middleware: ['\.Serve(?:HTTP|DNS)$', '^main\.main$', '\.\(?\*?\w*(?:Interceptor|Middleware)\)?\.(?:Unary|Stream|Intercept|Handle|Wrap)\w*$']
     handler: ['\._\w+_\w+_Handler$']
     gc: ['^runtime\.(?:gcBgMarkWorker|gcAssistAlloc|gcDrain\w*|gcStart|gcMarkDone|gcMarkTermination|bgsweep|bgscavenge|sweepone|wbBufFlush|_GC)$']
     network: ['^net\.\(\*(?:netFD\)\.(?:[rR]ead|[wW]rite)\w*|TCPConn\)\.(?:readFrom|writeTo))$']

@@ -20,6 +20,18 @@ tests:
       quiet: [etcd-no-leader, etcd-leader-changes, etcd-member-unreachable, etcd-failed-proposals, etcd-slow-fsync,
               etcd-slow-commits, etcd-apply-backlog, etcd-database-full]
 
+  - name: a slow disk is not folded under an unrelated leak of goroutines
+    service: etcd
+    goroutines: {stack: app.(*Exporter).Start.func1; app.(*Exporter).push; runtime.selectgo; runtime.gopark, count: 20..80}
+    metrics:
+      etcd_disk_wal_fsync_duration_seconds_count: 0..400
+      'etcd_disk_wal_fsync_duration_seconds_bucket{le="0.512"}': 0
+      'etcd_disk_wal_fsync_duration_seconds_bucket{le="1.024"}': 0..400
+      'etcd_disk_wal_fsync_duration_seconds_bucket{le="+Inf"}': 0..400
+    expect:
+      fires: [etcd-slow-fsync, goroutine-pileup]
+      alarms: 2
+
   - name: the majority is gone
     service: etcd
     metrics:

@@ -239,3 +239,37 @@ tests:
     snapshots: 1
     block: [{stack: [runtime/trace.Start.func1, *select], delay: 9000s}]
     expect: {quiet: wall-largest}
+
+  - name: a double-checked cache is no deadlock
+    dump:
+      - {stack: [*http, app.show, "app.(*Cache).Get:20", sync.(*RWMutex).RLock], count: 3, state: sync.RWMutex.RLock}
+      - {stack: [*http, app.show, "app.(*Cache).Get:26", sync.(*RWMutex).Lock], count: 1, state: sync.RWMutex.Lock}
+      - {stack: [app.janitor, "app.(*Cache).Sweep:50"], count: 1, state: running}
+    expect: {quiet: [deadlock, lock-held], alarms: 0}
+
+  - name: nor is it one in five snapshots
+    goroutines:
+      - {stack: [*http, app.show, "app.(*Cache).Get:20", sync.(*RWMutex).RLock], count: 3}
+      - {stack: [*http, app.show, "app.(*Cache).Get:26", sync.(*RWMutex).Lock], count: 1}
+      - {stack: [app.janitor, "app.(*Cache).Sweep:50"], count: 1}
+    expect: {quiet: [deadlock, lock-queue], alarms: 0}
+
+  - name: requests stand at the program's own semaphore, behind those that call out
+    goroutines:
+      - {stack: [*http, app.quote, "app.limited:10", *select], count: 8000}
+      - {stack: [*http, app.quote, "app.limited:14", app.fetchRate, net/http.(*Client).do, *select], count: 16}
+    expect:
+      fires: {rule: goroutine-backlog, first: true, says: app.fetchRate}
+
+  - name: requests wait for a backend that they have dialled themselves
+    goroutines:
+      - &probing {stack: [*http, app.probe, app.readBanner, net.(*conn).Read, internal/poll.(*FD).Read, runtime.gopark], count: 90}
+      - {stack: [net/http.(*connReader).backgroundRead, net.(*conn).Read, internal/poll.(*FD).Read, runtime.gopark], count: 90}
+    cpu: {stack: [*http, app.show], cores: 0.03}
+    expect:
+      fires: {rule: slow-dependency, culprit: app.readBanner}
+
+  - name: handlers that have taken their connections over read from their clients
+    goroutines: [*probing]
+    cpu: {stack: [*http, app.show], cores: 0.03}
+    expect: {quiet: slow-dependency, alarms: 0}

@@ -232,3 +232,27 @@ tests:
       - {stack: [start_thread, worker, handle_order, publish, __libc_send], count: 2}
       - {stack: [start_thread, worker, pthread_cond_wait], count: 28}
     expect: {quiet: thread-backlog}
+
+  - name: a thread has been writing to a pipe all through the capture
+    threads: [{stack: [main, serve, finish_request, log_access, __libc_write, "anon_pipe_write_[k]", "[other]"], count: 1, id: 7}]
+    expect:
+      fires: {rule: stuck, culprit: log_access, says: reads that pipe}
+
+  - name: the only thread leaves its loop, and sleeps in a request
+    threads:
+      - {stack: [main, event_loop, epoll_wait, "[network]"], count: [1, 0, 0, 0, 0], id: 7}
+      - {stack: [main, event_loop, on_read, handle, run_hook, wait_for_hook, __libc_pause, "[other]"], count: [0, 1, 1, 1, 1], id: 7}
+    expect:
+      fires: {rule: stuck, culprit: wait_for_hook}
+
+  - name: a C function is not taken for one of Go's runtime by its name
+    cpu: {stack: [_start, __libc_start_main, main, serve, parse_body], cores: 0.95}
+    threads: {stack: [_start, __libc_start_main, main, serve], count: 1}
+    expect:
+      fires: {rule: hot-loop, culprit: parse_body}
+
+  - name: nor for one of the C library's
+    cpu: {stack: [_start, __libc_start_main, main, serve, clock_sweep], cores: 0.95}
+    threads: {stack: [_start, __libc_start_main, main, serve], count: 1}
+    expect:
+      fires: {rule: hot-loop, culprit: clock_sweep}

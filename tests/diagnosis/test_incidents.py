@@ -18,11 +18,10 @@ def bundle_of(case):
     return shared(f"incidents/{case}/bundle.tar.gz")
 
 
-def test_every_go_incident_is_named_first_and_every_healthy_case_is_quiet():
-    scored = run(
-        shared("tools/score"), "--triage", TRIAGE, "--only", "^(?!native|dotnet)", shared("incidents"), timeout=600
-    )
-    assert re.search(r"first (\d+)/\1, found \1/\1, .* quiet (\d+)/\2, failed 0", scored.stdout)
+@pytest.mark.parametrize("cases", ["incidents", "servers", "field", "goker"])
+def test_every_incident_is_named_first_and_every_healthy_case_is_quiet(cases):
+    scored = run(shared("tools/score"), "--triage", TRIAGE, "--max-noisy", "0", shared(cases), status=(0, 1), timeout=600)
+    assert scored.returncode == 0, [line for line in scored.stdout.splitlines() if not line.endswith(" ok")]
 
 
 def essence(findings, rename=lambda text: text, with_words=True):

@@ -169,3 +169,21 @@ def test_cores_come_from_the_counter_where_the_profile_undercounts(tmp_path):
     assert hot["evidence"][0]["text"] == "80.0% of CPU (240.0s of 300.0s, 16 cores)"
     assert note["title"] == "The CPU profile covers only part of the CPU: 2.5 of 20 cores"
     assert "Parallel work is undercounted" in words(note)
+
+
+def test_a_deadlock_is_found_beside_any_number_of_other_locks(tmp_path):
+    lock = ["sync.(*Mutex).Lock"]
+    others = [(5, "sync.Mutex.Lock", HTTP + [f"{APP}shard{n}.(*Table).Get"] + lock) for n in range(300)]
+    posting = [APP + "api.post", APP + "bank.(*Ledger).Post", APP + "bank.(*Audit).Note"] + lock
+    scanning = [APP + "bank.scanner", APP + "bank.(*Audit).Scan", APP + "bank.(*Ledger).Total"] + lock
+    cycle = [(1, "sync.Mutex.Lock, 9 minutes", stack) for stack in (HTTP + posting, scanning)]
+    (finding,) = alarms(report(cases.write(tmp_path, cases.dump(others + cycle))))
+    assert (finding["rule"], finding["severity"]) == ("deadlock", "critical")
+    assert "bank.(*Ledger).Post" in words(finding) and "bank.(*Audit).Scan" in words(finding)
+
+
+def test_a_leak_is_found_behind_any_number_of_larger_sites(tmp_path):
+    level = [([f"{APP}load.table{n}"], [90] * 5) for n in range(150)]
+    leak = (HTTP + [APP + "api.login", APP + "session.Create"], [0, 20, 40, 60, 80])
+    (finding,) = alarms(report(cases.write(tmp_path, cases.heap(level + [leak]))))
+    assert (finding["rule"], finding["culprit"]) == ("heap-growth", APP + "session.Create")

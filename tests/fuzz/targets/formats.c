@@ -109,6 +109,7 @@ const struct fuzz_target format_targets[] = {
     {"perf-script", "bundle/formats/perf/perf_{script,line}.c", read_perf_script},
     {"log", "bundle/formats/log/*.c bundle/model/{log,log_pattern,fold}.c", read_text},
     {"goroutine-dump", "bundle/formats/goroutine/*.c", read_text},
+    {"java-dump", "bundle/formats/java/*.c", read_text},
     {"envelope", "bundle/formats/text/*.c", read_text},
     {"crash", "bundle/formats/crash/*.c", read_text},
     {"prometheus", "bundle/formats/prometheus.c", read_prometheus},
