@@ -118,9 +118,9 @@ rules:
     let:
       # Where no one site has most of it, one function above several may.
       holder: pick(heap.total, surely(coverage >= 50% and coverage > 1.5 * row.share), function)
-    when: heap.observations < 3 and heap.last >= 32MiB and share >= 5%
+    when: heap.observations < 3 and heap.last >= if(known(cpu.cores), 32MiB, 4MiB) and share >= 5%
     severity: info
-    size: 5 * share
+    size: if(heap.last >= 32MiB, 5, 0.5) * share
     limit: 1
     culprit: ["{holder}", "{site}"]
     title: "The heap is {heap.last}; the largest part, {last}, is from {site}"
@@ -130,6 +130,23 @@ rules:
       - {text: "It is reached from {function}", when: function != site}
     advice: Collect for two minutes with cprof-debug to see whether it grows.
     reproduce: [top, --profile, heap]
+
+  - id: allocation-largest
+    about: The site that has allocated most, where there is no CPU profile to say what that costs
+    kind: gc-pressure
+    resource: lead
+    check: heap
+    for: allocations.sites
+    applies: not dotnet and not known(cpu.cores)
+    when: share >= 10% and amount >= 64MiB and not surely(amount < 10 * heap.last)
+    severity: info
+    size: share / 5
+    limit: 1
+    culprit: "{function}"
+    title: "{share} of all that was allocated is from {function}"
+    evidence: ["{amount}, most of it already freed", {text: "It is reached from {operation}", when: operation != function}]
+    advice: Whether that is much depends on the garbage collector's share of the CPU. Collect for two minutes with cprof-debug.
+    reproduce: [top, --sample-index, alloc_space, --cum]
 
   - id: heap-delta
     about: The site that gained most in a delta heap profile

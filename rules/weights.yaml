@@ -84,3 +84,9 @@ weights:
     spread_bins: 10            # for `age_spread` and `id_spread`: the share of the bins that have
     min_bin_share: 30%         # this much of an even part
     active_window_share: 33%   # of an operation's peak, for an interval to count in `hot_windows`
+
+    # A stale heap profile is replaced by an estimate only if the service allocates about as fast as it did,
+    min_rate_ratio: 70%        # the lower rate as a share of the higher,
+    min_kept_share: 50%        # and the heap has gone on keeping this much of it
+
+    max_similar_lines: 200     # against a baseline, a log template is matched with this many of its level and length

@@ -57,7 +57,7 @@ frames:
     collector:
       - '^(?:net/http/pprof\.|runtime/pprof\.(?!Do$|SetGoroutineLabels|WithLabels|Labels)|runtime/trace\.(?:Start|Stop|\(\*traceMultiplexer)|expvar\.expvarHandler)'
       - '^runtime\.(?:ReadTrace|traceAdvance|traceStartReadCPU|\(\*traceAdvancerState\))'
-      - '/promhttp\.HandlerFor'
+      - '/promhttp\.HandlerFor|^github\.com/felixge/fgprof\.'
       - '/agent\.\(\*HTTP(?:Server|Handlers)\)\.(?:AgentMonitor|AgentMetrics|AgentMetricsStream|AgentHost|AgentPprofRequest|AgentHostRequest|MetricsRequest)$'
       - '/vault\.\(\*SystemBackend\)\.handle(?:Monitor|Pprof\w*|Metrics|HostInfo|InFlightRequestData)$'
 

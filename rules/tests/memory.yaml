@@ -109,3 +109,14 @@ tests:
   - name: a delta profile in which next to nothing is gained
     heap_delta: [{stack: [app.serve, app.render], in_use: 512KiB}]
     expect: {quiet: heap-delta}
+
+  - name: a lone heap profile of a program that keeps next to nothing
+    snapshots: 1
+    heap: [{stack: [app.serve, app.render], in_use: 1MiB, allocated: 90GiB}, {stack: [app.load], in_use: 2MiB, allocated: 2MiB}]
+    expect:
+      fires: {rule: allocation-largest, culprit: app.render, severity: info, first: true}
+
+  - name: one of a program that keeps what it allocates
+    snapshots: 1
+    heap: [{stack: [app.load], in_use: 200MiB, allocated: 300MiB}]
+    expect: {quiet: allocation-largest, fires: heap-largest}

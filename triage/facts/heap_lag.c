@@ -6,10 +6,6 @@
 
 enum { TREND_POINTS = 3 };
 
-/* When an estimate is sound. Whether the growth is a fault is for the rules to say. */
-#define MIN_RATE_RATIO 0.7 /* of the lower allocation rate to the higher, for the two to count as the same */
-#define MIN_KEPT_SHARE 0.5
-
 /* A heap profile and its memstats.json. Times are in seconds, and what is unknown is NaN. */
 struct snapshot {
     const struct profile *profile;
@@ -88,8 +84,8 @@ static double growth_rate(const struct line *line) {
     return (line->to.in_use - line->from.in_use) / (line->to.as_of - line->from.as_of);
 }
 
-static bool is_about_equal(double a, double b) {
-    return a > 0 && b > 0 && fmin(a, b) >= MIN_RATE_RATIO * fmax(a, b);
+static bool is_about_equal(const struct weights *weights, double a, double b) {
+    return a > 0 && b > 0 && fmin(a, b) >= weights->min_rate_ratio * fmax(a, b);
 }
 
 /* The first snapshot that saw a collection after the line's end. Its totals show what survived that one. */
@@ -101,7 +97,7 @@ static const struct snapshot *find_later_gc(const snapshot_list *snapshots, cons
     return NULL;
 }
 
-static bool line_holds(const snapshot_list *snapshots, const struct line *line) {
+static bool line_holds(const struct weights *weights, const snapshot_list *snapshots, const struct line *line) {
     const struct snapshot *first = &snapshots->items[0];
     const struct snapshot *last = vec_last(snapshots);
     double seconds = last->taken - first->taken;
@@ -109,14 +105,15 @@ static bool line_holds(const snapshot_list *snapshots, const struct line *line) 
     double net_rate = gross_rate - (last->own_alloc - first->own_alloc) / seconds;
     /* The line has the capture's own allocations only as far as it lies within the capture. */
     double line_rate = (line->to.allocated - line->from.allocated) / (line->to.as_of - line->from.as_of);
-    if (!(growth_rate(line) > 0) || !(is_about_equal(line_rate, net_rate) || is_about_equal(line_rate, gross_rate)))
+    bool same_rate = is_about_equal(weights, line_rate, net_rate) || is_about_equal(weights, line_rate, gross_rate);
+    if (!(growth_rate(line) > 0) || !same_rate)
         return false;
 
     const struct snapshot *later = find_later_gc(snapshots, line);
     if (!later)
-        return growth_rate(line) >= MIN_KEPT_SHARE * net_rate;
+        return growth_rate(line) >= weights->min_kept_share * net_rate;
     double survived = later->heap_alloc - net_rate * (later->taken - later->last_gc);
-    return (survived - line->to.in_use) / (later->last_gc - line->to.as_of) >= MIN_KEPT_SHARE * growth_rate(line);
+    return (survived - line->to.in_use) / (later->last_gc - line->to.as_of) >= weights->min_kept_share * growth_rate(line);
 }
 
 static struct profile *copy_at(struct facts *facts, const struct profile *profile, double time) {
@@ -165,7 +162,7 @@ static size_t add_estimates(struct facts *facts, const snapshot_list *snapshots,
         line.from = observations->items[observations->count - 2];
     if (line.from.profile && line.from.profile->types.count != line.to.profile->types.count)
         return 0;
-    if (!(line.to.as_of > line.from.as_of) || !line_holds(snapshots, &line))
+    if (!(line.to.as_of > line.from.as_of) || !line_holds(facts->weights, snapshots, &line))
         return 0;
     size_t before = profiles->count;
     vec_each(snapshot, snapshots)

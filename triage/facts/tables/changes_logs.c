@@ -6,12 +6,10 @@
 #include "facts/tables/tables.h"
 #include "model/fold.h"
 
-/* Of the rows that a template could be joined with, the commonest this many are tried. */
-enum { MOST_CANDIDATES = 200 };
-
 struct matcher {
     struct changes changes;
     struct interner *shapes;
+    double max_candidates; /* of the rows that a template could be joined with, the commonest this many are tried */
     VEC(VEC(uint32_t)) by_shape; /* rows with one level and number of words */
 };
 
@@ -37,7 +35,7 @@ static struct change_row *row_of(struct matcher *matcher, const struct log_templ
         if (!known && alike(matcher->changes.rows.items[*position].name, template->text))
             return &matcher->changes.rows.items[*position];
     uint32_t position = changes_find(&matcher->changes, bytes_of(key));
-    if (!known && candidates->count < MOST_CANDIDATES)
+    if (!known && (double)candidates->count < matcher->max_candidates)
         vec_push(candidates, position);
     struct change_row *row = &matcher->changes.rows.items[position];
     if (!known)
@@ -71,7 +69,7 @@ static struct rows make_logs(struct facts *facts) {
     if (lack)
         return (struct rows){.missing = lack};
     AUTO(interner) shapes = interner_new();
-    struct matcher matcher = {.shapes = shapes};
+    struct matcher matcher = {.shapes = shapes, .max_candidates = facts->weights->max_similar_lines};
     double seconds[RUN_COUNT];
     for (enum run run = RUN_COUNT; run-- > 0;) {
         const struct evidence *evidence = changes_run(facts, run)->evidence;

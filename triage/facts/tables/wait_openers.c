@@ -3,10 +3,12 @@
 #include "base/interner.h"
 #include "facts/tables/waits.h"
 
+enum { OPENS_UNKNOWN, OPENS_NOT, OPENS };
+
 struct search {
     struct facts *facts;
     const char *handle;
-    uint8_t *opens; /* by function: 0 until it is known, then 1 plus whether it does */
+    uint8_t *opens; /* by function */
 };
 
 static bool opens_handle(const struct search *search, stack_id id) {
@@ -14,11 +16,11 @@ static bool opens_handle(const struct search *search, stack_id id) {
     struct stack stack = pool_stack(search->facts->pool, id);
     for (size_t depth = 0; depth < stack.depth; depth++) {
         function_id function = frames_id_at(frames, stack, depth);
-        if (!search->opens[function]) {
+        if (search->opens[function] == OPENS_UNKNOWN) {
             const char *opened = frames_handle_opened(frames, function);
-            search->opens[function] = opened && strcmp(opened, search->handle) == 0 ? 2 : 1;
+            search->opens[function] = opened && strcmp(opened, search->handle) == 0 ? OPENS : OPENS_NOT;
         }
-        if (search->opens[function] == 2)
+        if (search->opens[function] == OPENS)
             return true;
     }
     return false;
