@@ -1,6 +1,6 @@
 # A Go execution trace covers a second or two, and its times include what the machine kept the process waiting.
-# So a trace raises an alarm only where what covers the whole capture does not speak against it, and most of these
-# are symptoms, which join the finding that a profile gives. Its locks are judged by `lock-contention`.
+# So a trace raises an alarm only where what covers the whole capture does not speak against it. Most of these are
+# folded under a finding from the profiles. Its locks are judged by `lock-contention`.
 let:
   traced: known(count(trace.totals, true))
   processors: otherwise(last(metric("go_trace_processors")), capacity)
