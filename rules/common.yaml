@@ -4,7 +4,8 @@ let:
   # The cores that the process can use; 4 where the bundle doesn't say.
   capacity: min(otherwise(last(metric("cpu_quota")), 1000), otherwise(last(metric("gomaxprocs")), machine_cores))
   # CPU below this many cores is too little to be anyone's problem, whatever its share.
-  noticeable: min(30% * capacity, min(0.8, max(0.2, 2% * capacity)))
+  # V8's own profiles are of the event loop by the wall clock, so blocking calls count too. There it takes half the loop.
+  noticeable: if(node and not known(metric("cpu_seconds")), 0.5, min(30% * capacity, min(0.8, max(0.2, 2% * capacity))))
   # The memory that the process can still take before it is killed.
   headroom: >-
     0B + min(last(metric("host_available")),

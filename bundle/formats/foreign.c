@@ -62,6 +62,9 @@ const char *foreign_describe(struct arena *arena, struct bytes head) {
         struct bytes rest = bytes_skip(text, (size_t)title + strlen("<title>"));
         return arena_printf(arena, "it is a web page with the title %s", foreign_quote(arena, bytes_cut(&rest, '<')));
     }
+    if (bytes_equal(bytes_prefix(head, 4), (struct bytes){"FLR\0", 4}))
+        return "it is a Java Flight Recorder file; convert it with async-profiler's `jfrconv --cpu -o collapsed "
+               "FILE.jfr cpu.txt`, and give that output";
     for (size_t i = 0; i < COUNT_OF(signatures); i++)
         if (bytes_starts_with(text, signatures[i].start))
             return signatures[i].description;

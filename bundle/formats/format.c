@@ -5,6 +5,7 @@
 #include "formats/folded.h"
 #include "formats/foreign.h"
 #include "formats/go_trace/go_trace.h"
+#include "formats/json_profile/json_profile.h"
 #include "formats/legacy/legacy.h"
 #include "formats/memleak.h"
 #include "formats/metrics.h"
@@ -22,6 +23,8 @@ static const struct format *const formats[] = {
 #ifndef CPROF_WITHOUT_ELF
     &perf_data_format,
 #endif
+    &cpuprofile_format,
+    &speedscope_format,
     &text_format,
     &prometheus_format,
     &go_metrics_format,

@@ -36,8 +36,6 @@ static const char *failure_in(struct arena *arena, const cJSON *document) {
     static const char *const places[] = {"Error", "error", "errors.0"};
     if (cJSON_IsNull(document))
         return "it holds only null, which a failed capture leaves";
-    if (json_text(document, "$schema") && strstr(json_text(document, "$schema"), "speedscope"))
-        return "it is a speedscope file; send the profile that it was made from, such as the .nettrace beside it";
     for (size_t i = 0; i < COUNT_OF(places) && document->child && !document->child->next; i++)
         if (json_text(document, places[i]))
             return arena_printf(arena, "it holds only the error %s",

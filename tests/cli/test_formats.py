@@ -183,11 +183,6 @@ def test_profiles_whose_sample_types_differ_are_compared_and_added_on_those_they
     assert "samples" in triage("top", both, "--diff-base", one, "--sample-index", "samples", status=2).stderr
 
 
-def test_a_speedscope_file_is_refused_with_the_way_out():
-    text = '{"$schema": "https://www.speedscope.app/file-format-schema.json", "profiles": []}'
-    assert ".nettrace" in triage("top", "-", input=text, status=2).stderr
-
-
 def test_a_plain_log_is_not_taken_for_a_profile():
     text = "".join(f"2027/01/02 10:08:39 GET /cart 200 {number}.901183ms\n" for number in range(221, 999))
     assert "/cart" in triage("logs", "-", input=text).stdout

@@ -3,6 +3,7 @@
 
 #include "formats/folded.h"
 #include "formats/go_trace/go_trace.h"
+#include "formats/json_profile/json_profile.h"
 #include "formats/legacy/legacy.h"
 #include "formats/memleak.h"
 #include "formats/metrics.h"
@@ -94,6 +95,11 @@ static void read_json(struct bytes input) {
     read_as(&records_format, input);
 }
 
+static void read_json_profile(struct bytes input) {
+    read_as(&cpuprofile_format, input);
+    read_as(&speedscope_format, input);
+}
+
 static void read_legacy(struct bytes input) {
     static const struct format *const formats[] = {
         &legacy_cpu_format,   &legacy_heap_format, &legacy_jemalloc_format, &legacy_contention_format,
@@ -114,6 +120,7 @@ const struct fuzz_target format_targets[] = {
     {"crash", "bundle/formats/crash/*.c", read_text},
     {"prometheus", "bundle/formats/prometheus.c", read_prometheus},
     {"json", "bundle/formats/{json_values,go_metrics,expvar,records}.c", read_json},
+    {"json-profile", "bundle/formats/json_profile/*.c bundle/model/script_name.c", read_json_profile},
     {"legacy", "bundle/formats/{legacy/*,profile_text}.c", read_legacy},
     {"memleak", "bundle/formats/memleak.c", read_memleak},
     {"folded", "bundle/formats/folded.c", read_folded},

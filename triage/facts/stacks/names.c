@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/alloc.h"
+#include "model/script_name.h"
 
 static struct bytes before_any(struct bytes text, const char *stops) {
     size_t length = text.length;
@@ -164,7 +165,24 @@ static bool split_java(struct bytes spelt, struct name_parts *parts) {
     return true;
 }
 
+/* Python and JavaScript: "Cart.total (/srv/cart.py)". A file is a package. Roles tell libraries from the program. */
+static struct name_parts split_script(struct bytes name, struct script_name script) {
+    return (struct name_parts){
+        .whole = name,
+        .module = bytes_of("main"),
+        .package = script.file,
+        .owner = script.file,
+        .parent = name,
+        .method = bytes_skip(script.function, (size_t)(bytes_find_last(script.function, '.') + 1)),
+        .closure = bytes_is(script.function, "(anonymous)") || bytes_ends_with(script.function, ">"),
+        .language = script.language == SCRIPT_PYTHON ? LANGUAGE_PYTHON : LANGUAGE_NODE,
+    };
+}
+
 struct name_parts names_split(struct bytes name) {
+    struct script_name script = script_name_parse(name);
+    if (script.language != SCRIPT_NONE)
+        return split_script(name, script);
     struct bytes plain = without_clone_marks(name);
     if (bytes_contains(plain, "::") || (plain.length && !bytes_contains(plain, ".")))
         return split_native(plain);

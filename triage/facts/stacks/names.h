@@ -3,7 +3,15 @@
 
 #include "base/bytes.h"
 
-enum language { LANGUAGE_GO, LANGUAGE_NATIVE, LANGUAGE_DOTNET, LANGUAGE_JAVA, LANGUAGE_COUNT };
+enum language {
+    LANGUAGE_GO,
+    LANGUAGE_NATIVE,
+    LANGUAGE_DOTNET,
+    LANGUAGE_JAVA,
+    LANGUAGE_PYTHON,
+    LANGUAGE_NODE,
+    LANGUAGE_COUNT,
+};
 
 struct name_parts {
     struct bytes whole;   /* without a vendor folder, or what marks a compiler's copy */

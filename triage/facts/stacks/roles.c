@@ -10,7 +10,7 @@ static const char *const role_names[] = {"runtime",    "library", "framework", "
                                          "cleanup",    "test",    "network",   NULL};
 static const char *const class_names[] = {"busy", "pause", "rest",      "peer",       "call", "send",
                                           "pool", "lock",  "read-lock", "write-lock", NULL};
-static const char *const language_names[] = {"go", "native", "dotnet", "java", NULL};
+static const char *const language_names[] = {"go", "native", "dotnet", "java", "python", "node", NULL};
 
 /* One file's list for one name. */
 struct patterns {

@@ -7,7 +7,7 @@
 
 struct target_row {
     const char *name, *service, *version, *restart_time;
-    bool local, restarted, native, dotnet, java;
+    bool local, restarted, native, dotnet, java, node;
 };
 
 static int64_t time_of_change(struct metric_reading reading, bool falls_only, double tolerance) {
@@ -48,6 +48,7 @@ int64_t target_restart(struct facts *facts) {
 struct languages {
     bool has_threads;
     bool dotnet, java;     /* a stack starts in that runtime's threads */
+    bool node;             /* or in JavaScript */
     ptrdiff_t native_lead; /* how many more stacks start in native code than in other code */
 };
 
@@ -57,12 +58,14 @@ static void count_stack(struct facts *facts, stack_id id, struct languages *lang
         return;
     const struct app_stack *app = frames_app_stack(facts->frames, id);
     const struct function *root = frames_function(facts->frames, app->root);
+    bool is_script = root->language == LANGUAGE_PYTHON || root->language == LANGUAGE_NODE;
     if (app->root)
-        languages->native_lead += root->language == LANGUAGE_NATIVE ? 1 : -1;
+        languages->native_lead += root->language == LANGUAGE_NATIVE || is_script ? 1 : -1;
     else if (frames_function_at(facts->frames, stack, stack.depth - 1)->is_system)
         languages->native_lead++;
     languages->dotnet |=
         root->language == LANGUAGE_DOTNET && bytes_starts_with(bytes_of(root->name), "System.Threading.");
+    languages->node |= root->language == LANGUAGE_NODE;
     languages->java |= root->language == LANGUAGE_JAVA && !root->is_app;
 }
 
@@ -96,6 +99,7 @@ static struct rows make_target(struct facts *facts) {
         .restarted = restart != 0,
         .dotnet = languages.dotnet,
         .java = languages.java,
+        .node = languages.node,
     };
     row->native = row->dotnet || row->java || languages.has_threads || languages.native_lead > 0;
     return (struct rows){row, 1, NULL};
@@ -106,8 +110,9 @@ static const struct schema_column columns[] = {
     COLUMN(target_row, service, TYPE_TEXT, "the product, such as consul; empty where it is unknown"),
     COLUMN(target_row, version, TYPE_VERSION, "the product's version"),
     COLUMN(target_row, local, TYPE_BOOLEAN, "whether the collector ran on its machine"),
-    COLUMN(target_row, native, TYPE_BOOLEAN, "whether it runs on threads of its own: C, C++, Rust, .NET or Java"),
+    COLUMN(target_row, native, TYPE_BOOLEAN, "whether it runs on threads of its own, as all but Go do"),
     COLUMN(target_row, java, TYPE_BOOLEAN, "whether it is a JVM"),
+    COLUMN(target_row, node, TYPE_BOOLEAN, "whether its stacks start in JavaScript"),
     COLUMN(target_row, dotnet, TYPE_BOOLEAN, "whether it is .NET"),
     COLUMN(target_row, restarted, TYPE_BOOLEAN, "whether the process started anew during the capture"),
     COLUMN(target_row, restart_time, TYPE_TEXT, "about when it did, in UTC"),
