@@ -50,6 +50,12 @@ class Api:
         """Makes a request on a new connection, which stays open to the end of the case."""
         self._send(self._connect(), method, path, body, headers)
 
+    def abandon(self, method, path, headers=None):
+        """Makes a request on a new connection, and closes it after the headers of the answer."""
+        with closing(self._connect()) as connection:
+            self._send(connection, method, path, None, headers)
+            connection.getresponse().close()
+
     def _connect(self):
         if self._server.tls:
             context = ssl.create_default_context(cafile=self._server.tls.ca)

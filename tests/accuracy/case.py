@@ -30,6 +30,7 @@ class Case:
     proof: list = field(default_factory=list)  # that a healthy case looks as it should
     capture: object = field(default_factory=Bundle)  # one of capture.py's
     lead_is_enough: bool = False  # the capture can't prove the fault, so a first finding of severity info will do
+    cause: str = ""  # what an operator should be told
 
 
 @dataclass

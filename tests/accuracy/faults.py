@@ -8,13 +8,17 @@ from contextlib import suppress
 
 
 class Backend(http.server.ThreadingHTTPServer):
-    """Answers every request, after the seconds that `delays` gives for its path. /events is an endless stream."""
+    """Answers every request, after the seconds that `delays` gives for its path. /events is an endless stream.
+
+    `pages` gives a path's content type and body. Other paths answer "ok".
+    """
 
     request_queue_size = 1024
 
     def __init__(self, stage):
         super().__init__(("127.0.0.1", 0), BackendHandler)
         self.delays = {}
+        self.pages = {}
         self.url = f"http://127.0.0.1:{self.server_port}"
         stage.spawn(self.serve_forever)
         stage.callback(self.server_close)
@@ -34,14 +38,17 @@ class BackendHandler(http.server.BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        time.sleep(self.server.delays.get(self.path, 0))
+        path = self.path.partition("?")[0]
+        time.sleep(self.server.delays.get(path, 0))
         self.send_response(200)
-        if self.path == "/events":
+        if path == "/events":
             self.stream_events()
         else:
-            self.send_header("Content-Length", "2")
+            content_type, body = self.server.pages.get(path, ("text/plain", "ok"))
+            self.send_header("Content-Type", content_type)
+            self.send_header("Content-Length", str(len(body.encode())))
             self.end_headers()
-            self.wfile.write(b"ok")
+            self.wfile.write(body.encode())
 
     do_POST = do_GET
 

@@ -1,4 +1,4 @@
-"""The whole set of cases takes two hours to make. One case keeps the tools and the broker working."""
+"""The whole set of cases takes hours to make. One case keeps the tools and the broker working."""
 
 import json
 import re
