@@ -64,7 +64,8 @@ def test_a_child_is_still_sampled_after_its_parent_has_ended(tmp_path):
 def test_a_process_that_gets_the_pid_later_is_neither_sampled_nor_described(tmp_path):
     bundle = in_a_pid_namespace(
         tmp_path, CHATTER, f"{COLLECT} $chatter --capture=cpu,host,thread & collector=$!",
-        "sleep 2; kill $chatter; wait $chatter; sleep 2; echo $((chatter - 1)) >/proc/sys/kernel/ns_last_pid",
+        "until grep -qs 'each CPU' bundle.tar.gz.partial/manifest.json; do kill -0 $collector || exit; sleep 0.1; done",
+        "kill $chatter; wait $chatter; sleep 2; echo $((chatter - 1)) >/proc/sys/kernel/ns_last_pid",
         "{mill} spin >/dev/null & test $! = $chatter && wait $collector")
     assert "sampled by a timer on each CPU" in bundle.said("notes", "cpu")
     assert not bundle.holds("await_ready")

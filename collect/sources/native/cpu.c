@@ -14,7 +14,7 @@ enum { COMPACT_FROM = 1 << 16 };
 
 /* Less unsampled time than this share of an interval's, or than this many samples, is within the sampling error. */
 #define MIN_UNSAMPLED_SHARE 0.1
-enum { MIN_UNSAMPLED_PERIODS = 3 };
+enum { MIN_UNSAMPLED_PERIODS = 5 };
 
 struct cpu {
     struct target *target;
