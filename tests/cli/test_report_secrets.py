@@ -46,7 +46,7 @@ def unpacked(page):
 def test_no_report_repeats_a_secret(bundle, form):
     done = triage(bundle, f"--format={form}")
     text = unpacked(done.stdout) if form == "html" else done.stdout
-    assert "password=************" in text and "MadeUp" not in text + done.stderr
+    assert "mysql://app:***********@db" in text and "MadeUp" not in text + done.stderr
 
 
 @pytest.mark.parametrize("form", ["text", "markdown", "json", "html"])

@@ -112,7 +112,8 @@ void log_lines_print(const struct display *display, const struct bundle *bundle,
         to_skip -= (*file)->to_skip;
     }
     AUTO(redactor) redactor = redactor_new();
-    AUTO(redact_filter) filter = reading.filter = redact_text_filter_new(redactor, take_masked, &reading.masked);
+    AUTO(redact_filter) filter = redact_text_filter_new(redactor, take_masked, &reading.masked);
+    reading.filter = filter;
     if (lines)
         bundle_each_log_line(bundle, print_line, &reading);
     release(&reading, true);
