@@ -38,10 +38,11 @@ struct target {
     const char *group;                    /* its role in its cluster, as in "servers"; or NULL */
     bool local;                           /* its "system" records describe the machine that it ran on */
     struct evidence evidence;
-    VEC(struct absence) absent; /* what was not offered, was left out or failed; each once */
-    const char *folder;         /* of its own bundle, where the input holds several; or NULL */
-    const char *address;        /* where the collector asked it; or NULL */
-    int64_t start, duration;    /* of its bundle's capture; 0: unknown */
+    const struct evidence *plausible; /* borrows all of that but its impossible profiles; NULL if it has none */
+    VEC(struct absence) absent;       /* what was not offered, was left out or failed; each once */
+    const char *folder;               /* of its own bundle, where the input holds several; or NULL */
+    const char *address;              /* where the collector asked it; or NULL */
+    int64_t start, duration;          /* of its bundle's capture; 0: unknown */
     VEC(struct run_event) run_events;
     int64_t last_answer;     /* when the last request that it answered was sent; 0: unknown */
     size_t refused_requests; /* those that it answered with HTTP 401 or 403 */

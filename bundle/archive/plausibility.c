@@ -39,20 +39,25 @@ static char *impossible_in_profile(const struct profile *profile, double machine
 }
 
 static void check_profiles(struct bundle *bundle, struct target *target, double machine_cores) {
-    struct evidence *evidence = &target->evidence;
-    size_t kept = 0;
-    vec_each(profile, &evidence->profiles) {
+    struct arena *arena = pool_arena(bundle->pool);
+    AUTO_VEC(struct profile *) kept = {0};
+    vec_each(profile, &target->evidence.profiles) {
         AUTO_FREE char *figure = impossible_in_profile(*profile, machine_cores);
         if (!figure) {
-            evidence->profiles.items[kept++] = *profile;
+            vec_push(&kept, *profile);
             continue;
         }
         bundle_add_problem(bundle, PROBLEM_IMPOSSIBLE, (*profile)->file ? (*profile)->file : "",
                            "it claims %s, which is impossible, so it is not judged; `top` still shows it", figure);
         vec_push(&target->absent, (struct absence){profile_kind_name((*profile)->kind), "its figures are impossible"});
-        profile_free(*profile);
     }
-    evidence->profiles.count = kept;
+    if (kept.count == target->evidence.profiles.count)
+        return;
+    struct evidence *plausible = arena_one(arena, struct evidence);
+    *plausible = target->evidence;
+    plausible->profiles.items = arena_items(arena, &kept);
+    plausible->profiles.count = kept.count;
+    target->plausible = plausible;
 }
 
 static bool is_impossible_series(const char *name, const struct series *series, double machine_cores) {

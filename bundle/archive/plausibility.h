@@ -3,5 +3,6 @@
 
 #include "archive/bundle.h"
 
-/* Takes each profile and series with such a figure out of the evidence, and adds a problem for it. */
+/* Adds a problem for each profile and series with such a figure. The profile is left out of its target's `plausible`,
+ * and the series' values become NaN. */
 void plausibility_check(struct bundle *bundle);

@@ -62,7 +62,7 @@ const struct schema *const facts_schemas[] = {
 
 struct facts *facts_new(struct arena *arena, struct pool *pool, const struct target *target, const struct roles *roles,
                         const struct weights *weights, const struct glossary *glossary, const struct facts *sibling) {
-    const struct evidence *evidence = &target->evidence;
+    const struct evidence *evidence = target->plausible ? target->plausible : &target->evidence;
     struct facts *facts = arena_one(arena, struct facts);
     *facts = (struct facts){
         .arena = arena, .pool = pool, .target = target, .evidence = evidence, .roles = roles, .glossary = glossary};

@@ -135,7 +135,7 @@ void html_profiles_add(struct html_data *data, cJSON *target) {
     size_t left_out = 0;
     /* PROFILE_OTHER, which is 0, comes last. */
     for (unsigned i = 1; i <= PROFILE_KIND_COUNT; i++) {
-        AUTO_FREE profile_list rest = evidence_profiles(data->facts->evidence, i % PROFILE_KIND_COUNT);
+        AUTO_FREE profile_list rest = evidence_profiles(&data->facts->target->evidence, i % PROFILE_KIND_COUNT);
         for (size_t sets = 0; rest.count && sets < LIMIT_PAGE_SETS; sets++) {
             AUTO_FREE profile_list alike = take_alike(&rest);
             if (alike.count)

@@ -164,7 +164,7 @@ static void add_event(struct pod_reader *reader, const cJSON *event) {
     const cJSON *first =
         first_present(event, "firstTimestamp deprecatedFirstTimestamp eventTime metadata.creationTimestamp");
     const cJSON *last = first_present(event, "series.lastObservedTime lastTimestamp deprecatedLastTimestamp");
-    struct event_row *row = events_add(reader->rows, "pod-event", site_time_at(first, ""));
+    struct event_row *row = events_add(reader->rows, "pod-event", site_time_at(first ? first : last, ""));
     row->end = site_time_at(last, "");
     row->count = fmax(1, json_number(first_present(event, "series.count count deprecatedCount"), ""));
     row->subject = text_or(first_present(event, "involvedObject regarding"), "name", NULL);
