@@ -96,6 +96,8 @@ checks:
 # The command that an insufficient report offers: the first whose `when` holds on the first target that lacks evidence.
 # A team's entries go before these. INPUT stands for what was triaged.
 follow_up:
+  - when: mostly_unnamed and any(cpu.functions, function == "[too brief to sample]" and share >= 25%)
+    run: [sudo, cprof-debug, --pid, PID]
   - {when: mostly_unnamed, run: [cprof-triage, INPUT, --binary, UNSTRIPPED_PROGRAM]}
   - when: record("pod", "namespace") =~ '^[a-z0-9][a-z0-9-]*$'
     run: [cprof-debug, --namespace, '{record("pod", "namespace")}', --selector, LABELS]

@@ -118,6 +118,11 @@ def test_cpu_without_names_is_not_fine(tmp_path):
     assert "CPU" not in fine(path)
 
 
+def test_threads_too_brief_to_sample_take_root(tmp_path):
+    brief = cases.cpu(120, [([], 70), (["[too brief to sample]"], 45)])
+    assert diagnose(tmp_path, WHOLE | brief)["follow_up"] == "sudo cprof-debug --pid PID"
+
+
 def test_a_topic_that_a_finding_concerns_is_not_fine(tmp_path):
     assert {"CPU", "goroutines", "heap"} <= set(fine(cases.write(tmp_path / "calm", ours(WHOLE))))
     killed = ours(WHOLE, events=[{"target": "one", "kind": "oom-kill", "time": at(50)}])
