@@ -55,6 +55,14 @@ def test_with_no_limit_many_goroutines_are_profiled_once_and_counted_at_each_sna
     assert "trace.out" not in bundle.files and not alarms(bundle)
 
 
+def test_where_collections_are_cheap_a_trend_of_profiles_reuses_one_s_memory(tmp_path):
+    with services.start("awkward", "-goroutines=60000", "-depth=8", "-quiet-heap") as service:
+        before = memory_of(service)
+        bundle = collect(tmp_path, service.address, "--capture=goroutine,heap", duration="8s")
+        assert memory_of(service, "VmHWM") < 1.5 * before
+    assert len(bundle.named("*/goroutine.prof")) >= 3
+
+
 def test_a_dump_under_the_limit_is_left_out_where_its_stacks_are_deep(tmp_path):
     with services.start("awkward", "-goroutines=9900", "-depth=120") as service:
         bundle = collect(tmp_path, service.address, "--capture=dump")

@@ -21,7 +21,7 @@ static const struct {
     double rss_share, min_bytes; /* for goroutines: the larger of the two */
 } limits[] = {
     [PRIORITY_EXTRA] = {0.25, 0.25, 32 * MIB},
-    [PRIORITY_TREND] = {0.5, 0.25, 64 * MIB},
+    [PRIORITY_TREND] = {0.5, 0.33, 64 * MIB},
     [PRIORITY_REQUIRED] = {0.75, 0, INFINITY},
 };
 
@@ -53,19 +53,34 @@ static double or_else(double value, double fallback) {
     return isnan(value) ? fallback : value;
 }
 
+/* The run finds the processes of its first few local targets only. That of another is worth finding once it has many
+ * goroutines. */
+static pid_t process_of(struct target *target) {
+    struct budget *budget = budget_of(target);
+    if (target->pid)
+        return target->pid;
+    if (!budget->found_pid && !target->origin.pod && stat_of(target, GO_GOROUTINES) > FEW_GOROUTINES) {
+        struct system_listener listener;
+        budget->found_pid = target_find_listener(target, &listener) ? listener.pid : -1;
+        budget->measured_at = 0;
+    }
+    return MAX(budget->found_pid, 0);
+}
+
 /* The file cache counts as free, as the kernel drops it before it kills. */
 static void measure_process(struct target *target) {
     struct budget *budget = budget_of(target);
+    pid_t pid = process_of(target);
     if (budget->measured_at && loop_now() - budget->measured_at < MEASUREMENT_LIFETIME)
         return;
     budget->measured_at = loop_now();
     budget->local_headroom = budget->local_rss = NAN;
     struct procfs_task task;
-    if (!target->pid || !procfs_read_living(target->pid, &task))
+    if (!pid || !procfs_read_living(pid, &task))
         return;
     AUTO(arena) arena = arena_new();
-    AUTO(cJSON) cgroup = cgroup_describe(arena, procfs_read(arena, "/proc/%d/cgroup", target->pid),
-                                         procfs_read(arena, "/proc/self/mountinfo"));
+    AUTO(cJSON) cgroup =
+        cgroup_describe(arena, procfs_read(arena, "/proc/%d/cgroup", pid), procfs_read(arena, "/proc/self/mountinfo"));
     double cache = json_number(cgroup, "inactive_file_bytes") + json_number(cgroup, "active_file_bytes");
     double used = fmax(json_number(cgroup, "memory_bytes") - cache, json_number(cgroup, "anonymous_bytes"));
     double available = procfs_word(procfs_line(procfs_read(arena, "/proc/meminfo"), "MemAvailable"), 0) * KIB;
@@ -112,7 +127,9 @@ int64_t budget_wait_until(struct target *target, int64_t since) {
     struct budget *budget = budget_of(target);
     int64_t waited = loop_now() - since;
     bool is_timed_out = waited >= MIN(STATS_TIMEOUT, target->run->schedule.interval / 2);
-    if (budget->is_counting || (needs_stats(target, since) && !is_timed_out))
+    bool awaits_gc =
+        budget->is_forcing_gc && budget->period.spent_before_gc > 0 && stat_of(target, GO_GOROUTINES) > FEW_GOROUTINES;
+    if (budget->is_counting || awaits_gc || (needs_stats(target, since) && !is_timed_out))
         return loop_now() + MIN(MAX(waited / 4, 5 * MILLISECOND), 250 * MILLISECOND);
     budget->has_waited = true;
     return 0;
@@ -136,7 +153,7 @@ static void update_period(struct target *target) {
         budget->period.start = loop_now();
         budget->period.gc_count = gc_count;
         budget->period.headroom = budget->period.rss = NAN;
-        budget->period.spent = budget->period.spent_on_goroutines = 0;
+        budget->period.spent = budget->period.spent_on_goroutines = budget->period.spent_before_gc = 0;
     }
     budget->period.headroom = or_else(budget->period.headroom, headroom_of(target));
     budget->period.rss = or_else(budget->period.rss, rss_of(target));
@@ -197,4 +214,20 @@ void budget_count_gc(struct target *target, int64_t sent) {
     struct budget *budget = budget_of(target);
     budget->forced_gcs++;
     budget->forced_gc_time += loop_now() - sent;
+}
+
+void budget_start_gc(struct target *target) {
+    struct budget *budget = budget_of(target);
+    budget->is_forcing_gc = true;
+    budget->period.spent_before_gc = budget->period.spent_on_goroutines;
+}
+
+void budget_end_gc(struct target *target, int64_t sent, bool has_run) {
+    struct budget *budget = budget_of(target);
+    budget->is_forcing_gc = false;
+    if (!has_run)
+        return;
+    budget_count_gc(target, sent);
+    budget->period.spent = fmax(budget->period.spent - budget->period.spent_before_gc, 0);
+    budget->period.spent_on_goroutines = fmax(budget->period.spent_on_goroutines - budget->period.spent_before_gc, 0);
 }

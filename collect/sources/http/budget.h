@@ -27,6 +27,7 @@ struct budget {
 
     double allocated; /* by all our requests, as predicted */
     unsigned forced_gcs;
+    bool is_forcing_gc;
     int64_t forced_gc_time; /* how long they took */
 
     /* Since the service was last known to have collected our garbage. */
@@ -34,8 +35,10 @@ struct budget {
         int64_t start;                  /* 0: nothing has been spent */
         double gc_count, headroom, rss; /* at the start */
         double spent, spent_on_goroutines;
+        double spent_before_gc; /* of the second, what the collection that is being forced will free */
     } period;
 
+    pid_t found_pid; /* of a target whose process the run has not looked for; -1: there is none */
     int64_t measured_at;
     double local_headroom, local_rss;
 };
@@ -80,5 +83,10 @@ enum gc_budget budget_for_gc(struct target *target);
 /* The CPU time of one, in seconds. */
 double budget_gc_seconds(struct target *target);
 
-/* Counts one whose request was sent at `sent` and has just been answered. */
+/* Call these when a request that forces one is sent, and when it ends. It frees the garbage of the requests before it,
+ * so a goroutine profile waits for it, and then reuses that memory. */
+void budget_start_gc(struct target *target);
+void budget_end_gc(struct target *target, int64_t sent, bool has_run);
+
+/* Counts one that the leak profile has forced. */
 void budget_count_gc(struct target *target, int64_t sent);

@@ -73,7 +73,8 @@ static bool prepare_profile(struct fetch *fetch) {
 
     double profiles = fetch->snapshot < middle ? 3 : 2;
     struct cost with_later = {profiles * cost.fixed, profiles * cost.for_goroutines};
-    if (!budget_allows(target, with_later, PRIORITY_TREND, NULL)) {
+    bool is_collected_between = target_wants(target, CAPTURE_HEAP) && budget_for_gc(target) == GC_BUDGET_FULL;
+    if (!is_collected_between && !budget_allows(target, with_later, PRIORITY_TREND, NULL)) {
         fetch_leave_out(fetch, "the memory that the service can spare is kept for the last snapshot");
         return false;
     }

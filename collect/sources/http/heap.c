@@ -77,7 +77,11 @@ static bool prepare(struct fetch *fetch) {
     enum priority priority = is_observation ? PRIORITY_TREND : PRIORITY_EXTRA;
     if (!fetch_admit(fetch, (struct cost){.fixed = GO_COST_PROFILE}, fetch->served ? priority : PRIORITY_REQUIRED))
         return false;
-    fetch->path = is_observation && should_force(heap, due) ? heap->forcing_path : heap->plain_path;
+    fetch->path = heap->plain_path;
+    if (is_observation && should_force(heap, due)) {
+        fetch->path = heap->forcing_path;
+        budget_start_gc(fetch->target);
+    }
     return true;
 }
 
@@ -92,10 +96,11 @@ static void estimate_objects(const struct fetch *fetch) {
 static void on_fetched(struct fetch *fetch) {
     struct heap *heap = fetch->owner;
     bool is_forced = fetch->path == heap->forcing_path;
-    if (is_forced && fetch->status / 100 <= 2) {
-        budget_count_gc(fetch->target, fetch->sent);
+    bool has_collected = is_forced && fetch->status / 100 == 2;
+    if (is_forced)
+        budget_end_gc(fetch->target, fetch->sent, has_collected);
+    if (has_collected)
         target_note(fetch->target, CAPTURE_HEAP, "a garbage collection was forced for %s", fetch->file_name);
-    }
     if (!fetch_settle(fetch))
         return;
     estimate_objects(fetch);
@@ -127,6 +132,7 @@ static bool heap_busy(const void *state) {
 static void heap_close(void *state) {
     struct heap *heap = state;
     memstats_stop(&heap->memstats);
+    budget_end_gc(heap->fetch.target, 0, false);
     fetch_close(&heap->fetch);
     free(heap);
 }
