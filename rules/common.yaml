@@ -82,6 +82,7 @@ checks:
     rule: [rss-growth, native-rss-growth, native-rss-unexplained]
     requires:
       - {that: native or capture.heap_snapshots >= min_snapshots, else: it is judged with the heap}
+      - {that: not heap_has_only_totals or heap_total_is_flat, else: it is judged with the heap}
     kinds: [heap-growth, memory-growth, host-memory, oom-kill, out-of-memory, go-out-of-memory]
     fine: '{last(metric("rss")):bytes}'
   # An idle .NET process may not collect for minutes. Its heap's size then bounds what it can have leaked.

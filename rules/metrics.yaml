@@ -55,7 +55,7 @@ metrics:
   swapped: [{record: system, path: process_tree.swap_bytes}, {record: system, path: process.swap_bytes}]
   go_heap: [go_memstats_heap_alloc_bytes, memstats.HeapAlloc, {record: memstats, path: heap_alloc_bytes}]
   go_memory_limit: [go_gc_gomemlimit_bytes]
-  go_memory: [go_memstats_sys_bytes, "*.runtime.sys_bytes", memstats.Sys]
+  go_memory: [go_memstats_sys_bytes, "*.runtime.sys_bytes", memstats.Sys, {record: memstats, path: held_bytes}]
   go_collections:
     - {name: go_gc_duration_seconds_count, counter: true}
     - {name: "*.runtime.total_gc_runs", counter: true}

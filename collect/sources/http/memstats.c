@@ -37,6 +37,7 @@ static void store(const struct memstats *memstats, const struct go_stats *stats,
     add_age(record, "first_gc_age_s", memstats, times.first);
     add_number(record, "heap_alloc_bytes", stats->values[GO_HEAP_ALLOC]);
     add_number(record, "total_alloc_bytes", stats->values[GO_TOTAL_ALLOC]);
+    add_number(record, "held_bytes", stats->values[GO_SYS] - stats->values[GO_HEAP_RELEASED]);
     add_number(record, "gc_count", stats->values[GO_GC_COUNT]);
     add_number(record, "own_gc_count", budget->forced_gcs);
     add_number(record, "own_alloc_bytes", round(budget->allocated));
