@@ -296,7 +296,11 @@ void fetch_stop(struct fetch *fetch) {
 /* It has given its file before, and the target has answered other requests of the last snapshot. */
 static bool is_only_late(const struct fetch *fetch) {
     const struct run *run = fetch->target->run;
-    if (!fetch->served || fetch->seconds || !run->snapshots)
+    if (!fetch->served || fetch->seconds || run->snapshots < 2)
+        return false;
+    /* One that was sent before the last two snapshots is stuck. */
+    int64_t sent = fetch->call ? client_sent(fetch->call) : 0;
+    if (sent && sent < schedule_due(&run->schedule, run->snapshots - 2))
         return false;
     return fetch->target->last_served >= schedule_due(&run->schedule, run->snapshots - 1);
 }

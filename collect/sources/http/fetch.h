@@ -37,24 +37,24 @@ struct fetch {
     struct body_figures figures;
     struct spool_file *file; /* with VERDICT_OK; dropped after `done`, unless that takes it */
     size_t snapshot;
-    bool hurried;
     struct cost cost; /* as it was admitted */
+    bool hurried;
 
-    bool served; /* it has succeeded before */
-    bool off;    /* it is not asked for again */
-    struct denials denials;
+    bool served;          /* it has succeeded before */
+    bool off;             /* it is not asked for again */
     bool is_denied;       /* and that has lasted */
     bool left_out_told;   /* the user knows */
     bool absence_told;    /* the manifest has it */
     bool has_ended_whole; /* a reply has had a proper end, so this server's are expected to */
 
+    struct denials denials;
     char *request_path, *file_name;
     int64_t seconds;
     uint64_t received;
     struct buffer held; /* of that, what is not in `file` yet */
-    unsigned attempts;
     struct call *call;
     struct timer retry;
+    unsigned attempts;
     bool owed; /* a snapshot came while it was busy */
     size_t owed_snapshot;
 };
