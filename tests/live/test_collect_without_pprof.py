@@ -61,7 +61,8 @@ def test_a_pid_that_is_gone_gives_its_log(tmp_path):
 
 
 def test_a_dead_service_with_nothing_left_names_the_way_out(tmp_path):
-    assert "--log-file, --unit or --include collect what is left" in debug(dead_address(), status=2, cwd=tmp_path).stderr
+    done = debug(dead_address(), status=2, cwd=tmp_path)
+    assert "--log-file, --unit or --include collect what is left" in done.stderr
 
 
 def test_with_no_target_a_log_that_stays_silent_is_read_back(tmp_path):

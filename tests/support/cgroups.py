@@ -37,8 +37,9 @@ def memory_limit(size):
 
 def leave_headroom(procs, size):
     """Lowers the limit of a memory_limit to that much above what is in use."""
-    is_version_1 = procs.with_name("memory.usage_in_bytes").exists()
-    usage, limit = ("memory.usage_in_bytes", "memory.limit_in_bytes") if is_version_1 else ("memory.current", "memory.max")
+    usage, limit = "memory.current", "memory.max"
+    if not procs.with_name(usage).exists():
+        usage, limit = "memory.usage_in_bytes", "memory.limit_in_bytes"
     procs.with_name(limit).write_text(str(int(procs.with_name(usage).read_text()) + size))
 
 

@@ -157,6 +157,8 @@ static struct profile *estimate(struct facts *facts, const struct line *line, co
 
 static size_t add_estimates(struct facts *facts, const snapshot_list *snapshots, const snapshot_list *observations,
                             profile_list *profiles) {
+    if (observations->count == 0)
+        return 0;
     struct line line = {.from = {.as_of = snapshots->items[0].first_gc}, .to = *vec_last(observations)};
     if (observations->count > 1)
         line.from = observations->items[observations->count - 2];

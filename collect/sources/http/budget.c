@@ -112,6 +112,10 @@ static double headroom_of(struct target *target) {
     return fmax(headroom, 0) + fmax(free_heap, 0);
 }
 
+bool budget_knows_headroom(struct target *target) {
+    return !isnan(headroom_of(target));
+}
+
 /* A pod's headroom comes from its stats, so it needs new ones each time. */
 static bool needs_stats(struct target *target, int64_t since) {
     const struct budget *budget = budget_of(target);

@@ -59,6 +59,8 @@ double budget_goroutines(struct target *target);
 /* The most stack that each of them has on average, or NaN. */
 double budget_stack_bytes(struct target *target);
 
+bool budget_knows_headroom(struct target *target);
+
 struct cost {
     double fixed, for_goroutines; /* in bytes */
 };

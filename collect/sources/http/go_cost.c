@@ -26,7 +26,8 @@ static double frame_text(double mean_name_length) {
 
 /* The buffer starts at 1 MiB, and is allocated again at twice the size until the text fits or it has 64 MiB. */
 double go_cost_dump(double goroutines, double depth, double mean_name_length) {
-    double text = goroutines * (fmin(depth, MAX_DUMP_DEPTH) + 1) * frame_text(mean_name_length);
+    /* It leaves out the runtime's frames, three or more, and adds a header and the creator. */
+    double text = goroutines * fmin(fmax(depth - 1, 1), MAX_DUMP_DEPTH) * frame_text(mean_name_length);
     unsigned buffer = 1 << 20;
     while (buffer < text && buffer < 64 << 20)
         buffer *= 2;

@@ -43,13 +43,29 @@ static double number_after(struct regex *number, struct bytes window, const char
     return value;
 }
 
+/* Metrics can have hundreds of megabytes, of which few lines are the runtime's. */
+static bool may_have_text_keys(struct bytes window) {
+    return bytes_contains(window, "\ngo_") || bytes_contains(window, "\nprocess_") ||
+           bytes_contains(window, "\n# runtime.MemStats");
+}
+
+static void read_window(struct go_stats *stats, struct regex *number, struct bytes window, bool is_json) {
+    for (size_t stat = 0; stat < GO_STAT_COUNT; stat++) {
+        for (size_t i = 0; i < MAX_KEYS && keys[stat][i] && isnan(stats->values[stat]); i++) {
+            bool is_json_key = keys[stat][i][0] != '\n';
+            if (is_json_key == is_json)
+                stats->values[stat] = number_after(number, window, keys[stat][i]);
+        }
+    }
+}
+
 struct go_stats go_stats_read(struct stream *content) {
     struct go_stats stats = go_stats_none();
     AUTO(regex) number = regex_of("^(?:,\\s*\"Value\":)?\\s*(\\d[\\d.e+]*)[^\\d.e+]");
+    bool is_json = bytes_starts_with(stream_peek(content, 1), "{");
     for (struct bytes window; (window = stream_peek(content, WINDOW_BYTES)).length;) {
-        for (size_t stat = 0; stat < GO_STAT_COUNT; stat++)
-            for (size_t i = 0; i < MAX_KEYS && keys[stat][i] && isnan(stats.values[stat]); i++)
-                stats.values[stat] = number_after(number, window, keys[stat][i]);
+        if (is_json || may_have_text_keys(window))
+            read_window(&stats, number, window, is_json);
         bool is_last = window.length < WINDOW_BYTES;
         stream_skip(content, is_last ? window.length : window.length - MAX_ENTRY_BYTES);
     }

@@ -113,7 +113,9 @@ static bool prepare_dump(struct fetch *fetch) {
     double name_length = goroutines->fetches[PROFILE].figures.mean_string_length;
     struct cost cost = {0, go_cost_dump(goroutines->profiled, goroutines->depth, name_length)};
     /* Whoever raises the limit has asked for a large dump. */
-    return fetch_admit(fetch, cost, limit > DEFAULT_DUMP_LIMIT ? PRIORITY_REQUIRED : PRIORITY_EXTRA);
+    if (limit > DEFAULT_DUMP_LIMIT)
+        return fetch_admit(fetch, cost, PRIORITY_REQUIRED);
+    return fetch_admit(fetch, cost, budget_knows_headroom(fetch->target) ? PRIORITY_TREND : PRIORITY_EXTRA);
 }
 
 static void on_dump(struct fetch *fetch) {
