@@ -11,19 +11,21 @@ from support.made_up import MIB, pprof
 from support.programs import report
 
 
-def write(folder, collections, live, allocated):
+def write(folder, collections, live, allocated, own_rate=0):
     """Snapshots at 0s to 120s, of a process with collections at those times. The functions give MiB by the time."""
     for now in range(0, 121, 30):
         *_, as_of, last = [time for time in collections if time <= now]
         rows = [(["main.main", "main.store"], [live(as_of) * MIB] * 2),
                 (["main.main", "main.serve"], [(allocated(as_of) - live(as_of)) * MIB, 0])]
+        own = own_rate * now
         snapshot = folder / attachments.folder(now)
         snapshot.mkdir()
         (snapshot / "heap.prof").write_bytes(pprof(["alloc_space/bytes", "inuse_space/bytes"], rows, START + now))
         (snapshot / "memstats.json").write_text(json.dumps({
             "profile_age_s": now - as_of, "profile_stale": True, "last_gc_age_s": now - last,
-            "first_gc_age_s": now - collections[0], "total_alloc_bytes": allocated(now) * MIB,
-            "heap_alloc_bytes": (live(last) + allocated(now) - allocated(last)) * MIB, "own_alloc_bytes": 0}))
+            "first_gc_age_s": now - collections[0], "total_alloc_bytes": (allocated(now) + own) * MIB,
+            "heap_alloc_bytes": (live(last) + allocated(now) - allocated(last) + own) * MIB,
+            "own_alloc_bytes": own * MIB}))
 
 
 def leaks(folder):
@@ -50,4 +52,11 @@ def test_a_load_at_the_start_is_not_extrapolated(tmp_path):
     def loaded(time):
         return 200 * (min(time, -15) + 20)
     write(tmp_path, [-20, -19, -18, -16], loaded, lambda time: loaded(time) + 2 * (time + 20))
+    assert not leaks(tmp_path)
+
+
+def test_the_capture_s_own_allocations_do_not_confirm_a_trend(tmp_path):
+    def loaded(time):
+        return 20 * (min(time, -10) + 20)
+    write(tmp_path, [-20, -15, -11], loaded, loaded, own_rate=20)
     assert not leaks(tmp_path)

@@ -6,6 +6,10 @@
 
 enum { TREND_POINTS = 3 };
 
+/* When an estimate is sound. Whether the growth is a fault is for the rules to say. */
+#define MIN_RATE_RATIO 0.7 /* of the lower allocation rate to the higher, for the two to count as the same */
+#define MIN_KEPT_SHARE 0.5
+
 /* A heap profile and its memstats.json. Times are in seconds, and what is unknown is NaN. */
 struct snapshot {
     const struct profile *profile;
@@ -84,8 +88,17 @@ static double growth_rate(const struct line *line) {
     return (line->to.in_use - line->from.in_use) / (line->to.as_of - line->from.as_of);
 }
 
-static bool is_about_equal(const struct weights *weights, double a, double b) {
-    return a > 0 && b > 0 && fmin(a, b) >= weights->min_rate_ratio * fmax(a, b);
+/* Two standard deviations of the profile's estimate of that many bytes. One allocation is sampled for each period. */
+static double sampling_error(const struct line *line, double bytes) {
+    return 2 * sqrt(fabs(bytes) * fmax((double)line->to.profile->period, 0));
+}
+
+/* Whether the line's gain of `bytes` is about what `rate` would give in its time. */
+static bool matches_rate(const struct line *line, double bytes, double rate) {
+    double expected = rate * (line->to.as_of - line->from.as_of);
+    if (!(bytes > 0 && expected > 0))
+        return false;
+    return fmin(bytes, expected) + sampling_error(line, bytes) >= MIN_RATE_RATIO * fmax(bytes, expected);
 }
 
 /* The first snapshot that saw a collection after the line's end. Its totals show what survived that one. */
@@ -97,23 +110,52 @@ static const struct snapshot *find_later_gc(const snapshot_list *snapshots, cons
     return NULL;
 }
 
-static bool line_holds(const struct weights *weights, const snapshot_list *snapshots, const struct line *line) {
+/* How fast the capture's requests made the service allocate, and how fast it did for itself. */
+static double own_allocation_rate(const snapshot_list *snapshots) {
     const struct snapshot *first = &snapshots->items[0];
     const struct snapshot *last = vec_last(snapshots);
-    double seconds = last->taken - first->taken;
-    double gross_rate = (last->total_alloc - first->total_alloc) / seconds;
-    double net_rate = gross_rate - (last->own_alloc - first->own_alloc) / seconds;
+    return (last->own_alloc - first->own_alloc) / (last->taken - first->taken);
+}
+
+static double net_allocation_rate(const snapshot_list *snapshots) {
+    const struct snapshot *first = &snapshots->items[0];
+    const struct snapshot *last = vec_last(snapshots);
+    return (last->total_alloc - first->total_alloc) / (last->taken - first->taken) - own_allocation_rate(snapshots);
+}
+
+static bool line_holds(const snapshot_list *snapshots, const struct line *line) {
+    double net_rate = net_allocation_rate(snapshots);
     /* The line has the capture's own allocations only as far as it lies within the capture. */
-    double line_rate = (line->to.allocated - line->from.allocated) / (line->to.as_of - line->from.as_of);
-    bool same_rate = is_about_equal(weights, line_rate, net_rate) || is_about_equal(weights, line_rate, gross_rate);
-    if (!(growth_rate(line) > 0) || !same_rate)
+    double line_seconds = line->to.as_of - line->from.as_of;
+    double own_in_line =
+        own_allocation_rate(snapshots) * fmin(fmax(line->to.as_of - snapshots->items[0].taken, 0), line_seconds);
+    double allocated = line->to.allocated - line->from.allocated - own_in_line;
+    double kept = line->to.in_use - line->from.in_use;
+    if (!(kept > 0) || !(matches_rate(line, allocated, net_rate) || matches_rate(line, kept, net_rate)))
         return false;
 
     const struct snapshot *later = find_later_gc(snapshots, line);
     if (!later)
-        return growth_rate(line) >= weights->min_kept_share * net_rate;
+        return growth_rate(line) >= MIN_KEPT_SHARE * net_rate;
     double survived = later->heap_alloc - net_rate * (later->taken - later->last_gc);
-    return (survived - line->to.in_use) / (later->last_gc - line->to.as_of) >= weights->min_kept_share * growth_rate(line);
+    double expected = fmin(growth_rate(line), net_rate) * (later->last_gc - line->to.as_of);
+    return survived - line->to.in_use + sampling_error(line, line->to.in_use) >= MIN_KEPT_SHARE * expected;
+}
+
+/* Through the last two observations. It starts earlier as long as the slope stays about the same, as sampling then
+ * matters less. */
+static struct line find_line(const snapshot_list *snapshots, const snapshot_list *observations) {
+    struct line line = {.from = {.as_of = snapshots->items[0].first_gc}, .to = *vec_last(observations)};
+    if (observations->count == 1)
+        return line;
+    line.from = observations->items[observations->count - 2];
+    for (size_t i = observations->count - 2; i-- > 0;) {
+        struct line before = {observations->items[i], line.from};
+        if (!matches_rate(&before, before.to.in_use - before.from.in_use, growth_rate(&line)))
+            break;
+        line.from = before.from;
+    }
+    return line;
 }
 
 static struct profile *copy_at(struct facts *facts, const struct profile *profile, double time) {
@@ -136,11 +178,22 @@ static void free_profile(void *profile) {
     profile_free(profile);
 }
 
-static struct profile *estimate(struct facts *facts, const struct line *line, const struct snapshot *snapshot) {
+/* The heap in use at a snapshot. It grows no faster than the service allocates, and is no larger than what is
+ * allocated at that snapshot or a later one, less the growth until then. */
+static double estimate_size(const snapshot_list *snapshots, const struct line *line, const struct snapshot *snapshot) {
+    double rate = fmin(growth_rate(line), net_allocation_rate(snapshots));
+    double size = line->to.in_use + rate * (snapshot->taken - line->to.as_of);
+    vec_each(other, snapshots)
+        if (other->taken >= snapshot->taken)
+            size = fmin(size, other->heap_alloc - rate * (other->taken - snapshot->taken));
+    return size;
+}
+
+static struct profile *estimate(struct facts *facts, const snapshot_list *snapshots, const struct line *line,
+                                const struct snapshot *snapshot) {
     /* 0 at the line's start, and 1 at its end. */
-    double by_time = (snapshot->taken - line->from.as_of) / (line->to.as_of - line->from.as_of);
-    double by_heap = (snapshot->heap_alloc - line->from.in_use) / (line->to.in_use - line->from.in_use);
-    double position = fmax(fmin(by_time, by_heap), 0);
+    double size = estimate_size(snapshots, line, snapshot);
+    double position = fmax((size - line->from.in_use) / (line->to.in_use - line->from.in_use), 0);
 
     struct profile *sum = profile_new_like(line->to.profile);
     arena_defer(facts->arena, free_profile, sum);
@@ -159,17 +212,15 @@ static size_t add_estimates(struct facts *facts, const snapshot_list *snapshots,
                             profile_list *profiles) {
     if (observations->count == 0)
         return 0;
-    struct line line = {.from = {.as_of = snapshots->items[0].first_gc}, .to = *vec_last(observations)};
-    if (observations->count > 1)
-        line.from = observations->items[observations->count - 2];
+    struct line line = find_line(snapshots, observations);
     if (line.from.profile && line.from.profile->types.count != line.to.profile->types.count)
         return 0;
-    if (!(line.to.as_of > line.from.as_of) || !line_holds(facts->weights, snapshots, &line))
+    if (!(line.to.as_of > line.from.as_of) || !line_holds(snapshots, &line))
         return 0;
     size_t before = profiles->count;
     vec_each(snapshot, snapshots)
         if (snapshot->stale && snapshot->taken > line.from.as_of)
-            vec_push(profiles, estimate(facts, &line, snapshot));
+            vec_push(profiles, estimate(facts, snapshots, &line, snapshot));
     return profiles->count - before;
 }
 

@@ -6,7 +6,7 @@
  *
  * 1. Each profile is moved to the time that it is as of, and repeats are dropped.
  * 2. Where the last is stale, or fewer than three fall within the capture, each stale snapshot gets an estimate: the
- *    line through the last two observations, for each stack, capped by the heap that was allocated then. Estimates are
+ *    line through the last observations, for each stack, capped by the heap that was allocated then. Estimates are
  *    made only if the totals show that the line still holds: the service allocates about as fast as it did then, and
  *    the heap has gone on keeping it.
  * 3. Observations from before the capture are dropped, as they may be from the process's start. The latest stays if it
