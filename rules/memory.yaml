@@ -182,7 +182,8 @@ rules:
       gained >= 64MiB and unexplained >= max(64MiB, 60% * gained) and growing(metric("rss"))
     # Without the split it may be a mapped file being read, which the kernel takes back when it needs to.
     severity: info
-    warning: split
+    # Within what Go holds, it may also be pages of Go's that had never been touched.
+    warning: split and not surely(last(metric("rss_anonymous")) <= record("memstats", "held_bytes"))
     title: "Resident memory grew by {gained}, of which Go's heap doesn't explain {unexplained}"
     evidence:
       - 'RSS: {values(metric("rss")):sizes}'

@@ -32,3 +32,10 @@ tests:
     records:
       memstats: {gc_count: 10..110, own_gc_count: 0..3}
     expect: {fires: gc-pressure}
+
+  - name: resident memory grows within what Go already held
+    heap: *stale
+    records:
+      memstats: {own_alloc_bytes: 5MiB..30MiB, held_bytes: 1000MiB}
+      system: {process: {rss_bytes: 100MiB..900MiB, rss_anonymous_bytes: 80MiB..880MiB}}
+    expect: {alarms: 0}

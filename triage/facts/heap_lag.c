@@ -178,6 +178,14 @@ static void free_profile(void *profile) {
     profile_free(profile);
 }
 
+/* What was allocated at a snapshot, without the capture's own garbage since the last collection. */
+static double net_heap(const snapshot_list *snapshots, const struct snapshot *snapshot) {
+    double own_garbage = own_allocation_rate(snapshots) * (snapshot->taken - snapshot->last_gc);
+    if (snapshot->last_gc < snapshots->items[0].taken)
+        own_garbage = snapshot->own_alloc - snapshots->items[0].own_alloc;
+    return snapshot->heap_alloc - fmax(own_garbage, 0);
+}
+
 /* The heap in use at a snapshot. It grows no faster than the service allocates, and is no larger than what is
  * allocated at that snapshot or a later one, less the growth until then. */
 static double estimate_size(const snapshot_list *snapshots, const struct line *line, const struct snapshot *snapshot) {
@@ -185,7 +193,7 @@ static double estimate_size(const snapshot_list *snapshots, const struct line *l
     double size = line->to.in_use + rate * (snapshot->taken - line->to.as_of);
     vec_each(other, snapshots)
         if (other->taken >= snapshot->taken)
-            size = fmin(size, other->heap_alloc - rate * (other->taken - snapshot->taken));
+            size = fmin(size, net_heap(snapshots, other) - rate * (other->taken - snapshot->taken));
     return size;
 }
 
