@@ -1,7 +1,7 @@
 # A Go heap that was too costly to collect, or that --no-gc spared, may give too few profiles for a trend. Its totals
 # still bound what it can have leaked.
 let:
-  heap_has_only_totals: known(metric("own_allocated")) and known(growth(metric("go_heap"))) and otherwise(heap.observations < 3, false)
+  heap_has_only_totals: known(metric("own_allocated")) and known(growth(metric("go_heap"))) and surely(heap.observations < 3)
   heap_total_growth: 0B + growth(metric("go_heap")) - growth(metric("own_allocated"))
   heap_total_is_flat: heap_total_growth < 24MiB
 

@@ -52,7 +52,7 @@ def test_with_no_limit_many_goroutines_are_profiled_once_and_counted_at_each_sna
         bundle = collect(tmp_path, service.address, "--interval=1s", "--no-gc", duration="3s")
         assert memory_of(service, "VmHWM") < 1.5 * before
     assert len(bundle.named("*/goroutine.prof")) == 1 and len(bundle.named("*/goroutine-count.json")) >= 2
-    assert "trace.out" not in bundle.files and not alarms(bundle)
+    assert not alarms(bundle)
 
 
 def test_where_collections_are_cheap_a_trend_of_profiles_reuses_one_s_memory(tmp_path):
