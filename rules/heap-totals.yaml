@@ -3,7 +3,8 @@
 let:
   heap_has_only_totals: known(metric("own_allocated")) and known(growth(metric("go_heap"))) and surely(heap.observations < 3)
   heap_total_growth: 0B + growth(metric("go_heap")) - growth(metric("own_allocated"))
-  heap_total_is_flat: heap_total_growth < 24MiB
+  # A request is charged when it is sent, so its allocations may come after the snapshot that lists them.
+  heap_total_is_flat: growth(metric("go_heap")) - last(metric("own_allocated")) < 24MiB
 
 checks:
   - name: heap's total

@@ -18,7 +18,9 @@ static void announce(struct run *run) {
     for (size_t i = 0; i < run->targets.count && !is_fleet; i++) {
         const struct target *target = run->targets.items[i];
         const char *process = target->pid ? arena_printf(run->arena, " (process %d)", (int)target->pid) : "";
-        if (target->is_down)
+        if (target->is_down && target->previous_pid)
+            run_say(run, RUN_NEWS, "collecting for %s what is left of process %d", length, (int)target->previous_pid);
+        else if (target->is_down)
             run_say(run, RUN_NEWS, "collecting for %s what is left of %s", length, target_shown(target));
         else if (*target_product(target) && target->has_address)
             run_say(run, RUN_NEWS, "collecting for %s from %s at %s%s", length, target_product(target),

@@ -117,7 +117,7 @@ static void shorten_if_all_down(struct run *run) {
     vec_each(target, &run->targets)
         if (!(*target)->is_down || (*target)->origin.pod)
             return;
-    run->schedule = schedule_plan(DOWN_DURATION, DOWN_DURATION);
+    run_plan(run, schedule_plan(DOWN_DURATION, DOWN_DURATION));
 }
 
 static bool are_all_known(const struct run *run) {

@@ -52,6 +52,7 @@ def test_a_service_that_died_last_night_gives_a_bundle_with_its_log_at_once(tmp_
     bundle = Bundle(output, done.stderr)
     assert bundle.files["logs/app.log"].decode().endswith(PANIC) and "included/app.conf" in bundle.files
     assert bundle.target["service"] == "" and bundle.manifest["duration_s"] == 2 and bundle.named("*/system.json")
+    assert all(entry["time"][:4] == bundle.manifest["start"][:4] for entry in bundle.failed)
     assert findings(bundle, "panic")[0]["culprit"] == "main.(*cart).add"
 
 

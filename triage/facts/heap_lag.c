@@ -6,10 +6,6 @@
 
 enum { TREND_POINTS = 3 };
 
-/* When an estimate is sound. Whether the growth is a fault is for the rules to say. */
-#define MIN_RATE_RATIO 0.7 /* of the lower allocation rate to the higher, for the two to count as the same */
-#define MIN_KEPT_SHARE 0.5
-
 /* A heap profile and its memstats.json. Times are in seconds, and what is unknown is NaN. */
 struct snapshot {
     const struct profile *profile;
@@ -94,11 +90,11 @@ static double sampling_error(const struct line *line, double bytes) {
 }
 
 /* Whether the line's gain of `bytes` is about what `rate` would give in its time. */
-static bool matches_rate(const struct line *line, double bytes, double rate) {
+static bool matches_rate(const struct weights *weights, const struct line *line, double bytes, double rate) {
     double expected = rate * (line->to.as_of - line->from.as_of);
     if (!(bytes > 0 && expected > 0))
         return false;
-    return fmin(bytes, expected) + sampling_error(line, bytes) >= MIN_RATE_RATIO * fmax(bytes, expected);
+    return fmin(bytes, expected) + sampling_error(line, bytes) >= weights->min_rate_ratio * fmax(bytes, expected);
 }
 
 /* The first snapshot that saw a collection after the line's end. Its totals show what survived that one. */
@@ -123,35 +119,42 @@ static double net_allocation_rate(const snapshot_list *snapshots) {
     return (last->total_alloc - first->total_alloc) / (last->taken - first->taken) - own_allocation_rate(snapshots);
 }
 
-static bool line_holds(const snapshot_list *snapshots, const struct line *line) {
+static bool line_holds(const struct weights *weights, const snapshot_list *snapshots, const struct line *line) {
     double net_rate = net_allocation_rate(snapshots);
+    /* A request is charged when it is sent, so what was charged before the first snapshot may have come after it. */
+    const struct snapshot *first = &snapshots->items[0];
+    double doubtful_rate = first->own_alloc / (vec_last(snapshots)->taken - first->taken);
+    if (doubtful_rate > weights->min_kept_share * net_rate)
+        return false;
+
     /* The line has the capture's own allocations only as far as it lies within the capture. */
     double line_seconds = line->to.as_of - line->from.as_of;
-    double own_in_line =
-        own_allocation_rate(snapshots) * fmin(fmax(line->to.as_of - snapshots->items[0].taken, 0), line_seconds);
+    double own_in_line = own_allocation_rate(snapshots) * fmin(fmax(line->to.as_of - first->taken, 0), line_seconds);
     double allocated = line->to.allocated - line->from.allocated - own_in_line;
     double kept = line->to.in_use - line->from.in_use;
-    if (!(kept > 0) || !(matches_rate(line, allocated, net_rate) || matches_rate(line, kept, net_rate)))
+    if (!(kept > 0) ||
+        !(matches_rate(weights, line, allocated, net_rate) || matches_rate(weights, line, kept, net_rate)))
         return false;
 
     const struct snapshot *later = find_later_gc(snapshots, line);
     if (!later)
-        return growth_rate(line) >= MIN_KEPT_SHARE * net_rate;
+        return growth_rate(line) >= weights->min_kept_share * net_rate;
     double survived = later->heap_alloc - net_rate * (later->taken - later->last_gc);
     double expected = fmin(growth_rate(line), net_rate) * (later->last_gc - line->to.as_of);
-    return survived - line->to.in_use + sampling_error(line, line->to.in_use) >= MIN_KEPT_SHARE * expected;
+    return survived - line->to.in_use + sampling_error(line, line->to.in_use) >= weights->min_kept_share * expected;
 }
 
 /* Through the last two observations. It starts earlier as long as the slope stays about the same, as sampling then
  * matters less. */
-static struct line find_line(const snapshot_list *snapshots, const snapshot_list *observations) {
+static struct line find_line(const struct weights *weights, const snapshot_list *snapshots,
+                             const snapshot_list *observations) {
     struct line line = {.from = {.as_of = snapshots->items[0].first_gc}, .to = *vec_last(observations)};
     if (observations->count == 1)
         return line;
     line.from = observations->items[observations->count - 2];
     for (size_t i = observations->count - 2; i-- > 0;) {
         struct line before = {observations->items[i], line.from};
-        if (!matches_rate(&before, before.to.in_use - before.from.in_use, growth_rate(&line)))
+        if (!matches_rate(weights, &before, before.to.in_use - before.from.in_use, growth_rate(&line)))
             break;
         line.from = before.from;
     }
@@ -220,10 +223,10 @@ static size_t add_estimates(struct facts *facts, const snapshot_list *snapshots,
                             profile_list *profiles) {
     if (observations->count == 0)
         return 0;
-    struct line line = find_line(snapshots, observations);
+    struct line line = find_line(facts->weights, snapshots, observations);
     if (line.from.profile && line.from.profile->types.count != line.to.profile->types.count)
         return 0;
-    if (!(line.to.as_of > line.from.as_of) || !line_holds(snapshots, &line))
+    if (!(line.to.as_of > line.from.as_of) || !line_holds(facts->weights, snapshots, &line))
         return 0;
     size_t before = profiles->count;
     vec_each(snapshot, snapshots)

@@ -100,8 +100,10 @@ static int64_t earliest_time(const struct target *target) {
         return run->schedule.start_date - run->options->since;
     if (run->options->units.count && !run->options->log_files.count)
         return 0;
-    int64_t last_sign = target->last_logged ? target->last_logged : run->schedule.start_date;
-    return last_sign - DISK_DOWN_LOOKBACK;
+    /* A process logs nothing once it has been killed, but its supervisor may add a line. */
+    if (target->last_logged)
+        return target->last_logged - MINUTE;
+    return run->schedule.start_date - DISK_DOWN_LOOKBACK;
 }
 
 /* A record is "priority,number,microseconds,flags;text". */
