@@ -9,7 +9,7 @@
 #   other_onset     they are known to have begun apart. A finding with no trend and no ages lasts the whole capture
 #   same_culprit, same_site, same_owner (one type), same_handle, same_file
 #
-# Crashes and deaths are not in the graph. What they fold is another report of the same event, which their rules list
+# Crashes and deaths have no edges of their own. What they fold is another report of the same event, which their rules list
 # under `explains`.
 anchors:
   # What a service's users and operators see of any shortage.
@@ -171,7 +171,7 @@ resources:
         when: >-
           effect.rule == "heap-creep" or cause.rule != "heap-creep" and (shares_stack or same_request or same_owner
           or not other_onset and (effect.growth <= cause.growth / 3 or not effect.own or not effect.request and effect.growth <= cause.growth))
-      - {effects: [resident memory, host memory, outlier], when: not other_onset}
+      - {effects: [resident memory, host memory, oom kill, outlier], when: not other_onset}
       - {effects: [heap size], when: shares_stack}
       - {effects: [garbage collector], when: shares_stack or effect.culprit == ""}
       - {effects: [cpu], when: shares_stack and cause.growth >= 32MiB and effect.share < 70%}
@@ -238,7 +238,7 @@ resources:
   - name: resident memory
     kinds: [memory-growth, mapped-files]
     rank: 31
-    causes: [{effects: [resident memory, host memory], when: not other_onset}]
+    causes: [{effects: [resident memory, host memory, oom kill], when: not other_onset}]
 
   - name: backlog
     kinds: [backlog, rate-limit, saturation]
@@ -273,6 +273,11 @@ resources:
   - name: pause
     rank: 19
     causes: [{effects: [elections], when: not other_onset}]
+
+  # It is here only as what a leak ends in.
+  - name: oom kill
+    kinds: [oom-kill]
+    rank: 26
 
   - name: host memory
     kinds: [host-memory]

@@ -108,6 +108,13 @@ tests:
     expect:
       fires: [{rule: oom-kill, severity: critical, says: the service died}, {rule: process-ended, under: oom-kill}]
 
+  - name: a leak that ends in an OOM kill is the cause
+    heap: [{stack: main.main; main.keep, in_use: 100MiB..900MiB}]
+    events: [{kind: oom-kill, at: 119s}, {kind: ended, at: 119s}]
+    expect:
+      fires: [{rule: heap-growth, severity: critical, first: true}, {rule: oom-kill, under: heap-growth}]
+      alarms: 1
+
   - name: it kills a worker in the service's cgroup
     records: {system: {cgroup: {memory_limit_bytes: 1GiB, oom_kills: {each: [2, 2, 2, 3, 3]}}}}
     expect: {fires: {rule: oom-kill, severity: critical, says: between 10:01:00 and 10:01:30}}
