@@ -248,6 +248,7 @@ def exported_panics():
 
 MADE = {
     "envelope": exported_panics,
+    "goroutine-dump": lambda: written("crash"),
     "pprof": profiles,
     "perf-data": binary_seeds.perf_files,
     "go-trace": go_trace_seeds.traces,

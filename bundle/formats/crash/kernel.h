@@ -2,6 +2,6 @@
  * systemd and container runtimes report them. */
 #pragma once
 
-#include "formats/text/line_parser.h"
+#include "formats/line_parser.h"
 
 extern const struct line_parser kernel_parser;

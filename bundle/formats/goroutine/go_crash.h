@@ -10,7 +10,7 @@
 #pragma once
 
 #include "formats/goroutine/goroutine_fold.h"
-#include "formats/text/line_parser.h"
+#include "formats/line_parser.h"
 
 struct go_crash;
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "formats/crash/event_draft.h"
-#include "formats/text/line_parser.h"
+#include "formats/line_parser.h"
 
 /* A zeroed one has seen no mention. */
 struct go_recovered {

@@ -2,6 +2,6 @@
  * Each becomes a snapshot of threads that lists which locks each holds and waits for. */
 #pragma once
 
-#include "formats/text/line_parser.h"
+#include "formats/line_parser.h"
 
 extern const struct line_parser java_dump_parser;

@@ -1,7 +1,7 @@
 /* The line parsers of one text file: a set of them for each pod, stream or process that wrote to it. */
 #pragma once
 
-#include "formats/text/line_parser.h"
+#include "formats/line_parser.h"
 
 struct sources;
 
