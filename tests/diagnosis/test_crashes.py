@@ -162,3 +162,7 @@ def test_an_oom_kill_in_each_form_of_the_kernels_log(form, timed):
     assert (finding["kind"], finding["severity"]) == ("oom-kill", "critical")
     assert "shop was killed" in finding["title"] and "limit 8kB" in evidence
     assert ("At 2026-03-01T10:00:00Z" in evidence) == timed
+
+
+def test_an_oom_kill_whose_lines_are_newest_first_is_one_finding():
+    assert_finds("\n".join(reversed(KILL)), "oom-in-log", "", "shop was killed")

@@ -24,9 +24,17 @@ def dump(count):
             *(line for number in range(count) for line in waiting(number + 10))]
 
 
+def java_thread(name, number, wanted, held):
+    return [f'"{name}" #{number} prio=5 os_prio=0 tid=0x00007f0{number} nid=0x{number} waiting for monitor entry',
+            "   java.lang.Thread.State: BLOCKED (on object monitor)", "\tat shop.Bank.credit(Bank.java:9)",
+            f"\t- waiting to lock <0x00000000c000{wanted}> (a shop.Account)", "\tat shop.Bank.move(Bank.java:4)",
+            f"\t- locked <0x00000000c000{held}> (a shop.Account)", ""]
+
+
 # Each text, with the culprit of its first finding.
 TEXTS = {
     "dump": (dump(40), "shop/cart.(*Store)"),
+    "java-deadlock": (java_thread("a", 11, 1000, 2000) + java_thread("b", 12, 2000, 1000), "shop."),
     **{name: ((SEEDS / name).read_text().splitlines(), culprit) for name, culprit in {
         "go-panic": "shop/cart.Apply", "go-recovered": "shop/cart.Parse", "go-race": "shop/cart.Add",
         "go-cgo": "shop/image._Cfunc_resize", "java-oom": "shop.Export.build", "dotnet": "Shop.Cart.Load",

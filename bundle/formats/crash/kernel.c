@@ -15,6 +15,7 @@
 struct kernel {
     struct sink *sink;
     struct event_draft kill; /* open from the report's first line */
+    struct buffer last_victim;
     struct event_draft single;
 };
 
@@ -48,6 +49,14 @@ static void continue_kill(struct kernel *kernel, const struct text_line *line) {
         event_draft_start(&kernel->kill, EVENT_OOM_KILL, "kernel", bytes_of("the OOM killer was invoked"), line->time);
 }
 
+/* Ends a report that lacks its last line. If the lines were out of order, that line has been counted already. */
+static void end_incomplete_kill(struct kernel *kernel) {
+    struct bytes victim = buffer_bytes(&kernel->kill.process);
+    if (kernel->last_victim.length && (!victim.length || bytes_equal(victim, buffer_bytes(&kernel->last_victim))))
+        kernel->kill.open = false;
+    event_draft_commit(&kernel->kill, kernel->sink);
+}
+
 static void take_victim(struct kernel *kernel, const struct text_line *line, struct bytes from) {
     continue_kill(kernel, line);
     struct event_draft *kill = &kernel->kill;
@@ -79,6 +88,7 @@ static bool read_kill(struct kernel *kernel, const struct text_line *line) {
     bool says_why = text_line_contains(line, "ut of memory") || text_line_contains(line, "total-vm:");
     if (says_why && names_victim(killed)) {
         take_victim(kernel, line, killed);
+        set_text(&kernel->last_victim, buffer_bytes(&kernel->kill.process));
         event_draft_commit(&kernel->kill, kernel->sink);
     } else if (says_why && names_victim(chosen)) {
         take_victim(kernel, line, chosen);
@@ -120,7 +130,7 @@ static void read_unit(struct kernel *kernel, const struct text_line *line) {
 static void read_oom_line(struct kernel *kernel, const struct text_line *line) {
     struct bytes summary = text_line_from(line, "oom-kill:constraint=");
     if (text_line_contains(line, " invoked oom-killer")) {
-        event_draft_commit(&kernel->kill, kernel->sink);
+        end_incomplete_kill(kernel);
         continue_kill(kernel, line);
     } else if (summary.length) {
         continue_kill(kernel, line);
@@ -167,7 +177,8 @@ static bool kernel_offer(void *state, const struct text_line *line) {
 
 static struct error *kernel_close(void *state) {
     struct kernel *kernel = state;
-    event_draft_commit(&kernel->kill, kernel->sink);
+    end_incomplete_kill(kernel);
+    buffer_free(&kernel->last_victim);
     event_draft_free(&kernel->kill);
     event_draft_free(&kernel->single);
     free(kernel);

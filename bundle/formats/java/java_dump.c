@@ -177,7 +177,7 @@ static bool offer_in_thread(struct java_dump *dump, struct bytes text) {
         vec_last(&dump->threads)->truncated = true;
     } else {
         /* Other lines may stand inside a stack. The frames after an exception's first line are its own. */
-        if (text.length == 0 || bytes_contains(text, "Exception") || bytes_contains(text, "Error"))
+        if (bytes_contains(text, "Exception") || bytes_contains(text, "Error"))
             end_frames(dump);
         return text.length == 0;
     }

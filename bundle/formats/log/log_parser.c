@@ -342,7 +342,8 @@ bool log_parser_line(struct log_parser *parser, struct bytes text, struct log_li
 bool log_parser_recognizes(const char *text) {
     struct bytes rest = bytes_of(text);
     struct bytes first = bytes_trim(bytes_cut(&rest, '\n'));
-    if (stack_line_kind(first, &(size_t){0}) || is_crash(first) || bytes_is(first, "WARNING: DATA RACE"))
+    if (stack_line_kind(first, &(size_t){0}) || is_crash(first) || bytes_contains(first, " nid=") ||
+        bytes_is(first, "WARNING: DATA RACE"))
         return true;
     if (!bytes_contains(first, " ") || bytes_contains(first, "{"))
         return false;

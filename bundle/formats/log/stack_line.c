@@ -90,7 +90,9 @@ enum stack_line stack_line_kind(struct bytes line, size_t *start) {
     return last == ')' && find_call(line, start) ? STACK_LINE_CALL : STACK_LINE_NONE;
 }
 
-bool stack_line_names_exception(struct bytes line) {
+bool stack_line_heads_frames(struct bytes line) {
+    if (bytes_contains(line, "Thread.State: ") || bytes_contains(line, "\" Id="))
+        return true;
     return (bytes_contains(line, "Exception") || bytes_contains(line, "Error:")) &&
            !bytes_contains(line, "Caused by: ") && !bytes_contains(line, "Suppressed: ");
 }

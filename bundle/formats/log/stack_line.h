@@ -14,8 +14,8 @@ enum stack_line {
 /* `line` has no white space at its end. For a call or a frame, `start` is set to where that begins. */
 enum stack_line stack_line_kind(struct bytes line, size_t *start);
 
-/* Whether the line names an exception's class, and is not the "Caused by:" of another. */
-bool stack_line_names_exception(struct bytes line);
+/* Whether frames come after such a line: an exception, but not the "Caused by:" of another, or a Java thread. */
+bool stack_line_heads_frames(struct bytes line);
 
 /* Skips white space, also as rsyslog ("#011"), JSON ("\t") and a browser's copy (no-break spaces) write it. */
 struct bytes stack_line_skip_indent(struct bytes line);

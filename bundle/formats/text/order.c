@@ -40,7 +40,7 @@ static bool comes_just_before(const struct window_entry *first, const struct win
     return !first->kind && first->level == LOG_FATAL && second->kind == STACK_LINE_HEADER;
 }
 
-/* An exception stands before its frames. */
+/* An exception or a thread stands before its frames. */
 static void vote_on_stack(struct survey *survey, const struct window *window, const struct previous *previous,
                           const struct window_entry *entry) {
     const struct window_entry *before = previous->stack_line;
@@ -53,7 +53,7 @@ static void vote_on_stack(struct survey *survey, const struct window *window, co
     if (!before || (before->kind == STACK_LINE_FRAME) == (entry->kind == STACK_LINE_FRAME))
         return;
     bool forward = entry->kind == STACK_LINE_FRAME;
-    if (stack_line_names_exception(window_text(window, forward ? before->body : entry->body)))
+    if (stack_line_heads_frames(window_text(window, forward ? before->body : entry->body)))
         vote(survey, before, entry, forward);
 }
 
@@ -89,7 +89,8 @@ enum order order_detect(const struct window *window) {
         return ORDER_LINES_REVERSED;
     size_t forward_across_times = survey.stacks.forward - survey.tied_stacks.forward;
     size_t backward_across_times = survey.stacks.backward - survey.tied_stacks.backward;
-    if (survey.times.backward <= 2 * survey.times.forward || forward_across_times > backward_across_times)
+    bool stacks_disagree = survey.times.forward && forward_across_times > backward_across_times;
+    if (survey.times.backward <= 2 * survey.times.forward || stacks_disagree)
         return ORDER_OLDEST_FIRST;
     return survey.has_timed_ties ? ORDER_TIMES_REVERSED : ORDER_ENTRIES_REVERSED;
 }

@@ -23,7 +23,7 @@ struct survey {
     size_t lines;
     size_t formed;   /* as a log's are */
     size_t complete; /* with both a time and a level */
-    size_t unbracketed;
+    size_t unlike_json;
     bool opens_formed, opens_as_log, opens_with_stack;
     bool is_export, is_go_source;
     bool has_header;
@@ -46,7 +46,7 @@ static void survey_line(struct survey *survey, struct log_parser *parser, struct
     }
     survey->formed += formed;
     survey->complete += formed && line.time && line.level;
-    survey->unbracketed += ascii_is_alnum(text.data[0]);
+    survey->unlike_json += !ascii_is_one_of(text.data[0], "{}]\", \t");
     survey->is_go_source |= !survey->has_header && !survey->formed && is_package_clause(text);
     survey->has_header |= is_header;
 }
@@ -92,8 +92,9 @@ static bool is_text(struct bytes head) {
 }
 
 static bool has_escaped_traceback(struct bytes head) {
-    return bytes_contains(head, "goroutine ") && bytes_contains(head, "]:\\n") &&
-           !bytes_contains(head, "\"apiVersion\"");
+    bool has_stack =
+        (bytes_contains(head, "goroutine ") && bytes_contains(head, "]:\\n")) || bytes_contains(head, "\\n\\tat ");
+    return has_stack && !bytes_contains(head, "\"apiVersion\"");
 }
 
 static int text_bid(struct bytes head) {
@@ -106,8 +107,8 @@ static int text_bid(struct bytes head) {
     if (survey.has_header && (survey.opens_with_stack || survey.complete))
         return BID_CERTAIN;
     int bid = bid_as_log(&survey, head);
-    /* A program may print a line of JSON first. No JSON document has lines that start with a word. */
-    bool follows_json = bytes_starts_with(head, "{\"") && survey.unbracketed;
+    /* A program may print a line of JSON first. No line of a JSON object starts as text does. */
+    bool follows_json = bytes_starts_with(head, "{\"") && survey.unlike_json;
     bool is_long_entry = !bytes_contains(head, "\n") && head.length == FORMAT_HEAD_BYTES &&
                          log_envelope_names_text(json_values_first_key(head));
     if (survey.has_header || follows_json || is_long_entry || has_escaped_traceback(head))

@@ -45,6 +45,8 @@ static void add_to_log(struct reader *reader, struct log_line *line, bool has_ow
 static bool offer(struct reader *reader, struct bytes text, const struct log_line *entry) {
     struct text_line line = {
         .text = stack_line_skip_indent(text), .message = entry->message, .time = entry->time, .level = entry->level};
+    if (line.message.length > line.text.length && bytes_equal(bytes_prefix(line.message, line.text.length), line.text))
+        line.message = line.text; /* without the other fields of its JSON entry */
     line.indented = line.text.length + 1 < text.length || bytes_starts_with(text, "\t");
     return sources_offer(reader->sources, buffer_bytes(&reader->source), &line);
 }
