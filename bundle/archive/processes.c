@@ -14,13 +14,23 @@ struct process {
 
 typedef VEC(struct process) process_list;
 
+static bool has_thread_dump(const struct site *site) {
+    vec_each(member, &site->members)
+        vec_each(profile, &(*member)->evidence.profiles)
+            if ((*profile)->process && (*profile)->kind == PROFILE_THREAD)
+                return true;
+    return false;
+}
+
 static process_list find_processes(const struct site *site) {
+    /* One stack alone is a panic's, and the event has it. But beside a JVM it would make that look like Go. */
+    int64_t min_total = has_thread_dump(site) ? 1 : 2;
     AUTO(interner) keys = interner_new();
     process_list processes = {0};
     vec_each(member, &site->members) {
         vec_each(profile, &(*member)->evidence.profiles) {
-            int64_t total = (*profile)->dump && (*member)->target ? profile_total(*profile, 0) : 0;
-            if (total < 2) /* one stack alone is a panic's, and the event has it */
+            int64_t total = evidence_is_text_dump(*profile) && (*member)->target ? profile_total(*profile, 0) : 0;
+            if (total < min_total)
                 continue;
             const void *key[] = {(*member)->target, (*profile)->process};
             uint32_t id = interner_add(keys, KEY_OF(key));
@@ -45,7 +55,8 @@ static void move_dumps(struct site *site, const struct process *process) {
         struct evidence *evidence = &(*member)->evidence;
         size_t kept = 0;
         vec_each(profile, &evidence->profiles) {
-            if ((*member)->target == process->owner && (*profile)->dump && (*profile)->process == process->name)
+            if ((*member)->target == process->owner && evidence_is_text_dump(*profile) &&
+                (*profile)->process == process->name)
                 vec_push(&target->evidence.profiles, *profile);
             else
                 evidence->profiles.items[kept++] = *profile;

@@ -80,11 +80,15 @@ static enum form form_of(const struct profile *profile) {
     return profile->derived || profile->dump ? FORM_SECOND_HAND : profile->go_text ? FORM_GO_TEXT : FORM_FIRST_HAND;
 }
 
+bool evidence_is_text_dump(const struct profile *profile) {
+    return profile->dump || profile->process;
+}
+
 static const struct profile *largest_dump(const struct evidence *evidence) {
     const struct profile *largest = NULL;
     int64_t largest_total = 0;
     vec_each(profile, &evidence->profiles) {
-        int64_t total = (*profile)->dump ? profile_total(*profile, 0) : -1;
+        int64_t total = evidence_is_text_dump(*profile) ? profile_total(*profile, 0) : -1;
         if (total >= largest_total) {
             largest = *profile;
             largest_total = total;
@@ -100,12 +104,12 @@ static bool is_in_series_with(const struct profile *dump, const struct profile *
 
 static profile_list select_profiles(const struct evidence *evidence, enum profile_kind kind, enum form form) {
     profile_list chosen = {0};
-    const struct profile *largest = form == FORM_SECOND_HAND ? largest_dump(evidence) : NULL;
+    const struct profile *largest = largest_dump(evidence);
     vec_each(candidate, &evidence->profiles) {
         const struct profile *profile = *candidate;
         if (profile->kind != kind || form_of(profile) != form)
             continue;
-        if (profile->dump && largest && !is_in_series_with(profile, largest))
+        if (evidence_is_text_dump(profile) && largest && !is_in_series_with(profile, largest))
             continue;
         const struct profile **previous = chosen.count ? vec_last(&chosen) : NULL;
         if (previous && is_copy(*previous, profile))

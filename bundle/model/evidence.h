@@ -33,5 +33,8 @@ typedef VEC(const struct profile *) profile_list;
  * The caller frees the list, and the profiles are borrowed. */
 profile_list evidence_profiles(const struct evidence *evidence, enum profile_kind kind);
 
+/* Whether it is a goroutine dump, or a thread dump of one of the processes in a log. */
+bool evidence_is_text_dump(const struct profile *profile);
+
 /* The document of the latest record with that name, or NULL. */
 const cJSON *evidence_record(const struct evidence *evidence, const char *name);

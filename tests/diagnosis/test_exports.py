@@ -26,15 +26,15 @@ def dump(count):
 
 def java_thread(name, number, wanted, held):
     return [f'"{name}" #{number} prio=5 os_prio=0 tid=0x00007f0{number} nid=0x{number} waiting for monitor entry',
-            "   java.lang.Thread.State: BLOCKED (on object monitor)", "\tat shop.Bank.credit(Bank.java:9)",
-            f"\t- waiting to lock <0x00000000c000{wanted}> (a shop.Account)", "\tat shop.Bank.move(Bank.java:4)",
-            f"\t- locked <0x00000000c000{held}> (a shop.Account)", ""]
+            "   java.lang.Thread.State: BLOCKED (on object monitor)", "\tat com.shop.Bank.credit(Bank.java:9)",
+            f"\t- waiting to lock <0x00000000c000{wanted}> (a shop.Account)", "\tat com.shop.Bank.move(Bank.java:4)",
+            f"\t- locked <0x00000000c000{held}> (a shop.Account)", "\tat java.lang.Thread.run(Thread.java:840)", ""]
 
 
 # Each text, with the culprit of its first finding.
 TEXTS = {
     "dump": (dump(40), "shop/cart.(*Store)"),
-    "java-deadlock": (java_thread("a", 11, 1000, 2000) + java_thread("b", 12, 2000, 1000), "shop."),
+    "java-deadlock": (java_thread("a", 11, 1000, 2000) + java_thread("b", 12, 2000, 1000), "com.shop."),
     **{name: ((SEEDS / name).read_text().splitlines(), culprit) for name, culprit in {
         "go-panic": "shop/cart.Apply", "go-recovered": "shop/cart.Parse", "go-race": "shop/cart.Add",
         "go-cgo": "shop/image._Cfunc_resize", "java-oom": "shop.Export.build", "dotnet": "Shop.Cart.Load",
@@ -104,6 +104,12 @@ def test_dumps_of_different_processes_are_judged_apart(tmp_path):
     found = reports(tmp_path, [exports.text(lines) for lines in (restarts, pods, one_process)])
     assert [[target["name"] for target in report["bundle"]["targets"]] for report in found] == [
         ["run 1", "run 2", "run 3"], ["web-1 app", "web-2 app", "web-3 app"], [""]]
+
+
+def test_thread_dumps_of_different_pods_are_judged_apart(tmp_path):
+    lines = [f"web-{pod} app {line}" for pod in (1, 2) for line in TEXTS["java-deadlock"][0]]
+    (report,) = reports(tmp_path, [exports.text(lines)])
+    assert [target["name"] for target in report["bundle"]["targets"]] == ["web-1 app", "web-2 app"]
 
 
 @pytest.mark.parametrize("entry", [

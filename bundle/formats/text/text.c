@@ -23,8 +23,8 @@ struct survey {
     size_t lines;
     size_t formed;   /* as a log's are */
     size_t complete; /* with both a time and a level */
-    size_t unlike_json;
-    bool opens_formed, opens_as_log, opens_with_stack;
+    size_t not_objects;
+    bool opens_formed, opens_as_log, opens_with_stack, opens_with_object;
     bool is_export, is_go_source;
     bool has_header;
 };
@@ -41,12 +41,13 @@ static void survey_line(struct survey *survey, struct log_parser *parser, struct
     bool is_header = stack_line_kind(bytes_trim(parser->wrapping.body), &(size_t){0}) == STACK_LINE_HEADER;
     if (survey->lines++ == 0) {
         survey->opens_formed = formed;
+        survey->opens_with_object = bytes_starts_with(text, "{\"") && bytes_ends_with(text, "}");
         survey->opens_as_log = formed && line.time;
         survey->opens_with_stack = is_header || line.level == LOG_FATAL;
     }
     survey->formed += formed;
     survey->complete += formed && line.time && line.level;
-    survey->unlike_json += !ascii_is_one_of(text.data[0], "{}]\", \t");
+    survey->not_objects += text.data[0] != '{';
     survey->is_go_source |= !survey->has_header && !survey->formed && is_package_clause(text);
     survey->has_header |= is_header;
 }
@@ -107,8 +108,8 @@ static int text_bid(struct bytes head) {
     if (survey.has_header && (survey.opens_with_stack || survey.complete))
         return BID_CERTAIN;
     int bid = bid_as_log(&survey, head);
-    /* A program may print a line of JSON first. No line of a JSON object starts as text does. */
-    bool follows_json = bytes_starts_with(head, "{\"") && survey.unlike_json;
+    /* A program may print a line of JSON first. */
+    bool follows_json = survey.opens_with_object && survey.not_objects;
     bool is_long_entry = !bytes_contains(head, "\n") && head.length == FORMAT_HEAD_BYTES &&
                          log_envelope_names_text(json_values_first_key(head));
     if (survey.has_header || follows_json || is_long_entry || has_escaped_traceback(head))
