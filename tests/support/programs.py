@@ -54,7 +54,8 @@ def from_conda(name, prefix="conda"):
 
 
 def from_debian(name):
-    found = shutil.which(name, path=f"{CACHE}/debian/usr/bin:/usr/bin:/usr/sbin:{os.environ['PATH']}")
+    folders = f"{CACHE}/debian/usr/bin:{CACHE}/debian/usr/sbin:/usr/bin:/usr/sbin:{os.environ['PATH']}"
+    found = shutil.which(name, path=folders)
     if not found:
         pytest.skip(f"needs Debian's {name}")
     return Path(found)
