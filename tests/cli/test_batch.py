@@ -119,6 +119,25 @@ def test_the_index_links_to_each_report_and_a_second_run_passes_over_both(tmp_pa
     links = re.findall(r"\[report\]\(([^)]*)\)", (tmp_path / "b/index.md").read_text())
     titles = [re.search(r"### 1\..*`(.*)`", (tmp_path / "b" / unquote(link)).read_text())[1] for link in links]
     assert sorted(titles) == ["main.a", "main.b"]
+    for link in links:
+        assert (tmp_path / "b" / unquote(link)).read_text().endswith("[All bundles](../../b/index.md)\n")
+
+
+def test_the_index_gives_each_bundle_its_own_severity_and_figures(tmp_path):
+    rule = {"id": "busy", "kind": "cpu-hot", "for": "cpu.operations", "when": "cores > 0.01", "critical": "cores > 0.04",
+            "culprit": "{function}", "title": "{function} uses {cores} cores"}
+    (tmp_path / "rules.yaml").write_text(json.dumps({"rules": [rule]}))
+    for name, cores in (("low", 0.02), ("high", 0.05)):
+        write_busy(tmp_path / "all" / name, "main.work", cores=cores)
+    arguments = ("--batch", "all", "--rules", "rules.yaml")
+    for form in ("text", "markdown", "html"):
+        index = triage(*arguments, "--format", form, cwd=tmp_path).stdout
+        assert "2 bundles, 1 critical and 1 warning" in index
+        assert re.search(r"all/low.*warning: .*uses 0\.02 cores", index)
+        assert re.search(r"all/high.*critical: .*uses 0\.05 cores", index)
+    group = json.loads(triage(*arguments, "--format=json", "--index", cwd=tmp_path).stdout)
+    assert [(bundle["severity"], bundle["title"]) for bundle in group["bundles"]] == [
+        ("critical", "main.work uses 0.05 cores"), ("warning", "main.work uses 0.02 cores")]
 
 
 def test_the_worst_outcome_is_the_exit_status(tmp_path):

@@ -9,7 +9,7 @@ static char *printed(report_printer *print, const struct diagnosis *diagnosis) {
     char *text = NULL;
     size_t length = 0;
     struct terminal terminal = {.out = open_memstream(&text, &length), .width = 80};
-    print(&(struct report){diagnosis, {(const char *[]){"bundle.tar.gz"}, 1}}, &terminal);
+    print(&(struct report){.diagnosis = diagnosis, .inputs = {(const char *[]){"bundle.tar.gz"}, 1}}, &terminal);
     fclose(terminal.out);
     fuzz_require(strlen(text) == length);
     return text;

@@ -81,8 +81,9 @@ struct error *batch_list(struct arena *arena, const struct diagnose_settings *se
 struct batch {
     const struct diagnose_job *job;
     const struct terminal *terminal;
-    struct index *index; /* NULL where the reports themselves are the output */
-    const char *link;    /* the way from the index to the folder of reports, fit for a URL */
+    struct index *index;    /* NULL where the reports themselves are the output */
+    const char *link;       /* the way from the index to the folder of reports, fit for a URL */
+    const char *index_link; /* the way back, to the index's file; NULL where it has none */
     int status;
 };
 
@@ -111,7 +112,8 @@ static struct error *write_report(const struct diagnose_job *job, size_t task, s
 
 /* A worker can read no other bundle, and write no file. It gives one line of JSON, then the report for --reports. */
 static struct error *triage_one(void *context, size_t task, FILE *out) {
-    const struct diagnose_job *job = ((const struct batch *)context)->job;
+    const struct batch *batch = context;
+    const struct diagnose_job *job = batch->job;
     struct words paths = job->inputs.items[task];
     outside_narrow();
     confine_further(&job->settings->input, paths);
@@ -120,7 +122,7 @@ static struct error *triage_one(void *context, size_t task, FILE *out) {
     if (err)
         return err;
     AUTO(diagnosis) diagnosis = diagnosis_compare(job->book, bundle, job->baseline, report_add_short_name);
-    struct report report = {diagnosis, {paths.items, paths.count}};
+    struct report report = {diagnosis, {paths.items, paths.count}, batch->index_link};
     json_report_print(&report, &(struct terminal){.out = out});
     struct terminal file = terminal_detect(out, -1);
     if (job->settings->reports)
@@ -166,11 +168,12 @@ static void take_result(void *context, size_t task, struct bytes written, const 
     }
 }
 
-/* Links are relative, so that the index and the reports can be moved together. */
-static const char *link_to(struct arena *arena, const char *reports, const char *output) {
-    size_t folder = output ? (size_t)(bytes_find_last(bytes_of(output), '/') + 1) : 0;
-    AUTO_FREE char *from = real_folder(folder ? arena_copy(arena, (struct bytes){output, folder}) : ".");
-    AUTO_FREE char *to = real_folder(reports);
+/* The URL of `file` in the folder `to_folder`, from `from_folder`. It is relative, so both can be moved together. */
+static const char *relative_link(struct arena *arena, const char *from_folder, const char *to_folder,
+                                 const char *file) {
+    AUTO_FREE char *from = real_folder(from_folder);
+    AUTO_FREE char *real_to = real_folder(to_folder);
+    AUTO_FREE char *to = xasprintf("%s%s", real_to, file);
     size_t shared = 0;
     for (size_t i = 0; from[i] && from[i] == to[i]; i++)
         shared = from[i] == '/' ? i + 1 : shared;
@@ -180,6 +183,17 @@ static const char *link_to(struct arena *arena, const char *reports, const char 
     for (const char *at = to + shared; *at; at++)
         buffer_printf(&link, isalnum((uint8_t)*at) || strchr("/.-", *at) ? "%c" : "%%%02X", (uint8_t)*at);
     return arena_copy(arena, buffer_bytes(&link));
+}
+
+static void link_index_and_reports(struct arena *arena, struct batch *batch) {
+    const struct diagnose_settings *settings = batch->job->settings;
+    bool to_file = settings->output && strcmp(settings->output, "-") != 0;
+    const char *output = to_file ? settings->output : "";
+    size_t length = (size_t)(bytes_find_last(bytes_of(output), '/') + 1);
+    const char *folder = length ? arena_copy(arena, (struct bytes){output, length}) : ".";
+    batch->link = relative_link(arena, folder, settings->reports, "");
+    if (to_file)
+        batch->index_link = relative_link(arena, settings->reports, folder, output + length);
 }
 
 static struct error *settle(const struct diagnose_settings *settings, struct workers *workers) {
@@ -206,7 +220,8 @@ int batch_run(struct arena *arena, const struct diagnose_job *job) {
     AUTO(index) index = settings->index || job->format->print != json_report_print ? index_new() : NULL;
     batch.terminal = output_terminal(output);
     batch.index = index;
-    batch.link = settings->reports ? link_to(arena, settings->reports, settings->output) : NULL;
+    if (settings->reports)
+        link_index_and_reports(arena, &batch);
     workers_run(&workers);
     if (index) {
         index_finish(index);

@@ -85,7 +85,8 @@ static int run_one(const struct diagnose_job *job) {
     AUTO(diagnosis) diagnosis =
         diagnosis_compare(book ? book : job->book, bundle, job->baseline, report_add_short_name);
     AUTO(output) output = output_new(job->settings->output);
-    job->format->print(&(struct report){diagnosis, {paths.items, paths.count}}, output_terminal(output));
+    struct report report = {.diagnosis = diagnosis, .inputs = {paths.items, paths.count}};
+    job->format->print(&report, output_terminal(output));
     if ((err = output_finish(output)))
         return command_fail(err);
     int status = (int)diagnosis->verdict >= job->failing ? EXIT_FINDING : EXIT_TRIAGED;

@@ -44,8 +44,13 @@ static void add_finding(struct index *index, const cJSON *finding, bool leading)
         cause->severity = severity;
     }
     cause->leading += leading;
-    if (cause->bundles.count == 0 || *vec_last(&cause->bundles) != index->bundles.count)
-        vec_push(&cause->bundles, index->bundles.count);
+    /* A bundle may have the cause twice. Its findings come worst first. */
+    if (cause->bundles.count && vec_last(&cause->bundles)->bundle == index->bundles.count)
+        return;
+    struct index_member member = {index->bundles.count, severity, arena_copy(index->arena, text_at(finding, "title"))};
+    vec_push(&cause->bundles, member);
+    cause->critical += severity == SEVERITY_CRITICAL;
+    cause->titles_differ |= strcmp(member.title, cause->bundles.items[0].title) != 0;
 }
 
 static bool is_damaged(const cJSON *report) {
@@ -160,10 +165,27 @@ void index_add_summary(struct buffer *out, const struct index *index) {
         buffer_printf(out, "; %zu damaged", damaged);
 }
 
+static bool severities_differ(const struct index_cause *cause) {
+    return cause->critical > 0 && cause->critical < cause->bundles.count;
+}
+
 void index_add_extent(struct buffer *out, const struct index *index, const struct index_cause *cause) {
     add_count(out, cause->bundles.count, "bundle");
     if (cause->bundles.count == 1 && index->bundles.count >= MANY_BUNDLES &&
         index->causes.count * 2 <= index->bundles.count)
         buffer_add_text(out, " (an outlier)");
-    buffer_printf(out, ", %s", rule_severity_name(cause->severity));
+    if (severities_differ(cause))
+        buffer_printf(out, ", %zu critical and %zu warning", cause->critical, cause->bundles.count - cause->critical);
+    else
+        buffer_printf(out, ", %s", rule_severity_name(cause->severity));
+}
+
+void index_add_member(struct buffer *out, const struct index *index, const struct index_cause *cause,
+                      const struct index_member *member) {
+    size_t start = out->length;
+    if (severities_differ(cause))
+        buffer_add_text(out, rule_severity_name(member->severity));
+    if (cause->titles_differ)
+        report_add_part(out, start, ": ", member->title);
+    report_add_part(out, start, " · ", index->bundles.items[member->bundle].about);
 }

@@ -17,11 +17,20 @@ struct index_bundle {
     bool failed;
 };
 
+/* A cause as one bundle has it. */
+struct index_member {
+    size_t bundle; /* its position in the index */
+    enum severity severity;
+    const char *title;
+};
+
 struct index_cause {
     const char *fingerprint, *kind, *culprit, *title, *advice; /* as in the first bundle where it is at its worst */
     enum severity severity;
-    VEC(size_t) bundles; /* positions, in the order given */
-    size_t leading;      /* in how many of them it is the first finding */
+    VEC(struct index_member) bundles; /* in the order given */
+    bool titles_differ;
+    size_t critical; /* in how many of them it is critical */
+    size_t leading;  /* in how many of them it is the first finding */
 };
 
 struct index {
@@ -51,8 +60,13 @@ const char *index_rest_name(enum index_rest rest);
 /* As in "40 bundles, 3 causes: 14 critical, 6 warning, 20 healthy". */
 void index_add_summary(struct buffer *out, const struct index *index);
 
-/* As in "14 bundles, critical". Among many bundles that are mostly alike, a cause that only one has is an outlier. */
+/* As in "14 bundles, critical" or "14 bundles, 2 critical and 12 warning". Among many bundles that are mostly alike, a
+ * cause that only one has is an outlier. */
 void index_add_extent(struct buffer *out, const struct index *index, const struct index_cause *cause);
+
+/* The bundle's own severity and title, each only where the cause's bundles differ in it; then its `about`. */
+void index_add_member(struct buffer *out, const struct index *index, const struct index_cause *cause,
+                      const struct index_member *member);
 
 typedef void index_printer(const struct index *index, const struct terminal *terminal);
 index_printer index_text_print, index_markdown_print, index_html_print, index_json_print;

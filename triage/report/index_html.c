@@ -27,13 +27,13 @@ static void put_element(FILE *out, const char *name, const char *text) {
     fprintf(out, "</%s>\n", name);
 }
 
-static void put_bundle(FILE *out, const struct index_bundle *bundle) {
+static void put_bundle(FILE *out, const struct index_bundle *bundle, const char *about) {
     fputs("<li>", out);
     if (bundle->report)
         fprintf(out, "<a href=\"%s\">", bundle->report);
     markup_put(out, bundle->path);
     fputs(bundle->report ? "</a> " : " ", out);
-    put_element(out, "small", bundle->about);
+    put_element(out, "small", about);
     fputs("</li>\n", out);
 }
 
@@ -49,8 +49,11 @@ static void put_cause(FILE *out, const struct index *index, const struct index_c
     put_element(out, "code", cause->culprit);
     put_element(out, "p", cause->advice);
     open_list(out, buffer_text(&extent), cause->bundles.count);
-    vec_each(position, &cause->bundles)
-        put_bundle(out, &index->bundles.items[*position]);
+    vec_each(member, &cause->bundles) {
+        AUTO_BUFFER about = {0};
+        index_add_member(&about, index, cause, member);
+        put_bundle(out, &index->bundles.items[member->bundle], buffer_text(&about));
+    }
     fprintf(out, "</ul></details>\n<small>Fingerprint <code>%s</code></small>\n</section>\n", cause->fingerprint);
 }
 
@@ -72,7 +75,7 @@ void index_html_print(const struct index *index, const struct terminal *terminal
         open_list(out, name, count);
         vec_each(bundle, &index->bundles)
             if (index_is_in(bundle, rest))
-                put_bundle(out, bundle);
+                put_bundle(out, bundle, bundle->about);
         fputs("</ul></details>\n</section>\n", out);
     }
     fputs("</html>\n", out);

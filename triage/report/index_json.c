@@ -8,7 +8,7 @@ static cJSON *new_group(const char *name) {
     return group;
 }
 
-static void add_bundle(cJSON *array, const struct index_bundle *bundle) {
+static cJSON *add_bundle(cJSON *array, const struct index_bundle *bundle) {
     cJSON *object = json_add_object(array);
     json_add_text(object, "path", bundle->path);
     if (bundle->failed)
@@ -21,6 +21,7 @@ static void add_bundle(cJSON *array, const struct index_bundle *bundle) {
         json_add_text(object, "lead", bundle->lead);
     if (bundle->report)
         json_add_text(object, "report", bundle->report);
+    return object;
 }
 
 static void print_line(const struct terminal *terminal, const cJSON *group) {
@@ -38,8 +39,11 @@ void index_json_print(const struct index *index, const struct terminal *terminal
         json_add_text(group, "culprit", cause->culprit);
         json_add_text(group, "title", cause->title);
         cJSON *bundles = cJSON_AddArrayToObject(group, "bundles");
-        vec_each(position, &cause->bundles)
-            add_bundle(bundles, &index->bundles.items[*position]);
+        vec_each(member, &cause->bundles) {
+            cJSON *object = add_bundle(bundles, &index->bundles.items[member->bundle]);
+            json_add_text(object, "severity", rule_severity_name(member->severity));
+            json_add_text(object, "title", member->title);
+        }
         print_line(terminal, group);
     }
     for (enum index_rest rest = 0; rest < INDEX_REST_COUNT; rest++) {

@@ -1,11 +1,11 @@
 #include "report/index.h"
 #include "report/markdown.h"
 
-static void put_bundle(FILE *out, const struct index_bundle *bundle) {
+static void put_bundle(FILE *out, const struct index_bundle *bundle, const char *about) {
     fputs("- ", out);
     markdown_put_code(out, bundle->path);
-    fputs(*bundle->about ? ": " : "", out);
-    markdown_put(out, bundle->about);
+    fputs(*about ? ": " : "", out);
+    markdown_put(out, about);
     if (bundle->report)
         fprintf(out, " ([report](%s))", bundle->report);
     fputc('\n', out);
@@ -17,8 +17,11 @@ static void put_cause(FILE *out, const struct index *index, const struct index_c
     fprintf(out, "\n### %zu. ", (size_t)(cause - index->causes.items) + 1);
     markdown_put(out, cause->title);
     fprintf(out, "\n\n%s. Fingerprint: `%s`\n\n", buffer_text(&extent), cause->fingerprint);
-    vec_each(position, &cause->bundles)
-        put_bundle(out, &index->bundles.items[*position]);
+    vec_each(member, &cause->bundles) {
+        AUTO_BUFFER about = {0};
+        index_add_member(&about, index, cause, member);
+        put_bundle(out, &index->bundles.items[member->bundle], buffer_text(&about));
+    }
     if (*cause->advice) {
         fputs("\n**Next:** ", out);
         markdown_put(out, cause->advice);
@@ -37,6 +40,6 @@ void index_markdown_print(const struct index *index, const struct terminal *term
             fprintf(terminal->out, "\n### %s: %zu\n\n", index_rest_name(rest), index_count(index, rest));
         vec_each(bundle, &index->bundles)
             if (index_is_in(bundle, rest))
-                put_bundle(terminal->out, bundle);
+                put_bundle(terminal->out, bundle, bundle->about);
     }
 }

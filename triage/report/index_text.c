@@ -3,15 +3,15 @@
 /* A screen shows this many of each group's bundles, and a pipe or a file all. */
 enum { SHOWN_BUNDLES = 5 };
 
-static void print_bundle(const struct terminal *terminal, const struct index_bundle *bundle, size_t position,
-                         size_t count) {
+static void print_bundle(const struct terminal *terminal, const struct index_bundle *bundle, const char *about,
+                         size_t position, size_t count) {
     size_t shown = terminal->screen && count > SHOWN_BUNDLES + 1 ? SHOWN_BUNDLES : count;
     if (position < shown)
         terminal_wrap(terminal, STYLE_PLAIN, "     %s%s%s", bundle->path,
-                      bundle->failed   ? ": "
-                      : *bundle->about ? " · "
-                                       : "",
-                      bundle->about);
+                      bundle->failed ? ": "
+                      : *about       ? " · "
+                                     : "",
+                      about);
     else if (position == shown)
         terminal_wrap(terminal, STYLE_DIM, "     and %zu more, which -o FILE lists", count - shown);
 }
@@ -23,8 +23,12 @@ static void print_cause(const struct terminal *terminal, const struct index *ind
     terminal_wrap(terminal, STYLE_BOLD, "%zu. %s", (size_t)(cause - index->causes.items) + 1, cause->title);
     terminal_wrap(terminal, cause->severity == SEVERITY_CRITICAL ? STYLE_RED : STYLE_YELLOW, "   %s · fingerprint %s",
                   buffer_text(&extent), cause->fingerprint);
-    for (size_t i = 0; i < cause->bundles.count; i++)
-        print_bundle(terminal, &index->bundles.items[cause->bundles.items[i]], i, cause->bundles.count);
+    for (size_t i = 0; i < cause->bundles.count; i++) {
+        const struct index_member *member = &cause->bundles.items[i];
+        AUTO_BUFFER about = {0};
+        index_add_member(&about, index, cause, member);
+        print_bundle(terminal, &index->bundles.items[member->bundle], buffer_text(&about), i, cause->bundles.count);
+    }
 }
 
 void index_text_print(const struct index *index, const struct terminal *terminal) {
@@ -42,6 +46,6 @@ void index_text_print(const struct index *index, const struct terminal *terminal
         }
         vec_each(bundle, &index->bundles)
             if (index_is_in(bundle, rest))
-                print_bundle(terminal, bundle, position++, count);
+                print_bundle(terminal, bundle, bundle->about, position++, count);
     }
 }

@@ -157,4 +157,6 @@ void markdown_report_print(const struct report *report, const struct terminal *t
     put_paragraph(out, "\n**Fine:** ", report_add_fine, diagnosis);
     put_paragraph(out, "\n**Not checked:** ", report_add_unchecked, diagnosis);
     put_problems(out, diagnosis->bundle);
+    if (report->index_link)
+        fprintf(out, "\n[All bundles](%s)\n", report->index_link);
 }

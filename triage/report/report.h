@@ -6,7 +6,8 @@
 
 struct report {
     const struct diagnosis *diagnosis;
-    struct texts inputs; /* as the user named them, for the commands that findings suggest */
+    struct texts inputs;    /* as the user named them, for the commands that findings suggest */
+    const char *index_link; /* the relative URL of the index that lists this report; or NULL */
 };
 
 /* A summary that fits a screen, and can be pasted into a ticket. */
