@@ -12,6 +12,7 @@ from support.programs import ROOT, TRIAGE, from_debian, run
 
 WEB = ROOT / "triage/report/web"
 BUILT = ROOT / "build/web"
+BROWSERS = ("chromium", "firefox-esr")
 
 
 @functools.cache
@@ -25,15 +26,15 @@ def need_node():
         run(WEB / "install", timeout=900)
 
 
-def in_browser(script, pages):
+def in_browser(script, pages, browser="chromium"):
     """Runs one of web/test's scripts on the pages in a folder, and returns what it printed."""
-    chromium = from_debian("chromium")
+    executable = from_debian(browser)
     need_node()
     built = BUILT / f"{script}.cjs"
     run(WEB / "node_modules/.bin/esbuild", f"test/{script}.ts", "--bundle", "--platform=node", "--packages=external",
         f"--outfile={built}", cwd=WEB)
     environment = dict(os.environ, NODE_PATH=WEB / "node_modules", CPROF_PAGES=pages, CPROF_TRIAGE=TRIAGE,
-                       CPROF_CHROMIUM=chromium)
+                       CPROF_BROWSER=executable)
     done = run("node", "--test-reporter=tap", built, env=environment, status=(0, 1), timeout=1500)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout

@@ -6,16 +6,18 @@ import time
 from support import made_up, services
 from support.collecting import collect
 from support.made_up import MIB, SECOND, START, pprof
-from support.pages import WEB, in_browser, need_node, write_many_stacks
+from support.pages import BROWSERS, WEB, in_browser, need_node, write_many_stacks
 from support.programs import run, triage
+from support.reports import write_busy
 
 HOSTILE = "</script><img src=x onerror=alert(1)><!--[a](b)\x1b[31m\u202e"
 
 
-def check_in_browser(script, folder, *bundles):
+def check_in_browser(script, folder, *bundles, browsers=BROWSERS):
     for bundle in bundles:
         triage(folder / bundle, "-o", folder / f"{bundle}.html", timeout=900)
-    assert re.search(r"^# pass [1-9]", in_browser(f"{script}.test", folder), re.MULTILINE)
+    for browser in browsers:
+        assert re.search(r"^# pass [1-9]", in_browser(f"{script}.test", folder, browser), re.MULTILINE)
 
 
 def write_snapshots(folder, count, files):
@@ -52,12 +54,81 @@ def extreme_files(step, at):
     }
 
 
+def shrinking_files(step, at):
+    """`main.load` loses 85 MiB, of which 1.5 MiB are its own."""
+    own, below = [(2.5, 83.5), (1, 0)][step]
+    samples = [(["main.main", "main.load"], [int(own * MIB)]),
+               (["main.main", "main.load", "main.parse"], [int(below * MIB)])]
+    return {"heap.prof": pprof(["inuse_space/bytes"], samples, at)}
+
+
+def error_files(step, at):
+    def line(second, level, text):
+        return time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime(at + second)) + f" [{level}] {text}\n"
+
+    lines = []
+    for second in range(30):
+        lines.append(line(second, "INFO", f"cart: saved: items={second}"))
+        lines += [line(second, "ERROR", f"db: connection refused: attempt={n}") for n in range(20 * step)]
+    return {"app.log": "".join(lines).encode()}
+
+
+def busy_files(step, at):
+    """Enough charts and series to fill several screens, and a cumulative profile."""
+    series = "".join(f"# TYPE queue_{n:02} gauge\nqueue_{n:02} {step * (n + 1)}\n" for n in range(60))
+    delays = [(["main.main", "main.wait"], [step + 1, (step + 1) * SECOND])]
+    return {"profile.prof": made_up.cpu(step, at), "heap.prof": made_up.heap(step, at),
+            "goroutine.prof": made_up.goroutines(step, at), "app.log": made_up.log(step, at).encode(),
+            "block.prof": pprof(["contentions/count", "delay/nanoseconds"], delays, at),
+            "metrics.prom": series.encode()}
+
+
+def lock_files(step, at):
+    """Requests wait in `Price` for a lock that `Apply` holds."""
+    def table(method):
+        return (f"example.com/shop/pricing.(*Table).{method}", "/build/shop/pricing/table.go", 10)
+
+    samples = [([made_up.SERVE, table("Price"), made_up.LOCK, made_up.PARK], [300 + 100 * step]),
+               ([made_up.SERVE, table("Apply"), "net/http.(*persistConn).roundTrip", made_up.PARK], [1]),
+               ([made_up.WORKER, made_up.RECEIVE, made_up.PARK], [7])]
+    return {"goroutine.prof": pprof(["goroutine/count"], samples, at)}
+
+
+def perf_without_frame_pointers():
+    """`perf script` of a program whose `match` takes all CPU. In 60% of the samples, memcmp hides its frame."""
+    outer = "\t1200 serve+0x20 (/opt/app)\n\t1100 main+0x10 (/opt/app)\n\n"
+    leaves = ["\t1300 match+0x8 (/opt/app)\n"] * 2 + ["\t9000 __memcmp_avx2_movbe+0x4 (/usr/lib/libc.so.6)\n"] * 3
+    return "".join(f"app 7/7 {100 + n / 100:.6f}: 10000000 cpu-clock:\n{leaves[n % 5]}{outer}" for n in range(1000))
+
+
+def write_search_stacks(path):
+    """Many functions, of which `main.tiny` is too small for the call graph; and a stack of 400 frames."""
+    stacks = [f"main.main;main.handler{n};main.work{n} {1000 + n}" for n in range(50)]
+    stacks.append("main.main;main.handler0;main.tiny 1")
+    stacks.append("main.main;" + ";".join(f"main.level{depth}" for depth in range(400)) + " 9000")
+    path.write_text("\n".join(stacks) + "\n")
+
+
+def test_navigation_and_links_in_the_browser(tmp_path):
+    made_up.write_shop(tmp_path / "shop")
+    write_snapshots(tmp_path / "busy", 3, busy_files)
+    write_snapshots(tmp_path / "shrunk", 2, shrinking_files)
+    write_snapshots(tmp_path / "errors", 3, error_files)
+    write_snapshots(tmp_path / "lock", 4, lock_files)
+    (tmp_path / "perf").write_text(perf_without_frame_pointers())
+    write_search_stacks(tmp_path / "search")
+    write_busy(tmp_path / "many/hot", "main.work", cores=2)
+    write_busy(tmp_path / "many/warm", "main.work", cores=0.6)
+    triage("--batch", "many", "--reports", "reports (new)", "-o", "index.html", cwd=tmp_path)
+    check_in_browser("navigation", tmp_path, "shop", "busy", "shrunk", "errors", "lock", "perf", "search")
+
+
 def test_real_bundles_in_the_browser(tmp_path):
     need_node()
     for name, faults in (("sick", services.BOOKSHELF_FAULTS.values()), ("well", ())):
         with services.start("bookshelf", *faults) as service:
             collect(tmp_path, service.address, duration="5s").path.rename(tmp_path / name)
-    check_in_browser("real", tmp_path, "sick", "well")
+    check_in_browser("real", tmp_path, "sick", "well", browsers=["chromium"])
 
 
 def test_each_view_in_the_browser(tmp_path):

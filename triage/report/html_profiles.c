@@ -47,7 +47,50 @@ struct sums {
     VEC(int64_t) values; /* a row for each node */
     VEC(int64_t) totals;
     int64_t duration;
+    struct interner *hidden_callers;
+    VEC(int64_t) hidden_values; /* a row for each hidden caller */
 };
+
+/* The innermost caller, where the diagnosis has inferred it and the stack lacks its frame; or 0. */
+static function_id hidden_caller(struct facts *facts, stack_id id) {
+    const struct app_stack *app = frames_app_stack(facts->frames, id);
+    if (app->count == 0)
+        return 0;
+    function_id innermost = app->frames[app->count - 1].function;
+    struct stack stack = pool_stack(facts->pool, id);
+    for (size_t i = 0; i < stack.depth; i++)
+        if (pool_frame(facts->pool, stack.frames[i])->function == innermost)
+            return 0;
+    return innermost;
+}
+
+static void add_up_hidden(struct sums *sums, struct html_data *data, const struct profile *profile) {
+    size_t width = profile->types.count;
+    for (size_t i = 0; i < profile->samples.count; i++) {
+        function_id caller = hidden_caller(data->facts, profile->samples.items[i].stack);
+        if (!caller)
+            continue;
+        size_t row = interner_add(sums->hidden_callers, KEY_OF(caller)) * width;
+        for (size_t type = 0; type < width; type++) {
+            int64_t *sum = vec_at(&sums->hidden_values, row + type);
+            *sum = profile_sum(*sum, profile_values(profile, i)[type]);
+        }
+    }
+}
+
+static void add_hidden(struct html_data *data, cJSON *piece, const struct sums *sums) {
+    cJSON *rows = cJSON_AddArrayToObject(piece, "hidden");
+    size_t width = sums->totals.count;
+    AUTO_BUFFER list = {0};
+    for (uint32_t row = 0; row < interner_count(sums->hidden_callers); row++) {
+        function_id caller = *(const function_id *)(const void *)interner_key(sums->hidden_callers, row).data;
+        cJSON *object = json_add_object(rows);
+        cJSON_AddNumberToObject(object, "function", html_data_function(data, caller));
+        for (size_t type = 0; type < width; type++)
+            html_data_push(&list, (double)sums->hidden_values.items[row * width + type]);
+        html_data_finish_list(object, "values", &list);
+    }
+}
 
 static void add_up(struct sums *sums, const struct html_tree *tree, const struct profile *profile) {
     size_t width = profile->types.count;
@@ -83,19 +126,25 @@ static void add_sums(cJSON *piece, const struct sums *sums) {
     cJSON_AddNumberToObject(piece, "seconds", html_data_time(sums->duration));
 }
 
-static void add_piece(cJSON *pieces, const struct html_tree *tree, const struct profile *const *run, size_t count) {
+static void add_piece(struct html_data *data, cJSON *pieces, const struct html_tree *tree,
+                      const struct profile *const *run, size_t count) {
     AUTO(interner) nodes = interner_new();
-    struct sums sums = {.nodes = nodes};
+    AUTO(interner) hidden_callers = interner_new();
+    struct sums sums = {.nodes = nodes, .hidden_callers = hidden_callers};
     cJSON *piece = json_add_object(pieces);
     cJSON *files = cJSON_AddArrayToObject(piece, "files");
     for (size_t i = 0; i < count; i++) {
         add_up(&sums, tree, run[i]);
+        if (run[i]->span == PROFILE_WINDOW)
+            add_up_hidden(&sums, data, run[i]);
         json_add_text(files, NULL, run[i]->file ? run[i]->file : "");
     }
     const struct profile *last = run[count - 1];
     cJSON_AddNumberToObject(piece, "time", html_data_time(run[0]->time));
     cJSON_AddNumberToObject(piece, "end", last->time ? html_data_time(profile_sum(last->time, last->duration)) : 0);
     add_sums(piece, &sums);
+    add_hidden(data, piece, &sums);
+    vec_free(&sums.hidden_values);
     vec_free(&sums.values);
     vec_free(&sums.totals);
 }
@@ -126,7 +175,7 @@ static void add_profile(struct html_data *data, cJSON *object, profile_list *pro
     cJSON *pieces = cJSON_AddArrayToObject(object, "pieces");
     for (size_t i = 0; i < count; i++) {
         size_t first = i * profiles->count / count;
-        add_piece(pieces, tree, profiles->items + first, (i + 1) * profiles->count / count - first);
+        add_piece(data, pieces, tree, profiles->items + first, (i + 1) * profiles->count / count - first);
     }
 }
 

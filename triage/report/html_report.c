@@ -96,6 +96,7 @@ static char *make_document(const struct report *report) {
     AUTO(interner) known = interner_new();
     struct html_data data = {.bundle = bundle, .known = known};
     json_add_text(root, "version", CPROF_VERSION);
+    json_add_text(root, "indexLink", report->index_link ? report->index_link : "");
     add_diagnosis(root, report);
     add_files(root, bundle);
     data.names = cJSON_AddArrayToObject(root, "names");

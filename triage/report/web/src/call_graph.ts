@@ -92,13 +92,13 @@ function thin(all: Edge[], least: number, limit: number): Edge[] {
   return edges;
 }
 
-/** About `limit` nodes, with `wanted` among them if it is in the traces. */
-export function callGraph(traces: Trace[], limit: number, wanted: number): CallGraph {
+/** About `limit` nodes, and those of `wanted` that are in the traces. */
+export function callGraph(traces: Trace[], limit: number, wanted: number[]): CallGraph {
   const all = tally(traces).sort((a, b) => sizeOf(b.cum) - sizeOf(a.cum) || a.function - b.function);
   const total = traces.reduce((sum, trace) => sum + sizeOf(trace), 0);
   const large = all.filter((node) => sizeOf(node.cum) >= total * LEAST_NODE).slice(0, limit * 10);
   const telling = new Set(mostTelling(traces, large, limit));
-  const nodes = all.filter((node) => telling.has(node) || node.function === wanted);
+  const nodes = all.filter((node) => telling.has(node) || wanted.includes(node.function));
   const linked = link(traces, nodes);
   const edges = thin(linked, total * LEAST_EDGE, limit * EDGES_A_NODE);
   return { nodes, edges, functionCount: all.length, edgesLeftOut: linked.length - edges.length };

@@ -114,7 +114,14 @@ export function change(choice: Choice, sum: Sum): string {
   return format.signed(format.amount(Math.round(sum.value - sum.base), choice.type));
 }
 
-/** The same, with the change where there is a base. */
+/** A function's part of the whole profile's growth; "" where there is no base, or it is no part of a growth. */
+export function shareOfGrowth(choice: Choice, sum: Sum): string {
+  const growth = choice.base ? choice.total - choice.base.total : 0;
+  const part = sum.value - sum.base;
+  return growth > 0 && part > 0 && part <= growth ? format.share(part, growth) : "";
+}
+
+/** A portion, with the change where there is a base. */
 export function describe(choice: Choice, sum: Sum): string {
   const text = portion(choice, sum.value);
   return choice.base ? `${text}, ${change(choice, sum)} from ${format.amount(sum.base, choice.type)}` : text;

@@ -1,6 +1,6 @@
 // The controls above a view, and the lines that the views of a profile share.
 
-import { change, describe, otherBases, portion, profileName, type Choice } from "./choice";
+import { change, describe, otherBases, portion, profileName, shareOfGrowth, type Choice } from "./choice";
 import type { Piece } from "./data";
 import { add, button, html, note, type Child } from "./dom";
 import * as format from "./format";
@@ -16,20 +16,23 @@ export function picker(label: string, options: Option[], chosen: string, pick: (
   return html("div", { class: "field" }, html("label", { for: select.id }, label), select);
 }
 
-/** Calls `draw` at once, and again as the reader types. */
-export function searchBox(hint: string, draw: (search: string) => void): HTMLElement {
+/** Calls `draw` at once, and again as the reader types. Back undoes all that was typed since the box got the focus. */
+export function searchBox(hint: string, draw: (search: string, typed: boolean) => void): HTMLElement {
   const value = here().search ?? "";
   const input = html("input", { id: "search", type: "search", placeholder: hint, value, spellcheck: "false" });
+  let step: "new" | "current" = "new";
   let timer = 0;
+  input.addEventListener("focus", () => (step = "new"));
   input.addEventListener("input", () => {
     clearTimeout(timer);
     timer = window.setTimeout(() => {
-      if (!input.isConnected) return;
-      remember({ search: input.value });
-      draw(input.value);
+      if (!input.isConnected || input.value === (here().search ?? "")) return;
+      remember({ search: input.value }, step);
+      step = "current";
+      draw(input.value, true);
     }, 100);
   });
-  draw(value);
+  draw(value, false);
   return html("div", { class: "field search" }, html("label", { for: "search" }, "Search"), input);
 }
 
@@ -72,7 +75,7 @@ export function profileControls(choice: Choice): HTMLElement {
   const names = target.profiles.map((profile) => profileName(target, profile));
   const types = slice.profile.types.map(({ name }) => name);
   const plain = (words: string[]) => words.map((word): Option => [word, word]);
-  const afresh = { type: "", from: "", to: "", base: "", zoom: "" };
+  const afresh = { type: "", from: "", to: "", base: "", zoom: "", finding: "" };
   return html(
     "div",
     { class: "controls" },
@@ -137,6 +140,7 @@ export function functionBar(choice: Choice, fn: number): HTMLElement {
   const flat = { value: 0, base: 0 };
   for (const trace of choice.traces) if (trace.frames.at(-1) === fn) addTo(flat, trace);
   const cum = sumWhere(choice.traces, (other) => other === fn);
+  const growth = shareOfGrowth(choice, cum);
   const link = (label: string, view: string, callers?: string) =>
     !(place.view === view && place.callers === callers && !place.zoom) &&
     html("a", { href: linkTo({ ...carried(place), view, function: name, callers }) }, label);
@@ -147,7 +151,12 @@ export function functionBar(choice: Choice, fn: number): HTMLElement {
       "div",
       {},
       html("code", {}, name),
-      html("div", {}, `cum ${describe(choice, cum)} · flat ${describe(choice, flat)}`),
+      html(
+        "div",
+        {},
+        `cum ${describe(choice, cum)} · flat ${describe(choice, flat)}`,
+        growth && ` · ${growth} of all growth`,
+      ),
     ),
     html(
       "div",

@@ -50,6 +50,8 @@ export interface Piece {
   nodes: number[];
   values: number[][];
   totals: number[];
+  /** Of a window: values in stacks that lack the frame of their innermost caller: by that function, for each sample type. */
+  hidden: { function: number; values: number[] }[];
 }
 
 export interface Profile {
@@ -131,6 +133,8 @@ export interface Data {
   version: string;
   report: Report;
   heading: string;
+  /** The relative URL of the index that lists this report, or "". */
+  indexLink: string;
   /** The ticket, the note and the like, by their labels; empty where there is none. */
   occasion: Record<string, string>;
   fine: string;

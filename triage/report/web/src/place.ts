@@ -1,10 +1,11 @@
 // What is on the screen, kept in the URL's fragment so that it can be pointed to. docs/html-report.md lists the keys.
 
 import { visible } from "./data";
+import { enterHistoryEntry } from "./view_state";
 
 const KEYS = [
   ...["view", "target", "profile", "type", "from", "to", "base", "function", "callers", "inverted", "zoom"],
-  ...["nodes", "search", "sort", "level", "series", "start", "end"],
+  ...["nodes", "search", "sort", "level", "series", "start", "end", "finding"],
 ] as const;
 
 export type Place = Partial<Record<(typeof KEYS)[number], string>>;
@@ -29,15 +30,37 @@ export function go(changes: Place): void {
   location.hash = linkTo({ ...here(), ...changes });
 }
 
-/** Records changes that the caller draws by itself. */
-export function remember(changes: Place): void {
-  history.replaceState(null, "", linkTo({ ...here(), ...changes }));
+/** Records changes that the caller draws by itself: as a step that Back undoes, or as a part of the current step. */
+export function remember(changes: Place, step: "new" | "current"): void {
+  const link = linkTo({ ...here(), ...changes });
+  if (step === "new") {
+    history.pushState(null, "", link);
+    enterHistoryEntry(true);
+  } else {
+    history.replaceState(history.state, "", link);
+  }
+  markDrawn();
 }
 
-/** Takes text as it stands, or as a regular expression, in either case of letters. */
+/** Says which fragment is on the screen. Tests wait for it. */
+export function markDrawn(): void {
+  document.getElementById("view")?.setAttribute("data-place", location.hash);
+}
+
+function includesInOrder(text: string, parts: string[]): boolean {
+  let from = 0;
+  for (const part of parts) {
+    const at = text.indexOf(part, from);
+    if (at < 0) return false;
+    from = at + part.length;
+  }
+  return true;
+}
+
+/** Takes plain text or a regular expression, and ignores case. In plain text, the "…" of a shortened name matches anything. */
 export function matcher(search = ""): (text: string) => boolean {
-  const lower = search.toLowerCase();
-  const literal = (text: string) => text.toLowerCase().includes(lower);
+  const parts = search.trim().toLowerCase().split("…");
+  const literal = (text: string) => includesInOrder(text.toLowerCase(), parts);
   try {
     const pattern = new RegExp(search, "i");
     return (text) => literal(text) || pattern.test(text);

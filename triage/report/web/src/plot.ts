@@ -27,6 +27,15 @@ function nearest(line: Line, time: number): number {
   return line.values[distances.indexOf(Math.min(...distances))];
 }
 
+/** From zero to the values in `extent`, and to those on either side of it, to which the lines lead. */
+function valueRange(chart: Chart, [start, end]: [number, number]): [number, number] {
+  const values = chart.lines.flatMap(({ times, values: all }) =>
+    all.filter((_, i) => (times[i + 1] ?? times[i]) >= start && (times[i - 1] ?? times[i]) <= end),
+  );
+  const max = Math.max(0, ...values);
+  return [Math.min(0, ...values), max > SMALLEST ? max * 1.1 : 1];
+}
+
 function axes(chart: Chart): uPlot.Axis[] {
   const common = {
     stroke: colour("faint"),
@@ -76,6 +85,8 @@ export function drawPlot(
   const figure = attach(parent, html("figure", { class: "plot", "data-chart": chart.id }));
   add(figure, html("figcaption", {}, html("strong", {}, chart.title), html("span", { class: "legend" }, ...keys)));
   const holder = attach(figure, html("div"));
+  // uPlot takes its size a moment later, when the scroll position has already been restored.
+  holder.style.height = `${HEIGHT}px`;
   const read = (time: number) =>
     chart.lines.forEach((line, i) => (readings[i].textContent = format.inUnit(nearest(line, time), chart.unit)));
   const chosen = (plot: uPlot) => {
@@ -91,7 +102,7 @@ export function drawPlot(
     cursor: { y: false, sync: { key: "time" }, points: { show: false }, drag: { x: Boolean(select), setScale: false } },
     scales: {
       x: { range: extent },
-      y: { range: (_plot, least, most) => [Math.min(0, least), most > SMALLEST ? most * 1.1 : 1] },
+      y: { range: valueRange(chart, extent) },
     },
     axes: axes(chart),
     series: [{}, ...chart.lines.map((line, i) => seriesOf(line, i, names[i]))],

@@ -49,6 +49,12 @@ export function secondsOf(slice: Slice): number {
   return slice.pieces.reduce((sum, piece) => sum + piece.seconds, 0);
 }
 
+/** What findings count for `fn` although the stacks lack its frame. */
+export function hiddenValue(slice: Slice, fn: number): number {
+  const rows = slice.pieces.flatMap((piece) => piece.hidden).filter((row) => row.function === fn);
+  return rows.reduce((sum, row) => sum + row.values[slice.type], 0);
+}
+
 function pour(traces: Map<unknown, Trace>, slice: Slice, side: keyof Sum, factor: number, shared: boolean): void {
   for (const piece of slice.pieces) {
     piece.values[slice.type].forEach((value, row) => {
@@ -106,6 +112,12 @@ export function tally(traces: Trace[]): Tally[] {
     if (one) addTo(one.flat, trace);
   }
   return tallies;
+}
+
+/** The functions that `wanted` accepts, the largest cum first. */
+export function largestWhere(traces: Trace[], wanted: (fn: number) => boolean): Tally[] {
+  const found = tally(traces).filter((row) => wanted(row.function));
+  return found.sort((a, b) => sizeOf(b.cum) - sizeOf(a.cum) || a.function - b.function);
 }
 
 export function inverted(traces: Trace[]): Trace[] {

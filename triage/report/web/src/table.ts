@@ -3,6 +3,7 @@
 import { add, button, empty, html, styled, svg, type Child } from "./dom";
 import * as format from "./format";
 import { here, remember } from "./place";
+import { setState, stateOf } from "./view_state";
 
 const ROWS_AT_A_TIME = 100;
 
@@ -33,12 +34,13 @@ export function table<Row>(label: string, columns: Column<Row>[], rows: Row[], u
   const holder = html("div", { class: "table" });
   const columnFor = (sort = "") => columns.find(({ name }) => name === sort.replace(/^-/, ""));
   const draw = (sort: string, shown: number) => {
+    setState(`rows ${label}`, shown);
     const [by, reversed] = [columnFor(sort) ?? columns[0], sort.startsWith("-")];
     const descending = (typeof by.key(rows[0]) === "number") !== reversed;
     const head = columns.map((column, i) => {
       const resort = () => {
         const next = column === by && !reversed ? `-${column.name}` : column.name;
-        remember({ sort: next });
+        remember({ sort: next }, "new");
         draw(next, shown);
         holder.querySelectorAll<HTMLElement>("th button")[i].focus();
       };
@@ -60,7 +62,7 @@ export function table<Row>(label: string, columns: Column<Row>[], rows: Row[], u
       );
   };
   const { sort } = here();
-  draw(sort && columnFor(sort) ? sort : usual, ROWS_AT_A_TIME);
+  draw(sort && columnFor(sort) ? sort : usual, stateOf(`rows ${label}`) ?? ROWS_AT_A_TIME);
   return holder;
 }
 

@@ -1,19 +1,32 @@
-// Opens the pages that tests/web/test_page.py has made, in Chromium. Any error in the console, any dialog and any
-// request beside the page's own fails the test.
+// Opens the pages that tests/web/test_page.py has made, in Chromium or Firefox. Any error in the console, any dialog and any
+// request other than for one of those pages fails the test.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { after, before, test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { chromium, type Browser, type BrowserContextOptions, type Locator, type Page } from "playwright-core";
+import { chromium, firefox, type Browser, type BrowserContextOptions, type Locator, type Page } from "playwright-core";
 
-const { CPROF_PAGES = "", CPROF_TRIAGE = "", CPROF_CHROMIUM } = process.env;
+const { CPROF_PAGES = "", CPROF_TRIAGE = "", CPROF_BROWSER = "" } = process.env;
 const PATIENCE = 120_000;
+
+export const isFirefox = basename(CPROF_BROWSER).startsWith("firefox");
+
+/**
+ * Playwright drives an ordinary Firefox over WebDriver BiDi. Its version is held back, because 1.65 sends
+ * emulation.setMediaFeaturesOverride, which Firefox ESR 153 doesn't have.
+ */
+function launch(): Promise<Browser> {
+  const executablePath = CPROF_BROWSER;
+  if (!isFirefox) return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  const firefoxUserPrefs = { "network.dns.disabled": true, "network.proxy.type": 0 };
+  return firefox.launch({ channel: "moz-firefox", executablePath, firefoxUserPrefs });
+}
 
 let browser: Browser;
 before(async () => {
-  browser = await chromium.launch({ executablePath: CPROF_CHROMIUM, args: ["--disable-gpu", "--disable-quic"] });
+  browser = await launch();
 });
 after(() => browser.close());
 
@@ -69,6 +82,22 @@ export async function eachView(page: Page, look: (view: string) => Promise<void>
   return views;
 }
 
+export async function says(page: Page, selector: string, words: RegExp): Promise<void> {
+  assert.match(await page.locator(selector).first().innerText(), words);
+}
+
+/** Drags across a chart, between two shares of its width. */
+export async function drag(chart: Locator, from: number, to: number): Promise<void> {
+  const page = chart.page();
+  const area = await chart.locator(".u-over").boundingBox();
+  assert.ok(area);
+  await page.mouse.move(area.x + area.width * from, area.y + 20);
+  await page.mouse.down();
+  await page.mouse.move(area.x + area.width * to, area.y + 20, { steps: 4 });
+  await page.mouse.up();
+  await drawn(page);
+}
+
 export async function valueOf(target: Locator): Promise<number> {
   return Number(await target.getAttribute("data-value"));
 }
@@ -91,13 +120,14 @@ export function triage(bundle: string, command: string, ...options: string[]): s
   });
 }
 
-/** `at` is a page's name, perhaps with a fragment. */
+/** `at` is a page's name, perhaps with a fragment. Firefox can't emulate a colour scheme or switch scripts off. */
 export function onPage(
   title: string,
   at: string,
   use: (page: Page) => Promise<void>,
   options: BrowserContextOptions = {},
 ): void {
+  if (isFirefox && (options.colorScheme || options.javaScriptEnabled === false)) return;
   test(title, async () => {
     const [name, fragment = ""] = at.split("#");
     const url = pathToFileURL(join(CPROF_PAGES, `${name}.html`)).href;
@@ -111,7 +141,10 @@ export function onPage(
       void page.close();
     });
     page.on("dialog", (dialog) => faults.push(`a dialog: ${dialog.message()}`));
-    page.on("request", (request) => request.url().split("#")[0] === url || faults.push(`a request: ${request.url()}`));
+    page.on("request", (request) => {
+      const isPage = request.isNavigationRequest() && request.url().startsWith(pathToFileURL(CPROF_PAGES).href);
+      if (!isPage) faults.push(`a request: ${request.url()}`);
+    });
     try {
       await page.goto(`${url}#${fragment}`);
       if (options.javaScriptEnabled !== false)

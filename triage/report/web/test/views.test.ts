@@ -2,13 +2,26 @@
 
 import assert from "node:assert/strict";
 import type { Page } from "playwright-core";
-import { click, drawn, eachView, frame, onPage, pick, press, rows, search, until, valueOf, visit } from "./browser";
+import {
+  click,
+  drag,
+  drawn,
+  eachView,
+  frame,
+  onPage,
+  pick,
+  press,
+  rows,
+  says,
+  search,
+  until,
+  valueOf,
+  visit,
+} from "./browser";
 
 const SECOND = 1e9;
 const MIB = 1 << 20;
 
-const says = async (page: Page, selector: string, words: RegExp) =>
-  assert.match(await page.locator(selector).first().innerText(), words);
 const widthOf = async (page: Page, name: string) => Number(await frame(page, name).first().getAttribute("width"));
 
 onPage("a finding has its picture on the first screen, and one click leads to its culprit", "shop", async (page) => {
@@ -139,19 +152,14 @@ onPage(
 onPage("a drag across a timeline leads to the profile of that time", "shop#view=timelines", async (page) => {
   await says(page, "[data-chart=cpu]", /profiled 1\.3/);
   await says(page, "[data-chart=memory]", /heap in use 52\.0 MiB/);
-  const area = await page.locator(".u-over").first().boundingBox();
-  assert.ok(area);
-  await page.mouse.move(area.x + area.width * 0.36, area.y + 20);
-  await page.mouse.down();
-  await page.mouse.move(area.x + area.width * 0.64, area.y + 20, { steps: 4 });
-  await page.mouse.up();
-  await click(page.getByRole("link", { name: "cpu", exact: true }));
+  await drag(page.locator("[data-chart=cpu]"), 0.36, 0.64);
+  await click(page.locator("#profile-cpu"));
   assert.equal(await valueOf(frame(page, "all")), 30 * SECOND);
 });
 
 onPage("any series can be put on the time axis, a counter as its rate", "shop#view=timelines", async (page) => {
   await click(page.getByLabel("requests_total code=200"));
-  await says(page, "[data-chart^=requests_total]", /a second 5$/);
+  await says(page, "[data-chart^=requests_total] .legend", /a second 5$/);
 });
 
 onPage("log templates come worst first, and can be narrowed", "shop#view=logs", async (page) => {

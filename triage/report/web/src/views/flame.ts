@@ -7,7 +7,7 @@ import { drawFlame, flameLegend, type Flame } from "../flame";
 import { ALL, pathTo, type Frame } from "../flame_tree";
 import * as format from "../format";
 import { go, matcher } from "../place";
-import { around, inverted, sumWhere } from "../stacks";
+import { around, inverted, largestWhere, sumWhere } from "../stacks";
 import { profileView, type Scene } from "./view";
 
 function drawWhole({ root, place }: Scene, choice: Choice): Flame[] {
@@ -43,6 +43,19 @@ function search(choice: Choice, flames: Flame[], chosen: number, result: HTMLEle
   const sum = sumWhere(text ? choice.traces : [], (fn) => matches[fn]);
   result.dataset.value = String(sum.value);
   result.textContent = text && `Matched: ${describe(choice, sum)}`;
+  if (!text || document.querySelector(".frame.match")) return;
+  // The matches are too narrow, too deep, or outside the zoom.
+  const largest = largestWhere(choice.traces, (fn) => matches[fn]).at(0);
+  if (!largest) return;
+  const show = () => go({ function: choice.data.names[largest.function], callers: "1", zoom: "" });
+  add(result, ", not drawn here ", button("Show the largest", show));
+}
+
+/** The widest marked frame; of several as wide, the one nearest to the root. */
+function widestMatch(root: HTMLElement): Element | undefined {
+  const widthOf = (frame: Element) => Number(frame.getAttribute("width"));
+  const find = (selector: string) => [...root.querySelectorAll(selector)].sort((a, b) => widthOf(b) - widthOf(a)).at(0);
+  return find("#flame .match:not(.above)") ?? find(".frame.match");
 }
 
 function leftOut(choice: Choice, flames: Flame[]): HTMLElement {
@@ -59,7 +72,7 @@ export const flameView = profileView("flame", "Flame graph", (scene, choice, con
   const sandwich = Boolean(place.callers) && chosen >= 0;
   const result = html("output", { id: "matched" });
   const reset = place.zoom && button("Reset zoom", () => go({ zoom: "", function: "" }));
-  root.querySelector(".heading")?.append(result, flameLegend(choice));
+  root.querySelector(".heading")?.append(flameLegend(choice));
   add(
     root,
     chosen >= 0
@@ -68,10 +81,13 @@ export const flameView = profileView("flame", "Flame graph", (scene, choice, con
   );
   const flames = sandwich ? drawAround(scene, choice, chosen) : drawWhole(scene, choice);
   add(root, leftOut(choice, flames));
-  add(
-    controls,
-    searchBox("text or regular expression", (text) => search(choice, flames, chosen, result, text)),
-  );
-  add(controls, !sandwich && toggle("Inverted", "inverted", { zoom: "" }), !sandwich && reset);
-  if (chosen >= 0) root.querySelector("#flame .match:not(.above)")?.classList.add("sought");
+  const onSearch = (text: string, typed: boolean) => {
+    search(choice, flames, chosen, result, text);
+    if (typed && text) widestMatch(root)?.scrollIntoView({ block: "nearest" });
+  };
+  add(controls, searchBox("text or regular expression", onSearch));
+  add(controls, !sandwich && toggle("Inverted", "inverted", { zoom: "" }), !sandwich && reset, result);
+  // After a click the zoomed frame matters, wherever the search's matches are.
+  const zoomed = place.zoom && !sandwich ? root.querySelector("#flame .cursor") : undefined;
+  (zoomed ?? widestMatch(root))?.classList.add("sought");
 });

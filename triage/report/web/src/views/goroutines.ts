@@ -3,10 +3,15 @@
 import { searchBox } from "../controls";
 import type { Data, Group } from "../data";
 import { add, html, note } from "../dom";
+import { findingNote } from "../finding_note";
 import * as format from "../format";
 import { linkTo, matcher } from "../place";
 import { sparkline, table, type Column } from "../table";
+import { trackOpen } from "../view_state";
 import type { Scene, View } from "./view";
+
+const COUNTS_REMARK =
+  "The counts below are those of the last snapshot, and include every goroutine that the search matches, waiting or not.";
 
 const now = (counts: number[]) => counts[counts.length - 1];
 const growth = (counts: number[]) => now(counts) - counts[0];
@@ -45,7 +50,7 @@ function stackOf({ data, target }: Scene, group: Group): HTMLElement {
   );
 }
 
-function whereCell(scene: Scene, group: Group): HTMLElement {
+function whereCell(scene: Scene, group: Group, open: boolean): HTMLElement {
   const { shortNames } = scene.data;
   const site = siteOf(scene.data, group);
   const inner = site !== group.stack[0] && html("small", {}, ` in ${shortNames[group.stack[0]]}`);
@@ -54,11 +59,12 @@ function whereCell(scene: Scene, group: Group): HTMLElement {
     {},
     html("summary", {}, html("code", {}, site === undefined ? "no stack" : shortNames[site]), inner),
   );
-  cell.addEventListener("toggle", () => add(cell, stackOf(scene, group)), { once: true });
+  const key = `group ${scene.target.name} ${scene.target.goroutines?.groups.indexOf(group)}`;
+  trackOpen(cell, key, open, () => add(cell, stackOf(scene, group)));
   return cell;
 }
 
-function columnsOf(scene: Scene, groups: Group[]): Column<Group>[] {
+function columnsOf(scene: Scene, groups: Group[], openStacks: boolean): Column<Group>[] {
   const change = ({ counts }: Group) =>
     html("span", { class: growth(counts) > 0 && "up" }, format.signed(format.number(growth(counts))));
   const overTime: Column<Group>[] = [
@@ -85,28 +91,31 @@ function columnsOf(scene: Scene, groups: Group[]): Column<Group>[] {
       name: "where",
       class: "wide",
       key: (group) => scene.data.shortNames[siteOf(scene.data, group) ?? -1] ?? "",
-      cell: (group) => whereCell(scene, group),
+      cell: (group) => whereCell(scene, group, openStacks),
     },
   ];
 }
 
 function draw(scene: Scene): void {
-  const { root, data, target } = scene;
+  const { root, data, target, place } = scene;
   if (!target.goroutines) return;
   const { totals, groups, groupCount } = target.goroutines;
   const holder = html("div");
+  const result = html("output", { id: "matched" });
   const search = (text: string) => {
     const matches = matcher(text);
     const kept = groups.filter(
       (group) => matches(group.state) || matches(group.creator) || group.stack.some((fn) => matches(data.names[fn])),
     );
-    holder.replaceChildren(table("Goroutine groups", columnsOf(scene, groups), kept, "count"));
-    if (kept.length <= 3) for (const cell of holder.querySelectorAll("details")) cell.open = true;
+    const count = kept.reduce((sum, group) => sum + now(group.counts), 0);
+    result.textContent = text && `Matched: ${format.number(count)} in ${format.count(kept.length, "group")}`;
+    holder.replaceChildren(table("Goroutine groups", columnsOf(scene, groups, kept.length <= 3), kept, "count"));
   };
   const since = totals.length > 1 && `, ${format.signed(format.number(growth(totals)))} since the first snapshot`;
   add(
     root,
-    html("div", { class: "controls" }, searchBox("function or state", search)),
+    html("div", { class: "controls" }, searchBox("function or state", search), result),
+    findingNote(data, place, totals.length > 1 ? COUNTS_REMARK : ""),
     html(
       "p",
       { class: "heading" },

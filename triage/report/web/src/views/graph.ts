@@ -5,13 +5,17 @@ import { line, curveBasis } from "d3-shape";
 import { callGraph, type CallGraph, type Edge } from "../call_graph";
 import { change, describe, portion, type Choice } from "../choice";
 import { functionBar, picker, searchBox, toggle } from "../controls";
+import type { Data } from "../data";
 import { add, attach, button, html, note, styled, svg } from "../dom";
 import * as format from "../format";
 import { go, here, linkTo, matcher } from "../place";
-import { sizeOf, type Sum, type Tally } from "../stacks";
+import { largestWhere, sizeOf, sumWhere, type Sum, type Tally, type Trace } from "../stacks";
+import { setState, stateOf } from "../view_state";
 import { profileView } from "./view";
 
 const NODE_COUNTS = ["20", "40", "80"];
+/** How many of a search's matches are added to the graph, however small they are. */
+const MAX_ADDED_MATCHES = 10;
 const LONGEST_LINE = 36;
 /** Of the font's size. The labels' font is monospaced, so they need no measuring. */
 const [LETTER_WIDTH, LINE_HEIGHT] = [0.61, 1.25];
@@ -23,17 +27,19 @@ interface Label {
   height: number;
 }
 
+function numbersOf(choice: Choice, { flat, cum }: Tally): string[] {
+  if (choice.base) return [`cum ${change(choice, cum)}`, sizeOf(flat) ? `flat ${change(choice, flat)}` : ""];
+  if (!flat.value) return [`0 of ${portion(choice, cum.value)}`];
+  return [portion(choice, flat.value), flat.value === cum.value ? "" : `of ${portion(choice, cum.value)}`];
+}
+
 function labelOf(choice: Choice, node: Tally, mostFlat: number): Label {
   const size = 11 + Math.round(11 * Math.sqrt(sizeOf(node.flat) / mostFlat));
   const parts = /^(.+?)(?:\.|::)(.+)$/.exec(choice.data.shortNames[node.function])?.slice(1) ?? [
     choice.data.shortNames[node.function],
   ];
   const cut = (text: string) => (text.length > LONGEST_LINE ? `…${text.slice(1 - LONGEST_LINE)}` : text);
-  const amount = (sum: Sum) => (choice.base ? change(choice, sum) : portion(choice, sum.value));
-  const numbers = [
-    sizeOf(node.flat) ? amount(node.flat) : "",
-    node.flat.value !== node.cum.value ? `${sizeOf(node.flat) ? "" : "0 "}of ${amount(node.cum)}` : "",
-  ];
+  const numbers = numbersOf(choice, node);
   const lines = [
     ...parts.map((text, i) =>
       i === parts.length - 1 ? { text: cut(text), size, class: "name" } : { text: cut(text), size: NUMBERS_SIZE },
@@ -63,7 +69,6 @@ function nodeShape(choice: Choice, node: Tally, label: Label, { x = 0, y = 0 }: 
     {
       class: "node",
       id: `node-${node.function}`,
-      href: linkTo({ ...here(), function: name }),
       "data-function": node.function,
     },
     svg("title", {}, `${name}\nflat ${describe(choice, node.flat)}\ncum ${describe(choice, node.cum)}`),
@@ -159,6 +164,11 @@ function picture(choice: Choice, { nodes, edges }: CallGraph): SVGSVGElement {
   );
 }
 
+/** The scale and scroll position are those of one picture, so a new history entry doesn't inherit them. */
+function viewportKey(name: string): string {
+  return `graph ${name} ${location.hash}`;
+}
+
 /** The picture scrolls in its frame, and can be dragged. Returns the buttons that scale it. */
 function panAndZoom(frame: HTMLElement, image: SVGSVGElement): HTMLElement {
   const { width, height } = image.viewBox.baseVal;
@@ -167,6 +177,7 @@ function panAndZoom(frame: HTMLElement, image: SVGSVGElement): HTMLElement {
     const ratio = Math.min(3, Math.max(0.05, next)) / scale;
     const [x, y] = [frame.scrollLeft + frame.clientWidth / 2, frame.scrollTop + frame.clientHeight / 2];
     image.setAttribute("width", String(Math.floor(width * (scale *= ratio))));
+    setState(viewportKey("scale"), scale);
     frame.scrollTo(x * ratio - frame.clientWidth / 2, y * ratio - frame.clientHeight / 2);
   };
   frame.onmousemove = (event) => {
@@ -177,7 +188,11 @@ function panAndZoom(frame: HTMLElement, image: SVGSVGElement): HTMLElement {
     event.preventDefault();
     scaleTo(scale * (event.deltaY < 0 ? 1.1 : 1 / 1.1));
   };
-  scaleTo(Math.max(0.7, Math.min(0.85, frame.clientWidth / width)));
+  frame.onscroll = () => {
+    setState(viewportKey("left"), frame.scrollLeft);
+    setState(viewportKey("top"), frame.scrollTop);
+  };
+  scaleTo(stateOf(viewportKey("scale")) ?? Math.max(0.7, Math.min(0.85, frame.clientWidth / width)));
   return html(
     "div",
     { class: "links" },
@@ -202,36 +217,62 @@ function caption(choice: Choice, { nodes, functionCount, edgesLeftOut }: CallGra
   );
 }
 
+function searchResult(choice: Choice, traces: Trace[], found: Tally[], graph: CallGraph): string {
+  const functions = new Set(found.map((row) => row.function));
+  const sum = sumWhere(traces, (fn) => functions.has(fn));
+  const drawn = graph.nodes.filter((node) => functions.has(node.function)).length;
+  const text = `Matched: ${describe(choice, sum)} in ${format.count(found.length, "function")}`;
+  return drawn < found.length ? `${text}, ${drawn} drawn` : text;
+}
+
+/** Marks the nodes of `marked`, and scrolls to the first, unless the reader left the picture elsewhere. */
+function markNodes(frame: HTMLElement, data: Data, marked: number[], typed: boolean): void {
+  const shapes = [...frame.querySelectorAll<SVGElement>(".node")];
+  for (const shape of shapes) {
+    const fn = Number(shape.dataset.function);
+    shape.classList.toggle("match", marked.includes(fn));
+    shape.setAttribute("href", linkTo({ ...here(), function: data.names[fn] }));
+  }
+  const [left, top] = [stateOf(viewportKey("left")), stateOf(viewportKey("top"))];
+  const first = shapes.find((shape) => Number(shape.dataset.function) === marked[0]);
+  if (!typed && left !== undefined) frame.scrollTo(left, top ?? 0);
+  else if (shapes.length) centre(frame, first ?? shapes[0], Boolean(first));
+}
+
 export const graphView = profileView("graph", "Call graph", ({ root, data, place }, choice, controls) => {
   const chosen = place.function ? data.names.indexOf(place.function) : -1;
   const limit = NODE_COUNTS.find((count) => count === place.nodes) ?? NODE_COUNTS[1];
   const through =
     place.callers && chosen >= 0 ? choice.traces.filter(({ frames }) => frames.includes(chosen)) : choice.traces;
-  const graph = callGraph(through, Number(limit), chosen);
-  add(
-    controls,
-    picker(
-      "Nodes",
-      NODE_COUNTS.map((count) => [count, count]),
-      limit,
-      (nodes) => go({ nodes }),
-    ),
-  );
-  add(root, chosen >= 0 && functionBar(choice, chosen), caption(choice, graph));
-  const image = graph.nodes.length ? picture(choice, graph) : svg("svg", { viewBox: "0 0 1 1" });
-  const frame = attach(root, html("div", { id: "graph", tabindex: 0 }, image));
-  const shapes = [...image.querySelectorAll<SVGElement>(".node")];
-  const search = (text: string) => {
-    const matches = text ? matcher(text) : (name: string) => name === place.function;
-    for (const shape of shapes) shape.classList.toggle("match", matches(data.names[Number(shape.dataset.function)]));
-    const first = image.querySelector(".match");
-    if (shapes.length) centre(frame, first ?? shapes[0], Boolean(first));
+  add(root, chosen >= 0 && functionBar(choice, chosen));
+  const captionHolder = attach(root, html("div"));
+  const frame = attach(root, html("div", { id: "graph", tabindex: 0 }));
+  const scaling = html("div");
+  const result = html("output", { id: "matched" });
+  let drawnNodes: string | undefined;
+  const search = (text: string, typed: boolean) => {
+    const matches = matcher(text);
+    const found = text ? largestWhere(through, (fn) => matches(data.names[fn])) : [];
+    const marked = found.map((row) => row.function);
+    const graph = callGraph(through, Number(limit), [chosen, ...marked.slice(0, MAX_ADDED_MATCHES)]);
+    const nodes = graph.nodes.map((node) => node.function).join();
+    if (nodes !== drawnNodes) {
+      drawnNodes = nodes;
+      const image = graph.nodes.length ? picture(choice, graph) : svg("svg", { viewBox: "0 0 1 1" });
+      captionHolder.replaceChildren(caption(choice, graph));
+      frame.replaceChildren(image);
+      scaling.replaceChildren(panAndZoom(frame, image));
+    }
+    result.textContent = text && searchResult(choice, through, found, graph);
+    markNodes(frame, data, text ? marked : [chosen], typed);
   };
-  const scaling = panAndZoom(frame, image);
+  const counts = NODE_COUNTS.map((count): [string, string] => [count, count]);
   add(
     controls,
+    picker("Nodes", counts, limit, (nodes) => go({ nodes })),
     searchBox("text or regular expression", search),
     chosen >= 0 && toggle("Only its stacks", "callers"),
     scaling,
+    result,
   );
 });

@@ -4,22 +4,26 @@ import { extentOf, logChart } from "../charts";
 import { picker, searchBox } from "../controls";
 import type { Log, Template } from "../data";
 import { add, attach, html, note } from "../dom";
+import { findingNote } from "../finding_note";
 import * as format from "../format";
 import { go, matcher } from "../place";
 import { drawPlot } from "../plot";
 import { bar, table, type Column } from "../table";
+import { trackOpen } from "../view_state";
 import type { Scene, View } from "./view";
 
 const LEVELS = ["unknown", "trace", "debug", "info", "warn", "error", "fatal"];
 
-function message({ text, example, file }: Template): HTMLElement {
+function message({ text, example, file, level }: Template): HTMLElement {
   const parts = text.split(/(<\*>)/).map((part) => (part === "<*>" ? html("var", {}, part) : part));
-  return html(
+  const details = html(
     "details",
     {},
     html("summary", {}, html("code", {}, ...parts)),
     html("p", { class: "example" }, html("small", {}, `${file}: `), html("code", {}, example)),
   );
+  trackOpen(details, `template ${level} ${text}`, false);
+  return details;
 }
 
 function templateColumns(log: Log): Column<Template>[] {
@@ -64,7 +68,7 @@ const REQUEST_COLUMNS: Column<Log["requests"][number]>[] = [
   },
 ];
 
-function draw({ root, target: { log }, place }: Scene): void {
+function draw({ root, data, target: { log }, place }: Scene): void {
   if (!log) return;
   const holder = html("div");
   const search = (text: string) => {
@@ -88,6 +92,7 @@ function draw({ root, target: { log }, place }: Scene): void {
       picker("Level", [["", "all"], ...levels], place.level ?? "", (level) => go({ level })),
       searchBox("text or regular expression", search),
     ),
+    findingNote(data, place),
     html(
       "p",
       { class: "heading" },

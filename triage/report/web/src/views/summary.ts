@@ -6,11 +6,12 @@ import type { Data, Finding, Target } from "../data";
 import { add, attach, button, html, note, onPaper, type Child } from "../dom";
 import { drawFlame } from "../flame";
 import * as format from "../format";
-import { chartIdOf, commandOf, leadOf, type Lead } from "../lead";
+import { chartIdOf, commandOf, findingId, leadOf, optionOf, type Lead } from "../lead";
 import { linkTo, type Place } from "../place";
 import { drawPlot } from "../plot";
 import { around } from "../stacks";
 import { sparkline } from "../table";
+import { trackOpen } from "../view_state";
 import type { Scene, View } from "./view";
 
 /** Later findings start folded, and are drawn when they are opened. */
@@ -40,9 +41,15 @@ function command(text: string): HTMLElement {
   return html("div", { class: "command" }, code, copy);
 }
 
+/** The culprit, if it is a function. */
+function functionOf(data: Data, { culprit }: Finding): string {
+  return data.names.includes(culprit) ? culprit : "";
+}
+
 function links(data: Data, finding: Finding, lead?: Lead, chart?: Chart): HTMLElement {
   const target = targetAt(data, finding);
-  const link = (label: string, place: Place) => html("a", { href: linkTo({ target: target.name, ...place }) }, label);
+  const common = { target: target.name, finding: findingId(data, finding) };
+  const link = (label: string, place: Place) => html("a", { href: linkTo({ ...common, ...place }) }, label);
   return html(
     "div",
     { class: "links" },
@@ -50,8 +57,8 @@ function links(data: Data, finding: Finding, lead?: Lead, chart?: Chart): HTMLEl
     lead && link("Call graph", { ...lead.place, view: "graph", callers: "" }),
     commandOf(finding) === "goroutines" &&
       target.goroutines &&
-      link("Goroutines", { view: "goroutines", search: finding.culprit }),
-    commandOf(finding) === "logs" && target.log && link("Logs", { view: "logs" }),
+      link("Goroutines", { view: "goroutines", search: optionOf(finding, "focus") ?? functionOf(data, finding) }),
+    commandOf(finding) === "logs" && target.log && link("Logs", { view: "logs", level: optionOf(finding, "level") }),
     chart && link("Timelines", { view: "timelines" }),
     /^https?:\/\//.test(finding.link) &&
       html("a", { href: finding.link, rel: "noreferrer", target: "_blank" }, "Read more"),
@@ -67,23 +74,25 @@ function trend(data: Data, finding: Finding): HTMLElement {
 }
 
 /** A culprit that does most of the work by itself has little below it, so its callers say more. */
-function drawCulprit(parent: Element, { choice, culprit, cum, place }: Lead): void {
+function drawCulprit(parent: Element, finding: Finding, { choice, culprit, cum, place }: Lead): void {
   const { callers, callees } = around(choice.traces, culprit);
   const upwards =
     callees.reduce((flat, { frames, value }) => flat + (frames.length === 1 ? value : 0), 0) > cum.value / 2;
-  const caption = `The culprit and ${upwards ? "its callers" : "what it calls"}, in the ${place.profile} profile`;
+  const name = place.function === finding.culprit ? "The culprit" : choice.data.shortNames[culprit];
+  const caption = `${name} and ${upwards ? "its callers" : "what it calls"}, in the ${place.profile} profile`;
   const link = html("a", { href: linkTo(place), tabindex: -1 });
   attach(parent, html("figure", {}, html("figcaption", {}, caption), link));
   drawFlame(link, choice, upwards ? callers : callees, { rooted: true, upwards, rows: 5 });
 }
 
-function stackOf(finding: Finding): Child {
+function stackOf(data: Data, finding: Finding): Child {
+  if (!finding.stack.length) return false;
   const frames = finding.stack.map((name) =>
     html("li", { class: name === finding.culprit && "culprit" }, html("code", {}, name)),
   );
-  return (
-    frames.length > 0 && html("details", {}, html("summary", {}, "Stack"), html("ol", { class: "stack" }, ...frames))
-  );
+  const details = html("details", {}, html("summary", {}, "Stack"), html("ol", { class: "stack" }, ...frames));
+  trackOpen(details, `stack ${findingId(data, finding)}`, false);
+  return details;
 }
 
 function drawBody(card: HTMLElement, data: Data, finding: Finding): void {
@@ -97,20 +106,21 @@ function drawBody(card: HTMLElement, data: Data, finding: Finding): void {
     finding.advice && html("p", {}, html("strong", {}, "Next: "), finding.advice),
     links(data, finding, lead, chart),
     finding.reproduce && command(finding.reproduce),
-    stackOf(finding),
+    stackOf(data, finding),
   );
   const pictures = html("div", { class: "pictures" });
   const body = attach(card, html("div", { class: "body" }, words, pictures));
   if (finding.trend.length > 1) add(pictures, trend(data, finding));
   else if (chart && !lead) drawPlot(pictures, chart, extentOf([chart]));
-  if (lead) drawCulprit(pictures, lead);
+  if (lead) drawCulprit(pictures, finding, lead);
   if (!pictures.firstChild) body.classList.add("plain");
   if (finding.effects.length) add(card, html("p", { class: "explains" }, "It also explains"));
   for (const effect of finding.effects) drawFinding(card, data, effect, "", false);
   if (!finding.alike) return;
   const others = html("details", {}, html("summary", {}, `The figures are those of ${finding.target}. The others`));
-  for (const other of finding.alike) drawFinding(others, data, other, "", false);
-  add(card, others);
+  trackOpen(attach(card, others), `alike ${findingId(data, finding)}`, false, () => {
+    for (const other of finding.alike ?? []) drawFinding(others, data, other, "", false);
+  });
 }
 
 function whereOf(data: Data, { target, alike = [] }: Finding): string {
@@ -120,7 +130,6 @@ function whereOf(data: Data, { target, alike = [] }: Finding): string {
 }
 
 function drawFinding(parent: Element, data: Data, finding: Finding, number: string, leading: boolean): void {
-  const open = leading || onPaper();
   const title = html(
     "h2",
     {},
@@ -128,10 +137,10 @@ function drawFinding(parent: Element, data: Data, finding: Finding, number: stri
     data.targets.length > 1 && html("span", { class: "where" }, `${whereOf(data, finding)}: `),
     finding.title,
   );
-  const card = html("details", { class: `finding ${finding.severity}`, open });
+  const card = html("details", { class: `finding ${finding.severity}`, open: onPaper() });
   attach(parent, add(card, html("summary", {}, title, html("span", { class: "badge" }, finding.severity))));
-  if (open) drawBody(card, data, finding);
-  else card.addEventListener("toggle", () => drawBody(card, data, finding), { once: true });
+  if (onPaper()) drawBody(card, data, finding);
+  else trackOpen(card, `finding ${findingId(data, finding)}`, leading, () => drawBody(card, data, finding));
 }
 
 /** Each change in a profile leads to the differential flame graph. */

@@ -1,66 +1,43 @@
 // Everything that a target has over time, on one axis.
 
 import { chartsOf, extentOf, seriesChart, type Chart } from "../charts";
-import { profileName } from "../choice";
 import { searchBox } from "../controls";
-import type { Target } from "../data";
-import { add, attach, button, empty, html, note, type Child } from "../dom";
+import { add, attach, button, empty, html, note } from "../dom";
+import { findingNote } from "../finding_note";
 import * as format from "../format";
-import { go, linkTo, matcher } from "../place";
+import { chartIdOf, findingAt } from "../lead";
+import { go, matcher } from "../place";
 import { drawPlot } from "../plot";
 import { sparkline, table, type Column } from "../table";
+import { goToRange, rangeAt, rangeBar, type Range } from "../time_range";
 import type { Scene, View } from "./view";
 
-/** To each profile's windows whose middle is in that time, or to its last snapshot in it. */
-function profileLinks(target: Target, [start, end]: [number, number]): Child[] {
-  return target.profiles.map((profile) => {
-    const within = profile.pieces.flatMap((piece, i) =>
-      (piece.time + piece.end) / 2 >= start && (piece.time + piece.end) / 2 <= end ? [String(i + 1)] : [],
-    );
-    const name = profileName(target, profile);
-    return (
-      within.length > 0 &&
-      html(
-        "a",
-        { href: linkTo({ view: "flame", target: target.name, profile: name, from: within[0], to: within.at(-1) }) },
-        name,
-      )
-    );
+function drawCharts({ root, data, place }: Scene, charts: Chart[], range: Range): void {
+  const finding = findingAt(data, place);
+  const stack = attach(root, html("div", { class: "timelines" }));
+  charts.forEach((chart, i) => {
+    const figure = drawPlot(stack, chart, range, goToRange);
+    // A drag gives it the focus, and the focused element keeps its place on the screen.
+    figure.id = `chart-${i}`;
+    figure.tabIndex = -1;
+    if (finding && chartIdOf(finding) === chart.id && !rangeAt(place) && !place.series) figure.classList.add("sought");
   });
 }
 
-function drawCharts({ root, target, place }: Scene, charts: Chart[]): void {
-  const chosen =
-    Number(place.end) > Number(place.start) &&
-    Boolean(format.moment(Number(place.start)) && format.moment(Number(place.end)));
-  const extent: [number, number] = chosen ? [Number(place.start), Number(place.end)] : extentOf(charts);
-  const links = chosen ? profileLinks(target, extent).filter(Boolean) : [];
-  const stretch = html("strong", {}, `${format.moment(extent[0])} to ${format.clock(extent[1])} UTC`);
-  const actions = html(
-    "div",
-    { class: "links" },
-    links.length > 0 && "Flame graphs of this time:",
-    ...links,
-    chosen && button("Show all", () => go({ start: "", end: "" })),
-  );
-  add(
-    root,
-    html(
-      "div",
-      { class: "function-bar" },
-      html(
-        "div",
-        {},
-        stretch,
-        !chosen &&
-          html("div", { class: "hint" }, "Drag across a chart to look closer, and to open the profiles of that time."),
-      ),
-      actions,
-    ),
-  );
-  const stack = attach(root, html("div", { class: "timelines" }));
-  for (const chart of charts)
-    drawPlot(stack, chart, extent, (start, end) => go({ start: start.toFixed(2), end: end.toFixed(2) }));
+function showSeries(all: Chart[], shown: Chart[]): void {
+  go({ series: shown.map((one) => all.indexOf(one)).join(".") });
+}
+
+/** The ticked series stay at the bottom of the window, so that a tick shows its chart and moves nothing. */
+function drawTicked(root: HTMLElement, all: Chart[], shown: Chart[], range: Range): void {
+  const panel = attach(root, html("div", { id: "ticked", class: "timelines" }));
+  for (const chart of shown) {
+    const others = shown.filter((other) => other !== chart);
+    const remove = button("Remove", () => showSeries(all, others));
+    if (chart.lines.length) add(drawPlot(panel, chart, range, goToRange).children[0], remove);
+    else add(panel, note(`${chart.title} has no two readings that can be drawn. `, remove));
+  }
+  panel.scrollTop = panel.scrollHeight;
 }
 
 function seriesColumns(all: Chart[], shown: Chart[]): Column<Chart>[] {
@@ -78,7 +55,7 @@ function seriesColumns(all: Chart[], shown: Chart[]): Column<Chart>[] {
       checked: shown.includes(chart),
     });
     const next = input.checked ? shown.filter((other) => other !== chart) : [...shown, chart];
-    input.addEventListener("change", () => go({ series: next.map((one) => all.indexOf(one)).join(".") }));
+    input.addEventListener("change", () => showSeries(all, next));
     return html("label", {}, input, " ", html("code", {}, chart.title));
   };
   return [
@@ -97,9 +74,14 @@ function seriesColumns(all: Chart[], shown: Chart[]): Column<Chart>[] {
 function draw(scene: Scene): void {
   const { root, data, target, place } = scene;
   const all = target.series.map(seriesChart);
-  const shown = all.filter((_, i) => place.series?.split(".").includes(String(i)));
-  const charts = [...chartsOf(data, target), ...shown.filter(({ lines }) => lines.length)];
-  if (charts.length) drawCharts(scene, charts);
+  const ticked = [...new Set(place.series?.split("."))];
+  const shown = ticked.flatMap((position) => all.filter((_, i) => String(i) === position));
+  const charts = chartsOf(data, target);
+  const timed = [...charts, ...shown.filter(({ lines }) => lines.length)];
+  const whole = extentOf(timed);
+  const range = rangeAt(place) ?? whole;
+  add(root, findingNote(data, place), timed.length > 0 && rangeBar(target, whole, rangeAt(place)));
+  if (charts.length) drawCharts(scene, charts, range);
   else if (!all.length) add(root, empty("Nothing in this bundle was measured at more than one known time."));
   if (!all.length) return;
   const holder = html("div");
@@ -118,12 +100,13 @@ function draw(scene: Scene): void {
     root,
     html("h2", {}, "The service's own metrics"),
     note(
-      "Those that changed, without histogram buckets. Tick one to add it to the charts above.",
+      "Those that changed, without histogram buckets. Tick one to chart it on the same axis.",
       target.seriesLeftOut > 0 && ` cprof-triage metrics has ${format.number(target.seriesLeftOut)} more.`,
     ),
     html("div", { class: "controls" }, searchBox("name or label", search)),
     holder,
   );
+  if (shown.length) drawTicked(root, all, shown, range);
 }
 
 export const timelinesView: View = { id: "timelines", title: "Timelines", offered: () => true, draw };

@@ -3,6 +3,7 @@ import type { Choice } from "../choice";
 import { profileControls, profileHeading, profileNotes } from "../controls";
 import type { Data, Target } from "../data";
 import { add, attach, empty } from "../dom";
+import { profileFindingNote } from "../finding_note";
 import type { Place } from "../place";
 
 export interface Scene {
@@ -35,6 +36,7 @@ export function profileView(
       const choice = choose(scene.data, scene.place);
       if (!choice) return;
       const controls = attach(scene.root, profileControls(choice));
+      add(controls, profileFindingNote(choice, scene.place));
       add(scene.root, profileHeading(choice), ...profileNotes(choice));
       if (choice.traces.length) draw(scene, choice, controls);
       else add(scene.root, empty("This profile has no samples of this type at this time."));
