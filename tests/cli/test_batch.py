@@ -124,8 +124,8 @@ def test_the_index_links_to_each_report_and_a_second_run_passes_over_both(tmp_pa
 
 
 def test_the_index_gives_each_bundle_its_own_severity_and_figures(tmp_path):
-    rule = {"id": "busy", "kind": "cpu-hot", "for": "cpu.operations", "when": "cores > 0.01", "critical": "cores > 0.04",
-            "culprit": "{function}", "title": "{function} uses {cores} cores"}
+    rule = {"id": "busy", "kind": "cpu-hot", "for": "cpu.operations", "when": "cores > 0.01",
+            "critical": "cores > 0.04", "culprit": "{function}", "title": "{function} uses {cores} cores"}
     (tmp_path / "rules.yaml").write_text(json.dumps({"rules": [rule]}))
     for name, cores in (("low", 0.02), ("high", 0.05)):
         write_busy(tmp_path / "all" / name, "main.work", cores=cores)
