@@ -4,8 +4,8 @@ let:
   # The cores that the process can use; 4 where the bundle doesn't say.
   capacity: min(otherwise(last(metric("cpu_quota")), 1000), otherwise(last(metric("gomaxprocs")), machine_cores))
   # CPU below this many cores is too little to be anyone's problem, whatever its share.
-  # V8's own profiles are of the event loop by the wall clock, so blocking calls count too. There it takes half the loop.
-  noticeable: if(node and not known(metric("cpu_seconds")), 0.5, min(30% * capacity, min(0.8, max(0.2, 2% * capacity))))
+  # V8's own profiles, which have no date, sample the event loop by the wall clock. Blocking calls count, so it takes more.
+  noticeable: if(node and not surely(capture.span > 0s), 0.5, min(30% * capacity, min(0.8, max(0.2, 2% * capacity))))
   # The memory that the process can still take before it is killed.
   headroom: >-
     0B + min(last(metric("host_available")),
@@ -66,16 +66,31 @@ checks:
     kinds: [heap-growth, heap-large, gc-pressure, oom-kill, go-out-of-memory]
     fine: "{heap.last}"
   - name: locks
+    applies: not java
     rule: lock-contention
     requires:
       - {that: capture.stack_snapshots >= min_snapshots, else: "a lock that stays held takes {min_snapshots} snapshots to show"}
     kinds: [lock-contention, hang, fatal-error]
+  - name: Java locks
+    applies: java
+    rule: lock-queue
+    requires:
+      # Native stacks will do where a perf map names their Java frames, and none waits for a monitor.
+      - &java_dumps
+        that: >-
+          not java or surely(any(threads.groups, stack =~ "(^| )(java|jdk)\.\w+\.")
+          and not any(threads.groups, stack =~ "^ObjectMonitor::(enter|EnterI|ReenterI)"))
+        else: there is no Java thread dump
+      - &three_dumps {that: not java or has_trend, else: *no_trend}
+    kinds: [lock-contention, hang]
   - {name: file descriptors, rule: fd-growth, fine: '{last(metric("descriptors"))}'}
   - name: threads
     covers: goroutines or threads
     rule: thread-growth
     requires:
       - {that: native or capture.stack_snapshots >= min_snapshots, else: they are judged with the goroutines}
+      - *java_dumps
+      - *three_dumps
     kinds: [thread-pileup, hang, dependency, fatal-error]
   - name: resident memory
     covers: memory
@@ -83,8 +98,18 @@ checks:
     requires:
       - {that: native or capture.heap_snapshots >= min_snapshots, else: it is judged with the heap}
       - {that: not heap_has_only_totals or heap_total_is_flat, else: it is judged with the heap}
+      - &java_heap_has_room
+        that: not surely(least(metric("old_heap")) >= 80% * last(metric("old_heap_limit")))
+        else: the JVM's old generation is nearly full
     kinds: [heap-growth, memory-growth, host-memory, oom-kill, out-of-memory, go-out-of-memory]
     fine: '{last(metric("rss")):bytes}'
+  - name: Java heap
+    covers: memory
+    applies: java and known(metric("old_heap"))
+    rule: gc-pauses
+    requires: [*java_heap_has_room]
+    kinds: [gc-pressure, oom-kill, out-of-memory]
+    fine: '{last(metric("old_heap")):bytes} in the old generation'
   # An idle .NET process may not collect for minutes. Its heap's size then bounds what it can have leaked.
   - name: managed heap's size
     covers: memory
@@ -99,7 +124,7 @@ checks:
 follow_up:
   - when: mostly_unnamed and any(cpu.functions, function == "[too brief to sample]" and share >= 25%)
     run: [sudo, cprof-debug, --pid, PID]
-  - {when: mostly_unnamed, run: [cprof-triage, INPUT, --binary, UNSTRIPPED_PROGRAM]}
+  - {when: mostly_unnamed and not known(capture.interpreter), run: [cprof-triage, INPUT, --binary, UNSTRIPPED_PROGRAM]}
   - when: record("pod", "namespace") =~ '^[a-z0-9][a-z0-9-]*$'
     run: [cprof-debug, --namespace, '{record("pod", "namespace")}', --selector, LABELS]
   - {when: has_address and capture.refused > 0, run: [cprof-debug, "{capture.address}", --token-file, TOKEN_FILE]}

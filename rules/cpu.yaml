@@ -288,6 +288,31 @@ rules:
       - Check the live heap against the memory limit, and then what allocates most.
     reproduce: [top, --cum]
 
+  - id: unnamed-code
+    about: Much of the CPU is in Python, JavaScript or Java code whose functions have no names
+    kind: profile-incomplete
+    resource: lead
+    check: CPU
+    for: cpu
+    let:
+      runtime: if(capture.interpreter =~ "Py", "Python", if(capture.interpreter =~ "^Java", "Java", "Node"))
+    when: known(capture.interpreter) and mostly_unnamed
+    severity: info
+    size: 10
+    title: "{capture.unnamed_share} of CPU is in {runtime} code that has no names"
+    evidence: ["The process uses {cores} cores, and no perf map says in which functions"]
+    advice:
+      - text: >-
+          Start Python 3.12 or later with `-X perf` or PYTHONPERFSUPPORT=1, and collect again. Without a restart, triage
+          the file from `py-spy record --pid PID --format speedscope -o cpu.json`.
+        when: runtime == "Python"
+      - text: >-
+          Start node with `--perf-basic-prof --interpreted-frames-native-stack`, and collect again. Or triage the file
+          from `node --cpu-prof`.
+        when: runtime == "Node"
+      - Collect with `cprof-debug --pid PID`, from JDK 17 or later and with its attach mechanism on.
+    reproduce: [top, --cum]
+
   - id: cpu-largest
     about: The largest user of CPU, in a profile that doesn't say how long it ran
     kind: cpu-hot

@@ -7,6 +7,7 @@ let:
   live_heap_grows: >-
     live_heap_gain >= max(32MiB, 10% * (0B + last(live_heap))) and last(live_heap) >= 90% * most(live_heap)
     and not surely(rising(live_heap) < 60% or recent(live_heap) < 25% or growth(live_heap) < 50% * (last(live_heap) - first(live_heap)))
+  java_heap_is_full: surely(median(metric("old_heap")) >= 80% * last(metric("old_heap_limit")))
 
 checks:
   - {name: thread pool, covers: goroutines or threads, kinds: [thread-pileup], rule: pool-starvation, fine: '{last(metric("pool_threads"))} threads'}
@@ -172,16 +173,26 @@ rules:
     about: The garbage collector stops the process for much of the time
     kind: gc-pressure
     check: collections
-    applies: dotnet
+    applies: dotnet or java
     let: *pauses
     when: paused >= 15%
     critical: paused >= 50%
-    title: "GC pressure: collections stop the process for {paused:share} of the time"
-    evidence: [*pause_line, 'The largest allocator is {pick(allocations.sites, true, function)}, with {pick(allocations.sites, true, share)}']
-    advice: >-
-      {if(known(count(allocations.sites, true)), "No one method allocates most. Check the heap against its memory limit, and look for calls of GC.Collect.",
-      "Collect with cprof-debug, or trace the runtime's GC events at the verbose level, to see which method allocates.")}
-    reproduce: [metrics, gc_]
+    size: if(java, 3, 0)
+    title:
+      - {text: "The heap is full: collections stop the process for {paused:share} of the time", when: java_heap_is_full}
+      - "GC pressure: collections stop the process for {paused:share} of the time"
+    evidence:
+      - *pause_line
+      - 'The largest allocator is {pick(allocations.sites, true, function)}, with {pick(allocations.sites, true, share)}'
+      - 'The old generation holds {last(metric("old_heap")):bytes} of at most {last(metric("old_heap_limit")):bytes}'
+      - 'The largest class is {record("classes", "classes.0.name")}'
+    advice:
+      - {text: "Find what keeps the heap, with `jcmd PID GC.heap_dump FILE`. Raise -Xmx if all of it is needed.", when: java_heap_is_full}
+      - {text: "Find what allocates most, with a JFR recording, or give the young generation more room.", when: java}
+      - text: No one method allocates most. Check the heap against its memory limit, and look for calls of GC.Collect.
+        when: known(count(allocations.sites, true))
+      - Collect with cprof-debug, or trace the runtime's GC events at the verbose level, to see which method allocates.
+    reproduce: [metrics, '{if(java, "jvm_", "gc_")}']
 
   - id: exception-storm
     about: One method throws exceptions at a great rate, caught or not

@@ -16,6 +16,7 @@
 #   handler       certainly a handler
 #   gc            the garbage collector's work
 #   network       reads or writes a socket, which is what serving costs
+#   interpreter   runs Python, JavaScript or Java, so a stack through it that names no such function has lost them
 #   echo          a goroutine that only accompanies others: one for each request or connection
 #   long_poll     a watch, a stream or a blocking read, under which a long wait is by design
 #   cleanup       closes or stops something, which should be brief whatever it waits for

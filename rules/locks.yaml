@@ -193,6 +193,7 @@ rules:
     resource: lock delay
     check: locks
     for: locks.contention
+    applies: not java or known(count(locks.contention, true))
     let:
       taking_turns: >-
         native and surely(any(blocked.sites, wait == "next job" and waiting >= 0.5 and (site == row.site or not own and not row.own)))

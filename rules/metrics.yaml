@@ -41,7 +41,7 @@ metrics:
     - {record: system, path: process_tree.tcp.close_wait}
     - {record: system, path: process.tcp.close_wait}
   run_queue_seconds: [{record: system, path: process_tree.run_queue_s}, {record: system, path: process.run_queue_s}]
-  threads: [{record: system, path: process_tree.threads}, {record: system, path: process.threads}, go_threads]
+  threads: [{record: system, path: process_tree.threads}, {record: system, path: process.threads}, go_threads, jvm_live_threads]
   thread_limit: [{record: system, path: cgroup.task_limit}, {record: system, path: process.limits.processes}]
   rss:
     - {record: system, path: process_tree.rss_bytes}
@@ -68,12 +68,16 @@ metrics:
   # .NET, from its counters or else its events, which have gaps where a trace reached its size.
   managed_heap: [{name: dotnet_gc_heap_size, scale: 1000000}]
   live_heap: [dotnet_heap_after_gc_bytes]
-  gc_pause_seconds: [{name: dotnet_total_pause_time_by_gc_total, scale: 0.001}, dotnet_gc_pause_seconds_total]
-  collections: [dotnet_gen_0_gc_count_total, dotnet_gc_collections_total]
-  full_collections: [dotnet_gen_2_gc_count_total, dotnet_gc_full_collections_total]
+  gc_pause_seconds: [{name: dotnet_total_pause_time_by_gc_total, scale: 0.001}, dotnet_gc_pause_seconds_total, jvm_collection_pause_seconds_total]
+  collections: [dotnet_gen_0_gc_count_total, dotnet_gc_collections_total, jvm_collections_total]
+  full_collections: [dotnet_gen_2_gc_count_total, dotnet_gc_full_collections_total, jvm_full_collections_total]
   pool_threads: [dotnet_threadpool_thread_count]
   pool_queue: [dotnet_threadpool_queue_length]
   pool_starved: [dotnet_threadpool_starved_total]
+
+  # A JVM. The three names above that are about collections serve it too.
+  old_heap: [jvm_heap_old_bytes]
+  old_heap_limit: [jvm_heap_old_max_bytes]
 
   # Its cgroup.
   cpu_quota: [{record: system, path: cgroup.quota_cores}]

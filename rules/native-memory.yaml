@@ -8,12 +8,17 @@ rules:
     let:
       resident: metric("rss_anonymous")
       gained: 0B + growth(resident)
-    when: gained >= 32MiB and growing(resident)
+    # A JVM's memory grows until it has touched all of its heap.
+    when: >-
+      gained >= 32MiB and growing(resident)
+      and not surely(0B + last(resident) < 256MiB + 2 * (0B + last(metric("old_heap_limit"))))
     title: "Memory grew by {gained}, and the bundle doesn't say what allocates it"
     evidence: ["Anonymous memory: {values(resident):sizes}"]
-    advice: >-
-      Record its allocations: start it as `cprof-debug -- COMMAND`, which costs little. If it can't be restarted, run
-      `cprof-debug --pid PID --trace-allocations` as root, while it is not busy.
+    advice:
+      - {text: "If this is more than -Xmx explains, start it with -XX:NativeMemoryTracking=summary, and ask `jcmd PID VM.native_memory`.", when: java}
+      - >-
+        Record its allocations: start it as `cprof-debug -- COMMAND`, which costs little. If it can't be restarted, run
+        `cprof-debug --pid PID --trace-allocations` as root, while it is not busy.
     trend: values(resident)
     reproduce: [metrics, "rss|resident"]
 

@@ -26,7 +26,7 @@ rules:
     kind: profile-incomplete
     check: CPU
     for: cpu.functions
-    applies: native
+    applies: native and not (known(capture.interpreter) and mostly_unnamed)
     when: function =~ "^\[(?!kernel|outside managed|spin).*\]$" and flat_share >= 50% and cores >= noticeable
     severity: info
     culprit: "{function}"

@@ -14,6 +14,10 @@ anchors:
       or pool and falling == 0 and last - first >= 50 and recent >= 25%)
     # By Little's law, the waiters are the rate of calls times their duration.
     calls: &calls sum(trace.waits, site == row.site and wait == row.wait, rate)
+    # The CPU that the calls take says how few there are: 5,000 waiters a core is 0.5 s at 100 µs a call.
+    slow_java_call: &slow_java_call >-
+      java and has_trend and request and wait == "call to another service" and not mostly_unnamed
+      and surely(median >= 5000 * sum(cpu.functions, function == row.function, cores))
     unread_bodies: wait == "select" and site == "net/http.(*persistConn).readLoop"
   - &culprit
     - {text: "{holder_culprit}", when: behind_holder}
@@ -198,7 +202,8 @@ rules:
     let: *wait_names
     # A pool of threads is bounded, so it is their share that tells.
     when: >-
-      own and not lock and not long_poll and (brief and wait != "disk" or request and wait =~ "^(semaphore|network read)$")
+      own and not lock and not long_poll and not slow_java_call
+      and (brief and wait != "disk" or request and wait =~ "^(semaphore|network read)$")
       and median >= if(pool, 10, 20) and last >= 50% * median and (pool or share >= 40%)
     size: *app_first
     culprit: *culprit
@@ -214,14 +219,15 @@ rules:
     about: Requests spend their time in one call to another service
     kind: dependency
     check: goroutines
-    for: goroutines.growth
-    applies: not native
+    for: waits
+    applies: has_trend and (java or not native)
     let:
       calls: *calls
       cores_used: sum(cpu.functions, function == row.function, cores)
       slow_call: 500ms
+      slow_java_call: *slow_java_call
       # Without a trace, the CPU that the calls take says how few there are: 30,000 waiters a core is 0.5 s at 17 µs a call.
-      slow: if(known(calls), median >= calls * slow_call, median >= 30000 * cores_used)
+      slow: if(java, slow_java_call, if(known(calls), median >= calls * slow_call, median >= 30000 * cores_used))
       # net/http watches each request's own connection in the background, unless the handler has taken it over. So this
       # read is from another connection.
       reads_reply: wait == "network read" and sum(waits, echo and wait == "network read", median) >= 80% * median
@@ -238,7 +244,7 @@ rules:
       - {text: "Slowest request: {slowest_request}", file: "{request_file}"}
     advice: Check the service that it calls, and the network to it. A shorter timeout frees the requests meanwhile.
     trend: counts
-    reproduce: *goroutines
+    reproduce: *either
 
   - id: stuck
     about: A few have waited minutes for something that should be brief

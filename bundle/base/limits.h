@@ -58,6 +58,12 @@
 #define LIMIT_DOTNET_RUNDOWN_BYTES ((size_t)256 << 20)
 #define LIMIT_DOTNET_RUN_BYTES ((size_t)512 << 20)
 
+/* From a JVM: its file of counters, which is as large as it can be made; one answer; the classes kept of a histogram.
+ */
+#define LIMIT_JVM_COUNTERS_BYTES ((size_t)2 << 20)
+#define LIMIT_JVM_REPLY_BYTES ((size_t)64 << 20)
+#define LIMIT_JVM_CLASSES 100
+
 /* In one run of the collector. */
 #define LIMIT_TARGETS 1000
 

@@ -12,8 +12,8 @@ enum { TAIL_BYTES = 4096 };
 
 struct jit_map {
     struct arena *arena;
-    VEC(const char *) names;
-    range_list ranges; /* to an index in `names` */
+    VEC(struct jit_code) codes;
+    range_list ranges; /* to an index in `codes` */
 
     struct stat file; /* at the last update */
     char tail[TAIL_BYTES];
@@ -28,7 +28,7 @@ struct jit_map *jit_map_new(void) {
 
 static void release(struct jit_map *map) {
     arena_free(map->arena);
-    vec_free(&map->names);
+    vec_free(&map->codes);
     vec_free(&map->ranges);
 }
 
@@ -86,8 +86,8 @@ void jit_map_add(struct jit_map *map, struct stream *lines) {
         struct bytes name = bytes_trim(line);
         if (!has_range || start + size <= start || !name.length)
             continue;
-        vec_push(&entries, (struct range){start, start + size, map->names.count});
-        vec_push(&map->names, arena_copy(map->arena, name));
+        vec_push(&entries, (struct range){start, start + size, map->codes.count});
+        vec_push(&map->codes, jit_code_new(map->arena, start, name));
     }
     if (entries.count)
         map->ranges = overlay(map->ranges, flatten(entries.items, entries.count));
@@ -148,7 +148,7 @@ void jit_map_update(struct jit_map *map, int fd) {
     map->tail_length = read_tail(fd, file.st_size, map->tail);
 }
 
-const char *jit_map_find(const struct jit_map *map, uint64_t address) {
+struct jit_code *jit_map_find(const struct jit_map *map, uint64_t address) {
     const struct range *range = ranges_find(&map->ranges, address);
-    return range ? map->names.items[range->value] : NULL;
+    return range ? &map->codes.items[range->value] : NULL;
 }

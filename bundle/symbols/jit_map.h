@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/stream.h"
+#include "symbols/jit_code.h"
 
 struct jit_map;
 
@@ -20,5 +21,5 @@ void jit_map_add(struct jit_map *map, struct stream *lines);
  * A file that is over LIMIT_JIT_MAP_BYTES gives no names. */
 void jit_map_update(struct jit_map *map, int fd);
 
-/* NULL if no entry covers it. The name is valid until the next update. */
-const char *jit_map_find(const struct jit_map *map, uint64_t address);
+/* NULL if no entry covers it. It is valid until the next update. */
+struct jit_code *jit_map_find(const struct jit_map *map, uint64_t address);

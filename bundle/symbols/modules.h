@@ -23,6 +23,8 @@ struct module_finder {
     /* Optional. A descriptor for the process's perf-PID.map, or -1. */
     int (*open_jit_map)(void *context, pid_t pid);
     void *context;
+    /* Optional. Copies from the process's memory, and returns how many bytes it got. */
+    size_t (*read_memory)(pid_t pid, uint64_t address, char *into, size_t size);
 };
 
 /* One address. */

@@ -108,35 +108,45 @@ static void refresh_jit_map(struct space *space) {
     space->jit_map_period = MIN(MAX(JIT_MAP_PERIOD, JIT_MAP_TIME_PARTS * cost), MAX_JIT_MAP_PERIOD);
 }
 
-static bool add_jit_frame(struct space *space, const struct region *region, uint64_t address, frame_list *out) {
+/* Returns the entry that named the frame, or NULL. */
+static struct jit_code *add_jit_frame(struct space *space, const struct region *region, uint64_t address,
+                                      frame_list *out) {
     refresh_jit_map(space);
-    const char *name = space->jit_map ? jit_map_find(space->jit_map, address) : NULL;
-    if (!name)
-        return false;
+    struct jit_code *code = space->jit_map ? jit_map_find(space->jit_map, address) : NULL;
+    if (!code)
+        return NULL;
     struct pool *pool = modules_pool(space->modules);
-    struct frame frame = {.function = pool_add_function(pool, bytes_of(name)), .mapping = region->mapping};
+    struct frame frame = {.function = pool_add_function(pool, bytes_of(code->name)), .mapping = region->mapping};
     vec_push(out, pool_add_frame(pool, frame));
-    return true;
+    return code;
 }
 
-static bool add_frames(struct space *space, uint64_t address, struct site *site, frame_list *out) {
+/* What is known of an address that has been named. */
+struct location {
+    struct site site;
+    struct jit_code *code; /* NULL outside generated code */
+};
+
+static bool add_frames(struct space *space, uint64_t address, struct location *location, frame_list *out) {
     size_t index = first_after(space, address);
     if (index == space->regions.count || address < space->regions.items[index].start)
         return false;
     struct region *region = &space->regions.items[index];
-    *site = modules_find_site(space->modules, space->pid, region, address);
-    if (!site->at_hand && !modules_is_file(space->modules, region) && add_jit_frame(space, region, address, out))
+    *location = (struct location){.site = modules_find_site(space->modules, space->pid, region, address)};
+    if (!location->site.at_hand && !modules_is_file(space->modules, region))
+        location->code = add_jit_frame(space, region, address, out);
+    if (location->code)
         return true;
-    struct stack frames = pool_stack(modules_pool(space->modules), site->frames);
+    struct stack frames = pool_stack(modules_pool(space->modules), location->site.frames);
     for (size_t i = 0; i < frames.depth; i++)
         vec_push(out, frames.frames[i]);
     return true;
 }
 
 bool space_name(struct space *space, const uint64_t *addresses, size_t count, bool from_pc, frame_list *out) {
-    struct site site;
+    struct location location;
     for (size_t i = 0; i < count; i++)
-        if (!add_frames(space, addresses[i] - (i || !from_pc), &site, out))
+        if (!add_frames(space, addresses[i] - (i || !from_pc), &location, out))
             return false;
     return true;
 }
@@ -156,15 +166,28 @@ static void continue_with_chain(struct space *space, const struct unwind_state *
         space_name(space, chain->items + index, chain->count - index, false, out);
 }
 
+static enum unwind_outcome step(struct space *space, const struct location *location, struct unwind_state *state) {
+    struct jit_code *code = location->code;
+    if (!code)
+        return unwind_step(state, location->site.rules);
+    const struct module_finder *finder = modules_finder(space->modules);
+    if (code->needs_prologue && finder->read_memory) {
+        char instructions[JIT_PROLOGUE_BYTES];
+        size_t length = finder->read_memory(space->pid, code->start, instructions, sizeof instructions);
+        jit_code_read_prologue(code, (struct bytes){instructions, length});
+    }
+    return jit_code_step(code, state);
+}
+
 bool space_unwind(struct space *space, struct unwind_state state, const address_list *chain, frame_list *out) {
     const struct unwind_state first = state;
-    struct site site;
-    for (size_t depth = 0; depth < DEEPEST && add_frames(space, state.pc - state.in_call, &site, out); depth++) {
-        enum unwind_outcome outcome = unwind_step(&state, site.rules);
-        if (outcome == UNWIND_STUCK && chain && unwind_has_frame_pointer(&state, site.rules))
+    struct location at;
+    for (size_t depth = 0; depth < DEEPEST && add_frames(space, state.pc - state.in_call, &at, out); depth++) {
+        enum unwind_outcome outcome = step(space, &at, &state);
+        if (outcome == UNWIND_STUCK && chain && unwind_has_frame_pointer(&state, at.site.rules))
             continue_with_chain(space, &first, &state, chain, out);
         if (outcome != UNWIND_STEPPED)
-            return outcome == UNWIND_ROOT && site.at_hand;
+            return outcome == UNWIND_ROOT && at.site.at_hand;
     }
     return false;
 }

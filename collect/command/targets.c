@@ -11,6 +11,7 @@
 #include "run/launch.h"
 #include "sources/disk/disk.h"
 #include "sources/dotnet/dotnet.h"
+#include "sources/jvm/jvm.h"
 #include "sources/system/system.h"
 
 static bool is_chosen(const struct run *run, const struct address *address) {
@@ -129,6 +130,7 @@ static struct error *add_process(struct run *run, const char *text) {
 #ifdef CPROF_DOTNET
     dotnet_recognise(target);
 #endif
+    jvm_recognise(target);
     return NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/gzip.h"
 #include "sources/dotnet/dotnet.h"
+#include "sources/jvm/jvm.h"
 #include "sources/system/procfs.h"
 #include "sources/system/system.h"
 
@@ -79,6 +80,7 @@ static void profile_as_process(struct target *target, struct detection *detectio
 #ifdef CPROF_DOTNET
     dotnet_recognise(target);
 #endif
+    jvm_recognise(target);
     run_say(target->run, RUN_NEWS, "%s serves no Go profiles, so its process, %d, is profiled instead",
             target_shown(target), (int)pid);
 }

@@ -121,6 +121,8 @@ void target_follow_restart(struct target *target) {
 const char *target_product(const struct target *target) {
     if (target->is_dotnet)
         return "dotnet";
+    if (target->is_jvm)
+        return "java";
     return target_has_pprof(target) && !target->is_unconfirmed ? target->service->name : "";
 }
 

@@ -73,7 +73,7 @@ struct target {
     struct launch *launch; /* the command that it is, or NULL */
     bool all_processes;
 
-    bool is_dotnet;
+    bool is_dotnet, is_jvm;
     bool is_traced;  /* its runtime can be asked where its threads stand and wait */
     bool is_sampled; /* the kernel samples its stacks; known once the sources are open */
     struct target_namer namer;
@@ -111,7 +111,7 @@ void target_follow_restart(struct target *target);
 /* Writes the target's entry in the manifest, again if it has changed. */
 void target_enter(struct target *target);
 
-/* "consul", "go" or "dotnet"; "" where it is not known to be any. */
+/* "consul", "go", "dotnet" or "java"; "" where it is not known to be any. */
 const char *target_product(const struct target *target);
 
 /* Its name in its cluster, or its address, or else its name. */

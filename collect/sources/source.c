@@ -8,7 +8,7 @@ extern const struct source pod_log_source;
 extern const struct source include_source, journal_source, kernel_log_source, launch_source, tail_source;
 extern const struct source native_cpu_source, native_io_source, native_offcpu_source, native_threads_source;
 extern const struct source dotnet_source, heap_sampled_source, heap_traced_source;
-extern const struct source liveness_source, pod_state_source;
+extern const struct source jvm_source, liveness_source, pod_state_source;
 
 /* clang-format off */
 static const struct source *const sources[] = {
@@ -40,6 +40,7 @@ static const struct source *const sources[] = {
 #ifdef CPROF_DOTNET
     &dotnet_source, /* after the native ones, whose profiles it names */
 #endif
+    &jvm_source, /* after the CPU sampler, for which it has a perf map written */
 };
 /* clang-format on */
 

@@ -23,7 +23,7 @@ frames:
       - '^io[./]undertow[./]server[./]Connectors\.executeRootHandler$'
       - '^sun[./]net[./]httpserver[./]ServerImpl\$Exchange\.run$'
     serving: ['^(?:javax|jakarta)[./]servlet[./]http[./]HttpServlet\.service$', '^io[./]grpc[./]stub[./]ServerCalls\$']
-    middleware: ['\.(?:doFilter(?:Internal)?|intercept|invoke|proceed|main|run|call)$']
+    middleware: ['\.(?:doFilter(?:Internal)?|do(?:Get|Post|Put|Delete)|intercept|invoke|proceed|main|run|call)$']
     network: ['^(?:sun[./]nio[./]ch[./](?:SocketChannelImpl|NioSocketImpl)|java[./]net[./]Socket(?:In|Out)putStream)\.(?:read|write)']
     long_poll: ['\.(?:watch|longPoll|subscribe|follow|blpop|brpop|getNotifications)\w*$', 'Watch(?:Service|er)\.']
     cleanup: ['\.(?:close|stop|shutdown|destroy)$']

@@ -11,6 +11,9 @@ frames:
       # A JVM's own code, and its interpreter's and compilers' stubs.
       - '^@lib(?:jvm|jli|java|nio|net|zip)\.so'
       - '^(?:Interpreter|StubRoutines\b.*|.* (?:stub|blob)|(?:I2C/C2I|[iv]table) .*|call_stub|JavaCalls::.*|JavaThread::.*|Thread::call_run|thread_(?:native_)?entry)$'
+      # CPython, and Node with V8.
+      - '^@(?:(?:lib)?python\d[\d.]*[dmt]*(?:\.so.*)?|python|node(?:js)?|libnode\.so.*)(?: \(deleted\))?$'
+      - '^(?:_?Py[A-Z_]\w+|Builtins_\w+|(?:\w+ )?(?:v8|node)::.*)$'
       - '^@(?:\[(?:kernel|vdso|vsyscall).*|vmlinux.*|.*\.ko(?:\.\w+)?)$'
       - '^@(?:ld(?:-linux|-musl)?|lib(?:c|m|dl|rt|pthread|stdc\+\+|c\+\+(?:abi)?|gcc_s|std|(?:je|tc|mi)malloc\w*))(?:-[\w.-]+)?\.so'
       - '^@.*(?:/include/c\+\+/|/rustc/\w+/library/)'
@@ -25,6 +28,7 @@ frames:
       - '^<[^:]* as (?:std|core|alloc)::'
       - '^rust_(?:begin_unwind|panic)$'
     library:
+      - '^@.*\.(?:cpython-[\w-]+|abi3)\.so'
       # Spin locks that programs bring themselves. Whoever takes one is to blame.
       - '^(?:s_lock|perform_spin_delay|ut_delay|ngx_spinlock)(?:\(.*)?$'
       - '^(?:\w+::)*(?:\w*Spin_?[lL]ock|spin::\w+)(?:<.*>)?::'
@@ -33,6 +37,7 @@ frames:
     framework:
       - '^@lib(?:uv|event\w*|ev|gomp|tbb|grpc(?:\+\+)?)(?:-[\w.-]+)?\.so'
       - '^<?(?:grpc(?:_core)?|tokio|hyper|axum|tower\w*|actix\w*|rayon\w*|futures\w*)::'
+    interpreter: ['^(?:_?PyEval_EvalFrame\w*|Builtins_JS(?:RunMicrotasks)?Entry\w*|v8::Function::Call\b.*|JavaCalls::call_helper\b.*)$']
     gc: ['^(?:G1[A-Z]|Z(?:Driver|Mark|Relocat|Worker)|Shenandoah|PS(?:Scavenge|ParallelCompact|Promotion)|ParCompactionManager|(?:Gen|Serial)(?:CollectedHeap|Heap|MarkSweep|FullGC)|DefNewGeneration|VM_(?:G1|Gen|ParallelGC|Serial|Z))\w*(?:<.*>)?::']
     network:
       - '^_*(?:GI_+)?(?:libc_)?(?:send|recv)(?:to|from|m?msg|file(?:64)?)?$'

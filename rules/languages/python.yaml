@@ -2,7 +2,10 @@
 frames:
   language: python
   roles:
-    runtime: [' \((?:<frozen |(?:.*/lib/python[\d.]+t?/)?(?:threading|runpy|contextlib|functools)\.py)']
+    runtime:
+      # A comprehension is a part of the function that it stands in.
+      - '<(?:genexpr|listcomp|dictcomp|setcomp)> \('
+      - ' \((?:<frozen |(?:.*/lib/python[\d.]+t?/)?(?:threading|runpy|contextlib|functools)\.py)'
     library: [' \(.*/(?:lib/python[\d.]+t?|(?:site|dist)-packages)/']
     framework:
       - ' \((?:.*/(?:python[\d.]+t?|(?:site|dist)-packages)/)?(?:socketserver\.py|http/server\.py|(?:asyncio|concurrent|multiprocessing|wsgiref)/)'

@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import lzma
+import struct
 import sys
 import tarfile
 import zipfile
@@ -231,6 +232,18 @@ def dotnet_replies():
             for outcome, payload in [(b"\xff\0", process), (b"\xff\xff", b"\x85\x13\x13\x80")]]
 
 
+def jvm_outputs():
+    def entry(name, value):
+        kind, data = (b"J", struct.pack("<q", value)) if isinstance(value, int) else (b"B", value + b"\0")
+        start = 20 + len(name) + 1
+        return struct.pack("<3Ic3xI", start + len(data), 20, 0, kind, start) + name + b"\0" + data
+
+    entries = [entry(b"sun.gc.collector.0.time", 5), entry(b"sun.gc.generation.1.space.0.used", 9),
+               entry(b"sun.rt.jvmCapabilities", b"11"), entry(b"java.property.java.version", b"17.0.15")]
+    counters = b"\xca\xfe\xc0\xc0\1\2" + struct.pack("<18x2I", 32, len(entries)) + b"".join(entries)
+    return [counters, b" num #instances #bytes class name\n   1:  3  48  [I (java.base@17)\nTotal 3 48\n"]
+
+
 def views():
     lines = ["top5 -cum json -runtime", "top --lines --tagfocus a=1kb:2mb --format tsv", "tree --hide a --show-from b",
              "peek . --profile heap --diff-base @first", "list Put", "traces --snapshot 1 --from 0s", "tags", "folded",
@@ -263,6 +276,7 @@ MADE = {
     "go-table": binary_seeds.go_programs,
     "service": lambda: map(dump, load("collect/services/*.yaml")),
     "reply": replies,
+    "jvm": jvm_outputs,
     "dotnet-reply": dotnet_replies,
     "redact": secrets,
     "rewrite": lambda: [*layouts()[:2], parts({"a.gz": packed(b"token=abc"), "b.zip": zipped({"c": b"pwd=x"})})],

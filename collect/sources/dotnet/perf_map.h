@@ -2,12 +2,12 @@
 #pragma once
 
 #include "sources/dotnet/call.h"
+#include "sources/system/perf_map_file.h"
 
 /* Zero it to start. */
 struct perf_map {
     struct call enable, disable;
-    char *name; /* of the file, if that is ours to remove */
-    int folder; /* with `name`: the process's /tmp, which outlives the process */
+    struct perf_map_file file;
 };
 
 /* Turns the map on and at once off again, which leaves a file of all that has been compiled so far, and nothing on

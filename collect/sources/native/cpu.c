@@ -157,7 +157,7 @@ static void *cpu_open(struct target *target) {
     int number = sampler_open(target, take_record, cpu, &cpu->sampler);
     AUTO_FREE char *reason = number ? recorder_explain(target, number) : NULL;
     target->is_sampled = !reason;
-    if (reason && target->is_traced)
+    if (reason && target->is_dotnet && target->is_traced)
         return give_way(target, reason);
     if (reason)
         fall_back(cpu, reason);

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
+#include <sys/uio.h>
 #include <time.h>
 
 #include "base/descriptor.h"
@@ -100,6 +101,13 @@ static int open_jit_map(void *pool, pid_t pid) {
     return is_its_own && !predates_process(&file, pid) ? descriptor_take(&map) : -1;
 }
 
+static size_t read_memory(pid_t pid, uint64_t address, char *into, size_t size) {
+    struct iovec local = {into, size};
+    struct iovec remote = {(void *)(uintptr_t)address, size}; /* NOLINT(performance-no-int-to-ptr) */
+    ssize_t length = process_vm_readv(pid, &local, 1, &remote, 1, 0);
+    return (size_t)MAX(length, 0);
+}
+
 /* Binaries are mapped into memory, and their owners can cut them short, as `cp` over a library does. */
 static void on_bus_error(int number, siginfo_t *about, void *context) {
     (void)context;
@@ -114,5 +122,5 @@ static void on_bus_error(int number, siginfo_t *about, void *context) {
 
 struct module_finder files_finder(struct pool *pool) {
     sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO}, NULL);
-    return (struct module_finder){open_module, open_jit_map, pool};
+    return (struct module_finder){open_module, open_jit_map, pool, read_memory};
 }

@@ -54,6 +54,19 @@ static const char *program_of(struct arena *arena, struct prober *prober, const 
     return arena_copy(arena, bytes_of(task->name));
 }
 
+static const char *kind_of(const struct census_row *row, bool is_go) {
+    if (system_is_dotnet(row->task.id))
+        return ".NET";
+    if (is_go)
+        return "Go";
+    if (system_is_jvm(row->task.id))
+        return "Java";
+    const char *script = system_script_runtime(row->task.id, row->task.name);
+    if (script)
+        return script;
+    return row->is_open ? "native" : "?";
+}
+
 static void identify(struct arena *arena, census *all) {
     struct prober prober = {0};
     struct probe_call *is_go = arena_array(arena, struct probe_call, all->count);
@@ -64,7 +77,7 @@ static void identify(struct arena *arena, census *all) {
         struct census_row *row = &all->items[i];
         struct stat owner;
         row->is_open = geteuid() == 0 || (lstat(is_go[i].path, &owner) == 0 && owner.st_uid == geteuid());
-        row->kind = system_is_dotnet(row->task.id) ? ".NET" : is_go[i].length ? "Go" : row->is_open ? "native" : "?";
+        row->kind = kind_of(row, is_go[i].length > 0);
         row->program = program_of(arena, &prober, &row->task);
     }
     probe_release(&prober);

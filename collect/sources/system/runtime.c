@@ -1,6 +1,7 @@
 #include "sources/system/runtime.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <link.h>
 #include <unistd.h>
 
@@ -21,15 +22,47 @@ size_t runtime_ask_if_go(const char *path, char *answer) {
     return bytes_contains(found, ".go.buildinfo") || bytes_contains(found, ".gopclntab");
 }
 
-/* The runtime starts its own threads before any of the program's. Their names are open to every user, and are there
- * also where diagnostics are off, or the runtime is linked into a single file. */
-bool system_is_dotnet(pid_t pid) {
-    enum { THREADS_TRIED = 16 };
+/* Threads are listed in the order of their start, and their names are open to every user. */
+static bool has_thread_among(pid_t pid, size_t max_threads, const char *const *prefixes) {
     AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
     AUTO_DIR threads = opendir(path);
     struct procfs_task task;
-    for (int tid, i = 0; i < THREADS_TRIED && procfs_next_number(threads, &tid); i++)
-        if (procfs_read_task(pid, tid, &task) && bytes_starts_with(bytes_of(task.name), ".NET "))
-            return true;
+    int tid = 0;
+    for (size_t i = 0; i < max_threads && procfs_next_number(threads, &tid); i++) {
+        if (!procfs_read_task(pid, tid, &task))
+            continue;
+        for (const char *const *prefix = prefixes; *prefix; prefix++)
+            if (bytes_starts_with(bytes_of(task.name), *prefix))
+                return true;
+    }
     return false;
+}
+
+bool system_has_thread(pid_t pid, const char *prefix) {
+    return has_thread_among(pid, SIZE_MAX, (const char *[]){prefix, NULL});
+}
+
+/* A runtime starts its own threads before any of the program's. They are there also where diagnostics are off, or the
+ * runtime is linked into a single file. */
+enum { FIRST_THREADS = 16 };
+
+bool system_is_dotnet(pid_t pid) {
+    return has_thread_among(pid, FIRST_THREADS, (const char *[]){".NET ", NULL});
+}
+
+/* On a large machine, the collector's threads fill the first places. */
+bool system_is_jvm(pid_t pid) {
+    static const char *const names[] = {"VM Thread", "GC Thread#", "ZWorker", "Shenandoah", NULL};
+    return has_thread_among(pid, FIRST_THREADS, names);
+}
+
+const char *system_script_runtime(pid_t pid, const char *task_name) {
+    AUTO_FREE char *link = xasprintf("/proc/%d/exe", pid);
+    char path[PATH_MAX];
+    ssize_t length = readlink(link, path, sizeof path);
+    struct bytes program = length > 0 ? bytes_base_name((struct bytes){path, (size_t)length}) : bytes_of(task_name);
+    program = bytes_cut(&program, ' '); /* " (deleted)" */
+    if (bytes_is(program, "node") || bytes_is(program, "nodejs"))
+        return "Node";
+    return bytes_starts_with(program, "python") ? "Python" : NULL;
 }

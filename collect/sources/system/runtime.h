@@ -1,4 +1,4 @@
-/* What a process runs on. system.h has the question for .NET, which needs no probe. */
+/* What a process runs on. system.h has the questions for other runtimes, which need no probe. */
 #pragma once
 
 #include "sources/system/probe.h"

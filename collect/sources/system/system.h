@@ -24,6 +24,13 @@ bool system_find_unix_listener(const char *path, struct system_listener *listene
 bool system_find_tcp_listener_uid(const char *address, uint16_t port, uid_t *uid);
 
 bool system_is_dotnet(pid_t pid);
+bool system_is_jvm(pid_t pid); /* HotSpot */
+
+/* "Python", "Node" or NULL. The task's name is used where the program's path is closed to us. */
+const char *system_script_runtime(pid_t pid, const char *task_name);
+
+/* Whether the name of any of its threads starts so. The kernel keeps 15 bytes of a name. */
+bool system_has_thread(pid_t pid, const char *prefix);
 
 struct system_port {
     uint16_t port;

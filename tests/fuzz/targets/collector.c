@@ -5,6 +5,7 @@
 
 #include "base/descriptor.h"
 #include "base/gzip.h"
+#include "base/limits.h"
 #include "fuzz.h"
 #include "pseudonyms/key_file.h"
 #include "rewrite/rewrite.h"
@@ -14,6 +15,8 @@
 #include "sources/http/body.h"
 #include "sources/http/go_stats.h"
 #include "sources/http/verdict.h"
+#include "sources/jvm/counters.h"
+#include "sources/jvm/histogram.h"
 
 static void read_service(struct bytes input) {
     AUTO(arena) arena = arena_new();
@@ -179,10 +182,19 @@ static void read_dotnet_reply(struct bytes input) {
     fuzz_require(strlen(process.version) < sizeof process.version);
 }
 
+static void read_jvm_output(struct bytes input) {
+    struct jvm_counters counters;
+    jvm_counters_parse(input, &counters);
+    fuzz_require(strlen(counters.version) < sizeof counters.version);
+    AUTO(cJSON) histogram = jvm_histogram_parse(input);
+    fuzz_require(cJSON_GetArraySize(json_at(histogram, "classes")) <= LIMIT_JVM_CLASSES);
+}
+
 const struct fuzz_target collector_targets[] = {
     {"service", "collect/services/{service,reading}.c", read_service},
     {"reply", "collect/sources/http/{body,go_stats,verdict}.c collect/net/address.c", read_reply},
     {"dotnet-reply", "collect/sources/dotnet/ipc.c", read_dotnet_reply},
+    {"jvm", "collect/sources/jvm/{counters,histogram}.c", read_jvm_output},
     {"redact", "bundle/redact/*.c", redact},
     {"rewrite", "collect/rewrite/*.c", rewrite_bundle},
     {"pseudonyms", "collect/pseudonyms/*.c", read_pseudonym_key},

@@ -73,8 +73,13 @@ static void read_perf_map(struct bytes input) {
     for (struct bytes rest = input; rest.length;) {
         uint64_t address = 0;
         bytes_to_hex(bytes_word(&rest), &address);
-        const char *name = jit_map_find(map, address);
-        fuzz_require(!name || strlen(name) < input.length);
+        struct jit_code *code = jit_map_find(map, address);
+        if (code) {
+            fuzz_require(code->start <= address);
+            jit_code_read_prologue(code, rest);
+            struct unwind_state state = unwind_start(&processor_x86_64, address, 0, input);
+            jit_code_step(code, &state);
+        }
         name_list_find(kernel, address + 1);
     }
 }
@@ -90,7 +95,7 @@ static void demangle(struct bytes input) {
 const struct fuzz_target symbol_targets[] = {
     {"elf", "bundle/symbols/{binary,image,debug_file,dwarf_table,unwind}.c", read_elf},
     {"go-table", "bundle/symbols/go_table.c", read_go_table},
-    {"perf-map", "bundle/symbols/{jit_map,name_list}.c bundle/base/ranges.c", read_perf_map},
+    {"perf-map", "bundle/symbols/{jit_code,jit_map,name_list}.c bundle/base/ranges.c", read_perf_map},
     {"demangle", "bundle/symbols/demangle.c bundle/formats/nettrace/nettrace_name.c", demangle},
     {0},
 };

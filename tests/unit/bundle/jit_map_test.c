@@ -26,8 +26,8 @@ static void the_last_entry_that_covers_an_address_names_it(void **state) {
             continue;
         append(map, file, "");
         for (uint64_t address = 0; address < ADDRESSES; address++) {
-            const char *name = jit_map_find(map, address);
-            assert_int_equal(name ? strtol(name, NULL, 10) : 0, expected[address]);
+            const struct jit_code *code = jit_map_find(map, address);
+            assert_int_equal(code ? strtol(code->name, NULL, 10) : 0, expected[address]);
         }
     }
     fclose(file);
@@ -38,8 +38,8 @@ static void a_line_that_was_half_written_is_completed(void **state) {
     AUTO(jit_map) map = jit_map_new();
     append(map, file, "100 10 first\n200 10 sec");
     append(map, file, "ond\n");
-    assert_string_equal(jit_map_find(map, 0x100), "first");
-    assert_string_equal(jit_map_find(map, 0x200), "second");
+    assert_string_equal(jit_map_find(map, 0x100)->name, "first");
+    assert_string_equal(jit_map_find(map, 0x200)->name, "second");
     fclose(file);
 }
 
@@ -51,7 +51,7 @@ static void a_file_that_is_written_anew_replaces_all_entries(void **state) {
     assert_int_equal(ftruncate(fileno(file), 0), 0);
     append(map, file, "200 10 new\n300 10 newer\n");
     assert_null(jit_map_find(map, 0x100));
-    assert_string_equal(jit_map_find(map, 0x200), "new");
+    assert_string_equal(jit_map_find(map, 0x200)->name, "new");
     fclose(file);
 }
 

@@ -311,7 +311,8 @@ static struct app_stack *make_app_stack(struct frames *frames, stack_id id) {
     if (hidden)
         app->frames[app->count++] = (struct app_frame){.function = hidden};
     function_id root = outermost(frames, stack);
-    app->truncated = is_truncated(frames, id, root);
+    /* An interpreter's own frames make whole stacks deep. */
+    app->truncated = !roles_has(app->roles, ROLE_INTERPRETER) && is_truncated(frames, id, root);
     app->root = app->truncated ? 0 : root;
     return app;
 }

@@ -7,7 +7,7 @@
 
 static const char *const role_names[] = {"runtime",    "library", "framework", "application", "entry",     "serving",
                                          "middleware", "handler", "gc",        "echo",        "collector", "long_poll",
-                                         "cleanup",    "test",    "network",   NULL};
+                                         "cleanup",    "test",    "network",   "interpreter", NULL};
 static const char *const class_names[] = {"busy", "pause", "rest",      "peer",       "call", "send",
                                           "pool", "lock",  "read-lock", "write-lock", NULL};
 static const char *const language_names[] = {"go", "native", "dotnet", "java", "python", "node", NULL};

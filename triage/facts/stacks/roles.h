@@ -21,6 +21,7 @@ enum role {
     ROLE_CLEANUP,
     ROLE_TEST,
     ROLE_NETWORK,
+    ROLE_INTERPRETER,
     ROLE_COUNT
 };
 

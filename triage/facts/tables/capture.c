@@ -7,7 +7,7 @@
 #include "facts/tables/tables.h"
 
 struct capture_row {
-    const char *address;
+    const char *address, *interpreter;
     double span, planned, snapshots, stack_snapshots, heap_snapshots, heap_deltas, unnamed_share, refused;
     bool truncated, altered;
 };
@@ -45,21 +45,54 @@ static size_t count_profiles(struct facts *facts, enum profile_kind kind, enum p
     return profiles.count;
 }
 
-/* NaN where there are no CPU samples. */
-static double unnamed_share(struct facts *facts) {
+/* The interpreter's function, if the stack runs a program in it and names none of that program's functions; else 0. */
+static function_id interpreter_without_names(struct facts *facts, stack_id id) {
+    const struct app_stack *app = frames_app_stack(facts->frames, id);
+    if (app->count || !roles_has(app->roles, ROLE_INTERPRETER))
+        return 0;
+    struct stack stack = pool_stack(facts->pool, id);
+    function_id interpreter = 0;
+    for (size_t depth = 0; depth < stack.depth; depth++) {
+        const struct function *function = frames_function_at(facts->frames, stack, depth);
+        if (function->language == LANGUAGE_PYTHON || function->language == LANGUAGE_NODE ||
+            function->language == LANGUAGE_JAVA)
+            return 0;
+        if (roles_has(function->roles, ROLE_INTERPRETER))
+            interpreter = frames_id_at(facts->frames, stack, depth);
+    }
+    return interpreter;
+}
+
+/* An interpreter is often stripped, which loses nothing where the function that it runs has a name. */
+static bool has_unnamed_leaf(struct facts *facts, stack_id id) {
+    struct stack stack = pool_stack(facts->pool, id);
+    if (stack.depth == 0)
+        return true;
+    if (!(pool_frame(facts->pool, stack.frames[0])->flags & FRAME_UNNAMED))
+        return false;
+    const struct app_stack *app = frames_app_stack(facts->frames, id);
+    bool is_in_interpreter = frames_function_at(facts->frames, stack, 0)->is_system;
+    return !(is_in_interpreter && roles_has(app->roles, ROLE_INTERPRETER));
+}
+
+/* The share is NaN where there are no CPU samples. */
+static void measure_unnamed(struct facts *facts, struct capture_row *row) {
     AUTO_FREE profile_list profiles = evidence_profiles(facts->evidence, PROFILE_CPU);
     double unnamed = 0;
     double total = 0;
     vec_each(profile, &profiles) {
         for (size_t i = 0; i < (*profile)->samples.count; i++) {
-            struct stack stack = pool_stack(facts->pool, (*profile)->samples.items[i].stack);
+            stack_id id = (*profile)->samples.items[i].stack;
             double value = fabs((double)profile_values(*profile, i)[(*profile)->default_type]);
             total += value;
-            if (stack.depth == 0 || pool_frame(facts->pool, stack.frames[0])->flags & FRAME_UNNAMED)
+            function_id interpreter = interpreter_without_names(facts, id);
+            if (interpreter)
+                row->interpreter = facts_name(facts, interpreter);
+            if (interpreter || has_unnamed_leaf(facts, id))
                 unnamed += value;
         }
     }
-    return total > 0 ? unnamed / total : NAN;
+    row->unnamed_share = total > 0 ? unnamed / total : NAN;
 }
 
 static struct rows make_capture(struct facts *facts) {
@@ -77,11 +110,11 @@ static struct rows make_capture(struct facts *facts) {
         .stack_snapshots = stacks ? (double)stacks : NAN,
         .heap_snapshots = heaps ? (double)heaps : NAN,
         .heap_deltas = (double)count_profiles(facts, PROFILE_HEAP, PROFILE_WINDOW),
-        .unnamed_share = unnamed_share(facts),
         .refused = (double)target->refused_requests,
         .truncated = target->truncated,
         .altered = target->altered,
     };
+    measure_unnamed(facts, row);
     return (struct rows){row, 1, NULL};
 }
 
@@ -94,6 +127,7 @@ static const struct schema_column columns[] = {
     COLUMN(capture_row, heap_snapshots, TYPE_NUMBER, "how many heap profiles there are"),
     COLUMN(capture_row, heap_deltas, TYPE_NUMBER, "how many heap profiles hold only the change over a time"),
     COLUMN(capture_row, unnamed_share, TYPE_SHARE, "the share of CPU in functions that have no name"),
+    COLUMN(capture_row, interpreter, TYPE_TEXT, "the function of an interpreter or VM that runs code with no names"),
     COLUMN(capture_row, refused, TYPE_NUMBER, "how many of the collector's requests were refused as not allowed"),
     COLUMN(capture_row, truncated, TYPE_BOOLEAN, "whether the bundle is cut off, unfinished or lacks listed files"),
     COLUMN(capture_row, altered, TYPE_BOOLEAN, "whether a file's checksum is not the manifest's"),

@@ -69,6 +69,19 @@ static void count_stack(struct facts *facts, stack_id id, struct languages *lang
     languages->java |= root->language == LANGUAGE_JAVA && !root->is_app;
 }
 
+/* For a JVM that was not attached to, whose threads were read from outside. */
+static bool has_jvm_threads(const struct pool *pool, const struct profile *profile) {
+    for (size_t i = 0; profile->kind == PROFILE_THREAD && i < profile->samples.count; i++) {
+        struct stack stack = pool_stack(pool, profile->samples.items[i].stack);
+        for (size_t depth = 0; depth < stack.depth; depth++) {
+            const struct mapping *mapping = pool_mapping(pool, pool_frame(pool, stack.frames[depth])->mapping);
+            if (bytes_ends_with(bytes_of(pool_string(pool, mapping->file)), "/libjvm.so"))
+                return true;
+        }
+    }
+    return false;
+}
+
 static struct languages languages_of(struct facts *facts) {
     struct languages languages = {0};
     vec_each(profile, &facts->evidence->profiles) {
@@ -76,10 +89,12 @@ static struct languages languages_of(struct facts *facts) {
         if (kind == PROFILE_GOROUTINE)
             return (struct languages){0};
         languages.has_threads |= kind == PROFILE_THREAD || kind == PROFILE_OFFCPU || kind == PROFILE_IO;
+        languages.java |= has_jvm_threads(facts->pool, *profile);
     }
     vec_each(profile, &facts->evidence->profiles)
         vec_each(sample, &(*profile)->samples)
             count_stack(facts, sample->stack, &languages);
+    languages.java |= strcmp(facts->target->service, "java") == 0;
     languages.dotnet |= metrics_named(facts, "dotnet_processors").values.count > 0;
     return languages;
 }
