@@ -19,14 +19,15 @@ static const struct schema finding_schema = {"finding", "one of two findings", s
 
 static struct error *find_resource(const struct cause_graph *graph, const struct node *name,
                                    const struct resource **resource) {
-    struct text_guess guess = {.typed = name->text};
     for (size_t i = 0; i < graph->count; i++) {
         if (strcmp(graph->resources[i].name, name->text) == 0) {
             *resource = &graph->resources[i];
             return NULL;
         }
-        text_guess_offer(&guess, graph->resources[i].name);
     }
+    struct text_guess guess = {.typed = name->text};
+    for (size_t i = 0; i < graph->count; i++)
+        text_guess_offer(&guess, graph->resources[i].name);
     return rule_unknown(name, "resource", &guess);
 }
 

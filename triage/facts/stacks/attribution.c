@@ -208,6 +208,7 @@ void attribution_begin(struct attribution *attribution, const weighted_stacks *s
 struct walk {
     const struct app_stack *stack;
     bool is_request;
+    const struct function *function; /* of the present frame */
     double handler;        /* how sure it is that a frame above is a handler */
     double routed_wrapper; /* `routed` of the frame above, if that only wraps this one */
     bool only_wrappers;    /* all frames above are */
@@ -233,14 +234,14 @@ static void measure_call(const struct attribution *attribution, const struct wal
 
 static void measure(struct attribution *attribution, const struct walk *walk, size_t index, double *features) {
     function_id id = walk->stack->frames[index].function;
-    const struct function *function = frames_function(attribution->frames, id);
+    const struct function *function = walk->function;
     const struct call_node *node = callgraph_node(attribution->graph, id);
     const struct function_weight *weight = weight_of(attribution, id);
     bool calls_app = index + 1 < walk->stack->count;
     bool starts_thread = walk->only_wrappers && !walk->stack->truncated && !walk->stack->entry;
     measure_call(attribution, walk, index, features);
-    features[FEATURE_DEPTH] = log2(1 + (double)index);
-    features[FEATURE_HEIGHT] = log2((double)(walk->stack->count - index));
+    features[FEATURE_DEPTH] = log2f(1 + (float)index);
+    features[FEATURE_HEIGHT] = log2f((float)(walk->stack->count - index));
     features[FEATURE_HANDLER] = roles_has(function->roles, ROLE_HANDLER);
     features[FEATURE_IN_HANDLER] = walk->handler;
     features[FEATURE_WRAPPER] = (function->is_wrapper || node->passes_request) && calls_app;
@@ -271,10 +272,11 @@ static double handler_strength(const struct candidate *candidate) {
     return features[FEATURE_WRAPPER] > 0 ? 0 : features[FEATURE_ROUTED];
 }
 
-static void enter_package(const struct attribution *attribution, struct walk *walk, size_t index) {
+static void enter_frame(const struct attribution *attribution, struct walk *walk, size_t index) {
     function_id id = walk->stack->frames[index].function;
-    function_id caller = index ? walk->stack->frames[index - 1].function : 0;
-    if (frames_function(attribution->frames, id)->package != frames_function(attribution->frames, caller)->package)
+    uint32_t caller_package = index ? walk->function->package : 0;
+    walk->function = frames_function(attribution->frames, id);
+    if (walk->function->package != caller_package)
         walk->package_shared = many(callgraph_node(attribution->graph, id)->callers);
 }
 
@@ -287,14 +289,14 @@ static void rank(struct attribution *attribution, enum purpose purpose, const st
     bool dispatched = false;
     for (size_t i = 0; i < stack->count; i++) {
         struct candidate candidate = {.function = stack->frames[i].function};
-        enter_package(attribution, &walk, i);
+        enter_frame(attribution, &walk, i);
         measure(attribution, &walk, i, candidate.features);
         for (size_t feature = 0; feature < FRAME_FEATURE_COUNT; feature++)
             candidate.score += attribution->weights->frame[purpose][feature] * candidate.features[feature];
         walk.handler = fmax(walk.handler, handler_strength(&candidate));
         walk.routed_wrapper = candidate.features[FEATURE_ROUTED] * candidate.features[FEATURE_WRAPPER] *
                               candidate.features[FEATURE_LAYER];
-        walk.only_wrappers &= frames_function(attribution->frames, candidate.function)->is_wrapper;
+        walk.only_wrappers &= walk.function->is_wrapper;
         dispatched |= walk.handler >= attribution->weights->min_dispatch || stack->frames[i].kind == CALL_FRAMEWORK;
         candidate.dispatched = dispatched;
         if (candidate.score > best[0].score) {

@@ -70,7 +70,8 @@ bool frames_name_is_app(const struct frames *frames, const char *name) {
     return !(roles_of_name(frames, names_split(bytes_of(name)), 0) & NOT_APP_ROLES);
 }
 
-static void describe_function(struct frames *frames, function_id id) {
+/* Not inlined, so that looking up a known function stays cheap. */
+__attribute__((noinline)) static void describe_function(struct frames *frames, function_id id) {
     struct pool_cache *cache = frames->cache;
     const char *name = pool_function(frames->pool, id);
     struct name_parts parts = names_split(bytes_of(name));
