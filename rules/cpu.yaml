@@ -104,7 +104,7 @@ rules:
     title: "Busy spin: {function} yields in a loop"
     evidence:
       - {text: "{yielding} of {cpu.cores} cores go to the scheduler, under runtime.Gosched", file: "{cpu.file}"}
-      - "{last} goroutines are yielding there"
+      - "Goroutines that are yielding there: {last}"
     advice: Make the loop block on a channel or a condition, instead of polling.
     reproduce: [goroutines, --focus, "{function:regex}"]
 

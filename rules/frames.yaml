@@ -26,6 +26,9 @@
 # handles: what a library keeps goroutines for. `kept_by` has those goroutines' functions, and `opened_by` the library's
 # functions that the application calls to open one.
 frames:
+  roles:
+    runtime: ['^dynamicClass\.']   # .NET's generated methods, whose names don't look like .NET's
+
   # What a stack waits for, by the outermost of a wait's frames below the application's, or by a dump's [state].
   # A pool may also be the innermost application frame, and a native lock any frame. The classes are:
   #   busy    in the middle of something               rest   waits for something to do

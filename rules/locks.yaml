@@ -22,17 +22,19 @@ anchors:
     - {text: "{writer}", when: own and site == function}
     - "{function}"
   - &evidence
-    - {text: "Waiting for the lock of {owner}: {counts}, most in {function}", when: owner != function}
+    - {text: "Waiting for a lock of {owner}: {counts}, most in {function}", when: owner != function}
     - {text: "Waiting in {function}: {counts}", when: owner == function}
     - {text: "They wait for {locks} different locks", when: locks > 1}
-    - {text: "{stuck} have waited a minute or more, the longest {minutes} minutes", when: not native and stuck > 0}
+    - {text: "{stuck} have waited a minute or more, the longest for {waited}", when: not native and stuck > 1}
     - {text: "The readers queue behind a writer that waits in {writer}: {frames(writer_stack, writer, 4)}", when: readers >= 50%}
     - {text: "Thread {holder_thread} holds it ({holder_wait}): {frames(holder_stack, holder_waits_at, 3)}", when: observed}
     - {text: "The likely holder is in {holder}, running", when: not observed and (seen or holder_certain) and holder_wait == "running"}
     - text: "The likely holder is in {holder}, and waits in {holder_waits_at} ({holder_wait})"
-      when: not observed and (seen or holder_certain) and holder_wait != "running"
+      when: not observed and (seen or holder_certain) and holder_wait != "running" and holder != holder_waits_at
+    - text: "The likely holder waits in {holder} ({holder_wait})"
+      when: not observed and (seen or holder_certain) and holder_wait != "running" and holder == holder_waits_at
     - {text: "No goroutine could be the holder, so the lock was leaked: taken, and never released", when: leaked_lock}
-    - {text: "No holder was found, so it may be a deadlock", when: not known(holder) and not leaked_lock and stuck > 0}
+    - {text: "No holder was found, so it may be a deadlock", when: not native and not known(holder) and not leaked_lock and stuck > 0}
     - text: 'The {if(any(locks.contention, from_trace), "trace", "mutex profile")} puts {pick(locks.contention, owner == row.owner, delay)} of waiting on {pick(locks.contention, owner == row.owner, function)}'
       file: "{pick(locks.contention, true, file)}"
       when: any(locks.contention, holds and owner == row.owner and delay >= 1s)
@@ -43,16 +45,17 @@ anchors:
     - {text: "The holder sends while it has the lock. Release the lock first, or let the send give up.", when: 'seen and holder_wait =~ "channel send|full queue"'}
     - {text: "The holder calls out while it has the lock. Make the call outside the lock, and give it a timeout.", when: 'seen and holder_wait =~ "service|network"'}
     - {text: "Find who has the lock, such as an open transaction, and why it keeps it so long.", when: not known(holder) and native}
+    - {text: "Look for a way out of a function that skips the Unlock, and for a holder in another package.", when: not known(holder) and stuck > 0}
     - Move the slow work out from under the lock, or split the lock so that requests need not share it.
   - &stack if(seen, holder_stack, otherwise(writer_stack, stack))
   - &view ['{if(native, "traces", "goroutines")}', '{if(native, "--profile=thread", "")}', --focus, "{if(native, otherwise(holder, site), owner):regex}"]
   - &cycle_evidence
-    - {text: "Waiting for the lock of {owner}: {counts}, most in {site}", when: owner != site}
+    - {text: "Waiting for a lock of {owner}: {counts}, most in {site}", when: owner != site}
     - {text: "Waiting in {site}: {counts}", when: owner == site}
     - {text: "Thread {thread} waits in {frames(stack, site, 3)}", when: holder_gone}
     - {text: "Thread {holder_thread} holds it, and waits ({holder_wait}): {frames(holder_stack, holder_waits_at, 4)}", when: observed}
     - {text: "Its likely holder waits ({holder_wait}): {frames(holder_stack, holder_waits_at, 4)}", when: not observed}
-    - {text: "And what that waits for is held by: {frames(next_stack, next_waits_at, 4)}", when: cycle > 1}
+    - {text: "That in turn waits for: {frames(next_stack, next_waits_at, 4)}", when: cycle > 1}
     - {text: "{cycle} threads wait for each other in a cycle", when: cycle > 1 and native}
     - {text: "A second read lock waits behind a writer, which waits for the first", when: holder_wait == "read lock" and known(writer)}
     - {text: "The longest has waited {waited}", when: stuck > 0}
@@ -117,9 +120,9 @@ rules:
     size: 2000000 + last
     culprit: *culprit
     title:
-      - {text: "Stalled log: {last} {who} have waited up to {waited} to write to it", when: stalled_log}
+      - {text: "Stalled log: {last} waiting to write to it, for up to {waited}", when: stalled_log}
       - {text: "Leaked lock: {last} waiting in {function}, for up to {waited}", when: leaked_lock}
-      - {text: "Possible deadlock: {last} have waited up to {waited} for a lock in {function}", when: 'not native and (not seen or surely(holder_wait =~ "lock$"))'}
+      - {text: "Possible deadlock: {last} waiting for a lock in {function}, for up to {waited}", when: 'not native and (not seen or surely(holder_wait =~ "lock$"))'}
       - {text: "Lock held for {waited} or more by {holder_culprit}: {last} waiting", when: seen}
       - "Lock held for {waited} or more: {last} waiting in {function}"
     evidence: *evidence

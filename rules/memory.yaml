@@ -41,9 +41,12 @@ rules:
       - &gauge_line {text: "A gauge grows with it: {growing_gauge}", file: "{pick(gauges.growing, true, file)}"}
       - "At this rate, the {headroom} that is left lasts {time_left:duration}"
       - {text: "The stacks were truncated, so what leads there is not certain", when: cut}
-    advice: >-
-      If this is data that clients store, find who writes so much, and expire it or add memory. Otherwise find the
-      collection that keeps it, and bound that.
+    advice:
+      - when: stack =~ "(?i)queue|outbound|pending|backlog|sink" or surely(growing_gauge =~ "(?i)queue|pending|backlog")
+        text: This looks like a queue. Find the consumer that is slow or gone, and bound the queue.
+      - >-
+        If this is data that clients store, find who writes so much, and expire it or add memory. Otherwise find the map, list
+        or cache that keeps it, and bound that.
     trend: sizes
     reproduce: &site [peek, "{function:regex}", --profile, heap]
 

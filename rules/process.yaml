@@ -27,7 +27,14 @@ rules:
       - {text: "The limit of {fd_limit} is reached in {time_left:duration} at this rate", when: time_left >= 0s}
       - 'Sockets among them: {values(metric("sockets"))}'
       - {text: '{last(metric("sockets_closed_by_peer"))} were closed by the other end, and not by the service', when: 'last(metric("sockets_closed_by_peer")) >= 20'}
-    advice: See what they are with `ls -l /proc/PID/fd`, and find the path that opens one without closing it.
+    advice:
+      - when: last(metric("sockets_closed_by_peer")) >= 50% * gained
+        text: The other end has closed these connections. Find the path that drops one without closing it.
+      - when: growth(metric("sockets")) >= 80% * gained
+        text: >-
+          They are connections. See where they lead with `ss -tanp`. If to a backend, check that it still answers; if from
+          clients, find who keeps them open, and set an idle timeout.
+      - See what they are with `ls -l /proc/PID/fd`, and find the path that opens one without closing it.
     trend: values(open)
     reproduce: [metrics, "fds"]
 

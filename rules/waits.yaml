@@ -87,7 +87,7 @@ rules:
     culprit: *culprit
     title:
       - {text: "Pool exhausted: {last} {who} wait in {site}, {rate:number} more a second", when: pool}
-      - {text: "Goroutine pileup: {last} {who} in {function}, {rate:number} more a second", when: request or behind_holder}
+      - {text: "Goroutine pileup: {last} {who} in {function}, {rate:number} more a second", when: request or behind_holder or brief and wait !~ "channel send|full queue"}
       - "Goroutine leak: {last} {who} in {function}, {rate:number} more a second"
     evidence: *evidence
     advice: *advice
@@ -412,6 +412,7 @@ rules:
       - "Started by {creator}"
     advice:
       - {text: "Check whether this wait is meant to be long, as a long poll's is. If not, find what should end it.", when: has_trend}
+      - {text: "That is long for such a wait. Find the goroutine that should end it, and whether that one has left.", when: brief and old}
       - One dump can't show whether it ever ends. Take two more, a minute apart, and see whether it is still there.
     reproduce: *either
 

@@ -3,7 +3,7 @@ frames:
   language: dotnet
   roles:
     runtime:
-      - '^(?:Interop[+.]|dynamicClass\.|ILStubClass\.|Internal\.Runtime\.)'
+      - '^(?:Interop[+.]|ILStubClass\.|Internal\.Runtime\.)'
       - '^System\.Runtime\.(?:CompilerServices\.|ExceptionServices\.|EH\.)'
       - '^System\.Threading\.(?!ThreadPoolWorkQueue\.Dispatch|TimerQueueTimer\.(?:Fire|CallCallback)|Channels\.|RateLimiting\.|Tasks\.Dataflow\.)'
       - '^System\.(?:Reflection\.(?:Method(?:Base)?Invoker|RuntimeMethodInfo\.Invoke|MethodBase\.Invoke)|RuntimeMethodHandle\.InvokeMethod)'

@@ -157,3 +157,8 @@ tests:
   - name: a few exceptions a second are no storm
     exceptions: [{stack: [*list, *thrown], count: 300}]
     expect: {quiet: exception-storm}
+
+  - name: the method that ASP.NET Core generates for an endpoint is not its name
+    exceptions: {stack: [*action, Acme.Web.Coupons.Apply, Acme.Coupons.Parse], count: 30000, type: System.FormatException}
+    expect:
+      fires: {rule: exception-storm, says: reached from Acme.Web.Coupons.Apply}

@@ -72,6 +72,7 @@ struct relation relation_between(const struct finding *cause, const struct findi
         .culprit = effect->culprit,
         .stack = effect->stack,
     };
+    relation.shares_stack |= relation.same_culprit; /* a culprit may be a frame that the recorded stack has lost */
     compare_onsets(cause, effect, weights, &relation);
     return relation;
 }

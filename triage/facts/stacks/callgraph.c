@@ -258,5 +258,7 @@ bool callgraph_in_main_module(const struct callgraph *graph, function_id id) {
 bool callgraph_is_request(const struct callgraph *graph, const struct app_stack *stack) {
     if (stack->count == 0)
         return false;
-    return stack->entry || roles_has(stack->roles, ROLE_SERVING) || (stack->root && graph->nodes[stack->root].serves);
+    if (stack->entry || roles_has(stack->roles, ROLE_SERVING) || roles_has(stack->roles, ROLE_HANDLER))
+        return true;
+    return stack->root && graph->nodes[stack->root].serves;
 }
