@@ -7,7 +7,7 @@
 #   same_request    both are under one handler or job            started_by    one's goroutines were started by the other
 #   in_step         their trends move together                   same_onset    they began at about the same time
 #   other_onset     they are known to have begun apart. A finding with no trend and no ages lasts the whole capture
-#   same_culprit, same_site, same_owner (one type), same_handle, same_file
+#   waits_for_effect (the reverse of waits_for), same_culprit, same_site, same_owner (one type), same_handle, same_file
 #
 # Crashes and deaths have no edges of their own. What they fold is another report of the same event, which their rules list
 # under `explains`.
@@ -15,15 +15,18 @@ anchors:
   # What a service's users and operators see of any shortage.
   - &service {effects: [commits, requests, backlog, elections, scheduler, pause, log], when: not other_onset}
 
-  # Threads that wait bring others with them, and their memory and their sockets.
+  # Threads that wait bring others with them, and their memory and their sockets. Other waiters are an effect if they wait
+  # for these. Or else, unless these wait for their I/O, if the two grow in step, are in one place or request and of a like
+  # size, or are a library's goroutines or a few requests that began to gather with these.
   - &more_waits
     effects: [deadlock, lock, hang, queue, dependency, goroutines, lead]
     when: >-
-      waits_for or in_step or same_site or same_handle or started_by
+      waits_for or not (waits_for_effect and surely(effect.wait =~ "file system|disk|cgo|service|network"))
+      and (in_step and (cause.own or not effect.own) or same_site or same_handle or started_by
       or same_request and surely(effect.growth <= 4 * cause.growth)
       or shares_stack and not surely(effect.growth > 4 * cause.growth)
       or cause.own and not effect.own and not other_onset
-      or effect.request and same_onset and surely(effect.growth <= cause.growth / 4)
+      or effect.request and same_onset and surely(effect.growth <= cause.growth / 4))
   - &their_memory
     effects: [heap]
     when: shares_stack or same_request or started_by or effect.growth <= cause.growth * if(effect.own, 16KiB, 128KiB)

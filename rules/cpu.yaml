@@ -177,7 +177,7 @@ rules:
       name =~ "regular expressions|^(TLS|password hashing|reflection|stack traces|logging|throwing exceptions)$"
       and share >= min_share and cores >= 60% * noticeable
     # A function inside a handler goes before that handler, if it has most of the handler's time.
-    size: if(own and surely(caller != operation), share / 50%, share - 1%)
+    size: if(own and not any(cpu.operations, function == row.caller), share / 50%, share - 1%)
     culprit: "{caller}"
     title: "{share} of CPU goes to {name}, in {caller}"
     evidence:
@@ -314,19 +314,25 @@ rules:
     reproduce: [top, --cum]
 
   - id: cpu-largest
-    about: The largest user of CPU, in a profile that doesn't say how long it ran
+    about: The largest user of CPU, in a lone profile or one that doesn't say how long it ran
     kind: cpu-hot
     resource: lead
     check: CPU
     for: cpu.operations
-    when: not known(cores) and share >= 25%
+    when: not known(cores) and share >= 25% or not has_trend and share - share * network_part >= 40% and time >= 1s
     severity: info
     size: 5 * share
     limit: 1
     culprit: "{function}"
     title: "{share} of the samples are under {function}"
-    evidence: [*inner_line, *work_line, "The profile has no duration, so whether that is much CPU is unknown"]
-    advice: Check how busy the process was while it was profiled.
+    evidence:
+      - *inner_line
+      - *work_line
+      - "That is only {cores} cores"
+      - {text: "The profile has no duration, so whether that is much CPU is unknown", when: not known(cores)}
+    advice:
+      - {text: "If requests are slow, or the process has a CPU limit, start there.", when: known(cores)}
+      - Check how busy the process was while it was profiled.
     reproduce: *peek
 
   - id: cpu-undercounted

@@ -34,7 +34,7 @@ anchors:
     - text: "The likely holder waits in {holder} ({holder_wait})"
       when: not observed and (seen or holder_certain) and holder_wait != "running" and holder == holder_waits_at
     - {text: "No goroutine could be the holder, so the lock was leaked: taken, and never released", when: leaked_lock}
-    - {text: "No holder was found, so it may be a deadlock", when: not native and not known(holder) and not leaked_lock and stuck > 0}
+    - {text: "No holder was found, so it may be a deadlock", when: not known(holder) and not leaked_lock and stuck > 0}
     - text: 'The {if(any(locks.contention, from_trace), "trace", "mutex profile")} puts {pick(locks.contention, owner == row.owner, delay)} of waiting on {pick(locks.contention, owner == row.owner, function)}'
       file: "{pick(locks.contention, true, file)}"
       when: any(locks.contention, holds and owner == row.owner and delay >= 1s)

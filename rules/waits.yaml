@@ -64,8 +64,9 @@ anchors:
   - &goroutines [goroutines, --focus, "{site:regex}"]
   - &threads [traces, --profile, thread, --focus, "{site:regex}"]
   - &either ['{if(native, "traces", "goroutines")}', '{if(native, "--profile=thread", "")}', --focus, "{site:regex}"]
-  # An application's goroutines before a library's, and requests before background work.
-  - &app_first share + if(own, 2, 0) + if(application, 0.2, 0) + if(request, 1, 0)
+  # An application's goroutines before a library's, and requests before background work. Of two like groups, the one
+  # that waits for something brief is the one that the other waits for.
+  - &app_first share + if(own, 2, 0) + if(application, 0.2, 0) + if(request or for_request, 1, 0) + if(brief, 0.05, 0)
 
 let:
   # Each connection may have a few goroutines of its own, which are no leak.
@@ -231,10 +232,10 @@ rules:
       # net/http watches each request's own connection in the background, unless the handler has taken it over. So this
       # read is from another connection.
       reads_reply: wait == "network read" and sum(waits, echo and wait == "network read", median) >= 80% * median
-    when: own and request and (wait == "call to another service" or reads_reply) and not long_poll and median >= 10 and last >= 50% * median and slow
+    when: own and (request or for_request) and (wait == "call to another service" or reads_reply) and not long_poll and median >= 10 and last >= 50% * median and slow
     size: median
     culprit: "{function}"
-    title: "Slow dependency: {median} requests wait for a call in {function}"
+    title: 'Slow dependency: {median} {if(request, "requests", "goroutines of requests")} wait for a call in {function}'
     evidence:
       - *counts_line
       - "The call: {frames(stack, function, 3)}"

@@ -15,6 +15,7 @@
 #   routes           the share of its weight that goes through a router further down
 #   wrapper          it is a closure or middleware, or was seen to hand a request on; and it calls another application function
 #   passes_request   on this stack, it hands a request on to another handler
+#   forwards         it calls a library's function of the same name, as a thin wrapper of a client does
 #   loop             it starts its thread, or polls connections, and calls another application function
 #   layer            it passes `min_layer_share` of its weight to one callee
 #   spreads          its share of its thread, if it divides its weight among `min_spread_callees` or more
@@ -28,7 +29,7 @@ weights:
               routes: -2, wrapper: -3, passes_request: -4, loop: -1.5, layer: -1, spreads: -1.5,
               depth: -0.25, shared: -1, dependency: -1, inlined: -1}
   # The function to blame for a wait.
-  wait: {coverage: 4, height: -1, wrapper: -2, shared: -5, shared_package: -2, dependency: -3, inlined: -1}
+  wait: {coverage: 4, height: -1, wrapper: -2, forwards: -1.5, shared: -5, shared_package: -2, dependency: -3, inlined: -1}
   # The function to blame for memory, exceptions or a kind of work. A site is of more use in itself than a wait's.
   allocation: {coverage: 4, height: -1, wrapper: -0.5, shared: -2, shared_package: -1, dependency: -1.2, inlined: -1}
 
@@ -66,6 +67,7 @@ weights:
     min_queue: 8               # a holder is sought for this many at rest in one place, however briefly they have waited
     max_object_bytes: 4KiB     # how far into an object its lock may be
     same_age_seconds: 2m       # Go notes when a wait began at the next collection, which is at most this much later
+    max_ancestors: 8           # how many parents up a request is sought, for `for_request`
     max_holder_checks: 50000000  # frames, over all snapshots. The rule holders-unsearched says when they ran out
 
     # "Keeps growing", for every table's `growing` and for growing(metric).

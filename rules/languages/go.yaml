@@ -33,7 +33,7 @@ frames:
       - '^github\.com/valyala/fasthttp\.\(\*Server\)\.serveConn$'
       - '^github\.com/miekg/dns\.\(\*Server\)\.serveDNS$'
 
-    serving: ['\.Serve(?:HTTP|DNS)$']
+    serving: ['\.Serve(?:HTTP|DNS)$', '/prometheus\.\(\*Registry\)\.Gather\.func1$']
     middleware: ['\.Serve(?:HTTP|DNS)$', '^main\.main$', '\.\(?\*?\w*(?:Interceptor|Middleware)\)?\.(?:Unary|Stream|Intercept|Handle|Wrap)\w*$']
     handler: ['\._\w+_\w+_Handler$']
     gc: ['^runtime\.(?:gcBgMarkWorker|gcAssistAlloc|gcDrain\w*|gcStart|gcMarkDone|gcMarkTermination|bgsweep|bgscavenge|sweepone|wbBufFlush|_GC)$']

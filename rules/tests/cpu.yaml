@@ -244,3 +244,9 @@ tests:
     cpu: {stack: runtime.gcBgMarkWorker; runtime.gcDrain; runtime.scanobject, cores: [0, 0, 1.2, 0, 0]}
     heap: {stack: [app.load, app.(*Cache).Put], in_use: 20GiB, allocated: 30GiB..30.01GiB}
     expect: {quiet: [heap-at-limit, gc-busy, gc-pressure], alarms: 0}
+
+  - name: a lone profile of a process that uses little CPU, nearly all in one place
+    snapshots: 1
+    cpu: [{stack: *search, cores: 0.15}, {stack: *list, cores: 0.02}]
+    expect:
+      fires: {rule: cpu-largest, culprit: app.search, severity: info, says: only 0.15 cores}

@@ -99,7 +99,7 @@ tests:
     goroutines: [*workers, {stack: *get, count: 3}]
     dump: [{stack: *get, count: 3, minutes: 45}]
     expect:
-      fires: {rule: lock-held, severity: critical, says: [45 minutes, the lock was leaked]}
+      fires: {rule: lock-held, severity: critical, says: [45m, the lock was leaked]}
 
   - name: a steady queue for a lock
     goroutines: [*refresh, {stack: *get, count: [30, 28, 33, 29, 31]}]
@@ -273,3 +273,11 @@ tests:
     goroutines: [*probing]
     cpu: {stack: [*http, app.show], cores: 0.03}
     expect: {quiet: slow-dependency, alarms: 0}
+
+  - name: requests wait for goroutines of their own that hang in a file, and those are the cause
+    goroutines:
+      - {stack: [*http, app.scrape, app.(*Set).Collect, sync.(*WaitGroup).Wait, runtime.gopark], count: 10..250}
+      - {stack: [app.(*Set).Collect.func1, app.readFile, os.OpenFile, syscall.openat, syscall.Syscall6], count: 10..250}
+    expect:
+      fires: {rule: goroutine-pileup, culprit: app.readFile, first: true}
+      alarms: 1

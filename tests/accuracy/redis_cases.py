@@ -61,7 +61,7 @@ def keys_command(stage):
 
 
 @case("redis-02", "A subscriber stops reading a channel of 4 MB a second, and its output buffer has no limit.",
-      Fault(["heap-growth"], r"^$|[aA]ddReply|[pP]ublish|z(try)?malloc|[rR]esident|RSS|anon|heap", []),
+      Fault(["heap-growth", "memory-growth"], r"^$|[aA]ddReply|[pP]ublish|z(try)?malloc", []),
       cause="Messages for a subscriber that doesn't read pile up in its output buffer.", capture=FIVE_SNAPSHOTS)
 def stalled_subscriber(stage):
     server = redis_with_sessions(stage, "--client-output-buffer-limit", "pubsub 0 0 0")

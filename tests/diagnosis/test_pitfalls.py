@@ -1,5 +1,7 @@
 """Situations in which others' diagnoses went wrong, from public bug reports."""
 
+import pytest
+
 from support import cases, made_up
 from support.attachments import profile
 from support.cases import HTTP, SELECT, alarms, words
@@ -187,3 +189,20 @@ def test_a_leak_is_found_behind_any_number_of_larger_sites(tmp_path):
     leak = (HTTP + [APP + "api.login", APP + "session.Create"], [0, 20, 40, 60, 80])
     (finding,) = alarms(report(cases.write(tmp_path, cases.heap(level + [leak]))))
     assert (finding["rule"], finding["culprit"]) == ("heap-growth", APP + "session.Create")
+
+
+@pytest.mark.parametrize("parent, expected", [(HTTP, [("slow-dependency", APP + "probe.receive")]), ([], [])],
+                         ids=["of a request", "of a background job"])
+def test_a_call_in_a_goroutine_of_its_own_is_judged_by_who_started_it(tmp_path, parent, expected):
+    waiting = parent + [APP + "probe.Scrape", "sync.(*WaitGroup).Wait"]
+    calling = [APP + "probe.Scrape.func1", APP + "probe.receive", "net/http.(*Client).do"] + SELECT
+
+    def goroutine(number, stack, parent_id):
+        frames = "".join(f"{name}()\n\t/src/a.go:1 +0x1\n" for name in reversed(stack))
+        return f"goroutine {number} [select]:\n{frames}created by {stack[0]} in goroutine {parent_id}\n\t/a.go:1\n\n"
+
+    dump = "".join(goroutine(n, waiting, 1) + goroutine(100 + n, calling, n) for n in range(2, 42))
+    evidence = [cases.goroutines([(waiting, [40] * 5), (calling, [40] * 5)]), cases.cpu(30, [(HTTP, 0.1)]),
+                {f"{cases.folder(4)}/goroutine.txt": dump}]
+    found = alarms(report(cases.write(tmp_path, *evidence)))
+    assert [(finding["rule"], finding["culprit"]) for finding in found] == expected

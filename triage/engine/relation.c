@@ -62,6 +62,7 @@ struct relation relation_between(const struct finding *cause, const struct findi
         .shares_stack = is_on(cause->culprit, effect->stack) || is_on(effect->culprit, cause->stack),
         .in_step = trend_in_step(cause->trend, effect->trend, &weights->trend),
         .waits_for = waits_for(effect, cause),
+        .waits_for_effect = waits_for(cause, effect),
         .same_site = same_in(cause, effect, "site"),
         .same_owner = same_in(cause, effect, "owner"),
         .same_request = same_in(cause, effect, "operation"),

@@ -12,6 +12,7 @@ static const struct schema_column relation_columns[] = {
     COLUMN(relation, shares_stack, TYPE_BOOLEAN, "whether either's culprit, or its closure, is on the other's stack"),
     COLUMN(relation, in_step, TYPE_BOOLEAN, "whether their trends move together, one to one, two or three"),
     COLUMN(relation, waits_for, TYPE_BOOLEAN, "whether the wait graph leads from the effect to the cause"),
+    COLUMN(relation, waits_for_effect, TYPE_BOOLEAN, "whether the wait graph leads from the cause to the effect"),
     COLUMN(relation, started_by, TYPE_BOOLEAN, "whether either's goroutines were started on the other's stack"),
     COLUMN(relation, same_site, TYPE_BOOLEAN, "whether their rows have the same `site`"),
     COLUMN(relation, same_owner, TYPE_BOOLEAN, "whether their sites belong to one type"),

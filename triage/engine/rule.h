@@ -22,7 +22,7 @@ struct resource;
 
 /* How two findings stand to each other, for the conditions of the cause graph and of `explains`. */
 struct relation {
-    bool same_culprit, shares_stack, in_step, waits_for, started_by;
+    bool same_culprit, shares_stack, in_step, waits_for, waits_for_effect, started_by;
     bool same_site, same_owner, same_request, same_handle, same_file, same_onset, other_onset;
     const char *culprit; /* the other's */
     struct texts stack;

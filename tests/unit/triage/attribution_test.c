@@ -80,6 +80,11 @@ static void a_wait_in_a_shared_client_is_its_callers(void **state) {
     assert_string_equal(choose(*state, PURPOSE_WAIT, 1), "app.charge");
 }
 
+static void a_wait_in_a_thin_wrapper_is_its_callers(void **state) {
+    add(*state, HTTP "app.pay;app.charge;app.(*Client).Do;net/http.(*Client).Do", 500);
+    assert_string_equal(choose(*state, PURPOSE_WAIT, 1), "app.charge");
+}
+
 static void memory_of_many_sites_goes_to_the_function_above_them(void **state) {
     add(*state, HTTP "app.put;app.store;app.newKey", 25);
     add(*state, HTTP "app.put;app.store;app.newValue", 25);
@@ -106,6 +111,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(the_operation_is_what_a_router_calls),
         TEST(a_wait_in_a_shared_client_is_its_callers),
+        TEST(a_wait_in_a_thin_wrapper_is_its_callers),
         TEST(memory_of_many_sites_goes_to_the_function_above_them),
         TEST(the_weights_decide),
         TEST(a_stack_of_libraries_has_no_choice),

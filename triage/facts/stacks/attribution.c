@@ -246,6 +246,7 @@ static void measure(struct attribution *attribution, const struct walk *walk, si
     features[FEATURE_IN_HANDLER] = walk->handler;
     features[FEATURE_WRAPPER] = (function->is_wrapper || node->passes_request) && calls_app;
     features[FEATURE_PASSES_REQUEST] = index < walk->stack->middleware_count;
+    features[FEATURE_FORWARDS] = !calls_app && walk->stack->forwards;
     features[FEATURE_ROUTED] = fmax(features[FEATURE_ROUTED], walk->routed_wrapper);
     features[FEATURE_LOOP] = calls_app && (starts_thread || node->polls);
     features[FEATURE_SHARED] = many(node->callers);

@@ -299,6 +299,15 @@ static void add_app_frames(struct frames *frames, struct stack stack, struct app
     }
 }
 
+static bool innermost_forwards(struct frames *frames, struct stack stack) {
+    size_t depth = 0;
+    while (depth < stack.depth && !frame_at(frames, stack, depth).is_app)
+        depth++;
+    if (depth == 0 || depth == stack.depth)
+        return false;
+    return frames_function_at(frames, stack, depth)->method == frames_function_at(frames, stack, depth - 1)->method;
+}
+
 static struct app_stack *make_app_stack(struct frames *frames, stack_id id) {
     struct stack stack = pool_stack(frames->pool, id);
     function_id hidden = frames->cache->callees ? objects_hidden_caller(frames, frames->cache->callees, stack) : 0;
@@ -311,6 +320,7 @@ static struct app_stack *make_app_stack(struct frames *frames, stack_id id) {
     add_app_frames(frames, stack, app);
     if (hidden)
         app->frames[app->count++] = (struct app_frame){.function = hidden};
+    app->forwards = innermost_forwards(frames, stack);
     function_id root = outermost(frames, stack);
     /* An interpreter's own frames make whole stacks deep. */
     app->truncated = !roles_has(app->roles, ROLE_INTERPRETER) && is_truncated(frames, id, root);

@@ -44,6 +44,7 @@ struct app_stack {
     function_id entry;       /* where the innermost framework starts on a request; or 0 */
     unsigned roles;          /* of all its frames together */
     bool truncated;          /* it has lost its outer frames */
+    bool forwards;           /* its last frame calls a library's function of the same name */
 };
 
 struct frames;

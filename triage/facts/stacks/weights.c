@@ -14,6 +14,7 @@ const char *const frame_feature_names[] = {
     [FEATURE_ROUTES] = "routes",
     [FEATURE_WRAPPER] = "wrapper",
     [FEATURE_PASSES_REQUEST] = "passes_request",
+    [FEATURE_FORWARDS] = "forwards",
     [FEATURE_LOOP] = "loop",
     [FEATURE_LAYER] = "layer",
     [FEATURE_SPREADS] = "spreads",
@@ -58,7 +59,7 @@ static const struct {
     SETTING(min_truncated_depth), SETTING(min_holder_score),    SETTING(min_queue),
     SETTING(max_object_bytes),    SETTING(same_age_seconds),    SETTING(max_holder_checks),
     SETTING(max_snapshots),       SETTING(spread_bins),         SETTING(min_bin_share),
-    SETTING(min_rate_ratio), SETTING(min_kept_share), SETTING(max_similar_lines), SETTING(onset_share),         SETTING(active_window_share), TREND_SETTING(min_rising),
+    SETTING(min_rate_ratio), SETTING(min_kept_share), SETTING(max_similar_lines), SETTING(max_ancestors), SETTING(onset_share),         SETTING(active_window_share), TREND_SETTING(min_rising),
     TREND_SETTING(min_leaping),   TREND_SETTING(min_recent),    TREND_SETTING(min_of_peak),
     TREND_SETTING(step_error),    TREND_SETTING(step_slack),    TREND_SETTING(max_step_ratio),
 };

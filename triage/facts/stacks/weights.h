@@ -26,6 +26,7 @@ enum frame_feature {
     FEATURE_ROUTES,
     FEATURE_WRAPPER,
     FEATURE_PASSES_REQUEST,
+    FEATURE_FORWARDS,
     FEATURE_LOOP,
     FEATURE_LAYER,
     FEATURE_SPREADS,
@@ -69,7 +70,7 @@ struct weights {
 
     double runner_up_margin, min_dispatch, majority, min_layer_share, min_spread_callees, max_loop_depth,
         min_truncated_depth;
-    double min_holder_score, min_queue, max_object_bytes, same_age_seconds, max_holder_checks;
+    double min_holder_score, min_queue, max_object_bytes, same_age_seconds, max_holder_checks, max_ancestors;
     double max_snapshots, spread_bins, min_bin_share, onset_share, active_window_share;
     double min_rate_ratio, min_kept_share, max_similar_lines;
 };

@@ -116,6 +116,15 @@ static const char *starter_of(struct facts *facts, const struct snapshot *snapsh
     return facts_name(facts, frames_site(facts->frames, parent->sample.stack));
 }
 
+static bool descends_from_request(struct facts *facts, const struct snapshot *snapshot, const struct thread *thread) {
+    for (size_t steps = 0; thread && (double)steps <= facts->weights->max_ancestors; steps++) {
+        if (callgraph_is_request(facts->graph, frames_app_stack(facts->frames, thread->sample.stack)))
+            return true;
+        thread = snapshot_find(snapshot, thread->parent);
+    }
+    return false;
+}
+
 static void add_creators(struct facts *facts, const struct wait_rows *rows, const struct snapshot *snapshot) {
     AUTO(interner) keys = interner_new();
     AUTO_VEC(double) counts = {0};
@@ -136,9 +145,12 @@ static void add_creators(struct facts *facts, const struct wait_rows *rows, cons
             row->creator = creator;
         }
     }
-    for (size_t i = 0; i < rows->count; i++)
-        if (examples[i])
-            rows->items[i].starter = starter_of(facts, snapshot, examples[i], rows->items[i].creator);
+    for (size_t i = 0; i < rows->count; i++) {
+        if (!examples[i])
+            continue;
+        rows->items[i].starter = starter_of(facts, snapshot, examples[i], rows->items[i].creator);
+        rows->items[i].for_request = descends_from_request(facts, snapshot, examples[i]);
+    }
 }
 
 void wait_ages_add(struct facts *facts, const struct wait_rows *rows, const struct snapshot *snapshot) {

@@ -250,6 +250,7 @@ static const struct schema_column columns[] = {
     COLUMN(wait_row, age_spread, TYPE_SHARE, "how evenly their waits are spread, from none to the longest"),
     COLUMN(wait_row, id_spread, TYPE_SHARE, "how evenly their ids are spread, up to the dump's highest"),
     COLUMN(wait_row, creator, TYPE_FUNCTION, "the function that started most of them, which takes a dump"),
+    COLUMN(wait_row, for_request, TYPE_BOOLEAN, "whether a dump shows that a request still under way started them"),
     COLUMN(wait_row, starter, TYPE_FUNCTION, "the application's function behind that: it, or where its goroutine is"),
     COLUMN(wait_row, handle, TYPE_TEXT, "the library handle that they keep, as `frames.handles` names it"),
     COLUMN(wait_row, opener, TYPE_FUNCTION, "the application's function that opens most such handles"),

@@ -15,6 +15,7 @@ struct wait_row {
     /* From wait_ages.c. */
     double waited, minutes, stuck, leaked, process_age, age_spread, id_spread;
     const char *creator, *starter;
+    bool for_request;
     struct texts stuck_in;
 
     /* From wait_holders.c. */
