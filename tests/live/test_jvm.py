@@ -118,6 +118,13 @@ def test_dumps_are_taken_without_signal_handlers_or_counters(tmp_path, flag):
         assert output_of(depot) == ""
 
 
+def test_a_dry_run_names_the_signal_and_does_not_send_it():
+    with runtimes.jetty() as depot:
+        plan = debug("--pid", depot.pid, "--dry-run").stdout
+        assert not Path(f"/tmp/.java_pid{depot.pid}").exists()
+    assert "SIGQUIT" in plan and "threads.txt" in plan and "nettrace" not in plan
+
+
 def test_a_jvm_that_sigquit_would_kill_is_not_signalled(tmp_path):
     with runtimes.jetty("-Xrs") as depot:
         Path(f"/tmp/.java_pid{depot.pid}").unlink()

@@ -35,16 +35,17 @@ struct dotnet {
 };
 
 static void dotnet_describe(const struct target *target, struct plan *plan) {
+    if (!target->is_dotnet || !target->is_traced)
+        return;
     struct track_plan track;
-    for (enum track i = 0; target->is_traced && i < TRACK_COUNT; i++) {
+    for (enum track i = 0; i < TRACK_COUNT; i++) {
         if (!tracks_plan(target, i, &track))
             continue;
         AUTO_FREE char *file = xasprintf("<snapshot>/%s", track.file);
         plan->add(plan, track.action, file, track.when);
     }
-    if (target->is_traced)
-        plan->add(plan, "decode those", "<snapshot>/*.prof, metrics.prom", "at the end");
-    if (target->is_traced && target_wants(target, CAPTURE_CPU))
+    plan->add(plan, "decode those", "<snapshot>/*.prof, metrics.prom", "at the end");
+    if (target_wants(target, CAPTURE_CPU))
         plan->add(plan, "have a perf map written in its /tmp", "-", "once, and removed at the end");
 }
 
