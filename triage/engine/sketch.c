@@ -143,7 +143,7 @@ struct error *sketch_bundle(const struct node *test, struct bundle **bundle) {
                                        "interval", "snapshots", "cpu",    "samples", "goroutines",  "dump",
                                        "leaked",   "heap",      "mutex",  "block",   "metrics",     "logs",
                                        "records",  "threads",   "offcpu", "io",      "allocations", "exceptions",
-                                       "trace",    "baseline",  "peers",  "events", "heap_delta", NULL};
+                                       "trace",    "baseline",  "peers",  "events",  "heap_delta",  NULL};
     if (document_get(test, "bundle"))
         return load(test, document_get(test, "bundle"), bundle);
     AUTO(bundle) made = xmalloc(sizeof *made);

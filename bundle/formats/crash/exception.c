@@ -2,8 +2,8 @@
 
 #include "base/ascii.h"
 #include "formats/crash/event_draft.h"
-#include "formats/log/stack_line.h"
 #include "formats/java/java_line.h"
+#include "formats/log/stack_line.h"
 
 struct exception {
     struct sink *sink;

@@ -21,8 +21,9 @@ static void native_names_are_split_at_their_outermost_scopes(void **state) {
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct name_parts parts = names_split(bytes_of(cases[i].name));
-        if (parts.language != LANGUAGE_NATIVE || !bytes_is(parts.module, cases[i].module) || !bytes_is(parts.owner, cases[i].owner) ||
-            !bytes_is(parts.method, cases[i].method) || parts.closure != cases[i].closure)
+        if (parts.language != LANGUAGE_NATIVE || !bytes_is(parts.module, cases[i].module) ||
+            !bytes_is(parts.owner, cases[i].owner) || !bytes_is(parts.method, cases[i].method) ||
+            parts.closure != cases[i].closure)
             fail_msg("%s: module %.*s, owner %.*s, method %.*s", cases[i].name, BYTES_ARG(parts.module),
                      BYTES_ARG(parts.owner), BYTES_ARG(parts.method));
     }

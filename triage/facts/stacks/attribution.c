@@ -209,10 +209,10 @@ struct walk {
     const struct app_stack *stack;
     bool is_request;
     const struct function *function; /* of the present frame */
-    double handler;        /* how sure it is that a frame above is a handler */
-    double routed_wrapper; /* `routed` of the frame above, if that only wraps this one */
-    bool only_wrappers;    /* all frames above are */
-    double package_shared; /* how many callers the frame has through which the present package was entered */
+    double handler;                  /* how sure it is that a frame above is a handler */
+    double routed_wrapper;           /* `routed` of the frame above, if that only wraps this one */
+    bool only_wrappers;              /* all frames above are */
+    double package_shared;           /* how many callers the frame has through which the present package was entered */
 };
 
 static void measure_call(const struct attribution *attribution, const struct walk *walk, size_t index,

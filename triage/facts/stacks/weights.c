@@ -54,14 +54,16 @@ static const struct {
     const char *name;
     size_t offset;
 } settings[] = {
-    SETTING(runner_up_margin),    SETTING(min_dispatch),        SETTING(majority),
-    SETTING(min_layer_share),     SETTING(min_spread_callees),  SETTING(max_loop_depth),
-    SETTING(min_truncated_depth), SETTING(min_holder_score),    SETTING(min_queue),
-    SETTING(max_object_bytes),    SETTING(same_age_seconds),    SETTING(max_holder_checks),
-    SETTING(max_snapshots),       SETTING(spread_bins),         SETTING(min_bin_share),
-    SETTING(min_rate_ratio), SETTING(min_kept_share), SETTING(max_similar_lines), SETTING(max_ancestors), SETTING(onset_share),         SETTING(active_window_share), TREND_SETTING(min_rising),
-    TREND_SETTING(min_leaping),   TREND_SETTING(min_recent),    TREND_SETTING(min_of_peak),
-    TREND_SETTING(step_error),    TREND_SETTING(step_slack),    TREND_SETTING(max_step_ratio),
+    SETTING(runner_up_margin),     SETTING(min_dispatch),       SETTING(majority),
+    SETTING(min_layer_share),      SETTING(min_spread_callees), SETTING(max_loop_depth),
+    SETTING(min_truncated_depth),  SETTING(min_holder_score),   SETTING(min_queue),
+    SETTING(max_object_bytes),     SETTING(same_age_seconds),   SETTING(max_holder_checks),
+    SETTING(max_snapshots),        SETTING(spread_bins),        SETTING(min_bin_share),
+    SETTING(min_rate_ratio),       SETTING(min_kept_share),     SETTING(max_similar_lines),
+    SETTING(max_ancestors),        SETTING(onset_share),        SETTING(active_window_share),
+    TREND_SETTING(min_rising),     TREND_SETTING(min_leaping),  TREND_SETTING(min_recent),
+    TREND_SETTING(min_of_peak),    TREND_SETTING(step_error),   TREND_SETTING(step_slack),
+    TREND_SETTING(max_step_ratio),
 };
 
 static struct error *read_number(const struct node *node, double *number) {
