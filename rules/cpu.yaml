@@ -60,6 +60,8 @@ rules:
       - *some_windows
       - {text: "It runs in goroutines that start in {root}, outside any request", when: root != function and not native}
       - {text: "It is called from {join(callers)}", when: native}
+      - text: "The views show {sum(cpu.functions, function == row.function, share)} for it. The rest is in stacks that lost this frame"
+        when: native and sum(cpu.functions, function == row.function, share) < 90% * share
       - *inner_line
       - *work_line
       - *runner_up_line

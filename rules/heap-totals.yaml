@@ -25,7 +25,8 @@ rules:
       rate: heap_total_growth / capture.span
     when: not heap_total_is_flat and rising(metric("go_heap")) >= 75%
     severity: info
-    score: 20
+    resource: heap size
+    size: 2
     title: 'The heap grows by {rate}, to {last(metric("go_heap")):bytes}: a leak, or garbage that is not collected yet'
     evidence:
       - 'Allocated: {values(metric("go_heap")):sizes}'

@@ -108,6 +108,9 @@ rules:
       - {text: "It is reached from {operation}", when: operation != function}
       - {text: "It is not growing: {sizes}", when: growth < 3 * error}
       - "{headroom} is left before the limit"
+      - &stale_line
+        text: 'The profile is as of an earlier collection. The heap, with its garbage, is now {last(metric("go_heap")):bytes}'
+        when: last(metric("go_heap")) >= 2.2 * heap.last
     advice: If this is a cache or stored data, check that its bound fits the memory that the service has.
     reproduce: *site
 
@@ -131,6 +134,7 @@ rules:
       - "{share} of the heap. Whether it grows takes three snapshots to say"
       - "{pick(heap.total, true, coverage)} of the heap is under {holder}"
       - {text: "It is reached from {function}", when: function != site}
+      - *stale_line
     advice: Collect for two minutes with cprof-debug to see whether it grows.
     reproduce: [top, --profile, heap]
 

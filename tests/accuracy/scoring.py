@@ -60,7 +60,8 @@ def diagnose(program, case, options):
 
 
 def find_cases(folders):
-    return sorted(truth.parent for folder in folders for truth in folder.glob("**/truth.json") if inputs_of(truth.parent))
+    cases = (truth.parent for folder in folders for truth in folder.glob("**/truth.json"))
+    return sorted(case for case in cases if inputs_of(case))
 
 
 def truth_of(case):

@@ -1,7 +1,6 @@
 """Captures of real services whose faults are known."""
 
 import random
-import re
 import shlex
 
 import pytest
@@ -20,7 +19,8 @@ def bundle_of(case):
 
 @pytest.mark.parametrize("cases", ["incidents", "servers", "field", "goker"])
 def test_every_incident_is_named_first_and_every_healthy_case_is_quiet(cases):
-    scored = run(shared("tools/score"), "--triage", TRIAGE, "--max-noisy", "0", shared(cases), status=(0, 1), timeout=600)
+    arguments = ["--triage", TRIAGE, "--max-noisy", "0", shared(cases)]
+    scored = run(shared("tools/score"), *arguments, status=(0, 1), timeout=600)
     assert scored.returncode == 0, [line for line in scored.stdout.splitlines() if not line.endswith(" ok")]
 
 

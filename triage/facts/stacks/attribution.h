@@ -39,10 +39,10 @@ struct attribution *attribution_new(struct arena *arena, const struct callgraph 
  * that the others show most often. */
 void attribution_begin(struct attribution *attribution, const weighted_stacks *stacks, bool restore);
 
-struct choice attribution_choose(struct attribution *attribution, enum purpose purpose, stack_id stack);
+struct choice attribution_choose(struct attribution *attribution, enum purpose purpose, stack_id id);
 
 /* Appends the best two candidates of that choice, each with its score and what the features added to it. */
-void attribution_explain(struct attribution *attribution, enum purpose purpose, stack_id stack, struct buffer *out);
+void attribution_explain(struct attribution *attribution, enum purpose purpose, stack_id id, struct buffer *out);
 
 /* The weight of the set's stacks that pass through the function. */
 double attribution_weight(const struct attribution *attribution, function_id function);

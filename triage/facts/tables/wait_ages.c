@@ -38,8 +38,10 @@ static void add_waits(const struct wait_rows *rows, const struct snapshot *snaps
         if (thread->is_leaked)
             row->leaked = fmin(row->leaked + thread->count, row->site.amount);
     }
-    for (struct wait_row *row = rows->items; row < rows->items + rows->count; row++)
-        row->process_age = oldest.waited[row == oldest.first_row];
+    for (size_t i = 0; i < rows->count; i++) {
+        bool is_the_oldest = oldest.first_row && oldest.first_row == &rows->items[i];
+        rows->items[i].process_age = oldest.waited[is_the_oldest];
+    }
 }
 
 static void add_stuck_functions(struct facts *facts, const struct wait_rows *rows, const struct snapshot *snapshot) {

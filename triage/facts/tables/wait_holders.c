@@ -109,12 +109,14 @@ static void add_holder(struct facts *facts, const struct wait_rows *rows, struct
     double with_waiters = 0;
     for (size_t at = 0; at < count; at++) {
         with_waiters += queues[at] != NULL;
+        if (!queues[at] || !queues[at]->holder.thread)
+            continue;
         double votes = 0;
-        for (size_t other = 0; queues[at] && queues[at]->holder.thread && other < count; other++)
+        for (size_t other = 0; other < count; other++)
             votes += queues[other] && queues[other]->holder.function == queues[at]->holder.function;
         bool decisive = at == count - 1 && last &&
                         (row->cycle_snapshots > 1 || last->cycle_source == EDGE_OBSERVED || last->waiter->waited > 0);
-        if (votes > 0 && (votes >= best_votes || decisive)) {
+        if (votes >= best_votes || decisive) {
             best = queues[at];
             best_votes = votes;
         }

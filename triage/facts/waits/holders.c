@@ -91,7 +91,7 @@ static void measure_frame(const struct search *search, const struct queue *queue
     features[HOLDER_SAME_TYPE] = same_type;
 
     uint32_t place = pairs_find(search->wait_places, index_of(search, queue), frame->function);
-    if (place == INTERNER_ABSENT) {
+    if (place >= search->wait_lines.count || !search->wait_lines.items) {
         features[HOLDER_UNLOCKS] = same_type && search->unlockers[frame->function];
         features[HOLDER_HANDLER] = same_type && is_handler(search, thread, frame->function);
     } else if (frame->line > search->wait_lines.items[place] || !frame->line) {

@@ -74,10 +74,11 @@ struct snapshot *snapshot_read(struct arena *arena, const struct callgraph *grap
         if (thread.count <= 0 || roles_has(frames_app_stack(frames, thread.sample.stack)->roles, ROLE_COLLECTOR))
             continue;
         const char *state = wait_site_state(profile, thread.sample.labels);
-        thread.site = wait_site_find(frames, thread.sample.stack, state);
+        struct wait_site site = wait_site_find(frames, thread.sample.stack, state);
+        thread.site = site;
         thread.owner = number_label(profile->pool, thread.sample.labels, LABEL_LOCK_OWNER);
         thread.waited = waited_of(profile, &thread, previous);
-        thread.is_idle = snapshot_is_idle(graph, thread.sample.stack, thread.site.wait);
+        thread.is_idle = snapshot_is_idle(graph, thread.sample.stack, site.wait);
         thread.is_leaked = profile->kind == PROFILE_GOROUTINE_LEAK || (state && strstr(state, "(leaked)"));
         snapshot->threads[snapshot->count] = thread;
         if (thread.id)
