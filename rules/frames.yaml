@@ -59,6 +59,7 @@ frames:
     file read: {class: peer}
     cgo call: {class: call}
     system call: {class: busy}
+    nil channel: {class: busy}
     channel send: {class: send}
     full queue: {class: send}
     channel receive: {class: rest}

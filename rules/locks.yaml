@@ -7,15 +7,18 @@ anchors:
     # A JVM stops all threads for its dump. Another snapshot is not atomic, and an inferred cycle may be none, so it has to last.
     lasting: surely(stuck > 0 and (cycle_of_locks or holder_gone or holder_waited > 0s)) or cycle_of_locks and cycle_snapshots >= 3 and surely(falling == 0)
     deadlocked: cycle > 0 and (lasting or java and cycle_edge == "observed") or holder_gone and lasting
-    leaked_lock: not could_be_held and not native and (surely(stuck > 0) or surely(rising == 100%))
+    # No goroutine could have it; or a pool's thread has it, and has gone back to waiting for a task.
+    left_behind: java and observed and surely(holder_idle and holder_stack =~ "ThreadPoolExecutor\.getTask$")
+    leaked_lock: left_behind or not could_be_held and not native and (surely(stuck > 0) or surely(rising == 100%))
     # A pool's idle workers may take turns at waiting for a job or a connection, under a lock.
     taking_turns: >-
-      surely(holder_wait =~ "^(next job|new connection)$")
+      surely(holder_wait =~ "^(next job|new connection)$" or java and holder_wait == "queue" and holder_culprit == site)
       or native and any(waits, wait == "next job" and last > 0 and (site == row.site or not own and not row.own))
     stalled_log: surely(work == "logging" and holder_wait =~ "disk|system call|network write")
     contended: lock and (own or not native) and not deadlocked and not taking_turns
   # The holder that is seen most of the time; else whom the mutex profile or the trace shows; else the first in the queue.
   - &culprit
+    - {text: "{function}", when: left_behind}
     - {text: "{holder_culprit}", when: seen and (holder_wait != "running" or not native or java)}
     - "{pick(locks.contention, holds and owner == row.owner and not surely(waiting < 0.3), function)}"
     - {text: "{holder_culprit}", when: holder_certain and not native}
@@ -24,7 +27,7 @@ anchors:
   - &evidence
     - {text: "Waiting for a lock of {owner}: {counts}, most in {function}", when: owner != function}
     - {text: "Waiting in {function}: {counts}", when: owner == function}
-    - {text: "They wait for {locks} different locks", when: locks > 1}
+    - {text: "They wait for {locks} or more different locks", when: locks > 1}
     - {text: "{stuck} have waited a minute or more, the longest for {waited}", when: not native and stuck > 1}
     - {text: "The readers queue behind a writer that waits in {writer}: {frames(writer_stack, writer, 4)}", when: readers >= 50%}
     - {text: "Thread {holder_thread} holds it ({holder_wait}): {frames(holder_stack, holder_waits_at, 3)}", when: observed}
@@ -33,17 +36,20 @@ anchors:
       when: not observed and (seen or holder_certain) and holder_wait != "running" and holder != holder_waits_at
     - text: "The likely holder waits in {holder} ({holder_wait})"
       when: not observed and (seen or holder_certain) and holder_wait != "running" and holder == holder_waits_at
-    - {text: "No goroutine could be the holder, so the lock was leaked: taken, and never released", when: leaked_lock}
+    - {text: "No goroutine could be the holder, so the lock was leaked: taken, and never released", when: leaked_lock and not left_behind}
+    - {text: "That thread is idle, so one of its tasks took the lock and never released it", when: left_behind}
     - {text: "No holder was found, so it may be a deadlock", when: not known(holder) and not leaked_lock and stuck > 0}
     - text: 'The {if(any(locks.contention, from_trace), "trace", "mutex profile")} puts {pick(locks.contention, owner == row.owner, delay)} of waiting on {pick(locks.contention, owner == row.owner, function)}'
       file: "{pick(locks.contention, true, file)}"
       when: any(locks.contention, holds and owner == row.owner and delay >= 1s)
     - {text: "Slowest request: {slowest_request}", file: "{request_file}", when: request}
   - &advice
+    - {text: "Look for a return or an exception between lock and unlock, and unlock in a finally block.", when: left_behind}
     - {text: "Look for a return or a panic between this type's Lock and Unlock. Only a restart frees the lock.", when: leaked_lock}
     - {text: "Whatever reads the log has stalled. Check the pipe's reader or the log's disk, and log without blocking.", when: stalled_log}
     - {text: "The holder sends while it has the lock. Release the lock first, or let the send give up.", when: 'seen and holder_wait =~ "channel send|full queue"'}
     - {text: "The holder calls out while it has the lock. Make the call outside the lock, and give it a timeout.", when: 'seen and holder_wait =~ "service|network"'}
+    - {text: "No live thread owns it. Look for one that ended without unlocking, or for a reader that asks for the write lock.", when: not known(holder) and java}
     - {text: "Find who has the lock, such as an open transaction, and why it keeps it so long.", when: not known(holder) and native}
     - {text: "Look for a way out of a function that skips the Unlock, and for a holder in another package.", when: not known(holder) and stuck > 0}
     - Move the slow work out from under the lock, or split the lock so that requests need not share it.

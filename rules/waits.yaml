@@ -18,6 +18,8 @@ anchors:
     slow_java_call: &slow_java_call >-
       java and has_trend and request and wait == "call to another service" and not mostly_unnamed
       and surely(median >= 5000 * sum(cpu.functions, function == row.function, cores))
+    # A type is taken for a pool by its name, and a worker's loop may get its jobs from one.
+    takes_jobs: &takes_jobs wait == "pool" and not request and not for_request and depth <= 2
     unread_bodies: wait == "select" and site == "net/http.(*persistConn).readLoop"
   - &culprit
     - {text: "{holder_culprit}", when: behind_holder}
@@ -26,7 +28,7 @@ anchors:
     - {text: "{opener}", when: opener_share >= 80%}
     - {text: "{starter}", when: not own and starter == creator}
     - "{function}"
-  - &counts_line {text: '{if(native, "Threads", "Goroutines")}: {counts}', when: known(rate)}
+  - &counts_line {text: '{if(native, "Threads", "Goroutines")}: {counts}', when: known(rate) or known(rising)}
   - &evidence
     - *counts_line
     - {text: "They wait in {site} ({wait})", when: wait != "running"}
@@ -180,7 +182,7 @@ rules:
     let: *wait_names
     # The last case is a semaphore of the program's own: others are past the same point, and these wait their turn.
     when: >-
-      own and not lock and if(has_trend, median >= if(pool or occupied, 30, 100) and last >= 50% * median, least >= 500)
+      own and not lock and not takes_jobs and if(has_trend, median >= if(pool or occupied, 30, 100) and last >= 50% * median, least >= 500)
       and (brief and (wait != "call to another service" or request and not long_poll and not surely(median < calls * 500ms))
       or resting and request and has_trend and occupied and holder_presence == 100% and holder_wait != "running")
     critical: request and (last >= 10000 or surely(stuck >= 100))
@@ -258,6 +260,7 @@ rules:
       behind_holder: pool and known(holder)
       leaked_transactions: pool and not known(holder) and any(waits, surely(handle =~ "^database (transaction|result)$"))
       unread_bodies: false
+      takes_jobs: *takes_jobs
       # A generator or an event loop has waited since the process started.
       since_start: not request and not surely(waited < process_age - 2m)
       # A client's long poll may take ten minutes.
@@ -266,9 +269,15 @@ rules:
       in_file_call: native and wait == "system call" and stack =~ "^_*(GI_+)?(libc_)?(writev?|open(at)?(64)?|[fl]?stat(64|x)?|connect)$"
       # A process of one thread has left its loop during the capture, and serves nothing meanwhile.
       left_loop: native and has_trend and share == 100% and first == 0 and not idle and not long_poll and any(waits, idle and first > 0)
+      # A generator waits to send in its own loop, and a batch at its semaphore while those past it go on.
+      mid_work: request or for_request or depth >= 2
+      others_go_on: surely(holder_waited == 0s) or any(waits, site == row.site and wait != row.wait and surely(stuck == 0))
+      in_send: >-
+        wait =~ "^(channel send|full queue)$" and (mid_work or not others_go_on)
+        and if(since_start, stuck >= 10 and (mid_work or surely(age_spread >= 50%)), mid_work or stuck >= 3)
       should_be_brief: >-
-        pool or in_file_call or left_loop or wait =~ "^(file system call|disk|pipe write)$" or wait =~ "^(channel send|full queue)$" and stuck >= 10
-        or not since_start and (wait =~ "^(channel send|full queue|network write)$" or in_call
+        pool and not takes_jobs or in_send or in_file_call or left_loop or java and stack =~ "\.<clinit>$" or wait =~ "^(file system call|disk|pipe write)$"
+        or not since_start and (wait == "network write" or in_call
         or wait =~ "^(cgo call|flow control)$" and not long_poll or cleanup and depth >= if(wait == "wait group", 2, 3))
     when: own and not lock and surely(waited >= if(native, 30s, 2m)) and should_be_brief
     critical: request and stuck >= 20 or pool and stuck >= 5
@@ -304,20 +313,22 @@ rules:
     reproduce: *goroutines
 
   - id: goroutine-buildup
-    about: One dump shows goroutines that came one by one and never left
+    about: A dump shows goroutines that came one by one and never left
     kind: goroutine-pileup
     check: goroutines
     for: goroutines.groups
     applies: not native
     let: *wait_names
     when: >-
-      not has_trend and not lock and not echo and last >= 200 and (known(handle) or last >= 2 * connections)
+      not known(rate) and not lock and not echo and last >= 200 and (known(handle) or last >= 2 * connections)
       and surely(minutes >= 5 and age_spread >= 70% or id_spread >= 70% and age_spread >= 70% and minutes >= 2)
     severity: info
-    warning: last >= 1000 and not long_poll or unread_bodies
+    warning: (last >= 1000 or surely(rising == 100% and last >= 1.5 * first) and not request) and not long_poll or unread_bodies
     size: *app_first
     culprit: *culprit
-    title: "Goroutine leak: {last} in {function}, about {last / minutes} more a minute for {waited}"
+    title:
+      - {text: "{last} in {function} came one by one over {waited}: a leak, or long-lived requests", when: (request or long_poll) and last < 1000}
+      - "Goroutine leak: {last} in {function}, about {last / minutes} more a minute for {waited}"
     evidence: *evidence
     advice: *advice
     reproduce: *goroutines
@@ -331,7 +342,7 @@ rules:
     let: *wait_names
     when: >-
       not lock and not echo and (last >= 100000 and last >= 2 * connections
-      or not has_trend and (last >= 10000 and share >= 30% and last >= 4 * connections and not long_poll
+      or not known(rate) and (last >= 10000 and share >= 30% and last >= 4 * connections and not long_poll
       or known(handle) and last >= if(unread_bodies, 200, 5000)))
     critical: last >= 500000
     size: *app_first
@@ -368,7 +379,7 @@ rules:
     for: goroutines.groups
     applies: not native
     let: *wait_names
-    when: not has_trend and not echo and last >= 100 and share >= 20%
+    when: not known(rate) and not echo and last >= 100 and share >= 20%
     severity: info
     size: 6 * share + if(own, 1, 0) + if(last >= 2 * connections, 1, 0)
     limit: 1
@@ -392,13 +403,15 @@ rules:
     for: waits
     let:
       old: surely(stuck > 0)
+      # A pool's task waits for another task, which may need a thread of the same pool.
+      in_task: java and wait == "wait group" and stack =~ "ThreadPoolExecutor\.runWorker$"
       since_start: surely(waited >= process_age - 2m)
       suspicion: >-
         if(brief, 2, 0) + if(old, 2, 0) + if(idle, 0, 1) + if(cleanup or test or request, 1, 0) + if(cycle > 0, 2, 0)
         - if(long_poll, 2, 0) - if(since_start, 1, 0) + 3 * share + depth / (depth + 20) + last / (last + 20)
     when: >-
       (not has_trend or not known(cpu.cores)) and last > 0 and own and not echo and wait !~ "^(running|new connection|runtime event|unknown)$"
-      and (brief or old and not (idle and (since_start or known(process_age) and last < 10)) or native and not idle)
+      and (brief or in_task or old and not (idle and (since_start or known(process_age) and last < 10)) or native and not idle)
     severity: info
     size: suspicion
     limit: 2
@@ -412,6 +425,7 @@ rules:
       - {text: "The likely holder is in {holder} ({holder_wait})", when: holder_edge != "observed"}
       - "Started by {creator}"
     advice:
+      - {text: "A receive from a nil channel never ends. Find why the channel was not made.", when: wait == "nil channel"}
       - {text: "Check whether this wait is meant to be long, as a long poll's is. If not, find what should end it.", when: has_trend}
       - {text: "That is long for such a wait. Find the goroutine that should end it, and whether that one has left.", when: brief and old}
       - One dump can't show whether it ever ends. Take two more, a minute apart, and see whether it is still there.

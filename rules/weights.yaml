@@ -67,7 +67,7 @@ weights:
     min_queue: 8               # a holder is sought for this many at rest in one place, however briefly they have waited
     max_object_bytes: 4KiB     # how far into an object its lock may be
     same_age_seconds: 2m       # Go notes when a wait began at the next collection, which is at most this much later
-    max_ancestors: 8           # how many parents up a request is sought, for `for_request`
+    max_chain: 8               # how many parents are followed for `for_request`, and holders for `blockers`
     max_holder_checks: 50000000  # frames, over all snapshots. The rule holders-unsearched says when they ran out
 
     # "Keeps growing", for every table's `growing` and for growing(metric).

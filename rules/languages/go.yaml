@@ -120,8 +120,9 @@ frames:
     file read: {frames: ['^os\.\(\*File\)\.Read$']}
     cgo call: {frames: ['^runtime\.cgocall$', '\._C2?func_\w+$']}
     system call: {frames: ['^syscall\.(?:Raw)?Syscall', '^\[syscall']}
+    nil channel: {frames: ['^\[chan receive \(nil chan']}
     channel send: {frames: ['^runtime\.chansend1$', '^\[chan send']}
-    channel receive: {frames: ['^runtime\.chanrecv[12]$', '^\[chan receive']}
+    channel receive: {frames: ['^runtime\.chanrecv[12]$', '^\[chan receive(?! \(nil)']}
     select: {frames: ['^runtime\.(?:selectgo|block)$', '^\[select']}
     condition: {frames: ['^sync\.\(\*Cond\)\.Wait$', '^\[sync\.Cond\.Wait']}
     wait group: {frames: ['^sync\.\(\*WaitGroup\)\.Wait$', '^\[sync\.WaitGroup\.Wait']}

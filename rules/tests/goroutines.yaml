@@ -281,3 +281,25 @@ tests:
     expect:
       fires: {rule: goroutine-pileup, culprit: app.readFile, first: true}
       alarms: 1
+
+  - name: a generator, idle workers at a type named a pool, and a batch at its semaphore are not stuck
+    dump:
+      - {stack: [app.(*Reloader).run, *select], count: 1, minutes: 90, state: select}
+      - {stack: [app.ids], count: 1, minutes: 20, state: chan send}
+      - {stack: [app.lines], count: 12, minutes: 90, state: chan send}
+      - {stack: [app.(*WorkerPool).work, app.(*WorkerPool).Get], count: 8, minutes: 90, state: chan receive}
+      - {stack: ["app.crawl.func1:10"], count: 44, minutes: 20, state: chan send}
+      - {stack: ["app.crawl.func1:14", time.Sleep], count: 4, state: sleep}
+    expect: {quiet: stuck, alarms: 0}
+
+  - name: a few that began to send long after the start are stuck
+    dump:
+      - {stack: [app.(*Reloader).run, *select], count: 1, minutes: 90, state: select}
+      - {stack: [app.lookup.func1], count: 5, minutes: 20, state: chan send}
+    expect:
+      fires: {rule: stuck, culprit: app.lookup.func1}
+
+  - name: a receive from a nil channel is a lead
+    dump: [{stack: [app.(*Batch).waitDone], count: 1, minutes: 5, state: chan receive (nil chan)}]
+    expect:
+      fires: {rule: suspicious-wait, says: never ends}

@@ -206,3 +206,26 @@ def test_a_call_in_a_goroutine_of_its_own_is_judged_by_who_started_it(tmp_path, 
                 {f"{cases.folder(4)}/goroutine.txt": dump}]
     found = alarms(report(cases.write(tmp_path, *evidence)))
     assert [(finding["rule"], finding["culprit"]) for finding in found] == expected
+
+
+def test_dumps_without_times_say_no_less_than_the_last_alone(tmp_path):
+    stack = [APP + "conn.keepalive"]
+    for name, per_minute in (("a", 40), ("b", 60), ("c", 90)):
+        groups = [(per_minute, f"chan receive, {minutes} minutes", stack) for minutes in range(1, 8)]
+        (text,) = cases.dump(groups).values()
+        (tmp_path / f"{name}.txt").write_text(text)
+    (finding,) = alarms(report(*sorted(tmp_path.iterdir())))
+    assert (finding["rule"], finding["culprit"]) == ("goroutine-buildup", stack[0])
+
+
+def test_a_lock_is_not_called_leaked_where_its_holder_may_be_unlisted(tmp_path):
+    def goroutine(number, wanted, held):
+        return (f"goroutine {number} [sync.Mutex.Lock, 5 minutes]:\nsync.(*Mutex).lockSlow({wanted:#x})\n\t/a.go:1\n"
+                f"a.(*T).get({wanted:#x})\n\t/a.go:5\na.(*T).move({held:#x})\n\t/a.go:9\n\n")
+
+    first, second = 0xC000100000, 0xC000900000
+    waiters = [goroutine(number, first, 0xC010000000 + (number << 16)) for number in range(1, 3001)]
+    cycle = [goroutine(3001, second, first), goroutine(3002, first, second)]
+    (tmp_path / "dump.txt").write_text("".join(waiters + cycle))
+    (finding,) = alarms(report(tmp_path / "dump.txt"))
+    assert "deadlock" in finding["title"] and "leaked" not in words(finding)

@@ -30,6 +30,7 @@ struct pool_cache {
     struct function_cache *functions;
     struct frame_cache *frames;
     unsigned *object_roles; /* by function */
+    bool *is_java;          /* by function */
     function_id *callees;   /* by frame; NULL where the application has no native code */
     VEC(uint32_t) seen_in;  /* by the `parent` of a function: the number of the last stack that had it */
     uint32_t stack_number;
@@ -75,6 +76,8 @@ __attribute__((noinline)) static void describe_function(struct frames *frames, f
     struct pool_cache *cache = frames->cache;
     const char *name = pool_function(frames->pool, id);
     struct name_parts parts = names_split(bytes_of(name));
+    if (cache->is_java[id])
+        parts.language = LANGUAGE_JAVA;
     unsigned roles = roles_of_name(frames, parts, cache->object_roles[id]);
     cache->functions[id].matched_as = parts.whole;
     cache->functions[id].function = (struct function){
@@ -211,6 +214,7 @@ static void make_pool_cache(struct frames *frames) {
         .functions = arena_array(arena, struct function_cache, pool_function_count(frames->pool)),
         .frames = arena_array(arena, struct frame_cache, pool_frame_count(frames->pool)),
         .object_roles = objects_roles(arena, frames->pool, frames->roles),
+        .is_java = objects_java_functions(arena, frames->pool),
     };
     arena_defer(arena, pool_cache_free, cache);
     interner_add(cache->parts, bytes_of(""));

@@ -41,6 +41,18 @@ unsigned *objects_roles(struct arena *arena, const struct pool *pool, const stru
     return by_function;
 }
 
+bool *objects_java_functions(struct arena *arena, const struct pool *pool) {
+    static const char *const endings[] = {".java", ".kt", ".scala", ".groovy"};
+    bool *is_java = arena_array(arena, bool, pool_function_count(pool));
+    for (frame_id id = 1; id < pool_frame_count(pool); id++) {
+        const struct frame *frame = pool_frame(pool, id);
+        struct bytes file = bytes_of(pool_string(pool, frame->file));
+        for (size_t i = 0; i < COUNT_OF(endings); i++)
+            is_java[frame->function] |= bytes_ends_with(file, endings[i]);
+    }
+    return is_java;
+}
+
 static bool has_native_code(struct frames *frames) {
     const struct pool *pool = frames_pool(frames);
     for (function_id id = 1; id < pool_function_count(pool); id++)

@@ -7,6 +7,9 @@
  * matched with "@" before it. It lives in `arena`. */
 unsigned *objects_roles(struct arena *arena, const struct pool *pool, const struct roles *roles);
 
+/* For each function, whether its source file is for the JVM. By its name alone, "shop.Cart.add" could be Go's. */
+bool *objects_java_functions(struct arena *arena, const struct pool *pool);
+
 /* For each frame, the one application function that its call instruction was seen to call; or 0. It lives in `arena`.
  */
 function_id *objects_callees(struct arena *arena, struct frames *frames);

@@ -141,7 +141,7 @@ struct error *roles_add(struct roles *roles, const struct node *frames, bool bui
     if (language) {
         file.language = (enum language)position_of(language_names, language->text);
         if (file.language == LANGUAGE_COUNT)
-            return document_error(language, "the languages are go, native, dotnet and java");
+            return document_error(language, "the languages are go, native, dotnet, java, python and node");
     }
     const struct node *by_role = document_get(frames, "roles");
     if (by_role)

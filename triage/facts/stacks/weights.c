@@ -60,7 +60,7 @@ static const struct {
     SETTING(max_object_bytes),     SETTING(same_age_seconds),   SETTING(max_holder_checks),
     SETTING(max_snapshots),        SETTING(spread_bins),        SETTING(min_bin_share),
     SETTING(min_rate_ratio),       SETTING(min_kept_share),     SETTING(max_similar_lines),
-    SETTING(max_ancestors),        SETTING(onset_share),        SETTING(active_window_share),
+    SETTING(max_chain),        SETTING(onset_share),        SETTING(active_window_share),
     TREND_SETTING(min_rising),     TREND_SETTING(min_leaping),  TREND_SETTING(min_recent),
     TREND_SETTING(min_of_peak),    TREND_SETTING(step_error),   TREND_SETTING(step_slack),
     TREND_SETTING(max_step_ratio),

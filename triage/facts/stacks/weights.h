@@ -70,7 +70,7 @@ struct weights {
 
     double runner_up_margin, min_dispatch, majority, min_layer_share, min_spread_callees, max_loop_depth,
         min_truncated_depth;
-    double min_holder_score, min_queue, max_object_bytes, same_age_seconds, max_holder_checks, max_ancestors;
+    double min_holder_score, min_queue, max_object_bytes, same_age_seconds, max_holder_checks, max_chain;
     double max_snapshots, spread_bins, min_bin_share, onset_share, active_window_share;
     double min_rate_ratio, min_kept_share, max_similar_lines;
 };

@@ -119,7 +119,7 @@ static const char *starter_of(struct facts *facts, const struct snapshot *snapsh
 }
 
 static bool descends_from_request(struct facts *facts, const struct snapshot *snapshot, const struct thread *thread) {
-    for (size_t steps = 0; thread && (double)steps <= facts->weights->max_ancestors; steps++) {
+    for (size_t steps = 0; thread && (double)steps <= facts->weights->max_chain; steps++) {
         if (callgraph_is_request(facts->graph, frames_app_stack(facts->frames, thread->sample.stack)))
             return true;
         thread = snapshot_find(snapshot, thread->parent);

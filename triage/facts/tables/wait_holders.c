@@ -56,7 +56,7 @@ static struct texts blockers_of(struct facts *facts, const struct queue *first) 
     AUTO_VEC(const char *) names = {0};
     for (const struct queue *queue = first; queue && queue->holder.thread; queue = wait_graph_next(queue)) {
         function_id site = queue->holder.thread->site.function;
-        if (!pairs_is_new(seen, site, queue->holder.function))
+        if (!pairs_is_new(seen, site, queue->holder.function) || (double)names.count >= 2 * facts->weights->max_chain)
             break;
         vec_push(&names, frames_function(facts->frames, site)->name);
         vec_push(&names, frames_function(facts->frames, queue->holder.function)->name);

@@ -115,7 +115,8 @@ static void offer(const struct search *search, struct queue *queue, struct holde
     const double *weights = search->weights->holder[is_lock(queue) ? RESOURCE_LOCK : RESOURCE_QUEUE];
     for (size_t i = 0; i < HOLDER_FEATURE_COUNT; i++)
         candidate.score += weights[i] * candidate.features[i];
-    queue->could_be_held |= candidate.score > 0;
+    bool may_be_unlisted = search->graph->snapshot->sampled && candidate.features[HOLDER_OTHER_OBJECT] > 0;
+    queue->could_be_held |= candidate.score > 0 || may_be_unlisted;
     if (candidate.score < search->weights->min_holder_score)
         return;
     int order = queue->holder.thread ? COMPARE(candidate.score, queue->holder.score) : 1;

@@ -80,6 +80,7 @@ struct snapshot *snapshot_read(struct arena *arena, const struct callgraph *grap
         thread.waited = waited_of(profile, &thread, previous);
         thread.is_idle = snapshot_is_idle(graph, thread.sample.stack, site.wait);
         thread.is_leaked = profile->kind == PROFILE_GOROUTINE_LEAK || (state && strstr(state, "(leaked)"));
+        snapshot->sampled |= profile->threads.count && thread.count > 1;
         snapshot->threads[snapshot->count] = thread;
         if (thread.id)
             snapshot->by_id[interner_add(snapshot->ids, KEY_OF(thread.id))] = &snapshot->threads[snapshot->count];
