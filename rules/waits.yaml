@@ -271,7 +271,7 @@ rules:
       left_loop: native and has_trend and share == 100% and first == 0 and not idle and not long_poll and any(waits, idle and first > 0)
       # A generator waits to send in its own loop, and a batch at its semaphore while those past it go on.
       mid_work: request or for_request or depth >= 2
-      others_go_on: surely(holder_waited == 0s) or any(waits, site == row.site and wait != row.wait and surely(stuck == 0))
+      others_go_on: surely(holder_waited == 0s) or any(waits, surely(root == row.root and wait != row.wait and stuck == 0))
       in_send: >-
         wait =~ "^(channel send|full queue)$" and (mid_work or not others_go_on)
         and if(since_start, stuck >= 10 and (mid_work or surely(age_spread >= 50%)), mid_work or stuck >= 3)

@@ -289,7 +289,7 @@ tests:
       - {stack: [app.lines], count: 12, minutes: 90, state: chan send}
       - {stack: [app.(*WorkerPool).work, app.(*WorkerPool).Get], count: 8, minutes: 90, state: chan receive}
       - {stack: ["app.crawl.func1:10"], count: 44, minutes: 20, state: chan send}
-      - {stack: ["app.crawl.func1:14", time.Sleep], count: 4, state: sleep}
+      - {stack: ["app.crawl.func1:14", app.fetch, time.Sleep], count: 4, state: sleep}
     expect: {quiet: stuck, alarms: 0}
 
   - name: a few that began to send long after the start are stuck

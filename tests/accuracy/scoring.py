@@ -21,7 +21,9 @@ def kinds_of(cause):
 
 
 def names(alarm, cause):
-    return alarm["kind"] in kinds_of(cause) and re.search(cause["culprit"], alarm.get("culprit") or "") is not None
+    if alarm["kind"] not in kinds_of(cause) or not re.search(cause["culprit"], alarm.get("culprit") or ""):
+        return False
+    return "says" not in cause or re.search(cause["says"], alarm["title"]) is not None
 
 
 def alarms_of(truth, findings):
@@ -32,7 +34,7 @@ def alarms_of(truth, findings):
 
 
 def inputs_of(case):
-    return [*case.glob("bundle.tar.gz"), *sorted(case.glob("input/*"))]
+    return sorted(path for path in case.rglob("*") if path.is_file() and path.name != "truth.json")
 
 
 def judge(truth, verdict, alarms, is_bundle):
@@ -41,7 +43,7 @@ def judge(truth, verdict, alarms, is_bundle):
         quiet_verdicts = ["healthy"] if is_bundle else ["healthy", "insufficient"]
         return {"quiet": verdict in quiet_verdicts and not alarms}
     causes = truth["expect"]
-    fair = set(truth["also_ok"]).union(*map(kinds_of, causes))
+    fair = set(truth.get("also_ok", [])).union(*map(kinds_of, causes))
     return {
         "first": bool(alarms) and any(names(alarms[0], cause) for cause in causes),
         "found": all(any(names(alarm, cause) for alarm in alarms) for cause in causes),

@@ -66,7 +66,9 @@ static void count_stack(struct facts *facts, stack_id id, struct languages *lang
     languages->dotnet |=
         root->language == LANGUAGE_DOTNET && bytes_starts_with(bytes_of(root->name), "System.Threading.");
     languages->node |= root->language == LANGUAGE_NODE;
+    const struct function *outermost = frames_function_at(facts->frames, stack, stack.depth - 1);
     languages->java |= root->language == LANGUAGE_JAVA && !root->is_app;
+    languages->java |= outermost->language == LANGUAGE_JAVA && !outermost->is_app;
 }
 
 /* For a JVM that was not attached to, whose threads were read from outside. */

@@ -25,7 +25,7 @@ struct snapshot {
     const struct profile *profile;
     struct thread *threads;
     size_t count;
-    bool sampled; /* of very many goroutines with one stack, only some are listed */
+    bool sampled;         /* of very many goroutines with one stack, only some are listed */
     struct interner *ids; /* a thread's id gives its position in `by_id` */
     const struct thread **by_id;
 };
