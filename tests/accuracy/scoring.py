@@ -34,7 +34,9 @@ def alarms_of(truth, findings):
 
 
 def inputs_of(case):
-    return sorted(path for path in case.rglob("*") if path.is_file() and path.name != "truth.json")
+    """The bundle, the files in input/, or else whatever lies beside the truth."""
+    usual = [*case.glob("bundle.tar.gz"), *sorted(case.glob("input/*"))]
+    return usual or sorted(path for path in case.iterdir() if path.name != "truth.json")
 
 
 def judge(truth, verdict, alarms, is_bundle):
