@@ -2,6 +2,7 @@
 
 #include "base/limit.h"
 #include "base/memory.h"
+#include "base/sha256.h"
 
 /* Every input counts as this much larger, because a small one may well be all repetition. */
 enum { RATIO_GRACE_BYTES = 256 << 10 };
@@ -34,7 +35,7 @@ void meter_watch(struct meter_tap *tap, struct stream *stream) {
 
 bool meter_digest(struct meter_tap *tap, struct stream *stream, uint8_t digest[SHA256_DIGEST_SIZE]) {
     stream_drain(stream);
-    sha256_digest(&tap->hash, SHA256_DIGEST_SIZE, digest);
+    sha256_finish(&tap->hash, digest);
     AUTO(error) err = stream_error(stream);
     return !err;
 }

@@ -7,6 +7,7 @@
 
 #include "base/descriptor.h"
 #include "base/limit.h"
+#include "base/sha256.h"
 #include "base/timestamp.h"
 
 struct adding {
@@ -53,7 +54,7 @@ struct error *staging_add(struct staging *staging, struct redactor *redactor, co
     struct error *err = redact_stream(redactor, content, take_redacted, &adding);
 
     uint8_t digest[SHA256_DIGEST_SIZE];
-    sha256_digest(&adding.hash, sizeof digest, digest);
+    sha256_finish(&adding.hash, digest);
     base16_encode_update(file.sha256, sizeof digest, digest);
     file.size = staging->size - file.offset;
     if (file.size || !err)

@@ -2,13 +2,13 @@
 
 #include <fcntl.h>
 #include <nettle/base16.h>
-#include <nettle/sha2.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/arena.h"
 #include "base/descriptor.h"
 #include "base/interner.h"
+#include "base/sha256.h"
 #include "base/timestamp.h"
 #include "base/vec.h"
 #include "store/room.h"
@@ -235,7 +235,7 @@ void spool_discard(struct spool_file *file) {
 static cJSON *checksum_of(struct extent extent) {
     uint8_t digest[SHA256_DIGEST_SIZE];
     char hex[2 * SHA256_DIGEST_SIZE + 1] = {0};
-    sha256_digest(&extent.hash, sizeof digest, digest);
+    sha256_finish(&extent.hash, digest);
     base16_encode_update(hex, sizeof digest, digest);
     return cJSON_CreateString(hex);
 }

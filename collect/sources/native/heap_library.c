@@ -1,7 +1,6 @@
 #include "sources/native/heap_library.h"
 
 #include <fcntl.h>
-#include <nettle/sha2.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -9,6 +8,7 @@
 #include "base/arena.h"
 #include "base/descriptor.h"
 #include "base/embedded.h"
+#include "base/sha256.h"
 #include "base/stream.h"
 #include "paths/folder.h"
 
@@ -56,7 +56,9 @@ static unsigned long long fingerprint(struct bytes content) {
     unsigned long long start = 0;
     sha256_init(&hash);
     sha256_update(&hash, content.length, (const uint8_t *)content.data);
-    sha256_digest(&hash, sizeof start, (uint8_t *)&start);
+    uint8_t digest[SHA256_DIGEST_SIZE];
+    sha256_finish(&hash, digest);
+    memcpy(&start, digest, sizeof start);
     return start;
 }
 
