@@ -1,5 +1,7 @@
 #include "net/access.h"
 
+#include "net/proxy.h"
+
 static void free_list(void *list) {
     curl_slist_free_all(list);
 }
@@ -24,12 +26,12 @@ static void apply_route(const struct access *access, const char *path, CURL *eas
                                   address->query ? joint : "", address->query ? address->query : ""));
     curl_easy_setopt(easy, CURLOPT_UNIX_SOCKET_PATH, address->socket_path);
 
-    /* As in Go's clients, the environment's proxy does not apply to loopback. */
     const char *proxy = settings[SETTING_PROXY];
-    if (proxy || address_is_loopback(address)) {
-        curl_easy_setopt(easy, CURLOPT_PROXY, proxy ? proxy : "");
-        curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
-    }
+    if (!proxy)
+        proxy = proxy_from_environment(address, access->tls);
+    /* An empty value keeps libcurl from reading the environment itself. */
+    curl_easy_setopt(easy, CURLOPT_PROXY, proxy ? proxy : "");
+    curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
 }
 
 static void apply_pem(CURL *easy, CURLoption option, const char *pem) {
