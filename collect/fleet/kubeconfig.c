@@ -45,8 +45,8 @@ static const char *decoded(struct reading *in, const struct node *node) {
     const char *text = reading_text(in, node);
     if (!text)
         return NULL;
-    size_t length = 0;
-    char *plain = arena_alloc(in->arena, BASE64_DECODE_LENGTH(strlen(text)) + 1, 1);
+    size_t length = BASE64_DECODE_LENGTH(strlen(text));
+    char *plain = arena_alloc(in->arena, length + 1, 1);
     struct base64_decode_ctx state;
     base64_decode_init(&state);
     if (!base64_decode_update(&state, &length, (uint8_t *)plain, strlen(text), text) || !strstr(plain, "-----BEGIN"))
@@ -79,9 +79,21 @@ static const struct node *find(struct library *library, const char *kind, const 
     return NULL;
 }
 
+/* The extension that the cluster has for its exec plugin; or NULL. */
+static const struct node *find_exec_extension(const struct node *cluster) {
+    const struct node *extensions = get(cluster, "extensions");
+    for (size_t i = 0; i < document_count(extensions); i++) {
+        const char *name = document_text(document_item(extensions, i), "name");
+        if (name && strcmp(name, "client.authentication.k8s.io/exec") == 0)
+            return get(document_item(extensions, i), "extension");
+    }
+    return NULL;
+}
+
 static void read_cluster(struct reading *in, const struct node *cluster, struct kubeconfig *config) {
     const char **settings = config->settings;
     config->server = text_at(in, cluster, "server");
+    config->exec_extension = find_exec_extension(cluster);
     config->ca_data = text_at(in, cluster, "certificate-authority-data");
     settings[SETTING_CA_PEM] = decoded(in, get(cluster, "certificate-authority-data"));
     settings[SETTING_CA_FILE] = config->ca_data ? NULL : path_of(in, get(cluster, "certificate-authority"));
@@ -129,6 +141,13 @@ static const char **read_impersonation(struct reading *in, const struct node *us
         for (size_t i = 0; i < document_count(values) && !in->error; i++)
             vec_push(&headers, arena_printf(in->arena, "Impersonate-%s: %s", rows[row][1],
                                             line_of(in, document_item(values, i))));
+    }
+    const struct node *extra = get(user, "as-user-extra");
+    for (size_t key = 0; extra && extra->type == NODE_MAP && key < extra->count; key++) {
+        const char *name = address_escape(in->arena, extra->keys[key]->text);
+        for (size_t i = 0; i < document_count(extra->items[key]) && !in->error; i++)
+            vec_push(&headers, arena_printf(in->arena, "Impersonate-Extra-%s: %s", name,
+                                            line_of(in, document_item(extra->items[key], i))));
     }
     return finished(in->arena, &headers);
 }

@@ -20,6 +20,7 @@ struct kubeconfig {
     const char **headers;                 /* for impersonation; NULL last */
     const char *ca_data, *key_data;       /* in base64, as they were written */
     const struct kubeconfig_plugin *exec; /* or NULL */
+    const struct node *exec_extension;    /* the cluster's settings for that plugin; or NULL */
 };
 
 /* Of several `files`, the first that defines a name wins. A NULL `context` is the current one. */

@@ -16,6 +16,25 @@
 #define FIRST_PATIENCE (5 * MINUTE)
 #define RENEWAL_PATIENCE (15 * SECOND)
 
+static cJSON *scalar_to_json(const struct node *node) {
+    cJSON *literal = node->quoted ? NULL : cJSON_ParseWithOpts(node->text, NULL, true);
+    return literal ? literal : json_new_text(bytes_of(node->text));
+}
+
+static cJSON *node_to_json(const struct node *node) {
+    if (node->type == NODE_SCALAR)
+        return scalar_to_json(node);
+    cJSON *json = node->type == NODE_MAP ? cJSON_CreateObject() : cJSON_CreateArray();
+    for (size_t i = 0; i < node->count; i++) {
+        cJSON *item = node_to_json(node->items[i]);
+        if (node->type == NODE_MAP)
+            cJSON_AddItemToObject(json, node->keys[i]->text, item);
+        else
+            cJSON_AddItemToArray(json, item);
+    }
+    return json;
+}
+
 static void describe_cluster(cJSON *cluster, const struct kubeconfig *config) {
     const char *const texts[][2] = {{"server", config->server},
                                     {"certificate-authority-data", config->ca_data},
@@ -25,6 +44,8 @@ static void describe_cluster(cJSON *cluster, const struct kubeconfig *config) {
         if (texts[i][1])
             json_add_text(cluster, texts[i][0], texts[i][1]);
     cJSON_AddBoolToObject(cluster, "insecure-skip-tls-verify", config->settings[SETTING_INSECURE] != NULL);
+    if (config->exec_extension)
+        cJSON_AddItemToObject(cluster, "config", node_to_json(config->exec_extension));
 }
 
 static const char *exec_info(struct arena *arena, const struct kubeconfig *config, bool interactive) {

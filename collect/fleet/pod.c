@@ -64,22 +64,39 @@ static const cJSON *default_container(const cJSON *item) {
     return name && named(first, name) ? named(first, name) : first;
 }
 
-/* Sets the pod's port, and returns its container; or NULL. */
+typedef VEC(const cJSON *) container_list;
+
+/* A native sidecar is an init container that keeps running. */
+static void add_sidecars(const cJSON *item, container_list *containers) {
+    for (const cJSON *container = first_at(item, "spec.initContainers"); container; container = container->next)
+        if (strcmp(text_at(container, "restartPolicy"), "Always") == 0)
+            vec_push(containers, container);
+}
+
+/* Sets the pod's port, and returns its container; or NULL. A native sidecar is taken only if it, or its port, is asked
+ * for. */
 static const cJSON *choose_port(const cJSON *item, const struct wish *wish, struct pod *pod) {
     const char *asked = wish->choice->container;
-    const cJSON *first = first_at(item, "spec.containers");
-    const cJSON *owner = asked ? named(first, asked) : default_container(item);
+    AUTO_FREE container_list containers = {0};
+    for (const cJSON *container = first_at(item, "spec.containers"); container; container = container->next)
+        vec_push(&containers, container);
+    if (asked || wish->name || wish->number)
+        add_sidecars(item, &containers);
+
+    const cJSON *owner = asked ? NULL : default_container(item);
     enum fit best = FIT_NONE;
     pod->port = wish->name ? 0 : wish->number ? (uint16_t)wish->number : USUAL_PORT;
     pod->tls = wish->tls;
-    for (const cJSON *container = first; container; container = container->next) {
-        if (asked && container != owner)
+    vec_each(container, &containers) {
+        if (asked && strcmp(text_at(*container, "name"), asked) != 0)
             continue;
-        for (const cJSON *port = first_at(container, "ports"); port; port = port->next) {
+        if (!owner)
+            owner = *container;
+        for (const cJSON *port = first_at(*container, "ports"); port; port = port->next) {
             if (fit_of(port, wish) <= best)
                 continue;
             best = fit_of(port, wish);
-            owner = container;
+            owner = *container;
             pod->port = number_of(port);
             pod->tls = wish->tls || strstr(text_at(port, "name"), "https");
         }
@@ -128,6 +145,8 @@ static struct pod pod_of(struct arena *arena, const cJSON *item, const struct wi
     const cJSON *container = choose_port(item, wish, &pod);
     pod.container = arena_copy(arena, bytes_of(text_at(container, "name")));
     const cJSON *status = named(first_at(item, "status.containerStatuses"), pod.container);
+    if (!status)
+        status = named(first_at(item, "status.initContainerStatuses"), pod.container);
     pod.restarted = json_number(status, "restartCount") > 0;
     pod.memory_limit = parse_quantity(text_at(container, "resources.limits.memory"));
     pod.summary = summarise(arena, item, container, status);

@@ -57,6 +57,38 @@ static void a_kubeconfig_cut_anywhere_is_refused_or_has_a_server(void **state) {
     }
 }
 
+static void a_plugin_gets_the_clusters_extension_and_the_users_extra_is_sent(void **state) {
+    static const char text[] =
+        "current-context: x\n"
+        "contexts: [{name: x, context: {cluster: c, user: u}}]\n"
+        "clusters:\n"
+        "- name: c\n"
+        "  cluster:\n"
+        "    server: https://c.test\n"
+        "    extensions:\n"
+        "    - {name: client.authentication.k8s.io/exec, extension: {aud: [a, '1', 2, true]}}\n"
+        "users:\n"
+        "- name: u\n"
+        "  user:\n"
+        "    as-user-extra: {example.com/team: [ops]}\n"
+        "    exec:\n"
+        "      apiVersion: v1\n"
+        "      provideClusterInfo: true\n"
+        "      command: sh\n"
+        "      args:\n"
+        "      - -c\n"
+        "      - |\n"
+        "        echo \"$KUBERNETES_EXEC_INFO\" | grep -qF '\"config\":{\"aud\":[\"a\",\"1\",2,true]}' &&\n"
+        "        echo '{\"status\": {\"token\": \"granted\"}}'\n";
+    AUTO(arena) arena = arena_new();
+    struct kubeconfig config;
+    assert_ok(kubeconfig_parse(arena, "config", bytes_of(text), NULL, &config));
+    assert_string_equal(config.headers[0], "Impersonate-Extra-example.com%2Fteam: ops");
+    struct plugin_credential credential;
+    assert_ok(plugin_run(arena, &config, false, &credential));
+    assert_string_equal(credential.token, "granted");
+}
+
 static void a_plugins_token_cannot_add_a_header(void **state) {
     (void)state;
     AUTO(arena) arena = arena_new();
@@ -97,7 +129,8 @@ static void a_pods_port_is_the_one_asked_for_or_the_likeliest(void **state) {
         "{\"kind\": \"PodList\", \"items\": [{\"metadata\": {\"name\": \"../x\"}}, {\"metadata\": {\"name\": \"p\"}, "
         "\"spec\": {\"containers\": [{\"name\": \"mesh\", \"ports\": [{\"name\": \"https-metrics\", \"containerPort\": "
         "15020}]}, {\"name\": \"app\", \"ports\": [{\"name\": \"debug\", \"containerPort\": 53, \"protocol\": \"UDP\"},"
-        " {\"containerPort\": 8500}]}]}}]}";
+        " {\"containerPort\": 8500}]}], \"initContainers\": [{\"name\": \"setup\"}, {\"name\": \"agent\", "
+        "\"restartPolicy\": \"Always\", \"ports\": [{\"name\": \"pprof\", \"containerPort\": 9000}]}]}}]}";
     static const struct {
         const char *port, *container, *owner;
         uint16_t number;
@@ -105,7 +138,8 @@ static void a_pods_port_is_the_one_asked_for_or_the_likeliest(void **state) {
     } cases[] = {
         {NULL, NULL, "app", 8500, false},        {NULL, "mesh", "mesh", 15020, true},
         {"https:8500", NULL, "app", 8500, true}, {"7000", NULL, "mesh", 7000, false},
-        {"admin", NULL, "mesh", 0, false},
+        {"admin", NULL, "mesh", 0, false},       {"pprof", NULL, "agent", 9000, false},
+        {NULL, "agent", "agent", 9000, false},   {NULL, "setup", "", 6060, false},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         AUTO(arena) arena = arena_new();
@@ -146,6 +180,7 @@ int main(void) {
         cmocka_unit_test(a_kubeconfigs_paths_start_at_its_folder),
         cmocka_unit_test(the_first_kubeconfig_that_has_a_name_wins),
         cmocka_unit_test(a_kubeconfig_cut_anywhere_is_refused_or_has_a_server),
+        cmocka_unit_test(a_plugin_gets_the_clusters_extension_and_the_users_extra_is_sent),
         cmocka_unit_test(a_plugins_token_cannot_add_a_header),
         cmocka_unit_test(a_list_names_the_line_that_is_wrong),
         cmocka_unit_test(a_roster_has_only_the_members_of_this_region_that_have_not_left),
