@@ -1,5 +1,7 @@
 #include "upload/destination.h"
 
+#include <strings.h>
+
 #include "base/regex.h"
 #include "base/stream.h"
 #include "base/timestamp.h"
@@ -60,7 +62,8 @@ char *destination_shown(const char *url) {
     return xasprintf("%s%s%s", host ? host : "another address", port ? ":" : "", port ? port : "");
 }
 
-int64_t destination_expiry(const char *url) {
+/* Version 4 signatures of S3 and GCS have the time of signing and a duration. */
+static int64_t v4_expiry(const char *url) {
     AUTO(regex) date = regex_of("[?&]X-(?:Amz|Goog)-Date=(\\d{4})(\\d\\d)(\\d\\d)T(\\d{6})Z");
     AUTO(regex) span = regex_of("[?&]X-(?:Amz|Goog)-Expires=(\\d{1,7})\\b");
     if (!regex_matches(date, bytes_of(url)) || !regex_matches(span, bytes_of(url)))
@@ -70,6 +73,47 @@ int64_t destination_expiry(const char *url) {
     int64_t signed_at = 0, seconds = 0;
     bool is_known = timestamp_parse(bytes_of(text), &signed_at) && bytes_to_int(regex_group(span, 1), &seconds);
     return is_known && signed_at < INT64_MAX - seconds * SECOND ? signed_at + seconds * SECOND : 0;
+}
+
+/* Version 2 signatures have seconds since 1970. */
+static int64_t v2_expiry(const char *url) {
+    AUTO(regex) expires = regex_of("[?&]Expires=(\\d{1,10})(?:&|$)");
+    int64_t seconds = 0;
+    if (!regex_matches(expires, bytes_of(url)) || !bytes_to_int(regex_group(expires, 1), &seconds))
+        return 0;
+    return seconds < INT64_MAX / SECOND ? seconds * SECOND : 0;
+}
+
+/* Azure's has a date, or a date and a time whose seconds are optional. */
+static int64_t azure_expiry(const char *url) {
+    AUTO_FREE char *query = part_of(url, CURLUPART_QUERY);
+    AUTO(regex) expires = regex_of("(?:^|&)se=(\\d{4}-\\d\\d-\\d\\d)(?:T(\\d\\d:\\d\\d)(?::[\\d.]+)?Z)?(?:&|$)");
+    if (!query || !regex_matches(expires, bytes_of(query)))
+        return 0;
+    struct bytes clock = regex_group(expires, 2);
+    AUTO_FREE char *text =
+        xasprintf("%.10sT%.5s:00Z", regex_group(expires, 1).data, clock.length ? clock.data : "00:00");
+    int64_t expiry = 0;
+    return timestamp_parse(bytes_of(text), &expiry) ? expiry : 0;
+}
+
+int64_t destination_expiry(const char *url) {
+    int64_t expiry = v4_expiry(url);
+    if (!expiry)
+        expiry = v2_expiry(url);
+    if (!expiry)
+        expiry = azure_expiry(url);
+    return expiry;
+}
+
+const char *destination_required_header(const struct upload_options *options) {
+    AUTO(regex) azure_signature = regex_of("^(?=.*[?&]sv=)(?=.*[?&]sig=)");
+    if (options->form_field || !regex_matches(azure_signature, bytes_of(options->url)))
+        return NULL;
+    for (size_t i = 0; i < options->headers.count; i++)
+        if (strncasecmp(options->headers.items[i], "x-ms-blob-type:", strlen("x-ms-blob-type:")) == 0)
+            return NULL;
+    return "x-ms-blob-type: BlockBlob";
 }
 
 static void protect(struct redactor *redactor, struct bytes secret) {

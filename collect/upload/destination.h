@@ -17,5 +17,8 @@ char *destination_shown(const char *url);
 /* When a presigned URL stops working; 0 if it doesn't say. */
 int64_t destination_expiry(const char *url);
 
+/* A header that the store requires and the user has not given, as Azure's blob type; or NULL. */
+const char *destination_required_header(const struct upload_options *options);
+
 /* Has the URL and the headers' values masked wherever they turn up, as in the command line of the shell above us. */
 void destination_protect(const struct upload_options *options, struct redactor *redactor);

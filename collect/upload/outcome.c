@@ -19,7 +19,7 @@ static const struct {
 /* S3 repeats the whole request in a refusal, so only its code and message are shown, or Jira's. */
 static void add_words(struct buffer *out, struct bytes reply) {
     static const char *const patterns[] = {
-        "<Code>(\\w{1,60})</Code>", "<Message>([^<]{1,200}?)\\.?</Message>",
+        "<Code>(\\w{1,60})</Code>", "<Message>([^<]{1,200}?)\\.?</Message>", "<HeaderName>([\\w-]{1,60})</HeaderName>",
         "\"(?:errorMessages|message|error)\"\\s*:\\s*\\[?\\s*\"([^\"]{1,200}?)\\.?\"",
         "^\\s*([\\w ,']{1,100})\\.?\\s*$"};
     for (size_t i = 0; i < COUNT_OF(patterns) && reply.length; i++) {

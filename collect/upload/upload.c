@@ -98,6 +98,9 @@ static struct outcome try_once(struct attempt *attempt) {
     struct curl_slist *headers = NULL;
     for (size_t i = 0; i < attempt->options->headers.count; i++)
         headers = alloc_check(curl_slist_append(headers, attempt->options->headers.items[i]));
+    const char *required = destination_required_header(attempt->options);
+    if (required)
+        headers = alloc_check(curl_slist_append(headers, required));
     char detail[CURL_ERROR_SIZE] = "";
     set_route(easy, attempt);
     curl_mime *form = set_body(easy, attempt);

@@ -92,6 +92,20 @@ def test_a_form_is_posted_as_jira_takes_attachments(tmp_path, file, saved):
     assert file.read_bytes() in request.body
 
 
+@pytest.mark.parametrize("query", ["AWSAccessKeyId=a&Expires=1577934240", "sv=2022-11-02&se=2020-01-02T03%3A04%3A00Z"])
+def test_the_expiry_of_other_kinds_of_signature_is_read(tmp_path, target, query):
+    with inbox(mock.answer(201)) as store:
+        bundle = collect(tmp_path, target, *QUICK, "--upload", f"http://{store.address}/case?{query}")
+    assert "URL is valid until 2020-01-02 03:04" in bundle.messages
+
+
+@pytest.mark.parametrize("given, sent", [([], "BlockBlob"), (["--upload-header", "X-Ms-Blob-Type: Other"], "Other")])
+def test_an_azure_signature_gets_the_blob_type(file, given, sent):
+    with inbox(mock.answer(201)) as store:
+        debug("upload", file, "--upload", f"http://{store.address}/case?sv=2022-11-02&sig={SIGNATURE}", *given)
+    assert store.requests[0].headers.get_all("x-ms-blob-type") == [sent]
+
+
 def test_a_busy_server_is_asked_again_when_it_says(file):
     with inbox(mock.answer(503, Retry_After=2), mock.answer(201)) as server:
         done = debug("upload", file, "--upload", f"http://{server.address}/a/../in/")
@@ -104,6 +118,8 @@ def test_a_busy_server_is_asked_again_when_it_says(file):
     (lambda request: request.answer(400, f"<Code>Bad</Code><Message>{request.path} {HEADER} \x1b[2J</Message>"),
      "HTTP 400: Bad: /"),
     (mock.answer(404, {"errorMessages": ["Issue does not exist."]}), "HTTP 404: Issue does not exist; check"),
+    (mock.answer(400, "<Code>MissingRequiredHeader</Code><HeaderName>x-ms-version</HeaderName>"),
+     "MissingRequiredHeader: x-ms-version"),
     (mock.answer(413), "HTTP 413; collect again with --max-size"),
     (lambda request: request.answer(307, Location=f"/elsewhere?sig={SIGNATURE}"), "no redirect is followed"),
 ])
