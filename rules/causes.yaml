@@ -63,7 +63,7 @@ resources:
     rank: 90
     causes:
       - {effects: [members], when: not other_onset}
-      - {effects: [queue, goroutines, dependency], when: 'effect.stack =~ "\.(?:[fF]orward\w*|getLeaderForRPC|linearizableReadNotify|processInternalRaftRequest\w*)$"'}
+      - {effects: [queue, goroutines, dependency], when: 'effect.stack =~ "\.(?:[fF]orward\w*|getLeaderForRPC|[lL]inearizableReadNotify|processInternalRaftRequest\w*)$"'}
       - *service
 
   - name: audit

@@ -69,6 +69,7 @@ frames:
     queue: {class: rest}
     wait group: {class: rest}
     condition: {class: rest}
+    iterator: {class: rest}
     sleep: {class: pause}
     yield: {class: busy}
     runtime event: {class: rest}

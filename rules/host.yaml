@@ -58,7 +58,7 @@ rules:
     severity: info
     title: 'GOMAXPROCS is {last(metric("gomaxprocs"))}, but the CPU quota is {last(metric("cpu_quota"))} cores'
     evidence: ["A burst on all threads, such as a collection, uses up a period's quota and stalls every request"]
-    advice: Set GOMAXPROCS to the quota, rounded up. Go 1.25 and later do so by themselves.
+    advice: Set GOMAXPROCS to the quota, rounded up. Go does so by itself where go.mod says 1.25 or later.
 
   - id: cpu-stolen
     about: The hypervisor gives the machine's CPU time to others

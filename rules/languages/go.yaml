@@ -9,11 +9,11 @@ frames:
       - '^\[.*\]$'
 
     library:
-      - '^(?:archive|bufio|bytes|cmp|compress|container|context|crypto|database|debug|embed|encoding|errors|expvar|flag|fmt|hash|html|image|index|io|iter|log|maps|math|mime|net|os|path|plugin|reflect|regexp|runtime|slices|sort|strconv|strings|text|time|unicode|unique|weak)(?:/[a-z0-9/]+)?\.'
+      - '^(?:archive|bufio|bytes|cmp|compress|container|context|crypto|database|debug|embed|encoding|errors|expvar|flag|fmt|hash|html|image|index|io|iter|log|maps|math|mime|net|os|path|plugin|reflect|regexp|runtime|simd|slices|sort|strconv|strings|text|time|unicode|unique|uuid|weak)(?:/[a-z0-9/]+)?\.'
       - '^(?:go/|golang\.org/x/|golang_org/x/|google\.golang\.org/protobuf|gopkg\.in/yaml|go\.yaml\.in/|sigs\.k8s\.io/(?:yaml|json))'
       - '^(?:go\.uber\.org/zap|k8s\.io/klog|k8s\.io/apimachinery/pkg/util/runtime\.|go\.etcd\.io/bbolt|gorm\.io/|go\.mongodb\.org/)'
       - '^github\.com/(?:golang/(?:protobuf|snappy|glog)|gogo/protobuf|klauspost/|json-iterator/|goccy/go-json|bytedance/sonic|ugorji/go|vmihailenco/msgpack|mitchellh/(?:mapstructure|copystructure|reflectwalk|hashstructure)|go-viper/mapstructure|cespare/xxhash|grafana/regexp|modern-go/|ebitengine/purego)'
-      - '^github\.com/(?:sirupsen/logrus|rs/zerolog|go-kit/log|hashicorp/(?:go-hclog|go-msgpack|go-metrics|golang-lru)|armon/go-metrics|prometheus/client_golang|beorn7/perks)'
+      - '^github\.com/(?:sirupsen/logrus|rs/zerolog|go-kit/log|hashicorp/(?:go-hclog|(?:consul-net-rpc/)?go-msgpack|go-metrics|golang-lru)|armon/go-metrics|prometheus/client_golang|beorn7/perks)'
       - '^github\.com/(?:lib/pq|jackc/|go-sql-driver/|jmoiron/sqlx|mattn/go-sqlite3|redis/go-redis|go-redis/|gomodule/redigo|boltdb/bolt|coreos/bbolt)'
 
     framework:
@@ -127,6 +127,7 @@ frames:
     condition: {frames: ['^sync\.\(\*Cond\)\.Wait$', '^\[sync\.Cond\.Wait']}
     wait group: {frames: ['^sync\.\(\*WaitGroup\)\.Wait$', '^\[sync\.WaitGroup\.Wait']}
     sleep: {frames: ['^time\.Sleep$', '^\[sleep']}
+    iterator: {frames: ['^runtime\.coroswitch$', '^\[coroutine']}
     yield: {frames: ['^runtime\.Gosched$']}
     runtime event:
       frames: ['^runtime\.(?:notetsleepg|forcegchelper|bgsweep|bgscavenge|gcBgMarkWorker|runfinq|runFinalizers|runCleanups)$',
@@ -155,4 +156,4 @@ frames:
     polling: ['^runtime\.(?:selectgo|selectnb\w+|chanrecv[12]?|chansend1?)$', '^time\.(?:Now|Since|Until|After|NewTimer)$', '^context\.\(\*\w+\)\.(?:Done|Err)$', '^sync/atomic\.']
     yielding: ['^runtime\.(?:Gosched|gosched_m)$']
     locking: ['^(?:internal/)?sync\.\(\*(?:RW)?Mutex\)\.']
-    allocating and copying: ['^runtime\.(?:mallocgc|newobject|makeslice|growslice|makemap|concatstring\w+|memmove|slicebytetostring|stringtoslicebyte)$']
+    allocating and copying: ['^runtime\.(?:mallocgc\w*|newobject|makeslice|growslice|makemap|concatstring\w+|memmove|slicebytetostring|stringtoslicebyte)$']

@@ -77,3 +77,11 @@ tests:
     service: etcd
     metrics: {etcd_mvcc_db_total_size_in_bytes: 9GiB, etcd_server_quota_backend_bytes: -1}
     expect: {quiet: etcd-database-full}
+
+  - name: reads wait for a leader, under the name that they have from 3.7 on
+    service: etcd
+    metrics: {etcd_server_has_leader: 0}
+    goroutines:
+      - stack: google.golang.org/grpc.(*Server).handleStream; go.etcd.io/etcd/server/v3/etcdserver/read.(*Read).LinearizableReadNotify; runtime.selectgo
+        count: 100..2000
+    expect: {fires: {rule: etcd-no-leader, first: true}, alarms: 1}
