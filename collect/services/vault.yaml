@@ -37,7 +37,8 @@ log:
 documents:
   # Vault tells its state by status code, unless it is asked for others.
   - {capture: agent, file: health.json, when: snapshot, version: version,
-     path: "/v1/sys/health?standbycode=299&performancestandbycode=299&drsecondarycode=299&sealedcode=299&uninitcode=299"}
+     path: "/v1/sys/health?standbycode=299&performancestandbycode=299&drsecondarycode=299&sealedcode=299&uninitcode=299\
+       &haunhealthycode=299&removedcode=299"}
   - {capture: agent, path: /v1/sys/seal-status, file: seal-status.json, when: snapshot, version: version}
   - {capture: agent, path: /v1/sys/config/state/sanitized, file: config.json,
      needs: read on sys/config/state/sanitized, absent: *standby}

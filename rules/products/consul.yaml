@@ -1,20 +1,28 @@
 # Consul reports in two forms: JSON windows of ten seconds, with dots in their names, and Prometheus text where that
-# is turned on. Only the leader has the Raft timers and autopilot's gauge.
+# is turned on. A name starts with telemetry.metrics_prefix, and a gauge may have the host's name after that. Only the
+# leader has the Raft timers.
 metrics:
-  consul_commit_seconds: [{name: consul_raft_commitTime_sum, scale: 0.001}, {name: consul.raft.commitTime.sum, scale: 0.001}]
-  consul_commits: [consul_raft_commitTime_count, consul.raft.commitTime.count]
+  consul_commit_seconds: [{name: "*raft_commitTime_sum", scale: 0.001}, {name: "*raft.commitTime.sum", scale: 0.001}]
+  consul_commits: ["*raft_commitTime_count", "*raft.commitTime.count"]
   consul_contact_seconds:
-    - {name: consul_raft_leader_lastContact_sum, scale: 0.001}
-    - {name: consul.raft.leader.lastContact.sum, scale: 0.001}
-  consul_contacts: [consul_raft_leader_lastContact_count, consul.raft.leader.lastContact.count]
-  consul_elections: [{name: consul_raft_state_candidate, counter: true}]
-  consul_elections_by_window: [{name: consul.raft.state.candidate, sparse: true}]
-  # In Prometheus text, a gauge has the host's name inside its own.
-  consul_servers_healthy: [consul.autopilot.healthy, "consul_*autopilot_healthy"]
-  consul_client_refusals: [consul.client.rpc.exceeded, {name: consul_client_rpc_exceeded, counter: true, sparse: true}]
-  consul_server_refusals:
-    - consul.rpc.rate_limit.exceeded
-    - {name: consul_rpc_rate_limit_exceeded, counter: true, sparse: true}
+    - {name: "*raft_leader_lastContact_sum", scale: 0.001}
+    - {name: "*raft.leader.lastContact.sum", scale: 0.001}
+  consul_contacts: ["*raft_leader_lastContact_count", "*raft.leader.lastContact.count"]
+  consul_elections: [{name: "*raft_state_candidate", counter: true, sparse: true}]
+  consul_elections_by_window: [{name: "*raft.state.candidate", sparse: true}]
+  consul_servers_healthy: ["*autopilot.healthy", "*autopilot_healthy"]
+  consul_client_refusals: ["*client.rpc.exceeded", {name: "*client_rpc_exceeded", counter: true, sparse: true}]
+  consul_server_refusals: ["*rpc.rate_limit.exceeded", {name: "*rpc_rate_limit_exceeded", counter: true, sparse: true}]
+
+let:
+  # Older versions of `consul debug` call the file cluster.json. Serf's status 4 is "failed".
+  consul_member_names: otherwise(records("members", "*.Name"), records("cluster", "*.Name"))
+  consul_member_statuses: otherwise(records("members", "*.Status"), records("cluster", "*.Status"))
+  consul_member_datacenters: otherwise(records("members", "*.Tags.dc"), records("cluster", "*.Tags.dc"))
+  # `consul debug` lists the WAN pool, where every name is NODE.DATACENTER. cprof-debug lists the LAN pool.
+  consul_members_are_wan: >-
+    surely(matches(consul_member_names, '^[^.]*$') == 0)
+    and not surely(has(consul_member_names, record("agent", "Config.NodeName")))
 
 checks:
   - {name: Consul's cluster, rule: consul-no-leader, kinds: [leadership, member-down]}
@@ -40,7 +48,7 @@ rules:
     advice: >-
       Bring back a majority of the servers, and check that they reach each other on the server port. In a new cluster,
       check bootstrap_expect and retry_join. If the majority is gone for good, recover with raft/peers.json.
-    link: &leadership https://developer.hashicorp.com/consul/docs/agent/telemetry#leadership-changes
+    link: &leadership https://developer.hashicorp.com/consul/docs/monitor/telemetry/agent#leadership-changes
 
   - id: consul-elections
     about: A Consul server keeps calling elections
@@ -50,7 +58,7 @@ rules:
     let:
       # The first window can be from before the capture, and hold the election that follows a start.
       windows: metric("consul_elections_by_window")
-      elections: otherwise(increase(metric("consul_elections")), increase(windows) - first(windows))
+      elections: max(otherwise(increase(metric("consul_elections")), 0), increase(windows) - first(windows))
     when: elections >= 3
     title: "Consul's leadership is unstable: this server called {elections} elections"
     evidence: [A server calls one when it has not heard from a leader in time]
@@ -66,25 +74,51 @@ rules:
     check: *check
     applies: service == "consul"
     let:
-      # Serf's status 4 is "failed". Older versions of `consul debug` call the file cluster.json.
-      statuses: otherwise(records("members", "*.Status"), records("cluster", "*.Status"))
-      names: otherwise(records("members", "*.Name"), records("cluster", "*.Name"))
+      statuses: consul_member_statuses
       roles: otherwise(records("members", "*.Tags.role"), records("cluster", "*.Tags.role"))
-      failed: matches(statuses, "^4$")
-      members: matches(statuses, "^[14]$")
-      servers: otherwise(matches(where(roles, statuses, "^4$"), "^consul$"), 0)
+      has_list: known(statuses) and not consul_members_are_wan
+      # Without a list of the LAN pool, the agent's own statistics have the counts.
+      failed: if(has_list, matches(statuses, "^4$"), 0 + record("agent", "Stats.serf_lan.failed"))
+      members: >-
+        if(has_list, matches(statuses, "^[14]$"), record("agent", "Stats.serf_lan.members") - record("agent", "Stats.serf_lan.left"))
+      servers: if(has_list, otherwise(matches(where(roles, statuses, "^4$"), "^consul$"), 0), 0)
+      server_failed_on_wan: >-
+        consul_members_are_wan and surely(has(where(consul_member_datacenters, statuses, "^4$"), record("agent", "Config.Datacenter")))
     when: failed > 0
     # A large pool always has a few clients that were switched off without leaving.
     severity: info
-    warning: servers > 0 or failed >= max(3, 10% * members)
+    warning: servers > 0 or server_failed_on_wan or failed >= max(3, 10% * members)
     title: "{failed} of Consul's {members} members failed"
     evidence:
-      - 'Failed: {join(where(names, statuses, "^4$"))}'
+      - {text: 'Failed: {join(where(consul_member_names, statuses, "^4$"))}', when: has_list}
       - {text: "Servers among them: {servers}", when: servers > 0}
+      - {text: 'Failed servers: {join(where(consul_member_names, statuses, "^4$"))}', when: server_failed_on_wan}
+      - {text: "The bundle has no list of the LAN pool; `consul members` names them", when: not has_list}
     advice: >-
       If they are running, check that the serf_lan port is open both ways, for TCP and UDP. If they are gone for good,
       remove them with `consul force-leave`, and set leave_on_terminate.
-    link: &autopilot https://developer.hashicorp.com/consul/docs/agent/telemetry#autopilot
+    link: &autopilot https://developer.hashicorp.com/consul/docs/monitor/telemetry/agent#autopilot
+
+  - id: consul-failed-wan-members
+    about: Servers in Consul's WAN pool have failed
+    kind: member-down
+    check: *check
+    applies: service == "consul" and (consul_members_are_wan or known(records("members-wan", "*.Status")))
+    let:
+      names: otherwise(records("members-wan", "*.Name"), consul_member_names)
+      statuses: otherwise(records("members-wan", "*.Status"), consul_member_statuses)
+      datacenters: otherwise(records("members-wan", "*.Tags.dc"), consul_member_datacenters)
+      failed: matches(statuses, "^4$")
+      # consul-failed-members reports the servers of this datacenter.
+      is_local: surely(has(where(datacenters, statuses, "^4$"), record("agent", "Config.Datacenter")))
+      failed_on_lan: surely(record("agent", "Stats.serf_lan.failed") > 0)
+    when: failed > 0 and not (is_local and failed_on_lan)
+    title: '{failed} of the {matches(statuses, "^[14]$")} servers in Consul''s WAN pool failed'
+    evidence: ['Failed: {join(where(names, statuses, "^4$"))}']
+    advice: >-
+      If they are running, check that the serf_wan port is open both ways, for TCP and UDP. If they are gone for good,
+      remove them with `consul force-leave`.
+    link: *autopilot
 
   - id: consul-unhealthy-server
     about: Autopilot holds one of Consul's servers unhealthy
@@ -93,8 +127,12 @@ rules:
     applies: service == "consul" and known(metric("consul_servers_healthy"))
     let:
       healthy: metric("consul_servers_healthy")
+      # Some versions declare the gauge in Prometheus text on every agent, and set it only on the leader.
+      is_set: >-
+        known(metric("*autopilot.healthy")) or most(healthy) > 0
+        or surely(record("agent", "Stats.consul.leader") == "true" or increase(metric("consul_contacts")) > 0)
     # It is 0 for a moment after every election.
-    when: last(healthy) == 0 and median(healthy) == 0 and span(healthy) >= 10s
+    when: is_set and last(healthy) == 0 and median(healthy) == 0 and span(healthy) >= 10s
     title: Autopilot holds a Consul server unhealthy
     evidence: ["autopilot.healthy: {values(healthy)}"]
     advice: >-
@@ -134,7 +172,7 @@ rules:
     advice: >-
       A commit waits for a majority of the servers' disks. Put data_dir on a faster disk of its own, and find what
       writes so much, such as a health check whose output keeps changing (discard_check_output).
-    link: https://developer.hashicorp.com/consul/docs/agent/telemetry#transaction-timing
+    link: https://developer.hashicorp.com/consul/docs/monitor/telemetry/agent#transaction-timing
     reproduce: [metrics, raft.commitTime]
 
   - id: consul-rate-limited
@@ -145,14 +183,17 @@ rules:
     let:
       by_client: increase(metric("consul_client_refusals"))
       by_server: increase(metric("consul_server_refusals", 'mode!="permissive"'))
+      by_config_entry: increase(metric("consul_server_refusals", 'mode!="permissive", source="config_entry"'))
     when: by_client >= 10 or by_server >= 10
     title: "Consul refused {by_client + by_server} requests over its rate limit"
     evidence:
       - {text: "{by_client} were over this agent's limits.rpc_rate", when: by_client > 0}
-      - {text: "{by_server} were over this server's limits.request_limits", when: by_server > 0}
+      - {text: "{by_server - by_config_entry} were over this server's limits.request_limits", when: by_server > by_config_entry}
+      - {text: "{by_config_entry} were over the limit in a config entry", when: by_config_entry > 0}
       - {text: "Busiest request: {busiest_request}", file: "{request_file}"}
     advice: >-
       Find the client that sends so much. If the load is as meant, raise
-      {if(by_client >= by_server, "limits.rpc_rate and limits.rpc_max_burst", "read_rate or write_rate under limits.request_limits")}.
-    link: https://developer.hashicorp.com/consul/docs/agent/telemetry#network-activity-rpc-count
+      {if(by_client >= by_server, "limits.rpc_rate and limits.rpc_max_burst",
+      if(surely(by_config_entry > by_server / 2), "the limit in that config entry", "read_rate or write_rate under limits.request_limits"))}.
+    link: https://developer.hashicorp.com/consul/docs/monitor/telemetry/agent#network-activity-rpc-count
     reproduce: [metrics, exceeded]

@@ -7,7 +7,7 @@ metrics:
     - {name: nomad_raft_leader_lastContact_sum, scale: 0.001}
     - {name: nomad.raft.leader.lastContact.sum, scale: 0.001}
   nomad_contacts: [nomad_raft_leader_lastContact_count, nomad.raft.leader.lastContact.count]
-  nomad_elections: [{name: nomad_raft_state_candidate, counter: true}]
+  nomad_elections: [{name: nomad_raft_state_candidate, counter: true, sparse: true}]
   nomad_elections_by_window: [{name: nomad.raft.state.candidate, sparse: true}]
   nomad_blocked_evaluations: [nomad.nomad.blocked_evals.total_blocked, "nomad_*blocked_evals_total_blocked"]
   nomad_ready_evaluations: [nomad.nomad.broker.total_ready, "nomad_*broker_total_ready"]
@@ -36,7 +36,7 @@ rules:
     advice: >-
       Bring back a majority of the servers, and check that they reach each other on the RPC port. In a new cluster,
       check server.bootstrap_expect and server_join. If the majority is gone for good, recover with raft/peers.json.
-    link: &raft https://developer.hashicorp.com/nomad/docs/operations/monitoring-nomad#consensus-protocol-raft
+    link: &raft https://developer.hashicorp.com/nomad/docs/monitor#raft-consensus-protocol
 
   - id: nomad-elections
     about: A Nomad server keeps calling elections
@@ -46,7 +46,7 @@ rules:
     let:
       # The first window can be from before the capture, and hold the election that follows a start.
       windows: metric("nomad_elections_by_window")
-      elections: otherwise(increase(metric("nomad_elections")), increase(windows) - first(windows))
+      elections: max(otherwise(increase(metric("nomad_elections")), 0), increase(windows) - first(windows))
     when: elections >= 3
     title: "Nomad's leadership is unstable: this server called {elections} elections"
     evidence: [A server calls one when it has not heard from a leader in time]
@@ -70,7 +70,7 @@ rules:
     advice: >-
       If they are running, check that ports.serf is open both ways, for TCP and UDP. If they are gone for good, remove
       them with `nomad server force-leave`.
-    link: https://developer.hashicorp.com/nomad/docs/operations/monitoring-nomad#federated-deployments-serf
+    link: https://developer.hashicorp.com/nomad/docs/monitor#serf-federated-deployments
 
   - id: nomad-slow-followers
     about: Nomad's leader hears from its followers too rarely
@@ -119,7 +119,7 @@ rules:
     advice: >-
       Check that server.num_schedulers is not below the number of cores, and that the eval broker is not paused. Then
       find what makes so many evaluations, such as clients that keep missing heartbeats.
-    link: &performance https://developer.hashicorp.com/nomad/docs/operations/monitoring-nomad#performance
+    link: &performance https://developer.hashicorp.com/nomad/docs/monitor#performance
     trend: values(ready)
     reproduce: [metrics, broker.total]
 
@@ -152,7 +152,7 @@ rules:
     advice: >-
       If it is always the same node_id, drain that node. server.plan_rejection_tracker marks such nodes ineligible by
       itself.
-    link: https://developer.hashicorp.com/nomad/docs/operations/monitoring-nomad#progress
+    link: https://developer.hashicorp.com/nomad/docs/monitor#progress
     reproduce: [logs]
 
   - id: nomad-connections-refused

@@ -5,6 +5,8 @@ metrics:
   prometheus_failed_compactions: [{name: prometheus_tsdb_compactions_failed_total, sparse: true}]
   prometheus_failed_wal_writes: [{name: prometheus_tsdb_wal_writes_failed_total, sparse: true}]
   prometheus_scrapes_over_limit: [{name: "prometheus_target_scrapes_exceeded_*_limit_total", sparse: true}]
+  prometheus_scrapes_over_label_limit: [{name: prometheus_target_scrape_pool_exceeded_label_limits_total, sparse: true}]
+  prometheus_pools_over_target_limit: [{name: prometheus_target_scrape_pool_exceeded_target_limit_total, sparse: true}]
   prometheus_alerts_sent: [{name: prometheus_notifications_sent_total, sparse: true}]
   prometheus_alerts_failed: [{name: prometheus_notifications_errors_total, sparse: true}]
   prometheus_remote_sent: [prometheus_remote_storage_samples_total, prometheus_remote_storage_succeeded_samples_total]
@@ -84,11 +86,20 @@ rules:
     check: *check
     applies: service == "prometheus"
     let:
-      dropped: increase(metric("prometheus_scrapes_over_limit"))
-    when: dropped >= 2
-    title: "Prometheus dropped {dropped} scrapes that were over a limit"
-    evidence: [Their targets count as down]
-    advice: /api/v1/targets names them. Drop series with metric_relabel_configs, or raise the job's sample_limit or body_size_limit.
+      over_labels: increase(metric("prometheus_scrapes_over_label_limit"))
+      dropped: increase(metric("prometheus_scrapes_over_limit")) + over_labels
+      # This counts each time that a job's targets are updated, and not its scrapes.
+      over_targets: increase(metric("prometheus_pools_over_target_limit"))
+    when: dropped >= 2 or over_targets >= 1
+    title:
+      - {text: "Prometheus dropped {dropped} scrapes that were over a limit", when: dropped >= 2}
+      - Prometheus fails the scrapes of a job that is over its target_limit
+    evidence:
+      - Their targets count as down
+      - {text: "{over_labels} were over label_limit, label_name_length_limit or label_value_length_limit", when: over_labels > 0}
+    advice: >-
+      /api/v1/targets names them. Drop series or targets by relabelling, or raise the job's sample_limit, body_size_limit,
+      target_limit or label limits.
     link: *alerts
     reproduce: [metrics, exceeded]
 
@@ -117,7 +128,8 @@ rules:
     let:
       failed: increase(metric("prometheus_alerts_failed"))
     when: failed >= max(2, 10% * increase(metric("prometheus_alerts_sent")))
-    title: "Prometheus failed {failed} times to deliver alerts"
+    title: >-
+      {if(surely(version >= "3.1"), "Alerts that Prometheus could not deliver", "Failed attempts to deliver alerts")}: {failed}
     evidence: ["The label `alertmanager` says to which"]
     advice: Check that Alertmanager is up, and the addresses, TLS settings and timeout under alerting.alertmanagers.
     link: *alerts

@@ -1,18 +1,20 @@
 # Vault reports in two forms: JSON windows of ten seconds, with dots in their names, and Prometheus text where that
-# is turned on. In the second, a gauge may have the host's name inside its own.
+# is turned on. A name starts with telemetry.metrics_prefix, and a gauge may have the host's name after that.
 metrics:
-  vault_write_seconds: [{name: vault_barrier_put_sum, scale: 0.001}, {name: vault.barrier.put.sum, scale: 0.001, sparse: true}]
-  vault_writes: [vault_barrier_put_count, {name: vault.barrier.put.count, sparse: true}]
-  vault_read_seconds: [{name: vault_barrier_get_sum, scale: 0.001}, {name: vault.barrier.get.sum, scale: 0.001, sparse: true}]
-  vault_reads: [vault_barrier_get_count, {name: vault.barrier.get.count, sparse: true}]
-  vault_leaderships_lost: [vault_core_leadership_lost_count, {name: vault.core.leadership_lost.count, sparse: true}]
+  vault_write_seconds: [{name: "*barrier_put_sum", scale: 0.001}, {name: "*barrier.put.sum", scale: 0.001, sparse: true}]
+  vault_writes: ["*barrier_put_count", {name: "*barrier.put.count", sparse: true}]
+  vault_read_seconds: [{name: "*barrier_get_sum", scale: 0.001}, {name: "*barrier.get.sum", scale: 0.001, sparse: true}]
+  vault_reads: ["*barrier_get_count", {name: "*barrier.get.count", sparse: true}]
+  vault_leaderships_lost: ["*core_leadership_lost_count", {name: "*core.leadership_lost.count", sparse: true}]
   vault_takeovers_failed:
-    - vault_core_leadership_setup_failed_count
-    - {name: vault.core.leadership_setup_failed.count, sparse: true}
-  vault_audit_failures: ["vault.audit.log_re*_failure", {name: "vault_audit_log_re*_failure", counter: true, sparse: true}]
-  vault_refusals: [vault.quota.rate_limit.violation, {name: vault_quota_rate_limit_violation, counter: true, sparse: true}]
-  vault_leases: [vault.expire.num_leases, "vault_*expire_num_leases"]
-  vault_servers_healthy: [vault.autopilot.healthy, "vault_*autopilot_healthy"]
+    - "*core_leadership_setup_failed_count"
+    - {name: "*core.leadership_setup_failed.count", sparse: true}
+  vault_elections: [{name: "*raft_state_candidate", counter: true, sparse: true}]
+  vault_elections_by_window: [{name: "*raft.state.candidate", sparse: true}]
+  vault_audit_failures: ["*audit.log_re*_failure", {name: "*audit_log_re*_failure", counter: true, sparse: true}]
+  vault_refusals: ["*quota.rate_limit.violation", {name: "*quota_rate_limit_violation", counter: true, sparse: true}]
+  vault_leases: ["*expire.num_leases", "*expire_num_leases"]
+  vault_servers_healthy: ["*autopilot.healthy", "*autopilot_healthy"]
 
 checks:
   - {name: Vault's health, rule: vault-audit-failing, kinds: [leadership, member-down]}
@@ -38,20 +40,67 @@ rules:
       "It should have unsealed itself. Check that it can reach, and may use, the key in its seal stanza."))}
     link: https://developer.hashicorp.com/vault/docs/internals/telemetry/metrics/core-system
 
+  - id: vault-removed
+    about: A Vault node was removed from its cluster
+    kind: sealed
+    check: *check
+    applies: service == "vault"
+    when: surely(otherwise(record("health", "removed_from_cluster"), record("server_status", "health.removed_from_cluster")) == "true")
+    severity: critical
+    explains: [{rule: vault-sealed}, {kind: leadership}]
+    title: This Vault node was removed from its cluster
+    evidence: [sys/health says removed_from_cluster]
+    advice: To bring it back, stop it, delete its Raft data, and join it to the cluster again.
+    link: https://developer.hashicorp.com/vault/api-docs/system/health
+
   - id: vault-no-active-node
-    about: No node of a Vault cluster is active
+    about: No node of a Vault cluster is active, or a standby can't reach it
     kind: leadership
     resource: quorum
     check: *check
-    applies: service == "vault" and surely(record("leader", "ha_enabled") == "true")
-    when: record("leader", "leader_address") == ""
+    applies: >-
+      service == "vault" and surely(record("leader", "ha_enabled") == "true" or record("server_status", "health.standby") == "true")
+    # With integrated storage, a standby goes on naming the last active node after that has died.
+    let:
+      no_leader: surely(record("leader", "leader_address") == "")
+      says_standby: otherwise(record("health", "standby"), record("server_status", "health.standby"))
+      standby: otherwise(says_standby == "true", not surely(record("leader", "is_self") == "true"))
+      # Vault 1.19 and later report this. Without haunhealthycode in the request, they answer it with the status 474.
+      connected: otherwise(record("health", "ha_connection_healthy"), record("server_status", "health.ha_connection_healthy"))
+      status_474: surely(matches(records("manifest", "failed.*.reason"), "^HTTP 474") >= 2)
+      disconnected: otherwise(connected == "false", status_474)
+      windows: metric("vault_elections_by_window")
+      still_electing: surely(last(windows) >= 1 and median(windows) >= 1 and increase(windows) - first(windows) >= 3)
+    when: no_leader or standby and (disconnected or still_electing and not known(connected))
     severity: critical
-    title: No node of this Vault cluster is active
-    evidence: [This standby has nowhere to send requests]
+    title: '{if(no_leader, "No node of this Vault cluster is active", "This Vault standby reaches no active node")}'
+    evidence:
+      - This standby has nowhere to send requests
+      - {text: 'It still names {record("leader", "leader_address")} as the active node', when: not no_leader}
+      - {text: "sys/health says that its connection to the active node is down", when: disconnected}
+      - {text: "Elections that it called, by window: {values(windows)}", when: still_electing}
     advice: >-
       With integrated storage, bring back and unseal a majority of the nodes, and check that they reach each other at
       cluster_addr. With other storage, check that its lock can be taken.
     link: &leadership https://developer.hashicorp.com/vault/docs/internals/telemetry/key-metrics#servers-assume-the-leader-role
+
+  - id: vault-elections
+    about: A Vault node keeps calling elections
+    kind: leadership
+    check: *check
+    applies: service == "vault"
+    let:
+      # The first window can be from before the capture, and hold the election that follows a start.
+      windows: metric("vault_elections_by_window")
+      elections: max(otherwise(increase(metric("vault_elections")), 0), increase(windows) - first(windows))
+    when: elections >= 3
+    title: "Vault's leadership is unstable: this node called {elections} elections"
+    evidence: [A node calls one when it has not heard from a leader in time]
+    advice: >-
+      Look for a node that is down, short of CPU or has a slow disk, and for packet loss between nodes. A higher
+      performance_multiplier lengthens the timeouts.
+    link: *leadership
+    reproduce: [metrics, raft.state]
 
   - id: vault-leadership-lost
     about: A Vault node loses leadership, or fails to take it up

@@ -8,6 +8,7 @@ tests:
     interval: 10s
     records:
       leader: "10.0.0.1:8300"
+      members-wan: [{Name: server-1.east, Status: 1}]
       members: [*server, *client, {Name: retired, Status: 3, Tags: {role: consul}}]
     metrics:
       consul.raft.state.candidate: {window: [4, 0, 0, 0, 0]}
@@ -19,7 +20,7 @@ tests:
       'consul.rpc.rate_limit.exceeded{mode="permissive"}': {window: 500}
     expect:
       quiet: [consul-no-leader, consul-elections, consul-failed-members, consul-unhealthy-server, consul-slow-followers,
-              consul-slow-commits, consul-rate-limited]
+              consul-slow-commits, consul-rate-limited, consul-failed-wan-members]
 
   - name: the majority is gone
     service: consul
@@ -86,3 +87,72 @@ tests:
     service: nomad
     records: {leader: ""}
     expect: {quiet: consul-no-leader}
+
+  - name: a burst of elections in the only window that has the counter
+    service: consul
+    metrics:
+      consul.runtime.num_goroutines: 90
+      consul.raft.state.candidate: {window: [_, _, 5, _, _]}
+    expect:
+      fires: {rule: consul-elections, says: 5 elections}
+
+  - name: "`consul debug` lists the WAN pool, and only counts the failed LAN members"
+    service: consul
+    records:
+      agent:
+        Config: {NodeName: server-1, Datacenter: east}
+        Stats: {serf_lan: {members: "7", failed: "3", left: "1"}}
+      members: [&wan_server {Name: server-1.east, Status: 1, Tags: {role: consul, dc: east}}]
+    expect:
+      fires: {rule: consul-failed-members, severity: warning, says: "3 of Consul's 6"}
+      quiet: consul-failed-wan-members
+
+  - name: a server of another datacenter has failed
+    service: consul
+    records:
+      agent:
+        Config: {NodeName: server-1, Datacenter: east}
+        Stats: {serf_lan: {members: "3", failed: "0", left: "0"}}
+      members: [*wan_server, {Name: server-9.west, Status: 4, Tags: {role: consul, dc: west}}]
+    expect:
+      fires: {rule: consul-failed-wan-members, says: [server-9.west, serf_wan]}
+      quiet: consul-failed-members
+
+  - name: the WAN pool alone says nothing of the LAN pool
+    service: consul
+    records: {members: [*wan_server]}
+    expect: {skipped: consul-failed-members}
+
+  - name: nodes that are named after their hosts are still the LAN pool
+    service: consul
+    records:
+      agent: {Config: {NodeName: a.example.com}}
+      members: [{Name: a.example.com, Status: 1, Tags: {role: consul}}, {Name: b.example.com, Status: 4, Tags: {role: consul}}]
+    expect:
+      fires: {rule: consul-failed-members, severity: warning, says: b.example.com}
+
+  - name: metrics_prefix replaces the first word of each name
+    service: consul
+    metrics: {acme.client.rpc.exceeded: {window: 100}}
+    expect: {fires: consul-rate-limited}
+
+  - name: a client that declares autopilot's gauge, and never sets it
+    service: consul
+    metrics: {consul_autopilot_healthy: 0}
+    expect: {quiet: consul-unhealthy-server}
+
+  - name: a config entry's limit refuses requests
+    service: consul
+    metrics: {'consul.rpc.rate_limit.exceeded{mode="enforcing",source="config_entry"}': {window: 100}}
+    expect:
+      fires: {rule: consul-rate-limited, says: [500 were over the limit in a config entry, raise the limit in that config entry]}
+
+  - name: current Consul's codec is a library, so its time is its caller's
+    service: consul
+    cpu:
+      - stack: [&reply net/rpc.(*Server).ServeRequest; github.com/hashicorp/consul/agent/consul.(*Codec).WriteReply,
+                github.com/hashicorp/consul-net-rpc/go-msgpack/codec.(*encFnInfo).kStruct]
+        cores: 1
+      - {stack: [*reply, github.com/hashicorp/consul-net-rpc/go-msgpack/codec.(*encFnInfo).kSlice], cores: 0.2}
+    expect:
+      fires: {rule: hot-handler, culprit: "github.com/hashicorp/consul/agent/consul.(*Codec).WriteReply"}

@@ -64,3 +64,16 @@ tests:
     logs: [{line: *rejected, repeat: 60}]
     expect:
       fires: {rule: nomad-plans-rejected, says: plan_rejection_tracker}
+
+  - name: the counter of elections appears in Prometheus text at its first increment
+    service: nomad
+    metrics:
+      nomad_nomad_rpc_query: {counter: 0..40}
+      nomad_raft_state_candidate: {counter: [_, _, 6, 6, _]}
+    expect:
+      fires: {rule: nomad-elections, says: 6 elections}
+
+  - name: a counter that is left out is not 0 where all of Nomad's metrics are missing
+    service: nomad
+    metrics: {go_goroutines: 80}
+    expect: {skipped: [nomad-elections, nomad-connections-refused]}

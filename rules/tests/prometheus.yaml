@@ -47,3 +47,22 @@ tests:
       prometheus_remote_storage_samples_retried_total: 0..90000
       prometheus_remote_storage_samples_failed_total: 0
     expect: {fires: [{rule: prometheus-remote-write-failing, says: max_shards}, prometheus-alerts-undelivered]}
+
+  - name: scrapes are over a label limit
+    service: prometheus
+    metrics: {prometheus_target_scrape_pool_exceeded_label_limits_total: 0..120}
+    expect:
+      fires: {rule: prometheus-scrapes-dropped, says: [120 scrapes, label_limit]}
+
+  - name: a job has more targets than its limit
+    service: prometheus
+    metrics: {prometheus_target_scrape_pool_exceeded_target_limit_total: [0, 0, 1, 1, 1]}
+    expect:
+      fires: {rule: prometheus-scrapes-dropped, says: over its target_limit}
+
+  - name: from 3.1 on, the errors are counted in alerts
+    service: prometheus
+    version: 3.5.0
+    metrics: {prometheus_notifications_sent_total: 0..40, prometheus_notifications_errors_total: 0..40}
+    expect:
+      fires: {rule: prometheus-alerts-undelivered, says: "Alerts that Prometheus could not deliver: 40"}

@@ -14,7 +14,7 @@ tests:
       vault.expire.num_leases: 9000
     expect:
       quiet: [vault-sealed, vault-no-active-node, vault-leadership-lost, vault-unhealthy-node, vault-audit-failing,
-              vault-slow-storage, vault-rate-limited, vault-many-leases]
+              vault-slow-storage, vault-rate-limited, vault-many-leases, vault-elections, vault-removed]
 
   - name: a sealed node, which knows of no active one
     service: vault
@@ -80,3 +80,55 @@ tests:
       'vault_quota_rate_limit_violation{name="global"}': 10..900
     expect:
       fires: [vault-many-leases, vault-unhealthy-node, vault-rate-limited, {rule: vault-slow-storage, says: 500ms}]
+
+  - name: quorum is lost, and the standby still names the dead node
+    service: vault
+    records:
+      leader: &stale {ha_enabled: true, is_self: false, leader_address: "https://10.0.0.1:8200"}
+      health: {standby: true, ha_connection_healthy: false}
+    expect:
+      fires: {rule: vault-no-active-node, severity: critical, says: still names https://10.0.0.1:8200}
+
+  - name: the same in a bundle of `vault debug`
+    service: vault
+    records: {server_status: {health: {standby: true, ha_connection_healthy: false}}}
+    expect: {fires: vault-no-active-node}
+
+  - name: the same where sys/health was not stored because of its status
+    service: vault
+    records:
+      leader: *stale
+      manifest: {failed: [{reason: "HTTP 474"}, {reason: "HTTP 474"}]}
+    expect: {fires: vault-no-active-node}
+
+  - name: the same before Vault 1.19, where only the elections show it
+    service: vault
+    records: {leader: *stale, health: {standby: true}}
+    metrics: {vault.raft.state.candidate: {window: [1, 2, 1, 1, 2]}}
+    expect:
+      fires: [{rule: vault-no-active-node, first: true}, {rule: vault-elections, under: vault-no-active-node}]
+
+  - name: elections that have ended are no lost quorum
+    service: vault
+    records: {leader: *stale, health: {standby: true}}
+    metrics:
+      vault.core.unsealed: 1
+      vault.raft.state.candidate: {window: [_, 2, 2, 2, _]}
+    expect:
+      fires: {rule: vault-elections, says: 6 elections}
+      quiet: vault-no-active-node
+
+  - name: a standby that lost the active node, and took over
+    service: vault
+    records:
+      leader: {ha_enabled: true, is_self: true, leader_address: "https://10.0.0.2:8200"}
+      health: {standby: false, ha_connection_healthy: false}
+    expect: {quiet: vault-no-active-node}
+
+  - name: a removed node, which unsealing would not help
+    service: vault
+    records:
+      seal-status: {type: shamir, initialized: true, sealed: true}
+      health: {removed_from_cluster: true}
+    expect:
+      fires: [{rule: vault-removed, first: true}, {rule: vault-sealed, under: vault-removed}]

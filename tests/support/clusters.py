@@ -51,6 +51,42 @@ def nomad(folder):
 
 
 @contextmanager
+def vault(folder):
+    """Three voters with integrated storage, the active one first. The standbys serve profiles and metrics too."""
+    listener = """
+        profiling { unauthenticated_pprof_access = true }
+        telemetry { unauthenticated_metrics_access = true }
+    """
+    with ExitStack() as stack:
+        nodes = []
+        for name in NAMES:
+            storage = f"""
+                "raft" {{
+                    path = "{folder / name}"
+                    node_id = "{name}"
+                    performance_multiplier = 2
+                    autopilot_reconcile_interval = "1s"
+                    autopilot_update_interval = "500ms"
+                }}"""
+            nodes.append(stack.enter_context(servers.new_vault(folder / name, storage.strip(), listener=listener)))
+        active = nodes[0]
+        unseal = servers.initialise_vault(active)
+        active.json("/v1/sys/storage/raft/autopilot/configuration", {"server_stabilization_time": "1s"})
+        for standby in nodes[1:]:
+            standby.json("/v1/sys/storage/raft/join", {"leader_api_addr": active.url}, "POST")
+            standby.json(*unseal)
+            standby.token = active.token
+
+        def voters():
+            peers = active.json("/v1/sys/storage/raft/configuration")["data"]["config"]["servers"]
+            return sum(peer["voter"] for peer in peers)
+        servers.wait_until(lambda: voters() == 3, "three voters")
+        # Once a later write is committed, so is the list of voters.
+        active.json("/v1/sys/policies/acl/none", {"policy": "# nothing"}, "PUT")
+        yield nodes
+
+
+@contextmanager
 def own_network(*addresses):
     """This thread, and all that it starts meanwhile, has only a loopback device, with these addresses too."""
     need_root("for a network namespace")

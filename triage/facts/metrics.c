@@ -78,10 +78,34 @@ static bool increase_of(const struct series *series, int64_t zero_at, double *in
     return true;
 }
 
+typedef VEC(struct point) point_list;
+
+/* Whether the bundle has other metrics of the same product: those whose names start with the same word. */
+static bool has_product_of(const struct facts *facts, const char *name) {
+    size_t word_length = strcspn(name, "._*");
+    vec_each(series, &facts->evidence->series.all)
+        if (strncmp(pool_string(facts->pool, series->name), name, word_length) == 0)
+            return true;
+    return false;
+}
+
+/* go-metrics leaves a counter out of each window in which it counted nothing. The series with the same prefix, such as
+ * "consul.", show when those windows were. */
+static void add_empty_windows(const struct facts *facts, const struct series *counter, point_list *points) {
+    const char *name = pool_string(facts->pool, counter->name);
+    size_t prefix_length = strcspn(name, ".") + 1;
+    vec_each(series, &facts->evidence->series.all) {
+        if (strncmp(pool_string(facts->pool, series->name), name, prefix_length) != 0)
+            continue;
+        vec_each(point, &series->points)
+            vec_push(points, (struct point){point->time, 0});
+    }
+}
+
 static struct metric_reading add_up(struct facts *facts, const series_list *all, const struct metric_source *source) {
     struct arena *arena = facts->arena;
     struct metric_reading reading = {.increase = NAN, .seconds = NAN};
-    AUTO_VEC(struct point) points = {0};
+    AUTO_FREE point_list points = {0};
     vec_each(each, all) {
         struct series series = **each;
         series.type = source->counter && series.type == SERIES_GAUGE ? SERIES_COUNTER : series.type;
@@ -95,6 +119,8 @@ static struct metric_reading add_up(struct facts *facts, const series_list *all,
             if (isfinite(point->value))
                 vec_push(&points, *point);
     }
+    if (source->sparse && all->count && all->items[0]->type == SERIES_WINDOW)
+        add_empty_windows(facts, all->items[0], &points);
     vec_sort(&points, by_time);
     double *times = arena_array(arena, double, points.count);
     double *values = arena_array(arena, double, points.count);
@@ -137,16 +163,16 @@ static struct metric_reading look_up(struct facts *facts, const struct metric_qu
     static const double zero = 0;
     const struct metric_source own = {.name = query->name, .scale = 1};
     const struct metric_source *sources = glossary_find(facts->glossary, query->name);
-    bool sparse = false;
+    bool is_zero = false;
     bool from_series = false;
     for (const struct metric_source *source = sources ? sources : &own; source; source = source->next) {
         struct metric_reading reading = read_source(facts, source, query);
         if (reading.values.count)
             return reading;
-        sparse |= source->sparse;
+        is_zero |= source->sparse && source->name && has_product_of(facts, source->name);
         from_series |= source->name != NULL;
     }
-    if (sparse && facts->evidence->series.all.count)
+    if (is_zero)
         return (struct metric_reading){.times = &zero, .values = {&zero, 1}, .seconds = 1};
     const char *absence = from_series || !sources ? NULL : records_absence(facts, sources->record);
     if (!absence || (facts->target->local && evidence_record(facts->evidence, sources->record)))
