@@ -20,6 +20,30 @@ rules:
     limit: 10
     title: "{name}: {before} → {after}"
 
+  - id: request-change
+    about: A request is slower or faster than in the baseline
+    kind: change
+    for: changes.requests
+    applies: baseline.given and surely(any(requests, known(latency)))
+    let:
+      # A wait or a function explains the added time where it gained about as many waiters, or cores, as there are more
+      # requests in flight.
+      waiter: >-
+        pick(changes.goroutines, own and change >= 2 * error and change >= 50% * row.more_in_flight
+                                 and change <= 2 * row.more_in_flight, function)
+      worker: >-
+        pick(changes.cpu, change >= sure * error and explained < 80% and change >= 50% * row.more_in_flight
+                          and change <= 2 * row.more_in_flight, function)
+      waits_longer: change > 0s and known(waiter)
+      works_longer: change > 0s and known(worker) and not waits_longer
+    when: size >= sure * error and size >= 1ms and factor >= 1.5
+    severity: info
+    score: 550
+    size: if(change > 0s, 1 + more_in_flight / (more_in_flight + 1), 0)
+    limit: 5
+    title: >-
+      Latency of {name}: {before} → {after}{if(waits_longer, ", waiting in ", "")}{if(waits_longer, waiter, "")}{if(works_longer, ", on the CPU in ", "")}{if(works_longer, worker, "")}
+
   - id: cpu-change
     about: A function uses more or less CPU than in the baseline
     kind: change

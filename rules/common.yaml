@@ -22,6 +22,8 @@ let:
   mostly_unnamed: surely(capture.unnamed_share > 50% and otherwise(cpu.cores >= noticeable, true))
   # The bundle is untrusted, so only what looks like an address is offered in a command.
   has_address: surely(capture.address =~ '^[\w\[][\w.:/\[\]-]*$')
+  capture_step: if(native, "run cprof-debug --pid PID", "run cprof-debug HOST:PORT")
+  local_step: if(native, "run cprof-debug --pid PID", "run cprof-debug on the service's machine")
 
 # The topics that a report calls fine or not checked. A check has the keys:
 #   applies    a condition on the target. A topic is also left out where none of its rules applies
@@ -29,6 +31,7 @@ let:
 #   requires   conditions (`that`) which must hold too, each with the reason to give where it doesn't (`else`)
 #   kinds      a finding with one of these kinds or rule ids keeps it from being fine, as does any whose `check` names it
 #   fine       what to add where it is fine
+#   step       what would get it checked. A report offers the one that most unchecked topics share
 #   covers     the part of `healthy` that it proves. Each part needs a checked topic on every target
 checks:
   - name: uptime
@@ -50,6 +53,7 @@ checks:
       - {that: not mostly_unnamed, else: "{capture.unnamed_share} of it is in functions with no name"}
     kinds: [cpu-hot, gc-pressure, host-cpu, cpu-throttled, host-steal, scheduler-delay, freeze]
     fine: "{cpu.cores} cores"
+    step: '{if(mostly_unnamed, "name the unstripped program with --binary", capture_step)}'
   - name: goroutines
     covers: goroutines or threads
     rule: goroutine-pileup
@@ -57,6 +61,7 @@ checks:
       - {that: capture.stack_snapshots >= min_snapshots, else: &no_trend "a trend takes {min_snapshots} snapshots"}
     kinds: [goroutine-pileup, lock-contention, hang, dependency, fatal-error]
     fine: "{goroutines.total}"
+    step: "{capture_step}"
   - name: heap
     covers: memory
     rule: heap-growth
@@ -65,6 +70,7 @@ checks:
       - {that: capture.heap_snapshots >= min_snapshots, else: *no_trend}
     kinds: [heap-growth, heap-large, gc-pressure, oom-kill, go-out-of-memory]
     fine: "{heap.last}"
+    step: '{if(native, "", capture_step)}'
   - name: locks
     applies: not java
     rule: lock-contention
@@ -83,7 +89,7 @@ checks:
         else: there is no Java thread dump
       - &three_dumps {that: not java or has_trend, else: *no_trend}
     kinds: [lock-contention, hang]
-  - {name: file descriptors, rule: fd-growth, fine: '{last(metric("descriptors"))}'}
+  - {name: file descriptors, rule: fd-growth, fine: '{last(metric("descriptors"))}', step: &on_its_machine "{local_step}"}
   - name: threads
     covers: goroutines or threads
     rule: thread-growth
@@ -92,6 +98,7 @@ checks:
       - *java_dumps
       - *three_dumps
     kinds: [thread-pileup, hang, dependency, fatal-error]
+    step: *on_its_machine
   - name: resident memory
     covers: memory
     rule: [rss-growth, native-rss-growth, native-rss-unexplained]
@@ -103,6 +110,7 @@ checks:
         else: the JVM's old generation is nearly full
     kinds: [heap-growth, memory-growth, host-memory, oom-kill, out-of-memory, go-out-of-memory]
     fine: '{last(metric("rss")):bytes}'
+    step: *on_its_machine
   - name: Java heap
     covers: memory
     applies: java and known(metric("old_heap"))
@@ -116,8 +124,8 @@ checks:
     applies: dotnet and known(metric("managed_heap")) and not known(metric("live_heap"))
     requires:
       - {that: 'growth(metric("managed_heap")) < 32MiB', else: no collection showed how much of it is alive}
-  - {name: host, rule: host-saturated, kinds: [host-cpu]}
-  - {name: logs, rule: error-storm}
+  - {name: host, rule: host-saturated, kinds: [host-cpu], step: *on_its_machine}
+  - {name: logs, rule: error-storm, step: collect with --log-file FILE or --unit UNIT}
 
 # The command that an insufficient report offers: the first whose `when` holds on the first target that lacks evidence.
 # A team's entries go before these. INPUT stands for what was triaged.

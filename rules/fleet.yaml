@@ -65,5 +65,5 @@ rules:
     for: peers
     when: silent and profiled >= 1
     severity: info
-    title: "Not judged: no profile came, as it did from {profiled} of its peers"
+    title: "It gave no profile, while {profiled} of its peers did"
     advice: It may be down, hung or out of the collector's reach. The problems below say which.

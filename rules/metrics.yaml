@@ -105,6 +105,9 @@ metrics:
 # Where to find the requests that a service spends its time on, beside its log.
 requests:
   own: '/debug/(?:pprof|vars)|/metrics\b|/v1/(?:agent/(?:pprof|monitor|host|self|members|health)|status/|regions|catalog/datacenters|operator/(?:raft|autopilot|scheduler)/|sys/(?:pprof|monitor|host-info|in-flight-req|health|seal-status|leader|config/state|replication/status))'
+  # The labels that hold a request's status, and the statuses that count as errors: the server's, and not the client's.
+  status_labels: [code, status, status_code, grpc_code, http_response_status_code]
+  failed: '^(?:5[0-9x]{2}|Unknown|DeadlineExceeded|Unimplemented|Internal|Unavailable|DataLoss)$'
   metrics:
     - {seconds: apiserver_request_sli_duration_seconds_sum, count: apiserver_request_sli_duration_seconds_count, labels: [verb, resource]}
     - {seconds: grpc_server_handling_seconds_sum, count: grpc_server_handled_total, labels: [grpc_service, grpc_method]}

@@ -2,6 +2,9 @@ import os
 
 import pytest
 
+# A developer's own rule files must not change what the tests see.
+os.environ["CPROF_RULES"] = ""
+
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport():

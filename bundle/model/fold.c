@@ -21,6 +21,15 @@ static bool is_better_example(const struct fold_count *held, const struct fold_c
     return offered->file != held->file && strcmp(offered->file, held->file) < 0;
 }
 
+static void add_latencies(struct fold_count *held, const struct fold_count *count) {
+    if (!held->latencies)
+        held->latencies = xcalloc(1, sizeof *held->latencies);
+    if (count->latencies)
+        latency_merge(held->latencies, count->latencies);
+    else
+        latency_add(held->latencies, count->latency);
+}
+
 void fold_add(struct fold *fold, struct bytes key, struct fold_count count, struct bytes example) {
     if (!fold->keys)
         fold->keys = interner_new();
@@ -33,6 +42,8 @@ void fold_add(struct fold *fold, struct bytes key, struct fold_count count, stru
     }
     held->count += count.count;
     held->latency = profile_sum(held->latency, count.latency);
+    if (count.latency > 0)
+        add_latencies(held, &count);
     held->last = MAX(held->last, count.last);
 }
 
@@ -88,8 +99,10 @@ void fold_cluster(struct fold *fold, const struct fold_likeness *likeness) {
 }
 
 void fold_free(struct fold *fold) {
-    vec_each(count, &fold->counts)
+    vec_each(count, &fold->counts) {
         free(count->example);
+        free(count->latencies);
+    }
     vec_free(&fold->counts);
     interner_free(TAKE(fold->keys));
 }

@@ -4,15 +4,17 @@
 
 #include "base/interner.h"
 #include "base/vec.h"
+#include "model/latency.h"
 
 #define FOLD_ANY "<*>"
 
 struct fold_count {
     uint64_t count;
-    int64_t latency;
-    int64_t first, last; /* 0: unknown */
-    const char *file;    /* the example's; borrowed */
-    char *example;       /* the earliest; owned by the fold */
+    int64_t latency;                     /* summed */
+    struct latency_histogram *latencies; /* NULL where none had one; owned by the fold */
+    int64_t first, last;                 /* 0: unknown */
+    const char *file;                    /* the example's; borrowed */
+    char *example;                       /* the earliest; owned by the fold */
 };
 
 /* A zeroed fold is empty. */
@@ -23,7 +25,7 @@ struct fold {
 
 bool fold_has(const struct fold *fold, struct bytes key);
 
-/* Adds `count`, whose own `example` is not looked at. */
+/* Adds `count`, whose own `example` is not looked at. One with a latency and no `latencies` is a single line. */
 void fold_add(struct fold *fold, struct bytes key, struct fold_count count, struct bytes example);
 
 /* Moves all of `from` into `into`. */

@@ -183,8 +183,14 @@ static void list_requests(struct log *log, struct arena *arena, struct fold *fol
         struct bytes pattern = interner_key(fold->keys, id);
         const char *method = arena_copy(arena, bytes_cut(&pattern, ' '));
         const char *client = arena_copy(arena, bytes_cut(&pattern, ' '));
-        vec_push(&log->requests, (struct log_request){method, arena_copy(arena, pattern), client, count->file,
-                                                      count->count, count->latency, count->first, count->last});
+        struct latency_histogram *latencies = NULL;
+        if (count->latencies) {
+            latencies = arena_one(arena, struct latency_histogram);
+            *latencies = *count->latencies;
+        }
+        vec_push(&log->requests,
+                 (struct log_request){method, arena_copy(arena, pattern), client, count->file, count->count,
+                                      count->latency, count->first, count->last, latencies});
     }
 }
 

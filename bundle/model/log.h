@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/vec.h"
+#include "model/latency.h"
 #include "model/pool.h"
 
 enum log_level { LOG_UNKNOWN, LOG_TRACE, LOG_DEBUG, LOG_INFO, LOG_WARN, LOG_ERROR, LOG_FATAL, LOG_LEVEL_COUNT };
@@ -36,6 +37,7 @@ struct log_request {
     uint64_t count;
     int64_t latency; /* summed */
     int64_t first, last;
+    const struct latency_histogram *latencies; /* NULL where no line gives one */
 };
 
 /* The lines of each level within one second. */

@@ -5,6 +5,7 @@
 
 #include "base/descriptor.h"
 #include "base/text.h"
+#include "command/process_names.h"
 #include "command/settle.h"
 #include "command/values.h"
 #include "pseudonyms/key_file.h"
@@ -30,6 +31,7 @@ static const struct flag flags[] = {
     {"capture", "LIST", values_captures, AT(captures), "such as cpu,heap; -dump leaves one out (all)", 0},
     {"service", "NAME|FILE", values_text, AT(service), "the product, in place of detecting it", 0},
     {"pid", "PID", values_words, AT(pids), "a local process and its children; may be repeated", 'p'},
+    {"name", "PROGRAM", values_words, AT(process_names), "the same, by the program's name", 0},
 #ifdef CPROF_NATIVE
     {"all-processes", NULL, values_switch, AT(all_processes), "the CPU use of every process on this machine", 0},
 #endif
@@ -44,6 +46,7 @@ static const struct flag flags[] = {
     {"targets-file", "FILE", values_text, AT(fleet.targets_file), "a target on each line; - is standard input", 0},
     {"members", "LIST", values_text, AT(fleet.members), "of its cluster: servers, clients, all, or names", 0},
     {"selector", "LABELS", values_text, AT(fleet.selector), "the Kubernetes pods that match, as in app=shop", 'l'},
+    {"pod", "NAME", values_text, AT(fleet.pod), "one pod, by its name", 0},
     {"namespace", "NAME", values_text, AT(fleet.namespace), "of those pods (the context's)", 0},
     {"container", "NAME", values_text, AT(fleet.container), "in those pods (the one that has the port)", 0},
     {"kubeconfig", "FILE", values_text, AT(fleet.kubeconfig), "(KUBECONFIG, ~/.kube/config, or the pod's account)", 0},
@@ -245,6 +248,12 @@ struct error *flags_parse(struct arena *arena, int argc, char **argv, struct opt
         return err;
     options->command = (struct words){(const char **)argv + optind, (size_t)(argc - optind)};
     options->output.pseudonymize |= options->output.key_path != NULL;
+    if (options->fleet.pod && !options->fleet.selector)
+        options->fleet.selector = "";
+    if (options->process_names.count && options->fleet.selector)
+        return error_new("--name is a local process; for pods, use --pod NAME or --namespace NAME");
+    if ((err = process_names_to_pids(arena, options->process_names, &options->pids)))
+        return err;
     options->has_duration = options->duration != 0;
     options->watch.on |= options->watch.conditions.count > 0;
     options->duration = options->has_duration ? options->duration : options->watch.on ? 30 * SECOND : 2 * MINUTE;

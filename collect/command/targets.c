@@ -139,7 +139,7 @@ static struct error *check_fleet(const struct fleet_options *fleet) {
     if (fleet->members && fleet->selector)
         return error_new("--members and --selector can't go together; choose one");
     if (!fleet->selector && (fleet->namespace || fleet->container || fleet->kubeconfig || fleet->context))
-        return error_new("--namespace, --container, --kubeconfig and --context go with --selector");
+        return error_new("--namespace, --container, --kubeconfig and --context go with --selector or --pod");
     if (!fleet->selector && !fleet->members && (fleet->port || fleet->trust_discovered))
         return error_new("--port and --trust-discovered go with --members or --selector; a target is host:port");
     if (fleet->connections && (fleet->connections < FEWEST_CONNECTIONS || fleet->connections > MOST_CONNECTIONS))

@@ -31,6 +31,9 @@ static struct error *explain(const struct search *search, long status, struct er
 static struct error *list_pods(struct search *search) {
     struct arena *arena = search->run->arena;
     const char *selector = address_escape(arena, search->run->options->fleet.selector);
+    const char *pod = search->run->options->fleet.pod;
+    if (pod)
+        selector = arena_printf(arena, "%s&fieldSelector=metadata.name%%3D%s", selector, address_escape(arena, pod));
     const char *next = NULL;
     for (size_t page = 0; page < MOST_PAGES && search->pods.count <= LIMIT_TARGETS; page++) {
         AUTO_FREE char *path = xasprintf("%s?labelSelector=%s&limit=%d%s%s", search->path, selector, PAGE_PODS,
@@ -111,7 +114,11 @@ struct error *selector_add(struct run *run) {
         return err;
     const char *namespace = search.cluster->namespace;
     search.path = arena_printf(run->arena, "/api/v1/namespaces/%s/pods", address_escape(run->arena, namespace));
-    if (!(err = list_pods(&search)) && !search.pods.count)
+    err = list_pods(&search);
+    if (!err && !search.pods.count && run->options->fleet.pod)
+        err = error_new("the namespace %s has no pod %s; check the name, or pass --namespace", namespace,
+                        run->options->fleet.pod);
+    else if (!err && !search.pods.count)
         err = error_new("no pod in the namespace %s matches %s; check the labels, or pass --namespace", namespace,
                         run->options->fleet.selector);
     err = err ? error_wrap(err, "%s", search.cluster->access.address.shown) : add_pods(&search);

@@ -22,7 +22,8 @@ struct upload_options {
 
 /* Where more targets come from. docs/fleets.md describes each; NULL and 0 mean not given. */
 struct fleet_options {
-    const char *targets_file, *members, *selector;
+    const char *targets_file, *members, *pod;
+    const char *selector; /* "" where only `pod` chooses */
     const char *namespace, *container, *kubeconfig, *context, *port;
     int64_t connections;
     bool trust_discovered;
@@ -32,7 +33,8 @@ enum { USUAL_FREQUENCY = 97, DEFAULT_DUMP_LIMIT = 10000 };
 
 struct options {
     struct arena *arena;
-    struct words targets, pids;
+    struct words targets, process_names;
+    struct words pids;    /* with those that `process_names` led to */
     struct words command; /* what follows `--`; its items end in NULL */
     bool all_processes;
     struct fleet_options fleet;

@@ -15,7 +15,7 @@ running service, masks the secrets in them, and writes one file for
 *cprof-triage*(1) to read. It prints that file's path.
 
 _TARGET_ is _host:port_, a URL or _unix:///path_, and the product behind it is
-detected. A process that serves no profiles is named with *--pid*, or started
+detected. A process that serves no profiles is named with *--pid* or *--name*, or started
 as _COMMAND_. With no target, it tries the variables below, then the products'
 usual ports on loopback, and else collects this machine alone.
 

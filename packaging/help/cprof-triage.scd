@@ -33,6 +33,12 @@ bundle.
 
 @COMMANDS@
 
+# ENVIRONMENT
+
+*CPROF_RULES*
+	A team's rule files and folders, with colons between them. Without it, those
+	in _/etc/cprof/rules_ and _~/.config/cprof/rules_ are loaded.
+
 # EXIT STATUS
 
 *0*

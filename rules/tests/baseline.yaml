@@ -134,6 +134,20 @@ tests:
     expect:
       fires: {rule: dependency-regression, culprit: app.(*Rates).Fetch}
 
+  - name: a request takes ten times as long, and the added time is spent in a call
+    metrics: {'http_request_seconds_count{handler="/list"}': 0..12000, 'http_request_seconds_sum{handler="/list"}': 0..6000}
+    goroutines: [{stack: *call, count: 50}]
+    baseline:
+      metrics: &fast {'http_request_seconds_count{handler="/list"}': 0..12000, 'http_request_seconds_sum{handler="/list"}': 0..600}
+      goroutines: [{stack: *call, count: 5}]
+    expect:
+      fires: {rule: request-change, says: "Latency of /list: 50ms → 500ms, waiting in app.(*Rates).Fetch"}
+
+  - name: a request comes ten times as often, and takes as long
+    metrics: {'http_request_seconds_count{handler="/list"}': 0..120000, 'http_request_seconds_sum{handler="/list"}': 0..6000}
+    baseline: {metrics: *fast}
+    expect: {quiet: request-change}
+
   - name: as many more wait, at ten times the load
     cpu: [*list]
     goroutines: [{stack: *call, count: 9}]

@@ -73,4 +73,4 @@ tests:
 
   - name: a target that gave nothing is not passed over
     peers: [*idle, *idle]
-    expect: {fires: {rule: peer-silent, says: from 2 of its peers}}
+    expect: {fires: {rule: peer-silent, says: while 2 of its peers did}}

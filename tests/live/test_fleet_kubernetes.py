@@ -54,6 +54,11 @@ def lines(bundle, path):
     return [line.split(" ", 1)[1] for line in bundle.files[path].decode().splitlines()]
 
 
+def test_one_pod_is_chosen_by_its_name(kube, tmp_path):
+    bundle = collect(tmp_path, "--pod", "shop-1", *LIGHT, duration="1s", env=configured(kube, tmp_path))
+    assert [target["name"] for target in bundle.manifest["targets"]] == ["shop-1"]
+
+
 def test_the_least_rights_give_profiles_and_logs(kube, tmp_path):
     kube.log("shop-0", "fatal error: out of memory", previous=True, ago=600)
     kube.log("shop-1", "long before", ago=600)

@@ -1,10 +1,12 @@
-"""`cprof-debug ps`, on a .NET, a Go and a native process of ours."""
+"""`cprof-debug ps` and `--name`, on a .NET, a Go and a native process of ours."""
 
+import os
 import shutil
 import subprocess
 
 from support import dotnet, services
-from support.collecting import debug
+from support.collecting import collect, debug
+from support.programs import report
 
 
 def rows():
@@ -33,3 +35,15 @@ def test_each_kind_is_listed_with_its_command_and_without_its_arguments(tmp_path
 def test_it_takes_no_arguments():
     assert "usage: cprof-debug ps" in debug("ps", "aux", status=2).stderr
     assert "one core" in debug("ps", "--help").stdout
+
+
+def test_a_process_is_chosen_by_its_name(tmp_path):
+    name = f"{os.getpid()}-with-a-long-name"
+    with subprocess.Popen([shutil.copy("/bin/sleep", tmp_path / name), "60"]) as sleeper:
+        try:
+            bundle = collect(tmp_path, "--name", name, duration="1s")
+        finally:
+            sleeper.kill()
+    assert [each["pid"] for each in report(bundle.path)["glance"]["processes"]] == [sleeper.pid]
+    assert "no process is called" in debug("--name", name, status=2).stderr
+    assert "--namespace NAME" in debug("--name", "shop", "--selector", "app=shop", status=2).stderr

@@ -137,7 +137,10 @@ def test_each_view_in_the_browser(tmp_path):
     for name, steps in (("north", 3), ("south", 1)):
         made_up.write_shop(tmp_path / "fleet/targets" / name, steps)
     triage(tmp_path / "shop", "--baseline", tmp_path / "fleet/targets/south", "-o", tmp_path / "compared.html")
-    check_in_browser("views", tmp_path, "shop", "leak", "fleet")
+    (tmp_path / "served").write_text(
+        "2026-03-01T10:00:00.000Z [DEBUG] Request finished: method=GET url=/<b>cart from=10.0.0.7:4000 latency=5ms\n"
+        "2026-03-01T10:00:01.000Z [INFO]  agent.server: New leader elected: payload=web-2\n")
+    check_in_browser("views", tmp_path, "shop", "leak", "fleet", "served")
 
 
 def test_odd_bundles_in_the_browser(tmp_path):

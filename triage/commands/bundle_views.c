@@ -1,6 +1,7 @@
 /* The commands that show what a bundle holds beside profiles: metrics, logs and ls. */
 #include "commands/view_flags.h"
 #include "views/contents.h"
+#include "views/histograms.h"
 #include "views/log_lines.h"
 #include "views/metrics.h"
 
@@ -61,6 +62,20 @@ static struct error *read_query(const struct request *request, bool (*has)(const
     return settings->pattern ? regex_compile_in(request->arena, settings->pattern, &query->regex) : NULL;
 }
 
+static void print_metrics(const struct request *request, const struct target *target, metric_list *metrics) {
+    const struct display *display = &request->display;
+    AUTO_FREE histogram_list histograms = histograms_take(request->arena, request->session->bundle->pool, metrics);
+    const char *of = *target->name ? " of " : "";
+    if (metrics->count)
+        metrics_print(display, target->name, metrics);
+    if (histograms.count == 0)
+        return;
+    if (metrics->count)
+        fputc('\n', display->terminal->out);
+    terminal_wrap(display->terminal, STYLE_BOLD, "histograms%s%s", of, target->name);
+    histograms_print(display, &histograms);
+}
+
 static struct error *show_metrics(const struct request *request) {
     struct log_query query = {0};
     struct error *err = read_query(request, has_series, "metrics", &query);
@@ -72,7 +87,10 @@ static struct error *show_metrics(const struct request *request) {
         if (metrics.count == 0)
             continue;
         fputs(shown++ && !request->settings->format ? "\n" : "", request->display.terminal->out);
-        (request->settings->format ? metrics_print_tsv : metrics_print)(&request->display, target->name, &metrics);
+        if (request->settings->format)
+            metrics_print_tsv(&request->display, target->name, &metrics);
+        else
+            print_metrics(request, target, &metrics);
     }
     if (!err && !shown && !request->settings->format)
         display_rest(&request->display, 0, "series");

@@ -11,9 +11,10 @@
 #include "commands/view.h"
 
 static const struct command *const commands[] = {
-    &diagnose_command, &top_command,        &tree_command,    &peek_command,  &list_command,  &traces_command,
-    &tags_command,     &goroutines_command, &metrics_command, &logs_command,  &ls_command,    &flame_command,
-    &graph_command,    &folded_command,     &export_command,  &shell_command, &rules_command,
+    &diagnose_command, &top_command,      &tree_command,       &peek_command,    &list_command,
+    &traces_command,   &tags_command,     &goroutines_command, &metrics_command, &logs_command,
+    &requests_command, &timeline_command, &ls_command,         &flame_command,   &graph_command,
+    &folded_command,   &export_command,   &shell_command,      &rules_command,
 };
 
 const struct command *command_at(size_t index) {

@@ -107,6 +107,7 @@ void completion_offer(void *context, struct arena *arena, struct bytes before, s
                 offer(&offering, command_at(i)->name);
         if (first.length)
             return;
+        offer(&offering, "findings");
         offer(&offering, "help");
         offer(&offering, "options");
         offer(&offering, "quit");

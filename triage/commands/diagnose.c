@@ -4,6 +4,7 @@
 #include "commands/batch.h"
 #include "commands/confine.h"
 #include "commands/output.h"
+#include "commands/rule_paths.h"
 
 #define FORMAT_NAMES "text|json|markdown|html"
 
@@ -112,10 +113,10 @@ static int run(const struct call *call) {
     AUTO(bundle) baseline = NULL;
     bool as_batch = settings->batch || settings->index || settings->reports;
     bool forks = as_batch || call->arguments.count > 1;
+    struct words rules = rule_paths_list(call->arena, settings->rules);
     struct error *err = choose_format(settings, &job.format);
     if (err || (err = failing_verdict(settings->fail_on, &job.failing)) ||
-        ((forks || settings->rules.count) &&
-         (err = rulebook_load(settings->rules.items, settings->rules.count, &book))) ||
+        ((forks || rules.count) && (err = rulebook_load(rules.items, rules.count, &book))) ||
         (err = confine(call, forks)) ||
         (err = settings->batch ? batch_list(call->arena, settings, call->arguments, &job.inputs)
                                : input_split(call->arena, call->arguments, &job.inputs)) ||

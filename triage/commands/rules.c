@@ -4,6 +4,7 @@
 #include "commands/confine.h"
 #include "commands/diagnose.h"
 #include "commands/output.h"
+#include "commands/rule_paths.h"
 #include "report/catalog.h"
 
 enum { USUAL_ROWS = 3 };
@@ -53,9 +54,13 @@ static struct error *find_verb(struct words arguments, const struct verb **verb)
     return error_new("`rules` takes list, check, test or explain; see `cprof-triage rules --help`");
 }
 
+static bool runs_cases(const struct verb *verb) {
+    return verb->run == rules_test || verb->run == rules_check;
+}
+
 /* A test case may name a bundle anywhere. */
 static struct error *confine(const struct rules_settings *settings, const struct verb *verb, struct words arguments) {
-    const char *others[] = {settings->baseline, verb->run == rules_test ? "/" : NULL};
+    const char *others[] = {settings->baseline, runs_cases(verb) ? "/" : NULL};
     return confine_command(
         &(struct confinement){.settings = &settings->input, .inputs = arguments, .others = {others, COUNT_OF(others)}});
 }
@@ -69,10 +74,13 @@ static int run(const struct call *call) {
     struct words arguments = {call->arguments.items + 1, call->arguments.count - 1};
     for (size_t i = 0; verb->takes_rule_files && i < arguments.count; i++)
         words_add(call->arena, &settings->rules, arguments.items[i]);
+    /* Files that are named to be checked or tested are judged alone, the same on every machine. */
+    struct words rules = settings->rules;
+    if (rules.count == 0 || !runs_cases(verb))
+        rules = rule_paths_list(call->arena, rules);
     AUTO(rulebook) book = NULL;
     AUTO(bundle) baseline = NULL;
-    if ((err = rulebook_load(settings->rules.items, settings->rules.count, &book)) ||
-        (err = confine(settings, verb, arguments)) ||
+    if ((err = rulebook_load(rules.items, rules.count, &book)) || (err = confine(settings, verb, arguments)) ||
         (err = input_load_baseline(&settings->input, settings->baseline, &baseline)))
         return command_fail(err);
 

@@ -1,6 +1,7 @@
 /* The shell command: one bundle, loaded once, and settings that last from one view to the next. */
 #include <signal.h>
 
+#include "archive/plausibility.h"
 #include "base/text.h"
 #include "commands/completion.h"
 #include "commands/help.h"
@@ -9,6 +10,7 @@
 #include "commands/shell_line.h"
 #include "commands/subject.h"
 #include "commands/view_flags.h"
+#include "report/report.h"
 
 /* What NAME=VALUE can set. */
 static const struct flag lasting_flags[] = {
@@ -31,7 +33,8 @@ static const char guide[] = "top, top5 -cum      the largest functions; `top jso
                             "tree, peek REGEX    callers and callees\n"
                             "list REGEX          line by line; set source=DIR first\n"
                             "traces, tags        whole stacks; labels\n"
-                            "goroutines, metrics [REGEX], logs [REGEX], ls\n"
+                            "findings            the diagnosis\n"
+                            "goroutines, requests, timeline, metrics [REGEX], logs [REGEX], ls\n"
                             "flame, svg, png     a flame graph or the call graph, as a file; web opens the call graph\n"
                             "folded, export      for other tools; any view can end in `> FILE`\n"
                             "\n"
@@ -47,7 +50,32 @@ struct shell {
     struct view_settings settings;
     struct flag_list lasting;
     struct words inputs;
+    struct diagnosis *diagnosis; /* NULL until it is needed */
 };
+
+static const struct diagnosis *diagnosis_of(struct shell *shell) {
+    if (!shell->diagnosis) {
+        plausibility_check(shell->session.bundle);
+        shell->diagnosis = diagnosis_make(shell->settings.book, shell->session.bundle, report_add_short_name);
+    }
+    return shell->diagnosis;
+}
+
+static struct error *show_findings(struct shell *shell) {
+    AUTO(output) output = output_new(NULL);
+    struct report report = {.diagnosis = diagnosis_of(shell), .inputs = {shell->inputs.items, shell->inputs.count}};
+    text_report_print(&report, output_terminal(output));
+    return output_finish(output);
+}
+
+/* Until a target is set, profiles are those of the first finding's. */
+static void choose_default_target(struct shell *shell, struct view_settings *settings) {
+    if (settings->selection.target || shell->session.bundle->targets.count < 2)
+        return;
+    const struct finding *first = diagnosis_of(shell)->findings;
+    if (first && first->severity > SEVERITY_INFO && first->target->evidence.profiles.count)
+        settings->selection.target = first->target->name;
+}
 
 static struct error *show_view(struct shell *shell, const struct command *command, struct words words) {
     struct view_settings settings = shell->settings;
@@ -58,6 +86,8 @@ static struct error *show_view(struct shell *shell, const struct command *comman
     if (settings.selection.kind != shell->settings.selection.kind &&
         settings.selection.sample_index == shell->settings.selection.sample_index)
         settings.selection.sample_index = NULL;
+    if (command->view->show_subject || command == &goroutines_command)
+        choose_default_target(shell, &settings);
     AUTO(output) output = output_new(settings.output);
     err = view_show(command->view, &settings, &shell->session, output_terminal(output));
     return err ? err : output_finish(output);
@@ -144,6 +174,8 @@ static struct error *run_words(struct shell *shell, struct words words) {
         return show_view(shell, command, words);
     if (strcmp(first, "help") == 0 || strcmp(first, "?") == 0)
         return show_help(words);
+    if (strcmp(first, "findings") == 0)
+        return show_findings(shell);
     if (strcmp(first, "options") == 0 || strcmp(first, "o") == 0)
         return show_options(shell);
     if (strcmp(first, ":") == 0) {
@@ -200,12 +232,15 @@ static void permit_line(struct arena *arena, struct bytes line, struct permits *
 static struct error *greet(struct shell *shell) {
     AUTO(output) output = output_new(NULL);
     AUTO(subject) subject = NULL;
-    AUTO(error) err = subject_prepare(&shell->settings, &shell->session, &subject);
+    struct view_settings settings = shell->settings;
+    choose_default_target(shell, &settings);
+    AUTO(error) err = subject_prepare(&settings, &shell->session, &subject);
     if (err)
         command_say("%s", error_message(err));
     else
         display_heading(&(struct display){.terminal = output_terminal(output)}, subject);
-    terminal_wrap(output_terminal(output), STYLE_DIM, "Try top, peek NAME, profile=heap, goroutines, ls or help.");
+    terminal_wrap(output_terminal(output), STYLE_DIM,
+                  "Try findings, top, peek NAME, profile=heap, goroutines, ls or help.");
     return output_finish(output);
 }
 
@@ -250,6 +285,7 @@ static int run(const struct call *call) {
     };
     err = view_open(call->command->view, &shell.settings, shell.inputs, &shell.session);
     int status = err ? command_fail(err) : converse(&shell, for_person);
+    diagnosis_free(shell.diagnosis);
     view_close(&shell.session);
     return status;
 }
@@ -263,5 +299,7 @@ const struct command shell_command = {
     .flags = flags,
     .settings_size = sizeof(struct view_settings),
     .run = run,
-    .view = &(const struct view){.shapes = SHAPE_PROFILES | SHAPE_SERIES | SHAPE_LOG, .one_bundle = true},
+    .view = &(const struct view){.shapes = SHAPE_PROFILES | SHAPE_SERIES | SHAPE_LOG | SHAPE_RECORDS,
+                                 .one_bundle = true,
+                                 .needs_rules = true},
 };

@@ -5,7 +5,9 @@
 #include "commands/confine.h"
 #include "commands/naming.h"
 #include "commands/output.h"
+#include "commands/rule_paths.h"
 #include "commands/subject.h"
+#include "engine/rulebook.h"
 
 static bool exists(const char *path) {
     return strcmp(path, "-") == 0 || access(path, F_OK) == 0;
@@ -47,6 +49,20 @@ static struct error *confine(const struct call *call, helper_line_reader *read_l
     return confine_command(&confinement);
 }
 
+static void free_book(void *book) {
+    rulebook_free(book);
+}
+
+static struct error *load_rules(struct arena *arena, struct view_settings *settings) {
+    struct words paths = rule_paths_list(arena, (struct words){0});
+    struct rulebook *book = NULL;
+    struct error *err = rulebook_load(paths.items, paths.count, &book);
+    if (!err)
+        arena_defer(arena, free_book, book);
+    settings->book = book;
+    return err;
+}
+
 struct error *view_take_inputs(const struct call *call, helper_line_reader *read_line, struct input_list *inputs) {
     struct view_settings *settings = call->settings;
     const struct view *view = call->command->view;
@@ -57,6 +73,8 @@ struct error *view_take_inputs(const struct call *call, helper_line_reader *read
     if (!settings->pattern && view->pattern == PATTERN_REQUIRED)
         return error_new("name an input and then a function, as in `cprof-triage %s bundle.tar.gz ServeHTTP`",
                          call->command->name);
+    if (view->needs_rules && (err = load_rules(call->arena, settings)))
+        return err;
     if ((err = confine(call, read_line, words)))
         return err;
     /* As a setting, the program also names the base, and the profiles in an archive. */

@@ -9,6 +9,8 @@
 #include "views/display.h"
 #include "views/filter.h"
 
+struct rulebook;
+
 /* One struct serves all views, so that the shell can keep settings from one command to the next. */
 struct view_settings {
     struct input_settings input;
@@ -35,6 +37,8 @@ struct view_settings {
 
     int level; /* a position among --level's words */
     bool templates;
+
+    const struct rulebook *book; /* where the view needs rules */
 };
 
 /* A loaded bundle, and the last one that served as its base. */
@@ -62,6 +66,7 @@ struct view {
     bool own_problems; /* it lists them itself */
     bool by_totals;    /* it needs no more than each function's flat and cum */
     bool comparable;   /* its formats for programs have the rows that other tools give */
+    bool needs_rules;  /* for the names that products give their requests and events */
     bool draws;        /* it may run dot, and save a picture under a name of its own */
     /* One of the two is set. The second gets the profile that the settings choose. */
     struct error *(*show)(const struct request *request);
@@ -95,7 +100,7 @@ struct error *view_show(const struct view *view, const struct view_settings *set
 
 extern const struct command top_command, tree_command, peek_command, list_command, traces_command, tags_command,
     folded_command, export_command, goroutines_command, metrics_command, logs_command, ls_command, shell_command,
-    flame_command, graph_command;
+    flame_command, graph_command, requests_command, timeline_command;
 
 /* Known only by pprof's names: as options, and in the shell. */
 extern const struct command dot_command, svg_command, png_command, gif_command, pdf_command, web_command;

@@ -15,7 +15,7 @@ static struct error *compile_requirement(const struct expr_scope *scope, const s
 }
 
 struct error *check_compile(const struct rulebook *book, const struct node *source, struct check *check) {
-    static const char *const keys[] = {"name", "applies", "rule", "requires", "covers", "kinds", "fine", NULL};
+    static const char *const keys[] = {"name", "applies", "rule", "requires", "covers", "kinds", "fine", "step", NULL};
     struct error *err = document_check_keys(source, keys);
     if (err)
         return err;
@@ -41,7 +41,7 @@ struct error *check_compile(const struct rulebook *book, const struct node *sour
         err = compile_requirement(&book->scope, document_item(requirements, i), &check->requirements[i]);
     for (size_t i = 0; !err && i < document_count(check->kinds); i++)
         err = document_expect(document_item(check->kinds, i), NODE_SCALAR);
-    if (err)
+    if (err || (err = rule_compile_template(&book->scope, document_get(source, "step"), &check->step)))
         return err;
     return rule_compile_template(&book->scope, document_get(source, "fine"), &check->fine);
 }

@@ -21,6 +21,7 @@ struct check {
     struct requirement *requirements;
     size_t requirement_count;
     const struct node *kinds; /* and rule ids, of findings that concern it; or NULL */
+    const struct expr *step;  /* what would get it checked; or NULL */
     const struct expr *fine;  /* what to add where it is fine; or NULL */
 };
 

@@ -115,8 +115,10 @@ static struct texts choose_follow_up(const struct rulebook *book, struct expr_wo
 static void count_result(struct check_summary *topic, struct check_result result, struct expr_world *world) {
     if (result.state == CHECK_CHECKED && topic->checked++ == 0)
         topic->detail = evaluate_text(topic->check->fine, world);
-    if (result.state == CHECK_UNCHECKED && topic->unchecked++ == 0)
+    if (result.state == CHECK_UNCHECKED && topic->unchecked++ == 0) {
         topic->reason = result.reason;
+        topic->step = evaluate_text(topic->check->step, world);
+    }
 }
 
 static void add_skipped_rules(struct coverage *coverage, const struct rulebook *book,

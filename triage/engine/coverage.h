@@ -16,6 +16,7 @@ struct check_summary {
     size_t checked, unchecked; /* targets */
     const char *detail;        /* its `fine` on the first target where it was checked; or NULL */
     const char *reason;        /* why it was not, on the first such target */
+    const char *step;          /* what would get it checked there; or NULL */
     bool has_finding;
     bool uncovered; /* it is the first check of a part of `healthy` that some target lacks */
 };

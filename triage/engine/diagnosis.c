@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "engine/finding_process.h"
 #include "engine/judge.h"
 #include "facts/metrics.h"
 #include "facts/tables/peers.h"
@@ -86,6 +87,8 @@ static void judge_target(struct diagnosis *diagnosis, struct facts *facts, name_
     coverage_add_target(&diagnosis->coverage, book, target, judgements, &world, diagnosis->bundle->targets.count > 1);
     vec_each(finding, &findings)
         coverage_add_finding(&diagnosis->coverage, (*finding)->rule);
+    vec_each(finding, &findings)
+        finding_process_add(*finding, facts);
     causes_fold(&findings, &world, &book->weights);
     vec_each(finding, &findings)
         vec_push(causes, *finding);

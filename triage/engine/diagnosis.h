@@ -15,6 +15,7 @@ struct finding {
     enum severity severity; /* no lower than any of its effects' */
     double score, size;
     const char *culprit, *title, *advice; /* "" where the rule gives none */
+    const char *process;                  /* its program, on a capture of several processes; else NULL */
     struct cited *evidence;
     size_t evidence_count;
     struct texts stack;

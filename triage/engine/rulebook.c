@@ -140,6 +140,14 @@ static int is_rule_file(const struct dirent *entry) {
            (bytes_ends_with(name, ".yaml") || bytes_ends_with(name, ".yml") || bytes_ends_with(name, ".json"));
 }
 
+bool rulebook_folder_has_rules(const char *path) {
+    AUTO_FREE struct dirent **entries = NULL;
+    int count = scandir(path, &entries, is_rule_file, NULL);
+    for (int i = 0; i < count; i++)
+        free(entries[i]);
+    return count > 0;
+}
+
 static struct error *add_path(struct loader *loader, const char *path) {
     AUTO_FREE struct dirent **entries = NULL;
     int count = scandir(path, &entries, is_rule_file, alphasort);

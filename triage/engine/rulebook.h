@@ -29,6 +29,9 @@ struct rulebook {
 /* Each of `paths` is a file, or a folder of .yaml, .yml and .json files. A later one changes what came before. */
 struct error *rulebook_load(const char *const *paths, size_t count, struct rulebook **book) MUST_USE;
 
+/* Whether `path` is a folder with a rule file in it. */
+bool rulebook_folder_has_rules(const char *path);
+
 void rulebook_free(struct rulebook *book);
 DEFINE_AUTO(rulebook, rulebook_free)
 

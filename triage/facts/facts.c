@@ -57,6 +57,7 @@ const struct schema *const facts_schemas[] = {
     &changes_heap_table.schema,
     &changes_logs_table.schema,
     &changes_metrics_table.schema,
+    &changes_requests_table.schema,
     NULL,
 };
 

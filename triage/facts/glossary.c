@@ -87,13 +87,26 @@ static struct error *add_request_record(struct glossary *glossary, struct arena 
                                                                   : document_error(node, "give record, list and url");
 }
 
+/* `pattern` may be NULL. */
+static struct error *compile_pattern(struct arena *arena, const struct node *pattern, struct regex **regex) {
+    if (!pattern)
+        return NULL;
+    struct error *err = document_expect(pattern, NODE_SCALAR);
+    if (err)
+        return err;
+    AUTO(error) faulty = regex_compile_in(arena, pattern->text, regex);
+    return faulty ? document_error(pattern, "%s", error_message(faulty)) : NULL;
+}
+
 struct error *glossary_add_requests(struct glossary *glossary, struct arena *arena, const struct node *requests) {
-    struct error *err = document_check_keys(requests, (const char *const[]){"own", "metrics", "in_flight", NULL});
-    const struct node *own = document_get(requests, "own");
-    if (!err && own) {
-        AUTO(error) faulty = regex_compile_in(arena, own->text, &glossary->own_requests);
-        err = faulty ? document_error(own, "%s", error_message(faulty)) : document_expect(own, NODE_SCALAR);
-    }
+    static const char *const keys[] = {"own", "status_labels", "failed", "metrics", "in_flight", NULL};
+    struct error *err = document_check_keys(requests, keys);
+    if (!err)
+        err = compile_pattern(arena, document_get(requests, "own"), &glossary->own_requests);
+    if (!err)
+        err = compile_pattern(arena, document_get(requests, "failed"), &glossary->failed_status);
+    if (document_get(requests, "status_labels"))
+        glossary->status_labels = document_get(requests, "status_labels");
     const struct node *metrics = document_get(requests, "metrics");
     for (size_t i = document_count(metrics); !err && i-- > 0;)
         err = add_request_metric(glossary, arena, document_item(metrics, i));

@@ -37,7 +37,9 @@ struct glossary {
     const struct request_metric *request_metrics;
     const struct request_record *request_records;
     const struct event_source *event_sources;
-    struct regex *own_requests; /* the URLs that a capture asks for; or NULL */
+    const struct node *status_labels; /* the labels that may hold a request's status; or NULL */
+    struct regex *failed_status;      /* the statuses that are the server's errors; or NULL */
+    struct regex *own_requests;       /* the URLs that a capture asks for; or NULL */
 };
 
 struct error *glossary_add_metrics(struct glossary *glossary, struct arena *arena, const struct node *metrics) MUST_USE;

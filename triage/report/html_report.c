@@ -5,6 +5,7 @@
 #include "base/embedded.h"
 #include "base/gzip.h"
 #include "base/limits.h"
+#include "report/glance.h"
 #include "report/html_data.h"
 #include "report/occasion.h"
 #include "views/markup.h"
@@ -30,6 +31,18 @@ static void add_wording(cJSON *root, const char *key, report_wording *add, const
     json_add_text(root, key, buffer_text(&text));
 }
 
+static void add_glance(cJSON *array, const struct diagnosis *diagnosis) {
+    enum { MAX_ROWS = 10 };
+    AUTO(arena) arena = arena_new();
+    AUTO(glance) glance = glance_new(diagnosis);
+    AUTO_FREE glance_lines lines = glance_describe(arena, glance, MAX_ROWS);
+    vec_each(line, &lines) {
+        cJSON *item = json_add_object(array);
+        json_add_text(item, "label", line->label);
+        json_add_text(item, "text", line->text);
+    }
+}
+
 static void add_diagnosis(cJSON *root, const struct report *report) {
     const struct diagnosis *diagnosis = report->diagnosis;
     AUTO_FREE char *json = printed_by(json_report_print, report);
@@ -39,6 +52,7 @@ static void add_diagnosis(cJSON *root, const struct report *report) {
     for (const struct occasion *line = occasion_lines; line->label; line++)
         add_wording(occasion, line->label, line->add, diagnosis);
     add_wording(root, "verdictReason", report_add_verdict_reason, diagnosis);
+    add_glance(cJSON_AddArrayToObject(root, "glance"), diagnosis);
     add_wording(root, "fine", report_add_fine, diagnosis);
     add_wording(root, "unchecked", report_add_unchecked, diagnosis);
     if (diagnosis->baseline) {

@@ -3,6 +3,7 @@
 
 #include "base/timestamp.h"
 #include "engine/fingerprint.h"
+#include "report/glance.h"
 #include "report/report.h"
 
 static void add_time(cJSON *object, const char *key, int64_t time) {
@@ -67,6 +68,8 @@ static void add_findings(cJSON *array, const struct report *report, const struct
         json_add_text(object, "kind", finding->rule->kind);
         json_add_text(object, "severity", rule_severity_name(finding->severity));
         json_add_text(object, "target", finding->target->name);
+        if (finding->process)
+            json_add_text(object, "process", finding->process);
         json_add_text(object, "culprit", finding->culprit);
         json_add_text(object, "title", finding->title);
         json_add_text(object, "fingerprint", fingerprint_of(finding).text);
@@ -88,10 +91,8 @@ static void add_cell(cJSON *object, const char *key, const struct finding *chang
     for (struct bytes rest = bytes_of(names); rest.length && !column;)
         column = schema_find_column(change->rule->table, bytes_word(&rest));
     struct value value = column ? schema_cell(column, change->row) : (struct value){.missing = ""};
-    char digits[32];
-    snprintf(digits, sizeof digits, "%.6g", value.number);
     if (!value.missing && value_is_number(column->type))
-        cJSON_AddNumberToObject(object, key, fabs(value.number) < 1e6 ? strtod(digits, NULL) : round(value.number));
+        display_add_measure(object, key, value.number);
     else
         json_add_text(object, key, value.missing ? NULL : value.text);
 }
@@ -134,6 +135,8 @@ void json_report_print(const struct report *report, const struct terminal *termi
     add_findings(cJSON_AddArrayToObject(root, "findings"), report, diagnosis->findings);
     if (diagnosis->baseline)
         add_changes(root, diagnosis);
+    AUTO(glance) glance = glance_new(diagnosis);
+    glance_add_json(cJSON_AddObjectToObject(root, "glance"), glance);
     cJSON *list = cJSON_AddArrayToObject(root, "skipped");
     vec_each(skipped, &diagnosis->skipped) {
         cJSON *item = json_add_object(list);

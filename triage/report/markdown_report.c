@@ -1,10 +1,11 @@
 /* Headings, lists and code alone: not every tracker has tables, or folds. */
 #include "engine/fingerprint.h"
+#include "report/glance.h"
 #include "report/markdown.h"
 #include "report/occasion.h"
 
 enum { FULL_FINDINGS = 5, MOST_FINDINGS = 20, MOST_FRAMES = 12, MOST_CHANGES = 30, MOST_PROBLEMS = 10 };
-enum { MOST_SHARERS = 30 };
+enum { MOST_SHARERS = 30, MAX_GLANCE_ROWS = 10 };
 
 static void put_line(FILE *out, const char *opening, const char *text) {
     if (!*text)
@@ -125,6 +126,16 @@ static void put_changes(FILE *out, const struct report *report) {
     put_paragraph(out, "\n**Not compared:** ", report_add_uncompared, report->diagnosis);
 }
 
+static void put_glance(FILE *out, const struct diagnosis *diagnosis) {
+    AUTO(arena) arena = arena_new();
+    AUTO(glance) glance = glance_new(diagnosis);
+    AUTO_FREE glance_lines lines = glance_describe(arena, glance, MAX_GLANCE_ROWS);
+    if (lines.count)
+        fputs("\n### At a glance\n\n", out);
+    vec_each(line, &lines)
+        put_line(out, arena_printf(arena, "- **%s:** ", line->label), line->text);
+}
+
 static void put_problems(FILE *out, const struct bundle *bundle) {
     fputs(bundle->problems.count ? "\n**Problems in the bundle:**\n\n" : "", out);
     for (size_t i = 0; i < MIN(bundle->problems.count, MOST_PROBLEMS); i++) {
@@ -147,6 +158,7 @@ void markdown_report_print(const struct report *report, const struct terminal *t
     put_findings(out, report);
     if (diagnosis->baseline)
         put_changes(out, report);
+    put_glance(out, diagnosis);
     fputs("\n### Coverage\n", out);
     AUTO_BUFFER follow_up = {0};
     report_add_follow_up(&follow_up, report);

@@ -51,7 +51,7 @@ report_wording report_add_comparison, report_add_uncompared;
 /* Whether the rule compares the bundle with a baseline that was given. */
 bool report_is_comparison(const struct diagnosis *diagnosis, const struct rule *rule);
 
-/* What a change is in: "cpu", "heap", "goroutines", "metrics", "logs" or "versions". */
+/* What a change is in: "cpu", "heap", "goroutines", "metrics", "logs", "requests" or "versions". */
 const char *report_topic(const struct rule *rule);
 
 /* Appends what was captured, where and when, as in "consul 1.15.3 on node-1 · 2m from 2026-03-01 10:00 UTC". */
@@ -60,6 +60,12 @@ void report_add_heading(struct buffer *out, const struct diagnosis *diagnosis);
 /* Each appends a list of topics: those that were checked and found fine, and those that could not be, with why. */
 void report_add_fine(struct buffer *out, const struct diagnosis *diagnosis);
 void report_add_unchecked(struct buffer *out, const struct diagnosis *diagnosis);
+
+/* What was not checked in up to `columns`, with the step that would add the most. */
+void report_add_unchecked_briefly(struct buffer *out, const struct diagnosis *diagnosis, size_t columns);
+
+/* With an insufficient verdict, the topics that would have settled it, with why they were not checked. */
+report_wording report_add_missing;
 
 /* For diagnosis_make. */
 name_shortener report_add_short_name;

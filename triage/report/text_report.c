@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "report/glance.h"
 #include "report/occasion.h"
 #include "views/sparkline.h"
 
@@ -7,12 +8,14 @@ enum { USUAL_WIDTH = 100, WIDEST = 120, USUAL_HEIGHT = 36, LOWEST = 24, TREND_WI
 /* How much is shown. The report takes the first of `plans` with which it fits. */
 struct plan {
     size_t in_full, titles, evidence, changes, problems;
-    size_t lines; /* that one paragraph may take */
+    size_t lines;       /* that one paragraph may take */
+    size_t glance_rows; /* of processes, and of events; 0 leaves only the glance's first line */
 };
 
 static const struct plan plans[] = {
-    {3, 8, 10, 12, 3, 6}, {2, 8, 10, 10, 3, 5}, {2, 6, 4, 8, 2, 4}, {1, 6, 10, 8, 2, 4},
-    {1, 4, 4, 6, 1, 3},   {1, 3, 3, 4, 1, 2},   {1, 2, 2, 2, 1, 2}, {1, 1, 2, 1, 1, 1},
+    {3, 8, 10, 12, 3, 6, 5}, {3, 8, 10, 12, 3, 6, 3}, {2, 8, 10, 10, 3, 5, 3}, {2, 8, 10, 10, 3, 5, 1},
+    {2, 6, 4, 8, 2, 4, 1},   {1, 6, 10, 8, 2, 4, 1},  {1, 4, 4, 6, 1, 3, 1},   {1, 4, 4, 6, 1, 3, 0},
+    {1, 3, 3, 4, 1, 2, 0},   {1, 2, 2, 2, 1, 2, 0},   {1, 1, 2, 1, 1, 1, 0},
 };
 
 struct page {
@@ -20,6 +23,7 @@ struct page {
     const struct terminal *terminal;
     size_t width;
     const struct plan *plan;
+    const struct glance *glance;
 };
 
 /* Prints untrusted text after `label`, wrapped at spaces to stand under its own start. A long word is not broken,
@@ -157,6 +161,29 @@ static void print_changes(const struct page *page) {
     print_wording(page, STYLE_DIM, "   Not compared: ", report_add_uncompared);
 }
 
+static void print_glance(const struct page *page) {
+    AUTO(arena) arena = arena_new();
+    AUTO_FREE glance_lines lines = glance_describe(arena, page->glance, MAX(page->plan->glance_rows, 1));
+    if (lines.count == 0)
+        return;
+    size_t count = page->plan->glance_rows ? lines.count : 1;
+    fputc('\n', page->terminal->out);
+    if (page->plan->glance_rows)
+        print_paragraph(page, STYLE_BOLD, "", "At a glance");
+    for (size_t i = 0; i < count; i++) {
+        const struct glance_line *line = &lines.items[i];
+        bool repeats = i > 0 && strcmp(line->label, line[-1].label) == 0;
+        print_paragraph(page, STYLE_PLAIN, arena_printf(arena, "   %-10s", repeats ? "" : line->label), line->text);
+    }
+}
+
+static void print_unchecked(const struct page *page) {
+    const char *label = "Not checked: ";
+    AUTO_BUFFER text = {0};
+    report_add_unchecked_briefly(&text, page->report->diagnosis, page->width - MIN(page->width, strlen(label)));
+    print_paragraph(page, STYLE_DIM, label, buffer_text(&text));
+}
+
 static void print_problems(const struct page *page) {
     const struct bundle *bundle = page->report->diagnosis->bundle;
     for (size_t i = 0; i < MIN(bundle->problems.count, page->plan->problems); i++) {
@@ -183,12 +210,14 @@ static void print_page(const struct page *page) {
     print_findings(page);
     if (page->report->diagnosis->baseline)
         print_changes(page);
+    print_glance(page);
     fputc('\n', page->terminal->out);
+    print_wording(page, STYLE_PLAIN, "Missing: ", report_add_missing);
     AUTO_BUFFER follow_up = {0};
     report_add_follow_up(&follow_up, page->report);
     print_command(page, "To settle it: ", buffer_text(&follow_up));
     print_wording(page, STYLE_PLAIN, "Fine: ", report_add_fine);
-    print_wording(page, STYLE_DIM, "Not checked: ", report_add_unchecked);
+    print_unchecked(page);
     print_problems(page);
 }
 
@@ -210,7 +239,8 @@ static size_t height_of(struct page page) {
 }
 
 void text_report_print(const struct report *report, const struct terminal *terminal) {
-    struct page page = {report, terminal, terminal->width ? MIN(terminal->width, WIDEST) : USUAL_WIDTH, plans};
+    AUTO(glance) glance = glance_new(report->diagnosis);
+    struct page page = {report, terminal, terminal->width ? MIN(terminal->width, WIDEST) : USUAL_WIDTH, plans, glance};
     size_t room = terminal->height ? MAX(terminal->height, LOWEST) - 1 : USUAL_HEIGHT; /* the prompt takes one */
     while (page.plan + 1 < plans + COUNT_OF(plans) && height_of(page) > room)
         page.plan++;

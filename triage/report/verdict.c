@@ -100,15 +100,32 @@ static void add_blank_targets(struct buffer *out, const struct bundle *bundle) {
     buffer_add_text(out, " (no evidence)");
 }
 
+/* A rule's author needs the name of a missing metric, and a report's reader does not. */
+static const char *plain_reason(const char *reason) {
+    if (bytes_starts_with(bytes_of(reason), "no metric ") || bytes_starts_with(bytes_of(reason), "no histogram "))
+        return "not measured";
+    if (bytes_starts_with(bytes_of(reason), "needs more readings of "))
+        return "too few readings";
+    return reason;
+}
+
+/* Whether the topic could have proved a part of `healthy` that is lacking. */
+static bool is_missing(const struct coverage *coverage, const struct check_summary *topic) {
+    for (size_t i = 0; topic->check->covers && i < coverage->topic_count; i++)
+        if (coverage->topics[i].uncovered && strcmp(coverage->topics[i].check->covers, topic->check->covers) == 0)
+            return true;
+    return false;
+}
+
 /* Topics that share a reason are listed together, before it. */
-static void add_unchecked_topics(struct buffer *out, size_t start, const struct coverage *coverage) {
+static void add_unchecked_topics(struct buffer *out, size_t start, const struct coverage *coverage, bool only_missing) {
     AUTO(interner) reasons = interner_new();
     AUTO_VEC(struct buffer) lists = {0};
     for (const struct check_summary *topic = coverage->topics; topic < coverage->topics + coverage->topic_count;
          topic++) {
-        if (!topic->unchecked)
+        if (!topic->unchecked || (only_missing && !is_missing(coverage, topic)))
             continue;
-        struct buffer *list = vec_at(&lists, interner_add(reasons, bytes_of(topic->reason)));
+        struct buffer *list = vec_at(&lists, interner_add(reasons, bytes_of(plain_reason(topic->reason))));
         report_add_part(list, 0, ", ", topic->check->name);
         if (topic->checked) {
             buffer_add_text(list, " on ");
@@ -122,22 +139,98 @@ static void add_unchecked_topics(struct buffer *out, size_t start, const struct 
     }
 }
 
-static void add_skipped_rules(struct buffer *out, size_t start, const struct diagnosis *diagnosis) {
-    AUTO(interner) ids = interner_new();
-    vec_each(rule, &diagnosis->coverage.skipped_rules)
-        if (!report_is_comparison(diagnosis, *rule))
-            interner_add(ids, bytes_of((*rule)->id));
-    if (interner_count(ids) == 0)
-        return;
-    report_add_part(out, start, "; ", interner_count(ids) == 1 ? "the rule " : "the rules ");
-    size_t list_start = out->length;
-    for (uint32_t i = 0; i < interner_count(ids); i++)
-        report_add_part(out, list_start, ", ", interner_key(ids, i).data);
+typedef VEC(const char *) name_list;
+
+/* A team knows its own rules by their ids. The built-in ones are in JSON's `skipped`, and on the page. */
+static void list_skipped_team_rules(name_list *ids, const struct diagnosis *diagnosis) {
+    AUTO(interner) seen = interner_new();
+    vec_each(rule, &diagnosis->coverage.skipped_rules) {
+        if (report_is_comparison(diagnosis, *rule) || !rulebook_is_users(diagnosis->book, (*rule)->source))
+            continue;
+        uint32_t known = interner_count(seen);
+        if (interner_add(seen, bytes_of((*rule)->id)) == known)
+            vec_push(ids, (*rule)->id);
+    }
+}
+
+/* The step that the most unchecked topics share, and of those the first; or NULL. */
+static const char *best_step(const struct coverage *coverage) {
+    const char *best = NULL;
+    size_t best_count = 0;
+    for (size_t i = 0; i < coverage->topic_count; i++) {
+        const char *step = coverage->topics[i].step;
+        size_t count = 0;
+        for (size_t other = i; step && *step && other < coverage->topic_count; other++)
+            count += coverage->topics[other].step && strcmp(coverage->topics[other].step, step) == 0;
+        if (count > best_count) {
+            best = step;
+            best_count = count;
+        }
+    }
+    return best;
+}
+
+/* An insufficient verdict has its own next step. */
+static void add_step(struct buffer *out, const struct diagnosis *diagnosis) {
+    const char *step = best_step(&diagnosis->coverage);
+    if (step && diagnosis->verdict != VERDICT_INSUFFICIENT)
+        buffer_printf(out, ". For more, %s", step);
 }
 
 void report_add_unchecked(struct buffer *out, const struct diagnosis *diagnosis) {
     size_t start = out->length;
     add_blank_targets(out, diagnosis->bundle);
-    add_unchecked_topics(out, start, &diagnosis->coverage);
-    add_skipped_rules(out, start, diagnosis);
+    add_unchecked_topics(out, start, &diagnosis->coverage, false);
+    AUTO_FREE name_list rules = {0};
+    list_skipped_team_rules(&rules, diagnosis);
+    vec_each(id, &rules) {
+        report_add_part(out, start, "; ", *id);
+        buffer_add_text(out, " (your rule)");
+    }
+    add_step(out, diagnosis);
+}
+
+void report_add_missing(struct buffer *out, const struct diagnosis *diagnosis) {
+    if (diagnosis->verdict != VERDICT_INSUFFICIENT)
+        return;
+    size_t start = out->length;
+    add_blank_targets(out, diagnosis->bundle);
+    add_unchecked_topics(out, start, &diagnosis->coverage, true);
+}
+
+void report_add_unchecked_briefly(struct buffer *out, const struct diagnosis *diagnosis, size_t columns) {
+    const struct coverage *coverage = &diagnosis->coverage;
+    bool lists_missing = diagnosis->verdict == VERDICT_INSUFFICIENT;
+    AUTO(arena) arena = arena_new();
+    AUTO_FREE name_list names = {0};
+    AUTO_BUFFER blanks = {0};
+    add_blank_targets(&blanks, diagnosis->bundle);
+    if (blanks.length && !lists_missing)
+        vec_push(&names, buffer_text(&blanks));
+    list_skipped_team_rules(&names, diagnosis);
+    for (size_t i = 0; i < coverage->topic_count; i++) {
+        const struct check_summary *topic = &coverage->topics[i];
+        if (!topic->unchecked || (lists_missing && is_missing(coverage, topic)))
+            continue;
+        const char *name = topic->check->name;
+        if (topic->checked)
+            name = arena_printf(arena, "%s (%zu of %zu)", name, topic->unchecked, diagnosis->bundle->targets.count);
+        vec_push(&names, name);
+    }
+    if (names.count == 0)
+        return;
+
+    AUTO_BUFFER step = {0};
+    add_step(&step, diagnosis);
+    size_t start = out->length;
+    size_t shown = 0;
+    for (; shown < names.count; shown++) {
+        size_t ending = step.length + (shown + 1 < names.count ? strlen(" and 10 more") : 0);
+        if (shown > 0 && out->length - start + strlen(", ") + strlen(names.items[shown]) + ending > columns)
+            break;
+        report_add_part(out, start, ", ", names.items[shown]);
+    }
+    if (shown < names.count)
+        buffer_printf(out, " and %zu more", names.count - shown);
+    buffer_add_text(out, buffer_text(&step));
 }

@@ -18,9 +18,9 @@ struct calls_index {
     size_t sample_type;
     enum granularity granularity;
     struct interner *keys;
-    VEC(struct call_node *) nodes; /* by key */
-    struct tally *tallies;         /* by key, from 1 */
-    uint32_t *of_frame;            /* its tally; 0 until it is known */
+    VEC(struct calls_node *) nodes; /* by key */
+    struct tally *tallies;          /* by key, from 1 */
+    uint32_t *of_frame;             /* its tally; 0 until it is known */
 };
 
 struct edge_tally {
@@ -38,7 +38,7 @@ struct linker {
     size_t columns;
     struct pairs *keys; /* for the other case */
     VEC(struct edge_tally) tallies;
-    VEC(struct call_edge) edges;
+    VEC(struct calls_edge) edges;
 };
 
 static uint32_t find_tally(struct calls_index *index, frame_id id) {
@@ -48,10 +48,10 @@ static uint32_t find_tally(struct calls_index *index, frame_id id) {
     uint32_t key[] = {file_alone ? 0 : frame->function, index->granularity == BY_FUNCTION ? 0 : frame->file,
                       index->granularity == BY_LINE ? frame->line : 0};
     uint32_t position = interner_add(index->keys, KEY_OF(key));
-    struct call_node **node = vec_at(&index->nodes, position);
+    struct calls_node **node = vec_at(&index->nodes, position);
     if (!*node) {
-        *node = arena_one(index->arena, struct call_node);
-        **node = (struct call_node){
+        *node = arena_one(index->arena, struct calls_node);
+        **node = (struct calls_node){
             .function = pool_function(pool, key[0]), .file = pool_string(pool, key[1]), .line = key[2]};
     }
     return index->of_frame[id] = position + 1;
@@ -68,7 +68,7 @@ static void count_sample(struct calls_index *index, uint32_t sample) {
         tally->cum = profile_sum(tally->cum, value * (tally->counted_in != sample + 1));
         tally->counted_in = sample + 1;
     }
-    struct call_node *leaf = index->nodes.items[index->of_frame[stack.frames[0]] - 1];
+    struct calls_node *leaf = index->nodes.items[index->of_frame[stack.frames[0]] - 1];
     leaf->flat = profile_sum(leaf->flat, value);
 }
 
@@ -97,7 +97,7 @@ struct calls *calls_count(const struct profile *profile, size_t sample_type, enu
         count_sample(calls->index, i);
     take_cumulative(calls->index);
     for (size_t i = 0; i < calls->index->nodes.count; i++) {
-        struct call_node *node = calls->index->nodes.items[i];
+        struct calls_node *node = calls->index->nodes.items[i];
         node->cum = calls->index->tallies[i + 1].cum;
         if (node->flat || node->cum)
             vec_push(&calls->nodes, node);
@@ -112,7 +112,7 @@ void calls_free(struct calls *calls) {
     arena_free(calls->index->arena);
 }
 
-static int compare_names(const struct call_node *a, const struct call_node *b) {
+static int compare_names(const struct calls_node *a, const struct calls_node *b) {
     int order = strcmp(a->function, b->function);
     if (!order)
         order = strcmp(a->file, b->file);
@@ -124,19 +124,19 @@ static int larger_first(int64_t a, int64_t b) {
 }
 
 static int nodes_by_cum(const void *left, const void *right) {
-    const struct call_node *a = *(struct call_node *const *)left;
-    const struct call_node *b = *(struct call_node *const *)right;
+    const struct calls_node *a = *(struct calls_node *const *)left;
+    const struct calls_node *b = *(struct calls_node *const *)right;
     int order = larger_first(a->cum, b->cum);
     return order ? order : compare_names(a, b);
 }
 
 static int nodes_by_flat(const void *left, const void *right) {
-    int order = larger_first((*(struct call_node *const *)left)->flat, (*(struct call_node *const *)right)->flat);
+    int order = larger_first((*(struct calls_node *const *)left)->flat, (*(struct calls_node *const *)right)->flat);
     return order ? order : nodes_by_cum(left, right);
 }
 
 static int nodes_by_name(const void *left, const void *right) {
-    return compare_names(*(struct call_node *const *)left, *(struct call_node *const *)right);
+    return compare_names(*(struct calls_node *const *)left, *(struct calls_node *const *)right);
 }
 
 void calls_sort(struct calls *calls, enum calls_order order) {
@@ -160,8 +160,8 @@ void calls_keep_large(struct calls *calls, double least) {
 }
 
 static void add_edge(struct linker *linker, size_t caller, size_t callee, int64_t weight) {
-    struct call_node *const *nodes = linker->index->nodes.items;
-    vec_push(&linker->edges, (struct call_edge){nodes[caller - 1], nodes[callee - 1], weight});
+    struct calls_node *const *nodes = linker->index->nodes.items;
+    vec_push(&linker->edges, (struct calls_edge){nodes[caller - 1], nodes[callee - 1], weight});
 }
 
 static void count_edge(struct edge_tally *tally, int64_t value, uint32_t sample) {
@@ -229,8 +229,8 @@ static void find_edges(struct linker *linker) {
 }
 
 static int edges_by_weight(const void *left, const void *right) {
-    const struct call_edge *a = left;
-    const struct call_edge *b = right;
+    const struct calls_edge *a = left;
+    const struct calls_edge *b = right;
     int order = larger_first(a->weight, b->weight);
     if (!order)
         order = compare_names(a->caller, b->caller);
@@ -238,9 +238,9 @@ static int edges_by_weight(const void *left, const void *right) {
 }
 
 /* The array doubles when its count reaches a power of two. */
-static void attach(struct arena *arena, struct call_edges *edges, const struct call_edge *edge) {
+static void attach(struct arena *arena, struct call_edges *edges, const struct calls_edge *edge) {
     if ((edges->count & (edges->count - 1)) == 0) {
-        const struct call_edge **items = arena_array(arena, const struct call_edge *, edges->count * 2 + 1);
+        const struct calls_edge **items = arena_array(arena, const struct calls_edge *, edges->count * 2 + 1);
         for (size_t i = 0; i < edges->count; i++)
             items[i] = edges->items[i];
         edges->items = items;
@@ -261,8 +261,8 @@ void calls_link(struct calls *calls) {
     arena_defer(index->arena, free, linker.edges.items);
     vec_sort(&linker.edges, edges_by_weight);
     vec_each(edge, &linker.edges) {
-        struct call_node *caller = (struct call_node *)edge->caller;
-        struct call_node *callee = (struct call_node *)edge->callee;
+        struct calls_node *caller = (struct calls_node *)edge->caller;
+        struct calls_node *callee = (struct calls_node *)edge->callee;
         if (edge->weight && caller->linked)
             attach(index->arena, &caller->callees, edge);
         if (edge->weight && callee->linked)
@@ -270,7 +270,7 @@ void calls_link(struct calls *calls) {
     }
 }
 
-const char *calls_name(struct arena *arena, const struct call_node *node, bool whole) {
+const char *calls_name(struct arena *arena, const struct calls_node *node, bool whole) {
     if (!*node->function)
         return *node->file ? node->file : "<unknown>";
     const char *function = whole ? node->function : name_shorten(arena, node->function);

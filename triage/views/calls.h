@@ -7,18 +7,18 @@
 
 enum granularity { BY_FUNCTION, BY_FILE, BY_LINE };
 
-struct call_edge {
-    const struct call_node *caller, *callee;
+struct calls_edge {
+    const struct calls_node *caller, *callee;
     int64_t weight;
 };
 
 /* Heaviest first. */
 struct call_edges {
-    const struct call_edge **items;
+    const struct calls_edge **items;
     size_t count;
 };
 
-struct call_node {
+struct calls_node {
     const char *function, *file; /* "" where the granularity leaves it out */
     uint32_t line;
     int64_t flat, cum;                  /* a sample adds to cum once, however often the node is in its stack */
@@ -27,7 +27,7 @@ struct call_node {
 };
 
 struct calls {
-    VEC(struct call_node *) nodes; /* without those whose flat and cum are both 0 */
+    VEC(struct calls_node *) nodes; /* without those whose flat and cum are both 0 */
     struct calls_index *index;
 };
 
@@ -51,4 +51,4 @@ void calls_keep_large(struct calls *calls, double least);
 void calls_link(struct calls *calls);
 
 /* "function", "file" or "function file:line", whole or with its names shortened. */
-const char *calls_name(struct arena *arena, const struct call_node *node, bool whole);
+const char *calls_name(struct arena *arena, const struct calls_node *node, bool whole);

@@ -1,5 +1,7 @@
 #include "views/display.h"
 
+#include <math.h>
+
 #include <inttypes.h>
 
 #include "base/text.h"
@@ -121,6 +123,16 @@ void display_add_json(cJSON *parent, const char *key, const char *text) {
     AUTO_BUFFER visible = {0};
     text_add_visible(&visible, bytes_of(text ? text : ""));
     json_add_text(parent, key, text ? buffer_text(&visible) : NULL);
+}
+
+void display_add_measure(cJSON *object, const char *key, double number) {
+    if (!isfinite(number)) {
+        cJSON_AddNullToObject(object, key);
+        return;
+    }
+    char digits[32];
+    snprintf(digits, sizeof digits, "%.6g", number);
+    cJSON_AddNumberToObject(object, key, fabs(number) < 1e6 ? strtod(digits, NULL) : round(number));
 }
 
 void display_json(const struct display *display, const cJSON *document) {

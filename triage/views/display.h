@@ -46,5 +46,8 @@ void display_field_list(const struct display *display, const char *const *fields
 /* Like json_add_text. */
 void display_add_json(cJSON *parent, const char *key, const char *text);
 
+/* Adds a measured number: whole from a million, and else to six digits. It is null unless it is finite. */
+void display_add_measure(cJSON *object, const char *key, double number);
+
 /* The document on one line. */
 void display_json(const struct display *display, const cJSON *document);

@@ -6,7 +6,7 @@
 #include "views/paths.h"
 
 struct candidate {
-    struct call_node *node;
+    struct calls_node *node;
     double interest;
     size_t rank;
 };
@@ -16,7 +16,7 @@ static double size_of(int64_t value) {
 }
 
 /* The share of a node that does not pass along its heaviest edge. */
-static double spread(const struct call_node *node, struct call_edges edges) {
+static double spread(const struct calls_node *node, struct call_edges edges) {
     return edges.count && node->cum ? fmax(0, 1 - size_of(edges.items[0]->weight) / size_of(node->cum)) : 1;
 }
 
@@ -35,7 +35,7 @@ static void choose_nodes(struct calls *calls, size_t most) {
     calls_link(calls);
     AUTO_VEC(struct candidate) candidates = {0};
     vec_each(each, &calls->nodes) {
-        const struct call_node *node = *each;
+        const struct calls_node *node = *each;
         double forks = chain_link + spread(node, node->callers) + spread(node, node->callees);
         vec_push(&candidates,
                  (struct candidate){*each, size_of(node->flat) + size_of(node->cum) * forks, candidates.count});

@@ -86,7 +86,7 @@ static void put_name(const struct drawing *drawing, const char *function) {
     put_quoted(drawing->out, name, columns, false);
 }
 
-static void put_node(const struct drawing *drawing, size_t position, const struct call_node *node) {
+static void put_node(const struct drawing *drawing, size_t position, const struct calls_node *node) {
     FILE *out = drawing->out;
     fprintf(out, "  n%zu [label=\"", position);
     put_name(drawing, node->function);

@@ -15,7 +15,7 @@ struct listing {
     struct calls *lines; /* by function, file and line */
 };
 
-static void add_line(struct table *table, const char *unit, const struct call_node *node, size_t number,
+static void add_line(struct table *table, const char *unit, const struct calls_node *node, size_t number,
                      struct source source) {
     struct arena *arena = table_arena(table);
     table_add(table, node ? STYLE_PLAIN : STYLE_DIM, node && node->flat ? amount_format(node->flat, unit).text : ".",
@@ -25,7 +25,7 @@ static void add_line(struct table *table, const char *unit, const struct call_no
 }
 
 /* `nodes` are the sampled lines of one function in one file. */
-static void print_file(const struct listing *listing, struct call_node *const *nodes, size_t count) {
+static void print_file(const struct listing *listing, struct calls_node *const *nodes, size_t count) {
     static const struct column columns[] = {
         {.title = "flat"}, {.title = "cum"}, {.title = "line"}, {.left = true, .elastic = true}};
     const struct terminal *terminal = listing->display->terminal;
@@ -65,7 +65,7 @@ static size_t first_line_of(const struct calls *lines, const char *function) {
     return low;
 }
 
-static void print_function(const struct listing *listing, const struct call_node *function) {
+static void print_function(const struct listing *listing, const struct calls_node *function) {
     AUTO(arena) scratch = arena_new();
     const char *unit = profile_type_unit(listing->subject->profile, listing->subject->type);
     terminal_wrap(listing->display->terminal, STYLE_BOLD, "%s · flat %s · cum %s (%s)",
@@ -73,7 +73,7 @@ static void print_function(const struct listing *listing, const struct call_node
                   amount_format(function->flat, unit).text, amount_format(function->cum, unit).text,
                   amount_share(function->cum, listing->subject->total).text);
     /* The pool holds each name once, so equal names have equal addresses. */
-    struct call_node *const *nodes = listing->lines->nodes.items;
+    struct calls_node *const *nodes = listing->lines->nodes.items;
     size_t count = listing->lines->nodes.count;
     size_t end = first_line_of(listing->lines, function->function);
     for (size_t first = end; first < count && nodes[first]->function == function->function; first = end) {

@@ -6,9 +6,17 @@
 struct log_file {
     const struct member *member;
     ptrdiff_t target;
-    int64_t first;
+    int64_t first, latest;
     size_t lines, to_skip, seen; /* of those that match */
     struct buffer held;          /* what was read before the file's turn had come */
+};
+
+/* A line that waits to be merged with other targets'. */
+struct merged_line {
+    int64_t time;
+    size_t position; /* in the order of reading */
+    ptrdiff_t target;
+    const char *text; /* as it is to be printed */
 };
 
 struct reading {
@@ -22,6 +30,9 @@ struct reading {
 
     struct redact_filter *filter; /* one for all lines, because a secret may span several */
     struct buffer masked;
+
+    struct arena *arena;
+    VEC(struct merged_line) merged;
 };
 
 static bool count_line(void *context, const struct member *member, const struct log_line *line) {
@@ -97,26 +108,74 @@ static bool print_line(void *context, const struct member *member, const struct 
     return reading->turn < reading->order.count && !ferror(reading->terminal->out);
 }
 
+/* A line with no time stays after the line before it. */
+static bool keep_line(void *context, const struct member *member, const struct log_line *line) {
+    struct reading *reading = context;
+    struct log_file *file = &reading->of_member[member - reading->bundle->members.items];
+    if (file->seen == file->lines || logs_match(reading->query, member, line) < 0)
+        return true;
+    if (line->time)
+        file->latest = line->time;
+    if (++file->seen <= file->to_skip)
+        return true;
+    struct bytes masked = mask_line(reading, line->whole);
+    AUTO_FREE char *named = xasprintf("%s  %.*s", member->target->name, BYTES_ARG(masked));
+    AUTO_BUFFER text = {0};
+    add_line(&text, reading->terminal, logs_style(line->level), bytes_of(named));
+    vec_push(&reading->merged, (struct merged_line){file->latest ? file->latest : file->first, reading->merged.count,
+                                                    file->target, arena_copy(reading->arena, buffer_bytes(&text))});
+    return true;
+}
+
+static int by_time(const void *left, const void *right) {
+    const struct merged_line *a = left;
+    const struct merged_line *b = right;
+    if (a->time != b->time)
+        return COMPARE(a->time, b->time);
+    return a->target != b->target ? COMPARE(a->target, b->target) : COMPARE(a->position, b->position);
+}
+
+/* The last `shown` lines of all files are among the last `shown` of each, so only those are kept. */
+static void print_merged(struct reading *reading, size_t shown) {
+    AUTO(arena) arena = arena_new();
+    reading->arena = arena;
+    vec_each(file, &reading->order)
+        (*file)->to_skip = (*file)->lines - MIN(shown, (*file)->lines);
+    bundle_each_log_line(reading->bundle, keep_line, reading);
+    vec_sort(&reading->merged, by_time);
+    size_t count = reading->merged.count;
+    for (size_t i = count - MIN(shown, count); i < count; i++)
+        fputs(reading->merged.items[i].text, reading->terminal->out);
+    vec_free(&reading->merged);
+    reading->arena = NULL;
+}
+
+static void print_by_file(struct reading *reading, size_t to_skip) {
+    vec_each(file, &reading->order) {
+        (*file)->to_skip = MIN(to_skip, (*file)->lines);
+        to_skip -= (*file)->to_skip;
+    }
+    bundle_each_log_line(reading->bundle, print_line, reading);
+    release(reading, true);
+}
+
 void log_lines_print(const struct display *display, const struct bundle *bundle, struct log_query *query) {
     AUTO_FREE struct log_file *files = xcalloc(bundle->members.count, sizeof *files);
     struct reading reading = {.terminal = display->terminal, .bundle = bundle, .query = query, .of_member = files};
     bundle_each_log_line(bundle, count_line, &reading);
     vec_sort(&reading.order, by_target_and_time);
-    reading.named = reading.order.count > 1 || query->targets.count > 1;
+    reading.named = reading.order.count > 1;
     size_t lines = 0;
     vec_each(file, &reading.order)
         lines += (*file)->lines;
-    size_t to_skip = lines - display_rows(display, lines);
-    vec_each(file, &reading.order) {
-        (*file)->to_skip = MIN(to_skip, (*file)->lines);
-        to_skip -= (*file)->to_skip;
-    }
+    size_t shown = display_rows(display, lines);
     AUTO(redactor) redactor = redactor_new();
     AUTO(redact_filter) filter = redact_text_filter_new(redactor, take_masked, &reading.masked);
     reading.filter = filter;
-    if (lines)
-        bundle_each_log_line(bundle, print_line, &reading);
-    release(&reading, true);
+    if (lines && query->targets.count > 1)
+        print_merged(&reading, shown);
+    else if (lines)
+        print_by_file(&reading, lines - shown);
     vec_free(&reading.order);
     buffer_free(&reading.masked);
     if (display->terminal->width)

@@ -15,7 +15,7 @@ void top_print(const struct display *display, const struct subject *subject, con
     size_t shown = display_rows(display, calls->nodes.count);
     int64_t sum = 0;
     for (size_t i = 0; i < shown; i++) {
-        const struct call_node *node = calls->nodes.items[i];
+        const struct calls_node *node = calls->nodes.items[i];
         sum = profile_sum(sum, node->flat);
         table_add(table, STYLE_PLAIN, amount_format(node->flat, unit).text,
                   amount_share(node->flat, subject->total).text, amount_share(sum, subject->total).text,
@@ -31,7 +31,7 @@ void top_print_tsv(const struct display *display, const struct subject *subject,
     AUTO(arena) scratch = arena_new();
     display_tsv_heading(display, subject);
     for (size_t i = 0; i < display_rows(display, calls->nodes.count); i++) {
-        const struct call_node *node = calls->nodes.items[i];
+        const struct calls_node *node = calls->nodes.items[i];
         fprintf(display->terminal->out, "%" PRId64 "\t%" PRId64 "\t", node->flat, node->cum);
         display_fields(display, calls_name(scratch, node, true));
     }

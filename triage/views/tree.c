@@ -17,7 +17,7 @@ static size_t link_shown(const struct display *display, struct calls *calls) {
 }
 
 static void add_edges(struct table *table, const struct display *display, const char *unit,
-                      const struct call_node *node, bool incoming) {
+                      const struct calls_node *node, bool incoming) {
     struct arena *arena = table_arena(table);
     struct call_edges edges = incoming ? node->callers : node->callees;
     size_t shown = display->limit && edges.count > EDGES_SHOWN + 1 ? EDGES_SHOWN : edges.count;
@@ -25,7 +25,7 @@ static void add_edges(struct table *table, const struct display *display, const 
     for (size_t i = shown; i < edges.count; i++)
         rest = profile_sum(rest, edges.items[i]->weight);
     for (size_t i = 0; i < shown + (shown < edges.count); i++) {
-        const struct call_edge *edge = edges.items[i];
+        const struct calls_edge *edge = edges.items[i];
         int64_t weight = i < shown ? edge->weight : rest;
         const char *name = i < shown ? calls_name(arena, incoming ? edge->caller : edge->callee, display->whole_names)
                                      : arena_printf(arena, "%zu more; -n 0 shows all", edges.count - shown);
@@ -48,7 +48,7 @@ void tree_print(const struct display *display, const struct subject *subject, st
     const char *unit = profile_type_unit(subject->profile, subject->type);
     size_t shown = link_shown(display, calls);
     for (size_t i = 0; i < shown; i++) {
-        const struct call_node *node = calls->nodes.items[i];
+        const struct calls_node *node = calls->nodes.items[i];
         if (i)
             table_add_gap(table);
         add_edges(table, display, unit, node, true);
@@ -63,7 +63,7 @@ void tree_print(const struct display *display, const struct subject *subject, st
     display_rest(display, calls->nodes.count, "functions");
 }
 
-static void print_edge(const struct display *display, struct arena *scratch, const struct call_edge *edge) {
+static void print_edge(const struct display *display, struct arena *scratch, const struct calls_edge *edge) {
     display_fields(display, arena_printf(scratch, "%" PRId64, edge->weight), calls_name(scratch, edge->caller, true),
                    calls_name(scratch, edge->callee, true));
 }

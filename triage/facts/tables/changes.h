@@ -64,4 +64,4 @@ double changes_variance_of_mean(struct numbers readings);
         COLUMN(change_row, slope_after, type, "how fast it grows now; 0 if that is unknown")
 
 extern const struct fact_table baseline_table, changes_versions_table, changes_cpu_table, changes_heap_table,
-    changes_goroutines_table, changes_metrics_table, changes_logs_table;
+    changes_goroutines_table, changes_metrics_table, changes_logs_table, changes_requests_table;

@@ -1,50 +1,84 @@
 /* The requests that the service spends its time on, from the best source that the bundle has. */
+#include "facts/tables/requests.h"
+
 #include <math.h>
 
 #include "base/interner.h"
 #include "base/timestamp.h"
+#include "expr/trend.h"
 #include "facts/metrics.h"
 #include "facts/records.h"
 #include "facts/tables/tables.h"
 #include "model/log_pattern.h"
 
-struct request_row {
-    const char *request, *client, *summary, *file;
-    double rate, latency, in_flight, share;
-    double count, seconds, client_count;
+enum { MAX_CLIENTS = 3 };
+
+struct client {
+    const char *host;
+    double count;
+};
+
+/* What is added up for one request, on the way to its row. */
+struct request_sums {
+    struct request_row row;
+    double seconds;
+    double status_rate, error_rate; /* of those whose status is known, and of those that failed */
+    VEC(struct client) clients;     /* a host may repeat */
+    VEC(struct trend_bucket) buckets;
 };
 
 struct tally {
     struct facts *facts;
     struct interner *requests;
-    VEC(struct request_row) rows;
+    VEC(struct request_sums) rows;
 };
 
 /* NULL for a request that the capture itself made. */
-static struct request_row *row_for(struct tally *tally, const char *method, const char *url, const char *file) {
+static struct request_sums *sums_for(struct tally *tally, const char *method, const char *url, const char *file) {
     struct regex *own = tally->facts->glossary->own_requests;
     if (!url || (own && regex_matches(own, bytes_of(url))))
         return NULL;
     AUTO_FREE char *request = xasprintf("%s%s%s", method ? method : "", method && *method ? " " : "", url);
-    struct request_row *row = vec_at(&tally->rows, interner_add(tally->requests, bytes_of(request)));
-    if (!row->request)
-        *row = (struct request_row){.request = arena_copy(tally->facts->arena, bytes_of(request)), .file = file};
-    return row;
+    struct request_sums *sums = vec_at(&tally->rows, interner_add(tally->requests, bytes_of(request)));
+    if (!sums->row.request)
+        sums->row = (struct request_row){.request = arena_copy(tally->facts->arena, bytes_of(request)), .file = file};
+    return sums;
+}
+
+static void clear(struct tally *tally) {
+    vec_each(sums, &tally->rows) {
+        vec_free(&sums->clients);
+        vec_free(&sums->buckets);
+    }
+    tally->rows.count = 0;
+}
+
+static void add_latencies(struct request_sums *sums, const struct latency_histogram *histogram) {
+    if (sums->buckets.count == 0)
+        for (size_t i = 0; i < LATENCY_BUCKETS; i++)
+            vec_push(&sums->buckets, (struct trend_bucket){.bound = latency_bound(i)});
+    double up_to_here = 0;
+    for (size_t i = 0; i < LATENCY_BUCKETS; i++) {
+        up_to_here += histogram->counts[i];
+        sums->buckets.items[i].count += up_to_here;
+    }
 }
 
 static void from_log(struct tally *tally) {
     const struct log *log = &tally->facts->evidence->log;
     double covered = fmax(1, timestamp_seconds(log->last) - timestamp_seconds(log->first));
     vec_each(request, &log->requests) {
-        struct request_row *row = row_for(tally, request->method, request->pattern, request->file);
-        if (!row)
+        struct request_sums *sums = sums_for(tally, request->method, request->pattern, request->file);
+        if (!sums)
             continue;
-        row->rate = (row->count += (double)request->count) / covered;
-        row->in_flight = (row->seconds += timestamp_seconds(request->latency)) / covered;
-        if (*request->client && (double)request->count > row->client_count) {
-            row->client = request->client;
-            row->client_count = (double)request->count;
-        }
+        sums->row.count += (double)request->count;
+        sums->seconds += timestamp_seconds(request->latency);
+        sums->row.rate = sums->row.count / covered;
+        sums->row.in_flight = sums->seconds / covered;
+        if (*request->client)
+            vec_push(&sums->clients, (struct client){request->client, (double)request->count});
+        if (request->latencies)
+            add_latencies(sums, request->latencies);
     }
 }
 
@@ -55,14 +89,14 @@ static void add_in_flight(struct tally *tally, const struct request_record *shap
         const char *client = shape->client ? json_text(item, shape->client) : NULL;
         AUTO_BUFFER pattern = {0};
         log_pattern_add_url(&pattern, bytes_of(url ? url : ""));
-        struct request_row *row = url ? row_for(tally, shape->method ? json_text(item, shape->method) : NULL,
-                                                buffer_text(&pattern), record->file)
-                                      : NULL;
-        if (!row)
+        const char *method = shape->method ? json_text(item, shape->method) : NULL;
+        struct request_sums *sums = url ? sums_for(tally, method, buffer_text(&pattern), record->file) : NULL;
+        if (!sums)
             continue;
-        row->in_flight++;
-        if (client && !row->client)
-            row->client = arena_copy(tally->facts->arena, log_pattern_host(bytes_of(client)));
+        sums->row.in_flight++;
+        if (client)
+            vec_push(&sums->clients,
+                     (struct client){arena_copy(tally->facts->arena, log_pattern_host(bytes_of(client))), 1});
     }
 }
 
@@ -76,26 +110,77 @@ static void from_records(struct tally *tally) {
             add_in_flight(tally, shape, record);
         polls += shape != NULL;
     }
-    vec_each(row, &tally->rows)
-        row->in_flight /= polls;
+    vec_each(sums, &tally->rows)
+        sums->row.in_flight /= polls;
+}
+
+static void add_request_name(struct buffer *name, const struct tally *tally, const struct request_metric *shape,
+                             const struct series *series) {
+    for (size_t i = 0; i < document_count(shape->labels); i++) {
+        const char *part = pool_label_text(tally->facts->pool, series->labels, document_item(shape->labels, i)->text);
+        if (part && *part)
+            buffer_printf(name, "%s%s", name->length ? " " : "", part);
+    }
+}
+
+static void add_status(const struct tally *tally, struct request_sums *sums, const struct series *series, double rate) {
+    const struct glossary *glossary = tally->facts->glossary;
+    for (size_t i = 0; glossary->failed_status && i < document_count(glossary->status_labels); i++) {
+        const char *key = document_item(glossary->status_labels, i)->text;
+        const char *status = key ? pool_label_text(tally->facts->pool, series->labels, key) : NULL;
+        if (!status)
+            continue;
+        sums->status_rate += rate;
+        if (regex_matches(glossary->failed_status, bytes_of(status)))
+            sums->error_rate += rate;
+        return;
+    }
 }
 
 static void add_series(struct tally *tally, const struct request_metric *shape, bool is_time) {
     AUTO_FREE series_list matched = metrics_match(tally->facts, is_time ? shape->seconds : shape->count, NULL);
     vec_each(series, &matched) {
         AUTO_BUFFER name = {0};
-        for (size_t i = 0; i < document_count(shape->labels); i++) {
-            const char *part =
-                pool_label_text(tally->facts->pool, (*series)->labels, document_item(shape->labels, i)->text);
-            if (part && *part)
-                buffer_printf(&name, "%s%s", name.length ? " " : "", part);
-        }
+        add_request_name(&name, tally, shape, *series);
         double increase = 0;
         double covered = 0;
         bool moved = series_increase(*series, &increase, &covered) && increase > 0 && isfinite(increase);
-        struct request_row *row = moved ? row_for(tally, NULL, name.data, (*series)->file) : NULL;
-        if (row)
-            *(is_time ? &row->in_flight : &row->rate) += increase / covered;
+        struct request_sums *sums = moved ? sums_for(tally, NULL, name.data, (*series)->file) : NULL;
+        if (!sums)
+            continue;
+        if (is_time) {
+            sums->row.in_flight += increase / covered;
+        } else {
+            sums->row.count += increase;
+            sums->row.rate += increase / covered;
+            add_status(tally, sums, *series, increase / covered);
+        }
+    }
+}
+
+/* The histogram NAME_bucket that goes with NAME_sum. Only the first that a request has counts, since two histograms
+ * need not have the same bounds. */
+static void add_buckets(struct tally *tally, const struct request_metric *shape) {
+    struct bytes sum_name = bytes_of(shape->seconds);
+    if (!tally->rows.count || !bytes_ends_with(sum_name, "_sum"))
+        return;
+    AUTO_FREE char *bucket_name = xasprintf("%.*s_bucket", (int)(sum_name.length - strlen("_sum")), shape->seconds);
+    AUTO_FREE series_list matched = metrics_match(tally->facts, bucket_name, NULL);
+    AUTO_FREE string_id *histogram_of = xcalloc(tally->rows.count, sizeof *histogram_of);
+    vec_each(series, &matched) {
+        AUTO_BUFFER name = {0};
+        add_request_name(&name, tally, shape, *series);
+        uint32_t id = interner_find(tally->requests, bytes_of(buffer_text(&name)));
+        const char *bound = pool_label_text(tally->facts->pool, (*series)->labels, "le");
+        struct trend_bucket bucket = {0};
+        double covered = 0;
+        if (id == INTERNER_ABSENT || !bound || !bytes_to_double(bytes_of(bound), &bucket.bound) ||
+            isnan(bucket.bound) || !series_increase(*series, &bucket.count, &covered))
+            continue;
+        if (!histogram_of[id])
+            histogram_of[id] = (*series)->name;
+        if (histogram_of[id] == (*series)->name)
+            vec_push(&tally->rows.items[id].buckets, bucket);
     }
 }
 
@@ -104,7 +189,38 @@ static void from_metrics(struct tally *tally) {
          shape = shape->next) {
         add_series(tally, shape, true);
         add_series(tally, shape, false);
+        add_buckets(tally, shape);
     }
+}
+
+static int most_requests_first(const void *left, const void *right) {
+    const struct client *a = left;
+    const struct client *b = right;
+    return a->count != b->count ? COMPARE(b->count, a->count) : strcmp(a->host, b->host);
+}
+
+static struct texts top_clients(struct arena *arena, const struct request_sums *sums) {
+    AUTO(interner) hosts = interner_new();
+    AUTO_VEC(struct client) totals = {0};
+    vec_each(client, &sums->clients) {
+        struct client *total = vec_at(&totals, interner_add(hosts, bytes_of(client->host)));
+        total->host = client->host;
+        total->count += client->count;
+    }
+    vec_sort(&totals, most_requests_first);
+    size_t count = MIN(totals.count, MAX_CLIENTS);
+    const char **top = arena_array(arena, const char *, count);
+    for (size_t i = 0; i < count; i++)
+        top[i] = totals.items[i].host;
+    return (struct texts){top, count};
+}
+
+/* trend_quantile adds buckets together in place, so it gets a copy. */
+static double quantile_of(const struct request_sums *sums, double quantile) {
+    AUTO_VEC(struct trend_bucket) buckets = {0};
+    vec_each(bucket, &sums->buckets)
+        vec_push(&buckets, *bucket);
+    return trend_quantile(buckets.items, buckets.count, quantile);
 }
 
 static const char *summarise(struct arena *arena, const struct request_row *row) {
@@ -145,9 +261,10 @@ static void from_best_source(struct tally *tally) {
         sources[i](tally);
         tally->requests = NULL;
         bool names_clients = false;
-        vec_each(row, &tally->rows)
-            names_clients |= row->client != NULL;
-        tally->rows.count = i == 0 && !names_clients ? 0 : tally->rows.count;
+        vec_each(sums, &tally->rows)
+            names_clients |= sums->clients.count > 0;
+        if (i == 0 && !names_clients)
+            clear(tally);
     }
 }
 
@@ -156,22 +273,29 @@ static struct rows make_requests(struct facts *facts) {
     from_best_source(&tally);
     double all_time = 0;
     double all_rates = 0;
-    vec_each(row, &tally.rows) {
-        all_time += row->in_flight;
-        all_rates += row->rate;
+    vec_each(sums, &tally.rows) {
+        all_time += sums->row.in_flight;
+        all_rates += sums->row.rate;
     }
-    vec_each(row, &tally.rows) {
+    AUTO_VEC(struct request_row) rows = {0};
+    vec_each(sums, &tally.rows) {
+        struct request_row *row = &sums->row;
+        row->clients = top_clients(facts->arena, sums);
+        row->client = row->clients.count ? row->clients.items[0] : NULL;
+        row->p50 = quantile_of(sums, 0.5);
+        row->p99 = quantile_of(sums, 0.99);
+        row->error_share = sums->status_rate > 0 ? sums->error_rate / sums->status_rate : NAN;
         row->share = all_time > 0 ? row->in_flight / all_time : row->rate / all_rates;
         row->rate = row->rate > 0 ? row->rate : NAN;
         row->in_flight = all_time > 0 ? row->in_flight : NAN;
         row->latency = row->in_flight / row->rate;
         row->summary = summarise(facts->arena, row);
+        vec_push(&rows, *row);
     }
-    vec_sort(&tally.rows, largest_first);
-    struct rows rows = tally.rows.count ? FACTS_ROWS(facts, &tally.rows)
-                                        : facts_missing(facts, "nothing in the bundle names requests");
+    clear(&tally);
     vec_free(&tally.rows);
-    return rows;
+    vec_sort(&rows, largest_first);
+    return rows.count ? FACTS_ROWS(facts, &rows) : facts_missing(facts, "nothing in the bundle names requests");
 }
 
 static const struct schema_column columns[] = {
@@ -179,6 +303,10 @@ static const struct schema_column columns[] = {
     COLUMN(request_row, client, TYPE_TEXT, "the host that sends most of them"),
     COLUMN(request_row, rate, TYPE_RATE, "how often they end"),
     COLUMN(request_row, latency, TYPE_SECONDS, "how long one takes on average"),
+    COLUMN(request_row, p50, TYPE_SECONDS, "the median of that, from a histogram or a log"),
+    COLUMN(request_row, p99, TYPE_SECONDS, "its 99th percentile"),
+    COLUMN(request_row, error_share, TYPE_SHARE, "the share that fail, where their metric has a status label"),
+    COLUMN(request_row, clients, TYPE_STACK, "the three hosts that send most of them"),
     COLUMN(request_row, in_flight, TYPE_NUMBER, "how many are being served at a time, on average"),
     COLUMN(request_row, share, TYPE_SHARE, "their share of all time spent on requests, or else of their number"),
     COLUMN(request_row, summary, TYPE_TEXT, "all of that in one phrase"),

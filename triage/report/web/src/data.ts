@@ -22,12 +22,32 @@ export interface Finding {
 }
 
 /** What `--format json` prints. */
+/** Unknown numbers are null. */
+export interface ServedRequest {
+  target: string;
+  request: string;
+  rate: number | null;
+  mean_s: number | null;
+  p50_s: number | null;
+  p99_s: number | null;
+  error_share: number | null;
+  in_flight: number | null;
+  clients: string[];
+}
+
+export interface TimelineEvent {
+  time: string | null;
+  target: string;
+  text: string;
+}
+
 export interface Report {
   bundle: { path: string; layout: string; targets: { name: string; service: string; version: string }[] };
   verdict: "critical" | "warning" | "healthy" | "insufficient";
   follow_up?: string;
   findings: Finding[];
   changes?: { topic: string; target: string; name: string | null; title: string }[];
+  glance: { requests: ServedRequest[]; request_count: number; timeline: TimelineEvent[]; event_count: number };
   skipped: { rule: string; target: string; reason: string }[];
   problems: { file: string; message: string }[];
 }
@@ -137,6 +157,7 @@ export interface Data {
   indexLink: string;
   /** The ticket, the note and the like, by their labels; empty where there is none. */
   occasion: Record<string, string>;
+  glance: { label: string; text: string }[];
   fine: string;
   unchecked: string;
   verdictReason: string;

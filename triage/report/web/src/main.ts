@@ -13,16 +13,29 @@ import { destroyPlots } from "./plot";
 import { currentTheme, prefersDark, switchTheme } from "./theme";
 import { enterHistoryEntry, stateOf, trackHistory } from "./view_state";
 import { bundleView } from "./views/bundle";
+import { eventsView } from "./views/events";
 import { flameView } from "./views/flame";
 import { goroutinesView } from "./views/goroutines";
 import { graphView } from "./views/graph";
 import { logsView } from "./views/logs";
+import { requestsView } from "./views/requests";
 import { summaryView } from "./views/summary";
 import { timelinesView } from "./views/timelines";
 import { topView } from "./views/top";
 import type { View } from "./views/view";
 
-const VIEWS = [summaryView, flameView, graphView, topView, goroutinesView, timelinesView, logsView, bundleView];
+const VIEWS = [
+  summaryView,
+  flameView,
+  graphView,
+  topView,
+  goroutinesView,
+  requestsView,
+  eventsView,
+  timelinesView,
+  logsView,
+  bundleView,
+];
 
 /** What fits across a sheet of A4 or Letter, in pixels. */
 const PAPER_WIDTH = 700;
@@ -39,7 +52,7 @@ function drawInOtherTheme(data: Data): void {
 }
 
 function drawHeader(data: Data, target: Target, current: View, place: Place): void {
-  const tabs = VIEWS.filter((view) => view.offered(target)).map(({ id, title }) =>
+  const tabs = VIEWS.filter((view) => view.offered(target, data)).map(({ id, title }) =>
     html(
       "a",
       { id: `tab-${id}`, href: linkTo({ ...carried(place), view: id }), "aria-current": id === current.id && "page" },
@@ -76,7 +89,7 @@ function focusPosition(): { id: string; top: number } | undefined {
 function draw(data: Data): void {
   const place = here();
   const target = targetAt(data, place);
-  const view = VIEWS.find((one) => one.id === place.view && one.offered(target)) ?? summaryView;
+  const view = VIEWS.find((one) => one.id === place.view && one.offered(target, data)) ?? summaryView;
   const root = byId("view");
   const sameView = root.dataset.view === view.id;
   const focus = focusPosition();

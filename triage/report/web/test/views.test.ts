@@ -209,6 +209,14 @@ onPage("each target has its own views, and can be held against another", "fleet#
   await eachView(page, () => says(page, "header", /2 targets/));
 });
 
+onPage("the summary has the glance, and requests and events have views", "served", async (page) => {
+  await says(page, "#glance", /Busiest\s*GET \/<b>cart, 1\/s.*leader-elected web-2/s);
+  await visit(page, "view=requests");
+  assert.deepEqual((await rows(page, "Requests"))[0].slice(-2), ["GET /<b>cart", "10.0.0.7"]);
+  await visit(page, "view=events");
+  assert.deepEqual(await rows(page, "Events"), [["2026-03-01T10:00:01Z", "leader-elected web-2"]]);
+});
+
 onPage("a change since the baseline leads to the differential flame graph", "compared", async (page) => {
   await click(page.locator("#changes a", { hasText: "cart.Add" }).first());
   await says(page, ".function-bar", /cart\.Add\s+cum 40 \(44\.4%\), \+38 from 2/);

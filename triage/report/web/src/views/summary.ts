@@ -175,11 +175,19 @@ function checks({ fine, unchecked, uncompared, report }: Data): Child {
   return terms(rows, "checks");
 }
 
-function drawGlance(root: HTMLElement, data: Data, target: Target): void {
+function glance(data: Data): Child[] {
+  const items = data.glance.flatMap(({ label, text }, i) => [
+    html("dt", {}, label === data.glance[i - 1]?.label ? "" : label),
+    html("dd", {}, text),
+  ]);
+  return items.length ? [html("h2", {}, "At a glance"), html("dl", { class: "checks", id: "glance" }, ...items)] : [];
+}
+
+function drawCharts(root: HTMLElement, data: Data, target: Target): void {
   const charts = chartsOf(data, target).slice(0, 3);
   const choice = choose(data, { target: target.name });
   if (!charts.length && !choice?.traces.length) return;
-  add(root, html("h2", {}, data.targets.length > 1 ? `${target.name} at a glance` : "At a glance"));
+  add(root, html("h2", {}, data.targets.length > 1 ? `Charts of ${target.name}` : "Charts"));
   const cells = charts.map(() => html("div"));
   add(root, html("div", { class: "glance" }, ...cells));
   charts.forEach((chart, i) => drawPlot(cells[i], chart, extentOf(charts)));
@@ -201,8 +209,8 @@ function draw({ root, data, target }: Scene): void {
     const important = finding.severity !== "info" || data.report.verdict === "insufficient";
     drawFinding(root, data, finding, `${i + 1}. `, i < OPEN_FINDINGS && important);
   });
-  add(root, ...changes(data), checks(data));
-  drawGlance(root, data, target);
+  add(root, ...changes(data), checks(data), ...glance(data));
+  drawCharts(root, data, target);
 }
 
 export const summaryView: View = { id: "summary", title: "Summary", offered: () => true, draw };

@@ -18,7 +18,7 @@ export interface View {
   id: string;
   title: string;
   /** Whether the target has anything for it. */
-  offered(target: Target): boolean;
+  offered(target: Target, data: Data): boolean;
   draw(scene: Scene): void;
 }
 

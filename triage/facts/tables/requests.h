@@ -1,0 +1,12 @@
+/* The rows of the table `requests`. */
+#pragma once
+
+#include "facts/facts.h"
+
+/* Unknown texts are NULL, and unknown numbers NaN. */
+struct request_row {
+    const char *request, *client, *summary, *file;
+    double count; /* how many ended; 0 where only those in flight are known */
+    double rate, latency, p50, p99, error_share, in_flight, share;
+    struct texts clients; /* those that send most, in that order */
+};
