@@ -73,6 +73,7 @@ const struct name_ending name_endings[] = {
     ENDING("sessid", SUFFIX, AMBIGUOUS, TOKEN),
     ENDING("access", WHOLE_NAME, AMBIGUOUS, TOKEN),
     ENDING("refresh", WHOLE_NAME, AMBIGUOUS, TOKEN),
+    ENDING("login", WHOLE_WORD, AMBIGUOUS, TOKEN),
     ENDING("appid", WHOLE_NAME, AMBIGUOUS, TOKEN),
     ENDING("ott", WHOLE_NAME, WEAK, TOKEN),
     ENDING("sid", WHOLE_WORD, AMBIGUOUS, TOKEN),

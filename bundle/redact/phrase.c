@@ -56,15 +56,17 @@ static const struct phrase {
     {"db.auth db.changeUserPassword ", "\\([^,()]+, ?" QUOTED, SECRET_PASSWORD, ANY},
     {"sqlplus rman expdp impdp sqlldr ", ANY_ARGS GAP "(?:\\w+=)?\\w+/([^\\s@\"']++)", SECRET_PASSWORD, ANY},
     {"thin oci ", ":\\w+/([^\\s@]++)@", SECRET_PASSWORD, ANY},
-    {"5432 6432 ", ":[\\w*-]+:[a-zA-Z_*][\\w*.-]*:(\\S++)\\s*$", SECRET_PASSWORD, ANY}, /* .pgpass */
+    {"5432 6432 ", ":[\\w*-]+:[a-zA-Z_*][\\w*.-]*:(\\S++)\\s*$", SECRET_PASSWORD, ANY},        /* .pgpass */
+    {"addauth ", " digest [^\\s:]+:(\\S++)", SECRET_PASSWORD, ANY},                            /* ZooKeeper */
+    {"connect CONNECT ", "(?i) to \\S+ user \\S+ using (\\S++)", SECRET_PASSWORD, CREDENTIAL}, /* Db2 */
     {"mysqladmin ", ANY_ARGS GAP "password" GAP SECRET, SECRET_PASSWORD, ANY},
 
     /* Other programs' arguments */
     {"htpasswd ", GAP "-\\w*b\\w*" FLAGS "(?:" GAP ARG "){1,2}" GAP SECRET, SECRET_PASSWORD, ANY},
     {"add_user change_password authenticate_user ", GAP ARG GAP SECRET, SECRET_PASSWORD, ANY},
     {"smbclient rpcclient ", ANY_ARGS GAP "(?:-U|--user)(?:=|" GAP ")?[^\\s%]+%([^\\s\"']++)", SECRET_PASSWORD, ANY},
-    {"-u --user -U --proxy-user ", "(?:=|" GAP ")[^\\s:\"']*+:(?!\\d+\\b|//)([^\\s\\0\"'\\\\]++)", SECRET_PASSWORD,
-     ANY},
+    {"-u -su -ku -sku -sSu -Lu -vu -iu --user -U --proxy-user ETCDCTL_USER ",
+     "(?:=|" GAP ")[^\\s:\"']*+:(?!\\d+\\b|//)([^\\s\\0\"'\\\\]++)", SECRET_PASSWORD, ANY},
     {"etcdctl ", ANY_ARGS GAP "user" GAP "add" GAP "[^\\s:]+:([^\\s\"']++)", SECRET_PASSWORD, ANY},
     {"mc ", GAP "(?:alias" GAP "set|config" GAP "host" GAP "add)(?:" GAP ARG "){3}" GAP SECRET, SECRET_KEY, ANY},
     {"--from-literal ", "(?:=|" GAP ")[\"']?[\\w.-]+=[\"']?" SECRET, SECRET_TOKEN, ANY},
@@ -77,6 +79,16 @@ static const struct phrase {
     {"openssl ", GAP "enc" AFTER_FLAG("-k|-K"), SECRET_PASSWORD, ANY},
     {"sshpass ", GAP "-p([^\\s\\0\"']++)", SECRET_PASSWORD, ANY},
     {"zip unzip ", AFTER_FLAG("-P"), SECRET_PASSWORD, ANY},
+    {"-u -U ", GAP ARG GAP "-[pP]" GAP SECRET, SECRET_PASSWORD, CREDENTIAL},
+    {"lftp ", ANY_ARGS GAP "-u" GAP "[^\\s,]+,([^\\s\"']++)", SECRET_PASSWORD, ANY},
+    {"cargo ", GAP "login" GAP SECRET, SECRET_TOKEN, CREDENTIAL},
+    {"passwd chpasswd --password-stdin ", ANY_ARGS GAP "<<< ?[\"']?" SECRET, SECRET_PASSWORD, ANY},
+    {"add-mask ", "::(\\S++)", SECRET_TOKEN, ANY}, /* GitHub Actions */
+
+    /* Calls that take a user and then a password, as stack traces show them */
+    {"__construct DriverManager.getConnection mysqli_connect mysql_connect ",
+     "\\((?:'[^']*', ?|\"[^\"]*\", ?|\\w+, ?){2}" QUOTED, SECRET_PASSWORD, CREDENTIAL},
+    {"NetworkCredential auth basic_auth ", "=?\\([^,()]+, ?" QUOTED, SECRET_PASSWORD, CREDENTIAL},
 
     /* Configuration files */
     {"login ", " \\S+ password (\\S++)", SECRET_PASSWORD, ANY}, /* .netrc */
@@ -84,12 +96,16 @@ static const struct phrase {
     {"insecure-password ", " (\\S++)", SECRET_PASSWORD, ANY},
     {"secret password key-string ", " [05789] ([^\\s\"]{6,}+)\\s*$", SECRET_PASSWORD, CREDENTIAL}, /* Cisco IOS */
     {"userPassword olcRootPW ", ":: (\\S++)", SECRET_PASSWORD, ANY},                               /* LDIF */
+    {"PSK ", " " QUOTED, SECRET_KEY, ANY},                                                         /* ipsec.secrets */
     {"snmp-server ", " community (\\S++)", SECRET_PASSWORD, ANY},
     {"rocommunity rwcommunity ", " +(\\S++)", SECRET_PASSWORD, ANY},
     {"Password password ", "(?: [\\w:]+=\"[^\"]*\")+>([^<]++)</", SECRET_PASSWORD, ANY},
-    {"key name ", "(?i)=\"[\\w.-]*" SECRET_WORD "\">([^<]++)</", SECRET_PASSWORD, ANY},     /* XML properties */
-    {"key ", "(?i)>[\\w.-]*" SECRET_WORD "</key> *<string>([^<]++)", SECRET_PASSWORD, ANY}, /* a property list */
-    {"default_pass password ", ", ?<<\"([^\"]++)", SECRET_PASSWORD, ANY},                   /* Erlang */
+    {"key name ", "(?i)=\"[\\w.-]*" SECRET_WORD "\">([^<]++)</", SECRET_PASSWORD, ANY},       /* XML properties */
+    {"key ", "(?i)>[\\w.-]*" SECRET_WORD "</key> *<string>([^<]++)", SECRET_PASSWORD, ANY},   /* a property list */
+    {"createUser ", " \\S+ (?:MD5|SHA[\\d-]*) \"?([^\\n]++)", SECRET_PASSWORD, ANY},          /* snmpd */
+    {"password passwd secret token api_key ", "\";s:\\d+:\"([^\"]++)", SECRET_PASSWORD, ANY}, /* PHP's serialize */
+    {"password secret ", ", ?\"([^\"]++)\"\\}", SECRET_PASSWORD, ANY},                        /* Erlang */
+    {"default_pass password ", ", ?<<\"([^\"]++)", SECRET_PASSWORD, ANY},                     /* Erlang */
 
     /* Protocols, and what programs print */
     {"PASS ", " ([^\\s\"\\\\]++)", SECRET_PASSWORD, CREDENTIAL},
@@ -102,8 +118,10 @@ static const struct phrase {
     {"webhooks ", "/\\d{15,}/([\\w-]{30,}+)", SECRET_URL, ANY}, /* Discord */
     {"IncomingWebhook ", "/([\\w/-]{30,}+)", SECRET_URL, ANY},  /* Teams */
     {"api.telegram.org ", "/(?:file/)?bot(\\d+(?::|%3A)[\\w-]{30,}+)", SECRET_URL, ANY},
-    {"sha256 ", "~([\\w-]{40,}+)", SECRET_TOKEN, ANY},                   /* OpenShift */
-    {":: ", "(?:server|node):([\\w-]{16,}+)", SECRET_TOKEN, CREDENTIAL}, /* k3s */
+    {"reset-password reset_password password-reset password_reset ", "/([\\w-]{20,}+)", SECRET_URL, CREDENTIAL},
+    {"access_token Bearer bearer ", ", ([\\w.-]{20,}+)", SECRET_TOKEN, CREDENTIAL}, /* Sec-WebSocket-Protocol */
+    {"sha256 ", "~([\\w-]{40,}+)", SECRET_TOKEN, ANY},                              /* OpenShift */
+    {":: ", "(?:server|node):([\\w-]{16,}+)", SECRET_TOKEN, CREDENTIAL},            /* k3s */
 
     /* Hashed passwords, as crypt(3), Django, PostgreSQL and LDAP store them */
     {"$ ", "(?:[1567y]|2[abxy]|apr1|argon2(?:id?|d)|scrypt|pbkdf2[\\w-]*)\\$(?!\\$)([\\w./+=,$]{22,}+)",
@@ -118,6 +136,8 @@ static const struct short_flag short_flags[] = {
      false},
     {"sqlcmd bcp osql isql ipmitool mosquitto_pub mosquitto_sub ", "-P", false},
     {"useradd usermod ", "-p", false},
+    {"doctl codecov codecov.io ", "-t", false},
+    {"nuget ", "-k", false},
     {"ssh-keygen ", "-N", false},
     {"redis-cli valkey-cli redis-benchmark ", "-a", false},
     {"ldapsearch ldapmodify ldapadd ldapdelete ldapwhoami ldappasswd ", "-w", false},

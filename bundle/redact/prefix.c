@@ -24,6 +24,11 @@ static bool is_jwt(struct bytes token, struct bytes body) {
     return memchr(body.data, '.', body.length) || token.length > 200;
 }
 
+static bool is_postgres_hash(struct bytes token, struct bytes body) {
+    (void)token;
+    return body.length == 32 && ascii_all(body, ascii_is_hex);
+}
+
 static bool is_upper_or_digit(char c) {
     return ascii_is_upper(c) || ascii_is_digit(c);
 }
@@ -198,6 +203,7 @@ static const struct prefix {
     {"xai-", SECRET_KEY, NULL},
     {"nvapi-", SECRET_KEY, NULL},
     /* Others */
+    {"md5", SECRET_PASSWORD, is_postgres_hash},
     {"AIza", SECRET_KEY, NULL},
     {"LTAI", SECRET_KEY, NULL},
     {"AGE-SECRET-KEY-", SECRET_KEY, NULL},

@@ -4,6 +4,7 @@
 #include "redact/block.h"
 #include "redact/escapes.h"
 #include "redact/label.h"
+#include "redact/next_line.h"
 #include "redact/phrase.h"
 #include "redact/prefix.h"
 #include "redact/setting.h"
@@ -150,6 +151,8 @@ static void pass_word(struct scan *scan, struct bytes ahead) {
     if (((word.length >= MIN_RANDOM_WORD && has_both_cases) || goes_on) && unnamed_take_value(scan, ahead, word))
         return;
     phrase_after_word(scan, word, rest);
+    if (bytes_is(word, "VALUES") || bytes_is(word, "values"))
+        table_scan_sql_values(scan, word, rest);
     if (!(classes & (IS_UPPER | IS_LOWER)) || (next == ' ' && shape_after_word(scan, word, bytes_skip(rest, 1))))
         return;
     setting_after_word(scan, word, rest);
@@ -216,12 +219,22 @@ static void step(struct scan *scan, struct bytes ahead) {
         pass_punctuation(scan, ahead);
 }
 
+/* The rules that need a whole line. */
+static void apply_line_rules(struct scan *scan, struct bytes line) {
+    if (line.length >= REDACT_LOOKAHEAD)
+        return;
+    table_scan_line(scan, line);
+    next_line_mask_value(scan, line);
+}
+
 void scan_until(struct scan *scan, size_t limit) {
     size_t line_end = 0;
     while (scan->at < limit) {
         if (line_end <= scan->at) {
             const char *found = memchr(scan->in.data + scan->at, '\n', scan->in.length - scan->at);
             line_end = found ? (size_t)(found - scan->in.data) + 1 : scan->in.length;
+            if (scan_before(scan, scan->in.data + scan->at) == '\n')
+                apply_line_rules(scan, (struct bytes){scan->in.data + scan->at, line_end - scan->at});
         }
         step(scan, (struct bytes){scan->in.data + scan->at, MIN(line_end - scan->at, REDACT_LOOKAHEAD)});
     }

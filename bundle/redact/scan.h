@@ -3,6 +3,7 @@
 #pragma once
 
 #include "redact/name.h"
+#include "redact/table.h"
 #include "redact/value.h"
 
 enum block_type {
@@ -47,6 +48,7 @@ struct scan {
     unsigned pem_lines;                  /* how many more lines without base64 a PEM block survives */
     bool pem_body;
     struct block block;
+    struct table table;
 
     /* For redact/escapes.c. The scan of decoded text has no `out`, and masks through its `outer`. */
     struct scan *decoded, *outer;

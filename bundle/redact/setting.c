@@ -52,6 +52,8 @@ static enum secret_kind pair_kind(struct scan *scan, struct bytes value) {
     struct value_style style = {0};
     struct bytes name = ascii_run(bytes_skip(value, value_opening(value, &style)), ascii_is_word);
     struct name_meaning meaning = name_meaning_cached(&scan->redactor->names, name);
+    if (meaning.role == NAME_WEAK && name_is_variable(name))
+        return SECRET_ENVIRONMENT; /* its value has to look like a secret */
     if (meaning.role != NAME_SECRET)
         return SECRET_NONE;
     /* "vault.auth.password" names a metric, whose value is a count. */
@@ -110,9 +112,13 @@ static void decide_meaning(struct scan *scan, struct setting *setting) {
     /* ["password", "username"] may be a list of fields. */
     if (meaning.role == NAME_SECRET && setting->separator == ',' && scan_before(scan, setting->name.data - 1) == '[')
         meaning.role = NAME_WEAK;
+    if (scan->pair && setting->separator == '=' && setting->spaced && bytes_is(setting->name, "default"))
+        meaning.role = NAME_PAIR_VALUE; /* of a Terraform variable */
     if (meaning.role == NAME_PAIR_VALUE) {
         enum secret_kind kind = scan->pair ? scan->pair : later_pair_kind(scan, setting->value);
         meaning = (struct name_meaning){kind ? NAME_SECRET : NAME_PLAIN, kind};
+        if (kind == SECRET_ENVIRONMENT)
+            meaning.role = NAME_WEAK;
         if (ascii_at(setting->value, 0) != '{') /* "value": {"stringValue": ...} */
             scan->pair = SECRET_NONE;
     } else if (meaning.role != NAME_SECRET && is_variable(scan, setting)) {
@@ -175,10 +181,38 @@ static bool starts_variables(struct bytes word) {
            bytes_is(word, "declare") || bytes_is(word, "-e") || bytes_is(word, "--env");
 }
 
+/* setPassword("...") and login("user", "..."), in the source lines that a stack trace quotes. */
+static void mask_call_argument(struct scan *scan, struct bytes function, struct bytes arguments) {
+    struct name_meaning meaning = name_meaning_cached(&scan->redactor->names, function);
+    bool takes_user = bytes_ends_with(function, "login") || bytes_ends_with(function, "Login") ||
+                      bytes_ends_with(function, "Auth") || bytes_ends_with(function, "auth") ||
+                      bytes_ends_with(function, "Credentials");
+    if (meaning.role != NAME_SECRET && !takes_user)
+        return;
+    struct value_style style = {0};
+    arguments = bytes_skip(arguments, value_opening(arguments, &style));
+    struct bytes value = value_find(arguments, style);
+    arguments = bytes_skip(arguments, value.length + 1);
+    if (takes_user) {
+        if (!bytes_consume(&arguments, ","))
+            return;
+        arguments = ascii_skip(arguments, ascii_is_blank);
+        size_t quote = value_opening(arguments, &style);
+        if (!quote)
+            return;
+        value = value_find(bytes_skip(arguments, quote), style);
+        meaning.kind = SECRET_PASSWORD;
+    }
+    if (value_is_credential(value, meaning.kind))
+        scan_mask(scan, value, meaning.kind);
+}
+
 void setting_after_word(struct scan *scan, struct bytes word, struct bytes rest) {
     if (ascii_is_digit(word.data[0]) && ascii_is_digit(word.data[word.length - 1]))
         return;
     char next = ascii_at(rest, 0);
+    if (next == '(' && value_is_quote(ascii_at(rest, 1)))
+        mask_call_argument(scan, word, bytes_skip(rest, 1));
     if ((next == '/' || next == '(' || next == ')') && word.data[0] != '-')
         return; /* as most words of a stack dump do */
     struct setting setting = {.name = word, .before = scan_before(scan, word.data)};
@@ -187,6 +221,8 @@ void setting_after_word(struct scan *scan, struct bytes word, struct bytes rest)
         take_setting(scan, &setting);
     else if (starts_variables(word))
         scan->variables_follow = true;
+    else if (scan->first && next == ' ' && (bytes_is(word, "variable") || bytes_is(word, "output")))
+        scan->pair = pair_kind(scan, bytes_skip(rest, 1));
     else if (word.data[0] == '-' && word.length > 1)
         setting_note_flag(scan, &setting, rest);
     else if (ascii_is_blank(next))

@@ -99,20 +99,53 @@ static bool has_other_meaning(const struct scan *scan, const struct setting *set
                !randomness_is_uuid(value) &&
                (scan_is_in_label(scan, value) || line_contains(scan, setting, "namespace"));
     if (bytes_is(name, "PASS") && setting->separator == ':') /* a test's result */
-        return bytes_ends_with(scan_behind(scan, name.data), "--- ");
+        return bytes_ends_with(scan_behind(scan, name.data), "--- ") ||
+               (bytes_starts_with(value, "Test") && bytes_ends_with(value, "s)"));
     if (bytes_is(name, "pass")) /* of a compiler or a garbage collector */
         return !scan->first && !setting->quote && value.length <= 6 && ascii_all(value, ascii_is_lower) &&
                !line_contains(scan, setting, "user");
-    if (bytes_is(name, "token") && value.length <= 6 && ascii_all(value, ascii_is_upper)) /* a parser's */
+    if (bytes_is(name, "token") && ascii_all(value, ascii_is_upper)) /* a parser's */
+        return value.length <= 6 || (value.length <= 12 && line_contains(scan, setting, "unexpected"));
+    if (bytes_ends_with(name, "Token") && bytes_starts_with(value, "The ")) /* an error's code and message */
         return true;
     bool may_be_sentence = ascii_is_among(name, "authorization cookie credential credentials token ");
     return may_be_sentence && ascii_all(value, is_prose_byte) && bytes_contains(value, " ");
 }
 
+static bool is_code_name_byte(char c) {
+    return ascii_is_letter(c) || c == '.' || c == '_';
+}
+
+/* `token = self.read_token(user)` in a stack trace, and `password = var.db_password` in HCL. */
+static bool is_expression(const struct setting *setting, struct bytes value) {
+    if (setting->separator != '=' || !setting->spaced)
+        return false;
+    struct bytes name = ascii_run(value, is_code_name_byte), rest = bytes_skip(value, name.length);
+    if (!rest.length)
+        return bytes_starts_with(name, "var.") || bytes_starts_with(name, "local.") || bytes_starts_with(name, "self.");
+    bool is_call = rest.data[0] == '(' && bytes_ends_with(rest, ")");
+    if (!is_call || !bytes_contains(name, "."))
+        return false;
+    struct bytes argument = {rest.data + 1, rest.length - 2};
+    if (argument.length >= 2 && value_is_quote(argument.data[0])) /* any other string may be the secret */
+        return bytes_contains(name, "env") && name_is_variable((struct bytes){argument.data + 1, argument.length - 2});
+    return ascii_all(argument, is_code_name_byte);
+}
+
+/* "user:password", as the value of a name such as `auth`. */
+static bool is_login(const struct setting *setting, struct bytes value) {
+    struct bytes password = ascii_skip(value, ascii_is_word);
+    return setting->meaning.kind != SECRET_ENVIRONMENT && bytes_consume(&password, ":") &&
+           !bytes_contains(password, ":") && value_is_credential(password, SECRET_PASSWORD);
+}
+
 static bool stays(const struct scan *scan, const struct setting *setting, struct bytes value, bool quoted) {
     if (value_is_harmless(value, setting->meaning.kind) || has_other_meaning(scan, setting, value))
         return true;
-    if (setting->meaning.role == NAME_WEAK && !value_is_credential(value, setting->meaning.kind))
+    if (!quoted && is_expression(setting, value))
+        return true;
+    if (setting->meaning.role == NAME_WEAK && !value_is_credential(value, setting->meaning.kind) &&
+        !is_login(setting, value))
         return true;
     if (setting->separator == ' ')
         return value.data[0] == '-' || (!quoted && ascii_is_among(value, "flag option argument is or and to "));
@@ -123,7 +156,8 @@ static bool stays(const struct scan *scan, const struct setting *setting, struct
     return quoted ? is_quoted_sentence : is_sentence_word(setting, value, after);
 }
 
-/* What a language writes before a value: Python's b'', Rust's Some(), XML's CDATA, YAML's anchors and tags. */
+/* What a language writes before a value: Python's b'', Rust's Some(), XML's CDATA, YAML's anchors and tags, and the
+ * address that gdb prints before a string. */
 static struct bytes skip_value_prefix(const struct setting *setting, struct value_style *style) {
     struct bytes text = setting->value;
     if (ascii_is_one_of(ascii_at(text, 0), "bru") && ascii_at(text, 1) == '\'')
@@ -134,6 +168,12 @@ static struct bytes skip_value_prefix(const struct setting *setting, struct valu
     }
     if (bytes_consume(&text, "Some("))
         return text;
+    if (bytes_starts_with(text, "''") && ascii_is_alnum(ascii_at(text, 2))) /* a quote within an SQL string */
+        return bytes_skip(text, 1);
+    if (bytes_consume(&text, "0x")) {
+        text = ascii_skip(text, ascii_is_hex);
+        return bytes_starts_with(text, " \"") ? bytes_skip(text, 1) : setting->value;
+    }
     if (style->end == VALUE_LINE && (bytes_consume(&text, "!!") || bytes_consume(&text, "&"))) {
         text = ascii_skip(text, ascii_is_word);
         if (bytes_consume(&text, " "))
@@ -162,5 +202,8 @@ bool setting_take_value(struct scan *scan, const struct setting *setting) {
     if (setting->meaning.role == NAME_WEAK)
         value = value_find(text, style);
     scan_take(scan, text, value, style, setting->meaning.kind);
+    struct bytes after = bytes_skip(text, value.length);
+    if (opening && bytes_consume(&after, "\" -> \"")) /* the new value, in a Terraform plan */
+        scan_take(scan, after, value_find(after, style), style, setting->meaning.kind);
     return true;
 }

@@ -112,7 +112,7 @@ static bool is_reference(struct bytes value) {
 }
 
 bool value_is_placeholder(struct bytes value) {
-    if (is_reference(value))
+    if (is_reference(value) || bytes_is(value, "(sensitive value)") || bytes_is(value, "(known after apply)"))
         return true;
     if (bytes_starts_with(value, "\\u003c") && bytes_ends_with(value, "\\u003e"))
         value = (struct bytes){value.data + 6, value.length - 12};
@@ -147,6 +147,8 @@ static bool is_amount(struct bytes value, enum secret_kind kind) {
     enum { MIN_KEY_DIGITS = 6, MIN_TOKEN_DIGITS = 14 };
     double number = 0;
     int64_t duration = 0;
+    if (bytes_is(ascii_skip(value, ascii_is_digit), " bytes")) /* kubectl describe secret */
+        return true;
     if (kind == SECRET_PASSWORD)
         return value.length <= 3 && ascii_all(value, ascii_is_digit);
     /* A token's name may stand for a count, and a key's for none. */
