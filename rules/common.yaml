@@ -28,6 +28,7 @@ let:
 # The topics that a report calls fine or not checked. A check has the keys:
 #   applies    a condition on the target. A topic is also left out where none of its rules applies
 #   rule       one or several, of which one must be judged. A check without any is never listed as fine
+#   needs_all_rules   true: so must every rule that applies and whose `check` names this topic
 #   requires   conditions (`that`) which must hold too, each with the reason to give where it doesn't (`else`)
 #   kinds      a finding with one of these kinds or rule ids keeps it from being fine, as does any whose `check` names it
 #   fine       what to add where it is fine

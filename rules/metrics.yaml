@@ -3,7 +3,8 @@
 #   name, or record and path   a series, or a number in timed JSON records
 #   scale                      what to multiply by
 #   counter: true              it only rises, although its source doesn't say so
-#   sparse: true               it is left out until it has counted something, so among other metrics, none means 0
+#   sparse: true               it is left out until it has counted something, so none means 0, provided that the bundle
+#                              has other metrics whose names start with the same word
 metrics:
   # The process, with its descendants where they were recorded. The fact tables themselves use the first three.
   cpu_seconds:

@@ -25,7 +25,7 @@ let:
     and not surely(has(consul_member_names, record("agent", "Config.NodeName")))
 
 checks:
-  - {name: Consul's cluster, rule: consul-no-leader, kinds: [leadership, member-down]}
+  - {name: Consul's cluster, rule: consul-no-leader, needs_all_rules: true, kinds: [leadership, member-down]}
 
 rules:
   - id: consul-no-leader

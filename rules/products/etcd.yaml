@@ -14,7 +14,7 @@ metrics:
   etcd_quota: [etcd_server_quota_backend_bytes]
 
 checks:
-  - {name: etcd's cluster, rule: etcd-no-leader, kinds: [leadership, member-down]}
+  - {name: etcd's cluster, rule: etcd-no-leader, needs_all_rules: true, kinds: [leadership, member-down]}
 
 rules:
   - id: etcd-no-leader

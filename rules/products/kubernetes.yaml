@@ -9,7 +9,7 @@ metrics:
   kubernetes_webhook_rejections: [{name: apiserver_admission_webhook_rejection_count, counter: true, sparse: true}]
 
 checks:
-  - {name: API requests, rule: kubernetes-errors}
+  - {name: API requests, rule: kubernetes-errors, needs_all_rules: true}
 
 rules:
   - id: kubernetes-errors

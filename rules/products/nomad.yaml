@@ -16,7 +16,7 @@ metrics:
     - {name: nomad_nomad_agent_http_exceeded, counter: true, sparse: true}
 
 checks:
-  - {name: Nomad's cluster, rule: nomad-no-leader, kinds: [leadership, member-down]}
+  - {name: Nomad's cluster, rule: nomad-no-leader, needs_all_rules: true, kinds: [leadership, member-down]}
 
 rules:
   - id: nomad-no-leader

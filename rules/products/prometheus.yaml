@@ -14,7 +14,7 @@ metrics:
   prometheus_remote_failed: [prometheus_remote_storage_samples_failed_total, prometheus_remote_storage_failed_samples_total]
 
 checks:
-  - {name: Prometheus's health, rule: prometheus-bad-configuration}
+  - {name: Prometheus's health, rule: prometheus-bad-configuration, needs_all_rules: true}
 
 rules:
   - id: prometheus-bad-configuration

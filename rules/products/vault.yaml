@@ -17,7 +17,7 @@ metrics:
   vault_servers_healthy: ["*autopilot.healthy", "*autopilot_healthy"]
 
 checks:
-  - {name: Vault's health, rule: vault-audit-failing, kinds: [leadership, member-down]}
+  - {name: Vault's health, rule: vault-audit-failing, needs_all_rules: true, kinds: [leadership, member-down]}
 
 rules:
   - id: vault-sealed

@@ -15,7 +15,8 @@ static struct error *compile_requirement(const struct expr_scope *scope, const s
 }
 
 struct error *check_compile(const struct rulebook *book, const struct node *source, struct check *check) {
-    static const char *const keys[] = {"name", "applies", "rule", "requires", "covers", "kinds", "fine", "step", NULL};
+    static const char *const keys[] = {"name", "applies", "rule", "needs_all_rules", "requires", "covers", "kinds",
+                                       "fine", "step",    NULL};
     struct error *err = document_check_keys(source, keys);
     if (err)
         return err;
@@ -34,6 +35,9 @@ struct error *check_compile(const struct rulebook *book, const struct node *sour
     };
     if (check->covers && !*check->covers)
         check->covers = NULL;
+    const struct node *needs_all_rules = document_get(source, "needs_all_rules");
+    if (needs_all_rules && (err = document_boolean(needs_all_rules, &check->needs_all_rules)))
+        return err;
     err = rule_compile_condition(&book->scope, document_get(source, "applies"), &check->applies);
     for (size_t i = 0; !err && i < check->rule_count; i++)
         err = rulebook_resolve(book, document_item(rules, i), &check->rules[i]);

@@ -18,6 +18,7 @@ struct check {
     const struct expr *applies; /* or NULL */
     const struct rule **rules;  /* one of them must be judged, if there are any */
     size_t rule_count;
+    bool needs_all_rules; /* every rule of the topic that applies must be judged too */
     struct requirement *requirements;
     size_t requirement_count;
     const struct node *kinds; /* and rule ids, of findings that concern it; or NULL */

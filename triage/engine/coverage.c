@@ -57,6 +57,15 @@ static struct check_result result_of_rules(const struct check *check, const stru
     return (struct check_result){disabled ? CHECK_DISABLED : CHECK_NOT_APPLICABLE, NULL};
 }
 
+/* Why the first of the topic's rules that lacks evidence was skipped; or NULL. */
+static const char *first_skip_reason(const struct check *check, const struct rulebook *book,
+                                     const struct judgement *judgements) {
+    for (size_t i = 0; i < book->rule_count; i++)
+        if (judgements[i].skipped && check_is_topic_of(check, &book->rules[i]))
+            return judgements[i].skipped;
+    return NULL;
+}
+
 static struct check_result run_check(const struct check *check, const struct rulebook *book,
                                      const struct judgement *judgements, struct expr_world *world) {
     if (check->applies && !judge_holds(check->applies, world))
@@ -64,6 +73,11 @@ static struct check_result run_check(const struct check *check, const struct rul
     struct check_result result = result_of_rules(check, book, judgements);
     if (result.state == CHECK_NOT_APPLICABLE)
         return result;
+    if (result.state == CHECK_CHECKED && check->needs_all_rules) {
+        const char *reason = first_skip_reason(check, book, judgements);
+        if (reason)
+            return (struct check_result){CHECK_UNCHECKED, reason};
+    }
     for (size_t i = 0; i < check->requirement_count; i++) {
         struct value met = expr_evaluate(check->requirements[i].condition, world);
         if (!met.missing && met.number != 0)
