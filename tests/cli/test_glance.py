@@ -53,7 +53,8 @@ def test_a_log_gives_rates_quantiles_and_clients(tmp_path):
     log = write_access_log(tmp_path / "access.log")
     [whole] = valid_lines(triage(log, "--format=json").stdout)
     busiest, rare = whole["glance"]["requests"]
-    assert (busiest["request"], busiest["rate"], busiest["clients"]) == ("GET /v1/kv/config", 2, ["10.0.0.7", "10.0.0.8"])
+    assert (busiest["request"], busiest["rate"]) == ("GET /v1/kv/config", 2)
+    assert busiest["clients"] == ["10.0.0.7", "10.0.0.8"]
     assert busiest["p50_s"] == pytest.approx(0.01, rel=0.19)
     assert busiest["p99_s"] == pytest.approx(1, rel=0.19)
     assert rare["mean_s"] == 1.5

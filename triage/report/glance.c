@@ -24,6 +24,10 @@ static double number(struct table_row at, const char *column) {
     return value.missing ? NAN : value.number;
 }
 
+static bool holds(struct table_row at, const char *column) {
+    return number(at, column) > 0;
+}
+
 static const char *text(struct table_row at, const char *column) {
     struct value value = cell(at, column);
     return value.missing ? NULL : value.text;
@@ -32,9 +36,9 @@ static const char *text(struct table_row at, const char *column) {
 /* A request that waits, or a wait that should be brief. Threads that wait for work are left out. */
 static bool is_delay(struct table_row at) {
     const char *wait = text(at, "wait");
-    if (!wait || strcmp(wait, "running") == 0 || number(at, "idle") || number(at, "echo"))
+    if (!wait || strcmp(wait, "running") == 0 || holds(at, "idle") || holds(at, "echo"))
         return false;
-    return number(at, "request") || number(at, "brief");
+    return holds(at, "request") || holds(at, "brief");
 }
 
 static int largest_site_first(const void *left, const void *right) {

@@ -12,12 +12,28 @@ static void add_count(struct buffer *out, size_t count, const char *noun) {
     buffer_printf(out, "%zu %s%s", count, noun, count == 1 ? "" : "s");
 }
 
+/* The first topic that was not checked, of those that could prove `part` of `healthy`; or NULL. */
+static const struct check_summary *first_unchecked(const struct coverage *coverage, const char *part) {
+    for (size_t i = 0; part && i < coverage->topic_count; i++) {
+        const struct check_summary *topic = &coverage->topics[i];
+        if (topic->unchecked && topic->check->covers && strcmp(topic->check->covers, part) == 0)
+            return topic;
+    }
+    return NULL;
+}
+
+/* Of "goroutines or threads", the one that the target has. */
+static const char *name_of_part(const struct coverage *coverage, const char *part) {
+    const struct check_summary *topic = first_unchecked(coverage, part);
+    return topic && strstr(part, topic->check->name) ? topic->check->name : part;
+}
+
 /* As in "uptime, CPU, and memory". */
 static void add_uncovered(struct buffer *out, const struct coverage *coverage) {
     AUTO_VEC(const char *) parts = {0};
     for (size_t i = 0; i < coverage->topic_count; i++)
         if (coverage->topics[i].uncovered)
-            vec_push(&parts, coverage->topics[i].check->covers);
+            vec_push(&parts, name_of_part(coverage, coverage->topics[i].check->covers));
     for (size_t i = 0; i < parts.count; i++) {
         if (i > 0)
             buffer_add_text(out, parts.count > 2 ? ", " : " ");
@@ -109,11 +125,11 @@ static const char *plain_reason(const char *reason) {
     return reason;
 }
 
-/* Whether the topic could have proved a part of `healthy` that is lacking. */
+/* Whether the topic is the first that could have proved a part of `healthy` that is lacking. */
 static bool is_missing(const struct coverage *coverage, const struct check_summary *topic) {
     for (size_t i = 0; topic->check->covers && i < coverage->topic_count; i++)
         if (coverage->topics[i].uncovered && strcmp(coverage->topics[i].check->covers, topic->check->covers) == 0)
-            return true;
+            return topic == first_unchecked(coverage, topic->check->covers);
     return false;
 }
 

@@ -214,7 +214,9 @@ onPage("the summary has the glance, and requests and events have views", "served
   await visit(page, "view=requests");
   assert.deepEqual((await rows(page, "Requests"))[0].slice(-2), ["GET /<b>cart", "10.0.0.7"]);
   await visit(page, "view=events");
-  assert.deepEqual(await rows(page, "Events"), [["2026-03-01T10:00:01Z", "leader-elected web-2"]]);
+  assert.deepEqual(await rows(page, "Events"), [
+    ["2026-03-01T10:00:01Z", "leader-elected web-2: agent.server: New leader elected: payload=web-2"],
+  ]);
 });
 
 onPage("a change since the baseline leads to the differential flame graph", "compared", async (page) => {
