@@ -58,7 +58,7 @@ anchors:
   - &cycle_evidence
     - {text: "Waiting for a lock of {owner}: {counts}, most in {site}", when: owner != site}
     - {text: "Waiting in {site}: {counts}", when: owner == site}
-    - {text: "Thread {thread} waits in {frames(stack, site, 3)}", when: holder_gone}
+    - {text: "Thread {thread} waits in {frames(stack, site, 3)}", when: holder_gone or observed and thread != holder_thread}
     - {text: "Thread {holder_thread} holds it, and waits ({holder_wait}): {frames(holder_stack, holder_waits_at, 4)}", when: observed}
     - {text: "Its likely holder waits ({holder_wait}): {frames(holder_stack, holder_waits_at, 4)}", when: not observed}
     - {text: "That in turn waits for: {frames(next_stack, next_waits_at, 4)}", when: cycle > 1}
@@ -129,7 +129,7 @@ rules:
       - {text: "Stalled log: {last} waiting to write to it, for up to {waited}", when: stalled_log}
       - {text: "Leaked lock: {last} waiting in {function}, for up to {waited}", when: leaked_lock}
       - {text: "Possible deadlock: {last} waiting for a lock in {function}, for up to {waited}", when: 'not native and (not seen or surely(holder_wait =~ "lock$"))'}
-      - {text: "Lock held for {waited} or more by {holder_culprit}: {last} waiting", when: seen}
+      - {text: "Lock held for {waited} or more by {holder_culprit}: {last} waiting in {function}", when: seen}
       - "Lock held for {waited} or more: {last} waiting in {function}"
     evidence: *evidence
     advice: *advice

@@ -98,7 +98,7 @@ rules:
     let:
       disk: wait == "disk"
       # Outside a request, a call that blocks is usually a loop that waits for something to do.
-      brief: disk or wait == "system call" and request
+      brief: disk or wait == "file system call" or wait =~ "^(system|cgo) call$" and request
       lasting: otherwise(goroutines.snapshots < 3 or any(goroutines.groups, site == row.site and median >= 1), true)
     when: own and brief and (mean >= 100ms and average >= 0.5 and count >= 2 or mean >= 20ms and average >= 4)
     severity: info

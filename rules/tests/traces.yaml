@@ -167,3 +167,10 @@ tests:
       spawn: {stack: [*http, app.total], starts: app.total.func1, started: 400000}
     expect:
       fires: {rule: goroutine-churn, severity: warning, culprit: app.total}
+
+  - name: requests wait for a lock on a file
+    metrics: *two_processors
+    trace:
+      syscall: {stack: [*http, app.stamp, syscall.Flock, syscall.Syscall], contentions: 30, delay: 6s}
+    expect:
+      fires: {rule: slow-syscall, culprit: app.stamp}

@@ -170,7 +170,7 @@ def test_a_deleted_program_has_its_names(tmp_path):
         assert Stacks(of_pid(tmp_path, process.pid).path).share(HOT) > 0.8
 
 
-@pytest.mark.parametrize("mode, stack", [("hot", HOT), ("jit", r"^_start;.*;mill::jit;JS:\*price orders.js:12")])
+@pytest.mark.parametrize("mode, stack", [("hot", HOT), ("jit", r"^_start;.*;mill::jit;price \(orders.js:12\)")])
 def test_a_container_has_its_own_files(tmp_path, mode, stack):
     if mode == "jit" and platform.machine() != "x86_64":
         pytest.skip("needs x86-64, whose code the program generates")

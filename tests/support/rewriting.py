@@ -28,10 +28,13 @@ def change(files, in_profile, in_text=lambda text: text):
 
 
 def renamer(module):
-    """Gives every folder, type and function under `module` a meaningless name, and keeps the compiler's marks."""
+    """Gives every folder, type and function under `module` a meaningless name, and keeps the compiler's marks.
+
+    `Do` stays too: a function with the name of the library's that it calls is taken for a thin wrapper.
+    """
 
     def word(match):
-        kept = re.fullmatch(r"(func|gowrap|deferwrap)\d+|fm", match[0])
+        kept = re.fullmatch(r"(func|gowrap|deferwrap)\d+|fm|Do", match[0])
         return match[0] if kept else "z" + hashlib.sha256(match[0].encode()).hexdigest()[:7]
 
     def name(match):
