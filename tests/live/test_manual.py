@@ -48,7 +48,8 @@ def write(path, content):
 
 def make_go_files(folder):
     """The log is made up, as Bookshelf writes none."""
-    write(folder / "app.log", made_up.log(2, made_up.START))
+    request = "2026-03-01T10:00:30.000Z [DEBUG] Request finished: method=GET url=/v1/kv/a from=10.0.0.7:1 latency=5ms\n"
+    write(folder / "app.log", made_up.log(2, made_up.START) + request)
     write(folder / "cprof-pseudonyms.tsv", "host01\tnode-1\n")
     with services.start("bookshelf") as healthy:
         collect(folder, healthy.address).path.rename(folder / "good.tar.gz")
@@ -102,15 +103,17 @@ def files(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def worlds():
+def worlds(tmp_path_factory):
     """One for each command that runs at a time, as a Go service gives one CPU profile at a time."""
     with ExitStack() as stack:
         store = stack.enter_context(mock.serve({"/upload": mock.answer(200)}))
         free = SimpleQueue()
-        for _ in range(AT_A_TIME):
+        for number in range(AT_A_TIME):
             service = stack.enter_context(services.start("bookshelf"))
-            other = stack.enter_context(subprocess.Popen(["cat"], stdin=subprocess.PIPE))
-            free.put(SimpleNamespace(service=service, pids=[service.pid, other.pid],
+            name = f"cat-{os.getpid()}-{number}"
+            program = shutil.copy(shutil.which("cat"), tmp_path_factory.mktemp("bin") / name)
+            other = stack.enter_context(subprocess.Popen([program], stdin=subprocess.PIPE))
+            free.put(SimpleNamespace(service=service, pids=[service.pid, other.pid], name=name,
                                      upload=f"http://{store.address}/upload"))
         yield free
 
@@ -127,6 +130,8 @@ def made_ours(words, world, folder):
     for before, word in zip(["", *words], words):
         if re.fullmatch("-+p(id)?", before):
             yield next(pids)
+        elif before == "--name":
+            yield world.name
         elif re.fullmatch("-+upload", before):
             yield world.upload
         elif before == "--":
@@ -166,7 +171,7 @@ def attempt(example, world, folder, commands):
         done = subprocess.run([BIN / program, *words], cwd=folder, env=environment, stdin=given, capture_output=True,
                               timeout=120)
     # A finding may fail --fail-on, and the kernel may refuse to profile for a user who isn't root.
-    lenient = "--fail-on" in words or (os.geteuid() != 0 and {"--pid", "--"} & set(words))
+    lenient = "--fail-on" in words or (os.geteuid() != 0 and {"--pid", "--name", "--"} & set(words))
     if done.returncode not in ((0, 1) if lenient else (0,)):
         return f"`{shlex.join(example)}` exited with {done.returncode}: {done.stderr.decode(errors='replace')[-600:]}"
 
