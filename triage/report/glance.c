@@ -180,7 +180,7 @@ static int busiest_first(const void *left, const void *right) {
     return order ? order : strcmp(a->name, b->name);
 }
 
-struct glance *glance_new(const struct diagnosis *diagnosis) {
+struct glance *glance_of(const struct diagnosis *diagnosis) {
     struct glance *glance = xcalloc(1, sizeof *glance);
     glance->diagnosis = diagnosis;
     for (size_t i = 0; i < diagnosis->bundle->targets.count; i++) {

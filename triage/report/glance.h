@@ -32,7 +32,7 @@ struct glance {
 };
 
 /* It borrows the diagnosis. */
-struct glance *glance_new(const struct diagnosis *diagnosis);
+struct glance *glance_of(const struct diagnosis *diagnosis);
 void glance_free(struct glance *glance);
 DEFINE_AUTO(glance, glance_free)
 

@@ -34,7 +34,7 @@ static void add_wording(cJSON *root, const char *key, report_wording *add, const
 static void add_glance(cJSON *array, const struct diagnosis *diagnosis) {
     enum { MAX_ROWS = 10 };
     AUTO(arena) arena = arena_new();
-    AUTO(glance) glance = glance_new(diagnosis);
+    AUTO(glance) glance = glance_of(diagnosis);
     AUTO_FREE glance_lines lines = glance_describe(arena, glance, MAX_ROWS);
     vec_each(line, &lines) {
         cJSON *item = json_add_object(array);

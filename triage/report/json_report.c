@@ -135,7 +135,7 @@ void json_report_print(const struct report *report, const struct terminal *termi
     add_findings(cJSON_AddArrayToObject(root, "findings"), report, diagnosis->findings);
     if (diagnosis->baseline)
         add_changes(root, diagnosis);
-    AUTO(glance) glance = glance_new(diagnosis);
+    AUTO(glance) glance = glance_of(diagnosis);
     glance_add_json(cJSON_AddObjectToObject(root, "glance"), glance);
     cJSON *list = cJSON_AddArrayToObject(root, "skipped");
     vec_each(skipped, &diagnosis->skipped) {

@@ -128,7 +128,7 @@ static void put_changes(FILE *out, const struct report *report) {
 
 static void put_glance(FILE *out, const struct diagnosis *diagnosis) {
     AUTO(arena) arena = arena_new();
-    AUTO(glance) glance = glance_new(diagnosis);
+    AUTO(glance) glance = glance_of(diagnosis);
     AUTO_FREE glance_lines lines = glance_describe(arena, glance, MAX_GLANCE_ROWS);
     if (lines.count)
         fputs("\n### At a glance\n\n", out);

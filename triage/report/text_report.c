@@ -239,7 +239,7 @@ static size_t height_of(struct page page) {
 }
 
 void text_report_print(const struct report *report, const struct terminal *terminal) {
-    AUTO(glance) glance = glance_new(report->diagnosis);
+    AUTO(glance) glance = glance_of(report->diagnosis);
     struct page page = {report, terminal, terminal->width ? MIN(terminal->width, WIDEST) : USUAL_WIDTH, plans, glance};
     size_t room = terminal->height ? MAX(terminal->height, LOWEST) - 1 : USUAL_HEIGHT; /* the prompt takes one */
     while (page.plan + 1 < plans + COUNT_OF(plans) && height_of(page) > room)
