@@ -89,6 +89,7 @@ weights:
 
     # A stale heap profile is replaced by an estimate only if the service allocates about as fast as it did,
     min_rate_ratio: 70%        # the lower rate as a share of the higher,
-    min_kept_share: 50%        # and the heap has gone on keeping this much of it
+    min_kept_share: 50%        # and the heap has gone on keeping this much of it,
+    min_line_share: 10%        # and the trend was seen for this share of the time that it is extended by
 
     max_similar_lines: 200     # against a baseline, a log template is matched with this many of its level and length

@@ -20,6 +20,7 @@ def write(folder, collections, live, allocated, own_rate=0):
         own = own_rate * now
         snapshot = folder / attachments.folder(now)
         snapshot.mkdir()
+        rows = [(stack, [round(value) for value in values]) for stack, values in rows]
         (snapshot / "heap.prof").write_bytes(pprof(["alloc_space/bytes", "inuse_space/bytes"], rows, START + now))
         (snapshot / "memstats.json").write_text(json.dumps({
             "profile_age_s": now - as_of, "profile_stale": True, "last_gc_age_s": now - last,
@@ -59,4 +60,12 @@ def test_the_capture_s_own_allocations_do_not_confirm_a_trend(tmp_path):
     def loaded(time):
         return 20 * (min(time, -10) + 20)
     write(tmp_path, [-20, -15, -11], loaded, loaded, own_rate=20)
+    assert not leaks(tmp_path)
+
+
+def test_the_gain_of_a_moment_is_not_extrapolated(tmp_path):
+    """Two collections in quick succession, during a load whose rest the profiles never show."""
+    def loaded(time):
+        return 23 + 8 * (min(time, -0.07) + 0.1) if time < 0 else 70
+    write(tmp_path, [-0.1, -0.07, 1], loaded, lambda time: loaded(time) + 8 * max(time, 0))
     assert not leaks(tmp_path)

@@ -127,8 +127,11 @@ static bool line_holds(const struct weights *weights, const snapshot_list *snaps
     if (doubtful_rate > weights->min_kept_share * net_rate)
         return false;
 
-    /* The line has the capture's own allocations only as far as it lies within the capture. */
     double line_seconds = line->to.as_of - line->from.as_of;
+    if (line_seconds < weights->min_line_share * (vec_last(snapshots)->taken - line->to.as_of))
+        return false;
+
+    /* The line has the capture's own allocations only as far as it lies within the capture. */
     double own_in_line = own_allocation_rate(snapshots) * fmin(fmax(line->to.as_of - first->taken, 0), line_seconds);
     double allocated = line->to.allocated - line->from.allocated - own_in_line;
     double kept = line->to.in_use - line->from.in_use;

@@ -11,7 +11,9 @@ static void keep_file(struct session *session, enum session_outcome outcome) {
     AUTO(stream) content = NULL;
     AUTO(error) unsealed = spool_seal(file, &content);
     AUTO(error) unread = content ? nettrace_add(session->process, content) : NULL;
-    if (unread && outcome == SESSION_WHOLE)
+    /* A process that dies while its session is being stopped leaves a truncated trace. Its end is reported by itself.
+     */
+    if (unread && outcome == SESSION_WHOLE && !target_has_ended(target))
         target_fail(target, CAPTURE_TRACE, session->name, "%s", error_message(unread));
     if (session->size && (unsealed || target_wants(target, CAPTURE_TRACE)))
         target_check(target, CAPTURE_TRACE, session->name, spool_keep(file));

@@ -32,7 +32,8 @@ static bool parse_socket(struct bytes line, struct tcp_socket *socket) {
     bytes_cut(&words[4], ':');
     bool valid = parse_address(bytes_cut(&words[1], ':'), &socket->address) && bytes_to_hex(words[1], &port) &&
                  bytes_to_hex(words[3], &state) && state < SOCKETS_STATES &&
-                 bytes_to_hex(words[4], &socket->receive_queue) && bytes_to_int(words[7], &uid) && bytes_to_int(words[9], &inode);
+                 bytes_to_hex(words[4], &socket->receive_queue) && bytes_to_int(words[7], &uid) &&
+                 bytes_to_int(words[9], &inode);
     socket->uid = (uid_t)uid;
     socket->port = (uint16_t)port;
     socket->state = (unsigned)state;

@@ -72,7 +72,7 @@ struct weights {
         min_truncated_depth;
     double min_holder_score, min_queue, max_object_bytes, same_age_seconds, max_holder_checks, max_chain;
     double max_snapshots, spread_bins, min_bin_share, onset_share, active_window_share;
-    double min_rate_ratio, min_kept_share, max_similar_lines;
+    double min_rate_ratio, min_kept_share, min_line_share, max_similar_lines;
 };
 
 /* Sets those that one file's `weights` gives. */
