@@ -7,12 +7,17 @@
 #include "formats/profile_text.h"
 
 /* The dump that is being read. */
+struct stack_count {
+    uint32_t count;
+    uint32_t last_listed; /* its position among the profile's threads */
+};
+
 struct tally {
     struct profile *profile;
     struct interner *samples;   /* a sample's id is its position in the profile */
     struct interner *stackless; /* the ids of goroutines that were running elsewhere */
     VEC(size_t) stackless_samples;
-    VEC(uint32_t) stack_counts; /* the goroutines so far, by stack */
+    VEC(struct stack_count) stack_counts; /* the goroutines so far, by stack */
     int64_t first_id;
     bool has_main;
     bool last_was_running;
@@ -165,27 +170,33 @@ static void count(struct goroutine_fold *fold, struct sample sample, const struc
     ++*profile_values(tally->profile, tally->last_sample);
 }
 
-/* The first goroutines of each stack are all listed, then every second, every fourth and so on. Returns how many the
- * one with that number stands for, or 0 if it is not listed. */
-static uint32_t listed_count(uint32_t number) {
-    enum { LISTED_PER_DOUBLING = 256 };
-    uint32_t step = 1;
+/* Whether a stack's goroutine with that number is listed. The first ones all are, then every second, every fourth and
+ * so on. Once the list is long, a stack's first ones are sampled too. */
+static bool is_listed(uint32_t number, size_t list_length) {
+    enum { LISTED_PER_DOUBLING = 256, LONG_LIST = 20000, STEP_IN_LONG_LIST = 64 };
+    uint32_t step = list_length < LONG_LIST ? 1 : STEP_IN_LONG_LIST;
     while ((number - 1) / step >= 2 * LISTED_PER_DOUBLING)
         step *= 2;
-    return number % step == 0 ? step : 0;
+    return number == 1 || number % step == 0;
 }
 
+/* One that is not listed is counted with the last of its stack that was. */
 static void list_goroutine(struct goroutine_fold *fold, struct sample sample, const struct goroutine *goroutine) {
     struct profile *profile = fold->tally.profile;
-    uint32_t *seen = vec_at(&fold->tally.stack_counts, sample.stack);
-    *seen += 1;
+    if (!sample.stack)
+        return;
+    struct stack_count *seen = vec_at(&fold->tally.stack_counts, sample.stack);
+    seen->count++;
+    if (!is_listed(seen->count, profile->threads.count)) {
+        profile->threads.items[seen->last_listed].count++;
+        return;
+    }
+    seen->last_listed = (uint32_t)profile->threads.count;
     struct dump_thread thread = {.id = goroutine->id,
                                  .parent = goroutine->parent,
                                  .sample = sample,
-                                 .count = listed_count(*seen),
+                                 .count = 1,
                                  .first_ref = (uint32_t)profile->refs.count};
-    if (!thread.count || !sample.stack)
-        return;
     goroutine_arguments_add(profile, goroutine->arguments, pool_stack(profile->pool, sample.stack).depth);
     thread.ref_count = (uint32_t)profile->refs.count - thread.first_ref;
     vec_push(&profile->threads, thread);

@@ -188,11 +188,25 @@ static void past_the_limit_the_last_dump_is_still_kept(void **state) {
     assert_int_equal(profile_total(*vec_last(&reading->evidence.profiles), 0), 2);
 }
 
+static void the_list_stays_short_where_very_many_stacks_each_have_some(void **state) {
+    AUTO_BUFFER text = {0};
+    for (int id = 1; id <= 100000; id++)
+        buffer_printf(&text, "goroutine %d [select]:\nmain.f%d()\n\t/a.go:1\n\n", id, id % 2000);
+    AUTO(reading) reading = reading_of_text(text.data);
+    const struct profile *dump = reading_profile(reading);
+    uint32_t total = 0;
+    vec_each(thread, &dump->threads)
+        total += thread->count;
+    assert_int_equal(total, 100000);
+    assert_in_range(dump->threads.count, 2000, 25000);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(equal_goroutines_are_folded_with_their_state_wait_and_creator),
         cmocka_unit_test(each_goroutine_is_listed_with_its_parent_and_addresses),
         cmocka_unit_test(of_very_many_goroutines_with_one_stack_an_even_sample_is_listed),
+        cmocka_unit_test(the_list_stays_short_where_very_many_stacks_each_have_some),
         cmocka_unit_test(a_sigquit_dump_groups_goroutines_whatever_their_addresses),
         cmocka_unit_test(a_panic_is_spelt_as_in_a_binary_profile),
         cmocka_unit_test(labels_elided_frames_c_frames_and_ancestors),
