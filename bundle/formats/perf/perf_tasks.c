@@ -60,25 +60,29 @@ static struct task *task_of(struct perf_tasks *tasks, pid_t tid) {
     return vec_at(&tasks->all, interner_add(tasks->ids, KEY_OF(tid)));
 }
 
+static string_id name_of(struct perf_tasks *tasks, pid_t pid, pid_t tid) {
+    struct task *task = task_of(tasks, tid);
+    if (!task->name && tasks->host.read_name)
+        task->name = tasks->host.read_name(tasks->host.context, pid, tid);
+    return task->name;
+}
+
+/* A live process's name is read with its memory map, as it may have ended by the time of its first sample. */
 static struct space *space_of(struct perf_tasks *tasks, pid_t pid) {
     struct task *task = task_of(tasks, pid);
-    if (!task->space)
-        task->space =
-            tasks->host.read_space ? tasks->host.read_space(tasks->host.context, pid) : space_new(tasks->modules, pid);
-    return task->space;
+    if (task->space)
+        return task->space;
+    struct space *space =
+        tasks->host.read_space ? tasks->host.read_space(tasks->host.context, pid) : space_new(tasks->modules, pid);
+    task->space = space;
+    name_of(tasks, pid, pid);
+    return space;
 }
 
 static void replace_space(struct perf_tasks *tasks, pid_t pid, struct space *space) {
     struct task *task = task_of(tasks, pid);
     space_free(task->space);
     task->space = space;
-}
-
-static string_id name_of(struct perf_tasks *tasks, pid_t pid, pid_t tid) {
-    struct task *task = task_of(tasks, tid);
-    if (!task->name && tasks->host.read_name)
-        task->name = tasks->host.read_name(tasks->host.context, pid, tid);
-    return task->name;
 }
 
 static void follow_mapping(struct perf_tasks *tasks, const struct perf_record *record) {
