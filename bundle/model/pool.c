@@ -130,6 +130,11 @@ const char *pool_label_text(const struct pool *pool, labels_id id, const char *k
     return label ? pool_string(pool, label->text) : NULL;
 }
 
+int64_t pool_label_number(const struct pool *pool, labels_id id, const char *key) {
+    const struct label *label = id ? pool_find_label(pool, id, key) : NULL;
+    return label ? label->number : 0;
+}
+
 size_t pool_function_count(const struct pool *pool) {
     return interner_count(pool->functions);
 }

@@ -78,9 +78,10 @@ const struct frame *pool_frame(const struct pool *pool, frame_id id);
 struct stack pool_stack(const struct pool *pool, stack_id id);
 struct labels pool_labels(const struct pool *pool, labels_id id);
 
-/* The first label with that key, or NULL; and its text, or NULL. */
+/* The first label with that key, or NULL; its text, or NULL; and its number, or 0. */
 const struct label *pool_find_label(const struct pool *pool, labels_id id, const char *key);
 const char *pool_label_text(const struct pool *pool, labels_id id, const char *key);
+int64_t pool_label_number(const struct pool *pool, labels_id id, const char *key);
 
 size_t pool_function_count(const struct pool *pool);
 size_t pool_frame_count(const struct pool *pool);

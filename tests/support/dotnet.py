@@ -18,7 +18,7 @@ from dataclasses import dataclass
 import pytest
 
 from support.programs import CACHE, ROOT, refusing, run
-from support.services import BUILT, Service
+from support.services import BUILT, listening
 
 SOURCES = sorted((ROOT / "tests/services/dotnet").glob("*.cs"))
 RUNTIMES = (8, 10)
@@ -93,9 +93,7 @@ def start(*arguments, runtime=RUNTIMES[-1], env=None, prefix=(), **options):
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd=folder,
                               env=environment, **options) as process:
             try:
-                address = process.stdout.readline().strip()
-                assert address, f"the service exited with {process.wait()} before it listened"
-                service = Service(process, address)
+                service = listening(process)
                 get(service, "/sailings/1")
                 yield service
             finally:

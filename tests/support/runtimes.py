@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support.programs import CACHE, ROOT, from_conda, from_debian, run
-from support.services import BUILT, Service
+from support.services import BUILT, listening
 
 SOURCES = ROOT / "tests/services/runtimes"
 JARS = [*(f"jetty9-{part}" for part in ("server", "servlet", "security", "http", "io", "util")), "servlet-api",
@@ -58,9 +58,7 @@ def start(*command, preexec_fn=raise_priority, **options):
     with subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True,
                           env={"PATH": os.environ["PATH"]}, preexec_fn=preexec_fn, **options) as process:
         try:
-            address = process.stdout.readline().strip()
-            assert address, f"the service exited with {process.wait()} before it listened"
-            service = Service(process, address)
+            service = listening(process)
             get(service, "/stock")
             yield service
         finally:

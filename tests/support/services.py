@@ -52,14 +52,19 @@ def build(name, toolchain="debian"):
     return program
 
 
+def listening(process, name="the service"):
+    """Waits until the process prints its address."""
+    address = process.stdout.readline().strip()
+    assert address, f"{name} exited with {process.wait()} before it listened"
+    return Service(process, address)
+
+
 @contextmanager
 def start(name, *flags, toolchain="debian", **options):
     """A running service, which is killed when the block ends. `options` go to Popen."""
     with subprocess.Popen([build(name, toolchain), *flags], stdout=subprocess.PIPE, text=True, **options) as process:
         try:
-            address = process.stdout.readline().strip()
-            assert address, f"{name} exited with {process.wait()} before it listened"
-            yield Service(process, address)
+            yield listening(process, name)
         finally:
             process.kill()
 

@@ -26,8 +26,7 @@ static void add_profile(process_list *processes, struct interner *ids, const str
         const struct label *program = pool_find_label(pool, sample.labels, "process");
         if (!program || !program->text)
             continue;
-        const struct label *pid = pool_find_label(pool, sample.labels, "pid");
-        int64_t key[] = {program->text, pid ? pid->number : 0};
+        int64_t key[] = {program->text, pool_label_number(pool, sample.labels, "pid")};
         struct process *process = vec_at(processes, interner_add(ids, KEY_OF(key)));
         process->program = pool_string(pool, program->text);
         process->pid = key[1];

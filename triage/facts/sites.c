@@ -33,13 +33,6 @@ static void add_stack(weighted_stacks *stacks, const struct history *history, si
         vec_push(stacks, (struct weighted_stack){history->entries[entry].stack, weight});
 }
 
-weighted_stacks sites_all_stacks(const struct history *history, enum site_amount amount, bool by_gain) {
-    weighted_stacks stacks = {0};
-    for (size_t entry = 0; entry < history->count; entry++)
-        add_stack(&stacks, history, entry, amount, by_gain);
-    return stacks;
-}
-
 /* Outside a handler or a job, a stack's operation is where it starts. */
 static function_id operation_of(struct facts *facts, stack_id id) {
     const struct app_stack *stack = frames_app_stack(facts->frames, id);

@@ -84,9 +84,6 @@ double site_amount_in(const struct site *site, const struct history *history, en
  * "key=value" among the text labels. */
 void sites_label(struct facts *facts, struct sites sites, const struct history *history, const char *key);
 
-/* All of a history's stacks, weighted as a site's are. The caller frees the list. */
-weighted_stacks sites_all_stacks(const struct history *history, enum site_amount amount, bool by_gain);
-
 /* `fallback` is named where the stacks have no application frame. */
 struct culprit sites_culprit(struct facts *facts, const weighted_stacks *stacks, enum purpose purpose,
                              function_id fallback);

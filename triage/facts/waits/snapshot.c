@@ -5,11 +5,6 @@
 #include "base/interner.h"
 #include "base/timestamp.h"
 
-static int64_t number_label(const struct pool *pool, labels_id labels, const char *key) {
-    const struct label *label = labels ? pool_find_label(pool, labels, key) : NULL;
-    return label ? label->number : 0;
-}
-
 bool snapshot_is_idle(const struct callgraph *graph, stack_id id, const struct wait *wait) {
     if (wait->class != WAIT_REST && wait->class != WAIT_PAUSE && wait->class != WAIT_PEER)
         return false;
@@ -28,13 +23,13 @@ bool snapshot_is_idle(const struct callgraph *graph, stack_id id, const struct w
 static double waited_of(const struct profile *profile, const struct thread *thread, const struct snapshot *previous) {
     const struct pool *pool = profile->pool;
     if (profile->dump)
-        return 60 * (double)number_label(pool, thread->sample.labels, LABEL_MINUTES);
+        return 60 * (double)pool_label_number(pool, thread->sample.labels, LABEL_MINUTES);
     if (profile->kind != PROFILE_THREAD || !thread->id)
         return NAN;
-    double waited = timestamp_seconds(number_label(pool, thread->sample.labels, LABEL_STILL));
+    double waited = timestamp_seconds(pool_label_number(pool, thread->sample.labels, LABEL_STILL));
     const struct thread *before = previous ? snapshot_find(previous, thread->id) : NULL;
-    int64_t timeslices = number_label(pool, thread->sample.labels, LABEL_TURNS);
-    if (!before || !timeslices || timeslices != number_label(pool, before->sample.labels, LABEL_TURNS))
+    int64_t timeslices = pool_label_number(pool, thread->sample.labels, LABEL_TURNS);
+    if (!before || !timeslices || timeslices != pool_label_number(pool, before->sample.labels, LABEL_TURNS))
         return waited;
     return fmax(waited, before->waited + timestamp_seconds(profile->time) - timestamp_seconds(previous->profile->time));
 }
@@ -44,7 +39,7 @@ static struct thread thread_at(const struct profile *profile, size_t index) {
         struct sample sample = profile->samples.items[index];
         return (struct thread){.sample = sample,
                                .count = (double)profile_values(profile, index)[profile->default_type],
-                               .id = number_label(profile->pool, sample.labels, "tid")};
+                               .id = pool_label_number(profile->pool, sample.labels, "tid")};
     }
     const struct dump_thread *listed = &profile->threads.items[index];
     return (struct thread){.sample = listed->sample,
@@ -76,7 +71,7 @@ struct snapshot *snapshot_read(struct arena *arena, const struct callgraph *grap
         const char *state = wait_site_state(profile, thread.sample.labels);
         struct wait_site site = wait_site_find(frames, thread.sample.stack, state);
         thread.site = site;
-        thread.owner = number_label(profile->pool, thread.sample.labels, LABEL_LOCK_OWNER);
+        thread.owner = pool_label_number(profile->pool, thread.sample.labels, LABEL_LOCK_OWNER);
         thread.waited = waited_of(profile, &thread, previous);
         thread.is_idle = snapshot_is_idle(graph, thread.sample.stack, site.wait);
         thread.is_leaked = profile->kind == PROFILE_GOROUTINE_LEAK || (state && strstr(state, "(leaked)"));
