@@ -136,6 +136,8 @@ follow_up:
   - {when: mostly_unnamed and not known(capture.interpreter), run: [cprof-triage, INPUT, --binary, UNSTRIPPED_PROGRAM]}
   - when: record("pod", "namespace") =~ '^[a-z0-9][a-z0-9-]*$'
     run: [cprof-debug, --namespace, '{record("pod", "namespace")}', --selector, LABELS]
+  - when: known(record("pod", "metadata.name"))
+    run: [cprof-debug, --namespace, NAMESPACE, --pod, POD]
   - {when: has_address and capture.refused > 0, run: [cprof-debug, "{capture.address}", --token-file, TOKEN_FILE]}
   - {when: has_address, run: [cprof-debug, "{capture.address}"]}
   - {when: native, run: [cprof-debug, --pid, PID]}

@@ -44,10 +44,11 @@ struct target {
     const char *address;              /* where the collector asked it; or NULL */
     int64_t start, duration;          /* of its bundle's capture; 0: unknown */
     VEC(struct run_event) run_events;
-    int64_t last_answer;     /* when the last request that it answered was sent; 0: unknown */
-    size_t refused_requests; /* those that it answered with HTTP 401 or 403 */
-    bool truncated, altered; /* the input has a problem of that kind */
-    bool is_attachment;      /* files that came with a bundle, and no target that a collector asked */
+    int64_t last_answer;       /* when the last request that it answered was sent; 0: unknown */
+    size_t refused_requests;   /* those that it answered with HTTP 401 or 403 */
+    bool truncated, altered;   /* the input has a problem of that kind */
+    bool is_from_cluster_dump; /* a pod in a Kubernetes bundle, or the rest of that cluster */
+    bool is_attachment;        /* files that came with a bundle, and no target that a collector asked */
 };
 
 struct member {
@@ -101,7 +102,7 @@ struct input {
 struct bundle {
     struct pool *pool;
     const char *path;             /* as the user gave it */
-    const char *layout;           /* "cprof", "consul", "vault", "nomad", "hcdiag" or "files" */
+    const char *layout;           /* "cprof", "consul", "vault", "nomad", "hcdiag", "kubernetes" or "files" */
     int64_t start, duration;      /* 0: unknown */
     VEC(struct member) members;   /* by path */
     VEC(struct target *) targets; /* by name; at least one */

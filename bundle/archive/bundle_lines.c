@@ -54,7 +54,8 @@ void bundle_each_log_line(const struct bundle *bundle, bundle_line_visitor *visi
         if (member->target && member->shapes & SHAPE_LOG)
             *vec_at(&reader.logs, interner_add(paths, bytes_of(member->found_as))) = (struct wanted){member, replaced};
     }
-    struct walk walk = {.visit = read_if_log, .context = &reader, .full_paths = bundle->inputs.count > 1};
+    struct walk walk = {
+        .visit = read_if_log, .context = &reader, .full_paths = bundle->inputs.count > 1, .split_cluster_dumps = true};
     for (size_t i = 0; i < bundle->inputs.count && reader.logs.count && !reader.stopped; i++)
         bundle_walk_again(&bundle->inputs.items[i], &walk);
     vec_free(&reader.logs);

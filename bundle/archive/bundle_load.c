@@ -145,7 +145,11 @@ static struct error *read_inputs(struct bundle *bundle, struct load_options opti
     options.skip &= ~needed;
     options.totals_do &= bundle->inputs.count == 1;
     struct loader loader = {.bundle = bundle, .options = options};
-    struct walk walk = {add_member, add_damage, &loader, .full_paths = bundle->inputs.count > 1,
+    struct walk walk = {add_member,
+                        add_damage,
+                        &loader,
+                        .full_paths = bundle->inputs.count > 1,
+                        .split_cluster_dumps = true,
                         .wants_digest = wants_digest};
     AUTO(error) first = NULL;
     vec_each(input, &bundle->inputs) {

@@ -1,6 +1,7 @@
 #include "archive/layout.h"
 
 #include "archive/failures.h"
+#include "archive/layout_kubernetes.h"
 #include "archive/member.h"
 #include "archive/target.h"
 #include "archive/timing.h"
@@ -146,10 +147,7 @@ static struct bytes top_folder(const struct arranger *arranger) {
         return arranger->claims.items[0].site.root;
     if (bundle->members.count == 0 || bundle->inputs.count > 1)
         return bytes_of("");
-    struct bytes top = member_folder(bytes_of(bundle->members.items[0].path));
-    while (!bytes_equal(bytes_prefix(bytes_of(vec_last(&bundle->members)->path), top.length), top))
-        top = parent_of(top);
-    return top;
+    return member_shared_folder(&bundle->members.items[0], vec_last(&bundle->members));
 }
 
 /* In place, because all that a file gave points at the same string. */
@@ -189,6 +187,13 @@ void layout_arrange(struct bundle *bundle) {
     vec_each(claim, &arranger.claims) {
         arrange_site(&claim->site, claim->layout);
         vec_free(&claim->site.members);
+    }
+    struct site pods = layout_kubernetes_take_site(&rest);
+    if (pods.members.count) {
+        if (arranger.claims.count == 0)
+            bundle->layout = layout_kubernetes.name;
+        arrange_site(&pods, &layout_kubernetes);
+        vec_free(&pods.members);
     }
     arrange_rest(&rest);
     shorten_paths(bundle, top_folder(&arranger));

@@ -29,16 +29,6 @@ static bool is_filing(struct bytes folder) {
     return false;
 }
 
-/* How much of their paths all members have in common, in whole folders. */
-static size_t shared_length(const struct site *site) {
-    struct bytes first = bytes_of(site->members.items[0]->path);
-    struct bytes last = bytes_of((*vec_last(&site->members))->path);
-    size_t length = 0;
-    while (length < first.length && length < last.length && first.data[length] == last.data[length])
-        length++;
-    return member_folder(bytes_prefix(first, length)).length;
-}
-
 static uint32_t process_of(struct interner *processes, const struct member *member, size_t shared) {
     AUTO_BUFFER name = {0};
     for (struct bytes rest = bytes_skip(member_folder(bytes_of(member->path)), shared);
@@ -66,7 +56,9 @@ static bool repeats_a_kind(const struct site *site, struct interner *processes, 
 
 static void assign_targets(struct site *site) {
     AUTO(interner) processes = interner_new();
-    size_t shared = site->members.count ? shared_length(site) : 0;
+    size_t shared = 0;
+    if (site->members.count)
+        shared = member_shared_folder(site->members.items[0], *vec_last(&site->members)).length;
     if (!repeats_a_kind(site, processes, shared)) {
         site_give_rest_to(site, site_add_target(site, NULL, NULL, NULL));
         return;

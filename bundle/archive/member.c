@@ -129,3 +129,10 @@ const cJSON *member_document(const struct member *member, const char *name) {
     bool found = member->evidence.records.count && bytes_is(bytes_base_name(bytes_of(member->path)), name);
     return found ? member->evidence.records.items[0].document : NULL;
 }
+
+struct bytes member_shared_folder(const struct member *a, const struct member *b) {
+    size_t length = 0;
+    while (a->path[length] && a->path[length] == b->path[length])
+        length++;
+    return member_folder((struct bytes){a->path, length});
+}

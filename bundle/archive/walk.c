@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "archive/cluster_dump.h"
 #include "archive/meter.h"
 #include "archive/unpack.h"
 #include "base/buffer.h"
@@ -137,6 +138,27 @@ static void walk_archive(struct walker *walker, const char *folder, struct strea
         report(walker, folder, error_wrap(unpack_finish(unpack), "files may be missing"));
 }
 
+struct cluster_dump_walk {
+    struct walker *walker;
+    const char *folder;
+    int64_t modified;
+};
+
+static bool visit_dump_part(void *context, const char *name, struct stream *content) {
+    const struct cluster_dump_walk *dump = context;
+    AUTO_FREE char *path = join(dump->folder, name);
+    if (admit(dump->walker, path))
+        visit(dump->walker,
+              (struct walk_file){.path = path, .modified = dump->modified, .content = content, .stored = content});
+    return !dump->walker->stopped;
+}
+
+/* The list of nodes in a dump's folder starts as a whole dump does. */
+static bool is_cluster_dump(struct walk_file file) {
+    return file.content && !bytes_is(bytes_base_name(bytes_of(file.path)), "nodes.json") &&
+           cluster_dump_detect(file.content);
+}
+
 static void walk_content(struct walker *walker, struct walk_file file, int depth) {
     const char *folder = file.loose && !walker->walk->full_paths ? "" : file.path;
     if ((size_t)depth > limit_value(LIMIT_ON_NESTING)) {
@@ -152,6 +174,9 @@ static void walk_content(struct walker *walker, struct walk_file file, int depth
     } else if (file.content && unpack_is_archive(file.content)) {
         stream_work_ahead(file.content);
         walk_archive(walker, folder, file.content, depth);
+    } else if (walker->walk->split_cluster_dumps && is_cluster_dump(file)) {
+        struct cluster_dump_walk dump = {walker, folder, file.modified};
+        report(walker, folder, cluster_dump_split(file.content, visit_dump_part, &dump));
     } else {
         visit(walker, file);
     }

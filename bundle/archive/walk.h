@@ -22,8 +22,9 @@ struct walk {
     /* Optional. Hears of a file, folder or archive that could not be read to its end. */
     void (*damage)(void *context, const char *path, const char *message);
     void *context;
-    bool full_paths;   /* paths start with the input's own, which keeps those of several inputs apart */
-    const char *place; /* Optional. What walk_input opens; its path is then only a name. */
+    bool full_paths;          /* paths start with the input's own, which keeps those of several inputs apart */
+    bool split_cluster_dumps; /* the output of `kubectl cluster-info dump` counts as a folder */
+    const char *place;        /* Optional. What walk_input opens; its path is then only a name. */
     /* Optional. Whether to hash a file as it passes, judged by its path and size. */
     bool (*wants_digest)(void *context, const struct walk_file *file);
 };

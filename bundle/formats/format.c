@@ -6,6 +6,7 @@
 #include "formats/foreign.h"
 #include "formats/go_trace/go_trace.h"
 #include "formats/json_profile/json_profile.h"
+#include "formats/kubernetes_yaml.h"
 #include "formats/legacy/legacy.h"
 #include "formats/memleak.h"
 #include "formats/metrics.h"
@@ -25,6 +26,7 @@ static const struct format *const formats[] = {
 #endif
     &cpuprofile_format,
     &speedscope_format,
+    &kubernetes_yaml_format,
     &text_format,
     &prometheus_format,
     &go_metrics_format,

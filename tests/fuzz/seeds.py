@@ -103,6 +103,23 @@ MANIFEST = {
 }
 
 
+POD = {"metadata": {"name": "a", "namespace": "n", "ownerReferences": [{"name": "r"}]},
+       "spec": {"containers": []}, "status": {"ready": True, "startedAt": START, "restarts": 1, "x": None}}
+POD_EVENT = {"metadata": {}, "involvedObject": {"kind": "Pod", "name": "a", "namespace": "n"}}
+
+
+def pods_as_yaml():
+    items = [POD, POD | {"metadata": {"name": "b"}}, POD_EVENT, {"metadata": {}, "regarding": {}}]
+    return [yaml.dump({"apiVersion": "v1", "items": items}), yaml.dump_all([{"kind": "Pod"} | POD, POD_EVENT])]
+
+
+def cluster_dump():
+    lists = [{"kind": "NodeList", "items": []}, {"kind": "PodList", "items": [POD]}]
+    marker = "==== {} logs for container c of pod n/a ====\n"
+    log = marker.format("START") + LOG + marker.format("END")
+    return "".join(json.dumps(each, indent=1) + "\n" for each in lists) + log
+
+
 def layouts():
     journal = "".join(json.dumps({key: value}) + "\n" for key, value in MANIFEST.items() if key != "outcome")
     window = {"Timestamp": "2026-03-01 10:00:00 +0000 UTC", "Gauges": [{"Name": "a.b", "Value": 1}]}
@@ -129,6 +146,8 @@ def layouts():
         parts(nomad, "nomad-debug-x/"), parts(vault, "vault-debug-x/"), parts(consul, "consul-debug-x/"),
         parts({"Manifest.json": {"version": {}, "ops": {}}, "Results.json": {"a": 1},
                "ConsulDebug/index.json": consul["index.json"], "ConsulDebug/p": cpu}, "hcdiag-x/"),
+        parts({"pods.yaml": pods_as_yaml()[0], "n/a/logs.txt": LOG, "logs-b-c.log": LOG, "kubelet.log": LOG}),
+        parts({"dump.txt": cluster_dump()}),
         parts({"a/cpu-1.prof": cpu, "a/cpu-2.prof": cpu, "b/20260301-100000/m": METRICS, "b/p-1772359200": cpu}),
     ]
 
@@ -268,6 +287,7 @@ MADE = {
     "nettrace": nettrace_seeds.traces,
     "archive": archives,
     "layout": layouts,
+    "kubernetes-yaml": pods_as_yaml,
     "triage": bundles,
     "events": events,
     "views": views,

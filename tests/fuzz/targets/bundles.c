@@ -83,7 +83,7 @@ const struct fuzz_target bundle_targets[] = {
      "bundle/archive/{walk,unpack,member,bundle_load,bundle_lines}.c bundle/base/{gzip,encoding,stream}.c "
      "bundle/formats/{format,foreign}.c",
      read_archive},
-    {"layout", "bundle/archive/{layout*,site,target,timing}.c", read_layout},
+    {"layout", "bundle/archive/{layout*,cluster_dump,pod_index,site,target,timing}.c", read_layout},
     {"triage", "triage/facts/{*,*/*}.c triage/report/{report,*_report,html_*}.c", triage},
     {"events",
      "bundle/archive/{failures,run_events,plausibility}.c bundle/formats/kubernetes.c triage/facts/tables/events*.c",

@@ -4,6 +4,7 @@
 #include "formats/folded.h"
 #include "formats/go_trace/go_trace.h"
 #include "formats/json_profile/json_profile.h"
+#include "formats/kubernetes_yaml.h"
 #include "formats/legacy/legacy.h"
 #include "formats/memleak.h"
 #include "formats/metrics.h"
@@ -57,6 +58,7 @@ static void read_as(const struct format *format, struct bytes input) {
 READER(perf_data)
 READER(perf_script)
 READER(text)
+READER(kubernetes_yaml)
 READER(prometheus)
 READER(memleak)
 READER(folded)
@@ -119,6 +121,7 @@ const struct fuzz_target format_targets[] = {
     {"envelope", "bundle/formats/text/*.c", read_text},
     {"crash", "bundle/formats/crash/*.c", read_text},
     {"prometheus", "bundle/formats/prometheus.c", read_prometheus},
+    {"kubernetes-yaml", "bundle/formats/{kubernetes,kubernetes_yaml}.c", read_kubernetes_yaml},
     {"json", "bundle/formats/{json_values,go_metrics,expvar,records}.c", read_json},
     {"json-profile", "bundle/formats/json_profile/*.c bundle/model/script_name.c", read_json_profile},
     {"legacy", "bundle/formats/{legacy/*,profile_text}.c", read_legacy},

@@ -31,7 +31,9 @@ const char *events_signal_name(double number) {
 /* 0 for loose logs and records: those have times, but nobody captured them at one. */
 static int64_t capture_start(struct facts *facts) {
     const struct target *target = facts->target;
-    return target->address || facts_number(facts, &capture_table, "span") > 0 ? target->start : 0;
+    if (target->address || target->is_from_cluster_dump || facts_number(facts, &capture_table, "span") > 0)
+        return target->start;
+    return 0;
 }
 
 /* With the date, unless it is that of the report's heading. */

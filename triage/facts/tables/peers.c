@@ -97,6 +97,8 @@ void peers_introduce(struct facts **all, size_t count) {
     for (int known = 1; known >= 0 && count > 1; known--) {
         for (size_t i = 0; i < count; i++) {
             const struct target *target = all[i]->target;
+            if (target->is_from_cluster_dump && !target->group)
+                continue; /* a pod that is no replica */
             struct bytes program = program_of(all[i]);
             if ((program.length > 0) != known)
                 continue;
