@@ -1,5 +1,5 @@
 # cprof_embed(TARGET SYMBOL FILE...) builds the files into TARGET as `const struct embedded SYMBOL[]`
-# (bundle/base/embedded.h). The same file, run as a script, writes that table.
+# (bundle/base/embedded_file.h). The same file, run as a script, writes that table.
 if(NOT CMAKE_SCRIPT_MODE_FILE)
   function(cprof_embed target symbol)
     set(output ${CMAKE_CURRENT_BINARY_DIR}/${symbol}.c)
@@ -26,4 +26,4 @@ foreach(path IN LISTS FILES)
          "\\\\x\\1\\\\x\\2\\\\x\\3\\\\x\\4\\\\x\\5\\\\x\\6\\\\x\\7\\\\x\\8" escaped "${hex}${zeros}")
   string(APPEND rows "    {\"${name}\", {\"${escaped}\", ${size}}},\n")
 endforeach()
-file(WRITE ${OUTPUT} "#include \"base/embedded.h\"\n\nconst struct embedded ${SYMBOL}[] = {\n${rows}    {0},\n};\n")
+file(WRITE ${OUTPUT} "#include \"base/embedded_file.h\"\n\nconst struct embedded_file ${SYMBOL}[] = {\n${rows}    {0},\n};\n")

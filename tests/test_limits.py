@@ -1,4 +1,4 @@
-"""docs/limits.md states what base/limit.c and base/limits.h set."""
+"""docs/limits.md states what base/limit.c and base/fixed_limits.h set."""
 
 import re
 
@@ -19,7 +19,7 @@ def test_every_adjustable_limit_is_in_the_manual():
 
 
 def test_every_fixed_bound_is_in_the_manual():
-    header = (ROOT / "bundle/base/limits.h").read_text().replace("\\\n", "")
+    header = (ROOT / "bundle/base/fixed_limits.h").read_text().replace("\\\n", "")
     limits = re.findall(r"^#define (LIMIT_\w+) (.*)", header, re.MULTILINE)
     stated = re.findall(r"\d+(?:,\d{3})*(?: [KMG]iB)?", MANUAL)
     assert limits

@@ -13,7 +13,7 @@ file(GLOB product_rule_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/rules/produ
 cprof_embed(cprof_triage built_in_rules ${rule_files} ${language_files} ${product_rule_files})
 # Built from report/web/src and committed, so that building cprof needs no Node.
 cprof_embed(cprof_triage built_in_page ${CMAKE_CURRENT_SOURCE_DIR}/report/web/page.generated.html)
-cprof_embed(cprof_triage flame_script ${CMAKE_CURRENT_SOURCE_DIR}/views/flame.js)
+cprof_embed(cprof_triage flame_script ${CMAKE_CURRENT_SOURCE_DIR}/views/profile/flame.js)
 
 add_executable(cprof-triage main.c)
 target_link_libraries(cprof-triage PRIVATE cprof_triage)

@@ -1,7 +1,7 @@
 #include <locale.h>
 #include <signal.h>
 
-#include "commands/command.h"
+#include "commands/core/command.h"
 
 int main(int argc, char **argv) {
     /* Output is UTF-8 whatever the user's locale, and the widths of its characters come from the C library. */

@@ -1,7 +1,7 @@
 #include "archive/cluster_dump.h"
 
 #include "base/buffer.h"
-#include "base/encoding.h"
+#include "io/encoding.h"
 
 #define LOG_START "==== START logs for container "
 #define LOG_END "==== END logs for container "

@@ -5,7 +5,7 @@
  * logs.txt has the same lines, and is split into a log for each container. */
 #pragma once
 
-#include "base/stream.h"
+#include "io/stream.h"
 
 /* Only peeks at `in`. */
 bool cluster_dump_detect(struct stream *in);

@@ -6,8 +6,8 @@
 #include <errno.h>
 #include <isa-l/igzip_lib.h>
 
-#include "base/descriptor.h"
 #include "base/timestamp.h"
+#include "os/fd.h"
 
 struct pack {
     struct archive *tar;
@@ -32,7 +32,7 @@ static void deflate_out(struct pack *pack, struct bytes plain, bool last) {
         isal_deflate(isal);
         struct bytes packed = {(const char *)pack->packed, sizeof pack->packed - isal->avail_out};
         pack->size += packed.length;
-        if (pack->descriptor >= 0 && descriptor_write(pack->descriptor, packed) < packed.length)
+        if (pack->descriptor >= 0 && fd_write(pack->descriptor, packed) < packed.length)
             pack->failure = errno;
     }
 }

@@ -1,7 +1,7 @@
 /* Writes a bundle: a gzipped tar file whose members lie under one top folder, in the order that they are added. */
 #pragma once
 
-#include "base/stream.h"
+#include "io/stream.h"
 
 struct pack;
 

@@ -3,8 +3,8 @@
 #include <archive.h>
 #include <archive_entry.h>
 
-#include "base/gzip.h"
 #include "base/timestamp.h"
+#include "io/gzip.h"
 
 enum { TAR_MAGIC_AT = 257, TAR_BLOCK = 512 };
 
@@ -184,7 +184,7 @@ static struct stream *decompress(struct stream *in, int (*support)(struct archiv
 
 struct stream *unpack_decompress(struct stream *in) {
     struct bytes head = stream_peek(in, TAR_BLOCK);
-    if (gzip_starts(head))
+    if (gzip_has_magic(head))
         return gzip_inflate(in);
     for (size_t i = 0; i < COUNT_OF(compressions); i++)
         if (bytes_starts_with(bytes_skip(head, compressions[i].at), compressions[i].magic))

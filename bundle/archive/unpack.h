@@ -1,7 +1,7 @@
 /* Compression and archives, known by their content and read as streams. Each object borrows its `in`. */
 #pragma once
 
-#include "base/stream.h"
+#include "io/stream.h"
 
 /* The content of gzip, zstd, xz or bzip2 data; NULL if `in` starts with none of them. */
 struct stream *unpack_decompress(struct stream *in);

@@ -2,7 +2,7 @@
  * A walk ends, and says so as damage, where the input passes a limit on its size or on memory. */
 #pragma once
 
-#include "base/stream.h"
+#include "io/stream.h"
 
 struct walk_file {
     const char *path; /* with forward slashes; an archive inside another counts as a folder */
@@ -11,12 +11,12 @@ struct walk_file {
     bool loose;       /* it is the input itself */
     /* Already inflated, and the visitor may stop reading it at any point. If it is NULL, `refusal` says why. */
     struct stream *content;
-    const char *refusal;
-    struct stream *stored; /* what `content` is inflated from, or `content` itself */
-    struct meter_tap *tap; /* on `stored`, for walk_digest */
+    const char *skip_reason;
+    struct stream *stored;          /* what `content` is inflated from, or `content` itself */
+    struct stream_counter *counter; /* on `stored`, for walk_digest */
 };
 
-struct walk {
+struct walk_options {
     /* Returns false to end the walk. */
     bool (*visit)(void *context, const struct walk_file *file);
     /* Optional. Hears of a file, folder or archive that could not be read to its end. */
@@ -24,7 +24,7 @@ struct walk {
     void *context;
     bool full_paths;          /* paths start with the input's own, which keeps those of several inputs apart */
     bool split_cluster_dumps; /* the output of `kubectl cluster-info dump` counts as a folder */
-    const char *place;        /* Optional. What walk_input opens; its path is then only a name. */
+    const char *open_path;    /* Optional. What walk_input opens; its path is then only a name. */
     /* Optional. Whether to hash a file as it passes, judged by its path and size. */
     bool (*wants_digest)(void *context, const struct walk_file *file);
 };
@@ -36,10 +36,10 @@ enum { WALK_DIGEST_BYTES = 32 };
 bool walk_digest(const struct walk_file *file, uint8_t digest[WALK_DIGEST_BYTES]);
 
 /* `path` is a folder, a file or "-". The error names it, and says why it could not be opened. */
-struct error *walk_input(const struct walk *walk, const char *path) MUST_USE;
+struct error *walk_input(const struct walk_options *walk, const char *path) MUST_USE;
 
 /* The same, for an input that is open already. */
-void walk_opened(const struct walk *walk, const char *path, struct stream *in);
+void walk_opened(const struct walk_options *walk, const char *path, struct stream *in);
 
 /* Opens a file or "-". */
 struct error *walk_open(const char *path, struct stream **in) MUST_USE;

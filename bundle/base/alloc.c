@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/memory_limit.h"
 
 void *alloc_check(void *memory) {
     if (!memory) {
@@ -14,12 +14,12 @@ void *alloc_check(void *memory) {
 }
 
 void *xmalloc(size_t size) {
-    memory_will_allocate(size);
+    memory_limit_enforce(size);
     return alloc_check(malloc(MAX(size, 1)));
 }
 
 void *xcalloc(size_t count, size_t size) {
-    memory_will_allocate(count * size);
+    memory_limit_enforce(count * size);
     return alloc_check(calloc(MAX(count, 1), MAX(size, 1)));
 }
 
@@ -27,7 +27,7 @@ void *xreallocarray(void *old, size_t count, size_t size) {
     size_t total = 0;
     if (__builtin_mul_overflow(count, size, &total))
         return alloc_check(NULL);
-    memory_will_allocate(total);
+    memory_limit_enforce(total);
     return alloc_check(realloc(old, MAX(total, 1)));
 }
 
@@ -41,5 +41,5 @@ char *xvasprintf(const char *format, va_list arguments) {
 }
 
 char *xasprintf(const char *format, ...) {
-    return FORMATTED(format);
+    return FORMAT_VARARGS(format);
 }

@@ -45,7 +45,7 @@ char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((return
 char *xvasprintf(const char *format, va_list arguments) PRINTF_LIKE(1, 0) __attribute__((returns_nonnull));
 
 /* In a function whose last parameters are `format, ...`: the text that they make. The caller frees it. */
-#define FORMATTED(format) \
+#define FORMAT_VARARGS(format) \
     __extension__({ \
         va_list arguments_; \
         va_start(arguments_, format); \

@@ -4,20 +4,20 @@
 
 enum { ALIGNMENT = 8, FIRST_BLOCK = 4 << 10, LARGEST_BLOCK = 1 << 20 };
 
-struct block {
-    struct block *older;
+struct arena_block {
+    struct arena_block *older;
     alignas(ALIGNMENT) char data[];
 };
 
-struct deferred {
-    struct deferred *older;
+struct arena_destructor {
+    struct arena_destructor *older;
     void (*destroy)(void *);
     void *object;
 };
 
 struct arena {
-    struct block *blocks;
-    struct deferred *deferred;
+    struct arena_block *blocks;
+    struct arena_destructor *deferred;
     char *unused;
     size_t room;
     size_t block_size;
@@ -32,10 +32,10 @@ struct arena *arena_new(void) {
 void arena_free(struct arena *arena) {
     if (!arena)
         return;
-    for (struct deferred *deferred = arena->deferred; deferred; deferred = deferred->older)
+    for (struct arena_destructor *deferred = arena->deferred; deferred; deferred = deferred->older)
         deferred->destroy(deferred->object);
     while (arena->blocks) {
-        struct block *block = arena->blocks;
+        struct arena_block *block = arena->blocks;
         arena->blocks = block->older;
         free(block);
     }
@@ -43,7 +43,7 @@ void arena_free(struct arena *arena) {
 }
 
 static char *add_block(struct arena *arena, size_t size) {
-    struct block *block = xcalloc(1, sizeof *block + size);
+    struct arena_block *block = xcalloc(1, sizeof *block + size);
     block->older = arena->blocks;
     arena->blocks = block;
     return block->data;
@@ -78,12 +78,12 @@ char *arena_copy(struct arena *arena, struct bytes bytes) {
 }
 
 char *arena_printf(struct arena *arena, const char *format, ...) {
-    AUTO_FREE char *text = FORMATTED(format);
+    AUTO_FREE char *text = FORMAT_VARARGS(format);
     return arena_copy(arena, bytes_of(text));
 }
 
 void arena_defer(struct arena *arena, void (*destroy)(void *), void *object) {
-    struct deferred *deferred = arena_one(arena, struct deferred);
-    *deferred = (struct deferred){arena->deferred, destroy, object};
+    struct arena_destructor *deferred = arena_one(arena, struct arena_destructor);
+    *deferred = (struct arena_destructor){arena->deferred, destroy, object};
     arena->deferred = deferred;
 }

@@ -18,7 +18,7 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size) __attribute__(
 char *arena_copy(struct arena *arena, struct bytes bytes) __attribute__((returns_nonnull));
 
 /* A copy of a vec's items. */
-#define arena_items(arena, vec) \
+#define arena_copy_vec(arena, vec) \
     ((__typeof__((vec)->items))arena_copy((arena), \
                                           (struct bytes){(char *)(vec)->items, (vec)->count * sizeof *(vec)->items}))
 

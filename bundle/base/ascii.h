@@ -57,7 +57,7 @@ static inline char ascii_at(struct bytes text, size_t index) {
 }
 
 /* The leading bytes that are all of one class. */
-static inline struct bytes ascii_run(struct bytes text, bool (*belongs)(char)) {
+static inline struct bytes ascii_span(struct bytes text, bool (*belongs)(char)) {
     size_t length = 0;
     while (length < text.length && belongs(text.data[length]))
         length++;
@@ -65,7 +65,7 @@ static inline struct bytes ascii_run(struct bytes text, bool (*belongs)(char)) {
 }
 
 static inline struct bytes ascii_skip(struct bytes text, bool (*belongs)(char)) {
-    return bytes_skip(text, ascii_run(text, belongs).length);
+    return bytes_skip(text, ascii_span(text, belongs).length);
 }
 
 /* Without those of its last bytes that are in `set`. */
@@ -76,7 +76,7 @@ static inline struct bytes ascii_trim_end(struct bytes text, const char *set) {
 }
 
 static inline bool ascii_all(struct bytes text, bool (*belongs)(char)) {
-    return ascii_run(text, belongs).length == text.length;
+    return ascii_span(text, belongs).length == text.length;
 }
 
 static inline size_t ascii_count(struct bytes text, bool (*belongs)(char)) {
@@ -87,7 +87,7 @@ static inline size_t ascii_count(struct bytes text, bool (*belongs)(char)) {
 }
 
 /* Whether `word` is, in any case, among `words`, which are in lower case and each followed by a space. */
-static inline bool ascii_is_among(struct bytes word, const char *words) {
+static inline bool ascii_is_in_word_list(struct bytes word, const char *words) {
     for (const char *end = NULL; (end = strchr(words, ' ')); words = end + 1) {
         if ((size_t)(end - words) == word.length && strncasecmp(words, word.data, word.length) == 0)
             return true;

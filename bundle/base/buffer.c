@@ -6,7 +6,7 @@ enum { FIRST_ROOM = 120 };
 
 char *buffer_reserve(struct buffer *buffer, size_t room) {
     if (!buffer->data || buffer->length + room >= buffer->capacity)
-        buffer->data = vec_make_room(buffer->data, &buffer->capacity, MAX(buffer->length + room + 1, FIRST_ROOM), 1);
+        buffer->data = vec_grow(buffer->data, &buffer->capacity, MAX(buffer->length + room + 1, FIRST_ROOM), 1);
     buffer->data[buffer->length] = '\0';
     return buffer->data + buffer->length;
 }
@@ -34,7 +34,7 @@ void buffer_add_byte(struct buffer *buffer, char byte) {
 }
 
 void buffer_printf(struct buffer *buffer, const char *format, ...) {
-    AUTO_FREE char *text = FORMATTED(format);
+    AUTO_FREE char *text = FORMAT_VARARGS(format);
     buffer_add_text(buffer, text);
 }
 

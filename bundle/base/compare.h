@@ -9,6 +9,6 @@ static inline int compare_doubles(const void *left, const void *right) {
     return COMPARE(*(const double *)left, *(const double *)right);
 }
 
-static inline int compare_texts(const void *left, const void *right) {
+static inline int compare_strings(const void *left, const void *right) {
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }

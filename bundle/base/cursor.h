@@ -5,7 +5,7 @@
 #include "base/bytes.h"
 
 struct cursor {
-    const uint8_t *at, *end;
+    const uint8_t *pos, *end;
     bool overrun;
 };
 
@@ -14,18 +14,18 @@ static inline struct cursor cursor_over(struct bytes bytes) {
     return (struct cursor){start, start + bytes.length, false};
 }
 
-static inline size_t cursor_left(const struct cursor *in) {
-    return (size_t)(in->end - in->at);
+static inline size_t cursor_remaining(const struct cursor *in) {
+    return (size_t)(in->end - in->pos);
 }
 
 static inline struct bytes cursor_bytes(struct cursor *in, uint64_t length) {
-    if (length > cursor_left(in)) {
+    if (length > cursor_remaining(in)) {
         in->overrun = true;
-        in->at = in->end;
+        in->pos = in->end;
         length = 0;
     }
-    struct bytes taken = {(const char *)in->at, (size_t)length};
-    in->at += length;
+    struct bytes taken = {(const char *)in->pos, (size_t)length};
+    in->pos += length;
     return taken;
 }
 
@@ -49,23 +49,23 @@ static inline uint64_t cursor_big_endian(struct cursor *in, size_t size) {
 /* LEB128. One of more than ten bytes counts as an overrun. */
 static inline uint64_t cursor_varint(struct cursor *in) {
     uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64 && in->at < in->end; shift += 7) {
-        uint8_t byte = *in->at++;
+    for (unsigned shift = 0; shift < 64 && in->pos < in->end; shift += 7) {
+        uint8_t byte = *in->pos++;
         value |= (uint64_t)(byte & 0x7f) << shift;
         if (byte < 0x80)
             return value;
     }
     in->overrun = true;
-    in->at = in->end;
+    in->pos = in->end;
     return 0;
 }
 
 /* The same, for a run of numbers that take one or two bytes in no pattern: neither length costs a branch. */
 static inline uint64_t cursor_short_varint(struct cursor *in) {
-    if (cursor_left(in) < 2 || (in->at[0] & in->at[1] & 0x80))
+    if (cursor_remaining(in) < 2 || (in->pos[0] & in->pos[1] & 0x80))
         return cursor_varint(in);
-    unsigned goes_on = in->at[0] >> 7;
-    uint64_t value = (in->at[0] & 0x7fU) | ((unsigned)in->at[1] << 7 & -goes_on);
-    in->at += 1 + goes_on;
+    unsigned goes_on = in->pos[0] >> 7;
+    uint64_t value = (in->pos[0] & 0x7fU) | ((unsigned)in->pos[1] << 7 & -goes_on);
+    in->pos += 1 + goes_on;
     return value;
 }

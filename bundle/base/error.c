@@ -13,18 +13,18 @@ static struct error *error_owning(char *message) {
 }
 
 struct error *error_new(const char *format, ...) {
-    return error_owning(FORMATTED(format));
+    return error_owning(FORMAT_VARARGS(format));
 }
 
 struct error *error_from_errno(int number, const char *format, ...) {
-    AUTO_FREE char *what = FORMATTED(format);
+    AUTO_FREE char *what = FORMAT_VARARGS(format);
     return error_owning(xasprintf("%s: %s", what, strerror(number)));
 }
 
 struct error *error_wrap(struct error *err, const char *format, ...) {
     if (!err)
         return NULL;
-    AUTO_FREE char *context = FORMATTED(format);
+    AUTO_FREE char *context = FORMAT_VARARGS(format);
     AUTO_FREE char *cause = err->message;
     err->message = xasprintf("%s: %s", context, cause);
     return err;

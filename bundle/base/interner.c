@@ -8,7 +8,7 @@
 #include "base/arena.h"
 #include "base/vec.h"
 
-struct slot {
+struct interner_slot {
     uint32_t hash;
     uint32_t id_plus_one; /* 0: free */
 };
@@ -16,7 +16,7 @@ struct slot {
 struct interner {
     struct arena *arena;
     VEC(struct bytes) keys;
-    struct slot *slots;
+    struct interner_slot *slots;
     uint32_t mask;
     uint64_t seed;
 };
@@ -50,16 +50,16 @@ static uint32_t hash_of(const struct interner *interner, struct bytes key) {
 }
 
 /* The slot that holds `key`, or the free one where it belongs. */
-static struct slot *probe(const struct interner *interner, struct bytes key, uint32_t hash) {
+static struct interner_slot *probe(const struct interner *interner, struct bytes key, uint32_t hash) {
     for (uint32_t at = hash;; at++) {
-        struct slot *slot = &interner->slots[at & interner->mask];
+        struct interner_slot *slot = &interner->slots[at & interner->mask];
         if (!slot->id_plus_one || (slot->hash == hash && bytes_equal(interner->keys.items[slot->id_plus_one - 1], key)))
             return slot;
     }
 }
 
 static void double_slots(struct interner *interner) {
-    AUTO_FREE struct slot *old = interner->slots;
+    AUTO_FREE struct interner_slot *old = interner->slots;
     size_t old_count = (size_t)interner->mask + 1;
     interner->mask = interner->mask * 2 + 1;
     interner->slots = xcalloc(old_count * 2, sizeof *old);
@@ -75,12 +75,12 @@ static void double_slots(struct interner *interner) {
 
 uint32_t interner_add(struct interner *interner, struct bytes key) {
     uint32_t hash = hash_of(interner, key);
-    struct slot *slot = probe(interner, key, hash);
+    struct interner_slot *slot = probe(interner, key, hash);
     if (slot->id_plus_one)
         return slot->id_plus_one - 1;
     uint32_t id = interner_count(interner);
     vec_push(&interner->keys, (struct bytes){arena_copy(interner->arena, key), key.length});
-    *slot = (struct slot){hash, id + 1};
+    *slot = (struct interner_slot){hash, id + 1};
     if (id > interner->mask / 4 * 3)
         double_slots(interner);
     return id;
@@ -93,7 +93,7 @@ uint32_t interner_add_hash(struct interner *interner, struct bytes key) {
 
 uint32_t interner_find(const struct interner *interner, struct bytes key) {
     uint32_t id_plus_one = probe(interner, key, hash_of(interner, key))->id_plus_one;
-    return id_plus_one ? id_plus_one - 1 : INTERNER_ABSENT;
+    return id_plus_one ? id_plus_one - 1 : INTERNER_NOT_FOUND;
 }
 
 struct bytes interner_key(const struct interner *interner, uint32_t id) {

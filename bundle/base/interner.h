@@ -6,7 +6,7 @@
 #include "base/alloc.h"
 #include "base/bytes.h"
 
-#define INTERNER_ABSENT UINT32_MAX
+#define INTERNER_NOT_FOUND UINT32_MAX
 
 /* A variable as a key. A struct must have no padding. */
 #define KEY_OF(variable) ((struct bytes){(const char *)&(variable), sizeof(variable)})
@@ -23,7 +23,7 @@ uint32_t interner_add(struct interner *interner, struct bytes key);
 /* The same for a long key that is never needed again: only its seeded 128-bit hash is kept. */
 uint32_t interner_add_hash(struct interner *interner, struct bytes key);
 
-/* The key's id, or INTERNER_ABSENT. */
+/* The key's id, or INTERNER_NOT_FOUND. */
 uint32_t interner_find(const struct interner *interner, struct bytes key);
 
 /* The interner's copy: aligned for any scalar, followed by a NUL, and valid as long as the interner. */

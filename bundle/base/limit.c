@@ -8,59 +8,59 @@
 #define MIB(count) ((size_t)(count) << 20)
 #define GIB(count) ((size_t)(count) << 30)
 
-enum unit { COUNT, SIZE };
+enum limit_unit { COUNT, SIZE };
 
 /* clang-format off */
-static struct row {
+static struct limit_info {
     const char *name;
-    enum unit unit;
+    enum limit_unit unit;
     size_t value;
     size_t highest;  /* what the call stack, a library or a 32-bit id can bear */
-    const char *cut; /* what to say once limit_note_cut was called */
-} rows[LIMIT_KINDS] = {
-    [LIMIT_ON_MEMORY] =           {"memory",           SIZE,  GIB(4),   GIB(4096),    NULL},
-    [LIMIT_ON_INPUT_SIZE] =       {"input-size",       SIZE,  GIB(64),  GIB(1 << 20), NULL},
-    [LIMIT_ON_RATIO] =            {"ratio",            COUNT, 1000,     1000000000,   NULL},
-    [LIMIT_ON_FILES] =            {"files",            COUNT, 200000,   1000000000,   NULL},
-    [LIMIT_ON_NESTING] =          {"nesting",          COUNT, 8,        100,          NULL},
-    [LIMIT_ON_PATH_SIZE] =        {"path-size",        COUNT, 1024,     65536,        NULL},
-    [LIMIT_ON_FOLDER_DEPTH] =     {"folder-depth",     COUNT, 64,       500,          NULL},
-    [LIMIT_ON_PIPE_SIZE] =        {"pipe-size",        SIZE,  GIB(1),   GIB(4096),    NULL},
-    [LIMIT_ON_LINE_SIZE] =        {"line-size",        SIZE,  MIB(1),   MIB(64),      "long lines were cut short"},
-    [LIMIT_ON_PROFILE_SIZE] =     {"profile-size",     SIZE,  GIB(1),   GIB(64),      NULL},
-    [LIMIT_ON_PROFILE_GROWTH] =   {"profile-growth",   COUNT, 64,       1000000,      NULL},
-    [LIMIT_ON_STACK_DEPTH] =      {"stack-depth",      COUNT, 65536,    10000000,     "deep stacks were cut short"},
-    [LIMIT_ON_DUMPS] =            {"dumps",            COUNT, 10000,    1000000000,   NULL},
-    [LIMIT_ON_EVENTS] =           {"crashes",          COUNT, 1000,     1000000,
+    const char *cut; /* what to say once limit_note_truncation was called */
+} rows[LIMIT_COUNT] = {
+    [LIMIT_MEMORY] =           {"memory",           SIZE,  GIB(4),   GIB(4096),    NULL},
+    [LIMIT_INPUT_SIZE] =       {"input-size",       SIZE,  GIB(64),  GIB(1 << 20), NULL},
+    [LIMIT_RATIO] =            {"ratio",            COUNT, 1000,     1000000000,   NULL},
+    [LIMIT_FILES] =            {"files",            COUNT, 200000,   1000000000,   NULL},
+    [LIMIT_NESTING] =          {"nesting",          COUNT, 8,        100,          NULL},
+    [LIMIT_PATH_SIZE] =        {"path-size",        COUNT, 1024,     65536,        NULL},
+    [LIMIT_FOLDER_DEPTH] =     {"folder-depth",     COUNT, 64,       500,          NULL},
+    [LIMIT_PIPE_SIZE] =        {"pipe-size",        SIZE,  GIB(1),   GIB(4096),    NULL},
+    [LIMIT_LINE_SIZE] =        {"line-size",        SIZE,  MIB(1),   MIB(64),      "long lines were cut short"},
+    [LIMIT_PROFILE_SIZE] =     {"profile-size",     SIZE,  GIB(1),   GIB(64),      NULL},
+    [LIMIT_PROFILE_GROWTH] =   {"profile-growth",   COUNT, 64,       1000000,      NULL},
+    [LIMIT_STACK_DEPTH] =      {"stack-depth",      COUNT, 65536,    10000000,     "deep stacks were cut short"},
+    [LIMIT_DUMPS] =            {"dumps",            COUNT, 10000,    1000000000,   NULL},
+    [LIMIT_EVENTS] =           {"crashes",          COUNT, 1000,     1000000,
                                    "a file has too many different crashes, and the later ones were left out"},
-    [LIMIT_ON_SERIES] =           {"series",           COUNT, 1000000,  1000000000,   NULL},
-    [LIMIT_ON_TRACE_GOROUTINES] = {"trace-goroutines", COUNT, 2000000,  1000000000,   NULL},
-    [LIMIT_ON_TRACE_STACKS] =     {"trace-stacks",     SIZE,  MIB(256), GIB(64),      NULL},
-    [LIMIT_ON_NETTRACE_SIZE] =    {"nettrace-size",    SIZE,  GIB(1),   GIB(64),      NULL},
-    [LIMIT_ON_NETTRACE_SECONDS] = {"nettrace-seconds", COUNT, 86400,    3000000,
+    [LIMIT_SERIES] =           {"series",           COUNT, 1000000,  1000000000,   NULL},
+    [LIMIT_TRACE_GOROUTINES] = {"trace-goroutines", COUNT, 2000000,  1000000000,   NULL},
+    [LIMIT_TRACE_STACKS] =     {"trace-stacks",     SIZE,  MIB(256), GIB(64),      NULL},
+    [LIMIT_NETTRACE_SIZE] =    {"nettrace-size",    SIZE,  GIB(1),   GIB(64),      NULL},
+    [LIMIT_NETTRACE_SECONDS] = {"nettrace-seconds", COUNT, 86400,    3000000,
                                    "the late events of a .NET trace were left out"},
-    [LIMIT_ON_JSON_SIZE] =        {"json-size",        SIZE,  MIB(64),  GIB(1),       NULL},
-    [LIMIT_ON_JSON_DEPTH] =       {"json-depth",       COUNT, 500,      990,          NULL},
-    [LIMIT_ON_YAML_SIZE] =        {"yaml-size",        SIZE,  MIB(4),   GIB(1),       NULL},
-    [LIMIT_ON_YAML_DEPTH] =       {"yaml-depth",       COUNT, 64,       1000,         NULL},
-    [LIMIT_ON_YAML_VALUES] =      {"yaml-values",      COUNT, 1000000,  1000000000,   NULL},
-    [LIMIT_ON_REGEX_STEPS] =      {"regex-steps",      COUNT, 1000000,  1000000000,
+    [LIMIT_JSON_SIZE] =        {"json-size",        SIZE,  MIB(64),  GIB(1),       NULL},
+    [LIMIT_JSON_DEPTH] =       {"json-depth",       COUNT, 500,      990,          NULL},
+    [LIMIT_YAML_SIZE] =        {"yaml-size",        SIZE,  MIB(4),   GIB(1),       NULL},
+    [LIMIT_YAML_DEPTH] =       {"yaml-depth",       COUNT, 64,       1000,         NULL},
+    [LIMIT_YAML_VALUES] =      {"yaml-values",      COUNT, 1000000,  1000000000,   NULL},
+    [LIMIT_REGEX_STEPS] =      {"regex-steps",      COUNT, 1000000,  1000000000,
                                    "a regular expression took too many steps, and that counted as no match"},
-    [LIMIT_ON_REDACTED_SIZE] =    {"redacted-size",    SIZE,  GIB(16),  GIB(1 << 20), NULL},
+    [LIMIT_REDACTED_SIZE] =    {"redacted-size",    SIZE,  GIB(16),  GIB(1 << 20), NULL},
 };
 /* clang-format on */
 
-static atomic_bool cuts[LIMIT_KINDS];
+static atomic_bool cuts[LIMIT_COUNT];
 
 size_t limit_value(enum limit limit) {
     return rows[limit].value;
 }
 
-static struct units_text amount(const struct row *row, size_t value) {
+static struct units_text amount(const struct limit_info *row, size_t value) {
     return row->unit == SIZE ? units_size((double)value) : units_number((double)value);
 }
 
-static struct error *set_row(struct row *row, struct bytes text) {
+static struct error *set_row(struct limit_info *row, struct bytes text) {
     int64_t value = 0;
     if (!(row->unit == SIZE ? units_parse_size : bytes_to_int)(text, &value) || value < 1)
         return error_new("%s takes %s, not \"%.*s\"", row->name,
@@ -75,7 +75,7 @@ struct error *limit_set(const char *assignment) {
     struct bytes value = bytes_of(assignment);
     AUTO_FREE char *name = bytes_dup(bytes_cut(&value, '='));
     AUTO_BUFFER names = {0};
-    for (struct row *row = rows; row < rows + LIMIT_KINDS; row++) {
+    for (struct limit_info *row = rows; row < rows + LIMIT_COUNT; row++) {
         if (strcmp(row->name, name) == 0)
             return set_row(row, value);
         buffer_printf(&names, "%s%s", names.length ? ", " : "", row->name);
@@ -84,8 +84,8 @@ struct error *limit_set(const char *assignment) {
 }
 
 struct error *limit_error(enum limit limit, const char *format, ...) {
-    AUTO_FREE char *what = FORMATTED(format);
-    const struct row *row = &rows[limit];
+    AUTO_FREE char *what = FORMAT_VARARGS(format);
+    const struct limit_info *row = &rows[limit];
     if (row->value == row->highest)
         return error_new("%s (the limit is %s, the highest that --max %s allows)", what, amount(row, row->value).text,
                          row->name);
@@ -93,11 +93,11 @@ struct error *limit_error(enum limit limit, const char *format, ...) {
                      row->unit == SIZE ? "SIZE" : "N");
 }
 
-void limit_note_cut(enum limit limit) {
+void limit_note_truncation(enum limit limit) {
     cuts[limit] = true;
 }
 
-struct error *limit_take_cut(enum limit limit) {
+struct error *limit_take_warning(enum limit limit) {
     if (!atomic_exchange(&cuts[limit], false))
         return NULL;
     return limit_error(limit, "%s", rows[limit].cut ? rows[limit].cut : "something was left out");
@@ -105,13 +105,13 @@ struct error *limit_take_cut(enum limit limit) {
 
 bool limit_has_room(enum limit limit, size_t count) {
     if (count >= rows[limit].value)
-        limit_note_cut(limit);
+        limit_note_truncation(limit);
     return count < rows[limit].value;
 }
 
-struct error *limit_read_rest(enum limit limit, struct stream *stream, struct bytes *rest) {
+struct error *stream_read_all_within(enum limit limit, struct stream *stream, struct bytes *rest) {
     if (stream_peek(stream, rows[limit].value + 1).length <= rows[limit].value)
-        return stream_rest(stream, rows[limit].value, rest);
+        return stream_read_all(stream, rows[limit].value, rest);
     *rest = bytes_of("");
     return limit_error(limit, "it is too large");
 }

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <nettle/base16.h>
 
-uint32_t text_next(struct bytes *rest) {
+uint32_t text_next_char(struct bytes *rest) {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
     const uint8_t *at = (const uint8_t *)rest->data;
     size_t length = at[0] < 0x80 ? 1 : at[0] < 0xc0 ? 0 : at[0] < 0xe0 ? 2 : at[0] < 0xf0 ? 3 : at[0] < 0xf8 ? 4 : 0;
@@ -33,10 +33,10 @@ struct bytes text_take_printable(struct bytes *rest) {
     return taken;
 }
 
-void text_add_visible(struct buffer *out, struct bytes text) {
+void text_add_escaped(struct buffer *out, struct bytes text) {
     for (buffer_add(out, text_take_printable(&text)); text.length; buffer_add(out, text_take_printable(&text))) {
         struct bytes before = text;
-        uint32_t character = text_next(&text);
+        uint32_t character = text_next_char(&text);
         if (character == '\n' || character == '\t')
             buffer_add_text(out, character == '\n' ? "\\n" : "\\t");
         else if (character == TEXT_INVALID || character < ' ' || character == 0x7f)
@@ -48,10 +48,10 @@ void text_add_visible(struct buffer *out, struct bytes text) {
     }
 }
 
-void text_add_valid(struct buffer *out, struct bytes text) {
+void text_add_valid_utf8(struct buffer *out, struct bytes text) {
     while (text.length) {
         struct bytes before = text;
-        uint32_t character = text_next(&text);
+        uint32_t character = text_next_char(&text);
         if (character == TEXT_INVALID || character == 0)
             buffer_add_text(out, "\xef\xbf\xbd");
         else
@@ -83,10 +83,10 @@ void text_add_hex(struct buffer *out, struct bytes bytes) {
     buffer_set_length(out, out->length + length);
 }
 
-size_t text_length(struct bytes text) {
+size_t text_char_count(struct bytes text) {
     size_t length = 0;
     for (; text.length; length++)
-        text_next(&text);
+        text_next_char(&text);
     return length;
 }
 
@@ -111,7 +111,7 @@ static size_t edits_between(struct bytes a, struct bytes b) {
     return rows[a.length % 3 * width + b.length];
 }
 
-void text_guess_offer(struct text_guess *guess, const char *name) {
+void text_suggestion_consider(struct text_suggestion *guess, const char *name) {
     struct bytes typed = bytes_prefix(bytes_of(guess->typed), 256);
     size_t distance = edits_between(typed, bytes_of(name));
     size_t allowed = typed.length < 4 ? 1 : MAX(2, typed.length / 3);

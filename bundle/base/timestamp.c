@@ -15,7 +15,7 @@ int64_t timestamp_now(void) {
     return read_clock(CLOCK_REALTIME);
 }
 
-int64_t timestamp_steady(void) {
+int64_t timestamp_monotonic(void) {
     return read_clock(CLOCK_MONOTONIC);
 }
 

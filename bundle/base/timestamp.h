@@ -11,7 +11,7 @@
 int64_t timestamp_now(void);
 
 /* A clock that never steps, for measuring durations. Its zero is arbitrary. */
-int64_t timestamp_steady(void);
+int64_t timestamp_monotonic(void);
 
 /* Reads a date and time from the start of `rest` and moves past it, or leaves `rest` and returns false. It takes
  * RFC 3339, Go's "2026-03-01 10:00:00 +0000 UTC" and "2026/03/01 10:00:00", and the forms in folder names,

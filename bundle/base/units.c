@@ -8,16 +8,16 @@
 
 #include "base/alloc.h"
 
-struct suffix {
+struct unit_suffix {
     const char *name;
     double worth;
 };
 
-static const struct suffix time_suffixes[] = {
+static const struct unit_suffix time_suffixes[] = {
     {"ns", 1}, {"us", 1e3}, {"µs", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"m", 60e9}, {"h", 3600e9}, {"d", 86400e9}, {0},
 };
 
-static const struct suffix size_suffixes[] = {
+static const struct unit_suffix size_suffixes[] = {
     {"", 1},         {"B", 1},        {"kB", 1e3},     {"MB", 1e6},     {"GB", 1e9},
     {"TB", 1e12},    {"K", 0x1p10},   {"M", 0x1p20},   {"G", 0x1p30},   {"T", 0x1p40},
     {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}, {"TiB", 0x1p40}, {0},
@@ -33,13 +33,13 @@ static struct bytes take_run(struct bytes *rest, bool numeric) {
 }
 
 /* Takes a number and its suffix, and adds their worth to `sum`. */
-static bool take_amount(struct bytes *rest, const struct suffix *suffixes,
+static bool take_amount(struct bytes *rest, const struct unit_suffix *suffixes,
                         int (*compare)(const char *, const char *, size_t), double *sum) {
     double number = 0;
     if (!bytes_to_double(take_run(rest, true), &number))
         return false;
     struct bytes name = bytes_trim(take_run(rest, false));
-    for (const struct suffix *suffix = suffixes; suffix->name; suffix++) {
+    for (const struct unit_suffix *suffix = suffixes; suffix->name; suffix++) {
         if (strlen(suffix->name) == name.length && compare(suffix->name, name.data, name.length) == 0) {
             *sum += number * suffix->worth;
             return *sum < 0x1p62;

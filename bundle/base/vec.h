@@ -17,10 +17,10 @@
 #define AUTO_VEC(type) AUTO_FREE VEC(type)
 
 /* Returns `items`, moved if need be so that `wanted` of them fit. */
-void *vec_make_room(void *items, size_t *capacity, size_t wanted, size_t size) __attribute__((returns_nonnull));
+void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t size) __attribute__((returns_nonnull));
 
 /* Returns `items` with at least `wanted` in use. Those added are zeroed. */
-void *vec_fill(void *items, size_t *count, size_t *capacity, size_t wanted, size_t size);
+void *vec_grow_zeroed(void *items, size_t *count, size_t *capacity, size_t wanted, size_t size);
 
 #define vec_item_size(vec) sizeof(__typeof__(*(vec)->items))
 
@@ -28,13 +28,13 @@ void *vec_fill(void *items, size_t *count, size_t *capacity, size_t wanted, size
     do { \
         __typeof__(*(vec)->items) pushed_ = __VA_ARGS__; \
         if (!(vec)->items || (vec)->count == (vec)->capacity) \
-            (vec)->items = vec_make_room((vec)->items, &(vec)->capacity, (vec)->count + 1, vec_item_size(vec)); \
+            (vec)->items = vec_grow((vec)->items, &(vec)->capacity, (vec)->count + 1, vec_item_size(vec)); \
         (vec)->items[(vec)->count++] = pushed_; \
     } while (0)
 
 /* Grows to at least `wanted` items, the new ones zeroed. */
 #define vec_extend(vec, wanted) \
-    ((vec)->items = vec_fill((vec)->items, &(vec)->count, &(vec)->capacity, (wanted), vec_item_size(vec)))
+    ((vec)->items = vec_grow_zeroed((vec)->items, &(vec)->count, &(vec)->capacity, (wanted), vec_item_size(vec)))
 
 /* The address of the item at `index`, which is added if it is not there yet. With an interner's ids, a hash map. */
 #define vec_at(vec, index) \

@@ -1,48 +1,48 @@
 /* Functions on tables, records and single values. */
 #include <math.h>
 
+#include "base/fixed_limits.h"
 #include "base/interner.h"
-#include "base/limits.h"
 #include "base/vec.h"
-#include "expr/tree.h"
+#include "expr/ast.h"
 
 /* The steps that each call over a table has taken. Calls within calls multiply, and only a bundle says by how much. */
-struct expr_effort {
+struct expr_step_counts {
     struct interner *calls;
     VEC(size_t) steps;
 };
 
 static void effort_free(void *object) {
-    struct expr_effort *effort = object;
+    struct expr_step_counts *effort = object;
     interner_free(effort->calls);
     vec_free(&effort->steps);
 }
 
-static uint32_t effort_account(const struct expr *call, struct expr_world *world) {
-    if (!world->effort) {
-        world->effort = arena_one(world->arena, struct expr_effort);
-        world->effort->calls = interner_new();
-        arena_defer(world->arena, effort_free, world->effort);
+static uint32_t effort_account(const struct expr *call, struct expr_env *world) {
+    if (!world->step_counts) {
+        world->step_counts = arena_one(world->arena, struct expr_step_counts);
+        world->step_counts->calls = interner_new();
+        arena_defer(world->arena, effort_free, world->step_counts);
     }
     uintptr_t key = (uintptr_t)call;
-    return interner_add(world->effort->calls, KEY_OF(key));
+    return interner_add(world->step_counts->calls, KEY_OF(key));
 }
 
 /* What a pass over a table found among the rows that meet the call's condition. */
-struct tally {
+struct table_scan {
     const char *missing; /* the table is, or the condition was for some row */
     size_t count;
     double sum;
     const void *first;
 };
 
-static struct tally tally_rows(const struct expr *call, struct expr_world *world, bool first_is_enough) {
+static struct table_scan tally_rows(const struct expr *call, struct expr_env *world, bool first_is_enough) {
     const struct rows *table = world->table(world->context, call->table);
-    struct tally tally = {.missing = table->missing};
+    struct table_scan tally = {.missing = table->missing};
     const void *outer = world->rows[call->row];
     uint32_t account = effort_account(call, world);
     for (size_t i = 0; i < table->count && !(first_is_enough && tally.first); i++) {
-        if ((*vec_at(&world->effort->steps, account) += call->parts) > LIMIT_EXPRESSION_STEPS) {
+        if ((*vec_at(&world->step_counts->steps, account) += call->node_count) > MAX_EXPRESSION_STEPS) {
             tally.missing = "it takes too many steps on this bundle; use fewer tables within each other";
             break;
         }
@@ -59,23 +59,23 @@ static struct tally tally_rows(const struct expr *call, struct expr_world *world
     return tally;
 }
 
-static struct value call_any(const struct expr *call, struct expr_world *world) {
-    struct tally tally = tally_rows(call, world, true);
+static struct value call_any(const struct expr *call, struct expr_env *world) {
+    struct table_scan tally = tally_rows(call, world, true);
     return (struct value){.missing = tally.first ? NULL : tally.missing, .number = tally.first != NULL};
 }
 
-static struct value call_count(const struct expr *call, struct expr_world *world) {
-    struct tally tally = tally_rows(call, world, false);
+static struct value call_count(const struct expr *call, struct expr_env *world) {
+    struct table_scan tally = tally_rows(call, world, false);
     return (struct value){.missing = tally.missing, .number = (double)tally.count};
 }
 
-static struct value call_sum(const struct expr *call, struct expr_world *world) {
-    struct tally tally = tally_rows(call, world, false);
+static struct value call_sum(const struct expr *call, struct expr_env *world) {
+    struct table_scan tally = tally_rows(call, world, false);
     return (struct value){.missing = tally.missing, .number = tally.sum};
 }
 
-static struct value call_pick(const struct expr *call, struct expr_world *world) {
-    struct tally tally = tally_rows(call, world, true);
+static struct value call_pick(const struct expr *call, struct expr_env *world) {
+    struct table_scan tally = tally_rows(call, world, true);
     if (!tally.first)
         return (struct value){.missing = tally.missing
                                              ? tally.missing
@@ -87,48 +87,48 @@ static struct value call_pick(const struct expr *call, struct expr_world *world)
     return picked;
 }
 
-static struct value call_known(const struct expr *call, struct expr_world *world) {
+static struct value call_known(const struct expr *call, struct expr_env *world) {
     return (struct value){.number = !expr_evaluate(call->operands[0], world).missing};
 }
 
-static struct value call_surely(const struct expr *call, struct expr_world *world) {
+static struct value call_surely(const struct expr *call, struct expr_env *world) {
     struct value value = expr_evaluate(call->operands[0], world);
     return (struct value){.number = !value.missing && value.number != 0};
 }
 
-static struct value as_result(const struct expr *call, const struct expr *operand, struct expr_world *world) {
+static struct value as_result(const struct expr *call, const struct expr *operand, struct expr_env *world) {
     return (call->type <= TYPE_MEASURE ? evaluate_number : expr_evaluate)(operand, world);
 }
 
-static struct value call_otherwise(const struct expr *call, struct expr_world *world) {
+static struct value call_otherwise(const struct expr *call, struct expr_env *world) {
     struct value value = as_result(call, call->operands[0], world);
     return value.missing ? as_result(call, call->operands[1], world) : value;
 }
 
-static struct value call_if(const struct expr *call, struct expr_world *world) {
+static struct value call_if(const struct expr *call, struct expr_env *world) {
     struct value condition = expr_evaluate(call->operands[0], world);
     return condition.missing ? condition : as_result(call, call->operands[condition.number != 0 ? 1 : 2], world);
 }
 
-static struct value extreme(const struct expr *call, struct expr_world *world, double (*choose)(double, double)) {
+static struct value extreme(const struct expr *call, struct expr_env *world, double (*choose)(double, double)) {
     struct value a = evaluate_number(call->operands[0], world);
     struct value b = evaluate_number(call->operands[1], world);
     return (struct value){.missing = a.missing ? a.missing : b.missing, .number = choose(a.number, b.number)};
 }
 
-static struct value call_min(const struct expr *call, struct expr_world *world) {
+static struct value call_min(const struct expr *call, struct expr_env *world) {
     return extreme(call, world, fmin);
 }
 
-static struct value call_max(const struct expr *call, struct expr_world *world) {
+static struct value call_max(const struct expr *call, struct expr_env *world) {
     return extreme(call, world, fmax);
 }
 
-static struct value call_records(const struct expr *call, struct expr_world *world) {
+static struct value call_records(const struct expr *call, struct expr_env *world) {
     return world->records(world->context, call->operands[0]->constant.text, call->operands[1]->constant.text);
 }
 
-static struct value call_record(const struct expr *call, struct expr_world *world) {
+static struct value call_record(const struct expr *call, struct expr_env *world) {
     struct value all = call_records(call, world);
     if (all.missing)
         return all;
@@ -138,7 +138,7 @@ static struct value call_record(const struct expr *call, struct expr_world *worl
     return first;
 }
 
-static struct value call_matches(const struct expr *call, struct expr_world *world) {
+static struct value call_matches(const struct expr *call, struct expr_env *world) {
     struct value list = expr_evaluate(call->operands[0], world);
     struct value count = {.missing = list.missing};
     for (size_t i = 0; i < list.texts.count; i++)
@@ -146,7 +146,7 @@ static struct value call_matches(const struct expr *call, struct expr_world *wor
     return count;
 }
 
-static struct value call_where(const struct expr *call, struct expr_world *world) {
+static struct value call_where(const struct expr *call, struct expr_env *world) {
     struct value items = expr_evaluate(call->operands[0], world);
     struct value tested = expr_evaluate(call->operands[1], world);
     if (items.missing || tested.missing)
@@ -157,22 +157,22 @@ static struct value call_where(const struct expr *call, struct expr_world *world
     for (size_t i = 0; i < items.texts.count; i++)
         if (regex_matches(call->regex, bytes_of(tested.texts.items[i])))
             vec_push(&kept, items.texts.items[i]);
-    return (struct value){.texts = {arena_items(world->arena, &kept), kept.count}};
+    return (struct value){.texts = {arena_copy_vec(world->arena, &kept), kept.count}};
 }
 
-static struct value call_join(const struct expr *call, struct expr_world *world) {
-    enum { MOST_SHOWN = 5 };
+static struct value call_join(const struct expr *call, struct expr_env *world) {
+    enum { MAX_SHOWN = 5 };
     struct value list = expr_evaluate(call->operands[0], world);
     AUTO_BUFFER text = {0};
-    for (size_t i = 0; i < MIN(list.texts.count, MOST_SHOWN); i++)
+    for (size_t i = 0; i < MIN(list.texts.count, MAX_SHOWN); i++)
         buffer_printf(&text, "%s%s", i ? ", " : "", list.texts.items[i]);
-    if (list.texts.count > MOST_SHOWN)
-        buffer_printf(&text, " and %zu more", list.texts.count - MOST_SHOWN);
+    if (list.texts.count > MAX_SHOWN)
+        buffer_printf(&text, " and %zu more", list.texts.count - MAX_SHOWN);
     return (struct value){.missing = list.missing, .text = arena_copy(world->arena, buffer_bytes(&text))};
 }
 
 /* The part of a stack from a function outwards; empty if the function is not on it. */
-static struct value stack_from(const struct expr *call, struct expr_world *world) {
+static struct value stack_from(const struct expr *call, struct expr_env *world) {
     struct value stack = expr_evaluate(call->operands[0], world);
     struct value function = expr_evaluate(call->operands[1], world);
     if (stack.missing || function.missing)
@@ -182,12 +182,12 @@ static struct value stack_from(const struct expr *call, struct expr_world *world
     return stack;
 }
 
-static struct value call_has(const struct expr *call, struct expr_world *world) {
+static struct value call_has(const struct expr *call, struct expr_env *world) {
     struct value rest = stack_from(call, world);
     return (struct value){.missing = rest.missing, .number = rest.texts.count > 0};
 }
 
-static struct value call_frames(const struct expr *call, struct expr_world *world) {
+static struct value call_frames(const struct expr *call, struct expr_env *world) {
     struct value rest = stack_from(call, world);
     struct value most = evaluate_number(call->operands[2], world);
     if (rest.missing || most.missing || rest.texts.count == 0)
@@ -206,7 +206,7 @@ static struct error *typed_as_last(struct arena *arena, struct expr *call) {
 
 static struct error *typed_as_last_two(struct arena *arena, struct expr *call) {
     (void)arena;
-    return check_common_type(call->operands[call->count - 2], call->operands[call->count - 1], &call->type);
+    return typecheck_common_type(call->operands[call->count - 2], call->operands[call->count - 1], &call->type);
 }
 
 static struct error *typed_as_number(struct arena *arena, struct expr *call) {
@@ -220,7 +220,7 @@ static struct error *with_regex(struct arena *arena, struct expr *call) {
 }
 
 /* clang-format off */
-const struct builtin builtin_general[] = {
+const struct expr_builtin builtin_general[] = {
     {{"any", "table, condition", "whether a row meets the condition"},
      "tb", NULL, call_any, TYPE_BOOLEAN},
     {{"count", "table, condition", "how many rows do"},

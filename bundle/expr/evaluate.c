@@ -2,25 +2,25 @@
 #include <math.h>
 
 #include "base/vec.h"
-#include "expr/tree.h"
+#include "expr/ast.h"
 
 static struct value truth(bool holds) {
     return (struct value){.number = holds};
 }
 
-struct value evaluate_number(const struct expr *expr, struct expr_world *world) {
+struct value evaluate_number(const struct expr *expr, struct expr_env *world) {
     struct value value = expr_evaluate(expr, world);
     if (!value.missing && isnan(value.number))
         value.missing = arena_printf(world->arena, "%.*s is not a number", BYTES_ARG(expr->source));
     return value;
 }
 
-static struct value evaluate_column(const struct expr *expr, struct expr_world *world) {
+static struct value evaluate_column(const struct expr *expr, struct expr_env *world) {
     struct value value = schema_cell(expr->column, world->rows[expr->row]);
     return value.missing ? expr->constant : value;
 }
 
-static struct value evaluate_logic(const struct expr *expr, struct expr_world *world) {
+static struct value evaluate_logic(const struct expr *expr, struct expr_env *world) {
     bool deciding = expr->op == OP_OR;
     struct value left = expr_evaluate(expr->operands[0], world);
     if (!left.missing && (left.number != 0) == deciding)
@@ -29,7 +29,7 @@ static struct value evaluate_logic(const struct expr *expr, struct expr_world *w
     return left.missing && (right.missing || (right.number != 0) != deciding) ? left : right;
 }
 
-static struct value evaluate_match(const struct expr *expr, struct expr_world *world) {
+static struct value evaluate_match(const struct expr *expr, struct expr_env *world) {
     struct value subject = expr_evaluate(expr->operands[0], world);
     if (subject.missing)
         return subject;
@@ -39,7 +39,7 @@ static struct value evaluate_match(const struct expr *expr, struct expr_world *w
     return truth(found == (expr->op == OP_MATCH));
 }
 
-static struct value evaluate_comparison(const struct expr *expr, struct expr_world *world) {
+static struct value evaluate_comparison(const struct expr *expr, struct expr_env *world) {
     bool as_text = value_is_text(expr->shown_as);
     struct value left = (as_text ? expr_evaluate : evaluate_number)(expr->operands[0], world);
     struct value right = (as_text ? expr_evaluate : evaluate_number)(expr->operands[1], world);
@@ -51,13 +51,13 @@ static struct value evaluate_comparison(const struct expr *expr, struct expr_wor
                 : expr->shown_as == TYPE_VERSION ? value_compare_versions(left.text, right.text)
                                                  : strcmp(left.text, right.text);
     if (order == 0)
-        return truth(expr->op == OP_EQUAL || expr->op == OP_AT_MOST || expr->op == OP_AT_LEAST);
+        return truth(expr->op == OP_EQUAL || expr->op == OP_LESS_EQUAL || expr->op == OP_GREATER_EQUAL);
     if (order < 0)
-        return truth(expr->op == OP_UNEQUAL || expr->op == OP_LESS || expr->op == OP_AT_MOST);
-    return truth(expr->op == OP_UNEQUAL || expr->op == OP_MORE || expr->op == OP_AT_LEAST);
+        return truth(expr->op == OP_NOT_EQUAL || expr->op == OP_LESS || expr->op == OP_LESS_EQUAL);
+    return truth(expr->op == OP_NOT_EQUAL || expr->op == OP_GREATER || expr->op == OP_GREATER_EQUAL);
 }
 
-static struct value evaluate_arithmetic(const struct expr *expr, struct expr_world *world) {
+static struct value evaluate_arithmetic(const struct expr *expr, struct expr_env *world) {
     struct value left = expr->op == OP_NEGATE ? (struct value){0} : evaluate_number(expr->operands[0], world);
     struct value right = evaluate_number(expr->operands[expr->count - 1], world);
     if (left.missing || right.missing)
@@ -71,7 +71,7 @@ static struct value evaluate_arithmetic(const struct expr *expr, struct expr_wor
     return (struct value){.missing = arena_printf(world->arena, "%.*s has no finite value", BYTES_ARG(expr->source))};
 }
 
-struct value expr_evaluate(const struct expr *expr, struct expr_world *world) {
+struct value expr_evaluate(const struct expr *expr, struct expr_env *world) {
     switch (expr->op) {
     case OP_CONSTANT:
         return expr->constant;
@@ -95,6 +95,6 @@ struct value expr_evaluate(const struct expr *expr, struct expr_world *world) {
     case OP_NO_MATCH:
         return evaluate_match(expr, world);
     default:
-        return expr->op <= OP_AT_LEAST ? evaluate_comparison(expr, world) : evaluate_arithmetic(expr, world);
+        return expr->op <= OP_GREATER_EQUAL ? evaluate_comparison(expr, world) : evaluate_arithmetic(expr, world);
     }
 }

@@ -1,6 +1,6 @@
 /* Why a condition did or didn't hold. */
 #include "base/interner.h"
-#include "expr/tree.h"
+#include "expr/ast.h"
 
 enum { INDENT = 5, DEEPEST = 6 };
 
@@ -10,17 +10,16 @@ static void add_on_one_line(struct buffer *out, struct bytes source) {
         buffer_printf(out, "%s%.*s", separator, BYTES_ARG(word));
 }
 
-static void add_values(const struct expr *expr, struct expr_world *world, struct interner *shown, struct buffer *out);
+static void add_values(const struct expr *expr, struct expr_env *world, struct interner *shown, struct buffer *out);
 
 /* What stands inside a call over a table has a value for each row, and none to show. */
-static void add_operands(const struct expr *expr, struct expr_world *world, struct interner *shown,
-                         struct buffer *out) {
+static void add_operands(const struct expr *expr, struct expr_env *world, struct interner *shown, struct buffer *out) {
     for (size_t i = 0; expr->op != OP_NAME && !expr->table && i < expr->count; i++)
         add_values(expr->operands[i], world, shown, out);
 }
 
 /* Lists the columns, names and calls in `expr`, each once. */
-static void add_values(const struct expr *expr, struct expr_world *world, struct interner *shown, struct buffer *out) {
+static void add_values(const struct expr *expr, struct expr_env *world, struct interner *shown, struct buffer *out) {
     if (expr->op != OP_COLUMN && expr->op != OP_NAME && expr->op != OP_CALL) {
         add_operands(expr, world, shown, out);
         return;
@@ -36,10 +35,10 @@ static void add_values(const struct expr *expr, struct expr_world *world, struct
         value_format(out, &value, expr->type);
 }
 
-static void add_condition(const struct expr *expr, int depth, struct expr_world *world, struct buffer *out);
+static void add_condition(const struct expr *expr, int depth, struct expr_env *world, struct buffer *out);
 
 /* Each of the conditions that `op` joins. */
-static void add_joined(const struct expr *expr, enum operator op, int depth, struct expr_world *world,
+static void add_joined(const struct expr *expr, enum expr_op op, int depth, struct expr_env *world,
                        struct buffer *out) {
     if (expr->op != op)
         add_condition(expr, depth, world, out);
@@ -47,7 +46,7 @@ static void add_joined(const struct expr *expr, enum operator op, int depth, str
         add_joined(expr->operands[i], op, depth, world, out);
 }
 
-static void add_condition(const struct expr *expr, int depth, struct expr_world *world, struct buffer *out) {
+static void add_condition(const struct expr *expr, int depth, struct expr_env *world, struct buffer *out) {
     struct value outcome = expr_evaluate(expr, world);
     buffer_printf(out, "%*s%-*s", depth * INDENT, "", INDENT,
                   outcome.missing       ? "?"
@@ -69,6 +68,6 @@ static void add_condition(const struct expr *expr, int depth, struct expr_world 
     buffer_add_byte(out, '\n');
 }
 
-void expr_explain(const struct expr *expr, struct expr_world *world, struct buffer *out) {
+void expr_explain(const struct expr *expr, struct expr_env *world, struct buffer *out) {
     add_joined(expr, OP_AND, 0, world, out);
 }

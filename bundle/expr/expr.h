@@ -4,11 +4,11 @@
 
 #include "base/arena.h"
 #include "base/error.h"
-#include "base/regex.h"
 #include "expr/schema.h"
+#include "parse/regex.h"
 
 struct expr;
-struct trend_test;
+struct trend_thresholds;
 
 /* A row whose columns can be named, as COLUMN or as PREFIX.COLUMN. */
 struct expr_row {
@@ -23,31 +23,31 @@ struct expr_name {
     const struct expr *expr;
 };
 
-enum { EXPR_MOST_ROWS = 13 };
+enum { EXPR_MAX_ROWS = 13 };
 
 /* What an expression may name. A later row hides an earlier one's columns. */
 struct expr_scope {
     struct arena *arena;                /* owns what is compiled */
     const struct schema *const *tables; /* ends with NULL */
-    struct expr_row rows[EXPR_MOST_ROWS];
+    struct expr_row rows[EXPR_MAX_ROWS];
     size_t row_count;
     const struct expr_name *names;
     size_t name_count;
 };
 
-struct label_test {
+struct label_matcher {
     const char *key, *text;
     struct regex *regex; /* or NULL, to compare with `text` */
     bool negated;
 };
 
 /* `text` is the label's value, or NULL where the series has none. */
-bool expr_label_passes(const struct label_test *test, const char *text);
+bool expr_label_matches(const struct label_matcher *test, const char *text);
 
 struct metric_query {
     const char *name;
-    const struct label_test *tests;
-    size_t test_count;
+    const struct label_matcher *matchers;
+    size_t matcher_count;
 };
 
 /* The series that match a query, added together. */
@@ -59,7 +59,7 @@ struct metric_reading {
 };
 
 /* Where values come from. What it returns must last as long as `arena`. */
-struct expr_world {
+struct expr_env {
     struct arena *arena;
     void *context;
     const struct rows *(*table)(void *context, const struct schema *schema);
@@ -67,10 +67,10 @@ struct expr_world {
     struct value (*quantile)(void *context, const struct metric_query *query, double quantile);
     /* The scalars at `path` in the latest such record, where a step "*" takes every item. */
     struct value (*records)(void *context, const char *name, const char *path);
-    const struct trend_test *trend_test; /* for growing(); or NULL */
+    const struct trend_thresholds *trend_thresholds; /* for growing(); or NULL */
     void (*add_short_name)(struct buffer *out, const char *function);
-    const void *rows[EXPR_MOST_ROWS]; /* one for each of the scope's */
-    struct expr_effort *effort;       /* starts as NULL */
+    const void *rows[EXPR_MAX_ROWS];      /* one for each of the scope's */
+    struct expr_step_counts *step_counts; /* starts as NULL */
 };
 
 /* With an error, `error_at` is the offset in `text` that it is about. */
@@ -83,7 +83,7 @@ struct error *expr_compile_template(const struct expr_scope *scope, struct bytes
 
 enum value_kind expr_type(const struct expr *expr);
 
-struct value expr_evaluate(const struct expr *expr, struct expr_world *world);
+struct value expr_evaluate(const struct expr *expr, struct expr_env *world);
 
 /* Shows each use of a name or of metric() in `expr`, which may be NULL, and in the names that it uses. */
 struct expr_visitor {
@@ -95,9 +95,9 @@ void expr_visit(const struct expr *expr, const struct expr_visitor *visitor);
 
 /* The functions that expressions can call, each in turn, then NULL. */
 struct expr_function {
-    const char *name, *arguments, *meaning;
+    const char *name, *arguments, *description;
 };
 const struct expr_function *expr_function_at(size_t index);
 
 /* Appends, a line each, the conditions in `expr`, with their outcome and the values they saw. */
-void expr_explain(const struct expr *expr, struct expr_world *world, struct buffer *out);
+void expr_explain(const struct expr *expr, struct expr_env *world, struct buffer *out);

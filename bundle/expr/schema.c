@@ -18,15 +18,15 @@ struct value schema_cell(const struct schema_column *column, const void *row) {
     if (column->type == TYPE_BOOLEAN)
         return (struct value){.number = *(const bool *)field};
     if (value_is_text(column->type))
-        return value_text(*(const char *const *)field, column->meaning);
+        return value_text(*(const char *const *)field, column->description);
     if (value_is_number(column->type))
-        return value_number(*(const double *)field, column->meaning);
+        return value_number(*(const double *)field, column->description);
     struct value list = {0};
     if (column->type == TYPE_STACK)
         list.texts = *(const struct texts *)field;
     else
         list.numbers = *(const struct numbers *)field;
-    list.missing = list.texts.count || list.numbers.count ? NULL : column->meaning;
+    list.missing = list.texts.count || list.numbers.count ? NULL : column->description;
     return list;
 }
 

@@ -9,7 +9,7 @@ struct schema_column {
     const char *name;
     enum value_kind type;
     size_t offset;
-    const char *meaning;
+    const char *description;
 };
 
 #define COLUMN(row, field, type, meaning) \
@@ -17,7 +17,7 @@ struct schema_column {
 
 struct schema {
     const char *name;
-    const char *meaning;
+    const char *description;
     size_t row_size;
     const struct schema_column *columns; /* ends with a NULL name */
 };

@@ -1,6 +1,6 @@
 /* Text with expressions in braces. "{{" and "}}" are the braces themselves. */
 #include "base/vec.h"
-#include "expr/tree.h"
+#include "expr/ast.h"
 
 /* The offset of the first of `stops` that is not inside quotes, or the text's length. */
 static size_t find_unquoted(struct bytes text, const char *stops) {
@@ -24,7 +24,7 @@ static struct error *apply_form(struct expr *part, struct bytes form) {
     if (form.length == 0)
         return NULL;
     if (value_is_text(type) && (bytes_is(form, "full") || bytes_is(form, "regex"))) {
-        part->form = bytes_is(form, "full") ? FORM_FULL : FORM_REGEX;
+        part->style = bytes_is(form, "full") ? STYLE_FULL : STYLE_REGEX;
         return NULL;
     }
     if (value_kind_parse(form, &part->shown_as) && ((value_is_number(type) && part->shown_as < TYPE_MEASURE) ||
@@ -96,9 +96,9 @@ static void add_pattern(struct buffer *out, const char *text, enum value_kind ty
     regex_add_literal(out, type == TYPE_FUNCTION ? bytes_skip(whole, folders) : whole);
 }
 
-static void add_part(struct buffer *out, const struct expr *part, const struct value *value, struct expr_world *world) {
-    bool shorten = part->form == FORM_SHORT && world->add_short_name;
-    if (part->form == FORM_REGEX) {
+static void add_part(struct buffer *out, const struct expr *part, const struct value *value, struct expr_env *world) {
+    bool shorten = part->style == STYLE_SHORT && world->add_short_name;
+    if (part->style == STYLE_REGEX) {
         add_pattern(out, value->text, part->shown_as);
     } else if (shorten && part->shown_as == TYPE_FUNCTION) {
         world->add_short_name(out, value->text);
@@ -112,7 +112,7 @@ static void add_part(struct buffer *out, const struct expr *part, const struct v
     }
 }
 
-struct value template_evaluate(const struct expr *expr, struct expr_world *world) {
+struct value template_evaluate(const struct expr *expr, struct expr_env *world) {
     AUTO_BUFFER text = {0};
     for (size_t i = 0; i < expr->count; i++) {
         bool as_number = expr->op == OP_FORMAT && expr->shown_as <= TYPE_MEASURE;

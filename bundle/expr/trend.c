@@ -6,7 +6,7 @@
 #include "base/vec.h"
 
 /* Pairs grow with the square of the readings, so a long series is thinned to about this many. */
-enum { MOST_READINGS = 64 };
+enum { MAX_READINGS = 64 };
 
 double trend_median(struct numbers values) {
     if (values.count == 0)
@@ -18,7 +18,7 @@ double trend_median(struct numbers values) {
 }
 
 static double median_slope(const double *times, const double *values, size_t count) {
-    size_t stride = 1 + count / MOST_READINGS;
+    size_t stride = 1 + count / MAX_READINGS;
     AUTO_VEC(double) slopes = {0};
     for (size_t i = 0; i < count; i += stride)
         for (size_t j = i + stride; j < count; j += stride)
@@ -34,11 +34,11 @@ struct trend trend_of(const double *times, struct numbers values) {
     size_t steps = values.count - 1;
     size_t rises = 0;
     size_t falls = 0;
-    trend.first = trend.least = trend.most = values.items[0];
+    trend.first = trend.min = trend.max = values.items[0];
     trend.last = values.items[steps];
     for (size_t i = 1; i <= steps; i++) {
-        trend.least = fmin(trend.least, values.items[i]);
-        trend.most = fmax(trend.most, values.items[i]);
+        trend.min = fmin(trend.min, values.items[i]);
+        trend.max = fmax(trend.max, values.items[i]);
         rises += values.items[i] > values.items[i - 1];
         falls += values.items[i] < values.items[i - 1];
     }
@@ -54,14 +54,14 @@ struct trend trend_of(const double *times, struct numbers values) {
     return trend;
 }
 
-bool trend_is_growing(const struct trend *trend, const struct trend_test *test) {
+bool trend_is_growing(const struct trend *trend, const struct trend_thresholds *test) {
     bool climbs = trend->rising >= (trend->falling > 0 ? test->min_rising : test->min_leaping);
     return trend->rate > 0 && climbs && trend->recent >= test->min_recent &&
-           trend->last >= test->min_of_peak * trend->most;
+           trend->last >= test->min_of_peak * trend->max;
 }
 
 /* Whether every change in `a` is `ratio` times that in `b`, give or take what was passing at each moment. */
-static bool follows(struct numbers a, struct numbers b, double ratio, const struct trend_test *test) {
+static bool follows(struct numbers a, struct numbers b, double ratio, const struct trend_thresholds *test) {
     double widest = 0;
     double furthest_apart = 0;
     for (size_t i = 1; i < a.count; i++) {
@@ -71,7 +71,7 @@ static bool follows(struct numbers a, struct numbers b, double ratio, const stru
     return widest > 0 && furthest_apart <= test->step_error * widest + test->step_slack * ratio;
 }
 
-bool trend_in_step(struct numbers a, struct numbers b, const struct trend_test *test) {
+bool trend_in_step(struct numbers a, struct numbers b, const struct trend_thresholds *test) {
     if (a.count != b.count || a.count < 2)
         return false;
     double change_a = fabs(a.items[a.count - 1] - a.items[0]);
@@ -93,10 +93,10 @@ double trend_onset(struct numbers values, double share) {
 }
 
 static int by_bound(const void *left, const void *right) {
-    return COMPARE(((const struct trend_bucket *)left)->bound, ((const struct trend_bucket *)right)->bound);
+    return COMPARE(((const struct histogram_bucket *)left)->bound, ((const struct histogram_bucket *)right)->bound);
 }
 
-static size_t join_buckets(struct trend_bucket *buckets, size_t count) {
+static size_t join_buckets(struct histogram_bucket *buckets, size_t count) {
     qsort(buckets, count, sizeof *buckets, by_bound);
     size_t kept = 1;
     for (size_t i = 1; i < count; i++) {
@@ -108,12 +108,12 @@ static size_t join_buckets(struct trend_bucket *buckets, size_t count) {
     return kept;
 }
 
-double trend_quantile(struct trend_bucket *buckets, size_t count, double quantile) {
+double trend_quantile(struct histogram_bucket *buckets, size_t count, double quantile) {
     if (count == 0)
         return NAN;
     count = join_buckets(buckets, count);
     double wanted = quantile * buckets[count - 1].count;
-    struct trend_bucket below = {0, 0};
+    struct histogram_bucket below = {0, 0};
     for (size_t i = 0; wanted > 0 && i < count && isfinite(buckets[i].bound); below = buckets[i++])
         if (buckets[i].count >= wanted)
             return below.bound +

@@ -5,7 +5,7 @@
 
 /* What takes more readings than there are is NaN. */
 struct trend {
-    double first, last, least, most, median;
+    double first, last, min, max, median;
     double rate;            /* per second: the Theil–Sen slope, which one odd reading can't sway */
     double growth;          /* that rate, over the whole span */
     double rising, falling; /* the shares of the steps that go up, and down */
@@ -18,24 +18,24 @@ struct trend trend_of(const double *times, struct numbers values);
 double trend_median(struct numbers values);
 
 /* What counts as growing, and as in step. rules/weights.yaml explains each. */
-struct trend_test {
+struct trend_thresholds {
     double min_rising, min_leaping, min_recent, min_of_peak;
     double step_error, step_slack, max_step_ratio;
 };
 
 /* Whether most steps go up, it has not levelled off, and it ends near its peak. */
-bool trend_is_growing(const struct trend *trend, const struct trend_test *test);
+bool trend_is_growing(const struct trend *trend, const struct trend_thresholds *test);
 
 /* Whether two lists of counts rise and fall together, one to one or in a small whole ratio. */
-bool trend_in_step(struct numbers a, struct numbers b, const struct trend_test *test);
+bool trend_in_step(struct numbers a, struct numbers b, const struct trend_thresholds *test);
 
 /* The position of the first value that is `share` of the way from the first to the highest; NaN if none is higher. */
 double trend_onset(struct numbers values, double share);
 
-struct trend_bucket {
+struct histogram_bucket {
     double bound, count; /* the count includes all lower buckets */
 };
 
 /* A histogram's quantile, interpolated within a bucket as PromQL does; NaN without buckets. Those with the same bound
  * are added together, in place. */
-double trend_quantile(struct trend_bucket *buckets, size_t count, double quantile);
+double trend_quantile(struct histogram_bucket *buckets, size_t count, double quantile);

@@ -146,8 +146,8 @@ static void format_number(struct buffer *out, double number, enum value_kind typ
 
 /* A long list is thinned evenly, and keeps both its ends. */
 static void format_numbers(struct buffer *out, struct numbers list, enum value_kind type) {
-    enum { MOST_SHOWN = 7 };
-    size_t shown = MIN(list.count, MOST_SHOWN);
+    enum { MAX_SHOWN = 7 };
+    size_t shown = MIN(list.count, MAX_SHOWN);
     for (size_t i = 0; i < shown; i++) {
         buffer_add_text(out, i ? " → " : "");
         format_number(out, list.items[i ? i * (list.count - 1) / (shown - 1) : 0], type);

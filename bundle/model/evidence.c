@@ -2,7 +2,7 @@
 
 #include "base/timestamp.h"
 
-void evidence_absorb(struct evidence *into, struct evidence *from, int64_t time) {
+void evidence_merge(struct evidence *into, struct evidence *from, int64_t time) {
     vec_each(profile, &from->profiles) {
         if (!(*profile)->time)
             (*profile)->time = time;
@@ -18,8 +18,8 @@ void evidence_absorb(struct evidence *into, struct evidence *from, int64_t time)
     vec_free(&from->events);
     vec_free(&from->profiles);
     vec_free(&from->records);
-    series_set_absorb(&into->series, &from->series, time);
-    log_absorb(&into->log, &from->log);
+    series_set_merge(&into->series, &from->series, time);
+    log_merge(&into->log, &from->log);
 }
 
 static int compare_files(const char *a, const char *b) {
@@ -74,9 +74,9 @@ static bool is_copy(const struct profile *a, const struct profile *b) {
 }
 
 /* A bundle may hold the same moments in several forms. Only the best that it has is counted. */
-enum form { FORM_FIRST_HAND, FORM_GO_TEXT, FORM_SECOND_HAND, FORM_COUNT };
+enum profile_source_rank { FORM_FIRST_HAND, FORM_GO_TEXT, FORM_SECOND_HAND, FORM_COUNT };
 
-static enum form form_of(const struct profile *profile) {
+static enum profile_source_rank form_of(const struct profile *profile) {
     return profile->derived || profile->dump ? FORM_SECOND_HAND : profile->go_text ? FORM_GO_TEXT : FORM_FIRST_HAND;
 }
 
@@ -102,7 +102,8 @@ static bool is_in_series_with(const struct profile *dump, const struct profile *
     return dump->process == largest->process && (profile_total(dump, 0) > 1 || profile_total(largest, 0) == 1);
 }
 
-static profile_list select_profiles(const struct evidence *evidence, enum profile_kind kind, enum form form) {
+static profile_list select_profiles(const struct evidence *evidence, enum profile_kind kind,
+                                    enum profile_source_rank form) {
     profile_list chosen = {0};
     const struct profile *largest = largest_dump(evidence);
     vec_each(candidate, &evidence->profiles) {
@@ -124,7 +125,7 @@ static profile_list select_profiles(const struct evidence *evidence, enum profil
 
 profile_list evidence_profiles(const struct evidence *evidence, enum profile_kind kind) {
     profile_list chosen = {0};
-    for (enum form form = 0; !chosen.items && form < FORM_COUNT; form++)
+    for (enum profile_source_rank form = 0; !chosen.items && form < FORM_COUNT; form++)
         chosen = select_profiles(evidence, kind, form);
     return chosen;
 }

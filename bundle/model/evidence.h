@@ -17,7 +17,7 @@ struct evidence {
 };
 
 /* Moves all of `from` into `into`. A profile, record or series with no time of its own gets `time`. */
-void evidence_absorb(struct evidence *into, struct evidence *from, int64_t time);
+void evidence_merge(struct evidence *into, struct evidence *from, int64_t time);
 
 /* Puts everything in an order that does not depend on the order of the files. */
 void evidence_finish(struct evidence *evidence);

@@ -1,16 +1,16 @@
 #include "model/log.h"
 
-#include "base/limits.h"
+#include "base/fixed_limits.h"
 #include "base/timestamp.h"
-#include "model/fold.h"
 #include "model/log_pattern.h"
+#include "model/pattern_counts.h"
 
 enum { LONGEST_EXAMPLE = 1000, LONGEST_METHOD = 16 };
 
 /* A template's key is its level as a digit, a space and its text. A request's is "METHOD client pattern". */
 struct log_index {
     struct pool *pool;
-    struct fold templates, requests;
+    struct pattern_counts templates, requests;
     struct interner *seconds;
     struct buffer key;
 };
@@ -51,16 +51,16 @@ static struct log_second *second_at(struct log *log, int64_t time) {
 /* Past the limit, a new second is counted with the first of its hour. */
 static void count_second(struct log *log, const struct log_line *line) {
     int64_t time = line->time - line->time % SECOND;
-    if (log->seconds.count >= LIMIT_LOG_SECONDS && interner_find(log->index->seconds, KEY_OF(time)) == INTERNER_ABSENT)
+    if (log->seconds.count >= MAX_LOG_SECONDS && interner_find(log->index->seconds, KEY_OF(time)) == INTERNER_NOT_FOUND)
         time -= time % HOUR;
     second_at(log, time)->counts[line->level]++;
 }
 
-static bool has_room(const struct fold *fold, const struct buffer *key, size_t limit) {
-    return fold->counts.count < limit || fold_has(fold, buffer_bytes(key));
+static bool has_room(const struct pattern_counts *fold, const struct buffer *key, size_t limit) {
+    return fold->counts.count < limit || pattern_counts_has(fold, buffer_bytes(key));
 }
 
-/* Ends the key with FOLD_ANY after `words` words of its text, which begins at `start`. */
+/* Ends the key with PATTERN_WILDCARD after `words` words of its text, which begins at `start`. */
 static void shorten(struct buffer *key, size_t start, size_t words, char separator) {
     struct bytes rest = bytes_skip(buffer_bytes(key), start);
     for (size_t i = 0; i < words; i++)
@@ -68,10 +68,10 @@ static void shorten(struct buffer *key, size_t start, size_t words, char separat
     if (words && rest.length == 0)
         return;
     buffer_set_length(key, key->length - rest.length);
-    buffer_add_text(key, FOLD_ANY);
+    buffer_add_text(key, PATTERN_WILDCARD);
 }
 
-static void add_template(struct log_index *index, const struct log_line *line, struct fold_count one) {
+static void add_template(struct log_index *index, const struct log_line *line, struct pattern_count one) {
     enum { TEXT_AT = 2, WORDS_KEPT = 3 };
     struct buffer *key = &index->key;
     buffer_set_length(key, 0);
@@ -82,12 +82,12 @@ static void add_template(struct log_index *index, const struct log_line *line, s
     else
         log_pattern_add_message(key, line->message);
     /* A rare error must not be crowded out by a flood of chatter. */
-    size_t limit = line->level >= LOG_WARN ? LIMIT_LOG_TEMPLATES : LIMIT_LOG_TEMPLATES / 2;
+    size_t limit = line->level >= LOG_WARN ? MAX_LOG_TEMPLATES : MAX_LOG_TEMPLATES / 2;
     if (!has_room(&index->templates, key, limit * 3 / 4))
         shorten(key, TEXT_AT, WORDS_KEPT, ' ');
     if (!has_room(&index->templates, key, limit))
         shorten(key, TEXT_AT, 0, ' ');
-    fold_add(&index->templates, buffer_bytes(key), one, bytes_prefix(line->message, LONGEST_EXAMPLE));
+    pattern_counts_add(&index->templates, buffer_bytes(key), one, bytes_prefix(line->message, LONGEST_EXAMPLE));
 }
 
 static void set_request_key(struct buffer *key, struct bytes method, struct bytes client, struct bytes url) {
@@ -99,24 +99,24 @@ static void set_request_key(struct buffer *key, struct bytes method, struct byte
     log_pattern_add_url(key, url);
 }
 
-static void add_request(struct log_index *index, const struct log_line *line, struct fold_count one) {
+static void add_request(struct log_index *index, const struct log_line *line, struct pattern_count one) {
     enum { STEPS_KEPT = 3 };
     struct buffer *key = &index->key;
     struct bytes none = bytes_of("");
     set_request_key(key, line->method, line->client, line->url);
-    if (!has_room(&index->requests, key, LIMIT_LOG_TEMPLATES / 2))
+    if (!has_room(&index->requests, key, MAX_LOG_TEMPLATES / 2))
         set_request_key(key, line->method, none, line->url);
-    if (!has_room(&index->requests, key, LIMIT_LOG_TEMPLATES * 3 / 4))
+    if (!has_room(&index->requests, key, MAX_LOG_TEMPLATES * 3 / 4))
         shorten(key, 0, STEPS_KEPT, '/');
-    if (!has_room(&index->requests, key, LIMIT_LOG_TEMPLATES))
-        set_request_key(key, none, none, bytes_of(FOLD_ANY));
+    if (!has_room(&index->requests, key, MAX_LOG_TEMPLATES))
+        set_request_key(key, none, none, bytes_of(PATTERN_WILDCARD));
     one.latency = line->latency;
-    fold_add(&index->requests, buffer_bytes(key), one, none);
+    pattern_counts_add(&index->requests, buffer_bytes(key), one, none);
 }
 
 void log_add(struct log *log, struct pool *pool, const char *file, const struct log_line *line) {
     struct log_index *index = index_of(log, pool);
-    struct fold_count one = {.count = 1, .first = line->time, .last = line->time, .file = file ? file : ""};
+    struct pattern_count one = {.count = 1, .first = line->time, .last = line->time, .file = file ? file : ""};
     log->counts[line->level]++;
     widen(log, line->time, line->time);
     if (line->time)
@@ -126,14 +126,14 @@ void log_add(struct log *log, struct pool *pool, const char *file, const struct 
         add_request(index, line, one);
 }
 
-void log_absorb(struct log *into, struct log *from) {
+void log_merge(struct log *into, struct log *from) {
     for (size_t level = 0; level < LOG_LEVEL_COUNT; level++)
         into->counts[level] += from->counts[level];
     widen(into, from->first, from->last);
     if (from->index) {
         struct log_index *index = index_of(into, from->index->pool);
-        fold_absorb(&index->templates, &from->index->templates);
-        fold_absorb(&index->requests, &from->index->requests);
+        pattern_counts_merge(&index->templates, &from->index->templates);
+        pattern_counts_merge(&index->requests, &from->index->requests);
         vec_each(second, &from->seconds) {
             struct log_second *sum = second_at(into, second->time);
             for (size_t level = 0; level < LOG_LEVEL_COUNT; level++)
@@ -146,7 +146,7 @@ void log_absorb(struct log *into, struct log *from) {
 static size_t constant_words(struct bytes text) {
     size_t count = 0;
     for (struct bytes word; (word = bytes_word(&text)).length;)
-        count += !bytes_contains(word, FOLD_ANY);
+        count += !bytes_contains(word, PATTERN_WILDCARD);
     return count;
 }
 
@@ -163,10 +163,11 @@ static bool step_may_vary(struct bytes before, struct bytes step, struct bytes a
     return true;
 }
 
-static void list_templates(struct log *log, struct arena *arena, struct fold *fold) {
-    fold_cluster(fold, &(struct fold_likeness){.separator = ' ', .variants = 5, .may_vary = word_may_vary});
+static void list_templates(struct log *log, struct arena *arena, struct pattern_counts *fold) {
+    pattern_counts_cluster(fold,
+                           &(struct cluster_options){.separator = ' ', .min_variants = 5, .may_vary = word_may_vary});
     for (uint32_t id = 0; id < fold->counts.count; id++) {
-        const struct fold_count *count = &fold->counts.items[id];
+        const struct pattern_count *count = &fold->counts.items[id];
         struct bytes text = interner_key(fold->keys, id);
         enum log_level level = (enum log_level)(bytes_cut(&text, ' ').data[0] - '0');
         vec_push(&log->templates,
@@ -176,10 +177,11 @@ static void list_templates(struct log *log, struct arena *arena, struct fold *fo
 }
 
 /* An API has a dozen or two routes side by side. More than that are names of things. */
-static void list_requests(struct log *log, struct arena *arena, struct fold *fold) {
-    fold_cluster(fold, &(struct fold_likeness){.separator = '/', .variants = 25, .may_vary = step_may_vary});
+static void list_requests(struct log *log, struct arena *arena, struct pattern_counts *fold) {
+    pattern_counts_cluster(fold,
+                           &(struct cluster_options){.separator = '/', .min_variants = 25, .may_vary = step_may_vary});
     for (uint32_t id = 0; id < fold->counts.count; id++) {
-        const struct fold_count *count = &fold->counts.items[id];
+        const struct pattern_count *count = &fold->counts.items[id];
         struct bytes pattern = interner_key(fold->keys, id);
         const char *method = arena_copy(arena, bytes_cut(&pattern, ' '));
         const char *client = arena_copy(arena, bytes_cut(&pattern, ' '));
@@ -218,8 +220,8 @@ static int seconds_by_time(const void *left, const void *right) {
 static void free_index(struct log_index *index) {
     if (!index)
         return;
-    fold_free(&index->templates);
-    fold_free(&index->requests);
+    pattern_counts_free(&index->templates);
+    pattern_counts_free(&index->requests);
     interner_free(index->seconds);
     buffer_free(&index->key);
     free(index);

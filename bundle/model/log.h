@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/vec.h"
-#include "model/latency.h"
+#include "model/latency_histogram.h"
 #include "model/pool.h"
 
 enum log_level { LOG_UNKNOWN, LOG_TRACE, LOG_DEBUG, LOG_INFO, LOG_WARN, LOG_ERROR, LOG_FATAL, LOG_LEVEL_COUNT };
@@ -13,7 +13,7 @@ struct log_line {
     int64_t time; /* 0: it has none */
     enum log_level level;
     struct bytes message; /* without time and level, with its fields */
-    struct bytes whole;
+    struct bytes raw;
     /* Where the line reports a request that was served; else empty. */
     struct bytes method, url, client;
     int64_t latency;      /* 0: not given */
@@ -60,7 +60,7 @@ struct log {
 void log_add(struct log *log, struct pool *pool, const char *file, const struct log_line *line);
 
 /* Moves all of `from` into `into`. */
-void log_absorb(struct log *into, struct log *from);
+void log_merge(struct log *into, struct log *from);
 
 /* Puts the tables in their order, which does not depend on that of the lines. Nothing can be added afterwards. */
 void log_finish(struct log *log);

@@ -3,9 +3,9 @@
 #include <ctype.h>
 
 #include "base/ascii.h"
-#include "model/fold.h"
+#include "model/pattern_counts.h"
 
-enum { LONGEST_PATTERN = 400, LONGEST_WORD = 120, LONGEST_HOST = 64, MOST_QUERY_NAMES = 8 };
+enum { LONGEST_PATTERN = 400, LONGEST_WORD = 120, LONGEST_HOST = 64, MAX_QUERY_NAMES = 8 };
 
 /* Digits make an id, except in names such as "v1", "v1beta2", "s3" and "k8s". */
 static bool is_id(struct bytes word) {
@@ -52,7 +52,7 @@ static void add_word(struct buffer *out, struct bytes word) {
         buffer_add(out, word);
         return;
     }
-    buffer_add_text(out, FOLD_ANY);
+    buffer_add_text(out, PATTERN_WILDCARD);
     if (punctuated)
         buffer_add_byte(out, word.data[word.length - 1]);
 }
@@ -74,7 +74,7 @@ static void add_token(struct buffer *out, struct bytes token, size_t limit) {
     struct bytes key = token.data[0] == '=' ? token : bytes_cut(&value, '=');
     bool has_quote = memchr(key.data, '"', key.length) != NULL;
     if (has_quote) {
-        buffer_add_text(out, FOLD_ANY);
+        buffer_add_text(out, PATTERN_WILDCARD);
         return;
     }
     add_word(out, key);
@@ -84,7 +84,7 @@ static void add_token(struct buffer *out, struct bytes token, size_t limit) {
     if (bytes_is(key, "error") || bytes_is(key, "err"))
         add_error_text(out, value, limit);
     else
-        buffer_add_text(out, FOLD_ANY);
+        buffer_add_text(out, PATTERN_WILDCARD);
 }
 
 void log_pattern_add_message(struct buffer *out, struct bytes message) {
@@ -107,7 +107,7 @@ void log_pattern_add_message(struct buffer *out, struct bytes message) {
 
 static void add_query_names(struct buffer *out, struct bytes query) {
     char sign = '?';
-    for (size_t count = 0; query.length && count < MOST_QUERY_NAMES; count++) {
+    for (size_t count = 0; query.length && count < MAX_QUERY_NAMES; count++) {
         struct bytes pair = bytes_cut(&query, '&');
         struct bytes name = bytes_cut(&pair, '=');
         if (name.length == 0 || is_id(name))
@@ -125,7 +125,7 @@ void log_pattern_add_url(struct buffer *out, struct bytes url) {
     for (bool first = true; path.length && out->length < limit; first = false) {
         struct bytes step = bytes_cut(&path, '/');
         buffer_add_text(out, first ? "" : "/");
-        buffer_add(out, is_id(step) ? bytes_of(FOLD_ANY) : step);
+        buffer_add(out, is_id(step) ? bytes_of(PATTERN_WILDCARD) : step);
     }
     buffer_add_text(out, ends_in_slash ? "/" : "");
     add_query_names(out, url);

@@ -88,7 +88,7 @@ frame_id pool_add_unnamed_frame(struct pool *pool, uint64_t address, mapping_id 
 }
 
 bool pool_has_string(const struct pool *pool, const char *text) {
-    return interner_find(pool->strings, bytes_of(text)) != INTERNER_ABSENT;
+    return interner_find(pool->strings, bytes_of(text)) != INTERNER_NOT_FOUND;
 }
 
 const char *pool_string(const struct pool *pool, string_id id) {

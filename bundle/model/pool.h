@@ -41,7 +41,7 @@ struct stack {
 struct label {
     int64_t number;
     string_id key, text, unit;
-    uint32_t zero; /* in place of padding, because labels are compared as bytes */
+    uint32_t padding; /* in place of padding, because labels are compared as bytes */
 };
 
 struct labels {

@@ -1,6 +1,6 @@
 #include "model/profile.h"
 
-#include "base/pairs.h"
+#include "base/pair_interner.h"
 
 struct profile *profile_new(struct pool *pool) {
     struct profile *profile = xcalloc(1, sizeof *profile);
@@ -20,8 +20,8 @@ struct profile *profile_new_like(const struct profile *model) {
         .derived = model->derived,
         .dump = model->dump,
         .go_text = model->go_text,
-        .linker_names = model->linker_names,
-        .final_names = model->final_names,
+        .mangled_names = model->mangled_names,
+        .keep_mangled = model->keep_mangled,
         .default_type = model->default_type,
         .period_type = model->period_type,
         .period = model->period,
@@ -86,11 +86,11 @@ int64_t profile_total(const struct profile *profile, size_t sample_type) {
     const char *key = "pprof::base";
     bool marked = pool_has_string(profile->pool, key);
     for (size_t i = 0; i < profile->samples.count; i++) {
-        int64_t size = profile_magnitude(profile_values(profile, i)[sample_type]);
+        int64_t size = wrapping_abs(profile_values(profile, i)[sample_type]);
         const char *mark = marked ? pool_label_text(profile->pool, profile->samples.items[i].labels, key) : NULL;
-        all = profile_sum(all, size);
+        all = wrapping_add(all, size);
         if (mark && strcmp(mark, "true") == 0)
-            base = profile_sum(base, size);
+            base = wrapping_add(base, size);
     }
     return base > 0 ? base : all;
 }
@@ -106,11 +106,11 @@ struct error *profile_merge(struct profile *into, const struct profile *other) {
                            profile_values(other, i));
     for (size_t i = 0; i < other->cumulative.count; i++) {
         int64_t *sum = vec_at(&into->cumulative, i);
-        *sum = profile_sum(*sum, other->cumulative.items[i]);
+        *sum = wrapping_add(*sum, other->cumulative.items[i]);
     }
     if (other->time && (!into->time || other->time < into->time))
         into->time = other->time;
-    into->duration = profile_sum(into->duration, other->duration);
+    into->duration = wrapping_add(into->duration, other->duration);
     into->period = MAX(into->period, other->period);
     return NULL;
 }
@@ -128,17 +128,17 @@ static bool is_zero(const struct profile *profile, size_t sample) {
 }
 
 void profile_compact(struct profile *profile) {
-    AUTO(pairs) seen = pairs_new();
+    AUTO(pair_interner) seen = pair_interner_new();
     size_t distinct = 0;
     for (size_t i = 0; i < profile->samples.count; i++) {
-        size_t first = pairs_add(seen, profile->samples.items[i].stack, profile->samples.items[i].labels);
+        size_t first = pair_interner_add(seen, profile->samples.items[i].stack, profile->samples.items[i].labels);
         if (first == distinct) {
             move_sample(profile, distinct++, i);
             continue;
         }
         int64_t *sums = profile_values(profile, first);
         for (size_t type = 0; type < profile->types.count; type++)
-            sums[type] = profile_sum(sums[type], profile_values(profile, i)[type]);
+            sums[type] = wrapping_add(sums[type], profile_values(profile, i)[type]);
     }
     size_t kept = 0;
     for (size_t i = 0; i < distinct; i++)

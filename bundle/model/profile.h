@@ -43,13 +43,13 @@ enum profile_span {
 #define LABEL_STATE "goroutine.state"     /* text, as in "chan receive" */
 #define LABEL_MINUTES "goroutine.minutes" /* a number: how long it has waited, at least */
 #define LABEL_CREATOR "goroutine.creator" /* text: the function that started it */
-#define LABEL_CUT "stack.cut"             /* the number 1, where the source says that it left frames out */
+#define LABEL_TRUNCATED "stack.cut"       /* the number 1, where the source says that it left frames out */
 
 /* Labels on the samples of a thread snapshot, and of disk I/O. */
-#define LABEL_LOCK_OWNER "lock.owner" /* a number: the "tid" of the thread that holds the lock that it waits for */
-#define LABEL_TURNS "thread.turns"    /* a number: how often it has been given a CPU */
-#define LABEL_STILL "thread.still"    /* nanoseconds: for how long it has stood where it is, at least */
-#define LABEL_FILE "file"             /* text: a path */
+#define LABEL_LOCK_OWNER "lock.owner"     /* a number: the "tid" of the thread that holds the lock that it waits for */
+#define LABEL_TIMESLICES "thread.turns"   /* a number: how often it has been given a CPU */
+#define LABEL_STALLED_TIME "thread.still" /* nanoseconds: for how long it has stood where it is, at least */
+#define LABEL_FILE "file"                 /* text: a path */
 
 /* On the samples of allocations and exceptions. */
 #define LABEL_TYPE "type" /* text: the class of what was allocated or thrown */
@@ -78,10 +78,10 @@ enum object_use {
 /* An address that a dump shows on a thread's stack. */
 struct object_ref {
     uint64_t address;
-    uint32_t depth;   /* of the frame, from the leaf */
-    uint8_t position; /* among the frame's arguments; a method's receiver is 0 */
-    uint8_t use;      /* an enum object_use */
-    bool unsure;      /* Go marks it with "?": the slot may hold an older value */
+    uint32_t depth;    /* of the frame, from the leaf */
+    uint8_t position;  /* among the frame's arguments; a method's receiver is 0 */
+    uint8_t use;       /* an enum object_use */
+    bool may_be_stale; /* Go marks it with "?": the slot may hold an older value */
 };
 
 /* One goroutine or thread of a dump. Of very many with one stack, only an even sample is listed. */
@@ -102,19 +102,19 @@ struct profile {
     bool derived;           /* made from other profiles in the same bundle */
     bool dump;              /* from a goroutine dump, so it has the labels above */
     bool go_text;           /* in Go's `debug=1` form, which leaves out the runtime's frames at the leaf */
-    bool linker_names;      /* its functions are named as in a symbol table, so they may need demangling */
-    bool final_names;       /* other tools show those as they are, so a table to compare with theirs does too */
+    bool mangled_names;     /* its functions are named as in a symbol table, so they may need demangling */
+    bool keep_mangled;      /* other tools show those as they are, so a table to compare with theirs does too */
 
     VEC(struct value_type) types;
     size_t default_type;
     struct value_type period_type;
     int64_t period;
     VEC(string_id) comments;
-    string_id drop_frames, keep_frames; /* patterns that rewrite_prune has yet to apply */
+    string_id drop_frames, keep_frames; /* patterns that stack_rewrite_prune has yet to apply */
 
     VEC(struct sample) samples; /* the same stack and labels may come more than once */
     VEC(int64_t) values;        /* a row per sample, a column per type */
-    VEC(int64_t) cumulative;    /* a row per function, where the stacks were not kept; see totals.h */
+    VEC(int64_t) cumulative;    /* a row per function, where the stacks were not kept; see function_totals.h */
 
     VEC(struct dump_thread) threads; /* only in a dump */
     VEC(struct object_ref) refs;
@@ -139,11 +139,11 @@ static inline int64_t *profile_values(const struct profile *profile, size_t samp
 }
 
 /* Values come from untrusted files, so sums wrap around, as pprof's do, instead of being undefined. */
-static inline int64_t profile_sum(int64_t a, int64_t b) {
+static inline int64_t wrapping_add(int64_t a, int64_t b) {
     return (int64_t)((uint64_t)a + (uint64_t)b);
 }
 
-static inline int64_t profile_magnitude(int64_t value) {
+static inline int64_t wrapping_abs(int64_t value) {
     return value < 0 ? (int64_t) - (uint64_t)value : value;
 }
 

@@ -1,7 +1,7 @@
-/* A timed JSON document, read by path with base/json.h: versions, configuration, members, process tables. */
+/* A timed JSON document, read by path with parse/json.h: versions, configuration, members, process tables. */
 #pragma once
 
-#include "base/json.h"
+#include "parse/json.h"
 
 struct record {
     const char *name; /* its file's base name without the extension: "agent", "system" */

@@ -1,8 +1,8 @@
 #include "model/series.h"
 
 #include "base/compare.h"
+#include "base/fixed_limits.h"
 #include "base/interner.h"
-#include "base/limits.h"
 #include "base/timestamp.h"
 
 struct series *series_set_get(struct series_set *set, string_id name, labels_id labels) {
@@ -15,7 +15,7 @@ struct series *series_set_get(struct series_set *set, string_id name, labels_id 
     return series;
 }
 
-void series_set_absorb(struct series_set *into, struct series_set *from, int64_t time) {
+void series_set_merge(struct series_set *into, struct series_set *from, int64_t time) {
     vec_each(source, &from->all) {
         struct series *series = series_set_get(into, source->name, source->labels);
         if (series->points.count == 0) {
@@ -79,7 +79,7 @@ void series_set_fill_windows(struct series_set *set) {
             continue;
         const struct series *times = vec_at(&zeros.all, interner_find(lengths, KEY_OF(series->window)));
         added += times->points.count - series->points.count;
-        if (added <= LIMIT_FILLED_WINDOWS && times->points.count > series->points.count)
+        if (added <= MAX_FILLED_WINDOWS && times->points.count > series->points.count)
             fill_from(series, times);
     }
     series_set_free(&zeros);
@@ -115,7 +115,7 @@ void series_add_name(struct buffer *out, const struct pool *pool, const struct s
     AUTO_VEC(char *) pairs = {0};
     vec_each(label, &labels)
         vec_push(&pairs, xasprintf("%s=\"%s\"", pool_string(pool, label->key), pool_string(pool, label->text)));
-    vec_sort(&pairs, compare_texts);
+    vec_sort(&pairs, compare_strings);
     buffer_add_text(out, pool_string(pool, series->name));
     vec_each(pair, &pairs) {
         buffer_printf(out, "%c%s%s", pair == pairs.items ? '{' : ',', *pair, pair == vec_last(&pairs) ? "}" : "");

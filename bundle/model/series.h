@@ -36,7 +36,7 @@ struct series_set {
 struct series *series_set_get(struct series_set *set, string_id name, labels_id labels);
 
 /* Moves all of `from` into `into`. Points with no time get `time`. */
-void series_set_absorb(struct series_set *into, struct series_set *from, int64_t time);
+void series_set_merge(struct series_set *into, struct series_set *from, int64_t time);
 
 /* Puts points in order of time, and counts once a time that was seen twice. */
 void series_set_finish(struct series_set *set);

@@ -2,9 +2,9 @@
 
 #include "base/ascii.h"
 #include "base/interner.h"
-#include "redact/document.h"
+#include "redact/json_document.h"
 
-struct masker {
+struct bundle_masker {
     struct redactor *redactor;
     struct pool *pool;
     struct interner *pairs;       /* of a label's key and value, as two string ids */
@@ -20,11 +20,11 @@ static void mask_text(struct redactor *redactor, struct arena *arena, const char
         *text = arena_copy(arena, bytes_of(masked));
 }
 
-static void mask_field(struct masker *masker, const char **text) {
+static void mask_field(struct bundle_masker *masker, const char **text) {
     mask_text(masker->redactor, pool_arena(masker->pool), text);
 }
 
-static string_id mask_value(struct masker *masker, string_id key, string_id value) {
+static string_id mask_value(struct bundle_masker *masker, string_id key, string_id value) {
     string_id pair[] = {key, value};
     string_id *masked = vec_at(&masker->masked_values, interner_add(masker->pairs, KEY_OF(pair)));
     if (!*masked) {
@@ -35,7 +35,7 @@ static string_id mask_value(struct masker *masker, string_id key, string_id valu
     return *masked;
 }
 
-static labels_id mask_labels(struct masker *masker, labels_id id) {
+static labels_id mask_labels(struct bundle_masker *masker, labels_id id) {
     if (!id || *vec_at(&masker->masked_labels, id))
         return id ? masker->masked_labels.items[id] : 0;
     struct labels labels = pool_labels(masker->pool, id);
@@ -52,7 +52,7 @@ static labels_id mask_labels(struct masker *masker, labels_id id) {
     return masker->masked_labels.items[id];
 }
 
-static void mask_profile(struct masker *masker, struct profile *profile) {
+static void mask_profile(struct bundle_masker *masker, struct profile *profile) {
     vec_each(sample, &profile->samples)
         sample->labels = mask_labels(masker, sample->labels);
     vec_each(thread, &profile->threads)
@@ -65,7 +65,7 @@ static bool is_plain_metric_byte(char c) {
     return ascii_is_lower(c) || ascii_is_digit(c) || c == '_' || c == '.';
 }
 
-static void mask_series(struct masker *masker, struct series *series) {
+static void mask_series(struct bundle_masker *masker, struct series *series) {
     series->labels = mask_labels(masker, series->labels);
     /* Expvar and go-metrics build names from data, such as a database's address. */
     if (!ascii_all(bytes_of(pool_string(masker->pool, series->name)), is_plain_metric_byte))
@@ -83,7 +83,7 @@ void redact_log(struct redactor *redactor, struct arena *arena, struct log *log)
     }
 }
 
-static void mask_evidence(struct masker *masker, struct evidence *evidence) {
+static void mask_evidence(struct bundle_masker *masker, struct evidence *evidence) {
     vec_each(profile, &evidence->profiles)
         mask_profile(masker, *profile);
     vec_each(series, &evidence->series.all)
@@ -101,9 +101,9 @@ static void mask_evidence(struct masker *masker, struct evidence *evidence) {
 void redact_bundle(struct bundle *bundle) {
     AUTO(redactor) redactor = redactor_new();
     AUTO(interner) pairs = interner_new();
-    struct masker masker = {.redactor = redactor, .pool = bundle->pool, .pairs = pairs};
+    struct bundle_masker masker = {.redactor = redactor, .pool = bundle->pool, .pairs = pairs};
     vec_each(each, &bundle->targets) {
-        struct target *target = *each;
+        struct bundle_target *target = *each;
         mask_evidence(&masker, &target->evidence);
         mask_field(&masker, &target->version);
         mask_field(&masker, &target->address);

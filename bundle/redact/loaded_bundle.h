@@ -2,7 +2,7 @@
  * secret however it wraps, truncates or escapes the text. Function names and the paths of files are not touched. */
 #pragma once
 
-#include "archive/bundle.h"
+#include "loader/bundle_load.h"
 #include "redact/redact.h"
 
 void redact_bundle(struct bundle *bundle);

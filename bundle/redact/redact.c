@@ -1,8 +1,8 @@
 #include "redact/redact.h"
 
 #include "base/ascii.h"
-#include "redact/quoted.h"
-#include "redact/stage.h"
+#include "redact/quoted_string.h"
+#include "redact/stages/stage.h"
 
 struct redact_filter {
     struct stage *first;
@@ -25,11 +25,11 @@ bool redact_label(struct redactor *redactor, struct bytes key, char *value, size
         buffer_add_byte(&line, (char)(ascii_is_word(key.data[i]) ? key.data[i] : '_'));
     buffer_add_text(&line, "=\"");
     size_t start = line.length;
-    quoted_add(&line, (struct bytes){value, length});
+    quoted_string_append(&line, (struct bytes){value, length});
     buffer_add_text(&line, "\"}");
     text_stage_mask(redactor, line.data, line.length);
     const char *masked = line.data + start;
-    return quoted_copy_masks(&masked, value, length);
+    return quoted_string_copy_masks(&masked, value, length);
 }
 
 struct redact_filter *redact_filter_new(struct redactor *redactor, redact_sink *sink, void *context) {

@@ -4,8 +4,8 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
-#include "base/json.h"
-#include "base/stream.h"
+#include "io/stream.h"
+#include "parse/json.h"
 
 /* What to look for, and how much was found. One serves a whole run, and outlives its filters. */
 struct redactor;

@@ -1,12 +1,12 @@
-#include "redact/redactor.h"
+#include "redact/scan/redactor_state.h"
 
 #include <inttypes.h>
 
 #include "base/buffer.h"
-#include "redact/phrase.h"
-#include "redact/prefix.h"
+#include "redact/detect/keyword_pattern.h"
+#include "redact/detect/token_prefix.h"
 
-enum { SHORTEST_LITERAL = 6 };
+enum { MIN_LITERAL_LENGTH = 6 };
 
 /* These are keys in the manifest. */
 static const char *const kind_names[SECRET_KINDS] = {
@@ -23,8 +23,8 @@ struct redactor *redactor_new(void) {
     redactor->arena = arena_new();
     redactor->label_serials.seed = interner_seed(redactor);
     redactor->label_serials.hashes = interner_new();
-    prefix_fill_filter(&redactor->prefix_filter);
-    phrase_build_index(redactor);
+    token_prefix_fill_filter(&redactor->prefix_filter);
+    keyword_pattern_build_index(redactor);
     return redactor;
 }
 
@@ -36,7 +36,7 @@ void redactor_set_hook(struct redactor *redactor, redact_hook *hook, void *conte
 struct redactor *redactor_new_for_hook(redact_hook *hook, void *context) {
     struct redactor *redactor = redactor_new();
     redactor_set_hook(redactor, hook, context);
-    redactor->only_hook = true;
+    redactor->hook_only = true;
     return redactor;
 }
 
@@ -61,7 +61,7 @@ struct error *redactor_add_pattern(struct redactor *redactor, const char *patter
 }
 
 static void add_literal(struct redactor *redactor, struct bytes literal) {
-    if (literal.length < SHORTEST_LITERAL)
+    if (literal.length < MIN_LITERAL_LENGTH)
         return;
     vec_each(known, &redactor->literals) {
         if (bytes_equal(*known, literal))

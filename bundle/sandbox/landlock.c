@@ -1,5 +1,5 @@
 /* Bounds what can be read, and forbids every other use of a path. */
-#include "sandbox/kernel.h"
+#include "sandbox/mechanisms.h"
 
 #ifdef CPROF_LANDLOCK
 
@@ -17,23 +17,23 @@ static const char *const system_paths[] = {
     "/usr/lib", "/usr/lib64", "/lib", "/lib64", "/nix/store", "/etc/ld.so.cache", /* iconv loads its converters */
     "/etc/localtime", "/usr/share/zoneinfo",                                      /* a zip's dates are local */
     "/proc/kallsyms", "/sys/kernel/notes",                                        /* the kernel's names, for perf.data */
-#ifdef KERNEL_SANITIZED
+#ifdef SANDBOX_SANITIZED
     "/proc", "/proc/self/exe",
 #endif
 };
 /* clang-format on */
 
 /* The kernel's landlock_ruleset_attr as of version 6, which is newer than many systems' headers. */
-struct ruleset {
+struct landlock_rights {
     uint64_t files, network, scopes;
 };
 
 /* Every right that this version knows, so that none is left unless a rule gives it. */
-static struct ruleset all_rights(long version) {
+static struct landlock_rights all_rights(long version) {
     int file_rights = version >= 5 ? 16 : version >= 3 ? 15 : version == 2 ? 14 : 13;
     enum { BIND_AND_CONNECT = 3, ABSTRACT_SOCKETS_AND_SIGNALS = 3 };
-    return (struct ruleset){(UINT64_C(1) << file_rights) - 1, version >= 4 ? BIND_AND_CONNECT : 0,
-                            version >= 6 ? ABSTRACT_SOCKETS_AND_SIGNALS : 0};
+    return (struct landlock_rights){(UINT64_C(1) << file_rights) - 1, version >= 4 ? BIND_AND_CONNECT : 0,
+                                    version >= 6 ? ABSTRACT_SOCKETS_AND_SIGNALS : 0};
 }
 
 static bool add_rule(int ruleset, int descriptor, uint64_t access) {
@@ -53,7 +53,7 @@ static void allow_reading(int ruleset, const char *path) {
 
 int landlock_enter(const struct sandbox *sandbox) {
     long version = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
-    struct ruleset rights = all_rights(version);
+    struct landlock_rights rights = all_rights(version);
     int ruleset = version > 0 ? (int)syscall(SYS_landlock_create_ruleset, &rights, sizeof rights, 0) : -1;
     if (ruleset < 0)
         return 0;

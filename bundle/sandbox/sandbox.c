@@ -1,4 +1,4 @@
-#include "sandbox/kernel.h"
+#include "sandbox/mechanisms.h"
 
 struct sandbox_state sandbox_enter(const struct sandbox *sandbox) {
     /* Landlock goes first, because the filter forbids its calls. */

@@ -1,6 +1,6 @@
 /* Allows the system calls of a program that only computes and reads; any other fails with EPERM.
  * The filter is put together here because libseccomp takes longer over that than triage takes over a small bundle. */
-#include "sandbox/kernel.h"
+#include "sandbox/mechanisms.h"
 
 #if defined CPROF_SECCOMP && (defined __x86_64__ || defined __AARCH64EL__) && defined __LP64__
 
@@ -31,7 +31,7 @@ enum { CLONE3 = 435, FACCESSAT2 = 439, LANDLOCK_CREATE = 444, LANDLOCK_ADD, LAND
 #define GET_TERMINAL_2 0x802c542aU /* TCGETS2, whose header clashes with the C library's */
 
 /* A call is allowed if the low half of that argument, under `mask`, is `value`; so always, with no mask. */
-struct rule {
+struct syscall_rule {
     uint32_t call, argument, mask, value;
 };
 
@@ -41,7 +41,7 @@ struct rule {
 #define WITHOUT(name, argument, flags) {SYS_##name, (argument), (flags), 0}
 #define CHANGING (O_ACCMODE | O_CREAT | O_TRUNC)
 
-static const struct rule usual[] = {
+static const struct syscall_rule usual[] = {
     ANY(read), ANY(write), ANY(readv), ANY(writev), ANY(pread64), ANY(lseek), ANY(close), ANY(dup), ANY(dup3),
     ANY(pipe2), ANY(eventfd2), ANY(ppoll), ANY(fadvise64), ANY(readahead),
 
@@ -70,7 +70,7 @@ static const struct rule usual[] = {
     WITH(fcntl, 1, F_DUPFD_CLOEXEC),
     WITH(ioctl, 1, TCGETS), WITH(ioctl, 1, GET_TERMINAL_2), WITH(ioctl, 1, TIOCGWINSZ),
     WITH(prctl, 0, PR_SET_NAME), WITH(prlimit64, 0, 0),
-#ifdef KERNEL_SANITIZED
+#ifdef SANDBOX_SANITIZED
     ANY(ptrace), ANY(getrlimit), {SYS_clone, 0, CLONE_UNTRACED, CLONE_UNTRACED},
     WITH(prctl, 0, PR_GET_DUMPABLE), WITH(prctl, 0, PR_SET_PTRACER), WITH(prctl, 0, PR_SET_PDEATHSIG),
 #ifdef __x86_64__
@@ -79,7 +79,7 @@ static const struct rule usual[] = {
 #endif
 };
 
-static const struct rule for_parents[] = {
+static const struct syscall_rule for_parents[] = {
     {SYS_clone, 0, ~(uint32_t)(CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID), SIGCHLD},
 #ifdef __x86_64__
     ANY(fork),
@@ -106,8 +106,8 @@ static void when(program *filter, uint32_t value, uint8_t otherwise) {
 }
 
 /* The call's number is in the accumulator, before and after. */
-static void add_rules(program *filter, const struct rule *rules, size_t count) {
-    for (const struct rule *rule = rules; rule < rules + count; rule++) {
+static void add_rules(program *filter, const struct syscall_rule *rules, size_t count) {
+    for (const struct syscall_rule *rule = rules; rule < rules + count; rule++) {
         when(filter, rule->call, rule->mask ? 5 : 1);
         if (rule->mask) {
             load(filter, offsetof(struct seccomp_data, args) + rule->argument * sizeof(uint64_t));
@@ -130,7 +130,7 @@ static program build(const struct sandbox *sandbox) {
     if (sandbox->forks)
         add_rules(&filter, for_parents, COUNT_OF(for_parents));
     else
-        add_rules(&filter, &(struct rule)WITH(tgkill, 0, (uint32_t)getpid()), 1); /* for abort */
+        add_rules(&filter, &(struct syscall_rule)WITH(tgkill, 0, (uint32_t)getpid()), 1); /* for abort */
     /* A filter can't see clone3's flags. With this answer, the C library falls back on clone. */
     when(&filter, CLONE3, 1);
     add(&filter, BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS);

@@ -4,50 +4,50 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/ranges.h"
-#include "base/readable.h"
+#include "base/address_ranges.h"
 #include "base/text.h"
+#include "os/file_open.h"
 #include "symbols/debug_file.h"
 #include "symbols/demangle.h"
-#include "symbols/dwarf_table.h"
-#include "symbols/go_table.h"
+#include "symbols/dwarf_index.h"
+#include "symbols/go_pclntab.h"
 
-struct file {
-    int descriptor;
+struct elf_file {
+    int fd;
     Elf *elf;
 };
 
 struct binary {
     char *path, *build_id;
-    struct debug_file_home home;
-    struct file main, debug, shared;
+    struct debug_file_root root;
+    struct elf_file main, debug, alt;
     bool relocatable, loaded;
-    Dwarf *dwarf, *shared_dwarf;
+    Dwarf *dwarf, *alt_dwarf;
     Dwarf_CFI *eh_frame;
-    struct dwarf_table *dwarf_table;
-    struct go_table *go_table;
-    range_list symbols; /* to a rank, above a position in `symbol_names` */
+    struct dwarf_index *dwarf_index;
+    struct go_pclntab *pclntab;
+    address_range_list symbols; /* to a rank, above a position in `symbol_names` */
     VEC(const char *) symbol_names;
-    place_list places;
+    source_locations locations;
 };
 
-static struct file file_of(int descriptor) {
-    return (struct file){descriptor, descriptor < 0 ? NULL : elf_begin(descriptor, ELF_C_READ_MMAP, NULL)};
+static struct elf_file file_from_fd(int descriptor) {
+    return (struct elf_file){descriptor, descriptor < 0 ? NULL : elf_begin(descriptor, ELF_C_READ_MMAP, NULL)};
 }
 
-static void file_close(struct file file) {
+static void file_close(struct elf_file file) {
     elf_end(file.elf);
-    if (file.descriptor >= 0)
-        close(file.descriptor);
+    if (file.fd >= 0)
+        close(file.fd);
 }
 
 struct error *binary_open(const char *path, struct binary **binary) {
     struct stat status;
     int descriptor = -1; /* merely opening a pipe would disturb its writer */
-    if (stat(path, &status) != 0 || (S_ISREG(status.st_mode) && (descriptor = readable_open(path, 0)) < 0))
+    if (stat(path, &status) != 0 || (S_ISREG(status.st_mode) && (descriptor = file_open_readonly(path, 0)) < 0))
         return error_from_errno(errno, "%s", path);
     elf_version(EV_CURRENT);
-    struct file file = file_of(descriptor);
+    struct elf_file file = file_from_fd(descriptor);
     GElf_Ehdr header;
     if (!gelf_getehdr(file.elf, &header) || (header.e_type != ET_EXEC && header.e_type != ET_DYN)) {
         file_close(file);
@@ -59,9 +59,9 @@ struct error *binary_open(const char *path, struct binary **binary) {
     **binary = (struct binary){.path = real ? real : xstrdup(path),
                                .build_id = debug_file_build_id(file.elf),
                                .main = file,
-                               .debug = file_of(-1),
-                               .shared = file_of(-1),
-                               .go_table = go_table_new(file.elf),
+                               .debug = file_from_fd(-1),
+                               .alt = file_from_fd(-1),
+                               .pclntab = go_pclntab_new(file.elf),
                                .relocatable = header.e_type == ET_DYN};
     return NULL;
 }
@@ -69,25 +69,25 @@ struct error *binary_open(const char *path, struct binary **binary) {
 void binary_free(struct binary *binary) {
     if (!binary)
         return;
-    free(binary->go_table);
-    dwarf_table_free(binary->dwarf_table);
+    free(binary->pclntab);
+    dwarf_index_free(binary->dwarf_index);
     dwarf_end(binary->dwarf);
-    dwarf_end(binary->shared_dwarf);
-    file_close(binary->shared);
+    dwarf_end(binary->alt_dwarf);
+    file_close(binary->alt);
     dwarf_cfi_end(binary->eh_frame);
     file_close(binary->debug);
     file_close(binary->main);
     vec_free(&binary->symbols);
     vec_free(&binary->symbol_names);
-    vec_free(&binary->places);
+    vec_free(&binary->locations);
     free(binary->build_id);
     free(binary->path);
     free(binary);
 }
 
-void binary_set_home(struct binary *binary, struct debug_file_home home, const char *path) {
+void binary_set_root(struct binary *binary, struct debug_file_root home, const char *path) {
     free(binary->path);
-    binary->home = home;
+    binary->root = home;
     binary->path = xstrdup(path);
 }
 
@@ -105,7 +105,7 @@ bool binary_has_build_id(const struct binary *binary, const char *build_id) {
     if (length && strncasecmp(build_id, binary->build_id, length) == 0) /* perf pads a short one with zeros */
         return strspn(build_id + length, "0") == strlen(build_id + length);
     struct bytes note =
-        bytes_skip(image_section(binary->main.elf, ".note.go.buildid", &(uint64_t){0}), NOTE_HEADER_BYTES);
+        bytes_skip(elf_image_section(binary->main.elf, ".note.go.buildid", &(uint64_t){0}), NOTE_HEADER_BYTES);
     struct bytes go_id = bytes_cut(&note, '\0');
     AUTO_BUFFER hex = {0};
     text_add_hex(&hex, go_id);
@@ -134,21 +134,22 @@ static void add_symbols(struct binary *binary, Elf *elf) {
             const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
             if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol.st_shndx == SHN_UNDEF || !symbol.st_size || !name)
                 continue;
-            vec_push(&binary->symbols, (struct range){symbol.st_value, symbol.st_value + symbol.st_size,
-                                                      rank_of(&symbol, name) << 32 | binary->symbol_names.count});
+            vec_push(&binary->symbols,
+                     (struct address_range){symbol.st_value, symbol.st_value + symbol.st_size,
+                                            rank_of(&symbol, name) << 32 | binary->symbol_names.count});
             vec_push(&binary->symbol_names, name);
         }
     }
 }
 
 /* Without its shared part, DWARF has no names, and the symbol tables have to do. */
-static void load_shared_dwarf(struct binary *binary) {
-    int descriptor = binary->debug.elf ? binary->debug.descriptor : binary->main.descriptor;
-    binary->shared = file_of(debug_file_open_shared(binary->dwarf, binary->home, descriptor));
-    if (binary->shared.elf)
-        binary->shared_dwarf = dwarf_begin_elf(binary->shared.elf, DWARF_C_READ, NULL);
-    if (binary->shared_dwarf && !debug_file_needs_shared(binary->shared_dwarf))
-        dwarf_setalt(binary->dwarf, binary->shared_dwarf);
+static void load_alt_dwarf(struct binary *binary) {
+    int descriptor = binary->debug.elf ? binary->debug.fd : binary->main.fd;
+    binary->alt = file_from_fd(debug_file_open_alt(binary->dwarf, binary->root, descriptor));
+    if (binary->alt.elf)
+        binary->alt_dwarf = dwarf_begin_elf(binary->alt.elf, DWARF_C_READ, NULL);
+    if (binary->alt_dwarf && !debug_file_needs_alt(binary->alt_dwarf))
+        dwarf_setalt(binary->dwarf, binary->alt_dwarf);
     else
         dwarf_end(TAKE(binary->dwarf));
 }
@@ -157,59 +158,59 @@ static void load_shared_dwarf(struct binary *binary) {
 static void load_native_tables(struct binary *binary) {
     binary->dwarf = dwarf_begin_elf(binary->main.elf, DWARF_C_READ, NULL);
     if (!binary->dwarf)
-        binary->debug = file_of(debug_file_open(binary->main.elf, binary->home, binary->path));
+        binary->debug = file_from_fd(debug_file_open(binary->main.elf, binary->root, binary->path));
     if (binary->debug.elf)
         binary->dwarf = dwarf_begin_elf(binary->debug.elf, DWARF_C_READ, NULL);
-    if (debug_file_needs_shared(binary->dwarf))
-        load_shared_dwarf(binary);
+    if (debug_file_needs_alt(binary->dwarf))
+        load_alt_dwarf(binary);
     if (binary->dwarf)
-        binary->dwarf_table = dwarf_table_new(binary->dwarf);
+        binary->dwarf_index = dwarf_index_new(binary->dwarf);
     add_symbols(binary, binary->main.elf);
     add_symbols(binary, binary->debug.elf);
-    ranges_sort(&binary->symbols);
+    address_ranges_sort(&binary->symbols);
     binary->loaded = true;
 }
 
-static void find_places(struct binary *binary, uint64_t address, place_list *places) {
-    if (binary->go_table && go_table_knows_inlining(binary->go_table))
-        go_table_find(binary->go_table, address, places);
+static void find_locations(struct binary *binary, uint64_t address, source_locations *places) {
+    if (binary->pclntab && go_pclntab_has_inlining(binary->pclntab))
+        go_pclntab_find(binary->pclntab, address, places);
     if (places->count)
         return;
     if (!binary->loaded)
         load_native_tables(binary);
-    if (binary->dwarf_table)
-        dwarf_table_find(binary->dwarf_table, address, places);
-    if (!places->count && binary->go_table)
-        go_table_find(binary->go_table, address, places);
-    const struct range *symbol = ranges_find(&binary->symbols, address);
+    if (binary->dwarf_index)
+        dwarf_index_find(binary->dwarf_index, address, places);
+    if (!places->count && binary->pclntab)
+        go_pclntab_find(binary->pclntab, address, places);
+    const struct address_range *symbol = address_ranges_find(&binary->symbols, address);
     if (!symbol)
         return;
     /* DWARF gives a C++ function that is local to its file only the last part of its name. */
     const char *name = binary->symbol_names.items[(uint32_t)symbol->value];
-    struct place *outermost = vec_at(places, MAX(places->count, 1) - 1);
+    struct source_location *outermost = vec_at(places, MAX(places->count, 1) - 1);
     if (!outermost->function || bytes_starts_with(bytes_of(name), "_Z"))
         outermost->function = name;
 }
 
-static bool link_address(const struct binary *binary, const struct mapping *mapping, uint64_t *address) {
+static bool to_link_address(const struct binary *binary, const struct mapping *mapping, uint64_t *address) {
     Elf *elf = binary->main.elf;
     bool has_range = mapping->start && mapping->start <= *address && *address < mapping->limit;
-    if (!(has_range && binary->relocatable) && image_is_code(elf, *address))
+    if (!(has_range && binary->relocatable) && elf_image_is_code(elf, *address))
         return true;
     if (has_range)
         *address = *address - mapping->start + mapping->offset;
     /* A file of debugging information alone no longer says where its code lay, which is usually at its address. */
-    return image_address_of(elf, *address, address) || image_is_code(elf, *address);
+    return elf_image_offset_to_address(elf, *address, address) || elf_image_is_code(elf, *address);
 }
 
-bool binary_name_frame(struct binary *binary, struct pool *pool, struct frame frame, frame_list *out) {
+bool binary_symbolize(struct binary *binary, struct pool *pool, struct frame frame, frame_list *out) {
     uint64_t address = frame.address;
-    binary->places.count = 0;
-    if (link_address(binary, pool_mapping(pool, frame.mapping), &address))
-        find_places(binary, address, &binary->places);
-    if (!binary->places.count || !vec_last(&binary->places)->function)
+    binary->locations.count = 0;
+    if (to_link_address(binary, pool_mapping(pool, frame.mapping), &address))
+        find_locations(binary, address, &binary->locations);
+    if (!binary->locations.count || !vec_last(&binary->locations)->function)
         return false;
-    vec_each(place, &binary->places) {
+    vec_each(place, &binary->locations) {
         if (!place->function)
             continue;
         AUTO_BUFFER name = {0};
@@ -218,7 +219,7 @@ bool binary_name_frame(struct binary *binary, struct pool *pool, struct frame fr
         frame.file = pool_add_string(pool, bytes_of(place->file ? place->file : ""));
         frame.line = place->line;
         frame.start_line = place->start_line;
-        frame.flags = place == vec_last(&binary->places) ? 0 : FRAME_INLINED;
+        frame.flags = place == vec_last(&binary->locations) ? 0 : FRAME_INLINED;
         vec_push(out, pool_add_frame(pool, frame));
     }
     return true;
@@ -231,14 +232,14 @@ static bool find_rules(Dwarf_CFI *table, uint64_t address, struct unwind_rules *
 /* Go keeps frame pointers, and its .debug_frame does not say where it saves them. */
 struct unwind_rules binary_unwind_rules(struct binary *binary, const struct mapping *mapping, uint64_t address) {
     struct unwind_rules rules = {0};
-    if (!link_address(binary, mapping, &address))
+    if (!to_link_address(binary, mapping, &address))
         return rules;
     if (!binary->eh_frame)
         binary->eh_frame = dwarf_getcfi_elf(binary->main.elf);
     if (find_rules(binary->eh_frame, address, &rules))
         return rules;
-    if (binary->go_table) {
-        int32_t size = go_table_frame_size(binary->go_table, address);
+    if (binary->pclntab) {
+        int32_t size = go_pclntab_frame_size(binary->pclntab, address);
         return (struct unwind_rules){.frameless = size == 0, .frame_size = (uint32_t)MAX(size, 0)};
     }
     if (!binary->loaded)

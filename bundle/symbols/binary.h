@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "model/rewrite.h"
+#include "model/stack_rewrite.h"
 #include "symbols/debug_file.h"
 #include "symbols/unwind.h"
 
@@ -16,7 +16,7 @@ DEFINE_AUTO(binary, binary_free)
 
 /* For one that was opened through /proc: its path as its process sees it, and where its separate debug file is
  * looked for. */
-void binary_set_home(struct binary *binary, struct debug_file_home home, const char *path);
+void binary_set_root(struct binary *binary, struct debug_file_root home, const char *path);
 
 /* Absolute, with links followed. */
 const char *binary_path(const struct binary *binary);
@@ -33,7 +33,7 @@ bool binary_is_program(const struct binary *binary);
 /* Appends the frames for `frame`'s address in its mapping, which is taken to be of this binary: demangled, with those
  * that were inlined first. False, and nothing is appended, where it has no name for the address.
  * In a mapping with no range, the address is the linker's or else an offset in the file. */
-bool binary_name_frame(struct binary *binary, struct pool *pool, struct frame frame, frame_list *out);
+bool binary_symbolize(struct binary *binary, struct pool *pool, struct frame frame, frame_list *out);
 
 /* How to unwind from an address in `mapping`. The caller frees the rules' frame, before the binary. */
 struct unwind_rules binary_unwind_rules(struct binary *binary, const struct mapping *mapping, uint64_t address);

@@ -6,10 +6,10 @@
 #define LIBIBERTY_H /* keeps out that header, which declares an xmalloc and a basename of its own */
 #include <libiberty/demangle.h>
 
-#include "base/limits.h"
-#include "model/rewrite.h"
+#include "base/fixed_limits.h"
+#include "model/stack_rewrite.h"
 
-struct attempt {
+struct demangle_output {
     struct buffer *out;
     size_t start;
     jmp_buf too_long;
@@ -17,16 +17,16 @@ struct attempt {
 
 /* A name can refer to its own parts, and so double with every few bytes. The demanglers have no other way to stop. */
 static void add_piece(const char *piece, size_t length, void *context) {
-    struct attempt *attempt = context;
-    if (attempt->out->length - attempt->start + length > LIMIT_NAME_BYTES)
+    struct demangle_output *attempt = context;
+    if (attempt->out->length - attempt->start + length > MAX_DEMANGLED_BYTES)
         longjmp(attempt->too_long, 1);
     buffer_add(attempt->out, (struct bytes){piece, length});
 }
 
 typedef int demangler(const char *name, int options, demangle_callbackref add, void *context);
 
-static bool try_with(demangler *demangle, struct buffer *out, const char *name) {
-    struct attempt attempt = {.out = out, .start = out->length};
+static bool try_demangler(demangler *demangle, struct buffer *out, const char *name) {
+    struct demangle_output attempt = {.out = out, .start = out->length};
     if (setjmp(attempt.too_long) == 0) {
         if (demangle(name, DMGL_ANSI, add_piece, &attempt))
             return true;
@@ -60,9 +60,10 @@ void demangle_name(struct buffer *out, const char *name) {
     AUTO_BUFFER mangled = {0};
     bool done = false;
     if (remangle_rust(&mangled, bytes_of(symbol)))
-        done = try_with(rust_demangle_callback, out, buffer_text(&mangled));
+        done = try_demangler(rust_demangle_callback, out, buffer_text(&mangled));
     else if (symbol[0] == '_')
-        done = try_with(rust_demangle_callback, out, symbol) || try_with(cplus_demangle_v3_callback, out, symbol);
+        done = try_demangler(rust_demangle_callback, out, symbol) ||
+               try_demangler(cplus_demangle_v3_callback, out, symbol);
     buffer_add_text(out, done ? "" : symbol);
     buffer_add_text(out, is_stub ? "@plt" : "");
 }
@@ -88,7 +89,7 @@ static void demangle_frame(void *pool, frame_id id, frame_list *out) {
 }
 
 void demangle_profile(struct profile *profile) {
-    if (profile->linker_names)
-        rewrite_frames(profile, demangle_frame, profile->pool);
-    profile->linker_names = false;
+    if (profile->mangled_names)
+        stack_rewrite_frames(profile, demangle_frame, profile->pool);
+    profile->mangled_names = false;
 }

@@ -1,7 +1,7 @@
 #include "symbols/jit_code.h"
 
 #include "base/cursor.h"
-#include "model/script_name.h"
+#include "model/script_function.h"
 
 enum { WORD = 8, TRAMPOLINE_FRAME_SIZE = 2 * WORD, MAX_FRAME_SIZE = 1 << 20 };
 
@@ -10,7 +10,7 @@ static bool add_python_name(struct buffer *out, struct bytes name) {
     if (!bytes_consume(&name, "py::"))
         return false;
     struct bytes function = bytes_cut(&name, ':');
-    script_name_add(out, function, name, 0);
+    script_function_format(out, function, name, 0);
     return true;
 }
 
@@ -37,7 +37,7 @@ static void add_javascript_function(struct buffer *out, struct bytes name) {
     if (space < 0)
         space = bytes_find_last(name, ' ');
     size_t length = space < 0 ? name.length : (size_t)space;
-    script_name_add(out, bytes_prefix(name, length), bytes_skip(name, length + 1), line ? line : column);
+    script_function_format(out, bytes_prefix(name, length), bytes_skip(name, length + 1), line ? line : column);
 }
 
 static bool add_v8_name(struct buffer *out, struct bytes name) {
@@ -127,7 +127,7 @@ void jit_code_read_prologue(struct jit_code *code, struct bytes instructions) {
 
 /* The interpreter moves the stack pointer to make room for arguments. It keeps its caller's below the frame pointer. */
 static enum unwind_outcome step_out_of_interpreter(struct unwind_state *state) {
-    const struct processor *processor = state->processor;
+    const struct cpu_arch *processor = state->arch;
     uint64_t frame = 0;
     uint64_t caller_sp = 0;
     bool has_caller_sp =
@@ -139,10 +139,10 @@ static enum unwind_outcome step_out_of_interpreter(struct unwind_state *state) {
 }
 
 enum unwind_outcome jit_code_step(const struct jit_code *code, struct unwind_state *state) {
-    const struct processor *processor = state->processor;
+    const struct cpu_arch *processor = state->arch;
     if (code->kind == JIT_JAVA_INTERPRETER)
         return step_out_of_interpreter(state);
-    if (!code->frame_size || processor != &processor_x86_64)
+    if (!code->frame_size || processor != &cpu_arch_x86_64)
         return unwind_step(state, (struct unwind_rules){0});
     if (!state->in_call && state->pc <= code->start + code->prologue_offset)
         return unwind_step(state, (struct unwind_rules){.frameless = true});

@@ -3,9 +3,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/address_ranges.h"
 #include "base/arena.h"
-#include "base/limits.h"
-#include "base/ranges.h"
+#include "base/fixed_limits.h"
 
 /* The end of what was read is kept, to tell a file that has grown from one that was written anew. */
 enum { TAIL_BYTES = 4096 };
@@ -13,7 +13,7 @@ enum { TAIL_BYTES = 4096 };
 struct jit_map {
     struct arena *arena;
     VEC(struct jit_code) codes;
-    range_list ranges; /* to an index in `codes` */
+    address_range_list ranges; /* to an index in `codes` */
 
     struct stat file; /* at the last update */
     char tail[TAIL_BYTES];
@@ -40,10 +40,11 @@ void jit_map_free(struct jit_map *map) {
 }
 
 /* Appends the parts of `older` from `*next` on that lie in [start, limit), and passes those that end by `limit`. */
-static void add_visible_parts(range_list *out, const range_list *older, size_t *next, uint64_t start, uint64_t limit) {
+static void add_visible_parts(address_range_list *out, const address_range_list *older, size_t *next, uint64_t start,
+                              uint64_t limit) {
     for (; *next < older->count && older->items[*next].start < limit; ++*next) {
-        struct range old = older->items[*next];
-        struct range part = {MAX(old.start, start), MIN(old.limit, limit), old.value};
+        struct address_range old = older->items[*next];
+        struct address_range part = {MAX(old.start, start), MIN(old.limit, limit), old.value};
         if (part.start < part.limit)
             vec_push(out, part);
         if (old.limit > limit)
@@ -52,8 +53,8 @@ static void add_visible_parts(range_list *out, const range_list *older, size_t *
 }
 
 /* Both lists are sorted and disjoint, and so is the result. It frees them. */
-static range_list overlay(range_list older, range_list newer) {
-    range_list out = {0};
+static address_range_list overlay(address_range_list older, address_range_list newer) {
+    address_range_list out = {0};
     size_t next_older = 0;
     uint64_t gap_start = 0;
     vec_each(range, &newer) {
@@ -68,9 +69,9 @@ static range_list overlay(range_list older, range_list newer) {
 }
 
 /* A merge sort in which later entries hide earlier ones. `count` is at least 1. */
-static range_list flatten(const struct range *entries, size_t count) { /* NOLINT(misc-no-recursion) */
+static address_range_list flatten(const struct address_range *entries, size_t count) { /* NOLINT(misc-no-recursion) */
     if (count == 1) {
-        range_list single = {0};
+        address_range_list single = {0};
         vec_push(&single, entries[0]);
         return single;
     }
@@ -79,28 +80,28 @@ static range_list flatten(const struct range *entries, size_t count) { /* NOLINT
 }
 
 void jit_map_add(struct jit_map *map, struct stream *lines) {
-    AUTO_FREE range_list entries = {0};
+    AUTO_FREE address_range_list entries = {0};
     for (struct bytes line; stream_line(lines, &line);) {
         uint64_t start = 0, size = 0;
         bool has_range = bytes_to_hex(bytes_word(&line), &start) && bytes_to_hex(bytes_word(&line), &size);
         struct bytes name = bytes_trim(line);
         if (!has_range || start + size <= start || !name.length)
             continue;
-        vec_push(&entries, (struct range){start, start + size, map->codes.count});
+        vec_push(&entries, (struct address_range){start, start + size, map->codes.count});
         vec_push(&map->codes, jit_code_new(map->arena, start, name));
     }
     if (entries.count)
         map->ranges = overlay(map->ranges, flatten(entries.items, entries.count));
 }
 
-struct file_part {
+struct jit_map_slice {
     int fd;
     off_t offset, end;
 };
 
 /* It stops at `end`, since the writer can make the file longer as fast as we read. */
 static struct error *read_part(void *state, char *into, size_t room, size_t *length) {
-    struct file_part *part = state;
+    struct jit_map_slice *part = state;
     ssize_t got = pread(part->fd, into, MIN(room, (size_t)(part->end - part->offset)), part->offset);
     *length = (size_t)MAX(got, 0);
     part->offset += (off_t)*length;
@@ -129,7 +130,7 @@ void jit_map_update(struct jit_map *map, int fd) {
     struct stat file;
     if (fstat(fd, &file) != 0 || is_unchanged(&map->file, &file))
         return;
-    bool is_too_large = (size_t)file.st_size > LIMIT_JIT_MAP_BYTES;
+    bool is_too_large = (size_t)file.st_size > MAX_JIT_MAP_BYTES;
     if (is_too_large || !has_only_grown(map, fd, &file)) {
         release(map);
         *map = (struct jit_map){.arena = arena_new()};
@@ -140,7 +141,7 @@ void jit_map_update(struct jit_map *map, int fd) {
     /* A last line that was only half written is read again. */
     ptrdiff_t last_newline = bytes_find_last((struct bytes){map->tail, map->tail_length}, '\n');
     off_t unfinished = (off_t)map->tail_length - (last_newline + 1);
-    struct file_part part = {fd, map->file.st_size - unfinished, file.st_size};
+    struct jit_map_slice part = {fd, map->file.st_size - unfinished, file.st_size};
     static const struct stream_source source = {.read = read_part};
     AUTO(stream) lines = stream_new(&source, &part);
     jit_map_add(map, lines);
@@ -149,6 +150,6 @@ void jit_map_update(struct jit_map *map, int fd) {
 }
 
 struct jit_code *jit_map_find(const struct jit_map *map, uint64_t address) {
-    const struct range *range = ranges_find(&map->ranges, address);
+    const struct address_range *range = address_ranges_find(&map->ranges, address);
     return range ? &map->codes.items[range->value] : NULL;
 }

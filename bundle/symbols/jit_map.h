@@ -5,7 +5,7 @@
  * them. */
 #pragma once
 
-#include "base/stream.h"
+#include "io/stream.h"
 #include "symbols/jit_code.h"
 
 struct jit_map;
@@ -18,7 +18,7 @@ DEFINE_AUTO(jit_map, jit_map_free)
 void jit_map_add(struct jit_map *map, struct stream *lines);
 
 /* Adds what the file has gained since the last call, or starts again if it was replaced or rewritten.
- * A file that is over LIMIT_JIT_MAP_BYTES gives no names. */
+ * A file that is over MAX_JIT_MAP_BYTES gives no names. */
 void jit_map_update(struct jit_map *map, int fd);
 
 /* NULL if no entry covers it. It is valid until the next update. */

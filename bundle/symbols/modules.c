@@ -12,7 +12,7 @@ struct module {
     struct binary *binary; /* NULL: not at hand */
 };
 
-struct site_key {
+struct code_site_key {
     uint64_t address;
     uint32_t module;
     mapping_id mapping;
@@ -23,7 +23,7 @@ struct modules {
     struct module_finder finder;
     struct interner *module_keys, *site_keys;
     VEC(struct module) all;
-    VEC(struct site) sites;
+    VEC(struct code_site) sites;
 };
 
 struct modules *modules_new(struct pool *pool, struct module_finder finder) {
@@ -53,7 +53,7 @@ const struct module_finder *modules_finder(const struct modules *modules) {
     return &modules->finder;
 }
 
-bool modules_is_file(const struct modules *modules, const struct region *region) {
+bool modules_is_file(const struct modules *modules, const struct code_region *region) {
     static const char *const not_files[] = {"//anon", "/dev/zero", "/anon_hugepage", "/memfd:", "/SYSV"};
     struct bytes file = bytes_of(pool_string(modules->pool, region->file));
     for (size_t i = 0; i < COUNT_OF(not_files); i++)
@@ -62,7 +62,7 @@ bool modules_is_file(const struct modules *modules, const struct region *region)
     return bytes_starts_with(file, "/") || bytes_is(file, "[vdso]");
 }
 
-static void resolve(struct modules *modules, pid_t pid, struct region *region) {
+static void resolve(struct modules *modules, pid_t pid, struct code_region *region) {
     struct module_key key = {region->inode, region->file, region->build_id};
     uint32_t id = interner_add(modules->module_keys, KEY_OF(key));
     if (id == modules->all.count) {
@@ -86,10 +86,10 @@ static void resolve(struct modules *modules, pid_t pid, struct region *region) {
                                 : region->build_id});
 }
 
-struct site modules_find_site(struct modules *modules, pid_t pid, struct region *region, uint64_t address) {
+struct code_site modules_find_site(struct modules *modules, pid_t pid, struct code_region *region, uint64_t address) {
     if (!region->module)
         resolve(modules, pid, region);
-    struct site_key key = {address, region->module, region->mapping};
+    struct code_site_key key = {address, region->module, region->mapping};
     uint32_t id = interner_add(modules->site_keys, KEY_OF(key));
     if (id < modules->sites.count)
         return modules->sites.items[id];
@@ -97,9 +97,10 @@ struct site modules_find_site(struct modules *modules, pid_t pid, struct region 
     struct binary *binary = modules->all.items[region->module - 1].binary;
     struct frame frame = {.address = address, .mapping = region->mapping};
     AUTO_FREE frame_list frames = {0};
-    if (!binary || !binary_name_frame(binary, modules->pool, frame, &frames))
+    if (!binary || !binary_symbolize(binary, modules->pool, frame, &frames))
         vec_push(&frames, pool_add_unnamed_frame(modules->pool, address, region->mapping));
-    struct site site = {.frames = pool_add_stack(modules->pool, frames.items, frames.count), .at_hand = binary != NULL};
+    struct code_site site = {.frames = pool_add_stack(modules->pool, frames.items, frames.count),
+                             .has_binary = binary != NULL};
     if (binary)
         site.rules = binary_unwind_rules(binary, pool_mapping(modules->pool, region->mapping), address);
     vec_push(&modules->sites, site);

@@ -8,7 +8,7 @@
 #include "symbols/unwind.h"
 
 /* A part of a file, or of anonymous memory, that is mapped for execution. */
-struct region {
+struct code_region {
     uint64_t start, limit, offset;
     uint64_t inode;
     string_id file, build_id; /* each may be empty */
@@ -19,7 +19,7 @@ struct region {
 /* Where files come from: a process that runs, or the machine that reads a recording. */
 struct module_finder {
     /* NULL if it is not at hand. */
-    struct binary *(*open)(void *context, pid_t pid, const struct region *region);
+    struct binary *(*open)(void *context, pid_t pid, const struct code_region *region);
     /* Optional. A descriptor for the process's perf-PID.map, or -1. */
     int (*open_jit_map)(void *context, pid_t pid);
     void *context;
@@ -28,10 +28,10 @@ struct module_finder {
 };
 
 /* One address. */
-struct site {
+struct code_site {
     stack_id frames; /* several where calls were inlined; an unnamed one where there is no symbol */
     struct unwind_rules rules;
-    bool at_hand; /* its file could be opened */
+    bool has_binary; /* its file could be opened */
 };
 
 struct modules;
@@ -44,10 +44,10 @@ DEFINE_AUTO(modules, modules_free)
 struct pool *modules_pool(const struct modules *modules);
 const struct module_finder *modules_finder(const struct modules *modules);
 
-struct site modules_find_site(struct modules *modules, pid_t pid, struct region *region, uint64_t address);
+struct code_site modules_find_site(struct modules *modules, pid_t pid, struct code_region *region, uint64_t address);
 
 /* Whether the region is a file's, as opposed to memory that code was generated in. */
-bool modules_is_file(const struct modules *modules, const struct region *region);
+bool modules_is_file(const struct modules *modules, const struct code_region *region);
 
 /* Appends, as a string, each file that was needed and could not be opened. */
 typedef VEC(const char *) module_names;

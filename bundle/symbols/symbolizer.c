@@ -4,7 +4,7 @@
 #include "base/interner.h"
 #include "symbols/binary.h"
 
-struct candidate {
+struct given_binary {
     const char *path; /* as the user gave it */
     struct binary *binary;
     bool accounted_for; /* it has named something, or has been refused */
@@ -12,14 +12,14 @@ struct candidate {
 };
 
 struct symbolizer {
-    VEC(struct candidate) candidates;
+    VEC(struct given_binary) candidates;
 };
 
 /* The mappings that one profile's unnamed frames are in, and whose each is. */
-struct matching {
+struct mapping_matches {
     struct pool *pool;
     struct interner *mappings;
-    VEC(struct candidate *) owners;
+    VEC(struct given_binary *) owners;
 };
 
 bool symbolizer_can_read(const char *path) {
@@ -31,7 +31,7 @@ bool symbolizer_can_read(const char *path) {
 struct error *symbolizer_open(const char *const *paths, size_t count, struct symbolizer **symbolizer) {
     AUTO(symbolizer) opened = xcalloc(1, sizeof *opened);
     for (size_t i = 0; i < count; i++) {
-        struct candidate candidate = {.path = paths[i]};
+        struct given_binary candidate = {.path = paths[i]};
         struct error *err = binary_open(paths[i], &candidate.binary);
         if (err)
             return err;
@@ -48,7 +48,7 @@ void symbolizer_free(struct symbolizer *symbolizer) {
     free(symbolizer);
 }
 
-static void collect_mappings(struct matching *matching, const struct profile *profile) {
+static void collect_mappings(struct mapping_matches *matching, const struct profile *profile) {
     vec_each(sample, &profile->samples) {
         struct stack stack = pool_stack(profile->pool, sample->stack);
         for (size_t i = 0; i < stack.depth; i++) {
@@ -60,7 +60,7 @@ static void collect_mappings(struct matching *matching, const struct profile *pr
     vec_extend(&matching->owners, interner_count(matching->mappings));
 }
 
-static const struct mapping *mapping_at(const struct matching *matching, size_t position) {
+static const struct mapping *mapping_at(const struct mapping_matches *matching, size_t position) {
     const mapping_id *id = (const void *)interner_key(matching->mappings, (uint32_t)position).data;
     return pool_mapping(matching->pool, *id);
 }
@@ -70,9 +70,10 @@ static struct bytes file_name(const char *path) {
     return bytes_prefix(name, name.length - (bytes_ends_with(name, " (deleted)") ? strlen(" (deleted)") : 0));
 }
 
-static struct candidate *find_owner(struct symbolizer *symbolizer, struct pool *pool, const struct mapping *mapping) {
+static struct given_binary *find_owner(struct symbolizer *symbolizer, struct pool *pool,
+                                       const struct mapping *mapping) {
     struct bytes name = file_name(pool_string(pool, mapping->file));
-    struct candidate *namesake = NULL;
+    struct given_binary *namesake = NULL;
     vec_each(candidate, &symbolizer->candidates) {
         if (mapping->build_id && binary_has_build_id(candidate->binary, pool_string(pool, mapping->build_id)))
             return candidate;
@@ -84,7 +85,7 @@ static struct candidate *find_owner(struct symbolizer *symbolizer, struct pool *
 }
 
 /* The file of the one program among the mappings; 0 if there is none. False if there are several. */
-static bool find_program(const struct matching *matching, string_id *program) {
+static bool find_program(const struct mapping_matches *matching, string_id *program) {
     for (size_t i = 0; i < matching->owners.count; i++) {
         string_id file = mapping_at(matching, i)->file;
         struct bytes name = file_name(pool_string(matching->pool, file));
@@ -98,9 +99,9 @@ static bool find_program(const struct matching *matching, string_id *program) {
 }
 
 /* A binary that was copied from a server has often been renamed. */
-static void match_renamed_program(struct symbolizer *symbolizer, struct matching *matching) {
+static void match_renamed_program(struct symbolizer *symbolizer, struct mapping_matches *matching) {
     string_id program = 0;
-    struct candidate *spare = NULL;
+    struct given_binary *spare = NULL;
     vec_each(candidate, &symbolizer->candidates)
         if (!spare && !candidate->matched && binary_is_program(candidate->binary))
             spare = candidate;
@@ -111,10 +112,10 @@ static void match_renamed_program(struct symbolizer *symbolizer, struct matching
             matching->owners.items[i] = spare;
 }
 
-static struct error *refuse_other_builds(struct matching *matching) {
+static struct error *refuse_other_builds(struct mapping_matches *matching) {
     struct error *err = NULL;
     for (size_t i = 0; i < matching->owners.count; i++) {
-        struct candidate *owner = matching->owners.items[i];
+        struct given_binary *owner = matching->owners.items[i];
         const char *wanted = pool_string(matching->pool, mapping_at(matching, i)->build_id);
         if (!owner || !*wanted || binary_has_build_id(owner->binary, wanted))
             continue;
@@ -129,13 +130,13 @@ static struct error *refuse_other_builds(struct matching *matching) {
     return err;
 }
 
-static void name_frame(void *context, frame_id id, frame_list *out) {
-    struct matching *matching = context;
+static void symbolize_frame(void *context, frame_id id, frame_list *out) {
+    struct mapping_matches *matching = context;
     const struct frame *frame = pool_frame(matching->pool, id);
-    struct candidate *owner = NULL;
+    struct given_binary *owner = NULL;
     if (frame->flags & FRAME_UNNAMED)
         owner = matching->owners.items[interner_find(matching->mappings, KEY_OF(frame->mapping))];
-    if (owner && binary_name_frame(owner->binary, matching->pool, *frame, out))
+    if (owner && binary_symbolize(owner->binary, matching->pool, *frame, out))
         owner->accounted_for = true;
     else
         vec_push(out, id);
@@ -145,7 +146,7 @@ struct error *symbolizer_apply(struct symbolizer *symbolizer, struct profile *pr
     if (!symbolizer->candidates.count)
         return NULL;
     AUTO(interner) mappings = interner_new();
-    struct matching matching = {.pool = profile->pool, .mappings = mappings};
+    struct mapping_matches matching = {.pool = profile->pool, .mappings = mappings};
     collect_mappings(&matching, profile);
     vec_each(candidate, &symbolizer->candidates)
         candidate->matched = false;
@@ -155,7 +156,7 @@ struct error *symbolizer_apply(struct symbolizer *symbolizer, struct profile *pr
     match_renamed_program(symbolizer, &matching);
     struct error *err = refuse_other_builds(&matching);
     if (matching.owners.count)
-        rewrite_frames(profile, name_frame, &matching);
+        stack_rewrite_frames(profile, symbolize_frame, &matching);
     vec_free(&matching.owners);
     return err;
 }

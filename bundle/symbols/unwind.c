@@ -5,11 +5,11 @@
 #include "base/alloc.h"
 #include "base/cursor.h"
 
-enum { WORD = 8, OPERANDS = 8 };
+enum { WORD = 8, MAX_OPERANDS = 8 };
 
-struct unwind_state unwind_start(const struct processor *processor, uint64_t pc, uint64_t stack_pointer,
+struct unwind_state unwind_start(const struct cpu_arch *processor, uint64_t pc, uint64_t stack_pointer,
                                  struct bytes stack) {
-    struct unwind_state state = {.processor = processor, .pc = pc, .stack = stack, .stack_address = stack_pointer};
+    struct unwind_state state = {.arch = processor, .pc = pc, .stack = stack, .stack_address = stack_pointer};
     unwind_set(&state, processor->stack_pointer, stack_pointer);
     return state;
 }
@@ -33,18 +33,18 @@ bool unwind_read(const struct unwind_state *state, uint64_t address, uint64_t *w
 }
 
 /* What compilers, linkers' stubs and signal trampolines use of DWARF's expressions. */
-struct expression {
+struct dwarf_expression {
     const struct unwind_state *state;
-    uint64_t frame_address;
-    uint64_t operands[OPERANDS];
+    uint64_t cfa;
+    uint64_t operands[MAX_OPERANDS];
     size_t depth;
 };
 
-static bool operand_of(const struct expression *expression, const Dwarf_Op *op, uint64_t *value) {
+static bool operand_of(const struct dwarf_expression *expression, const Dwarf_Op *op, uint64_t *value) {
     bool found = true;
     *value = 0;
     if (op->atom == DW_OP_call_frame_cfa) {
-        *value = expression->frame_address;
+        *value = expression->cfa;
     } else if (op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31) {
         *value = op->atom - DW_OP_lit0;
     } else if (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts) {
@@ -53,7 +53,7 @@ static bool operand_of(const struct expression *expression, const Dwarf_Op *op, 
         found = unwind_get(expression->state, op->number, value);
         *value += op->number2;
     } else if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31) {
-        const struct processor *processor = expression->state->processor;
+        const struct cpu_arch *processor = expression->state->arch;
         bool is_pc = processor->call_pushes && op->atom == DW_OP_breg0 + processor->return_address;
         *value = expression->state->pc;
         found = is_pc || unwind_get(expression->state, op->atom - DW_OP_breg0, value);
@@ -89,8 +89,8 @@ static bool combine(uint8_t atom, uint64_t *left, uint64_t right) {
     }
 }
 
-static bool apply(struct expression *expression, const Dwarf_Op *op) {
-    if (expression->depth < OPERANDS && operand_of(expression, op, &expression->operands[expression->depth])) {
+static bool apply(struct dwarf_expression *expression, const Dwarf_Op *op) {
+    if (expression->depth < MAX_OPERANDS && operand_of(expression, op, &expression->operands[expression->depth])) {
         expression->depth++;
         return true;
     }
@@ -108,7 +108,7 @@ static bool apply(struct expression *expression, const Dwarf_Op *op) {
 
 static bool evaluate(const struct unwind_state *state, uint64_t frame_address, const Dwarf_Op *ops, size_t count,
                      uint64_t *value) {
-    struct expression expression = {.state = state, .frame_address = frame_address};
+    struct dwarf_expression expression = {.state = state, .cfa = frame_address};
     for (size_t i = 0; i < count; i++)
         if (!apply(&expression, &ops[i]))
             return false;
@@ -116,43 +116,43 @@ static bool evaluate(const struct unwind_state *state, uint64_t frame_address, c
     return expression.depth > 0;
 }
 
-enum recovery { RECOVERED, UNDEFINED, OUT_OF_REACH };
+enum register_recovery { RECOVERED, UNDEFINED, UNAVAILABLE };
 
 /* What a register held in the caller. */
-static enum recovery recover(const struct unwind_state *state, Dwarf_Frame *rules, uint64_t frame_address,
-                             unsigned number, uint64_t *value) {
+static enum register_recovery recover(const struct unwind_state *state, Dwarf_Frame *rules, uint64_t frame_address,
+                                      unsigned number, uint64_t *value) {
     Dwarf_Op room[3], *ops = NULL;
     size_t count = 0;
     if (dwarf_frame_register(rules, (int)number, room, &ops, &count) != 0)
-        return OUT_OF_REACH;
+        return UNAVAILABLE;
     if (!count && ops)
         return UNDEFINED;
     if (!count || ops[0].atom == DW_OP_regx)
-        return unwind_get(state, count ? ops[0].number : number, value) ? RECOVERED : OUT_OF_REACH;
+        return unwind_get(state, count ? ops[0].number : number, value) ? RECOVERED : UNAVAILABLE;
     if (!evaluate(state, frame_address, ops, count, value))
-        return OUT_OF_REACH;
+        return UNAVAILABLE;
     if (ops[count - 1].atom == DW_OP_stack_value)
         return RECOVERED;
     /* In an epilogue the rules still name the slot of a register that has been popped. */
-    bool popped = *value < state->stack_address && number != state->processor->return_address;
-    return (popped ? unwind_get(state, number, value) : unwind_read(state, *value, value)) ? RECOVERED : OUT_OF_REACH;
+    bool popped = *value < state->stack_address && number != state->arch->return_address;
+    return (popped ? unwind_get(state, number, value) : unwind_read(state, *value, value)) ? RECOVERED : UNAVAILABLE;
 }
 
-static enum unwind_outcome arrive(struct unwind_state *state, uint64_t return_address, uint64_t stack_pointer) {
-    state->pc = return_address & state->processor->address_mask;
+static enum unwind_outcome enter_caller(struct unwind_state *state, uint64_t return_address, uint64_t stack_pointer) {
+    state->pc = return_address & state->arch->address_mask;
     state->in_call = true;
-    unwind_set(state, state->processor->stack_pointer, stack_pointer);
+    unwind_set(state, state->arch->stack_pointer, stack_pointer);
     return state->pc ? UNWIND_STEPPED : UNWIND_ROOT;
 }
 
-static enum unwind_outcome step_by_rules(struct unwind_state *state, Dwarf_Frame *rules) {
-    const struct processor *processor = state->processor;
+static enum unwind_outcome step_by_cfi(struct unwind_state *state, Dwarf_Frame *rules) {
+    const struct cpu_arch *processor = state->arch;
     Dwarf_Op *ops = NULL;
     size_t count = 0;
     uint64_t frame_address = 0, value = 0, return_address = 0;
     if (dwarf_frame_cfa(rules, &ops, &count) != 0 || !evaluate(state, 0, ops, count, &frame_address))
         return UNWIND_STUCK;
-    enum recovery found = recover(state, rules, frame_address, processor->return_address, &return_address);
+    enum register_recovery found = recover(state, rules, frame_address, processor->return_address, &return_address);
     if (found != RECOVERED)
         return found == UNDEFINED ? UNWIND_ROOT : UNWIND_STUCK;
     bool is_signal = false;
@@ -166,17 +166,17 @@ static enum unwind_outcome step_by_rules(struct unwind_state *state, Dwarf_Frame
         found = recover(state, rules, frame_address, number, &value);
         if (found == RECOVERED)
             unwind_set(&caller, number, value);
-        else if (found == OUT_OF_REACH)
+        else if (found == UNAVAILABLE)
             caller.known &= ~(UINT64_C(1) << number);
     }
     *state = caller;
-    enum unwind_outcome outcome = arrive(state, return_address, frame_address);
+    enum unwind_outcome outcome = enter_caller(state, return_address, frame_address);
     state->in_call = !is_signal;
     return outcome;
 }
 
 static enum unwind_outcome step_by_frame_pointer(struct unwind_state *state) {
-    const struct processor *processor = state->processor;
+    const struct cpu_arch *processor = state->arch;
     uint64_t frame = 0, next = 0, return_address = 0;
     if (!unwind_get(state, processor->frame_pointer, &frame))
         return UNWIND_STUCK;
@@ -187,12 +187,12 @@ static enum unwind_outcome step_by_frame_pointer(struct unwind_state *state) {
         !unwind_read(state, frame + WORD, &return_address))
         return UNWIND_STUCK;
     unwind_set(state, processor->frame_pointer, next);
-    return arrive(state, return_address, frame + 2 * WORD);
+    return enter_caller(state, return_address, frame + 2 * WORD);
 }
 
 /* Go's assembly, as for hashes, may use the frame pointer for data. The record is at the top of its frame even so. */
-static void mend_frame_pointer(struct unwind_state *state, uint32_t frame_size) {
-    const struct processor *processor = state->processor;
+static void repair_frame_pointer(struct unwind_state *state, uint32_t frame_size) {
+    const struct cpu_arch *processor = state->arch;
     if (state->in_call || !processor->call_pushes || frame_size < WORD)
         return;
     uint64_t record = state->registers[processor->stack_pointer] + frame_size - WORD, frame = 0, next = 0, word = 0;
@@ -204,15 +204,16 @@ static void mend_frame_pointer(struct unwind_state *state, uint32_t frame_size) 
 
 enum unwind_outcome unwind_step(struct unwind_state *state, struct unwind_rules rules) {
     if (rules.frame)
-        return step_by_rules(state, rules.frame);
-    mend_frame_pointer(state, rules.frame_size);
+        return step_by_cfi(state, rules.frame);
+    repair_frame_pointer(state, rules.frame_size);
     if (!rules.frameless || state->in_call)
         return step_by_frame_pointer(state);
-    const struct processor *processor = state->processor;
+    const struct cpu_arch *processor = state->arch;
     uint64_t top = state->registers[processor->stack_pointer], return_address = 0;
     if (processor->call_pushes)
-        return unwind_read(state, top, &return_address) ? arrive(state, return_address, top + WORD) : UNWIND_STUCK;
-    return unwind_get(state, processor->return_address, &return_address) ? arrive(state, return_address, top)
+        return unwind_read(state, top, &return_address) ? enter_caller(state, return_address, top + WORD)
+                                                        : UNWIND_STUCK;
+    return unwind_get(state, processor->return_address, &return_address) ? enter_caller(state, return_address, top)
                                                                          : UNWIND_STUCK;
 }
 
@@ -220,5 +221,5 @@ bool unwind_has_frame_pointer(const struct unwind_state *state, struct unwind_ru
     Dwarf_Op *ops = NULL;
     size_t count = 0;
     return !rules.frame || (dwarf_frame_cfa(rules.frame, &ops, &count) == 0 && count == 1 &&
-                            ops[0].atom == DW_OP_bregx && ops[0].number == state->processor->frame_pointer);
+                            ops[0].atom == DW_OP_bregx && ops[0].number == state->arch->frame_pointer);
 }

@@ -4,13 +4,13 @@
 
 #include <elfutils/libdw.h>
 
-#include "symbols/processor.h"
+#include "symbols/cpu_arch.h"
 
 enum { UNWIND_REGISTERS = 32 };
 
 /* A thread, in one of its frames. */
 struct unwind_state {
-    const struct processor *processor;
+    const struct cpu_arch *arch;
     uint64_t pc;
     bool in_call; /* `pc` is a return address */
     uint64_t registers[UNWIND_REGISTERS];
@@ -20,7 +20,7 @@ struct unwind_state {
 };
 
 /* A thread in its innermost frame. `stack` is a copy of its memory from `stack_pointer` up. */
-struct unwind_state unwind_start(const struct processor *processor, uint64_t pc, uint64_t stack_pointer,
+struct unwind_state unwind_start(const struct cpu_arch *processor, uint64_t pc, uint64_t stack_pointer,
                                  struct bytes stack);
 
 void unwind_set(struct unwind_state *state, unsigned number, uint64_t value);

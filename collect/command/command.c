@@ -7,16 +7,16 @@
 #include "command/console.h"
 #include "command/flags.h"
 
-extern const struct command products_command, ps_command, redact_command, upload_command;
+extern const struct subcommand products_command, ps_command, redact_command, upload_command;
 
-static const struct command *const commands[] = {
+static const struct subcommand *const commands[] = {
     &products_command,
     &ps_command,
     &redact_command,
     &upload_command,
 };
 
-int command_fail(struct error *err) {
+int command_report_error(struct error *err) {
     console_print(error_message(err));
     error_free(err);
     return EXIT_NO_BUNDLE;
@@ -66,9 +66,9 @@ static void print_help_all(void) {
 
 /* A target has a port or a scheme, so a bare first word that is nearly a command was meant as that command. */
 static struct error *check_for_typo(const char *word) {
-    struct text_guess guess = {.typed = word};
+    struct text_suggestion guess = {.typed = word};
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        text_guess_offer(&guess, commands[i]->name);
+        text_suggestion_consider(&guess, commands[i]->name);
     if (!guess.best || word[0] == '-' || strpbrk(word, ".:/"))
         return NULL;
     return error_new("there is no command called %s; did you mean %s?", word, guess.best);
@@ -87,8 +87,8 @@ int command_main(int argc, char **argv) {
     if (argc == 2 && strcmp(argv[1], "help") == 0)
         argv[1] = "--help";
     struct error *err = argc > 1 ? check_for_typo(argv[1]) : NULL;
-    if (err || (err = flags_parse(arena, argc, argv, &options)))
-        return command_fail(err);
+    if (err || (err = flags_parse_options(arena, argc, argv, &options)))
+        return command_report_error(err);
     if (options.help_all)
         print_help_all();
     else if (options.help)
@@ -96,6 +96,6 @@ int command_main(int argc, char **argv) {
     else if (options.version)
         puts("cprof-debug " CPROF_VERSION);
     else
-        return options.watch.on ? command_watch(&options) : command_collect(&options);
+        return options.watch.enabled ? command_watch(&options) : command_collect(&options);
     return EXIT_COMPLETE;
 }

@@ -10,7 +10,7 @@
 #include "base/units.h"
 #include "command/write_queue.h"
 
-enum { USUAL_COLUMNS = 80, NARROWEST_BAR = 5 };
+enum { DEFAULT_COLUMNS = 80, NARROWEST_BAR = 5 };
 
 enum { MAX_PENDING_BYTES = 256 << 10, EXIT_TIMEOUT_MS = 1000 };
 
@@ -39,7 +39,7 @@ static void flush_messages(int timeout_ms) {
 void console_print(const char *message) {
     AUTO_BUFFER line = {0};
     buffer_add_text(&line, "cprof-debug: ");
-    text_add_visible(&line, bytes_of(message));
+    text_add_escaped(&line, bytes_of(message));
     buffer_add_byte(&line, '\n');
     if (!queues.in_use)
         fputs(buffer_text(&line), stderr);
@@ -70,9 +70,9 @@ void console_clear_bar(struct console *console) {
     console->bar_shown = false;
 }
 
-static void on_message(void *context, enum run_tone tone, const char *message) {
+static void on_message(void *context, enum message_level tone, const char *message) {
     struct console *console = context;
-    if (console->quiet && tone == RUN_NEWS)
+    if (console->quiet && tone == MESSAGE_INFO)
         return;
     console_clear_bar(console);
     console_print(message);
@@ -85,10 +85,10 @@ static char *describe_progress(const struct run *run) {
         buffer_printf(&text, "%s left, ", units_duration(left).text);
     else if (run->phase != RUN_COLLECTING)
         buffer_add_text(&text, "waiting for the last answers, ");
-    buffer_printf(&text, "snapshot %zu of %zu, %s", run->snapshots, run->schedule.count,
+    buffer_printf(&text, "snapshot %zu of %zu, %s", run->snapshot_count, run->schedule.count,
                   units_size((double)spool_size(run->spool)).text);
-    if (run->failures)
-        buffer_printf(&text, ", %zu failed", run->failures);
+    if (run->failure_count)
+        buffer_printf(&text, ", %zu failed", run->failure_count);
     return buffer_take(&text);
 }
 
@@ -103,7 +103,7 @@ bool console_can_draw(const struct console *console) {
 /* It never reaches the last column, since a line that has wrapped can't be drawn over. */
 void console_draw_bar(struct console *console, double share, int widest, const char *words) {
     struct winsize window;
-    int columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col ? window.ws_col : USUAL_COLUMNS;
+    int columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col ? window.ws_col : DEFAULT_COLUMNS;
     int width = MIN(widest, columns - 50);
     AUTO_BUFFER line = {0};
     if (width >= NARROWEST_BAR) {
@@ -112,7 +112,7 @@ void console_draw_bar(struct console *console, double share, int widest, const c
             buffer_add_byte(&line, i + 0.5 <= share * width ? '#' : '.');
         buffer_printf(&line, isnan(share) ? "]    ?  " : "] %3.0f%%  ", floor(share * 100));
     }
-    text_add_visible(&line, bytes_of(words));
+    text_add_escaped(&line, bytes_of(words));
     size_t length = MIN(line.length, (size_t)columns - 1);
     while (length && (buffer_text(&line)[length] & 0xc0) == 0x80) /* within a character */
         length--;
@@ -135,10 +135,10 @@ static void on_progress(void *context) {
         AUTO_FREE char *words = describe_progress(run);
         double share = (double)(loop_now() - run->schedule.start) / (double)run->schedule.duration;
         console_draw_bar(console, fmin(share, 1), CONSOLE_WIDE_BAR, words);
-    } else if (!console->terminal && console->snapshots_told < run->snapshots) {
+    } else if (!console->terminal && console->snapshots_told < run->snapshot_count) {
         AUTO_FREE char *words = describe_progress(run);
         console_print(words);
-        console->snapshots_told = run->snapshots;
+        console->snapshots_told = run->snapshot_count;
     }
 }
 

@@ -2,12 +2,12 @@
 
 #include <stdio.h>
 
-#include "base/descriptor.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "command/command.h"
 #include "command/flags.h"
-#include "paths/reach.h"
+#include "os/fd.h"
+#include "paths/safe_open.h"
 #include "upload/destination.h"
 #include "upload/upload.h"
 
@@ -20,7 +20,7 @@ struct sending {
     int64_t told;
 };
 
-static void tell(struct console *console, enum run_tone tone, char *message) {
+static void tell(struct console *console, enum message_level tone, char *message) {
     console_observer(console).say(console, tone, message);
     free(message);
 }
@@ -36,32 +36,32 @@ static void on_progress(void *context, uint64_t sent, uint64_t size) {
     if (console_can_draw(console))
         console_draw_bar(console, size ? (double)sent / (double)size : 1, CONSOLE_WIDE_BAR, words);
     else if (!console->terminal)
-        tell(console, RUN_NEWS, TAKE(words));
+        tell(console, MESSAGE_INFO, TAKE(words));
 }
 
 static void on_retry(void *context, const char *reason, int64_t pause) {
-    tell(((struct sending *)context)->console, RUN_TROUBLE,
+    tell(((struct sending *)context)->console, MESSAGE_WARNING,
          xasprintf("upload: %s; trying again in %s", reason, units_duration(timestamp_seconds(pause)).text));
 }
 
 static bool send_file(const struct options *options, const char *path, struct console *console) {
-    AUTO_FREE char *host = destination_shown(options->upload.url);
+    AUTO_FREE char *host = destination_host(options->upload.url);
     struct sending sending = {console, loop_now()};
-    tell(console, RUN_NEWS, xasprintf("uploading to %s", host));
+    tell(console, MESSAGE_INFO, xasprintf("uploading to %s", host));
     AUTO(error) err = upload_file(&options->upload, path, (struct upload_observer){on_progress, on_retry, &sending});
     console_clear_bar(console);
     AUTO_BUFFER word = {0};
     text_add_shell_word(&word, bytes_of(path));
     if (err)
-        tell(console, RUN_TROUBLE,
+        tell(console, MESSAGE_WARNING,
              xasprintf("the upload to %s failed: %s. `cprof-debug upload %s` tries again", host, error_message(err),
                        word.data));
     else
-        tell(console, RUN_NEWS, xasprintf("uploaded to %s; the file stays here too", host));
+        tell(console, MESSAGE_INFO, xasprintf("uploaded to %s; the file stays here too", host));
     return !err;
 }
 
-void deliver_foresee(const struct options *options, int64_t wait) {
+void deliver_check_expiry(const struct options *options, int64_t wait) {
     int64_t expiry = options->upload.url ? destination_expiry(options->upload.url) : 0;
     if (!expiry || expiry - wait > timestamp_now())
         return;
@@ -75,22 +75,22 @@ bool deliver_bundle(struct run *run, struct console *console) {
     const char *path = run_finish(run);
     console_clear_bar(console);
     AUTO_FREE char *masked = redactor_summary(run->redactor);
-    run_say(run, RUN_NEWS, "redacted %s", masked ? masked : "nothing, as no secret was seen");
-    if (run->failures)
-        run_say(run, RUN_TROUBLE, "the bundle is incomplete; its manifest.json lists what failed, and why");
-    if (!output_is_standard(&run->output))
+    run_say(run, MESSAGE_INFO, "redacted %s", masked ? masked : "nothing, as no secret was seen");
+    if (run->failure_count)
+        run_say(run, MESSAGE_WARNING, "the bundle is incomplete; its manifest.json lists what failed, and why");
+    if (!output_is_stdout(&run->output))
         console_print_path(path);
     bool is_packed = path == run->output.path;
     bool is_sent = !run->options->upload.url || (is_packed && send_file(run->options, path, console));
-    return is_sent && !run->failures;
+    return is_sent && !run->failure_count;
 }
 
 static int upload_main(int argc, char **argv) {
     AUTO(arena) arena = arena_new();
     struct options options;
-    struct error *err = flags_parse(arena, argc, argv, &options);
+    struct error *err = flags_parse_options(arena, argc, argv, &options);
     if (err)
-        return command_fail(err);
+        return command_report_error(err);
     if (options.help || options.help_all) {
         puts("Sends a file as --upload does after a collection.\n\n"
              "  cprof-debug upload bundle.tar.gz --upload-url-file url.txt\n\n"
@@ -100,17 +100,18 @@ static int upload_main(int argc, char **argv) {
         return EXIT_COMPLETE;
     }
     if (options.targets.count != 1 || !options.upload.url || strstr(options.targets.items[0], "://"))
-        return command_fail(error_new("upload takes one file, and --upload, --upload-url-file or CPROF_UPLOAD_URL"));
+        return command_report_error(
+            error_new("upload takes one file, and --upload, --upload-url-file or CPROF_UPLOAD_URL"));
     if (options.max_size || options.ticket || options.note || options.dry_run)
-        return command_fail(error_new("upload sends the file as it is, and takes only the --upload options"));
-    AUTO_CLOSE int readable = reach_file((struct reach){0}, options.targets.items[0]);
+        return command_report_error(error_new("upload sends the file as it is, and takes only the --upload options"));
+    AUTO_CLOSE int readable = safe_open_file((struct safe_open_options){0}, options.targets.items[0]);
     if (readable < 0)
-        return command_fail(error_new("%s: %s", options.targets.items[0], reach_why(errno)));
+        return command_report_error(error_new("%s: %s", options.targets.items[0], safe_open_strerror(errno)));
     struct console console = console_new(options.quiet);
     bool is_sent = send_file(&options, options.targets.items[0], &console);
     console_finish(false);
     return is_sent ? EXIT_COMPLETE : EXIT_INCOMPLETE;
 }
 
-const struct command upload_command = {"upload", "FILE --upload URL", "send a bundle that was written before",
-                                       upload_main};
+const struct subcommand upload_command = {"upload", "FILE --upload URL", "send a bundle that was written before",
+                                          upload_main};

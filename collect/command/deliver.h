@@ -4,7 +4,7 @@
 #include "command/console.h"
 
 /* Warns if the upload's URL will have expired in `wait`. */
-void deliver_foresee(const struct options *options, int64_t wait);
+void deliver_check_expiry(const struct options *options, int64_t wait);
 
 /* False if the bundle is incomplete, or its upload has failed. */
 bool deliver_bundle(struct run *run, struct console *console);

@@ -8,11 +8,11 @@
 
 static void print_line(const char *line) {
     AUTO_BUFFER visible = {0};
-    text_add_visible(&visible, bytes_of(line));
+    text_add_escaped(&visible, bytes_of(line));
     puts(buffer_text(&visible));
 }
 
-static void print_step(struct plan *plan, const char *action, const char *file, const char *when) {
+static void print_step(struct dry_run_plan *plan, const char *action, const char *file, const char *when) {
     (void)plan;
     AUTO_FREE char *line = xasprintf("  %-30s %s  (%s)", file, action, when);
     print_line(line);
@@ -30,14 +30,14 @@ static void print_target(const struct target *target) {
     const char *product = *target_product(target) ? target_product(target) : "a service";
     AUTO_FREE char *title =
         xasprintf("%s%s%s%s%s:", target->has_address ? product : "this machine", target->has_address ? " at " : ", ",
-                  target_shown(target), *target->folder ? ", in " : "", target->folder);
+                  target_display_name(target), *target->folder ? ", in " : "", target->folder);
     putchar('\n');
     print_line(title);
     for (size_t i = 0; target->detected && i < catalog->count; i++)
         print_probes(catalog->services[i], "to detect the product; sent by this dry run too");
     if (target->service && !target->detected)
         print_probes(target->service, "once, to see that it answers");
-    struct plan plan = {print_step};
+    struct dry_run_plan plan = {print_step};
     source_describe_all(target, &plan);
     print_step(&plan, "describe the run", "index.json", "at the end");
 }

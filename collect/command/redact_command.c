@@ -8,21 +8,21 @@
 #include "base/text.h"
 #include "command/command.h"
 #include "command/console.h"
+#include "connect/credentials.h"
 #include "pseudonyms/key_file.h"
 #include "rewrite/rewrite.h"
-#include "run/credentials.h"
 
 #define ARGUMENTS "IN -o OUT [OPTION...]"
 
-struct job {
-    struct rewrite rewrite;
+struct redact_job {
+    struct rewrite_options rewrite;
     const char *service;
     const char *reveal_key; /* or NULL */
     bool force, help, incomplete;
 };
 
 static void tell_trouble(void *context, const char *path, const char *message) {
-    struct job *job = context;
+    struct redact_job *job = context;
     AUTO_FREE char *text = xasprintf("%s: %s", path, message);
     AUTO_FREE char *masked = redact_text(job->rewrite.redactor, text);
     console_print(masked);
@@ -32,14 +32,14 @@ static void tell_trouble(void *context, const char *path, const char *message) {
 static struct error *unknown_option(const struct option *options, const char *word) {
     struct bytes rest = bytes_of(word);
     AUTO_FREE char *typed = bytes_dup(bytes_cut(&rest, '='));
-    struct text_guess guess = {.typed = typed + strspn(typed, "-")};
+    struct text_suggestion guess = {.typed = typed + strspn(typed, "-")};
     for (; options->name; options++)
-        text_guess_offer(&guess, options->name);
+        text_suggestion_consider(&guess, options->name);
     return guess.best ? error_new("there is no option %s; did you mean --%s?", typed, guess.best)
                       : error_new("there is no option %s here; --help lists them", typed);
 }
 
-static struct error *parse(struct job *job, int argc, char **argv) {
+static struct error *parse(struct redact_job *job, int argc, char **argv) {
     static const struct option options[] = {
         {"output", required_argument, NULL, 'o'},  {"redact", required_argument, NULL, 'r'},
         {"service", required_argument, NULL, 's'}, {"force", no_argument, NULL, 'f'},
@@ -79,7 +79,7 @@ static struct error *parse(struct job *job, int argc, char **argv) {
                                                                : error_new("usage: cprof-debug redact " ARGUMENTS);
 }
 
-static struct error *check_output(const struct job *job) {
+static struct error *check_output(const struct redact_job *job) {
     const char *path = job->rewrite.output;
     struct stat status;
     if (strcmp(path, "-") == 0)
@@ -94,7 +94,7 @@ static struct error *check_output(const struct job *job) {
 }
 
 /* The bundle may be from any product, and the tokens in this shell are the likeliest to be in it. */
-static struct error *learn_products(const struct job *job) {
+static struct error *learn_products(const struct redact_job *job) {
     AUTO(arena) arena = arena_new();
     struct redactor *redactor = job->rewrite.redactor;
     struct catalog catalog = {0};
@@ -103,13 +103,13 @@ static struct error *learn_products(const struct job *job) {
     for (size_t i = 0; !err && i < catalog.count; i++) {
         const struct service *service = catalog.services[i];
         redactor_add_secret(redactor, credentials_variable(service, VARIABLE_TOKEN));
-        for (size_t j = 0; !err && j < document_count(service->redact); j++)
-            err = redactor_add_pattern(redactor, document_item(service->redact, j)->text);
+        for (size_t j = 0; !err && j < yaml_count(service->redact); j++)
+            err = redactor_add_pattern(redactor, yaml_item(service->redact, j)->text);
     }
     return err;
 }
 
-static struct error *reveal(struct job *job) {
+static struct error *reveal(struct redact_job *job) {
     AUTO(pseudonyms) pseudonyms = pseudonyms_new();
     AUTO(redactor) replacer = redactor_new_for_hook(pseudonyms_replace, pseudonyms);
     job->rewrite.redactor = replacer;
@@ -117,7 +117,7 @@ static struct error *reveal(struct job *job) {
     return err ? err : rewrite_run(&job->rewrite);
 }
 
-static void tell_result(const struct job *job) {
+static void tell_result(const struct redact_job *job) {
     AUTO_FREE char *masked = redactor_summary(job->rewrite.redactor);
     AUTO_FREE char *message = xasprintf("redacted %s", masked ? masked : "nothing, as no secret was seen");
     console_print(message);
@@ -130,8 +130,8 @@ static void tell_result(const struct job *job) {
 
 static int redact_main(int argc, char **argv) {
     AUTO(redactor) redactor = redactor_new();
-    struct job job = {
-        .rewrite = {.output = "", .redactor = redactor, .trouble = tell_trouble, .context = &job, .confined = true}};
+    struct redact_job job = {
+        .rewrite = {.output = "", .redactor = redactor, .warn = tell_trouble, .context = &job, .sandboxed = true}};
     struct error *err = parse(&job, argc, argv);
     if (!err && job.help) {
         puts("Writes a copy of a bundle, ours or a vendor's, with its secrets masked.\n\n"
@@ -152,7 +152,7 @@ static int redact_main(int argc, char **argv) {
     }
     if (err || (err = check_output(&job)) || (err = learn_products(&job)) ||
         (err = job.reveal_key ? reveal(&job) : rewrite_run(&job.rewrite)))
-        return command_fail(err);
+        return command_report_error(err);
     if (!job.reveal_key)
         tell_result(&job);
     if (strcmp(job.rewrite.output, "-") != 0)
@@ -160,5 +160,5 @@ static int redact_main(int argc, char **argv) {
     return job.incomplete ? EXIT_INCOMPLETE : EXIT_COMPLETE;
 }
 
-const struct command redact_command = {"redact", ARGUMENTS, "mask the secrets in an existing bundle, a vendor's too",
-                                       redact_main};
+const struct subcommand redact_command = {"redact", ARGUMENTS, "mask the secrets in an existing bundle, a vendor's too",
+                                          redact_main};

@@ -2,39 +2,40 @@
 
 #include <fnmatch.h>
 
-#include "base/limits.h"
-#include "fleet/ask.h"
-#include "fleet/roster.h"
-#include "run/credentials.h"
-#include "run/detect.h"
+#include "base/fixed_limits.h"
+#include "connect/credentials.h"
+#include "connect/detect.h"
+#include "fleet/member_list.h"
+#include "fleet/sync_request.h"
 
 /* The target that was named, and what it has said. */
-struct survey {
+struct member_discovery {
     struct run *run;
     struct target *seed;
-    VEC(const char *) words; /* of --members */
-    cJSON *self;             /* what it says of itself */
-    const char *port;        /* of those that are reached directly */
-    roster_entries entries;
+    VEC(const char *) patterns; /* of --members */
+    cJSON *self;                /* what it says of itself */
+    const char *port;           /* of those that are reached directly */
+    cluster_members entries;
 };
 
-static struct error *meet_seed(struct survey *survey) {
+static struct error *meet_seed(struct member_discovery *survey) {
     struct detection detection;
     struct target *seed = survey->seed;
     detect_all(survey->run, &detection);
     if (detection.contact == CONTACT_FAILED)
-        return error_new("%s", detection.trouble);
+        return error_new("%s", detection.error);
     if (detection.contact == CONTACT_SILENT)
         return error_new("it gives no answer, so it can't list its members; name another of them");
-    if (!seed->service->roster_count)
+    if (!seed->service->member_list_count)
         return error_new("%s does not list its members; name them, or pass --targets-file", seed->service->name);
     struct error *err = credentials_add_all(seed);
     credentials_protect(seed);
     return err;
 }
 
-static struct error *ask_seed(const struct survey *survey, const struct endpoint *endpoint, struct answer *answer) {
-    struct error *err = ask_get(survey->run, &survey->seed->access, endpoint->path, answer);
+static struct error *ask_seed(const struct member_discovery *survey, const struct endpoint *endpoint,
+                              struct sync_response *answer) {
+    struct error *err = sync_request_get(survey->run, &survey->seed->access, endpoint->path, answer);
     if (!err || !endpoint->needs || (answer->status != 401 && answer->status != 403))
         return error_wrap(err, "its members can't be listed");
     error_free(err);
@@ -43,61 +44,62 @@ static struct error *ask_seed(const struct survey *survey, const struct endpoint
 }
 
 static bool is_group(const struct service *service, const char *word) {
-    for (size_t i = 0; i < service->roster_count; i++)
-        if (strcmp(word, service->rosters[i].group) == 0)
+    for (size_t i = 0; i < service->member_list_count; i++)
+        if (strcmp(word, service->member_lists[i].group) == 0)
             return true;
     return false;
 }
 
 /* Without a name: whether the word could choose anyone on that roster. */
-static bool chooses(const struct survey *survey, const char *word, const struct roster *roster, const char *name) {
+static bool chooses(const struct member_discovery *survey, const char *word, const struct member_list *roster,
+                    const char *name) {
     if (is_group(survey->seed->service, word))
         return strcmp(word, roster->group) == 0;
     return strcmp(word, "all") == 0 || !name || fnmatch(word, name, 0) == 0;
 }
 
-static bool is_chosen(const struct survey *survey, const struct roster *roster, const char *name) {
-    vec_each(word, &survey->words)
+static bool is_chosen(const struct member_discovery *survey, const struct member_list *roster, const char *name) {
+    vec_each(word, &survey->patterns)
         if (chooses(survey, *word, roster, name))
             return true;
     return false;
 }
 
-static struct error *read_rosters(struct survey *survey) {
+static struct error *read_rosters(struct member_discovery *survey) {
     const struct service *service = survey->seed->service;
-    AUTO_FREE struct answer self = {0};
+    AUTO_FREE struct sync_response self = {0};
     struct error *err = ask_seed(survey, &service->self, &self);
     survey->self = err ? NULL : cJSON_Parse(buffer_text(&self.body));
-    for (size_t i = 0; i < service->roster_count && !err; i++) {
-        const struct roster *roster = &service->rosters[i];
-        AUTO_FREE struct answer answer = {0};
+    for (size_t i = 0; i < service->member_list_count && !err; i++) {
+        const struct member_list *roster = &service->member_lists[i];
+        AUTO_FREE struct sync_response answer = {0};
         if (is_chosen(survey, roster, NULL) && !(err = ask_seed(survey, &roster->endpoint, &answer)))
-            err = roster_read(survey->run->arena, roster, buffer_bytes(&answer.body), &survey->entries);
+            err = member_list_parse(survey->run->arena, roster, buffer_bytes(&answer.body), &survey->entries);
     }
     return err;
 }
 
 /* Where a token may not see members, a product can answer with an empty list in place of a refusal. */
-static struct error *check_words(const struct survey *survey) {
-    const char *needs = survey->seed->service->rosters[0].endpoint.needs;
-    vec_each(word, &survey->words) {
+static struct error *check_words(const struct member_discovery *survey) {
+    const char *needs = survey->seed->service->member_lists[0].endpoint.needs;
+    vec_each(word, &survey->patterns) {
         bool found = survey->entries.count && is_group(survey->seed->service, *word);
         vec_each(entry, &survey->entries)
             found = found || chooses(survey, *word, entry->roster, entry->name);
         if (!found)
             return error_new("\"%s\" matches none of its members; choose %s, all, or names%s%s", *word,
-                             survey->seed->service->rosters[0].group, needs ? ". A token sees those where it has " : "",
-                             needs ? needs : "");
+                             survey->seed->service->member_lists[0].group,
+                             needs ? ". A token sees those where it has " : "", needs ? needs : "");
     }
     return NULL;
 }
 
-static bool is_seed(const struct survey *survey, const struct roster_entry *entry) {
+static bool is_seed(const struct member_discovery *survey, const struct cluster_member *entry) {
     const char *own = json_text(survey->self, entry->roster->self_at);
     return own && strcmp(own, entry->id) == 0;
 }
 
-static struct target *add_relayed(const struct survey *survey, const struct roster_entry *entry) {
+static struct target *add_relayed(const struct member_discovery *survey, const struct cluster_member *entry) {
     struct address address = survey->seed->access.address;
     address.query = arena_printf(survey->run->arena, "%s%s%s", address.query ? address.query : "",
                                  address.query ? "&" : "", entry->relay);
@@ -107,7 +109,7 @@ static struct target *add_relayed(const struct survey *survey, const struct rost
 }
 
 /* NULL, after a warning, where it has no address of its own. `taken` has the endpoints so far. */
-static struct target *add_direct(const struct survey *survey, const struct roster_entry *entry,
+static struct target *add_direct(const struct member_discovery *survey, const struct cluster_member *entry,
                                  struct interner *taken) {
     struct run *run = survey->run;
     struct address address;
@@ -117,19 +119,19 @@ static struct target *add_direct(const struct survey *survey, const struct roste
     uint32_t known = interner_count(taken);
     if (!err && interner_add(taken, bytes_of(address.endpoint)) == known)
         return target_add_address(run, &address);
-    run_say(run, RUN_TROUBLE, "%s is left out, as %s; name its address as a target", entry->name,
+    run_say(run, MESSAGE_WARNING, "%s is left out, as %s; name its address as a target", entry->name,
             err ? "the list has no usable address for it" : "it shares its host with another member");
-    run->failures++;
+    run->failure_count++;
     return NULL;
 }
 
-static void describe(struct target *target, const struct roster_entry *entry) {
+static void describe(struct target *target, const struct cluster_member *entry) {
     target->origin.name = target->node = entry->name;
     target->origin.group = entry->roster->group;
 }
 
 /* Its own address may be in the list under another member's name, where they share a host. */
-static void find_seed(const struct survey *survey, struct interner *taken) {
+static void find_seed(const struct member_discovery *survey, struct interner *taken) {
     interner_add(taken, bytes_of(survey->seed->access.address.endpoint));
     vec_each(entry, &survey->entries) {
         if (!is_seed(survey, entry))
@@ -141,7 +143,7 @@ static void find_seed(const struct survey *survey, struct interner *taken) {
     }
 }
 
-static struct error *add_chosen(const struct survey *survey) {
+static struct error *add_chosen(const struct member_discovery *survey) {
     struct run *run = survey->run;
     AUTO(interner) taken = interner_new();
     find_seed(survey, taken);
@@ -149,8 +151,8 @@ static struct error *add_chosen(const struct survey *survey) {
     vec_each(entry, &survey->entries) {
         if (is_seed(survey, entry) || !is_chosen(survey, entry->roster, entry->name))
             continue;
-        if (++count > LIMIT_TARGETS)
-            return error_new("one run takes %d targets at most; choose fewer members, by their names", LIMIT_TARGETS);
+        if (++count > MAX_RUN_TARGETS)
+            return error_new("one run takes %d targets at most; choose fewer members, by their names", MAX_RUN_TARGETS);
         bool relayed = *entry->relay && !run->options->fleet.port;
         struct target *target = relayed ? add_relayed(survey, entry) : add_direct(survey, entry, taken);
         if (!target)
@@ -164,7 +166,7 @@ static struct error *add_chosen(const struct survey *survey) {
 }
 
 /* Gossip does not say where a member's API listens. */
-static struct error *choose_port(struct survey *survey) {
+static struct error *choose_port(struct member_discovery *survey) {
     const struct target *seed = survey->seed;
     const char *given = survey->run->options->fleet.port;
     int64_t port = seed->access.address.port;
@@ -176,17 +178,17 @@ static struct error *choose_port(struct survey *survey) {
     return NULL;
 }
 
-struct error *members_add(struct run *run) {
+struct error *members_add_targets(struct run *run) {
     if (run->targets.count != 1 || !run->targets.items[0]->has_address)
         return error_new("--members takes one target, the agent to ask; name its address");
-    struct survey survey = {.run = run, .seed = run->targets.items[0]};
+    struct member_discovery survey = {.run = run, .seed = run->targets.items[0]};
     for (struct bytes rest = bytes_of(run->options->fleet.members); rest.length;)
-        vec_push(&survey.words, arena_copy(run->arena, bytes_trim(bytes_cut(&rest, ','))));
+        vec_push(&survey.patterns, arena_copy(run->arena, bytes_trim(bytes_cut(&rest, ','))));
     struct error *err = meet_seed(&survey);
     if (!err && !(err = choose_port(&survey)) && !(err = read_rosters(&survey)) && !(err = check_words(&survey)))
         err = add_chosen(&survey);
     cJSON_Delete(survey.self);
-    vec_free(&survey.words);
+    vec_free(&survey.patterns);
     vec_free(&survey.entries);
-    return error_wrap(err, "%s", survey.seed->access.address.shown);
+    return error_wrap(err, "%s", survey.seed->access.address.display);
 }

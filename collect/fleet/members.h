@@ -3,4 +3,4 @@
 
 #include "run/run.h"
 
-struct error *members_add(struct run *run) MUST_USE;
+struct error *members_add_targets(struct run *run) MUST_USE;

@@ -45,8 +45,8 @@ static struct error *parse_url(struct arena *arena, CURLU *url, const char *text
     address->port = (uint16_t)strtoul(port, NULL, 10);
     take_path(arena, url, address);
     address->endpoint = arena_printf(arena, "%s:%s", address->host, port);
-    address->shown = arena_printf(arena, "%s%s%s", strcmp(scheme, "https") == 0 ? "https://" : "", address->endpoint,
-                                  address->prefix);
+    address->display = arena_printf(arena, "%s%s%s", strcmp(scheme, "https") == 0 ? "https://" : "", address->endpoint,
+                                    address->prefix);
     return NULL;
 }
 
@@ -55,7 +55,7 @@ struct error *address_parse(struct arena *arena, const char *text, struct addres
     *address = (struct address){.host = "localhost", .port = 80, .prefix = ""};
     if (bytes_consume(&rest, "unix://")) {
         address->socket_path = arena_copy(arena, rest);
-        address->shown = address->endpoint = arena_printf(arena, "unix://%s", address->socket_path);
+        address->display = address->endpoint = arena_printf(arena, "unix://%s", address->socket_path);
         return rest.length ? NULL : error_new("it has no path; write unix:///path");
     }
     CURLU *url = alloc_check(curl_url());
@@ -82,7 +82,7 @@ bool address_is_behind_kubernetes(const struct address *address) {
     return api && strstr(api, "/proxy");
 }
 
-bool address_same(const struct address *a, const struct address *b) {
+bool address_equal(const struct address *a, const struct address *b) {
     if (a->socket_path || b->socket_path)
         return strcmp(a->endpoint, b->endpoint) == 0;
     return a->port == b->port &&

@@ -13,7 +13,7 @@ struct address {
     const char *query;       /* added to every request, or NULL */
     const char *login;       /* "user:password" from the URL, or NULL */
     const char *endpoint;    /* "host:port" or "unix:///path": what is connected to */
-    const char *shown;       /* for messages and the manifest: without login and query */
+    const char *display;     /* for messages and the manifest: without login and query */
 };
 
 /* The error does not repeat `text`, which may hold a password. */
@@ -28,4 +28,4 @@ bool address_is_loopback(const struct address *address);
 bool address_is_behind_kubernetes(const struct address *address);
 
 /* Whether both lead to the same port of the same machine. All names for loopback count as one. */
-bool address_same(const struct address *a, const struct address *b);
+bool address_equal(const struct address *a, const struct address *b);

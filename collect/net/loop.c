@@ -11,11 +11,11 @@ struct loop {
     CURLM *multi;
     struct timer curl_timer;
     VEC(struct timer *) timers;
-    VEC(struct watch *) watches; /* by descriptor; one that has none is libcurl's */
+    VEC(struct fd_watch *) watches; /* by descriptor; one that has none is libcurl's */
 };
 
 int64_t loop_now(void) {
-    return timestamp_steady();
+    return timestamp_monotonic();
 }
 
 void loop_arm(struct loop *loop, struct timer *timer, int64_t due) {
@@ -50,29 +50,29 @@ static void await_events(struct loop *loop, int descriptor, uint32_t events) {
         epoll_ctl(loop->epoll, EPOLL_CTL_ADD, descriptor, &event);
 }
 
-void loop_watch(struct loop *loop, struct watch *watch) {
-    *vec_at(&loop->watches, (size_t)watch->descriptor) = watch;
-    await_events(loop, watch->descriptor, EPOLLIN);
+void loop_watch(struct loop *loop, struct fd_watch *watch) {
+    *vec_at(&loop->watches, (size_t)watch->fd) = watch;
+    await_events(loop, watch->fd, EPOLLIN);
 }
 
-void loop_unwatch(struct loop *loop, struct watch *watch) {
-    *vec_at(&loop->watches, (size_t)watch->descriptor) = NULL;
-    await_events(loop, watch->descriptor, 0);
+void loop_unwatch(struct loop *loop, struct fd_watch *watch) {
+    *vec_at(&loop->watches, (size_t)watch->fd) = NULL;
+    await_events(loop, watch->fd, 0);
 }
 
-static struct transfer *transfer_of(CURL *easy) {
+static struct loop_transfer *transfer_of(CURL *easy) {
     char *transfer = NULL;
     curl_easy_getinfo(easy, CURLINFO_PRIVATE, &transfer);
-    return (struct transfer *)transfer;
+    return (struct loop_transfer *)transfer;
 }
 
-void loop_add_transfer(struct loop *loop, struct transfer *transfer) {
+void loop_add_transfer(struct loop *loop, struct loop_transfer *transfer) {
     transfer->socket = CURL_SOCKET_BAD;
     curl_easy_setopt(transfer->easy, CURLOPT_PRIVATE, transfer);
     curl_multi_add_handle(loop->multi, transfer->easy);
 }
 
-void loop_remove_transfer(struct loop *loop, struct transfer *transfer) {
+void loop_remove_transfer(struct loop *loop, struct loop_transfer *transfer) {
     curl_multi_remove_handle(loop->multi, transfer->easy);
 }
 
@@ -80,7 +80,7 @@ static void drive_curl(struct loop *loop, curl_socket_t socket) {
     int count = 0;
     curl_multi_socket_action(loop->multi, socket, 0, &count);
     for (const CURLMsg *message; (message = curl_multi_info_read(loop->multi, &count));) {
-        struct transfer *transfer = transfer_of(message->easy_handle);
+        struct loop_transfer *transfer = transfer_of(message->easy_handle);
         CURLcode result = message->data.result;
         loop_remove_transfer(loop, transfer);
         transfer->done(transfer->context, result);
@@ -89,7 +89,7 @@ static void drive_curl(struct loop *loop, curl_socket_t socket) {
 
 static int on_curl_socket(CURL *easy, curl_socket_t socket, int what, void *loop, void *unused) {
     (void)unused;
-    struct transfer *transfer = what == CURL_POLL_REMOVE ? NULL : transfer_of(easy);
+    struct loop_transfer *transfer = what == CURL_POLL_REMOVE ? NULL : transfer_of(easy);
     if (transfer)
         transfer->socket = socket;
     await_events(loop, socket, (what & CURL_POLL_IN ? EPOLLIN : 0U) | (what & CURL_POLL_OUT ? EPOLLOUT : 0U));
@@ -150,7 +150,7 @@ static void turn(struct loop *loop, int milliseconds) {
     struct epoll_event events[64];
     int count = epoll_wait(loop->epoll, events, COUNT_OF(events), milliseconds);
     for (int i = 0; i < count; i++) {
-        const struct watch *watch = *vec_at(&loop->watches, (size_t)events[i].data.fd);
+        const struct fd_watch *watch = *vec_at(&loop->watches, (size_t)events[i].data.fd);
         if (watch)
             watch->readable(watch->context);
         else
@@ -163,10 +163,10 @@ static void turn(struct loop *loop, int milliseconds) {
     }
 }
 
-void loop_turn(struct loop *loop) {
+void loop_run_once(struct loop *loop) {
     turn(loop, milliseconds_to_sleep(loop));
 }
 
-void loop_yield(struct loop *loop) {
+void loop_poll(struct loop *loop) {
     turn(loop, 0);
 }

@@ -17,10 +17,10 @@ DEFINE_AUTO(loop, loop_free)
 int64_t loop_now(void);
 
 /* Sleeps until something happens, and handles it. */
-void loop_turn(struct loop *loop);
+void loop_run_once(struct loop *loop);
 
 /* Handles what is ready, without sleeping. A timer may call it, to keep all else going during long work. */
-void loop_yield(struct loop *loop);
+void loop_poll(struct loop *loop);
 
 struct timer {
     void (*fire)(void *context);
@@ -34,16 +34,16 @@ void loop_arm(struct loop *loop, struct timer *timer, int64_t due);
 void loop_disarm(struct loop *loop, struct timer *timer);
 
 /* For what epoll can wait on: pipes, sockets and the like, but no regular file. It should not block. */
-struct watch {
+struct fd_watch {
     void (*readable)(void *context); /* also at its end */
     void *context;
-    int descriptor;
+    int fd;
 };
 
-void loop_watch(struct loop *loop, struct watch *watch);
-void loop_unwatch(struct loop *loop, struct watch *watch);
+void loop_watch(struct loop *loop, struct fd_watch *watch);
+void loop_unwatch(struct loop *loop, struct fd_watch *watch);
 
-struct transfer {
+struct loop_transfer {
     void (*done)(void *context, CURLcode result); /* by then it has left the loop */
     void *context;
     CURL *easy;
@@ -51,5 +51,5 @@ struct transfer {
 };
 
 /* Neither may be called from one of libcurl's own callbacks. */
-void loop_add_transfer(struct loop *loop, struct transfer *transfer);
-void loop_remove_transfer(struct loop *loop, struct transfer *transfer);
+void loop_add_transfer(struct loop *loop, struct loop_transfer *transfer);
+void loop_remove_transfer(struct loop *loop, struct loop_transfer *transfer);

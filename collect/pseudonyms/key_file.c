@@ -5,10 +5,10 @@
 
 #include "base/ascii.h"
 #include "base/buffer.h"
-#include "base/descriptor.h"
-#include "base/stream.h"
-#include "paths/reach.h"
-#include "pseudonyms/table.h"
+#include "io/stream.h"
+#include "os/fd.h"
+#include "paths/safe_open.h"
+#include "pseudonyms/host_table.h"
 
 #define DEFAULT_NAME "cprof-pseudonyms.tsv"
 #define HEADER "# stand-in\treal name. Keep this file; do not send it with the bundle.\n"
@@ -38,7 +38,7 @@ static struct error *read_pairs(struct stream *in, struct pseudonyms *pseudonyms
             return error_new(
                 "line %zu is not a stand-in and a name of the same length; is it a key that cprof-debug wrote?",
                 number);
-        struct pseudonym *entry = table_add(pseudonyms, reversed ? stand_in : name);
+        struct pseudonym *entry = host_table_add(pseudonyms, reversed ? stand_in : name);
         if (!entry)
             return error_new("it has more than %d names; start a new key", MAX_PSEUDONYMS);
         entry->stand_in = arena_copy(pseudonyms->arena, reversed ? name : stand_in);
@@ -53,30 +53,30 @@ static struct error *open_own_file(const char *path, int *fd) {
     struct bytes name = bytes_base_name(bytes_of(path));
     AUTO_FREE char *folder_path = xasprintf("%.*s.", (int)(name.data - path), path);
     struct stat status;
-    AUTO_CLOSE int folder = reach_place((struct reach){0}, folder_path, &status);
+    AUTO_CLOSE int folder = safe_open_path((struct safe_open_options){0}, folder_path, &status);
     if (folder < 0)
-        return error_new("%s", reach_why(errno));
+        return error_new("%s", safe_open_strerror(errno));
     AUTO_CLOSE int file =
         openat(folder, name.data, O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
     if (file < 0 || fstat(file, &status) != 0)
         return error_from_errno(errno, "it can't be written");
-    if (!S_ISREG(status.st_mode) || reach_is_stranger(status.st_uid) || status.st_nlink != 1)
+    if (!S_ISREG(status.st_mode) || safe_open_is_untrusted_user(status.st_uid) || status.st_nlink != 1)
         return error_new("it is not a plain file of yours; name another with --pseudonym-key");
     flock(file, LOCK_EX); /* where locks don't work, it counts as taken */
-    *fd = descriptor_take(&file);
+    *fd = fd_take(&file);
     return NULL;
 }
 
 struct error *key_file_open(const char *path, struct pseudonyms *pseudonyms, int *fd) {
     struct error *err = open_own_file(path, fd);
     if (!err) {
-        AUTO(stream) in = stream_from_descriptor(*fd);
+        AUTO(stream) in = stream_from_fd(*fd);
         err = read_pairs(in, pseudonyms, false);
     }
     return error_wrap(err, "%s", path);
 }
 
-struct error *key_file_extend(int fd, struct pseudonyms *pseudonyms) {
+struct error *key_file_append(int fd, struct pseudonyms *pseudonyms) {
     struct error *err = pseudonyms_assign(pseudonyms);
     if (err)
         return err;
@@ -92,7 +92,7 @@ struct error *key_file_extend(int fd, struct pseudonyms *pseudonyms) {
             buffer_printf(&text, "%s\t%s\n", entry->stand_in, entry->name);
         entry->is_saved = true;
     }
-    if (descriptor_write(fd, buffer_bytes(&text)) < text.length)
+    if (fd_write(fd, buffer_bytes(&text)) < text.length)
         return error_from_errno(errno, "the key to the stand-ins can't be written");
     return NULL;
 }

@@ -14,7 +14,7 @@ char *key_file_default_path(const char *output);
 struct error *key_file_open(const char *path, struct pseudonyms *pseudonyms, int *fd) MUST_USE;
 
 /* Assigns the missing stand-ins, and appends them. */
-struct error *key_file_extend(int fd, struct pseudonyms *pseudonyms) MUST_USE;
+struct error *key_file_append(int fd, struct pseudonyms *pseudonyms) MUST_USE;
 
 /* Reads it the other way round, so that pseudonyms_replace puts the real names back. */
 struct error *key_file_read_reversed(const char *path, struct pseudonyms *pseudonyms) MUST_USE;

@@ -1,9 +1,9 @@
 /* Stand-ins for addresses and host names. docs/secrets.md describes them.
  *
  * It takes two passes, because a log can name a host before any file shows that the word is one. The first learns the
- * names (pseudonyms/find.c), then each gets a stand-in (stand_in.c), and the second replaces them (replace.c). Both
- * passes are hooks of a redactor, which takes them through gzip, pprof and traces. A stand-in is as long as its name,
- * so those formats stay valid. */
+ * names (pseudonyms/find_hosts.c), then each gets a stand-in (assign.c), and the second replaces them
+ * (replace_hosts.c). Both passes are hooks of a redactor, which takes them through gzip, pprof and traces. A stand-in
+ * is as long as its name, so those formats stay valid. */
 #pragma once
 
 #include "redact/redact.h"

@@ -3,19 +3,19 @@
 
 #include "redact/redact.h"
 
-struct rewrite {
+struct rewrite_options {
     const char *input, *output; /* either may be "-" */
     struct redactor *redactor;
     /* Hears of each file that is left out or cut short. */
-    void (*trouble)(void *context, const char *path, const char *message);
+    void (*warn)(void *context, const char *path, const char *message);
     void *context;
-    bool confined; /* the process enters the sandbox before it reads, and stays there */
+    bool sandboxed; /* the process enters the sandbox before it reads, and stays there */
     bool pseudonymize;
     const char *key_path; /* for that; NULL: the default */
 };
 
 /* A single file gives a single file, and anything else a gzipped tar. It replaces the output only when it is whole. */
-struct error *rewrite_run(const struct rewrite *rewrite) MUST_USE;
+struct error *rewrite_run(const struct rewrite_options *rewrite) MUST_USE;
 
 /* Where the key to the stand-ins goes. The caller frees it. */
-char *rewrite_key_path(const struct rewrite *rewrite);
+char *rewrite_key_path(const struct rewrite_options *rewrite);

@@ -5,12 +5,12 @@
 #include <fcntl.h>
 #include <nettle/base16.h>
 
-#include "base/descriptor.h"
 #include "base/limit.h"
-#include "base/sha256.h"
 #include "base/timestamp.h"
+#include "io/sha256.h"
+#include "os/fd.h"
 
-struct adding {
+struct staging_writer {
     struct staging *staging;
     struct sha256_ctx hash;
 };
@@ -18,28 +18,28 @@ struct adding {
 struct error *staging_open(struct staging *staging, const char *near) {
     *staging = (struct staging){.arena = arena_new()};
     char *path = arena_printf(staging->arena, "%s.XXXXXX", near);
-    if ((staging->descriptor = mkostemp(path, O_CLOEXEC)) < 0)
+    if ((staging->fd = mkostemp(path, O_CLOEXEC)) < 0)
         return error_from_errno(errno, "no file can be made beside %s", near);
     unlink(path);
     return NULL;
 }
 
 void staging_release(struct staging *staging) {
-    if (staging->descriptor >= 0)
-        close(staging->descriptor);
+    if (staging->fd >= 0)
+        close(staging->fd);
     vec_free(&staging->files);
     arena_free(staging->arena);
 }
 
 static struct error *take_redacted(void *context, struct bytes chunk) {
-    struct adding *adding = context;
+    struct staging_writer *adding = context;
     struct staging *staging = adding->staging;
-    staging->broken = true;
-    if (staging->size + chunk.length > limit_value(LIMIT_ON_REDACTED_SIZE))
-        return limit_error(LIMIT_ON_REDACTED_SIZE, "the copy would be too large");
-    if (descriptor_write(staging->descriptor, chunk) < chunk.length)
+    staging->write_failed = true;
+    if (staging->size + chunk.length > limit_value(LIMIT_REDACTED_SIZE))
+        return limit_error(LIMIT_REDACTED_SIZE, "the copy would be too large");
+    if (fd_write(staging->fd, chunk) < chunk.length)
         return error_from_errno(errno, "its redacted copy can't be written");
-    staging->broken = false;
+    staging->write_failed = false;
     staging->size += chunk.length;
     sha256_update(&adding->hash, chunk.length, (const uint8_t *)chunk.data);
     return NULL;
@@ -47,9 +47,9 @@ static struct error *take_redacted(void *context, struct bytes chunk) {
 
 struct error *staging_add(struct staging *staging, struct redactor *redactor, const char *path, int64_t modified,
                           struct stream *content) {
-    struct staged file = {
+    struct staged_file file = {
         .path = arena_copy(staging->arena, bytes_of(path)), .modified = modified, .offset = staging->size};
-    struct adding adding = {.staging = staging};
+    struct staging_writer adding = {.staging = staging};
     sha256_init(&adding.hash);
     struct error *err = redact_stream(redactor, content, take_redacted, &adding);
 
@@ -62,13 +62,13 @@ struct error *staging_add(struct staging *staging, struct redactor *redactor, co
     return err;
 }
 
-struct reading {
+struct staging_reader {
     int fd;
     uint64_t offset, left;
 };
 
 static struct error *read_part(void *state, char *into, size_t room, size_t *length) {
-    struct reading *reading = state;
+    struct staging_reader *reading = state;
     if (reading->left == 0)
         return NULL;
     ssize_t got = pread(reading->fd, into, MIN(room, reading->left), (off_t)reading->offset);
@@ -80,16 +80,17 @@ static struct error *read_part(void *state, char *into, size_t room, size_t *len
     return NULL;
 }
 
-struct stream *staging_stream(const struct staging *staging, const struct staged *file) {
+struct stream *staging_stream(const struct staging *staging, const struct staged_file *file) {
     static const struct stream_source source = {.read = read_part, .close = free};
     if (file->replacement.data)
         return stream_from_bytes(file->replacement);
-    struct reading *reading = xmalloc(sizeof *reading);
-    *reading = (struct reading){staging->descriptor, file->offset, file->size};
+    struct staging_reader *reading = xmalloc(sizeof *reading);
+    *reading = (struct staging_reader){staging->fd, file->offset, file->size};
     return stream_new(&source, reading);
 }
 
-struct error *staging_read(const struct staging *staging, const struct staged *file, redact_sink *sink, void *context) {
+struct error *staging_read(const struct staging *staging, const struct staged_file *file, redact_sink *sink,
+                           void *context) {
     AUTO(stream) in = staging_stream(staging, file);
     struct error *err = NULL;
     for (struct bytes chunk; !err && (chunk = stream_chunk(in)).length;)
@@ -105,7 +106,7 @@ static struct error *write_content(void *tar, struct bytes chunk) {
     return check_tar(tar, archive_write_data(tar, chunk.data, chunk.length) >= 0);
 }
 
-static struct error *pack_file(const struct staging *staging, const struct staged *file, struct archive *tar) {
+static struct error *pack_file(const struct staging *staging, const struct staged_file *file, struct archive *tar) {
     struct archive_entry *entry = alloc_check(archive_entry_new());
     archive_entry_copy_pathname(entry, file->path);
     archive_entry_set_mtime(entry, file->modified / SECOND, 0);

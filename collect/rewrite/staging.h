@@ -5,11 +5,11 @@
 #include <nettle/sha2.h>
 
 #include "base/arena.h"
-#include "base/stream.h"
 #include "base/vec.h"
+#include "io/stream.h"
 #include "redact/redact.h"
 
-struct staged {
+struct staged_file {
     const char *path;
     int64_t modified;
     uint64_t offset, size;
@@ -19,10 +19,10 @@ struct staged {
 
 struct staging {
     struct arena *arena;
-    int descriptor;
+    int fd;
     uint64_t size;
-    bool broken; /* the temporary file could not be written, so nothing more can be added */
-    VEC(struct staged) files;
+    bool write_failed; /* the temporary file could not be written, so nothing more can be added */
+    VEC(struct staged_file) files;
 };
 
 /* The temporary file is made beside `near`. Release the staging after a failure too. */
@@ -33,10 +33,10 @@ void staging_release(struct staging *staging);
 struct error *staging_add(struct staging *staging, struct redactor *redactor, const char *path, int64_t modified,
                           struct stream *content) MUST_USE;
 
-struct stream *staging_stream(const struct staging *staging, const struct staged *file);
+struct stream *staging_stream(const struct staging *staging, const struct staged_file *file);
 
-struct error *staging_read(const struct staging *staging, const struct staged *file, redact_sink *sink, void *context)
-    MUST_USE;
+struct error *staging_read(const struct staging *staging, const struct staged_file *file, redact_sink *sink,
+                           void *context) MUST_USE;
 
 /* Writes all files as a gzipped tar, each with the time that it had. */
 struct error *staging_pack(const struct staging *staging, int descriptor) MUST_USE;

@@ -1,9 +1,9 @@
 /* What is left to do when the sources have closed: the files that are made from the others, and the archive. */
 #include "base/units.h"
+#include "core/message_dedup.h"
 #include "formats/pprof/pprof.h"
-#include "run/chorus.h"
-#include "run/fit.h"
 #include "run/pseudonymize.h"
+#include "run/size_limit.h"
 
 /* One target's entries among the manifest's files. */
 typedef VEC(const cJSON *) file_list;
@@ -90,7 +90,7 @@ static void finish_targets(struct run *run) {
     }
     vec_each(target, &run->targets) {
         const file_list *files = vec_at(&lists, interner_add(names, bytes_of((*target)->name)));
-        target_tell_refusals(*target);
+        target_flush_refusals(*target);
         check_profiles(*target, files);
         merge_cpu(*target, files);
     }
@@ -101,7 +101,7 @@ static void finish_targets(struct run *run) {
 const char *run_finish(struct run *run) {
     manifest_set(run->manifest, "end", manifest_time(run_date(run)));
     finish_targets(run);
-    chorus_flush(run);
+    message_dedup_flush(run);
     spool_release_reserve(run->spool);
     vec_each(target, &run->targets)
         write_index(*target);
@@ -110,19 +110,19 @@ const char *run_finish(struct run *run) {
     AUTO(pseudonyms) pseudonyms = run->output.pseudonymize ? pseudonyms_new() : NULL;
     AUTO(error) err = pseudonyms ? error_wrap(pseudonymize_files(run, pseudonyms), "it is not pseudonymized") : NULL;
     if (!err && run->options->max_size)
-        fit_bundle(run, (uint64_t)run->options->max_size);
+        size_limit_apply(run, (uint64_t)run->options->max_size);
 
     AUTO(cJSON) pseudonymized = pseudonyms && !err ? pseudonymize_manifest(run, pseudonyms) : NULL;
     const cJSON *manifest = pseudonymized ? pseudonymized : manifest_document(run->manifest);
     if (!err)
-        err = output_finish(&run->output, manifest, run->schedule.start_date);
+        err = output_write_bundle(&run->output, manifest, run->schedule.start_date);
     if (!err)
         return run->output.path;
-    run->failures++;
-    run_say(run, RUN_TROUBLE, "%s; the evidence stays in the folder %s, which cprof-triage reads", error_message(err),
-            run->output.spool_folder);
+    run->failure_count++;
+    run_say(run, MESSAGE_WARNING, "%s; the evidence stays in the folder %s, which cprof-triage reads",
+            error_message(err), run->output.spool_folder);
     AUTO(error) unsalvaged = output_salvage(&run->output, manifest);
     if (unsalvaged)
-        run_say(run, RUN_TROUBLE, "%s; it lists the files up to that point", error_message(unsalvaged));
+        run_say(run, MESSAGE_WARNING, "%s; it lists the files up to that point", error_message(unsalvaged));
     return run->output.spool_folder;
 }

@@ -2,9 +2,9 @@
 
 #include <limits.h>
 
-#include "base/descriptor.h"
+#include "core/target.h"
+#include "os/fd.h"
 #include "pseudonyms/key_file.h"
-#include "run/target.h"
 
 static struct error *discard(void *context, struct bytes chunk) {
     (void)context, (void)chunk;
@@ -41,7 +41,7 @@ static void learn(const struct run *run, struct pseudonyms *pseudonyms) {
 }
 
 struct error *pseudonymize_files(struct run *run, struct pseudonyms *pseudonyms) {
-    const struct output *output = &run->output;
+    const struct bundle_output *output = &run->output;
     AUTO_FREE char *key_path = output->key_path ? xstrdup(output->key_path)
                                                 : key_file_default_path(output_is_stream(output) ? NULL : output->path);
     AUTO_CLOSE int key = -1;
@@ -50,9 +50,9 @@ struct error *pseudonymize_files(struct run *run, struct pseudonyms *pseudonyms)
         return err;
     learn(run, pseudonyms);
     AUTO(redactor) replacer = redactor_new_for_hook(pseudonyms_replace, pseudonyms);
-    if ((err = key_file_extend(key, pseudonyms)) || (err = spool_rewrite(run->spool, replacer)))
+    if ((err = key_file_append(key, pseudonyms)) || (err = spool_rewrite(run->spool, replacer)))
         return err;
-    run_say(run, RUN_NEWS, KEY_FILE_ADVICE, key_path);
+    run_say(run, MESSAGE_INFO, KEY_FILE_ADVICE, key_path);
     return NULL;
 }
 

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "run/launch.h"
-#include "run/target.h"
+#include "core/target.h"
+#include "sources/launch.h"
 #include "sources/source.h"
 #include "upload/destination.h"
 
@@ -17,8 +17,8 @@ int64_t run_date(const struct run *run) {
     return schedule_date(&run->schedule, loop_now());
 }
 
-void run_say(struct run *run, enum run_tone tone, const char *format, ...) {
-    AUTO_FREE char *message = FORMATTED(format);
+void run_say(struct run *run, enum message_level tone, const char *format, ...) {
+    AUTO_FREE char *message = FORMAT_VARARGS(format);
     AUTO_FREE char *masked = redact_text(run->redactor, message);
     run->observer.say(run->observer.context, tone, masked);
 }
@@ -46,10 +46,10 @@ static void stop(struct run *run, int64_t grace) {
 /* After a pause, as of a suspended machine, the snapshots that were missed are not made up for. */
 static void on_snapshot_due(void *context) {
     struct run *run = context;
-    size_t snapshot = run->snapshots ? schedule_latest(&run->schedule, loop_now()) : 0;
+    size_t snapshot = run->snapshot_count ? schedule_latest(&run->schedule, loop_now()) : 0;
     note_clock_step(run);
-    size_t missed = snapshot - run->snapshots;
-    run->snapshots = snapshot + 1;
+    size_t missed = snapshot - run->snapshot_count;
+    run->snapshot_count = snapshot + 1;
     vec_each(target, &run->targets) {
         if (missed)
             target_note(*target, CAPTURE_NONE, "the collector was held up, and missed %zu of its snapshots", missed);
@@ -57,8 +57,8 @@ static void on_snapshot_due(void *context) {
     }
     manifest_set(run->manifest, "redactions", redactor_counts(run->redactor));
     run->observer.progress(run->observer.context);
-    if (run->snapshots < run->schedule.count)
-        loop_arm(run->loop, &run->snapshot_timer, schedule_due(&run->schedule, run->snapshots));
+    if (run->snapshot_count < run->schedule.count)
+        loop_arm(run->loop, &run->snapshot_timer, schedule_due(&run->schedule, run->snapshot_count));
     else
         stop(run, RUN_GRACE);
 }
@@ -89,12 +89,12 @@ void run_end_early(struct run *run) {
 static void on_signal(void *context) {
     struct run *run = context;
     struct signalfd_siginfo signal;
-    if (read(run->signals.descriptor, &signal, sizeof signal) != sizeof signal)
+    if (read(run->signals.fd, &signal, sizeof signal) != sizeof signal)
         return;
     if (run->launch && !launch_pass_signal(run->launch, (int)signal.ssi_signo, signal.ssi_code == SI_KERNEL))
         return;
     if (run->phase == RUN_COLLECTING) {
-        run_say(run, RUN_NEWS, "interrupted; finishing the bundle (Ctrl-C again stops waiting for answers)");
+        run_say(run, MESSAGE_INFO, "interrupted; finishing the bundle (Ctrl-C again stops waiting for answers)");
         interrupt(run);
     } else if (signal.ssi_signo == SIGINT && run->phase != RUN_WAITING) {
         /* Only a person means it twice: a closing terminal and `timeout` both repeat their signals. */
@@ -113,7 +113,7 @@ static struct error *catch_signals(struct run *run) {
     struct sigaction hangup;
     if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* as it is under nohup */
         sigaddset(&signals, SIGHUP);
-    if ((run->signals.descriptor = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC)) < 0)
+    if ((run->signals.fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC)) < 0)
         return error_from_errno(errno, "signals can't be caught");
     sigprocmask(SIG_BLOCK, &signals, NULL);
     loop_watch(run->loop, &run->signals);
@@ -121,7 +121,7 @@ static struct error *catch_signals(struct run *run) {
 }
 
 static void release_signals(struct run *run) {
-    for (struct signalfd_siginfo repeated; read(run->signals.descriptor, &repeated, sizeof repeated) > 0;)
+    for (struct signalfd_siginfo repeated; read(run->signals.fd, &repeated, sizeof repeated) > 0;)
         continue;
     sigset_t none;
     sigemptyset(&none);
@@ -147,7 +147,7 @@ struct error *run_new(const struct options *options, const struct catalog *catal
         .arena = arena_new(),
         .output_arena = arena_new(),
         .loop = loop,
-        .client = client_new(loop),
+        .client = http_client_new(loop),
         .redactor = redactor_new(),
         .manifest = manifest_new(),
         .output = options->output,
@@ -156,10 +156,10 @@ struct error *run_new(const struct options *options, const struct catalog *catal
         .snapshot_timer = {.fire = on_snapshot_due, .context = run},
         .progress_timer = {.fire = on_progress_due, .context = run},
         .grace_timer = {.fire = on_grace_over, .context = run},
-        .signals = {.readable = on_signal, .context = run, .descriptor = -1},
+        .signals = {.readable = on_signal, .context = run, .fd = -1},
     };
     start_clock(run);
-    destination_protect(&options->upload, run->redactor);
+    destination_register_secrets(&options->upload, run->redactor);
     for (size_t i = 0; i < options->redact.count && !err; i++)
         err = error_wrap(redactor_add_pattern(run->redactor, options->redact.items[i]), "--redact");
     return err;
@@ -171,11 +171,11 @@ void run_free(struct run *run) {
     vec_free(&run->targets);
     if (run->spool)
         spool_free(run->spool);
-    if (run->signals.descriptor >= 0)
-        close(run->signals.descriptor);
+    if (run->signals.fd >= 0)
+        close(run->signals.fd);
     manifest_free(run->manifest);
     redactor_free(run->redactor);
-    client_free(run->client);
+    http_client_free(run->client);
     loop_free(run->loop);
     arena_free(run->output_arena);
     arena_free(run->arena);
@@ -199,11 +199,11 @@ static void describe_plan(struct run *run) {
         if (!json_at(manifest_document(run->manifest), lists[i]))
             manifest_set(run->manifest, lists[i], cJSON_CreateArray());
     vec_each(target, &run->targets)
-        target_enter(*target);
+        target_update_manifest(*target);
 }
 
 struct error *run_begin(struct run *run) {
-    struct error *err = run->signals.descriptor < 0 ? catch_signals(run) : NULL;
+    struct error *err = run->signals.fd < 0 ? catch_signals(run) : NULL;
     if (err || (err = output_open(&run->output, run->output_arena)))
         return err;
     start_clock(run);
@@ -213,25 +213,25 @@ struct error *run_begin(struct run *run) {
     return error_wrap(err, "%s", run->output.spool_folder);
 }
 
-void run_plan(struct run *run, struct schedule schedule) {
+void run_reschedule(struct run *run, struct schedule schedule) {
     run->schedule = schedule;
-    run->snapshots = 0;
+    run->snapshot_count = 0;
     run->clock_offset = 0;
     start_clock(run);
     manifest_set(run->manifest, "interval_s", manifest_seconds(schedule.interval));
 }
 
-void run_renew(struct run *run) {
+void run_reset(struct run *run) {
     spool_free(TAKE(run->spool));
     manifest_free(run->manifest);
     run->manifest = manifest_new();
     arena_free(run->output_arena);
     run->output_arena = arena_new();
-    run->failures = 0;
+    run->failure_count = 0;
     redactor_reset_counts(run->redactor);
     source_forget_all(run);
     vec_each(target, &run->targets)
-        target_forget_troubles(*target);
+        target_reset_warnings(*target);
 }
 
 static bool is_busy(const struct run *run) {
@@ -248,7 +248,7 @@ void run_collect(struct run *run) {
     on_snapshot_due(run);
     on_progress_due(run);
     while (run->phase == RUN_COLLECTING || (run->phase == RUN_STOPPING && is_busy(run)))
-        loop_turn(run->loop);
+        loop_run_once(run->loop);
     run->phase = RUN_OVER;
     loop_disarm(run->loop, &run->progress_timer);
     loop_disarm(run->loop, &run->grace_timer);
@@ -259,12 +259,12 @@ void run_collect(struct run *run) {
         release_signals(run);
 }
 
-void run_collect_remains(struct run *run) {
+void run_collect_after_exit(struct run *run) {
     capture_set captures = run->captures;
     struct schedule schedule = run->schedule;
     run->captures &= CAPTURE_BIT(CAPTURE_LOGS);
     run->schedule.duration = run->schedule.interval = MILLISECOND;
-    run->schedule.lead = 0;
+    run->schedule.first_interval = 0;
     run->schedule.count = 2;
     run_collect(run);
     run->captures = captures;

@@ -2,12 +2,12 @@
 
 #include <unistd.h>
 
-#include "base/embedded.h"
+#include "base/embedded_file.h"
 #include "base/limit.h"
-#include "base/stream.h"
 #include "base/vec.h"
+#include "io/stream.h"
 
-extern const struct embedded built_in_services[];
+extern const struct embedded_file built_in_services[];
 
 static int by_rank(const void *a, const void *b) {
     const struct service *first = *(const struct service *const *)a;
@@ -34,7 +34,7 @@ static struct error *load_file(struct arena *arena, const char *path, struct cat
     AUTO(stream) in = NULL;
     struct bytes source;
     struct error *err = stream_open(path, &in);
-    if (err || (err = error_wrap(limit_read_rest(LIMIT_ON_YAML_SIZE, in, &source), "%s", path)))
+    if (err || (err = error_wrap(stream_read_all_within(LIMIT_YAML_SIZE, in, &source), "%s", path)))
         return err;
     struct service *service = NULL;
     err = service_parse(arena, path, (struct bytes){arena_copy(arena, source), source.length}, &service);
@@ -73,7 +73,7 @@ const struct service *catalog_guess(const struct catalog *catalog, uint16_t port
         for (size_t each = 0; each < service->port_count; each++)
             if (service->ports[each] == port)
                 return service;
-        fallback = service->fallback ? service : fallback;
+        fallback = service->is_fallback ? service : fallback;
     }
     return fallback;
 }

@@ -1,9 +1,9 @@
 /* What is known of one product, from its YAML file. docs/products.md describes the keys. It lives in an arena. */
 #pragma once
 
-#include "base/document.h"
-#include "base/regex.h"
-#include "run/capture.h"
+#include "options/capture.h"
+#include "parse/regex.h"
+#include "parse/yaml.h"
 
 /* What a product's environment variables can say. */
 enum variable {
@@ -52,13 +52,14 @@ struct endpoint {
 };
 
 /* One list of a cluster's members. Its paths lead into an item of the list, and may be NULL unless they are noted. */
-struct roster {
+struct member_list {
     const char *group; /* "servers" */
     struct endpoint endpoint;
-    const char *list_at;             /* in the answer; NULL: that is the list */
-    const struct node *only, *skip;  /* maps from paths to values: an item must have all of one, and not of the other */
-    const char *region_at, *home_at; /* must be equal; the second is in the answer */
-    const char *name_at, *id_at;     /* never NULL */
+    const char *list_at; /* in the answer; NULL: that is the list */
+    const struct yaml_node *only,
+        *skip; /* maps from paths to values: an item must have all of one, and not of the other */
+    const char *region_at, *own_region_at; /* must be equal; the second is in the answer */
+    const char *name_at, *id_at;           /* never NULL */
     const char *host_at, *version_at;
     const char *self_at; /* where an agent has its own id, in the service's `self`; never NULL */
     const char *relay;   /* the query's key for a member's id, with which any agent passes requests on */
@@ -74,7 +75,7 @@ struct service {
     const char *name;
     struct bytes source; /* the file's text */
     int64_t rank;        /* the lowest is tried first where no target is named */
-    bool fallback;       /* stands for whatever is not recognised */
+    bool is_fallback;    /* stands for whatever is not recognised */
     uint16_t *ports;
     size_t port_count;
     struct probe *probes; /* at least one */
@@ -82,27 +83,27 @@ struct service {
 
     const char *variables[VARIABLE_COUNT]; /* their names, or NULL */
     bool takes_token;                      /* its file has a `token` section */
-    struct regex *token_form;              /* what only this product's tokens look like, or NULL */
+    struct regex *token_pattern;           /* what only this product's tokens look like, or NULL */
     const char *token_header;              /* NULL: a bearer token */
     const char *token_file;                /* the product's own default, or NULL; may start with "~/" */
     const char *refusal_advice;            /* or NULL */
 
     struct endpoint profiles; /* its path is what the profiles' names are added to */
-    capture_set lacks;
-    const char *enable;      /* how profiling is turned on, or NULL */
-    int64_t longest_profile; /* in seconds */
+    capture_set missing_profiles;
+    const char *enable_advice;   /* how profiling is turned on, or NULL */
+    int64_t max_profile_seconds; /* in seconds */
     int64_t connections;
 
     struct endpoint log; /* "{level}" in its path stands for the level */
     struct endpoint *documents;
     size_t document_count;
     struct endpoint self; /* what an agent says of itself */
-    struct roster *rosters;
-    size_t roster_count;
+    struct member_list *member_lists;
+    size_t member_list_count;
     const char *member_advice; /* for one that can't be connected to, or NULL */
     struct hint *hints;
     size_t hint_count;
-    const struct node *redact; /* a list of patterns, or NULL */
+    const struct yaml_node *redact; /* a list of patterns, or NULL */
 };
 
 struct error *service_parse(struct arena *arena, const char *file, struct bytes source, struct service **made) MUST_USE;

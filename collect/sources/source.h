@@ -1,17 +1,17 @@
 /* A source gathers one kind of evidence from one target. A new one is a file and a row in source.c.
- * It runs on the run's event loop, so it must not block, and it stores and reports through run/target.h. */
+ * It runs on the run's event loop, so it must not block, and it stores and reports through core/target.h. */
 #pragma once
 
-#include "run/target.h"
+#include "core/target.h"
 
 /* Takes one line of --dry-run: "GET /metrics", "<snapshot>/metrics.prom", "at each snapshot". */
-struct plan {
-    void (*add)(struct plan *plan, const char *action, const char *file, const char *when);
+struct dry_run_plan {
+    void (*add)(struct dry_run_plan *plan, const char *action, const char *file, const char *when);
 };
 
 struct source {
     /* Says what it would do, and does none of it. */
-    void (*describe)(const struct target *target, struct plan *plan);
+    void (*describe)(const struct target *target, struct dry_run_plan *plan);
 
     /* Starts, as the run does. Returns its state, or NULL if it has nothing to do for this target. */
     void *(*open)(struct target *target);
@@ -30,11 +30,11 @@ struct source {
 
     /* It also runs while a watch waits, for any length of time: it is cheap, stores nothing but whole files, does not
      * grow, and can be closed without `stop`. */
-    bool can_rest;
+    bool runs_while_waiting;
 };
 
 /* Each calls every source of the target. */
-void source_describe_all(const struct target *target, struct plan *plan);
+void source_describe_all(const struct target *target, struct dry_run_plan *plan);
 void source_open_all(struct target *target);
 void source_snapshot_all(struct target *target, size_t snapshot);
 void source_stop_all(struct target *target);

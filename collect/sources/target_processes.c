@@ -9,12 +9,12 @@ void target_processes_list(struct target *target, procfs_tasks *tasks) {
     }
     target_has_ended(target); /* the first call puts the target's process in `family` */
     struct procfs_task task;
-    vec_each(known, &target->family)
+    vec_each(known, &target->processes)
         if (procfs_read_task(known->pid, 0, &task) && task.started_s == known->started_s)
             vec_push(tasks, task);
     descendants_add(tasks);
 
-    target->family.count = 0;
+    target->processes.count = 0;
     vec_each(found, tasks)
-        vec_push(&target->family, (struct target_process){found->id, found->started_s});
+        vec_push(&target->processes, (struct target_process){found->id, found->started_s});
 }

@@ -1,7 +1,7 @@
 /* The processes that belong to a target on this machine. */
 #pragma once
 
-#include "run/target.h"
+#include "core/target.h"
 #include "sources/system/procfs.h"
 
 /* Fills `tasks`, which must be empty, with the target's process, if it still exists, and then its descendants; or with

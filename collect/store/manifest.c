@@ -1,9 +1,9 @@
 #include "store/manifest.h"
 
-#include "base/descriptor.h"
 #include "base/interner.h"
 #include "base/timestamp.h"
 #include "base/vec.h"
+#include "os/fd.h"
 
 struct manifest {
     cJSON *document;
@@ -33,7 +33,7 @@ void manifest_free(struct manifest *manifest) {
 
 /* On a full disk the journal ends, as only its last line may be cut off. The document is still whole. */
 static void append_line(struct manifest *manifest, const char *line) {
-    if (manifest->journal >= 0 && descriptor_write(manifest->journal, bytes_of(line)) < strlen(line)) {
+    if (manifest->journal >= 0 && fd_write(manifest->journal, bytes_of(line)) < strlen(line)) {
         close(manifest->journal);
         manifest->journal = -1;
     }
@@ -85,7 +85,7 @@ static void forget_names(struct manifest *manifest, const struct interner *gone)
     manifest->entry_names = interner_new();
     for (uint32_t id = 0; id < manifest->entries.count; id++) {
         uintptr_t address = (uintptr_t)manifest->entries.items[id];
-        if (interner_find(gone, KEY_OF(address)) == INTERNER_ABSENT)
+        if (interner_find(gone, KEY_OF(address)) == INTERNER_NOT_FOUND)
             manifest->entries.items[interner_add(manifest->entry_names, interner_key(names, id))] =
                 manifest->entries.items[id];
     }

@@ -2,7 +2,7 @@
  * appended to a journal at once, so that it outlives a collector that is killed. */
 #pragma once
 
-#include "base/json.h"
+#include "parse/json.h"
 
 struct manifest;
 

@@ -3,9 +3,9 @@
 
 #include "base/arena.h"
 #include "base/error.h"
-#include "base/json.h"
+#include "parse/json.h"
 
-struct output {
+struct bundle_output {
     const char *path; /* "-" for standard output */
     bool as_folder;   /* not packed */
     bool force;
@@ -17,27 +17,27 @@ struct output {
     int spool;
 };
 
-bool output_is_standard(const struct output *output);
+bool output_is_stdout(const struct bundle_output *output);
 
 /* That, a pipe or a device: it is written to, and never replaced. */
-bool output_is_stream(const struct output *output);
+bool output_is_stream(const struct bundle_output *output);
 
 /* Says, before any work is done, whether the output is in the way of something. */
-struct error *output_check(const struct output *output) MUST_USE;
+struct error *output_check_path(const struct bundle_output *output) MUST_USE;
 
 /* Makes the spool's folder: OUTPUT.partial, or one in the temporary folder where the output is a stream. */
-struct error *output_open(struct output *output, struct arena *arena) MUST_USE;
+struct error *output_open(struct bundle_output *output, struct arena *arena) MUST_USE;
 
 /* The size that the archive would have, and about what one entry of `files` adds to it. What can't be read is left
- * for output_finish to report. */
-uint64_t output_measure(const struct output *output, const cJSON *manifest, int64_t start);
-uint64_t output_measure_file(const struct output *output, const cJSON *entry);
+ * for output_write_bundle to report. */
+uint64_t output_measure(const struct bundle_output *output, const cJSON *manifest, int64_t start);
+uint64_t output_measure_file(const struct bundle_output *output, const cJSON *entry);
 
 /* Turns the spool into the bundle, which holds `manifest` and the files that it lists. */
-struct error *output_finish(const struct output *output, const cJSON *manifest, int64_t start) MUST_USE;
+struct error *output_write_bundle(const struct bundle_output *output, const cJSON *manifest, int64_t start) MUST_USE;
 
 /* After a failure of that: makes the spool's folder a finished bundle where it lies. */
-struct error *output_salvage(const struct output *output, const cJSON *manifest) MUST_USE;
+struct error *output_salvage(const struct bundle_output *output, const cJSON *manifest) MUST_USE;
 
 /* Removes the spool's folder. */
-void output_abandon(const struct output *output);
+void output_abandon(const struct bundle_output *output);

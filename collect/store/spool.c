@@ -6,22 +6,22 @@
 #include <sys/stat.h>
 
 #include "base/arena.h"
-#include "base/descriptor.h"
 #include "base/interner.h"
-#include "base/sha256.h"
 #include "base/timestamp.h"
 #include "base/vec.h"
-#include "store/room.h"
+#include "io/sha256.h"
+#include "os/fd.h"
+#include "store/disk_quota.h"
 
 /* A file's bytes up to some point. */
-struct extent {
+struct spool_extent {
     uint64_t size;
     struct sha256_ctx hash;
 };
 
 /* A file that is made of pieces. */
-struct sequence {
-    struct extent whole, before_last;
+struct appended_file {
+    struct spool_extent whole, before_last;
     int64_t start;
 };
 
@@ -29,9 +29,9 @@ struct spool {
     const char *folder;
     struct redactor *redactor;
     struct manifest *manifest;
-    struct room room;
+    struct disk_quota room;
     struct interner *sequence_paths;
-    VEC(struct sequence) sequences;
+    VEC(struct appended_file) sequences;
 };
 
 struct spool_file {
@@ -42,21 +42,21 @@ struct spool_file {
     const char *final_path, *path; /* on disk; the same for a growing file */
     int descriptor;
     struct redact_filter *filter; /* NULL once it is sealed */
-    struct extent extent;
+    struct spool_extent extent;
     struct error *failure;
 };
 
 struct error *spool_open(const char *folder, struct redactor *redactor, struct manifest *manifest,
                          struct spool **made) {
-    struct room room;
-    struct error *err = room_open(&room, folder);
+    struct disk_quota room;
+    struct error *err = disk_quota_open(&room, folder);
     if (err)
         return err;
     AUTO_FREE char *path = xasprintf("%s/manifest.json", folder);
     int journal = open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600);
     if (journal < 0) {
         err = error_from_errno(errno, "it can't be written");
-        room_release(&room);
+        disk_quota_release(&room);
         return err;
     }
     manifest_keep_journal(manifest, journal);
@@ -66,11 +66,11 @@ struct error *spool_open(const char *folder, struct redactor *redactor, struct m
 }
 
 void spool_release_reserve(struct spool *spool) {
-    room_release(&spool->room);
+    disk_quota_release(&spool->room);
 }
 
 void spool_free(struct spool *spool) {
-    room_release(&spool->room);
+    disk_quota_release(&spool->room);
     interner_free(spool->sequence_paths);
     vec_free(&spool->sequences);
     free(spool);
@@ -80,12 +80,12 @@ uint64_t spool_size(const struct spool *spool) {
     return spool->room.claimed;
 }
 
-void spool_limit(struct spool *spool, uint64_t most) {
-    spool->room.most = most;
+void spool_set_limit(struct spool *spool, uint64_t most) {
+    spool->room.max_bytes = most;
 }
 
 bool spool_is_half_full(const struct spool *spool) {
-    return spool->room.most && spool->room.claimed > spool->room.most / 2;
+    return spool->room.max_bytes && spool->room.claimed > spool->room.max_bytes / 2;
 }
 
 bool spool_has_overflowed(const struct spool *spool) {
@@ -126,7 +126,7 @@ static bool remove_file(void *context, const cJSON *entry) {
         return false;
     AUTO_FREE char *path = xasprintf("%s/%s", removal->spool->folder, json_text(entry, "path"));
     remove_path(removal->spool, path);
-    room_give_back(&removal->spool->room, (uint64_t)json_number(entry, "size"));
+    disk_quota_refund(&removal->spool->room, (uint64_t)json_number(entry, "size"));
     return true;
 }
 
@@ -141,7 +141,7 @@ static bool is_before(void *limit, const cJSON *entry) {
     return timestamp_parse(bytes_of(text), &time) && time < *(int64_t *)limit;
 }
 
-void spool_forget_before(struct spool *spool, int64_t time) {
+void spool_remove_before(struct spool *spool, int64_t time) {
     static const char *const lists[] = {"failed", "absent", "notes"};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         manifest_remove(spool->manifest, lists[i], is_before, &time);
@@ -153,11 +153,11 @@ struct error *spool_read(const struct spool *spool, const char *path, struct str
     return stream_open(full, stream);
 }
 
-static struct error *extend(struct spool *spool, int descriptor, struct extent *extent, struct bytes chunk) {
-    struct error *err = room_claim(&spool->room, chunk.length);
+static struct error *extend(struct spool *spool, int descriptor, struct spool_extent *extent, struct bytes chunk) {
+    struct error *err = disk_quota_claim(&spool->room, chunk.length);
     if (err)
         return err;
-    size_t written = descriptor_write(descriptor, chunk);
+    size_t written = fd_write(descriptor, chunk);
     err = written < chunk.length ? error_from_errno(errno, "it can't be written") : NULL;
     sha256_update(&extent->hash, written, (const uint8_t *)chunk.data);
     extent->size += written;
@@ -228,11 +228,11 @@ void spool_discard(struct spool_file *file) {
         return;
     if (file->descriptor >= 0)
         remove_path(file->spool, file->path);
-    room_give_back(&file->spool->room, file->extent.size);
+    disk_quota_refund(&file->spool->room, file->extent.size);
     release(file);
 }
 
-static cJSON *checksum_of(struct extent extent) {
+static cJSON *checksum_of(struct spool_extent extent) {
     uint8_t digest[SHA256_DIGEST_SIZE];
     char hex[2 * SHA256_DIGEST_SIZE + 1] = {0};
     sha256_finish(&extent.hash, digest);
@@ -240,7 +240,7 @@ static cJSON *checksum_of(struct extent extent) {
     return cJSON_CreateString(hex);
 }
 
-static void enter(struct spool *spool, const struct spool_label *label, struct extent extent) {
+static void enter(struct spool *spool, const struct spool_label *label, struct spool_extent extent) {
     cJSON *entry = cJSON_CreateObject();
     json_add_text(entry, "path", label->path);
     json_add_text(entry, "target", label->target);
@@ -267,12 +267,12 @@ struct error *spool_keep(struct spool_file *file) {
 }
 
 /* Writes `piece` over whatever follows `*extent`, and moves that on. After a failure the file ends where it began. */
-static struct error *copy_piece(const struct spool_file *file, struct stream *piece, struct extent *extent) {
+static struct error *copy_piece(const struct spool_file *file, struct stream *piece, struct spool_extent *extent) {
     int descriptor = open(file->final_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (descriptor < 0)
         return error_from_errno(errno, "it can't be written");
     lseek(descriptor, (off_t)extent->size, SEEK_SET);
-    struct extent longer = *extent;
+    struct spool_extent longer = *extent;
     struct error *err = NULL;
     for (struct bytes chunk; !err && (chunk = stream_chunk(piece)).length;)
         err = extend(file->spool, descriptor, &longer, chunk);
@@ -286,7 +286,7 @@ static struct error *copy_piece(const struct spool_file *file, struct stream *pi
 
 struct error *spool_append(struct spool_file *file, bool replace_last) {
     struct spool *spool = file->spool;
-    struct sequence *sequence =
+    struct appended_file *sequence =
         vec_at(&spool->sequences, interner_add(spool->sequence_paths, bytes_of(file->label.path)));
     if (!sequence->start) {
         sequence->start = file->label.start;
@@ -297,7 +297,7 @@ struct error *spool_append(struct spool_file *file, bool replace_last) {
     struct error *err = spool_seal(file, &piece);
     if (!err) {
         if (replace_last) {
-            room_give_back(&spool->room, sequence->whole.size - sequence->before_last.size);
+            disk_quota_refund(&spool->room, sequence->whole.size - sequence->before_last.size);
             sequence->whole = sequence->before_last;
         }
         sequence->before_last = sequence->whole;
@@ -337,7 +337,7 @@ static struct error *rewrite_file(struct spool *spool, struct redactor *redactor
     }
     if (strcmp(old_path, file->final_path) != 0)
         remove_path(spool, old_path);
-    room_give_back(&spool->room, (uint64_t)json_number(entry, "size"));
+    disk_quota_refund(&spool->room, (uint64_t)json_number(entry, "size"));
     cJSON_ReplaceItemInObjectCaseSensitive(entry, "path", json_new_text(bytes_of(path)));
     cJSON_ReplaceItemInObjectCaseSensitive(entry, "size", cJSON_CreateNumber((double)file->extent.size));
     cJSON_ReplaceItemInObjectCaseSensitive(entry, "sha256", checksum_of(file->extent));

@@ -2,7 +2,7 @@
  * passes. It stops taking data while the disk still has room to pack what it holds, and some to spare. */
 #pragma once
 
-#include "base/stream.h"
+#include "io/stream.h"
 #include "redact/redact.h"
 #include "store/manifest.h"
 
@@ -21,7 +21,7 @@ void spool_free(struct spool *spool);
 uint64_t spool_size(const struct spool *spool);
 
 /* Has it take no more than `most` bytes; says whether half of those are taken, and whether it has had to refuse any. */
-void spool_limit(struct spool *spool, uint64_t most);
+void spool_set_limit(struct spool *spool, uint64_t most);
 bool spool_is_half_full(const struct spool *spool);
 bool spool_has_overflowed(const struct spool *spool);
 
@@ -29,7 +29,7 @@ bool spool_has_overflowed(const struct spool *spool);
 void spool_remove(struct spool *spool, bool (*goes)(void *context, const cJSON *entry), void *context);
 
 /* Removes the files, failures and notes from before `time`. */
-void spool_forget_before(struct spool *spool, int64_t time);
+void spool_remove_before(struct spool *spool, int64_t time);
 
 /* Passes every file and its path through another redactor, and brings their entries up to date. No file may be open. */
 struct error *spool_rewrite(struct spool *spool, struct redactor *redactor) MUST_USE;

@@ -2,23 +2,23 @@
 
 #include <strings.h>
 
-#include "base/regex.h"
-#include "base/stream.h"
 #include "base/timestamp.h"
-#include "run/credentials.h"
+#include "connect/credentials.h"
+#include "io/stream.h"
+#include "parse/regex.h"
 #include "services/service.h"
 
-#define NAME_MARK "{name}"
+#define NAME_PLACEHOLDER "{name}"
 
 /* A shorter part of a URL, such as a date or a bucket's name, is no secret, and may stand in the evidence too. */
-enum { SHORTEST_SECRET_PART = 20 };
+enum { MIN_SECRET_LENGTH = 20 };
 
 static void free_url(CURLU **url) {
     curl_url_cleanup(*url);
 }
 
 /* NULL if it has no such part, or is no URL. The caller frees it. */
-static char *part_of(const char *url, CURLUPart which) {
+static char *url_part(const char *url, CURLUPart which) {
     __attribute__((cleanup(free_url))) CURLU *parsed = alloc_check(curl_url());
     char *part = NULL;
     if (curl_url_set(parsed, CURLUPART_URL, url, 0) || curl_url_get(parsed, which, &part, CURLU_URLDECODE))
@@ -30,7 +30,7 @@ static char *part_of(const char *url, CURLUPart which) {
 
 struct error *destination_check(const struct upload_options *options) {
     AUTO_FREE char *url = destination_url(options, "bundle");
-    AUTO_FREE char *scheme = part_of(url, CURLUPART_SCHEME);
+    AUTO_FREE char *scheme = url_part(url, CURLUPART_SCHEME);
     if (!scheme || (strcmp(scheme, "https") != 0 && strcmp(scheme, "http") != 0))
         return error_new("the upload's URL must be a whole https:// or http:// URL, such as a presigned one");
     if (strstr(url, "&amp;"))
@@ -43,29 +43,29 @@ static bool is_folder(const struct upload_options *options) {
     return !options->form_field && !strchr(options->url, '?') && bytes_ends_with(bytes_of(options->url), "/");
 }
 
-bool destination_takes_many(const struct upload_options *options) {
-    return options->form_field || is_folder(options) || strstr(options->url, NAME_MARK);
+bool destination_accepts_many_files(const struct upload_options *options) {
+    return options->form_field || is_folder(options) || strstr(options->url, NAME_PLACEHOLDER);
 }
 
 char *destination_url(const struct upload_options *options, const char *name) {
     char *escaped = alloc_check(curl_easy_escape(NULL, name, 0));
-    bool is_added = is_folder(options) && !strstr(options->url, NAME_MARK);
-    char *url =
-        is_added ? xasprintf("%s%s", options->url, escaped) : service_fill_path(options->url, NAME_MARK, escaped);
+    bool is_added = is_folder(options) && !strstr(options->url, NAME_PLACEHOLDER);
+    char *url = is_added ? xasprintf("%s%s", options->url, escaped)
+                         : service_fill_path(options->url, NAME_PLACEHOLDER, escaped);
     curl_free(escaped);
     return url;
 }
 
-char *destination_shown(const char *url) {
-    AUTO_FREE char *host = part_of(url, CURLUPART_HOST);
-    AUTO_FREE char *port = part_of(url, CURLUPART_PORT);
+char *destination_host(const char *url) {
+    AUTO_FREE char *host = url_part(url, CURLUPART_HOST);
+    AUTO_FREE char *port = url_part(url, CURLUPART_PORT);
     return xasprintf("%s%s%s", host ? host : "another address", port ? ":" : "", port ? port : "");
 }
 
 /* Version 4 signatures of S3 and GCS have the time of signing and a duration. */
 static int64_t v4_expiry(const char *url) {
-    AUTO(regex) date = regex_of("[?&]X-(?:Amz|Goog)-Date=(\\d{4})(\\d\\d)(\\d\\d)T(\\d{6})Z");
-    AUTO(regex) span = regex_of("[?&]X-(?:Amz|Goog)-Expires=(\\d{1,7})\\b");
+    AUTO(regex) date = regex_must_compile("[?&]X-(?:Amz|Goog)-Date=(\\d{4})(\\d\\d)(\\d\\d)T(\\d{6})Z");
+    AUTO(regex) span = regex_must_compile("[?&]X-(?:Amz|Goog)-Expires=(\\d{1,7})\\b");
     if (!regex_matches(date, bytes_of(url)) || !regex_matches(span, bytes_of(url)))
         return 0;
     AUTO_FREE char *text = xasprintf("%.4s-%.2s-%.2s-%.6sZ", regex_group(date, 1).data, regex_group(date, 2).data,
@@ -77,7 +77,7 @@ static int64_t v4_expiry(const char *url) {
 
 /* Version 2 signatures have seconds since 1970. */
 static int64_t v2_expiry(const char *url) {
-    AUTO(regex) expires = regex_of("[?&]Expires=(\\d{1,10})(?:&|$)");
+    AUTO(regex) expires = regex_must_compile("[?&]Expires=(\\d{1,10})(?:&|$)");
     int64_t seconds = 0;
     if (!regex_matches(expires, bytes_of(url)) || !bytes_to_int(regex_group(expires, 1), &seconds))
         return 0;
@@ -86,8 +86,9 @@ static int64_t v2_expiry(const char *url) {
 
 /* Azure's has a date, or a date and a time whose seconds are optional. */
 static int64_t azure_expiry(const char *url) {
-    AUTO_FREE char *query = part_of(url, CURLUPART_QUERY);
-    AUTO(regex) expires = regex_of("(?:^|&)se=(\\d{4}-\\d\\d-\\d\\d)(?:T(\\d\\d:\\d\\d)(?::[\\d.]+)?Z)?(?:&|$)");
+    AUTO_FREE char *query = url_part(url, CURLUPART_QUERY);
+    AUTO(regex) expires =
+        regex_must_compile("(?:^|&)se=(\\d{4}-\\d\\d-\\d\\d)(?:T(\\d\\d:\\d\\d)(?::[\\d.]+)?Z)?(?:&|$)");
     if (!query || !regex_matches(expires, bytes_of(query)))
         return 0;
     struct bytes clock = regex_group(expires, 2);
@@ -107,7 +108,7 @@ int64_t destination_expiry(const char *url) {
 }
 
 const char *destination_required_header(const struct upload_options *options) {
-    AUTO(regex) azure_signature = regex_of("^(?=.*[?&]sv=)(?=.*[?&]sig=)");
+    AUTO(regex) azure_signature = regex_must_compile("^(?=.*[?&]sv=)(?=.*[?&]sig=)");
     if (options->form_field || !regex_matches(azure_signature, bytes_of(options->url)))
         return NULL;
     for (size_t i = 0; i < options->headers.count; i++)
@@ -123,15 +124,15 @@ static void protect(struct redactor *redactor, struct bytes secret) {
 
 static void protect_url(struct redactor *redactor, const char *url) {
     redactor_add_secret(redactor, url);
-    AUTO_FREE char *password = part_of(url, CURLUPART_PASSWORD);
-    AUTO_FREE char *user = part_of(url, CURLUPART_USER);
+    AUTO_FREE char *password = url_part(url, CURLUPART_PASSWORD);
+    AUTO_FREE char *user = url_part(url, CURLUPART_USER);
     AUTO_FREE char *login = user ? xasprintf("%s:%s", user, password ? password : "") : NULL;
     credentials_protect_login(redactor, login);
     const char *after_scheme = strstr(url, "://");
     const char *part = after_scheme ? strpbrk(after_scheme + strlen("://"), "/?") : NULL;
     for (size_t length; part && *part; part += length) {
         length = strcspn(++part, "/?&=");
-        if (length >= SHORTEST_SECRET_PART)
+        if (length >= MIN_SECRET_LENGTH)
             protect(redactor, (struct bytes){part, length});
     }
 }
@@ -142,7 +143,7 @@ static void protect_url(struct redactor *redactor, const char *url) {
     "(?:Acl|Storage-Class|Access-Tier|Blob-Type|Version|Tagging|Tags|Meta-[\\w-]+|Server-Side-Encryption)):"
 
 static void protect_header(struct redactor *redactor, const char *header) {
-    AUTO(regex) is_public = regex_of(PUBLIC_HEADER);
+    AUTO(regex) is_public = regex_must_compile(PUBLIC_HEADER);
     if (regex_matches(is_public, bytes_of(header)))
         return;
     struct bytes value = bytes_trim(bytes_of(strchr(header, ':') + 1));
@@ -151,7 +152,7 @@ static void protect_header(struct redactor *redactor, const char *header) {
     protect(redactor, bytes_trim(value));
 }
 
-void destination_protect(const struct upload_options *options, struct redactor *redactor) {
+void destination_register_secrets(const struct upload_options *options, struct redactor *redactor) {
     if (options->url)
         protect_url(redactor, options->url);
     for (size_t i = 0; i < options->headers.count; i++)

@@ -7,18 +7,18 @@
 #include <unistd.h>
 
 #include "base/timestamp.h"
-#include "paths/reach.h"
+#include "paths/safe_open.h"
 #include "upload/destination.h"
-#include "upload/outcome.h"
+#include "upload/upload_result.h"
 
 /* The pause doubles from a second, so the attempts span about a minute. */
-enum { ATTEMPTS = 7, CONNECT_SECONDS = 20, STALLED_SECONDS = 60, MOST_REPLY_BYTES = 16 << 10 };
+enum { MAX_ATTEMPTS = 7, CONNECT_SECONDS = 20, STALLED_SECONDS = 60, MAX_REPLY_BYTES = 16 << 10 };
 
-struct attempt {
+struct upload_transfer {
     const struct upload_options *options;
     struct upload_observer observer;
     const char *name;
-    int file;
+    int fd;
     curl_off_t size;
     struct buffer reply;
 };
@@ -29,30 +29,30 @@ static bool is_interrupted(void) {
 }
 
 static size_t on_read(char *into, size_t size, size_t count, void *context) {
-    ssize_t length = read(((struct attempt *)context)->file, into, size * count);
+    ssize_t length = read(((struct upload_transfer *)context)->fd, into, size * count);
     return length < 0 ? CURL_READFUNC_ABORT : (size_t)length;
 }
 
 static int on_seek(void *context, curl_off_t offset, int origin) {
-    return lseek(((struct attempt *)context)->file, offset, origin) < 0 ? CURL_SEEKFUNC_FAIL : CURL_SEEKFUNC_OK;
+    return lseek(((struct upload_transfer *)context)->fd, offset, origin) < 0 ? CURL_SEEKFUNC_FAIL : CURL_SEEKFUNC_OK;
 }
 
 static size_t on_reply(const char *data, size_t size, size_t count, void *context) {
     struct buffer *reply = context;
-    struct bytes kept = bytes_prefix((struct bytes){data, size * count}, MOST_REPLY_BYTES - reply->length);
+    struct bytes kept = bytes_prefix((struct bytes){data, size * count}, MAX_REPLY_BYTES - reply->length);
     buffer_add(reply, kept);
     return kept.length;
 }
 
 static int on_progress(void *context, curl_off_t to_get, curl_off_t got, curl_off_t to_send, curl_off_t sent) {
     (void)to_get, (void)got, (void)to_send;
-    const struct attempt *attempt = context;
+    const struct upload_transfer *attempt = context;
     attempt->observer.progress(attempt->observer.context, (uint64_t)MIN(sent, attempt->size), (uint64_t)attempt->size);
     return is_interrupted();
 }
 
 /* Both state the length at the start, since S3 takes no chunked body. The caller frees the form, which may be NULL. */
-static curl_mime *set_body(CURL *easy, struct attempt *attempt) {
+static curl_mime *set_body(CURL *easy, struct upload_transfer *attempt) {
     on_seek(attempt, 0, SEEK_SET);
     if (!attempt->options->form_field) {
         curl_easy_setopt(easy, CURLOPT_UPLOAD, 1L);
@@ -74,7 +74,7 @@ static curl_mime *set_body(CURL *easy, struct attempt *attempt) {
 }
 
 /* The URL is sent as it was signed. No redirect is followed, as the headers would go along. */
-static void set_route(CURL *easy, const struct attempt *attempt) {
+static void set_route(CURL *easy, const struct upload_transfer *attempt) {
     AUTO_FREE char *url = destination_url(attempt->options, attempt->name);
     curl_easy_setopt(easy, CURLOPT_URL, url);
     curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
@@ -86,14 +86,14 @@ static void set_route(CURL *easy, const struct attempt *attempt) {
     if (attempt->options->ca_file)
         curl_easy_setopt(easy, CURLOPT_CAINFO, attempt->options->ca_file);
     AUTO(arena) arena = arena_new();
-    AUTO_FREE char *host = destination_shown(url);
+    AUTO_FREE char *host = destination_host(url);
     struct address address;
     AUTO(error) unread = address_parse(arena, arena_printf(arena, "http://%s", host), &address);
     if (!unread && address_is_loopback(&address))
         curl_easy_setopt(easy, CURLOPT_PROXY, "");
 }
 
-static struct outcome try_once(struct attempt *attempt) {
+static struct upload_result try_once(struct upload_transfer *attempt) {
     CURL *easy = alloc_check(curl_easy_init());
     struct curl_slist *headers = NULL;
     for (size_t i = 0; i < attempt->options->headers.count; i++)
@@ -112,9 +112,9 @@ static struct outcome try_once(struct attempt *attempt) {
     curl_easy_setopt(easy, CURLOPT_XFERINFODATA, attempt);
     curl_easy_setopt(easy, CURLOPT_NOPROGRESS, 0L);
     CURLcode result = curl_easy_perform(easy);
-    bool is_all_sent = lseek(attempt->file, 0, SEEK_CUR) >= attempt->size;
-    struct outcome outcome =
-        outcome_of(attempt->options, easy, result, detail, buffer_bytes(&attempt->reply), is_all_sent);
+    bool is_all_sent = lseek(attempt->fd, 0, SEEK_CUR) >= attempt->size;
+    struct upload_result outcome =
+        upload_result_from_curl(attempt->options, easy, result, detail, buffer_bytes(&attempt->reply), is_all_sent);
     curl_easy_cleanup(easy);
     curl_mime_free(form);
     curl_slist_free_all(headers);
@@ -130,18 +130,18 @@ static bool rest(int64_t pause) {
     return !is_interrupted();
 }
 
-static struct error *keep_trying(struct attempt *attempt) {
+static struct error *keep_trying(struct upload_transfer *attempt) {
     for (int tried = 1;; tried++) {
-        struct outcome outcome = try_once(attempt);
+        struct upload_result outcome = try_once(attempt);
         AUTO_FREE char *reason = outcome.reason;
         if (!reason)
             return NULL;
         if (is_interrupted())
             break;
-        if (!outcome.may_pass)
+        if (!outcome.retryable)
             return error_new("%s", reason);
-        if (tried == ATTEMPTS)
-            return error_new("%s, at the last of %d attempts", reason, ATTEMPTS);
+        if (tried == MAX_ATTEMPTS)
+            return error_new("%s, at the last of %d attempts", reason, MAX_ATTEMPTS);
         int64_t pause = MAX(SECOND << (tried - 1), outcome.retry_after);
         attempt->observer.retry(attempt->observer.context, reason, pause);
         if (!rest(pause))
@@ -151,18 +151,18 @@ static struct error *keep_trying(struct attempt *attempt) {
 }
 
 struct error *upload_file(const struct upload_options *options, const char *path, struct upload_observer observer) {
-    struct attempt attempt = {.options = options,
-                              .observer = observer,
-                              .name = bytes_base_name(bytes_of(path)).data,
-                              .file = reach_file((struct reach){0}, path)};
-    if (attempt.file < 0)
-        return errno == REACH_NO_FILE ? error_new("%s is not a regular file", path)
-                                      : error_new("%s: %s", path, reach_why(errno));
+    struct upload_transfer attempt = {.options = options,
+                                      .observer = observer,
+                                      .name = bytes_base_name(bytes_of(path)).data,
+                                      .fd = safe_open_file((struct safe_open_options){0}, path)};
+    if (attempt.fd < 0)
+        return errno == SAFE_OPEN_NOT_REGULAR ? error_new("%s is not a regular file", path)
+                                              : error_new("%s: %s", path, safe_open_strerror(errno));
     struct stat status;
-    attempt.size = fstat(attempt.file, &status) == 0 ? status.st_size : 0;
+    attempt.size = fstat(attempt.fd, &status) == 0 ? status.st_size : 0;
     curl_global_init(CURL_GLOBAL_DEFAULT);
     struct error *err = keep_trying(&attempt);
     curl_global_cleanup();
-    close(attempt.file);
+    close(attempt.fd);
     return err;
 }

@@ -1,7 +1,7 @@
 /* Sends a finished file by PUT, or as a field of a form, and tries again where that may help. It blocks. */
 #pragma once
 
-#include "run/options.h"
+#include "options/options.h"
 
 struct upload_observer {
     void (*progress)(void *context, uint64_t sent, uint64_t size); /* often */

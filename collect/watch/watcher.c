@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "watch/gaps.h"
+#include "watch/missing_metrics.h"
 
 /* The first interval after a trigger is this short, so that a brief spike has a CPU profile to itself. */
 #define LEAD (2 * SECOND)
@@ -19,15 +19,15 @@ static void on_check_due(void *context) {
     /* CPU is counted in ticks, so a check that came late must not be followed by a short one. */
     loop_arm(run->loop, &watcher->check_timer, MAX(watcher->check_timer.due + period, loop_now() + period * 9 / 10));
     if (!watcher->failure)
-        watcher->failure = gaps_tell(watcher->sentries.items, watcher->sentries.count);
+        watcher->failure = missing_metrics_report(watcher->sentries.items, watcher->sentries.count);
     vec_each(sentry, &watcher->sentries)
-        sentry_check(*sentry);
+        trigger_check(*sentry);
 }
 
 static void on_request(void *context) {
     struct watcher *watcher = context;
     struct signalfd_siginfo signal;
-    if (read(watcher->requests.descriptor, &signal, sizeof signal) == sizeof signal)
+    if (read(watcher->requests.fd, &signal, sizeof signal) == sizeof signal)
         watcher->asked = true;
 }
 
@@ -44,7 +44,7 @@ struct error *watcher_new(struct run *run, const struct conditions *conditions, 
                                 .check_timer = {.fire = on_check_due, .context = watcher},
                                 .requests = {on_request, watcher, requests}};
     vec_each(target, &run->targets)
-        vec_push(&watcher->sentries, sentry_new(*target, conditions));
+        vec_push(&watcher->sentries, trigger_new(*target, conditions));
     loop_watch(run->loop, &watcher->requests);
     return NULL;
 }
@@ -52,26 +52,26 @@ struct error *watcher_new(struct run *run, const struct conditions *conditions, 
 void watcher_free(struct watcher *watcher) {
     loop_disarm(watcher->run->loop, &watcher->check_timer);
     loop_unwatch(watcher->run->loop, &watcher->requests);
-    close(watcher->requests.descriptor);
+    close(watcher->requests.fd);
     vec_each(sentry, &watcher->sentries)
-        sentry_free(*sentry);
+        trigger_free(*sentry);
     vec_free(&watcher->sentries);
     error_cleanup(&watcher->failure);
     free(watcher);
 }
 
-struct watcher_lead watcher_lead(const struct watcher *watcher) {
-    struct watcher_lead lead = {watcher->sentries.items[0], watcher->sentries.items[0]->standings};
+struct nearest_condition watcher_nearest(const struct watcher *watcher) {
+    struct nearest_condition lead = {watcher->sentries.items[0], watcher->sentries.items[0]->standings};
     vec_each(sentry, &watcher->sentries)
         for (size_t i = 0; i < (*sentry)->count; i++)
-            if (sentry_is_nearer(&(*sentry)->standings[i], lead.standing))
-                lead = (struct watcher_lead){*sentry, &(*sentry)->standings[i]};
+            if (trigger_is_nearer(&(*sentry)->standings[i], lead.standing))
+                lead = (struct nearest_condition){*sentry, &(*sentry)->standings[i]};
     return lead;
 }
 
 bool watcher_are_all_gone(const struct watcher *watcher) {
     vec_each(sentry, &watcher->sentries)
-        if ((*sentry)->target->has_address || meter_is_up((*sentry)->meter))
+        if ((*sentry)->target->has_address || target_metrics_is_up((*sentry)->meter))
             return false;
     return true;
 }
@@ -81,22 +81,22 @@ static enum watcher_cause find_cause(const struct watcher *watcher) {
         return WATCHER_STOPPED;
     if (watcher_are_all_gone(watcher))
         return WATCHER_GONE;
-    if (loop_now() >= watcher->rests_until && sentry_is_met(watcher_lead(watcher).standing))
+    if (loop_now() >= watcher->rests_until && trigger_is_met(watcher_nearest(watcher).standing))
         return WATCHER_MET;
     return watcher->asked ? WATCHER_ASKED : WATCHER_STOPPED;
 }
 
 struct error *watcher_wait(struct watcher *watcher, enum watcher_cause *cause) {
     struct run *run = watcher->run;
-    recent_open(&watcher->recent, run);
+    snapshot_history_open(&watcher->recent, run);
     if (!watcher->check_timer.armed)
         on_check_due(watcher);
     do {
         run->observer.progress(run->observer.context);
-        loop_turn(run->loop);
+        loop_run_once(run->loop);
     } while (!(*cause = find_cause(watcher)) && !run->signalled && !watcher->failure);
     watcher->asked = false;
-    recent_close(&watcher->recent);
+    snapshot_history_close(&watcher->recent);
     return TAKE(watcher->failure);
 }
 
@@ -105,10 +105,10 @@ static cJSON *describe_trigger(const struct watcher *watcher, enum watcher_cause
     static const char *const causes[] = {
         [WATCHER_MET] = "condition", [WATCHER_ASKED] = "signal", [WATCHER_GONE] = "exit"};
     struct run *run = watcher->run;
-    struct watcher_lead lead = watcher_lead(watcher);
+    struct nearest_condition lead = watcher_nearest(watcher);
     AUTO_BUFFER readings = {0};
     if (cause == WATCHER_MET)
-        sentry_add_readings(&readings, lead.sentry, lead.standing);
+        trigger_add_readings(&readings, lead.sentry, lead.standing);
     AUTO_FREE char *condition = redact_text(run->redactor, cause == WATCHER_MET ? lead.standing->condition->text : "");
     AUTO_FREE char *masked = redact_text(run->redactor, buffer_text(&readings));
     cJSON *trigger = cJSON_CreateObject();
@@ -116,7 +116,7 @@ static cJSON *describe_trigger(const struct watcher *watcher, enum watcher_cause
     json_add_text(trigger, "condition", condition);
     json_add_text(trigger, "readings", masked);
     json_add_text(trigger, "target", cause == WATCHER_MET ? lead.sentry->target->name : "");
-    double cores = track_latest(meter_track(lead.sentry->meter, FIGURE_CPU));
+    double cores = time_series_latest(target_metrics_series(lead.sentry->meter, BUILTIN_CPU));
     if (cause == WATCHER_MET && isfinite(cores))
         cJSON_AddNumberToObject(trigger, "cores", round(cores * 1000) / 1000);
     cJSON_AddItemToObject(trigger, "time", manifest_time(run->schedule.start_date));
@@ -131,18 +131,18 @@ static void announce(const struct watcher *watcher, enum watcher_cause cause, co
     struct timestamp_text time = timestamp_format(run->schedule.start_date, TIMESTAMP_CLOCK);
     struct units_text length = units_duration(timestamp_seconds(run->schedule.duration));
     if (cause == WATCHER_MET)
-        run_say(run, RUN_NEWS, "%s: '%s' is met at %s UTC, with %s; collecting for %s",
-                target_shown(watcher_lead(watcher).sentry->target), json_text(trigger, "condition"), time.text,
-                json_text(trigger, "readings"), length.text);
+        run_say(run, MESSAGE_INFO, "%s: '%s' is met at %s UTC, with %s; collecting for %s",
+                target_display_name(watcher_nearest(watcher).sentry->target), json_text(trigger, "condition"),
+                time.text, json_text(trigger, "readings"), length.text);
     else if (cause == WATCHER_ASKED)
-        run_say(run, RUN_NEWS, "SIGUSR1 asks for a bundle; collecting for %s", length.text);
+        run_say(run, MESSAGE_INFO, "SIGUSR1 asks for a bundle; collecting for %s", length.text);
     else
-        run_say(run, RUN_NEWS, "the process has ended; writing what was kept of its last minutes");
+        run_say(run, MESSAGE_INFO, "the process has ended; writing what was kept of its last minutes");
 }
 
-static void store_figures(const struct sentry *sentry) {
+static void store_figures(const struct watch_trigger *sentry) {
     AUTO_BUFFER text = {0};
-    meter_write(sentry->meter, &text);
+    target_metrics_write(sentry->meter, &text);
     if (!text.length)
         return;
     struct spool_file *file = target_create_file(sentry->target, "watch.prom", "metrics", SPOOL_WHOLE);
@@ -152,25 +152,26 @@ static void store_figures(const struct sentry *sentry) {
 
 void watcher_collect(struct watcher *watcher, enum watcher_cause cause) {
     struct run *run = watcher->run;
-    int64_t start = recent_start(&watcher->recent);
-    run_plan(run, schedule_with_lead(schedule_plan(run->options->duration, run->options->interval), LEAD));
+    int64_t start = snapshot_history_start(&watcher->recent);
+    run_reschedule(run,
+                   schedule_with_first_interval(schedule_plan(run->options->duration, run->options->interval), LEAD));
     int64_t end = run->schedule.start_date + (cause == WATCHER_GONE ? 0 : run->schedule.duration);
     manifest_set(run->manifest, "duration_s", manifest_seconds(end - start));
-    run->failures = (size_t)cJSON_GetArraySize(json_at(manifest_document(run->manifest), "failed"));
+    run->failure_count = (size_t)cJSON_GetArraySize(json_at(manifest_document(run->manifest), "failed"));
 
     cJSON *trigger = describe_trigger(watcher, cause);
     announce(watcher, cause, trigger);
     if (cause == WATCHER_MET)
-        target_store_json(watcher_lead(watcher).sentry->target, CAPTURE_NONE, "trigger.json", "record", trigger);
+        target_store_json(watcher_nearest(watcher).sentry->target, CAPTURE_NONE, "trigger.json", "record", trigger);
     manifest_set(run->manifest, "trigger", trigger);
     vec_each(sentry, &watcher->sentries)
-        meter_hold((*sentry)->meter, true);
+        target_metrics_hold((*sentry)->meter, true);
     if (cause != WATCHER_GONE)
         run_collect(run);
     else
-        run_collect_remains(run);
+        run_collect_after_exit(run);
     vec_each(sentry, &watcher->sentries) {
         store_figures(*sentry);
-        meter_hold((*sentry)->meter, false);
+        target_metrics_hold((*sentry)->meter, false);
     }
 }

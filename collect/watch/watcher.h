@@ -1,9 +1,9 @@
 /* Waits until a condition is met on any of a run's targets, and then collects.
- * For each bundle: run_begin, watcher_wait, watcher_collect and run_finish; and before the next, run_renew. */
+ * For each bundle: run_begin, watcher_wait, watcher_collect and run_finish; and before the next, run_reset. */
 #pragma once
 
-#include "watch/recent.h"
-#include "watch/sentry.h"
+#include "watch/snapshot_history.h"
+#include "watch/trigger.h"
 
 enum watcher_cause {
     WATCHER_STOPPED, /* by a signal, with nothing to collect */
@@ -13,17 +13,17 @@ enum watcher_cause {
 };
 
 /* The condition that is nearest to being met, and where. */
-struct watcher_lead {
-    const struct sentry *sentry;
-    const struct standing *standing;
+struct nearest_condition {
+    const struct watch_trigger *sentry;
+    const struct condition_state *standing;
 };
 
 struct watcher {
     struct run *run;
-    VEC(struct sentry *) sentries;
-    struct recent recent;
+    VEC(struct watch_trigger *) sentries;
+    struct snapshot_history recent;
     struct timer check_timer;
-    struct watch requests;
+    struct fd_watch requests;
     bool asked;
     int64_t rests_until; /* the end of the cool-down, on the loop's clock; for the caller to set */
     struct error *failure;
@@ -40,7 +40,7 @@ struct error *watcher_wait(struct watcher *watcher, enum watcher_cause *cause) M
 /* Enters the cause in the bundle, and collects what comes after it. */
 void watcher_collect(struct watcher *watcher, enum watcher_cause cause);
 
-struct watcher_lead watcher_lead(const struct watcher *watcher);
+struct nearest_condition watcher_nearest(const struct watcher *watcher);
 
 /* Whether nothing is left to watch: an address may come back, and a process never does. */
 bool watcher_are_all_gone(const struct watcher *watcher);

@@ -7,10 +7,6 @@ target_link_libraries(fuzz_targets PUBLIC cprof_collect cprof_triage)
 if(CPROF_FUZZ)
   set_source_files_properties(${PROJECT_SOURCE_DIR}/bundle/base/arena.c TARGET_DIRECTORY cprof
     PROPERTIES COMPILE_DEFINITIONS CPROF_ARENA_APART)
-  # Both programs have functions of these names.
-  foreach(name census_take command_fail flags_parse output_check output_finish)
-    set_property(TARGET cprof_collect cprof-debug APPEND PROPERTY COMPILE_DEFINITIONS ${name}=collector_${name})
-  endforeach()
   add_executable(cprof-fuzz)
   target_link_libraries(cprof-fuzz PRIVATE fuzz_targets)
   target_link_options(cprof-fuzz PRIVATE -fsanitize=fuzzer

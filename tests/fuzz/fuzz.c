@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "base/descriptor.h"
+#include "os/fd.h"
 
 #define PART_SEPARATOR "\n--8<--"
 
@@ -52,7 +52,7 @@ void fuzz_add_tar(struct buffer *tar, struct bytes parts) {
 struct fuzz_file *fuzz_file_new(struct bytes content) {
     struct fuzz_file *file = xmalloc(sizeof *file);
     file->descriptor = memfd_create("input", MFD_CLOEXEC);
-    fuzz_require(file->descriptor >= 0 && descriptor_write(file->descriptor, content) == content.length);
+    fuzz_require(file->descriptor >= 0 && fd_write(file->descriptor, content) == content.length);
     lseek(file->descriptor, 0, SEEK_SET);
     snprintf(file->path, sizeof file->path, "/proc/self/fd/%d", file->descriptor);
     return file;
@@ -65,7 +65,7 @@ void fuzz_file_free(struct fuzz_file *file) {
 
 bool fuzz_is_plain(const char *text) {
     for (struct bytes rest = bytes_of(text); rest.length;) {
-        uint32_t c = text_next(&rest);
+        uint32_t c = text_next_char(&rest);
         if (c == TEXT_INVALID || (c < ' ' && c != '\n') || (c >= 0x7f && c < 0xa0))
             return false;
     }

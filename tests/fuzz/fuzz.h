@@ -51,5 +51,5 @@ const struct catalog *fuzz_catalog(void);
 
 /* Judges the bundle by the built-in rules, and writes every kind of report. `test` may be NULL. */
 struct bundle;
-struct node;
-void fuzz_triage(const struct bundle *bundle, const struct bundle *baseline, const struct node *test);
+struct yaml_node;
+void fuzz_triage(const struct bundle *bundle, const struct bundle *baseline, const struct yaml_node *test);

@@ -1,5 +1,5 @@
 /* From a bundle on: the facts, the built-in rules and every report. */
-#include "engine/trial.h"
+#include "engine/testing/expectations.h"
 #include "fuzz.h"
 #include "report/report.h"
 
@@ -15,13 +15,13 @@ static char *printed(report_printer *print, const struct diagnosis *diagnosis) {
     return text;
 }
 
-void fuzz_triage(const struct bundle *bundle, const struct bundle *baseline, const struct node *test) {
+void fuzz_triage(const struct bundle *bundle, const struct bundle *baseline, const struct yaml_node *test) {
     static struct rulebook *book;
     fuzz_require(book || fuzz_accepted(rulebook_load(NULL, 0, &book)));
     AUTO(diagnosis) diagnosis = diagnosis_compare(book, bundle, baseline, report_add_short_name);
-    AUTO_FREE disappointment_list unmet = {0};
+    AUTO_FREE expectation_failures unmet = {0};
     if (test)
-        fuzz_accepted(trial_judge(test, diagnosis, &unmet));
+        fuzz_accepted(expectations_check(test, diagnosis, &unmet));
 
     AUTO_FREE char *text = printed(text_report_print, diagnosis);
     AUTO_FREE char *markdown = printed(markdown_report_print, diagnosis);

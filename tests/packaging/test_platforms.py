@@ -35,7 +35,7 @@ def test_a_system_that_is_not_linux_builds_triage_alone_without_linux_headers(tm
 def test_one_file_asks_what_the_processor_is():
     """The sandbox's filter does too, as it is made of the system calls of the build's own processor."""
     asking = [path for path in SOURCES if re.search("__(x86_64|aarch64|amd64|arm64)__", path.read_text())]
-    assert sorted(asking) == [ROOT / "bundle/sandbox/seccomp.c", ROOT / "bundle/symbols/processor.c"]
+    assert sorted(asking) == [ROOT / "bundle/sandbox/seccomp.c", ROOT / "bundle/symbols/cpu_arch.c"]
 
 
 def test_what_is_close_to_the_kernel_or_the_processor_compiles_for_arm64():

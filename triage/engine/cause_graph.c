@@ -17,7 +17,7 @@ static const struct schema_column finding_columns[] = {
 static const struct schema finding_schema = {"finding", "one of two findings", sizeof(struct finding_facts),
                                              finding_columns};
 
-static struct error *find_resource(const struct cause_graph *graph, const struct node *name,
+static struct error *find_resource(const struct cause_graph *graph, const struct yaml_node *name,
                                    const struct resource **resource) {
     for (size_t i = 0; i < graph->count; i++) {
         if (strcmp(graph->resources[i].name, name->text) == 0) {
@@ -25,31 +25,31 @@ static struct error *find_resource(const struct cause_graph *graph, const struct
             return NULL;
         }
     }
-    struct text_guess guess = {.typed = name->text};
+    struct text_suggestion guess = {.typed = name->text};
     for (size_t i = 0; i < graph->count; i++)
-        text_guess_offer(&guess, graph->resources[i].name);
-    return rule_unknown(name, "resource", &guess);
+        text_suggestion_consider(&guess, graph->resources[i].name);
+    return rule_unknown_name_error(name, "resource", &guess);
 }
 
 static struct error *compile_edges(const struct expr_scope *scope, const struct cause_graph *graph,
-                                   const struct node *list, struct resource *resource) {
+                                   const struct yaml_node *list, struct resource *resource) {
     size_t count = 0;
-    for (size_t i = 0; i < document_count(list); i++)
-        count += document_count(document_get(document_item(list, i), "effects"));
+    for (size_t i = 0; i < yaml_count(list); i++)
+        count += yaml_count(yaml_get(yaml_item(list, i), "effects"));
     resource->edges = arena_array(scope->arena, struct cause_edge, count);
-    for (size_t i = 0; i < document_count(list); i++) {
-        const struct node *item = document_item(list, i);
-        const struct node *effects = document_get(item, "effects");
+    for (size_t i = 0; i < yaml_count(list); i++) {
+        const struct yaml_node *item = yaml_item(list, i);
+        const struct yaml_node *effects = yaml_get(item, "effects");
         const struct expr *when = NULL;
-        struct error *err = document_check_keys(item, (const char *const[]){"effects", "when", NULL});
-        if (!err && !(effects && document_get(item, "when")))
-            err = document_error(item, "this needs `effects`, and under `when` the evidence that they must share");
+        struct error *err = yaml_check_keys(item, (const char *const[]){"effects", "when", NULL});
+        if (!err && !(effects && yaml_get(item, "when")))
+            err = yaml_error(item, "this needs `effects`, and under `when` the evidence that they must share");
         if (!err)
-            err = rule_compile_condition(scope, document_get(item, "when"), &when);
-        for (size_t effect = 0; !err && effect < document_count(effects); effect++) {
+            err = rule_compile_condition(scope, yaml_get(item, "when"), &when);
+        for (size_t effect = 0; !err && effect < yaml_count(effects); effect++) {
             struct cause_edge *edge = &resource->edges[resource->edge_count++];
             edge->when = when;
-            err = find_resource(graph, document_item(effects, effect), &edge->effect);
+            err = find_resource(graph, yaml_item(effects, effect), &edge->effect);
         }
         if (err)
             return err;
@@ -57,16 +57,16 @@ static struct error *compile_edges(const struct expr_scope *scope, const struct 
     return NULL;
 }
 
-static struct error *read_resource(const struct node *source, struct resource *resource) {
-    *resource = (struct resource){.name = document_text(source, "name"), .kinds = document_get(source, "kinds")};
-    struct error *err = document_check_keys(source, (const char *const[]){"name", "kinds", "rank", "causes", NULL});
-    const struct node *rank = document_get(source, "rank");
+static struct error *read_resource(const struct yaml_node *source, struct resource *resource) {
+    *resource = (struct resource){.name = yaml_text(source, "name"), .kinds = yaml_get(source, "kinds")};
+    struct error *err = yaml_check_keys(source, (const char *const[]){"name", "kinds", "rank", "causes", NULL});
+    const struct yaml_node *rank = yaml_get(source, "rank");
     if (!err && rank && !bytes_to_double(bytes_of(rank->text), &resource->rank))
-        err = document_error(rank, "expected a number");
+        err = yaml_error(rank, "expected a number");
     return err;
 }
 
-struct error *cause_graph_compile(const struct expr_scope *scope, const struct node *const *sources, size_t count,
+struct error *cause_graph_compile(const struct expr_scope *scope, const struct yaml_node *const *sources, size_t count,
                                   struct cause_graph *graph) {
     *graph = (struct cause_graph){arena_array(scope->arena, struct resource, count), count};
     struct expr_scope of_edges = *scope;
@@ -77,17 +77,17 @@ struct error *cause_graph_compile(const struct expr_scope *scope, const struct n
     for (size_t i = 0; !err && i < count; i++)
         err = read_resource(sources[i], &graph->resources[i]);
     for (size_t i = 0; !err && i < count; i++)
-        err = compile_edges(&of_edges, graph, document_get(sources[i], "causes"), &graph->resources[i]);
+        err = compile_edges(&of_edges, graph, yaml_get(sources[i], "causes"), &graph->resources[i]);
     return err;
 }
 
 struct error *cause_graph_place(const struct cause_graph *graph, struct rule *rule) {
-    const struct node *name = document_get(rule->source, "resource");
+    const struct yaml_node *name = yaml_get(rule->source, "resource");
     if (name)
         return find_resource(graph, name, &rule->resource);
     for (const struct resource *resource = graph->resources; resource < graph->resources + graph->count; resource++)
-        for (size_t i = 0; i < document_count(resource->kinds); i++)
-            if (strcmp(document_item(resource->kinds, i)->text, rule->kind) == 0)
+        for (size_t i = 0; i < yaml_count(resource->kinds); i++)
+            if (strcmp(yaml_item(resource->kinds, i)->text, rule->kind) == 0)
                 rule->resource = resource;
     return NULL;
 }

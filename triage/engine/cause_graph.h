@@ -18,7 +18,7 @@ struct cause_edge {
 
 struct resource {
     const char *name;
-    const struct node *kinds; /* of the findings that belong to it unless their rule says otherwise */
+    const struct yaml_node *kinds; /* of the findings that belong to it unless their rule says otherwise */
     double rank;
     struct cause_edge *edges;
     size_t edge_count;
@@ -30,7 +30,7 @@ struct cause_graph {
 };
 
 /* It lives in the scope's arena, and borrows `sources`: one map for each resource. */
-struct error *cause_graph_compile(const struct expr_scope *scope, const struct node *const *sources, size_t count,
+struct error *cause_graph_compile(const struct expr_scope *scope, const struct yaml_node *const *sources, size_t count,
                                   struct cause_graph *graph) MUST_USE;
 
 /* Sets the rule's resource: the one that it names, or else that of its kind, or else NULL. */

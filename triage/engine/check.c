@@ -2,76 +2,77 @@
 
 #include "engine/rulebook.h"
 
-static struct error *compile_requirement(const struct expr_scope *scope, const struct node *source,
+static struct error *compile_requirement(const struct expr_scope *scope, const struct yaml_node *source,
                                          struct requirement *requirement) {
-    struct error *err = document_check_keys(source, (const char *const[]){"that", "else", NULL});
+    struct error *err = yaml_check_keys(source, (const char *const[]){"that", "else", NULL});
     if (err)
         return err;
-    if (!document_get(source, "that") || !document_get(source, "else"))
-        return document_error(source, "this needs the keys \"that\" and \"else\"");
-    if ((err = rule_compile_condition(scope, document_get(source, "that"), &requirement->condition)))
+    if (!yaml_get(source, "that") || !yaml_get(source, "else"))
+        return yaml_error(source, "this needs the keys \"that\" and \"else\"");
+    if ((err = rule_compile_condition(scope, yaml_get(source, "that"), &requirement->condition)))
         return err;
-    return rule_compile_template(scope, document_get(source, "else"), &requirement->reason);
+    return rule_compile_template(scope, yaml_get(source, "else"), &requirement->reason);
 }
 
-struct error *check_compile(const struct rulebook *book, const struct node *source, struct check *check) {
+struct error *check_compile(const struct rulebook *book, const struct yaml_node *source, struct topic_check *check) {
     static const char *const keys[] = {"name", "applies", "rule", "needs_all_rules", "requires", "covers", "kinds",
                                        "fine", "step",    NULL};
-    struct error *err = document_check_keys(source, keys);
+    struct error *err = yaml_check_keys(source, keys);
     if (err)
         return err;
-    const struct node *rules = document_get(source, "rule");
-    const struct node *requirements = document_get(source, "requires");
+    const struct yaml_node *rules = yaml_get(source, "rule");
+    const struct yaml_node *requirements = yaml_get(source, "requires");
     if (!rules && !requirements)
-        return document_error(source, "this needs the key \"rule\"");
-    *check = (struct check){
-        .name = document_text(source, "name"),
-        .covers = document_text(source, "covers"),
-        .rules = arena_array(book->arena, const struct rule *, document_count(rules)),
-        .rule_count = document_count(rules),
-        .requirements = arena_array(book->arena, struct requirement, document_count(requirements)),
-        .requirement_count = document_count(requirements),
-        .kinds = document_get(source, "kinds"),
+        return yaml_error(source, "this needs the key \"rule\"");
+    *check = (struct topic_check){
+        .name = yaml_text(source, "name"),
+        .covers = yaml_text(source, "covers"),
+        .rules = arena_array(book->arena, const struct rule *, yaml_count(rules)),
+        .rule_count = yaml_count(rules),
+        .requirements = arena_array(book->arena, struct requirement, yaml_count(requirements)),
+        .requirement_count = yaml_count(requirements),
+        .kinds = yaml_get(source, "kinds"),
     };
     if (check->covers && !*check->covers)
         check->covers = NULL;
-    const struct node *needs_all_rules = document_get(source, "needs_all_rules");
-    if (needs_all_rules && (err = document_boolean(needs_all_rules, &check->needs_all_rules)))
+    const struct yaml_node *needs_all_rules = yaml_get(source, "needs_all_rules");
+    if (needs_all_rules && (err = yaml_boolean(needs_all_rules, &check->needs_all_rules)))
         return err;
-    err = rule_compile_condition(&book->scope, document_get(source, "applies"), &check->applies);
+    err = rule_compile_condition(&book->scope, yaml_get(source, "applies"), &check->applies);
     for (size_t i = 0; !err && i < check->rule_count; i++)
-        err = rulebook_resolve(book, document_item(rules, i), &check->rules[i]);
+        err = rulebook_resolve(book, yaml_item(rules, i), &check->rules[i]);
     for (size_t i = 0; !err && i < check->requirement_count; i++)
-        err = compile_requirement(&book->scope, document_item(requirements, i), &check->requirements[i]);
-    for (size_t i = 0; !err && i < document_count(check->kinds); i++)
-        err = document_expect(document_item(check->kinds, i), NODE_SCALAR);
-    if (err || (err = rule_compile_template(&book->scope, document_get(source, "step"), &check->step)))
+        err = compile_requirement(&book->scope, yaml_item(requirements, i), &check->requirements[i]);
+    for (size_t i = 0; !err && i < yaml_count(check->kinds); i++)
+        err = yaml_expect(yaml_item(check->kinds, i), YAML_SCALAR);
+    if (err || (err = rule_compile_template(&book->scope, yaml_get(source, "step"), &check->step)))
         return err;
-    return rule_compile_template(&book->scope, document_get(source, "fine"), &check->fine);
+    return rule_compile_template(&book->scope, yaml_get(source, "fine"), &check->fine);
 }
 
-struct error *follow_up_compile(const struct rulebook *book, const struct node *source, struct follow_up *follow_up) {
-    struct error *err = document_check_keys(source, (const char *const[]){"when", "run", NULL});
+struct error *follow_up_compile(const struct rulebook *book, const struct yaml_node *source,
+                                struct follow_up *follow_up) {
+    struct error *err = yaml_check_keys(source, (const char *const[]){"when", "run", NULL});
     if (err)
         return err;
-    const struct node *words = document_get(source, "run");
-    if (document_count(words) == 0)
-        return document_error(source, "this needs the key \"run\"");
-    follow_up->word_count = document_count(words);
+    const struct yaml_node *words = yaml_get(source, "run");
+    if (yaml_count(words) == 0)
+        return yaml_error(source, "this needs the key \"run\"");
+    follow_up->word_count = yaml_count(words);
     follow_up->words = arena_array(book->arena, const struct expr *, follow_up->word_count);
-    err = rule_compile_condition(&book->scope, document_get(source, "when"), &follow_up->when);
+    err = rule_compile_condition(&book->scope, yaml_get(source, "when"), &follow_up->when);
     for (size_t i = 0; !err && i < follow_up->word_count; i++)
-        err = rule_compile_template(&book->scope, document_item(words, i), &follow_up->words[i]);
+        err = rule_compile_template(&book->scope, yaml_item(words, i), &follow_up->words[i]);
     return err;
 }
 
-bool check_is_topic_of(const struct check *check, const struct rule *rule) {
+bool check_is_topic_of(const struct topic_check *check, const struct rule *rule) {
     return rule->check && strcmp(rule->check, check->name) == 0;
 }
 
-bool check_is_concerned_by(const struct check *check, const struct rule *rule) {
-    for (size_t i = 0; i < document_count(check->kinds); i++) {
-        const char *name = document_item(check->kinds, i)->text;
+bool check_is_concerned_by(const struct topic_check *check, const struct rule *rule) {
+    for (size_t i = 0; i < yaml_count(check->kinds); i++) {
+        const char *name = yaml_item(check->kinds, i)->text;
         if (strcmp(name, rule->kind) == 0 || strcmp(name, rule->id) == 0)
             return true;
     }

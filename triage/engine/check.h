@@ -12,7 +12,7 @@ struct requirement {
 };
 
 /* A topic that a report calls fine or not checked. */
-struct check {
+struct topic_check {
     const char *name;
     const char *covers;         /* the part of `healthy` that it can prove, such as "memory"; or NULL */
     const struct expr *applies; /* or NULL */
@@ -21,9 +21,9 @@ struct check {
     bool needs_all_rules; /* every rule of the topic that applies must be judged too */
     struct requirement *requirements;
     size_t requirement_count;
-    const struct node *kinds; /* and rule ids, of findings that concern it; or NULL */
-    const struct expr *step;  /* what would get it checked; or NULL */
-    const struct expr *fine;  /* what to add where it is fine; or NULL */
+    const struct yaml_node *kinds; /* and rule ids, of findings that concern it; or NULL */
+    const struct expr *step;       /* what would get it checked; or NULL */
+    const struct expr *fine;       /* what to add where it is fine; or NULL */
 };
 
 /* A command that would bring the evidence that a target lacks. */
@@ -34,12 +34,13 @@ struct follow_up {
 };
 
 /* Each lives in the book's arena, and borrows `source`. The book's rules must be compiled. */
-struct error *check_compile(const struct rulebook *book, const struct node *source, struct check *check) MUST_USE;
-struct error *follow_up_compile(const struct rulebook *book, const struct node *source, struct follow_up *follow_up)
+struct error *check_compile(const struct rulebook *book, const struct yaml_node *source, struct topic_check *check)
     MUST_USE;
+struct error *follow_up_compile(const struct rulebook *book, const struct yaml_node *source,
+                                struct follow_up *follow_up) MUST_USE;
 
 /* Whether the rule names the check as its topic. */
-bool check_is_topic_of(const struct check *check, const struct rule *rule);
+bool check_is_topic_of(const struct topic_check *check, const struct rule *rule);
 
 /* Whether the rule's findings keep the topic from being called fine. */
-bool check_is_concerned_by(const struct check *check, const struct rule *rule);
+bool check_is_concerned_by(const struct topic_check *check, const struct rule *rule);

@@ -1,6 +1,6 @@
 #include "engine/coverage.h"
 
-#include "engine/judge.h"
+#include "engine/rule_eval.h"
 
 enum check_state {
     CHECK_NOT_APPLICABLE,
@@ -25,31 +25,31 @@ void coverage_free(struct coverage *coverage) {
     vec_free(&coverage->skipped_rules);
 }
 
-bool coverage_is_blank(const struct target *target) {
+bool coverage_target_is_empty(const struct bundle_target *target) {
     const struct evidence *evidence = &target->evidence;
     return !evidence->profiles.count && !evidence->series.all.count && !log_line_count(&evidence->log);
 }
 
 /* NULL if the template or one of its values is missing. */
-static const char *evaluate_text(const struct expr *template, struct expr_world *world) {
+static const char *evaluate_text(const struct expr *template, struct expr_env *world) {
     if (!template)
         return NULL;
     struct value value = expr_evaluate(template, world);
     return value.missing ? NULL : value.text;
 }
 
-static struct check_result result_of_rules(const struct check *check, const struct rulebook *book,
-                                           const struct judgement *judgements) {
+static struct check_result result_of_rules(const struct topic_check *check, const struct rulebook *book,
+                                           const struct rule_result *judgements) {
     if (check->rule_count == 0)
         return (struct check_result){CHECK_CHECKED, NULL};
     const char *reason = NULL;
     bool disabled = false;
     for (size_t i = 0; i < check->rule_count; i++) {
-        const struct judgement *judgement = &judgements[check->rules[i] - book->rules];
-        if (judgement->applies && !judgement->skipped)
+        const struct rule_result *judgement = &judgements[check->rules[i] - book->rules];
+        if (judgement->applies && !judgement->skip_reason)
             return (struct check_result){CHECK_CHECKED, NULL};
         if (!reason)
-            reason = judgement->skipped;
+            reason = judgement->skip_reason;
         disabled |= !check->rules[i]->enabled;
     }
     if (reason)
@@ -58,17 +58,17 @@ static struct check_result result_of_rules(const struct check *check, const stru
 }
 
 /* Why the first of the topic's rules that lacks evidence was skipped; or NULL. */
-static const char *first_skip_reason(const struct check *check, const struct rulebook *book,
-                                     const struct judgement *judgements) {
+static const char *first_skip_reason(const struct topic_check *check, const struct rulebook *book,
+                                     const struct rule_result *judgements) {
     for (size_t i = 0; i < book->rule_count; i++)
-        if (judgements[i].skipped && check_is_topic_of(check, &book->rules[i]))
-            return judgements[i].skipped;
+        if (judgements[i].skip_reason && check_is_topic_of(check, &book->rules[i]))
+            return judgements[i].skip_reason;
     return NULL;
 }
 
-static struct check_result run_check(const struct check *check, const struct rulebook *book,
-                                     const struct judgement *judgements, struct expr_world *world) {
-    if (check->applies && !judge_holds(check->applies, world))
+static struct check_result run_check(const struct topic_check *check, const struct rulebook *book,
+                                     const struct rule_result *judgements, struct expr_env *world) {
+    if (check->applies && !rule_eval_condition(check->applies, world))
         return (struct check_result){CHECK_NOT_APPLICABLE, NULL};
     struct check_result result = result_of_rules(check, book, judgements);
     if (result.state == CHECK_NOT_APPLICABLE)
@@ -93,7 +93,7 @@ static struct check_result run_check(const struct check *check, const struct rul
     return result;
 }
 
-static bool covers_the_same(const struct check *a, const struct check *b) {
+static bool covers_the_same(const struct topic_check *a, const struct topic_check *b) {
     return a->covers && b->covers && strcmp(a->covers, b->covers) == 0;
 }
 
@@ -101,7 +101,7 @@ static bool covers_the_same(const struct check *a, const struct check *b) {
 static bool mark_uncovered(struct coverage *coverage, const struct check_result *results) {
     bool any = false;
     for (size_t i = 0; i < coverage->topic_count; i++) {
-        const struct check *check = coverage->topics[i].check;
+        const struct topic_check *check = coverage->topics[i].check;
         bool uncovered = check->covers != NULL;
         for (size_t other = 0; uncovered && other < coverage->topic_count; other++) {
             bool proves = results[other].state == CHECK_CHECKED || results[other].state == CHECK_DISABLED;
@@ -114,19 +114,19 @@ static bool mark_uncovered(struct coverage *coverage, const struct check_result 
     return any;
 }
 
-static struct texts choose_follow_up(const struct rulebook *book, struct expr_world *world) {
+static struct texts choose_follow_up(const struct rulebook *book, struct expr_env *world) {
     for (size_t i = 0; i < book->follow_up_count; i++) {
         const struct follow_up *follow_up = &book->follow_ups[i];
-        if (follow_up->when && !judge_holds(follow_up->when, world))
+        if (follow_up->when && !rule_eval_condition(follow_up->when, world))
             continue;
-        struct texts words = judge_words(follow_up->words, follow_up->word_count, world);
+        struct texts words = rule_eval_words(follow_up->words, follow_up->word_count, world);
         if (words.count)
             return words;
     }
     return (struct texts){0};
 }
 
-static void count_result(struct check_summary *topic, struct check_result result, struct expr_world *world) {
+static void count_result(struct check_summary *topic, struct check_result result, struct expr_env *world) {
     if (result.state == CHECK_CHECKED && topic->checked++ == 0)
         topic->detail = evaluate_text(topic->check->fine, world);
     if (result.state == CHECK_UNCHECKED && topic->unchecked++ == 0) {
@@ -136,9 +136,9 @@ static void count_result(struct check_summary *topic, struct check_result result
 }
 
 static void add_skipped_rules(struct coverage *coverage, const struct rulebook *book,
-                              const struct judgement *judgements, const struct check_result *results) {
+                              const struct rule_result *judgements, const struct check_result *results) {
     for (size_t i = 0; i < book->rule_count; i++) {
-        bool unaccounted = judgements[i].skipped != NULL;
+        bool unaccounted = judgements[i].skip_reason != NULL;
         for (size_t check = 0; unaccounted && check < book->check_count; check++)
             if (results[check].state == CHECK_UNCHECKED && check_is_topic_of(&book->checks[check], &book->rules[i]))
                 unaccounted = false;
@@ -147,8 +147,8 @@ static void add_skipped_rules(struct coverage *coverage, const struct rulebook *
     }
 }
 
-void coverage_add_target(struct coverage *coverage, const struct rulebook *book, const struct target *target,
-                         const struct judgement *judgements, struct expr_world *world, bool is_one_of_many) {
+void coverage_add_target(struct coverage *coverage, const struct rulebook *book, const struct bundle_target *target,
+                         const struct rule_result *judgements, struct expr_env *world, bool is_one_of_many) {
     AUTO_FREE struct check_result *results = xcalloc(book->check_count, sizeof *results);
     for (size_t i = 0; i < book->check_count; i++)
         results[i] = run_check(&book->checks[i], book, judgements, world);
@@ -158,7 +158,7 @@ void coverage_add_target(struct coverage *coverage, const struct rulebook *book,
         coverage->follow_up = choose_follow_up(book, world);
 
     /* A report names a blank target once, and not under every topic. */
-    if (is_one_of_many && coverage_is_blank(target))
+    if (is_one_of_many && coverage_target_is_empty(target))
         return;
     for (size_t i = 0; i < book->check_count; i++)
         count_result(&coverage->topics[i], results[i], world);

@@ -7,12 +7,12 @@
 
 #include "engine/rulebook.h"
 
-struct judgement;
-struct target;
+struct rule_result;
+struct bundle_target;
 
 /* One check, over all targets. Those to which it does not apply are in neither count. */
 struct check_summary {
-    const struct check *check;
+    const struct topic_check *check;
     size_t checked, unchecked; /* targets */
     const char *detail;        /* its `fine` on the first target where it was checked; or NULL */
     const char *reason;        /* why it was not, on the first such target */
@@ -33,8 +33,8 @@ void coverage_init(struct coverage *coverage, struct arena *arena, const struct 
 void coverage_free(struct coverage *coverage);
 
 /* Adds a target. `judgements` has one for each of the book's rules, and `world` has the target's facts. */
-void coverage_add_target(struct coverage *coverage, const struct rulebook *book, const struct target *target,
-                         const struct judgement *judgements, struct expr_world *world, bool is_one_of_many);
+void coverage_add_target(struct coverage *coverage, const struct rulebook *book, const struct bundle_target *target,
+                         const struct rule_result *judgements, struct expr_env *world, bool is_one_of_many);
 
 /* Notes that the rule has a finding, of any severity. */
 void coverage_add_finding(struct coverage *coverage, const struct rule *rule);
@@ -43,4 +43,4 @@ void coverage_add_finding(struct coverage *coverage, const struct rule *rule);
 bool coverage_is_fine(const struct check_summary *topic);
 
 /* Whether a target gave no profile, metric or log at all. */
-bool coverage_is_blank(const struct target *target);
+bool coverage_target_is_empty(const struct bundle_target *target);

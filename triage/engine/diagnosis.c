@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "engine/finding_process.h"
-#include "engine/judge.h"
+#include "engine/rule_eval.h"
 #include "facts/metrics.h"
-#include "facts/tables/peers.h"
+#include "facts/tables/compare/peers.h"
 
 const char *diagnosis_verdict_name(enum verdict verdict) {
     static const char *const names[] = {"healthy", "insufficient", "warning", "critical"};
@@ -24,13 +24,13 @@ const struct finding *diagnosis_next(const struct finding *finding) {
         return finding->effects;
     while (finding->cause && !finding->next)
         finding = finding->cause;
-    if (finding->alike)
-        return finding->alike;
-    return finding->next || !finding->lead ? finding->next : finding->lead->next;
+    if (finding->duplicates)
+        return finding->duplicates;
+    return finding->next || !finding->primary ? finding->next : finding->primary->next;
 }
 
-static const struct target *counterpart(const struct bundle *baseline, const struct target *target) {
-    const struct target *same_service = NULL;
+static const struct bundle_target *counterpart(const struct bundle *baseline, const struct bundle_target *target) {
+    const struct bundle_target *same_service = NULL;
     vec_each(other, &baseline->targets) {
         if (strcmp((*other)->name, target->name) == 0)
             return *other;
@@ -49,7 +49,8 @@ const struct finding *diagnosis_first(const struct diagnosis *diagnosis, const s
     return is_change(rule) ? diagnosis->changes : diagnosis->findings;
 }
 
-static struct facts *make_facts(const struct diagnosis *diagnosis, struct arena *arena, const struct target *target) {
+static struct facts *make_facts(const struct diagnosis *diagnosis, struct arena *arena,
+                                const struct bundle_target *target) {
     const struct rulebook *book = diagnosis->book;
     const struct bundle *baseline = diagnosis->baseline;
     const struct facts *sibling = diagnosis->latest_facts;
@@ -61,7 +62,8 @@ static struct facts *make_facts(const struct diagnosis *diagnosis, struct arena 
     return facts;
 }
 
-struct facts *diagnosis_facts(const struct diagnosis *diagnosis, struct arena *arena, const struct target *target) {
+struct facts *diagnosis_facts(const struct diagnosis *diagnosis, struct arena *arena,
+                              const struct bundle_target *target) {
     struct facts *facts = make_facts(diagnosis, arena, target);
     facts->explaining = true;
     for (size_t i = 0; i < diagnosis->bundle->targets.count; i++)
@@ -73,32 +75,32 @@ struct facts *diagnosis_facts(const struct diagnosis *diagnosis, struct arena *a
 static void judge_target(struct diagnosis *diagnosis, struct facts *facts, name_shortener *shorten,
                          finding_list *causes, finding_list *changes) {
     const struct rulebook *book = diagnosis->book;
-    const struct target *target = facts->target;
-    struct expr_world world = facts_world(facts);
+    const struct bundle_target *target = facts->target;
+    struct expr_env world = table_registry_world(facts);
     world.add_short_name = shorten;
     AUTO_FREE finding_list findings = {0};
-    AUTO_FREE struct judgement *judgements = xcalloc(book->rule_count, sizeof *judgements);
+    AUTO_FREE struct rule_result *judgements = xcalloc(book->rule_count, sizeof *judgements);
     for (size_t i = 0; i < book->rule_count; i++) {
         const struct rule *rule = &book->rules[i];
-        judgements[i] = judge_rule(rule, facts, &world, is_change(rule) ? changes : &findings);
-        if (judgements[i].skipped)
-            vec_push(&diagnosis->skipped, (struct skipped){rule, target, judgements[i].skipped});
+        judgements[i] = rule_eval(rule, facts, &world, is_change(rule) ? changes : &findings);
+        if (judgements[i].skip_reason)
+            vec_push(&diagnosis->skipped, (struct skipped_rule){rule, target, judgements[i].skip_reason});
     }
     coverage_add_target(&diagnosis->coverage, book, target, judgements, &world, diagnosis->bundle->targets.count > 1);
     vec_each(finding, &findings)
         coverage_add_finding(&diagnosis->coverage, (*finding)->rule);
     vec_each(finding, &findings)
         finding_process_add(*finding, facts);
-    causes_fold(&findings, &world, &book->weights);
+    root_cause_assign(&findings, &world, &book->weights);
     vec_each(finding, &findings)
         vec_push(causes, *finding);
-    struct numbers cores = metrics_named(facts, "cores").values;
+    struct numbers cores = metrics_read_name(facts, "cores").values;
     if (cores.count && diagnosis->bundle->targets.count == 1)
         diagnosis->cores = cores.items[0];
 }
 
 static struct finding *link_by_weight(finding_list *findings) {
-    vec_sort(findings, judge_by_weight);
+    vec_sort(findings, finding_compare);
     struct finding *first = NULL;
     for (size_t i = findings->count; i-- > 0;) {
         findings->items[i]->next = first;
@@ -134,11 +136,11 @@ struct diagnosis *diagnosis_compare(const struct rulebook *book, const struct bu
     for (size_t i = 0; i < bundle->targets.count; i++)
         diagnosis->latest_facts = diagnosis->facts[i] =
             make_facts(diagnosis, diagnosis->arena, bundle->targets.items[i]);
-    peers_introduce(diagnosis->facts, bundle->targets.count);
+    peers_assign(diagnosis->facts, bundle->targets.count);
     for (size_t i = 0; i < bundle->targets.count; i++)
         judge_target(diagnosis, diagnosis->facts[i], shorten, &causes, &changes);
 
-    alike_fold(&causes);
+    finding_dedup(&causes);
     diagnosis->findings = link_by_weight(&causes);
     diagnosis->changes = link_by_weight(&changes);
     diagnosis->verdict = verdict_of(diagnosis);

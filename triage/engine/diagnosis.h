@@ -1,22 +1,22 @@
 /* What the rules make of one bundle. Everything in it that came from the bundle is as untrusted as the bundle. */
 #pragma once
 
-#include "archive/bundle.h"
 #include "engine/coverage.h"
 #include "engine/rulebook.h"
+#include "loader/bundle_load.h"
 
-struct cited {
+struct evidence_line {
     const char *text, *file; /* `file` may be NULL */
 };
 
 struct finding {
     const struct rule *rule;
-    const struct target *target;
+    const struct bundle_target *target;
     enum severity severity; /* no lower than any of its effects' */
     double score, size;
     const char *culprit, *title, *advice; /* "" where the rule gives none */
     const char *process;                  /* its program, on a capture of several processes; else NULL */
-    struct cited *evidence;
+    struct evidence_line *evidence;
     size_t evidence_count;
     struct texts stack;
     struct numbers trend;
@@ -24,13 +24,14 @@ struct finding {
 
     struct finding *effects, *next; /* lists, the weightiest first */
     struct finding *cause;
-    struct finding *alike, *lead; /* the list of the same fault in other targets; and for those, whose list it is */
-    const void *row;              /* of the rule's table */
+    struct finding *duplicates,
+        *primary;    /* the list of the same fault in other targets; and for those, whose list it is */
+    const void *row; /* of the rule's table */
 };
 
-struct skipped {
+struct skipped_rule {
     const struct rule *rule;
-    const struct target *target;
+    const struct bundle_target *target;
     const char *reason;
 };
 
@@ -46,7 +47,7 @@ struct diagnosis {
     struct finding *findings; /* the causes, likeliest first */
     struct finding *changes;  /* how it differs from the baseline, which is no verdict */
     struct facts **facts;     /* by target */
-    VEC(struct skipped) skipped;
+    VEC(struct skipped_rule) skipped;
     struct coverage coverage;
     double cores;                     /* of the first target's machine; NaN if unknown */
     const struct facts *latest_facts; /* those that were made last */
@@ -64,7 +65,8 @@ struct diagnosis *diagnosis_compare(const struct rulebook *book, const struct bu
 
 /* A target's facts, made anew in `arena`. Their baseline is the target with the same name; or else the first of the
  * same service; or else the first. */
-struct facts *diagnosis_facts(const struct diagnosis *diagnosis, struct arena *arena, const struct target *target);
+struct facts *diagnosis_facts(const struct diagnosis *diagnosis, struct arena *arena,
+                              const struct bundle_target *target);
 
 /* Where a walk with diagnosis_next starts, that is to meet all that the rule has found. */
 const struct finding *diagnosis_first(const struct diagnosis *diagnosis, const struct rule *rule);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/units.h"
-#include "facts/processes.h"
+#include "facts/program_shares.h"
 
 enum { MAX_PROGRAMS = 3 };
 
@@ -32,7 +32,7 @@ void finding_process_add(struct finding *finding, struct facts *facts) {
     const struct profile *profile = cited_profile(finding, facts);
     if (!profile || !*finding->culprit)
         return;
-    AUTO_FREE program_shares programs = processes_by_program(facts, profile->kind, finding->culprit);
+    AUTO_FREE program_shares programs = program_shares_find(facts, profile->kind, finding->culprit);
     if (programs.count == 0)
         return;
     AUTO_BUFFER text = {0};
@@ -42,8 +42,8 @@ void finding_process_add(struct finding *finding, struct facts *facts) {
             buffer_printf(&text, "%s in ", units_percent(programs.items[i].share).text);
         add_program(&text, &programs.items[i]);
     }
-    struct cited *evidence = arena_array(facts->arena, struct cited, finding->evidence_count + 1);
-    evidence[0] = (struct cited){arena_copy(facts->arena, buffer_bytes(&text)), profile->file};
+    struct evidence_line *evidence = arena_array(facts->arena, struct evidence_line, finding->evidence_count + 1);
+    evidence[0] = (struct evidence_line){arena_copy(facts->arena, buffer_bytes(&text)), profile->file};
     memcpy(evidence + 1, finding->evidence, finding->evidence_count * sizeof *evidence);
     finding->evidence = evidence;
     finding->evidence_count++;

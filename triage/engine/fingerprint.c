@@ -22,7 +22,7 @@ struct fingerprint fingerprint_of(const struct finding *finding) {
         buffer_printf(&essence, "kind %s\n%s", finding->rule->kind, schema_cell(signature, finding->row).text);
     } else if (blames_function(finding)) {
         buffer_printf(&essence, "kind %s\n", finding->rule->kind);
-        identity_add(&essence, identity_pattern(scratch), finding->culprit);
+        function_name_add_stable(&essence, function_name_unstable_parts(scratch), finding->culprit);
     } else {
         const struct schema_column *message = schema_find_column(finding->rule->table, bytes_of("text"));
         const char *text = message ? schema_cell(message, finding->row).text : NULL;

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "facts/facts.h"
 
-enum { USUAL_LIMIT = 3, HIGHEST_LIMIT = 100 };
+enum { DEFAULT_FINDINGS_PER_RULE = 3, MAX_FINDINGS_PER_RULE = 100 };
 
 static const char *const severity_names[] = {"info", "warning", "critical"};
 
@@ -33,51 +33,52 @@ const char *rule_severity_name(enum severity severity) {
     return severity_names[severity];
 }
 
-struct error *rule_unknown(const struct node *at, const char *what, const struct text_guess *guess) {
+struct error *rule_unknown_name_error(const struct yaml_node *at, const char *what,
+                                      const struct text_suggestion *guess) {
     if (guess->best)
-        return document_error(at, "unknown %s \"%s\"; did you mean \"%s\"?", what, guess->typed, guess->best);
-    return document_error(at, "unknown %s \"%s\"; `rules list` and `rules explain` show what there is", what,
-                          guess->typed);
+        return yaml_error(at, "unknown %s \"%s\"; did you mean \"%s\"?", what, guess->typed, guess->best);
+    return yaml_error(at, "unknown %s \"%s\"; `rules list` and `rules explain` show what there is", what, guess->typed);
 }
 
-static struct error *compile_node(const struct expr_scope *scope, const struct node *node, bool as_template,
+static struct error *compile_node(const struct expr_scope *scope, const struct yaml_node *node, bool as_template,
                                   const struct expr **expr) {
-    if (!node || node->type != NODE_SCALAR)
-        return node ? document_expect(node, NODE_SCALAR) : NULL;
+    if (!node || node->type != YAML_SCALAR)
+        return node ? yaml_expect(node, YAML_SCALAR) : NULL;
     size_t offset = 0;
     AUTO(error) err = (as_template ? expr_compile_template : expr_compile)(scope, bytes_of(node->text), expr, &offset);
     if (!err)
         return NULL;
-    struct node place = document_within(node, offset);
-    return document_error(&place, "%s", error_message(err));
+    struct yaml_node place = yaml_position_in(node, offset);
+    return yaml_error(&place, "%s", error_message(err));
 }
 
-struct error *rule_compile_template(const struct expr_scope *scope, const struct node *node, const struct expr **expr) {
+struct error *rule_compile_template(const struct expr_scope *scope, const struct yaml_node *node,
+                                    const struct expr **expr) {
     return compile_node(scope, node, true, expr);
 }
 
-static bool serves_as(enum value_kind type, enum value_kind wanted) {
+static bool is_assignable(enum value_kind type, enum value_kind wanted) {
     return type == wanted || (wanted == TYPE_NUMBER && value_is_number(type)) ||
            (wanted == TYPE_NUMBERS && type == TYPE_SIZES);
 }
 
-static struct error *compile_typed(const struct expr_scope *scope, const struct node *node, enum value_kind wanted,
+static struct error *compile_typed(const struct expr_scope *scope, const struct yaml_node *node, enum value_kind wanted,
                                    const struct expr **expr) {
     struct error *err = compile_node(scope, node, false, expr);
-    if (err || !node || serves_as(expr_type(*expr), wanted))
+    if (err || !node || is_assignable(expr_type(*expr), wanted))
         return err;
-    return document_error(node, "this is of type %s, where %s is needed", value_kind_name(expr_type(*expr)),
-                          wanted == TYPE_BOOLEAN ? "a condition" : value_kind_name(wanted));
+    return yaml_error(node, "this is of type %s, where %s is needed", value_kind_name(expr_type(*expr)),
+                      wanted == TYPE_BOOLEAN ? "a condition" : value_kind_name(wanted));
 }
 
-struct error *rule_compile_condition(const struct expr_scope *scope, const struct node *node,
+struct error *rule_compile_condition(const struct expr_scope *scope, const struct yaml_node *node,
                                      const struct expr **expr) {
     return compile_typed(scope, node, TYPE_BOOLEAN, expr);
 }
 
-struct error *rule_add_names(struct expr_scope *scope, const struct node *let) {
-    if (!let || let->type != NODE_MAP)
-        return let ? document_expect(let, NODE_MAP) : NULL;
+struct error *rule_add_names(struct expr_scope *scope, const struct yaml_node *let) {
+    if (!let || let->type != YAML_MAP)
+        return let ? yaml_expect(let, YAML_MAP) : NULL;
     struct expr_name *names = arena_array(scope->arena, struct expr_name, scope->name_count + let->count);
     for (size_t i = 0; i < scope->name_count; i++)
         names[i] = scope->names[i];
@@ -86,8 +87,8 @@ struct error *rule_add_names(struct expr_scope *scope, const struct node *let) {
         for (size_t row = 0; row < scope->row_count; row++)
             if (!scope->rows[row].needs_prefix &&
                 schema_find_column(scope->rows[row].schema, bytes_of(let->keys[i]->text)))
-                return document_error(let->keys[i], "%s has a column of this name; choose another",
-                                      scope->rows[row].schema->name);
+                return yaml_error(let->keys[i], "%s has a column of this name; choose another",
+                                  scope->rows[row].schema->name);
         names[scope->name_count].name = let->keys[i]->text;
         struct error *err = compile_node(scope, let->items[i], false, &names[scope->name_count].expr);
         if (err)
@@ -97,88 +98,92 @@ struct error *rule_add_names(struct expr_scope *scope, const struct node *let) {
     return NULL;
 }
 
-static struct error *find_table(const struct node *name, const struct schema **table) {
-    struct text_guess guess = {.typed = name->text};
-    for (const struct schema *const *schema = facts_schemas; *schema; schema++) {
+static struct error *find_table(const struct yaml_node *name, const struct schema **table) {
+    struct text_suggestion guess = {.typed = name->text};
+    for (const struct schema *const *schema = table_registry_schemas; *schema; schema++) {
         *table = *schema;
         if (strcmp((*schema)->name, name->text) == 0)
             return NULL;
     }
-    for (const struct schema *const *schema = facts_schemas; *schema; schema++)
-        text_guess_offer(&guess, (*schema)->name);
-    return rule_unknown(name, "table", &guess);
+    for (const struct schema *const *schema = table_registry_schemas; *schema; schema++)
+        text_suggestion_consider(&guess, (*schema)->name);
+    return rule_unknown_name_error(name, "table", &guess);
 }
 
-static struct error *read_settings(const struct node *source, struct rule *rule) {
+static struct error *read_settings(const struct yaml_node *source, struct rule *rule) {
     static const char *const words[] = {"about", "kind", "check", "link", "for", "severity"};
-    const struct node *node = NULL;
+    const struct yaml_node *node = NULL;
     struct error *err = NULL;
     for (size_t i = 0; i < COUNT_OF(words); i++)
-        if ((node = document_get(source, words[i])) && (err = document_expect(node, NODE_SCALAR)))
+        if ((node = yaml_get(source, words[i])) && (err = yaml_expect(node, YAML_SCALAR)))
             return err;
-    if (((node = document_get(source, "for")) && (err = find_table(node, &rule->table))) ||
-        ((node = document_get(source, "enabled")) && (err = document_boolean(node, &rule->enabled))) ||
-        ((node = document_get(source, "symptom")) && (err = document_boolean(node, &rule->symptom))))
+    if (((node = yaml_get(source, "for")) && (err = find_table(node, &rule->table))) ||
+        ((node = yaml_get(source, "enabled")) && (err = yaml_boolean(node, &rule->enabled))) ||
+        ((node = yaml_get(source, "symptom")) && (err = yaml_boolean(node, &rule->symptom))))
         return err;
-    int64_t limit = USUAL_LIMIT;
-    if ((node = document_get(source, "limit")) &&
-        !(bytes_to_int(bytes_of(node->text), &limit) && limit > 0 && limit <= HIGHEST_LIMIT))
-        return document_error(node, "expected a number from 1 to %d", HIGHEST_LIMIT);
+    int64_t limit = DEFAULT_FINDINGS_PER_RULE;
+    if ((node = yaml_get(source, "limit")) &&
+        !(bytes_to_int(bytes_of(node->text), &limit) && limit > 0 && limit <= MAX_FINDINGS_PER_RULE))
+        return yaml_error(node, "expected a number from 1 to %d", MAX_FINDINGS_PER_RULE);
     rule->limit = (size_t)limit;
-    node = document_get(source, "severity");
+    node = yaml_get(source, "severity");
     for (size_t i = 0; node && i < COUNT_OF(severity_names); i++) {
         rule->severity = (enum severity)i;
         if (strcmp(node->text, severity_names[i]) == 0)
             return NULL;
     }
-    return node ? document_error(node, "the severities are info, warning and critical") : NULL;
+    return node ? yaml_error(node, "the severities are info, warning and critical") : NULL;
 }
 
-static struct error *compile_line(const struct expr_scope *scope, const struct node *item, struct line_template *line) {
-    if (!document_get(item, "text"))
+static struct error *compile_line(const struct expr_scope *scope, const struct yaml_node *item,
+                                  struct line_template *line) {
+    if (!yaml_get(item, "text"))
         return compile_node(scope, item, true, &line->text);
-    struct error *err = document_check_keys(item, (const char *const[]){"text", "file", "when", NULL});
+    struct error *err = yaml_check_keys(item, (const char *const[]){"text", "file", "when", NULL});
     if (!err)
-        err = compile_node(scope, document_get(item, "text"), true, &line->text);
+        err = compile_node(scope, yaml_get(item, "text"), true, &line->text);
     if (!err)
-        err = compile_node(scope, document_get(item, "file"), true, &line->file);
+        err = compile_node(scope, yaml_get(item, "file"), true, &line->file);
     if (!err)
-        err = compile_typed(scope, document_get(item, "when"), TYPE_BOOLEAN, &line->when);
+        err = compile_typed(scope, yaml_get(item, "when"), TYPE_BOOLEAN, &line->when);
     return err;
 }
 
-static struct error *compile_lines(const struct expr_scope *scope, const struct node *list, struct templates *lines) {
-    lines->count = document_count(list);
+static struct error *compile_lines(const struct expr_scope *scope, const struct yaml_node *list,
+                                   struct templates *lines) {
+    lines->count = yaml_count(list);
     lines->items = arena_array(scope->arena, struct line_template, lines->count);
     struct error *err = NULL;
     for (size_t i = 0; !err && i < lines->count; i++)
-        err = compile_line(scope, document_item(list, i), &lines->items[i]);
+        err = compile_line(scope, yaml_item(list, i), &lines->items[i]);
     return err;
 }
 
-static struct error *compile_reproduce(const struct expr_scope *scope, const struct node *list, struct rule *rule) {
-    struct error *err = list ? document_expect(list, NODE_LIST) : NULL;
-    rule->reproduce_count = document_count(list);
+static struct error *compile_reproduce(const struct expr_scope *scope, const struct yaml_node *list,
+                                       struct rule *rule) {
+    struct error *err = list ? yaml_expect(list, YAML_LIST) : NULL;
+    rule->reproduce_count = yaml_count(list);
     rule->reproduce = arena_array(scope->arena, const struct expr *, rule->reproduce_count);
     for (size_t i = 0; !err && i < rule->reproduce_count; i++)
-        err = compile_node(scope, document_item(list, i), true, &rule->reproduce[i]);
+        err = compile_node(scope, yaml_item(list, i), true, &rule->reproduce[i]);
     return err;
 }
 
-static struct error *compile_explanation(struct expr_scope scope, const struct node *item,
+static struct error *compile_explanation(struct expr_scope scope, const struct yaml_node *item,
                                          struct explanation *explanation) {
-    struct error *err = document_check_keys(item, (const char *const[]){"kind", "rule", "for", "when", NULL});
-    if (err || (document_get(item, "for") && (err = find_table(document_get(item, "for"), &explanation->table))))
+    struct error *err = yaml_check_keys(item, (const char *const[]){"kind", "rule", "for", "when", NULL});
+    if (err || (yaml_get(item, "for") && (err = find_table(yaml_get(item, "for"), &explanation->table))))
         return err;
-    explanation->kind = document_text(item, "kind");
-    explanation->rule = document_text(item, "rule");
+    explanation->kind = yaml_text(item, "kind");
+    explanation->rule = yaml_text(item, "rule");
     scope.rows[scope.row_count++] = (struct expr_row){"relation", &rule_relation_schema, false};
     if (explanation->table)
         scope.rows[scope.row_count++] = (struct expr_row){"effect", explanation->table, true};
-    return compile_typed(&scope, document_get(item, "when"), TYPE_BOOLEAN, &explanation->when);
+    return compile_typed(&scope, yaml_get(item, "when"), TYPE_BOOLEAN, &explanation->when);
 }
 
-static struct error *compile_expressions(const struct expr_scope *scope, const struct node *source, struct rule *rule) {
+static struct error *compile_expressions(const struct expr_scope *scope, const struct yaml_node *source,
+                                         struct rule *rule) {
     const struct {
         const char *key;
         enum value_kind type;
@@ -196,41 +201,41 @@ static struct error *compile_expressions(const struct expr_scope *scope, const s
         {"title", &rule->title}, {"culprit", &rule->culprit}, {"advice", &rule->advice}, {"evidence", &rule->evidence}};
     struct error *err = NULL;
     for (size_t i = 0; !err && i < COUNT_OF(keys); i++)
-        err = compile_typed(scope, document_get(source, keys[i].key), keys[i].type, keys[i].expr);
+        err = compile_typed(scope, yaml_get(source, keys[i].key), keys[i].type, keys[i].expr);
     for (size_t i = 0; !err && i < COUNT_OF(texts); i++)
-        err = compile_lines(scope, document_get(source, texts[i].key), texts[i].lines);
-    const struct node *explains = document_get(source, "explains");
-    rule->explains_count = document_count(explains);
+        err = compile_lines(scope, yaml_get(source, texts[i].key), texts[i].lines);
+    const struct yaml_node *explains = yaml_get(source, "explains");
+    rule->explains_count = yaml_count(explains);
     rule->explains = arena_array(scope->arena, struct explanation, rule->explains_count);
     for (size_t i = 0; !err && i < rule->explains_count; i++)
-        err = compile_explanation(*scope, document_item(explains, i), &rule->explains[i]);
+        err = compile_explanation(*scope, yaml_item(explains, i), &rule->explains[i]);
     return err;
 }
 
-struct error *rule_compile(const struct expr_scope *scope, const struct node *source, struct rule *rule) {
+struct error *rule_compile(const struct expr_scope *scope, const struct yaml_node *source, struct rule *rule) {
     static const char *const keys[] = {"id",      "about",    "kind",      "check",    "enabled",  "applies", "for",
                                        "let",     "when",     "severity",  "warning",  "critical", "score",   "limit",
                                        "symptom", "explains", "culprit",   "title",    "evidence", "advice",  "link",
                                        "stack",   "trend",    "reproduce", "resource", "size",     NULL};
-    const char *about = document_text(source, "about");
-    const char *kind = document_text(source, "kind");
+    const char *about = yaml_text(source, "about");
+    const char *kind = yaml_text(source, "kind");
     *rule = (struct rule){.source = source,
-                          .id = document_text(source, "id"),
+                          .id = yaml_text(source, "id"),
                           .about = about ? about : "",
                           .kind = kind ? kind : "known-issue",
-                          .check = document_text(source, "check"),
-                          .link = document_text(source, "link"),
-                          .table = facts_schemas[0],
+                          .check = yaml_text(source, "check"),
+                          .link = yaml_text(source, "link"),
+                          .table = table_registry_schemas[0],
                           .severity = SEVERITY_WARNING,
                           .enabled = true};
-    struct error *err = document_check_keys(source, keys);
+    struct error *err = yaml_check_keys(source, keys);
     if (err || (err = read_settings(source, rule)) ||
-        (err = compile_typed(scope, document_get(source, "applies"), TYPE_BOOLEAN, &rule->applies)))
+        (err = compile_typed(scope, yaml_get(source, "applies"), TYPE_BOOLEAN, &rule->applies)))
         return err;
     struct expr_scope own = *scope;
     own.rows[own.row_count++] = (struct expr_row){"row", rule->table, false};
-    if ((err = rule_add_names(&own, document_get(source, "let"))) || (err = compile_expressions(&own, source, rule)))
+    if ((err = rule_add_names(&own, yaml_get(source, "let"))) || (err = compile_expressions(&own, source, rule)))
         return err;
     rule->names = own.name_count ? own.names + scope->name_count : NULL;
-    return compile_reproduce(&own, document_get(source, "reproduce"), rule);
+    return compile_reproduce(&own, yaml_get(source, "reproduce"), rule);
 }

@@ -1,8 +1,8 @@
 /* One rule, compiled. docs/rules.md describes its keys. */
 #pragma once
 
-#include "base/document.h"
 #include "expr/expr.h"
+#include "parse/yaml.h"
 
 enum severity { SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_CRITICAL };
 
@@ -38,10 +38,10 @@ struct explanation {
 };
 
 /* Where a rule's expressions find their rows, after the summaries. */
-enum { ROW_OWN, ROW_RELATION, ROW_EFFECT };
+enum { ROW_SELF, ROW_RELATION, ROW_EFFECT };
 
 struct rule {
-    const struct node *source;
+    const struct yaml_node *source;
     const char *id, *about, *kind, *check, *link; /* the last two may be NULL */
     const struct schema *table;
     enum severity severity;
@@ -62,19 +62,20 @@ struct rule {
 };
 
 /* The rule lives in the scope's arena, and borrows `source`. */
-struct error *rule_compile(const struct expr_scope *scope, const struct node *source, struct rule *rule) MUST_USE;
+struct error *rule_compile(const struct expr_scope *scope, const struct yaml_node *source, struct rule *rule) MUST_USE;
 
 /* Compiles a map of names to expressions, each of which may use those before it, into `scope`. `let` may be NULL. */
-struct error *rule_add_names(struct expr_scope *scope, const struct node *let) MUST_USE;
+struct error *rule_add_names(struct expr_scope *scope, const struct yaml_node *let) MUST_USE;
 
 /* Compiles a node of a rule file as a template, or leaves `expr` alone where `node` is NULL. */
-struct error *rule_compile_template(const struct expr_scope *scope, const struct node *node, const struct expr **expr)
-    MUST_USE;
+struct error *rule_compile_template(const struct expr_scope *scope, const struct yaml_node *node,
+                                    const struct expr **expr) MUST_USE;
 
 /* The same for a condition. */
-struct error *rule_compile_condition(const struct expr_scope *scope, const struct node *node, const struct expr **expr)
-    MUST_USE;
+struct error *rule_compile_condition(const struct expr_scope *scope, const struct yaml_node *node,
+                                     const struct expr **expr) MUST_USE;
 
 /* "FILE:LINE:COLUMN: unknown WHAT "TYPED"; did you mean …?" */
-struct text_guess;
-struct error *rule_unknown(const struct node *at, const char *what, const struct text_guess *guess) MUST_USE;
+struct text_suggestion;
+struct error *rule_unknown_name_error(const struct yaml_node *at, const char *what, const struct text_suggestion *guess)
+    MUST_USE;

@@ -5,7 +5,7 @@
 #include "engine/cause_graph.h"
 #include "engine/check.h"
 #include "engine/rule.h"
-#include "facts/glossary.h"
+#include "facts/metric_aliases.h"
 #include "facts/stacks/roles.h"
 #include "facts/stacks/weights.h"
 
@@ -13,17 +13,17 @@ struct rulebook {
     struct arena *arena;
     struct roles *roles;
     struct weights weights;
-    struct glossary glossary;
+    struct metric_aliases glossary;
     struct cause_graph causes;
     struct rule *rules; /* in the files' order */
     size_t rule_count;
-    struct check *checks;
+    struct topic_check *checks;
     size_t check_count;
     struct follow_up *follow_ups; /* a later file's first */
     size_t follow_up_count;
-    struct expr_scope scope;          /* what every rule can name */
-    const struct node *let, *metrics; /* as the files together give them; of a metric, the latest file's sources */
-    VEC(const struct node *) user_files;
+    struct expr_scope scope;               /* what every rule can name */
+    const struct yaml_node *let, *metrics; /* as the files together give them; of a metric, the latest file's sources */
+    VEC(const struct yaml_node *) user_files;
 };
 
 /* Each of `paths` is a file, or a folder of .yaml, .yml and .json files. A later one changes what came before. */
@@ -36,10 +36,11 @@ void rulebook_free(struct rulebook *book);
 DEFINE_AUTO(rulebook, rulebook_free)
 
 /* Whether a node was written in one of the team's files. */
-bool rulebook_is_users(const struct rulebook *book, const struct node *node);
+bool rulebook_is_user_node(const struct rulebook *book, const struct yaml_node *node);
 
 /* The rule that a node names, or an error that suggests one. */
-struct error *rulebook_resolve(const struct rulebook *book, const struct node *id, const struct rule **rule) MUST_USE;
+struct error *rulebook_resolve(const struct rulebook *book, const struct yaml_node *id, const struct rule **rule)
+    MUST_USE;
 
 /* NULL if there is none; `guess`, which may be NULL, then has the nearest. */
-const struct rule *rulebook_find(const struct rulebook *book, const char *id, struct text_guess *guess);
+const struct rule *rulebook_find(const struct rulebook *book, const char *id, struct text_suggestion *guess);

@@ -1,29 +1,30 @@
 #include "facts/event_sources.h"
 
-static struct error *read_source(struct arena *arena, const struct node *node, struct event_source *source) {
+static struct error *read_source(struct arena *arena, const struct yaml_node *node, struct event_source *source) {
     static const char *const keys[] = {"kind", "log", "metric", "record", "list", "where", "subject", NULL};
-    struct error *err = document_check_keys(node, keys);
+    struct error *err = yaml_check_keys(node, keys);
     if (err)
         return err;
-    source->kind = document_text(node, "kind");
-    source->metric = document_text(node, "metric");
-    source->record = document_text(node, "record");
-    source->list = document_text(node, "list");
-    source->where = document_text(node, "where");
-    source->subject = document_text(node, "subject");
-    const char *log = document_text(node, "log");
+    source->kind = yaml_text(node, "kind");
+    source->metric = yaml_text(node, "metric");
+    source->record = yaml_text(node, "record");
+    source->list = yaml_text(node, "list");
+    source->where = yaml_text(node, "where");
+    source->subject = yaml_text(node, "subject");
+    const char *log = yaml_text(node, "log");
     if (!source->kind || (log != NULL) + (source->metric != NULL) + (source->record != NULL) != 1)
-        return document_error(node, "give a kind, and one of log, metric and record");
+        return yaml_error(node, "give a kind, and one of log, metric and record");
     if (source->record && !(source->list && source->where && source->subject))
-        return document_error(node, "with a record, give list, where and subject");
+        return yaml_error(node, "with a record, give list, where and subject");
     AUTO(error) invalid = log ? regex_compile_in(arena, log, &source->log) : NULL;
-    return invalid ? document_error(document_get(node, "log"), "%s", error_message(invalid)) : NULL;
+    return invalid ? yaml_error(yaml_get(node, "log"), "%s", error_message(invalid)) : NULL;
 }
 
-struct error *event_sources_add(const struct event_source **sources, struct arena *arena, const struct node *list) {
-    for (size_t i = document_count(list); i-- > 0;) {
+struct error *event_sources_add(const struct event_source **sources, struct arena *arena,
+                                const struct yaml_node *list) {
+    for (size_t i = yaml_count(list); i-- > 0;) {
         struct event_source *source = arena_one(arena, struct event_source);
-        struct error *err = read_source(arena, document_item(list, i), source);
+        struct error *err = read_source(arena, yaml_item(list, i), source);
         if (err)
             return err;
         source->next = *sources;

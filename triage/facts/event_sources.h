@@ -2,8 +2,8 @@
  * rules/events.yaml describes the keys. */
 #pragma once
 
-#include "base/document.h"
-#include "base/regex.h"
+#include "parse/regex.h"
+#include "parse/yaml.h"
 
 /* Exactly one of `log`, `metric` and `record` is set. */
 struct event_source {
@@ -15,5 +15,5 @@ struct event_source {
 };
 
 /* Puts the entries of `list`, which may be NULL and is borrowed, before `*sources`. */
-struct error *event_sources_add(const struct event_source **sources, struct arena *arena, const struct node *list)
+struct error *event_sources_add(const struct event_source **sources, struct arena *arena, const struct yaml_node *list)
     MUST_USE;

@@ -4,11 +4,11 @@
 
 #include "facts/metrics.h"
 #include "facts/records.h"
-#include "facts/tables/changes.h"
-#include "facts/tables/peers.h"
+#include "facts/tables/compare/changes.h"
+#include "facts/tables/compare/peers.h"
 #include "facts/tables/tables.h"
 
-const struct schema *const facts_schemas[] = {
+const struct schema *const table_registry_schemas[] = {
     &target_table.schema,
     &cpu_table.schema,
     &goroutines_table.schema,
@@ -61,26 +61,31 @@ const struct schema *const facts_schemas[] = {
     NULL,
 };
 
-struct facts *facts_new(struct arena *arena, struct pool *pool, const struct target *target, const struct roles *roles,
-                        const struct weights *weights, const struct glossary *glossary, const struct facts *sibling) {
+struct facts *facts_new(struct arena *arena, struct pool *pool, const struct bundle_target *target,
+                        const struct roles *roles, const struct weights *weights, const struct metric_aliases *glossary,
+                        const struct facts *sibling) {
     const struct evidence *evidence = target->plausible ? target->plausible : &target->evidence;
     struct facts *facts = arena_one(arena, struct facts);
-    *facts = (struct facts){
-        .arena = arena, .pool = pool, .target = target, .evidence = evidence, .roles = roles, .glossary = glossary};
+    *facts = (struct facts){.arena = arena,
+                            .pool = pool,
+                            .target = target,
+                            .evidence = evidence,
+                            .roles = roles,
+                            .metric_aliases = glossary};
     facts->weights = weights;
     facts->frames = frames_new(arena, pool, roles, weights, sibling ? sibling->frames : NULL, evidence->profiles.items,
                                evidence->profiles.count);
-    facts->graph = callgraph_new(arena, facts->frames, evidence->profiles.items, evidence->profiles.count);
-    facts->attribution = attribution_new(arena, facts->graph);
+    facts->callgraph = callgraph_new(arena, facts->frames, evidence->profiles.items, evidence->profiles.count);
+    facts->attribution = attribution_new(arena, facts->callgraph);
     facts->metrics = metrics_new(facts);
-    facts->restart = target_restart(facts);
-    facts->tables = arena_array(arena, struct rows *, COUNT_OF(facts_schemas));
+    facts->restart_time = restart_find_time(facts);
+    facts->tables = arena_array(arena, struct rows *, COUNT_OF(table_registry_schemas));
     return facts;
 }
 
 const struct rows *facts_rows(struct facts *facts, const struct schema *schema) {
     size_t position = 0;
-    while (facts_schemas[position] != schema)
+    while (table_registry_schemas[position] != schema)
         position++;
     if (!facts->tables[position]) {
         struct rows *rows = arena_one(facts->arena, struct rows);
@@ -98,10 +103,11 @@ double facts_number(struct facts *facts, const struct fact_table *table, const c
     return value.missing ? NAN : value.number;
 }
 
-struct expr_scope facts_scope(struct arena *arena) {
-    struct expr_scope scope = {.arena = arena, .tables = facts_schemas, .row_count = FACTS_SUMMARIES};
-    for (size_t i = 0; i < FACTS_SUMMARIES; i++)
-        scope.rows[i] = (struct expr_row){facts_schemas[i]->name, facts_schemas[i], .needs_prefix = i > 0};
+struct expr_scope table_registry_scope(struct arena *arena) {
+    struct expr_scope scope = {.arena = arena, .tables = table_registry_schemas, .row_count = SUMMARY_TABLE_COUNT};
+    for (size_t i = 0; i < SUMMARY_TABLE_COUNT; i++)
+        scope.rows[i] =
+            (struct expr_row){table_registry_schemas[i]->name, table_registry_schemas[i], .needs_prefix = i > 0};
     return scope;
 }
 
@@ -121,25 +127,25 @@ static struct value find_records(void *facts, const char *name, const char *path
     return records_read(facts, name, path);
 }
 
-struct expr_world facts_world(struct facts *facts) {
-    struct expr_world world = {.arena = facts->arena,
-                               .context = facts,
-                               .trend_test = &facts->weights->trend,
-                               .table = find_table,
-                               .metric = find_metric,
-                               .quantile = find_quantile,
-                               .records = find_records};
-    for (size_t i = 0; i < FACTS_SUMMARIES; i++) {
-        void *blank = arena_alloc(facts->arena, 1, facts_schemas[i]->row_size);
-        schema_clear_row(facts_schemas[i], blank);
-        const struct rows *rows = facts_rows(facts, facts_schemas[i]);
+struct expr_env table_registry_world(struct facts *facts) {
+    struct expr_env world = {.arena = facts->arena,
+                             .context = facts,
+                             .trend_thresholds = &facts->weights->trend,
+                             .table = find_table,
+                             .metric = find_metric,
+                             .quantile = find_quantile,
+                             .records = find_records};
+    for (size_t i = 0; i < SUMMARY_TABLE_COUNT; i++) {
+        void *blank = arena_alloc(facts->arena, 1, table_registry_schemas[i]->row_size);
+        schema_clear_row(table_registry_schemas[i], blank);
+        const struct rows *rows = facts_rows(facts, table_registry_schemas[i]);
         world.rows[i] = rows->count ? rows->items : blank;
     }
     return world;
 }
 
 struct rows facts_missing(struct facts *facts, const char *format, ...) {
-    AUTO_FREE char *reason = FORMATTED(format);
+    AUTO_FREE char *reason = FORMAT_VARARGS(format);
     return (struct rows){.missing = arena_copy(facts->arena, bytes_of(reason))};
 }
 
@@ -150,11 +156,11 @@ struct rows facts_absent(struct facts *facts, const char *capture, const char *w
     return facts_missing(facts, "no %s", what);
 }
 
-const char *facts_name(const struct facts *facts, function_id function) {
+const char *facts_function_name(const struct facts *facts, function_id function) {
     return function ? pool_function(facts->pool, function) : NULL;
 }
 
-const char *facts_why(struct facts *facts, enum purpose purpose, stack_id stack) {
+const char *facts_explain_choice(struct facts *facts, enum attribution_purpose purpose, stack_id stack) {
     if (!facts->explaining)
         return NULL;
     AUTO_BUFFER text = {0};

@@ -7,7 +7,7 @@
 enum { TREND_POINTS = 3 };
 
 /* A heap profile and its memstats.json. Times are in seconds, and what is unknown is NaN. */
-struct snapshot {
+struct heap_snapshot {
     const struct profile *profile;
     double taken, as_of, last_gc, first_gc;
     double in_use, allocated; /* by the profile */
@@ -15,7 +15,7 @@ struct snapshot {
     bool stale;
 };
 
-typedef VEC(struct snapshot) snapshot_list;
+typedef VEC(struct heap_snapshot) heap_snapshot_list;
 
 static struct bytes folder_of(const char *file) {
     struct bytes path = bytes_of(file ? file : "");
@@ -39,10 +39,10 @@ static double time_before(double time, const cJSON *memstats, const char *key) {
     return age >= 0 && age < time ? time - age : NAN;
 }
 
-static struct snapshot read_snapshot(const struct facts *facts, const struct profile *profile) {
+static struct heap_snapshot read_snapshot(const struct facts *facts, const struct profile *profile) {
     const cJSON *memstats = find_memstats(facts, profile);
     double taken = timestamp_seconds(profile->time);
-    return (struct snapshot){
+    return (struct heap_snapshot){
         .profile = profile,
         .taken = taken,
         .as_of = time_before(taken, memstats, "profile_age_s"),
@@ -59,13 +59,13 @@ static struct snapshot read_snapshot(const struct facts *facts, const struct pro
 
 /* The distinct profiles, oldest first. One whose age is unknown is taken as fresh, unless a later one is as of an
  * earlier time. */
-static snapshot_list find_observations(const snapshot_list *snapshots) {
-    snapshot_list observations = {0};
+static heap_snapshot_list find_observations(const heap_snapshot_list *snapshots) {
+    heap_snapshot_list observations = {0};
     vec_each(snapshot, snapshots) {
-        struct snapshot observation = *snapshot;
+        struct heap_snapshot observation = *snapshot;
         if (isnan(observation.as_of))
             observation.as_of = observation.taken;
-        const struct snapshot *previous = observations.count ? vec_last(&observations) : NULL;
+        const struct heap_snapshot *previous = observations.count ? vec_last(&observations) : NULL;
         if (previous && previous->in_use == observation.in_use && previous->allocated == observation.allocated)
             continue;
         while (observations.count && vec_last(&observations)->as_of >= observation.as_of)
@@ -76,21 +76,21 @@ static snapshot_list find_observations(const snapshot_list *snapshots) {
 }
 
 /* The line that estimates lie on. `from.profile` is NULL where that is the empty heap of the process's start. */
-struct line {
-    struct snapshot from, to;
+struct growth_line {
+    struct heap_snapshot from, to;
 };
 
-static double growth_rate(const struct line *line) {
+static double growth_rate(const struct growth_line *line) {
     return (line->to.in_use - line->from.in_use) / (line->to.as_of - line->from.as_of);
 }
 
 /* Two standard deviations of the profile's estimate of that many bytes. One allocation is sampled for each period. */
-static double sampling_error(const struct line *line, double bytes) {
+static double sampling_error(const struct growth_line *line, double bytes) {
     return 2 * sqrt(fabs(bytes) * fmax((double)line->to.profile->period, 0));
 }
 
 /* Whether the line's gain of `bytes` is about what `rate` would give in its time. */
-static bool matches_rate(const struct weights *weights, const struct line *line, double bytes, double rate) {
+static bool matches_rate(const struct weights *weights, const struct growth_line *line, double bytes, double rate) {
     double expected = rate * (line->to.as_of - line->from.as_of);
     if (!(bytes > 0 && expected > 0))
         return false;
@@ -98,7 +98,7 @@ static bool matches_rate(const struct weights *weights, const struct line *line,
 }
 
 /* The first snapshot that saw a collection after the line's end. Its totals show what survived that one. */
-static const struct snapshot *find_later_gc(const snapshot_list *snapshots, const struct line *line) {
+static const struct heap_snapshot *find_later_gc(const heap_snapshot_list *snapshots, const struct growth_line *line) {
     const double clock_slack = 0.01;
     vec_each(snapshot, snapshots)
         if (snapshot->last_gc > line->to.as_of + clock_slack)
@@ -107,22 +107,23 @@ static const struct snapshot *find_later_gc(const snapshot_list *snapshots, cons
 }
 
 /* How fast the capture's requests made the service allocate, and how fast it did for itself. */
-static double own_allocation_rate(const snapshot_list *snapshots) {
-    const struct snapshot *first = &snapshots->items[0];
-    const struct snapshot *last = vec_last(snapshots);
+static double own_allocation_rate(const heap_snapshot_list *snapshots) {
+    const struct heap_snapshot *first = &snapshots->items[0];
+    const struct heap_snapshot *last = vec_last(snapshots);
     return (last->own_alloc - first->own_alloc) / (last->taken - first->taken);
 }
 
-static double net_allocation_rate(const snapshot_list *snapshots) {
-    const struct snapshot *first = &snapshots->items[0];
-    const struct snapshot *last = vec_last(snapshots);
+static double net_allocation_rate(const heap_snapshot_list *snapshots) {
+    const struct heap_snapshot *first = &snapshots->items[0];
+    const struct heap_snapshot *last = vec_last(snapshots);
     return (last->total_alloc - first->total_alloc) / (last->taken - first->taken) - own_allocation_rate(snapshots);
 }
 
-static bool line_holds(const struct weights *weights, const snapshot_list *snapshots, const struct line *line) {
+static bool line_holds(const struct weights *weights, const heap_snapshot_list *snapshots,
+                       const struct growth_line *line) {
     double net_rate = net_allocation_rate(snapshots);
     /* A request is charged when it is sent, so what was charged before the first snapshot may have come after it. */
-    const struct snapshot *first = &snapshots->items[0];
+    const struct heap_snapshot *first = &snapshots->items[0];
     double doubtful_rate = first->own_alloc / (vec_last(snapshots)->taken - first->taken);
     if (doubtful_rate > weights->min_kept_share * net_rate)
         return false;
@@ -139,7 +140,7 @@ static bool line_holds(const struct weights *weights, const snapshot_list *snaps
         !(matches_rate(weights, line, allocated, net_rate) || matches_rate(weights, line, kept, net_rate)))
         return false;
 
-    const struct snapshot *later = find_later_gc(snapshots, line);
+    const struct heap_snapshot *later = find_later_gc(snapshots, line);
     if (!later)
         return growth_rate(line) >= weights->min_kept_share * net_rate;
     double survived = later->heap_alloc - net_rate * (later->taken - later->last_gc);
@@ -149,14 +150,14 @@ static bool line_holds(const struct weights *weights, const snapshot_list *snaps
 
 /* Through the last two observations. It starts earlier as long as the slope stays about the same, as sampling then
  * matters less. */
-static struct line find_line(const struct weights *weights, const snapshot_list *snapshots,
-                             const snapshot_list *observations) {
-    struct line line = {.from = {.as_of = snapshots->items[0].first_gc}, .to = *vec_last(observations)};
+static struct growth_line find_line(const struct weights *weights, const heap_snapshot_list *snapshots,
+                                    const heap_snapshot_list *observations) {
+    struct growth_line line = {.from = {.as_of = snapshots->items[0].first_gc}, .to = *vec_last(observations)};
     if (observations->count == 1)
         return line;
     line.from = observations->items[observations->count - 2];
     for (size_t i = observations->count - 2; i-- > 0;) {
-        struct line before = {observations->items[i], line.from};
+        struct growth_line before = {observations->items[i], line.from};
         if (!matches_rate(weights, &before, before.to.in_use - before.from.in_use, growth_rate(&line)))
             break;
         line.from = before.from;
@@ -185,7 +186,7 @@ static void free_profile(void *profile) {
 }
 
 /* What was allocated at a snapshot, without the capture's own garbage since the last collection. */
-static double net_heap(const snapshot_list *snapshots, const struct snapshot *snapshot) {
+static double net_heap(const heap_snapshot_list *snapshots, const struct heap_snapshot *snapshot) {
     double own_garbage = own_allocation_rate(snapshots) * (snapshot->taken - snapshot->last_gc);
     if (snapshot->last_gc < snapshots->items[0].taken)
         own_garbage = snapshot->own_alloc - snapshots->items[0].own_alloc;
@@ -194,7 +195,8 @@ static double net_heap(const snapshot_list *snapshots, const struct snapshot *sn
 
 /* The heap in use at a snapshot. It grows no faster than the service allocates, and is no larger than what is
  * allocated at that snapshot or a later one, less the growth until then. */
-static double estimate_size(const snapshot_list *snapshots, const struct line *line, const struct snapshot *snapshot) {
+static double estimate_size(const heap_snapshot_list *snapshots, const struct growth_line *line,
+                            const struct heap_snapshot *snapshot) {
     double rate = fmin(growth_rate(line), net_allocation_rate(snapshots));
     double size = line->to.in_use + rate * (snapshot->taken - line->to.as_of);
     vec_each(other, snapshots)
@@ -203,8 +205,8 @@ static double estimate_size(const snapshot_list *snapshots, const struct line *l
     return size;
 }
 
-static struct profile *estimate(struct facts *facts, const snapshot_list *snapshots, const struct line *line,
-                                const struct snapshot *snapshot) {
+static struct profile *estimate(struct facts *facts, const heap_snapshot_list *snapshots,
+                                const struct growth_line *line, const struct heap_snapshot *snapshot) {
     /* 0 at the line's start, and 1 at its end. */
     double size = estimate_size(snapshots, line, snapshot);
     double position = fmax((size - line->from.in_use) / (line->to.in_use - line->from.in_use), 0);
@@ -222,11 +224,11 @@ static struct profile *estimate(struct facts *facts, const snapshot_list *snapsh
     return sum;
 }
 
-static size_t add_estimates(struct facts *facts, const snapshot_list *snapshots, const snapshot_list *observations,
-                            profile_list *profiles) {
+static size_t add_estimates(struct facts *facts, const heap_snapshot_list *snapshots,
+                            const heap_snapshot_list *observations, profile_list *profiles) {
     if (observations->count == 0)
         return 0;
-    struct line line = find_line(facts->weights, snapshots, observations);
+    struct growth_line line = find_line(facts->weights, snapshots, observations);
     if (line.from.profile && line.from.profile->types.count != line.to.profile->types.count)
         return 0;
     if (!(line.to.as_of > line.from.as_of) || !line_holds(facts->weights, snapshots, &line))
@@ -245,7 +247,7 @@ static int by_time(const void *left, const void *right) {
 }
 
 size_t heap_lag_correct(struct facts *facts, profile_list *profiles) {
-    AUTO_FREE snapshot_list snapshots = {0};
+    AUTO_FREE heap_snapshot_list snapshots = {0};
     bool any_dated = false;
     vec_each(profile, profiles) {
         vec_push(&snapshots, read_snapshot(facts, *profile));
@@ -254,9 +256,9 @@ size_t heap_lag_correct(struct facts *facts, profile_list *profiles) {
     if (!any_dated)
         return 0;
 
-    AUTO_FREE snapshot_list observations = find_observations(&snapshots);
+    AUTO_FREE heap_snapshot_list observations = find_observations(&snapshots);
     /* A first profile that is fresh belongs to the capture, though it is as of a little before. */
-    const struct snapshot *first = &snapshots.items[0];
+    const struct heap_snapshot *first = &snapshots.items[0];
     double start = first->stale ? first->taken : fmin(first->as_of, first->taken);
     size_t early = 0;
     while (early < observations.count && observations.items[early].as_of < start)

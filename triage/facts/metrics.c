@@ -7,26 +7,26 @@
 #include "base/timestamp.h"
 #include "facts/records.h"
 
-struct metrics {
-    struct interner *names, *asked;
+struct metric_index {
+    struct interner *names, *query_keys;
     VEC(series_list) by_name;
-    VEC(struct metric_reading) answers;
+    VEC(struct metric_reading) cached_readings;
     int64_t first_scrape; /* of any counter */
 };
 
 static void metrics_free(void *object) {
-    struct metrics *metrics = object;
+    struct metric_index *metrics = object;
     vec_each(list, &metrics->by_name)
         vec_free(list);
     vec_free(&metrics->by_name);
-    vec_free(&metrics->answers);
+    vec_free(&metrics->cached_readings);
     interner_free(metrics->names);
-    interner_free(metrics->asked);
+    interner_free(metrics->query_keys);
 }
 
-struct metrics *metrics_new(struct facts *facts) {
-    struct metrics *metrics = arena_one(facts->arena, struct metrics);
-    *metrics = (struct metrics){.names = interner_new(), .asked = interner_new()};
+struct metric_index *metrics_new(struct facts *facts) {
+    struct metric_index *metrics = arena_one(facts->arena, struct metric_index);
+    *metrics = (struct metric_index){.names = interner_new(), .query_keys = interner_new()};
     arena_defer(facts->arena, metrics_free, metrics);
     vec_each(series, &facts->evidence->series.all) {
         series_list *list =
@@ -39,15 +39,16 @@ struct metrics *metrics_new(struct facts *facts) {
     return metrics;
 }
 
-static bool passes(const struct facts *facts, const struct series *series, const struct metric_query *query) {
-    for (size_t i = 0; query && i < query->test_count; i++)
-        if (!expr_label_passes(&query->tests[i], pool_label_text(facts->pool, series->labels, query->tests[i].key)))
+static bool matches_labels(const struct facts *facts, const struct series *series, const struct metric_query *query) {
+    for (size_t i = 0; query && i < query->matcher_count; i++)
+        if (!expr_label_matches(&query->matchers[i],
+                                pool_label_text(facts->pool, series->labels, query->matchers[i].key)))
             return false;
     return series->points.count > 0;
 }
 
 series_list metrics_match(struct facts *facts, const char *name, const struct metric_query *query) {
-    const struct metrics *metrics = facts->metrics;
+    const struct metric_index *metrics = facts->metrics;
     series_list found = {0};
     bool wild = strchr(name, '*');
     size_t first = wild ? 0 : interner_find(metrics->names, bytes_of(name));
@@ -55,7 +56,7 @@ series_list metrics_match(struct facts *facts, const char *name, const struct me
         if (wild && fnmatch(name, interner_key(metrics->names, (uint32_t)id).data, 0) != 0)
             continue;
         vec_each(series, &metrics->by_name.items[id])
-            if (passes(facts, *series, query))
+            if (matches_labels(facts, *series, query))
                 vec_push(&found, *series);
     }
     return found;
@@ -102,7 +103,8 @@ static void add_empty_windows(const struct facts *facts, const struct series *co
     }
 }
 
-static struct metric_reading add_up(struct facts *facts, const series_list *all, const struct metric_source *source) {
+static struct metric_reading sum_series(struct facts *facts, const series_list *all,
+                                        const struct metric_source *source) {
     struct arena *arena = facts->arena;
     struct metric_reading reading = {.increase = NAN, .seconds = NAN};
     AUTO_FREE point_list points = {0};
@@ -139,14 +141,14 @@ static struct metric_reading read_records(struct facts *facts, const struct metr
     struct series series = {.type = SERIES_GAUGE};
     const struct record *first = NULL;
     vec_each(record, &facts->evidence->records) {
-        double value = records_is(facts, record, source->record) ? json_number(record->document, source->path) : NAN;
+        double value = records_match(facts, record, source->record) ? json_number(record->document, source->path) : NAN;
         if (isnan(value))
             continue;
         first = first ? first : record;
-        double since = fmin(fabs(records_seconds(first, record)), timestamp_seconds(INT64_MAX / 16));
-        vec_push(&series.points, (struct point){profile_sum(first->time, (int64_t)(since * SECOND)), value});
+        double since = fmin(fabs(records_seconds_between(first, record)), timestamp_seconds(INT64_MAX / 16));
+        vec_push(&series.points, (struct point){wrapping_add(first->time, (int64_t)(since * SECOND)), value});
     }
-    struct metric_reading reading = add_up(facts, &(series_list){(const struct series *[]){&series}, 1, 1}, source);
+    struct metric_reading reading = sum_series(facts, &(series_list){(const struct series *[]){&series}, 1, 1}, source);
     vec_free(&series.points);
     return reading;
 }
@@ -156,13 +158,13 @@ static struct metric_reading read_source(struct facts *facts, const struct metri
     if (!source->name)
         return read_records(facts, source);
     AUTO_FREE series_list matched = metrics_match(facts, source->name, query);
-    return add_up(facts, &matched, source);
+    return sum_series(facts, &matched, source);
 }
 
-static struct metric_reading look_up(struct facts *facts, const struct metric_query *query) {
+static struct metric_reading read_metric(struct facts *facts, const struct metric_query *query) {
     static const double zero = 0;
     const struct metric_source own = {.name = query->name, .scale = 1};
-    const struct metric_source *sources = glossary_find(facts->glossary, query->name);
+    const struct metric_source *sources = metric_aliases_find(facts->metric_aliases, query->name);
     bool is_zero = false;
     bool from_series = false;
     for (const struct metric_source *source = sources ? sources : &own; source; source = source->next) {
@@ -174,20 +176,21 @@ static struct metric_reading look_up(struct facts *facts, const struct metric_qu
     }
     if (is_zero)
         return (struct metric_reading){.times = &zero, .values = {&zero, 1}, .seconds = 1};
-    const char *absence = from_series || !sources ? NULL : records_absence(facts, sources->record);
+    const char *absence = from_series || !sources ? NULL : records_missing_reason(facts, sources->record);
     if (!absence || (facts->target->local && evidence_record(facts->evidence, sources->record)))
         absence = arena_printf(facts->arena, "no metric %s", query->name);
     return (struct metric_reading){.missing = absence, .increase = NAN, .seconds = NAN};
 }
 
 struct metric_reading metrics_read(struct facts *facts, const struct metric_query *query) {
-    struct metrics *metrics = facts->metrics;
-    uint32_t id = interner_add(metrics->asked, query->test_count ? KEY_OF(query->tests) : bytes_of(query->name));
-    if (id == metrics->answers.count)
-        vec_push(&metrics->answers, look_up(facts, query));
-    return metrics->answers.items[id];
+    struct metric_index *metrics = facts->metrics;
+    uint32_t id =
+        interner_add(metrics->query_keys, query->matcher_count ? KEY_OF(query->matchers) : bytes_of(query->name));
+    if (id == metrics->cached_readings.count)
+        vec_push(&metrics->cached_readings, read_metric(facts, query));
+    return metrics->cached_readings.items[id];
 }
 
-struct metric_reading metrics_named(struct facts *facts, const char *name) {
+struct metric_reading metrics_read_name(struct facts *facts, const char *name) {
     return metrics_read(facts, &(struct metric_query){.name = name});
 }

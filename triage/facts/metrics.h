@@ -4,12 +4,12 @@
 #include "facts/facts.h"
 
 /* The index, in the facts' arena. */
-struct metrics *metrics_new(struct facts *facts);
+struct metric_index *metrics_new(struct facts *facts);
 
 struct metric_reading metrics_read(struct facts *facts, const struct metric_query *query);
 
 /* The same for a name alone. */
-struct metric_reading metrics_named(struct facts *facts, const char *name);
+struct metric_reading metrics_read_name(struct facts *facts, const char *name);
 
 /* Of what a histogram counted during the capture, or since the start where there is one reading. */
 struct value metrics_quantile(struct facts *facts, const struct metric_query *query, double quantile);

@@ -12,9 +12,9 @@ static bool label_number(const struct facts *facts, const struct series *series,
 static double of_histogram(struct facts *facts, const char *name, const struct metric_query *query, double quantile) {
     AUTO_FREE char *bucket_name = xasprintf("%s_bucket", name);
     AUTO_FREE series_list matched = metrics_match(facts, bucket_name, query);
-    AUTO_VEC(struct trend_bucket) buckets = {0};
+    AUTO_VEC(struct histogram_bucket) buckets = {0};
     vec_each(series, &matched) {
-        struct trend_bucket bucket = {.count = vec_last(&(*series)->points)->value};
+        struct histogram_bucket bucket = {.count = vec_last(&(*series)->points)->value};
         double seconds = 0;
         series_increase(*series, &bucket.count, &seconds);
         if (label_number(facts, *series, "le", &bucket.bound))
@@ -35,7 +35,7 @@ static double of_summary(struct facts *facts, const char *name, const struct met
 
 struct value metrics_quantile(struct facts *facts, const struct metric_query *query, double quantile) {
     const struct metric_source own = {.name = query->name, .scale = 1};
-    const struct metric_source *sources = glossary_find(facts->glossary, query->name);
+    const struct metric_source *sources = metric_aliases_find(facts->metric_aliases, query->name);
     for (const struct metric_source *source = sources ? sources : &own; source; source = source->next) {
         double found = source->name ? of_histogram(facts, source->name, query, quantile) : NAN;
         found = isnan(found) && source->name ? of_summary(facts, source->name, query, quantile) : found;

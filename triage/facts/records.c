@@ -6,28 +6,28 @@
 
 typedef VEC(const char *) text_list;
 
-static bool is_foreign(const struct facts *facts, const char *name) {
+static bool is_other_host(const struct facts *facts, const char *name) {
     return !facts->target->local && strcmp(name, "system") == 0;
 }
 
-bool records_is(const struct facts *facts, const struct record *record, const char *name) {
-    return strcmp(record->name, name) == 0 && !is_foreign(facts, name);
+bool records_match(const struct facts *facts, const struct record *record, const char *name) {
+    return strcmp(record->name, name) == 0 && !is_other_host(facts, name);
 }
 
-const char *records_absence(struct facts *facts, const char *name) {
+const char *records_missing_reason(struct facts *facts, const char *name) {
     if (strcmp(name, "system") != 0)
         return arena_printf(facts->arena, "no %s.json that says", name);
-    return is_foreign(facts, name) && evidence_record(facts->evidence, name)
+    return is_other_host(facts, name) && evidence_record(facts->evidence, name)
                ? "the collector ran on another machine than the target"
                : "no figures of the host";
 }
 
-static void gather(struct arena *arena, const cJSON *at, struct bytes path, text_list *found) {
+static void collect_scalars(struct arena *arena, const cJSON *at, struct bytes path, text_list *found) {
     while (at && path.length) {
         AUTO_FREE char *step = bytes_dup(bytes_cut(&path, '.'));
         if (strcmp(step, "*") == 0) {
             for (const cJSON *item = at->child; item; item = item->next)
-                gather(arena, item, path, found);
+                collect_scalars(arena, item, path, found);
             return;
         }
         at = json_at(at, step);
@@ -45,13 +45,13 @@ static void gather(struct arena *arena, const cJSON *at, struct bytes path, text
 struct value records_read(struct facts *facts, const char *name, const char *path) {
     AUTO_FREE text_list found = {0};
     for (size_t i = facts->evidence->records.count; found.count == 0 && i-- > 0;)
-        if (records_is(facts, &facts->evidence->records.items[i], name))
-            gather(facts->arena, facts->evidence->records.items[i].document, bytes_of(path), &found);
-    return (struct value){.missing = found.count ? NULL : records_absence(facts, name),
-                          .texts = {arena_items(facts->arena, &found), found.count}};
+        if (records_match(facts, &facts->evidence->records.items[i], name))
+            collect_scalars(facts->arena, facts->evidence->records.items[i].document, bytes_of(path), &found);
+    return (struct value){.missing = found.count ? NULL : records_missing_reason(facts, name),
+                          .texts = {arena_copy_vec(facts->arena, &found), found.count}};
 }
 
-double records_seconds(const struct record *earlier, const struct record *later) {
+double records_seconds_between(const struct record *earlier, const struct record *later) {
     double steady = json_number(later->document, "uptime_s") - json_number(earlier->document, "uptime_s");
     return steady > 0 ? steady : timestamp_seconds(later->time) - timestamp_seconds(earlier->time);
 }

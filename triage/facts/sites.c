@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/interner.h"
-#include "base/pairs.h"
+#include "base/pair_interner.h"
 
 static double amount_of(const double *values, size_t length, enum site_amount amount) {
     if (amount == AMOUNT_LEVEL)
@@ -16,19 +16,19 @@ static double amount_of(const double *values, size_t length, enum site_amount am
     return sum;
 }
 
-double site_amount_in(const struct site *site, const struct history *history, enum site_amount amount) {
+double sites_amount_in(const struct profile_site *site, const struct stack_history *history, enum site_amount amount) {
     double sum = 0;
     for (size_t i = 0; i < site->member_count; i++)
-        sum += amount_of(history_values(history, site->members[i]), history->length, amount);
+        sum += amount_of(stack_history_values(history, site->members[i]), history->profile_count, amount);
     return sum;
 }
 
 /* A level that grows is described by the stacks that grow, and one that does not by those that are always there. */
-static void add_stack(weighted_stacks *stacks, const struct history *history, size_t entry, enum site_amount amount,
-                      bool by_gain) {
+static void add_stack(weighted_stacks *stacks, const struct stack_history *history, size_t entry,
+                      enum site_amount amount, bool by_gain) {
     if (amount == AMOUNT_LEVEL)
         amount = by_gain ? AMOUNT_GAIN : AMOUNT_SUM;
-    double weight = amount_of(history_values(history, entry), history->length, amount);
+    double weight = amount_of(stack_history_values(history, entry), history->profile_count, amount);
     if (weight > 0)
         vec_push(stacks, (struct weighted_stack){history->entries[entry].stack, weight});
 }
@@ -38,21 +38,21 @@ static function_id operation_of(struct facts *facts, stack_id id) {
     const struct app_stack *stack = frames_app_stack(facts->frames, id);
     if (stack->count == 0 || stack->truncated)
         return 0;
-    struct choice choice = attribution_choose(facts->attribution, PURPOSE_OPERATION, id);
+    struct attribution_choice choice = attribution_choose(facts->attribution, PURPOSE_OPERATION, id);
     return choice.dispatched ? choice.function : stack->frames[0].function;
 }
 
 static void find_operation(struct facts *facts, const weighted_stacks *stacks, double total, struct culprit *culprit) {
-    AUTO(pairs) ids = pairs_new();
+    AUTO(pair_interner) ids = pair_interner_new();
     AUTO_VEC(double) weights = {0};
     vec_each(stack, stacks) {
         function_id operation = operation_of(facts, stack->stack);
         if (!operation)
             continue;
-        double *weight = vec_at(&weights, pairs_add(ids, operation, 0));
+        double *weight = vec_at(&weights, pair_interner_add(ids, operation, 0));
         *weight += stack->weight;
         if (*weight >= facts->weights->majority * total)
-            culprit->operation = facts_name(facts, operation);
+            culprit->operation = facts_function_name(facts, operation);
     }
     culprit->operations = (double)weights.count;
 }
@@ -63,13 +63,13 @@ static void find_inner(struct facts *facts, double total, struct culprit *culpri
         function_id function = stack->frames[i].function;
         double coverage = attribution_weight(facts->attribution, function) / total;
         if (coverage > 0.5 && !frames_function(facts->frames, function)->is_closure) {
-            culprit->inner = facts_name(facts, function);
+            culprit->inner = facts_function_name(facts, function);
             culprit->inner_coverage = coverage;
         }
     }
 }
 
-struct culprit sites_culprit(struct facts *facts, const weighted_stacks *stacks, enum purpose purpose,
+struct culprit sites_culprit(struct facts *facts, const weighted_stacks *stacks, enum attribution_purpose purpose,
                              function_id fallback) {
     double total = 0;
     double requests = 0;
@@ -79,23 +79,23 @@ struct culprit sites_culprit(struct facts *facts, const weighted_stacks *stacks,
         total += stack->weight;
         if (app->truncated)
             truncated += stack->weight;
-        if (callgraph_is_request(facts->graph, app))
+        if (callgraph_is_request(facts->callgraph, app))
             requests += stack->weight;
     }
     attribution_begin(facts->attribution, stacks, false);
-    stack_id typical = attribution_typical(facts->attribution, stacks);
-    struct choice choice = attribution_choose(facts->attribution, purpose, typical);
+    stack_id typical = attribution_typical_stack(facts->attribution, stacks);
+    struct attribution_choice choice = attribution_choose(facts->attribution, purpose, typical);
     struct culprit culprit = {
-        .function = facts_name(facts, choice.function ? choice.function : fallback),
-        .runner_up = facts_name(facts, choice.runner_up),
-        .why = facts_why(facts, purpose, typical),
-        .root = facts_name(facts, choice.root),
-        .entry = facts_name(facts, frames_app_stack(facts->frames, typical)->entry),
+        .function = facts_function_name(facts, choice.function ? choice.function : fallback),
+        .runner_up = facts_function_name(facts, choice.runner_up),
+        .why = facts_explain_choice(facts, purpose, typical),
+        .root = facts_function_name(facts, choice.root),
+        .entry = facts_function_name(facts, frames_app_stack(facts->frames, typical)->entry),
         .coverage = choice.function ? attribution_weight(facts->attribution, choice.function) / total : NAN,
         .inner_coverage = NAN,
         .truncated = truncated / total,
         .has_app_frames = choice.function,
-        .in_main_module = choice.function && callgraph_in_main_module(facts->graph, choice.function),
+        .in_main_module = choice.function && callgraph_in_main_module(facts->callgraph, choice.function),
         .is_request = requests > 0 && requests > (total - truncated) / 2,
         .is_truncated = truncated > total / 2,
         .typical = typical,
@@ -107,11 +107,11 @@ struct culprit sites_culprit(struct facts *facts, const weighted_stacks *stacks,
     return culprit;
 }
 
-struct site_key *sites_by_function(struct facts *facts, const struct history *history) {
-    struct site_key *keys = arena_array(facts->arena, struct site_key, history->count);
-    for (size_t i = 0; i < history->count; i++) {
+struct site_group_key *sites_keys_by_function(struct facts *facts, const struct stack_history *history) {
+    struct site_group_key *keys = arena_array(facts->arena, struct site_group_key, history->entry_count);
+    for (size_t i = 0; i < history->entry_count; i++) {
         function_id function = frames_site(facts->frames, history->entries[i].stack);
-        keys[i] = (struct site_key){.group = function, .function = function};
+        keys[i] = (struct site_group_key){.group = function, .function = function};
     }
     return keys;
 }
@@ -119,9 +119,9 @@ struct site_key *sites_by_function(struct facts *facts, const struct history *hi
 /* Makes a row for each distinct key, with its members. */
 static struct sites group_entries(struct facts *facts, const struct site_query *query) {
     AUTO(interner) ids = interner_new();
-    AUTO_FREE uint32_t *row_of = xcalloc(query->history->count, sizeof *row_of);
+    AUTO_FREE uint32_t *row_of = xcalloc(query->history->entry_count, sizeof *row_of);
     AUTO_VEC(size_t) sizes = {0};
-    for (size_t i = 0; i < query->history->count; i++) {
+    for (size_t i = 0; i < query->history->entry_count; i++) {
         uint64_t key[] = {query->keys[i].group, (uintptr_t)query->keys[i].detail};
         if (query->keys[i].skip)
             continue;
@@ -130,10 +130,10 @@ static struct sites group_entries(struct facts *facts, const struct site_query *
     }
     size_t row_size = query->schema->row_size;
     struct sites sites = {arena_alloc(facts->arena, sizes.count, row_size), sizes.count, row_size};
-    for (size_t i = 0; i < query->history->count; i++) {
+    for (size_t i = 0; i < query->history->entry_count; i++) {
         if (query->keys[i].skip)
             continue;
-        struct site *site = sites_row(sites, row_of[i]);
+        struct profile_site *site = sites_row(sites, row_of[i]);
         if (!site->members) {
             schema_clear_row(query->schema, site);
             site->members = arena_array(facts->arena, uint32_t, *vec_at(&sizes, row_of[i]));
@@ -145,22 +145,22 @@ static struct sites group_entries(struct facts *facts, const struct site_query *
     return sites;
 }
 
-static void measure(struct facts *facts, const struct site_query *query, struct site *site) {
-    const struct history *history = query->history;
-    double *series = arena_array(facts->arena, double, history->length);
+static void measure(struct facts *facts, const struct site_query *query, struct profile_site *site) {
+    const struct stack_history *history = query->history;
+    double *series = arena_array(facts->arena, double, history->profile_count);
     for (size_t i = 0; i < site->member_count; i++)
-        for (size_t at = 0; at < history->length; at++)
-            series[at] += history_values(history, site->members[i])[at];
-    site->series = (struct numbers){series, history->length};
-    site->amount = amount_of(series, history->length, query->amount);
-    site->file = history->profiles[history->length - 1]->file;
+        for (size_t at = 0; at < history->profile_count; at++)
+            series[at] += stack_history_values(history, site->members[i])[at];
+    site->series = (struct numbers){series, history->profile_count};
+    site->amount = amount_of(series, history->profile_count, query->amount);
+    site->file = history->profiles[history->profile_count - 1]->file;
     if (query->amount != AMOUNT_LEVEL)
         return;
     site->trend = trend_of(history->times, site->series);
     site->growing = trend_is_growing(&site->trend, &facts->weights->trend);
 }
 
-static void describe(struct facts *facts, const struct site_query *query, struct site *site) {
+static void describe(struct facts *facts, const struct site_query *query, struct profile_site *site) {
     AUTO_FREE weighted_stacks stacks = {0};
     bool by_gain = site->trend.rising > site->trend.falling && site->trend.last > site->trend.first;
     for (size_t i = 0; i < site->member_count; i++)
@@ -170,16 +170,16 @@ static void describe(struct facts *facts, const struct site_query *query, struct
     for (size_t i = 0; i < site->member_count; i++)
         if (query->history->entries[site->members[i]].stack == site->culprit.typical)
             site->function = query->keys[site->members[i]].function;
-    const struct function *function = frames_function(facts->frames, site->function);
+    const struct function_info *function = frames_function(facts->frames, site->function);
     site->name = function->name;
-    site->owner = frames_part(facts->frames, function->owner);
+    site->owner = frames_name_part(facts->frames, function->owner);
     if (!site->culprit.function)
         site->culprit.function = site->name;
 }
 
 static int largest_first(const void *left, const void *right) {
-    const struct site *a = left;
-    const struct site *b = right;
+    const struct profile_site *a = left;
+    const struct profile_site *b = right;
     if (a->amount != b->amount)
         return COMPARE(b->amount, a->amount);
     int order = strcmp(a->name, b->name);
@@ -190,13 +190,13 @@ struct sites sites_find(struct facts *facts, struct site_query query) {
     struct sites sites = group_entries(facts, &query);
     double total = 0;
     for (size_t i = 0; i < sites.count; i++) {
-        struct site *site = sites_row(sites, i);
+        struct profile_site *site = sites_row(sites, i);
         measure(facts, &query, site);
         describe(facts, &query, site);
         total += fmax(site->amount, 0);
     }
     for (size_t i = 0; i < sites.count; i++) {
-        struct site *site = sites_row(sites, i);
+        struct profile_site *site = sites_row(sites, i);
         site->share = total > 0 ? site->amount / total : 0;
     }
     qsort(sites.rows, sites.count, sites.row_size, largest_first);
@@ -215,7 +215,7 @@ static const char *label_text(struct facts *facts, const struct label *label, bo
     return label->text ? text : arena_printf(facts->arena, "%lld", (long long)label->number);
 }
 
-static void add_label(struct label_sums *sums, struct site *site, const struct label *label, double value,
+static void add_label(struct label_sums *sums, struct profile_site *site, const struct label *label, double value,
                       const struct label **heaviest) {
     uint64_t key[] = {(uintptr_t)site, label->key, label->text, (uint64_t)label->number};
     double *amount = vec_at(&sums->amounts, interner_add(sums->keys, KEY_OF(key)));
@@ -226,17 +226,17 @@ static void add_label(struct label_sums *sums, struct site *site, const struct l
     }
 }
 
-void sites_label(struct facts *facts, struct sites sites, const struct history *history, const char *key) {
+void sites_add_labels(struct facts *facts, struct sites sites, const struct stack_history *history, const char *key) {
     AUTO_FREE uint32_t *row_of = xcalloc(pool_stack_count(facts->pool), sizeof *row_of); /* by stack, from 1 */
     AUTO_FREE const struct label **heaviest = xcalloc(sites.count, sizeof *heaviest);
     for (uint32_t row = 0; row < sites.count; row++) {
-        const struct site *site = sites_row(sites, row);
+        const struct profile_site *site = sites_row(sites, row);
         for (size_t i = 0; i < site->member_count; i++)
             row_of[history->entries[site->members[i]].stack] = row + 1;
     }
     AUTO(interner) keys = interner_new();
     struct label_sums sums = {.keys = keys};
-    for (size_t at = 0; at < history->length; at++) {
+    for (size_t at = 0; at < history->profile_count; at++) {
         const struct profile *profile = history->profiles[at];
         size_t type = profile->default_type;
         if (history->sample_type && !profile_find_type(profile, history->sample_type, &type))
@@ -251,7 +251,7 @@ void sites_label(struct facts *facts, struct sites sites, const struct history *
         }
     }
     for (size_t row = 0; row < sites.count; row++) {
-        struct site *site = sites_row(sites, row);
+        struct profile_site *site = sites_row(sites, row);
         site->label = heaviest[row] ? label_text(facts, heaviest[row], !key) : NULL;
         if (!heaviest[row])
             site->label_share = NAN;

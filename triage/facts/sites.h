@@ -3,7 +3,7 @@
  * site, and adds its own columns: its rows start with a `struct site`. */
 #pragma once
 
-#include "facts/history.h"
+#include "facts/stack_history.h"
 
 /* How the values in several profiles make one amount. */
 enum site_amount {
@@ -13,7 +13,7 @@ enum site_amount {
 };
 
 /* Entries with the same `group` and `detail` are one site. */
-struct site_key {
+struct site_group_key {
     uint64_t group;
     const char *detail;   /* compared as a pointer; may be NULL */
     function_id function; /* where the entry ends */
@@ -34,14 +34,14 @@ struct culprit {
     struct texts stack;
 };
 
-struct site {
+struct profile_site {
     const char *name, *owner, *detail, *file;
     struct culprit culprit;
     struct numbers series;
     struct trend trend;
     bool growing;
     double amount, share;
-    const char *label; /* see sites_label */
+    const char *label; /* see sites_add_labels */
     double label_share;
 
     function_id function;
@@ -51,10 +51,10 @@ struct site {
 };
 
 struct site_query {
-    const struct history *history;
-    const struct site_key *keys; /* for each entry */
+    const struct stack_history *history;
+    const struct site_group_key *keys; /* for each entry */
     enum site_amount amount;
-    enum purpose purpose;
+    enum attribution_purpose purpose;
     const struct schema *schema; /* of the rows */
 };
 
@@ -75,21 +75,21 @@ static inline struct rows sites_rows(struct sites sites) {
 }
 
 /* Keys that group each entry by its innermost application function. They live in the facts' arena. */
-struct site_key *sites_by_function(struct facts *facts, const struct history *history);
+struct site_group_key *sites_keys_by_function(struct facts *facts, const struct stack_history *history);
 
 /* The site's amount in another history of the same profiles. */
-double site_amount_in(const struct site *site, const struct history *history, enum site_amount amount);
+double sites_amount_in(const struct profile_site *site, const struct stack_history *history, enum site_amount amount);
 
 /* Gives each site the value of the label `key` that has most of its amount. With no key, it is the heaviest
  * "key=value" among the text labels. */
-void sites_label(struct facts *facts, struct sites sites, const struct history *history, const char *key);
+void sites_add_labels(struct facts *facts, struct sites sites, const struct stack_history *history, const char *key);
 
 /* `fallback` is named where the stacks have no application frame. */
-struct culprit sites_culprit(struct facts *facts, const weighted_stacks *stacks, enum purpose purpose,
+struct culprit sites_culprit(struct facts *facts, const weighted_stacks *stacks, enum attribution_purpose purpose,
                              function_id fallback);
 
 #define SITE_COLUMN(name, field, type, meaning) \
-    { name, type, offsetof(struct site, field), meaning }
+    { name, type, offsetof(struct profile_site, field), meaning }
 
 /* The columns that every table of sites has, after the one that names the row. */
 #define SITE_COLUMNS \
@@ -115,7 +115,8 @@ struct culprit sites_culprit(struct facts *facts, const weighted_stacks *stacks,
 #define TREND_COLUMNS(row, type, rate_type, what) \
     TREND_COLUMN(row, first, type, what " in the first snapshot"), \
         TREND_COLUMN(row, last, type, what " in the last snapshot"), \
-        TREND_COLUMN(row, least, type, what " at the lowest"), TREND_COLUMN(row, most, type, what " at the highest"), \
+        {"least", type, offsetof(struct row, trend.min), what " at the lowest"}, \
+        {"most", type, offsetof(struct row, trend.max), what " at the highest"}, \
         TREND_COLUMN(row, median, type, what " in the median snapshot"), \
         TREND_COLUMN(row, rate, rate_type, "the Theil–Sen slope of " what), \
         TREND_COLUMN(row, growth, type, "that slope over the whole capture"), \

@@ -3,14 +3,14 @@
 
 #include "base/timestamp.h"
 #include "engine/fingerprint.h"
-#include "report/glance.h"
+#include "report/overview.h"
 #include "report/report.h"
 
 static void add_time(cJSON *object, const char *key, int64_t time) {
     json_add_text(object, key, time ? timestamp_format(time, TIMESTAMP_RFC3339).text : NULL);
 }
 
-static void add_trigger(cJSON *object, const struct trigger *trigger) {
+static void add_trigger(cJSON *object, const struct bundle_trigger *trigger) {
     json_add_text(object, "cause", trigger->cause);
     json_add_text(object, "condition", trigger->condition);
     json_add_text(object, "readings", trigger->readings);
@@ -80,8 +80,8 @@ static void add_findings(cJSON *array, const struct report *report, const struct
         report_add_command(&command, report, finding);
         json_add_text(object, "reproduce", buffer_text(&command));
         add_findings(cJSON_AddArrayToObject(object, "effects"), report, finding->effects);
-        if (finding->alike)
-            add_findings(cJSON_AddArrayToObject(object, "alike"), report, finding->alike);
+        if (finding->duplicates)
+            add_findings(cJSON_AddArrayToObject(object, "alike"), report, finding->duplicates);
     }
 }
 
@@ -135,8 +135,8 @@ void json_report_print(const struct report *report, const struct terminal *termi
     add_findings(cJSON_AddArrayToObject(root, "findings"), report, diagnosis->findings);
     if (diagnosis->baseline)
         add_changes(root, diagnosis);
-    AUTO(glance) glance = glance_of(diagnosis);
-    glance_add_json(cJSON_AddObjectToObject(root, "glance"), glance);
+    AUTO(overview) glance = overview_new(diagnosis);
+    overview_add_json(cJSON_AddObjectToObject(root, "glance"), glance);
     cJSON *list = cJSON_AddArrayToObject(root, "skipped");
     vec_each(skipped, &diagnosis->skipped) {
         cJSON *item = json_add_object(list);
@@ -151,6 +151,6 @@ void json_report_print(const struct report *report, const struct terminal *termi
         json_add_text(item, "file", problem->file);
         json_add_text(item, "message", problem->message);
     }
-    AUTO_FREE char *text = json_print_safely(root);
+    AUTO_FREE char *text = json_print_escaped(root);
     fprintf(terminal->out, "%s\n", text);
 }

@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 
-#include "base/regex.h"
 #include "base/text.h"
+#include "parse/regex.h"
 
 /* A word, a number with its unit, or one of our own signs; with the brackets and stops of a sentence. Seven hex
  * digits would link to a commit, and "(x)" is an emoticon in Jira. */
@@ -16,7 +16,7 @@ static const char ordinary[] = "^(?!.*[0-9a-fA-F]{7})(?!\\([a-zA-Z]\\))\\(?"
 /* Not every tracker knows the longer fences that could hold a backtick. */
 static void add_inert(struct buffer *out, const char *text) {
     AUTO_BUFFER visible = {0};
-    text_add_visible(&visible, bytes_of(text));
+    text_add_escaped(&visible, bytes_of(text));
     for (const char *at = buffer_text(&visible); *at; at++) {
         if (*at == '`')
             buffer_add_text(out, "\\x60");
@@ -32,7 +32,7 @@ static bool opens_list(struct bytes word) {
 }
 
 void markdown_put(FILE *out, const char *text) {
-    AUTO(regex) pattern = regex_of(ordinary);
+    AUTO(regex) pattern = regex_must_compile(ordinary);
     AUTO_BUFFER inert = {0};
     add_inert(&inert, text);
     bool in_code = false;

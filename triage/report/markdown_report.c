@@ -1,11 +1,11 @@
 /* Headings, lists and code alone: not every tracker has tables, or folds. */
 #include "engine/fingerprint.h"
-#include "report/glance.h"
 #include "report/markdown.h"
-#include "report/occasion.h"
+#include "report/overview.h"
+#include "report/report_header.h"
 
-enum { FULL_FINDINGS = 5, MOST_FINDINGS = 20, MOST_FRAMES = 12, MOST_CHANGES = 30, MOST_PROBLEMS = 10 };
-enum { MOST_SHARERS = 30, MAX_GLANCE_ROWS = 10 };
+enum { FULL_FINDINGS = 5, MAX_FINDINGS = 20, MAX_FRAMES = 12, MAX_CHANGES = 30, MAX_PROBLEMS = 10 };
+enum { MAX_SHARERS = 30, MAX_GLANCE_ROWS = 10 };
 
 static void put_line(FILE *out, const char *opening, const char *text) {
     if (!*text)
@@ -15,7 +15,7 @@ static void put_line(FILE *out, const char *opening, const char *text) {
     fputc('\n', out);
 }
 
-static void put_paragraph(FILE *out, const char *opening, report_wording *add, const struct diagnosis *diagnosis) {
+static void put_paragraph(FILE *out, const char *opening, report_text_writer *add, const struct diagnosis *diagnosis) {
     AUTO_BUFFER text = {0};
     add(&text, diagnosis);
     put_line(out, opening, buffer_text(&text));
@@ -37,14 +37,14 @@ static void put_effects(FILE *out, const struct finding *cause) {
 
 /* The frames around the culprit matter, and those of the framework above them seldom do. */
 static void put_stack(FILE *out, const struct finding *finding) {
-    size_t end = MIN(finding->stack.count, MOST_FRAMES);
+    size_t end = MIN(finding->stack.count, MAX_FRAMES);
     for (size_t i = 0; i < finding->stack.count; i++) {
         if (strcmp(finding->stack.items[i], finding->culprit) == 0) {
             end = MAX(end, MIN(finding->stack.count, i + 3));
             break;
         }
     }
-    size_t start = end - MIN(end, MOST_FRAMES);
+    size_t start = end - MIN(end, MAX_FRAMES);
     AUTO_VEC(const char *) lines = {0};
     if (start > 0)
         vec_push(&lines, "…");
@@ -73,7 +73,7 @@ static void put_details(FILE *out, const struct report *report, const struct fin
     for (size_t i = 0; i < finding->evidence_count; i++)
         put_line(out, "- ", finding->evidence[i].text);
     AUTO_BUFFER sharers = {0};
-    report_add_sharers(&sharers, finding, MOST_SHARERS);
+    report_add_other_targets(&sharers, finding, MAX_SHARERS);
     put_line(out, "- ", buffer_text(&sharers));
     put_effects(out, finding);
     fprintf(out, "- Fingerprint: `%s`\n", fingerprint_of(finding).text);
@@ -98,7 +98,7 @@ static void put_rest(FILE *out, size_t count, size_t shown, const char *command)
 static void put_findings(FILE *out, const struct report *report) {
     size_t number = 0;
     for (const struct finding *finding = report->diagnosis->findings; finding; finding = finding->next) {
-        if (++number > MOST_FINDINGS)
+        if (++number > MAX_FINDINGS)
             continue;
         if (number <= FULL_FINDINGS)
             fprintf(out, "\n### %zu. ", number);
@@ -109,27 +109,27 @@ static void put_findings(FILE *out, const struct report *report) {
         if (number <= FULL_FINDINGS)
             put_details(out, report, finding);
     }
-    put_rest(out, number, MOST_FINDINGS, "--format json");
+    put_rest(out, number, MAX_FINDINGS, "--format json");
 }
 
 static void put_changes(FILE *out, const struct report *report) {
     put_paragraph(out, "\n### ", report_add_comparison, report->diagnosis);
     size_t count = 0;
     for (const struct finding *change = report->diagnosis->changes; change; change = change->next) {
-        if (++count > MOST_CHANGES)
+        if (++count > MAX_CHANGES)
             continue;
         fputs(count == 1 ? "\n- " : "- ", out);
         put_title(out, report, change);
         fputc('\n', out);
     }
-    put_rest(out, count, MOST_CHANGES, "--format json");
+    put_rest(out, count, MAX_CHANGES, "--format json");
     put_paragraph(out, "\n**Not compared:** ", report_add_uncompared, report->diagnosis);
 }
 
 static void put_glance(FILE *out, const struct diagnosis *diagnosis) {
     AUTO(arena) arena = arena_new();
-    AUTO(glance) glance = glance_of(diagnosis);
-    AUTO_FREE glance_lines lines = glance_describe(arena, glance, MAX_GLANCE_ROWS);
+    AUTO(overview) glance = overview_new(diagnosis);
+    AUTO_FREE overview_lines lines = overview_describe(arena, glance, MAX_GLANCE_ROWS);
     if (lines.count)
         fputs("\n### At a glance\n\n", out);
     vec_each(line, &lines)
@@ -138,12 +138,12 @@ static void put_glance(FILE *out, const struct diagnosis *diagnosis) {
 
 static void put_problems(FILE *out, const struct bundle *bundle) {
     fputs(bundle->problems.count ? "\n**Problems in the bundle:**\n\n" : "", out);
-    for (size_t i = 0; i < MIN(bundle->problems.count, MOST_PROBLEMS); i++) {
+    for (size_t i = 0; i < MIN(bundle->problems.count, MAX_PROBLEMS); i++) {
         fputs("- ", out);
         markdown_put_code(out, bundle->problems.items[i].file);
         put_line(out, *bundle->problems.items[i].file ? ": " : "", bundle->problems.items[i].message);
     }
-    put_rest(out, bundle->problems.count, MOST_PROBLEMS, "cprof-triage ls");
+    put_rest(out, bundle->problems.count, MAX_PROBLEMS, "cprof-triage ls");
 }
 
 void markdown_report_print(const struct report *report, const struct terminal *terminal) {
@@ -151,7 +151,7 @@ void markdown_report_print(const struct report *report, const struct terminal *t
     FILE *out = terminal->out;
     put_paragraph(out, "## ", report_add_verdict, diagnosis);
     put_paragraph(out, "\n", report_add_heading, diagnosis);
-    for (const struct occasion *line = occasion_lines; line->label; line++) {
+    for (const struct report_header_line *line = report_header_lines; line->label; line++) {
         AUTO_FREE char *opening = xasprintf("\n**%s:** ", line->label);
         put_paragraph(out, opening, line->add, diagnosis);
     }

@@ -7,11 +7,11 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "base/units.h"
-#include "views/name.h"
+#include "facts/stacks/short_name.h"
 
 void report_add_short_name(struct buffer *out, const char *function) {
     AUTO(arena) scratch = arena_new();
-    buffer_add_text(out, name_shorten(scratch, function));
+    buffer_add_text(out, short_name_of(scratch, function));
 }
 
 static void add_word(struct buffer *out, const char *word) {
@@ -57,16 +57,16 @@ void report_add_part(struct buffer *out, size_t start, const char *separator, co
 
 static size_t count_alike(const struct finding *finding) {
     size_t count = 0;
-    for (const struct finding *other = finding->alike; other; other = other->next)
+    for (const struct finding *other = finding->duplicates; other; other = other->next)
         count++;
     return count;
 }
 
-void report_add_sharers(struct buffer *out, const struct finding *finding, size_t most) {
+void report_add_other_targets(struct buffer *out, const struct finding *finding, size_t most) {
     size_t count = count_alike(finding), shown = 0;
     if (count)
         buffer_printf(out, "The figures are those of %s. The same is on", finding->target->name);
-    for (const struct finding *other = finding->alike; other && shown < most; other = other->next, shown++)
+    for (const struct finding *other = finding->duplicates; other && shown < most; other = other->next, shown++)
         buffer_printf(out, "%s %s", shown == 0 ? "" : other->next ? "," : " and", other->target->name);
     if (shown < count)
         buffer_printf(out, " and %zu more", count - shown);
@@ -75,7 +75,7 @@ void report_add_sharers(struct buffer *out, const struct finding *finding, size_
 void report_add_title(struct buffer *out, const struct report *report, const struct finding *finding) {
     size_t all = report->diagnosis->bundle->targets.count, sharing = count_alike(finding) + 1;
     if (sharing == 2)
-        buffer_printf(out, "%s and %s: ", finding->target->name, finding->alike->target->name);
+        buffer_printf(out, "%s and %s: ", finding->target->name, finding->duplicates->target->name);
     else if (sharing > 2 && sharing == all)
         buffer_printf(out, "All %zu targets: ", all);
     else if (sharing > 2)
@@ -120,7 +120,7 @@ void report_add_uncompared(struct buffer *out, const struct diagnosis *diagnosis
 
 void report_add_heading(struct buffer *out, const struct diagnosis *diagnosis) {
     const struct bundle *bundle = diagnosis->bundle;
-    const struct target *target = bundle->targets.items[0];
+    const struct bundle_target *target = bundle->targets.items[0];
     size_t start = out->length;
     report_add_part(out, start, "", target->service);
     report_add_part(out, start, " ", target->version);

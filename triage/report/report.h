@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/diagnosis.h"
-#include "views/terminal.h"
+#include "views/text/terminal.h"
 
 struct report {
     const struct diagnosis *diagnosis;
@@ -35,18 +35,18 @@ void report_add_part(struct buffer *out, size_t start, const char *separator, co
 void report_add_title(struct buffer *out, const struct report *report, const struct finding *finding);
 
 /* Appends a sentence that names up to `most` of the other targets with the same fault; nothing if there are none. */
-void report_add_sharers(struct buffer *out, const struct finding *finding, size_t most);
+void report_add_other_targets(struct buffer *out, const struct finding *finding, size_t most);
 
-typedef void report_wording(struct buffer *out, const struct diagnosis *diagnosis);
+typedef void report_text_writer(struct buffer *out, const struct diagnosis *diagnosis);
 
 /* As in "CRITICAL: 2 findings"; and the part after the colon alone. */
-report_wording report_add_verdict, report_add_verdict_reason;
+report_text_writer report_add_verdict, report_add_verdict_reason;
 
 /* Whether an `info` finding is shown in full, as a lead: it is where there is no better answer. */
 bool report_shows_leads(const struct diagnosis *diagnosis);
 
 /* As in "3 changes since good.tar.gz"; and what could not be compared, with why. The first needs a baseline. */
-report_wording report_add_comparison, report_add_uncompared;
+report_text_writer report_add_comparison, report_add_uncompared;
 
 /* Whether the rule compares the bundle with a baseline that was given. */
 bool report_is_comparison(const struct diagnosis *diagnosis, const struct rule *rule);
@@ -65,7 +65,7 @@ void report_add_unchecked(struct buffer *out, const struct diagnosis *diagnosis)
 void report_add_unchecked_briefly(struct buffer *out, const struct diagnosis *diagnosis, size_t columns);
 
 /* With an insufficient verdict, the topics that would have settled it, with why they were not checked. */
-report_wording report_add_missing;
+report_text_writer report_add_missing;
 
 /* For diagnosis_make. */
 name_shortener report_add_short_name;

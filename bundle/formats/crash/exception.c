@@ -1,41 +1,42 @@
 #include "formats/crash/exception.h"
 
 #include "base/ascii.h"
-#include "formats/crash/event_draft.h"
+#include "formats/common/event_builder.h"
 #include "formats/java/java_line.h"
 #include "formats/log/stack_line.h"
 
-struct exception {
+struct exception_state {
     struct sink *sink;
-    struct event_draft draft;
+    struct event_builder builder;
     bool frames_ended;  /* those that follow are of an outer or a suppressed exception */
     bool needs_message; /* .NET may put it on the next line */
     bool needs_frames;  /* any program may log its words, but the runtime follows them with a stack */
     size_t other_lines; /* since the draft's latest */
 
     /* Node says that an error was fatal only after its stack, so the latest one is kept. */
-    struct event_draft node_error;
+    struct event_builder node_error;
     size_t node_error_age; /* in lines */
 };
 
 static void *exception_open(struct sink *sink) {
-    struct exception *parser = xcalloc(1, sizeof *parser);
+    struct exception_state *parser = xcalloc(1, sizeof *parser);
     parser->sink = sink;
     return parser;
 }
 
-static void commit(struct exception *parser) {
-    if (parser->needs_frames && !parser->draft.frames.count && !parser->draft.event.stack)
-        parser->draft.open = false;
-    if (parser->draft.open && bytes_starts_with(buffer_bytes(&parser->draft.message), "System.OutOfMemoryException"))
-        parser->draft.event.kind = EVENT_OUT_OF_MEMORY;
-    event_draft_commit(&parser->draft, parser->sink);
+static void commit_event(struct exception_state *parser) {
+    if (parser->needs_frames && !parser->builder.frames.count && !parser->builder.event.stack)
+        parser->builder.is_open = false;
+    if (parser->builder.is_open &&
+        bytes_starts_with(buffer_bytes(&parser->builder.message), "System.OutOfMemoryException"))
+        parser->builder.event.kind = EVENT_OUT_OF_MEMORY;
+    event_builder_commit(&parser->builder, parser->sink);
 }
 
-static void start(struct exception *parser, enum event_kind kind, const char *runtime, struct bytes message,
-                  const struct text_line *line) {
-    commit(parser);
-    event_draft_start(&parser->draft, kind, runtime, message, line->time);
+static void start_event(struct exception_state *parser, enum event_kind kind, const char *runtime, struct bytes message,
+                        const struct text_line *line) {
+    commit_event(parser);
+    event_builder_start(&parser->builder, kind, runtime, message, line->time);
     parser->frames_ended = parser->needs_message = parser->needs_frames = false;
     parser->other_lines = 0;
 }
@@ -48,7 +49,7 @@ static bool is_frame(const struct text_line *line) {
 }
 
 /* "at java.base/java.util.Arrays.copyOf(Arrays.java:35)", "at Shop.Cart.Add(Int32 id) in /src/Cart.cs:line 12" */
-static void add_managed_frame(struct event_draft *draft, struct pool *pool, struct bytes call) {
+static void add_managed_frame(struct event_builder *draft, struct pool *pool, struct bytes call) {
     struct bytes name = bytes_cut(&call, '(');
     struct bytes place = bytes_cut(&call, ')');
     AUTO_BUFFER dotnet_place = {0};
@@ -58,12 +59,12 @@ static void add_managed_frame(struct event_draft *draft, struct pool *pool, stru
         buffer_add(&dotnet_place, bytes_skip(call, (size_t)number + strlen(":line ")));
         place = buffer_bytes(&dotnet_place);
     }
-    event_draft_add_frame(draft, pool, java_line_function(name), place);
+    event_builder_add_frame(draft, pool, java_line_function(name), place);
 }
 
 /* "at Cart.add (/srv/cart.js:12:5)" or "at /srv/cart.js:12:5". Only the place shows which code is not the program's,
  * so that is put before the name for Node's own and for packages. */
-static void add_node_frame(struct event_draft *draft, struct pool *pool, struct bytes call) {
+static void add_node_frame(struct event_builder *draft, struct pool *pool, struct bytes call) {
     bytes_consume(&call, "async ");
     ptrdiff_t open = bytes_find(call, " (");
     struct bytes name = open < 0 ? bytes_of("<anonymous>") : bytes_prefix(call, (size_t)open);
@@ -75,29 +76,29 @@ static void add_node_frame(struct event_draft *draft, struct pool *pool, struct 
     else if (bytes_contains(place, "node_modules/"))
         owner = "node_modules:";
     AUTO_FREE char *function = xasprintf("%s%.*s", owner, BYTES_ARG(name));
-    event_draft_add_frame(draft, pool, bytes_of(function), place);
+    event_builder_add_frame(draft, pool, bytes_of(function), place);
 }
 
-static bool take_frame(struct exception *parser, const struct text_line *line) {
+static bool read_frame(struct exception_state *parser, const struct text_line *line) {
     struct bytes call = bytes_skip(line->text, strlen("at "));
-    if (parser->node_error.open)
+    if (parser->node_error.is_open)
         add_node_frame(&parser->node_error, parser->sink->pool, call);
-    if (!parser->draft.open)
+    if (!parser->builder.is_open)
         return false;
     if (!parser->frames_ended)
-        add_managed_frame(&parser->draft, parser->sink->pool, call);
+        add_managed_frame(&parser->builder, parser->sink->pool, call);
     parser->needs_message = false;
     parser->other_lines = 0;
     return true;
 }
 
-static bool is_class_part(char c) {
+static bool is_class_name_char(char c) {
     return ascii_is_alnum(c) || ascii_is_one_of(c, "._$+`");
 }
 
 /* "shop.CartException: empty", "TypeError: x" or "Error [ERR_X]: y", and no sentence. */
 static bool starts_with_exception(struct bytes text) {
-    struct bytes name = ascii_run(text, is_class_part);
+    struct bytes name = ascii_span(text, is_class_name_char);
     struct bytes rest = bytes_skip(text, name.length);
     return (bytes_ends_with(name, "Exception") || bytes_ends_with(name, "Error")) &&
            (!rest.length || bytes_starts_with(rest, ":") || bytes_starts_with(rest, " [") ||
@@ -105,18 +106,18 @@ static bool starts_with_exception(struct bytes text) {
 }
 
 /* Java prints a cause after the stack of the exception that wraps it, and .NET before. */
-static bool take_cause(struct exception *parser, struct bytes text) {
+static bool read_cause(struct exception_state *parser, struct bytes text) {
     if (bytes_starts_with(text, "--- End of inner exception") || bytes_starts_with(text, "Suppressed: ")) {
         parser->frames_ended = true;
     } else if (bytes_starts_with(text, "Caused by: ") || (bytes_starts_with(text, "---> ") && !parser->frames_ended)) {
-        stack_id outer = event_draft_take_stack(&parser->draft, parser->sink->pool);
-        parser->draft.event.stack = outer ? outer : parser->draft.event.stack;
+        stack_id outer = event_builder_take_stack(&parser->builder, parser->sink->pool);
+        parser->builder.event.stack = outer ? outer : parser->builder.event.stack;
         parser->frames_ended = false;
-        buffer_set_length(&parser->draft.detail, 0);
+        buffer_set_length(&parser->builder.detail, 0);
         bytes_consume(&text, "Caused by: ");
         bytes_consume(&text, "---> ");
         AUTO_FREE char *detail = xasprintf("caused by %.*s", BYTES_ARG(text));
-        event_draft_add_detail(&parser->draft, bytes_of(detail));
+        event_builder_add_detail(&parser->builder, bytes_of(detail));
     } else {
         return bytes_starts_with(text, "--- End of stack trace") ||
                (bytes_starts_with(text, "... ") && bytes_ends_with(text, " more"));
@@ -124,7 +125,7 @@ static bool take_cause(struct exception *parser, struct bytes text) {
     return true;
 }
 
-static bool start_java_out_of_memory(struct exception *parser, const struct text_line *line) {
+static bool start_java_out_of_memory(struct exception_state *parser, const struct text_line *line) {
     struct bytes error = text_line_from(line, "java.lang.OutOfMemoryError");
     struct bytes rest = bytes_skip(error, strlen("java.lang.OutOfMemoryError"));
     if (!error.length || (rest.length && !ascii_is_one_of(rest.data[0], ":\"]") && !bytes_starts_with(rest, " thrown")))
@@ -132,13 +133,13 @@ static bool start_java_out_of_memory(struct exception *parser, const struct text
     error = bytes_cut(&error, '"');
     if (bytes_contains(error, "]") && !bytes_contains(error, "["))
         error = bytes_cut(&error, ']');
-    if (parser->draft.open && bytes_starts_with(line->text, "Caused by: "))
-        parser->draft.open = false;
-    start(parser, EVENT_OUT_OF_MEMORY, "java", error, line);
+    if (parser->builder.is_open && bytes_starts_with(line->text, "Caused by: "))
+        parser->builder.is_open = false;
+    start_event(parser, EVENT_OUT_OF_MEMORY, "java", error, line);
     return true;
 }
 
-static bool start_java(struct exception *parser, const struct text_line *line) {
+static bool start_java(struct exception_state *parser, const struct text_line *line) {
     if (start_java_out_of_memory(parser, line))
         return true;
     struct bytes rest = text_line_from(line, "Exception in thread \"");
@@ -146,28 +147,28 @@ static bool start_java(struct exception *parser, const struct text_line *line) {
         return false;
     bytes_cut(&rest, '"');
     struct bytes thread = bytes_cut(&rest, '"');
-    start(parser, bytes_is(thread, "main") ? EVENT_EXCEPTION : EVENT_SURVIVED_EXCEPTION, "java", rest, line);
+    start_event(parser, bytes_is(thread, "main") ? EVENT_EXCEPTION : EVENT_SURVIVED_EXCEPTION, "java", rest, line);
     parser->needs_message = !rest.length;
     return true;
 }
 
 /* The head of a JVM's hs_err report. */
-static bool start_jvm_error(struct exception *parser, const struct text_line *line) {
+static bool start_jvm_error(struct exception_state *parser, const struct text_line *line) {
     struct bytes text = line->message;
     if (!bytes_consume(&text, "# "))
         return false;
     text = bytes_trim(text);
     if (bytes_starts_with(text, "SIG") && bytes_contains(text, " at pc="))
-        start(parser, EVENT_SIGNAL, "java", bytes_prefix(text, (size_t)bytes_find(text, " (")), line);
+        start_event(parser, EVENT_SIGNAL, "java", bytes_prefix(text, (size_t)bytes_find(text, " (")), line);
     else if (bytes_starts_with(text, "There is insufficient memory for the Java Runtime"))
-        start(parser, EVENT_OUT_OF_MEMORY, "java", text, line);
+        start_event(parser, EVENT_OUT_OF_MEMORY, "java", text, line);
     else
         return false;
     parser->frames_ended = true;
     return true;
 }
 
-static bool start_dotnet(struct exception *parser, const struct text_line *line) {
+static bool start_dotnet(struct exception_state *parser, const struct text_line *line) {
     static const struct {
         const char *start;
         enum event_kind kind;
@@ -184,7 +185,7 @@ static bool start_dotnet(struct exception *parser, const struct text_line *line)
     struct bytes request = text_line_from(line, "An unhandled exception ");
     if (bytes_contains(request, "while executing the request") ||
         bytes_contains(request, "thrown by the application")) {
-        start(parser, EVENT_SURVIVED_EXCEPTION, "dotnet", bytes_cut(&request, '.'), line);
+        start_event(parser, EVENT_SURVIVED_EXCEPTION, "dotnet", bytes_cut(&request, '.'), line);
         parser->needs_message = true;
         return true;
     }
@@ -192,7 +193,7 @@ static bool start_dotnet(struct exception *parser, const struct text_line *line)
         struct bytes rest = line->message;
         if (!bytes_consume(&rest, starts[i].start) || (starts[i].is_message && rest.length))
             continue;
-        start(parser, starts[i].kind, "dotnet", rest.length ? rest : line->message, line);
+        start_event(parser, starts[i].kind, "dotnet", rest.length ? rest : line->message, line);
         parser->needs_message = !starts[i].is_message && !rest.length;
         parser->needs_frames = starts[i].needs_frames;
         if (line->level && line->level != LOG_FATAL && starts[i].kind == EVENT_EXCEPTION)
@@ -202,69 +203,70 @@ static bool start_dotnet(struct exception *parser, const struct text_line *line)
     return false;
 }
 
-static bool start_node(struct exception *parser, const struct text_line *line) {
-    if (bytes_starts_with(line->message, "Node.js v") && parser->node_error.open && parser->node_error.frames.count) {
-        event_draft_commit(&parser->node_error, parser->sink);
+static bool start_node(struct exception_state *parser, const struct text_line *line) {
+    if (bytes_starts_with(line->message, "Node.js v") && parser->node_error.is_open &&
+        parser->node_error.frames.count) {
+        event_builder_commit(&parser->node_error, parser->sink);
         return true;
     }
     struct bytes error = text_line_from(line, "FATAL ERROR: ");
     if (!bytes_contains(error, " out of memory"))
         return false;
-    start(parser, EVENT_OUT_OF_MEMORY, "node", error, line);
+    start_event(parser, EVENT_OUT_OF_MEMORY, "node", error, line);
     parser->frames_ended = true;
     return true;
 }
 
-static void take_other_line(struct exception *parser, const struct text_line *line) {
+static void read_other_line(struct exception_state *parser, const struct text_line *line) {
     /* Past so many lines, frames are taken to be of an exception whose first line was not recognized. */
     enum { MAX_OTHER_LINES = 1000 };
     bool is_exception = starts_with_exception(line->message);
     if (is_exception) {
-        event_draft_start(&parser->node_error, EVENT_EXCEPTION, "node", line->message, line->time);
+        event_builder_start(&parser->node_error, EVENT_EXCEPTION, "node", line->message, line->time);
         parser->node_error_age = 0;
     }
-    bool is_managed = is_exception && bytes_contains(ascii_run(line->message, is_class_part), ".");
+    bool is_managed = is_exception && bytes_contains(ascii_span(line->message, is_class_name_char), ".");
     if (is_managed || parser->node_error_age++ >= MAX_OTHER_LINES)
-        parser->node_error.open = false;
-    if (!parser->draft.open)
+        parser->node_error.is_open = false;
+    if (!parser->builder.is_open)
         return;
     if (parser->needs_message && (is_exception || !parser->other_lines)) {
-        buffer_set_length(&parser->draft.message, 0);
-        buffer_add(&parser->draft.message, bytes_prefix(line->message, EVENT_DRAFT_MAX_TEXT));
+        buffer_set_length(&parser->builder.message, 0);
+        buffer_add(&parser->builder.message, bytes_prefix(line->message, EVENT_BUILDER_MAX_TEXT));
         parser->needs_message = !is_exception;
     } else if (is_exception || parser->other_lines >= MAX_OTHER_LINES) {
-        commit(parser);
+        commit_event(parser);
     }
     parser->other_lines++;
 }
 
-static bool exception_offer(void *state, const struct text_line *line) {
-    struct exception *parser = state;
+static bool exception_parse_line(void *state, const struct text_line *line) {
+    struct exception_state *parser = state;
     if (!line->text.length)
         return false;
     if (is_frame(line))
-        return take_frame(parser, line);
+        return read_frame(parser, line);
     if (start_dotnet(parser, line) || start_java(parser, line) || start_jvm_error(parser, line) ||
         start_node(parser, line))
         return false;
-    if (parser->draft.open && take_cause(parser, line->text))
+    if (parser->builder.is_open && read_cause(parser, line->text))
         return true;
-    take_other_line(parser, line);
+    read_other_line(parser, line);
     return false;
 }
 
 static struct error *exception_close(void *state) {
-    struct exception *parser = state;
-    commit(parser);
-    event_draft_free(&parser->draft);
-    event_draft_free(&parser->node_error);
+    struct exception_state *parser = state;
+    commit_event(parser);
+    event_builder_free(&parser->builder);
+    event_builder_free(&parser->node_error);
     free(parser);
     return NULL;
 }
 
 static bool exception_is_idle(const void *state) {
-    const struct exception *parser = state;
-    return !parser->draft.open && !parser->node_error.open;
+    const struct exception_state *parser = state;
+    return !parser->builder.is_open && !parser->node_error.is_open;
 }
 
 static const char *const keywords[] = {"xception", "Error",   "Fatal error", "Process terminated", "overflow", "memory",
@@ -272,7 +274,7 @@ static const char *const keywords[] = {"xception", "Error",   "Fatal error", "Pr
 
 const struct line_parser exception_parser = {
     .open = exception_open,
-    .offer = exception_offer,
+    .parse_line = exception_parse_line,
     .close = exception_close,
     .keywords = keywords,
     .is_idle = exception_is_idle,

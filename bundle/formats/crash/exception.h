@@ -2,6 +2,6 @@
  * catches and logs stay log lines. The stack is that of the innermost cause. */
 #pragma once
 
-#include "formats/line_parser.h"
+#include "formats/common/line_parser.h"
 
 extern const struct line_parser exception_parser;

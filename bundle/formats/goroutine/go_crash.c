@@ -2,31 +2,31 @@
 
 #include "base/timestamp.h"
 #include "formats/goroutine/go_crash_stack.h"
-#include "formats/goroutine/go_recovered.h"
+#include "formats/goroutine/go_recovered_panic.h"
 
 /* A dump that begins this much later than a preamble is not that crash's. */
 #define MAX_DUMP_DELAY MINUTE
 
 /* How many lines before a preamble or a header may stand something that belongs to it. */
-enum { NEARBY_LINES = 8 };
+enum { MAX_LINES_BEFORE = 8 };
 
 /* Which goroutine gives the event its stack. */
-enum choice { CHOOSE_FIRST, CHOOSE_NONE, CHOOSE_TEST, CHOOSE_DEADLOCKED, CHOOSE_THREAD_HOLDER };
+enum go_crash_choice { CHOOSE_FIRST, CHOOSE_NONE, CHOOSE_TEST, CHOOSE_DEADLOCKED, CHOOSE_THREAD_HOLDER };
 
 /* A line that may turn out to matter. */
-struct kept_line {
+struct go_crash_line_copy {
     struct buffer text;
-    uint64_t number;
+    uint64_t line_number;
 };
 
 struct go_crash {
     struct sink *sink;
-    struct goroutine_fold *fold;
+    struct goroutine_profiles *profiles;
     uint64_t line_number;
 
-    struct event_draft draft;
-    uint64_t preamble_number;
-    enum choice choice;
+    struct event_builder builder;
+    uint64_t preamble_line;
+    enum go_crash_choice choice;
     bool in_dump;    /* its goroutines have begun */
     bool repanicked; /* a deferred function panicked too */
     bool was_logged; /* the preamble has a level, so the program wrote it and not the runtime */
@@ -35,30 +35,31 @@ struct go_crash {
     unsigned best_rank;
     VEC(unsigned) thread_holders; /* how many, by stack */
 
-    struct kept_line note;     /* "runtime: goroutine stack exceeds ...", which comes before the fatal error */
-    struct kept_line embedded; /* a preamble with unknown text before it */
-    struct go_recovered mention;
+    struct go_crash_line_copy
+        runtime_note; /* "runtime: goroutine stack exceeds ...", which comes before the fatal error */
+    struct go_crash_line_copy embedded_preamble; /* a preamble with unknown text before it */
+    struct go_recovered_panic recovered;
 
     /* The same two as they were at the header of the goroutine that is being read. */
     struct buffer held_preamble;
-    struct go_recovered held;
+    struct go_recovered_panic held_recovered;
 };
 
-struct go_crash *go_crash_new(struct sink *sink, struct goroutine_fold *fold) {
+struct go_crash *go_crash_new(struct sink *sink, struct goroutine_profiles *fold) {
     struct go_crash *crash = xcalloc(1, sizeof *crash);
     crash->sink = sink;
-    crash->fold = fold;
+    crash->profiles = fold;
     return crash;
 }
 
-static void keep(const struct go_crash *crash, struct kept_line *kept, struct bytes text) {
+static void copy_line(const struct go_crash *crash, struct go_crash_line_copy *kept, struct bytes text) {
     buffer_set_length(&kept->text, 0);
-    buffer_add(&kept->text, bytes_prefix(text, EVENT_DRAFT_MAX_TEXT));
-    kept->number = crash->line_number;
+    buffer_add(&kept->text, bytes_prefix(text, EVENT_BUILDER_MAX_TEXT));
+    kept->line_number = crash->line_number;
 }
 
-static struct bytes if_nearby(const struct go_crash *crash, const struct kept_line *kept) {
-    if (!kept->text.length || crash->line_number - kept->number > NEARBY_LINES)
+static struct bytes text_if_recent(const struct go_crash *crash, const struct go_crash_line_copy *kept) {
+    if (!kept->text.length || crash->line_number - kept->line_number > MAX_LINES_BEFORE)
         return bytes_of("");
     return buffer_bytes(&kept->text);
 }
@@ -82,33 +83,33 @@ bool go_crash_is_preamble(struct bytes message) {
 }
 
 bool go_crash_is_pending(const struct go_crash *crash) {
-    return crash->draft.open && !crash->in_dump;
+    return crash->builder.is_open && !crash->in_dump;
 }
 
 bool go_crash_is_idle(const struct go_crash *crash) {
-    return !crash->draft.open && !if_nearby(crash, &crash->note).length && !if_nearby(crash, &crash->embedded).length &&
-           go_recovered_is_idle(&crash->mention);
+    return !crash->builder.is_open && !text_if_recent(crash, &crash->runtime_note).length &&
+           !text_if_recent(crash, &crash->embedded_preamble).length && go_recovered_panic_is_idle(&crash->recovered);
 }
 
-static void commit(struct go_crash *crash) {
-    struct event *event = &crash->draft.event;
-    if (crash->draft.open && event->kind == EVENT_PANIC && crash->was_logged && !crash->in_dump)
+static void commit_event(struct go_crash *crash) {
+    struct event *event = &crash->builder.event;
+    if (crash->builder.is_open && event->kind == EVENT_PANIC && crash->was_logged && !crash->in_dump)
         event->kind = EVENT_RECOVERED_PANIC;
-    if (crash->draft.open && event->kind == EVENT_TEST_TIMEOUT)
-        event_draft_add_detail(&crash->draft, buffer_bytes(&crash->tests));
-    event_draft_commit(&crash->draft, crash->sink);
+    if (crash->builder.is_open && event->kind == EVENT_TEST_TIMEOUT)
+        event_builder_add_detail(&crash->builder, buffer_bytes(&crash->tests));
+    event_builder_commit(&crash->builder, crash->sink);
     crash->in_dump = false;
 }
 
 /* "runtime: out of memory: cannot allocate 4096-byte block (8192 in use)" */
-static int64_t size_in_note(struct bytes note) {
+static int64_t parse_failed_allocation(struct bytes note) {
     ptrdiff_t at = bytes_find(note, "cannot allocate ");
     struct bytes rest = bytes_skip(note, (size_t)at + strlen("cannot allocate "));
     int64_t size = 0;
     return at >= 0 && bytes_to_int(bytes_cut(&rest, '-'), &size) ? MAX(size, 0) : 0;
 }
 
-static enum event_kind kind_of(struct bytes message) {
+static enum event_kind event_kind_of(struct bytes message) {
     if (bytes_starts_with(message, "panic: "))
         return bytes_starts_with(message, "panic: test timed out after ") ? EVENT_TEST_TIMEOUT : EVENT_PANIC;
     if (!bytes_consume(&message, "fatal error: "))
@@ -119,8 +120,8 @@ static enum event_kind kind_of(struct bytes message) {
     return is_memory ? EVENT_OUT_OF_MEMORY : EVENT_FATAL_ERROR;
 }
 
-static enum choice choice_of(struct bytes message, struct bytes note) {
-    if (kind_of(message) == EVENT_TEST_TIMEOUT)
+static enum go_crash_choice choose_goroutine_rule(struct bytes message, struct bytes note) {
+    if (event_kind_of(message) == EVENT_TEST_TIMEOUT)
         return CHOOSE_TEST;
     if (bytes_starts_with(message, "fatal error: all goroutines are asleep"))
         return CHOOSE_DEADLOCKED;
@@ -130,26 +131,27 @@ static enum choice choice_of(struct bytes message, struct bytes note) {
     return CHOOSE_FIRST;
 }
 
-static void start(struct go_crash *crash, struct bytes message, int64_t time) {
-    commit(crash);
+static void start_event(struct go_crash *crash, struct bytes message, int64_t time) {
+    commit_event(crash);
     crash->sink->process.exiting = true;
     if (bytes_starts_with(message, "SIGQUIT: ")) /* someone asked for the dump */
         return;
     ptrdiff_t mark = bytes_find(message, " [recovered");
     message = mark < 0 ? message : bytes_prefix(message, (size_t)mark);
-    struct bytes note = kind_of(message) == EVENT_PANIC ? bytes_of("") : if_nearby(crash, &crash->note);
-    event_draft_start(&crash->draft, kind_of(message), "go", message, time);
-    event_draft_add_detail(&crash->draft, note);
-    crash->draft.event.bytes = size_in_note(note);
-    crash->choice = choice_of(message, note);
-    crash->preamble_number = crash->line_number;
+    struct bytes note =
+        event_kind_of(message) == EVENT_PANIC ? bytes_of("") : text_if_recent(crash, &crash->runtime_note);
+    event_builder_start(&crash->builder, event_kind_of(message), "go", message, time);
+    event_builder_add_detail(&crash->builder, note);
+    crash->builder.event.bytes = parse_failed_allocation(note);
+    crash->choice = choose_goroutine_rule(message, note);
+    crash->preamble_line = crash->line_number;
     crash->repanicked = mark >= 0;
     crash->was_logged = crash->in_test_list = false;
     crash->best_rank = 0;
     crash->thread_holders.count = 0;
     buffer_set_length(&crash->tests, 0);
-    buffer_set_length(&crash->note.text, 0);
-    buffer_set_length(&crash->embedded.text, 0);
+    buffer_set_length(&crash->runtime_note.text, 0);
+    buffer_set_length(&crash->embedded_preamble.text, 0);
 }
 
 /* A deferred function's panic is printed under the first, and several threads may print one fatal error. */
@@ -157,25 +159,25 @@ static bool continues_preamble(struct go_crash *crash, const struct text_line *l
     if (!go_crash_is_pending(crash))
         return false;
     bool is_adjacent =
-        crash->line_number == crash->preamble_number + 1 && line->time - crash->draft.event.time < SECOND;
-    bool is_panic = bytes_starts_with(line->message, "panic: ") && crash->draft.event.kind == EVENT_PANIC;
-    bool is_same = bytes_starts_with(line->message, buffer_text(&crash->draft.message));
+        crash->line_number == crash->preamble_line + 1 && line->time - crash->builder.event.time < SECOND;
+    bool is_panic = bytes_starts_with(line->message, "panic: ") && crash->builder.event.kind == EVENT_PANIC;
+    bool is_same = bytes_starts_with(line->message, buffer_text(&crash->builder.message));
     bool is_nested = is_panic && (line->indented || crash->repanicked || (is_adjacent && !is_same));
     if (!is_nested && (is_panic || !is_same || !is_adjacent))
         return false;
     if (!is_same) {
         AUTO_FREE char *detail = xasprintf("then %.*s", BYTES_ARG(line->message));
-        event_draft_add_detail(&crash->draft, bytes_of(detail));
+        event_builder_add_detail(&crash->builder, bytes_of(detail));
     }
     crash->repanicked |= is_nested;
-    crash->preamble_number = crash->line_number;
+    crash->preamble_line = crash->line_number;
     return true;
 }
 
 /* "TestCart/empty (10m0s)" */
 static void add_running_test(struct go_crash *crash, struct bytes text) {
     struct bytes name = bytes_word(&text);
-    if (!bytes_starts_with(text, " (") || !bytes_ends_with(text, "s)") || crash->tests.length > EVENT_DRAFT_MAX_TEXT)
+    if (!bytes_starts_with(text, " (") || !bytes_ends_with(text, "s)") || crash->tests.length > EVENT_BUILDER_MAX_TEXT)
         return;
     if (crash->tests.length)
         buffer_add_byte(&crash->tests, ' ');
@@ -184,11 +186,11 @@ static void add_running_test(struct go_crash *crash, struct bytes text) {
 
 static void read_after_preamble(struct go_crash *crash, struct bytes text) {
     if (bytes_starts_with(text, "[signal ") && bytes_ends_with(text, "]")) {
-        event_draft_add_detail(&crash->draft, (struct bytes){text.data + 1, text.length - strlen("[]")});
+        event_builder_add_detail(&crash->builder, (struct bytes){text.data + 1, text.length - strlen("[]")});
     } else if (bytes_starts_with(text, "signal arrived during ")) {
-        event_draft_add_detail(&crash->draft, text);
+        event_builder_add_detail(&crash->builder, text);
     } else if (bytes_starts_with(text, "PC=0x") && bytes_ends_with(text, " sigcode=0")) {
-        event_draft_add_detail(&crash->draft, bytes_of("the signal was sent with kill(2)"));
+        event_builder_add_detail(&crash->builder, bytes_of("the signal was sent with kill(2)"));
         crash->choice = CHOOSE_NONE;
     } else if (bytes_is(text, "running tests:")) {
         crash->in_test_list = true;
@@ -205,21 +207,21 @@ static void look_for_embedded_preamble(struct go_crash *crash, const struct text
     if (!found.length)
         found = text_line_from(line, "panic: ");
     if (found.length)
-        keep(crash, &crash->embedded, found);
-    struct bytes embedded = if_nearby(crash, &crash->embedded);
+        copy_line(crash, &crash->embedded_preamble, found);
+    struct bytes embedded = text_if_recent(crash, &crash->embedded_preamble);
     if (is_signal(embedded) && text_line_contains(line, " sigcode=")) {
         AUTO_FREE char *message = bytes_dup(embedded);
-        start(crash, bytes_of(message), line->time);
+        start_event(crash, bytes_of(message), line->time);
     }
 }
 
-void go_crash_line(struct go_crash *crash, const struct text_line *line) {
+void go_crash_read_line(struct go_crash *crash, const struct text_line *line) {
     crash->line_number++;
     if (go_crash_is_preamble(line->message)) {
         if (continues_preamble(crash, line))
             return;
-        go_recovered_flush(&crash->mention, crash->sink);
-        start(crash, line->message, line->time);
+        go_recovered_panic_flush(&crash->recovered, crash->sink);
+        start_event(crash, line->message, line->time);
         crash->was_logged = line->level && line->level != LOG_FATAL;
         return;
     }
@@ -227,48 +229,48 @@ void go_crash_line(struct go_crash *crash, const struct text_line *line) {
         read_after_preamble(crash, line->message);
     bool is_note = bytes_starts_with(line->message, "runtime: ") || bytes_starts_with(line->message, "runtime/cgo: ") ||
                    bytes_starts_with(line->message, "unexpected fault address ");
-    if (is_note && !if_nearby(crash, &crash->note).length)
-        keep(crash, &crash->note, line->message);
+    if (is_note && !text_if_recent(crash, &crash->runtime_note).length)
+        copy_line(crash, &crash->runtime_note, line->message);
     look_for_embedded_preamble(crash, line);
-    go_recovered_line(&crash->mention, crash->sink, line);
+    go_recovered_panic_read_line(&crash->recovered, crash->sink, line);
 }
 
 void go_crash_begin_goroutine(struct go_crash *crash) {
-    if (crash->embedded.text.length || crash->held_preamble.length) {
+    if (crash->embedded_preamble.text.length || crash->held_preamble.length) {
         buffer_set_length(&crash->held_preamble, 0);
-        buffer_add(&crash->held_preamble, if_nearby(crash, &crash->embedded));
-        buffer_set_length(&crash->embedded.text, 0);
+        buffer_add(&crash->held_preamble, text_if_recent(crash, &crash->embedded_preamble));
+        buffer_set_length(&crash->embedded_preamble.text, 0);
     }
-    if (!crash->mention.draft.open && !crash->held.draft.open)
+    if (!crash->recovered.builder.is_open && !crash->held_recovered.builder.is_open)
         return;
-    go_recovered_flush(&crash->held, crash->sink);
-    struct go_recovered unused = crash->held;
-    crash->held = crash->mention;
-    crash->mention = unused;
+    go_recovered_panic_flush(&crash->held_recovered, crash->sink);
+    struct go_recovered_panic unused = crash->held_recovered;
+    crash->held_recovered = crash->recovered;
+    crash->recovered = unused;
 }
 
-static stack_id stack_of(const struct go_crash *crash, const struct goroutine *goroutine) {
-    return goroutine_fold_stack(crash->fold, go_crash_stack_from_panic(goroutine->calls));
+static stack_id crash_stack(const struct go_crash *crash, const struct parsed_goroutine *goroutine) {
+    return goroutine_profiles_stack(crash->profiles, go_crash_stack_from_panic(goroutine->calls));
 }
 
 /* The stack of a deferred function that runs during a panic. Only the runtime prints `panic` as the first frame. */
-static bool is_recovering(const struct goroutine *goroutine) {
+static bool is_recovering(const struct parsed_goroutine *goroutine) {
     bool has_panic = go_crash_stack_from_panic(goroutine->calls).length < goroutine->calls.length;
     return has_panic && !bytes_starts_with(goroutine->calls, "panic\n") &&
            !bytes_starts_with(goroutine->calls, "runtime.");
 }
 
-static bool asked_for_stacks(const struct goroutine *goroutine) {
+static bool asked_for_stacks(const struct parsed_goroutine *goroutine) {
     return bytes_starts_with(goroutine->calls, "runtime/debug.") ||
            bytes_starts_with(goroutine->calls, "runtime/pprof.");
 }
 
 /* Returns whether the panic turns out to have been recovered. */
-static bool take_first(struct go_crash *crash, const struct goroutine *goroutine) {
-    struct event *event = &crash->draft.event;
+static bool use_first_goroutine(struct go_crash *crash, const struct parsed_goroutine *goroutine) {
+    struct event *event = &crash->builder.event;
     /* With GOTRACEBACK=crash, the runtime raises SIGABRT after it has reported the crash. */
     if (event->kind == EVENT_SIGNAL && bytes_contains(goroutine->calls, "runtime.fatal"))
-        crash->draft.open = false;
+        crash->builder.is_open = false;
     bool recovered =
         event->kind == EVENT_PANIC && (asked_for_stacks(goroutine) || (is_recovering(goroutine) && !crash->repanicked));
     if (recovered) {
@@ -276,81 +278,82 @@ static bool take_first(struct go_crash *crash, const struct goroutine *goroutine
         crash->sink->process.exiting = false;
     }
     if (go_crash_stack_was_executing(goroutine))
-        event->stack = stack_of(crash, goroutine);
+        event->stack = crash_stack(crash, goroutine);
     if (event->kind == EVENT_OUT_OF_MEMORY && !event->bytes)
         event->bytes = go_crash_stack_allocation(goroutine);
-    commit(crash);
+    commit_event(crash);
     return recovered;
 }
 
-static unsigned rank_of(struct go_crash *crash, const struct goroutine *goroutine) {
+static unsigned rank_goroutine(struct go_crash *crash, const struct parsed_goroutine *goroutine) {
     if (crash->choice == CHOOSE_TEST)
         return go_crash_stack_rank_test(goroutine, buffer_bytes(&crash->tests));
     if (crash->choice == CHOOSE_DEADLOCKED)
         return go_crash_stack_rank_deadlock(goroutine);
     if (crash->choice == CHOOSE_THREAD_HOLDER && go_crash_stack_holds_thread(goroutine))
-        return ++*vec_at(&crash->thread_holders, stack_of(crash, goroutine));
+        return ++*vec_at(&crash->thread_holders, crash_stack(crash, goroutine));
     return 0;
 }
 
-static void take_candidate(struct go_crash *crash, const struct goroutine *goroutine) {
-    unsigned rank = rank_of(crash, goroutine);
+static void consider_goroutine(struct go_crash *crash, const struct parsed_goroutine *goroutine) {
+    unsigned rank = rank_goroutine(crash, goroutine);
     if (rank <= crash->best_rank)
         return;
     crash->best_rank = rank;
-    crash->draft.event.stack = stack_of(crash, goroutine);
+    crash->builder.event.stack = crash_stack(crash, goroutine);
     if (crash->choice == CHOOSE_TEST && !crash->tests.length) /* before Go 1.20 there is no list */
         buffer_add(&crash->tests, go_crash_stack_test_name(goroutine));
 }
 
-static void add_recovered(struct go_crash *crash, const struct goroutine *goroutine) {
-    struct event_draft *draft = &crash->held.draft;
-    if (!draft->open)
-        event_draft_start(draft, EVENT_RECOVERED_PANIC, "go", bytes_of("panic, whose message is not in the log"),
-                          goroutine->time);
+static void add_recovered(struct go_crash *crash, const struct parsed_goroutine *goroutine) {
+    struct event_builder *draft = &crash->held_recovered.builder;
+    if (!draft->is_open)
+        event_builder_start(draft, EVENT_RECOVERED_PANIC, "go", bytes_of("panic, whose message is not in the log"),
+                            goroutine->time);
     draft->frames.count = 0;
-    draft->event.stack = stack_of(crash, goroutine);
-    event_draft_commit(draft, crash->sink);
+    draft->event.stack = crash_stack(crash, goroutine);
+    event_builder_commit(draft, crash->sink);
 }
 
-bool go_crash_add_goroutine(struct go_crash *crash, const struct goroutine *goroutine) {
+bool go_crash_add_goroutine(struct go_crash *crash, const struct parsed_goroutine *goroutine) {
     bool running = bytes_starts_with(goroutine->status, "running");
-    if (go_crash_is_pending(crash) && crash->draft.event.time &&
-        goroutine->time - crash->draft.event.time > MAX_DUMP_DELAY)
-        commit(crash);
-    if (!crash->draft.open && running) {
-        if (is_recovering(goroutine) || (crash->held.is_certain && crash->held.age < NEARBY_LINES)) {
+    if (go_crash_is_pending(crash) && crash->builder.event.time &&
+        goroutine->time - crash->builder.event.time > MAX_DUMP_DELAY)
+        commit_event(crash);
+    if (!crash->builder.is_open && running) {
+        if (is_recovering(goroutine) ||
+            (crash->held_recovered.is_certain && crash->held_recovered.age < MAX_LINES_BEFORE)) {
             add_recovered(crash, goroutine);
             return true;
         }
         if (crash->held_preamble.length && !asked_for_stacks(goroutine))
-            start(crash, buffer_bytes(&crash->held_preamble), goroutine->time);
+            start_event(crash, buffer_bytes(&crash->held_preamble), goroutine->time);
     }
-    if (!crash->draft.open)
+    if (!crash->builder.is_open)
         return false;
     crash->in_dump = true;
     if (crash->choice == CHOOSE_FIRST)
-        return take_first(crash, goroutine);
-    take_candidate(crash, goroutine);
+        return use_first_goroutine(crash, goroutine);
+    consider_goroutine(crash, goroutine);
     return false;
 }
 
 void go_crash_end_dump(struct go_crash *crash) {
     if (crash->in_dump)
-        commit(crash);
+        commit_event(crash);
 }
 
 void go_crash_close(struct go_crash *crash) {
-    commit(crash);
-    go_recovered_flush(&crash->held, crash->sink);
-    go_recovered_flush(&crash->mention, crash->sink);
-    go_recovered_free(&crash->held);
-    go_recovered_free(&crash->mention);
-    event_draft_free(&crash->draft);
+    commit_event(crash);
+    go_recovered_panic_flush(&crash->held_recovered, crash->sink);
+    go_recovered_panic_flush(&crash->recovered, crash->sink);
+    go_recovered_panic_free(&crash->held_recovered);
+    go_recovered_panic_free(&crash->recovered);
+    event_builder_free(&crash->builder);
     buffer_free(&crash->tests);
     buffer_free(&crash->held_preamble);
-    buffer_free(&crash->note.text);
-    buffer_free(&crash->embedded.text);
+    buffer_free(&crash->runtime_note.text);
+    buffer_free(&crash->embedded_preamble.text);
     vec_free(&crash->thread_holders);
     free(crash);
 }

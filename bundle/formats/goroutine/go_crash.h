@@ -9,13 +9,13 @@
  * its stack, which leads through `panic`. */
 #pragma once
 
-#include "formats/goroutine/goroutine_fold.h"
-#include "formats/line_parser.h"
+#include "formats/common/line_parser.h"
+#include "formats/goroutine/goroutine_profiles.h"
 
 struct go_crash;
 
 /* Both are borrowed. */
-struct go_crash *go_crash_new(struct sink *sink, struct goroutine_fold *fold);
+struct go_crash *go_crash_new(struct sink *sink, struct goroutine_profiles *fold);
 
 /* Adds what is unfinished to the sink, and frees `crash`. */
 void go_crash_close(struct go_crash *crash);
@@ -30,12 +30,12 @@ bool go_crash_is_pending(const struct go_crash *crash);
 bool go_crash_is_idle(const struct go_crash *crash);
 
 /* Takes each line that is not blank and no part of a goroutine. */
-void go_crash_line(struct go_crash *crash, const struct text_line *line);
+void go_crash_read_line(struct go_crash *crash, const struct text_line *line);
 
 /* Call it at each header, after the goroutine before has been added. */
 void go_crash_begin_goroutine(struct go_crash *crash);
 
 /* Returns whether the goroutine is that of a recovered panic, and so starts a dump. */
-bool go_crash_add_goroutine(struct go_crash *crash, const struct goroutine *goroutine);
+bool go_crash_add_goroutine(struct go_crash *crash, const struct parsed_goroutine *goroutine);
 
 void go_crash_end_dump(struct go_crash *crash);

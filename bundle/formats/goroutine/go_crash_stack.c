@@ -17,14 +17,14 @@ struct bytes go_crash_stack_from_panic(struct bytes calls) {
     return origin;
 }
 
-bool go_crash_stack_was_executing(const struct goroutine *goroutine) {
+bool go_crash_stack_was_executing(const struct parsed_goroutine *goroutine) {
     return bytes_starts_with(goroutine->status, "running") || bytes_starts_with(goroutine->status, "copystack") ||
            bytes_starts_with(goroutine->calls, "runtime.cgocall\n") ||
            bytes_starts_with(goroutine->calls, "runtime.systemstack_switch\n") ||
            bytes_contains(goroutine->calls, "\nruntime.cgocall\n");
 }
 
-int64_t go_crash_stack_allocation(const struct goroutine *goroutine) {
+int64_t go_crash_stack_allocation(const struct parsed_goroutine *goroutine) {
     struct bytes calls = goroutine->calls;
     struct bytes all_arguments = goroutine->arguments;
     while (calls.length) {
@@ -54,7 +54,7 @@ static struct bytes first_outside_runtime(struct bytes calls) {
 }
 
 /* A wait for a lock or to send says more than a wait for other goroutines, which is where main usually is. */
-unsigned go_crash_stack_rank_deadlock(const struct goroutine *goroutine) {
+unsigned go_crash_stack_rank_deadlock(const struct parsed_goroutine *goroutine) {
     if (!first_outside_runtime(goroutine->calls).length)
         return 0;
     if (bytes_contains(goroutine->calls, "Mutex).Lock\n") || bytes_contains(goroutine->calls, "Mutex).RLock\n"))
@@ -64,7 +64,7 @@ unsigned go_crash_stack_rank_deadlock(const struct goroutine *goroutine) {
     return bytes_contains(goroutine->calls, "sync.(*WaitGroup).Wait\n") ? 1 : 2;
 }
 
-struct bytes go_crash_stack_test_name(const struct goroutine *goroutine) {
+struct bytes go_crash_stack_test_name(const struct parsed_goroutine *goroutine) {
     struct bytes callee = bytes_of("");
     for (struct bytes calls = goroutine->calls; calls.length;) {
         struct bytes function = next_function(&calls);
@@ -89,7 +89,7 @@ static bool names_test(struct bytes function, struct bytes tests) {
 }
 
 /* A test that waits inside package testing waits for a subtest, or for its turn. */
-unsigned go_crash_stack_rank_test(const struct goroutine *goroutine, struct bytes tests) {
+unsigned go_crash_stack_rank_test(const struct parsed_goroutine *goroutine, struct bytes tests) {
     if (!bytes_contains(goroutine->calls, "\ntesting.tRunner\n"))
         return 0;
     bool is_named = names_test(go_crash_stack_test_name(goroutine), tests);
@@ -99,6 +99,6 @@ unsigned go_crash_stack_rank_test(const struct goroutine *goroutine, struct byte
     return is_named ? 3 : 2;
 }
 
-bool go_crash_stack_holds_thread(const struct goroutine *goroutine) {
+bool go_crash_stack_holds_thread(const struct parsed_goroutine *goroutine) {
     return bytes_starts_with(goroutine->status, "syscall") || bytes_contains(goroutine->status, "locked to thread");
 }

@@ -13,7 +13,8 @@ static void add_frame(struct profile *profile, struct bytes arguments, size_t de
         if (start < 0)
             continue;
         word = bytes_skip(word, (size_t)start);
-        struct object_ref ref = {.depth = (uint32_t)depth, .position = position, .unsure = bytes_contains(word, "?")};
+        struct object_ref ref = {
+            .depth = (uint32_t)depth, .position = position, .may_be_stale = bytes_contains(word, "?")};
         while (strchr("?}) ", word.data[word.length - 1]))
             word.length--;
         if (bytes_to_hex(word, &ref.address) && ref.address >= MIN_ADDRESS)

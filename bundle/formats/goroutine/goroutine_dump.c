@@ -5,44 +5,44 @@
 #include "base/buffer.h"
 #include "base/limit.h"
 #include "formats/goroutine/go_crash.h"
-#include "formats/goroutine/goroutine_fold.h"
 #include "formats/goroutine/goroutine_line.h"
+#include "formats/goroutine/goroutine_profiles.h"
 
 /* Any number of other lines may stand inside a dump. After this many, a running goroutine starts a new one. */
 enum { OTHER_LINES_BETWEEN_DUMPS = 1000 };
 
-enum part {
-    OUTSIDE,    /* no dump has begun */
-    BETWEEN,    /* in a dump, between goroutines */
-    SKIPPED,    /* in frames that are not counted: an ancestor's, or those of a goroutine that is unreadable */
-    CALLS,      /* after a header, or a frame's second line */
-    CALL_PLACE, /* after a frame's first line */
+enum goroutine_dump_state {
+    STATE_OUTSIDE,            /* no dump has begun */
+    STATE_BETWEEN_GOROUTINES, /* in a dump, between goroutines */
+    STATE_SKIPPING,    /* in frames that are not counted: an ancestor's, or those of a goroutine that is unreadable */
+    STATE_EXPECT_CALL, /* after a header, or a frame's second line */
+    STATE_EXPECT_LOCATION, /* after a frame's first line */
 };
 
 struct goroutine_dump {
-    struct goroutine_fold *fold;
+    struct goroutine_profiles *profiles;
     struct go_crash *crash;
-    enum part part;
+    enum goroutine_dump_state state;
     size_t other_lines; /* since the last line of the dump */
-    bool after_blank, after_rule, in_threads;
+    bool after_blank, after_separator, in_thread_section;
     bool after_creator; /* of a goroutine whose header is lost, if a place follows; or else a sentence */
-    uint64_t damaged, unreadable;
+    uint64_t damaged_count, unreadable_count;
 
-    struct goroutine goroutine;
+    struct parsed_goroutine goroutine;
     size_t depth;
-    bool broken;
+    bool has_missing_lines;
     struct buffer status, calls, arguments, creator;
     struct buffer other_line; /* the latest: a C function is known only by the line under it */
 
     /* A line that looks like a call and stands among other lines is one only if a place follows. */
-    bool call_is_doubtful;
+    bool call_is_unconfirmed;
     size_t calls_length, arguments_length; /* before that call */
 };
 
 static void *goroutine_dump_open(struct sink *sink) {
     struct goroutine_dump *dump = xcalloc(1, sizeof *dump);
-    dump->fold = goroutine_fold_new(sink);
-    dump->crash = go_crash_new(sink, dump->fold);
+    dump->profiles = goroutine_profiles_new(sink);
+    dump->crash = go_crash_new(sink, dump->profiles);
     return dump;
 }
 
@@ -57,58 +57,57 @@ static void add_line(struct buffer *lines, struct bytes text) {
 static void add_call(struct goroutine_dump *dump, struct bytes name, struct bytes call) {
     add_line(&dump->calls, name);
     add_line(&dump->arguments, bytes_skip(call, name.length));
-    dump->part = CALL_PLACE;
+    dump->state = STATE_EXPECT_LOCATION;
 }
 
 static void end_goroutine(struct goroutine_dump *dump);
 
-static void add_place(struct goroutine_dump *dump, struct bytes place) {
+static void add_location(struct goroutine_dump *dump, struct bytes place) {
     add_line(&dump->calls, place);
-    dump->part = CALLS;
-    if (limit_has_room(LIMIT_ON_STACK_DEPTH, ++dump->depth) &&
-        dump->calls.length <= 16 * limit_value(LIMIT_ON_LINE_SIZE))
+    dump->state = STATE_EXPECT_CALL;
+    if (limit_has_room(LIMIT_STACK_DEPTH, ++dump->depth) && dump->calls.length <= 16 * limit_value(LIMIT_LINE_SIZE))
         return;
-    dump->goroutine.cut = true;
+    dump->goroutine.truncated = true;
     end_goroutine(dump);
-    dump->part = SKIPPED;
+    dump->state = STATE_SKIPPING;
 }
 
 /* Ends a frame whose second line has not come. */
-static void miss_place(struct goroutine_dump *dump) {
-    if (dump->part != CALL_PLACE)
+static void end_frame_without_location(struct goroutine_dump *dump) {
+    if (dump->state != STATE_EXPECT_LOCATION)
         return;
-    if (dump->call_is_doubtful) {
+    if (dump->call_is_unconfirmed) {
         buffer_set_length(&dump->calls, dump->calls_length);
         buffer_set_length(&dump->arguments, dump->arguments_length);
-        dump->part = CALLS;
+        dump->state = STATE_EXPECT_CALL;
     } else {
-        dump->broken = true;
-        add_place(dump, bytes_of(""));
+        dump->has_missing_lines = true;
+        add_location(dump, bytes_of(""));
     }
 }
 
 static void end_dump(struct goroutine_dump *dump) {
     go_crash_end_dump(dump->crash);
-    goroutine_fold_end_dump(dump->fold);
-    dump->in_threads = false;
+    goroutine_profiles_end_dump(dump->profiles);
+    dump->in_thread_section = false;
 }
 
 static void end_goroutine(struct goroutine_dump *dump) {
-    dump->goroutine.cut |= dump->part == CALL_PLACE && !dump->call_is_doubtful;
-    miss_place(dump);
-    if (dump->part < CALLS)
+    dump->goroutine.truncated |= dump->state == STATE_EXPECT_LOCATION && !dump->call_is_unconfirmed;
+    end_frame_without_location(dump);
+    if (dump->state < STATE_EXPECT_CALL)
         return;
-    dump->part = BETWEEN;
-    dump->damaged += dump->broken;
+    dump->state = STATE_BETWEEN_GOROUTINES;
+    dump->damaged_count += dump->has_missing_lines;
     dump->goroutine.status = buffer_bytes(&dump->status);
     dump->goroutine.calls = buffer_bytes(&dump->calls);
     dump->goroutine.arguments = buffer_bytes(&dump->arguments);
     dump->goroutine.creator = buffer_bytes(&dump->creator);
     if (dump->goroutine.id == 0) /* which is a thread's own stack */
         return;
-    if (!dump->in_threads && go_crash_add_goroutine(dump->crash, &dump->goroutine))
-        goroutine_fold_end_dump(dump->fold);
-    goroutine_fold_add(dump->fold, &dump->goroutine);
+    if (!dump->in_thread_section && go_crash_add_goroutine(dump->crash, &dump->goroutine))
+        goroutine_profiles_end_dump(dump->profiles);
+    goroutine_profiles_add(dump->profiles, &dump->goroutine);
 }
 
 static void begin_goroutine(struct goroutine_dump *dump, const struct goroutine_header *header, int64_t time) {
@@ -116,11 +115,12 @@ static void begin_goroutine(struct goroutine_dump *dump, const struct goroutine_
     if (dump->other_lines >= OTHER_LINES_BETWEEN_DUMPS && bytes_starts_with(header->status, "running"))
         end_dump(dump);
     go_crash_begin_goroutine(dump->crash);
-    dump->part = CALLS;
+    dump->state = STATE_EXPECT_CALL;
     dump->after_creator = false;
-    dump->goroutine = (struct goroutine){.id = header->id, .time = time, .by_its_thread = dump->in_threads};
+    dump->goroutine =
+        (struct parsed_goroutine){.id = header->id, .time = time, .in_thread_section = dump->in_thread_section};
     dump->depth = 0;
-    dump->broken = false;
+    dump->has_missing_lines = false;
     buffer_set_length(&dump->status, 0);
     buffer_set_length(&dump->calls, 0);
     buffer_set_length(&dump->arguments, 0);
@@ -128,27 +128,27 @@ static void begin_goroutine(struct goroutine_dump *dump, const struct goroutine_
     goroutine_line_add_status(header, &dump->status);
 }
 
-static void take_call(struct goroutine_dump *dump, struct bytes name, struct bytes call) {
-    miss_place(dump);
-    if (dump->part != CALLS)
+static void read_call(struct goroutine_dump *dump, struct bytes name, struct bytes call) {
+    end_frame_without_location(dump);
+    if (dump->state != STATE_EXPECT_CALL)
         return;
-    dump->call_is_doubtful = dump->other_lines || (dump->after_blank && dump->depth);
+    dump->call_is_unconfirmed = dump->other_lines || (dump->after_blank && dump->depth);
     dump->calls_length = dump->calls.length;
     dump->arguments_length = dump->arguments.length;
     add_call(dump, name, call);
 }
 
 /* A frame of C code is "NAME" over "[FILE:LINE ]pc=0x...", or one line without a name. */
-static bool take_c_frame(struct goroutine_dump *dump, struct bytes text) {
+static bool read_c_frame(struct goroutine_dump *dump, struct bytes text) {
     struct bytes place = bytes_of("");
     struct bytes name = buffer_bytes(&dump->other_line);
     if (bytes_starts_with(text, "non-Go function at pc="))
         name = bytes_of("non-Go function");
     else if (!dump->other_lines || !(bytes_starts_with(text, "pc=0x") ||
-                                     (goroutine_line_place(text, &place) && bytes_contains(text, " pc=0x"))))
+                                     (goroutine_line_location(text, &place) && bytes_contains(text, " pc=0x"))))
         return false;
     add_call(dump, name, name);
-    add_place(dump, place);
+    add_location(dump, place);
     return true;
 }
 
@@ -156,53 +156,53 @@ static bool is_elision(struct bytes text) {
     return bytes_ends_with(text, " frames elided...") || bytes_ends_with(text, "; stack unavailable");
 }
 
-static bool take_in_stack(struct goroutine_dump *dump, struct bytes text) {
+static bool read_in_stack(struct goroutine_dump *dump, struct bytes text) {
     struct bytes part;
-    if (dump->part == CALL_PLACE && goroutine_line_place(text, &part)) {
-        add_place(dump, part);
+    if (dump->state == STATE_EXPECT_LOCATION && goroutine_line_location(text, &part)) {
+        add_location(dump, part);
     } else if (goroutine_line_creator(text, &part, &dump->goroutine.parent)) {
-        miss_place(dump);
+        end_frame_without_location(dump);
         buffer_add(&dump->creator, part);
         end_goroutine(dump);
     } else if (goroutine_line_call(text, &part)) {
-        take_call(dump, part, text);
+        read_call(dump, part, text);
     } else if (is_elision(text)) {
-        dump->goroutine.cut = true;
+        dump->goroutine.truncated = true;
     } else {
-        return dump->part == CALLS && take_c_frame(dump, text);
+        return dump->state == STATE_EXPECT_CALL && read_c_frame(dump, text);
     }
     return true;
 }
 
-static bool take_outside_stack(struct goroutine_dump *dump, struct bytes text) {
+static bool read_outside_stack(struct goroutine_dump *dump, struct bytes text) {
     struct bytes part;
     if (goroutine_line_creator(text, &part, &(int64_t){0})) {
-        dump->after_creator = dump->part != SKIPPED;
-        if (dump->part == SKIPPED)
-            dump->part = BETWEEN;
-        return dump->part != OUTSIDE;
+        dump->after_creator = dump->state != STATE_SKIPPING;
+        if (dump->state == STATE_SKIPPING)
+            dump->state = STATE_BETWEEN_GOROUTINES;
+        return dump->state != STATE_OUTSIDE;
     }
-    if (dump->after_creator && goroutine_line_place(text, &part)) {
+    if (dump->after_creator && goroutine_line_location(text, &part)) {
         dump->after_creator = false;
-        dump->unreadable++;
+        dump->unreadable_count++;
         return true;
     }
-    if (dump->part == OUTSIDE && !go_crash_is_pending(dump->crash))
+    if (dump->state == STATE_OUTSIDE && !go_crash_is_pending(dump->crash))
         return false;
-    /* Frames without arguments are left to go_recovered.h, which wants their places. */
-    bool is_place = goroutine_line_place(text, &part) && !dump->other_lines;
+    /* Frames without arguments are left to go_recovered_panic.h, which wants their places. */
+    bool is_place = goroutine_line_location(text, &part) && !dump->other_lines;
     return is_place || goroutine_line_call(text, &part) || is_elision(text);
 }
 
 /* Says whether the line is a part of a traceback. */
-static bool take_line(struct goroutine_dump *dump, struct bytes text, int64_t time) {
+static bool read_line(struct goroutine_dump *dump, struct bytes text, int64_t time) {
     struct goroutine_header header;
     if (goroutine_line_header(text, &header)) {
         begin_goroutine(dump, &header, time);
     } else if (bytes_starts_with(text, "[originating from goroutine ") || bytes_is(text, "runtime stack:")) {
         end_goroutine(dump);
-        dump->part = SKIPPED;
-    } else if (!(dump->part >= CALLS ? take_in_stack(dump, text) : take_outside_stack(dump, text))) {
+        dump->state = STATE_SKIPPING;
+    } else if (!(dump->state >= STATE_EXPECT_CALL ? read_in_stack(dump, text) : read_outside_stack(dump, text))) {
         return false;
     }
     dump->other_lines = 0;
@@ -210,33 +210,33 @@ static bool take_line(struct goroutine_dump *dump, struct bytes text, int64_t ti
     return true;
 }
 
-static void take_other_line(struct goroutine_dump *dump, const struct text_line *line) {
+static void read_other_line(struct goroutine_dump *dump, const struct text_line *line) {
     bool is_preamble = go_crash_is_preamble(line->message);
     if (is_preamble)
         end_goroutine(dump);
-    if (is_preamble && dump->after_rule && bytes_starts_with(line->message, "SIG")) {
-        dump->in_threads = true;
+    if (is_preamble && dump->after_separator && bytes_starts_with(line->message, "SIG")) {
+        dump->in_thread_section = true;
     } else {
         if (is_preamble) {
             end_dump(dump);
-            dump->part = OUTSIDE;
+            dump->state = STATE_OUTSIDE;
         }
-        go_crash_line(dump->crash, line);
+        go_crash_read_line(dump->crash, line);
     }
     if (goroutine_line_resembles_header(text_line_from(line, "goroutine "))) {
         end_goroutine(dump);
-        dump->unreadable++;
-        dump->part = SKIPPED;
+        dump->unreadable_count++;
+        dump->state = STATE_SKIPPING;
     }
-    dump->after_rule = bytes_is(line->text, "-----");
+    dump->after_separator = bytes_is(line->text, "-----");
     dump->after_creator &= ++dump->other_lines < OTHER_LINES_BETWEEN_DUMPS;
-    if (dump->part >= CALLS) {
+    if (dump->state >= STATE_EXPECT_CALL) {
         buffer_set_length(&dump->other_line, 0);
         buffer_add(&dump->other_line, line->text);
     }
 }
 
-static bool goroutine_dump_offer(void *state, const struct text_line *line) {
+static bool goroutine_dump_parse_line(void *state, const struct text_line *line) {
     struct goroutine_dump *dump = state;
     if (!line->text.length) {
         dump->after_blank = true;
@@ -245,43 +245,44 @@ static bool goroutine_dump_offer(void *state, const struct text_line *line) {
     /* Some loggers put the header on the line of their own message. */
     if (!bytes_starts_with(line->text, "goroutine ") &&
         goroutine_line_header(line->text, &(struct goroutine_header){0}))
-        go_crash_line(dump->crash, line);
-    if (take_line(dump, line->text, line->time))
+        go_crash_read_line(dump->crash, line);
+    if (read_line(dump, line->text, line->time))
         return true;
-    take_other_line(dump, line);
+    read_other_line(dump, line);
     return false;
 }
 
 /* Nearly all of a dump is frames. */
-static void take_plain_frames(struct goroutine_dump *dump, struct bytes *rest) {
+static void read_plain_frames(struct goroutine_dump *dump, struct bytes *rest) {
     if (dump->other_lines || dump->after_blank)
         return;
-    for (struct bytes name, place; dump->part == CALLS && goroutine_line_plain_frame(rest, &name, &place);) {
+    for (struct bytes name, place;
+         dump->state == STATE_EXPECT_CALL && goroutine_line_plain_frame(rest, &name, &place);) {
         add_call(dump, name, (struct bytes){name.data, (size_t)(place.data - name.data) - strlen("\n\t")});
-        add_place(dump, place);
+        add_location(dump, place);
     }
 }
 
-static bool take_plain_line(struct goroutine_dump *dump, struct bytes line, int64_t time) {
+static bool read_plain_line(struct goroutine_dump *dump, struct bytes line, int64_t time) {
     if (!line.length) {
         dump->after_blank = true;
         return true;
     }
     bool has_no_prefix =
         bytes_starts_with(line, "goroutine ") || bytes_consume(&line, "\t") || !bytes_ends_with(line, ":");
-    return has_no_prefix && !memchr(line.data, '\0', line.length) && take_line(dump, line, time);
+    return has_no_prefix && !memchr(line.data, '\0', line.length) && read_line(dump, line, time);
 }
 
 void goroutine_dump_read_plain(void *state, struct stream *in, int64_t time) {
     enum { AHEAD_BYTES = 4 << 10 };
     struct goroutine_dump *dump = state;
     for (bool taken = true; taken;) {
-        struct bytes ahead = bytes_prefix(stream_peek(in, AHEAD_BYTES), limit_value(LIMIT_ON_LINE_SIZE));
+        struct bytes ahead = bytes_prefix(stream_peek(in, AHEAD_BYTES), limit_value(LIMIT_LINE_SIZE));
         struct bytes rest = ahead;
-        take_plain_frames(dump, &rest);
+        read_plain_frames(dump, &rest);
         const char *newline = memchr(rest.data, '\n', rest.length);
         size_t length = newline ? (size_t)(newline - rest.data) : 0;
-        taken = newline && take_plain_line(dump, bytes_prefix(rest, length), time);
+        taken = newline && read_plain_line(dump, bytes_prefix(rest, length), time);
         stream_skip(in, ahead.length - rest.length + (taken ? length + 1 : 0));
         taken |= rest.length < ahead.length;
     }
@@ -291,31 +292,31 @@ void goroutine_dump_read_plain(void *state, struct stream *in, int64_t time) {
 static bool ends_in_mid_stack(const struct goroutine_dump *dump) {
     struct bytes last = buffer_bytes(&dump->other_line);
     bool is_start_of_call = dump->other_lines == 1 && !dump->after_blank && bytes_contains(bytes_cut(&last, ' '), ".");
-    return dump->part == CALLS && (is_start_of_call || (!dump->depth && !dump->goroutine.cut));
+    return dump->state == STATE_EXPECT_CALL && (is_start_of_call || (!dump->depth && !dump->goroutine.truncated));
 }
 
 static struct error *describe_losses(const struct goroutine_dump *dump) {
     AUTO_BUFFER text = {0};
-    if (dump->unreadable)
+    if (dump->unreadable_count)
         buffer_printf(&text,
                       "%" PRIu64 " of its goroutines could not be read, because the header is missing or damaged",
-                      dump->unreadable);
-    if (dump->damaged)
+                      dump->unreadable_count);
+    if (dump->damaged_count)
         buffer_printf(&text,
                       "%slines are missing from %" PRIu64 " of its goroutines' stacks, so it was cut short or edited",
-                      text.length ? ", and " : "", dump->damaged);
+                      text.length ? ", and " : "", dump->damaged_count);
     return text.length ? error_new("%s; what is there was used", buffer_text(&text)) : NULL;
 }
 
 static struct error *goroutine_dump_close(void *state) {
     struct goroutine_dump *dump = state;
     if (ends_in_mid_stack(dump))
-        dump->broken = dump->goroutine.cut = true;
+        dump->has_missing_lines = dump->goroutine.truncated = true;
     end_goroutine(dump);
     go_crash_close(dump->crash);
-    struct error *err = goroutine_fold_finish(dump->fold);
+    struct error *err = goroutine_profiles_finish(dump->profiles);
     err = err ? err : describe_losses(dump);
-    goroutine_fold_free(dump->fold);
+    goroutine_profiles_free(dump->profiles);
     struct buffer *buffers[] = {&dump->status, &dump->calls, &dump->arguments, &dump->creator, &dump->other_line};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
@@ -325,7 +326,8 @@ static struct error *goroutine_dump_close(void *state) {
 
 static bool goroutine_dump_is_idle(const void *state) {
     const struct goroutine_dump *dump = state;
-    bool dump_is_over = dump->part == OUTSIDE || (dump->part < CALLS && dump->other_lines >= OTHER_LINES_BETWEEN_DUMPS);
+    bool dump_is_over = dump->state == STATE_OUTSIDE ||
+                        (dump->state < STATE_EXPECT_CALL && dump->other_lines >= OTHER_LINES_BETWEEN_DUMPS);
     return dump_is_over && !dump->after_creator && go_crash_is_idle(dump->crash);
 }
 
@@ -336,7 +338,7 @@ static const char *const keywords[] = {"goroutine ", "ted by ", "runtime",     "
 
 const struct line_parser goroutine_dump_parser = {
     .open = goroutine_dump_open,
-    .offer = goroutine_dump_offer,
+    .parse_line = goroutine_dump_parse_line,
     .close = goroutine_dump_close,
     .keywords = keywords,
     .is_idle = goroutine_dump_is_idle,

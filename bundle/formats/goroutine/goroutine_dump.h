@@ -3,7 +3,7 @@
  * "panic: ..." and the like are not taken: they belong in the log. */
 #pragma once
 
-#include "formats/line_parser.h"
+#include "formats/common/line_parser.h"
 
 extern const struct line_parser goroutine_dump_parser;
 

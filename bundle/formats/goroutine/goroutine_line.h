@@ -22,7 +22,7 @@ void goroutine_line_add_status(const struct goroutine_header *header, struct buf
 bool goroutine_line_call(struct bytes body, struct bytes *name);
 
 /* "/src/main.go:12 +0x1d fp=…" gives "/src/main.go:12". */
-bool goroutine_line_place(struct bytes body, struct bytes *place);
+bool goroutine_line_location(struct bytes body, struct bytes *place);
 
 /* "created by main.main in goroutine 1" gives the function's name and the goroutine's id, which is 0 before Go 1.21. */
 bool goroutine_line_creator(struct bytes body, struct bytes *name, int64_t *parent);

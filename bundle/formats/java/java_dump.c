@@ -4,34 +4,34 @@
 
 #include "base/interner.h"
 #include "base/limit.h"
+#include "formats/common/profile_text.h"
 #include "formats/java/java_line.h"
-#include "formats/profile_text.h"
 
-enum part {
-    PART_OUTSIDE,
-    PART_FRAMES,        /* after a thread's header */
-    PART_AFTER_FRAMES,  /* where a list of the locks that it owns may follow */
-    PART_SYNCHRONIZERS, /* in that list */
-    PART_DEADLOCKS,     /* in the JVM's own report, which repeats some stacks */
+enum java_dump_state {
+    STATE_OUTSIDE,
+    STATE_FRAMES,        /* after a thread's header */
+    STATE_AFTER_FRAMES,  /* where a list of the locks that it owns may follow */
+    STATE_SYNCHRONIZERS, /* in that list */
+    STATE_DEADLOCKS,     /* in the JVM's own report, which repeats some stacks */
 };
 
 struct java_thread {
-    struct dump_thread listed;
+    struct dump_thread entry;
     string_id name, state, owner_name;
     double cpu_ms;
-    uint64_t awaited;
+    uint64_t awaited_lock;
     bool truncated;
 };
 
 struct java_dump {
     struct sink *sink;
-    enum part part;
+    enum java_dump_state state;
     struct profile *profile; /* of the present dump; or NULL */
     struct interner *ids;
     VEC(struct java_thread) threads;
     VEC(frame_id) frames;  /* of the last thread */
     string_id waiter_name; /* in the report of deadlocks, the thread that the next lines are about */
-    size_t dumps;
+    size_t dump_count;
 };
 
 static void *java_dump_open(struct sink *sink) {
@@ -41,30 +41,34 @@ static void *java_dump_open(struct sink *sink) {
 }
 
 static void end_frames(struct java_dump *dump) {
-    if (dump->part != PART_FRAMES)
+    if (dump->state != STATE_FRAMES)
         return;
-    vec_last(&dump->threads)->listed.sample.stack =
+    vec_last(&dump->threads)->entry.sample.stack =
         pool_add_stack(dump->sink->pool, dump->frames.items, dump->frames.count);
-    dump->part = PART_AFTER_FRAMES;
+    dump->state = STATE_AFTER_FRAMES;
 }
 
 /* A number that stays the same while the thread does not run: its CPU time, or else where it is parked. 0: unknown. */
-static int64_t progress_of(const struct pool *pool, const struct java_thread *thread) {
+static int64_t progress_marker(const struct pool *pool, const struct java_thread *thread) {
     if (thread->cpu_ms >= 0 && thread->cpu_ms < (double)INT32_MAX * 1000)
         return 1 + llround(thread->cpu_ms * 1000);
     if (!thread->state || strcmp(pool_string(pool, thread->state), "RUNNABLE") == 0)
         return 0;
-    return (int64_t)((thread->awaited ^ (uint64_t)thread->listed.sample.stack << 40) >> 1 | 1);
+    return (int64_t)((thread->awaited_lock ^ (uint64_t)thread->entry.sample.stack << 40) >> 1 | 1);
 }
 
-static labels_id labels_of(struct pool *pool, const struct java_thread *thread, int64_t owner) {
+static labels_id make_labels(struct pool *pool, const struct java_thread *thread, int64_t owner) {
     const struct {
         const char *key;
         string_id text;
         int64_t number;
     } all[] = {
-        {"thread", thread->name, 0},  {"tid", 0, thread->listed.id},     {LABEL_STATE, thread->state, 0},
-        {LABEL_LOCK_OWNER, 0, owner}, {LABEL_CUT, 0, thread->truncated}, {LABEL_TURNS, 0, progress_of(pool, thread)},
+        {"thread", thread->name, 0},
+        {"tid", 0, thread->entry.id},
+        {LABEL_STATE, thread->state, 0},
+        {LABEL_LOCK_OWNER, 0, owner},
+        {LABEL_TRUNCATED, 0, thread->truncated},
+        {LABEL_TIMESLICES, 0, progress_marker(pool, thread)},
     };
     struct label labels[COUNT_OF(all)];
     size_t count = 0;
@@ -80,13 +84,13 @@ static void add_threads(struct java_dump *dump) {
     AUTO(interner) names = interner_new();
     AUTO_VEC(int64_t) ids = {0};
     vec_each(thread, &dump->threads)
-        *vec_at(&ids, interner_add(names, KEY_OF(thread->name))) = thread->listed.id;
+        *vec_at(&ids, interner_add(names, KEY_OF(thread->name))) = thread->entry.id;
     vec_each(thread, &dump->threads) {
-        if (!thread->listed.sample.stack)
+        if (!thread->entry.sample.stack)
             continue;
-        uint32_t owner = thread->owner_name ? interner_find(names, KEY_OF(thread->owner_name)) : INTERNER_ABSENT;
-        struct dump_thread listed = thread->listed;
-        listed.sample.labels = labels_of(dump->sink->pool, thread, owner < ids.count ? ids.items[owner] : 0);
+        uint32_t owner = thread->owner_name ? interner_find(names, KEY_OF(thread->owner_name)) : INTERNER_NOT_FOUND;
+        struct dump_thread listed = thread->entry;
+        listed.sample.labels = make_labels(dump->sink->pool, thread, owner < ids.count ? ids.items[owner] : 0);
         profile_add_sample(dump->profile, listed.sample.stack, listed.sample.labels, &(int64_t){1});
         vec_push(&dump->profile->threads, listed);
     }
@@ -94,20 +98,20 @@ static void add_threads(struct java_dump *dump) {
 
 static void end_dump(struct java_dump *dump) {
     end_frames(dump);
-    dump->part = PART_OUTSIDE;
+    dump->state = STATE_OUTSIDE;
     if (!dump->profile)
         return;
     add_threads(dump);
     dump->threads.count = 0;
     interner_free(TAKE(dump->ids));
     AUTO(profile) profile = TAKE(dump->profile);
-    if (profile->samples.count && ++dump->dumps <= limit_value(LIMIT_ON_DUMPS))
+    if (profile->samples.count && ++dump->dump_count <= limit_value(LIMIT_DUMPS))
         sink_add_profile(dump->sink, TAKE(profile));
 }
 
 static void begin_thread(struct java_dump *dump, const struct java_header *header, int64_t time) {
     end_frames(dump);
-    if (dump->profile && interner_find(dump->ids, KEY_OF(header->id)) != INTERNER_ABSENT)
+    if (dump->profile && interner_find(dump->ids, KEY_OF(header->id)) != INTERNER_NOT_FOUND)
         end_dump(dump);
     struct pool *pool = dump->sink->pool;
     if (!dump->profile) {
@@ -120,17 +124,17 @@ static void begin_thread(struct java_dump *dump, const struct java_header *heade
     interner_add(dump->ids, KEY_OF(header->id));
     vec_push(
         &dump->threads,
-        (struct java_thread){.listed = {.id = header->id, .count = 1, .first_ref = (uint32_t)dump->profile->refs.count},
+        (struct java_thread){.entry = {.id = header->id, .count = 1, .first_ref = (uint32_t)dump->profile->refs.count},
                              .name = pool_add_string(pool, header->name),
                              .state = pool_add_string(pool, header->state),
                              .cpu_ms = header->cpu_ms});
     dump->frames.count = 0;
-    dump->part = PART_FRAMES;
+    dump->state = STATE_FRAMES;
 }
 
 /* `call` is "java.util.Arrays.copyOf(java.base@17/Arrays.java:35)". */
 static void add_frame(struct java_dump *dump, struct bytes call) {
-    if (!limit_has_room(LIMIT_ON_STACK_DEPTH, dump->frames.count + 1)) {
+    if (!limit_has_room(LIMIT_STACK_DEPTH, dump->frames.count + 1)) {
         vec_last(&dump->threads)->truncated = true;
         return;
     }
@@ -138,36 +142,36 @@ static void add_frame(struct java_dump *dump, struct bytes call) {
     struct frame frame = {.function = pool_add_function(pool, java_line_function(bytes_cut(&call, '(')))};
     struct bytes place = bytes_base_name(bytes_cut(&call, ')'));
     if (bytes_contains(place, ":"))
-        profile_text_place(pool, place, &frame);
+        profile_text_parse_location(pool, place, &frame);
     vec_push(&dump->frames, pool_add_frame(pool, frame));
 }
 
 /* A thread in Object.wait has released that monitor, although an outer frame still lists it as locked. */
 static void add_lock(struct java_dump *dump, struct object_ref ref) {
     struct java_thread *thread = vec_last(&dump->threads);
-    if (ref.address == thread->awaited)
+    if (ref.address == thread->awaited_lock)
         return;
     if (ref.use == OBJECT_AWAITED)
-        thread->awaited = ref.address;
-    bool in_frame = dump->part == PART_FRAMES && dump->frames.count;
+        thread->awaited_lock = ref.address;
+    bool in_frame = dump->state == STATE_FRAMES && dump->frames.count;
     ref.depth = in_frame ? (uint32_t)dump->frames.count - 1 : UINT32_MAX;
     vec_push(&dump->profile->refs, ref);
-    thread->listed.ref_count++;
+    thread->entry.ref_count++;
 }
 
 static bool is_frame(struct bytes text) {
     return bytes_starts_with(text, "at ") && bytes_contains(text, "(");
 }
 
-static bool offer_in_thread(struct java_dump *dump, struct bytes text) {
+static bool read_thread_line(struct java_dump *dump, struct bytes text) {
     struct object_ref ref = {0};
     if (bytes_starts_with(text, "Locked ownable synchronizers") || bytes_starts_with(text, "Number of locked synchr")) {
         end_frames(dump);
-        dump->part = PART_SYNCHRONIZERS;
-    } else if (dump->part != PART_AFTER_FRAMES && bytes_starts_with(text, "- ")) {
+        dump->state = STATE_SYNCHRONIZERS;
+    } else if (dump->state != STATE_AFTER_FRAMES && bytes_starts_with(text, "- ")) {
         if (java_line_lock(text, &ref))
             add_lock(dump, ref);
-    } else if (dump->part != PART_FRAMES) {
+    } else if (dump->state != STATE_FRAMES) {
         return text.length == 0;
     } else if (is_frame(text)) {
         add_frame(dump, bytes_skip(text, strlen("at ")));
@@ -185,7 +189,7 @@ static bool offer_in_thread(struct java_dump *dump, struct bytes text) {
 }
 
 /* Without `jstack -l`, only this report says who holds a java.util.concurrent lock. */
-static bool offer_in_deadlocks(struct java_dump *dump, struct bytes text) {
+static bool read_deadlock_line(struct java_dump *dump, struct bytes text) {
     struct bytes name = java_line_quoted(text);
     if (bytes_starts_with(text, "Found ") && bytes_contains(text, " deadlock") && !bytes_contains(text, "Java-level")) {
         end_dump(dump);
@@ -194,7 +198,7 @@ static bool offer_in_deadlocks(struct java_dump *dump, struct bytes text) {
     } else if (name.data && bytes_contains(text, "which is held by \"")) {
         string_id owner = pool_add_string(dump->sink->pool, name);
         vec_each(thread, &dump->threads)
-            if (thread->name == dump->waiter_name && thread->awaited)
+            if (thread->name == dump->waiter_name && thread->awaited_lock)
                 thread->owner_name = owner;
     } else {
         return is_frame(text) || bytes_starts_with(text, "- ") || bytes_starts_with(text, "waiting ") ||
@@ -203,7 +207,7 @@ static bool offer_in_deadlocks(struct java_dump *dump, struct bytes text) {
     return true;
 }
 
-static bool java_dump_offer(void *state, const struct text_line *line) {
+static bool java_dump_parse_line(void *state, const struct text_line *line) {
     struct java_dump *dump = state;
     struct java_header header;
     if (java_line_header(line->text, &header)) {
@@ -214,14 +218,14 @@ static bool java_dump_offer(void *state, const struct text_line *line) {
         end_dump(dump);
         return true;
     }
-    if (dump->part == PART_OUTSIDE)
+    if (dump->state == STATE_OUTSIDE)
         return false;
     if (bytes_starts_with(line->text, "Found one Java-level deadlock")) {
         end_frames(dump);
-        dump->part = PART_DEADLOCKS;
+        dump->state = STATE_DEADLOCKS;
         return true;
     }
-    return dump->part == PART_DEADLOCKS ? offer_in_deadlocks(dump, line->text) : offer_in_thread(dump, line->text);
+    return dump->state == STATE_DEADLOCKS ? read_deadlock_line(dump, line->text) : read_thread_line(dump, line->text);
 }
 
 static struct error *java_dump_close(void *state) {
@@ -229,14 +233,14 @@ static struct error *java_dump_close(void *state) {
     end_dump(dump);
     vec_free(&dump->threads);
     vec_free(&dump->frames);
-    if (dump->dumps <= limit_value(LIMIT_ON_DUMPS))
+    if (dump->dump_count <= limit_value(LIMIT_DUMPS))
         return NULL;
-    return limit_error(LIMIT_ON_DUMPS, "it holds %zu thread dumps, and only the first ones were used", dump->dumps);
+    return limit_error(LIMIT_DUMPS, "it holds %zu thread dumps, and only the first ones were used", dump->dump_count);
 }
 
 static bool java_dump_is_idle(const void *state) {
     const struct java_dump *dump = state;
-    return dump->part == PART_OUTSIDE;
+    return dump->state == STATE_OUTSIDE;
 }
 
 /* Parts of a thread's header. */
@@ -244,7 +248,7 @@ static const char *const keywords[] = {" nid=", "prio=", "\" Id=", "ad t@", NULL
 
 const struct line_parser java_dump_parser = {
     .open = java_dump_open,
-    .offer = java_dump_offer,
+    .parse_line = java_dump_parse_line,
     .close = java_dump_close,
     .keywords = keywords,
     .is_idle = java_dump_is_idle,

@@ -2,6 +2,6 @@
  * Each becomes a snapshot of threads that lists which locks each holds and waits for. */
 #pragma once
 
-#include "formats/line_parser.h"
+#include "formats/common/line_parser.h"
 
 extern const struct line_parser java_dump_parser;

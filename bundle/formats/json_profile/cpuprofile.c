@@ -3,54 +3,54 @@
 #include <math.h>
 
 #include "base/interner.h"
+#include "formats/common/json_stream.h"
+#include "formats/common/profile_text.h"
 #include "formats/json_profile/json_profile.h"
-#include "formats/json_values.h"
-#include "formats/profile_text.h"
-#include "model/script_name.h"
+#include "model/script_function.h"
 
 enum { NS_PER_US = 1000 };
 
-struct tree_node {
+struct cpuprofile_node {
     frame_id frame;  /* 0 for the root */
-    uint32_t parent; /* an index, or INTERNER_ABSENT */
+    uint32_t parent; /* an index, or INTERNER_NOT_FOUND */
     bool is_idle;
     double samples, microseconds;
 };
 
-struct node_tree {
+struct cpuprofile_tree {
     struct interner *ids; /* from the file's ids to indexes */
-    VEC(struct tree_node) nodes;
+    VEC(struct cpuprofile_node) nodes;
 };
 
 static int cpuprofile_bid(struct bytes head) {
     bool is_object = bytes_starts_with(bytes_trim(head), "{");
     bool has_tree = bytes_contains(head, "\"nodes\"") && bytes_contains(head, "\"callFrame\"");
-    struct bytes key = json_values_first_key(head);
+    struct bytes key = json_stream_first_key(head);
     bool starts_right = bytes_is(key, "nodes") || bytes_is(key, "startTime") || bytes_is(key, "endTime");
     return is_object && has_tree && starts_right ? BID_CERTAIN : BID_NO;
 }
 
-static uint32_t index_of(const struct node_tree *tree, double id) {
-    return isnan(id) ? INTERNER_ABSENT : interner_find(tree->ids, KEY_OF(id));
+static uint32_t node_index(const struct cpuprofile_tree *tree, double id) {
+    return isnan(id) ? INTERNER_NOT_FOUND : interner_find(tree->ids, KEY_OF(id));
 }
 
-static struct tree_node decode_node(struct pool *pool, const cJSON *json) {
+static struct cpuprofile_node decode_node(struct pool *pool, const cJSON *json) {
     struct bytes function = json_profile_text(json, "callFrame.functionName");
     struct bytes url = json_profile_text(json, "callFrame.url");
     bytes_consume(&url, "file://");
-    struct tree_node node = {.parent = INTERNER_ABSENT, .is_idle = bytes_is(function, "(idle)")};
+    struct cpuprofile_node node = {.parent = INTERNER_NOT_FOUND, .is_idle = bytes_is(function, "(idle)")};
     if (bytes_is(function, "(root)"))
         return node;
-    uint32_t line = (uint32_t)profile_text_truncate(json_number(json, "callFrame.lineNumber") + 1); /* from 0 */
+    uint32_t line = (uint32_t)profile_text_to_int64(json_number(json, "callFrame.lineNumber") + 1); /* from 0 */
     AUTO_BUFFER name = {0};
-    script_name_add(&name, function, url, line);
+    script_function_format(&name, function, url, line);
     node.frame = pool_add_frame(pool, (struct frame){.function = pool_add_function(pool, buffer_bytes(&name)),
                                                      .file = pool_add_string(pool, url),
                                                      .start_line = line});
     return node;
 }
 
-static struct error *decode_tree(struct pool *pool, const cJSON *document, struct node_tree *tree) {
+static struct error *decode_tree(struct pool *pool, const cJSON *document, struct cpuprofile_tree *tree) {
     const cJSON *first = json_profile_items(document, "nodes");
     for (const cJSON *json = first; json; json = json->next) {
         double id = json_number(json, "id");
@@ -61,9 +61,9 @@ static struct error *decode_tree(struct pool *pool, const cJSON *document, struc
     uint32_t index = 0;
     for (const cJSON *json = first; json; json = json->next, index++) {
         if (json_at(json, "parent"))
-            tree->nodes.items[index].parent = index_of(tree, json_number(json, "parent"));
+            tree->nodes.items[index].parent = node_index(tree, json_number(json, "parent"));
         for (const cJSON *child = json_profile_items(json, "children"); child; child = child->next) {
-            uint32_t child_index = index_of(tree, cJSON_GetNumberValue(child));
+            uint32_t child_index = node_index(tree, cJSON_GetNumberValue(child));
             if (child_index < tree->nodes.count)
                 tree->nodes.items[child_index].parent = index;
         }
@@ -72,11 +72,11 @@ static struct error *decode_tree(struct pool *pool, const cJSON *document, struc
 }
 
 /* A sample lasts until the next one, and the last until the end. */
-static struct error *count_samples(const cJSON *document, double duration_us, struct node_tree *tree) {
+static struct error *count_samples(const cJSON *document, double duration_us, struct cpuprofile_tree *tree) {
     const cJSON *delta = json_profile_items(document, "timeDeltas");
     double elapsed_us = 0;
     for (const cJSON *sample = json_profile_items(document, "samples"); sample; sample = sample->next) {
-        uint32_t index = index_of(tree, cJSON_GetNumberValue(sample));
+        uint32_t index = node_index(tree, cJSON_GetNumberValue(sample));
         if (index >= tree->nodes.count || !delta)
             return error_new("its samples don't match its call tree and its timeDeltas");
         elapsed_us += cJSON_GetNumberValue(delta);
@@ -89,7 +89,7 @@ static struct error *count_samples(const cJSON *document, double duration_us, st
 }
 
 /* The list of samples is optional. Without it, each node has a count. */
-static void count_hits(const cJSON *document, double duration_us, struct node_tree *tree) {
+static void count_hits(const cJSON *document, double duration_us, struct cpuprofile_tree *tree) {
     double total = 0;
     const cJSON *json = json_profile_items(document, "nodes");
     vec_each(node, &tree->nodes) {
@@ -101,21 +101,21 @@ static void count_hits(const cJSON *document, double duration_us, struct node_tr
         node->microseconds = total > 0 ? duration_us * node->samples / total : 0;
 }
 
-static struct error *add_stacks(const struct node_tree *tree, struct json_profile *out) {
+static struct error *add_stacks(const struct cpuprofile_tree *tree, struct json_profile *out) {
     AUTO_FREE frame_list frames = {0};
     for (uint32_t leaf = 0; leaf < tree->nodes.count; leaf++) {
-        const struct tree_node *node = &tree->nodes.items[leaf];
+        const struct cpuprofile_node *node = &tree->nodes.items[leaf];
         if (node->samples == 0 || node->is_idle)
             continue;
         frames.count = 0;
-        for (uint32_t at = leaf; at != INTERNER_ABSENT && tree->nodes.items[at].frame;) {
+        for (uint32_t at = leaf; at != INTERNER_NOT_FOUND && tree->nodes.items[at].frame;) {
             if (frames.count == tree->nodes.count)
                 return error_new("its call tree has a cycle");
             vec_push(&frames, tree->nodes.items[at].frame);
             at = tree->nodes.items[at].parent;
         }
-        int64_t values[] = {profile_text_truncate(node->samples),
-                            profile_text_truncate(node->microseconds * NS_PER_US)};
+        int64_t values[] = {profile_text_to_int64(node->samples),
+                            profile_text_to_int64(node->microseconds * NS_PER_US)};
         if (!json_profile_add_sample(out, &frames, 0, values))
             break;
     }
@@ -127,10 +127,10 @@ static struct error *decode(const cJSON *document, struct json_profile *out) {
     profile_add_type(out->profile, "cpu", "nanoseconds");
     /* The times are a monotonic clock's, so they give no date. */
     double duration_us = fmax(0, json_number(document, "endTime") - json_number(document, "startTime"));
-    out->profile->duration = profile_text_truncate(duration_us * NS_PER_US);
+    out->profile->duration = profile_text_to_int64(duration_us * NS_PER_US);
 
     AUTO(interner) ids = interner_new();
-    struct node_tree tree = {.ids = ids};
+    struct cpuprofile_tree tree = {.ids = ids};
     struct error *err = decode_tree(out->profile->pool, document, &tree);
     if (!err && json_profile_items(document, "samples"))
         err = count_samples(document, duration_us, &tree);

@@ -1,22 +1,22 @@
 #include "formats/json_profile/json_profile.h"
 
-#include "formats/json_values.h"
+#include "formats/common/json_stream.h"
 
 struct error *json_profile_read(struct stream *in, struct sink *sink,
                                 struct error *(*decode)(const cJSON *document, struct json_profile *out)) {
-    struct json_values values = {.in = in};
-    AUTO(cJSON) document = json_values_next(&values);
+    struct json_stream values = {.in = in};
+    AUTO(cJSON) document = json_stream_next(&values);
     if (!document) {
-        struct error *err = json_values_error(&values);
+        struct error *err = json_stream_error(&values);
         return err ? err : error_new("it holds no profile");
     }
     AUTO(profile) profile = profile_new(sink->pool);
-    struct json_profile out = {profile, .frames_left = stream_offset(in) * limit_value(LIMIT_ON_PROFILE_GROWTH)};
+    struct json_profile out = {profile, .frames_left = stream_offset(in) * limit_value(LIMIT_PROFILE_GROWTH)};
     struct error *err = decode(document, &out);
     if (err)
         return err;
     if (out.too_many_frames)
-        return limit_error(LIMIT_ON_PROFILE_GROWTH, "its stacks have too many frames for a file of its size");
+        return limit_error(LIMIT_PROFILE_GROWTH, "its stacks have too many frames for a file of its size");
     profile_compact(profile);
     profile_classify(profile);
     sink_add_profile(sink, TAKE(profile));
@@ -30,8 +30,8 @@ bool json_profile_add_sample(struct json_profile *out, const frame_list *frames,
         return false;
     out->frames_left -= frames->count;
     size_t depth = frames->count;
-    if (depth && !limit_has_room(LIMIT_ON_STACK_DEPTH, depth - 1))
-        depth = limit_value(LIMIT_ON_STACK_DEPTH);
+    if (depth && !limit_has_room(LIMIT_STACK_DEPTH, depth - 1))
+        depth = limit_value(LIMIT_STACK_DEPTH);
     profile_add_sample(out->profile, pool_add_stack(out->profile->pool, frames->items, depth), labels, values);
     return true;
 }

@@ -1,9 +1,9 @@
 /* Profiles that are one JSON document: V8's .cpuprofile and speedscope's format. */
 #pragma once
 
-#include "base/json.h"
-#include "formats/format.h"
-#include "model/rewrite.h"
+#include "formats/common/format.h"
+#include "model/stack_rewrite.h"
+#include "parse/json.h"
 
 extern const struct format cpuprofile_format, speedscope_format;
 

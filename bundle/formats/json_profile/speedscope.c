@@ -2,14 +2,14 @@
  * A "sampled" one lists stacks with weights. An "evented" one lists when frames open and close. */
 #include <math.h>
 
+#include "formats/common/json_stream.h"
+#include "formats/common/profile_text.h"
 #include "formats/json_profile/json_profile.h"
-#include "formats/json_values.h"
 #include "formats/nettrace/nettrace.h"
-#include "formats/profile_text.h"
-#include "model/script_name.h"
+#include "model/script_function.h"
 
 static const struct speedscope_unit {
-    const char *name, *our_name;
+    const char *name, *pprof_name;
     double scale;
 } units[] = {
     {"nanoseconds", "nanoseconds", 1},
@@ -20,11 +20,11 @@ static const struct speedscope_unit {
     {"none", "count", 1},
 };
 
-struct speedscope {
+struct speedscope_reader {
     struct json_profile *out;
-    frame_list frames; /* the file's table; 0 for an entry that is no function */
-    frame_list open;   /* the present stack, root first */
-    labels_id labels;  /* of the present profile */
+    frame_list frames;      /* the file's table; 0 for an entry that is no function */
+    frame_list open_frames; /* the present stack, root first */
+    labels_id labels;       /* of the present profile */
     double scale;
 };
 
@@ -32,7 +32,7 @@ static int speedscope_bid(struct bytes head) {
     if (!bytes_starts_with(bytes_trim(head), "{"))
         return BID_NO;
     bool has_schema = bytes_contains(head, "\"$schema\"") && bytes_contains(head, "www.speedscope.app");
-    bool starts_with_frames = bytes_is(json_values_first_key(head), "shared") && bytes_contains(head, "\"frames\"");
+    bool starts_with_frames = bytes_is(json_stream_first_key(head), "shared") && bytes_contains(head, "\"frames\"");
     return has_schema || starts_with_frames ? BID_CERTAIN : BID_NO;
 }
 
@@ -56,9 +56,9 @@ static frame_id decode_frame(struct pool *pool, const cJSON *json, bool is_dotne
     if (is_dotnet) {
         add_dotnet_name(&name, function);
     } else {
-        if (file.length && !script_name_parse(function).language)
-            script_name_add(&name, function, file, 0);
-        if (!script_name_parse(buffer_bytes(&name)).language) {
+        if (file.length && !script_function_parse(function).language)
+            script_function_format(&name, function, file, 0);
+        if (!script_function_parse(buffer_bytes(&name)).language) {
             buffer_set_length(&name, 0);
             buffer_add(&name, function);
         }
@@ -67,36 +67,36 @@ static frame_id decode_frame(struct pool *pool, const cJSON *json, bool is_dotne
         return 0;
     return pool_add_frame(pool, (struct frame){.function = pool_add_function(pool, buffer_bytes(&name)),
                                                .file = pool_add_string(pool, file),
-                                               .line = (uint32_t)profile_text_truncate(json_number(json, "line"))});
+                                               .line = (uint32_t)profile_text_to_int64(json_number(json, "line"))});
 }
 
-static struct error *open_frame(struct speedscope *reader, double index) {
+static struct error *open_frame(struct speedscope_reader *reader, double index) {
     if (!(index >= 0 && index < (double)reader->frames.count))
         return error_new("a stack has a frame that is not in its table of frames");
-    vec_push(&reader->open, reader->frames.items[(size_t)index]);
+    vec_push(&reader->open_frames, reader->frames.items[(size_t)index]);
     return NULL;
 }
 
 /* An entry that is no function counts towards the limit on frames too. */
-static bool add_open_stack(struct speedscope *reader, double weight) {
+static bool add_open_stack(struct speedscope_reader *reader, double weight) {
     AUTO_FREE frame_list leaf_first = {0};
-    for (size_t i = reader->open.count; i-- > 0;)
-        if (reader->open.items[i])
-            vec_push(&leaf_first, reader->open.items[i]);
+    for (size_t i = reader->open_frames.count; i-- > 0;)
+        if (reader->open_frames.items[i])
+            vec_push(&leaf_first, reader->open_frames.items[i]);
     struct json_profile *out = reader->out;
-    size_t skipped = reader->open.count - leaf_first.count;
+    size_t skipped = reader->open_frames.count - leaf_first.count;
     out->too_many_frames |= skipped > out->frames_left;
     out->frames_left -= MIN(skipped, out->frames_left);
-    int64_t value = profile_text_truncate(round(weight * reader->scale));
+    int64_t value = profile_text_to_int64(round(weight * reader->scale));
     return json_profile_add_sample(out, &leaf_first, reader->labels, &value);
 }
 
-static struct error *decode_sampled(struct speedscope *reader, const cJSON *json) {
+static struct error *decode_sampled(struct speedscope_reader *reader, const cJSON *json) {
     const cJSON *weight = json_profile_items(json, "weights");
     for (const cJSON *stack = json_profile_items(json, "samples"); stack; stack = stack->next, weight = weight->next) {
         if (!weight)
             return error_new("a profile has fewer weights than samples");
-        reader->open.count = 0;
+        reader->open_frames.count = 0;
         for (const cJSON *index = stack->child; index; index = index->next) {
             struct error *err = open_frame(reader, cJSON_GetNumberValue(index));
             if (err)
@@ -108,20 +108,20 @@ static struct error *decode_sampled(struct speedscope *reader, const cJSON *json
     return NULL;
 }
 
-static struct error *decode_evented(struct speedscope *reader, const cJSON *json) {
-    reader->open.count = 0;
+static struct error *decode_evented(struct speedscope_reader *reader, const cJSON *json) {
+    reader->open_frames.count = 0;
     double previous = NAN;
     for (const cJSON *event = json_profile_items(json, "events"); event; event = event->next) {
         double at = json_number(event, "at");
-        if (reader->open.count && at > previous && !add_open_stack(reader, at - previous))
+        if (reader->open_frames.count && at > previous && !add_open_stack(reader, at - previous))
             break;
         previous = at;
         if (bytes_is(json_profile_text(event, "type"), "O")) {
             struct error *err = open_frame(reader, json_number(event, "frame"));
             if (err)
                 return err;
-        } else if (reader->open.count) {
-            reader->open.count--;
+        } else if (reader->open_frames.count) {
+            reader->open_frames.count--;
         } else {
             return error_new("an event closes a frame that is not open");
         }
@@ -145,15 +145,15 @@ static const char *sample_type_of(const cJSON *json) {
     const char *name = json_profile_text(json, "name").data;
     if (profile_kind_of_type(name) != PROFILE_OTHER)
         return name;
-    const char *unit = unit_of(json)->our_name;
+    const char *unit = unit_of(json)->pprof_name;
     if (strcmp(unit, "nanoseconds") == 0)
         return is_evented(json) ? "wall" : "cpu";
     return strcmp(unit, "bytes") == 0 ? "space" : "samples";
 }
 
-static struct error *decode_profile(struct speedscope *reader, const cJSON *json) {
+static struct error *decode_profile(struct speedscope_reader *reader, const cJSON *json) {
     struct profile *profile = reader->out->profile;
-    if (strcmp(unit_of(json)->our_name, profile_type_unit(profile, 0)) != 0)
+    if (strcmp(unit_of(json)->pprof_name, profile_type_unit(profile, 0)) != 0)
         return error_new("its profiles have different units, and can't be added; export one at a time");
     struct label thread = {.key = pool_add_string(profile->pool, bytes_of("thread")),
                            .text = pool_add_string(profile->pool, json_profile_text(json, "name"))};
@@ -165,7 +165,7 @@ static struct error *decode_profile(struct speedscope *reader, const cJSON *json
     /* In a sampled profile these two only span the weights. */
     double span = json_number(json, "endValue") - json_number(json, "startValue");
     if (strcmp(profile_type_unit(profile, 0), "nanoseconds") == 0)
-        profile->duration = MAX(profile->duration, profile_text_truncate(span * reader->scale));
+        profile->duration = MAX(profile->duration, profile_text_to_int64(span * reader->scale));
     return decode_evented(reader, json);
 }
 
@@ -173,9 +173,9 @@ static struct error *decode(const cJSON *document, struct json_profile *out) {
     const cJSON *first = json_profile_items(document, "profiles");
     if (!first)
         return error_new("it is a speedscope file that holds no profile");
-    profile_add_type(out->profile, sample_type_of(first), unit_of(first)->our_name);
+    profile_add_type(out->profile, sample_type_of(first), unit_of(first)->pprof_name);
 
-    struct speedscope reader = {.out = out};
+    struct speedscope_reader reader = {.out = out};
     bool is_dotnet = bytes_starts_with(json_profile_text(document, "exporter"), "Microsoft.Diagnostics.");
     for (const cJSON *frame = json_profile_items(document, "shared.frames"); frame; frame = frame->next)
         vec_push(&reader.frames, decode_frame(out->profile->pool, frame, is_dotnet));
@@ -183,7 +183,7 @@ static struct error *decode(const cJSON *document, struct json_profile *out) {
     for (const cJSON *json = first; json && !err && !out->too_many_frames; json = json->next)
         err = decode_profile(&reader, json);
     vec_free(&reader.frames);
-    vec_free(&reader.open);
+    vec_free(&reader.open_frames);
     return err;
 }
 

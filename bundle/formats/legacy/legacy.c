@@ -4,9 +4,9 @@
 
 #include "base/buffer.h"
 #include "base/limit.h"
-#include "formats/profile_text.h"
+#include "formats/common/profile_text.h"
 
-enum { MOST_VARIABLES = 16, LONGEST_MAP_LINE = 8 << 10 };
+enum { MAX_VARIABLES = 16, MAX_MAP_LINE_LENGTH = 8 << 10 };
 
 /* The profilers' own frames, which these formats leave in for the reader to drop. */
 static const char allocator_frames[] =
@@ -23,21 +23,21 @@ static const char lock_frames[] =
 static const char signal_frames[] =
     "ProfileData::Add|(ProfileData|CpuProfiler)::prof_handler|__pthread_sighandler|__restore";
 
-void legacy_add_sample(struct legacy *legacy, labels_id labels, const int64_t *values) {
+void legacy_add_sample(struct legacy_profile *legacy, labels_id labels, const int64_t *values) {
     profile_add_sample(legacy->profile, 0, labels, values);
-    vec_push(&legacy->ends, legacy->addresses.count);
+    vec_push(&legacy->sample_ends, legacy->addresses.count);
 }
 
 /* A line such as "build=/src" lets later paths start with "$build". */
-static void add_variable(struct legacy *legacy, struct bytes line) {
+static void add_variable(struct legacy_profile *legacy, struct bytes line) {
     struct pool *pool = legacy->profile->pool;
     struct bytes name = bytes_trim(bytes_cut(&line, '='));
-    if (line.length && legacy->variables.count < MOST_VARIABLES)
+    if (line.length && legacy->variables.count < MAX_VARIABLES)
         vec_push(&legacy->variables,
                  (struct legacy_variable){pool_add_string(pool, name), pool_add_string(pool, bytes_trim(line))});
 }
 
-static string_id expand_path(const struct legacy *legacy, struct bytes path) {
+static string_id expand_path(const struct legacy_profile *legacy, struct bytes path) {
     struct pool *pool = legacy->profile->pool;
     vec_each(variable, &legacy->variables) {
         struct bytes rest = path;
@@ -54,7 +54,7 @@ static bool is_permissions(struct bytes word) {
 }
 
 /* "OFFSET DEVICE INODE PATH", or else "PATH [(@OFFSET)] [BUILD-ID]". */
-static void read_object(const struct legacy *legacy, struct bytes rest, struct mapping *mapping) {
+static void read_object(const struct legacy_profile *legacy, struct bytes rest, struct mapping *mapping) {
     struct bytes first = bytes_word(&rest);
     struct bytes second = bytes_word(&rest);
     if (bytes_contains(second, ":") && bytes_to_hex(first, &mapping->offset)) {
@@ -71,8 +71,8 @@ static void read_object(const struct legacy *legacy, struct bytes rest, struct m
         mapping->build_id = pool_add_string(legacy->profile->pool, second);
 }
 
-void legacy_add_mapping(struct legacy *legacy, struct bytes line) {
-    if (line.length > LONGEST_MAP_LINE)
+void legacy_add_mapping(struct legacy_profile *legacy, struct bytes line) {
+    if (line.length > MAX_MAP_LINE_LENGTH)
         return;
     struct bytes rest = line;
     struct bytes range = bytes_word(&rest);
@@ -88,16 +88,16 @@ void legacy_add_mapping(struct legacy *legacy, struct bytes line) {
         return;
     read_object(legacy, is_permissions(permissions) ? after : rest, &mapping);
     vec_push(&legacy->mappings,
-             (struct range){mapping.start, mapping.limit, pool_add_mapping(legacy->profile->pool, mapping)});
+             (struct address_range){mapping.start, mapping.limit, pool_add_mapping(legacy->profile->pool, mapping)});
 }
 
 /* Where the address's frame is kept. It is 0 until it has been set. */
-static frame_id *frame_at(struct legacy *legacy, uint64_t address) {
-    legacy->placed = legacy->placed ? legacy->placed : interner_new();
-    return vec_at(&legacy->frames, interner_add(legacy->placed, KEY_OF(address)));
+static frame_id *frame_slot(struct legacy_profile *legacy, uint64_t address) {
+    legacy->frame_addresses = legacy->frame_addresses ? legacy->frame_addresses : interner_new();
+    return vec_at(&legacy->frames, interner_add(legacy->frame_addresses, KEY_OF(address)));
 }
 
-bool legacy_add_name(struct legacy *legacy, struct bytes line) {
+bool legacy_add_name(struct legacy_profile *legacy, struct bytes line) {
     struct pool *pool = legacy->profile->pool;
     uint64_t address = 0;
     line = bytes_trim(line);
@@ -107,7 +107,7 @@ bool legacy_add_name(struct legacy *legacy, struct bytes line) {
     ptrdiff_t open = bytes_ends_with(line, ")") ? bytes_find_last(line, '(') : -1;
     if (open > 1 && line.data[open - 1] == ' ') {
         struct bytes place = bytes_skip(bytes_prefix(line, line.length - 1), (size_t)open + 1);
-        if (!profile_text_place(pool, place, &frame))
+        if (!profile_text_parse_location(pool, place, &frame))
             frame.file = pool_add_string(pool, bytes_base_name(place));
         frame.line = frame.line > INT32_MAX ? 0 : frame.line; /* a native method's is negative */
         line.length = (size_t)open;
@@ -115,7 +115,7 @@ bool legacy_add_name(struct legacy *legacy, struct bytes line) {
         line = bytes_of("STUB");
     }
     frame.function = pool_add_function(pool, bytes_trim(line));
-    *frame_at(legacy, address - 1) = pool_add_frame(pool, frame);
+    *frame_slot(legacy, address - 1) = pool_add_frame(pool, frame);
     return true;
 }
 
@@ -125,7 +125,7 @@ void legacy_unsample(int64_t rate, const int64_t *sampled, int64_t *real) {
     if (sampled[0] && sampled[1])
         scale = 1 / (1 - exp(-(double)sampled[1] / (double)sampled[0] / (double)MAX(rate, 1)));
     for (size_t i = 0; i < 2; i++)
-        real[i] = rate > 1 ? profile_text_truncate((double)sampled[i] * scale) : sampled[i];
+        real[i] = rate > 1 ? profile_text_to_int64((double)sampled[i] * scale) : sampled[i];
 }
 
 /* Distributions strip these libraries, so their frames would never get the names by which others are dropped. */
@@ -134,17 +134,17 @@ static bool is_in_allocator(const struct pool *pool, frame_id id) {
     return bytes_starts_with(module, "[libjemalloc.") || bytes_starts_with(module, "[libtcmalloc");
 }
 
-static void resolve_stacks(struct legacy *legacy) {
+static void resolve_stacks(struct legacy_profile *legacy) {
     struct profile *profile = legacy->profile;
     AUTO_FREE frame_list frames = {0};
     bool is_heap = profile->kind == PROFILE_HEAP;
-    ranges_sort(&legacy->mappings);
-    for (size_t sample = 0, at = 0; sample < legacy->ends.count; sample++) {
-        for (frames.count = 0; at < legacy->ends.items[sample]; at++) {
+    address_ranges_sort(&legacy->mappings);
+    for (size_t sample = 0, at = 0; sample < legacy->sample_ends.count; sample++) {
+        for (frames.count = 0; at < legacy->sample_ends.items[sample]; at++) {
             uint64_t address = legacy->addresses.items[at];
-            frame_id *frame = frame_at(legacy, address);
+            frame_id *frame = frame_slot(legacy, address);
             if (!*frame) {
-                const struct range *range = ranges_find(&legacy->mappings, address);
+                const struct address_range *range = address_ranges_find(&legacy->mappings, address);
                 *frame = pool_add_unnamed_frame(profile->pool, address, range ? (mapping_id)range->value : 0);
             }
             if (frames.count || !is_heap || !is_in_allocator(profile->pool, *frame))
@@ -152,11 +152,11 @@ static void resolve_stacks(struct legacy *legacy) {
         }
         if (frames.count)
             profile->samples.items[sample].stack =
-                pool_add_stack(profile->pool, frames.items, MIN(frames.count, limit_value(LIMIT_ON_STACK_DEPTH)));
+                pool_add_stack(profile->pool, frames.items, MIN(frames.count, limit_value(LIMIT_STACK_DEPTH)));
     }
 }
 
-static void ask_to_drop_profiler_frames(struct profile *profile) {
+static void set_drop_frames(struct profile *profile) {
     bool heap = profile->kind == PROFILE_HEAP;
     bool lock = profile->kind == PROFILE_MUTEX || profile->kind == PROFILE_BLOCK;
     const char *drop = heap ? allocator_frames : lock ? lock_frames : signal_frames;
@@ -164,7 +164,7 @@ static void ask_to_drop_profiler_frames(struct profile *profile) {
     profile->keep_frames = pool_add_string(profile->pool, bytes_of(heap ? allocator_callers : ""));
 }
 
-void legacy_finish(struct legacy *legacy, struct sink *sink) {
+void legacy_finish(struct legacy_profile *legacy, struct sink *sink) {
     struct profile *profile = legacy->profile;
     resolve_stacks(legacy);
     if (profile->kind == PROFILE_OTHER)
@@ -172,12 +172,12 @@ void legacy_finish(struct legacy *legacy, struct sink *sink) {
     else
         profile_set_kind(profile, profile->kind);
     if (legacy->addresses.count)
-        ask_to_drop_profiler_frames(profile);
+        set_drop_frames(profile);
     sink_add_profile(sink, profile);
     vec_free(&legacy->addresses);
-    vec_free(&legacy->ends);
+    vec_free(&legacy->sample_ends);
     vec_free(&legacy->mappings);
     vec_free(&legacy->variables);
-    interner_free(legacy->placed);
+    interner_free(legacy->frame_addresses);
     vec_free(&legacy->frames);
 }

@@ -1,13 +1,13 @@
 /* Text profiles of waiting: Go's mutex and block, and gperftools' contention. */
 #include "formats/legacy/legacy_text.h"
 
-struct contention {
+struct legacy_contention_state {
     int64_t cycles_per_second;
     bool may_be_scaled;
 };
 
-static void contention_header(struct legacy *legacy, struct bytes line, void *state) {
-    struct contention *contention = state;
+static void contention_header(struct legacy_profile *legacy, struct bytes line, void *state) {
+    struct legacy_contention_state *contention = state;
     struct profile *profile = legacy->profile;
     profile_add_type(profile, "contentions", "count");
     profile_add_type(profile, "delay", "nanoseconds");
@@ -17,12 +17,12 @@ static void contention_header(struct legacy *legacy, struct bytes line, void *st
     contention->may_be_scaled = bytes_is(line, "--- mutex:");
 }
 
-static bool contention_line(struct legacy *legacy, struct bytes line, void *state) {
-    struct contention *contention = state;
+static bool contention_line(struct legacy_profile *legacy, struct bytes line, void *state) {
+    struct legacy_contention_state *contention = state;
     struct profile *profile = legacy->profile;
     int64_t numbers[2];
     if (profile_text_scan(&line, "ms since reset = %", numbers)) {
-        profile->duration = profile_text_truncate((double)MAX(numbers[0], 0) * 1e6);
+        profile->duration = profile_text_to_int64((double)MAX(numbers[0], 0) * 1e6);
         return true;
     }
     if (!profile_text_scan(&line, "% % @", numbers))
@@ -42,29 +42,29 @@ static bool is_scaled(const struct profile *profile) {
     return true;
 }
 
-static void contention_finish(struct legacy *legacy, void *state) {
-    const struct contention *contention = state;
+static void contention_finish(struct legacy_profile *legacy, void *state) {
+    const struct legacy_contention_state *contention = state;
     struct profile *profile = legacy->profile;
     double period = contention->may_be_scaled && is_scaled(profile) ? 1 : (double)MAX(profile->period, 1);
     for (size_t i = 0; i < profile->samples.count; i++) {
         int64_t *values = profile_values(profile, i);
-        values[0] = profile_text_truncate((double)values[0] * period);
+        values[0] = profile_text_to_int64((double)values[0] * period);
         if (contention->cycles_per_second > 0)
             values[1] =
-                profile_text_truncate((double)values[1] * period / ((double)contention->cycles_per_second / 1e9));
+                profile_text_to_int64((double)values[1] * period / ((double)contention->cycles_per_second / 1e9));
     }
 }
 
 static int contention_bid(struct bytes head) {
-    struct bytes line = profile_text_content(&head);
+    struct bytes line = profile_text_next_in_head(&head);
     bool known = bytes_is(line, "--- mutex:") || bytes_is(line, "--- contention:") ||
                  (bytes_starts_with(line, "--- contentionz ") && !bytes_contains(head, "format = java"));
     return known ? BID_CERTAIN : BID_NO;
 }
 
 static struct error *contention_read(struct stream *in, struct sink *sink) {
-    static const struct legacy_dialect dialect = {contention_header, contention_line, contention_finish};
-    return legacy_text_read(in, sink, &dialect, &(struct contention){0});
+    static const struct legacy_text_parser dialect = {contention_header, contention_line, contention_finish};
+    return legacy_text_read(in, sink, &dialect, &(struct legacy_contention_state){0});
 }
 
 const struct format legacy_contention_format = {

@@ -3,7 +3,7 @@
 
 #include "formats/legacy/legacy_text.h"
 
-struct counts {
+struct legacy_count_state {
     int64_t stated, found;
 };
 
@@ -13,31 +13,31 @@ static struct bytes parse_header(struct bytes line, int64_t *total) {
     return bytes_prefix(name, profile_text_scan(&line, "profile: total %", total) && !line.length ? name.length : 0);
 }
 
-static void count_header(struct legacy *legacy, struct bytes line, void *state) {
-    struct counts *counts = state;
+static void count_header(struct legacy_profile *legacy, struct bytes line, void *state) {
+    struct legacy_count_state *counts = state;
     AUTO_FREE char *name = bytes_dup(parse_header(line, &counts->stated));
     profile_add_type(legacy->profile, name, "count");
     legacy->profile->period_type = legacy->profile->types.items[0];
     legacy->profile->period = 1;
 }
 
-static bool count_line(struct legacy *legacy, struct bytes line, void *state) {
-    struct counts *counts = state;
+static bool count_line(struct legacy_profile *legacy, struct bytes line, void *state) {
+    struct legacy_count_state *counts = state;
     int64_t count = 0;
     if (!profile_text_scan(&line, "% @", &count) || !legacy_text_addresses(legacy, line))
         return false;
     legacy_add_sample(legacy, 0, &count);
-    counts->found = profile_sum(counts->found, count);
+    counts->found = wrapping_add(counts->found, count);
     return true;
 }
 
 static int count_bid(struct bytes head) {
-    return parse_header(profile_text_content(&head), &(int64_t){0}).length ? BID_CERTAIN : BID_NO;
+    return parse_header(profile_text_next_in_head(&head), &(int64_t){0}).length ? BID_CERTAIN : BID_NO;
 }
 
 static struct error *count_read(struct stream *in, struct sink *sink) {
-    static const struct legacy_dialect dialect = {.header = count_header, .line = count_line};
-    struct counts counts = {0};
+    static const struct legacy_text_parser dialect = {.header = count_header, .line = count_line};
+    struct legacy_count_state counts = {0};
     struct error *err = legacy_text_read(in, sink, &dialect, &counts);
     if (err || counts.found >= counts.stated)
         return err;

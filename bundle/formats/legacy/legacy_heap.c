@@ -2,14 +2,14 @@
 #include "formats/legacy/legacy_text.h"
 
 /* Objects and bytes in use, then objects and bytes ever allocated. */
-#define FIGURES "%: % [%: %]"
+#define COUNTS_PATTERN "%: % [%: %]"
 
-struct heap {
-    int64_t rate;    /* bytes from one sample to the next, on average */
-    bool wants_sums; /* jemalloc: a stack has been read, and its figures have not */
+struct legacy_heap_state {
+    int64_t rate;        /* bytes from one sample to the next, on average */
+    bool expects_totals; /* jemalloc: a stack has been read, and its figures have not */
 };
 
-static void describe(struct profile *profile, const struct heap *heap, bool has_allocated) {
+static void add_sample_types(struct profile *profile, const struct legacy_heap_state *heap, bool has_allocated) {
     if (has_allocated) {
         profile_add_type(profile, "alloc_objects", "count");
         profile_add_type(profile, "alloc_space", "bytes");
@@ -26,7 +26,7 @@ static bool counts_allocated(const int64_t *totals) {
     return (totals[2] && totals[2] != totals[0]) || (totals[3] && totals[3] != totals[1]);
 }
 
-static void add_sample(struct legacy *legacy, const struct heap *heap, const int64_t *figures) {
+static void add_sample(struct legacy_profile *legacy, const struct legacy_heap_state *heap, const int64_t *figures) {
     struct pool *pool = legacy->profile->pool;
     int64_t values[4];
     legacy_unsample(heap->rate, &figures[2], &values[0]);
@@ -36,20 +36,20 @@ static void add_sample(struct legacy *legacy, const struct heap *heap, const int
     legacy_add_sample(legacy, pool_add_labels(pool, &size, 1), &values[4 - legacy->profile->types.count]);
 }
 
-static void heap_header(struct legacy *legacy, struct bytes line, void *state) {
-    struct heap *heap = state;
+static void heap_header(struct legacy_profile *legacy, struct bytes line, void *state) {
+    struct legacy_heap_state *heap = state;
     int64_t totals[4] = {0};
-    profile_text_scan(&line, "heap profile: " FIGURES " @", totals);
+    profile_text_scan(&line, "heap profile: " COUNTS_PATTERN " @", totals);
     struct bytes kind = bytes_cut(&line, '/');
     heap->rate = 1;
     if ((bytes_ends_with(kind, "_v2") || bytes_is(kind, "heap")) && bytes_to_int(line, &heap->rate))
         heap->rate /= bytes_is(kind, "heap") ? 2 : 1; /* Go writes twice its rate */
-    describe(legacy->profile, heap, bytes_starts_with(kind, "heap") && counts_allocated(totals));
+    add_sample_types(legacy->profile, heap, bytes_starts_with(kind, "heap") && counts_allocated(totals));
 }
 
-static bool heap_line(struct legacy *legacy, struct bytes line, void *state) {
+static bool heap_line(struct legacy_profile *legacy, struct bytes line, void *state) {
     int64_t figures[4];
-    if (!profile_text_scan(&line, FIGURES " @", figures) || !legacy_text_addresses(legacy, line))
+    if (!profile_text_scan(&line, COUNTS_PATTERN " @", figures) || !legacy_text_addresses(legacy, line))
         return false;
     add_sample(legacy, state, figures);
     return true;
@@ -57,53 +57,53 @@ static bool heap_line(struct legacy *legacy, struct bytes line, void *state) {
 
 static int heap_bid(struct bytes head) {
     int64_t totals[4];
-    struct bytes line = profile_text_content(&head);
-    return profile_text_scan(&line, "heap profile: " FIGURES " @", totals) ? BID_CERTAIN : BID_NO;
+    struct bytes line = profile_text_next_in_head(&head);
+    return profile_text_scan(&line, "heap profile: " COUNTS_PATTERN " @", totals) ? BID_CERTAIN : BID_NO;
 }
 
 static struct error *heap_read(struct stream *in, struct sink *sink) {
-    static const struct legacy_dialect dialect = {.header = heap_header, .line = heap_line};
-    return legacy_text_read(in, sink, &dialect, &(struct heap){0});
+    static const struct legacy_text_parser dialect = {.header = heap_header, .line = heap_line};
+    return legacy_text_read(in, sink, &dialect, &(struct legacy_heap_state){0});
 }
 
 const struct format legacy_heap_format = {.name = "legacy heap profile", .bid = heap_bid, .read = heap_read};
 
-static void jemalloc_header(struct legacy *legacy, struct bytes line, void *state) {
-    struct heap *heap = state;
+static void jemalloc_header(struct legacy_profile *legacy, struct bytes line, void *state) {
+    struct legacy_heap_state *heap = state;
     profile_text_scan(&line, "heap_v2/%", &heap->rate);
-    describe(legacy->profile, heap, false);
+    add_sample_types(legacy->profile, heap, false);
 }
 
 /* Under each stack, and once for the whole process, come the sums as "t*:" and then each thread's share. */
-static bool jemalloc_line(struct legacy *legacy, struct bytes line, void *state) {
-    struct heap *heap = state;
+static bool jemalloc_line(struct legacy_profile *legacy, struct bytes line, void *state) {
+    struct legacy_heap_state *heap = state;
     int64_t figures[5];
     if (bytes_consume(&line, "@")) {
-        legacy->addresses.count = legacy->ends.count ? *vec_last(&legacy->ends) : 0;
-        heap->wants_sums = legacy_text_addresses(legacy, line);
-        return heap->wants_sums;
+        legacy->addresses.count = legacy->sample_ends.count ? *vec_last(&legacy->sample_ends) : 0;
+        heap->expects_totals = legacy_text_addresses(legacy, line);
+        return heap->expects_totals;
     }
-    if (!profile_text_scan(&line, "t*: " FIGURES, figures))
-        return profile_text_scan(&line, "t%: " FIGURES, figures) || bytes_starts_with(line, "f:");
-    if (heap->wants_sums) {
+    if (!profile_text_scan(&line, "t*: " COUNTS_PATTERN, figures))
+        return profile_text_scan(&line, "t%: " COUNTS_PATTERN, figures) || bytes_starts_with(line, "f:");
+    if (heap->expects_totals) {
         add_sample(legacy, heap, figures);
-    } else if (!legacy->ends.count && counts_allocated(figures)) {
+    } else if (!legacy->sample_ends.count && counts_allocated(figures)) {
         legacy->profile->types.count = 0;
-        describe(legacy->profile, heap, true);
+        add_sample_types(legacy->profile, heap, true);
     }
-    heap->wants_sums = false;
+    heap->expects_totals = false;
     return true;
 }
 
 static int jemalloc_bid(struct bytes head) {
     int64_t rate = 0;
-    struct bytes line = profile_text_content(&head);
+    struct bytes line = profile_text_next_in_head(&head);
     return profile_text_scan(&line, "heap_v2/%", &rate) ? BID_CERTAIN : BID_NO;
 }
 
 static struct error *jemalloc_read(struct stream *in, struct sink *sink) {
-    static const struct legacy_dialect dialect = {.header = jemalloc_header, .line = jemalloc_line};
-    return legacy_text_read(in, sink, &dialect, &(struct heap){0});
+    static const struct legacy_text_parser dialect = {.header = jemalloc_header, .line = jemalloc_line};
+    return legacy_text_read(in, sink, &dialect, &(struct legacy_heap_state){0});
 }
 
 const struct format legacy_jemalloc_format = {

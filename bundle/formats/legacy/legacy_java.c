@@ -1,9 +1,9 @@
 /* The text heap and contention profiles of Java agents: attributes, records, and then each address's name. */
 #include "formats/legacy/legacy_text.h"
 
-enum { HEAP_RATE = 512 << 10 };
+enum { HEAP_SAMPLING_RATE = 512 << 10 };
 
-static void java_header(struct legacy *legacy, struct bytes line, void *state) {
+static void java_header(struct legacy_profile *legacy, struct bytes line, void *state) {
     (void)state;
     struct profile *profile = legacy->profile;
     bool heap = bytes_starts_with(line, "--- heapz");
@@ -19,13 +19,13 @@ static bool read_attribute(struct profile *profile, struct bytes line) {
     else if (profile_text_scan(&line, "sampling period = %", &profile->period))
         profile->period_type = profile->types.items[0];
     else if (profile_text_scan(&line, "ms since reset = %", &milliseconds))
-        profile->duration = profile_text_truncate((double)MAX(milliseconds, 0) * 1e6);
+        profile->duration = profile_text_to_int64((double)MAX(milliseconds, 0) * 1e6);
     else
         return bytes_contains(line, "=");
     return true;
 }
 
-static bool java_line(struct legacy *legacy, struct bytes line, void *state) {
+static bool java_line(struct legacy_profile *legacy, struct bytes line, void *state) {
     (void)state;
     struct profile *profile = legacy->profile;
     int64_t numbers[2];
@@ -35,7 +35,7 @@ static bool java_line(struct legacy *legacy, struct bytes line, void *state) {
         return false;
     int64_t values[] = {numbers[1], numbers[0]};
     if (profile->kind == PROFILE_HEAP)
-        legacy_unsample(HEAP_RATE, values, values);
+        legacy_unsample(HEAP_SAMPLING_RATE, values, values);
     for (size_t i = 0; i < COUNT_OF(values); i++)
         values[i] = (int64_t)((uint64_t)values[i] * (uint64_t)MAX(profile->period, 1));
     legacy_add_sample(legacy, 0, values);
@@ -43,14 +43,14 @@ static bool java_line(struct legacy *legacy, struct bytes line, void *state) {
 }
 
 static int java_bid(struct bytes head) {
-    struct bytes line = profile_text_content(&head);
+    struct bytes line = profile_text_next_in_head(&head);
     bool known = bytes_is(line, "--- heapz 1 ---") ||
                  (bytes_is(line, "--- contentionz 1 ---") && bytes_contains(head, "format = java"));
     return known ? BID_CERTAIN : BID_NO;
 }
 
 static struct error *java_read(struct stream *in, struct sink *sink) {
-    static const struct legacy_dialect dialect = {.header = java_header, .line = java_line};
+    static const struct legacy_text_parser dialect = {.header = java_header, .line = java_line};
     return legacy_text_read(in, sink, &dialect, NULL);
 }
 

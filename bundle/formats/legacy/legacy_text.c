@@ -1,10 +1,10 @@
 #include "formats/legacy/legacy_text.h"
 
 #include "base/limit.h"
-#include "formats/goroutine/goroutine_fold.h"
-#include "model/rewrite.h"
+#include "formats/goroutine/goroutine_profiles.h"
+#include "model/stack_rewrite.h"
 
-bool legacy_text_addresses(struct legacy *legacy, struct bytes text) {
+bool legacy_text_addresses(struct legacy_profile *legacy, struct bytes text) {
     size_t before = legacy->addresses.count;
     for (struct bytes word; (word = bytes_word(&text)).length;) {
         uint64_t address = 0;
@@ -22,42 +22,42 @@ static void add_named_frame(struct pool *pool, struct bytes text, frame_list *fr
     struct bytes word = bytes_word(&text);
     uint64_t address = 0;
     if (!bytes_starts_with(word, "0x") || !bytes_to_hex(word, &address) ||
-        !limit_has_room(LIMIT_ON_STACK_DEPTH, frames->count))
+        !limit_has_room(LIMIT_STACK_DEPTH, frames->count))
         return;
     size_t offset = (size_t)MAX(bytes_find(text, "+0x"), 0);
     struct frame frame = profile_text_frame(pool, address, bytes_trim(bytes_prefix(text, offset)), bytes_of(""));
     struct bytes place = bytes_skip(text, offset);
     bytes_word(&place);
-    profile_text_place(pool, bytes_trim(place), &frame);
+    profile_text_parse_location(pool, bytes_trim(place), &frame);
     vec_push(frames, pool_add_frame(pool, frame));
 }
 
-static void read_comment(struct legacy *legacy, struct bytes text, frame_list *named) {
+static void read_comment(struct legacy_profile *legacy, struct bytes text, frame_list *named) {
     struct profile *profile = legacy->profile;
     if (!bytes_consume(&text, "labels: ")) {
         add_named_frame(profile->pool, text, named);
         return;
     }
     AUTO_FREE label_list labels = {0};
-    goroutine_fold_labels(profile->pool, text, &labels);
+    goroutine_profiles_parse_labels(profile->pool, text, &labels);
     vec_last(&profile->samples)->labels = pool_add_labels(profile->pool, labels.items, labels.count);
 }
 
 /* Where Go has named the latest sample's frames, they take the place of its addresses. */
-static void use_names(struct legacy *legacy, frame_list *named) {
+static void use_names(struct legacy_profile *legacy, frame_list *named) {
     if (!named->count)
         return;
     vec_last(&legacy->profile->samples)->stack = pool_add_stack(legacy->profile->pool, named->items, named->count);
-    legacy->addresses.count = legacy->ends.count > 1 ? vec_last(&legacy->ends)[-1] : 0;
-    *vec_last(&legacy->ends) = legacy->addresses.count;
+    legacy->addresses.count = legacy->sample_ends.count > 1 ? vec_last(&legacy->sample_ends)[-1] : 0;
+    *vec_last(&legacy->sample_ends) = legacy->addresses.count;
     legacy->profile->go_text = true;
     named->count = 0;
 }
 
-struct error *legacy_text_read(struct stream *in, struct sink *sink, const struct legacy_dialect *dialect,
+struct error *legacy_text_read(struct stream *in, struct sink *sink, const struct legacy_text_parser *dialect,
                                void *state) {
     struct profile_text text = {.in = in};
-    struct legacy legacy = {.profile = profile_new(sink->pool)};
+    struct legacy_profile legacy = {.profile = profile_new(sink->pool)};
     AUTO_FREE frame_list named = {0};
     bool in_record = false;
     bool in_map = false;
@@ -71,11 +71,11 @@ struct error *legacy_text_read(struct stream *in, struct sink *sink, const struc
             dialect->header(&legacy, line, state);
         } else if (line.length) {
             use_names(&legacy, &named);
-            size_t before = legacy.ends.count;
+            size_t before = legacy.sample_ends.count;
             in_map = bytes_contains(line, "MAPPED_LIBRARIES:") || bytes_contains(line, "--- Memory map: ---");
             if (!in_map && !dialect->line(&legacy, line, state))
                 profile_text_reject(&text);
-            in_record = legacy.ends.count > before;
+            in_record = legacy.sample_ends.count > before;
         }
     }
     use_names(&legacy, &named);

@@ -2,19 +2,19 @@
  * frames, and the memory map. Each format reads its own header and numbers. */
 #pragma once
 
+#include "formats/common/profile_text.h"
 #include "formats/legacy/legacy.h"
-#include "formats/profile_text.h"
 
-struct legacy_dialect {
+struct legacy_text_parser {
     /* Each takes a trimmed line that is neither blank nor a comment. The header adds the sample types. */
-    void (*header)(struct legacy *legacy, struct bytes line, void *state);
-    bool (*line)(struct legacy *legacy, struct bytes line, void *state); /* false: it makes no sense */
-    void (*finish)(struct legacy *legacy, void *state);                  /* optional: after the last line */
+    void (*header)(struct legacy_profile *legacy, struct bytes line, void *state);
+    bool (*line)(struct legacy_profile *legacy, struct bytes line, void *state); /* false: it makes no sense */
+    void (*finish)(struct legacy_profile *legacy, void *state);                  /* optional: after the last line */
 };
 
 /* Reads a file that starts with a header which `dialect` knows. */
-struct error *legacy_text_read(struct stream *in, struct sink *sink, const struct legacy_dialect *dialect, void *state)
-    MUST_USE;
+struct error *legacy_text_read(struct stream *in, struct sink *sink, const struct legacy_text_parser *dialect,
+                               void *state) MUST_USE;
 
 /* Pushes the return addresses in "0x1 0x2…" for the next sample, or none of them. */
-bool legacy_text_addresses(struct legacy *legacy, struct bytes text);
+bool legacy_text_addresses(struct legacy_profile *legacy, struct bytes text);

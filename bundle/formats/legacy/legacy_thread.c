@@ -1,27 +1,27 @@
 /* The `threadz` listing of C++ servers: a heading for each thread, then lines that hold its addresses. */
 #include "formats/legacy/legacy_text.h"
 
-struct listing {
-    bool in_thread, as_previous;
+struct legacy_thread_state {
+    bool in_thread, same_as_previous;
 };
 
-static void end_thread(struct legacy *legacy, void *state) {
-    struct listing *listing = state;
-    if (listing->as_previous && legacy->ends.count)
-        ++*profile_values(legacy->profile, legacy->ends.count - 1);
+static void end_thread(struct legacy_profile *legacy, void *state) {
+    struct legacy_thread_state *listing = state;
+    if (listing->same_as_previous && legacy->sample_ends.count)
+        ++*profile_values(legacy->profile, legacy->sample_ends.count - 1);
     else if (listing->in_thread)
         legacy_add_sample(legacy, 0, &(int64_t){1});
-    *listing = (struct listing){0};
+    *listing = (struct legacy_thread_state){0};
 }
 
-static bool thread_line(struct legacy *legacy, struct bytes line, void *state) {
-    struct listing *listing = state;
+static bool thread_line(struct legacy_profile *legacy, struct bytes line, void *state) {
+    struct legacy_thread_state *listing = state;
     if (bytes_starts_with(line, "---")) {
         end_thread(legacy, listing);
         listing->in_thread = bytes_starts_with(line, "--- Thread ");
     }
-    listing->as_previous |= listing->in_thread && bytes_contains(line, "same as previous thread");
-    size_t leaf = legacy->ends.count ? *vec_last(&legacy->ends) : 0;
+    listing->same_as_previous |= listing->in_thread && bytes_contains(line, "same as previous thread");
+    size_t leaf = legacy->sample_ends.count ? *vec_last(&legacy->sample_ends) : 0;
     for (struct bytes word; listing->in_thread && (word = bytes_word(&line)).length;) {
         uint64_t address = 0;
         if (bytes_starts_with(word, "0x") && bytes_to_hex(bytes_cut(&word, ':'), &address))
@@ -30,22 +30,22 @@ static bool thread_line(struct legacy *legacy, struct bytes line, void *state) {
     return true;
 }
 
-static void thread_header(struct legacy *legacy, struct bytes line, void *state) {
+static void thread_header(struct legacy_profile *legacy, struct bytes line, void *state) {
     profile_add_type(legacy->profile, "thread", "count");
     legacy->profile->kind = PROFILE_THREAD;
     thread_line(legacy, line, state);
 }
 
 static int thread_bid(struct bytes head) {
-    struct bytes line = profile_text_content(&head);
+    struct bytes line = profile_text_next_in_head(&head);
     bool known = bytes_starts_with(line, "--- threadz ") ||
                  (bytes_starts_with(line, "--- Thread ") && bytes_ends_with(line, " stack: ---"));
     return known ? BID_CERTAIN : BID_NO;
 }
 
 static struct error *thread_read(struct stream *in, struct sink *sink) {
-    static const struct legacy_dialect dialect = {thread_header, thread_line, end_thread};
-    return legacy_text_read(in, sink, &dialect, &(struct listing){0});
+    static const struct legacy_text_parser dialect = {thread_header, thread_line, end_thread};
+    return legacy_text_read(in, sink, &dialect, &(struct legacy_thread_state){0});
 }
 
 const struct format legacy_thread_format = {.name = "legacy thread profile", .bid = thread_bid, .read = thread_read};

@@ -8,7 +8,7 @@
 enum { MAX_DEPTH = 3 };
 
 /* "node-1 consul[812]:" */
-static bool take_syslog_source(struct bytes *rest) {
+static bool consume_syslog_source(struct bytes *rest) {
     struct bytes text = *rest;
     struct bytes host = bytes_word(&text);
     struct bytes program = bytes_word(&text);
@@ -21,7 +21,7 @@ static bool take_syslog_source(struct bytes *rest) {
 }
 
 /* "2026/03/01 - 10:00:00", as Gin writes it. */
-static bool take_gin_time(struct bytes *rest, int64_t *time) {
+static bool consume_gin_time(struct bytes *rest, int64_t *time) {
     enum { DATE = 10, CLOCK_AT = 13, CLOCK = 8 };
     struct bytes text = *rest;
     if (!bytes_consume(&text, "[GIN] ") || text.length < CLOCK_AT + CLOCK)
@@ -36,17 +36,17 @@ static bool take_gin_time(struct bytes *rest, int64_t *time) {
 }
 
 /* Milliseconds or nanoseconds since 1970, and a tab. */
-static bool take_epoch(struct bytes *rest, int64_t *time) {
+static bool consume_epoch(struct bytes *rest, int64_t *time) {
     enum { MILLISECOND_DIGITS = 13 };
-    struct bytes digits = ascii_run(*rest, ascii_is_digit);
+    struct bytes digits = ascii_span(*rest, ascii_is_digit);
     if (digits.length < MILLISECOND_DIGITS || ascii_at(*rest, digits.length) != '\t')
         return false;
-    *time = log_time_of_text(digits);
+    *time = log_time_from_text(digits);
     *rest = bytes_skip(*rest, digits.length);
     return *time != 0;
 }
 
-bool log_envelope_take_time(struct bytes *rest, int64_t written, int64_t *time) {
+bool log_envelope_consume_time(struct bytes *rest, int64_t written, int64_t *time) {
     struct bytes text = *rest;
     bool bracketed = bytes_consume(&text, "[");
     int64_t found = 0;
@@ -56,19 +56,19 @@ bool log_envelope_take_time(struct bytes *rest, int64_t written, int64_t *time) 
         if (text.length && !ascii_is_blank(text.data[0]) && text.data[0] != ':')
             return false; /* a row of a table, or a file's name */
         bytes_consume(&text, ":");
-        take_syslog_source(&text);
+        consume_syslog_source(&text);
     } else if (log_time_consume_syslog(&text, written, &found)) {
-        if (!take_syslog_source(&text))
+        if (!consume_syslog_source(&text))
             bytes_word(&text);
-    } else if (!take_epoch(&text, &found)) {
-        return take_gin_time(rest, time);
+    } else if (!consume_epoch(&text, &found)) {
+        return consume_gin_time(rest, time);
     }
     *time = found;
     *rest = text;
     return true;
 }
 
-bool log_envelope_take_stream(struct bytes *rest, bool *partial) {
+bool log_envelope_consume_stream(struct bytes *rest, bool *partial) {
     struct bytes text = *rest;
     if (!bytes_consume(&text, "stdout ") && !bytes_consume(&text, "stderr "))
         return false;
@@ -80,7 +80,7 @@ bool log_envelope_take_stream(struct bytes *rest, bool *partial) {
     return true;
 }
 
-bool log_envelope_take_container(struct bytes *rest) {
+bool log_envelope_consume_container(struct bytes *rest) {
     struct bytes text = *rest;
     struct bytes name = bytes_word(&text);
     bool found = bytes_starts_with(name, "[pod/") ||
@@ -90,7 +90,7 @@ bool log_envelope_take_container(struct bytes *rest) {
     return found;
 }
 
-bool log_envelope_take_labels(struct bytes *rest, struct bytes *labels) {
+bool log_envelope_consume_labels(struct bytes *rest, struct bytes *labels) {
     struct bytes text = *rest;
     if (!bytes_consume(&text, "{"))
         return false;
@@ -112,50 +112,53 @@ static struct bytes last_part(struct bytes key) {
     return bytes_skip(key, (size_t)(bytes_find_last(key, '.') + 1));
 }
 
-static bool names_container(struct bytes key) {
+static bool is_container_key(struct bytes key) {
     key = last_part(key);
     bytes_consume(&key, "@");
     bool may_fit = key.length > 2 && ascii_is_one_of((char)(key.data[1] | ' '), "o8"); /* this runs for every field */
-    return may_fit &&
-           ascii_is_among(key, "pod pod_name podname k8s_pod_name container container_name containername container_id "
+    return may_fit && ascii_is_in_word_list(
+                          key, "pod pod_name podname k8s_pod_name container container_name containername container_id "
                                "logstream logstreamname log_stream ");
 }
 
-bool log_envelope_names_source(struct bytes key) {
-    return names_container(key) ||
-           ascii_is_among(last_part(key), "host hostname _hostname instance instance_id instanceid pid _pid package "
-                                          "filename alloc_id service_name app job ");
+bool log_envelope_is_source_key(struct bytes key) {
+    return is_container_key(key) ||
+           ascii_is_in_word_list(last_part(key),
+                                 "host hostname _hostname instance instance_id instanceid pid _pid package "
+                                 "filename alloc_id service_name app job ");
 }
 
-static bool names_message(struct bytes key) {
+static bool is_message_key(struct bytes key) {
     return log_fields_role(key) == ROLE_MESSAGE && !bytes_is(key, "MESSAGE");
 }
 
-static bool names_raw_line(struct bytes key) {
-    return ascii_is_among(last_part(key), "log line textpayload message output _raw body content logmessage logentry ");
+static bool is_raw_line_key(struct bytes key) {
+    return ascii_is_in_word_list(last_part(key),
+                                 "log line textpayload message output _raw body content logmessage logentry ");
 }
 
-bool log_envelope_names_text(struct bytes key) {
-    return names_message(key) || names_raw_line(key);
+bool log_envelope_is_text_key(struct bytes key) {
+    return is_message_key(key) || is_raw_line_key(key);
 }
 
-struct search {
-    bool (*key_fits)(struct bytes key);
+struct log_field_search {
+    bool (*key_matches)(struct bytes key);
     struct bytes key;
-    bool (*text_fits)(const char *text);
+    bool (*text_matches)(const char *text);
 };
 
-static bool fits(const cJSON *field, const struct search *search) {
-    if (search->key_fits)
-        return search->key_fits(bytes_of(field->string));
-    if (search->text_fits)
-        return search->text_fits(field->valuestring);
+static bool field_matches(const cJSON *field, const struct log_field_search *search) {
+    if (search->key_matches)
+        return search->key_matches(bytes_of(field->string));
+    if (search->text_matches)
+        return search->text_matches(field->valuestring);
     return bytes_is(search->key, field->string);
 }
 
-static const cJSON *find_field(const cJSON *object, const struct search *search, int depth, const cJSON **holder) {
+static const cJSON *find_field(const cJSON *object, const struct log_field_search *search, int depth,
+                               const cJSON **holder) {
     for (const cJSON *field = object->child; field; field = field->next) {
-        if (cJSON_IsString(field) && fits(field, search)) {
+        if (cJSON_IsString(field) && field_matches(field, search)) {
             *holder = object;
             return field;
         }
@@ -172,15 +175,17 @@ bool log_envelope_find_payload(const cJSON *object, bool (*is_text)(const char *
                                struct log_payload *payload) {
     const cJSON *field = NULL;
     for (int depth = 1; !field && depth <= MAX_DEPTH; depth++) {
-        field = find_field(object, &(struct search){.key_fits = names_message}, depth, &payload->holder);
+        field = find_field(object, &(struct log_field_search){.key_matches = is_message_key}, depth, &payload->holder);
         payload->is_message = field != NULL;
         if (!field)
-            field = find_field(object, &(struct search){.key_fits = names_raw_line}, depth, &payload->holder);
+            field =
+                find_field(object, &(struct log_field_search){.key_matches = is_raw_line_key}, depth, &payload->holder);
     }
     if (!field && learned->length)
-        field = find_field(object, &(struct search){.key = buffer_bytes(learned)}, MAX_DEPTH, &payload->holder);
+        field =
+            find_field(object, &(struct log_field_search){.key = buffer_bytes(learned)}, MAX_DEPTH, &payload->holder);
     if (!field) {
-        field = find_field(object, &(struct search){.text_fits = is_text}, MAX_DEPTH, &payload->holder);
+        field = find_field(object, &(struct log_field_search){.text_matches = is_text}, MAX_DEPTH, &payload->holder);
         if (!field)
             return false;
         buffer_set_length(learned, 0);
@@ -194,8 +199,8 @@ static int64_t find_time(const cJSON *object, int depth) {
     int64_t time = 0;
     for (const cJSON *field = object->child; field && !time; field = field->next) {
         struct bytes key = bytes_of(field->string);
-        if (log_fields_role(key) == ROLE_TIME || ascii_is_among(key, "date datetime _time timegenerated tsns "))
-            time = log_time_of_json(field);
+        if (log_fields_role(key) == ROLE_TIME || ascii_is_in_word_list(key, "date datetime _time timegenerated tsns "))
+            time = log_time_from_json(field);
     }
     for (const cJSON *field = object->child; field && !time && depth > 1; field = field->next)
         if (cJSON_IsObject(field))
@@ -220,5 +225,5 @@ static void add_source(const cJSON *object, bool (*names)(struct bytes), int dep
 }
 
 void log_envelope_add_source(const cJSON *object, bool loosely, struct buffer *source) {
-    add_source(object, loosely ? log_envelope_names_source : names_container, MAX_DEPTH, source);
+    add_source(object, loosely ? log_envelope_is_source_key : is_container_key, MAX_DEPTH, source);
 }

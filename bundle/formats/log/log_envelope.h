@@ -3,26 +3,26 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/json.h"
+#include "parse/json.h"
 
 /* Takes a time from the start of `rest`, with the host and program that syslog puts after it. `written` is when the
  * file was. */
-bool log_envelope_take_time(struct bytes *rest, int64_t written, int64_t *time);
+bool log_envelope_consume_time(struct bytes *rest, int64_t written, int64_t *time);
 
 /* Takes a container runtime's "stdout F " or "stderr P ". With a P, the next entry continues this one. */
-bool log_envelope_take_stream(struct bytes *rest, bool *partial);
+bool log_envelope_consume_stream(struct bytes *rest, bool *partial);
 
 /* Takes "[pod/web-1/app]" or "web-1  |". */
-bool log_envelope_take_container(struct bytes *rest);
+bool log_envelope_consume_container(struct bytes *rest);
 
 /* Takes {key="value", ...}, and sets `labels` to what is between the braces. */
-bool log_envelope_take_labels(struct bytes *rest, struct bytes *labels);
+bool log_envelope_consume_labels(struct bytes *rest, struct bytes *labels);
 
 /* Whether a field or a label with this key tells one process from another. */
-bool log_envelope_names_source(struct bytes key);
+bool log_envelope_is_source_key(struct bytes key);
 
 /* Whether a field with this key usually holds a log's line or message. */
-bool log_envelope_names_text(struct bytes key);
+bool log_envelope_is_text_key(struct bytes key);
 
 struct log_payload {
     const cJSON *holder; /* the object whose field it is */

@@ -9,12 +9,12 @@
 #define WORD(text) \
     { text, sizeof(text) - 1 }
 
-struct meaning {
+struct log_keyword {
     struct bytes word;
     int value;
 };
 
-static const struct meaning roles[] = {
+static const struct log_keyword roles[] = {
     {WORD("time"), ROLE_TIME},
     {WORD("ts"), ROLE_TIME},
     {WORD("t"), ROLE_TIME},
@@ -72,7 +72,7 @@ static const struct meaning roles[] = {
     {WORD("elapsed_ms"), ROLE_MILLISECONDS},
 };
 
-static const struct meaning levels[] = {
+static const struct log_keyword levels[] = {
     {WORD("debug"), LOG_DEBUG},   {WORD("info"), LOG_INFO},   {WORD("trace"), LOG_TRACE},
     {WORD("warn"), LOG_WARN},     {WORD("error"), LOG_ERROR}, {WORD("warning"), LOG_WARN},
     {WORD("err"), LOG_ERROR},     {WORD("fatal"), LOG_FATAL}, {WORD("panic"), LOG_FATAL},
@@ -84,7 +84,7 @@ static const struct meaning levels[] = {
     {WORD("debu"), LOG_DEBUG},    {WORD("erro"), LOG_ERROR},  {WORD("fata"), LOG_FATAL},
 };
 
-static int meaning_of(struct bytes word, const struct meaning *table, size_t count) {
+static int look_up_keyword(struct bytes word, const struct log_keyword *table, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (table[i].word.length == word.length && (table[i].word.data[0] | ' ') == (word.data[0] | ' ') &&
             strncasecmp(table[i].word.data, word.data, word.length) == 0)
@@ -100,14 +100,14 @@ __attribute__((constructor)) static void index_roles(void) {
         role_lengths[(uint8_t)roles[i].word.data[0] % 32] |= UINT32_C(1) << roles[i].word.length;
 }
 
-enum log_role log_fields_role(struct bytes key) {
+enum log_field_role log_fields_role(struct bytes key) {
     if (!key.length || key.length >= 32 || !(role_lengths[(uint8_t)key.data[0] % 32] >> key.length & 1))
         return ROLE_NONE;
-    return (enum log_role)meaning_of(key, roles, COUNT_OF(roles));
+    return (enum log_field_role)look_up_keyword(key, roles, COUNT_OF(roles));
 }
 
 enum log_level log_fields_level(struct bytes word) {
-    return (enum log_level)meaning_of(word, levels, COUNT_OF(levels));
+    return (enum log_level)look_up_keyword(word, levels, COUNT_OF(levels));
 }
 
 bool log_fields_next(struct bytes *rest, struct log_field *field) {
@@ -130,14 +130,14 @@ bool log_fields_next(struct bytes *rest, struct log_field *field) {
 }
 
 static bool is_method(struct bytes word) {
-    static const struct meaning methods[] = {
+    static const struct log_keyword methods[] = {
         {WORD("GET"), 1},  {WORD("POST"), 1},  {WORD("PUT"), 1},     {WORD("DELETE"), 1},
         {WORD("HEAD"), 1}, {WORD("PATCH"), 1}, {WORD("OPTIONS"), 1}, {WORD("LIST"), 1},
     };
-    return meaning_of(word, methods, COUNT_OF(methods)) && word.data[0] <= 'Z' && word.data[1] <= 'Z';
+    return look_up_keyword(word, methods, COUNT_OF(methods)) && word.data[0] <= 'Z' && word.data[1] <= 'Z';
 }
 
-static struct bytes without_marks(struct bytes word) {
+static struct bytes strip_punctuation(struct bytes word) {
     while (word.length && strchr("\"([", word.data[0]))
         word = bytes_skip(word, 1);
     while (word.length && strchr("\")],:", word.data[word.length - 1]))
@@ -145,7 +145,7 @@ static struct bytes without_marks(struct bytes word) {
     return word;
 }
 
-static bool is_address(struct bytes word) {
+static bool is_ipv4_address(struct bytes word) {
     size_t dots = 0;
     for (size_t i = 0; i < word.length; i++) {
         dots += word.data[i] == '.';
@@ -167,7 +167,7 @@ static void read_plain_word(struct bytes word, struct bytes previous, struct byt
         values[ROLE_STATUS] = word;
     } else if (!values[ROLE_LATENCY].data && units_parse_duration(word, &number)) {
         values[ROLE_LATENCY] = word;
-    } else if (!values[ROLE_CLIENT].data && is_address(word)) {
+    } else if (!values[ROLE_CLIENT].data && is_ipv4_address(word)) {
         values[ROLE_CLIENT] = word;
     }
 }
@@ -190,7 +190,8 @@ void log_fields_find_request(struct log_line *line) {
     struct bytes rest = line->message;
     struct bytes previous = {0};
     for (struct log_field field; log_fields_next(&rest, &field);) {
-        struct bytes word = field.key.length && field.key.data[0] != '/' ? bytes_of("") : without_marks(field.whole);
+        struct bytes word =
+            field.key.length && field.key.data[0] != '/' ? bytes_of("") : strip_punctuation(field.whole);
         if (word.length)
             read_plain_word(word, previous, values);
         else

@@ -3,7 +3,7 @@
 
 #include "model/log.h"
 
-enum log_role {
+enum log_field_role {
     ROLE_NONE,
     ROLE_TIME,
     ROLE_LEVEL,
@@ -19,7 +19,7 @@ enum log_role {
     ROLE_COUNT
 };
 
-enum log_role log_fields_role(struct bytes key);
+enum log_field_role log_fields_role(struct bytes key);
 
 struct log_field {
     struct bytes whole;

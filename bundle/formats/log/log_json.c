@@ -5,7 +5,7 @@
 #include "formats/log/log_fields.h"
 #include "formats/log/log_time.h"
 
-enum { DEEPEST_FIELD = 2 };
+enum { MAX_FIELD_DEPTH = 2 };
 
 static void add_quoted(struct buffer *out, const char *text) {
     buffer_add_byte(out, '"');
@@ -39,7 +39,7 @@ static void add_value(struct buffer *out, const cJSON *value) {
 
 /* The fields of an inner object stand beside the others, as they would in the logger's text form. */
 static void add_field(struct buffer *out, const cJSON *field, int depth) {
-    if (cJSON_IsObject(field) && field->child && depth < DEEPEST_FIELD) {
+    if (cJSON_IsObject(field) && field->child && depth < MAX_FIELD_DEPTH) {
         for (const cJSON *inner = field->child; inner; inner = inner->next)
             add_field(out, inner, depth + 1);
         return;
@@ -67,12 +67,12 @@ static enum log_level level_of(const cJSON *value) {
 bool log_json_read(const cJSON *object, struct log_line *line, struct buffer *message) {
     const cJSON *heads[ROLE_LOGGER + 1] = {0};
     for (const cJSON *field = object->child; field; field = field->next) {
-        enum log_role role = log_fields_role(bytes_of(field->string));
+        enum log_field_role role = log_fields_role(bytes_of(field->string));
         bool fits = cJSON_IsString(field) || (cJSON_IsNumber(field) && role <= ROLE_LEVEL);
         if (role != ROLE_NONE && role <= ROLE_LOGGER && fits && !heads[role])
             heads[role] = field;
     }
-    int64_t time = log_time_of_json(heads[ROLE_TIME]);
+    int64_t time = log_time_from_json(heads[ROLE_TIME]);
     enum log_level level = level_of(heads[ROLE_LEVEL]);
     if (!heads[ROLE_MESSAGE] && !(time && level))
         return false;
@@ -101,7 +101,7 @@ enum log_level log_json_level(const cJSON *object) {
 
 void log_json_add_other_fields(const cJSON *object, struct buffer *message) {
     for (const cJSON *field = object->child; field; field = field->next) {
-        enum log_role role = log_fields_role(bytes_of(field->string));
+        enum log_field_role role = log_fields_role(bytes_of(field->string));
         if (role == ROLE_NONE || role > ROLE_LOGGER)
             add_field(message, field, 0);
     }

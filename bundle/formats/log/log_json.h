@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/json.h"
 #include "model/log.h"
+#include "parse/json.h"
 
 /* Sets the line's time and level from `object`, and appends to `message` its message and then its other fields,
  * as key=value. False if it has no message. */

@@ -12,10 +12,10 @@
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 
-enum { MAX_PREFIXES = 5, LONGEST_PREFIX = 200, MAX_WRAPPERS = 3, MAX_SOURCE_WORDS = 3 };
+enum { MAX_PREFIXES = 5, MAX_PREFIX_LENGTH = 200, MAX_WRAPPERS = 3, MAX_SOURCE_WORDS = 3 };
 
 /* Without a terminal's colours, and with spaces for the no-break ones that copying from a web page brings. */
-static struct bytes plain_text(struct buffer *plain, struct bytes text) {
+static struct bytes strip_colors(struct buffer *plain, struct bytes text) {
     if (!memchr(text.data, '\x1b', text.length) && !bytes_contains(text, NO_BREAK_SPACE))
         return text;
     buffer_set_length(plain, 0);
@@ -36,16 +36,16 @@ static struct bytes plain_text(struct buffer *plain, struct bytes text) {
 }
 
 /* `end` is where the line ends, with its white space. */
-static bool take_prefix(struct log_parser *parser, struct bytes *rest, const char *end, struct log_line *line) {
-    struct log_wrapping *wrapping = &parser->wrapping;
-    if (log_envelope_take_time(rest, parser->written, &line->time)) {
+static bool consume_prefix(struct log_parser *parser, struct bytes *rest, const char *end, struct log_line *line) {
+    struct log_envelope *wrapping = &parser->envelope;
+    if (log_envelope_consume_time(rest, parser->file_mtime, &line->time)) {
         wrapping->time = wrapping->time ? wrapping->time : line->time;
         return true;
     }
     if (!line->time)
-        return log_envelope_take_container(rest);
-    if (!log_envelope_take_stream(rest, &wrapping->partial))
-        return log_envelope_take_labels(rest, &(struct bytes){0});
+        return log_envelope_consume_container(rest);
+    if (!log_envelope_consume_stream(rest, &wrapping->partial))
+        return log_envelope_consume_labels(rest, &(struct bytes){0});
     wrapping->payload = (struct bytes){rest->data, (size_t)(end - rest->data)};
     return true;
 }
@@ -62,7 +62,7 @@ static enum log_level level_of_letter(char letter) {
 static bool read_klog(const struct log_parser *parser, struct bytes text, struct log_line *line) {
     struct bytes rest = bytes_skip(text, 1);
     int64_t time = 0;
-    if (!rest.length || !level_of_letter(text.data[0]) || !log_time_consume_klog(&rest, parser->written, &time))
+    if (!rest.length || !level_of_letter(text.data[0]) || !log_time_consume_klog(&rest, parser->file_mtime, &time))
         return false;
     bytes_word(&rest);
     line->time = line->time ? line->time : time; /* a prefix knows the year and the zone */
@@ -72,7 +72,7 @@ static bool read_klog(const struct log_parser *parser, struct bytes text, struct
 }
 
 /* "[INFO]", "INFO", "info:", "INFO[0003]", or the "I |" of older etcd. Without a time, prose must not pass. */
-static bool take_level(struct bytes *rest, struct log_line *line) {
+static bool consume_level(struct bytes *rest, struct log_line *line) {
     struct bytes text = *rest;
     if (line->time && bytes_starts_with(bytes_skip(text, 1), " | ") && level_of_letter(text.data[0])) {
         line->level = level_of_letter(text.data[0]);
@@ -109,11 +109,11 @@ static bool read_logfmt(struct log_parser *parser, struct bytes text, struct log
     struct log_field field;
     struct bytes rest = text;
     while (log_fields_next(&rest, &field) && field.key.length) {
-        enum log_role role = log_fields_role(field.key);
+        enum log_field_role role = log_fields_role(field.key);
         if (role <= ROLE_MESSAGE && !heads[role].data)
             heads[role] = field.value;
     }
-    int64_t time = heads[ROLE_TIME].data ? log_time_of_text(heads[ROLE_TIME]) : 0;
+    int64_t time = heads[ROLE_TIME].data ? log_time_from_text(heads[ROLE_TIME]) : 0;
     enum log_level level = log_fields_level(heads[ROLE_LEVEL]);
     if ((time != 0) + (level != LOG_UNKNOWN) + (heads[ROLE_MESSAGE].data != NULL) < 2)
         return false;
@@ -135,7 +135,7 @@ static bool read_logfmt(struct log_parser *parser, struct bytes text, struct log
 static bool read_access(struct log_parser *parser, struct bytes text, struct log_line *line) {
     struct bytes rest = text;
     struct bytes before = bytes_cut(&rest, '[');
-    if (before.length > LONGEST_PREFIX || !log_time_consume_access(&rest, &line->time))
+    if (before.length > MAX_PREFIX_LENGTH || !log_time_consume_access(&rest, &line->time))
         return false;
     bytes_cut(&rest, ']');
     buffer_add(&parser->message, bytes_word(&before));
@@ -175,8 +175,8 @@ static void set_payload(struct log_parser *parser, struct bytes payload) {
     bool whole = bytes_ends_with(payload, "\n");
     bool may_be_split = parser->payloads_end_in_newline || payload.length == DOCKER_FRAGMENT;
     parser->payloads_end_in_newline |= whole;
-    parser->wrapping.payload = payload;
-    parser->wrapping.partial = !whole && may_be_split && payload.length >= MIN_FRAGMENT;
+    parser->envelope.payload = payload;
+    parser->envelope.partial = !whole && may_be_split && payload.length >= MIN_FRAGMENT;
 }
 
 /* A program's own entry. A stack may be in its message, or escaped in one of its fields. */
@@ -185,7 +185,7 @@ static bool read_json_entry(struct log_parser *parser, const cJSON *object, cons
     if (!log_json_read(object, line, &parser->message))
         return false;
     line->message = buffer_bytes(&parser->message);
-    parser->wrapping.body = line->message;
+    parser->envelope.body = line->message;
     if (!text)
         return true;
     buffer_set_length(&parser->body, 0);
@@ -194,7 +194,7 @@ static bool read_json_entry(struct log_parser *parser, const cJSON *object, cons
         buffer_add_text(&parser->body, strchr(text, '\n') ? "\n" : "");
         log_json_add_other_fields(object, &parser->body);
     }
-    parser->wrapping.body = buffer_bytes(&parser->body);
+    parser->envelope.body = buffer_bytes(&parser->body);
     return true;
 }
 
@@ -202,7 +202,7 @@ static bool read_json_payload(struct log_parser *parser, const cJSON *object, co
                               struct log_line *line, int depth) {
     int64_t time = log_envelope_time(object);
     time = time ? time : line->time;
-    parser->wrapping.time = parser->wrapping.time ? parser->wrapping.time : time;
+    parser->envelope.time = parser->envelope.time ? parser->envelope.time : time;
     buffer_set_length(&parser->unwrapped, 0);
     buffer_add_text(&parser->unwrapped, payload->text);
     set_payload(parser, buffer_bytes(&parser->unwrapped));
@@ -225,7 +225,7 @@ static bool read_json(struct log_parser *parser, struct bytes text, struct log_l
     bool is_entry = found && payload.is_message && log_json_level(payload.holder);
     if (!depth) {
         log_envelope_add_source(object, !is_entry, &parser->source);
-        parser->wrapping.source = buffer_bytes(&parser->source);
+        parser->envelope.source = buffer_bytes(&parser->source);
     }
     if (found && !is_entry && depth < MAX_WRAPPERS)
         return read_json_payload(parser, object, &payload, line, depth);
@@ -238,15 +238,15 @@ static bool read_json(struct log_parser *parser, struct bytes text, struct log_l
 /* `"message": "...",` is a line of an indented export that was pasted among other text, or has lost its start. */
 static void read_json_member(struct log_parser *parser, struct bytes text, struct log_line *line) {
     bytes_consume(&text, "\"");
-    if (!log_envelope_names_text(bytes_cut(&text, '"')) || !bytes_consume(&text, ":"))
+    if (!log_envelope_is_text_key(bytes_cut(&text, '"')) || !bytes_consume(&text, ":"))
         return;
     AUTO(cJSON) value = cJSON_ParseWithLength(text.data, text.length);
     if (!value || !cJSON_IsString(value))
         return;
     buffer_set_length(&parser->body, 0);
     buffer_add_text(&parser->body, value->valuestring);
-    parser->wrapping.body = buffer_bytes(&parser->body);
-    line->message = bytes_trim(parser->wrapping.body);
+    parser->envelope.body = buffer_bytes(&parser->body);
+    line->message = bytes_trim(parser->envelope.body);
 }
 
 /* What follows the prefixes. */
@@ -256,9 +256,9 @@ static bool read_entry(struct log_parser *parser, struct bytes text, struct log_
         line->level = LOG_FATAL;
         return true;
     }
-    if (take_level(&text, line)) {
+    if (consume_level(&text, line)) {
         text = bytes_trim(text);
-        log_envelope_take_time(&text, parser->written, &line->time);
+        log_envelope_consume_time(&text, parser->file_mtime, &line->time);
         line->message = bytes_trim(text);
         expand_trailing_json(parser, line);
         return true;
@@ -268,25 +268,25 @@ static bool read_entry(struct log_parser *parser, struct bytes text, struct log_
     return read_klog(parser, text, line) || read_logfmt(parser, text, line) || read_access(parser, text, line);
 }
 
-static bool is_name_part(char c) {
+static bool is_name_char(char c) {
     return ascii_is_word(c) || ascii_is_one_of(c, "/[]");
 }
 
 static bool is_name(struct bytes word) {
-    return ascii_all(word, is_name_part) && !ascii_all(word, ascii_is_digit) &&
+    return ascii_all(word, is_name_char) && !ascii_all(word, ascii_is_digit) &&
            bytes_contains(word, "[") == bytes_contains(word, "]");
 }
 
-static bool is_name_mark(char c) {
+static bool is_generated_name_char(char c) {
     return ascii_is_digit(c) || c == '-' || c == '/';
 }
 
 /* stern, `aws logs tail` and others put the names of a pod or a stream before each entry. These can't be told from
  * the first words of a message, except by the entry that follows them. */
-static bool read_after_names(struct log_parser *parser, struct bytes text, struct log_line *line, int depth) {
+static bool read_after_source_names(struct log_parser *parser, struct bytes text, struct log_line *line, int depth) {
     struct bytes names = text;
     struct bytes first = bytes_word(&names);
-    bool is_generated_name = ascii_count(first, is_name_mark) && ascii_count(first, ascii_is_letter);
+    bool is_generated_name = ascii_count(first, is_generated_name_char) && ascii_count(first, ascii_is_letter);
     if (!is_generated_name && line->time)
         return false;
     for (int i = 0; i < MAX_SOURCE_WORDS; i++) {
@@ -298,7 +298,7 @@ static bool read_after_names(struct log_parser *parser, struct bytes text, struc
         struct log_line inner = *line;
         struct bytes rest = text;
         inner.time = 0;
-        while (log_envelope_take_time(&rest, parser->written, &inner.time))
+        while (log_envelope_consume_time(&rest, parser->file_mtime, &inner.time))
             rest = bytes_trim(rest);
         bool formed = read_entry(parser, rest, &inner, depth);
         bool fits =
@@ -314,28 +314,28 @@ static bool read_after_names(struct log_parser *parser, struct bytes text, struc
 }
 
 static bool read_text(struct log_parser *parser, struct bytes text, struct log_line *line, int depth) {
-    text = plain_text(&parser->plain, text);
+    text = strip_colors(&parser->plain, text);
     const char *end = text.data + text.length;
-    parser->wrapping.body = text;
+    parser->envelope.body = text;
     text = bytes_trim(text);
-    for (int i = 0; i < MAX_PREFIXES && take_prefix(parser, &text, end, line); i++)
+    for (int i = 0; i < MAX_PREFIXES && consume_prefix(parser, &text, end, line); i++)
         text = bytes_trim(text);
     if (!depth && !line->time && bytes_starts_with(text, "\"")) {
         line->message = text;
         read_json_member(parser, text, line);
         return false;
     }
-    return read_entry(parser, text, line, depth) || read_after_names(parser, text, line, depth) || line->time;
+    return read_entry(parser, text, line, depth) || read_after_source_names(parser, text, line, depth) || line->time;
 }
 
 bool log_parser_line(struct log_parser *parser, struct bytes text, struct log_line *line) {
     struct bytes none = bytes_of("");
-    *line = (struct log_line){.whole = text, .method = none, .url = none, .client = none};
-    parser->wrapping = (struct log_wrapping){.source = none};
+    *line = (struct log_line){.raw = text, .method = none, .url = none, .client = none};
+    parser->envelope = (struct log_envelope){.source = none};
     buffer_set_length(&parser->message, 0);
     buffer_set_length(&parser->source, 0);
     bool formed = read_text(parser, text, line, 0);
-    parser->wrapping.time = parser->wrapping.time ? parser->wrapping.time : line->time;
+    parser->envelope.time = parser->envelope.time ? parser->envelope.time : line->time;
     return formed;
 }
 
@@ -347,7 +347,7 @@ bool log_parser_recognizes(const char *text) {
         return true;
     if (!bytes_contains(first, " ") || bytes_contains(first, "{"))
         return false;
-    struct log_parser parser = {.written = timestamp_now()};
+    struct log_parser parser = {.file_mtime = timestamp_now()};
     struct log_line line;
     bool formed = log_parser_line(&parser, first, &line) && line.time && line.message.length;
     log_parser_free(&parser);

@@ -6,7 +6,7 @@
 #include "model/log.h"
 
 /* What was found around the latest line. It is borrowed until the next. */
-struct log_wrapping {
+struct log_envelope {
     struct bytes body;    /* the line, or what its JSON object holds, without colors: where stacks are looked for */
     struct bytes source;  /* the pod or stream that its JSON object names; may be empty */
     struct bytes payload; /* exactly what a container runtime wrapped; `data` is NULL if none did */
@@ -16,8 +16,8 @@ struct log_wrapping {
 
 /* Set `written`, and leave the rest zero. */
 struct log_parser {
-    int64_t written; /* when the file was, for dates without a year */
-    struct log_wrapping wrapping;
+    int64_t file_mtime; /* when the file was, for dates without a year */
+    struct log_envelope envelope;
     struct buffer plain, unwrapped, message, body, source, payload_key;
     bool payloads_end_in_newline;
 };

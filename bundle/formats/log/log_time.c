@@ -7,9 +7,9 @@
 #include "base/ascii.h"
 #include "base/timestamp.h"
 
-enum { LONGEST_CLOCK = 24 };
+enum { MAX_CLOCK_LENGTH = 24 };
 
-static bool take_number(struct bytes *rest, size_t digits, int *number) {
+static bool consume_number(struct bytes *rest, size_t digits, int *number) {
     int64_t value = 0;
     if (rest->length < digits || !bytes_to_int(bytes_trim(bytes_prefix(*rest, digits)), &value) || value < 0)
         return false;
@@ -18,7 +18,7 @@ static bool take_number(struct bytes *rest, size_t digits, int *number) {
     return true;
 }
 
-static bool take_month(struct bytes *rest, int *month) {
+static bool consume_month(struct bytes *rest, int *month) {
     if (!ascii_is_upper(ascii_at(*rest, 0)))
         return false;
     static const char names[] = "JanFebMarAprMayJunJulAugSepOctNovDec";
@@ -32,10 +32,10 @@ static bool take_month(struct bytes *rest, int *month) {
 }
 
 /* Reads the clock that `rest` starts with, on the given day. */
-static bool take_clock(struct bytes *rest, int year, int month, int day, int64_t *time) {
+static bool consume_clock(struct bytes *rest, int year, int month, int day, int64_t *time) {
     char text[64];
     int date_length = snprintf(text, sizeof text, "%04d-%02d-%02d ", year, month, day);
-    struct bytes clock = bytes_prefix(*rest, LONGEST_CLOCK);
+    struct bytes clock = bytes_prefix(*rest, MAX_CLOCK_LENGTH);
     memcpy(text + date_length, clock.data, clock.length);
     struct bytes unread = {text, (size_t)date_length + clock.length};
     if (!timestamp_consume(&unread, time))
@@ -44,21 +44,21 @@ static bool take_clock(struct bytes *rest, int year, int month, int day, int64_t
     return true;
 }
 
-static bool take_clock_without_year(struct bytes *rest, int month, int day, int64_t written, int64_t *time) {
+static bool consume_clock_without_year(struct bytes *rest, int month, int day, int64_t written, int64_t *time) {
     /* The log's zone is unknown, so its last line may seem to lie up to a day ahead. */
     time_t latest = (time_t)(written / SECOND + 24 * (HOUR / SECOND));
     struct tm date = {0};
     gmtime_r(&latest, &date);
     bool ahead = month != date.tm_mon + 1 ? month > date.tm_mon + 1 : day > date.tm_mday;
-    return take_clock(rest, date.tm_year + 1900 - ahead, month, day, time);
+    return consume_clock(rest, date.tm_year + 1900 - ahead, month, day, time);
 }
 
 bool log_time_consume_klog(struct bytes *rest, int64_t written, int64_t *time) {
     struct bytes text = *rest;
     int month = 0;
     int day = 0;
-    if (!take_number(&text, 2, &month) || !take_number(&text, 2, &day) || !bytes_consume(&text, " ") ||
-        !take_clock_without_year(&text, month, day, written, time))
+    if (!consume_number(&text, 2, &month) || !consume_number(&text, 2, &day) || !bytes_consume(&text, " ") ||
+        !consume_clock_without_year(&text, month, day, written, time))
         return false;
     *rest = text;
     return true;
@@ -68,10 +68,10 @@ bool log_time_consume_syslog(struct bytes *rest, int64_t written, int64_t *time)
     struct bytes text = *rest;
     int month = 0;
     int day = 0;
-    if (!take_month(&text, &month) || !bytes_consume(&text, " ") || !take_number(&text, 2, &day))
+    if (!consume_month(&text, &month) || !bytes_consume(&text, " ") || !consume_number(&text, 2, &day))
         return false;
     bytes_consume(&text, " ");
-    if (!take_clock_without_year(&text, month, day, written, time))
+    if (!consume_clock_without_year(&text, month, day, written, time))
         return false;
     *rest = text;
     return true;
@@ -82,11 +82,12 @@ bool log_time_consume_ctime(struct bytes *rest, int64_t *time) {
     int year = 0;
     int month = 0;
     int day = 0;
-    if (!bytes_consume(&text, " ") || !take_month(&text, &month) || !bytes_consume(&text, " ") ||
-        !take_number(&text, 2, &day))
+    if (!bytes_consume(&text, " ") || !consume_month(&text, &month) || !bytes_consume(&text, " ") ||
+        !consume_number(&text, 2, &day))
         return false;
     struct bytes clock = bytes_word(&text);
-    if (!bytes_consume(&text, " ") || !take_number(&text, 4, &year) || !take_clock(&clock, year, month, day, time))
+    if (!bytes_consume(&text, " ") || !consume_number(&text, 4, &year) ||
+        !consume_clock(&clock, year, month, day, time))
         return false;
     *rest = text;
     return true;
@@ -97,15 +98,15 @@ bool log_time_consume_access(struct bytes *rest, int64_t *time) {
     int year = 0;
     int month = 0;
     int day = 0;
-    if (!take_number(&text, 2, &day) || !bytes_consume(&text, "/") || !take_month(&text, &month) ||
-        !bytes_consume(&text, "/") || !take_number(&text, 4, &year) || !bytes_consume(&text, ":") ||
-        !take_clock(&text, year, month, day, time))
+    if (!consume_number(&text, 2, &day) || !bytes_consume(&text, "/") || !consume_month(&text, &month) ||
+        !bytes_consume(&text, "/") || !consume_number(&text, 4, &year) || !bytes_consume(&text, ":") ||
+        !consume_clock(&text, year, month, day, time))
         return false;
     *rest = text;
     return true;
 }
 
-int64_t log_time_of_number(double number) {
+int64_t log_time_from_number(double number) {
     /* From 2001 to 2255, the size of the number tells its unit. A double holds no more than microseconds of it. */
     static const double microseconds_in[] = {1e6, 1e3, 1, 1e-3};
     for (size_t i = 0; i < sizeof microseconds_in / sizeof microseconds_in[0]; i++) {
@@ -116,18 +117,18 @@ int64_t log_time_of_number(double number) {
     return 0;
 }
 
-int64_t log_time_of_text(struct bytes value) {
+int64_t log_time_from_text(struct bytes value) {
     int64_t time = 0;
     double number = 0;
     if (timestamp_consume(&value, &time))
         return time;
-    return bytes_to_double(value, &number) ? log_time_of_number(number) : 0;
+    return bytes_to_double(value, &number) ? log_time_from_number(number) : 0;
 }
 
-int64_t log_time_of_json(const cJSON *value) {
+int64_t log_time_from_json(const cJSON *value) {
     if (!value)
         return 0;
     if (cJSON_IsString(value))
-        return log_time_of_text(bytes_of(value->valuestring));
-    return log_time_of_number(value->valuedouble);
+        return log_time_from_text(bytes_of(value->valuestring));
+    return log_time_from_number(value->valuedouble);
 }

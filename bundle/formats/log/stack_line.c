@@ -12,7 +12,7 @@ struct bytes stack_line_skip_indent(struct bytes line) {
     return line;
 }
 
-static struct bytes without_suffix(struct bytes text, bool (*belongs)(char)) {
+static struct bytes strip_suffix(struct bytes text, bool (*belongs)(char)) {
     while (text.length && belongs(text.data[text.length - 1]))
         text.length--;
     return text;
@@ -25,9 +25,9 @@ static bool is_not_blank(char c) {
 /* `call` follows "at ". Node's frames end in a line and a column; the others have a dotted name and parentheses. */
 static bool is_frame(struct bytes call) {
     struct bytes numbered = bytes_ends_with(call, ")") ? bytes_prefix(call, call.length - 1) : call;
-    struct bytes rest = without_suffix(numbered, ascii_is_digit);
+    struct bytes rest = strip_suffix(numbered, ascii_is_digit);
     if (rest.length < numbered.length && bytes_ends_with(rest, ":")) {
-        rest = without_suffix(bytes_prefix(rest, rest.length - 1), ascii_is_digit);
+        rest = strip_suffix(bytes_prefix(rest, rest.length - 1), ascii_is_digit);
         if (bytes_ends_with(rest, "js:") || bytes_ends_with(rest, ".ts:"))
             return true;
     }
@@ -55,7 +55,7 @@ static bool find_call(struct bytes line, size_t *start) {
     ptrdiff_t open = bytes_find_last(line, '(');
     if (open <= 0 || !ascii_is_one_of(line.data[open + 1], "0){._"))
         return false;
-    size_t begin = without_suffix(bytes_prefix(line, (size_t)open), is_not_blank).length;
+    size_t begin = strip_suffix(bytes_prefix(line, (size_t)open), is_not_blank).length;
     /* grep and others put no space after their prefix. */
     for (size_t at = begin; at < (size_t)open && line.data[at] != '('; at++)
         if (ascii_is_one_of(line.data[at], ":|,]>") && (ascii_is_letter(line.data[at + 1]) || line.data[at + 1] == '#'))
@@ -66,14 +66,14 @@ static bool find_call(struct bytes line, size_t *start) {
 }
 
 /* For a line that ends in a decimal or hexadecimal number. */
-static enum stack_line kind_by_number(struct bytes line, size_t *start) {
-    struct bytes rest = without_suffix(line, ascii_is_hex);
+static enum stack_line_kind kind_by_number(struct bytes line, size_t *start) {
+    struct bytes rest = strip_suffix(line, ascii_is_hex);
     if (bytes_ends_with(rest, " +0x") || bytes_ends_with(rest, " pc=0x") || bytes_ends_with(rest, ".go:"))
-        return STACK_LINE_PLACE;
+        return STACK_LINE_LOCATION;
     return bytes_ends_with(rest, ":line ") && find_frame(line, start) ? STACK_LINE_FRAME : STACK_LINE_NONE;
 }
 
-enum stack_line stack_line_kind(struct bytes line, size_t *start) {
+enum stack_line_kind stack_line_kind(struct bytes line, size_t *start) {
     if (!line.length)
         return STACK_LINE_NONE;
     char last = line.data[line.length - 1];
@@ -90,7 +90,7 @@ enum stack_line stack_line_kind(struct bytes line, size_t *start) {
     return last == ')' && find_call(line, start) ? STACK_LINE_CALL : STACK_LINE_NONE;
 }
 
-bool stack_line_heads_frames(struct bytes line) {
+bool stack_line_precedes_frames(struct bytes line) {
     if (bytes_contains(line, "Thread.State: ") || bytes_contains(line, "\" Id="))
         return true;
     return (bytes_contains(line, "Exception") || bytes_contains(line, "Error:")) &&

@@ -1,6 +1,6 @@
 #include "formats/nettrace/nettrace.h"
 
-#include "formats/metrics.h"
+#include "formats/metrics/metrics.h"
 #include "formats/nettrace/nettrace_profiles.h"
 
 struct nettrace *nettrace_new(void) {
@@ -39,16 +39,16 @@ void nettrace_free(struct nettrace *process) {
 }
 
 void nettrace_limit_processors(struct nettrace *process, uint32_t processors) {
-    process->most_processors = processors;
+    process->max_processors = processors;
 }
 
-struct reading {
+struct nettrace_reader {
     struct nettrace *process;
     struct nettrace_file file;
 };
 
-static void take_event(void *context, struct nettrace_event *event) {
-    const struct reading *reading = context;
+static void handle_event(void *context, struct nettrace_event *event) {
+    const struct nettrace_reader *reading = context;
     struct nettrace *process = reading->process;
     struct nettrace_trace *trace = vec_last(&process->traces);
     enum nettrace_provider provider = event->type->provider;
@@ -59,18 +59,21 @@ static void take_event(void *context, struct nettrace_event *event) {
     trace->has_rundown |= provider == NETTRACE_RUNDOWN;
     trace->has_counters |= provider == NETTRACE_COUNTERS;
     if (provider == NETTRACE_SAMPLER)
-        nettrace_samples_take(process, event);
+        nettrace_samples_handle(process, event);
     else if (provider == NETTRACE_COUNTERS)
-        nettrace_counters_take(process, event);
+        nettrace_counters_handle(process, event);
     else
-        nettrace_events_take(process, event);
+        nettrace_events_handle(process, event);
 }
 
-struct error *nettrace_add(struct nettrace *process, struct stream *in) {
+struct error *nettrace_read_trace(struct nettrace *process, struct stream *in) {
     AUTO(interner) keys = interner_new();
-    struct reading reading = {
-        process,
-        {.in = in, .stacks = process->stacks, .kept = &process->kept, .take = take_event, .context = &reading}};
+    struct nettrace_reader reading = {process,
+                                      {.in = in,
+                                       .stacks = process->stacks,
+                                       .memory_used = &process->memory_used,
+                                       .on_event = handle_event,
+                                       .context = &reading}};
     vec_push(&process->traces, (struct nettrace_trace){.keys = keys});
     struct error *err = nettrace_file_read(&reading.file);
     nettrace_samples_finish(process);
@@ -83,18 +86,18 @@ struct error *nettrace_add(struct nettrace *process, struct stream *in) {
     return err;
 }
 
-struct error *nettrace_give(struct nettrace *process, struct sink *sink) {
+struct error *nettrace_publish(struct nettrace *process, struct sink *sink) {
     AUTO(nettrace_stacks) stacks = nettrace_stacks_new(process, sink->pool);
-    nettrace_counters_give(process, sink);
-    if (!(sink->skip & SHAPE_PROFILES))
-        nettrace_profiles_give(process, stacks, sink);
-    if (nettrace_stacks_lack_names(stacks))
+    nettrace_counters_publish(process, sink);
+    if (!(sink->skipped_shapes & SHAPE_PROFILES))
+        nettrace_profiles_publish(process, stacks, sink);
+    if (nettrace_stacks_has_missing_names(stacks))
         return error_new("methods lack their names, which a trace lists only at its end, in the rundown; "
                          "stop the trace before the process is killed, and leave the rundown on");
     return metrics_finish(sink, NULL);
 }
 
-void nettrace_name_native(struct nettrace *process, struct profile *profile) {
+void nettrace_symbolize_native(struct nettrace *process, struct profile *profile) {
     AUTO(nettrace_stacks) stacks = nettrace_stacks_new(process, profile->pool);
     vec_each(sample, &profile->samples)
         sample->stack = nettrace_stacks_from_native(stacks, sample->stack);
@@ -114,15 +117,15 @@ static struct error *nettrace_read(struct stream *in, struct sink *sink) {
     if (is_netperf(stream_peek(in, FORMAT_HEAD_BYTES)))
         return error_new("it is in the netperf format of .NET Core 2, which is not supported; open it with PerfView");
     AUTO(nettrace) process = nettrace_new();
-    AUTO(error) damage = nettrace_add(process, in);
-    AUTO(error) nameless = nettrace_give(process, sink);
+    AUTO(error) damage = nettrace_read_trace(process, in);
+    AUTO(error) nameless = nettrace_publish(process, sink);
     if (damage && process->traces.count) {
         const struct nettrace_trace *trace = process->traces.items;
         return error_new("%s, so its first %.1fs were used%s%s", error_message(damage),
                          timestamp_seconds(trace->end - trace->start), nameless ? "; " : "",
                          nameless ? error_message(nameless) : "");
     }
-    if (!(sink->skip & SHAPE_PROFILES) && sink->evidence->profiles.count == 0)
+    if (!(sink->skipped_shapes & SHAPE_PROFILES) && sink->evidence->profiles.count == 0)
         sink->note = "a .NET trace with no samples, and no allocation, contention or exception events";
     return damage ? TAKE(damage) : TAKE(nameless);
 }

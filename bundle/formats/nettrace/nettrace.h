@@ -24,7 +24,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "formats/format.h"
+#include "formats/common/format.h"
 
 extern const struct format nettrace_format;
 
@@ -37,7 +37,7 @@ void nettrace_free(struct nettrace *process);
 DEFINE_AUTO(nettrace, nettrace_free)
 
 /* Reads one trace, which is not compressed. What came before an error is kept. Add those with samples by time. */
-struct error *nettrace_add(struct nettrace *process, struct stream *in) MUST_USE;
+struct error *nettrace_read_trace(struct nettrace *process, struct stream *in) MUST_USE;
 
 /* The `cpu-usage` counter is a share of the processors that the runtime may use, while a trace's header has the
  * machine's. Call this where a CPU quota, rounded up, makes them fewer. */
@@ -45,11 +45,11 @@ void nettrace_limit_processors(struct nettrace *process, uint32_t processors);
 
 /* Puts the profiles and series of all traces so far in `sink`, which needs `pool` and `evidence`. It may be called
  * again after more were added. The error says that methods lack their names; all is given even so. */
-struct error *nettrace_give(struct nettrace *process, struct sink *sink) MUST_USE;
+struct error *nettrace_publish(struct nettrace *process, struct sink *sink) MUST_USE;
 
 /* Gives the managed frames in a profile that the kernel sampled the names and the order that they have in a trace.
  * Names from the runtime's perf map are rewritten, and bare addresses are looked up in the traces so far. */
-void nettrace_name_native(struct nettrace *process, struct profile *profile);
+void nettrace_symbolize_native(struct nettrace *process, struct profile *profile);
 
 /* Appends a method's name as its author knows it, from the type and method that the runtime or its perf map gives:
  * "Shop.Cart+<Add>d__3" and "MoveNext" are Shop.Cart.Add, "Shop.Cart+<>c" and "<Add>b__3_1" are
@@ -57,4 +57,4 @@ void nettrace_name_native(struct nettrace *process, struct profile *profile);
 void nettrace_name_add(struct buffer *out, struct bytes type, struct bytes method);
 
 /* The same, from a perf map's "void [Shop] Shop.Cart::Add(int32)[Optimized]". False if that is not its form. */
-bool nettrace_name_add_mapped(struct buffer *out, struct bytes mapped);
+bool nettrace_name_add_from_perf_map(struct buffer *out, struct bytes mapped);

@@ -2,31 +2,31 @@
 #include <ctype.h>
 #include <math.h>
 
-#include "formats/metrics.h"
+#include "formats/metrics/metrics.h"
 #include "formats/nettrace/nettrace_process.h"
 
 enum { CODE_SINGLE = 13, CODE_DOUBLE = 14, CODE_STRING = 18 };
 
-static struct nettrace_series *series_of(struct nettrace *process, struct bytes name, struct bytes provider,
-                                         bool increments) {
-    uint32_t key[] = {nettrace_process_text(process, name), nettrace_process_text(process, provider)};
+static struct nettrace_series *find_or_add_series(struct nettrace *process, struct bytes name, struct bytes provider,
+                                                  bool increments) {
+    uint32_t key[] = {nettrace_process_intern(process, name), nettrace_process_intern(process, provider)};
     struct nettrace_series *series = vec_at(&process->series, interner_add(process->series_keys, KEY_OF(key)));
     if (series->points.count == 0) {
-        *series = (struct nettrace_series){.name = key[0], .provider = key[1], .increments = increments};
-        process->kept += 4 * sizeof *series;
+        *series = (struct nettrace_series){.name = key[0], .provider = key[1], .is_counter = increments};
+        process->memory_used += 4 * sizeof *series;
     }
     return series;
 }
 
 static void add_point(struct nettrace *process, struct nettrace_series *series, struct point point) {
     vec_push(&series->points, (struct point){point.time - point.time % MILLISECOND, point.value});
-    process->kept += sizeof point;
+    process->memory_used += sizeof point;
 }
 
 /* Within a second, increments add up, but for the zeros that mark a trace's ends. Of a level the least is kept, which
  * has the least garbage in it. */
 void nettrace_counters_add(struct nettrace *process, const char *name, bool increments, struct point point) {
-    struct nettrace_series *series = series_of(process, bytes_of(name), bytes_of(""), increments);
+    struct nettrace_series *series = find_or_add_series(process, bytes_of(name), bytes_of(""), increments);
     struct point *last = series->points.count ? vec_last(&series->points) : NULL;
     if (!last || last->time / SECOND != point.time / SECOND || (increments && (point.value == 0 || last->value == 0)))
         add_point(process, series, point);
@@ -49,67 +49,67 @@ static double read_number(struct cursor *in, uint8_t code) {
     return code == CODE_DOUBLE ? as.wide : code == CODE_SINGLE ? as_single.narrow : (double)as.bits;
 }
 
-void nettrace_counters_take(struct nettrace *process, struct nettrace_event *event) {
+void nettrace_counters_handle(struct nettrace *process, struct nettrace_event *event) {
     const struct nettrace_type *type = event->type;
     struct buffer *name = &process->scratch[0];
     buffer_set_length(name, 0);
     for (const struct nettrace_field *field = type->fields; field < type->fields + type->field_count; field++) {
         if (field->code == CODE_STRING) {
-            nettrace_metadata_utf16(&event->payload, field->meaning == NETTRACE_NAME ? name : &process->scratch[1]);
+            nettrace_metadata_utf16(&event->payload, field->role == NETTRACE_NAME ? name : &process->scratch[1]);
             continue;
         }
         double value = read_number(&event->payload, field->code);
-        if (field->meaning < NETTRACE_MEAN || event->payload.overrun || !name->length || !isfinite(value))
+        if (field->role < NETTRACE_MEAN || event->payload.overrun || !name->length || !isfinite(value))
             continue;
         for (size_t i = 0; i < name->length; i++)
             name->data[i] = isalnum((unsigned char)name->data[i]) ? name->data[i] : '_';
         struct bytes provider = bytes_of(strcmp(type->provider_name, "System.Runtime") ? type->provider_name : "");
-        add_point(process, series_of(process, buffer_bytes(name), provider, field->meaning == NETTRACE_INCREMENT),
+        add_point(process, find_or_add_series(process, buffer_bytes(name), provider, field->role == NETTRACE_INCREMENT),
                   (struct point){event->time, value});
         return;
     }
 }
 
-static int by_time(const void *left, const void *right) {
+static int compare_points(const void *left, const void *right) {
     const struct point *a = left;
     const struct point *b = right;
     return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->value, b->value);
 }
 
 /* The first `cpu-usage` is over an unknown time before the trace. */
-static size_t first_useful(const struct nettrace *process, const struct nettrace_series *series) {
+static size_t first_valid_point(const struct nettrace *process, const struct nettrace_series *series) {
     return bytes_is(interner_key(process->texts, series->name), "cpu_usage");
 }
 
-static void give_series(const struct nettrace *process, const struct nettrace_series *series, struct sink *sink) {
+static void publish_series(const struct nettrace *process, const struct nettrace_series *series, struct sink *sink) {
     AUTO_FREE char *name =
-        xasprintf("dotnet_%s%s", interner_key(process->texts, series->name).data, series->increments ? "_total" : "");
+        xasprintf("dotnet_%s%s", interner_key(process->texts, series->name).data, series->is_counter ? "_total" : "");
     struct label provider = {.key = pool_add_string(sink->pool, bytes_of("provider")),
                              .text = pool_add_string(sink->pool, interner_key(process->texts, series->provider))};
     struct metric metric = {.name = bytes_of(name),
                             .labels = pool_add_labels(sink->pool, &provider, provider.text ? 1 : 0),
-                            .type = series->increments ? SERIES_COUNTER : SERIES_GAUGE};
+                            .type = series->is_counter ? SERIES_COUNTER : SERIES_GAUGE};
     double total = 0;
-    for (size_t i = first_useful(process, series); i < series->points.count; i++) {
+    for (size_t i = first_valid_point(process, series); i < series->points.count; i++) {
         struct point point = series->points.items[i];
         total += point.value;
         if (i + 1 == series->points.count || series->points.items[i + 1].time != point.time)
-            metrics_add(sink, metric, (struct point){point.time, series->increments ? total : point.value});
+            metrics_add_point(sink, metric, (struct point){point.time, series->is_counter ? total : point.value});
     }
 }
 
-void nettrace_counters_give(struct nettrace *process, struct sink *sink) {
+void nettrace_counters_publish(struct nettrace *process, struct sink *sink) {
     vec_each(series, &process->series) {
-        vec_sort(&series->points, by_time);
-        give_series(process, series, sink);
+        vec_sort(&series->points, compare_points);
+        publish_series(process, series, sink);
     }
     if (process->traces.count && process->traces.items[0].start)
-        metrics_add(sink, (struct metric){.name = bytes_of("dotnet_processors")},
-                    (struct point){process->traces.items[0].start, nettrace_process_processors(process)});
+        metrics_add_point(sink, (struct metric){.name = bytes_of("dotnet_processors")},
+                          (struct point){process->traces.items[0].start, nettrace_process_processors(process)});
 }
 
 /* A point is about the time since the one before. */
-double nettrace_counters_during(const struct nettrace *process, const char *name, int64_t start, int64_t end) {
+double nettrace_counters_mean(const struct nettrace *process, const char *name, int64_t start, int64_t end) {
     uint32_t key[] = {interner_find(process->texts, bytes_of(name)), interner_find(process->texts, bytes_of(""))};
     uint32_t id = interner_find(process->series_keys, KEY_OF(key));
     if (id >= process->series.count)
@@ -122,7 +122,7 @@ double nettrace_counters_during(const struct nettrace *process, const char *name
         double shared = timestamp_seconds(MIN(end, point->time) - MAX(start, point[-1].time));
         if (shared <= 0)
             continue;
-        sum += shared * point->value / (series->increments ? timestamp_seconds(point->time - point[-1].time) : 1);
+        sum += shared * point->value / (series->is_counter ? timestamp_seconds(point->time - point[-1].time) : 1);
         covered += shared;
     }
     return covered > 0 ? sum / covered : NAN;

@@ -6,18 +6,20 @@
 
 enum { INSTANCE_BYTES = 2, OLDEST_GENERATION = 2 };
 
-static void add_reading(struct nettrace *process, const char *name, const struct nettrace_event *event, double value) {
+static void increment_counter(struct nettrace *process, const char *name, const struct nettrace_event *event,
+                              double value) {
     if (value > 0)
         nettrace_counters_add(process, name, true, (struct point){event->time, value});
 }
 
-static void add_sum(struct nettrace *process, enum nettrace_topic topic, struct nettrace_event *event, int64_t amount) {
-    uint32_t type = nettrace_process_text(process, nettrace_metadata_utf16(&event->payload, &process->scratch[0]));
+static void add_sum(struct nettrace *process, enum nettrace_sum_kind topic, struct nettrace_event *event,
+                    int64_t amount) {
+    uint32_t type = nettrace_process_intern(process, nettrace_metadata_utf16(&event->payload, &process->scratch[0]));
     struct nettrace_key key = {topic, nettrace_process_second(process, event->time), event->stack, type};
-    nettrace_process_sum(process, (struct nettrace_sum){key, 1, amount});
+    nettrace_process_add_sum(process, (struct nettrace_sum){key, 1, amount});
 }
 
-static void take_method(struct nettrace *process, struct nettrace_event *event) {
+static void handle_method(struct nettrace *process, struct nettrace_event *event) {
     struct cursor *in = &event->payload;
     cursor_bytes(in, 8 + 8); /* its id and its module's */
     uint64_t start = cursor_little_endian(in, 8);
@@ -29,25 +31,26 @@ static void take_method(struct nettrace *process, struct nettrace_event *event) 
         return;
     buffer_set_length(&process->scratch[2], 0);
     nettrace_name_add(&process->scratch[2], type, method);
-    uint64_t name = nettrace_process_text(process, buffer_bytes(&process->scratch[2]));
+    uint64_t name = nettrace_process_intern(process, buffer_bytes(&process->scratch[2]));
     bool machine = bytes_is(method, "MoveNext") && !bytes_ends_with(buffer_bytes(&process->scratch[2]), ".MoveNext");
-    vec_push(&process->methods, (struct range){start, start + size, name * 2 + machine});
-    process->kept += sizeof(struct range);
+    vec_push(&process->methods, (struct address_range){start, start + size, name * 2 + machine});
+    process->memory_used += sizeof(struct address_range);
 }
 
-static void take_rundown_end(struct nettrace *process, struct nettrace_event *event) {
+static void handle_rundown_end(struct nettrace *process, struct nettrace_event *event) {
     (void)event;
     process->has_rundown = true;
 }
 
-static void take_collection(struct nettrace *process, struct nettrace_event *event) {
+static void handle_gc_start(struct nettrace *process, struct nettrace_event *event) {
     cursor_bytes(&event->payload, 4);
-    add_reading(process, "gc_collections", event, 1);
-    add_reading(process, "gc_full_collections", event, cursor_little_endian(&event->payload, 4) == OLDEST_GENERATION);
+    increment_counter(process, "gc_collections", event, 1);
+    increment_counter(process, "gc_full_collections", event,
+                      cursor_little_endian(&event->payload, 4) == OLDEST_GENERATION);
 }
 
 /* Sizes and survivors of three generations and of the large objects; later, those of the pinned ones. */
-static void take_heap(struct nettrace *process, struct nettrace_event *event) {
+static void handle_heap_stats(struct nettrace *process, struct nettrace_event *event) {
     enum { BEFORE_PINNED = 8 + 8 + 4 + 4 + 4 + INSTANCE_BYTES };
     double size = 0;
     for (int heap = 0; heap < 5; heap++) {
@@ -59,35 +62,35 @@ static void take_heap(struct nettrace *process, struct nettrace_event *event) {
 }
 
 /* The sample profiler suspends the threads too, for another reason. */
-static void take_suspension(struct nettrace *process, struct nettrace_event *event) {
+static void handle_suspend(struct nettrace *process, struct nettrace_event *event) {
     enum { FOR_COLLECTION = 1, FOR_PREPARATION = 6 };
     uint64_t reason = cursor_little_endian(&event->payload, 4);
-    nettrace_process_thread(process, event->thread)->suspending =
+    nettrace_process_thread(process, event->thread)->suspend_start =
         reason == FOR_COLLECTION || reason == FOR_PREPARATION ? event->time : 0;
     vec_last(&process->traces)->has_collections = true;
 }
 
-static void take_resumption(struct nettrace *process, struct nettrace_event *event) {
+static void handle_resume(struct nettrace *process, struct nettrace_event *event) {
     struct nettrace_thread *thread = nettrace_process_thread(process, event->thread);
-    if (thread->suspending && event->time > thread->suspending)
-        add_reading(process, "gc_pause_seconds", event, timestamp_seconds(event->time - thread->suspending));
-    thread->suspending = 0;
+    if (thread->suspend_start && event->time > thread->suspend_start)
+        increment_counter(process, "gc_pause_seconds", event, timestamp_seconds(event->time - thread->suspend_start));
+    thread->suspend_start = 0;
 }
 
 /* One comes for about every 100 KB, with the type of the object that crossed the line. */
-static void take_allocation(struct nettrace *process, struct nettrace_event *event) {
+static void handle_allocation(struct nettrace *process, struct nettrace_event *event) {
     uint64_t bytes = cursor_little_endian(&event->payload, 4);
     cursor_bytes(&event->payload, 4 + INSTANCE_BYTES);
     uint64_t wide = cursor_little_endian(&event->payload, 8);
     cursor_bytes(&event->payload, process->pointer_size);
-    add_sum(process, TOPIC_ALLOCATIONS, event, (int64_t)(MAX(bytes, wide) & INT64_MAX));
+    add_sum(process, SUM_ALLOCATIONS, event, (int64_t)(MAX(bytes, wide) & INT64_MAX));
 }
 
-static void take_exception(struct nettrace *process, struct nettrace_event *event) {
-    add_sum(process, TOPIC_EXCEPTIONS, event, 1);
+static void handle_exception(struct nettrace *process, struct nettrace_event *event) {
+    add_sum(process, SUM_EXCEPTIONS, event, 1);
 }
 
-static void take_contention(struct nettrace *process, struct nettrace_event *event) {
+static void handle_contention(struct nettrace *process, struct nettrace_event *event) {
     cursor_bytes(&event->payload, 1 + INSTANCE_BYTES);
     uint64_t lock = cursor_little_endian(&event->payload, process->pointer_size);
     cursor_bytes(&event->payload, process->pointer_size);
@@ -97,53 +100,47 @@ static void take_contention(struct nettrace *process, struct nettrace_event *eve
 }
 
 static void end_wait(struct nettrace *process, struct nettrace_wait *wait, int64_t now) {
-    struct nettrace_key key = {TOPIC_CONTENTION, nettrace_process_second(process, now), wait->stack, 0};
-    nettrace_process_sum(process, (struct nettrace_sum){key, 1, MAX(now - wait->start, 0)});
+    struct nettrace_key key = {SUM_CONTENTION, nettrace_process_second(process, now), wait->stack, 0};
+    nettrace_process_add_sum(process, (struct nettrace_sum){key, 1, MAX(now - wait->start, 0)});
     if (wait->end - wait->start >= LONG_WAIT) {
         vec_push(&process->waits, *wait);
-        process->kept += sizeof *wait;
+        process->memory_used += sizeof *wait;
     }
     wait->start = 0;
 }
 
-static void take_contention_end(struct nettrace *process, struct nettrace_event *event) {
+static void handle_contention_end(struct nettrace *process, struct nettrace_event *event) {
     struct nettrace_thread *thread = nettrace_process_thread(process, event->thread);
     thread->last_lock = thread->wait.end = event->time;
     if (thread->wait.start)
         end_wait(process, &thread->wait, event->time);
 }
 
-static void take_pool_change(struct nettrace *process, struct nettrace_event *event) {
+static void handle_pool_change(struct nettrace *process, struct nettrace_event *event) {
     enum { STARVATION = 6, COOPERATIVE_BLOCKING = 8 };
     cursor_bytes(&event->payload, 8 + 4);
     uint64_t reason = cursor_little_endian(&event->payload, 4);
-    add_reading(process, "threadpool_starved", event, reason == STARVATION || reason == COOPERATIVE_BLOCKING);
+    increment_counter(process, "threadpool_starved", event, reason == STARVATION || reason == COOPERATIVE_BLOCKING);
 }
 
 static const struct {
     enum nettrace_provider provider;
     uint32_t id;
     void (*take)(struct nettrace *process, struct nettrace_event *event);
-} takers[] = {
-    {NETTRACE_RUNTIME, 1, take_collection},
-    {NETTRACE_RUNTIME, 3, take_resumption},
-    {NETTRACE_RUNTIME, 4, take_heap},
-    {NETTRACE_RUNTIME, 9, take_suspension},
-    {NETTRACE_RUNTIME, 10, take_allocation},
-    {NETTRACE_RUNTIME, 55, take_pool_change},
-    {NETTRACE_RUNTIME, 80, take_exception},
-    {NETTRACE_RUNTIME, 81, take_contention},
-    {NETTRACE_RUNTIME, 91, take_contention_end},
-    {NETTRACE_RUNTIME, 143, take_method},
-    {NETTRACE_RUNDOWN, 143, take_method},
-    {NETTRACE_RUNDOWN, 144, take_method},
-    {NETTRACE_RUNDOWN, 146, take_rundown_end},
+} handlers[] = {
+    {NETTRACE_RUNTIME, 1, handle_gc_start},        {NETTRACE_RUNTIME, 3, handle_resume},
+    {NETTRACE_RUNTIME, 4, handle_heap_stats},      {NETTRACE_RUNTIME, 9, handle_suspend},
+    {NETTRACE_RUNTIME, 10, handle_allocation},     {NETTRACE_RUNTIME, 55, handle_pool_change},
+    {NETTRACE_RUNTIME, 80, handle_exception},      {NETTRACE_RUNTIME, 81, handle_contention},
+    {NETTRACE_RUNTIME, 91, handle_contention_end}, {NETTRACE_RUNTIME, 143, handle_method},
+    {NETTRACE_RUNDOWN, 143, handle_method},        {NETTRACE_RUNDOWN, 144, handle_method},
+    {NETTRACE_RUNDOWN, 146, handle_rundown_end},
 };
 
-void nettrace_events_take(struct nettrace *process, struct nettrace_event *event) {
-    for (size_t i = 0; i < COUNT_OF(takers); i++)
-        if (takers[i].provider == event->type->provider && takers[i].id == event->type->id)
-            takers[i].take(process, event);
+void nettrace_events_handle(struct nettrace *process, struct nettrace_event *event) {
+    for (size_t i = 0; i < COUNT_OF(handlers); i++)
+        if (handlers[i].provider == event->type->provider && handlers[i].id == event->type->id)
+            handlers[i].take(process, event);
 }
 
 /* Totals get a point at each end of the trace, so that their rates are over all of it. */
@@ -154,7 +151,7 @@ void nettrace_events_finish(struct nettrace *process) {
     vec_each(thread, &process->threads) {
         if (thread->wait.start)
             end_wait(process, &thread->wait, trace->end);
-        thread->suspending = 0;
+        thread->suspend_start = 0;
     }
     bool traced = trace->has_collections || (trace->has_runtime_events && trace->has_counters);
     for (size_t i = 0; traced && i < COUNT_OF(totals); i++) {

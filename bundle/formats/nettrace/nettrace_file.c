@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/fixed_limits.h"
 #include "base/limit.h"
-#include "base/limits.h"
 #include "base/timestamp.h"
 
 enum { GUID_BYTES = 16, ENTRY_BYTES = 64 };
@@ -19,17 +19,17 @@ enum {
     HAS_SIZE = 128,
 };
 
-struct row {
+struct nettrace_event_header {
     uint32_t type, stack;
     uint64_t thread, ticks, size;
 };
 
 struct error *nettrace_file_next(struct nettrace_file *file, uint64_t length, struct cursor *bytes) {
     *bytes = cursor_over(bytes_of(""));
-    if (length > LIMIT_NETTRACE_BLOCK_BYTES)
-        return nettrace_file_damage(file);
-    if (*file->kept > limit_value(LIMIT_ON_NETTRACE_SIZE))
-        return limit_error(LIMIT_ON_NETTRACE_SIZE, "it holds too many stacks, names and figures");
+    if (length > MAX_NETTRACE_BLOCK_BYTES)
+        return nettrace_file_damage_error(file);
+    if (*file->memory_used > limit_value(LIMIT_NETTRACE_SIZE))
+        return limit_error(LIMIT_NETTRACE_SIZE, "it holds too many stacks, names and figures");
     struct bytes ahead = stream_peek(file->in, length);
     if (ahead.length < length) {
         struct error *err = stream_error(file->in);
@@ -40,11 +40,11 @@ struct error *nettrace_file_next(struct nettrace_file *file, uint64_t length, st
     return NULL;
 }
 
-struct error *nettrace_file_damage(const struct nettrace_file *file) {
+struct error *nettrace_file_damage_error(const struct nettrace_file *file) {
     return error_new("it is damaged before byte %" PRIu64, stream_offset(file->in));
 }
 
-bool nettrace_file_clock(struct nettrace_file *file, struct cursor *header) {
+bool nettrace_file_read_clock(struct nettrace_file *file, struct cursor *header) {
     enum { YEAR, MONTH, WEEKDAY, DAY, HOURS, MINUTES, SECONDS, MILLISECONDS, PARTS };
     unsigned date[PARTS];
     for (size_t i = 0; i < PARTS; i++)
@@ -60,39 +60,40 @@ bool nettrace_file_clock(struct nettrace_file *file, struct cursor *header) {
 
 static uint32_t add_stack(struct nettrace_file *file, struct cursor in, struct buffer *addresses) {
     buffer_set_length(addresses, 0);
-    for (size_t depth = 0; cursor_left(&in) >= file->pointer_size && limit_has_room(LIMIT_ON_STACK_DEPTH, depth);
+    for (size_t depth = 0; cursor_remaining(&in) >= file->pointer_size && limit_has_room(LIMIT_STACK_DEPTH, depth);
          depth++) {
         uint64_t address = cursor_little_endian(&in, file->pointer_size);
         buffer_add(addresses, KEY_OF(address));
     }
     uint32_t known = interner_count(file->stacks);
     uint32_t stack = interner_add(file->stacks, buffer_bytes(addresses));
-    *file->kept += stack == known ? addresses->length + ENTRY_BYTES : 0;
+    *file->memory_used += stack == known ? addresses->length + ENTRY_BYTES : 0;
     return stack;
 }
 
-bool nettrace_file_stacks(struct nettrace_file *file, struct cursor block) {
+bool nettrace_file_read_stacks(struct nettrace_file *file, struct cursor block) {
     AUTO_BUFFER addresses = {0};
     uint32_t id = (uint32_t)cursor_little_endian(&block, 4);
-    *file->kept -= file->stack_of_id.count * ENTRY_BYTES;
+    *file->memory_used -= file->stack_of_id.count * ENTRY_BYTES;
     for (uint64_t left = cursor_little_endian(&block, 4); left && !block.overrun; left--, id++) {
         struct cursor stack = cursor_over(cursor_bytes(&block, cursor_little_endian(&block, 4)));
         *vec_at(&file->stack_of_id, interner_add(file->stack_ids, KEY_OF(id))) = add_stack(file, stack, &addresses);
     }
-    *file->kept += file->stack_of_id.count * ENTRY_BYTES;
+    *file->memory_used += file->stack_of_id.count * ENTRY_BYTES;
     return !block.overrun;
 }
 
 void nettrace_file_forget_stacks(struct nettrace_file *file) {
     if (file->stack_of_id.count == 0)
         return;
-    *file->kept -= file->stack_of_id.count * ENTRY_BYTES;
+    *file->memory_used -= file->stack_of_id.count * ENTRY_BYTES;
     file->stack_of_id.count = 0;
     interner_free(file->stack_ids);
     file->stack_ids = interner_new();
 }
 
-static void read_compressed(const struct nettrace_file *file, struct cursor *in, struct row *row) {
+static void read_compressed_header(const struct nettrace_file *file, struct cursor *in,
+                                   struct nettrace_event_header *row) {
     uint64_t has = cursor_little_endian(in, 1);
     row->type = has & HAS_TYPE ? (uint32_t)cursor_varint(in) : row->type;
     for (int i = 0; has & HAS_SEQUENCE && i < 3; i++)
@@ -107,7 +108,7 @@ static void read_compressed(const struct nettrace_file *file, struct cursor *in,
     row->size = has & HAS_SIZE ? cursor_varint(in) : row->size;
 }
 
-static void read_plain(const struct nettrace_file *file, struct cursor *in, struct row *row) {
+static void read_plain_header(const struct nettrace_file *file, struct cursor *in, struct nettrace_event_header *row) {
     cursor_bytes(in, 4);
     row->type = cursor_little_endian(in, 4) & INT32_MAX;
     cursor_bytes(in, 4);
@@ -119,17 +120,17 @@ static void read_plain(const struct nettrace_file *file, struct cursor *in, stru
     row->size = cursor_little_endian(in, 4);
 }
 
-static void hand_on(struct nettrace_file *file, const struct row *row, struct cursor payload) {
+static void dispatch_event(struct nettrace_file *file, const struct nettrace_event_header *row, struct cursor payload) {
     uint32_t type = interner_find(file->type_ids, KEY_OF(row->type));
     double seconds = (double)(int64_t)(row->ticks - file->start_ticks) / (double)file->ticks_per_second;
     if (type >= file->types.count || !file->types.items[type].provider)
         return;
-    if (seconds > (double)limit_value(LIMIT_ON_NETTRACE_SECONDS)) {
-        limit_note_cut(LIMIT_ON_NETTRACE_SECONDS);
+    if (seconds > (double)limit_value(LIMIT_NETTRACE_SECONDS)) {
+        limit_note_truncation(LIMIT_NETTRACE_SECONDS);
         return;
     }
     uint32_t stack = interner_find(file->stack_ids, KEY_OF(row->stack));
-    uint32_t index = file->version < 6 ? INTERNER_ABSENT : interner_find(file->thread_indexes, KEY_OF(row->thread));
+    uint32_t index = file->version < 6 ? INTERNER_NOT_FOUND : interner_find(file->thread_indexes, KEY_OF(row->thread));
     struct nettrace_event event = {
         .type = &file->types.items[type],
         .thread = index < file->thread_of_index.count ? file->thread_of_index.items[index] : row->thread,
@@ -137,23 +138,23 @@ static void hand_on(struct nettrace_file *file, const struct row *row, struct cu
         .time = file->start + (int64_t)(MAX(seconds, 0) * SECOND),
         .payload = payload,
     };
-    file->take(file->context, &event);
+    file->on_event(file->context, &event);
 }
 
 /* Before version 6, a type is described by an event of the type 0. */
-bool nettrace_file_events(struct nettrace_file *file, struct cursor block) {
+bool nettrace_file_read_events(struct nettrace_file *file, struct cursor block) {
     uint64_t header_size = cursor_little_endian(&block, 2);
     bool compressed = cursor_little_endian(&block, 2) & 1;
     cursor_bytes(&block, header_size - 4);
-    struct row row = {0};
-    while (cursor_left(&block) && *file->kept <= limit_value(LIMIT_ON_NETTRACE_SIZE)) {
-        (compressed ? read_compressed : read_plain)(file, &block, &row);
+    struct nettrace_event_header row = {0};
+    while (cursor_remaining(&block) && *file->memory_used <= limit_value(LIMIT_NETTRACE_SIZE)) {
+        (compressed ? read_compressed_header : read_plain_header)(file, &block, &row);
         struct cursor payload = cursor_over(cursor_bytes(&block, row.size));
         if (!compressed && file->version < 6)
-            cursor_bytes(&block, MIN(-row.size % 4, cursor_left(&block)));
+            cursor_bytes(&block, MIN(-row.size % 4, cursor_remaining(&block)));
         if (block.overrun || (row.type == 0 && file->version < 6 && !nettrace_metadata_v4(file, payload)))
             return false;
-        hand_on(file, &row, payload);
+        dispatch_event(file, &row, payload);
     }
     return !block.overrun;
 }

@@ -4,18 +4,18 @@
 #include "base/buffer.h"
 #include "base/cursor.h"
 #include "base/interner.h"
-#include "base/stream.h"
 #include "base/vec.h"
+#include "io/stream.h"
 
-enum { NETTRACE_MOST_FIELDS = 24, NETTRACE_PROVIDER_BYTES = 96 };
+enum { NETTRACE_MAX_FIELDS = 24, NETTRACE_PROVIDER_BYTES = 96 };
 
 enum nettrace_provider { NETTRACE_OTHER, NETTRACE_RUNTIME, NETTRACE_RUNDOWN, NETTRACE_SAMPLER, NETTRACE_COUNTERS };
 
-enum nettrace_meaning { NETTRACE_UNUSED, NETTRACE_NAME, NETTRACE_MEAN, NETTRACE_INCREMENT };
+enum nettrace_field_role { NETTRACE_UNUSED, NETTRACE_NAME, NETTRACE_MEAN, NETTRACE_INCREMENT };
 
 struct nettrace_field {
     uint8_t code; /* System.TypeCode */
-    uint8_t meaning;
+    uint8_t role;
 };
 
 /* The runtime's own events have no fields here: they are known by their provider and id. */
@@ -23,7 +23,7 @@ struct nettrace_type {
     enum nettrace_provider provider;
     uint32_t id;
     char provider_name[NETTRACE_PROVIDER_BYTES];
-    struct nettrace_field fields[NETTRACE_MOST_FIELDS]; /* a counter's leading ones, with structs laid flat */
+    struct nettrace_field fields[NETTRACE_MAX_FIELDS]; /* a counter's leading ones, with structs laid flat */
     size_t field_count;
 };
 
@@ -39,8 +39,8 @@ struct nettrace_file {
     /* From the caller. */
     struct stream *in;
     struct interner *stacks; /* each key is an array of 64-bit addresses, leaf first; 0 is the empty one */
-    size_t *kept;            /* about how many bytes the caller and the file hold */
-    void (*take)(void *context, struct nettrace_event *event);
+    size_t *memory_used;     /* about how many bytes the caller and the file hold */
+    void (*on_event)(void *context, struct nettrace_event *event);
     void *context;
 
     /* From the header. */
@@ -67,12 +67,12 @@ struct error *nettrace_v6_read(struct nettrace_file *file) MUST_USE;
 struct error *nettrace_file_next(struct nettrace_file *file, uint64_t length, struct cursor *bytes) MUST_USE;
 
 /* Each of these is false where the bytes are not what they should be. */
-bool nettrace_file_clock(struct nettrace_file *file, struct cursor *header);
-bool nettrace_file_stacks(struct nettrace_file *file, struct cursor block);
-bool nettrace_file_events(struct nettrace_file *file, struct cursor block);
+bool nettrace_file_read_clock(struct nettrace_file *file, struct cursor *header);
+bool nettrace_file_read_stacks(struct nettrace_file *file, struct cursor block);
+bool nettrace_file_read_events(struct nettrace_file *file, struct cursor block);
 
 void nettrace_file_forget_stacks(struct nettrace_file *file);
-struct error *nettrace_file_damage(const struct nettrace_file *file) MUST_USE;
+struct error *nettrace_file_damage_error(const struct nettrace_file *file) MUST_USE;
 
 /* Each reads the description of one type of event: nettrace_metadata.c. */
 bool nettrace_metadata_v4(struct nettrace_file *file, struct cursor row);

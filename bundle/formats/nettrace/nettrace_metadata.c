@@ -3,7 +3,7 @@
 
 #include "formats/nettrace/nettrace_file.h"
 
-enum { CODE_OBJECT = 1, DEEPEST_STRUCT = 4 };
+enum { CODE_OBJECT = 1, MAX_STRUCT_DEPTH = 4 };
 
 static void add_utf8(struct buffer *out, uint32_t point) {
     static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
@@ -37,24 +37,24 @@ static struct nettrace_type *add_type(struct nettrace_file *file, uint32_t numbe
     for (enum nettrace_provider known = NETTRACE_RUNTIME; known < COUNT_OF(providers); known++)
         type->provider = bytes_is(provider, providers[known]) ? known : type->provider;
     snprintf(type->provider_name, sizeof type->provider_name, "%.*s", BYTES_ARG(provider));
-    *file->kept += sizeof *type;
+    *file->memory_used += sizeof *type;
     return type;
 }
 
 static void add_field(struct nettrace_type *type, uint64_t code, struct bytes name) {
     static const char *const names[] = {
         [NETTRACE_NAME] = "Name", [NETTRACE_MEAN] = "Mean", [NETTRACE_INCREMENT] = "Increment"};
-    if (code == CODE_OBJECT || type->field_count == NETTRACE_MOST_FIELDS)
+    if (code == CODE_OBJECT || type->field_count == NETTRACE_MAX_FIELDS)
         return;
     struct nettrace_field *field = &type->fields[type->field_count++];
     field->code = (uint8_t)MIN(code, UINT8_MAX);
     for (size_t meaning = NETTRACE_NAME; meaning < COUNT_OF(names); meaning++)
-        field->meaning = bytes_is(name, names[meaning]) ? (uint8_t)meaning : field->meaning;
+        field->role = bytes_is(name, names[meaning]) ? (uint8_t)meaning : field->role;
 }
 
 /* A struct's fields stand between its code and its name. */
 static void read_fields_v4(struct nettrace_type *type, struct cursor *in, struct buffer *name) {
-    uint64_t left[DEEPEST_STRUCT + 1] = {cursor_little_endian(in, 4)};
+    uint64_t left[MAX_STRUCT_DEPTH + 1] = {cursor_little_endian(in, 4)};
     for (size_t depth = 0; (depth || left[0]) && !in->overrun;) {
         if (left[depth] == 0) {
             nettrace_metadata_utf16(in, name);
@@ -65,7 +65,7 @@ static void read_fields_v4(struct nettrace_type *type, struct cursor *in, struct
         uint64_t code = cursor_little_endian(in, 4);
         if (code != CODE_OBJECT)
             add_field(type, code, nettrace_metadata_utf16(in, name));
-        else if (depth == DEEPEST_STRUCT)
+        else if (depth == MAX_STRUCT_DEPTH)
             return;
         else
             left[++depth] = cursor_little_endian(in, 4);
@@ -90,8 +90,8 @@ bool nettrace_metadata_v4(struct nettrace_file *file, struct cursor row) {
 
 /* Each field has its size, and a struct's fields lie within it. */
 static void read_fields_v6(struct nettrace_type *type, struct cursor in) {
-    struct cursor lists[DEEPEST_STRUCT + 1] = {in};
-    uint64_t left[DEEPEST_STRUCT + 1] = {cursor_little_endian(&lists[0], 2)};
+    struct cursor lists[MAX_STRUCT_DEPTH + 1] = {in};
+    uint64_t left[MAX_STRUCT_DEPTH + 1] = {cursor_little_endian(&lists[0], 2)};
     for (size_t depth = 0; (depth || left[0]) && !lists[depth].overrun;) {
         if (left[depth] == 0) {
             depth--;
@@ -102,7 +102,7 @@ static void read_fields_v6(struct nettrace_type *type, struct cursor in) {
         struct bytes name = nettrace_metadata_utf8(&field);
         uint64_t code = cursor_little_endian(&field, 1);
         add_field(type, code, name);
-        if (code == CODE_OBJECT && depth == DEEPEST_STRUCT)
+        if (code == CODE_OBJECT && depth == MAX_STRUCT_DEPTH)
             return;
         if (code == CODE_OBJECT) {
             left[++depth] = cursor_little_endian(&field, 2);

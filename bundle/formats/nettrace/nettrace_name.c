@@ -4,10 +4,10 @@
 
 #include "formats/nettrace/nettrace.h"
 
-enum { DEEPEST_ORIGIN = 8 };
+enum { MAX_ORIGIN_DEPTH = 8 };
 
 /* Without type arguments in brackets, and without their number after a backtick. */
-static void add_plain(struct buffer *out, struct bytes name) {
+static void add_without_type_arguments(struct buffer *out, struct bytes name) {
     size_t depth = 0;
     bool in_arity = false;
     for (const char *at = name.data; at < name.data + name.length; at++) {
@@ -29,9 +29,9 @@ static bool split_generated(struct bytes name, struct bytes *origin, struct byte
 }
 
 static void add_method(struct buffer *out, struct bytes method) {
-    struct bytes marks[DEEPEST_ORIGIN];
+    struct bytes marks[MAX_ORIGIN_DEPTH];
     size_t count = 0;
-    while (count < DEEPEST_ORIGIN && split_generated(method, &method, &marks[count]))
+    while (count < MAX_ORIGIN_DEPTH && split_generated(method, &method, &marks[count]))
         count++;
     /* An interface's method has that one's full name before its own, with dashes where it is an origin. */
     ptrdiff_t last = MAX(bytes_find_last(method, '.'), bytes_find_last(method, '-'));
@@ -49,7 +49,7 @@ static void add_method(struct buffer *out, struct bytes method) {
 
 void nettrace_name_add(struct buffer *out, struct bytes type, struct bytes method) {
     AUTO_BUFFER plain = {0};
-    add_plain(&plain, type);
+    add_without_type_arguments(&plain, type);
     struct bytes owner = buffer_bytes(&plain);
     struct bytes innermost = bytes_skip(owner, (size_t)(bytes_find_last(owner, '+') + 1));
     struct bytes origin = {0};
@@ -65,7 +65,7 @@ void nettrace_name_add(struct buffer *out, struct bytes type, struct bytes metho
     add_method(out, machine ? innermost : method);
 }
 
-bool nettrace_name_add_mapped(struct buffer *out, struct bytes mapped) {
+bool nettrace_name_add_from_perf_map(struct buffer *out, struct bytes mapped) {
     ptrdiff_t colons = bytes_find(mapped, "::");
     struct bytes type = bytes_prefix(mapped, (size_t)MAX(colons, 0)), rest = bytes_skip(mapped, type.length + 2);
     if (!bytes_contains(type, "] "))

@@ -9,15 +9,15 @@ struct nettrace_window {
     VEC(const struct nettrace_sum *) sums;
 };
 
-/* After nettrace_counters_give. */
-void nettrace_profiles_give(const struct nettrace *process, struct nettrace_stacks *stacks, struct sink *sink);
+/* After nettrace_counters_publish. */
+void nettrace_profiles_publish(const struct nettrace *process, struct nettrace_stacks *stacks, struct sink *sink);
 
 /* An empty profile of that time. The caller adds its sample types. */
-struct profile *nettrace_profiles_start(struct sink *sink, enum profile_kind kind, int64_t start, int64_t end);
+struct profile *nettrace_profiles_new(struct sink *sink, enum profile_kind kind, int64_t start, int64_t end);
 
 /* nettrace_cpu.c: the window's CPU and wall-clock profiles. */
-void nettrace_cpu_give(const struct nettrace *process, struct nettrace_stacks *stacks,
-                       const struct nettrace_window *window, struct sink *sink);
+void nettrace_cpu_publish(const struct nettrace *process, struct nettrace_stacks *stacks,
+                          const struct nettrace_window *window, struct sink *sink);
 
 /* nettrace_threads.c: the thread snapshots. */
-void nettrace_threads_give(const struct nettrace *process, struct nettrace_stacks *stacks, struct sink *sink);
+void nettrace_threads_publish(const struct nettrace *process, struct nettrace_stacks *stacks, struct sink *sink);

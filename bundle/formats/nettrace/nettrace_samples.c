@@ -3,24 +3,24 @@
 #include "formats/nettrace/nettrace_process.h"
 
 /* A longer gap is lost events, or a process that was stopped. */
-#define LONGEST_ROUND (250 * MILLISECOND)
+#define MAX_ROUND_WEIGHT (250 * MILLISECOND)
 
 enum { SAMPLE_MANAGED = 2 };
 
-static void end_stay(struct nettrace *process, struct nettrace_thread *thread, int64_t now) {
-    if (thread->stay.count == 0)
+static void flush_pending(struct nettrace *process, struct nettrace_thread *thread, int64_t now) {
+    if (thread->pending.count == 0)
         return;
     int64_t stayed = now - thread->position.since;
-    enum nettrace_stay stay = stayed >= NETTRACE_PARKED_STAY ? STAY_PARKED
-                              : stayed >= NETTRACE_LONG_STAY ? STAY_LONG
-                                                             : STAY_BRIEF;
-    thread->stay.key.detail = thread->position.managed ? STAY_MANAGED : stay;
-    nettrace_process_sum(process, thread->stay);
-    thread->stay.count = thread->stay.amount = 0;
+    enum nettrace_run_class stay = stayed >= NETTRACE_PARKED_TIME        ? RUN_PARKED
+                                   : stayed >= NETTRACE_LONG_NATIVE_TIME ? RUN_NATIVE_LONG
+                                                                         : RUN_NATIVE_BRIEF;
+    thread->pending.key.detail = thread->position.managed ? RUN_MANAGED : stay;
+    nettrace_process_add_sum(process, thread->pending);
+    thread->pending.count = thread->pending.amount = 0;
 }
 
 static void keep_round(struct nettrace *process) {
-    process->kept += process->round.positions.capacity * sizeof(struct nettrace_position);
+    process->memory_used += process->round.positions.capacity * sizeof(struct nettrace_position);
     vec_push(&process->rounds, process->round);
     process->round.positions = (nettrace_positions){0};
 }
@@ -34,13 +34,13 @@ static void start_round(struct nettrace *process, int64_t time) {
         keep_round(process);
     process->round.positions.count = 0;
     process->round.time = MAX(time, before);
-    process->round_weight = before ? MIN(process->round.time - before, LONGEST_ROUND) : 0;
+    process->round_weight = before ? MIN(process->round.time - before, MAX_ROUND_WEIGHT) : 0;
     process->round_number++;
     trace->first_sample = before ? trace->first_sample : time;
     trace->last_sample = process->round.time;
 }
 
-void nettrace_samples_take(struct nettrace *process, struct nettrace_event *event) {
+void nettrace_samples_handle(struct nettrace *process, struct nettrace_event *event) {
     struct nettrace_thread *thread = nettrace_process_thread(process, event->thread);
     if (!process->round.time || thread->round == process->round_number)
         start_round(process, event->time);
@@ -49,20 +49,20 @@ void nettrace_samples_take(struct nettrace *process, struct nettrace_event *even
     bool managed = cursor_little_endian(&event->payload, 4) == SAMPLE_MANAGED;
     bool moved = !thread->round || thread->round + 1 != process->round_number ||
                  thread->position.stack != event->stack || thread->position.managed != managed;
-    if (moved || thread->stay.key.second != second)
-        end_stay(process, thread, now);
+    if (moved || thread->pending.key.second != second)
+        flush_pending(process, thread, now);
     if (moved)
         thread->position = (struct nettrace_position){event->thread, event->stack, managed, now};
     thread->round = process->round_number;
-    thread->stay.key = (struct nettrace_key){.topic = TOPIC_SAMPLES, .second = second, .stack = event->stack};
-    thread->stay.count++;
-    thread->stay.amount = profile_sum(thread->stay.amount, process->round_weight);
+    thread->pending.key = (struct nettrace_key){.kind = SUM_SAMPLES, .second = second, .stack = event->stack};
+    thread->pending.count++;
+    thread->pending.amount = wrapping_add(thread->pending.amount, process->round_weight);
     vec_push(&process->round.positions, thread->position);
 }
 
 void nettrace_samples_finish(struct nettrace *process) {
     vec_each(thread, &process->threads)
-        end_stay(process, thread, process->round.time);
+        flush_pending(process, thread, process->round.time);
     vec_free(&process->round.positions);
     process->round.time = 0;
 }

@@ -8,7 +8,7 @@ enum { THREAD_NAME = 1, THREAD_PROCESS, THREAD_ID, THREAD_PAIR };
 enum { THREAD_BYTES = 64 };
 
 static bool read_trace(struct nettrace_file *file, struct cursor in) {
-    if (file->start || !nettrace_file_clock(file, &in))
+    if (file->start || !nettrace_file_read_clock(file, &in))
         return false;
     for (uint64_t left = cursor_little_endian(&in, 4); left && !in.overrun; left--) {
         struct bytes key = nettrace_metadata_utf8(&in);
@@ -23,7 +23,7 @@ static bool read_trace(struct nettrace_file *file, struct cursor in) {
 static bool read_thread(struct nettrace_file *file, struct cursor row) {
     uint64_t index = cursor_varint(&row);
     uint64_t id = index;
-    for (uint64_t kind; cursor_left(&row) && (kind = cursor_little_endian(&row, 1)) && kind <= THREAD_PAIR;) {
+    for (uint64_t kind; cursor_remaining(&row) && (kind = cursor_little_endian(&row, 1)) && kind <= THREAD_PAIR;) {
         uint64_t number = cursor_varint(&row);
         id = kind == THREAD_ID ? number : id;
         if (kind == THREAD_NAME || kind == THREAD_PAIR)
@@ -32,13 +32,13 @@ static bool read_thread(struct nettrace_file *file, struct cursor row) {
             nettrace_metadata_utf8(&row);
     }
     *vec_at(&file->thread_of_index, interner_add(file->thread_indexes, KEY_OF(index))) = id;
-    *file->kept += THREAD_BYTES;
+    *file->memory_used += THREAD_BYTES;
     return !row.overrun;
 }
 
 static bool read_rows(struct nettrace_file *file, struct cursor block,
                       bool (*read_row)(struct nettrace_file *, struct cursor)) {
-    while (cursor_left(&block))
+    while (cursor_remaining(&block))
         if (!read_row(file, cursor_over(cursor_bytes(&block, cursor_little_endian(&block, 2)))))
             return false;
     return !block.overrun;
@@ -53,7 +53,7 @@ static bool read_block(struct nettrace_file *file, uint64_t kind, struct cursor 
     case BLOCK_TRACE:
         return read_trace(file, block);
     case BLOCK_EVENTS:
-        return nettrace_file_events(file, block);
+        return nettrace_file_read_events(file, block);
     case BLOCK_METADATA:
         cursor_bytes(&block, cursor_little_endian(&block, 2));
         return read_rows(file, block, nettrace_metadata_v6);
@@ -61,7 +61,7 @@ static bool read_block(struct nettrace_file *file, uint64_t kind, struct cursor 
         nettrace_file_forget_stacks(file);
         return true;
     case BLOCK_STACKS:
-        return nettrace_file_stacks(file, block);
+        return nettrace_file_read_stacks(file, block);
     case BLOCK_THREADS:
         return read_rows(file, block, read_thread);
     default:
@@ -83,7 +83,7 @@ struct error *nettrace_v6_read(struct nettrace_file *file) {
         uint64_t kind = cursor_little_endian(&in, 1);
         if (kind == BLOCK_END || (err = nettrace_file_next(file, size, &in)))
             break;
-        err = read_block(file, kind, in) ? NULL : nettrace_file_damage(file);
+        err = read_block(file, kind, in) ? NULL : nettrace_file_damage_error(file);
     }
     return err;
 }

@@ -3,25 +3,25 @@
 #include <sys/stat.h>
 
 #include "base/buffer.h"
+#include "base/fixed_limits.h"
 #include "base/limit.h"
-#include "base/limits.h"
 #include "base/units.h"
-#include "formats/perf/perf_events.h"
 #include "formats/perf/perf_file.h"
 #include "formats/perf/perf_tasks.h"
+#include "formats/perf/perf_totals.h"
 #include "symbols/symbolizer.h"
 
-#define WAY_OUT "run `perf script >perf.txt` on the host where it was recorded, and give that file"
+#define PERF_SCRIPT_ADVICE "run `perf script >perf.txt` on the host where it was recorded, and give that file"
 
-struct reading {
+struct perf_data_reader {
     struct sink *sink;
     const struct perf_file *file;
-    struct perf_events *events;
+    struct perf_totals *events;
     struct perf_tasks *tasks;
-    struct name_list *kernel; /* this machine's, if it runs the one that was recorded */
+    struct kallsyms *kernel; /* this machine's, if it runs the one that was recorded */
     bool kernel_wanted;
     uint64_t kernel_start, kernel_length;
-    int64_t first, last;
+    int64_t first_time, last_time;
     uint64_t lost;
     bool too_many_events;
 };
@@ -36,9 +36,9 @@ static struct binary *open_if_same(const char *path, const char *build_id, uint6
 }
 
 /* Tries the user's binaries, the recorded path, and the cache that `perf record` and `perf archive` fill. */
-static struct binary *open_module(void *context, pid_t pid, const struct region *region) {
+static struct binary *open_module(void *context, pid_t pid, const struct code_region *region) {
     (void)pid;
-    const struct sink *sink = ((struct reading *)context)->sink;
+    const struct sink *sink = ((struct perf_data_reader *)context)->sink;
     const char *path = pool_string(sink->pool, region->file), *id = pool_string(sink->pool, region->build_id);
     const char *home = getenv("HOME");
     AUTO_FREE char *cached =
@@ -60,20 +60,20 @@ static bool is_running_kernel(struct bytes build_id) {
 
 /* After a reboot the kernel's own code has moved as one, and its modules each by itself. */
 static const char *kernel_name(void *context, uint64_t address) {
-    struct reading *reading = context;
+    struct perf_data_reader *reading = context;
     if (!reading->kernel_wanted && is_running_kernel(perf_file_build_id(reading->file, bytes_of(PERF_TASKS_KERNEL))))
-        reading->kernel = name_list_read_kernel();
+        reading->kernel = kallsyms_read();
     reading->kernel_wanted = true;
     if (!reading->kernel || !reading->kernel_start)
         return NULL;
-    uint64_t shift = name_list_kernel_start(reading->kernel) - reading->kernel_start;
+    uint64_t shift = kallsyms_kernel_start(reading->kernel) - reading->kernel_start;
     return !shift || address - reading->kernel_start < reading->kernel_length
-               ? name_list_find(reading->kernel, address + shift)
+               ? kallsyms_find(reading->kernel, address + shift)
                : NULL;
 }
 
 /* A file that was cut off has lost its events' names. */
-static struct bytes name_of(const struct perf_file_event *event) {
+static struct bytes event_name(const struct perf_file_event *event) {
     static const struct {
         uint32_t type;
         uint64_t config;
@@ -86,10 +86,10 @@ static struct bytes name_of(const struct perf_file_event *event) {
     for (size_t i = 0; i < COUNT_OF(usual) && !event->name.length; i++)
         if (usual[i].type == event->attributes.type && usual[i].config == event->attributes.config)
             return bytes_of(usual[i].name);
-    return bytes_prefix(event->name, LIMIT_PERF_NAME_BYTES);
+    return bytes_prefix(event->name, MAX_PERF_NAME_BYTES);
 }
 
-static void take_entry(struct reading *reading, const struct perf_file_entry *entry) {
+static void handle_entry(struct perf_data_reader *reading, const struct perf_file_entry *entry) {
     const struct perf_file_event *event = &reading->file->events.items[entry->event];
     struct perf_record record;
     perf_record_parse(entry->record, &event->attributes, &record);
@@ -100,68 +100,69 @@ static void take_entry(struct reading *reading, const struct perf_file_entry *en
     }
     if (record.executable && !record.build_id.length)
         record.build_id = perf_file_build_id(reading->file, record.name);
-    perf_tasks_follow(reading->tasks, &record);
+    perf_tasks_update(reading->tasks, &record);
     if (record.type != PERF_RECORD_SAMPLE)
         return;
-    reading->first = reading->first ? reading->first : record.time;
-    reading->last = record.time;
+    reading->first_time = reading->first_time ? reading->first_time : record.time;
+    reading->last_time = record.time;
     reading->too_many_events |=
-        !perf_events_add(reading->events, pool_add_string(reading->sink->pool, name_of(event)),
+        !perf_totals_add(reading->events, pool_add_string(reading->sink->pool, event_name(event)),
                          perf_tasks_sample(reading->tasks, &record), (int64_t)MIN(record.period, INT64_MAX));
 }
 
-static void tell_missing(const struct reading *reading, const struct modules *modules, struct buffer *out) {
+static void describe_missing_binaries(const struct perf_data_reader *reading, const struct modules *modules,
+                                      struct buffer *out) {
     enum { LISTED = 5 };
     AUTO_FREE module_names files = {0};
     modules_list_missing(modules, &files);
-    if (reading->kernel_wanted && !(reading->kernel && name_list_kernel_start(reading->kernel)))
+    if (reading->kernel_wanted && !(reading->kernel && kallsyms_kernel_start(reading->kernel)))
         vec_push(&files, "the kernel");
     if (!files.count)
         return;
     buffer_printf(
         out, "%sthe recorded builds of these are not at hand, so their code has no names: ", out->length ? "; " : "");
     for (size_t i = 0; i < MIN(files.count, LISTED); i++)
-        buffer_printf(out, "%s%.*s", i ? ", " : "", LIMIT_PERF_NAME_BYTES, files.items[i]);
+        buffer_printf(out, "%s%.*s", i ? ", " : "", MAX_PERF_NAME_BYTES, files.items[i]);
     if (files.count > LISTED)
         buffer_printf(out, " and %zu more", files.count - LISTED);
-    buffer_add_text(out, ". Name them with --binary, or " WAY_OUT);
+    buffer_add_text(out, ". Name them with --binary, or " PERF_SCRIPT_ADVICE);
 }
 
-static struct error *explain_gaps(const struct reading *reading, const struct modules *modules) {
+static struct error *describe_problems(const struct perf_data_reader *reading, const struct modules *modules) {
     AUTO_BUFFER text = {0};
-    if (reading->file->cut)
+    if (reading->file->truncated)
         buffer_add_text(&text, "it is cut off or damaged, as when perf is killed, and its whole samples were used");
     else if (reading->too_many_events)
-        buffer_printf(&text, "it has more than %d events, and the later ones were left out", LIMIT_SAMPLE_TYPES / 2);
-    tell_missing(reading, modules, &text);
+        buffer_printf(&text, "it has more than %d events, and the later ones were left out", MAX_SAMPLE_TYPES / 2);
+    describe_missing_binaries(reading, modules, &text);
     return text.length ? error_new("%s", text.data) : NULL;
 }
 
-static struct error *read_samples(struct reading *reading, const struct modules *modules) {
+static struct error *read_samples(struct perf_data_reader *reading, const struct modules *modules) {
     vec_each(entry, &reading->file->entries)
-        take_entry(reading, entry);
-    struct profile *profile = perf_events_profile(reading->events);
-    if (!profile && reading->file->cut)
+        handle_entry(reading, entry);
+    struct profile *profile = perf_totals_profile(reading->events);
+    if (!profile && reading->file->truncated)
         return error_new("it is cut off or damaged before its first sample; copy it again");
     if (!profile)
         return error_new("it holds no samples; check that the process ran while `perf record` did");
-    profile->duration = reading->first > 0 ? reading->last - reading->first : 0;
+    profile->duration = reading->first_time > 0 ? reading->last_time - reading->first_time : 0;
     profile_classify(profile);
     sink_add_profile(reading->sink, profile);
     if (reading->lost)
         reading->sink->note = arena_printf(pool_arena(profile->pool), "perf lost %s records as it recorded",
                                            units_number((double)reading->lost).text);
-    return explain_gaps(reading, modules);
+    return describe_problems(reading, modules);
 }
 
 static struct error *read_file(const struct perf_file *file, struct sink *sink) {
-    struct reading reading = {.sink = sink, .file = file, .events = perf_events_new(sink->pool)};
+    struct perf_data_reader reading = {.sink = sink, .file = file, .events = perf_totals_new(sink->pool)};
     AUTO(modules) modules = modules_new(sink->pool, (struct module_finder){.open = open_module, .context = &reading});
     reading.tasks = perf_tasks_new(modules, (struct perf_tasks_host){.kernel_name = kernel_name, .context = &reading});
     struct error *err = read_samples(&reading, modules);
     perf_tasks_free(reading.tasks);
-    perf_events_free(reading.events);
-    name_list_free(reading.kernel);
+    perf_totals_free(reading.events);
+    kallsyms_free(reading.kernel);
     return err;
 }
 
@@ -171,13 +172,13 @@ static int perf_data_bid(struct bytes head) {
 
 static struct error *perf_data_read(struct stream *in, struct sink *sink) {
     struct bytes whole;
-    AUTO(error) err = limit_read_rest(LIMIT_ON_PROFILE_SIZE, in, &whole);
+    AUTO(error) err = stream_read_all_within(LIMIT_PROFILE_SIZE, in, &whole);
     if (!whole.length)
-        return error_new("%s; " WAY_OUT, error_message(err));
+        return error_new("%s; " PERF_SCRIPT_ADVICE, error_message(err));
     AUTO(perf_file) file = perf_file_read(whole);
-    file->cut |= err != NULL;
+    file->truncated |= err != NULL;
     if (file->compressed)
-        return error_new("it was recorded with `perf record -z`, whose compression is not read; " WAY_OUT);
+        return error_new("it was recorded with `perf record -z`, whose compression is not read; " PERF_SCRIPT_ADVICE);
     return read_file(file, sink);
 }
 

@@ -2,7 +2,7 @@
 #include "formats/perf/perf_file.h"
 
 #include "base/cursor.h"
-#include "base/limits.h"
+#include "base/fixed_limits.h"
 
 enum { WORD = 8, PIPE_HEADER_BYTES = 16, SECTION_BYTES = 16, BUILD_ID_BYTES = 20, HAS_BUILD_ID_SIZE = 1 << 15 };
 enum { FEATURE_BUILD_IDS = 2, FEATURE_EVENT_NAMES = 12 };
@@ -31,15 +31,15 @@ static struct bytes next_section(struct cursor *in, struct bytes whole) {
 static struct bytes next_record(struct cursor *in) {
     struct cursor header = *in;
     uint64_t size = next_word(&header) >> 48;
-    return size < WORD || size > cursor_left(in) ? bytes_of("") : cursor_bytes(in, size);
+    return size < WORD || size > cursor_remaining(in) ? bytes_of("") : cursor_bytes(in, size);
 }
 
 static void add_event(struct perf_file *file, struct bytes attributes, struct bytes ids) {
-    if (!attributes.data || file->events.count == LIMIT_PERF_EVENTS)
+    if (!attributes.data || file->events.count == MAX_PERF_EVENTS)
         return;
     struct perf_file_event event = {0};
     memcpy(&event.attributes, attributes.data, MIN(attributes.length, sizeof event.attributes));
-    for (; ids.length >= WORD && file->ids_read++ < LIMIT_PERF_EVENT_IDS; ids = bytes_skip(ids, WORD))
+    for (; ids.length >= WORD && file->ids_read++ < MAX_PERF_EVENT_IDS; ids = bytes_skip(ids, WORD))
         *vec_at(&file->event_by_id, interner_add(file->event_ids, bytes_prefix(ids, WORD))) =
             (uint32_t)file->events.count;
     vec_push(&file->events, event);
@@ -51,7 +51,7 @@ static void read_build_id(struct perf_file *file, struct bytes record) {
     cursor_bytes(&in, 4);
     struct bytes id = cursor_bytes(&in, BUILD_ID_BYTES);
     size_t size = cursor_little_endian(&in, 4) & 0xff;
-    struct bytes rest = cursor_bytes(&in, cursor_left(&in));
+    struct bytes rest = cursor_bytes(&in, cursor_remaining(&in));
     *vec_at(&file->build_id_by_path, interner_add(file->paths, bytes_cut(&rest, '\0'))) =
         has_size ? bytes_prefix(id, size) : id;
 }
@@ -77,12 +77,12 @@ static void read_feature(struct perf_file *file, uint64_t feature, struct cursor
 static void add_entry(struct perf_file *file, struct bytes whole) {
     uint64_t id = perf_record_event_id(whole, &file->events.items[0].attributes);
     uint32_t known = interner_find(file->event_ids, KEY_OF(id));
-    uint32_t event = known == INTERNER_ABSENT ? 0 : file->event_by_id.items[known];
+    uint32_t event = known == INTERNER_NOT_FOUND ? 0 : file->event_by_id.items[known];
     struct perf_record record;
     if (perf_record_parse(whole, &file->events.items[event].attributes, &record))
         vec_push(&file->entries, (struct perf_file_entry){record.time, whole, event});
     else
-        file->cut = true;
+        file->truncated = true;
 }
 
 /* Two kinds of record are followed by data that their size does not count. */
@@ -110,21 +110,21 @@ static void read_records(struct perf_file *file, struct bytes data) {
     struct cursor in = cursor_over(data);
     for (struct bytes record; (record = next_record(&in)).length;)
         read_record(file, record, &in);
-    file->cut |= in.overrun || cursor_left(&in);
+    file->truncated |= in.overrun || cursor_remaining(&in);
 }
 
 /* perf fills in the size of the data, and adds the features after it, only as it ends. */
 static void read_sections(struct perf_file *file, struct cursor *header, struct bytes whole) {
     uint64_t event_bytes = next_word(header);
     struct cursor events = cursor_over(next_section(header, whole));
-    while (event_bytes > SECTION_BYTES && cursor_left(&events) >= event_bytes) {
+    while (event_bytes > SECTION_BYTES && cursor_remaining(&events) >= event_bytes) {
         struct bytes attributes = cursor_bytes(&events, event_bytes - SECTION_BYTES);
         add_event(file, attributes, next_section(&events, whole));
     }
     struct bytes data = bytes_skip(whole, next_word(header));
     uint64_t size = next_word(header);
     read_records(file, size ? bytes_prefix(data, size) : data);
-    file->cut |= !size || size > data.length;
+    file->truncated |= !size || size > data.length;
 
     cursor_bytes(header, SECTION_BYTES);
     struct cursor table = cursor_over(bytes_skip(data, size));
@@ -132,7 +132,7 @@ static void read_sections(struct perf_file *file, struct cursor *header, struct 
         read_feature(file, (uint64_t)__builtin_ctzll(features), cursor_over(next_section(&table, whole)));
 }
 
-static int by_time_then_place(const void *left, const void *right) {
+static int compare_entries(const void *left, const void *right) {
     const struct perf_file_entry *a = left;
     const struct perf_file_entry *b = right;
     return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->record.data, b->record.data);
@@ -146,7 +146,7 @@ struct perf_file *perf_file_read(struct bytes whole) {
         read_records(file, bytes_skip(whole, PIPE_HEADER_BYTES));
     else
         read_sections(file, &header, whole);
-    vec_sort(&file->entries, by_time_then_place);
+    vec_sort(&file->entries, compare_entries);
     return file;
 }
 
@@ -162,5 +162,5 @@ void perf_file_free(struct perf_file *file) {
 
 struct bytes perf_file_build_id(const struct perf_file *file, struct bytes path) {
     uint32_t known = interner_find(file->paths, path);
-    return known == INTERNER_ABSENT ? bytes_of("") : file->build_id_by_path.items[known];
+    return known == INTERNER_NOT_FOUND ? bytes_of("") : file->build_id_by_path.items[known];
 }

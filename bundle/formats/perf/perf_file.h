@@ -24,7 +24,7 @@ struct perf_file {
     VEC(uint32_t) event_by_id;
     VEC(struct bytes) build_id_by_path;
     size_t ids_read;
-    bool cut, compressed;
+    bool truncated, compressed;
 };
 
 /* Where it is damaged, `cut` is set, and what could be read is kept. */

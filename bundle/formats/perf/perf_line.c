@@ -3,9 +3,9 @@
 #include <ctype.h>
 
 /* A thread's name has at most 15 bytes, so what ends the heading is never further along than this. */
-enum { MOST_WORDS = 14, PERIOD_WIDTH = 10, ADDRESS_WIDTH = 16 };
+enum { MAX_WORDS = 14, PERIOD_WIDTH = 10, ADDRESS_WIDTH = 16 };
 
-static const struct perf_heading no_heading = {
+static const struct perf_sample_header empty_header = {
     .thread = {"", 0}, .event = {"", 0}, .pid = -1, .tid = -1, .period = -1, .seconds = -1};
 
 /* Whether `word` fills an address's column, which follows at least `gap` spaces that start at `before`. */
@@ -15,7 +15,7 @@ static bool is_address(const char *before, ptrdiff_t gap, struct bytes word) {
 
 struct bytes perf_line_from_address(struct bytes line) {
     struct bytes rest = line;
-    for (size_t i = 0; i < MOST_WORDS && rest.length; i++) {
+    for (size_t i = 0; i < MAX_WORDS && rest.length; i++) {
         const char *before = rest.data;
         struct bytes word = bytes_word(&rest);
         if (is_address(before, i ? 2 : 1, word))
@@ -43,7 +43,7 @@ static bool is_mode(struct bytes word) {
     return word.length == 1 && word.data[0] && strchr("KUHGg", word.data[0]);
 }
 
-static bool parse_ids(struct bytes word, struct perf_heading *heading) {
+static bool parse_ids(struct bytes word, struct perf_sample_header *heading) {
     int64_t pid = -1;
     int64_t tid = -1;
     if ((bytes_contains(word, "/") && !bytes_to_int(bytes_cut(&word, '/'), &pid)) || !bytes_to_int(word, &tid))
@@ -60,15 +60,15 @@ static bool ends_in_period(const struct bytes *words, size_t count) {
         return false;
     struct bytes before = words[count - 2];
     ptrdiff_t width = words[count - 1].data + words[count - 1].length - (before.data + before.length) - 1;
-    bool after_ids = parse_ids(before, &(struct perf_heading){0});
+    bool after_ids = parse_ids(before, &(struct perf_sample_header){0});
     return is_cpu(before) || width >= PERIOD_WIDTH || (after_ids && before.length > 2);
 }
 
 /* Reads what stands before the time or the period, from the right. False if it has neither ids nor a CPU. */
-static bool parse_thread(const struct bytes *words, size_t count, struct perf_heading *heading) {
+static bool parse_thread(const struct bytes *words, size_t count, struct perf_sample_header *heading) {
     size_t left = count;
     left -= left > 1 && is_mode(words[left - 1]) &&
-            (is_cpu(words[left - 2]) || parse_ids(words[left - 2], &(struct perf_heading){0}));
+            (is_cpu(words[left - 2]) || parse_ids(words[left - 2], &(struct perf_sample_header){0}));
     left -= left && is_cpu(words[left - 1]);
     left -= left && parse_ids(words[left - 1], heading);
     size_t length = left ? (size_t)(words[left - 1].data - words[0].data) + words[left - 1].length : 0;
@@ -76,7 +76,7 @@ static bool parse_thread(const struct bytes *words, size_t count, struct perf_he
     return left < count;
 }
 
-static void parse_after_time(struct bytes line, struct perf_heading *heading) {
+static void parse_after_time(struct bytes line, struct perf_sample_header *heading) {
     struct bytes rest = line;
     struct bytes word = bytes_word(&rest);
     int64_t period = 0;
@@ -94,13 +94,13 @@ static void parse_after_time(struct bytes line, struct perf_heading *heading) {
     heading->rest = bytes_trim(line);
 }
 
-bool perf_line_heading(struct bytes line, struct perf_heading *heading) {
-    struct bytes words[MOST_WORDS];
-    for (size_t count = 0; count < MOST_WORDS && (words[count] = bytes_word(&line)).length; count++) {
+bool perf_line_header(struct bytes line, struct perf_sample_header *heading) {
+    struct bytes words[MAX_WORDS];
+    for (size_t count = 0; count < MAX_WORDS && (words[count] = bytes_word(&line)).length; count++) {
         struct bytes word = words[count];
         if (!bytes_ends_with(word, ":"))
             continue;
-        *heading = no_heading;
+        *heading = empty_header;
         if (parse_time(word, &heading->seconds)) {
             parse_thread(words, count, heading);
             parse_after_time(line, heading);
@@ -116,13 +116,13 @@ bool perf_line_heading(struct bytes line, struct perf_heading *heading) {
     return false;
 }
 
-void perf_line_bare_heading(struct bytes line, struct perf_heading *heading) {
-    *heading = no_heading;
+void perf_line_bare_header(struct bytes line, struct perf_sample_header *heading) {
+    *heading = empty_header;
     heading->rest = perf_line_from_address(line);
     struct bytes fields = bytes_prefix(line, (size_t)(heading->rest.data - line.data));
-    struct bytes words[MOST_WORDS];
+    struct bytes words[MAX_WORDS];
     size_t count = 0;
-    while (count < MOST_WORDS - 1 && (words[count] = bytes_word(&fields)).length)
+    while (count < MAX_WORDS - 1 && (words[count] = bytes_word(&fields)).length)
         count++;
     if (count && is_event(words[count - 1])) {
         count--;
@@ -135,7 +135,7 @@ void perf_line_bare_heading(struct bytes line, struct perf_heading *heading) {
 }
 
 /* Where the bracket stands that the text's last one closes, or -1. Both symbols and paths may hold brackets. */
-static ptrdiff_t find_opening(struct bytes text) {
+static ptrdiff_t find_opening_parenthesis(struct bytes text) {
     ptrdiff_t at = bytes_ends_with(text, ")") ? (ptrdiff_t)text.length - 1 : -1;
     for (ptrdiff_t depth = 0; at >= 0; at--) {
         depth += (text.data[at] == ')') - (text.data[at] == '(');
@@ -148,7 +148,7 @@ static ptrdiff_t find_opening(struct bytes text) {
 bool perf_line_frame(struct bytes line, struct perf_frame *frame) {
     if (!bytes_to_hex(bytes_word(&line), &frame->address))
         return false;
-    ptrdiff_t open = find_opening(line);
+    ptrdiff_t open = find_opening_parenthesis(line);
     bool has_object = open > 0 && isspace((unsigned char)line.data[open - 1]);
     frame->symbol = bytes_trim(has_object ? bytes_prefix(line, (size_t)open) : line);
     frame->object = has_object ? bytes_skip(bytes_prefix(line, line.length - 1), (size_t)open + 1) : bytes_of("");

@@ -10,15 +10,15 @@ enum { WORD = 8, BRANCH_BYTES = 24, BUILD_ID_BYTES = 20 };
     (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | \
      PERF_SAMPLE_IDENTIFIER)
 
-static uint64_t word_if(struct cursor *in, uint64_t present) {
+static uint64_t read_word_if(struct cursor *in, uint64_t present) {
     return present ? cursor_little_endian(in, WORD) : 0;
 }
 
-static size_t words_for(uint64_t fields) {
+static size_t count_bits(uint64_t fields) {
     return (size_t)__builtin_popcountll(fields);
 }
 
-static struct bytes items(struct cursor *in, uint64_t count, size_t size) {
+static struct bytes read_array(struct cursor *in, uint64_t count, size_t size) {
     return cursor_bytes(in, MIN(count, UINT32_MAX) * size);
 }
 
@@ -34,46 +34,47 @@ static void read_task(struct cursor *in, struct perf_record *record) {
 static void skip_counts(struct cursor *in, uint64_t format) {
     enum { FORMAT_LOST = 1 << 4 };
     uint64_t count = format & PERF_FORMAT_GROUP ? cursor_little_endian(in, WORD) : 1;
-    items(in, words_for(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)), WORD);
-    items(in, count, WORD * (1 + words_for(format & (PERF_FORMAT_ID | FORMAT_LOST))));
+    read_array(in, count_bits(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)), WORD);
+    read_array(in, count, WORD * (1 + count_bits(format & (PERF_FORMAT_ID | FORMAT_LOST))));
 }
 
 static void read_user_state(struct cursor *in, const struct perf_event_attr *event, struct perf_record *record) {
-    record->register_abi = word_if(in, event->sample_type & PERF_SAMPLE_REGS_USER);
+    record->register_abi = read_word_if(in, event->sample_type & PERF_SAMPLE_REGS_USER);
     if (record->register_abi) {
         record->register_mask = event->sample_regs_user;
-        record->registers = items(in, words_for(record->register_mask), WORD);
+        record->registers = read_array(in, count_bits(record->register_mask), WORD);
     }
-    record->stack = cursor_bytes(in, word_if(in, event->sample_type & PERF_SAMPLE_STACK_USER));
-    record->stack = bytes_prefix(record->stack, word_if(in, record->stack.length));
+    record->stack = cursor_bytes(in, read_word_if(in, event->sample_type & PERF_SAMPLE_STACK_USER));
+    record->stack = bytes_prefix(record->stack, read_word_if(in, record->stack.length));
 }
 
 static void read_sample(struct cursor *in, const struct perf_event_attr *event, struct perf_record *record) {
     uint64_t fields = event->sample_type;
-    word_if(in, fields & PERF_SAMPLE_IDENTIFIER);
-    record->ip = word_if(in, fields & PERF_SAMPLE_IP);
+    read_word_if(in, fields & PERF_SAMPLE_IDENTIFIER);
+    record->ip = read_word_if(in, fields & PERF_SAMPLE_IP);
     if (fields & PERF_SAMPLE_TID)
         read_task(in, record);
-    record->time = (int64_t)word_if(in, fields & PERF_SAMPLE_TIME);
-    items(in, words_for(fields & (PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)), WORD);
+    record->time = (int64_t)read_word_if(in, fields & PERF_SAMPLE_TIME);
+    read_array(in, count_bits(fields & (PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)),
+               WORD);
     record->period = event->freq ? 1 : event->sample_period;
     if (fields & PERF_SAMPLE_PERIOD)
         record->period = cursor_little_endian(in, WORD);
     if (fields & PERF_SAMPLE_READ)
         skip_counts(in, event->read_format);
-    record->chain = items(in, word_if(in, fields & PERF_SAMPLE_CALLCHAIN), WORD);
+    record->chain = read_array(in, read_word_if(in, fields & PERF_SAMPLE_CALLCHAIN), WORD);
     if (fields & PERF_SAMPLE_RAW)
         record->raw = cursor_bytes(in, cursor_little_endian(in, 4));
     if (fields & PERF_SAMPLE_BRANCH_STACK) {
         uint64_t count = cursor_little_endian(in, WORD);
-        word_if(in, event->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX);
-        items(in, count, BRANCH_BYTES);
+        read_word_if(in, event->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX);
+        read_array(in, count, BRANCH_BYTES);
     }
     read_user_state(in, event, record);
 }
 
 static struct bytes read_name(struct cursor *in) {
-    struct bytes rest = cursor_bytes(in, cursor_left(in));
+    struct bytes rest = cursor_bytes(in, cursor_remaining(in));
     return bytes_cut(&rest, '\0');
 }
 
@@ -98,14 +99,14 @@ static void read_mapping(struct cursor *in, struct perf_record *record) {
 }
 
 static void read_trailer(struct cursor *in, const struct perf_event_attr *event, struct perf_record *record) {
-    size_t length = event->sample_id_all ? words_for(event->sample_type & TRAILER_FIELDS) * WORD : 0;
-    if (!length || length > cursor_left(in))
+    size_t length = event->sample_id_all ? count_bits(event->sample_type & TRAILER_FIELDS) * WORD : 0;
+    if (!length || length > cursor_remaining(in))
         return;
     struct cursor trailer = {in->end - length, in->end, false};
     in->end -= length;
     if (event->sample_type & PERF_SAMPLE_TID)
         read_task(&trailer, record);
-    record->time = (int64_t)word_if(&trailer, event->sample_type & PERF_SAMPLE_TIME);
+    record->time = (int64_t)read_word_if(&trailer, event->sample_type & PERF_SAMPLE_TIME);
 }
 
 static void read_other(struct cursor *in, struct perf_record *record) {
@@ -127,7 +128,7 @@ static void read_other(struct cursor *in, struct perf_record *record) {
         break;
     case PERF_RECORD_LOST:
     case PERF_RECORD_LOST_SAMPLES:
-        word_if(in, record->type == PERF_RECORD_LOST);
+        read_word_if(in, record->type == PERF_RECORD_LOST);
         record->lost = cursor_little_endian(in, WORD);
         break;
     default:
@@ -156,28 +157,28 @@ uint64_t perf_record_event_id(struct bytes whole, const struct perf_event_attr *
         return 0;
     uint64_t between = is_sample ? PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR
                                  : PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
-    size_t distance = fields & PERF_SAMPLE_IDENTIFIER ? 0 : words_for(fields & between) * WORD;
-    cursor_bytes(&in, is_sample ? distance : cursor_left(&in) - distance - WORD);
+    size_t distance = fields & PERF_SAMPLE_IDENTIFIER ? 0 : count_bits(fields & between) * WORD;
+    cursor_bytes(&in, is_sample ? distance : cursor_remaining(&in) - distance - WORD);
     return cursor_little_endian(&in, WORD);
 }
 
 uint64_t perf_record_register_mask(void) {
-    return processor_here() ? processor_here()->perf_registers : 0;
+    return cpu_arch_host() ? cpu_arch_host()->perf_registers : 0;
 }
 
 bool perf_record_thread(const struct perf_record *record, struct unwind_state *state) {
     uint64_t mask = record->register_mask;
-    const struct processor *processor = processor_of_perf(mask);
+    const struct cpu_arch *processor = cpu_arch_from_perf_mask(mask);
     if (!processor || record->register_abi != PERF_SAMPLE_REGS_ABI_64)
         return false;
-    *state = (struct unwind_state){.processor = processor, .stack = record->stack};
+    *state = (struct unwind_state){.arch = processor, .stack = record->stack};
     struct cursor in = cursor_over(record->registers);
     for (; mask; mask &= mask - 1) {
         unsigned number = processor->from_perf((unsigned)__builtin_ctzll(mask));
         uint64_t value = cursor_little_endian(&in, WORD);
-        if (number == PROCESSOR_PC)
+        if (number == CPU_ARCH_PC)
             state->pc = value;
-        else if (number != PROCESSOR_NOT_NEEDED)
+        else if (number != CPU_ARCH_UNUSED_REGISTER)
             unwind_set(state, number, value);
     }
     state->stack_address = state->registers[processor->stack_pointer];

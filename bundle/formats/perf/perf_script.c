@@ -1,23 +1,23 @@
 #include "formats/perf/perf_script.h"
 
+#include "base/fixed_limits.h"
 #include "base/interner.h"
 #include "base/limit.h"
-#include "base/limits.h"
-#include "formats/perf/perf_events.h"
+#include "formats/common/profile_text.h"
 #include "formats/perf/perf_line.h"
-#include "formats/profile_text.h"
-#include "model/rewrite.h"
+#include "formats/perf/perf_totals.h"
+#include "model/stack_rewrite.h"
 
-struct script {
+struct perf_script_reader {
     struct pool *pool;
-    struct perf_events *events;
+    struct perf_totals *totals;
     struct interner *frame_lines; /* most lines come again, and are parsed once */
     VEC(struct frame) parsed;
-    double first, last; /* in seconds; negative before the first */
-    bool too_many_events, names_events;
+    double first_time, last_time; /* in seconds; negative before the first */
+    bool too_many_events, has_event_names;
 
     bool in_sample;
-    bool frame_from_heading; /* what looks like one may be the event's fields, if a call graph follows */
+    bool frame_from_header; /* what looks like one may be the event's fields, if a call graph follows */
     string_id event;
     labels_id labels;
     int64_t period;
@@ -26,7 +26,7 @@ struct script {
 };
 
 /* perf 6.1 can give the innermost of an address's inlined frames the name and the object of the outermost. */
-static bool is_misnamed(const struct script *script, size_t at) {
+static bool is_misnamed(const struct perf_script_reader *script, size_t at) {
     const struct frame *frames = script->frames.items;
     if (frames[at].flags || (at && frames[at - 1].address == frames[at].address))
         return false;
@@ -37,7 +37,7 @@ static bool is_misnamed(const struct script *script, size_t at) {
            frames[outer].function == frames[at].function;
 }
 
-static stack_id finish_stack(struct script *script) {
+static stack_id finish_stack(struct perf_script_reader *script) {
     struct frame *frames = script->frames.items;
     for (size_t i = script->frames.count; i-- > 1;) {
         if (!(frames[i - 1].flags & FRAME_INLINED))
@@ -58,17 +58,17 @@ static stack_id finish_stack(struct script *script) {
     return pool_add_stack(script->pool, script->stack.items, script->stack.count);
 }
 
-static void end_sample(struct script *script) {
-    if (script->in_sample && !perf_events_add(script->events, script->event,
+static void end_sample(struct perf_script_reader *script) {
+    if (script->in_sample && !perf_totals_add(script->totals, script->event,
                                               (struct sample){finish_stack(script), script->labels}, script->period))
         script->too_many_events = true;
     script->in_sample = false;
     script->frames.count = 0;
 }
 
-static bool add_frame(struct script *script, struct bytes line) {
+static bool add_frame(struct perf_script_reader *script, struct bytes line) {
     uint32_t known = interner_find(script->frame_lines, line);
-    if (known == INTERNER_ABSENT) {
+    if (known == INTERNER_NOT_FOUND) {
         struct perf_frame text;
         if (!perf_line_frame(line, &text))
             return false;
@@ -79,16 +79,16 @@ static bool add_frame(struct script *script, struct bytes line) {
         known = interner_add(script->frame_lines, line);
         vec_push(&script->parsed, frame);
     }
-    if (script->frame_from_heading)
+    if (script->frame_from_header)
         script->frames.count = 0;
-    script->frame_from_heading = false;
-    if (limit_has_room(LIMIT_ON_STACK_DEPTH, script->frames.count))
+    script->frame_from_header = false;
+    if (limit_has_room(LIMIT_STACK_DEPTH, script->frames.count))
         vec_push(&script->frames, *vec_at(&script->parsed, known));
     return true;
 }
 
 /* `-F +srcline` puts "FILE:LINE", or else "OBJECT[ADDRESS]", under each frame. */
-static bool add_source_line(struct script *script, struct bytes line) {
+static bool add_source_line(struct perf_script_reader *script, struct bytes line) {
     if (!script->frames.count)
         return false;
     struct frame *frame = vec_last(&script->frames);
@@ -96,10 +96,10 @@ static bool add_source_line(struct script *script, struct bytes line) {
         line.length -= strlen(" (inlined)");
         frame->flags |= FRAME_INLINED;
     }
-    return profile_text_place(script->pool, line, frame) || bytes_ends_with(line, "]");
+    return profile_text_parse_location(script->pool, line, frame) || bytes_ends_with(line, "]");
 }
 
-static labels_id labels_of(struct pool *pool, const struct perf_heading *heading) {
+static labels_id make_labels(struct pool *pool, const struct perf_sample_header *heading) {
     struct label labels[3];
     size_t count = 0;
     if (heading->thread.length)
@@ -112,28 +112,28 @@ static labels_id labels_of(struct pool *pool, const struct perf_heading *heading
     return pool_add_labels(pool, labels, count);
 }
 
-static void begin_sample(struct script *script, const struct perf_heading *heading) {
+static void begin_sample(struct perf_script_reader *script, const struct perf_sample_header *heading) {
     end_sample(script);
     if (bytes_starts_with(heading->rest, "PERF_RECORD_") || bytes_starts_with(heading->event, "PERF_RECORD_"))
         return;
     script->in_sample = true;
     script->event = pool_add_string(script->pool, heading->event);
-    script->names_events |= script->event != 0;
-    script->labels = labels_of(script->pool, heading);
+    script->has_event_names |= script->event != 0;
+    script->labels = make_labels(script->pool, heading);
     script->period = heading->period;
-    script->frame_from_heading = heading->rest.length && add_frame(script, heading->rest);
+    script->frame_from_header = heading->rest.length && add_frame(script, heading->rest);
     if (heading->seconds >= 0) {
-        script->first = script->first < 0 ? heading->seconds : MIN(script->first, heading->seconds);
-        script->last = MAX(script->last, heading->seconds);
+        script->first_time = script->first_time < 0 ? heading->seconds : MIN(script->first_time, heading->seconds);
+        script->last_time = MAX(script->last_time, heading->seconds);
     }
 }
 
 /* A thread may be called "dd" or "cc1", so a heading is tried before a frame, unless the line is known as one. */
-static bool take_line(struct script *script, struct bytes line) {
-    struct perf_heading heading;
-    if (script->in_sample && interner_find(script->frame_lines, line) != INTERNER_ABSENT)
+static bool read_line(struct perf_script_reader *script, struct bytes line) {
+    struct perf_sample_header heading;
+    if (script->in_sample && interner_find(script->frame_lines, line) != INTERNER_NOT_FOUND)
         return add_frame(script, line);
-    if (perf_line_heading(line, &heading)) {
+    if (perf_line_header(line, &heading)) {
         begin_sample(script, &heading);
         return true;
     }
@@ -146,9 +146,9 @@ static bool take_line(struct script *script, struct bytes line) {
 }
 
 /* Where headings can't be known by their content, perf's own indentation tells them from frames. */
-static bool take_bare_line(struct script *script, struct bytes untrimmed) {
+static bool read_bare_line(struct perf_script_reader *script, struct bytes untrimmed) {
     struct bytes line = bytes_trim(untrimmed);
-    struct perf_heading heading;
+    struct perf_sample_header heading;
     bool is_frame = bytes_starts_with(untrimmed, "\t");
     if (!line.length || line.data[0] == '#') {
         end_sample(script);
@@ -158,7 +158,7 @@ static bool take_bare_line(struct script *script, struct bytes untrimmed) {
         add_source_line(script, line))
         return true;
     if (!is_frame || !script->in_sample) {
-        perf_line_bare_heading(is_frame ? bytes_of("") : untrimmed, &heading);
+        perf_line_bare_header(is_frame ? bytes_of("") : untrimmed, &heading);
         begin_sample(script, &heading);
     }
     return !is_frame || add_frame(script, line);
@@ -172,17 +172,17 @@ static bool is_surely_frame(struct bytes line, bool indented) {
             bytes_is(frame.object, "inlined"));
 }
 
-static bool has_headings(struct bytes head) {
+static bool has_sample_headers(struct bytes head) {
     enum { LINES_OF_WARNINGS = 20 };
     for (int i = 0; i < LINES_OF_WARNINGS; i++) {
-        struct perf_heading heading;
-        struct bytes line = profile_text_content(&head);
-        if (!perf_line_heading(line, &heading))
+        struct perf_sample_header heading;
+        struct bytes line = profile_text_next_in_head(&head);
+        if (!perf_line_header(line, &heading))
             continue;
         struct bytes after = head;
         bool ends_in_frame = heading.rest.length && perf_line_from_address(line).data == heading.rest.data;
         if (ends_in_frame || is_surely_frame(heading.rest, false) ||
-            is_surely_frame(profile_text_content(&after), bytes_starts_with(head, "\t")))
+            is_surely_frame(profile_text_next_in_head(&after), bytes_starts_with(head, "\t")))
             return true;
     }
     return false;
@@ -206,7 +206,7 @@ static bool has_address_column(struct bytes head) {
 }
 
 static int perf_script_bid(struct bytes head) {
-    if (has_headings(head))
+    if (has_sample_headers(head))
         return BID_CERTAIN;
     if (bytes_starts_with(head, "# ========") && bytes_contains(head, "# perf version"))
         return BID_LIKELY + 1;
@@ -214,31 +214,32 @@ static int perf_script_bid(struct bytes head) {
 }
 
 static struct error *perf_script_read(struct stream *in, struct sink *sink) {
-    AUTO(perf_events) events = perf_events_new(sink->pool);
+    AUTO(perf_totals) events = perf_totals_new(sink->pool);
     AUTO(interner) frame_lines = interner_new();
-    struct script script = {.pool = sink->pool, .events = events, .frame_lines = frame_lines, .first = -1, .last = -1};
+    struct perf_script_reader script = {
+        .pool = sink->pool, .totals = events, .frame_lines = frame_lines, .first_time = -1, .last_time = -1};
     struct profile_text text = {.in = in};
     struct bytes head = bytes_prefix(stream_peek(in, FORMAT_HEAD_BYTES), FORMAT_HEAD_BYTES);
-    bool bare = !has_headings(head) && has_address_column(head);
+    bool bare = !has_sample_headers(head) && has_address_column(head);
     for (struct bytes line; profile_text_next(&text, &line);)
-        if (!(bare ? take_bare_line(&script, text.untrimmed) : take_line(&script, line)))
+        if (!(bare ? read_bare_line(&script, text.untrimmed) : read_line(&script, line)))
             profile_text_reject(&text);
     end_sample(&script);
     vec_free(&script.parsed);
     vec_free(&script.frames);
     vec_free(&script.stack);
 
-    struct profile *profile = perf_events_profile(events);
+    struct profile *profile = perf_totals_profile(events);
     if (!profile)
         return error_new("it holds no samples; check that the process ran while `perf record` did");
-    profile->linker_names = true;
-    profile->duration = profile_text_truncate((script.last - script.first) * 1e9 + 0.5);
+    profile->mangled_names = true;
+    profile->duration = profile_text_to_int64((script.last_time - script.first_time) * 1e9 + 0.5);
     profile_classify(profile);
-    if (!script.names_events) /* unless told otherwise, perf samples the CPU */
+    if (!script.has_event_names) /* unless told otherwise, perf samples the CPU */
         profile_set_kind(profile, PROFILE_CPU);
     sink_add_profile(sink, profile);
     if (script.too_many_events)
-        return error_new("it has more than %d events; the later ones were left out", LIMIT_SAMPLE_TYPES / 2);
+        return error_new("it has more than %d events; the later ones were left out", MAX_SAMPLE_TYPES / 2);
     return profile_text_error(&text);
 }
 

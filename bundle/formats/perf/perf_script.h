@@ -2,6 +2,6 @@
  * "thread", "tid" and "pid". */
 #pragma once
 
-#include "formats/format.h"
+#include "formats/common/format.h"
 
 extern const struct format perf_script_format;

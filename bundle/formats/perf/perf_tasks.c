@@ -2,17 +2,17 @@
 
 #include "base/buffer.h"
 #include "base/cursor.h"
+#include "base/fixed_limits.h"
 #include "base/interner.h"
-#include "base/limits.h"
 #include "base/text.h"
 
 /* With a host to read them from again, tasks are forgotten past this many: a server may start a thread a request. */
 enum { MAX_LIVE_TASKS = 16384 };
 
 /* A thread, and if it is the first of its process, that process. */
-struct task {
+struct perf_task {
     string_id name;
-    struct space *space;
+    struct address_space *space;
 };
 
 struct perf_tasks {
@@ -20,8 +20,8 @@ struct perf_tasks {
     struct pool *pool;
     struct perf_tasks_host host;
     struct interner *ids;
-    VEC(struct task) all;
-    size_t copied; /* regions that forks have copied, where processes are never forgotten */
+    VEC(struct perf_task) all;
+    size_t copied_regions; /* regions that forks have copied, where processes are never forgotten */
     mapping_id kernel;
     address_list chain;
     frame_list frames;
@@ -37,16 +37,16 @@ struct perf_tasks *perf_tasks_new(struct modules *modules, struct perf_tasks_hos
     return tasks;
 }
 
-void perf_tasks_forget(struct perf_tasks *tasks) {
+void perf_tasks_reset(struct perf_tasks *tasks) {
     vec_each(task, &tasks->all)
-        space_free(task->space);
+        address_space_free(task->space);
     tasks->all.count = 0;
     interner_free(tasks->ids);
     tasks->ids = interner_new();
 }
 
 void perf_tasks_free(struct perf_tasks *tasks) {
-    perf_tasks_forget(tasks);
+    perf_tasks_reset(tasks);
     interner_free(tasks->ids);
     vec_free(&tasks->all);
     vec_free(&tasks->chain);
@@ -56,72 +56,72 @@ void perf_tasks_free(struct perf_tasks *tasks) {
 }
 
 /* Valid until the next call. */
-static struct task *task_of(struct perf_tasks *tasks, pid_t tid) {
+static struct perf_task *find_task(struct perf_tasks *tasks, pid_t tid) {
     return vec_at(&tasks->all, interner_add(tasks->ids, KEY_OF(tid)));
 }
 
-static string_id name_of(struct perf_tasks *tasks, pid_t pid, pid_t tid) {
-    struct task *task = task_of(tasks, tid);
+static string_id task_name(struct perf_tasks *tasks, pid_t pid, pid_t tid) {
+    struct perf_task *task = find_task(tasks, tid);
     if (!task->name && tasks->host.read_name)
         task->name = tasks->host.read_name(tasks->host.context, pid, tid);
     return task->name;
 }
 
 /* A live process's name is read with its memory map, as it may have ended by the time of its first sample. */
-static struct space *space_of(struct perf_tasks *tasks, pid_t pid) {
-    struct task *task = task_of(tasks, pid);
+static struct address_space *task_space(struct perf_tasks *tasks, pid_t pid) {
+    struct perf_task *task = find_task(tasks, pid);
     if (task->space)
         return task->space;
-    struct space *space =
-        tasks->host.read_space ? tasks->host.read_space(tasks->host.context, pid) : space_new(tasks->modules, pid);
+    struct address_space *space = tasks->host.read_space ? tasks->host.read_space(tasks->host.context, pid)
+                                                         : address_space_new(tasks->modules, pid);
     task->space = space;
-    name_of(tasks, pid, pid);
+    task_name(tasks, pid, pid);
     return space;
 }
 
-static void replace_space(struct perf_tasks *tasks, pid_t pid, struct space *space) {
-    struct task *task = task_of(tasks, pid);
-    space_free(task->space);
+static void replace_space(struct perf_tasks *tasks, pid_t pid, struct address_space *space) {
+    struct perf_task *task = find_task(tasks, pid);
+    address_space_free(task->space);
     task->space = space;
 }
 
-static void follow_mapping(struct perf_tasks *tasks, const struct perf_record *record) {
+static void handle_mapping(struct perf_tasks *tasks, const struct perf_record *record) {
     AUTO_BUFFER hex = {0};
     text_add_hex(&hex, record->build_id);
-    space_map(space_of(tasks, record->pid),
-              (struct region){.start = record->start,
-                              .limit = record->start + record->length,
-                              .offset = record->offset,
-                              .inode = record->inode,
-                              .file = pool_add_string(tasks->pool, record->name),
-                              .build_id = pool_add_string(tasks->pool, buffer_bytes(&hex))});
+    address_space_map(task_space(tasks, record->pid),
+                      (struct code_region){.start = record->start,
+                                           .limit = record->start + record->length,
+                                           .offset = record->offset,
+                                           .inode = record->inode,
+                                           .file = pool_add_string(tasks->pool, record->name),
+                                           .build_id = pool_add_string(tasks->pool, buffer_bytes(&hex))});
 }
 
-static void follow_fork(struct perf_tasks *tasks, const struct perf_record *record) {
-    string_id name = name_of(tasks, record->parent_pid, record->parent_tid);
-    task_of(tasks, record->tid)->name = name;
+static void handle_fork(struct perf_tasks *tasks, const struct perf_record *record) {
+    string_id name = task_name(tasks, record->parent_pid, record->parent_tid);
+    find_task(tasks, record->tid)->name = name;
     /* perf marks the forks that it makes up for tasks that were there before it. */
     if (record->pid == record->parent_pid || record->misc & PERF_RECORD_MISC_FORK_EXEC)
         return;
-    const struct space *parent = space_of(tasks, record->parent_pid);
-    tasks->copied += tasks->host.read_space ? 0 : space_region_count(parent);
-    bool can_copy = space_region_count(parent) && tasks->copied <= LIMIT_FORKED_REGIONS;
-    replace_space(tasks, record->pid, can_copy ? space_copy(parent, record->pid) : NULL);
+    const struct address_space *parent = task_space(tasks, record->parent_pid);
+    tasks->copied_regions += tasks->host.read_space ? 0 : address_space_region_count(parent);
+    bool can_copy = address_space_region_count(parent) && tasks->copied_regions <= MAX_FORKED_MAPPINGS;
+    replace_space(tasks, record->pid, can_copy ? address_space_copy(parent, record->pid) : NULL);
 }
 
-void perf_tasks_follow(struct perf_tasks *tasks, const struct perf_record *record) {
+void perf_tasks_update(struct perf_tasks *tasks, const struct perf_record *record) {
     if (record->pid <= 0)
         return;
     if (tasks->host.read_space && tasks->all.count > MAX_LIVE_TASKS)
-        perf_tasks_forget(tasks);
+        perf_tasks_reset(tasks);
     if ((record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) && record->executable) {
-        follow_mapping(tasks, record);
+        handle_mapping(tasks, record);
     } else if (record->type == PERF_RECORD_COMM) {
-        task_of(tasks, record->tid)->name = pool_add_string(tasks->pool, record->name);
+        find_task(tasks, record->tid)->name = pool_add_string(tasks->pool, record->name);
         if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
-            replace_space(tasks, record->pid, space_new(tasks->modules, record->pid));
+            replace_space(tasks, record->pid, address_space_new(tasks->modules, record->pid));
     } else if (record->type == PERF_RECORD_FORK) {
-        follow_fork(tasks, record);
+        handle_fork(tasks, record);
     } else if (record->type == PERF_RECORD_EXIT && record->pid == record->tid && tasks->host.read_space) {
         replace_space(tasks, record->pid, NULL);
     }
@@ -145,7 +145,7 @@ static void split_chain(struct perf_tasks *tasks, const struct perf_record *samp
     unsigned mode = sample->misc & PERF_RECORD_MISC_CPUMODE_MASK;
     uint64_t context = mode == PERF_RECORD_MISC_KERNEL ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
     struct bytes chain = sample->chain.length || !sample->ip ? sample->chain : KEY_OF(sample->ip);
-    for (struct cursor in = cursor_over(chain); cursor_left(&in);) {
+    for (struct cursor in = cursor_over(chain); cursor_remaining(&in);) {
         uint64_t address = cursor_little_endian(&in, sizeof address);
         if (address >= PERF_CONTEXT_MAX)
             context = address;
@@ -159,13 +159,13 @@ static void split_chain(struct perf_tasks *tasks, const struct perf_record *samp
 stack_id perf_tasks_stack(struct perf_tasks *tasks, const struct perf_record *sample, bool *cut) {
     tasks->frames.count = tasks->chain.count = 0;
     split_chain(tasks, sample);
-    struct space *space = space_of(tasks, sample->pid);
+    struct address_space *space = task_space(tasks, sample->pid);
     struct unwind_state thread;
     *cut = false;
     if (perf_record_thread(sample, &thread))
-        *cut = !space_unwind(space, thread, &tasks->chain, &tasks->frames);
+        *cut = !address_space_unwind(space, thread, &tasks->chain, &tasks->frames);
     else
-        space_name(space, tasks->chain.items, tasks->chain.count, true, &tasks->frames);
+        address_space_symbolize(space, tasks->chain.items, tasks->chain.count, true, &tasks->frames);
     if (!tasks->frames.count)
         vec_push(&tasks->frames, pool_add_unnamed_frame(tasks->pool, 0, 0));
     return pool_add_stack(tasks->pool, tasks->frames.items, tasks->frames.count);
@@ -180,11 +180,11 @@ static void add_label(struct perf_tasks *tasks, const char *key, string_id text,
 labels_id perf_tasks_labels(struct perf_tasks *tasks, pid_t pid, pid_t tid, bool cut, const struct label *more,
                             size_t count) {
     tasks->labels.count = 0;
-    add_label(tasks, "process", name_of(tasks, pid, pid), 0);
-    add_label(tasks, "thread", name_of(tasks, pid, tid), 0);
+    add_label(tasks, "process", task_name(tasks, pid, pid), 0);
+    add_label(tasks, "thread", task_name(tasks, pid, tid), 0);
     add_label(tasks, "pid", 0, pid);
     add_label(tasks, "tid", 0, tid);
-    add_label(tasks, LABEL_CUT, 0, cut);
+    add_label(tasks, LABEL_TRUNCATED, 0, cut);
     for (size_t i = 0; i < count; i++)
         vec_push(&tasks->labels, more[i]);
     return pool_add_labels(tasks->pool, tasks->labels.items, tasks->labels.count);

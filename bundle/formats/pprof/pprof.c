@@ -1,6 +1,6 @@
 /* How a pprof file is known, and its row in the table of formats. */
-#include "base/encoding.h"
-#include "formats/pprof/decoder.h"
+#include "formats/pprof/pprof_decoder.h"
+#include "io/encoding.h"
 
 /* Whether a field could belong to a Profile, judging a message by its first field, which is a small number's. */
 static bool is_plausible(const struct protobuf_field *field) {
@@ -39,7 +39,7 @@ static int pprof_bid(struct bytes head) {
 
 static struct error *pprof_read_into(struct stream *in, struct sink *sink) {
     struct profile *profile = NULL;
-    struct error *err = decoder_read(in, sink->pool, sink->totals_do, &profile);
+    struct error *err = pprof_decoder_read(in, sink->pool, sink->totals_only, &profile);
     if (profile)
         sink_add_profile(sink, profile);
     return err;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "formats/format.h"
+#include "formats/common/format.h"
 
 extern const struct format pprof_format;
 

@@ -1,10 +1,10 @@
-#include "base/gzip.h"
 #include "base/interner.h"
 #include "formats/pprof/pprof.h"
+#include "io/gzip.h"
 #include "profile.pb-c.h"
 
 /* Each table of the message has an interner beside it, in which an entry's id is its position. */
-struct encoder {
+struct pprof_encoder {
     const struct pool *pool;
     struct arena *arena;
     struct interner *strings, *mapping_keys, *function_keys, *location_keys;
@@ -13,15 +13,15 @@ struct encoder {
     VEC(Pprof__Location *) locations;
 };
 
-static int64_t add_text(struct encoder *encoder, const char *text) {
+static int64_t add_text(struct pprof_encoder *encoder, const char *text) {
     return interner_add(encoder->strings, bytes_of(text));
 }
 
-static int64_t add_string(struct encoder *encoder, string_id id) {
+static int64_t add_string(struct pprof_encoder *encoder, string_id id) {
     return add_text(encoder, pool_string(encoder->pool, id));
 }
 
-static Pprof__ValueType *add_value_type(struct encoder *encoder, struct value_type type) {
+static Pprof__ValueType *add_value_type(struct pprof_encoder *encoder, struct value_type type) {
     Pprof__ValueType *out = arena_one(encoder->arena, Pprof__ValueType);
     pprof__value_type__init(out);
     out->type = add_string(encoder, type.type);
@@ -29,7 +29,7 @@ static Pprof__ValueType *add_value_type(struct encoder *encoder, struct value_ty
     return out;
 }
 
-static uint64_t add_mapping(struct encoder *encoder, const struct frame *frame) {
+static uint64_t add_mapping(struct pprof_encoder *encoder, const struct frame *frame) {
     if (!frame->mapping)
         return 0;
     size_t position = interner_add(encoder->mapping_keys, KEY_OF(frame->mapping));
@@ -50,7 +50,7 @@ static uint64_t add_mapping(struct encoder *encoder, const struct frame *frame) 
     return position + 1;
 }
 
-static uint64_t add_function(struct encoder *encoder, const struct frame *frame) {
+static uint64_t add_function(struct pprof_encoder *encoder, const struct frame *frame) {
     uint32_t key[] = {frame->function, frame->file, frame->start_line};
     size_t position = interner_add(encoder->function_keys, KEY_OF(key));
     if (position == encoder->functions.count) {
@@ -67,7 +67,7 @@ static uint64_t add_function(struct encoder *encoder, const struct frame *frame)
 }
 
 /* A location is a frame with those that were inlined into it. */
-static uint64_t add_location(struct encoder *encoder, const frame_id *frames, size_t count) {
+static uint64_t add_location(struct pprof_encoder *encoder, const frame_id *frames, size_t count) {
     size_t position =
         interner_add(encoder->location_keys, (struct bytes){(const char *)frames, count * sizeof *frames});
     if (position < encoder->locations.count)
@@ -91,7 +91,7 @@ static uint64_t add_location(struct encoder *encoder, const frame_id *frames, si
     return position + 1;
 }
 
-static Pprof__Label *add_label(struct encoder *encoder, const struct label *label) {
+static Pprof__Label *add_label(struct pprof_encoder *encoder, const struct label *label) {
     Pprof__Label *out = arena_one(encoder->arena, Pprof__Label);
     pprof__label__init(out);
     out->key = add_string(encoder, label->key);
@@ -101,7 +101,7 @@ static Pprof__Label *add_label(struct encoder *encoder, const struct label *labe
     return out;
 }
 
-static Pprof__Sample *add_sample(struct encoder *encoder, const struct profile *profile, size_t index) {
+static Pprof__Sample *add_sample(struct pprof_encoder *encoder, const struct profile *profile, size_t index) {
     Pprof__Sample *out = arena_one(encoder->arena, Pprof__Sample);
     pprof__sample__init(out);
     out->n_value = profile->types.count;
@@ -123,7 +123,7 @@ static Pprof__Sample *add_sample(struct encoder *encoder, const struct profile *
     return out;
 }
 
-static void describe(struct encoder *encoder, const struct profile *profile, Pprof__Profile *out) {
+static void describe(struct pprof_encoder *encoder, const struct profile *profile, Pprof__Profile *out) {
     out->sample_type = arena_array(encoder->arena, Pprof__ValueType *, profile->types.count);
     vec_each(type, &profile->types)
         out->sample_type[out->n_sample_type++] = add_value_type(encoder, *type);
@@ -140,7 +140,7 @@ static void describe(struct encoder *encoder, const struct profile *profile, Ppr
     out->period = profile->period;
 }
 
-static void attach_tables(const struct encoder *encoder, Pprof__Profile *out) {
+static void attach_tables(const struct pprof_encoder *encoder, Pprof__Profile *out) {
     out->n_mapping = encoder->mappings.count;
     out->mapping = encoder->mappings.items;
     out->n_function = encoder->functions.count;
@@ -161,12 +161,12 @@ void pprof_write(const struct profile *profile, struct buffer *out) {
     AUTO(interner) mapping_keys = interner_new();
     AUTO(interner) function_keys = interner_new();
     AUTO(interner) location_keys = interner_new();
-    struct encoder encoder = {.pool = profile->pool,
-                              .arena = arena,
-                              .strings = strings,
-                              .mapping_keys = mapping_keys,
-                              .function_keys = function_keys,
-                              .location_keys = location_keys};
+    struct pprof_encoder encoder = {.pool = profile->pool,
+                                    .arena = arena,
+                                    .strings = strings,
+                                    .mapping_keys = mapping_keys,
+                                    .function_keys = function_keys,
+                                    .location_keys = location_keys};
     add_text(&encoder, "");
 
     Pprof__Profile message = PPROF__PROFILE__INIT;

@@ -1,10 +1,10 @@
 #include "formats/text/csv_export.h"
 
 #include "base/ascii.h"
-#include "base/json.h"
 #include "formats/log/log_envelope.h"
 #include "formats/log/log_fields.h"
 #include "formats/log/log_parser.h"
+#include "parse/json.h"
 
 static bool is_space(char c) {
     return c == ' ';
@@ -12,7 +12,7 @@ static bool is_space(char c) {
 
 /* The length of the first cell, with its quotes. It is that of `text` if the cell does not end. */
 static size_t cell_length(struct bytes text, char separator) {
-    size_t at = ascii_run(text, is_space).length;
+    size_t at = ascii_span(text, is_space).length;
     while (ascii_at(text, at) == '"') { /* a doubled quote closes and opens again */
         const char *close = memchr(text.data + at + 1, '"', text.length - at - 1);
         if (!close)
@@ -63,7 +63,7 @@ static bool is_header(struct bytes line, struct bytes next, char separator) {
         struct bytes name = bytes_trim(buffer_bytes(&cell));
         if (!ascii_all(name, is_name_part) || ascii_is_digit(ascii_at(name, 0)))
             return false;
-        has_text |= log_envelope_names_text(name);
+        has_text |= log_envelope_is_text_key(name);
         has_time |= log_fields_role(name) == ROLE_TIME;
     }
     while (columns > 1 && has_time && !has_text && next.length) {
@@ -109,7 +109,7 @@ void csv_export_add_entry(const struct csv_export *csv, struct bytes header, str
         take_cell(&header, csv->separator, &name);
         take_cell(&row, csv->separator, &cell);
         AUTO_FREE char *key = bytes_dup(bytes_trim(buffer_bytes(&name)));
-        bool is_text = log_envelope_names_text(bytes_of(key));
+        bool is_text = log_envelope_is_text_key(bytes_of(key));
         has_text_column |= is_text;
         has_text |= is_text && cell.length;
         if (cell.length)

@@ -1,6 +1,6 @@
 #include "formats/text/json_export.h"
 
-#include "formats/json_values.h"
+#include "formats/common/json_stream.h"
 #include "formats/log/log_envelope.h"
 #include "formats/log/log_fields.h"
 #include "formats/log/log_json.h"
@@ -9,12 +9,12 @@
 
 /* An entry may be a row instead of an object: ["TIME", "LINE"], or [{"field": "@message", "value": "LINE"}, ...].
  * Returns it as an object, which the caller frees, or NULL. */
-static cJSON *object_of_row(const cJSON *row) {
+static cJSON *row_to_object(const cJSON *row) {
     const cJSON *first = cJSON_IsArray(row) ? row->child : NULL;
     if (!first)
         return NULL;
     AUTO(cJSON) object = alloc_check(cJSON_CreateObject());
-    if (cJSON_IsString(first) && cJSON_IsString(first->next) && log_time_of_json(first)) {
+    if (cJSON_IsString(first) && cJSON_IsString(first->next) && log_time_from_json(first)) {
         cJSON_AddStringToObject(object, "time", first->valuestring);
         cJSON_AddStringToObject(object, "line", first->next->valuestring);
         return TAKE(object);
@@ -35,7 +35,7 @@ static bool has_time_field(const cJSON *object) {
 }
 
 static bool is_entry(const cJSON *value) {
-    AUTO(cJSON) converted = object_of_row(value);
+    AUTO(cJSON) converted = row_to_object(value);
     const cJSON *object = converted ? converted : value;
     if (!cJSON_IsObject(object))
         return false;
@@ -64,7 +64,7 @@ static bool has_array_of_entries(struct bytes head) {
 bool json_export_detect(struct bytes head) {
     head = bytes_trim(head);
     /* Kubernetes objects have messages and times too, and are records. */
-    if (!json_values_first_key(head).length || bytes_contains(head, "\"apiVersion\""))
+    if (!json_stream_first_key(head).length || bytes_contains(head, "\"apiVersion\""))
         return false;
     const char *end = NULL;
     AUTO(cJSON) first = head.data[0] == '{' ? json_parse(NULL, head, &end) : NULL;
@@ -89,7 +89,7 @@ static void add_line(cJSON *object, const cJSON *labels, struct buffer *lines) {
 
 /* `labels` are those of the stream that the rows belong to, or NULL. */
 static void add_entries(const cJSON *value, const cJSON *labels, struct buffer *lines) {
-    AUTO(cJSON) row = object_of_row(value);
+    AUTO(cJSON) row = row_to_object(value);
     if (row) {
         add_line(row, labels, lines);
     } else if (is_entry(value)) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/json.h"
+#include "parse/json.h"
 
 bool json_export_detect(struct bytes head);
 

@@ -2,6 +2,6 @@
  * since a stack may stand anywhere, and says afterwards what the file was. */
 #pragma once
 
-#include "formats/format.h"
+#include "formats/common/format.h"
 
 extern const struct format text_format;

@@ -1,59 +1,59 @@
 #include "formats/text/text_read.h"
 
-#include "base/limits.h"
+#include "base/fixed_limits.h"
 #include "base/timestamp.h"
-#include "formats/log/log_feed.h"
+#include "formats/log/log_batcher.h"
 #include "formats/log/log_fields.h"
-#include "formats/text/order.h"
-#include "formats/text/sources.h"
-#include "formats/text/splitter.h"
-#include "formats/text/unescape.h"
+#include "formats/text/entry_order.h"
+#include "formats/text/entry_splitter.h"
+#include "formats/text/line_dispatch.h"
+#include "formats/text/stack_unescape.h"
 
 /* The window is passed on at this size, except for its last entries, whose stack may be yet to come. */
 enum { WINDOW_BYTES = 512 << 10, LOOKAHEAD_ENTRIES = 256 };
 
-struct reader {
+struct text_reader {
     struct sink *sink;
     struct text_counts *counts;
-    struct splitter splitter;
+    struct entry_splitter splitter;
     struct log_parser parser;
     struct buffer fragments; /* of a line that a container runtime has split */
-    struct window window;
+    struct entry_window window;
     size_t window_limit;
-    struct sources *sources; /* NULL where the sink takes lines, and wants those of stacks too */
-    struct log_feed *feed;   /* NULL then too, and where the log is skipped */
+    struct line_dispatch *dispatch; /* NULL where the sink takes lines, and wants those of stacks too */
+    struct log_batcher *batcher;    /* NULL then too, and where the log is skipped */
     struct buffer source, unescaped;
-    int64_t latest;
+    int64_t latest_time;
     bool stopped;
 };
 
-static void add_to_log(struct reader *reader, struct log_line *line, bool has_own_time) {
+static void add_to_log(struct text_reader *reader, struct log_line *line, bool has_own_time) {
     if (!line->message.length && !line->level)
         return;
     reader->counts->lines++;
     reader->counts->timed += has_own_time;
     reader->counts->complete += has_own_time && line->level;
-    if (reader->feed) {
-        log_feed_add(reader->feed, line);
-    } else if (reader->sink->take_line && !reader->stopped) {
+    if (reader->batcher) {
+        log_batcher_add(reader->batcher, line);
+    } else if (reader->sink->on_line && !reader->stopped) {
         log_fields_find_request(line);
-        reader->stopped = !reader->sink->take_line(reader->sink->context, line);
+        reader->stopped = !reader->sink->on_line(reader->sink->context, line);
     }
 }
 
 /* `text` is followed by a NUL. */
-static bool offer(struct reader *reader, struct bytes text, const struct log_line *entry) {
+static bool dispatch_line(struct text_reader *reader, struct bytes text, const struct log_line *entry) {
     struct text_line line = {
         .text = stack_line_skip_indent(text), .message = entry->message, .time = entry->time, .level = entry->level};
     if (line.message.length > line.text.length && bytes_equal(bytes_prefix(line.message, line.text.length), line.text))
         line.message = line.text; /* without the other fields of its JSON entry */
     line.indented = line.text.length + 1 < text.length || bytes_starts_with(text, "\t");
-    return sources_offer(reader->sources, buffer_bytes(&reader->source), &line);
+    return line_dispatch_parse_line(reader->dispatch, buffer_bytes(&reader->source), &line);
 }
 
 /* Offers the lines inside one entry. Where they hold a stack, only the first of them stays as its message. */
-static bool offer_inner_lines(struct reader *reader, struct bytes text, struct log_line *entry) {
-    unescape_lines(text, &reader->unescaped);
+static bool dispatch_inner_lines(struct text_reader *reader, struct bytes text, struct log_line *entry) {
+    stack_unescape_lines(text, &reader->unescaped);
     struct bytes rest = buffer_bytes(&reader->unescaped);
     struct bytes first_message = {0};
     bool has_stack = false;
@@ -67,7 +67,7 @@ static bool offer_inner_lines(struct reader *reader, struct bytes text, struct l
             log_parser_line(&reader->parser, line.message, &line);
         line.time = entry->time;
         line.level = line.level ? line.level : entry->level;
-        bool taken = offer(reader, inner, &line);
+        bool taken = dispatch_line(reader, inner, &line);
         if (!taken && !has_stack && !first_message.length)
             first_message = bytes_trim(inner);
         has_stack |= taken;
@@ -81,7 +81,7 @@ static bool offer_inner_lines(struct reader *reader, struct bytes text, struct l
 }
 
 /* The log parser may not have known the prefix, and then took a part of it for the message. */
-static struct log_line without_prefix(struct reader *reader, const struct window_entry *entry, struct bytes text,
+static struct log_line without_prefix(struct text_reader *reader, const struct window_entry *entry, struct bytes text,
                                       struct log_line line) {
     bool message_is_inside = entry->message.offset >= entry->body.offset + entry->prefix.length;
     if (!entry->prefix.length || (message_is_inside && entry->level))
@@ -94,123 +94,124 @@ static struct log_line without_prefix(struct reader *reader, const struct window
     return line;
 }
 
-static void pass_on(struct reader *reader, const struct window_entry *entry) {
-    const struct window *window = &reader->window;
+static void process_entry(struct text_reader *reader, const struct window_entry *entry) {
+    const struct entry_window *window = &reader->window;
     int64_t own_time = entry->time ? entry->time : entry->prefix.time;
-    reader->latest = own_time ? own_time : reader->latest;
+    reader->latest_time = own_time ? own_time : reader->latest_time;
     struct bytes none = bytes_of("");
-    struct log_line line = {.time = reader->latest,
+    struct log_line line = {.time = reader->latest_time,
                             .level = entry->level,
-                            .message = window_text(window, entry->message),
-                            .whole = window_text(window, entry->whole),
+                            .message = entry_window_text(window, entry->message),
+                            .raw = entry_window_text(window, entry->whole),
                             .method = none,
                             .url = none,
                             .client = none};
-    struct bytes text = bytes_skip(window_text(window, entry->body), entry->prefix.length);
-    window_source(window, entry, &reader->source);
-    if (reader->sources && unescape_is_needed(text)) {
-        if (offer_inner_lines(reader, text, &line))
+    struct bytes text = bytes_skip(entry_window_text(window, entry->body), entry->prefix.length);
+    entry_window_source(window, entry, &reader->source);
+    if (reader->dispatch && stack_unescape_is_needed(text)) {
+        if (dispatch_inner_lines(reader, text, &line))
             return;
     } else {
         struct log_line bare = without_prefix(reader, entry, text, line);
-        if (reader->sources && offer(reader, text, &bare))
+        if (reader->dispatch && dispatch_line(reader, text, &bare))
             return;
         if (!entry->level) /* else the prefix may be the entry's own logger */
             line = bare;
     }
-    add_to_log(reader, &line, own_time && entry->formed);
+    add_to_log(reader, &line, own_time && entry->is_log_like);
 }
 
 /* Whether the window ends in a goroutine dump with no envelope, so that the lines to come need no window. */
-static bool ends_in_plain_dump(const struct reader *reader) {
-    const struct window *window = &reader->window;
-    if (!reader->sources || reader->splitter.mode != SPLIT_LINES || window->entries.count < LOOKAHEAD_ENTRIES)
+static bool ends_in_plain_dump(const struct text_reader *reader) {
+    const struct entry_window *window = &reader->window;
+    if (!reader->dispatch || reader->splitter.mode != SPLIT_LINES || window->entries.count < LOOKAHEAD_ENTRIES)
         return false;
     size_t stack_lines = 0;
     for (size_t i = window->entries.count - LOOKAHEAD_ENTRIES; i < window->entries.count; i++) {
         const struct window_entry *entry = &window->entries.items[i];
-        if (entry->formed || entry->prefix.length || entry->wrapper_source.length)
+        if (entry->is_log_like || entry->prefix.length || entry->envelope_source.length)
             return false;
-        stack_lines += entry->kind == STACK_LINE_CALL || entry->kind == STACK_LINE_PLACE;
+        stack_lines += entry->kind == STACK_LINE_CALL || entry->kind == STACK_LINE_LOCATION;
     }
     return stack_lines > LOOKAHEAD_ENTRIES / 2;
 }
 
-static void flush_window(struct reader *reader, bool at_end) {
-    struct window *window = &reader->window;
-    window_find_prefixes(window);
-    enum order order = order_detect(window);
-    if (order != ORDER_OLDEST_FIRST && !at_end && reader->window_limit < LIMIT_TEXT_REVERSED_BYTES) {
+static void flush_window(struct text_reader *reader, bool at_end) {
+    struct entry_window *window = &reader->window;
+    entry_window_find_prefixes(window);
+    enum entry_order order = entry_order_detect(window);
+    if (order != ENTRY_ORDER_OLDEST_FIRST && !at_end && reader->window_limit < MAX_TEXT_REVERSED_BYTES) {
         reader->window_limit *= 4;
         return;
     }
-    order_restore(window, order);
-    bool plain_dump = order == ORDER_OLDEST_FIRST && !at_end && ends_in_plain_dump(reader);
+    entry_order_restore(window, order);
+    bool plain_dump = order == ENTRY_ORDER_OLDEST_FIRST && !at_end && ends_in_plain_dump(reader);
     size_t count = window->entries.count;
-    if (order == ORDER_OLDEST_FIRST && !at_end && !plain_dump)
+    if (order == ENTRY_ORDER_OLDEST_FIRST && !at_end && !plain_dump)
         count -= MIN(LOOKAHEAD_ENTRIES, count / 2);
     for (size_t i = 0; i < count; i++)
-        pass_on(reader, &window->entries.items[i]);
-    window_drop(window, count);
+        process_entry(reader, &window->entries.items[i]);
+    entry_window_drop(window, count);
     reader->window_limit = WINDOW_BYTES;
     if (plain_dump)
-        sources_read_plain_dump(reader->sources, reader->splitter.in, reader->latest);
+        line_dispatch_read_plain_dump(reader->dispatch, reader->splitter.in, reader->latest_time);
 }
 
 /* Adds the line that the fragments make. `last` is the wrapping of the last of them. */
-static void add_joined(struct reader *reader, struct log_wrapping last) {
+static void add_joined_fragments(struct text_reader *reader, struct log_envelope last) {
     AUTO_FREE char *source = bytes_dup(last.source);
     struct log_line line;
     bool formed = log_parser_line(&reader->parser, buffer_bytes(&reader->fragments), &line);
     line.time = line.time ? line.time : last.time;
-    last.body = reader->parser.wrapping.body;
+    last.body = reader->parser.envelope.body;
     last.source = bytes_of(source);
-    window_add(&reader->window, &line, &last, formed || line.time);
+    entry_window_add(&reader->window, &line, &last, formed || line.time);
     buffer_set_length(&reader->fragments, 0);
 }
 
-static void add_entry(struct reader *reader, struct bytes text) {
+static void add_entry(struct text_reader *reader, struct bytes text) {
     struct log_line line;
     bool formed = log_parser_line(&reader->parser, text, &line);
-    const struct log_wrapping *wrapping = &reader->parser.wrapping;
+    const struct log_envelope *wrapping = &reader->parser.envelope;
     if (!wrapping->payload.data || (!wrapping->partial && !reader->fragments.length)) {
-        window_add(&reader->window, &line, wrapping, formed);
+        entry_window_add(&reader->window, &line, wrapping, formed);
         return;
     }
     buffer_add(&reader->fragments, wrapping->payload);
-    if (!wrapping->partial || reader->fragments.length > limit_value(LIMIT_ON_JSON_SIZE))
-        add_joined(reader, *wrapping);
+    if (!wrapping->partial || reader->fragments.length > limit_value(LIMIT_JSON_SIZE))
+        add_joined_fragments(reader, *wrapping);
 }
 
 struct error *text_read(struct stream *in, struct sink *sink, struct text_counts *counts) {
-    int64_t written = sink->modified ? sink->modified : timestamp_now();
-    struct reader reader = {.sink = sink,
-                            .counts = counts,
-                            .splitter = splitter_open(in),
-                            .parser.written = written,
-                            .window = {.prefixes = prefixes_new(written), .keeps_whole = sink->take_line != NULL},
-                            .window_limit = WINDOW_BYTES};
-    if (!sink->take_line) {
-        reader.sources = sources_new(sink);
-        reader.feed = sink->skip & SHAPE_LOG ? NULL : log_feed_new(sink);
+    int64_t written = sink->mtime ? sink->mtime : timestamp_now();
+    struct text_reader reader = {
+        .sink = sink,
+        .counts = counts,
+        .splitter = entry_splitter_open(in),
+        .parser.file_mtime = written,
+        .window = {.prefixes = line_prefixes_new(written), .keeps_whole = sink->on_line != NULL},
+        .window_limit = WINDOW_BYTES};
+    if (!sink->on_line) {
+        reader.dispatch = line_dispatch_new(sink);
+        reader.batcher = sink->skipped_shapes & SHAPE_LOG ? NULL : log_batcher_new(sink);
     }
-    for (struct bytes text; !reader.stopped && splitter_next(&reader.splitter, &text);) {
+    for (struct bytes text; !reader.stopped && entry_splitter_next(&reader.splitter, &text);) {
         add_entry(&reader, text);
-        if (window_size(&reader.window) >= reader.window_limit)
+        if (entry_window_size(&reader.window) >= reader.window_limit)
             flush_window(&reader, false);
     }
     if (reader.fragments.length)
-        add_joined(&reader, (struct log_wrapping){.source = bytes_of("")});
+        add_joined_fragments(&reader, (struct log_envelope){.source = bytes_of("")});
     flush_window(&reader, true);
 
-    AUTO(error) damage = reader.sources ? sources_close(reader.sources) : NULL;
-    if (reader.feed)
-        log_feed_free(reader.feed);
+    AUTO(error) damage = reader.dispatch ? line_dispatch_close(reader.dispatch) : NULL;
+    if (reader.batcher)
+        log_batcher_free(reader.batcher);
     log_parser_free(&reader.parser);
-    window_free(&reader.window);
+    entry_window_free(&reader.window);
     buffer_free(&reader.fragments);
     buffer_free(&reader.source);
     buffer_free(&reader.unescaped);
-    struct error *err = splitter_close(&reader.splitter);
+    struct error *err = entry_splitter_close(&reader.splitter);
     return err ? err : TAKE(damage);
 }

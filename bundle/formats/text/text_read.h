@@ -4,7 +4,7 @@
  *                                                                    `-> the log, if no parser takes the line */
 #pragma once
 
-#include "formats/format.h"
+#include "formats/common/format.h"
 
 /* Of the lines that were no part of a stack. */
 struct text_counts {

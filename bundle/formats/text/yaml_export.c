@@ -1,9 +1,9 @@
 #include "formats/text/yaml_export.h"
 
-#include "base/document.h"
-#include "base/json.h"
 #include "formats/log/log_envelope.h"
 #include "formats/log/log_fields.h"
+#include "parse/json.h"
+#include "parse/yaml.h"
 
 /* A key at the top level must be a time, and one at any level a log's text. */
 bool yaml_export_detect(struct bytes head) {
@@ -15,7 +15,7 @@ bool yaml_export_detect(struct bytes head) {
         struct bytes line = bytes_cut(&head, '\n');
         struct bytes key = bytes_cut(&line, ':');
         has_time |= line.length && log_fields_role(key) == ROLE_TIME;
-        has_text |= line.length && log_envelope_names_text(bytes_trim(key));
+        has_text |= line.length && log_envelope_is_text_key(bytes_trim(key));
     }
     return has_time && has_text;
 }
@@ -25,13 +25,13 @@ ptrdiff_t yaml_export_document_length(struct bytes text) {
 }
 
 /* Lists are left out: no entry has its text, time or source in one. */
-static cJSON *object_of(const struct node *map) {
+static cJSON *object_of(const struct yaml_node *map) {
     cJSON *object = alloc_check(cJSON_CreateObject());
     for (size_t i = 0; i < map->count; i++) {
-        const struct node *value = map->items[i];
-        if (value->type == NODE_MAP)
+        const struct yaml_node *value = map->items[i];
+        if (value->type == YAML_MAP)
             cJSON_AddItemToObject(object, map->keys[i]->text, object_of(value));
-        else if (value->type == NODE_SCALAR)
+        else if (value->type == YAML_SCALAR)
             cJSON_AddStringToObject(object, map->keys[i]->text, value->text);
     }
     return object;
@@ -39,9 +39,9 @@ static cJSON *object_of(const struct node *map) {
 
 void yaml_export_add_entry(struct bytes document, struct buffer *lines) {
     AUTO(arena) scratch = arena_new();
-    struct node *root = NULL;
-    AUTO(error) err = document_parse(scratch, "", document, &root);
-    if (err || !root || root->type != NODE_MAP) {
+    struct yaml_node *root = NULL;
+    AUTO(error) err = yaml_parse(scratch, "", document, &root);
+    if (err || !root || root->type != YAML_MAP) {
         buffer_add(lines, document);
     } else {
         AUTO(cJSON) object = object_of(root);

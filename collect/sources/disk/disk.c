@@ -1,6 +1,6 @@
 #include "sources/disk/disk.h"
 
-#include "base/limits.h"
+#include "base/fixed_limits.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -24,12 +24,12 @@ char *disk_name(const struct target *target, struct interner *taken, const char 
         struct bytes step = bytes_cut(&name, '/');
         if (step.length && !bytes_is(step, ".") && !bytes_is(step, "..")) {
             buffer_add_byte(&path, '/');
-            text_add_valid(&path, step);
+            text_add_valid_utf8(&path, step);
         }
     }
     AUTO_FREE char *masked = redact_text(target->run->redactor, path.data);
     char *unique = xasprintf("%s%s", masked, suffix);
-    for (size_t i = 2; interner_find(taken, bytes_of(unique)) != INTERNER_ABSENT; i++) {
+    for (size_t i = 2; interner_find(taken, bytes_of(unique)) != INTERNER_NOT_FOUND; i++) {
         free(unique);
         unique = xasprintf("%s-%zu%s", masked, i, suffix);
     }
@@ -44,9 +44,9 @@ void disk_log_write(struct disk_log *log, struct bytes chunk) {
         log->file = target_create_file(log->target, log->name, "log", SPOOL_GROWING);
     log->ended = !spool_write(log->file, chunk);
     log->mid_line = chunk.data[chunk.length - 1] != '\n';
-    if ((log->size += chunk.length) > LIMIT_COPIED_BYTES) {
+    if ((log->size += chunk.length) > MAX_COPIED_BYTES) {
         target_fail(log->target, CAPTURE_LOGS, log->name, "%s passed the limit of %s, and ends there", log->name,
-                    units_size(LIMIT_COPIED_BYTES).text);
+                    units_size(MAX_COPIED_BYTES).text);
         log->ended = true;
     }
 }

@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/spawn.h"
+#include "os/spawn.h"
 #include "sources/disk/disk.h"
 #include "sources/system/procfs.h"
 
@@ -17,7 +17,7 @@ enum { DOWN_LINES = 10000 };
 struct journal {
     struct disk_log log;
     pid_t child; /* 0 once it has been waited for */
-    struct watch output;
+    struct fd_watch output;
     int messages;
     int64_t latest; /* the time of a recent line */
     int64_t stopped;
@@ -53,7 +53,7 @@ static char **command_for(struct arena *arena, const struct target *target) {
     return words;
 }
 
-static void journal_describe(const struct target *target, struct plan *plan) {
+static void journal_describe(const struct target *target, struct dry_run_plan *plan) {
     if (!applies(target))
         return;
     AUTO(arena) arena = arena_new();
@@ -71,7 +71,7 @@ static int spawn(char **command, int output, int messages, pid_t *child) {
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&files, messages, STDERR_FILENO);
-    int failure = spawn_afresh(child, command, (char *[]){NULL}, &files, POSIX_SPAWN_SETPGROUP);
+    int failure = spawn_with_default_signals(child, command, (char *[]){NULL}, &files, POSIX_SPAWN_SETPGROUP);
     posix_spawn_file_actions_destroy(&files);
     return failure;
 }
@@ -99,7 +99,7 @@ static void report_exit(struct journal *journal) {
 /* Returns whether there was anything to read. */
 static bool read_some(struct journal *journal) {
     char room[64 << 10];
-    ssize_t length = read(journal->output.descriptor, room, sizeof room);
+    ssize_t length = read(journal->output.fd, room, sizeof room);
     if (length == 0)
         report_exit(journal);
     struct bytes chunk = {room, (size_t)MAX(length, 0)};
@@ -136,7 +136,7 @@ static void start_child(struct journal *journal) {
                       : spawn(command_for(arena, target), output[1], messages[1], &child);
     close(output[1]);
     close(messages[1]);
-    journal->output.descriptor = output[0];
+    journal->output.fd = output[0];
     journal->messages = messages[0];
     if (failure) {
         journal->log.ended = true;
@@ -150,7 +150,7 @@ static void start_child(struct journal *journal) {
 }
 
 static void close_pipes(struct journal *journal) {
-    close(journal->output.descriptor);
+    close(journal->output.fd);
     close(journal->messages);
 }
 

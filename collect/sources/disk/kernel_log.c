@@ -5,8 +5,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/descriptor.h"
-#include "base/regex.h"
+#include "os/fd.h"
+#include "parse/regex.h"
 #include "sources/disk/disk.h"
 #include "sources/system/procfs.h"
 
@@ -22,7 +22,7 @@ static bool applies(const struct target *target) {
            (target->pid || (disk_is_wanted(target->run->options) && disk_belongs_to(target)));
 }
 
-static void kernel_log_describe(const struct target *target, struct plan *plan) {
+static void kernel_log_describe(const struct target *target, struct dry_run_plan *plan) {
     if (applies(target))
         plan->add(plan, "read the OOM kills in /dev/kmsg", LOG_FILE, "at the end, if the service has died");
 }
@@ -60,7 +60,7 @@ static bool is_in_first_pid_namespace(void) {
 
 static bool has_died(const struct procfs_task *task) {
     struct procfs_task now;
-    return !procfs_read_living(task->id, &now);
+    return !procfs_read_if_alive(task->id, &now);
 }
 
 static void add_process_pattern(struct buffer *pattern, const struct procfs_task *task) {
@@ -82,7 +82,7 @@ static struct regex *victim_pattern(const struct kernel_log *log) {
         if (has_died(task))
             add_process_pattern(&choices, task);
     if (target->is_down && !choices.length && (options->log_files.count || !options->units.count))
-        return regex_of("");
+        return regex_must_compile("");
     for (size_t i = 0; target->is_down && i < options->units.count; i++) {
         buffer_add_text(&choices, "|task_memcg=[^,]*/");
         regex_add_literal(&choices, bytes_of(options->units.items[i]));

@@ -2,18 +2,18 @@
 
 #include <math.h>
 
-#include "base/limits.h"
+#include "base/fixed_limits.h"
 #include "base/units.h"
-#include "run/detect.h"
-#include "sources/dotnet/decoded.h"
-#include "sources/dotnet/perf_map.h"
-#include "sources/dotnet/session.h"
-#include "sources/dotnet/tracks.h"
+#include "connect/detect.h"
+#include "sources/dotnet/dotnet_perf_map.h"
+#include "sources/dotnet/eventpipe_session.h"
+#include "sources/dotnet/trace_export.h"
+#include "sources/dotnet/trace_plan.h"
 #include "sources/source.h"
 #include "sources/system/system.h"
 
 /* A native profile that waits for the next rundown. */
-struct held {
+struct deferred_profile {
     struct profile *profile;
     enum capture capture;
     size_t snapshot;
@@ -22,24 +22,24 @@ struct held {
 
 struct dotnet {
     struct target *target;
-    struct diagnostics diagnostics;
+    struct diagnostics_socket diagnostics;
     struct nettrace *process;
-    struct call greeting;
-    struct timer patience;
+    struct ipc_call info_call;
+    struct timer info_timer;
     bool is_answering;
-    struct perf_map map;
-    struct session sessions[TRACK_COUNT];
-    int64_t next_start[TRACK_COUNT];
-    uint64_t traced; /* bytes, in the sessions that came before those */
-    VEC(struct held) held;
+    struct dotnet_perf_map map;
+    struct eventpipe_session sessions[DOTNET_TRACE_COUNT];
+    int64_t next_start[DOTNET_TRACE_COUNT];
+    uint64_t finished_bytes; /* bytes, in the sessions that came before those */
+    VEC(struct deferred_profile) deferred;
 };
 
-static void dotnet_describe(const struct target *target, struct plan *plan) {
+static void dotnet_describe(const struct target *target, struct dry_run_plan *plan) {
     if (!target->is_dotnet || !target->is_traced)
         return;
-    struct track_plan track;
-    for (enum track i = 0; i < TRACK_COUNT; i++) {
-        if (!tracks_plan(target, i, &track))
+    struct trace_plan track;
+    for (enum dotnet_trace i = 0; i < DOTNET_TRACE_COUNT; i++) {
+        if (!trace_plan_make(target, i, &track))
             continue;
         AUTO_FREE char *file = xasprintf("<snapshot>/%s", track.file);
         plan->add(plan, track.action, file, track.when);
@@ -49,99 +49,100 @@ static void dotnet_describe(const struct target *target, struct plan *plan) {
         plan->add(plan, "have a perf map written in its /tmp", "-", "once, and removed at the end");
 }
 
-static void hold(void *context, enum capture capture, size_t snapshot, const char *name,
-                 const struct profile *profile) {
+static void defer_profile(void *context, enum capture capture, size_t snapshot, const char *name,
+                          const struct profile *profile) {
     struct dotnet *dotnet = context;
     struct profile *copy = profile_new_like(profile);
     for (size_t i = 0; i < profile->samples.count; i++)
         profile_add_sample(copy, profile->samples.items[i].stack, profile->samples.items[i].labels,
                            profile_values(profile, i));
-    vec_push(&dotnet->held,
-             (struct held){copy, capture, snapshot, arena_copy(dotnet->target->run->arena, bytes_of(name))});
+    vec_push(&dotnet->deferred, (struct deferred_profile){copy, capture, snapshot,
+                                                          arena_copy(dotnet->target->run->arena, bytes_of(name))});
 }
 
-static void release_held(struct dotnet *dotnet) {
+static void store_deferred(struct dotnet *dotnet) {
     struct target_namer namer = dotnet->target->namer;
     dotnet->target->namer = (struct target_namer){0};
-    vec_each(held, &dotnet->held) {
+    vec_each(held, &dotnet->deferred) {
         AUTO(profile) profile = held->profile;
-        nettrace_name_native(dotnet->process, profile);
+        nettrace_symbolize_native(dotnet->process, profile);
         target_store_profile(dotnet->target, held->capture, held->snapshot, held->name, profile);
     }
-    vec_free(&dotnet->held);
+    vec_free(&dotnet->deferred);
     dotnet->target->namer = namer;
 }
 
-static void on_session_ended(void *context, enum session_outcome outcome) {
+static void on_session_ended(void *context, enum eventpipe_outcome outcome) {
     struct dotnet *dotnet = context;
-    if (outcome == SESSION_DESERTED && dotnet->is_answering) {
+    if (outcome == EVENTPIPE_PROCESS_EXITED && dotnet->is_answering) {
         dotnet->is_answering = false;
         target_fail(dotnet->target, CAPTURE_NONE, NULL, "process %d exited in mid-trace; what had arrived is kept",
                     (int)dotnet->target->pid);
     }
     if (dotnet->target->run->phase == RUN_COLLECTING)
-        release_held(dotnet);
+        store_deferred(dotnet);
 }
 
-static void start_track(struct dotnet *dotnet, enum track track, size_t snapshot) {
+static void start_trace(struct dotnet *dotnet, enum dotnet_trace track, size_t snapshot) {
     struct target *target = dotnet->target;
-    struct session *session = &dotnet->sessions[track];
+    struct eventpipe_session *session = &dotnet->sessions[track];
     int64_t due = schedule_due(&target->run->schedule, snapshot);
-    struct track_plan plan;
-    if (session_is_running(session) || due < dotnet->next_start[track] || !tracks_plan(target, track, &plan))
+    struct trace_plan plan;
+    if (eventpipe_session_is_running(session) || due < dotnet->next_start[track] ||
+        !trace_plan_make(target, track, &plan))
         return;
-    dotnet->traced += session->size;
-    if (dotnet->traced > LIMIT_DOTNET_RUN_BYTES) {
+    dotnet->finished_bytes += session->size;
+    if (dotnet->finished_bytes > MAX_DOTNET_RUN_BYTES) {
         dotnet->next_start[track] = INT64_MAX;
         target_fail(target, CAPTURE_TRACE, NULL, "the traces have reached %s, so no more are started",
-                    units_size(LIMIT_DOTNET_RUN_BYTES).text);
+                    units_size(MAX_DOTNET_RUN_BYTES).text);
         return;
     }
-    dotnet->next_start[track] = due + plan.pace - plan.pace / 10;
+    dotnet->next_start[track] = due + plan.min_period - plan.min_period / 10;
     AUTO_BUFFER request = {0};
-    tracks_request(target, track, &request);
-    session_start(session, buffer_bytes(&request), target_snapshot_file(target, snapshot, plan.file), plan.length,
-                  plan.enough);
+    trace_plan_request(target, track, &request);
+    eventpipe_session_start(session, buffer_bytes(&request), target_snapshot_file(target, snapshot, plan.file),
+                            plan.duration, plan.max_bytes);
 }
 
 static void dotnet_snapshot(void *state, size_t snapshot) {
     struct dotnet *dotnet = state;
-    if (!dotnet->is_answering && !call_is_open(&dotnet->greeting))
-        release_held(dotnet);
+    if (!dotnet->is_answering && !ipc_call_is_open(&dotnet->info_call))
+        store_deferred(dotnet);
     if (dotnet->is_answering && snapshot + 1 < dotnet->target->run->schedule.count)
-        for (enum track track = 0; track < TRACK_COUNT; track++)
-            start_track(dotnet, track, snapshot);
+        for (enum dotnet_trace track = 0; track < DOTNET_TRACE_COUNT; track++)
+            start_trace(dotnet, track, snapshot);
 }
 
 /* A runtime that is too old for the question can still be traced. */
-static void on_greeted(void *context, const struct error *err, struct bytes payload) {
+static void on_process_info(void *context, const struct error *err, struct bytes payload) {
     struct dotnet *dotnet = context;
     struct target *target = dotnet->target;
     struct run *run = target->run;
-    loop_disarm(run->loop, &dotnet->patience);
+    loop_disarm(run->loop, &dotnet->info_timer);
     struct ipc_process process = ipc_parse_process(err ? (struct bytes){0} : payload);
     target->version = arena_copy(run->arena, bytes_of(process.version));
-    target_enter(target);
+    target_update_manifest(target);
     if (run->phase != RUN_COLLECTING)
         return;
     dotnet->is_answering = true;
     if (target->is_sampled)
-        perf_map_write(&dotnet->map, run->loop, &dotnet->diagnostics, &process);
-    dotnet_snapshot(dotnet, run->snapshots - 1);
+        dotnet_perf_map_write(&dotnet->map, run->loop, &dotnet->diagnostics, &process);
+    dotnet_snapshot(dotnet, run->snapshot_count - 1);
 }
 
-static void on_patience_over(void *context) {
+static void on_info_timeout(void *context) {
     struct dotnet *dotnet = context;
     target_warn(dotnet->target, "the .NET runtime has not answered yet; collecting what can be had meanwhile");
 }
 
-static struct error *greet(struct dotnet *dotnet) {
+static struct error *request_process_info(struct dotnet *dotnet) {
     struct run *run = dotnet->target->run;
     AUTO_BUFFER request = {0};
     ipc_request(&request, IPC_PROCESS_INFO, 0, 0);
-    struct error *err = diagnostics_find(dotnet->target->pid, &dotnet->diagnostics);
-    if (!err && !(err = call_start(&dotnet->greeting, run->loop, &dotnet->diagnostics, buffer_bytes(&request))))
-        loop_arm(run->loop, &dotnet->patience, loop_now() + run_patience(run, DETECT_PATIENCE));
+    struct error *err = diagnostics_socket_find(dotnet->target->pid, &dotnet->diagnostics);
+    if (!err && !(err = ipc_call_start(&dotnet->info_call, run->loop, &dotnet->diagnostics, buffer_bytes(&request))))
+        loop_arm(run->loop, &dotnet->info_timer, loop_now() + run_patience(run, DETECT_TIMEOUT));
     return err;
 }
 
@@ -151,60 +152,60 @@ static void *dotnet_open(struct target *target) {
     struct dotnet *dotnet = xmalloc(sizeof *dotnet);
     *dotnet = (struct dotnet){.target = target,
                               .process = nettrace_new(),
-                              .greeting = {.answered = on_greeted, .context = dotnet},
-                              .patience = {.fire = on_patience_over, .context = dotnet}};
-    for (enum track track = 0; track < TRACK_COUNT; track++)
-        dotnet->sessions[track] = (struct session){target, &dotnet->diagnostics, dotnet->process,
-                                                   .ended = on_session_ended, .context = dotnet};
+                              .info_call = {.on_reply = on_process_info, .context = dotnet},
+                              .info_timer = {.fire = on_info_timeout, .context = dotnet}};
+    for (enum dotnet_trace track = 0; track < DOTNET_TRACE_COUNT; track++)
+        dotnet->sessions[track] = (struct eventpipe_session){target, &dotnet->diagnostics, dotnet->process,
+                                                             .on_end = on_session_ended, .context = dotnet};
     double cores = system_usable_cores(target->pid);
     if (cores > 0 && cores < UINT16_MAX)
         nettrace_limit_processors(dotnet->process, (uint32_t)ceil(cores));
-    target->namer = (struct target_namer){hold, dotnet};
-    target_check(target, CAPTURE_NONE, NULL, greet(dotnet));
+    target->namer = (struct target_namer){defer_profile, dotnet};
+    target_check(target, CAPTURE_NONE, NULL, request_process_info(dotnet));
     return dotnet;
 }
 
 static void dotnet_stop(void *state) {
     struct dotnet *dotnet = state;
-    for (enum track track = TRACK_COUNT; track--;)
-        session_stop(&dotnet->sessions[track]);
+    for (enum dotnet_trace track = DOTNET_TRACE_COUNT; track--;)
+        eventpipe_session_stop(&dotnet->sessions[track]);
 }
 
 static bool dotnet_busy(const void *state) {
     const struct dotnet *dotnet = state;
-    for (enum track track = 0; track < TRACK_COUNT; track++)
-        if (session_is_running(&dotnet->sessions[track]))
+    for (enum dotnet_trace track = 0; track < DOTNET_TRACE_COUNT; track++)
+        if (eventpipe_session_is_running(&dotnet->sessions[track]))
             return true;
-    return perf_map_is_busy(&dotnet->map);
+    return dotnet_perf_map_is_busy(&dotnet->map);
 }
 
 static void dotnet_close(void *state) {
     struct dotnet *dotnet = state;
     struct target *target = dotnet->target;
-    if (call_is_open(&dotnet->greeting))
+    if (ipc_call_is_open(&dotnet->info_call))
         target_fail(target, CAPTURE_NONE, NULL,
                     "the .NET runtime never answered on its diagnostics socket; it may be stopped, or in a debugger");
-    call_close(&dotnet->greeting);
-    loop_disarm(target->run->loop, &dotnet->patience);
-    for (enum track track = 0; track < TRACK_COUNT; track++)
-        session_abandon(&dotnet->sessions[track]);
-    perf_map_remove(&dotnet->map);
-    diagnostics_release(&dotnet->diagnostics);
+    ipc_call_close(&dotnet->info_call);
+    loop_disarm(target->run->loop, &dotnet->info_timer);
+    for (enum dotnet_trace track = 0; track < DOTNET_TRACE_COUNT; track++)
+        eventpipe_session_abandon(&dotnet->sessions[track]);
+    dotnet_perf_map_remove(&dotnet->map);
+    diagnostics_socket_release(&dotnet->diagnostics);
     target->namer = (struct target_namer){0};
-    release_held(dotnet);
-    decoded_store(target, dotnet->process);
+    store_deferred(dotnet);
+    trace_export_store(target, dotnet->process);
     nettrace_free(dotnet->process);
     free(dotnet);
 }
 
-void dotnet_recognise(struct target *target) {
-    target->is_dotnet = target_is_native(target) && system_is_dotnet(target->pid);
+void dotnet_detect(struct target *target) {
+    target->is_dotnet = target_is_native(target) && runtime_detect_dotnet(target->pid);
     if (!target->is_dotnet)
         return;
-    struct diagnostics diagnostics;
-    AUTO(error) err = diagnostics_find(target->pid, &diagnostics);
+    struct diagnostics_socket diagnostics;
+    AUTO(error) err = diagnostics_socket_find(target->pid, &diagnostics);
     target->is_traced = !err;
-    diagnostics_release(&diagnostics);
+    diagnostics_socket_release(&diagnostics);
 }
 
 const struct source dotnet_source = {.describe = dotnet_describe,

@@ -1,7 +1,7 @@
 /* .NET processes, through the runtime's diagnostics socket. */
 #pragma once
 
-#include "run/target.h"
+#include "core/target.h"
 
 /* Sets the target's `is_dotnet` and `is_traced`, from /proc alone. */
-void dotnet_recognise(struct target *target);
+void dotnet_detect(struct target *target);

@@ -1,15 +1,15 @@
 #include "sources/http/body.h"
 
-#include "base/gzip.h"
-#include "base/regex.h"
 #include "formats/go_trace/go_trace.h"
-#include "formats/protobuf.h"
+#include "formats/pprof/protobuf.h"
+#include "io/gzip.h"
+#include "parse/regex.h"
 
 enum { FIELD_SAMPLE_TYPE = 1, FIELD_SAMPLE = 2, FIELD_STRING = 6, FIELD_TIME = 9, FIELD_DURATION = 10 };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES = 2 };
 enum { HEAD_BYTES = 4096, LONGEST_FIELD = 4 << 20 };
 
-static void add_sample(struct bytes sample, struct body_figures *figures) {
+static void add_sample(struct bytes sample, struct profile_summary *figures) {
     size_t column = 0;
     uint64_t frames = 0;
     uint64_t first_value = 0;
@@ -29,7 +29,7 @@ static void add_sample(struct bytes sample, struct body_figures *figures) {
             if (column < COUNT_OF(figures->totals))
                 figures->totals[column++] += value;
             figures->grand_total += value;
-        } while (cursor_left(&packed));
+        } while (cursor_remaining(&packed));
     }
     figures->frames += frames;
     figures->weighted_frames += frames * first_value;
@@ -41,15 +41,15 @@ static bool next_field(struct stream *in, struct protobuf_field *field) {
         struct bytes ahead = stream_peek(in, wanted);
         struct cursor cursor = cursor_over(ahead);
         if (protobuf_next(&cursor, field)) {
-            stream_skip(in, ahead.length - cursor_left(&cursor));
+            stream_skip(in, ahead.length - cursor_remaining(&cursor));
             return true;
         }
     }
     return false;
 }
 
-static bool is_pprof(struct stream *content, struct body_figures *figures) {
-    AUTO(stream) inflated = gzip_starts(stream_peek(content, 3)) ? gzip_inflate(content) : NULL;
+static bool is_pprof(struct stream *content, struct profile_summary *figures) {
+    AUTO(stream) inflated = gzip_has_magic(stream_peek(content, 3)) ? gzip_inflate(content) : NULL;
     struct stream *in = inflated ? inflated : content;
     bool has_types = false;
     size_t strings = 0;
@@ -109,21 +109,21 @@ static const struct {
     [BODY_TEXT] = {"plain text", "^(?!\\s*<(?i:!doctype|html))", 64 << 20},
 };
 
-enum body body_of_file(const char *name) {
+enum body_type body_of_file(const char *name) {
     if (bytes_ends_with(bytes_of(name), ".json"))
         return BODY_JSON;
     return bytes_ends_with(bytes_of(name), ".prom") ? BODY_PROMETHEUS : BODY_TEXT;
 }
 
-uint64_t body_limit(enum body body) {
+uint64_t body_limit(enum body_type body) {
     return bodies[body].limit;
 }
 
-struct error *body_check(enum body body, struct stream *content, struct body_figures *figures) {
-    *figures = (struct body_figures){0};
+struct error *body_check(enum body_type body, struct stream *content, struct profile_summary *figures) {
+    *figures = (struct profile_summary){0};
     struct bytes head = bytes_prefix(stream_peek(content, HEAD_BYTES), HEAD_BYTES);
     bool is_page = bytes_starts_with(bytes_trim(head), "<");
-    AUTO(regex) start = bodies[body].start ? regex_of(bodies[body].start) : NULL;
+    AUTO(regex) start = bodies[body].start ? regex_must_compile(bodies[body].start) : NULL;
     bool fits =
         start ? regex_matches(start, head.length ? head : bytes_of("")) : !is_page && is_pprof(content, figures);
     if (fits && (body != BODY_JSON || is_balanced_json(content)))
@@ -159,7 +159,7 @@ static bool is_truncated_trace(struct stream *content) {
     return err && strstr(error_message(err), "cut off");
 }
 
-bool body_is_truncated(enum body body, struct stream *content) {
+bool body_is_truncated(enum body_type body, struct stream *content) {
     if (body == BODY_TRACE)
         return is_truncated_trace(content);
     if (body != BODY_PROMETHEUS && body != BODY_DUMP)

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/alloc.h"
-#include "base/regex.h"
+#include "parse/regex.h"
 
 enum { MAX_KEYS = 4, WINDOW_BYTES = 64 << 10, MAX_ENTRY_BYTES = 128 };
 
@@ -61,7 +61,7 @@ static void read_window(struct go_stats *stats, struct regex *number, struct byt
 
 struct go_stats go_stats_read(struct stream *content) {
     struct go_stats stats = go_stats_none();
-    AUTO(regex) number = regex_of("^(?:,\\s*\"Value\":)?\\s*(\\d[\\d.e+]*)[^\\d.e+]");
+    AUTO(regex) number = regex_must_compile("^(?:,\\s*\"Value\":)?\\s*(\\d[\\d.e+]*)[^\\d.e+]");
     bool is_json = bytes_starts_with(stream_peek(content, 1), "{");
     for (struct bytes window; (window = stream_peek(content, WINDOW_BYTES)).length;) {
         if (is_json || may_have_text_keys(window))
@@ -74,7 +74,7 @@ struct go_stats go_stats_read(struct stream *content) {
 
 /* <tr><td>12</td><td><a href='goroutine?debug=1'>goroutine</a></td></tr> */
 double go_stats_index_goroutines(struct bytes page) {
-    AUTO(regex) row = regex_of("(?<!\\d)(\\d{1,12})(?:</td>)?<td><a href=['\"]?goroutine\\?");
+    AUTO(regex) row = regex_must_compile("(?<!\\d)(\\d{1,12})(?:</td>)?<td><a href=['\"]?goroutine\\?");
     double count = NAN;
     if (!regex_matches(row, page) || !bytes_to_double(regex_group(row, 1), &count))
         return NAN;

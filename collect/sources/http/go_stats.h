@@ -2,7 +2,7 @@
  * index, and the MemStats at the end of `heap?debug=1`. The replies are untrusted. */
 #pragma once
 
-#include "base/stream.h"
+#include "io/stream.h"
 
 enum go_stat {
     GO_GOROUTINES,

@@ -9,7 +9,7 @@
 
 struct goroutine_count {
     struct target *target;
-    struct call *call;
+    struct http_call *call;
     struct timer retry;
     struct denials denials;
     size_t snapshot;
@@ -20,7 +20,7 @@ static bool applies(const struct target *target) {
     return fetch_is_offered(target, CAPTURE_GOROUTINE) || fetch_is_offered(target, CAPTURE_TRACE);
 }
 
-static void count_describe(const struct target *target, struct plan *plan) {
+static void count_describe(const struct target *target, struct dry_run_plan *plan) {
     if (!applies(target))
         return;
     AUTO_FREE char *action = xasprintf("GET %s", target->service->profiles.path);
@@ -31,8 +31,8 @@ static void store_count(struct goroutine_count *count, double goroutines) {
     struct target *target = count->target;
     struct go_stats stats = go_stats_none();
     stats.values[GO_GOROUTINES] = goroutines;
-    budget_update(target, &stats);
-    budget_of(target)->has_index = true;
+    go_budget_update(target, &stats);
+    go_budget_of(target)->has_index = true;
     if (!target_wants(target, CAPTURE_GOROUTINE))
         return;
     AUTO(cJSON) record = cJSON_CreateObject();
@@ -42,18 +42,18 @@ static void store_count(struct goroutine_count *count, double goroutines) {
 }
 
 /* A product with no index is no failure: its metrics or its stack memory stand in. */
-static void on_reply(void *state, const struct reply *reply) {
+static void on_reply(void *state, const struct http_reply *reply) {
     struct goroutine_count *count = state;
     struct target *target = count->target;
-    if ((verdict_may_pass(reply->status) || reply->status == 429) && !count->retried && !count->denials.count) {
+    if ((http_result_is_transient(reply->status) || reply->status == 429) && !count->retried && !count->denials.count) {
         count->retried = true;
         loop_arm(target->run->loop, &count->retry, loop_now() + SECOND);
         return;
     }
     /* A service that did not answer in time may have any number, so the wait goes on into the next snapshot. */
-    budget_of(target)->is_counting = reply->result == CURLE_OPERATION_TIMEDOUT;
-    budget_of(target)->count_latency = loop_now() - reply->sent;
-    count->off = verdict_count_denial(&count->denials, verdict_of(reply, &target->service->profiles));
+    go_budget_of(target)->is_counting = reply->result == CURLE_OPERATION_TIMEDOUT;
+    go_budget_of(target)->count_latency = loop_now() - reply->sent;
+    count->off = http_result_count_denial(&count->denials, http_result_classify(reply, &target->service->profiles));
     double goroutines = reply->status == 200 ? go_stats_index_goroutines(reply->head) : NAN;
     if (!isnan(goroutines))
         store_count(count, goroutines);
@@ -62,9 +62,9 @@ static void on_reply(void *state, const struct reply *reply) {
 static void send_request(void *state) {
     struct goroutine_count *count = state;
     struct target *target = count->target;
-    struct request request = {&target->access, target->service->profiles.path, FETCH_PATIENCE, .done = on_reply,
-                              .context = count};
-    client_get(target->run->client, request, &count->call);
+    struct http_request request = {&target->access, target->service->profiles.path, FETCH_TIMEOUT, .done = on_reply,
+                                   .context = count};
+    http_client_get(target->run->client, request, &count->call);
 }
 
 static void *count_open(struct target *target) {
@@ -72,7 +72,7 @@ static void *count_open(struct target *target) {
         return NULL;
     struct goroutine_count *count = xmalloc(sizeof *count);
     *count = (struct goroutine_count){.target = target, .retry = {.fire = send_request, .context = count}};
-    budget_of(target)->is_counting = true; /* for the sources that start before the first snapshot */
+    go_budget_of(target)->is_counting = true; /* for the sources that start before the first snapshot */
     return count;
 }
 
@@ -87,15 +87,15 @@ static void count_snapshot(void *state, size_t snapshot) {
         return;
     count->snapshot = snapshot;
     count->retried = false;
-    budget_of(count->target)->is_counting = true;
+    go_budget_of(count->target)->is_counting = true;
     send_request(count);
 }
 
 static void count_close(void *state) {
     struct goroutine_count *count = state;
-    client_cancel(&count->call);
+    http_client_cancel(&count->call);
     loop_disarm(count->target->run->loop, &count->retry);
-    budget_of(count->target)->is_counting = false;
+    go_budget_of(count->target)->is_counting = false;
     free(count);
 }
 
@@ -104,4 +104,4 @@ const struct source goroutine_count_source = {.describe = count_describe,
                                               .snapshot = count_snapshot,
                                               .busy = count_busy,
                                               .close = count_close,
-                                              .can_rest = true};
+                                              .runs_while_waiting = true};

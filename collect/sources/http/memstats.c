@@ -28,7 +28,7 @@ static void add_age(cJSON *record, const char *key, const struct memstats *memst
 /* As docs/bundle-format.md describes it. */
 static void store(const struct memstats *memstats, const struct go_stats *stats, struct gc_times times) {
     struct target *target = memstats->target;
-    const struct budget *budget = budget_of(target);
+    const struct go_budget *budget = go_budget_of(target);
     AUTO(cJSON) record = cJSON_CreateObject();
     add_age(record, "profile_age_s", memstats, memstats->as_of);
     if (memstats->as_of)
@@ -60,7 +60,7 @@ static int64_t find_as_of(const struct memstats *memstats, const struct go_stats
 }
 
 static void update_allocation_rate(struct memstats *memstats, const struct go_stats *stats) {
-    double allocated = stats->values[GO_TOTAL_ALLOC] - budget_of(memstats->target)->allocated;
+    double allocated = stats->values[GO_TOTAL_ALLOC] - go_budget_of(memstats->target)->allocated;
     if (!memstats->first_read_at) {
         memstats->first_read_at = loop_now();
         memstats->first_allocated = allocated;
@@ -70,7 +70,7 @@ static void update_allocation_rate(struct memstats *memstats, const struct go_st
     memstats->allocation_rate = (allocated - memstats->first_allocated) / seconds;
 }
 
-static void on_reply(void *state, const struct reply *reply) {
+static void on_reply(void *state, const struct http_reply *reply) {
     struct memstats *memstats = state;
     struct target *target = memstats->target;
     AUTO_BUFFER tail = memstats->tail;
@@ -78,14 +78,14 @@ static void on_reply(void *state, const struct reply *reply) {
     AUTO(stream) content = stream_from_bytes(buffer_bytes(&tail));
     struct go_stats stats = go_stats_read(content);
     if (isnan(stats.values[GO_FORCED_GC_COUNT])) {
-        enum verdict verdict = verdict_of(reply, &target->service->profiles);
-        bool ignores_debug = verdict == VERDICT_OK && reply->framing != FRAMING_CLOSE;
-        memstats->off =
-            ignores_debug || memstats->received > MAX_TEXT_BYTES || verdict_count_denial(&memstats->denials, verdict);
+        enum http_result verdict = http_result_classify(reply, &target->service->profiles);
+        bool ignores_debug = verdict == HTTP_RESULT_OK && reply->framing != FRAMING_CLOSE;
+        memstats->off = ignores_debug || memstats->received > MAX_TEXT_BYTES ||
+                        http_result_count_denial(&memstats->denials, verdict);
         store_without_stats(memstats);
         return;
     }
-    budget_update(target, &stats);
+    go_budget_update(target, &stats);
     update_allocation_rate(memstats, &stats);
     struct gc_times times = go_stats_gc_times(buffer_bytes(&tail), memstats->profile_time);
     if (!memstats->as_of)
@@ -114,14 +114,14 @@ static bool on_chunk(void *state, struct bytes chunk) {
 /* The MemStats come after the whole profile as text, which is large for a service that allocates in many places. */
 static bool admit(const struct memstats *memstats, const struct fetch *heap) {
     struct target *target = memstats->target;
-    double text = go_cost_heap_text((double)heap->figures.frames, heap->figures.mean_string_length);
+    double text = go_cost_heap_text((double)heap->summary.frames, heap->summary.mean_string_length);
     bool may_be_stale = !memstats->collects_often && !memstats->is_forced && target->run->phase != RUN_WAITING;
     if (memstats->off || target->run->interrupted || text > (may_be_stale ? MAX_TEXT_BYTES : SMALL_TEXT_BYTES))
         return false;
-    struct cost cost = {.fixed = 3 * text};
-    if (!budget_allows(target, cost, PRIORITY_TREND, NULL))
+    struct request_cost cost = {.fixed = 3 * text};
+    if (!go_budget_allows(target, cost, PRIORITY_TREND, NULL))
         return false;
-    budget_spend(target, cost);
+    go_budget_spend(target, cost);
     return true;
 }
 
@@ -129,28 +129,28 @@ void memstats_read(struct memstats *memstats, const struct fetch *heap, bool is_
     struct target *target = memstats->target;
     memstats_stop(memstats);
     memstats->snapshot = heap->snapshot;
-    memstats->profile_time = heap->figures.time;
+    memstats->profile_time = heap->summary.time;
     memstats->is_forced = is_forced;
     if (is_forced)
         memstats->as_of = memstats->profile_time;
-    else if (heap->figures.grand_total != memstats->previous_total)
+    else if (heap->summary.grand_total != memstats->previous_total)
         memstats->as_of = 0;
-    memstats->previous_total = heap->figures.grand_total;
+    memstats->previous_total = heap->summary.grand_total;
     if (!admit(memstats, heap)) {
         store_without_stats(memstats);
         return;
     }
     memstats->received = 0;
     AUTO_FREE char *path = xasprintf("%sheap?debug=1", target->service->profiles.path);
-    struct request request = {&target->access,    path, FETCH_PATIENCE, .receive = on_chunk, .done = on_reply,
-                              .context = memstats};
-    client_get(target->run->client, request, &memstats->call);
+    struct http_request request = {&target->access,    path, FETCH_TIMEOUT, .receive = on_chunk, .done = on_reply,
+                                   .context = memstats};
+    http_client_get(target->run->client, request, &memstats->call);
 }
 
 void memstats_stop(struct memstats *memstats) {
     if (!memstats->call)
         return;
-    client_cancel(&memstats->call);
+    http_client_cancel(&memstats->call);
     buffer_free(&memstats->tail);
     store_without_stats(memstats);
 }

@@ -25,7 +25,7 @@ struct memstats {
     int64_t first_read_at;
     double first_allocated;
 
-    struct call *call;
+    struct http_call *call;
     struct buffer tail; /* of the reply */
     uint64_t received;
     struct denials denials;

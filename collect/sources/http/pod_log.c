@@ -1,9 +1,9 @@
 /* What the API server has on a pod: its state, its container's log, and the log of the container before that one.
  * The log is polled at each snapshot, so that it holds no connection and no watch on the node. Each poll reads the
  * previous container first: after a restart, that is where the last lines went. */
-#include "base/limits.h"
-#include "fleet/cluster.h"
-#include "fleet/pod.h"
+#include "base/fixed_limits.h"
+#include "fleet/kube_cluster.h"
+#include "fleet/kube_pod.h"
 #include "sources/http/fetch.h"
 #include "sources/source.h"
 
@@ -15,7 +15,7 @@ struct pod_log {
     struct target *target;
     struct fetch earlier; /* the container that had ended before the run */
     struct spool_file *file;
-    struct call *call;
+    struct http_call *call;
     struct buffer line; /* the start of one whose end has not come */
     uint64_t size;
     int64_t newest, asked_from; /* by the node's clock: the latest line so far, and what that was as the poll began */
@@ -26,13 +26,13 @@ struct pod_log {
 static const struct endpoint log_endpoint = {.needs = "get on pods/log"};
 
 static char *path_for(const struct target *target, const char *query) {
-    const struct pod *pod = target->origin.pod;
+    const struct kube_pod *pod = target->origin.pod;
     AUTO(arena) scratch = arena_new();
     return xasprintf("%s/log?container=%s&timestamps=true&%s", pod->path, address_escape(scratch, pod->container),
                      query);
 }
 
-static void pod_log_describe(const struct target *target, struct plan *plan) {
+static void pod_log_describe(const struct target *target, struct dry_run_plan *plan) {
     if (target->origin.pod && target_wants(target, CAPTURE_AGENT))
         plan->add(plan, "describe the pod", "pod.json", "once");
     if (!target->origin.pod || !target_wants(target, CAPTURE_LOGS))
@@ -63,7 +63,7 @@ static bool on_chunk(void *state, struct bytes chunk) {
     struct pod_log *log = state;
     while (chunk.length && !log->ended) {
         bool is_whole = memchr(chunk.data, '\n', chunk.length) != NULL;
-        buffer_add(&log->line, bytes_prefix(bytes_cut(&chunk, '\n'), LIMIT_LINE_BYTES - log->line.length));
+        buffer_add(&log->line, bytes_prefix(bytes_cut(&chunk, '\n'), MAX_COLLECTED_LINE_BYTES - log->line.length));
         if (is_whole) {
             take_line(log, buffer_bytes(&log->line));
             buffer_set_length(&log->line, 0);
@@ -72,7 +72,7 @@ static bool on_chunk(void *state, struct bytes chunk) {
     return !log->ended;
 }
 
-static void on_end(void *state, const struct reply *reply);
+static void on_end(void *state, const struct http_reply *reply);
 
 static void ask(struct pod_log *log, bool of_previous) {
     const struct run *run = log->target->run;
@@ -88,18 +88,14 @@ static void ask(struct pod_log *log, bool of_previous) {
     AUTO_FREE char *path = path_for(log->target, query);
     log->of_previous = of_previous;
     log->asked_from = log->newest;
-    struct request request = {&log->target->origin.cluster->access,
-                              path,
-                              FETCH_PATIENCE,
-                              .receive = on_chunk,
-                              .done = on_end,
-                              .context = log};
-    client_get(run->client, request, &log->call);
+    struct http_request request = {
+        &log->target->origin.cluster->access, path, FETCH_TIMEOUT, .receive = on_chunk, .done = on_end, .context = log};
+    http_client_get(run->client, request, &log->call);
 }
 
-static void report(struct pod_log *log, const struct reply *reply) {
+static void report(struct pod_log *log, const struct http_reply *reply) {
     struct target *target = log->target;
-    AUTO_FREE char *reason = verdict_explain(reply, target->run->redactor);
+    AUTO_FREE char *reason = http_result_explain(reply, target->run->redactor);
     if (reply->status == 403)
         target_fail(target, CAPTURE_LOGS, LOG_FILE,
                     "the pod's log is refused (HTTP 403); it takes %s, and --capture=-logs leaves it out",
@@ -108,9 +104,9 @@ static void report(struct pod_log *log, const struct reply *reply) {
         target_fail(target, CAPTURE_LOGS, LOG_FILE, "%s", reason);
 }
 
-static void on_end(void *state, const struct reply *reply) {
+static void on_end(void *state, const struct http_reply *reply) {
     struct pod_log *log = state;
-    bool is_whole = verdict_of(reply, &log_endpoint) == VERDICT_OK;
+    bool is_whole = http_result_classify(reply, &log_endpoint) == HTTP_RESULT_OK;
     /* A line with no end is a container's last, or else the node's word that it no longer has the log. */
     int64_t time = 0;
     if (is_whole && timestamp_consume(&(struct bytes){buffer_text(&log->line), log->line.length}, &time))
@@ -119,7 +115,7 @@ static void on_end(void *state, const struct reply *reply) {
     if (!log->ended && !is_whole && !log->of_previous)
         report(log, reply);
     if (!log->of_previous)
-        log->ended |= verdict_count_denial(&log->denials, verdict_of(reply, &log_endpoint));
+        log->ended |= http_result_count_denial(&log->denials, http_result_classify(reply, &log_endpoint));
     if (log->ended || !(log->of_previous || log->owed))
         return;
     log->owed &= log->of_previous;
@@ -133,7 +129,7 @@ static void fetch_earlier(struct pod_log *log) {
 }
 
 static void *pod_log_open(struct target *target) {
-    const struct pod *pod = target->origin.pod;
+    const struct kube_pod *pod = target->origin.pod;
     AUTO(cJSON) summary = pod && target_wants(target, CAPTURE_AGENT) ? cJSON_Parse(pod->summary) : NULL;
     if (summary)
         target_store_json(target, CAPTURE_AGENT, "pod.json", "record", summary);
@@ -158,7 +154,7 @@ static void poll_log(struct pod_log *log) {
     log->owed = log->call != NULL;
     /* A container that had ended before the run has a file of its own. */
     if (!log->call && !log->ended)
-        ask(log, log->newest || (log->target->run->snapshots > 1 && !log->target->origin.pod->restarted));
+        ask(log, log->newest || (log->target->run->snapshot_count > 1 && !log->target->origin.pod->restarted));
 }
 
 static void pod_log_snapshot(void *state, size_t snapshot) {
@@ -168,7 +164,7 @@ static void pod_log_snapshot(void *state, size_t snapshot) {
 
 static void pod_log_stop(void *state) {
     const struct run *run = ((struct pod_log *)state)->target->run;
-    if (run->snapshots < run->schedule.count)
+    if (run->snapshot_count < run->schedule.count)
         poll_log(state);
 }
 
@@ -184,7 +180,7 @@ static void pod_log_close(void *state) {
         target_fail(target, CAPTURE_LOGS, LOG_FILE, "there was still no answer when the run ended");
     else if (!log->file && !log->ended && !log->denials.count)
         target_absent(target, CAPTURE_LOGS, LOG_FILE, "no line came; --since takes earlier ones");
-    client_cancel(&log->call);
+    http_client_cancel(&log->call);
     fetch_close(&log->earlier);
     if (log->file) {
         struct spool_label *label = spool_label(log->file);

@@ -1,7 +1,7 @@
 /* What the API server says of a pod when the run ends: its state, which shows a restart during the run, and its
  * warning events. Replies are held in memory, because a pod's description has its environment in it. */
-#include "fleet/cluster.h"
-#include "fleet/pod.h"
+#include "fleet/kube_cluster.h"
+#include "fleet/kube_pod.h"
 #include "sources/http/fetch.h"
 #include "sources/source.h"
 
@@ -15,7 +15,7 @@ struct pod_request {
     const char *file;
     const char *needs; /* the right that it takes */
     void (*store)(struct pod_request *request);
-    struct call *call;
+    struct http_call *call;
     struct buffer body;
 };
 
@@ -25,10 +25,10 @@ struct pod_state {
 
 static void store_state(struct pod_request *request) {
     AUTO(arena) arena = arena_new();
-    AUTO_FREE pod_list pods = {0};
+    AUTO_FREE kube_pod_list pods = {0};
     const char *next = NULL;
-    const struct pod_choice choice = {.container = request->target->origin.pod->container};
-    AUTO(error) err = pod_read_page(arena, buffer_bytes(&request->body), &choice, &pods, &next);
+    const struct kube_pod_options choice = {.container = request->target->origin.pod->container};
+    AUTO(error) err = kube_pod_read_page(arena, buffer_bytes(&request->body), &choice, &pods, &next);
     AUTO(cJSON) summary = pods.count ? cJSON_Parse(pods.items[0].summary) : NULL;
     if (summary)
         target_store_json(request->target, CAPTURE_AGENT, request->file, "record", summary);
@@ -56,7 +56,7 @@ static bool on_chunk(void *context, struct bytes chunk) {
 }
 
 /* The bundle is of use without either file, so a failure does not count against the run. */
-static void on_reply(void *context, const struct reply *reply) {
+static void on_reply(void *context, const struct http_reply *reply) {
     struct pod_request *request = context;
     struct target *target = request->target;
     if (reply->result == CURLE_OK && reply->status == 200) {
@@ -64,19 +64,19 @@ static void on_reply(void *context, const struct reply *reply) {
     } else if (reply->status == 403) {
         target_absent(target, CAPTURE_AGENT, request->file, "refused (HTTP 403); it takes %s", request->needs);
     } else {
-        AUTO_FREE char *reason = verdict_explain(reply, target->run->redactor);
+        AUTO_FREE char *reason = http_result_explain(reply, target->run->redactor);
         target_absent(target, CAPTURE_AGENT, request->file, "%s", reason);
     }
     buffer_free(&request->body);
 }
 
 /* A list with a selector needs no right beyond the one that found the pod. */
-static char *state_path(const struct pod *pod) {
+static char *state_path(const struct kube_pod *pod) {
     int folder = (int)bytes_find_last(bytes_of(pod->path), '/');
     return xasprintf("%.*s?fieldSelector=metadata.name%%3D%s", folder, pod->path, pod->name);
 }
 
-static char *events_path(const struct pod *pod) {
+static char *events_path(const struct kube_pod *pod) {
     int namespace = (int)(strlen(pod->path) - strlen("/pods/") - strlen(pod->name));
     return xasprintf("%.*s/events?fieldSelector=involvedObject.name%%3D%s,type%%3DWarning&limit=%d", namespace,
                      pod->path, pod->name, MAX_EVENTS);
@@ -86,7 +86,7 @@ static bool applies(const struct target *target) {
     return target->origin.pod && target_wants(target, CAPTURE_AGENT);
 }
 
-static void pod_state_describe(const struct target *target, struct plan *plan) {
+static void pod_state_describe(const struct target *target, struct dry_run_plan *plan) {
     if (!applies(target))
         return;
     AUTO_FREE char *state = state_path(target->origin.pod);
@@ -110,14 +110,14 @@ static void *pod_state_open(struct target *target) {
 
 static void send_request(struct pod_request *request, const char *path) {
     const struct target *target = request->target;
-    client_get(target->run->client,
-               (struct request){.access = &target->origin.cluster->access,
-                                .path = path,
-                                .patience = FETCH_PATIENCE,
-                                .receive = on_chunk,
-                                .done = on_reply,
-                                .context = request},
-               &request->call);
+    http_client_get(target->run->client,
+                    (struct http_request){.access = &target->origin.cluster->access,
+                                          .path = path,
+                                          .timeout = FETCH_TIMEOUT,
+                                          .receive = on_chunk,
+                                          .done = on_reply,
+                                          .context = request},
+                    &request->call);
 }
 
 static void pod_state_stop(void *context) {
@@ -137,7 +137,7 @@ static void close_request(struct pod_request *request) {
     if (request->call)
         target_absent(request->target, CAPTURE_AGENT, request->file,
                       "the API server had not answered when the run ended");
-    client_cancel(&request->call);
+    http_client_cancel(&request->call);
     buffer_free(&request->body);
 }
 

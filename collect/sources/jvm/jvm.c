@@ -2,12 +2,12 @@
 
 #include <math.h>
 
-#include "base/descriptor.h"
 #include "base/units.h"
-#include "sources/jvm/attach.h"
-#include "sources/jvm/counters.h"
-#include "sources/jvm/histogram.h"
-#include "sources/jvm/request.h"
+#include "os/fd.h"
+#include "sources/jvm/jvm_attach.h"
+#include "sources/jvm/jvm_counters.h"
+#include "sources/jvm/jvm_histogram.h"
+#include "sources/jvm/jvm_request.h"
 #include "sources/source.h"
 #include "sources/system/perf_map_file.h"
 #include "sources/system/system.h"
@@ -48,7 +48,7 @@ static const struct {
 struct jvm {
     struct target *target;
     int counters_fd; /* or -1 */
-    struct attach attach;
+    struct jvm_attach attach;
     enum { JVM_DETACHED, JVM_ATTACHING, JVM_ATTACHED } state;
     struct timer socket_timer, map_timer;
     struct perf_map_file map_file;
@@ -68,14 +68,14 @@ struct jvm {
     } sent;
 };
 
-static void jvm_describe(const struct target *target, struct plan *plan) {
+static void jvm_describe(const struct target *target, struct dry_run_plan *plan) {
     if (!target->is_jvm)
         return;
     if (target_wants(target, CAPTURE_METRICS))
         plan->add(plan, "read the JVM's counters", "<snapshot>/jvm.prom", "at each snapshot");
     if (!target->is_traced)
         return;
-    if (!attach_is_listening(target->pid))
+    if (!jvm_attach_is_listening(target->pid))
         plan->add(plan, "send SIGQUIT, to open the attach socket", "-", "once");
     if (target_wants(target, CAPTURE_THREAD))
         plan->add(plan, "ask for a thread dump", "<snapshot>/threads.txt", "at each snapshot");
@@ -227,8 +227,8 @@ static void on_map_due(void *context) {
 /* The signal is never sent twice: a JVM that does not take it as a request prints a thread dump to its own output. */
 static void poll_socket(void *context) {
     struct jvm *jvm = context;
-    if (attach_is_listening(jvm->target->pid)) {
-        attach_remove_trigger(&jvm->attach);
+    if (jvm_attach_is_listening(jvm->target->pid)) {
+        jvm_attach_remove_trigger(&jvm->attach);
         jvm->state = JVM_ATTACHED;
         send_next(jvm);
     } else if (target_has_ended(jvm->target)) {
@@ -241,7 +241,7 @@ static void poll_socket(void *context) {
 
 static void start_attaching(struct jvm *jvm) {
     struct target *target = jvm->target;
-    AUTO(error) err = target_has_ended(target) ? error_new("the process has ended") : attach_request(&jvm->attach);
+    AUTO(error) err = target_has_ended(target) ? error_new("the process has ended") : jvm_attach_request(&jvm->attach);
     if (err) {
         detach(jvm, error_message(err));
         return;
@@ -265,7 +265,7 @@ static void *jvm_open(struct target *target) {
     struct jvm_counters counters;
     if (jvm_counters_read(jvm->counters_fd, &counters)) {
         target->version = arena_copy(target->run->arena, bytes_of(counters.version));
-        target_enter(target);
+        target_update_manifest(target);
     } else if (target_wants(target, CAPTURE_METRICS)) {
         target_absent(target, CAPTURE_METRICS, NULL,
                       "the JVM's counters can't be read, as with -XX:-UsePerfData or -XX:+PerfDisableSharedMem");
@@ -317,18 +317,18 @@ static void jvm_close(void *state) {
     jvm_request_close(&jvm->request);
     loop_disarm(target->run->loop, &jvm->socket_timer);
     loop_disarm(target->run->loop, &jvm->map_timer);
-    attach_remove_trigger(&jvm->attach);
+    jvm_attach_remove_trigger(&jvm->attach);
     perf_map_file_remove(&jvm->map_file);
     if (jvm->counters_fd >= 0)
         close(jvm->counters_fd);
     free(jvm);
 }
 
-void jvm_recognise(struct target *target) {
-    target->is_jvm = target_is_native(target) && system_is_jvm(target->pid);
+void jvm_detect(struct target *target) {
+    target->is_jvm = target_is_native(target) && runtime_detect_jvm(target->pid);
     if (!target->is_jvm)
         return;
-    AUTO(error) err = attach_check(target->pid);
+    AUTO(error) err = jvm_attach_check(target->pid);
     target->is_traced = !err;
 }
 

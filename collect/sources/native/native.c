@@ -1,28 +1,28 @@
 #include "sources/native/native.h"
 
-#include "sources/native/files.h"
+#include "sources/native/process_files.h"
 #include "sources/target_processes.h"
 
 struct native {
     struct pool *pool;
     struct modules *modules;
-    struct name_list *kernel; /* read when it is first needed */
+    struct kallsyms *kernel; /* read when it is first needed */
     bool kernel_read;
 };
 
 static void release(void *context) {
     struct native *native = context;
-    name_list_free(native->kernel);
+    kallsyms_free(native->kernel);
     modules_free(native->modules);
     pool_free(native->pool);
 }
 
 static void start(struct native *native) {
     *native = (struct native){.pool = pool_new()};
-    native->modules = modules_new(native->pool, files_finder(native->pool));
+    native->modules = modules_new(native->pool, process_files_finder(native->pool));
 }
 
-void native_forget(struct native *native) {
+void native_reset(struct native *native) {
     if (!native)
         return;
     release(native);
@@ -43,7 +43,7 @@ struct pool *native_pool(const struct native *native) {
 }
 
 /* 55d0c8a00000-55d0c8a21000 r-xp 00002000 08:01 1234  /usr/bin/name */
-static bool parse_region(struct pool *pool, struct bytes line, struct region *region) {
+static bool parse_region(struct pool *pool, struct bytes line, struct code_region *region) {
     struct bytes limit = bytes_word(&line), start = bytes_cut(&limit, '-');
     if (!bytes_contains(bytes_word(&line), "x") || !bytes_to_hex(start, &region->start) ||
         !bytes_to_hex(limit, &region->limit) || !bytes_to_hex(bytes_word(&line), &region->offset))
@@ -54,28 +54,28 @@ static bool parse_region(struct pool *pool, struct bytes line, struct region *re
     return true;
 }
 
-static void read_maps(struct native *native, struct space *space, const char *path) {
+static void read_maps(struct native *native, struct address_space *space, const char *path) {
     AUTO(stream) in = NULL;
     AUTO(error) err = stream_open(path, &in);
     for (struct bytes line; !err && stream_line(in, &line);) {
-        struct region region = {0};
+        struct code_region region = {0};
         if (parse_region(native->pool, line, &region))
-            space_map(space, region);
+            address_space_map(space, region);
     }
 }
 
 /* A process whose first thread has ended shows its memory only through the others. */
-struct space *native_read_space(struct native *native, pid_t pid) {
+struct address_space *native_read_space(struct native *native, pid_t pid) {
     enum { THREADS_TRIED = 2 };
     AUTO(arena) arena = arena_new();
-    struct space *space = space_new(native->modules, pid);
+    struct address_space *space = address_space_new(native->modules, pid);
     AUTO_DIR threads = opendir(arena_printf(arena, "/proc/%d/task", pid));
-    for (int tid, i = 0; i < THREADS_TRIED && !space_region_count(space) && procfs_next_number(threads, &tid); i++)
+    for (int tid, i = 0; i < THREADS_TRIED && !address_space_region_count(space) && procfs_next_id(threads, &tid); i++)
         read_maps(native, space, arena_printf(arena, "/proc/%d/task/%d/maps", pid, tid));
     return space;
 }
 
-static struct space *read_space(void *native, pid_t pid) {
+static struct address_space *read_space(void *native, pid_t pid) {
     return native_read_space(native, pid);
 }
 
@@ -87,9 +87,9 @@ static string_id read_name(void *native, pid_t pid, pid_t tid) {
 static const char *kernel_name(void *context, uint64_t address) {
     struct native *native = context;
     if (!native->kernel_read)
-        native->kernel = name_list_read_kernel();
+        native->kernel = kallsyms_read();
     native->kernel_read = true;
-    return name_list_find(native->kernel, address);
+    return kallsyms_find(native->kernel, address);
 }
 
 struct perf_tasks *native_new_tasks(struct native *native) {
@@ -99,7 +99,7 @@ struct perf_tasks *native_new_tasks(struct native *native) {
 static void add_threads(pid_t pid, native_threads *threads) {
     AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
     AUTO_DIR folder = opendir(path);
-    for (int tid; procfs_next_number(folder, &tid);)
+    for (int tid; procfs_next_id(folder, &tid);)
         vec_push(threads, (struct native_thread){pid, tid});
 }
 

@@ -1,8 +1,8 @@
 /* What the native sources of a run share: one pool, and the binaries of the processes on this machine. */
 #pragma once
 
+#include "core/target.h"
 #include "formats/perf/perf_tasks.h"
-#include "run/target.h"
 
 struct native;
 
@@ -10,12 +10,12 @@ struct native;
 struct native *native_of(struct run *run);
 
 /* Starts again from nothing. No source may hold anything of it. NULL is fine. */
-void native_forget(struct native *native);
+void native_reset(struct native *native);
 
 struct pool *native_pool(const struct native *native);
 
 /* The process's address space as it is now, which the caller frees. It is empty if it can't be read. */
-struct space *native_read_space(struct native *native, pid_t pid);
+struct address_space *native_read_space(struct native *native, pid_t pid);
 
 /* Tasks that are looked up in /proc where no record has told of them. The caller frees them. */
 struct perf_tasks *native_new_tasks(struct native *native);

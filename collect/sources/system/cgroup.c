@@ -7,14 +7,14 @@
 /* Version 1 writes "no limit" as the largest number of whole pages. */
 #define NO_LIMIT 0x1p62
 
-struct group {
+struct cgroup_location {
     int version; /* 0: not found */
     const char *path;
     char *folder;
     size_t mount_length; /* of the folder's start, above which nothing can be seen */
 };
 
-static bool lists(struct bytes list, const char *controller) {
+static bool list_contains(struct bytes list, const char *controller) {
     while (list.length) {
         if (bytes_is(bytes_cut(&list, ','), controller))
             return true;
@@ -22,20 +22,20 @@ static bool lists(struct bytes list, const char *controller) {
     return false;
 }
 
-static struct group find_group(struct arena *arena, struct bytes membership, struct bytes mountinfo,
-                               const char *controller) {
-    struct group group = {0};
+static struct cgroup_location find_group(struct arena *arena, struct bytes membership, struct bytes mountinfo,
+                                         const char *controller) {
+    struct cgroup_location group = {0};
     while (membership.length && group.version != 1) {
         struct bytes path = bytes_cut(&membership, '\n');
         bytes_cut(&path, ':');
         struct bytes controllers = bytes_cut(&path, ':');
-        if (!controllers.length || lists(controllers, controller))
-            group = (struct group){.version = controllers.length ? 1 : 2, .path = arena_copy(arena, path)};
+        if (!controllers.length || list_contains(controllers, controller))
+            group = (struct cgroup_location){.version = controllers.length ? 1 : 2, .path = arena_copy(arena, path)};
     }
     for (struct procfs_mount mount; group.version && procfs_next_mount(arena, &mountinfo, &mount);) {
         bool fits = group.version == 2
                         ? strcmp(mount.type, "cgroup2") == 0
-                        : strcmp(mount.type, "cgroup") == 0 && lists(bytes_of(mount.super_options), controller);
+                        : strcmp(mount.type, "cgroup") == 0 && list_contains(bytes_of(mount.super_options), controller);
         struct bytes below = bytes_of(group.path);
         if (!fits || !bytes_consume(&below, strcmp(mount.root, "/") == 0 ? "" : mount.root) ||
             (below.length && below.data[0] != '/') || bytes_starts_with(below, "/.."))
@@ -44,18 +44,18 @@ static struct group find_group(struct arena *arena, struct bytes membership, str
         group.mount_length = strlen(mount.point);
         return group;
     }
-    return (struct group){0};
+    return (struct cgroup_location){0};
 }
 
 static double read_number(struct arena *arena, const char *folder, const char *file) {
-    return procfs_word(procfs_read(arena, "%s/%s", folder, file), 0);
+    return procfs_number(procfs_read(arena, "%s/%s", folder, file), 0);
 }
 
 static double cpu_limit(struct arena *arena, const char *folder, int version) {
     if (version == 1)
         return read_number(arena, folder, "cpu.cfs_quota_us") / read_number(arena, folder, "cpu.cfs_period_us");
     struct bytes text = procfs_read(arena, "%s/cpu.max", folder);
-    return procfs_word(text, 0) / procfs_word(text, 1);
+    return procfs_number(text, 0) / procfs_number(text, 1);
 }
 
 static double memory_limit(struct arena *arena, const char *folder, int version) {
@@ -68,8 +68,8 @@ static double task_limit(struct arena *arena, const char *folder, int version) {
 }
 
 /* A pod or a slice may set the limit. Moves `group` up to the tightest, whose counters are those that matter. */
-static double tightest(struct arena *arena, struct group *group,
-                       double (*limit_of)(struct arena *, const char *, int)) {
+static double find_tightest_limit(struct arena *arena, struct cgroup_location *group,
+                                  double (*limit_of)(struct arena *, const char *, int)) {
     double least = NO_LIMIT;
     for (struct bytes folder = bytes_of(group->folder); folder.length >= group->mount_length;) {
         char *path = arena_copy(arena, folder);
@@ -86,14 +86,14 @@ static double tightest(struct arena *arena, struct group *group,
     return least < NO_LIMIT ? least : NAN;
 }
 
-struct reading {
+struct cgroup_counter {
     const char *controller;
     int version;
     const char *file;
     struct procfs_field field;
 };
 
-static const struct reading readings[] = {
+static const struct cgroup_counter counters[] = {
     {"cpu", 2, "cpu.stat", {"cpu_s", "usage_usec", 0, 1e-6}},
     {"cpu", 2, "cpu.stat", {"periods", "nr_periods", 0, 1}},
     {"cpu", 2, "cpu.stat", {"throttled_periods", "nr_throttled", 0, 1}},
@@ -119,7 +119,7 @@ static const struct reading readings[] = {
     {"pids", 1, "pids.current", {"tasks", NULL, 0, 1}},
 };
 
-static const struct controller {
+static const struct cgroup_controller {
     const char *name, *limit_key;
     double (*limit_of)(struct arena *arena, const char *folder, int version);
 } controllers[] = {
@@ -130,17 +130,17 @@ static const struct controller {
 
 cJSON *cgroup_describe(struct arena *arena, struct bytes membership, struct bytes mountinfo) {
     cJSON *cgroup = cJSON_CreateObject();
-    for (const struct controller *each = controllers; each < controllers + COUNT_OF(controllers); each++) {
-        struct group group = find_group(arena, membership, mountinfo, each->name);
+    for (const struct cgroup_controller *each = controllers; each < controllers + COUNT_OF(controllers); each++) {
+        struct cgroup_location group = find_group(arena, membership, mountinfo, each->name);
         if (!group.version)
             continue;
         if (!cgroup->child) {
-            procfs_add(cgroup, "version", group.version);
+            procfs_add_number(cgroup, "version", group.version);
             json_add_text(cgroup, "path", group.path);
             procfs_add_pressure(cgroup, arena, group.folder, ".pressure");
         }
-        procfs_add(cgroup, each->limit_key, tightest(arena, &group, each->limit_of));
-        for (const struct reading *row = readings; row < readings + COUNT_OF(readings); row++) {
+        procfs_add_number(cgroup, each->limit_key, find_tightest_limit(arena, &group, each->limit_of));
+        for (const struct cgroup_counter *row = counters; row < counters + COUNT_OF(counters); row++) {
             if (row->version == group.version && strcmp(row->controller, each->name) == 0)
                 procfs_add_fields(cgroup, procfs_read(arena, "%s/%s", group.folder, row->file),
                                   (struct procfs_field[]){row->field, {0}});
@@ -153,8 +153,8 @@ struct cgroup_files cgroup_files_of(struct arena *arena, pid_t pid) {
     AUTO(arena) scratch = arena_new();
     struct bytes membership = procfs_read(scratch, "/proc/%d/cgroup", pid);
     struct bytes mountinfo = procfs_read(scratch, "/proc/self/mountinfo");
-    struct group memory = find_group(scratch, membership, mountinfo, "memory");
-    struct group freezer = find_group(scratch, membership, mountinfo, "freezer");
+    struct cgroup_location memory = find_group(scratch, membership, mountinfo, "memory");
+    struct cgroup_location freezer = find_group(scratch, membership, mountinfo, "freezer");
     struct cgroup_files files = {0};
     if (memory.version)
         files.oom =
@@ -167,7 +167,7 @@ struct cgroup_files cgroup_files_of(struct arena *arena, pid_t pid) {
 
 double cgroup_oom_kills(const struct cgroup_files *files) {
     AUTO(arena) scratch = arena_new();
-    return files->oom ? procfs_word(procfs_line(procfs_read(scratch, "%s", files->oom), "oom_kill"), 0) : NAN;
+    return files->oom ? procfs_number(procfs_line(procfs_read(scratch, "%s", files->oom), "oom_kill"), 0) : NAN;
 }
 
 bool cgroup_is_frozen(const struct cgroup_files *files) {

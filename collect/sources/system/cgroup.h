@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "base/arena.h"
-#include "base/json.h"
+#include "parse/json.h"
 
 /* `membership` is the process's /proc/PID/cgroup, and `mountinfo` is ours. Empty where nothing can be read. */
 cJSON *cgroup_describe(struct arena *arena, struct bytes membership, struct bytes mountinfo);

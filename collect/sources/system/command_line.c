@@ -32,7 +32,7 @@ static const struct interpreter {
 
 static cJSON *split_command(struct bytes command) {
     /* Half a secret is no longer recognised as one, so a long command is truncated between words. */
-    if (command.length == PROBE_ANSWER_SIZE)
+    if (command.length == BLOCKING_CALL_RESULT_BYTES)
         command.length = (size_t)MAX(0, MAX(bytes_find_last(command, '\0'), bytes_find_last(command, ' ')));
     while (command.length && command.data[command.length - 1] == '\0')
         command.length--;
@@ -42,16 +42,16 @@ static cJSON *split_command(struct bytes command) {
     return words;
 }
 
-void command_line_add(struct prober *prober, cJSON *const *rows, size_t count) {
+void command_line_add(struct blocking_call_runner *prober, cJSON *const *rows, size_t count) {
     AUTO(arena) arena = arena_new();
-    struct probe_call *calls = arena_array(arena, struct probe_call, count);
+    struct blocking_call *calls = arena_array(arena, struct blocking_call, count);
     for (size_t i = 0; i < count; i++)
         calls[i].path = arena_printf(arena, "/proc/%.0f/cmdline", json_number(rows[i], "pid"));
-    probe_all(prober, probe_read_file, calls, count);
+    blocking_call_run_all(prober, blocking_call_read_file, calls, count);
     for (size_t i = 0; i < count; i++) {
-        if (calls[i].outcome == PROBE_STUCK)
+        if (calls[i].outcome == BLOCKING_CALL_STUCK)
             cJSON_AddTrueToObject(rows[i], "unresponsive");
-        procfs_attach(rows[i], "command", split_command((struct bytes){calls[i].answer, calls[i].length}));
+        procfs_add_nonempty(rows[i], "command", split_command((struct bytes){calls[i].result, calls[i].length}));
     }
 }
 

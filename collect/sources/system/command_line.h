@@ -2,11 +2,11 @@
  * secrets in forms that no redaction knows. */
 #pragma once
 
-#include "base/json.h"
-#include "sources/system/probe.h"
+#include "parse/json.h"
+#include "sources/system/blocking_call.h"
 
 /* Adds "command" to each of these objects, by its "pid"; or "unresponsive", where reading it would have blocked. */
-void command_line_add(struct prober *prober, cJSON *const *rows, size_t count);
+void command_line_add(struct blocking_call_runner *prober, cJSON *const *rows, size_t count);
 
 /* Replaces a row's "command" with the program's name and, for an interpreter, the script's. It uses the row's "name".
  */

@@ -13,7 +13,7 @@ static struct interner *pids_of(const procfs_tasks *tasks) {
 }
 
 static bool contains(const struct interner *pids, pid_t pid) {
-    return interner_find(pids, KEY_OF(pid)) != INTERNER_ABSENT;
+    return interner_find(pids, KEY_OF(pid)) != INTERNER_NOT_FOUND;
 }
 
 void descendants_add_by_scan(procfs_tasks *tasks) {
@@ -36,7 +36,7 @@ void descendants_add_by_scan(procfs_tasks *tasks) {
 static void add_children(procfs_tasks *tasks, struct interner *pids, pid_t parent) {
     AUTO(arena) arena = arena_new();
     AUTO_DIR threads = opendir(arena_printf(arena, "/proc/%d/task", parent));
-    for (int tid; procfs_next_number(threads, &tid);) {
+    for (int tid; procfs_next_id(threads, &tid);) {
         struct bytes children = procfs_read(arena, "/proc/%d/task/%d/children", parent, tid);
         for (int64_t number; bytes_to_int(bytes_word(&children), &number);) {
             struct procfs_task child;

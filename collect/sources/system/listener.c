@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "sources/system/procfs.h"
-#include "sources/system/runtime.h"
-#include "sources/system/sockets.h"
+#include "sources/system/runtime_detect.h"
 #include "sources/system/system.h"
+#include "sources/system/tcp_table.h"
 
 static const char *const forwarders[] = {
     "autossh",
@@ -50,7 +50,7 @@ static const char *const forwarders[] = {
     "xinetd",
 };
 
-static bool describe(pid_t pid, struct system_listener *listener) {
+static bool describe(pid_t pid, struct listener_process *listener) {
     struct procfs_task task;
     if (!procfs_read_task(pid, 0, &task))
         return false;
@@ -61,12 +61,12 @@ static bool describe(pid_t pid, struct system_listener *listener) {
     if (bytes_ends_with(name, " (deleted)"))
         name.length -= strlen(" (deleted)");
 
-    struct prober prober = {0};
-    struct probe_call probe = {.path = link};
-    probe_all(&prober, runtime_ask_if_go, &probe, 1);
-    probe_release(&prober);
+    struct blocking_call_runner prober = {0};
+    struct blocking_call probe = {.path = link};
+    blocking_call_run_all(&prober, runtime_detect_go, &probe, 1);
+    blocking_call_runner_release(&prober);
 
-    *listener = (struct system_listener){.pid = pid, .is_go = probe.length > 0};
+    *listener = (struct listener_process){.pid = pid, .is_go = probe.length > 0};
     snprintf(listener->executable, sizeof listener->executable, "%.*s", BYTES_ARG(name));
     for (size_t i = 0; i < COUNT_OF(forwarders); i++)
         listener->is_forwarder |= bytes_is(name, forwarders[i]) || strcmp(task.name, forwarders[i]) == 0;
@@ -74,15 +74,15 @@ static bool describe(pid_t pid, struct system_listener *listener) {
 }
 
 static bool is_socket(void *inode, struct bytes description) {
-    return sockets_inode(description) == *(uint64_t *)inode;
+    return procfs_socket_inode(description) == *(uint64_t *)inode;
 }
 
 /* With socket activation, systemd holds the socket beside the service. */
-static bool find_holder(uint64_t inode, struct system_listener *listener) {
+static bool find_holder(uint64_t inode, struct listener_process *listener) {
     AUTO_DIR processes = opendir("/proc");
     bool found = false;
-    for (int pid; (!found || listener->is_forwarder) && procfs_next_number(processes, &pid);)
-        found |= sockets_find_descriptor(pid, is_socket, &inode) && describe(pid, listener);
+    for (int pid; (!found || listener->is_forwarder) && procfs_next_id(processes, &pid);)
+        found |= procfs_any_fd_matches(pid, is_socket, &inode) && describe(pid, listener);
     return found;
 }
 
@@ -91,26 +91,26 @@ static bool is_any_ipv4(const struct in6_addr *address) {
 }
 
 /* As the kernel chooses: the address itself, then its family's wildcard, then IPv6's, which takes both. */
-static int closeness(const struct in6_addr *bound, const struct in6_addr *wanted) {
+static int match_rank(const struct in6_addr *bound, const struct in6_addr *wanted) {
     if (IN6_ARE_ADDR_EQUAL(bound, wanted))
         return 3;
     return is_any_ipv4(bound) && IN6_IS_ADDR_V4MAPPED(wanted) ? 2 : IN6_IS_ADDR_UNSPECIFIED(bound);
 }
 
-struct search {
+struct listener_search {
     struct in6_addr address;
     uint16_t port;
-    int closeness;
+    int rank;
     uint64_t inode;
     uid_t uid;
 };
 
-static bool consider(void *context, const struct tcp_socket *socket) {
-    struct search *search = context;
-    if (socket->state != SOCKETS_LISTENING)
+static bool visit_listener(void *context, const struct tcp_socket *socket) {
+    struct listener_search *search = context;
+    if (socket->state != TCP_TABLE_LISTENING)
         return false;
-    if (socket->port == search->port && closeness(&socket->address, &search->address) > search->closeness) {
-        search->closeness = closeness(&socket->address, &search->address);
+    if (socket->port == search->port && match_rank(&socket->address, &search->address) > search->rank) {
+        search->rank = match_rank(&socket->address, &search->address);
         search->inode = socket->inode;
         search->uid = socket->uid;
     }
@@ -122,7 +122,7 @@ static bool parse_address(const char *text, struct in6_addr *address) {
     return inet_pton(AF_INET, text, &address->s6_addr32[3]) == 1 || inet_pton(AF_INET6, text, address) == 1;
 }
 
-static bool is_ours(const struct in6_addr *address) {
+static bool is_local_address(const struct in6_addr *address) {
     if (IN6_IS_ADDR_V4MAPPED(address) && (address->s6_addr[12] == IN_LOOPBACKNET || is_any_ipv4(address)))
         return true;
     struct ifaddrs *all = NULL;
@@ -141,27 +141,27 @@ static bool is_ours(const struct in6_addr *address) {
     return found;
 }
 
-static bool find_socket(const char *address, struct search *search) {
-    if (!parse_address(address, &search->address) || !is_ours(&search->address))
+static bool find_socket(const char *address, struct listener_search *search) {
+    if (!parse_address(address, &search->address) || !is_local_address(&search->address))
         return false;
-    sockets_each(0, consider, search);
+    tcp_table_visit(0, visit_listener, search);
     return search->inode != 0;
 }
 
-bool system_find_tcp_listener(const char *address, uint16_t port, struct system_listener *listener) {
-    struct search search = {.port = port};
+bool listener_find_tcp(const char *address, uint16_t port, struct listener_process *listener) {
+    struct listener_search search = {.port = port};
     return find_socket(address, &search) && find_holder(search.inode, listener);
 }
 
-bool system_find_tcp_listener_uid(const char *address, uint16_t port, uid_t *uid) {
-    struct search search = {.port = port};
+bool listener_find_tcp_uid(const char *address, uint16_t port, uid_t *uid) {
+    struct listener_search search = {.port = port};
     bool found = find_socket(address, &search);
     *uid = search.uid;
     return found;
 }
 
 /* The kernel's table has the path as it was bound, perhaps relative or in a container, so the socket is asked. */
-bool system_find_unix_listener(const char *path, struct system_listener *listener) {
+bool listener_find_unix(const char *path, struct listener_process *listener) {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     if (strlen(path) >= sizeof address.sun_path)
         return false;
@@ -178,26 +178,26 @@ bool system_find_unix_listener(const char *path, struct system_listener *listene
 }
 
 static bool note_port(void *context, const struct tcp_socket *socket) {
-    system_ports *ports = context;
+    loopback_ports *ports = context;
     struct in6_addr loopback;
     parse_address("127.0.0.1", &loopback);
-    if (socket->state != SOCKETS_LISTENING)
+    if (socket->state != TCP_TABLE_LISTENING)
         return false;
-    if (closeness(&socket->address, &loopback))
-        vec_push(ports, (struct system_port){socket->port, "127.0.0.1"});
+    if (match_rank(&socket->address, &loopback))
+        vec_push(ports, (struct loopback_port){socket->port, "127.0.0.1"});
     else if (IN6_IS_ADDR_LOOPBACK(&socket->address))
-        vec_push(ports, (struct system_port){socket->port, "[::1]"});
+        vec_push(ports, (struct loopback_port){socket->port, "[::1]"});
     return true;
 }
 
 static int compare_ports(const void *left, const void *right) {
-    const struct system_port *a = left, *b = right;
+    const struct loopback_port *a = left, *b = right;
     return a->port != b->port ? COMPARE(a->port, b->port) : strcmp(a->host, b->host);
 }
 
-void system_list_loopback_ports(system_ports *ports) {
-    AUTO_FREE system_ports found = {0};
-    sockets_each(0, note_port, &found);
+void listener_list_loopback_ports(loopback_ports *ports) {
+    AUTO_FREE loopback_ports found = {0};
+    tcp_table_visit(0, note_port, &found);
     vec_sort(&found, compare_ports);
     vec_each(port, &found) {
         if (port == found.items || port[-1].port != port->port)

@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "paths/reach.h"
+#include "paths/safe_open.h"
 #include "sources/system/procfs.h"
-#include "sources/system/sockets.h"
+#include "sources/system/tcp_table.h"
 
 static bool is_map_or_dump(void *context, struct bytes description) {
     (void)context;
@@ -15,16 +15,16 @@ static bool is_map_or_dump(void *context, struct bytes description) {
 }
 
 bool perf_map_file_claim(struct perf_map_file *file, pid_t pid) {
-    if (sockets_find_descriptor(pid, is_map_or_dump, NULL))
+    if (procfs_any_fd_matches(pid, is_map_or_dump, NULL))
         return false;
-    AUTO_FREE char *name = xasprintf("perf-%d.map", procfs_inner_pid(pid));
+    AUTO_FREE char *name = xasprintf("perf-%d.map", procfs_namespace_pid(pid));
     struct stat status;
-    int tmp_fd = reach_place((struct reach){.pid = pid}, "/tmp", &status);
+    int tmp_fd = safe_open_path((struct safe_open_options){.pid = pid}, "/tmp", &status);
     if (tmp_fd < 0)
         return false;
     if (fstatat(tmp_fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0) {
         close(tmp_fd);
-        return S_ISREG(status.st_mode) && status.st_nlink == 1 && status.st_uid == procfs_user(pid);
+        return S_ISREG(status.st_mode) && status.st_nlink == 1 && status.st_uid == procfs_uid(pid);
     }
     *file = (struct perf_map_file){TAKE(name), tmp_fd};
     return true;

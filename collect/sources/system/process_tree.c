@@ -2,15 +2,15 @@
 
 #include <math.h>
 
-#include "sources/system/descriptors.h"
-#include "sources/system/process.h"
+#include "sources/system/fd_counts.h"
+#include "sources/system/process_stats.h"
 #include "sources/system/tree_memory.h"
 
 void process_tree_release(struct process_tree *tree) {
-    probe_release(&tree->prober);
+    blocking_call_runner_release(&tree->prober);
 }
 
-static double rising_sum_update(struct rising_sum *rising, double sum) {
+static double monotonic_sum_update(struct monotonic_sum *rising, double sum) {
     rising->value += fmax(0, sum - rising->last_sum);
     rising->last_sum = sum;
     return rising->value;
@@ -22,23 +22,23 @@ static void add_times(cJSON *object, struct process_tree *tree, const procfs_tas
         threads += task->threads;
         cpu_s += task->user_s + task->system_s + task->reaped_s;
     }
-    procfs_add(object, "threads", threads);
-    procfs_add(object, "cpu_s", rising_sum_update(&tree->cpu_s, cpu_s));
-    if (threads > PROCESS_MAX_THREADS_READ)
+    procfs_add_number(object, "threads", threads);
+    procfs_add_number(object, "cpu_s", monotonic_sum_update(&tree->cpu_s, cpu_s));
+    if (threads > PROCESS_STATS_MAX_THREADS_READ)
         return;
     double run_queue_s = 0;
     vec_each(task, tasks)
-        run_queue_s += fmax(0, process_run_queue_seconds(task->id));
-    procfs_add(object, "run_queue_s", rising_sum_update(&tree->run_queue_s, run_queue_s));
+        run_queue_s += fmax(0, process_stats_run_queue_seconds(task->id));
+    procfs_add_number(object, "run_queue_s", monotonic_sum_update(&tree->run_queue_s, run_queue_s));
 }
 
 /* Each process has its own fd limit, so one worker can run out while the total looks small. */
 static void add_descriptors(cJSON *object, const procfs_tasks *tasks) {
-    AUTO(descriptors) descriptors = descriptors_new();
+    AUTO(fd_counts) descriptors = fd_counts_new();
     const struct procfs_task *fullest = NULL;
     double fullest_open = 0, fullest_limit = 1, limit_sum = 0;
     vec_each(task, tasks) {
-        double open = descriptors_add_process(descriptors, task->id);
+        double open = fd_counts_add_process(descriptors, task->id);
         double limit = procfs_fd_limit(task->id);
         if (!(open > 0 && limit >= PROCFS_MIN_FD_LIMIT))
             continue;
@@ -49,22 +49,22 @@ static void add_descriptors(cJSON *object, const procfs_tasks *tasks) {
             fullest_limit = limit;
         }
     }
-    descriptors_describe(descriptors, object);
+    fd_counts_describe(descriptors, object);
     if (!fullest)
         return;
-    procfs_add(cJSON_AddObjectToObject(object, "limits"), "descriptors", limit_sum);
+    procfs_add_number(cJSON_AddObjectToObject(object, "limits"), "descriptors", limit_sum);
     cJSON *row = cJSON_AddObjectToObject(object, "nearest_descriptor_limit");
-    procfs_add(row, "pid", fullest->id);
+    procfs_add_number(row, "pid", fullest->id);
     json_add_text(row, "name", fullest->name);
-    procfs_add(row, "open", fullest_open);
-    procfs_add(row, "limit", fullest_limit);
+    procfs_add_number(row, "open", fullest_open);
+    procfs_add_number(row, "limit", fullest_limit);
 }
 
 cJSON *process_tree_describe(struct process_tree *tree, const procfs_tasks *tasks) {
     cJSON *object = cJSON_CreateObject();
     if (!tasks->count)
         return object;
-    procfs_add(object, "processes", (double)tasks->count);
+    procfs_add_number(object, "processes", (double)tasks->count);
     add_times(object, tree, tasks);
     add_descriptors(object, tasks);
     tree_memory_describe(object, &tree->prober, tasks, TREE_MEMORY_MAX_PSS_BYTES);

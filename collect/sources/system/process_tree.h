@@ -1,18 +1,18 @@
 /* The "process_tree" object of system.json: totals over a process and its descendants. docs/host.md has the keys. */
 #pragma once
 
-#include "sources/system/probe.h"
+#include "sources/system/blocking_call.h"
 #include "sources/system/procfs.h"
 
 /* A sum over the living processes falls when one ends. This one only rises. */
-struct rising_sum {
+struct monotonic_sum {
     double last_sum, value;
 };
 
 /* What is kept from one snapshot to the next. Zero it to start. */
 struct process_tree {
-    struct prober prober;
-    struct rising_sum cpu_s, run_queue_s;
+    struct blocking_call_runner prober;
+    struct monotonic_sum cpu_s, run_queue_s;
 };
 
 void process_tree_release(struct process_tree *tree);

@@ -7,23 +7,24 @@
 
 #include "base/buffer.h"
 
-enum { STEP = 4096, LARGEST_FILE = 4 << 20 };
+enum { READ_BYTES = 4096, MAX_FILE_BYTES = 4 << 20 };
 enum { PF_FORKNOEXEC = 0x40 }; /* in the flags of /proc/PID/stat */
 
 struct bytes procfs_read(struct arena *arena, const char *path_format, ...) {
-    AUTO_FREE char *path = FORMATTED(path_format);
+    AUTO_FREE char *path = FORMAT_VARARGS(path_format);
 
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return bytes_of("");
     AUTO_BUFFER text = {0};
-    for (ssize_t length; text.length < LARGEST_FILE && (length = read(file, buffer_reserve(&text, STEP), STEP)) > 0;)
+    for (ssize_t length;
+         text.length < MAX_FILE_BYTES && (length = read(file, buffer_reserve(&text, READ_BYTES), READ_BYTES)) > 0;)
         buffer_set_length(&text, text.length + (size_t)length);
     close(file);
     return (struct bytes){arena_copy(arena, buffer_bytes(&text)), text.length};
 }
 
-double procfs_word(struct bytes text, size_t index) {
+double procfs_number(struct bytes text, size_t index) {
     struct bytes word = bytes_word(&text);
     while (index-- > 0)
         word = bytes_word(&text);
@@ -40,7 +41,7 @@ struct bytes procfs_line(struct bytes text, const char *name) {
     return bytes_of("");
 }
 
-void procfs_add(cJSON *object, const char *key, double number) {
+void procfs_add_number(cJSON *object, const char *key, double number) {
     if (isfinite(number))
         cJSON_AddNumberToObject(object, key, number == floor(number) ? number : round(number * 1e6) / 1e6);
 }
@@ -48,11 +49,11 @@ void procfs_add(cJSON *object, const char *key, double number) {
 void procfs_add_fields(cJSON *object, struct bytes text, const struct procfs_field *fields) {
     for (const struct procfs_field *field = fields; field->key; field++) {
         struct bytes line = field->name ? procfs_line(text, field->name) : text;
-        procfs_add(object, field->key, procfs_word(line, field->word) * field->scale);
+        procfs_add_number(object, field->key, procfs_number(line, field->word) * field->scale);
     }
 }
 
-void procfs_attach(cJSON *parent, const char *key, cJSON *child) {
+void procfs_add_nonempty(cJSON *parent, const char *key, cJSON *child) {
     if (child && child->child)
         cJSON_AddItemToObject(parent, key, child);
     else
@@ -61,7 +62,7 @@ void procfs_attach(cJSON *parent, const char *key, cJSON *child) {
 
 static double number_after(struct bytes line, const char *label) {
     ptrdiff_t at = bytes_find(line, label);
-    return at < 0 ? NAN : procfs_word(bytes_skip(line, (size_t)at + strlen(label)), 0);
+    return at < 0 ? NAN : procfs_number(bytes_skip(line, (size_t)at + strlen(label)), 0);
 }
 
 void procfs_add_pressure(cJSON *parent, struct arena *arena, const char *folder, const char *suffix) {
@@ -72,15 +73,16 @@ void procfs_add_pressure(cJSON *parent, struct arena *arena, const char *folder,
         cJSON *resource = cJSON_CreateObject();
         for (size_t j = 0; j < COUNT_OF(extents); j++) {
             struct bytes line = procfs_line(text, extents[j]);
-            procfs_add(resource, arena_printf(arena, "%s_s", extents[j]), number_after(line, "total=") / 1e6);
-            procfs_add(resource, arena_printf(arena, "%s_share_10s", extents[j]), number_after(line, "avg10=") / 100);
+            procfs_add_number(resource, arena_printf(arena, "%s_s", extents[j]), number_after(line, "total=") / 1e6);
+            procfs_add_number(resource, arena_printf(arena, "%s_share_10s", extents[j]),
+                              number_after(line, "avg10=") / 100);
         }
-        procfs_attach(pressure, resources[i], resource);
+        procfs_add_nonempty(pressure, resources[i], resource);
     }
-    procfs_attach(parent, "pressure", pressure);
+    procfs_add_nonempty(parent, "pressure", pressure);
 }
 
-bool procfs_next_number(DIR *folder, int *number) {
+bool procfs_next_id(DIR *folder, int *number) {
     for (struct dirent *entry; folder && (entry = readdir(folder));) {
         int64_t value = 0;
         if (bytes_to_int(bytes_of(entry->d_name), &value)) {
@@ -118,14 +120,14 @@ bool procfs_read_task(pid_t pid, pid_t thread, struct procfs_task *task) {
     task->state = fields[3].data[0];
     task->parent = (pid_t)parent;
     task->forked_without_exec = flags & PF_FORKNOEXEC;
-    task->major_faults = procfs_word(fields[12], 0);
-    task->user_s = procfs_word(fields[14], 0) / ticks;
-    task->system_s = procfs_word(fields[15], 0) / ticks;
-    task->reaped_s = (procfs_word(fields[16], 0) + procfs_word(fields[17], 0)) / ticks;
-    task->threads = procfs_word(fields[20], 0);
-    task->started_s = procfs_word(fields[22], 0) / ticks;
-    task->virtual_bytes = procfs_word(fields[23], 0);
-    task->rss_bytes = procfs_word(fields[24], 0) * (double)sysconf(_SC_PAGESIZE);
+    task->major_faults = procfs_number(fields[12], 0);
+    task->user_s = procfs_number(fields[14], 0) / ticks;
+    task->system_s = procfs_number(fields[15], 0) / ticks;
+    task->reaped_s = (procfs_number(fields[16], 0) + procfs_number(fields[17], 0)) / ticks;
+    task->threads = procfs_number(fields[20], 0);
+    task->started_s = procfs_number(fields[22], 0) / ticks;
+    task->virtual_bytes = procfs_number(fields[23], 0);
+    task->rss_bytes = procfs_number(fields[24], 0) * (double)sysconf(_SC_PAGESIZE);
     return true;
 }
 
@@ -133,28 +135,29 @@ void procfs_list_processes(procfs_tasks *tasks) {
     AUTO_DIR folder = opendir("/proc");
     pid_t self = getpid();
     struct procfs_task task;
-    for (int pid; procfs_next_number(folder, &pid);)
+    for (int pid; procfs_next_id(folder, &pid);)
         if (pid != self && procfs_read_task(pid, 0, &task))
             vec_push(tasks, task);
 }
 
 double procfs_fd_limit(pid_t pid) {
     AUTO(arena) arena = arena_new();
-    return procfs_word(procfs_line(procfs_read(arena, "/proc/%d/limits", pid), "Max open files"), 0);
+    return procfs_number(procfs_line(procfs_read(arena, "/proc/%d/limits", pid), "Max open files"), 0);
 }
 
-double procfs_user(pid_t pid) {
+double procfs_uid(pid_t pid) {
     AUTO(arena) arena = arena_new();
-    return procfs_word(procfs_line(procfs_read(arena, "/proc/%d/status", pid), "Uid"), 1);
+    return procfs_number(procfs_line(procfs_read(arena, "/proc/%d/status", pid), "Uid"), 1);
 }
 
-struct procfs_schedule procfs_read_schedule(pid_t pid, pid_t thread) {
+struct procfs_schedstat procfs_read_schedstat(pid_t pid, pid_t thread) {
     AUTO(arena) arena = arena_new();
     struct bytes text = procfs_read(arena, "/proc/%d/task/%d/schedstat", pid, thread);
-    return (struct procfs_schedule){procfs_word(text, 0) / 1e9, procfs_word(text, 1) / 1e9, procfs_word(text, 2)};
+    return (struct procfs_schedstat){procfs_number(text, 0) / 1e9, procfs_number(text, 1) / 1e9,
+                                     procfs_number(text, 2)};
 }
 
-pid_t procfs_inner_pid(pid_t pid) {
+pid_t procfs_namespace_pid(pid_t pid) {
     AUTO(arena) arena = arena_new();
     struct bytes ids = procfs_line(procfs_read(arena, "/proc/%d/status", pid), "NSpid");
     int64_t inner = pid;
@@ -182,7 +185,7 @@ bool procfs_next_mount(struct arena *arena, struct bytes *mountinfo, struct proc
     struct bytes tail = bytes_skip(line, (size_t)dash + 3);
     bytes_cut(&line, ' ');
     bytes_cut(&line, ' ');
-    mount->number = next_mount_word(arena, &line);
+    mount->device = next_mount_word(arena, &line);
     mount->root = next_mount_word(arena, &line);
     mount->point = next_mount_word(arena, &line);
     mount->options = next_mount_word(arena, &line);

@@ -4,15 +4,15 @@
 #include <time.h>
 
 #include "base/timestamp.h"
-#include "sources/system/busiest.h"
 #include "sources/system/cgroup.h"
 #include "sources/system/command_line.h"
-#include "sources/system/host.h"
-#include "sources/system/process.h"
+#include "sources/system/host_stats.h"
+#include "sources/system/process_stats.h"
+#include "sources/system/top_tasks.h"
 
 struct system_sampler {
-    struct busiest busiest;
-    struct prober prober;
+    struct top_tasks busiest;
+    struct blocking_call_runner prober;
 };
 
 struct system_sampler *system_sampler_new(void) {
@@ -22,12 +22,12 @@ struct system_sampler *system_sampler_new(void) {
 void system_sampler_free(struct system_sampler *sampler) {
     if (!sampler)
         return;
-    busiest_release(&sampler->busiest);
-    probe_release(&sampler->prober);
+    top_tasks_release(&sampler->busiest);
+    blocking_call_runner_release(&sampler->prober);
     free(sampler);
 }
 
-static void add_commands(cJSON *snapshot, struct prober *prober) {
+static void add_commands(cJSON *snapshot, struct blocking_call_runner *prober) {
     AUTO_VEC(cJSON *) rows = {0};
     cJSON *target = json_at(snapshot, "process"), *busiest = json_at(snapshot, "busiest.processes"), *row = NULL;
     if (target)
@@ -48,7 +48,7 @@ static cJSON *describe_cgroup(struct arena *arena, pid_t pid) {
 
 double system_usable_cores(pid_t pid) {
     AUTO(arena) arena = arena_new();
-    AUTO(cJSON) process = process_describe(arena, pid);
+    AUTO(cJSON) process = process_stats_describe(arena, pid);
     AUTO(cJSON) cgroup = describe_cgroup(arena, pid);
     return fmin(json_number(process, "allowed_cores"), json_number(cgroup, "quota_cores"));
 }
@@ -60,16 +60,16 @@ cJSON *system_snapshot(struct system_sampler *sampler, pid_t pid) {
     clock_gettime(CLOCK_BOOTTIME, &clock);
     double uptime_s = (double)clock.tv_sec + (double)clock.tv_nsec / 1e9;
     json_add_text(snapshot, "time", timestamp_format(timestamp_now(), TIMESTAMP_MILLISECONDS).text);
-    procfs_add(snapshot, "uptime_s", uptime_s);
+    procfs_add_number(snapshot, "uptime_s", uptime_s);
 
     /* Counters come before whatever may have to wait, so that they belong to that time. */
-    host_add_counters(snapshot, arena);
+    host_stats_add_counters(snapshot, arena);
     if (pid) {
-        procfs_attach(snapshot, "process", process_describe(arena, pid));
-        procfs_attach(snapshot, "cgroup", describe_cgroup(arena, pid));
+        procfs_add_nonempty(snapshot, "process", process_stats_describe(arena, pid));
+        procfs_add_nonempty(snapshot, "cgroup", describe_cgroup(arena, pid));
     }
-    busiest_add(snapshot, &sampler->busiest, uptime_s, pid);
-    host_add_filesystems(snapshot, arena, &sampler->prober);
+    top_tasks_add(snapshot, &sampler->busiest, uptime_s, pid);
+    host_stats_add_filesystems(snapshot, arena, &sampler->prober);
     add_commands(snapshot, &sampler->prober);
     return snapshot;
 }

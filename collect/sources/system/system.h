@@ -4,11 +4,11 @@
 
 #include <sys/types.h>
 
-#include "base/json.h"
 #include "base/vec.h"
+#include "parse/json.h"
 
 /* The process that holds a listening socket. */
-struct system_listener {
+struct listener_process {
     pid_t pid;
     char executable[256]; /* its base name */
     bool is_go;
@@ -17,29 +17,29 @@ struct system_listener {
 
 /* `address` is numeric, IPv4 or IPv6 without brackets: the one that was connected to. False if it is not this
  * machine's, if nothing listens there, or if the process is another user's and we are not root. */
-bool system_find_tcp_listener(const char *address, uint16_t port, struct system_listener *listener);
-bool system_find_unix_listener(const char *path, struct system_listener *listener);
+bool listener_find_tcp(const char *address, uint16_t port, struct listener_process *listener);
+bool listener_find_unix(const char *path, struct listener_process *listener);
 
 /* The user who made that socket, which anyone may see. */
-bool system_find_tcp_listener_uid(const char *address, uint16_t port, uid_t *uid);
+bool listener_find_tcp_uid(const char *address, uint16_t port, uid_t *uid);
 
-bool system_is_dotnet(pid_t pid);
-bool system_is_jvm(pid_t pid); /* HotSpot */
+bool runtime_detect_dotnet(pid_t pid);
+bool runtime_detect_jvm(pid_t pid); /* HotSpot */
 
 /* "Python", "Node" or NULL. The task's name is used where the program's path is closed to us. */
-const char *system_script_runtime(pid_t pid, const char *task_name);
+const char *runtime_detect_interpreter(pid_t pid, const char *task_name);
 
 /* Whether the name of any of its threads starts so. The kernel keeps 15 bytes of a name. */
-bool system_has_thread(pid_t pid, const char *prefix);
+bool runtime_detect_thread(pid_t pid, const char *prefix);
 
-struct system_port {
+struct loopback_port {
     uint16_t port;
     const char *host; /* "127.0.0.1", or "[::1]" where only that reaches it */
 };
-typedef VEC(struct system_port) system_ports;
+typedef VEC(struct loopback_port) loopback_ports;
 
 /* Appends the TCP ports that can be reached on loopback, each once, in rising order. */
-void system_list_loopback_ports(system_ports *ports);
+void listener_list_loopback_ports(loopback_ports *ports);
 
 /* The cores that a process may use, by its affinity and its control group's quota; NaN if neither is known. */
 double system_usable_cores(pid_t pid);

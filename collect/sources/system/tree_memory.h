@@ -5,7 +5,7 @@
  * Where that is too slow or not allowed, the total is estimated from RSS. */
 #pragma once
 
-#include "sources/system/probe.h"
+#include "sources/system/blocking_call.h"
 #include "sources/system/procfs.h"
 
 /* PSS is read only up to this total RSS. The kernel takes about 15 ms for each GiB. */
@@ -13,4 +13,5 @@
 
 /* Adds "rss_bytes", its three parts, "swap_bytes" and "virtual_bytes" to `object`.
  * It adds "memory_estimated" if PSS was needed and not read. */
-void tree_memory_describe(cJSON *object, struct prober *prober, const procfs_tasks *tasks, double max_pss_bytes);
+void tree_memory_describe(cJSON *object, struct blocking_call_runner *prober, const procfs_tasks *tasks,
+                          double max_pss_bytes);

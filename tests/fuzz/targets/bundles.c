@@ -1,8 +1,8 @@
 /* Whole inputs: containers, layouts with their manifests, and all that triage makes of a bundle. */
-#include "archive/bundle.h"
-#include "archive/plausibility.h"
-#include "commands/shell_line.h"
+#include "commands/shell/shell_line.h"
 #include "fuzz.h"
+#include "loader/bundle_load.h"
+#include "loader/plausibility.h"
 
 static struct bundle *load(const struct fuzz_file *file) {
     struct bundle *bundle = NULL;
@@ -20,7 +20,7 @@ static bool check_line(void *context, const struct member *member, const struct 
 static void read_archive(struct bytes input) {
     AUTO(fuzz_file) file = fuzz_file_new(input);
     AUTO(bundle) bundle = load(file);
-    bundle_stands_alone(file->path);
+    bundle_is_standalone(file->path);
     if (bundle)
         bundle_each_log_line(bundle, check_line, NULL);
 }
@@ -48,7 +48,7 @@ static void triage(struct bytes input) {
 }
 
 /* No file can be opened meanwhile, whatever the line names. */
-static void show(const struct command *command, const struct view_settings *settings, struct session *session) {
+static void show(const struct command *command, const struct view_settings *settings, struct view_session *session) {
     AUTO_FREE char *text = NULL;
     size_t length = 0;
     struct terminal terminal = {.out = open_memstream(&text, &length), .width = settings->cum ? 0 : 60};
@@ -65,14 +65,14 @@ static void show(const struct command *command, const struct view_settings *sett
 static void view(struct bytes input) {
     AUTO(arena) arena = arena_new();
     struct bytes line = bytes_cut(&input, '\n');
-    struct words words = {0};
+    struct string_list words = {0};
     if (bytes_contains(line, "max") || !fuzz_accepted(shell_line_split(arena, line, &words)) || !words.count)
         return;
     const struct command *command = shell_line_command(words.items[0]);
     struct view_settings settings = {.input.quiet = true};
     if (!command || command->view->draws || !fuzz_accepted(shell_line_apply(arena, command, words, &settings)))
         return;
-    struct session session = {.bundle = load_parts(input)};
+    struct view_session session = {.bundle = load_parts(input)};
     if (session.bundle)
         show(command, &settings, &session);
     view_close(&session);

@@ -3,20 +3,20 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "base/descriptor.h"
-#include "base/gzip.h"
-#include "base/limits.h"
+#include "base/fixed_limits.h"
+#include "connect/http_result.h"
 #include "fuzz.h"
+#include "io/gzip.h"
+#include "os/fd.h"
 #include "pseudonyms/key_file.h"
 #include "rewrite/rewrite.h"
 #include "services/catalog.h"
-#include "sources/disk/past.h"
-#include "sources/dotnet/ipc.h"
+#include "sources/disk/log_history.h"
+#include "sources/dotnet/ipc_protocol.h"
 #include "sources/http/body.h"
 #include "sources/http/go_stats.h"
-#include "sources/http/verdict.h"
-#include "sources/jvm/counters.h"
-#include "sources/jvm/histogram.h"
+#include "sources/jvm/jvm_counters.h"
+#include "sources/jvm/jvm_histogram.h"
 
 static void read_service(struct bytes input) {
     AUTO(arena) arena = arena_new();
@@ -36,17 +36,17 @@ const struct catalog *fuzz_catalog(void) {
     return &catalog;
 }
 
-static void judge_reply(const struct reply *reply) {
+static void judge_reply(const struct http_reply *reply) {
     const struct catalog *catalog = fuzz_catalog();
     for (size_t i = 0; i < catalog->count; i++) {
         const struct service *service = catalog->services[i];
         for (const struct probe *probe = service->probes; probe < service->probes + service->probe_count; probe++)
             if (probe->match)
                 regex_matches(probe->match, reply->head);
-        verdict_of(reply, &service->profiles);
+        http_result_classify(reply, &service->profiles);
     }
     AUTO(redactor) redactor = redactor_new();
-    free(verdict_explain(reply, redactor));
+    free(http_result_explain(reply, redactor));
 }
 
 /* "KIND STATUS RESULT LOCATION\nBODY": libcurl has parsed the rest. */
@@ -57,17 +57,18 @@ static void read_reply(struct bytes input) {
     bytes_to_int(bytes_word(&line), &status);
     bytes_to_int(bytes_word(&line), &result);
     AUTO_FREE char *location = bytes_dup(bytes_trim(line));
-    judge_reply(&(struct reply){.result = (CURLcode)((uint64_t)result % CURL_LAST),
-                                .detail = "",
-                                .connected = kind >= 0,
-                                .status = (long)((uint64_t)status % 1000),
-                                .head = bytes_prefix(input, CLIENT_HEAD_BYTES),
-                                .sent = loop_now(),
-                                .location = location});
+    judge_reply(&(struct http_reply){.result = (CURLcode)((uint64_t)result % CURL_LAST),
+                                     .detail = "",
+                                     .connected = kind >= 0,
+                                     .status = (long)((uint64_t)status % 1000),
+                                     .head = bytes_prefix(input, HTTP_CLIENT_HEAD_BYTES),
+                                     .sent = loop_now(),
+                                     .location = location});
     AUTO(stream) content = stream_from_bytes(input);
-    fuzz_accepted(body_check((enum body)((uint64_t)kind % (BODY_TEXT + 1)), content, &(struct body_figures){0}));
+    fuzz_accepted(
+        body_check((enum body_type)((uint64_t)kind % (BODY_TEXT + 1)), content, &(struct profile_summary){0}));
     AUTO(stream) again = stream_from_bytes(input);
-    body_is_truncated((enum body)((uint64_t)kind % (BODY_TEXT + 1)), again);
+    body_is_truncated((enum body_type)((uint64_t)kind % (BODY_TEXT + 1)), again);
     AUTO(stream) metrics = stream_from_bytes(input);
     go_stats_read(metrics);
     go_stats_index_goroutines(input);
@@ -98,7 +99,7 @@ static void redact(struct bytes input) {
     AUTO_BUFFER whole = {0}, chunked = {0};
     bool accepted = redact_in_chunks(redactor, input, SIZE_MAX, &whole);
     fuzz_require(redact_in_chunks(redactor, input, 1 + input.length % 23, &chunked) == accepted);
-    if (!accepted || gzip_starts(input))
+    if (!accepted || gzip_has_magic(input))
         return;
     fuzz_require(whole.length == input.length);
     fuzz_require(bytes_equal(buffer_bytes(&whole), buffer_bytes(&chunked)));
@@ -114,12 +115,12 @@ static void rewrite_bundle(struct bytes input) {
     fuzz_add_tar(&tar, input);
     AUTO(fuzz_file) file = fuzz_file_new(buffer_bytes(&tar));
     AUTO(redactor) redactor = redactor_new();
-    struct rewrite rewrite = {.input = file->path,
-                              .output = "redacted.tar.gz",
-                              .redactor = redactor,
-                              .trouble = hear_trouble,
-                              .pseudonymize = input.length % 2,
-                              .key_path = "pseudonyms.tsv"};
+    struct rewrite_options rewrite = {.input = file->path,
+                                      .output = "redacted.tar.gz",
+                                      .redactor = redactor,
+                                      .warn = hear_trouble,
+                                      .pseudonymize = input.length % 2,
+                                      .key_path = "pseudonyms.tsv"};
     if (fuzz_accepted(rewrite_run(&rewrite)))
         fuzz_require(unlink("redacted.tar.gz") == 0);
     unlink("pseudonyms.tsv");
@@ -146,7 +147,7 @@ static int write_log(const char *path, struct fuzz_part part) {
         buffer_add(&text, part.content);
     while (bytes_starts_with(part.name, "*") && part.content.length >= SHORTEST_REPEATED && text.length < LONG_LOG);
     int descriptor = open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    fuzz_require(descriptor >= 0 && descriptor_write(descriptor, buffer_bytes(&text)) == text.length);
+    fuzz_require(descriptor >= 0 && fd_write(descriptor, buffer_bytes(&text)) == text.length);
     futimens(descriptor, (struct timespec[]){{LOG_WRITTEN, 0}, {LOG_WRITTEN, 0}});
     return descriptor;
 }
@@ -160,13 +161,13 @@ static void read_log_tail(struct bytes input) {
     fuzz_next_part(&input, &rotated);
     int descriptor = write_log("app.log", live);
     close(write_log("app.log.1", rotated));
-    off_t start = past_find(descriptor, since);
+    off_t start = log_history_find(descriptor, since);
     fuzz_require(start >= 0 && start <= lseek(descriptor, 0, SEEK_END));
-    struct past *past = past_open("app.log", descriptor, since, rotated.name.length % 2 ? 100 : 1 << 20);
-    for (struct bytes lines; past_next(past, &lines);)
+    struct log_history *past = log_history_open("app.log", descriptor, since, rotated.name.length % 2 ? 100 : 1 << 20);
+    for (struct bytes lines; log_history_next(past, &lines);)
         fuzz_require(!lines.length || bytes_ends_with(lines, "\n"));
-    past_gap(past);
-    past_free(past);
+    log_history_gap(past);
+    log_history_free(past);
     close(descriptor);
     unlink("app.log");
     unlink("app.log.1");
@@ -187,7 +188,7 @@ static void read_jvm_output(struct bytes input) {
     jvm_counters_parse(input, &counters);
     fuzz_require(strlen(counters.version) < sizeof counters.version);
     AUTO(cJSON) histogram = jvm_histogram_parse(input);
-    fuzz_require(cJSON_GetArraySize(json_at(histogram, "classes")) <= LIMIT_JVM_CLASSES);
+    fuzz_require(cJSON_GetArraySize(json_at(histogram, "classes")) <= MAX_JVM_CLASSES);
 }
 
 const struct fuzz_target collector_targets[] = {

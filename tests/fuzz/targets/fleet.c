@@ -1,8 +1,8 @@
 /* Where more targets come from: kubeconfig files, and lists of members, pods and addresses. */
-#include "fleet/list.h"
-#include "fleet/plugin.h"
-#include "fleet/pod.h"
-#include "fleet/roster.h"
+#include "fleet/kube_exec_plugin.h"
+#include "fleet/kube_pod.h"
+#include "fleet/member_list.h"
+#include "fleet/targets_file.h"
 #include "fuzz.h"
 #include "services/catalog.h"
 
@@ -10,7 +10,7 @@
 static void read_kubeconfig(struct bytes input) {
     AUTO(arena) arena = arena_new();
     struct kubeconfig config;
-    fuzz_accepted(plugin_parse(arena, input, &(struct plugin_credential){0}));
+    fuzz_accepted(kube_exec_plugin_parse(arena, input, &(struct kube_exec_credential){0}));
     if (!fuzz_accepted(kubeconfig_parse(arena, "folder/config", input, NULL, &config)))
         return;
     fuzz_require(config.server && (!config.exec || config.exec->arguments[0]));
@@ -21,21 +21,21 @@ static void read_kubeconfig(struct bytes input) {
 
 /* What a list says must not reach into another part of a URL. */
 static void read_rosters(struct arena *arena, const struct service *service, struct bytes input) {
-    AUTO_FREE roster_entries entries = {0};
-    for (size_t i = 0; i < service->roster_count; i++)
-        fuzz_accepted(roster_read(arena, &service->rosters[i], input, &entries));
+    AUTO_FREE cluster_members entries = {0};
+    for (size_t i = 0; i < service->member_list_count; i++)
+        fuzz_accepted(member_list_parse(arena, &service->member_lists[i], input, &entries));
     vec_each(entry, &entries)
         fuzz_require(!strpbrk(entry->host, "/@?# \r\n") && !strpbrk(entry->relay, "# \r\n"));
 }
 
 static void read_pods(struct arena *arena, struct bytes input) {
-    const struct pod_choice choices[] = {
-        {.usual_ports = (const uint16_t[]){6060}, .usual_port_count = 1},
+    const struct kube_pod_options choices[] = {
+        {.product_ports = (const uint16_t[]){6060}, .product_port_count = 1},
         {.port = "https:debug", .container = "app"},
     };
-    AUTO_FREE pod_list pods = {0};
+    AUTO_FREE kube_pod_list pods = {0};
     const char *next = NULL;
-    fuzz_accepted(pod_read_page(arena, input, &choices[input.length % 2], &pods, &next));
+    fuzz_accepted(kube_pod_read_page(arena, input, &choices[input.length % 2], &pods, &next));
     vec_each(pod, &pods)
         fuzz_require(!strpbrk(pod->name, "/?#% \r\n"));
 }
@@ -48,7 +48,7 @@ static void read_members(struct bytes input) {
     read_pods(arena, input);
     AUTO(stream) in = stream_from_bytes(input);
     AUTO_FREE address_list addresses = {0};
-    fuzz_accepted(list_read(arena, in, &addresses));
+    fuzz_accepted(targets_file_read(arena, in, &addresses));
 }
 
 const struct fuzz_target fleet_targets[] = {

@@ -1,28 +1,28 @@
 /* The readers in bundle/formats. Each target keeps to its own formats, so that its corpus does too. */
 #include <inttypes.h>
 
-#include "formats/folded.h"
 #include "formats/go_trace/go_trace.h"
 #include "formats/json_profile/json_profile.h"
-#include "formats/kubernetes_yaml.h"
 #include "formats/legacy/legacy.h"
-#include "formats/memleak.h"
-#include "formats/metrics.h"
+#include "formats/metrics/metrics.h"
 #include "formats/nettrace/nettrace.h"
 #include "formats/perf/perf_data.h"
 #include "formats/perf/perf_script.h"
 #include "formats/pprof/pprof.h"
-#include "formats/records.h"
+#include "formats/record/json_record.h"
+#include "formats/record/kubernetes_yaml.h"
 #include "formats/text/text.h"
+#include "formats/text_profile/folded.h"
+#include "formats/text_profile/memleak.h"
 #include "fuzz.h"
-#include "model/rewrite.h"
-#include "views/calls.h"
+#include "model/stack_rewrite.h"
+#include "views/profile/call_stats.h"
 
 /* Follows every id that a reader left in a profile. */
 static void use_profile(struct profile *profile) {
     fuzz_require(profile->values.count == profile->samples.count * profile->types.count);
     fuzz_require(profile->default_type < profile->types.count);
-    fuzz_accepted(rewrite_prune(profile));
+    fuzz_accepted(stack_rewrite_prune(profile));
     profile_compact(profile);
     profile_total(profile, profile->default_type);
     vec_each(sample, &profile->samples) {
@@ -40,7 +40,7 @@ static void read_as(const struct format *format, struct bytes input) {
     struct evidence found = {0}, all = {0};
     struct sink sink = {.pool = pool, .file = "top/file.json", .evidence = &found};
     fuzz_accepted(format->read(in, &sink));
-    evidence_absorb(&all, &found, 1);
+    evidence_merge(&all, &found, 1);
     evidence_finish(&all);
     vec_each(profile, &all.profiles)
         use_profile(*profile);
@@ -70,10 +70,10 @@ static void add_sums(struct bytes input, bool totals_do, struct buffer *sums) {
     AUTO(pool) pool = pool_new();
     AUTO(stream) in = stream_from_bytes(input);
     struct evidence found = {0};
-    fuzz_accepted(pprof_format.read(in, &(struct sink){.pool = pool, .evidence = &found, .totals_do = totals_do}));
+    fuzz_accepted(pprof_format.read(in, &(struct sink){.pool = pool, .evidence = &found, .totals_only = totals_do}));
     vec_each(profile, &found.profiles) {
-        AUTO(calls) calls = calls_count(*profile, (*profile)->default_type, BY_FUNCTION);
-        calls_sort(calls, ORDER_NAME);
+        AUTO(call_stats) calls = call_stats_new(*profile, (*profile)->default_type, BY_FUNCTION);
+        call_stats_sort(calls, ORDER_NAME);
         buffer_printf(sums, "%d %" PRId64, (*profile)->kind, profile_total(*profile, (*profile)->default_type));
         vec_each(node, &calls->nodes)
             buffer_printf(sums, " %" PRId64 " %" PRId64, (*node)->flat, (*node)->cum);
@@ -94,7 +94,7 @@ static void read_pprof(struct bytes input) {
 static void read_json(struct bytes input) {
     read_as(&go_metrics_format, input);
     read_as(&expvar_format, input);
-    read_as(&records_format, input);
+    read_as(&json_record_format, input);
 }
 
 static void read_json_profile(struct bytes input) {

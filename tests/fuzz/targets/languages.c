@@ -1,14 +1,14 @@
 /* What people write for triage: expressions, rule files and the cases that test them. */
-#include "base/embedded.h"
-#include "engine/lint.h"
-#include "engine/sketch.h"
+#include "base/embedded_file.h"
+#include "engine/rule_lint.h"
+#include "engine/testing/fixture.h"
 #include "facts/facts.h"
 #include "fuzz.h"
 #include "report/report.h"
 
 /* By the linker's --wrap. Compiling the built-in rules for each input would take nearly all the time. */
-extern const struct embedded real_rules[] __asm__("__real_built_in_rules");
-struct embedded wrapped_rules[64] __asm__("__wrap_built_in_rules");
+extern const struct embedded_file real_rules[] __asm__("__real_built_in_rules");
+struct embedded_file wrapped_rules[64] __asm__("__wrap_built_in_rules");
 
 __attribute__((constructor)) static void use_built_in_rules(void) {
     for (size_t i = 0; real_rules[i].name; i++)
@@ -27,11 +27,11 @@ static const struct bundle *sample_bundle(void) {
                                "records: {agent: {Config: {Version: 1.2.3, Ports: [1, 2]}}}\n";
     static struct arena *arena;
     static struct bundle *bundle;
-    struct node *test = NULL;
+    struct yaml_node *test = NULL;
     if (!bundle) {
         arena = arena_new();
-        fuzz_require(fuzz_accepted(document_parse(arena, "sample", bytes_of(text), &test)));
-        fuzz_require(fuzz_accepted(sketch_bundle(test, &bundle)));
+        fuzz_require(fuzz_accepted(yaml_parse(arena, "sample", bytes_of(text), &test)));
+        fuzz_require(fuzz_accepted(fixture_build_bundle(test, &bundle)));
     }
     return bundle;
 }
@@ -49,7 +49,7 @@ static struct facts *sample_facts(void) {
 }
 
 static void evaluate(struct arena *arena, const struct expr *expr) {
-    struct expr_world world = facts_world(sample_facts());
+    struct expr_env world = table_registry_world(sample_facts());
     world.arena = arena;
     world.add_short_name = report_add_short_name;
     struct value value = expr_evaluate(expr, &world);
@@ -61,7 +61,7 @@ static void evaluate(struct arena *arena, const struct expr *expr) {
 
 static void read_expression(struct bytes input) {
     AUTO(arena) arena = arena_new();
-    struct expr_scope scope = facts_scope(arena);
+    struct expr_scope scope = table_registry_scope(arena);
     bool is_template = bytes_consume(&input, "T");
     const struct expr *expr = NULL;
     size_t error_at = 0;
@@ -86,7 +86,7 @@ static void read_rules(struct bytes input) {
     wrapped_rules[0].name = NULL;
     if (!fuzz_accepted(rulebook_load((const char *[]){base->path, changes->path}, count, &book)))
         return;
-    lint_rulebook(book->arena, book, is_command);
+    rule_lint(book->arena, book, is_command);
     diagnosis_free(diagnosis_make(book, sample_bundle(), report_add_short_name));
 }
 
@@ -94,13 +94,13 @@ static void read_case(struct bytes input) {
     AUTO(arena) arena = arena_new();
     AUTO(bundle) bundle = NULL;
     AUTO(bundle) baseline = NULL;
-    struct node *test = NULL;
-    if (!fuzz_accepted(document_parse(arena, "case.yaml", input, &test)))
+    struct yaml_node *test = NULL;
+    if (!fuzz_accepted(yaml_parse(arena, "case.yaml", input, &test)))
         return;
-    const struct node *earlier = document_get(test, "baseline");
-    bool names_a_path = document_get(test, "bundle") || document_get(earlier, "bundle");
-    if (!names_a_path && fuzz_accepted(sketch_bundle(test, &bundle)) &&
-        (!earlier || fuzz_accepted(sketch_bundle(earlier, &baseline))))
+    const struct yaml_node *earlier = yaml_get(test, "baseline");
+    bool names_a_path = yaml_get(test, "bundle") || yaml_get(earlier, "bundle");
+    if (!names_a_path && fuzz_accepted(fixture_build_bundle(test, &bundle)) &&
+        (!earlier || fuzz_accepted(fixture_build_bundle(earlier, &baseline))))
         fuzz_triage(bundle, baseline, test);
 }
 

@@ -5,15 +5,15 @@
 
 #include "base/cursor.h"
 #include "fuzz.h"
-#include "sources/native/heap_calls.h"
-#include "sources/native/heap_inbox.h"
-#include "sources/native/heap_library.h"
+#include "sources/native/heap/malloc_trace.h"
+#include "sources/native/heap/preload_library.h"
+#include "sources/native/heap/shm_reader.h"
+#include "sources/native/perf/cpu_ring.h"
 #include "sources/native/preload/channel.h"
-#include "sources/native/ring.h"
 
 #define MAPS \
     "/maps\n" \
-    "1000-2000 r-xp 00000000 08:01 1 /" HEAP_LIBRARY_NAME "\n" \
+    "1000-2000 r-xp 00000000 08:01 1 /" PRELOAD_LIBRARY_NAME "\n" \
     "2000-3000 r-xp 00000000 08:01 2 /shop\n"
 
 /* Ours, or one that no process has: Linux gives out 22 bits. */
@@ -21,23 +21,23 @@ static pid_t harmless(pid_t pid) {
     return pid <= 0 ? pid : pid == 1 ? getpid() : pid | 1 << 30;
 }
 
-static void take_record(struct heap_calls *calls, struct perf_tasks *tasks, struct perf_record *record) {
+static void take_record(struct malloc_trace *calls, struct perf_tasks *tasks, struct perf_record *record) {
     enum { PROBED_FUNCTIONS = 10, RETURNED = 1 << 8 };
     record->pid = harmless(record->pid);
     record->parent_pid = harmless(record->parent_pid);
     record->time &= INT64_MAX; /* the kernel's clock */
-    perf_tasks_follow(tasks, record);
+    perf_tasks_update(tasks, record);
     if (record->type == PERF_RECORD_SAMPLE) {
         perf_tasks_sample(tasks, record);
-        heap_calls_take(calls, (record->misc & RETURNED) | (record->misc >> 9) % PROBED_FUNCTIONS, record);
+        malloc_trace_on_hit(calls, (record->misc & RETURNED) | (record->misc >> 9) % PROBED_FUNCTIONS, record);
     } else if (record->lost) {
-        perf_tasks_forget(tasks);
-        heap_calls_take(calls, 0, NULL);
+        perf_tasks_reset(tasks);
+        malloc_trace_on_hit(calls, 0, NULL);
     }
 }
 
 /* Records are written one by one with a true size, as the kernel does, to a ring so small that many wrap around. */
-static bool write_record(struct ring *ring, struct cursor *in) {
+static bool write_record(struct cpu_ring *ring, struct cursor *in) {
     struct perf_event_header header = {0};
     header.type = (uint32_t)cursor_little_endian(in, 4);
     header.misc = (uint16_t)cursor_little_endian(in, 2);
@@ -57,32 +57,32 @@ static void read_perf_records(struct bytes input) {
     event.sample_type = cursor_little_endian(&in, 4);
     event.read_format = cursor_little_endian(&in, 4);
     AUTO(arena) arena = arena_new();
-    struct ring ring = {.page = arena_alloc(arena, PAGE + RING, 1), .size = RING};
+    struct cpu_ring ring = {.page = arena_alloc(arena, PAGE + RING, 1), .size = RING};
     ring.page->data_offset = PAGE;
     struct target target = {.run = &(struct run){.arena = arena}};
     fuzz_replace_files(bytes_of(MAPS));
-    struct ledger *ledger = ledger_new(&target, UPROBE_PERIOD);
-    struct heap_calls *calls = heap_calls_new(native_of(target.run), ledger);
+    struct alloc_table *ledger = alloc_table_new(&target, UPROBE_PERIOD);
+    struct malloc_trace *calls = malloc_trace_new(native_of(target.run), ledger);
     struct perf_tasks *tasks = native_new_tasks(native_of(target.run));
     for (AUTO_BUFFER scratch = {0}; write_record(&ring, &in);) {
-        ring_look(&ring);
-        struct bytes whole = ring_peek(&ring, &scratch);
+        cpu_ring_read_head(&ring);
+        struct bytes whole = cpu_ring_peek(&ring, &scratch);
         struct perf_record record;
         perf_record_event_id(whole, &event);
         if (perf_record_parse(whole, &event, &record))
             take_record(calls, tasks, &record);
-        ring_release(&ring, whole.length);
+        cpu_ring_release(&ring, whole.length);
         fuzz_require(ring.tail == ring.head);
     }
     perf_tasks_free(tasks);
-    heap_calls_free(calls);
-    ledger_free(ledger);
+    malloc_trace_free(calls);
+    alloc_table_free(ledger);
     fuzz_restore_files();
 }
 
 /* An event, then for an allocation its stack's registers and first words. The top bit of the kind leaves it unfinished.
  */
-static bool send_event(struct channel *channel, struct cursor *in) {
+static bool send_event(struct heap_channel *channel, struct cursor *in) {
     enum { STACK_START = 12 * 8, UNFINISHED = 1 << 15 };
     struct channel_record *record = &channel->records[channel->head % CHANNEL_RECORDS];
     struct bytes event = cursor_bytes(in, sizeof record->event);
@@ -100,24 +100,24 @@ static bool send_event(struct channel *channel, struct cursor *in) {
 static void read_heap_messages(struct bytes input) {
     AUTO(arena) arena = arena_new();
     struct target target = {.run = &(struct run){.arena = arena}};
-    struct ledger *ledger = ledger_new(&target, CHANNEL_PERIOD);
-    struct heap_inbox *inbox = NULL;
-    fuzz_require(fuzz_accepted(heap_inbox_open(native_of(target.run), ledger, &inbox)));
-    AUTO_FREE char *address = heap_inbox_address(inbox);
-    struct channel *channel = shmat((int)strtol(address, NULL, 10), NULL, 0);
+    struct alloc_table *ledger = alloc_table_new(&target, CHANNEL_PERIOD);
+    struct shm_reader *inbox = NULL;
+    fuzz_require(fuzz_accepted(shm_reader_open(native_of(target.run), ledger, &inbox)));
+    AUTO_FREE char *address = shm_reader_address(inbox);
+    struct heap_channel *channel = shmat((int)strtol(address, NULL, 10), NULL, 0);
     fuzz_replace_files(bytes_of(MAPS));
     struct cursor in = cursor_over(input);
     uint64_t false_head = cursor_little_endian(&in, 8);
     while (send_event(channel, &in))
-        heap_inbox_drain(inbox);
+        shm_reader_drain(inbox);
     channel->head = false_head;
-    heap_inbox_drain(inbox);
-    heap_inbox_counts(inbox);
-    ledger_release_ended(ledger);
+    shm_reader_drain(inbox);
+    shm_reader_counts(inbox);
+    alloc_table_release_ended(ledger);
     fuzz_restore_files();
     shmdt(channel);
-    heap_inbox_close(inbox);
-    ledger_free(ledger);
+    shm_reader_close(inbox);
+    alloc_table_free(ledger);
 }
 
 const struct fuzz_target native_targets[] = {

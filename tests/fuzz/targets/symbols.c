@@ -1,23 +1,22 @@
 /* Binaries and names, all of which a profiled process controls. */
 #include <unistd.h>
 
-#include "base/limits.h"
+#include "base/fixed_limits.h"
 #include "formats/nettrace/nettrace.h"
 #include "fuzz.h"
 #include "sources/native/native.h"
 #include "symbols/binary.h"
 #include "symbols/demangle.h"
-#include "symbols/go_table.h"
+#include "symbols/go_pclntab.h"
 #include "symbols/jit_map.h"
-#include "symbols/name_list.h"
+#include "symbols/kallsyms.h"
 
 /* Where the seeds have their code. */
 enum { CODE = 0x1000, CODE_BYTES = 128, STEP = 3 };
 
 static void unwind_from(struct binary *binary, const struct mapping *mapping, uint64_t address, struct bytes stack) {
-    struct unwind_state state =
-        unwind_start(address % 2 ? &processor_x86_64 : &processor_arm64, address, 0x7000, stack);
-    unwind_set(&state, state.processor->frame_pointer, 0x7010);
+    struct unwind_state state = unwind_start(address % 2 ? &cpu_arch_x86_64 : &cpu_arch_arm64, address, 0x7000, stack);
+    unwind_set(&state, state.arch->frame_pointer, 0x7010);
     struct unwind_rules rules = binary_unwind_rules(binary, mapping, address);
     unwind_has_frame_pointer(&state, rules);
     unwind_step(&state, rules);
@@ -36,7 +35,7 @@ static void read_elf(struct bytes input) {
     mapping_id mapped = pool_add_mapping(pool, (struct mapping){.start = CODE - 0x200, .limit = 2 * CODE});
     for (uint64_t address = CODE; address < CODE + CODE_BYTES; address += STEP) {
         mapping_id mapping = address % 4 ? 0 : mapped;
-        binary_name_frame(binary, pool, (struct frame){.address = address, .mapping = mapping}, &frames);
+        binary_symbolize(binary, pool, (struct frame){.address = address, .mapping = mapping}, &frames);
         unwind_from(binary, pool_mapping(pool, mapping), address, input);
     }
 }
@@ -47,11 +46,11 @@ static void read_go_table(struct bytes input) {
     memcpy(copy, input.data, input.length);
     elf_version(EV_CURRENT);
     Elf *elf = elf_memory(copy, input.length);
-    AUTO_FREE struct go_table *table = elf_kind(elf) == ELF_K_ELF ? go_table_new(elf) : NULL;
-    AUTO_FREE place_list places = {0};
+    AUTO_FREE struct go_pclntab *table = elf_kind(elf) == ELF_K_ELF ? go_pclntab_new(elf) : NULL;
+    AUTO_FREE source_locations places = {0};
     for (uint64_t address = CODE - STEP; table && address < CODE + CODE_BYTES; address += 4 * STEP) {
-        go_table_find(table, address, &places);
-        go_table_frame_size(table, address);
+        go_pclntab_find(table, address, &places);
+        go_pclntab_frame_size(table, address);
     }
     vec_each(place, &places) {
         fuzz_require(!place->function || strlen(place->function) < input.length);
@@ -66,9 +65,9 @@ static void read_perf_map(struct bytes input) {
     AUTO(jit_map) map = jit_map_new();
     jit_map_add(map, in);
     fuzz_replace_files(input);
-    AUTO(name_list) kernel = name_list_read_kernel();
+    AUTO(kallsyms) kernel = kallsyms_read();
     AUTO(arena) arena = arena_new();
-    space_free(native_read_space(native_of(&(struct run){.arena = arena}), getpid()));
+    address_space_free(native_read_space(native_of(&(struct run){.arena = arena}), getpid()));
     fuzz_restore_files();
     for (struct bytes rest = input; rest.length;) {
         uint64_t address = 0;
@@ -77,10 +76,10 @@ static void read_perf_map(struct bytes input) {
         if (code) {
             fuzz_require(code->start <= address);
             jit_code_read_prologue(code, rest);
-            struct unwind_state state = unwind_start(&processor_x86_64, address, 0, input);
+            struct unwind_state state = unwind_start(&cpu_arch_x86_64, address, 0, input);
             jit_code_step(code, &state);
         }
-        name_list_find(kernel, address + 1);
+        kallsyms_find(kernel, address + 1);
     }
 }
 
@@ -88,8 +87,8 @@ static void demangle(struct bytes input) {
     AUTO_FREE char *name = bytes_dup(input);
     AUTO_BUFFER out = {0};
     demangle_name(&out, name);
-    fuzz_require(out.length <= MAX(input.length, LIMIT_NAME_BYTES));
-    nettrace_name_add_mapped(&out, input);
+    fuzz_require(out.length <= MAX(input.length, MAX_DEMANGLED_BYTES));
+    nettrace_name_add_from_perf_map(&out, input);
 }
 
 const struct fuzz_target symbol_targets[] = {

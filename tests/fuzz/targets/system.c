@@ -2,18 +2,18 @@
 #include <unistd.h>
 
 #include "fuzz.h"
-#include "sources/dotnet/diagnostics.h"
-#include "sources/native/glance.h"
+#include "sources/dotnet/diagnostics_socket.h"
+#include "sources/native/offcpu/proc_thread.h"
 #include "sources/system/cgroup.h"
 #include "sources/system/command_line.h"
-#include "sources/system/host.h"
-#include "sources/system/process.h"
-#include "sources/system/sockets.h"
-#include "watch/vitals.h"
+#include "sources/system/host_stats.h"
+#include "sources/system/process_stats.h"
+#include "sources/system/tcp_table.h"
+#include "watch/proc_metrics.h"
 
 static bool check_socket(void *context, const struct tcp_socket *socket) {
     (void)context;
-    fuzz_require(socket->state < SOCKETS_STATES);
+    fuzz_require(socket->state < TCP_TABLE_STATES);
     return true;
 }
 
@@ -21,11 +21,11 @@ static void read_proc(struct bytes input) {
     AUTO(arena) arena = arena_new();
     AUTO(cJSON) snapshot = cJSON_CreateObject();
     fuzz_replace_files(input);
-    host_add_counters(snapshot, arena);
-    procfs_attach(snapshot, "process", process_describe(arena, getpid()));
-    procfs_attach(snapshot, "cgroup",
-                  cgroup_describe(arena, procfs_read(arena, "/cgroup"), procfs_read(arena, "/mountinfo")));
-    sockets_each(0, check_socket, NULL);
+    host_stats_add_counters(snapshot, arena);
+    procfs_add_nonempty(snapshot, "process", process_stats_describe(arena, getpid()));
+    procfs_add_nonempty(snapshot, "cgroup",
+                        cgroup_describe(arena, procfs_read(arena, "/cgroup"), procfs_read(arena, "/mountinfo")));
+    tcp_table_visit(0, check_socket, NULL);
     fuzz_restore_files();
     AUTO_FREE char *text = cJSON_PrintUnformatted(snapshot);
     AUTO(cJSON) again = cJSON_Parse(text);
@@ -36,19 +36,19 @@ static void read_proc(struct bytes input) {
 static void read_threads(struct bytes input) {
     AUTO(arena) arena = arena_new();
     struct target target = {.run = &(struct run){.arena = arena}, .pid = getpid(), .has_address = true};
-    struct glancer *glancer = glance_new(arena, &target, CAPTURE_THREAD);
-    struct glance glance;
-    struct diagnostics diagnostics;
-    struct vitals vitals = {0};
+    struct proc_thread_reader *glancer = proc_thread_reader_new(arena, &target, CAPTURE_THREAD);
+    struct proc_thread glance;
+    struct diagnostics_socket diagnostics;
+    struct proc_metrics vitals = {0};
     fuzz_replace_files(input);
     if (procfs_read(arena, "/proc/%d/task/%d/syscall", target.pid, target.pid).length &&
-        glance_at(glancer, (struct native_thread){target.pid, target.pid}, &glance))
-        fuzz_require(glance_labels(glancer, &glance, NULL, 0) && (!glance.blocked || glance.stack));
-    fuzz_require(!fuzz_accepted(diagnostics_find(target.pid, &diagnostics)));
-    vitals_read(&vitals, &target, ~(figure_set)0);
-    vitals_read(&vitals, &(struct target){0}, ~(figure_set)0);
+        proc_thread_read(glancer, (struct native_thread){target.pid, target.pid}, &glance))
+        fuzz_require(proc_thread_labels(glancer, &glance, NULL, 0) && (!glance.blocked || glance.stack));
+    fuzz_require(!fuzz_accepted(diagnostics_socket_find(target.pid, &diagnostics)));
+    proc_metrics_read(&vitals, &target, ~(builtin_metric_set)0);
+    proc_metrics_read(&vitals, &(struct target){0}, ~(builtin_metric_set)0);
     fuzz_restore_files();
-    vitals_free(&vitals);
+    proc_metrics_free(&vitals);
 }
 
 /* The words are separated by NUL, and the first is the process's name. */

@@ -10,8 +10,8 @@ static void read_condition(struct bytes input) {
     if (!fuzz_accepted(
             condition_parse_all(arena, &(struct watch_options){.conditions = {&text, 1}, .keep = HOUR}, &conditions)))
         return;
-    fuzz_require(expr_type(conditions.items[0].expr) == TYPE_BOOLEAN && conditions.items[0].sustain >= 0);
-    fuzz_require(conditions.named < FIGURE_BIT(FIGURE_UP + 1));
+    fuzz_require(expr_type(conditions.items[0].expr) == TYPE_BOOLEAN && conditions.items[0].hold_time >= 0);
+    fuzz_require(conditions.used_metrics < BUILTIN_BIT(BUILTIN_UP + 1));
 }
 
 const struct fuzz_target watch_targets[] = {

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "archive/bundle.h"
+#include "loader/bundle_load.h"
 
 static const struct {
     const char *name, *content;
@@ -44,7 +44,7 @@ static int remove_folder(void **state) {
 static void a_target_knows_what_it_lacks_and_only_failures_are_problems(void **state) {
     AUTO(bundle) bundle = NULL;
     assert_ok(bundle_load((const char *[]){*state}, 1, &bundle));
-    const struct target *target = bundle->targets.items[0];
+    const struct bundle_target *target = bundle->targets.items[0];
     assert_true(target->local);
     assert_int_equal(target->absent.count, 2);
     assert_string_equal(target->absent.items[0].reason, "not offered");

@@ -2,9 +2,9 @@
 #include "support/test.h"
 
 #include "base/cursor.h"
-#include "base/json.h"
-#include "base/regex.h"
 #include "base/text.h"
+#include "parse/json.h"
+#include "parse/regex.h"
 
 static void bytes_are_cut_at_separators_and_spaces(void **state) {
     struct bytes rest = bytes_of("a b\t c,,d");
@@ -55,11 +55,11 @@ static void check_text(void (*add)(struct buffer *, struct bytes), const char *g
 }
 
 static void nothing_that_steers_a_terminal_stays_in_visible_text(void **state) {
-    check_text(text_add_visible, "é\x1b[2J\n\x7f", "é\\x1b[2J\\n\\x7f");
-    check_text(text_add_visible, "\xc2\x9b\xe2\x80\x8f", "\\u009b\\u200f");
-    check_text(text_add_visible, "\xc0\xaf\xed\xa0\x80\xe2\x82", "\\xc0\\xaf\\xed\\xa0\\x80\\xe2\\x82");
-    check_text(text_add_valid, "a\xffµ", "a\xef\xbf\xbdµ");
-    assert_int_equal(text_length(bytes_of("µs\xff")), 3);
+    check_text(text_add_escaped, "é\x1b[2J\n\x7f", "é\\x1b[2J\\n\\x7f");
+    check_text(text_add_escaped, "\xc2\x9b\xe2\x80\x8f", "\\u009b\\u200f");
+    check_text(text_add_escaped, "\xc0\xaf\xed\xa0\x80\xe2\x82", "\\xc0\\xaf\\xed\\xa0\\x80\\xe2\\x82");
+    check_text(text_add_valid_utf8, "a\xffµ", "a\xef\xbf\xbdµ");
+    assert_int_equal(text_char_count(bytes_of("µs\xff")), 3);
 }
 
 static void a_shell_word_is_quoted_only_if_it_has_to_be(void **state) {
@@ -69,12 +69,12 @@ static void a_shell_word_is_quoted_only_if_it_has_to_be(void **state) {
 }
 
 static void a_guess_is_the_nearest_name_if_any_is_near(void **state) {
-    struct text_guess near = {.typed = "gorutine"};
-    struct text_guess far = {.typed = "cpu"};
+    struct text_suggestion near = {.typed = "gorutine"};
+    struct text_suggestion far = {.typed = "cpu"};
     const char *names[] = {"goroutines", "goroutine", "heap"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        text_guess_offer(&near, names[i]);
-        text_guess_offer(&far, names[i]);
+        text_suggestion_consider(&near, names[i]);
+        text_suggestion_consider(&far, names[i]);
     }
     assert_string_equal(near.best, "goroutine");
     assert_null(far.best);
@@ -91,7 +91,7 @@ static void json_is_read_by_path(void **state) {
 }
 
 static void a_regex_gives_its_groups_before_and_after_it_is_compiled(void **state) {
-    AUTO(regex) regex = regex_of("(a+)(x)?b");
+    AUTO(regex) regex = regex_must_compile("(a+)(x)?b");
     for (int i = 0; i < 100; i++) {
         assert_true(regex_matches(regex, bytes_of("caab")));
         assert_true(bytes_is(regex_group(regex, 1), "aa"));
@@ -103,14 +103,14 @@ static void a_regex_gives_its_groups_before_and_after_it_is_compiled(void **stat
 }
 
 static void a_regex_that_would_run_for_ever_does_not_match(void **state) {
-    AUTO(regex) regex = regex_of("^(a+)+$");
+    AUTO(regex) regex = regex_must_compile("^(a+)+$");
     assert_false(regex_matches(regex, bytes_of("aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!")));
 }
 
 static void a_literal_matches_only_itself(void **state) {
     AUTO_BUFFER pattern = {0};
     regex_add_literal(&pattern, bytes_of("(*T).Get[µ]\n"));
-    AUTO(regex) regex = regex_of(buffer_text(&pattern));
+    AUTO(regex) regex = regex_must_compile(buffer_text(&pattern));
     assert_true(regex_matches(regex, bytes_of("(*T).Get[µ]\n")));
     assert_false(regex_matches(regex, bytes_of("(*T)xGet[µ]\n")));
 }

@@ -43,7 +43,7 @@ static const struct rows *find_table(void *context, const struct schema *schema)
     return schema == &jobs_schema ? &present : &lost;
 }
 
-static bool passes(const struct label_test *test, const char *value) {
+static bool passes(const struct label_matcher *test, const char *value) {
     return (test->regex ? regex_matches(test->regex, bytes_of(value)) : strcmp(test->text, value) == 0) !=
            test->negated;
 }
@@ -55,8 +55,8 @@ static struct metric_reading find_metric(void *context, const struct metric_quer
     if (strcmp(query->name, "once") == 0)
         return (struct metric_reading){NULL, times, {values, 1}, NAN, NAN};
     bool found = strcmp(query->name, "queue") == 0;
-    for (size_t i = 0; i < query->test_count; i++)
-        found = found && passes(&query->tests[i], strcmp(query->tests[i].key, "code") == 0 ? "503" : "");
+    for (size_t i = 0; i < query->matcher_count; i++)
+        found = found && passes(&query->matchers[i], strcmp(query->matchers[i].key, "code") == 0 ? "503" : "");
     return found ? (struct metric_reading){NULL, times, {values, 5}, 80, 40}
                  : (struct metric_reading){.missing = "no such metric"};
 }
@@ -83,18 +83,18 @@ static struct expr_scope scope_in(struct arena *arena) {
         .arena = arena, .tables = tables, .rows = {{"row", &jobs_schema, false}}, .row_count = 1};
 }
 
-static struct expr_world world_in(struct arena *arena) {
-    return (struct expr_world){.arena = arena,
-                               .table = find_table,
-                               .metric = find_metric,
-                               .quantile = find_quantile,
-                               .records = find_records,
-                               .add_short_name = shorten,
-                               .rows = {jobs}};
+static struct expr_env world_in(struct arena *arena) {
+    return (struct expr_env){.arena = arena,
+                             .table = find_table,
+                             .metric = find_metric,
+                             .quantile = find_quantile,
+                             .records = find_records,
+                             .add_short_name = shorten,
+                             .rows = {jobs}};
 }
 
 static const char *shown(struct arena *arena, const struct expr *expr) {
-    struct expr_world world = world_in(arena);
+    struct expr_env world = world_in(arena);
     struct value value = expr_evaluate(expr, &world);
     AUTO_BUFFER text = {0};
     if (!value.missing)
@@ -321,7 +321,7 @@ static void an_explanation_shows_each_condition_with_its_values(void **state) {
     const struct expr_name large = {"large", compiled(&scope, "size > 1GiB or unknown > 1")};
     scope.names = &large;
     scope.name_count = 1;
-    struct expr_world world = world_in(arena);
+    struct expr_env world = world_in(arena);
     AUTO_BUFFER text = {0};
     expr_explain(compiled(&scope, "busy and large and otherwise(share\n  >= 50%, true)"), &world, &text);
     assert_string_equal(buffer_text(&text), "yes  busy\n"
@@ -349,7 +349,7 @@ static void nesting_meets_a_limit(void **state) {
     assert_fails_with(refusal(&scope, nested(arena, "(", ")", 1000)), "past the limit of 200 levels");
     assert_fails_with(refusal(&scope, nested(arena, "not ", "", 1000)), "past the limit of 200 levels");
     assert_fails_with(refusal(&scope, nested(arena, "", " or false", 1000)), "past the limit of 200 levels");
-    assert_fails_with(refusal(&scope, nested(arena, "any(jobs, ", ")", EXPR_MOST_ROWS)), "nested too deeply");
+    assert_fails_with(refusal(&scope, nested(arena, "any(jobs, ", ")", EXPR_MAX_ROWS)), "nested too deeply");
 }
 
 static const struct rows *many_rows(void *rows, const struct schema *schema) {
@@ -360,7 +360,7 @@ static void tables_within_tables_give_up_and_say_so(void **state) {
     enum { ROWS = 1000 };
     AUTO(arena) arena = arena_new();
     struct expr_scope scope = scope_in(arena);
-    struct expr_world world = world_in(arena);
+    struct expr_env world = world_in(arena);
     world.table = many_rows;
     world.context = &(struct rows){arena_array(arena, struct job, ROWS), ROWS, NULL};
     assert_null(expr_evaluate(compiled(&scope, nested(arena, "any(jobs, ", ")", 2)), &world).missing);

@@ -40,8 +40,8 @@ static void each_goroutine_is_listed_with_its_parent_and_addresses(void **state)
     struct dump_thread first = dump->threads.items[0];
     assert_true(first.id == 7 && first.parent == 5 && first.count == 1 && first.ref_count == 2);
     const struct object_ref *refs = &dump->refs.items[first.first_ref];
-    assert_true(refs[0].address == 0xc000100000 && refs[0].depth == 1 && refs[0].position == 0 && refs[0].unsure);
-    assert_true(refs[1].address == 0xc000200000 && refs[1].position == 2 && !refs[1].unsure);
+    assert_true(refs[0].address == 0xc000100000 && refs[0].depth == 1 && refs[0].position == 0 && refs[0].may_be_stale);
+    assert_true(refs[1].address == 0xc000200000 && refs[1].position == 2 && !refs[1].may_be_stale);
     assert_int_equal(dump->threads.items[1].parent, 0);
 }
 
@@ -179,12 +179,12 @@ static void goroutines_that_cannot_be_read_are_counted(void **state) {
 
 static void past_the_limit_the_last_dump_is_still_kept(void **state) {
     AUTO_BUFFER text = {0};
-    for (size_t i = 0; i <= limit_value(LIMIT_ON_DUMPS); i++)
+    for (size_t i = 0; i <= limit_value(LIMIT_DUMPS); i++)
         buffer_add_text(&text, MAIN);
     buffer_add_text(&text, WORKER(7));
     AUTO(reading) reading = reading_of(buffer_bytes(&text));
     assert_contains(reading->problem, "10001 goroutine dumps");
-    assert_int_equal(reading->evidence.profiles.count, limit_value(LIMIT_ON_DUMPS));
+    assert_int_equal(reading->evidence.profiles.count, limit_value(LIMIT_DUMPS));
     assert_int_equal(profile_total(*vec_last(&reading->evidence.profiles), 0), 2);
 }
 

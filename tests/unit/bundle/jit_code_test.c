@@ -22,7 +22,7 @@ static void each_runtimes_names_get_one_spelling(void **state) {
 enum { CODE = 0x1000, STACK = 0x8000, CALLER = 0x2000, CALLERS_RBP = 0x9000 };
 
 static void assert_steps_to_caller(const struct jit_code *code, const uint64_t *stack, size_t size, uint64_t rbp) {
-    const struct processor *x86 = &processor_x86_64;
+    const struct cpu_arch *x86 = &cpu_arch_x86_64;
     struct unwind_state thread = unwind_start(x86, CODE + 0x40, STACK, (struct bytes){(const char *)stack, size});
     unwind_set(&thread, x86->frame_pointer, rbp);
     assert_int_equal(jit_code_step(code, &thread), UNWIND_STEPPED);

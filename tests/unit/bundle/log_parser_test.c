@@ -36,7 +36,7 @@ static void every_form_of_line_gives_its_time_level_and_message(void **state) {
         {"[pod/web-1/app] 2026-03-01T10:00:00Z level=info msg=up", "info", "up"},
         {"web-1  | 2026-03-01T10:00:00Z [INFO] up", "info", "up"},
     };
-    struct log_parser parser = {.written = TEN_O_CLOCK + 24 * HOUR * 320};
+    struct log_parser parser = {.file_mtime = TEN_O_CLOCK + 24 * HOUR * 320};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct log_line line;
         bool formed = log_parser_line(&parser, bytes_of(cases[i].text), &line);
@@ -56,7 +56,7 @@ static void other_text_has_no_form(void **state) {
                            "{\"message\": \"Not Found\"}",
                            "INFORMAL notes",
                            "[info](info.md)x y"};
-    struct log_parser parser = {.written = TEN_O_CLOCK};
+    struct log_parser parser = {.file_mtime = TEN_O_CLOCK};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         if (log_parser_line(&parser, bytes_of(cases[i]), &(struct log_line){0}))
             fail_msg("%s", cases[i]);
@@ -82,7 +82,7 @@ static void a_request_counts_where_it_is_reported_as_served(void **state) {
         {"[DEBUG] fetched: method=GET url=http://other/a duration=1s", "   0"},
         {"[INFO] wrote snapshot: path=/var/a duration=1s", "   0"},
     };
-    struct log_parser parser = {.written = TEN_O_CLOCK};
+    struct log_parser parser = {.file_mtime = TEN_O_CLOCK};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct log_line line;
         log_parser_line(&parser, bytes_of(cases[i].text), &line);

@@ -1,7 +1,7 @@
 /* Folding lines into templates, requests and seconds. */
 #include "support/test.h"
 
-#include "base/limits.h"
+#include "base/fixed_limits.h"
 #include "base/timestamp.h"
 #include "model/log.h"
 #include "model/log_pattern.h"
@@ -89,7 +89,7 @@ static void describe_in_order(size_t step, struct buffer *out) {
             arena_printf(pool_arena(pool), "the job %s is %s after %zu", word_for(pool, n % 7), word_for(pool, n % 2),
                          n));
     }
-    log_absorb(&files[0], &files[1]);
+    log_merge(&files[0], &files[1]);
     log_finish(&files[0]);
     vec_each(template, &files[0].templates)
         buffer_printf(out, "%d %s: %s\n", (int)template->count, template->text, template->example);
@@ -110,7 +110,7 @@ static void the_order_of_lines_and_files_does_not_matter(void **state) {
 }
 
 static void endless_variety_is_bounded_and_hides_no_error(void **state) {
-    enum { LINES = 2 * LIMIT_LOG_TEMPLATES };
+    enum { LINES = 2 * MAX_LOG_TEMPLATES };
     AUTO(pool) pool = pool_new();
     struct log log = {0};
     for (size_t i = 0; i < LINES; i++) {
@@ -120,8 +120,8 @@ static void endless_variety_is_bounded_and_hides_no_error(void **state) {
     }
     add(&log, pool, LOG_ERROR, 0, "the disk is quite full");
     log_finish(&log);
-    assert_in_range(log.templates.count, 1, LIMIT_LOG_TEMPLATES + LOG_LEVEL_COUNT);
-    assert_in_range(log.requests.count, 1, LIMIT_LOG_TEMPLATES + 1);
+    assert_in_range(log.templates.count, 1, MAX_LOG_TEMPLATES + LOG_LEVEL_COUNT);
+    assert_in_range(log.requests.count, 1, MAX_LOG_TEMPLATES + 1);
     uint64_t total = 0;
     vec_each(template, &log.templates) {
         total += template->count;

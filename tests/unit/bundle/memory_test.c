@@ -4,7 +4,7 @@
 #include <errno.h>
 
 #include "base/buffer.h"
-#include "base/pairs.h"
+#include "base/pair_interner.h"
 
 static void an_arena_hands_out_zeroed_aligned_memory_that_stays_put(void **state) {
     AUTO(arena) arena = arena_new();
@@ -71,21 +71,21 @@ static void an_interner_numbers_keys_in_order_of_arrival(void **state) {
     for (int round = 0; round < 2; round++)
         for (uint32_t i = 0; i < 5000; i++)
             assert_int_equal(interner_add(interner, KEY_OF(i)), i);
-    assert_int_equal(interner_find(interner, bytes_of("")), INTERNER_ABSENT);
+    assert_int_equal(interner_find(interner, bytes_of("")), INTERNER_NOT_FOUND);
     assert_int_equal(interner_add(interner, (struct bytes){0}), 5000);
     assert_int_equal(interner_find(interner, bytes_of("")), 5000);
     assert_string_equal(interner_key(interner, interner_add(interner, (struct bytes){"abc", 2})).data, "ab");
 }
 
 static void pairs_are_numbered_in_order_of_arrival_and_their_order_counts(void **state) {
-    AUTO(pairs) pairs = pairs_new();
+    AUTO(pair_interner) pairs = pair_interner_new();
     for (uint32_t round = 0; round < 2; round++)
         for (uint32_t i = 0; i < 10000; i++)
-            assert_int_equal(pairs_add(pairs, i / 100, i % 100), i);
-    assert_int_equal(pairs_find(pairs, 2, 1), 201);
-    assert_int_equal(pairs_find(pairs, 100, 0), INTERNER_ABSENT);
-    assert_false(pairs_is_new(pairs, 0, 0));
-    assert_true(pairs_is_new(pairs, UINT32_MAX, 0));
+            assert_int_equal(pair_interner_add(pairs, i / 100, i % 100), i);
+    assert_int_equal(pair_interner_find(pairs, 2, 1), 201);
+    assert_int_equal(pair_interner_find(pairs, 100, 0), INTERNER_NOT_FOUND);
+    assert_false(pair_interner_add_new(pairs, 0, 0));
+    assert_true(pair_interner_add_new(pairs, UINT32_MAX, 0));
 }
 
 static void an_error_gathers_its_context_outermost_first(void **state) {

@@ -136,7 +136,7 @@ static void what_has_no_time_gets_its_files(void **state) {
         vec_push(&file.records, (struct record){"agent", "agent.json", 0, cJSON_CreateNumber((double)time)});
         struct series *series = series_set_get(&file.series, 1, 0);
         vec_push(&series->points, (struct point){0, 1});
-        evidence_absorb(&target, &file, time);
+        evidence_merge(&target, &file, time);
     }
     evidence_finish(&target);
     assert_true(evidence_record(&target, "agent")->valuedouble == 2);

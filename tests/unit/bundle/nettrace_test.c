@@ -289,7 +289,7 @@ static void the_kernels_samples_get_their_names_from_a_perf_map_or_a_trace(void 
     AUTO_BUFFER file = finish(&trace);
     AUTO(stream) in = stream_from_bytes(buffer_bytes(&file));
     AUTO(nettrace) process = nettrace_new();
-    assert_ok(nettrace_add(process, in));
+    assert_ok(nettrace_read_trace(process, in));
     AUTO(pool) pool = pool_new();
     mapping_id generated = pool_add_mapping(pool, (struct mapping){.file = pool_add_string(pool, bytes_of("anon"))});
     function_id mapped = pool_add_function(pool, bytes_of("instance void [Shop] Shop.Cart+<Show>d__2::MoveNext()"));
@@ -301,7 +301,7 @@ static void the_kernels_samples_get_their_names_from_a_perf_map_or_a_trace(void 
     AUTO(profile) profile = profile_new(pool);
     profile_add_type(profile, "samples", "count");
     profile_add_sample(profile, pool_add_stack(pool, frames, COUNT_OF(frames)), 0, (int64_t[]){1});
-    nettrace_name_native(process, profile);
+    nettrace_symbolize_native(process, profile);
     assert_string_equal(reading_samples(profile), "Shop.Worker.Run;Shop.Cart.Show;memset 1\n");
 }
 
@@ -356,11 +356,11 @@ static void traces_of_one_process_share_their_names_and_lock_owners(void **state
     for (size_t i = 0; i < COUNT_OF(traces); i++) {
         AUTO_BUFFER file = finish(&traces[i]);
         AUTO(stream) in = stream_from_bytes(buffer_bytes(&file));
-        assert_ok(nettrace_add(process, in));
+        assert_ok(nettrace_read_trace(process, in));
     }
     AUTO(pool) pool = pool_new();
     struct evidence evidence = {0};
-    assert_ok(nettrace_give(process, &(struct sink){.pool = pool, .evidence = &evidence}));
+    assert_ok(nettrace_publish(process, &(struct sink){.pool = pool, .evidence = &evidence}));
     const char *threads = last_of(&evidence, PROFILE_THREAD);
     assert_contains(threads, "Shop.Till.Debit;System.Threading.Monitor.Enter_Slowpath;[lock] 1 lock.owner=2");
     assert_contains(threads, "Shop.Till.Credit;System.Threading.Monitor.Enter_Slowpath;[lock] 1 lock.owner=1");

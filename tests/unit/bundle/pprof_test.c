@@ -1,6 +1,6 @@
 #include "formats/pprof/pprof.h"
 
-#include "base/gzip.h"
+#include "io/gzip.h"
 #include "profile.pb-c.h"
 #include "support/reading.h"
 

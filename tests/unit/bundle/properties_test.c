@@ -49,7 +49,7 @@ static int64_t sum_of(const struct profile *profile, const struct sample *wanted
     int64_t sum = 0;
     for (size_t i = 0; i < profile->samples.count; i++)
         if (!wanted || bytes_equal(KEY_OF(*wanted), KEY_OF(profile->samples.items[i])))
-            sum = profile_sum(sum, profile_values(profile, i)[type]);
+            sum = wrapping_add(sum, profile_values(profile, i)[type]);
     return sum;
 }
 
@@ -69,8 +69,8 @@ static void merging_profiles_is_associative_and_keeps_totals(void **state) {
         for (size_t i = 0; i < (left->samples.count + 1) * TYPES; i++) {
             const struct sample *sample = i < TYPES ? NULL : &left->samples.items[i / TYPES - 1];
             size_t type = i % TYPES;
-            int64_t parts = profile_sum(sum_of(a, sample, type), sum_of(b, sample, type));
-            assert_int_equal(sum_of(left, sample, type), profile_sum(parts, sum_of(c, sample, type)));
+            int64_t parts = wrapping_add(sum_of(a, sample, type), sum_of(b, sample, type));
+            assert_int_equal(sum_of(left, sample, type), wrapping_add(parts, sum_of(c, sample, type)));
             assert_int_equal(sum_of(left, sample, type), sum_of(right, sample, type));
         }
     }
@@ -86,7 +86,7 @@ static void add_any_signals(struct evidence *evidence, struct pool *pool, uint64
         struct log_line line = {.time = (int64_t)below(seed, 9) * SECOND,
                                 .level = below(seed, 2) ? LOG_INFO : LOG_ERROR,
                                 .message = bytes_of(message),
-                                .whole = bytes_of(message)};
+                                .raw = bytes_of(message)};
         log_add(&evidence->log, pool, "file", &line);
         struct series *series = series_set_get(&evidence->series, pool_add_string(pool, bytes_of(verbs[i % 3])), 0);
         series->file = "file";
@@ -100,9 +100,9 @@ static char *absorbed(uint64_t seed, size_t joined_first) {
     struct evidence files[FILES] = {0}, all = {0};
     for (size_t i = 0; i < FILES; i++)
         add_any_signals(&files[i], pool, &seed, (int64_t)i);
-    evidence_absorb(&files[joined_first], &files[1], 0);
-    evidence_absorb(&all, &files[0], 0);
-    evidence_absorb(&all, &files[2], 0);
+    evidence_merge(&files[joined_first], &files[1], 0);
+    evidence_merge(&all, &files[0], 0);
+    evidence_merge(&all, &files[2], 0);
     for (size_t i = 0; i < FILES; i++)
         evidence_free(&files[i]);
     evidence_finish(&all);
@@ -132,7 +132,7 @@ static void merging_logs_and_series_is_associative_and_keeps_every_line_and_poin
 
 static bool add_to_account(void *account, const struct walk_file *file) {
     struct bytes content;
-    assert_ok(stream_rest(file->content, SIZE_MAX - 1, &content));
+    assert_ok(stream_read_all(file->content, SIZE_MAX - 1, &content));
     buffer_printf(account, "%s %" PRIu64 " %" PRId64 "\n", file->path, file->size, file->modified);
     buffer_add(account, content);
     return true;
@@ -164,8 +164,9 @@ static void what_is_packed_is_read_back_as_it_was(void **state) {
             pack_any_file(pack, &seed, &written);
         assert_ok(pack_finish(pack));
         lseek(fileno(file), 0, SEEK_SET);
-        AUTO(stream) in = stream_from_descriptor(fileno(file));
-        walk_opened(&(struct walk){.visit = add_to_account, .damage = fail_on_damage, .context = &seen}, "-", in);
+        AUTO(stream) in = stream_from_fd(fileno(file));
+        walk_opened(&(struct walk_options){.visit = add_to_account, .damage = fail_on_damage, .context = &seen}, "-",
+                    in);
         assert_int_equal(seen.length, written.length);
         assert_memory_equal(seen.data, written.data, written.length);
         fclose(file);

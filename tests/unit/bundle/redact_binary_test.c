@@ -1,4 +1,4 @@
-#include "base/gzip.h"
+#include "io/gzip.h"
 #include "support/filter.h"
 
 #define LITERAL(text) ((struct bytes){(text), sizeof(text) - 1})

@@ -1,4 +1,4 @@
-#include "model/rewrite.h"
+#include "model/stack_rewrite.h"
 
 #include "support/reading.h"
 #include "symbols/demangle.h"
@@ -14,7 +14,7 @@ static struct profile *profile_of(struct pool *pool, const char *stack, const ch
     struct profile *profile = profile_new(pool);
     profile_add_type(profile, "samples", "count");
     profile_add_sample(profile, test_stack(pool, stack), 0, &(int64_t){1});
-    rewrite_frames(profile, mark_inlined, pool);
+    stack_rewrite_frames(profile, mark_inlined, pool);
     profile->drop_frames = pool_add_string(pool, bytes_of(drop));
     profile->keep_frames = pool_add_string(pool, bytes_of(keep));
     return profile;
@@ -37,7 +37,7 @@ static void frames_are_dropped_as_pprof_drops_them(void **state) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         AUTO(pool) pool = pool_new();
         AUTO(profile) profile = profile_of(pool, cases[i].stack, cases[i].drop, cases[i].keep);
-        assert_ok(rewrite_prune(profile));
+        assert_ok(stack_rewrite_prune(profile));
         assert_string_equal(reading_samples(profile), cases[i].left);
     }
 }
@@ -45,7 +45,7 @@ static void frames_are_dropped_as_pprof_drops_them(void **state) {
 static void a_pattern_that_is_wrong_drops_nothing(void **state) {
     AUTO(pool) pool = pool_new();
     AUTO(profile) profile = profile_of(pool, "main;malloc", "malloc|[", "");
-    assert_fails_with(rewrite_prune(profile), "were kept");
+    assert_fails_with(stack_rewrite_prune(profile), "were kept");
     assert_string_equal(reading_samples(profile), "main;malloc 1\n");
 }
 
@@ -87,7 +87,7 @@ static void only_linker_names_are_demangled(void **state) {
     AUTO(profile) profile = profile_of(pool, "main;_Z4workv", "", "");
     demangle_profile(profile);
     assert_string_equal(reading_samples(profile), "main;_Z4workv 1\n");
-    profile->linker_names = true;
+    profile->mangled_names = true;
     demangle_profile(profile);
     assert_string_equal(reading_samples(profile), "main;work 1\n");
 }

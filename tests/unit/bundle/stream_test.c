@@ -1,9 +1,9 @@
 /* Streams, and the filters on them: gzip and the decoding of text. */
 #include "support/test.h"
 
-#include "base/encoding.h"
-#include "base/gzip.h"
 #include "base/limit.h"
+#include "io/encoding.h"
+#include "io/gzip.h"
 
 static struct error *read_three(void *state, char *into, size_t room, size_t *length) {
     struct bytes *rest = state;
@@ -35,13 +35,13 @@ static void lines_lose_their_ends_and_the_last_needs_none(void **state) {
 }
 
 static void a_long_line_is_cut_and_the_next_is_whole(void **state) {
-    for (size_t length = limit_value(LIMIT_ON_LINE_SIZE) - 1; length <= limit_value(LIMIT_ON_LINE_SIZE) + 1; length++) {
+    for (size_t length = limit_value(LIMIT_LINE_SIZE) - 1; length <= limit_value(LIMIT_LINE_SIZE) + 1; length++) {
         AUTO_BUFFER text = {0};
         buffer_printf(&text, "%*s\nnext\n", (int)length, "x");
         AUTO(stream) in = stream_from_bytes(buffer_bytes(&text));
         struct bytes line;
         assert_true(stream_line(in, &line));
-        assert_int_equal(line.length, MIN(length, limit_value(LIMIT_ON_LINE_SIZE)));
+        assert_int_equal(line.length, MIN(length, limit_value(LIMIT_LINE_SIZE)));
         check_line(in, "next");
     }
 }
@@ -49,8 +49,8 @@ static void a_long_line_is_cut_and_the_next_is_whole(void **state) {
 static void the_rest_is_refused_past_its_limit(void **state) {
     AUTO(stream) in = trickle(&(struct bytes){"0123456789", 10});
     struct bytes rest;
-    assert_fails_with(stream_rest(in, 9, &rest), "larger than");
-    assert_ok(stream_rest(in, 10, &rest));
+    assert_fails_with(stream_read_all(in, 9, &rest), "larger than");
+    assert_ok(stream_read_all(in, 10, &rest));
     assert_true(bytes_is(rest, "0123456789"));
 }
 
@@ -105,7 +105,7 @@ static struct error *check_filter(struct stream *(*filter)(struct stream *), str
     AUTO(stream) in = trickle(&given);
     AUTO(stream) filtered = filter(in);
     struct bytes all;
-    struct error *err = stream_rest(filtered ? filtered : in, 1000, &all);
+    struct error *err = stream_read_all(filtered ? filtered : in, 1000, &all);
     assert_true(bytes_is(all, expected));
     return err;
 }
@@ -120,9 +120,9 @@ static void a_byte_order_mark_says_how_to_decode(void **state) {
 }
 
 static void line_ends_are_mended_in_text_only(void **state) {
-    assert_ok(check_filter(encoding_mend_line_ends, RAW("a\r\nb\r\r\n"), "a\nb\n"));
-    assert_ok(check_filter(encoding_mend_line_ends, RAW("a\rb\r"), "a\nb\n"));
-    assert_ok(check_filter(encoding_mend_line_ends, RAW("\n\x04\r\n"), "\n\x04\r\n"));
+    assert_ok(check_filter(encoding_normalize_newlines, RAW("a\r\nb\r\r\n"), "a\nb\n"));
+    assert_ok(check_filter(encoding_normalize_newlines, RAW("a\rb\r"), "a\nb\n"));
+    assert_ok(check_filter(encoding_normalize_newlines, RAW("\n\x04\r\n"), "\n\x04\r\n"));
 }
 
 int main(void) {

@@ -17,7 +17,7 @@ static void each_way_to_write_an_address_is_read(void **state) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct address address;
         assert_ok(address_parse(arena, cases[i][0], &address));
-        assert_string_equal(address.shown, cases[i][1]);
+        assert_string_equal(address.display, cases[i][1]);
     }
 }
 
@@ -36,7 +36,7 @@ static bool same(const char *first, const char *second) {
     struct address b;
     assert_ok(address_parse(arena, first, &a));
     assert_ok(address_parse(arena, second, &b));
-    return address_same(&a, &b);
+    return address_equal(&a, &b);
 }
 
 static void only_the_same_port_of_the_same_machine_is_the_same(void **state) {

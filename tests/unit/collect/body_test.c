@@ -3,7 +3,7 @@
 #include "formats/pprof/pprof.h"
 #include "sources/http/body.h"
 
-static struct error *check(enum body body, struct bytes content, struct body_figures *figures) {
+static struct error *check(enum body_type body, struct bytes content, struct profile_summary *figures) {
     AUTO(stream) in = stream_from_bytes(content);
     return body_check(body, in, figures);
 }
@@ -22,7 +22,7 @@ static void write_profile(struct buffer *out) {
 static void a_profile_s_figures_are_read_as_it_streams(void **state) {
     AUTO_BUFFER profile = {0};
     write_profile(&profile);
-    struct body_figures figures;
+    struct profile_summary figures;
     assert_ok(check(BODY_PPROF, buffer_bytes(&profile), &figures));
     assert_int_equal(figures.duration, 7);
     assert_int_equal(figures.totals[0], 7);
@@ -34,7 +34,7 @@ static void a_profile_s_figures_are_read_as_it_streams(void **state) {
 static void a_profile_cut_anywhere_is_refused(void **state) {
     AUTO_BUFFER profile = {0};
     write_profile(&profile);
-    struct body_figures figures;
+    struct profile_summary figures;
     for (size_t length = 0; length < profile.length; length++)
         assert_fails_with(check(BODY_PPROF, bytes_prefix(buffer_bytes(&profile), length), &figures), "a whole profile");
 }
@@ -42,7 +42,7 @@ static void a_profile_cut_anywhere_is_refused(void **state) {
 static void text_must_start_and_end_as_its_kind_does(void **state) {
     static const struct {
         const char *content;
-        enum body body;
+        enum body_type body;
         bool fits;
     } cases[] = {
         {" {\"a\": [1]}\n", BODY_JSON, true},
@@ -67,7 +67,7 @@ static void text_must_start_and_end_as_its_kind_does(void **state) {
         {"\n<HTML>", BODY_TEXT, false},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct body_figures figures;
+        struct profile_summary figures;
         AUTO(error) err = check(cases[i].body, bytes_of(cases[i].content), &figures);
         if (cases[i].fits != !err)
             fail_msg("wrong for: %s", cases[i].content);
@@ -77,7 +77,7 @@ static void text_must_start_and_end_as_its_kind_does(void **state) {
 static void text_that_stops_within_a_line_or_a_frame_is_truncated(void **state) {
     static const struct {
         const char *content;
-        enum body body;
+        enum body_type body;
         bool truncated;
     } cases[] = {
         {"a 1\nb 123\n", BODY_PROMETHEUS, false},

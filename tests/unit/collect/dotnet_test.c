@@ -1,5 +1,5 @@
 #include "formats/nettrace/nettrace.h"
-#include "sources/dotnet/ipc.h"
+#include "sources/dotnet/ipc_protocol.h"
 #include "support/test.h"
 
 #define LITERAL(text) ((struct bytes){(text), sizeof(text) - 1})
@@ -44,7 +44,7 @@ static void a_perf_maps_names_become_a_traces(void **state) {
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         AUTO_BUFFER name = {0};
-        assert_int_equal(nettrace_name_add_mapped(&name, bytes_of(cases[i][0])), *cases[i][1] != '\0');
+        assert_int_equal(nettrace_name_add_from_perf_map(&name, bytes_of(cases[i][0])), *cases[i][1] != '\0');
         assert_string_equal(buffer_text(&name), cases[i][1]);
     }
 }

@@ -1,8 +1,8 @@
+#include "fleet/kube_exec_plugin.h"
+#include "fleet/kube_pod.h"
 #include "fleet/kubeconfig.h"
-#include "fleet/list.h"
-#include "fleet/plugin.h"
-#include "fleet/pod.h"
-#include "fleet/roster.h"
+#include "fleet/member_list.h"
+#include "fleet/targets_file.h"
 #include "services/catalog.h"
 #include "support/test.h"
 
@@ -34,14 +34,14 @@ static void a_kubeconfigs_paths_start_at_its_folder(void **state) {
 static void the_first_kubeconfig_that_has_a_name_wins(void **state) {
     (void)state;
     AUTO(arena) arena = arena_new();
-    struct node *first = NULL, *second = NULL;
-    assert_ok(document_parse(arena, "a",
-                             bytes_of("{current-context: '', contexts: null, users: [{name: u, user: "
-                                      "{token: mine}}]}"),
-                             &first));
-    assert_ok(document_parse(arena, "b", bytes_of(managed), &second));
+    struct yaml_node *first = NULL, *second = NULL;
+    assert_ok(yaml_parse(arena, "a",
+                         bytes_of("{current-context: '', contexts: null, users: [{name: u, user: "
+                                  "{token: mine}}]}"),
+                         &first));
+    assert_ok(yaml_parse(arena, "b", bytes_of(managed), &second));
     struct kubeconfig config;
-    assert_ok(kubeconfig_read(arena, (const struct node *const[]){first, second}, 2, NULL, &config));
+    assert_ok(kubeconfig_read(arena, (const struct yaml_node *const[]){first, second}, 2, NULL, &config));
     assert_string_equal(config.settings[SETTING_TOKEN], "mine");
     assert_string_equal(config.namespace, "shop");
     assert_null(config.exec);
@@ -84,16 +84,17 @@ static void a_plugin_gets_the_clusters_extension_and_the_users_extra_is_sent(voi
     struct kubeconfig config;
     assert_ok(kubeconfig_parse(arena, "config", bytes_of(text), NULL, &config));
     assert_string_equal(config.headers[0], "Impersonate-Extra-example.com%2Fteam: ops");
-    struct plugin_credential credential;
-    assert_ok(plugin_run(arena, &config, false, &credential));
+    struct kube_exec_credential credential;
+    assert_ok(kube_exec_plugin_run(arena, &config, false, &credential));
     assert_string_equal(credential.token, "granted");
 }
 
 static void a_plugins_token_cannot_add_a_header(void **state) {
     (void)state;
     AUTO(arena) arena = arena_new();
-    struct plugin_credential credential;
-    AUTO(error) err = plugin_parse(arena, bytes_of("{\"status\": {\"token\": \"a\\r\\nB: c\"}}"), &credential);
+    struct kube_exec_credential credential;
+    AUTO(error) err =
+        kube_exec_plugin_parse(arena, bytes_of("{\"status\": {\"token\": \"a\\r\\nB: c\"}}"), &credential);
     assert_non_null(err);
 }
 
@@ -102,7 +103,7 @@ static void a_list_names_the_line_that_is_wrong(void **state) {
     AUTO(arena) arena = arena_new();
     AUTO(stream) in = stream_from_bytes(bytes_of("a:1 b:2 # c\n\nuser:secret@host\n"));
     AUTO_FREE address_list addresses = {0};
-    AUTO(error) err = list_read(arena, in, &addresses);
+    AUTO(error) err = targets_file_read(arena, in, &addresses);
     assert_int_equal(addresses.count, 2);
     assert_string_equal(error_message(err), "line 3: it has no port; write host:port, a URL or unix:///path");
 }
@@ -116,8 +117,8 @@ static void a_roster_has_only_the_members_of_this_region_that_have_not_left(void
         "{\"ServerRegion\": \"eu\", \"Members\": [7, {\"Name\": \"a&b\", \"Addr\": \"::1\", \"Tags\": {\"region\": "
         "\"eu\"}}, {\"Name\": \"far\", \"Tags\": {\"region\": \"us\"}}, {\"Name\": \"gone\", \"Status\": \"left\", "
         "\"Tags\": {\"region\": \"eu\"}}]}";
-    AUTO_FREE roster_entries entries = {0};
-    assert_ok(roster_read(arena, &catalog.chosen->rosters[0], bytes_of(answer), &entries));
+    AUTO_FREE cluster_members entries = {0};
+    assert_ok(member_list_parse(arena, &catalog.chosen->member_lists[0], bytes_of(answer), &entries));
     assert_int_equal(entries.count, 1);
     assert_string_equal(entries.items[0].host, "[::1]");
     assert_string_equal(entries.items[0].relay, "server_id=a%26b");
@@ -143,10 +144,10 @@ static void a_pods_port_is_the_one_asked_for_or_the_likeliest(void **state) {
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         AUTO(arena) arena = arena_new();
-        struct pod_choice choice = {cases[i].port, cases[i].container, (const uint16_t[]){8500}, 1};
-        AUTO_FREE pod_list pods = {0};
+        struct kube_pod_options choice = {cases[i].port, cases[i].container, (const uint16_t[]){8500}, 1};
+        AUTO_FREE kube_pod_list pods = {0};
         const char *next = NULL;
-        assert_ok(pod_read_page(arena, bytes_of(page), &choice, &pods, &next));
+        assert_ok(kube_pod_read_page(arena, bytes_of(page), &choice, &pods, &next));
         assert_int_equal(pods.count, 1);
         assert_string_equal(pods.items[0].container, cases[i].owner);
         assert_int_equal(pods.items[0].port, cases[i].number);
@@ -167,9 +168,9 @@ static void a_pods_memory_limit_is_read_in_each_form_of_quantity(void **state) {
                          "{\"kind\": \"PodList\", \"items\": [{\"metadata\": {\"name\": \"p\"}, \"spec\": "
                          "{\"containers\": [{\"resources\": {\"limits\": {\"memory\": \"%s\"}}}]}}]}",
                          cases[i].quantity);
-        AUTO_FREE pod_list pods = {0};
+        AUTO_FREE kube_pod_list pods = {0};
         const char *next = NULL;
-        assert_ok(pod_read_page(arena, bytes_of(page), &(struct pod_choice){0}, &pods, &next));
+        assert_ok(kube_pod_read_page(arena, bytes_of(page), &(struct kube_pod_options){0}, &pods, &next));
         if (pods.items[0].memory_limit != cases[i].bytes)
             fail_msg("wrong for: %s", cases[i].quantity);
     }

@@ -1,4 +1,4 @@
-#include "sources/native/sampling_plan.h"
+#include "sources/native/cpu/sampling_plan.h"
 
 #include "base/timestamp.h"
 #include "support/test.h"

@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 #include "base/timestamp.h"
+#include "sources/system/blocking_call.h"
 #include "sources/system/cgroup.h"
-#include "sources/system/probe.h"
 #include "sources/system/system.h"
 #include "support/test.h"
 
@@ -58,16 +58,16 @@ static int listen_on_loopback(uint16_t *port) {
 static void a_listener_is_found_by_its_own_address_only(void **state) {
     uint16_t port = 0;
     int server = listen_on_loopback(&port);
-    struct system_listener found = {0};
-    assert_true(system_find_tcp_listener("127.0.0.1", port, &found));
+    struct listener_process found = {0};
+    assert_true(listener_find_tcp("127.0.0.1", port, &found));
     assert_int_equal(found.pid, getpid());
     assert_contains(found.executable, "system_test");
     assert_false(found.is_go || found.is_forwarder);
-    assert_false(system_find_tcp_listener("127.0.0.2", port, &found));
-    assert_false(system_find_tcp_listener("no address", port, &found));
+    assert_false(listener_find_tcp("127.0.0.2", port, &found));
+    assert_false(listener_find_tcp("no address", port, &found));
 
-    AUTO_FREE system_ports ports = {0};
-    system_list_loopback_ports(&ports);
+    AUTO_FREE loopback_ports ports = {0};
+    listener_list_loopback_ports(&ports);
     int listed = 0;
     vec_each(each, &ports)
         listed += each->port == port && strcmp(each->host, "127.0.0.1") == 0;
@@ -78,13 +78,13 @@ static void a_listener_is_found_by_its_own_address_only(void **state) {
 static void a_unix_listener_is_found_and_a_forwarder_is_told_by_its_name(void **state) {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     snprintf(address.sun_path, sizeof address.sun_path, "%s/socket", (char *)*state);
-    struct system_listener found = {0};
-    assert_false(system_find_unix_listener(address.sun_path, &found));
+    struct listener_process found = {0};
+    assert_false(listener_find_unix(address.sun_path, &found));
     int server = socket(AF_UNIX, SOCK_STREAM, 0);
     assert_int_equal(bind(server, (struct sockaddr *)&address, sizeof address), 0);
     assert_int_equal(listen(server, 4), 0);
     prctl(PR_SET_NAME, "socat");
-    assert_true(system_find_unix_listener(address.sun_path, &found));
+    assert_true(listener_find_unix(address.sun_path, &found));
     assert_int_equal(found.pid, getpid());
     assert_true(found.is_forwarder);
     close(server);
@@ -160,21 +160,21 @@ static size_t ask_by_opening(const char *path, char *answer) {
 static void a_call_that_blocks_is_left_behind_until_it_returns(void **state) {
     AUTO_FREE char *fifo = xasprintf("%s/fifo", (char *)*state);
     assert_int_equal(mkfifo(fifo, 0600), 0);
-    struct prober prober = {0};
+    struct blocking_call_runner prober = {0};
     for (int round = 0; round < 2; round++) {
-        struct probe_call probes[] = {{.path = fifo}, {.path = "/proc/self"}};
-        probe_all(&prober, ask_by_opening, probes, COUNT_OF(probes));
-        assert_int_equal(probes[0].outcome, PROBE_STUCK);
-        assert_int_equal(probes[1].outcome, PROBE_ANSWERED);
+        struct blocking_call probes[] = {{.path = fifo}, {.path = "/proc/self"}};
+        blocking_call_run_all(&prober, ask_by_opening, probes, COUNT_OF(probes));
+        assert_int_equal(probes[0].outcome, BLOCKING_CALL_STUCK);
+        assert_int_equal(probes[1].outcome, BLOCKING_CALL_DONE);
         assert_int_equal(prober.stuck.count, 1);
     }
     int writer = open(fifo, O_RDWR);
     assert_int_equal(waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOWAIT), 0);
-    struct probe_call probe = {.path = fifo};
-    probe_all(&prober, ask_by_opening, &probe, 1);
-    assert_int_equal(probe.outcome, PROBE_ANSWERED);
+    struct blocking_call probe = {.path = fifo};
+    blocking_call_run_all(&prober, ask_by_opening, &probe, 1);
+    assert_int_equal(probe.outcome, BLOCKING_CALL_DONE);
     close(writer);
-    probe_release(&prober);
+    blocking_call_runner_release(&prober);
 }
 
 static void a_version_2_cgroup_gives_its_tightest_limits(void **state) {

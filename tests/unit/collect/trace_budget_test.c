@@ -1,4 +1,4 @@
-#include "sources/native/trace_budget.h"
+#include "sources/native/heap/trace_budget.h"
 
 #include "base/timestamp.h"
 #include "support/test.h"

@@ -1,7 +1,7 @@
 /* Reading a file's content through the table of formats, and seeing what came of it as text. */
 #pragma once
 
-#include "formats/format.h"
+#include "formats/common/format.h"
 #include "support/test.h"
 
 struct reading {

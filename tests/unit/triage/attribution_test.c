@@ -45,7 +45,7 @@ static void add(struct fixture *fixture, const char *folded, double weight) {
 }
 
 /* The call graph is of all the stacks, and the set is the first `set_size`. The choice is for the first stack. */
-static const char *choose(struct fixture *fixture, enum purpose purpose, size_t set_size) {
+static const char *choose(struct fixture *fixture, enum attribution_purpose purpose, size_t set_size) {
     AUTO(profile) profile = profile_new(fixture->pool);
     profile_add_type(profile, "samples", "count");
     vec_each(each, &fixture->stacks)

@@ -1,4 +1,4 @@
-#include "facts/stacks/names.h"
+#include "facts/stacks/function_name.h"
 
 #include "support/test.h"
 
@@ -20,10 +20,10 @@ static void native_names_are_split_at_their_outermost_scopes(void **state) {
         {"grind.cold", "main", "grind", "grind", false},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct name_parts parts = names_split(bytes_of(cases[i].name));
+        struct function_name parts = function_name_parse(bytes_of(cases[i].name));
         if (parts.language != LANGUAGE_NATIVE || !bytes_is(parts.module, cases[i].module) ||
             !bytes_is(parts.owner, cases[i].owner) || !bytes_is(parts.method, cases[i].method) ||
-            parts.closure != cases[i].closure)
+            parts.is_closure != cases[i].closure)
             fail_msg("%s: module %.*s, owner %.*s, method %.*s", cases[i].name, BYTES_ARG(parts.module),
                      BYTES_ARG(parts.owner), BYTES_ARG(parts.method));
     }
@@ -32,7 +32,7 @@ static void native_names_are_split_at_their_outermost_scopes(void **state) {
 static void go_names_are_not_taken_for_a_compilers_copies(void **state) {
     static const char *const names[] = {"mime.part.size", "example.com/llvm.part.func1", "app.(*Bin).cold"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        assert_int_equal(names_split(bytes_of(names[i])).language, LANGUAGE_GO);
+        assert_int_equal(function_name_parse(bytes_of(names[i])).language, LANGUAGE_GO);
 }
 
 static void java_names_are_split_however_a_profiler_writes_them(void **state) {
@@ -47,14 +47,14 @@ static void java_names_are_split_however_a_profiler_writes_them(void **state) {
         {"com.example.Cart.lambda$add$0", "com.example", "com.example.Cart", "lambda$add$0", true},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct name_parts parts = names_split(bytes_of(cases[i].name));
+        struct function_name parts = function_name_parse(bytes_of(cases[i].name));
         if (parts.language != LANGUAGE_JAVA || !bytes_is(parts.package, cases[i].package) ||
             !bytes_is(parts.owner, cases[i].owner) || !bytes_is(parts.method, cases[i].method) ||
-            parts.closure != cases[i].closure)
+            parts.is_closure != cases[i].closure)
             fail_msg("%s: package %.*s, owner %.*s, method %.*s", cases[i].name, BYTES_ARG(parts.package),
                      BYTES_ARG(parts.owner), BYTES_ARG(parts.method));
     }
-    assert_int_equal(names_split(bytes_of("example.com/shop/cart.Service.Add")).language, LANGUAGE_GO);
+    assert_int_equal(function_name_parse(bytes_of("example.com/shop/cart.Service.Add")).language, LANGUAGE_GO);
 }
 
 int main(void) {

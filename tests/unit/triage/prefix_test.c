@@ -4,10 +4,10 @@
 #include <sys/mman.h>
 
 #include "archive/pack.h"
-#include "base/descriptor.h"
-#include "base/gzip.h"
 #include "base/timestamp.h"
 #include "formats/pprof/pprof.h"
+#include "io/gzip.h"
+#include "os/fd.h"
 #include "report/report.h"
 
 enum { CPU_SECONDS = 90 };
@@ -90,13 +90,13 @@ static void so_is_any_prefix_of_the_tar_file_inside(void **state) {
     int packed = memfd_create("bundle", MFD_CLOEXEC), plain = memfd_create("tar", MFD_CLOEXEC);
     write_bundle(packed);
     lseek(packed, 0, SEEK_SET);
-    AUTO(stream) raw = stream_from_descriptor(packed);
+    AUTO(stream) raw = stream_from_fd(packed);
     AUTO(stream) inflated = gzip_inflate(raw);
     struct bytes tar;
-    assert_ok(stream_rest(inflated, SIZE_MAX - 1, &tar));
+    assert_ok(stream_read_all(inflated, SIZE_MAX - 1, &tar));
     while (tar.data[tar.length - 2] == '\0')
         tar.length--;
-    triage_every_prefix(plain, (off_t)descriptor_write(plain, tar));
+    triage_every_prefix(plain, (off_t)fd_write(plain, tar));
     close(packed);
 }
 

@@ -1,11 +1,11 @@
 #include <math.h>
 
+#include "facts/stacks/short_name.h"
 #include "support/test.h"
-#include "views/census.h"
-#include "views/name.h"
-#include "views/period.h"
-#include "views/sparkline.h"
-#include "views/terminal.h"
+#include "views/bundle/goroutine_groups.h"
+#include "views/select/time_range.h"
+#include "views/text/sparkline.h"
+#include "views/text/terminal.h"
 
 #include "base/timestamp.h"
 
@@ -30,7 +30,7 @@ static void names_lose_their_path_and_arguments(void **state) {
     };
     AUTO(arena) arena = arena_new();
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
-        assert_string_equal(name_shorten(arena, pairs[i][0]), pairs[i][1]);
+        assert_string_equal(short_name_of(arena, pairs[i][0]), pairs[i][1]);
 }
 
 static void a_sparkline_shows_growth_and_not_jitter(void **state) {
@@ -43,21 +43,21 @@ static void a_sparkline_shows_growth_and_not_jitter(void **state) {
 
 static void text_is_cut_where_it_is_asked_to_be(void **state) {
     AUTO_BUFFER out = {0};
-    terminal_add_fitted(&out, bytes_of("abcdefghij"), 7, CUT_END);
-    terminal_add_fitted(&out, bytes_of("abcdefghij"), 7, CUT_MIDDLE);
-    terminal_add_fitted(&out, bytes_of("abcdefghij"), 7, CUT_START);
-    terminal_add_fitted(&out, bytes_of("\033"), 7, CUT_END);
+    terminal_add_truncated(&out, bytes_of("abcdefghij"), 7, TRUNCATE_END);
+    terminal_add_truncated(&out, bytes_of("abcdefghij"), 7, TRUNCATE_MIDDLE);
+    terminal_add_truncated(&out, bytes_of("abcdefghij"), 7, TRUNCATE_START);
+    terminal_add_truncated(&out, bytes_of("\033"), 7, TRUNCATE_END);
     assert_string_equal(buffer_text(&out), "abcdef…ab…ghij…efghij\\x1b");
 }
 
 static void a_time_of_day_may_lie_past_midnight(void **state) {
     struct bundle bundle = {.path = "bundle"};
-    struct period period;
+    struct time_range period;
     assert_true(timestamp_parse(bytes_of("2026-03-01T23:59:00Z"), &bundle.start));
-    assert_ok(period_parse(&bundle, "23:59:30", "00:01", &period));
+    assert_ok(time_range_parse(&bundle, "23:59:30", "00:01", &period));
     assert_int_equal(period.from, bundle.start + 30 * SECOND);
     assert_int_equal(period.to, bundle.start + 3 * MINUTE - 1);
-    assert_fails_with(period_parse(&bundle, "24:00", NULL, &period), "is not a time");
+    assert_fails_with(time_range_parse(&bundle, "24:00", NULL, &period), "is not a time");
 }
 
 static struct profile *one_goroutine(struct pool *pool, size_t roots, const char *leaf, const char *state) {
@@ -79,7 +79,7 @@ static void a_dump_is_matched_though_it_spells_and_cuts_a_stack_differently(void
     AUTO(profile) profile = one_goroutine(pool, 30, "main.wait[go.shape.int];runtime.gopark", "");
     AUTO(profile) dump = one_goroutine(pool, 90, "main.wait[...]", "semacquire");
     const struct profile *only = profile;
-    AUTO(census) census = census_take(&(profile_list){&only, 1, 1}, dump);
+    AUTO(goroutine_groups) census = goroutine_groups_new(&(profile_list){&only, 1, 1}, dump);
     assert_int_equal(census->groups.count, 1);
     assert_string_equal(census->groups.items[0].state, "semacquire");
 }

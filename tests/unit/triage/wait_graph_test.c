@@ -13,7 +13,7 @@ struct fixture {
     struct rulebook *book;
     struct reading *reading;
     struct arena *arena;
-    struct snapshot *snapshot;
+    struct thread_snapshot *snapshot;
     struct wait_graph graph;
 };
 
@@ -40,19 +40,19 @@ static struct fixture *build(void **state, const char *dump) {
     struct frames *frames =
         frames_new(fixture->arena, pool, fixture->book->roles, &fixture->book->weights, NULL, &profile, 1);
     struct callgraph *calls = callgraph_new(fixture->arena, frames, &profile, 1);
-    fixture->snapshot = snapshot_read(fixture->arena, calls, profile, NULL);
+    fixture->snapshot = thread_snapshot_read(fixture->arena, calls, profile, NULL);
     bool *unlockers = arena_array(fixture->arena, bool, pool_function_count(pool));
     fixture->graph = wait_graph_build(fixture->arena, calls, fixture->snapshot, unlockers, &(double){1e6});
     return fixture;
 }
 
-static const struct queue *queue_of(const struct fixture *fixture, int64_t id) {
-    return snapshot_find(fixture->snapshot, id)->queue;
+static const struct wait_queue *queue_of(const struct fixture *fixture, int64_t id) {
+    return thread_snapshot_find(fixture->snapshot, id)->queue;
 }
 
 /* 0 if there is none. */
 static int64_t holder_for(const struct fixture *fixture, int64_t id) {
-    const struct thread *holder = queue_of(fixture, id)->holder.thread;
+    const struct snapshot_thread *holder = queue_of(fixture, id)->holder.thread;
     return holder ? holder->id : 0;
 }
 

@@ -18,7 +18,7 @@ struct edge_weight {
     double total;
 };
 
-struct candidate {
+struct frame_candidate {
     function_id function;
     double score;
     double features[FRAME_FEATURE_COUNT];
@@ -118,7 +118,7 @@ static struct app_stack stack_of(struct attribution *attribution, stack_id id) {
 }
 
 /* 0 for one, and towards 1 for many: 0.25 for two, 0.44 for three, 0.81 for ten. */
-static double many(uint32_t count) {
+static double fan_out_score(uint32_t count) {
     if (count < 2)
         return 0;
     double others = 1 - 1.0 / count;
@@ -127,7 +127,7 @@ static double many(uint32_t count) {
 
 static double router_strength(const struct attribution *attribution, struct app_frame frame) {
     const struct call_edge *edge = callgraph_edge(attribution->graph, frame.edge);
-    return edge->varied && frame.kind != CALL_CALLBACK ? many(edge->choices) : 0;
+    return edge->varied && frame.kind != CALL_CALLBACK ? fan_out_score(edge->choices) : 0;
 }
 
 static void add_edge_weight(struct attribution *attribution, uint32_t id, double weight) {
@@ -205,36 +205,37 @@ void attribution_begin(struct attribution *attribution, const weighted_stacks *s
 }
 
 /* What a walk from the root has passed so far. */
-struct walk {
+struct stack_walk {
     const struct app_stack *stack;
     bool is_request;
-    const struct function *function; /* of the present frame */
-    double handler;                  /* how sure it is that a frame above is a handler */
-    double routed_wrapper;           /* `routed` of the frame above, if that only wraps this one */
-    bool only_wrappers;              /* all frames above are */
-    double package_shared;           /* how many callers the frame has through which the present package was entered */
+    const struct function_info *function; /* of the present frame */
+    double handler;                       /* how sure it is that a frame above is a handler */
+    double routed_wrapper;                /* `routed` of the frame above, if that only wraps this one */
+    bool only_wrappers;                   /* all frames above are */
+    double package_shared; /* how many callers the frame has through which the present package was entered */
 };
 
-static void measure_call(const struct attribution *attribution, const struct walk *walk, size_t index,
+static void measure_call(const struct attribution *attribution, const struct stack_walk *walk, size_t index,
                          double *features) {
     struct app_frame frame = walk->stack->frames[index];
     if (frame.kind == CALL_CALLBACK)
         return;
     const struct call_edge *edge = callgraph_edge(attribution->graph, frame.edge);
-    const struct function *caller = frames_function(attribution->frames, edge->caller);
+    const struct function_info *caller = frames_function(attribution->frames, edge->caller);
     features[FEATURE_ROUTED] = router_strength(attribution, frame);
-    features[FEATURE_INTERFACE] = edge->varied ? 0 : many(edge->choices);
+    features[FEATURE_INTERFACE] = edge->varied ? 0 : fan_out_score(edge->choices);
     features[FEATURE_FRAMEWORK] = frame.kind == CALL_FRAMEWORK || edge->indirect;
     features[FEATURE_AFTER_WRAPPER] = caller->is_app && caller->is_wrapper;
     /* Any C function has many callees of its own, so there it is no sign of a switch. */
     bool has_switch = walk->is_request || callgraph_node(attribution->graph, walk->stack->root)->threads > 1;
     if (has_switch && caller->language != LANGUAGE_NATIVE && !edge->varied)
-        features[FEATURE_SWITCH_CASE] = many(callgraph_node(attribution->graph, edge->caller)->sole_callees);
+        features[FEATURE_SWITCH_CASE] = fan_out_score(callgraph_node(attribution->graph, edge->caller)->sole_callees);
 }
 
-static void measure(struct attribution *attribution, const struct walk *walk, size_t index, double *features) {
+static void measure_frame(struct attribution *attribution, const struct stack_walk *walk, size_t index,
+                          double *features) {
     function_id id = walk->stack->frames[index].function;
-    const struct function *function = walk->function;
+    const struct function_info *function = walk->function;
     const struct call_node *node = callgraph_node(attribution->graph, id);
     const struct function_weight *weight = weight_of(attribution, id);
     bool calls_app = index + 1 < walk->stack->count;
@@ -249,7 +250,7 @@ static void measure(struct attribution *attribution, const struct walk *walk, si
     features[FEATURE_FORWARDS] = !calls_app && walk->stack->forwards;
     features[FEATURE_ROUTED] = fmax(features[FEATURE_ROUTED], walk->routed_wrapper);
     features[FEATURE_LOOP] = calls_app && (starts_thread || node->polls);
-    features[FEATURE_SHARED] = many(node->callers);
+    features[FEATURE_SHARED] = fan_out_score(node->callers);
     features[FEATURE_SHARED_PACKAGE] = walk->package_shared;
     features[FEATURE_DEPENDENCY] = !callgraph_in_main_module(attribution->graph, id);
     features[FEATURE_INLINED] = function->language == LANGUAGE_NATIVE && !node->has_own_frame;
@@ -266,32 +267,32 @@ static void measure(struct attribution *attribution, const struct walk *walk, si
 }
 
 /* How sure it is that the frame itself is a handler or a job. */
-static double handler_strength(const struct candidate *candidate) {
+static double handler_strength(const struct frame_candidate *candidate) {
     const double *features = candidate->features;
     if (features[FEATURE_HANDLER] > 0)
         return 1;
     return features[FEATURE_WRAPPER] > 0 ? 0 : features[FEATURE_ROUTED];
 }
 
-static void enter_frame(const struct attribution *attribution, struct walk *walk, size_t index) {
+static void enter_frame(const struct attribution *attribution, struct stack_walk *walk, size_t index) {
     function_id id = walk->stack->frames[index].function;
     uint32_t caller_package = index ? walk->function->package : 0;
     walk->function = frames_function(attribution->frames, id);
     if (walk->function->package != caller_package)
-        walk->package_shared = many(callgraph_node(attribution->graph, id)->callers);
+        walk->package_shared = fan_out_score(callgraph_node(attribution->graph, id)->callers);
 }
 
 /* Fills `best` with the two highest scores, of different functions. */
-static void rank(struct attribution *attribution, enum purpose purpose, const struct app_stack *stack,
-                 struct candidate best[2]) {
-    struct walk walk = {
+static void rank_frames(struct attribution *attribution, enum attribution_purpose purpose,
+                        const struct app_stack *stack, struct frame_candidate best[2]) {
+    struct stack_walk walk = {
         .stack = stack, .is_request = callgraph_is_request(attribution->graph, stack), .only_wrappers = true};
-    best[0] = best[1] = (struct candidate){.score = -INFINITY};
+    best[0] = best[1] = (struct frame_candidate){.score = -INFINITY};
     bool dispatched = false;
     for (size_t i = 0; i < stack->count; i++) {
-        struct candidate candidate = {.function = stack->frames[i].function};
+        struct frame_candidate candidate = {.function = stack->frames[i].function};
         enter_frame(attribution, &walk, i);
-        measure(attribution, &walk, i, candidate.features);
+        measure_frame(attribution, &walk, i, candidate.features);
         for (size_t feature = 0; feature < FRAME_FEATURE_COUNT; feature++)
             candidate.score += attribution->weights->frame[purpose][feature] * candidate.features[feature];
         walk.handler = fmax(walk.handler, handler_strength(&candidate));
@@ -310,20 +311,23 @@ static void rank(struct attribution *attribution, enum purpose purpose, const st
     }
 }
 
-struct choice attribution_choose(struct attribution *attribution, enum purpose purpose, stack_id id) {
+struct attribution_choice attribution_choose(struct attribution *attribution, enum attribution_purpose purpose,
+                                             stack_id id) {
     struct app_stack stack = stack_of(attribution, id);
-    struct candidate best[2];
-    rank(attribution, purpose, &stack, best);
-    struct choice choice = {.function = best[0].function, .root = stack.root, .dispatched = best[0].dispatched};
+    struct frame_candidate best[2];
+    rank_frames(attribution, purpose, &stack, best);
+    struct attribution_choice choice = {
+        .function = best[0].function, .root = stack.root, .dispatched = best[0].dispatched};
     if (best[1].function && best[0].score - best[1].score <= attribution->weights->runner_up_margin)
         choice.runner_up = best[1].function;
     return choice;
 }
 
-void attribution_explain(struct attribution *attribution, enum purpose purpose, stack_id id, struct buffer *out) {
+void attribution_explain(struct attribution *attribution, enum attribution_purpose purpose, stack_id id,
+                         struct buffer *out) {
     struct app_stack stack = stack_of(attribution, id);
-    struct candidate best[2];
-    rank(attribution, purpose, &stack, best);
+    struct frame_candidate best[2];
+    rank_frames(attribution, purpose, &stack, best);
     for (size_t i = 0; i < COUNT_OF(best) && best[i].function; i++) {
         buffer_printf(out, "%s%s scores %.1f", i ? "; " : "",
                       frames_function(attribution->frames, best[i].function)->name, best[i].score);
@@ -368,7 +372,7 @@ static size_t frames_in_majority(struct attribution *attribution, stack_id id) {
     return count;
 }
 
-stack_id attribution_typical(struct attribution *attribution, const weighted_stacks *stacks) {
+stack_id attribution_typical_stack(struct attribution *attribution, const weighted_stacks *stacks) {
     const struct weighted_stack *best = NULL;
     size_t best_count = 0;
     vec_each(stack, stacks) {

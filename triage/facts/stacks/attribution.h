@@ -23,7 +23,7 @@ struct weighted_stack {
 
 typedef VEC(struct weighted_stack) weighted_stacks;
 
-struct choice {
+struct attribution_choice {
     function_id function;  /* 0 if the stack has no application frame */
     function_id runner_up; /* the second best, if it is close; or 0 */
     function_id root;      /* where its goroutine or thread starts; or 0 */
@@ -39,16 +39,18 @@ struct attribution *attribution_new(struct arena *arena, const struct callgraph 
  * that the others show most often. */
 void attribution_begin(struct attribution *attribution, const weighted_stacks *stacks, bool restore);
 
-struct choice attribution_choose(struct attribution *attribution, enum purpose purpose, stack_id id);
+struct attribution_choice attribution_choose(struct attribution *attribution, enum attribution_purpose purpose,
+                                             stack_id id);
 
 /* Appends the best two candidates of that choice, each with its score and what the features added to it. */
-void attribution_explain(struct attribution *attribution, enum purpose purpose, stack_id id, struct buffer *out);
+void attribution_explain(struct attribution *attribution, enum attribution_purpose purpose, stack_id id,
+                         struct buffer *out);
 
 /* The weight of the set's stacks that pass through the function. */
 double attribution_weight(const struct attribution *attribution, function_id function);
 
 /* The stack that stands for the set: it follows the most weight from the root down. 0 if the set is empty. */
-stack_id attribution_typical(struct attribution *attribution, const weighted_stacks *stacks);
+stack_id attribution_typical_stack(struct attribution *attribution, const weighted_stacks *stacks);
 
 /* Whether `a` stands for its kind better than `b`, which may be NULL: it is whole, heavier, or else first by name. */
 bool attribution_prefers(struct frames *frames, const struct weighted_stack *a, const struct weighted_stack *b);

@@ -1,6 +1,6 @@
 #include "facts/stacks/callgraph.h"
 
-#include "base/pairs.h"
+#include "base/pair_interner.h"
 
 /* One line or instruction that calls. */
 struct call_site {
@@ -20,18 +20,18 @@ struct callgraph {
     uint32_t main_module;
 };
 
-struct builder {
+struct callgraph_builder {
     struct callgraph *graph;
-    struct pairs *calls; /* each way in which a call was seen */
+    struct pair_interner *calls; /* each way in which a call was seen */
     VEC(uint32_t) edge_of_call;
-    struct pairs *edges, *site_callees, *site_edge_keys;
+    struct pair_interner *edges, *site_callees, *site_edge_keys;
     struct interner *site_keys;
     VEC(struct call_site) sites;
     VEC(struct site_edge) site_edges;
     bool *seen; /* by stack */
 };
 
-static void add_site(struct builder *builder, struct app_frame caller, function_id callee, uint32_t edge) {
+static void add_site(struct callgraph_builder *builder, struct app_frame caller, function_id callee, uint32_t edge) {
     struct frames *frames = builder->graph->frames;
     const struct frame *call = pool_frame(frames_pool(frames), caller.call);
     /* An inlined closure has a name for each place that it is inlined in, so a line is known by its file. */
@@ -41,23 +41,23 @@ static void add_site(struct builder *builder, struct app_frame caller, function_
     if (!call->line)
         key[2] = (uint32_t)call->address;
     uint32_t id = interner_add(builder->site_keys, KEY_OF(key));
-    if (pairs_is_new(builder->site_edge_keys, id, edge))
+    if (pair_interner_add_new(builder->site_edge_keys, id, edge))
         vec_push(&builder->site_edges, (struct site_edge){id, edge});
-    if (!pairs_is_new(builder->site_callees, id, callee))
+    if (!pair_interner_add_new(builder->site_callees, id, callee))
         return;
     struct call_site *site = vec_at(&builder->sites, id);
-    const struct function *function = frames_function(frames, callee);
+    const struct function_info *function = frames_function(frames, callee);
     uint32_t method = function->is_closure ? function->parent : function->method;
     site->varied |= site->callees > 0 && site->method != method;
     site->method = method;
     site->callees++;
 }
 
-static uint32_t add_call(struct builder *builder, struct app_frame caller, struct app_frame callee) {
+static uint32_t add_call(struct callgraph_builder *builder, struct app_frame caller, struct app_frame callee) {
     struct callgraph *graph = builder->graph;
     struct call_node *node = &graph->nodes[callee.function];
     node->has_own_frame |= !callee.inlined;
-    uint32_t id = pairs_add(builder->edges, caller.function, callee.function);
+    uint32_t id = pair_interner_add(builder->edges, caller.function, callee.function);
     bool recursive = caller.function == callee.function;
     if (id == graph->edges.count) {
         vec_push(&graph->edges, (struct call_edge){.caller = caller.function, .callee = callee.function});
@@ -76,10 +76,10 @@ static uint32_t add_call(struct builder *builder, struct app_frame caller, struc
 }
 
 /* Most calls have been seen before in just this way, and then cost one look-up. */
-static uint32_t edge_of(struct builder *builder, struct app_frame caller, struct app_frame callee) {
+static uint32_t edge_of(struct callgraph_builder *builder, struct app_frame caller, struct app_frame callee) {
     uint32_t from = caller.call ? caller.call << 1 | 1 : caller.function << 1;
     uint32_t to = callee.function << 3 | (uint32_t)callee.kind << 1 | callee.inlined;
-    uint32_t call = pairs_add(builder->calls, from, to);
+    uint32_t call = pair_interner_add(builder->calls, from, to);
     if (call == builder->edge_of_call.count)
         vec_push(&builder->edge_of_call, add_call(builder, caller, callee));
     return *vec_at(&builder->edge_of_call, call);
@@ -87,16 +87,16 @@ static uint32_t edge_of(struct builder *builder, struct app_frame caller, struct
 
 static bool reads_connection(struct frames *frames, stack_id id) {
     struct stack stack = pool_stack(frames_pool(frames), id);
-    const struct wait *outermost = NULL;
+    const struct wait_reason *outermost = NULL;
     for (size_t depth = 0; depth < stack.depth && !frames_function_at(frames, stack, depth)->is_app; depth++) {
-        const struct wait *wait = frames_wait(frames, frames_id_at(frames, stack, depth));
+        const struct wait_reason *wait = frames_wait(frames, frames_id_at(frames, stack, depth));
         if (wait)
             outermost = wait;
     }
     return outermost && outermost->class == WAIT_PEER;
 }
 
-static void add_stack(struct builder *builder, stack_id id) {
+static void add_stack(struct callgraph_builder *builder, stack_id id) {
     struct callgraph *graph = builder->graph;
     struct app_stack *stack = frames_app_stack(graph->frames, id);
     if (stack->count == 0)
@@ -129,7 +129,7 @@ static void count_roots(struct callgraph *graph, const struct profile *profile) 
     }
 }
 
-static uint32_t family_of(const struct function *function) {
+static uint32_t family_of(const struct function_info *function) {
     return function->is_method ? function->owner : function->parent;
 }
 
@@ -151,7 +151,7 @@ static void find_request_roots(struct callgraph *graph, const bool *seen) {
         if (!seen[id])
             continue;
         const struct app_stack *stack = frames_app_stack(graph->frames, id);
-        const struct function *root = frames_function(graph->frames, stack->root);
+        const struct function_info *root = frames_function(graph->frames, stack->root);
         if (root->is_app && *vec_at(&serving_families, family_of(root)) && passes_router(graph, stack))
             graph->nodes[stack->root].serves = true;
     }
@@ -165,13 +165,14 @@ static void find_main_module(struct callgraph *graph) {
     for (uint32_t module = 0; module < sizes.count; module++) {
         int order = COMPARE(sizes.items[module], sizes.items[graph->main_module]);
         if (order == 0)
-            order = strcmp(frames_part(graph->frames, graph->main_module), frames_part(graph->frames, module));
+            order =
+                strcmp(frames_name_part(graph->frames, graph->main_module), frames_name_part(graph->frames, module));
         if (order > 0)
             graph->main_module = module;
     }
 }
 
-static void finish(struct builder *builder) {
+static void finish(struct callgraph_builder *builder) {
     struct callgraph *graph = builder->graph;
     vec_each(use, &builder->site_edges) {
         const struct call_site *site = vec_at(&builder->sites, use->site);
@@ -186,11 +187,11 @@ static void finish(struct builder *builder) {
     find_request_roots(graph, builder->seen);
 }
 
-static void builder_free(struct builder *builder) {
-    pairs_free(builder->calls);
-    pairs_free(builder->edges);
-    pairs_free(builder->site_callees);
-    pairs_free(builder->site_edge_keys);
+static void builder_free(struct callgraph_builder *builder) {
+    pair_interner_free(builder->calls);
+    pair_interner_free(builder->edges);
+    pair_interner_free(builder->site_callees);
+    pair_interner_free(builder->site_edge_keys);
     interner_free(builder->site_keys);
     vec_free(&builder->edge_of_call);
     vec_free(&builder->sites);
@@ -210,14 +211,14 @@ struct callgraph *callgraph_new(struct arena *arena, struct frames *frames, stru
     graph->frames = frames;
     graph->nodes = arena_array(arena, struct call_node, pool_function_count(pool));
     arena_defer(arena, callgraph_free, graph);
-    struct builder builder = {.graph = graph,
-                              .calls = pairs_new(),
-                              .edges = pairs_new(),
-                              .site_callees = pairs_new(),
-                              .site_edge_keys = pairs_new(),
-                              .site_keys = interner_new(),
-                              .seen = xcalloc(pool_stack_count(pool), sizeof(bool))};
-    pairs_add(builder.edges, 0, 0);
+    struct callgraph_builder builder = {.graph = graph,
+                                        .calls = pair_interner_new(),
+                                        .edges = pair_interner_new(),
+                                        .site_callees = pair_interner_new(),
+                                        .site_edge_keys = pair_interner_new(),
+                                        .site_keys = interner_new(),
+                                        .seen = xcalloc(pool_stack_count(pool), sizeof(bool))};
+    pair_interner_add(builder.edges, 0, 0);
     vec_push(&graph->edges, (struct call_edge){0});
     for (size_t i = 0; i < count; i++) {
         vec_each(sample, &profiles[i]->samples) {
@@ -250,9 +251,9 @@ size_t callgraph_edge_count(const struct callgraph *graph) {
 }
 
 bool callgraph_in_main_module(const struct callgraph *graph, function_id id) {
-    const struct function *function = frames_function(graph->frames, id);
+    const struct function_info *function = frames_function(graph->frames, id);
     return function->language == LANGUAGE_NATIVE || function->module == graph->main_module ||
-           strcmp(frames_part(graph->frames, function->module), "main") == 0;
+           strcmp(frames_name_part(graph->frames, function->module), "main") == 0;
 }
 
 bool callgraph_is_request(const struct callgraph *graph, const struct app_stack *stack) {

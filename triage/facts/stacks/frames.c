@@ -1,14 +1,14 @@
 #include "facts/stacks/frames.h"
 
 #include "base/interner.h"
-#include "facts/stacks/objects.h"
+#include "facts/stacks/object_files.h"
 
 enum { NOT_APP_ROLES = 1U << ROLE_RUNTIME | 1U << ROLE_LIBRARY | 1U << ROLE_FRAMEWORK | 1U << ROLE_ENTRY };
 
 struct function_cache {
-    struct function function;
+    struct function_info function;
     struct bytes matched_as;
-    const struct wait *wait;
+    const struct wait_reason *wait;
     const char *work;
     bool wait_known, work_known;
 };
@@ -26,7 +26,7 @@ _Static_assert(ROLE_COUNT <= 16, "a cached frame has a bit for each role");
 struct pool_cache {
     size_t pool_size; /* its functions and frames when this was made */
     struct interner *parts, *states;
-    VEC(const struct wait *) state_waits;
+    VEC(const struct wait_reason *) state_waits;
     struct function_cache *functions;
     struct frame_cache *frames;
     unsigned *object_roles; /* by function */
@@ -56,11 +56,11 @@ const struct weights *frames_weights(const struct frames *frames) {
     return frames->weights;
 }
 
-const char *frames_part(const struct frames *frames, uint32_t part) {
+const char *frames_name_part(const struct frames *frames, uint32_t part) {
     return interner_key(frames->cache->parts, part).data;
 }
 
-static unsigned roles_of_name(const struct frames *frames, struct name_parts parts, unsigned object_roles) {
+static unsigned roles_of_name(const struct frames *frames, struct function_name parts, unsigned object_roles) {
     unsigned roles = roles_of(frames->roles, parts.language, parts.whole) | object_roles;
     if (roles_has(roles, ROLE_APPLICATION) || roles_has(roles, ROLE_HANDLER))
         roles &= ~(unsigned)NOT_APP_ROLES;
@@ -68,26 +68,26 @@ static unsigned roles_of_name(const struct frames *frames, struct name_parts par
 }
 
 bool frames_name_is_app(const struct frames *frames, const char *name) {
-    return !(roles_of_name(frames, names_split(bytes_of(name)), 0) & NOT_APP_ROLES);
+    return !(roles_of_name(frames, function_name_parse(bytes_of(name)), 0) & NOT_APP_ROLES);
 }
 
 /* Not inlined, so that looking up a known function stays cheap. */
 __attribute__((noinline)) static void describe_function(struct frames *frames, function_id id) {
     struct pool_cache *cache = frames->cache;
     const char *name = pool_function(frames->pool, id);
-    struct name_parts parts = names_split(bytes_of(name));
+    struct function_name parts = function_name_parse(bytes_of(name));
     if (cache->is_java[id])
         parts.language = LANGUAGE_JAVA;
     unsigned roles = roles_of_name(frames, parts, cache->object_roles[id]);
     cache->functions[id].matched_as = parts.whole;
-    cache->functions[id].function = (struct function){
+    cache->functions[id].function = (struct function_info){
         .name = name,
         .language = parts.language,
         .roles = roles,
         .is_app = *name && !(roles & NOT_APP_ROLES),
         .is_system = cache->object_roles[id] & NOT_APP_ROLES,
-        .is_wrapper = !roles_has(roles, ROLE_HANDLER) && (parts.closure || roles_has(roles, ROLE_MIDDLEWARE)),
-        .is_closure = parts.closure,
+        .is_wrapper = !roles_has(roles, ROLE_HANDLER) && (parts.is_closure || roles_has(roles, ROLE_MIDDLEWARE)),
+        .is_closure = parts.is_closure,
         .is_method = !bytes_equal(parts.owner, parts.package),
         .module = interner_add(cache->parts, parts.module),
         .package = interner_add(cache->parts, parts.package),
@@ -103,11 +103,11 @@ static struct function_cache *cached_function(struct frames *frames, function_id
     return &frames->cache->functions[id];
 }
 
-const struct function *frames_function(struct frames *frames, function_id id) {
+const struct function_info *frames_function(struct frames *frames, function_id id) {
     return &cached_function(frames, id)->function;
 }
 
-const struct wait *frames_wait(struct frames *frames, function_id id) {
+const struct wait_reason *frames_wait(struct frames *frames, function_id id) {
     struct function_cache *cached = cached_function(frames, id);
     if (!cached->wait_known)
         cached->wait = roles_wait(frames->roles, cached->function.language, cached->matched_as);
@@ -133,7 +133,7 @@ const char *frames_handle_opened(struct frames *frames, function_id id) {
     return roles_handle_opened(frames->roles, cached->function.language, cached->matched_as);
 }
 
-const struct wait *frames_state_wait(struct frames *frames, enum language language, const char *state) {
+const struct wait_reason *frames_state_wait(struct frames *frames, enum language language, const char *state) {
     struct pool_cache *cache = frames->cache;
     uintptr_t key[] = {(uintptr_t)state, language};
     uint32_t id = interner_add(cache->states, KEY_OF(key));
@@ -146,7 +146,7 @@ const struct wait *frames_state_wait(struct frames *frames, enum language langua
 
 static void describe_frame(struct frames *frames, frame_id id) {
     const struct frame *frame = pool_frame(frames->pool, id);
-    const struct function *function = frames_function(frames, frame->function);
+    const struct function_info *function = frames_function(frames, frame->function);
     frames->cache->frames[id] = (struct frame_cache){
         .function = frame->function,
         .roles = (uint16_t)function->roles,
@@ -171,7 +171,7 @@ size_t frames_runtime_depth(struct frames *frames, struct stack stack) {
     return depth;
 }
 
-static function_id outermost(struct frames *frames, struct stack stack) {
+static function_id outermost_function(struct frames *frames, struct stack stack) {
     for (size_t depth = stack.depth; depth-- > 0;)
         if (!roles_has(frame_at(frames, stack, depth).roles, ROLE_RUNTIME))
             return frame_at(frames, stack, depth).function;
@@ -185,10 +185,10 @@ static void find_roots(struct frames *frames, const struct profile *profile, boo
         seen[sample->stack] = !profile->dump;
         struct stack stack = pool_stack(frames->pool, sample->stack);
         bool states_truncation = profile->dump || profile->threads.count;
-        if (profile->dump && pool_find_label(frames->pool, sample->labels, LABEL_CUT))
+        if (profile->dump && pool_find_label(frames->pool, sample->labels, LABEL_TRUNCATED))
             frames->marked_truncated[sample->stack] = true;
         else if (states_truncation || (double)stack.depth < frames->weights->min_truncated_depth)
-            frames->is_root[outermost(frames, stack)] = true;
+            frames->is_root[outermost_function(frames, stack)] = true;
     }
 }
 
@@ -213,13 +213,13 @@ static void make_pool_cache(struct frames *frames) {
         .states = interner_new(),
         .functions = arena_array(arena, struct function_cache, pool_function_count(frames->pool)),
         .frames = arena_array(arena, struct frame_cache, pool_frame_count(frames->pool)),
-        .object_roles = objects_roles(arena, frames->pool, frames->roles),
-        .is_java = objects_java_functions(arena, frames->pool),
+        .object_roles = object_files_roles(arena, frames->pool, frames->roles),
+        .is_java = object_files_java_functions(arena, frames->pool),
     };
     arena_defer(arena, pool_cache_free, cache);
     interner_add(cache->parts, bytes_of(""));
     frames->cache = cache;
-    cache->callees = objects_callees(arena, frames);
+    cache->callees = hidden_callers_index(arena, frames);
 }
 
 struct frames *frames_new(struct arena *arena, struct pool *pool, const struct roles *roles,
@@ -314,7 +314,7 @@ static bool innermost_forwards(struct frames *frames, struct stack stack) {
 
 static struct app_stack *make_app_stack(struct frames *frames, stack_id id) {
     struct stack stack = pool_stack(frames->pool, id);
-    function_id hidden = frames->cache->callees ? objects_hidden_caller(frames, frames->cache->callees, stack) : 0;
+    function_id hidden = frames->cache->callees ? hidden_callers_find(frames, frames->cache->callees, stack) : 0;
     size_t count = hidden != 0;
     for (size_t depth = 0; depth < stack.depth; depth++)
         count += frame_at(frames, stack, depth).is_app;
@@ -325,7 +325,7 @@ static struct app_stack *make_app_stack(struct frames *frames, stack_id id) {
     if (hidden)
         app->frames[app->count++] = (struct app_frame){.function = hidden};
     app->forwards = innermost_forwards(frames, stack);
-    function_id root = outermost(frames, stack);
+    function_id root = outermost_function(frames, stack);
     /* An interpreter's own frames make whole stacks deep. */
     app->truncated = !roles_has(app->roles, ROLE_INTERPRETER) && is_truncated(frames, id, root);
     app->root = app->truncated ? 0 : root;

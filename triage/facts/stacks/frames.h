@@ -8,7 +8,7 @@
 #include "model/profile.h"
 
 /* Parts of names are small ids, which are equal where the parts are. 0 is none. */
-struct function {
+struct function_info {
     const char *name;
     enum language language;
     unsigned roles;
@@ -57,23 +57,23 @@ struct frames *frames_new(struct arena *arena, struct pool *pool, const struct r
 
 struct pool *frames_pool(const struct frames *frames);
 const struct weights *frames_weights(const struct frames *frames);
-const struct function *frames_function(struct frames *frames, function_id id);
+const struct function_info *frames_function(struct frames *frames, function_id id);
 struct app_stack *frames_app_stack(struct frames *frames, stack_id id);
 
 /* For a name that need not be in the pool, such as that of a goroutine's creator. */
 bool frames_name_is_app(const struct frames *frames, const char *name);
 
 /* The text of a part of a function's name. */
-const char *frames_part(const struct frames *frames, uint32_t part);
+const char *frames_name_part(const struct frames *frames, uint32_t part);
 
 /* These give what roles.h does, for a function of the pool. */
-const struct wait *frames_wait(struct frames *frames, function_id id);
+const struct wait_reason *frames_wait(struct frames *frames, function_id id);
 const char *frames_work(struct frames *frames, function_id id);
 const char *frames_handle_kept(struct frames *frames, function_id id);
 const char *frames_handle_opened(struct frames *frames, function_id id);
 
 /* What a dump's state, such as "chan send", waits for; or NULL. `state` must live as long as the pool. */
-const struct wait *frames_state_wait(struct frames *frames, enum language language, const char *state);
+const struct wait_reason *frames_state_wait(struct frames *frames, enum language language, const char *state);
 
 /* How many of a stack's innermost frames are the runtime's. */
 size_t frames_runtime_depth(struct frames *frames, struct stack stack);
@@ -92,6 +92,6 @@ static inline function_id frames_id_at(const struct frames *frames, struct stack
     return pool_frame(frames_pool(frames), stack.frames[depth])->function;
 }
 
-static inline const struct function *frames_function_at(struct frames *frames, struct stack stack, size_t depth) {
+static inline const struct function_info *frames_function_at(struct frames *frames, struct stack stack, size_t depth) {
     return frames_function(frames, frames_id_at(frames, stack, depth));
 }

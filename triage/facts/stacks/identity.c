@@ -16,13 +16,13 @@ static void free_pattern(void *pattern) {
     regex_free(pattern);
 }
 
-struct regex *identity_pattern(struct arena *arena) {
-    struct regex *pattern = regex_of(changeable);
+struct regex *function_name_unstable_parts(struct arena *arena) {
+    struct regex *pattern = regex_must_compile(changeable);
     arena_defer(arena, free_pattern, pattern);
     return pattern;
 }
 
-void identity_add(struct buffer *out, struct regex *pattern, const char *function) {
+void function_name_add_stable(struct buffer *out, struct regex *pattern, const char *function) {
     struct bytes name = bytes_of(function);
     size_t done = 0;
     while (regex_search(pattern, name, done)) {

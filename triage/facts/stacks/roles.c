@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/buffer.h"
-#include "base/regex.h"
+#include "parse/regex.h"
 
 static const char *const role_names[] = {"runtime",    "library", "framework", "application", "entry",     "serving",
                                          "middleware", "handler", "gc",        "echo",        "collector", "long_poll",
@@ -13,36 +13,36 @@ static const char *const class_names[] = {"busy", "pause", "rest",      "peer", 
 static const char *const language_names[] = {"go", "native", "dotnet", "java", "python", "node", NULL};
 
 /* One file's list for one name. */
-struct patterns {
-    const struct node *list;
+struct pattern_list {
+    const struct yaml_node *list;
     enum language language; /* LANGUAGE_COUNT: any */
-    struct patterns *older;
+    struct pattern_list *older;
 };
 
-struct compiled {
+struct compiled_patterns {
     struct regex *include, *exclude; /* either may be NULL */
     bool done;
 };
 
 /* A name with the patterns that all files give it. Those of one language are joined into one expression. */
-struct matcher {
-    struct wait meaning;
-    struct patterns *patterns;
-    struct compiled compiled[LANGUAGE_COUNT];
-    bool has_team_patterns;
-    struct matcher *next;
+struct frame_matcher {
+    struct wait_reason meaning;
+    struct pattern_list *patterns;
+    struct compiled_patterns compiled[LANGUAGE_COUNT];
+    bool has_user_patterns;
+    struct frame_matcher *next;
 };
 
-enum list { LIST_WAITS, LIST_WORK, LIST_KEPT, LIST_OPENED, LIST_COUNT };
+enum matcher_list { LIST_WAITS, LIST_WORK, LIST_KEPT, LIST_OPENED, LIST_COUNT };
 
 struct roles {
     struct arena *arena;
-    struct matcher *roles;             /* by role */
-    struct matcher *lists[LIST_COUNT]; /* the latest name first, so that a team's file goes before ours */
+    struct frame_matcher *roles;             /* by role */
+    struct frame_matcher *lists[LIST_COUNT]; /* the latest name first, so that a team's file goes before ours */
 };
 
 /* The file that is being added. */
-struct source_file {
+struct roles_file {
     struct roles *roles;
     enum language language;
     bool built_in;
@@ -51,7 +51,7 @@ struct source_file {
 struct roles *roles_new(struct arena *arena) {
     struct roles *roles = arena_one(arena, struct roles);
     roles->arena = arena;
-    roles->roles = arena_array(arena, struct matcher, ROLE_COUNT);
+    roles->roles = arena_array(arena, struct frame_matcher, ROLE_COUNT);
     return roles;
 }
 
@@ -63,139 +63,140 @@ static size_t position_of(const char *const *names, const char *name) {
     return position;
 }
 
-static struct error *add_patterns(const struct source_file *file, struct matcher *matcher, const struct node *list) {
-    for (size_t i = 0; i < document_count(list); i++)
-        if (document_item(list, i)->type != NODE_SCALAR)
-            return document_expect(document_item(list, i), NODE_SCALAR);
-    struct patterns *patterns = arena_one(file->roles->arena, struct patterns);
-    *patterns = (struct patterns){list, file->language, matcher->patterns};
+static struct error *add_patterns(const struct roles_file *file, struct frame_matcher *matcher,
+                                  const struct yaml_node *list) {
+    for (size_t i = 0; i < yaml_count(list); i++)
+        if (yaml_item(list, i)->type != YAML_SCALAR)
+            return yaml_expect(yaml_item(list, i), YAML_SCALAR);
+    struct pattern_list *patterns = arena_one(file->roles->arena, struct pattern_list);
+    *patterns = (struct pattern_list){list, file->language, matcher->patterns};
     matcher->patterns = patterns;
-    matcher->has_team_patterns |= !file->built_in;
+    matcher->has_user_patterns |= !file->built_in;
     return NULL;
 }
 
-static struct matcher *find_or_add(struct roles *roles, enum list list, const char *name) {
-    struct matcher *first = roles->lists[list];
-    for (struct matcher *matcher = first; matcher; matcher = matcher->next)
+static struct frame_matcher *find_or_add(struct roles *roles, enum matcher_list list, const char *name) {
+    struct frame_matcher *first = roles->lists[list];
+    for (struct frame_matcher *matcher = first; matcher; matcher = matcher->next)
         if (strcmp(matcher->meaning.name, name) == 0)
             return matcher;
-    struct matcher *matcher = arena_one(roles->arena, struct matcher);
-    matcher->meaning = (struct wait){.name = name, .number = first ? first->meaning.number + 1 : 1};
+    struct frame_matcher *matcher = arena_one(roles->arena, struct frame_matcher);
+    matcher->meaning = (struct wait_reason){.name = name, .id = first ? first->meaning.id + 1 : 1};
     matcher->next = first;
     roles->lists[list] = matcher;
     return matcher;
 }
 
-static struct error *add_role(const struct source_file *file, const char *name, const struct node *list) {
+static struct error *add_role(const struct roles_file *file, const char *name, const struct yaml_node *list) {
     return add_patterns(file, &file->roles->roles[position_of(role_names, name)], list);
 }
 
-static struct error *add_wait(const struct source_file *file, const char *name, const struct node *wait) {
-    struct error *err = document_check_keys(wait, (const char *const[]){"class", "frames", NULL});
+static struct error *add_wait(const struct roles_file *file, const char *name, const struct yaml_node *wait) {
+    struct error *err = yaml_check_keys(wait, (const char *const[]){"class", "frames", NULL});
     if (err)
         return err;
-    struct matcher *matcher = find_or_add(file->roles, LIST_WAITS, name);
-    const struct node *class = document_get(wait, "class");
+    struct frame_matcher *matcher = find_or_add(file->roles, LIST_WAITS, name);
+    const struct yaml_node *class = yaml_get(wait, "class");
     if (class) {
         size_t position = position_of(class_names, class->text);
         if (!class_names[position])
-            return document_error(
+            return yaml_error(
                 class, "the classes are busy, pause, rest, peer, call, send, pool, lock, read-lock and write-lock");
         matcher->meaning.class = (enum wait_class)position;
     }
-    return add_patterns(file, matcher, document_get(wait, "frames"));
+    return add_patterns(file, matcher, yaml_get(wait, "frames"));
 }
 
-static struct error *add_work(const struct source_file *file, const char *name, const struct node *list) {
+static struct error *add_work(const struct roles_file *file, const char *name, const struct yaml_node *list) {
     return add_patterns(file, find_or_add(file->roles, LIST_WORK, name), list);
 }
 
-static struct error *add_handle(const struct source_file *file, const char *name, const struct node *handle) {
-    struct error *err = document_check_keys(handle, (const char *const[]){"kept_by", "opened_by", NULL});
+static struct error *add_handle(const struct roles_file *file, const char *name, const struct yaml_node *handle) {
+    struct error *err = yaml_check_keys(handle, (const char *const[]){"kept_by", "opened_by", NULL});
     if (!err)
-        err = add_patterns(file, find_or_add(file->roles, LIST_KEPT, name), document_get(handle, "kept_by"));
+        err = add_patterns(file, find_or_add(file->roles, LIST_KEPT, name), yaml_get(handle, "kept_by"));
     if (!err)
-        err = add_patterns(file, find_or_add(file->roles, LIST_OPENED, name), document_get(handle, "opened_by"));
+        err = add_patterns(file, find_or_add(file->roles, LIST_OPENED, name), yaml_get(handle, "opened_by"));
     return err;
 }
 
-typedef struct error *entry_adder(const struct source_file *file, const char *name, const struct node *value);
+typedef struct error *entry_adder(const struct roles_file *file, const char *name, const struct yaml_node *value);
 
 /* From the last entry to the first, so that a file's first name is tried first. `map` may be NULL. */
-static struct error *add_entries(const struct source_file *file, const struct node *map, entry_adder *add) {
+static struct error *add_entries(const struct roles_file *file, const struct yaml_node *map, entry_adder *add) {
     if (!map)
         return NULL;
-    struct error *err = document_expect(map, NODE_MAP);
+    struct error *err = yaml_expect(map, YAML_MAP);
     for (size_t i = map->count; !err && i-- > 0;)
         err = add(file, map->keys[i]->text, map->items[i]);
     return err;
 }
 
-struct error *roles_add(struct roles *roles, const struct node *frames, bool built_in) {
+struct error *roles_add(struct roles *roles, const struct yaml_node *frames, bool built_in) {
     struct error *err =
-        document_check_keys(frames, (const char *const[]){"language", "roles", "waits", "work", "handles", NULL});
+        yaml_check_keys(frames, (const char *const[]){"language", "roles", "waits", "work", "handles", NULL});
     if (err)
         return err;
-    struct source_file file = {roles, LANGUAGE_COUNT, built_in};
-    const struct node *language = document_get(frames, "language");
+    struct roles_file file = {roles, LANGUAGE_COUNT, built_in};
+    const struct yaml_node *language = yaml_get(frames, "language");
     if (language) {
         file.language = (enum language)position_of(language_names, language->text);
         if (file.language == LANGUAGE_COUNT)
-            return document_error(language, "the languages are go, native, dotnet, java, python and node");
+            return yaml_error(language, "the languages are go, native, dotnet, java, python and node");
     }
-    const struct node *by_role = document_get(frames, "roles");
+    const struct yaml_node *by_role = yaml_get(frames, "roles");
     if (by_role)
-        err = document_check_keys(by_role, role_names);
+        err = yaml_check_keys(by_role, role_names);
     if (!err)
         err = add_entries(&file, by_role, add_role);
     if (!err)
-        err = add_entries(&file, document_get(frames, "waits"), add_wait);
+        err = add_entries(&file, yaml_get(frames, "waits"), add_wait);
     if (!err)
-        err = add_entries(&file, document_get(frames, "work"), add_work);
+        err = add_entries(&file, yaml_get(frames, "work"), add_work);
     if (!err)
-        err = add_entries(&file, document_get(frames, "handles"), add_handle);
+        err = add_entries(&file, yaml_get(frames, "handles"), add_handle);
     return err;
 }
 
 /* Takes `of_all`, the error of the joined expression, over. */
-static struct error *find_faulty_pattern(const struct matcher *matcher, struct error *of_all) {
+static struct error *find_invalid_pattern(const struct frame_matcher *matcher, struct error *of_all) {
     AUTO(error) joined = of_all;
-    const struct node *pattern = NULL;
-    for (const struct patterns *patterns = matcher->patterns; patterns; patterns = patterns->older) {
-        for (size_t i = 0; i < document_count(patterns->list); i++) {
+    const struct yaml_node *pattern = NULL;
+    for (const struct pattern_list *patterns = matcher->patterns; patterns; patterns = patterns->older) {
+        for (size_t i = 0; i < yaml_count(patterns->list); i++) {
             AUTO(regex) regex = NULL;
-            pattern = document_item(patterns->list, i);
+            pattern = yaml_item(patterns->list, i);
             AUTO(error) err = regex_compile(pattern->text + (pattern->text[0] == '!'), &regex);
             if (err)
-                return document_error(pattern, "%s", error_message(err));
+                return yaml_error(pattern, "%s", error_message(err));
         }
     }
-    return pattern ? document_error(pattern, "%s", error_message(joined)) : TAKE(joined);
+    return pattern ? yaml_error(pattern, "%s", error_message(joined)) : TAKE(joined);
 }
 
-static struct error *compile(struct arena *arena, struct matcher *matcher, enum language language) {
+static struct error *compile(struct arena *arena, struct frame_matcher *matcher, enum language language) {
     AUTO_BUFFER include = {0};
     AUTO_BUFFER exclude = {0};
-    for (const struct patterns *patterns = matcher->patterns; patterns; patterns = patterns->older) {
+    for (const struct pattern_list *patterns = matcher->patterns; patterns; patterns = patterns->older) {
         if (patterns->language != language && patterns->language != LANGUAGE_COUNT)
             continue;
-        for (size_t i = 0; i < document_count(patterns->list); i++) {
-            struct bytes pattern = bytes_of(document_item(patterns->list, i)->text);
+        for (size_t i = 0; i < yaml_count(patterns->list); i++) {
+            struct bytes pattern = bytes_of(yaml_item(patterns->list, i)->text);
             struct buffer *side = bytes_consume(&pattern, "!") ? &exclude : &include;
             buffer_printf(side, "%s(?:%s)", side->length ? "|" : "", pattern.data);
         }
     }
-    struct compiled *compiled = &matcher->compiled[language];
+    struct compiled_patterns *compiled = &matcher->compiled[language];
     compiled->done = true;
     struct error *err = include.length ? regex_compile_in(arena, include.data, &compiled->include) : NULL;
     if (!err && exclude.length)
         err = regex_compile_in(arena, exclude.data, &compiled->exclude);
-    return err ? find_faulty_pattern(matcher, err) : NULL;
+    return err ? find_invalid_pattern(matcher, err) : NULL;
 }
 
-static struct error *compile_team_patterns(struct arena *arena, struct matcher *matcher) {
+static struct error *compile_user_patterns(struct arena *arena, struct frame_matcher *matcher) {
     struct error *err = NULL;
-    for (enum language language = 0; !err && matcher->has_team_patterns && language < LANGUAGE_COUNT; language++)
+    for (enum language language = 0; !err && matcher->has_user_patterns && language < LANGUAGE_COUNT; language++)
         err = compile(arena, matcher, language);
     return err;
 }
@@ -203,15 +204,16 @@ static struct error *compile_team_patterns(struct arena *arena, struct matcher *
 struct error *roles_finish(struct roles *roles) {
     struct error *err = NULL;
     for (size_t role = 0; !err && role < ROLE_COUNT; role++)
-        err = compile_team_patterns(roles->arena, &roles->roles[role]);
-    for (enum list list = 0; list < LIST_COUNT; list++)
-        for (struct matcher *matcher = roles->lists[list]; !err && matcher; matcher = matcher->next)
-            err = compile_team_patterns(roles->arena, matcher);
+        err = compile_user_patterns(roles->arena, &roles->roles[role]);
+    for (enum matcher_list list = 0; list < LIST_COUNT; list++)
+        for (struct frame_matcher *matcher = roles->lists[list]; !err && matcher; matcher = matcher->next)
+            err = compile_user_patterns(roles->arena, matcher);
     return err;
 }
 
-static bool matches(const struct roles *roles, struct matcher *matcher, enum language language, struct bytes function) {
-    const struct compiled *compiled = &matcher->compiled[language];
+static bool matches(const struct roles *roles, struct frame_matcher *matcher, enum language language,
+                    struct bytes function) {
+    const struct compiled_patterns *compiled = &matcher->compiled[language];
     if (!compiled->done) {
         AUTO(error) err = compile(roles->arena, matcher, language);
         if (err) {
@@ -231,19 +233,19 @@ unsigned roles_of(const struct roles *roles, enum language language, struct byte
     return bits;
 }
 
-static const struct wait *first_match(const struct roles *roles, enum list list, enum language language,
-                                      struct bytes function) {
-    for (struct matcher *matcher = roles->lists[list]; matcher; matcher = matcher->next)
+static const struct wait_reason *first_match(const struct roles *roles, enum matcher_list list, enum language language,
+                                             struct bytes function) {
+    for (struct frame_matcher *matcher = roles->lists[list]; matcher; matcher = matcher->next)
         if (matches(roles, matcher, language, function))
             return &matcher->meaning;
     return NULL;
 }
 
-static const char *name_of(const struct wait *meaning) {
+static const char *name_of(const struct wait_reason *meaning) {
     return meaning ? meaning->name : NULL;
 }
 
-const struct wait *roles_wait(const struct roles *roles, enum language language, struct bytes function) {
+const struct wait_reason *roles_wait(const struct roles *roles, enum language language, struct bytes function) {
     return first_match(roles, LIST_WAITS, language, function);
 }
 

@@ -2,8 +2,8 @@
  * rules/frames.yaml describes the roles and the classes of wait. */
 #pragma once
 
-#include "base/document.h"
-#include "facts/stacks/names.h"
+#include "facts/stacks/function_name.h"
+#include "parse/yaml.h"
 
 enum role {
     ROLE_RUNTIME,
@@ -43,10 +43,10 @@ enum wait_class {
     WAIT_WRITE_LOCK,
 };
 
-struct wait {
+struct wait_reason {
     const char *name;
     enum wait_class class;
-    uint32_t number; /* differs for each name, from 1 */
+    uint32_t id; /* differs for each name, from 1 */
 };
 
 struct roles;
@@ -56,14 +56,14 @@ struct roles *roles_new(struct arena *arena);
 
 /* Adds one file's `frames`. A team's patterns are compiled by roles_finish, so that a mistake is reported at once.
  * Built-in ones are compiled when their language is first met. */
-struct error *roles_add(struct roles *roles, const struct node *frames, bool built_in) MUST_USE;
+struct error *roles_add(struct roles *roles, const struct yaml_node *frames, bool built_in) MUST_USE;
 struct error *roles_finish(struct roles *roles) MUST_USE;
 
 /* A bit for each role that the function has. */
 unsigned roles_of(const struct roles *roles, enum language language, struct bytes function);
 
 /* What a stack that ends under this function waits for; or NULL. A dump's state is given as "[state]". */
-const struct wait *roles_wait(const struct roles *roles, enum language language, struct bytes function);
+const struct wait_reason *roles_wait(const struct roles *roles, enum language language, struct bytes function);
 
 /* What the time under this function goes to, such as "regular expressions"; or NULL. */
 const char *roles_work(const struct roles *roles, enum language language, struct bytes function);

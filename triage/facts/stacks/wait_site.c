@@ -1,10 +1,10 @@
 #include "facts/stacks/wait_site.h"
 
-const struct wait wait_running = {"running", WAIT_BUSY, 0};
+const struct wait_reason wait_running = {"running", WAIT_BUSY, 0};
 
 /* The frame that says what the wait is, and how many frames from the leaf belong to the wait. */
-struct classified {
-    const struct wait *wait;
+struct wait_match {
+    const struct wait_reason *wait;
     size_t frame_count;
 };
 
@@ -14,7 +14,7 @@ static bool is_runtime(struct frames *frames, struct stack stack, size_t depth) 
 
 /* The outer frame wins: a select inside an HTTP client is a call to another service. A lock or a pool stays what it is
  * under any caller. A pool that is busy connecting, and not waiting its turn, is not waited for. */
-static bool overrides(const struct wait *outer, const struct wait *inner) {
+static bool overrides(const struct wait_reason *outer, const struct wait_reason *inner) {
     if (outer->class == WAIT_POOL)
         return inner && (inner->class == WAIT_REST || inner->class == WAIT_PAUSE || inner->class == WAIT_SEND ||
                          inner->class == WAIT_POOL);
@@ -23,18 +23,18 @@ static bool overrides(const struct wait *outer, const struct wait *inner) {
 
 /* `app_depth` is that of the innermost application frame. Applications have pools of their own, and native ones have
  * locks of their own too, which may sleep in a latch or a semaphore many frames further down. */
-static struct classified classify(struct frames *frames, struct stack stack, size_t app_depth,
-                                  const struct wait *by_state) {
-    struct classified found = {by_state, 0};
+static struct wait_match classify(struct frames *frames, struct stack stack, size_t app_depth,
+                                  const struct wait_reason *by_state) {
+    struct wait_match found = {by_state, 0};
     for (size_t depth = 0; depth < stack.depth; depth++) {
         bool native = frames_function_at(frames, stack, depth)->language == LANGUAGE_NATIVE;
         if (depth >= app_depth && (!found.wait || (depth > app_depth && !native)))
             break;
-        const struct wait *wait = frames_wait(frames, frames_id_at(frames, stack, depth));
+        const struct wait_reason *wait = frames_wait(frames, frames_id_at(frames, stack, depth));
         if (!wait || (depth >= app_depth && wait->class < WAIT_POOL))
             continue;
         if (overrides(wait, found.wait))
-            found = (struct classified){wait, depth + 1};
+            found = (struct wait_match){wait, depth + 1};
     }
     return found;
 }
@@ -63,13 +63,13 @@ static size_t named_depth(struct frames *frames, struct stack stack, size_t dept
 
 struct wait_site wait_site_find(struct frames *frames, stack_id id, const char *state) {
     struct stack stack = pool_stack(frames_pool(frames), id);
-    const struct wait *by_state = NULL;
+    const struct wait_reason *by_state = NULL;
     if (state)
         by_state = frames_state_wait(frames, stack.depth ? frames_function_at(frames, stack, 0)->language : 0, state);
     size_t app_depth = 0;
     while (app_depth < stack.depth && !frames_function_at(frames, stack, app_depth)->is_app)
         app_depth++;
-    struct classified found = classify(frames, stack, app_depth, by_state);
+    struct wait_match found = classify(frames, stack, app_depth, by_state);
     struct wait_site site = {.wait = found.wait ? found.wait : &wait_running};
     if (stack.depth == 0)
         return site;
@@ -81,13 +81,13 @@ struct wait_site wait_site_find(struct frames *frames, stack_id id, const char *
         site.depth = found.frame_count - 1;
     site.depth = named_depth(frames, stack, site.depth);
     const struct frame *frame = pool_frame(frames_pool(frames), stack.frames[site.depth]);
-    const struct function *function = frames_function(frames, frame->function);
+    const struct function_info *function = frames_function(frames, frame->function);
     site.function = frame->function;
     site.line = frame->line;
     if (wait_is_lock(site.wait))
         site.group = function->is_method ? function->owner : function->parent;
     else
-        site.group = (uint64_t)(site.wait->number + 1) << 32 | site.function;
+        site.group = (uint64_t)(site.wait->id + 1) << 32 | site.function;
     return site;
 }
 

@@ -4,7 +4,7 @@
 #include "facts/stacks/frames.h"
 
 struct wait_site {
-    const struct wait *wait; /* never NULL */
+    const struct wait_reason *wait; /* never NULL */
     /* For a lock, the function that asked for it. For a pool, the pool's own function. For any other wait, the
      * innermost application function, or else the root. */
     function_id function;
@@ -14,7 +14,7 @@ struct wait_site {
 };
 
 /* The wait of a thread that waits for nothing but a processor. */
-extern const struct wait wait_running;
+extern const struct wait_reason wait_running;
 
 /* `state` is what a dump says that the thread is doing, or NULL. */
 struct wait_site wait_site_find(struct frames *frames, stack_id id, const char *state);
@@ -23,10 +23,10 @@ struct wait_site wait_site_find(struct frames *frames, stack_id id, const char *
  */
 const char *wait_site_state(const struct profile *profile, labels_id labels);
 
-static inline bool wait_is_lock(const struct wait *wait) {
+static inline bool wait_is_lock(const struct wait_reason *wait) {
     return wait->class >= WAIT_LOCK;
 }
 
-static inline bool wait_is_brief(const struct wait *wait) {
+static inline bool wait_is_brief(const struct wait_reason *wait) {
     return wait->class >= WAIT_CALL;
 }

@@ -66,52 +66,52 @@ static const struct {
     TREND_SETTING(step_slack),    TREND_SETTING(max_step_ratio),
 };
 
-static struct error *read_number(const struct node *node, double *number) {
+static struct error *read_number(const struct yaml_node *node, double *number) {
     struct bytes rest = bytes_of(node->text);
     bool negative = bytes_consume(&rest, "-");
     enum value_kind type;
     if (!value_consume(&rest, number, &type) || rest.length)
-        return document_error(node, "expected a number, such as 1.5, -2 or 70%%");
+        return yaml_error(node, "expected a number, such as 1.5, -2 or 70%%");
     if (negative)
         *number = -*number;
     return NULL;
 }
 
 /* `map` may be NULL. `numbers` has one for each of `names`. */
-static struct error *read_features(const struct node *map, const char *const *names, double *numbers) {
-    struct error *err = map ? document_check_keys(map, names) : NULL;
+static struct error *read_features(const struct yaml_node *map, const char *const *names, double *numbers) {
+    struct error *err = map ? yaml_check_keys(map, names) : NULL;
     for (size_t i = 0; !err && names[i]; i++)
-        if (document_get(map, names[i]))
-            err = read_number(document_get(map, names[i]), &numbers[i]);
+        if (yaml_get(map, names[i]))
+            err = read_number(yaml_get(map, names[i]), &numbers[i]);
     return err;
 }
 
-static struct error *read_settings(struct weights *weights, const struct node *map) {
+static struct error *read_settings(struct weights *weights, const struct yaml_node *map) {
     const char *names[COUNT_OF(settings) + 1] = {NULL};
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         names[i] = settings[i].name;
-    struct error *err = map ? document_check_keys(map, names) : NULL;
+    struct error *err = map ? yaml_check_keys(map, names) : NULL;
     for (size_t i = 0; !err && names[i]; i++) {
-        const struct node *node = document_get(map, names[i]);
+        const struct yaml_node *node = yaml_get(map, names[i]);
         double *number = (double *)(void *)((char *)weights + settings[i].offset);
         if (node)
             err = read_number(node, number);
         if (node && !err && (*number <= 0 || *number > UINT32_MAX))
-            err = document_error(node, "this must be above 0, and at most %u", UINT32_MAX);
+            err = yaml_error(node, "this must be above 0, and at most %u", UINT32_MAX);
     }
     return err;
 }
 
-struct error *weights_add(struct weights *weights, const struct node *map) {
+struct error *weights_add(struct weights *weights, const struct yaml_node *map) {
     static const char *const purposes[] = {"operation", "wait", "allocation"};
     static const char *const classes[] = {"lock_holder", "queue_holder"};
-    struct error *err = document_check_keys(
+    struct error *err = yaml_check_keys(
         map, (const char *const[]){purposes[0], purposes[1], purposes[2], classes[0], classes[1], "settings", NULL});
     for (size_t i = 0; !err && i < PURPOSE_COUNT; i++)
-        err = read_features(document_get(map, purposes[i]), frame_feature_names, weights->frame[i]);
+        err = read_features(yaml_get(map, purposes[i]), frame_feature_names, weights->frame[i]);
     for (size_t i = 0; !err && i < RESOURCE_CLASS_COUNT; i++)
-        err = read_features(document_get(map, classes[i]), holder_feature_names, weights->holder[i]);
-    return err ? err : read_settings(weights, document_get(map, "settings"));
+        err = read_features(yaml_get(map, classes[i]), holder_feature_names, weights->holder[i]);
+    return err ? err : read_settings(weights, yaml_get(map, "settings"));
 }
 
 void weights_explain(struct buffer *out, const char *const *names, const double *weights, const double *features) {

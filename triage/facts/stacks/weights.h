@@ -1,11 +1,11 @@
 /* The numbers that the measuring code needs, from `weights` in the rule files. rules/weights.yaml explains each. */
 #pragma once
 
-#include "base/document.h"
 #include "expr/trend.h"
+#include "parse/yaml.h"
 
 /* What attribution is asked for. */
-enum purpose {
+enum attribution_purpose {
     PURPOSE_OPERATION,  /* the handler or job that a stack belongs to */
     PURPOSE_WAIT,       /* the function to blame for a wait */
     PURPOSE_ALLOCATION, /* the one to blame for memory or other work */
@@ -66,7 +66,7 @@ extern const char *const holder_feature_names[];
 struct weights {
     double frame[PURPOSE_COUNT][FRAME_FEATURE_COUNT];
     double holder[RESOURCE_CLASS_COUNT][HOLDER_FEATURE_COUNT];
-    struct trend_test trend;
+    struct trend_thresholds trend;
 
     double runner_up_margin, min_dispatch, majority, min_layer_share, min_spread_callees, max_loop_depth,
         min_truncated_depth;
@@ -76,7 +76,7 @@ struct weights {
 };
 
 /* Sets those that one file's `weights` gives. */
-struct error *weights_add(struct weights *weights, const struct node *map) MUST_USE;
+struct error *weights_add(struct weights *weights, const struct yaml_node *map) MUST_USE;
 
 /* Appends what each feature adds to a score, as in " (routed +2.4, depth -0.3)". `names` ends with NULL. */
 void weights_explain(struct buffer *out, const char *const *names, const double *weights, const double *features);

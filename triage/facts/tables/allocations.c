@@ -22,7 +22,8 @@ static struct rows make_allocations(struct facts *facts) {
                    {PROFILE_ALLOCS, PROFILE_CUMULATIVE},
                    {PROFILE_HEAP, PROFILE_WINDOW}};
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
-        AUTO_FREE profile_list profiles = history_profiles(facts, sources[i].kind, sources[i].span, "alloc_space");
+        AUTO_FREE profile_list profiles =
+            stack_history_profiles(facts, sources[i].kind, sources[i].span, "alloc_space");
         if (profiles.count)
             return typed_rows(facts, &profiles, "alloc_space", &allocations_sites_table);
     }
@@ -30,14 +31,14 @@ static struct rows make_allocations(struct facts *facts) {
 }
 
 static struct rows make_deltas(struct facts *facts) {
-    AUTO_FREE profile_list profiles = history_profiles(facts, PROFILE_HEAP, PROFILE_WINDOW, "inuse_space");
+    AUTO_FREE profile_list profiles = stack_history_profiles(facts, PROFILE_HEAP, PROFILE_WINDOW, "inuse_space");
     if (profiles.count == 0)
         return facts_missing(facts, "no delta heap profile");
     return typed_rows(facts, &profiles, "inuse_space", &heap_deltas_table);
 }
 
 static struct rows make_exceptions(struct facts *facts) {
-    AUTO_FREE profile_list profiles = history_profiles(facts, PROFILE_EXCEPTION, PROFILE_WINDOW, "exceptions");
+    AUTO_FREE profile_list profiles = stack_history_profiles(facts, PROFILE_EXCEPTION, PROFILE_WINDOW, "exceptions");
     if (profiles.count == 0)
         return facts_absent(facts, "exception", "exception events");
     return typed_rows(facts, &profiles, "exceptions", &exceptions_sites_table);

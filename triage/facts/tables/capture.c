@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "base/timestamp.h"
-#include "facts/history.h"
 #include "facts/records.h"
+#include "facts/stack_history.h"
 #include "facts/tables/tables.h"
 
 struct capture_row {
@@ -12,36 +12,36 @@ struct capture_row {
     bool truncated, altered;
 };
 
-struct time_range {
+struct observed_range {
     int64_t first, last;
 };
 
-static void extend(struct time_range *range, int64_t time, int64_t duration) {
+static void extend(struct observed_range *range, int64_t time, int64_t duration) {
     if (time <= 0)
         return;
     if (!range->first || time < range->first)
         range->first = time;
-    range->last = MAX(range->last, profile_sum(time, duration));
+    range->last = MAX(range->last, wrapping_add(time, duration));
 }
 
-static double seconds_in(struct time_range range) {
+static double seconds_in(struct observed_range range) {
     return timestamp_seconds(range.last) - timestamp_seconds(range.first);
 }
 
 /* Profiles go by the target's clock and records by the collector's, so the two are measured apart. */
 static double observed_span(const struct facts *facts) {
-    struct time_range profiles = {0};
+    struct observed_range profiles = {0};
     vec_each(profile, &facts->evidence->profiles)
         extend(&profiles, (*profile)->time, (*profile)->duration);
-    struct time_range records = {0};
+    struct observed_range records = {0};
     vec_each(record, &facts->evidence->records)
-        if (records_is(facts, record, "system"))
+        if (records_match(facts, record, "system"))
             extend(&records, record->time, 0);
     return fmax(seconds_in(profiles), seconds_in(records));
 }
 
 static size_t count_profiles(struct facts *facts, enum profile_kind kind, enum profile_span span) {
-    AUTO_FREE profile_list profiles = history_profiles(facts, kind, span, NULL);
+    AUTO_FREE profile_list profiles = stack_history_profiles(facts, kind, span, NULL);
     return profiles.count;
 }
 
@@ -53,7 +53,7 @@ static function_id interpreter_without_names(struct facts *facts, stack_id id) {
     struct stack stack = pool_stack(facts->pool, id);
     function_id interpreter = 0;
     for (size_t depth = 0; depth < stack.depth; depth++) {
-        const struct function *function = frames_function_at(facts->frames, stack, depth);
+        const struct function_info *function = frames_function_at(facts->frames, stack, depth);
         if (function->language == LANGUAGE_PYTHON || function->language == LANGUAGE_NODE ||
             function->language == LANGUAGE_JAVA)
             return 0;
@@ -87,7 +87,7 @@ static void measure_unnamed(struct facts *facts, struct capture_row *row) {
             total += value;
             function_id interpreter = interpreter_without_names(facts, id);
             if (interpreter)
-                row->interpreter = facts_name(facts, interpreter);
+                row->interpreter = facts_function_name(facts, interpreter);
             if (interpreter || has_unnamed_leaf(facts, id))
                 unnamed += value;
         }
@@ -96,7 +96,7 @@ static void measure_unnamed(struct facts *facts, struct capture_row *row) {
 }
 
 static struct rows make_capture(struct facts *facts) {
-    const struct target *target = facts->target;
+    const struct bundle_target *target = facts->target;
     size_t stacks = MAX(count_profiles(facts, PROFILE_GOROUTINE, PROFILE_SNAPSHOT),
                         count_profiles(facts, PROFILE_THREAD, PROFILE_SNAPSHOT));
     size_t heaps = MAX(count_profiles(facts, PROFILE_HEAP, PROFILE_SNAPSHOT),

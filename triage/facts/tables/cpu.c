@@ -3,17 +3,17 @@
 
 #include <math.h>
 
+#include "facts/capture_overhead.h"
 #include "facts/metrics.h"
-#include "facts/overhead.h"
 #include "facts/tables/tables.h"
 #include "model/profile_units.h"
 
 /* Folded stacks don't say what they measure. Where they are all there is, they are taken as CPU samples. */
 static profile_list cpu_profiles(struct facts *facts) {
-    profile_list profiles = history_profiles(facts, PROFILE_CPU, PROFILE_WINDOW, NULL);
+    profile_list profiles = stack_history_profiles(facts, PROFILE_CPU, PROFILE_WINDOW, NULL);
     if (profiles.count == 0) {
         vec_free(&profiles);
-        profiles = history_profiles(facts, PROFILE_OTHER, PROFILE_WINDOW, "samples");
+        profiles = stack_history_profiles(facts, PROFILE_OTHER, PROFILE_WINDOW, "samples");
     }
     size_t kept = 0;
     vec_each(profile, &profiles)
@@ -44,14 +44,14 @@ static bool has_lost_callers(struct facts *facts, stack_id id) {
 }
 
 static void weigh_stacks(struct facts *facts, struct cpu_row *row) {
-    row->stacks.items = arena_array(facts->arena, struct weighted_stack, row->history.count);
+    row->stacks.items = arena_array(facts->arena, struct weighted_stack, row->history.entry_count);
     double gc = 0;
     double lost = 0;
     double service = 0;
-    for (size_t i = 0; i < row->history.count; i++) {
+    for (size_t i = 0; i < row->history.entry_count; i++) {
         struct weighted_stack stack = {row->history.entries[i].stack, 0};
-        for (size_t at = 0; at < row->history.length; at++)
-            stack.weight += history_values(&row->history, i)[at];
+        for (size_t at = 0; at < row->history.profile_count; at++)
+            stack.weight += stack_history_values(&row->history, i)[at];
         row->stacks.items[row->stacks.count++] = stack;
         service += stack.weight;
         if (roles_has(frames_app_stack(facts->frames, stack.stack)->roles, ROLE_GC))
@@ -61,7 +61,7 @@ static void weigh_stacks(struct facts *facts, struct cpu_row *row) {
     }
     if (row->total <= 0)
         return;
-    double own_gc = gc * overhead_gc_share(facts);
+    double own_gc = gc * capture_overhead_gc_share(facts);
     gc -= own_gc;
     service -= own_gc;
     row->gc_share = gc / row->total;
@@ -74,12 +74,12 @@ static struct rows make_cpu(struct facts *facts) {
     if (profiles.count == 0)
         return facts_absent(facts, "cpu", "CPU profile");
     struct cpu_row *row = arena_one(facts->arena, struct cpu_row);
-    row->history = history_of(facts, &profiles, NULL, NULL);
-    row->covered = history_covered(&row->history);
+    row->history = stack_history_build(facts, &profiles, NULL, NULL);
+    row->covered = stack_history_duration(&row->history);
     vec_each(profile, &profiles)
         row->total += (double)profile_total(*profile, (*profile)->default_type);
     weigh_stacks(facts, row);
-    struct metric_reading counter = metrics_named(facts, "cpu_seconds");
+    struct metric_reading counter = metrics_read_name(facts, "cpu_seconds");
     row->seconds_per_unit = profile_seconds_per_unit(profiles.items[0]);
     row->time = row->total * row->seconds_per_unit;
     row->windows = (double)profiles.count;
@@ -113,10 +113,10 @@ static const struct schema_column cpu_columns[] = {
 const struct fact_table cpu_table = {
     {"cpu", "the CPU profiles together", sizeof(struct cpu_row), cpu_columns}, make_cpu, true};
 
-struct sites cpu_sites_find(struct facts *facts, const struct cpu_row *cpu, const struct site_key *keys,
-                            enum purpose purpose, const struct schema *schema) {
+struct sites cpu_sites_find(struct facts *facts, const struct cpu_row *cpu, const struct site_group_key *keys,
+                            enum attribution_purpose purpose, const struct schema *schema) {
     struct sites sites = sites_find(facts, (struct site_query){&cpu->history, keys, AMOUNT_SUM, purpose, schema});
-    while (sites.count && ((struct site *)sites_row(sites, sites.count - 1))->amount <= 0)
+    while (sites.count && ((struct profile_site *)sites_row(sites, sites.count - 1))->amount <= 0)
         sites.count--;
     for (size_t i = 0; i < sites.count; i++) {
         struct cpu_site *row = sites_row(sites, i);

@@ -8,9 +8,9 @@ struct cpu_row {
     double time, covered, windows, cores, profile_cores, counter_cores, gc_share, own_share, lost_share;
     const char *file;
 
-    struct history history; /* in the profiles' own unit */
-    weighted_stacks stacks; /* in the history's order, over all windows */
-    double total;           /* in that unit too, with the capture's own work */
+    struct stack_history history; /* in the profiles' own unit */
+    weighted_stacks stacks;       /* in the history's order, over all windows */
+    double total;                 /* in that unit too, with the capture's own work */
     double seconds_per_unit;
 };
 
@@ -19,13 +19,13 @@ const struct cpu_row *cpu_summary(struct facts *facts, struct rows *missing);
 
 /* What the rows of every table of CPU sites start with. */
 struct cpu_site {
-    struct site site;
+    struct profile_site site;
     double cores, time;
 };
 
 /* Sites whose shares are of all the CPU. `schema`'s rows start with a `struct cpu_site`. */
-struct sites cpu_sites_find(struct facts *facts, const struct cpu_row *cpu, const struct site_key *keys,
-                            enum purpose purpose, const struct schema *schema);
+struct sites cpu_sites_find(struct facts *facts, const struct cpu_row *cpu, const struct site_group_key *keys,
+                            enum attribution_purpose purpose, const struct schema *schema);
 
 #define CPU_SITE_COLUMNS \
     SITE_COLUMN("share", share, TYPE_SHARE, "its share of CPU"), COLUMN(cpu_site, time, TYPE_SECONDS, "its CPU time"), \

@@ -44,8 +44,8 @@ static struct rows make_functions(struct facts *facts) {
         struct function_row row = by_function[id];
         if (row.share <= 0)
             continue;
-        row.function = facts_name(facts, id);
-        row.owner = frames_part(facts->frames, frames_function(facts->frames, id)->owner);
+        row.function = facts_function_name(facts, id);
+        row.owner = frames_name_part(facts->frames, frames_function(facts->frames, id)->owner);
         row.file = cpu->file;
         row.share /= cpu->total;
         row.flat_share /= cpu->total;

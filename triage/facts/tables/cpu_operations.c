@@ -28,12 +28,12 @@ static struct texts callers_of(struct facts *facts, stack_id id, function_id fun
     size_t count = 0;
     while (at-- > 0)
         if (!frames_function(facts->frames, stack->frames[at].function)->is_closure)
-            names[count++] = facts_name(facts, stack->frames[at].function);
+            names[count++] = facts_function_name(facts, stack->frames[at].function);
     return (struct texts){names, count};
 }
 
 static void describe_work(struct facts *facts, const struct cpu_row *cpu, struct operation_row *row) {
-    const struct site *site = &row->cpu.site;
+    const struct profile_site *site = &row->cpu.site;
     AUTO(interner) names = interner_new();
     AUTO_VEC(double) by_work = {0};
     row->work_part = row->network_part = 0;
@@ -81,17 +81,17 @@ static void describe_windows(struct facts *facts, const struct cpu_row *cpu, con
 }
 
 /* `choices` has the choice for each of the CPU's stacks. */
-static void describe(struct facts *facts, const struct cpu_row *cpu, const struct choice *choices,
+static void describe(struct facts *facts, const struct cpu_row *cpu, const struct attribution_choice *choices,
                      struct operation_row *row) {
-    struct site *site = &row->cpu.site;
-    struct choice choice = choices[site->members[0]];
+    struct profile_site *site = &row->cpu.site;
+    struct attribution_choice choice = choices[site->members[0]];
     for (size_t i = 0; i < site->member_count; i++)
         if (cpu->stacks.items[site->members[i]].stack == site->culprit.typical)
             choice = choices[site->members[i]];
-    site->culprit.runner_up = facts_name(facts, choice.runner_up);
-    site->culprit.root = facts_name(facts, choice.root);
+    site->culprit.runner_up = facts_function_name(facts, choice.runner_up);
+    site->culprit.root = facts_function_name(facts, choice.root);
     site->culprit.operation = site->name;
-    site->culprit.why = facts_why(facts, PURPOSE_OPERATION, site->culprit.typical);
+    site->culprit.why = facts_explain_choice(facts, PURPOSE_OPERATION, site->culprit.typical);
     row->chosen = choice.dispatched;
     row->useful_share = fmin(1, site->share / (1 - cpu->gc_share - cpu->own_share - cpu->lost_share));
     if (site->culprit.inner != site->name) {
@@ -107,19 +107,19 @@ static struct rows make_operations(struct facts *facts) {
     const struct cpu_row *cpu = cpu_summary(facts, &missing);
     if (!cpu)
         return missing;
-    AUTO_FREE struct choice *choices = xcalloc(cpu->stacks.count, sizeof *choices);
-    AUTO_FREE struct site_key *keys = xcalloc(cpu->stacks.count, sizeof *keys);
+    AUTO_FREE struct attribution_choice *choices = xcalloc(cpu->stacks.count, sizeof *choices);
+    AUTO_FREE struct site_group_key *keys = xcalloc(cpu->stacks.count, sizeof *keys);
     attribution_begin(facts->attribution, &cpu->stacks, true);
     for (size_t i = 0; i < cpu->stacks.count; i++) {
         choices[i] = attribution_choose(facts->attribution, PURPOSE_OPERATION, cpu->stacks.items[i].stack);
         function_id function = choices[i].function;
-        keys[i] = (struct site_key){.group = function, .function = function, .skip = !function};
+        keys[i] = (struct site_group_key){.group = function, .function = function, .skip = !function};
     }
     struct sites sites = cpu_sites_find(facts, cpu, keys, PURPOSE_OPERATION, &cpu_operations_table.schema);
-    sites_label(facts, sites, &cpu->history, NULL);
+    sites_add_labels(facts, sites, &cpu->history, NULL);
 
-    AUTO_FREE double *window_totals = xcalloc(cpu->history.length, sizeof *window_totals);
-    for (size_t at = 0; at < cpu->history.length; at++)
+    AUTO_FREE double *window_totals = xcalloc(cpu->history.profile_count, sizeof *window_totals);
+    for (size_t at = 0; at < cpu->history.profile_count; at++)
         window_totals[at] = (double)profile_total(cpu->history.profiles[at], cpu->history.profiles[at]->default_type);
     if (facts->explaining)
         attribution_begin(facts->attribution, &cpu->stacks, true);

@@ -15,7 +15,7 @@ static struct rows make_work(struct facts *facts) {
     const struct cpu_row *cpu = cpu_summary(facts, &missing);
     if (!cpu)
         return missing;
-    AUTO_FREE struct site_key *keys = xcalloc(cpu->stacks.count, sizeof *keys);
+    AUTO_FREE struct site_group_key *keys = xcalloc(cpu->stacks.count, sizeof *keys);
     for (size_t i = 0; i < cpu->stacks.count; i++) {
         keys[i].detail = frames_stack_work(facts->frames, cpu->stacks.items[i].stack, &keys[i].function);
         keys[i].skip = !keys[i].detail;
@@ -55,7 +55,7 @@ static struct rows make_sites(struct facts *facts) {
     if (!cpu)
         return missing;
     AUTO(interner) groups = interner_new();
-    AUTO_FREE struct site_key *keys = xcalloc(cpu->stacks.count, sizeof *keys);
+    AUTO_FREE struct site_group_key *keys = xcalloc(cpu->stacks.count, sizeof *keys);
     for (size_t i = 0; i < cpu->stacks.count; i++) {
         stack_id stack = cpu->stacks.items[i].stack;
         keys[i].detail = frames_stack_work(facts->frames, stack, &keys[i].function);
@@ -82,15 +82,15 @@ static struct rows make_roots(struct facts *facts) {
     const struct cpu_row *cpu = cpu_summary(facts, &missing);
     if (!cpu)
         return missing;
-    AUTO_FREE struct site_key *keys = xcalloc(cpu->stacks.count, sizeof *keys);
+    AUTO_FREE struct site_group_key *keys = xcalloc(cpu->stacks.count, sizeof *keys);
     for (size_t i = 0; i < cpu->stacks.count; i++) {
         function_id root = frames_app_stack(facts->frames, cpu->stacks.items[i].stack)->root;
-        keys[i] = (struct site_key){.group = root, .function = root, .skip = !root};
+        keys[i] = (struct site_group_key){.group = root, .function = root, .skip = !root};
     }
     struct sites sites = cpu_sites_find(facts, cpu, keys, PURPOSE_OPERATION, &cpu_roots_table.schema);
     for (size_t i = 0; i < sites.count; i++) {
         struct root_row *row = sites_row(sites, i);
-        uint32_t threads = callgraph_node(facts->graph, row->cpu.site.function)->threads;
+        uint32_t threads = callgraph_node(facts->callgraph, row->cpu.site.function)->threads;
         row->threads = threads ? (double)threads : NAN;
     }
     return sites_rows(sites);

@@ -14,11 +14,11 @@ struct heap_row {
     struct numbers sizes;
     double observations, estimates, unobserved, error, allocation_rate;
     const char *file;
-    struct history in_use, allocated;
+    struct stack_history in_use, allocated;
 };
 
 struct heap_site {
-    struct site site;
+    struct profile_site site;
     double error, allocation_rate, allocation_share;
 };
 
@@ -33,10 +33,10 @@ static bool differs(const struct profile *a, const struct profile *b) {
 
 /* A heap profile is as of the last finished collection, so one that repeats the last is no new observation. */
 static profile_list observations(struct facts *facts, double *unobserved, double *estimates) {
-    profile_list profiles = history_profiles(facts, PROFILE_HEAP, PROFILE_SNAPSHOT, "inuse_space");
+    profile_list profiles = stack_history_profiles(facts, PROFILE_HEAP, PROFILE_SNAPSHOT, "inuse_space");
     if (profiles.count == 0) {
         vec_free(&profiles);
-        profiles = history_profiles(facts, PROFILE_ALLOCS, PROFILE_CUMULATIVE, "inuse_space");
+        profiles = stack_history_profiles(facts, PROFILE_ALLOCS, PROFILE_CUMULATIVE, "inuse_space");
     }
     if (profiles.count == 0)
         return profiles;
@@ -53,13 +53,13 @@ static profile_list observations(struct facts *facts, double *unobserved, double
 }
 
 /* One allocation is sampled for each `period` bytes, so an estimate's variance is its size times the period. */
-static double sampling_error(const struct history *history, struct trend trend) {
+static double sampling_error(const struct stack_history *history, struct trend trend) {
     int64_t period = history->profiles[0]->period;
     return sqrt((fabs(trend.first) + fabs(trend.last)) * (double)(period > 0 ? period : GO_SAMPLING_PERIOD));
 }
 
-static double seconds_of(const struct history *history) {
-    double seconds = history->times[history->length - 1] - history->times[0];
+static double seconds_of(const struct stack_history *history) {
+    double seconds = history->times[history->profile_count - 1] - history->times[0];
     return seconds > 0 ? seconds : NAN;
 }
 
@@ -70,28 +70,29 @@ static struct rows make_heap(struct facts *facts) {
     if (profiles.count == 0)
         return facts_absent(facts, "heap", "heap profile");
     struct heap_row *row = arena_one(facts->arena, struct heap_row);
-    row->in_use = history_of(facts, &profiles, "inuse_space", NULL);
-    row->allocated = history_of(facts, &profiles, "alloc_space", NULL);
-    row->sizes = history_totals(facts, &row->in_use);
+    row->in_use = stack_history_build(facts, &profiles, "inuse_space", NULL);
+    row->allocated = stack_history_build(facts, &profiles, "alloc_space", NULL);
+    row->sizes = stack_history_totals(facts, &row->in_use);
     row->trend = trend_of(row->in_use.times, row->sizes);
     row->growing = trend_is_growing(&row->trend, &facts->weights->trend);
     row->unobserved = unobserved;
     row->estimates = estimates;
     row->observations = (double)profiles.count;
     row->error = sampling_error(&row->in_use, row->trend);
-    struct numbers allocated = history_totals(facts, &row->allocated);
+    struct numbers allocated = stack_history_totals(facts, &row->allocated);
     row->allocation_rate = (allocated.items[allocated.count - 1] - allocated.items[0]) / seconds_of(&row->allocated);
     row->file = (*vec_last(&profiles))->file;
     return (struct rows){row, 1, NULL};
 }
 
-static struct rows find_sites(struct facts *facts, const struct heap_row *heap, const struct site_key *keys) {
+static struct rows find_sites(struct facts *facts, const struct heap_row *heap, const struct site_group_key *keys) {
     struct sites sites = sites_find(
         facts, (struct site_query){&heap->in_use, keys, AMOUNT_LEVEL, PURPOSE_ALLOCATION, &heap_sites_table.schema});
     for (size_t i = 0; i < sites.count; i++) {
         struct heap_site *row = sites_row(sites, i);
         row->error = sampling_error(&heap->in_use, row->site.trend);
-        row->allocation_rate = site_amount_in(&row->site, &heap->allocated, AMOUNT_GAIN) / seconds_of(&heap->allocated);
+        row->allocation_rate =
+            sites_amount_in(&row->site, &heap->allocated, AMOUNT_GAIN) / seconds_of(&heap->allocated);
         row->allocation_share = heap->allocation_rate > 0 ? row->allocation_rate / heap->allocation_rate : NAN;
     }
     return sites_rows(sites);
@@ -100,7 +101,7 @@ static struct rows find_sites(struct facts *facts, const struct heap_row *heap, 
 static struct rows make_sites(struct facts *facts) {
     const struct rows *summary = facts_rows(facts, &heap_table.schema);
     const struct heap_row *heap = summary->items;
-    return heap ? find_sites(facts, heap, sites_by_function(facts, &heap->in_use)) : *summary;
+    return heap ? find_sites(facts, heap, sites_keys_by_function(facts, &heap->in_use)) : *summary;
 }
 
 static struct rows make_total(struct facts *facts) {
@@ -108,15 +109,15 @@ static struct rows make_total(struct facts *facts) {
     const struct heap_row *heap = summary->items;
     if (!heap)
         return *summary;
-    struct site_key *keys = sites_by_function(facts, &heap->in_use);
-    for (size_t i = 0; i < heap->in_use.count; i++)
+    struct site_group_key *keys = sites_keys_by_function(facts, &heap->in_use);
+    for (size_t i = 0; i < heap->in_use.entry_count; i++)
         keys[i].group = 0;
     return find_sites(facts, heap, keys);
 }
 
 static int fastest_first(const void *left, const void *right) {
-    const struct site *a = left;
-    const struct site *b = right;
+    const struct profile_site *a = left;
+    const struct profile_site *b = right;
     return a->trend.rate != b->trend.rate ? COMPARE(b->trend.rate, a->trend.rate) : strcmp(a->name, b->name);
 }
 
@@ -152,7 +153,7 @@ static const struct schema_column site_columns[] = {
     SITE_COLUMNS,
     SITE_COLUMN("coverage", culprit.coverage, TYPE_SHARE,
                 "the share of its growth, or else its size, under `function`"),
-    TREND_COLUMNS(site, TYPE_BYTES, TYPE_BYTE_RATE, "its memory in use"),
+    TREND_COLUMNS(profile_site, TYPE_BYTES, TYPE_BYTE_RATE, "its memory in use"),
     SITE_COLUMN("sizes", series, TYPE_SIZES, "its memory in use at each observation"),
     SITE_COLUMN("share", share, TYPE_SHARE, "its share of the heap in the last snapshot"),
     COLUMN(heap_site, error, TYPE_BYTES, "how far sampling alone moves it between two snapshots"),

@@ -5,15 +5,15 @@
 #include "facts/records.h"
 #include "facts/tables/tables.h"
 
-struct span {
+struct record_span {
     const struct record *first, *last;
 };
 
-static struct span system_span(const struct facts *facts) {
-    struct span span = {0};
+static struct record_span system_span(const struct facts *facts) {
+    struct record_span span = {0};
     vec_each(record, &facts->evidence->records)
-        if (records_is(facts, record, "system"))
-            span = (struct span){span.first ? span.first : record, record};
+        if (records_match(facts, record, "system"))
+            span = (struct record_span){span.first ? span.first : record, record};
     return span;
 }
 
@@ -27,16 +27,16 @@ struct disk_row {
     double busy, latency, operations, write_rate;
 };
 
-static double gain(const cJSON *before, const cJSON *after, const char *key) {
+static double increase(const cJSON *before, const cJSON *after, const char *key) {
     return json_number(after, key) - json_number(before, key);
 }
 
 static struct rows make_disks(struct facts *facts) {
-    struct span span = system_span(facts);
+    struct record_span span = system_span(facts);
     if (span.first == span.last)
         return facts_missing(facts, "%s",
-                             span.first ? "needs two snapshots of the host" : records_absence(facts, "system"));
-    double seconds = records_seconds(span.first, span.last);
+                             span.first ? "needs two snapshots of the host" : records_missing_reason(facts, "system"));
+    double seconds = records_seconds_between(span.first, span.last);
     AUTO(interner) names = interner_new();
     AUTO_VEC(const cJSON *) earlier = {0};
     for (const cJSON *disk = first_item(span.first, "disks"); disk; disk = disk->next)
@@ -45,15 +45,15 @@ static struct rows make_disks(struct facts *facts) {
     AUTO_VEC(struct disk_row) rows = {0};
     for (const cJSON *disk = first_item(span.last, "disks"); disk; disk = disk->next) {
         const char *name = json_text(disk, "name");
-        uint32_t position = name ? interner_find(names, bytes_of(name)) : INTERNER_ABSENT;
+        uint32_t position = name ? interner_find(names, bytes_of(name)) : INTERNER_NOT_FOUND;
         if (position >= earlier.count || !(seconds > 0))
             continue;
         const cJSON *before = earlier.items[position];
-        double operations = gain(before, disk, "reads") + gain(before, disk, "writes");
-        double waited = gain(before, disk, "read_s") + gain(before, disk, "write_s");
-        vec_push(&rows, (struct disk_row){name, span.last->file, gain(before, disk, "busy_s") / seconds,
+        double operations = increase(before, disk, "reads") + increase(before, disk, "writes");
+        double waited = increase(before, disk, "read_s") + increase(before, disk, "write_s");
+        vec_push(&rows, (struct disk_row){name, span.last->file, increase(before, disk, "busy_s") / seconds,
                                           operations > 0 ? waited / operations : 0, operations / seconds,
-                                          gain(before, disk, "write_bytes") / seconds});
+                                          increase(before, disk, "write_bytes") / seconds});
     }
     return FACTS_ROWS(facts, &rows);
 }
@@ -78,9 +78,9 @@ struct filesystem_row {
 };
 
 static struct rows make_filesystems(struct facts *facts) {
-    struct span span = system_span(facts);
+    struct record_span span = system_span(facts);
     if (!span.last)
-        return facts_missing(facts, "%s", records_absence(facts, "system"));
+        return facts_missing(facts, "%s", records_missing_reason(facts, "system"));
     AUTO_VEC(struct filesystem_row) rows = {0};
     for (const cJSON *item = first_item(span.last, "filesystems"); item; item = item->next) {
         double used = json_number(item, "used_bytes");
@@ -132,14 +132,14 @@ static int busiest_first(const void *left, const void *right) {
 
 /* The first snapshot has each process's average over its whole life, so it counts only if it is the only one. */
 static struct rows make_processes(struct facts *facts) {
-    struct span span = system_span(facts);
+    struct record_span span = system_span(facts);
     if (!span.last)
-        return facts_missing(facts, "%s", records_absence(facts, "system"));
+        return facts_missing(facts, "%s", records_missing_reason(facts, "system"));
     AUTO(interner) pids = interner_new();
     AUTO_VEC(struct process_row) rows = {0};
     double snapshots = 0;
     for (const struct record *record = span.first + (span.first < span.last); record <= span.last; record++) {
-        if (!records_is(facts, record, "system"))
+        if (!records_match(facts, record, "system"))
             continue;
         snapshots++;
         for (const cJSON *item = first_item(record, "busiest.processes"); item; item = item->next) {

@@ -13,7 +13,7 @@
 
 enum { MAX_CLIENTS = 3 };
 
-struct client {
+struct request_client {
     const char *host;
     double count;
 };
@@ -22,20 +22,21 @@ struct client {
 struct request_sums {
     struct request_row row;
     double seconds;
-    double status_rate, error_rate; /* of those whose status is known, and of those that failed */
-    VEC(struct client) clients;     /* a host may repeat */
-    VEC(struct trend_bucket) buckets;
+    double status_rate, error_rate;     /* of those whose status is known, and of those that failed */
+    VEC(struct request_client) clients; /* a host may repeat */
+    VEC(struct histogram_bucket) buckets;
 };
 
-struct tally {
+struct request_totals {
     struct facts *facts;
     struct interner *requests;
     VEC(struct request_sums) rows;
 };
 
 /* NULL for a request that the capture itself made. */
-static struct request_sums *sums_for(struct tally *tally, const char *method, const char *url, const char *file) {
-    struct regex *own = tally->facts->glossary->own_requests;
+static struct request_sums *sums_for(struct request_totals *tally, const char *method, const char *url,
+                                     const char *file) {
+    struct regex *own = tally->facts->metric_aliases->capture_urls;
     if (!url || (own && regex_matches(own, bytes_of(url))))
         return NULL;
     AUTO_FREE char *request = xasprintf("%s%s%s", method ? method : "", method && *method ? " " : "", url);
@@ -45,7 +46,7 @@ static struct request_sums *sums_for(struct tally *tally, const char *method, co
     return sums;
 }
 
-static void clear(struct tally *tally) {
+static void clear(struct request_totals *tally) {
     vec_each(sums, &tally->rows) {
         vec_free(&sums->clients);
         vec_free(&sums->buckets);
@@ -56,7 +57,7 @@ static void clear(struct tally *tally) {
 static void add_latencies(struct request_sums *sums, const struct latency_histogram *histogram) {
     if (sums->buckets.count == 0)
         for (size_t i = 0; i < LATENCY_BUCKETS; i++)
-            vec_push(&sums->buckets, (struct trend_bucket){.bound = latency_bound(i)});
+            vec_push(&sums->buckets, (struct histogram_bucket){.bound = latency_histogram_bound(i)});
     double up_to_here = 0;
     for (size_t i = 0; i < LATENCY_BUCKETS; i++) {
         up_to_here += histogram->counts[i];
@@ -64,7 +65,7 @@ static void add_latencies(struct request_sums *sums, const struct latency_histog
     }
 }
 
-static void from_log(struct tally *tally) {
+static void from_log(struct request_totals *tally) {
     const struct log *log = &tally->facts->evidence->log;
     double covered = fmax(1, timestamp_seconds(log->last) - timestamp_seconds(log->first));
     vec_each(request, &log->requests) {
@@ -76,13 +77,14 @@ static void from_log(struct tally *tally) {
         sums->row.rate = sums->row.count / covered;
         sums->row.in_flight = sums->seconds / covered;
         if (*request->client)
-            vec_push(&sums->clients, (struct client){request->client, (double)request->count});
+            vec_push(&sums->clients, (struct request_client){request->client, (double)request->count});
         if (request->latencies)
             add_latencies(sums, request->latencies);
     }
 }
 
-static void add_in_flight(struct tally *tally, const struct request_record *shape, const struct record *record) {
+static void add_in_flight(struct request_totals *tally, const struct request_record *shape,
+                          const struct record *record) {
     const cJSON *list = json_at(record->document, shape->list);
     for (const cJSON *item = list ? list->child : NULL; item; item = item->next) {
         const char *url = json_text(item, shape->url);
@@ -96,15 +98,15 @@ static void add_in_flight(struct tally *tally, const struct request_record *shap
         sums->row.in_flight++;
         if (client)
             vec_push(&sums->clients,
-                     (struct client){arena_copy(tally->facts->arena, log_pattern_host(bytes_of(client))), 1});
+                     (struct request_client){arena_copy(tally->facts->arena, log_pattern_host(bytes_of(client))), 1});
     }
 }
 
-static void from_records(struct tally *tally) {
+static void from_records(struct request_totals *tally) {
     double polls = 0;
     vec_each(record, &tally->facts->evidence->records) {
-        const struct request_record *shape = tally->facts->glossary->request_records;
-        while (shape && !(records_is(tally->facts, record, shape->record) && json_at(record->document, shape->list)))
+        const struct request_record *shape = tally->facts->metric_aliases->request_records;
+        while (shape && !(records_match(tally->facts, record, shape->record) && json_at(record->document, shape->list)))
             shape = shape->next;
         if (shape)
             add_in_flight(tally, shape, record);
@@ -114,19 +116,20 @@ static void from_records(struct tally *tally) {
         sums->row.in_flight /= polls;
 }
 
-static void add_request_name(struct buffer *name, const struct tally *tally, const struct request_metric *shape,
-                             const struct series *series) {
-    for (size_t i = 0; i < document_count(shape->labels); i++) {
-        const char *part = pool_label_text(tally->facts->pool, series->labels, document_item(shape->labels, i)->text);
+static void add_request_name(struct buffer *name, const struct request_totals *tally,
+                             const struct request_metric *shape, const struct series *series) {
+    for (size_t i = 0; i < yaml_count(shape->labels); i++) {
+        const char *part = pool_label_text(tally->facts->pool, series->labels, yaml_item(shape->labels, i)->text);
         if (part && *part)
             buffer_printf(name, "%s%s", name->length ? " " : "", part);
     }
 }
 
-static void add_status(const struct tally *tally, struct request_sums *sums, const struct series *series, double rate) {
-    const struct glossary *glossary = tally->facts->glossary;
-    for (size_t i = 0; glossary->failed_status && i < document_count(glossary->status_labels); i++) {
-        const char *key = document_item(glossary->status_labels, i)->text;
+static void add_status(const struct request_totals *tally, struct request_sums *sums, const struct series *series,
+                       double rate) {
+    const struct metric_aliases *glossary = tally->facts->metric_aliases;
+    for (size_t i = 0; glossary->failed_status && i < yaml_count(glossary->status_labels); i++) {
+        const char *key = yaml_item(glossary->status_labels, i)->text;
         const char *status = key ? pool_label_text(tally->facts->pool, series->labels, key) : NULL;
         if (!status)
             continue;
@@ -137,7 +140,7 @@ static void add_status(const struct tally *tally, struct request_sums *sums, con
     }
 }
 
-static void add_series(struct tally *tally, const struct request_metric *shape, bool is_time) {
+static void add_series(struct request_totals *tally, const struct request_metric *shape, bool is_time) {
     AUTO_FREE series_list matched = metrics_match(tally->facts, is_time ? shape->seconds : shape->count, NULL);
     vec_each(series, &matched) {
         AUTO_BUFFER name = {0};
@@ -160,7 +163,7 @@ static void add_series(struct tally *tally, const struct request_metric *shape, 
 
 /* The histogram NAME_bucket that goes with NAME_sum. Only the first that a request has counts, since two histograms
  * need not have the same bounds. */
-static void add_buckets(struct tally *tally, const struct request_metric *shape) {
+static void add_buckets(struct request_totals *tally, const struct request_metric *shape) {
     struct bytes sum_name = bytes_of(shape->seconds);
     if (!tally->rows.count || !bytes_ends_with(sum_name, "_sum"))
         return;
@@ -172,9 +175,9 @@ static void add_buckets(struct tally *tally, const struct request_metric *shape)
         add_request_name(&name, tally, shape, *series);
         uint32_t id = interner_find(tally->requests, bytes_of(buffer_text(&name)));
         const char *bound = pool_label_text(tally->facts->pool, (*series)->labels, "le");
-        struct trend_bucket bucket = {0};
+        struct histogram_bucket bucket = {0};
         double covered = 0;
-        if (id == INTERNER_ABSENT || !bound || !bytes_to_double(bytes_of(bound), &bucket.bound) ||
+        if (id == INTERNER_NOT_FOUND || !bound || !bytes_to_double(bytes_of(bound), &bucket.bound) ||
             isnan(bucket.bound) || !series_increase(*series, &bucket.count, &covered))
             continue;
         if (!histogram_of[id])
@@ -184,30 +187,30 @@ static void add_buckets(struct tally *tally, const struct request_metric *shape)
     }
 }
 
-static void from_metrics(struct tally *tally) {
-    for (const struct request_metric *shape = tally->facts->glossary->request_metrics; shape && !tally->rows.count;
-         shape = shape->next) {
+static void from_metrics(struct request_totals *tally) {
+    for (const struct request_metric *shape = tally->facts->metric_aliases->request_metrics;
+         shape && !tally->rows.count; shape = shape->next) {
         add_series(tally, shape, true);
         add_series(tally, shape, false);
         add_buckets(tally, shape);
     }
 }
 
-static int most_requests_first(const void *left, const void *right) {
-    const struct client *a = left;
-    const struct client *b = right;
+static int max_requests_first(const void *left, const void *right) {
+    const struct request_client *a = left;
+    const struct request_client *b = right;
     return a->count != b->count ? COMPARE(b->count, a->count) : strcmp(a->host, b->host);
 }
 
 static struct texts top_clients(struct arena *arena, const struct request_sums *sums) {
     AUTO(interner) hosts = interner_new();
-    AUTO_VEC(struct client) totals = {0};
+    AUTO_VEC(struct request_client) totals = {0};
     vec_each(client, &sums->clients) {
-        struct client *total = vec_at(&totals, interner_add(hosts, bytes_of(client->host)));
+        struct request_client *total = vec_at(&totals, interner_add(hosts, bytes_of(client->host)));
         total->host = client->host;
         total->count += client->count;
     }
-    vec_sort(&totals, most_requests_first);
+    vec_sort(&totals, max_requests_first);
     size_t count = MIN(totals.count, MAX_CLIENTS);
     const char **top = arena_array(arena, const char *, count);
     for (size_t i = 0; i < count; i++)
@@ -217,13 +220,13 @@ static struct texts top_clients(struct arena *arena, const struct request_sums *
 
 /* trend_quantile adds buckets together in place, so it gets a copy. */
 static double quantile_of(const struct request_sums *sums, double quantile) {
-    AUTO_VEC(struct trend_bucket) buckets = {0};
+    AUTO_VEC(struct histogram_bucket) buckets = {0};
     vec_each(bucket, &sums->buckets)
         vec_push(&buckets, *bucket);
     return trend_quantile(buckets.items, buckets.count, quantile);
 }
 
-static const char *summarise(struct arena *arena, const struct request_row *row) {
+static const char *format_summary(struct arena *arena, const struct request_row *row) {
     const struct {
         const char *before, *after;
         struct value value;
@@ -253,8 +256,8 @@ static int largest_first(const void *left, const void *right) {
 }
 
 /* A log that names clients says most. Metrics count every request, where another log may have only some. */
-static void from_best_source(struct tally *tally) {
-    static void (*const sources[])(struct tally *) = {from_log, from_metrics, from_log, from_records};
+static void from_best_source(struct request_totals *tally) {
+    static void (*const sources[])(struct request_totals *) = {from_log, from_metrics, from_log, from_records};
     for (size_t i = 0; i < COUNT_OF(sources) && tally->rows.count == 0; i++) {
         AUTO(interner) requests = interner_new();
         tally->requests = requests;
@@ -269,7 +272,7 @@ static void from_best_source(struct tally *tally) {
 }
 
 static struct rows make_requests(struct facts *facts) {
-    struct tally tally = {.facts = facts};
+    struct request_totals tally = {.facts = facts};
     from_best_source(&tally);
     double all_time = 0;
     double all_rates = 0;
@@ -289,7 +292,7 @@ static struct rows make_requests(struct facts *facts) {
         row->rate = row->rate > 0 ? row->rate : NAN;
         row->in_flight = all_time > 0 ? row->in_flight : NAN;
         row->latency = row->in_flight / row->rate;
-        row->summary = summarise(facts->arena, row);
+        row->summary = format_summary(facts->arena, row);
         vec_push(&rows, *row);
     }
     clear(&tally);

@@ -18,4 +18,4 @@ extern const struct fact_table logs_templates_table, crashes_table, requests_tab
 extern const struct fact_table host_disks_table, host_filesystems_table, host_processes_table;
 
 /* When the process last started anew within the capture; 0 if it did not. */
-int64_t target_restart(struct facts *facts);
+int64_t restart_find_time(struct facts *facts);

@@ -37,27 +37,27 @@ static int64_t time_of_fall_in_allocations(const struct facts *facts) {
     return 0;
 }
 
-int64_t target_restart(struct facts *facts) {
+int64_t restart_find_time(struct facts *facts) {
     enum { CLOCK_JITTER_SECONDS = 1 }; /* a start time is worked out from the time of boot, which wobbles */
-    int64_t time = time_of_change(metrics_named(facts, "process_start"), false, CLOCK_JITTER_SECONDS);
-    time = time ? time : time_of_change(metrics_named(facts, "cpu_seconds"), true, 0);
+    int64_t time = time_of_change(metrics_read_name(facts, "process_start"), false, CLOCK_JITTER_SECONDS);
+    time = time ? time : time_of_change(metrics_read_name(facts, "cpu_seconds"), true, 0);
     return time ? time : time_of_fall_in_allocations(facts);
 }
 
 /* What the profiles show of the language. */
-struct languages {
+struct runtime_signs {
     bool has_threads;
     bool dotnet, java;     /* a stack starts in that runtime's threads */
     bool node;             /* or in JavaScript */
     ptrdiff_t native_lead; /* how many more stacks start in native code than in other code */
 };
 
-static void count_stack(struct facts *facts, stack_id id, struct languages *languages) {
+static void count_stack(struct facts *facts, stack_id id, struct runtime_signs *languages) {
     struct stack stack = pool_stack(facts->pool, id);
     if (stack.depth == 0)
         return;
     const struct app_stack *app = frames_app_stack(facts->frames, id);
-    const struct function *root = frames_function(facts->frames, app->root);
+    const struct function_info *root = frames_function(facts->frames, app->root);
     bool is_script = root->language == LANGUAGE_PYTHON || root->language == LANGUAGE_NODE;
     if (app->root)
         languages->native_lead += root->language == LANGUAGE_NATIVE || is_script ? 1 : -1;
@@ -66,7 +66,7 @@ static void count_stack(struct facts *facts, stack_id id, struct languages *lang
     languages->dotnet |=
         root->language == LANGUAGE_DOTNET && bytes_starts_with(bytes_of(root->name), "System.Threading.");
     languages->node |= root->language == LANGUAGE_NODE;
-    const struct function *outermost = frames_function_at(facts->frames, stack, stack.depth - 1);
+    const struct function_info *outermost = frames_function_at(facts->frames, stack, stack.depth - 1);
     languages->java |= root->language == LANGUAGE_JAVA && !root->is_app;
     languages->java |= outermost->language == LANGUAGE_JAVA && !outermost->is_app;
 }
@@ -84,12 +84,12 @@ static bool has_jvm_threads(const struct pool *pool, const struct profile *profi
     return false;
 }
 
-static struct languages languages_of(struct facts *facts) {
-    struct languages languages = {0};
+static struct runtime_signs languages_of(struct facts *facts) {
+    struct runtime_signs languages = {0};
     vec_each(profile, &facts->evidence->profiles) {
         enum profile_kind kind = (*profile)->kind;
         if (kind == PROFILE_GOROUTINE)
-            return (struct languages){0};
+            return (struct runtime_signs){0};
         languages.has_threads |= kind == PROFILE_THREAD || kind == PROFILE_OFFCPU || kind == PROFILE_IO;
         languages.java |= has_jvm_threads(facts->pool, *profile);
     }
@@ -97,14 +97,14 @@ static struct languages languages_of(struct facts *facts) {
         vec_each(sample, &(*profile)->samples)
             count_stack(facts, sample->stack, &languages);
     languages.java |= strcmp(facts->target->service, "java") == 0;
-    languages.dotnet |= metrics_named(facts, "dotnet_processors").values.count > 0;
+    languages.dotnet |= metrics_read_name(facts, "dotnet_processors").values.count > 0;
     return languages;
 }
 
 static struct rows make_target(struct facts *facts) {
-    const struct target *target = facts->target;
-    int64_t restart = facts->restart;
-    struct languages languages = languages_of(facts);
+    const struct bundle_target *target = facts->target;
+    int64_t restart = facts->restart_time;
+    struct runtime_signs languages = languages_of(facts);
     struct target_row *row = arena_one(facts->arena, struct target_row);
     *row = (struct target_row){
         .name = target->name,

@@ -6,55 +6,55 @@
 #include "facts/metrics.h"
 #include "facts/stacks/wait_site.h"
 
-struct site_key timed_sites_by_function(struct facts *facts, struct history_entry entry) {
+struct site_group_key timed_sites_by_function(struct facts *facts, struct stack_history_entry entry) {
     function_id function = frames_site(facts->frames, entry.stack);
-    return (struct site_key){.group = function, .detail = entry.label, .function = function};
+    return (struct site_group_key){.group = function, .detail = entry.label, .function = function};
 }
 
-struct site_key timed_sites_by_wait(struct facts *facts, struct history_entry entry) {
+struct site_group_key timed_sites_by_wait(struct facts *facts, struct stack_history_entry entry) {
     struct wait_site wait = wait_site_find(facts->frames, entry.stack, NULL);
-    return (struct site_key){.group = wait.function, .detail = wait.wait->name, .function = wait.function};
+    return (struct site_group_key){.group = wait.function, .detail = wait.wait->name, .function = wait.function};
 }
 
 /* One profile that counts from the start covers the process's life, if that is known. */
-static double seconds_covered(struct facts *facts, const struct history *history) {
+static double seconds_covered(struct facts *facts, const struct stack_history *history) {
     if (history->profiles[0]->span == PROFILE_WINDOW)
-        return history_covered(history);
+        return stack_history_duration(history);
     double start = history->times[0];
-    if (history->length == 1) {
-        struct numbers starts = metrics_named(facts, "process_start").values;
+    if (history->profile_count == 1) {
+        struct numbers starts = metrics_read_name(facts, "process_start").values;
         start = starts.count ? starts.items[starts.count - 1] : NAN;
     }
-    double seconds = history->times[history->length - 1] - start;
+    double seconds = history->times[history->profile_count - 1] - start;
     return seconds > 0 ? seconds : NAN;
 }
 
 struct sites timed_sites_find(struct facts *facts, struct timed_query query) {
-    struct history history = history_of(facts, query.profiles, query.amount_type, query.label_of);
-    AUTO_FREE struct site_key *keys = xcalloc(history.count, sizeof *keys);
-    for (size_t i = 0; i < history.count; i++)
+    struct stack_history history = stack_history_build(facts, query.profiles, query.amount_type, query.label_of);
+    AUTO_FREE struct site_group_key *keys = xcalloc(history.entry_count, sizeof *keys);
+    for (size_t i = 0; i < history.entry_count; i++)
         keys[i] = query.key_of(facts, history.entries[i]);
-    bool cumulative = history.profiles[0]->span != PROFILE_WINDOW && history.length > 1;
+    bool cumulative = history.profiles[0]->span != PROFILE_WINDOW && history.profile_count > 1;
     enum site_amount amount = cumulative ? AMOUNT_GAIN : AMOUNT_SUM;
     struct sites sites = sites_find(facts, (struct site_query){&history, keys, amount, query.purpose, query.schema});
-    while (sites.count && ((struct site *)sites_row(sites, sites.count - 1))->amount <= 0)
+    while (sites.count && ((struct profile_site *)sites_row(sites, sites.count - 1))->amount <= 0)
         sites.count--;
     if (query.label)
-        sites_label(facts, sites, &history, query.label);
+        sites_add_labels(facts, sites, &history, query.label);
 
-    struct history times = {0};
-    struct history counts = {0};
+    struct stack_history times = {0};
+    struct stack_history counts = {0};
     if (query.time_type)
-        times = history_of(facts, query.profiles, query.time_type, query.label_of);
+        times = stack_history_build(facts, query.profiles, query.time_type, query.label_of);
     if (query.count_type)
-        counts = history_of(facts, query.profiles, query.count_type, query.label_of);
+        counts = stack_history_build(facts, query.profiles, query.count_type, query.label_of);
     double covered = seconds_covered(facts, &history);
     for (size_t i = 0; i < sites.count; i++) {
         struct timed_site *row = sites_row(sites, i);
         row->covered = covered;
         row->rate = row->site.amount / covered;
-        row->time = times.length ? site_amount_in(&row->site, &times, amount) / SECOND : NAN;
-        row->count = counts.length ? site_amount_in(&row->site, &counts, amount) : NAN;
+        row->time = times.profile_count ? sites_amount_in(&row->site, &times, amount) / SECOND : NAN;
+        row->count = counts.profile_count ? sites_amount_in(&row->site, &counts, amount) : NAN;
         row->average = row->time / covered;
         row->count_rate = row->count / covered;
         row->mean = row->count > 0 ? row->time / row->count : NAN;

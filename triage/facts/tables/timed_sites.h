@@ -5,7 +5,7 @@
 #include "facts/sites.h"
 
 struct timed_site {
-    struct site site;
+    struct profile_site site;
     double covered;     /* seconds */
     double rate;        /* the amount, each second */
     double time;        /* seconds */
@@ -20,10 +20,10 @@ struct timed_query {
     const profile_list *profiles;       /* at least one */
     const char *amount_type;            /* the sample type that ranks the sites; NULL: the default */
     const char *time_type, *count_type; /* either may be NULL */
-    const char *label;                  /* the key of the label for sites_label; or NULL */
-    history_labeller *label_of;         /* or NULL */
-    struct site_key (*key_of)(struct facts *facts, struct history_entry entry);
-    enum purpose purpose;
+    const char *label;                  /* the key of the label for sites_add_labels; or NULL */
+    stack_history_label_fn *label_of;   /* or NULL */
+    struct site_group_key (*key_of)(struct facts *facts, struct stack_history_entry entry);
+    enum attribution_purpose purpose;
     const struct schema *schema;
 };
 
@@ -31,8 +31,8 @@ struct timed_query {
 struct sites timed_sites_find(struct facts *facts, struct timed_query query);
 
 /* Keys by the innermost application function; and by where a stack waits, and for what. */
-struct site_key timed_sites_by_function(struct facts *facts, struct history_entry entry);
-struct site_key timed_sites_by_wait(struct facts *facts, struct history_entry entry);
+struct site_group_key timed_sites_by_function(struct facts *facts, struct stack_history_entry entry);
+struct site_group_key timed_sites_by_wait(struct facts *facts, struct stack_history_entry entry);
 
 #define TIMED_COLUMN(name, field, type, meaning) \
     { name, type, offsetof(struct timed_site, field), meaning }

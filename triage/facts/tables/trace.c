@@ -22,7 +22,7 @@ static const struct {
 };
 
 profile_list trace_profiles(struct facts *facts, enum profile_kind kind) {
-    return history_profiles(facts, kind, PROFILE_WINDOW, NULL);
+    return stack_history_profiles(facts, kind, PROFILE_WINDOW, NULL);
 }
 
 static double trace_covered(const profile_list *profiles) {

@@ -1,7 +1,7 @@
 /* What the tables about Go execution traces share. */
 #pragma once
 
-#include "facts/history.h"
+#include "facts/stack_history.h"
 
 /* The profiles of one of the kinds that a trace gives, one for each trace. The caller frees the list. */
 profile_list trace_profiles(struct facts *facts, enum profile_kind kind);

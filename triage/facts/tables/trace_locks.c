@@ -6,14 +6,14 @@
 #include "facts/stacks/wait_site.h"
 #include "facts/tables/trace.h"
 
-struct waiter {
+struct lock_waiter {
     bool known, on_lock;
     double delay, holding;
 };
 
-struct waiters {
+struct lock_waiters {
     struct interner *labels;
-    VEC(struct waiter) all;
+    VEC(struct lock_waiter) all;
 };
 
 static bool unlocks(const struct facts *facts, stack_id id) {
@@ -22,27 +22,27 @@ static bool unlocks(const struct facts *facts, stack_id id) {
 }
 
 /* The labels name the waiting function, and what it called. A wait from before the trace may have none. */
-static struct waiter *waiter_of(struct facts *facts, struct waiters *waiters, struct sample sample) {
+static struct lock_waiter *waiter_of(struct facts *facts, struct lock_waiters *waiters, struct sample sample) {
     uint32_t key[] = {sample.labels, !sample.labels && unlocks(facts, sample.stack)};
-    struct waiter *waiter = vec_at(&waiters->all, interner_add(waiters->labels, KEY_OF(key)));
+    struct lock_waiter *waiter = vec_at(&waiters->all, interner_add(waiters->labels, KEY_OF(key)));
     if (!waiter->known) {
         const char *called = pool_label_text(facts->pool, sample.labels, LABEL_WAIT);
-        const struct wait *wait = called ? roles_wait(facts->roles, LANGUAGE_GO, bytes_of(called)) : NULL;
-        *waiter = (struct waiter){.known = true, .on_lock = wait ? wait_is_lock(wait) : key[1]};
+        const struct wait_reason *wait = called ? roles_wait(facts->roles, LANGUAGE_GO, bytes_of(called)) : NULL;
+        *waiter = (struct lock_waiter){.known = true, .on_lock = wait ? wait_is_lock(wait) : key[1]};
     }
     return waiter;
 }
 
 static void add_trace(struct facts *facts, const struct profile *wakeups, struct profile *locks) {
     AUTO(interner) labels = interner_new();
-    struct waiters waiters = {.labels = labels};
+    struct lock_waiters waiters = {.labels = labels};
     for (size_t i = 0; i < wakeups->samples.count; i++) {
-        struct waiter *waiter = waiter_of(facts, &waiters, wakeups->samples.items[i]);
+        struct lock_waiter *waiter = waiter_of(facts, &waiters, wakeups->samples.items[i]);
         waiter->delay += waiter->on_lock ? trace_value(facts, wakeups, i, "delay") : 0;
         waiter->holding += waiter->on_lock ? trace_value(facts, wakeups, i, "holding") : 0;
     }
     for (size_t i = 0; i < wakeups->samples.count; i++) {
-        const struct waiter *waiter = waiter_of(facts, &waiters, wakeups->samples.items[i]);
+        const struct lock_waiter *waiter = waiter_of(facts, &waiters, wakeups->samples.items[i]);
         if (waiter->holding <= 0)
             continue;
         double delay = waiter->delay * trace_value(facts, wakeups, i, "holding") / waiter->holding;
@@ -61,7 +61,7 @@ struct profile *trace_locks(struct facts *facts) {
     profile_add_type(locks, "delay", "nanoseconds");
     vec_each(trace, &traces) {
         add_trace(facts, *trace, locks);
-        locks->duration = profile_sum(locks->duration, (*trace)->duration);
+        locks->duration = wrapping_add(locks->duration, (*trace)->duration);
         locks->file = (*trace)->file;
     }
     return locks;

@@ -8,28 +8,28 @@ static const char *label_reason(const struct profile *profile, labels_id labels)
     return pool_label_text(profile->pool, labels, profile->kind == PROFILE_SPAWN ? LABEL_STARTS : LABEL_REASON);
 }
 
-static struct site_key by_syscall(struct facts *facts, struct history_entry entry) {
-    struct site_key key = timed_sites_by_wait(facts, entry);
+static struct site_group_key by_syscall(struct facts *facts, struct stack_history_entry entry) {
+    struct site_group_key key = timed_sites_by_wait(facts, entry);
     if (key.detail == wait_running.name)
         key.detail = "system call";
     return key;
 }
 
-static struct site_key by_label(struct facts *facts, struct history_entry entry) {
-    struct site_key key = timed_sites_by_wait(facts, entry);
+static struct site_group_key by_label(struct facts *facts, struct stack_history_entry entry) {
+    struct site_group_key key = timed_sites_by_wait(facts, entry);
     key.detail = entry.label ? entry.label : "";
     return key;
 }
 
 /* The garbage collector stops the world from wherever it happens to be. */
-static struct site_key by_pause(struct facts *facts, struct history_entry entry) {
-    struct site_key key = by_label(facts, entry);
+static struct site_group_key by_pause(struct facts *facts, struct stack_history_entry entry) {
+    struct site_group_key key = by_label(facts, entry);
     if (bytes_starts_with(bytes_of(key.detail), "GC "))
         key.group = key.function = 0;
     return key;
 }
 
-typedef struct site_key key_maker(struct facts *facts, struct history_entry entry);
+typedef struct site_group_key key_maker(struct facts *facts, struct stack_history_entry entry);
 
 static struct sites find_sites(struct facts *facts, const profile_list *profiles, const struct fact_table *table,
                                key_maker *key_of) {
@@ -51,7 +51,7 @@ static struct rows trace_rows(struct facts *facts, enum profile_kind kind, const
         return trace_absent(facts);
     struct sites sites = find_sites(facts, &profiles, table, key_of);
     for (size_t i = 0; i < sites.count; i++) {
-        struct site *site = sites_row(sites, i);
+        struct profile_site *site = sites_row(sites, i);
         if (!site->function)
             site->culprit = (struct culprit){0};
     }

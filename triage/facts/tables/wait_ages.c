@@ -22,10 +22,11 @@ static void note_idle(struct oldest_idle *oldest, const struct wait_row *row, do
     }
 }
 
-static void add_waits(const struct wait_rows *rows, const struct snapshot *snapshot) {
+static void add_waits(const struct wait_rows *rows, const struct thread_snapshot *snapshot) {
     struct oldest_idle oldest = {{NAN, NAN}, NULL};
-    for (const struct thread *thread = snapshot->threads; thread < snapshot->threads + snapshot->count; thread++) {
-        struct wait_row *row = waits_row_of(rows, thread);
+    for (const struct snapshot_thread *thread = snapshot->threads; thread < snapshot->threads + snapshot->count;
+         thread++) {
+        struct wait_row *row = wait_row_of(rows, thread);
         if (isnan(thread->waited))
             continue;
         if (thread->is_idle)
@@ -44,10 +45,12 @@ static void add_waits(const struct wait_rows *rows, const struct snapshot *snaps
     }
 }
 
-static void add_stuck_functions(struct facts *facts, const struct wait_rows *rows, const struct snapshot *snapshot) {
+static void add_stuck_functions(struct facts *facts, const struct wait_rows *rows,
+                                const struct thread_snapshot *snapshot) {
     AUTO(interner) seen = interner_new();
-    for (const struct thread *thread = snapshot->threads; thread < snapshot->threads + snapshot->count; thread++) {
-        struct wait_row *row = waits_row_of(rows, thread);
+    for (const struct snapshot_thread *thread = snapshot->threads; thread < snapshot->threads + snapshot->count;
+         thread++) {
+        struct wait_row *row = wait_row_of(rows, thread);
         uint64_t key[] = {thread->site.group, thread->site.function};
         uint32_t count = interner_count(seen);
         if (!row || !(thread->waited > 0) || interner_add(seen, KEY_OF(key)) < count ||
@@ -60,7 +63,7 @@ static void add_stuck_functions(struct facts *facts, const struct wait_rows *row
     }
     for (struct wait_row *row = rows->items; row < rows->items + rows->count; row++)
         if (row->stuck_in.count > 1)
-            qsort((void *)row->stuck_in.items, row->stuck_in.count, sizeof(const char *), compare_texts);
+            qsort((void *)row->stuck_in.items, row->stuck_in.count, sizeof(const char *), compare_strings);
 }
 
 /* The share of the bins that have their part of `total`. */
@@ -83,15 +86,17 @@ static size_t bin_of(double value, double end, size_t count) {
     return (size_t)fmin(fmax(value / end, 0) * (double)count, (double)count - 1);
 }
 
-static void add_spreads(const struct weights *weights, const struct wait_rows *rows, const struct snapshot *snapshot) {
+static void add_spreads(const struct weights *weights, const struct wait_rows *rows,
+                        const struct thread_snapshot *snapshot) {
     size_t bins = (size_t)ceil(fmin(weights->spread_bins, (double)snapshot->count + 1));
     AUTO_FREE double *ages = xcalloc(rows->count * bins, sizeof *ages);
     AUTO_FREE double *ids = xcalloc(rows->count * bins, sizeof *ids);
     double max_id = 0;
     for (size_t i = 0; i < snapshot->count; i++)
         max_id = fmax(max_id, (double)snapshot->threads[i].id);
-    for (const struct thread *thread = snapshot->threads; thread < snapshot->threads + snapshot->count; thread++) {
-        const struct wait_row *row = waits_row_of(rows, thread);
+    for (const struct snapshot_thread *thread = snapshot->threads; thread < snapshot->threads + snapshot->count;
+         thread++) {
+        const struct wait_row *row = wait_row_of(rows, thread);
         if (!row)
             continue;
         size_t start = (size_t)(row - rows->items) * bins;
@@ -108,32 +113,34 @@ static void add_spreads(const struct weights *weights, const struct wait_rows *r
     }
 }
 
-static const char *starter_of(struct facts *facts, const struct snapshot *snapshot, const struct thread *thread,
-                              const char *creator) {
+static const char *starter_of(struct facts *facts, const struct thread_snapshot *snapshot,
+                              const struct snapshot_thread *thread, const char *creator) {
     if (frames_name_is_app(facts->frames, creator))
         return creator;
-    const struct thread *parent = snapshot_find(snapshot, thread->parent);
+    const struct snapshot_thread *parent = thread_snapshot_find(snapshot, thread->parent);
     if (!parent || frames_app_stack(facts->frames, parent->sample.stack)->count == 0)
         return NULL;
-    return facts_name(facts, frames_site(facts->frames, parent->sample.stack));
+    return facts_function_name(facts, frames_site(facts->frames, parent->sample.stack));
 }
 
-static bool descends_from_request(struct facts *facts, const struct snapshot *snapshot, const struct thread *thread) {
+static bool descends_from_request(struct facts *facts, const struct thread_snapshot *snapshot,
+                                  const struct snapshot_thread *thread) {
     for (size_t steps = 0; thread && (double)steps <= facts->weights->max_chain; steps++) {
-        if (callgraph_is_request(facts->graph, frames_app_stack(facts->frames, thread->sample.stack)))
+        if (callgraph_is_request(facts->callgraph, frames_app_stack(facts->frames, thread->sample.stack)))
             return true;
-        thread = snapshot_find(snapshot, thread->parent);
+        thread = thread_snapshot_find(snapshot, thread->parent);
     }
     return false;
 }
 
-static void add_creators(struct facts *facts, const struct wait_rows *rows, const struct snapshot *snapshot) {
+static void add_creators(struct facts *facts, const struct wait_rows *rows, const struct thread_snapshot *snapshot) {
     AUTO(interner) keys = interner_new();
     AUTO_VEC(double) counts = {0};
     AUTO_FREE double *max_counts = xcalloc(rows->count, sizeof *max_counts);
-    AUTO_FREE const struct thread **examples = xcalloc(rows->count, sizeof *examples);
-    for (const struct thread *thread = snapshot->threads; thread < snapshot->threads + snapshot->count; thread++) {
-        struct wait_row *row = waits_row_of(rows, thread);
+    AUTO_FREE const struct snapshot_thread **examples = xcalloc(rows->count, sizeof *examples);
+    for (const struct snapshot_thread *thread = snapshot->threads; thread < snapshot->threads + snapshot->count;
+         thread++) {
+        struct wait_row *row = wait_row_of(rows, thread);
         const char *creator = pool_label_text(facts->pool, thread->sample.labels, LABEL_CREATOR);
         if (!row || !creator)
             continue;
@@ -155,7 +162,7 @@ static void add_creators(struct facts *facts, const struct wait_rows *rows, cons
     }
 }
 
-void wait_ages_add(struct facts *facts, const struct wait_rows *rows, const struct snapshot *snapshot) {
+void wait_ages_add(struct facts *facts, const struct wait_rows *rows, const struct thread_snapshot *snapshot) {
     add_waits(rows, snapshot);
     add_stuck_functions(facts, rows, snapshot);
     if (!snapshot->profile->dump)

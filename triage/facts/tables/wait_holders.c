@@ -2,11 +2,11 @@
  * each lock, and the worst of them stands for it. */
 #include <math.h>
 
-#include "base/pairs.h"
+#include "base/pair_interner.h"
 #include "facts/tables/waits.h"
 
 /* A queue in a cycle is worse than any other. Then it is the one that has waited longest, and then the longest. */
-static bool is_worse(const struct queue *a, const struct queue *b) {
+static bool is_worse(const struct wait_queue *a, const struct wait_queue *b) {
     if (!b)
         return true;
     if ((a->cycle > 0) != (b->cycle > 0))
@@ -18,17 +18,17 @@ static bool is_worse(const struct queue *a, const struct queue *b) {
 
 /* `worst` has one for each row. */
 static void find_worst_queues(const struct wait_rows *rows, const struct wait_graph *graph,
-                              const struct queue **worst) {
-    AUTO(pairs) seen = pairs_new();
+                              const struct wait_queue **worst) {
+    AUTO(pair_interner) seen = pair_interner_new();
     for (struct wait_row *row = rows->items; row < rows->items + rows->count; row++)
         row->locks = 0;
     for (size_t i = 0; i < graph->snapshot->count; i++) {
-        const struct thread *thread = &graph->snapshot->threads[i];
-        struct wait_row *row = waits_row_of(rows, thread);
+        const struct snapshot_thread *thread = &graph->snapshot->threads[i];
+        struct wait_row *row = wait_row_of(rows, thread);
         if (!row || !thread->queue)
             continue;
         uint32_t index = (uint32_t)(row - rows->items);
-        if (!pairs_is_new(seen, index, (uint32_t)(thread->queue - graph->queues)))
+        if (!pair_interner_add_new(seen, index, (uint32_t)(thread->queue - graph->queues)))
             continue;
         row->locks += row->lock;
         if (is_worse(thread->queue, worst[index]))
@@ -36,7 +36,7 @@ static void find_worst_queues(const struct wait_rows *rows, const struct wait_gr
     }
 }
 
-static const char *thread_name(struct facts *facts, const struct thread *thread) {
+static const char *thread_name(struct facts *facts, const struct snapshot_thread *thread) {
     if (!thread->id)
         return NULL;
     const char *name = pool_label_text(facts->pool, thread->sample.labels, "thread");
@@ -44,27 +44,28 @@ static const char *thread_name(struct facts *facts, const struct thread *thread)
 }
 
 /* The function to blame on the holder's stack: the holder itself, unless that is a library's or holds no lock. */
-static const char *holder_culprit(struct facts *facts, const struct wait_row *row, const struct holder *holder) {
+static const char *holder_culprit(struct facts *facts, const struct wait_row *row, const struct queue_holder *holder) {
     if (row->lock && frames_function(facts->frames, holder->function)->is_app)
-        return facts_name(facts, holder->function);
+        return facts_function_name(facts, holder->function);
     weighted_stacks one = {&(struct weighted_stack){holder->thread->sample.stack, 1}, 1, 1};
     return sites_culprit(facts, &one, PURPOSE_WAIT, holder->function).function;
 }
 
-static struct texts blockers_of(struct facts *facts, const struct queue *first) {
-    AUTO(pairs) seen = pairs_new();
+static struct texts blockers_of(struct facts *facts, const struct wait_queue *first) {
+    AUTO(pair_interner) seen = pair_interner_new();
     AUTO_VEC(const char *) names = {0};
-    for (const struct queue *queue = first; queue && queue->holder.thread; queue = wait_graph_next(queue)) {
+    for (const struct wait_queue *queue = first; queue && queue->holder.thread; queue = wait_graph_next(queue)) {
         function_id site = queue->holder.thread->site.function;
-        if (!pairs_is_new(seen, site, queue->holder.function) || (double)names.count >= 2 * facts->weights->max_chain)
+        if (!pair_interner_add_new(seen, site, queue->holder.function) ||
+            (double)names.count >= 2 * facts->weights->max_chain)
             break;
         vec_push(&names, frames_function(facts->frames, site)->name);
         vec_push(&names, frames_function(facts->frames, queue->holder.function)->name);
     }
-    return (struct texts){arena_items(facts->arena, &names), names.count};
+    return (struct texts){arena_copy_vec(facts->arena, &names), names.count};
 }
 
-static const char *explain(struct facts *facts, const struct wait_row *row, const struct holder *holder) {
+static const char *explain(struct facts *facts, const struct wait_row *row, const struct queue_holder *holder) {
     if (!facts->explaining || holder->source == EDGE_OBSERVED)
         return NULL;
     AUTO_BUFFER text = {0};
@@ -74,37 +75,37 @@ static const char *explain(struct facts *facts, const struct wait_row *row, cons
     return arena_copy(facts->arena, buffer_bytes(&text));
 }
 
-static void describe_holder(struct facts *facts, const struct wait_rows *rows, const struct queue *queue,
+static void describe_holder(struct facts *facts, const struct wait_rows *rows, const struct wait_queue *queue,
                             struct wait_row *row) {
-    const struct holder *holder = &queue->holder;
-    const struct thread *thread = holder->thread;
-    const struct wait_row *holder_row = waits_row_of(rows, thread);
-    const struct queue *next = wait_graph_next(queue);
-    row->holder = facts_name(facts, holder->function);
+    const struct queue_holder *holder = &queue->holder;
+    const struct snapshot_thread *thread = holder->thread;
+    const struct wait_row *holder_row = wait_row_of(rows, thread);
+    const struct wait_queue *next = wait_graph_next(queue);
+    row->holder = facts_function_name(facts, holder->function);
     row->holder_culprit = holder_culprit(facts, row, holder);
     row->holder_edge = wait_graph_source_name(holder->source);
     row->holder_certain = holder->source > EDGE_INFERRED || holder->features[HOLDER_PAST_WAIT] > 0;
     row->holder_why = explain(facts, row, holder);
     row->holder_thread = thread_name(facts, thread);
-    row->holder_count = holder_row ? holder_row->site.trend.most : thread->count;
+    row->holder_count = holder_row ? holder_row->site.trend.max : thread->count;
     row->holder_wait = thread->site.wait->name;
-    row->holder_waits_at = facts_name(facts, thread->site.function);
+    row->holder_waits_at = facts_function_name(facts, thread->site.function);
     row->holder_waited = thread->waited;
     row->holder_idle = thread->is_idle;
     row->holder_stack = frames_names(facts->frames, thread->sample.stack);
     row->blockers = blockers_of(facts, queue);
     if (next && next->holder.thread && next->holder.thread != thread) {
         row->next_stack = frames_names(facts->frames, next->holder.thread->sample.stack);
-        row->next_waits_at = facts_name(facts, next->holder.thread->site.function);
+        row->next_waits_at = facts_function_name(facts, next->holder.thread->site.function);
     }
 }
 
 /* `queues` has the row's worst queue, or NULL, in each of `count` snapshots. A wait that the last one shows to be old
  * is described by that one. Otherwise the holder is the function that most show, in the latest that does. */
 static void add_holder(struct facts *facts, const struct wait_rows *rows, struct wait_row *row,
-                       const struct queue *const *queues, size_t count) {
-    const struct queue *last = queues[count - 1];
-    const struct queue *best = NULL;
+                       const struct wait_queue *const *queues, size_t count) {
+    const struct wait_queue *last = queues[count - 1];
+    const struct wait_queue *best = NULL;
     double best_votes = 0;
     double with_waiters = 0;
     for (size_t at = 0; at < count; at++) {
@@ -127,8 +128,9 @@ static void add_holder(struct facts *facts, const struct wait_rows *rows, struct
     row->holder_presence = best_votes / with_waiters;
 }
 
-static void add_last_queue(struct facts *facts, struct wait_row *row, const struct queue *const *queues, size_t count) {
-    const struct queue *last = queues[count - 1];
+static void add_last_queue(struct facts *facts, struct wait_row *row, const struct wait_queue *const *queues,
+                           size_t count) {
+    const struct wait_queue *last = queues[count - 1];
     row->could_be_held = !last || last->could_be_held;
     row->cycle = row->cycle_snapshots = 0;
     if (!last)
@@ -145,8 +147,8 @@ static void add_last_queue(struct facts *facts, struct wait_row *row, const stru
 
 void wait_holders_add(struct facts *facts, const struct wait_rows *rows, const struct wait_graph *graphs,
                       size_t count) {
-    AUTO_FREE const struct queue **worst = xcalloc(count * rows->count, sizeof *worst);
-    AUTO_FREE const struct queue **of_row = xcalloc(count, sizeof *of_row);
+    AUTO_FREE const struct wait_queue **worst = xcalloc(count * rows->count, sizeof *worst);
+    AUTO_FREE const struct wait_queue **of_row = xcalloc(count, sizeof *of_row);
     for (size_t at = 0; at < count; at++)
         find_worst_queues(rows, &graphs[at], &worst[at * rows->count]);
     for (size_t i = 0; i < rows->count; i++) {

@@ -6,23 +6,23 @@
 #include "base/interner.h"
 #include "facts/tables/tables.h"
 
-struct summary_row {
+struct thread_summary_row {
     struct trend trend;
     bool growing;
     struct numbers counts;
     double snapshots, total;
     const char *file;
-    struct history history;
+    struct stack_history history;
 };
 
-static struct summary_row *summarise(struct facts *facts, enum profile_kind kind) {
-    AUTO_FREE profile_list profiles = history_profiles(facts, kind, PROFILE_SNAPSHOT, NULL);
+static struct thread_summary_row *summarise(struct facts *facts, enum profile_kind kind) {
+    AUTO_FREE profile_list profiles = stack_history_profiles(facts, kind, PROFILE_SNAPSHOT, NULL);
     if (profiles.count == 0)
         return NULL;
     const struct profile *last = *vec_last(&profiles);
-    struct summary_row *row = arena_one(facts->arena, struct summary_row);
-    row->history = history_of(facts, &profiles, NULL, wait_site_state);
-    row->counts = history_totals(facts, &row->history);
+    struct thread_summary_row *row = arena_one(facts->arena, struct thread_summary_row);
+    row->history = stack_history_build(facts, &profiles, NULL, wait_site_state);
+    row->counts = stack_history_totals(facts, &row->history);
     row->trend = trend_of(row->history.times, row->counts);
     row->growing = trend_is_growing(&row->trend, &facts->weights->trend);
     row->snapshots = (double)profiles.count;
@@ -31,13 +31,13 @@ static struct summary_row *summarise(struct facts *facts, enum profile_kind kind
     return row;
 }
 
-struct wait_row *waits_row_of(const struct wait_rows *rows, const struct thread *thread) {
+struct wait_row *wait_row_of(const struct wait_rows *rows, const struct snapshot_thread *thread) {
     uint32_t position = interner_find(rows->groups, KEY_OF(thread->site.group));
-    return position == INTERNER_ABSENT ? NULL : &rows->items[position];
+    return position == INTERNER_NOT_FOUND ? NULL : &rows->items[position];
 }
 
 /* Readers queue behind a writer, so the writers' busiest stack is worth its own columns. */
-static void describe_lock(struct facts *facts, const struct history *history, const struct wait_site *waits,
+static void describe_lock(struct facts *facts, const struct stack_history *history, const struct wait_site *waits,
                           struct wait_row *row) {
     struct weighted_stack writer = {0};
     double readers = 0;
@@ -45,38 +45,38 @@ static void describe_lock(struct facts *facts, const struct history *history, co
     for (size_t i = 0; i < row->site.member_count; i++) {
         uint32_t member = row->site.members[i];
         struct weighted_stack stack = {history->entries[member].stack, 0};
-        for (size_t at = 0; at < history->length; at++)
-            stack.weight += history_values(history, member)[at];
+        for (size_t at = 0; at < history->profile_count; at++)
+            stack.weight += stack_history_values(history, member)[at];
         all += stack.weight;
         if (waits[member].wait->class == WAIT_READ_LOCK)
             readers += stack.weight;
         if (waits[member].wait->class == WAIT_WRITE_LOCK &&
             attribution_prefers(facts->frames, &stack, row->writer ? &writer : NULL)) {
             writer = stack;
-            row->writer = facts_name(facts, waits[member].function);
+            row->writer = facts_function_name(facts, waits[member].function);
             row->writer_stack = frames_names(facts->frames, stack.stack);
         }
     }
     row->readers = all > 0 ? readers / all : 0;
 }
 
-static void describe(struct facts *facts, const struct summary_row *summary, const struct wait_site *waits,
+static void describe(struct facts *facts, const struct thread_summary_row *summary, const struct wait_site *waits,
                      struct wait_row *row) {
-    struct site *site = &row->site;
+    struct profile_site *site = &row->site;
     uint32_t typical = site->members[0];
     for (size_t i = 0; i < site->member_count; i++)
         if (summary->history.entries[site->members[i]].stack == site->culprit.typical)
             typical = site->members[i];
-    const struct wait *wait = waits[typical].wait;
+    const struct wait_reason *wait = waits[typical].wait;
     const struct app_stack *stack = frames_app_stack(facts->frames, site->culprit.typical);
-    const struct function *function = frames_function(facts->frames, site->function);
+    const struct function_info *function = frames_function(facts->frames, site->function);
     row->wait = wait->name;
     row->work = frames_stack_work(facts->frames, site->culprit.typical, &(function_id){0});
     row->lock = wait_is_lock(wait);
     row->pool = wait->class == WAIT_POOL;
     row->brief = wait_is_brief(wait);
     row->resting = wait->class == WAIT_REST;
-    row->idle = snapshot_is_idle(facts->graph, site->culprit.typical, wait);
+    row->idle = thread_snapshot_is_idle(facts->callgraph, site->culprit.typical, wait);
     row->echo = roles_has(function->roles, ROLE_ECHO);
     row->long_poll = roles_has(stack->roles, ROLE_LONG_POLL);
     row->cleanup = roles_has(stack->roles, ROLE_CLEANUP);
@@ -89,11 +89,11 @@ static void describe(struct facts *facts, const struct summary_row *summary, con
         describe_lock(facts, &summary->history, waits, row);
 }
 
-static void count_entries(struct facts *facts, const struct history *history, const struct wait_rows *rows) {
+static void count_entries(struct facts *facts, const struct stack_history *history, const struct wait_rows *rows) {
     AUTO_FREE double *by_entry = xcalloc(pool_function_count(facts->pool), sizeof *by_entry);
-    for (size_t i = 0; i < history->count; i++) {
+    for (size_t i = 0; i < history->entry_count; i++) {
         function_id entry = frames_app_stack(facts->frames, history->entries[i].stack)->entry;
-        by_entry[entry] += history_values(history, i)[history->length - 1];
+        by_entry[entry] += stack_history_values(history, i)[history->profile_count - 1];
     }
     for (struct wait_row *row = rows->items; row < rows->items + rows->count; row++) {
         function_id entry = frames_app_stack(facts->frames, row->site.culprit.typical)->entry;
@@ -116,41 +116,41 @@ static bool *find_unlockers(struct facts *facts) {
 }
 
 /* The profiles over time, and then the latest dump if that is not one of them. The caller frees the list. */
-static profile_list profiles_to_graph(struct facts *facts, const struct history *history) {
+static profile_list profiles_to_graph(struct facts *facts, const struct stack_history *history) {
     profile_list profiles = {0};
-    for (size_t at = 0; at < history->length; at++)
+    for (size_t at = 0; at < history->profile_count; at++)
         vec_push(&profiles, history->profiles[at]);
     const struct profile *dump = NULL;
     vec_each(profile, &facts->evidence->profiles)
-        if ((*profile)->dump && (*profile)->time >= facts->restart)
+        if ((*profile)->dump && (*profile)->time >= facts->restart_time)
             dump = *profile;
     if (dump && history->profiles[0]->kind != PROFILE_THREAD && !history->profiles[0]->dump)
         vec_push(&profiles, dump);
     return profiles;
 }
 
-static void add_graphs(struct facts *facts, const struct history *history, const struct wait_rows *rows) {
+static void add_graphs(struct facts *facts, const struct stack_history *history, const struct wait_rows *rows) {
     AUTO(arena) scratch = arena_new();
     AUTO_FREE bool *unlockers = find_unlockers(facts);
     AUTO_FREE profile_list profiles = profiles_to_graph(facts, history);
     struct wait_graph *graphs = arena_array(scratch, struct wait_graph, profiles.count);
-    struct snapshot *snapshot = NULL;
+    struct thread_snapshot *snapshot = NULL;
     for (size_t at = 0; at < profiles.count; at++) {
         double checks_left = facts->weights->max_holder_checks / (double)profiles.count;
-        snapshot = snapshot_read(scratch, facts->graph, profiles.items[at], snapshot);
-        graphs[at] = wait_graph_build(scratch, facts->graph, snapshot, unlockers, &checks_left);
+        snapshot = thread_snapshot_read(scratch, facts->callgraph, profiles.items[at], snapshot);
+        graphs[at] = wait_graph_build(scratch, facts->callgraph, snapshot, unlockers, &checks_left);
     }
     wait_ages_add(facts, rows, snapshot);
     wait_holders_add(facts, rows, graphs, profiles.count);
 }
 
-static struct rows group_rows(struct facts *facts, const struct summary_row *summary) {
-    const struct history *history = &summary->history;
-    AUTO_FREE struct wait_site *waits = xcalloc(history->count, sizeof *waits);
-    AUTO_FREE struct site_key *keys = xcalloc(history->count, sizeof *keys);
-    for (size_t i = 0; i < history->count; i++) {
+static struct rows group_rows(struct facts *facts, const struct thread_summary_row *summary) {
+    const struct stack_history *history = &summary->history;
+    AUTO_FREE struct wait_site *waits = xcalloc(history->entry_count, sizeof *waits);
+    AUTO_FREE struct site_group_key *keys = xcalloc(history->entry_count, sizeof *keys);
+    for (size_t i = 0; i < history->entry_count; i++) {
         waits[i] = wait_site_find(facts->frames, history->entries[i].stack, history->entries[i].label);
-        keys[i] = (struct site_key){.group = waits[i].group, .function = waits[i].function};
+        keys[i] = (struct site_group_key){.group = waits[i].group, .function = waits[i].function};
         keys[i].detail = wait_is_lock(waits[i].wait) ? NULL : waits[i].wait->name;
     }
     struct sites sites =
@@ -164,12 +164,12 @@ static struct rows group_rows(struct facts *facts, const struct summary_row *sum
     }
     count_entries(facts, history, &rows);
     add_graphs(facts, history, &rows);
-    wait_openers_add(facts, &rows);
+    wait_handles_add(facts, &rows);
     return sites_rows(sites);
 }
 
 static struct rows make_goroutines(struct facts *facts) {
-    const struct summary_row *row = summarise(facts, PROFILE_GOROUTINE);
+    const struct thread_summary_row *row = summarise(facts, PROFILE_GOROUTINE);
     return row ? (struct rows){row, 1, NULL} : facts_absent(facts, "goroutine", "goroutine profile");
 }
 
@@ -179,7 +179,7 @@ static struct rows make_groups(struct facts *facts) {
 }
 
 static struct rows make_growth(struct facts *facts) {
-    const struct summary_row *summary = facts_rows(facts, &goroutines_table.schema)->items;
+    const struct thread_summary_row *summary = facts_rows(facts, &goroutines_table.schema)->items;
     if (summary && summary->snapshots < 3)
         return facts_missing(facts, "needs three goroutine snapshots; the bundle has %s",
                              summary->snapshots == 1 ? "one" : "two");
@@ -189,7 +189,7 @@ static struct rows make_growth(struct facts *facts) {
 }
 
 static struct rows make_leaked(struct facts *facts) {
-    const struct summary_row *leaked = summarise(facts, PROFILE_GOROUTINE_LEAK);
+    const struct thread_summary_row *leaked = summarise(facts, PROFILE_GOROUTINE_LEAK);
     if (leaked)
         return group_rows(facts, leaked);
     const struct rows *groups = facts_rows(facts, &goroutines_groups_table.schema);
@@ -202,7 +202,7 @@ static struct rows make_leaked(struct facts *facts) {
 }
 
 static struct rows make_threads(struct facts *facts) {
-    const struct summary_row *threads = summarise(facts, PROFILE_THREAD);
+    const struct thread_summary_row *threads = summarise(facts, PROFILE_THREAD);
     return threads ? group_rows(facts, threads) : facts_absent(facts, "thread", "thread snapshot");
 }
 
@@ -212,11 +212,11 @@ static struct rows make_waits(struct facts *facts) {
 }
 
 static const struct schema_column summary_columns[] = {
-    TREND_COLUMNS(summary_row, TYPE_NUMBER, TYPE_RATE, "the service's goroutines"),
-    COLUMN(summary_row, counts, TYPE_NUMBERS, "the service's goroutines in each snapshot"),
-    COLUMN(summary_row, total, TYPE_NUMBER, "all goroutines in the last snapshot, with the capture's own"),
-    COLUMN(summary_row, snapshots, TYPE_NUMBER, "how many goroutine snapshots there are"),
-    COLUMN(summary_row, file, TYPE_TEXT, "the last goroutine profile's file"),
+    TREND_COLUMNS(thread_summary_row, TYPE_NUMBER, TYPE_RATE, "the service's goroutines"),
+    COLUMN(thread_summary_row, counts, TYPE_NUMBERS, "the service's goroutines in each snapshot"),
+    COLUMN(thread_summary_row, total, TYPE_NUMBER, "all goroutines in the last snapshot, with the capture's own"),
+    COLUMN(thread_summary_row, snapshots, TYPE_NUMBER, "how many goroutine snapshots there are"),
+    COLUMN(thread_summary_row, file, TYPE_TEXT, "the last goroutine profile's file"),
     {0},
 };
 
@@ -238,7 +238,7 @@ static const struct schema_column columns[] = {
     SITE_COLUMN("operations", culprit.operations, TYPE_NUMBER, "how many handlers, jobs or loops lead there"),
     SITE_COLUMN("entry", culprit.entry, TYPE_FUNCTION, "where a framework starts on their requests"),
     COLUMN(wait_row, entry_count, TYPE_NUMBER, "all that are under that, in the last snapshot"),
-    TREND_COLUMNS(site, TYPE_NUMBER, TYPE_RATE, "their number"),
+    TREND_COLUMNS(profile_site, TYPE_NUMBER, TYPE_RATE, "their number"),
     SITE_COLUMN("counts", series, TYPE_NUMBERS, "their number in each snapshot"),
     SITE_COLUMN("share", share, TYPE_SHARE, "their share of all in the last snapshot"),
     COLUMN(wait_row, waited, TYPE_DURATION, "the longest wait, which takes a dump or several thread snapshots"),
@@ -290,7 +290,7 @@ static const struct schema_column columns[] = {
     { {name, about, sizeof(struct wait_row), columns}, make, true }
 
 const struct fact_table goroutines_table = {
-    {"goroutines", "the goroutine profiles together", sizeof(struct summary_row), summary_columns},
+    {"goroutines", "the goroutine profiles together", sizeof(struct thread_summary_row), summary_columns},
     make_goroutines,
     true};
 const struct fact_table waits_table =

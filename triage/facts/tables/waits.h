@@ -6,7 +6,7 @@
 
 /* Those that wait in one place, or for the locks of one type. */
 struct wait_row {
-    struct site site;
+    struct profile_site site;
     const char *wait, *work, *writer;
     bool lock, pool, brief, resting, idle, echo, long_poll, cleanup, test;
     double depth, entry_count, readers;
@@ -25,7 +25,7 @@ struct wait_row {
     double holder_presence, holder_count, holder_waited, locks, cycle, cycle_snapshots;
     struct texts holder_stack, next_stack, blockers;
 
-    /* From wait_openers.c. */
+    /* From wait_handles.c. */
     const char *handle, *opener;
     double opener_share;
 };
@@ -37,13 +37,13 @@ struct wait_rows {
 };
 
 /* The row that a thread belongs to; or NULL. */
-struct wait_row *waits_row_of(const struct wait_rows *rows, const struct thread *thread);
+struct wait_row *wait_row_of(const struct wait_rows *rows, const struct snapshot_thread *thread);
 
 /* Adds what a dump, or a snapshot of threads, says about ages, ids and creators. */
-void wait_ages_add(struct facts *facts, const struct wait_rows *rows, const struct snapshot *snapshot);
+void wait_ages_add(struct facts *facts, const struct wait_rows *rows, const struct thread_snapshot *snapshot);
 
 /* Adds each row's holder: the one that most of the graphs show. The last graph is the most exact. */
 void wait_holders_add(struct facts *facts, const struct wait_rows *rows, const struct wait_graph *graphs, size_t count);
 
 /* Adds, for goroutines that keep a library's handle, the application function that opens such handles. */
-void wait_openers_add(struct facts *facts, const struct wait_rows *rows);
+void wait_handles_add(struct facts *facts, const struct wait_rows *rows);

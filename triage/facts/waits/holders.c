@@ -2,44 +2,45 @@
 
 #include <math.h>
 
-#include "base/pairs.h"
-#include "facts/waits/candidates.h"
+#include "base/pair_interner.h"
+#include "facts/waits/thread_index.h"
 
-struct search {
+struct holder_search {
     const struct callgraph *callgraph;
     struct frames *frames;
     const struct weights *weights;
     const struct wait_graph *graph;
     const bool *unlockers;
-    struct candidates *candidates;
-    struct pairs *wait_places; /* a queue and a function in which its threads wait */
-    VEC(uint32_t) wait_lines;  /* for each, the first line on which they do */
+    struct thread_index *candidates;
+    struct pair_interner *wait_places; /* a queue and a function in which its threads wait */
+    VEC(uint32_t) wait_lines;          /* for each, the first line on which they do */
     uint64_t active_groups[2]; /* two in which threads run application code, or are in the middle of some; or 0 */
     double *checks_left;
 };
 
-uint64_t holders_receiver(const struct thread *thread, size_t depth) {
+uint64_t holders_receiver(const struct snapshot_thread *thread, size_t depth) {
     for (size_t i = 0; i < thread->ref_count; i++) {
         struct object_ref ref = thread->refs[i];
-        if (ref.depth == depth && ref.position == 0 && ref.use == OBJECT_ARGUMENT && !ref.unsure)
+        if (ref.depth == depth && ref.position == 0 && ref.use == OBJECT_ARGUMENT && !ref.may_be_stale)
             return ref.address;
     }
     return 0;
 }
 
-static uint32_t index_of(const struct search *search, const struct queue *queue) {
+static uint32_t index_of(const struct holder_search *search, const struct wait_queue *queue) {
     return (uint32_t)(queue - search->graph->queues);
 }
 
-static void survey(struct search *search) {
-    const struct snapshot *snapshot = search->graph->snapshot;
-    for (const struct thread *thread = snapshot->threads; thread < snapshot->threads + snapshot->count; thread++) {
+static void index_wait_places(struct holder_search *search) {
+    const struct thread_snapshot *snapshot = search->graph->snapshot;
+    for (const struct snapshot_thread *thread = snapshot->threads; thread < snapshot->threads + snapshot->count;
+         thread++) {
         bool active = !thread->is_idle && frames_app_stack(search->frames, thread->sample.stack)->count;
         if (active && thread->site.group != search->active_groups[0])
             search->active_groups[search->active_groups[0] != 0] = thread->site.group;
         if (!thread->queue)
             continue;
-        uint32_t place = pairs_add(search->wait_places, index_of(search, thread->queue), thread->site.function);
+        uint32_t place = pair_interner_add(search->wait_places, index_of(search, thread->queue), thread->site.function);
         if (place == search->wait_lines.count)
             vec_push(&search->wait_lines, thread->site.line);
         uint32_t *line = vec_at(&search->wait_lines, place);
@@ -47,12 +48,12 @@ static void survey(struct search *search) {
     }
 }
 
-static bool is_lock(const struct queue *queue) {
+static bool is_lock(const struct wait_queue *queue) {
     return wait_is_lock(queue->waiter->site.wait);
 }
 
 /* Where all handlers are methods of one type, being in one says little about that type's locks. */
-static bool is_handler(const struct search *search, const struct thread *thread, function_id function) {
+static bool is_handler(const struct holder_search *search, const struct snapshot_thread *thread, function_id function) {
     const struct app_stack *stack = frames_app_stack(search->frames, thread->sample.stack);
     for (size_t i = 0; i < stack->count; i++) {
         const struct call_edge *edge = callgraph_edge(search->callgraph, stack->frames[i].edge);
@@ -63,9 +64,9 @@ static bool is_handler(const struct search *search, const struct thread *thread,
 }
 
 /* The features that don't depend on the frame. */
-static void measure_thread(const struct search *search, const struct queue *queue, const struct thread *thread,
-                           double *features) {
-    const struct thread *waiter = queue->waiter;
+static void measure_thread(const struct holder_search *search, const struct wait_queue *queue,
+                           const struct snapshot_thread *thread, double *features) {
+    const struct snapshot_thread *waiter = queue->waiter;
     enum wait_class class = thread->site.wait->class;
     bool waits_here = thread->queue == queue;
     features[HOLDER_WAITER] = waits_here;
@@ -80,17 +81,17 @@ static void measure_thread(const struct search *search, const struct queue *queu
     }
 }
 
-static void measure_frame(const struct search *search, const struct queue *queue, const struct thread *thread,
-                          size_t depth, double *features) {
+static void measure_frame(const struct holder_search *search, const struct wait_queue *queue,
+                          const struct snapshot_thread *thread, size_t depth, double *features) {
     const struct pool *pool = frames_pool(search->frames);
     const struct frame *frame = pool_frame(pool, pool_stack(pool, thread->sample.stack).frames[depth]);
-    const struct function *function = frames_function(search->frames, frame->function);
-    const struct function *site = frames_function(search->frames, queue->waiter->site.function);
+    const struct function_info *function = frames_function(search->frames, frame->function);
+    const struct function_info *site = frames_function(search->frames, queue->waiter->site.function);
     bool same_type = site->is_method ? function->owner == site->owner : function->parent == site->parent;
     features[HOLDER_SAME_PACKAGE] = function->package == site->package;
     features[HOLDER_SAME_TYPE] = same_type;
 
-    uint32_t place = pairs_find(search->wait_places, index_of(search, queue), frame->function);
+    uint32_t place = pair_interner_find(search->wait_places, index_of(search, queue), frame->function);
     if (place >= search->wait_lines.count || !search->wait_lines.items) {
         features[HOLDER_UNLOCKS] = same_type && search->unlockers[frame->function];
         features[HOLDER_HANDLER] = same_type && is_handler(search, thread, frame->function);
@@ -108,10 +109,11 @@ static void measure_frame(const struct search *search, const struct queue *queue
         features[HOLDER_SAME_OBJECT] = holders_object_contains(search->weights, receiver, queue->address);
     }
     if (!queue->has_writer && features[HOLDER_SAME_OBJECT] == 0)
-        features[HOLDER_CROWD] = 1 - 1 / candidates_stack_count(search->candidates, thread->sample.stack);
+        features[HOLDER_CROWD] = 1 - 1 / thread_index_stack_count(search->candidates, thread->sample.stack);
 }
 
-static void offer(const struct search *search, struct queue *queue, struct holder candidate) {
+static void score_candidate(const struct holder_search *search, struct wait_queue *queue,
+                            struct queue_holder candidate) {
     const double *weights = search->weights->holder[is_lock(queue) ? RESOURCE_LOCK : RESOURCE_QUEUE];
     for (size_t i = 0; i < HOLDER_FEATURE_COUNT; i++)
         candidate.score += weights[i] * candidate.features[i];
@@ -129,7 +131,7 @@ static void offer(const struct search *search, struct queue *queue, struct holde
 }
 
 /* The innermost frame in which the thread could hold what the queue waits for. */
-static size_t first_depth(const struct queue *queue, const struct thread *thread) {
+static size_t first_depth(const struct wait_queue *queue, const struct snapshot_thread *thread) {
     if (thread->site.group != queue->waiter->site.group && thread->queue != queue)
         return 0;
     /* In a method of this lock's object, it may have the lock and wait for another one. */
@@ -139,13 +141,14 @@ static size_t first_depth(const struct queue *queue, const struct thread *thread
     return other_lock && same_object ? thread->site.depth : thread->site.depth + 1;
 }
 
-static void consider(const struct search *search, struct queue *queue, const struct thread *thread) {
+static void consider_thread(const struct holder_search *search, struct wait_queue *queue,
+                            const struct snapshot_thread *thread) {
     if (!is_lock(queue) && thread->queue == queue)
         return;
-    struct holder base = {.thread = thread, .function = thread->site.function};
+    struct queue_holder base = {.thread = thread, .function = thread->site.function};
     measure_thread(search, queue, thread, base.features);
     if (base.features[HOLDER_CHILD] > 0 || base.features[HOLDER_PARENT] > 0)
-        offer(search, queue, base);
+        score_candidate(search, queue, base);
 
     struct stack stack = pool_stack(frames_pool(search->frames), thread->sample.stack);
     uint32_t package = frames_function(search->frames, queue->waiter->site.function)->package;
@@ -153,40 +156,41 @@ static void consider(const struct search *search, struct queue *queue, const str
     for (size_t depth = first_depth(queue, thread); depth < stack.depth; depth++) {
         if (frames_function_at(search->frames, stack, depth)->package != package)
             continue;
-        struct holder candidate = base;
+        struct queue_holder candidate = base;
         candidate.function = frames_id_at(search->frames, stack, depth);
         measure_frame(search, queue, thread, depth, candidate.features);
-        offer(search, queue, candidate);
+        score_candidate(search, queue, candidate);
     }
 }
 
 /* A library keeps a goroutine for each open transaction, so its parent has one of the pool's connections. */
-static void consider_parent_of_keeper(const struct search *search, struct queue *queue, const struct thread *keeper) {
-    const struct thread *parent = snapshot_find(search->graph->snapshot, keeper->parent);
+static void consider_parent_of_keeper(const struct holder_search *search, struct wait_queue *queue,
+                                      const struct snapshot_thread *keeper) {
+    const struct snapshot_thread *parent = thread_snapshot_find(search->graph->snapshot, keeper->parent);
     if (!parent || !frames_handle_kept(search->frames, keeper->site.function))
         return;
-    struct holder candidate = {.thread = parent, .function = frames_site(search->frames, parent->sample.stack)};
+    struct queue_holder candidate = {.thread = parent, .function = frames_site(search->frames, parent->sample.stack)};
     measure_thread(search, queue, parent, candidate.features);
     candidate.features[HOLDER_KEEPS_HANDLE] = 1;
     candidate.features[HOLDER_SAME_AGE] =
         keeper->waited > 0 && fabs(keeper->waited - parent->waited) <= search->weights->same_age_seconds;
-    offer(search, queue, candidate);
+    score_candidate(search, queue, candidate);
 }
 
-static void consider_range(const struct search *search, struct queue *queue, enum index_kind kind, uint64_t low,
-                           uint64_t high) {
-    struct index_range range = candidates_find(search->candidates, kind, low, high);
-    for (const struct index_entry *entry = range.first; entry != range.end; entry++) {
+static void consider_range(const struct holder_search *search, struct wait_queue *queue, enum thread_index_kind kind,
+                           uint64_t low, uint64_t high) {
+    struct thread_index_range range = thread_index_find(search->candidates, kind, low, high);
+    for (const struct thread_index_entry *entry = range.first; entry != range.end; entry++) {
         if (kind == INDEX_PACKAGE && queue->waiter->site.wait->class == WAIT_POOL)
             consider_parent_of_keeper(search, queue, entry->thread);
         bool repeated = entry != range.first && entry[-1].thread == entry->thread;
         if (!repeated && !roles_has(frames_function(search->frames, entry->thread->site.function)->roles, ROLE_ECHO))
-            consider(search, queue, entry->thread);
+            consider_thread(search, queue, entry->thread);
     }
 }
 
-static void infer_holder(const struct search *search, struct queue *queue) {
-    const struct thread *waiter = queue->waiter;
+static void infer_holder(const struct holder_search *search, struct wait_queue *queue) {
+    const struct snapshot_thread *waiter = queue->waiter;
     uint32_t package = frames_function(search->frames, waiter->site.function)->package;
     queue->could_be_held =
         search->active_groups[1] || (search->active_groups[0] && search->active_groups[0] != waiter->site.group);
@@ -199,18 +203,18 @@ static void infer_holder(const struct search *search, struct queue *queue) {
     }
     if (waiter->id)
         consider_range(search, queue, INDEX_PARENT, (uint64_t)waiter->id, (uint64_t)waiter->id);
-    const struct thread *parent = snapshot_find(search->graph->snapshot, waiter->parent);
+    const struct snapshot_thread *parent = thread_snapshot_find(search->graph->snapshot, waiter->parent);
     if (parent)
-        consider(search, queue, parent);
+        consider_thread(search, queue, parent);
 }
 
 /* Says whether the runtime names the holder. */
-static bool observe_holder(const struct search *search, struct queue *queue) {
-    const struct thread *thread = snapshot_find(search->graph->snapshot, queue->waiter->owner);
+static bool observe_holder(const struct holder_search *search, struct wait_queue *queue) {
+    const struct snapshot_thread *thread = thread_snapshot_find(search->graph->snapshot, queue->waiter->owner);
     function_id function = 0;
-    struct index_range held = {NULL, NULL};
+    struct thread_index_range held = {NULL, NULL};
     if (queue->address)
-        held = candidates_find(search->candidates, INDEX_HELD, queue->address, queue->address);
+        held = thread_index_find(search->candidates, INDEX_HELD, queue->address, queue->address);
     if (held.first != held.end) {
         thread = held.first->thread;
         struct stack stack = pool_stack(frames_pool(search->frames), thread->sample.stack);
@@ -218,14 +222,15 @@ static bool observe_holder(const struct search *search, struct queue *queue) {
             function = frames_id_at(search->frames, stack, held.first->depth);
     }
     if (thread)
-        queue->holder = (struct holder){thread, function ? function : thread->site.function, .source = EDGE_OBSERVED};
+        queue->holder =
+            (struct queue_holder){thread, function ? function : thread->site.function, .source = EDGE_OBSERVED};
     queue->holder_gone = queue->waiter->owner && !thread;
     return thread || queue->holder_gone;
 }
 
 /* Whether another thread could end the wait, and the wait is long or crowded enough to ask which. */
-static bool needs_holder(const struct search *search, const struct queue *queue) {
-    const struct thread *waiter = queue->waiter;
+static bool needs_holder(const struct holder_search *search, const struct wait_queue *queue) {
+    const struct snapshot_thread *waiter = queue->waiter;
     enum wait_class class = waiter->site.wait->class;
     if (class == WAIT_SEND || class == WAIT_POOL)
         return true;
@@ -236,11 +241,11 @@ static bool needs_holder(const struct search *search, const struct queue *queue)
     return class == WAIT_REST && (waiter->is_leaked || (waiter->waited > 0 && !waiter->is_idle));
 }
 
-static void find_holder(const struct search *search, struct queue *queue) {
+static void find_holder(const struct holder_search *search, struct wait_queue *queue) {
     if (is_lock(queue) && observe_holder(search, queue))
         return;
     /* A C function is in no package, and says nothing about whose lock it waits for. */
-    const struct function *site = frames_function(search->frames, queue->waiter->site.function);
+    const struct function_info *site = frames_function(search->frames, queue->waiter->site.function);
     if (site->language == LANGUAGE_NATIVE && !site->is_method)
         return;
     queue->unsearched = *search->checks_left <= 0;
@@ -251,21 +256,21 @@ static void find_holder(const struct search *search, struct queue *queue) {
 void holders_find(const struct callgraph *callgraph, struct wait_graph *graph, const bool *unlockers,
                   double *checks_left) {
     struct frames *frames = callgraph_frames(callgraph);
-    AUTO(candidates) candidates = candidates_new(frames, graph->snapshot);
-    AUTO(pairs) wait_places = pairs_new();
-    struct search search = {.callgraph = callgraph,
-                            .frames = frames,
-                            .weights = frames_weights(frames),
-                            .graph = graph,
-                            .unlockers = unlockers,
-                            .candidates = candidates,
-                            .wait_places = wait_places,
-                            .checks_left = checks_left};
-    survey(&search);
-    for (struct queue *queue = graph->queues; queue < graph->queues + graph->count; queue++)
+    AUTO(thread_index) candidates = thread_index_new(frames, graph->snapshot);
+    AUTO(pair_interner) wait_places = pair_interner_new();
+    struct holder_search search = {.callgraph = callgraph,
+                                   .frames = frames,
+                                   .weights = frames_weights(frames),
+                                   .graph = graph,
+                                   .unlockers = unlockers,
+                                   .candidates = candidates,
+                                   .wait_places = wait_places,
+                                   .checks_left = checks_left};
+    index_wait_places(&search);
+    for (struct wait_queue *queue = graph->queues; queue < graph->queues + graph->count; queue++)
         if (is_lock(queue))
             find_holder(&search, queue);
-    for (struct queue *queue = graph->queues; queue < graph->queues + graph->count; queue++)
+    for (struct wait_queue *queue = graph->queues; queue < graph->queues + graph->count; queue++)
         if (!is_lock(queue) && needs_holder(&search, queue))
             find_holder(&search, queue);
     vec_free(&search.wait_lines);

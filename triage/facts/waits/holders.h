@@ -15,7 +15,7 @@ void holders_find(const struct callgraph *callgraph, struct wait_graph *graph, c
                   double *checks_left);
 
 /* The first argument of the frame at `depth`, if the dump is sure of it; else 0. */
-uint64_t holders_receiver(const struct thread *thread, size_t depth);
+uint64_t holders_receiver(const struct snapshot_thread *thread, size_t depth);
 
 /* Whether `address` may be a field of `object`, which may be 0. */
 static inline bool holders_object_contains(const struct weights *weights, uint64_t object, uint64_t address) {

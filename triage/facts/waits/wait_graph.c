@@ -10,13 +10,13 @@ const char *wait_graph_source_name(enum edge_source source) {
 
 /* A JVM's dump says what a thread waits for. In Go's, it is the receiver of the outermost locking function that
  * shows one. The runtime's semaphore functions get the address of a field inside the lock. */
-static uint64_t lock_address(struct frames *frames, const struct thread *thread) {
+static uint64_t lock_address(struct frames *frames, const struct snapshot_thread *thread) {
     struct stack stack = pool_stack(frames_pool(frames), thread->sample.stack);
     uint64_t address = 0;
     for (const struct object_ref *ref = thread->refs; ref && ref < thread->refs + thread->ref_count; ref++) {
         if (ref->use == OBJECT_AWAITED)
             return ref->address;
-        if (ref->use != OBJECT_ARGUMENT || ref->unsure || ref->position != 0 || ref->depth >= thread->site.depth)
+        if (ref->use != OBJECT_ARGUMENT || ref->may_be_stale || ref->position != 0 || ref->depth >= thread->site.depth)
             continue;
         if (frames_function_at(frames, stack, ref->depth)->is_method)
             address = ref->address;
@@ -24,8 +24,8 @@ static uint64_t lock_address(struct frames *frames, const struct thread *thread)
     return address;
 }
 
-static struct queue new_queue(struct frames *frames, const struct thread *thread) {
-    struct queue queue = {.waiter = thread, .could_be_held = true};
+static struct wait_queue new_queue(struct frames *frames, const struct snapshot_thread *thread) {
+    struct wait_queue queue = {.waiter = thread, .could_be_held = true};
     if (!wait_is_lock(thread->site.wait))
         return queue;
     queue.address = lock_address(frames, thread);
@@ -36,14 +36,14 @@ static struct queue new_queue(struct frames *frames, const struct thread *thread
     return queue;
 }
 
-static void form_queues(struct arena *arena, struct frames *frames, struct snapshot *snapshot,
+static void form_queues(struct arena *arena, struct frames *frames, struct thread_snapshot *snapshot,
                         struct wait_graph *graph) {
     AUTO(interner) keys = interner_new();
-    graph->queues = arena_array(arena, struct queue, snapshot->count);
-    for (struct thread *thread = snapshot->threads; thread < snapshot->threads + snapshot->count; thread++) {
+    graph->queues = arena_array(arena, struct wait_queue, snapshot->count);
+    for (struct snapshot_thread *thread = snapshot->threads; thread < snapshot->threads + snapshot->count; thread++) {
         if (thread->site.wait == &wait_running)
             continue;
-        struct queue fresh = new_queue(frames, thread);
+        struct wait_queue fresh = new_queue(frames, thread);
         uint64_t key[] = {fresh.address, 0, 0, (uint64_t)thread->owner};
         if (!fresh.address) {
             key[1] = thread->site.group;
@@ -52,7 +52,7 @@ static void form_queues(struct arena *arena, struct frames *frames, struct snaps
         uint32_t id = interner_add(keys, KEY_OF(key));
         if (id == graph->count)
             graph->queues[graph->count++] = fresh;
-        struct queue *queue = &graph->queues[id];
+        struct wait_queue *queue = &graph->queues[id];
         queue->count += thread->count;
         queue->has_writer |= thread->site.wait->class == WAIT_WRITE_LOCK;
         if (thread->waited > queue->waiter->waited)
@@ -62,18 +62,18 @@ static void form_queues(struct arena *arena, struct frames *frames, struct snaps
 }
 
 /* `first` is in a cycle. */
-static void mark_cycle(struct queue *first) {
+static void mark_cycle(struct wait_queue *first) {
     size_t length = 0;
     enum edge_source weakest = EDGE_OBSERVED;
     bool only_locks = true;
-    const struct queue *queue = first;
+    const struct wait_queue *queue = first;
     do {
         length++;
         weakest = MIN(weakest, queue->holder.source);
         only_locks &= wait_is_lock(queue->waiter->site.wait);
         queue = wait_graph_next(queue);
     } while (queue != first);
-    for (struct queue *member = first; !member->cycle; member = wait_graph_next(member)) {
+    for (struct wait_queue *member = first; !member->cycle; member = wait_graph_next(member)) {
         member->cycle = length;
         member->cycle_source = weakest;
         member->cycle_of_locks = only_locks;
@@ -84,7 +84,7 @@ static void mark_cycle(struct queue *first) {
 static void find_cycles(struct wait_graph *graph) {
     AUTO_FREE size_t *walks = xcalloc(graph->count, sizeof *walks);
     for (size_t start = 0; start < graph->count; start++) {
-        struct queue *queue = &graph->queues[start];
+        struct wait_queue *queue = &graph->queues[start];
         while (queue && !walks[queue - graph->queues]) {
             walks[queue - graph->queues] = start + 1;
             queue = wait_graph_next(queue);
@@ -94,8 +94,8 @@ static void find_cycles(struct wait_graph *graph) {
     }
 }
 
-struct wait_graph wait_graph_build(struct arena *arena, const struct callgraph *callgraph, struct snapshot *snapshot,
-                                   const bool *unlockers, double *checks_left) {
+struct wait_graph wait_graph_build(struct arena *arena, const struct callgraph *callgraph,
+                                   struct thread_snapshot *snapshot, const bool *unlockers, double *checks_left) {
     struct wait_graph graph = {.snapshot = snapshot};
     form_queues(arena, callgraph_frames(callgraph), snapshot, &graph);
     holders_find(callgraph, &graph, unlockers, checks_left);

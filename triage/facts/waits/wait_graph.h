@@ -11,26 +11,26 @@
  * *inferred*. A cycle is as sure as its weakest edge. */
 #pragma once
 
-#include "facts/waits/snapshot.h"
+#include "facts/waits/thread_snapshot.h"
 
 enum edge_source { EDGE_NONE, EDGE_INFERRED, EDGE_PROFILED, EDGE_OBSERVED };
 
-struct holder {
-    const struct thread *thread; /* NULL: none was found */
-    function_id function;        /* in which it is taken to hold what the queue waits for */
+struct queue_holder {
+    const struct snapshot_thread *thread; /* NULL: none was found */
+    function_id function;                 /* in which it is taken to hold what the queue waits for */
     enum edge_source source;
     double score;
     double features[HOLDER_FEATURE_COUNT];
 };
 
-struct queue {
-    const struct thread *waiter; /* the one that has waited longest */
+struct wait_queue {
+    const struct snapshot_thread *waiter; /* the one that has waited longest */
     double count;
     uint64_t address; /* of the lock; or 0 */
     uint64_t object;  /* the receiver of the method that waits, if the lock may be a part of it; or 0 */
     bool has_writer;  /* one waits to write, so there may be many readers in the lock */
 
-    struct holder holder;
+    struct queue_holder holder;
     bool holder_gone;   /* the runtime names a thread that no longer exists */
     bool could_be_held; /* false only if no thread in the snapshot could be the holder */
     bool unsearched;    /* `max_holder_checks` was used up before its turn */
@@ -41,18 +41,18 @@ struct queue {
 };
 
 struct wait_graph {
-    const struct snapshot *snapshot;
-    struct queue *queues;
+    const struct thread_snapshot *snapshot;
+    struct wait_queue *queues;
     size_t count;
 };
 
 /* It lives in `arena`, and sets each thread's `queue`. `unlockers` says, by function, which were seen to unlock.
  * `checks_left` is the budget of candidates that the snapshots share. */
-struct wait_graph wait_graph_build(struct arena *arena, const struct callgraph *graph, struct snapshot *snapshot,
+struct wait_graph wait_graph_build(struct arena *arena, const struct callgraph *graph, struct thread_snapshot *snapshot,
                                    const bool *unlockers, double *checks_left);
 
 /* The queue in which this one's holder waits; or NULL. */
-static inline struct queue *wait_graph_next(const struct queue *queue) {
+static inline struct wait_queue *wait_graph_next(const struct wait_queue *queue) {
     return queue->holder.thread ? queue->holder.thread->queue : NULL;
 }
 

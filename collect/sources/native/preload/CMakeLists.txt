@@ -3,7 +3,8 @@ set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
 get_directory_property(options DIRECTORY ${PROJECT_SOURCE_DIR} COMPILE_OPTIONS)
 list(FILTER options INCLUDE REGEX "^-W")
 
-add_library(cprof-heap MODULE attach.c libc.c next.c operators.c sampler.c stack_copy.c)
+add_library(cprof-heap MODULE
+  alloc_sampler.c attach.c malloc_hooks.c new_delete_hooks.c real_allocator.c stack_copy.c)
 target_include_directories(cprof-heap PRIVATE ${PROJECT_SOURCE_DIR}/collect)
 target_compile_options(cprof-heap PRIVATE ${options} -O2 -g0 -fno-lto -fno-builtin -fno-plt -fvisibility=hidden
                                           -ftls-model=initial-exec -fasynchronous-unwind-tables -U_FORTIFY_SOURCE)

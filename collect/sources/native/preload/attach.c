@@ -51,11 +51,11 @@ static bool has_more_filters_than(uint64_t collector_filters) {
     return channel_count_seccomp_filters(status) > collector_filters;
 }
 
-static struct channel *map_channel(int id, uint64_t token) {
+static struct heap_channel *map_channel(int id, uint64_t token) {
     struct shmid_ds status;
-    if (shmctl(id, IPC_STAT, &status) != 0 || status.shm_segsz != sizeof(struct channel))
+    if (shmctl(id, IPC_STAT, &status) != 0 || status.shm_segsz != sizeof(struct heap_channel))
         return NULL;
-    struct channel *channel = shmat(id, NULL, 0);
+    struct heap_channel *channel = shmat(id, NULL, 0);
     if ((intptr_t)channel == -1)
         return NULL;
     if (channel->token != token || channel->closed || !track_pid()) {
@@ -66,7 +66,7 @@ static struct channel *map_channel(int id, uint64_t token) {
     return channel;
 }
 
-struct channel *attach_channel(void) {
+struct heap_channel *attach_channel(void) {
     const char *setting = getenv(CHANNEL_VARIABLE);
     bool is_glibc = __register_atfork != NULL;
     if (!setting || !is_glibc)

@@ -7,7 +7,7 @@
 #include "sources/native/preload/channel.h"
 
 /* NULL if there is no collector, or if attaching could harm the process. */
-struct channel *attach_channel(void);
+struct heap_channel *attach_channel(void);
 
 /* The process's id, without a system call. It is 0 in a child that was made by clone and not by fork, which is then
  * not sampled. Valid once attach_channel has succeeded. */

@@ -44,12 +44,12 @@ struct channel_stack {
     uint64_t words[CHANNEL_STACK_BYTES / 8];
 };
 
-struct channel {
+struct heap_channel {
     uint64_t token; /* ids are used again, so this tells that it is the right memory */
     atomic_bool closed;
     _Atomic uint64_t head, tail;
     _Atomic uint64_t lost_samples, lost_releases;
-    _Atomic uint64_t stacks_taken[CHANNEL_STACKS / 64];
+    _Atomic uint64_t stacks_in_use[CHANNEL_STACKS / 64];
     struct channel_record records[CHANNEL_RECORDS];
     struct channel_stack stacks[CHANNEL_STACKS];
 };
@@ -75,6 +75,6 @@ static inline uint64_t channel_count_seccomp_filters(const char *status) {
     return channel_next_number(&line);
 }
 
-static inline void channel_give_back_stack(struct channel *channel, unsigned index) {
-    channel->stacks_taken[index / 64] &= ~(1ULL << index % 64);
+static inline void channel_release_stack(struct heap_channel *channel, unsigned index) {
+    channel->stacks_in_use[index / 64] &= ~(1ULL << index % 64);
 }

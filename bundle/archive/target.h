@@ -1,7 +1,0 @@
-/* The last step of loading: from members that know their targets to targets that hold their evidence. */
-#pragma once
-
-#include "archive/bundle.h"
-
-/* Also lists the damaged members as problems, and puts the bundle's tables in their order. */
-void target_gather(struct bundle *bundle);

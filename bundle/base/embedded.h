@@ -1,9 +1,0 @@
-/* Files that are built into a program, by cprof_embed in cmake/Embed.cmake. A table ends with a NULL name. */
-#pragma once
-
-#include "base/bytes.h"
-
-struct embedded {
-    const char *name; /* relative to the repository */
-    struct bytes content;
-};

@@ -1,6 +1,0 @@
-/* The reports of Go's race detector. Each is an event with the stacks of both accesses. */
-#pragma once
-
-#include "formats/line_parser.h"
-
-extern const struct line_parser go_race_parser;

@@ -1,0 +1,100 @@
+#include "formats/common/format.h"
+
+#include "base/buffer.h"
+#include "formats/common/unknown_format.h"
+#include "formats/go_trace/go_trace.h"
+#include "formats/json_profile/json_profile.h"
+#include "formats/legacy/legacy.h"
+#include "formats/metrics/metrics.h"
+#include "formats/nettrace/nettrace.h"
+#include "formats/perf/perf_data.h"
+#include "formats/perf/perf_script.h"
+#include "formats/pprof/pprof.h"
+#include "formats/record/json_record.h"
+#include "formats/record/kubernetes_yaml.h"
+#include "formats/text/text.h"
+#include "formats/text_profile/folded.h"
+#include "formats/text_profile/memleak.h"
+#include "io/encoding.h"
+
+/* clang-format off */
+static const struct format *const formats[] = {
+    /* Of two equal bids, the earlier wins. */
+    &pprof_format,
+#ifndef CPROF_WITHOUT_ELF
+    &perf_data_format,
+#endif
+    &cpuprofile_format,
+    &speedscope_format,
+    &kubernetes_yaml_format,
+    &text_format,
+    &prometheus_format,
+    &go_metrics_format,
+    &expvar_format,
+    &json_record_format,
+    &legacy_cpu_format,
+    &legacy_heap_format,
+    &legacy_jemalloc_format,
+    &legacy_contention_format,
+    &legacy_count_format,
+    &legacy_java_format,
+    &legacy_thread_format,
+    &perf_script_format,
+    &memleak_format,
+    &folded_format,
+    &go_trace_format,
+    &nettrace_format,
+};
+/* clang-format on */
+
+static const char *process_name(const struct sink *sink) {
+    const char *source = sink->process.source ? sink->process.source : "";
+    if (!*source && !sink->process.restarts)
+        return NULL;
+    AUTO_BUFFER name = {0};
+    buffer_add_text(&name, source);
+    if (sink->process.restarts)
+        buffer_printf(&name, "%srun %u", *source ? ", " : "", sink->process.restarts + 1);
+    return pool_string(sink->pool, pool_add_string(sink->pool, buffer_bytes(&name)));
+}
+
+void sink_add_profile(struct sink *sink, struct profile *profile) {
+    profile->file = sink->file;
+    profile->process = process_name(sink);
+    sink->process.restarts += sink->process.exiting;
+    sink->process.exiting = false;
+    vec_push(&sink->evidence->profiles, profile);
+}
+
+static const struct format *highest_bidder(struct bytes head) {
+    const struct format *winner = NULL;
+    int best = BID_NO;
+    for (size_t i = 0; i < COUNT_OF(formats) && best < BID_CERTAIN; i++) {
+        int bid = formats[i]->bid(head);
+        if (bid > best) {
+            best = bid;
+            winner = formats[i];
+        }
+    }
+    return winner;
+}
+
+struct error *format_read(struct stream *in, struct sink *sink, const struct format **format) {
+    AUTO(stream) decoded = encoding_decode(in);
+    in = decoded ? decoded : in;
+    AUTO(stream) with_lf = encoding_normalize_newlines(in);
+    in = with_lf ? with_lf : in;
+
+    struct bytes head = bytes_prefix(stream_peek(in, FORMAT_HEAD_BYTES), FORMAT_HEAD_BYTES);
+    *format = head.length ? highest_bidder(head) : NULL;
+    if (!*format) {
+        sink->note = unknown_format_describe(pool_arena(sink->pool), head);
+        return stream_error(in);
+    }
+    if (!(format_shapes(*format) & ~sink->skipped_shapes))
+        return NULL;
+    sink->format = *format;
+    struct error *err = (*format)->read(in, sink);
+    *format = sink->format;
+    return err;
+}

@@ -1,0 +1,6 @@
+/* The reports of Go's race detector. Each is an event with the stacks of both accesses. */
+#pragma once
+
+#include "formats/common/line_parser.h"
+
+extern const struct line_parser go_race_parser;

@@ -1,0 +1,30 @@
+/* Protobuf's wire format, a field at a time, for messages that are too large to unpack whole. */
+#pragma once
+
+#include "base/cursor.h"
+
+enum protobuf_type { PROTOBUF_VARINT = 0, PROTOBUF_FIXED64 = 1, PROTOBUF_BYTES = 2, PROTOBUF_FIXED32 = 5 };
+
+struct protobuf_field {
+    uint64_t number;
+    enum protobuf_type type;
+    uint64_t value;    /* 0 for PROTOBUF_BYTES */
+    struct bytes body; /* empty for the others */
+};
+
+/* False at the end of the message, and where it is damaged, which sets the cursor's `overrun`. */
+static inline bool protobuf_next(struct cursor *in, struct protobuf_field *field) {
+    if (cursor_remaining(in) == 0)
+        return false;
+    uint64_t tag = cursor_varint(in);
+    *field = (struct protobuf_field){.number = tag >> 3, .type = (enum protobuf_type)(tag & 7)};
+    if (field->type == PROTOBUF_VARINT)
+        field->value = cursor_varint(in);
+    else if (field->type == PROTOBUF_BYTES)
+        field->body = cursor_bytes(in, cursor_varint(in));
+    else if (field->type == PROTOBUF_FIXED64 || field->type == PROTOBUF_FIXED32)
+        field->value = cursor_little_endian(in, field->type == PROTOBUF_FIXED64 ? 8 : 4);
+    else
+        in->overrun = true;
+    return !in->overrun;
+}

@@ -1,0 +1,22 @@
+/* Finds the pods and events in a JSON record: what `kubectl get -o json` or the API server gives, or a bundle's
+ * pod.json. */
+#pragma once
+
+#include "base/vec.h"
+#include "parse/json.h"
+
+enum kubernetes_kind {
+    KUBERNETES_POD,
+    KUBERNETES_POD_SUMMARY, /* cprof-debug's own, of one container */
+    KUBERNETES_EVENT,       /* of the core API or of events.k8s.io */
+};
+
+struct kubernetes_object {
+    enum kubernetes_kind kind;
+    const cJSON *json;
+};
+
+typedef VEC(struct kubernetes_object) kubernetes_objects;
+
+/* The document may be one object, a list of the API's, or an array of either. The caller frees the list. */
+kubernetes_objects kubernetes_find_objects(const cJSON *document);

@@ -1,0 +1,185 @@
+#include "layouts/kubernetes.h"
+
+#include "base/timestamp.h"
+#include "formats/record/kubernetes.h"
+#include "layouts/bundle_dir.h"
+#include "layouts/capture_time.h"
+#include "layouts/pod_index.h"
+#include "layouts/process_dumps.h"
+#include "loader/member.h"
+
+/* Kubernetes backs off up to this long before it tries again, and so repeats a lasting warning. */
+#define MAX_EVENT_INTERVAL (5 * MINUTE)
+
+struct kubernetes_cluster {
+    struct bundle_dir *site;
+    const struct pod_index *index;
+    VEC(struct bundle_target *) pods; /* by their ids in the index */
+    struct bundle_target *other;      /* for events about nodes, deleted pods and so on; NULL until there is one */
+};
+
+static struct bytes text_at(const cJSON *json, const char *path) {
+    const char *text = json_text(json, path);
+    return bytes_of(text ? text : "");
+}
+
+static kubernetes_objects objects_of(const struct member *member) {
+    kubernetes_objects all = {0};
+    vec_each(record, &member->evidence.records) {
+        AUTO_FREE kubernetes_objects found = kubernetes_find_objects(record->document);
+        vec_each(object, &found)
+            if (object->kind != KUBERNETES_POD_SUMMARY)
+                vec_push(&all, *object);
+    }
+    return all;
+}
+
+static struct pod_index *index_pods(const struct bundle_dir *site) {
+    struct pod_index *index = pod_index_new();
+    vec_each(member, &site->members) {
+        AUTO_FREE kubernetes_objects objects = objects_of(*member);
+        vec_each(object, &objects)
+            if (object->kind == KUBERNETES_POD)
+                pod_index_add(index, text_at(object->json, "metadata.namespace"),
+                              text_at(object->json, "metadata.name"));
+    }
+    return index;
+}
+
+static bool is_list(const struct member *member) {
+    AUTO_FREE kubernetes_objects objects = objects_of(member);
+    return objects.count > 0;
+}
+
+static uint32_t pod_of_file(const struct pod_index *index, const struct bundle_dir *site, const struct member *member) {
+    const struct bundle *bundle = site->bundle;
+    size_t shared_length = member_shared_folder(&bundle->members.items[0], vec_last(&bundle->members)).length;
+    return pod_index_match_path(index, bytes_of(member->path), shared_length);
+}
+
+static bool has_file_of_a_pod(const struct bundle_dir *site, const struct pod_index *index) {
+    vec_each(member, &site->members)
+        if (pod_of_file(index, site, *member) != POD_INDEX_NONE && !is_list(*member))
+            return true;
+    return false;
+}
+
+struct bundle_dir layout_kubernetes_take_site(struct bundle_dir *rest) {
+    struct bundle_dir site = {.bundle = rest->bundle, .root = rest->root};
+    AUTO(pod_index) index = index_pods(rest);
+    if (!has_file_of_a_pod(rest, index))
+        return site;
+    size_t kept = 0;
+    vec_each(member, &rest->members) {
+        if (is_list(*member) || pod_of_file(index, rest, *member) != POD_INDEX_NONE)
+            vec_push(&site.members, *member);
+        else
+            rest->members.items[kept++] = *member;
+    }
+    rest->members.count = kept;
+    return site;
+}
+
+static struct bundle_target *target_of_pod(struct kubernetes_cluster *cluster, const cJSON *pod) {
+    struct bytes namespace = text_at(pod, "metadata.namespace");
+    struct bytes name = text_at(pod, "metadata.name");
+    struct bundle_target **target = vec_at(&cluster->pods, pod_index_find(cluster->index, namespace, name));
+    if (*target)
+        return *target;
+    struct arena *arena = pool_arena(cluster->site->bundle->pool);
+    const char *prefix = namespace.length ? arena_printf(arena, "%.*s/", BYTES_ARG(namespace)) : "";
+    *target = bundle_dir_add_target(cluster->site, arena_printf(arena, "%s%.*s", prefix, BYTES_ARG(name)), NULL, NULL);
+    (*target)->is_from_cluster_dump = true;
+    /* Only the replicas of one workload are compared with each other. */
+    const char *owner = json_text(pod, "metadata.ownerReferences.0.name");
+    bool is_static_pod = bytes_is(text_at(pod, "metadata.ownerReferences.0.kind"), "Node");
+    if (owner && !is_static_pod)
+        (*target)->group = arena_printf(arena, "%s%s", prefix, owner);
+    return *target;
+}
+
+static struct bundle_target *target_of_event(struct kubernetes_cluster *cluster, const cJSON *event) {
+    const cJSON *subject = json_at(event, "involvedObject");
+    if (!subject)
+        subject = json_at(event, "regarding");
+    uint32_t pod = pod_index_find(cluster->index, text_at(subject, "namespace"), text_at(subject, "name"));
+    if (pod != POD_INDEX_NONE && bytes_is(text_at(subject, "kind"), "Pod"))
+        return *vec_at(&cluster->pods, pod);
+    if (!cluster->other) {
+        cluster->other = bundle_dir_add_target(cluster->site, "cluster", NULL, NULL);
+        cluster->other->is_from_cluster_dump = true;
+    }
+    return cluster->other;
+}
+
+/* Gives each object of that kind to its target, as a record of its own. */
+static void distribute(struct kubernetes_cluster *cluster, enum kubernetes_kind kind) {
+    vec_each(member, &cluster->site->members) {
+        AUTO_FREE kubernetes_objects objects = objects_of(*member);
+        vec_each(object, &objects) {
+            if (object->kind != kind)
+                continue;
+            struct record record = {.file = (*member)->path};
+            record.document = alloc_check(cJSON_Duplicate(object->json, true));
+            struct bundle_target *target = NULL;
+            if (kind == KUBERNETES_POD) {
+                record.name = "pod";
+                target = target_of_pod(cluster, object->json);
+            } else {
+                record.name = "event";
+                target = target_of_event(cluster, object->json);
+            }
+            vec_push(&target->evidence.records, record);
+        }
+    }
+}
+
+static int64_t latest_timestamp(const cJSON *json) {
+    static const char *const keys[] = {"lastTimestamp", "lastObservedTime",   "eventTime",        "startedAt",
+                                       "finishedAt",    "lastTransitionTime", "lastHeartbeatTime"};
+    int64_t latest = 0;
+    for (const cJSON *child = json->child; child; child = child->next) {
+        int64_t time = latest_timestamp(child);
+        for (size_t i = 0; i < COUNT_OF(keys) && child->string; i++)
+            if (strcmp(child->string, keys[i]) == 0)
+                time = layout_time_at(child, "");
+        latest = MAX(latest, time);
+    }
+    return latest;
+}
+
+/* No tool says when it ran, but that was after the latest time in any of the API's objects, the nodes' heartbeats
+ * among them. Logs are no guide, because many lack the year or the zone. */
+static void set_capture_time(struct bundle_dir *site) {
+    if (capture_time_of_first_profile(site))
+        return;
+    int64_t latest = 0;
+    vec_each(member, &site->bundle->members) {
+        vec_each(record, &member->evidence.records) {
+            int64_t time = latest_timestamp(record->document);
+            latest = MAX(latest, time);
+        }
+    }
+    if (latest > MAX_EVENT_INTERVAL) {
+        site->start = latest - MAX_EVENT_INTERVAL;
+        site->duration = MAX_EVENT_INTERVAL;
+    }
+}
+
+static void kubernetes_arrange(struct bundle_dir *site) {
+    AUTO(pod_index) index = index_pods(site);
+    struct kubernetes_cluster cluster = {.site = site, .index = index};
+    distribute(&cluster, KUBERNETES_POD);
+    distribute(&cluster, KUBERNETES_EVENT);
+    vec_each(member, &site->members) {
+        if (!is_list(*member))
+            (*member)->target = *vec_at(&cluster.pods, pod_of_file(index, site, *member));
+        else if (!(*member)->note)
+            (*member)->note = "each pod in it, and each event, went to its own target";
+    }
+    vec_free(&cluster.pods);
+    set_capture_time(site);
+    process_dumps_split(site);
+}
+
+const struct layout layout_kubernetes = {.name = "kubernetes", .arrange = kubernetes_arrange};

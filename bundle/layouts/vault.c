@@ -1,0 +1,44 @@
+/* `vault debug`, and OpenBao's `bao debug`. */
+#include "layouts/bundle_dir.h"
+#include "loader/member.h"
+
+static bool vault_find_root(const struct member *member, struct bytes *root) {
+    *root = member_folder(bytes_of(member->path));
+    return json_at(member_document(member, "index.json"), "vault_address") ||
+           json_at(member_document(member, "config.json"), "config.disable_sealwrap") ||
+           json_at(member_document(member, "server_status.json"), "seal");
+}
+
+static void vault_arrange(struct bundle_dir *site) {
+    const cJSON *index = bundle_dir_document(site, "index.json");
+    const char *name = json_text(bundle_dir_document(site, "host_info.json"), "host.hostname");
+    const char *address = json_text(index, "vault_address");
+    const char *version = json_text(index, "server_version");
+    if (!name && address)
+        name = strstr(address, "://") ? strstr(address, "://") + strlen("://") : address;
+    if (!version || !*version)
+        version = json_text(bundle_dir_document(site, "server_status.json"), "health.version");
+    bundle_dir_assign_remaining(site, bundle_dir_add_target(site, name, "vault", version));
+    site->start = layout_time_at(index, "timestamp");
+    site->duration = layout_duration_from_seconds(json_number(index, "duration_seconds"));
+
+    const cJSON *errors = json_at(index, "errors");
+    const cJSON *error = NULL;
+    cJSON_ArrayForEach(error, errors) {
+        const char *capture = json_text(error, "target");
+        const char *reason = json_text(error, "error");
+        if (capture && reason)
+            bundle_dir_add_failure(site, capture,
+                                   (struct failed_request){.target = *vec_last(&site->bundle->targets),
+                                                           .file = capture,
+                                                           .reason = reason,
+                                                           .time = layout_time_at(error, "timestamp")});
+    }
+}
+
+const struct layout layout_vault = {
+    .name = "vault",
+    .find_root = vault_find_root,
+    .folder_prefixes = {"vault-debug-", "bao-debug-"},
+    .arrange = vault_arrange,
+};

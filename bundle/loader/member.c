@@ -1,0 +1,138 @@
+#include "loader/member.h"
+
+#include "base/buffer.h"
+#include "base/interner.h"
+#include "base/units.h"
+#include "formats/record/json_record.h"
+#include "layouts/layout.h"
+
+static bool is_named_like_a_profile(const char *path) {
+    static const char *const endings[] = {".prof", ".pprof", ".pb", ".pb.gz", ".prof.gz", ".trace", "trace.out"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (bytes_ends_with(bytes_of(path), endings[i]))
+            return true;
+    struct bytes name = bytes_base_name(bytes_of(path));
+    return bytes_starts_with(name, "goroutine") && bytes_ends_with(name, ".txt");
+}
+
+static unsigned shapes_in(const struct evidence *evidence) {
+    return (evidence->profiles.count ? SHAPE_PROFILES : 0U) | (evidence->series.all.count ? SHAPE_SERIES : 0U) |
+           (log_line_count(&evidence->log) || evidence->events.count ? SHAPE_LOG : 0U) |
+           (evidence->records.count ? SHAPE_RECORDS : 0U);
+}
+
+static void add_count(struct buffer *text, uint64_t count, const char *one, const char *many) {
+    buffer_printf(text, "%s%s %s", text->length ? ", " : "", units_number((double)count).text, count == 1 ? one : many);
+}
+
+static const char *describe(struct arena *arena, const struct evidence *evidence) {
+    AUTO_BUFFER text = {0};
+    if (evidence->profiles.count == 1) {
+        const struct profile *profile = evidence->profiles.items[0];
+        buffer_printf(&text, "%s %s", profile_kind_name(profile->kind), profile->dump ? "dump" : "profile");
+        add_count(&text, profile->samples.count, "sample", "samples");
+    } else if (evidence->profiles.count) {
+        add_count(&text, evidence->profiles.count, "profile", "profiles");
+    }
+    if (evidence->series.all.count) {
+        size_t points = 0;
+        vec_each(series, &evidence->series.all)
+            points += series->points.count;
+        add_count(&text, evidence->series.all.count, "series", "series");
+        add_count(&text, points, "value", "values");
+    }
+    if (log_line_count(&evidence->log))
+        add_count(&text, log_line_count(&evidence->log), "line", "lines");
+    if (evidence->events.count)
+        add_count(&text, evidence->events.count, "event", "events");
+    if (evidence->records.count)
+        add_count(&text, evidence->records.count, "record", "records");
+    return arena_copy(arena, buffer_bytes(&text));
+}
+
+void member_describe(struct member *member, struct pool *pool) {
+    member->content = describe(pool_arena(pool), &member->evidence);
+}
+
+/* A mutex profile with no samples has nothing but its name to tell it from a block profile. */
+static void tell_mutex_by_name(struct member *member) {
+    vec_each(profile, &member->evidence.profiles)
+        if ((*profile)->kind == PROFILE_BLOCK && (*profile)->samples.count == 0 &&
+            bytes_contains(bytes_base_name(bytes_of(member->path)), "mutex"))
+            profile_set_kind(*profile, PROFILE_MUTEX);
+}
+
+static void read_content(struct member *member, struct stream *content, struct sink *sink) {
+    AUTO(error) err = format_read(content, sink, &member->format);
+    member->note = err ? arena_copy(pool_arena(sink->pool), bytes_of(error_message(err))) : sink->note;
+
+    member->shapes = shapes_in(&member->evidence);
+    if (member->format) {
+        unsigned skipped = format_shapes(member->format) & sink->skipped_shapes;
+        /* Few logs hold a goroutine dump. */
+        member->shapes |= format_shapes(member->format) & SHAPE_LOG ? skipped & SHAPE_LOG : skipped;
+    }
+    tell_mutex_by_name(member);
+    member->damaged = err != NULL;
+    bool holds_a_message = !member->format || member->format == &json_record_format;
+    if (!err && member->note && holds_a_message && is_named_like_a_profile(member->path)) {
+        member->note = arena_printf(pool_arena(sink->pool), "it is not a profile: %s", member->note);
+        member->damaged = true;
+    }
+}
+
+/* A zip may give a size only after the data. A pipe is not read on for its size, because it need not end. */
+static uint64_t measure(const struct walk_file *file) {
+    if (!file->loose)
+        stream_drain(file->stored);
+    return stream_offset(file->stored) + stream_peek(file->stored, 0).length;
+}
+
+struct member member_read(struct pool *pool, const struct walk_file *file, struct load_options options) {
+    struct member member = {
+        .path = arena_copy(pool_arena(pool), bytes_of(file->path)),
+        .walk_path = arena_copy(pool_arena(pool), bytes_of(file->path)),
+        .size = file->size,
+        .modified = file->modified,
+        .loose = file->loose,
+        .content = "",
+        .note = file->content ? layout_skip_reason(file->path) : file->skip_reason,
+    };
+    struct sink sink = {.pool = pool,
+                        .file = member.path,
+                        .evidence = &member.evidence,
+                        .skipped_shapes = options.skip,
+                        .totals_only = options.totals_only && file->loose,
+                        .symbolizer = options.symbolizer,
+                        .mtime = file->modified};
+    if (!member.note)
+        read_content(&member, file->content, &sink);
+    uint8_t digest[WALK_DIGEST_BYTES];
+    bool skipped = member.format && !(format_shapes(member.format) & ~options.skip);
+    if (!skipped && walk_digest(file, digest))
+        member.sha256 = (const uint8_t *)arena_copy(pool_arena(pool), KEY_OF(digest));
+    if (!member.size && file->stored)
+        member.size = measure(file);
+    return member;
+}
+
+void member_ignore(struct member *member, const char *note) {
+    evidence_free(&member->evidence);
+    member->evidence = (struct evidence){0};
+    member->note = member->shapes ? note : member->note;
+    member->shapes = 0;
+    member->target = NULL;
+    member->ignored = true;
+}
+
+const cJSON *member_document(const struct member *member, const char *name) {
+    bool found = member->evidence.records.count && bytes_is(bytes_base_name(bytes_of(member->path)), name);
+    return found ? member->evidence.records.items[0].document : NULL;
+}
+
+struct bytes member_shared_folder(const struct member *a, const struct member *b) {
+    size_t length = 0;
+    while (a->path[length] && a->path[length] == b->path[length])
+        length++;
+    return member_folder((struct bytes){a->path, length});
+}

@@ -1,0 +1,125 @@
+#include "loader/target_merge.h"
+
+#include "base/interner.h"
+#include "loader/member.h"
+
+/* Series that only one product has, for targets whose bundle doesn't say what they are. */
+static const struct {
+    const char *series, *service, *version_label;
+} telling_series[] = {
+    {"etcd_server_version", "etcd", "server_version"},  {"kubernetes_build_info", "kubernetes", "git_version"},
+    {"prometheus_build_info", "prometheus", "version"}, {"consul.runtime.num_goroutines", "consul", ""},
+    {"consul_runtime_num_goroutines", "consul", ""},    {"vault.runtime.num_goroutines", "vault", ""},
+    {"vault_runtime_num_goroutines", "vault", ""},      {"nomad.runtime.num_goroutines", "nomad", ""},
+    {"nomad_runtime_num_goroutines", "nomad", ""},      {"dotnet_processors", "dotnet", ""},
+};
+
+static void tell_service(const struct pool *pool, struct bundle_target *target) {
+    for (size_t i = 0; i < COUNT_OF(telling_series) && !*target->service; i++) {
+        vec_each(series, &target->evidence.series.all) {
+            if (strcmp(pool_string(pool, series->name), telling_series[i].series) != 0)
+                continue;
+            const char *version = pool_label_text(pool, series->labels, telling_series[i].version_label);
+            target->service = telling_series[i].service;
+            target->version = version && !*target->version ? version : target->version;
+        }
+    }
+}
+
+/* A name is how the user chooses a target, so among several each needs its own. */
+static void make_names_distinct(struct bundle *bundle) {
+    struct arena *arena = pool_arena(bundle->pool);
+    AUTO(interner) names = interner_new();
+    AUTO_VEC(size_t) uses = {0};
+    vec_each(target, &bundle->targets)
+        ++*vec_at(&uses, interner_add(names, bytes_of((*target)->name)));
+    AUTO(interner) taken = interner_new();
+    for (size_t i = 0; i < bundle->targets.count; i++) {
+        struct bundle_target *target = bundle->targets.items[i];
+        bool shared = *vec_at(&uses, interner_find(names, bytes_of(target->name))) > 1;
+        const char *folder = target->folder ? target->folder : "files";
+        if (!*target->name)
+            target->name = folder;
+        else if (shared)
+            target->name = arena_printf(arena, "%s (%s)", target->name, folder);
+        if (interner_find(taken, bytes_of(target->name)) != INTERNER_NOT_FOUND)
+            target->name = arena_printf(arena, "%s #%zu", target->name, i + 1);
+        interner_add(taken, bytes_of(target->name));
+    }
+}
+
+static int members_by_path(const void *left, const void *right) {
+    const struct member *a = left;
+    const struct member *b = right;
+    int order = strverscmp(a->path, b->path);
+    return order ? order : COMPARE(a->position, b->position);
+}
+
+static int targets_by_name(const void *left, const void *right) {
+    return strverscmp((*(struct bundle_target *const *)left)->name, (*(struct bundle_target *const *)right)->name);
+}
+
+static int problems_by_file(const void *left, const void *right) {
+    const struct problem *a = left;
+    const struct problem *b = right;
+    int order = strverscmp(a->file, b->file);
+    return order ? order : strcmp(a->message, b->message);
+}
+
+/* A capture that is tried at every snapshot fails in the same way each time. */
+static void drop_repeated_absences(struct bundle_target *target) {
+    AUTO(interner) seen = interner_new();
+    size_t kept = 0;
+    vec_each(absence, &target->absent)
+        if (interner_add(seen, KEY_OF(*absence)) == kept)
+            target->absent.items[kept++] = *absence;
+    target->absent.count = kept;
+}
+
+static void drop_repeated_problems(struct bundle *bundle) {
+    size_t kept = 0;
+    vec_each(problem, &bundle->problems)
+        if (kept == 0 || problems_by_file(problem, &bundle->problems.items[kept - 1]) != 0)
+            bundle->problems.items[kept++] = *problem;
+    bundle->problems.count = kept;
+}
+
+static void hand_over(struct bundle *bundle, struct member *member) {
+    if (member->damaged)
+        bundle_add_problem(bundle, PROBLEM_UNREADABLE, member->path, "%s", member->note);
+    member_describe(member, bundle->pool);
+    if (!member->shapes)
+        member->target = NULL;
+    if (member->target)
+        evidence_merge(&member->target->evidence, &member->evidence, member->time);
+    else if (member->shapes && !member->note)
+        member->note = "it is about the whole bundle, and belongs to no target";
+}
+
+static bool has_problem(const struct bundle *bundle, enum problem_kind kind) {
+    vec_each(problem, &bundle->problems)
+        if (problem->kind == kind)
+            return true;
+    return false;
+}
+
+void target_merge_members(struct bundle *bundle) {
+    vec_sort(&bundle->members, members_by_path);
+    vec_each(member, &bundle->members)
+        hand_over(bundle, member);
+    bool truncated = has_problem(bundle, PROBLEM_TRUNCATED);
+    bool altered = has_problem(bundle, PROBLEM_ALTERED);
+    vec_each(target, &bundle->targets) {
+        (*target)->truncated = truncated;
+        (*target)->altered = altered;
+        evidence_finish(&(*target)->evidence);
+        series_set_fill_windows(&(*target)->evidence.series);
+        tell_service(bundle->pool, *target);
+        drop_repeated_absences(*target);
+    }
+    if (bundle->targets.count > 1)
+        make_names_distinct(bundle);
+    vec_sort(&bundle->targets, targets_by_name);
+    vec_sort(&bundle->problems, problems_by_file);
+    drop_repeated_problems(bundle);
+}

@@ -1,7 +1,0 @@
-/* A secret alone on its line, after a line that announces it: "Use the following password to log in:". */
-#pragma once
-
-#include "redact/scan.h"
-
-/* Masks `line` if it is such a secret. It does not move the scan. */
-void next_line_mask_value(struct scan *scan, struct bytes line);

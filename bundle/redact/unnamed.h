@@ -1,8 +1,0 @@
-/* Secrets under a name that says nothing, or under none: random text where a value stands. */
-#pragma once
-
-#include "redact/scan.h"
-
-/* Masks the value that `word` starts, if it is random and the name before it is no identifier's, and moves past it.
- * `ahead` starts with `word`. */
-bool unnamed_take_value(struct scan *scan, struct bytes ahead, struct bytes word);

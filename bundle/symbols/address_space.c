@@ -1,0 +1,196 @@
+#include "symbols/address_space.h"
+
+#include <time.h>
+#include <unistd.h>
+
+#include "base/fixed_limits.h"
+#include "base/timestamp.h"
+#include "symbols/jit_map.h"
+
+enum { MAX_STACK_DEPTH = 4096 };
+
+/* How often a JIT's map is looked at again. New code can take the place of old, so known addresses are no exception. */
+#define JIT_MAP_PERIOD (100 * MILLISECOND)
+/* A huge one that keeps changing is read less often, and so takes only this part of our time. */
+enum { JIT_MAP_TIME_PARTS = 200 };
+#define MAX_JIT_MAP_PERIOD (20 * SECOND)
+
+struct address_space {
+    struct modules *modules;
+    pid_t pid;
+    VEC(struct code_region) regions; /* in order, and apart */
+    struct jit_map *jit_map;         /* NULL until one has been found */
+    int64_t jit_map_read_at, jit_map_period;
+};
+
+struct address_space *address_space_new(struct modules *modules, pid_t pid) {
+    struct address_space *space = xmalloc(sizeof *space);
+    *space = (struct address_space){.modules = modules, .pid = pid};
+    return space;
+}
+
+struct address_space *address_space_copy(const struct address_space *parent, pid_t pid) {
+    struct address_space *space = address_space_new(parent->modules, pid);
+    vec_each(region, &parent->regions)
+        vec_push(&space->regions, *region);
+    return space;
+}
+
+void address_space_free(struct address_space *space) {
+    if (!space)
+        return;
+    jit_map_free(space->jit_map);
+    vec_free(&space->regions);
+    free(space);
+}
+
+size_t address_space_region_count(const struct address_space *space) {
+    return space->regions.count;
+}
+
+/* The first region that ends after `address`. */
+static size_t first_after(const struct address_space *space, uint64_t address) {
+    size_t low = 0;
+    for (size_t high = space->regions.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (space->regions.items[middle].limit <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static struct code_region part_of(struct code_region whole, uint64_t start, uint64_t limit) {
+    whole.offset += start - whole.start;
+    whole.start = start;
+    whole.limit = limit;
+    whole.module = 0;
+    return whole;
+}
+
+void address_space_map(struct address_space *space, struct code_region region) {
+    size_t count = space->regions.count;
+    if (region.start >= region.limit || count >= MAX_CODE_MAPPINGS)
+        return;
+    size_t first = first_after(space, region.start), end = first;
+    while (end < count && space->regions.items[end].start < region.limit)
+        end++;
+    struct code_region pieces[3];
+    size_t added = 0;
+    if (first < end && space->regions.items[first].start < region.start)
+        pieces[added++] = part_of(space->regions.items[first], space->regions.items[first].start, region.start);
+    pieces[added++] = region;
+    if (first < end && space->regions.items[end - 1].limit > region.limit)
+        pieces[added++] = part_of(space->regions.items[end - 1], region.limit, space->regions.items[end - 1].limit);
+    struct code_region *at = vec_at(&space->regions, count + added) - (count + added);
+    memmove(at + first + added, at + end, (count - end) * sizeof *at);
+    memcpy(at + first, pieces, added * sizeof *at);
+    space->regions.count = count - (end - first) + added;
+}
+
+static void refresh_jit_map(struct address_space *space) {
+    const struct module_finder *finder = modules_finder(space->modules);
+    int64_t now = timestamp_now();
+    if (!finder->open_jit_map || llabs(now - space->jit_map_read_at) < space->jit_map_period)
+        return;
+    bool is_first = !space->jit_map; /* then the whole file is read, which says little about the cost of an update */
+    clock_t start = clock();
+    int fd = finder->open_jit_map(finder->context, space->pid);
+    if (fd >= 0) {
+        if (!space->jit_map)
+            space->jit_map = jit_map_new();
+        jit_map_update(space->jit_map, fd);
+        close(fd);
+    }
+    int64_t cost = is_first ? 0 : (clock() - start) * (SECOND / CLOCKS_PER_SEC);
+    space->jit_map_read_at = now;
+    space->jit_map_period = MIN(MAX(JIT_MAP_PERIOD, JIT_MAP_TIME_PARTS * cost), MAX_JIT_MAP_PERIOD);
+}
+
+/* Returns the entry that named the frame, or NULL. */
+static struct jit_code *add_jit_frame(struct address_space *space, const struct code_region *region, uint64_t address,
+                                      frame_list *out) {
+    refresh_jit_map(space);
+    struct jit_code *code = space->jit_map ? jit_map_find(space->jit_map, address) : NULL;
+    if (!code)
+        return NULL;
+    struct pool *pool = modules_pool(space->modules);
+    struct frame frame = {.function = pool_add_function(pool, bytes_of(code->name)), .mapping = region->mapping};
+    vec_push(out, pool_add_frame(pool, frame));
+    return code;
+}
+
+/* What is known of an address that has been named. */
+struct resolved_address {
+    struct code_site site;
+    struct jit_code *code; /* NULL outside generated code */
+};
+
+static bool add_frames(struct address_space *space, uint64_t address, struct resolved_address *location,
+                       frame_list *out) {
+    size_t index = first_after(space, address);
+    if (index == space->regions.count || address < space->regions.items[index].start)
+        return false;
+    struct code_region *region = &space->regions.items[index];
+    *location = (struct resolved_address){.site = modules_find_site(space->modules, space->pid, region, address)};
+    if (!location->site.has_binary && !modules_is_file(space->modules, region))
+        location->code = add_jit_frame(space, region, address, out);
+    if (location->code)
+        return true;
+    struct stack frames = pool_stack(modules_pool(space->modules), location->site.frames);
+    for (size_t i = 0; i < frames.depth; i++)
+        vec_push(out, frames.frames[i]);
+    return true;
+}
+
+bool address_space_symbolize(struct address_space *space, const uint64_t *addresses, size_t count, bool from_pc,
+                             frame_list *out) {
+    struct resolved_address location;
+    for (size_t i = 0; i < count; i++)
+        if (!add_frames(space, addresses[i] - (i || !from_pc), &location, out))
+            return false;
+    return true;
+}
+
+/* The chain has one address for each frame pointer, so following those in the copy finds where it has got to. */
+static void continue_with_chain(struct address_space *space, const struct unwind_state *first,
+                                const struct unwind_state *last, const address_list *chain, frame_list *out) {
+    uint64_t frame = 0, wanted = 0;
+    if (!unwind_get(first, first->arch->frame_pointer, &frame) || !unwind_get(last, last->arch->frame_pointer, &wanted))
+        return;
+    size_t index = 1;
+    for (; index < chain->count && frame != wanted; index++)
+        if (!unwind_read(first, frame, &frame))
+            return;
+    if (index < chain->count)
+        address_space_symbolize(space, chain->items + index, chain->count - index, false, out);
+}
+
+static enum unwind_outcome step(struct address_space *space, const struct resolved_address *location,
+                                struct unwind_state *state) {
+    struct jit_code *code = location->code;
+    if (!code)
+        return unwind_step(state, location->site.rules);
+    const struct module_finder *finder = modules_finder(space->modules);
+    if (code->needs_prologue && finder->read_memory) {
+        char instructions[JIT_PROLOGUE_BYTES];
+        size_t length = finder->read_memory(space->pid, code->start, instructions, sizeof instructions);
+        jit_code_read_prologue(code, (struct bytes){instructions, length});
+    }
+    return jit_code_step(code, state);
+}
+
+bool address_space_unwind(struct address_space *space, struct unwind_state state, const address_list *chain,
+                          frame_list *out) {
+    const struct unwind_state first = state;
+    struct resolved_address at;
+    for (size_t depth = 0; depth < MAX_STACK_DEPTH && add_frames(space, state.pc - state.in_call, &at, out); depth++) {
+        enum unwind_outcome outcome = step(space, &at, &state);
+        if (outcome == UNWIND_STUCK && chain && unwind_has_frame_pointer(&state, at.site.rules))
+            continue_with_chain(space, &first, &state, chain, out);
+        if (outcome != UNWIND_STEPPED)
+            return outcome == UNWIND_ROOT && at.site.has_binary;
+    }
+    return false;
+}

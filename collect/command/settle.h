@@ -1,8 +1,0 @@
-/* Options that depend on each other: their defaults, and the combinations that can't work. */
-#pragma once
-
-#include "run/options.h"
-
-/* A `max_bundles` below 0 has not been given. */
-struct error *settle_watch(struct options *options) MUST_USE;
-struct error *settle_delivery(const struct options *options) MUST_USE;

@@ -1,7 +1,0 @@
-/* Chooses the run's targets: those that the user named, or else what the environment or this machine has. */
-#pragma once
-
-#include "run/run.h"
-
-/* Sends nothing, but for what asks a cluster for its members or pods. */
-struct error *targets_choose(struct run *run) MUST_USE;

@@ -1,0 +1,66 @@
+/* What the user asked for. command/flags.c fills it in; its strings and lists live in its arena. */
+#pragma once
+
+#include "base/string_list.h"
+#include "net/http_access.h"
+#include "options/capture.h"
+#include "store/output.h"
+
+/* docs/watching.md describes each. */
+struct watch_options {
+    bool enabled;
+    struct string_list conditions;
+    int64_t keep, check_period, cool_down;
+    int64_t max_bundles, max_disk;
+};
+
+/* docs/delivering.md describes each; NULL means not given. The URL and the headers are secrets. */
+struct upload_options {
+    const char *url, *form_field, *ca_file;
+    struct string_list headers;
+};
+
+/* Where more targets come from. docs/fleets.md describes each; NULL and 0 mean not given. */
+struct fleet_options {
+    const char *targets_file, *members, *pod;
+    const char *selector; /* "" where only `pod` chooses */
+    const char *namespace, *container, *kubeconfig, *context, *port;
+    int64_t connections;
+    bool trust_discovered;
+};
+
+enum { DEFAULT_FREQUENCY = 97, DEFAULT_DUMP_LIMIT = 10000 };
+
+struct options {
+    struct arena *arena;
+    struct string_list targets, process_names;
+    struct string_list pids;    /* with those that `process_names` led to */
+    struct string_list command; /* what follows `--`; its items end in NULL */
+    bool all_processes;
+    struct fleet_options fleet;
+    const char *service; /* a name, a file, or NULL */
+    int64_t duration;
+    bool has_duration; /* it is not the default */
+    int64_t interval;  /* 0: chosen by the schedule */
+    struct capture_choice captures;
+    struct bundle_output output;
+
+    const char *log_level;  /* NULL: debug, or info where that is too much */
+    int64_t since;          /* how far back logs reach; 0: from the start of the run */
+    int64_t trace_duration; /* 0: chosen by the run's length */
+    int64_t dump_limit;     /* in goroutines */
+    int64_t frequency;      /* of native CPU samples, in Hz */
+    int64_t timeout;        /* for the first and the last answers; 0: the usual times */
+    bool no_gc, trace_allocations;
+
+    const char *settings[SETTING_COUNT]; /* for every target that the user named */
+    struct string_list redact;
+    struct string_list log_files, units, includes;
+
+    struct watch_options watch;
+    const char *ticket, *note; /* or NULL */
+    int64_t max_size;          /* of the archive; 0: no limit */
+    struct upload_options upload;
+
+    bool dry_run, quiet, help, help_all, version;
+};

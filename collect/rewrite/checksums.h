@@ -1,8 +1,0 @@
-/* Keeps our own manifests true of the files that have been redacted again. */
-#pragma once
-
-#include "rewrite/staging.h"
-
-/* Gives each of them, finished or still a journal, a replacement with the new sizes and checksums. Where there is
- * only one, `counts` are added to its own. */
-void checksums_renew(struct staging *staging, const cJSON *counts);

@@ -1,8 +1,0 @@
-/* What a process's traces hold, as pprof files and Prometheus text in the bundle. */
-#pragma once
-
-#include "formats/nettrace/nettrace.h"
-#include "run/target.h"
-
-/* Once all of it is stored, the manifest marks the target's traces as decoded, so that they are not counted again. */
-void decoded_store(struct target *target, struct nettrace *process);

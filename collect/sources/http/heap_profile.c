@@ -1,0 +1,147 @@
+/* The heap profile at each snapshot. It lags by up to two collections, so some are forced, within a budget. */
+#include <math.h>
+
+#include "base/units.h"
+#include "sources/http/go_cost.h"
+#include "sources/http/memstats.h"
+#include "sources/source.h"
+
+enum { INUSE_OBJECTS = 2, INUSE_SPACE = 3, MIN_GROWTH_BYTES = 24 << 20 };
+
+struct heap_profile_state {
+    struct fetch fetch;
+    struct memstats memstats;
+    const char *plain_path, *forcing_path;
+    unsigned observations; /* of the three that a trend needs, those whose time has passed */
+    bool told_no_gc;
+};
+
+static void heap_describe(const struct target *target, struct dry_run_plan *plan) {
+    fetch_describe_profile(target, plan, CAPTURE_HEAP, "heap", "heap.prof", "at each snapshot");
+    if (!target->run->options->no_gc)
+        fetch_describe_profile(target, plan, CAPTURE_HEAP, "heap?gc=1", "heap.prof",
+                               "up to three times, if the service collects seldom and that is cheap");
+    fetch_describe_profile(target, plan, CAPTURE_HEAP, "heap?debug=1", "memstats.json", "at each snapshot");
+}
+
+/* Three observations are due: after a quarter of the run, when the trace is over; at its end; and between. */
+static unsigned observations_due(const struct schedule *schedule, size_t snapshot) {
+    size_t last = schedule->count - 1;
+    size_t first = MAX(last / 4, 1);
+    if (snapshot >= last)
+        return 3;
+    if (snapshot >= MAX((first + last) / 2, first))
+        return 2;
+    return snapshot >= first;
+}
+
+/* A heap grows by no more than is allocated. */
+static bool may_be_growing(const struct heap_profile_state *heap) {
+    struct target *target = heap->fetch.target;
+    double allocated = heap->memstats.allocation_rate * timestamp_seconds(target->run->schedule.duration);
+    double in_use = go_budget_of(target)->stats.values[GO_HEAP_ALLOC];
+    return !heap->memstats.first_read_at || allocated >= fmax(MIN_GROWTH_BYTES, 0.02 * in_use);
+}
+
+/* As after a start that loaded much data since the last collection. */
+static bool misses_much(const struct heap_profile_state *heap) {
+    double in_use = go_budget_of(heap->fetch.target)->stats.values[GO_HEAP_ALLOC];
+    return (double)heap->fetch.summary.totals[INUSE_SPACE] < 0.8 * in_use;
+}
+
+static bool should_force(struct heap_profile_state *heap, unsigned observation) {
+    struct target *target = heap->fetch.target;
+    if (heap->memstats.collects_often || !heap->fetch.has_succeeded || target->run->options->no_gc)
+        return false;
+    enum gc_budget budget = go_budget_for_gc(target);
+    if (budget == GC_BUDGET_FULL)
+        return true;
+    if (budget == GC_BUDGET_TWO && observation > 1 && may_be_growing(heap))
+        return true;
+    if (budget == GC_BUDGET_TWO && observation == 3 && misses_much(heap))
+        return true;
+    if (!heap->told_no_gc && !target->run->interrupted)
+        target_note(target, CAPTURE_HEAP,
+                    "fewer garbage collections were forced, or none, as each would take about %s of CPU",
+                    units_seconds(go_budget_gc_seconds(target)).text);
+    heap->told_no_gc = true;
+    return false;
+}
+
+static bool prepare(struct fetch *fetch) {
+    struct heap_profile_state *heap = fetch->owner;
+    const struct run *run = fetch->target->run;
+    unsigned due = run->phase == RUN_WAITING ? 0 : observations_due(&run->schedule, fetch->snapshot);
+    bool is_observation = due > heap->observations;
+    heap->observations = due;
+    enum request_priority priority = is_observation ? PRIORITY_TREND : PRIORITY_EXTRA;
+    if (!fetch_admit(fetch, (struct request_cost){.fixed = GO_COST_PROFILE},
+                     fetch->has_succeeded ? priority : PRIORITY_REQUIRED))
+        return false;
+    fetch->path = heap->plain_path;
+    if (is_observation && should_force(heap, due)) {
+        fetch->path = heap->forcing_path;
+        go_budget_start_gc(fetch->target);
+    }
+    return true;
+}
+
+/* Where the service gives no MemStats, the profile shows the heap at about half of what a collection has to walk. */
+static void estimate_objects(const struct fetch *fetch) {
+    struct go_stats stats = go_stats_none();
+    stats.values[GO_HEAP_OBJECTS] = 2 * (double)fetch->summary.totals[INUSE_OBJECTS];
+    if (isnan(go_budget_of(fetch->target)->stats.values[GO_HEAP_OBJECTS]))
+        go_budget_update(fetch->target, &stats);
+}
+
+static void on_fetched(struct fetch *fetch) {
+    struct heap_profile_state *heap = fetch->owner;
+    bool is_forced = fetch->path == heap->forcing_path;
+    bool has_collected = is_forced && fetch->status / 100 == 2;
+    if (is_forced)
+        go_budget_end_gc(fetch->target, fetch->sent, has_collected);
+    if (has_collected)
+        target_note(fetch->target, CAPTURE_HEAP, "a garbage collection was forced for %s", fetch->file_name);
+    if (!fetch_finish(fetch))
+        return;
+    estimate_objects(fetch);
+    memstats_read(&heap->memstats, fetch, is_forced);
+}
+
+static void *heap_open(struct target *target) {
+    if (!target_has_pprof(target))
+        return NULL;
+    struct heap_profile_state *heap = xmalloc(sizeof *heap);
+    *heap = (struct heap_profile_state){.fetch = fetch_of_profile(target, CAPTURE_HEAP, on_fetched, heap),
+                                        .memstats.target = target};
+    fetch_set_endpoint(&heap->fetch, "heap?gc=1", "heap.prof");
+    heap->forcing_path = heap->fetch.path;
+    fetch_set_endpoint(&heap->fetch, "heap", "heap.prof");
+    heap->plain_path = heap->fetch.path;
+    heap->fetch.prepare = prepare;
+    return heap;
+}
+
+static void heap_snapshot(void *state, size_t snapshot) {
+    fetch_snapshot(&((struct heap_profile_state *)state)->fetch, snapshot);
+}
+
+static bool heap_busy(const void *state) {
+    const struct heap_profile_state *heap = state;
+    return fetch_busy(&heap->fetch) || memstats_busy(&heap->memstats);
+}
+
+static void heap_close(void *state) {
+    struct heap_profile_state *heap = state;
+    memstats_stop(&heap->memstats);
+    go_budget_end_gc(heap->fetch.target, 0, false);
+    fetch_close(&heap->fetch);
+    free(heap);
+}
+
+const struct source heap_profile_source = {.describe = heap_describe,
+                                           .open = heap_open,
+                                           .snapshot = heap_snapshot,
+                                           .busy = heap_busy,
+                                           .close = heap_close,
+                                           .runs_while_waiting = true};

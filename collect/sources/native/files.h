@@ -1,6 +1,0 @@
-/* Finds the files of a process that runs on this machine, also where it has a root of its own or they are deleted. */
-#pragma once
-
-#include "symbols/modules.h"
-
-struct module_finder files_finder(struct pool *pool);

@@ -1,0 +1,256 @@
+/* io.prof for each interval: bytes and time of disk I/O, by stack and file. Tracing system calls makes all of them a
+ * little slower, so it starts only once /proc shows that the target uses a disk, and for a busy target it lasts only
+ * while that use is heavy, with pauses. */
+#include <math.h>
+
+#include "sources/native/io/io_trace.h"
+#include "sources/native/tree_stats.h"
+#include "sources/source.h"
+#include "sources/target_processes.h"
+
+#define POLL_PERIOD (100 * MILLISECOND)
+#define DRAIN_PERIOD (20 * MILLISECOND)
+#define REVIEW_PERIOD SECOND
+
+/* Tracing can take a tenth of a busy target's speed, so each review period of it is followed by this pause. */
+#define PAUSE_WHEN_BUSY (5 * REVIEW_PERIOD)
+
+/* A second. Past the first, calls are sampled, about as often as the CPU is. */
+enum { MAX_UNSAMPLED_CALL_RATE = MAX_TRACED_EVENT_RATE / 2, TARGET_SAMPLE_RATE = 100 };
+
+/* A second: reads and writes; bytes. */
+enum { BUSY_CALL_RATE = 10000, HEAVY_BYTE_RATE = 1 << 20 };
+
+struct io_counters {
+    int64_t time;
+    double calls;         /* reads and writes, of sockets too */
+    double read, written; /* bytes from and for a disk */
+};
+
+struct io_profiler {
+    struct target *target;
+    struct interval_profile interval;
+    struct io_trace *trace; /* or NULL */
+    uint64_t period;        /* 0 while it is not traced */
+    struct io_counters polled, at_start;
+    procfs_tasks processes;
+    int64_t listed_at;
+    struct timer timer;
+    bool refused, noted_period;
+    int64_t paused_until; /* 0 until the first pause */
+    int64_t paused;       /* for how long in this interval */
+
+    /* At the last review. They begin once it has been traced. */
+    struct io_counters reviewed;
+    struct tree_stats family;
+    bool is_suspended; /* it was too busy to be traced for its little use of a disk */
+};
+
+static bool applies(const struct target *target) {
+    return target_is_native(target) && !target->all_processes && target_wants(target, CAPTURE_IO);
+}
+
+static void io_describe(const struct target *target, struct dry_run_plan *plan) {
+    if (applies(target))
+        plan->add(plan, "trace reads, writes and syncs", "<snapshot>/io.prof", "once it uses a disk");
+}
+
+static double count_of(struct bytes text, const char *name) {
+    return fmax(0, procfs_number(procfs_line(text, name), 0));
+}
+
+static struct io_counters read_counters(struct io_profiler *io) {
+    AUTO(arena) scratch = arena_new();
+    struct io_counters sums = {.time = loop_now()};
+    if (sums.time - io->listed_at >= SECOND) {
+        io->processes.count = 0;
+        target_processes_list(io->target, &io->processes);
+        io->listed_at = sums.time;
+    }
+    vec_each(process, &io->processes) {
+        struct bytes text = procfs_read(scratch, "/proc/%d/io", (int)process->id);
+        sums.calls += count_of(text, "syscr") + count_of(text, "syscw");
+        sums.read += count_of(text, "read_bytes");
+        sums.written += count_of(text, "write_bytes");
+    }
+    /* A process that has ended takes its counters along. */
+    sums.read = fmax(sums.read, fmax(io->polled.read, io->at_start.read));
+    sums.written = fmax(sums.written, fmax(io->polled.written, io->at_start.written));
+    return sums;
+}
+
+/* A prime, so that a loop of a few calls does not have the same one picked each time. */
+static uint64_t next_prime(uint64_t least) {
+    uint64_t number = MAX(least, 7);
+    for (uint64_t factor = 2; factor * factor <= number; factor++) {
+        if (number % factor == 0) {
+            number++;
+            factor = 1;
+        }
+    }
+    return number;
+}
+
+static double rate(double before, double now, int64_t time) {
+    return (now - before) / timestamp_seconds(MAX(1, time));
+}
+
+static void start_tracing(struct io_profiler *io, struct io_counters now) {
+    double calls = rate(io->polled.calls, now.calls, now.time - io->polled.time);
+    bool each = !io->period && calls <= MAX_UNSAMPLED_CALL_RATE;
+    io->interval.start = io->reviewed.time ? io->interval.start : now.time;
+    io->period = each ? 1 : next_prime(MAX((uint64_t)(fmax(0, calls) / TARGET_SAMPLE_RATE), 2 * io->period));
+    AUTO(error) err = io_trace_open(&io->interval, io->period, &io->trace);
+    io->refused = err != NULL;
+    if (err) {
+        target_absent(io->target, CAPTURE_IO, NULL, "%s", error_message(err));
+        target_warn(io->target, "it uses a disk, and %s; its waits for the disk are recorded", error_message(err));
+    } else if (io->period > 1 && !io->noted_period) {
+        io->noted_period = true;
+        target_note(io->target, CAPTURE_IO,
+                    "it makes too many reads and writes to trace each; at first one in %llu is, and they are not timed",
+                    (unsigned long long)io->period);
+    }
+}
+
+static void start_review_period(struct io_profiler *io, struct io_counters now, struct tree_stats family) {
+    tree_stats_free(&io->family);
+    io->family = family;
+    io->reviewed = now;
+}
+
+static void review(struct io_profiler *io, struct io_counters now) {
+    int64_t time = now.time - io->reviewed.time;
+    struct tree_stats family = tree_stats_read(io->target, true);
+    bool is_busy = rate(io->reviewed.calls, now.calls, time) >= BUSY_CALL_RATE ||
+                   tree_stats_switch_rate(&io->family, &family) >= HIGH_SWITCH_RATE;
+    bool is_heavy = rate(io->reviewed.read + io->reviewed.written, now.read + now.written, time) >= HEAVY_BYTE_RATE;
+    start_review_period(io, now, family);
+    io->is_suspended = is_busy && !is_heavy;
+    if (!is_busy || !io->trace)
+        return;
+    io_trace_free(TAKE(io->trace));
+    io->period = 0;
+    if (io->is_suspended) {
+        target_note(
+            io->target, CAPTURE_IO,
+            "it is busy and makes little use of a disk, so its reads and writes are not traced while that lasts");
+        return;
+    }
+    if (!io->paused_until)
+        target_note(io->target, CAPTURE_IO,
+                    "it is busy, so its reads and writes are traced a part of the time, and scaled up");
+    io->paused_until = now.time + PAUSE_WHEN_BUSY;
+}
+
+static int64_t paused_since_last_poll(const struct io_profiler *io, int64_t now) {
+    return io->polled.time < io->paused_until ? now - MAX(io->polled.time, io->interval.start) : 0;
+}
+
+static void on_timer(void *context) {
+    struct io_profiler *io = context;
+    bool overrun = io->trace && !io_trace_drain(io->trace);
+    if (overrun || loop_now() - io->polled.time >= POLL_PERIOD) {
+        struct io_counters now = read_counters(io);
+        io->paused += paused_since_last_poll(io, now.time);
+        if (io->reviewed.time && now.time - io->reviewed.time >= REVIEW_PERIOD)
+            review(io, now);
+        if (overrun)
+            io_trace_free(TAKE(io->trace));
+        bool uses_disk = now.read > io->polled.read || now.written > io->polled.written;
+        bool may_trace = !io->is_suspended && now.time >= io->paused_until;
+        if (may_trace && !io->trace && (overrun || uses_disk))
+            start_tracing(io, now);
+        if (io->trace && !io->reviewed.time)
+            start_review_period(io, now, tree_stats_read(io->target, true));
+        io->polled = now;
+    }
+    if (!io->refused)
+        loop_arm(io->target->run->loop, &io->timer, loop_now() + (io->trace ? DRAIN_PERIOD : POLL_PERIOD));
+}
+
+static void *io_open(struct target *target) {
+    if (!applies(target))
+        return NULL;
+    struct io_profiler *io = xmalloc(sizeof *io);
+    *io = (struct io_profiler){.target = target,
+                               .interval = interval_profile_start(target, CAPTURE_IO, PROFILE_IO, "io.prof"),
+                               .timer = {.fire = on_timer, .context = io}};
+    profile_add_type(io->interval.profile, "calls", "count");
+    profile_add_type(io->interval.profile, "io_time", "nanoseconds");
+    profile_add_type(io->interval.profile, "io_bytes", "bytes");
+    io->polled = io->at_start = read_counters(io);
+    loop_arm(target->run->loop, &io->timer, loop_now() + POLL_PERIOD);
+    return io;
+}
+
+static bool has_operation(const struct profile *profile, size_t sample, const char *operation) {
+    labels_id labels = profile->samples.items[sample].labels;
+    return strcmp(pool_label_text(profile->pool, labels, IO_TRACE_OPERATION), operation) == 0;
+}
+
+/* The page cache serves many reads and absorbs many writes, and a call does not say which. So the calls share the
+ * bytes that the kernel counted for a disk. */
+static void scale_to_disk_bytes(struct profile *profile, const char *operation, double for_disk) {
+    double all = 0;
+    for (size_t i = 0; i < profile->samples.count; i++)
+        all += has_operation(profile, i, operation) ? (double)profile_values(profile, i)[IO_TRACE_BYTES] : 0;
+    for (size_t i = 0; all > for_disk && i < profile->samples.count; i++) {
+        int64_t *bytes = &profile_values(profile, i)[IO_TRACE_BYTES];
+        *bytes = has_operation(profile, i, operation) ? (int64_t)((double)*bytes * for_disk / all) : *bytes;
+    }
+}
+
+static void scale_up_for_pauses(struct io_profiler *io, int64_t now) {
+    int64_t whole = now - io->interval.start, paused = io->paused + paused_since_last_poll(io, now);
+    io->paused = 0;
+    if (paused <= 0 || paused >= whole)
+        return;
+    struct profile *profile = io->interval.profile;
+    double scale = (double)whole / (double)(whole - paused);
+    for (size_t i = 0; i < profile->samples.count; i++)
+        for (size_t type = 0; type < IO_TRACE_TYPES; type++)
+            profile_values(profile, i)[type] = llround(scale * (double)profile_values(profile, i)[type]);
+}
+
+static void end_interval(struct io_profiler *io, size_t next_snapshot) {
+    if (io->trace)
+        io_trace_drain(io->trace);
+    struct io_counters now = read_counters(io);
+    scale_up_for_pauses(io, now.time);
+    scale_to_disk_bytes(io->interval.profile, "read", now.read - io->at_start.read);
+    scale_to_disk_bytes(io->interval.profile, "write", now.written - io->at_start.written);
+    if (io->trace || io->interval.profile->samples.count)
+        interval_profile_store(&io->interval, now.time, next_snapshot);
+    io->interval.snapshot = next_snapshot;
+    io->interval.start = now.time;
+    io->at_start = now;
+}
+
+static void io_snapshot(void *state, size_t snapshot) {
+    if (snapshot)
+        end_interval(state, snapshot);
+}
+
+static void io_stop(void *state) {
+    struct io_profiler *io = state;
+    if (interval_profile_is_open(&io->interval))
+        end_interval(io, io->interval.snapshot);
+    if (!io->reviewed.time && !io->refused)
+        target_absent(io->target, CAPTURE_IO, NULL, "it was not seen to use a disk");
+    loop_disarm(io->target->run->loop, &io->timer);
+    io_trace_free(TAKE(io->trace));
+}
+
+static void io_close(void *state) {
+    struct io_profiler *io = state;
+    loop_disarm(io->target->run->loop, &io->timer);
+    io_trace_free(io->trace);
+    interval_profile_free(&io->interval);
+    vec_free(&io->processes);
+    tree_stats_free(&io->family);
+    free(io);
+}
+
+const struct source native_io_source = {
+    .describe = io_describe, .open = io_open, .snapshot = io_snapshot, .stop = io_stop, .close = io_close};

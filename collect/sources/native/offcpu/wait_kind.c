@@ -1,0 +1,88 @@
+#include "sources/native/offcpu/wait_kind.h"
+
+#include "parse/regex.h"
+
+#define STARTS(names) "^_*(?:GI_+)?(?:libc_|new_)?(?:" names ")"
+
+static const struct {
+    const char *leaf, *pattern;
+} known[WAIT_KIND_COUNT] = {
+    [WAIT_KIND_OTHER] = {"[other]",
+                         STARTS("(?:anon_)?pipe_(?:read|write)|do_wait|n_tty_read|do_signal_stop|ptrace_stop")},
+    [WAIT_KIND_LOCK] =
+        {"[lock]",
+         STARTS(
+             "lll_lock_wait|pthread_(?:mutex|rwlock)_\\w*lock") "|::(?:lock|read|write)_contended$"
+                                                                "|::Raw(?:Mutex|RwLock)::lock_|^absl::.*Mutex::Lock"},
+    [WAIT_KIND_CONDITION] = {"[condition]",
+                             STARTS(
+                                 "futex|pthread_(?:cond|barrier|clockjoin|join)|sem_\\w*wait") "|[:.]futex(?:_wait)?$"},
+    [WAIT_KIND_DISK] = {"[disk]",
+                        STARTS("io_schedule|folio_wait|wait_on_(?:page|buffer)|jbd2_|ext4_|xfs_|xlog_|btrfs_|nfs_|blk_"
+                               "|submit_bio|rq_qos_wait|balance_dirty_pages|filemap_|vfs_fsync"
+                               "|(?:f(?:data)?sync|msync|sync_file_range|p(?:read|write)v?(?:64)?)$")},
+    [WAIT_KIND_NETWORK] = {"[network]",
+                           STARTS(
+                               "sk_(?:stream_)?wait|skb_wait|sock_|tcp_|inet_|unix_|ep_poll|do_epoll|do_(?:sys_)?poll"
+                               "|do_select|poll_schedule|(?:epoll_p?wait2?|p?poll|p?select|accept4?|connect"
+                               "|(?:recv|send)(?:from|to|m?msg)?)$")},
+    [WAIT_KIND_SLEEP] = {"[sleep]",
+                         STARTS("(?:do_|hrtimer_|clock_)?nanosleep|(?:do_)?sig(?:timedwait|suspend)|pause$")},
+};
+
+struct wait_kinds {
+    struct pool *pool;
+    struct regex *patterns[WAIT_KIND_COUNT];
+    VEC(uint8_t) by_function; /* the kind plus 1; past the last for none; 0 until it is known */
+};
+
+static void wait_kind_free(void *object) {
+    struct wait_kinds *kinds = object;
+    for (size_t i = 0; i < WAIT_KIND_COUNT; i++)
+        regex_free(kinds->patterns[i]);
+    vec_free(&kinds->by_function);
+}
+
+struct wait_kinds *wait_kind_new(struct arena *arena, struct pool *pool) {
+    struct wait_kinds *kinds = arena_one(arena, struct wait_kinds);
+    kinds->pool = pool;
+    for (size_t i = 0; i < WAIT_KIND_COUNT; i++)
+        kinds->patterns[i] = regex_must_compile(known[i].pattern);
+    arena_defer(arena, wait_kind_free, kinds);
+    return kinds;
+}
+
+/* WAIT_KIND_COUNT where the function says nothing. */
+static enum wait_kind kind_of_frame(struct wait_kinds *kinds, frame_id frame) {
+    function_id function = pool_frame(kinds->pool, frame)->function;
+    uint8_t *found = vec_at(&kinds->by_function, function);
+    if (!*found) {
+        struct bytes name = bytes_of(pool_function(kinds->pool, function));
+        uint8_t kind = 0;
+        while (kind < WAIT_KIND_COUNT && !regex_matches(kinds->patterns[kind], name))
+            kind++;
+        *found = kind + 1;
+    }
+    return (enum wait_kind)(*found - 1);
+}
+
+/* The innermost word counts. Only a futex needs a caller to say whether it is a lock's. */
+enum wait_kind wait_kind_of(struct wait_kinds *kinds, struct stack stack) {
+    bool futex = false;
+    for (size_t i = 0; i < stack.depth; i++) {
+        enum wait_kind kind = kind_of_frame(kinds, stack.frames[i]);
+        futex |= kind == WAIT_KIND_CONDITION;
+        if (kind == WAIT_KIND_LOCK || (!futex && kind != WAIT_KIND_COUNT))
+            return kind;
+    }
+    return futex ? WAIT_KIND_CONDITION : WAIT_KIND_OTHER;
+}
+
+stack_id wait_kind_mark(struct wait_kinds *kinds, struct stack stack, enum wait_kind kind) {
+    AUTO_FREE frame_id *frames = xcalloc(stack.depth + 1, sizeof *frames);
+    frames[0] = pool_add_frame(kinds->pool,
+                               (struct frame){.function = pool_add_function(kinds->pool, bytes_of(known[kind].leaf))});
+    for (size_t i = 0; i < stack.depth; i++)
+        frames[i + 1] = stack.frames[i];
+    return pool_add_stack(kinds->pool, frames, stack.depth + 1);
+}

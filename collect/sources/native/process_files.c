@@ -1,0 +1,126 @@
+#include "sources/native/process_files.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <signal.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/uio.h>
+#include <time.h>
+
+#include "os/fd.h"
+#include "paths/safe_open.h"
+#include "sources/system/procfs.h"
+
+static int open_near(pid_t pid, const char *path) {
+    return safe_open_file((struct safe_open_options){.pid = pid}, path);
+}
+
+/* It takes `file` over, which may be -1. */
+static struct binary *open_as(int file, pid_t pid, const char *name) {
+    AUTO_CLOSE int held = file;
+    if (held < 0)
+        return NULL;
+    AUTO_FREE char *path = safe_open_fd_path(held, "");
+    struct binary *binary = NULL;
+    AUTO(error) err = binary_open(path, &binary);
+    if (!err)
+        binary_set_root(binary, (struct debug_file_root){pid, open_near}, name);
+    return binary;
+}
+
+/* The kernel maps the same one into every 64-bit process, so ours stands in. */
+static struct binary *open_vdso(void) {
+    const Elf64_Ehdr *header = (const void *)getauxval(AT_SYSINFO_EHDR); /* NOLINT(performance-no-int-to-ptr) */
+    int copy = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+    if (copy < 0)
+        return NULL;
+    fd_write(copy,
+             (struct bytes){(const char *)header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize});
+    return open_as(copy, 0, "[vdso]");
+}
+
+static int keep_if_mapped(int place, const struct code_region *region) {
+    AUTO_CLOSE int held = place;
+    struct stat status;
+    return fstat(held, &status) == 0 && status.st_ino == region->inode ? fd_take(&held) : -1;
+}
+
+/* As O_PATH. */
+static int find_mapped(pid_t pid, const char *file, const struct code_region *region) {
+    AUTO_FREE char *mapped = xasprintf("/proc/%d/map_files/%llx-%llx", pid, (unsigned long long)region->start,
+                                       (unsigned long long)region->limit);
+    AUTO_FREE char *program = xasprintf("/proc/%d/exe", pid);
+    struct stat status;
+    AUTO_CLOSE int named = safe_open_path((struct safe_open_options){pid, .no_follow = true}, file, &status);
+    if (named >= 0 && status.st_ino == region->inode)
+        return fd_take(&named);
+    int found = keep_if_mapped(open(mapped, O_PATH | O_CLOEXEC), region);
+    if (found < 0)
+        found = keep_if_mapped(open(program, O_PATH | O_CLOEXEC), region);
+    if (found < 0) /* the process has ended, or is in a chroot */
+        found = keep_if_mapped(safe_open_path((struct safe_open_options){.no_follow = true}, file, &status), region);
+    /* An overlay may report one inode for the mapping and another for the file. Elsewhere that is another file. */
+    struct statfs system;
+    bool is_overlaid = fstatfs(named, &system) == 0 && system.f_type == OVERLAYFS_SUPER_MAGIC;
+    return found < 0 && is_overlaid ? fd_take(&named) : found;
+}
+
+static struct binary *open_module(void *pool, pid_t pid, const struct code_region *region) {
+    const char *file = pool_string(pool, region->file);
+    if (strcmp(file, "[vdso]") == 0)
+        return region->start > UINT32_MAX ? open_vdso() : NULL;
+    struct bytes name = bytes_of(file);
+    name.length -= bytes_ends_with(name, " (deleted)") ? strlen(" (deleted)") : 0;
+    AUTO_FREE char *home = bytes_dup(name);
+    return open_as(safe_open_reopen(find_mapped(pid, file, region), ""), pid, home);
+}
+
+/* Such a file was left by an earlier process with the same pid, as is usual in a container that restarts. */
+static bool predates_process(const struct stat *file, pid_t pid) {
+    enum { CLOCK_SLACK_S = 2 };
+    struct procfs_task task;
+    struct timespec uptime = {0};
+    if (!procfs_read_task(pid, 0, &task) || clock_gettime(CLOCK_BOOTTIME, &uptime) != 0)
+        return false;
+    double process_age_s = (double)uptime.tv_sec - task.started_s;
+    return difftime(time(NULL), file->st_mtime) > process_age_s + CLOCK_SLACK_S;
+}
+
+/* A process in a container writes it under the pid that it has there. Anyone may write to /tmp, and a process may link
+ * or mount there what it can't read itself. */
+static int open_jit_map(void *pool, pid_t pid) {
+    (void)pool;
+    AUTO_FREE char *path = xasprintf("/tmp/perf-%d.map", procfs_namespace_pid(pid));
+    AUTO_CLOSE int map = safe_open_file((struct safe_open_options){pid, .no_follow = true}, path);
+    struct stat file;
+    bool is_its_own =
+        fstat(map, &file) == 0 && (file.st_uid == procfs_uid(pid) || (file.st_uid == 0 && file.st_mode & S_IROTH));
+    return is_its_own && !predates_process(&file, pid) ? fd_take(&map) : -1;
+}
+
+static size_t read_memory(pid_t pid, uint64_t address, char *into, size_t size) {
+    struct iovec local = {into, size};
+    struct iovec remote = {(void *)(uintptr_t)address, size}; /* NOLINT(performance-no-int-to-ptr) */
+    ssize_t length = process_vm_readv(pid, &local, 1, &remote, 1, 0);
+    return (size_t)MAX(length, 0);
+}
+
+/* Binaries are mapped into memory, and their owners can cut them short, as `cp` over a library does. */
+static void on_bus_error(int number, siginfo_t *about, void *context) {
+    (void)context;
+    size_t page = getauxval(AT_PAGESZ);
+    char *start = (char *)about->si_addr - (uintptr_t)about->si_addr % page;
+    if (about->si_code == BUS_ADRERR &&
+        mmap(start, page, PROT_READ, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED)
+        return;
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+struct module_finder process_files_finder(struct pool *pool) {
+    sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO}, NULL);
+    return (struct module_finder){open_module, open_jit_map, pool, read_memory};
+}

@@ -1,0 +1,16 @@
+/* Counts the open file descriptors and the TCP sockets of one process or of several. */
+#pragma once
+
+#include "sources/system/procfs.h"
+
+struct fd_counts;
+
+struct fd_counts *fd_counts_new(void);
+void fd_counts_free(struct fd_counts *descriptors);
+DEFINE_AUTO(fd_counts, fd_counts_free)
+
+/* Adds a process to the totals. Returns how many fds it has open, or NaN if they can't be read. */
+double fd_counts_add_process(struct fd_counts *descriptors, pid_t pid);
+
+/* Adds the keys "descriptors" and "tcp" to `object`. A socket that several fds refer to counts once in "tcp". */
+void fd_counts_describe(const struct fd_counts *descriptors, cJSON *object);

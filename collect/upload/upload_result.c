@@ -1,0 +1,79 @@
+#include "upload/upload_result.h"
+
+#include "base/timestamp.h"
+#include "parse/regex.h"
+#include "upload/destination.h"
+
+static const struct {
+    long status;
+    const char *advice;
+} advice[] = {
+    {401, "give the credentials with --upload-header-file"},
+    {403, "the URL may have expired or be signed for other headers, or the credentials don't allow it"},
+    {404, "check the URL's bucket or ticket"},
+    {405, "a server that takes attachments needs --upload-form, and object storage doesn't"},
+    {413, "collect again with --max-size"},
+    {415, "a server that takes attachments needs --upload-form"},
+};
+
+/* S3 repeats the whole request in a refusal, so only its code and message are shown, or Jira's. */
+static void add_words(struct buffer *out, struct bytes reply) {
+    static const char *const patterns[] = {
+        "<Code>(\\w{1,60})</Code>", "<Message>([^<]{1,200}?)\\.?</Message>", "<HeaderName>([\\w-]{1,60})</HeaderName>",
+        "\"(?:errorMessages|message|error)\"\\s*:\\s*\\[?\\s*\"([^\"]{1,200}?)\\.?\"",
+        "^\\s*([\\w ,']{1,100})\\.?\\s*$"};
+    for (size_t i = 0; i < COUNT_OF(patterns) && reply.length; i++) {
+        AUTO(regex) pattern = regex_must_compile(patterns[i]);
+        if (regex_matches(pattern, reply))
+            buffer_printf(out, ": %.*s", BYTES_ARG(regex_group(pattern, 1)));
+    }
+}
+
+static void add_refusal(struct buffer *out, CURL *easy, long status, struct bytes reply) {
+    buffer_printf(out, "HTTP %ld", status);
+    add_words(out, reply);
+    char *location = NULL;
+    curl_easy_getinfo(easy, CURLINFO_REDIRECT_URL, &location);
+    AUTO_FREE char *elsewhere = location ? destination_host(location) : NULL;
+    if (elsewhere)
+        buffer_printf(out, "; it leads to %s, and no redirect is followed", elsewhere);
+    for (size_t i = 0; i < COUNT_OF(advice); i++)
+        if (advice[i].status == status)
+            buffer_printf(out, "; %s", advice[i].advice);
+}
+
+static bool is_passing_status(long status, struct bytes reply) {
+    return status == 408 || status == 429 || (status / 100 == 5 && status != 501 && status != 505 && status != 507) ||
+           (status == 400 && bytes_contains(reply, "<Code>RequestTimeout<"));
+}
+
+static bool is_passing_result(CURLcode result) {
+    return result != CURLE_PEER_FAILED_VERIFICATION && result != CURLE_SSL_CACERT_BADFILE &&
+           result != CURLE_URL_MALFORMAT && result != CURLE_ABORTED_BY_CALLBACK && result != CURLE_READ_ERROR;
+}
+
+struct upload_result upload_result_from_curl(const struct upload_options *options, CURL *easy, CURLcode result,
+                                             const char *detail, struct bytes reply, bool is_all_sent) {
+    long status = 0;
+    curl_off_t retry_after = 0;
+    curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(easy, CURLINFO_RETRY_AFTER, &retry_after);
+    /* Once the server has taken it, the rest of its answer does not matter. */
+    if (status / 100 == 2 && is_all_sent)
+        return (struct upload_result){0};
+    AUTO_BUFFER reason = {0};
+    if (status >= 300)
+        add_refusal(&reason, easy, status, reply);
+    else if (status >= 200)
+        buffer_printf(&reason, "HTTP %ld came before the file was sent; check that the URL takes uploads", status);
+    else
+        buffer_add_text(&reason, *detail ? detail : curl_easy_strerror(result));
+    if (result == CURLE_PEER_FAILED_VERIFICATION)
+        buffer_add_text(&reason, "; name its CA with --upload-ca-file");
+    AUTO(redactor) redactor = redactor_new();
+    destination_register_secrets(options, redactor);
+    return (struct upload_result){.reason = redact_text(redactor, reason.data),
+                                  .retryable =
+                                      status >= 200 ? is_passing_status(status, reply) : is_passing_result(result),
+                                  .retry_after = MIN(retry_after, 5 * MINUTE / SECOND) * SECOND};
+}

@@ -1,0 +1,92 @@
+#include "commands/core/command_output.h"
+
+#include <errno.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "commands/broker/broker_client.h"
+#include "os/fd.h"
+
+const struct flag command_output_flags[] = {
+    {"o,output", FLAG_TEXT, 0, "FILE", "write there instead of to standard output"},
+    {0},
+};
+
+struct command_output {
+    struct terminal terminal;
+    const char *path;         /* NULL: standard output */
+    int fd;                   /* -1: not open */
+    int errnum;               /* the first errno */
+    struct error *open_error; /* why it could not be opened */
+};
+
+static void open_once(struct command_output *output) {
+    if (output->fd >= 0 || output->errnum)
+        return;
+    if ((output->open_error = broker_client_create(output->path, &output->fd)))
+        output->errnum = EACCES;
+}
+
+static ssize_t write_all(void *cookie, const char *data, size_t length) {
+    struct command_output *output = cookie;
+    open_once(output);
+    if (!output->errnum && fd_write(output->fd, (struct bytes){data, length}) < length)
+        output->errnum = errno;
+    return output->errnum ? 0 : (ssize_t)length;
+}
+
+struct command_output *command_output_new(const char *path) {
+    struct command_output *output = xcalloc(1, sizeof *output);
+    output->path = path && strcmp(path, "-") != 0 ? path : NULL;
+    output->fd = output->path ? -1 : STDOUT_FILENO;
+    FILE *out = alloc_check(fopencookie(output, "w", (cookie_io_functions_t){.write = write_all}));
+    output->terminal = terminal_detect(out, output->fd);
+    return output;
+}
+
+void command_output_free(struct command_output *output) {
+    fclose(output->terminal.out);
+    if (output->path && output->fd >= 0)
+        close(output->fd);
+    error_free(output->open_error);
+    free(output);
+}
+
+struct error *command_output_check_path(const char *path, struct string_list inputs) {
+    struct stat written;
+    struct stat input;
+    if (!path || stat(path, &written) != 0 || !S_ISREG(written.st_mode))
+        return NULL;
+    for (size_t i = 0; i < inputs.count; i++)
+        if (stat(inputs.items[i], &input) == 0 && input.st_dev == written.st_dev && input.st_ino == written.st_ino)
+            return error_new("%s is an input, and writing would destroy it; give -o another file", path);
+    return NULL;
+}
+
+bool command_output_has_extension(const char *path, const char *extensions) {
+    const char *own = path ? strrchr(path, '.') : NULL;
+    for (struct bytes rest = bytes_of(extensions), extension; own && (extension = bytes_word(&rest)).length;)
+        if (strlen(own) == extension.length && strncasecmp(own, extension.data, extension.length) == 0)
+            return true;
+    return false;
+}
+
+const struct terminal *command_output_terminal(const struct command_output *output) {
+    return &output->terminal;
+}
+
+struct error *command_output_finish(struct command_output *output) {
+    fflush(output->terminal.out);
+    open_once(output);
+    if (output->path && output->fd >= 0) {
+        if (close(output->fd) != 0 && !output->errnum)
+            output->errnum = errno;
+        output->fd = -1;
+    }
+    if (output->open_error)
+        return TAKE(output->open_error);
+    if (!output->errnum || output->errnum == EPIPE)
+        return NULL;
+    return error_from_errno(output->errnum, "can't write to %s", output->path ? output->path : "standard output");
+}

@@ -1,0 +1,87 @@
+#include "commands/core/input.h"
+
+#include "archive/walk.h"
+#include "commands/core/command.h"
+#include "commands/core/symbolize.h"
+#include "loader/plausibility.h"
+#include "redact/loaded_bundle.h"
+
+enum { PROBLEMS_SAID = 5 };
+
+const struct flag input_flags[] = {
+    {"binary", FLAG_LIST, offsetof(struct input_settings, binaries), "PATH",
+     "name bare addresses from this program; repeatable"},
+    FLAGS_RARE,
+    {"max", FLAG_LIMIT, 0, "NAME=VALUE", "move a limit on input, as in memory=16GiB"},
+    {"sandbox", FLAG_CHOICE, offsetof(struct input_settings, sandbox), "on|off|require|show",
+     "confine the parsers; on by default"},
+    {"q,quiet", FLAG_SWITCH, offsetof(struct input_settings, quiet), NULL, "don't tell of damage on standard error"},
+    {0},
+};
+
+struct error *input_split(struct arena *arena, struct string_list arguments, struct input_list *inputs) {
+    if (arguments.count == 0)
+        return error_new("name a bundle, a folder or a profile to read, or - for standard input");
+    *inputs = (struct input_list){.items = arena_array(arena, struct string_list, arguments.count)};
+    struct string_list *loose = NULL;
+    for (size_t i = 0; i < arguments.count; i++) {
+        if (arguments.count == 1 || bundle_is_standalone(arguments.items[i])) {
+            inputs->items[inputs->count++] = (struct string_list){&arguments.items[i], 1};
+            continue;
+        }
+        if (!loose) {
+            loose = &inputs->items[inputs->count++];
+            loose->items = arena_array(arena, const char *, arguments.count);
+        }
+        loose->items[loose->count++] = arguments.items[i];
+    }
+    return NULL;
+}
+
+struct error *input_load(const struct input_settings *settings, struct string_list paths, struct bundle **bundle) {
+    AUTO(arena) arena = arena_new();
+    AUTO(symbolizer) symbolizer = NULL;
+    struct load_options options = settings->load;
+    options.totals_only &= paths.count == 1 && !settings->binaries.count; /* a binary would name addresses */
+    struct error *err = symbolize_open(arena, settings->binaries, &paths, &symbolizer);
+    options.symbolizer = symbolizer;
+    if (!err)
+        err = redact_error(bundle_load_with(paths.items, paths.count, options, bundle));
+    if (!err)
+        redact_bundle(*bundle);
+    if (!err)
+        symbolize_bundle(symbolizer, settings->keep_final_names, *bundle);
+    if (!err && !settings->quiet)
+        command_warn_truncated(walk_input_name(paths.items[0]));
+    return err;
+}
+
+struct error *input_load_for_diagnosis(const struct input_settings *settings, struct string_list paths,
+                                       struct bundle **bundle) {
+    struct error *err = input_load(settings, paths, bundle);
+    if (!err)
+        plausibility_check(*bundle);
+    return err;
+}
+
+struct error *input_load_baseline(const struct input_settings *settings, const char *path, struct bundle **baseline) {
+    struct error *err = path ? input_load_for_diagnosis(settings, (struct string_list){&path, 1}, baseline) : NULL;
+    if (path && !err)
+        input_warn_problems(settings, *baseline);
+    return error_wrap(err, "--baseline");
+}
+
+void input_warn_problems(const struct input_settings *settings, const struct bundle *bundle) {
+    if (settings->quiet)
+        return;
+    const char *input = walk_input_name(bundle->path);
+    for (size_t i = 0; i < MIN(bundle->problems.count, PROBLEMS_SAID); i++) {
+        const struct problem *problem = &bundle->problems.items[i];
+        if (!*problem->file || strcmp(problem->file, input) == 0)
+            command_warn("%s: %s", input, problem->message);
+        else
+            command_warn("%s: %s: %s", input, problem->file, problem->message);
+    }
+    if (bundle->problems.count > PROBLEMS_SAID)
+        command_warn("%s: and %zu more problems, which `ls` lists", input, bundle->problems.count - PROBLEMS_SAID);
+}

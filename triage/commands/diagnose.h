@@ -1,6 +1,0 @@
-/* The commands that judge: the one that runs when none is named, and `rules`. */
-#pragma once
-
-#include "commands/command.h"
-
-extern const struct command diagnose_command, rules_command;

@@ -1,0 +1,306 @@
+/* The shell command: one bundle, loaded once, and settings that last from one view to the next. */
+#include <signal.h>
+
+#include "base/text.h"
+#include "commands/broker/broker_client.h"
+#include "commands/core/command_output.h"
+#include "commands/core/help.h"
+#include "commands/shell/completion.h"
+#include "commands/shell/shell_line.h"
+#include "commands/view/view_flags.h"
+#include "commands/view/view_profile.h"
+#include "loader/plausibility.h"
+#include "report/report.h"
+
+/* What NAME=VALUE can set. */
+static const struct flag lasting_flags[] = {
+    FLAGS_INCLUDE(view_flags_rows, 0),
+    FLAGS_INCLUDE(view_flags_source, 0),
+    FLAGS_INCLUDE(view_flags_limit, 0),
+    FLAGS_INCLUDE(view_flags_profile, 0),
+    FLAGS_RARE,
+    {"edgefraction", FLAG_TEXT, VIEW_AT(edge_fraction), "FRACTION", "drop calls with less than that share"},
+    {0},
+};
+
+static const struct flag flags[] = {
+    FLAGS_INCLUDE(lasting_flags, 0),
+    FLAGS_INCLUDE(input_flags, VIEW_AT(input)),
+    {0},
+};
+
+static const char guide[] = "top, top5 -cum      the largest functions; `top json -runtime` focuses and ignores\n"
+                            "tree, peek REGEX    callers and callees\n"
+                            "list REGEX          line by line; set source=DIR first\n"
+                            "traces, tags        whole stacks; labels\n"
+                            "findings            the diagnosis\n"
+                            "goroutines, requests, timeline, metrics [REGEX], logs [REGEX], ls\n"
+                            "flame, svg, png     a flame graph or the call graph, as a file; web opens the call graph\n"
+                            "folded, export      for other tools; any view can end in `> FILE`\n"
+                            "\n"
+                            "profile=heap  sample_index=alloc_space  target=NAME  snapshot=2  base=@first\n"
+                            "focus=REGEX  ignore=REGEX  hide=REGEX  tagfocus=KEY=REGEX  nodecount=30  cum\n"
+                            "These last until they are set again. `focus=` clears one, and `:` all filters.\n"
+                            "\n"
+                            "options, help VIEW, quit. Tab completes, and the arrows go through history.\n";
+
+struct shell {
+    struct arena *arena; /* holds the lines, because settings point into them */
+    struct view_session session;
+    struct view_settings settings;
+    struct flag_list session_flags;
+    struct string_list inputs;
+    struct diagnosis *diagnosis; /* NULL until it is needed */
+};
+
+static const struct diagnosis *diagnosis_of(struct shell *shell) {
+    if (!shell->diagnosis) {
+        plausibility_check(shell->session.bundle);
+        shell->diagnosis = diagnosis_make(shell->settings.book, shell->session.bundle, report_add_short_name);
+    }
+    return shell->diagnosis;
+}
+
+static struct error *show_findings(struct shell *shell) {
+    AUTO(command_output) output = command_output_new(NULL);
+    struct report report = {.diagnosis = diagnosis_of(shell), .inputs = {shell->inputs.items, shell->inputs.count}};
+    text_report_print(&report, command_output_terminal(output));
+    return command_output_finish(output);
+}
+
+/* Until a target is set, profiles are those of the first finding's. */
+static void choose_default_target(struct shell *shell, struct view_settings *settings) {
+    if (settings->selection.target || shell->session.bundle->targets.count < 2)
+        return;
+    const struct finding *first = diagnosis_of(shell)->findings;
+    if (first && first->severity > SEVERITY_INFO && first->target->evidence.profiles.count)
+        settings->selection.target = first->target->name;
+}
+
+static struct error *show_view(struct shell *shell, const struct command *command, struct string_list words) {
+    struct view_settings settings = shell->settings;
+    struct error *err = shell_line_apply(shell->arena, command, words, &settings);
+    if (err || (err = command_output_check_path(settings.output, shell->inputs)))
+        return err;
+    /* A sample type that was set for one kind of profile means nothing in another. */
+    if (settings.selection.kind != shell->settings.selection.kind &&
+        settings.selection.sample_index == shell->settings.selection.sample_index)
+        settings.selection.sample_index = NULL;
+    if (command->view->show_profile || command == &goroutines_command)
+        choose_default_target(shell, &settings);
+    AUTO(command_output) output = command_output_new(settings.output);
+    err = view_show(command->view, &settings, &shell->session, command_output_terminal(output));
+    return err ? err : command_output_finish(output);
+}
+
+static struct error *try_settings(struct shell *shell, const struct view_settings *settings) {
+    AUTO(selected_profile) subject = NULL;
+    return view_profile_prepare(settings, &shell->session, &subject);
+}
+
+/* A setting that would make every later view fail is refused now. */
+static struct error *set(struct shell *shell, const char *name, const char *value) {
+    struct view_settings changed = shell->settings;
+    struct error *err = flags_set(shell->arena, shell->session_flags, name, value, &changed);
+    if (err)
+        return err;
+    if (changed.selection.kind != shell->settings.selection.kind)
+        changed.selection.sample_index = changed.selection.snapshot = NULL;
+    AUTO(error) after = try_settings(shell, &changed);
+    AUTO(error) before = after ? try_settings(shell, &shell->settings) : NULL;
+    if (after && !before)
+        return TAKE(after);
+    shell->settings = changed;
+    return NULL;
+}
+
+static void print_option(const struct terminal *terminal, const struct flag *flag, const void *place) {
+    const struct flag_count *count = place;
+    const struct string_list *list = place;
+    if (flag->type == FLAG_SWITCH && *(const bool *)place)
+        terminal_line(terminal, STYLE_PLAIN, "%s=true", flag->name);
+    if (flag->type == FLAG_TEXT && *(const char *const *)place)
+        terminal_line(terminal, STYLE_PLAIN, "%s=%s", flag->name, *(const char *const *)place);
+    if (flag->type == FLAG_COUNT && count->given)
+        terminal_line(terminal, STYLE_PLAIN, "%s=%zu", flag->name, count->value);
+    for (size_t i = 0; flag->type == FLAG_LIST && i < list->count; i++)
+        terminal_line(terminal, STYLE_PLAIN, "%s=%s", flag->name, list->items[i]);
+    if (flag->type == FLAG_CHOICE) {
+        struct bytes rest = bytes_of(flag->value);
+        struct bytes word = bytes_cut(&rest, '|');
+        for (int i = 0; i < *(const int *)place; i++)
+            word = bytes_cut(&rest, '|');
+        terminal_line(terminal, STYLE_PLAIN, "%s=%.*s", flag->name, BYTES_ARG(word));
+    }
+}
+
+/* Each setting once, under its first name. */
+static struct error *show_options(const struct shell *shell) {
+    AUTO(command_output) output = command_output_new(NULL);
+    bool shown[sizeof shell->settings] = {0};
+    vec_each(flag, &shell->session_flags) {
+        if (flag->type == FLAG_PRESET || shown[flag->offset])
+            continue;
+        shown[flag->offset] = true;
+        print_option(command_output_terminal(output), flag, (const char *)&shell->settings + flag->offset);
+    }
+    return command_output_finish(output);
+}
+
+static struct error *show_help(struct string_list words) {
+    if (words.count > 1 && shell_line_command(words.items[1]))
+        return help_show(shell_line_command(words.items[1]), false);
+    AUTO(command_output) output = command_output_new(NULL);
+    fputs(guide, command_output_terminal(output)->out);
+    return command_output_finish(output);
+}
+
+static struct error *refuse(const struct shell *shell, const char *word) {
+    struct text_suggestion guess = {.typed = word};
+    for (size_t i = 0; command_at(i); i++)
+        if (command_at(i)->run == view_run)
+            text_suggestion_consider(&guess, command_at(i)->name);
+    vec_each(flag, &shell->session_flags)
+        text_suggestion_consider(&guess, flag->name);
+    if (guess.best)
+        return error_new("there is no command %s; did you mean %s?", word, guess.best);
+    return error_new("there is no command %s; `help` lists them", word);
+}
+
+static struct error *run_words(struct shell *shell, struct string_list words) {
+    const char *first = words.items[0];
+    const struct command *command = shell_line_command(first);
+    if (command)
+        return show_view(shell, command, words);
+    if (strcmp(first, "help") == 0 || strcmp(first, "?") == 0)
+        return show_help(words);
+    if (strcmp(first, "findings") == 0)
+        return show_findings(shell);
+    if (strcmp(first, "options") == 0 || strcmp(first, "o") == 0)
+        return show_options(shell);
+    if (strcmp(first, ":") == 0) {
+        shell->settings.filters = (struct sample_filter_options){0};
+        return NULL;
+    }
+    if (flags_find(shell->session_flags, bytes_of(first)))
+        return set(shell, first, words.count > 1 ? words.items[1] : NULL);
+    /* As in pprof, a sample type's name chooses it. */
+    struct view_settings typed = shell->settings;
+    typed.selection.sample_index = first;
+    AUTO(error) no_such_type = try_settings(shell, &typed);
+    return no_such_type ? refuse(shell, first) : set(shell, "sample-index", first);
+}
+
+/* NAME=VALUE comes out as those two words. */
+static struct error *split_line(struct arena *arena, struct bytes line, struct string_list *words, bool *assigns) {
+    struct bytes value = line;
+    struct bytes name = bytes_trim(bytes_cut(&value, '='));
+    *assigns = bytes_contains(line, "=") && !bytes_contains(name, " ");
+    struct error *err = shell_line_split(arena, *assigns ? value : line, words);
+    if (err || !*assigns)
+        return err;
+    const char *whole = words->count == 1 ? words->items[0] : arena_copy(arena, bytes_trim(value));
+    *words = (struct string_list){0};
+    string_list_add(arena, words, arena_copy(arena, name));
+    string_list_add(arena, words, whole);
+    return NULL;
+}
+
+static struct error *run_line(struct shell *shell, struct bytes line) {
+    struct string_list words = {0};
+    bool assigns = false;
+    struct error *err = split_line(shell->arena, line, &words, &assigns);
+    return err ? err : assigns ? set(shell, words.items[0], words.items[1]) : run_words(shell, words);
+}
+
+/* Runs in the helper, which has to learn from the user, and not from the sandbox, what a line may touch. */
+static void permit_line(struct arena *arena, struct bytes line, struct broker_policy *permits) {
+    struct string_list words = {0};
+    bool assigns = false;
+    AUTO(error) err = split_line(arena, bytes_trim(line), &words, &assigns);
+    if (err || words.count == 0)
+        return;
+    struct view_settings settings = {0};
+    const struct command *command = assigns ? NULL : shell_line_command(words.items[0]);
+    err = command ? shell_line_apply(arena, command, words, &settings)
+                  : flags_set(arena, flags_list(arena, lasting_flags), words.items[0],
+                              words.count > 1 ? words.items[1] : NULL, &settings);
+    if (!err)
+        view_add_to_policy(arena, command ? command : &shell_command, &settings, permits);
+}
+
+static struct error *greet(struct shell *shell) {
+    AUTO(command_output) output = command_output_new(NULL);
+    AUTO(selected_profile) subject = NULL;
+    struct view_settings settings = shell->settings;
+    choose_default_target(shell, &settings);
+    AUTO(error) err = view_profile_prepare(&settings, &shell->session, &subject);
+    if (err)
+        command_warn("%s", error_message(err));
+    else
+        display_heading(&(struct display){.terminal = command_output_terminal(output)}, subject);
+    terminal_wrap(command_output_terminal(output), STYLE_DIM,
+                  "Try findings, top, peek NAME, profile=heap, goroutines, ls or help.");
+    return command_output_finish(output);
+}
+
+/* At the prompt, Ctrl-C only gives up the line. */
+static bool read_line(struct shell *shell, bool for_person, struct buffer *line) {
+    struct sigaction before;
+    sigaction(SIGINT, for_person ? &(struct sigaction){.sa_handler = SIG_IGN} : NULL, &before);
+    bool more = broker_client_read_line(
+        completion_suggest, &(struct completion_context){shell->session.bundle, shell->session_flags}, line);
+    sigaction(SIGINT, &before, NULL);
+    return more;
+}
+
+/* A script's mistake shows in the exit status, and a person's does not. */
+static int converse(struct shell *shell, bool for_person) {
+    bool failed = for_person && command_fail(greet(shell));
+    AUTO_BUFFER typed = {0};
+    while (read_line(shell, for_person, &typed)) {
+        struct bytes line = bytes_trim(buffer_bytes(&typed));
+        if (bytes_is(line, "quit") || bytes_is(line, "exit") || bytes_is(line, "q"))
+            break;
+        if (line.length && line.data[0] != '#')
+            failed |= command_fail(run_line(shell, line)) != EXIT_TRIAGED;
+        command_warn_truncated(NULL);
+    }
+    return failed && !for_person ? EXIT_UNUSABLE : EXIT_TRIAGED;
+}
+
+static int run(const struct invocation *call) {
+    struct input_list inputs = {0};
+    bool for_person = line_editor_is_interactive();
+    struct error *err = view_take_inputs(call, permit_line, &inputs);
+    if (err)
+        return command_fail(err);
+    if (strcmp(inputs.items[0].items[0], "-") == 0)
+        return command_fail(error_new("the shell reads its commands from standard input; name a file to look into"));
+    struct shell shell = {
+        .arena = call->arena,
+        .session.interactive = true,
+        .settings = *(const struct view_settings *)call->settings,
+        .session_flags = flags_list(call->arena, lasting_flags),
+        .inputs = inputs.items[0],
+    };
+    err = view_open(call->command->view, &shell.settings, shell.inputs, &shell.session);
+    int status = err ? command_fail(err) : converse(&shell, for_person);
+    diagnosis_free(shell.diagnosis);
+    view_close(&shell.session);
+    return status;
+}
+
+const struct command shell_command = {
+    .name = "shell",
+    .usage = "INPUT…",
+    .summary = "A prompt like pprof's, with every view. `help` there lists its commands.",
+    .examples = "  cprof-triage shell bundle.tar.gz\n"
+                "  printf 'profile=heap\\ntop5 -cum\\n' | cprof-triage shell bundle.tar.gz\n",
+    .flags = flags,
+    .settings_size = sizeof(struct view_settings),
+    .run = run,
+    .view = &(const struct view){.shapes = SHAPE_PROFILES | SHAPE_SERIES | SHAPE_LOG | SHAPE_RECORDS,
+                                 .one_bundle = true,
+                                 .needs_rules = true},
+};

@@ -1,0 +1,119 @@
+/* The goroutines command. */
+#include "commands/view/view_flags.h"
+#include "commands/view/view_profile.h"
+#include "parse/regex.h"
+#include "views/bundle/goroutines_view.h"
+
+enum { DEFAULT_DEPTH = 16 };
+
+static const struct flag flags[] = {
+    {"sort", FLAG_CHOICE, VIEW_AT(order), "count|growth|wait", "which groups come first"},
+    {"state", FLAG_TEXT, VIEW_AT(state), "REGEX", "only groups in such a state, as in Lock or chan"},
+    {"depth", FLAG_COUNT, VIEW_AT(depth), "N", "frames to show of each stack; 0 shows all"},
+    {"dump", FLAG_SWITCH, VIEW_AT(dumps), NULL, "count in the full dumps, not in the profiles"},
+    {"format", FLAG_CHOICE, VIEW_AT(format), "text|json", "json is one object a line, for each target"},
+    FLAGS_INCLUDE(view_flags_limit, 0),
+    {"snapshot", FLAG_TEXT, VIEW_AT(selection.snapshot), "N", "one snapshot: first, last, 3, 10:02:30"},
+    FLAGS_INCLUDE(view_flags_target_and_time, 0),
+    FLAGS_INCLUDE(view_flags_filters, 0),
+    FLAGS_INCLUDE(view_flags_io, 0),
+    {0},
+};
+
+static void free_profile(void *profile) {
+    profile_free(profile);
+}
+
+/* Replaces `*profile` by a filtered copy, which lives in the request's arena. */
+static struct error *narrow_samples(const struct view_request *request, struct sample_filter *filter,
+                                    const struct profile **profile) {
+    struct profile *copy = profile_new_like(*profile);
+    arena_defer(request->arena, free_profile, copy);
+    struct error *err = profile_merge(copy, *profile);
+    sample_filter_apply(filter, copy);
+    *profile = copy;
+    return err;
+}
+
+static struct error *apply_filters(const struct view_request *request, profile_list *snapshots,
+                                   const struct profile **dump) {
+    struct sample_filter *filter = NULL;
+    struct error *err =
+        sample_filter_compile(request->arena, request->session->bundle->pool, &request->settings->filters, &filter);
+    for (size_t i = 0; !err && i < snapshots->count; i++)
+        err = narrow_samples(request, filter, &snapshots->items[i]);
+    return err || !*dump ? err : narrow_samples(request, filter, dump);
+}
+
+static bool are_empty(const profile_list *profiles) {
+    vec_each(profile, profiles)
+        if ((*profile)->samples.count)
+            return false;
+    return true;
+}
+
+static bool is_in_state(void *regex, const struct goroutine_stack_group *group) {
+    return regex_matches(regex, bytes_of(group->state));
+}
+
+static struct error *show_target(const struct view_request *request, const struct bundle_target *target,
+                                 profile_list *snapshots) {
+    const struct view_settings *settings = request->settings;
+    struct regex *state = NULL;
+    struct error *err = selection_narrow(request->session->bundle, &settings->selection, snapshots);
+    if (err || (settings->state && (err = regex_compile_in(request->arena, settings->state, &state))))
+        return err;
+    const struct profile *dump = goroutine_groups_nearest_dump(&target->evidence, *vec_last(snapshots));
+    if (sample_filter_is_set(&settings->filters) && (err = apply_filters(request, snapshots, &dump)))
+        return err;
+    /* What the filters ask for may have been caught by the dump alone. */
+    if (dump && dump->samples.count && are_empty(snapshots)) {
+        snapshots->items[0] = dump;
+        snapshots->count = 1;
+    }
+    AUTO(goroutine_groups) census = goroutine_groups_new(snapshots, dump);
+    if (state)
+        goroutine_groups_filter(census, is_in_state, state);
+    goroutine_groups_sort(census, settings->order);
+    /* With a focus, the frame that was asked for must not be among those left out. */
+    size_t depth = request->display.limit && !settings->filters.focus ? DEFAULT_DEPTH : 0;
+    if (settings->format)
+        goroutines_view_print_json(&request->display, target->name, census);
+    else
+        goroutines_view_print(&request->display, target->name, census,
+                              settings->depth.given ? settings->depth.value : depth);
+    return NULL;
+}
+
+static struct error *show_goroutines(const struct view_request *request) {
+    const struct view_settings *settings = request->settings;
+    AUTO_FREE target_list targets = {0};
+    struct error *err = selection_targets(request->session->bundle, settings->selection.target, &targets);
+    const char *shown = NULL;
+    size_t others = 0;
+    for (size_t i = 0; !err && i < targets.count; i++) {
+        AUTO_FREE profile_list snapshots = goroutine_groups_snapshots(&targets.items[i]->evidence, settings->dumps);
+        bool passed_over = shown && !settings->selection.target;
+        others += snapshots.count && passed_over;
+        if (snapshots.count == 0 || passed_over)
+            continue;
+        fputs(shown && !settings->format ? "\n" : "", request->display.terminal->out);
+        shown = targets.items[i]->name;
+        err = show_target(request, targets.items[i], &snapshots);
+    }
+    if (!err && !shown)
+        return error_new("%s has no goroutine %s; `ls` shows what it has", request->session->bundle->path,
+                         settings->dumps ? "dump" : "profile or dump");
+    fflush(request->display.terminal->out);
+    view_profile_warn_other_targets(settings, request->session, shown, others);
+    return err;
+}
+
+const struct command goroutines_command = {
+    .name = "goroutines",
+    .usage = "INPUT…",
+    .summary = "Goroutines grouped by stack: their counts over time, state, wait and creator.",
+    .examples = "  cprof-triage goroutines bundle.tar.gz --sort growth\n"
+                "  cprof-triage goroutines crash.log --state Lock --focus 'main\\.'\n",
+    VIEW_COMMAND(flags, .shapes = SHAPE_PROFILES, .default_limit = 8, .show = show_goroutines),
+};

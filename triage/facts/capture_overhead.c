@@ -1,0 +1,30 @@
+#include "facts/capture_overhead.h"
+
+#include <math.h>
+
+/* From the first record that has the key to the last; NaN without one. */
+static double increase_of(const struct facts *facts, const char *key) {
+    double first = NAN;
+    double last = NAN;
+    vec_each(record, &facts->evidence->records) {
+        double value = strcmp(record->name, "memstats") == 0 ? json_number(record->document, key) : NAN;
+        if (isnan(value))
+            continue;
+        if (isnan(first))
+            first = value;
+        last = value;
+    }
+    return last - first;
+}
+
+static double share_of(double part, double whole) {
+    if (!(part > 0) || isnan(whole))
+        return 0;
+    return part < whole ? part / whole : 1;
+}
+
+double capture_overhead_gc_share(const struct facts *facts) {
+    double forced = share_of(increase_of(facts, "own_gc_count"), increase_of(facts, "gc_count"));
+    double allocated = share_of(increase_of(facts, "own_alloc_bytes"), increase_of(facts, "total_alloc_bytes"));
+    return forced + (1 - forced) * allocated;
+}

@@ -1,0 +1,102 @@
+#include "facts/stack_history.h"
+
+#include <math.h>
+
+#include "base/interner.h"
+#include "base/timestamp.h"
+
+profile_list stack_history_profiles(struct facts *facts, enum profile_kind kind, enum profile_span span,
+                                    const char *sample_type) {
+    AUTO_FREE profile_list all = evidence_profiles(facts->evidence, kind);
+    int64_t restart = span == PROFILE_WINDOW ? 0 : facts->restart_time;
+    profile_list sides[2] = {{0}};
+    size_t type = 0;
+    vec_each(profile, &all)
+        if ((*profile)->span == span && (!sample_type || profile_find_type(*profile, sample_type, &type)))
+            vec_push(&sides[(*profile)->time >= restart], *profile);
+    bool later = sides[1].count > sides[0].count;
+    vec_free(&sides[!later]);
+    profile_list kept = sides[later];
+    size_t max = MAX((size_t)facts->weights->max_snapshots, 2);
+    if (span != PROFILE_WINDOW && kept.count > max) {
+        for (size_t i = 0; i < max; i++)
+            kept.items[i] = kept.items[i * (kept.count - 1) / (max - 1)];
+        kept.count = max;
+    }
+    return kept;
+}
+
+struct history_builder {
+    struct facts *facts;
+    stack_history_label_fn *label_of;
+    uint32_t *by_stack; /* the position of its entry with no label, from 1 */
+    struct interner *labelled_keys;
+    VEC(uint32_t) labelled;
+    VEC(struct stack_history_entry) entries;
+};
+
+/* The position of the sample's entry, from 1; 0 for the capture's own. */
+static uint32_t position_of(struct history_builder *builder, const struct profile *profile, struct sample sample) {
+    const char *label = builder->label_of ? builder->label_of(profile, sample.labels) : NULL;
+    uint32_t *position = &builder->by_stack[sample.stack];
+    if (label) {
+        uintptr_t key[] = {sample.stack, (uintptr_t)label};
+        position = vec_at(&builder->labelled, interner_add(builder->labelled_keys, KEY_OF(key)));
+    }
+    if (!*position && !roles_has(frames_app_stack(builder->facts->frames, sample.stack)->roles, ROLE_COLLECTOR)) {
+        vec_push(&builder->entries, (struct stack_history_entry){sample.stack, label});
+        *position = (uint32_t)builder->entries.count;
+    }
+    return *position;
+}
+
+static void add_values(struct history_builder *builder, struct stack_history *history, size_t at) {
+    const struct profile *profile = history->profiles[at];
+    size_t type = profile->default_type;
+    history->times[at] = timestamp_seconds(profile->time);
+    if (history->sample_type && !profile_find_type(profile, history->sample_type, &type))
+        return;
+    for (size_t i = 0; i < profile->samples.count; i++) {
+        size_t position = position_of(builder, profile, profile->samples.items[i]);
+        if (position)
+            history->values[(position - 1) * history->profile_count + at] += (double)profile_values(profile, i)[type];
+    }
+}
+
+struct stack_history stack_history_build(struct facts *facts, const profile_list *profiles, const char *sample_type,
+                                         stack_history_label_fn *label_of) {
+    AUTO_FREE uint32_t *by_stack = xcalloc(pool_stack_count(facts->pool), sizeof *by_stack);
+    AUTO(interner) labelled_keys = interner_new();
+    struct history_builder builder = {facts, label_of, by_stack, labelled_keys, {0}, {0}};
+    vec_each(profile, profiles)
+        vec_each(sample, &(*profile)->samples)
+            position_of(&builder, *profile, *sample);
+    size_t value_count = builder.entries.count * profiles->count;
+    struct stack_history history = {.profiles = arena_copy_vec(facts->arena, profiles),
+                                    .times = arena_array(facts->arena, double, profiles->count),
+                                    .profile_count = profiles->count,
+                                    .sample_type = sample_type,
+                                    .entries = arena_copy_vec(facts->arena, &builder.entries),
+                                    .values = arena_array(facts->arena, double, value_count),
+                                    .entry_count = builder.entries.count};
+    for (size_t at = 0; at < history.profile_count; at++)
+        add_values(&builder, &history, at);
+    vec_free(&builder.labelled);
+    vec_free(&builder.entries);
+    return history;
+}
+
+struct numbers stack_history_totals(struct facts *facts, const struct stack_history *history) {
+    double *sums = arena_array(facts->arena, double, history->profile_count);
+    for (size_t i = 0; i < history->entry_count; i++)
+        for (size_t at = 0; at < history->profile_count; at++)
+            sums[at] += stack_history_values(history, i)[at];
+    return (struct numbers){sums, history->profile_count};
+}
+
+double stack_history_duration(const struct stack_history *history) {
+    double covered = 0;
+    for (size_t at = 0; at < history->profile_count; at++)
+        covered += history->profiles[at]->duration > 0 ? timestamp_seconds(history->profiles[at]->duration) : NAN;
+    return covered > 0 ? covered : NAN;
+}

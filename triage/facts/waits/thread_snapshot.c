@@ -1,0 +1,91 @@
+#include "facts/waits/thread_snapshot.h"
+
+#include <math.h>
+
+#include "base/interner.h"
+#include "base/timestamp.h"
+
+bool thread_snapshot_is_idle(const struct callgraph *graph, stack_id id, const struct wait_reason *wait) {
+    if (wait->class != WAIT_REST && wait->class != WAIT_PAUSE && wait->class != WAIT_PEER)
+        return false;
+    struct frames *frames = callgraph_frames(graph);
+    const struct app_stack *stack = frames_app_stack(frames, id);
+    size_t named = 0;
+    for (size_t i = 0; i < stack->count; i++)
+        named += !frames_function(frames, stack->frames[i].function)->is_closure;
+    if (stack->count && (stack->entry || roles_has(stack->roles, ROLE_SERVING)))
+        return false;
+    return (double)named <= frames_weights(frames)->max_loop_depth;
+}
+
+/* Go gives whole minutes. Another runtime's thread has waited since the first snapshot with its present count of
+ * timeslices, which stands still while it does not run. */
+static double waited_of(const struct profile *profile, const struct snapshot_thread *thread,
+                        const struct thread_snapshot *previous) {
+    const struct pool *pool = profile->pool;
+    if (profile->dump)
+        return 60 * (double)pool_label_number(pool, thread->sample.labels, LABEL_MINUTES);
+    if (profile->kind != PROFILE_THREAD || !thread->id)
+        return NAN;
+    double waited = timestamp_seconds(pool_label_number(pool, thread->sample.labels, LABEL_STALLED_TIME));
+    const struct snapshot_thread *before = previous ? thread_snapshot_find(previous, thread->id) : NULL;
+    int64_t timeslices = pool_label_number(pool, thread->sample.labels, LABEL_TIMESLICES);
+    if (!before || !timeslices || timeslices != pool_label_number(pool, before->sample.labels, LABEL_TIMESLICES))
+        return waited;
+    return fmax(waited, before->waited + timestamp_seconds(profile->time) - timestamp_seconds(previous->profile->time));
+}
+
+static struct snapshot_thread thread_at(const struct profile *profile, size_t index) {
+    if (profile->threads.count == 0) {
+        struct sample sample = profile->samples.items[index];
+        return (struct snapshot_thread){.sample = sample,
+                                        .count = (double)profile_values(profile, index)[profile->default_type],
+                                        .id = pool_label_number(profile->pool, sample.labels, "tid")};
+    }
+    const struct dump_thread *listed = &profile->threads.items[index];
+    return (struct snapshot_thread){.sample = listed->sample,
+                                    .count = listed->count,
+                                    .id = listed->id,
+                                    .parent = listed->parent,
+                                    .refs = listed->ref_count ? &profile->refs.items[listed->first_ref] : NULL,
+                                    .ref_count = listed->ref_count};
+}
+
+static void free_ids(void *ids) {
+    interner_free(ids);
+}
+
+struct thread_snapshot *thread_snapshot_read(struct arena *arena, const struct callgraph *graph,
+                                             const struct profile *profile, const struct thread_snapshot *previous) {
+    struct frames *frames = callgraph_frames(graph);
+    size_t count = profile->threads.count ? profile->threads.count : profile->samples.count;
+    struct thread_snapshot *snapshot = arena_one(arena, struct thread_snapshot);
+    *snapshot = (struct thread_snapshot){.profile = profile,
+                                         .threads = arena_array(arena, struct snapshot_thread, count),
+                                         .ids = interner_new(),
+                                         .by_id = arena_array(arena, const struct snapshot_thread *, count)};
+    arena_defer(arena, free_ids, snapshot->ids);
+    for (size_t i = 0; i < count; i++) {
+        struct snapshot_thread thread = thread_at(profile, i);
+        if (thread.count <= 0 || roles_has(frames_app_stack(frames, thread.sample.stack)->roles, ROLE_COLLECTOR))
+            continue;
+        const char *state = wait_site_state(profile, thread.sample.labels);
+        struct wait_site site = wait_site_find(frames, thread.sample.stack, state);
+        thread.site = site;
+        thread.owner = pool_label_number(profile->pool, thread.sample.labels, LABEL_LOCK_OWNER);
+        thread.waited = waited_of(profile, &thread, previous);
+        thread.is_idle = thread_snapshot_is_idle(graph, thread.sample.stack, site.wait);
+        thread.is_leaked = profile->kind == PROFILE_GOROUTINE_LEAK || (state && strstr(state, "(leaked)"));
+        snapshot->sampled |= profile->threads.count && thread.count > 1;
+        snapshot->threads[snapshot->count] = thread;
+        if (thread.id)
+            snapshot->by_id[interner_add(snapshot->ids, KEY_OF(thread.id))] = &snapshot->threads[snapshot->count];
+        snapshot->count++;
+    }
+    return snapshot;
+}
+
+const struct snapshot_thread *thread_snapshot_find(const struct thread_snapshot *snapshot, int64_t id) {
+    uint32_t position = id ? interner_find(snapshot->ids, KEY_OF(id)) : INTERNER_NOT_FOUND;
+    return position == INTERNER_NOT_FOUND ? NULL : snapshot->by_id[position];
+}

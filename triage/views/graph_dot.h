@@ -1,8 +1,0 @@
-/* A call graph in Graphviz's language, drawn as pprof's users read it: a box's size shows its flat, its colour its
- * cum, an arrow's thickness its weight, and a dashed arrow passes through functions that are left out. */
-#pragma once
-
-#include "views/display.h"
-#include "views/graph.h"
-
-void graph_dot_print(const struct display *display, const struct subject *subject, const struct graph *graph);

@@ -1,9 +1,0 @@
-/* Untrusted text inside XML or HTML. */
-#pragma once
-
-#include <stdio.h>
-
-#include "base/buffer.h"
-
-/* Writes `text`, made visible, so that it is only text in an element or in a quoted attribute. */
-void markup_put(FILE *out, const char *text);

@@ -1,7 +1,0 @@
-/* A profile added up by the values of each label. */
-#pragma once
-
-#include "views/display.h"
-
-/* The display's limit counts the values of each key. */
-void tags_print(const struct display *display, const struct subject *subject);
