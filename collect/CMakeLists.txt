@@ -1,4 +1,4 @@
-pkg_check_modules(COLLECT_LIBS REQUIRED IMPORTED_TARGET libcurl>=7.77 nettle)
+pkg_check_modules(COLLECT_LIBS REQUIRED IMPORTED_TARGET libcurl>=7.61 nettle)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/collect/main\\.c$|/collect/sources/native/preload/")

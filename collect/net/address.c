@@ -4,17 +4,10 @@
 #include <curl/curl.h>
 #include <strings.h>
 
-/* NULL where the URL has no such part. */
-static char *url_part(struct arena *arena, CURLU *url, CURLUPart which, unsigned flags) {
-    char *part = NULL;
-    if (curl_url_get(url, which, &part, flags) != CURLUE_OK)
-        return NULL;
-    arena_defer(arena, curl_free, part);
-    return part;
-}
+#include "net/url.h"
 
-static void take_path(struct arena *arena, CURLU *url, struct address *address) {
-    char *path = url_part(arena, url, CURLUPART_PATH, 0);
+static void take_path(struct arena *arena, const struct url *url, struct address *address) {
+    char *path = arena_copy(arena, bytes_of(url->path));
     /* People paste the address of the page that they were looking at, or that they give to `go tool pprof`. */
     char *pprof = strstr(path, "/debug/pprof");
     size_t length = pprof ? (size_t)(pprof - path) : strlen(path);
@@ -22,31 +15,32 @@ static void take_path(struct arena *arena, CURLU *url, struct address *address) 
         length--;
     path[length] = '\0';
     address->prefix = path;
-    address->query = pprof ? NULL : url_part(arena, url, CURLUPART_QUERY, 0);
+    address->query = pprof ? NULL : url->query;
 }
 
-static struct error *parse_url(struct arena *arena, CURLU *url, const char *text, struct address *address) {
+static struct error *parse_url(struct arena *arena, const char *text, struct address *address) {
     bool has_scheme = strstr(text, "://") != NULL;
     const char *whole = has_scheme ? text : arena_printf(arena, "http://%s%s", *text == ':' ? "127.0.0.1" : "", text);
-    if (curl_url_set(url, CURLUPART_URL, whole, CURLU_NON_SUPPORT_SCHEME) != CURLUE_OK)
+    struct url url;
+    if (!url_parse(arena, whole, &url))
         return error_new("it is not an address; write host:port, [::1]:port, a URL or unix:///path");
-    const char *scheme = url_part(arena, url, CURLUPART_SCHEME, 0);
-    if (strcmp(scheme, "http") != 0 && strcmp(scheme, "https") != 0)
-        return error_new("%s:// is not spoken here; use http://, https:// or unix://", scheme);
-    const char *port = url_part(arena, url, CURLUPART_PORT, has_scheme ? CURLU_DEFAULT_PORT : 0);
-    if (!port)
+    bool is_https = strcmp(url.scheme, "https") == 0;
+    if (!is_https && strcmp(url.scheme, "http") != 0)
+        return error_new("%s:// is not spoken here; use http://, https:// or unix://", url.scheme);
+    if (url.port < 0 && !has_scheme)
         return error_new("it has no port; write host:port, a URL or unix:///path");
+    if (url.port < 0)
+        url.port = is_https ? 443 : 80;
 
-    const char *user = url_part(arena, url, CURLUPART_USER, CURLU_URLDECODE);
-    const char *password = url_part(arena, url, CURLUPART_PASSWORD, CURLU_URLDECODE);
-    address->login = user ? arena_printf(arena, "%s:%s", user, password ? password : "") : NULL;
-    address->scheme = has_scheme ? scheme : NULL;
-    address->host = url_part(arena, url, CURLUPART_HOST, 0);
-    address->port = (uint16_t)strtoul(port, NULL, 10);
-    take_path(arena, url, address);
-    address->endpoint = arena_printf(arena, "%s:%s", address->host, port);
-    address->display = arena_printf(arena, "%s%s%s", strcmp(scheme, "https") == 0 ? "https://" : "", address->endpoint,
-                                    address->prefix);
+    if (url.user)
+        address->login = arena_printf(arena, "%s:%s", url.user, url.password ? url.password : "");
+    if (has_scheme)
+        address->scheme = url.scheme;
+    address->host = url.host;
+    address->port = (uint16_t)url.port;
+    take_path(arena, &url, address);
+    address->endpoint = arena_printf(arena, "%s:%d", url.host, url.port);
+    address->display = arena_printf(arena, "%s%s%s", is_https ? "https://" : "", address->endpoint, address->prefix);
     return NULL;
 }
 
@@ -58,10 +52,7 @@ struct error *address_parse(struct arena *arena, const char *text, struct addres
         address->display = address->endpoint = arena_printf(arena, "unix://%s", address->socket_path);
         return rest.length ? NULL : error_new("it has no path; write unix:///path");
     }
-    CURLU *url = alloc_check(curl_url());
-    struct error *err = parse_url(arena, url, arena_copy(arena, rest), address);
-    curl_url_cleanup(url);
-    return err;
+    return parse_url(arena, arena_copy(arena, rest), address);
 }
 
 const char *address_escape(struct arena *arena, const char *text) {

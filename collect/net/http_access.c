@@ -1,5 +1,6 @@
 #include "net/http_access.h"
 
+#include "net/libcurl.h"
 #include "net/proxy.h"
 
 static void free_list(void *list) {
@@ -34,21 +35,16 @@ static void apply_route(const struct http_access *access, const char *path, CURL
     curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
 }
 
-static void apply_pem(CURL *easy, CURLoption option, const char *pem) {
-    if (pem)
-        curl_easy_setopt(easy, option, &((struct curl_blob){(void *)pem, strlen(pem), CURL_BLOB_COPY}));
-}
-
 static void apply_tls(const char *const *settings, CURL *easy) {
     if (settings[SETTING_CA_FILE] || settings[SETTING_CA_PATH] || settings[SETTING_CA_PEM]) {
         curl_easy_setopt(easy, CURLOPT_CAINFO, settings[SETTING_CA_FILE]);
         curl_easy_setopt(easy, CURLOPT_CAPATH, settings[SETTING_CA_PATH]);
     }
-    apply_pem(easy, CURLOPT_CAINFO_BLOB, settings[SETTING_CA_PEM]);
+    libcurl_set_pem(easy, CURLOPT_CAINFO, settings[SETTING_CA_PEM]);
     curl_easy_setopt(easy, CURLOPT_SSLCERT, settings[SETTING_CLIENT_CERT]);
     curl_easy_setopt(easy, CURLOPT_SSLKEY, settings[SETTING_CLIENT_KEY]);
-    apply_pem(easy, CURLOPT_SSLCERT_BLOB, settings[SETTING_CLIENT_CERT_PEM]);
-    apply_pem(easy, CURLOPT_SSLKEY_BLOB, settings[SETTING_CLIENT_KEY_PEM]);
+    libcurl_set_pem(easy, CURLOPT_SSLCERT, settings[SETTING_CLIENT_CERT_PEM]);
+    libcurl_set_pem(easy, CURLOPT_SSLKEY, settings[SETTING_CLIENT_KEY_PEM]);
     curl_easy_setopt(easy, CURLOPT_KEYPASSWD, ""); /* or OpenSSL would stop to ask for one */
     if (settings[SETTING_INSECURE]) {
         curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, 0L);

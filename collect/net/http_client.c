@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 #include "base/interner.h"
 #include "base/vec.h"
+#include "net/libcurl.h"
 
 #define CONNECT_TIMEOUT (10 * SECOND)
 
@@ -32,6 +33,7 @@ struct http_call {
     TAILQ_ENTRY(http_call) link;
     struct loop_transfer transfer; /* `easy` is NULL while it waits */
     int64_t sent;
+    int64_t retry_after_seconds;
     bool head_is_full, is_chunked;
     size_t head_length;
     char head[HTTP_CLIENT_HEAD_BYTES];
@@ -81,6 +83,7 @@ static size_t on_header(const char *data, size_t size, size_t count, void *conte
     struct http_call *call = context;
     if (size * count >= strlen(name) && strncasecmp(data, name, strlen(name)) == 0)
         call->is_chunked = true;
+    libcurl_parse_retry_after((struct bytes){data, size * count}, &call->retry_after_seconds);
     return size * count;
 }
 
@@ -179,7 +182,7 @@ static void on_done(void *context, CURLcode result) {
         .status = info_number(call, CURLINFO_RESPONSE_CODE),
         .framing = framing_of(call),
         .head = {call->head, call->head_length},
-        .retry_after = MIN(info_amount(call, CURLINFO_RETRY_AFTER), HOUR / SECOND) * SECOND,
+        .retry_after = MIN(call->retry_after_seconds, HOUR / SECOND) * SECOND,
         .sent = call->sent,
         .location = location ? location : "",
         .peer = peer ? peer : "",

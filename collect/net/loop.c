@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/vec.h"
+#include "net/libcurl.h"
 
 struct loop {
     int epoll;
@@ -81,7 +82,7 @@ static void drive_curl(struct loop *loop, curl_socket_t socket) {
     curl_multi_socket_action(loop->multi, socket, 0, &count);
     for (const CURLMsg *message; (message = curl_multi_info_read(loop->multi, &count));) {
         struct loop_transfer *transfer = transfer_of(message->easy_handle);
-        CURLcode result = message->data.result;
+        CURLcode result = libcurl_result(message->data.result);
         loop_remove_transfer(loop, transfer);
         transfer->done(transfer->context, result);
     }

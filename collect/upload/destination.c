@@ -5,6 +5,7 @@
 #include "base/timestamp.h"
 #include "connect/credentials.h"
 #include "io/stream.h"
+#include "net/url.h"
 #include "parse/regex.h"
 #include "services/service.h"
 
@@ -13,25 +14,11 @@
 /* A shorter part of a URL, such as a date or a bucket's name, is no secret, and may stand in the evidence too. */
 enum { MIN_SECRET_LENGTH = 20 };
 
-static void free_url(CURLU **url) {
-    curl_url_cleanup(*url);
-}
-
-/* NULL if it has no such part, or is no URL. The caller frees it. */
-static char *url_part(const char *url, CURLUPart which) {
-    __attribute__((cleanup(free_url))) CURLU *parsed = alloc_check(curl_url());
-    char *part = NULL;
-    if (curl_url_set(parsed, CURLUPART_URL, url, 0) || curl_url_get(parsed, which, &part, CURLU_URLDECODE))
-        return NULL;
-    char *copy = xstrdup(part);
-    curl_free(part);
-    return copy;
-}
-
 struct error *destination_check(const struct upload_options *options) {
     AUTO_FREE char *url = destination_url(options, "bundle");
-    AUTO_FREE char *scheme = url_part(url, CURLUPART_SCHEME);
-    if (!scheme || (strcmp(scheme, "https") != 0 && strcmp(scheme, "http") != 0))
+    AUTO(arena) arena = arena_new();
+    struct url parts;
+    if (!url_parse(arena, url, &parts) || (strcmp(parts.scheme, "https") != 0 && strcmp(parts.scheme, "http") != 0))
         return error_new("the upload's URL must be a whole https:// or http:// URL, such as a presigned one");
     if (strstr(url, "&amp;"))
         return error_new("the upload's URL has &amp; in it, as if copied from a page's source; write & instead");
@@ -57,9 +44,13 @@ char *destination_url(const struct upload_options *options, const char *name) {
 }
 
 char *destination_host(const char *url) {
-    AUTO_FREE char *host = url_part(url, CURLUPART_HOST);
-    AUTO_FREE char *port = url_part(url, CURLUPART_PORT);
-    return xasprintf("%s%s%s", host ? host : "another address", port ? ":" : "", port ? port : "");
+    AUTO(arena) arena = arena_new();
+    struct url parts;
+    if (!url_parse(arena, url, &parts))
+        return xstrdup("another address");
+    if (parts.port < 0)
+        return xstrdup(parts.host);
+    return xasprintf("%s:%d", parts.host, parts.port);
 }
 
 /* Version 4 signatures of S3 and GCS have the time of signing and a duration. */
@@ -86,10 +77,14 @@ static int64_t v2_expiry(const char *url) {
 
 /* Azure's has a date, or a date and a time whose seconds are optional. */
 static int64_t azure_expiry(const char *url) {
-    AUTO_FREE char *query = url_part(url, CURLUPART_QUERY);
+    AUTO(arena) arena = arena_new();
+    struct url parts;
+    if (!url_parse(arena, url, &parts) || !parts.query)
+        return 0;
+    const char *query = url_decode(arena, bytes_of(parts.query));
     AUTO(regex) expires =
         regex_must_compile("(?:^|&)se=(\\d{4}-\\d\\d-\\d\\d)(?:T(\\d\\d:\\d\\d)(?::[\\d.]+)?Z)?(?:&|$)");
-    if (!query || !regex_matches(expires, bytes_of(query)))
+    if (!regex_matches(expires, bytes_of(query)))
         return 0;
     struct bytes clock = regex_group(expires, 2);
     AUTO_FREE char *text =
@@ -124,10 +119,12 @@ static void protect(struct redactor *redactor, struct bytes secret) {
 
 static void protect_url(struct redactor *redactor, const char *url) {
     redactor_add_secret(redactor, url);
-    AUTO_FREE char *password = url_part(url, CURLUPART_PASSWORD);
-    AUTO_FREE char *user = url_part(url, CURLUPART_USER);
-    AUTO_FREE char *login = user ? xasprintf("%s:%s", user, password ? password : "") : NULL;
-    credentials_protect_login(redactor, login);
+    AUTO(arena) arena = arena_new();
+    struct url parts;
+    if (url_parse(arena, url, &parts) && parts.user) {
+        const char *login = arena_printf(arena, "%s:%s", parts.user, parts.password ? parts.password : "");
+        credentials_protect_login(redactor, login);
+    }
     const char *after_scheme = strstr(url, "://");
     const char *part = after_scheme ? strpbrk(after_scheme + strlen("://"), "/?") : NULL;
     for (size_t length; part && *part; part += length) {

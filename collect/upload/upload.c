@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/timestamp.h"
+#include "net/libcurl.h"
 #include "paths/safe_open.h"
 #include "upload/destination.h"
 #include "upload/upload_result.h"
@@ -93,6 +94,11 @@ static void set_route(CURL *easy, const struct upload_transfer *attempt) {
         curl_easy_setopt(easy, CURLOPT_PROXY, "");
 }
 
+static size_t on_header(const char *data, size_t size, size_t count, void *retry_after_seconds) {
+    libcurl_parse_retry_after((struct bytes){data, size * count}, retry_after_seconds);
+    return size * count;
+}
+
 static struct upload_result try_once(struct upload_transfer *attempt) {
     CURL *easy = alloc_check(curl_easy_init());
     struct curl_slist *headers = NULL;
@@ -111,10 +117,14 @@ static struct upload_result try_once(struct upload_transfer *attempt) {
     curl_easy_setopt(easy, CURLOPT_XFERINFOFUNCTION, on_progress);
     curl_easy_setopt(easy, CURLOPT_XFERINFODATA, attempt);
     curl_easy_setopt(easy, CURLOPT_NOPROGRESS, 0L);
-    CURLcode result = curl_easy_perform(easy);
+    int64_t retry_after_seconds = 0;
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, &retry_after_seconds);
+    CURLcode result = libcurl_result(curl_easy_perform(easy));
     bool is_all_sent = lseek(attempt->fd, 0, SEEK_CUR) >= attempt->size;
     struct upload_result outcome =
         upload_result_from_curl(attempt->options, easy, result, detail, buffer_bytes(&attempt->reply), is_all_sent);
+    outcome.retry_after = MIN(retry_after_seconds, 5 * MINUTE / SECOND) * SECOND;
     curl_easy_cleanup(easy);
     curl_mime_free(form);
     curl_slist_free_all(headers);

@@ -55,9 +55,7 @@ static bool is_passing_result(CURLcode result) {
 struct upload_result upload_result_from_curl(const struct upload_options *options, CURL *easy, CURLcode result,
                                              const char *detail, struct bytes reply, bool is_all_sent) {
     long status = 0;
-    curl_off_t retry_after = 0;
     curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);
-    curl_easy_getinfo(easy, CURLINFO_RETRY_AFTER, &retry_after);
     /* Once the server has taken it, the rest of its answer does not matter. */
     if (status / 100 == 2 && is_all_sent)
         return (struct upload_result){0};
@@ -74,6 +72,5 @@ struct upload_result upload_result_from_curl(const struct upload_options *option
     destination_register_secrets(options, redactor);
     return (struct upload_result){.reason = redact_text(redactor, reason.data),
                                   .retryable =
-                                      status >= 200 ? is_passing_status(status, reply) : is_passing_result(result),
-                                  .retry_after = MIN(retry_after, 5 * MINUTE / SECOND) * SECOND};
+                                      status >= 200 ? is_passing_status(status, reply) : is_passing_result(result)};
 }

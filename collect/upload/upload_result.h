@@ -6,7 +6,7 @@
 struct upload_result {
     char *reason;        /* NULL: it has arrived. Else the cause and the way out, masked; the caller frees it */
     bool retryable;      /* another attempt could succeed */
-    int64_t retry_after; /* 0: the server did not say */
+    int64_t retry_after; /* set by the caller; 0: the server did not say */
 };
 
 /* `detail` is libcurl's error buffer, and `reply` the start of the server's answer. */

@@ -4,6 +4,7 @@
 #include "fleet/member_list.h"
 #include "fleet/targets_file.h"
 #include "fuzz.h"
+#include "net/url.h"
 #include "services/catalog.h"
 
 /* A plugin's answer is parsed, and the plugin is never run. */
@@ -51,8 +52,20 @@ static void read_members(struct bytes input) {
     fuzz_accepted(targets_file_read(arena, in, &addresses));
 }
 
+/* A URL that is built from the parts must have the same host. */
+static void read_url(struct bytes input) {
+    AUTO(arena) arena = arena_new();
+    struct url url, again;
+    if (!url_parse(arena, arena_copy(arena, input), &url))
+        return;
+    fuzz_require(!strpbrk(url.host, "/\\@?# \r\n") && !strpbrk(url.path, "?# \r\n"));
+    fuzz_require(url_parse(arena, arena_printf(arena, "http://%s:80%s", url.host, url.path), &again));
+    fuzz_require(strcmp(url.host, again.host) == 0);
+}
+
 const struct fuzz_target fleet_targets[] = {
     {"kubeconfig", "collect/fleet/kubeconfig.c", read_kubeconfig},
     {"members", "collect/fleet/{roster,pod,list}.c", read_members},
+    {"url", "collect/net/url.c", read_url},
     {0},
 };

@@ -11,6 +11,11 @@ static void each_way_to_write_an_address_is_read(void **state) {
         {"https://db.test/", "https://db.test:443"},
         {"https://me:pw@db.test:8200/a/b/?key=1", "https://db.test:8200/a/b"},
         {"db.test:6060/debug/pprof/profile?seconds=30", "db.test:6060"},
+        {"127.1:08500", "127.0.0.1:8500"},
+        {"[0:0:0:0:0:0:0:1]:6060", "[::1]:6060"},
+        {"[fe80::1%eth0]:6060", "[fe80::1%25eth0]:6060"},
+        {"http://db.test:/a#b", "db.test:80/a"},
+        {"http://db.test?to=me@other.test", "db.test:80"},
         {"unix:///run/a.sock", "unix:///run/a.sock"},
     };
     AUTO(arena) arena = arena_new();
@@ -22,12 +27,22 @@ static void each_way_to_write_an_address_is_read(void **state) {
 }
 
 static void what_is_no_address_is_refused(void **state) {
-    static const char *const cases[] = {"", "db.test", "a b:80", "db.test:99999", "::1:80", "unix://", "file:///etc"};
+    static const char *const cases[] = {"",        "db.test",     "a b:80",         "db.test:99999", "::1:80",
+                                        "unix://", "file:///etc", "[::g]:80",       "[1::2::3]:80",  "a@b@db.test:80",
+                                        "a\\b:80", "db.test:80x", "db.test:80/a\nb"};
     AUTO(arena) arena = arena_new();
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct address address;
         assert_fails_with(address_parse(arena, cases[i], &address), "unix://");
     }
+}
+
+static void the_login_is_decoded_and_the_query_is_not(void **state) {
+    AUTO(arena) arena = arena_new();
+    struct address address;
+    assert_ok(address_parse(arena, "https://me%40corp:p:%2Fw@db.test/?key=a%20b#part", &address));
+    assert_string_equal(address.login, "me@corp:p:/w");
+    assert_string_equal(address.query, "key=a%20b");
 }
 
 static bool same(const char *first, const char *second) {
@@ -51,6 +66,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_way_to_write_an_address_is_read),
         cmocka_unit_test(what_is_no_address_is_refused),
+        cmocka_unit_test(the_login_is_decoded_and_the_query_is_not),
         cmocka_unit_test(only_the_same_port_of_the_same_machine_is_the_same),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
