@@ -108,10 +108,3 @@ bool limit_has_room(enum limit limit, size_t count) {
         limit_note_truncation(limit);
     return count < rows[limit].value;
 }
-
-struct error *stream_read_all_within(enum limit limit, struct stream *stream, struct bytes *rest) {
-    if (stream_peek(stream, rows[limit].value + 1).length <= rows[limit].value)
-        return stream_read_all(stream, rows[limit].value, rest);
-    *rest = bytes_of("");
-    return limit_error(limit, "it is too large");
-}

@@ -3,7 +3,8 @@
  * Bounds that no user should need to move are constants in base/fixed_limits.h. */
 #pragma once
 
-#include "io/stream.h"
+#include "base/bytes.h"
+#include "base/error.h"
 
 enum limit {
     LIMIT_MEMORY,
@@ -51,6 +52,3 @@ struct error *limit_take_warning(enum limit limit) MUST_USE;
 
 /* Whether one more may be added to `count`. If not, a cut is noted. */
 bool limit_has_room(enum limit limit, size_t count);
-
-/* As stream_read_all, with a refusal that names the limit. */
-struct error *stream_read_all_within(enum limit limit, struct stream *stream, struct bytes *rest) MUST_USE;

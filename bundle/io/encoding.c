@@ -52,6 +52,11 @@ static void decoder_close(void *state) {
     free(decoder);
 }
 
+struct bytes encoding_skip_bom(struct bytes text) {
+    bytes_consume(&text, UTF8_BOM);
+    return text;
+}
+
 struct stream *encoding_decode(struct stream *in) {
     static const struct stream_source source = {.read = decoder_read, .close = decoder_close};
     struct bytes head = stream_peek(in, LONGEST_CHARACTER);
@@ -63,8 +68,7 @@ struct stream *encoding_decode(struct stream *in) {
         *decoder = (struct iconv_decoder){in, encodings[i].name, iconv_open("UTF-8", encodings[i].name)};
         return stream_new(&source, decoder);
     }
-    if (bytes_starts_with(head, "\xef\xbb\xbf"))
-        stream_skip(in, 3);
+    stream_skip(in, head.length - encoding_skip_bom(head).length);
     return NULL;
 }
 

@@ -4,6 +4,13 @@
 
 #include "io/stream.h"
 
+#define UTF8_BOM "\xef\xbb\xbf"
+#define UTF16LE_BOM "\xff\xfe"
+#define UTF16BE_BOM "\xfe\xff"
+
+/* Returns `text` without a leading UTF-8 byte-order mark. */
+struct bytes encoding_skip_bom(struct bytes text);
+
 /* Takes a byte-order mark off `in`, and decodes the UTF-16 or UTF-32 that it announces. */
 struct stream *encoding_decode(struct stream *in);
 

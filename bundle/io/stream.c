@@ -196,3 +196,10 @@ uint64_t stream_offset(const struct stream *stream) {
 struct error *stream_error(const struct stream *stream) {
     return stream->failure ? error_new("%s", error_message(stream->failure)) : NULL;
 }
+
+struct error *stream_read_all_within(enum limit limit, struct stream *stream, struct bytes *rest) {
+    if (stream_peek(stream, limit_value(limit) + 1).length <= limit_value(limit))
+        return stream_read_all(stream, limit_value(limit), rest);
+    *rest = bytes_of("");
+    return limit_error(limit, "it is too large");
+}

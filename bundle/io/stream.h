@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "base/limit.h"
 
 struct stream;
 
@@ -63,3 +64,6 @@ uint64_t stream_offset(const struct stream *stream);
 
 /* Why the stream ended early, as the caller's own copy; NULL if it has not. */
 struct error *stream_error(const struct stream *stream) MUST_USE;
+
+/* As stream_read_all, with a refusal that names the limit. */
+struct error *stream_read_all_within(enum limit limit, struct stream *stream, struct bytes *rest) MUST_USE;

@@ -56,12 +56,6 @@ int64_t layout_duration_from_seconds(double seconds) {
     return seconds > 0 && seconds < ten_years ? (int64_t)(seconds * (double)SECOND) : 0;
 }
 
-int64_t layout_time_at(const cJSON *document, const char *path) {
-    const char *text = json_text(document, path);
-    int64_t time = 0;
-    return text && timestamp_parse(bytes_of(text), &time) ? MAX(time, 0) : 0;
-}
-
 int64_t layout_duration_at(const cJSON *document, const char *path) {
     const char *text = json_text(document, path);
     int64_t duration = 0;

@@ -24,7 +24,6 @@ void bundle_dir_assign_remaining(struct bundle_dir *site, struct bundle_target *
 int64_t layout_duration_from_seconds(double seconds);
 
 /* The RFC 3339 time, or the Go duration, at `path` in `document`; or 0. */
-int64_t layout_time_at(const cJSON *document, const char *path);
 int64_t layout_duration_at(const cJSON *document, const char *path);
 
 /* Notes that `target` lacks `capture`. */

@@ -6,7 +6,6 @@
 #include "base/interner.h"
 #include "base/timestamp.h"
 #include "layouts/bundle_dir.h"
-#include "loader/member.h"
 
 /* A name has whole seconds, so a profile taken at the named moment may say up to this much later. */
 #define NAME_PRECISION (2 * SECOND)

@@ -1,6 +1,5 @@
 /* `consul debug`, old and current. Scripts imitate it for other services, so the layout does not prove the product. */
 #include "layouts/bundle_dir.h"
-#include "loader/member.h"
 
 static bool is_agent(const cJSON *document) {
     return json_at(document, "Config.NodeName") && json_at(document, "Config.Datacenter");

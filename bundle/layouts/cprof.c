@@ -1,14 +1,13 @@
 /* Our own bundle, as docs/bundle-format.md describes it, finished or still OUTPUT.partial. */
 #include <nettle/base16.h>
+#include <nettle/sha2.h>
 #include <strings.h>
 
-#include "archive/walk.h"
 #include "base/fixed_limits.h"
 #include "base/interner.h"
 #include "base/timestamp.h"
 #include "layouts/bundle_dir.h"
 #include "layouts/run_events.h"
-#include "loader/member.h"
 
 enum { NEWEST_FORMAT = 1 };
 
@@ -147,7 +146,7 @@ static void set_included_apart(struct bundle_dir *site) {
 }
 
 static void apply_file_entry(struct member *member, const cJSON *entry) {
-    member->time = layout_time_at(entry, "start");
+    member->time = json_time(entry, "start");
     if (cJSON_IsTrue(json_at(entry, "decoded"))) {
         member_ignore(member, "the bundle's profiles and metrics were made from it, and count in its place");
         member->damaged = false;
@@ -166,8 +165,8 @@ static void verify_file(struct bundle_dir *site, const struct member *member, co
     const char *listed = json_text(entry, "sha256");
     if (!listed || !member->sha256 || (!finished && json_number(entry, "size") != (double)member->size))
         return;
-    char found[BASE16_ENCODE_LENGTH(WALK_DIGEST_BYTES) + 1] = {0};
-    base16_encode_update(found, WALK_DIGEST_BYTES, member->sha256);
+    char found[BASE16_ENCODE_LENGTH(SHA256_DIGEST_SIZE) + 1] = {0};
+    base16_encode_update(found, SHA256_DIGEST_SIZE, member->sha256);
     if (strcasecmp(found, listed) != 0)
         bundle_add_problem(site->bundle, PROBLEM_ALTERED, member->path,
                            "its checksum is not the manifest's, so it was changed or damaged after it was collected");
@@ -228,7 +227,7 @@ static void read_events(struct manifest_reader *reading) {
     const cJSON *command = json_at(part_with(&reading->parts, "command"), "command");
     if (command && target_of_entry(reading, command))
         run_events_add_command(reading->site, target_of_entry(reading, command), command,
-                               layout_time_at(part_with(&reading->parts, "end"), "end"));
+                               json_time(part_with(&reading->parts, "end"), "end"));
     run_events_add_delays(reading->site);
 }
 
@@ -246,7 +245,7 @@ static void read_gaps(struct manifest_reader *reading, const char *key, bool fai
                 (struct failed_request){.target = target,
                                         .file = text_or(*entry, "file", part),
                                         .reason = reason,
-                                        .time = layout_time_at(*entry, "time"),
+                                        .time = json_time(*entry, "time"),
                                         .retried = bundle_dir_member(site, text_or(*entry, "file", "")) != NULL});
         else if (target)
             bundle_dir_add_missing(site, target, capture, reason);
@@ -258,8 +257,8 @@ static void read_run(struct manifest_reader *reading) {
     const json_list *parts = &reading->parts;
     AUTO_FREE char *manifest = xasprintf("%.*smanifest.json", BYTES_ARG(site->root));
     const char *outcome = json_text(part_with(parts, "outcome"), "outcome");
-    int64_t end = layout_time_at(part_with(parts, "end"), "end");
-    site->start = layout_time_at(part_with(parts, "start"), "start");
+    int64_t end = json_time(part_with(parts, "end"), "end");
+    site->start = json_time(part_with(parts, "start"), "start");
     if (outcome && strcmp(outcome, "complete") == 0)
         site->duration = layout_duration_from_seconds(json_number(part_with(parts, "duration_s"), "duration_s"));
     if (site->start && end > site->start && (!site->duration || end - site->start < site->duration - SECOND))
@@ -297,8 +296,8 @@ static void read_occasion(struct manifest_reader *reading) {
                                                   .condition = remark(reading, trigger, "condition"),
                                                   .readings = remark(reading, trigger, "readings"),
                                                   .target = remark(reading, trigger, "target"),
-                                                  .time = layout_time_at(trigger, "time"),
-                                                  .since = layout_time_at(trigger, "since")};
+                                                  .time = json_time(trigger, "time"),
+                                                  .since = json_time(trigger, "since")};
 }
 
 static void read_dropped(struct manifest_reader *reading) {

@@ -6,7 +6,6 @@
 #include "layouts/capture_time.h"
 #include "layouts/pod_index.h"
 #include "layouts/process_dumps.h"
-#include "loader/member.h"
 
 /* Kubernetes backs off up to this long before it tries again, and so repeats a lasting warning. */
 #define MAX_EVENT_INTERVAL (5 * MINUTE)
@@ -142,7 +141,7 @@ static int64_t latest_timestamp(const cJSON *json) {
         int64_t time = latest_timestamp(child);
         for (size_t i = 0; i < COUNT_OF(keys) && child->string; i++)
             if (strcmp(child->string, keys[i]) == 0)
-                time = layout_time_at(child, "");
+                time = json_time(child, "");
         latest = MAX(latest, time);
     }
     return latest;

@@ -4,8 +4,6 @@
 #include "layouts/capture_time.h"
 #include "layouts/failed_requests.h"
 #include "layouts/kubernetes.h"
-#include "loader/member.h"
-#include "loader/target_merge.h"
 
 /* Ours comes first, because it also holds the files that would make it Consul's. */
 static const struct layout *const layouts[] = {&layout_cprof, &layout_consul, &layout_vault, &layout_nomad};
@@ -197,7 +195,6 @@ void layout_arrange(struct bundle *bundle) {
     }
     arrange_rest(&rest);
     shorten_paths(bundle, top_folder(&arranger));
-    target_merge_members(bundle);
     vec_free(&rest.members);
     vec_free(&arranger.claims);
 }

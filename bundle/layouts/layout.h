@@ -2,7 +2,7 @@
  * what the bundle tells of itself. One input may hold several bundles, each under its own top folder: a site. */
 #pragma once
 
-#include "loader/bundle_load.h"
+#include "model/bundle.h"
 
 /* A request of the collector's that failed. Its strings last as long as the bundle. */
 struct failed_request {

@@ -8,7 +8,6 @@
 #include "layouts/bundle_dir.h"
 #include "layouts/capture_time.h"
 #include "layouts/process_dumps.h"
-#include "loader/member.h"
 
 static bool is_filing(struct bytes folder) {
     static const char *const words[] = {

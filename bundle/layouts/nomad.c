@@ -3,7 +3,6 @@
 #include "base/timestamp.h"
 #include "layouts/bundle_dir.h"
 #include "layouts/capture_time.h"
-#include "loader/member.h"
 
 /* Takes "interval/0003/" off `path`, or the "nomad/03/" of older versions. */
 static bool consume_interval(struct bytes *path, int64_t *number) {

@@ -13,7 +13,7 @@ void run_events_add_entry(struct bundle_target *target, const cJSON *entry) {
                  {"ended", RUN_EVENT_ENDED},
                  {"oom-kill", RUN_EVENT_OOM_KILL}};
     const char *name = json_text(entry, "kind");
-    int64_t time = layout_time_at(entry, "time");
+    int64_t time = json_time(entry, "time");
     if (!name || !time)
         return;
     /* A stop lasts until the process resumes or ends. */
@@ -43,7 +43,7 @@ void run_events_add_command(struct bundle_dir *site, struct bundle_target *targe
         return;
     const char *program = json_text(command, "program");
     struct bytes name = bytes_prefix(bytes_base_name(bytes_of(program ? program : "")), MAX_MANIFEST_TEXT_BYTES);
-    int64_t end = layout_time_at(command, "end");
+    int64_t end = json_time(command, "end");
     vec_push(&target->run_events, (struct run_event){.kind = signalled ? RUN_EVENT_SIGNAL : RUN_EVENT_EXIT_STATUS,
                                                      .time = end ? end : run_end,
                                                      .number = (int64_t)number,

@@ -1,6 +1,5 @@
 /* `vault debug`, and OpenBao's `bao debug`. */
 #include "layouts/bundle_dir.h"
-#include "loader/member.h"
 
 static bool vault_find_root(const struct member *member, struct bytes *root) {
     *root = member_folder(bytes_of(member->path));
@@ -19,7 +18,7 @@ static void vault_arrange(struct bundle_dir *site) {
     if (!version || !*version)
         version = json_text(bundle_dir_document(site, "server_status.json"), "health.version");
     bundle_dir_assign_remaining(site, bundle_dir_add_target(site, name, "vault", version));
-    site->start = layout_time_at(index, "timestamp");
+    site->start = json_time(index, "timestamp");
     site->duration = layout_duration_from_seconds(json_number(index, "duration_seconds"));
 
     const cJSON *errors = json_at(index, "errors");
@@ -32,7 +31,7 @@ static void vault_arrange(struct bundle_dir *site) {
                                    (struct failed_request){.target = *vec_last(&site->bundle->targets),
                                                            .file = capture,
                                                            .reason = reason,
-                                                           .time = layout_time_at(error, "timestamp")});
+                                                           .time = json_time(error, "timestamp")});
     }
 }
 

@@ -7,6 +7,7 @@
 #include "layouts/layout.h"
 #include "loader/checksums.h"
 #include "loader/member.h"
+#include "loader/target_merge.h"
 
 struct bundle_loader {
     struct bundle *bundle;
@@ -181,6 +182,7 @@ struct error *bundle_load_with(const char *const *paths, size_t count, struct lo
         return err;
     sort_members(loaded);
     layout_arrange(loaded);
+    target_merge_members(loaded);
     if (!holds_evidence(loaded) && !(options.any_format && holds_known_format(loaded)))
         return explain_emptiness(loaded);
     *bundle = TAKE(loaded);

@@ -115,24 +115,3 @@ struct member member_read(struct pool *pool, const struct walk_file *file, struc
         member.size = measure(file);
     return member;
 }
-
-void member_ignore(struct member *member, const char *note) {
-    evidence_free(&member->evidence);
-    member->evidence = (struct evidence){0};
-    member->note = member->shapes ? note : member->note;
-    member->shapes = 0;
-    member->target = NULL;
-    member->ignored = true;
-}
-
-const cJSON *member_document(const struct member *member, const char *name) {
-    bool found = member->evidence.records.count && bytes_is(bytes_base_name(bytes_of(member->path)), name);
-    return found ? member->evidence.records.items[0].document : NULL;
-}
-
-struct bytes member_shared_folder(const struct member *a, const struct member *b) {
-    size_t length = 0;
-    while (a->path[length] && a->path[length] == b->path[length])
-        length++;
-    return member_folder((struct bytes){a->path, length});
-}

@@ -1,4 +1,4 @@
-#include "loader/bundle_load.h"
+#include "model/bundle.h"
 
 struct bundle_target *bundle_add_target(struct bundle *bundle, const char *name) {
     struct arena *arena = pool_arena(bundle->pool);
@@ -40,4 +40,25 @@ void bundle_free(struct bundle *bundle) {
     vec_free(&bundle->inputs);
     pool_free(bundle->pool);
     free(bundle);
+}
+
+void member_ignore(struct member *member, const char *note) {
+    evidence_free(&member->evidence);
+    member->evidence = (struct evidence){0};
+    member->note = member->shapes ? note : member->note;
+    member->shapes = 0;
+    member->target = NULL;
+    member->ignored = true;
+}
+
+const cJSON *member_document(const struct member *member, const char *name) {
+    bool found = member->evidence.records.count && bytes_is(bytes_base_name(bytes_of(member->path)), name);
+    return found ? member->evidence.records.items[0].document : NULL;
+}
+
+struct bytes member_shared_folder(const struct member *a, const struct member *b) {
+    size_t length = 0;
+    while (a->path[length] && a->path[length] == b->path[length])
+        length++;
+    return member_folder((struct bytes){a->path, length});
 }

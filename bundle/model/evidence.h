@@ -8,6 +8,9 @@
 #include "model/record.h"
 #include "model/series.h"
 
+/* Flags for sets of shapes. Events come from logs, and count as SHAPE_LOG. */
+enum { SHAPE_PROFILES = 1, SHAPE_SERIES = 2, SHAPE_LOG = 4, SHAPE_RECORDS = 8 };
+
 struct evidence {
     VEC(struct profile *) profiles; /* by time, after evidence_finish */
     struct series_set series;

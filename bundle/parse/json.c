@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "base/timestamp.h"
 
 static _Thread_local struct arena *parsing_into;
 
@@ -57,6 +58,12 @@ double json_number(const cJSON *document, const char *path) {
     const char *text = cJSON_GetStringValue(found);
     double number = 0;
     return text && bytes_to_double(bytes_of(text), &number) ? number : NAN;
+}
+
+int64_t json_time(const cJSON *document, const char *path) {
+    const char *text = json_text(document, path);
+    int64_t time = 0;
+    return text && timestamp_parse(bytes_of(text), &time) ? MAX(time, 0) : 0;
 }
 
 cJSON *json_new_text(struct bytes text) {

@@ -20,6 +20,9 @@ const char *json_text(const cJSON *document, const char *path);
 /* The number at `path`, also where a string holds it, or NaN. */
 double json_number(const cJSON *document, const char *path);
 
+/* The RFC 3339 time at `path`, or 0. */
+int64_t json_time(const cJSON *document, const char *path);
+
 /* A string made of untrusted bytes, always valid UTF-8. */
 cJSON *json_new_text(struct bytes text);
 

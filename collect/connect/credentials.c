@@ -6,6 +6,7 @@
 
 #include "connect/credential_policy.h"
 #include "fleet/kube_cluster.h"
+#include "io/encoding.h"
 
 enum { LONGEST_SECRET = 64 << 10 };
 
@@ -20,8 +21,7 @@ static const struct {
 };
 
 static struct error *check_bytes(struct arena *arena, struct bytes text, const char **secret) {
-    bytes_consume(&text, "\xef\xbb\xbf");
-    text = bytes_trim(text);
+    text = bytes_trim(encoding_skip_bom(text));
     for (size_t i = 0; i < text.length; i++)
         if ((unsigned char)text.data[i] < ' ' || text.data[i] == '\x7f')
             return error_new("it has several lines or a control character; give the secret alone, as UTF-8");

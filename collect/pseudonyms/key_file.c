@@ -5,6 +5,7 @@
 
 #include "base/ascii.h"
 #include "base/buffer.h"
+#include "io/encoding.h"
 #include "io/stream.h"
 #include "os/fd.h"
 #include "paths/safe_open.h"
@@ -30,7 +31,7 @@ static struct error *read_pairs(struct stream *in, struct pseudonyms *pseudonyms
     size_t number = 0;
     for (struct bytes line; stream_line(in, &line);) {
         number++;
-        bytes_consume(&line, "\xef\xbb\xbf");
+        line = encoding_skip_bom(line);
         struct bytes stand_in = bytes_word(&line), name = bytes_trim(line);
         if (!stand_in.length || stand_in.data[0] == '#')
             continue;

@@ -4,8 +4,6 @@
 #include "io/stream.h"
 #include "model/evidence.h"
 
-enum { SHAPE_PROFILES = 1, SHAPE_SERIES = 2, SHAPE_LOG = 4, SHAPE_RECORDS = 8 };
-
 /* The process whose lines are being read, where a log may hold those of several. */
 struct sink_process {
     const char *source; /* its pod, stream or pid; NULL or "" if the log names none */

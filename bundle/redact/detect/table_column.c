@@ -1,6 +1,7 @@
 #include "redact/detect/table_column.h"
 
 #include "base/ascii.h"
+#include "io/encoding.h"
 #include "redact/classify/randomness.h"
 #include "redact/scan/scan.h"
 
@@ -111,7 +112,7 @@ void table_column_scan_line(struct secret_scan *scan, struct bytes line) {
     /* Tabs stay, since a row's first or last cell may be empty. */
     while (line.length && ascii_is_one_of(line.data[line.length - 1], "\n\r "))
         line.length--;
-    bytes_consume(&line, "\xef\xbb\xbf");
+    line = encoding_skip_bom(line);
     while (bytes_consume(&line, " "))
         continue;
     if (table->count) {

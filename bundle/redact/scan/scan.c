@@ -1,6 +1,7 @@
 #include "redact/scan/scan.h"
 
 #include "base/ascii.h"
+#include "io/encoding.h"
 #include "redact/detect/block.h"
 #include "redact/detect/keyword_pattern.h"
 #include "redact/detect/next_line.h"
@@ -94,8 +95,8 @@ static bool pass_layout(struct secret_scan *scan, struct bytes ahead) {
     } else if (scan->past_indent) {
         scan->at_first_token = false;
         return false;
-    } else if (bytes_starts_with(ahead, "\xef\xbb\xbf")) {
-        scan->pos += 3;
+    } else if (bytes_starts_with(ahead, UTF8_BOM)) {
+        scan->pos += strlen(UTF8_BOM);
     } else {
         if (scan->block.type)
             block_check_line(scan, ahead);

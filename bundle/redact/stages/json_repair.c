@@ -1,6 +1,7 @@
 #include "redact/stages/json_repair.h"
 
 #include "base/ascii.h"
+#include "io/encoding.h"
 
 static void repair_in_string(struct json_repair *guard, char c, char *masked) {
     uint8_t byte = (uint8_t)c;
@@ -36,7 +37,7 @@ static void repair_outside_string(struct json_repair *guard, char c, char *maske
 }
 
 static void start_line(struct json_repair *guard, char c, char *masked) {
-    if (ascii_is_blank(c) || c == '\r' || ascii_is_one_of(c, "\xef\xbb\xbf")) {
+    if (ascii_is_blank(c) || c == '\r' || ascii_is_one_of(c, UTF8_BOM)) {
         *masked = c;
         return;
     }

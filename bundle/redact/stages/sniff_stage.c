@@ -1,6 +1,7 @@
 /* Holds a file's first bytes until they say what it is: a first line of plain text, or HEAD_SIZE of anything. */
 #include "base/ascii.h"
 #include "base/limit.h"
+#include "io/encoding.h"
 #include "io/gzip.h"
 #include "redact/stages/stage.h"
 
@@ -37,7 +38,7 @@ static bool has_text_line(struct bytes head) {
 
 /* By its byte order mark, or by the zero that is half of each ASCII character. */
 static bool is_utf16(struct bytes head, bool big_endian) {
-    if (bytes_starts_with(head, big_endian ? "\xfe\xff" : "\xff\xfe"))
+    if (bytes_starts_with(head, big_endian ? UTF16BE_BOM : UTF16LE_BOM))
         return true;
     size_t ascii = 0;
     for (size_t i = 0; i + 1 < head.length; i += 2)

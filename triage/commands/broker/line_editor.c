@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/compare.h"
-#include "io/stream.h"
+#include "io/encoding.h"
 #include "views/text/terminal.h"
 
 enum { HISTORY_LINES = 1000, OFFERS_LISTED = 30 };
@@ -122,7 +122,7 @@ bool line_editor_is_interactive(void) {
 static bool read_plain(struct line_editor *prompt, struct bytes *line) {
     if (!prompt->unread.length && !stream_line(prompt->in, &prompt->unread))
         return false;
-    bytes_consume(&prompt->unread, "\xef\xbb\xbf");
+    prompt->unread = encoding_skip_bom(prompt->unread);
     *line = bytes_cut(&prompt->unread, '\r');
     return true;
 }

@@ -4,7 +4,6 @@
 #include "base/interner.h"
 #include "facts/tables/events/events.h"
 #include "formats/record/kubernetes.h"
-#include "layouts/bundle_dir.h"
 
 /* Where the two forms of a pod keep the same things. */
 struct container_status {
@@ -60,9 +59,9 @@ static void add_container(struct pod_reader *reader, const struct container_stat
     if (!exit)
         exit = json_at(container->last_state, "terminated");
     if (exit || container->restarts > 0) {
-        int64_t time = layout_time_at(exit, "finishedAt");
+        int64_t time = json_time(exit, "finishedAt");
         if (!time)
-            time = layout_time_at(container->state, "running.startedAt");
+            time = json_time(container->state, "running.startedAt");
         struct event_row *row =
             add_container_row(reader, container, "container-exit", text_or(exit, "reason", NULL), time);
         row->status = json_number(exit, "exitCode");
@@ -75,7 +74,7 @@ static void add_container(struct pod_reader *reader, const struct container_stat
         row->message = text_or(waiting, "message", NULL);
     } else if (json_at(container->state, "running") && cJSON_IsFalse(container->ready)) {
         add_container_row(reader, container, "container-unready", NULL,
-                          layout_time_at(container->state, "running.startedAt"));
+                          json_time(container->state, "running.startedAt"));
     }
 }
 
@@ -123,7 +122,7 @@ static void add_containers(struct pod_reader *reader, const cJSON *pod, const ch
 
 /* `cause` is the pod's status or one of its conditions. Both have a reason and a message. */
 static void add_pod_failure(struct pod_reader *reader, const char *name, const cJSON *cause) {
-    struct event_row *row = event_row_add(reader->rows, "pod-failed", layout_time_at(cause, "lastTransitionTime"));
+    struct event_row *row = event_row_add(reader->rows, "pod-failed", json_time(cause, "lastTransitionTime"));
     row->subject = name;
     row->reason = text_or(cause, "reason", NULL);
     row->message = text_or(cause, "message", NULL);
@@ -164,8 +163,8 @@ static void add_event(struct pod_reader *reader, const cJSON *event) {
     const cJSON *first =
         first_present(event, "firstTimestamp deprecatedFirstTimestamp eventTime metadata.creationTimestamp");
     const cJSON *last = first_present(event, "series.lastObservedTime lastTimestamp deprecatedLastTimestamp");
-    struct event_row *row = event_row_add(reader->rows, "pod-event", layout_time_at(first ? first : last, ""));
-    row->end = layout_time_at(last, "");
+    struct event_row *row = event_row_add(reader->rows, "pod-event", json_time(first ? first : last, ""));
+    row->end = json_time(last, "");
     row->count = fmax(1, json_number(first_present(event, "series.count count deprecatedCount"), ""));
     row->subject = text_or(first_present(event, "involvedObject regarding"), "name", NULL);
     row->reason = text_or(event, "reason", NULL);
