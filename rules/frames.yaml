@@ -36,10 +36,11 @@ frames:
   # and those that should be brief:
   #   call    for something outside the process        send   for another thread to take what it has
   #   pool    for one of a few resources               lock, read-lock, write-lock
+  # `kind` is what the collector and the .NET reader call that wait, where they have classified a blocked thread.
   waits:
     read lock: {class: read-lock}
     write lock: {class: write-lock}
-    lock: {class: lock}
+    lock: {class: lock, kind: lock}
     connection pool: {class: pool}
     limiter: {class: pool}
     pool: {class: pool}
@@ -53,12 +54,12 @@ frames:
     network write: {class: call}
     pipe write: {class: call}
     network read: {class: peer}
-    network: {class: peer}
-    disk: {class: call}
+    network: {class: peer, kind: network}
+    disk: {class: call, kind: disk}
     file system call: {class: call}
     file read: {class: peer}
     cgo call: {class: call}
-    system call: {class: busy}
+    system call: {class: busy, kind: other}
     nil channel: {class: busy}
     channel send: {class: send}
     full queue: {class: send}
@@ -68,9 +69,9 @@ frames:
     semaphore: {class: rest}
     queue: {class: rest}
     wait group: {class: rest}
-    condition: {class: rest}
+    condition: {class: rest, kind: condition}
     iterator: {class: rest}
-    sleep: {class: pause}
+    sleep: {class: pause, kind: sleep}
     yield: {class: busy}
     runtime event: {class: rest}
     unknown: {class: pause}

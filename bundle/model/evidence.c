@@ -1,6 +1,7 @@
 #include "model/evidence.h"
 
 #include "base/timestamp.h"
+#include "model/wait_marker.h"
 
 void evidence_merge(struct evidence *into, struct evidence *from, int64_t time) {
     vec_each(profile, &from->profiles) {
@@ -39,6 +40,8 @@ static int records_by_time(const void *left, const void *right) {
 }
 
 void evidence_finish(struct evidence *evidence) {
+    vec_each(profile, &evidence->profiles)
+        wait_marker_restore(*profile);
     vec_sort(&evidence->profiles, profiles_by_time);
     vec_sort(&evidence->records, records_by_time);
     event_list_sort(&evidence->events);

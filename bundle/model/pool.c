@@ -91,6 +91,10 @@ bool pool_has_string(const struct pool *pool, const char *text) {
     return interner_find(pool->strings, bytes_of(text)) != INTERNER_NOT_FOUND;
 }
 
+bool pool_has_function(const struct pool *pool, const char *name) {
+    return interner_find(pool->functions, bytes_of(name)) != INTERNER_NOT_FOUND;
+}
+
 const char *pool_string(const struct pool *pool, string_id id) {
     return interner_key(pool->strings, id).data;
 }

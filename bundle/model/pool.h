@@ -19,9 +19,13 @@ struct mapping {
 };
 
 enum {
-    FRAME_INLINED = 1, /* compiled into the next frame, its caller */
-    FRAME_UNNAMED = 2, /* only an address: `function` is "[module]" or "<unknown>" */
+    FRAME_INLINED = 1,     /* compiled into the next frame, its caller */
+    FRAME_UNNAMED = 2,     /* only an address: `function` is "[module]" or "<unknown>" */
+    FRAME_WAIT_MARKER = 4, /* not code: it says what a blocked thread waits for; see wait_marker.h */
 };
+
+/* A wait marker's flags hold its kind from this bit on. */
+enum { FRAME_WAIT_KIND_SHIFT = 8 };
 
 struct frame {
     uint64_t address;
@@ -70,6 +74,7 @@ labels_id pool_add_labels(struct pool *pool, struct label *labels, size_t count)
 frame_id pool_add_unnamed_frame(struct pool *pool, uint64_t address, mapping_id mapping);
 
 bool pool_has_string(const struct pool *pool, const char *text);
+bool pool_has_function(const struct pool *pool, const char *name);
 
 const char *pool_string(const struct pool *pool, string_id id);
 const char *pool_function(const struct pool *pool, function_id id);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "formats/pprof/pprof.h"
+#include "model/wait_marker.h"
 #include "sources/system/procfs.h"
 #include "sources/system/system.h"
 
@@ -180,7 +181,8 @@ void target_store_profile(struct target *target, enum capture capture, size_t sn
         return;
     }
     AUTO_BUFFER packed = {0};
-    pprof_write(profile, &packed);
+    AUTO(profile) labelled = wait_marker_to_labels(profile);
+    pprof_write(labelled ? labelled : profile, &packed);
     AUTO_FREE char *path = target_snapshot_file(target, snapshot, name);
     struct spool_file *file = target_create_file(target, path, profile_kind_name(profile->kind), SPOOL_WHOLE);
     if (profile->time)

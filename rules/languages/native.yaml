@@ -44,11 +44,9 @@ frames:
       - '^(?:_*sock_(?:sendmsg|recvmsg|(?:write|read)_iter)|tcp_(?:send|recv)msg)(?:_\[k\])?$'
     middleware: ['^main$', '^\w+::main$']
 
-  # The collector ends each blocked stack in a frame such as [lock], by what the kernel and libc show.
   waits:
     lock:
       frames:
-        - '^\[lock\]$'
         # A program's own locks sleep in a latch, a semaphore or a condition, so their names must say what they are.
         - '^(?:ProcSleep|LockAcquire\w*|LWLock(?:Acquire\w*|WaitForVar)|LockBufferForCleanup)(?:\(.*)?$'
         - '^(?:lock_wait(?:_suspend_thread)?|(?:\w+_)?wait_for_lock|thr_(?:multi_)?lock|MDL_(?:wait::timed_wait|context::acquire_lock)|sync_array_wait_event)(?:\(.*)?$'
@@ -56,13 +54,9 @@ frames:
         - '^(?:ObjectMonitor::(?:enter\w*|EnterI|ReenterI)|ObjectSynchronizer::enter)\b'
         - '^(?:\w+::)*(?:\w*Mutex|\w*R[wW]Lock|\w*SpinLock)(?:<.*>)?::(?:[lL]ock|[aA]cquire)\w*(?:\(.*)?$'
         - '^\w+_(?:mutex_lock|rwlock_(?:rd|wr)lock|lock_acquire|acquire_lock)$'
-    disk: {frames: ['^\[disk\]$']}
     network write: {frames: ['^_*(?:GI_+)?(?:libc_)?send(?:to|msg|file|file64)?$', '^(?:sk_stream_wait_memory|sock_alloc_send_pskb)(?:_\[k\])?$']}
     pipe write: {frames: ['^(?:(?:anon_|fifo_)?pipe|n_tty|tty)_write(?:_\[k\])?$']}
-    network: {frames: ['^\[network\]$', '^_*(?:GI_+)?(?:libc_)?(?:epoll_p?wait|recv(?:from|msg)?)$', '^sock_(?:recvmsg|read_iter)(?:_\[k\])?$']}
-    condition: {frames: ['^\[condition\]$']}
-    sleep: {frames: ['^\[sleep\]$']}
-    system call: {frames: ['^\[other\]$']}
+    network: {frames: ['^_*(?:GI_+)?(?:libc_)?(?:epoll_p?wait|recv(?:from|msg)?)$', '^sock_(?:recvmsg|read_iter)(?:_\[k\])?$']}
     # A pool's workers may take turns at this under a lock, so that all but one of the idle ones wait for the lock.
     next job: {frames: ['^<?(?:std::sync::mp[sm]c|crossbeam_channel|flume)::.*::recv\w*$', '^_*(?:GI_+)?(?:libc_)?accept4?$']}
 

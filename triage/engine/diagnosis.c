@@ -54,11 +54,10 @@ static struct facts *make_facts(const struct diagnosis *diagnosis, struct arena 
     const struct rulebook *book = diagnosis->book;
     const struct bundle *baseline = diagnosis->baseline;
     const struct facts *sibling = diagnosis->latest_facts;
-    struct facts *facts =
-        facts_new(arena, diagnosis->bundle->pool, target, book->roles, &book->weights, &book->glossary, sibling);
+    struct facts *facts = facts_new(arena, diagnosis->bundle->pool, target, &book->config, sibling);
     if (baseline)
-        facts->baseline = facts_new(arena, baseline->pool, counterpart(baseline, target), book->roles, &book->weights,
-                                    &book->glossary, sibling ? sibling->baseline : NULL);
+        facts->baseline = facts_new(arena, baseline->pool, counterpart(baseline, target), &book->config,
+                                    sibling ? sibling->baseline : NULL);
     return facts;
 }
 
@@ -91,7 +90,7 @@ static void judge_target(struct diagnosis *diagnosis, struct facts *facts, name_
         coverage_add_finding(&diagnosis->coverage, (*finding)->rule);
     vec_each(finding, &findings)
         finding_process_add(*finding, facts);
-    root_cause_assign(&findings, &world, &book->weights);
+    root_cause_assign(&findings, &world, &book->config.weights);
     vec_each(finding, &findings)
         vec_push(causes, *finding);
     struct numbers cores = metrics_read_name(facts, "cores").values;

@@ -5,7 +5,7 @@
 #include <xxhash.h>
 
 #include "facts/facts.h"
-#include "facts/stacks/identity.h"
+#include "facts/stacks/function_name.h"
 
 /* Other culprits, such as disks and mount points, are the host's and not the bug's. */
 static bool blames_function(const struct finding *finding) {

@@ -25,7 +25,7 @@ static void note_name(void *context, const struct expr *named) {
 static void check_metric(void *context, const char *name) {
     struct linter *linter = context;
     const struct yaml_node *common = linter->book->metrics;
-    if (!linter->rule || metric_aliases_find(&linter->book->glossary, name) || strpbrk(name, ".*"))
+    if (!linter->rule || metric_aliases_find(&linter->book->config.metric_aliases, name) || strpbrk(name, ".*"))
         return;
     struct text_suggestion guess = {.typed = name};
     for (size_t i = 0; common && i < common->count; i++)

@@ -108,12 +108,15 @@ static struct error *add_file(struct rulebook_loader *loader, const struct yaml_
     struct error *err = yaml_check_keys(root, keys);
     if (err || (err = change_map(book->arena, &book->let, yaml_get(root, "let"))) ||
         (err = change_map(book->arena, &book->metrics, yaml_get(root, "metrics"))) ||
-        ((part = yaml_get(root, "frames")) && (err = roles_add(book->roles, part, book->user_files.count == 0))) ||
-        ((part = yaml_get(root, "weights")) && (err = weights_add(&book->weights, part))) ||
+        ((part = yaml_get(root, "frames")) &&
+         (err = roles_add(book->config.roles, part, book->user_files.count == 0))) ||
+        ((part = yaml_get(root, "weights")) && (err = weights_add(&book->config.weights, part))) ||
         (err = add_entries(book->arena, &loader->resources, yaml_get(root, "resources"), "name")) ||
-        ((part = yaml_get(root, "metrics")) && (err = metric_aliases_add(&book->glossary, book->arena, part))) ||
-        ((part = yaml_get(root, "requests")) && (err = request_sources_add(&book->glossary, book->arena, part))) ||
-        (err = event_sources_add(&book->glossary.event_sources, book->arena, yaml_get(root, "events"))) ||
+        ((part = yaml_get(root, "metrics")) &&
+         (err = metric_aliases_add(&book->config.metric_aliases, book->arena, part))) ||
+        ((part = yaml_get(root, "requests")) &&
+         (err = request_sources_add(&book->config.metric_aliases, book->arena, part))) ||
+        (err = event_sources_add(&book->config.metric_aliases.event_sources, book->arena, yaml_get(root, "events"))) ||
         (err = add_entries(book->arena, &loader->rules, yaml_get(root, "rules"), "id")))
         return err;
     part = yaml_get(root, "follow_up");
@@ -223,7 +226,7 @@ static struct error *compile(const struct rulebook_loader *loader) {
     book->scope = table_registry_scope(book->arena);
     book->rules = arena_array(book->arena, struct rule, loader->rules.nodes.count);
     book->checks = arena_array(book->arena, struct topic_check, loader->checks.nodes.count);
-    struct error *err = roles_finish(book->roles);
+    struct error *err = roles_finish(book->config.roles);
     if (err || (err = rule_add_names(&book->scope, book->let)))
         return err;
     err =
@@ -249,7 +252,7 @@ static struct error *compile(const struct rulebook_loader *loader) {
 struct error *rulebook_load(const char *const *paths, size_t count, struct rulebook **book) {
     AUTO(rulebook) loaded = xcalloc(1, sizeof *loaded);
     loaded->arena = arena_new();
-    loaded->roles = roles_new(loaded->arena);
+    loaded->config.roles = roles_new(loaded->arena);
     AUTO(interner) rule_ids = interner_new();
     AUTO(interner) check_names = interner_new();
     AUTO(interner) resource_names = interner_new();

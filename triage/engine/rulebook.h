@@ -5,15 +5,13 @@
 #include "engine/cause_graph.h"
 #include "engine/check.h"
 #include "engine/rule.h"
-#include "facts/metric_aliases.h"
+#include "facts/facts.h"
 #include "facts/stacks/roles.h"
 #include "facts/stacks/weights.h"
 
 struct rulebook {
     struct arena *arena;
-    struct roles *roles;
-    struct weights weights;
-    struct metric_aliases glossary;
+    struct facts_config config;
     struct cause_graph causes;
     struct rule *rules; /* in the files' order */
     size_t rule_count;

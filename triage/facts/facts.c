@@ -62,8 +62,9 @@ const struct schema *const table_registry_schemas[] = {
 };
 
 struct facts *facts_new(struct arena *arena, struct pool *pool, const struct bundle_target *target,
-                        const struct roles *roles, const struct weights *weights, const struct metric_aliases *glossary,
-                        const struct facts *sibling) {
+                        const struct facts_config *config, const struct facts *sibling) {
+    const struct roles *roles = config->roles;
+    const struct weights *weights = &config->weights;
     const struct evidence *evidence = target->plausible ? target->plausible : &target->evidence;
     struct facts *facts = arena_one(arena, struct facts);
     *facts = (struct facts){.arena = arena,
@@ -71,7 +72,7 @@ struct facts *facts_new(struct arena *arena, struct pool *pool, const struct bun
                             .target = target,
                             .evidence = evidence,
                             .roles = roles,
-                            .metric_aliases = glossary};
+                            .metric_aliases = &config->metric_aliases};
     facts->weights = weights;
     facts->frames = frames_new(arena, pool, roles, weights, sibling ? sibling->frames : NULL, evidence->profiles.items,
                                evidence->profiles.count);

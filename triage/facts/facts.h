@@ -19,6 +19,13 @@ struct fact_table {
 extern const struct schema *const table_registry_schemas[];
 enum { SUMMARY_TABLE_COUNT = 6 };
 
+/* What the rule files say about measuring. */
+struct facts_config {
+    struct roles *roles;
+    struct weights weights;
+    struct metric_aliases metric_aliases;
+};
+
 struct facts {
     struct arena *arena;
     struct pool *pool;
@@ -41,8 +48,7 @@ struct facts {
 /* It lives in `arena`, and borrows the rest. `sibling` is NULL, or another target's of the same bundle, to save work.
  */
 struct facts *facts_new(struct arena *arena, struct pool *pool, const struct bundle_target *target,
-                        const struct roles *roles, const struct weights *weights, const struct metric_aliases *glossary,
-                        const struct facts *sibling);
+                        const struct facts_config *config, const struct facts *sibling);
 
 const struct rows *facts_rows(struct facts *facts, const struct schema *schema);
 

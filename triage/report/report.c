@@ -7,11 +7,11 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "base/units.h"
-#include "facts/stacks/short_name.h"
+#include "facts/stacks/function_name.h"
 
 void report_add_short_name(struct buffer *out, const char *function) {
     AUTO(arena) scratch = arena_new();
-    buffer_add_text(out, short_name_of(scratch, function));
+    buffer_add_text(out, function_name_shorten(scratch, function));
 }
 
 static void add_word(struct buffer *out, const char *word) {

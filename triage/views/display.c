@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "base/timestamp.h"
-#include "facts/stacks/short_name.h"
+#include "facts/stacks/function_name.h"
 #include "views/text/quantity.h"
 
 size_t display_rows(const struct display *display, size_t count) {
@@ -23,7 +23,7 @@ void display_omitted(const struct display *display, size_t count, const char *th
 }
 
 const char *display_name(const struct display *display, struct arena *arena, const char *function) {
-    return display->full_names ? function : short_name_of(arena, function);
+    return display->full_names ? function : function_name_shorten(arena, function);
 }
 
 const char *display_span_name(const struct profile *profile) {

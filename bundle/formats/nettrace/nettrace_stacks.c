@@ -2,13 +2,14 @@
 
 #include "formats/nettrace/nettrace_calls.h"
 #include "model/stack_rewrite.h"
+#include "model/wait_marker.h"
 
 enum { MANY_LEAF_ADDRESSES = 4 };
 
-static const char *const wait_frames[THREAD_ACTIVITY_COUNT] = {
-    [THREAD_ACTIVITY_LOCK] = "[lock]",   [THREAD_ACTIVITY_CONDITION] = "[condition]",
-    [THREAD_ACTIVITY_SLEEP] = "[sleep]", [THREAD_ACTIVITY_NETWORK] = "[network]",
-    [THREAD_ACTIVITY_DISK] = "[disk]",   [THREAD_ACTIVITY_OTHER] = "[other]",
+static const enum wait_kind wait_kinds_by_activity[THREAD_ACTIVITY_COUNT] = {
+    [THREAD_ACTIVITY_LOCK] = WAIT_KIND_LOCK,   [THREAD_ACTIVITY_CONDITION] = WAIT_KIND_CONDITION,
+    [THREAD_ACTIVITY_SLEEP] = WAIT_KIND_SLEEP, [THREAD_ACTIVITY_NETWORK] = WAIT_KIND_NETWORK,
+    [THREAD_ACTIVITY_DISK] = WAIT_KIND_DISK,   [THREAD_ACTIVITY_OTHER] = WAIT_KIND_OTHER,
 };
 
 struct nettrace_stack_info {
@@ -134,15 +135,9 @@ stack_id nettrace_stacks_publish(struct nettrace_stacks *stacks, uint32_t stack,
     if (!nettrace_stacks_is_wait(doing))
         return plain;
     stack_id *waiting = &stacks->info[stack].waiting[doing - THREAD_ACTIVITY_LOCK];
-    if (*waiting)
-        return *waiting;
-    struct stack frames = pool_stack(stacks->pool, plain);
-    struct frame leaf = {.function = pool_add_function(stacks->pool, bytes_of(wait_frames[doing]))};
-    stacks->frames.count = 0;
-    vec_push(&stacks->frames, pool_add_frame(stacks->pool, leaf));
-    for (size_t i = 0; i < frames.depth; i++)
-        vec_push(&stacks->frames, frames.frames[i]);
-    return *waiting = pool_add_stack(stacks->pool, stacks->frames.items, stacks->frames.count);
+    if (!*waiting)
+        *waiting = wait_marker_add(stacks->pool, pool_stack(stacks->pool, plain), wait_kinds_by_activity[doing]);
+    return *waiting;
 }
 
 static bool name_from_perf_map(struct pool *pool, const struct frame *frame, struct nettrace_call *call) {

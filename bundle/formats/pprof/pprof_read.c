@@ -2,6 +2,7 @@
  * Fields may come in any order, so the message is walked once for each layer: strings, then what refers to them. */
 #include "formats/pprof/pprof_samples.h"
 #include "io/gzip.h"
+#include "model/wait_marker.h"
 
 enum { GROWTH_GRACE_BYTES = 64 << 10, MAX_TYPES_FOR_TOTALS = 8 };
 
@@ -109,6 +110,8 @@ static void read_field(struct pprof_decoder *decoder, const struct protobuf_fiel
     switch (field->number) {
     case STRING:
         vec_push(&decoder->strings, field->body);
+        if (bytes_is(field->body, LABEL_WAIT_KIND))
+            decoder->totals_only = false; /* wait_marker_restore needs the stacks */
         break;
     case SAMPLE_TYPE:
         vec_push(&profile->types, read_value_type(decoder, field->body));

@@ -42,8 +42,7 @@ static struct facts *sample_facts(void) {
     if (!facts) {
         const struct bundle *bundle = sample_bundle();
         fuzz_require(fuzz_accepted(rulebook_load(NULL, 0, &book)));
-        facts = facts_new(book->arena, bundle->pool, bundle->targets.items[0], book->roles, &book->weights,
-                          &book->glossary, NULL);
+        facts = facts_new(book->arena, bundle->pool, bundle->targets.items[0], &book->config, NULL);
     }
     return facts;
 }

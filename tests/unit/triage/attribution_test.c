@@ -50,8 +50,8 @@ static const char *choose(struct fixture *fixture, enum attribution_purpose purp
     profile_add_type(profile, "samples", "count");
     vec_each(each, &fixture->stacks)
         profile_add_sample(profile, each->stack, 0, &(int64_t){1});
-    fixture->frames =
-        frames_new(fixture->arena, fixture->pool, fixture->book->roles, &fixture->book->weights, NULL, &profile, 1);
+    fixture->frames = frames_new(fixture->arena, fixture->pool, fixture->book->config.roles,
+                                 &fixture->book->config.weights, NULL, &profile, 1);
     fixture->attribution = attribution_new(fixture->arena, callgraph_new(fixture->arena, fixture->frames, &profile, 1));
     weighted_stacks set = fixture->stacks;
     set.count = set_size;
@@ -96,7 +96,7 @@ static void memory_of_many_sites_goes_to_the_function_above_them(void **state) {
 static void the_weights_decide(void **state) {
     struct fixture *fixture = *state;
     add(fixture, HTTP "app.put;app.store;app.newKey", 25);
-    fixture->book->weights.frame[PURPOSE_ALLOCATION][FEATURE_HEIGHT] = 1;
+    fixture->book->config.weights.frame[PURPOSE_ALLOCATION][FEATURE_HEIGHT] = 1;
     assert_string_equal(choose(fixture, PURPOSE_ALLOCATION, 1), "app.put");
 }
 

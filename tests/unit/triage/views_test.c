@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "facts/stacks/short_name.h"
+#include "facts/stacks/function_name.h"
 #include "support/test.h"
 #include "views/bundle/goroutine_groups.h"
 #include "views/select/time_range.h"
@@ -30,7 +30,7 @@ static void names_lose_their_path_and_arguments(void **state) {
     };
     AUTO(arena) arena = arena_new();
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
-        assert_string_equal(short_name_of(arena, pairs[i][0]), pairs[i][1]);
+        assert_string_equal(function_name_shorten(arena, pairs[i][0]), pairs[i][1]);
 }
 
 static void a_sparkline_shows_growth_and_not_jitter(void **state) {

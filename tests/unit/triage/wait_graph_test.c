@@ -37,8 +37,8 @@ static struct fixture *build(void **state, const char *dump) {
     fixture->reading = reading_of_text(dump);
     struct pool *pool = fixture->reading->pool;
     struct profile *profile = reading_profile(fixture->reading);
-    struct frames *frames =
-        frames_new(fixture->arena, pool, fixture->book->roles, &fixture->book->weights, NULL, &profile, 1);
+    struct frames *frames = frames_new(fixture->arena, pool, fixture->book->config.roles,
+                                       &fixture->book->config.weights, NULL, &profile, 1);
     struct callgraph *calls = callgraph_new(fixture->arena, frames, &profile, 1);
     fixture->snapshot = thread_snapshot_read(fixture->arena, calls, profile, NULL);
     bool *unlockers = arena_array(fixture->arena, bool, pool_function_count(pool));

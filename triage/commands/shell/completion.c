@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "commands/pprof_compat.h"
 #include "commands/view/view_flags.h"
-#include "facts/stacks/short_name.h"
+#include "facts/stacks/function_name.h"
 
 struct completer {
     const struct bundle *bundle;
@@ -40,7 +40,7 @@ static void offer_functions(const struct completer *offering) {
     for (function_id id = 1; id < pool_function_count(pool); id++) {
         if (!strstr(pool_function(pool, id), offering->word))
             continue;
-        struct bytes name = bytes_of(short_name_of(offering->arena, pool_function(pool, id)));
+        struct bytes name = bytes_of(function_name_shorten(offering->arena, pool_function(pool, id)));
         if (bytes_contains(name, "…"))
             name.length = (size_t)MAX(bytes_find(name, "…") - 1, 0);
         const char *text = arena_copy(offering->arena, name);

@@ -39,8 +39,7 @@ static struct error *read_query(const struct view_request *request, struct fact_
         return err;
     const struct facts *sibling = NULL;
     vec_each(target, &targets) {
-        struct facts *facts =
-            facts_new(request->arena, bundle->pool, *target, book->roles, &book->weights, &book->glossary, sibling);
+        struct facts *facts = facts_new(request->arena, bundle->pool, *target, &book->config, sibling);
         vec_push(&query->facts, facts);
         sibling = facts;
     }

@@ -89,7 +89,7 @@ static bool reads_connection(struct frames *frames, stack_id id) {
     struct stack stack = pool_stack(frames_pool(frames), id);
     const struct wait_reason *outermost = NULL;
     for (size_t depth = 0; depth < stack.depth && !frames_function_at(frames, stack, depth)->is_app; depth++) {
-        const struct wait_reason *wait = frames_wait(frames, frames_id_at(frames, stack, depth));
+        const struct wait_reason *wait = frames_wait(frames, stack.frames[depth]);
         if (wait)
             outermost = wait;
     }

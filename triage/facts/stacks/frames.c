@@ -107,11 +107,16 @@ const struct function_info *frames_function(struct frames *frames, function_id i
     return &cached_function(frames, id)->function;
 }
 
-const struct wait_reason *frames_wait(struct frames *frames, function_id id) {
-    struct function_cache *cached = cached_function(frames, id);
-    if (!cached->wait_known)
+const struct wait_reason *frames_wait(struct frames *frames, frame_id id) {
+    const struct frame *frame = pool_frame(frames->pool, id);
+    struct function_cache *cached = cached_function(frames, frame->function);
+    if (!cached->wait_known) {
         cached->wait = roles_wait(frames->roles, cached->function.language, cached->matched_as);
-    cached->wait_known = true;
+        cached->wait_known = true;
+    }
+    enum wait_kind kind = WAIT_KIND_OTHER;
+    if (!cached->wait && wait_marker_kind(frame, &kind))
+        return roles_wait_of_kind(frames->roles, kind);
     return cached->wait;
 }
 

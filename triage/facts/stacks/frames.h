@@ -67,10 +67,13 @@ bool frames_name_is_app(const struct frames *frames, const char *name);
 const char *frames_name_part(const struct frames *frames, uint32_t part);
 
 /* These give what roles.h does, for a function of the pool. */
-const struct wait_reason *frames_wait(struct frames *frames, function_id id);
+
 const char *frames_work(struct frames *frames, function_id id);
 const char *frames_handle_kept(struct frames *frames, function_id id);
 const char *frames_handle_opened(struct frames *frames, function_id id);
+
+/* What a stack waits for if it ends in this frame, or NULL. */
+const struct wait_reason *frames_wait(struct frames *frames, frame_id id);
 
 /* What a dump's state, such as "chan send", waits for; or NULL. `state` must live as long as the pool. */
 const struct wait_reason *frames_state_wait(struct frames *frames, enum language language, const char *state);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "parse/regex.h"
 
 enum language {
     LANGUAGE_GO,
@@ -25,3 +26,9 @@ struct function_name {
 };
 
 struct function_name function_name_parse(struct bytes name);
+
+const char *function_name_shorten(struct arena *arena, const char *name);
+
+struct buffer;
+struct regex *function_name_unstable_parts(struct arena *arena);
+void function_name_add_stable(struct buffer *out, struct regex *pattern, const char *function);

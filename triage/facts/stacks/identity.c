@@ -1,4 +1,4 @@
-#include "facts/stacks/identity.h"
+#include "facts/stacks/function_name.h"
 
 #include "base/buffer.h"
 

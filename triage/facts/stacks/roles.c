@@ -39,6 +39,7 @@ struct roles {
     struct arena *arena;
     struct frame_matcher *roles;             /* by role */
     struct frame_matcher *lists[LIST_COUNT]; /* the latest name first, so that a team's file goes before ours */
+    const struct wait_reason *waits_by_kind[WAIT_KIND_COUNT];
 };
 
 /* The file that is being added. */
@@ -92,7 +93,7 @@ static struct error *add_role(const struct roles_file *file, const char *name, c
 }
 
 static struct error *add_wait(const struct roles_file *file, const char *name, const struct yaml_node *wait) {
-    struct error *err = yaml_check_keys(wait, (const char *const[]){"class", "frames", NULL});
+    struct error *err = yaml_check_keys(wait, (const char *const[]){"class", "kind", "frames", NULL});
     if (err)
         return err;
     struct frame_matcher *matcher = find_or_add(file->roles, LIST_WAITS, name);
@@ -103,6 +104,13 @@ static struct error *add_wait(const struct roles_file *file, const char *name, c
             return yaml_error(
                 class, "the classes are busy, pause, rest, peer, call, send, pool, lock, read-lock and write-lock");
         matcher->meaning.class = (enum wait_class)position;
+    }
+    const struct yaml_node *kind_name = yaml_get(wait, "kind");
+    if (kind_name) {
+        enum wait_kind kind = WAIT_KIND_OTHER;
+        if (!wait_marker_parse_kind(bytes_of(kind_name->text), &kind))
+            return yaml_error(kind_name, "the kinds are lock, condition, disk, network, sleep and other");
+        file->roles->waits_by_kind[kind] = &matcher->meaning;
     }
     return add_patterns(file, matcher, yaml_get(wait, "frames"));
 }
@@ -247,6 +255,10 @@ static const char *name_of(const struct wait_reason *meaning) {
 
 const struct wait_reason *roles_wait(const struct roles *roles, enum language language, struct bytes function) {
     return first_match(roles, LIST_WAITS, language, function);
+}
+
+const struct wait_reason *roles_wait_of_kind(const struct roles *roles, enum wait_kind kind) {
+    return roles->waits_by_kind[kind];
 }
 
 const char *roles_work(const struct roles *roles, enum language language, struct bytes function) {

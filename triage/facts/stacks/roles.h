@@ -3,6 +3,7 @@
 #pragma once
 
 #include "facts/stacks/function_name.h"
+#include "model/wait_marker.h"
 #include "parse/yaml.h"
 
 enum role {
@@ -64,6 +65,9 @@ unsigned roles_of(const struct roles *roles, enum language language, struct byte
 
 /* What a stack that ends under this function waits for; or NULL. A dump's state is given as "[state]". */
 const struct wait_reason *roles_wait(const struct roles *roles, enum language language, struct bytes function);
+
+/* The wait that a marker of this kind stands for, or NULL. */
+const struct wait_reason *roles_wait_of_kind(const struct roles *roles, enum wait_kind kind);
 
 /* What the time under this function goes to, such as "regular expressions"; or NULL. */
 const char *roles_work(const struct roles *roles, enum language language, struct bytes function);

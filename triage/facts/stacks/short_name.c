@@ -1,4 +1,4 @@
-#include "facts/stacks/short_name.h"
+#include "facts/stacks/function_name.h"
 
 #include <ctype.h>
 
@@ -55,7 +55,7 @@ static bool opens_arguments(struct bytes before, char byte) {
     return is_word_byte(last) || strchr(">])", last) || (byte == '(' && strchr("<=!+", last));
 }
 
-const char *short_name_of(struct arena *arena, const char *name) {
+const char *function_name_shorten(struct arena *arena, const char *name) {
     AUTO_BUFFER brief = {0};
     for (const char *at = after_import_path(name); *at;) {
         if (!opens_arguments(buffer_bytes(&brief), *at)) {

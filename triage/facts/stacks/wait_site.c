@@ -30,7 +30,7 @@ static struct wait_match classify(struct frames *frames, struct stack stack, siz
         bool native = frames_function_at(frames, stack, depth)->language == LANGUAGE_NATIVE;
         if (depth >= app_depth && (!found.wait || (depth > app_depth && !native)))
             break;
-        const struct wait_reason *wait = frames_wait(frames, frames_id_at(frames, stack, depth));
+        const struct wait_reason *wait = frames_wait(frames, stack.frames[depth]);
         if (!wait || (depth >= app_depth && wait->class < WAIT_POOL))
             continue;
         if (overrides(wait, found.wait))

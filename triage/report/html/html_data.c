@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "base/timestamp.h"
-#include "facts/stacks/short_name.h"
+#include "facts/stacks/function_name.h"
 
 static const char *role_of(const struct function_info *function) {
     if (roles_has(function->roles, ROLE_GC))
@@ -20,7 +20,7 @@ static uint32_t position_of(struct html_data *data, const char *name, const char
     if (position == count) {
         AUTO(arena) scratch = arena_new();
         json_add_text(data->names, NULL, name);
-        json_add_text(data->short_names, NULL, short_name_of(scratch, name));
+        json_add_text(data->short_names, NULL, function_name_shorten(scratch, name));
         json_add_text(data->roles, NULL, role);
     }
     return position;

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/pair_interner.h"
-#include "facts/stacks/short_name.h"
+#include "facts/stacks/function_name.h"
 
 /* What the loops over every frame of every sample touch is kept small, and apart from the nodes. */
 struct node_counter {
@@ -275,7 +275,7 @@ void call_stats_find_edges(struct call_stats *calls) {
 const char *call_stats_node_name(struct arena *arena, const struct call_stats_node *node, bool whole) {
     if (!*node->function)
         return *node->file ? node->file : "<unknown>";
-    const char *function = whole ? node->function : short_name_of(arena, node->function);
+    const char *function = whole ? node->function : function_name_shorten(arena, node->function);
     if (!*node->file)
         return function;
     const char *file = whole ? node->file : bytes_base_name(bytes_of(node->file)).data;

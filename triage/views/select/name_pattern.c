@@ -1,7 +1,7 @@
 #include "views/select/name_pattern.h"
 
 #include "base/vec.h"
-#include "facts/stacks/short_name.h"
+#include "facts/stacks/function_name.h"
 #include "parse/regex.h"
 
 enum { UNTRIED, MISSES, MATCHES };
@@ -24,7 +24,7 @@ static void release(void *object) {
 bool name_pattern_matches_name(struct name_pattern *pattern, const char *name) {
     if (pattern->regex && regex_matches(pattern->regex, bytes_of(name)))
         return true;
-    return strstr(pattern->shortened ? short_name_of(pattern->arena, name) : name, pattern->text) != NULL;
+    return strstr(pattern->shortened ? function_name_shorten(pattern->arena, name) : name, pattern->text) != NULL;
 }
 
 static bool names_a_function(struct name_pattern *pattern) {

@@ -121,7 +121,7 @@ static void classify(struct proc_thread_reader *glancer, const frame_list *frame
     glance->kind = wait_kind_of(glancer->kinds, stack);
     if (glance->kind == WAIT_KIND_OTHER && state == 'D')
         glance->kind = WAIT_KIND_DISK;
-    glance->stack = wait_kind_mark(glancer->kinds, stack, glance->kind);
+    glance->stack = wait_marker_add(glancer->pool, stack, glance->kind);
 }
 
 static void note_ptrace_refusal(struct proc_thread_reader *glancer) {

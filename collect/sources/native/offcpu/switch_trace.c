@@ -36,7 +36,7 @@ static void add_blocked_time(struct switch_trace *switches, struct thread_wait *
 static void record_stack(struct switch_trace *switches, const struct perf_record *record) {
     struct sample where = perf_tasks_sample(recorder_tasks(switches->recorder), record);
     struct stack stack = pool_stack(switches->interval->profile->pool, where.stack);
-    where.stack = wait_kind_mark(switches->kinds, stack, wait_kind_of(switches->kinds, stack));
+    where.stack = wait_marker_add(switches->interval->profile->pool, stack, wait_kind_of(switches->kinds, stack));
     *wait_of(switches, record->tid) = (struct thread_wait){.sample = where};
 }
 

@@ -4,30 +4,20 @@
 
 #define STARTS(names) "^_*(?:GI_+)?(?:libc_|new_)?(?:" names ")"
 
-static const struct {
-    const char *leaf, *pattern;
-} known[WAIT_KIND_COUNT] = {
-    [WAIT_KIND_OTHER] = {"[other]",
-                         STARTS("(?:anon_)?pipe_(?:read|write)|do_wait|n_tty_read|do_signal_stop|ptrace_stop")},
+static const char *const function_patterns[WAIT_KIND_COUNT] = {
+    [WAIT_KIND_OTHER] = STARTS("(?:anon_)?pipe_(?:read|write)|do_wait|n_tty_read|do_signal_stop|ptrace_stop"),
     [WAIT_KIND_LOCK] =
-        {"[lock]",
-         STARTS(
-             "lll_lock_wait|pthread_(?:mutex|rwlock)_\\w*lock") "|::(?:lock|read|write)_contended$"
-                                                                "|::Raw(?:Mutex|RwLock)::lock_|^absl::.*Mutex::Lock"},
-    [WAIT_KIND_CONDITION] = {"[condition]",
-                             STARTS(
-                                 "futex|pthread_(?:cond|barrier|clockjoin|join)|sem_\\w*wait") "|[:.]futex(?:_wait)?$"},
-    [WAIT_KIND_DISK] = {"[disk]",
-                        STARTS("io_schedule|folio_wait|wait_on_(?:page|buffer)|jbd2_|ext4_|xfs_|xlog_|btrfs_|nfs_|blk_"
-                               "|submit_bio|rq_qos_wait|balance_dirty_pages|filemap_|vfs_fsync"
-                               "|(?:f(?:data)?sync|msync|sync_file_range|p(?:read|write)v?(?:64)?)$")},
-    [WAIT_KIND_NETWORK] = {"[network]",
-                           STARTS(
-                               "sk_(?:stream_)?wait|skb_wait|sock_|tcp_|inet_|unix_|ep_poll|do_epoll|do_(?:sys_)?poll"
-                               "|do_select|poll_schedule|(?:epoll_p?wait2?|p?poll|p?select|accept4?|connect"
-                               "|(?:recv|send)(?:from|to|m?msg)?)$")},
-    [WAIT_KIND_SLEEP] = {"[sleep]",
-                         STARTS("(?:do_|hrtimer_|clock_)?nanosleep|(?:do_)?sig(?:timedwait|suspend)|pause$")},
+        STARTS("lll_lock_wait|pthread_(?:mutex|rwlock)_\\w*lock") "|::(?:lock|read|write)_contended$"
+                                                                  "|::Raw(?:Mutex|RwLock)::lock_|^absl::.*Mutex::Lock",
+    [WAIT_KIND_CONDITION] =
+        STARTS("futex|pthread_(?:cond|barrier|clockjoin|join)|sem_\\w*wait") "|[:.]futex(?:_wait)?$",
+    [WAIT_KIND_DISK] = STARTS("io_schedule|folio_wait|wait_on_(?:page|buffer)|jbd2_|ext4_|xfs_|xlog_|btrfs_|nfs_|blk_"
+                              "|submit_bio|rq_qos_wait|balance_dirty_pages|filemap_|vfs_fsync"
+                              "|(?:f(?:data)?sync|msync|sync_file_range|p(?:read|write)v?(?:64)?)$"),
+    [WAIT_KIND_NETWORK] = STARTS("sk_(?:stream_)?wait|skb_wait|sock_|tcp_|inet_|unix_|ep_poll|do_epoll|do_(?:sys_)?poll"
+                                 "|do_select|poll_schedule|(?:epoll_p?wait2?|p?poll|p?select|accept4?|connect"
+                                 "|(?:recv|send)(?:from|to|m?msg)?)$"),
+    [WAIT_KIND_SLEEP] = STARTS("(?:do_|hrtimer_|clock_)?nanosleep|(?:do_)?sig(?:timedwait|suspend)|pause$"),
 };
 
 struct wait_kinds {
@@ -47,7 +37,7 @@ struct wait_kinds *wait_kind_new(struct arena *arena, struct pool *pool) {
     struct wait_kinds *kinds = arena_one(arena, struct wait_kinds);
     kinds->pool = pool;
     for (size_t i = 0; i < WAIT_KIND_COUNT; i++)
-        kinds->patterns[i] = regex_must_compile(known[i].pattern);
+        kinds->patterns[i] = regex_must_compile(function_patterns[i]);
     arena_defer(arena, wait_kind_free, kinds);
     return kinds;
 }
@@ -76,13 +66,4 @@ enum wait_kind wait_kind_of(struct wait_kinds *kinds, struct stack stack) {
             return kind;
     }
     return futex ? WAIT_KIND_CONDITION : WAIT_KIND_OTHER;
-}
-
-stack_id wait_kind_mark(struct wait_kinds *kinds, struct stack stack, enum wait_kind kind) {
-    AUTO_FREE frame_id *frames = xcalloc(stack.depth + 1, sizeof *frames);
-    frames[0] = pool_add_frame(kinds->pool,
-                               (struct frame){.function = pool_add_function(kinds->pool, bytes_of(known[kind].leaf))});
-    for (size_t i = 0; i < stack.depth; i++)
-        frames[i + 1] = stack.frames[i];
-    return pool_add_stack(kinds->pool, frames, stack.depth + 1);
 }

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/timestamp.h"
-#include "facts/stacks/identity.h"
+#include "facts/stacks/function_name.h"
 #include "facts/tables/compare/changes.h"
 #include "facts/tables/cpu.h"
 #include "facts/tables/tables.h"

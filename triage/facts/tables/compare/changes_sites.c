@@ -1,7 +1,7 @@
 /* Heap sites and goroutine groups, in both runs. */
 #include <math.h>
 
-#include "facts/stacks/identity.h"
+#include "facts/stacks/function_name.h"
 #include "facts/tables/compare/changes.h"
 #include "facts/tables/tables.h"
 

@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 #include "base/interner.h"
 #include "base/timestamp.h"
-#include "facts/stacks/identity.h"
+#include "facts/stacks/function_name.h"
 #include "facts/tables/tables.h"
 
 struct crash_row {
