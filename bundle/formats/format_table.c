@@ -1,6 +1,5 @@
-#include "formats/common/format.h"
+#include "formats/format_table.h"
 
-#include "base/buffer.h"
 #include "formats/common/unknown_format.h"
 #include "formats/go_trace/go_trace.h"
 #include "formats/json_profile/json_profile.h"
@@ -47,25 +46,6 @@ static const struct format *const formats[] = {
 };
 /* clang-format on */
 
-static const char *process_name(const struct sink *sink) {
-    const char *source = sink->process.source ? sink->process.source : "";
-    if (!*source && !sink->process.restarts)
-        return NULL;
-    AUTO_BUFFER name = {0};
-    buffer_add_text(&name, source);
-    if (sink->process.restarts)
-        buffer_printf(&name, "%srun %u", *source ? ", " : "", sink->process.restarts + 1);
-    return pool_string(sink->pool, pool_add_string(sink->pool, buffer_bytes(&name)));
-}
-
-void sink_add_profile(struct sink *sink, struct profile *profile) {
-    profile->file = sink->file;
-    profile->process = process_name(sink);
-    sink->process.restarts += sink->process.exiting;
-    sink->process.exiting = false;
-    vec_push(&sink->evidence->profiles, profile);
-}
-
 static const struct format *highest_bidder(struct bytes head) {
     const struct format *winner = NULL;
     int best = BID_NO;
@@ -81,9 +61,11 @@ static const struct format *highest_bidder(struct bytes head) {
 
 struct error *format_read(struct stream *in, struct sink *sink, const struct format **format) {
     AUTO(stream) decoded = encoding_decode(in);
-    in = decoded ? decoded : in;
+    if (decoded)
+        in = decoded;
     AUTO(stream) with_lf = encoding_normalize_newlines(in);
-    in = with_lf ? with_lf : in;
+    if (with_lf)
+        in = with_lf;
 
     struct bytes head = bytes_prefix(stream_peek(in, FORMAT_HEAD_BYTES), FORMAT_HEAD_BYTES);
     *format = head.length ? highest_bidder(head) : NULL;

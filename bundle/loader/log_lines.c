@@ -1,6 +1,7 @@
 /* A second pass over a bundle's inputs, for the lines of its logs. */
 #include "archive/walk.h"
 #include "base/interner.h"
+#include "formats/format_table.h"
 #include "loader/bundle_load.h"
 
 struct log_member {

@@ -1,4 +1,5 @@
 #include "loader/member.h"
+#include "formats/format_table.h"
 
 #include "base/buffer.h"
 #include "base/interner.h"

@@ -81,12 +81,12 @@ static void view(struct bytes input) {
 const struct fuzz_target bundle_targets[] = {
     {"archive",
      "bundle/archive/{walk,unpack,member,bundle_load,bundle_lines}.c bundle/base/{gzip,encoding,stream}.c "
-     "bundle/formats/{format,foreign}.c",
+     "bundle/formats/{format_table,common/unknown_format}.c",
      read_archive},
     {"layout", "bundle/archive/{layout*,cluster_dump,pod_index,site,target,timing}.c", read_layout},
     {"triage", "triage/facts/{*,*/*}.c triage/report/{report,*_report,html_*}.c", triage},
     {"events",
-     "bundle/archive/{failures,run_events,plausibility}.c bundle/formats/kubernetes.c triage/facts/tables/events*.c",
+     "bundle/archive/{failures,run_events,plausibility}.c bundle/formats/record/kubernetes.c triage/facts/tables/events*.c",
      triage},
     {"views", "triage/views/*.c triage/commands/{shell_line,flags,subject}.c", view},
     {0},

@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/timestamp.h"
-#include "formats/common/format.h"
+#include "formats/format_table.h"
 
 #define TEN_O_CLOCK (INT64_C(1772359200) * SECOND)
 

@@ -1,4 +1,5 @@
 #include "support/reading.h"
+#include "formats/format_table.h"
 
 #include <inttypes.h>
 
