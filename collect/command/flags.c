@@ -1,9 +1,8 @@
 #include "command/flags.h"
 
-#include <getopt.h>
 #include <stdio.h>
 
-#include "base/text.h"
+#include "cli/flags.h"
 #include "command/flag_values.h"
 #include "command/option_checks.h"
 #include "command/process_names.h"
@@ -11,176 +10,173 @@
 #include "os/fd.h"
 #include "pseudonyms/key_file.h"
 
-struct collector_flag {
-    const char *name;
-    const char *value; /* its name in the help; NULL for a switch, which takes only "=true" or "=false" */
-    value_reader *read;
-    size_t field;
-    const char *help; /* NULL: another spelling, which is not shown */
-    char letter;
-};
-
 #define AT(field) offsetof(struct options, field)
-#define HEADING(text) \
-    { .help = (text) }
 
-static const struct collector_flag flags[] = {
-    HEADING("What to collect"),
-    {"duration", "TIME", flag_values_duration, AT(duration), "how long (2m)", 'd'},
-    {"interval", "TIME", flag_values_duration, AT(interval), "between snapshots (30s, or less for five of them)", 'i'},
-    {"capture", "LIST", flag_values_captures, AT(captures), "such as cpu,heap; -dump leaves one out (all)", 0},
-    {"service", "NAME|FILE", flag_values_text, AT(service), "the product, in place of detecting it", 0},
-    {"pid", "PID", flag_values_words, AT(pids), "a local process and its children; may be repeated", 'p'},
-    {"name", "PROGRAM", flag_values_words, AT(process_names), "the same, by the program's name", 0},
+static const struct flag flags[] = {
+    FLAGS_HEADING("What to collect"),
+    FLAG_CUSTOM("d,duration", flag_values_duration, AT(duration), "TIME", "how long (2m)"),
+    FLAG_CUSTOM("i,interval", flag_values_duration, AT(interval), "TIME",
+                "between snapshots (30s, or less for five of them)"),
+    FLAG_CUSTOM("capture", flag_values_captures, AT(captures), "LIST", "such as cpu,heap; -dump leaves one out (all)"),
+    FLAG_CUSTOM("service", flag_values_text, AT(service), "NAME|FILE", "the product, in place of detecting it"),
+    FLAG_CUSTOM("p,pid", flag_values_words, AT(pids), "PID", "a local process and its children; may be repeated"),
+    FLAG_CUSTOM("name", flag_values_words, AT(process_names), "PROGRAM", "the same, by the program's name"),
 #ifdef CPROF_NATIVE
-    {"all-processes", NULL, flag_values_switch, AT(all_processes), "the CPU use of every process on this machine", 0},
+    FLAG_CUSTOM("all-processes", flag_values_switch, AT(all_processes), NULL,
+                "the CPU use of every process on this machine"),
 #endif
-    {"log-level", "LEVEL", flag_values_log_level, AT(log_level), "of the log stream (debug, or info if that is busy)",
-     0},
-    {"log-file", "FILE", flag_values_words, AT(log_files), "follow this log, across rotation; may be repeated", 0},
-    {"unit", "UNIT", flag_values_words, AT(units), "follow this unit's journal; may be repeated", 0},
-    {"since", "TIME", flag_values_duration, AT(since), "also take the logs of this long before the start", 0},
-    {"include", "PATH", flag_values_words, AT(includes), "add this file or folder; may be repeated", 0},
-    {"redact", "REGEX", flag_values_words, AT(redact), "mask what matches too; may be repeated", 0},
+    FLAG_CUSTOM("log-level", flag_values_log_level, AT(log_level), "LEVEL",
+                "of the log stream (debug, or info if that is busy)"),
+    FLAG_CUSTOM("log-file", flag_values_words, AT(log_files), "FILE",
+                "follow this log, across rotation; may be repeated"),
+    FLAG_CUSTOM("unit", flag_values_words, AT(units), "UNIT", "follow this unit's journal; may be repeated"),
+    FLAG_CUSTOM("since", flag_values_duration, AT(since), "TIME", "also take the logs of this long before the start"),
+    FLAG_CUSTOM("include", flag_values_words, AT(includes), "PATH", "add this file or folder; may be repeated"),
+    FLAG_CUSTOM("redact", flag_values_words, AT(redact), "REGEX", "mask what matches too; may be repeated"),
 
-    HEADING("Many targets"),
-    {"targets-file", "FILE", flag_values_text, AT(fleet.targets_file), "a target on each line; - is standard input", 0},
-    {"members", "LIST", flag_values_text, AT(fleet.members), "of its cluster: servers, clients, all, or names", 0},
-    {"selector", "LABELS", flag_values_text, AT(fleet.selector), "the Kubernetes pods that match, as in app=shop", 'l'},
-    {"pod", "NAME", flag_values_text, AT(fleet.pod), "one pod, by its name", 0},
-    {"namespace", "NAME", flag_values_text, AT(fleet.namespace), "of those pods (the context's)", 0},
-    {"container", "NAME", flag_values_text, AT(fleet.container), "in those pods (the one that has the port)", 0},
-    {"kubeconfig", "FILE", flag_values_text, AT(fleet.kubeconfig), "(KUBECONFIG, ~/.kube/config, or the pod's account)",
-     0},
-    {"context", "NAME", flag_values_text, AT(fleet.context), "in the kubeconfig (its current one)", 0},
-    {"port", "PORT", flag_values_text, AT(fleet.port), "of each member or pod, as in 6060 or https:metrics", 0},
-    {"trust-discovered", NULL, flag_values_switch, AT(fleet.trust_discovered), "send the token to every member and pod",
-     0},
-    {"connections", "COUNT", flag_values_count, AT(fleet.connections), "the most to one address (by the product)", 0},
+    FLAGS_HEADING("Many targets"),
+    FLAG_CUSTOM("targets-file", flag_values_text, AT(fleet.targets_file), "FILE",
+                "a target on each line; - is standard input"),
+    FLAG_CUSTOM("members", flag_values_text, AT(fleet.members), "LIST",
+                "of its cluster: servers, clients, all, or names"),
+    FLAG_CUSTOM("l,selector", flag_values_text, AT(fleet.selector), "LABELS",
+                "the Kubernetes pods that match, as in app=shop"),
+    FLAG_CUSTOM("pod", flag_values_text, AT(fleet.pod), "NAME", "one pod, by its name"),
+    FLAG_CUSTOM("namespace", flag_values_text, AT(fleet.namespace), "NAME", "of those pods (the context's)"),
+    FLAG_CUSTOM("container", flag_values_text, AT(fleet.container), "NAME",
+                "in those pods (the one that has the port)"),
+    FLAG_CUSTOM("kubeconfig", flag_values_text, AT(fleet.kubeconfig), "FILE",
+                "(KUBECONFIG, ~/.kube/config, or the pod's account)"),
+    FLAG_CUSTOM("context", flag_values_text, AT(fleet.context), "NAME", "in the kubeconfig (its current one)"),
+    FLAG_CUSTOM("port", flag_values_text, AT(fleet.port), "PORT", "of each member or pod, as in 6060 or https:metrics"),
+    FLAG_CUSTOM("trust-discovered", flag_values_switch, AT(fleet.trust_discovered), NULL,
+                "send the token to every member and pod"),
+    FLAG_CUSTOM("connections", flag_values_count, AT(fleet.connections), "COUNT",
+                "the most to one address (by the product)"),
 
-    HEADING("What it may cost"),
-    {"trace-duration", "TIME", flag_values_duration, AT(trace_duration),
-     "of the execution trace (2s; 1s in a short run)", 0},
-    {"dump-limit", "COUNT", flag_values_count, AT(dump_limit), "take no dump of more goroutines than this (10000)", 0},
+    FLAGS_HEADING("What it may cost"),
+    FLAG_CUSTOM("trace-duration", flag_values_duration, AT(trace_duration), "TIME",
+                "of the execution trace (2s; 1s in a short run)"),
+    FLAG_CUSTOM("dump-limit", flag_values_count, AT(dump_limit), "COUNT",
+                "take no dump of more goroutines than this (10000)"),
 #ifdef CPROF_NATIVE
-    {"frequency", "HZ", flag_values_count, AT(frequency), "of a native process's CPU samples (97)", 0},
-    {"trace-allocations", NULL, flag_values_switch, AT(trace_allocations), "find leaks in a --pid that is not busy", 0},
+    FLAG_CUSTOM("frequency", flag_values_count, AT(frequency), "HZ", "of a native process's CPU samples (97)"),
+    FLAG_CUSTOM("trace-allocations", flag_values_switch, AT(trace_allocations), NULL,
+                "find leaks in a --pid that is not busy"),
 #endif
-    {"no-gc", NULL, flag_values_switch, AT(no_gc), "never force a garbage collection", 0},
-    {"dry-run", NULL, flag_values_switch, AT(dry_run), "list every request and file, and collect nothing", 'n'},
+    FLAG_CUSTOM("no-gc", flag_values_switch, AT(no_gc), NULL, "never force a garbage collection"),
+    FLAG_CUSTOM("n,dry-run", flag_values_switch, AT(dry_run), NULL, "list every request and file, and collect nothing"),
 
-    HEADING("Reaching the target"),
-    {"patience", "TIME", flag_values_duration, AT(timeout), "for the first answer (3s), and the last ones (10s)", 0},
-    {"http-addr", "TARGET", flag_values_target, AT(targets), NULL, 0},
-    {"token-file", "FILE", flag_values_secret_file, AT(settings[SETTING_TOKEN]),
-     "or CPROF_TOKEN, or the product's variable", 0},
-    {"token", "TOKEN", flag_values_secret, AT(settings[SETTING_TOKEN]), "the same, but your shell's history keeps it",
-     0},
-    {"basic-auth-file", "FILE", flag_values_secret_file, AT(settings[SETTING_LOGIN]),
-     "USER:PASSWORD; or CPROF_BASIC_AUTH", 0},
-    {"basic-auth", "USER:PASSWORD", flag_values_secret, AT(settings[SETTING_LOGIN]), "the same, with the same drawback",
-     0},
-    {"ca-file", "FILE", flag_values_text, AT(settings[SETTING_CA_FILE]), "the CA of the server's certificate", 0},
-    {"ca-path", "FOLDER", flag_values_text, AT(settings[SETTING_CA_PATH]), "or a folder of them", 0},
-    {"client-cert", "FILE", flag_values_text, AT(settings[SETTING_CLIENT_CERT]), "our certificate", 0},
-    {"client-key", "FILE", flag_values_text, AT(settings[SETTING_CLIENT_KEY]), "and its key", 0},
-    {"tls-server-name", "NAME", flag_values_text, AT(settings[SETTING_SERVER_NAME]),
-     "the name in the server's certificate", 0},
-    {"insecure", NULL, flag_values_mark, AT(settings[SETTING_INSECURE]), "don't check that certificate", 'k'},
-    {"proxy", "URL", flag_values_url, AT(settings[SETTING_PROXY]), "an HTTP or SOCKS proxy (https_proxy, http_proxy)",
-     0},
+    FLAGS_HEADING("Reaching the target"),
+    FLAG_CUSTOM("patience", flag_values_duration, AT(timeout), "TIME",
+                "for the first answer (3s), and the last ones (10s)"),
+    FLAG_CUSTOM("http-addr", flag_values_target, AT(targets), "TARGET", NULL),
+    FLAG_CUSTOM("token-file", flag_values_secret_file, AT(settings[SETTING_TOKEN]), "FILE",
+                "or CPROF_TOKEN, or the product's variable"),
+    FLAG_CUSTOM("token", flag_values_secret, AT(settings[SETTING_TOKEN]), "TOKEN",
+                "the same, but your shell's history keeps it"),
+    FLAG_CUSTOM("basic-auth-file", flag_values_secret_file, AT(settings[SETTING_LOGIN]), "FILE",
+                "USER:PASSWORD; or CPROF_BASIC_AUTH"),
+    FLAG_CUSTOM("basic-auth", flag_values_secret, AT(settings[SETTING_LOGIN]), "USER:PASSWORD",
+                "the same, with the same drawback"),
+    FLAG_CUSTOM("ca-file", flag_values_text, AT(settings[SETTING_CA_FILE]), "FILE",
+                "the CA of the server's certificate"),
+    FLAG_CUSTOM("ca-path", flag_values_text, AT(settings[SETTING_CA_PATH]), "FOLDER", "or a folder of them"),
+    FLAG_CUSTOM("client-cert", flag_values_text, AT(settings[SETTING_CLIENT_CERT]), "FILE", "our certificate"),
+    FLAG_CUSTOM("client-key", flag_values_text, AT(settings[SETTING_CLIENT_KEY]), "FILE", "and its key"),
+    FLAG_CUSTOM("tls-server-name", flag_values_text, AT(settings[SETTING_SERVER_NAME]), "NAME",
+                "the name in the server's certificate"),
+    FLAG_CUSTOM("k,insecure", flag_values_mark, AT(settings[SETTING_INSECURE]), NULL, "don't check that certificate"),
+    FLAG_CUSTOM("proxy", flag_values_url, AT(settings[SETTING_PROXY]), "URL",
+                "an HTTP or SOCKS proxy (https_proxy, http_proxy)"),
 
-    HEADING("Waiting for it to happen"),
-    {"watch", NULL, flag_values_switch, AT(watch.enabled), "wait for --when, then collect for --duration (30s)", 'w'},
-    {"when", "CONDITION", flag_values_words, AT(watch.conditions), "such as 'cpu > 80% for 1m'; may be repeated", 0},
-    {"keep", "TIME", flag_values_duration, AT(watch.keep), "of snapshots from before that moment (5m)", 0},
-    {"check-every", "TIME", flag_values_duration, AT(watch.check_period), "how often the condition is checked (1s)", 0},
-    {"cool-down", "TIME", flag_values_duration, AT(watch.cool_down), "from one bundle to the next, at least (10m)", 0},
-    {"max-bundles", "COUNT", flag_values_count, AT(watch.max_bundles), "end after this many; 0 is no limit (5)", 0},
-    {"max-disk", "SIZE", flag_values_size, AT(watch.max_disk), "end before the bundles take more than this (1GiB)", 0},
+    FLAGS_HEADING("Waiting for it to happen"),
+    FLAG_CUSTOM("w,watch", flag_values_switch, AT(watch.enabled), NULL,
+                "wait for --when, then collect for --duration (30s)"),
+    FLAG_CUSTOM("when", flag_values_words, AT(watch.conditions), "CONDITION",
+                "such as 'cpu > 80% for 1m'; may be repeated"),
+    FLAG_CUSTOM("keep", flag_values_duration, AT(watch.keep), "TIME", "of snapshots from before that moment (5m)"),
+    FLAG_CUSTOM("check-every", flag_values_duration, AT(watch.check_period), "TIME",
+                "how often the condition is checked (1s)"),
+    FLAG_CUSTOM("cool-down", flag_values_duration, AT(watch.cool_down), "TIME",
+                "from one bundle to the next, at least (10m)"),
+    FLAG_CUSTOM("max-bundles", flag_values_count, AT(watch.max_bundles), "COUNT",
+                "end after this many; 0 is no limit (5)"),
+    FLAG_CUSTOM("max-disk", flag_values_size, AT(watch.max_disk), "SIZE",
+                "end before the bundles take more than this (1GiB)"),
 
-    HEADING("Getting it to the ticket"),
-    {"ticket", "ID", flag_values_text, AT(ticket), "goes in the manifest and the report", 0},
-    {"note", "TEXT", flag_values_text, AT(note), "likewise", 0},
-    {"pseudonymize", NULL, flag_values_switch, AT(output.pseudonymize), "replace addresses and host names", 0},
-    {"pseudonym-key", "FILE", flag_values_text, AT(output.key_path), "translates them back (cprof-pseudonyms.tsv)", 0},
-    {"max-size", "SIZE", flag_values_size, AT(max_size), "leave out the least useful evidence until it fits", 0},
-    {"upload", "URL", flag_values_hidden, AT(upload.url), "PUT the bundle there; or CPROF_UPLOAD_URL", 0},
-    {"upload-url-file", "FILE", flag_values_secret_file, AT(upload.url), "the same, but not in your shell's history",
-     0},
-    {"upload-form", "FIELD", flag_values_text, AT(upload.form_field), "POST it as that field of a form instead", 0},
-    {"upload-header", "HEADER", flag_values_header, AT(upload.headers), "'Name: value'; may be repeated", 0},
-    {"upload-header-file", "FILE", flag_values_header_file, AT(upload.headers), "one a line; or CPROF_UPLOAD_HEADERS",
-     0},
-    {"upload-ca-file", "FILE", flag_values_text, AT(upload.ca_file), "the CA of that server's certificate", 0},
+    FLAGS_HEADING("Getting it to the ticket"),
+    FLAG_CUSTOM("ticket", flag_values_text, AT(ticket), "ID", "goes in the manifest and the report"),
+    FLAG_CUSTOM("note", flag_values_text, AT(note), "TEXT", "likewise"),
+    FLAG_CUSTOM("pseudonymize", flag_values_switch, AT(output.pseudonymize), NULL, "replace addresses and host names"),
+    FLAG_CUSTOM("pseudonym-key", flag_values_text, AT(output.key_path), "FILE",
+                "translates them back (cprof-pseudonyms.tsv)"),
+    FLAG_CUSTOM("max-size", flag_values_size, AT(max_size), "SIZE",
+                "leave out the least useful evidence until it fits"),
+    FLAG_CUSTOM("upload", flag_values_hidden, AT(upload.url), "URL", "PUT the bundle there; or CPROF_UPLOAD_URL"),
+    FLAG_CUSTOM("upload-url-file", flag_values_secret_file, AT(upload.url), "FILE",
+                "the same, but not in your shell's history"),
+    FLAG_CUSTOM("upload-form", flag_values_text, AT(upload.form_field), "FIELD",
+                "POST it as that field of a form instead"),
+    FLAG_CUSTOM("upload-header", flag_values_header, AT(upload.headers), "HEADER", "'Name: value'; may be repeated"),
+    FLAG_CUSTOM("upload-header-file", flag_values_header_file, AT(upload.headers), "FILE",
+                "one a line; or CPROF_UPLOAD_HEADERS"),
+    FLAG_CUSTOM("upload-ca-file", flag_values_text, AT(upload.ca_file), "FILE", "the CA of that server's certificate"),
 
-    HEADING("Output"),
-    {"output", "FILE", flag_values_text, AT(output.path), "- is standard output (cprof-debug-<time>.tar.gz)", 'o'},
-    {"archive", NULL, flag_values_opposite, AT(output.as_folder), "--archive=false leaves a folder", 0},
-    {"force", NULL, flag_values_switch, AT(output.force), "replace an existing bundle", 'f'},
-    {"quiet", NULL, flag_values_switch, AT(quiet), "tell only of trouble", 'q'},
-    {"help", NULL, flag_values_switch, AT(help), "show one screen of help", 'h'},
-    {"help-all", NULL, flag_values_switch, AT(help_all), "list every option", 0},
-    {"version", NULL, flag_values_switch, AT(version), "show the version", 0},
+    FLAGS_HEADING("Output"),
+    FLAG_CUSTOM("o,output", flag_values_text, AT(output.path), "FILE",
+                "- is standard output (cprof-debug-<time>.tar.gz)"),
+    FLAG_CUSTOM("archive", flag_values_opposite, AT(output.as_folder), NULL, "--archive=false leaves a folder"),
+    FLAG_CUSTOM("f,force", flag_values_switch, AT(output.force), NULL, "replace an existing bundle"),
+    FLAG_CUSTOM("q,quiet", flag_values_switch, AT(quiet), NULL, "tell only of trouble"),
+    FLAG_CUSTOM("h,help", flag_values_switch, AT(help), NULL, "show one screen of help"),
+    FLAG_CUSTOM("help-all", flag_values_switch, AT(help_all), NULL, "list every option"),
+    FLAG_CUSTOM("version", flag_values_switch, AT(version), NULL, "show the version"),
+    {0},
 };
-
-enum { FIRST_ROW = 256, NOT_AN_OPTION = 1 };
 
 void flags_print_help(void) {
-    for (const struct collector_flag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
-        if (!flag->name) {
-            printf("\n%s:\n", flag->help);
-        } else if (flag->help) {
-            AUTO_FREE char *letter = flag->letter ? xasprintf("-%c, ", flag->letter) : xstrdup("");
-            AUTO_FREE char *usage = xasprintf("%s--%s %s", letter, flag->name, flag->value ? flag->value : "");
-            printf("  %-28s%s\n", usage, flag->help);
-        }
-    }
+    enum { USAGE_WIDTH = 26 };
+    flags_print(stdout, flags, USAGE_WIDTH, true);
 }
 
-/* `table` has room for every flag, and is zeroed. */
-static void describe_to_getopt(struct option *table, struct buffer *letters) {
-    buffer_add_text(letters, "-:");
-    for (size_t row = 0; row < COUNT_OF(flags); row++) {
-        const struct collector_flag *flag = &flags[row];
-        if (flag->name)
-            *table++ = (struct option){flag->name, flag->value ? required_argument : optional_argument, NULL,
-                                       FIRST_ROW + (int)row};
-        if (flag->letter)
-            buffer_printf(letters, "%c%s", flag->letter, flag->value ? ":" : "");
-    }
-}
-
-static const struct collector_flag *flag_for(int code) {
-    for (size_t row = 0; row < COUNT_OF(flags); row++)
-        if (code == FIRST_ROW + (int)row || (code && code == flags[row].letter))
-            return &flags[row];
-    return NULL;
-}
-
-/* Its value is not repeated: it may be a token. */
-static struct error *unknown_flag(const char *argument) {
-    struct bytes rest = bytes_of(argument);
+/* The message leaves out the option's value, which may be a token. */
+static struct error *unknown_flag(struct flag_list list, const char *word) {
+    struct bytes rest = bytes_of(word);
     AUTO_FREE char *typed = bytes_dup(bytes_cut(&rest, '='));
-    struct text_suggestion guess = {.typed = typed + strspn(typed, "-")};
-    for (size_t row = 0; row < COUNT_OF(flags); row++)
-        if (flags[row].name)
-            text_suggestion_consider(&guess, flags[row].name);
-    if (guess.best)
-        return error_new("there is no option %s; did you mean --%s?", typed, guess.best);
+    const char *suggestion = flags_suggest(list, typed + strspn(typed, "-"));
+    if (suggestion)
+        return error_new("there is no option %s; did you mean --%s?", typed, suggestion);
     return error_new("there is no option %s; --help lists them", typed);
 }
 
-static struct error *read_argument(struct options *options, int code, const char *argument, bool *vendor_output) {
-    if (code == NOT_AN_OPTION)
-        return flag_values_target(options->arena, optarg, &options->targets);
-    if (code == ':')
-        return error_new("%s needs a value", argument);
-    const struct collector_flag *flag = flag_for(code);
-    if (!flag)
-        return unknown_flag(argument);
-    *vendor_output |= bytes_starts_with(bytes_of(argument), "-output");
-    return error_wrap(flag->read(options->arena, optarg, (char *)options + flag->field), "--%s", flag->name);
+static struct error *apply_token(struct options *options, struct flag_list list, const struct flag_token *token) {
+    switch (token->type) {
+    case FLAG_TOKEN_OPTION:
+        return flags_set(options->arena, list, token->flag->name, token->value, options);
+    case FLAG_TOKEN_ARGUMENT:
+        return flag_values_target(options->arena, token->word, &options->targets);
+    case FLAG_TOKEN_MISSING_VALUE:
+        return error_new("%s needs a value", token->word);
+    default:
+        return unknown_flag(list, token->word);
+    }
+}
+
+/* `vendor_output` is set if the output was given as `consul debug` takes it, with one dash. */
+static struct error *read_command_line(struct options *options, int argc, char **argv, bool *vendor_output) {
+    struct flag_list list = flags_list(options->arena, flags);
+    struct string_list words = {(const char **)argv + 1, (size_t)argc - 1};
+    struct flag_scanner *scanner = flags_scan(options->arena, list, words, FLAG_SYNTAX_GNU);
+    for (struct flag_token token; flags_scan_next(scanner, &token);) {
+        if (bytes_starts_with(bytes_of(token.word), "-output"))
+            *vendor_output = true;
+        struct error *err = apply_token(options, list, &token);
+        if (err)
+            return err;
+    }
+    options->command = flags_scan_rest(scanner);
+    return NULL;
 }
 
 static struct error *take_from_environment(struct options *options, enum access_setting setting, const char *variable) {
@@ -243,18 +239,10 @@ static struct error *check_times(const struct options *options) {
 struct error *flags_parse_options(struct arena *arena, int argc, char **argv, struct options *options) {
     *options = (struct options){
         .arena = arena, .dump_limit = DEFAULT_DUMP_LIMIT, .frequency = DEFAULT_FREQUENCY, .watch.max_bundles = -1};
-    struct option table[COUNT_OF(flags) + 1] = {{0}};
-    AUTO_BUFFER letters = {0};
-    describe_to_getopt(table, &letters);
-
     bool vendor_output = false;
-    struct error *err = NULL;
-    optind = 0;
-    for (int code, at = 1; !err && (code = getopt_long_only(argc, argv, letters.data, table, NULL)) != -1; at = optind)
-        err = read_argument(options, code, argv[at], &vendor_output);
+    struct error *err = read_command_line(options, argc, argv, &vendor_output);
     if (err)
         return err;
-    options->command = (struct string_list){(const char **)argv + optind, (size_t)(argc - optind)};
     options->output.pseudonymize |= options->output.key_path != NULL;
     if (options->fleet.pod && !options->fleet.selector)
         options->fleet.selector = "";

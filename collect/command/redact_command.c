@@ -1,11 +1,9 @@
 /* `cprof-debug redact`: masks the secrets in a bundle that exists, before it is sent on. */
-#include <getopt.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/limit.h"
-#include "base/text.h"
+#include "cli/flags.h"
 #include "command/command.h"
 #include "command/console.h"
 #include "connect/credentials.h"
@@ -29,54 +27,75 @@ static void tell_trouble(void *context, const char *path, const char *message) {
     job->incomplete = true;
 }
 
-static struct error *unknown_option(const struct option *options, const char *word) {
+static struct error *read_text(struct arena *arena, char *text, void *field) {
+    (void)arena;
+    *(char **)field = text;
+    return NULL;
+}
+
+static struct error *read_pattern(struct arena *arena, char *text, void *redactor) {
+    (void)arena;
+    return redactor_add_pattern(*(struct redactor **)redactor, text);
+}
+
+#define AT(field) offsetof(struct redact_job, field)
+
+static const struct flag flags[] = {
+    FLAG_CUSTOM("o,output", read_text, AT(rewrite.output), "OUT", NULL),
+    FLAG_CUSTOM("redact", read_pattern, AT(rewrite.redactor), "REGEX", NULL),
+    FLAG_CUSTOM("service", read_text, AT(service), "NAME|FILE", NULL),
+    FLAG_SWITCH("f,force", AT(force), NULL),
+    FLAG_SWITCH("h,help", AT(help), NULL),
+    FLAG_LIMIT("max", NULL),
+    FLAG_SWITCH("pseudonymize", AT(rewrite.pseudonymize), NULL),
+    FLAG_CUSTOM("pseudonym-key", read_text, AT(rewrite.key_path), "FILE", NULL),
+    FLAG_CUSTOM("reveal", read_text, AT(reveal_key), "KEY", NULL),
+    {0},
+};
+
+static struct error *unknown_option(struct flag_list list, const char *word) {
     struct bytes rest = bytes_of(word);
     AUTO_FREE char *typed = bytes_dup(bytes_cut(&rest, '='));
-    struct text_suggestion guess = {.typed = typed + strspn(typed, "-")};
-    for (; options->name; options++)
-        text_suggestion_consider(&guess, options->name);
-    return guess.best ? error_new("there is no option %s; did you mean --%s?", typed, guess.best)
-                      : error_new("there is no option %s here; --help lists them", typed);
+    const char *suggestion = flags_suggest(list, typed + strspn(typed, "-"));
+    if (suggestion)
+        return error_new("there is no option %s; did you mean --%s?", typed, suggestion);
+    return error_new("there is no option %s here; --help lists them", typed);
 }
 
 static struct error *parse(struct redact_job *job, int argc, char **argv) {
-    static const struct option options[] = {
-        {"output", required_argument, NULL, 'o'},  {"redact", required_argument, NULL, 'r'},
-        {"service", required_argument, NULL, 's'}, {"force", no_argument, NULL, 'f'},
-        {"help", no_argument, NULL, 'h'},          {"max", required_argument, NULL, 'm'},
-        {"pseudonymize", no_argument, NULL, 'p'},  {"pseudonym-key", required_argument, NULL, 'k'},
-        {"reveal", required_argument, NULL, 'v'},  {0},
-    };
-    struct error *err = NULL;
-    bool valid = true;
-    for (int code; valid && !err && (code = getopt_long_only(argc, argv, ":o:fh", options, NULL)) != -1;) {
-        if (code == 'r')
-            err = error_wrap(redactor_add_pattern(job->rewrite.redactor, optarg), "--redact");
-        else if (code == 'm')
-            err = error_wrap(limit_set(optarg), "--max");
-        else if (code == 'o' || code == 's')
-            *(code == 'o' ? &job->rewrite.output : &job->service) = optarg;
-        else if (code == 'f' || code == 'h')
-            *(code == 'f' ? &job->force : &job->help) = true;
-        else if (code == 'p')
-            job->rewrite.pseudonymize = true;
-        else if (code == 'k')
-            job->rewrite.key_path = optarg;
-        else if (code == 'v')
-            job->reveal_key = optarg;
-        else if (code == '?')
-            err = unknown_option(options, argv[optind - 1]);
+    AUTO(arena) arena = arena_new();
+    struct flag_list list = flags_list(arena, flags);
+    struct string_list words = {(const char **)argv + 1, (size_t)argc - 1};
+    struct flag_scanner *scanner = flags_scan(arena, list, words, FLAG_SYNTAX_GNU);
+    struct string_list inputs = {0};
+    bool lacks_value = false;
+    for (struct flag_token token; flags_scan_next(scanner, &token);) {
+        struct error *err = NULL;
+        if (token.type == FLAG_TOKEN_ARGUMENT)
+            string_list_add(arena, &inputs, token.word);
+        else if (token.type == FLAG_TOKEN_MISSING_VALUE)
+            lacks_value = true;
+        else if (token.type == FLAG_TOKEN_UNKNOWN || (token.value && !flags_takes_value(token.flag)))
+            err = unknown_option(list, token.word);
         else
-            valid = false;
+            err = flags_set(arena, list, token.flag->name, token.value, job);
+        if (err)
+            return err;
     }
-    if (err || job->help)
-        return err;
-    job->rewrite.pseudonymize |= job->rewrite.key_path != NULL;
+    struct string_list rest = flags_scan_rest(scanner);
+    for (size_t i = 0; i < rest.count; i++)
+        string_list_add(arena, &inputs, rest.items[i]);
+
+    if (job->help)
+        return NULL;
+    if (job->rewrite.key_path)
+        job->rewrite.pseudonymize = true;
     if (job->rewrite.pseudonymize && job->reveal_key)
         return error_new("--reveal undoes --pseudonymize; choose one");
-    job->rewrite.input = argv[optind];
-    return valid && *job->rewrite.output && optind == argc - 1 ? NULL
-                                                               : error_new("usage: cprof-debug redact " ARGUMENTS);
+    if (lacks_value || !*job->rewrite.output || inputs.count != 1)
+        return error_new("usage: cprof-debug redact " ARGUMENTS);
+    job->rewrite.input = inputs.items[0];
+    return NULL;
 }
 
 static struct error *check_output(const struct redact_job *job) {

@@ -2,7 +2,7 @@
  * line or from a line typed into the shell, and never from inside. */
 #pragma once
 
-#include "commands/core/flags.h"
+#include "cli/flags.h"
 
 struct broker_policy {
     const char *output;          /* may be written */

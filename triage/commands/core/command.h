@@ -2,7 +2,7 @@
  * A new command is one `struct command` and one row in command.c. */
 #pragma once
 
-#include "commands/core/flags.h"
+#include "cli/flags.h"
 
 enum { EXIT_TRIAGED = 0, EXIT_FINDING = 1, EXIT_UNUSABLE = 2 };
 

@@ -9,7 +9,7 @@
 #include "os/fd.h"
 
 const struct flag command_output_flags[] = {
-    {"o,output", FLAG_TEXT, 0, "FILE", "write there instead of to standard output"},
+    FLAG_TEXT("o,output", 0, "FILE", "write there instead of to standard output"),
     {0},
 };
 

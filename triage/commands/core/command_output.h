@@ -2,7 +2,7 @@
  * write, so a command that fails before it leaves an older file alone. Writes are checked once, at the end. */
 #pragma once
 
-#include "commands/core/flags.h"
+#include "cli/flags.h"
 #include "views/text/terminal.h"
 
 /* -o FILE. Its settings are one `const char *`. */

@@ -3,14 +3,16 @@
 #include "base/vec.h"
 #include "commands/core/command_output.h"
 
+enum { USAGE_WIDTH = 24 };
+
 /* command_dispatch answers these before any table is consulted. */
 static const struct flag own_flags[] = {
-    {"help-all", FLAG_SWITCH, 0, NULL, "list the rarer options too"},
+    FLAG_SWITCH("help-all", 0, "list the rarer options too"),
     {0},
 };
 static const struct flag program_flags[] = {
     FLAGS_RARE,
-    {"version", FLAG_SWITCH, 0, NULL, "show the version"},
+    FLAG_SWITCH("version", 0, "show the version"),
     {0},
 };
 
@@ -31,9 +33,9 @@ static void print_spellings(FILE *out, const struct flag *table) {
 static void print_command(FILE *out, const struct command *command, bool all) {
     fprintf(out, "%s\n\n%s\n", command->summary, command->examples);
     fprintf(out, "usage: cprof-triage %s%s%s [OPTION…]\n", command->name, *command->name ? " " : "", command->usage);
-    flags_print(out, command->flags, all);
-    flags_print(out, own_flags, all);
-    flags_print(out, *command->name ? NULL : program_flags, all);
+    flags_print(out, command->flags, USAGE_WIDTH, all);
+    flags_print(out, own_flags, USAGE_WIDTH, all);
+    flags_print(out, *command->name ? NULL : program_flags, USAGE_WIDTH, all);
     if (all)
         print_spellings(out, command->flags);
 }

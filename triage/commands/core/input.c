@@ -9,13 +9,13 @@
 enum { PROBLEMS_SAID = 5 };
 
 const struct flag input_flags[] = {
-    {"binary", FLAG_LIST, offsetof(struct input_settings, binaries), "PATH",
-     "name bare addresses from this program; repeatable"},
+    FLAG_LIST("binary", offsetof(struct input_settings, binaries), "PATH",
+              "name bare addresses from this program; repeatable"),
     FLAGS_RARE,
-    {"max", FLAG_LIMIT, 0, "NAME=VALUE", "move a limit on input, as in memory=16GiB"},
-    {"sandbox", FLAG_CHOICE, offsetof(struct input_settings, sandbox), "on|off|require|show",
-     "confine the parsers; on by default"},
-    {"q,quiet", FLAG_SWITCH, offsetof(struct input_settings, quiet), NULL, "don't tell of damage on standard error"},
+    FLAG_LIMIT("max", "move a limit on input, as in memory=16GiB"),
+    FLAG_CHOICE("sandbox", offsetof(struct input_settings, sandbox), "on|off|require|show",
+                "confine the parsers; on by default"),
+    FLAG_SWITCH("q,quiet", offsetof(struct input_settings, quiet), "don't tell of damage on standard error"),
     {0},
 };
 

@@ -2,7 +2,7 @@
  * Loose files together are one. */
 #pragma once
 
-#include "commands/core/flags.h"
+#include "cli/flags.h"
 #include "loader/bundle_load.h"
 
 enum sandbox_mode { SANDBOX_ON, SANDBOX_OFF, SANDBOX_REQUIRE, SANDBOX_SHOW };

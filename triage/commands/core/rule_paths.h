@@ -1,7 +1,7 @@
 /* Where a team's rules are found without --rules. */
 #pragma once
 
-#include "commands/core/flags.h"
+#include "cli/flags.h"
 
 /* The rule files and folders to load, in order: /etc/cprof/rules and $XDG_CONFIG_HOME/cprof/rules where they hold rule
  * files, and then `given`. CPROF_RULES, a list with colons, takes the place of the two folders, even if it is empty. */

@@ -2,7 +2,7 @@
  * linker names are demangled, and the frames that a profile asks to have dropped are dropped. */
 #pragma once
 
-#include "commands/core/flags.h"
+#include "cli/flags.h"
 #include "loader/bundle_load.h"
 #include "symbols/symbolizer.h"
 

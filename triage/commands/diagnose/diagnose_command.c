@@ -18,18 +18,18 @@ static const struct report_format formats[] = {
 #define AT(field) offsetof(struct diagnose_settings, field)
 
 static const struct flag flags[] = {
-    {"format", FLAG_TEXT, AT(format), FORMAT_NAMES, "else the extension of -o decides"},
-    {"rules", FLAG_LIST, AT(rules), "PATH", "your own rule file, or a folder of them"},
-    {"fail-on", FLAG_TEXT, AT(fail_on), "insufficient|warning|critical", "exit with 1 on that verdict or worse"},
-    {"baseline", FLAG_TEXT, AT(baseline), "INPUT", "say what has changed since that run"},
-    {"batch", FLAG_SWITCH, AT(batch), NULL, "a folder holds many bundles; group them by cause"},
-    {"reports", FLAG_TEXT, AT(reports), "DIR", "of many bundles, write each one's report there too"},
+    FLAG_TEXT("format", AT(format), FORMAT_NAMES, "else the extension of -o decides"),
+    FLAG_LIST("rules", AT(rules), "PATH", "your own rule file, or a folder of them"),
+    FLAG_TEXT("fail-on", AT(fail_on), "insufficient|warning|critical", "exit with 1 on that verdict or worse"),
+    FLAG_TEXT("baseline", AT(baseline), "INPUT", "say what has changed since that run"),
+    FLAG_SWITCH("batch", AT(batch), "a folder holds many bundles; group them by cause"),
+    FLAG_TEXT("reports", AT(reports), "DIR", "of many bundles, write each one's report there too"),
     FLAGS_INCLUDE(input_flags, AT(input)),
     FLAGS_INCLUDE(command_output_flags, AT(output)),
     FLAGS_RARE,
-    {"index", FLAG_SWITCH, AT(index), NULL, "in JSON, a line for each cause, not each bundle"},
-    {"j,jobs", FLAG_COUNT, AT(jobs), "N", "triage that many at once; by default one a core"},
-    {"timeout", FLAG_TEXT, AT(timeout), "DURATION", "give up on one of many after that; 10m by default"},
+    FLAG_SWITCH("index", AT(index), "in JSON, a line for each cause, not each bundle"),
+    FLAG_COUNT("j,jobs", AT(jobs), "N", "triage that many at once; by default one a core"),
+    FLAG_TEXT("timeout", AT(timeout), "DURATION", "give up on one of many after that; 10m by default"),
     {0},
 };
 

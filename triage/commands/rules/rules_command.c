@@ -19,9 +19,9 @@ struct rules_settings {
 #define AT(field) offsetof(struct rules_settings, field)
 
 static const struct flag flags[] = {
-    {"rules", FLAG_LIST, AT(rules), "PATH", "a rule file or folder, on top of the built-in rules"},
-    {"n,rows", FLAG_COUNT, AT(rows), "N", "how many of a table's rows to explain (3); 0 for all"},
-    {"baseline", FLAG_TEXT, AT(baseline), "INPUT", "explain with that run to compare with"},
+    FLAG_LIST("rules", AT(rules), "PATH", "a rule file or folder, on top of the built-in rules"),
+    FLAG_COUNT("n,rows", AT(rows), "N", "how many of a table's rows to explain (3); 0 for all"),
+    FLAG_TEXT("baseline", AT(baseline), "INPUT", "explain with that run to compare with"),
     FLAGS_INCLUDE(input_flags, AT(input)),
     {0},
 };

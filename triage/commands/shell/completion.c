@@ -27,7 +27,7 @@ static void offer(const struct completer *offering, const char *text) {
 
 static void offer_flags(const struct completer *offering, struct flag_list flags, const char *dashes) {
     vec_each(flag, &flags) {
-        bool valued = !*dashes && flag->type != FLAG_SWITCH && flag->type != FLAG_PRESET;
+        bool valued = !*dashes && flag->type != FLAG_TYPE_SWITCH && flag->type != FLAG_TYPE_PRESET;
         if (flag->name[1])
             offer(offering, arena_printf(offering->arena, "%s%s%s", dashes, flag->name, valued ? "=" : ""));
     }
@@ -67,8 +67,8 @@ static void offer_from_bundle(const struct completer *offering, size_t setting) 
 }
 
 static void offer_values(const struct completer *offering, const struct flag *flag) {
-    if (flag->type == FLAG_CHOICE) {
-        for (struct bytes rest = bytes_of(flag->value); rest.length;)
+    if (flag->type == FLAG_TYPE_CHOICE) {
+        for (struct bytes rest = bytes_of(flag->value_name); rest.length;)
             offer(offering, arena_copy(offering->arena, bytes_cut(&rest, '|')));
     } else if (flag->offset >= VIEW_AT(filters.focus) && flag->offset <= VIEW_AT(filters.show_from)) {
         offer_functions(offering);

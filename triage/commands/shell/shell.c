@@ -19,7 +19,7 @@ static const struct flag lasting_flags[] = {
     FLAGS_INCLUDE(view_flags_limit, 0),
     FLAGS_INCLUDE(view_flags_profile, 0),
     FLAGS_RARE,
-    {"edgefraction", FLAG_TEXT, VIEW_AT(edge_fraction), "FRACTION", "drop calls with less than that share"},
+    FLAG_TEXT("edgefraction", VIEW_AT(edge_fraction), "FRACTION", "drop calls with less than that share"),
     {0},
 };
 
@@ -117,16 +117,16 @@ static struct error *set(struct shell *shell, const char *name, const char *valu
 static void print_option(const struct terminal *terminal, const struct flag *flag, const void *place) {
     const struct flag_count *count = place;
     const struct string_list *list = place;
-    if (flag->type == FLAG_SWITCH && *(const bool *)place)
+    if (flag->type == FLAG_TYPE_SWITCH && *(const bool *)place)
         terminal_line(terminal, STYLE_PLAIN, "%s=true", flag->name);
-    if (flag->type == FLAG_TEXT && *(const char *const *)place)
+    if (flag->type == FLAG_TYPE_TEXT && *(const char *const *)place)
         terminal_line(terminal, STYLE_PLAIN, "%s=%s", flag->name, *(const char *const *)place);
-    if (flag->type == FLAG_COUNT && count->given)
+    if (flag->type == FLAG_TYPE_COUNT && count->given)
         terminal_line(terminal, STYLE_PLAIN, "%s=%zu", flag->name, count->value);
-    for (size_t i = 0; flag->type == FLAG_LIST && i < list->count; i++)
+    for (size_t i = 0; flag->type == FLAG_TYPE_LIST && i < list->count; i++)
         terminal_line(terminal, STYLE_PLAIN, "%s=%s", flag->name, list->items[i]);
-    if (flag->type == FLAG_CHOICE) {
-        struct bytes rest = bytes_of(flag->value);
+    if (flag->type == FLAG_TYPE_CHOICE) {
+        struct bytes rest = bytes_of(flag->value_name);
         struct bytes word = bytes_cut(&rest, '|');
         for (int i = 0; i < *(const int *)place; i++)
             word = bytes_cut(&rest, '|');
@@ -139,7 +139,7 @@ static struct error *show_options(const struct shell *shell) {
     AUTO(command_output) output = command_output_new(NULL);
     bool shown[sizeof shell->settings] = {0};
     vec_each(flag, &shell->session_flags) {
-        if (flag->type == FLAG_PRESET || shown[flag->offset])
+        if (flag->type == FLAG_TYPE_PRESET || shown[flag->offset])
             continue;
         shown[flag->offset] = true;
         print_option(command_output_terminal(output), flag, (const char *)&shell->settings + flag->offset);

@@ -6,9 +6,9 @@
 #include "views/bundle/metrics_view.h"
 
 static const struct flag metrics_flags[] = {
-    {"format", FLAG_CHOICE, VIEW_AT(format), "text|tsv", "tsv has every point"},
-    {"match", FLAG_TEXT, VIEW_AT(pattern), "REGEX", "for a REGEX that is also the name of a file"},
-    {"n,limit", FLAG_COUNT, VIEW_AT(limit), "N", "show that many; 0 shows all"},
+    FLAG_CHOICE("format", VIEW_AT(format), "text|tsv", "tsv has every point"),
+    FLAG_TEXT("match", VIEW_AT(pattern), "REGEX", "for a REGEX that is also the name of a file"),
+    FLAG_COUNT("n,limit", VIEW_AT(limit), "N", "show that many; 0 shows all"),
     FLAGS_INCLUDE(view_flags_target_and_time, 0),
     FLAGS_INCLUDE(view_flags_io, 0),
     {0},
@@ -16,17 +16,17 @@ static const struct flag metrics_flags[] = {
 
 /* The words of --level are in the order of enum log_level. */
 static const struct flag logs_flags[] = {
-    {"level", FLAG_CHOICE, VIEW_AT(level), "all|trace|debug|info|warn|error|fatal", "that and worse"},
-    {"templates", FLAG_SWITCH, VIEW_AT(templates), NULL, "count the lines that say the same"},
-    {"match", FLAG_TEXT, VIEW_AT(pattern), "REGEX", "for a REGEX that is also the name of a file"},
-    {"n,limit", FLAG_COUNT, VIEW_AT(limit), "N", "the last lines or commonest templates; 0 shows all"},
+    FLAG_CHOICE("level", VIEW_AT(level), "all|trace|debug|info|warn|error|fatal", "that and worse"),
+    FLAG_SWITCH("templates", VIEW_AT(templates), "count the lines that say the same"),
+    FLAG_TEXT("match", VIEW_AT(pattern), "REGEX", "for a REGEX that is also the name of a file"),
+    FLAG_COUNT("n,limit", VIEW_AT(limit), "N", "the last lines or commonest templates; 0 shows all"),
     FLAGS_INCLUDE(view_flags_target_and_time, 0),
     FLAGS_INCLUDE(view_flags_io, 0),
     {0},
 };
 
 static const struct flag ls_flags[] = {
-    {"format", FLAG_CHOICE, VIEW_AT(format), "text|tsv", "tsv has a line for each file"},
+    FLAG_CHOICE("format", VIEW_AT(format), "text|tsv", "tsv has a line for each file"),
     FLAGS_INCLUDE(view_flags_io, 0),
     {0},
 };

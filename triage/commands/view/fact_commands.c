@@ -6,18 +6,18 @@
 #include "views/select/time_range.h"
 
 static const struct flag requests_flags[] = {
-    {"format", FLAG_CHOICE, VIEW_AT(format), "text|json", "json has the keys of a report's glance.requests"},
-    {"match", FLAG_TEXT, VIEW_AT(pattern), "REGEX", "for a REGEX that is also the name of a file"},
-    {"n,limit", FLAG_COUNT, VIEW_AT(limit), "N", "show that many; 0 shows all"},
-    {"target", FLAG_TEXT, VIEW_AT(selection.target), "NAME", "only that target"},
+    FLAG_CHOICE("format", VIEW_AT(format), "text|json", "json has the keys of a report's glance.requests"),
+    FLAG_TEXT("match", VIEW_AT(pattern), "REGEX", "for a REGEX that is also the name of a file"),
+    FLAG_COUNT("n,limit", VIEW_AT(limit), "N", "show that many; 0 shows all"),
+    FLAG_TEXT("target", VIEW_AT(selection.target), "NAME", "only that target"),
     FLAGS_INCLUDE(view_flags_io, 0),
     {0},
 };
 
 static const struct flag timeline_flags[] = {
-    {"format", FLAG_CHOICE, VIEW_AT(format), "text|json", "json has the keys of a report's glance.timeline"},
-    {"match", FLAG_TEXT, VIEW_AT(pattern), "REGEX", "for a REGEX that is also the name of a file"},
-    {"n,limit", FLAG_COUNT, VIEW_AT(limit), "N", "the last events; 0 shows all"},
+    FLAG_CHOICE("format", VIEW_AT(format), "text|json", "json has the keys of a report's glance.timeline"),
+    FLAG_TEXT("match", VIEW_AT(pattern), "REGEX", "for a REGEX that is also the name of a file"),
+    FLAG_COUNT("n,limit", VIEW_AT(limit), "N", "the last events; 0 shows all"),
     FLAGS_INCLUDE(view_flags_target_and_time, 0),
     FLAGS_INCLUDE(view_flags_io, 0),
     {0},

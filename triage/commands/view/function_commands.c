@@ -6,7 +6,7 @@
 
 static const struct flag row_flags[] = {
     FLAGS_INCLUDE(view_flags_rows, 0),
-    {"format", FLAG_CHOICE, VIEW_AT(format), "text|tsv", "tsv has whole names and exact numbers"},
+    FLAG_CHOICE("format", VIEW_AT(format), "text|tsv", "tsv has whole names and exact numbers"),
     FLAGS_INCLUDE(view_flags_limit, 0),
     FLAGS_INCLUDE(view_flags_profile, 0),
     FLAGS_INCLUDE(view_flags_io, 0),

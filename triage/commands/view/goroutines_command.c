@@ -7,13 +7,13 @@
 enum { DEFAULT_DEPTH = 16 };
 
 static const struct flag flags[] = {
-    {"sort", FLAG_CHOICE, VIEW_AT(order), "count|growth|wait", "which groups come first"},
-    {"state", FLAG_TEXT, VIEW_AT(state), "REGEX", "only groups in such a state, as in Lock or chan"},
-    {"depth", FLAG_COUNT, VIEW_AT(depth), "N", "frames to show of each stack; 0 shows all"},
-    {"dump", FLAG_SWITCH, VIEW_AT(dumps), NULL, "count in the full dumps, not in the profiles"},
-    {"format", FLAG_CHOICE, VIEW_AT(format), "text|json", "json is one object a line, for each target"},
+    FLAG_CHOICE("sort", VIEW_AT(order), "count|growth|wait", "which groups come first"),
+    FLAG_TEXT("state", VIEW_AT(state), "REGEX", "only groups in such a state, as in Lock or chan"),
+    FLAG_COUNT("depth", VIEW_AT(depth), "N", "frames to show of each stack; 0 shows all"),
+    FLAG_SWITCH("dump", VIEW_AT(dumps), "count in the full dumps, not in the profiles"),
+    FLAG_CHOICE("format", VIEW_AT(format), "text|json", "json is one object a line, for each target"),
     FLAGS_INCLUDE(view_flags_limit, 0),
-    {"snapshot", FLAG_TEXT, VIEW_AT(selection.snapshot), "N", "one snapshot: first, last, 3, 10:02:30"},
+    FLAG_TEXT("snapshot", VIEW_AT(selection.snapshot), "N", "one snapshot: first, last, 3, 10:02:30"),
     FLAGS_INCLUDE(view_flags_target_and_time, 0),
     FLAGS_INCLUDE(view_flags_filters, 0),
     FLAGS_INCLUDE(view_flags_io, 0),

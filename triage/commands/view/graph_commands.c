@@ -11,7 +11,7 @@
 enum { DEFAULT_NODES = 80 };
 
 static const struct flag flame_flags[] = {
-    {"inverted", FLAG_SWITCH, VIEW_AT(inverted), NULL, "start from the leaves"},
+    FLAG_SWITCH("inverted", VIEW_AT(inverted), "start from the leaves"),
     FLAGS_INCLUDE(view_flags_limit, 0),
     FLAGS_INCLUDE(view_flags_profile, 0),
     FLAGS_INCLUDE(view_flags_io, 0),
@@ -19,8 +19,8 @@ static const struct flag flame_flags[] = {
 };
 
 static const struct flag drawn_flags[] = {
-    {"nodefraction", FLAG_TEXT, VIEW_AT(node_fraction), "FRACTION", "leave out smaller functions; 0.005 by default"},
-    {"edgefraction", FLAG_TEXT, VIEW_AT(edge_fraction), "FRACTION", "leave out lighter calls; 0.001 by default"},
+    FLAG_TEXT("nodefraction", VIEW_AT(node_fraction), "FRACTION", "leave out smaller functions; 0.005 by default"),
+    FLAG_TEXT("edgefraction", VIEW_AT(edge_fraction), "FRACTION", "leave out lighter calls; 0.001 by default"),
     FLAGS_INCLUDE(view_flags_limit, 0),
     FLAGS_INCLUDE(view_flags_profile, 0),
     FLAGS_INCLUDE(view_flags_io, 0),
@@ -28,7 +28,7 @@ static const struct flag drawn_flags[] = {
 };
 
 static const struct flag graph_flags[] = {
-    {"format", FLAG_TEXT, VIEW_AT(image_format), GRAPH_FORMATS, "else by -o; all but dot need Graphviz"},
+    FLAG_TEXT("format", VIEW_AT(image_format), GRAPH_FORMATS, "else by -o; all but dot need Graphviz"),
     FLAGS_INCLUDE(drawn_flags, 0),
     {0},
 };

@@ -12,10 +12,10 @@ static const struct flag tags_flags[] = {
 };
 
 static const struct flag traces_flags[] = {
-    {"lines", FLAG_PRESET, 0, "by=line", "show each frame's file and line"},
+    FLAG_PRESET("lines", "by=line", "show each frame's file and line"),
     FLAGS_INCLUDE(tags_flags, 0),
     FLAGS_RARE,
-    {"by", FLAG_CHOICE, VIEW_AT(granularity), "function|file|line", "what a frame is"},
+    FLAG_CHOICE("by", VIEW_AT(granularity), "function|file|line", "what a frame is"),
     {0},
 };
 
@@ -26,7 +26,7 @@ static const struct flag folded_flags[] = {
 };
 
 static const struct flag export_flags[] = {
-    {"format", FLAG_CHOICE, VIEW_AT(format), "pprof|folded|speedscope", "what to write"},
+    FLAG_CHOICE("format", VIEW_AT(format), "pprof|folded|speedscope", "what to write"),
     FLAGS_INCLUDE(folded_flags, 0),
     {0},
 };
