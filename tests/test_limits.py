@@ -1,4 +1,4 @@
-"""docs/limits.md states what base/limit.c and base/fixed_limits.h set."""
+"""docs/inputs.md states what base/limit.c and base/fixed_limits.h set."""
 
 import re
 
@@ -6,7 +6,7 @@ from support.limits import adjustable
 from support.programs import ROOT
 
 UNITS = {"10": "KiB", "20": "MiB", "30": "GiB"}
-MANUAL = (ROOT / "docs/limits.md").read_text()
+MANUAL = (ROOT / "docs/inputs.md").read_text().partition("\n## Limits\n")[2]
 
 
 def as_stated(value):

@@ -282,7 +282,7 @@ def test_a_watch_that_must_fit_keeps_the_trigger_s_snapshot_of_the_target_that_m
 def test_the_manual_s_pipe_through_age(tmp_path, target):
     run(from_debian("age-keygen"), "-o", tmp_path / "key.txt")
     run(from_debian("age-keygen"), "-y", "-o", tmp_path / "support.pub", tmp_path / "key.txt")
-    lines = re.findall(r"^(?:cprof-debug .*\| age|age .*\| cprof-triage) .*", (ROOT / "docs/delivering.md").read_text(),
+    lines = re.findall(r"^(?:cprof-debug .*\| age|age .*\| cprof-triage) .*", (ROOT / "docs/collecting.md").read_text(),
                        re.MULTILINE)
     assert len(lines) == 2
     script = "\n".join(lines).replace("cprof-debug", f"{DEBUG} {target} -d 1s").replace("cprof-triage", str(TRIAGE))

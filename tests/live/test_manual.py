@@ -90,7 +90,7 @@ def files(tmp_path_factory):
     texts = {"token": "example-token", "headers.txt": "X-Atlassian-Token: no-check\n", "service.nettrace": nettrace(),
              "perf.txt": "server 42 1.5: 1000 cpu-clock:\n\t401000 main+0x1 (/bin/server)\n\n",
              "var/lib/etcd/profiles/note.txt": "included\n",
-             "shop.yaml": manual.blocks(ROOT / "docs/products.md", "yaml")[0],
+             "shop.yaml": manual.blocks(ROOT / "docs/rules.md", "yaml")[-1],
              "team/shop.yaml": manual.blocks(ROOT / "docs/rules.md", "yaml")[0],
              "ca.pem": servers.certificates(tmp_path_factory.mktemp("tls")).ca.read_text()}
     for name, text in texts.items():

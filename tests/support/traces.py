@@ -13,7 +13,11 @@ def reference(trace, kind, folder):
 
 
 def differences(trace, folder):
-    """Each function whose count differs at all, or whose delay by more than docs/go-traces.md allows."""
+    """Each function whose count differs at all, or whose delay differs by more than a microsecond for each wait.
+
+    Both readers move each event to at least a nanosecond after the one before, and they order simultaneous events
+    differently. So the delays differ by nanoseconds.
+    """
     found = []
     for kind in KINDS:
         profile = reference(trace, kind, folder)
@@ -29,6 +33,7 @@ def differences(trace, folder):
 def rows(ours, theirs):
     yield "the total", ours.total, theirs.total
     for column in ("flat", "cum"):
-        # Go's tool gives that name to all of the waits without a stack, or to none, by which came last.
+        # A timer may wake a goroutine with a stack of one null address. Go's tool merges those waits with the ones
+        # that have no stack, and shows all of them as <unknown> or none, depending on which came last.
         for name in (ours.cum.keys() | theirs.cum.keys()) - {"<unknown>"}:
             yield name, getattr(ours, column).get(name, 0), getattr(theirs, column).get(name, 0)
