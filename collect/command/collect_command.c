@@ -10,35 +10,40 @@
 enum { MAX_ANNOUNCED = 5 };
 
 static void announce(struct run *run) {
-    const char *length = arena_printf(run->arena, "%s", units_duration(timestamp_seconds(run->schedule.duration)).text);
+    const char *length =
+        arena_printf(run->context.arena, "%s", units_duration(timestamp_seconds(run->context.schedule.duration)).text);
     bool is_fleet = run->targets.count > MAX_ANNOUNCED;
     if (is_fleet)
-        run_say(run, MESSAGE_INFO, "collecting for %s from %zu targets, %s to %s", length, run->targets.count,
-                target_display_name(run->targets.items[0]), target_display_name(*vec_last(&run->targets)));
+        reporter_say(&run->reporter, MESSAGE_INFO, "collecting for %s from %zu targets, %s to %s", length,
+                     run->targets.count, target_display_name(run->targets.items[0]),
+                     target_display_name(*vec_last(&run->targets)));
     for (size_t i = 0; i < run->targets.count && !is_fleet; i++) {
         const struct target *target = run->targets.items[i];
-        const char *process = target->pid ? arena_printf(run->arena, " (process %d)", (int)target->pid) : "";
+        const char *process = target->pid ? arena_printf(run->context.arena, " (process %d)", (int)target->pid) : "";
         if (target->is_down && target->previous_pid)
-            run_say(run, MESSAGE_INFO, "collecting for %s what is left of process %d", length,
-                    (int)target->previous_pid);
+            reporter_say(&run->reporter, MESSAGE_INFO, "collecting for %s what is left of process %d", length,
+                         (int)target->previous_pid);
         else if (target->is_down)
-            run_say(run, MESSAGE_INFO, "collecting for %s what is left of %s", length, target_display_name(target));
+            reporter_say(&run->reporter, MESSAGE_INFO, "collecting for %s what is left of %s", length,
+                         target_display_name(target));
         else if (*target_product(target) && target->has_address)
-            run_say(run, MESSAGE_INFO, "collecting for %s from %s at %s%s", length, target_product(target),
-                    target_display_name(target), process);
+            reporter_say(&run->reporter, MESSAGE_INFO, "collecting for %s from %s at %s%s", length,
+                         target_product(target), target_display_name(target), process);
         else if (target->has_address)
-            run_say(run, MESSAGE_INFO, "collecting for %s from %s%s", length, target_display_name(target), process);
+            reporter_say(&run->reporter, MESSAGE_INFO, "collecting for %s from %s%s", length,
+                         target_display_name(target), process);
         else if (target->launch)
-            run_say(run, MESSAGE_INFO, "collecting from %s until it ends, for %s at most",
-                    run->options->command.items[0], length);
+            reporter_say(&run->reporter, MESSAGE_INFO, "collecting from %s until it ends, for %s at most",
+                         run->context.options->command.items[0], length);
         else if (target->pid)
-            run_say(run, MESSAGE_INFO, "collecting for %s from process %d", length, (int)target->pid);
+            reporter_say(&run->reporter, MESSAGE_INFO, "collecting for %s from process %d", length, (int)target->pid);
         else
-            run_say(run, MESSAGE_INFO, "collecting for %s from %s", length,
-                    target->all_processes ? "every process on this machine" : "this machine alone");
+            reporter_say(&run->reporter, MESSAGE_INFO, "collecting for %s from %s", length,
+                         target->all_processes ? "every process on this machine" : "this machine alone");
     }
     if (output_is_stream(&run->output))
-        run_say(run, MESSAGE_INFO, "until the end, the evidence is kept in %s", run->output.spool_folder);
+        reporter_say(&run->reporter, MESSAGE_INFO, "until the end, the evidence is kept in %s",
+                     run->output.spool_folder);
 }
 
 static struct error *prepare(struct run *run) {
@@ -52,7 +57,7 @@ static int collect(struct run *run, struct console *console) {
     struct error *err = prepare(run);
     if (err)
         return command_report_error(err);
-    if (run->options->dry_run) {
+    if (run->context.options->dry_run) {
         dry_run_print(run);
         return EXIT_COMPLETE;
     }
@@ -60,7 +65,7 @@ static int collect(struct run *run, struct console *console) {
     if ((err = run_begin(run)))
         return command_report_error(err);
     announce(run);
-    deliver_check_expiry(run->options, run->schedule.duration);
+    deliver_check_expiry(run->context.options, run->context.schedule.duration);
     run_collect(run);
     return deliver_bundle(run, console) ? EXIT_COMPLETE : EXIT_INCOMPLETE;
 }

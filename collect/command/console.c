@@ -79,16 +79,16 @@ static void on_message(void *context, enum message_level tone, const char *messa
 }
 
 static char *describe_progress(const struct run *run) {
-    double left = round(timestamp_seconds(schedule_end(&run->schedule) - loop_now()));
+    double left = round(timestamp_seconds(schedule_end(&run->context.schedule) - loop_now()));
     AUTO_BUFFER text = {0};
-    if (run->phase == RUN_COLLECTING && left > 0)
+    if (run->context.phase == RUN_COLLECTING && left > 0)
         buffer_printf(&text, "%s left, ", units_duration(left).text);
-    else if (run->phase != RUN_COLLECTING)
+    else if (run->context.phase != RUN_COLLECTING)
         buffer_add_text(&text, "waiting for the last answers, ");
-    buffer_printf(&text, "snapshot %zu of %zu, %s", run->snapshot_count, run->schedule.count,
-                  units_size((double)spool_size(run->spool)).text);
-    if (run->failure_count)
-        buffer_printf(&text, ", %zu failed", run->failure_count);
+    buffer_printf(&text, "snapshot %zu of %zu, %s", run->context.snapshot_count, run->context.schedule.count,
+                  units_size((double)spool_size(run->reporter.spool)).text);
+    if (run->reporter.failure_count)
+        buffer_printf(&text, ", %zu failed", run->reporter.failure_count);
     return buffer_take(&text);
 }
 
@@ -128,17 +128,17 @@ static void on_progress(void *context) {
     write_queue_flush(&queues.paths, 0);
     if (console->quiet || run->launch) /* a command has the terminal to itself */
         return;
-    if (run->phase == RUN_WAITING) {
+    if (run->context.phase == RUN_WAITING) {
         console->snapshots_told = 0;
         console->show_wait(console);
     } else if (console_can_draw(console)) {
         AUTO_FREE char *words = describe_progress(run);
-        double share = (double)(loop_now() - run->schedule.start) / (double)run->schedule.duration;
+        double share = (double)(loop_now() - run->context.schedule.start) / (double)run->context.schedule.duration;
         console_draw_bar(console, fmin(share, 1), CONSOLE_WIDE_BAR, words);
-    } else if (!console->terminal && console->snapshots_told < run->snapshot_count) {
+    } else if (!console->terminal && console->snapshots_told < run->context.snapshot_count) {
         AUTO_FREE char *words = describe_progress(run);
         console_print(words);
-        console->snapshots_told = run->snapshot_count;
+        console->snapshots_told = run->context.snapshot_count;
     }
 }
 

@@ -74,15 +74,16 @@ void deliver_check_expiry(const struct options *options, int64_t wait) {
 bool deliver_bundle(struct run *run, struct console *console) {
     const char *path = run_finish(run);
     console_clear_bar(console);
-    AUTO_FREE char *masked = redactor_summary(run->redactor);
-    run_say(run, MESSAGE_INFO, "redacted %s", masked ? masked : "nothing, as no secret was seen");
-    if (run->failure_count)
-        run_say(run, MESSAGE_WARNING, "the bundle is incomplete; its manifest.json lists what failed, and why");
+    AUTO_FREE char *masked = redactor_summary(run->context.redactor);
+    reporter_say(&run->reporter, MESSAGE_INFO, "redacted %s", masked ? masked : "nothing, as no secret was seen");
+    if (run->reporter.failure_count)
+        reporter_say(&run->reporter, MESSAGE_WARNING,
+                     "the bundle is incomplete; its manifest.json lists what failed, and why");
     if (!output_is_stdout(&run->output))
         console_print_path(path);
     bool is_packed = path == run->output.path;
-    bool is_sent = !run->options->upload.url || (is_packed && send_file(run->options, path, console));
-    return is_sent && !run->failure_count;
+    bool is_sent = !run->context.options->upload.url || (is_packed && send_file(run->context.options, path, console));
+    return is_sent && !run->reporter.failure_count;
 }
 
 static int upload_main(int argc, char **argv) {

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "sources/source.h"
+#include "run/source_table.h"
 
 static void print_line(const char *line) {
     AUTO_BUFFER visible = {0};
@@ -25,8 +25,7 @@ static void print_probes(const struct service *service, const char *when) {
     }
 }
 
-static void print_target(const struct target *target) {
-    const struct catalog *catalog = target->run->catalog;
+static void print_target(const struct catalog *catalog, const struct target *target) {
     const char *product = *target_product(target) ? target_product(target) : "a service";
     AUTO_FREE char *title =
         xasprintf("%s%s%s%s%s:", target->has_address ? product : "this machine", target->has_address ? " at " : ", ",
@@ -38,16 +37,16 @@ static void print_target(const struct target *target) {
     if (target->service && !target->detected)
         print_probes(target->service, "once, to see that it answers");
     struct dry_run_plan plan = {print_step};
-    source_describe_all(target, &plan);
+    source_table_describe(target, &plan);
     print_step(&plan, "describe the run", "index.json", "at the end");
 }
 
 void dry_run_print(const struct run *run) {
     AUTO_FREE char *title =
         xasprintf("Would write %s: manifest.json, and %zu snapshots in %s, one every %s.", run->output.path,
-                  run->schedule.count, units_duration(timestamp_seconds(run->schedule.duration)).text,
-                  units_duration(timestamp_seconds(run->schedule.interval)).text);
+                  run->context.schedule.count, units_duration(timestamp_seconds(run->context.schedule.duration)).text,
+                  units_duration(timestamp_seconds(run->context.schedule.interval)).text);
     print_line(title);
     vec_each(target, &run->targets)
-        print_target(*target);
+        print_target(run->targets.catalog, *target);
 }

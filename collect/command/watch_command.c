@@ -7,7 +7,6 @@
 #include "command/dry_run.h"
 #include "command/target_selection.h"
 #include "command/watch_status.h"
-#include "core/message_dedup.h"
 #include "watch/output_dir.h"
 
 /* Of --max-disk: what is set aside for the manifest and for tar's headers, and the least that is worth a bundle. */
@@ -56,8 +55,8 @@ static char *describe_plan(const struct run *run, const struct conditions *condi
     for (size_t i = 0; i < conditions->count; i++)
         buffer_printf(&text, " %s '%s'", i ? "or" : "for", conditions->items[i].text);
     buffer_printf(&text, "; a bundle will hold %s from before and %s after",
-                  units_duration(timestamp_seconds(run->options->watch.keep)).text,
-                  units_duration(timestamp_seconds(run->options->duration)).text);
+                  units_duration(timestamp_seconds(run->context.options->watch.keep)).text,
+                  units_duration(timestamp_seconds(run->context.options->duration)).text);
     return buffer_take(&text);
 }
 
@@ -68,28 +67,29 @@ static void resume_cool_down(struct watch_command_state *vigil) {
     if (left <= 0)
         return;
     vigil->watcher->rests_until = loop_now() + left;
-    run_say(vigil->run, MESSAGE_INFO, "the cool-down after the bundle of %s UTC lasts for %s more; --cool-down sets it",
-            timestamp_format(newest, TIMESTAMP_CLOCK).text, units_duration(timestamp_seconds(left)).text);
+    reporter_say(&vigil->run->reporter, MESSAGE_INFO,
+                 "the cool-down after the bundle of %s UTC lasts for %s more; --cool-down sets it",
+                 timestamp_format(newest, TIMESTAMP_CLOCK).text, units_duration(timestamp_seconds(left)).text);
 }
 
 /* Each byte lies on the disk twice for a moment: in the spool, and in the archive. */
 static struct error *begin_bundle(struct watch_command_state *vigil) {
     struct run *run = vigil->run;
     int64_t most = vigil->options->watch.max_disk, used = (int64_t)output_dir_scan(&vigil->shelf).size;
-    if (most - used < MIN_ROOM || (run->spool && spool_has_overflowed(run->spool))) {
+    if (most - used < MIN_ROOM || (run->reporter.spool && spool_has_overflowed(run->reporter.spool))) {
         vigil->over = true;
         AUTO(error) full = error_new("the bundles take %s, which leaves too little of --max-disk %s; move them away",
                                      units_size((double)used).text, units_size((double)most).text);
         if (vigil->bundles)
-            run_say(run, MESSAGE_WARNING, "the watch ends: %s", error_message(full));
+            reporter_say(&run->reporter, MESSAGE_WARNING, "the watch ends: %s", error_message(full));
         return vigil->bundles ? NULL : TAKE(full);
     }
-    if (run->spool)
+    if (run->reporter.spool)
         run_reset(run);
     name_output(vigil);
     struct error *err = run_begin(run);
     if (!err)
-        spool_set_limit(run->spool, (uint64_t)(most - used - MARGIN_BYTES) / 2);
+        spool_set_limit(run->reporter.spool, (uint64_t)(most - used - MARGIN_BYTES) / 2);
     return err;
 }
 
@@ -99,10 +99,11 @@ static void count_bundle(struct watch_command_state *vigil) {
     bool is_last = ++vigil->bundles == watch->max_bundles;
     vigil->over = is_last || watcher_are_all_gone(vigil->watcher) || vigil->run->signalled;
     if (is_last && watch->max_bundles > 1)
-        run_say(vigil->run, MESSAGE_INFO, "the watch ends, as --max-bundles is %lld", (long long)watch->max_bundles);
+        reporter_say(&vigil->run->reporter, MESSAGE_INFO, "the watch ends, as --max-bundles is %lld",
+                     (long long)watch->max_bundles);
     else if (!vigil->over)
-        run_say(vigil->run, MESSAGE_INFO, "watching on; the next bundle can start in %s",
-                units_duration(timestamp_seconds(watch->cool_down)).text);
+        reporter_say(&vigil->run->reporter, MESSAGE_INFO, "watching on; the next bundle can start in %s",
+                     units_duration(timestamp_seconds(watch->cool_down)).text);
 }
 
 static struct error *await_bundle(struct watch_command_state *vigil) {
@@ -110,12 +111,12 @@ static struct error *await_bundle(struct watch_command_state *vigil) {
     struct error *err = watcher_wait(vigil->watcher, &cause);
     console_clear_bar(&vigil->console);
     if (cause == WATCHER_STOPPED) {
-        message_dedup_flush(vigil->run);
+        message_dedup_flush(vigil->run->reporter.dedup);
         output_abandon(&vigil->run->output);
         vigil->over = true;
         if (!err)
-            run_say(vigil->run, MESSAGE_INFO, "stopped after %lld bundle%s", (long long)vigil->bundles,
-                    vigil->bundles == 1 ? "" : "s");
+            reporter_say(&vigil->run->reporter, MESSAGE_INFO, "stopped after %lld bundle%s", (long long)vigil->bundles,
+                         vigil->bundles == 1 ? "" : "s");
         return err;
     }
     name_output(vigil);
@@ -141,7 +142,7 @@ static struct error *keep_watch(struct watch_command_state *vigil, const struct 
     if ((err = watcher_new(vigil->run, conditions, &watcher)) || (err = begin_bundle(vigil)))
         return err;
     vigil->watcher = watcher;
-    run_say(vigil->run, MESSAGE_INFO, "watching %s", plan);
+    reporter_say(&vigil->run->reporter, MESSAGE_INFO, "watching %s", plan);
     resume_cool_down(vigil);
     deliver_check_expiry(vigil->options, 24 * HOUR);
     while (!err && !vigil->over)

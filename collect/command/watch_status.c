@@ -34,6 +34,7 @@ void watch_status_format(struct buffer *out, const struct watcher *watcher) {
     trigger_add_readings(out, lead.sentry, standing);
     buffer_printf(out, " | when %s", standing->condition->text);
     add_other_figures(out, lead);
-    buffer_printf(out, " | %s kept",
-                  whole_seconds(run_date(watcher->run) - snapshot_history_start(&watcher->recent)).text);
+    buffer_printf(
+        out, " | %s kept",
+        whole_seconds(run_context_date(&watcher->run->context) - snapshot_history_start(&watcher->recent)).text);
 }

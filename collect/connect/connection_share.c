@@ -2,91 +2,111 @@
 
 #include <sys/resource.h>
 
-#include "core/target.h"
+/* The short requests that all targets together have in progress, as each takes memory. Every target gets at least 1. */
+enum { MAX_SHORT_REQUESTS = 256 };
 
-/* The brief requests that all targets together have under way, but one each at least. Each takes memory. */
-enum { MAX_REQUESTS = 256 };
+/* The targets behind one address. */
+typedef VEC(struct target *) target_group;
 
-typedef VEC(struct target *) crowd;
-
-/* How many of a crowd's lasting connections go to each use. */
+/* Long-running connections, by use. */
 struct connection_counts {
     size_t profiles, streams, traces;
 };
 
-/* CPU profiles can take turns, and the others can't. Each use gets what it wants if there is enough for all. */
-static struct connection_counts divide(size_t room, struct connection_counts wanted) {
-    size_t traces = MIN(wanted.traces, MAX(room / 8, 1));
-    struct connection_counts given = {.streams = MIN(wanted.streams, (room - traces) / 2)};
-    given.profiles = MIN(wanted.profiles, room - traces - given.streams);
-    given.streams = MIN(wanted.streams, room - traces - given.profiles);
-    given.traces = MIN(wanted.traces, room - given.profiles - given.streams);
-    return given;
+/* Traces get an eighth, and streams up to half of the rest. What one use does not want goes to the others. */
+static struct connection_counts allocate(size_t available, struct connection_counts wanted) {
+    size_t reserved_for_traces = MIN(wanted.traces, MAX(available / 8, 1));
+    size_t rest = available - reserved_for_traces;
+    size_t reserved_for_streams = MIN(wanted.streams, rest / 2);
+    struct connection_counts granted;
+    granted.profiles = MIN(wanted.profiles, rest - reserved_for_streams);
+    granted.streams = MIN(wanted.streams, rest - granted.profiles);
+    granted.traces = MIN(wanted.traces, available - granted.profiles - granted.streams);
+    return granted;
 }
 
 static bool wants_stream(const struct target *target) {
     return target->service->log.path && target_wants(target, CAPTURE_LOGS);
 }
 
-static void tell(struct run *run, const crowd *targets, struct connection_counts wanted,
-                 struct connection_counts given) {
-    const struct http_access *access = &targets->items[0]->access;
-    AUTO_BUFFER effects = {0};
-    if (given.profiles < wanted.profiles)
-        buffer_printf(&effects, ", CPU profiles take turns, %zu at a time", given.profiles);
-    if (given.streams < wanted.streams)
-        buffer_printf(&effects, ", logs come from the first %zu", given.streams);
-    if (given.traces < wanted.traces)
-        buffer_printf(&effects, ", traces come from the first %zu", given.traces);
-    if (effects.length)
-        run_say(run, MESSAGE_INFO, "%zu targets share %zu connections to %s, so%s; --connections allows more",
-                targets->count, access->max_connections, access->address.endpoint, buffer_text(&effects) + 1);
-}
-
-static void divide_crowd(struct run *run, const crowd *targets) {
-    size_t connections = targets->items[0]->access.max_connections;
+static struct connection_counts count_wanted(const target_group *group) {
     struct connection_counts wanted = {0};
-    vec_each(target, targets) {
-        wanted.profiles += target_wants(*target, CAPTURE_CPU);
-        wanted.streams += wants_stream(*target);
-        wanted.traces += target_wants(*target, CAPTURE_TRACE);
+    vec_each(target, group) {
+        if (target_wants(*target, CAPTURE_CPU))
+            wanted.profiles++;
+        if (wants_stream(*target))
+            wanted.streams++;
+        if (target_wants(*target, CAPTURE_TRACE))
+            wanted.traces++;
     }
-    struct connection_counts given = divide(connections / 2, wanted);
-    size_t turns = given.profiles < wanted.profiles ? (wanted.profiles + given.profiles - 1) / given.profiles : 0;
+    return wanted;
+}
+
+static void report_shortage(struct reporter *reporter, const target_group *group, struct connection_counts wanted,
+                            struct connection_counts granted) {
+    AUTO_BUFFER effects = {0};
+    if (granted.profiles < wanted.profiles)
+        buffer_printf(&effects, ", CPU profiles take turns, %zu at a time", granted.profiles);
+    if (granted.streams < wanted.streams)
+        buffer_printf(&effects, ", logs come from the first %zu", granted.streams);
+    if (granted.traces < wanted.traces)
+        buffer_printf(&effects, ", traces come from the first %zu", granted.traces);
+    if (!effects.length)
+        return;
+    const struct http_access *access = &group->items[0]->access;
+    reporter_say(reporter, MESSAGE_INFO, "%zu targets share %zu connections to %s, so %s; --connections allows more",
+                 group->count, access->max_connections, access->address.endpoint, buffer_text(&effects) + strlen(", "));
+}
+
+static void divide_group(const struct target_list *targets, const target_group *group) {
+    size_t connections = group->items[0]->access.max_connections;
+    struct connection_counts wanted = count_wanted(group);
+    struct connection_counts granted = allocate(connections / 2, wanted);
+    size_t slot_count = 0;
+    if (granted.profiles < wanted.profiles)
+        slot_count = (wanted.profiles + granted.profiles - 1) / granted.profiles;
+    /* A target that hangs must not hold the connections that the others need. */
+    size_t short_requests =
+        MIN(http_client_max_short_requests(connections) / group->count, MAX_SHORT_REQUESTS / targets->count);
+
     size_t streams = 0;
-    for (size_t i = 0; i < targets->count; i++) {
-        struct target *target = targets->items[i];
-        streams += wants_stream(target);
-        target->share =
-            (struct connection_share){turns ? i % turns : 0, turns, streams > given.streams, i >= given.traces};
+    for (size_t i = 0; i < group->count; i++) {
+        struct target *target = group->items[i];
+        if (wants_stream(target))
+            streams++;
+        target->share = (struct connection_share){
+            .slot = slot_count ? i % slot_count : 0,
+            .slot_count = slot_count,
+            .no_stream = streams > granted.streams,
+            .no_trace = i >= granted.traces,
+        };
         target->access.max_connections = connections;
-        /* One that hangs must not hold the connections that the others need. */
-        if (run->targets.count > 1)
-            target->access.max_short_requests = MAX(
-                MIN(http_client_max_short_requests(connections) / targets->count, MAX_REQUESTS / run->targets.count),
-                1);
+        if (targets->count > 1)
+            target->access.max_short_requests = MAX(short_requests, 1);
     }
-    tell(run, targets, wanted, given);
+    report_shortage(targets->reporter, group, wanted, granted);
 }
 
-/* The usual soft limit, 1,024, is reached by about a hundred targets. */
-void connection_share_raise_fd_limit(void) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-}
-
-void connection_share_divide(struct run *run) {
+void connection_share_divide(struct target_list *targets) {
     AUTO(interner) endpoints = interner_new();
-    AUTO_VEC(crowd) crowds = {0};
-    vec_each(target, &run->targets) {
+    AUTO_VEC(target_group) groups = {0};
+    vec_each(target, targets) {
         if (!(*target)->service)
             continue;
-        crowd *targets = vec_at(&crowds, interner_add(endpoints, bytes_of((*target)->access.address.endpoint)));
-        vec_push(targets, *target);
+        uint32_t id = interner_add(endpoints, bytes_of((*target)->access.address.endpoint));
+        target_group *group = vec_at(&groups, id);
+        vec_push(group, *target);
     }
-    vec_each(targets, &crowds) {
-        divide_crowd(run, targets);
-        vec_free(targets);
+    vec_each(group, &groups) {
+        divide_group(targets, group);
+        vec_free(group);
     }
+}
+
+void connection_share_raise_fd_limit(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return;
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
 }

@@ -1,21 +1,12 @@
-/* Divides the connections that one address allows among the targets behind it. */
+/* Divides the connections that one address allows among the targets behind it, such as the pods behind an API server.
+ * Half of them are for short requests. The other half go to CPU profiles, log streams and execution traces. If there
+ * are too few, the CPU profiles take turns, and only the first targets get a stream or a trace. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "core/target_list.h"
 
-#define CONNECTION_SHARE_LEFT_OUT \
-    "left out, as too many targets share the connections to its address; --connections allows more"
+/* Sets each target's `share`. Call it once every target's access is known. */
+void connection_share_divide(struct target_list *targets);
 
-/* A zeroed one has all that it wants. */
-struct connection_share {
-    size_t slot, slot_count; /* its CPU profiles take turns with the others', unless `turns` is 0 */
-    bool no_stream, no_trace;
-};
-
-/* Gives every target its share, once it is known how each is reached. */
-struct run;
-void connection_share_divide(struct run *run);
-
-/* Lets this process have as many open files as the system allows it. */
+/* Raises the soft limit on open files to the hard limit. About a hundred targets reach the usual 1,024. */
 void connection_share_raise_fd_limit(void);

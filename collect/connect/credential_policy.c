@@ -71,10 +71,10 @@ static enum token_likelihood token_need(const struct target *target) {
 }
 
 /* The product that is likeliest to need a token. `rival` is another that is as likely, or NULL. */
-static const struct service *find_recipient(const struct run *run, const struct service **rival) {
+static const struct service *find_recipient(const struct target_list *targets, const struct service **rival) {
     const struct service *best = NULL;
     enum token_likelihood best_need = NEED_UNKNOWN;
-    vec_each(each, &run->targets) {
+    vec_each(each, targets) {
         const struct target *target = *each;
         if (!is_direct(target))
             continue;
@@ -90,25 +90,24 @@ static const struct service *find_recipient(const struct run *run, const struct 
     return best;
 }
 
-const char *credential_policy_token_objection(const struct target *target) {
-    const struct run *run = target->run;
-    if (run->catalog->chosen)
+const char *credential_policy_token_objection(const struct target_list *targets, const struct target *target) {
+    if (targets->catalog->chosen)
         return NULL;
     const struct service *rival = NULL;
-    const struct service *recipient = find_issuer(run->catalog, run->options->settings[SETTING_TOKEN]);
+    const struct service *recipient = find_issuer(targets->catalog, targets->context->options->settings[SETTING_TOKEN]);
     if (!recipient)
-        recipient = find_recipient(run, &rival);
+        recipient = find_recipient(targets, &rival);
     if (rival)
-        return arena_printf(run->arena, "it could be for %s or for %s", recipient->name, rival->name);
+        return arena_printf(targets->context->arena, "it could be for %s or for %s", recipient->name, rival->name);
     if (recipient != target->service)
-        return arena_printf(run->arena, "it is taken to be for %s", recipient->name);
+        return arena_printf(targets->context->arena, "it is taken to be for %s", recipient->name);
     return NULL;
 }
 
-bool credential_policy_allows_login(const struct target *target) {
+bool credential_policy_allows_login(const struct target_list *targets, const struct target *target) {
     if (target->refused_probe)
         return true;
-    vec_each(other, &target->run->targets) {
+    vec_each(other, targets) {
         /* Where one target has asked for a password and this one has not, it is the other's. */
         if (is_direct(*other) && (*other)->service != target->service && (*other)->refused_probe)
             return false;
@@ -116,10 +115,10 @@ bool credential_policy_allows_login(const struct target *target) {
     return true;
 }
 
-bool credential_policy_allows_probes(const struct target *target) {
-    if (target->run->catalog->chosen)
+bool credential_policy_allows_probes(const struct target_list *targets, const struct target *target) {
+    if (targets->catalog->chosen)
         return true;
-    vec_each(other, &target->run->targets) {
+    vec_each(other, targets) {
         if (is_direct(*other) && !address_equal(&(*other)->access.address, &target->access.address))
             return false;
     }

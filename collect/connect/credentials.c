@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "connect/credential_policy.h"
-#include "fleet/kube_cluster.h"
 #include "io/encoding.h"
 
 enum { LONGEST_SECRET = 64 << 10 };
@@ -73,7 +72,7 @@ static bool is_for_another(const struct target *target, const struct service *se
     if (!text)
         return false;
     struct address address;
-    AUTO(error) err = address_parse(target->run->arena, text, &address);
+    AUTO(error) err = address_parse(target->context->arena, text, &address);
     return err || !address_equal(&address, &target->access.address);
 }
 
@@ -97,8 +96,8 @@ struct http_access credentials_route(const struct target *target, const struct s
         return route_to_pod(target, service);
     if (target->origin.relayed)
         return route_by_relay(target);
-    int64_t connections = target->run->options->fleet.connections;
-    const char *const *given = target->run->options->settings;
+    int64_t connections = target->context->options->fleet.connections;
+    const char *const *given = target->context->options->settings;
     struct http_access access = {.address = target->access.address,
                                  .token_header = service->token_header,
                                  .max_connections = (size_t)(connections ? connections : service->connections)};
@@ -119,15 +118,15 @@ struct http_access credentials_route(const struct target *target, const struct s
 }
 
 static void add_given_token(const struct target *target, struct http_access *access) {
-    access->settings[SETTING_TOKEN] = target->run->options->settings[SETTING_TOKEN];
+    access->settings[SETTING_TOKEN] = target->context->options->settings[SETTING_TOKEN];
     /* There the token is the cluster's, and in any other header it would be passed on to the pod. */
     if (access->settings[SETTING_TOKEN] && address_is_behind_kubernetes(&access->address))
         access->token_header = NULL;
 }
 
-bool credentials_add_given(const struct target *target, struct http_access *access) {
-    const char *login = target->run->options->settings[SETTING_LOGIN];
-    if (credential_policy_allows_probes(target))
+bool credentials_add_given(const struct target_list *targets, const struct target *target, struct http_access *access) {
+    const char *login = target->context->options->settings[SETTING_LOGIN];
+    if (credential_policy_allows_probes(targets, target))
         add_given_token(target, access);
     access->settings[SETTING_LOGIN] = access->address.login ? access->address.login : login;
     return access->settings[SETTING_TOKEN] || access->settings[SETTING_LOGIN];
@@ -154,7 +153,7 @@ static void add_for_member(struct target *target) {
     bool has_ca = settings[SETTING_CA_FILE] || settings[SETTING_CA_PATH] || settings[SETTING_CA_PEM];
     bool is_proven = target->origin.relayed || (target->access.tls && has_ca && !settings[SETTING_INSECURE]);
     target->token_withheld_reason = target->origin.seed->token_withheld_reason;
-    if (is_proven || target->run->options->fleet.trust_discovered) {
+    if (is_proven || target->context->options->fleet.trust_discovered) {
         settings[SETTING_TOKEN] = held[SETTING_TOKEN];
         settings[SETTING_LOGIN] = held[SETTING_LOGIN];
     } else {
@@ -164,30 +163,30 @@ static void add_for_member(struct target *target) {
 
 /* Any pod can bear the labels and pass for any product. The cluster's own token is never a pod's. */
 static void add_for_pod(struct target *target) {
-    const char *token = target->run->options->settings[SETTING_TOKEN];
+    const char *token = target->context->options->settings[SETTING_TOKEN];
     const char *clusters = target->access.gateway->settings[SETTING_TOKEN];
     if (!token || (clusters && strcmp(token, clusters) == 0))
         return;
-    target->token_needs_trust = !target->run->options->fleet.trust_discovered;
+    target->token_needs_trust = !target->context->options->fleet.trust_discovered;
     target->access.settings[SETTING_TOKEN] = target->token_needs_trust ? NULL : token;
 }
 
-static void add_given(struct target *target) {
-    const char *const *given = target->run->options->settings;
+static void add_given(const struct target_list *targets, struct target *target) {
+    const char *const *given = target->context->options->settings;
     struct http_access *access = &target->access;
     if (given[SETTING_TOKEN] && !address_is_behind_kubernetes(&access->address))
-        target->token_withheld_reason = credential_policy_token_objection(target);
+        target->token_withheld_reason = credential_policy_token_objection(targets, target);
     if (!target->token_withheld_reason)
         add_given_token(target, access);
     access->settings[SETTING_LOGIN] = access->address.login;
-    if (!access->address.login && credential_policy_allows_login(target))
+    if (!access->address.login && credential_policy_allows_login(targets, target))
         access->settings[SETTING_LOGIN] = given[SETTING_LOGIN];
 }
 
 static struct error *add_from_product(struct target *target) {
     const struct service *service = target->service;
     const char **settings = target->access.settings;
-    struct arena *arena = target->run->arena;
+    struct arena *arena = target->context->arena;
     if (is_for_another(target, service)) {
         if (!settings[SETTING_TOKEN] && !target->token_withheld_reason)
             target->token_withheld_reason =
@@ -210,7 +209,7 @@ static bool is_socket_trusted(const void *target) {
 
 /* For a target that was found on a usual port. Its service can end and leave the port to anyone, so the check is
  * repeated for each new connection. */
-static void restrict_to_trusted_listener(struct target *target) {
+static void restrict_to_trusted_listener(const struct target_list *targets, struct target *target) {
     struct http_access *access = &target->access;
     if (!access->settings[SETTING_TOKEN] && !access->settings[SETTING_LOGIN])
         return;
@@ -219,24 +218,24 @@ static void restrict_to_trusted_listener(struct target *target) {
         access->may_connect_context = target;
         return;
     }
-    credentials_protect(target);
+    credentials_protect(targets, target);
     access->settings[SETTING_TOKEN] = access->settings[SETTING_LOGIN] = NULL;
     target->token_withheld_reason =
-        arena_printf(target->run->arena, "the port belongs to another user; if you trust it, name %s as the target",
+        arena_printf(target->context->arena, "the port belongs to another user; if you trust it, name %s as the target",
                      access->address.display);
-    run_say(target->run, MESSAGE_INFO, "the token is not sent, because %s", target->token_withheld_reason);
+    reporter_say(target->reporter, MESSAGE_INFO, "the token is not sent, because %s", target->token_withheld_reason);
 }
 
-struct error *credentials_add_all(struct target *target) {
+struct error *credentials_add_all(const struct target_list *targets, struct target *target) {
     if (target_is_discovered(target)) {
         (target->origin.pod ? add_for_pod : add_for_member)(target);
         return NULL;
     }
     target->token_withheld_reason = NULL;
-    add_given(target);
+    add_given(targets, target);
     struct error *err = add_from_product(target);
     if (!err && !target->named_by_user)
-        restrict_to_trusted_listener(target);
+        restrict_to_trusted_listener(targets, target);
     return err;
 }
 
@@ -251,16 +250,17 @@ void credentials_protect_login(struct redactor *redactor, const char *login) {
     redactor_add_secret(redactor, encoded);
 }
 
-void credentials_protect(struct target *target) {
-    struct run *run = target->run;
-    redactor_add_secret(run->redactor, target->access.settings[SETTING_TOKEN]);
-    credentials_protect_login(run->redactor, target->access.settings[SETTING_LOGIN]);
-    if (target != run->targets.items[0])
+void credentials_protect(const struct target_list *targets, struct target *target) {
+    redactor_add_secret(targets->context->redactor, target->access.settings[SETTING_TOKEN]);
+    credentials_protect_login(targets->context->redactor, target->access.settings[SETTING_LOGIN]);
+    if (target != targets->items[0])
         return;
-    redactor_add_secret(run->redactor, run->options->settings[SETTING_TOKEN]);
-    credentials_protect_login(run->redactor, run->options->settings[SETTING_LOGIN]);
-    for (size_t i = 0; i < run->catalog->count; i++) {
-        redactor_add_secret(run->redactor, credentials_variable(run->catalog->services[i], VARIABLE_TOKEN));
-        credentials_protect_login(run->redactor, credentials_variable(run->catalog->services[i], VARIABLE_LOGIN));
+    redactor_add_secret(targets->context->redactor, targets->context->options->settings[SETTING_TOKEN]);
+    credentials_protect_login(targets->context->redactor, targets->context->options->settings[SETTING_LOGIN]);
+    for (size_t i = 0; i < targets->catalog->count; i++) {
+        redactor_add_secret(targets->context->redactor,
+                            credentials_variable(targets->catalog->services[i], VARIABLE_TOKEN));
+        credentials_protect_login(targets->context->redactor,
+                                  credentials_variable(targets->catalog->services[i], VARIABLE_LOGIN));
     }
 }

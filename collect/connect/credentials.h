@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "core/target.h"
+#include "core/target_list.h"
 
 /* Reads a token or a password that is all of a file. White space around it is dropped. */
 struct error *credentials_read_file(struct arena *arena, const char *path, const char **secret) MUST_USE;
@@ -18,14 +18,14 @@ struct http_access credentials_route(const struct target *target, const struct s
 
 /* Adds the token and the password that the user gave, for the requests that find out the target's product.
  * False if there is neither, or if they may be another target's. */
-bool credentials_add_given(const struct target *target, struct http_access *access);
+bool credentials_add_given(const struct target_list *targets, const struct target *target, struct http_access *access);
 
 /* Adds to the target's access those, or else its product's own, as far as connect/credential_policy.h allows.
  * One that was discovered gets them only as docs/fleets.md says, and after the member that told of it. */
-struct error *credentials_add_all(struct target *target) MUST_USE;
+struct error *credentials_add_all(const struct target_list *targets, struct target *target) MUST_USE;
 
 /* Tells the run's redactor of every secret that has been seen, whether it is sent or not. */
-void credentials_protect(struct target *target);
+void credentials_protect(const struct target_list *targets, struct target *target);
 
 /* The same for one "user:password", which may be NULL. */
 void credentials_protect_login(struct redactor *redactor, const char *login);

@@ -3,8 +3,6 @@
 #include "connect/detect.h"
 
 #include "connect/credentials.h"
-#include "fleet/kube_cluster.h"
-#include "fleet/kube_pod.h"
 #include "sources/system/system.h"
 
 enum { FEW_TARGETS = 16 };
@@ -29,6 +27,7 @@ struct probe_round {
 };
 
 struct detector {
+    const struct target_list *targets;
     struct target *target;
     struct detection *result;
     size_t *unfinished;
@@ -44,8 +43,8 @@ static void on_reply(void *context, const struct http_reply *reply);
 
 int64_t detect_timeout(const struct target *target) {
     /* In a fleet, hundreds of connections are made at once, and a pod's are made twice over. */
-    bool is_crowded = target->origin.pod || target->run->targets.count > FEW_TARGETS;
-    return run_patience(target->run, is_crowded ? 10 * SECOND : DETECT_TIMEOUT);
+    bool is_crowded = target->origin.pod || target->context->target_count > FEW_TARGETS;
+    return run_context_timeout(target->context, is_crowded ? 10 * SECOND : DETECT_TIMEOUT);
 }
 
 static void start_round(struct detector *meeting) {
@@ -55,10 +54,10 @@ static void start_round(struct detector *meeting) {
         attempt->access = credentials_route(meeting->target, attempt->service);
         attempt->access.tls |= meeting->force_tls;
         if (meeting->with_credentials)
-            credentials_add_given(meeting->target, &attempt->access);
+            credentials_add_given(meeting->targets, meeting->target, &attempt->access);
         struct http_request request = {&attempt->access, attempt->probe->path, detect_timeout(meeting->target),
                                        .done = on_reply, .context = attempt};
-        http_client_get(meeting->target->run->client, request, &attempt->call);
+        http_client_get(meeting->target->context->client, request, &attempt->call);
     }
 }
 
@@ -66,7 +65,7 @@ static void start_round(struct detector *meeting) {
  * port has to do. */
 static const struct service *guess(const struct detector *meeting) {
     const struct target *target = meeting->target;
-    const struct catalog *catalog = target->run->catalog;
+    const struct catalog *catalog = meeting->targets->catalog;
     struct listener_process listener;
     bool is_local = meeting->round.silent && target_find_listener(target, &listener);
     for (size_t i = 0; is_local && i < catalog->count; i++)
@@ -133,14 +132,14 @@ static void note_trouble(struct probe_request *attempt, const struct http_reply 
     struct probe_round *round = &attempt->meeting->round;
     /* Each product's probe has its own environment. One that got past the certificate has more to tell. */
     if (!round->trouble || !is_untrusted(reply))
-        round->trouble = arena_printf(attempt->meeting->target->run->arena, "can't connect: %s; %s", reply->detail,
+        round->trouble = arena_printf(attempt->meeting->target->context->arena, "can't connect: %s; %s", reply->detail,
                                       way_out(attempt, reply));
 }
 
 /* Why the API server did not get through to a pod; NULL if the answer is the pod's own, and of use. */
 static const char *pod_trouble(const struct target *target, const struct http_reply *reply) {
     const struct kube_pod *pod = target->origin.pod;
-    struct arena *arena = target->run->arena;
+    struct arena *arena = target->context->arena;
     if (reply->status == 400 && !pod->tls && bytes_contains(reply->head, "HTTPS"))
         return arena_printf(arena, "its port %u speaks TLS; pass --port https:%u", pod->port, pod->port);
     AUTO(cJSON) status = reply->status >= 400 ? cJSON_ParseWithLength(reply->head.data, reply->head.length) : NULL;
@@ -163,7 +162,7 @@ static void note_reply(struct probe_request *attempt, const struct http_reply *r
     struct probe_round *round = &attempt->meeting->round;
     struct target *target = attempt->meeting->target;
     if (reply->connected && !target->peer)
-        target->peer = arena_copy(target->run->arena, bytes_of(reply->peer));
+        target->peer = arena_copy(target->context->arena, bytes_of(reply->peer));
     if (reply->status == 400 && !attempt->access.tls && bytes_contains(reply->head, "HTTPS")) {
         round->says_tls = true;
         round->trouble = "it speaks TLS; write https:// before the address";
@@ -195,7 +194,7 @@ static bool retry_round(struct detector *meeting) {
     if (!meeting->round.unavailable || meeting->retry.fire)
         return false;
     meeting->retry = (struct timer){.fire = on_retry_due, .context = meeting};
-    loop_arm(meeting->target->run->loop, &meeting->retry, loop_now() + SECOND);
+    loop_arm(meeting->target->context->loop, &meeting->retry, loop_now() + SECOND);
     return true;
 }
 
@@ -210,7 +209,7 @@ static void end_round(struct detector *meeting) {
         meeting->force_tls = true;
         start_round(meeting);
     } else if (round->refused && !meeting->with_credentials && target->named_by_user &&
-               credentials_add_given(target, &given)) {
+               credentials_add_given(meeting->targets, target, &given)) {
         meeting->with_credentials = true;
         start_round(meeting);
     } else {
@@ -251,23 +250,24 @@ static void add_attempts(struct detector *meeting, const struct service *service
         vec_push(&meeting->attempts, (struct probe_request){meeting, service, &service->probes[i], .call = NULL});
 }
 
-void detect_all(struct run *run, struct detection *detections) {
-    AUTO_FREE struct detector *meetings = xcalloc(run->targets.count, sizeof *meetings);
+void detect_all(struct target_list *targets, struct detection *detections) {
+    AUTO_FREE struct detector *meetings = xcalloc(targets->count, sizeof *meetings);
     size_t unfinished = 0;
-    for (size_t i = 0; i < run->targets.count; i++) {
-        struct target *target = run->targets.items[i];
+    for (size_t i = 0; i < targets->count; i++) {
+        struct target *target = targets->items[i];
         detections[i] = (struct detection){.contact = CONTACT_KNOWN};
         if (!target->has_address || target->origin.relayed)
             continue;
-        meetings[i] = (struct detector){.target = target, .result = &detections[i], .unfinished = &unfinished};
-        for (size_t each = 0; each < run->catalog->count; each++)
-            if (!target->service || target->service == run->catalog->services[each])
-                add_attempts(&meetings[i], run->catalog->services[each]);
+        meetings[i] = (struct detector){
+            .targets = targets, .target = target, .result = &detections[i], .unfinished = &unfinished};
+        for (size_t each = 0; each < targets->catalog->count; each++)
+            if (!target->service || target->service == targets->catalog->services[each])
+                add_attempts(&meetings[i], targets->catalog->services[each]);
         unfinished++;
         start_round(&meetings[i]);
     }
     while (unfinished)
-        loop_run_once(run->loop);
-    for (size_t i = 0; i < run->targets.count; i++)
+        loop_run_once(targets->context->loop);
+    for (size_t i = 0; i < targets->count; i++)
         vec_free(&meetings[i].attempts);
 }

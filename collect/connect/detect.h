@@ -1,7 +1,7 @@
 /* The first contact with each address: whether it can be reached, with TLS or without, and which product it is. */
 #pragma once
 
-#include "core/target.h"
+#include "core/target_list.h"
 
 #define DETECT_TIMEOUT (3 * SECOND)
 
@@ -25,4 +25,4 @@ struct detection {
 /* Tries all of the run's targets at once, and fills one detection for each. Every target with an address gets a
  * service, by a guess if need be, and an access without credentials. One that has a service already keeps it.
  * One whose requests another passes on is left as it is. */
-void detect_all(struct run *run, struct detection *detections);
+void detect_all(struct target_list *targets, struct detection *detections);

@@ -1,108 +1,128 @@
 #include "core/message_dedup.h"
 
-#define GATHERING (500 * MILLISECOND)
-enum { NAMES_SHOWN = 3 };
+#include "base/buffer.h"
+#include "base/interner.h"
+#include "base/vec.h"
+#include "parse/regex.h"
+
+#define MERGE_DELAY (500 * MILLISECOND)
+
+/* IPv4 and IPv6 addresses with an optional port, durations, and "port N". */
+#define VARIABLE_PARTS \
+    "(?:\\d++\\.\\d++\\.\\d++\\.\\d++|\\[[\\da-f:]++\\])(?::\\d++)?|\\b\\d[\\d.]*+ ?m?s\\b|\\bport \\d++"
+
+enum { MAX_NAMES_SHOWN = 3 };
 
 struct dedup_entry {
-    const char *text; /* as the first of those who wait has it */
-    enum message_level tone;
-    const char *names[NAMES_SHOWN];
-    size_t count;
-    bool told;
+    char *text; /* the first queued sender's wording */
+    enum message_level level;
+    const char *senders[MAX_NAMES_SHOWN];
+    size_t sender_count; /* since it was last printed; may exceed MAX_NAMES_SHOWN */
+    bool was_printed;
 };
 
 struct message_dedup {
-    struct run *run;
+    struct loop *loop;
+    message_printer *print;
+    void *context;
+    struct regex *variable_parts; /* compiled on first use */
     struct interner *keys;
-    struct regex *particular;
-    VEC(struct dedup_entry) verses;
+    VEC(struct dedup_entry) entries; /* indexed by the key's id */
     struct timer timer;
 };
 
-static void tell(struct run *run, struct dedup_entry *verse) {
-    AUTO_BUFFER names = {0};
-    for (size_t i = 0; i < MIN(verse->count, NAMES_SHOWN); i++)
-        buffer_printf(&names, "%s%s", i == 0 ? "" : i + 1 < verse->count ? ", " : " and ", verse->names[i]);
-    if (verse->count > NAMES_SHOWN)
-        buffer_printf(&names, " and %zu more", verse->count - NAMES_SHOWN);
-    run_say(run, verse->tone, "%s: %s", buffer_text(&names), verse->text);
-    verse->count = 0;
-    verse->told = true;
+static void print_entry(const struct message_dedup *dedup, struct dedup_entry *entry) {
+    AUTO_BUFFER line = {0};
+    for (size_t i = 0; i < MIN(entry->sender_count, MAX_NAMES_SHOWN); i++) {
+        if (i > 0)
+            buffer_add_text(&line, i + 1 < entry->sender_count ? ", " : " and ");
+        buffer_add_text(&line, entry->senders[i]);
+    }
+    if (entry->sender_count > MAX_NAMES_SHOWN)
+        buffer_printf(&line, " and %zu more", entry->sender_count - MAX_NAMES_SHOWN);
+    buffer_printf(&line, ": %s", entry->text);
+    dedup->print(dedup->context, entry->level, buffer_text(&line));
+    entry->sender_count = 0;
+    entry->was_printed = true;
 }
 
-static void on_gathered(void *context) {
-    struct message_dedup *chorus = context;
-    vec_each(verse, &chorus->verses)
-        if (verse->count && !verse->told)
-            tell(chorus->run, verse);
+static void print_new_entries(void *context) {
+    struct message_dedup *dedup = context;
+    vec_each(entry, &dedup->entries)
+        if (entry->sender_count > 0 && !entry->was_printed)
+            print_entry(dedup, entry);
 }
 
-static void free_chorus(void *object) {
-    struct message_dedup *chorus = object;
-    interner_free(chorus->keys);
-    regex_free(chorus->particular);
-    vec_free(&chorus->verses);
-}
-
-static struct message_dedup *message_dedup_of(struct run *run) {
-    if (run->chorus)
-        return run->chorus;
-    struct message_dedup *chorus = run->chorus = arena_one(run->arena, struct message_dedup);
-    *chorus = (struct message_dedup){
-        .run = run,
+struct message_dedup *message_dedup_new(struct loop *loop, message_printer *print, void *context) {
+    struct message_dedup *dedup = xmalloc(sizeof *dedup);
+    *dedup = (struct message_dedup){
+        .loop = loop,
+        .print = print,
+        .context = context,
         .keys = interner_new(),
-        .particular = regex_must_compile("(?:\\d++\\.\\d++\\.\\d++\\.\\d++|\\[[\\da-f:]++\\])(?::\\d++)?"
-                                         "|\\b\\d[\\d.]*+ ?m?s\\b|\\bport \\d++"),
-        .timer = {.fire = on_gathered, .context = chorus}};
-    arena_defer(run->arena, free_chorus, chorus);
-    return chorus;
+        .timer = {.fire = print_new_entries, .context = dedup},
+    };
+    return dedup;
 }
 
-/* The text without the target's own name, and without addresses and times. */
-static void add_key(struct buffer *key, const struct message_dedup *chorus, const struct target *target,
-                    const char *text) {
-    AUTO_BUFFER plain = {0};
-    struct bytes rest = bytes_of(text);
-    const char *name = target->origin.name;
-    for (ptrdiff_t at; name && (at = bytes_find(rest, name)) >= 0; rest = bytes_skip(rest, (size_t)at + strlen(name)))
-        buffer_add(&plain, bytes_prefix(rest, (size_t)at));
-    buffer_add(&plain, rest);
-    for (rest = buffer_bytes(&plain); regex_matches(chorus->particular, rest);) {
-        struct bytes found = regex_group(chorus->particular, 0);
-        buffer_add(key, bytes_prefix(rest, (size_t)(found.data - rest.data)));
-        rest = bytes_skip(rest, (size_t)(found.data - rest.data) + found.length);
-    }
-    buffer_add(key, rest);
+void message_dedup_free(struct message_dedup *dedup) {
+    loop_disarm(dedup->loop, &dedup->timer);
+    vec_each(entry, &dedup->entries)
+        free(entry->text);
+    vec_free(&dedup->entries);
+    interner_free(dedup->keys);
+    regex_cleanup(&dedup->variable_parts);
+    free(dedup);
 }
 
-void message_dedup_add(struct target *target, enum message_level tone, const char *format, ...) {
-    struct run *run = target->run;
-    AUTO_FREE char *text = FORMAT_VARARGS(format);
-    if (run->targets.count == 1) {
-        run_say(run, tone, "%s: %s", target_display_name(target), text);
-        return;
+static void add_without_name(struct buffer *out, struct bytes text, const char *name) {
+    while (name) {
+        ptrdiff_t position = bytes_find(text, name);
+        if (position < 0)
+            break;
+        buffer_add(out, bytes_prefix(text, (size_t)position));
+        text = bytes_skip(text, (size_t)position + strlen(name));
     }
-    struct message_dedup *chorus = message_dedup_of(run);
+    buffer_add(out, text);
+}
+
+static void add_without_matches(struct buffer *out, struct bytes text, struct regex *regex) {
+    while (regex_matches(regex, text)) {
+        struct bytes match = regex_group(regex, 0);
+        size_t position = (size_t)(match.data - text.data);
+        buffer_add(out, bytes_prefix(text, position));
+        text = bytes_skip(text, position + match.length);
+    }
+    buffer_add(out, text);
+}
+
+uint32_t message_dedup_id(struct message_dedup *dedup, const char *text, const char *target_name) {
+    if (!dedup->variable_parts)
+        dedup->variable_parts = regex_must_compile(VARIABLE_PARTS);
+    AUTO_BUFFER nameless = {0};
+    add_without_name(&nameless, bytes_of(text), target_name);
     AUTO_BUFFER key = {0};
-    add_key(&key, chorus, target, text);
-    uint32_t id = interner_add(chorus->keys, buffer_bytes(&key));
-    if (interner_find(target->printed_messages, KEY_OF(id)) != INTERNER_NOT_FOUND)
-        return;
-    interner_add(target->printed_messages, KEY_OF(id));
-    struct dedup_entry *verse = vec_at(&chorus->verses, id);
-    if (verse->count == 0)
-        *verse = (struct dedup_entry){arena_copy(run->arena, bytes_of(text)), tone, .told = verse->told};
-    if (verse->count < NAMES_SHOWN)
-        verse->names[verse->count] = target_display_name(target);
-    verse->count++;
-    if (!chorus->timer.armed)
-        loop_arm(run->loop, &chorus->timer, loop_now() + GATHERING);
+    add_without_matches(&key, buffer_bytes(&nameless), dedup->variable_parts);
+    return interner_add(dedup->keys, buffer_bytes(&key));
 }
 
-void message_dedup_flush(struct run *run) {
-    if (!run->chorus)
-        return;
-    vec_each(verse, &run->chorus->verses)
-        if (verse->count)
-            tell(run, verse);
+void message_dedup_add(struct message_dedup *dedup, uint32_t id, const char *sender, enum message_level level,
+                       const char *text) {
+    struct dedup_entry *entry = vec_at(&dedup->entries, id);
+    if (entry->sender_count == 0) {
+        free(entry->text);
+        entry->text = xstrdup(text);
+        entry->level = level;
+    }
+    if (entry->sender_count < MAX_NAMES_SHOWN)
+        entry->senders[entry->sender_count] = sender;
+    entry->sender_count++;
+    if (!dedup->timer.armed)
+        loop_arm(dedup->loop, &dedup->timer, loop_now() + MERGE_DELAY);
+}
+
+void message_dedup_flush(struct message_dedup *dedup) {
+    vec_each(entry, &dedup->entries)
+        if (entry->sender_count > 0)
+            print_entry(dedup, entry);
 }

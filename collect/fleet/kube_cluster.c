@@ -16,26 +16,27 @@ enum { DEFAULT_CONNECTIONS = 512 };
 
 struct kube_session {
     struct kube_cluster cluster;
-    struct run *run;
+    const struct run_context *ctx;
+    struct reporter *reporter;
     struct kubeconfig config;
     struct timer renewal;
     bool renewal_failed;
 };
 
-static struct error *read_files(struct run *run, const char *paths, struct kubeconfig *config) {
-    const struct fleet_options *options = &run->options->fleet;
+static struct error *read_files(const struct run_context *ctx, const char *paths, struct kubeconfig *config) {
+    const struct fleet_options *options = &ctx->options->fleet;
     AUTO_VEC(const struct yaml_node *) files = {0};
     for (struct bytes rest = bytes_of(paths); rest.length;) {
-        const char *path = arena_copy(run->arena, bytes_cut(&rest, options->kubeconfig ? '\0' : ':'));
+        const char *path = arena_copy(ctx->arena, bytes_cut(&rest, options->kubeconfig ? '\0' : ':'));
         if (!options->kubeconfig && access(path, F_OK) != 0)
             continue;
         struct yaml_node *root = NULL;
-        struct error *err = yaml_load(run->arena, path, &root);
+        struct error *err = yaml_load(ctx->arena, path, &root);
         if (err)
             return err;
         vec_push(&files, root);
     }
-    return files.count ? kubeconfig_read(run->arena, files.items, files.count, options->context, config) : NULL;
+    return files.count ? kubeconfig_read(ctx->arena, files.items, files.count, options->context, config) : NULL;
 }
 
 static struct error *read_account(struct arena *arena, struct kubeconfig *config) {
@@ -50,22 +51,22 @@ static struct error *read_account(struct arena *arena, struct kubeconfig *config
     return credentials_read_file(arena, ACCOUNT "namespace", &config->namespace);
 }
 
-static struct error *find_config(struct run *run, struct kubeconfig *config) {
-    const struct fleet_options *options = &run->options->fleet;
+static struct error *find_config(const struct run_context *ctx, struct kubeconfig *config) {
+    const struct fleet_options *options = &ctx->options->fleet;
     const char *paths = options->kubeconfig ? options->kubeconfig : getenv("KUBECONFIG");
     if (!paths || !*paths)
-        paths = getenv("HOME") ? arena_printf(run->arena, "%s/.kube/config", getenv("HOME")) : "";
-    struct error *err = read_files(run, paths, config);
+        paths = getenv("HOME") ? arena_printf(ctx->arena, "%s/.kube/config", getenv("HOME")) : "";
+    struct error *err = read_files(ctx, paths, config);
     if (err || config->server)
         return err;
     return options->context ? error_new("--context needs a kubeconfig, and none was found; pass --kubeconfig")
-                            : read_account(run->arena, config);
+                            : read_account(ctx->arena, config);
 }
 
 static struct error *run_plugin(struct kube_session *session, bool is_first, int64_t *lifetime) {
     const char **settings = session->cluster.access.settings;
     struct kube_exec_credential credential = {0};
-    struct error *err = kube_exec_plugin_run(session->run->arena, &session->config, is_first, &credential);
+    struct error *err = kube_exec_plugin_run(session->ctx->arena, &session->config, is_first, &credential);
     if (err)
         return err;
     settings[SETTING_TOKEN] = credential.token;
@@ -82,18 +83,18 @@ static struct error *run_plugin(struct kube_session *session, bool is_first, int
 }
 
 static struct error *renew(struct kube_session *session, bool is_first) {
-    struct run *run = session->run;
+    const struct run_context *ctx = session->ctx;
     const struct kubeconfig *config = &session->config;
     const char **token = &session->cluster.access.settings[SETTING_TOKEN];
     int64_t lifetime = config->token_file || config->exec ? RENEWAL_PERIOD : 0;
     struct error *err = NULL;
     if (config->token_file)
-        err = credentials_read_file(run->arena, config->token_file, token);
+        err = credentials_read_file(ctx->arena, config->token_file, token);
     else if (config->exec && !config->settings[SETTING_TOKEN])
         err = run_plugin(session, is_first, &lifetime);
-    redactor_add_secret(run->redactor, *token);
+    redactor_add_secret(ctx->redactor, *token);
     if (lifetime)
-        loop_arm(run->loop, &session->renewal, loop_now() + lifetime);
+        loop_arm(ctx->loop, &session->renewal, loop_now() + lifetime);
     return err;
 }
 
@@ -101,7 +102,8 @@ static void on_renewal_due(void *context) {
     struct kube_session *session = context;
     AUTO(error) err = renew(session, false);
     if (err && !session->renewal_failed)
-        run_say(session->run, MESSAGE_WARNING, "the cluster's credentials were not renewed: %s", error_message(err));
+        reporter_say(session->reporter, MESSAGE_WARNING, "the cluster's credentials were not renewed: %s",
+                     error_message(err));
     session->renewal_failed = err != NULL;
 }
 
@@ -118,18 +120,18 @@ static void apply_options(const struct options *options, const char **settings) 
 }
 
 static struct error *make_access(struct kube_session *session) {
-    struct run *run = session->run;
+    const struct run_context *ctx = session->ctx;
     const struct kubeconfig *config = &session->config;
     struct http_access *access = &session->cluster.access;
-    int64_t connections = run->options->fleet.connections;
+    int64_t connections = ctx->options->fleet.connections;
     *access = (struct http_access){.headers = config->headers,
                                    .max_connections = connections ? (size_t)connections : DEFAULT_CONNECTIONS};
     memcpy(access->settings, config->settings, sizeof access->settings);
-    apply_options(run->options, access->settings);
-    redactor_add_secret(run->redactor, config->key_data);
-    redactor_add_secret(run->redactor, config->settings[SETTING_TOKEN]);
-    credentials_protect_login(run->redactor, config->settings[SETTING_LOGIN]);
-    struct error *err = address_parse(run->arena, config->server, &access->address);
+    apply_options(ctx->options, access->settings);
+    redactor_add_secret(ctx->redactor, config->key_data);
+    redactor_add_secret(ctx->redactor, config->settings[SETTING_TOKEN]);
+    credentials_protect_login(ctx->redactor, config->settings[SETTING_LOGIN]);
+    struct error *err = address_parse(ctx->arena, config->server, &access->address);
     if (err)
         return error_wrap(err, "the kubeconfig's server");
     access->tls = !access->address.scheme || strcmp(access->address.scheme, "https") == 0;
@@ -140,13 +142,15 @@ static struct error *make_access(struct kube_session *session) {
     return NULL;
 }
 
-struct error *kube_cluster_open(struct run *run, const struct kube_cluster **opened) {
-    struct kube_session *session = arena_one(run->arena, struct kube_session);
-    *session = (struct kube_session){.run = run, .renewal = {.fire = on_renewal_due, .context = session}};
-    struct error *err = find_config(run, &session->config);
+struct error *kube_cluster_open(const struct run_context *ctx, struct reporter *reporter,
+                                const struct kube_cluster **opened) {
+    struct kube_session *session = arena_one(ctx->arena, struct kube_session);
+    *session = (struct kube_session){
+        .ctx = ctx, .reporter = reporter, .renewal = {.fire = on_renewal_due, .context = session}};
+    struct error *err = find_config(ctx, &session->config);
     if (err)
         return err;
-    const char *namespace = run->options->fleet.namespace ? run->options->fleet.namespace : session->config.namespace;
+    const char *namespace = ctx->options->fleet.namespace ? ctx->options->fleet.namespace : session->config.namespace;
     session->cluster.namespace = namespace ? namespace : "default";
     *opened = &session->cluster;
     return make_access(session);

@@ -4,16 +4,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/vec.h"
-
-struct kube_pod {
-    const char *name, *node;
-    const char *container; /* "" where the pod has none by the name that was asked for */
-    const char *summary;   /* JSON: its state and resources, and nothing of its environment, arguments or annotations */
-    uint16_t port;         /* 0: it has none by the name that was asked for */
-    double memory_limit;   /* the container's, in bytes; 0: it has none */
-    bool tls, restarted;
-    const char *path; /* under the API server; left to the caller */
-};
+#include "core/origin.h"
 
 typedef VEC(struct kube_pod) kube_pod_list;
 

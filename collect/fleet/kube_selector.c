@@ -1,7 +1,7 @@
 #include "fleet/kube_selector.h"
 
 #include "base/fixed_limits.h"
-#include "core/target.h"
+#include "core/target_list.h"
 #include "fleet/kube_cluster.h"
 #include "fleet/kube_pod.h"
 #include "fleet/sync_request.h"
@@ -10,7 +10,7 @@
 enum { PAGE_PODS = 100, MAX_PAGES = 1000, HTTP_GONE = 410 };
 
 struct pod_search {
-    struct run *run;
+    struct target_list *targets;
     const struct kube_cluster *cluster;
     const char *path; /* of the namespace's pods */
     struct kube_pod_options choice;
@@ -29,9 +29,9 @@ static struct error *explain(const struct pod_search *search, long status, struc
 }
 
 static struct error *list_pods(struct pod_search *search) {
-    struct arena *arena = search->run->arena;
-    const char *selector = address_escape(arena, search->run->options->fleet.selector);
-    const char *pod = search->run->options->fleet.pod;
+    struct arena *arena = search->targets->context->arena;
+    const char *selector = address_escape(arena, search->targets->context->options->fleet.selector);
+    const char *pod = search->targets->context->options->fleet.pod;
     if (pod)
         selector = arena_printf(arena, "%s&fieldSelector=metadata.name%%3D%s", selector, address_escape(arena, pod));
     const char *next = NULL;
@@ -39,7 +39,7 @@ static struct error *list_pods(struct pod_search *search) {
         AUTO_FREE char *path = xasprintf("%s?labelSelector=%s&limit=%d%s%s", search->path, selector, PAGE_PODS,
                                          next ? "&continue=" : "", next ? address_escape(arena, next) : "");
         AUTO_FREE struct sync_response answer = {0};
-        AUTO(error) err = sync_request_get(search->run, &search->cluster->access, path, &answer);
+        AUTO(error) err = sync_request_get(search->targets->context, &search->cluster->access, path, &answer);
         if (err && next && answer.status == HTTP_GONE) {
             next = NULL;
             search->pods.count = 0;
@@ -55,27 +55,27 @@ static struct error *list_pods(struct pod_search *search) {
 }
 
 static void add_pod(const struct pod_search *search, const struct kube_pod *listed) {
-    struct run *run = search->run;
-    struct kube_pod *pod = arena_one(run->arena, struct kube_pod);
+    struct target_list *targets = search->targets;
+    struct kube_pod *pod = arena_one(targets->context->arena, struct kube_pod);
     *pod = *listed;
-    pod->path = arena_printf(run->arena, "%s/%s", search->path, pod->name);
+    pod->path = arena_printf(targets->context->arena, "%s/%s", search->path, pod->name);
     struct address address = search->cluster->access.address;
-    const char *proxy =
-        arena_printf(run->arena, "%s/%s%s:%u/proxy", search->path, pod->tls ? "https:" : "", pod->name, pod->port);
+    const char *proxy = arena_printf(targets->context->arena, "%s/%s%s:%u/proxy", search->path,
+                                     pod->tls ? "https:" : "", pod->name, pod->port);
     address.scheme = search->cluster->access.tls ? "https" : "http";
-    address.prefix = arena_printf(run->arena, "%s%s", address.prefix, proxy);
-    address.display = arena_printf(run->arena, "%s%s", address.display, proxy);
+    address.prefix = arena_printf(targets->context->arena, "%s%s", address.prefix, proxy);
+    address.display = arena_printf(targets->context->arena, "%s%s", address.display, proxy);
     address.login = NULL;
-    struct target *target = target_add_address(run, &address);
+    struct target *target = target_list_add_address(targets, &address);
     target->origin = (struct origin){.name = pod->name, .pod = pod, .cluster = search->cluster};
-    target->service = run->catalog->chosen;
+    target->service = targets->catalog->chosen;
 }
 
 /* A pod that lacks what the options name is of another kind, which the selector happens to match too. */
 static struct error *add_pods(const struct pod_search *search) {
-    struct run *run = search->run;
-    const struct fleet_options *options = &run->options->fleet;
-    size_t before = run->targets.count;
+    struct target_list *targets = search->targets;
+    const struct fleet_options *options = &targets->context->options->fleet;
+    size_t before = targets->count;
     const struct kube_pod *unfit = NULL;
     vec_each(pod, &search->pods) {
         if (pod->port && *pod->container)
@@ -90,38 +90,39 @@ static struct error *add_pods(const struct pod_search *search) {
                                      lacks_container ? options->container
                                      : options->port ? options->port
                                                      : "");
-    size_t added = run->targets.count - before;
+    size_t added = targets->count - before;
     if (!added)
         return error_new("none of the pods that match has a %s; `kubectl describe pod %s` shows what it has", lack,
                          unfit->name);
-    run_say(run, MESSAGE_WARNING, "%zu of the pods, such as %s, have no %s, and are left out",
-            search->pods.count - added, unfit->name, lack);
+    reporter_say(targets->reporter, MESSAGE_WARNING, "%zu of the pods, such as %s, have no %s, and are left out",
+                 search->pods.count - added, unfit->name, lack);
     return NULL;
 }
 
-static struct kube_pod_options choice_for(struct run *run) {
+static struct kube_pod_options choice_for(struct target_list *targets) {
     AUTO_VEC(uint16_t) ports = {0};
-    for (size_t i = 0; i < run->catalog->count; i++)
-        for (size_t each = 0; each < run->catalog->services[i]->port_count; each++)
-            vec_push(&ports, run->catalog->services[i]->ports[each]);
-    return (struct kube_pod_options){run->options->fleet.port, run->options->fleet.container,
-                                     arena_copy_vec(run->arena, &ports), ports.count};
+    for (size_t i = 0; i < targets->catalog->count; i++)
+        for (size_t each = 0; each < targets->catalog->services[i]->port_count; each++)
+            vec_push(&ports, targets->catalog->services[i]->ports[each]);
+    return (struct kube_pod_options){targets->context->options->fleet.port, targets->context->options->fleet.container,
+                                     arena_copy_vec(targets->context->arena, &ports), ports.count};
 }
 
-struct error *kube_selector_add_targets(struct run *run) {
-    struct pod_search search = {.run = run, .choice = choice_for(run)};
-    struct error *err = kube_cluster_open(run, &search.cluster);
+struct error *kube_selector_add_targets(struct target_list *targets) {
+    struct pod_search search = {.targets = targets, .choice = choice_for(targets)};
+    struct error *err = kube_cluster_open(targets->context, targets->reporter, &search.cluster);
     if (err)
         return err;
     const char *namespace = search.cluster->namespace;
-    search.path = arena_printf(run->arena, "/api/v1/namespaces/%s/pods", address_escape(run->arena, namespace));
+    search.path = arena_printf(targets->context->arena, "/api/v1/namespaces/%s/pods",
+                               address_escape(targets->context->arena, namespace));
     err = list_pods(&search);
-    if (!err && !search.pods.count && run->options->fleet.pod)
+    if (!err && !search.pods.count && targets->context->options->fleet.pod)
         err = error_new("the namespace %s has no pod %s; check the name, or pass --namespace", namespace,
-                        run->options->fleet.pod);
+                        targets->context->options->fleet.pod);
     else if (!err && !search.pods.count)
         err = error_new("no pod in the namespace %s matches %s; check the labels, or pass --namespace", namespace,
-                        run->options->fleet.selector);
+                        targets->context->options->fleet.selector);
     err = err ? error_wrap(err, "%s", search.cluster->access.address.display) : add_pods(&search);
     vec_free(&search.pods);
     return err;

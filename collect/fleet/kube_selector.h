@@ -1,6 +1,6 @@
 /* --selector: makes a target of each Kubernetes pod that matches, reached through the API server's proxy. */
 #pragma once
 
-#include "run/run.h"
+#include "core/target_list.h"
 
-struct error *kube_selector_add_targets(struct run *run) MUST_USE;
+struct error *kube_selector_add_targets(struct target_list *targets) MUST_USE;

@@ -10,7 +10,7 @@
 
 /* The target that was named, and what it has said. */
 struct member_discovery {
-    struct run *run;
+    struct target_list *targets;
     struct target *seed;
     VEC(const char *) patterns; /* of --members */
     cJSON *self;                /* what it says of itself */
@@ -21,21 +21,21 @@ struct member_discovery {
 static struct error *meet_seed(struct member_discovery *survey) {
     struct detection detection;
     struct target *seed = survey->seed;
-    detect_all(survey->run, &detection);
+    detect_all(survey->targets, &detection);
     if (detection.contact == CONTACT_FAILED)
         return error_new("%s", detection.error);
     if (detection.contact == CONTACT_SILENT)
         return error_new("it gives no answer, so it can't list its members; name another of them");
     if (!seed->service->member_list_count)
         return error_new("%s does not list its members; name them, or pass --targets-file", seed->service->name);
-    struct error *err = credentials_add_all(seed);
-    credentials_protect(seed);
+    struct error *err = credentials_add_all(survey->targets, seed);
+    credentials_protect(survey->targets, seed);
     return err;
 }
 
 static struct error *ask_seed(const struct member_discovery *survey, const struct endpoint *endpoint,
                               struct sync_response *answer) {
-    struct error *err = sync_request_get(survey->run, &survey->seed->access, endpoint->path, answer);
+    struct error *err = sync_request_get(survey->targets->context, &survey->seed->access, endpoint->path, answer);
     if (!err || !endpoint->needs || (answer->status != 401 && answer->status != 403))
         return error_wrap(err, "its members can't be listed");
     error_free(err);
@@ -74,7 +74,8 @@ static struct error *read_rosters(struct member_discovery *survey) {
         const struct member_list *roster = &service->member_lists[i];
         AUTO_FREE struct sync_response answer = {0};
         if (is_chosen(survey, roster, NULL) && !(err = ask_seed(survey, &roster->endpoint, &answer)))
-            err = member_list_parse(survey->run->arena, roster, buffer_bytes(&answer.body), &survey->entries);
+            err = member_list_parse(survey->targets->context->arena, roster, buffer_bytes(&answer.body),
+                                    &survey->entries);
     }
     return err;
 }
@@ -101,9 +102,9 @@ static bool is_seed(const struct member_discovery *survey, const struct cluster_
 
 static struct target *add_relayed(const struct member_discovery *survey, const struct cluster_member *entry) {
     struct address address = survey->seed->access.address;
-    address.query = arena_printf(survey->run->arena, "%s%s%s", address.query ? address.query : "",
+    address.query = arena_printf(survey->targets->context->arena, "%s%s%s", address.query ? address.query : "",
                                  address.query ? "&" : "", entry->relay);
-    struct target *target = target_add_address(survey->run, &address);
+    struct target *target = target_list_add_address(survey->targets, &address);
     target->origin.relayed = true;
     return target;
 }
@@ -111,17 +112,17 @@ static struct target *add_relayed(const struct member_discovery *survey, const s
 /* NULL, after a warning, where it has no address of its own. `taken` has the endpoints so far. */
 static struct target *add_direct(const struct member_discovery *survey, const struct cluster_member *entry,
                                  struct interner *taken) {
-    struct run *run = survey->run;
+    struct target_list *targets = survey->targets;
     struct address address;
     AUTO_FREE char *url =
         xasprintf("%s://%s:%s", survey->seed->access.tls ? "https" : "http", entry->host, survey->port);
-    AUTO(error) err = address_parse(run->arena, url, &address);
+    AUTO(error) err = address_parse(targets->context->arena, url, &address);
     uint32_t known = interner_count(taken);
     if (!err && interner_add(taken, bytes_of(address.endpoint)) == known)
-        return target_add_address(run, &address);
-    run_say(run, MESSAGE_WARNING, "%s is left out, as %s; name its address as a target", entry->name,
-            err ? "the list has no usable address for it" : "it shares its host with another member");
-    run->failure_count++;
+        return target_list_add_address(targets, &address);
+    reporter_say(targets->reporter, MESSAGE_WARNING, "%s is left out, as %s; name its address as a target", entry->name,
+                 err ? "the list has no usable address for it" : "it shares its host with another member");
+    targets->reporter->failure_count++;
     return NULL;
 }
 
@@ -144,7 +145,7 @@ static void find_seed(const struct member_discovery *survey, struct interner *ta
 }
 
 static struct error *add_chosen(const struct member_discovery *survey) {
-    struct run *run = survey->run;
+    struct target_list *targets = survey->targets;
     AUTO(interner) taken = interner_new();
     find_seed(survey, taken);
     size_t count = 1;
@@ -153,7 +154,7 @@ static struct error *add_chosen(const struct member_discovery *survey) {
             continue;
         if (++count > MAX_RUN_TARGETS)
             return error_new("one run takes %d targets at most; choose fewer members, by their names", MAX_RUN_TARGETS);
-        bool relayed = *entry->relay && !run->options->fleet.port;
+        bool relayed = *entry->relay && !targets->context->options->fleet.port;
         struct target *target = relayed ? add_relayed(survey, entry) : add_direct(survey, entry, taken);
         if (!target)
             continue;
@@ -168,22 +169,22 @@ static struct error *add_chosen(const struct member_discovery *survey) {
 /* Gossip does not say where a member's API listens. */
 static struct error *choose_port(struct member_discovery *survey) {
     const struct target *seed = survey->seed;
-    const char *given = survey->run->options->fleet.port;
+    const char *given = survey->targets->context->options->fleet.port;
     int64_t port = seed->access.address.port;
     if (seed->access.address.socket_path && seed->service->port_count)
         port = seed->service->ports[0];
     if (given && !(bytes_to_int(bytes_of(given), &port) && port > 0 && port <= UINT16_MAX))
         return error_new("the --port of members is a number from 1 to %d", UINT16_MAX);
-    survey->port = arena_printf(survey->run->arena, "%d", (int)port);
+    survey->port = arena_printf(survey->targets->context->arena, "%d", (int)port);
     return NULL;
 }
 
-struct error *members_add_targets(struct run *run) {
-    if (run->targets.count != 1 || !run->targets.items[0]->has_address)
+struct error *members_add_targets(struct target_list *targets) {
+    if (targets->count != 1 || !targets->items[0]->has_address)
         return error_new("--members takes one target, the agent to ask; name its address");
-    struct member_discovery survey = {.run = run, .seed = run->targets.items[0]};
-    for (struct bytes rest = bytes_of(run->options->fleet.members); rest.length;)
-        vec_push(&survey.patterns, arena_copy(run->arena, bytes_trim(bytes_cut(&rest, ','))));
+    struct member_discovery survey = {.targets = targets, .seed = targets->items[0]};
+    for (struct bytes rest = bytes_of(targets->context->options->fleet.members); rest.length;)
+        vec_push(&survey.patterns, arena_copy(targets->context->arena, bytes_trim(bytes_cut(&rest, ','))));
     struct error *err = meet_seed(&survey);
     if (!err && !(err = choose_port(&survey)) && !(err = read_rosters(&survey)) && !(err = check_words(&survey)))
         err = add_chosen(&survey);

@@ -1,6 +1,6 @@
 /* --members: asks the run's one target for the other members of its cluster, and makes targets of them. */
 #pragma once
 
-#include "run/run.h"
+#include "core/target_list.h"
 
-struct error *members_add_targets(struct run *run) MUST_USE;
+struct error *members_add_targets(struct target_list *targets) MUST_USE;

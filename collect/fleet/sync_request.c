@@ -9,7 +9,7 @@
 enum { MAX_ATTEMPTS = 4 };
 
 struct sync_request {
-    struct run *run;
+    const struct run_context *ctx;
     struct http_request request;
     struct sync_response *response;
     struct http_call *call;
@@ -27,7 +27,7 @@ static bool on_chunk(void *context, struct bytes chunk) {
 static struct error *explain(const struct sync_request *question, const struct http_reply *reply) {
     if (question->response->body.length > MAX_COLLECTED_JSON_BYTES)
         return error_new("the answer passed the limit of %s", units_size(MAX_COLLECTED_JSON_BYTES).text);
-    AUTO_FREE char *reason = http_result_explain(reply, question->run->redactor);
+    AUTO_FREE char *reason = http_result_explain(reply, question->ctx->redactor);
     return error_new("%s", reason);
 }
 
@@ -37,7 +37,7 @@ static void on_reply(void *context, const struct http_reply *reply) {
     question->response->status = reply->status;
     bool may_pass = http_result_is_transient(reply->status) && question->attempts == 1;
     if (may_pass || (verdict == HTTP_RESULT_BUSY && question->attempts < MAX_ATTEMPTS))
-        loop_arm(question->run->loop, &question->retry,
+        loop_arm(question->ctx->loop, &question->retry,
                  loop_now() + MIN(MAX(reply->retry_after, SECOND), MAX_RETRY_DELAY));
     else if (verdict != HTTP_RESULT_OK)
         question->failure = explain(question, reply);
@@ -47,20 +47,20 @@ static void send_request(void *context) {
     struct sync_request *question = context;
     question->attempts++;
     buffer_free(&question->response->body);
-    http_client_get(question->run->client, question->request, &question->call);
+    http_client_get(question->ctx->client, question->request, &question->call);
 }
 
-struct error *sync_request_get(struct run *run, const struct http_access *access, const char *path,
+struct error *sync_request_get(const struct run_context *ctx, const struct http_access *access, const char *path,
                                struct sync_response *answer) {
     struct sync_request question = {
-        .run = run,
-        .request = {access, path, run_patience(run, REQUEST_TIMEOUT), .receive = on_chunk, .done = on_reply,
+        .ctx = ctx,
+        .request = {access, path, run_context_timeout(ctx, REQUEST_TIMEOUT), .receive = on_chunk, .done = on_reply,
                     .context = &question},
         .response = answer,
         .retry = {.fire = send_request, .context = &question},
     };
     send_request(&question);
     while (question.call || question.retry.armed)
-        loop_run_once(run->loop);
+        loop_run_once(ctx->loop);
     return question.failure;
 }

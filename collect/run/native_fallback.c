@@ -1,8 +1,7 @@
 #include "run/native_fallback.h"
 
 #include "io/gzip.h"
-#include "sources/dotnet/dotnet.h"
-#include "sources/jvm/jvm.h"
+#include "run/target_runtime.h"
 #include "sources/system/procfs.h"
 #include "sources/system/system.h"
 
@@ -46,9 +45,9 @@ static bool lacks_heap_profile(struct target *target, bool is_plain_server) {
     struct http_call *call = NULL;
     AUTO_FREE char *path = xasprintf("%sheap", target->service->profiles.path);
     struct http_request request = {&target->access, path, detect_timeout(target), .done = on_reply, .context = &answer};
-    http_client_get(target->run->client, request, &call);
+    http_client_get(target->context->client, request, &call);
     while (call)
-        loop_run_once(target->run->loop);
+        loop_run_once(target->context->loop);
     long status = answer.status;
     if (status / 100 == 2)
         return !answer.is_profile;
@@ -77,12 +76,9 @@ static void profile_as_process(struct target *target, struct detection *detectio
         target->service = NULL;
     if (detection->contact != CONTACT_SILENT || detection->has_hung_up)
         *detection = (struct detection){.contact = CONTACT_KNOWN};
-#ifdef CPROF_DOTNET
-    dotnet_detect(target);
-#endif
-    jvm_detect(target);
-    run_say(target->run, MESSAGE_INFO, "%s serves no Go profiles, so its process, %d, is profiled instead",
-            target_display_name(target), (int)pid);
+    target_runtime_detect(target);
+    reporter_say(target->reporter, MESSAGE_INFO, "%s serves no Go profiles, so its process, %d, is profiled instead",
+                 target_display_name(target), (int)pid);
 }
 
 bool native_fallback_check(struct target *target, struct detection *detection) {

@@ -1,8 +1,9 @@
 /* Before the clock starts: finds out what each target is, and readies the run for it. */
 #include "base/units.h"
+#include "connect/connection_share.h"
 #include "connect/credentials.h"
-#include "core/message_dedup.h"
 #include "run/native_fallback.h"
+#include "run/run.h"
 #include "sources/disk/disk.h"
 
 /* How long a run lasts by default where no target is up. */
@@ -13,22 +14,20 @@ enum { MAX_LOCAL_PROCESSES = 8 };
 
 /* A usual port may belong to any program. Where that was all there was, the machine is left. */
 static void drop_strangers(struct run *run, struct detection *detections) {
-    size_t kept = 0;
-    for (size_t i = 0; i < run->targets.count; i++) {
-        struct target *target = run->targets.items[i];
-        if (target->has_address && !target->named_by_user && !target->origin.name &&
-            detections[i].contact == CONTACT_UNKNOWN) {
-            run_say(run, MESSAGE_INFO, "%s is no product that is known here, so it is left alone",
-                    target_display_name(target));
-            target_free(target);
+    for (size_t i = 0; i < run->targets.count;) {
+        const struct target *target = run->targets.items[i];
+        if (!target->has_address || target->named_by_user || target->origin.name ||
+            detections[i].contact != CONTACT_UNKNOWN) {
+            i++;
             continue;
         }
-        detections[kept] = detections[i];
-        run->targets.items[kept++] = target;
+        reporter_say(&run->reporter, MESSAGE_INFO, "%s is no product that is known here, so it is left alone",
+                     target_display_name(target));
+        target_list_remove(&run->targets, i);
+        memmove(&detections[i], &detections[i + 1], (run->targets.count - i) * sizeof *detections);
     }
-    run->targets.count = kept;
-    if (kept == 0) {
-        target_add_local(run, 0);
+    if (run->targets.count == 0) {
+        target_list_add_local(&run->targets);
         detections[0] = (struct detection){.contact = CONTACT_KNOWN};
     }
 }
@@ -40,15 +39,15 @@ static struct error *protect_secrets(struct run *run) {
         struct target *target = *each;
         if (target->origin.relayed)
             target->access = credentials_route(target, target->service);
-        if (target->service && (err = credentials_add_all(target)))
+        if (target->service && (err = credentials_add_all(&run->targets, target)))
             return err;
-        credentials_protect(target);
+        credentials_protect(&run->targets, target);
         const struct yaml_node *list = target->service ? target->service->redact : NULL;
         for (size_t i = 0; i < yaml_count(list) && !err; i++) {
             const char *pattern = yaml_item(list, i)->text;
             uint32_t known = interner_count(patterns);
             if (interner_add(patterns, bytes_of(pattern)) == known)
-                err = redactor_add_pattern(run->redactor, pattern);
+                err = redactor_add_pattern(run->context.redactor, pattern);
         }
     }
     return err;
@@ -61,7 +60,7 @@ static bool has_evidence(const struct target *target, const struct detection *de
         return true;
     if (target->origin.pod)
         return target_wants(target, CAPTURE_LOGS) || target_wants(target, CAPTURE_AGENT);
-    return target->is_down && disk_is_wanted(target->run->options);
+    return target->is_down && disk_is_wanted(target->context->options);
 }
 
 static struct error *check_any_reached(struct run *run, const struct detection *detections) {
@@ -75,7 +74,7 @@ static struct error *check_any_reached(struct run *run, const struct detection *
                                         : "");
     for (size_t i = 0; i < run->targets.count; i++)
         target_warn(run->targets.items[i], "%s", detections[i].error);
-    message_dedup_flush(run);
+    message_dedup_flush(run->reporter.dedup);
     return error_new("none of the %zu targets can be reached", run->targets.count);
 }
 
@@ -114,7 +113,7 @@ static void find_processes(struct run *run) {
 
 /* A pod may be about to start again. */
 static void shorten_if_all_down(struct run *run) {
-    if (run->options->has_duration || run->options->watch.enabled)
+    if (run->context.options->has_duration || run->context.options->watch.enabled)
         return;
     vec_each(target, &run->targets)
         if (!(*target)->is_down || (*target)->origin.pod)
@@ -130,14 +129,14 @@ static bool are_all_known(const struct run *run) {
 }
 
 struct error *run_preflight(struct run *run) {
-    if (run->options->dry_run && are_all_known(run)) {
-        target_name_all(run);
+    if (run->context.options->dry_run && are_all_known(run)) {
+        target_list_finalize(&run->targets);
         return NULL;
     }
     if (run->targets.count > 1)
         connection_share_raise_fd_limit();
     AUTO_FREE struct detection *detections = xcalloc(run->targets.count, sizeof *detections);
-    detect_all(run, detections);
+    detect_all(&run->targets, detections);
     drop_strangers(run, detections);
     struct error *err = protect_secrets(run);
     if (err)
@@ -147,10 +146,10 @@ struct error *run_preflight(struct run *run) {
         return err;
     shorten_if_all_down(run);
     find_processes(run);
-    target_name_all(run);
+    target_list_finalize(&run->targets);
     for (size_t i = 0; i < run->targets.count; i++)
         report_contact(run->targets.items[i], &detections[i]);
-    message_dedup_flush(run);
-    connection_share_divide(run);
+    message_dedup_flush(run->reporter.dedup);
+    connection_share_divide(&run->targets);
     return NULL;
 }

@@ -28,13 +28,13 @@ static void learn_targets(const struct run *run, struct pseudonyms *pseudonyms) 
 static void learn(const struct run *run, struct pseudonyms *pseudonyms) {
     learn_targets(run, pseudonyms);
     AUTO(redactor) finder = redactor_new_for_hook(pseudonyms_find, pseudonyms);
-    const cJSON *manifest = manifest_document(run->manifest);
+    const cJSON *manifest = manifest_document(run->reporter.manifest);
     AUTO_FREE char *text = alloc_check(cJSON_PrintUnformatted(manifest));
     free(redact_text(finder, text));
     for (const cJSON *entry = json_at(manifest, "files")->child; entry; entry = entry->next) {
         AUTO(stream) in = NULL;
         /* What can't be read now fails in the second pass too, and is reported there. */
-        AUTO(error) err = spool_read(run->spool, json_text(entry, "path"), &in);
+        AUTO(error) err = spool_read(run->reporter.spool, json_text(entry, "path"), &in);
         if (!err)
             err = redact_stream(finder, in, discard, NULL);
     }
@@ -50,15 +50,15 @@ struct error *pseudonymize_files(struct run *run, struct pseudonyms *pseudonyms)
         return err;
     learn(run, pseudonyms);
     AUTO(redactor) replacer = redactor_new_for_hook(pseudonyms_replace, pseudonyms);
-    if ((err = key_file_append(key, pseudonyms)) || (err = spool_rewrite(run->spool, replacer)))
+    if ((err = key_file_append(key, pseudonyms)) || (err = spool_rewrite(run->reporter.spool, replacer)))
         return err;
-    run_say(run, MESSAGE_INFO, KEY_FILE_ADVICE, key_path);
+    reporter_say(&run->reporter, MESSAGE_INFO, KEY_FILE_ADVICE, key_path);
     return NULL;
 }
 
 cJSON *pseudonymize_manifest(const struct run *run, struct pseudonyms *pseudonyms) {
     AUTO(redactor) replacer = redactor_new_for_hook(pseudonyms_replace, pseudonyms);
-    AUTO_FREE char *text = alloc_check(cJSON_PrintUnformatted(manifest_document(run->manifest)));
+    AUTO_FREE char *text = alloc_check(cJSON_PrintUnformatted(manifest_document(run->reporter.manifest)));
     AUTO_FREE char *replaced = redact_text(replacer, text);
     cJSON *manifest = alloc_check(cJSON_Parse(replaced));
     cJSON_AddTrueToObject(manifest, "pseudonymized");

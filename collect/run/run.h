@@ -1,103 +1,70 @@
-/* One collection: its targets, its clock, and what their sources share.
- * The command layer makes it, adds targets, and then calls run_preflight, run_begin, run_collect and run_finish. */
+/* run/ drives one collection. The command layer creates a run, adds targets to it, and then calls:
+ *
+ *   run_preflight    preflight.c    detects each target's product, and finds its credentials and its process
+ *   run_begin        run.c          opens the spool, and starts the clock
+ *   run_collect      run.c          runs the sources in source_table.c on the event loop, until the time is up
+ *   run_finish       finish.c       writes the derived files, applies --pseudonymize and --max-size, and packs
+ *
+ * Nothing below run/ includes this header. Sources get the read-only `context`. */
 #pragma once
 
-#include "base/vec.h"
-#include "core/schedule.h"
-#include "net/http_client.h"
-#include "options/options.h"
-#include "services/catalog.h"
-#include "store/spool.h"
-
-/* How long answers are waited for after the time is up, and after a signal. */
-#define RUN_GRACE (10 * SECOND)
-#define RUN_GRACE_INTERRUPTED (6 * SECOND)
-
-enum run_phase {
-    RUN_PREPARING,
-    RUN_WAITING,   /* a watch, with only the sources that can rest */
-    RUN_SWITCHING, /* those are being closed, and what is under way is dropped without a word */
-    RUN_COLLECTING,
-    RUN_STOPPING,
-    RUN_OVER,
-};
-enum message_level { MESSAGE_INFO, MESSAGE_WARNING };
-
-/* How a run reaches the user. */
-struct run_observer {
-    void (*say)(void *context, enum message_level tone, const char *message);
-    void (*progress)(void *context); /* a few times a second, and at each snapshot */
-    void *context;
-};
+#include "core/target_list.h"
 
 struct run {
-    const struct options *options;
-    const struct catalog *catalog;
-    struct run_observer observer;
-    struct arena *arena;
-    struct loop *loop;
-    struct http_client *client;
-    struct redactor *redactor;
-    struct manifest *manifest;
-    struct bundle_output output;
-    struct arena *output_arena;
-    struct spool *spool; /* from run_begin on */
-    VEC(struct target *) targets;
-    struct launch *launch;        /* the command, or NULL */
-    struct native *native;        /* see native_of */
-    struct message_dedup *chorus; /* see core/message_dedup.h */
+    struct run_context context;
+    struct reporter reporter;
+    struct target_list targets;
+    VEC(struct source_set *) sources; /* one for each target, while they are open */
+    struct launch *launch;            /* the command after `--`, or NULL */
 
-    capture_set captures;
-    struct schedule schedule;
-    size_t snapshot_count; /* how many have come due */
-    enum run_phase phase;
-    bool interrupted; /* the collection was cut short */
-    bool signalled;   /* the user has asked for an end, at any time */
-    size_t failure_count;
+    struct bundle_output output;
+    struct arena *output_arena; /* lives as long as one bundle */
 
     struct timer snapshot_timer, progress_timer, grace_timer;
     struct fd_watch signals;
-    int64_t clock_offset; /* how far the system's clock has been set since the start */
+    bool signalled;       /* the user has asked to stop, in any phase */
+    int64_t clock_offset; /* how far the system clock has been stepped since the start */
 };
 
-/* `options` and `catalog` are borrowed. */
+/* `options` and `catalog` are borrowed. `*out` may be set even on failure. */
 struct error *run_new(const struct options *options, const struct catalog *catalog, struct run_observer observer,
-                      struct run **made) MUST_USE;
+                      struct run **out) MUST_USE;
 void run_free(struct run *run);
 DEFINE_AUTO(run, run_free)
 
-/* Finds out what each target is, and how it is reached. It fails if none can be. */
+/* Adds the command after `--` as the target. It fails if there is no such program. */
+struct error *run_add_command(struct run *run) MUST_USE;
+
+/* Finds out what each target is, and how it is reached. It fails if no target has any evidence to give. */
 struct error *run_preflight(struct run *run) MUST_USE;
 
-/* Makes the spool and starts the clock. From here on, SIGINT, SIGTERM and SIGHUP are blocked and read by the loop:
- * a source that starts a child process has to unblock them there. */
+/* Opens the spool and starts the clock. From here on, SIGINT, SIGTERM and SIGHUP are blocked and read by the loop, so a
+ * source that starts a child process has to unblock them in the child. */
 struct error *run_begin(struct run *run) MUST_USE;
 
-/* Starts the clock again, on another schedule. No source may be open. */
-void run_reschedule(struct run *run, struct schedule schedule);
-
-/* After run_finish: forgets that bundle, so that run_begin can start another of the same targets. */
-void run_reset(struct run *run);
-
-/* Returns when every source has been closed. */
+/* Collects until the time is up, and returns when every source has been closed. */
 void run_collect(struct run *run);
 
-/* The same for targets whose processes have all ended: only the files that they have left are read. */
-void run_collect_after_exit(struct run *run);
-
-/* Ends the collection before its time, because what was watched has ended. The bundle counts as complete. */
-void run_end_early(struct run *run);
-
-/* Writes the bundle. Where packing fails, the spool's folder is the bundle. Returns its path. */
+/* Writes the bundle, and returns its path. If packing fails, the spool's folder is the bundle. */
 const char *run_finish(struct run *run);
 
-/* What --patience says, or else `usual`. */
-static inline int64_t run_patience(const struct run *run, int64_t usual) {
-    return run->options->timeout ? run->options->timeout : usual;
-}
+/* The rest is for a watch, which writes several bundles, and drives the sources itself while it waits. */
 
-/* The date now, by the run's steady clock. */
-int64_t run_date(const struct run *run);
+/* Restarts the clock with another schedule. No source may be open. */
+void run_reschedule(struct run *run, struct schedule schedule);
 
-/* Tells the user, with secrets masked. */
-void run_say(struct run *run, enum message_level tone, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Each enters `phase` first. */
+void run_open_sources(struct run *run, enum run_phase phase);
+void run_close_sources(struct run *run, enum run_phase phase);
+
+/* Whether the native sources have cached any symbols. */
+bool run_has_symbol_cache(const struct run *run);
+
+/* No source may be open. */
+void run_clear_symbol_cache(struct run *run);
+
+/* Like run_collect, for targets whose processes have all exited: only their logs are read. */
+void run_collect_after_exit(struct run *run);
+
+/* Call it after run_finish, so that run_begin can start another bundle of the same targets. */
+void run_reset(struct run *run);

@@ -10,7 +10,7 @@
 enum { ENTRY_BYTES = 64, MIN_LOG_BYTES = 4096, SPARE_BYTES = 256, MIN_EVIDENCE_BYTES = 1024 };
 
 static uint64_t measure(const struct run *run) {
-    return output_measure(&run->output, manifest_document(run->manifest), run->schedule.start_date);
+    return output_measure(&run->output, manifest_document(run->reporter.manifest), run->context.schedule.start_date);
 }
 
 static cJSON *describe_dropped(const cJSON *file, bool is_part) {
@@ -23,22 +23,22 @@ static cJSON *describe_dropped(const cJSON *file, bool is_part) {
 }
 
 static void enter_dropped(struct run *run, const cJSON *file, bool is_part) {
-    manifest_put(run->manifest, "dropped", "path", describe_dropped(file, is_part));
+    manifest_put(run->reporter.manifest, "dropped", "path", describe_dropped(file, is_part));
 }
 
 /* The archive's size if every file were dropped. */
 static uint64_t measure_bare(const struct run *run) {
-    AUTO(cJSON) bare = alloc_check(cJSON_Duplicate(manifest_document(run->manifest), true));
+    AUTO(cJSON) bare = alloc_check(cJSON_Duplicate(manifest_document(run->reporter.manifest), true));
     AUTO(cJSON) files = cJSON_DetachItemFromObject(bare, "files");
     cJSON *dropped = cJSON_AddArrayToObject(bare, "dropped");
     for (const cJSON *file = files->child; file; file = file->next)
         cJSON_AddItemToArray(dropped, describe_dropped(file, false));
-    return output_measure(&run->output, bare, run->schedule.start_date);
+    return output_measure(&run->output, bare, run->context.schedule.start_date);
 }
 
 static struct error *copy_end(struct run *run, const cJSON *entry, uint64_t skipped) {
     AUTO(stream) in = NULL;
-    struct error *err = spool_read(run->spool, json_text(entry, "path"), &in);
+    struct error *err = spool_read(run->reporter.spool, json_text(entry, "path"), &in);
     if (err)
         return err;
     for (struct bytes line; stream_offset(in) < skipped && stream_line(in, &line);)
@@ -46,7 +46,7 @@ static struct error *copy_end(struct run *run, const cJSON *entry, uint64_t skip
     struct spool_label label = {json_text(entry, "target"), json_text(entry, "path"), json_text(entry, "kind"),
                                 .duration = (int64_t)(json_number(entry, "duration_s") * SECOND)};
     timestamp_parse(bytes_of(json_text(entry, "start")), &label.start);
-    struct spool_file *file = spool_create(run->spool, label, SPOOL_WHOLE);
+    struct spool_file *file = spool_create(run->reporter.spool, label, SPOOL_WHOLE);
     for (struct bytes chunk; (chunk = stream_chunk(in)).length;)
         spool_write(file, chunk);
     return spool_keep(file);
@@ -82,7 +82,7 @@ static bool is_chosen(void *context, const cJSON *entry) {
 /* Takes files in order until they cover the excess. Where the last is large, smaller ones before it can stay after
  * all. False if there was nothing left to take. */
 static bool shed(struct run *run, uint64_t excess) {
-    AUTO_FREE drop_candidates files = drop_priority_sort(manifest_document(run->manifest));
+    AUTO_FREE drop_candidates files = drop_priority_sort(manifest_document(run->reporter.manifest));
     size_t count = 0;
     uint64_t freed = 0;
     for (; count < files.count && freed < excess; freed += files.items[count++].cost)
@@ -101,19 +101,19 @@ static bool shed(struct run *run, uint64_t excess) {
         else
             interner_add(paths, bytes_of(json_text(files.items[count].entry, "path")));
     }
-    spool_remove(run->spool, is_chosen, &(struct drop_selection){run, paths});
+    spool_remove(run->reporter.spool, is_chosen, &(struct drop_selection){run, paths});
     return true;
 }
 
 static void tell_dropped(struct run *run, uint64_t whole) {
     AUTO_VEC(struct dropped_file) files = {0};
-    const cJSON *entries = json_at(manifest_document(run->manifest), "dropped"), *entry;
+    const cJSON *entries = json_at(manifest_document(run->reporter.manifest), "dropped"), *entry;
     cJSON_ArrayForEach(entry, entries)
         vec_push(&files, (struct dropped_file){json_text(entry, "path"), cJSON_IsTrue(json_at(entry, "partly"))});
     AUTO_BUFFER list = {0};
     dropped_files_format(&list, files.items, files.count);
-    run_say(run, MESSAGE_WARNING, "the bundle would take %s, so for --max-size it leaves out %s",
-            units_size((double)whole).text, buffer_text(&list));
+    reporter_say(&run->reporter, MESSAGE_WARNING, "the bundle would take %s, so for --max-size it leaves out %s",
+                 units_size((double)whole).text, buffer_text(&list));
 }
 
 void size_limit_apply(struct run *run, uint64_t most) {
@@ -131,7 +131,7 @@ void size_limit_apply(struct run *run, uint64_t most) {
     while (size > most && shed(run, size - MAX(most, size / 2) + SPARE_BYTES))
         size = measure(run);
     tell_dropped(run, whole);
-    if (!json_at(manifest_document(run->manifest), "files.0"))
+    if (!json_at(manifest_document(run->reporter.manifest), "files.0"))
         target_fail(run->targets.items[0], CAPTURE_NONE, NULL,
                     "no evidence fits beside the manifest; raise --max-size");
 }

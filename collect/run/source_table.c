@@ -1,6 +1,4 @@
-#include "sources/source.h"
-
-#include "sources/native/native.h"
+#include "run/source_table.h"
 
 extern const struct source cpu_profile_source, service_documents_source, system_snapshot_source, log_stream_source,
     execution_trace_source;
@@ -40,53 +38,73 @@ static const struct source *const sources[] = {
     &heap_uprobes_source,
 #endif
 #ifdef CPROF_DOTNET
-    &dotnet_source, /* after the native ones, whose profiles it names */
+    &dotnet_source, /* closes after the native ones, so it can name the functions in their last profiles */
 #endif
-    &jvm_source, /* after the CPU sampler, for which it has a perf map written */
+    &jvm_source, 
 };
 /* clang-format on */
 
-void source_describe_all(const struct target *target, struct dry_run_plan *plan) {
+struct source_set {
+    struct target *target;
+    void *states[COUNT_OF(sources)]; /* NULL for a source that is not open */
+};
+
+void source_table_describe(const struct target *target, struct dry_run_plan *plan) {
     for (size_t i = 0; i < COUNT_OF(sources); i++)
         sources[i]->describe(target, plan);
 }
 
-void source_open_all(struct target *target) {
-    bool waits = target->run->phase == RUN_WAITING;
-    target->source_states.count = 0;
+static bool any_is_sampling(const struct source_set *set) {
     for (size_t i = 0; i < COUNT_OF(sources); i++)
-        vec_push(&target->source_states, waits && !sources[i]->runs_while_waiting ? NULL : sources[i]->open(target));
-}
-
-void source_snapshot_all(struct target *target, size_t snapshot) {
-    for (size_t i = 0; i < COUNT_OF(sources); i++)
-        if (target->source_states.items[i] && sources[i]->snapshot)
-            sources[i]->snapshot(target->source_states.items[i], snapshot);
-}
-
-void source_stop_all(struct target *target) {
-    for (size_t i = 0; i < COUNT_OF(sources); i++)
-        if (target->source_states.items[i] && sources[i]->stop)
-            sources[i]->stop(target->source_states.items[i]);
-}
-
-bool source_any_busy(const struct target *target) {
-    for (size_t i = 0; i < COUNT_OF(sources); i++)
-        if (target->source_states.items[i] && sources[i]->busy && sources[i]->busy(target->source_states.items[i]))
+        if (set->states[i] && sources[i]->is_sampling && sources[i]->is_sampling(set->states[i]))
             return true;
     return false;
 }
 
-void source_close_all(struct target *target) {
+struct source_set *source_table_open(struct target *target) {
+    struct source_set *set = xcalloc(1, sizeof *set);
+    set->target = target;
+    bool is_waiting = target->context->phase == RUN_WAITING;
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        if (is_waiting && !sources[i]->runs_while_waiting)
+            continue;
+        set->states[i] = sources[i]->open(target);
+        if (set->states[i] && sources[i]->defer_profile)
+            target_set_profile_handler(target, sources[i]->defer_profile, set->states[i]);
+    }
+    bool is_sampled = any_is_sampling(set);
     for (size_t i = 0; i < COUNT_OF(sources); i++)
-        if (target->source_states.items[i])
-            sources[i]->close(TAKE(target->source_states.items[i]));
+        if (set->states[i] && sources[i]->start)
+            sources[i]->start(set->states[i], is_sampled);
+    return set;
 }
 
-void source_forget_all(struct run *run) {
-#ifdef CPROF_NATIVE
-    native_reset(run->native);
-#else
-    (void)run;
-#endif
+void source_table_snapshot(struct source_set *set, size_t snapshot) {
+    for (size_t i = 0; i < COUNT_OF(sources); i++)
+        if (set->states[i] && sources[i]->snapshot)
+            sources[i]->snapshot(set->states[i], snapshot);
+}
+
+void source_table_stop(struct source_set *set) {
+    for (size_t i = 0; i < COUNT_OF(sources); i++)
+        if (set->states[i] && sources[i]->stop)
+            sources[i]->stop(set->states[i]);
+}
+
+bool source_table_is_busy(const struct source_set *set) {
+    for (size_t i = 0; i < COUNT_OF(sources); i++)
+        if (set->states[i] && sources[i]->busy && sources[i]->busy(set->states[i]))
+            return true;
+    return false;
+}
+
+void source_table_close(struct source_set *set) {
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        if (!set->states[i])
+            continue;
+        if (sources[i]->defer_profile)
+            target_set_profile_handler(set->target, NULL, NULL);
+        sources[i]->close(set->states[i]);
+    }
+    free(set);
 }

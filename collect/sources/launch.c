@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include "base/fixed_limits.h"
+#include "core/reporter.h"
 #include "os/fd.h"
 #include "sources/source.h"
 #include "sources/system/procfs.h"
@@ -21,6 +22,8 @@ struct launch {
     int channel; /* to the child while it is held, else -1 */
     bool running, signalled;
     struct timer check;
+    launch_exit_handler *on_exit;
+    void *context;
 };
 
 static bool is_executable(const char *path) {
@@ -41,13 +44,14 @@ static const char *find_program(struct arena *arena, const char *name) {
     return NULL;
 }
 
-struct error *launch_add_target(struct run *run) {
-    const char *name = run->options->command.items[0], *program = find_program(run->arena, name);
+struct error *launch_new(struct target *target, launch_exit_handler *on_exit, void *context, struct launch **out) {
+    const struct run_context *ctx = target->context;
+    const char *name = ctx->options->command.items[0], *program = find_program(ctx->arena, name);
     if (!program)
         return error_new("%s: there is no such program, or it may not be executed", name);
-    struct target *target = target_add_local(run, 0);
-    run->launch = target->launch = arena_one(run->arena, struct launch);
-    *target->launch = (struct launch){.target = target, .program = program, .channel = -1};
+    *out = arena_one(ctx->arena, struct launch);
+    **out =
+        (struct launch){.target = target, .program = program, .channel = -1, .on_exit = on_exit, .context = context};
     return NULL;
 }
 
@@ -77,10 +81,10 @@ static void drop_own_sockets(void) {
 }
 
 static _Noreturn void become_command(const struct launch *launch, int channel) {
-    const struct run *run = launch->target->run;
+    const struct run_context *ctx = launch->target->context;
     if (!await_release(channel))
         _exit(NOT_STARTED);
-    if (output_is_stdout(&run->output))
+    if (output_is_stdout(&ctx->options->output))
         dup2(STDERR_FILENO, STDOUT_FILENO);
     drop_own_sockets();
     unsetenv("CPROF_TOKEN");
@@ -90,7 +94,7 @@ static _Noreturn void become_command(const struct launch *launch, int channel) {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    execvp(launch->program, (char *const *)run->options->command.items);
+    execvp(launch->program, (char *const *)ctx->options->command.items);
     int number = errno;
     fd_write(channel, KEY_OF(number));
     _exit(NOT_STARTED);
@@ -121,37 +125,33 @@ bool launch_pass_signal(struct launch *launch, int number, bool from_terminal) {
 
 /* Its arguments may be secret in ways that only system.json's redaction knows, so they are left to that file. */
 static void enter(const struct launch *launch, const char *key, int number) {
-    struct run *run = launch->target->run;
-    AUTO_FREE char *program = redact_text(run->redactor, launch->program);
+    const struct run_context *ctx = launch->target->context;
+    AUTO_FREE char *program = redact_text(ctx->redactor, launch->program);
     cJSON *entry = cJSON_CreateObject();
     json_add_text(entry, "program", program);
     cJSON_AddNumberToObject(entry, "pid", launch->target->pid);
     if (key) {
         cJSON_AddNumberToObject(entry, key, number);
-        cJSON_AddItemToObject(entry, "end", manifest_time(run_date(run)));
+        cJSON_AddItemToObject(entry, "end", manifest_time(run_context_date(ctx)));
         cJSON_AddBoolToObject(entry, "interrupted", launch->signalled);
     }
-    manifest_set(run->manifest, "command", entry);
+    manifest_set(launch->target->reporter->manifest, "command", entry);
 }
 
 static void on_check_due(void *context) {
     struct launch *launch = context;
-    struct run *run = launch->target->run;
+    const struct run_context *ctx = launch->target->context;
     int status = 0;
     if (waitpid(launch->target->pid, &status, WNOHANG) == 0) {
-        loop_arm(run->loop, &launch->check, loop_now() + CHECK_PERIOD);
+        loop_arm(ctx->loop, &launch->check, loop_now() + CHECK_PERIOD);
         return;
     }
     launch->running = false;
-    if (WIFSIGNALED(status)) {
+    if (WIFSIGNALED(status))
         enter(launch, "signal", WTERMSIG(status));
-        run_say(run, MESSAGE_INFO, "the command was ended by signal %d (%s)", WTERMSIG(status),
-                strsignal(WTERMSIG(status)));
-    } else {
+    else
         enter(launch, "exit_status", WEXITSTATUS(status));
-        run_say(run, MESSAGE_INFO, "the command exited with status %d", WEXITSTATUS(status));
-    }
-    run_end_early(run);
+    launch->on_exit(launch->context, status);
 }
 
 static void launch_describe(const struct target *target, struct dry_run_plan *plan) {
@@ -195,13 +195,13 @@ static void launch_snapshot(void *state, size_t snapshot) {
     close(launch->channel);
     launch->channel = -1;
     enter(launch, NULL, 0);
-    loop_arm(launch->target->run->loop, &launch->check, 0);
+    loop_arm(launch->target->context->loop, &launch->check, 0);
 }
 
 /* Only a --duration that the user chose ends the command. */
 static void launch_stop(void *state) {
     struct launch *launch = state;
-    if (launch->running && !launch->signalled && launch->target->run->options->has_duration)
+    if (launch->running && !launch->signalled && launch->target->context->options->has_duration)
         launch_pass_signal(launch, SIGTERM, false);
 }
 
@@ -212,7 +212,7 @@ static bool launch_busy(const void *state) {
 
 static void launch_close(void *state) {
     struct launch *launch = state;
-    loop_disarm(launch->target->run->loop, &launch->check);
+    loop_disarm(launch->target->context->loop, &launch->check);
     if (launch->channel >= 0)
         close(launch->channel);
     if (launch->running)

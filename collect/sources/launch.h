@@ -8,8 +8,12 @@
 
 struct launch;
 
-/* Adds the target. It fails if there is no such program. */
-struct error *launch_add_target(struct run *run) MUST_USE;
+/* `status` is waitpid's. */
+typedef void launch_exit_handler(void *context, int status);
+
+/* It fails if there is no such program. The launch lives in the run's arena. */
+struct error *launch_new(struct target *target, launch_exit_handler *on_exit, void *context, struct launch **out)
+    MUST_USE;
 
 /* For a source's `open`: sets a variable in the command's environment. */
 void launch_set_variable(struct launch *launch, const char *name, const char *value);

@@ -2,6 +2,7 @@
  * kill. Snapshots are too far apart to show a pause of seconds, so this polls three small files in between. */
 #include <math.h>
 
+#include "core/reporter.h"
 #include "sources/source.h"
 #include "sources/system/cgroup.h"
 #include "sources/system/procfs.h"
@@ -27,10 +28,10 @@ static void add_event(struct target *target, const char *kind, const char *flag)
     cJSON *entry = cJSON_CreateObject();
     json_add_text(entry, "target", target->name);
     json_add_text(entry, "kind", kind);
-    cJSON_AddItemToObject(entry, "time", manifest_time(run_date(target->run)));
+    cJSON_AddItemToObject(entry, "time", manifest_time(run_context_date(target->context)));
     if (flag)
         cJSON_AddTrueToObject(entry, flag);
-    manifest_add(target->run->manifest, "events", entry);
+    manifest_add(target->reporter->manifest, "events", entry);
 }
 
 /* Starts on the target's process, which is another after a restart. */
@@ -94,7 +95,7 @@ static void check_process(struct process_events *liveness) {
 static void on_timer(void *context) {
     struct process_events *liveness = context;
     check_process(liveness);
-    loop_arm(liveness->target->run->loop, &liveness->timer, loop_now() + POLL_PERIOD);
+    loop_arm(liveness->target->context->loop, &liveness->timer, loop_now() + POLL_PERIOD);
 }
 
 static void liveness_describe(const struct target *target, struct dry_run_plan *plan) {
@@ -114,7 +115,7 @@ static void *liveness_open(struct target *target) {
 
 static void liveness_close(void *state) {
     struct process_events *liveness = state;
-    loop_disarm(liveness->target->run->loop, &liveness->timer);
+    loop_disarm(liveness->target->context->loop, &liveness->timer);
     arena_free(liveness->arena);
     free(liveness);
 }
@@ -123,7 +124,7 @@ static void liveness_close(void *state) {
 static void liveness_stop(void *state) {
     struct process_events *liveness = state;
     check_process(liveness);
-    loop_disarm(liveness->target->run->loop, &liveness->timer);
+    loop_disarm(liveness->target->context->loop, &liveness->timer);
 }
 
 const struct source process_events_source = {

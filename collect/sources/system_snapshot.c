@@ -1,8 +1,8 @@
 /* system.json at each snapshot: the machine that the collector runs on, and the target's process if it is there. */
+#include "core/target_processes.h"
 #include "sources/source.h"
 #include "sources/system/process_tree.h"
 #include "sources/system/system.h"
-#include "sources/target_processes.h"
 
 struct system_snapshot_state {
     struct target *target;
@@ -13,7 +13,7 @@ struct system_snapshot_state {
 /* A fleet's bundle does not repeat the collector's machine for each target that runs elsewhere. */
 static bool applies(const struct target *target) {
     return target_wants(target, CAPTURE_HOST) &&
-           (target->local || (target->run->targets.count == 1 && !target->origin.pod));
+           (target->local || (target->context->target_count == 1 && !target->origin.pod));
 }
 
 static void machine_describe(const struct target *target, struct dry_run_plan *plan) {
@@ -61,7 +61,7 @@ static void machine_snapshot(void *state, size_t snapshot) {
     if (should_last)
         cJSON_AddBoolToObject(document, "process_ended", has_ended);
     /* The run's clock keeps snapshots in order when the system's is set. */
-    cJSON_ReplaceItemInObjectCaseSensitive(document, "time", manifest_time(run_date(target->run)));
+    cJSON_ReplaceItemInObjectCaseSensitive(document, "time", manifest_time(run_context_date(target->context)));
     AUTO_FREE char *file = target_snapshot_file(target, snapshot, "system.json");
     target_store_json(target, CAPTURE_HOST, file, "system", document);
 }

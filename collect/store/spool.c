@@ -76,6 +76,10 @@ void spool_free(struct spool *spool) {
     free(spool);
 }
 
+const char *spool_path(const struct spool *spool) {
+    return spool->folder;
+}
+
 uint64_t spool_size(const struct spool *spool) {
     return spool->room.claimed;
 }

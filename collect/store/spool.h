@@ -17,6 +17,8 @@ void spool_release_reserve(struct spool *spool);
 
 void spool_free(struct spool *spool);
 
+const char *spool_path(const struct spool *spool);
+
 /* How much it holds. */
 uint64_t spool_size(const struct spool *spool);
 

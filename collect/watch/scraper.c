@@ -99,11 +99,11 @@ void scraper_poll(struct scraper *feed) {
     feed->received = 0;
     struct http_request request = {.access = &feed->target->access,
                                    .path = feed->path,
-                                   .timeout = run_patience(feed->target->run, RUN_GRACE),
+                                   .timeout = run_context_timeout(feed->target->context, RUN_GRACE),
                                    .receive = feed->kind == SCRAPER_LIVENESS ? NULL : on_chunk,
                                    .done = on_reply,
                                    .context = feed};
-    http_client_get(feed->target->run->client, request, &feed->call);
+    http_client_get(feed->target->context->client, request, &feed->call);
 }
 
 int64_t scraper_waited(const struct scraper *feed) {

@@ -181,7 +181,7 @@ void target_metrics_poll(struct target_metrics *meter) {
 }
 
 void target_metrics_hold(struct target_metrics *meter, bool held) {
-    const struct options *options = meter->target->run->options;
+    const struct options *options = meter->target->context->options;
     meter->keep = timestamp_seconds(options->watch.keep + (held ? options->duration + RUN_GRACE : 0));
 }
 
@@ -194,7 +194,7 @@ bool target_metrics_is_up(const struct target_metrics *meter) {
         return meter->is_there;
     const struct scraper *pulse = vec_last(&meter->feeds);
     return (pulse->answered || !pulse->tried) &&
-           scraper_waited(pulse) < run_patience(meter->target->run, DETECT_TIMEOUT);
+           scraper_waited(pulse) < run_context_timeout(meter->target->context, DETECT_TIMEOUT);
 }
 
 static const struct series_watch *tap_for(const struct target_metrics *meter, const struct metric_query *query) {
@@ -242,11 +242,12 @@ bool target_metrics_find_missing(const struct target_metrics *meter, struct miss
     return true;
 }
 
-static void write_track(const struct run *run, const char *name, const struct time_series *track, struct buffer *out) {
+static void write_track(const struct run_context *ctx, const char *name, const struct time_series *track,
+                        struct buffer *out) {
     for (size_t i = 0; i < track->times.count; i++)
         buffer_printf(
             out, "%s %.10g %lld\n", name, track->values.items[i],
-            (long long)(schedule_date(&run->schedule, llround(track->times.items[i] * SECOND)) / MILLISECOND));
+            (long long)(schedule_date(&ctx->schedule, llround(track->times.items[i] * SECOND)) / MILLISECOND));
 }
 
 void target_metrics_write(const struct target_metrics *meter, struct buffer *out) {
@@ -255,11 +256,11 @@ void target_metrics_write(const struct target_metrics *meter, struct buffer *out
         const char *name = arena_printf(arena, "watch_%s", builtin_metric_column(figure)->name);
         if (meter->tracks[figure].times.count)
             buffer_printf(out, "# HELP %s %s\n", name, builtin_metric_column(figure)->description);
-        write_track(meter->target->run, name, &meter->tracks[figure], out);
+        write_track(meter->target->context, name, &meter->tracks[figure], out);
     }
     size_t number = 0;
     vec_each(line, &meter->lines)
         if (line->asked)
-            write_track(meter->target->run, arena_printf(arena, "watch_metric{number=\"%zu\"}", ++number),
+            write_track(meter->target->context, arena_printf(arena, "watch_metric{number=\"%zu\"}", ++number),
                         &line->tap.track, out);
 }

@@ -15,9 +15,10 @@
 static void on_check_due(void *context) {
     struct watcher *watcher = context;
     struct run *run = watcher->run;
-    int64_t period = run->options->watch.check_period;
+    int64_t period = run->context.options->watch.check_period;
     /* CPU is counted in ticks, so a check that came late must not be followed by a short one. */
-    loop_arm(run->loop, &watcher->check_timer, MAX(watcher->check_timer.due + period, loop_now() + period * 9 / 10));
+    loop_arm(run->context.loop, &watcher->check_timer,
+             MAX(watcher->check_timer.due + period, loop_now() + period * 9 / 10));
     if (!watcher->failure)
         watcher->failure = missing_metrics_report(watcher->sentries.items, watcher->sentries.count);
     vec_each(sentry, &watcher->sentries)
@@ -45,13 +46,13 @@ struct error *watcher_new(struct run *run, const struct conditions *conditions, 
                                 .requests = {on_request, watcher, requests}};
     vec_each(target, &run->targets)
         vec_push(&watcher->sentries, trigger_new(*target, conditions));
-    loop_watch(run->loop, &watcher->requests);
+    loop_watch(run->context.loop, &watcher->requests);
     return NULL;
 }
 
 void watcher_free(struct watcher *watcher) {
-    loop_disarm(watcher->run->loop, &watcher->check_timer);
-    loop_unwatch(watcher->run->loop, &watcher->requests);
+    loop_disarm(watcher->run->context.loop, &watcher->check_timer);
+    loop_unwatch(watcher->run->context.loop, &watcher->requests);
     close(watcher->requests.fd);
     vec_each(sentry, &watcher->sentries)
         trigger_free(*sentry);
@@ -92,8 +93,8 @@ struct error *watcher_wait(struct watcher *watcher, enum watcher_cause *cause) {
     if (!watcher->check_timer.armed)
         on_check_due(watcher);
     do {
-        run->observer.progress(run->observer.context);
-        loop_run_once(run->loop);
+        run->reporter.observer.progress(run->reporter.observer.context);
+        loop_run_once(run->context.loop);
     } while (!(*cause = find_cause(watcher)) && !run->signalled && !watcher->failure);
     watcher->asked = false;
     snapshot_history_close(&watcher->recent);
@@ -109,8 +110,9 @@ static cJSON *describe_trigger(const struct watcher *watcher, enum watcher_cause
     AUTO_BUFFER readings = {0};
     if (cause == WATCHER_MET)
         trigger_add_readings(&readings, lead.sentry, lead.standing);
-    AUTO_FREE char *condition = redact_text(run->redactor, cause == WATCHER_MET ? lead.standing->condition->text : "");
-    AUTO_FREE char *masked = redact_text(run->redactor, buffer_text(&readings));
+    AUTO_FREE char *condition =
+        redact_text(run->context.redactor, cause == WATCHER_MET ? lead.standing->condition->text : "");
+    AUTO_FREE char *masked = redact_text(run->context.redactor, buffer_text(&readings));
     cJSON *trigger = cJSON_CreateObject();
     json_add_text(trigger, "cause", causes[cause]);
     json_add_text(trigger, "condition", condition);
@@ -119,25 +121,25 @@ static cJSON *describe_trigger(const struct watcher *watcher, enum watcher_cause
     double cores = time_series_latest(target_metrics_series(lead.sentry->meter, BUILTIN_CPU));
     if (cause == WATCHER_MET && isfinite(cores))
         cJSON_AddNumberToObject(trigger, "cores", round(cores * 1000) / 1000);
-    cJSON_AddItemToObject(trigger, "time", manifest_time(run->schedule.start_date));
+    cJSON_AddItemToObject(trigger, "time", manifest_time(run->context.schedule.start_date));
     cJSON_AddItemToObject(
         trigger, "since",
-        manifest_time(schedule_date(&run->schedule, cause == WATCHER_MET ? lead.standing->since : loop_now())));
+        manifest_time(schedule_date(&run->context.schedule, cause == WATCHER_MET ? lead.standing->since : loop_now())));
     return trigger;
 }
 
 static void announce(const struct watcher *watcher, enum watcher_cause cause, const cJSON *trigger) {
     struct run *run = watcher->run;
-    struct timestamp_text time = timestamp_format(run->schedule.start_date, TIMESTAMP_CLOCK);
-    struct units_text length = units_duration(timestamp_seconds(run->schedule.duration));
+    struct timestamp_text time = timestamp_format(run->context.schedule.start_date, TIMESTAMP_CLOCK);
+    struct units_text length = units_duration(timestamp_seconds(run->context.schedule.duration));
     if (cause == WATCHER_MET)
-        run_say(run, MESSAGE_INFO, "%s: '%s' is met at %s UTC, with %s; collecting for %s",
-                target_display_name(watcher_nearest(watcher).sentry->target), json_text(trigger, "condition"),
-                time.text, json_text(trigger, "readings"), length.text);
+        reporter_say(&run->reporter, MESSAGE_INFO, "%s: '%s' is met at %s UTC, with %s; collecting for %s",
+                     target_display_name(watcher_nearest(watcher).sentry->target), json_text(trigger, "condition"),
+                     time.text, json_text(trigger, "readings"), length.text);
     else if (cause == WATCHER_ASKED)
-        run_say(run, MESSAGE_INFO, "SIGUSR1 asks for a bundle; collecting for %s", length.text);
+        reporter_say(&run->reporter, MESSAGE_INFO, "SIGUSR1 asks for a bundle; collecting for %s", length.text);
     else
-        run_say(run, MESSAGE_INFO, "the process has ended; writing what was kept of its last minutes");
+        reporter_say(&run->reporter, MESSAGE_INFO, "the process has ended; writing what was kept of its last minutes");
 }
 
 static void store_figures(const struct watch_trigger *sentry) {
@@ -153,17 +155,18 @@ static void store_figures(const struct watch_trigger *sentry) {
 void watcher_collect(struct watcher *watcher, enum watcher_cause cause) {
     struct run *run = watcher->run;
     int64_t start = snapshot_history_start(&watcher->recent);
-    run_reschedule(run,
-                   schedule_with_first_interval(schedule_plan(run->options->duration, run->options->interval), LEAD));
-    int64_t end = run->schedule.start_date + (cause == WATCHER_GONE ? 0 : run->schedule.duration);
-    manifest_set(run->manifest, "duration_s", manifest_seconds(end - start));
-    run->failure_count = (size_t)cJSON_GetArraySize(json_at(manifest_document(run->manifest), "failed"));
+    run_reschedule(run, schedule_with_first_interval(
+                            schedule_plan(run->context.options->duration, run->context.options->interval), LEAD));
+    int64_t end = run->context.schedule.start_date + (cause == WATCHER_GONE ? 0 : run->context.schedule.duration);
+    manifest_set(run->reporter.manifest, "duration_s", manifest_seconds(end - start));
+    run->reporter.failure_count =
+        (size_t)cJSON_GetArraySize(json_at(manifest_document(run->reporter.manifest), "failed"));
 
     cJSON *trigger = describe_trigger(watcher, cause);
     announce(watcher, cause, trigger);
     if (cause == WATCHER_MET)
         target_store_json(watcher_nearest(watcher).sentry->target, CAPTURE_NONE, "trigger.json", "record", trigger);
-    manifest_set(run->manifest, "trigger", trigger);
+    manifest_set(run->reporter.manifest, "trigger", trigger);
     vec_each(sentry, &watcher->sentries)
         target_metrics_hold((*sentry)->meter, true);
     if (cause != WATCHER_GONE)

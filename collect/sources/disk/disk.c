@@ -4,16 +4,8 @@
 #include "base/text.h"
 #include "base/units.h"
 
-bool disk_belongs_to(const struct target *target) {
-    vec_each(each, &target->run->targets) {
-        if ((*each)->local)
-            return *each == target;
-    }
-    return target->run->targets.items[0] == target;
-}
-
 bool disk_is_only_sign(const struct target *target) {
-    return !target->has_address && !target_is_native(target) && !target->run->options->since;
+    return !target->has_address && !target_is_native(target) && !target->context->options->since;
 }
 
 char *disk_name(const struct target *target, struct interner *taken, const char *folder, struct bytes name,
@@ -27,7 +19,7 @@ char *disk_name(const struct target *target, struct interner *taken, const char 
             text_add_valid_utf8(&path, step);
         }
     }
-    AUTO_FREE char *masked = redact_text(target->run->redactor, path.data);
+    AUTO_FREE char *masked = redact_text(target->context->redactor, path.data);
     char *unique = xasprintf("%s%s", masked, suffix);
     for (size_t i = 2; interner_find(taken, bytes_of(unique)) != INTERNER_NOT_FOUND; i++) {
         free(unique);
@@ -57,13 +49,13 @@ void disk_log_break(struct disk_log *log) {
 }
 
 void disk_log_close(struct disk_log *log) {
-    const struct run *run = log->target->run;
+    const struct run_context *ctx = log->target->context;
     if (log->file) {
         struct spool_label *label = spool_label(log->file);
-        label->start = run->schedule.start_date - MIN(run->options->since, run->schedule.start_date);
+        label->start = ctx->schedule.start_date - MIN(ctx->options->since, ctx->schedule.start_date);
         if (log->start)
             label->start = log->start;
-        label->duration = run_date(run) - label->start;
+        label->duration = run_context_date(ctx) - label->start;
         target_check(log->target, CAPTURE_LOGS, log->name, spool_keep(log->file));
     }
     free(log->name);

@@ -14,9 +14,6 @@ static inline bool disk_is_wanted(const struct options *options) {
 /* Whether a log that stayed silent for the whole run is the only sign of the service, which then may be down. */
 bool disk_is_only_sign(const struct target *target);
 
-/* They are collected once in a run: for its first local target, or else its first. */
-bool disk_belongs_to(const struct target *target);
-
 /* "<folder>/<name><suffix>", with a number if that is among `taken`. `name` may have folders, and is made safe to
  * unpack and free of secrets. The caller frees it. */
 char *disk_name(const struct target *target, struct interner *taken, const char *folder, struct bytes name,

@@ -34,11 +34,11 @@ struct included_files {
 };
 
 static bool applies(const struct target *target) {
-    return target->run->options->includes.count && disk_belongs_to(target);
+    return target->context->options->includes.count && target->owns_local_files;
 }
 
 static void include_describe(const struct target *target, struct dry_run_plan *plan) {
-    const struct string_list *paths = &target->run->options->includes;
+    const struct string_list *paths = &target->context->options->includes;
     for (size_t i = 0; applies(target) && i < paths->count; i++) {
         AUTO_FREE char *action = xasprintf("copy %s", paths->items[i]);
         plan->add(plan, action, "included/", "at the start, and what has changed at the end");
@@ -66,9 +66,9 @@ static void on_damage(void *context, const char *path, const char *message) {
 
 /* A walk can't be put aside and taken up again, so the loop is run from inside it. False once the run is over. */
 static bool let_others_work(const struct included_files *inclusion) {
-    struct run *run = inclusion->target->run;
-    loop_poll(run->loop);
-    return run->phase != RUN_OVER;
+    const struct run_context *ctx = inclusion->target->context;
+    loop_poll(ctx->loop);
+    return ctx->phase != RUN_OVER;
 }
 
 static uint64_t room_left(const struct included_files *inclusion) {
@@ -107,7 +107,7 @@ static bool take_copy(struct included_files *inclusion, const struct walk_file *
         spool_label(file)->start = found->modified;
     if (!pour(inclusion, found, content, file)) {
         spool_discard(file);
-        if (inclusion->is_last && target->run->phase != RUN_OVER)
+        if (inclusion->is_last && target->context->phase != RUN_OVER)
             target_fail(target, CAPTURE_NONE, name,
                         "%s and what follows it are left out: one --include takes %s at most", found->path,
                         units_size(MAX_COPIED_BYTES).text);
@@ -165,25 +165,25 @@ static void copy_path(struct included_files *inclusion, const char *given) {
  * takes room twice: in the spool, and in the archive. */
 static uint64_t disk_room_for(const struct included_files *inclusion) {
     struct statvfs disk;
-    if (inclusion->is_last || statvfs(inclusion->target->run->output.spool_place, &disk) != 0 || !disk.f_blocks)
+    if (inclusion->is_last || statvfs(target_spool_path(inclusion->target), &disk) != 0 || !disk.f_blocks)
         return UINT64_MAX;
     return disk.f_bavail * disk.f_frsize / 4;
 }
 
 static void on_pass_due(void *state) {
     struct included_files *inclusion = state;
-    struct run *run = inclusion->target->run;
+    const struct run_context *ctx = inclusion->target->context;
     AUTO(interner) taken = interner_new();
     inclusion->taken = taken;
-    inclusion->is_last = run->phase != RUN_COLLECTING;
+    inclusion->is_last = ctx->phase != RUN_COLLECTING;
     inclusion->disk_room = disk_room_for(inclusion);
     inclusion->copying = true;
-    for (size_t i = 0; i < run->options->includes.count && run->phase != RUN_OVER; i++)
-        copy_path(inclusion, run->options->includes.items[i]);
+    for (size_t i = 0; i < ctx->options->includes.count && ctx->phase != RUN_OVER; i++)
+        copy_path(inclusion, ctx->options->includes.items[i]);
     inclusion->copying = false;
-    inclusion->finished = inclusion->is_last && run->phase != RUN_OVER;
-    if (!inclusion->is_last && run->phase == RUN_STOPPING)
-        loop_arm(run->loop, &inclusion->next, 0);
+    inclusion->finished = inclusion->is_last && ctx->phase != RUN_OVER;
+    if (!inclusion->is_last && ctx->phase == RUN_STOPPING)
+        loop_arm(ctx->loop, &inclusion->next, 0);
 }
 
 static void *include_open(struct target *target) {
@@ -191,17 +191,17 @@ static void *include_open(struct target *target) {
         return NULL;
     struct included_files *inclusion = xmalloc(sizeof *inclusion);
     *inclusion = (struct included_files){.target = target,
-                                         .spool = realpath(target->run->output.spool_place, NULL),
+                                         .spool = realpath(target_spool_path(target), NULL),
                                          .names = interner_new(),
                                          .next = {.fire = on_pass_due, .context = inclusion}};
-    loop_arm(target->run->loop, &inclusion->next, 0);
+    loop_arm(target->context->loop, &inclusion->next, 0);
     return inclusion;
 }
 
 static void include_stop(void *state) {
     struct included_files *inclusion = state;
     if (!inclusion->copying)
-        loop_arm(inclusion->target->run->loop, &inclusion->next, 0);
+        loop_arm(inclusion->target->context->loop, &inclusion->next, 0);
 }
 
 static bool include_busy(const void *state) {
@@ -214,7 +214,7 @@ static void include_close(void *state) {
         target_fail(inclusion->target, CAPTURE_NONE, NULL,
                     "--include was still being copied when the run ended, so files may be missing or out of date; "
                     "include less, or choose a longer --duration");
-    loop_disarm(inclusion->target->run->loop, &inclusion->next);
+    loop_disarm(inclusion->target->context->loop, &inclusion->next);
     interner_free(inclusion->names);
     vec_free(&inclusion->copies);
     free(inclusion->spool);

@@ -26,15 +26,15 @@ struct journal {
 };
 
 static bool applies(const struct target *target) {
-    return target->run->options->units.count && target_wants(target, CAPTURE_LOGS) && disk_belongs_to(target);
+    return target->context->options->units.count && target_wants(target, CAPTURE_LOGS) && target->owns_local_files;
 }
 
 /* It ends in NULL. */
 static char **command_for(struct arena *arena, const struct target *target) {
     static const char *const start[] = {
         "journalctl", "--follow", "--no-pager", "--quiet", "--all", "--utc", "--output=short-iso-precise"};
-    const struct run *run = target->run;
-    const struct options *options = run->options;
+    const struct run_context *ctx = target->context;
+    const struct options *options = ctx->options;
     char **words = arena_array(arena, char *, COUNT_OF(start) + options->units.count + 4), **next = words;
     for (size_t i = 0; i < COUNT_OF(start); i++)
         *next++ = arena_copy(arena, bytes_of(start[i]));
@@ -42,7 +42,7 @@ static char **command_for(struct arena *arena, const struct target *target) {
     if (takes_last_lines) {
         *next++ = arena_printf(arena, "--lines=%d", DOWN_LINES);
     } else {
-        int64_t since = MAX((run->schedule.start_date - options->since) / SECOND, 1);
+        int64_t since = MAX((ctx->schedule.start_date - options->since) / SECOND, 1);
         *next++ = arena_printf(arena, "--no-tail");
         *next++ = arena_printf(arena, "--since=@%lld", (long long)since);
     }
@@ -79,7 +79,7 @@ static int spawn(char **command, int output, int messages, pid_t *child) {
 static void end_child(struct journal *journal) {
     if (!journal->child)
         return;
-    loop_unwatch(journal->log.target->run->loop, &journal->output);
+    loop_unwatch(journal->log.target->context->loop, &journal->output);
     kill(journal->child, SIGKILL);
     waitpid(journal->child, NULL, 0);
     journal->child = 0;
@@ -123,7 +123,7 @@ static void on_linger(void *state) {
     if (journal->child && ((!read_some(journal) && sleeps) || journal->latest > journal->stopped))
         end_child(journal);
     if (journal->child)
-        loop_arm(journal->log.target->run->loop, &journal->linger, loop_now() + LINGER);
+        loop_arm(journal->log.target->context->loop, &journal->linger, loop_now() + LINGER);
 }
 
 static void start_child(struct journal *journal) {
@@ -146,7 +146,7 @@ static void start_child(struct journal *journal) {
     }
     journal->child = child;
     fcntl(output[0], F_SETFL, O_NONBLOCK);
-    loop_watch(target->run->loop, &journal->output);
+    loop_watch(target->context->loop, &journal->output);
 }
 
 static void close_pipes(struct journal *journal) {
@@ -176,7 +176,7 @@ static void journal_stop(void *state) {
         start_child(journal);
     }
     journal->stopped = timestamp_now();
-    loop_arm(journal->log.target->run->loop, &journal->linger, loop_now() + LINGER);
+    loop_arm(journal->log.target->context->loop, &journal->linger, loop_now() + LINGER);
 }
 
 static bool journal_busy(const void *state) {
@@ -194,7 +194,7 @@ static void journal_close(void *state) {
                     geteuid() ? ", or run as root or in the group systemd-journal" : "");
     }
     end_child(journal);
-    loop_disarm(target->run->loop, &journal->linger);
+    loop_disarm(target->context->loop, &journal->linger);
     close_pipes(journal);
     disk_log_close(&journal->log);
     free(journal);

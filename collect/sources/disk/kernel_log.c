@@ -19,7 +19,7 @@ struct kernel_log {
 
 static bool applies(const struct target *target) {
     return target_wants(target, CAPTURE_LOGS) && !target->origin.pod &&
-           (target->pid || (disk_is_wanted(target->run->options) && disk_belongs_to(target)));
+           (target->pid || (disk_is_wanted(target->context->options) && target->owns_local_files));
 }
 
 static void kernel_log_describe(const struct target *target, struct dry_run_plan *plan) {
@@ -76,7 +76,7 @@ static void add_process_pattern(struct buffer *pattern, const struct procfs_task
 /* Which kills may be the service's. NULL if it has not died. */
 static struct regex *victim_pattern(const struct kernel_log *log) {
     const struct target *target = log->target;
-    const struct options *options = target->run->options;
+    const struct options *options = target->context->options;
     AUTO_BUFFER choices = {0};
     vec_each(task, &log->seen)
         if (has_died(task))
@@ -95,15 +95,15 @@ static struct regex *victim_pattern(const struct kernel_log *log) {
 }
 
 static int64_t earliest_time(const struct target *target) {
-    const struct run *run = target->run;
-    if (!target->is_down || run->options->since)
-        return run->schedule.start_date - run->options->since;
-    if (run->options->units.count && !run->options->log_files.count)
+    const struct run_context *ctx = target->context;
+    if (!target->is_down || ctx->options->since)
+        return ctx->schedule.start_date - ctx->options->since;
+    if (ctx->options->units.count && !ctx->options->log_files.count)
         return 0;
     /* A process logs nothing once it has been killed, but its supervisor may add a line. */
     if (target->last_logged)
         return target->last_logged - MINUTE;
-    return run->schedule.start_date - DISK_DOWN_LOOKBACK;
+    return ctx->schedule.start_date - DISK_DOWN_LOOKBACK;
 }
 
 /* A record is "priority,number,microseconds,flags;text". */

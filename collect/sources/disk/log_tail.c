@@ -33,7 +33,7 @@ struct log_tail {
 };
 
 static bool applies(const struct target *target) {
-    return target->run->options->log_files.count && target_wants(target, CAPTURE_LOGS) && disk_belongs_to(target);
+    return target->context->options->log_files.count && target_wants(target, CAPTURE_LOGS) && target->owns_local_files;
 }
 
 static char *name_of(const struct target *target, struct interner *taken, const char *path) {
@@ -43,7 +43,7 @@ static char *name_of(const struct target *target, struct interner *taken, const 
 }
 
 static void tail_describe(const struct target *target, struct dry_run_plan *plan) {
-    const struct options *options = target->run->options;
+    const struct options *options = target->context->options;
     AUTO(interner) taken = interner_new();
     for (size_t i = 0; applies(target) && i < options->log_files.count; i++) {
         AUTO_FREE char *action = xasprintf("follow %s", options->log_files.items[i]);
@@ -87,7 +87,7 @@ static bool open_file(struct tailed_file *tail) {
 static int64_t start_before_last_write(struct tailed_file *tail) {
     struct target *target = tail->log.target;
     struct stat status;
-    int64_t last_write = target->run->schedule.start_date;
+    int64_t last_write = target->context->schedule.start_date;
     if (fstat(tail->descriptor, &status) == 0 && status.st_mtime > 0 && status.st_mtime < last_write / SECOND)
         last_write = status.st_mtime * SECOND;
     target->last_logged = MAX(target->last_logged, last_write);
@@ -96,18 +96,18 @@ static int64_t start_before_last_write(struct tailed_file *tail) {
 }
 
 static void find_start(struct tailed_file *tail) {
-    const struct run *run = tail->log.target->run;
+    const struct run_context *ctx = tail->log.target->context;
     off_t size = MAX(lseek(tail->descriptor, 0, SEEK_END), 0);
     tail->first_size = size;
-    if (!run->options->since && !tail->log.target->is_down) {
+    if (!ctx->options->since && !tail->log.target->is_down) {
         move_to(tail, log_history_line_start(tail->descriptor, size));
         return;
     }
     int64_t since =
-        run->options->since ? run->schedule.start_date - run->options->since : start_before_last_write(tail);
+        ctx->options->since ? ctx->schedule.start_date - ctx->options->since : start_before_last_write(tail);
     off_t start = log_history_find(tail->descriptor, since), earliest = size - (off_t)MAX_PAST_LOG_BYTES;
     /* The file's time may be that of a copy, and not of its last line. */
-    if (!run->options->since)
+    if (!ctx->options->since)
         start = MIN(start, MAX(size - MIN_DOWN_BYTES, 0));
     if (start < earliest)
         target_note(tail->log.target, CAPTURE_LOGS, "%s: only the last %s before the run were taken", tail->path,
@@ -179,7 +179,7 @@ static bool read_step(struct tailed_file *tail) {
 
 static void on_timer(void *state) {
     struct log_tail *tails = state;
-    struct run *run = tails->target->run;
+    const struct run_context *ctx = tails->target->context;
     bool behind = false;
     vec_each(tail, &tails->files) {
         tail->behind = true;
@@ -187,8 +187,8 @@ static void on_timer(void *state) {
             tail->behind = read_step(tail);
         behind |= tail->behind;
     }
-    if (behind || run->phase == RUN_COLLECTING)
-        loop_arm(run->loop, &tails->timer, loop_now() + (behind ? 0 : PERIOD));
+    if (behind || ctx->phase == RUN_COLLECTING)
+        loop_arm(ctx->loop, &tails->timer, loop_now() + (behind ? 0 : PERIOD));
 }
 
 static void *tail_open(struct target *target) {
@@ -198,7 +198,7 @@ static void *tail_open(struct target *target) {
     tails->target = target;
     tails->timer = (struct timer){.fire = on_timer, .context = tails};
     AUTO(interner) taken = interner_new();
-    const struct string_list *paths = &target->run->options->log_files;
+    const struct string_list *paths = &target->context->options->log_files;
     for (size_t i = 0; i < paths->count; i++) {
         struct tailed_file tail = {.log = {.target = target, .name = name_of(target, taken, paths->items[i])},
                                    .path = paths->items[i],
@@ -210,7 +210,7 @@ static void *tail_open(struct target *target) {
             target_warn(target, "%s does not exist; it is followed if it appears", tail.path);
         vec_push(&tails->files, tail);
     }
-    loop_arm(target->run->loop, &tails->timer, 0);
+    loop_arm(target->context->loop, &tails->timer, 0);
     return tails;
 }
 
@@ -235,7 +235,7 @@ static void tail_stop(void *state) {
         if (place >= 0)
             tail->last_offset = status.st_size;
     }
-    loop_arm(tails->target->run->loop, &tails->timer, 0);
+    loop_arm(tails->target->context->loop, &tails->timer, 0);
 }
 
 static bool tail_busy(const void *state) {
@@ -244,7 +244,7 @@ static bool tail_busy(const void *state) {
 
 static void tail_close(void *state) {
     struct log_tail *tails = state;
-    loop_disarm(tails->target->run->loop, &tails->timer);
+    loop_disarm(tails->target->context->loop, &tails->timer);
     vec_each(tail, &tails->files) {
         if (!tail->log.ended && tail->descriptor < 0)
             give_up(tail, "there is no such file");

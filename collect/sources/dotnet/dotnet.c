@@ -27,6 +27,7 @@ struct dotnet {
     struct ipc_call info_call;
     struct timer info_timer;
     bool is_answering;
+    bool is_sampled; /* the kernel samples the process's stacks */
     struct dotnet_perf_map map;
     struct eventpipe_session sessions[DOTNET_TRACE_COUNT];
     int64_t next_start[DOTNET_TRACE_COUNT];
@@ -35,11 +36,11 @@ struct dotnet {
 };
 
 static void dotnet_describe(const struct target *target, struct dry_run_plan *plan) {
-    if (!target->is_dotnet || !target->is_traced)
+    if (!target->runtime.is_dotnet || !target->runtime.can_attach)
         return;
     struct trace_plan track;
     for (enum dotnet_trace i = 0; i < DOTNET_TRACE_COUNT; i++) {
-        if (!trace_plan_make(target, i, &track))
+        if (!trace_plan_make(target, false, i, &track))
             continue;
         AUTO_FREE char *file = xasprintf("<snapshot>/%s", track.file);
         plan->add(plan, track.action, file, track.when);
@@ -57,19 +58,16 @@ static void defer_profile(void *context, enum capture capture, size_t snapshot, 
         profile_add_sample(copy, profile->samples.items[i].stack, profile->samples.items[i].labels,
                            profile_values(profile, i));
     vec_push(&dotnet->deferred, (struct deferred_profile){copy, capture, snapshot,
-                                                          arena_copy(dotnet->target->run->arena, bytes_of(name))});
+                                                          arena_copy(dotnet->target->context->arena, bytes_of(name))});
 }
 
 static void store_deferred(struct dotnet *dotnet) {
-    struct target_namer namer = dotnet->target->namer;
-    dotnet->target->namer = (struct target_namer){0};
     vec_each(held, &dotnet->deferred) {
         AUTO(profile) profile = held->profile;
         nettrace_symbolize_native(dotnet->process, profile);
-        target_store_profile(dotnet->target, held->capture, held->snapshot, held->name, profile);
+        target_write_profile(dotnet->target, held->capture, held->snapshot, held->name, profile);
     }
     vec_free(&dotnet->deferred);
-    dotnet->target->namer = namer;
 }
 
 static void on_session_ended(void *context, enum eventpipe_outcome outcome) {
@@ -79,17 +77,17 @@ static void on_session_ended(void *context, enum eventpipe_outcome outcome) {
         target_fail(dotnet->target, CAPTURE_NONE, NULL, "process %d exited in mid-trace; what had arrived is kept",
                     (int)dotnet->target->pid);
     }
-    if (dotnet->target->run->phase == RUN_COLLECTING)
+    if (dotnet->target->context->phase == RUN_COLLECTING)
         store_deferred(dotnet);
 }
 
 static void start_trace(struct dotnet *dotnet, enum dotnet_trace track, size_t snapshot) {
     struct target *target = dotnet->target;
     struct eventpipe_session *session = &dotnet->sessions[track];
-    int64_t due = schedule_due(&target->run->schedule, snapshot);
+    int64_t due = schedule_due(&target->context->schedule, snapshot);
     struct trace_plan plan;
     if (eventpipe_session_is_running(session) || due < dotnet->next_start[track] ||
-        !trace_plan_make(target, track, &plan))
+        !trace_plan_make(target, dotnet->is_sampled, track, &plan))
         return;
     dotnet->finished_bytes += session->size;
     if (dotnet->finished_bytes > MAX_DOTNET_RUN_BYTES) {
@@ -109,7 +107,7 @@ static void dotnet_snapshot(void *state, size_t snapshot) {
     struct dotnet *dotnet = state;
     if (!dotnet->is_answering && !ipc_call_is_open(&dotnet->info_call))
         store_deferred(dotnet);
-    if (dotnet->is_answering && snapshot + 1 < dotnet->target->run->schedule.count)
+    if (dotnet->is_answering && snapshot + 1 < dotnet->target->context->schedule.count)
         for (enum dotnet_trace track = 0; track < DOTNET_TRACE_COUNT; track++)
             start_trace(dotnet, track, snapshot);
 }
@@ -118,17 +116,17 @@ static void dotnet_snapshot(void *state, size_t snapshot) {
 static void on_process_info(void *context, const struct error *err, struct bytes payload) {
     struct dotnet *dotnet = context;
     struct target *target = dotnet->target;
-    struct run *run = target->run;
-    loop_disarm(run->loop, &dotnet->info_timer);
+    const struct run_context *ctx = target->context;
+    loop_disarm(ctx->loop, &dotnet->info_timer);
     struct ipc_process process = ipc_parse_process(err ? (struct bytes){0} : payload);
-    target->version = arena_copy(run->arena, bytes_of(process.version));
+    target->version = arena_copy(ctx->arena, bytes_of(process.version));
     target_update_manifest(target);
-    if (run->phase != RUN_COLLECTING)
+    if (ctx->phase != RUN_COLLECTING)
         return;
     dotnet->is_answering = true;
-    if (target->is_sampled)
-        dotnet_perf_map_write(&dotnet->map, run->loop, &dotnet->diagnostics, &process);
-    dotnet_snapshot(dotnet, run->snapshot_count - 1);
+    if (dotnet->is_sampled)
+        dotnet_perf_map_write(&dotnet->map, ctx->loop, &dotnet->diagnostics, &process);
+    dotnet_snapshot(dotnet, ctx->snapshot_count - 1);
 }
 
 static void on_info_timeout(void *context) {
@@ -137,17 +135,17 @@ static void on_info_timeout(void *context) {
 }
 
 static struct error *request_process_info(struct dotnet *dotnet) {
-    struct run *run = dotnet->target->run;
+    const struct run_context *ctx = dotnet->target->context;
     AUTO_BUFFER request = {0};
     ipc_request(&request, IPC_PROCESS_INFO, 0, 0);
     struct error *err = diagnostics_socket_find(dotnet->target->pid, &dotnet->diagnostics);
-    if (!err && !(err = ipc_call_start(&dotnet->info_call, run->loop, &dotnet->diagnostics, buffer_bytes(&request))))
-        loop_arm(run->loop, &dotnet->info_timer, loop_now() + run_patience(run, DETECT_TIMEOUT));
+    if (!err && !(err = ipc_call_start(&dotnet->info_call, ctx->loop, &dotnet->diagnostics, buffer_bytes(&request))))
+        loop_arm(ctx->loop, &dotnet->info_timer, loop_now() + run_context_timeout(ctx, DETECT_TIMEOUT));
     return err;
 }
 
 static void *dotnet_open(struct target *target) {
-    if (!target->is_dotnet || !(target->run->captures & (CAPTURE_PROFILES | CAPTURE_BIT(CAPTURE_METRICS))))
+    if (!target->runtime.is_dotnet || !(target->context->captures & (CAPTURE_PROFILES | CAPTURE_BIT(CAPTURE_METRICS))))
         return NULL;
     struct dotnet *dotnet = xmalloc(sizeof *dotnet);
     *dotnet = (struct dotnet){.target = target,
@@ -160,9 +158,13 @@ static void *dotnet_open(struct target *target) {
     double cores = system_usable_cores(target->pid);
     if (cores > 0 && cores < UINT16_MAX)
         nettrace_limit_processors(dotnet->process, (uint32_t)ceil(cores));
-    target->namer = (struct target_namer){defer_profile, dotnet};
     target_check(target, CAPTURE_NONE, NULL, request_process_info(dotnet));
     return dotnet;
+}
+
+static void dotnet_start(void *state, bool is_sampled) {
+    struct dotnet *dotnet = state;
+    dotnet->is_sampled = is_sampled;
 }
 
 static void dotnet_stop(void *state) {
@@ -186,31 +188,29 @@ static void dotnet_close(void *state) {
         target_fail(target, CAPTURE_NONE, NULL,
                     "the .NET runtime never answered on its diagnostics socket; it may be stopped, or in a debugger");
     ipc_call_close(&dotnet->info_call);
-    loop_disarm(target->run->loop, &dotnet->info_timer);
+    loop_disarm(target->context->loop, &dotnet->info_timer);
     for (enum dotnet_trace track = 0; track < DOTNET_TRACE_COUNT; track++)
         eventpipe_session_abandon(&dotnet->sessions[track]);
     dotnet_perf_map_remove(&dotnet->map);
     diagnostics_socket_release(&dotnet->diagnostics);
-    target->namer = (struct target_namer){0};
     store_deferred(dotnet);
-    trace_export_store(target, dotnet->process);
+    trace_export_store(target, dotnet->process, dotnet->is_sampled);
     nettrace_free(dotnet->process);
     free(dotnet);
 }
 
-void dotnet_detect(struct target *target) {
-    target->is_dotnet = target_is_native(target) && runtime_detect_dotnet(target->pid);
-    if (!target->is_dotnet)
-        return;
+bool dotnet_can_attach(pid_t pid) {
     struct diagnostics_socket diagnostics;
-    AUTO(error) err = diagnostics_socket_find(target->pid, &diagnostics);
-    target->is_traced = !err;
+    AUTO(error) err = diagnostics_socket_find(pid, &diagnostics);
     diagnostics_socket_release(&diagnostics);
+    return !err;
 }
 
 const struct source dotnet_source = {.describe = dotnet_describe,
                                      .open = dotnet_open,
+                                     .start = dotnet_start,
                                      .snapshot = dotnet_snapshot,
                                      .stop = dotnet_stop,
                                      .busy = dotnet_busy,
-                                     .close = dotnet_close};
+                                     .close = dotnet_close,
+                                     .defer_profile = defer_profile};

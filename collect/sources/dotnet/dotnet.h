@@ -3,5 +3,5 @@
 
 #include "core/target.h"
 
-/* Sets the target's `is_dotnet` and `is_traced`, from /proc alone. */
-void dotnet_detect(struct target *target);
+/* Whether the runtime in the process can be asked for its threads' stacks. */
+bool dotnet_can_attach(pid_t pid);

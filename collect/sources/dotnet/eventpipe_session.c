@@ -7,7 +7,7 @@
 static void keep_file(struct eventpipe_session *session, enum eventpipe_outcome outcome) {
     struct target *target = session->target;
     struct spool_file *file = TAKE(session->file);
-    spool_label(file)->duration = run_date(target->run) - spool_label(file)->start;
+    spool_label(file)->duration = run_context_date(target->context) - spool_label(file)->start;
     AUTO(stream) content = NULL;
     AUTO(error) unsealed = spool_seal(file, &content);
     AUTO(error) unread = content ? nettrace_read_trace(session->process, content) : NULL;
@@ -24,7 +24,7 @@ static void keep_file(struct eventpipe_session *session, enum eventpipe_outcome 
 static void end_session(struct eventpipe_session *session, enum eventpipe_outcome outcome) {
     ipc_call_close(&session->trace);
     ipc_call_close(&session->stop);
-    loop_disarm(session->target->run->loop, &session->timer);
+    loop_disarm(session->target->context->loop, &session->timer);
     if (session->file)
         keep_file(session, outcome);
     free(TAKE(session->name));
@@ -48,7 +48,7 @@ static void send_stop(struct eventpipe_session *session) {
     ipc_request(&request, IPC_STOP_TRACING, session->id, sizeof session->id);
     session->stop = (struct ipc_call){.on_reply = on_stop_reply, .context = session};
     AUTO(error) err =
-        ipc_call_start(&session->stop, session->target->run->loop, session->diagnostics, buffer_bytes(&request));
+        ipc_call_start(&session->stop, session->target->context->loop, session->diagnostics, buffer_bytes(&request));
     session->is_stopping = !err;
 }
 
@@ -76,7 +76,7 @@ static void on_start_reply(void *context, const struct error *err, struct bytes 
     if (session->is_stopping)
         send_stop(session);
     else
-        loop_arm(session->target->run->loop, &session->timer, loop_now() + session->duration);
+        loop_arm(session->target->context->loop, &session->timer, loop_now() + session->duration);
 }
 
 static void on_data(void *context, struct bytes chunk) {
@@ -104,7 +104,7 @@ void eventpipe_session_start(struct eventpipe_session *session, struct bytes req
     session->max_bytes = enough;
     session->size = 0;
     session->is_stopping = false;
-    AUTO(error) err = ipc_call_start(&session->trace, session->target->run->loop, session->diagnostics, request);
+    AUTO(error) err = ipc_call_start(&session->trace, session->target->context->loop, session->diagnostics, request);
     if (err)
         fail_session(session, error_message(err));
 }

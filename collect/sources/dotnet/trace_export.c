@@ -12,24 +12,24 @@ static const struct {
 
 /* Each goes into the folder of the interval in which it starts. */
 static void store_profiles(struct target *target, const struct evidence *evidence, size_t row) {
-    const struct schedule *schedule = &target->run->schedule;
+    const struct schedule *schedule = &target->context->schedule;
     size_t last = SIZE_MAX, count = 0;
     vec_each(profile, &evidence->profiles) {
         if ((*profile)->kind != files[row].kind)
             continue;
-        int64_t date = MIN(MAX((*profile)->time, schedule->start_date), run_date(target->run));
+        int64_t date = MIN(MAX((*profile)->time, schedule->start_date), run_context_date(target->context));
         size_t snapshot = schedule_latest(schedule, schedule->start + (date - schedule->start_date));
         count = snapshot == last ? count + 1 : 1;
         last = snapshot;
         AUTO_FREE char *name =
             count > 1 ? xasprintf("%s-%zu.prof", files[row].stem, count) : xasprintf("%s.prof", files[row].stem);
-        target_store_profile(target, files[row].capture, snapshot, name, *profile);
+        target_write_profile(target, files[row].capture, snapshot, name, *profile);
     }
 }
 
 static void store_series(struct target *target, const struct pool *pool, const struct series_set *set) {
     struct spool_file *file = target_create_file(target, "metrics.prom", "metrics", SPOOL_WHOLE);
-    spool_label(file)->start = target->run->schedule.start_date;
+    spool_label(file)->start = target->context->schedule.start_date;
     vec_each(series, &set->all) {
         AUTO_BUFFER text = {0};
         if (series == set->all.items || series[-1].name != series->name)
@@ -44,32 +44,20 @@ static void store_series(struct target *target, const struct pool *pool, const s
     target_check(target, CAPTURE_METRICS, "metrics.prom", spool_keep(file));
 }
 
-static void mark_traces(struct target *target) {
-    struct manifest *manifest = target->run->manifest;
-    AUTO(cJSON) entries = cJSON_Duplicate(json_at(manifest_document(manifest), "files"), true);
-    cJSON *entry;
-    cJSON_ArrayForEach(entry, entries) {
-        if (strcmp(json_text(entry, "kind"), "trace") != 0 || strcmp(json_text(entry, "target"), target->name) != 0)
-            continue;
-        cJSON_AddTrueToObject(entry, "decoded");
-        manifest_put(manifest, "files", "path", cJSON_Duplicate(entry, true));
-    }
-}
-
-void trace_export_store(struct target *target, struct nettrace *process) {
+void trace_export_store(struct target *target, struct nettrace *process, bool is_sampled) {
     AUTO(pool) pool = pool_new();
     struct evidence evidence = {0};
     AUTO(error) unnamed = nettrace_publish(process, &(struct sink){.pool = pool, .file = "", .evidence = &evidence});
     if (unnamed)
         target_note(target, CAPTURE_TRACE, "%s", error_message(unnamed));
     evidence_finish(&evidence);
-    size_t failures = target->run->failure_count;
+    size_t failures = target_failure_count(target);
     for (size_t row = 0; row < COUNT_OF(files); row++)
-        if (target_wants(target, files[row].capture) && !(files[row].kind == PROFILE_CPU && target->is_sampled))
+        if (target_wants(target, files[row].capture) && !(files[row].kind == PROFILE_CPU && is_sampled))
             store_profiles(target, &evidence, row);
     if (evidence.series.all.count && target_wants(target, CAPTURE_METRICS))
         store_series(target, pool, &evidence.series);
-    if (target->run->failure_count == failures)
-        mark_traces(target);
+    if (target_failure_count(target) == failures)
+        target_mark_traces_decoded(target);
     evidence_free(&evidence);
 }

@@ -5,4 +5,4 @@
 #include "formats/nettrace/nettrace.h"
 
 /* Once all of it is stored, the manifest marks the target's traces as decoded, so that they are not counted again. */
-void trace_export_store(struct target *target, struct nettrace *process);
+void trace_export_store(struct target *target, struct nettrace *process, bool is_sampled);

@@ -28,18 +28,18 @@ static uint64_t event_keywords(const struct target *target) {
 
 /* The sampler stops every thread for each sample, so it runs for a small part of the time. Where the kernel samples
  * the CPU, a burst only shows where threads wait; and if that is not wanted, it is for its rundown alone. */
-static int64_t burst_length(const struct target *target, int64_t pace) {
+static int64_t burst_length(const struct target *target, bool is_sampled, int64_t pace) {
     enum { PARTS_FOR_CPU = 24, PARTS_FOR_THREADS = 60 };
-    if (target->is_sampled && !target_wants(target, CAPTURE_THREAD) && !target_wants(target, CAPTURE_TRACE))
+    if (is_sampled && !target_wants(target, CAPTURE_THREAD) && !target_wants(target, CAPTURE_TRACE))
         return 0;
-    int64_t parts = target->is_sampled ? PARTS_FOR_THREADS : PARTS_FOR_CPU;
-    int64_t usual = MIN(MAX(MAX(pace, target->run->schedule.interval) / parts, 250 * MILLISECOND), 2 * SECOND);
-    return target->run->options->trace_duration ? target->run->options->trace_duration : usual;
+    int64_t parts = is_sampled ? PARTS_FOR_THREADS : PARTS_FOR_CPU;
+    int64_t usual = MIN(MAX(MAX(pace, target->context->schedule.interval) / parts, 250 * MILLISECOND), 2 * SECOND);
+    return target->context->options->trace_duration ? target->context->options->trace_duration : usual;
 }
 
 /* Each start costs a rundown, so a short --interval brings no more of them than four, or one in 30s. */
-bool trace_plan_make(const struct target *target, enum dotnet_trace track, struct trace_plan *plan) {
-    int64_t whole = target->run->schedule.duration, pace = MIN(whole / 4, 30 * SECOND);
+bool trace_plan_make(const struct target *target, bool is_sampled, enum dotnet_trace track, struct trace_plan *plan) {
+    int64_t whole = target->context->schedule.duration, pace = MIN(whole / 4, 30 * SECOND);
     if (track == DOTNET_TRACE_COUNTERS) {
         *plan = (struct trace_plan){"counters.nettrace",    "trace the runtime's counters", "throughout", whole, pace,
                                     MAX_DOTNET_EVENTS_BYTES};
@@ -51,7 +51,7 @@ bool trace_plan_make(const struct target *target, enum dotnet_trace track, struc
         return event_keywords(target);
     }
     *plan = (struct trace_plan){
-        "samples.nettrace",    "sample managed stacks", "in short bursts", burst_length(target, pace), pace,
+        "samples.nettrace",    "sample managed stacks", "in short bursts", burst_length(target, is_sampled, pace), pace,
         MAX_DOTNET_BURST_BYTES};
     return target_wants(target, CAPTURE_CPU) || target_wants(target, CAPTURE_THREAD) ||
            target_wants(target, CAPTURE_TRACE);

@@ -13,7 +13,7 @@ struct trace_plan {
 };
 
 /* False if the captures that were chosen have no use for it. */
-bool trace_plan_make(const struct target *target, enum dotnet_trace track, struct trace_plan *plan);
+bool trace_plan_make(const struct target *target, bool is_sampled, enum dotnet_trace track, struct trace_plan *plan);
 
 /* Puts the command that starts it in `request`. */
 void trace_plan_request(const struct target *target, enum dotnet_trace track, struct buffer *request);

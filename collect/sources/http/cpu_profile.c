@@ -26,7 +26,7 @@ static void cpu_describe(const struct target *target, struct dry_run_plan *plan)
     if (!fetch_is_offered(target, CAPTURE_CPU))
         return;
     int64_t seconds =
-        MIN(MAX((target->run->schedule.interval + OVERRUN) / SECOND, 1), target->service->max_profile_seconds);
+        MIN(MAX((target->context->schedule.interval + OVERRUN) / SECOND, 1), target->service->max_profile_seconds);
     AUTO_FREE char *action =
         xasprintf("GET %sprofile?seconds=%lld", target->service->profiles.path, (long long)seconds);
     plan->add(plan, action, "<snapshot>/profile.prof", "back to back");
@@ -42,7 +42,7 @@ static void end_interval(struct cpu_profile_state *cpu) {
 }
 
 static int64_t turn_length(const struct target *target) {
-    return MAX(target->run->schedule.interval / (int64_t)target->share.slot_count, SECOND + WRAPPING_UP);
+    return MAX(target->context->schedule.interval / (int64_t)target->share.slot_count, SECOND + WRAPPING_UP);
 }
 
 /* The start of the target's first turn from `time` on. */
@@ -50,18 +50,19 @@ static int64_t next_turn(const struct target *target, int64_t time) {
     if (!target->share.slot_count)
         return time;
     int64_t round = turn_length(target) * (int64_t)target->share.slot_count;
-    int64_t first = target->run->schedule.start + turn_length(target) * (int64_t)target->share.slot;
+    int64_t first = target->context->schedule.start + turn_length(target) * (int64_t)target->share.slot;
     return time <= first ? first : first + (time - first + round - 1) / round * round;
 }
 
 static void start_next(void *state) {
     struct cpu_profile_state *cpu = state;
     struct target *target = cpu->fetch.target;
-    const struct schedule *schedule = &target->run->schedule;
+    const struct schedule *schedule = &target->context->schedule;
     int64_t now = loop_now();
     size_t interval = schedule_latest(schedule, now + SECOND - OVERRUN);
     bool is_first = !cpu->fetch.file_name;
-    if (target->run->phase != RUN_COLLECTING || cpu->fetch.disabled || (interval == schedule->count - 1 && !is_first))
+    if (target->context->phase != RUN_COLLECTING || cpu->fetch.disabled ||
+        (interval == schedule->count - 1 && !is_first))
         return;
     /* Intervals of under a second are profiled several at a time. */
     int64_t seconds = (schedule_due(schedule, interval + 1) - now + OVERRUN) / SECOND;
@@ -79,7 +80,7 @@ static void start_next(void *state) {
     if (fetch_admit(&cpu->fetch, (struct request_cost){.fixed = GO_COST_CPU_PROFILE}, priority))
         fetch_start(&cpu->fetch, path, cpu->fetch.file_name, seconds);
     else
-        loop_arm(target->run->loop, &cpu->next, next_turn(target, now + seconds * SECOND));
+        loop_arm(target->context->loop, &cpu->next, next_turn(target, now + seconds * SECOND));
 }
 
 /* A timeout and a service that dies cut a profile off alike. The answer to a shorter one tells them apart. */
@@ -135,7 +136,7 @@ static void on_fetched(struct fetch *fetch) {
         fetch->disabled |= fetch->result == HTTP_RESULT_TOO_LONG;
     }
     fetch->disabled |= !fetch->has_succeeded && fetch->is_denied;
-    loop_arm(fetch->target->run->loop, &cpu->next, due);
+    loop_arm(fetch->target->context->loop, &cpu->next, due);
 }
 
 static void *cpu_open(struct target *target) {
@@ -148,7 +149,7 @@ static void *cpu_open(struct target *target) {
     if (target->share.slot_count)
         cpu->longest = MIN(cpu->longest, (turn_length(target) - WRAPPING_UP) / SECOND);
     if (target->share.slot)
-        loop_arm(target->run->loop, &cpu->next, next_turn(target, 0));
+        loop_arm(target->context->loop, &cpu->next, next_turn(target, 0));
     else
         start_next(cpu);
     return cpu;
@@ -165,11 +166,11 @@ static bool cpu_busy(const void *state) {
 static void cpu_close(void *state) {
     struct cpu_profile_state *cpu = state;
     struct target *target = cpu->fetch.target;
-    if (!cpu->fetch.file_name && !cpu->fetch.disabled && !target->run->interrupted)
+    if (!cpu->fetch.file_name && !cpu->fetch.disabled && !target->context->interrupted)
         target_fail(target, CAPTURE_CPU, NULL, "its turn did not come; raise --duration or --connections");
     if (!fetch_busy(&cpu->fetch))
         end_interval(cpu);
-    loop_disarm(target->run->loop, &cpu->next);
+    loop_disarm(target->context->loop, &cpu->next);
     fetch_close(&cpu->fetch);
     free(cpu);
 }

@@ -15,9 +15,9 @@ struct execution_trace {
 };
 
 static int64_t seconds_for(const struct target *target) {
-    const struct run *run = target->run;
-    int64_t usual = run->schedule.duration >= MINUTE ? 2 * SECOND : SECOND;
-    int64_t wanted = MIN(run->options->trace_duration ? run->options->trace_duration : usual, run->schedule.duration);
+    const struct run_context *ctx = target->context;
+    int64_t usual = ctx->schedule.duration >= MINUTE ? 2 * SECOND : SECOND;
+    int64_t wanted = MIN(ctx->options->trace_duration ? ctx->options->trace_duration : usual, ctx->schedule.duration);
     return MIN(MAX(wanted / SECOND, 1), target->service->max_profile_seconds);
 }
 
@@ -36,11 +36,12 @@ static void trace_describe(const struct target *target, struct dry_run_plan *pla
 static void start(void *state) {
     struct execution_trace *trace = state;
     struct target *target = trace->fetch.target;
-    if (trace->fetch.disabled || target->run->interrupted || (target->run->phase != RUN_COLLECTING && trace->waiting))
+    if (trace->fetch.disabled || target->context->interrupted ||
+        (target->context->phase != RUN_COLLECTING && trace->waiting))
         return;
-    int64_t due = go_budget_wait_until(target, target->run->schedule.start);
+    int64_t due = go_budget_wait_until(target, target->context->schedule.start);
     if (due) {
-        loop_arm(target->run->loop, &trace->next, due);
+        loop_arm(target->context->loop, &trace->next, due);
         return;
     }
     trace->waiting = false;
@@ -59,7 +60,7 @@ static void on_fetched(struct fetch *fetch) {
         start(trace);
     } else if (fetch->result == HTTP_RESULT_BUSY) {
         trace->waiting = true;
-        loop_arm(fetch->target->run->loop, &trace->next, loop_now() + fetch->retry_delay);
+        loop_arm(fetch->target->context->loop, &trace->next, loop_now() + fetch->retry_delay);
     } else if (fetch_finish(fetch) && fetch->half_closed && fetch->received > ENOUGH_BYTES) {
         target_note(fetch->target, CAPTURE_TRACE, "the trace passed %s, so the server was asked to end it early",
                     units_size(ENOUGH_BYTES).text);
@@ -84,7 +85,7 @@ static void *trace_open(struct target *target) {
 
 static void trace_snapshot(void *state, size_t snapshot) {
     struct execution_trace *trace = state;
-    bool is_last = snapshot + 1 == trace->fetch.target->run->schedule.count;
+    bool is_last = snapshot + 1 == trace->fetch.target->context->schedule.count;
     if (!is_last && !trace->next.armed && !fetch_busy(&trace->fetch) && http_result_is_transient(trace->fetch.status))
         start(trace);
 }
@@ -92,7 +93,7 @@ static void trace_snapshot(void *state, size_t snapshot) {
 /* A trace that has waited for the count may have only just been asked for. It is short enough to be waited for. */
 static void trace_stop(void *state) {
     struct execution_trace *trace = state;
-    if (trace->fetch.target->run->interrupted || trace->fetch.received || trace->seconds > 2)
+    if (trace->fetch.target->context->interrupted || trace->fetch.received || trace->seconds > 2)
         fetch_stop(&trace->fetch);
 }
 
@@ -107,7 +108,7 @@ static void trace_close(void *state) {
         fetch_give_up(&trace->fetch);
     else if (!trace->fetch.disabled && !trace->fetch.attempts)
         target_absent(trace->fetch.target, CAPTURE_TRACE, NULL, "left out, as the goroutines were not counted in time");
-    loop_disarm(trace->fetch.target->run->loop, &trace->next);
+    loop_disarm(trace->fetch.target->context->loop, &trace->next);
     fetch_close(&trace->fetch);
     free(trace);
 }

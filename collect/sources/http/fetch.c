@@ -30,7 +30,7 @@ static bool on_chunk(void *context, struct bytes chunk) {
     fetch->received += chunk.length;
     if (fetch->soft_limit && fetch->received > fetch->soft_limit && !fetch->half_closed)
         fetch->half_closed = http_client_half_close(fetch->call);
-    if (fetch->received <= HELD_BYTES && fetch->target->run->targets.count > 1) {
+    if (fetch->received <= HELD_BYTES && fetch->target->context->target_count > 1) {
         buffer_add(&fetch->buffered, chunk);
         return true;
     }
@@ -65,7 +65,7 @@ static void examine_body(struct fetch *fetch, const struct http_reply *reply) {
     else if (is_truncated(fetch, reply->framing))
         set_outcome(fetch, HTTP_RESULT_FAILED, xstrdup("the connection was closed in the middle of the answer"));
     struct spool_label *label = spool_label(fetch->file);
-    label->start = schedule_date(&fetch->target->run->schedule, reply->sent);
+    label->start = schedule_date(&fetch->target->context->schedule, reply->sent);
     if (fetch->seconds)
         label->duration =
             fetch->summary.duration ? fetch->summary.duration : MIN(loop_now() - reply->sent, fetch->seconds * SECOND);
@@ -81,7 +81,7 @@ static void examine(struct fetch *fetch, const struct http_reply *reply) {
     if (fetch->optional && reply->status / 100 > 2 && verdict != HTTP_RESULT_BUSY && !is_unavailable)
         verdict = HTTP_RESULT_ABSENT;
     set_outcome(fetch, verdict,
-                verdict == HTTP_RESULT_OK ? NULL : http_result_explain(reply, fetch->target->run->redactor));
+                verdict == HTTP_RESULT_OK ? NULL : http_result_explain(reply, fetch->target->context->redactor));
     if (verdict == HTTP_RESULT_OK)
         examine_body(fetch, reply);
     /* What was there before and is gone now, as in a restart, has failed. */
@@ -98,9 +98,9 @@ static void examine(struct fetch *fetch, const struct http_reply *reply) {
 
 /* An error that may pass gets one more attempt, so that it costs no file. */
 static bool may_retry(const struct fetch *fetch) {
-    const struct run *run = fetch->target->run;
-    int64_t deadline = schedule_end(&run->schedule) + (fetch->seconds ? 0 : LATEST_RETRY);
-    if (run->interrupted || loop_now() + fetch->retry_delay >= deadline)
+    const struct run_context *ctx = fetch->target->context;
+    int64_t deadline = schedule_end(&ctx->schedule) + (fetch->seconds ? 0 : LATEST_RETRY);
+    if (ctx->interrupted || loop_now() + fetch->retry_delay >= deadline)
         return false;
     if (fetch->result == HTTP_RESULT_BUSY)
         return fetch->attempts <= fetch->retries;
@@ -112,7 +112,7 @@ static void on_reply(void *context, const struct http_reply *reply) {
     struct fetch *fetch = context;
     examine(fetch, reply);
     if (may_retry(fetch)) {
-        loop_arm(fetch->target->run->loop, &fetch->retry, loop_now() + fetch->retry_delay);
+        loop_arm(fetch->target->context->loop, &fetch->retry, loop_now() + fetch->retry_delay);
         return;
     }
     if (!reply->connected || reply->status / 100 > 2)
@@ -124,7 +124,7 @@ static void on_reply(void *context, const struct http_reply *reply) {
     spool_discard(TAKE(fetch->file));
     if (fetch->has_pending_snapshot && !fetch_busy(fetch)) {
         fetch->has_pending_snapshot = false;
-        if (!fetch->target->run->interrupted)
+        if (!fetch->target->context->interrupted)
             fetch_snapshot(fetch, fetch->pending_snapshot);
     }
 }
@@ -143,7 +143,7 @@ static void send_request(void *context) {
         .done = on_reply,
         .context = fetch,
     };
-    http_client_get(fetch->target->run->client, request, &fetch->call);
+    http_client_get(fetch->target->context->client, request, &fetch->call);
 }
 
 /* `text` may be what is held. */
@@ -266,13 +266,13 @@ bool fetch_busy(const struct fetch *fetch) {
 static void drop_unsent(struct fetch *fetch) {
     struct target *target = fetch->target;
     http_client_cancel(&fetch->call);
-    if (!target->run->interrupted && !(target->share.slot_count && fetch->has_succeeded))
+    if (!target->context->interrupted && !(target->share.slot_count && fetch->has_succeeded))
         target_fail(target, fetch->capture, fetch->file_name, "it got no connection before the run ended");
 }
 
 /* The API server's proxy takes hurrying for a client that has gone, so there a profile ends in time or not at all. */
 static void stop_behind_gateway(struct fetch *fetch, int64_t left) {
-    if (left < RUN_GRACE_INTERRUPTED - SECOND || !fetch->target->run->interrupted)
+    if (left < RUN_GRACE_INTERRUPTED - SECOND || !fetch->target->context->interrupted)
         return;
     http_client_cancel(&fetch->call);
     target_absent(fetch->target, fetch->capture, fetch->file_name,
@@ -282,7 +282,7 @@ static void stop_behind_gateway(struct fetch *fetch, int64_t left) {
 /* Any proxy may do the same, so it is not done without need. */
 void fetch_stop(struct fetch *fetch) {
     if (fetch->retry.armed) {
-        loop_disarm(fetch->target->run->loop, &fetch->retry);
+        loop_disarm(fetch->target->context->loop, &fetch->retry);
         fetch_finish(fetch);
     }
     int64_t sent = fetch->call ? http_client_sent_time(fetch->call) : 0;
@@ -297,14 +297,14 @@ void fetch_stop(struct fetch *fetch) {
 
 /* It has given its file before, and the target has answered other requests of the last snapshot. */
 static bool is_only_late(const struct fetch *fetch) {
-    const struct run *run = fetch->target->run;
-    if (!fetch->has_succeeded || fetch->seconds || run->snapshot_count < 2)
+    const struct run_context *ctx = fetch->target->context;
+    if (!fetch->has_succeeded || fetch->seconds || ctx->snapshot_count < 2)
         return false;
     /* One that was sent before the last two snapshots is stuck. */
     int64_t sent = fetch->call ? http_client_sent_time(fetch->call) : 0;
-    if (sent && sent < schedule_due(&run->schedule, run->snapshot_count - 2))
+    if (sent && sent < schedule_due(&ctx->schedule, ctx->snapshot_count - 2))
         return false;
-    return fetch->target->last_success >= schedule_due(&run->schedule, run->snapshot_count - 1);
+    return fetch->target->last_success >= schedule_due(&ctx->schedule, ctx->snapshot_count - 1);
 }
 
 static void report_unanswered(const struct fetch *fetch, const char *file, const char *cause) {
@@ -328,7 +328,7 @@ void fetch_close(struct fetch *fetch) {
         fetch_finish(fetch);
     http_client_cancel(&fetch->call);
     if (fetch->retry.armed)
-        loop_disarm(fetch->target->run->loop, &fetch->retry);
+        loop_disarm(fetch->target->context->loop, &fetch->retry);
     spool_discard(fetch->file);
     buffer_free(&fetch->buffered);
     free(fetch->reason);
@@ -361,7 +361,7 @@ void fetch_set_endpoint(struct fetch *fetch, const char *endpoint, const char *n
     enum { RETRIES = 2 };
     const struct target *target = fetch->target;
     if (!fetch->disabled)
-        fetch->path = arena_printf(target->run->arena, "%s%s", target->service->profiles.path, endpoint);
+        fetch->path = arena_printf(target->context->arena, "%s%s", target->service->profiles.path, endpoint);
     fetch->name = name;
     fetch->retries = RETRIES;
 }

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "fleet/kube_pod.h"
 #include "sources/http/go_cost.h"
 #include "sources/system/cgroup.h"
 #include "sources/system/procfs.h"
@@ -27,7 +26,7 @@ static const struct {
 
 struct go_budget *go_budget_of(struct target *target) {
     if (!target->budget) {
-        target->budget = arena_one(target->run->arena, struct go_budget);
+        target->budget = arena_one(target->context->arena, struct go_budget);
         target->budget->stats = go_stats_none();
     }
     return target->budget;
@@ -130,7 +129,7 @@ static bool needs_stats(struct target *target, int64_t since) {
 int64_t go_budget_wait_until(struct target *target, int64_t since) {
     struct go_budget *budget = go_budget_of(target);
     int64_t waited = loop_now() - since;
-    bool is_timed_out = waited >= MIN(STATS_TIMEOUT, target->run->schedule.interval / 2);
+    bool is_timed_out = waited >= MIN(STATS_TIMEOUT, target->context->schedule.interval / 2);
     bool awaits_gc =
         budget->is_forcing_gc && budget->period.spent_before_gc > 0 && stat_of(target, GO_GOROUTINES) > FEW_GOROUTINES;
     if (budget->is_counting || awaits_gc || (needs_stats(target, since) && !is_timed_out))
@@ -199,11 +198,11 @@ double go_budget_gc_seconds(struct target *target) {
 }
 
 enum gc_budget go_budget_for_gc(struct target *target) {
-    const struct run *run = target->run;
-    double duration = timestamp_seconds(run->schedule.duration);
+    const struct run_context *ctx = target->context;
+    double duration = timestamp_seconds(ctx->schedule.duration);
     /* The prediction can be far too low, as for a heap that is swapped out. */
     bool took_long = timestamp_seconds(go_budget_of(target)->forced_gc_time) > fmax(0.05 * duration, 4);
-    if (run->options->no_gc || run->interrupted || run->phase == RUN_WAITING || took_long)
+    if (ctx->options->no_gc || ctx->interrupted || ctx->phase == RUN_WAITING || took_long)
         return GC_BUDGET_NONE;
 
     double local_cores = target->pid ? system_usable_cores(target->pid) : NAN;

@@ -47,7 +47,7 @@ static void on_reply(void *state, const struct http_reply *reply) {
     struct target *target = count->target;
     if ((http_result_is_transient(reply->status) || reply->status == 429) && !count->retried && !count->denials.count) {
         count->retried = true;
-        loop_arm(target->run->loop, &count->retry, loop_now() + SECOND);
+        loop_arm(target->context->loop, &count->retry, loop_now() + SECOND);
         return;
     }
     /* A service that did not answer in time may have any number, so the wait goes on into the next snapshot. */
@@ -64,7 +64,7 @@ static void send_request(void *state) {
     struct target *target = count->target;
     struct http_request request = {&target->access, target->service->profiles.path, FETCH_TIMEOUT, .done = on_reply,
                                    .context = count};
-    http_client_get(target->run->client, request, &count->call);
+    http_client_get(target->context->client, request, &count->call);
 }
 
 static void *count_open(struct target *target) {
@@ -94,7 +94,7 @@ static void count_snapshot(void *state, size_t snapshot) {
 static void count_close(void *state) {
     struct goroutine_count *count = state;
     http_client_cancel(&count->call);
-    loop_disarm(count->target->run->loop, &count->retry);
+    loop_disarm(count->target->context->loop, &count->retry);
     go_budget_of(count->target)->is_counting = false;
     free(count);
 }

@@ -42,7 +42,7 @@ static const struct {
 
 static void goroutines_describe(const struct target *target, struct dry_run_plan *plan) {
     for (size_t row = 0; row < ROW_COUNT; row++)
-        if (row != LEAK || !target->run->options->no_gc)
+        if (row != LEAK || !target->context->options->no_gc)
             fetch_describe_profile(target, plan, rows[row].capture, rows[row].endpoint, rows[row].file, rows[row].when);
 }
 
@@ -62,13 +62,13 @@ static struct request_cost profile_cost(const struct goroutine_profiles_state *g
 static bool prepare_profile(struct fetch *fetch) {
     struct goroutine_profiles_state *goroutines = fetch->owner;
     struct target *target = fetch->target;
-    size_t last = target->run->schedule.count - 1;
+    size_t last = target->context->schedule.count - 1;
     size_t middle = last / 2;
     struct request_cost cost = profile_cost(goroutines);
     bool has_grown = go_budget_goroutines(target) > 1.25 * goroutines->profiled;
     if (!fetch->has_succeeded || (fetch->snapshot == last && has_grown))
         return fetch_admit(fetch, cost, PRIORITY_REQUIRED);
-    if (fetch->snapshot == last || target->run->phase == RUN_WAITING)
+    if (fetch->snapshot == last || target->context->phase == RUN_WAITING)
         return fetch_admit(fetch, cost, PRIORITY_TREND);
 
     double profiles = fetch->snapshot < middle ? 3 : 2;
@@ -95,14 +95,14 @@ static void on_profile(struct fetch *fetch) {
     go_budget_refund(target, fetch->cost);
     go_budget_spend(target, (struct request_cost){GO_COST_PROFILE,
                                                   go_cost_goroutine_profile(goroutines->profiled, goroutines->depth)});
-    if (!goroutines->dump_decided && !target->run->interrupted && !fetch_busy(&goroutines->fetches[DUMP]))
+    if (!goroutines->dump_decided && !target->context->interrupted && !fetch_busy(&goroutines->fetches[DUMP]))
         fetch_snapshot(&goroutines->fetches[DUMP], fetch->snapshot);
 }
 
 /* A dump stops the world for a time that grows with its size. */
 static bool prepare_dump(struct fetch *fetch) {
     struct goroutine_profiles_state *goroutines = fetch->owner;
-    double limit = (double)fetch->target->run->options->dump_limit;
+    double limit = (double)fetch->target->context->options->dump_limit;
     goroutines->dump_decided = true;
     if (goroutines->profiled > limit) {
         target_absent(fetch->target, CAPTURE_DUMP, NULL,
@@ -130,7 +130,7 @@ static bool prepare_leak(struct fetch *fetch) {
     if (go_budget_for_gc(target) == GC_BUDGET_FULL)
         return fetch_admit(fetch, profile_cost(fetch->owner), PRIORITY_EXTRA);
     target_absent(target, CAPTURE_GOROUTINE_LEAK, NULL, "left out, as it forces a collection, which %s",
-                  target->run->options->no_gc ? "--no-gc forbids" : "would cost this service too much CPU");
+                  target->context->options->no_gc ? "--no-gc forbids" : "would cost this service too much CPU");
     return false;
 }
 
@@ -142,15 +142,15 @@ static void on_leak(struct fetch *fetch) {
 static void fetch_when_counted(void *state) {
     struct goroutine_profiles_state *goroutines = state;
     struct target *target = goroutines->target;
-    if (target->run->interrupted)
+    if (target->context->interrupted)
         return;
     int64_t due = go_budget_wait_until(target, goroutines->waiting_since);
     if (due) {
-        loop_arm(target->run->loop, &goroutines->wait, due);
+        loop_arm(target->context->loop, &goroutines->wait, due);
         return;
     }
     fetch_snapshot(&goroutines->fetches[PROFILE], goroutines->snapshot);
-    if (goroutines->snapshot + 1 == target->run->schedule.count)
+    if (goroutines->snapshot + 1 == target->context->schedule.count)
         fetch_snapshot(&goroutines->fetches[LEAK], goroutines->snapshot);
 }
 
@@ -181,7 +181,7 @@ static void goroutines_snapshot(void *state, size_t snapshot) {
     else if (!profile->disabled)
         fetch_skip_snapshot(profile, goroutines->snapshot);
     goroutines->snapshot = snapshot;
-    loop_disarm(goroutines->target->run->loop, &goroutines->wait);
+    loop_disarm(goroutines->target->context->loop, &goroutines->wait);
     fetch_when_counted(goroutines);
 }
 
@@ -198,7 +198,7 @@ static void goroutines_close(void *state) {
     struct target *target = goroutines->target;
     if (goroutines->wait.armed && !goroutines->fetches[PROFILE].disabled)
         fetch_abandon_snapshot(&goroutines->fetches[PROFILE], goroutines->snapshot);
-    loop_disarm(target->run->loop, &goroutines->wait);
+    loop_disarm(target->context->loop, &goroutines->wait);
     const struct fetch *dump = &goroutines->fetches[DUMP];
     if (!dump->disabled && !dump->file_name)
         target_absent(target, CAPTURE_DUMP, NULL, "left out, as no goroutine profile showed that it is safe");

@@ -18,7 +18,7 @@ struct heap_profile_state {
 
 static void heap_describe(const struct target *target, struct dry_run_plan *plan) {
     fetch_describe_profile(target, plan, CAPTURE_HEAP, "heap", "heap.prof", "at each snapshot");
-    if (!target->run->options->no_gc)
+    if (!target->context->options->no_gc)
         fetch_describe_profile(target, plan, CAPTURE_HEAP, "heap?gc=1", "heap.prof",
                                "up to three times, if the service collects seldom and that is cheap");
     fetch_describe_profile(target, plan, CAPTURE_HEAP, "heap?debug=1", "memstats.json", "at each snapshot");
@@ -38,7 +38,7 @@ static unsigned observations_due(const struct schedule *schedule, size_t snapsho
 /* A heap grows by no more than is allocated. */
 static bool may_be_growing(const struct heap_profile_state *heap) {
     struct target *target = heap->fetch.target;
-    double allocated = heap->memstats.allocation_rate * timestamp_seconds(target->run->schedule.duration);
+    double allocated = heap->memstats.allocation_rate * timestamp_seconds(target->context->schedule.duration);
     double in_use = go_budget_of(target)->stats.values[GO_HEAP_ALLOC];
     return !heap->memstats.first_read_at || allocated >= fmax(MIN_GROWTH_BYTES, 0.02 * in_use);
 }
@@ -51,7 +51,7 @@ static bool misses_much(const struct heap_profile_state *heap) {
 
 static bool should_force(struct heap_profile_state *heap, unsigned observation) {
     struct target *target = heap->fetch.target;
-    if (heap->memstats.collects_often || !heap->fetch.has_succeeded || target->run->options->no_gc)
+    if (heap->memstats.collects_often || !heap->fetch.has_succeeded || target->context->options->no_gc)
         return false;
     enum gc_budget budget = go_budget_for_gc(target);
     if (budget == GC_BUDGET_FULL)
@@ -60,7 +60,7 @@ static bool should_force(struct heap_profile_state *heap, unsigned observation) 
         return true;
     if (budget == GC_BUDGET_TWO && observation == 3 && misses_much(heap))
         return true;
-    if (!heap->told_no_gc && !target->run->interrupted)
+    if (!heap->told_no_gc && !target->context->interrupted)
         target_note(target, CAPTURE_HEAP,
                     "fewer garbage collections were forced, or none, as each would take about %s of CPU",
                     units_seconds(go_budget_gc_seconds(target)).text);
@@ -70,8 +70,8 @@ static bool should_force(struct heap_profile_state *heap, unsigned observation) 
 
 static bool prepare(struct fetch *fetch) {
     struct heap_profile_state *heap = fetch->owner;
-    const struct run *run = fetch->target->run;
-    unsigned due = run->phase == RUN_WAITING ? 0 : observations_due(&run->schedule, fetch->snapshot);
+    const struct run_context *ctx = fetch->target->context;
+    unsigned due = ctx->phase == RUN_WAITING ? 0 : observations_due(&ctx->schedule, fetch->snapshot);
     bool is_observation = due > heap->observations;
     heap->observations = due;
     enum request_priority priority = is_observation ? PRIORITY_TREND : PRIORITY_EXTRA;

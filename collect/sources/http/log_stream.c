@@ -1,7 +1,6 @@
 /* A product's own log stream, for the whole run. It may be quiet for any time, and is opened again if it ends. */
 #include "base/units.h"
 #include "connect/http_result.h"
-#include "core/message_dedup.h"
 #include "sources/http/body.h"
 #include "sources/source.h"
 
@@ -33,7 +32,7 @@ static bool applies(const struct target *target) {
 }
 
 static const char *first_level(const struct target *target) {
-    return target->run->options->log_level ? target->run->options->log_level : "debug";
+    return target->context->options->log_level ? target->context->options->log_level : "debug";
 }
 
 static void log_stream_describe(const struct target *target, struct dry_run_plan *plan) {
@@ -43,7 +42,7 @@ static void log_stream_describe(const struct target *target, struct dry_run_plan
     AUTO_FREE char *action = xasprintf("GET %s", path);
     AUTO_FREE char *file = xasprintf("%s.log", target->service->name);
     plan->add(plan, action, file,
-              target->run->options->log_level ? "the whole run" : "the whole run; at info level if it is too busy");
+              target->context->options->log_level ? "the whole run" : "the whole run; at info level if it is too busy");
 }
 
 static void count_lines(struct log_stream *monitor, struct bytes chunk) {
@@ -94,17 +93,16 @@ static void lower_level(struct log_stream *monitor) {
     target_note(monitor->target, CAPTURE_LOGS,
                 "the log passed %d lines a second, so its level was lowered from debug to info to spare the service",
                 MAX_LINES_A_SECOND);
-    message_dedup_add(monitor->target, MESSAGE_INFO,
-                      "the log is busy, so its level is lowered to info; --log-level keeps one");
+    target_inform(monitor->target, "the log is busy, so its level is lowered to info; --log-level keeps one");
 }
 
 static void report_end(struct log_stream *monitor, const struct http_reply *reply) {
     struct target *target = monitor->target;
     enum http_result verdict = http_result_classify(reply, &target->service->log);
-    AUTO_FREE char *reason = http_result_explain(reply, target->run->redactor);
+    AUTO_FREE char *reason = http_result_explain(reply, target->context->redactor);
     monitor->ended = http_result_count_denial(&monitor->denials, verdict) && !monitor->file;
     bool will_retry =
-        target->run->phase == RUN_COLLECTING && loop_now() + SECOND < schedule_end(&target->run->schedule);
+        target->context->phase == RUN_COLLECTING && loop_now() + SECOND < schedule_end(&target->context->schedule);
     bool may_pass = verdict == HTTP_RESULT_BUSY ||
                     (will_retry && verdict != HTTP_RESULT_ABSENT && http_result_is_transient(reply->status));
     if (reply->status / 100 == 2 || (may_pass && !monitor->interrupted)) {
@@ -126,10 +124,10 @@ static void report_end(struct log_stream *monitor, const struct http_reply *repl
 
 static void on_end(void *state, const struct http_reply *reply) {
     struct log_stream *monitor = state;
-    struct run *run = monitor->target->run;
+    const struct run_context *ctx = monitor->target->context;
     if (monitor->ended)
         return;
-    if (run->phase != RUN_COLLECTING) {
+    if (ctx->phase != RUN_COLLECTING) {
         if (reply->status / 100 > 2)
             report_end(monitor, reply);
         return;
@@ -141,7 +139,7 @@ static void on_end(void *state, const struct http_reply *reply) {
         report_end(monitor, reply);
     /* At once after a stream that had lasted, and otherwise no more than once a second. */
     if (!monitor->ended)
-        loop_arm(run->loop, &monitor->reopen,
+        loop_arm(ctx->loop, &monitor->reopen,
                  lowering ? 0
                           : MAX(reply->sent + http_result_backoff(&monitor->denials), loop_now() + reply->retry_after));
 }
@@ -153,7 +151,7 @@ static void open_stream(void *state) {
     struct http_request request = {&target->access,     path,           .long_running = true,
                                    .receive = on_chunk, .done = on_end, .context = monitor};
     monitor->has_data = false;
-    http_client_get(target->run->client, request, &monitor->call);
+    http_client_get(target->context->client, request, &monitor->call);
 }
 
 static void close_stream(void *state) {
@@ -173,8 +171,8 @@ static void *log_stream_open(struct target *target) {
     *monitor = (struct log_stream){.target = target,
                                    .name = xasprintf("%s.log", target->service->name),
                                    .level = first_level(target),
-                                   .may_lower =
-                                       !target->run->options->log_level && strstr(target->service->log.path, "{level}"),
+                                   .may_lower = !target->context->options->log_level &&
+                                                strstr(target->service->log.path, "{level}"),
                                    .reopen = {.fire = open_stream, .context = monitor},
                                    .linger = {.fire = close_stream, .context = monitor}};
     open_stream(monitor);
@@ -183,8 +181,8 @@ static void *log_stream_open(struct target *target) {
 
 static void log_stream_stop(void *state) {
     struct log_stream *monitor = state;
-    loop_disarm(monitor->target->run->loop, &monitor->reopen);
-    loop_arm(monitor->target->run->loop, &monitor->linger, loop_now() + LINGER);
+    loop_disarm(monitor->target->context->loop, &monitor->reopen);
+    loop_arm(monitor->target->context->loop, &monitor->linger, loop_now() + LINGER);
 }
 
 static bool log_stream_busy(const void *state) {
@@ -195,11 +193,11 @@ static void log_stream_close(void *state) {
     struct log_stream *monitor = state;
     struct target *target = monitor->target;
     close_stream(monitor);
-    loop_disarm(target->run->loop, &monitor->linger);
+    loop_disarm(target->context->loop, &monitor->linger);
     if (monitor->file) {
         struct spool_label *label = spool_label(monitor->file);
-        label->start = target->run->schedule.start_date;
-        label->duration = run_date(target->run) - label->start;
+        label->start = target->context->schedule.start_date;
+        label->duration = run_context_date(target->context) - label->start;
         target_check(target, CAPTURE_LOGS, monitor->name, spool_keep(monitor->file));
     } else if (!monitor->has_failed && !monitor->ended) {
         target_absent(target, CAPTURE_LOGS, monitor->name, "no %s came at %s level",

@@ -11,8 +11,8 @@ enum {
 };
 
 /* A profile counts as fresh if it is no older than a tenth of the run. */
-static int64_t max_age(const struct run *run) {
-    return run->options->duration / 10;
+static int64_t max_age(const struct run_context *ctx) {
+    return ctx->options->duration / 10;
 }
 
 static void add_number(cJSON *record, const char *key, double number) {
@@ -32,7 +32,8 @@ static void store(const struct memstats *memstats, const struct go_stats *stats,
     AUTO(cJSON) record = cJSON_CreateObject();
     add_age(record, "profile_age_s", memstats, memstats->as_of);
     if (memstats->as_of)
-        cJSON_AddBoolToObject(record, "profile_stale", memstats->profile_time - memstats->as_of > max_age(target->run));
+        cJSON_AddBoolToObject(record, "profile_stale",
+                              memstats->profile_time - memstats->as_of > max_age(target->context));
     add_age(record, "last_gc_age_s", memstats, times.last);
     add_age(record, "first_gc_age_s", memstats, times.first);
     add_number(record, "heap_alloc_bytes", stats->values[GO_HEAP_ALLOC]);
@@ -92,7 +93,7 @@ static void on_reply(void *state, const struct http_reply *reply) {
         memstats->as_of = find_as_of(memstats, &stats, times);
     if (!memstats->is_forced) {
         int64_t cycle = MAX(times.last - times.previous, memstats->profile_time - times.last);
-        memstats->collects_often = times.previous && cycle <= max_age(target->run) / 2;
+        memstats->collects_often = times.previous && cycle <= max_age(target->context) / 2;
     }
     memstats->previous_gcs = stats.values[GO_GC_COUNT];
     memstats->previous_forced_gcs = stats.values[GO_FORCED_GC_COUNT];
@@ -115,8 +116,8 @@ static bool on_chunk(void *state, struct bytes chunk) {
 static bool admit(const struct memstats *memstats, const struct fetch *heap) {
     struct target *target = memstats->target;
     double text = go_cost_heap_text((double)heap->summary.frames, heap->summary.mean_string_length);
-    bool may_be_stale = !memstats->collects_often && !memstats->is_forced && target->run->phase != RUN_WAITING;
-    if (memstats->off || target->run->interrupted || text > (may_be_stale ? MAX_TEXT_BYTES : SMALL_TEXT_BYTES))
+    bool may_be_stale = !memstats->collects_often && !memstats->is_forced && target->context->phase != RUN_WAITING;
+    if (memstats->off || target->context->interrupted || text > (may_be_stale ? MAX_TEXT_BYTES : SMALL_TEXT_BYTES))
         return false;
     struct request_cost cost = {.fixed = 3 * text};
     if (!go_budget_allows(target, cost, PRIORITY_TREND, NULL))
@@ -144,7 +145,7 @@ void memstats_read(struct memstats *memstats, const struct fetch *heap, bool is_
     AUTO_FREE char *path = xasprintf("%sheap?debug=1", target->service->profiles.path);
     struct http_request request = {&target->access,    path, FETCH_TIMEOUT, .receive = on_chunk, .done = on_reply,
                                    .context = memstats};
-    http_client_get(target->run->client, request, &memstats->call);
+    http_client_get(target->context->client, request, &memstats->call);
 }
 
 void memstats_stop(struct memstats *memstats) {

@@ -2,8 +2,6 @@
  * The log is polled at each snapshot, so that it holds no connection and no watch on the node. Each poll reads the
  * previous container first: after a restart, that is where the last lines went. */
 #include "base/fixed_limits.h"
-#include "fleet/kube_cluster.h"
-#include "fleet/kube_pod.h"
 #include "sources/http/fetch.h"
 #include "sources/source.h"
 
@@ -75,13 +73,13 @@ static bool on_chunk(void *state, struct bytes chunk) {
 static void on_end(void *state, const struct http_reply *reply);
 
 static void ask(struct pod_log *log, bool of_previous) {
-    const struct run *run = log->target->run;
-    int64_t seconds = (loop_now() - run->schedule.start + run->options->since) / SECOND + 1;
+    const struct run_context *ctx = log->target->context;
+    int64_t seconds = (loop_now() - ctx->schedule.start + ctx->options->since) / SECOND + 1;
     const char *previous = of_previous ? "&previous=true" : "";
     AUTO_FREE char *query = NULL;
     if (log->newest)
         query = xasprintf("sinceTime=%s%s", timestamp_format(log->newest, TIMESTAMP_RFC3339).text, previous);
-    else if (log->target->is_down && !run->options->since && !of_previous)
+    else if (log->target->is_down && !ctx->options->since && !of_previous)
         query = xasprintf("tailLines=%d", PREVIOUS_LINES);
     else
         query = xasprintf("sinceSeconds=%lld%s", (long long)seconds, previous);
@@ -90,12 +88,12 @@ static void ask(struct pod_log *log, bool of_previous) {
     log->asked_from = log->newest;
     struct http_request request = {
         &log->target->origin.cluster->access, path, FETCH_TIMEOUT, .receive = on_chunk, .done = on_end, .context = log};
-    http_client_get(run->client, request, &log->call);
+    http_client_get(ctx->client, request, &log->call);
 }
 
 static void report(struct pod_log *log, const struct http_reply *reply) {
     struct target *target = log->target;
-    AUTO_FREE char *reason = http_result_explain(reply, target->run->redactor);
+    AUTO_FREE char *reason = http_result_explain(reply, target->context->redactor);
     if (reply->status == 403)
         target_fail(target, CAPTURE_LOGS, LOG_FILE,
                     "the pod's log is refused (HTTP 403); it takes %s, and --capture=-logs leaves it out",
@@ -154,7 +152,7 @@ static void poll_log(struct pod_log *log) {
     log->owed = log->call != NULL;
     /* A container that had ended before the run has a file of its own. */
     if (!log->call && !log->ended)
-        ask(log, log->newest || (log->target->run->snapshot_count > 1 && !log->target->origin.pod->restarted));
+        ask(log, log->newest || (log->target->context->snapshot_count > 1 && !log->target->origin.pod->restarted));
 }
 
 static void pod_log_snapshot(void *state, size_t snapshot) {
@@ -163,8 +161,8 @@ static void pod_log_snapshot(void *state, size_t snapshot) {
 }
 
 static void pod_log_stop(void *state) {
-    const struct run *run = ((struct pod_log *)state)->target->run;
-    if (run->snapshot_count < run->schedule.count)
+    const struct run_context *ctx = ((struct pod_log *)state)->target->context;
+    if (ctx->snapshot_count < ctx->schedule.count)
         poll_log(state);
 }
 
@@ -184,8 +182,8 @@ static void pod_log_close(void *state) {
     fetch_close(&log->earlier);
     if (log->file) {
         struct spool_label *label = spool_label(log->file);
-        label->start = target->run->schedule.start_date - target->run->options->since;
-        label->duration = run_date(target->run) - label->start;
+        label->start = target->context->schedule.start_date - target->context->options->since;
+        label->duration = run_context_date(target->context) - label->start;
         target_check(target, CAPTURE_LOGS, LOG_FILE, spool_keep(log->file));
     }
     buffer_free(&log->line);

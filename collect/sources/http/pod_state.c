@@ -1,6 +1,5 @@
 /* What the API server says of a pod when the run ends: its state, which shows a restart during the run, and its
  * warning events. Replies are held in memory, because a pod's description has its environment in it. */
-#include "fleet/kube_cluster.h"
 #include "fleet/kube_pod.h"
 #include "sources/http/fetch.h"
 #include "sources/source.h"
@@ -64,7 +63,7 @@ static void on_reply(void *context, const struct http_reply *reply) {
     } else if (reply->status == 403) {
         target_absent(target, CAPTURE_AGENT, request->file, "refused (HTTP 403); it takes %s", request->needs);
     } else {
-        AUTO_FREE char *reason = http_result_explain(reply, target->run->redactor);
+        AUTO_FREE char *reason = http_result_explain(reply, target->context->redactor);
         target_absent(target, CAPTURE_AGENT, request->file, "%s", reason);
     }
     buffer_free(&request->body);
@@ -110,7 +109,7 @@ static void *pod_state_open(struct target *target) {
 
 static void send_request(struct pod_request *request, const char *path) {
     const struct target *target = request->target;
-    http_client_get(target->run->client,
+    http_client_get(target->context->client,
                     (struct http_request){.access = &target->origin.cluster->access,
                                           .path = path,
                                           .timeout = FETCH_TIMEOUT,

@@ -21,17 +21,17 @@ struct service_documents {
 
 static bool applies(const struct target *target, const struct endpoint *endpoint) {
     return target_wants(target, endpoint->capture) && (endpoint->relayed || !target->origin.relayed) &&
-           (endpoint->cadence != CADENCE_SINCE || target->run->options->since);
+           (endpoint->cadence != CADENCE_SINCE || target->context->options->since);
 }
 
 /* A watch that waits keeps only what lies in snapshots, since it must be able to drop the oldest. */
 static enum cadence cadence_of(const struct fetch *fetch) {
-    bool waits = fetch->target->run->phase == RUN_WAITING;
+    bool waits = fetch->target->context->phase == RUN_WAITING;
     return waits && fetch->endpoint->cadence == CADENCE_WINDOW ? CADENCE_SNAPSHOT : fetch->endpoint->cadence;
 }
 
 static char *path_for(const struct target *target, const struct endpoint *endpoint) {
-    AUTO_FREE char *since = xasprintf("%llds", (long long)MAX(target->run->options->since / SECOND, 1));
+    AUTO_FREE char *since = xasprintf("%llds", (long long)MAX(target->context->options->since / SECOND, 1));
     return service_fill_path(endpoint->path, "{since}", since);
 }
 
@@ -54,7 +54,7 @@ static void documents_describe(const struct target *target, struct dry_run_plan 
 static bool learn(struct target *target, const char **known, const cJSON *document, const char *path) {
     const char *text = path && !**known ? json_text(document, path) : NULL;
     if (text)
-        *known = arena_copy(target->run->arena, bytes_prefix(bytes_of(text), LONGEST_NAME));
+        *known = arena_copy(target->context->arena, bytes_prefix(bytes_of(text), LONGEST_NAME));
     return text != NULL;
 }
 
@@ -124,11 +124,11 @@ static void fetch_unless_busy(struct fetch *fetch) {
 
 static void on_poll_due(void *state) {
     struct service_document *document = state;
-    struct run *run = document->fetch.target->run;
-    if (run->phase != RUN_COLLECTING)
+    const struct run_context *ctx = document->fetch.target->context;
+    if (ctx->phase != RUN_COLLECTING)
         return;
     fetch_unless_busy(&document->fetch);
-    loop_arm(run->loop, &document->poll, loop_now() + WINDOW_POLL);
+    loop_arm(ctx->loop, &document->poll, loop_now() + WINDOW_POLL);
 }
 
 static void open_document(struct service_document *document, struct target *target, const struct endpoint *endpoint) {
@@ -142,7 +142,7 @@ static void open_document(struct service_document *document, struct target *targ
         .kind = endpoint->capture == CAPTURE_METRICS ? "metrics"
                 : endpoint->capture == CAPTURE_LOGS  ? "log"
                                                      : "record",
-        .path = arena_copy(target->run->arena, bytes_of(path)),
+        .path = arena_copy(target->context->arena, bytes_of(path)),
         .name = endpoint->file,
         .optional = endpoint->optional,
         .retries = RETRIES,
@@ -173,7 +173,7 @@ static void documents_snapshot(void *state, size_t snapshot) {
     for (size_t i = 0; i < documents->count; i++) {
         struct fetch *fetch = &documents->items[i].fetch;
         enum cadence cadence = cadence_of(fetch);
-        bool is_last = snapshot + 1 == fetch->target->run->schedule.count;
+        bool is_last = snapshot + 1 == fetch->target->context->schedule.count;
         if (cadence == CADENCE_SNAPSHOT)
             fetch_snapshot(fetch, snapshot);
         else if (cadence == CADENCE_WINDOW ? is_last : !fetch->has_succeeded)
@@ -193,7 +193,7 @@ static void documents_close(void *state) {
     struct service_documents *documents = state;
     for (size_t i = 0; i < documents->count; i++) {
         struct service_document *document = &documents->items[i];
-        loop_disarm(document->fetch.target->run->loop, &document->poll);
+        loop_disarm(document->fetch.target->context->loop, &document->poll);
         fetch_close(&document->fetch);
         free(document->window);
     }

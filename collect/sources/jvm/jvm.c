@@ -47,6 +47,7 @@ static const struct {
 
 struct jvm {
     struct target *target;
+    bool is_sampled; /* the kernel samples the process's stacks */
     int counters_fd; /* or -1 */
     struct jvm_attach attach;
     enum { JVM_DETACHED, JVM_ATTACHING, JVM_ATTACHED } state;
@@ -69,11 +70,11 @@ struct jvm {
 };
 
 static void jvm_describe(const struct target *target, struct dry_run_plan *plan) {
-    if (!target->is_jvm)
+    if (!target->runtime.is_jvm)
         return;
     if (target_wants(target, CAPTURE_METRICS))
         plan->add(plan, "read the JVM's counters", "<snapshot>/jvm.prom", "at each snapshot");
-    if (!target->is_traced)
+    if (!target->runtime.can_attach)
         return;
     if (!jvm_attach_is_listening(target->pid))
         plan->add(plan, "send SIGQUIT, to open the attach socket", "-", "once");
@@ -121,7 +122,7 @@ static void detach(struct jvm *jvm, const char *reason) {
 static bool pause_fits(struct jvm *jvm, enum jvm_job job, const struct jvm_counters *counters) {
     struct target *target = jvm->target;
     AUTO_FREE char *path = target_snapshot_file(target, jvm->snapshot, jobs[job].file);
-    double elapsed_s = timestamp_seconds(loop_now() - target->run->schedule.start);
+    double elapsed_s = timestamp_seconds(loop_now() - target->context->schedule.start);
     bool is_first_dump = job == JOB_THREAD_DUMP && jvm->dumps < FIRST_DUMPS;
     double allowance_s = is_first_dump ? FIRST_DUMPS_ALLOWANCE_S : PAUSE_ALLOWANCE_S;
     if (jvm->paused_s > allowance_s + PAUSE_SHARE * elapsed_s) {
@@ -140,7 +141,7 @@ static bool pause_fits(struct jvm *jvm, enum jvm_job job, const struct jvm_count
 static bool needs_map(struct jvm *jvm, const struct jvm_counters *counters) {
     if (counters->compilations != jvm->mapped_compilations)
         return true;
-    loop_arm(jvm->target->run->loop, &jvm->map_timer, loop_now() + MIN_MAP_PERIOD);
+    loop_arm(jvm->target->context->loop, &jvm->map_timer, loop_now() + MIN_MAP_PERIOD);
     return false;
 }
 
@@ -158,7 +159,7 @@ static void send_next(struct jvm *jvm) {
         jvm->sent.snapshot = jvm->snapshot;
         jvm->sent.time = loop_now();
         AUTO(error) err =
-            jvm_request_start(&jvm->request, target->run->loop, target->pid, jobs[job].command, jobs[job].argument);
+            jvm_request_start(&jvm->request, target->context->loop, target->pid, jobs[job].command, jobs[job].argument);
         if (err)
             target_fail(target, jobs[job].capture, NULL, "%s", error_message(err));
     }
@@ -173,8 +174,8 @@ static void on_map_written(struct jvm *jvm, const struct error *err) {
     }
     jvm->mapped_compilations = jvm->sent.counters.compilations;
     int64_t period = MAX(MIN_MAP_PERIOD, MAP_PERIOD_FACTOR * (loop_now() - jvm->sent.time));
-    if (target->run->phase == RUN_COLLECTING)
-        loop_arm(target->run->loop, &jvm->map_timer, loop_now() + period);
+    if (target->context->phase == RUN_COLLECTING)
+        loop_arm(target->context->loop, &jvm->map_timer, loop_now() + period);
 }
 
 /* The JVM's time at safepoints, less that of its collections. Without counters, the whole time of the request. */
@@ -200,7 +201,7 @@ static void store_output(struct jvm *jvm, const struct error *err, struct bytes 
         if (!bytes_starts_with(output, "Full thread dump"))
             bytes_cut(&output, '\n');
         struct spool_file *file = target_create_file(target, path, "thread", SPOOL_WHOLE);
-        spool_label(file)->start = schedule_date(&target->run->schedule, jvm->sent.time);
+        spool_label(file)->start = schedule_date(&target->context->schedule, jvm->sent.time);
         spool_write(file, output);
         jvm->dumps++;
         target_check(target, CAPTURE_THREAD, path, spool_keep(file));
@@ -234,8 +235,8 @@ static void poll_socket(void *context) {
     } else if (target_has_ended(jvm->target)) {
         detach(jvm, "the process has ended");
     } else {
-        int64_t waited = loop_now() - jvm->target->run->schedule.start;
-        loop_arm(jvm->target->run->loop, &jvm->socket_timer, loop_now() + MAX(SOCKET_POLL_PERIOD, waited / 4));
+        int64_t waited = loop_now() - jvm->target->context->schedule.start;
+        loop_arm(jvm->target->context->loop, &jvm->socket_timer, loop_now() + MAX(SOCKET_POLL_PERIOD, waited / 4));
     }
 }
 
@@ -247,12 +248,12 @@ static void start_attaching(struct jvm *jvm) {
         return;
     }
     jvm->state = JVM_ATTACHING;
-    jvm->is_due[JOB_PERF_MAP] = target->is_sampled && perf_map_file_claim(&jvm->map_file, target->pid);
+    jvm->is_due[JOB_PERF_MAP] = jvm->is_sampled && perf_map_file_claim(&jvm->map_file, target->pid);
     poll_socket(jvm);
 }
 
 static void *jvm_open(struct target *target) {
-    if (!target->is_jvm)
+    if (!target->runtime.is_jvm)
         return NULL;
     struct jvm *jvm = xmalloc(sizeof *jvm);
     *jvm = (struct jvm){.target = target,
@@ -264,15 +265,20 @@ static void *jvm_open(struct target *target) {
                         .request = {.done = on_request_done, .context = jvm}};
     struct jvm_counters counters;
     if (jvm_counters_read(jvm->counters_fd, &counters)) {
-        target->version = arena_copy(target->run->arena, bytes_of(counters.version));
+        target->version = arena_copy(target->context->arena, bytes_of(counters.version));
         target_update_manifest(target);
     } else if (target_wants(target, CAPTURE_METRICS)) {
         target_absent(target, CAPTURE_METRICS, NULL,
                       "the JVM's counters can't be read, as with -XX:-UsePerfData or -XX:+PerfDisableSharedMem");
     }
-    if (target->is_sampled || target_wants(target, CAPTURE_THREAD) || target_wants(target, CAPTURE_HEAP))
-        start_attaching(jvm);
     return jvm;
+}
+
+static void jvm_start(void *state, bool is_sampled) {
+    struct jvm *jvm = state;
+    jvm->is_sampled = is_sampled;
+    if (is_sampled || target_wants(jvm->target, CAPTURE_THREAD) || target_wants(jvm->target, CAPTURE_HEAP))
+        start_attaching(jvm);
 }
 
 static void jvm_snapshot(void *state, size_t snapshot) {
@@ -288,17 +294,17 @@ static void jvm_snapshot(void *state, size_t snapshot) {
     struct jvm_counters counters;
     if (target_wants(target, CAPTURE_METRICS) && jvm_counters_read(jvm->counters_fd, &counters))
         store_counters(jvm, &counters);
-    bool is_first_or_last = snapshot == 0 || snapshot + 1 == target->run->schedule.count;
-    jvm->is_due[JOB_THREAD_DUMP] = target->is_traced && target_wants(target, CAPTURE_THREAD);
+    bool is_first_or_last = snapshot == 0 || snapshot + 1 == target->context->schedule.count;
+    jvm->is_due[JOB_THREAD_DUMP] = target->runtime.can_attach && target_wants(target, CAPTURE_THREAD);
     jvm->is_due[JOB_HISTOGRAM] |= is_first_or_last && target_wants(target, CAPTURE_HEAP);
     send_next(jvm);
 }
 
 static void jvm_stop(void *state) {
     struct jvm *jvm = state;
-    loop_disarm(jvm->target->run->loop, &jvm->map_timer);
+    loop_disarm(jvm->target->context->loop, &jvm->map_timer);
     jvm->is_due[JOB_PERF_MAP] = false;
-    if (jvm->target->run->interrupted)
+    if (jvm->target->context->interrupted)
         memset(jvm->is_due, 0, sizeof jvm->is_due);
 }
 
@@ -315,8 +321,8 @@ static void jvm_close(void *state) {
     if (jvm_request_is_open(&jvm->request))
         target_fail(target, jobs[jvm->sent.job].capture, NULL, "the JVM did not answer; it may be stopped or paused");
     jvm_request_close(&jvm->request);
-    loop_disarm(target->run->loop, &jvm->socket_timer);
-    loop_disarm(target->run->loop, &jvm->map_timer);
+    loop_disarm(target->context->loop, &jvm->socket_timer);
+    loop_disarm(target->context->loop, &jvm->map_timer);
     jvm_attach_remove_trigger(&jvm->attach);
     perf_map_file_remove(&jvm->map_file);
     if (jvm->counters_fd >= 0)
@@ -324,16 +330,14 @@ static void jvm_close(void *state) {
     free(jvm);
 }
 
-void jvm_detect(struct target *target) {
-    target->is_jvm = target_is_native(target) && runtime_detect_jvm(target->pid);
-    if (!target->is_jvm)
-        return;
-    AUTO(error) err = jvm_attach_check(target->pid);
-    target->is_traced = !err;
+bool jvm_can_attach(pid_t pid) {
+    AUTO(error) err = jvm_attach_check(pid);
+    return !err;
 }
 
 const struct source jvm_source = {.describe = jvm_describe,
                                   .open = jvm_open,
+                                  .start = jvm_start,
                                   .snapshot = jvm_snapshot,
                                   .stop = jvm_stop,
                                   .busy = jvm_busy,

@@ -3,5 +3,5 @@
 
 #include "core/target.h"
 
-/* Sets the target's `is_jvm`, and for a JVM its `is_traced`. It sends nothing to the process. */
-void jvm_detect(struct target *target);
+/* Whether the runtime in the process can be asked for its threads' stacks. */
+bool jvm_can_attach(pid_t pid);

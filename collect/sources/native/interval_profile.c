@@ -7,7 +7,7 @@ struct interval_profile interval_profile_start(struct target *target, enum captu
     struct interval_profile tally = {.target = target,
                                      .capture = capture,
                                      .name = name,
-                                     .profile = profile_new(native_pool(native_of(target->run))),
+                                     .profile = profile_new(native_pool(native_of(target->context))),
                                      .start = loop_now()};
     profile_set_kind(tally.profile, kind);
     return tally;
@@ -36,7 +36,7 @@ bool interval_profile_count_event(struct interval_profile *tally, int64_t time) 
 void interval_profile_store(struct interval_profile *tally, int64_t now, size_t next_snapshot) {
     AUTO(profile) whole = tally->profile;
     tally->profile = profile_new_like(whole);
-    whole->time = schedule_date(&tally->target->run->schedule, tally->start);
+    whole->time = schedule_date(&tally->target->context->schedule, tally->start);
     whole->duration = now - tally->start;
     profile_compact(whole);
     target_store_profile(tally->target, tally->capture, tally->snapshot, tally->name, whole);

@@ -33,5 +33,5 @@ void interval_profile_store(struct interval_profile *tally, int64_t now, size_t 
 
 /* Whether it counts toward an interval, which it does not from the last snapshot on. */
 static inline bool interval_profile_is_open(const struct interval_profile *tally) {
-    return tally->snapshot + 1 < tally->target->run->schedule.count;
+    return tally->snapshot + 1 < tally->target->context->schedule.count;
 }

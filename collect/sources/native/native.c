@@ -1,7 +1,7 @@
 #include "sources/native/native.h"
 
+#include "core/target_processes.h"
 #include "sources/native/process_files.h"
-#include "sources/target_processes.h"
 
 struct native {
     struct pool *pool;
@@ -12,6 +12,8 @@ struct native {
 
 static void release(void *context) {
     struct native *native = context;
+    if (!native_is_used(native))
+        return;
     kallsyms_free(native->kernel);
     modules_free(native->modules);
     pool_free(native->pool);
@@ -22,20 +24,27 @@ static void start(struct native *native) {
     native->modules = modules_new(native->pool, process_files_finder(native->pool));
 }
 
+struct native *native_new(struct arena *arena) {
+    struct native *native = arena_one(arena, struct native);
+    arena_defer(arena, release, native);
+    return native;
+}
+
+bool native_is_used(const struct native *native) {
+    return native->pool != NULL;
+}
+
 void native_reset(struct native *native) {
-    if (!native)
+    if (!native_is_used(native))
         return;
     release(native);
     start(native);
 }
 
-struct native *native_of(struct run *run) {
-    if (!run->native) {
-        run->native = arena_one(run->arena, struct native);
-        start(run->native);
-        arena_defer(run->arena, release, run->native);
-    }
-    return run->native;
+struct native *native_of(const struct run_context *ctx) {
+    if (!native_is_used(ctx->native))
+        start(ctx->native);
+    return ctx->native;
 }
 
 struct pool *native_pool(const struct native *native) {

@@ -6,10 +6,14 @@
 
 struct native;
 
-/* Made on first use, and freed with the run. */
-struct native *native_of(struct run *run);
+/* It is freed with `arena`, and allocates nothing more until the first native_of. */
+struct native *native_new(struct arena *arena);
+bool native_is_used(const struct native *native);
 
-/* Starts again from nothing. No source may hold anything of it. NULL is fine. */
+/* The run's, ready for use. */
+struct native *native_of(const struct run_context *ctx);
+
+/* Starts again from nothing. No source may hold anything of it. */
 void native_reset(struct native *native);
 
 struct pool *native_pool(const struct native *native);

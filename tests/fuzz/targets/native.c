@@ -59,11 +59,11 @@ static void read_perf_records(struct bytes input) {
     AUTO(arena) arena = arena_new();
     struct cpu_ring ring = {.page = arena_alloc(arena, PAGE + RING, 1), .size = RING};
     ring.page->data_offset = PAGE;
-    struct target target = {.run = &(struct run){.arena = arena}};
+    struct target target = {.context = &(struct run_context){.arena = arena, .native = native_new(arena)}};
     fuzz_replace_files(bytes_of(MAPS));
     struct alloc_table *ledger = alloc_table_new(&target, UPROBE_PERIOD);
-    struct malloc_trace *calls = malloc_trace_new(native_of(target.run), ledger);
-    struct perf_tasks *tasks = native_new_tasks(native_of(target.run));
+    struct malloc_trace *calls = malloc_trace_new(native_of(target.context), ledger);
+    struct perf_tasks *tasks = native_new_tasks(native_of(target.context));
     for (AUTO_BUFFER scratch = {0}; write_record(&ring, &in);) {
         cpu_ring_read_head(&ring);
         struct bytes whole = cpu_ring_peek(&ring, &scratch);
@@ -99,10 +99,10 @@ static bool send_event(struct heap_channel *channel, struct cursor *in) {
 
 static void read_heap_messages(struct bytes input) {
     AUTO(arena) arena = arena_new();
-    struct target target = {.run = &(struct run){.arena = arena}};
+    struct target target = {.context = &(struct run_context){.arena = arena, .native = native_new(arena)}};
     struct alloc_table *ledger = alloc_table_new(&target, CHANNEL_PERIOD);
     struct shm_reader *inbox = NULL;
-    fuzz_require(fuzz_accepted(shm_reader_open(native_of(target.run), ledger, &inbox)));
+    fuzz_require(fuzz_accepted(shm_reader_open(native_of(target.context), ledger, &inbox)));
     AUTO_FREE char *address = shm_reader_address(inbox);
     struct heap_channel *channel = shmat((int)strtol(address, NULL, 10), NULL, 0);
     fuzz_replace_files(bytes_of(MAPS));

@@ -67,7 +67,8 @@ static void read_perf_map(struct bytes input) {
     fuzz_replace_files(input);
     AUTO(kallsyms) kernel = kallsyms_read();
     AUTO(arena) arena = arena_new();
-    address_space_free(native_read_space(native_of(&(struct run){.arena = arena}), getpid()));
+    address_space_free(
+        native_read_space(native_of(&(struct run_context){.arena = arena, .native = native_new(arena)}), getpid()));
     fuzz_restore_files();
     for (struct bytes rest = input; rest.length;) {
         uint64_t address = 0;

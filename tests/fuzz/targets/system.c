@@ -35,7 +35,9 @@ static void read_proc(struct bytes input) {
 /* The only process is the fuzzer itself. Without a system call to read, a glance would write to the manifest. */
 static void read_threads(struct bytes input) {
     AUTO(arena) arena = arena_new();
-    struct target target = {.run = &(struct run){.arena = arena}, .pid = getpid(), .has_address = true};
+    struct target target = {.context = &(struct run_context){.arena = arena, .native = native_new(arena)},
+                            .pid = getpid(),
+                            .has_address = true};
     struct proc_thread_reader *glancer = proc_thread_reader_new(arena, &target, CAPTURE_THREAD);
     struct proc_thread glance;
     struct diagnostics_socket diagnostics;

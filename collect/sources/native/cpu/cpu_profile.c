@@ -35,13 +35,13 @@ static bool applies(const struct target *target) {
 static void cpu_describe(const struct target *target, struct dry_run_plan *plan) {
     if (!applies(target))
         return;
-    AUTO_FREE char *action = xasprintf("sample stacks at %lld Hz", (long long)target->run->options->frequency);
+    AUTO_FREE char *action = xasprintf("sample stacks at %lld Hz", (long long)target->context->options->frequency);
     plan->add(plan, action, "<snapshot>/profile.prof", "back to back");
     plan->add(plan, "merge those", "profile.prof", "at the end");
 }
 
 static void begin_interval(struct cpu_profiler *cpu, size_t snapshot, int64_t now) {
-    struct profile *profile = cpu->profile = profile_new(native_pool(native_of(cpu->target->run)));
+    struct profile *profile = cpu->profile = profile_new(native_pool(native_of(cpu->target->context)));
     profile_add_type(profile, "samples", "count");
     profile_add_type(profile, "cpu", "nanoseconds");
     profile->kind = PROFILE_CPU;
@@ -129,13 +129,13 @@ static void on_fallback_timer(void *context) {
     if (!cpu->profile)
         return;
     proc_cpu_time_add(cpu->fallback, cpu->profile);
-    loop_arm(cpu->target->run->loop, &cpu->fallback_timer, loop_now() + FALLBACK_PERIOD);
+    loop_arm(cpu->target->context->loop, &cpu->fallback_timer, loop_now() + FALLBACK_PERIOD);
 }
 
 static void fall_back_to_proc(struct cpu_profiler *cpu, const char *reason) {
     target_fail(cpu->target, CAPTURE_CPU, NULL, "%s. The profile has each thread's time, but no functions", reason);
     cpu->fallback = proc_cpu_time_new(cpu->target, cpu->period);
-    loop_arm(cpu->target->run->loop, &cpu->fallback_timer, loop_now() + FALLBACK_PERIOD);
+    loop_arm(cpu->target->context->loop, &cpu->fallback_timer, loop_now() + FALLBACK_PERIOD);
 }
 
 /* A runtime's own sampler tells more than /proc does. */
@@ -149,28 +149,28 @@ static void *defer_to_runtime_sampler(struct target *target, const char *reason)
 static void *cpu_open(struct target *target) {
     if (!applies(target))
         return NULL;
-    target->is_sampled = false;
+
     AUTO_FREE struct cpu_profiler *cpu = xmalloc(sizeof *cpu);
     *cpu = (struct cpu_profiler){.target = target,
-                                 .period = SECOND / target->run->options->frequency,
+                                 .period = SECOND / target->context->options->frequency,
                                  .fallback_timer = {.fire = on_fallback_timer, .context = cpu}};
     int number = cpu_sampler_open(target, on_record, cpu, &cpu->sampler);
     AUTO_FREE char *reason = number ? recorder_explain(target, number) : NULL;
-    target->is_sampled = !reason;
-    if (reason && target->is_dotnet && target->is_traced)
+
+    if (reason && target->runtime.is_dotnet && target->runtime.can_attach)
         return defer_to_runtime_sampler(target, reason);
     if (reason)
         fall_back_to_proc(cpu, reason);
-    begin_interval(cpu, 0, run_date(target->run));
+    begin_interval(cpu, 0, run_context_date(target->context));
     return TAKE(cpu);
 }
 
 /* The next interval starts where this one ends, however long storing it takes. */
 static void cpu_snapshot(void *state, size_t snapshot) {
     struct cpu_profiler *cpu = state;
-    if (snapshot == 0 || snapshot == cpu->target->run->schedule.count - 1)
+    if (snapshot == 0 || snapshot == cpu->target->context->schedule.count - 1)
         return;
-    int64_t now = run_date(cpu->target->run);
+    int64_t now = run_context_date(cpu->target->context);
     end_interval(cpu, now);
     begin_interval(cpu, snapshot, now);
 }
@@ -179,16 +179,25 @@ static void cpu_stop(void *state) {
     struct cpu_profiler *cpu = state;
     if (cpu->sampler)
         cpu_sampler_stop(cpu->sampler);
-    end_interval(cpu, run_date(cpu->target->run));
+    end_interval(cpu, run_context_date(cpu->target->context));
 }
 
 static void cpu_close(void *state) {
     struct cpu_profiler *cpu = state;
-    loop_disarm(cpu->target->run->loop, &cpu->fallback_timer);
+    loop_disarm(cpu->target->context->loop, &cpu->fallback_timer);
     cpu_sampler_free(cpu->sampler);
     proc_cpu_time_free(cpu->fallback);
     free(cpu);
 }
 
-const struct source native_cpu_source = {
-    .describe = cpu_describe, .open = cpu_open, .snapshot = cpu_snapshot, .stop = cpu_stop, .close = cpu_close};
+static bool cpu_is_sampling(const void *state) {
+    const struct cpu_profiler *cpu = state;
+    return cpu->sampler != NULL;
+}
+
+const struct source native_cpu_source = {.describe = cpu_describe,
+                                         .open = cpu_open,
+                                         .snapshot = cpu_snapshot,
+                                         .stop = cpu_stop,
+                                         .close = cpu_close,
+                                         .is_sampling = cpu_is_sampling};

@@ -169,11 +169,11 @@ static void review(struct cpu_sampler *sampler, struct thread_timer_totals recen
 
     /* Whoever asks for a higher frequency accepts its cost. */
     bool limit_cost =
-        event_rate >= MIN_EVENTS_FOR_BURSTS && sampler->target->run->options->frequency <= DEFAULT_FREQUENCY;
+        event_rate >= MIN_EVENTS_FOR_BURSTS && sampler->target->context->options->frequency <= DEFAULT_FREQUENCY;
     struct sampling_plan plan =
         sampling_plan_make((struct sampling_needs){.base_period = base_period(sampler),
                                                    .max_period = sampler->max_period,
-                                                   .interval = sampler->target->run->schedule.interval,
+                                                   .interval = sampler->target->context->schedule.interval,
                                                    .timer_cost = limit_cost ? cost : 0});
     thread_timers_set_plan(sampler->thread_timers, plan);
     sampler->reviewed = thread_timers_drain(sampler->thread_timers);
@@ -210,7 +210,7 @@ static void check_cpu_timers(struct cpu_sampler *sampler) {
 
 static void arm_check(struct cpu_sampler *sampler) {
     int64_t period = sampler->checks < FIRST_CHECKS ? FIRST_CHECK_PERIOD : CHECK_PERIOD;
-    loop_arm(sampler->target->run->loop, &sampler->timer, loop_now() + period);
+    loop_arm(sampler->target->context->loop, &sampler->timer, loop_now() + period);
 }
 
 static void on_check_due(void *context) {
@@ -248,7 +248,7 @@ static int start(struct cpu_sampler *sampler) {
 }
 
 int cpu_sampler_open(struct target *target, cpu_sample_callback *take, void *context, struct cpu_sampler **opened) {
-    int64_t period = SECOND / target->run->options->frequency;
+    int64_t period = SECOND / target->context->options->frequency;
     struct cpu_sampler *sampler = xmalloc(sizeof *sampler);
     *sampler = (struct cpu_sampler){.target = target,
                                     .on_record = take,
@@ -282,7 +282,7 @@ int cpu_sampler_open(struct target *target, cpu_sample_callback *take, void *con
 void cpu_sampler_free(struct cpu_sampler *sampler) {
     if (!sampler)
         return;
-    loop_disarm(sampler->target->run->loop, &sampler->timer);
+    loop_disarm(sampler->target->context->loop, &sampler->timer);
     recorder_free(sampler->cpu_timers);
     thread_timers_free(sampler->thread_timers);
     tree_stats_free(&sampler->stats);
@@ -297,6 +297,6 @@ struct cpu_sampler_gaps cpu_sampler_drain(struct cpu_sampler *sampler) {
 }
 
 void cpu_sampler_stop(struct cpu_sampler *sampler) {
-    loop_disarm(sampler->target->run->loop, &sampler->timer);
+    loop_disarm(sampler->target->context->loop, &sampler->timer);
     stop_timers(sampler);
 }

@@ -20,7 +20,7 @@ struct proc_cpu_time *proc_cpu_time_new(struct target *target, int64_t period) {
     struct proc_cpu_time *ticks = xmalloc(sizeof *ticks);
     *ticks = (struct proc_cpu_time){.target = target,
                                     .period = period,
-                                    .tasks = native_new_tasks(native_of(target->run)),
+                                    .tasks = native_new_tasks(native_of(target->context)),
                                     .threads = interner_new()};
     proc_cpu_time_add(ticks, NULL);
     return ticks;

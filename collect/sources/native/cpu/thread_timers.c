@@ -127,7 +127,7 @@ static void turn_off(struct thread_timers *timers, bool close) {
 static int64_t burst_length(const struct thread_timers *timers) {
     int64_t cycle = timers->plan.cycle;
     if (timers->plan.close_between_bursts)
-        cycle = MAX(cycle, MIN(CYCLE_PER_REOPENING * timers->reopening_ns, timers->target->run->schedule.interval));
+        cycle = MAX(cycle, MIN(CYCLE_PER_REOPENING * timers->reopening_ns, timers->target->context->schedule.interval));
     return cycle / timers->plan.parts;
 }
 
@@ -150,7 +150,7 @@ static void start_burst(struct thread_timers *timers) {
 
 static void arm_next_burst(struct thread_timers *timers) {
     int64_t pause = burst_length(timers) * (timers->plan.parts - 1);
-    loop_arm(timers->target->run->loop, &timers->timer, timers->burst.end + pause);
+    loop_arm(timers->target->context->loop, &timers->timer, timers->burst.end + pause);
 }
 
 static void on_burst_timer(void *context) {
@@ -160,7 +160,7 @@ static void on_burst_timer(void *context) {
     else
         start_burst(timers);
     if (timers->state == TIMERS_ON)
-        loop_arm(timers->target->run->loop, &timers->timer, timers->burst.end);
+        loop_arm(timers->target->context->loop, &timers->timer, timers->burst.end);
     else
         arm_next_burst(timers);
 }
@@ -171,7 +171,7 @@ void thread_timers_set_plan(struct thread_timers *timers, struct sampling_plan p
         plan.period == old.period && plan.parts == old.parts && plan.close_between_bursts == old.close_between_bursts;
     if (is_same && (in_bursts(timers) || timers->state == TIMERS_ON))
         return;
-    loop_disarm(timers->target->run->loop, &timers->timer);
+    loop_disarm(timers->target->context->loop, &timers->timer);
     int64_t sampled_until = in_bursts(timers) ? MIN(timers->burst.end, loop_now()) : loop_now();
     turn_off(timers, true);
     timers->plan = plan;
@@ -207,7 +207,7 @@ int thread_timers_open(struct target *target, struct perf_event_attr event, cpu_
 void thread_timers_free(struct thread_timers *timers) {
     if (!timers)
         return;
-    loop_disarm(timers->target->run->loop, &timers->timer);
+    loop_disarm(timers->target->context->loop, &timers->timer);
     recorder_free(timers->recorder);
     tree_stats_free(&timers->stats);
     free(timers);
@@ -222,7 +222,7 @@ struct thread_timer_totals thread_timers_drain(struct thread_timers *timers) {
 }
 
 void thread_timers_stop(struct thread_timers *timers) {
-    loop_disarm(timers->target->run->loop, &timers->timer);
+    loop_disarm(timers->target->context->loop, &timers->timer);
     turn_off(timers, false);
 }
 

@@ -38,7 +38,7 @@ struct alloc_table {
 struct alloc_table *alloc_table_new(struct target *target, int64_t period) {
     struct alloc_table *ledger = xmalloc(sizeof *ledger);
     *ledger = (struct alloc_table){.target = target,
-                                   .pool = native_pool(native_of(target->run)),
+                                   .pool = native_pool(native_of(target->context)),
                                    .arena = arena_new(),
                                    .period = period,
                                    .pids = interner_new(),
@@ -197,7 +197,7 @@ void alloc_table_store(struct alloc_table *ledger, size_t snapshot, const char *
     profile->period_type =
         (struct value_type){pool_add_string(ledger->pool, bytes_of("space")), vec_last(&profile->types)->unit};
     profile->period = ledger->period;
-    profile->time = run_date(ledger->target->run);
+    profile->time = run_context_date(ledger->target->context);
     for (uint32_t id = 0; id < ledger->totals.count; id++) {
         const struct sample *sample = (const void *)interner_key(ledger->samples, id).data;
         const struct alloc_totals *sum = ledger->totals.items[id];

@@ -1,11 +1,11 @@
 /* Heap profiles of a command and its descendants, from a sampler that is preloaded into them. */
 #include "base/units.h"
+#include "core/target_processes.h"
 #include "sources/launch.h"
 #include "sources/native/heap/preload_library.h"
 #include "sources/native/heap/shm_reader.h"
 #include "sources/native/preload/channel.h"
 #include "sources/source.h"
-#include "sources/target_processes.h"
 
 #define DRAIN_PERIOD (20 * MILLISECOND)
 
@@ -35,7 +35,7 @@ static void preload_describe(const struct target *target, struct dry_run_plan *p
 static void on_drain_timer(void *context) {
     struct heap_preload *sampled = context;
     shm_reader_drain(sampled->reader);
-    loop_arm(sampled->target->run->loop, &sampled->timer, loop_now() + DRAIN_PERIOD);
+    loop_arm(sampled->target->context->loop, &sampled->timer, loop_now() + DRAIN_PERIOD);
 }
 
 static void prepend_to_variable(struct launch *launch, const char *name, const char *value) {
@@ -48,7 +48,7 @@ static struct error *set_up_preload(struct heap_preload *sampled) {
     struct launch *launch = sampled->target->launch;
     AUTO_FREE char *library = NULL;
     struct error *err = preload_library_install(&library);
-    if (err || (err = shm_reader_open(native_of(sampled->target->run), sampled->table, &sampled->reader)))
+    if (err || (err = shm_reader_open(native_of(sampled->target->context), sampled->table, &sampled->reader)))
         return err;
     AUTO_FREE char *address = shm_reader_address(sampled->reader);
     launch_set_variable(launch, CHANNEL_VARIABLE, address);
@@ -60,7 +60,7 @@ static struct error *set_up_preload(struct heap_preload *sampled) {
 
 static void preload_close(void *state) {
     struct heap_preload *sampled = state;
-    loop_disarm(sampled->target->run->loop, &sampled->timer);
+    loop_disarm(sampled->target->context->loop, &sampled->timer);
     shm_reader_close(sampled->reader);
     alloc_table_free(sampled->table);
     interner_free(sampled->unsampled);
@@ -140,7 +140,7 @@ static void report_counts(struct target *target, struct shm_reader_counts counts
 /* A command that ends before its first snapshot gets one profile, of what it never released. */
 static void preload_stop(void *state) {
     struct heap_preload *sampled = state;
-    loop_disarm(sampled->target->run->loop, &sampled->timer);
+    loop_disarm(sampled->target->context->loop, &sampled->timer);
     shm_reader_drain(sampled->reader);
     struct shm_reader_counts counts = shm_reader_counts(sampled->reader);
     if (!sampled->stored && counts.programs && !sampled->none_sampled)

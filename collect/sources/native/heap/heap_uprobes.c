@@ -6,12 +6,12 @@
 #include <math.h>
 
 #include "base/units.h"
+#include "core/target_processes.h"
 #include "sources/native/heap/malloc_trace.h"
 #include "sources/native/heap/trace_budget.h"
 #include "sources/native/tree_stats.h"
 #include "sources/source.h"
 #include "sources/system/system.h"
-#include "sources/target_processes.h"
 
 #define CHECK_PERIOD (50 * MILLISECOND)
 #define CORE_SHARE_PERIOD SECOND
@@ -39,7 +39,7 @@ struct heap_uprobes {
 };
 
 static bool applies(const struct target *target) {
-    return target->run->options->trace_allocations && target_is_native(target) && !target->launch &&
+    return target->context->options->trace_allocations && target_is_native(target) && !target->launch &&
            !target->all_processes;
 }
 
@@ -87,7 +87,7 @@ static void measure_core_share(struct heap_uprobes *traced) {
 
 static void end_tracing(struct heap_uprobes *traced) {
     traced->state = TRACED_ENDED;
-    loop_disarm(traced->target->run->loop, &traced->timer);
+    loop_disarm(traced->target->context->loop, &traced->timer);
     uprobes_remove_all(traced->probes);
 }
 
@@ -148,12 +148,12 @@ static void on_check_due(void *context) {
     else
         check_budget(traced, now);
     if (traced->state != TRACED_ENDED)
-        loop_arm(traced->target->run->loop, &traced->timer, loop_now() + CHECK_PERIOD);
+        loop_arm(traced->target->context->loop, &traced->timer, loop_now() + CHECK_PERIOD);
 }
 
 static void traced_close(void *state) {
     struct heap_uprobes *traced = state;
-    loop_disarm(traced->target->run->loop, &traced->timer);
+    loop_disarm(traced->target->context->loop, &traced->timer);
     uprobes_close(traced->probes);
     malloc_trace_free(traced->trace);
     alloc_table_free(traced->table);
@@ -170,8 +170,8 @@ static void *traced_open(struct target *target) {
                                     .table = alloc_table_new(target, UPROBE_PERIOD),
                                     .state = TRACED_ON_TRIAL,
                                     .timer = {.fire = on_check_due, .context = traced}};
-    traced->trace = malloc_trace_new(native_of(target->run), traced->table);
-    struct error *err = uprobes_open(target->run->loop, malloc_trace_on_hit, traced->trace, &traced->probes);
+    traced->trace = malloc_trace_new(native_of(target->context), traced->table);
+    struct error *err = uprobes_open(target->context->loop, malloc_trace_on_hit, traced->trace, &traced->probes);
     if (target_check(target, CAPTURE_HEAP, NULL, err))
         return traced;
     traced_close(traced);
@@ -189,8 +189,8 @@ static void start_trial(struct heap_uprobes *traced) {
         return;
     }
     traced->start = loop_now();
-    traced->budget = trace_budget_start(traced->start, target->run->schedule.duration);
-    loop_arm(target->run->loop, &traced->timer, traced->start + CHECK_PERIOD);
+    traced->budget = trace_budget_start(traced->start, target->context->schedule.duration);
+    loop_arm(target->context->loop, &traced->timer, traced->start + CHECK_PERIOD);
 }
 
 /* The first snapshot gets no profile: the ledger starts empty, and at first fills with what is merely in use. */

@@ -3,10 +3,10 @@
  * while that use is heavy, with pauses. */
 #include <math.h>
 
+#include "core/target_processes.h"
 #include "sources/native/io/io_trace.h"
 #include "sources/native/tree_stats.h"
 #include "sources/source.h"
-#include "sources/target_processes.h"
 
 #define POLL_PERIOD (100 * MILLISECOND)
 #define DRAIN_PERIOD (20 * MILLISECOND)
@@ -166,7 +166,7 @@ static void on_timer(void *context) {
         io->polled = now;
     }
     if (!io->refused)
-        loop_arm(io->target->run->loop, &io->timer, loop_now() + (io->trace ? DRAIN_PERIOD : POLL_PERIOD));
+        loop_arm(io->target->context->loop, &io->timer, loop_now() + (io->trace ? DRAIN_PERIOD : POLL_PERIOD));
 }
 
 static void *io_open(struct target *target) {
@@ -180,7 +180,7 @@ static void *io_open(struct target *target) {
     profile_add_type(io->interval.profile, "io_time", "nanoseconds");
     profile_add_type(io->interval.profile, "io_bytes", "bytes");
     io->polled = io->at_start = read_counters(io);
-    loop_arm(target->run->loop, &io->timer, loop_now() + POLL_PERIOD);
+    loop_arm(target->context->loop, &io->timer, loop_now() + POLL_PERIOD);
     return io;
 }
 
@@ -238,13 +238,13 @@ static void io_stop(void *state) {
         end_interval(io, io->interval.snapshot);
     if (!io->reviewed.time && !io->refused)
         target_absent(io->target, CAPTURE_IO, NULL, "it was not seen to use a disk");
-    loop_disarm(io->target->run->loop, &io->timer);
+    loop_disarm(io->target->context->loop, &io->timer);
     io_trace_free(TAKE(io->trace));
 }
 
 static void io_close(void *state) {
     struct io_profiler *io = state;
-    loop_disarm(io->target->run->loop, &io->timer);
+    loop_disarm(io->target->context->loop, &io->timer);
     io_trace_free(io->trace);
     interval_profile_free(&io->interval);
     vec_free(&io->processes);

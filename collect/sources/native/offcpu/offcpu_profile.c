@@ -23,7 +23,7 @@ struct offcpu_profiler {
 };
 
 static bool applies(const struct target *target) {
-    return target_is_native(target) && !target->all_processes && !target->is_traced &&
+    return target_is_native(target) && !target->all_processes && !target->runtime.can_attach &&
            target_wants(target, CAPTURE_OFFCPU);
 }
 
@@ -82,7 +82,7 @@ static void on_timer(void *context) {
     if (!offcpu->trace || switch_trace_is_overrun(offcpu->trace))
         catch_up(offcpu);
     int64_t period = offcpu->trace ? 0 : (int64_t)offcpu->threads.count * PERIOD_PER_THREAD;
-    loop_arm(offcpu->target->run->loop, &offcpu->timer, loop_now() + MAX(period, MIN_POLL_PERIOD));
+    loop_arm(offcpu->target->context->loop, &offcpu->timer, loop_now() + MAX(period, MIN_POLL_PERIOD));
 }
 
 static void *offcpu_open(struct target *target) {
@@ -111,7 +111,7 @@ static void start_profiling(struct offcpu_profiler *offcpu) {
     offcpu->interval.start = offcpu->polled_at = loop_now();
     if (offcpu->trace)
         poll_threads(offcpu);
-    loop_arm(offcpu->target->run->loop, &offcpu->timer, loop_now() + MIN_POLL_PERIOD);
+    loop_arm(offcpu->target->context->loop, &offcpu->timer, loop_now() + MIN_POLL_PERIOD);
 }
 
 static void end_interval(struct offcpu_profiler *offcpu, size_t next_snapshot) {
@@ -132,13 +132,13 @@ static void offcpu_stop(void *state) {
     struct offcpu_profiler *offcpu = state;
     if (offcpu->polled_at && interval_profile_is_open(&offcpu->interval))
         end_interval(offcpu, offcpu->interval.snapshot);
-    loop_disarm(offcpu->target->run->loop, &offcpu->timer);
+    loop_disarm(offcpu->target->context->loop, &offcpu->timer);
     switch_trace_free(TAKE(offcpu->trace));
 }
 
 static void offcpu_close(void *state) {
     struct offcpu_profiler *offcpu = state;
-    loop_disarm(offcpu->target->run->loop, &offcpu->timer);
+    loop_disarm(offcpu->target->context->loop, &offcpu->timer);
     switch_trace_free(offcpu->trace);
     interval_profile_free(&offcpu->interval);
     vec_free(&offcpu->threads);

@@ -50,7 +50,7 @@ static void init_caches(struct proc_thread_reader *glancer) {
 }
 
 struct proc_thread_reader *proc_thread_reader_new(struct arena *arena, struct target *target, enum capture capture) {
-    struct native *native = native_of(target->run);
+    struct native *native = native_of(target->context);
     struct proc_thread_reader *glancer = arena_one(arena, struct proc_thread_reader);
     *glancer = (struct proc_thread_reader){.target = target,
                                            .capture = capture,

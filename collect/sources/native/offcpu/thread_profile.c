@@ -10,7 +10,7 @@ struct thread_profiler {
 };
 
 static bool applies(const struct target *target) {
-    return target_is_native(target) && !target->all_processes && !target->is_traced &&
+    return target_is_native(target) && !target->all_processes && !target->runtime.can_attach &&
            target_wants(target, CAPTURE_THREAD);
 }
 
@@ -24,7 +24,7 @@ static void *threads_open(struct target *target) {
         return NULL;
     struct arena *arena = arena_new();
     struct thread_profiler *threads = arena_one(arena, struct thread_profiler);
-    *threads = (struct thread_profiler){arena, target, native_pool(native_of(target->run)),
+    *threads = (struct thread_profiler){arena, target, native_pool(native_of(target->context)),
                                         proc_thread_reader_new(arena, target, CAPTURE_THREAD)};
     return threads;
 }
@@ -54,7 +54,7 @@ static void threads_snapshot(void *state, size_t snapshot) {
     AUTO(profile) profile = profile_new(threads->pool);
     profile_add_type(profile, "threads", "count");
     profile_set_kind(profile, PROFILE_THREAD);
-    profile->time = run_date(threads->target->run);
+    profile->time = run_context_date(threads->target->context);
 
     AUTO_FREE native_threads all = {0};
     native_list_threads(threads->target, &all);

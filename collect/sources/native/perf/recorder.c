@@ -81,7 +81,7 @@ struct recorder *recorder_new(struct target *target, recorder_callback *take, vo
         .target = target,
         .on_record = take,
         .context = context,
-        .tasks = native_new_tasks(native_of(target->run)),
+        .tasks = native_new_tasks(native_of(target->context)),
         .rings = {.parse = parse_record, .on_record = handle_record, .on_readable = on_drain_due, .context = recorder},
         .own_pid = getpid(),
         .ids = interner_new(),
@@ -110,7 +110,7 @@ static void close_event(struct recorder_event *event) {
 void recorder_free(struct recorder *recorder) {
     if (!recorder)
         return;
-    loop_disarm(recorder->target->run->loop, &recorder->timer);
+    loop_disarm(recorder->target->context->loop, &recorder->timer);
     vec_each(event, &recorder->events)
         close_event(event);
     ring_merger_close(&recorder->rings);
@@ -126,7 +126,7 @@ static int open_rings(struct recorder *recorder) {
     uint64_t size = MAX_RING_BYTES, budget = geteuid() ? MAX_TOTAL_RING_BYTES_UNPRIVILEGED : MAX_TOTAL_RING_BYTES;
     while (size > DEFAULT_RING_BYTES && size * cpus > budget)
         size /= 2;
-    return ring_merger_open(&recorder->rings, recorder->target->run->loop, size, is_per_cpu(recorder));
+    return ring_merger_open(&recorder->rings, recorder->target->context->loop, size, is_per_cpu(recorder));
 }
 
 void recorder_request_stacks(struct perf_event_attr *event, uint32_t bytes) {
@@ -201,7 +201,7 @@ int recorder_add(struct recorder *recorder, struct perf_event_attr attributes) {
     vec_push(&recorder->events, event);
     if (recorder->filter_fd >= 0)
         recorder_enable(recorder, recorder->events.count - 1, true);
-    loop_arm(recorder->target->run->loop, &recorder->timer, loop_now() + DRAIN_PERIOD);
+    loop_arm(recorder->target->context->loop, &recorder->timer, loop_now() + DRAIN_PERIOD);
     return 0;
 }
 
@@ -214,7 +214,7 @@ void recorder_remove_events(struct recorder *recorder) {
     vec_each(event, &recorder->events)
         close_event(event);
     recorder_drain(recorder);
-    loop_disarm(recorder->target->run->loop, &recorder->timer);
+    loop_disarm(recorder->target->context->loop, &recorder->timer);
     recorder->events.count = recorder->event_by_id.count = 0;
     interner_free(recorder->ids);
     recorder->ids = interner_new();
@@ -241,7 +241,7 @@ void recorder_drain(struct recorder *recorder) {
     if (!recorder->events.count)
         return;
     ring_merger_drain(&recorder->rings, loop_now());
-    loop_arm(recorder->target->run->loop, &recorder->timer, loop_now() + DRAIN_PERIOD);
+    loop_arm(recorder->target->context->loop, &recorder->timer, loop_now() + DRAIN_PERIOD);
 }
 
 struct perf_tasks *recorder_tasks(const struct recorder *recorder) {
