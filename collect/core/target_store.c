@@ -2,6 +2,7 @@
 #include "core/reporter.h"
 #include "core/target.h"
 #include "formats/pprof/pprof.h"
+#include "model/wait_marker.h"
 
 struct spool_file *target_create_file(struct target *target, const char *file, const char *kind, enum spool_mode mode) {
     AUTO_FREE char *path = target_path(target, file);
@@ -26,7 +27,8 @@ void target_store_json(struct target *target, enum capture capture, const char *
 void target_write_profile(struct target *target, enum capture capture, size_t snapshot, const char *name,
                           const struct profile *profile) {
     AUTO_BUFFER encoded = {0};
-    pprof_write(profile, &encoded);
+    AUTO(profile) labelled = wait_marker_to_labels(profile);
+    pprof_write(labelled ? labelled : profile, &encoded);
     AUTO_FREE char *file = target_snapshot_file(target, snapshot, name);
     struct spool_file *out = target_create_file(target, file, profile_kind_name(profile->kind), SPOOL_WHOLE);
     if (profile->time)
