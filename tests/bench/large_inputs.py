@@ -75,6 +75,16 @@ def pack(scratch, output):
         archive.add(top, top.name)
 
 
+def many_series(count):
+    chance = random.Random(1)
+    for number in range(count):
+        name = f"shop_{WORDS[number // 1000 % 16]}_{number // 1000}_total"
+        if number % 1000 == 0:
+            yield f"# HELP {name} Things.\n# TYPE {name} counter\n"
+        labels = f'code="{200 + number % 5}",handler="/api/{WORDS[number // 5 % 10]}",tenant="t{number // 50 % 20}"'
+        yield f"{name}{{{labels}}} {chance.random() * 1e6:.3f}\n"
+
+
 def make(output):
     """Leaves cpu.prof, heap.prof, goroutine.prof, goroutine.txt and bundle.tar.gz in `output`."""
     output.mkdir(parents=True, exist_ok=True)
