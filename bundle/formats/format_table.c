@@ -67,7 +67,7 @@ struct error *format_read(struct stream *in, struct sink *sink, const struct for
     if (with_lf)
         in = with_lf;
 
-    struct bytes head = bytes_prefix(stream_peek(in, FORMAT_HEAD_BYTES), FORMAT_HEAD_BYTES);
+    struct bytes head = format_peek_head(in);
     *format = head.length ? highest_bidder(head) : NULL;
     if (!*format) {
         sink->note = unknown_format_describe(pool_arena(sink->pool), head);

@@ -5,6 +5,7 @@
  *     event_builder.h   collects the lines of one crash into an event
  *     profile_text.h    line reading and symbol parsing for text profiles
  *     json_stream.h     reads the values of a JSON file one at a time
+ *     text_scan.h       finds the end of a quoted string, and the like
  *     label.h           constructors for labels
  *     unknown_format.h  describes a file that no reader accepts */
 #pragma once

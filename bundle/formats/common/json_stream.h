@@ -1,5 +1,6 @@
-/* The values in a JSON file, one at a time: those that follow one another, or the items of one array. Memory follows
- * the largest of them, and a file that is cut off loses only its last. */
+/* Reads the top-level values of a JSON file one at a time: either concatenated values, or the items of one array.
+ * Memory use follows the largest value, and a truncated file loses only its last value. A quick scan finds the end of
+ * each value and checks it against the limits, and only then does cJSON parse it. */
 #pragma once
 
 #include "base/limit.h"
@@ -9,22 +10,23 @@
 /* Set `in` and leave the rest zero. */
 struct json_stream {
     struct stream *in;
-    bool in_array; /* the values are the items of an array */
-    bool started, closed;
-    bool over_limit; /* a value was past `limit`, and reading stopped there */
+    bool in_array;   /* the values are the items of an array */
+    bool started;    /* the first value, or the opening bracket, has been seen */
+    bool closed;     /* the closing bracket has been seen */
+    bool over_limit; /* a value exceeded `limit`, and reading stopped there */
     enum limit limit;
     bool truncated;
-    uint64_t invalid_at; /* where the first value that had to be passed over goes wrong, from 1; or 0 */
+    uint64_t invalid_at; /* the offset of the first syntax error, counted from 1; 0 if there is none */
 };
 
-/* The next value, which the caller frees; NULL at the end. */
-cJSON *json_stream_next(struct json_stream *values);
+/* Returns the next valid value, which the caller frees. Returns NULL at the end. */
+cJSON *json_stream_next(struct json_stream *json);
 
-/* Shows each value that is left, which lasts for that call. Where values are large, this is much the faster. */
-void json_stream_each(struct json_stream *values, void (*visit)(void *context, const cJSON *value), void *context);
+/* Calls `visit` for each remaining value, which is freed after the call. This is much faster for large values. */
+void json_stream_each(struct json_stream *json, void (*visit)(void *context, const cJSON *value), void *context);
 
-/* After the last value: what was wrong with the file, or NULL. */
-struct error *json_stream_error(const struct json_stream *values) MUST_USE;
+/* Call it after the last value. Returns what was wrong with the file, or NULL. */
+struct error *json_stream_error(const struct json_stream *json) MUST_USE;
 
-/* The first key of the first object in `head`, which may stand in an array; empty if it doesn't start so. */
+/* Returns the first key if `head` starts with an object or an array of objects. Otherwise the result is empty. */
 struct bytes json_stream_first_key(struct bytes head);

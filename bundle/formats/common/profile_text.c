@@ -14,8 +14,9 @@ bool profile_text_next(struct profile_text *text, struct bytes *line) {
 }
 
 void profile_text_reject(struct profile_text *text) {
-    if (!text->rejected_count++)
+    if (text->rejected_count == 0)
         text->first_rejected = text->line_number;
+    text->rejected_count++;
 }
 
 struct error *profile_text_error(const struct profile_text *text) {
@@ -44,11 +45,15 @@ bool profile_text_scan(struct bytes *rest, const char *pattern, int64_t *numbers
             continue;
         text = bytes_trim(text);
         size_t length = 1;
-        while (*pattern == '%' && length < text.length && isdigit((unsigned char)text.data[length]))
-            length++;
-        struct bytes piece = bytes_prefix(text, length);
-        if (*pattern == '%' ? !bytes_to_int(piece, numbers++) : !bytes_equal(piece, (struct bytes){pattern, 1}))
+        if (*pattern == '%') {
+            while (length < text.length && isdigit((unsigned char)text.data[length]))
+                length++;
+            if (!bytes_to_int(bytes_prefix(text, length), numbers))
+                return false;
+            numbers++;
+        } else if (!text.length || text.data[0] != *pattern) {
             return false;
+        }
         text = bytes_skip(text, length);
     }
     *rest = bytes_trim(text);
@@ -85,5 +90,11 @@ struct frame profile_text_frame(struct pool *pool, uint64_t address, struct byte
 }
 
 int64_t profile_text_to_int64(double number) {
-    return isnan(number) ? 0 : fabs(number) < 0x1p63 ? (int64_t)number : number > 0 ? INT64_MAX : -INT64_MAX;
+    if (isnan(number))
+        return 0;
+    if (number >= 0x1p63)
+        return INT64_MAX;
+    if (number <= -0x1p63)
+        return -INT64_MAX;
+    return (int64_t)number;
 }

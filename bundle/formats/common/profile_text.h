@@ -1,5 +1,5 @@
-/* What the readers of text profiles share: going through lines while counting those that make no sense, and the ways
- * in which tools write addresses and symbols. */
+/* Helpers for the readers of text profiles: a line reader that counts unreadable lines, and parsers for the ways in
+ * which tools write numbers, symbols and source locations. */
 #pragma once
 
 #include "io/stream.h"
@@ -12,27 +12,27 @@ struct profile_text {
     struct bytes untrimmed; /* the latest line */
 };
 
-/* The next line, without white space at either end. False at the end. */
+/* Reads the next line, trimmed. Returns false at the end. */
 bool profile_text_next(struct profile_text *text, struct bytes *line);
 
-/* Notes that the latest line could not be read. */
+/* Records that the latest line could not be parsed. */
 void profile_text_reject(struct profile_text *text);
 
-/* The stream's own error, or else how many lines were rejected, or NULL. */
+/* Returns the stream's error, or else one that counts the rejected lines, or else NULL. */
 struct error *profile_text_error(const struct profile_text *text) MUST_USE;
 
-/* Takes the next line of a file's head that is neither blank nor a `#` comment, trimmed. It is empty at the end. */
+/* Consumes and returns the next trimmed line of `head` that is neither blank nor a `#` comment. Empty at the end. */
 struct bytes profile_text_next_in_head(struct bytes *head);
 
-/* Matches the start of `rest` and moves past it. In `pattern`, `%` reads a whole number into the next of `numbers`,
- * and any other character stands for itself, except that white space counts on neither side. */
+/* A small sscanf. If `pattern` matches the start of `rest`, consumes the match. In the pattern, `%` reads an integer
+ * into the next of `numbers`, and any other character matches itself. White space is ignored on both sides. */
 bool profile_text_scan(struct bytes *rest, const char *pattern, int64_t *numbers);
 
 /* Sets the frame's file and line from "file:line", or returns false. */
 bool profile_text_parse_location(struct pool *pool, struct bytes text, struct frame *frame);
 
-/* The frame for a symbol in an object file, where either may be empty or "[unknown]". */
+/* Returns the frame for a symbol in an object file. Either may be empty or "[unknown]". */
 struct frame profile_text_frame(struct pool *pool, uint64_t address, struct bytes symbol, struct bytes object);
 
-/* The nearest whole number toward zero that fits, and 0 for NaN. */
+/* Rounds toward zero, and saturates at the limits of the type. NaN gives 0. */
 int64_t profile_text_to_int64(double number);

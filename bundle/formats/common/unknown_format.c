@@ -30,8 +30,10 @@ static const struct {
 
 const char *unknown_format_quote(struct arena *arena, struct bytes text) {
     AUTO_BUFFER line = {0};
-    for (struct bytes word; line.length < SHORT_TEXT_BYTES && (word = bytes_word(&text)).length;) {
-        buffer_add_text(&line, line.length ? " " : "");
+    for (struct bytes word = bytes_word(&text); word.length && line.length < SHORT_TEXT_BYTES;
+         word = bytes_word(&text)) {
+        if (line.length)
+            buffer_add_byte(&line, ' ');
         buffer_add(&line, bytes_prefix(word, 2 * SHORT_TEXT_BYTES));
     }
     struct bytes rest = buffer_bytes(&line);
@@ -44,10 +46,10 @@ const char *unknown_format_quote(struct arena *arena, struct bytes text) {
 
 /* ASCII in UTF-16 has a zero in every other byte. */
 static bool is_utf16_without_bom(struct bytes head) {
-    enum { ENOUGH = 32 };
-    if (head.length < ENOUGH)
+    enum { CHECKED_BYTES = 32 };
+    if (head.length < CHECKED_BYTES)
         return false;
-    for (size_t i = 1; i < ENOUGH; i++)
+    for (size_t i = 1; i < CHECKED_BYTES; i++)
         if (!head.data[i] == !head.data[i - 1])
             return false;
     return true;
@@ -57,9 +59,8 @@ const char *unknown_format_describe(struct arena *arena, struct bytes head) {
     struct bytes text = bytes_trim(head);
     if (text.length == 0)
         return "it is empty";
-    ptrdiff_t title = bytes_starts_with(text, "<") ? bytes_find(text, "<title>") : -1;
-    if (title >= 0 && bytes_contains(text, "<html")) {
-        struct bytes rest = bytes_skip(text, (size_t)title + strlen("<title>"));
+    if (bytes_starts_with(text, "<") && bytes_contains(text, "<html") && bytes_contains(text, "<title>")) {
+        struct bytes rest = bytes_skip(text, (size_t)bytes_find(text, "<title>") + strlen("<title>"));
         return arena_printf(arena, "it is a web page with the title %s",
                             unknown_format_quote(arena, bytes_cut(&rest, '<')));
     }

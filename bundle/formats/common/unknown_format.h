@@ -1,11 +1,11 @@
-/* Words for a file that no format reads. */
+/* Describes a file that no format recognizes, for the message that tells the user why it was skipped. */
 #pragma once
 
 #include "base/arena.h"
 
-/* What the file that starts with `head` seems to be, as in "it is a PDF document". A short text is quoted, because
- * it is usually a server's refusal that was saved in place of what was asked for. */
+/* Guesses what the file that starts with `head` is, as in "it is a PDF document". A short text is quoted, because it
+ * is usually a server's error message that was saved in place of the real response. */
 const char *unknown_format_describe(struct arena *arena, struct bytes head);
 
-/* The start of `text`, on one line, safe to show and in quotation marks. */
+/* Returns the start of `text` on one line, in quotation marks and with control characters escaped. */
 const char *unknown_format_quote(struct arena *arena, struct bytes text);

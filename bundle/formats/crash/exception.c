@@ -8,12 +8,12 @@
 struct exception_state {
     struct sink *sink;
     struct event_builder builder;
-    bool frames_ended;  /* those that follow are of an outer or a suppressed exception */
-    bool needs_message; /* .NET may put it on the next line */
-    bool needs_frames;  /* any program may log its words, but the runtime follows them with a stack */
-    size_t other_lines; /* since the draft's latest */
+    bool frames_ended;  /* further frames belong to an outer or a suppressed exception */
+    bool needs_message; /* the message may be on the next line, as in .NET */
+    bool needs_frames;  /* any program could log this first line, so it is a crash only if a stack follows */
+    size_t other_lines; /* since the last line that belonged to the event */
 
-    /* Node says that an error was fatal only after its stack, so the latest one is kept. */
+    /* Node shows that an error was fatal only after its stack, so the latest error is always kept. */
     struct event_builder node_error;
     size_t node_error_age; /* in lines */
 };
@@ -37,7 +37,9 @@ static void start_event(struct exception_state *parser, enum event_kind kind, co
                         const struct text_line *line) {
     commit_event(parser);
     event_builder_start(&parser->builder, kind, runtime, message, line->time);
-    parser->frames_ended = parser->needs_message = parser->needs_frames = false;
+    parser->frames_ended = false;
+    parser->needs_message = false;
+    parser->needs_frames = false;
     parser->other_lines = 0;
 }
 
@@ -49,34 +51,38 @@ static bool is_frame(const struct text_line *line) {
 }
 
 /* "at java.base/java.util.Arrays.copyOf(Arrays.java:35)", "at Shop.Cart.Add(Int32 id) in /src/Cart.cs:line 12" */
-static void add_managed_frame(struct event_builder *draft, struct pool *pool, struct bytes call) {
+static void add_managed_frame(struct event_builder *builder, struct pool *pool, struct bytes call) {
     struct bytes name = bytes_cut(&call, '(');
-    struct bytes place = bytes_cut(&call, ')');
-    AUTO_BUFFER dotnet_place = {0};
+    struct bytes location = bytes_cut(&call, ')');
+    AUTO_BUFFER dotnet_location = {0};
     ptrdiff_t number = bytes_find(call, ":line ");
     if (number >= 0 && bytes_starts_with(call, " in ")) {
-        buffer_add(&dotnet_place, bytes_skip(bytes_prefix(call, (size_t)number + 1), strlen(" in ")));
-        buffer_add(&dotnet_place, bytes_skip(call, (size_t)number + strlen(":line ")));
-        place = buffer_bytes(&dotnet_place);
+        buffer_add(&dotnet_location, bytes_skip(bytes_prefix(call, (size_t)number + 1), strlen(" in ")));
+        buffer_add(&dotnet_location, bytes_skip(call, (size_t)number + strlen(":line ")));
+        location = buffer_bytes(&dotnet_location);
     }
-    event_builder_add_frame(draft, pool, java_line_function(name), place);
+    event_builder_add_frame(builder, pool, java_line_function(name), location);
 }
 
-/* "at Cart.add (/srv/cart.js:12:5)" or "at /srv/cart.js:12:5". Only the place shows which code is not the program's,
- * so that is put before the name for Node's own and for packages. */
-static void add_node_frame(struct event_builder *draft, struct pool *pool, struct bytes call) {
+/* "at Cart.add (/srv/cart.js:12:5)" or "at /srv/cart.js:12:5". Only the path shows that code belongs to Node or to a
+ * package, so such functions get "node:" or "node_modules:" before their name. */
+static void add_node_frame(struct event_builder *builder, struct pool *pool, struct bytes call) {
     bytes_consume(&call, "async ");
+    struct bytes name = bytes_of("<anonymous>");
+    struct bytes location = call;
     ptrdiff_t open = bytes_find(call, " (");
-    struct bytes name = open < 0 ? bytes_of("<anonymous>") : bytes_prefix(call, (size_t)open);
-    struct bytes place = open < 0 ? call : bytes_skip(call, (size_t)open + strlen(" ("));
-    place = bytes_prefix(place, (size_t)MAX(bytes_find_last(place, ':'), 0));
+    if (open >= 0) {
+        name = bytes_prefix(call, (size_t)open);
+        location = bytes_skip(call, (size_t)open + strlen(" ("));
+    }
+    location = bytes_prefix(location, (size_t)MAX(bytes_find_last(location, ':'), 0)); /* drop the column */
     const char *owner = "";
-    if (bytes_starts_with(place, "node:"))
+    if (bytes_starts_with(location, "node:"))
         owner = "node:";
-    else if (bytes_contains(place, "node_modules/"))
+    else if (bytes_contains(location, "node_modules/"))
         owner = "node_modules:";
     AUTO_FREE char *function = xasprintf("%s%.*s", owner, BYTES_ARG(name));
-    event_builder_add_frame(draft, pool, bytes_of(function), place);
+    event_builder_add_frame(builder, pool, bytes_of(function), location);
 }
 
 static bool read_frame(struct exception_state *parser, const struct text_line *line) {
@@ -96,7 +102,7 @@ static bool is_class_name_char(char c) {
     return ascii_is_alnum(c) || ascii_is_one_of(c, "._$+`");
 }
 
-/* "shop.CartException: empty", "TypeError: x" or "Error [ERR_X]: y", and no sentence. */
+/* Matches "shop.CartException: empty", "TypeError: x" and "Error [ERR_X]: y", but not a sentence. */
 static bool starts_with_exception(struct bytes text) {
     struct bytes name = ascii_span(text, is_class_name_char);
     struct bytes rest = bytes_skip(text, name.length);
@@ -111,7 +117,8 @@ static bool read_cause(struct exception_state *parser, struct bytes text) {
         parser->frames_ended = true;
     } else if (bytes_starts_with(text, "Caused by: ") || (bytes_starts_with(text, "---> ") && !parser->frames_ended)) {
         stack_id outer = event_builder_take_stack(&parser->builder, parser->sink->pool);
-        parser->builder.event.stack = outer ? outer : parser->builder.event.stack;
+        if (outer)
+            parser->builder.event.stack = outer;
         parser->frames_ended = false;
         buffer_set_length(&parser->builder.detail, 0);
         bytes_consume(&text, "Caused by: ");
@@ -147,7 +154,8 @@ static bool start_java(struct exception_state *parser, const struct text_line *l
         return false;
     bytes_cut(&rest, '"');
     struct bytes thread = bytes_cut(&rest, '"');
-    start_event(parser, bytes_is(thread, "main") ? EVENT_EXCEPTION : EVENT_SURVIVED_EXCEPTION, "java", rest, line);
+    enum event_kind kind = bytes_is(thread, "main") ? EVENT_EXCEPTION : EVENT_SURVIVED_EXCEPTION;
+    start_event(parser, kind, "java", rest, line);
     parser->needs_message = !rest.length;
     return true;
 }
@@ -172,7 +180,7 @@ static bool start_dotnet(struct exception_state *parser, const struct text_line 
     static const struct {
         const char *start;
         enum event_kind kind;
-        bool is_message; /* by itself; after the others a message follows */
+        bool is_message; /* this text is the whole message; otherwise the message follows it */
         bool needs_frames;
     } starts[] = {
         {"Unhandled exception.", EVENT_EXCEPTION, false, false},
@@ -218,7 +226,7 @@ static bool start_node(struct exception_state *parser, const struct text_line *l
 }
 
 static void read_other_line(struct exception_state *parser, const struct text_line *line) {
-    /* Past so many lines, frames are taken to be of an exception whose first line was not recognized. */
+    /* After this many other lines, frames are assumed to belong to an exception whose first line was not recognized. */
     enum { MAX_OTHER_LINES = 1000 };
     bool is_exception = starts_with_exception(line->message);
     if (is_exception) {
@@ -226,8 +234,9 @@ static void read_other_line(struct exception_state *parser, const struct text_li
         parser->node_error_age = 0;
     }
     bool is_managed = is_exception && bytes_contains(ascii_span(line->message, is_class_name_char), ".");
-    if (is_managed || parser->node_error_age++ >= MAX_OTHER_LINES)
+    if (is_managed || parser->node_error_age >= MAX_OTHER_LINES)
         parser->node_error.is_open = false;
+    parser->node_error_age++;
     if (!parser->builder.is_open)
         return;
     if (parser->needs_message && (is_exception || !parser->other_lines)) {
@@ -240,15 +249,24 @@ static void read_other_line(struct exception_state *parser, const struct text_li
     parser->other_lines++;
 }
 
+/* Returns whether the line is the first line of a crash. */
+static bool start_any_runtime(struct exception_state *parser, const struct text_line *line) {
+    static bool (*const starters[])(struct exception_state *, const struct text_line *) = {start_dotnet, start_java,
+                                                                                           start_jvm_error, start_node};
+    for (size_t i = 0; i < COUNT_OF(starters); i++)
+        if (starters[i](parser, line))
+            return true;
+    return false;
+}
+
 static bool exception_parse_line(void *state, const struct text_line *line) {
     struct exception_state *parser = state;
     if (!line->text.length)
         return false;
     if (is_frame(line))
         return read_frame(parser, line);
-    if (start_dotnet(parser, line) || start_java(parser, line) || start_jvm_error(parser, line) ||
-        start_node(parser, line))
-        return false;
+    if (start_any_runtime(parser, line))
+        return false; /* the first line also belongs in the log */
     if (parser->builder.is_open && read_cause(parser, line->text))
         return true;
     read_other_line(parser, line);

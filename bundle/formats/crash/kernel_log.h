@@ -1,5 +1,5 @@
-/* OOM kills and segfaults as the kernel reports them, in any form of `dmesg` or in the journal, and OOM kills as
- * systemd and container runtimes report them. */
+/* Recognizes OOM kills and segfaults in the kernel's log, in any form of `dmesg` or the journal. It also recognizes the
+ * OOM kills that systemd and container runtimes report. */
 #pragma once
 
 #include "formats/common/line_parser.h"

@@ -5,6 +5,8 @@
 #include "base/units.h"
 #include "formats/common/profile_text.h"
 #include "formats/go_trace/trace_replay.h"
+#include "formats/go_trace/trace_v1.h"
+#include "formats/go_trace/trace_v2.h"
 
 enum { HEADER_BYTES = 16, MIN_VERSION = 11, FIRST_V2_VERSION = 22, MAX_VERSION = 26 };
 
@@ -18,7 +20,7 @@ static int go_trace_bid(struct bytes head) {
     return parse_header(head, &(int64_t){0}) ? BID_CERTAIN : BID_NO;
 }
 
-/* `err` says why the rest of the file is of no use, if it isn't. */
+/* Says how much of the trace was used. Takes ownership of `err`, which is why reading stopped early, or NULL. */
 static struct error *final_error(const struct trace_replay *replay, struct error *err) {
     AUTO(error) cause = err;
     double seconds = timestamp_seconds((int64_t)replay->scheduler.now);
@@ -29,7 +31,9 @@ static struct error *final_error(const struct trace_replay *replay, struct error
     if (replay->merge.forced_events)
         return error_new("%s of its events contradict the others, so its times may be off",
                          units_number((double)replay->merge.forced_events).text);
-    return seconds > 0 ? NULL : error_new("it holds no events; take the trace again");
+    if (seconds <= 0)
+        return error_new("it holds no events; take the trace again");
+    return NULL;
 }
 
 static struct error *go_trace_read(struct stream *in, struct sink *sink) {

@@ -1,53 +1,54 @@
-/* The goroutines that exist, by their ids. Unlike an interner it forgets, so memory follows those alive at once. */
+/* The live goroutines of a trace, by id: a chained hash table with multiplicative hashing. Unlike an interner it can
+ * remove entries, so its memory follows the number of goroutines that are alive at once. */
 #pragma once
 
 #include "formats/go_trace/trace_totals.h"
 
 struct trace_goroutine {
     uint64_t id;
-    struct trace_goroutine *next;  /* in its bucket, or among the spare ones */
-    uint64_t sequence, generation; /* the decoder's, to put events in order */
+    struct trace_goroutine *next;  /* in its bucket, or in the free list */
+    uint64_t sequence, generation; /* used by the decoder to order events */
 
     enum goroutine_activity activity;
-    uint32_t stack;         /* that its present wait is booked under */
-    uint32_t reason;        /* why it last blocked; 0 where that is unknown */
+    uint32_t stack;         /* the stack that its current wait is counted under */
+    uint32_t reason;        /* why it last blocked; 0 if unknown */
     uint32_t root_function; /* the name of its outermost function; 0 until a stack shows it */
-    uint64_t since;
+    uint64_t since;         /* when `activity` began */
     uint64_t times[ACTIVITY_COUNT];
 
-    uint64_t lock_acquired_at; /* it can't have held a contended lock for longer than since then */
-    uint64_t assist_since;     /* 0: it is not helping the garbage collector */
+    uint64_t lock_acquired_at; /* the earliest time from which it can have held a contended lock */
+    uint64_t assist_since;     /* when its GC assist began; 0 if it is not assisting */
     uint32_t assist_stack;
     bool has_run;
-    bool is_acquiring_lock; /* it waits for a lock, or has yet to run after that */
+    bool is_acquiring_lock; /* it is blocked on a lock, or has not run since it was */
 };
 
 struct goroutine_table {
     struct arena *arena;
     struct trace_goroutine **buckets;
     struct trace_goroutine *free_list;
-    uint64_t multiplier; /* odd, and different in each run, so that input can't be made to collide */
+    uint64_t multiplier; /* odd, and random for each run, so that no input can force collisions */
     unsigned bits;
     size_t count;
     bool over_limit; /* some were not added */
 };
 
-void goroutine_table_init(struct goroutine_table *living, struct arena *arena);
-void goroutine_table_free(struct goroutine_table *living);
+void goroutine_table_init(struct goroutine_table *table, struct arena *arena);
+void goroutine_table_free(struct goroutine_table *table);
 
-static inline struct trace_goroutine **goroutine_table_bucket(const struct goroutine_table *living, uint64_t id) {
-    return &living->buckets[id * living->multiplier >> (64 - living->bits)];
+static inline struct trace_goroutine **goroutine_table_bucket(const struct goroutine_table *table, uint64_t id) {
+    return &table->buckets[id * table->multiplier >> (64 - table->bits)];
 }
 
-/* NULL if there is none. */
-static inline struct trace_goroutine *goroutine_table_find(const struct goroutine_table *living, uint64_t id) {
-    struct trace_goroutine *goroutine = *goroutine_table_bucket(living, id);
+/* Returns NULL if there is no such goroutine. */
+static inline struct trace_goroutine *goroutine_table_find(const struct goroutine_table *table, uint64_t id) {
+    struct trace_goroutine *goroutine = *goroutine_table_bucket(table, id);
     while (goroutine && goroutine->id != id)
         goroutine = goroutine->next;
     return goroutine;
 }
 
-/* A zeroed one, for an id that is not there; NULL past the limit. Its memory lasts as long as the arena, and is used
- * again once it is removed. */
-struct trace_goroutine *goroutine_table_add(struct goroutine_table *living, uint64_t id);
-void goroutine_table_remove(struct goroutine_table *living, struct trace_goroutine *goroutine);
+/* Adds a zeroed goroutine with an id that is not in the table. Returns NULL if the table is at its limit. The memory
+ * stays valid as long as the arena, but is reused after the goroutine is removed. */
+struct trace_goroutine *goroutine_table_add(struct goroutine_table *table, uint64_t id);
+void goroutine_table_remove(struct goroutine_table *table, struct trace_goroutine *goroutine);

@@ -2,7 +2,7 @@
 
 #include "base/limit.h"
 
-/* Go itself cuts a string at 1 KiB from 1.22 on, and a stack at 128 frames. */
+/* Go itself truncates strings at 1 KiB (from 1.22 on), and stacks at 128 frames. */
 enum { MAX_STRING_LENGTH = 4096, MAX_STACK_DEPTH = 1024, MAX_TRACE_ID = 1 << 24, OVERHEAD_BYTES = 64 };
 
 void trace_dictionary_init(struct trace_dictionary *dictionary) {
@@ -27,10 +27,11 @@ void trace_dictionary_free(struct trace_dictionary *dictionary) {
 
 void trace_dictionary_start_generation(struct trace_dictionary *dictionary, struct bytes data) {
     dictionary->data = data;
-    dictionary->string_table.count = dictionary->stack_table.count = 0;
+    dictionary->string_table.count = 0;
+    dictionary->stack_table.count = 0;
 }
 
-/* Numbers are given out in sequence, so a sound one is far below the size of the data. */
+/* Numbers are assigned in sequence, so a valid one is far smaller than the size of the data. */
 static void define_entry(const struct trace_dictionary *dictionary, trace_dictionary_table *table, struct cursor *in) {
     uint64_t number = cursor_varint(in);
     if (number > MIN(dictionary->data.length / 2, MAX_TRACE_ID))
@@ -61,10 +62,12 @@ uint64_t trace_dictionary_define_stack(struct trace_dictionary *dictionary, stru
 static uint32_t intern(struct trace_dictionary *dictionary, struct interner *interner, struct bytes key) {
     if (dictionary->over_limit)
         return 0;
-    uint32_t count = interner_count(interner);
+    uint32_t next_id = interner_count(interner);
     uint32_t id = interner_add(interner, key);
-    dictionary->size += id == count ? key.length + OVERHEAD_BYTES : 0;
-    dictionary->over_limit = dictionary->size > limit_value(LIMIT_TRACE_STACKS);
+    if (id == next_id) {
+        dictionary->size += key.length + OVERHEAD_BYTES;
+        dictionary->over_limit = dictionary->size > limit_value(LIMIT_TRACE_STACKS);
+    }
     return id;
 }
 
@@ -73,30 +76,34 @@ uint32_t trace_dictionary_add(struct trace_dictionary *dictionary, struct bytes 
 }
 
 static struct trace_dictionary_entry *find_entry(const trace_dictionary_table *table, uint64_t number) {
-    return number < table->count && table->items[number].offset ? &table->items[number] : NULL;
+    if (number >= table->count || !table->items[number].offset)
+        return NULL;
+    return &table->items[number];
 }
 
 uint32_t trace_dictionary_string(struct trace_dictionary *dictionary, uint64_t number) {
     struct trace_dictionary_entry *entry = find_entry(&dictionary->string_table, number);
-    if (entry && !entry->id) {
+    if (!entry)
+        return 0;
+    if (!entry->id) {
         struct cursor in = cursor_over(bytes_skip(dictionary->data, entry->offset));
         entry->id = trace_dictionary_add(dictionary, cursor_bytes(&in, cursor_varint(&in))) + 1;
     }
-    return entry ? entry->id - 1 : 0;
+    return entry->id - 1;
 }
 
-/* As in Go's own reader, an address stands for one frame throughout. */
+/* As in Go's own reader, the first frame seen at an address is used for that address throughout. */
 static uint32_t read_frame(struct trace_dictionary *dictionary, struct cursor *in) {
     uint64_t address = cursor_varint(in);
     uint64_t function = cursor_varint(in);
     uint64_t file = cursor_varint(in);
     uint64_t line = cursor_varint(in);
-    uint32_t place = intern(dictionary, dictionary->addresses, KEY_OF(address));
-    if (place == dictionary->frames.count)
+    uint32_t frame_index = intern(dictionary, dictionary->addresses, KEY_OF(address));
+    if (frame_index == dictionary->frames.count)
         vec_push(&dictionary->frames,
                  (struct trace_dictionary_frame){address, trace_dictionary_string(dictionary, function),
                                                  trace_dictionary_string(dictionary, file), (uint32_t)line, 0});
-    return place;
+    return frame_index;
 }
 
 static uint32_t read_stack(struct trace_dictionary *dictionary, struct cursor in) {
@@ -116,9 +123,11 @@ static uint32_t read_stack(struct trace_dictionary *dictionary, struct cursor in
 
 uint32_t trace_dictionary_stack(struct trace_dictionary *dictionary, uint64_t number) {
     struct trace_dictionary_entry *entry = find_entry(&dictionary->stack_table, number);
-    if (entry && !entry->id)
+    if (!entry)
+        return 0;
+    if (!entry->id)
         entry->id = read_stack(dictionary, cursor_over(bytes_skip(dictionary->data, entry->offset))) + 1;
-    return entry ? entry->id - 1 : 0;
+    return entry->id - 1;
 }
 
 static frame_id publish_frame(struct trace_dictionary *dictionary, struct pool *pool,
@@ -140,10 +149,10 @@ stack_id trace_dictionary_publish(struct trace_dictionary *dictionary, struct po
     if (*published || !stack)
         return *published;
     struct bytes key = interner_key(dictionary->stacks, stack);
-    const uint32_t *places = (const void *)key.data;
+    const uint32_t *frame_indexes = (const void *)key.data;
     dictionary->scratch.count = 0;
-    for (size_t i = 0; i < key.length / sizeof *places; i++)
-        vec_push(&dictionary->scratch, publish_frame(dictionary, pool, &dictionary->frames.items[places[i]]));
+    for (size_t i = 0; i < key.length / sizeof *frame_indexes; i++)
+        vec_push(&dictionary->scratch, publish_frame(dictionary, pool, &dictionary->frames.items[frame_indexes[i]]));
     *published = pool_add_stack(pool, dictionary->scratch.items, dictionary->scratch.count);
     return *published;
 }

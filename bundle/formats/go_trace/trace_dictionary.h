@@ -1,5 +1,6 @@
-/* A trace's strings and stacks. The trace numbers them anew in each generation. Here each gets a lasting id when an
- * event first uses it, and 0 is the empty one. */
+/* The strings and stacks of a trace. Each generation numbers them from scratch. The dictionary maps those numbers to
+ * ids that are stable for the whole trace, where 0 is the empty string or stack. A definition is only indexed when it
+ * is read, and is decoded when an event first uses it. */
 #pragma once
 
 #include "base/cursor.h"
@@ -8,8 +9,8 @@
 #include "model/pool.h"
 
 struct trace_dictionary_entry {
-    uint32_t offset; /* in `data`, of its length; 0: it is not defined */
-    uint32_t id;     /* plus one; 0: nothing has used it yet */
+    uint32_t offset; /* of the definition in `data`; 0 if there is none */
+    uint32_t id;     /* the stable id plus one; 0 until an event uses it */
 };
 
 typedef VEC(struct trace_dictionary_entry) trace_dictionary_table;
@@ -21,29 +22,29 @@ struct trace_dictionary_frame {
 };
 
 struct trace_dictionary {
-    struct bytes data; /* borrowed: the generation that the tables lead into */
+    struct bytes data; /* the current generation; borrowed */
     trace_dictionary_table string_table, stack_table;
     struct interner *strings, *addresses, *stacks;
-    VEC(struct trace_dictionary_frame) frames; /* by place */
+    VEC(struct trace_dictionary_frame) frames; /* by id in `addresses` */
     VEC(uint32_t) root_functions;              /* by stack: the name of its outermost function */
     VEC(uint32_t) scratch;
     VEC(stack_id) published; /* by stack */
     size_t size;
-    bool over_limit; /* past the limit, new ones have come out empty */
+    bool over_limit; /* new strings and stacks have been given id 0 */
 };
 
 void trace_dictionary_init(struct trace_dictionary *dictionary);
 void trace_dictionary_free(struct trace_dictionary *dictionary);
 
-/* Forgets the trace's numbers, and starts on those in `data`. */
+/* Forgets the numbers of the previous generation. The next definitions are inside `data`. */
 void trace_dictionary_start_generation(struct trace_dictionary *dictionary, struct bytes data);
 
-/* Each takes a definition from `in`, which lies in the data. Damage is an overrun.
- * The second returns the highest number of a string that the stack uses. */
+/* Each reads one definition from `in`, which points into `data`. Damaged input sets the cursor's `overrun`.
+ * trace_dictionary_define_stack returns the highest string number that the stack refers to. */
 void trace_dictionary_define_string(struct trace_dictionary *dictionary, struct cursor *in);
 uint64_t trace_dictionary_define_stack(struct trace_dictionary *dictionary, struct cursor *in);
 
-/* The lasting ids for the trace's numbers, and for a string of the decoder's own. */
+/* These return the stable id for one of the generation's numbers, and for a string that is not in the trace. */
 uint32_t trace_dictionary_string(struct trace_dictionary *dictionary, uint64_t number);
 uint32_t trace_dictionary_stack(struct trace_dictionary *dictionary, uint64_t number);
 uint32_t trace_dictionary_add(struct trace_dictionary *dictionary, struct bytes text);
@@ -52,5 +53,5 @@ static inline struct bytes trace_dictionary_text(const struct trace_dictionary *
     return interner_key(dictionary->strings, string);
 }
 
-/* The same stack in the bundle's pool. */
+/* Adds a stack to the bundle's pool, and returns its id there. */
 stack_id trace_dictionary_publish(struct trace_dictionary *dictionary, struct pool *pool, uint32_t stack);

@@ -21,9 +21,9 @@ void trace_replay_free(struct trace_replay *replay) {
     free(replay);
 }
 
-struct error *trace_replay_run(struct trace_replay *replay, struct bytes data, const struct trace_decoder *dialect) {
+struct error *trace_replay_run(struct trace_replay *replay, struct bytes data, const struct trace_decoder *decoder) {
     replay->generation++;
-    if (!batch_merge_run(&replay->merge, data, dialect, replay))
+    if (!batch_merge_run(&replay->merge, data, decoder, replay))
         return error_new("it is damaged: an event is unknown or incomplete");
     if (replay->merge.over_limit || replay->scheduler.goroutines.over_limit)
         return limit_error(LIMIT_TRACE_GOROUTINES, "it has too many %s",

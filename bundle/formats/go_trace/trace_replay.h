@@ -1,11 +1,11 @@
-/* All that is known while one trace is read. It touches the bundle's pool only when it is published. */
+/* The state of the reader while it replays one trace. It touches the bundle's pool only in trace_replay_publish. */
 #pragma once
 
 #include "base/timestamp.h"
 #include "formats/go_trace/batch_merge.h"
 #include "formats/go_trace/trace_scheduler.h"
 
-/* What Go calls a P. It is followed only because the order of other events depends on it. */
+/* What Go calls a P. It is tracked only because the order of other events depends on it. */
 struct trace_processor {
     uint64_t sequence, generation;
     uint64_t status;
@@ -20,13 +20,13 @@ struct trace_replay {
     struct trace_scheduler scheduler;
     VEC(struct trace_processor) processors;
 
-    double tick_ns;          /* in nanoseconds; 0 until the trace has said */
-    uint64_t base_ticks;     /* the reading of the trace's clock at `base_time` */
-    uint64_t base_time;      /* like every time here, in nanoseconds since the trace began */
-    int64_t start;           /* when that was, which traces say from Go 1.25 on; else 0 */
+    double tick_ns;          /* the length of a tick; 0 until the trace has given its frequency */
+    uint64_t base_ticks;     /* the trace's clock at `base_time` */
+    uint64_t base_time;      /* in nanoseconds since the start of the trace, like all times in this folder */
+    int64_t start;           /* the wall-clock time of that start, which traces have from Go 1.25 on; else 0 */
     uint64_t generation;     /* counted from 1 */
-    bool in_initial_listing; /* an old trace is still listing the goroutines that were there before it */
-    uint32_t v1_reasons[64]; /* by the type of an old event that blocks: its reason, once it has been used */
+    bool in_initial_listing; /* a v1 trace is still listing the goroutines that existed before it */
+    uint32_t v1_reasons[64]; /* the reason string for each type of v1 blocking event; 0 until it is first used */
 };
 
 struct trace_replay *trace_replay_new(int version);
@@ -34,25 +34,20 @@ void trace_replay_free(struct trace_replay *replay);
 DEFINE_AUTO(trace_replay, trace_replay_free)
 
 static inline uint64_t trace_replay_time(const struct trace_replay *replay, uint64_t ticks) {
-    const double latest = 1e17; /* years: it keeps what a damaged clock says within every sum's range */
+    const double max_time = 1e17; /* three years; keeps sums from overflowing when the clock is damaged */
     int64_t elapsed = (int64_t)(ticks - replay->base_ticks);
     double time = (double)(int64_t)replay->base_time + (double)MAX(elapsed, 0) * replay->tick_ns;
-    return (uint64_t)(int64_t)MIN(time, latest);
+    return (uint64_t)(int64_t)MIN(time, max_time);
 }
 
-/* Moves the scheduler's clock to an event. As in Go's own reader, each comes at least a nanosecond after the last. */
+/* Advances the scheduler's clock to an event. As in Go's own reader, events are at least a nanosecond apart. */
 static inline void trace_replay_advance(struct trace_replay *replay, uint64_t ticks) {
     uint64_t time = trace_replay_time(replay, ticks);
     replay->scheduler.now = MAX(time, replay->scheduler.now + 1);
 }
 
-/* Plays the batches that the lanes hold, which lie in `data`. It is an error if they are damaged or past a limit. */
-struct error *trace_replay_run(struct trace_replay *replay, struct bytes data, const struct trace_decoder *dialect)
+/* Replays the batches that were added to `replay->merge`. Fails if they are damaged or exceed a limit. */
+struct error *trace_replay_run(struct trace_replay *replay, struct bytes data, const struct trace_decoder *decoder)
     MUST_USE;
 
 void trace_replay_publish(struct trace_replay *replay, struct sink *sink);
-
-/* The decoders, for what follows the header. Their errors say what is wrong, and not what comes of it. */
-struct error *trace_v2_read(struct trace_replay *replay, struct stream *in) MUST_USE;
-struct error *trace_v1_read(struct trace_replay *replay, struct stream *in) MUST_USE;
-extern const struct trace_decoder trace_v2_events_decoder;

@@ -1,6 +1,6 @@
 #include "formats/go_trace/trace_scheduler.h"
 
-/* The profile that gets each wait once it is over; PROFILE_OTHER for none. */
+/* The profile that a finished wait is added to; PROFILE_OTHER (0) for none. */
 static const enum profile_kind profile_by_activity[ACTIVITY_COUNT] = {
     [ACTIVITY_RUNNABLE] = PROFILE_SCHED,
     [ACTIVITY_SYSCALL] = PROFILE_SYSCALL,
@@ -39,7 +39,7 @@ static uint64_t elapsed(const struct trace_scheduler *scheduler, uint64_t since)
     return scheduler->now > since ? scheduler->now - since : 0;
 }
 
-/* Ends the present stretch, and returns its length. */
+/* Adds the time since `goroutine->since` to its current activity, and returns that time. */
 static uint64_t end_interval(struct trace_scheduler *scheduler, struct trace_goroutine *goroutine) {
     uint64_t time = elapsed(scheduler, goroutine->since);
     goroutine->times[goroutine->activity] += time;
@@ -72,8 +72,8 @@ void trace_scheduler_set_activity(struct trace_scheduler *scheduler, struct trac
                          (struct trace_total_key){profile_by_activity[goroutine->activity], goroutine->stack, 0, 0},
                          time);
     if (activity == ACTIVITY_RUNNING) {
-        goroutine->lock_acquired_at =
-            goroutine->is_acquiring_lock || !goroutine->has_run ? scheduler->now : goroutine->lock_acquired_at;
+        if (goroutine->is_acquiring_lock || !goroutine->has_run)
+            goroutine->lock_acquired_at = scheduler->now;
         goroutine->is_acquiring_lock = false;
         goroutine->has_run = true;
     }
@@ -88,16 +88,20 @@ struct trace_goroutine *trace_scheduler_observe(struct trace_scheduler *schedule
                                                 enum goroutine_activity activity, uint32_t stack, uint64_t since) {
     struct trace_goroutine *goroutine = goroutine_table_find(&scheduler->goroutines, id);
     if (goroutine) {
-        if (MIN(goroutine->activity, ACTIVITY_SYNC) != MIN(activity, ACTIVITY_SYNC))
+        /* A status event does not say why a goroutine is blocked, so keep the reason that is known. */
+        bool stays_blocked = goroutine->activity >= ACTIVITY_SYNC && activity >= ACTIVITY_SYNC;
+        if (goroutine->activity != activity && !stays_blocked)
             trace_scheduler_set_activity(scheduler, goroutine, activity, stack);
-    } else if ((goroutine = goroutine_table_add(&scheduler->goroutines, id))) {
+    } else {
+        goroutine = goroutine_table_add(&scheduler->goroutines, id);
+        if (!goroutine)
+            return NULL;
         goroutine->activity = activity;
         goroutine->since = since;
         goroutine->stack = activity == ACTIVITY_OTHER ? stack : 0;
         goroutine->has_run = activity == ACTIVITY_RUNNING;
     }
-    if (goroutine)
-        set_root_function(scheduler, goroutine, stack);
+    set_root_function(scheduler, goroutine, stack);
     return goroutine;
 }
 
@@ -108,13 +112,15 @@ struct trace_goroutine *trace_scheduler_spawn(struct trace_scheduler *scheduler,
     return trace_scheduler_observe(scheduler, id, activity, stack, scheduler->now);
 }
 
-/* Synchronisation and the network are told as `go tool trace` tells them. */
+/* Synchronization and network waits are classified as `go tool trace` classifies them. */
 static enum goroutine_activity classify_block_reason(struct bytes reason) {
     if (bytes_contains(reason, "chan") || bytes_contains(reason, "sync") || bytes_contains(reason, "select"))
         return ACTIVITY_SYNC;
     if (bytes_is(reason, "network"))
         return ACTIVITY_NET;
-    return bytes_contains(reason, "GC mark assist") || bytes_contains(reason, "GC ends") ? ACTIVITY_GC : ACTIVITY_OTHER;
+    if (bytes_contains(reason, "GC mark assist") || bytes_contains(reason, "GC ends"))
+        return ACTIVITY_GC;
+    return ACTIVITY_OTHER;
 }
 
 void trace_scheduler_block(struct trace_scheduler *scheduler, struct trace_goroutine *goroutine, uint32_t reason,
@@ -129,14 +135,14 @@ void trace_scheduler_block(struct trace_scheduler *scheduler, struct trace_gorou
     goroutine->is_acquiring_lock = reason == scheduler->lock_reason;
 }
 
-/* A queue for a lock is woken one by one, each by the one before, so the delay says little of who caused it.
- * The holding does: it is only that part of the wait in which the waker can have had the lock. */
+/* The waiters for a lock wake one another in turn, so a long delay says little about the waker. The hold time does:
+ * it is only that part of the wait during which the waker can have held the lock. */
 static void record_wakeup(struct trace_scheduler *scheduler, const struct trace_goroutine *goroutine,
                           struct trace_goroutine *waker, uint32_t stack) {
     struct trace_total_key key = {PROFILE_WAKEUP, stack, goroutine->stack, goroutine->reason};
-    struct trace_total *account = trace_totals_add(&scheduler->totals, key, elapsed(scheduler, goroutine->since));
+    struct trace_total *total = trace_totals_add(&scheduler->totals, key, elapsed(scheduler, goroutine->since));
     if ((goroutine->is_acquiring_lock || !goroutine->has_run) && exists(waker)) {
-        account->hold_time += elapsed(scheduler, MAX(goroutine->since, waker->lock_acquired_at));
+        total->hold_time += elapsed(scheduler, MAX(goroutine->since, waker->lock_acquired_at));
         waker->lock_acquired_at = scheduler->now;
     }
 }
@@ -145,7 +151,8 @@ void trace_scheduler_unblock(struct trace_scheduler *scheduler, struct trace_gor
                              struct trace_goroutine *waker, uint32_t stack) {
     if (!exists(goroutine))
         return;
-    /* A wait from before the trace counts from its start. Those in the longest queues all are. */
+    /* A wait that began before the trace counts from the start of the trace. In the longest queues, all waits are like
+     * that. */
     if (stack && (goroutine->activity == ACTIVITY_SYNC || !goroutine->has_run))
         record_wakeup(scheduler, goroutine, waker, stack);
     trace_scheduler_set_activity(scheduler, goroutine, ACTIVITY_RUNNABLE, 0);
@@ -196,7 +203,7 @@ static int compare_ids(const void *left, const void *right) {
 
 void trace_scheduler_finish(struct trace_scheduler *scheduler) {
     trace_scheduler_set_gc_active(scheduler, false);
-    /* The table's order differs from run to run, and would become the order of the samples. */
+    /* Sort by id, because the table's order is random and would become the order of the samples. */
     AUTO_VEC(struct trace_goroutine *) remaining = {0};
     for (size_t i = 0; i < (size_t)1 << scheduler->goroutines.bits; i++) {
         for (struct trace_goroutine *goroutine = scheduler->goroutines.buckets[i]; goroutine;

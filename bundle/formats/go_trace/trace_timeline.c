@@ -65,7 +65,7 @@ static struct series *track_series(enum trace_track track, bool relative, struct
     return series;
 }
 
-/* A point stands at the end of its slot. */
+/* Each point has the time at which its slot ends. */
 void trace_timeline_publish(struct trace_timeline *timeline, int64_t start, uint64_t duration, struct sink *sink) {
     size_t count = slot_of(timeline, duration - 1) + 1;
     for (enum trace_track track = 0; track < TRACK_COUNT; track++) {
@@ -73,8 +73,10 @@ void trace_timeline_publish(struct trace_timeline *timeline, int64_t start, uint
         for (size_t slot = 0; slot < count; slot++) {
             uint64_t end = MIN((slot + 1) * timeline->slot_width, duration);
             double value = (double)timeline->values[track][slot];
-            if (track <= TRACK_PAUSE)
-                value /= track == TRACK_PAUSE ? (double)SECOND : (double)(end - slot * timeline->slot_width);
+            if (track < TRACK_PAUSE)
+                value /= (double)(end - slot * timeline->slot_width);
+            else if (track == TRACK_PAUSE)
+                value /= (double)SECOND;
             else if (timeline->last[track][slot])
                 carried = timeline->last[track][slot];
             else

@@ -1,4 +1,5 @@
-/* Counts and times by stack, which become a trace's profiles. Stacks and strings are the dictionary's. */
+/* Counts and times, summed by stack, that become the profiles of a trace. Stacks and strings are ids in the trace's
+ * dictionary until they are published. */
 #pragma once
 
 #include "formats/common/format.h"
@@ -18,9 +19,9 @@ enum goroutine_activity {
 };
 
 struct trace_total_key {
-    uint32_t kind; /* of the profile */
+    uint32_t kind; /* an enum profile_kind */
     uint32_t stack;
-    uint32_t other;  /* wakeup: the waiter's stack. spawn, activity: the goroutines' function */
+    uint32_t other;  /* wakeup: the waiter's stack. spawn, activity: the goroutine's root function */
     uint32_t detail; /* wakeup, pause: the reason. activity: which one, or ACTIVITY_GONE to count the goroutines */
 };
 
@@ -33,31 +34,33 @@ enum { TRACE_TOTALS_CACHE_SIZE = 4096 };
 
 struct trace_totals {
     struct interner *keys;
-    VEC(struct trace_total) all;             /* the first takes what is past the limit, and is not published */
-    uint32_t cache[TRACE_TOTALS_CACHE_SIZE]; /* nearly every event books something, and most do so where one just did */
+    VEC(struct trace_total) all; /* the first absorbs whatever is over the limit, and is not published */
+    /* A direct-mapped cache of indexes into `all`. Nearly every event adds to a total, usually a recent one. */
+    uint32_t cache[TRACE_TOTALS_CACHE_SIZE];
     bool over_limit;
 };
 
-void trace_totals_init(struct trace_totals *accounts);
-void trace_totals_free(struct trace_totals *accounts);
+void trace_totals_init(struct trace_totals *totals);
+void trace_totals_free(struct trace_totals *totals);
 
-uint32_t trace_totals_find_or_add(struct trace_totals *accounts, struct trace_total_key key);
+/* Returns the key's index in `all`, without using the cache. */
+uint32_t trace_totals_find_or_add(struct trace_totals *totals, struct trace_total_key key);
 
-/* Counts one more, which took `time`. The address is good until the next call. */
-static inline struct trace_total *trace_totals_add(struct trace_totals *accounts, struct trace_total_key key,
+/* Counts one occurrence that took `time`. The result is valid until the next call. */
+static inline struct trace_total *trace_totals_add(struct trace_totals *totals, struct trace_total_key key,
                                                    uint64_t time) {
     uint32_t *recent =
-        &accounts->cache[(key.stack * 13 + key.other * 1021 + key.detail * 67 + key.kind) % TRACE_TOTALS_CACHE_SIZE];
-    if (memcmp(&accounts->all.items[*recent].key, &key, sizeof key) != 0)
-        *recent = trace_totals_find_or_add(accounts, key);
-    struct trace_total *account = &accounts->all.items[*recent];
-    account->count++;
-    account->time += time;
-    return account;
+        &totals->cache[(key.stack * 13 + key.other * 1021 + key.detail * 67 + key.kind) % TRACE_TOTALS_CACHE_SIZE];
+    if (memcmp(&totals->all.items[*recent].key, &key, sizeof key) != 0)
+        *recent = trace_totals_find_or_add(totals, key);
+    struct trace_total *total = &totals->all.items[*recent];
+    total->count++;
+    total->time += time;
+    return total;
 }
 
-/* An empty profile of one of a trace's kinds, with its sample types. */
+/* Returns an empty profile of one of the kinds that a trace produces, with its sample types. */
 struct profile *trace_totals_new_profile(struct pool *pool, enum profile_kind kind, int64_t start, int64_t duration);
 
-void trace_totals_publish(const struct trace_totals *accounts, struct trace_dictionary *dictionary, int64_t start,
+void trace_totals_publish(const struct trace_totals *totals, struct trace_dictionary *dictionary, int64_t start,
                           int64_t duration, struct sink *sink);

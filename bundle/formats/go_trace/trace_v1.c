@@ -1,8 +1,7 @@
-/* The traces of Go 1.11 to 1.21. An idle processor's batch, the clock's frequency and all stacks are written only at
- * the end, so the whole file is held in memory. An event's first byte has its type and how many numbers follow. */
+#include "formats/go_trace/trace_v1.h"
+
 #include "base/limit.h"
 #include "base/units.h"
-#include "formats/go_trace/trace_replay.h"
 
 /* clang-format off */
 enum {
@@ -17,7 +16,7 @@ enum {
 
 enum { LENGTH_PREFIXED = 3, FIRST_VERSION_WITH_ALL_PAUSES = 21 };
 
-/* The words that later formats have for these. */
+/* The reason strings that the v2 format has for these events. */
 static const char *const block_reasons[TYPE_COUNT] = {
     [GO_STOP] = "forever",      [GO_SLEEP] = "sleep",
     [GO_BLOCK] = "unspecified", [BLOCK_SEND] = "chan send",
@@ -41,17 +40,17 @@ static const char *const pause_reasons[] = {
     "stop trace",
 };
 
-/* Takes an event from `in`, which is not empty, and returns its type. `numbers` are those that it holds. */
+/* Consumes an event from `in`, which is not empty, and returns its type. Sets `numbers` to its varint arguments. */
 static inline unsigned next_event(struct cursor *in, struct cursor *numbers) {
     unsigned type = *in->pos & 0x3fU;
-    unsigned more = *in->pos++ >> 6;
+    unsigned extra_count = *in->pos++ >> 6;
     *numbers = *in;
     if (type == STRING) {
         cursor_varint(in);
-    } else if (more == LENGTH_PREFIXED) {
+    } else if (extra_count == LENGTH_PREFIXED) {
         *numbers = cursor_over(cursor_bytes(in, cursor_varint(in)));
     } else {
-        for (unsigned i = 0; i <= more; i++)
+        for (unsigned i = 0; i <= extra_count; i++)
             cursor_varint(in);
         numbers->end = in->pos;
     }
@@ -60,38 +59,41 @@ static inline unsigned next_event(struct cursor *in, struct cursor *numbers) {
     return type;
 }
 
-static bool decode_event(struct event_stream *lane) {
+static bool decode_event(struct event_stream *stream) {
     struct cursor numbers;
-    unsigned type = next_event(&lane->in, &numbers);
+    unsigned type = next_event(&stream->in, &numbers);
     if (type <= STACK || type == STRING || type == TIMER_GOROUTINE || type == CPU_SAMPLE)
         return false;
-    lane->type = type;
-    lane->ticks += cursor_varint(&numbers);
+    stream->type = type;
+    stream->ticks += cursor_varint(&numbers);
     for (size_t i = 0; i < TRACE_EVENT_MAX_ARGUMENTS; i++)
-        lane->arguments[i] = cursor_remaining(&numbers) ? cursor_varint(&numbers) : 0;
+        stream->arguments[i] = cursor_remaining(&numbers) ? cursor_varint(&numbers) : 0;
     return true;
 }
 
-/* An event that is not local, which means on the processor of the goroutine's last, has a sequence number. */
-static bool is_ready(struct trace_replay *replay, const struct event_stream *lane) {
-    bool starts = lane->type == GO_START || lane->type == GO_START_LABEL;
-    if (!starts && lane->type != GO_UNBLOCK && lane->type != SYSCALL_EXIT)
+/* An event has a sequence number unless it is "local", that is, on the same processor as the goroutine's last event. */
+static bool is_ready(struct trace_replay *replay, const struct event_stream *stream) {
+    bool is_start = stream->type == GO_START || stream->type == GO_START_LABEL;
+    if (!is_start && stream->type != GO_UNBLOCK && stream->type != SYSCALL_EXIT)
         return true;
-    const struct trace_goroutine *goroutine = goroutine_table_find(&replay->scheduler.goroutines, lane->arguments[0]);
-    return goroutine && lane->arguments[1] <= goroutine->sequence + 1 &&
-           (starts ? goroutine->activity == ACTIVITY_RUNNABLE : goroutine->activity >= ACTIVITY_SYSCALL);
+    const struct trace_goroutine *goroutine = goroutine_table_find(&replay->scheduler.goroutines, stream->arguments[0]);
+    if (!goroutine || stream->arguments[1] > goroutine->sequence + 1)
+        return false;
+    if (is_start)
+        return goroutine->activity == ACTIVITY_RUNNABLE;
+    return goroutine->activity >= ACTIVITY_SYSCALL;
 }
 
-static struct trace_goroutine *event_goroutine(struct trace_replay *replay, const struct event_stream *lane,
-                                               bool numbered) {
-    struct trace_goroutine *goroutine = goroutine_table_find(&replay->scheduler.goroutines, lane->arguments[0]);
+static struct trace_goroutine *event_goroutine(struct trace_replay *replay, const struct event_stream *stream,
+                                               bool has_sequence) {
+    struct trace_goroutine *goroutine = goroutine_table_find(&replay->scheduler.goroutines, stream->arguments[0]);
     if (goroutine)
-        goroutine->sequence = numbered ? lane->arguments[1] : goroutine->sequence + 1;
+        goroutine->sequence = has_sequence ? stream->arguments[1] : goroutine->sequence + 1;
     return goroutine;
 }
 
-static uint32_t stack_argument(struct trace_replay *replay, const struct event_stream *lane, size_t argument) {
-    return trace_dictionary_stack(&replay->dictionary, lane->arguments[argument]);
+static uint32_t stack_argument(struct trace_replay *replay, const struct event_stream *stream, size_t argument) {
+    return trace_dictionary_stack(&replay->dictionary, stream->arguments[argument]);
 }
 
 static void set_activity_at(struct trace_scheduler *scheduler, struct trace_goroutine *goroutine,
@@ -102,100 +104,109 @@ static void set_activity_at(struct trace_scheduler *scheduler, struct trace_goro
     scheduler->now = now;
 }
 
-/* Only a system call that blocks has an end. Go's reader gives each of the others a nanosecond. */
-static void finish_syscall(struct trace_scheduler *scheduler, struct event_stream *lane) {
-    if (lane->type == SYSCALL_BLOCK)
-        set_activity_at(scheduler, lane->goroutine, ACTIVITY_SYSCALL, lane->syscall_stack, lane->syscall_time);
+/* Only a system call that blocks has an end event. Like Go's own reader, count each other call as a nanosecond. */
+static void finish_syscall(struct trace_scheduler *scheduler, struct event_stream *stream) {
+    if (stream->type == SYSCALL_BLOCK)
+        set_activity_at(scheduler, stream->goroutine, ACTIVITY_SYSCALL, stream->syscall_stack, stream->syscall_time);
     else
-        trace_totals_add(&scheduler->totals, (struct trace_total_key){PROFILE_SYSCALL, lane->syscall_stack, 0, 0}, 1);
-    lane->syscall_time = 0;
+        trace_totals_add(&scheduler->totals, (struct trace_total_key){PROFILE_SYSCALL, stream->syscall_stack, 0, 0}, 1);
+    stream->syscall_time = 0;
 }
 
-static void handle_syscall(struct trace_replay *replay, struct event_stream *lane) {
+static void handle_syscall(struct trace_replay *replay, struct event_stream *stream) {
     struct trace_scheduler *scheduler = &replay->scheduler;
-    if (lane->type == SYSCALL) {
-        lane->syscall_time = scheduler->now++;
-        lane->syscall_stack = stack_argument(replay, lane, 0);
-    } else if (lane->type == SYSCALL_BLOCK) {
-        if (lane->goroutine && lane->goroutine->activity != ACTIVITY_SYSCALL)
-            trace_scheduler_set_activity(scheduler, lane->goroutine, ACTIVITY_SYSCALL, 0);
-        lane->goroutine = NULL;
-    } else { /* The end is written once there is a processor to write it on, with the time at which it came. */
-        uint64_t ticks = lane->arguments[lane->type == SYSCALL_EXIT ? 2 : 1];
-        set_activity_at(scheduler, event_goroutine(replay, lane, lane->type == SYSCALL_EXIT), ACTIVITY_RUNNABLE, 0,
-                        ticks ? trace_replay_time(replay, ticks) : scheduler->now);
+    if (stream->type == SYSCALL) {
+        stream->syscall_time = scheduler->now++;
+        stream->syscall_stack = stack_argument(replay, stream, 0);
+    } else if (stream->type == SYSCALL_BLOCK) {
+        if (stream->goroutine && stream->goroutine->activity != ACTIVITY_SYSCALL)
+            trace_scheduler_set_activity(scheduler, stream->goroutine, ACTIVITY_SYSCALL, 0);
+        stream->goroutine = NULL;
+    } else { /* The exit is written only once the goroutine has a processor, but it carries its real time. */
+        bool has_sequence = stream->type == SYSCALL_EXIT;
+        uint64_t ticks = stream->arguments[has_sequence ? 2 : 1];
+        uint64_t time = ticks ? trace_replay_time(replay, ticks) : scheduler->now;
+        set_activity_at(scheduler, event_goroutine(replay, stream, has_sequence), ACTIVITY_RUNNABLE, 0, time);
     }
 }
 
-static void handle_create(struct trace_replay *replay, struct event_stream *lane) {
-    uint32_t own = stack_argument(replay, lane, 1);
+static void handle_create(struct trace_replay *replay, struct event_stream *stream) {
+    uint32_t start_stack = stack_argument(replay, stream, 1);
     if (replay->in_initial_listing)
-        trace_scheduler_observe(&replay->scheduler, lane->arguments[0], ACTIVITY_RUNNABLE, own, 0);
+        trace_scheduler_observe(&replay->scheduler, stream->arguments[0], ACTIVITY_RUNNABLE, start_stack, 0);
     else
-        trace_scheduler_spawn(&replay->scheduler, lane->arguments[0], ACTIVITY_RUNNABLE, own,
-                              stack_argument(replay, lane, 2));
+        trace_scheduler_spawn(&replay->scheduler, stream->arguments[0], ACTIVITY_RUNNABLE, start_stack,
+                              stack_argument(replay, stream, 2));
 }
 
-/* It corrects the listing, in which every goroutine was runnable. */
-static void handle_status(struct trace_replay *replay, struct event_stream *lane) {
-    struct trace_goroutine *goroutine = event_goroutine(replay, lane, false);
+/* Corrects the initial listing, which reports every goroutine as runnable. */
+static void handle_status(struct trace_replay *replay, struct event_stream *stream) {
+    struct trace_goroutine *goroutine = event_goroutine(replay, stream, false);
     if (goroutine)
-        goroutine->activity = lane->type == GO_WAITING ? ACTIVITY_OTHER : ACTIVITY_SYSCALL;
+        goroutine->activity = stream->type == GO_WAITING ? ACTIVITY_OTHER : ACTIVITY_SYSCALL;
 }
 
-static void handle_start(struct trace_replay *replay, struct event_stream *lane) {
-    lane->goroutine = event_goroutine(replay, lane, lane->type != GO_START_LOCAL);
-    trace_scheduler_set_activity(&replay->scheduler, lane->goroutine, ACTIVITY_RUNNING, 0);
+static void handle_start(struct trace_replay *replay, struct event_stream *stream) {
+    stream->goroutine = event_goroutine(replay, stream, stream->type != GO_START_LOCAL);
+    trace_scheduler_set_activity(&replay->scheduler, stream->goroutine, ACTIVITY_RUNNING, 0);
 }
 
-static void handle_stop(struct trace_replay *replay, struct event_stream *lane) {
-    uint32_t stack = stack_argument(replay, lane, 0);
-    const char *reason = block_reasons[lane->type];
-    uint32_t *known = &replay->v1_reasons[lane->type];
-    if (reason && !*known)
-        *known = trace_dictionary_add(&replay->dictionary, bytes_of(reason));
-    if (reason)
-        trace_scheduler_block(&replay->scheduler, lane->goroutine, *known, stack);
-    else
-        trace_scheduler_set_activity(&replay->scheduler, lane->goroutine,
-                                     lane->type == GO_END ? ACTIVITY_GONE : ACTIVITY_RUNNABLE, stack);
-    lane->goroutine = NULL;
+static void handle_stop(struct trace_replay *replay, struct event_stream *stream) {
+    uint32_t stack = stack_argument(replay, stream, 0);
+    const char *reason = block_reasons[stream->type];
+    if (reason) {
+        uint32_t *reason_id = &replay->v1_reasons[stream->type];
+        if (!*reason_id)
+            *reason_id = trace_dictionary_add(&replay->dictionary, bytes_of(reason));
+        trace_scheduler_block(&replay->scheduler, stream->goroutine, *reason_id, stack);
+    } else {
+        enum goroutine_activity activity = stream->type == GO_END ? ACTIVITY_GONE : ACTIVITY_RUNNABLE;
+        trace_scheduler_set_activity(&replay->scheduler, stream->goroutine, activity, stack);
+    }
+    stream->goroutine = NULL;
 }
 
-static void handle_unblock(struct trace_replay *replay, struct event_stream *lane) {
-    bool numbered = lane->type == GO_UNBLOCK;
-    trace_scheduler_unblock(&replay->scheduler, event_goroutine(replay, lane, numbered), lane->goroutine,
-                            stack_argument(replay, lane, numbered ? 2 : 1));
+static void handle_unblock(struct trace_replay *replay, struct event_stream *stream) {
+    bool has_sequence = stream->type == GO_UNBLOCK;
+    trace_scheduler_unblock(&replay->scheduler, event_goroutine(replay, stream, has_sequence), stream->goroutine,
+                            stack_argument(replay, stream, has_sequence ? 2 : 1));
 }
 
-static void handle_pause(struct trace_replay *replay, struct event_stream *lane) {
-    uint64_t kind = lane->arguments[0] + (replay->version < FIRST_VERSION_WITH_ALL_PAUSES);
-    const char *reason = pause_reasons[kind < COUNT_OF(pause_reasons) ? kind : 0];
-    if (lane->type == PAUSE_START)
+static void handle_pause(struct trace_replay *replay, struct event_stream *stream) {
+    uint64_t kind = stream->arguments[0];
+    if (replay->version < FIRST_VERSION_WITH_ALL_PAUSES)
+        kind++; /* these versions have no "unknown" at 0 */
+    if (kind >= COUNT_OF(pause_reasons))
+        kind = 0;
+    const char *reason = pause_reasons[kind];
+    if (stream->type == PAUSE_START)
         trace_scheduler_begin_pause(&replay->scheduler, trace_dictionary_add(&replay->dictionary, bytes_of(reason)), 0);
     else
         trace_scheduler_end_pause(&replay->scheduler);
 }
 
-static void handle_gc(struct trace_replay *replay, struct event_stream *lane) {
-    if (lane->type == ASSIST_START)
-        trace_scheduler_begin_assist(&replay->scheduler, lane->goroutine, stack_argument(replay, lane, 0));
-    else if (lane->type == ASSIST_DONE)
-        trace_scheduler_end_assist(&replay->scheduler, lane->goroutine);
+static void handle_gc(struct trace_replay *replay, struct event_stream *stream) {
+    if (stream->type == ASSIST_START)
+        trace_scheduler_begin_assist(&replay->scheduler, stream->goroutine, stack_argument(replay, stream, 0));
+    else if (stream->type == ASSIST_DONE)
+        trace_scheduler_end_assist(&replay->scheduler, stream->goroutine);
     else
-        trace_scheduler_set_gc_active(&replay->scheduler, lane->type == GC_START);
+        trace_scheduler_set_gc_active(&replay->scheduler, stream->type == GC_START);
 }
 
-static void handle_gauge(struct trace_replay *replay, struct event_stream *lane) {
-    enum trace_track track = lane->type == HEAP_ALLOC  ? TRACK_HEAP
-                             : lane->type == HEAP_GOAL ? TRACK_HEAP_GOAL
-                                                       : TRACK_PROCESSORS;
-    replay->in_initial_listing &= lane->type != GOMAXPROCS;
-    trace_scheduler_set_gauge(&replay->scheduler, track, lane->arguments[0]);
+static void handle_gauge(struct trace_replay *replay, struct event_stream *stream) {
+    enum trace_track track = TRACK_HEAP;
+    if (stream->type == HEAP_GOAL) {
+        track = TRACK_HEAP_GOAL;
+    } else if (stream->type == GOMAXPROCS) {
+        track = TRACK_PROCESSORS;
+        replay->in_initial_listing = false;
+    }
+    trace_scheduler_set_gauge(&replay->scheduler, track, stream->arguments[0]);
 }
 
 /* clang-format off */
-static void (*const handlers[TYPE_COUNT])(struct trace_replay *replay, struct event_stream *lane) = {
+static void (*const handlers[TYPE_COUNT])(struct trace_replay *replay, struct event_stream *stream) = {
     [GO_CREATE] = handle_create, [GO_WAITING] = handle_status, [GO_IN_SYSCALL] = handle_status,
     [GO_START] = handle_start, [GO_START_LOCAL] = handle_start, [GO_START_LABEL] = handle_start,
     [GO_END] = handle_stop, [GO_STOP] = handle_stop, [GO_SCHED] = handle_stop, [GO_PREEMPT] = handle_stop,
@@ -210,12 +221,12 @@ static void (*const handlers[TYPE_COUNT])(struct trace_replay *replay, struct ev
 };
 /* clang-format on */
 
-static void handle_event(struct trace_replay *replay, struct event_stream *lane) {
-    trace_replay_advance(replay, lane->ticks);
-    if (lane->syscall_time)
-        finish_syscall(&replay->scheduler, lane);
-    if (handlers[lane->type])
-        handlers[lane->type](replay, lane);
+static void handle_event(struct trace_replay *replay, struct event_stream *stream) {
+    trace_replay_advance(replay, stream->ticks);
+    if (stream->syscall_time)
+        finish_syscall(&replay->scheduler, stream);
+    if (handlers[stream->type])
+        handlers[stream->type](replay, stream);
 }
 
 struct trace_v1_batch {
@@ -223,12 +234,12 @@ struct trace_v1_batch {
     size_t offset;
 };
 
-/* Finds the batches, which don't say how long they are, and the definitions. Returns how much of `data` is sound. */
+/* Finds the definitions and the batches, which have no length field. Returns the length of the valid part of `data`. */
 static size_t index_batches(struct trace_replay *replay, struct bytes data) {
     struct cursor in = cursor_over(data);
     struct trace_v1_batch batch = {0};
-    size_t sound = 0;
-    for (struct cursor numbers; cursor_remaining(&in); sound = data.length - cursor_remaining(&in)) {
+    size_t valid_length = 0;
+    for (struct cursor numbers; cursor_remaining(&in); valid_length = data.length - cursor_remaining(&in)) {
         unsigned type = next_event(&in, &numbers);
         if (in.overrun || type == 0 || type >= TYPE_COUNT || replay->merge.batches.count > data.length / 8)
             break;
@@ -240,38 +251,40 @@ static size_t index_batches(struct trace_replay *replay, struct bytes data) {
             uint64_t frequency = cursor_varint(&numbers);
             replay->tick_ns = frequency ? (double)SECOND / (double)frequency : 0;
         } else if (type == BATCH) {
-            batch_merge_add_batch(&replay->merge, batch.processor, batch.ticks, batch.offset, sound - batch.offset);
+            batch_merge_add_batch(&replay->merge, batch.processor, batch.ticks, batch.offset,
+                                  valid_length - batch.offset);
             batch.processor = cursor_varint(&numbers);
             batch.ticks = cursor_varint(&numbers);
             batch.offset = data.length - cursor_remaining(&in);
-            replay->base_ticks = sound ? MIN(replay->base_ticks, batch.ticks) : batch.ticks;
+            if (valid_length == 0 || batch.ticks < replay->base_ticks)
+                replay->base_ticks = batch.ticks;
         }
         if (numbers.overrun)
             break;
     }
-    if (sound > batch.offset)
-        batch_merge_add_batch(&replay->merge, batch.processor, batch.ticks, batch.offset, sound - batch.offset);
-    return sound;
+    if (valid_length > batch.offset)
+        batch_merge_add_batch(&replay->merge, batch.processor, batch.ticks, batch.offset, valid_length - batch.offset);
+    return valid_length;
 }
 
 struct error *trace_v1_read(struct trace_replay *replay, struct stream *in) {
-    static const struct trace_decoder dialect = {decode_event, is_ready, handle_event};
+    static const struct trace_decoder decoder = {decode_event, is_ready, handle_event};
     struct bytes data;
-    AUTO(error) failure = stream_read_all_within(LIMIT_PROFILE_SIZE, in, &data);
+    AUTO(error) read_err = stream_read_all_within(LIMIT_PROFILE_SIZE, in, &data);
     if (data.length == 0)
-        return TAKE(failure);
+        return TAKE(read_err);
     trace_dictionary_start_generation(&replay->dictionary, data);
-    size_t sound = index_batches(replay, data);
+    size_t valid_length = index_batches(replay, data);
     if (replay->tick_ns <= 0)
         return error_new("it is cut off or damaged after %s, and before Go 1.22 a trace has its clock and its stacks "
                          "at the end",
-                         units_size((double)sound).text);
+                         units_size((double)valid_length).text);
     replay->in_initial_listing = true;
-    struct error *err = trace_replay_run(replay, data, &dialect);
-    vec_each(lane, &replay->merge.streams)
-        if ((*lane)->syscall_time)
-            finish_syscall(&replay->scheduler, *lane);
-    if (!err && (sound < data.length || replay->dictionary.stack_table.count == 0))
+    struct error *err = trace_replay_run(replay, data, &decoder);
+    vec_each(stream, &replay->merge.streams)
+        if ((*stream)->syscall_time)
+            finish_syscall(&replay->scheduler, *stream);
+    if (!err && (valid_length < data.length || replay->dictionary.stack_table.count == 0))
         return error_new("it is cut off or damaged among its stacks, so some are missing");
-    return err ? err : TAKE(failure);
+    return err ? err : TAKE(read_err);
 }

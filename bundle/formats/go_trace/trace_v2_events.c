@@ -1,5 +1,5 @@
-/* The events of Go 1.22 and later. Each is its type, the ticks since the one before, and a fixed number of arguments.
- * Goroutines and processors number the events that pass them from one thread to another. */
+#include "formats/go_trace/trace_v2_events.h"
+
 #include "formats/go_trace/trace_replay.h"
 
 /* clang-format off */
@@ -14,7 +14,7 @@ enum {
     SPAN = 128, SPAN_ALLOC, SPAN_FREE, OBJECT, OBJECT_ALLOC, OBJECT_FREE, STACK, STACK_ALLOC, STACK_FREE,
 };
 
-/* How many numbers follow the type, the ticks among them. 0: there is no such event. */
+/* How many varints follow the type, including the ticks. 0 for an unknown type. */
 static const uint8_t field_counts[UINT8_MAX + 1] = {
     [PROCS_CHANGE] = 3, [PROC_START] = 3, [PROC_STOP] = 1, [PROC_STEAL] = 4, [PROC_STATUS] = 3,
     [GO_CREATE] = 4, [GO_CREATE_SYSCALL] = 2, [GO_START] = 3, [GO_DESTROY] = 1, [GO_DESTROY_SYSCALL] = 1,
@@ -32,15 +32,16 @@ static const uint8_t field_counts[UINT8_MAX + 1] = {
 
 enum { PROC_RUNNING = 1, PROC_IDLE, PROC_SYSCALL, PROC_ABANDONED, MAX_PROCESSORS = 1 << 16 };
 
-static bool decode_event(struct event_stream *lane) {
-    struct cursor in = lane->in;
-    lane->type = *in.pos++;
-    unsigned length = field_counts[lane->type];
-    lane->ticks += cursor_varint(&in);
+static bool decode_event(struct event_stream *stream) {
+    struct cursor in = stream->in;
+    stream->type = *in.pos++;
+    unsigned length = field_counts[stream->type];
+    stream->ticks += cursor_varint(&in);
     for (unsigned i = 1; i < length; i++)
-        lane->arguments[i - 1] = cursor_varint(&in);
-    in.overrun |= length == 0;
-    lane->in = in;
+        stream->arguments[i - 1] = cursor_varint(&in);
+    if (length == 0)
+        in.overrun = true;
+    stream->in = in;
     return true;
 }
 
@@ -48,66 +49,75 @@ static struct trace_processor *processor_by_id(struct trace_replay *replay, uint
     return vec_at(&replay->processors, id % MAX_PROCESSORS);
 }
 
-/* NULL if the thread has none, as when it was stolen. */
-static struct trace_processor *stream_processor(const struct trace_replay *replay, const struct event_stream *lane) {
-    struct trace_processor *processor = lane->processor ? &replay->processors.items[lane->processor - 1] : NULL;
-    return processor && processor->owner == lane ? processor : NULL;
+/* Returns NULL if the thread has no processor, for example because it was stolen. */
+static struct trace_processor *stream_processor(const struct trace_replay *replay, const struct event_stream *stream) {
+    if (!stream->processor)
+        return NULL;
+    struct trace_processor *processor = &replay->processors.items[stream->processor - 1];
+    return processor->owner == stream ? processor : NULL;
 }
 
-static bool is_processor_ready(struct trace_replay *replay, const struct event_stream *lane) {
-    const struct trace_processor *processor = processor_by_id(replay, lane->arguments[0]);
-    bool available = lane->type == PROC_START ? processor->status == PROC_IDLE && !stream_processor(replay, lane)
-                                              : processor->status >= PROC_SYSCALL;
-    return available && processor->generation == replay->generation && lane->arguments[1] <= processor->sequence + 1;
+static bool is_processor_ready(struct trace_replay *replay, const struct event_stream *stream) {
+    const struct trace_processor *processor = processor_by_id(replay, stream->arguments[0]);
+    if (processor->generation != replay->generation || stream->arguments[1] > processor->sequence + 1)
+        return false;
+    if (stream->type == PROC_START)
+        return processor->status == PROC_IDLE && !stream_processor(replay, stream);
+    return processor->status >= PROC_SYSCALL;
 }
 
-static bool is_goroutine_ready(const struct trace_replay *replay, const struct event_stream *lane) {
-    const struct trace_goroutine *goroutine = goroutine_table_find(&replay->scheduler.goroutines, lane->arguments[0]);
-    return goroutine && goroutine->generation == replay->generation && lane->arguments[1] <= goroutine->sequence + 1 &&
-           (lane->type == GO_START ? goroutine->activity == ACTIVITY_RUNNABLE : goroutine->activity >= ACTIVITY_SYNC);
+static bool is_goroutine_ready(const struct trace_replay *replay, const struct event_stream *stream) {
+    const struct trace_goroutine *goroutine = goroutine_table_find(&replay->scheduler.goroutines, stream->arguments[0]);
+    if (!goroutine || goroutine->generation != replay->generation || stream->arguments[1] > goroutine->sequence + 1)
+        return false;
+    if (stream->type == GO_START)
+        return goroutine->activity == ACTIVITY_RUNNABLE;
+    return goroutine->activity >= ACTIVITY_SYNC;
 }
 
-static bool is_ready(struct trace_replay *replay, const struct event_stream *lane) {
-    switch (lane->type) {
+static bool is_ready(struct trace_replay *replay, const struct event_stream *stream) {
+    switch (stream->type) {
     case PROC_START:
     case PROC_STEAL:
-        return is_processor_ready(replay, lane);
+        return is_processor_ready(replay, stream);
     case GO_START:
     case GO_UNBLOCK:
     case GO_SWITCH:
     case GO_SWITCH_DESTROY:
-        return is_goroutine_ready(replay, lane);
-    case SYSCALL_END_BLOCKED: /* it follows the theft of its processor */
-        return !stream_processor(replay, lane) || stream_processor(replay, lane)->status != PROC_SYSCALL;
+        return is_goroutine_ready(replay, stream);
+    case SYSCALL_END_BLOCKED: /* it comes after its processor has been stolen */
+        return !stream_processor(replay, stream) || stream_processor(replay, stream)->status != PROC_SYSCALL;
     default:
         return true;
     }
 }
 
-static void set_processor(struct trace_replay *replay, struct event_stream *lane, struct trace_processor *processor,
+static void set_processor(struct trace_replay *replay, struct event_stream *stream, struct trace_processor *processor,
                           uint64_t status, uint64_t sequence) {
-    bool held = status == PROC_RUNNING || status == PROC_SYSCALL;
-    *processor = (struct trace_processor){sequence, replay->generation, status, held ? lane : NULL};
-    if (held)
-        lane->processor = (uint32_t)(processor - replay->processors.items) + 1;
+    bool is_held = status == PROC_RUNNING || status == PROC_SYSCALL;
+    *processor = (struct trace_processor){sequence, replay->generation, status, is_held ? stream : NULL};
+    if (is_held)
+        stream->processor = (uint32_t)(processor - replay->processors.items) + 1;
 }
 
-static void handle_processor_status(struct trace_replay *replay, struct event_stream *lane) {
-    struct trace_processor *processor = processor_by_id(replay, lane->arguments[0]);
-    /* A thief reports it as abandoned, and the thread in the system call has it until the theft itself. */
-    if (lane->arguments[1] == PROC_ABANDONED && processor->status == PROC_SYSCALL)
+static void handle_processor_status(struct trace_replay *replay, struct event_stream *stream) {
+    struct trace_processor *processor = processor_by_id(replay, stream->arguments[0]);
+    /* The stealing thread reports it as abandoned, but the thread in the system call owns it until the steal event. */
+    if (stream->arguments[1] == PROC_ABANDONED && processor->status == PROC_SYSCALL)
         *processor = (struct trace_processor){0, replay->generation, PROC_SYSCALL, processor->owner};
     else
-        set_processor(replay, lane, processor, lane->arguments[1], 0);
+        set_processor(replay, stream, processor, stream->arguments[1], 0);
 }
 
-static void set_processor_status(struct trace_replay *replay, struct event_stream *lane, uint64_t status) {
-    struct trace_processor *processor = stream_processor(replay, lane);
+static void set_processor_status(struct trace_replay *replay, struct event_stream *stream, uint64_t status) {
+    struct trace_processor *processor = stream_processor(replay, stream);
     if (!processor)
         return;
     processor->status = status;
-    processor->sequence = status == PROC_SYSCALL ? lane->arguments[0] : processor->sequence;
-    processor->owner = status == PROC_IDLE || status == PROC_ABANDONED ? NULL : lane;
+    if (status == PROC_SYSCALL)
+        processor->sequence = stream->arguments[0];
+    if (status == PROC_IDLE || status == PROC_ABANDONED)
+        processor->owner = NULL;
 }
 
 static struct trace_goroutine *set_sequence(const struct trace_replay *replay, struct trace_goroutine *goroutine,
@@ -119,64 +129,67 @@ static struct trace_goroutine *set_sequence(const struct trace_replay *replay, s
     return goroutine;
 }
 
-/* The goroutine of an event whose arguments start with an id and a sequence number. */
-static struct trace_goroutine *event_goroutine(struct trace_replay *replay, const struct event_stream *lane) {
-    return set_sequence(replay, goroutine_table_find(&replay->scheduler.goroutines, lane->arguments[0]),
-                        lane->arguments[1]);
+/* Returns the goroutine of an event whose first arguments are its id and its new sequence number. */
+static struct trace_goroutine *event_goroutine(struct trace_replay *replay, const struct event_stream *stream) {
+    return set_sequence(replay, goroutine_table_find(&replay->scheduler.goroutines, stream->arguments[0]),
+                        stream->arguments[1]);
 }
 
-static uint32_t stack_argument(struct trace_replay *replay, const struct event_stream *lane, size_t argument) {
-    return trace_dictionary_stack(&replay->dictionary, lane->arguments[argument]);
+static uint32_t stack_argument(struct trace_replay *replay, const struct event_stream *stream, size_t argument) {
+    return trace_dictionary_stack(&replay->dictionary, stream->arguments[argument]);
 }
 
-/* It says what the goroutine has been doing since the generation began: id, thread, status and perhaps stack. */
-static void handle_status(struct trace_replay *replay, struct event_stream *lane) {
+/* A status event says what a goroutine has been doing since the generation began: id, thread, status and maybe
+ * a stack. */
+static void handle_status(struct trace_replay *replay, struct event_stream *stream) {
     static const enum goroutine_activity activities[] = {ACTIVITY_OTHER, ACTIVITY_RUNNABLE, ACTIVITY_RUNNING,
                                                          ACTIVITY_SYSCALL};
-    enum goroutine_activity activity = activities[lane->arguments[2] < COUNT_OF(activities) ? lane->arguments[2] : 0];
-    const struct trace_goroutine *known = goroutine_table_find(&replay->scheduler.goroutines, lane->arguments[0]);
-    uint32_t stack =
-        lane->type == GO_STATUS_STACK && !(known && known->root_function) ? stack_argument(replay, lane, 3) : 0;
+    uint64_t status = stream->arguments[2];
+    enum goroutine_activity activity = status < COUNT_OF(activities) ? activities[status] : ACTIVITY_OTHER;
+    const struct trace_goroutine *known = goroutine_table_find(&replay->scheduler.goroutines, stream->arguments[0]);
+    uint32_t stack = 0;
+    if (stream->type == GO_STATUS_STACK && !(known && known->root_function))
+        stack = stack_argument(replay, stream, 3);
     struct trace_goroutine *goroutine = set_sequence(
-        replay, trace_scheduler_observe(&replay->scheduler, lane->arguments[0], activity, stack, replay->base_time), 0);
-    if (activity == ACTIVITY_RUNNING)
-        lane->goroutine = goroutine;
-    else if (activity == ACTIVITY_SYSCALL)
-        batch_merge_stream(&replay->merge, lane->arguments[1])->goroutine = goroutine;
-}
-
-static void handle_create(struct trace_replay *replay, struct event_stream *lane) {
-    enum goroutine_activity activity = lane->type == GO_CREATE ? ACTIVITY_RUNNABLE : ACTIVITY_OTHER;
-    uint32_t own = stack_argument(replay, lane, 1);
-    set_sequence(
-        replay,
-        trace_scheduler_spawn(&replay->scheduler, lane->arguments[0], activity, own, stack_argument(replay, lane, 2)),
+        replay, trace_scheduler_observe(&replay->scheduler, stream->arguments[0], activity, stack, replay->base_time),
         0);
+    if (activity == ACTIVITY_RUNNING)
+        stream->goroutine = goroutine;
+    else if (activity == ACTIVITY_SYSCALL)
+        batch_merge_stream(&replay->merge, stream->arguments[1])->goroutine = goroutine;
 }
 
-static void stop_running(struct trace_replay *replay, struct event_stream *lane, enum goroutine_activity activity,
+static void handle_create(struct trace_replay *replay, struct event_stream *stream) {
+    enum goroutine_activity activity = stream->type == GO_CREATE ? ACTIVITY_RUNNABLE : ACTIVITY_OTHER;
+    uint32_t start_stack = stack_argument(replay, stream, 1);
+    uint32_t creator = stack_argument(replay, stream, 2);
+    set_sequence(replay,
+                 trace_scheduler_spawn(&replay->scheduler, stream->arguments[0], activity, start_stack, creator), 0);
+}
+
+static void stop_running(struct trace_replay *replay, struct event_stream *stream, enum goroutine_activity activity,
                          uint32_t stack) {
-    trace_scheduler_set_activity(&replay->scheduler, lane->goroutine, activity, stack);
-    lane->goroutine = NULL;
+    trace_scheduler_set_activity(&replay->scheduler, stream->goroutine, activity, stack);
+    stream->goroutine = NULL;
 }
 
 /* A coroutine hands its thread straight to another. */
-static void handle_switch(struct trace_replay *replay, struct event_stream *lane) {
-    struct trace_goroutine *next = event_goroutine(replay, lane);
+static void handle_switch(struct trace_replay *replay, struct event_stream *stream) {
+    struct trace_goroutine *next = event_goroutine(replay, stream);
     trace_scheduler_unblock(&replay->scheduler, next, NULL, 0);
-    stop_running(replay, lane, lane->type == GO_SWITCH ? ACTIVITY_OTHER : ACTIVITY_GONE, 0);
-    replay->scheduler.now += 2; /* Go's reader makes three events of it */
+    stop_running(replay, stream, stream->type == GO_SWITCH ? ACTIVITY_OTHER : ACTIVITY_GONE, 0);
+    replay->scheduler.now += 2; /* Go's own reader turns this into three events */
     trace_scheduler_set_activity(&replay->scheduler, next, ACTIVITY_RUNNING, 0);
-    lane->goroutine = next;
+    stream->goroutine = next;
 }
 
-static void handle_gc(struct trace_replay *replay, struct event_stream *lane) {
+static void handle_gc(struct trace_replay *replay, struct event_stream *stream) {
     struct trace_scheduler *scheduler = &replay->scheduler;
-    const uint64_t *arguments = lane->arguments;
-    switch (lane->type) {
+    const uint64_t *arguments = stream->arguments;
+    switch (stream->type) {
     case PAUSE_BEGIN:
         trace_scheduler_begin_pause(scheduler, trace_dictionary_string(&replay->dictionary, arguments[0]),
-                                    stack_argument(replay, lane, 1));
+                                    stack_argument(replay, stream, 1));
         break;
     case PAUSE_END:
         trace_scheduler_end_pause(scheduler);
@@ -184,82 +197,84 @@ static void handle_gc(struct trace_replay *replay, struct event_stream *lane) {
     case GC_ACTIVE:
     case GC_BEGIN:
     case GC_END:
-        trace_scheduler_set_gc_active(scheduler, lane->type != GC_END);
+        trace_scheduler_set_gc_active(scheduler, stream->type != GC_END);
         break;
     case ASSIST_ACTIVE:
         trace_scheduler_begin_assist(scheduler, goroutine_table_find(&scheduler->goroutines, arguments[0]), 0);
         break;
     case ASSIST_BEGIN:
-        trace_scheduler_begin_assist(scheduler, lane->goroutine, stack_argument(replay, lane, 0));
+        trace_scheduler_begin_assist(scheduler, stream->goroutine, stack_argument(replay, stream, 0));
         break;
     case ASSIST_END:
-        trace_scheduler_end_assist(scheduler, lane->goroutine);
+        trace_scheduler_end_assist(scheduler, stream->goroutine);
         break;
     case HEAP_ALLOC:
+        trace_scheduler_set_gauge(scheduler, TRACK_HEAP, arguments[0]);
+        break;
     case HEAP_GOAL:
-        trace_scheduler_set_gauge(scheduler, lane->type == HEAP_ALLOC ? TRACK_HEAP : TRACK_HEAP_GOAL, arguments[0]);
+        trace_scheduler_set_gauge(scheduler, TRACK_HEAP_GOAL, arguments[0]);
         break;
     default:
         break;
     }
 }
 
-static void handle_processor(struct trace_replay *replay, struct event_stream *lane) {
-    if (lane->type == PROCS_CHANGE)
-        trace_scheduler_set_gauge(&replay->scheduler, TRACK_PROCESSORS, lane->arguments[0]);
-    else if (lane->type == PROC_STOP)
-        set_processor_status(replay, lane, PROC_IDLE);
-    else if (lane->type == PROC_STATUS)
-        handle_processor_status(replay, lane);
+static void handle_processor(struct trace_replay *replay, struct event_stream *stream) {
+    if (stream->type == PROCS_CHANGE)
+        trace_scheduler_set_gauge(&replay->scheduler, TRACK_PROCESSORS, stream->arguments[0]);
+    else if (stream->type == PROC_STOP)
+        set_processor_status(replay, stream, PROC_IDLE);
+    else if (stream->type == PROC_STATUS)
+        handle_processor_status(replay, stream);
     else
-        set_processor(replay, lane, processor_by_id(replay, lane->arguments[0]),
-                      lane->type == PROC_START ? PROC_RUNNING : PROC_IDLE, lane->arguments[1]);
+        set_processor(replay, stream, processor_by_id(replay, stream->arguments[0]),
+                      stream->type == PROC_START ? PROC_RUNNING : PROC_IDLE, stream->arguments[1]);
 }
 
-static void handle_syscall(struct trace_replay *replay, struct event_stream *lane) {
+static void handle_syscall(struct trace_replay *replay, struct event_stream *stream) {
     struct trace_scheduler *scheduler = &replay->scheduler;
-    if (lane->type == SYSCALL_BEGIN) {
-        set_processor_status(replay, lane, PROC_SYSCALL);
-        trace_scheduler_set_activity(scheduler, lane->goroutine, ACTIVITY_SYSCALL, stack_argument(replay, lane, 1));
-    } else if (lane->type == SYSCALL_END) {
-        set_processor_status(replay, lane, PROC_RUNNING);
-        trace_scheduler_set_activity(scheduler, lane->goroutine, ACTIVITY_RUNNING, 0);
-    } else if (lane->type == SYSCALL_END_BLOCKED) {
-        stop_running(replay, lane, ACTIVITY_RUNNABLE, 0);
-    } else if (lane->type == GO_CREATE_SYSCALL) { /* C code calls into Go */
-        lane->goroutine = set_sequence(
-            replay, trace_scheduler_observe(scheduler, lane->arguments[0], ACTIVITY_SYSCALL, 0, scheduler->now), 0);
+    if (stream->type == SYSCALL_BEGIN) {
+        set_processor_status(replay, stream, PROC_SYSCALL);
+        trace_scheduler_set_activity(scheduler, stream->goroutine, ACTIVITY_SYSCALL, stack_argument(replay, stream, 1));
+    } else if (stream->type == SYSCALL_END) {
+        set_processor_status(replay, stream, PROC_RUNNING);
+        trace_scheduler_set_activity(scheduler, stream->goroutine, ACTIVITY_RUNNING, 0);
+    } else if (stream->type == SYSCALL_END_BLOCKED) {
+        stop_running(replay, stream, ACTIVITY_RUNNABLE, 0);
+    } else if (stream->type == GO_CREATE_SYSCALL) { /* C code calls into Go */
+        stream->goroutine = set_sequence(
+            replay, trace_scheduler_observe(scheduler, stream->arguments[0], ACTIVITY_SYSCALL, 0, scheduler->now), 0);
     } else {
-        set_processor_status(replay, lane, PROC_ABANDONED);
-        stop_running(replay, lane, ACTIVITY_GONE, 0);
+        set_processor_status(replay, stream, PROC_ABANDONED);
+        stop_running(replay, stream, ACTIVITY_GONE, 0);
     }
 }
 
-static void handle_start(struct trace_replay *replay, struct event_stream *lane) {
-    lane->goroutine = event_goroutine(replay, lane);
-    trace_scheduler_set_activity(&replay->scheduler, lane->goroutine, ACTIVITY_RUNNING, 0);
+static void handle_start(struct trace_replay *replay, struct event_stream *stream) {
+    stream->goroutine = event_goroutine(replay, stream);
+    trace_scheduler_set_activity(&replay->scheduler, stream->goroutine, ACTIVITY_RUNNING, 0);
 }
 
-static void handle_stop(struct trace_replay *replay, struct event_stream *lane) {
-    if (lane->type == GO_STOP)
-        stop_running(replay, lane, ACTIVITY_RUNNABLE, stack_argument(replay, lane, 1));
+static void handle_stop(struct trace_replay *replay, struct event_stream *stream) {
+    if (stream->type == GO_STOP)
+        stop_running(replay, stream, ACTIVITY_RUNNABLE, stack_argument(replay, stream, 1));
     else
-        stop_running(replay, lane, ACTIVITY_GONE, 0);
+        stop_running(replay, stream, ACTIVITY_GONE, 0);
 }
 
-static void handle_block(struct trace_replay *replay, struct event_stream *lane) {
-    uint32_t reason = trace_dictionary_string(&replay->dictionary, lane->arguments[0]);
-    trace_scheduler_block(&replay->scheduler, lane->goroutine, reason, stack_argument(replay, lane, 1));
-    lane->goroutine = NULL;
+static void handle_block(struct trace_replay *replay, struct event_stream *stream) {
+    uint32_t reason = trace_dictionary_string(&replay->dictionary, stream->arguments[0]);
+    trace_scheduler_block(&replay->scheduler, stream->goroutine, reason, stack_argument(replay, stream, 1));
+    stream->goroutine = NULL;
 }
 
-static void handle_unblock(struct trace_replay *replay, struct event_stream *lane) {
-    trace_scheduler_unblock(&replay->scheduler, event_goroutine(replay, lane), lane->goroutine,
-                            stack_argument(replay, lane, 2));
+static void handle_unblock(struct trace_replay *replay, struct event_stream *stream) {
+    trace_scheduler_unblock(&replay->scheduler, event_goroutine(replay, stream), stream->goroutine,
+                            stack_argument(replay, stream, 2));
 }
 
 /* clang-format off */
-static void (*const handlers[UINT8_MAX + 1])(struct trace_replay *replay, struct event_stream *lane) = {
+static void (*const handlers[UINT8_MAX + 1])(struct trace_replay *replay, struct event_stream *stream) = {
     [PROCS_CHANGE] = handle_processor, [PROC_START] = handle_processor, [PROC_STOP] = handle_processor,
     [PROC_STEAL] = handle_processor, [PROC_STATUS] = handle_processor,
     [GO_CREATE] = handle_create, [GO_CREATE_BLOCKED] = handle_create,
@@ -275,10 +290,10 @@ static void (*const handlers[UINT8_MAX + 1])(struct trace_replay *replay, struct
 };
 /* clang-format on */
 
-static void handle_event(struct trace_replay *replay, struct event_stream *lane) {
-    trace_replay_advance(replay, lane->ticks);
-    if (handlers[lane->type])
-        handlers[lane->type](replay, lane);
+static void handle_event(struct trace_replay *replay, struct event_stream *stream) {
+    trace_replay_advance(replay, stream->ticks);
+    if (handlers[stream->type])
+        handlers[stream->type](replay, stream);
 }
 
 const struct trace_decoder trace_v2_events_decoder = {decode_event, is_ready, handle_event};

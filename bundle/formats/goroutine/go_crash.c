@@ -4,16 +4,16 @@
 #include "formats/goroutine/go_crash_stack.h"
 #include "formats/goroutine/go_recovered_panic.h"
 
-/* A dump that begins this much later than a preamble is not that crash's. */
+/* A dump that begins more than this long after a preamble does not belong to that crash. */
 #define MAX_DUMP_DELAY MINUTE
 
-/* How many lines before a preamble or a header may stand something that belongs to it. */
+/* A line can belong to a preamble or a header that comes at most this many lines later. */
 enum { MAX_LINES_BEFORE = 8 };
 
 /* Which goroutine gives the event its stack. */
 enum go_crash_choice { CHOOSE_FIRST, CHOOSE_NONE, CHOOSE_TEST, CHOOSE_DEADLOCKED, CHOOSE_THREAD_HOLDER };
 
-/* A line that may turn out to matter. */
+/* A copy of a line that may turn out to belong to a later crash. */
 struct go_crash_line_copy {
     struct buffer text;
     uint64_t line_number;
@@ -29,39 +29,39 @@ struct go_crash {
     enum go_crash_choice choice;
     bool in_dump;    /* its goroutines have begun */
     bool repanicked; /* a deferred function panicked too */
-    bool was_logged; /* the preamble has a level, so the program wrote it and not the runtime */
+    bool was_logged; /* the preamble has a log level, so the program wrote it, not the runtime */
     bool in_test_list;
     struct buffer tests;
     unsigned best_rank;
-    VEC(unsigned) thread_holders; /* how many, by stack */
+    VEC(unsigned) thread_holders; /* by stack id: how many goroutines hold a thread there */
 
     struct go_crash_line_copy
         runtime_note; /* "runtime: goroutine stack exceeds ...", which comes before the fatal error */
     struct go_crash_line_copy embedded_preamble; /* a preamble with unknown text before it */
     struct go_recovered_panic recovered;
 
-    /* The same two as they were at the header of the goroutine that is being read. */
+    /* `embedded_preamble` and `recovered`, as they were at the header of the current goroutine. */
     struct buffer held_preamble;
     struct go_recovered_panic held_recovered;
 };
 
-struct go_crash *go_crash_new(struct sink *sink, struct goroutine_profiles *fold) {
+struct go_crash *go_crash_new(struct sink *sink, struct goroutine_profiles *profiles) {
     struct go_crash *crash = xcalloc(1, sizeof *crash);
     crash->sink = sink;
-    crash->profiles = fold;
+    crash->profiles = profiles;
     return crash;
 }
 
-static void copy_line(const struct go_crash *crash, struct go_crash_line_copy *kept, struct bytes text) {
-    buffer_set_length(&kept->text, 0);
-    buffer_add(&kept->text, bytes_prefix(text, EVENT_BUILDER_MAX_TEXT));
-    kept->line_number = crash->line_number;
+static void copy_line(const struct go_crash *crash, struct go_crash_line_copy *copy, struct bytes text) {
+    buffer_set_length(&copy->text, 0);
+    buffer_add(&copy->text, bytes_prefix(text, EVENT_BUILDER_MAX_TEXT));
+    copy->line_number = crash->line_number;
 }
 
-static struct bytes text_if_recent(const struct go_crash *crash, const struct go_crash_line_copy *kept) {
-    if (!kept->text.length || crash->line_number - kept->line_number > MAX_LINES_BEFORE)
+static struct bytes text_if_recent(const struct go_crash *crash, const struct go_crash_line_copy *copy) {
+    if (!copy->text.length || crash->line_number - copy->line_number > MAX_LINES_BEFORE)
         return bytes_of("");
-    return buffer_bytes(&kept->text);
+    return buffer_bytes(&copy->text);
 }
 
 static bool is_signal(struct bytes text) {
@@ -101,17 +101,23 @@ static void commit_event(struct go_crash *crash) {
     crash->in_dump = false;
 }
 
-/* "runtime: out of memory: cannot allocate 4096-byte block (8192 in use)" */
+/* Returns the size in "runtime: out of memory: cannot allocate 4096-byte block (8192 in use)", or 0. */
 static int64_t parse_failed_allocation(struct bytes note) {
-    ptrdiff_t at = bytes_find(note, "cannot allocate ");
-    struct bytes rest = bytes_skip(note, (size_t)at + strlen("cannot allocate "));
+    ptrdiff_t start = bytes_find(note, "cannot allocate ");
+    if (start < 0)
+        return 0;
+    struct bytes rest = bytes_skip(note, (size_t)start + strlen("cannot allocate "));
     int64_t size = 0;
-    return at >= 0 && bytes_to_int(bytes_cut(&rest, '-'), &size) ? MAX(size, 0) : 0;
+    if (!bytes_to_int(bytes_cut(&rest, '-'), &size))
+        return 0;
+    return MAX(size, 0);
 }
 
 static enum event_kind event_kind_of(struct bytes message) {
+    if (bytes_starts_with(message, "panic: test timed out after "))
+        return EVENT_TEST_TIMEOUT;
     if (bytes_starts_with(message, "panic: "))
-        return bytes_starts_with(message, "panic: test timed out after ") ? EVENT_TEST_TIMEOUT : EVENT_PANIC;
+        return EVENT_PANIC;
     if (!bytes_consume(&message, "fatal error: "))
         return EVENT_SIGNAL;
     bytes_consume(&message, "runtime: ");
@@ -134,19 +140,22 @@ static enum go_crash_choice choose_goroutine_rule(struct bytes message, struct b
 static void start_event(struct go_crash *crash, struct bytes message, int64_t time) {
     commit_event(crash);
     crash->sink->process.exiting = true;
-    if (bytes_starts_with(message, "SIGQUIT: ")) /* someone asked for the dump */
+    if (bytes_starts_with(message, "SIGQUIT: ")) /* a requested dump, not a crash */
         return;
     ptrdiff_t mark = bytes_find(message, " [recovered");
-    message = mark < 0 ? message : bytes_prefix(message, (size_t)mark);
-    struct bytes note =
-        event_kind_of(message) == EVENT_PANIC ? bytes_of("") : text_if_recent(crash, &crash->runtime_note);
+    if (mark >= 0)
+        message = bytes_prefix(message, (size_t)mark);
+    struct bytes note = bytes_of("");
+    if (event_kind_of(message) != EVENT_PANIC)
+        note = text_if_recent(crash, &crash->runtime_note);
     event_builder_start(&crash->builder, event_kind_of(message), "go", message, time);
     event_builder_add_detail(&crash->builder, note);
     crash->builder.event.bytes = parse_failed_allocation(note);
     crash->choice = choose_goroutine_rule(message, note);
     crash->preamble_line = crash->line_number;
     crash->repanicked = mark >= 0;
-    crash->was_logged = crash->in_test_list = false;
+    crash->was_logged = false;
+    crash->in_test_list = false;
     crash->best_rank = 0;
     crash->thread_holders.count = 0;
     buffer_set_length(&crash->tests, 0);
@@ -163,13 +172,15 @@ static bool continues_preamble(struct go_crash *crash, const struct text_line *l
     bool is_panic = bytes_starts_with(line->message, "panic: ") && crash->builder.event.kind == EVENT_PANIC;
     bool is_same = bytes_starts_with(line->message, buffer_text(&crash->builder.message));
     bool is_nested = is_panic && (line->indented || crash->repanicked || (is_adjacent && !is_same));
-    if (!is_nested && (is_panic || !is_same || !is_adjacent))
+    bool is_repeated = !is_panic && is_same && is_adjacent;
+    if (!is_nested && !is_repeated)
         return false;
     if (!is_same) {
         AUTO_FREE char *detail = xasprintf("then %.*s", BYTES_ARG(line->message));
         event_builder_add_detail(&crash->builder, bytes_of(detail));
     }
-    crash->repanicked |= is_nested;
+    if (is_nested)
+        crash->repanicked = true;
     crash->preamble_line = crash->line_number;
     return true;
 }
@@ -200,10 +211,12 @@ static void read_after_preamble(struct go_crash *crash, struct bytes text) {
 }
 
 static void look_for_embedded_preamble(struct go_crash *crash, const struct text_line *line) {
-    if (text_line_contains(line, "[signal SIG")) /* which follows a panic */
+    if (text_line_contains(line, "[signal SIG")) /* this line comes after a panic's preamble */
         return;
     struct bytes signal = text_line_from(line, "SIG");
-    struct bytes found = is_signal(signal) ? bytes_cut(&signal, '"') : text_line_from(line, "fatal error: ");
+    struct bytes found = text_line_from(line, "fatal error: ");
+    if (is_signal(signal))
+        found = bytes_cut(&signal, '"');
     if (!found.length)
         found = text_line_from(line, "panic: ");
     if (found.length)
@@ -253,7 +266,8 @@ static stack_id crash_stack(const struct go_crash *crash, const struct parsed_go
     return goroutine_profiles_stack(crash->profiles, go_crash_stack_from_panic(goroutine->calls));
 }
 
-/* The stack of a deferred function that runs during a panic. Only the runtime prints `panic` as the first frame. */
+/* Whether it is the stack of a deferred function that runs during a panic. A stack that starts with `panic` itself
+ * was printed by the runtime. */
 static bool is_recovering(const struct parsed_goroutine *goroutine) {
     bool has_panic = go_crash_stack_from_panic(goroutine->calls).length < goroutine->calls.length;
     return has_panic && !bytes_starts_with(goroutine->calls, "panic\n") &&
@@ -290,9 +304,11 @@ static unsigned rank_goroutine(struct go_crash *crash, const struct parsed_gorou
         return go_crash_stack_rank_test(goroutine, buffer_bytes(&crash->tests));
     if (crash->choice == CHOOSE_DEADLOCKED)
         return go_crash_stack_rank_deadlock(goroutine);
-    if (crash->choice == CHOOSE_THREAD_HOLDER && go_crash_stack_holds_thread(goroutine))
-        return ++*vec_at(&crash->thread_holders, crash_stack(crash, goroutine));
-    return 0;
+    if (crash->choice != CHOOSE_THREAD_HOLDER || !go_crash_stack_holds_thread(goroutine))
+        return 0;
+    unsigned *holders = vec_at(&crash->thread_holders, crash_stack(crash, goroutine));
+    *holders += 1;
+    return *holders;
 }
 
 static void consider_goroutine(struct go_crash *crash, const struct parsed_goroutine *goroutine) {
@@ -306,13 +322,13 @@ static void consider_goroutine(struct go_crash *crash, const struct parsed_gorou
 }
 
 static void add_recovered(struct go_crash *crash, const struct parsed_goroutine *goroutine) {
-    struct event_builder *draft = &crash->held_recovered.builder;
-    if (!draft->is_open)
-        event_builder_start(draft, EVENT_RECOVERED_PANIC, "go", bytes_of("panic, whose message is not in the log"),
+    struct event_builder *builder = &crash->held_recovered.builder;
+    if (!builder->is_open)
+        event_builder_start(builder, EVENT_RECOVERED_PANIC, "go", bytes_of("panic, whose message is not in the log"),
                             goroutine->time);
-    draft->frames.count = 0;
-    draft->event.stack = crash_stack(crash, goroutine);
-    event_builder_commit(draft, crash->sink);
+    builder->frames.count = 0;
+    builder->event.stack = crash_stack(crash, goroutine);
+    event_builder_commit(builder, crash->sink);
 }
 
 bool go_crash_add_goroutine(struct go_crash *crash, const struct parsed_goroutine *goroutine) {

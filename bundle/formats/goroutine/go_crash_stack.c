@@ -1,6 +1,6 @@
 #include "formats/goroutine/go_crash_stack.h"
 
-/* Takes the next frame, and returns its function. */
+/* Consumes the next frame, and returns its function. */
 static struct bytes next_function(struct bytes *calls) {
     struct bytes function = bytes_cut(calls, '\n');
     bytes_cut(calls, '\n');
@@ -31,7 +31,7 @@ int64_t go_crash_stack_allocation(const struct parsed_goroutine *goroutine) {
         struct bytes function = next_function(&calls);
         struct bytes arguments = bytes_cut(&all_arguments, '\n');
         uint64_t size = 0;
-        /* A value that the runtime is unsure of ends in a question mark, and so is no number. */
+        /* A value that may be stale ends in a question mark, and so does not parse. */
         if (bytes_is(function, "runtime.mallocgc") && bytes_consume(&arguments, "(") &&
             bytes_to_hex(bytes_cut(&arguments, ','), &size) && size <= INT64_MAX)
             return (int64_t)size;
@@ -53,7 +53,7 @@ static struct bytes first_outside_runtime(struct bytes calls) {
     return calls;
 }
 
-/* A wait for a lock or to send says more than a wait for other goroutines, which is where main usually is. */
+/* Waiting for a lock or to send is more informative than waiting for other goroutines, which main usually does. */
 unsigned go_crash_stack_rank_deadlock(const struct parsed_goroutine *goroutine) {
     if (!first_outside_runtime(goroutine->calls).length)
         return 0;
@@ -77,18 +77,21 @@ struct bytes go_crash_stack_test_name(const struct parsed_goroutine *goroutine) 
     return bytes_of("");
 }
 
+/* Whether any part of a name in `tests`, such as "TestCart/empty", is a part of `function`. */
 static bool names_test(struct bytes function, struct bytes tests) {
-    for (struct bytes test; (test = bytes_word(&tests)).length;)
+    for (struct bytes test = bytes_word(&tests); test.length; test = bytes_word(&tests)) {
         while (test.length) {
             struct bytes part = bytes_cut(&test, '/');
             for (struct bytes rest = function; rest.length;)
                 if (bytes_equal(bytes_cut(&rest, '.'), part))
                     return true;
         }
+    }
     return false;
 }
 
-/* A test that waits inside package testing waits for a subtest, or for its turn. */
+/* A test that is blocked inside package testing is only waiting for a subtest, or for its turn to run, so it
+ * ranks low. */
 unsigned go_crash_stack_rank_test(const struct parsed_goroutine *goroutine, struct bytes tests) {
     if (!bytes_contains(goroutine->calls, "\ntesting.tRunner\n"))
         return 0;

@@ -1,19 +1,19 @@
-/* Which goroutine of a dump shows why the process crashed, and which part of its stack. */
+/* Heuristics that pick the goroutine, and the part of its stack, that show why a Go process crashed. */
 #pragma once
 
 #include "formats/goroutine/goroutine_profiles.h"
 
-/* The calls from where the first panic began: without those of deferred functions, which may have panicked again. */
+/* Returns the calls from where the first panic began. This drops deferred functions, which may have panicked again. */
 struct bytes go_crash_stack_from_panic(struct bytes calls);
 
 /* Whether the goroutine was on a thread when the runtime stopped, so that it can be the one that crashed. */
 bool go_crash_stack_was_executing(const struct parsed_goroutine *goroutine);
 
-/* The size that it passed to the allocator, or 0. */
+/* Returns the size that the goroutine passed to the allocator, or 0. */
 int64_t go_crash_stack_allocation(const struct parsed_goroutine *goroutine);
 
-/* How well the goroutine shows a deadlock, or the hang of one of `tests`, such as "TestCart TestCart/empty". The
- * highest is best, and 0 is not at all. */
+/* Rank how well the goroutine explains a deadlock, or the hang of one of `tests`, such as "TestCart TestCart/empty".
+ * Higher is better, and 0 means not at all. */
 unsigned go_crash_stack_rank_deadlock(const struct parsed_goroutine *goroutine);
 unsigned go_crash_stack_rank_test(const struct parsed_goroutine *goroutine, struct bytes tests);
 

@@ -6,7 +6,7 @@
 struct go_race_state {
     struct sink *sink;
     struct event_builder builder;
-    size_t access_count;     /* whose headings have been read */
+    size_t access_count;     /* how many access headers have been read */
     bool in_creation_stacks; /* the stacks that follow say where the goroutines were started */
     struct buffer function;
 };
@@ -31,8 +31,9 @@ static bool read_access_header(struct go_race_state *race, struct bytes text) {
     ptrdiff_t at = bytes_find(text, " at 0x");
     if (at < 0 || !bytes_ends_with(text, ":") || !bytes_contains(text, "goroutine") || race->access_count == 2)
         return false;
-    if (race->access_count++)
+    if (race->access_count > 0)
         race->builder.event.stack = event_builder_take_stack(&race->builder, race->sink->pool);
+    race->access_count++;
     event_builder_add_detail(&race->builder, bytes_prefix(text, (size_t)at));
     return true;
 }
@@ -72,7 +73,9 @@ static bool go_race_parse_line(void *state, const struct text_line *line) {
         race->in_creation_stacks = true;
         return true;
     }
-    return read_access_header(race, line->text) || read_frame(race, line->text);
+    if (read_access_header(race, line->text))
+        return true;
+    return read_frame(race, line->text);
 }
 
 static struct error *go_race_close(void *state) {

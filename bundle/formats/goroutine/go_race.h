@@ -1,4 +1,5 @@
-/* The reports of Go's race detector. Each is an event with the stacks of both accesses. */
+/* The reports of Go's race detector, from "WARNING: DATA RACE" to the next line of equals signs. Each becomes an event
+ * with the stacks of both accesses. */
 #pragma once
 
 #include "formats/common/line_parser.h"

@@ -1,5 +1,6 @@
 #include "formats/goroutine/go_recovered_panic.h"
 
+#include "formats/common/text_scan.h"
 #include "formats/goroutine/goroutine_line.h"
 
 /* Gin prints the request between its first line and the panic's value. */
@@ -14,9 +15,9 @@ static bool says_recovered(const struct text_line *line) {
     return false;
 }
 
-/* The panic's value, as far as it can be told from the words around it. */
+/* Extracts the panic's value from the words around it. Falls back to the whole message. */
 static struct bytes find_panic_value(const struct text_line *line) {
-    static const char *const leads[] = {
+    static const char *const markers[] = {
         "panic=\"", "Observed a panic: \"", "panic: ",      "PANIC RECOVER] ", "error=\"",
         "err=\"",   "recover=\"",           "recovered=\"", "\"error\": \""};
     struct bytes value = text_line_from(line, "runtime error: ");
@@ -25,13 +26,12 @@ static struct bytes find_panic_value(const struct text_line *line) {
         bytes_word(&serving); /* the client */
         value = bytes_trim(serving);
     }
-    for (size_t i = 0; !value.length && i < COUNT_OF(leads); i++)
-        value = bytes_skip(text_line_from(line, leads[i]), strlen(leads[i]));
+    for (size_t i = 0; !value.length && i < COUNT_OF(markers); i++)
+        value = bytes_skip(text_line_from(line, markers[i]), strlen(markers[i]));
     if (!value.length)
         return line->message;
     bool is_quoted = memchr(line->text.data, '"', line->text.length - value.length);
-    ptrdiff_t end = is_quoted ? bytes_find(value, "\"") : bytes_find(value, " goroutine ");
-    return end < 0 ? value : bytes_prefix(value, (size_t)end);
+    return text_scan_before(value, is_quoted ? "\"" : " goroutine ");
 }
 
 static void start_event(struct go_recovered_panic *recovered, const struct text_line *line) {
@@ -40,14 +40,14 @@ static void start_event(struct go_recovered_panic *recovered, const struct text_
     recovered->age = 0;
 }
 
-/* The import path of the package in that directory, as far as it shows. */
+/* Appends the import path of the package in `directory`, as far as the directory shows it. */
 static void add_package(struct buffer *name, struct bytes directory) {
     static const char *const roots[] = {"/pkg/mod/", "/vendor/", "/go/src/"};
     struct bytes path = bytes_base_name(directory);
     for (size_t i = COUNT_OF(roots); i-- > 0;) {
-        ptrdiff_t at = bytes_find(directory, roots[i]);
-        if (at >= 0)
-            path = bytes_skip(directory, (size_t)at + strlen(roots[i]));
+        ptrdiff_t start = bytes_find(directory, roots[i]);
+        if (start >= 0)
+            path = bytes_skip(directory, (size_t)start + strlen(roots[i]));
     }
     buffer_add(name, bytes_cut(&path, '@'));
     bytes_cut(&path, '/'); /* the module's version */
@@ -55,45 +55,48 @@ static void add_package(struct buffer *name, struct bytes directory) {
         buffer_printf(name, "/%.*s", BYTES_ARG(path));
 }
 
-/* Gin has "/src/cart/cart.go:11 (0x7a1b2c)" over "Apply: return c.total". */
+/* Gin prints "/src/cart/cart.go:11 (0x7a1b2c)", and then "Apply: return c.total". */
 static bool read_gin_frame(struct go_recovered_panic *recovered, struct pool *pool, struct bytes text) {
     struct bytes previous = buffer_bytes(&recovered->previous_line);
     ptrdiff_t address = bytes_find(previous, " (0x");
-    struct bytes place;
-    if (address < 0 || !goroutine_line_location(bytes_prefix(previous, (size_t)address), &place))
+    struct bytes location;
+    if (address < 0 || !goroutine_line_location(bytes_prefix(previous, (size_t)address), &location))
         return false;
     AUTO_BUFFER name = {0};
-    add_package(&name, bytes_prefix(place, (size_t)MAX(bytes_find_last(place, '/'), 0)));
+    add_package(&name, bytes_prefix(location, (size_t)MAX(bytes_find_last(location, '/'), 0)));
     struct bytes function = bytes_cut(&text, ':');
     buffer_printf(&name, ".%.*s", BYTES_ARG(function));
     if (bytes_ends_with(buffer_bytes(&name), "runtime.gopanic") || bytes_ends_with(buffer_bytes(&name), ".sigpanic"))
         recovered->builder.frames.count = 0;
     else
-        event_builder_add_frame(&recovered->builder, pool, buffer_bytes(&name), place);
+        event_builder_add_frame(&recovered->builder, pool, buffer_bytes(&name), location);
     return true;
 }
 
-/* zap's stacks have no header and no arguments. What leads to `panic` is the recovery itself. */
+/* zap's stacks have no header and no arguments. The frames above `panic` are the recovery itself, and are dropped. */
 static bool read_zap_frame(struct go_recovered_panic *recovered, struct pool *pool, struct bytes text) {
     struct bytes function = buffer_bytes(&recovered->previous_line);
-    struct bytes place;
-    if (!bytes_contains(function, ".") || bytes_contains(function, " ") || !goroutine_line_location(text, &place))
+    struct bytes location;
+    if (!bytes_contains(function, ".") || bytes_contains(function, " ") || !goroutine_line_location(text, &location))
         return false;
     if (bytes_is(function, "runtime.gopanic")) {
         recovered->builder.frames.count = 0;
         recovered->is_certain = true;
     } else {
-        event_builder_add_frame(&recovered->builder, pool, function, place);
+        event_builder_add_frame(&recovered->builder, pool, function, location);
     }
     return true;
 }
 
 void go_recovered_panic_read_line(struct go_recovered_panic *recovered, struct sink *sink,
                                   const struct text_line *line) {
-    bool is_recent = recovered->builder.is_open && recovered->age++ < MAX_LINES_TO_VALUE;
+    bool is_recent = !go_recovered_panic_is_idle(recovered);
+    if (recovered->builder.is_open)
+        recovered->age++;
     if (is_recent) {
-        bool ends_frame =
-            read_zap_frame(recovered, sink->pool, line->text) || read_gin_frame(recovered, sink->pool, line->text);
+        bool ends_frame = read_zap_frame(recovered, sink->pool, line->text);
+        if (!ends_frame)
+            ends_frame = read_gin_frame(recovered, sink->pool, line->text);
         bool may_start_frame = !memchr(line->text.data, ' ', line->text.length) || text_line_contains(line, " (0x");
         buffer_set_length(&recovered->previous_line, 0);
         if (ends_frame)

@@ -8,7 +8,7 @@
 #include "formats/goroutine/goroutine_line.h"
 #include "formats/goroutine/goroutine_profiles.h"
 
-/* Any number of other lines may stand inside a dump. After this many, a running goroutine starts a new one. */
+/* Other lines may be interleaved with a dump. After this many in a row, a running goroutine starts a new dump. */
 enum { OTHER_LINES_BETWEEN_DUMPS = 1000 };
 
 enum goroutine_dump_state {
@@ -25,18 +25,18 @@ struct goroutine_dump {
     enum goroutine_dump_state state;
     size_t other_lines; /* since the last line of the dump */
     bool after_blank, after_separator, in_thread_section;
-    bool after_creator; /* of a goroutine whose header is lost, if a place follows; or else a sentence */
+    bool after_creator; /* "created by" was seen outside a goroutine; if a location follows, a header was lost */
     uint64_t damaged_count, unreadable_count;
 
     struct parsed_goroutine goroutine;
     size_t depth;
     bool has_missing_lines;
     struct buffer status, calls, arguments, creator;
-    struct buffer other_line; /* the latest: a C function is known only by the line under it */
+    struct buffer other_line; /* the latest other line, which is a C function if a "pc=" line follows */
 
-    /* A line that looks like a call and stands among other lines is one only if a place follows. */
+    /* Among other lines, something that looks like a call counts as one only if a location follows. */
     bool call_is_unconfirmed;
-    size_t calls_length, arguments_length; /* before that call */
+    size_t calls_length, arguments_length; /* the buffers' lengths before that call, to undo it */
 };
 
 static void *goroutine_dump_open(struct sink *sink) {
@@ -60,19 +60,49 @@ static void add_call(struct goroutine_dump *dump, struct bytes name, struct byte
     dump->state = STATE_EXPECT_LOCATION;
 }
 
-static void end_goroutine(struct goroutine_dump *dump);
+static void end_dump(struct goroutine_dump *dump) {
+    go_crash_end_dump(dump->crash);
+    goroutine_profiles_end_dump(dump->profiles);
+    dump->in_thread_section = false;
+}
 
-static void add_location(struct goroutine_dump *dump, struct bytes place) {
-    add_line(&dump->calls, place);
+static void append_location(struct goroutine_dump *dump, struct bytes location) {
+    add_line(&dump->calls, location);
     dump->state = STATE_EXPECT_CALL;
-    if (limit_has_room(LIMIT_STACK_DEPTH, ++dump->depth) && dump->calls.length <= 16 * limit_value(LIMIT_LINE_SIZE))
+    dump->depth++;
+}
+
+static bool is_stack_full(const struct goroutine_dump *dump) {
+    return !limit_has_room(LIMIT_STACK_DEPTH, dump->depth) || dump->calls.length > 16 * limit_value(LIMIT_LINE_SIZE);
+}
+
+/* Passes the current goroutine on to the crash detector and the profiles. */
+static void emit_goroutine(struct goroutine_dump *dump) {
+    dump->state = STATE_BETWEEN_GOROUTINES;
+    if (dump->has_missing_lines)
+        dump->damaged_count++;
+    dump->goroutine.status = buffer_bytes(&dump->status);
+    dump->goroutine.calls = buffer_bytes(&dump->calls);
+    dump->goroutine.arguments = buffer_bytes(&dump->arguments);
+    dump->goroutine.creator = buffer_bytes(&dump->creator);
+    if (dump->goroutine.id == 0) /* goroutine 0 is a thread's system stack */
+        return;
+    if (!dump->in_thread_section && go_crash_add_goroutine(dump->crash, &dump->goroutine))
+        goroutine_profiles_end_dump(dump->profiles);
+    goroutine_profiles_add(dump->profiles, &dump->goroutine);
+}
+
+/* Completes a frame. If the stack is then at its limit, the rest of the goroutine is skipped. */
+static void add_location(struct goroutine_dump *dump, struct bytes location) {
+    append_location(dump, location);
+    if (!is_stack_full(dump))
         return;
     dump->goroutine.truncated = true;
-    end_goroutine(dump);
+    emit_goroutine(dump);
     dump->state = STATE_SKIPPING;
 }
 
-/* Ends a frame whose second line has not come. */
+/* Ends the current frame, if its location line never came. */
 static void end_frame_without_location(struct goroutine_dump *dump) {
     if (dump->state != STATE_EXPECT_LOCATION)
         return;
@@ -86,28 +116,16 @@ static void end_frame_without_location(struct goroutine_dump *dump) {
     }
 }
 
-static void end_dump(struct goroutine_dump *dump) {
-    go_crash_end_dump(dump->crash);
-    goroutine_profiles_end_dump(dump->profiles);
-    dump->in_thread_section = false;
+static bool is_in_stack(const struct goroutine_dump *dump) {
+    return dump->state == STATE_EXPECT_CALL || dump->state == STATE_EXPECT_LOCATION;
 }
 
 static void end_goroutine(struct goroutine_dump *dump) {
-    dump->goroutine.truncated |= dump->state == STATE_EXPECT_LOCATION && !dump->call_is_unconfirmed;
+    if (dump->state == STATE_EXPECT_LOCATION && !dump->call_is_unconfirmed)
+        dump->goroutine.truncated = true;
     end_frame_without_location(dump);
-    if (dump->state < STATE_EXPECT_CALL)
-        return;
-    dump->state = STATE_BETWEEN_GOROUTINES;
-    dump->damaged_count += dump->has_missing_lines;
-    dump->goroutine.status = buffer_bytes(&dump->status);
-    dump->goroutine.calls = buffer_bytes(&dump->calls);
-    dump->goroutine.arguments = buffer_bytes(&dump->arguments);
-    dump->goroutine.creator = buffer_bytes(&dump->creator);
-    if (dump->goroutine.id == 0) /* which is a thread's own stack */
-        return;
-    if (!dump->in_thread_section && go_crash_add_goroutine(dump->crash, &dump->goroutine))
-        goroutine_profiles_end_dump(dump->profiles);
-    goroutine_profiles_add(dump->profiles, &dump->goroutine);
+    if (is_in_stack(dump))
+        emit_goroutine(dump);
 }
 
 static void begin_goroutine(struct goroutine_dump *dump, const struct goroutine_header *header, int64_t time) {
@@ -138,17 +156,20 @@ static void read_call(struct goroutine_dump *dump, struct bytes name, struct byt
     add_call(dump, name, call);
 }
 
-/* A frame of C code is "NAME" over "[FILE:LINE ]pc=0x...", or one line without a name. */
+/* A frame of C code is "NAME" followed by "[FILE:LINE ]pc=0x...", or a single line with no name. */
 static bool read_c_frame(struct goroutine_dump *dump, struct bytes text) {
-    struct bytes place = bytes_of("");
+    struct bytes location = bytes_of("");
     struct bytes name = buffer_bytes(&dump->other_line);
-    if (bytes_starts_with(text, "non-Go function at pc="))
+    if (bytes_starts_with(text, "non-Go function at pc=")) {
         name = bytes_of("non-Go function");
-    else if (!dump->other_lines || !(bytes_starts_with(text, "pc=0x") ||
-                                     (goroutine_line_location(text, &place) && bytes_contains(text, " pc=0x"))))
+    } else if (!dump->other_lines) {
         return false;
+    } else if (!bytes_starts_with(text, "pc=0x")) {
+        if (!goroutine_line_location(text, &location) || !bytes_contains(text, " pc=0x"))
+            return false;
+    }
     add_call(dump, name, name);
-    add_location(dump, place);
+    add_location(dump, location);
     return true;
 }
 
@@ -189,25 +210,30 @@ static bool read_outside_stack(struct goroutine_dump *dump, struct bytes text) {
     }
     if (dump->state == STATE_OUTSIDE && !go_crash_is_pending(dump->crash))
         return false;
-    /* Frames without arguments are left to go_recovered_panic.h, which wants their places. */
-    bool is_place = goroutine_line_location(text, &part) && !dump->other_lines;
-    return is_place || goroutine_line_call(text, &part) || is_elision(text);
+    /* Frames without arguments are left for go_recovered_panic.h, which needs their location lines. */
+    bool is_location = goroutine_line_location(text, &part) && !dump->other_lines;
+    return is_location || goroutine_line_call(text, &part) || is_elision(text);
 }
 
-/* Says whether the line is a part of a traceback. */
+/* Returns whether the line is part of a traceback. */
 static bool read_line(struct goroutine_dump *dump, struct bytes text, int64_t time) {
     struct goroutine_header header;
+    bool is_traceback = true;
     if (goroutine_line_header(text, &header)) {
         begin_goroutine(dump, &header, time);
     } else if (bytes_starts_with(text, "[originating from goroutine ") || bytes_is(text, "runtime stack:")) {
         end_goroutine(dump);
         dump->state = STATE_SKIPPING;
-    } else if (!(dump->state >= STATE_EXPECT_CALL ? read_in_stack(dump, text) : read_outside_stack(dump, text))) {
-        return false;
+    } else if (is_in_stack(dump)) {
+        is_traceback = read_in_stack(dump, text);
+    } else {
+        is_traceback = read_outside_stack(dump, text);
     }
-    dump->other_lines = 0;
-    dump->after_blank = false;
-    return true;
+    if (is_traceback) {
+        dump->other_lines = 0;
+        dump->after_blank = false;
+    }
+    return is_traceback;
 }
 
 static void read_other_line(struct goroutine_dump *dump, const struct text_line *line) {
@@ -229,8 +255,10 @@ static void read_other_line(struct goroutine_dump *dump, const struct text_line 
         dump->state = STATE_SKIPPING;
     }
     dump->after_separator = bytes_is(line->text, "-----");
-    dump->after_creator &= ++dump->other_lines < OTHER_LINES_BETWEEN_DUMPS;
-    if (dump->state >= STATE_EXPECT_CALL) {
+    dump->other_lines++;
+    if (dump->other_lines >= OTHER_LINES_BETWEEN_DUMPS)
+        dump->after_creator = false;
+    if (is_in_stack(dump)) {
         buffer_set_length(&dump->other_line, 0);
         buffer_add(&dump->other_line, line->text);
     }
@@ -256,10 +284,10 @@ static bool goroutine_dump_parse_line(void *state, const struct text_line *line)
 static void read_plain_frames(struct goroutine_dump *dump, struct bytes *rest) {
     if (dump->other_lines || dump->after_blank)
         return;
-    for (struct bytes name, place;
-         dump->state == STATE_EXPECT_CALL && goroutine_line_plain_frame(rest, &name, &place);) {
-        add_call(dump, name, (struct bytes){name.data, (size_t)(place.data - name.data) - strlen("\n\t")});
-        add_location(dump, place);
+    for (struct bytes name, location;
+         dump->state == STATE_EXPECT_CALL && goroutine_line_plain_frame(rest, &name, &location);) {
+        add_call(dump, name, (struct bytes){name.data, (size_t)(location.data - name.data) - strlen("\n\t")});
+        add_location(dump, location);
     }
 }
 
@@ -274,21 +302,25 @@ static bool read_plain_line(struct goroutine_dump *dump, struct bytes line, int6
 }
 
 void goroutine_dump_read_plain(void *state, struct stream *in, int64_t time) {
-    enum { AHEAD_BYTES = 4 << 10 };
+    enum { LOOKAHEAD_BYTES = 4 << 10 };
     struct goroutine_dump *dump = state;
-    for (bool taken = true; taken;) {
-        struct bytes ahead = bytes_prefix(stream_peek(in, AHEAD_BYTES), limit_value(LIMIT_LINE_SIZE));
+    for (;;) {
+        struct bytes ahead = bytes_prefix(stream_peek(in, LOOKAHEAD_BYTES), limit_value(LIMIT_LINE_SIZE));
         struct bytes rest = ahead;
         read_plain_frames(dump, &rest);
         const char *newline = memchr(rest.data, '\n', rest.length);
-        size_t length = newline ? (size_t)(newline - rest.data) : 0;
-        taken = newline && read_plain_line(dump, bytes_prefix(rest, length), time);
-        stream_skip(in, ahead.length - rest.length + (taken ? length + 1 : 0));
-        taken |= rest.length < ahead.length;
+        if (newline) {
+            struct bytes line = bytes_prefix(rest, (size_t)(newline - rest.data));
+            if (read_plain_line(dump, line, time))
+                rest = bytes_skip(rest, line.length + 1);
+        }
+        if (rest.length == ahead.length)
+            return;
+        stream_skip(in, ahead.length - rest.length);
     }
 }
 
-/* Go stops a `debug=2` dump at 64 MiB, in mid-line and without a word. */
+/* Go truncates a `debug=2` dump at 64 MiB, in the middle of a line and with no notice. */
 static bool ends_in_mid_stack(const struct goroutine_dump *dump) {
     struct bytes last = buffer_bytes(&dump->other_line);
     bool is_start_of_call = dump->other_lines == 1 && !dump->after_blank && bytes_contains(bytes_cut(&last, ' '), ".");
@@ -310,12 +342,15 @@ static struct error *describe_losses(const struct goroutine_dump *dump) {
 
 static struct error *goroutine_dump_close(void *state) {
     struct goroutine_dump *dump = state;
-    if (ends_in_mid_stack(dump))
-        dump->has_missing_lines = dump->goroutine.truncated = true;
+    if (ends_in_mid_stack(dump)) {
+        dump->has_missing_lines = true;
+        dump->goroutine.truncated = true;
+    }
     end_goroutine(dump);
     go_crash_close(dump->crash);
     struct error *err = goroutine_profiles_finish(dump->profiles);
-    err = err ? err : describe_losses(dump);
+    if (!err)
+        err = describe_losses(dump);
     goroutine_profiles_free(dump->profiles);
     struct buffer *buffers[] = {&dump->status, &dump->calls, &dump->arguments, &dump->creator, &dump->other_line};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
@@ -326,8 +361,8 @@ static struct error *goroutine_dump_close(void *state) {
 
 static bool goroutine_dump_is_idle(const void *state) {
     const struct goroutine_dump *dump = state;
-    bool dump_is_over = dump->state == STATE_OUTSIDE ||
-                        (dump->state < STATE_EXPECT_CALL && dump->other_lines >= OTHER_LINES_BETWEEN_DUMPS);
+    bool dump_is_over =
+        dump->state == STATE_OUTSIDE || (!is_in_stack(dump) && dump->other_lines >= OTHER_LINES_BETWEEN_DUMPS);
     return dump_is_over && !dump->after_creator && go_crash_is_idle(dump->crash);
 }
 

@@ -3,8 +3,9 @@
 #include <ctype.h>
 
 #include "base/ascii.h"
+#include "formats/common/text_scan.h"
 
-/* `text` starts at "goroutine ". Moves it to the state, and sets `id`. */
+/* Consumes "goroutine ID [", and sets `id`. */
 static bool consume_id(struct bytes *text, int64_t *id) {
     if (!bytes_consume(text, "goroutine ") || !bytes_to_int(bytes_cut(text, ' '), id))
         return false;
@@ -18,18 +19,21 @@ bool goroutine_line_header(struct bytes line, struct goroutine_header *header) {
     bool has_labels = bytes_ends_with(line, "}:");
     if (!has_labels && !bytes_ends_with(line, "]:"))
         return false;
-    struct bytes rest = bytes_prefix(line, line.length - 2);
-    for (ptrdiff_t at; (at = bytes_starts_with(rest, "goroutine ") ? 0 : bytes_find(rest, "goroutine ")) >= 0;) {
-        struct bytes status = bytes_skip(rest, (size_t)at);
-        rest = bytes_skip(status, 1);
-        if (!consume_id(&status, &header->id))
-            continue;
-        ptrdiff_t end = has_labels ? bytes_find(status, "] {") : (ptrdiff_t)status.length;
-        header->status = bytes_prefix(status, (size_t)MAX(end, 0));
-        header->labels = bytes_skip(status, header->status.length + strlen("] {"));
-        return end > 0;
+    struct bytes rest = bytes_prefix(line, line.length - strlen("]:"));
+    struct bytes status = rest;
+    while (!consume_id(&status, &header->id)) {
+        ptrdiff_t next = bytes_find(bytes_skip(rest, 1), "goroutine ");
+        if (next < 0)
+            return false;
+        rest = bytes_skip(rest, (size_t)next + 1);
+        status = rest;
     }
-    return false;
+    ptrdiff_t end = has_labels ? bytes_find(status, "] {") : (ptrdiff_t)status.length;
+    if (end <= 0)
+        return false;
+    header->status = bytes_prefix(status, (size_t)end);
+    header->labels = bytes_skip(status, (size_t)end + strlen("] {"));
+    return true;
 }
 
 bool goroutine_line_resembles_header(struct bytes text) {
@@ -43,11 +47,9 @@ static void add_label_text(struct bytes *rest, char end, struct buffer *out) {
     *rest = ascii_skip(*rest, ascii_is_blank);
     buffer_add_byte(out, '"');
     if (bytes_consume(rest, "\"")) {
-        size_t length = 0;
-        while (length < rest->length && rest->data[length] != '"')
-            length += rest->data[length] == '\\' ? 2 : 1;
-        buffer_add(out, bytes_prefix(*rest, length));
-        *rest = bytes_skip(*rest, length);
+        struct bytes content = text_scan_to_quote(*rest);
+        buffer_add(out, content);
+        *rest = bytes_skip(*rest, content.length);
         bytes_cut(rest, end);
     } else {
         buffer_add(out, bytes_cut(rest, end));
@@ -68,17 +70,19 @@ void goroutine_line_add_status(const struct goroutine_header *header, struct buf
     }
 }
 
-bool goroutine_line_call(struct bytes body, struct bytes *name) {
-    ptrdiff_t open = bytes_ends_with(body, ")") ? bytes_find_last(body, '(') : -1;
-    if (open <= 0 || (body.data[open + 1] != '0' && !strchr("){._", body.data[open + 1])))
+bool goroutine_line_call(struct bytes line, struct bytes *name) {
+    if (!bytes_ends_with(line, ")"))
         return false;
-    *name = bytes_prefix(body, (size_t)open);
-    /* Only a type's own spelling puts spaces in a name, as in "go.(*struct { sync.Mutex }).Lock". */
+    ptrdiff_t open = bytes_find_last(line, '(');
+    if (open <= 0 || (line.data[open + 1] != '0' && !strchr("){._", line.data[open + 1])))
+        return false;
+    *name = bytes_prefix(line, (size_t)open);
+    /* A name has spaces only if it includes a type literal, as in "go.(*struct { sync.Mutex }).Lock". */
     const char *space = memchr(name->data, ' ', name->length);
     return !space || space[1] == '{';
 }
 
-/* An inlined call's place has no offset, so it must be told from a message that ends in a port or a line number. */
+/* The location of an inlined call has no offset, so it looks like any message that ends in a port or a line number. */
 static bool is_source_file(struct bytes path) {
     struct bytes extension = bytes_skip(path, (size_t)(bytes_find_last(path, '.') + 1));
     bool is_source =
@@ -87,25 +91,25 @@ static bool is_source_file(struct bytes path) {
     return is_source && (is_absolute || !memchr(path.data, ' ', path.length));
 }
 
-bool goroutine_line_location(struct bytes body, struct bytes *place) {
-    size_t digits = (size_t)(bytes_find_last(body, ':') + 1);
+bool goroutine_line_location(struct bytes line, struct bytes *location) {
+    size_t digits = (size_t)(bytes_find_last(line, ':') + 1);
     size_t end = digits;
-    while (end < body.length && body.data[end] >= '0' && body.data[end] <= '9')
+    while (end < line.length && line.data[end] >= '0' && line.data[end] <= '9')
         end++;
-    struct bytes rest = bytes_skip(body, end);
-    *place = bytes_prefix(body, end);
+    struct bytes rest = bytes_skip(line, end);
+    *location = bytes_prefix(line, end);
     if (!digits || end == digits)
         return false;
     if (!rest.length)
-        return is_source_file(bytes_prefix(body, digits - 1));
+        return is_source_file(bytes_prefix(line, digits - 1));
     return bytes_starts_with(rest, " +") || bytes_starts_with(rest, " fp=") || bytes_starts_with(rest, " pc=");
 }
 
 static bool is_plain_start(char byte) {
-    return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') || byte == '/' || byte == '_';
+    return ascii_is_letter(byte) || byte == '/' || byte == '_';
 }
 
-bool goroutine_line_plain_frame(struct bytes *rest, struct bytes *name, struct bytes *place) {
+bool goroutine_line_plain_frame(struct bytes *rest, struct bytes *name, struct bytes *location) {
     struct bytes text = *rest;
     struct bytes call = bytes_cut(&text, '\n');
     if (text.length < 2 || text.data[0] != '\t' || !is_plain_start(text.data[1]) || !is_plain_start(call.data[0]) ||
@@ -113,20 +117,22 @@ bool goroutine_line_plain_frame(struct bytes *rest, struct bytes *name, struct b
         return false;
     struct bytes line = bytes_skip(bytes_cut(&text, '\n'), 1);
     if (!text.length || !isxdigit((unsigned char)line.data[line.length - 1]) || !goroutine_line_call(call, name) ||
-        !goroutine_line_location(line, place))
+        !goroutine_line_location(line, location))
         return false;
     *rest = text;
     return true;
 }
 
-bool goroutine_line_creator(struct bytes body, struct bytes *name, int64_t *parent) {
-    if (!bytes_consume(&body, "created by "))
+bool goroutine_line_creator(struct bytes line, struct bytes *name, int64_t *parent) {
+    if (!bytes_consume(&line, "created by "))
         return false;
-    struct bytes before_id = bytes_prefix(body, (size_t)(bytes_find_last(body, ' ') + 1));
+    struct bytes before_id = bytes_prefix(line, (size_t)(bytes_find_last(line, ' ') + 1));
     bool has_id = bytes_ends_with(before_id, " in goroutine ");
-    if (!has_id || !bytes_to_int(bytes_skip(body, before_id.length), parent))
+    if (!has_id || !bytes_to_int(bytes_skip(line, before_id.length), parent))
         *parent = 0;
-    *name = has_id ? bytes_prefix(body, before_id.length - strlen(" in goroutine ")) : body;
+    *name = line;
+    if (has_id)
+        name->length = before_id.length - strlen(" in goroutine ");
     const char *space = memchr(name->data, ' ', name->length);
     return memchr(name->data, '.', name->length) && (!space || bytes_contains(*name, " {"));
 }

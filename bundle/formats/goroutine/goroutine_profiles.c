@@ -6,18 +6,18 @@
 #include "formats/common/profile_text.h"
 #include "formats/goroutine/goroutine_arguments.h"
 
-/* The dump that is being read. */
 struct dump_stack_count {
     uint32_t count;
-    uint32_t last_listed; /* its position among the profile's threads */
+    uint32_t last_listed; /* the index in the profile's `threads` of the last goroutine listed with this stack */
 };
 
+/* The dump that is being read. */
 struct dump_counts {
     struct profile *profile;
-    struct interner *samples;   /* a sample's id is its position in the profile */
-    struct interner *stackless; /* the ids of goroutines that were running elsewhere */
+    struct interner *samples;   /* a sample's id is its index in the profile */
+    struct interner *stackless; /* the ids of goroutines that were running on another thread, and so have no stack */
     VEC(size_t) stackless_samples;
-    VEC(struct dump_stack_count) stack_counts; /* the goroutines so far, by stack */
+    VEC(struct dump_stack_count) stack_counts; /* by stack id */
     int64_t first_id;
     bool has_main;
     bool last_was_running;
@@ -26,153 +26,147 @@ struct dump_counts {
 
 struct goroutine_profiles {
     struct sink *sink;
+    /* Three caches, from text to ids in the pool. */
     struct interner *call_hashes, *frame_texts, *label_texts;
-    VEC(frame_id) frames; /* 0 for one that is left out */
-    VEC(frame_id) scratch;
     VEC(stack_id) stacks;
+    VEC(frame_id) frames; /* 0 for a frame that is dropped */
     VEC(labels_id) labels;
+
+    VEC(frame_id) scratch;
     struct buffer key;
     struct dump_counts dump;
     size_t dump_count;
-    struct profile *latest; /* past the limit, where it is the only one that is kept */
+    struct profile *latest; /* of the dumps over the limit, only this one is kept */
 };
 
 struct goroutine_profiles *goroutine_profiles_new(struct sink *sink) {
-    struct goroutine_profiles *fold = xmalloc(sizeof *fold);
-    *fold = (struct goroutine_profiles){
+    struct goroutine_profiles *profiles = xmalloc(sizeof *profiles);
+    *profiles = (struct goroutine_profiles){
         .sink = sink, .call_hashes = interner_new(), .frame_texts = interner_new(), .label_texts = interner_new()};
-    return fold;
+    return profiles;
 }
 
-static void dump_counts_clear(struct dump_counts *tally) {
-    profile_free(tally->profile);
-    interner_free(tally->samples);
-    interner_free(tally->stackless);
-    vec_free(&tally->stackless_samples);
-    vec_free(&tally->stack_counts);
-    *tally = (struct dump_counts){0};
+static void dump_counts_clear(struct dump_counts *dump) {
+    profile_free(dump->profile);
+    interner_free(dump->samples);
+    interner_free(dump->stackless);
+    vec_free(&dump->stackless_samples);
+    vec_free(&dump->stack_counts);
+    *dump = (struct dump_counts){0};
 }
 
-void goroutine_profiles_free(struct goroutine_profiles *fold) {
-    dump_counts_clear(&fold->dump);
-    profile_free(fold->latest);
-    interner_free(fold->call_hashes);
-    interner_free(fold->frame_texts);
-    vec_free(&fold->frames);
-    vec_free(&fold->scratch);
-    interner_free(fold->label_texts);
-    vec_free(&fold->stacks);
-    vec_free(&fold->labels);
-    buffer_free(&fold->key);
-    free(fold);
+void goroutine_profiles_free(struct goroutine_profiles *profiles) {
+    dump_counts_clear(&profiles->dump);
+    profile_free(profiles->latest);
+    interner_free(profiles->call_hashes);
+    interner_free(profiles->frame_texts);
+    vec_free(&profiles->frames);
+    vec_free(&profiles->scratch);
+    interner_free(profiles->label_texts);
+    vec_free(&profiles->stacks);
+    vec_free(&profiles->labels);
+    buffer_free(&profiles->key);
+    free(profiles);
 }
 
-/* Binary profiles give runtime.gopanic its real name, and leave out runtime.goexit. */
-static frame_id parse_frame(struct pool *pool, struct bytes name, struct bytes place) {
+/* To match Go's binary profiles, `panic` becomes runtime.gopanic, and runtime.goexit is dropped (0). */
+static frame_id parse_frame(struct pool *pool, struct bytes name, struct bytes location) {
     if (bytes_is(name, "runtime.goexit"))
         return 0;
-    struct frame frame = {
-        .function = pool_add_function(pool, bytes_is(name, "panic") ? bytes_of("runtime.gopanic") : name),
-    };
-    profile_text_parse_location(pool, place, &frame);
+    if (bytes_is(name, "panic"))
+        name = bytes_of("runtime.gopanic");
+    struct frame frame = {.function = pool_add_function(pool, name)};
+    profile_text_parse_location(pool, location, &frame);
     return pool_add_frame(pool, frame);
 }
 
-static stack_id parse_calls(struct goroutine_profiles *fold, struct bytes calls) {
-    fold->scratch.count = 0;
+static stack_id parse_calls(struct goroutine_profiles *profiles, struct bytes calls) {
+    profiles->scratch.count = 0;
     while (calls.length) {
         struct bytes name = bytes_cut(&calls, '\n');
-        struct bytes place = bytes_cut(&calls, '\n');
-        size_t length = (size_t)(place.data + place.length - name.data);
-        uint32_t id = interner_add(fold->frame_texts, (struct bytes){name.data, length});
-        if (id == fold->frames.count)
-            vec_push(&fold->frames, parse_frame(fold->sink->pool, name, place));
-        if (*vec_at(&fold->frames, id))
-            vec_push(&fold->scratch, fold->frames.items[id]);
+        struct bytes location = bytes_cut(&calls, '\n');
+        size_t length = (size_t)(location.data + location.length - name.data);
+        uint32_t id = interner_add(profiles->frame_texts, (struct bytes){name.data, length});
+        if (id == profiles->frames.count)
+            vec_push(&profiles->frames, parse_frame(profiles->sink->pool, name, location));
+        if (*vec_at(&profiles->frames, id))
+            vec_push(&profiles->scratch, profiles->frames.items[id]);
     }
-    return pool_add_stack(fold->sink->pool, fold->scratch.items, fold->scratch.count);
+    return pool_add_stack(profiles->sink->pool, profiles->scratch.items, profiles->scratch.count);
 }
 
-static void add_text_label(struct pool *pool, label_list *labels, const char *key, struct bytes text) {
-    vec_push(labels, (struct label){.key = pool_add_string(pool, bytes_of(key)), .text = pool_add_string(pool, text)});
-}
-
-static void add_number_label(struct pool *pool, label_list *labels, const char *key, int64_t number) {
-    vec_push(labels, (struct label){.key = pool_add_string(pool, bytes_of(key)), .number = number});
-}
-
-/* The text is JSON unless a value needs one of Go's own escapes. Then it is kept whole. */
+/* The text is JSON, unless a value needs one of Go's own escapes. In that case it is kept whole, as one label. */
 void goroutine_profiles_parse_labels(struct pool *pool, struct bytes text, label_list *labels) {
     AUTO(cJSON) pairs = cJSON_ParseWithLength(text.data, text.length);
     if (!cJSON_IsObject(pairs)) {
-        add_text_label(pool, labels, "labels", text);
+        vec_push(labels, label_with_text(pool, "labels", text));
         return;
     }
     for (const cJSON *pair = pairs->child; pair; pair = pair->next)
         if (cJSON_IsString(pair))
-            add_text_label(pool, labels, pair->string, bytes_of(pair->valuestring));
+            vec_push(labels, label_with_text(pool, pair->string, bytes_of(pair->valuestring)));
 }
 
 static labels_id parse_labels(struct pool *pool, const struct parsed_goroutine *goroutine) {
     AUTO_FREE label_list labels = {0};
     struct bytes status = goroutine->status;
-    ptrdiff_t own = bytes_find(status, " labels:{");
-    if (own >= 0) {
-        goroutine_profiles_parse_labels(pool, bytes_skip(status, (size_t)own + strlen(" labels:")), &labels);
-        status.length = (size_t)own;
+    ptrdiff_t labels_start = bytes_find(status, " labels:{");
+    if (labels_start >= 0) {
+        goroutine_profiles_parse_labels(pool, bytes_skip(status, (size_t)labels_start + strlen(" labels:")), &labels);
+        status.length = (size_t)labels_start;
     }
     struct bytes state = bytes_cut(&status, ',');
-    if (bytes_ends_with(state, " (scan)")) /* the collector happened to be looking at it */
+    if (bytes_ends_with(state, " (scan)")) /* the garbage collector happened to be scanning its stack */
         state.length -= strlen(" (scan)");
-    add_text_label(pool, &labels, LABEL_STATE, state);
+    vec_push(&labels, label_with_text(pool, LABEL_STATE, state));
     int64_t minutes = 0;
     if (bytes_to_int(bytes_word(&status), &minutes) && bytes_starts_with(status, " minute"))
-        add_number_label(pool, &labels, LABEL_MINUTES, minutes);
+        vec_push(&labels, label_with_number(pool, LABEL_MINUTES, minutes));
     if (goroutine->creator.length)
-        add_text_label(pool, &labels, LABEL_CREATOR, goroutine->creator);
+        vec_push(&labels, label_with_text(pool, LABEL_CREATOR, goroutine->creator));
     if (goroutine->truncated)
-        add_number_label(pool, &labels, LABEL_TRUNCATED, 1);
+        vec_push(&labels, label_with_number(pool, LABEL_TRUNCATED, 1));
     return pool_add_labels(pool, labels.items, labels.count);
 }
 
-stack_id goroutine_profiles_stack(struct goroutine_profiles *fold, struct bytes calls) {
-    uint32_t id = interner_add_hash(fold->call_hashes, calls);
-    if (id == fold->stacks.count)
-        vec_push(&fold->stacks, parse_calls(fold, calls));
-    return fold->stacks.items[id];
+stack_id goroutine_profiles_stack(struct goroutine_profiles *profiles, struct bytes calls) {
+    uint32_t id = interner_add_hash(profiles->call_hashes, calls);
+    if (id == profiles->stacks.count)
+        vec_push(&profiles->stacks, parse_calls(profiles, calls));
+    return profiles->stacks.items[id];
 }
 
-static struct sample make_sample(struct goroutine_profiles *fold, const struct parsed_goroutine *goroutine) {
-    stack_id stack = goroutine_profiles_stack(fold, goroutine->calls);
-    buffer_set_length(&fold->key, 0);
-    buffer_add(&fold->key, goroutine->status);
-    buffer_add_text(&fold->key, goroutine->truncated ? "\n1" : "\n0");
-    buffer_add(&fold->key, goroutine->creator);
-    uint32_t labels = interner_add(fold->label_texts, buffer_bytes(&fold->key));
-    if (labels == fold->labels.count)
-        vec_push(&fold->labels, parse_labels(fold->sink->pool, goroutine));
-    return (struct sample){stack, fold->labels.items[labels]};
+static struct sample make_sample(struct goroutine_profiles *profiles, const struct parsed_goroutine *goroutine) {
+    stack_id stack = goroutine_profiles_stack(profiles, goroutine->calls);
+    buffer_set_length(&profiles->key, 0);
+    buffer_add(&profiles->key, goroutine->status);
+    buffer_add_text(&profiles->key, goroutine->truncated ? "\n1" : "\n0");
+    buffer_add(&profiles->key, goroutine->creator);
+    uint32_t labels = interner_add(profiles->label_texts, buffer_bytes(&profiles->key));
+    if (labels == profiles->labels.count)
+        vec_push(&profiles->labels, parse_labels(profiles->sink->pool, goroutine));
+    return (struct sample){stack, profiles->labels.items[labels]};
 }
 
-static void count_goroutine(struct goroutine_profiles *fold, struct sample sample,
+static void count_goroutine(struct goroutine_profiles *profiles, struct sample sample,
                             const struct parsed_goroutine *goroutine) {
-    struct dump_counts *tally = &fold->dump;
-    if (!tally->profile) {
-        *tally = (struct dump_counts){.profile = profile_new(fold->sink->pool),
-                                      .samples = interner_new(),
-                                      .stackless = interner_new(),
-                                      .first_id = goroutine->id};
-        tally->profile->time = goroutine->time;
-        profile_add_type(tally->profile, "goroutine", "count");
+    struct dump_counts *dump = &profiles->dump;
+    if (!dump->profile) {
+        *dump = (struct dump_counts){.profile = profile_new(profiles->sink->pool),
+                                     .samples = interner_new(),
+                                     .stackless = interner_new(),
+                                     .first_id = goroutine->id};
+        dump->profile->time = goroutine->time;
+        profile_add_type(dump->profile, "goroutine", "count");
     }
-    tally->last_sample = interner_add(tally->samples, KEY_OF(sample));
-    if (tally->last_sample == tally->profile->samples.count)
-        profile_add_sample(tally->profile, sample.stack, sample.labels, &(int64_t){0});
-    ++*profile_values(tally->profile, tally->last_sample);
+    dump->last_sample = interner_add(dump->samples, KEY_OF(sample));
+    if (dump->last_sample == dump->profile->samples.count)
+        profile_add_sample(dump->profile, sample.stack, sample.labels, &(int64_t){0});
+    ++*profile_values(dump->profile, dump->last_sample);
 }
 
-/* Whether a stack's goroutine with that number is listed. The first ones all are, then every second, every fourth and
- * so on. Once the list is long, a stack's first ones are sampled too. */
+/* Whether the `number`th goroutine with some stack is listed individually. The first ones all are, then every second,
+ * every fourth and so on. Once the list is long, even the first ones of a stack are sampled. */
 static bool is_listed(uint32_t number, size_t list_length) {
     enum { LISTED_PER_DOUBLING = 256, LONG_LIST = 20000, STEP_IN_LONG_LIST = 64 };
     uint32_t step = list_length < LONG_LIST ? 1 : STEP_IN_LONG_LIST;
@@ -181,13 +175,13 @@ static bool is_listed(uint32_t number, size_t list_length) {
     return number == 1 || number % step == 0;
 }
 
-/* One that is not listed is counted with the last of its stack that was. */
-static void list_goroutine(struct goroutine_profiles *fold, struct sample sample,
+/* A goroutine that is not listed is counted under the last listed one with the same stack. */
+static void list_goroutine(struct goroutine_profiles *profiles, struct sample sample,
                            const struct parsed_goroutine *goroutine) {
-    struct profile *profile = fold->dump.profile;
+    struct profile *profile = profiles->dump.profile;
     if (!sample.stack)
         return;
-    struct dump_stack_count *seen = vec_at(&fold->dump.stack_counts, sample.stack);
+    struct dump_stack_count *seen = vec_at(&profiles->dump.stack_counts, sample.stack);
     seen->count++;
     if (!is_listed(seen->count, profile->threads.count)) {
         profile->threads.items[seen->last_listed].count++;
@@ -204,45 +198,63 @@ static void list_goroutine(struct goroutine_profiles *fold, struct sample sample
     vec_push(&profile->threads, thread);
 }
 
-/* Dumps that follow one another with nothing between are told apart without remembering every id: each starts with
- * the goroutine that asked for it, and has one main goroutine. */
-static void end_dump_before(struct goroutine_profiles *fold, const struct parsed_goroutine *next, bool running) {
-    struct dump_counts *tally = &fold->dump;
-    bool asked = running && (bytes_starts_with(next->calls, "runtime/pprof.writeGoroutineStacks\n") ||
-                             bytes_starts_with(next->calls, "runtime/debug.Stack\n"));
-    if (!tally->profile || !(asked || next->id == tally->first_id || (next->id == 1 && tally->has_main)))
+/* Ends the current dump if `next` belongs to another. Dumps may follow each other with nothing in between. They can be
+ * told apart without storing every id, because each starts with the goroutine that requested it, and has only one
+ * main goroutine. */
+static void end_dump_before(struct goroutine_profiles *profiles, const struct parsed_goroutine *next, bool running) {
+    struct dump_counts *dump = &profiles->dump;
+    if (!dump->profile)
         return;
-    bool previous_asked = tally->last_was_running && !running;
-    struct sample previous = tally->profile->samples.items[tally->last_sample];
-    *profile_values(tally->profile, tally->last_sample) -= previous_asked;
-    goroutine_profiles_end_dump(fold);
-    if (previous_asked)
-        count_goroutine(fold, previous, &(struct parsed_goroutine){.time = next->time});
-}
-
-void goroutine_profiles_add(struct goroutine_profiles *fold, const struct parsed_goroutine *goroutine) {
-    struct dump_counts *tally = &fold->dump;
-    bool running = bytes_starts_with(goroutine->status, "running");
-    if (goroutine->in_thread_section && tally->profile) {
-        uint32_t listed = interner_find(tally->stackless, KEY_OF(goroutine->id));
-        if (listed == INTERNER_NOT_FOUND || !*profile_values(tally->profile, tally->stackless_samples.items[listed]))
-            return;
-        --*profile_values(tally->profile, tally->stackless_samples.items[listed]);
-    } else {
-        end_dump_before(fold, goroutine, running);
+    bool is_requester = running && (bytes_starts_with(next->calls, "runtime/pprof.writeGoroutineStacks\n") ||
+                                    bytes_starts_with(next->calls, "runtime/debug.Stack\n"));
+    bool is_repeat = next->id == dump->first_id || (next->id == 1 && dump->has_main);
+    if (!is_requester && !is_repeat)
+        return;
+    if (running || !dump->last_was_running) {
+        goroutine_profiles_end_dump(profiles);
+        return;
     }
-    struct sample sample = make_sample(fold, goroutine);
-    count_goroutine(fold, sample, goroutine);
-    list_goroutine(fold, sample, goroutine);
-    tally->has_main |= goroutine->id == 1;
-    tally->last_was_running = running && goroutine->calls.length && goroutine->id != 1;
-    if (running && !goroutine->calls.length)
-        *vec_at(&tally->stackless_samples, interner_add(tally->stackless, KEY_OF(goroutine->id))) = tally->last_sample;
+    /* The previous goroutine requested the new dump, so move it there. */
+    struct sample previous = dump->profile->samples.items[dump->last_sample];
+    *profile_values(dump->profile, dump->last_sample) -= 1;
+    goroutine_profiles_end_dump(profiles);
+    count_goroutine(profiles, previous, &(struct parsed_goroutine){.time = next->time});
 }
 
-void goroutine_profiles_end_dump(struct goroutine_profiles *fold) {
-    AUTO(profile) profile = TAKE(fold->dump.profile);
-    dump_counts_clear(&fold->dump);
+/* If the dump counted this goroutine without a stack, takes that back and returns true. */
+static bool remove_stackless(struct dump_counts *dump, int64_t id) {
+    uint32_t index = interner_find(dump->stackless, KEY_OF(id));
+    if (index == INTERNER_NOT_FOUND)
+        return false;
+    int64_t *count = profile_values(dump->profile, dump->stackless_samples.items[index]);
+    if (*count == 0)
+        return false;
+    *count -= 1;
+    return true;
+}
+
+void goroutine_profiles_add(struct goroutine_profiles *profiles, const struct parsed_goroutine *goroutine) {
+    struct dump_counts *dump = &profiles->dump;
+    bool running = bytes_starts_with(goroutine->status, "running");
+    if (!goroutine->in_thread_section || !dump->profile)
+        end_dump_before(profiles, goroutine, running);
+    else if (!remove_stackless(dump, goroutine->id))
+        return; /* the dump already has its stack */
+    struct sample sample = make_sample(profiles, goroutine);
+    count_goroutine(profiles, sample, goroutine);
+    list_goroutine(profiles, sample, goroutine);
+    if (goroutine->id == 1)
+        dump->has_main = true;
+    dump->last_was_running = running && goroutine->calls.length && goroutine->id != 1;
+    if (running && !goroutine->calls.length) {
+        uint32_t index = interner_add(dump->stackless, KEY_OF(goroutine->id));
+        *vec_at(&dump->stackless_samples, index) = dump->last_sample;
+    }
+}
+
+void goroutine_profiles_end_dump(struct goroutine_profiles *profiles) {
+    AUTO(profile) profile = TAKE(profiles->dump.profile);
+    dump_counts_clear(&profiles->dump);
     if (profile)
         profile_compact(profile);
     if (!profile || !profile->samples.count)
@@ -252,20 +264,21 @@ void goroutine_profiles_end_dump(struct goroutine_profiles *fold) {
     profile->dump = true;
     profile->period_type = profile->types.items[0];
     profile->period = 1;
-    if (++fold->dump_count < limit_value(LIMIT_DUMPS)) {
-        sink_add_profile(fold->sink, TAKE(profile));
+    profiles->dump_count++;
+    if (profiles->dump_count < limit_value(LIMIT_DUMPS)) {
+        sink_add_profile(profiles->sink, TAKE(profile));
     } else {
-        profile_free(fold->latest);
-        fold->latest = TAKE(profile);
+        profile_free(profiles->latest);
+        profiles->latest = TAKE(profile);
     }
 }
 
-struct error *goroutine_profiles_finish(struct goroutine_profiles *fold) {
-    goroutine_profiles_end_dump(fold);
-    if (fold->latest)
-        sink_add_profile(fold->sink, TAKE(fold->latest));
-    if (fold->dump_count <= limit_value(LIMIT_DUMPS))
+struct error *goroutine_profiles_finish(struct goroutine_profiles *profiles) {
+    goroutine_profiles_end_dump(profiles);
+    if (profiles->latest)
+        sink_add_profile(profiles->sink, TAKE(profiles->latest));
+    if (profiles->dump_count <= limit_value(LIMIT_DUMPS))
         return NULL;
     return limit_error(LIMIT_DUMPS, "it holds %zu goroutine dumps, and only the first ones and the last were used",
-                       fold->dump_count);
+                       profiles->dump_count);
 }

@@ -26,11 +26,11 @@ struct java_thread {
 struct java_dump {
     struct sink *sink;
     enum java_dump_state state;
-    struct profile *profile; /* of the present dump; or NULL */
+    struct profile *profile; /* of the current dump; NULL between dumps */
     struct interner *ids;
     VEC(struct java_thread) threads;
     VEC(frame_id) frames;  /* of the last thread */
-    string_id waiter_name; /* in the report of deadlocks, the thread that the next lines are about */
+    string_id waiter_name; /* in the deadlock report, the thread that the next lines describe */
     size_t dump_count;
 };
 
@@ -48,7 +48,8 @@ static void end_frames(struct java_dump *dump) {
     dump->state = STATE_AFTER_FRAMES;
 }
 
-/* A number that stays the same while the thread does not run: its CPU time, or else where it is parked. 0: unknown. */
+/* Returns a number that stays the same while the thread does not run: its CPU time, or else a hash of where it is
+ * parked. Returns 0 if neither is known. */
 static int64_t progress_marker(const struct pool *pool, const struct java_thread *thread) {
     if (thread->cpu_ms >= 0 && thread->cpu_ms < (double)INT32_MAX * 1000)
         return 1 + llround(thread->cpu_ms * 1000);
@@ -88,11 +89,12 @@ static void add_threads(struct java_dump *dump) {
     vec_each(thread, &dump->threads) {
         if (!thread->entry.sample.stack)
             continue;
-        uint32_t owner = thread->owner_name ? interner_find(names, KEY_OF(thread->owner_name)) : INTERNER_NOT_FOUND;
-        struct dump_thread listed = thread->entry;
-        listed.sample.labels = make_labels(dump->sink->pool, thread, owner < ids.count ? ids.items[owner] : 0);
-        profile_add_sample(dump->profile, listed.sample.stack, listed.sample.labels, &(int64_t){1});
-        vec_push(&dump->profile->threads, listed);
+        uint32_t owner = interner_find(names, KEY_OF(thread->owner_name));
+        int64_t owner_id = thread->owner_name && owner < ids.count ? ids.items[owner] : 0;
+        struct dump_thread entry = thread->entry;
+        entry.sample.labels = make_labels(dump->sink->pool, thread, owner_id);
+        profile_add_sample(dump->profile, entry.sample.stack, entry.sample.labels, &(int64_t){1});
+        vec_push(&dump->profile->threads, entry);
     }
 }
 
@@ -105,7 +107,10 @@ static void end_dump(struct java_dump *dump) {
     dump->threads.count = 0;
     interner_free(TAKE(dump->ids));
     AUTO(profile) profile = TAKE(dump->profile);
-    if (profile->samples.count && ++dump->dump_count <= limit_value(LIMIT_DUMPS))
+    if (!profile->samples.count)
+        return;
+    dump->dump_count++;
+    if (dump->dump_count <= limit_value(LIMIT_DUMPS))
         sink_add_profile(dump->sink, TAKE(profile));
 }
 
@@ -140,9 +145,9 @@ static void add_frame(struct java_dump *dump, struct bytes call) {
     }
     struct pool *pool = dump->sink->pool;
     struct frame frame = {.function = pool_add_function(pool, java_line_function(bytes_cut(&call, '(')))};
-    struct bytes place = bytes_base_name(bytes_cut(&call, ')'));
-    if (bytes_contains(place, ":"))
-        profile_text_parse_location(pool, place, &frame);
+    struct bytes location = bytes_base_name(bytes_cut(&call, ')'));
+    if (bytes_contains(location, ":"))
+        profile_text_parse_location(pool, location, &frame);
     vec_push(&dump->frames, pool_add_frame(pool, frame));
 }
 
@@ -180,7 +185,7 @@ static bool read_thread_line(struct java_dump *dump, struct bytes text) {
     } else if (bytes_is(text, "...")) {
         vec_last(&dump->threads)->truncated = true;
     } else {
-        /* Other lines may stand inside a stack. The frames after an exception's first line are its own. */
+        /* Unrelated lines may appear inside a stack. But frames after the first line of an exception belong to that. */
         if (bytes_contains(text, "Exception") || bytes_contains(text, "Error"))
             end_frames(dump);
         return text.length == 0;
@@ -225,7 +230,9 @@ static bool java_dump_parse_line(void *state, const struct text_line *line) {
         dump->state = STATE_DEADLOCKS;
         return true;
     }
-    return dump->state == STATE_DEADLOCKS ? read_deadlock_line(dump, line->text) : read_thread_line(dump, line->text);
+    if (dump->state == STATE_DEADLOCKS)
+        return read_deadlock_line(dump, line->text);
+    return read_thread_line(dump, line->text);
 }
 
 static struct error *java_dump_close(void *state) {

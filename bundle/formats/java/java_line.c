@@ -1,5 +1,7 @@
 #include "formats/java/java_line.h"
 
+#include "formats/common/text_scan.h"
+
 #include <math.h>
 
 struct bytes java_line_quoted(struct bytes line) {
@@ -38,7 +40,7 @@ bool java_line_header(struct bytes line, struct java_header *header) {
     struct bytes rest = bytes_skip(line, header->name.length + 2);
     for (struct bytes word = bytes_word(&rest); word.length; word = bytes_word(&rest)) {
         if (bytes_consume(&word, "nid=") || bytes_consume(&word, "Id=") || bytes_consume(&word, "t@"))
-            has_id |= read_id(word, &header->id);
+            has_id = read_id(word, &header->id) || has_id;
         else if (bytes_consume(&word, "cpu=") && bytes_ends_with(word, "ms"))
             bytes_to_double(bytes_prefix(word, word.length - strlen("ms")), &header->cpu_ms);
         else if (is_state(word))
@@ -68,7 +70,7 @@ bool java_line_lock(struct bytes line, struct object_ref *ref) {
 }
 
 struct bytes java_line_function(struct bytes call) {
-    ptrdiff_t lambda = bytes_find(call, "$$Lambda"); /* its address follows a slash too */
-    ptrdiff_t slash = bytes_find_last(lambda < 0 ? call : bytes_prefix(call, (size_t)lambda), '/');
+    /* A lambda's name has a slash too, before its address. */
+    ptrdiff_t slash = bytes_find_last(text_scan_before(call, "$$Lambda"), '/');
     return bytes_skip(call, (size_t)(slash + 1));
 }

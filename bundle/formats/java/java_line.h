@@ -1,4 +1,4 @@
-/* The kinds of line in a Java thread dump. Lines come without white space at either end. */
+/* Parsers for the single lines of a Java thread dump. Lines must be trimmed. */
 #pragma once
 
 #include "model/profile.h"
@@ -13,7 +13,7 @@ struct java_header {
 /* "main" #1 prio=5 os_prio=0 cpu=12.30ms elapsed=3.1s tid=0x7f00 nid=0x2a runnable */
 bool java_line_header(struct bytes line, struct java_header *header);
 
-/* "- locked <0x76ab> (a java.lang.Object)" and the like. It sets the address and the use. */
+/* Parses "- locked <0x76ab> (a java.lang.Object)" and the like, and sets the address and the use. */
 bool java_line_lock(struct bytes line, struct object_ref *ref);
 
 /* The name in "java.base@17/java.util.Arrays.copyOf", without the class loader and the module before it. */

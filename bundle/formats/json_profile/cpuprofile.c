@@ -26,8 +26,8 @@ static int cpuprofile_bid(struct bytes head) {
     bool is_object = bytes_starts_with(bytes_trim(head), "{");
     bool has_tree = bytes_contains(head, "\"nodes\"") && bytes_contains(head, "\"callFrame\"");
     struct bytes key = json_stream_first_key(head);
-    bool starts_right = bytes_is(key, "nodes") || bytes_is(key, "startTime") || bytes_is(key, "endTime");
-    return is_object && has_tree && starts_right ? BID_CERTAIN : BID_NO;
+    bool has_known_key = bytes_is(key, "nodes") || bytes_is(key, "startTime") || bytes_is(key, "endTime");
+    return is_object && has_tree && has_known_key ? BID_CERTAIN : BID_NO;
 }
 
 static uint32_t node_index(const struct cpuprofile_tree *tree, double id) {
@@ -41,7 +41,8 @@ static struct cpuprofile_node decode_node(struct pool *pool, const cJSON *json) 
     struct cpuprofile_node node = {.parent = INTERNER_NOT_FOUND, .is_idle = bytes_is(function, "(idle)")};
     if (bytes_is(function, "(root)"))
         return node;
-    uint32_t line = (uint32_t)profile_text_to_int64(json_number(json, "callFrame.lineNumber") + 1); /* from 0 */
+    uint32_t line =
+        (uint32_t)profile_text_to_int64(json_number(json, "callFrame.lineNumber") + 1); /* V8 counts from 0 */
     AUTO_BUFFER name = {0};
     script_function_format(&name, function, url, line);
     node.frame = pool_add_frame(pool, (struct frame){.function = pool_add_function(pool, buffer_bytes(&name)),
@@ -82,8 +83,8 @@ static struct error *count_samples(const cJSON *document, double duration_us, st
         elapsed_us += cJSON_GetNumberValue(delta);
         delta = delta->next;
         tree->nodes.items[index].samples++;
-        tree->nodes.items[index].microseconds +=
-            fmax(0, delta ? cJSON_GetNumberValue(delta) : duration_us - elapsed_us);
+        double length_us = delta ? cJSON_GetNumberValue(delta) : duration_us - elapsed_us;
+        tree->nodes.items[index].microseconds += fmax(0, length_us);
     }
     return NULL;
 }
@@ -108,11 +109,11 @@ static struct error *add_stacks(const struct cpuprofile_tree *tree, struct json_
         if (node->samples == 0 || node->is_idle)
             continue;
         frames.count = 0;
-        for (uint32_t at = leaf; at != INTERNER_NOT_FOUND && tree->nodes.items[at].frame;) {
+        for (uint32_t index = leaf; index != INTERNER_NOT_FOUND && tree->nodes.items[index].frame;) {
             if (frames.count == tree->nodes.count)
                 return error_new("its call tree has a cycle");
-            vec_push(&frames, tree->nodes.items[at].frame);
-            at = tree->nodes.items[at].parent;
+            vec_push(&frames, tree->nodes.items[index].frame);
+            index = tree->nodes.items[index].parent;
         }
         int64_t values[] = {profile_text_to_int64(node->samples),
                             profile_text_to_int64(node->microseconds * NS_PER_US)};
@@ -125,7 +126,7 @@ static struct error *add_stacks(const struct cpuprofile_tree *tree, struct json_
 static struct error *decode(const cJSON *document, struct json_profile *out) {
     profile_add_type(out->profile, "samples", "count");
     profile_add_type(out->profile, "cpu", "nanoseconds");
-    /* The times are a monotonic clock's, so they give no date. */
+    /* The times come from a monotonic clock, so they give no date. */
     double duration_us = fmax(0, json_number(document, "endTime") - json_number(document, "startTime"));
     out->profile->duration = profile_text_to_int64(duration_us * NS_PER_US);
 

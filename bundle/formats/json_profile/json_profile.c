@@ -4,10 +4,10 @@
 
 struct error *json_profile_read(struct stream *in, struct sink *sink,
                                 struct error *(*decode)(const cJSON *document, struct json_profile *out)) {
-    struct json_stream values = {.in = in};
-    AUTO(cJSON) document = json_stream_next(&values);
+    struct json_stream json = {.in = in};
+    AUTO(cJSON) document = json_stream_next(&json);
     if (!document) {
-        struct error *err = json_stream_error(&values);
+        struct error *err = json_stream_error(&json);
         return err ? err : error_new("it holds no profile");
     }
     AUTO(profile) profile = profile_new(sink->pool);
@@ -25,7 +25,8 @@ struct error *json_profile_read(struct stream *in, struct sink *sink,
 
 bool json_profile_add_sample(struct json_profile *out, const frame_list *frames, labels_id labels,
                              const int64_t *values) {
-    out->too_many_frames |= frames->count > out->frames_left;
+    if (frames->count > out->frames_left)
+        out->too_many_frames = true;
     if (out->too_many_frames)
         return false;
     out->frames_left -= frames->count;

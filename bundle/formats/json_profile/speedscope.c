@@ -3,9 +3,10 @@
 #include <math.h>
 
 #include "formats/common/json_stream.h"
+#include "formats/common/label.h"
 #include "formats/common/profile_text.h"
 #include "formats/json_profile/json_profile.h"
-#include "formats/nettrace/nettrace.h"
+#include "formats/nettrace/nettrace_name.h"
 #include "model/script_function.h"
 
 static const struct speedscope_unit {
@@ -22,9 +23,9 @@ static const struct speedscope_unit {
 
 struct speedscope_reader {
     struct json_profile *out;
-    frame_list frames;      /* the file's table; 0 for an entry that is no function */
-    frame_list open_frames; /* the present stack, root first */
-    labels_id labels;       /* of the present profile */
+    frame_list frames;      /* the file's table of frames; 0 for an entry that is not a function */
+    frame_list open_frames; /* the current stack, root first */
+    labels_id labels;       /* of the current profile */
     double scale;
 };
 
@@ -36,8 +37,8 @@ static int speedscope_bid(struct bytes head) {
     return has_schema || starts_with_frames ? BID_CERTAIN : BID_NO;
 }
 
-/* dotnet-trace writes "Module!Type.Method(arguments)". Its other frames stand for the process, the thread and the kind
- * of time, and get no name. */
+/* dotnet-trace writes "Module!Type.Method(arguments)". Its other frames name the process, the thread and the kind of
+ * time. They are not functions, so nothing is appended for them. */
 static void add_dotnet_name(struct buffer *out, struct bytes name) {
     if (!bytes_contains(name, "!"))
         return;
@@ -77,7 +78,7 @@ static struct error *open_frame(struct speedscope_reader *reader, double index) 
     return NULL;
 }
 
-/* An entry that is no function counts towards the limit on frames too. */
+/* Adds the current stack as a sample. Entries that are not functions are dropped, but count toward the frame limit. */
 static bool add_open_stack(struct speedscope_reader *reader, double weight) {
     AUTO_FREE frame_list leaf_first = {0};
     for (size_t i = reader->open_frames.count; i-- > 0;)
@@ -85,7 +86,8 @@ static bool add_open_stack(struct speedscope_reader *reader, double weight) {
             vec_push(&leaf_first, reader->open_frames.items[i]);
     struct json_profile *out = reader->out;
     size_t skipped = reader->open_frames.count - leaf_first.count;
-    out->too_many_frames |= skipped > out->frames_left;
+    if (skipped > out->frames_left)
+        out->too_many_frames = true;
     out->frames_left -= MIN(skipped, out->frames_left);
     int64_t value = profile_text_to_int64(round(weight * reader->scale));
     return json_profile_add_sample(out, &leaf_first, reader->labels, &value);
@@ -155,14 +157,13 @@ static struct error *decode_profile(struct speedscope_reader *reader, const cJSO
     struct profile *profile = reader->out->profile;
     if (strcmp(unit_of(json)->pprof_name, profile_type_unit(profile, 0)) != 0)
         return error_new("its profiles have different units, and can't be added; export one at a time");
-    struct label thread = {.key = pool_add_string(profile->pool, bytes_of("thread")),
-                           .text = pool_add_string(profile->pool, json_profile_text(json, "name"))};
     bool is_one_of_several = json->next || json->prev != json;
-    reader->labels = pool_add_labels(profile->pool, &thread, is_one_of_several && thread.text);
+    if (is_one_of_several)
+        reader->labels = label_set_of_one(profile->pool, "thread", json_profile_text(json, "name"));
     reader->scale = unit_of(json)->scale;
     if (!is_evented(json))
         return decode_sampled(reader, json);
-    /* In a sampled profile these two only span the weights. */
+    /* Only in an evented profile are these two values times. */
     double span = json_number(json, "endValue") - json_number(json, "startValue");
     if (strcmp(profile_type_unit(profile, 0), "nanoseconds") == 0)
         profile->duration = MAX(profile->duration, profile_text_to_int64(span * reader->scale));

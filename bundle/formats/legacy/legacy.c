@@ -23,6 +23,10 @@ static const char lock_frames[] =
 static const char signal_frames[] =
     "ProfileData::Add|(ProfileData|CpuProfiler)::prof_handler|__pthread_sighandler|__restore";
 
+size_t legacy_stack_start(const struct legacy_profile *legacy, size_t sample) {
+    return sample == 0 ? 0 : legacy->sample_ends.items[sample - 1];
+}
+
 void legacy_add_sample(struct legacy_profile *legacy, labels_id labels, const int64_t *values) {
     profile_add_sample(legacy->profile, 0, labels, values);
     vec_push(&legacy->sample_ends, legacy->addresses.count);
@@ -43,8 +47,8 @@ static string_id expand_path(const struct legacy_profile *legacy, struct bytes p
         struct bytes rest = path;
         if (!bytes_consume(&rest, "$") || !bytes_consume(&rest, pool_string(pool, variable->name)))
             continue;
-        AUTO_FREE char *whole = xasprintf("%s%.*s", pool_string(pool, variable->value), BYTES_ARG(rest));
-        return pool_add_string(pool, bytes_of(whole));
+        AUTO_FREE char *expanded = xasprintf("%s%.*s", pool_string(pool, variable->value), BYTES_ARG(rest));
+        return pool_add_string(pool, bytes_of(expanded));
     }
     return pool_add_string(pool, path);
 }
@@ -91,9 +95,10 @@ void legacy_add_mapping(struct legacy_profile *legacy, struct bytes line) {
              (struct address_range){mapping.start, mapping.limit, pool_add_mapping(legacy->profile->pool, mapping)});
 }
 
-/* Where the address's frame is kept. It is 0 until it has been set. */
+/* Returns where the frame for this address is stored. It is 0 until it has been set. */
 static frame_id *frame_slot(struct legacy_profile *legacy, uint64_t address) {
-    legacy->frame_addresses = legacy->frame_addresses ? legacy->frame_addresses : interner_new();
+    if (!legacy->frame_addresses)
+        legacy->frame_addresses = interner_new();
     return vec_at(&legacy->frames, interner_add(legacy->frame_addresses, KEY_OF(address)));
 }
 
@@ -104,12 +109,13 @@ bool legacy_add_name(struct legacy_profile *legacy, struct bytes line) {
     if (!bytes_starts_with(line, "0x") || !bytes_to_hex(bytes_word(&line), &address) || !line.length)
         return false;
     struct frame frame = {0};
-    ptrdiff_t open = bytes_ends_with(line, ")") ? bytes_find_last(line, '(') : -1;
-    if (open > 1 && line.data[open - 1] == ' ') {
-        struct bytes place = bytes_skip(bytes_prefix(line, line.length - 1), (size_t)open + 1);
-        if (!profile_text_parse_location(pool, place, &frame))
-            frame.file = pool_add_string(pool, bytes_base_name(place));
-        frame.line = frame.line > INT32_MAX ? 0 : frame.line; /* a native method's is negative */
+    ptrdiff_t open = bytes_find_last(line, '(');
+    if (bytes_ends_with(line, ")") && open > 1 && line.data[open - 1] == ' ') {
+        struct bytes location = bytes_skip(bytes_prefix(line, line.length - 1), (size_t)open + 1);
+        if (!profile_text_parse_location(pool, location, &frame))
+            frame.file = pool_add_string(pool, bytes_base_name(location));
+        if (frame.line > INT32_MAX) /* a native method has a negative line */
+            frame.line = 0;
         line.length = (size_t)open;
     } else if (bytes_contains(line, "generated stub/JIT")) {
         line = bytes_of("STUB");
@@ -119,7 +125,7 @@ bool legacy_add_name(struct legacy_profile *legacy, struct bytes line) {
     return true;
 }
 
-/* An object of `size` bytes is sampled with the probability 1 - e^(-size/rate). */
+/* Sampling is a Poisson process: an object of `size` bytes is sampled with the probability 1 - e^(-size/rate). */
 void legacy_unsample(int64_t rate, const int64_t *sampled, int64_t *real) {
     double scale = 0;
     if (sampled[0] && sampled[1])
@@ -128,7 +134,7 @@ void legacy_unsample(int64_t rate, const int64_t *sampled, int64_t *real) {
         real[i] = rate > 1 ? profile_text_to_int64((double)sampled[i] * scale) : sampled[i];
 }
 
-/* Distributions strip these libraries, so their frames would never get the names by which others are dropped. */
+/* Distributions strip these libraries, so their frames never get names that `allocator_frames` could match. */
 static bool is_in_allocator(const struct pool *pool, frame_id id) {
     struct bytes module = bytes_of(pool_function(pool, pool_frame(pool, id)->function));
     return bytes_starts_with(module, "[libjemalloc.") || bytes_starts_with(module, "[libtcmalloc");
@@ -139,9 +145,9 @@ static void resolve_stacks(struct legacy_profile *legacy) {
     AUTO_FREE frame_list frames = {0};
     bool is_heap = profile->kind == PROFILE_HEAP;
     address_ranges_sort(&legacy->mappings);
-    for (size_t sample = 0, at = 0; sample < legacy->sample_ends.count; sample++) {
-        for (frames.count = 0; at < legacy->sample_ends.items[sample]; at++) {
-            uint64_t address = legacy->addresses.items[at];
+    for (size_t sample = 0, position = 0; sample < legacy->sample_ends.count; sample++) {
+        for (frames.count = 0; position < legacy->sample_ends.items[sample]; position++) {
+            uint64_t address = legacy->addresses.items[position];
             frame_id *frame = frame_slot(legacy, address);
             if (!*frame) {
                 const struct address_range *range = address_ranges_find(&legacy->mappings, address);
@@ -156,12 +162,18 @@ static void resolve_stacks(struct legacy_profile *legacy) {
     }
 }
 
+/* Names the profiler's own frames, so that they are pruned once the profile is symbolized. */
 static void set_drop_frames(struct profile *profile) {
-    bool heap = profile->kind == PROFILE_HEAP;
-    bool lock = profile->kind == PROFILE_MUTEX || profile->kind == PROFILE_BLOCK;
-    const char *drop = heap ? allocator_frames : lock ? lock_frames : signal_frames;
+    const char *drop = signal_frames;
+    const char *keep = "";
+    if (profile->kind == PROFILE_HEAP) {
+        drop = allocator_frames;
+        keep = allocator_callers;
+    } else if (profile->kind == PROFILE_MUTEX || profile->kind == PROFILE_BLOCK) {
+        drop = lock_frames;
+    }
     profile->drop_frames = pool_add_string(profile->pool, bytes_of(drop));
-    profile->keep_frames = pool_add_string(profile->pool, bytes_of(heap ? allocator_callers : ""));
+    profile->keep_frames = pool_add_string(profile->pool, bytes_of(keep));
 }
 
 void legacy_finish(struct legacy_profile *legacy, struct sink *sink) {

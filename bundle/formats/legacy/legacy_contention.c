@@ -1,4 +1,4 @@
-/* Text profiles of waiting: Go's mutex and block, and gperftools' contention. */
+/* Text contention profiles: Go's mutex and block profiles, and gperftools'. A record is "CYCLES COUNT @ ADDRESSES". */
 #include "formats/legacy/legacy_text.h"
 
 struct legacy_contention_state {
@@ -17,17 +17,24 @@ static void contention_header(struct legacy_profile *legacy, struct bytes line, 
     contention->may_be_scaled = bytes_is(line, "--- mutex:");
 }
 
-static bool contention_line(struct legacy_profile *legacy, struct bytes line, void *state) {
-    struct legacy_contention_state *contention = state;
-    struct profile *profile = legacy->profile;
-    int64_t numbers[2];
-    if (profile_text_scan(&line, "ms since reset = %", numbers)) {
-        profile->duration = profile_text_to_int64((double)MAX(numbers[0], 0) * 1e6);
+/* Parses a line of "name = value". Unknown attributes are ignored. */
+static bool read_attribute(struct profile *profile, struct legacy_contention_state *contention, struct bytes line) {
+    int64_t milliseconds = 0;
+    if (profile_text_scan(&line, "ms since reset = %", &milliseconds)) {
+        profile->duration = profile_text_to_int64((double)MAX(milliseconds, 0) * 1e6);
         return true;
     }
+    if (profile_text_scan(&line, "cycles/second = %", &contention->cycles_per_second))
+        return true;
+    if (profile_text_scan(&line, "sampling period = %", &profile->period))
+        return true;
+    return bytes_contains(line, "=");
+}
+
+static bool contention_line(struct legacy_profile *legacy, struct bytes line, void *state) {
+    int64_t numbers[2];
     if (!profile_text_scan(&line, "% % @", numbers))
-        return profile_text_scan(&line, "cycles/second = %", &contention->cycles_per_second) ||
-               profile_text_scan(&line, "sampling period = %", &profile->period) || bytes_contains(line, "=");
+        return read_attribute(legacy->profile, state, line);
     if (!legacy_text_addresses(legacy, line))
         return false;
     legacy_add_sample(legacy, 0, (int64_t[]){numbers[1], numbers[0]});
@@ -45,7 +52,9 @@ static bool is_scaled(const struct profile *profile) {
 static void contention_finish(struct legacy_profile *legacy, void *state) {
     const struct legacy_contention_state *contention = state;
     struct profile *profile = legacy->profile;
-    double period = contention->may_be_scaled && is_scaled(profile) ? 1 : (double)MAX(profile->period, 1);
+    double period = (double)MAX(profile->period, 1);
+    if (contention->may_be_scaled && is_scaled(profile))
+        period = 1;
     for (size_t i = 0; i < profile->samples.count; i++) {
         int64_t *values = profile_values(profile, i);
         values[0] = profile_text_to_int64((double)values[0] * period);
@@ -63,8 +72,8 @@ static int contention_bid(struct bytes head) {
 }
 
 static struct error *contention_read(struct stream *in, struct sink *sink) {
-    static const struct legacy_text_parser dialect = {contention_header, contention_line, contention_finish};
-    return legacy_text_read(in, sink, &dialect, &(struct legacy_contention_state){0});
+    static const struct legacy_text_parser parser = {contention_header, contention_line, contention_finish};
+    return legacy_text_read(in, sink, &parser, &(struct legacy_contention_state){0});
 }
 
 const struct format legacy_contention_format = {

@@ -7,10 +7,12 @@ struct legacy_count_state {
     int64_t stated, found;
 };
 
-/* "goroutine profile: total 10" gives "goroutine". It is empty for any other line. */
+/* Returns "goroutine" for "goroutine profile: total 10", and nothing for any other kind of line. */
 static struct bytes parse_header(struct bytes line, int64_t *total) {
     struct bytes name = bytes_word(&line);
-    return bytes_prefix(name, profile_text_scan(&line, "profile: total %", total) && !line.length ? name.length : 0);
+    if (!profile_text_scan(&line, "profile: total %", total) || line.length)
+        return bytes_of("");
+    return name;
 }
 
 static void count_header(struct legacy_profile *legacy, struct bytes line, void *state) {
@@ -36,9 +38,9 @@ static int count_bid(struct bytes head) {
 }
 
 static struct error *count_read(struct stream *in, struct sink *sink) {
-    static const struct legacy_text_parser dialect = {.header = count_header, .line = count_line};
+    static const struct legacy_text_parser parser = {.header = count_header, .line = count_line};
     struct legacy_count_state counts = {0};
-    struct error *err = legacy_text_read(in, sink, &dialect, &counts);
+    struct error *err = legacy_text_read(in, sink, &parser, &counts);
     if (err || counts.found >= counts.stated)
         return err;
     return error_new("its stacks add up to %" PRId64 " of the %" PRId64 " that it states, so it was cut short; "

@@ -1,5 +1,5 @@
-/* The binary CPU profile of gperftools and of Go before 1.8: words of the machine that wrote it, then a memory map.
- * Java agents write the same, with a list of names for the map. */
+/* The binary CPU profile of gperftools, and of Go before 1.8. It is a sequence of machine words: a header, then records
+ * of COUNT, DEPTH and DEPTH addresses. A memory map follows as text. Java agents write a list of names in its place. */
 #include "base/cursor.h"
 #include "base/limit.h"
 #include "formats/legacy/legacy.h"
@@ -11,14 +11,22 @@ struct legacy_word_reader {
 };
 
 static uint64_t next_word(struct legacy_word_reader *words) {
-    return words->big_endian ? cursor_big_endian(&words->in, words->word_size)
-                             : cursor_little_endian(&words->in, words->word_size);
+    if (words->big_endian)
+        return cursor_big_endian(&words->in, words->word_size);
+    return cursor_little_endian(&words->in, words->word_size);
 }
 
-/* The header is 0, 3, 0 (1 for Java), the period in microseconds, 0. Returns that period, or 0. */
+/* The header is five words: 0, 3, 0 (1 for Java), the period in microseconds, 0. Tries each word size and byte order,
+ * and returns the period, or 0 if none fits. */
 static uint64_t read_header(struct bytes content, struct legacy_word_reader *words) {
-    for (unsigned form = 0; form < 4; form++) {
-        *words = (struct legacy_word_reader){cursor_over(content), form & 1 ? 8 : 4, form & 2, false};
+    static const struct {
+        size_t word_size;
+        bool big_endian;
+    } machines[] = {{4, false}, {8, false}, {4, true}, {8, true}};
+    for (size_t machine = 0; machine < COUNT_OF(machines); machine++) {
+        *words = (struct legacy_word_reader){.in = cursor_over(content),
+                                             .word_size = machines[machine].word_size,
+                                             .big_endian = machines[machine].big_endian};
         uint64_t header[5];
         for (size_t i = 0; i < COUNT_OF(header); i++)
             header[i] = next_word(words);
@@ -29,18 +37,21 @@ static uint64_t read_header(struct bytes content, struct legacy_word_reader *wor
     return 0;
 }
 
-/* False if the content ends before the record that closes the list. Old Go wrote none, and no map either. */
+/* Returns false if the content ends inside a record. The list ends with the record 0, 1, 0, except that old versions
+ * of Go wrote neither that nor a memory map. */
 static bool read_records(struct legacy_word_reader *words, struct legacy_profile *legacy) {
     while (cursor_remaining(&words->in)) {
         uint64_t count = next_word(words);
         uint64_t depth = next_word(words);
         if (words->in.overrun || depth > cursor_remaining(&words->in) / words->word_size)
             return false;
-        for (uint64_t i = 0; i < depth; i++) /* from the return address back into the call */
-            vec_push(&legacy->addresses, next_word(words) - (i > 0 || words->is_java));
-        if (count == 0 && depth == 1 && *vec_last(&legacy->addresses) + words->is_java == 0) {
-            legacy->addresses.count--;
-            break;
+        for (uint64_t i = 0; i < depth; i++) {
+            uint64_t address = next_word(words);
+            if (count == 0 && depth == 1 && address == 0)
+                return true;
+            if (i > 0 || words->is_java)
+                address--; /* from the return address back into the call */
+            vec_push(&legacy->addresses, address);
         }
         legacy_add_sample(legacy, 0, (int64_t[]){(int64_t)count, (int64_t)(count * (uint64_t)legacy->profile->period)});
     }
@@ -49,41 +60,57 @@ static bool read_records(struct legacy_word_reader *words, struct legacy_profile
 
 /* A sample's addresses, or NULL where it has fewer than two. */
 static const uint64_t *stack_with_caller(const struct legacy_profile *legacy, size_t sample) {
-    size_t start = sample ? legacy->sample_ends.items[sample - 1] : 0;
-    return legacy->sample_ends.items[sample] - start > 1 ? &legacy->addresses.items[start] : NULL;
+    size_t start = legacy_stack_start(legacy, sample);
+    if (legacy->sample_ends.items[sample] - start < 2)
+        return NULL;
+    return &legacy->addresses.items[start];
 }
 
-/* Removes each second frame that is at `*address`; or, with NULL, that repeats its leaf. */
+/* Removes the second frame of each stack in which it is `*address`. If `address` is NULL, removes each second frame
+ * that repeats the leaf. */
 static void drop_second_frames(struct legacy_profile *legacy, const uint64_t *address) {
     uint64_t *all = legacy->addresses.items;
     size_t kept = 0;
     size_t start = 0;
     vec_each(end, &legacy->sample_ends) {
-        bool drop = *end - start > 1 && all[start + 1] == (address ? *address : all[start] - 1);
-        for (size_t at = start; at < *end; at++)
-            if (!drop || at != start + 1)
-                all[kept++] = all[at];
+        bool drop = false;
+        if (*end - start > 1) {
+            uint64_t unwanted = address ? *address : all[start] - 1;
+            drop = all[start + 1] == unwanted;
+        }
+        for (size_t i = start; i < *end; i++)
+            if (!drop || i != start + 1)
+                all[kept++] = all[i];
         start = *end;
         *end = kept;
     }
     legacy->addresses.count = kept;
 }
 
-/* A second frame that nearly all records share is the signal handler's. A majority vote finds the candidate. */
+/* A second frame that nearly all records share is the signal handler. The Boyer–Moore majority vote finds the only
+ * possible candidate, and a second pass counts it. */
 static void drop_signal_handler(struct legacy_profile *legacy) {
+    size_t samples = legacy->sample_ends.count;
     uint64_t candidate = 0;
     size_t lead = 0;
-    for (size_t i = 0; i < legacy->sample_ends.count; i++) {
+    for (size_t i = 0; i < samples; i++) {
         const uint64_t *stack = stack_with_caller(legacy, i);
-        if (stack && !lead)
+        if (!stack)
+            continue;
+        if (lead == 0)
             candidate = stack[1];
-        if (stack)
-            lead = stack[1] == candidate ? lead + 1 : lead - 1;
+        if (stack[1] == candidate)
+            lead++;
+        else
+            lead--;
     }
-    size_t sharing = 0;
-    for (size_t i = 0; i < legacy->sample_ends.count; i++)
-        sharing += stack_with_caller(legacy, i) && stack_with_caller(legacy, i)[1] == candidate;
-    if (sharing >= legacy->sample_ends.count - legacy->sample_ends.count / 32)
+    size_t matches = 0;
+    for (size_t i = 0; i < samples; i++) {
+        const uint64_t *stack = stack_with_caller(legacy, i);
+        if (stack && stack[1] == candidate)
+            matches++;
+    }
+    if (matches >= samples - samples / 32)
         drop_second_frames(legacy, &candidate);
 }
 
@@ -105,19 +132,21 @@ static struct error *legacy_cpu_read(struct stream *in, struct sink *sink) {
     legacy.profile->period_type = legacy.profile->types.items[1];
     legacy.profile->period = (int64_t)(microseconds * 1000);
 
-    bool whole = read_records(&words, &legacy);
+    bool is_complete = read_records(&words, &legacy);
     if (!words.is_java) {
         drop_signal_handler(&legacy);
-        drop_signal_handler(&legacy);
+        drop_signal_handler(&legacy); /* some systems add two such frames */
         drop_second_frames(&legacy, NULL);
     }
-    for (struct bytes map = cursor_bytes(&words.in, cursor_remaining(&words.in)); whole && map.length;) {
+    for (struct bytes map = cursor_bytes(&words.in, cursor_remaining(&words.in)); is_complete && map.length;) {
         struct bytes line = bytes_cut(&map, '\n');
         if (!words.is_java || !legacy_add_name(&legacy, line))
             legacy_add_mapping(&legacy, line);
     }
     legacy_finish(&legacy, sink);
-    return err || whole ? err : error_new("it ends inside a record; the records before that were used");
+    if (!err && !is_complete)
+        return error_new("it ends inside a record; the records before that were used");
+    return err;
 }
 
 const struct format legacy_cpu_format = {.name = "legacy CPU profile", .bid = legacy_cpu_bid, .read = legacy_cpu_read};

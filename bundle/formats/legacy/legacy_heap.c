@@ -1,4 +1,5 @@
 /* Text heap profiles: those of gperftools (heap and growth) and Go, and jemalloc's. */
+#include "formats/common/label.h"
 #include "formats/legacy/legacy_text.h"
 
 /* Objects and bytes in use, then objects and bytes ever allocated. */
@@ -6,33 +7,36 @@
 
 struct legacy_heap_state {
     int64_t rate;        /* bytes from one sample to the next, on average */
-    bool expects_totals; /* jemalloc: a stack has been read, and its figures have not */
+    bool expects_totals; /* jemalloc only: a stack has been read, and its totals come next */
 };
 
 static void add_sample_types(struct profile *profile, const struct legacy_heap_state *heap, bool has_allocated) {
     if (has_allocated) {
         profile_add_type(profile, "alloc_objects", "count");
         profile_add_type(profile, "alloc_space", "bytes");
+        profile_add_type(profile, "inuse_objects", "count");
+        profile_add_type(profile, "inuse_space", "bytes");
+    } else {
+        profile_add_type(profile, "objects", "count");
+        profile_add_type(profile, "space", "bytes");
     }
-    profile_add_type(profile, has_allocated ? "inuse_objects" : "objects", "count");
-    profile_add_type(profile, has_allocated ? "inuse_space" : "space", "bytes");
     profile->period_type.type = pool_add_string(profile->pool, bytes_of("space"));
     profile->period_type.unit = vec_last(&profile->types)->unit;
     profile->period = heap->rate;
     profile->kind = PROFILE_HEAP;
 }
 
-static bool counts_allocated(const int64_t *totals) {
+static bool has_allocation_totals(const int64_t *totals) {
     return (totals[2] && totals[2] != totals[0]) || (totals[3] && totals[3] != totals[1]);
 }
 
-static void add_sample(struct legacy_profile *legacy, const struct legacy_heap_state *heap, const int64_t *figures) {
+static void add_sample(struct legacy_profile *legacy, const struct legacy_heap_state *heap, const int64_t *counts) {
     struct pool *pool = legacy->profile->pool;
     int64_t values[4];
-    legacy_unsample(heap->rate, &figures[2], &values[0]);
-    legacy_unsample(heap->rate, &figures[0], &values[2]);
-    const int64_t *sized = figures[0] > 0 ? &figures[0] : &figures[2];
-    struct label size = {.key = pool_add_string(pool, bytes_of("bytes")), .number = sized[1] / MAX(sized[0], 1)};
+    legacy_unsample(heap->rate, &counts[2], &values[0]);
+    legacy_unsample(heap->rate, &counts[0], &values[2]);
+    const int64_t *sized = counts[0] > 0 ? &counts[0] : &counts[2];
+    struct label size = label_with_number(pool, "bytes", sized[1] / MAX(sized[0], 1));
     legacy_add_sample(legacy, pool_add_labels(pool, &size, 1), &values[4 - legacy->profile->types.count]);
 }
 
@@ -42,16 +46,18 @@ static void heap_header(struct legacy_profile *legacy, struct bytes line, void *
     profile_text_scan(&line, "heap profile: " COUNTS_PATTERN " @", totals);
     struct bytes kind = bytes_cut(&line, '/');
     heap->rate = 1;
-    if ((bytes_ends_with(kind, "_v2") || bytes_is(kind, "heap")) && bytes_to_int(line, &heap->rate))
-        heap->rate /= bytes_is(kind, "heap") ? 2 : 1; /* Go writes twice its rate */
-    add_sample_types(legacy->profile, heap, bytes_starts_with(kind, "heap") && counts_allocated(totals));
+    if (bytes_ends_with(kind, "_v2"))
+        bytes_to_int(line, &heap->rate);
+    else if (bytes_is(kind, "heap") && bytes_to_int(line, &heap->rate))
+        heap->rate /= 2; /* Go writes twice its rate */
+    add_sample_types(legacy->profile, heap, bytes_starts_with(kind, "heap") && has_allocation_totals(totals));
 }
 
 static bool heap_line(struct legacy_profile *legacy, struct bytes line, void *state) {
-    int64_t figures[4];
-    if (!profile_text_scan(&line, COUNTS_PATTERN " @", figures) || !legacy_text_addresses(legacy, line))
+    int64_t counts[4];
+    if (!profile_text_scan(&line, COUNTS_PATTERN " @", counts) || !legacy_text_addresses(legacy, line))
         return false;
-    add_sample(legacy, state, figures);
+    add_sample(legacy, state, counts);
     return true;
 }
 
@@ -62,8 +68,8 @@ static int heap_bid(struct bytes head) {
 }
 
 static struct error *heap_read(struct stream *in, struct sink *sink) {
-    static const struct legacy_text_parser dialect = {.header = heap_header, .line = heap_line};
-    return legacy_text_read(in, sink, &dialect, &(struct legacy_heap_state){0});
+    static const struct legacy_text_parser parser = {.header = heap_header, .line = heap_line};
+    return legacy_text_read(in, sink, &parser, &(struct legacy_heap_state){0});
 }
 
 const struct format legacy_heap_format = {.name = "legacy heap profile", .bid = heap_bid, .read = heap_read};
@@ -74,20 +80,21 @@ static void jemalloc_header(struct legacy_profile *legacy, struct bytes line, vo
     add_sample_types(legacy->profile, heap, false);
 }
 
-/* Under each stack, and once for the whole process, come the sums as "t*:" and then each thread's share. */
+/* Each "@ ADDRESSES" line is followed by its totals as "t*:", and then by a line for each thread. The totals of the
+ * whole process come before the first stack. */
 static bool jemalloc_line(struct legacy_profile *legacy, struct bytes line, void *state) {
     struct legacy_heap_state *heap = state;
-    int64_t figures[5];
+    int64_t counts[5];
     if (bytes_consume(&line, "@")) {
-        legacy->addresses.count = legacy->sample_ends.count ? *vec_last(&legacy->sample_ends) : 0;
+        legacy->addresses.count = legacy_stack_start(legacy, legacy->sample_ends.count);
         heap->expects_totals = legacy_text_addresses(legacy, line);
         return heap->expects_totals;
     }
-    if (!profile_text_scan(&line, "t*: " COUNTS_PATTERN, figures))
-        return profile_text_scan(&line, "t%: " COUNTS_PATTERN, figures) || bytes_starts_with(line, "f:");
+    if (!profile_text_scan(&line, "t*: " COUNTS_PATTERN, counts))
+        return profile_text_scan(&line, "t%: " COUNTS_PATTERN, counts) || bytes_starts_with(line, "f:");
     if (heap->expects_totals) {
-        add_sample(legacy, heap, figures);
-    } else if (!legacy->sample_ends.count && counts_allocated(figures)) {
+        add_sample(legacy, heap, counts);
+    } else if (!legacy->sample_ends.count && has_allocation_totals(counts)) {
         legacy->profile->types.count = 0;
         add_sample_types(legacy->profile, heap, true);
     }
@@ -102,8 +109,8 @@ static int jemalloc_bid(struct bytes head) {
 }
 
 static struct error *jemalloc_read(struct stream *in, struct sink *sink) {
-    static const struct legacy_text_parser dialect = {.header = jemalloc_header, .line = jemalloc_line};
-    return legacy_text_read(in, sink, &dialect, &(struct legacy_heap_state){0});
+    static const struct legacy_text_parser parser = {.header = jemalloc_header, .line = jemalloc_line};
+    return legacy_text_read(in, sink, &parser, &(struct legacy_heap_state){0});
 }
 
 const struct format legacy_jemalloc_format = {

@@ -6,10 +6,15 @@ enum { HEAP_SAMPLING_RATE = 512 << 10 };
 static void java_header(struct legacy_profile *legacy, struct bytes line, void *state) {
     (void)state;
     struct profile *profile = legacy->profile;
-    bool heap = bytes_starts_with(line, "--- heapz");
-    profile_add_type(profile, heap ? "inuse_objects" : "contentions", "count");
-    profile_add_type(profile, heap ? "inuse_space" : "delay", heap ? "bytes" : "microseconds");
-    profile->kind = heap ? PROFILE_HEAP : PROFILE_MUTEX;
+    if (bytes_starts_with(line, "--- heapz")) {
+        profile_add_type(profile, "inuse_objects", "count");
+        profile_add_type(profile, "inuse_space", "bytes");
+        profile->kind = PROFILE_HEAP;
+    } else {
+        profile_add_type(profile, "contentions", "count");
+        profile_add_type(profile, "delay", "microseconds");
+        profile->kind = PROFILE_MUTEX;
+    }
 }
 
 static bool read_attribute(struct profile *profile, struct bytes line) {
@@ -50,8 +55,8 @@ static int java_bid(struct bytes head) {
 }
 
 static struct error *java_read(struct stream *in, struct sink *sink) {
-    static const struct legacy_text_parser dialect = {.header = java_header, .line = java_line};
-    return legacy_text_read(in, sink, &dialect, NULL);
+    static const struct legacy_text_parser parser = {.header = java_header, .line = java_line};
+    return legacy_text_read(in, sink, &parser, NULL);
 }
 
 const struct format legacy_java_format = {.name = "legacy Java profile", .bid = java_bid, .read = java_read};

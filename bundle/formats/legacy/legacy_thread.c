@@ -20,12 +20,18 @@ static bool thread_line(struct legacy_profile *legacy, struct bytes line, void *
         end_thread(legacy, listing);
         listing->in_thread = bytes_starts_with(line, "--- Thread ");
     }
-    listing->same_as_previous |= listing->in_thread && bytes_contains(line, "same as previous thread");
-    size_t leaf = legacy->sample_ends.count ? *vec_last(&legacy->sample_ends) : 0;
-    for (struct bytes word; listing->in_thread && (word = bytes_word(&line)).length;) {
+    if (!listing->in_thread)
+        return true;
+    if (bytes_contains(line, "same as previous thread"))
+        listing->same_as_previous = true;
+    size_t leaf_index = legacy_stack_start(legacy, legacy->sample_ends.count);
+    for (struct bytes word = bytes_word(&line); word.length; word = bytes_word(&line)) {
         uint64_t address = 0;
-        if (bytes_starts_with(word, "0x") && bytes_to_hex(bytes_cut(&word, ':'), &address))
-            vec_push(&legacy->addresses, address - (legacy->addresses.count > leaf)); /* back into the call */
+        if (!bytes_starts_with(word, "0x") || !bytes_to_hex(bytes_cut(&word, ':'), &address))
+            continue;
+        if (legacy->addresses.count > leaf_index)
+            address--; /* from the return address back into the call */
+        vec_push(&legacy->addresses, address);
     }
     return true;
 }
@@ -44,8 +50,8 @@ static int thread_bid(struct bytes head) {
 }
 
 static struct error *thread_read(struct stream *in, struct sink *sink) {
-    static const struct legacy_text_parser dialect = {thread_header, thread_line, end_thread};
-    return legacy_text_read(in, sink, &dialect, &(struct legacy_thread_state){0});
+    static const struct legacy_text_parser parser = {thread_header, thread_line, end_thread};
+    return legacy_text_read(in, sink, &parser, &(struct legacy_thread_state){0});
 }
 
 const struct format legacy_thread_format = {.name = "legacy thread profile", .bid = thread_bid, .read = thread_read};

@@ -21,7 +21,7 @@ struct log_batch {
 
 struct log_batcher {
     struct log_batch filling;
-    struct log_batch *in_progress; /* apart, so that the two threads share no cache line */
+    struct log_batch *in_progress; /* allocated separately, so that the two threads share no cache line */
     struct worker_thread thread;
 };
 
@@ -48,27 +48,27 @@ static void *add_batch_to_log(void *context) {
 }
 
 struct log_batcher *log_batcher_new(struct sink *sink) {
-    struct log_batcher *feed = xmalloc(sizeof *feed);
-    *feed = (struct log_batcher){.filling.sink = sink, .in_progress = xcalloc(1, sizeof *feed->in_progress)};
-    feed->in_progress->sink = sink;
-    return feed;
+    struct log_batcher *batcher = xmalloc(sizeof *batcher);
+    *batcher = (struct log_batcher){.filling.sink = sink, .in_progress = xcalloc(1, sizeof *batcher->in_progress)};
+    batcher->in_progress->sink = sink;
+    return batcher;
 }
 
-/* With the pattern worked out here, the two threads have about as much to do. */
-void log_batcher_add(struct log_batcher *feed, const struct log_line *line) {
-    struct buffer *messages = &feed->filling.messages;
+/* Computing the pattern on this thread gives the two threads about equal work. */
+void log_batcher_add(struct log_batcher *batcher, const struct log_line *line) {
+    struct buffer *messages = &batcher->filling.messages;
     buffer_add(messages, line->message);
     size_t start = messages->length;
     log_pattern_add_message(messages, line->message);
-    vec_push(&feed->filling.entries,
+    vec_push(&batcher->filling.entries,
              (struct log_batch_entry){line->time, line->message.length, messages->length - start, line->level});
-    if (messages->length < BATCH_BYTES && feed->filling.entries.count < BATCH_LINES)
+    if (messages->length < BATCH_BYTES && batcher->filling.entries.count < BATCH_LINES)
         return;
-    thread_join(&feed->thread);
-    struct log_batch emptied = *feed->in_progress;
-    *feed->in_progress = feed->filling;
-    feed->filling = emptied;
-    thread_start(&feed->thread, add_batch_to_log, feed->in_progress);
+    thread_join(&batcher->thread);
+    struct log_batch emptied = *batcher->in_progress;
+    *batcher->in_progress = batcher->filling;
+    batcher->filling = emptied;
+    thread_start(&batcher->thread, add_batch_to_log, batcher->in_progress);
 }
 
 static void free_batch(struct log_batch *batch) {
@@ -76,11 +76,11 @@ static void free_batch(struct log_batch *batch) {
     vec_free(&batch->entries);
 }
 
-void log_batcher_free(struct log_batcher *feed) {
-    thread_join(&feed->thread);
-    add_batch_to_log(&feed->filling);
-    free_batch(&feed->filling);
-    free_batch(feed->in_progress);
-    free(feed->in_progress);
-    free(feed);
+void log_batcher_free(struct log_batcher *batcher) {
+    thread_join(&batcher->thread);
+    add_batch_to_log(&batcher->filling);
+    free_batch(&batcher->filling);
+    free_batch(batcher->in_progress);
+    free(batcher->in_progress);
+    free(batcher);
 }

@@ -1,14 +1,14 @@
-/* Folds parsed lines into a sink's log in batches, on a second thread while the next batch is read. */
+/* Adds parsed lines to a sink's log in batches. A second thread adds one batch while the next is being filled. */
 #pragma once
 
 #include "formats/common/format.h"
 
 struct log_batcher;
 
-/* The sink's log is the feed's until it is freed, which also folds the last lines. */
+/* The sink's log must not be used until the batcher is freed, which also adds the last lines. */
 struct log_batcher *log_batcher_new(struct sink *sink);
-void log_batcher_free(struct log_batcher *feed);
+void log_batcher_free(struct log_batcher *batcher);
 DEFINE_AUTO(log_batcher, log_batcher_free)
 
-/* It copies the line's time, level and message, and finds the request in that itself. */
-void log_batcher_add(struct log_batcher *feed, const struct log_line *line);
+/* Copies the line's time, level and message. The request, if any, is extracted from the message later. */
+void log_batcher_add(struct log_batcher *batcher, const struct log_line *line);

@@ -46,7 +46,7 @@ static bool consume_epoch(struct bytes *rest, int64_t *time) {
     return *time != 0;
 }
 
-bool log_envelope_consume_time(struct bytes *rest, int64_t written, int64_t *time) {
+bool log_envelope_consume_time(struct bytes *rest, int64_t mtime, int64_t *time) {
     struct bytes text = *rest;
     bool bracketed = bytes_consume(&text, "[");
     int64_t found = 0;
@@ -57,7 +57,7 @@ bool log_envelope_consume_time(struct bytes *rest, int64_t written, int64_t *tim
             return false; /* a row of a table, or a file's name */
         bytes_consume(&text, ":");
         consume_syslog_source(&text);
-    } else if (log_time_consume_syslog(&text, written, &found)) {
+    } else if (log_time_consume_syslog(&text, mtime, &found)) {
         if (!consume_syslog_source(&text))
             bytes_word(&text);
     } else if (!consume_epoch(&text, &found)) {
@@ -115,10 +115,12 @@ static struct bytes last_part(struct bytes key) {
 static bool is_container_key(struct bytes key) {
     key = last_part(key);
     bytes_consume(&key, "@");
-    bool may_fit = key.length > 2 && ascii_is_one_of((char)(key.data[1] | ' '), "o8"); /* this runs for every field */
-    return may_fit && ascii_is_in_word_list(
-                          key, "pod pod_name podname k8s_pod_name container container_name containername container_id "
-                               "logstream logstreamname log_stream ");
+    /* This runs for every field, so first check the second letter, which is "o" or "8" in all of these. */
+    if (key.length <= 2 || !ascii_is_one_of((char)(key.data[1] | ' '), "o8"))
+        return false;
+    return ascii_is_in_word_list(
+        key, "pod pod_name podname k8s_pod_name container container_name containername container_id "
+             "logstream logstreamname log_stream ");
 }
 
 bool log_envelope_is_source_key(struct bytes key) {
@@ -164,7 +166,9 @@ static const cJSON *find_field(const cJSON *object, const struct log_field_searc
         }
     }
     for (const cJSON *field = object->child; field && depth > 1; field = field->next) {
-        const cJSON *found = cJSON_IsObject(field) ? find_field(field, search, depth - 1, holder) : NULL;
+        if (!cJSON_IsObject(field))
+            continue;
+        const cJSON *found = find_field(field, search, depth - 1, holder);
         if (found)
             return found;
     }
@@ -212,11 +216,11 @@ int64_t log_envelope_time(const cJSON *object) {
     return find_time(object, MAX_DEPTH);
 }
 
-static void add_source(const cJSON *object, bool (*names)(struct bytes), int depth, struct buffer *source) {
+static void add_source(const cJSON *object, bool (*key_matches)(struct bytes), int depth, struct buffer *source) {
     for (const cJSON *field = object->child; field; field = field->next) {
         if (cJSON_IsObject(field) && depth > 1) {
-            add_source(field, names, depth - 1, source);
-        } else if (cJSON_IsString(field) && names(bytes_of(field->string))) {
+            add_source(field, key_matches, depth - 1, source);
+        } else if (cJSON_IsString(field) && key_matches(bytes_of(field->string))) {
             if (source->length)
                 buffer_add_byte(source, ' ');
             buffer_add_text(source, field->valuestring);
@@ -224,6 +228,6 @@ static void add_source(const cJSON *object, bool (*names)(struct bytes), int dep
     }
 }
 
-void log_envelope_add_source(const cJSON *object, bool loosely, struct buffer *source) {
-    add_source(object, loosely ? log_envelope_is_source_key : is_container_key, MAX_DEPTH, source);
+void log_envelope_add_source(const cJSON *object, bool include_hosts, struct buffer *source) {
+    add_source(object, include_hosts ? log_envelope_is_source_key : is_container_key, MAX_DEPTH, source);
 }

@@ -5,6 +5,7 @@
 #include "base/ascii.h"
 #include "base/timestamp.h"
 #include "base/units.h"
+#include "formats/common/text_scan.h"
 
 #define WORD(text) \
     { text, sizeof(text) - 1 }
@@ -92,7 +93,7 @@ static int look_up_keyword(struct bytes word, const struct log_keyword *table, s
     return 0;
 }
 
-/* For each first letter, a bit for each length that a key in `roles` has. Most keys are none of those. */
+/* A filter that rejects most keys quickly: for each first letter, a bit for each length of a key in `roles`. */
 static uint32_t role_lengths[32];
 
 __attribute__((constructor)) static void index_roles(void) {
@@ -110,22 +111,33 @@ enum log_level log_fields_level(struct bytes word) {
     return (enum log_level)look_up_keyword(word, levels, COUNT_OF(levels));
 }
 
+static bool is_key_char(char c) {
+    return c != '=' && c != '"' && !ascii_is_blank(c);
+}
+
+static bool is_value_char(char c) {
+    return !ascii_is_blank(c);
+}
+
 bool log_fields_next(struct bytes *rest, struct log_field *field) {
     struct bytes text = bytes_trim(*rest);
-    size_t at = 0;
-    while (at < text.length && text.data[at] != '=' && text.data[at] != '"' && !ascii_is_blank(text.data[at]))
-        at++;
-    bool keyed = at < text.length && text.data[at] == '=';
-    field->key = bytes_prefix(text, keyed ? at : 0);
-    size_t start = keyed ? at + 1 : 0;
-    bool quoted = keyed && start < text.length && text.data[start] == '"';
-    start += quoted;
-    for (at = MAX(at, start); at < text.length && (quoted ? text.data[at] != '"' : !ascii_is_blank(text.data[at]));
-         at++)
-        at += quoted && text.data[at] == '\\';
-    field->value = bytes_skip(bytes_prefix(text, at), start);
-    field->whole = bytes_prefix(text, at + quoted);
-    *rest = bytes_skip(text, at + quoted);
+    struct bytes key = ascii_span(text, is_key_char);
+    struct bytes after_key = bytes_skip(text, key.length);
+    size_t length = 0;
+    if (bytes_consume(&after_key, "=\"")) {
+        field->value = text_scan_to_quote(after_key);
+        length = key.length + strlen("=\"\"") + field->value.length;
+    } else if (bytes_consume(&after_key, "=")) {
+        field->value = ascii_span(after_key, is_value_char);
+        length = key.length + strlen("=") + field->value.length;
+    } else {
+        length = key.length + ascii_span(after_key, is_value_char).length;
+        field->value = bytes_prefix(text, length);
+        key.length = 0;
+    }
+    field->key = key;
+    field->whole = bytes_prefix(text, length);
+    *rest = bytes_skip(text, length);
     return text.length > 0;
 }
 
@@ -148,8 +160,9 @@ static struct bytes strip_punctuation(struct bytes word) {
 static bool is_ipv4_address(struct bytes word) {
     size_t dots = 0;
     for (size_t i = 0; i < word.length; i++) {
-        dots += word.data[i] == '.';
-        if (!strchr("0123456789.:", word.data[i]))
+        if (word.data[i] == '.')
+            dots++;
+        else if (!strchr("0123456789:", word.data[i]))
             return false;
     }
     return dots == 3;
@@ -190,20 +203,21 @@ void log_fields_find_request(struct log_line *line) {
     struct bytes rest = line->message;
     struct bytes previous = {0};
     for (struct log_field field; log_fields_next(&rest, &field);) {
-        struct bytes word =
-            field.key.length && field.key.data[0] != '/' ? bytes_of("") : strip_punctuation(field.whole);
+        bool is_plain_word = !field.key.length || field.key.data[0] == '/'; /* a URL's query has "=" too */
+        struct bytes word = is_plain_word ? strip_punctuation(field.whole) : bytes_of("");
         if (word.length)
             read_plain_word(word, previous, values);
         else
             values[log_fields_role(field.key)] = field.value;
         previous = word;
     }
-    /* A gRPC method is a path. */
+    /* A gRPC method looks like a path: "/shop.Cart/Add". */
     if (!values[ROLE_URL].data && bytes_starts_with(values[ROLE_METHOD], "/")) {
         values[ROLE_URL] = values[ROLE_METHOD];
         values[ROLE_METHOD] = bytes_of("gRPC");
     }
-    /* A line about its start or its error would count a request twice, and a whole URL is a request that was sent. */
+    /* Count only finished requests, or one that also logs its start or its error would count twice. A full URL means an
+     * outgoing request. */
     bool timed = values[ROLE_LATENCY].data || values[ROLE_MILLISECONDS].data;
     bool finished = timed || (values[ROLE_STATUS].data && !values[ROLE_ERROR].data);
     if (!finished || values[ROLE_METHOD].length == 0 || !bytes_starts_with(values[ROLE_URL], "/"))

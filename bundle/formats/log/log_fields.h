@@ -1,4 +1,4 @@
-/* The key=value fields of a log line, and what the usual keys mean. */
+/* Splits a log line into key=value fields, and knows what the common keys mean. */
 #pragma once
 
 #include "model/log.h"
@@ -27,7 +27,7 @@ struct log_field {
     struct bytes value; /* without its quotation marks, and still escaped */
 };
 
-/* Takes the next field or word. False at the end. */
+/* Consumes the next field or plain word. Returns false at the end. */
 bool log_fields_next(struct bytes *rest, struct log_field *field);
 
 /* "INFO", "warning", "ERR" and the like, in any case; else LOG_UNKNOWN. */

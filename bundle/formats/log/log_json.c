@@ -37,14 +37,15 @@ static void add_value(struct buffer *out, const cJSON *value) {
     }
 }
 
-/* The fields of an inner object stand beside the others, as they would in the logger's text form. */
+/* The fields of a nested object are flattened, as they would be in the logger's text form. */
 static void add_field(struct buffer *out, const cJSON *field, int depth) {
     if (cJSON_IsObject(field) && field->child && depth < MAX_FIELD_DEPTH) {
         for (const cJSON *inner = field->child; inner; inner = inner->next)
             add_field(out, inner, depth + 1);
         return;
     }
-    buffer_add_text(out, out->length ? " " : "");
+    if (out->length)
+        buffer_add_byte(out, ' ');
     for (const char *at = field->string; *at; at++)
         buffer_add_byte(out, (char)(*at == ' ' ? '_' : *at));
     buffer_add_byte(out, '=');
@@ -56,38 +57,48 @@ void log_json_add_fields(const cJSON *object, struct buffer *message) {
         add_field(message, field, 0);
 }
 
-/* Bunyan and pino count levels in tens, from 10 for trace. */
 static enum log_level level_of(const cJSON *value) {
-    if (value && cJSON_IsString(value))
+    if (!value)
+        return LOG_UNKNOWN;
+    if (cJSON_IsString(value))
         return log_fields_level(bytes_trim(bytes_of(value->valuestring)));
-    return value && value->valueint >= 10 && value->valueint <= 60 ? (enum log_level)(value->valueint / 10)
-                                                                   : LOG_UNKNOWN;
+    /* Bunyan and pino number their levels 10 (trace), 20, and so on. */
+    if (value->valueint >= 10 && value->valueint <= 60)
+        return (enum log_level)(value->valueint / 10);
+    return LOG_UNKNOWN;
+}
+
+/* klog's JSON has no level. Info entries have a verbosity, and errors have "err". */
+static enum log_level klog_level(const cJSON *object) {
+    if (!json_at(object, "caller"))
+        return LOG_UNKNOWN;
+    if (json_at(object, "v"))
+        return LOG_INFO;
+    return json_at(object, "err") ? LOG_ERROR : LOG_UNKNOWN;
 }
 
 bool log_json_read(const cJSON *object, struct log_line *line, struct buffer *message) {
-    const cJSON *heads[ROLE_LOGGER + 1] = {0};
+    const cJSON *by_role[ROLE_LOGGER + 1] = {0};
     for (const cJSON *field = object->child; field; field = field->next) {
         enum log_field_role role = log_fields_role(bytes_of(field->string));
-        bool fits = cJSON_IsString(field) || (cJSON_IsNumber(field) && role <= ROLE_LEVEL);
-        if (role != ROLE_NONE && role <= ROLE_LOGGER && fits && !heads[role])
-            heads[role] = field;
+        bool has_right_type = cJSON_IsString(field) || (cJSON_IsNumber(field) && role <= ROLE_LEVEL);
+        if (role != ROLE_NONE && role <= ROLE_LOGGER && has_right_type && !by_role[role])
+            by_role[role] = field;
     }
-    int64_t time = log_time_from_json(heads[ROLE_TIME]);
-    enum log_level level = level_of(heads[ROLE_LEVEL]);
-    if (!heads[ROLE_MESSAGE] && !(time && level))
+    int64_t time = log_time_from_json(by_role[ROLE_TIME]);
+    enum log_level level = level_of(by_role[ROLE_LEVEL]);
+    if (!by_role[ROLE_MESSAGE] && !(time && level))
         return false;
-    line->time = time ? time : line->time;
-    /* klog's JSON has a verbosity in place of a level, and none on errors. */
-    if (!level && json_at(object, "caller"))
-        level = json_at(object, "v") ? LOG_INFO : json_at(object, "err") ? LOG_ERROR : LOG_UNKNOWN;
-    line->level = level;
-    if (heads[ROLE_LOGGER])
-        buffer_printf(message, "%s: ", heads[ROLE_LOGGER]->valuestring);
-    if (heads[ROLE_MESSAGE])
-        buffer_add(message, bytes_trim(bytes_of(heads[ROLE_MESSAGE]->valuestring)));
+    if (time)
+        line->time = time;
+    line->level = level ? level : klog_level(object);
+    if (by_role[ROLE_LOGGER])
+        buffer_printf(message, "%s: ", by_role[ROLE_LOGGER]->valuestring);
+    if (by_role[ROLE_MESSAGE])
+        buffer_add(message, bytes_trim(bytes_of(by_role[ROLE_MESSAGE]->valuestring)));
     for (const cJSON *field = object->child; field; field = field->next)
-        if (field != heads[ROLE_TIME] && field != heads[ROLE_LEVEL] && field != heads[ROLE_MESSAGE] &&
-            field != heads[ROLE_LOGGER])
+        if (field != by_role[ROLE_TIME] && field != by_role[ROLE_LEVEL] && field != by_role[ROLE_MESSAGE] &&
+            field != by_role[ROLE_LOGGER])
             add_field(message, field, 0);
     return true;
 }

@@ -14,7 +14,8 @@
 
 enum { MAX_PREFIXES = 5, MAX_PREFIX_LENGTH = 200, MAX_WRAPPERS = 3, MAX_SOURCE_WORDS = 3 };
 
-/* Without a terminal's colours, and with spaces for the no-break ones that copying from a web page brings. */
+/* Removes ANSI color codes, and replaces the no-break spaces that come from copying a web page. May return `text`
+ * itself. */
 static struct bytes strip_colors(struct buffer *plain, struct bytes text) {
     if (!memchr(text.data, '\x1b', text.length) && !bytes_contains(text, NO_BREAK_SPACE))
         return text;
@@ -35,18 +36,19 @@ static struct bytes strip_colors(struct buffer *plain, struct bytes text) {
     return buffer_bytes(plain);
 }
 
-/* `end` is where the line ends, with its white space. */
+/* Consumes one prefix that a log system added. `end` is the end of the line before it was trimmed. */
 static bool consume_prefix(struct log_parser *parser, struct bytes *rest, const char *end, struct log_line *line) {
-    struct log_envelope *wrapping = &parser->envelope;
+    struct log_envelope *envelope = &parser->envelope;
     if (log_envelope_consume_time(rest, parser->file_mtime, &line->time)) {
-        wrapping->time = wrapping->time ? wrapping->time : line->time;
+        if (!envelope->time)
+            envelope->time = line->time;
         return true;
     }
     if (!line->time)
         return log_envelope_consume_container(rest);
-    if (!log_envelope_consume_stream(rest, &wrapping->partial))
+    if (!log_envelope_consume_stream(rest, &envelope->partial))
         return log_envelope_consume_labels(rest, &(struct bytes){0});
-    wrapping->payload = (struct bytes){rest->data, (size_t)(end - rest->data)};
+    envelope->payload = (struct bytes){rest->data, (size_t)(end - rest->data)};
     return true;
 }
 
@@ -65,13 +67,15 @@ static bool read_klog(const struct log_parser *parser, struct bytes text, struct
     if (!rest.length || !level_of_letter(text.data[0]) || !log_time_consume_klog(&rest, parser->file_mtime, &time))
         return false;
     bytes_word(&rest);
-    line->time = line->time ? line->time : time; /* a prefix knows the year and the zone */
+    if (!line->time) /* a prefix's time is better, because it has the year and the zone */
+        line->time = time;
     line->level = level_of_letter(text.data[0]);
     line->message = bytes_trim(rest);
     return true;
 }
 
-/* "[INFO]", "INFO", "info:", "INFO[0003]", or the "I |" of older etcd. Without a time, prose must not pass. */
+/* Consumes "[INFO]", "INFO", "info:", "INFO[0003]", or the "I |" of older etcd. It is stricter on a line with no time,
+ * so that prose is not taken for a level. */
 static bool consume_level(struct bytes *rest, struct log_line *line) {
     struct bytes text = *rest;
     if (line->time && bytes_starts_with(bytes_skip(text, 1), " | ") && level_of_letter(text.data[0])) {
@@ -80,22 +84,25 @@ static bool consume_level(struct bytes *rest, struct log_line *line) {
         return true;
     }
     bool bracketed = bytes_consume(&text, "[");
-    size_t length = 0;
-    while (length < text.length && isalpha((unsigned char)text.data[length]))
-        length++;
-    struct bytes word = bytes_prefix(text, length);
+    struct bytes word = ascii_span(text, ascii_is_letter);
     enum log_level level = log_fields_level(word);
-    text = bytes_skip(text, length);
     if (!level)
         return false;
-    if (!bracketed && text.length && !strchr(" \t:[", text.data[0]))
-        return false;
-    bool capitals = isupper((unsigned char)word.data[1]);
-    bool marked = bytes_starts_with(text, "\t") || (bytes_starts_with(text, ": ") && !bytes_is(word, "panic"));
-    if (bracketed ? !bytes_starts_with(bytes_trim(text), "]") : !capitals && !marked)
-        return false;
-    if (bracketed || (text.length > 1 && text.data[0] == '[' && ascii_is_digit(text.data[1])))
+    text = bytes_skip(text, word.length);
+    if (bracketed) {
+        if (!bytes_starts_with(bytes_trim(text), "]"))
+            return false;
         bytes_cut(&text, ']');
+    } else {
+        if (text.length && !strchr(" \t:[", text.data[0]))
+            return false;
+        bool has_separator =
+            bytes_starts_with(text, "\t") || (bytes_starts_with(text, ": ") && !bytes_is(word, "panic"));
+        if (!ascii_is_upper(word.data[1]) && !has_separator)
+            return false;
+        if (ascii_at(text, 0) == '[' && ascii_is_digit(ascii_at(text, 1)))
+            bytes_cut(&text, ']');
+    }
     if (!line->time && text.length && !strchr(" \t:", text.data[0]))
         return false;
     bytes_consume(&text, ":");
@@ -104,27 +111,31 @@ static bool consume_level(struct bytes *rest, struct log_line *line) {
     return true;
 }
 
+/* `ts=... level=info msg="..." key=value`. It needs at least two of the time, the level and the message. */
 static bool read_logfmt(struct log_parser *parser, struct bytes text, struct log_line *line) {
-    struct bytes heads[ROLE_MESSAGE + 1] = {{0}};
+    struct bytes values[ROLE_MESSAGE + 1] = {{0}};
     struct log_field field;
     struct bytes rest = text;
     while (log_fields_next(&rest, &field) && field.key.length) {
         enum log_field_role role = log_fields_role(field.key);
-        if (role <= ROLE_MESSAGE && !heads[role].data)
-            heads[role] = field.value;
+        if (role <= ROLE_MESSAGE && !values[role].data)
+            values[role] = field.value;
     }
-    int64_t time = heads[ROLE_TIME].data ? log_time_from_text(heads[ROLE_TIME]) : 0;
-    enum log_level level = log_fields_level(heads[ROLE_LEVEL]);
-    if ((time != 0) + (level != LOG_UNKNOWN) + (heads[ROLE_MESSAGE].data != NULL) < 2)
+    int64_t time = values[ROLE_TIME].data ? log_time_from_text(values[ROLE_TIME]) : 0;
+    enum log_level level = log_fields_level(values[ROLE_LEVEL]);
+    bool has_two = (time && level) || (values[ROLE_MESSAGE].data && (time || level));
+    if (!has_two)
         return false;
-    line->time = time ? time : line->time;
+    if (time)
+        line->time = time;
     line->level = level;
-    buffer_add(&parser->message, heads[ROLE_MESSAGE]);
+    buffer_add(&parser->message, values[ROLE_MESSAGE]);
     while (log_fields_next(&text, &field)) {
         const char *value = field.value.data;
-        if (value == heads[ROLE_TIME].data || value == heads[ROLE_LEVEL].data || value == heads[ROLE_MESSAGE].data)
+        if (value == values[ROLE_TIME].data || value == values[ROLE_LEVEL].data || value == values[ROLE_MESSAGE].data)
             continue;
-        buffer_add_text(&parser->message, parser->message.length ? " " : "");
+        if (parser->message.length)
+            buffer_add_byte(&parser->message, ' ');
         buffer_add(&parser->message, field.whole);
     }
     line->message = buffer_bytes(&parser->message);
@@ -146,14 +157,16 @@ static bool read_access(struct log_parser *parser, struct bytes text, struct log
 
 /* zap's console form ends with its fields as JSON, after a tab. */
 static void expand_trailing_json(struct log_parser *parser, struct log_line *line) {
-    ptrdiff_t at = bytes_ends_with(line->message, "}") ? bytes_find(line->message, "\t{\"") : -1;
-    if (at < 0)
+    if (!bytes_ends_with(line->message, "}"))
         return;
-    struct bytes json = bytes_skip(line->message, (size_t)at + 1);
+    ptrdiff_t tab = bytes_find(line->message, "\t{\"");
+    if (tab < 0)
+        return;
+    struct bytes json = bytes_skip(line->message, (size_t)tab + 1);
     AUTO(cJSON) fields = cJSON_ParseWithLength(json.data, json.length);
     if (!fields)
         return;
-    buffer_add(&parser->message, bytes_prefix(line->message, (size_t)at));
+    buffer_add(&parser->message, bytes_prefix(line->message, (size_t)tab));
     log_json_add_fields(fields, &parser->message);
     line->message = buffer_bytes(&parser->message);
 }
@@ -167,19 +180,22 @@ static bool is_crash(struct bytes text) {
     return false;
 }
 
+/* A JSON wrapper holds another line, so parsing is recursive, to a depth of at most MAX_WRAPPERS. */
 static bool read_text(struct log_parser *parser, struct bytes text, struct log_line *line, int depth);
 
 /* Docker and `go test -json` split a long line into entries, and only the last ends in a newline. */
 static void set_payload(struct log_parser *parser, struct bytes payload) {
     enum { MIN_FRAGMENT = 1000, DOCKER_FRAGMENT = 16 << 10 };
-    bool whole = bytes_ends_with(payload, "\n");
+    bool is_complete = bytes_ends_with(payload, "\n");
     bool may_be_split = parser->payloads_end_in_newline || payload.length == DOCKER_FRAGMENT;
-    parser->payloads_end_in_newline |= whole;
+    if (is_complete)
+        parser->payloads_end_in_newline = true;
     parser->envelope.payload = payload;
-    parser->envelope.partial = !whole && may_be_split && payload.length >= MIN_FRAGMENT;
+    parser->envelope.partial = !is_complete && may_be_split && payload.length >= MIN_FRAGMENT;
 }
 
-/* A program's own entry. A stack may be in its message, or escaped in one of its fields. */
+/* Reads an entry that the program itself wrote as JSON. A stack may be in its message, or escaped in one of
+ * its fields. */
 static bool read_json_entry(struct log_parser *parser, const cJSON *object, const char *text, struct log_line *line) {
     buffer_set_length(&parser->message, 0);
     if (!log_json_read(object, line, &parser->message))
@@ -191,29 +207,35 @@ static bool read_json_entry(struct log_parser *parser, const cJSON *object, cons
     buffer_set_length(&parser->body, 0);
     buffer_add_text(&parser->body, text);
     if (strstr(parser->message.data, "\\n")) {
-        buffer_add_text(&parser->body, strchr(text, '\n') ? "\n" : "");
+        if (strchr(text, '\n'))
+            buffer_add_byte(&parser->body, '\n');
         log_json_add_other_fields(object, &parser->body);
     }
     parser->envelope.body = buffer_bytes(&parser->body);
     return true;
 }
 
+/* Reads the line that a JSON wrapper holds. The wrapper's time is used if that line has none. */
 static bool read_json_payload(struct log_parser *parser, const cJSON *object, const struct log_payload *payload,
                               struct log_line *line, int depth) {
-    int64_t time = log_envelope_time(object);
-    time = time ? time : line->time;
-    parser->envelope.time = parser->envelope.time ? parser->envelope.time : time;
+    int64_t outer_time = log_envelope_time(object);
+    if (!outer_time)
+        outer_time = line->time;
+    if (!parser->envelope.time)
+        parser->envelope.time = outer_time;
     buffer_set_length(&parser->unwrapped, 0);
     buffer_add_text(&parser->unwrapped, payload->text);
     set_payload(parser, buffer_bytes(&parser->unwrapped));
     line->time = 0;
-    bool formed = read_text(parser, buffer_bytes(&parser->unwrapped), line, depth + 1);
-    line->time = line->time ? line->time : time;
-    if (!formed && payload->is_message && *payload->text && *payload->text != '{') {
+    bool is_log_like = read_text(parser, buffer_bytes(&parser->unwrapped), line, depth + 1);
+    if (!line->time)
+        line->time = outer_time;
+    if (!is_log_like && payload->is_message && *payload->text && *payload->text != '{') {
         read_json_entry(parser, payload->holder, payload->text, line);
-        line->level = line->level ? line->level : log_json_level(object);
+        if (!line->level)
+            line->level = log_json_level(object);
     }
-    return formed || line->time || line->level;
+    return is_log_like || line->time || line->level;
 }
 
 static bool read_json(struct log_parser *parser, struct bytes text, struct log_line *line, int depth) {
@@ -231,7 +253,8 @@ static bool read_json(struct log_parser *parser, struct bytes text, struct log_l
         return read_json_payload(parser, object, &payload, line, depth);
     if (!read_json_entry(parser, is_entry ? payload.holder : object, payload.text, line))
         return false;
-    line->time = line->time ? line->time : log_envelope_time(object);
+    if (!line->time)
+        line->time = log_envelope_time(object);
     return line->time || line->level;
 }
 
@@ -249,7 +272,7 @@ static void read_json_member(struct log_parser *parser, struct bytes text, struc
     line->message = bytes_trim(parser->envelope.body);
 }
 
-/* What follows the prefixes. */
+/* Reads what follows the prefixes. Returns whether it has the form of a log entry. */
 static bool read_entry(struct log_parser *parser, struct bytes text, struct log_line *line, int depth) {
     line->message = text;
     if (is_crash(text)) {
@@ -265,7 +288,11 @@ static bool read_entry(struct log_parser *parser, struct bytes text, struct log_
     }
     if (bytes_starts_with(text, "{"))
         return read_json(parser, text, line, depth);
-    return read_klog(parser, text, line) || read_logfmt(parser, text, line) || read_access(parser, text, line);
+    if (read_klog(parser, text, line))
+        return true;
+    if (read_logfmt(parser, text, line))
+        return true;
+    return read_access(parser, text, line);
 }
 
 static bool is_name_char(char c) {
@@ -281,8 +308,8 @@ static bool is_generated_name_char(char c) {
     return ascii_is_digit(c) || c == '-' || c == '/';
 }
 
-/* stern, `aws logs tail` and others put the names of a pod or a stream before each entry. These can't be told from
- * the first words of a message, except by the entry that follows them. */
+/* stern, `aws logs tail` and others put the name of a pod or a stream before each entry. Such names look like the first
+ * words of a message, so they count as names only if a log entry follows them. */
 static bool read_after_source_names(struct log_parser *parser, struct bytes text, struct log_line *line, int depth) {
     struct bytes names = text;
     struct bytes first = bytes_word(&names);
@@ -300,11 +327,13 @@ static bool read_after_source_names(struct log_parser *parser, struct bytes text
         inner.time = 0;
         while (log_envelope_consume_time(&rest, parser->file_mtime, &inner.time))
             rest = bytes_trim(rest);
-        bool formed = read_entry(parser, rest, &inner, depth);
-        bool fits =
-            is_generated_name ? formed || (inner.time && !line->time && rest.length) : inner.time && inner.level;
-        if (fits) {
-            inner.time = inner.time ? inner.time : line->time;
+        bool is_log_like = read_entry(parser, rest, &inner, depth);
+        bool is_entry = inner.time && inner.level;
+        if (is_generated_name)
+            is_entry = is_log_like || (inner.time && !line->time && rest.length);
+        if (is_entry) {
+            if (!inner.time)
+                inner.time = line->time;
             *line = inner;
             return true;
         }
@@ -325,7 +354,11 @@ static bool read_text(struct log_parser *parser, struct bytes text, struct log_l
         read_json_member(parser, text, line);
         return false;
     }
-    return read_entry(parser, text, line, depth) || read_after_source_names(parser, text, line, depth) || line->time;
+    if (read_entry(parser, text, line, depth))
+        return true;
+    if (read_after_source_names(parser, text, line, depth))
+        return true;
+    return line->time != 0;
 }
 
 bool log_parser_line(struct log_parser *parser, struct bytes text, struct log_line *line) {
@@ -334,9 +367,10 @@ bool log_parser_line(struct log_parser *parser, struct bytes text, struct log_li
     parser->envelope = (struct log_envelope){.source = none};
     buffer_set_length(&parser->message, 0);
     buffer_set_length(&parser->source, 0);
-    bool formed = read_text(parser, text, line, 0);
-    parser->envelope.time = parser->envelope.time ? parser->envelope.time : line->time;
-    return formed;
+    bool is_log_like = read_text(parser, text, line, 0);
+    if (!parser->envelope.time)
+        parser->envelope.time = line->time;
+    return is_log_like;
 }
 
 bool log_parser_recognizes(const char *text) {
@@ -349,9 +383,9 @@ bool log_parser_recognizes(const char *text) {
         return false;
     struct log_parser parser = {.file_mtime = timestamp_now()};
     struct log_line line;
-    bool formed = log_parser_line(&parser, first, &line) && line.time && line.message.length;
+    bool is_log_like = log_parser_line(&parser, first, &line) && line.time && line.message.length;
     log_parser_free(&parser);
-    return formed;
+    return is_log_like;
 }
 
 void log_parser_free(struct log_parser *parser) {

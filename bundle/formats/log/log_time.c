@@ -31,7 +31,7 @@ static bool consume_month(struct bytes *rest, int *month) {
     return false;
 }
 
-/* Reads the clock that `rest` starts with, on the given day. */
+/* Consumes a time of day, and combines it with the given date. */
 static bool consume_clock(struct bytes *rest, int year, int month, int day, int64_t *time) {
     char text[64];
     int date_length = snprintf(text, sizeof text, "%04d-%02d-%02d ", year, month, day);
@@ -44,34 +44,37 @@ static bool consume_clock(struct bytes *rest, int year, int month, int day, int6
     return true;
 }
 
-static bool consume_clock_without_year(struct bytes *rest, int month, int day, int64_t written, int64_t *time) {
-    /* The log's zone is unknown, so its last line may seem to lie up to a day ahead. */
-    time_t latest = (time_t)(written / SECOND + 24 * (HOUR / SECOND));
+static bool consume_clock_without_year(struct bytes *rest, int month, int day, int64_t mtime, int64_t *time) {
+    /* The log's time zone is unknown, so its last line may appear to be up to a day later than the file. */
+    time_t latest = (time_t)(mtime / SECOND + 24 * (HOUR / SECOND));
     struct tm date = {0};
     gmtime_r(&latest, &date);
-    bool ahead = month != date.tm_mon + 1 ? month > date.tm_mon + 1 : day > date.tm_mday;
-    return consume_clock(rest, date.tm_year + 1900 - ahead, month, day, time);
+    int year = date.tm_year + 1900;
+    int latest_month = date.tm_mon + 1;
+    if (month > latest_month || (month == latest_month && day > date.tm_mday))
+        year--;
+    return consume_clock(rest, year, month, day, time);
 }
 
-bool log_time_consume_klog(struct bytes *rest, int64_t written, int64_t *time) {
+bool log_time_consume_klog(struct bytes *rest, int64_t mtime, int64_t *time) {
     struct bytes text = *rest;
     int month = 0;
     int day = 0;
     if (!consume_number(&text, 2, &month) || !consume_number(&text, 2, &day) || !bytes_consume(&text, " ") ||
-        !consume_clock_without_year(&text, month, day, written, time))
+        !consume_clock_without_year(&text, month, day, mtime, time))
         return false;
     *rest = text;
     return true;
 }
 
-bool log_time_consume_syslog(struct bytes *rest, int64_t written, int64_t *time) {
+bool log_time_consume_syslog(struct bytes *rest, int64_t mtime, int64_t *time) {
     struct bytes text = *rest;
     int month = 0;
     int day = 0;
     if (!consume_month(&text, &month) || !bytes_consume(&text, " ") || !consume_number(&text, 2, &day))
         return false;
     bytes_consume(&text, " ");
-    if (!consume_clock_without_year(&text, month, day, written, time))
+    if (!consume_clock_without_year(&text, month, day, mtime, time))
         return false;
     *rest = text;
     return true;
@@ -107,7 +110,8 @@ bool log_time_consume_access(struct bytes *rest, int64_t *time) {
 }
 
 int64_t log_time_from_number(double number) {
-    /* From 2001 to 2255, the size of the number tells its unit. A double holds no more than microseconds of it. */
+    /* For times from 2001 to 2255, the magnitude shows the unit. A double has only enough precision for microseconds.
+     */
     static const double microseconds_in[] = {1e6, 1e3, 1, 1e-3};
     for (size_t i = 0; i < sizeof microseconds_in / sizeof microseconds_in[0]; i++) {
         double microseconds = number * microseconds_in[i];

@@ -38,13 +38,13 @@ static bool is_frame(struct bytes call) {
 static bool find_frame(struct bytes line, size_t *start) {
     enum { MAX_FRAME_BYTES = 2048 };
     size_t first = line.length > MAX_FRAME_BYTES ? line.length - MAX_FRAME_BYTES : 0;
-    for (size_t at = first; at + strlen("at ") < line.length; at++) {
-        if (line.data[at] != 'a' || line.data[at + 1] != 't' || line.data[at + 2] != ' ')
+    for (size_t i = first; i + strlen("at ") < line.length; i++) {
+        if (line.data[i] != 'a' || line.data[i + 1] != 't' || line.data[i + 2] != ' ')
             continue;
-        struct bytes before = bytes_prefix(line, at);
-        bool starts_word = !at || !ascii_is_alnum(line.data[at - 1]) || bytes_ends_with(before, "#011");
-        if (starts_word && is_frame(bytes_skip(line, at + strlen("at ")))) {
-            *start = at;
+        struct bytes before = bytes_prefix(line, i);
+        bool starts_word = !i || !ascii_is_alnum(line.data[i - 1]) || bytes_ends_with(before, "#011");
+        if (starts_word && is_frame(bytes_skip(line, i + strlen("at ")))) {
+            *start = i;
             return true;
         }
     }
@@ -57,9 +57,9 @@ static bool find_call(struct bytes line, size_t *start) {
         return false;
     size_t begin = strip_suffix(bytes_prefix(line, (size_t)open), is_not_blank).length;
     /* grep and others put no space after their prefix. */
-    for (size_t at = begin; at < (size_t)open && line.data[at] != '('; at++)
-        if (ascii_is_one_of(line.data[at], ":|,]>") && (ascii_is_letter(line.data[at + 1]) || line.data[at + 1] == '#'))
-            begin = at + 1;
+    for (size_t i = begin; i < (size_t)open && line.data[i] != '('; i++)
+        if (ascii_is_one_of(line.data[i], ":|,]>") && (ascii_is_letter(line.data[i + 1]) || line.data[i + 1] == '#'))
+            begin = i + 1;
     struct bytes name = stack_line_skip_indent(bytes_skip(bytes_prefix(line, (size_t)open), begin));
     *start = (size_t)(name.data - line.data);
     return ascii_is_alnum(ascii_at(name, 0)) && (bytes_contains(name, ".") || bytes_is(name, "panic"));
@@ -70,7 +70,9 @@ static enum stack_line_kind kind_by_number(struct bytes line, size_t *start) {
     struct bytes rest = strip_suffix(line, ascii_is_hex);
     if (bytes_ends_with(rest, " +0x") || bytes_ends_with(rest, " pc=0x") || bytes_ends_with(rest, ".go:"))
         return STACK_LINE_LOCATION;
-    return bytes_ends_with(rest, ":line ") && find_frame(line, start) ? STACK_LINE_FRAME : STACK_LINE_NONE;
+    if (bytes_ends_with(rest, ":line ") && find_frame(line, start))
+        return STACK_LINE_FRAME;
+    return STACK_LINE_NONE;
 }
 
 enum stack_line_kind stack_line_kind(struct bytes line, size_t *start) {
@@ -81,13 +83,15 @@ enum stack_line_kind stack_line_kind(struct bytes line, size_t *start) {
         return kind_by_number(line, start);
     if (last == ':') {
         bool ends_as_header = bytes_ends_with(line, "]:") || bytes_ends_with(line, "}:");
-        bool is_header = ends_as_header ? bytes_contains(line, "goroutine ") : bytes_contains(line, " at 0x");
-        return is_header ? STACK_LINE_HEADER : STACK_LINE_NONE;
+        const char *mark = ends_as_header ? "goroutine " : " at 0x"; /* the second is from the race detector */
+        return bytes_contains(line, mark) ? STACK_LINE_HEADER : STACK_LINE_NONE;
     }
     /* Logback puts the jar's name after a frame, in brackets. */
     if ((last == ')' || last == ']') && find_frame(line, start))
         return STACK_LINE_FRAME;
-    return last == ')' && find_call(line, start) ? STACK_LINE_CALL : STACK_LINE_NONE;
+    if (last == ')' && find_call(line, start))
+        return STACK_LINE_CALL;
+    return STACK_LINE_NONE;
 }
 
 bool stack_line_precedes_frames(struct bytes line) {

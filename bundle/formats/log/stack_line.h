@@ -1,4 +1,4 @@
-/* Tells the lines of a stack trace by how they end, so that it does not matter what stands before them. */
+/* Recognizes the lines of a stack trace by how they end, so that any prefix may come before them. */
 #pragma once
 
 #include "base/bytes.h"
@@ -11,10 +11,10 @@ enum stack_line_kind {
     STACK_LINE_FRAME,    /* at shop.Cart.add(Cart.java:12), also in the forms of .NET and Node */
 };
 
-/* `line` has no white space at its end. For a call or a frame, `start` is set to where that begins. */
+/* `line` must not end in white space. For a call or a frame, sets `start` to the offset where that begins. */
 enum stack_line_kind stack_line_kind(struct bytes line, size_t *start);
 
-/* Whether frames come after such a line: an exception, but not the "Caused by:" of another, or a Java thread. */
+/* Whether frames follow this line: it is the first line of a Java thread, or of an exception that is not a cause. */
 bool stack_line_precedes_frames(struct bytes line);
 
 /* Skips white space, also as rsyslog ("#011"), JSON ("\t") and a browser's copy (no-break spaces) write it. */

@@ -1,3 +1,4 @@
+/* Go's /debug/vars: one JSON object, with the runtime's statistics and whatever the program publishes. */
 #include "base/buffer.h"
 #include "formats/common/json_stream.h"
 #include "formats/metrics/metrics.h"
@@ -5,16 +6,18 @@
 
 enum { MAX_NAME_LENGTH = 512 };
 
-/* expvar has no types. These are the runtime's numbers that only rise. */
+/* expvar has no types. These are the runtime's counters, and everything else is read as a gauge. */
 static const char *const counters[] = {
     "memstats.TotalAlloc", "memstats.Lookups",     "memstats.Mallocs",      "memstats.Frees",
     "memstats.NumGC",      "memstats.NumForcedGC", "memstats.PauseTotalNs",
 };
 
 static int expvar_bid(struct bytes head) {
-    bool own_layout = bytes_starts_with(head, "{\n\"") && bytes_contains(head, "\n\"cmdline\": [");
-    bool memstats = bytes_contains(head, "\"memstats\":") && bytes_contains(head, "\"Alloc\":");
-    return json_stream_first_key(head).length && (own_layout || memstats) ? BID_LIKELY : BID_NO;
+    bool has_go_layout = bytes_starts_with(head, "{\n\"") && bytes_contains(head, "\n\"cmdline\": [");
+    bool has_memstats = bytes_contains(head, "\"memstats\":") && bytes_contains(head, "\"Alloc\":");
+    if (json_stream_first_key(head).length && (has_go_layout || has_memstats))
+        return BID_LIKELY;
+    return BID_NO;
 }
 
 static enum series_type series_type_of(struct bytes name) {
@@ -40,17 +43,17 @@ static void add_numbers(struct sink *sink, struct buffer *name, const cJSON *val
 }
 
 static struct error *expvar_read(struct stream *in, struct sink *sink) {
-    struct json_stream values = {.in = in};
-    cJSON *document = json_stream_next(&values);
+    struct json_stream json = {.in = in};
+    cJSON *document = json_stream_next(&json);
     if (document) {
         AUTO_BUFFER name = {0};
         add_numbers(sink, &name, document);
         json_record_add(sink, document);
     }
-    AUTO(cJSON) another = json_stream_next(&values);
+    AUTO(cJSON) another = json_stream_next(&json);
     if (another)
         sink->note = "it holds several readings with no times, so only the first is used";
-    return metrics_finish(sink, json_stream_error(&values));
+    return metrics_finish(sink, json_stream_error(&json));
 }
 
 const struct format expvar_format = {

@@ -1,8 +1,11 @@
+/* The JSON of HashiCorp's go-metrics. Each window has a "Timestamp", and lists of "Gauges", "Counters"
+ * and "Samples". */
 #include <math.h>
 
 #include "base/buffer.h"
 #include "base/timestamp.h"
 #include "formats/common/json_stream.h"
+#include "formats/common/label.h"
 #include "formats/metrics/metrics.h"
 
 #define DEFAULT_WINDOW (10 * SECOND)
@@ -21,7 +24,7 @@ static const struct go_metrics_field {
 struct go_metrics_reader {
     struct sink *sink;
     int64_t time, window;
-    struct buffer host_prefix; /* how gauges start, as in "consul.node-1."; empty if they hold no host name */
+    struct buffer host_prefix; /* how gauge names start, as in "consul.node-1."; empty if they have no host name */
     struct buffer name;
     VEC(struct label) labels;
 };
@@ -29,25 +32,26 @@ struct go_metrics_reader {
 /* Any of a reply's keys may come first, and one long list may fill the head. */
 static int go_metrics_bid(struct bytes head) {
     struct bytes key = json_stream_first_key(head);
-    bool own_key = bytes_is(key, "Timestamp") || bytes_is(key, "Points");
+    bool is_known_key = bytes_is(key, "Timestamp") || bytes_is(key, "Points");
     bool has_list = false;
     for (size_t i = 0; i < COUNT_OF(fields) && key.length; i++) {
         AUTO_FREE char *quoted = xasprintf("\"%s\"", fields[i].list);
-        own_key |= bytes_is(key, fields[i].list);
+        is_known_key = is_known_key || bytes_is(key, fields[i].list);
         has_list = has_list || bytes_contains(head, quoted);
     }
-    return own_key && has_list ? BID_CERTAIN : BID_NO;
+    return is_known_key && has_list ? BID_CERTAIN : BID_NO;
 }
 
-/* The library's own gauge has a known name, so whatever stands between the service and that is the host. */
+/* The library always reports runtime.num_goroutines, so the host is whatever comes between the service name
+ * and that. */
 static void find_host(struct go_metrics_reader *reader, const cJSON *gauges) {
-    static const char own[] = "runtime.num_goroutines";
+    static const char known_gauge[] = "runtime.num_goroutines";
     const cJSON *gauge = NULL;
     cJSON_ArrayForEach(gauge, gauges) {
         const char *name = json_text(gauge, "Name");
-        if (!name || !bytes_ends_with(bytes_of(name), own))
+        if (!name || !bytes_ends_with(bytes_of(name), known_gauge))
             continue;
-        struct bytes start = bytes_prefix(bytes_of(name), strlen(name) - strlen(own));
+        struct bytes start = bytes_prefix(bytes_of(name), strlen(name) - strlen(known_gauge));
         struct bytes host = start;
         bytes_cut(&host, '.');
         buffer_set_length(&reader->host_prefix, 0);
@@ -56,7 +60,7 @@ static void find_host(struct go_metrics_reader *reader, const cJSON *gauges) {
     }
 }
 
-/* No field gives the window's length, but a Rate is the Sum over it. */
+/* No field gives the length of the window, but Rate is Sum divided by it. */
 static void find_window(struct go_metrics_reader *reader, const cJSON *entries) {
     const cJSON *entry = NULL;
     cJSON_ArrayForEach(entry, entries) {
@@ -75,25 +79,26 @@ static labels_id read_labels(struct go_metrics_reader *reader, const cJSON *entr
     reader->labels.count = 0;
     cJSON_ArrayForEach(label, labels) {
         if (label->string && cJSON_IsString(label) && *label->valuestring)
-            vec_push(&reader->labels, (struct label){.key = pool_add_string(pool, bytes_of(label->string)),
-                                                     .text = pool_add_string(pool, bytes_of(label->valuestring))});
+            vec_push(&reader->labels, label_with_text(pool, label->string, bytes_of(label->valuestring)));
     }
-    return reader->labels.count ? pool_add_labels(pool, reader->labels.items, reader->labels.count) : 0;
+    return pool_add_labels(pool, reader->labels.items, reader->labels.count);
 }
 
 static void add_field(struct go_metrics_reader *reader, const struct go_metrics_field *field, const cJSON *entry) {
-    const char *written = json_text(entry, "Name");
-    if (!written)
+    const char *raw_name = json_text(entry, "Name");
+    if (!raw_name)
         return;
-    struct bytes name = bytes_of(written);
+    struct bytes name = bytes_of(raw_name);
     buffer_set_length(&reader->name, 0);
     if (reader->host_prefix.length && strstr(field->list, "Gauges") &&
         bytes_consume(&name, buffer_text(&reader->host_prefix)))
-        buffer_add(&reader->name, bytes_prefix(bytes_of(written), strcspn(written, ".") + 1));
+        buffer_add(&reader->name, bytes_prefix(bytes_of(raw_name), strcspn(raw_name, ".") + 1));
     buffer_add(&reader->name, name);
     buffer_add_text(&reader->name, field->suffix);
-    struct metric metric = {buffer_bytes(&reader->name), read_labels(reader, entry), field->type,
-                            field->type == SERIES_WINDOW ? reader->window : 0};
+    struct metric metric = {
+        .name = buffer_bytes(&reader->name), .labels = read_labels(reader, entry), .type = field->type};
+    if (field->type == SERIES_WINDOW)
+        metric.window = reader->window;
     metrics_add_point(reader->sink, metric, (struct point){reader->time, json_number(entry, field->key)});
 }
 
@@ -116,12 +121,12 @@ static void add_window(void *context, const cJSON *window) {
 
 static struct error *go_metrics_read(struct stream *in, struct sink *sink) {
     struct go_metrics_reader reader = {.sink = sink, .window = DEFAULT_WINDOW};
-    struct json_stream values = {.in = in};
-    json_stream_each(&values, add_window, &reader);
+    struct json_stream json = {.in = in};
+    json_stream_each(&json, add_window, &reader);
     buffer_free(&reader.host_prefix);
     buffer_free(&reader.name);
     vec_free(&reader.labels);
-    return metrics_finish(sink, json_stream_error(&values));
+    return metrics_finish(sink, json_stream_error(&json));
 }
 
 const struct format go_metrics_format = {

@@ -1,7 +1,11 @@
 #include "formats/nettrace/nettrace.h"
 
 #include "formats/metrics/metrics.h"
+#include "formats/nettrace/nettrace_counters.h"
+#include "formats/nettrace/nettrace_events.h"
+#include "formats/nettrace/nettrace_framing.h"
 #include "formats/nettrace/nettrace_profiles.h"
+#include "formats/nettrace/nettrace_samples.h"
 
 struct nettrace *nettrace_new(void) {
     struct nettrace *process = xcalloc(1, sizeof *process);
@@ -48,41 +52,56 @@ struct nettrace_reader {
 };
 
 static void handle_event(void *context, struct nettrace_event *event) {
-    const struct nettrace_reader *reading = context;
-    struct nettrace *process = reading->process;
+    const struct nettrace_reader *reader = context;
+    struct nettrace *process = reader->process;
     struct nettrace_trace *trace = vec_last(&process->traces);
     enum nettrace_provider provider = event->type->provider;
-    process->pointer_size = reading->file.pointer_size;
-    trace->start = reading->file.start;
+    process->pointer_size = reader->file.pointer_size;
+    trace->start = reader->file.start;
     trace->end = MAX(trace->end, provider == NETTRACE_RUNDOWN ? trace->start : event->time);
-    trace->has_runtime_events |= provider == NETTRACE_RUNTIME;
-    trace->has_rundown |= provider == NETTRACE_RUNDOWN;
-    trace->has_counters |= provider == NETTRACE_COUNTERS;
-    if (provider == NETTRACE_SAMPLER)
+    switch (provider) {
+    case NETTRACE_SAMPLER:
         nettrace_samples_handle(process, event);
-    else if (provider == NETTRACE_COUNTERS)
+        break;
+    case NETTRACE_COUNTERS:
+        trace->has_counters = true;
         nettrace_counters_handle(process, event);
-    else
+        break;
+    case NETTRACE_RUNTIME:
+        trace->has_runtime_events = true;
         nettrace_events_handle(process, event);
+        break;
+    case NETTRACE_RUNDOWN:
+        trace->has_rundown = true;
+        nettrace_events_handle(process, event);
+        break;
+    case NETTRACE_OTHER:
+        break;
+    }
 }
 
 struct error *nettrace_read_trace(struct nettrace *process, struct stream *in) {
     AUTO(interner) keys = interner_new();
-    struct nettrace_reader reading = {process,
-                                      {.in = in,
-                                       .stacks = process->stacks,
-                                       .memory_used = &process->memory_used,
-                                       .on_event = handle_event,
-                                       .context = &reading}};
+    struct nettrace_reader reader = {
+        .process = process,
+        .file = {.in = in,
+                 .stacks = process->stacks,
+                 .memory_used = &process->memory_used,
+                 .on_event = handle_event,
+                 .context = &reader},
+    };
     vec_push(&process->traces, (struct nettrace_trace){.keys = keys});
-    struct error *err = nettrace_file_read(&reading.file);
+    struct error *err = nettrace_framing_read(&reader.file);
     nettrace_samples_finish(process);
     nettrace_events_finish(process);
-    vec_last(&process->traces)->keys = NULL;
-    /* Not every runtime marks the end of its rundown. */
-    process->has_rundown |= vec_last(&process->traces)->has_rundown && !err;
-    process->traces.count -= vec_last(&process->traces)->start == 0;
-    process->processors = MAX(process->processors, reading.file.processors);
+
+    struct nettrace_trace *trace = vec_last(&process->traces);
+    trace->keys = NULL;
+    if (trace->has_rundown && !err) /* not every runtime marks the end of its rundown */
+        process->has_rundown = true;
+    if (trace->start == 0) /* it had no events */
+        process->traces.count--;
+    process->processors = MAX(process->processors, reader.file.processors);
     return err;
 }
 
@@ -117,17 +136,17 @@ static struct error *nettrace_read(struct stream *in, struct sink *sink) {
     if (is_netperf(stream_peek(in, FORMAT_HEAD_BYTES)))
         return error_new("it is in the netperf format of .NET Core 2, which is not supported; open it with PerfView");
     AUTO(nettrace) process = nettrace_new();
-    AUTO(error) damage = nettrace_read_trace(process, in);
-    AUTO(error) nameless = nettrace_publish(process, sink);
-    if (damage && process->traces.count) {
+    AUTO(error) read_err = nettrace_read_trace(process, in);
+    AUTO(error) publish_err = nettrace_publish(process, sink);
+    if (read_err && process->traces.count) {
         const struct nettrace_trace *trace = process->traces.items;
-        return error_new("%s, so its first %.1fs were used%s%s", error_message(damage),
-                         timestamp_seconds(trace->end - trace->start), nameless ? "; " : "",
-                         nameless ? error_message(nameless) : "");
+        return error_new("%s, so its first %.1fs were used%s%s", error_message(read_err),
+                         timestamp_seconds(trace->end - trace->start), publish_err ? "; " : "",
+                         publish_err ? error_message(publish_err) : "");
     }
     if (!(sink->skipped_shapes & SHAPE_PROFILES) && sink->evidence->profiles.count == 0)
         sink->note = "a .NET trace with no samples, and no allocation, contention or exception events";
-    return damage ? TAKE(damage) : TAKE(nameless);
+    return read_err ? TAKE(read_err) : TAKE(publish_err);
 }
 
 const struct format nettrace_format = {

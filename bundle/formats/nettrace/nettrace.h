@@ -1,4 +1,13 @@
-/* .NET's EventPipe traces, versions 4 to 6. Everything that comes out survives pprof and Prometheus text.
+/* .NET's EventPipe traces (.nettrace), versions 4 to 6. A trace is a sequence of blocks, which hold event types,
+ * stacks of addresses, or events. Method names come only at the end, in the "rundown". So reading has two phases:
+ *
+ *   1. nettrace_read_trace sums the events by second and by stack, into nettrace_process.h.
+ *      nettrace_framing.h finds the blocks, and nettrace_file.h and nettrace_metadata.h decode them.
+ *      nettrace_samples.h, nettrace_events.h and nettrace_counters.h handle the three kinds of event.
+ *   2. nettrace_publish names the stacks (nettrace_stacks.h, nettrace_calls.h, nettrace_name.h), and builds the
+ *      profiles (nettrace_profiles.h, nettrace_cpu.h, nettrace_threads.h) and the series.
+ *
+ * All of the output can be stored as pprof and Prometheus text. The profiles are:
  *
  *   kind       span      sample types            labels                        from
  *   cpu        window    samples, cpu                                          samples of threads that ran
@@ -8,53 +17,44 @@
  *   allocs     window    samples, alloc_space    type                          allocation ticks
  *   exception  window    exceptions              type                          exception events, without the message
  *
- * A trace gives one window of each kind for every ten seconds or more, and a thread snapshot for every second or more.
- * The stack of a thread that waits ends in [lock], [condition], [sleep], [network], [disk] or [other].
+ * Windows are at least ten seconds long, and thread snapshots at least a second apart. The stack of a waiting thread
+ * ends in a marker for the kind of wait (model/wait_marker.h).
  *
- * Series have a point each second, at a whole millisecond:
+ * Series have a point each second, rounded down to a millisecond:
  *
  *   dotnet_NAME, dotnet_NAME_total          an event counter, with _ for -: a gauge, or the sum of its increments.
  *                                           Those that are not System.Runtime's have the label `provider`
- *   dotnet_processors                       always there; it marks a target as .NET
+ *   dotnet_processors                       always present; it marks a target as .NET
  *   dotnet_heap_after_gc_bytes              only for the seconds in which a collection ended
  *   dotnet_gc_pause_seconds_total, dotnet_gc_collections_total, dotnet_gc_full_collections_total
  *   dotnet_threadpool_starved_total         threads added because the pool's workers were blocked
  *
- * No text of the traced program comes out but the names of its methods, types and counters. */
+ * The only text from the traced program in the output is the names of its methods, types and counters. */
 #pragma once
 
-#include "base/buffer.h"
 #include "formats/common/format.h"
 
 extern const struct format nettrace_format;
 
-/* What the traces of one process hold. They share their methods' names, their counters and their locks' owners, so
- * the samples, the events and the rundown may each be a trace of its own. */
+/* The traces of one process. They share method names, counters and lock owners, so the samples, the events and the
+ * rundown may each come in a separate trace. */
 struct nettrace;
 
 struct nettrace *nettrace_new(void);
 void nettrace_free(struct nettrace *process);
 DEFINE_AUTO(nettrace, nettrace_free)
 
-/* Reads one trace, which is not compressed. What came before an error is kept. Add those with samples by time. */
+/* Reads one uncompressed trace. Whatever came before an error is kept. Traces with samples must be read in order. */
 struct error *nettrace_read_trace(struct nettrace *process, struct stream *in) MUST_USE;
 
-/* The `cpu-usage` counter is a share of the processors that the runtime may use, while a trace's header has the
- * machine's. Call this where a CPU quota, rounded up, makes them fewer. */
+/* The `cpu-usage` counter is a share of the processors that the runtime may use, but a trace's header has the machine's
+ * count. Call this if a CPU quota, rounded up, is lower. */
 void nettrace_limit_processors(struct nettrace *process, uint32_t processors);
 
-/* Puts the profiles and series of all traces so far in `sink`, which needs `pool` and `evidence`. It may be called
- * again after more were added. The error says that methods lack their names; all is given even so. */
+/* Adds the profiles and series of all traces so far to `sink`, which needs `pool` and `evidence`. It may be called
+ * again after more traces. It fails if method names are missing, but still publishes everything. */
 struct error *nettrace_publish(struct nettrace *process, struct sink *sink) MUST_USE;
 
-/* Gives the managed frames in a profile that the kernel sampled the names and the order that they have in a trace.
- * Names from the runtime's perf map are rewritten, and bare addresses are looked up in the traces so far. */
+/* Rewrites a profile that the kernel sampled, so that its managed frames look as they do in a trace. Names from the
+ * runtime's perf map are normalized, and bare addresses are looked up in the traces so far. */
 void nettrace_symbolize_native(struct nettrace *process, struct profile *profile);
-
-/* Appends a method's name as its author knows it, from the type and method that the runtime or its perf map gives:
- * "Shop.Cart+<Add>d__3" and "MoveNext" are Shop.Cart.Add, "Shop.Cart+<>c" and "<Add>b__3_1" are
- * Shop.Cart.Add.lambda1, and type arguments are left out. Frame roles go by these names. */
-void nettrace_name_add(struct buffer *out, struct bytes type, struct bytes method);
-
-/* The same, from a perf map's "void [Shop] Shop.Cart::Add(int32)[Optimized]". False if that is not its form. */
-bool nettrace_name_add_from_perf_map(struct buffer *out, struct bytes mapped);

@@ -2,11 +2,11 @@
 
 enum { MAX_FRAMES_CHECKED = 4 };
 
-/* The base library's methods in which a thread leaves managed code, by how their names start. Inlining changes which of
- * them is the leaf, so the few frames above it count too. */
+/* Prefixes of the base library's methods in which a thread leaves managed code. Inlining changes which of them is the
+ * leaf, so most also count a few frames further up. */
 static const struct {
-    const char *start;
-    enum nettrace_activity doing;
+    const char *prefix;
+    enum nettrace_activity activity;
     bool only_as_leaf;
 } known_methods[] = {
     {"System.Threading.Monitor.Enter", THREAD_ACTIVITY_LOCK, false},
@@ -59,47 +59,55 @@ static bool is_base_library(struct bytes name) {
            bytes_starts_with(name, "dynamicClass.IL_STUB") || bytes_starts_with(name, "ILStubClass.");
 }
 
-/* A lock is made of other waits, so it counts wherever it stands among them. */
-enum nettrace_activity nettrace_calls_activity(const struct nettrace_calls *all) {
-    enum nettrace_activity doing = THREAD_ACTIVITY_UNKNOWN;
-    size_t leaf = 0;
-    for (size_t i = 0; i < MIN(all->list.count, MAX_FRAMES_CHECKED); i++) {
-        struct bytes name = all->list.items[i].name;
-        if (!is_base_library(name))
-            break;
-        leaf += i == leaf && bytes_contains(name, "IL_STUB");
-        for (size_t row = 0; row < COUNT_OF(known_methods); row++)
-            if ((!doing || known_methods[row].doing == THREAD_ACTIVITY_LOCK) &&
-                (i == leaf || !known_methods[row].only_as_leaf) && bytes_starts_with(name, known_methods[row].start))
-                doing = known_methods[row].doing;
-    }
-    return doing;
+static enum nettrace_activity activity_of_method(struct bytes name, bool is_leaf) {
+    for (size_t i = 0; i < COUNT_OF(known_methods); i++)
+        if ((is_leaf || !known_methods[i].only_as_leaf) && bytes_starts_with(name, known_methods[i].prefix))
+            return known_methods[i].activity;
+    return THREAD_ACTIVITY_UNKNOWN;
 }
 
-bool nettrace_calls_lookup(const struct nettrace_calls *all, uint64_t address, struct nettrace_call *call) {
-    const struct address_range *method = address_ranges_find(&all->process->methods, address);
+/* The innermost known method decides, except that a lock always wins, because it is built from other waits. */
+enum nettrace_activity nettrace_calls_activity(const struct nettrace_calls *calls) {
+    enum nettrace_activity activity = THREAD_ACTIVITY_UNKNOWN;
+    size_t leaf = 0;
+    for (size_t i = 0; i < MIN(calls->list.count, MAX_FRAMES_CHECKED); i++) {
+        struct bytes name = calls->list.items[i].name;
+        if (!is_base_library(name))
+            break;
+        if (i == leaf && bytes_contains(name, "IL_STUB"))
+            leaf++;
+        enum nettrace_activity found = activity_of_method(name, i == leaf);
+        if (activity == THREAD_ACTIVITY_UNKNOWN || found == THREAD_ACTIVITY_LOCK)
+            activity = found;
+    }
+    return activity;
+}
+
+bool nettrace_calls_lookup(const struct nettrace_calls *calls, uint64_t address, struct nettrace_call *call) {
+    const struct address_range *method = address_ranges_find(&calls->process->methods, address);
     if (method) {
-        call->name = interner_key(all->process->texts, (uint32_t)(method->value / 2));
+        call->name = interner_key(calls->process->texts, (uint32_t)(method->value / 2));
         call->is_state_machine = method->value % 2;
     }
     return method;
 }
 
-/* After a whole rundown, an address with no method is one of the runtime's stubs, which says nothing. */
-static void resolve_addresses(struct nettrace_calls *all, uint32_t stack) {
-    const struct nettrace *process = all->process;
-    struct cursor addresses = cursor_over(interner_key(process->stacks, stack));
-    all->list.count = 0;
-    for (bool leaf = true; cursor_remaining(&addresses); leaf = false) {
-        struct nettrace_call call = {.name = bytes_of("")};
-        memcpy(&call.address, cursor_bytes(&addresses, sizeof call.address).data, sizeof call.address);
-        /* A return address may be just past its method's end. */
-        if (nettrace_calls_lookup(all, call.address - !leaf, &call) || !process->has_rundown)
-            vec_push(&all->list, call);
+/* After a complete rundown, an address with no method is one of the runtime's stubs, and is dropped. */
+static void resolve_addresses(struct nettrace_calls *calls, uint32_t stack) {
+    const struct nettrace *process = calls->process;
+    struct bytes key = interner_key(process->stacks, stack);
+    const uint64_t *addresses = (const void *)key.data;
+    calls->list.count = 0;
+    for (size_t i = 0; i < key.length / sizeof *addresses; i++) {
+        struct nettrace_call call = {.name = bytes_of(""), .address = addresses[i]};
+        /* A return address may be just past the end of its method. */
+        uint64_t address = i == 0 ? call.address : call.address - 1;
+        if (nettrace_calls_lookup(calls, address, &call) || !process->has_rundown)
+            vec_push(&calls->list, call);
     }
 }
 
-/* The framework may have left the stack by a tail call, so that a middleware seems to call the endpoint. */
+/* The framework's own frame may be gone after a tail call, so that a middleware appears to call the endpoint. */
 static bool calls_endpoints(struct bytes name) {
     return bytes_starts_with(name, "Microsoft.AspNetCore.") || bytes_ends_with(name, ".Invoke") ||
            bytes_ends_with(name, ".InvokeAsync") || bytes_contains(name, ".Main.lambda") ||
@@ -107,57 +115,64 @@ static bool calls_endpoints(struct bytes name) {
 }
 
 /* ASP.NET Core calls each endpoint from a method that it generates. */
-static bool is_endpoint_caller(const struct nettrace_calls *all, size_t at) {
-    return at + 1 < all->list.count && bytes_starts_with(all->list.items[at].name, "dynamicClass.lambda_method") &&
-           calls_endpoints(all->list.items[at + 1].name);
+static bool is_endpoint_caller(const struct nettrace_calls *calls, size_t i) {
+    return i + 1 < calls->list.count && bytes_starts_with(calls->list.items[i].name, "dynamicClass.lambda_method") &&
+           calls_endpoints(calls->list.items[i + 1].name);
 }
 
 static bool is_platform(struct bytes name) {
     return is_base_library(name) || bytes_starts_with(name, "Microsoft.");
 }
 
-/* Finds, for each such caller, one of the program's methods that any stack shows it calling. */
-void nettrace_calls_init(struct nettrace_calls *all, const struct nettrace *process) {
-    *all = (struct nettrace_calls){.process = process, .callers = interner_new()};
-    for (uint32_t stack = 0; stack < interner_count(all->process->stacks); stack++) {
-        resolve_addresses(all, stack);
-        struct bytes below = {0};
-        for (size_t at = 0; at < all->list.count; at++) {
-            struct bytes name = all->list.items[at].name;
-            struct bytes *callee = below.length && is_endpoint_caller(all, at)
-                                       ? vec_at(&all->callees, interner_add(all->callers, name))
-                                       : NULL;
-            if (callee && (!callee->length || strcmp(below.data, callee->data) < 0))
+/* Records which of the program's methods the generated callers in the current stack call. If a caller has several, the
+ * first in alphabetical order is kept. */
+static void record_endpoint_callees(struct nettrace_calls *calls) {
+    struct bytes below = {0};
+    for (size_t i = 0; i < calls->list.count; i++) {
+        struct bytes name = calls->list.items[i].name;
+        if (below.length && is_endpoint_caller(calls, i)) {
+            struct bytes *callee = vec_at(&calls->callees, interner_add(calls->callers, name));
+            if (!callee->length || strcmp(below.data, callee->data) < 0)
                 *callee = below;
-            below = bytes_starts_with(name, "System.Runtime.CompilerServices.")     ? below
-                    : is_platform(name) || bytes_starts_with(name, "dynamicClass.") ? (struct bytes){0}
-                                                                                    : name;
         }
+        if (bytes_starts_with(name, "System.Runtime.CompilerServices."))
+            continue;
+        bool is_app = !is_platform(name) && !bytes_starts_with(name, "dynamicClass.");
+        below = is_app ? name : (struct bytes){0};
     }
 }
 
-/* A small endpoint is compiled into its generated caller. Where none of the program's methods is below that, it stands
- * for the endpoint, or a middleware would be blamed. */
-static void name_inlined_endpoint(struct nettrace_calls *all) {
-    size_t at = 0;
-    while (at < all->list.count && (all->list.items[at].native || is_platform(all->list.items[at].name)))
-        at++;
-    if (!is_endpoint_caller(all, at))
-        return;
-    struct bytes *name = &all->list.items[at].name;
-    uint32_t caller = interner_find(all->callers, *name);
-    buffer_set_length(&all->name, 0);
-    if (caller < all->callees.count)
-        buffer_printf(&all->name, "%s.caller", all->callees.items[caller].data);
-    else
-        buffer_printf(&all->name, "InlinedEndpoint.%s", name->data + strlen("dynamicClass.lambda_"));
-    *name = buffer_bytes(&all->name);
+void nettrace_calls_init(struct nettrace_calls *calls, const struct nettrace *process) {
+    *calls = (struct nettrace_calls){.process = process, .callers = interner_new()};
+    for (uint32_t stack = 0; stack < interner_count(process->stacks); stack++) {
+        resolve_addresses(calls, stack);
+        record_endpoint_callees(calls);
+    }
 }
 
-void nettrace_calls_load(struct nettrace_calls *all, uint32_t stack) {
-    resolve_addresses(all, stack);
-    vec_each(call, &all->list)
-        all->has_missing_names |= !call->name.length && !all->process->has_rundown;
+/* A small endpoint is inlined into its generated caller. If none of the program's methods is below that caller, the
+ * caller is renamed to stand for the endpoint. Otherwise a middleware would be blamed. */
+static void name_inlined_endpoint(struct nettrace_calls *calls) {
+    size_t i = 0;
+    while (i < calls->list.count && (calls->list.items[i].native || is_platform(calls->list.items[i].name)))
+        i++;
+    if (!is_endpoint_caller(calls, i))
+        return;
+    struct bytes *name = &calls->list.items[i].name;
+    uint32_t caller = interner_find(calls->callers, *name);
+    buffer_set_length(&calls->name, 0);
+    if (caller < calls->callees.count)
+        buffer_printf(&calls->name, "%s.caller", calls->callees.items[caller].data);
+    else
+        buffer_printf(&calls->name, "InlinedEndpoint.%s", name->data + strlen("dynamicClass.lambda_"));
+    *name = buffer_bytes(&calls->name);
+}
+
+void nettrace_calls_load(struct nettrace_calls *calls, uint32_t stack) {
+    resolve_addresses(calls, stack);
+    vec_each(call, &calls->list)
+        if (!call->name.length && !calls->process->has_rundown)
+            calls->has_missing_names = true;
 }
 
 static bool is_task_machinery(struct bytes name) {
@@ -168,35 +183,41 @@ static bool resumes_continuation(struct bytes name) {
     return bytes_ends_with(name, ".Task.RunContinuations") || bytes_ends_with(name, ".SignalCompletion");
 }
 
-/* The position of the next call that is worth a frame. An async method is on the stack twice, as the stub that starts
- * its state machine and as that machine. And one that ends resumes its caller on top of itself, though it has no part
- * in what that does next. */
-static size_t next_call(const struct nettrace_calls *all, size_t at, size_t *plumbing_end) {
-    const struct nettrace_call *calls = all->list.items;
-    size_t count = all->list.count;
-    if (*plumbing_end <= at)
-        for (*plumbing_end = at + 1; *plumbing_end < count && !calls[*plumbing_end].is_state_machine &&
-                                     is_task_machinery(calls[*plumbing_end].name);)
-            ++*plumbing_end;
-    size_t end = *plumbing_end;
-    if (end == count)
-        return at + 1;
-    bool stub =
-        calls[at].is_state_machine && !calls[end].is_state_machine && bytes_equal(calls[at].name, calls[end].name);
-    return stub || (calls[end].is_state_machine && resumes_continuation(calls[at].name)) ? end + 1 : at + 1;
+/* Returns the index of the first call from `i` on that is not task machinery, or the depth of the stack. */
+static size_t skip_task_machinery(const struct nettrace_calls *calls, size_t i) {
+    while (i < calls->list.count && !calls->list.items[i].is_state_machine &&
+           is_task_machinery(calls->list.items[i].name))
+        i++;
+    return i;
 }
 
-void nettrace_calls_simplify(struct nettrace_calls *all) {
-    name_inlined_endpoint(all);
+/* Whether `outer`, and the task machinery between it and `inner`, should be dropped. There are two cases. An async
+ * method is on the stack twice: as its state machine, and as the stub that started it. And an async method that
+ * finishes resumes its awaiter on top of its own frame, although it has no part in what the awaiter does next. */
+static bool is_async_artifact(const struct nettrace_call *inner, const struct nettrace_call *outer) {
+    if (outer->is_state_machine)
+        return resumes_continuation(inner->name);
+    return inner->is_state_machine && bytes_equal(inner->name, outer->name);
+}
+
+void nettrace_calls_simplify(struct nettrace_calls *calls) {
+    name_inlined_endpoint(calls);
+    struct nettrace_call *list = calls->list.items;
     size_t kept = 0;
-    for (size_t at = 0, plumbing_end = 0; at < all->list.count; at = next_call(all, at, &plumbing_end))
-        all->list.items[kept++] = all->list.items[at];
-    all->list.count = kept;
+    size_t outer = 0;
+    for (size_t i = 0; i < calls->list.count; i++) {
+        if (outer <= i)
+            outer = skip_task_machinery(calls, i + 1);
+        list[kept++] = list[i];
+        if (outer < calls->list.count && is_async_artifact(&list[i], &list[outer]))
+            i = outer;
+    }
+    calls->list.count = kept;
 }
 
-void nettrace_calls_free(struct nettrace_calls *all) {
-    vec_free(&all->list);
-    vec_free(&all->callees);
-    interner_free(all->callers);
-    buffer_free(&all->name);
+void nettrace_calls_free(struct nettrace_calls *calls) {
+    vec_free(&calls->list);
+    vec_free(&calls->callees);
+    interner_free(calls->callers);
+    buffer_free(&calls->name);
 }

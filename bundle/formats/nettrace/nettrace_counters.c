@@ -1,18 +1,19 @@
-/* Series: the event counters, and what is counted of the runtime's events. */
+#include "formats/nettrace/nettrace_counters.h"
+
 #include <ctype.h>
 #include <math.h>
 
+#include "formats/common/label.h"
 #include "formats/metrics/metrics.h"
-#include "formats/nettrace/nettrace_process.h"
 
 enum { CODE_SINGLE = 13, CODE_DOUBLE = 14, CODE_STRING = 18 };
 
 static struct nettrace_series *find_or_add_series(struct nettrace *process, struct bytes name, struct bytes provider,
-                                                  bool increments) {
+                                                  bool is_counter) {
     uint32_t key[] = {nettrace_process_intern(process, name), nettrace_process_intern(process, provider)};
     struct nettrace_series *series = vec_at(&process->series, interner_add(process->series_keys, KEY_OF(key)));
     if (series->points.count == 0) {
-        *series = (struct nettrace_series){.name = key[0], .provider = key[1], .is_counter = increments};
+        *series = (struct nettrace_series){.name = key[0], .provider = key[1], .is_counter = is_counter};
         process->memory_used += 4 * sizeof *series;
     }
     return series;
@@ -23,30 +24,39 @@ static void add_point(struct nettrace *process, struct nettrace_series *series, 
     process->memory_used += sizeof point;
 }
 
-/* Within a second, increments add up, but for the zeros that mark a trace's ends. Of a level the least is kept, which
- * has the least garbage in it. */
-void nettrace_counters_add(struct nettrace *process, const char *name, bool increments, struct point point) {
-    struct nettrace_series *series = find_or_add_series(process, bytes_of(name), bytes_of(""), increments);
+/* Points within one second are merged. Increments add up, except for the zeros that mark the ends of a trace. A gauge
+ * keeps its minimum, which for a heap includes the least garbage. */
+void nettrace_counters_add(struct nettrace *process, const char *name, bool is_counter, struct point point) {
+    struct nettrace_series *series = find_or_add_series(process, bytes_of(name), bytes_of(""), is_counter);
     struct point *last = series->points.count ? vec_last(&series->points) : NULL;
-    if (!last || last->time / SECOND != point.time / SECOND || (increments && (point.value == 0 || last->value == 0)))
+    bool is_new_second = !last || last->time / SECOND != point.time / SECOND;
+    if (is_new_second || (is_counter && (point.value == 0 || last->value == 0)))
         add_point(process, series, point);
+    else if (is_counter)
+        last->value += point.value;
     else
-        last->value = increments ? last->value + point.value : fmin(last->value, point.value);
+        last->value = fmin(last->value, point.value);
 }
 
+/* `code` is a System.TypeCode. One that is not a number counts as an overrun. */
 static double read_number(struct cursor *in, uint8_t code) {
     static const uint8_t sizes[] = {[3] = 4, 2, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8};
-    size_t size = code < COUNT_OF(sizes) ? sizes[code] : 0;
-    union {
-        uint64_t bits;
-        double wide;
-    } as = {cursor_little_endian(in, size)};
-    union {
-        uint32_t bits;
-        float narrow;
-    } as_single = {(uint32_t)as.bits};
-    in->overrun |= size == 0;
-    return code == CODE_DOUBLE ? as.wide : code == CODE_SINGLE ? as_single.narrow : (double)as.bits;
+    if (code >= COUNT_OF(sizes) || sizes[code] == 0) {
+        in->overrun = true;
+        return 0;
+    }
+    uint64_t bits = cursor_little_endian(in, sizes[code]);
+    if (code == CODE_DOUBLE) {
+        double value = 0;
+        memcpy(&value, &bits, sizeof value);
+        return value;
+    }
+    if (code == CODE_SINGLE) {
+        float value = 0;
+        memcpy(&value, &(uint32_t){(uint32_t)bits}, sizeof value);
+        return value;
+    }
+    return (double)bits;
 }
 
 void nettrace_counters_handle(struct nettrace *process, struct nettrace_event *event) {
@@ -62,8 +72,11 @@ void nettrace_counters_handle(struct nettrace *process, struct nettrace_event *e
         if (field->role < NETTRACE_MEAN || event->payload.overrun || !name->length || !isfinite(value))
             continue;
         for (size_t i = 0; i < name->length; i++)
-            name->data[i] = isalnum((unsigned char)name->data[i]) ? name->data[i] : '_';
-        struct bytes provider = bytes_of(strcmp(type->provider_name, "System.Runtime") ? type->provider_name : "");
+            if (!isalnum((unsigned char)name->data[i]))
+                name->data[i] = '_';
+        struct bytes provider = bytes_of(type->provider_name);
+        if (bytes_is(provider, "System.Runtime"))
+            provider = bytes_of("");
         add_point(process, find_or_add_series(process, buffer_bytes(name), provider, field->role == NETTRACE_INCREMENT),
                   (struct point){event->time, value});
         return;
@@ -73,21 +86,22 @@ void nettrace_counters_handle(struct nettrace *process, struct nettrace_event *e
 static int compare_points(const void *left, const void *right) {
     const struct point *a = left;
     const struct point *b = right;
-    return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->value, b->value);
+    if (a->time != b->time)
+        return COMPARE(a->time, b->time);
+    return COMPARE(a->value, b->value);
 }
 
-/* The first `cpu-usage` is over an unknown time before the trace. */
+/* The first `cpu-usage` reading covers an unknown time before the trace, and is skipped. */
 static size_t first_valid_point(const struct nettrace *process, const struct nettrace_series *series) {
-    return bytes_is(interner_key(process->texts, series->name), "cpu_usage");
+    return bytes_is(interner_key(process->texts, series->name), "cpu_usage") ? 1 : 0;
 }
 
 static void publish_series(const struct nettrace *process, const struct nettrace_series *series, struct sink *sink) {
     AUTO_FREE char *name =
         xasprintf("dotnet_%s%s", interner_key(process->texts, series->name).data, series->is_counter ? "_total" : "");
-    struct label provider = {.key = pool_add_string(sink->pool, bytes_of("provider")),
-                             .text = pool_add_string(sink->pool, interner_key(process->texts, series->provider))};
+    struct bytes provider = interner_key(process->texts, series->provider);
     struct metric metric = {.name = bytes_of(name),
-                            .labels = pool_add_labels(sink->pool, &provider, provider.text ? 1 : 0),
+                            .labels = label_set_of_one(sink->pool, "provider", provider),
                             .type = series->is_counter ? SERIES_COUNTER : SERIES_GAUGE};
     double total = 0;
     for (size_t i = first_valid_point(process, series); i < series->points.count; i++) {
@@ -108,7 +122,7 @@ void nettrace_counters_publish(struct nettrace *process, struct sink *sink) {
                           (struct point){process->traces.items[0].start, nettrace_process_processors(process)});
 }
 
-/* A point is about the time since the one before. */
+/* Each point describes the time since the previous one, and is weighted by how much of that is in the range. */
 double nettrace_counters_mean(const struct nettrace *process, const char *name, int64_t start, int64_t end) {
     uint32_t key[] = {interner_find(process->texts, bytes_of(name)), interner_find(process->texts, bytes_of(""))};
     uint32_t id = interner_find(process->series_keys, KEY_OF(key));
@@ -119,11 +133,14 @@ double nettrace_counters_mean(const struct nettrace *process, const char *name, 
     double covered = 0;
     for (size_t i = 1; i < series->points.count; i++) {
         const struct point *point = &series->points.items[i];
-        double shared = timestamp_seconds(MIN(end, point->time) - MAX(start, point[-1].time));
-        if (shared <= 0)
+        double overlap = timestamp_seconds(MIN(end, point->time) - MAX(start, point[-1].time));
+        if (overlap <= 0)
             continue;
-        sum += shared * point->value / (series->is_counter ? timestamp_seconds(point->time - point[-1].time) : 1);
-        covered += shared;
+        if (series->is_counter)
+            sum += overlap * point->value / timestamp_seconds(point->time - point[-1].time);
+        else
+            sum += overlap * point->value;
+        covered += overlap;
     }
     return covered > 0 ? sum / covered : NAN;
 }

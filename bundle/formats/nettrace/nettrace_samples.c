@@ -1,22 +1,27 @@
-/* The sample profiler stops all managed threads, and writes a sample for each: a round. Rounds come less often than the
- * header says, and less often still under load, so each stands for the time since the one before. */
-#include "formats/nettrace/nettrace_process.h"
+#include "formats/nettrace/nettrace_samples.h"
 
-/* A longer gap is lost events, or a process that was stopped. */
+/* A longer gap means that events were lost, or that the process was stopped. */
 #define MAX_ROUND_WEIGHT (250 * MILLISECOND)
 
 enum { SAMPLE_MANAGED = 2 };
 
+static enum nettrace_run_class classify_position(const struct nettrace_position *position, int64_t now) {
+    if (position->managed)
+        return RUN_MANAGED;
+    if (now - position->since >= NETTRACE_PARKED_TIME)
+        return RUN_PARKED;
+    if (now - position->since >= NETTRACE_LONG_NATIVE_TIME)
+        return RUN_NATIVE_LONG;
+    return RUN_NATIVE_BRIEF;
+}
+
 static void flush_pending(struct nettrace *process, struct nettrace_thread *thread, int64_t now) {
     if (thread->pending.count == 0)
         return;
-    int64_t stayed = now - thread->position.since;
-    enum nettrace_run_class stay = stayed >= NETTRACE_PARKED_TIME        ? RUN_PARKED
-                                   : stayed >= NETTRACE_LONG_NATIVE_TIME ? RUN_NATIVE_LONG
-                                                                         : RUN_NATIVE_BRIEF;
-    thread->pending.key.detail = thread->position.managed ? RUN_MANAGED : stay;
+    thread->pending.key.detail = classify_position(&thread->position, now);
     nettrace_process_add_sum(process, thread->pending);
-    thread->pending.count = thread->pending.amount = 0;
+    thread->pending.count = 0;
+    thread->pending.amount = 0;
 }
 
 static void keep_round(struct nettrace *process) {
@@ -25,18 +30,20 @@ static void keep_round(struct nettrace *process) {
     process->round.positions = (nettrace_positions){0};
 }
 
-/* The first whole round of a trace is kept, and then the last of each second. The very last may be cut short. */
+/* Keeps the first complete round of a trace, and then the last round of each second. The very last round is not kept,
+ * because it may be incomplete. */
 static void start_round(struct nettrace *process, int64_t time) {
     struct nettrace_trace *trace = vec_last(&process->traces);
-    int64_t before = process->round.time;
-    if (before && (before == trace->first_sample ||
-                   nettrace_process_second(process, time) > nettrace_process_second(process, before)))
+    int64_t previous = process->round.time;
+    if (previous && (previous == trace->first_sample ||
+                     nettrace_process_second(process, time) > nettrace_process_second(process, previous)))
         keep_round(process);
     process->round.positions.count = 0;
-    process->round.time = MAX(time, before);
-    process->round_weight = before ? MIN(process->round.time - before, MAX_ROUND_WEIGHT) : 0;
+    process->round.time = MAX(time, previous);
+    process->round_weight = previous ? MIN(process->round.time - previous, MAX_ROUND_WEIGHT) : 0;
     process->round_number++;
-    trace->first_sample = before ? trace->first_sample : time;
+    if (!previous)
+        trace->first_sample = time;
     trace->last_sample = process->round.time;
 }
 

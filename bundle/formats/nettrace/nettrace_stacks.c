@@ -1,6 +1,6 @@
 #include "formats/nettrace/nettrace_stacks.h"
 
-#include "formats/nettrace/nettrace_calls.h"
+#include "formats/nettrace/nettrace_name.h"
 #include "model/stack_rewrite.h"
 #include "model/wait_marker.h"
 
@@ -22,8 +22,8 @@ struct nettrace_stacks {
     const struct nettrace *process;
     struct pool *pool;
     struct nettrace_stack_info *info;
-    uint8_t *leaf_counts; /* by method: at how many addresses its threads were stopped, up to MANY_LEAF_ADDRESSES */
-    bool *has_contention; /* by a method's name: a thread has waited for a lock right there */
+    uint8_t *leaf_counts; /* by method: how many distinct leaf addresses it has, up to MANY_LEAF_ADDRESSES */
+    bool *has_contention; /* by method name: it is the leaf of a contention event */
     struct nettrace_calls calls;
     frame_list frames;
 };
@@ -46,18 +46,25 @@ static bool *contention_slot(const struct nettrace_stacks *stacks, uint32_t stac
 }
 
 static void record_sum(struct nettrace_stacks *stacks, struct interner *leaves, struct nettrace_key key) {
-    stacks->info[key.stack].contended |= key.kind == SUM_CONTENTION && key.stack;
-    bool *locks = key.kind == SUM_CONTENTION ? contention_slot(stacks, key.stack) : NULL;
-    if (locks)
-        *locks = true;
+    struct nettrace_stack_info *info = &stacks->info[key.stack];
+    if (key.kind == SUM_CONTENTION) {
+        if (key.stack)
+            info->contended = true;
+        bool *has_contention = contention_slot(stacks, key.stack);
+        if (has_contention)
+            *has_contention = true;
+    }
     if (key.kind != SUM_SAMPLES || key.detail == RUN_MANAGED)
         return;
-    stacks->info[key.stack].parked |= key.detail == RUN_PARKED;
+    if (key.detail == RUN_PARKED)
+        info->parked = true;
     uint64_t leaf = leaf_address(stacks->process, key.stack);
-    uint32_t known = interner_count(leaves);
-    uint8_t *stops = interner_add(leaves, KEY_OF(leaf)) == known ? leaf_count_slot(stacks, key.stack) : NULL;
-    if (stops && *stops < MANY_LEAF_ADDRESSES)
-        ++*stops;
+    uint32_t next_id = interner_count(leaves);
+    if (interner_add(leaves, KEY_OF(leaf)) != next_id)
+        return;
+    uint8_t *leaf_count = leaf_count_slot(stacks, key.stack);
+    if (leaf_count && *leaf_count < MANY_LEAF_ADDRESSES)
+        *leaf_count += 1;
 }
 
 struct nettrace_stacks *nettrace_stacks_new(struct nettrace *process, struct pool *pool) {
@@ -84,59 +91,69 @@ void nettrace_stacks_free(struct nettrace_stacks *stacks) {
     free(stacks);
 }
 
+static frame_id frame_of_call(struct pool *pool, const struct nettrace_call *call) {
+    if (call->native)
+        return call->native;
+    if (!call->name.length)
+        return pool_add_unnamed_frame(pool, call->address, 0);
+    return pool_add_frame(pool, (struct frame){.function = pool_add_function(pool, call->name)});
+}
+
 static stack_id stack_of_calls(struct nettrace_stacks *stacks) {
     nettrace_calls_simplify(&stacks->calls);
     stacks->frames.count = 0;
-    vec_each(call, &stacks->calls.list) {
-        struct frame frame = {.function = pool_add_function(stacks->pool, call->name)};
-        vec_push(&stacks->frames, call->native     ? call->native
-                                  : frame.function ? pool_add_frame(stacks->pool, frame)
-                                                   : pool_add_unnamed_frame(stacks->pool, call->address, 0));
-    }
+    vec_each(call, &stacks->calls.list)
+        vec_push(&stacks->frames, frame_of_call(stacks->pool, call));
     return pool_add_stack(stacks->pool, stacks->frames.items, stacks->frames.count);
 }
 
-/* Before .NET 10 a wait for a monitor has no frame of its own. One that began before the trace has no event either, and
- * is known by the waits of other threads in the same method. */
+/* Before .NET 10, a wait for a monitor has no frame of its own. If it began before the trace it has no event either,
+ * and is inferred from other threads' waits in the same method. */
 static bool waits_for_monitor(const struct nettrace_stacks *stacks, uint32_t stack) {
-    const bool *locks = contention_slot(stacks, stack);
-    return stacks->info[stack].contended || (stacks->info[stack].parked && locks && *locks);
+    const bool *has_contention = contention_slot(stacks, stack);
+    return stacks->info[stack].contended || (stacks->info[stack].parked && has_contention && *has_contention);
 }
 
 static const struct nettrace_stack_info *resolve(struct nettrace_stacks *stacks, uint32_t stack) {
-    struct nettrace_stack_info *known = &stacks->info[stack];
-    if (known->is_resolved)
-        return known;
+    struct nettrace_stack_info *info = &stacks->info[stack];
+    if (info->is_resolved)
+        return info;
     nettrace_calls_load(&stacks->calls, stack);
-    enum nettrace_activity doing = nettrace_calls_activity(&stacks->calls);
-    known->is_resolved = true;
-    known->activity = !doing && waits_for_monitor(stacks, stack) ? THREAD_ACTIVITY_LOCK : doing;
-    known->plain = stack_of_calls(stacks);
-    return known;
+    enum nettrace_activity activity = nettrace_calls_activity(&stacks->calls);
+    info->is_resolved = true;
+    if (activity == THREAD_ACTIVITY_UNKNOWN && waits_for_monitor(stacks, stack))
+        activity = THREAD_ACTIVITY_LOCK;
+    info->activity = activity;
+    info->plain = stack_of_calls(stacks);
+    return info;
 }
 
 enum nettrace_activity nettrace_stacks_activity(struct nettrace_stacks *stacks, uint32_t stack) {
     return resolve(stacks, stack)->activity;
 }
 
-/* A call of native code always returns to the same address. A method that is stopped at many was running. */
 enum nettrace_run_class nettrace_stacks_run_class(struct nettrace_stacks *stacks, struct nettrace_key sample) {
-    const struct nettrace_stack_info *known = resolve(stacks, sample.stack);
-    if (nettrace_stacks_is_wait(known->activity))
+    const struct nettrace_stack_info *info = resolve(stacks, sample.stack);
+    if (nettrace_stacks_is_wait(info->activity))
         return RUN_CLASS_COUNT;
-    if (known->activity == THREAD_ACTIVITY_WORK || sample.detail == RUN_MANAGED)
+    if (info->activity == THREAD_ACTIVITY_WORK || sample.detail == RUN_MANAGED)
         return RUN_MANAGED;
-    const uint8_t *stops = leaf_count_slot(stacks, sample.stack);
-    return known->parked ? RUN_PARKED : stops && *stops == MANY_LEAF_ADDRESSES ? RUN_NATIVE_BRIEF : sample.detail;
+    if (info->parked)
+        return RUN_PARKED;
+    /* A call into native code always returns to the same address, so a method that is sampled at many was running. */
+    const uint8_t *leaf_count = leaf_count_slot(stacks, sample.stack);
+    if (leaf_count && *leaf_count == MANY_LEAF_ADDRESSES)
+        return RUN_NATIVE_BRIEF;
+    return sample.detail;
 }
 
-stack_id nettrace_stacks_publish(struct nettrace_stacks *stacks, uint32_t stack, enum nettrace_activity doing) {
+stack_id nettrace_stacks_publish(struct nettrace_stacks *stacks, uint32_t stack, enum nettrace_activity activity) {
     stack_id plain = resolve(stacks, stack)->plain;
-    if (!nettrace_stacks_is_wait(doing))
+    if (!nettrace_stacks_is_wait(activity))
         return plain;
-    stack_id *waiting = &stacks->info[stack].waiting[doing - THREAD_ACTIVITY_LOCK];
+    stack_id *waiting = &stacks->info[stack].waiting[activity - THREAD_ACTIVITY_LOCK];
     if (!*waiting)
-        *waiting = wait_marker_add(stacks->pool, pool_stack(stacks->pool, plain), wait_kinds_by_activity[doing]);
+        *waiting = wait_marker_add(stacks->pool, pool_stack(stacks->pool, plain), wait_kinds_by_activity[activity]);
     return *waiting;
 }
 
@@ -157,8 +174,12 @@ stack_id nettrace_stacks_from_native(struct nettrace_stacks *stacks, stack_id na
     for (size_t i = 0; i < stack.depth; i++) {
         const struct frame *frame = pool_frame(stacks->pool, stack.frames[i]);
         struct nettrace_call call = {.name = bytes_of("")};
-        if (!(frame->flags & FRAME_UNNAMED ? nettrace_calls_lookup(&stacks->calls, frame->address, &call)
-                                           : name_from_perf_map(stacks->pool, frame, &call)))
+        bool is_managed = false;
+        if (frame->flags & FRAME_UNNAMED)
+            is_managed = nettrace_calls_lookup(&stacks->calls, frame->address, &call);
+        else
+            is_managed = name_from_perf_map(stacks->pool, frame, &call);
+        if (!is_managed)
             call.native = stack.frames[i];
         vec_push(&stacks->calls.list, call);
     }

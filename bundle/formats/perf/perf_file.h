@@ -1,5 +1,5 @@
-/* The layout of perf.data, as perf writes it to a file or to a pipe: its events, its build ids, and its records in the
- * order of time. It borrows the file's bytes. */
+/* The layout of perf.data, as perf writes it to a file or a pipe: its events, its build ids, and its records sorted by
+ * time. It borrows the file's bytes. */
 #pragma once
 
 #include "base/interner.h"
@@ -27,8 +27,8 @@ struct perf_file {
     bool truncated, compressed;
 };
 
-/* Where it is damaged, `cut` is set, and what could be read is kept. */
-struct perf_file *perf_file_read(struct bytes whole);
+/* If the file is damaged, this sets `truncated` and keeps what could be read. */
+struct perf_file *perf_file_read(struct bytes content);
 void perf_file_free(struct perf_file *file);
 DEFINE_AUTO(perf_file, perf_file_free)
 

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-/* A thread's name has at most 15 bytes, so what ends the heading is never further along than this. */
+/* A thread's name has at most 15 bytes, so a header's time or event is always within MAX_WORDS. */
 enum { MAX_WORDS = 14, PERIOD_WIDTH = 10, ADDRESS_WIDTH = 16 };
 
 static const struct perf_sample_header empty_header = {
@@ -43,18 +43,18 @@ static bool is_mode(struct bytes word) {
     return word.length == 1 && word.data[0] && strchr("KUHGg", word.data[0]);
 }
 
-static bool parse_ids(struct bytes word, struct perf_sample_header *heading) {
+static bool parse_ids(struct bytes word, struct perf_sample_header *header) {
     int64_t pid = -1;
     int64_t tid = -1;
     if ((bytes_contains(word, "/") && !bytes_to_int(bytes_cut(&word, '/'), &pid)) || !bytes_to_int(word, &tid))
         return false;
-    heading->pid = pid;
-    heading->tid = tid;
+    header->pid = pid;
+    header->tid = tid;
     return true;
 }
 
-/* With no time, "Worker 1 4711 cycles:" and "java 4711 1 cycles:" look alike. perf pads a period to its full width;
- * where that was lost, a number in a name is taken to be short. */
+/* Without a time, "Worker 1 4711 cycles:" and "java 4711 1 cycles:" look alike. perf pads a period to its full width.
+ * If that padding was lost, a number inside a thread's name is assumed to be short. */
 static bool ends_in_period(const struct bytes *words, size_t count) {
     if (count < 2 || !bytes_to_int(words[count - 1], &(int64_t){0}))
         return false;
@@ -64,93 +64,118 @@ static bool ends_in_period(const struct bytes *words, size_t count) {
     return is_cpu(before) || width >= PERIOD_WIDTH || (after_ids && before.length > 2);
 }
 
-/* Reads what stands before the time or the period, from the right. False if it has neither ids nor a CPU. */
-static bool parse_thread(const struct bytes *words, size_t count, struct perf_sample_header *heading) {
-    size_t left = count;
-    left -= left > 1 && is_mode(words[left - 1]) &&
-            (is_cpu(words[left - 2]) || parse_ids(words[left - 2], &(struct perf_sample_header){0}));
-    left -= left && is_cpu(words[left - 1]);
-    left -= left && parse_ids(words[left - 1], heading);
-    size_t length = left ? (size_t)(words[left - 1].data - words[0].data) + words[left - 1].length : 0;
-    heading->thread = (struct bytes){words[0].data, length};
-    return left < count;
+/* Parses "COMM [PID/]TID [CPU] [MODE]" from the right. Returns false if there are neither ids nor a CPU. */
+static bool parse_thread(const struct bytes *words, size_t count, struct perf_sample_header *header) {
+    size_t name_words = count;
+    if (count > 1 && is_mode(words[count - 1]) &&
+        (is_cpu(words[count - 2]) || parse_ids(words[count - 2], &(struct perf_sample_header){0})))
+        name_words--;
+    if (name_words && is_cpu(words[name_words - 1]))
+        name_words--;
+    if (name_words && parse_ids(words[name_words - 1], header))
+        name_words--;
+    header->thread = (struct bytes){words[0].data, 0};
+    if (name_words)
+        header->thread.length = (size_t)(words[name_words - 1].data - words[0].data) + words[name_words - 1].length;
+    return name_words < count;
 }
 
-static void parse_after_time(struct bytes line, struct perf_sample_header *heading) {
+static void parse_after_time(struct bytes line, struct perf_sample_header *header) {
     struct bytes rest = line;
     struct bytes word = bytes_word(&rest);
     int64_t period = 0;
     struct bytes after = rest;
     bool is_frame = is_address(line.data, 2, word) && !is_event(bytes_word(&after));
     if (!is_frame && bytes_to_int(word, &period)) {
-        heading->period = period;
+        header->period = period;
         line = rest;
         word = bytes_word(&rest);
     }
     if (is_event(word)) {
-        heading->event = bytes_prefix(word, word.length - 1);
+        header->event = bytes_prefix(word, word.length - 1);
         line = rest;
     }
-    heading->rest = bytes_trim(line);
+    header->rest = bytes_trim(line);
 }
 
-bool perf_line_header(struct bytes line, struct perf_sample_header *heading) {
+/* Parses the words before EVENT, in a header that has no time. Returns false if they do not look like a header's. */
+static bool parse_before_event(const struct bytes *words, size_t count, struct perf_sample_header *header) {
+    if (!ends_in_period(words, count))
+        return parse_thread(words, count, header);
+    bytes_to_int(words[count - 1], &header->period);
+    parse_thread(words, count - 1, header);
+    return true;
+}
+
+bool perf_line_header(struct bytes line, struct perf_sample_header *header) {
     struct bytes words[MAX_WORDS];
-    for (size_t count = 0; count < MAX_WORDS && (words[count] = bytes_word(&line)).length; count++) {
-        struct bytes word = words[count];
+    for (size_t count = 0; count < MAX_WORDS; count++) {
+        struct bytes word = bytes_word(&line);
+        if (!word.length)
+            break;
+        words[count] = word;
         if (!bytes_ends_with(word, ":"))
             continue;
-        *heading = empty_header;
-        if (parse_time(word, &heading->seconds)) {
-            parse_thread(words, count, heading);
-            parse_after_time(line, heading);
+        *header = empty_header;
+        if (parse_time(word, &header->seconds)) {
+            parse_thread(words, count, header);
+            parse_after_time(line, header);
             return true;
         }
-        bool has_period = ends_in_period(words, count) && bytes_to_int(words[count - 1], &heading->period);
-        if (is_event(word) && (parse_thread(words, count - has_period, heading) || has_period)) {
-            heading->event = bytes_prefix(word, word.length - 1);
-            heading->rest = bytes_trim(line);
+        if (is_event(word) && parse_before_event(words, count, header)) {
+            header->event = bytes_prefix(word, word.length - 1);
+            header->rest = bytes_trim(line);
             return true;
         }
     }
     return false;
 }
 
-void perf_line_bare_header(struct bytes line, struct perf_sample_header *heading) {
-    *heading = empty_header;
-    heading->rest = perf_line_from_address(line);
-    struct bytes fields = bytes_prefix(line, (size_t)(heading->rest.data - line.data));
-    struct bytes words[MAX_WORDS];
+void perf_line_bare_header(struct bytes line, struct perf_sample_header *header) {
+    *header = empty_header;
+    header->rest = perf_line_from_address(line);
+    struct bytes fields = bytes_prefix(line, (size_t)(header->rest.data - line.data));
+    struct bytes words[MAX_WORDS] = {0};
     size_t count = 0;
-    while (count < MAX_WORDS - 1 && (words[count] = bytes_word(&fields)).length)
-        count++;
+    for (struct bytes word = bytes_word(&fields); word.length && count < MAX_WORDS - 1; word = bytes_word(&fields))
+        words[count++] = word;
     if (count && is_event(words[count - 1])) {
         count--;
-        heading->event = bytes_prefix(words[count], words[count].length - 1);
+        header->event = bytes_prefix(words[count], words[count].length - 1);
     }
     bool first_is_period = count == 1 && words[0].data + words[0].length - line.data >= PERIOD_WIDTH;
-    count -= (first_is_period || ends_in_period(words, count)) && bytes_to_int(words[count - 1], &heading->period);
+    if ((first_is_period || ends_in_period(words, count)) && bytes_to_int(words[count - 1], &header->period))
+        count--;
     if (count)
-        parse_thread(words, count, heading);
+        parse_thread(words, count, header);
 }
 
-/* Where the bracket stands that the text's last one closes, or -1. Both symbols and paths may hold brackets. */
+/* Returns the offset of the parenthesis that matches the one at the end of `text`, or -1. Both symbols and paths may
+ * contain parentheses. */
 static ptrdiff_t find_opening_parenthesis(struct bytes text) {
-    ptrdiff_t at = bytes_ends_with(text, ")") ? (ptrdiff_t)text.length - 1 : -1;
-    for (ptrdiff_t depth = 0; at >= 0; at--) {
-        depth += (text.data[at] == ')') - (text.data[at] == '(');
+    if (!bytes_ends_with(text, ")"))
+        return -1;
+    size_t depth = 0;
+    for (size_t i = text.length; i-- > 0;) {
+        if (text.data[i] == ')')
+            depth++;
+        else if (text.data[i] == '(')
+            depth--;
         if (depth == 0)
-            break;
+            return (ptrdiff_t)i;
     }
-    return at;
+    return -1;
 }
 
 bool perf_line_frame(struct bytes line, struct perf_frame *frame) {
     if (!bytes_to_hex(bytes_word(&line), &frame->address))
         return false;
+    frame->object = bytes_of("");
     ptrdiff_t open = find_opening_parenthesis(line);
-    bool has_object = open > 0 && isspace((unsigned char)line.data[open - 1]);
-    frame->symbol = bytes_trim(has_object ? bytes_prefix(line, (size_t)open) : line);
-    frame->object = has_object ? bytes_skip(bytes_prefix(line, line.length - 1), (size_t)open + 1) : bytes_of("");
+    if (open > 0 && isspace((unsigned char)line.data[open - 1])) {
+        frame->object = bytes_skip(bytes_prefix(line, line.length - 1), (size_t)open + 1);
+        line.length = (size_t)open;
+    }
+    frame->symbol = bytes_trim(line);
     return true;
 }

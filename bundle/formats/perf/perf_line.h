@@ -1,9 +1,10 @@
-/* The two kinds of line in `perf script` output, each recognised by itself. Lines come trimmed. */
+/* Parsers for the two kinds of line in `perf script` output: the header of a sample, and a frame. Lines must be
+ * trimmed, except where noted. */
 #pragma once
 
 #include "base/bytes.h"
 
-/* "COMM [PID/]TID [CPU] TIME: PERIOD EVENT: …", where any but one of TIME and EVENT may be missing. */
+/* "COMM [PID/]TID [CPU] TIME: PERIOD EVENT: …". Any field may be missing, but not both TIME and EVENT. */
 struct perf_sample_header {
     struct bytes thread, event; /* may be empty */
     struct bytes rest;          /* a tracepoint's fields, or the only frame */
@@ -11,12 +12,12 @@ struct perf_sample_header {
     double seconds;             /* negative: not given */
 };
 
-bool perf_line_header(struct bytes line, struct perf_sample_header *heading);
+bool perf_line_header(struct bytes line, struct perf_sample_header *header);
 
-/* Any line as a heading, for output that has neither TIME nor EVENT, or no ids before EVENT. It is not trimmed. */
-void perf_line_bare_header(struct bytes line, struct perf_sample_header *heading);
+/* Parses any untrimmed line as a header. It is for output with neither TIME nor EVENT, or with no ids before EVENT. */
+void perf_line_bare_header(struct bytes line, struct perf_sample_header *header);
 
-/* What an untrimmed line holds from the column on that perf pads for an address. It is empty if there is none. */
+/* Returns an untrimmed line from its address on, which is recognized by perf's padding. Empty if it has no address. */
 struct bytes perf_line_from_address(struct bytes line);
 
 /* "ADDRESS SYMBOL (OBJECT)", where all but the address may be missing. */

@@ -99,8 +99,8 @@ static void read_mapping(struct cursor *in, struct perf_record *record) {
 }
 
 static void read_trailer(struct cursor *in, const struct perf_event_attr *event, struct perf_record *record) {
-    size_t length = event->sample_id_all ? count_bits(event->sample_type & TRAILER_FIELDS) * WORD : 0;
-    if (!length || length > cursor_remaining(in))
+    size_t length = count_bits(event->sample_type & TRAILER_FIELDS) * WORD;
+    if (!event->sample_id_all || !length || length > cursor_remaining(in))
         return;
     struct cursor trailer = {in->end - length, in->end, false};
     in->end -= length;
@@ -136,8 +136,8 @@ static void read_other(struct cursor *in, struct perf_record *record) {
     }
 }
 
-bool perf_record_parse(struct bytes whole, const struct perf_event_attr *event, struct perf_record *record) {
-    struct cursor in = cursor_over(whole);
+bool perf_record_parse(struct bytes data, const struct perf_event_attr *event, struct perf_record *record) {
+    struct cursor in = cursor_over(data);
     *record = (struct perf_record){.type = (uint32_t)cursor_little_endian(&in, 4)};
     record->misc = (uint16_t)cursor_little_endian(&in, 4);
     if (record->type == PERF_RECORD_SAMPLE) {
@@ -149,16 +149,23 @@ bool perf_record_parse(struct bytes whole, const struct perf_event_attr *event, 
     return !in.overrun;
 }
 
-uint64_t perf_record_event_id(struct bytes whole, const struct perf_event_attr *any) {
-    struct cursor in = cursor_over(whole);
+uint64_t perf_record_event_id(struct bytes data, const struct perf_event_attr *any_event) {
+    struct cursor in = cursor_over(data);
     bool is_sample = (uint32_t)cursor_little_endian(&in, WORD) == PERF_RECORD_SAMPLE;
-    uint64_t fields = any->sample_type;
-    if (!(fields & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)) || !(is_sample || any->sample_id_all))
+    uint64_t fields = any_event->sample_type;
+    if (!(fields & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)) || !(is_sample || any_event->sample_id_all))
         return 0;
-    uint64_t between = is_sample ? PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR
-                                 : PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
-    size_t distance = fields & PERF_SAMPLE_IDENTIFIER ? 0 : count_bits(fields & between) * WORD;
-    cursor_bytes(&in, is_sample ? distance : cursor_remaining(&in) - distance - WORD);
+    /* PERF_SAMPLE_IDENTIFIER is the first word of a sample, and the last of any other record. PERF_SAMPLE_ID is further
+     * in. */
+    if (fields & PERF_SAMPLE_IDENTIFIER)
+        fields = 0;
+    if (is_sample) {
+        read_array(&in, count_bits(fields & (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)),
+                   WORD);
+    } else {
+        size_t words_after = count_bits(fields & (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU));
+        cursor_bytes(&in, cursor_remaining(&in) - (words_after + 1) * WORD);
+    }
     return cursor_little_endian(&in, WORD);
 }
 

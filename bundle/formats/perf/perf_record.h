@@ -1,4 +1,4 @@
-/* The records of perf_event_open(2), as a ring or a perf.data file holds them. */
+/* Parses the records of perf_event_open(2), from a ring buffer or a perf.data file. */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -7,7 +7,7 @@
 #include "base/bytes.h"
 #include "symbols/unwind.h"
 
-/* What the record's type and its event don't give is zero. Its bytes are borrowed. */
+/* Fields that the record's type and event do not provide are zero. Byte ranges point into the record. */
 struct perf_record {
     uint32_t type; /* PERF_RECORD_… */
     uint16_t misc;
@@ -29,14 +29,15 @@ struct perf_record {
     uint64_t lost;                /* LOST and LOST_SAMPLES */
 };
 
-/* `whole` starts with the record's header. False if it is shorter than its event says. */
-bool perf_record_parse(struct bytes whole, const struct perf_event_attr *event, struct perf_record *record);
+/* `data` starts with the record's header. Returns false if it is shorter than `event` requires. */
+bool perf_record_parse(struct bytes data, const struct perf_event_attr *event, struct perf_record *record);
 
-/* The id of the event that wrote it, or 0. `any` is any of the events, which all have their id in the same place. */
-uint64_t perf_record_event_id(struct bytes whole, const struct perf_event_attr *any);
+/* Returns the id of the event that wrote the record, or 0. Any event of the file will do for `any_event`, because all
+ * have their id in the same place. */
+uint64_t perf_record_event_id(struct bytes data, const struct perf_event_attr *any_event);
 
 /* The registers that unwinding needs on this machine, for `sample_regs_user`; 0 where it can't unwind. */
 uint64_t perf_record_register_mask(void);
 
-/* A sample's thread as it left user space. False without the registers of a known 64-bit machine. */
+/* Gets the user-space registers and stack of a sample. Returns false unless it has those of a known 64-bit machine. */
 bool perf_record_thread(const struct perf_record *record, struct unwind_state *state);

@@ -6,10 +6,11 @@
 #include "base/interner.h"
 #include "base/text.h"
 
-/* With a host to read them from again, tasks are forgotten past this many: a server may start a thread a request. */
+/* A server may start a thread for each request. If tasks can be read from the host again, all are forgotten at this
+ * count. */
 enum { MAX_LIVE_TASKS = 16384 };
 
-/* A thread, and if it is the first of its process, that process. */
+/* A thread. For the main thread of a process, it also has the address space. */
 struct perf_task {
     string_id name;
     struct address_space *space;
@@ -21,7 +22,7 @@ struct perf_tasks {
     struct perf_tasks_host host;
     struct interner *ids;
     VEC(struct perf_task) all;
-    size_t copied_regions; /* regions that forks have copied, where processes are never forgotten */
+    size_t copied_regions; /* by forks; counted only when reading a file, where processes are never forgotten */
     mapping_id kernel;
     address_list chain;
     frame_list frames;
@@ -72,8 +73,11 @@ static struct address_space *task_space(struct perf_tasks *tasks, pid_t pid) {
     struct perf_task *task = find_task(tasks, pid);
     if (task->space)
         return task->space;
-    struct address_space *space = tasks->host.read_space ? tasks->host.read_space(tasks->host.context, pid)
-                                                         : address_space_new(tasks->modules, pid);
+    struct address_space *space = NULL;
+    if (tasks->host.read_space)
+        space = tasks->host.read_space(tasks->host.context, pid);
+    else
+        space = address_space_new(tasks->modules, pid);
     task->space = space;
     task_name(tasks, pid, pid);
     return space;
@@ -100,11 +104,12 @@ static void handle_mapping(struct perf_tasks *tasks, const struct perf_record *r
 static void handle_fork(struct perf_tasks *tasks, const struct perf_record *record) {
     string_id name = task_name(tasks, record->parent_pid, record->parent_tid);
     find_task(tasks, record->tid)->name = name;
-    /* perf marks the forks that it makes up for tasks that were there before it. */
+    /* perf sets this flag on the forks that it synthesizes for tasks that already existed. */
     if (record->pid == record->parent_pid || record->misc & PERF_RECORD_MISC_FORK_EXEC)
         return;
     const struct address_space *parent = task_space(tasks, record->parent_pid);
-    tasks->copied_regions += tasks->host.read_space ? 0 : address_space_region_count(parent);
+    if (!tasks->host.read_space)
+        tasks->copied_regions += address_space_region_count(parent);
     bool can_copy = address_space_region_count(parent) && tasks->copied_regions <= MAX_FORKED_MAPPINGS;
     replace_space(tasks, record->pid, can_copy ? address_space_copy(parent, record->pid) : NULL);
 }
@@ -127,24 +132,29 @@ void perf_tasks_update(struct perf_tasks *tasks, const struct perf_record *recor
     }
 }
 
-/* The address is left out, as it would give away where the kernel lies in memory. */
+/* The address is dropped, because it would reveal where the kernel is loaded. A run of unnamed frames becomes one. */
 static void add_kernel_frame(struct perf_tasks *tasks, uint64_t address) {
     bool is_leaf = !tasks->frames.count;
-    const char *name =
-        tasks->host.kernel_name ? tasks->host.kernel_name(tasks->host.context, address - !is_leaf) : NULL;
-    frame_id frame =
-        name ? pool_add_frame(tasks->pool, (struct frame){.function = pool_add_function(tasks->pool, bytes_of(name)),
-                                                          .mapping = tasks->kernel})
-             : pool_add_unnamed_frame(tasks->pool, 0, tasks->kernel);
-    if (name || is_leaf || *vec_last(&tasks->frames) != frame)
-        vec_push(&tasks->frames, frame);
+    if (!is_leaf)
+        address--; /* from the return address back into the call */
+    const char *name = tasks->host.kernel_name ? tasks->host.kernel_name(tasks->host.context, address) : NULL;
+    if (name) {
+        struct frame frame = {.function = pool_add_function(tasks->pool, bytes_of(name)), .mapping = tasks->kernel};
+        vec_push(&tasks->frames, pool_add_frame(tasks->pool, frame));
+        return;
+    }
+    frame_id unnamed = pool_add_unnamed_frame(tasks->pool, 0, tasks->kernel);
+    if (is_leaf || *vec_last(&tasks->frames) != unnamed)
+        vec_push(&tasks->frames, unnamed);
 }
 
 /* Names the kernel's part of the call chain, and keeps the user's for later. */
 static void split_chain(struct perf_tasks *tasks, const struct perf_record *sample) {
     unsigned mode = sample->misc & PERF_RECORD_MISC_CPUMODE_MASK;
     uint64_t context = mode == PERF_RECORD_MISC_KERNEL ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
-    struct bytes chain = sample->chain.length || !sample->ip ? sample->chain : KEY_OF(sample->ip);
+    struct bytes chain = sample->chain;
+    if (!chain.length && sample->ip)
+        chain = KEY_OF(sample->ip);
     for (struct cursor in = cursor_over(chain); cursor_remaining(&in);) {
         uint64_t address = cursor_little_endian(&in, sizeof address);
         if (address >= PERF_CONTEXT_MAX)
@@ -156,14 +166,15 @@ static void split_chain(struct perf_tasks *tasks, const struct perf_record *samp
     }
 }
 
-stack_id perf_tasks_stack(struct perf_tasks *tasks, const struct perf_record *sample, bool *cut) {
-    tasks->frames.count = tasks->chain.count = 0;
+stack_id perf_tasks_stack(struct perf_tasks *tasks, const struct perf_record *sample, bool *truncated) {
+    tasks->frames.count = 0;
+    tasks->chain.count = 0;
     split_chain(tasks, sample);
     struct address_space *space = task_space(tasks, sample->pid);
     struct unwind_state thread;
-    *cut = false;
+    *truncated = false;
     if (perf_record_thread(sample, &thread))
-        *cut = !address_space_unwind(space, thread, &tasks->chain, &tasks->frames);
+        *truncated = !address_space_unwind(space, thread, &tasks->chain, &tasks->frames);
     else
         address_space_symbolize(space, tasks->chain.items, tasks->chain.count, true, &tasks->frames);
     if (!tasks->frames.count)
@@ -177,21 +188,21 @@ static void add_label(struct perf_tasks *tasks, const char *key, string_id text,
                  (struct label){.key = pool_add_string(tasks->pool, bytes_of(key)), .text = text, .number = number});
 }
 
-labels_id perf_tasks_labels(struct perf_tasks *tasks, pid_t pid, pid_t tid, bool cut, const struct label *more,
+labels_id perf_tasks_labels(struct perf_tasks *tasks, pid_t pid, pid_t tid, bool truncated, const struct label *extra,
                             size_t count) {
     tasks->labels.count = 0;
     add_label(tasks, "process", task_name(tasks, pid, pid), 0);
     add_label(tasks, "thread", task_name(tasks, pid, tid), 0);
     add_label(tasks, "pid", 0, pid);
     add_label(tasks, "tid", 0, tid);
-    add_label(tasks, LABEL_TRUNCATED, 0, cut);
+    add_label(tasks, LABEL_TRUNCATED, 0, truncated);
     for (size_t i = 0; i < count; i++)
-        vec_push(&tasks->labels, more[i]);
+        vec_push(&tasks->labels, extra[i]);
     return pool_add_labels(tasks->pool, tasks->labels.items, tasks->labels.count);
 }
 
 struct sample perf_tasks_sample(struct perf_tasks *tasks, const struct perf_record *sample) {
-    bool cut = false;
-    stack_id stack = perf_tasks_stack(tasks, sample, &cut);
-    return (struct sample){stack, perf_tasks_labels(tasks, sample->pid, sample->tid, cut, NULL, 0)};
+    bool truncated = false;
+    stack_id stack = perf_tasks_stack(tasks, sample, &truncated);
+    return (struct sample){stack, perf_tasks_labels(tasks, sample->pid, sample->tid, truncated, NULL, 0)};
 }

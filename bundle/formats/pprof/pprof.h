@@ -1,4 +1,14 @@
-/* pprof's protobuf format, as profile.proto describes it. */
+/* pprof's protobuf format, usually gzipped. A Profile (profile.proto) is a set of tables that refer to each other:
+ *
+ *     sample -> locations -> lines -> function -> strings
+ *                        `-> mapping
+ *
+ *     pprof_read.c      recognizes the format, and decodes the tables
+ *     pprof_samples.h   decodes the samples, which takes nearly all the time
+ *     pprof_decoder.h   the state and the checks that those two share
+ *     pprof_write.c     the encoder
+ *     pprof_fields.h    the field numbers
+ *     protobuf.h        the wire format */
 #pragma once
 
 #include "base/buffer.h"

@@ -1,3 +1,4 @@
+/* Writes a profile in pprof's format, with only the mappings, functions, locations and strings that its samples use. */
 #include "base/interner.h"
 #include "formats/pprof/pprof.h"
 #include "io/gzip.h"
@@ -32,13 +33,13 @@ static Pprof__ValueType *add_value_type(struct pprof_encoder *encoder, struct va
 static uint64_t add_mapping(struct pprof_encoder *encoder, const struct frame *frame) {
     if (!frame->mapping)
         return 0;
-    size_t position = interner_add(encoder->mapping_keys, KEY_OF(frame->mapping));
-    Pprof__Mapping **slot = vec_at(&encoder->mappings, position);
+    size_t index = interner_add(encoder->mapping_keys, KEY_OF(frame->mapping));
+    Pprof__Mapping **slot = vec_at(&encoder->mappings, index);
     if (!*slot) {
         const struct mapping *mapping = pool_mapping(encoder->pool, frame->mapping);
         Pprof__Mapping *out = *slot = arena_one(encoder->arena, Pprof__Mapping);
         pprof__mapping__init(out);
-        out->id = position + 1;
+        out->id = index + 1;
         out->memory_start = mapping->start;
         out->memory_limit = mapping->limit;
         out->file_offset = mapping->offset;
@@ -46,36 +47,36 @@ static uint64_t add_mapping(struct pprof_encoder *encoder, const struct frame *f
         out->build_id = add_string(encoder, mapping->build_id);
     }
     /* Without this, pprof goes looking for the binary. */
-    (*slot)->has_functions |= !(frame->flags & FRAME_UNNAMED);
-    return position + 1;
+    if (!(frame->flags & FRAME_UNNAMED))
+        (*slot)->has_functions = true;
+    return index + 1;
 }
 
 static uint64_t add_function(struct pprof_encoder *encoder, const struct frame *frame) {
     uint32_t key[] = {frame->function, frame->file, frame->start_line};
-    size_t position = interner_add(encoder->function_keys, KEY_OF(key));
-    if (position == encoder->functions.count) {
+    size_t index = interner_add(encoder->function_keys, KEY_OF(key));
+    if (index == encoder->functions.count) {
         Pprof__Function *out = arena_one(encoder->arena, Pprof__Function);
         pprof__function__init(out);
-        out->id = position + 1;
+        out->id = index + 1;
         /* With no system name, pprof shows the name as it is, instead of trying to demangle it. */
         out->name = add_text(encoder, pool_function(encoder->pool, frame->function));
         out->filename = add_string(encoder, frame->file);
         out->start_line = frame->start_line;
         vec_push(&encoder->functions, out);
     }
-    return position + 1;
+    return index + 1;
 }
 
 /* A location is a frame with those that were inlined into it. */
 static uint64_t add_location(struct pprof_encoder *encoder, const frame_id *frames, size_t count) {
-    size_t position =
-        interner_add(encoder->location_keys, (struct bytes){(const char *)frames, count * sizeof *frames});
-    if (position < encoder->locations.count)
-        return position + 1;
+    size_t index = interner_add(encoder->location_keys, (struct bytes){(const char *)frames, count * sizeof *frames});
+    if (index < encoder->locations.count)
+        return index + 1;
     const struct frame *outermost = pool_frame(encoder->pool, frames[count - 1]);
     Pprof__Location *out = arena_one(encoder->arena, Pprof__Location);
     pprof__location__init(out);
-    out->id = position + 1;
+    out->id = index + 1;
     out->mapping_id = add_mapping(encoder, outermost);
     out->address = outermost->address;
     out->n_line = count == 1 && outermost->flags & FRAME_UNNAMED ? 0 : count;
@@ -88,7 +89,7 @@ static uint64_t add_location(struct pprof_encoder *encoder, const frame_id *fram
         line->line = frame->line;
     }
     vec_push(&encoder->locations, out);
-    return position + 1;
+    return index + 1;
 }
 
 static Pprof__Label *add_label(struct pprof_encoder *encoder, const struct label *label) {

@@ -1,4 +1,4 @@
-/* Protobuf's wire format, a field at a time, for messages that are too large to unpack whole. */
+/* Reads protobuf's wire format one field at a time, for messages that are too large to unpack whole. */
 #pragma once
 
 #include "base/cursor.h"
@@ -12,7 +12,7 @@ struct protobuf_field {
     struct bytes body; /* empty for the others */
 };
 
-/* False at the end of the message, and where it is damaged, which sets the cursor's `overrun`. */
+/* Returns false at the end of the message. If the message is damaged, it also sets the cursor's `overrun`. */
 static inline bool protobuf_next(struct cursor *in, struct protobuf_field *field) {
     if (cursor_remaining(in) == 0)
         return false;

@@ -8,73 +8,93 @@ static int json_record_bid(struct bytes head) {
     if (json_stream_first_key(head).length)
         return BID_WEAK + 1;
     struct bytes text = bytes_trim(head);
-    struct bytes items = text;
-    if (head.length == FORMAT_HEAD_BYTES)
-        return bytes_consume(&items, "[") && bytes_starts_with(bytes_trim(items), "\"") ? BID_WEAK : BID_NO;
+    if (head.length == FORMAT_HEAD_BYTES) {
+        bool is_string_array = bytes_consume(&text, "[") && bytes_starts_with(bytes_trim(text), "\"");
+        return is_string_array ? BID_WEAK : BID_NO;
+    }
     const char *end = NULL;
-    AUTO(cJSON) whole = cJSON_ParseWithLengthOpts(text.data, text.length, &end, false);
-    return whole && !cJSON_IsNumber(whole) && end == text.data + text.length ? BID_WEAK : BID_NO;
+    AUTO(cJSON) document = cJSON_ParseWithLengthOpts(text.data, text.length, &end, false);
+    if (!document || cJSON_IsNumber(document) || end != text.data + text.length)
+        return BID_NO;
+    return BID_WEAK;
 }
 
+/* Returns 0 if the document has no time. */
 static int64_t record_time(const cJSON *document) {
     const char *text = json_text(document, "timestamp");
-    text = text ? text : json_text(document, "time");
+    if (!text)
+        text = json_text(document, "time");
     int64_t time = 0;
-    return text && timestamp_parse(bytes_of(text), &time) ? time : 0;
+    if (!text || !timestamp_parse(bytes_of(text), &time))
+        return 0;
+    return time;
 }
 
 void json_record_add(struct sink *sink, cJSON *document) {
     struct bytes name = bytes_base_name(bytes_of(sink->file));
-    name = bytes_prefix(name, name.length - (bytes_ends_with(name, ".gz") ? strlen(".gz") : 0));
-    name = bytes_prefix(name, (size_t)bytes_find_last(name, '.'));
+    if (bytes_ends_with(name, ".gz"))
+        name.length -= strlen(".gz");
+    ptrdiff_t dot = bytes_find_last(name, '.');
+    if (dot >= 0)
+        name.length = (size_t)dot;
     vec_push(&sink->evidence->records, (struct record){pool_string(sink->pool, pool_add_string(sink->pool, name)),
                                                        sink->file, record_time(document), document});
 }
 
-/* Tools save the server's refusal, or null, in place of what they could not fetch. */
+/* When a request fails, debug tools save the server's error, or null. Returns NULL for any other document. */
 static const char *describe_failed_capture(struct arena *arena, const cJSON *document) {
-    static const char *const places[] = {"Error", "error", "errors.0"};
+    static const char *const error_paths[] = {"Error", "error", "errors.0"};
     if (cJSON_IsNull(document))
         return "it holds only null, which a failed capture leaves";
-    for (size_t i = 0; i < COUNT_OF(places) && document->child && !document->child->next; i++)
-        if (json_text(document, places[i]))
-            return arena_printf(arena, "it holds only the error %s",
-                                unknown_format_quote(arena, bytes_of(json_text(document, places[i]))));
+    if (!document->child || document->child->next)
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(error_paths); i++) {
+        const char *message = json_text(document, error_paths[i]);
+        if (message)
+            return arena_printf(arena, "it holds only the error %s", unknown_format_quote(arena, bytes_of(message)));
+    }
     return NULL;
 }
 
-static void add_values(struct sink *sink, cJSON *list, bool array) {
-    bool timed = list->child != NULL;
+/* Takes ownership of `list`, which holds the file's values. `is_array` says that the file was one array. */
+static void add_values(struct sink *sink, cJSON *list, bool is_array) {
+    bool all_have_times = list->child != NULL;
     for (const cJSON *value = list->child; value; value = value->next)
-        timed = timed && record_time(value);
-    bool single = !array && list->child && !list->child->next;
-    if (single && (sink->note = describe_failed_capture(pool_arena(sink->pool), list->child))) {
-        cJSON_Delete(list);
-    } else if (timed || single) {
-        while (list->child)
-            json_record_add(sink, cJSON_DetachItemViaPointer(list, list->child));
-        cJSON_Delete(list);
-    } else {
+        all_have_times = all_have_times && record_time(value);
+    bool is_single = !is_array && list->child && !list->child->next;
+    if (!all_have_times && !is_single) {
         json_record_add(sink, list);
+        return;
     }
+    const char *failure = NULL;
+    if (is_single)
+        failure = describe_failed_capture(pool_arena(sink->pool), list->child);
+    if (failure)
+        sink->note = failure;
+    while (!failure && list->child)
+        json_record_add(sink, cJSON_DetachItemViaPointer(list, list->child));
+    cJSON_Delete(list);
 }
 
 static struct error *json_record_read(struct stream *in, struct sink *sink) {
-    struct json_stream values = {.in = in, .limit = LIMIT_JSON_SIZE};
+    struct json_stream json = {.in = in, .limit = LIMIT_JSON_SIZE};
     AUTO(cJSON) list = alloc_check(cJSON_CreateArray());
-    for (cJSON *value; !values.over_limit && (value = json_stream_next(&values));) {
+    while (!json.over_limit) {
+        cJSON *value = json_stream_next(&json);
+        if (!value)
+            break;
         cJSON_AddItemToArray(list, value);
-        values.over_limit = stream_offset(in) > limit_value(LIMIT_JSON_SIZE);
+        json.over_limit = stream_offset(in) > limit_value(LIMIT_JSON_SIZE);
     }
-    struct error *err = json_stream_error(&values);
-    /* A large cluster's lists are no damage, and no rule needs them. */
-    if (values.over_limit && values.limit == LIMIT_JSON_SIZE) {
+    struct error *err = json_stream_error(&json);
+    /* A large cluster has lists this long. That is not an error, and no rule needs them. */
+    if (json.over_limit && json.limit == LIMIT_JSON_SIZE) {
         sink->note = arena_copy(pool_arena(sink->pool), bytes_of(error_message(err)));
         error_free(err);
         return NULL;
     }
     if (list->child || !err)
-        add_values(sink, TAKE(list), values.in_array);
+        add_values(sink, TAKE(list), json.in_array);
     return err;
 }
 

@@ -1,5 +1,5 @@
-/* Finds the pods and events in a JSON record: what `kubectl get -o json` or the API server gives, or a bundle's
- * pod.json. */
+/* Finds the pods and events in a JSON record: the output of `kubectl get -o json` or of the API server, or the pod.json
+ * of a cprof bundle. */
 #pragma once
 
 #include "base/vec.h"
@@ -7,7 +7,7 @@
 
 enum kubernetes_kind {
     KUBERNETES_POD,
-    KUBERNETES_POD_SUMMARY, /* cprof-debug's own, of one container */
+    KUBERNETES_POD_SUMMARY, /* cprof-debug's summary of one container */
     KUBERNETES_EVENT,       /* of the core API or of events.k8s.io */
 };
 

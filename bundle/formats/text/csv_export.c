@@ -12,20 +12,20 @@ static bool is_space(char c) {
 
 /* The length of the first cell, with its quotes. It is that of `text` if the cell does not end. */
 static size_t cell_length(struct bytes text, char separator) {
-    size_t at = ascii_span(text, is_space).length;
-    while (ascii_at(text, at) == '"') { /* a doubled quote closes and opens again */
-        const char *close = memchr(text.data + at + 1, '"', text.length - at - 1);
+    size_t length = ascii_span(text, is_space).length;
+    while (ascii_at(text, length) == '"') { /* a doubled quote closes and opens again */
+        const char *close = memchr(text.data + length + 1, '"', text.length - length - 1);
         if (!close)
             return text.length;
-        at = (size_t)(close - text.data) + 1;
+        length = (size_t)(close - text.data) + 1;
     }
-    while (at < text.length && text.data[at] != separator && text.data[at] != '\n')
-        at++;
-    return at;
+    while (length < text.length && text.data[length] != separator && text.data[length] != '\n')
+        length++;
+    return length;
 }
 
-/* Moves the first cell of `row` into `cell`. Some exports put JSON quoting around a value once more. */
-static void take_cell(struct bytes *row, char separator, struct buffer *cell) {
+/* Consumes the first cell of `row`, and stores it unquoted in `cell`. Some exports quote a value again, as JSON. */
+static void consume_cell(struct bytes *row, char separator, struct buffer *cell) {
     struct bytes text = bytes_prefix(*row, cell_length(*row, separator));
     *row = bytes_skip(*row, text.length + 1);
     buffer_set_length(cell, 0);
@@ -48,26 +48,27 @@ static void take_cell(struct bytes *row, char separator, struct buffer *cell) {
     }
 }
 
-static bool is_name_part(char c) {
+static bool is_name_char(char c) {
     return ascii_is_word(c) || ascii_is_one_of(c, "@/ []()\"");
 }
 
-/* Either a column has a usual name for a log's text, or one is a time and the next row has a log's line. */
+/* It is a header if a column has a well-known name for log text, or if one is a time and the next row has a
+ * log line. */
 static bool is_header(struct bytes line, struct bytes next, char separator) {
     AUTO_BUFFER cell = {0};
     size_t columns = 0;
     bool has_text = false;
     bool has_time = false;
     for (; line.length; columns++) {
-        take_cell(&line, separator, &cell);
+        consume_cell(&line, separator, &cell);
         struct bytes name = bytes_trim(buffer_bytes(&cell));
-        if (!ascii_all(name, is_name_part) || ascii_is_digit(ascii_at(name, 0)))
+        if (!ascii_all(name, is_name_char) || ascii_is_digit(ascii_at(name, 0)))
             return false;
-        has_text |= log_envelope_is_text_key(name);
-        has_time |= log_fields_role(name) == ROLE_TIME;
+        has_text = has_text || log_envelope_is_text_key(name);
+        has_time = has_time || log_fields_role(name) == ROLE_TIME;
     }
     while (columns > 1 && has_time && !has_text && next.length) {
-        take_cell(&next, separator, &cell);
+        consume_cell(&next, separator, &cell);
         has_text = log_parser_recognizes(buffer_text(&cell));
     }
     return has_text && columns > 1;
@@ -91,10 +92,10 @@ bool csv_export_detect(struct bytes head, struct csv_export *csv) {
 }
 
 ptrdiff_t csv_export_row_length(const struct csv_export *csv, struct bytes text) {
-    for (size_t at = 0; at < text.length; at++) {
-        at += cell_length(bytes_skip(text, at), csv->separator);
-        if (at < text.length && text.data[at] == '\n')
-            return (ptrdiff_t)at;
+    for (size_t length = 0; length < text.length; length++) {
+        length += cell_length(bytes_skip(text, length), csv->separator);
+        if (length < text.length && text.data[length] == '\n')
+            return (ptrdiff_t)length;
     }
     return -1;
 }
@@ -106,12 +107,14 @@ void csv_export_add_entry(const struct csv_export *csv, struct bytes header, str
     bool has_text = false;
     bool has_text_column = false;
     while (header.length) {
-        take_cell(&header, csv->separator, &name);
-        take_cell(&row, csv->separator, &cell);
+        consume_cell(&header, csv->separator, &name);
+        consume_cell(&row, csv->separator, &cell);
         AUTO_FREE char *key = bytes_dup(bytes_trim(buffer_bytes(&name)));
         bool is_text = log_envelope_is_text_key(bytes_of(key));
-        has_text_column |= is_text;
-        has_text |= is_text && cell.length;
+        if (is_text) {
+            has_text_column = true;
+            has_text = has_text || cell.length > 0;
+        }
         if (cell.length)
             cJSON_AddStringToObject(object, key, buffer_text(&cell));
     }

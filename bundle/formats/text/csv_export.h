@@ -1,5 +1,5 @@
-/* A log that was exported as a table with a header. Each row becomes a JSON object, so that the same code finds its
- * time, source and text. */
+/* A log that was exported as CSV or TSV with a header row. Each row is converted to a JSON object, so that the log
+ * parser finds its time, source and text as it does in any JSON log. */
 #pragma once
 
 #include "base/buffer.h"

@@ -24,13 +24,23 @@ static int64_t entry_time(const struct window_entry *entry) {
     return entry->export_time ? entry->export_time : entry->prefix.time;
 }
 
-static void count_vote(struct order_statistics *survey, const struct window_entry *first,
+static void add_vote(struct order_votes *votes, bool forward) {
+    if (forward)
+        votes->forward++;
+    else
+        votes->backward++;
+}
+
+/* Counts two lines of a stack that are in their original order (`forward`), or reversed. */
+static void count_vote(struct order_statistics *stats, const struct window_entry *first,
                        const struct window_entry *second, bool forward) {
-    bool tied = entry_time(first) == entry_time(second) || !entry_time(first) || !entry_time(second);
-    ++*(forward ? &survey->stacks.forward : &survey->stacks.backward);
-    if (tied)
-        ++*(forward ? &survey->tied_stacks.forward : &survey->tied_stacks.backward);
-    survey->has_timed_ties |= tied && entry_time(first) && entry_time(second);
+    bool both_timed = entry_time(first) && entry_time(second);
+    add_vote(&stats->stacks, forward);
+    if (both_timed && entry_time(first) != entry_time(second))
+        return;
+    add_vote(&stats->tied_stacks, forward);
+    if (both_timed)
+        stats->has_timed_ties = true;
 }
 
 /* Go writes a panic, a header and a call, in that order. */
@@ -40,25 +50,26 @@ static bool comes_just_before(const struct window_entry *first, const struct win
     return !first->kind && first->level == LOG_FATAL && second->kind == STACK_LINE_HEADER;
 }
 
-/* An exception or a thread stands before its frames. */
-static void vote_on_stack(struct order_statistics *survey, const struct entry_window *window,
+/* Votes on the start of a Go stack, and on the first line of an exception or a Java thread, which precedes
+ * its frames. */
+static void vote_on_stack(struct order_statistics *stats, const struct entry_window *window,
                           const struct order_previous_lines *previous, const struct window_entry *entry) {
     const struct window_entry *before = previous->stack_line;
     if (before && comes_just_before(before, entry))
-        count_vote(survey, before, entry, true);
+        count_vote(stats, before, entry, true);
     else if (before && comes_just_before(entry, before))
-        count_vote(survey, before, entry, false);
+        count_vote(stats, before, entry, false);
 
     before = previous->line;
     if (!before || (before->kind == STACK_LINE_FRAME) == (entry->kind == STACK_LINE_FRAME))
         return;
     bool forward = entry->kind == STACK_LINE_FRAME;
     if (stack_line_precedes_frames(entry_window_text(window, forward ? before->body : entry->body)))
-        count_vote(survey, before, entry, forward);
+        count_vote(stats, before, entry, forward);
 }
 
 static struct order_statistics collect_statistics(const struct entry_window *window) {
-    struct order_statistics survey = {0};
+    struct order_statistics stats = {0};
     AUTO(interner) ids = interner_new();
     AUTO_VEC(struct order_previous_lines) sources = {0};
     vec_extend(&sources, 1);
@@ -70,29 +81,28 @@ static struct order_statistics collect_statistics(const struct entry_window *win
             previous = vec_at(&sources, interner_add(ids, buffer_bytes(&name)) + 1);
         }
         int64_t time = entry_time(entry);
-        if (time && previous->time) {
-            survey.times.forward += time > previous->time;
-            survey.times.backward += time < previous->time;
-        }
-        vote_on_stack(&survey, window, previous, entry);
-        previous->time = time ? time : previous->time;
+        if (time && previous->time && time != previous->time)
+            add_vote(&stats.times, time > previous->time);
+        vote_on_stack(&stats, window, previous, entry);
+        if (time)
+            previous->time = time;
         previous->line = entry;
         if (entry->kind || entry->level == LOG_FATAL)
             previous->stack_line = entry;
     }
-    return survey;
+    return stats;
 }
 
 enum entry_order entry_order_detect(const struct entry_window *window) {
-    struct order_statistics survey = collect_statistics(window);
-    if (survey.tied_stacks.backward > survey.tied_stacks.forward && survey.stacks.backward > survey.stacks.forward)
+    struct order_statistics stats = collect_statistics(window);
+    if (stats.tied_stacks.backward > stats.tied_stacks.forward && stats.stacks.backward > stats.stacks.forward)
         return ENTRY_ORDER_LINES_REVERSED;
-    size_t forward_across_times = survey.stacks.forward - survey.tied_stacks.forward;
-    size_t backward_across_times = survey.stacks.backward - survey.tied_stacks.backward;
-    bool stacks_disagree = survey.times.forward && forward_across_times > backward_across_times;
-    if (survey.times.backward <= 2 * survey.times.forward || stacks_disagree)
+    size_t forward_across_times = stats.stacks.forward - stats.tied_stacks.forward;
+    size_t backward_across_times = stats.stacks.backward - stats.tied_stacks.backward;
+    bool stacks_disagree = stats.times.forward && forward_across_times > backward_across_times;
+    if (stats.times.backward <= 2 * stats.times.forward || stacks_disagree)
         return ENTRY_ORDER_OLDEST_FIRST;
-    return survey.has_timed_ties ? ENTRY_ORDER_TIMES_REVERSED : ENTRY_ORDER_ENTRIES_REVERSED;
+    return stats.has_timed_ties ? ENTRY_ORDER_TIMES_REVERSED : ENTRY_ORDER_ENTRIES_REVERSED;
 }
 
 static void reverse(struct window_entry *entries, size_t count) {
@@ -103,7 +113,7 @@ static void reverse(struct window_entry *entries, size_t count) {
     }
 }
 
-/* Reverses each group of lines that is in the right order already, and then the whole. */
+/* First reverses each group of lines that is already in the right order, and then the whole window. */
 void entry_order_restore(struct entry_window *window, enum entry_order order) {
     if (order == ENTRY_ORDER_OLDEST_FIRST)
         return;

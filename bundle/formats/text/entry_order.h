@@ -1,5 +1,5 @@
-/* Finds out whether a window's entries are newest first, from their times and from the order of the lines in stacks,
- * and puts them oldest first. */
+/* Detects that the entries of a window are newest first, as many log stores export them, and puts them oldest first.
+ * Two kinds of evidence vote: the times of consecutive entries, and the order of the lines at the start of a stack. */
 #pragma once
 
 #include "formats/text/entry_window.h"
@@ -11,7 +11,7 @@ enum entry_order {
     ENTRY_ORDER_TIMES_REVERSED,   /* lines with the same time are still oldest first */
 };
 
-/* The entries' prefixes must have been found. */
+/* Call entry_window_find_prefixes first. */
 enum entry_order entry_order_detect(const struct entry_window *window);
 
 void entry_order_restore(struct entry_window *window, enum entry_order order);

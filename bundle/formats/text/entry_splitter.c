@@ -7,7 +7,7 @@
 #include "formats/text/json_export.h"
 #include "formats/text/yaml_export.h"
 
-/* An entry of an unseparated log is known by so many bytes, which hold most of its time. */
+/* The entries of an unseparated log are recognized by this many leading bytes, which hold most of the time. */
 enum { SIGNATURE_BYTES = 14 };
 
 static size_t count_nuls(struct bytes text) {
@@ -23,19 +23,24 @@ static size_t count_nuls(struct bytes text) {
 
 bool entry_splitter_skip_nuls(struct stream *in, uint64_t max) {
     uint64_t skipped = 0;
-    for (size_t count; skipped <= max && (count = count_nuls(stream_peek(in, 1))); skipped += count)
+    while (skipped <= max) {
+        size_t count = count_nuls(stream_peek(in, 1));
+        if (count == 0)
+            return true;
         stream_skip(in, count);
-    return skipped <= max;
+        skipped += count;
+    }
+    return false;
 }
 
-/* Digits match any digit, and a first capital any other: klog starts with the level's letter. */
+/* A digit matches any digit. A leading capital matches any capital, because klog starts with the level's letter. */
 static bool has_signature(struct bytes text, struct bytes signature) {
     for (size_t i = 0; i < signature.length; i++) {
         char wanted = signature.data[i];
         char found = ascii_at(text, i);
-        bool alike =
-            ascii_is_digit(wanted) ? ascii_is_digit(found) : !i && ascii_is_upper(wanted) && ascii_is_upper(found);
-        if (found != wanted && !alike)
+        bool both_digits = ascii_is_digit(wanted) && ascii_is_digit(found);
+        bool both_levels = i == 0 && ascii_is_upper(wanted) && ascii_is_upper(found);
+        if (found != wanted && !both_digits && !both_levels)
             return false;
     }
     return true;
@@ -50,13 +55,13 @@ static bool starts_entry(struct bytes text, bool needs_level) {
     return line.time && (line.level || !needs_level);
 }
 
-/* Where the second entry in `text` starts, or its length. A time that is a field's value starts none. */
+/* Returns the offset of the second entry in `text`, or its length. A time that is a field's value is not an entry. */
 static size_t find_next_entry(struct bytes text, struct bytes signature) {
-    for (size_t at = signature.length; at < text.length; at++) {
-        struct bytes rest = bytes_skip(text, at);
-        if (has_signature(rest, signature) && !ascii_is_one_of(text.data[at - 1], "=[") &&
-            starts_entry(rest, ascii_is_one_of(text.data[at - 1], " \"")))
-            return at;
+    for (size_t offset = signature.length; offset < text.length; offset++) {
+        struct bytes rest = bytes_skip(text, offset);
+        if (has_signature(rest, signature) && !ascii_is_one_of(text.data[offset - 1], "=[") &&
+            starts_entry(rest, ascii_is_one_of(text.data[offset - 1], " \"")))
+            return offset;
     }
     return text.length;
 }
@@ -70,7 +75,7 @@ static bool is_unseparated(struct bytes head) {
 struct entry_splitter entry_splitter_open(struct stream *in) {
     entry_splitter_skip_nuls(in, UINT64_MAX);
     struct entry_splitter splitter = {.in = in, .json.in = in};
-    struct bytes head = bytes_prefix(stream_peek(in, FORMAT_HEAD_BYTES), FORMAT_HEAD_BYTES);
+    struct bytes head = format_peek_head(in);
     if (json_export_detect(head)) {
         splitter.mode = SPLIT_JSON;
     } else if (yaml_export_detect(head)) {
@@ -87,7 +92,7 @@ struct entry_splitter entry_splitter_open(struct stream *in) {
     return splitter;
 }
 
-/* What comes before the next newline, if that is within `max` bytes. Otherwise all of those. */
+/* Returns what comes before the next newline, or `max` bytes if that is further away. It stays in the stream. */
 static struct bytes peek_line(struct stream *in, size_t max) {
     for (size_t searched = 0;;) {
         struct bytes ahead = bytes_prefix(stream_peek(in, searched + 1), max);
@@ -105,7 +110,10 @@ static struct bytes truncate_line(struct entry_splitter *splitter, struct bytes 
     buffer_set_length(&splitter->converted, 0);
     buffer_add(&splitter->converted, start);
     stream_skip(splitter->in, start.length);
-    for (struct bytes part; (part = peek_line(splitter->in, start.length)).length;) {
+    for (;;) {
+        struct bytes part = peek_line(splitter->in, start.length);
+        if (!part.length)
+            break;
         if (!bytes_is(part, "\r"))
             limit_note_truncation(LIMIT_LINE_SIZE);
         stream_skip(splitter->in, part.length);
@@ -157,7 +165,7 @@ static ptrdiff_t record_length(const struct entry_splitter *splitter, struct byt
     return yaml_export_document_length(text);
 }
 
-/* A row of a table, or a YAML document. */
+/* Converts the next row of a table, or the next YAML document. Returns false at the end. */
 static bool add_record(struct entry_splitter *splitter) {
     struct bytes ahead = stream_peek(splitter->in, 1);
     ptrdiff_t length = record_length(splitter, ahead);
@@ -191,7 +199,8 @@ bool entry_splitter_next(struct entry_splitter *splitter, struct bytes *line) {
         return next_unseparated(splitter, line);
     while (!splitter->pending.length) {
         buffer_set_length(&splitter->converted, 0);
-        if (!(splitter->mode == SPLIT_JSON ? add_json_value(splitter) : add_record(splitter)))
+        bool found = splitter->mode == SPLIT_JSON ? add_json_value(splitter) : add_record(splitter);
+        if (!found)
             return false;
         splitter->pending = buffer_bytes(&splitter->converted);
     }

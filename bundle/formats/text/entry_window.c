@@ -2,7 +2,7 @@
 
 #include "formats/text/stack_unescape.h"
 
-/* How many lines on each side of a frame may confirm its prefix. For a call, only place lines count. */
+/* How many lines on each side of a frame may confirm its prefix. For a Go call, only location lines count. */
 enum { NEARBY_LINES = 16 };
 
 static struct window_span add_text(struct entry_window *window, struct bytes text) {
@@ -25,21 +25,21 @@ static struct window_span add_part(struct entry_window *window, struct bytes par
     return (struct window_span){body_span.offset + offset, part.length};
 }
 
-void entry_window_add(struct entry_window *window, const struct log_line *line, const struct log_envelope *wrapping,
-                      bool formed) {
-    struct bytes body = wrapping->body;
+void entry_window_add(struct entry_window *window, const struct log_line *line, const struct log_envelope *envelope,
+                      bool is_log_like) {
+    struct bytes body = envelope->body;
     while (body.length && (uint8_t)body.data[body.length - 1] <= ' ')
         body.length--;
     struct window_entry entry = {.body = add_text(window, body),
                                  .time = MAX(line->time, 0),
-                                 .export_time = wrapping->time,
+                                 .export_time = envelope->time,
                                  .level = line->level,
-                                 .is_log_like = formed};
+                                 .is_log_like = is_log_like};
     entry.kind = stack_line_kind(body, &entry.frame_start);
     if (entry.kind && stack_unescape_is_needed(entry_window_text(window, entry.body)))
         entry.kind = STACK_LINE_NONE;
     entry.message = add_part(window, line->message, body, entry.body);
-    entry.envelope_source = add_part(window, wrapping->source, body, entry.body);
+    entry.envelope_source = add_part(window, envelope->source, body, entry.body);
     entry.whole = add_part(window, window->keeps_whole ? line->raw : bytes_of(""), body, entry.body);
     vec_push(&window->entries, entry);
 }
@@ -73,31 +73,36 @@ static struct bytes skip_words(struct bytes text, size_t count) {
     return text;
 }
 
-/* Where each line has an id of its own, only the number of words repeats. Returns that, or 0. */
-static size_t count_prefix_words(const struct entry_window *window, size_t call, size_t place) {
+/* If every line has a unique id in its prefix, only the number of words repeats. Returns that number, or 0. */
+static size_t count_prefix_words(const struct entry_window *window, size_t call, size_t location) {
     size_t count = count_words(bytes_prefix(body_at(window, call), window->entries.items[call].frame_start));
-    struct bytes rest = skip_words(body_at(window, place), count);
-    bool is_adjacent = place == call + 1 || call == place + 1;
-    return is_adjacent && bytes_contains(bytes_word(&rest), ".go:") ? count : 0;
+    struct bytes rest = skip_words(body_at(window, location), count);
+    bool is_adjacent = location == call + 1 || call == location + 1;
+    if (!is_adjacent || !bytes_contains(bytes_word(&rest), ".go:"))
+        return 0;
+    return count;
 }
 
-/* A log message may end in something like a call, so a call's prefix counts only if a place line has it too.
- * Returns the result of count_prefix_words where none has. */
-static size_t learn_from_call(struct entry_window *window, size_t call, const size_t *places, size_t place_count) {
+/* A log message may end in something that looks like a call, so a call's prefix is learned only if a location line has
+ * it too. If none has, returns the result of count_prefix_words. */
+static size_t learn_from_call(struct entry_window *window, size_t call, const size_t *locations,
+                              size_t location_count) {
     struct bytes body = body_at(window, call);
     size_t length = window->entries.items[call].frame_start;
     size_t words = 0;
-    for (size_t i = 0; i < place_count; i++) {
-        if (line_prefixes_shared(window->prefixes, body, length, body_at(window, places[i]))) {
+    for (size_t i = 0; i < location_count; i++) {
+        if (line_prefixes_shared(window->prefixes, body, length, body_at(window, locations[i]))) {
             line_prefixes_learn(window->prefixes, body, length);
             return 0;
         }
-        words = words ? words : count_prefix_words(window, call, places[i]);
+        if (!words)
+            words = count_prefix_words(window, call, locations[i]);
     }
     return words;
 }
 
-/* A frame needs no confirming. Returns the number of words before it if each frame has other words there. */
+/* The prefix of an "at ..." frame needs no confirmation. But if nearby frames each have different words before them,
+ * nothing is learned, and the number of those words is returned. */
 static size_t learn_from_frame(struct entry_window *window, size_t frame) {
     struct bytes body = body_at(window, frame);
     size_t length = window->entries.items[frame].frame_start;
@@ -111,8 +116,9 @@ static size_t learn_from_frame(struct entry_window *window, size_t frame) {
             is_beside_similar = false;
             break;
         }
-        is_beside_similar |= other->kind == STACK_LINE_FRAME && !other->level &&
-                             count_words(bytes_prefix(body_at(window, i), other->frame_start)) == words;
+        if (other->kind == STACK_LINE_FRAME && !other->level &&
+            count_words(bytes_prefix(body_at(window, i), other->frame_start)) == words)
+            is_beside_similar = true;
     }
     if (is_beside_similar)
         return words;
@@ -122,26 +128,29 @@ static size_t learn_from_frame(struct entry_window *window, size_t frame) {
 
 /* Returns the number of words in a prefix that can't be learned otherwise, or 0. */
 static size_t learn_prefixes(struct entry_window *window) {
-    AUTO_VEC(size_t) places = {0};
+    AUTO_VEC(size_t) locations = {0};
     for (size_t i = 0; i < window->entries.count; i++)
         if (window->entries.items[i].kind == STACK_LINE_LOCATION)
-            vec_push(&places, i);
-    size_t passed = 0;
+            vec_push(&locations, i);
+    size_t locations_before = 0;
     size_t words = 0;
     for (size_t i = 0; i < window->entries.count; i++) {
         const struct window_entry *entry = &window->entries.items[i];
-        passed += entry->kind == STACK_LINE_LOCATION;
+        if (entry->kind == STACK_LINE_LOCATION)
+            locations_before++;
         if (!has_unknown_prefix(window, entry))
             continue;
         size_t found = 0;
         if (entry->kind == STACK_LINE_FRAME) {
             found = learn_from_frame(window, i);
-        } else if (places.count) {
+        } else if (locations.count) {
             size_t nearby = words ? 1 : NEARBY_LINES;
-            size_t first = passed - MIN(passed, nearby);
-            found = learn_from_call(window, i, places.items + first, MIN(passed + nearby, places.count) - first);
+            size_t first = locations_before - MIN(locations_before, nearby);
+            found = learn_from_call(window, i, locations.items + first,
+                                    MIN(locations_before + nearby, locations.count) - first);
         }
-        words = found ? found : words;
+        if (found)
+            words = found;
     }
     return words;
 }

@@ -1,5 +1,5 @@
-/* The entries of a text file that have been read and not yet passed on. An entry's prefix and the order of the file
- * show only in the stack frames near it, which may come later. */
+/* A buffer of entries that have been read but not yet processed. It is needed because an entry's prefix, and the order
+ * of the file, can be learned only from the stack frames near it, and those may come later. */
 #pragma once
 
 #include "base/vec.h"
@@ -20,7 +20,7 @@ struct window_entry {
     enum log_level level;
     enum stack_line_kind kind;
     size_t frame_start;              /* in the body, where it is a call or a frame */
-    bool is_log_like;                /* as a log's entry is */
+    bool is_log_like;                /* as log_parser_line judged it */
     struct line_prefix_match prefix; /* set by entry_window_find_prefixes */
 };
 
@@ -39,16 +39,16 @@ static inline size_t entry_window_size(const struct entry_window *window) {
     return window->text.length + window->entries.count * sizeof(struct window_entry);
 }
 
-void entry_window_add(struct entry_window *window, const struct log_line *line, const struct log_envelope *wrapping,
-                      bool formed);
+void entry_window_add(struct entry_window *window, const struct log_line *line, const struct log_envelope *envelope,
+                      bool is_log_like);
 
 /* Learns from the frames in the window, and sets each entry's prefix. */
 void entry_window_find_prefixes(struct entry_window *window);
 
-/* Sets `name` to the pod, stream or process that wrote the entry, as its wrapper and its prefix name it. */
+/* Sets `name` to the pod, stream or process that wrote the entry, from its envelope and its prefix. */
 void entry_window_source(const struct entry_window *window, const struct window_entry *entry, struct buffer *name);
 
-/* Removes the first `count` entries. They must still be in the order in which they were added, unless all go. */
+/* Removes the first `count` entries. Unless that is all of them, the window must not have been reordered. */
 void entry_window_drop(struct entry_window *window, size_t count);
 
 void entry_window_free(struct entry_window *window);

@@ -1,4 +1,5 @@
-/* A log that was exported as JSON, other than a line an entry: indented, as one array, or inside a query's result. */
+/* A log that was exported as JSON in some form other than one entry on each line: indented, as one array, or nested in
+ * the result of a query. */
 #pragma once
 
 #include "base/buffer.h"

@@ -1,8 +1,9 @@
-/* Finds out in one pass which of several sets of keywords may occur in a line. It never misses one, and is seldom wrong
- * the other way.
+/* Finds in one pass which of several sets of keywords may occur in a line. Like a Bloom filter, it has no false
+ * negatives and few false positives.
  *
- * It looks at four bytes from every second position. Wherever a keyword of five bytes stands, one of those is its first
- * four or its last four, so both are entered in a hash table. Of a longer keyword, only the first five bytes count. */
+ * It hashes the four bytes at every second offset of the line. Wherever a five-byte keyword occurs, one of those
+ * windows is its first four bytes or its last four, so the table holds both. Only the first five bytes of a longer
+ * keyword count. */
 #pragma once
 
 #include "base/bytes.h"
@@ -13,7 +14,7 @@ struct keyword_filter {
 };
 
 /* `words` ends with NULL, and each has at least five bytes. `set` is below 8. */
-void keyword_filter_add(struct keyword_filter *keywords, const char *const *words, size_t set);
+void keyword_filter_add(struct keyword_filter *filter, const char *const *words, size_t set);
 
-/* A bit for each set. */
-unsigned keyword_filter_find(const struct keyword_filter *keywords, struct bytes line);
+/* Returns a bit for each set that may occur. */
+unsigned keyword_filter_find(const struct keyword_filter *filter, struct bytes line);

@@ -20,7 +20,7 @@ struct line_prefixes {
     struct buffer pattern, other_pattern, source;
 };
 
-/* Goes through a line, and appends each token to `pattern` and each name to `source`. */
+/* Tokenizes a line. Each token is appended to `pattern`, and each name to `source`. */
 struct prefix_tokenizer {
     struct bytes rest;
     int64_t file_mtime, time;
@@ -28,9 +28,9 @@ struct prefix_tokenizer {
     struct buffer *source; /* may be NULL */
 };
 
-struct line_prefixes *line_prefixes_new(int64_t written) {
+struct line_prefixes *line_prefixes_new(int64_t mtime) {
     struct line_prefixes *prefixes = xmalloc(sizeof *prefixes);
-    *prefixes = (struct line_prefixes){.file_mtime = written, .patterns = interner_new()};
+    *prefixes = (struct line_prefixes){.file_mtime = mtime, .patterns = interner_new()};
     return prefixes;
 }
 
@@ -50,7 +50,8 @@ static bool consume_time(struct prefix_tokenizer *in) {
     if (!timestamp_consume(&in->rest, &time) && !log_time_consume_ctime(&in->rest, &time) &&
         !log_time_consume_syslog(&in->rest, in->file_mtime, &time))
         return false;
-    in->time = in->time ? in->time : time;
+    if (!in->time)
+        in->time = time;
     return true;
 }
 
@@ -60,10 +61,11 @@ static bool consume_number(struct prefix_tokenizer *in) {
     size_t dots = 0;
     for (;; length++) {
         char c = ascii_at(in->rest, length);
-        bool joins = length && ascii_is_one_of(c, ".,:/-") && ascii_is_digit(ascii_at(in->rest, length + 1));
-        if (!ascii_is_digit(c) && !joins)
+        bool is_separator = length && ascii_is_one_of(c, ".,:/-") && ascii_is_digit(ascii_at(in->rest, length + 1));
+        if (!ascii_is_digit(c) && !is_separator)
             break;
-        dots += c == '.';
+        if (c == '.')
+            dots++;
     }
     if (!length || dots == 3 || ascii_is_letter(ascii_at(in->rest, length)))
         return false;
@@ -134,7 +136,8 @@ static struct prefix_tokenizer start_tokenizer(const struct line_prefixes *prefi
     return (struct prefix_tokenizer){.rest = line, .file_mtime = prefixes->file_mtime, .pattern = pattern};
 }
 
-/* Takes the tokens in the first `length` bytes, and returns their count; 0 if no token ends there. */
+/* Consumes the tokens in the first `length` bytes, and returns their count. Returns 0 if no token ends
+ * exactly there. */
 static size_t consume_prefix(struct prefix_tokenizer *in, size_t length) {
     size_t wanted = in->rest.length - length;
     size_t count = 0;
@@ -149,7 +152,9 @@ bool line_prefixes_match(struct line_prefixes *prefixes, struct bytes line, stru
     struct prefix_tokenizer in = start_tokenizer(prefixes, line, &prefixes->pattern);
     bool found = false;
     for (uint64_t counts = prefixes->token_counts >> 1; counts && consume_token(&in); counts >>= 1) {
-        uint32_t id = counts & 1 ? interner_find(prefixes->patterns, buffer_bytes(in.pattern)) : INTERNER_NOT_FOUND;
+        if (!(counts & 1))
+            continue; /* no pattern has this many tokens */
+        uint32_t id = interner_find(prefixes->patterns, buffer_bytes(in.pattern));
         if (id == INTERNER_NOT_FOUND)
             continue;
         *match =

@@ -1,19 +1,19 @@
-/* Learns what a log system puts before each line, and takes it off.
+/* Learns the prefix that an unknown log system puts before each line, so that it can be removed.
  *
- * A stack frame is never the start of a log message, so whatever stands before one is a prefix. It is kept as a list
- * of tokens, in which times, numbers and levels match any other:
+ * A log message never starts with a stack frame, so whatever comes before a frame is a prefix. It is stored as a
+ * pattern of tokens, in which times, numbers and levels are wildcards:
  *
- *     Mar  1 10:00:00 node-1 shop[812]: main.work()     teaches     * node-1 shop[812] :
+ *     Mar  1 10:00:00 node-1 shop[812]: main.work()     gives the pattern     * node-1 shop[812] :
  *
- * The words that remain name the source, here "node-1 shop[812]". That keeps apart the lines of several processes. */
+ * The literal words name the source, here "node-1 shop[812]". That separates the lines of different processes. */
 #pragma once
 
 #include "base/buffer.h"
 
 struct line_prefixes;
 
-/* `written` is when the file was, for times without a year. */
-struct line_prefixes *line_prefixes_new(int64_t written);
+/* `mtime` is the file's, to complete dates that have no year. */
+struct line_prefixes *line_prefixes_new(int64_t mtime);
 void line_prefixes_free(struct line_prefixes *prefixes);
 
 struct line_prefix_match {
@@ -25,7 +25,7 @@ struct line_prefix_match {
 /* Finds the longest known prefix of `line`. */
 bool line_prefixes_match(struct line_prefixes *prefixes, struct bytes line, struct line_prefix_match *match);
 
-/* Whether `other` has the prefix that the first `length` bytes of `line` are. */
+/* Whether the first `length` bytes of `line` make a pattern that `other` also starts with. */
 bool line_prefixes_shared(struct line_prefixes *prefixes, struct bytes line, size_t length, struct bytes other);
 
 void line_prefixes_learn(struct line_prefixes *prefixes, struct bytes line, size_t length);

@@ -1,6 +1,7 @@
 #include "formats/text/stack_unescape.h"
 
 #include "base/ascii.h"
+#include "formats/common/text_scan.h"
 #include "formats/goroutine/goroutine_line.h"
 
 static bool has_escaped_stack(const char *text) {
@@ -8,10 +9,12 @@ static bool has_escaped_stack(const char *text) {
     return has_newline && (strstr(text, ".go:") || strstr(text, "at "));
 }
 
-/* A chat or a ticket may have made a space of each newline. */
+/* Pasting into a chat or a ticket may have replaced each newline with a space. */
 static bool has_joined_stack(struct bytes text) {
     enum { MIN_BYTES = 160 };
-    const char *header = text.length < MIN_BYTES ? NULL : strstr(text.data, "goroutine ");
+    if (text.length < MIN_BYTES)
+        return false;
+    const char *header = strstr(text.data, "goroutine ");
     return header && (strstr(header, "]: ") || strstr(header, "}: ")) && strstr(header, " +0x");
 }
 
@@ -29,18 +32,20 @@ static bool is_offset(struct bytes word) {
 }
 
 static void split_joined_stack(struct bytes text, struct buffer *lines) {
-    bool line_may_end = false; /* after a header or a place */
-    for (struct bytes word; (word = bytes_word(&text)).length;) {
+    bool line_may_end = false; /* after a header or a location */
+    for (struct bytes word = bytes_word(&text); word.length; word = bytes_word(&text)) {
         struct bytes rest = {word.data, word.length + text.length};
         bool starts_line = is_location(word) || bytes_is(word, "[signal") || goroutine_line_resembles_header(rest);
-        buffer_add_byte(lines, starts_line || (line_may_end && !is_offset(word)) ? '\n' : ' ');
+        if (line_may_end && !is_offset(word))
+            starts_line = true;
+        buffer_add_byte(lines, starts_line ? '\n' : ' ');
         buffer_add(lines, word);
         line_may_end = is_location(word) || bytes_ends_with(word, "]:") || bytes_ends_with(word, "}:") ||
                        bytes_is(word, "elided...") || (line_may_end && is_offset(word));
     }
 }
 
-/* Takes an escape from the start of `rest`, and returns the character for it; or takes one plain character. */
+/* Consumes one escape sequence or one plain character, and returns the character. */
 static char consume_character(struct bytes *rest) {
     char first = rest->data[0];
     if (bytes_consume(rest, "#012"))
@@ -67,13 +72,10 @@ static void add_unescaped(struct buffer *lines, struct bytes text) {
         buffer_add_byte(lines, consume_character(&text));
 }
 
-/* Takes what stands before the next quote that is not escaped, and that quote. */
+/* Consumes up to and including the next unescaped quote, and returns the text before it. */
 static struct bytes consume_until_quote(struct bytes *rest) {
-    size_t at = 0;
-    while (at < rest->length && rest->data[at] != '"')
-        at += rest->data[at] == '\\' ? 2 : 1;
-    struct bytes text = bytes_prefix(*rest, at);
-    *rest = bytes_skip(*rest, at + 1);
+    struct bytes text = text_scan_to_quote(*rest);
+    *rest = bytes_skip(*rest, text.length + 1);
     return text;
 }
 

@@ -1,9 +1,9 @@
-/* Turns a stack that a logger has put on one line back into lines. */
+/* Splits a stack that a logger has put on one line back into its lines. */
 #pragma once
 
 #include "base/buffer.h"
 
-/* Whether `text`, which is followed by a NUL, has several lines, or a stack whose newlines are escaped or lost. */
+/* Whether `text` has several lines, or a stack whose newlines were escaped or lost. It must be NUL-terminated. */
 bool stack_unescape_is_needed(struct bytes text);
 
 /* Replaces the content of `lines`. A quoted value that holds a stack gets lines of its own:

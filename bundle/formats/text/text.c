@@ -13,20 +13,20 @@
 
 enum { ENOUGH_LINES = 5 };
 
-/* What the file can turn out to be. */
+/* The formats that a text file can turn out to be. */
 static const struct format log_format = {.name = "log", .shapes = SHAPE_LOG | SHAPE_PROFILES};
 static const struct format goroutine_dump_format = {.name = "goroutine dump"};
 static const struct format thread_dump_format = {.name = "thread dump"};
 
-/* Of the lines at a file's start. */
+/* What the lines at the start of a file look like. */
 struct text_head_stats {
     size_t lines;
-    size_t log_like; /* as a log's are */
+    size_t log_like;
     size_t complete; /* with both a time and a level */
     size_t not_objects;
-    bool opens_log_like, opens_as_log, opens_with_stack, opens_with_object;
+    bool opens_log_like, opens_as_log, opens_with_stack, opens_with_object; /* these describe the first line */
     bool is_export, is_go_source;
-    bool has_header;
+    bool has_header; /* of a goroutine */
 };
 
 /* Tests and documentation in Go source quote tracebacks. */
@@ -35,48 +35,56 @@ static bool is_package_clause(struct bytes line) {
            (!line.length || bytes_starts_with(line, " //"));
 }
 
-static void count_line(struct text_head_stats *survey, struct log_parser *parser, struct bytes text) {
+static void count_line(struct text_head_stats *stats, struct log_parser *parser, struct bytes text) {
     struct log_line line;
-    bool formed = log_parser_line(parser, text, &line);
+    bool is_log_like = log_parser_line(parser, text, &line);
     bool is_header = stack_line_kind(bytes_trim(parser->envelope.body), &(size_t){0}) == STACK_LINE_HEADER;
-    if (survey->lines++ == 0) {
-        survey->opens_log_like = formed;
-        survey->opens_with_object = bytes_starts_with(text, "{\"") && bytes_ends_with(text, "}");
-        survey->opens_as_log = formed && line.time;
-        survey->opens_with_stack = is_header || line.level == LOG_FATAL;
+    if (stats->lines == 0) {
+        stats->opens_log_like = is_log_like;
+        stats->opens_with_object = bytes_starts_with(text, "{\"") && bytes_ends_with(text, "}");
+        stats->opens_as_log = is_log_like && line.time;
+        stats->opens_with_stack = is_header || line.level == LOG_FATAL;
     }
-    survey->log_like += formed;
-    survey->complete += formed && line.time && line.level;
-    survey->not_objects += text.data[0] != '{';
-    survey->is_go_source |= !survey->has_header && !survey->log_like && is_package_clause(text);
-    survey->has_header |= is_header;
+    stats->lines++;
+    if (is_log_like)
+        stats->log_like++;
+    if (is_log_like && line.time && line.level)
+        stats->complete++;
+    if (text.data[0] != '{')
+        stats->not_objects++;
+    if (!stats->has_header && !stats->log_like && is_package_clause(text))
+        stats->is_go_source = true;
+    if (is_header)
+        stats->has_header = true;
 }
 
 static struct text_head_stats scan_head(struct bytes head) {
     AUTO(stream) in = stream_from_bytes(head);
     struct entry_splitter splitter = entry_splitter_open(in);
-    struct text_head_stats survey = {.is_export = splitter.mode == SPLIT_JSON};
+    struct text_head_stats stats = {.is_export = splitter.mode == SPLIT_JSON};
     struct log_parser parser = {.file_mtime = timestamp_now()};
-    for (struct bytes text;
-         !survey.is_export && survey.complete < ENOUGH_LINES && entry_splitter_next(&splitter, &text);)
+    for (struct bytes text; !stats.is_export && stats.complete < ENOUGH_LINES && entry_splitter_next(&splitter, &text);)
         if (bytes_trim(text).length)
-            count_line(&survey, &parser, text);
+            count_line(&stats, &parser, text);
     log_parser_free(&parser);
     error_free(entry_splitter_close(&splitter));
-    return survey;
+    return stats;
 }
 
-/* A log may open with a banner, so a few complete lines are enough. Lines with only a level or only a time say less,
- * as any listing or message has those, and must come first and be half of all. */
-static int bid_as_log(const struct text_head_stats *survey, struct bytes head) {
-    if (survey->is_export)
+/* A log may start with a banner, so a few complete lines are enough. Lines with only a level or only a time are weaker
+ * evidence, because listings and messages have those too. They must start the file, and be at least half of
+ * its lines. */
+static int bid_as_log(const struct text_head_stats *stats, struct bytes head) {
+    if (stats->is_export)
         return BID_LIKELY;
-    if (json_stream_first_key(head).length && !survey->opens_as_log && survey->log_like < 2)
+    if (json_stream_first_key(head).length && !stats->opens_as_log && stats->log_like < 2)
         return BID_NO;
-    bool mostly = survey->log_like * 2 >= survey->lines;
-    if (survey->complete >= ENOUGH_LINES || (survey->complete && (survey->opens_as_log || mostly)))
+    bool is_mostly_log = stats->log_like * 2 >= stats->lines;
+    if (stats->complete >= ENOUGH_LINES || (stats->complete && (stats->opens_as_log || is_mostly_log)))
         return BID_LIKELY + 1;
-    return mostly && survey->opens_log_like && (survey->log_like > 1 || survey->opens_as_log) ? BID_WEAK + 2 : BID_NO;
+    if (is_mostly_log && stats->opens_log_like && (stats->log_like > 1 || stats->opens_as_log))
+        return BID_WEAK + 2;
+    return BID_NO;
 }
 
 static bool is_nul(char c) {
@@ -85,8 +93,8 @@ static bool is_nul(char c) {
 
 /* logrotate's copytruncate and a power cut leave runs of NULs in a log. */
 static bool is_text(struct bytes head) {
-    enum { ENOUGH_BYTES = 256, MIN_BYTES = 16 };
-    struct bytes start = bytes_prefix(ascii_skip(head, is_nul), ENOUGH_BYTES);
+    enum { CHECKED_BYTES = 256, MIN_BYTES = 16 };
+    struct bytes start = bytes_prefix(ascii_skip(head, is_nul), CHECKED_BYTES);
     if (!start.length)
         return head.length == FORMAT_HEAD_BYTES;
     struct bytes before_nul = bytes_cut(&start, '\0');
@@ -103,17 +111,17 @@ static int text_bid(struct bytes head) {
     if (!is_text(head) || bytes_starts_with(head, "<!") || bytes_starts_with(head, "<?") ||
         bytes_starts_with(head, "<html") || bytes_starts_with(head, "<svg"))
         return BID_NO;
-    struct text_head_stats survey = scan_head(head);
-    if (survey.is_go_source)
+    struct text_head_stats stats = scan_head(head);
+    if (stats.is_go_source)
         return BID_NO;
-    if (survey.has_header && (survey.opens_with_stack || survey.complete))
+    if (stats.has_header && (stats.opens_with_stack || stats.complete))
         return BID_CERTAIN;
-    int bid = bid_as_log(&survey, head);
+    int bid = bid_as_log(&stats, head);
     /* A program may print a line of JSON first. */
-    bool follows_json = survey.opens_with_object && survey.not_objects;
+    bool follows_json = stats.opens_with_object && stats.not_objects;
     bool is_long_entry = !bytes_contains(head, "\n") && head.length == FORMAT_HEAD_BYTES &&
                          log_envelope_is_text_key(json_stream_first_key(head));
-    if (survey.has_header || follows_json || is_long_entry || has_escaped_traceback(head))
+    if (stats.has_header || follows_json || is_long_entry || has_escaped_traceback(head))
         return MAX(bid, BID_WEAK + 2);
     return MAX(bid, BID_LAST_RESORT);
 }
@@ -139,17 +147,21 @@ static uint64_t max_leading_nuls(const char *file) {
 
 static struct error *text_format_read(struct stream *in, struct sink *sink) {
     bool starts_with_nul = is_nul(ascii_at(stream_peek(in, 1), 0));
-    bool nuls_end = entry_splitter_skip_nuls(in, max_leading_nuls(sink->file));
-    struct bytes head = bytes_prefix(stream_peek(in, FORMAT_HEAD_BYTES), FORMAT_HEAD_BYTES);
-    if (starts_with_nul && (!nuls_end || !is_text(head))) {
+    bool skipped_all_nuls = entry_splitter_skip_nuls(in, max_leading_nuls(sink->file));
+    struct bytes head = format_peek_head(in);
+    if (starts_with_nul && (!skipped_all_nuls || !is_text(head))) {
         sink->format = NULL;
-        sink->note = nuls_end ? "it is binary data in no known format"
-                              : "it starts with a long run of NULs; if it is a log, give it a name that ends in .log";
+        if (skipped_all_nuls)
+            sink->note = "it is binary data in no known format";
+        else
+            sink->note = "it starts with a long run of NULs; if it is a log, give it a name that ends in .log";
         return stream_error(in);
     }
-    struct text_head_stats survey = scan_head(head);
-    bool starts_as_log = bid_as_log(&survey, head) != BID_NO;
-    const char *description = starts_as_log ? NULL : unknown_format_describe(pool_arena(sink->pool), head);
+    struct text_head_stats stats = scan_head(head);
+    bool starts_as_log = bid_as_log(&stats, head) != BID_NO;
+    const char *description = NULL; /* made now, because reading invalidates `head` */
+    if (!starts_as_log)
+        description = unknown_format_describe(pool_arena(sink->pool), head);
 
     struct text_counts counts = {0};
     struct error *err = text_read(in, sink, &counts);

@@ -1,12 +1,9 @@
-/* Reads a text file once, by lines. Any line may be a log entry or a part of a stack.
- *
- *     splitter -> log_parser -> window (prefixes, order) -> unescape -> line parsers, by source
- *                                                                    `-> the log, if no parser takes the line */
+/* Reads a text file in one pass. Any line may be a log entry or part of a stack. text.h lists the stages. */
 #pragma once
 
 #include "formats/common/format.h"
 
-/* Of the lines that were no part of a stack. */
+/* Counts of the lines that were not part of a stack. */
 struct text_counts {
     uint64_t lines;
     uint64_t timed;

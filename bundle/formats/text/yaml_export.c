@@ -5,7 +5,7 @@
 #include "parse/json.h"
 #include "parse/yaml.h"
 
-/* A key at the top level must be a time, and one at any level a log's text. */
+/* It needs a top-level key that names a time, and a key at any level that names a log's text. */
 bool yaml_export_detect(struct bytes head) {
     if (!bytes_consume(&head, "---\n") || bytes_contains(head, "apiVersion:"))
         return false;
@@ -14,8 +14,10 @@ bool yaml_export_detect(struct bytes head) {
     while (head.length) {
         struct bytes line = bytes_cut(&head, '\n');
         struct bytes key = bytes_cut(&line, ':');
-        has_time |= line.length && log_fields_role(key) == ROLE_TIME;
-        has_text |= line.length && log_envelope_is_text_key(bytes_trim(key));
+        if (!line.length)
+            continue;
+        has_time = has_time || log_fields_role(key) == ROLE_TIME;
+        has_text = has_text || log_envelope_is_text_key(bytes_trim(key));
     }
     return has_time && has_text;
 }

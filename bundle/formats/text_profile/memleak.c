@@ -5,6 +5,7 @@
 #include "base/limit.h"
 #include "base/timestamp.h"
 #include "formats/common/profile_text.h"
+#include "formats/common/text_scan.h"
 #include "model/stack_rewrite.h"
 
 #define DAY (24 * HOUR)
@@ -12,41 +13,41 @@
 struct memleak_reader {
     struct sink *sink;
     struct profile *profile;
-    int64_t time; /* of the latest report, on a made-up day until add_date */
+    int64_t time; /* of the latest report; its date is arbitrary until add_date */
     bool in_stack;
     int64_t values[2];
     frame_list frames;
 };
 
-static void end_stack(struct memleak_reader *memleak) {
-    if (memleak->in_stack)
-        profile_add_sample(memleak->profile,
-                           pool_add_stack(memleak->sink->pool, memleak->frames.items, memleak->frames.count), 0,
-                           memleak->values);
-    memleak->in_stack = false;
-    memleak->frames.count = 0;
+static void end_stack(struct memleak_reader *reader) {
+    if (reader->in_stack)
+        profile_add_sample(reader->profile,
+                           pool_add_stack(reader->sink->pool, reader->frames.items, reader->frames.count), 0,
+                           reader->values);
+    reader->in_stack = false;
+    reader->frames.count = 0;
 }
 
-static void end_report(struct memleak_reader *memleak) {
-    end_stack(memleak);
-    if (!memleak->profile)
+static void end_report(struct memleak_reader *reader) {
+    end_stack(reader);
+    if (!reader->profile)
         return;
-    profile_classify(memleak->profile);
-    sink_add_profile(memleak->sink, TAKE(memleak->profile));
+    profile_classify(reader->profile);
+    sink_add_profile(reader->sink, TAKE(reader->profile));
 }
 
-static void begin_report(struct memleak_reader *memleak, struct bytes line) {
-    end_report(memleak);
-    memleak->profile = profile_new(memleak->sink->pool);
-    memleak->profile->mangled_names = true;
-    profile_add_type(memleak->profile, "inuse_objects", "count");
-    profile_add_type(memleak->profile, "inuse_space", "bytes");
+static void begin_report(struct memleak_reader *reader, struct bytes line) {
+    end_report(reader);
+    reader->profile = profile_new(reader->sink->pool);
+    reader->profile->mangled_names = true;
+    profile_add_type(reader->profile, "inuse_objects", "count");
+    profile_add_type(reader->profile, "inuse_space", "bytes");
     int64_t clock[3];
     if (!profile_text_scan(&line, "[%:%:%]", clock))
         return;
-    int64_t of_day = clock[0] % 24 * HOUR + clock[1] % 60 * MINUTE + clock[2] % 60 * SECOND;
-    memleak->time = wrapping_add(memleak->time, (of_day - memleak->time % DAY + DAY) % DAY);
-    memleak->profile->time = memleak->time;
+    int64_t time_of_day = clock[0] % 24 * HOUR + clock[1] % 60 * MINUTE + clock[2] % 60 * SECOND;
+    reader->time = wrapping_add(reader->time, (time_of_day - reader->time % DAY + DAY) % DAY);
+    reader->profile->time = reader->time;
 }
 
 /* "[ADDRESS] NAME+OFFSET [OBJECT]" from BCC, and "N [<ADDRESS>] NAME+OFFSET [FILE:LINE]" from libbpf-tools. */
@@ -60,16 +61,16 @@ static frame_id parse_frame(struct pool *pool, struct bytes line) {
         line = bytes_trim(rest);
     }
     struct bytes object = bytes_of("");
-    ptrdiff_t open = bytes_ends_with(line, "]") ? bytes_find_last(line, '[') : -1;
-    if (open > 0 && line.data[open - 1] == ' ') {
+    ptrdiff_t open = bytes_find_last(line, '[');
+    if (bytes_ends_with(line, "]") && open > 0 && line.data[open - 1] == ' ') {
         object = bytes_skip(bytes_prefix(line, line.length - 1), (size_t)open + 1);
         line = bytes_trim(bytes_prefix(line, (size_t)open));
     }
-    ptrdiff_t offset = bytes_find(line, "+0x");
-    struct bytes symbol = offset < 0 ? line : bytes_prefix(line, (size_t)offset);
-    struct frame frame =
-        profile_text_frame(pool, address, bytes_is(symbol, "<null sym>") ? bytes_of("") : symbol, object);
+    struct bytes symbol = text_scan_before(line, "+0x");
     rest = bytes_skip(line, symbol.length);
+    if (bytes_is(symbol, "<null sym>"))
+        symbol = bytes_of("");
+    struct frame frame = profile_text_frame(pool, address, symbol, object);
     bytes_word(&rest);
     profile_text_parse_location(pool, bytes_trim(rest), &frame);
     return pool_add_frame(pool, frame);
@@ -83,7 +84,7 @@ static bool parse_stack_header(struct bytes line, int64_t *numbers) {
     return profile_text_scan(&line, "% bytes in % allocations from stack", numbers);
 }
 
-/* What the tool says beside its reports. */
+/* Whether it is one of the tool's status messages, and no part of a report. */
 static bool is_status_message(struct bytes line) {
     static const char *const starts[] = {"addr = ", "Attaching to ", "Executing '", "WARNING: ", "^C", "done"};
     for (size_t i = 0; i < COUNT_OF(starts); i++)
@@ -92,30 +93,31 @@ static bool is_status_message(struct bytes line) {
     return !line.length;
 }
 
-static bool read_line(struct memleak_reader *memleak, struct bytes line) {
+static bool read_line(struct memleak_reader *reader, struct bytes line) {
     int64_t numbers[2];
     if (is_report_header(line)) {
-        begin_report(memleak, line);
+        begin_report(reader, line);
     } else if (parse_stack_header(line, numbers)) {
-        if (!memleak->profile)
-            begin_report(memleak, line);
-        end_stack(memleak);
-        memleak->in_stack = true;
-        memleak->values[0] = numbers[1];
-        memleak->values[1] = numbers[0];
-    } else if (memleak->profile && !is_status_message(line)) {
+        if (!reader->profile)
+            begin_report(reader, line);
+        end_stack(reader);
+        reader->in_stack = true;
+        reader->values[0] = numbers[1];
+        reader->values[1] = numbers[0];
+    } else if (reader->profile && !is_status_message(line)) {
         bool is_frame = bytes_contains(line, "+0x") || bytes_contains(line, "[") || !bytes_contains(line, " ");
-        if (!memleak->in_stack || !is_frame || !limit_has_room(LIMIT_STACK_DEPTH, memleak->frames.count))
+        if (!reader->in_stack || !is_frame || !limit_has_room(LIMIT_STACK_DEPTH, reader->frames.count))
             return false;
-        vec_push(&memleak->frames, parse_frame(memleak->sink->pool, line));
+        vec_push(&reader->frames, parse_frame(reader->sink->pool, line));
     }
     return true;
 }
 
-/* Reports have only a time of day, in an unknown zone. The last gets the day that puts it nearest to `written`. */
-static void add_date(const struct memleak_reader *memleak, int64_t written) {
-    int64_t shift = profile_text_to_int64(round(((double)written - (double)memleak->time) / (double)DAY));
-    vec_each(profile, &memleak->sink->evidence->profiles)
+/* Reports have only a time of day, in an unknown zone. Shifts all by whole days, so that the last is
+ * nearest `mtime`. */
+static void add_date(const struct memleak_reader *reader, int64_t mtime) {
+    int64_t shift = profile_text_to_int64(round(((double)mtime - (double)reader->time) / (double)DAY));
+    vec_each(profile, &reader->sink->evidence->profiles)
         if ((*profile)->time)
             (*profile)->time = MAX(wrapping_add((*profile)->time, (int64_t)((uint64_t)shift * (uint64_t)DAY)), 0);
 }
@@ -132,14 +134,14 @@ static int memleak_bid(struct bytes head) {
 }
 
 static struct error *memleak_read(struct stream *in, struct sink *sink) {
-    struct memleak_reader memleak = {.sink = sink, .time = DAY};
+    struct memleak_reader reader = {.sink = sink, .time = DAY};
     struct profile_text text = {.in = in};
     for (struct bytes line; profile_text_next(&text, &line);)
-        if (!read_line(&memleak, line))
+        if (!read_line(&reader, line))
             profile_text_reject(&text);
-    end_report(&memleak);
-    add_date(&memleak, sink->mtime > DAY ? sink->mtime : timestamp_now());
-    vec_free(&memleak.frames);
+    end_report(&reader);
+    add_date(&reader, sink->mtime > DAY ? sink->mtime : timestamp_now());
+    vec_free(&reader.frames);
     return profile_text_error(&text);
 }
 

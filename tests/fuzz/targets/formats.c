@@ -112,7 +112,7 @@ static void read_legacy(struct bytes input) {
 }
 
 const struct fuzz_target format_targets[] = {
-    {"pprof", "bundle/formats/pprof/pprof{,_read,_samples}.c bundle/model/function_totals.c", read_pprof},
+    {"pprof", "bundle/formats/pprof/pprof_{read,samples}.c bundle/model/function_totals.c", read_pprof},
     {"perf-data", "bundle/formats/perf/perf_{data,totals,file,record,tasks}.c", read_perf_data},
     {"perf-script", "bundle/formats/perf/perf_{script,line}.c", read_perf_script},
     {"log", "bundle/formats/log/*.c bundle/model/{log,log_pattern,pattern_counts}.c", read_text},

@@ -3,6 +3,7 @@
 
 #include "base/fixed_limits.h"
 #include "formats/nettrace/nettrace.h"
+#include "formats/nettrace/nettrace_name.h"
 #include "fuzz.h"
 #include "sources/native/native.h"
 #include "symbols/binary.h"

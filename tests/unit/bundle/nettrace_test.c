@@ -1,6 +1,7 @@
 /* .NET traces, written here in both framings with what a real runtime won't give on demand. */
 #include "base/timestamp.h"
 #include "formats/nettrace/nettrace.h"
+#include "formats/nettrace/nettrace_name.h"
 #include "support/reading.h"
 
 #define RUNTIME "Microsoft-Windows-DotNETRuntime"

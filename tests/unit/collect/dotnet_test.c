@@ -1,4 +1,5 @@
 #include "formats/nettrace/nettrace.h"
+#include "formats/nettrace/nettrace_name.h"
 #include "sources/dotnet/ipc_protocol.h"
 #include "support/test.h"
 
