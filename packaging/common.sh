@@ -22,6 +22,25 @@ quietly() {
     exit 2
 }
 
+# choose_architecture [arm64] sets `architecture` (Debian's name), `machine` (the kernel's), the compiler and the options
+# for CMake. The default is this machine's own.
+# shellcheck disable=SC2034 # for those that source this
+choose_architecture() {
+    architecture=$(dpkg --print-architecture)
+    machine=$(uname -m)
+    cross_options=()
+    export CC=gcc AR=ar
+    [[ ${1:-$architecture} != "$architecture" ]] || return 0
+    [[ $1 == arm64 ]] || fail "$1 is not supported; the only other architecture that can be built is arm64"
+    architecture=arm64
+    machine=aarch64
+    cross_options=(--toolchain "$root/cmake/Arm64.cmake")
+    export CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar
+}
+
+# Prints SOURCE=VERSION for an installed package of the chosen architecture.
+source_of() { dpkg-query --show --showformat '${source:Package}=${source:Version}' "$1:$architecture"; }
+
 build_release() {
     say "Building cprof in $root/build/release"
     quietly cmake -S "$root" -B "$root/build/release" -G Ninja -DCMAKE_BUILD_TYPE=Release
