@@ -11,6 +11,7 @@
 #include "formats/pprof/pprof.h"
 #include "formats/record/json_record.h"
 #include "formats/record/kubernetes_yaml.h"
+#include "formats/record/raft_peers.h"
 #include "formats/text/text.h"
 #include "formats/text_profile/folded.h"
 #include "formats/text_profile/memleak.h"
@@ -26,6 +27,7 @@ static const struct format *const formats[] = {
     &cpuprofile_format,
     &speedscope_format,
     &kubernetes_yaml_format,
+    &raft_peers_format,
     &text_format,
     &prometheus_format,
     &go_metrics_format,

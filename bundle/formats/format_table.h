@@ -12,7 +12,7 @@
  *     go_trace/      Go execution traces
  *     nettrace/      .NET EventPipe traces
  *     metrics/       Prometheus text, go-metrics and expvar
- *     record/        any other JSON
+ *     record/        any other JSON, Kubernetes YAML, and Consul's table of Raft peers
  *     text/          any other text. It passes each line to log/, and to the parsers in goroutine/, java/ and crash/
  *
  * To add a format, define a `struct format` (common/format.h) and list it in format_table.c. */

@@ -141,6 +141,27 @@ rules:
     link: *autopilot
     reproduce: [metrics, autopilot]
 
+  - id: consul-follower-behind
+    about: A Consul server is far behind the leader's log
+    kind: member-down
+    check: *check
+    # Only the listpeers.json of `consul debug` has this figure.
+    applies: service == "consul" and known(records("raft", "Servers.*.TrailsBy"))
+    let:
+      lags: records("raft", "Servers.*.TrailsBy")
+      # A thousand or more. Autopilot allows 250, but the servers' indexes are not read at one moment.
+      behind: where(records("raft", "Servers.*.Node"), lags, '^\d{4}')
+      missing: where(lags, lags, '^\d{4}')
+    when: matches(lags, '^\d{4}') > 0
+    title: "Consul servers that are far behind the leader: {join(behind)}"
+    evidence:
+      - "Commits that they lack: {join(missing)}"
+      - 'The voters are {join(where(records("raft", "Servers.*.Node"), records("raft", "Servers.*.Voter"), "true"))}'
+    advice: >-
+      If it has just joined or restarted, it is catching up. Otherwise check that it is running, and check its disk and
+      its link to the leader. If it keeps installing snapshots, raise raft_trailing_logs.
+    link: *autopilot
+
   - id: consul-slow-followers
     about: Consul's leader hears from its followers too rarely
     kind: member-down

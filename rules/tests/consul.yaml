@@ -156,3 +156,21 @@ tests:
       - {stack: [*reply, github.com/hashicorp/consul-net-rpc/go-msgpack/codec.(*encFnInfo).kSlice], cores: 0.2}
     expect:
       fires: {rule: hot-handler, culprit: "github.com/hashicorp/consul/agent/consul.(*Codec).WriteReply"}
+
+  - name: a follower is far behind in listpeers.json
+    service: consul
+    records:
+      raft:
+        Servers:
+          - {Node: server-1, Leader: true, Voter: true, TrailsBy: 0}
+          - {Node: server-2, Leader: false, Voter: true, TrailsBy: 999}
+          - {Node: server-3, Leader: false, Voter: true, TrailsBy: 1000}
+    expect:
+      fires: [{rule: consul-follower-behind, severity: warning, says: "behind the leader: server-3"}]
+
+  - name: the followers are a little behind in listpeers.json
+    service: consul
+    records:
+      raft: {Servers: [{Node: server-1, TrailsBy: 0}, {Node: server-2, TrailsBy: 999}]}
+    expect:
+      quiet: [consul-follower-behind]

@@ -12,7 +12,7 @@ import pytest
 from support.attachments import (
     START, consul, folder, log, members, points, profile, save, stamp, tar, under, unpacked, window, zipped,
 )
-from support.programs import TRIAGE, report, shared, triage
+from support.programs import ROOT, TRIAGE, report, shared, triage
 from support.tables import top
 
 # A batch, a processor's start, the clock's frequency and one empty stack.
@@ -32,6 +32,17 @@ def test_current_consul(tmp_path):
     assert "node-1 (consul 1.15.3): 1 cpu, 3 heap, 6 series, 2 log lines" in text
     assert points(tmp_path / "bundle", "^up") == [
         ("node-1", "10:00:00.250", 0), ("node-1", "10:00:10.250", 10), ("node-1", "10:00:20.250", 20)]
+
+
+def test_consuls_table_of_raft_peers_gives_the_voters_and_their_lag(tmp_path):
+    """The second server is ahead of the leader, and the fourth's index is unknown. Neither is behind."""
+    table = (ROOT / "tests/fuzz/seeds/raft-peers/listpeers").read_text()
+    agent = {"Config": {"NodeName": "first", "Datacenter": "east"}}
+    bundle = save(tmp_path / "bundle", tar(consul() | {"agent.json": agent, "listpeers.json": table}))
+    (finding,) = [each for each in report(bundle)["findings"] if each["rule"] == "consul-follower-behind"]
+    assert finding["title"].endswith("behind the leader: third")
+    assert [line["text"] for line in finding["evidence"]] == [
+        "Commits that they lack: 12000", "The voters are first, second, third"]
 
 
 def test_old_consul_has_everything_in_folders_named_by_the_second(tmp_path):

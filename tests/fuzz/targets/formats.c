@@ -11,6 +11,7 @@
 #include "formats/pprof/pprof.h"
 #include "formats/record/json_record.h"
 #include "formats/record/kubernetes_yaml.h"
+#include "formats/record/raft_peers.h"
 #include "formats/text/text.h"
 #include "formats/text_profile/folded.h"
 #include "formats/text_profile/memleak.h"
@@ -59,6 +60,7 @@ READER(perf_data)
 READER(perf_script)
 READER(text)
 READER(kubernetes_yaml)
+READER(raft_peers)
 READER(prometheus)
 READER(memleak)
 READER(folded)
@@ -122,6 +124,7 @@ const struct fuzz_target format_targets[] = {
     {"crash", "bundle/formats/crash/*.c", read_text},
     {"prometheus", "bundle/formats/metrics/prometheus.c", read_prometheus},
     {"kubernetes-yaml", "bundle/formats/record/{kubernetes,kubernetes_yaml}.c", read_kubernetes_yaml},
+    {"raft-peers", "bundle/formats/record/raft_peers.c", read_raft_peers},
     {"json", "bundle/formats/{common/json_stream,metrics/go_metrics,metrics/expvar,record/json_record}.c", read_json},
     {"json-profile", "bundle/formats/json_profile/*.c bundle/model/script_function.c", read_json_profile},
     {"legacy", "bundle/formats/{legacy/*,common/profile_text}.c", read_legacy},
