@@ -5,6 +5,8 @@ detect:
   - {path: /, match: '^Consul Agent'}
   # With the UI on, / only redirects. A client that has lost its servers answers this with an error.
   - {path: /v1/catalog/datacenters, match: '^\[\s*"[^"]*"\s*[,\]]|No known Consul servers'}
+  # Nor does that work while the agent is over its rate limit, or its servers are down.
+  - {path: /ui/, match: '<title>Consul by HashiCorp'}
 
 environment:
   address: CONSUL_HTTP_ADDR

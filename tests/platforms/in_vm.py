@@ -1,4 +1,4 @@
-"""The portable collector and triage on another processor or kernel. `arm64` and `old-kernel` build them and run this."""
+"""The portable collector and triage on another processor or kernel. `arm64` and `old-kernel` run this."""
 
 import json
 import os

@@ -87,6 +87,25 @@ def vault(folder):
 
 
 @contextmanager
+def etcd(folder):
+    """The leader comes first."""
+    ports = {name: servers.free_ports(2) for name in NAMES}
+    members = ",".join(f"{name}=http://127.0.0.1:{peer}" for name, (_, peer) in ports.items())
+    with ExitStack() as stack:
+        nodes = []
+        for name, (api, peer) in ports.items():
+            client_url, peer_url = f"http://127.0.0.1:{api}", f"http://127.0.0.1:{peer}"
+            command = [from_debian("etcd"), "--name", name, "--data-dir", folder / name / "data", "--enable-pprof",
+                       "--listen-client-urls", client_url, "--advertise-client-urls", client_url,
+                       "--listen-peer-urls", peer_url, "--initial-advertise-peer-urls", peer_url,
+                       "--initial-cluster", members]
+            nodes.append(stack.enter_context(servers.started(folder / name, command, api)))
+        for node in nodes:
+            node.wait_for("/health", "true")
+        yield sorted(nodes, key=lambda node: "\netcd_server_is_leader 1" not in node.request("/metrics")[1])
+
+
+@contextmanager
 def own_network(*addresses):
     """This thread, and all that it starts meanwhile, has only a loopback device, with these addresses too."""
     need_root("for a network namespace")
