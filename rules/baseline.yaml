@@ -1,10 +1,10 @@
-# What differs from the run that --baseline names. A rule of the kind "change" lists a difference and judges nothing:
-# the report has a section for those. The others are findings.
+# Differences from the run that --baseline names. A rule of the kind "change" only lists a difference, in its own
+# section of the report, and does not affect the verdict. The other rules give ordinary findings.
 let:
   sure: 4   # standard errors between the two runs, before a difference is believed
 
 anchors:
-  # What grows as fast in both runs is higher in the longer one, and has not changed.
+  # A value that grows at the same rate in both runs ends higher in the longer one. That is not a change.
   - &climbs_in_both >-
     slope_before > 0 and slope_after > 0 and slope_after < 2 * slope_before and slope_before < 2 * slope_after
 
@@ -26,8 +26,8 @@ rules:
     for: changes.requests
     applies: baseline.given and surely(any(requests, known(latency)))
     let:
-      # A wait or a function explains the added time where it gained about as many waiters, or cores, as there are more
-      # requests in flight.
+      # A wait explains the added latency if it gained about as many waiters as there are extra requests in flight. A
+      # function does if it gained that many cores.
       waiter: >-
         pick(changes.goroutines, own and change >= 2 * error and change >= 50% * row.more_in_flight
                                  and change <= 2 * row.more_in_flight, function)
@@ -123,7 +123,7 @@ rules:
     applies: baseline.given
     let: &metric_names
       climbs_in_both: *climbs_in_both
-      # The profiles say these better, and a capture itself moves them.
+      # The profiles measure these better, and the capture itself changes them.
       ignored: >-
         name =~ "^(?:go_|memstats|process_(?:cpu|virtual|network))|runtime[._]|pprof|promhttp|[/._]metrics\b|quantile="
         or name =~ "agent[/._](?:monitor|host|self|members)"
@@ -157,7 +157,7 @@ rules:
     let: *cpu_names
     when: own and change >= sure * error and change >= noticeable and factor >= 2 and explained < 80%
     size: change / (change + 1) - 1
-    # Under a hot operation, the findings have one culprit, and so become one.
+    # Findings under one hot operation get the same culprit, so they are merged.
     culprit: "{operation}"
     title: "More CPU than in the baseline: {function}"
     evidence: ["{after} cores, and {before} in the baseline", "The process uses {cpu.cores} cores, and used {baseline.cores}"]

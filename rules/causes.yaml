@@ -1,32 +1,36 @@
 # The cause graph: which resource can cause trouble in which. A finding belongs to the resource that its rule names, or
-# else to the one that lists its kind. It is folded under another only along an edge, and only if the two share the
-# evidence that the edge asks for. Of the rest, the more severe comes first, and then the higher `rank`.
+# else to the one that lists its kind. It becomes the effect of another finding only along an edge, and only if the edge's
+# `when` holds for the two. The root causes are sorted by severity, and then by `rank`.
 #
-# A condition can name `cause.` and `effect.` rule, culprit, stack, growth, wait, own, request and share, and:
+# An edge may name parts of its condition under `let`. A condition can use `cause.` and `effect.` with rule, culprit,
+# stack, growth, wait, own, request and share, and also:
 #   shares_stack    either's culprit is on the other's stack     waits_for     the wait graph leads from effect to cause
 #   same_request    both are under one handler or job            started_by    one's goroutines were started by the other
 #   in_step         their trends move together                   same_onset    they began at about the same time
-#   other_onset     they are known to have begun apart. A finding with no trend and no ages lasts the whole capture
+#   other_onset     they began at different times. A finding with no trend and no ages lasts the whole capture
 #   waits_for_effect (the reverse of waits_for), same_culprit, same_site, same_owner (one type), same_handle, same_file
 #
-# Crashes and deaths have no edges of their own. What they fold is another report of the same event, which their rules list
-# under `explains`.
+# Crashes and exits have no edges. Their only effects are other reports of the same event, which their rules list under
+# `explains`.
 anchors:
-  # What a service's users and operators see of any shortage.
+  # The symptoms that users and operators see of any shortage.
   - &service {effects: [commits, requests, backlog, elections, scheduler, pause, log], when: not other_onset}
 
-  # Threads that wait bring others with them, and their memory and their sockets. Other waiters are an effect if they wait
-  # for these. Or else, unless these wait for their I/O, if the two grow in step, are in one place or request and of a like
-  # size, or are a library's goroutines or a few requests that began to gather with these.
+  # Waiting threads cause more waiters, and use memory and sockets. Other waiters are an effect if they wait for these
+  # threads, or if they are related to them and are not what these threads wait for.
   - &more_waits
     effects: [deadlock, lock, hang, queue, dependency, goroutines, lead]
-    when: >-
-      waits_for or not (waits_for_effect and surely(effect.wait =~ "file system|disk|cgo|service|network"))
-      and (in_step and (cause.own or not effect.own) or same_site or same_handle or started_by
-      or same_request and surely(effect.growth <= 4 * cause.growth)
-      or shares_stack and not surely(effect.growth > 4 * cause.growth)
-      or cause.own and not effect.own and not other_onset
-      or effect.request and same_onset and surely(effect.growth <= cause.growth / 4))
+    let:
+      effect_is_in_io: surely(effect.wait =~ "file system|disk|cgo|service|network")
+      blocked_by_effect: waits_for_effect and effect_is_in_io
+      grows_in_step: in_step and (cause.own or not effect.own)
+      same_place: same_site or same_handle or started_by
+      like_size_in_request: same_request and surely(effect.growth <= 4 * cause.growth)
+      like_size_on_stack: shares_stack and not surely(effect.growth > 4 * cause.growth)
+      library_goroutines: cause.own and not effect.own and not other_onset
+      few_requests: effect.request and same_onset and surely(effect.growth <= cause.growth / 4)
+      related: grows_in_step or same_place or like_size_in_request or like_size_on_stack or library_goroutines or few_requests
+    when: waits_for or not blocked_by_effect and related
   - &their_memory
     effects: [heap]
     when: shares_stack or same_request or started_by or effect.growth <= cause.growth * if(effect.own, 16KiB, 128KiB)
@@ -133,7 +137,7 @@ resources:
       - {effects: [disk], when: effect.culprit == ""}
       - *service
 
-  # Requests that gather behind something.
+  # Requests that queue behind something.
   - name: queue
     kinds: [thread-pileup]
     rank: 65
@@ -169,7 +173,7 @@ resources:
     kinds: [heap-growth]
     rank: 55
     causes:
-      # What one request stores is often kept again by whatever applies or indexes it in the background.
+      # What one request stores is often also retained by whatever applies or indexes it in the background.
       - effects: [heap]
         when: >-
           effect.rule == "heap-creep" or cause.rule != "heap-creep" and (shares_stack or same_request or same_owner
@@ -180,7 +184,7 @@ resources:
       - {effects: [cpu], when: shares_stack and cause.growth >= 32MiB and effect.share < 70%}
       - {effects: [log], when: not other_onset}
 
-  # Goroutines that nothing ends.
+  # Leaked goroutines.
   - name: goroutines
     kinds: [goroutine-pileup]
     rank: 50
@@ -190,7 +194,7 @@ resources:
     rank: 49
     causes: [{effects: [goroutines, lead], when: same_culprit}, *their_memory, *their_sockets, *their_stacks, *their_scanning]
 
-  # Time lost on a lock, as a profile adds it up. Whatever makes the holder slow is the cause.
+  # Time lost on a lock, as a profile sums it. Whatever makes the holder slow is the cause.
   - name: lock delay
     rank: 48
     causes: [{effects: [lock delay], when: same_owner}, *service]
@@ -272,12 +276,12 @@ resources:
     rank: 20
     causes: [{effects: [host memory], when: not other_onset}, {effects: [heap size], when: shares_stack}]
 
-  # The whole process stood still.
+  # The whole process was paused.
   - name: pause
     rank: 19
     causes: [{effects: [elections], when: not other_onset}]
 
-  # It is here only as what a leak ends in.
+  # This is in the graph only as the effect of a leak.
   - name: oom kill
     kinds: [oom-kill]
     rank: 26
@@ -302,6 +306,6 @@ resources:
     rank: 10
     causes: [{effects: [log], when: not other_onset}]
 
-  # What a lone profile or dump points to, and can't prove.
+  # What a single profile or dump suggests, but can't prove.
   - name: lead
     rank: 45

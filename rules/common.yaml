@@ -1,12 +1,12 @@
-# Names that every rule can use. A team's `let` changes them one by one.
+# Names that every rule can use. A user's `let` changes them one by one.
 let:
   machine_cores: otherwise(last(metric("cores")), 4)
   # The cores that the process can use; 4 where the bundle doesn't say.
   capacity: min(otherwise(last(metric("cpu_quota")), 1000), otherwise(last(metric("gomaxprocs")), machine_cores))
-  # CPU below this many cores is too little to be anyone's problem, whatever its share.
-  # V8's own profiles, which have no date, sample the event loop by the wall clock. Blocking calls count, so it takes more.
+  # CPU use below this many cores is never a problem, whatever its share. V8's own profiles, which have no date, sample
+  # the event loop by wall clock and include blocking calls, so their threshold is higher.
   noticeable: if(node and not surely(capture.span > 0s), 0.5, min(30% * capacity, min(0.8, max(0.2, 2% * capacity))))
-  # The memory that the process can still take before it is killed.
+  # The memory that the process can still allocate before it is killed.
   headroom: >-
     0B + min(last(metric("host_available")),
              otherwise(last(metric("memory_limit")) - last(metric("cgroup_anonymous")), 1000TiB))
@@ -20,14 +20,14 @@ let:
   has_trend: surely(capture.stack_snapshots >= min_snapshots)
   snapshot_interval: capture.span / (capture.snapshots - 1)
   mostly_unnamed: surely(capture.unnamed_share > 50% and otherwise(cpu.cores >= noticeable, true))
-  # The bundle is untrusted, so only what looks like an address is offered in a command.
+  # The bundle is untrusted, so its address is put in a suggested command only if it looks like one.
   has_address: surely(capture.address =~ '^[\w\[][\w.:/\[\]-]*$')
   capture_step: if(native, "run cprof-debug --pid PID", "run cprof-debug HOST:PORT")
   local_step: if(native, "run cprof-debug --pid PID", "run cprof-debug on the service's machine")
 
 # The topics that a report calls fine or not checked. A check has the keys:
 #   applies    a condition on the target. A topic is also left out where none of its rules applies
-#   rule       one or several, of which one must be judged. A check without any is never listed as fine
+#   rule       one or several, of which one must be evaluated. A check without any is never listed as fine
 #   needs_all_rules   true: so must every rule that applies and whose `check` names this topic
 #   requires   conditions (`that`) which must hold too, each with the reason to give where it doesn't (`else`)
 #   kinds      a finding with one of these kinds or rule ids keeps it from being fine, as does any whose `check` names it
@@ -82,7 +82,7 @@ checks:
     applies: java
     rule: lock-queue
     requires:
-      # Native stacks will do where a perf map names their Java frames, and none waits for a monitor.
+      # Native stacks are enough if a perf map names their Java frames, and none waits for a monitor.
       - &java_dumps
         that: >-
           not java or surely(any(threads.groups, stack =~ "(^| )(java|jdk)\.\w+\.")
@@ -128,8 +128,8 @@ checks:
   - {name: host, rule: host-saturated, kinds: [host-cpu], step: *on_its_machine}
   - {name: logs, rule: error-storm, step: collect with --log-file FILE or --unit UNIT}
 
-# The command that an insufficient report offers: the first whose `when` holds on the first target that lacks evidence.
-# A team's entries go before these. INPUT stands for what was triaged.
+# The command that an insufficient report suggests: the first whose `when` holds for the first target that lacks
+# evidence. A user's entries go before these. INPUT stands for the triaged input.
 follow_up:
   - when: mostly_unnamed and any(cpu.functions, function == "[too brief to sample]" and share >= 25%)
     run: [sudo, cprof-debug, --pid, PID]

@@ -17,7 +17,7 @@ rules:
     let: &hot_names
       hot_share: 40%     # of the CPU that is not the collector's, where it uses a noticeable part of the machine
       large_share: 33%   # where it uses most of a core or more
-      # Reading requests and writing replies is what serving costs.
+      # Reading requests and writing replies is the normal cost of serving.
       hot: >-
         useful_share - useful_share * network_part >= hot_share and cores >= noticeable
         or share - share * network_part >= large_share and cores >= max(0.8, 4 * noticeable)
@@ -134,8 +134,8 @@ rules:
     check: CPU
     for: cpu.operations
     let:
-      # Where a high CPU must be what met the condition, that reading is the scale, down to the ten samples that 0.05
-      # cores leave in the first profile. Otherwise the function has to be large by itself.
+      # If the watch must have triggered on high CPU, that reading sets the scale. The floor is 0.05 cores, which is ten
+      # samples in the first profile. For any other trigger, the function must be large in absolute terms.
       by_cpu: trigger =~ "(^|[ (])cpu *>" and trigger !~ "(^|[ ()])(or|not)[ (]"
       large_cores: max(0.4, 2 * noticeable)
       least_cores: if(by_cpu, otherwise(max(0.05, 15% * record("trigger", "cores")), large_cores), large_cores)
@@ -178,7 +178,7 @@ rules:
     when: >-
       name =~ "regular expressions|^(TLS|password hashing|reflection|stack traces|logging|throwing exceptions)$"
       and share >= min_share and cores >= 60% * noticeable
-    # A function inside a handler goes before that handler, if it has most of the handler's time.
+    # Prefer a function inside a handler to the handler itself, if it has most of the handler's time.
     size: if(own and not any(cpu.operations, function == row.caller), share / 50%, share - 1%)
     culprit: "{caller}"
     title: "{share} of CPU goes to {name}, in {caller}"

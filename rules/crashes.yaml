@@ -1,4 +1,4 @@
-# What logs report of crashes. The table has a row for each bug, however often it happened.
+# Crashes that logs report. The table `crashes` has a row for each bug, however often it happened.
 let:
   # A crash from long before the capture ranks below what the capture itself shows.
   stale_crash_age: 1h
@@ -93,7 +93,7 @@ rules:
     check: logs
     for: crashes
     let:
-      # An allocation of this size fails by itself. A smaller one was only the last of many.
+      # An allocation of this size is the cause itself. A smaller one was only the last of many.
       huge: surely(bytes >= 1GiB)
     when: kind == "out-of-memory" and runtime == "go"
     severity: critical

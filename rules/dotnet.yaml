@@ -1,8 +1,8 @@
-# The rules that need .NET's events and counters. Hot methods, deadlocks and lock contention are found by the rules for all
-# runtimes. docs/dotnet.md describes the evidence.
+# Rules that need .NET's events and counters. Hot methods, deadlocks and lock contention are found by the rules for all
+# runtimes. docs/runtimes.md describes the evidence.
 let:
   live_heap: metric("live_heap")
-  # What the heap held at the start, garbage and all, is the most that was alive then.
+  # The heap's size at the start, including garbage, is an upper bound on what was live then.
   live_heap_gain: 0B + last(live_heap) - min(first(live_heap), otherwise(first(metric("managed_heap")), first(live_heap)))
   live_heap_grows: >-
     live_heap_gain >= max(32MiB, 10% * (0B + last(live_heap))) and last(live_heap) >= 90% * most(live_heap)
@@ -114,7 +114,8 @@ rules:
       time_left: headroom / pace
     when: live_heap_grows and rate >= 20% * pace
     critical: surely(time_left <= 10m)
-    # A method can't keep more than it allocates. Of those that could keep all, the one that would waste least is likeliest.
+    # A method can't retain more than it allocates. Among those that allocate enough, the closest match is the
+    # likeliest.
     size: if(own, 4, 0) + if(rate >= 70% * pace, 1 + 2 * min(1, pace / rate), rate / pace)
     limit: 1
     culprit: "{function}"

@@ -9,7 +9,7 @@
 #   container-exit, container-waiting, container-unready, pod-failed, pod-event     from Kubernetes
 #   and those under `events` below
 
-# Where products report their events. A team's entries are added to these. Each has a `kind`, and one of:
+# Where products report their events. A user's entries are added to these. Each has a `kind`, and one of:
 #   log      a regular expression, whose first group is the `subject`
 #   metric   a counter. Its rise from 0 is left out, as that is the election at the start
 #   record   timed JSON records: the `subject` of the item in `list` whose `where` is true, whenever it changes
@@ -68,7 +68,7 @@ rules:
     kind: restart
     for: events
     when: kind == "restart"
-    # A reload that hands its socket to a new process hurts nobody.
+    # A reload that hands its socket to a new process does no harm.
     critical: any(events, kind == "no-answer")
     score: 20
     explains: [*outage]
@@ -189,9 +189,9 @@ rules:
     check: host
     for: events
     let:
-      # Threads that wake often wait a lot in all, and little each time, so a busy server has to wait for longer.
+      # Threads that wake often add up a lot of short waits, so a busy server needs a higher threshold.
       starved_for: sum(events, kind == "cpu-wait" and cores + waiting >= 0.9 and waiting >= if(cores < 0.35, 2.5, 4) * cores, duration)
-    # One that fills the machine itself is not starved by others.
+    # A process that saturates the machine itself is not being starved by others.
     when: >-
       kind == "cpu-wait" and cores + waiting >= 0.9 and waiting >= if(cores < 0.35, 2.5, 4) * cores
       and cores < 75% * capacity and starved_for >= 5s
@@ -305,7 +305,7 @@ rules:
     about: A cluster lost its leader, or elected another
     kind: leadership
     for: events
-    # Every start has an election, so one counts by itself only during a capture.
+    # Every start has an election, so a single one counts only if it happened during the capture.
     when: kind =~ "^leader-(lost|change)$" or kind == "leader-elected" and surely(age == 0s)
     severity: info
     warning: otherwise(age <= 5m, true)

@@ -1,5 +1,5 @@
-# A target beside its peers. A leader does several times the work of its followers, so a difference alone is only
-# told, and raises an alarm where it also takes much of the machine.
+# Compares a target with its peers. A leader does several times the work of its followers, so a difference alone is only
+# information. It is a warning if the target also uses much of the machine.
 rules:
   - id: peer-cpu
     about: One target uses far more CPU than its peers

@@ -1,12 +1,12 @@
-# What functions are, by regular expressions on their full names (a vendor/ folder is dropped first). The patterns are in
-# languages/, and each applies to its `language` alone. A team's file adds patterns under the same keys, for one language
-# or, without that key, for all. A pattern that starts with "!" takes functions out again.
+# Classifies functions, by regular expressions on their full names (a vendor/ folder is dropped first). The patterns are in
+# languages/, and each applies to its `language` alone. A user's file adds patterns under the same keys, for one language
+# or, without that key, for all. A pattern that starts with "!" excludes functions.
 #
 # Only code that is the same in every program is listed. A program's own routers, middleware and job runners are told
 # from its handlers by the shape of the stacks: see weights.yaml.
 #
 # roles:
-#   runtime       never to blame, and passed over as if it weren't there
+#   runtime       never to blame, and skipped when stacks are read
 #   library       never to blame: whoever calls it is
 #   framework     never to blame, and calls the code that it was given
 #   application   to blame, whatever those three say
@@ -15,7 +15,7 @@
 #   middleware    passes work on, and is to blame only for what it does itself
 #   handler       certainly a handler
 #   gc            the garbage collector's work
-#   network       reads or writes a socket, which is what serving costs
+#   network       reads or writes a socket, which is the normal cost of serving
 #   interpreter   runs Python, JavaScript or Java, so a stack through it that names no such function has lost them
 #   echo          a goroutine that only accompanies others: one for each request or connection
 #   long_poll     a watch, a stream or a blocking read, under which a long wait is by design
@@ -31,8 +31,8 @@ frames:
 
   # What a stack waits for, by the outermost of a wait's frames below the application's, or by a dump's [state].
   # A pool may also be the innermost application frame, and a native lock any frame. The classes are:
-  #   busy    in the middle of something               rest   waits for something to do
-  #   pause   at rest in its own loop, and else busy   peer   the same, reading from a connection
+  #   busy    in the middle of something               rest   waits for work
+  #   pause   idle in its main loop, otherwise busy    peer   like pause, reading from a connection
   # and those that should be brief:
   #   call    for something outside the process        send   for another thread to take what it has
   #   pool    for one of a few resources               lock, read-lock, write-lock

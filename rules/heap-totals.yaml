@@ -1,9 +1,9 @@
-# A Go heap that was too costly to collect, or that --no-gc spared, may give too few profiles for a trend. Its totals
-# still bound what it can have leaked.
+# If forcing a garbage collection was too costly, or --no-gc was given, a Go heap may have too few profiles for a trend.
+# Its totals still bound how much it can have leaked.
 let:
   heap_has_only_totals: known(metric("own_allocated")) and known(growth(metric("go_heap"))) and surely(heap.observations < 3)
   heap_total_growth: 0B + growth(metric("go_heap")) - growth(metric("own_allocated"))
-  # A request is charged when it is sent, so its allocations may come after the snapshot that lists them.
+  # The capture counts a request's allocations when it sends it, so they may happen after the snapshot that lists them.
   heap_total_is_flat: growth(metric("go_heap")) - last(metric("own_allocated")) < 24MiB
 
 checks:

@@ -1,5 +1,5 @@
-# These apply only where the collector ran on the target's machine. A machine's troubles are a warning only where
-# they reach the service, and information otherwise.
+# These rules apply only if the collector ran on the target's host. A problem of the host is a warning if it affects the
+# service, and information otherwise.
 let:
   host_busy: 1 - (rate(metric("host_idle")) + rate(metric("host_iowait"))) / last(metric("cores"))
   own_cores: 0 + rate(metric("cpu_seconds"))
@@ -116,7 +116,7 @@ rules:
     for: host.filesystems
     when: not read_only and not unresponsive and (used >= 95% or inodes_used >= 95%)
     severity: info
-    # The bundle doesn't say which filesystem the service writes to, so this waits until writes really fail.
+    # The bundle doesn't say which filesystem the service writes to, so this fires only when writes would really fail.
     warning: available < 16MiB or inodes_used >= 99.9%
     culprit: "{mount}"
     title: '{mount} is {max(used, inodes_used)} full{if(inodes_used > used, " of inodes", "")}'

@@ -1,22 +1,25 @@
-# Locks in every runtime, from the wait graph and from the profiles of time lost.
+# Locks in every runtime, from the wait graph and from the contention profiles.
 anchors:
   - &lock_names
     who: if(request, "requests", if(native, "threads", "goroutines"))
     observed: surely(holder_edge == "observed")
     seen: surely(holder_presence >= 50%)
-    # A JVM stops all threads for its dump. Another snapshot is not atomic, and an inferred cycle may be none, so it has to last.
+    # A JVM stops all threads for its dump. Other snapshots are not atomic, and an inferred cycle may be wrong, so there
+    # the cycle must persist.
     lasting: surely(stuck > 0 and (cycle_of_locks or holder_gone or holder_waited > 0s)) or cycle_of_locks and cycle_snapshots >= 3 and surely(falling == 0)
     deadlocked: cycle > 0 and (lasting or java and cycle_edge == "observed") or holder_gone and lasting
-    # No goroutine could have it; or a pool's thread has it, and has gone back to waiting for a task.
+    # A lock was never released if no goroutine could be holding it, or if a pool's thread holds it and is back to
+    # waiting for a task.
     left_behind: java and observed and surely(holder_idle and holder_stack =~ "ThreadPoolExecutor\.getTask$")
     leaked_lock: left_behind or not could_be_held and not native and (surely(stuck > 0) or surely(rising == 100%))
-    # A pool's idle workers may take turns at waiting for a job or a connection, under a lock.
+    # A pool's idle workers may hold a lock in turn while they wait for a job or a connection.
     taking_turns: >-
       surely(holder_wait =~ "^(next job|new connection)$" or java and holder_wait == "queue" and holder_culprit == site)
       or native and any(waits, wait == "next job" and last > 0 and (site == row.site or not own and not row.own))
     stalled_log: surely(work == "logging" and holder_wait =~ "disk|system call|network write")
     contended: lock and (own or not native) and not deadlocked and not taking_turns
-  # The holder that is seen most of the time; else whom the mutex profile or the trace shows; else the first in the queue.
+  # Blame the holder that most snapshots show. Failing that, the one in the mutex profile or the trace, and then the
+  # first waiter.
   - &culprit
     - {text: "{function}", when: left_behind}
     - {text: "{holder_culprit}", when: seen and (holder_wait != "running" or not native or java)}
@@ -163,7 +166,7 @@ rules:
     check: locks
     for: waits
     let: *lock_names
-    # Those that wait for many different locks are no queue.
+    # Threads that wait for many different locks are not one queue.
     when: contended and if(has_trend, median >= 8, least >= if(native, 10, 50)) and not (last >= 8 and last < 2 * locks)
     critical: median >= 500
     size: 1000 + median
@@ -208,7 +211,8 @@ rules:
         native and surely(any(blocked.sites, wait == "next job" and waiting >= 0.5 and (site == row.site or not own and not row.own)))
     when: waiting >= if(native, 0.75, 4) and not taking_turns
     severity: info
-    # A trace is too short to tell a queue from a hiccup, so goroutine profiles must show waiters too, if there are any.
+    # A trace is too short to tell a lasting queue from a brief one, so the goroutine profiles, if there are any, must
+    # show waiters too.
     warning: not from_trace or not has_trend or any(waits, lock and (median >= 1 or owner == row.owner and most >= 4))
     size: waiting
     culprit: "{function}"

@@ -16,7 +16,7 @@ rules:
     kind: crash
     check: logs
     for: logs.templates
-    # What a runtime says of a crash is in the table `crashes`.
+    # A runtime's crash reports are in the table `crashes`.
     when: 'level == "fatal" and text !~ "^(panic: |fatal error: |SIG[A-Z]+: |Unhandled exception\.|ERROR: .* out of memory)"'
     critical: restarted
     score: 65

@@ -1,5 +1,6 @@
 let:
-  # Once a cache is full, collections become rare, and the profiles show only the filling. The metric goes on.
+  # Once a cache is full, collections become rare, and the profiles show only the time when it filled. The metric covers
+  # the whole capture.
   heap_levelled: surely(heap.unobserved >= 30% and recent(metric("go_heap")) * slope(metric("go_heap")) < 25% * heap.rate)
   # A traced process's profiles start empty, so a full cache seems to grow while it only replaces its entries.
   only_turnover: >-
@@ -20,10 +21,10 @@ rules:
       # A smaller leak counts if it rises at every step, has not slowed down, and is most of what the heap gains.
       small_and_steady: growth >= floor / 2 and rising == 100% and recent >= 60% and heap.observations >= 5 and growth >= 50% * heap.growth
       certain: growth >= 3 * error or rising == 100% and heap.observations >= 5
-      # Memory that only moves from one site to another leaves the whole as it was.
+      # Memory that only moves from one site to another leaves the total unchanged.
       adds_up: heap.growth + 2 * (heap.error - error) >= 50% * growth
       time_left: headroom / rate
-      # What a library allocates is kept by whatever the application builds from it, which grows too.
+      # What a library allocates is retained by whatever the application builds from it, which grows too.
       keeper: pick(heap.growth, own and growing and growth >= 2MiB, function)
     when: growing and (growth >= floor or small_and_steady) and certain and last >= 90% * most and (rising >= 70% or heap.observations >= 5) and adds_up and not heap_levelled and not only_turnover
     critical: surely(time_left <= 10m)
@@ -76,7 +77,7 @@ rules:
     for: heap.total
     applies: not dotnet
     let:
-      # Growth that is mostly under one function is no warming up, so less of it counts.
+      # Growth that is mostly under one function is not warm-up, so the threshold is lower.
       floor: if(surely(coverage >= 60%), 20MiB, 48MiB)
     when: growing and rising == 100% and heap.observations >= 4 and growth >= max(floor, 4 * error) and not heap_levelled and not only_turnover
     limit: 1
@@ -122,7 +123,7 @@ rules:
     for: heap.sites
     applies: not dotnet
     let:
-      # Where no one site has most of it, one function above several may.
+      # If no single site has most of the heap, a function above several sites may.
       holder: pick(heap.total, surely(coverage >= 50% and coverage > 1.5 * row.share), function)
     when: heap.observations < 3 and heap.last >= if(known(cpu.cores), 32MiB, 4MiB) and share >= 5%
     severity: info
@@ -187,9 +188,10 @@ rules:
       unexplained: gained - by_go - by_capture
     when: >-
       gained >= 64MiB and unexplained >= max(64MiB, 60% * gained) and growing(metric("rss"))
-    # Without the split it may be a mapped file being read, which the kernel takes back when it needs to.
+    # Without the split into anonymous and file pages, the growth may be a mapped file being read, which the kernel can
+    # reclaim.
     severity: info
-    # Within what Go holds, it may also be pages of Go's that had never been touched.
+    # Up to what Go has reserved, it may also be Go's own pages being touched for the first time.
     warning: split and not surely(last(metric("rss_anonymous")) <= record("memstats", "held_bytes"))
     title: "Resident memory grew by {gained}, of which Go's heap doesn't explain {unexplained}"
     evidence:

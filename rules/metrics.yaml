@@ -1,5 +1,5 @@
 # Common names for what each product calls by its own. metric("NAME") takes the first source that the bundle has,
-# and a team's sources go before ours. A source is a series' name, in which * stands for anything, or has the keys:
+# and a user's sources go before ours. A source is a series' name, in which * stands for anything, or has the keys:
 #   name, or record and path   a series, or a number in timed JSON records
 #   scale                      what to multiply by
 #   counter: true              it only rises, although its source doesn't say so
@@ -31,7 +31,7 @@ metrics:
     - {record: system, path: process_tree.limits.descriptors}
     - {record: system, path: process.limits.descriptors}
     - process_max_fds
-  # Each process has its own limit. These two are of the one that is nearest to it.
+  # Each process has its own limit. These two are for the process that is closest to it.
   fullest_descriptors: [{record: system, path: process_tree.nearest_descriptor_limit.open}]
   fullest_descriptor_limit: [{record: system, path: process_tree.nearest_descriptor_limit.limit}]
   processes: [{record: system, path: process_tree.processes}]
@@ -63,7 +63,7 @@ metrics:
     - {name: memstats.NumGC, counter: true}
     - {record: memstats, path: gc_count, counter: true}
   goroutine_count: [{record: goroutine-count, path: goroutines}, go_goroutines, "*.runtime.num_goroutines"]
-  # What the capture's requests made the service allocate, as predicted.
+  # An estimate of what the capture's own requests made the service allocate.
   own_allocated: [{record: memstats, path: own_alloc_bytes}]
 
   # .NET, from its counters or else its events, which have gaps where a trace reached its size.
@@ -76,7 +76,7 @@ metrics:
   pool_queue: [dotnet_threadpool_queue_length]
   pool_starved: [dotnet_threadpool_starved_total]
 
-  # A JVM. The three names above that are about collections serve it too.
+  # A JVM. The three garbage collection metrics above apply to it too.
   old_heap: [jvm_heap_old_bytes]
   old_heap_limit: [jvm_heap_old_max_bytes]
 
@@ -106,7 +106,7 @@ metrics:
 # Where to find the requests that a service spends its time on, beside its log.
 requests:
   own: '/debug/(?:pprof|vars)|/metrics\b|/v1/(?:agent/(?:pprof|monitor|host|self|members|health)|status/|regions|catalog/datacenters|operator/(?:raft|autopilot|scheduler)/|sys/(?:pprof|monitor|host-info|in-flight-req|health|seal-status|leader|config/state|replication/status))'
-  # The labels that hold a request's status, and the statuses that count as errors: the server's, and not the client's.
+  # The labels that hold a request's status, and the statuses that count as errors: server errors, not client errors.
   status_labels: [code, status, status_code, grpc_code, http_response_status_code]
   failed: '^(?:5[0-9x]{2}|Unknown|DeadlineExceeded|Unimplemented|Internal|Unavailable|DataLoss)$'
   metrics:

@@ -1,4 +1,5 @@
-# Memory of C, C++ and Rust that no heap profile accounts for. Where one does, the rules of memory.yaml name the site.
+# Memory of C, C++ and Rust programs that no heap profile accounts for. If one does, the rules in memory.yaml name the
+# site.
 rules:
   - id: native-rss-growth
     about: A native process's memory grows, and its allocations were not recorded

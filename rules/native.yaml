@@ -1,4 +1,4 @@
-# The rules that need a native capture. docs/native-waits.md describes the evidence.
+# Rules that need a native capture. docs/native.md describes the evidence.
 checks:
   - {name: disk I/O, rule: disk-wait}
 

@@ -1,4 +1,4 @@
-# The limit on descriptors is for each process, so in a tree of them the one that is nearest to its limit counts.
+# The limit on file descriptors is per process, so in a process tree the one that is closest to its limit counts.
 let:
   fds_open: otherwise(last(metric("fullest_descriptors")), last(metric("descriptors")))
   fd_limit: otherwise(last(metric("fullest_descriptor_limit")), last(metric("descriptor_limit")))

@@ -1,6 +1,6 @@
-# A Go execution trace covers a second or two, and its times include what the machine kept the process waiting.
-# So a trace raises an alarm only where what covers the whole capture does not speak against it. Most of these are
-# folded under a finding from the profiles. Its locks are judged by `lock-contention`.
+# A Go execution trace covers a second or two, and its times include any delays that the host caused. So a trace raises
+# an alarm only if the evidence for the whole capture does not contradict it. Most of these findings end up as effects
+# of one from the profiles. The rule `lock-contention` handles a trace's locks.
 let:
   traced: known(count(trace.totals, true))
   processors: otherwise(last(metric("go_trace_processors")), capacity)
@@ -17,7 +17,7 @@ rules:
     applies: traced
     let:
       hog: pick(trace.delays, own and share >= 30%, function)
-      # Else the processors were only waiting for a core themselves, and the host's rules say why.
+      # Otherwise Go's processors were only waiting for a core themselves, and the host's rules say why.
       busy: otherwise(cpu.cores >= 70% * processors, true)
       few_processors: surely(last(metric("cores")) >= 2 * processors and not known(metric("cpu_quota")))
     when: runnable >= 4 * processors and running >= 80% * processors and delay >= 20ms
@@ -44,9 +44,9 @@ rules:
     applies: traced
     let:
       by_gc: reason =~ "^GC "
-      # A machine that keeps a nearly idle process waiting stretches its few pauses too.
+      # A host that keeps a nearly idle process waiting also stretches its few pauses.
       busy: otherwise(cpu.cores >= noticeable, true)
-    # Go 1.21 doesn't say who asked, and a capture's own goroutine dump is the likeliest.
+    # Go 1.21 doesn't say who stopped the world. The capture's own goroutine dump is the likeliest cause.
     when: (own or by_gc and (busy or mean >= 250ms)) and (mean >= 100ms or average >= 0.2 and count >= 5)
     severity: info
     warning: average >= 0.2 and (own and count >= 10 or busy and count >= 3 and mean >= 50ms)
@@ -71,7 +71,7 @@ rules:
     applies: traced
     let:
       assisting: pick(trace.totals, true, assisting)
-      # One collection that the machine holds up parks every goroutine that allocates, which says nothing of them.
+      # One collection that the host delays parks every goroutine that allocates, which is not their fault.
       steady: >-
         pick(trace.totals, true, running) >= 50% * processors
         and otherwise(median(metric("go_trace_gc_active_ratio")) >= 0.2, true)
@@ -97,7 +97,7 @@ rules:
     applies: traced
     let:
       disk: wait == "disk"
-      # Outside a request, a call that blocks is usually a loop that waits for something to do.
+      # Outside a request, a blocking call is usually a loop that waits for work.
       brief: disk or wait == "file system call" or wait =~ "^(system|cgo) call$" and request
       lasting: otherwise(goroutines.snapshots < 3 or any(goroutines.groups, site == row.site and median >= 1), true)
     when: own and brief and (mean >= 100ms and average >= 0.5 and count >= 2 or mean >= 20ms and average >= 4)

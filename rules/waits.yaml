@@ -1,24 +1,24 @@
-# Goroutines and threads that gather or are stuck. locks.yaml has those that wait for a lock.
+# Goroutines and threads that pile up or are stuck. Those that wait for a lock are in locks.yaml.
 anchors:
   - &wait_names
     who: if(request, "requests", if(native, "threads", "goroutines"))
-    # Where several operations queue for one pool, whoever occupies it is the cause.
+    # If several operations queue for one pool, whoever occupies the pool is the cause.
     occupied: surely(holder_presence >= 75% and holder_count <= most / 3 and not holder_idle)
     behind_holder: occupied and (pool or operations > 1 and not known(operation))
     leaked_transactions: pool and not occupied and any(waits, surely(handle =~ "^database (transaction|result)$") and last >= 2)
-    # A few at a time is a leak too, if it never once falls back and is already large or grows by half.
+    # Slow growth is a leak too, if the count never falls, and is already large or grows by half.
     creeping: rising == 100% and growth >= 25 and goroutines.snapshots >= 4 and (first >= 500 or growth >= 50% * first)
     # A pool's queue stays empty until the pool is used up.
     gathering: >-
       not lock and not echo and (growing and (growth >= max(50, 20% * first) or creeping)
       or pool and falling == 0 and last - first >= 50 and recent >= 25%)
-    # By Little's law, the waiters are the rate of calls times their duration.
+    # By Little's law, the number of waiters is the rate of calls times their duration.
     calls: &calls sum(trace.waits, site == row.site and wait == row.wait, rate)
-    # The CPU that the calls take says how few there are: 5,000 waiters a core is 0.5 s at 100 µs a call.
+    # The calls' CPU time bounds their rate: at 100 µs of CPU a call, 5,000 waiters per core means 0.5 s a call.
     slow_java_call: &slow_java_call >-
       java and has_trend and request and wait == "call to another service" and not mostly_unnamed
       and surely(median >= 5000 * sum(cpu.functions, function == row.function, cores))
-    # A type is taken for a pool by its name, and a worker's loop may get its jobs from one.
+    # A pool is recognised by its type's name, so it may also be the queue that a worker's loop gets its jobs from.
     takes_jobs: &takes_jobs wait == "pool" and not request and not for_request and depth <= 2
     unread_bodies: wait == "select" and site == "net/http.(*persistConn).readLoop"
   - &culprit
@@ -66,12 +66,12 @@ anchors:
   - &goroutines [goroutines, --focus, "{site:regex}"]
   - &threads [traces, --profile, thread, --focus, "{site:regex}"]
   - &either ['{if(native, "traces", "goroutines")}', '{if(native, "--profile=thread", "")}', --focus, "{site:regex}"]
-  # An application's goroutines before a library's, and requests before background work. Of two like groups, the one
-  # that waits for something brief is the one that the other waits for.
+  # Rank the application's goroutines before a library's, and requests before background work. Of two similar groups,
+  # the one in a wait that should be brief is probably blocking the other.
   - &app_first share + if(own, 2, 0) + if(application, 0.2, 0) + if(request or for_request, 1, 0) + if(brief, 0.05, 0)
 
 let:
-  # Each connection may have a few goroutines of its own, which are no leak.
+  # Each connection may have a few goroutines of its own, which are not a leak.
   connections: sum(waits, surely(wait == "network read" and not echo), last)
 
 rules:
@@ -180,7 +180,7 @@ rules:
     for: goroutines.groups
     applies: not native
     let: *wait_names
-    # The last case is a semaphore of the program's own: others are past the same point, and these wait their turn.
+    # The last case is the program's own semaphore: others are past the same point, and these wait their turn.
     when: >-
       own and not lock and not takes_jobs and if(has_trend, median >= if(pool or occupied, 30, 100) and last >= 50% * median, least >= 500)
       and (brief and (wait != "call to another service" or request and not long_poll and not surely(median < calls * 500ms))
@@ -203,7 +203,7 @@ rules:
     for: threads.groups
     applies: native
     let: *wait_names
-    # A pool of threads is bounded, so it is their share that tells.
+    # A thread pool is bounded, so the share matters more than the count.
     when: >-
       own and not lock and not long_poll and not slow_java_call
       and (brief and wait != "disk" or request and wait =~ "^(semaphore|network read)$")
@@ -229,10 +229,11 @@ rules:
       cores_used: sum(cpu.functions, function == row.function, cores)
       slow_call: 500ms
       slow_java_call: *slow_java_call
-      # Without a trace, the CPU that the calls take says how few there are: 30,000 waiters a core is 0.5 s at 17 µs a call.
+      # Without a trace, the calls' CPU time bounds their rate: at 17 µs of CPU a call, 30,000 waiters per core means
+      # 0.5 s a call.
       slow: if(java, slow_java_call, if(known(calls), median >= calls * slow_call, median >= 30000 * cores_used))
-      # net/http watches each request's own connection in the background, unless the handler has taken it over. So this
-      # read is from another connection.
+      # net/http reads each request's own connection in a background goroutine, unless the handler has hijacked it. If
+      # those goroutines exist, this read is from another connection.
       reads_reply: wait == "network read" and sum(waits, echo and wait == "network read", median) >= 80% * median
     when: own and (request or for_request) and (wait == "call to another service" or reads_reply) and not long_poll and median >= 10 and last >= 50% * median and slow
     size: median
@@ -267,18 +268,24 @@ rules:
       in_call: wait == "call to another service" and not long_poll and (request or waited >= 15m)
       # Without the kernel's frames, only the C library's function says what kind of call it is.
       in_file_call: native and wait == "system call" and stack =~ "^_*(GI_+)?(libc_)?(writev?|open(at)?(64)?|[fl]?stat(64|x)?|connect)$"
-      # A process of one thread has left its loop during the capture, and serves nothing meanwhile.
+      # A single-threaded process has left its event loop during the capture, and serves nothing meanwhile.
       left_loop: native and has_trend and share == 100% and first == 0 and not idle and not long_poll and any(waits, idle and first > 0)
-      # A generator waits to send in its own loop, and a batch at its semaphore while those past it go on.
+      # It is normal for a generator to wait to send in its own loop, and for a batch to wait at its semaphore while
+      # others make progress.
       mid_work: request or for_request or depth >= 2
       others_go_on: surely(holder_waited == 0s) or any(waits, surely(root == row.root and wait != row.wait and stuck == 0))
-      in_send: >-
-        wait =~ "^(channel send|full queue)$" and (mid_work or not others_go_on)
-        and if(since_start, stuck >= 10 and (mid_work or surely(age_spread >= 50%)), mid_work or stuck >= 3)
-      should_be_brief: >-
-        pool and not takes_jobs or in_send or in_file_call or left_loop or java and stack =~ "\.<clinit>$" or wait =~ "^(file system call|disk|pipe write)$"
-        or not since_start and (wait == "network write" or in_call
-        or wait =~ "^(cgo call|flow control)$" and not long_poll or cleanup and depth >= if(wait == "wait group", 2, 3))
+      sends: wait =~ "^(channel send|full queue)$" and (mid_work or not others_go_on)
+      enough_senders: if(since_start, stuck >= 10 and (mid_work or surely(age_spread >= 50%)), mid_work or stuck >= 3)
+      in_send: sends and enough_senders
+      in_pool: pool and not takes_jobs
+      in_class_init: java and stack =~ "\.<clinit>$"
+      in_file_io: wait =~ "^(file system call|disk|pipe write)$"
+      in_cgo_or_stream: wait =~ "^(cgo call|flow control)$" and not long_poll
+      in_cleanup: cleanup and depth >= if(wait == "wait group", 2, 3)
+      # Any long wait of the first kinds is a fault. One of the second may be by design, if it began with the process.
+      never_long: in_pool or in_send or in_file_call or left_loop or in_class_init or in_file_io
+      rarely_long: wait == "network write" or in_call or in_cgo_or_stream or in_cleanup
+      should_be_brief: never_long or not since_start and rarely_long
     when: own and not lock and surely(waited >= if(native, 30s, 2m)) and should_be_brief
     critical: request and stuck >= 20 or pool and stuck >= 5
     size: minutes + if(pool, 2, 0) + if(cleanup, 1, 0) + stuck / (stuck + 1)

@@ -1,8 +1,8 @@
-# Every number that the measuring code uses. A team's `weights` change them one by one.
+# Every number that the measuring code uses. A user's `weights` change them one by one.
 # `cprof-triage rules explain TABLE BUNDLE` shows, under `why` and `holder_why`, what each feature added to a choice.
 #
-# A frame's features are from 0 to 1, but for the two logarithms. "Many" is 0 for one, 0.25 for two, 0.44 for three and
-# 0.81 for ten.
+# A frame's features range from 0 to 1, except for the two logarithms. "Many" is (1 - 1/n)²: 0 for one, 0.25 for two,
+# 0.44 for three and 0.81 for ten.
 #   coverage         the share of the stacks' weight that passes through it
 #   depth, height    log2 of its place among the application's frames, from the root and from the leaf
 #   handler          it has the role `handler`
@@ -30,10 +30,10 @@ weights:
               depth: -0.25, shared: -1, dependency: -1, inlined: -1}
   # The function to blame for a wait.
   wait: {coverage: 4, height: -1, wrapper: -2, forwards: -1.5, shared: -5, shared_package: -2, dependency: -3, inlined: -1}
-  # The function to blame for memory, exceptions or a kind of work. A site is of more use in itself than a wait's.
+  # The function to blame for memory, exceptions or a kind of work. Here the innermost frame is more useful than for a wait.
   allocation: {coverage: 4, height: -1, wrapper: -0.5, shared: -2, shared_package: -1, dependency: -1.2, inlined: -1}
 
-  # A candidate holder's features are 0 or 1, but for `crowd`.
+  # A candidate holder's features are 0 or 1, except for `crowd`.
   #   past_wait       others wait on an earlier line of this function
   #   unlocks         the mutex profile saw this function release a lock
   #   same_object     its receiver is the waiter's, or has the lock as a field
@@ -41,8 +41,8 @@ weights:
   #   same_type       it is a method of the waiter's type; or, outside any type, the same function or a closure of it
   #   same_package    it is in the waiter's package
   #   keeps_handle    it started a goroutine that keeps one of the pool's connections, such as a transaction's
-  #   child, parent   the waiter started it, or it the waiter
-  #   waiter          it waits in this very queue
+  #   child, parent   the waiter started it, or it started the waiter
+  #   waiter          it waits in the same queue
   #   busy            it runs, or waits in the middle of something
   #   idle            it waits for work in its own loop
   #   handler         the function is a request's handler
@@ -59,12 +59,12 @@ weights:
     min_dispatch: 0.4          # `routed` from which a line counts as a router
     majority: 75%              # of a site's weight, for one operation to be named
     min_layer_share: 70%
-    min_spread_callees: 3.5    # counted so that a callee with a small part adds little
-    max_loop_depth: 2          # a wait at rest this many named frames deep is in the thread's own loop
+    min_spread_callees: 3.5    # the inverse Simpson index, so a callee with a small share adds little
+    max_loop_depth: 2          # an idle wait at most this many named frames deep is in the thread's main loop
     min_truncated_depth: 27    # Go truncates at 32 frames or more, and may then drop a few of its own
 
     min_holder_score: 2.5
-    min_queue: 8               # a holder is sought for this many at rest in one place, however briefly they have waited
+    min_queue: 8               # this many idle waiters in one place get a holder search, however short their wait
     max_object_bytes: 4KiB     # how far into an object its lock may be
     same_age_seconds: 2m       # Go notes when a wait began at the next collection, which is at most this much later
     max_chain: 8               # how many parents are followed for `for_request`, and holders for `blockers`
@@ -75,7 +75,7 @@ weights:
     min_leaping: 50%           # or this many, where none goes down: a slice or a map grows in leaps
     min_recent: 25%            # the slope in the last third, as a share of the whole
     min_of_peak: 80%           # the last value, as a share of the highest
-    max_snapshots: 64          # of more, an even sample is used for trends and holders
+    max_snapshots: 64          # of more snapshots, an even sample is used for trends and holders
 
     # Two counts are in step if their changes differ by at most step_error of the largest, plus step_slack.
     step_error: 5%
@@ -84,7 +84,7 @@ weights:
     onset_share: 10%           # a trend has begun once it has made this much of its rise
 
     spread_bins: 10            # for `age_spread` and `id_spread`: the share of the bins that have
-    min_bin_share: 30%         # this much of an even part
+    min_bin_share: 30%         # this share of the mean bin
     active_window_share: 33%   # of an operation's peak, for an interval to count in `hot_windows`
 
     # A stale heap profile is replaced by an estimate only if the service allocates about as fast as it did,

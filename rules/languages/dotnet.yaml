@@ -1,4 +1,4 @@
-# .NET. docs/dotnet.md says how its methods are named.
+# .NET. docs/runtimes.md describes how its methods are named.
 frames:
   language: dotnet
   roles:

@@ -1,4 +1,5 @@
-# C, C++ and Rust. A role's pattern also matches "@" and then the name of a function's object, or its source file's path.
+# C, C++ and Rust. A role's pattern is also matched against "@" followed by the name of the function's object file, and
+# by the path of its source file.
 frames:
   language: native
   roles:
@@ -29,7 +30,7 @@ frames:
       - '^rust_(?:begin_unwind|panic)$'
     library:
       - '^@.*\.(?:cpython-[\w-]+|abi3)\.so'
-      # Spin locks that programs bring themselves. Whoever takes one is to blame.
+      # Spin locks that programs implement themselves. The caller is to blame.
       - '^(?:s_lock|perform_spin_delay|ut_delay|ngx_spinlock)(?:\(.*)?$'
       - '^(?:\w+::)*(?:\w*Spin_?[lL]ock|spin::\w+)(?:<.*>)?::'
       - '^@lib(?:ssl|crypto|z|zstd|lz4|lzma|protobuf|sqlite3|pcre2?|curl|systemd)(?:-[\w.-]+)?\.so'
@@ -47,7 +48,8 @@ frames:
   waits:
     lock:
       frames:
-        # A program's own locks sleep in a latch, a semaphore or a condition, so their names must say what they are.
+        # A program's own locks sleep in a latch, a semaphore or a condition variable, so only their names identify them
+        # as locks.
         - '^(?:ProcSleep|LockAcquire\w*|LWLock(?:Acquire\w*|WaitForVar)|LockBufferForCleanup)(?:\(.*)?$'
         - '^(?:lock_wait(?:_suspend_thread)?|(?:\w+_)?wait_for_lock|thr_(?:multi_)?lock|MDL_(?:wait::timed_wait|context::acquire_lock)|sync_array_wait_event)(?:\(.*)?$'
         - '^(?:srw_mutex\w*|ssux_lock\w*|srw_lock\w*)(?:<.*>)?::\w*wait'
@@ -57,7 +59,7 @@ frames:
     network write: {frames: ['^_*(?:GI_+)?(?:libc_)?send(?:to|msg|file|file64)?$', '^(?:sk_stream_wait_memory|sock_alloc_send_pskb)(?:_\[k\])?$']}
     pipe write: {frames: ['^(?:(?:anon_|fifo_)?pipe|n_tty|tty)_write(?:_\[k\])?$']}
     network: {frames: ['^_*(?:GI_+)?(?:libc_)?(?:epoll_p?wait|recv(?:from|msg)?)$', '^sock_(?:recvmsg|read_iter)(?:_\[k\])?$']}
-    # A pool's workers may take turns at this under a lock, so that all but one of the idle ones wait for the lock.
+    # A pool's workers may do this in turn under a lock, so that all but one of the idle workers wait for the lock.
     next job: {frames: ['^<?(?:std::sync::mp[sm]c|crossbeam_channel|flume)::.*::recv\w*$', '^_*(?:GI_+)?(?:libc_)?accept4?$']}
 
   work:

@@ -3,7 +3,7 @@ frames:
   language: python
   roles:
     runtime:
-      # A comprehension is a part of the function that it stands in.
+      # A comprehension counts as part of the function that contains it.
       - '<(?:genexpr|listcomp|dictcomp|setcomp)> \('
       - ' \((?:<frozen |(?:.*/lib/python[\d.]+t?/)?(?:threading|runpy|contextlib|functools)\.py)'
     library: [' \(.*/(?:lib/python[\d.]+t?|(?:site|dist)-packages)/']

@@ -25,10 +25,10 @@ static struct error *find_resource(const struct cause_graph *graph, const struct
             return NULL;
         }
     }
-    struct text_suggestion guess = {.typed = name->text};
+    struct text_suggestion suggestion = {.typed = name->text};
     for (size_t i = 0; i < graph->count; i++)
-        text_suggestion_consider(&guess, graph->resources[i].name);
-    return rule_unknown_name_error(name, "resource", &guess);
+        text_suggestion_consider(&suggestion, graph->resources[i].name);
+    return rule_unknown_name_error(name, "resource", &suggestion);
 }
 
 static struct error *compile_edges(const struct expr_scope *scope, const struct cause_graph *graph,
@@ -41,11 +41,14 @@ static struct error *compile_edges(const struct expr_scope *scope, const struct 
         const struct yaml_node *item = yaml_item(list, i);
         const struct yaml_node *effects = yaml_get(item, "effects");
         const struct expr *when = NULL;
-        struct error *err = yaml_check_keys(item, (const char *const[]){"effects", "when", NULL});
+        struct error *err = yaml_check_keys(item, (const char *const[]){"effects", "let", "when", NULL});
         if (!err && !(effects && yaml_get(item, "when")))
             err = yaml_error(item, "this needs `effects`, and under `when` the evidence that they must share");
+        struct expr_scope with_names = *scope;
         if (!err)
-            err = rule_compile_condition(scope, yaml_get(item, "when"), &when);
+            err = rule_add_names(&with_names, yaml_get(item, "let"));
+        if (!err)
+            err = rule_compile_condition(&with_names, yaml_get(item, "when"), &when);
         for (size_t effect = 0; !err && effect < yaml_count(effects); effect++) {
             struct cause_edge *edge = &resource->edges[resource->edge_count++];
             edge->when = when;
@@ -69,15 +72,15 @@ static struct error *read_resource(const struct yaml_node *source, struct resour
 struct error *cause_graph_compile(const struct expr_scope *scope, const struct yaml_node *const *sources, size_t count,
                                   struct cause_graph *graph) {
     *graph = (struct cause_graph){arena_array(scope->arena, struct resource, count), count};
-    struct expr_scope of_edges = *scope;
-    of_edges.rows[of_edges.row_count++] = (struct expr_row){"cause", &finding_schema, true};
-    of_edges.rows[of_edges.row_count++] = (struct expr_row){"relation", &rule_relation_schema, false};
-    of_edges.rows[of_edges.row_count++] = (struct expr_row){"effect", &finding_schema, true};
+    struct expr_scope edge_scope = *scope;
+    edge_scope.rows[edge_scope.row_count++] = (struct expr_row){"cause", &finding_schema, true};
+    edge_scope.rows[edge_scope.row_count++] = (struct expr_row){"relation", &rule_relation_schema, false};
+    edge_scope.rows[edge_scope.row_count++] = (struct expr_row){"effect", &finding_schema, true};
     struct error *err = NULL;
     for (size_t i = 0; !err && i < count; i++)
         err = read_resource(sources[i], &graph->resources[i]);
     for (size_t i = 0; !err && i < count; i++)
-        err = compile_edges(&of_edges, graph, yaml_get(sources[i], "causes"), &graph->resources[i]);
+        err = compile_edges(&edge_scope, graph, yaml_get(sources[i], "causes"), &graph->resources[i]);
     return err;
 }
 

@@ -1,9 +1,10 @@
-/* Which resource can cause trouble in which, and on what shared evidence: `resources` in the rule files. */
+/* The cause graph: `resources` in the rule files. An edge says that trouble in one resource can cause trouble in
+ * another, and what evidence the two findings must share. root_cause.h applies it. */
 #pragma once
 
 #include "engine/rule.h"
 
-/* One of two findings, for the conditions of edges. Those of its row's columns that the table lacks are missing. */
+/* What an edge's condition can use of the cause or the effect. A column that the finding's table lacks is missing. */
 struct finding_facts {
     const char *rule, *culprit, *wait;
     bool own, request;
@@ -18,7 +19,7 @@ struct cause_edge {
 
 struct resource {
     const char *name;
-    const struct yaml_node *kinds; /* of the findings that belong to it unless their rule says otherwise */
+    const struct yaml_node *kinds; /* the kinds of finding that belong to it, unless their rule names a resource */
     double rank;
     struct cause_edge *edges;
     size_t edge_count;
@@ -29,9 +30,9 @@ struct cause_graph {
     size_t count;
 };
 
-/* It lives in the scope's arena, and borrows `sources`: one map for each resource. */
+/* The graph is allocated in the scope's arena, and borrows `sources`, which has a map for each resource. */
 struct error *cause_graph_compile(const struct expr_scope *scope, const struct yaml_node *const *sources, size_t count,
                                   struct cause_graph *graph) MUST_USE;
 
-/* Sets the rule's resource: the one that it names, or else that of its kind, or else NULL. */
+/* Sets the rule's resource: the one that it names, or else the one that lists its kind, or else NULL. */
 struct error *cause_graph_place(const struct cause_graph *graph, struct rule *rule) MUST_USE;

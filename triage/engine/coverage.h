@@ -1,8 +1,8 @@
-/* What the evidence could and could not have shown, which is what tells `healthy` from `insufficient`.
+/* Records which topics the evidence was good enough to check. This is what tells `healthy` from `insufficient`.
  *
- * A topic is checked on a target where the evidence meets its requirements and one of its rules was judged. Some
- * topics cover a part of `healthy`: "heap" and "resident memory" both cover "memory". A target is covered where each
- * such part has a topic that was checked. */
+ * A topic is checked on a target if the evidence meets its requirements and one of its rules was evaluated. Some topics
+ * cover a part of `healthy`: "heap" and "resident memory" both cover "memory". A target is covered if each such part
+ * has a topic that was checked. */
 #pragma once
 
 #include "engine/rulebook.h"
@@ -10,13 +10,13 @@
 struct rule_result;
 struct bundle_target;
 
-/* One check, over all targets. Those to which it does not apply are in neither count. */
+/* One check, over all targets. A target that it does not apply to is in neither count. */
 struct check_summary {
     const struct topic_check *check;
     size_t checked, unchecked; /* targets */
-    const char *detail;        /* its `fine` on the first target where it was checked; or NULL */
-    const char *reason;        /* why it was not, on the first such target */
-    const char *step;          /* what would get it checked there; or NULL */
+    const char *detail;        /* its `fine` on the first target where it was checked, or NULL */
+    const char *reason;        /* why it was not checked, on the first such target */
+    const char *step;          /* what would get it checked there, or NULL */
     bool has_finding;
     bool uncovered; /* it is the first check of a part of `healthy` that some target lacks */
 };
@@ -25,18 +25,18 @@ struct coverage {
     struct check_summary *topics; /* one for each of the book's checks */
     size_t topic_count;
     size_t uncovered_targets;
-    struct texts follow_up;                 /* the command for the first of those, as words; or empty */
-    VEC(const struct rule *) skipped_rules; /* those that no unchecked topic accounts for; may repeat */
+    struct texts follow_up;                 /* the command that would cover the first of those; may be empty */
+    VEC(const struct rule *) skipped_rules; /* skipped rules whose topic is not listed as unchecked; may repeat */
 };
 
 void coverage_init(struct coverage *coverage, struct arena *arena, const struct rulebook *book);
 void coverage_free(struct coverage *coverage);
 
-/* Adds a target. `judgements` has one for each of the book's rules, and `world` has the target's facts. */
+/* Adds a target. `results` has an element for each of the book's rules, and `env` has the target's facts. */
 void coverage_add_target(struct coverage *coverage, const struct rulebook *book, const struct bundle_target *target,
-                         const struct rule_result *judgements, struct expr_env *world, bool is_one_of_many);
+                         const struct rule_result *results, struct expr_env *env, bool is_one_of_many);
 
-/* Notes that the rule has a finding, of any severity. */
+/* Records that the rule has a finding, of any severity. */
 void coverage_add_finding(struct coverage *coverage, const struct rule *rule);
 
 /* Whether a report may list the topic as fine. */

@@ -2,7 +2,9 @@
 
 #include <math.h>
 
+#include "engine/finding_dedup.h"
 #include "engine/finding_process.h"
+#include "engine/root_cause.h"
 #include "engine/rule_eval.h"
 #include "facts/metrics.h"
 #include "facts/tables/compare/peers.h"
@@ -26,9 +28,12 @@ const struct finding *diagnosis_next(const struct finding *finding) {
         finding = finding->cause;
     if (finding->duplicates)
         return finding->duplicates;
-    return finding->next || !finding->primary ? finding->next : finding->primary->next;
+    if (!finding->next && finding->primary)
+        return finding->primary->next;
+    return finding->next;
 }
 
+/* The baseline's target with the same name. Failing that, its first of the same service, and then its first. */
 static const struct bundle_target *counterpart(const struct bundle *baseline, const struct bundle_target *target) {
     const struct bundle_target *same_service = NULL;
     vec_each(other, &baseline->targets) {
@@ -40,7 +45,7 @@ static const struct bundle_target *counterpart(const struct bundle *baseline, co
     return same_service ? same_service : baseline->targets.items[0];
 }
 
-/* Whether what the rule finds goes to `changes`. */
+/* Whether the rule's findings go to `changes`. */
 static bool is_change(const struct rule *rule) {
     return strcmp(rule->kind, "change") == 0;
 }
@@ -55,9 +60,11 @@ static struct facts *make_facts(const struct diagnosis *diagnosis, struct arena 
     const struct bundle *baseline = diagnosis->baseline;
     const struct facts *sibling = diagnosis->latest_facts;
     struct facts *facts = facts_new(arena, diagnosis->bundle->pool, target, &book->config, sibling);
-    if (baseline)
-        facts->baseline = facts_new(arena, baseline->pool, counterpart(baseline, target), &book->config,
-                                    sibling ? sibling->baseline : NULL);
+    if (baseline) {
+        const struct facts *baseline_sibling = sibling ? sibling->baseline : NULL;
+        facts->baseline =
+            facts_new(arena, baseline->pool, counterpart(baseline, target), &book->config, baseline_sibling);
+    }
     return facts;
 }
 
@@ -71,26 +78,26 @@ struct facts *diagnosis_facts(const struct diagnosis *diagnosis, struct arena *a
     return facts;
 }
 
-static void judge_target(struct diagnosis *diagnosis, struct facts *facts, name_shortener *shorten,
-                         finding_list *causes, finding_list *changes) {
+static void diagnose_target(struct diagnosis *diagnosis, struct facts *facts, name_shortener *shorten,
+                            finding_list *causes, finding_list *changes) {
     const struct rulebook *book = diagnosis->book;
     const struct bundle_target *target = facts->target;
-    struct expr_env world = table_registry_world(facts);
-    world.add_short_name = shorten;
+    struct expr_env env = table_registry_world(facts);
+    env.add_short_name = shorten;
     AUTO_FREE finding_list findings = {0};
-    AUTO_FREE struct rule_result *judgements = xcalloc(book->rule_count, sizeof *judgements);
+    AUTO_FREE struct rule_result *results = xcalloc(book->rule_count, sizeof *results);
     for (size_t i = 0; i < book->rule_count; i++) {
         const struct rule *rule = &book->rules[i];
-        judgements[i] = rule_eval(rule, facts, &world, is_change(rule) ? changes : &findings);
-        if (judgements[i].skip_reason)
-            vec_push(&diagnosis->skipped, (struct skipped_rule){rule, target, judgements[i].skip_reason});
+        results[i] = rule_eval(rule, facts, &env, is_change(rule) ? changes : &findings);
+        if (results[i].skip_reason)
+            vec_push(&diagnosis->skipped, (struct skipped_rule){rule, target, results[i].skip_reason});
     }
-    coverage_add_target(&diagnosis->coverage, book, target, judgements, &world, diagnosis->bundle->targets.count > 1);
+    coverage_add_target(&diagnosis->coverage, book, target, results, &env, diagnosis->bundle->targets.count > 1);
     vec_each(finding, &findings)
         coverage_add_finding(&diagnosis->coverage, (*finding)->rule);
     vec_each(finding, &findings)
         finding_process_add(*finding, facts);
-    root_cause_assign(&findings, &world, &book->config.weights);
+    root_cause_assign(&findings, &env, &book->config.weights);
     vec_each(finding, &findings)
         vec_push(causes, *finding);
     struct numbers cores = metrics_read_name(facts, "cores").values;
@@ -98,7 +105,7 @@ static void judge_target(struct diagnosis *diagnosis, struct facts *facts, name_
         diagnosis->cores = cores.items[0];
 }
 
-static struct finding *link_by_weight(finding_list *findings) {
+static struct finding *sort_and_link(finding_list *findings) {
     vec_sort(findings, finding_compare);
     struct finding *first = NULL;
     for (size_t i = findings->count; i-- > 0;) {
@@ -132,16 +139,17 @@ struct diagnosis *diagnosis_compare(const struct rulebook *book, const struct bu
     AUTO_FREE finding_list causes = {0};
     AUTO_FREE finding_list changes = {0};
     diagnosis->facts = arena_array(diagnosis->arena, struct facts *, bundle->targets.count);
-    for (size_t i = 0; i < bundle->targets.count; i++)
-        diagnosis->latest_facts = diagnosis->facts[i] =
-            make_facts(diagnosis, diagnosis->arena, bundle->targets.items[i]);
+    for (size_t i = 0; i < bundle->targets.count; i++) {
+        diagnosis->facts[i] = make_facts(diagnosis, diagnosis->arena, bundle->targets.items[i]);
+        diagnosis->latest_facts = diagnosis->facts[i];
+    }
     peers_assign(diagnosis->facts, bundle->targets.count);
     for (size_t i = 0; i < bundle->targets.count; i++)
-        judge_target(diagnosis, diagnosis->facts[i], shorten, &causes, &changes);
+        diagnose_target(diagnosis, diagnosis->facts[i], shorten, &causes, &changes);
 
     finding_dedup(&causes);
-    diagnosis->findings = link_by_weight(&causes);
-    diagnosis->changes = link_by_weight(&changes);
+    diagnosis->findings = sort_and_link(&causes);
+    diagnosis->changes = sort_and_link(&changes);
     diagnosis->verdict = verdict_of(diagnosis);
     return diagnosis;
 }

@@ -1,8 +1,8 @@
-/* On a capture of several processes, which of them a finding is about. */
+/* In a capture of several processes, says which of them a finding is about. */
 #pragma once
 
-#include "engine/diagnosis.h"
+#include "engine/finding.h"
 
-/* Sets the finding's `process`, and makes that its first line of evidence. It does nothing on a capture of one
- * process, or where the finding cites no profile that has its culprit. */
+/* Sets the finding's `process`, and adds it as the first line of evidence. Does nothing in a capture of one process, or
+ * if the finding cites no profile that has its culprit. */
 void finding_process_add(struct finding *finding, struct facts *facts);

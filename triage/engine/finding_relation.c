@@ -4,15 +4,8 @@
 
 #include "facts/stacks/function_name.h"
 
-/* Missing, and otherwise zeroed, where the finding's table has no such column. */
-static struct value cell(const struct finding *finding, const char *name) {
-    const struct schema_column *column = schema_find_column(finding->rule->table, bytes_of(name));
-    struct value value = column ? schema_cell(column, finding->row) : (struct value){.missing = name};
-    return value.missing ? (struct value){.missing = value.missing} : value;
-}
-
 static double number_in(const struct finding *finding, const char *name) {
-    struct value value = cell(finding, name);
+    struct value value = finding_cell(finding, name);
     return value.missing ? NAN : value.number;
 }
 
@@ -21,7 +14,7 @@ static bool same_text(const char *a, const char *b) {
 }
 
 static bool same_in(const struct finding *a, const struct finding *b, const char *column) {
-    return same_text(cell(a, column).text, cell(b, column).text);
+    return same_text(finding_cell(a, column).text, finding_cell(b, column).text);
 }
 
 /* Whether the function, or a closure of it, is on the stack. `function` may be NULL. */
@@ -37,22 +30,23 @@ static bool is_on_stack(const char *function, struct texts stack) {
 }
 
 static bool waits_for(const struct finding *waiter, const struct finding *blocker) {
-    struct texts blockers = cell(waiter, "blockers").texts;
-    if (is_on_stack(blocker->culprit, blockers) || is_on_stack(cell(blocker, "site").text, blockers))
+    struct texts blockers = finding_cell(waiter, "blockers").texts;
+    if (is_on_stack(blocker->culprit, blockers) || is_on_stack(finding_cell(blocker, "site").text, blockers))
         return true;
-    return is_on_stack(blocker->culprit, cell(waiter, "holder_stack").texts);
+    return is_on_stack(blocker->culprit, finding_cell(waiter, "holder_stack").texts);
 }
 
-/* A dump says when waits began. A trend says so in snapshots, and two that start within one of each other are equal. */
+/* Trends give onsets in snapshots, and dumps give them as wait times. Two onsets are the same if they are within one
+ * snapshot, or within `same_age_seconds`. */
 static void compare_onsets(const struct finding *a, const struct finding *b, const struct weights *weights,
                            struct relation *relation) {
-    double apart = NAN;
+    double distance = NAN;
     if (a->trend.count == b->trend.count)
-        apart = fabs(trend_onset(a->trend, weights->onset_share) - trend_onset(b->trend, weights->onset_share));
-    if (isnan(apart) && number_in(a, "waited") > 0 && number_in(b, "waited") > 0)
-        apart = fabs(number_in(a, "waited") - number_in(b, "waited")) / weights->same_age_seconds;
-    relation->same_onset = apart <= 1;
-    relation->other_onset = apart > 1;
+        distance = fabs(trend_onset(a->trend, weights->onset_share) - trend_onset(b->trend, weights->onset_share));
+    if (isnan(distance) && number_in(a, "waited") > 0 && number_in(b, "waited") > 0)
+        distance = fabs(number_in(a, "waited") - number_in(b, "waited")) / weights->same_age_seconds;
+    relation->same_onset = distance <= 1;
+    relation->other_onset = distance > 1;
 }
 
 struct relation finding_relation_between(const struct finding *cause, const struct finding *effect,
@@ -68,12 +62,13 @@ struct relation finding_relation_between(const struct finding *cause, const stru
         .same_request = same_in(cause, effect, "operation"),
         .same_handle = same_in(cause, effect, "handle"),
         .same_file = same_in(cause, effect, "file"),
-        .started_by = is_on_stack(cell(effect, "starter").text, cause->stack) ||
-                      is_on_stack(cell(cause, "starter").text, effect->stack),
+        .started_by = is_on_stack(finding_cell(effect, "starter").text, cause->stack) ||
+                      is_on_stack(finding_cell(cause, "starter").text, effect->stack),
         .culprit = effect->culprit,
         .stack = effect->stack,
     };
-    relation.shares_stack |= relation.same_culprit; /* a culprit may be a frame that the recorded stack has lost */
+    if (relation.same_culprit)
+        relation.shares_stack = true; /* the culprit may be a frame that a truncated stack has lost */
     compare_onsets(cause, effect, weights, &relation);
     return relation;
 }
@@ -89,8 +84,8 @@ struct finding_facts finding_relation_facts(const struct finding *finding) {
                                   .culprit = finding->culprit,
                                   .stack = finding->stack,
                                   .growth = max - min,
-                                  .wait = cell(finding, "wait").text,
-                                  .own = cell(finding, "own").number != 0,
-                                  .request = cell(finding, "request").number != 0,
+                                  .wait = finding_cell(finding, "wait").text,
+                                  .own = finding_cell(finding, "own").number != 0,
+                                  .request = finding_cell(finding, "request").number != 0,
                                   .share = number_in(finding, "share")};
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/cause_graph.h"
-#include "engine/diagnosis.h"
+#include "engine/finding.h"
 
 struct relation finding_relation_between(const struct finding *cause, const struct finding *effect,
                                          const struct weights *weights);

@@ -1,10 +1,11 @@
-/* What tells one bug from another, whatever the host, the time, the numbers and the version.
- * Teams keep fingerprints in their trackers, so what goes into one is a promise to later releases. */
+/* A hash that identifies a bug, independent of the host, the time, the numbers and the version. Users keep fingerprints
+ * in their trackers, so what is hashed must not change between releases. */
 #pragma once
 
-#include "engine/diagnosis.h"
+#include "engine/finding.h"
 
-/* Sixteen hex digits. Returned by value, so `fingerprint_of(finding).text` can stand among a call's arguments. */
+/* Sixteen hex digits. It is returned by value, so `fingerprint_of(finding).text` can be passed straight to a function.
+ */
 struct fingerprint {
     char text[17];
 };

@@ -1,116 +1,132 @@
-/* One cause, one finding: an effect is folded under its cause, by the cause graph or by a rule's own `explains`. */
+#include "engine/root_cause.h"
+
 #include "engine/finding_relation.h"
 #include "engine/rule_eval.h"
 #include "facts/tables/tables.h"
 
-static bool selects(const struct explanation *explanation, const struct rule *rule) {
-    return (!explanation->kind || strcmp(explanation->kind, rule->kind) == 0) &&
-           (!explanation->rule || strcmp(explanation->rule, rule->id) == 0) &&
-           (!explanation->table || explanation->table->columns == rule->table->columns);
-}
+/* A candidate cause and effect. Their relation is costly, so it is computed on first use. */
+struct finding_pair {
+    const struct finding *cause, *effect;
+    struct expr_env *env;
+    const struct weights *weights;
+    struct relation relation;
+    bool has_relation;
+};
 
-/* Two crashes in one function are two rows, and stay two findings. Two sites with one culprit are one. */
+/* Whether two findings report the same thing. Two sites with one culprit do. Two crashes in one function don't. */
 static bool is_duplicate(const struct finding *a, const struct finding *b) {
     if (!*a->culprit || strcmp(a->culprit, b->culprit) != 0)
         return false;
-    if (a->row == b->row && a->rule->table != table_registry_schemas[0])
+    if (a->row == b->row && a->rule->table != &target_table.schema)
         return true;
-    bool distinct_rows = a->rule->table == b->rule->table && !schema_find_column(a->rule->table, bytes_of("site"));
-    return !distinct_rows && strcmp(a->rule->kind, b->rule->kind) == 0;
+    if (a->rule->table == b->rule->table && !schema_find_column(a->rule->table, bytes_of("site")))
+        return false;
+    return strcmp(a->rule->kind, b->rule->kind) == 0;
 }
 
-/* A team's `symptom`: a fault in the program's own code can show anywhere, and any fault can show in the log. */
+/* For rules with `symptom`. A fault in the program's code can show anywhere, and any fault can show in the log. */
 static bool is_symptom_of(const struct finding *effect, const struct finding *cause) {
-    return effect->rule->symptom && effect->severity > SEVERITY_INFO && !cause->rule->symptom &&
-           (facts_table(cause->rule->table)->from_profiles || effect->rule->table == &logs_templates_table.schema);
+    if (!effect->rule->symptom || effect->severity == SEVERITY_INFO || cause->rule->symptom)
+        return false;
+    return facts_table(cause->rule->table)->from_profiles || effect->rule->table == &logs_templates_table.schema;
 }
 
-struct cause_search {
-    struct expr_env *world;
-    const struct weights *weights;
-};
-
-/* `when` may be NULL. The rows are those that it names as the cause's and the effect's. */
-static bool holds_between(const struct cause_search *folding, const struct expr *when, const struct finding *cause,
-                          const struct finding *effect, const void *cause_row, const void *effect_row) {
-    struct relation relation = finding_relation_between(cause, effect, folding->weights);
-    const void **rows = &folding->world->rows[SUMMARY_TABLE_COUNT];
+/* Evaluates `when`, which may be NULL, with the given rows as the cause and the effect. */
+static bool holds_for(struct finding_pair *pair, const struct expr *when, const void *cause_row,
+                      const void *effect_row) {
+    if (!when)
+        return true;
+    if (!pair->has_relation) {
+        pair->relation = finding_relation_between(pair->cause, pair->effect, pair->weights);
+        pair->has_relation = true;
+    }
+    const void **rows = &pair->env->rows[SUMMARY_TABLE_COUNT];
     rows[ROW_SELF] = cause_row;
-    rows[ROW_RELATION] = &relation;
+    rows[ROW_RELATION] = &pair->relation;
     rows[ROW_EFFECT] = effect_row;
-    bool holds = !when || rule_eval_condition(when, folding->world);
-    rows[ROW_SELF] = rows[ROW_RELATION] = rows[ROW_EFFECT] = NULL;
+    bool holds = rule_eval_condition(when, pair->env);
+    rows[ROW_SELF] = NULL;
+    rows[ROW_RELATION] = NULL;
+    rows[ROW_EFFECT] = NULL;
     return holds;
 }
 
-static bool rule_explains(const struct cause_search *folding, const struct finding *cause,
-                          const struct finding *effect) {
-    for (size_t i = 0; i < cause->rule->explains_count; i++) {
-        const struct explanation *explanation = &cause->rule->explains[i];
-        if (selects(explanation, effect->rule) &&
-            holds_between(folding, explanation->when, cause, effect, cause->row, effect->row))
+static bool rule_explains(struct finding_pair *pair) {
+    const struct rule *rule = pair->cause->rule;
+    for (size_t i = 0; i < rule->explains_count; i++) {
+        const struct explanation *explanation = &rule->explains[i];
+        if (rule_is_selected_by(pair->effect->rule, explanation) &&
+            holds_for(pair, explanation->when, pair->cause->row, pair->effect->row))
             return true;
     }
     return false;
 }
 
-static bool graph_explains(const struct cause_search *folding, const struct finding *cause,
-                           const struct finding *effect) {
-    const struct resource *resource = cause->rule->resource;
-    for (size_t i = 0; resource && i < resource->edge_count; i++) {
-        if (resource->edges[i].effect != effect->rule->resource)
-            continue;
-        struct finding_facts cause_facts = finding_relation_facts(cause);
-        struct finding_facts effect_facts = finding_relation_facts(effect);
-        if (holds_between(folding, resource->edges[i].when, cause, effect, &cause_facts, &effect_facts))
-            return true;
-    }
-    return false;
-}
-
-static bool explains(const struct cause_search *folding, const struct finding *cause, const struct finding *effect) {
-    if (cause->severity == SEVERITY_INFO && effect->severity > SEVERITY_INFO)
+static bool graph_explains(struct finding_pair *pair) {
+    const struct resource *resource = pair->cause->rule->resource;
+    if (!resource)
         return false;
-    if (is_symptom_of(effect, cause))
+    struct finding_facts cause = finding_relation_facts(pair->cause);
+    struct finding_facts effect = finding_relation_facts(pair->effect);
+    for (size_t i = 0; i < resource->edge_count; i++) {
+        const struct cause_edge *edge = &resource->edges[i];
+        if (edge->effect == pair->effect->rule->resource && holds_for(pair, edge->when, &cause, &effect))
+            return true;
+    }
+    return false;
+}
+
+static bool explains(struct finding_pair *pair) {
+    if (pair->cause->severity == SEVERITY_INFO && pair->effect->severity > SEVERITY_INFO)
+        return false;
+    if (is_symptom_of(pair->effect, pair->cause))
         return true;
-    if (yaml_get(cause->rule->source, "explains"))
-        return rule_explains(folding, cause, effect);
-    return graph_explains(folding, cause, effect);
+    if (yaml_get(pair->cause->rule->source, "explains"))
+        return rule_explains(pair);
+    return graph_explains(pair);
 }
 
-static bool descends_from(const struct finding *finding, const struct finding *origin) {
-    while (finding != origin && finding->cause)
+static bool descends_from(const struct finding *finding, const struct finding *ancestor) {
+    while (finding != ancestor && finding->cause)
         finding = finding->cause;
-    return finding == origin;
+    return finding == ancestor;
 }
 
-void root_cause_assign(finding_list *findings, struct expr_env *world, const struct weights *weights) {
-    const struct cause_search folding = {world, weights};
-    /* Causes are assigned in ascending rank, so that of two findings which explain each other, the higher wins. */
+/* The cause of the finding at `index`, or NULL. A more important duplicate counts as its cause. */
+static struct finding *find_cause(const finding_list *findings, size_t index, struct expr_env *env,
+                                  const struct weights *weights) {
+    const struct finding *effect = findings->items[index];
+    for (size_t i = 0; i < index; i++)
+        if (is_duplicate(findings->items[i], effect) && !descends_from(findings->items[i], effect))
+            return findings->items[i];
+    vec_each(cause, findings) {
+        struct finding_pair pair = {.cause = *cause, .effect = effect, .env = env, .weights = weights};
+        if (!descends_from(*cause, effect) && explains(&pair))
+            return *cause;
+    }
+    return NULL;
+}
+
+/* Adds the finding to its cause's effects. A duplicate is not shown, and its effects go to the finding it repeats. */
+static void link_to_cause(struct finding *effect) {
+    for (struct finding *ancestor = effect->cause; ancestor; ancestor = ancestor->cause)
+        ancestor->severity = MAX(ancestor->severity, effect->severity);
+    struct finding *cause = effect->cause;
+    if (!cause || is_duplicate(cause, effect))
+        return;
+    while (cause->cause && is_duplicate(cause->cause, cause))
+        cause = cause->cause;
+    effect->cause = cause;
+    effect->next = cause->effects;
+    cause->effects = effect;
+}
+
+void root_cause_assign(finding_list *findings, struct expr_env *env, const struct weights *weights) {
     vec_sort(findings, finding_compare);
-    for (size_t i = findings->count; i-- > 0;) {
-        struct finding *effect = findings->items[i];
-        for (size_t earlier = 0; !effect->cause && earlier < i; earlier++)
-            if (is_duplicate(findings->items[earlier], effect) && !descends_from(findings->items[earlier], effect))
-                effect->cause = findings->items[earlier];
-        vec_each(cause, findings)
-            if (!effect->cause && !descends_from(*cause, effect) && explains(&folding, *cause, effect))
-                effect->cause = *cause;
-    }
-    for (size_t i = findings->count; i-- > 0;) {
-        struct finding *effect = findings->items[i];
-        for (struct finding *above = effect->cause; above; above = above->cause)
-            above->severity = MAX(above->severity, effect->severity);
-        /* A second rule's word for the same thing is not shown, and what it explains goes to the first. */
-        struct finding *cause = effect->cause;
-        while (cause && cause->cause && is_duplicate(cause->cause, cause))
-            cause = cause->cause;
-        if (cause && !is_duplicate(effect->cause, effect)) {
-            effect->cause = cause;
-            effect->next = cause->effects;
-            cause->effects = effect;
-        }
-    }
+    for (size_t i = findings->count; i-- > 0;)
+        findings->items[i]->cause = find_cause(findings, i, env, weights);
+    for (size_t i = findings->count; i-- > 0;)
+        link_to_cause(findings->items[i]);
     size_t kept = 0;
     vec_each(finding, findings)
         if (!(*finding)->cause)

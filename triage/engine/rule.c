@@ -1,7 +1,6 @@
 #include "engine/rule.h"
 
 #include "base/text.h"
-#include "facts/facts.h"
 
 enum { DEFAULT_FINDINGS_PER_RULE = 3, MAX_FINDINGS_PER_RULE = 100 };
 
@@ -34,18 +33,52 @@ const char *rule_severity_name(enum severity severity) {
 }
 
 struct error *rule_unknown_name_error(const struct yaml_node *at, const char *what,
-                                      const struct text_suggestion *guess) {
-    if (guess->best)
-        return yaml_error(at, "unknown %s \"%s\"; did you mean \"%s\"?", what, guess->typed, guess->best);
-    return yaml_error(at, "unknown %s \"%s\"; `rules list` and `rules explain` show what there is", what, guess->typed);
+                                      const struct text_suggestion *suggestion) {
+    if (suggestion->best)
+        return yaml_error(at, "unknown %s \"%s\"; did you mean \"%s\"?", what, suggestion->typed, suggestion->best);
+    return yaml_error(at, "unknown %s \"%s\"; `rules list` and `rules explain` show what there is", what,
+                      suggestion->typed);
+}
+
+bool rule_is_selected_by(const struct rule *rule, const struct explanation *explanation) {
+    if (explanation->kind && strcmp(explanation->kind, rule->kind) != 0)
+        return false;
+    if (explanation->rule && strcmp(explanation->rule, rule->id) != 0)
+        return false;
+    return !explanation->table || explanation->table->columns == rule->table->columns;
+}
+
+const struct rule *rule_find(const struct rule *rules, size_t count, const char *id,
+                             struct text_suggestion *suggestion) {
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(rules[i].id, id) == 0)
+            return &rules[i];
+    for (size_t i = 0; suggestion && i < count; i++)
+        text_suggestion_consider(suggestion, rules[i].id);
+    return NULL;
+}
+
+struct error *rule_resolve(const struct rule *rules, size_t count, const struct yaml_node *id,
+                           const struct rule **rule) {
+    struct text_suggestion suggestion = {.typed = id->text};
+    *rule = rule_find(rules, count, id->text, &suggestion);
+    if (!*rule)
+        return rule_unknown_name_error(id, "rule", &suggestion);
+    return NULL;
 }
 
 static struct error *compile_node(const struct expr_scope *scope, const struct yaml_node *node, bool as_template,
                                   const struct expr **expr) {
-    if (!node || node->type != YAML_SCALAR)
-        return node ? yaml_expect(node, YAML_SCALAR) : NULL;
+    if (!node)
+        return NULL;
+    if (node->type != YAML_SCALAR)
+        return yaml_expect(node, YAML_SCALAR);
     size_t offset = 0;
-    AUTO(error) err = (as_template ? expr_compile_template : expr_compile)(scope, bytes_of(node->text), expr, &offset);
+    AUTO(error) err = NULL;
+    if (as_template)
+        err = expr_compile_template(scope, bytes_of(node->text), expr, &offset);
+    else
+        err = expr_compile(scope, bytes_of(node->text), expr, &offset);
     if (!err)
         return NULL;
     struct yaml_node place = yaml_position_in(node, offset);
@@ -77,8 +110,10 @@ struct error *rule_compile_condition(const struct expr_scope *scope, const struc
 }
 
 struct error *rule_add_names(struct expr_scope *scope, const struct yaml_node *let) {
-    if (!let || let->type != YAML_MAP)
-        return let ? yaml_expect(let, YAML_MAP) : NULL;
+    if (!let)
+        return NULL;
+    if (let->type != YAML_MAP)
+        return yaml_expect(let, YAML_MAP);
     struct expr_name *names = arena_array(scope->arena, struct expr_name, scope->name_count + let->count);
     for (size_t i = 0; i < scope->name_count; i++)
         names[i] = scope->names[i];
@@ -98,41 +133,61 @@ struct error *rule_add_names(struct expr_scope *scope, const struct yaml_node *l
     return NULL;
 }
 
+/* Does nothing if `name` is NULL. */
 static struct error *find_table(const struct yaml_node *name, const struct schema **table) {
-    struct text_suggestion guess = {.typed = name->text};
+    if (!name)
+        return NULL;
     for (const struct schema *const *schema = table_registry_schemas; *schema; schema++) {
-        *table = *schema;
-        if (strcmp((*schema)->name, name->text) == 0)
+        if (strcmp((*schema)->name, name->text) == 0) {
+            *table = *schema;
             return NULL;
+        }
     }
+    struct text_suggestion suggestion = {.typed = name->text};
     for (const struct schema *const *schema = table_registry_schemas; *schema; schema++)
-        text_suggestion_consider(&guess, (*schema)->name);
-    return rule_unknown_name_error(name, "table", &guess);
+        text_suggestion_consider(&suggestion, (*schema)->name);
+    return rule_unknown_name_error(name, "table", &suggestion);
+}
+
+static struct error *read_limit(const struct yaml_node *node, size_t *limit) {
+    int64_t number = 0;
+    if (!bytes_to_int(bytes_of(node->text), &number) || number < 1 || number > MAX_FINDINGS_PER_RULE)
+        return yaml_error(node, "expected a number from 1 to %d", MAX_FINDINGS_PER_RULE);
+    *limit = (size_t)number;
+    return NULL;
+}
+
+static struct error *read_severity(const struct yaml_node *node, enum severity *severity) {
+    for (size_t i = 0; i < COUNT_OF(severity_names); i++) {
+        if (strcmp(node->text, severity_names[i]) == 0) {
+            *severity = (enum severity)i;
+            return NULL;
+        }
+    }
+    return yaml_error(node, "the severities are info, warning and critical");
 }
 
 static struct error *read_settings(const struct yaml_node *source, struct rule *rule) {
-    static const char *const words[] = {"about", "kind", "check", "link", "for", "severity"};
-    const struct yaml_node *node = NULL;
-    struct error *err = NULL;
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if ((node = yaml_get(source, words[i])) && (err = yaml_expect(node, YAML_SCALAR)))
-            return err;
-    if (((node = yaml_get(source, "for")) && (err = find_table(node, &rule->table))) ||
-        ((node = yaml_get(source, "enabled")) && (err = yaml_boolean(node, &rule->enabled))) ||
-        ((node = yaml_get(source, "symptom")) && (err = yaml_boolean(node, &rule->symptom))))
-        return err;
-    int64_t limit = DEFAULT_FINDINGS_PER_RULE;
-    if ((node = yaml_get(source, "limit")) &&
-        !(bytes_to_int(bytes_of(node->text), &limit) && limit > 0 && limit <= MAX_FINDINGS_PER_RULE))
-        return yaml_error(node, "expected a number from 1 to %d", MAX_FINDINGS_PER_RULE);
-    rule->limit = (size_t)limit;
-    node = yaml_get(source, "severity");
-    for (size_t i = 0; node && i < COUNT_OF(severity_names); i++) {
-        rule->severity = (enum severity)i;
-        if (strcmp(node->text, severity_names[i]) == 0)
-            return NULL;
+    static const char *const scalar_keys[] = {"about", "kind", "check", "link", "for", "severity"};
+    for (size_t i = 0; i < COUNT_OF(scalar_keys); i++) {
+        const struct yaml_node *node = yaml_get(source, scalar_keys[i]);
+        if (node && node->type != YAML_SCALAR)
+            return yaml_expect(node, YAML_SCALAR);
     }
-    return node ? yaml_error(node, "the severities are info, warning and critical") : NULL;
+    const struct yaml_node *enabled = yaml_get(source, "enabled");
+    const struct yaml_node *symptom = yaml_get(source, "symptom");
+    const struct yaml_node *limit = yaml_get(source, "limit");
+    const struct yaml_node *severity = yaml_get(source, "severity");
+    struct error *err = find_table(yaml_get(source, "for"), &rule->table);
+    if (!err && enabled)
+        err = yaml_boolean(enabled, &rule->enabled);
+    if (!err && symptom)
+        err = yaml_boolean(symptom, &rule->symptom);
+    if (!err && limit)
+        err = read_limit(limit, &rule->limit);
+    if (!err && severity)
+        err = read_severity(severity, &rule->severity);
+    return err;
 }
 
 static struct error *compile_line(const struct expr_scope *scope, const struct yaml_node *item,
@@ -161,7 +216,9 @@ static struct error *compile_lines(const struct expr_scope *scope, const struct 
 
 static struct error *compile_reproduce(const struct expr_scope *scope, const struct yaml_node *list,
                                        struct rule *rule) {
-    struct error *err = list ? yaml_expect(list, YAML_LIST) : NULL;
+    if (!list)
+        return NULL;
+    struct error *err = yaml_expect(list, YAML_LIST);
     rule->reproduce_count = yaml_count(list);
     rule->reproduce = arena_array(scope->arena, const struct expr *, rule->reproduce_count);
     for (size_t i = 0; !err && i < rule->reproduce_count; i++)
@@ -172,7 +229,9 @@ static struct error *compile_reproduce(const struct expr_scope *scope, const str
 static struct error *compile_explanation(struct expr_scope scope, const struct yaml_node *item,
                                          struct explanation *explanation) {
     struct error *err = yaml_check_keys(item, (const char *const[]){"kind", "rule", "for", "when", NULL});
-    if (err || (yaml_get(item, "for") && (err = find_table(yaml_get(item, "for"), &explanation->table))))
+    if (!err)
+        err = find_table(yaml_get(item, "for"), &explanation->table);
+    if (err)
         return err;
     explanation->kind = yaml_text(item, "kind");
     explanation->rule = yaml_text(item, "rule");
@@ -227,15 +286,25 @@ struct error *rule_compile(const struct expr_scope *scope, const struct yaml_nod
                           .link = yaml_text(source, "link"),
                           .table = table_registry_schemas[0],
                           .severity = SEVERITY_WARNING,
+                          .limit = DEFAULT_FINDINGS_PER_RULE,
                           .enabled = true};
     struct error *err = yaml_check_keys(source, keys);
-    if (err || (err = read_settings(source, rule)) ||
-        (err = compile_typed(scope, yaml_get(source, "applies"), TYPE_BOOLEAN, &rule->applies)))
+    if (!err)
+        err = read_settings(source, rule);
+    if (!err)
+        err = rule_compile_condition(scope, yaml_get(source, "applies"), &rule->applies);
+    if (err)
         return err;
-    struct expr_scope own = *scope;
-    own.rows[own.row_count++] = (struct expr_row){"row", rule->table, false};
-    if ((err = rule_add_names(&own, yaml_get(source, "let"))) || (err = compile_expressions(&own, source, rule)))
+
+    /* Everything but `applies` can also use the table's row, and the rule's own names. */
+    struct expr_scope row_scope = *scope;
+    row_scope.rows[row_scope.row_count++] = (struct expr_row){"row", rule->table, false};
+    err = rule_add_names(&row_scope, yaml_get(source, "let"));
+    if (!err)
+        err = compile_expressions(&row_scope, source, rule);
+    if (err)
         return err;
-    rule->names = own.name_count ? own.names + scope->name_count : NULL;
-    return compile_reproduce(&own, yaml_get(source, "reproduce"), rule);
+    if (row_scope.name_count)
+        rule->names = row_scope.names + scope->name_count;
+    return compile_reproduce(&row_scope, yaml_get(source, "reproduce"), rule);
 }

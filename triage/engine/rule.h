@@ -1,14 +1,14 @@
 /* One rule, compiled. docs/rules.md describes its keys. */
 #pragma once
 
-#include "expr/expr.h"
+#include "engine/table_registry.h"
 #include "parse/yaml.h"
 
 enum severity { SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_CRITICAL };
 
 const char *rule_severity_name(enum severity severity);
 
-/* A line of evidence, or one way to word a title, a culprit or advice. */
+/* A line of evidence, or one alternative for a title, a culprit or advice. */
 struct line_template {
     const struct expr *text, *file, *when; /* the last two may be NULL */
 };
@@ -20,24 +20,24 @@ struct templates {
 
 struct resource;
 
-/* How two findings stand to each other, for the conditions of the cause graph and of `explains`. */
+/* The evidence that two findings share, for the conditions of the cause graph and of `explains`. */
 struct relation {
     bool same_culprit, shares_stack, in_step, waits_for, waits_for_effect, started_by;
     bool same_site, same_owner, same_request, same_handle, same_file, same_onset, other_onset;
-    const char *culprit; /* the other's */
+    const char *culprit; /* the effect's, like `stack` */
     struct texts stack;
 };
 
 extern const struct schema rule_relation_schema;
 
-/* Which other findings a rule's findings are the cause of. Each part that is not NULL must hold. */
+/* An entry of `explains`: which other findings a rule's findings cause. Each member that is not NULL must match. */
 struct explanation {
     const char *kind, *rule;
     const struct schema *table;
     const struct expr *when;
 };
 
-/* Where a rule's expressions find their rows, after the summaries. */
+/* The rows that a rule's expressions can use, as offsets after the summary tables' rows. */
 enum { ROW_SELF, ROW_RELATION, ROW_EFFECT };
 
 struct rule {
@@ -49,11 +49,11 @@ struct rule {
     size_t limit;
     const struct expr_name *names; /* those under its own `let`, in that order */
 
-    const struct resource *resource; /* its place in the cause graph; or NULL */
+    const struct resource *resource; /* its place in the cause graph, or NULL */
 
     /* All but `when` may be NULL. */
     const struct expr *applies, *when, *warning, *critical, *score, *size, *stack, *trend;
-    struct templates culprit, title, advice; /* the first of each that fits is used */
+    struct templates culprit, title, advice; /* of each, the first alternative that renders is used */
     struct templates evidence;
     const struct expr **reproduce;
     size_t reproduce_count;
@@ -61,21 +61,33 @@ struct rule {
     size_t explains_count;
 };
 
-/* The rule lives in the scope's arena, and borrows `source`. */
+/* The rule is allocated in the scope's arena, and borrows `source`. */
 struct error *rule_compile(const struct expr_scope *scope, const struct yaml_node *source, struct rule *rule) MUST_USE;
 
-/* Compiles a map of names to expressions, each of which may use those before it, into `scope`. `let` may be NULL. */
+/* Adds the named expressions of a `let`, which may be NULL, to `scope`. Each may use those before it. */
 struct error *rule_add_names(struct expr_scope *scope, const struct yaml_node *let) MUST_USE;
 
-/* Compiles a node of a rule file as a template, or leaves `expr` alone where `node` is NULL. */
+/* Compiles a node of a rule file as a template. Does nothing if `node` is NULL. */
 struct error *rule_compile_template(const struct expr_scope *scope, const struct yaml_node *node,
                                     const struct expr **expr) MUST_USE;
 
-/* The same for a condition. */
+/* Like rule_compile_template, for a condition. */
 struct error *rule_compile_condition(const struct expr_scope *scope, const struct yaml_node *node,
                                      const struct expr **expr) MUST_USE;
 
-/* "FILE:LINE:COLUMN: unknown WHAT "TYPED"; did you mean …?" */
+/* Whether the explanation's `kind`, `rule` and `for` match the rule. */
+bool rule_is_selected_by(const struct rule *rule, const struct explanation *explanation);
+
 struct text_suggestion;
-struct error *rule_unknown_name_error(const struct yaml_node *at, const char *what, const struct text_suggestion *guess)
+
+/* Returns NULL if none of the rules has that id. `suggestion`, which may be NULL, then has the closest. */
+const struct rule *rule_find(const struct rule *rules, size_t count, const char *id,
+                             struct text_suggestion *suggestion);
+
+/* Finds the rule that a node names, or returns an error that suggests one. */
+struct error *rule_resolve(const struct rule *rules, size_t count, const struct yaml_node *id, const struct rule **rule)
     MUST_USE;
+
+/* Returns "FILE:LINE:COLUMN: unknown WHAT "TYPED"; did you mean …?" */
+struct error *rule_unknown_name_error(const struct yaml_node *at, const char *what,
+                                      const struct text_suggestion *suggestion) MUST_USE;

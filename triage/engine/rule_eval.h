@@ -1,31 +1,22 @@
-/* One rule, held against one target's facts. */
+/* Evaluates one rule on one target's facts. */
 #pragma once
 
-#include "engine/diagnosis.h"
-#include "facts/facts.h"
-
-typedef VEC(struct finding *) finding_list;
+#include "engine/finding.h"
 
 struct rule_result {
     bool applies;
-    const char *skip_reason; /* why it could not be judged; else NULL */
+    const char *skip_reason; /* why it could not be evaluated, or NULL */
 };
 
-/* Adds the rule's findings, which live in the facts' arena. */
-struct rule_result rule_eval(const struct rule *rule, struct facts *facts, struct expr_env *world,
+/* Adds the rule's findings, which are allocated in the facts' arena. */
+struct rule_result rule_eval(const struct rule *rule, struct facts *facts, struct expr_env *env,
                              finding_list *findings);
 
-/* Whether a condition, which may be NULL, is known to hold. */
-bool rule_eval_condition(const struct expr *condition, struct expr_env *world);
+/* Whether a condition is known to be true. Returns false for NULL, and if a value is missing. */
+bool rule_eval_condition(const struct expr *condition, struct expr_env *env);
 
-/* The words of a command, one from each template that is not empty; none if a value is missing. */
-struct texts rule_eval_words(const struct expr *const *templates, size_t count, struct expr_env *world);
+/* Renders a template. Returns NULL for NULL, and if a value is missing. */
+const char *rule_eval_text(const struct expr *template, struct expr_env *env);
 
-/* The order of findings that don't explain each other. */
-int finding_compare(const void *left, const void *right);
-
-/* Puts one target's findings under their causes, and leaves in the list those that have none. */
-void root_cause_assign(finding_list *findings, struct expr_env *world, const struct weights *weights);
-
-/* Of the causes that several targets share, leaves in the list the weightiest, with the others as its `alike`. */
-void finding_dedup(finding_list *findings);
+/* Renders the words of a command, and drops the empty ones. Returns no words if a value is missing. */
+struct texts rule_eval_words(const struct expr *const *templates, size_t count, struct expr_env *env);

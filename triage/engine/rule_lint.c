@@ -5,7 +5,7 @@
 
 struct linter {
     const struct rulebook *book;
-    const struct rule *rule; /* the one at hand */
+    const struct rule *rule; /* the one that is being checked, or NULL */
     struct interner *used;   /* the named expressions that something uses */
     struct interner *warnings;
 };
@@ -21,18 +21,18 @@ static void note_name(void *context, const struct expr *named) {
     interner_add(((struct linter *)context)->used, KEY_OF(key));
 }
 
-/* A series may have any name, so only one that is a slip away from a common name is suspect. */
+/* A series may have any name, so only one within one edit of a common name is suspect. */
 static void check_metric(void *context, const char *name) {
     struct linter *linter = context;
     const struct yaml_node *common = linter->book->metrics;
     if (!linter->rule || metric_aliases_find(&linter->book->config.metric_aliases, name) || strpbrk(name, ".*"))
         return;
-    struct text_suggestion guess = {.typed = name};
+    struct text_suggestion suggestion = {.typed = name};
     for (size_t i = 0; common && i < common->count; i++)
-        text_suggestion_consider(&guess, common->keys[i]->text);
-    if (guess.best && guess.distance == 1)
+        text_suggestion_consider(&suggestion, common->keys[i]->text);
+    if (suggestion.best && suggestion.distance == 1)
         warn(linter, yaml_error(linter->rule->source, "metric(\"%s\") is no common name; did you mean \"%s\"?", name,
-                                guess.best));
+                                suggestion.best));
 }
 
 static void visit_expressions(const struct rule *rule, const struct expr_visitor *visitor) {
@@ -54,40 +54,46 @@ static void visit_expressions(const struct rule *rule, const struct expr_visitor
         expr_visit(rule->explains[i].when, visitor);
 }
 
-/* A name that nothing uses is most often a change to another, mistyped. */
+/* An unused name is usually meant to override another, and has a typo. */
 static void check_names(struct linter *linter, const struct yaml_node *let, const struct expr_name *names) {
     for (size_t i = 0; let && i < let->count; i++) {
         uintptr_t key = (uintptr_t)names[i].expr;
         if (!rulebook_is_user_node(linter->book, let->keys[i]) ||
             interner_find(linter->used, KEY_OF(key)) != INTERNER_NOT_FOUND)
             continue;
-        struct text_suggestion guess = {.typed = names[i].name};
+        struct text_suggestion suggestion = {.typed = names[i].name};
         for (size_t other = 0; other < let->count; other++)
             if (!rulebook_is_user_node(linter->book, let->keys[other]))
-                text_suggestion_consider(&guess, names[other].name);
-        warn(linter,
-             guess.best ? yaml_error(let->keys[i], "nothing uses \"%s\"; did you mean \"%s\"?", guess.typed, guess.best)
-                        : yaml_error(let->keys[i], "nothing uses \"%s\"", guess.typed));
+                text_suggestion_consider(&suggestion, names[other].name);
+        if (suggestion.best)
+            warn(linter, yaml_error(let->keys[i], "nothing uses \"%s\"; did you mean \"%s\"?", suggestion.typed,
+                                    suggestion.best));
+        else
+            warn(linter, yaml_error(let->keys[i], "nothing uses \"%s\"", suggestion.typed));
     }
+}
+
+static bool has_kind(const struct rulebook *book, const char *kind) {
+    for (size_t i = 0; i < book->rule_count; i++)
+        if (strcmp(book->rules[i].kind, kind) == 0)
+            return true;
+    return false;
 }
 
 static void check_explanation(struct linter *linter, const struct explanation *explanation,
                               const struct yaml_node *item) {
     const struct rulebook *book = linter->book;
-    bool kind_exists = !explanation->kind;
-    for (const struct rule *rule = book->rules; rule < book->rules + book->rule_count; rule++) {
-        if (explanation->kind && strcmp(explanation->kind, rule->kind) != 0)
-            continue;
-        kind_exists = true;
-        if ((!explanation->rule || strcmp(explanation->rule, rule->id) == 0) &&
-            (!explanation->table || explanation->table->columns == rule->table->columns))
+    for (size_t i = 0; i < book->rule_count; i++)
+        if (rule_is_selected_by(&book->rules[i], explanation))
             return;
+    if (!explanation->kind || has_kind(book, explanation->kind)) {
+        warn(linter, yaml_error(item, "no rule fits all of this, so it explains nothing"));
+        return;
     }
-    struct text_suggestion guess = {.typed = explanation->kind};
-    for (size_t i = 0; !kind_exists && i < book->rule_count; i++)
-        text_suggestion_consider(&guess, book->rules[i].kind);
-    warn(linter, kind_exists ? yaml_error(item, "no rule fits all of this, so it explains nothing")
-                             : rule_unknown_name_error(yaml_get(item, "kind"), "kind", &guess));
+    struct text_suggestion suggestion = {.typed = explanation->kind};
+    for (size_t i = 0; i < book->rule_count; i++)
+        text_suggestion_consider(&suggestion, book->rules[i].kind);
+    warn(linter, rule_unknown_name_error(yaml_get(item, "kind"), "kind", &suggestion));
 }
 
 static void check_rule(struct linter *linter, const struct rule *rule, bool (*is_command)(const char *name)) {
@@ -96,14 +102,16 @@ static void check_rule(struct linter *linter, const struct rule *rule, bool (*is
     for (enum severity raised = SEVERITY_WARNING; raised <= rule->severity; raised++) {
         const struct yaml_node *condition = yaml_get(rule->source, rule_severity_name(raised));
         const struct yaml_node *severity = yaml_get(rule->source, "severity");
-        /* A team that raises a rule's severity has no way to take its conditions out. */
+        /* A user who raises a rule's severity has no way to remove its conditions. */
         if (condition && (!severity || severity->file == condition->file))
             warn(linter, yaml_error(condition, "this changes nothing, because the rule's severity is %s already",
                                     rule_severity_name(rule->severity)));
     }
-    const struct yaml_node *command = rule->reproduce_count ? yaml_item(yaml_get(rule->source, "reproduce"), 0) : NULL;
-    if (command && !strchr(command->text, '{') && !is_command(command->text))
-        warn(linter, yaml_error(command, "cprof-triage has no command \"%s\"", command->text));
+    if (rule->reproduce_count) {
+        const struct yaml_node *command = yaml_item(yaml_get(rule->source, "reproduce"), 0);
+        if (!strchr(command->text, '{') && !is_command(command->text))
+            warn(linter, yaml_error(command, "cprof-triage has no command \"%s\"", command->text));
+    }
     check_names(linter, yaml_get(rule->source, "let"), rule->names);
 }
 

@@ -1,7 +1,7 @@
-/* What loads in a rule file, and yet can only be a mistake. */
+/* Finds likely mistakes in rule files that load without an error. */
 #pragma once
 
 #include "engine/rulebook.h"
 
-/* "FILE:LINE:COLUMN: message" for each, in `arena`. `is_command` knows what `reproduce` may start with. */
+/* Returns "FILE:LINE:COLUMN: message" for each, in `arena`. `is_command` validates the first word of `reproduce`. */
 struct texts rule_lint(struct arena *arena, const struct rulebook *book, bool (*is_command)(const char *name));

@@ -2,12 +2,14 @@
 
 #include <math.h>
 
-/* From the first record that has the key to the last; NaN without one. */
+/* The increase of a key from the first memstats record that has it to the last, or NaN. */
 static double increase_of(const struct facts *facts, const char *key) {
     double first = NAN;
     double last = NAN;
     vec_each(record, &facts->evidence->records) {
-        double value = strcmp(record->name, "memstats") == 0 ? json_number(record->document, key) : NAN;
+        if (strcmp(record->name, "memstats") != 0)
+            continue;
+        double value = json_number(record->document, key);
         if (isnan(value))
             continue;
         if (isnan(first))

@@ -1,5 +1,9 @@
 #include "facts/event_sources.h"
 
+static bool is_exactly_one(const char *a, const char *b, const char *c) {
+    return (a && !b && !c) || (!a && b && !c) || (!a && !b && c);
+}
+
 static struct error *read_source(struct arena *arena, const struct yaml_node *node, struct event_source *source) {
     static const char *const keys[] = {"kind", "log", "metric", "record", "list", "where", "subject", NULL};
     struct error *err = yaml_check_keys(node, keys);
@@ -12,12 +16,16 @@ static struct error *read_source(struct arena *arena, const struct yaml_node *no
     source->where = yaml_text(node, "where");
     source->subject = yaml_text(node, "subject");
     const char *log = yaml_text(node, "log");
-    if (!source->kind || (log != NULL) + (source->metric != NULL) + (source->record != NULL) != 1)
+    if (!source->kind || !is_exactly_one(log, source->metric, source->record))
         return yaml_error(node, "give a kind, and one of log, metric and record");
     if (source->record && !(source->list && source->where && source->subject))
         return yaml_error(node, "with a record, give list, where and subject");
-    AUTO(error) invalid = log ? regex_compile_in(arena, log, &source->log) : NULL;
-    return invalid ? yaml_error(yaml_get(node, "log"), "%s", error_message(invalid)) : NULL;
+    if (!log)
+        return NULL;
+    AUTO(error) invalid = regex_compile_in(arena, log, &source->log);
+    if (invalid)
+        return yaml_error(yaml_get(node, "log"), "%s", error_message(invalid));
+    return NULL;
 }
 
 struct error *event_sources_add(const struct event_source **sources, struct arena *arena,

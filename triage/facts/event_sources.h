@@ -1,4 +1,4 @@
-/* Where products report that a leader changed or a member failed, as the `events` of rule files say.
+/* Where each product reports events, such as a new leader or a failed member: `events` in the rule files.
  * rules/events.yaml describes the keys. */
 #pragma once
 
@@ -14,6 +14,6 @@ struct event_source {
     const struct event_source *next;
 };
 
-/* Puts the entries of `list`, which may be NULL and is borrowed, before `*sources`. */
+/* Prepends the entries of `list` to `*sources`. `list` may be NULL, and is borrowed. */
 struct error *event_sources_add(const struct event_source **sources, struct arena *arena, const struct yaml_node *list)
     MUST_USE;

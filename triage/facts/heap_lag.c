@@ -6,11 +6,12 @@
 
 enum { TREND_POINTS = 3 };
 
-/* A heap profile and its memstats.json. Times are in seconds, and what is unknown is NaN. */
+/* A heap profile and its memstats.json. Times are in seconds, and unknown values are NaN. "own" is what the capture
+ * itself caused. */
 struct heap_snapshot {
     const struct profile *profile;
     double taken, as_of, last_gc, first_gc;
-    double in_use, allocated; /* by the profile */
+    double in_use, allocated; /* according to the profile */
     double heap_alloc, total_alloc, own_alloc;
     bool stale;
 };
@@ -31,7 +32,9 @@ static const cJSON *find_memstats(const struct facts *facts, const struct profil
 
 static double total_of(const struct profile *profile, const char *sample_type) {
     size_t type = 0;
-    return profile_find_type(profile, sample_type, &type) ? (double)profile_total(profile, type) : NAN;
+    if (!profile_find_type(profile, sample_type, &type))
+        return NAN;
+    return (double)profile_total(profile, type);
 }
 
 static double time_before(double time, const cJSON *memstats, const char *key) {
@@ -57,7 +60,7 @@ static struct heap_snapshot read_snapshot(const struct facts *facts, const struc
     };
 }
 
-/* The distinct profiles, oldest first. One whose age is unknown is taken as fresh, unless a later one is as of an
+/* The distinct profiles, oldest first. One of unknown age is assumed to be fresh, unless a later one describes an
  * earlier time. */
 static heap_snapshot_list find_observations(const heap_snapshot_list *snapshots) {
     heap_snapshot_list observations = {0};
@@ -65,9 +68,11 @@ static heap_snapshot_list find_observations(const heap_snapshot_list *snapshots)
         struct heap_snapshot observation = *snapshot;
         if (isnan(observation.as_of))
             observation.as_of = observation.taken;
-        const struct heap_snapshot *previous = observations.count ? vec_last(&observations) : NULL;
-        if (previous && previous->in_use == observation.in_use && previous->allocated == observation.allocated)
-            continue;
+        if (observations.count) {
+            const struct heap_snapshot *previous = vec_last(&observations);
+            if (previous->in_use == observation.in_use && previous->allocated == observation.allocated)
+                continue;
+        }
         while (observations.count && vec_last(&observations)->as_of >= observation.as_of)
             observations.count--;
         vec_push(&observations, observation);
@@ -75,7 +80,7 @@ static heap_snapshot_list find_observations(const heap_snapshot_list *snapshots)
     return observations;
 }
 
-/* The line that estimates lie on. `from.profile` is NULL where that is the empty heap of the process's start. */
+/* The line to extrapolate. `from.profile` is NULL if it starts at the empty heap of a new process. */
 struct growth_line {
     struct heap_snapshot from, to;
 };
@@ -89,7 +94,7 @@ static double sampling_error(const struct growth_line *line, double bytes) {
     return 2 * sqrt(fabs(bytes) * fmax((double)line->to.profile->period, 0));
 }
 
-/* Whether the line's gain of `bytes` is about what `rate` would give in its time. */
+/* Whether a gain of `bytes` over the line's duration is about what `rate` predicts. */
 static bool matches_rate(const struct weights *weights, const struct growth_line *line, double bytes, double rate) {
     double expected = rate * (line->to.as_of - line->from.as_of);
     if (!(bytes > 0 && expected > 0))
@@ -106,33 +111,36 @@ static const struct heap_snapshot *find_later_gc(const heap_snapshot_list *snaps
     return NULL;
 }
 
-/* How fast the capture's requests made the service allocate, and how fast it did for itself. */
+/* How fast the capture's own requests made the service allocate. */
 static double own_allocation_rate(const heap_snapshot_list *snapshots) {
     const struct heap_snapshot *first = &snapshots->items[0];
     const struct heap_snapshot *last = vec_last(snapshots);
     return (last->own_alloc - first->own_alloc) / (last->taken - first->taken);
 }
 
+/* How fast the service allocated, without the capture's requests. */
 static double net_allocation_rate(const heap_snapshot_list *snapshots) {
     const struct heap_snapshot *first = &snapshots->items[0];
     const struct heap_snapshot *last = vec_last(snapshots);
     return (last->total_alloc - first->total_alloc) / (last->taken - first->taken) - own_allocation_rate(snapshots);
 }
 
+/* Whether the heap's totals confirm that the trend continued after the last observation. */
 static bool line_holds(const struct weights *weights, const heap_snapshot_list *snapshots,
                        const struct growth_line *line) {
     double net_rate = net_allocation_rate(snapshots);
-    /* A request is charged when it is sent, so what was charged before the first snapshot may have come after it. */
+    /* A request's allocations are counted when it is sent, so those from before the first snapshot may have happened
+     * after it. */
     const struct heap_snapshot *first = &snapshots->items[0];
-    double doubtful_rate = first->own_alloc / (vec_last(snapshots)->taken - first->taken);
-    if (doubtful_rate > weights->min_kept_share * net_rate)
+    double uncertain_rate = first->own_alloc / (vec_last(snapshots)->taken - first->taken);
+    if (uncertain_rate > weights->min_kept_share * net_rate)
         return false;
 
     double line_seconds = line->to.as_of - line->from.as_of;
     if (line_seconds < weights->min_line_share * (vec_last(snapshots)->taken - line->to.as_of))
         return false;
 
-    /* The line has the capture's own allocations only as far as it lies within the capture. */
+    /* The line includes the capture's own allocations only where it overlaps the capture. */
     double own_in_line = own_allocation_rate(snapshots) * fmin(fmax(line->to.as_of - first->taken, 0), line_seconds);
     double allocated = line->to.allocated - line->from.allocated - own_in_line;
     double kept = line->to.in_use - line->from.in_use;
@@ -148,8 +156,8 @@ static bool line_holds(const struct weights *weights, const heap_snapshot_list *
     return survived - line->to.in_use + sampling_error(line, line->to.in_use) >= weights->min_kept_share * expected;
 }
 
-/* Through the last two observations. It starts earlier as long as the slope stays about the same, as sampling then
- * matters less. */
+/* The line through the last two observations. It is extended backwards while the slope stays about the same, which
+ * reduces the sampling error. */
 static struct growth_line find_line(const struct weights *weights, const heap_snapshot_list *snapshots,
                                     const heap_snapshot_list *observations) {
     struct growth_line line = {.from = {.as_of = snapshots->items[0].first_gc}, .to = *vec_last(observations)};
@@ -185,7 +193,7 @@ static void free_profile(void *profile) {
     profile_free(profile);
 }
 
-/* What was allocated at a snapshot, without the capture's own garbage since the last collection. */
+/* The heap that was allocated at a snapshot, without the capture's own garbage since the last collection. */
 static double net_heap(const heap_snapshot_list *snapshots, const struct heap_snapshot *snapshot) {
     double own_garbage = own_allocation_rate(snapshots) * (snapshot->taken - snapshot->last_gc);
     if (snapshot->last_gc < snapshots->items[0].taken)
@@ -193,8 +201,8 @@ static double net_heap(const heap_snapshot_list *snapshots, const struct heap_sn
     return snapshot->heap_alloc - fmax(own_garbage, 0);
 }
 
-/* The heap in use at a snapshot. It grows no faster than the service allocates, and is no larger than what is
- * allocated at that snapshot or a later one, less the growth until then. */
+/* Estimates the heap in use at a snapshot. It grows no faster than the service allocates. It is also no larger than the
+ * allocated heap at this or any later snapshot, minus the growth until then. */
 static double estimate_size(const heap_snapshot_list *snapshots, const struct growth_line *line,
                             const struct heap_snapshot *snapshot) {
     double rate = fmin(growth_rate(line), net_allocation_rate(snapshots));
@@ -248,18 +256,21 @@ static int by_time(const void *left, const void *right) {
 
 size_t heap_lag_correct(struct facts *facts, profile_list *profiles) {
     AUTO_FREE heap_snapshot_list snapshots = {0};
-    bool any_dated = false;
+    bool any_has_age = false;
     vec_each(profile, profiles) {
         vec_push(&snapshots, read_snapshot(facts, *profile));
-        any_dated |= !isnan(vec_last(&snapshots)->as_of);
+        if (!isnan(vec_last(&snapshots)->as_of))
+            any_has_age = true;
     }
-    if (!any_dated)
+    if (!any_has_age)
         return 0;
 
     AUTO_FREE heap_snapshot_list observations = find_observations(&snapshots);
-    /* A first profile that is fresh belongs to the capture, though it is as of a little before. */
+    /* A fresh first profile belongs to the capture, although it describes a slightly earlier time. */
     const struct heap_snapshot *first = &snapshots.items[0];
-    double start = first->stale ? first->taken : fmin(first->as_of, first->taken);
+    double start = first->taken;
+    if (!first->stale)
+        start = fmin(first->as_of, first->taken);
     size_t early = 0;
     while (early < observations.count && observations.items[early].as_of < start)
         early++;

@@ -32,7 +32,9 @@ struct metric_index *metrics_new(struct facts *facts) {
         series_list *list =
             vec_at(&metrics->by_name, interner_add(metrics->names, bytes_of(pool_string(facts->pool, series->name))));
         vec_push(list, series);
-        int64_t first = series->type == SERIES_COUNTER && series->points.count ? series->points.items[0].time : 0;
+        if (series->type != SERIES_COUNTER || series->points.count == 0)
+            continue;
+        int64_t first = series->points.items[0].time;
         if (first && (!metrics->first_scrape || first < metrics->first_scrape))
             metrics->first_scrape = first;
     }
@@ -47,28 +49,38 @@ static bool matches_labels(const struct facts *facts, const struct series *serie
     return series->points.count > 0;
 }
 
+static void add_matching(const struct facts *facts, const series_list *candidates, const struct metric_query *query,
+                         series_list *found) {
+    vec_each(series, candidates)
+        if (matches_labels(facts, *series, query))
+            vec_push(found, *series);
+}
+
 series_list metrics_match(struct facts *facts, const char *name, const struct metric_query *query) {
     const struct metric_index *metrics = facts->metrics;
     series_list found = {0};
-    bool wild = strchr(name, '*');
-    size_t first = wild ? 0 : interner_find(metrics->names, bytes_of(name));
-    for (size_t id = first; id < metrics->by_name.count && (wild || id == first); id++) {
-        if (wild && fnmatch(name, interner_key(metrics->names, (uint32_t)id).data, 0) != 0)
-            continue;
-        vec_each(series, &metrics->by_name.items[id])
-            if (matches_labels(facts, *series, query))
-                vec_push(&found, *series);
+    if (!strchr(name, '*')) {
+        uint32_t id = interner_find(metrics->names, bytes_of(name));
+        if (id < metrics->by_name.count)
+            add_matching(facts, &metrics->by_name.items[id], query, &found);
+        return found;
     }
+    for (uint32_t id = 0; id < metrics->by_name.count; id++)
+        if (fnmatch(name, interner_key(metrics->names, id).data, 0) == 0)
+            add_matching(facts, &metrics->by_name.items[id], query, &found);
     return found;
 }
 
 static int by_time(const void *left, const void *right) {
     const struct point *a = left;
     const struct point *b = right;
-    return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->value, b->value);
+    if (a->time != b->time)
+        return COMPARE(a->time, b->time);
+    return COMPARE(a->value, b->value);
 }
 
-/* A sparse counter that the first scrape lacks stood at zero then. */
+/* Like series_increase. If `zero_at` is not 0, a counter that first appears after that time is taken to have been 0
+ * then. */
 static bool increase_of(const struct series *series, int64_t zero_at, double *increase, double *seconds) {
     const struct point *first = series->points.items;
     if (!zero_at || series->type != SERIES_COUNTER || !first || first->time <= zero_at)
@@ -81,7 +93,7 @@ static bool increase_of(const struct series *series, int64_t zero_at, double *in
 
 typedef VEC(struct point) point_list;
 
-/* Whether the bundle has other metrics of the same product: those whose names start with the same word. */
+/* Whether the bundle has other metrics of the same product, which are those whose names start with the same word. */
 static bool has_product_of(const struct facts *facts, const char *name) {
     size_t word_length = strcspn(name, "._*");
     vec_each(series, &facts->evidence->series.all)
@@ -90,8 +102,8 @@ static bool has_product_of(const struct facts *facts, const char *name) {
     return false;
 }
 
-/* go-metrics leaves a counter out of each window in which it counted nothing. The series with the same prefix, such as
- * "consul.", show when those windows were. */
+/* go-metrics omits a counter from each window in which it counted nothing. The other series with the same prefix, such
+ * as "consul.", show when those windows were. */
 static void add_empty_windows(const struct facts *facts, const struct series *counter, point_list *points) {
     const char *name = pool_string(facts->pool, counter->name);
     size_t prefix_length = strcspn(name, ".") + 1;
@@ -110,11 +122,15 @@ static struct metric_reading sum_series(struct facts *facts, const series_list *
     AUTO_FREE point_list points = {0};
     vec_each(each, all) {
         struct series series = **each;
-        series.type = source->counter && series.type == SERIES_GAUGE ? SERIES_COUNTER : series.type;
+        if (source->counter && series.type == SERIES_GAUGE)
+            series.type = SERIES_COUNTER;
         double increase = 0;
         double seconds = 0;
-        if (increase_of(&series, source->sparse ? facts->metrics->first_scrape : 0, &increase, &seconds)) {
-            reading.increase = (isnan(reading.increase) ? 0 : reading.increase) + increase * source->scale;
+        int64_t zero_at = source->sparse ? facts->metrics->first_scrape : 0;
+        if (increase_of(&series, zero_at, &increase, &seconds)) {
+            if (isnan(reading.increase))
+                reading.increase = 0;
+            reading.increase += increase * source->scale;
             reading.seconds = fmax(reading.seconds, seconds);
         }
         vec_each(point, &series.points)
@@ -128,7 +144,9 @@ static struct metric_reading sum_series(struct facts *facts, const series_list *
     double *values = arena_array(arena, double, points.count);
     size_t count = 0;
     vec_each(point, &points) {
-        count += point == points.items || point->time != point[-1].time;
+        bool is_new_time = point == points.items || point->time != point[-1].time;
+        if (is_new_time)
+            count++;
         times[count - 1] = timestamp_seconds(point->time);
         values[count - 1] += point->value * source->scale;
     }
@@ -141,10 +159,13 @@ static struct metric_reading read_records(struct facts *facts, const struct metr
     struct series series = {.type = SERIES_GAUGE};
     const struct record *first = NULL;
     vec_each(record, &facts->evidence->records) {
-        double value = records_match(facts, record, source->record) ? json_number(record->document, source->path) : NAN;
+        if (!records_match(facts, record, source->record))
+            continue;
+        double value = json_number(record->document, source->path);
         if (isnan(value))
             continue;
-        first = first ? first : record;
+        if (!first)
+            first = record;
         double since = fmin(fabs(records_seconds_between(first, record)), timestamp_seconds(INT64_MAX / 16));
         vec_push(&series.points, (struct point){wrapping_add(first->time, (int64_t)(since * SECOND)), value});
     }
@@ -161,31 +182,41 @@ static struct metric_reading read_source(struct facts *facts, const struct metri
     return sum_series(facts, &matched, source);
 }
 
+static const char *missing_reason(struct facts *facts, const char *name, const struct metric_source *sources) {
+    bool only_in_records = true;
+    for (const struct metric_source *source = sources; source; source = source->next)
+        if (source->name)
+            only_in_records = false;
+    if (only_in_records && !(facts->target->local && evidence_record(facts->evidence, sources->record)))
+        return records_missing_reason(facts, sources->record);
+    return arena_printf(facts->arena, "no metric %s", name);
+}
+
 static struct metric_reading read_metric(struct facts *facts, const struct metric_query *query) {
     static const double zero = 0;
-    const struct metric_source own = {.name = query->name, .scale = 1};
-    const struct metric_source *sources = metric_aliases_find(facts->metric_aliases, query->name);
-    bool is_zero = false;
-    bool from_series = false;
-    for (const struct metric_source *source = sources ? sources : &own; source; source = source->next) {
+    const struct metric_source literal = {.name = query->name, .scale = 1};
+    const struct metric_source *sources = metric_aliases_find(&facts->config->metric_aliases, query->name);
+    if (!sources)
+        sources = &literal;
+    for (const struct metric_source *source = sources; source; source = source->next) {
         struct metric_reading reading = read_source(facts, source, query);
         if (reading.values.count)
             return reading;
-        is_zero |= source->sparse && source->name && has_product_of(facts, source->name);
-        from_series |= source->name != NULL;
     }
-    if (is_zero)
-        return (struct metric_reading){.times = &zero, .values = {&zero, 1}, .seconds = 1};
-    const char *absence = from_series || !sources ? NULL : records_missing_reason(facts, sources->record);
-    if (!absence || (facts->target->local && evidence_record(facts->evidence, sources->record)))
-        absence = arena_printf(facts->arena, "no metric %s", query->name);
-    return (struct metric_reading){.missing = absence, .increase = NAN, .seconds = NAN};
+    for (const struct metric_source *source = sources; source; source = source->next)
+        if (source->sparse && source->name && has_product_of(facts, source->name))
+            return (struct metric_reading){.times = &zero, .values = {&zero, 1}, .seconds = 1};
+    return (struct metric_reading){
+        .missing = missing_reason(facts, query->name, sources), .increase = NAN, .seconds = NAN};
 }
 
 struct metric_reading metrics_read(struct facts *facts, const struct metric_query *query) {
     struct metric_index *metrics = facts->metrics;
-    uint32_t id =
-        interner_add(metrics->query_keys, query->matcher_count ? KEY_OF(query->matchers) : bytes_of(query->name));
+    /* A query with label matchers is identified by their address, which is unique to its expression. */
+    struct bytes key = bytes_of(query->name);
+    if (query->matcher_count)
+        key = KEY_OF(query->matchers);
+    uint32_t id = interner_add(metrics->query_keys, key);
     if (id == metrics->cached_readings.count)
         vec_push(&metrics->cached_readings, read_metric(facts, query));
     return metrics->cached_readings.items[id];

@@ -1,17 +1,20 @@
-/* A target's series by name. A name is one of the glossary's common names, or a series' own, perhaps with * in it. */
+/* Looks up a target's metrics by name: a common name from metric_aliases.h, or a series' own name, which may contain
+ * the wildcard *. */
 #pragma once
 
 #include "facts/facts.h"
 
-/* The index, in the facts' arena. */
+/* Builds the index of series by name, in the facts' arena. */
 struct metric_index *metrics_new(struct facts *facts);
 
+/* The sum of all the series that match. The result is cached. */
 struct metric_reading metrics_read(struct facts *facts, const struct metric_query *query);
 
-/* The same for a name alone. */
+/* Like metrics_read, with no label matchers. */
 struct metric_reading metrics_read_name(struct facts *facts, const char *name);
 
-/* Of what a histogram counted during the capture, or since the start where there is one reading. */
+/* A quantile of what a histogram counted during the capture, or since the process started if there is only one reading.
+ */
 struct value metrics_quantile(struct facts *facts, const struct metric_query *query, double quantile);
 
 typedef VEC(const struct series *) series_list;

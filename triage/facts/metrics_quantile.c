@@ -9,7 +9,8 @@ static bool label_number(const struct facts *facts, const struct series *series,
     return text && bytes_to_double(bytes_of(text), number) && !isnan(*number);
 }
 
-static double of_histogram(struct facts *facts, const char *name, const struct metric_query *query, double quantile) {
+static double histogram_quantile(struct facts *facts, const char *name, const struct metric_query *query,
+                                 double quantile) {
     AUTO_FREE char *bucket_name = xasprintf("%s_bucket", name);
     AUTO_FREE series_list matched = metrics_match(facts, bucket_name, query);
     AUTO_VEC(struct histogram_bucket) buckets = {0};
@@ -23,7 +24,8 @@ static double of_histogram(struct facts *facts, const char *name, const struct m
     return trend_quantile(buckets.items, buckets.count, quantile);
 }
 
-static double of_summary(struct facts *facts, const char *name, const struct metric_query *query, double quantile) {
+static double summary_quantile(struct facts *facts, const char *name, const struct metric_query *query,
+                               double quantile) {
     AUTO_FREE series_list matched = metrics_match(facts, name, query);
     double highest = NAN;
     double stated = 0;
@@ -34,11 +36,16 @@ static double of_summary(struct facts *facts, const char *name, const struct met
 }
 
 struct value metrics_quantile(struct facts *facts, const struct metric_query *query, double quantile) {
-    const struct metric_source own = {.name = query->name, .scale = 1};
-    const struct metric_source *sources = metric_aliases_find(facts->metric_aliases, query->name);
-    for (const struct metric_source *source = sources ? sources : &own; source; source = source->next) {
-        double found = source->name ? of_histogram(facts, source->name, query, quantile) : NAN;
-        found = isnan(found) && source->name ? of_summary(facts, source->name, query, quantile) : found;
+    const struct metric_source literal = {.name = query->name, .scale = 1};
+    const struct metric_source *sources = metric_aliases_find(&facts->config->metric_aliases, query->name);
+    if (!sources)
+        sources = &literal;
+    for (const struct metric_source *source = sources; source; source = source->next) {
+        if (!source->name)
+            continue;
+        double found = histogram_quantile(facts, source->name, query, quantile);
+        if (isnan(found))
+            found = summary_quantile(facts, source->name, query, quantile);
         if (isfinite(found))
             return (struct value){.number = found * source->scale};
     }

@@ -38,13 +38,17 @@ static void add_profile(process_weights *processes, struct interner *ids, const 
 static int heaviest_first(const void *left, const void *right) {
     const struct process_weight *a = left;
     const struct process_weight *b = right;
-    return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->pid, b->pid);
+    if (a->weight != b->weight)
+        return COMPARE(b->weight, a->weight);
+    return COMPARE(a->pid, b->pid);
 }
 
 static int largest_first(const void *left, const void *right) {
     const struct program_share *a = left;
     const struct program_share *b = right;
-    return a->share != b->share ? COMPARE(b->share, a->share) : strcmp(a->name, b->name);
+    if (a->share != b->share)
+        return COMPARE(b->share, a->share);
+    return strcmp(a->name, b->name);
 }
 
 program_shares program_shares_find(const struct facts *facts, enum profile_kind kind, const char *function) {
@@ -64,10 +68,11 @@ program_shares program_shares_find(const struct facts *facts, enum profile_kind 
         if (process->weight <= 0)
             break;
         struct program_share *program = vec_at(&programs, interner_add(names, bytes_of(process->program)));
-        if (program->process_count++ == 0) {
+        if (program->process_count == 0) {
             program->name = process->program;
             program->pid = process->pid;
         }
+        program->process_count++;
         program->share += process->weight;
         total += process->weight;
     }

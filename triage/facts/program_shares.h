@@ -1,4 +1,4 @@
-/* The programs in a capture of several processes, by the labels "process" and "pid" on its samples. */
+/* Divides a capture of several processes among their programs, by the sample labels "process" and "pid". */
 #pragma once
 
 #include "facts/facts.h"
@@ -12,6 +12,6 @@ struct program_share {
 
 typedef VEC(struct program_share) program_shares;
 
-/* The programs in the target's profiles of `kind`, largest first. With a `function`, only the samples under it count.
- * It is empty unless those profiles are of more than one process. The caller frees the list. */
+/* The programs in the target's profiles of `kind`, largest share first. If `function` is not NULL, only the samples
+ * under it count. The list is empty unless the profiles cover several processes. The caller frees it. */
 program_shares program_shares_find(const struct facts *facts, enum profile_kind kind, const char *function);

@@ -17,29 +17,29 @@ bool records_match(const struct facts *facts, const struct record *record, const
 const char *records_missing_reason(struct facts *facts, const char *name) {
     if (strcmp(name, "system") != 0)
         return arena_printf(facts->arena, "no %s.json that says", name);
-    return is_other_host(facts, name) && evidence_record(facts->evidence, name)
-               ? "the collector ran on another machine than the target"
-               : "no figures of the host";
+    if (is_other_host(facts, name) && evidence_record(facts->evidence, name))
+        return "the collector ran on another machine than the target";
+    return "no figures of the host";
 }
 
-static void collect_scalars(struct arena *arena, const cJSON *at, struct bytes path, text_list *found) {
-    while (at && path.length) {
+static void collect_scalars(struct arena *arena, const cJSON *json, struct bytes path, text_list *found) {
+    while (json && path.length) {
         AUTO_FREE char *step = bytes_dup(bytes_cut(&path, '.'));
         if (strcmp(step, "*") == 0) {
-            for (const cJSON *item = at->child; item; item = item->next)
+            for (const cJSON *item = json->child; item; item = item->next)
                 collect_scalars(arena, item, path, found);
             return;
         }
-        at = json_at(at, step);
+        json = json_at(json, step);
     }
-    if (!at)
+    if (!json)
         return;
-    if (cJSON_IsString(at))
-        vec_push(found, at->valuestring);
-    else if (cJSON_IsNumber(at))
-        vec_push(found, arena_printf(arena, "%.15g", at->valuedouble));
-    else if (cJSON_IsBool(at))
-        vec_push(found, cJSON_IsTrue(at) ? "true" : "false");
+    if (cJSON_IsString(json))
+        vec_push(found, json->valuestring);
+    else if (cJSON_IsNumber(json))
+        vec_push(found, arena_printf(arena, "%.15g", json->valuedouble));
+    else if (cJSON_IsBool(json))
+        vec_push(found, cJSON_IsTrue(json) ? "true" : "false");
 }
 
 struct value records_read(struct facts *facts, const char *name, const char *path) {
@@ -47,11 +47,14 @@ struct value records_read(struct facts *facts, const char *name, const char *pat
     for (size_t i = facts->evidence->records.count; found.count == 0 && i-- > 0;)
         if (records_match(facts, &facts->evidence->records.items[i], name))
             collect_scalars(facts->arena, facts->evidence->records.items[i].document, bytes_of(path), &found);
-    return (struct value){.missing = found.count ? NULL : records_missing_reason(facts, name),
-                          .texts = {arena_copy_vec(facts->arena, &found), found.count}};
+    if (found.count == 0)
+        return (struct value){.missing = records_missing_reason(facts, name)};
+    return (struct value){.texts = {arena_copy_vec(facts->arena, &found), found.count}};
 }
 
 double records_seconds_between(const struct record *earlier, const struct record *later) {
-    double steady = json_number(later->document, "uptime_s") - json_number(earlier->document, "uptime_s");
-    return steady > 0 ? steady : timestamp_seconds(later->time) - timestamp_seconds(earlier->time);
+    double monotonic = json_number(later->document, "uptime_s") - json_number(earlier->document, "uptime_s");
+    if (monotonic > 0)
+        return monotonic;
+    return timestamp_seconds(later->time) - timestamp_seconds(earlier->time);
 }

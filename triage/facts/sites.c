@@ -23,7 +23,7 @@ double sites_amount_in(const struct profile_site *site, const struct stack_histo
     return sum;
 }
 
-/* A level that grows is described by the stacks that grow, and one that does not by those that are always there. */
+/* A growing level is explained by the stacks that grow, and any other level by those that are always present. */
 static void add_stack(weighted_stacks *stacks, const struct stack_history *history, size_t entry,
                       enum site_amount amount, bool by_gain) {
     if (amount == AMOUNT_LEVEL)
@@ -33,13 +33,15 @@ static void add_stack(weighted_stacks *stacks, const struct stack_history *histo
         vec_push(stacks, (struct weighted_stack){history->entries[entry].stack, weight});
 }
 
-/* Outside a handler or a job, a stack's operation is where it starts. */
+/* The handler or job that a stack belongs to. Outside any, it is the stack's outermost application function. */
 static function_id operation_of(struct facts *facts, stack_id id) {
     const struct app_stack *stack = frames_app_stack(facts->frames, id);
     if (stack->count == 0 || stack->truncated)
         return 0;
     struct attribution_choice choice = attribution_choose(facts->attribution, PURPOSE_OPERATION, id);
-    return choice.dispatched ? choice.function : stack->frames[0].function;
+    if (choice.dispatched)
+        return choice.function;
+    return stack->frames[0].function;
 }
 
 static void find_operation(struct facts *facts, const weighted_stacks *stacks, double total, struct culprit *culprit) {
@@ -57,6 +59,7 @@ static void find_operation(struct facts *facts, const weighted_stacks *stacks, d
     culprit->operations = (double)weights.count;
 }
 
+/* Finds the innermost function of the typical stack that has over half of the weight and is not a closure. */
 static void find_inner(struct facts *facts, double total, struct culprit *culprit) {
     const struct app_stack *stack = frames_app_stack(facts->frames, culprit->typical);
     for (size_t i = stack->count; i-- > 0 && !culprit->inner;) {
@@ -86,21 +89,25 @@ struct culprit sites_culprit(struct facts *facts, const weighted_stacks *stacks,
     stack_id typical = attribution_typical_stack(facts->attribution, stacks);
     struct attribution_choice choice = attribution_choose(facts->attribution, purpose, typical);
     struct culprit culprit = {
-        .function = facts_function_name(facts, choice.function ? choice.function : fallback),
+        .function = facts_function_name(facts, fallback),
         .runner_up = facts_function_name(facts, choice.runner_up),
         .why = facts_explain_choice(facts, purpose, typical),
         .root = facts_function_name(facts, choice.root),
         .entry = facts_function_name(facts, frames_app_stack(facts->frames, typical)->entry),
-        .coverage = choice.function ? attribution_weight(facts->attribution, choice.function) / total : NAN,
+        .coverage = NAN,
         .inner_coverage = NAN,
         .truncated = truncated / total,
-        .has_app_frames = choice.function,
-        .in_main_module = choice.function && callgraph_in_main_module(facts->callgraph, choice.function),
         .is_request = requests > 0 && requests > (total - truncated) / 2,
         .is_truncated = truncated > total / 2,
         .typical = typical,
         .stack = frames_names(facts->frames, typical),
     };
+    if (choice.function) {
+        culprit.function = facts_function_name(facts, choice.function);
+        culprit.coverage = attribution_weight(facts->attribution, choice.function) / total;
+        culprit.has_app_frames = true;
+        culprit.in_main_module = callgraph_in_main_module(facts->callgraph, choice.function);
+    }
     find_inner(facts, total, &culprit);
     if (purpose != PURPOSE_OPERATION)
         find_operation(facts, stacks, total, &culprit);
@@ -183,7 +190,9 @@ static int largest_first(const void *left, const void *right) {
     if (a->amount != b->amount)
         return COMPARE(b->amount, a->amount);
     int order = strcmp(a->name, b->name);
-    return order || !a->detail || !b->detail ? order : strcmp(a->detail, b->detail);
+    if (order == 0 && a->detail && b->detail)
+        order = strcmp(a->detail, b->detail);
+    return order;
 }
 
 struct sites sites_find(struct facts *facts, struct site_query query) {
@@ -203,6 +212,16 @@ struct sites sites_find(struct facts *facts, struct site_query query) {
     return sites;
 }
 
+void sites_drop_empty(struct sites *sites) {
+    while (sites->count > 0) {
+        const struct profile_site *last = sites_row(*sites, sites->count - 1);
+        if (last->amount > 0 || isnan(last->amount))
+            break;
+        sites->count--;
+    }
+}
+
+/* The amount of each label's value in each site. */
 struct label_sums {
     struct interner *keys;
     VEC(double) amounts;
@@ -212,7 +231,9 @@ static const char *label_text(struct facts *facts, const struct label *label, bo
     const char *text = pool_string(facts->pool, label->text);
     if (with_key)
         return arena_printf(facts->arena, "%s=%s", pool_string(facts->pool, label->key), text);
-    return label->text ? text : arena_printf(facts->arena, "%lld", (long long)label->number);
+    if (label->text)
+        return text;
+    return arena_printf(facts->arena, "%lld", (long long)label->number);
 }
 
 static void add_label(struct label_sums *sums, struct profile_site *site, const struct label *label, double value,
@@ -226,8 +247,14 @@ static void add_label(struct label_sums *sums, struct profile_site *site, const 
     }
 }
 
+static bool label_matches(const struct pool *pool, const struct label *label, const char *key) {
+    if (!key)
+        return label->text != 0;
+    return strcmp(pool_string(pool, label->key), key) == 0;
+}
+
 void sites_add_labels(struct facts *facts, struct sites sites, const struct stack_history *history, const char *key) {
-    AUTO_FREE uint32_t *row_of = xcalloc(pool_stack_count(facts->pool), sizeof *row_of); /* by stack, from 1 */
+    AUTO_FREE uint32_t *row_of = xcalloc(pool_stack_count(facts->pool), sizeof *row_of); /* by stack: its row plus 1 */
     AUTO_FREE const struct label **heaviest = xcalloc(sites.count, sizeof *heaviest);
     for (uint32_t row = 0; row < sites.count; row++) {
         const struct profile_site *site = sites_row(sites, row);
@@ -243,18 +270,23 @@ void sites_add_labels(struct facts *facts, struct sites sites, const struct stac
             continue;
         for (size_t i = 0; i < profile->samples.count; i++) {
             uint32_t row = row_of[profile->samples.items[i].stack];
+            if (row == 0)
+                continue;
             struct labels labels = pool_labels(facts->pool, profile->samples.items[i].labels);
-            for (const struct label *label = labels.items; row && label < labels.items + labels.count; label++)
-                if (key ? strcmp(pool_string(facts->pool, label->key), key) == 0 : label->text != 0)
-                    add_label(&sums, sites_row(sites, row - 1), label, (double)profile_values(profile, i)[type],
-                              &heaviest[row - 1]);
+            double value = (double)profile_values(profile, i)[type];
+            vec_each(label, &labels)
+                if (label_matches(facts->pool, label, key))
+                    add_label(&sums, sites_row(sites, row - 1), label, value, &heaviest[row - 1]);
         }
     }
     for (size_t row = 0; row < sites.count; row++) {
         struct profile_site *site = sites_row(sites, row);
-        site->label = heaviest[row] ? label_text(facts, heaviest[row], !key) : NULL;
-        if (!heaviest[row])
+        if (heaviest[row]) {
+            site->label = label_text(facts, heaviest[row], key == NULL);
+        } else {
+            site->label = NULL;
             site->label_share = NAN;
+        }
     }
     vec_free(&sums.amounts);
 }

@@ -1,26 +1,28 @@
-/* One grouping for every kind of profile. A site is the stacks that end in one place, such as a wait or an allocation.
- * It has a value in each profile, a trend, and a function to blame. Each table chooses what makes two stacks the same
- * site, and adds its own columns: its rows start with a `struct site`. */
+/* Groups the stacks of any kind of profile into sites. A site is the stacks that end in one place, such as a wait or an
+ * allocation. It has a value in each profile, a trend, and a function to blame.
+ *
+ * Each table supplies the key that makes two stacks the same site. Its rows start with a `struct profile_site`, which
+ * is followed by the table's own columns. */
 #pragma once
 
 #include "facts/stack_history.h"
 
-/* How the values in several profiles make one amount. */
+/* How a site's values in several profiles are combined into one amount. */
 enum site_amount {
-    AMOUNT_SUM,   /* the profiles are windows */
-    AMOUNT_GAIN,  /* they count from the process's start: the last less the first */
-    AMOUNT_LEVEL, /* they are snapshots: the last */
+    AMOUNT_SUM,   /* for windows: the sum */
+    AMOUNT_GAIN,  /* for cumulative profiles: the last minus the first */
+    AMOUNT_LEVEL, /* for snapshots: the last */
 };
 
 /* Entries with the same `group` and `detail` are one site. */
 struct site_group_key {
     uint64_t group;
     const char *detail;   /* compared as a pointer; may be NULL */
-    function_id function; /* where the entry ends */
+    function_id function; /* the function that names the site */
     bool skip;
 };
 
-/* What attribution says about a set of stacks. Each name is NULL where there is none. */
+/* What attribution says about a set of stacks. Any name may be NULL. */
 struct culprit {
     const char *function, *runner_up, *why;
     const char *inner;     /* the deepest application function that has most of the weight */
@@ -46,7 +48,7 @@ struct profile_site {
 
     function_id function;
     uint64_t group;
-    uint32_t *members; /* positions in the history */
+    uint32_t *members; /* the indexes of its entries in the history */
     size_t member_count;
 };
 
@@ -63,28 +65,31 @@ struct sites {
     size_t count, row_size;
 };
 
-/* The rows live in the facts' arena, the largest first. Their own columns start as missing. */
+/* The rows are allocated in the facts' arena, largest amount first. The table's own columns start as missing values. */
 struct sites sites_find(struct facts *facts, struct site_query query);
 
 static inline void *sites_row(struct sites sites, size_t index) {
     return sites.rows + index * sites.row_size;
 }
 
+/* Drops the sites whose amount is not positive, which are the last ones. */
+void sites_drop_empty(struct sites *sites);
+
 static inline struct rows sites_rows(struct sites sites) {
     return (struct rows){sites.rows, sites.count, NULL};
 }
 
-/* Keys that group each entry by its innermost application function. They live in the facts' arena. */
+/* Keys that group each entry by its innermost application function. They are allocated in the facts' arena. */
 struct site_group_key *sites_keys_by_function(struct facts *facts, const struct stack_history *history);
 
 /* The site's amount in another history of the same profiles. */
 double sites_amount_in(const struct profile_site *site, const struct stack_history *history, enum site_amount amount);
 
-/* Gives each site the value of the label `key` that has most of its amount. With no key, it is the heaviest
- * "key=value" among the text labels. */
+/* Sets each site's `label` to the value of the label `key` that has most of its amount. If `key` is NULL, it is set to
+ * the heaviest "key=value" among all text labels. */
 void sites_add_labels(struct facts *facts, struct sites sites, const struct stack_history *history, const char *key);
 
-/* `fallback` is named where the stacks have no application frame. */
+/* Finds the function to blame for the stacks. `fallback` is used if they have no application frame. */
 struct culprit sites_culprit(struct facts *facts, const weighted_stacks *stacks, enum attribution_purpose purpose,
                              function_id fallback);
 
@@ -109,7 +114,7 @@ struct culprit sites_culprit(struct facts *facts, const weighted_stacks *stacks,
 
 #define SITE_FUNCTION_COLUMN SITE_COLUMN("function", culprit.function, TYPE_FUNCTION, "the function to blame")
 
-/* The columns that a `struct trend` and the test on it give. `what` is the thing counted. */
+/* The columns of a `struct trend`, and `growing`. `what` is the thing that is counted. */
 #define TREND_COLUMN(row, field, type, meaning) \
     { #field, type, offsetof(struct row, trend.field), meaning }
 #define TREND_COLUMNS(row, type, rate_type, what) \

@@ -8,15 +8,22 @@
 profile_list stack_history_profiles(struct facts *facts, enum profile_kind kind, enum profile_span span,
                                     const char *sample_type) {
     AUTO_FREE profile_list all = evidence_profiles(facts->evidence, kind);
-    int64_t restart = span == PROFILE_WINDOW ? 0 : facts->restart_time;
-    profile_list sides[2] = {{0}};
-    size_t type = 0;
-    vec_each(profile, &all)
-        if ((*profile)->span == span && (!sample_type || profile_find_type(*profile, sample_type, &type)))
-            vec_push(&sides[(*profile)->time >= restart], *profile);
-    bool later = sides[1].count > sides[0].count;
-    vec_free(&sides[!later]);
-    profile_list kept = sides[later];
+    int64_t restart_time = span == PROFILE_WINDOW ? 0 : facts->restart_time;
+    AUTO_FREE profile_list before = {0};
+    AUTO_FREE profile_list after = {0};
+    vec_each(profile, &all) {
+        size_t type = 0;
+        if ((*profile)->span != span || (sample_type && !profile_find_type(*profile, sample_type, &type)))
+            continue;
+        if ((*profile)->time >= restart_time)
+            vec_push(&after, *profile);
+        else
+            vec_push(&before, *profile);
+    }
+    profile_list *longer = after.count > before.count ? &after : &before;
+    profile_list kept = *longer;
+    *longer = (profile_list){0};
+
     size_t max = MAX((size_t)facts->weights->max_snapshots, 2);
     if (span != PROFILE_WINDOW && kept.count > max) {
         for (size_t i = 0; i < max; i++)
@@ -29,13 +36,13 @@ profile_list stack_history_profiles(struct facts *facts, enum profile_kind kind,
 struct history_builder {
     struct facts *facts;
     stack_history_label_fn *label_of;
-    uint32_t *by_stack; /* the position of its entry with no label, from 1 */
+    uint32_t *by_stack; /* the index of the stack's unlabelled entry, plus 1 */
     struct interner *labelled_keys;
     VEC(uint32_t) labelled;
     VEC(struct stack_history_entry) entries;
 };
 
-/* The position of the sample's entry, from 1; 0 for the capture's own. */
+/* Finds or adds the sample's entry, and returns its index plus 1. Returns 0 for the capture's own stacks. */
 static uint32_t position_of(struct history_builder *builder, const struct profile *profile, struct sample sample) {
     const char *label = builder->label_of ? builder->label_of(profile, sample.labels) : NULL;
     uint32_t *position = &builder->by_stack[sample.stack];
@@ -67,7 +74,8 @@ struct stack_history stack_history_build(struct facts *facts, const profile_list
                                          stack_history_label_fn *label_of) {
     AUTO_FREE uint32_t *by_stack = xcalloc(pool_stack_count(facts->pool), sizeof *by_stack);
     AUTO(interner) labelled_keys = interner_new();
-    struct history_builder builder = {facts, label_of, by_stack, labelled_keys, {0}, {0}};
+    struct history_builder builder = {
+        .facts = facts, .label_of = label_of, .by_stack = by_stack, .labelled_keys = labelled_keys};
     vec_each(profile, profiles)
         vec_each(sample, &(*profile)->samples)
             position_of(&builder, *profile, *sample);
@@ -86,6 +94,13 @@ struct stack_history stack_history_build(struct facts *facts, const profile_list
     return history;
 }
 
+double stack_history_sum(const struct stack_history *history, size_t entry) {
+    double sum = 0;
+    for (size_t at = 0; at < history->profile_count; at++)
+        sum += stack_history_values(history, entry)[at];
+    return sum;
+}
+
 struct numbers stack_history_totals(struct facts *facts, const struct stack_history *history) {
     double *sums = arena_array(facts->arena, double, history->profile_count);
     for (size_t i = 0; i < history->entry_count; i++)
@@ -96,7 +111,10 @@ struct numbers stack_history_totals(struct facts *facts, const struct stack_hist
 
 double stack_history_duration(const struct stack_history *history) {
     double covered = 0;
-    for (size_t at = 0; at < history->profile_count; at++)
-        covered += history->profiles[at]->duration > 0 ? timestamp_seconds(history->profiles[at]->duration) : NAN;
+    for (size_t at = 0; at < history->profile_count; at++) {
+        if (history->profiles[at]->duration <= 0)
+            return NAN;
+        covered += timestamp_seconds(history->profiles[at]->duration);
+    }
     return covered > 0 ? covered : NAN;
 }

@@ -105,8 +105,9 @@ static void read_case(struct bytes input) {
 
 const struct fuzz_target language_targets[] = {
     {"expression", "bundle/expr/*.c", read_expression},
-    {"rules", "triage/engine/{rule,rulebook,lint}.c triage/facts/{stacks/roles,glossary}.c bundle/base/document.c",
+    {"rules",
+     "triage/engine/{rule,rulebook,rule_lint}.c triage/facts/{stacks/roles,*_aliases,*_sources}.c bundle/base/document.c",
      read_rules},
-    {"rule-case", "triage/engine/{sketch*,trial,judge,causes}.c", read_case},
+    {"rule-case", "triage/engine/{testing/*,rule_eval,root_cause}.c", read_case},
     {0},
 };

@@ -1,7 +1,7 @@
 /* A test case's `events`: what the collector saw happen to the target. */
 #include "base/timestamp.h"
 #include "base/units.h"
-#include "engine/testing/fixture.h"
+#include "engine/testing/fixture_evidence.h"
 
 static const char *const kind_names[] = {
     [RUN_EVENT_ENDED] = "ended",
@@ -26,33 +26,38 @@ static struct error *read_kind(const struct yaml_node *entry, enum run_event_kin
     return yaml_error(entry, "this needs a kind that docs/rules.md lists under `events`");
 }
 
-/* It leaves `time` alone where `node` is NULL. */
-static struct error *read_time(const struct rule_fixture *sketch, const struct yaml_node *node, int64_t *time) {
+/* Does nothing if `node` is NULL. */
+static struct error *read_time(const struct rule_fixture *fixture, const struct yaml_node *node, int64_t *time) {
     int64_t offset = 0;
     if (!node)
         return NULL;
     if (!units_parse_duration(bytes_of(node->text), &offset) || offset < 0 || offset > 24 * HOUR)
         return yaml_error(node, "expected a duration from 0s to 24h");
-    *time = sketch->start + offset;
+    *time = fixture->start + offset;
     return NULL;
 }
 
-struct error *fixture_add_events(const struct rule_fixture *sketch, const struct yaml_node *events,
+struct error *fixture_add_events(const struct rule_fixture *fixture, const struct yaml_node *events,
                                  struct bundle_target *target) {
     static const char *const keys[] = {"kind", "at", "until", "number", "message", NULL};
     for (size_t i = 0; i < yaml_count(events); i++) {
         const struct yaml_node *entry = yaml_item(events, i);
-        struct run_event event = {.time = sketch->start};
+        struct run_event event = {.time = fixture->start};
         size_t number = 0;
         struct error *err = yaml_check_keys(entry, keys);
-        if (err || (err = read_kind(entry, &event.kind)) ||
-            (err = read_time(sketch, yaml_get(entry, "at"), &event.time)) ||
-            (err = read_time(sketch, yaml_get(entry, "until"), &event.end)) ||
-            (err = fixture_read_count(yaml_get(entry, "number"), UINT16_MAX, &number)))
+        if (!err)
+            err = read_kind(entry, &event.kind);
+        if (!err)
+            err = read_time(fixture, yaml_get(entry, "at"), &event.time);
+        if (!err)
+            err = read_time(fixture, yaml_get(entry, "until"), &event.end);
+        if (!err)
+            err = fixture_read_count(yaml_get(entry, "number"), UINT16_MAX, &number);
+        if (err)
             return err;
         event.number = (int64_t)number;
         if (yaml_text(entry, "message"))
-            event.message = arena_copy(pool_arena(sketch->pool), bytes_of(yaml_text(entry, "message")));
+            event.message = arena_copy(pool_arena(fixture->pool), bytes_of(yaml_text(entry, "message")));
         vec_push(&target->run_events, event);
     }
     return NULL;

@@ -1,14 +1,14 @@
-/* A case's stacks, as the profiles that Go or the collector would have written. */
+/* A test case's stacks, as the profiles that Go or the collector would have written. */
 #include <math.h>
 
 #include "base/limit.h"
 #include "base/timestamp.h"
-#include "engine/testing/fixture.h"
+#include "engine/testing/fixture_evidence.h"
 #include "model/stack_rewrite.h"
 
 enum { MAX_TYPES = 2 };
 
-/* One number of an entry, and the sample type that it becomes. */
+/* A key of an entry that has a number, and the sample type that it becomes. */
 struct fixture_value_key {
     const char *key, *type, *unit;
     enum value_kind written_in;
@@ -17,9 +17,9 @@ struct fixture_value_key {
 static const struct fixture_profile_key {
     const char *key;
     enum profile_kind kind;
-    bool once; /* it is taken at the last snapshot alone */
+    bool once; /* there is one profile, at the last snapshot */
     struct fixture_value_key measures[MAX_TYPES];
-} parts[] = {
+} profile_keys[] = {
     {"cpu", PROFILE_CPU, false, {{"cores", "cpu", "nanoseconds", TYPE_NUMBER}}},
     {"samples", PROFILE_CPU, true, {{"count", "samples", "count", TYPE_NUMBER}}},
     {"goroutines", PROFILE_GOROUTINE, false, {{"count", "goroutine", "count", TYPE_NUMBER}}},
@@ -39,7 +39,7 @@ static const struct fixture_profile_key {
     {"exceptions", PROFILE_EXCEPTION, false, {{"count", "exceptions", "count", TYPE_NUMBER}}},
 };
 
-static bool is_typed(const struct fixture_profile_key *part) {
+static bool has_type_label(const struct fixture_profile_key *part) {
     return part->kind == PROFILE_ALLOCS || part->kind == PROFILE_EXCEPTION;
 }
 
@@ -51,9 +51,11 @@ static frame_id frame_of(struct pool *pool, struct bytes text) {
     return pool_add_frame(pool, (struct frame){.function = pool_add_function(pool, text), .line = (uint32_t)line});
 }
 
-/* Lists within lists let stacks share their start through an anchor. */
+/* Nested lists let stacks share a prefix through a YAML anchor. */
 static struct error *add_frames(struct pool *pool, const struct yaml_node *node, frame_list *frames) {
-    struct error *err = node->type == YAML_MAP ? yaml_expect(node, YAML_SCALAR) : NULL;
+    if (node->type == YAML_MAP)
+        return yaml_expect(node, YAML_SCALAR);
+    struct error *err = NULL;
     for (size_t i = 0; !err && i < node->count; i++)
         err = add_frames(pool, node->items[i], frames);
     for (struct bytes lines = bytes_of(node->text); !err && lines.length;) {
@@ -71,9 +73,14 @@ static struct error *add_frames(struct pool *pool, const struct yaml_node *node,
 
 struct error *fixture_read_stack(struct pool *pool, const struct yaml_node *entry, stack_id *stack) {
     AUTO_FREE frame_list frames = {0};
-    struct error *err = yaml_get(entry, "stack") ? add_frames(pool, yaml_get(entry, "stack"), &frames) : NULL;
-    if (err || frames.count == 0)
-        return err ? err : yaml_error(entry, "this needs a \"stack\": its functions, root first");
+    const struct yaml_node *node = yaml_get(entry, "stack");
+    if (node) {
+        struct error *err = add_frames(pool, node, &frames);
+        if (err)
+            return err;
+    }
+    if (frames.count == 0)
+        return yaml_error(entry, "this needs a \"stack\": its functions, root first");
     AUTO_FREE frame_id *leaf_first = xcalloc(frames.count, sizeof *leaf_first);
     for (size_t i = 0; i < frames.count; i++)
         leaf_first[i] = frames.items[frames.count - 1 - i];
@@ -83,7 +90,7 @@ struct error *fixture_read_stack(struct pool *pool, const struct yaml_node *entr
 
 static struct error *read_labels(struct pool *pool, const struct yaml_node *entry, labels_id *id) {
     static const char *const texts[][2] = {{"state", LABEL_STATE}, {"creator", LABEL_CREATOR}, {"type", LABEL_TYPE}};
-    /* A thread that has an id is given as many turns on a CPU in each snapshot, so it never runs. */
+    /* A thread's id is also its count of timeslices. That never changes, so the thread never runs. */
     static const char *const numbers[][2] = {
         {"minutes", LABEL_MINUTES}, {"id", "tid"}, {"id", LABEL_TIMESLICES}, {"owner", LABEL_LOCK_OWNER}};
     struct label labels[COUNT_OF(texts) + COUNT_OF(numbers)];
@@ -104,41 +111,54 @@ static struct error *read_labels(struct pool *pool, const struct yaml_node *entr
     return err;
 }
 
-static struct error *read_value(const struct rule_fixture *sketch, const struct profile *profile,
+static struct error *read_value(const struct rule_fixture *fixture, const struct profile *profile,
                                 const struct yaml_node *node, const struct fixture_value_key *measure, size_t snapshot,
                                 int64_t *value) {
     double number = 0;
-    struct error *err = node ? fixture_read_amount(sketch, node, snapshot, measure->written_in, &number) : NULL;
-    bool on_average = profile->duration && strcmp(measure->unit, "nanoseconds") == 0;
-    number *= on_average ? (double)profile->duration : measure->written_in == TYPE_SECONDS ? SECOND : 1;
-    if (err || number < 0 || number > (double)(INT64_MAX / 2))
-        return err ? err : yaml_error(node, "this is negative, or too large for a profile");
+    struct error *err = fixture_read_amount(fixture, node, snapshot, measure->written_in, &number);
+    if (err)
+        return err;
+    /* A time over a window is written as an average number of cores or threads. */
+    if (profile->duration && strcmp(measure->unit, "nanoseconds") == 0)
+        number *= (double)profile->duration;
+    else if (measure->written_in == TYPE_SECONDS)
+        number *= SECOND;
+    if (number < 0 || number > (double)(INT64_MAX / 2))
+        return yaml_error(node, "this is negative, or too large for a profile");
     *value = isnan(number) ? 0 : llround(number);
     return NULL;
 }
 
-static struct error *add_sample(const struct rule_fixture *sketch, const struct fixture_profile_key *part,
+static struct error *check_entry_keys(const struct fixture_profile_key *part, const struct profile *profile,
+                                      const struct yaml_node *entry) {
+    const char *value_key = part->measures[0].key;
+    if (part->kind == PROFILE_THREAD)
+        return yaml_check_keys(entry, (const char *const[]){"stack", value_key, "id", "owner", NULL});
+    if (profile->dump)
+        return yaml_check_keys(entry, (const char *const[]){"stack", value_key, "minutes", "creator", "state", NULL});
+    if (has_type_label(part))
+        return yaml_check_keys(entry, (const char *const[]){"stack", value_key, "type", NULL});
+    return yaml_check_keys(entry, (const char *const[]){"stack", value_key, part->measures[1].key, NULL});
+}
+
+static struct error *add_sample(const struct rule_fixture *fixture, const struct fixture_profile_key *part,
                                 const struct yaml_node *entry, size_t snapshot, struct profile *profile) {
-    static const char *const thread_keys[] = {"stack", "count", "id", "owner", NULL};
-    const char *keys[] = {"stack",
-                          part->measures[0].key,
-                          profile->dump    ? "minutes"
-                          : is_typed(part) ? "type"
-                                           : part->measures[1].key,
-                          profile->dump ? "creator" : NULL,
-                          "state",
-                          NULL};
     struct sample sample = {0};
     int64_t values[MAX_TYPES] = {0};
-    struct error *err = yaml_check_keys(entry, part->kind == PROFILE_THREAD ? thread_keys : keys);
-    if (err || (err = fixture_read_stack(sketch->pool, entry, &sample.stack)) ||
-        (err = read_labels(sketch->pool, entry, &sample.labels)))
+    struct error *err = check_entry_keys(part, profile, entry);
+    if (!err)
+        err = fixture_read_stack(fixture->pool, entry, &sample.stack);
+    if (!err)
+        err = read_labels(fixture->pool, entry, &sample.labels);
+    if (err)
         return err;
     bool given = false;
     for (size_t i = 0; !err && i < profile->types.count; i++) {
         const struct yaml_node *node = yaml_get(entry, part->measures[i].key);
-        given |= node != NULL;
-        err = read_value(sketch, profile, node, &part->measures[i], snapshot, &values[i]);
+        if (!node)
+            continue;
+        given = true;
+        err = read_value(fixture, profile, node, &part->measures[i], snapshot, &values[i]);
     }
     if (!given)
         return yaml_error(entry, "this needs the key \"%s\"", part->measures[profile->types.count - 1].key);
@@ -150,32 +170,44 @@ static struct error *add_sample(const struct rule_fixture *sketch, const struct 
     return err;
 }
 
-static struct profile *add_profile(const struct rule_fixture *sketch, const struct fixture_profile_key *part,
+static struct profile *add_profile(const struct rule_fixture *fixture, const struct fixture_profile_key *part,
                                    size_t snapshot) {
-    struct profile *profile = profile_new(sketch->pool);
-    vec_push(&sketch->evidence->profiles, profile);
+    struct profile *profile = profile_new(fixture->pool);
+    vec_push(&fixture->evidence->profiles, profile);
     for (size_t i = 0; i < MAX_TYPES && part->measures[i].key; i++)
         profile_add_type(profile, part->measures[i].type, part->measures[i].unit);
     profile->file = part->key;
-    profile->time = fixture_time(sketch, snapshot);
+    profile->time = fixture_time(fixture, snapshot);
     bool window =
-        part->kind == PROFILE_CPU || part->kind == PROFILE_OFFCPU || part->kind == PROFILE_IO || is_typed(part);
+        part->kind == PROFILE_CPU || part->kind == PROFILE_OFFCPU || part->kind == PROFILE_IO || has_type_label(part);
     bool delta = part->kind == PROFILE_HEAP && part->once;
-    profile->duration = (window && !part->once) || delta ? sketch->interval : 0;
+    if ((window && !part->once) || delta)
+        profile->duration = fixture->interval;
     profile->dump = part->kind == PROFILE_GOROUTINE && part->once;
     profile_set_kind(profile, part->kind);
     return profile;
 }
 
-struct error *fixture_add_profiles(const struct rule_fixture *sketch, const struct yaml_node *test) {
-    struct error *err = NULL;
-    for (const struct fixture_profile_key *part = parts; part < parts + COUNT_OF(parts); part++) {
-        const struct yaml_node *entries = yaml_get(test, part->key);
-        for (size_t at = part->once ? sketch->snapshots - 1 : 0; entries && !err && at < sketch->snapshots; at++) {
-            struct profile *profile = add_profile(sketch, part, at);
-            for (size_t i = 0; !err && i < yaml_count(entries); i++)
-                err = add_sample(sketch, part, yaml_item(entries, i), at, profile);
+static struct error *add_profiles(const struct rule_fixture *fixture, const struct fixture_profile_key *part,
+                                  const struct yaml_node *entries) {
+    size_t first = part->once ? fixture->snapshots - 1 : 0;
+    for (size_t snapshot = first; snapshot < fixture->snapshots; snapshot++) {
+        struct profile *profile = add_profile(fixture, part, snapshot);
+        for (size_t i = 0; i < yaml_count(entries); i++) {
+            struct error *err = add_sample(fixture, part, yaml_item(entries, i), snapshot, profile);
+            if (err)
+                return err;
         }
     }
-    return err ? err : fixture_add_trace(sketch, yaml_get(test, "trace"));
+    return NULL;
+}
+
+struct error *fixture_add_profiles(const struct rule_fixture *fixture, const struct yaml_node *test) {
+    struct error *err = NULL;
+    for (size_t i = 0; !err && i < COUNT_OF(profile_keys); i++) {
+        const struct yaml_node *entries = yaml_get(test, profile_keys[i].key);
+        if (entries)
+            err = add_profiles(fixture, &profile_keys[i], entries);
+    }
+    return err;
 }

@@ -1,15 +1,15 @@
-/* A case's metrics, log lines and records. */
+/* A test case's metrics, log lines and records. */
 #include <math.h>
 
 #include "base/fixed_limits.h"
-#include "engine/testing/fixture.h"
+#include "engine/testing/fixture_evidence.h"
 #include "formats/log/log_fields.h"
 #include "formats/log/log_parser.h"
 #include "formats/text/text_read.h"
 #include "parse/regex.h"
 
-/* Reads `name{key="value", …}`. NULL if the key is not of that form. */
-static struct series *find_series(const struct rule_fixture *sketch, const struct yaml_node *key) {
+/* Finds or adds the series that is written as `name{key="value", …}`. Returns NULL for any other form. */
+static struct series *find_series(const struct rule_fixture *fixture, const struct yaml_node *key) {
     AUTO(regex) label = regex_must_compile("\\G\\s*([\\w.-]+)\\s*=\\s*\"([^\"]*)\"\\s*(?:,\\s*}?|})");
     AUTO_VEC(struct label) labels = {0};
     struct bytes rest = bytes_of(key->text);
@@ -17,11 +17,11 @@ static struct series *find_series(const struct rule_fixture *sketch, const struc
     for (size_t at = 0; at < rest.length; at += regex_group(label, 0).length) {
         if (!regex_search(label, rest, at))
             return NULL;
-        vec_push(&labels, (struct label){.key = pool_add_string(sketch->pool, regex_group(label, 1)),
-                                         .text = pool_add_string(sketch->pool, regex_group(label, 2))});
+        vec_push(&labels, (struct label){.key = pool_add_string(fixture->pool, regex_group(label, 1)),
+                                         .text = pool_add_string(fixture->pool, regex_group(label, 2))});
     }
-    return series_set_get(&sketch->evidence->series, pool_add_string(sketch->pool, name),
-                          labels.count ? pool_add_labels(sketch->pool, labels.items, labels.count) : 0);
+    return series_set_get(&fixture->evidence->series, pool_add_string(fixture->pool, name),
+                          labels.count ? pool_add_labels(fixture->pool, labels.items, labels.count) : 0);
 }
 
 static enum series_type type_by_name(const char *name) {
@@ -32,84 +32,106 @@ static enum series_type type_by_name(const char *name) {
     return SERIES_GAUGE;
 }
 
-static struct error *fill_series(const struct rule_fixture *sketch, const struct yaml_node *values,
+static struct error *fill_series(const struct rule_fixture *fixture, const struct yaml_node *values,
                                  struct series *series) {
     static const char *const types[] = {
         [SERIES_GAUGE] = "gauge", [SERIES_COUNTER] = "counter", [SERIES_WINDOW] = "window", NULL};
-    struct error *err = values->type == YAML_MAP ? yaml_check_keys(values, types) : NULL;
-    series->type = type_by_name(pool_string(sketch->pool, series->name));
-    for (size_t type = 0; types[type]; type++)
-        series->type = yaml_get(values, types[type]) ? (enum series_type)type : series->type;
-    values = values->type == YAML_MAP && values->count == 1 ? values->items[0] : values;
+    series->type = type_by_name(pool_string(fixture->pool, series->name));
+    if (values->type == YAML_MAP) {
+        struct error *err = yaml_check_keys(values, types);
+        if (err)
+            return err;
+        for (size_t type = 0; types[type]; type++)
+            if (yaml_get(values, types[type]))
+                series->type = (enum series_type)type;
+        if (values->count == 1)
+            values = values->items[0];
+    }
     series->file = "metrics";
-    series->window = series->type == SERIES_WINDOW ? sketch->interval : 0;
-    for (size_t at = 0; !err && at < sketch->snapshots; at++) {
-        struct point point = {.time = fixture_time(sketch, at)};
-        if (!(err = fixture_read_amount(sketch, values, at, TYPE_MEASURE, &point.value)) && !isnan(point.value))
+    if (series->type == SERIES_WINDOW)
+        series->window = fixture->interval;
+    for (size_t snapshot = 0; snapshot < fixture->snapshots; snapshot++) {
+        struct point point = {.time = fixture_time(fixture, snapshot)};
+        struct error *err = fixture_read_amount(fixture, values, snapshot, TYPE_MEASURE, &point.value);
+        if (err)
+            return err;
+        if (!isnan(point.value))
             vec_push(&series->points, point);
     }
-    return err;
+    return NULL;
 }
 
-struct error *fixture_add_metrics(const struct rule_fixture *sketch, const struct yaml_node *metrics) {
-    struct error *err = metrics ? yaml_expect(metrics, YAML_MAP) : NULL;
-    for (size_t i = 0; metrics && !err && i < metrics->count; i++) {
-        struct series *series = find_series(sketch, metrics->keys[i]);
-        err = series ? fill_series(sketch, metrics->items[i], series)
-                     : yaml_error(metrics->keys[i], "a series is written as name{key=\"value\", key=\"value\"}");
+struct error *fixture_add_metrics(const struct rule_fixture *fixture, const struct yaml_node *metrics) {
+    if (!metrics)
+        return NULL;
+    struct error *err = yaml_expect(metrics, YAML_MAP);
+    for (size_t i = 0; !err && i < metrics->count; i++) {
+        struct series *series = find_series(fixture, metrics->keys[i]);
+        if (!series)
+            return yaml_error(metrics->keys[i], "a series is written as name{key=\"value\", key=\"value\"}");
+        err = fill_series(fixture, metrics->items[i], series);
     }
     return err;
 }
 
-static void add_events(const struct rule_fixture *sketch, struct bytes text, size_t repeat) {
+static void add_events(const struct rule_fixture *fixture, struct bytes text, size_t repeat) {
     AUTO(stream) in = stream_from_bytes(text);
     struct evidence found = {0};
-    struct sink sink = {.pool = sketch->pool, .file = "logs", .evidence = &found, .skipped_shapes = SHAPE_LOG};
+    struct sink sink = {.pool = fixture->pool, .file = "logs", .evidence = &found, .skipped_shapes = SHAPE_LOG};
     error_free(text_read(in, &sink, &(struct text_counts){0})); /* a case may quote a part of a stack */
     vec_each(event, &found.events) {
         event->count *= repeat;
-        event->time = sketch->start;
-        event->last_time = repeat > 1 ? fixture_time(sketch, sketch->snapshots - 1) : sketch->start;
-        vec_push(&sketch->evidence->events, *event);
+        event->time = fixture->start;
+        event->last_time = repeat > 1 ? fixture_time(fixture, fixture->snapshots - 1) : fixture->start;
+        vec_push(&fixture->evidence->events, *event);
     }
     evidence_free(&found);
 }
 
-/* A line's own time is from another day, so its repeats are spread from the first snapshot to the last. */
-static struct error *add_lines(const struct rule_fixture *sketch, const struct yaml_node *lines, size_t repeat,
+/* A line's own timestamp is ignored. Its repeats are spread evenly from the first snapshot to the last. */
+static struct error *add_lines(const struct rule_fixture *fixture, const struct yaml_node *lines, size_t repeat,
                                struct log_parser *parser) {
-    int64_t step = (fixture_time(sketch, sketch->snapshots - 1) - sketch->start) / (int64_t)MAX(repeat - 1, 1);
+    int64_t step = (fixture_time(fixture, fixture->snapshots - 1) - fixture->start) / (int64_t)MAX(repeat - 1, 1);
     for (struct bytes rest = bytes_of(lines->text); rest.length;) {
         struct log_line line;
         log_parser_line(parser, bytes_cut(&rest, '\n'), &line);
         log_fields_find_request(&line);
-        if (log_line_count(&sketch->evidence->log) + repeat * (1 + line.raw.length / 1024) > MAX_CASE_LINES)
+        if (log_line_count(&fixture->evidence->log) + repeat * (1 + line.raw.length / 1024) > MAX_CASE_LINES)
             return yaml_error(lines, "this is past the limit of %d log lines in a case", MAX_CASE_LINES);
         for (size_t i = 0; i < repeat && (line.message.length || line.level); i++) {
-            line.time = sketch->start + (int64_t)i * step;
-            log_add(&sketch->evidence->log, sketch->pool, "logs", &line);
+            line.time = fixture->start + (int64_t)i * step;
+            log_add(&fixture->evidence->log, fixture->pool, "logs", &line);
         }
     }
-    add_events(sketch, bytes_of(lines->text), repeat);
+    add_events(fixture, bytes_of(lines->text), repeat);
     return yaml_expect(lines, YAML_SCALAR);
 }
 
-struct error *fixture_add_logs(const struct rule_fixture *sketch, const struct yaml_node *logs) {
-    struct log_parser parser = {.file_mtime = sketch->start};
+/* An item is either the lines themselves, or a map with `line` and `repeat`. */
+static struct error *add_log_item(const struct rule_fixture *fixture, const struct yaml_node *item,
+                                  struct log_parser *parser) {
+    const struct yaml_node *lines = yaml_get(item, "line");
+    if (!lines)
+        return add_lines(fixture, item, 1, parser);
+    size_t repeat = 1;
+    struct error *err = yaml_check_keys(item, (const char *const[]){"line", "repeat", NULL});
+    if (!err)
+        err = fixture_read_count(yaml_get(item, "repeat"), MAX_CASE_LINES, &repeat);
+    if (!err)
+        err = add_lines(fixture, lines, repeat, parser);
+    return err;
+}
+
+struct error *fixture_add_logs(const struct rule_fixture *fixture, const struct yaml_node *logs) {
+    struct log_parser parser = {.file_mtime = fixture->start};
     struct error *err = NULL;
-    for (size_t i = 0; !err && i < yaml_count(logs); i++) {
-        const struct yaml_node *item = yaml_item(logs, i);
-        const struct yaml_node *lines = yaml_get(item, "line");
-        size_t repeat = 1;
-        if (!lines || (!(err = yaml_check_keys(item, (const char *const[]){"line", "repeat", NULL})) &&
-                       !(err = fixture_read_count(yaml_get(item, "repeat"), MAX_CASE_LINES, &repeat))))
-            err = add_lines(sketch, lines ? lines : item, repeat, &parser);
-    }
+    for (size_t i = 0; !err && i < yaml_count(logs); i++)
+        err = add_log_item(fixture, yaml_item(logs, i), &parser);
     log_parser_free(&parser);
     return err;
 }
 
-static cJSON *scalar_at(const struct rule_fixture *sketch, const struct yaml_node *node, size_t snapshot) {
+static cJSON *scalar_at(const struct rule_fixture *fixture, const struct yaml_node *node, size_t snapshot) {
     double number = 0;
     enum value_kind type = TYPE_NUMBER;
     if (node->quoted)
@@ -118,21 +140,27 @@ static cJSON *scalar_at(const struct rule_fixture *sketch, const struct yaml_nod
         return cJSON_CreateBool(node->text[0] == 't');
     if (strcmp(node->text, "null") == 0)
         return cJSON_CreateNull();
-    return fixture_parse_amount(sketch, node->text, snapshot, &number, &type) ? cJSON_CreateNumber(number)
-                                                                              : cJSON_CreateString(node->text);
+    if (fixture_parse_amount(fixture, node->text, snapshot, &number, &type))
+        return cJSON_CreateNumber(number);
+    return cJSON_CreateString(node->text);
 }
 
-/* The document as it stands at a snapshot. `json` is the caller's to free, with an error too. */
-static struct error *json_at_snapshot(const struct rule_fixture *sketch, const struct yaml_node *node, size_t snapshot,
+/* The document at one snapshot. The caller frees `json`, even after an error. */
+static struct error *json_at_snapshot(const struct rule_fixture *fixture, const struct yaml_node *node, size_t snapshot,
                                       cJSON **json) {
-    const struct yaml_node *each = node->count == 1 ? yaml_get(node, "each") : NULL;
-    struct error *err = each ? fixture_snapshot_item(sketch, each, snapshot, &node) : NULL;
-    *json = alloc_check(node->type == YAML_SCALAR ? scalar_at(sketch, node, snapshot)
-                        : node->type == YAML_LIST ? cJSON_CreateArray()
-                                                  : cJSON_CreateObject());
+    struct error *err = NULL;
+    const struct yaml_node *each = yaml_get(node, "each");
+    if (each && node->count == 1)
+        err = fixture_snapshot_item(fixture, each, snapshot, &node);
+    if (node->type == YAML_SCALAR)
+        *json = alloc_check(scalar_at(fixture, node, snapshot));
+    else if (node->type == YAML_LIST)
+        *json = alloc_check(cJSON_CreateArray());
+    else
+        *json = alloc_check(cJSON_CreateObject());
     for (size_t i = 0; !err && i < node->count; i++) {
         cJSON *child = NULL;
-        err = json_at_snapshot(sketch, node->items[i], snapshot, &child);
+        err = json_at_snapshot(fixture, node->items[i], snapshot, &child);
         if (node->type == YAML_MAP)
             cJSON_AddItemToObject(*json, node->keys[i]->text, child);
         else
@@ -141,14 +169,16 @@ static struct error *json_at_snapshot(const struct rule_fixture *sketch, const s
     return err;
 }
 
-struct error *fixture_add_records(const struct rule_fixture *sketch, const struct yaml_node *records) {
-    struct error *err = records ? yaml_expect(records, YAML_MAP) : NULL;
-    for (size_t i = 0; records && !err && i < records->count; i++) {
-        const char *name = arena_copy(pool_arena(sketch->pool), bytes_of(records->keys[i]->text));
-        for (size_t at = 0; !err && at < sketch->snapshots; at++) {
-            struct record record = {name, name, fixture_time(sketch, at), NULL};
-            err = json_at_snapshot(sketch, records->items[i], at, &record.document);
-            vec_push(&sketch->evidence->records, record);
+struct error *fixture_add_records(const struct rule_fixture *fixture, const struct yaml_node *records) {
+    if (!records)
+        return NULL;
+    struct error *err = yaml_expect(records, YAML_MAP);
+    for (size_t i = 0; !err && i < records->count; i++) {
+        const char *name = arena_copy(pool_arena(fixture->pool), bytes_of(records->keys[i]->text));
+        for (size_t at = 0; !err && at < fixture->snapshots; at++) {
+            struct record record = {name, name, fixture_time(fixture, at), NULL};
+            err = json_at_snapshot(fixture, records->items[i], at, &record.document);
+            vec_push(&fixture->evidence->records, record);
         }
     }
     return err;

@@ -49,8 +49,8 @@ struct attribution *attribution_new(struct arena *arena, const struct callgraph 
     *attribution = (struct attribution){
         .graph = graph,
         .frames = frames,
-        .weights = frames_weights(frames),
-        .functions = arena_array(arena, struct function_weight, pool_function_count(frames_pool(frames))),
+        .weights = frames->weights,
+        .functions = arena_array(arena, struct function_weight, pool_function_count(frames->pool)),
         .edges = arena_array(arena, struct edge_weight, callgraph_edge_count(graph)),
     };
     arena_defer(arena, attribution_free, attribution);
@@ -193,7 +193,7 @@ void attribution_begin(struct attribution *attribution, const weighted_stacks *s
     add_stacks(attribution, stacks);
     if (!restore || !any_truncated(attribution, stacks))
         return;
-    size_t count = pool_function_count(frames_pool(attribution->frames));
+    size_t count = pool_function_count(attribution->frames->pool);
     attribution->caller_edges = xcalloc(count, sizeof *attribution->caller_edges);
     for (function_id id = 1; id < count; id++) {
         const struct call_node *node = callgraph_node(attribution->graph, id);
@@ -336,14 +336,14 @@ void attribution_explain(struct attribution *attribution, enum attribution_purpo
 }
 
 static int compare_names(struct frames *frames, stack_id left, stack_id right) {
-    struct stack a = pool_stack(frames_pool(frames), left);
-    struct stack b = pool_stack(frames_pool(frames), right);
+    struct stack a = pool_stack(frames->pool, left);
+    struct stack b = pool_stack(frames->pool, right);
     int order = COMPARE(a.depth, b.depth);
     for (size_t depth = 0; order == 0 && depth < a.depth; depth++) {
         order = strcmp(frames_function_at(frames, a, depth)->name, frames_function_at(frames, b, depth)->name);
         if (order == 0)
-            order = COMPARE(pool_frame(frames_pool(frames), a.frames[depth])->line,
-                            pool_frame(frames_pool(frames), b.frames[depth])->line);
+            order = COMPARE(pool_frame(frames->pool, a.frames[depth])->line,
+                            pool_frame(frames->pool, b.frames[depth])->line);
     }
     return order;
 }

@@ -1,17 +1,18 @@
-/* Chooses the function to name for a set of weighted stacks.
+/* Chooses the function to blame for a set of weighted stacks, with a linear scoring model.
  *
- * Every application frame of a stack is a candidate. Each has the same named features, such as "a router called it",
- * "it passes nearly all of its time to one callee" or "many functions call it", measured from the call graph and from
- * the weights of the set. Its score is the sum of feature times weight, and the highest score wins. The weights are in
- * rules/weights.yaml, a set for each purpose. For example, under `operation`:
+ * Every application frame of a stack is a candidate. Its features, such as "a router called it", "it passes nearly all
+ * of its time to one callee" or "many functions call it", are measured from the call graph and from the weights of the
+ * set. Its score is the sum of each feature times its weight, and the highest score wins. rules/weights.yaml has the
+ * weights for each purpose. For example, for `operation`:
  *
  *     serve → logRequests.func1 → (*Router).dispatch → search → (*Index).scan
  *             wrapper -3          routes -2            routed +3  in_handler -1
  *
- * To divide CPU among operations, each stack goes to its own best frame. To blame a site, the candidates are the frames
- * of its heaviest stack, and `coverage` favours those that the other stacks pass through too.
+ * To divide CPU time among operations, each stack is assigned to its own best frame. To blame a site, the candidates
+ * are the frames of its typical stack, and the feature `coverage` favours those that its other stacks share.
  *
- * The result does not depend on the order of the stacks: ties go to the outer frame, and between stacks by name. */
+ * The result does not depend on the order of the stacks: a tie between frames goes to the outer one, and a tie between
+ * stacks is broken by name. */
 #pragma once
 
 #include "facts/stacks/callgraph.h"
@@ -25,32 +26,34 @@ typedef VEC(struct weighted_stack) weighted_stacks;
 
 struct attribution_choice {
     function_id function;  /* 0 if the stack has no application frame */
-    function_id runner_up; /* the second best, if it is close; or 0 */
-    function_id root;      /* where its goroutine or thread starts; or 0 */
-    bool dispatched;       /* a router, a framework or a role shows that it is a handler or a job, or is inside one */
+    function_id runner_up; /* the second best, if it is close, or 0 */
+    function_id root;      /* where its goroutine or thread starts, or 0 */
+    bool dispatched;       /* it is a handler or a job, or is inside one, as a router, framework or role shows */
 };
 
 struct attribution;
 
-/* It lives in `arena`. */
+/* The result is allocated in `arena`. */
 struct attribution *attribution_new(struct arena *arena, const struct callgraph *graph);
 
-/* Makes `stacks` the set that the next calls are about. With `restore`, a truncated stack is first given the callers
- * that the others show most often. */
+/* Makes `stacks` the current set, which the functions below work on. With `restore`, each truncated stack is first
+ * extended with the callers that the other stacks show most often. */
 void attribution_begin(struct attribution *attribution, const weighted_stacks *stacks, bool restore);
 
 struct attribution_choice attribution_choose(struct attribution *attribution, enum attribution_purpose purpose,
                                              stack_id id);
 
-/* Appends the best two candidates of that choice, each with its score and what the features added to it. */
+/* Appends the two best candidates for that choice, with their scores and each feature's contribution. */
 void attribution_explain(struct attribution *attribution, enum attribution_purpose purpose, stack_id id,
                          struct buffer *out);
 
 /* The weight of the set's stacks that pass through the function. */
 double attribution_weight(const struct attribution *attribution, function_id function);
 
-/* The stack that stands for the set: it follows the most weight from the root down. 0 if the set is empty. */
+/* The set's typical stack: the one with the most functions that over half of the weight passes through. Returns 0 if
+ * the set is empty. */
 stack_id attribution_typical_stack(struct attribution *attribution, const weighted_stacks *stacks);
 
-/* Whether `a` stands for its kind better than `b`, which may be NULL: it is whole, heavier, or else first by name. */
+/* Whether `a` is a better example than `b`, which may be NULL: complete before truncated, then heavier, then by name.
+ */
 bool attribution_prefers(struct frames *frames, const struct weighted_stack *a, const struct weighted_stack *b);

@@ -2,10 +2,10 @@
 
 #include "base/pair_interner.h"
 
-/* One line or instruction that calls. */
+/* One source line or instruction that makes calls. */
 struct call_site {
     uint32_t callees;
-    uint32_t method; /* of the latest callee */
+    uint32_t method; /* the method name of the last callee that was seen */
     bool varied;
 };
 
@@ -22,7 +22,7 @@ struct callgraph {
 
 struct callgraph_builder {
     struct callgraph *graph;
-    struct pair_interner *calls; /* each way in which a call was seen */
+    struct pair_interner *calls; /* caches edge_of: a call site and callee give an index into edge_of_call */
     VEC(uint32_t) edge_of_call;
     struct pair_interner *edges, *site_callees, *site_edge_keys;
     struct interner *site_keys;
@@ -33,8 +33,9 @@ struct callgraph_builder {
 
 static void add_site(struct callgraph_builder *builder, struct app_frame caller, function_id callee, uint32_t edge) {
     struct frames *frames = builder->graph->frames;
-    const struct frame *call = pool_frame(frames_pool(frames), caller.call);
-    /* An inlined closure has a name for each place that it is inlined in, so a line is known by its file. */
+    const struct frame *call = pool_frame(frames->pool, caller.call);
+    /* An inlined closure gets a new name wherever it is inlined, so a line is identified by its file, not by its
+     * function. */
     uint32_t key[] = {call->file, 0, call->line};
     if (!call->file || !call->line)
         key[1] = caller.function;
@@ -48,7 +49,8 @@ static void add_site(struct callgraph_builder *builder, struct app_frame caller,
     struct call_site *site = vec_at(&builder->sites, id);
     const struct function_info *function = frames_function(frames, callee);
     uint32_t method = function->is_closure ? function->parent : function->method;
-    site->varied |= site->callees > 0 && site->method != method;
+    if (site->callees > 0 && site->method != method)
+        site->varied = true;
     site->method = method;
     site->callees++;
 }
@@ -56,7 +58,8 @@ static void add_site(struct callgraph_builder *builder, struct app_frame caller,
 static uint32_t add_call(struct callgraph_builder *builder, struct app_frame caller, struct app_frame callee) {
     struct callgraph *graph = builder->graph;
     struct call_node *node = &graph->nodes[callee.function];
-    node->has_own_frame |= !callee.inlined;
+    if (!callee.inlined)
+        node->has_own_frame = true;
     uint32_t id = pair_interner_add(builder->edges, caller.function, callee.function);
     bool recursive = caller.function == callee.function;
     if (id == graph->edges.count) {
@@ -75,21 +78,25 @@ static uint32_t add_call(struct callgraph_builder *builder, struct app_frame cal
     return id;
 }
 
-/* Most calls have been seen before in just this way, and then cost one look-up. */
+/* Returns the edge for a call. Most calls repeat an earlier one exactly, and cost one hash lookup. */
 static uint32_t edge_of(struct callgraph_builder *builder, struct app_frame caller, struct app_frame callee) {
-    uint32_t from = caller.call ? caller.call << 1 | 1 : caller.function << 1;
-    uint32_t to = callee.function << 3 | (uint32_t)callee.kind << 1 | callee.inlined;
+    /* The key packs all that add_call depends on. The low bit of `from` says whether it is a frame or a function. */
+    uint32_t from = caller.function << 1;
+    if (caller.call)
+        from = caller.call << 1 | 1;
+    uint32_t to = callee.function << 3 | (uint32_t)callee.kind << 1 | (uint32_t)callee.inlined;
     uint32_t call = pair_interner_add(builder->calls, from, to);
     if (call == builder->edge_of_call.count)
         vec_push(&builder->edge_of_call, add_call(builder, caller, callee));
     return *vec_at(&builder->edge_of_call, call);
 }
 
+/* Whether the stack's innermost application frame reads from a connection. */
 static bool reads_connection(struct frames *frames, stack_id id) {
-    struct stack stack = pool_stack(frames_pool(frames), id);
+    struct stack stack = pool_stack(frames->pool, id);
     const struct wait_reason *outermost = NULL;
     for (size_t depth = 0; depth < stack.depth && !frames_function_at(frames, stack, depth)->is_app; depth++) {
-        const struct wait_reason *wait = frames_wait(frames, stack.frames[depth]);
+        const struct wait_reason *wait = function_table_wait(frames->functions, stack.frames[depth]);
         if (wait)
             outermost = wait;
     }
@@ -105,7 +112,8 @@ static void add_stack(struct callgraph_builder *builder, stack_id id) {
     if (frames_function(graph->frames, last)->language == LANGUAGE_NATIVE && !graph->nodes[last].polls)
         graph->nodes[last].polls = reads_connection(graph->frames, id);
     struct app_frame *first = &stack->frames[0];
-    graph->nodes[first->function].has_own_frame |= !first->inlined;
+    if (!first->inlined)
+        graph->nodes[first->function].has_own_frame = true;
     if (stack->root && stack->root != first->function)
         first->edge = edge_of(builder, (struct app_frame){.function = stack->root}, *first);
     for (size_t i = 0; i < stack->middleware_count; i++)
@@ -114,6 +122,7 @@ static void add_stack(struct callgraph_builder *builder, stack_id id) {
         stack->frames[i].edge = edge_of(builder, stack->frames[i - 1], stack->frames[i]);
 }
 
+/* Counts the threads that start at each root of a snapshot, and finds the roots that serve connections. */
 static void count_roots(struct callgraph *graph, const struct profile *profile) {
     AUTO_FREE uint64_t *by_root = xcalloc(pool_function_count(profile->pool), sizeof *by_root);
     for (size_t i = 0; i < profile->samples.count; i++) {
@@ -122,13 +131,14 @@ static void count_roots(struct callgraph *graph, const struct profile *profile) 
         struct call_node *root = &graph->nodes[stack->root];
         by_root[stack->root] += (uint64_t)profile_values(profile, i)[profile->default_type];
         root->threads = MAX(root->threads, (uint32_t)MIN(by_root[stack->root], UINT32_MAX));
-        /* Deep down, a read is a call to another service. Near the root, it is where requests come from. */
-        bool near_root = (double)stack->count <= frames_weights(graph->frames)->max_loop_depth + 1;
+        /* A read deep in a stack is a call to another service. Near the root, it receives requests. */
+        bool near_root = (double)stack->count <= graph->frames->weights->max_loop_depth + 1;
         if (profile->kind == PROFILE_GOROUTINE && near_root && reads_connection(graph->frames, id))
             root->serves = true;
     }
 }
 
+/* A method's type, or the function that a closure is defined in. */
 static uint32_t family_of(const struct function_info *function) {
     return function->is_method ? function->owner : function->parent;
 }
@@ -140,9 +150,10 @@ static bool passes_router(const struct callgraph *graph, const struct app_stack 
     return false;
 }
 
-/* A connection's goroutine may start another for each request, in a closure of its own or a method of its type. */
+/* A connection's goroutine may start another for each request, in one of its closures or in a method of the same type.
+ * Such a root serves requests too, if its stacks pass through a router. */
 static void find_request_roots(struct callgraph *graph, const bool *seen) {
-    const struct pool *pool = frames_pool(graph->frames);
+    const struct pool *pool = graph->frames->pool;
     AUTO_VEC(bool) serving_families = {0};
     for (function_id id = 1; id < pool_function_count(pool); id++)
         if (graph->nodes[id].serves && frames_function(graph->frames, id)->is_app)
@@ -159,7 +170,7 @@ static void find_request_roots(struct callgraph *graph, const bool *seen) {
 
 static void find_main_module(struct callgraph *graph) {
     AUTO_VEC(size_t) sizes = {0};
-    for (function_id id = 1; id < pool_function_count(frames_pool(graph->frames)); id++)
+    for (function_id id = 1; id < pool_function_count(graph->frames->pool); id++)
         if (graph->nodes[id].callers)
             *vec_at(&sizes, frames_function(graph->frames, id)->module) += 1;
     for (uint32_t module = 0; module < sizes.count; module++) {
@@ -180,7 +191,7 @@ static void finish(struct callgraph_builder *builder) {
         edge->choices = MAX(edge->choices, site->callees);
         edge->varied |= site->varied;
     }
-    for (function_id id = 1; id < pool_function_count(frames_pool(graph->frames)); id++)
+    for (function_id id = 1; id < pool_function_count(graph->frames->pool); id++)
         if (graph->nodes[id].callers == 1 && !frames_function(graph->frames, id)->is_closure)
             graph->nodes[callgraph_edge(graph, graph->nodes[id].caller_edge)->caller].sole_callees++;
     find_main_module(graph);
@@ -206,7 +217,7 @@ static void callgraph_free(void *object) {
 
 struct callgraph *callgraph_new(struct arena *arena, struct frames *frames, struct profile *const *profiles,
                                 size_t count) {
-    const struct pool *pool = frames_pool(frames);
+    const struct pool *pool = frames->pool;
     struct callgraph *graph = arena_one(arena, struct callgraph);
     graph->frames = frames;
     graph->nodes = arena_array(arena, struct call_node, pool_function_count(pool));

@@ -12,7 +12,7 @@ static const char *const class_names[] = {"busy", "pause", "rest",      "peer", 
                                           "pool", "lock",  "read-lock", "write-lock", NULL};
 static const char *const language_names[] = {"go", "native", "dotnet", "java", "python", "node", NULL};
 
-/* One file's list for one name. */
+/* The patterns that one file gives for one name. */
 struct pattern_list {
     const struct yaml_node *list;
     enum language language; /* LANGUAGE_COUNT: any */
@@ -24,7 +24,8 @@ struct compiled_patterns {
     bool done;
 };
 
-/* A name with the patterns that all files give it. Those of one language are joined into one expression. */
+/* A role, wait, kind of work or handle, with its patterns from all files. For each language they are joined into one
+ * regular expression. */
 struct frame_matcher {
     struct wait_reason meaning;
     struct pattern_list *patterns;
@@ -38,7 +39,7 @@ enum matcher_list { LIST_WAITS, LIST_WORK, LIST_KEPT, LIST_OPENED, LIST_COUNT };
 struct roles {
     struct arena *arena;
     struct frame_matcher *roles;             /* by role */
-    struct frame_matcher *lists[LIST_COUNT]; /* the latest name first, so that a team's file goes before ours */
+    struct frame_matcher *lists[LIST_COUNT]; /* newest first, so that a user's file takes precedence */
     const struct wait_reason *waits_by_kind[WAIT_KIND_COUNT];
 };
 
@@ -56,7 +57,7 @@ struct roles *roles_new(struct arena *arena) {
     return roles;
 }
 
-/* The position of the closing NULL if it is not there. */
+/* Returns the index of `name`, or that of the terminating NULL. */
 static size_t position_of(const char *const *names, const char *name) {
     size_t position = 0;
     while (names[position] && strcmp(names[position], name) != 0)
@@ -72,7 +73,8 @@ static struct error *add_patterns(const struct roles_file *file, struct frame_ma
     struct pattern_list *patterns = arena_one(file->roles->arena, struct pattern_list);
     *patterns = (struct pattern_list){list, file->language, matcher->patterns};
     matcher->patterns = patterns;
-    matcher->has_user_patterns |= !file->built_in;
+    if (!file->built_in)
+        matcher->has_user_patterns = true;
     return NULL;
 }
 
@@ -130,7 +132,7 @@ static struct error *add_handle(const struct roles_file *file, const char *name,
 
 typedef struct error *entry_adder(const struct roles_file *file, const char *name, const struct yaml_node *value);
 
-/* From the last entry to the first, so that a file's first name is tried first. `map` may be NULL. */
+/* Adds the entries in reverse, so that a file's first name is tried first. `map` may be NULL. */
 static struct error *add_entries(const struct roles_file *file, const struct yaml_node *map, entry_adder *add) {
     if (!map)
         return NULL;
@@ -166,20 +168,25 @@ struct error *roles_add(struct roles *roles, const struct yaml_node *frames, boo
     return err;
 }
 
-/* Takes `of_all`, the error of the joined expression, over. */
-static struct error *find_invalid_pattern(const struct frame_matcher *matcher, struct error *of_all) {
-    AUTO(error) joined = of_all;
+/* Blames the joined expression's error, which it frees, on the single pattern that causes it. */
+static struct error *find_invalid_pattern(const struct frame_matcher *matcher, struct error *joined_error) {
+    AUTO(error) joined = joined_error;
     const struct yaml_node *pattern = NULL;
     for (const struct pattern_list *patterns = matcher->patterns; patterns; patterns = patterns->older) {
         for (size_t i = 0; i < yaml_count(patterns->list); i++) {
             AUTO(regex) regex = NULL;
             pattern = yaml_item(patterns->list, i);
-            AUTO(error) err = regex_compile(pattern->text + (pattern->text[0] == '!'), &regex);
+            const char *text = pattern->text;
+            if (text[0] == '!')
+                text++;
+            AUTO(error) err = regex_compile(text, &regex);
             if (err)
                 return yaml_error(pattern, "%s", error_message(err));
         }
     }
-    return pattern ? yaml_error(pattern, "%s", error_message(joined)) : TAKE(joined);
+    if (!pattern)
+        return TAKE(joined);
+    return yaml_error(pattern, "%s", error_message(joined));
 }
 
 static struct error *compile(struct arena *arena, struct frame_matcher *matcher, enum language language) {
@@ -191,20 +198,26 @@ static struct error *compile(struct arena *arena, struct frame_matcher *matcher,
         for (size_t i = 0; i < yaml_count(patterns->list); i++) {
             struct bytes pattern = bytes_of(yaml_item(patterns->list, i)->text);
             struct buffer *side = bytes_consume(&pattern, "!") ? &exclude : &include;
-            buffer_printf(side, "%s(?:%s)", side->length ? "|" : "", pattern.data);
+            if (side->length)
+                buffer_add_byte(side, '|');
+            buffer_printf(side, "(?:%s)", pattern.data);
         }
     }
     struct compiled_patterns *compiled = &matcher->compiled[language];
     compiled->done = true;
-    struct error *err = include.length ? regex_compile_in(arena, include.data, &compiled->include) : NULL;
+    struct error *err = NULL;
+    if (include.length)
+        err = regex_compile_in(arena, include.data, &compiled->include);
     if (!err && exclude.length)
         err = regex_compile_in(arena, exclude.data, &compiled->exclude);
     return err ? find_invalid_pattern(matcher, err) : NULL;
 }
 
 static struct error *compile_user_patterns(struct arena *arena, struct frame_matcher *matcher) {
+    if (!matcher->has_user_patterns)
+        return NULL;
     struct error *err = NULL;
-    for (enum language language = 0; !err && matcher->has_user_patterns && language < LANGUAGE_COUNT; language++)
+    for (enum language language = 0; !err && language < LANGUAGE_COUNT; language++)
         err = compile(arena, matcher, language);
     return err;
 }

@@ -1,5 +1,5 @@
-/* What functions are, what they wait for and what work they do, by the patterns under `frames` in the rule files.
- * rules/frames.yaml describes the roles and the classes of wait. */
+/* Classifies functions by the patterns under `frames` in the rule files: their roles, what they wait for, and the kind
+ * of work that they do. rules/frames.yaml describes the roles and the wait classes. */
 #pragma once
 
 #include "facts/stacks/function_name.h"
@@ -30,7 +30,7 @@ static inline bool roles_has(unsigned roles, enum role role) {
     return roles >> role & 1;
 }
 
-/* Those from WAIT_CALL on should be brief, and those from WAIT_LOCK on are locks. */
+/* The order matters: waits from WAIT_CALL on should be brief, and those from WAIT_LOCK on are locks. */
 enum wait_class {
     WAIT_BUSY,
     WAIT_PAUSE,
@@ -47,33 +47,33 @@ enum wait_class {
 struct wait_reason {
     const char *name;
     enum wait_class class;
-    uint32_t id; /* differs for each name, from 1 */
+    uint32_t id; /* unique for each name, from 1 */
 };
 
 struct roles;
 
-/* It lives in `arena`, and borrows the nodes that it is given. */
+/* The result is allocated in `arena`, and borrows the YAML nodes that are added to it. */
 struct roles *roles_new(struct arena *arena);
 
-/* Adds one file's `frames`. A team's patterns are compiled by roles_finish, so that a mistake is reported at once.
- * Built-in ones are compiled when their language is first met. */
+/* Adds one file's `frames`. roles_finish compiles the users' patterns, so that a mistake is reported at once. Built-in
+ * patterns are compiled when their language is first used. */
 struct error *roles_add(struct roles *roles, const struct yaml_node *frames, bool built_in) MUST_USE;
 struct error *roles_finish(struct roles *roles) MUST_USE;
 
 /* A bit for each role that the function has. */
 unsigned roles_of(const struct roles *roles, enum language language, struct bytes function);
 
-/* What a stack that ends under this function waits for; or NULL. A dump's state is given as "[state]". */
+/* What a stack waits for if it ends below this function, or NULL. Pass a dump's state as "[state]". */
 const struct wait_reason *roles_wait(const struct roles *roles, enum language language, struct bytes function);
 
 /* The wait that a marker of this kind stands for, or NULL. */
 const struct wait_reason *roles_wait_of_kind(const struct roles *roles, enum wait_kind kind);
 
-/* What the time under this function goes to, such as "regular expressions"; or NULL. */
+/* The kind of work that this function does, such as "regular expressions", or NULL. */
 const char *roles_work(const struct roles *roles, enum language language, struct bytes function);
 
-/* The library handle, such as "gRPC client connection", that a goroutine in this function keeps; or NULL. */
+/* The library handle, such as "gRPC client connection", that a goroutine in this function keeps open, or NULL. */
 const char *roles_handle_kept(const struct roles *roles, enum language language, struct bytes function);
 
-/* The handle that this function opens; or NULL. */
+/* The handle that this function opens, or NULL. */
 const char *roles_handle_opened(const struct roles *roles, enum language language, struct bytes function);

@@ -2,7 +2,7 @@
 
 const struct wait_reason wait_running = {"running", WAIT_BUSY, 0};
 
-/* The frame that says what the wait is, and how many frames from the leaf belong to the wait. */
+/* A stack's wait, and how many frames from the leaf belong to it. */
 struct wait_match {
     const struct wait_reason *wait;
     size_t frame_count;
@@ -12,8 +12,10 @@ static bool is_runtime(struct frames *frames, struct stack stack, size_t depth) 
     return roles_has(frames_function_at(frames, stack, depth)->roles, ROLE_RUNTIME);
 }
 
-/* The outer frame wins: a select inside an HTTP client is a call to another service. A lock or a pool stays what it is
- * under any caller. A pool that is busy connecting, and not waiting its turn, is not waited for. */
+/* Whether an outer frame's wait replaces the one that was found further in, which may be NULL.
+ *
+ * Normally it does: a select inside an HTTP client is a call to another service. But a lock or a pool stays what it is
+ * under any caller. And a thread in a pool's code waits for the pool only if it is parked, not if it is connecting. */
 static bool overrides(const struct wait_reason *outer, const struct wait_reason *inner) {
     if (outer->class == WAIT_POOL)
         return inner && (inner->class == WAIT_REST || inner->class == WAIT_PAUSE || inner->class == WAIT_SEND ||
@@ -21,8 +23,9 @@ static bool overrides(const struct wait_reason *outer, const struct wait_reason 
     return !inner || wait_is_lock(outer) || inner->class < WAIT_POOL;
 }
 
-/* `app_depth` is that of the innermost application frame. Applications have pools of their own, and native ones have
- * locks of their own too, which may sleep in a latch or a semaphore many frames further down. */
+/* Walks outwards from the leaf to the innermost application frame, which is at `app_depth`. That frame may be the
+ * application's own pool. Native programs also have their own locks, which sleep in a latch or a semaphore many frames
+ * further in, so the walk continues through native application frames. */
 static struct wait_match classify(struct frames *frames, struct stack stack, size_t app_depth,
                                   const struct wait_reason *by_state) {
     struct wait_match found = {by_state, 0};
@@ -30,7 +33,7 @@ static struct wait_match classify(struct frames *frames, struct stack stack, siz
         bool native = frames_function_at(frames, stack, depth)->language == LANGUAGE_NATIVE;
         if (depth >= app_depth && (!found.wait || (depth > app_depth && !native)))
             break;
-        const struct wait_reason *wait = frames_wait(frames, stack.frames[depth]);
+        const struct wait_reason *wait = function_table_wait(frames->functions, stack.frames[depth]);
         if (!wait || (depth >= app_depth && wait->class < WAIT_POOL))
             continue;
         if (overrides(wait, found.wait))
@@ -39,17 +42,17 @@ static struct wait_match classify(struct frames *frames, struct stack stack, siz
     return found;
 }
 
-/* Where a stripped program has no function to name, its innermost frame still says which file lacks symbols. */
+/* The innermost unnamed frame of a stripped program, which at least names the file that lacks symbols. */
 static size_t stripped_depth(struct frames *frames, struct stack stack, size_t fallback) {
     for (size_t depth = 0; depth < stack.depth; depth++) {
-        const struct frame *frame = pool_frame(frames_pool(frames), stack.frames[depth]);
+        const struct frame *frame = pool_frame(frames->pool, stack.frames[depth]);
         if (frame->flags & FRAME_UNNAMED && frame->mapping && !frames_function(frames, frame->function)->is_system)
             return depth;
     }
     return fallback;
 }
 
-/* The first frame from `depth` outwards that is not the runtime's; or else the outermost such frame. */
+/* The first frame from `depth` outwards that is not the runtime's. Failing that, the outermost such frame. */
 static size_t named_depth(struct frames *frames, struct stack stack, size_t depth) {
     while (depth < stack.depth && is_runtime(frames, stack, depth))
         depth++;
@@ -58,14 +61,20 @@ static size_t named_depth(struct frames *frames, struct stack stack, size_t dept
     depth = stack.depth - 1;
     while (depth > 0 && is_runtime(frames, stack, depth))
         depth--;
-    return is_runtime(frames, stack, depth) ? stripped_depth(frames, stack, depth) : depth;
+    if (is_runtime(frames, stack, depth))
+        return stripped_depth(frames, stack, depth);
+    return depth;
 }
 
 struct wait_site wait_site_find(struct frames *frames, stack_id id, const char *state) {
-    struct stack stack = pool_stack(frames_pool(frames), id);
+    struct stack stack = pool_stack(frames->pool, id);
     const struct wait_reason *by_state = NULL;
-    if (state)
-        by_state = frames_state_wait(frames, stack.depth ? frames_function_at(frames, stack, 0)->language : 0, state);
+    if (state) {
+        enum language language = LANGUAGE_GO;
+        if (stack.depth > 0)
+            language = frames_function_at(frames, stack, 0)->language;
+        by_state = function_table_state_wait(frames->functions, language, state);
+    }
     size_t app_depth = 0;
     while (app_depth < stack.depth && !frames_function_at(frames, stack, app_depth)->is_app)
         app_depth++;
@@ -80,7 +89,7 @@ struct wait_site wait_site_find(struct frames *frames, stack_id id, const char *
     else if (site.wait->class == WAIT_POOL && found.frame_count)
         site.depth = found.frame_count - 1;
     site.depth = named_depth(frames, stack, site.depth);
-    const struct frame *frame = pool_frame(frames_pool(frames), stack.frames[site.depth]);
+    const struct frame *frame = pool_frame(frames->pool, stack.frames[site.depth]);
     const struct function_info *function = frames_function(frames, frame->function);
     site.function = frame->function;
     site.line = frame->line;

@@ -77,27 +77,39 @@ static struct error *read_number(const struct yaml_node *node, double *number) {
     return NULL;
 }
 
-/* `map` may be NULL. `numbers` has one for each of `names`. */
+/* `map` may be NULL. `numbers` has an element for each of `names`. */
 static struct error *read_features(const struct yaml_node *map, const char *const *names, double *numbers) {
-    struct error *err = map ? yaml_check_keys(map, names) : NULL;
-    for (size_t i = 0; !err && names[i]; i++)
-        if (yaml_get(map, names[i]))
-            err = read_number(yaml_get(map, names[i]), &numbers[i]);
+    if (!map)
+        return NULL;
+    struct error *err = yaml_check_keys(map, names);
+    for (size_t i = 0; !err && names[i]; i++) {
+        const struct yaml_node *node = yaml_get(map, names[i]);
+        if (node)
+            err = read_number(node, &numbers[i]);
+    }
     return err;
 }
 
+static struct error *read_setting(const struct yaml_node *node, double *number) {
+    struct error *err = read_number(node, number);
+    if (err)
+        return err;
+    if (*number <= 0 || *number > UINT32_MAX)
+        return yaml_error(node, "this must be above 0, and at most %u", UINT32_MAX);
+    return NULL;
+}
+
 static struct error *read_settings(struct weights *weights, const struct yaml_node *map) {
+    if (!map)
+        return NULL;
     const char *names[COUNT_OF(settings) + 1] = {NULL};
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         names[i] = settings[i].name;
-    struct error *err = map ? yaml_check_keys(map, names) : NULL;
+    struct error *err = yaml_check_keys(map, names);
     for (size_t i = 0; !err && names[i]; i++) {
         const struct yaml_node *node = yaml_get(map, names[i]);
-        double *number = (double *)(void *)((char *)weights + settings[i].offset);
         if (node)
-            err = read_number(node, number);
-        if (node && !err && (*number <= 0 || *number > UINT32_MAX))
-            err = yaml_error(node, "this must be above 0, and at most %u", UINT32_MAX);
+            err = read_setting(node, (double *)(void *)((char *)weights + settings[i].offset));
     }
     return err;
 }
@@ -111,7 +123,9 @@ struct error *weights_add(struct weights *weights, const struct yaml_node *map) 
         err = read_features(yaml_get(map, purposes[i]), frame_feature_names, weights->frame[i]);
     for (size_t i = 0; !err && i < RESOURCE_CLASS_COUNT; i++)
         err = read_features(yaml_get(map, classes[i]), holder_feature_names, weights->holder[i]);
-    return err ? err : read_settings(weights, yaml_get(map, "settings"));
+    if (err)
+        return err;
+    return read_settings(weights, yaml_get(map, "settings"));
 }
 
 void weights_explain(struct buffer *out, const char *const *names, const double *weights, const double *features) {

@@ -1,14 +1,15 @@
-/* The numbers that the measuring code needs, from `weights` in the rule files. rules/weights.yaml explains each. */
+/* The weights and thresholds that the measuring code uses, from `weights` in the rule files. rules/weights.yaml
+ * explains each. */
 #pragma once
 
 #include "expr/trend.h"
 #include "parse/yaml.h"
 
-/* What attribution is asked for. */
+/* What attribution chooses a function for. Each purpose has its own weights. */
 enum attribution_purpose {
     PURPOSE_OPERATION,  /* the handler or job that a stack belongs to */
     PURPOSE_WAIT,       /* the function to blame for a wait */
-    PURPOSE_ALLOCATION, /* the one to blame for memory or other work */
+    PURPOSE_ALLOCATION, /* the function to blame for memory or other work */
     PURPOSE_COUNT
 };
 
@@ -37,7 +38,7 @@ enum frame_feature {
     FRAME_FEATURE_COUNT
 };
 
-/* What a holder is looked for of. */
+/* What is held. Each class has its own weights. */
 enum resource_class { RESOURCE_LOCK, RESOURCE_QUEUE, RESOURCE_CLASS_COUNT };
 
 enum holder_feature {
@@ -68,14 +69,20 @@ struct weights {
     double holder[RESOURCE_CLASS_COUNT][HOLDER_FEATURE_COUNT];
     struct trend_thresholds trend;
 
-    double runner_up_margin, min_dispatch, majority, min_layer_share, min_spread_callees, max_loop_depth,
-        min_truncated_depth;
+    /* For attribution. */
+    double runner_up_margin, min_dispatch, majority, min_layer_share, min_spread_callees;
+    double max_loop_depth, min_truncated_depth;
+    /* For the wait graph. */
     double min_holder_score, min_queue, max_object_bytes, same_age_seconds, max_holder_checks, max_chain;
+    /* For trends and distributions. */
     double max_snapshots, spread_bins, min_bin_share, onset_share, active_window_share;
-    double min_rate_ratio, min_kept_share, min_line_share, max_similar_lines;
+    /* For heap_lag.h. */
+    double min_rate_ratio, min_kept_share, min_line_share;
+    /* For the comparison of logs. */
+    double max_similar_lines;
 };
 
-/* Sets those that one file's `weights` gives. */
+/* Overrides the values that one file's `weights` gives. */
 struct error *weights_add(struct weights *weights, const struct yaml_node *map) MUST_USE;
 
 /* Appends what each feature adds to a score, as in " (routed +2.4, depth -0.3)". `names` ends with NULL. */

@@ -1,9 +1,9 @@
-/* Allocations and exceptions, each by the application function that is nearest to them. */
+/* Allocations and exceptions, grouped by the innermost application function. */
 #include "facts/tables/tables.h"
 #include "facts/tables/timed_sites.h"
 
-static struct rows typed_rows(struct facts *facts, const profile_list *profiles, const char *sample_type,
-                              const struct fact_table *table) {
+static struct rows rows_with_types(struct facts *facts, const profile_list *profiles, const char *sample_type,
+                                   const struct fact_table *table) {
     return sites_rows(timed_sites_find(facts, (struct timed_query){.profiles = profiles,
                                                                    .amount_type = sample_type,
                                                                    .label = LABEL_TYPE,
@@ -12,7 +12,8 @@ static struct rows typed_rows(struct facts *facts, const profile_list *profiles,
                                                                    .schema = &table->schema}));
 }
 
-/* .NET's events and Go's delta profiles are windows. Go's heap profiles count from the process's start. */
+/* Uses the first kind of profile that the bundle has. .NET's events and Go's delta profiles are windows, and Go's heap
+ * profiles are cumulative. */
 static struct rows make_allocations(struct facts *facts) {
     static const struct {
         enum profile_kind kind;
@@ -25,7 +26,7 @@ static struct rows make_allocations(struct facts *facts) {
         AUTO_FREE profile_list profiles =
             stack_history_profiles(facts, sources[i].kind, sources[i].span, "alloc_space");
         if (profiles.count)
-            return typed_rows(facts, &profiles, "alloc_space", &allocations_sites_table);
+            return rows_with_types(facts, &profiles, "alloc_space", &allocations_sites_table);
     }
     return facts_absent(facts, "allocs", "allocation events");
 }
@@ -34,14 +35,14 @@ static struct rows make_deltas(struct facts *facts) {
     AUTO_FREE profile_list profiles = stack_history_profiles(facts, PROFILE_HEAP, PROFILE_WINDOW, "inuse_space");
     if (profiles.count == 0)
         return facts_missing(facts, "no delta heap profile");
-    return typed_rows(facts, &profiles, "inuse_space", &heap_deltas_table);
+    return rows_with_types(facts, &profiles, "inuse_space", &heap_deltas_table);
 }
 
 static struct rows make_exceptions(struct facts *facts) {
     AUTO_FREE profile_list profiles = stack_history_profiles(facts, PROFILE_EXCEPTION, PROFILE_WINDOW, "exceptions");
     if (profiles.count == 0)
         return facts_absent(facts, "exception", "exception events");
-    return typed_rows(facts, &profiles, "exceptions", &exceptions_sites_table);
+    return rows_with_types(facts, &profiles, "exceptions", &exceptions_sites_table);
 }
 
 #define TYPED_COLUMNS \

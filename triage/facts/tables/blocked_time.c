@@ -1,4 +1,4 @@
-/* Threads' blocked time and their disk I/O, each by the application function that is nearest to it. */
+/* The time that threads spend blocked or in disk I/O, grouped by the innermost application function. */
 #include "facts/tables/tables.h"
 #include "facts/tables/timed_sites.h"
 

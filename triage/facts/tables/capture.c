@@ -1,4 +1,4 @@
-/* How much of the target the evidence shows. The `checks` of rules/common.yaml judge by it. */
+/* How complete the evidence is. The `checks` in rules/common.yaml use this table to decide what counts as checked. */
 #include <math.h>
 
 #include "base/timestamp.h"
@@ -28,7 +28,7 @@ static double seconds_in(struct observed_range range) {
     return timestamp_seconds(range.last) - timestamp_seconds(range.first);
 }
 
-/* Profiles go by the target's clock and records by the collector's, so the two are measured apart. */
+/* Profiles are dated by the target's clock and records by the collector's, so the two are measured separately. */
 static double observed_span(const struct facts *facts) {
     struct observed_range profiles = {0};
     vec_each(profile, &facts->evidence->profiles)
@@ -45,7 +45,7 @@ static size_t count_profiles(struct facts *facts, enum profile_kind kind, enum p
     return profiles.count;
 }
 
-/* The interpreter's function, if the stack runs a program in it and names none of that program's functions; else 0. */
+/* Returns the interpreter's function if the stack runs interpreted code but has no names for it, and otherwise 0. */
 static function_id interpreter_without_names(struct facts *facts, stack_id id) {
     const struct app_stack *app = frames_app_stack(facts->frames, id);
     if (app->count || !roles_has(app->roles, ROLE_INTERPRETER))
@@ -63,7 +63,7 @@ static function_id interpreter_without_names(struct facts *facts, stack_id id) {
     return interpreter;
 }
 
-/* An interpreter is often stripped, which loses nothing where the function that it runs has a name. */
+/* An interpreter is often stripped. That does not count if the interpreted function has a name. */
 static bool has_unnamed_leaf(struct facts *facts, stack_id id) {
     struct stack stack = pool_stack(facts->pool, id);
     if (stack.depth == 0)
@@ -75,7 +75,7 @@ static bool has_unnamed_leaf(struct facts *facts, stack_id id) {
     return !(is_in_interpreter && roles_has(app->roles, ROLE_INTERPRETER));
 }
 
-/* The share is NaN where there are no CPU samples. */
+/* Sets `unnamed_share`, which is NaN without CPU samples, and `interpreter`. */
 static void measure_unnamed(struct facts *facts, struct capture_row *row) {
     AUTO_FREE profile_list profiles = evidence_profiles(facts->evidence, PROFILE_CPU);
     double unnamed = 0;
@@ -95,6 +95,10 @@ static void measure_unnamed(struct facts *facts, struct capture_row *row) {
     row->unnamed_share = total > 0 ? unnamed / total : NAN;
 }
 
+static double count_or_nan(size_t count) {
+    return count ? (double)count : NAN;
+}
+
 static struct rows make_capture(struct facts *facts) {
     const struct bundle_target *target = facts->target;
     size_t stacks = MAX(count_profiles(facts, PROFILE_GOROUTINE, PROFILE_SNAPSHOT),
@@ -107,8 +111,8 @@ static struct rows make_capture(struct facts *facts) {
         .span = observed_span(facts),
         .planned = target->duration ? timestamp_seconds(target->duration) : NAN,
         .snapshots = (double)MAX(stacks, heaps),
-        .stack_snapshots = stacks ? (double)stacks : NAN,
-        .heap_snapshots = heaps ? (double)heaps : NAN,
+        .stack_snapshots = count_or_nan(stacks),
+        .heap_snapshots = count_or_nan(heaps),
         .heap_deltas = (double)count_profiles(facts, PROFILE_HEAP, PROFILE_WINDOW),
         .refused = (double)target->refused_requests,
         .truncated = target->truncated,
@@ -135,4 +139,6 @@ static const struct schema_column columns[] = {
 };
 
 const struct fact_table capture_table = {
-    {"capture", "how much of the target the evidence shows", sizeof(struct capture_row), columns}, make_capture, false};
+    .schema = {"capture", "how much of the target the evidence shows", sizeof(struct capture_row), columns},
+    .make = make_capture,
+};

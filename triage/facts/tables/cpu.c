@@ -8,7 +8,12 @@
 #include "facts/tables/tables.h"
 #include "model/profile_units.h"
 
-/* Folded stacks don't say what they measure. Where they are all there is, they are taken as CPU samples. */
+static const char *default_unit(const struct profile *profile) {
+    return profile_type_unit(profile, profile->default_type);
+}
+
+/* The CPU profiles that have the same unit as the first. Folded stacks don't say what they measure, and are taken as
+ * CPU samples if there is nothing else. */
 static profile_list cpu_profiles(struct facts *facts) {
     profile_list profiles = stack_history_profiles(facts, PROFILE_CPU, PROFILE_WINDOW, NULL);
     if (profiles.count == 0) {
@@ -17,15 +22,14 @@ static profile_list cpu_profiles(struct facts *facts) {
     }
     size_t kept = 0;
     vec_each(profile, &profiles)
-        if (strcmp(profile_type_unit(*profile, (*profile)->default_type),
-                   profile_type_unit(profiles.items[0], profiles.items[0]->default_type)) == 0)
+        if (strcmp(default_unit(*profile), default_unit(profiles.items[0])) == 0)
             profiles.items[kept++] = *profile;
     profiles.count = kept;
     return profiles;
 }
 
-/* The file that has all of it: the merged profile where there is one. */
-static const char *whole_file(const struct facts *facts, const profile_list *profiles) {
+/* The file to cite: the merged profile if there is one. */
+static const char *cited_file(const struct facts *facts, const profile_list *profiles) {
     vec_each(profile, &facts->evidence->profiles)
         if ((*profile)->kind == PROFILE_CPU && (*profile)->derived)
             return (*profile)->file;
@@ -36,8 +40,10 @@ static const char *whole_file(const struct facts *facts, const profile_list *pro
 static bool has_lost_callers(struct facts *facts, stack_id id) {
     struct stack stack = pool_stack(facts->pool, id);
     const struct app_stack *app = frames_app_stack(facts->frames, id);
-    if (app->root || app->count || stack.depth == 0)
-        return stack.depth == 0;
+    if (stack.depth == 0)
+        return true;
+    if (app->root || app->count)
+        return false;
     const struct frame *outermost = pool_frame(facts->pool, stack.frames[stack.depth - 1]);
     bool stripped = outermost->flags & FRAME_UNNAMED && outermost->mapping;
     return !stripped && frames_function(facts->frames, outermost->function)->language == LANGUAGE_NATIVE;
@@ -49,9 +55,7 @@ static void weigh_stacks(struct facts *facts, struct cpu_row *row) {
     double lost = 0;
     double service = 0;
     for (size_t i = 0; i < row->history.entry_count; i++) {
-        struct weighted_stack stack = {row->history.entries[i].stack, 0};
-        for (size_t at = 0; at < row->history.profile_count; at++)
-            stack.weight += stack_history_values(&row->history, i)[at];
+        struct weighted_stack stack = {row->history.entries[i].stack, stack_history_sum(&row->history, i)};
         row->stacks.items[row->stacks.count++] = stack;
         service += stack.weight;
         if (roles_has(frames_app_stack(facts->frames, stack.stack)->roles, ROLE_GC))
@@ -61,9 +65,9 @@ static void weigh_stacks(struct facts *facts, struct cpu_row *row) {
     }
     if (row->total <= 0)
         return;
-    double own_gc = gc * capture_overhead_gc_share(facts);
-    gc -= own_gc;
-    service -= own_gc;
+    double capture_gc = gc * capture_overhead_gc_share(facts);
+    gc -= capture_gc;
+    service -= capture_gc;
     row->gc_share = gc / row->total;
     row->lost_share = lost / row->total;
     row->own_share = 1 - service / row->total;
@@ -86,7 +90,7 @@ static struct rows make_cpu(struct facts *facts) {
     row->profile_cores = row->time / row->covered;
     row->counter_cores = counter.increase / counter.seconds;
     row->cores = fmax(row->profile_cores, row->counter_cores);
-    row->file = whole_file(facts, &profiles);
+    row->file = cited_file(facts, &profiles);
     return (struct rows){row, 1, NULL};
 }
 
@@ -111,13 +115,15 @@ static const struct schema_column cpu_columns[] = {
 };
 
 const struct fact_table cpu_table = {
-    {"cpu", "the CPU profiles together", sizeof(struct cpu_row), cpu_columns}, make_cpu, true};
+    .schema = {"cpu", "the CPU profiles together", sizeof(struct cpu_row), cpu_columns},
+    .make = make_cpu,
+    .from_profiles = true,
+};
 
 struct sites cpu_sites_find(struct facts *facts, const struct cpu_row *cpu, const struct site_group_key *keys,
                             enum attribution_purpose purpose, const struct schema *schema) {
     struct sites sites = sites_find(facts, (struct site_query){&cpu->history, keys, AMOUNT_SUM, purpose, schema});
-    while (sites.count && ((struct profile_site *)sites_row(sites, sites.count - 1))->amount <= 0)
-        sites.count--;
+    sites_drop_empty(&sites);
     for (size_t i = 0; i < sites.count; i++) {
         struct cpu_site *row = sites_row(sites, i);
         row->site.share = row->site.amount / cpu->total;

@@ -1,4 +1,4 @@
-/* The CPU profiles that count, which the cpu tables share. */
+/* What the CPU tables share: the selected profiles, and their stacks with weights. */
 #pragma once
 
 #include "facts/sites.h"
@@ -9,21 +9,21 @@ struct cpu_row {
     const char *file;
 
     struct stack_history history; /* in the profiles' own unit */
-    weighted_stacks stacks;       /* in the history's order, over all windows */
-    double total;                 /* in that unit too, with the capture's own work */
+    weighted_stacks stacks;       /* in the history's order, summed over all profiles */
+    double total;                 /* in the same unit, including the capture's own work */
     double seconds_per_unit;
 };
 
-/* NULL where there is none to judge; `missing` then says why. */
+/* Returns NULL if there is no CPU profile. `missing` is then the result for a table that needs one. */
 const struct cpu_row *cpu_summary(struct facts *facts, struct rows *missing);
 
-/* What the rows of every table of CPU sites start with. */
+/* The first member of the row of every table of CPU sites. */
 struct cpu_site {
     struct profile_site site;
     double cores, time;
 };
 
-/* Sites whose shares are of all the CPU. `schema`'s rows start with a `struct cpu_site`. */
+/* Like sites_find, with shares of the total CPU time. The rows of `schema` start with a `struct cpu_site`. */
 struct sites cpu_sites_find(struct facts *facts, const struct cpu_row *cpu, const struct site_group_key *keys,
                             enum attribution_purpose purpose, const struct schema *schema);
 

@@ -1,4 +1,4 @@
-/* CPU by function, with and without what it calls. */
+/* The flat and cumulative CPU time of each function. */
 #include "facts/tables/cpu.h"
 #include "facts/tables/tables.h"
 
@@ -12,7 +12,9 @@ struct function_row {
 static int heaviest_first(const void *left, const void *right) {
     const struct function_row *a = left;
     const struct function_row *b = right;
-    return a->share != b->share ? COMPARE(b->share, a->share) : strcmp(a->function, b->function);
+    if (a->share != b->share)
+        return COMPARE(b->share, a->share);
+    return strcmp(a->function, b->function);
 }
 
 static void add_stack(struct facts *facts, const struct weighted_stack *weighted, struct function_row *by_function) {
@@ -22,7 +24,7 @@ static void add_stack(struct facts *facts, const struct weighted_stack *weighted
         if (depth == 0)
             row->flat_share += weighted->weight;
         if (row->last_seen_in == weighted)
-            continue;
+            continue; /* a recursive function counts once for each stack */
         row->last_seen_in = weighted;
         row->share += weighted->weight;
         if (attribution_prefers(facts->frames, weighted, row->typical))
@@ -69,6 +71,7 @@ static const struct schema_column columns[] = {
 };
 
 const struct fact_table cpu_functions_table = {
-    {"cpu.functions", "every function that uses CPU, most first", sizeof(struct function_row), columns},
-    make_functions,
-    true};
+    .schema = {"cpu.functions", "every function that uses CPU, most first", sizeof(struct function_row), columns},
+    .make = make_functions,
+    .from_profiles = true,
+};

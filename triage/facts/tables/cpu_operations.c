@@ -1,4 +1,4 @@
-/* CPU by the handler, job or loop that a person would name. */
+/* CPU time by operation: the handler, job or loop that attribution.h chooses for each stack. */
 #include <math.h>
 
 #include "base/interner.h"
@@ -16,7 +16,7 @@ struct operation_row {
     struct texts callers;
 };
 
-/* The named application functions above `function`, nearest first. */
+/* The application functions above `function`, nearest first, without closures. */
 static struct texts callers_of(struct facts *facts, stack_id id, function_id function) {
     const struct app_stack *stack = frames_app_stack(facts->frames, id);
     size_t at = 0;
@@ -36,7 +36,8 @@ static void describe_work(struct facts *facts, const struct cpu_row *cpu, struct
     const struct profile_site *site = &row->cpu.site;
     AUTO(interner) names = interner_new();
     AUTO_VEC(double) by_work = {0};
-    row->work_part = row->network_part = 0;
+    row->work_part = 0;
+    row->network_part = 0;
     for (size_t i = 0; i < site->member_count; i++) {
         struct weighted_stack stack = cpu->stacks.items[site->members[i]];
         if (roles_has(frames_app_stack(facts->frames, stack.stack)->roles, ROLE_NETWORK))
@@ -54,6 +55,7 @@ static void describe_work(struct facts *facts, const struct cpu_row *cpu, struct
     }
 }
 
+/* Fills the columns that compare the CPU profiles with each other. They stay missing if a profile has no duration. */
 static void describe_windows(struct facts *facts, const struct cpu_row *cpu, const double *window_totals,
                              struct operation_row *row) {
     struct numbers series = row->cpu.site.series;
@@ -77,10 +79,11 @@ static void describe_windows(struct facts *facts, const struct cpu_row *cpu, con
     row->later_cores = trend_median((struct numbers){cores + 1, series.count - 1});
     row->hot_windows = 0;
     for (size_t at = 0; at < series.count; at++)
-        row->hot_windows += cores[at] >= facts->weights->active_window_share * cores[peak];
+        if (cores[at] >= facts->weights->active_window_share * cores[peak])
+            row->hot_windows++;
 }
 
-/* `choices` has the choice for each of the CPU's stacks. */
+/* `choices` has an element for each of `cpu->stacks`. */
 static void describe(struct facts *facts, const struct cpu_row *cpu, const struct attribution_choice *choices,
                      struct operation_row *row) {
     struct profile_site *site = &row->cpu.site;
@@ -121,6 +124,7 @@ static struct rows make_operations(struct facts *facts) {
     AUTO_FREE double *window_totals = xcalloc(cpu->history.profile_count, sizeof *window_totals);
     for (size_t at = 0; at < cpu->history.profile_count; at++)
         window_totals[at] = (double)profile_total(cpu->history.profiles[at], cpu->history.profiles[at]->default_type);
+    /* Finding the sites changed attribution's current set, which the explanations need. */
     if (facts->explaining)
         attribution_begin(facts->attribution, &cpu->stacks, true);
     for (size_t i = 0; i < sites.count; i++) {
@@ -158,6 +162,7 @@ static const struct schema_column columns[] = {
 };
 
 const struct fact_table cpu_operations_table = {
-    {"cpu.operations", "CPU by handler, job or loop, most first", sizeof(struct operation_row), columns},
-    make_operations,
-    true};
+    .schema = {"cpu.operations", "CPU by handler, job or loop, most first", sizeof(struct operation_row), columns},
+    .make = make_operations,
+    .from_profiles = true,
+};

@@ -1,4 +1,4 @@
-/* CPU by the kind of work, by who asks for that work, and by where its goroutines or threads start. */
+/* CPU time by the kind of work, by the function that requests that work, and by the root of the goroutine or thread. */
 #include <math.h>
 
 #include "base/interner.h"
@@ -45,7 +45,7 @@ static const char *innermost_work(struct facts *facts, stack_id id) {
     struct stack stack = pool_stack(facts->pool, id);
     const char *work = NULL;
     for (size_t depth = 0; !work && depth < stack.depth; depth++)
-        work = frames_work(facts->frames, frames_id_at(facts->frames, stack, depth));
+        work = function_table_work(facts->frames->functions, frames_id_at(facts->frames, stack, depth));
     return work;
 }
 
@@ -129,12 +129,19 @@ static const struct schema_column root_columns[] = {
 };
 
 const struct fact_table cpu_work_table = {
-    {"cpu.work", "what the CPU time goes to, most first", sizeof(struct work_row), work_columns}, make_work, true};
+    .schema = {"cpu.work", "what the CPU time goes to, most first", sizeof(struct work_row), work_columns},
+    .make = make_work,
+    .from_profiles = true,
+};
 const struct fact_table cpu_sites_table = {
-    {"cpu.sites", "CPU in libraries, by who asks for what, most first", sizeof(struct work_site_row), site_columns},
-    make_sites,
-    true};
+    .schema = {"cpu.sites", "CPU in libraries, by who asks for what, most first", sizeof(struct work_site_row),
+               site_columns},
+    .make = make_sites,
+    .from_profiles = true,
+};
 const struct fact_table cpu_roots_table = {
-    {"cpu.roots", "CPU by where its goroutines or threads start, most first", sizeof(struct root_row), root_columns},
-    make_roots,
-    true};
+    .schema = {"cpu.roots", "CPU by where its goroutines or threads start, most first", sizeof(struct root_row),
+               root_columns},
+    .make = make_roots,
+    .from_profiles = true,
+};

@@ -1,4 +1,4 @@
-/* The gauges that keep growing. One that counts a queue or a cache may say what keeps the memory that grows with it. */
+/* The gauges that keep growing. One that counts a queue or a cache may explain a heap that grows with it. */
 #include "base/timestamp.h"
 #include "facts/sites.h"
 #include "facts/tables/tables.h"
@@ -50,4 +50,6 @@ static const struct schema_column columns[] = {
 };
 
 const struct fact_table gauges_table = {
-    {"gauges.growing", "the gauges that keep growing, by name", sizeof(struct gauge_row), columns}, make_gauges, false};
+    .schema = {"gauges.growing", "the gauges that keep growing, by name", sizeof(struct gauge_row), columns},
+    .make = make_gauges,
+};

@@ -5,7 +5,7 @@
 #include "facts/sites.h"
 #include "facts/tables/tables.h"
 
-/* What Go's runtime uses where a profile doesn't say. */
+/* Go's default MemProfileRate, for a profile that states no period. */
 enum { GO_SAMPLING_PERIOD = 512 << 10 };
 
 struct heap_row {
@@ -22,7 +22,7 @@ struct heap_site {
     double error, allocation_rate, allocation_share;
 };
 
-static bool differs(const struct profile *a, const struct profile *b) {
+static bool totals_differ(const struct profile *a, const struct profile *b) {
     if (a->types.count != b->types.count)
         return true;
     for (size_t type = 0; type < a->types.count; type++)
@@ -31,7 +31,8 @@ static bool differs(const struct profile *a, const struct profile *b) {
     return false;
 }
 
-/* A heap profile is as of the last finished collection, so one that repeats the last is no new observation. */
+/* The heap profiles to use. A heap profile describes the last finished collection, so one that equals its predecessor
+ * is dropped. `unobserved` is the share of the capture that came after the last observation. */
 static profile_list observations(struct facts *facts, double *unobserved, double *estimates) {
     profile_list profiles = stack_history_profiles(facts, PROFILE_HEAP, PROFILE_SNAPSHOT, "inuse_space");
     if (profiles.count == 0) {
@@ -45,7 +46,7 @@ static profile_list observations(struct facts *facts, double *unobserved, double
     *estimates = (double)heap_lag_correct(facts, &profiles);
     size_t kept = 1;
     for (size_t i = 1; i < profiles.count; i++)
-        if (differs(profiles.items[kept - 1], profiles.items[i]))
+        if (totals_differ(profiles.items[kept - 1], profiles.items[i]))
             profiles.items[kept++] = profiles.items[i];
     profiles.count = kept;
     *unobserved = (end - fmax(start, (double)profiles.items[kept - 1]->time)) / (end - start);
@@ -55,10 +56,12 @@ static profile_list observations(struct facts *facts, double *unobserved, double
 /* One allocation is sampled for each `period` bytes, so an estimate's variance is its size times the period. */
 static double sampling_error(const struct stack_history *history, struct trend trend) {
     int64_t period = history->profiles[0]->period;
-    return sqrt((fabs(trend.first) + fabs(trend.last)) * (double)(period > 0 ? period : GO_SAMPLING_PERIOD));
+    if (period <= 0)
+        period = GO_SAMPLING_PERIOD;
+    return sqrt((fabs(trend.first) + fabs(trend.last)) * (double)period);
 }
 
-static double seconds_of(const struct stack_history *history) {
+static double elapsed_seconds(const struct stack_history *history) {
     double seconds = history->times[history->profile_count - 1] - history->times[0];
     return seconds > 0 ? seconds : NAN;
 }
@@ -80,7 +83,8 @@ static struct rows make_heap(struct facts *facts) {
     row->observations = (double)profiles.count;
     row->error = sampling_error(&row->in_use, row->trend);
     struct numbers allocated = stack_history_totals(facts, &row->allocated);
-    row->allocation_rate = (allocated.items[allocated.count - 1] - allocated.items[0]) / seconds_of(&row->allocated);
+    row->allocation_rate =
+        (allocated.items[allocated.count - 1] - allocated.items[0]) / elapsed_seconds(&row->allocated);
     row->file = (*vec_last(&profiles))->file;
     return (struct rows){row, 1, NULL};
 }
@@ -92,7 +96,7 @@ static struct rows find_sites(struct facts *facts, const struct heap_row *heap, 
         struct heap_site *row = sites_row(sites, i);
         row->error = sampling_error(&heap->in_use, row->site.trend);
         row->allocation_rate =
-            sites_amount_in(&row->site, &heap->allocated, AMOUNT_GAIN) / seconds_of(&heap->allocated);
+            sites_amount_in(&row->site, &heap->allocated, AMOUNT_GAIN) / elapsed_seconds(&heap->allocated);
         row->allocation_share = heap->allocation_rate > 0 ? row->allocation_rate / heap->allocation_rate : NAN;
     }
     return sites_rows(sites);
@@ -101,7 +105,9 @@ static struct rows find_sites(struct facts *facts, const struct heap_row *heap, 
 static struct rows make_sites(struct facts *facts) {
     const struct rows *summary = facts_rows(facts, &heap_table.schema);
     const struct heap_row *heap = summary->items;
-    return heap ? find_sites(facts, heap, sites_keys_by_function(facts, &heap->in_use)) : *summary;
+    if (!heap)
+        return *summary;
+    return find_sites(facts, heap, sites_keys_by_function(facts, &heap->in_use));
 }
 
 static struct rows make_total(struct facts *facts) {
@@ -118,7 +124,9 @@ static struct rows make_total(struct facts *facts) {
 static int fastest_first(const void *left, const void *right) {
     const struct profile_site *a = left;
     const struct profile_site *b = right;
-    return a->trend.rate != b->trend.rate ? COMPARE(b->trend.rate, a->trend.rate) : strcmp(a->name, b->name);
+    if (a->trend.rate != b->trend.rate)
+        return COMPARE(b->trend.rate, a->trend.rate);
+    return strcmp(a->name, b->name);
 }
 
 static struct rows make_growth(struct facts *facts) {
@@ -162,11 +170,14 @@ static const struct schema_column site_columns[] = {
     {0},
 };
 
-#define HEAP_SITE_TABLE(name, about, make) \
-    { {name, about, sizeof(struct heap_site), site_columns}, make, true }
+#define HEAP_SITE_TABLE(name, about, make_rows) \
+    { .schema = {name, about, sizeof(struct heap_site), site_columns}, .make = make_rows, .from_profiles = true }
 
 const struct fact_table heap_table = {
-    {"heap", "the heap profiles together", sizeof(struct heap_row), heap_columns}, make_heap, true};
+    .schema = {"heap", "the heap profiles together", sizeof(struct heap_row), heap_columns},
+    .make = make_heap,
+    .from_profiles = true,
+};
 const struct fact_table heap_sites_table =
     HEAP_SITE_TABLE("heap.sites", "memory by the function that allocates it, largest first", make_sites);
 const struct fact_table heap_growth_table =

@@ -1,4 +1,4 @@
-/* The lists in system.json, from the first snapshot to the last. Its single numbers are metrics. */
+/* The disks, filesystems and processes in the host's system.json snapshots. Its scalar values are read as metrics. */
 #include <math.h>
 
 #include "base/interner.h"
@@ -11,9 +11,13 @@ struct record_span {
 
 static struct record_span system_span(const struct facts *facts) {
     struct record_span span = {0};
-    vec_each(record, &facts->evidence->records)
-        if (records_match(facts, record, "system"))
-            span = (struct record_span){span.first ? span.first : record, record};
+    vec_each(record, &facts->evidence->records) {
+        if (!records_match(facts, record, "system"))
+            continue;
+        if (!span.first)
+            span.first = record;
+        span.last = record;
+    }
     return span;
 }
 
@@ -33,9 +37,10 @@ static double increase(const cJSON *before, const cJSON *after, const char *key)
 
 static struct rows make_disks(struct facts *facts) {
     struct record_span span = system_span(facts);
+    if (!span.first)
+        return facts_missing(facts, "%s", records_missing_reason(facts, "system"));
     if (span.first == span.last)
-        return facts_missing(facts, "%s",
-                             span.first ? "needs two snapshots of the host" : records_missing_reason(facts, "system"));
+        return facts_missing(facts, "needs two snapshots of the host");
     double seconds = records_seconds_between(span.first, span.last);
     AUTO(interner) names = interner_new();
     AUTO_VEC(const cJSON *) earlier = {0};
@@ -45,15 +50,24 @@ static struct rows make_disks(struct facts *facts) {
     AUTO_VEC(struct disk_row) rows = {0};
     for (const cJSON *disk = first_item(span.last, "disks"); disk; disk = disk->next) {
         const char *name = json_text(disk, "name");
-        uint32_t position = name ? interner_find(names, bytes_of(name)) : INTERNER_NOT_FOUND;
-        if (position >= earlier.count || !(seconds > 0))
+        if (!name || !(seconds > 0))
+            continue;
+        uint32_t position = interner_find(names, bytes_of(name));
+        if (position >= earlier.count)
             continue;
         const cJSON *before = earlier.items[position];
         double operations = increase(before, disk, "reads") + increase(before, disk, "writes");
         double waited = increase(before, disk, "read_s") + increase(before, disk, "write_s");
-        vec_push(&rows, (struct disk_row){name, span.last->file, increase(before, disk, "busy_s") / seconds,
-                                          operations > 0 ? waited / operations : 0, operations / seconds,
-                                          increase(before, disk, "write_bytes") / seconds});
+        struct disk_row row = {
+            .name = name,
+            .file = span.last->file,
+            .busy = increase(before, disk, "busy_s") / seconds,
+            .operations = operations / seconds,
+            .write_rate = increase(before, disk, "write_bytes") / seconds,
+        };
+        if (operations > 0)
+            row.latency = waited / operations;
+        vec_push(&rows, row);
     }
     return FACTS_ROWS(facts, &rows);
 }
@@ -69,7 +83,9 @@ static const struct schema_column disk_columns[] = {
 };
 
 const struct fact_table host_disks_table = {
-    {"host.disks", "the target's machine's disks", sizeof(struct disk_row), disk_columns}, make_disks, false};
+    .schema = {"host.disks", "the target's machine's disks", sizeof(struct disk_row), disk_columns},
+    .make = make_disks,
+};
 
 struct filesystem_row {
     const char *mount, *type, *file;
@@ -86,16 +102,20 @@ static struct rows make_filesystems(struct facts *facts) {
         double used = json_number(item, "used_bytes");
         double available = json_number(item, "available_bytes");
         double inodes = json_number(item, "inodes");
-        vec_push(&rows, (struct filesystem_row){.mount = json_text(item, "mount"),
-                                                .type = json_text(item, "type"),
-                                                .file = span.last->file,
-                                                .read_only = cJSON_IsTrue(json_at(item, "read_only")),
-                                                .unresponsive = cJSON_IsTrue(json_at(item, "unresponsive")),
-                                                .size = json_number(item, "total_bytes"),
-                                                .available = available,
-                                                .used = used + available == 0 ? 0 : used / (used + available),
-                                                .inodes_used =
-                                                    inodes > 0 ? 1 - json_number(item, "free_inodes") / inodes : 0});
+        struct filesystem_row row = {
+            .mount = json_text(item, "mount"),
+            .type = json_text(item, "type"),
+            .file = span.last->file,
+            .read_only = cJSON_IsTrue(json_at(item, "read_only")),
+            .unresponsive = cJSON_IsTrue(json_at(item, "unresponsive")),
+            .size = json_number(item, "total_bytes"),
+            .available = available,
+        };
+        if (used + available != 0)
+            row.used = used / (used + available);
+        if (inodes > 0)
+            row.inodes_used = 1 - json_number(item, "free_inodes") / inodes;
+        vec_push(&rows, row);
     }
     return FACTS_ROWS(facts, &rows);
 }
@@ -114,9 +134,10 @@ static const struct schema_column filesystem_columns[] = {
 };
 
 const struct fact_table host_filesystems_table = {
-    {"host.filesystems", "the target's machine's filesystems", sizeof(struct filesystem_row), filesystem_columns},
-    make_filesystems,
-    false};
+    .schema = {"host.filesystems", "the target's machine's filesystems", sizeof(struct filesystem_row),
+               filesystem_columns},
+    .make = make_filesystems,
+};
 
 struct process_row {
     const char *name, *pid, *file;
@@ -127,10 +148,12 @@ struct process_row {
 static int busiest_first(const void *left, const void *right) {
     const struct process_row *a = left;
     const struct process_row *b = right;
-    return a->cores != b->cores ? COMPARE(b->cores, a->cores) : strcmp(a->pid, b->pid);
+    if (a->cores != b->cores)
+        return COMPARE(b->cores, a->cores);
+    return strcmp(a->pid, b->pid);
 }
 
-/* The first snapshot has each process's average over its whole life, so it counts only if it is the only one. */
+/* The first snapshot has each process's lifetime average, so it is used only if there is no other. */
 static struct rows make_processes(struct facts *facts) {
     struct record_span span = system_span(facts);
     if (!span.last)
@@ -138,7 +161,9 @@ static struct rows make_processes(struct facts *facts) {
     AUTO(interner) pids = interner_new();
     AUTO_VEC(struct process_row) rows = {0};
     double snapshots = 0;
-    for (const struct record *record = span.first + (span.first < span.last); record <= span.last; record++) {
+    if (span.first < span.last)
+        span.first++;
+    for (const struct record *record = span.first; record <= span.last; record++) {
         if (!records_match(facts, record, "system"))
             continue;
         snapshots++;
@@ -173,6 +198,7 @@ static const struct schema_column process_columns[] = {
 };
 
 const struct fact_table host_processes_table = {
-    {"host.processes", "the busiest processes on the target's machine", sizeof(struct process_row), process_columns},
-    make_processes,
-    false};
+    .schema = {"host.processes", "the busiest processes on the target's machine", sizeof(struct process_row),
+               process_columns},
+    .make = make_processes,
+};

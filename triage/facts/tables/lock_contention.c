@@ -1,5 +1,5 @@
-/* Time lost waiting for locks. Go's mutex profile records where a contended lock is released. Its block profile, and a
- * native process's blocked time, record where one was waited for. Where there is none of those, a trace stands in. */
+/* Time lost waiting for locks. Go's mutex profile records where a contended lock is released. Its block profile and a
+ * native off-CPU profile record where a lock is waited for. Without any of those, an execution trace is used. */
 #include "facts/metrics.h"
 #include "facts/stacks/wait_site.h"
 #include "facts/tables/tables.h"
@@ -11,7 +11,7 @@ static struct site_group_key by_waiter(struct facts *facts, struct stack_history
     return (struct site_group_key){.group = wait.function, .function = wait.function, .skip = !wait_is_lock(wait.wait)};
 }
 
-/* A stack that is all the runtime's is about one of its own locks. */
+/* A stack with only runtime frames is about one of the runtime's internal locks. */
 static struct site_group_key by_unlocker(struct facts *facts, struct stack_history_entry entry) {
     struct stack stack = pool_stack(facts->pool, entry.stack);
     size_t depth = frames_runtime_depth(facts->frames, stack);
@@ -40,7 +40,7 @@ static struct rows contention_rows(struct facts *facts, enum profile_kind kind, 
     return sites_rows(sites);
 }
 
-/* The caller frees the list. */
+/* The profiles over windows, or else the cumulative ones. The caller frees the list. */
 static profile_list delay_profiles(struct facts *facts, enum profile_kind kind, const char *type) {
     profile_list profiles = stack_history_profiles(facts, kind, PROFILE_WINDOW, type);
     if (profiles.count)
@@ -49,7 +49,7 @@ static profile_list delay_profiles(struct facts *facts, enum profile_kind kind, 
     return stack_history_profiles(facts, kind, PROFILE_CUMULATIVE, type);
 }
 
-/* The deepest stack that is not the capture's own. */
+/* The depth of the deepest stack, not counting the capture's own. */
 static size_t max_depth(struct facts *facts, const profile_list *profiles) {
     size_t depth = 0;
     vec_each(profile, profiles)
@@ -61,27 +61,30 @@ static size_t max_depth(struct facts *facts, const profile_list *profiles) {
 
 static struct rows make_contention(struct facts *facts) {
     AUTO_FREE profile_list blocked = delay_profiles(facts, PROFILE_OFFCPU, "off_cpu");
-    /* Without its user frames, a blocked stack has the kind of its wait and at most one of the kernel's functions. */
+    /* If unwinding failed, a blocked stack has only its wait marker and at most one kernel frame. */
     size_t depth = max_depth(facts, &blocked);
     if (depth > 0 && depth <= 2)
         return facts_missing(facts, "the blocked threads' stacks could not be read");
     if (blocked.count)
         return contention_rows(facts, PROFILE_OFFCPU, &blocked);
 
-    /* Go's profiles are empty when they are off. .NET's are only there if they were on. */
-    bool empty_counts = metrics_read_name(facts, "dotnet_processors").values.count;
-    bool any = false;
+    /* Go writes empty profiles when they are turned off. .NET's exist only if they were on, so an empty one means no
+     * contention. */
+    bool is_dotnet = metrics_read_name(facts, "dotnet_processors").values.count;
+    bool has_empty_profiles = false;
     for (enum profile_kind kind = PROFILE_MUTEX; kind <= PROFILE_BLOCK; kind++) {
         AUTO_FREE profile_list profiles = delay_profiles(facts, kind, "delay");
-        if (profiles.count && (empty_counts || max_depth(facts, &profiles) > 0))
+        if (profiles.count && (is_dotnet || max_depth(facts, &profiles) > 0))
             return contention_rows(facts, kind, &profiles);
-        any |= profiles.count > 0;
+        if (profiles.count)
+            has_empty_profiles = true;
     }
     AUTO(profile) traced = trace_locks(facts);
     if (traced)
         return contention_rows(facts, PROFILE_WAKEUP, &(profile_list){(const struct profile *[]){traced}, 1, 1});
-    return any ? facts_missing(facts, "the mutex and block profiles are empty, as when they are off")
-               : facts_absent(facts, "mutex", "mutex or block profile");
+    if (has_empty_profiles)
+        return facts_missing(facts, "the mutex and block profiles are empty, as when they are off");
+    return facts_absent(facts, "mutex", "mutex or block profile");
 }
 
 static const struct schema_column columns[] = {

@@ -1,4 +1,4 @@
-/* Log lines, by template. */
+/* Log lines, grouped by template. */
 #include <math.h>
 
 #include "base/timestamp.h"
@@ -13,15 +13,17 @@ static struct rows make_templates(struct facts *facts) {
     const struct log *log = &facts->evidence->log;
     if (log_line_count(log) == 0)
         return facts_absent(facts, "logs", "log lines");
-    double seconds = log->first ? fmax(1, timestamp_seconds(log->last) - timestamp_seconds(log->first)) : NAN;
+    double seconds = NAN;
+    if (log->first)
+        seconds = fmax(1, timestamp_seconds(log->last) - timestamp_seconds(log->first));
     AUTO_VEC(struct template_row) rows = {0};
     vec_each(template, &log->templates) {
-        struct timestamp_text first = timestamp_format(template->first, TIMESTAMP_CLOCK);
+
         vec_push(&rows, (struct template_row){
                             .text = template->text,
                             .example = template->example,
                             .level = log_level_name(template->level),
-                            .first_time = template->first ? arena_copy(facts->arena, bytes_of(first.text)) : NULL,
+                            .first_time = facts_clock_time(facts, template->first),
                             .file = template->file,
                             .count = (double)template->count,
                             .rate = (double)template->count / seconds,
@@ -43,8 +45,8 @@ static const struct schema_column columns[] = {
     {0},
 };
 
-const struct fact_table logs_templates_table = {{"logs.templates",
-                                                 "log lines that differ only in their values, commonest first",
-                                                 sizeof(struct template_row), columns},
-                                                make_templates,
-                                                false};
+const struct fact_table logs_templates_table = {
+    .schema = {"logs.templates", "log lines that differ only in their values, commonest first",
+               sizeof(struct template_row), columns},
+    .make = make_templates,
+};

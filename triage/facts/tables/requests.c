@@ -1,4 +1,4 @@
-/* The requests that the service spends its time on, from the best source that the bundle has. */
+/* The requests that the service spends its time on, from the best source in the bundle: logs, metrics or records. */
 #include "facts/tables/requests.h"
 
 #include <math.h>
@@ -18,11 +18,11 @@ struct request_client {
     double count;
 };
 
-/* What is added up for one request, on the way to its row. */
+/* The running sums for one request's row. */
 struct request_sums {
     struct request_row row;
     double seconds;
-    double status_rate, error_rate;     /* of those whose status is known, and of those that failed */
+    double status_rate, error_rate;     /* of requests with a known status, and of failed ones */
     VEC(struct request_client) clients; /* a host may repeat */
     VEC(struct histogram_bucket) buckets;
 };
@@ -33,43 +33,43 @@ struct request_totals {
     VEC(struct request_sums) rows;
 };
 
-/* NULL for a request that the capture itself made. */
-static struct request_sums *sums_for(struct request_totals *tally, const char *method, const char *url,
+/* Finds or adds the sums for a request. Returns NULL for one that the capture itself made. */
+static struct request_sums *sums_for(struct request_totals *totals, const char *method, const char *url,
                                      const char *file) {
-    struct regex *own = tally->facts->metric_aliases->capture_urls;
-    if (!url || (own && regex_matches(own, bytes_of(url))))
+    struct regex *capture_urls = totals->facts->config->request_sources.capture_urls;
+    if (!url || (capture_urls && regex_matches(capture_urls, bytes_of(url))))
         return NULL;
-    AUTO_FREE char *request = xasprintf("%s%s%s", method ? method : "", method && *method ? " " : "", url);
-    struct request_sums *sums = vec_at(&tally->rows, interner_add(tally->requests, bytes_of(request)));
+    AUTO_FREE char *request = method && *method ? xasprintf("%s %s", method, url) : xstrdup(url);
+    struct request_sums *sums = vec_at(&totals->rows, interner_add(totals->requests, bytes_of(request)));
     if (!sums->row.request)
-        sums->row = (struct request_row){.request = arena_copy(tally->facts->arena, bytes_of(request)), .file = file};
+        sums->row = (struct request_row){.request = arena_copy(totals->facts->arena, bytes_of(request)), .file = file};
     return sums;
 }
 
-static void clear(struct request_totals *tally) {
-    vec_each(sums, &tally->rows) {
+static void clear(struct request_totals *totals) {
+    vec_each(sums, &totals->rows) {
         vec_free(&sums->clients);
         vec_free(&sums->buckets);
     }
-    tally->rows.count = 0;
+    totals->rows.count = 0;
 }
 
 static void add_latencies(struct request_sums *sums, const struct latency_histogram *histogram) {
     if (sums->buckets.count == 0)
         for (size_t i = 0; i < LATENCY_BUCKETS; i++)
             vec_push(&sums->buckets, (struct histogram_bucket){.bound = latency_histogram_bound(i)});
-    double up_to_here = 0;
+    double cumulative = 0;
     for (size_t i = 0; i < LATENCY_BUCKETS; i++) {
-        up_to_here += histogram->counts[i];
-        sums->buckets.items[i].count += up_to_here;
+        cumulative += histogram->counts[i];
+        sums->buckets.items[i].count += cumulative;
     }
 }
 
-static void from_log(struct request_totals *tally) {
-    const struct log *log = &tally->facts->evidence->log;
+static void from_log(struct request_totals *totals) {
+    const struct log *log = &totals->facts->evidence->log;
     double covered = fmax(1, timestamp_seconds(log->last) - timestamp_seconds(log->first));
     vec_each(request, &log->requests) {
-        struct request_sums *sums = sums_for(tally, request->method, request->pattern, request->file);
+        struct request_sums *sums = sums_for(totals, request->method, request->pattern, request->file);
         if (!sums)
             continue;
         sums->row.count += (double)request->count;
@@ -83,72 +83,90 @@ static void from_log(struct request_totals *tally) {
     }
 }
 
-static void add_in_flight(struct request_totals *tally, const struct request_record *shape,
+static const char *optional_text(const cJSON *item, const char *path) {
+    return path ? json_text(item, path) : NULL;
+}
+
+static void add_in_flight(struct request_totals *totals, const struct request_record *source,
                           const struct record *record) {
-    const cJSON *list = json_at(record->document, shape->list);
-    for (const cJSON *item = list ? list->child : NULL; item; item = item->next) {
-        const char *url = json_text(item, shape->url);
-        const char *client = shape->client ? json_text(item, shape->client) : NULL;
+    const cJSON *item = NULL;
+    const cJSON *list = json_at(record->document, source->list);
+    cJSON_ArrayForEach(item, list) {
+        const char *url = json_text(item, source->url);
+        if (!url)
+            continue;
         AUTO_BUFFER pattern = {0};
-        log_pattern_add_url(&pattern, bytes_of(url ? url : ""));
-        const char *method = shape->method ? json_text(item, shape->method) : NULL;
-        struct request_sums *sums = url ? sums_for(tally, method, buffer_text(&pattern), record->file) : NULL;
+        log_pattern_add_url(&pattern, bytes_of(url));
+        struct request_sums *sums =
+            sums_for(totals, optional_text(item, source->method), buffer_text(&pattern), record->file);
         if (!sums)
             continue;
         sums->row.in_flight++;
-        if (client)
-            vec_push(&sums->clients,
-                     (struct request_client){arena_copy(tally->facts->arena, log_pattern_host(bytes_of(client))), 1});
+        const char *client = optional_text(item, source->client);
+        if (client) {
+            const char *host = arena_copy(totals->facts->arena, log_pattern_host(bytes_of(client)));
+            vec_push(&sums->clients, (struct request_client){host, 1});
+        }
     }
 }
 
-static void from_records(struct request_totals *tally) {
+static const struct request_record *source_of(const struct facts *facts, const struct record *record) {
+    for (const struct request_record *source = facts->config->request_sources.records; source; source = source->next)
+        if (records_match(facts, record, source->record) && json_at(record->document, source->list))
+            return source;
+    return NULL;
+}
+
+static void from_records(struct request_totals *totals) {
     double polls = 0;
-    vec_each(record, &tally->facts->evidence->records) {
-        const struct request_record *shape = tally->facts->metric_aliases->request_records;
-        while (shape && !(records_match(tally->facts, record, shape->record) && json_at(record->document, shape->list)))
-            shape = shape->next;
-        if (shape)
-            add_in_flight(tally, shape, record);
-        polls += shape != NULL;
+    vec_each(record, &totals->facts->evidence->records) {
+        const struct request_record *source = source_of(totals->facts, record);
+        if (!source)
+            continue;
+        add_in_flight(totals, source, record);
+        polls++;
     }
-    vec_each(sums, &tally->rows)
+    vec_each(sums, &totals->rows)
         sums->row.in_flight /= polls;
 }
 
-static void add_request_name(struct buffer *name, const struct request_totals *tally,
-                             const struct request_metric *shape, const struct series *series) {
-    for (size_t i = 0; i < yaml_count(shape->labels); i++) {
-        const char *part = pool_label_text(tally->facts->pool, series->labels, yaml_item(shape->labels, i)->text);
-        if (part && *part)
-            buffer_printf(name, "%s%s", name->length ? " " : "", part);
+static void add_request_name(struct buffer *name, const struct request_totals *totals,
+                             const struct request_metric *source, const struct series *series) {
+    for (size_t i = 0; i < yaml_count(source->labels); i++) {
+        const char *part = pool_label_text(totals->facts->pool, series->labels, yaml_item(source->labels, i)->text);
+        if (!part || !*part)
+            continue;
+        if (name->length)
+            buffer_add_byte(name, ' ');
+        buffer_add_text(name, part);
     }
 }
 
-static void add_status(const struct request_totals *tally, struct request_sums *sums, const struct series *series,
+static void add_status(const struct request_totals *totals, struct request_sums *sums, const struct series *series,
                        double rate) {
-    const struct metric_aliases *glossary = tally->facts->metric_aliases;
-    for (size_t i = 0; glossary->failed_status && i < yaml_count(glossary->status_labels); i++) {
-        const char *key = yaml_item(glossary->status_labels, i)->text;
-        const char *status = key ? pool_label_text(tally->facts->pool, series->labels, key) : NULL;
+    const struct request_sources *sources = &totals->facts->config->request_sources;
+    for (size_t i = 0; sources->failed_status && i < yaml_count(sources->status_labels); i++) {
+        const char *key = yaml_item(sources->status_labels, i)->text;
+        const char *status = pool_label_text(totals->facts->pool, series->labels, key);
         if (!status)
             continue;
         sums->status_rate += rate;
-        if (regex_matches(glossary->failed_status, bytes_of(status)))
+        if (regex_matches(sources->failed_status, bytes_of(status)))
             sums->error_rate += rate;
         return;
     }
 }
 
-static void add_series(struct request_totals *tally, const struct request_metric *shape, bool is_time) {
-    AUTO_FREE series_list matched = metrics_match(tally->facts, is_time ? shape->seconds : shape->count, NULL);
+static void add_series(struct request_totals *totals, const struct request_metric *source, bool is_time) {
+    AUTO_FREE series_list matched = metrics_match(totals->facts, is_time ? source->seconds : source->count, NULL);
     vec_each(series, &matched) {
         AUTO_BUFFER name = {0};
-        add_request_name(&name, tally, shape, *series);
+        add_request_name(&name, totals, source, *series);
         double increase = 0;
         double covered = 0;
-        bool moved = series_increase(*series, &increase, &covered) && increase > 0 && isfinite(increase);
-        struct request_sums *sums = moved ? sums_for(tally, NULL, name.data, (*series)->file) : NULL;
+        if (!series_increase(*series, &increase, &covered) || !(increase > 0) || !isfinite(increase))
+            continue;
+        struct request_sums *sums = sums_for(totals, NULL, name.data, (*series)->file);
         if (!sums)
             continue;
         if (is_time) {
@@ -156,69 +174,74 @@ static void add_series(struct request_totals *tally, const struct request_metric
         } else {
             sums->row.count += increase;
             sums->row.rate += increase / covered;
-            add_status(tally, sums, *series, increase / covered);
+            add_status(totals, sums, *series, increase / covered);
         }
     }
 }
 
-/* The histogram NAME_bucket that goes with NAME_sum. Only the first that a request has counts, since two histograms
- * need not have the same bounds. */
-static void add_buckets(struct request_totals *tally, const struct request_metric *shape) {
-    struct bytes sum_name = bytes_of(shape->seconds);
-    if (!tally->rows.count || !bytes_ends_with(sum_name, "_sum"))
+/* Adds the histogram NAME_bucket that belongs to NAME_sum. Only a request's first histogram is used, because two need
+ * not have the same bounds. */
+static void add_buckets(struct request_totals *totals, const struct request_metric *source) {
+    struct bytes sum_name = bytes_of(source->seconds);
+    if (!totals->rows.count || !bytes_ends_with(sum_name, "_sum"))
         return;
-    AUTO_FREE char *bucket_name = xasprintf("%.*s_bucket", (int)(sum_name.length - strlen("_sum")), shape->seconds);
-    AUTO_FREE series_list matched = metrics_match(tally->facts, bucket_name, NULL);
-    AUTO_FREE string_id *histogram_of = xcalloc(tally->rows.count, sizeof *histogram_of);
+    AUTO_FREE char *bucket_name = xasprintf("%.*s_bucket", (int)(sum_name.length - strlen("_sum")), source->seconds);
+    AUTO_FREE series_list matched = metrics_match(totals->facts, bucket_name, NULL);
+    AUTO_FREE string_id *histogram_of = xcalloc(totals->rows.count, sizeof *histogram_of);
     vec_each(series, &matched) {
         AUTO_BUFFER name = {0};
-        add_request_name(&name, tally, shape, *series);
-        uint32_t id = interner_find(tally->requests, bytes_of(buffer_text(&name)));
-        const char *bound = pool_label_text(tally->facts->pool, (*series)->labels, "le");
+        add_request_name(&name, totals, source, *series);
+        uint32_t id = interner_find(totals->requests, bytes_of(buffer_text(&name)));
+        const char *bound = pool_label_text(totals->facts->pool, (*series)->labels, "le");
         struct histogram_bucket bucket = {0};
         double covered = 0;
-        if (id == INTERNER_NOT_FOUND || !bound || !bytes_to_double(bytes_of(bound), &bucket.bound) ||
-            isnan(bucket.bound) || !series_increase(*series, &bucket.count, &covered))
+        if (id == INTERNER_NOT_FOUND || !bound)
+            continue;
+        if (!bytes_to_double(bytes_of(bound), &bucket.bound) || isnan(bucket.bound))
+            continue;
+        if (!series_increase(*series, &bucket.count, &covered))
             continue;
         if (!histogram_of[id])
             histogram_of[id] = (*series)->name;
         if (histogram_of[id] == (*series)->name)
-            vec_push(&tally->rows.items[id].buckets, bucket);
+            vec_push(&totals->rows.items[id].buckets, bucket);
     }
 }
 
-static void from_metrics(struct request_totals *tally) {
-    for (const struct request_metric *shape = tally->facts->metric_aliases->request_metrics;
-         shape && !tally->rows.count; shape = shape->next) {
-        add_series(tally, shape, true);
-        add_series(tally, shape, false);
-        add_buckets(tally, shape);
+static void from_metrics(struct request_totals *totals) {
+    for (const struct request_metric *source = totals->facts->config->request_sources.metrics;
+         source && !totals->rows.count; source = source->next) {
+        add_series(totals, source, true);
+        add_series(totals, source, false);
+        add_buckets(totals, source);
     }
 }
 
-static int max_requests_first(const void *left, const void *right) {
+static int busiest_first(const void *left, const void *right) {
     const struct request_client *a = left;
     const struct request_client *b = right;
-    return a->count != b->count ? COMPARE(b->count, a->count) : strcmp(a->host, b->host);
+    if (a->count != b->count)
+        return COMPARE(b->count, a->count);
+    return strcmp(a->host, b->host);
 }
 
 static struct texts top_clients(struct arena *arena, const struct request_sums *sums) {
     AUTO(interner) hosts = interner_new();
-    AUTO_VEC(struct request_client) totals = {0};
+    AUTO_VEC(struct request_client) by_host = {0};
     vec_each(client, &sums->clients) {
-        struct request_client *total = vec_at(&totals, interner_add(hosts, bytes_of(client->host)));
+        struct request_client *total = vec_at(&by_host, interner_add(hosts, bytes_of(client->host)));
         total->host = client->host;
         total->count += client->count;
     }
-    vec_sort(&totals, max_requests_first);
-    size_t count = MIN(totals.count, MAX_CLIENTS);
+    vec_sort(&by_host, busiest_first);
+    size_t count = MIN(by_host.count, MAX_CLIENTS);
     const char **top = arena_array(arena, const char *, count);
     for (size_t i = 0; i < count; i++)
-        top[i] = totals.items[i].host;
+        top[i] = by_host.items[i].host;
     return (struct texts){top, count};
 }
 
-/* trend_quantile adds buckets together in place, so it gets a copy. */
+/* trend_quantile merges buckets in place, so it gets a copy. */
 static double quantile_of(const struct request_sums *sums, double quantile) {
     AUTO_VEC(struct histogram_bucket) buckets = {0};
     vec_each(bucket, &sums->buckets)
@@ -252,53 +275,79 @@ static const char *format_summary(struct arena *arena, const struct request_row 
 static int largest_first(const void *left, const void *right) {
     const struct request_row *a = left;
     const struct request_row *b = right;
-    return a->share != b->share ? COMPARE(b->share, a->share) : strcmp(a->request, b->request);
+    if (a->share != b->share)
+        return COMPARE(b->share, a->share);
+    return strcmp(a->request, b->request);
 }
 
 /* A log that names clients says most. Metrics count every request, where another log may have only some. */
-static void from_best_source(struct request_totals *tally) {
-    static void (*const sources[])(struct request_totals *) = {from_log, from_metrics, from_log, from_records};
-    for (size_t i = 0; i < COUNT_OF(sources) && tally->rows.count == 0; i++) {
-        AUTO(interner) requests = interner_new();
-        tally->requests = requests;
-        sources[i](tally);
-        tally->requests = NULL;
-        bool names_clients = false;
-        vec_each(sums, &tally->rows)
-            names_clients |= sums->clients.count > 0;
-        if (i == 0 && !names_clients)
-            clear(tally);
+static bool has_clients(const struct request_totals *totals) {
+    vec_each(sums, &totals->rows)
+        if (sums->clients.count)
+            return true;
+    return false;
+}
+
+/* Replaces the rows with those from one source. */
+static void read_source(struct request_totals *totals, void (*read)(struct request_totals *totals)) {
+    clear(totals);
+    AUTO(interner) requests = interner_new();
+    totals->requests = requests;
+    read(totals);
+    totals->requests = NULL;
+}
+
+/* A log that names clients says most. Otherwise metrics are better, as they count every request. */
+static void from_best_source(struct request_totals *totals) {
+    read_source(totals, from_log);
+    if (!has_clients(totals))
+        read_source(totals, from_metrics);
+    if (totals->rows.count == 0)
+        read_source(totals, from_log);
+    if (totals->rows.count == 0)
+        read_source(totals, from_records);
+}
+
+static struct request_row finish_row(struct arena *arena, const struct request_sums *sums, double total_in_flight,
+                                     double total_rate) {
+    struct request_row row = sums->row;
+    row.clients = top_clients(arena, sums);
+    if (row.clients.count)
+        row.client = row.clients.items[0];
+    row.p50 = quantile_of(sums, 0.5);
+    row.p99 = quantile_of(sums, 0.99);
+    row.error_share = sums->status_rate > 0 ? sums->error_rate / sums->status_rate : NAN;
+    if (total_in_flight > 0) {
+        row.share = row.in_flight / total_in_flight;
+    } else {
+        row.share = row.rate / total_rate;
+        row.in_flight = NAN;
     }
+    if (!(row.rate > 0))
+        row.rate = NAN;
+    row.latency = row.in_flight / row.rate; /* Little's law */
+    row.summary = format_summary(arena, &row);
+    return row;
 }
 
 static struct rows make_requests(struct facts *facts) {
-    struct request_totals tally = {.facts = facts};
-    from_best_source(&tally);
-    double all_time = 0;
-    double all_rates = 0;
-    vec_each(sums, &tally.rows) {
-        all_time += sums->row.in_flight;
-        all_rates += sums->row.rate;
+    struct request_totals totals = {.facts = facts};
+    from_best_source(&totals);
+    double total_in_flight = 0;
+    double total_rate = 0;
+    vec_each(sums, &totals.rows) {
+        total_in_flight += sums->row.in_flight;
+        total_rate += sums->row.rate;
     }
     AUTO_VEC(struct request_row) rows = {0};
-    vec_each(sums, &tally.rows) {
-        struct request_row *row = &sums->row;
-        row->clients = top_clients(facts->arena, sums);
-        row->client = row->clients.count ? row->clients.items[0] : NULL;
-        row->p50 = quantile_of(sums, 0.5);
-        row->p99 = quantile_of(sums, 0.99);
-        row->error_share = sums->status_rate > 0 ? sums->error_rate / sums->status_rate : NAN;
-        row->share = all_time > 0 ? row->in_flight / all_time : row->rate / all_rates;
-        row->rate = row->rate > 0 ? row->rate : NAN;
-        row->in_flight = all_time > 0 ? row->in_flight : NAN;
-        row->latency = row->in_flight / row->rate;
-        row->summary = format_summary(facts->arena, row);
-        vec_push(&rows, *row);
-    }
-    clear(&tally);
-    vec_free(&tally.rows);
+    vec_each(sums, &totals.rows)
+        vec_push(&rows, finish_row(facts->arena, sums, total_in_flight, total_rate));
+    clear(&totals);
+    vec_free(&totals.rows);
+    if (rows.count == 0)
+        return facts_missing(facts, "nothing in the bundle names requests");
     vec_sort(&rows, largest_first);
-    return rows.count ? FACTS_ROWS(facts, &rows) : facts_missing(facts, "nothing in the bundle names requests");
+    return FACTS_ROWS(facts, &rows);
 }
 
 static const struct schema_column columns[] = {
@@ -317,8 +366,8 @@ static const struct schema_column columns[] = {
     {0},
 };
 
-const struct fact_table requests_table = {{"requests",
-                                           "what clients ask for, from logs, metrics or lists of requests in flight",
-                                           sizeof(struct request_row), columns},
-                                          make_requests,
-                                          false};
+const struct fact_table requests_table = {
+    .schema = {"requests", "what clients ask for, from logs, metrics or lists of requests in flight",
+               sizeof(struct request_row), columns},
+    .make = make_requests,
+};

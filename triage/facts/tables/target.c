@@ -1,7 +1,5 @@
-/* Who the target is, and whether it stayed the same process. */
-#include <math.h>
+/* What the target is, which runtime it uses, and whether it restarted. */
 
-#include "base/timestamp.h"
 #include "facts/metrics.h"
 #include "facts/tables/tables.h"
 
@@ -10,115 +8,103 @@ struct target_row {
     bool local, restarted, native, dotnet, java, node;
 };
 
-static int64_t time_of_change(struct metric_reading reading, bool falls_only, double tolerance) {
-    for (size_t i = reading.values.count; i-- > 1;) {
-        double step = reading.values.items[i] - reading.values.items[i - 1];
-        if ((falls_only ? -step : fabs(step)) > tolerance && fabs(reading.times[i]) < timestamp_seconds(INT64_MAX / 2))
-            return (int64_t)((reading.times[i - 1] + reading.times[i]) / 2 * SECOND);
-    }
-    return 0;
-}
-
-/* What a process has allocated in all can only rise. */
-static int64_t time_of_fall_in_allocations(const struct facts *facts) {
-    AUTO_FREE profile_list heaps = evidence_profiles(facts->evidence, PROFILE_HEAP);
-    int64_t later_total = INT64_MAX;
-    int64_t later_time = 0;
-    size_t type = 0;
-    for (size_t i = heaps.count; i-- > 0;) {
-        if (heaps.items[i]->span != PROFILE_SNAPSHOT || !profile_find_type(heaps.items[i], "alloc_space", &type))
-            continue;
-        int64_t total = profile_total(heaps.items[i], type);
-        if (total > later_total)
-            return heaps.items[i]->time / 2 + later_time / 2;
-        later_total = total;
-        later_time = heaps.items[i]->time;
-    }
-    return 0;
-}
-
-int64_t restart_find_time(struct facts *facts) {
-    enum { CLOCK_JITTER_SECONDS = 1 }; /* a start time is worked out from the time of boot, which wobbles */
-    int64_t time = time_of_change(metrics_read_name(facts, "process_start"), false, CLOCK_JITTER_SECONDS);
-    time = time ? time : time_of_change(metrics_read_name(facts, "cpu_seconds"), true, 0);
-    return time ? time : time_of_fall_in_allocations(facts);
-}
-
-/* What the profiles show of the language. */
-struct runtime_signs {
-    bool has_threads;
-    bool dotnet, java;     /* a stack starts in that runtime's threads */
-    bool node;             /* or in JavaScript */
-    ptrdiff_t native_lead; /* how many more stacks start in native code than in other code */
+/* What the outer ends of the stacks show. */
+struct stack_roots {
+    bool dotnet, java, node; /* some stack starts in that runtime */
+    size_t native, other;    /* how many start in native or interpreted code, and how many in other code */
 };
 
-static void count_stack(struct facts *facts, stack_id id, struct runtime_signs *languages) {
+static bool is_java_library(const struct function_info *function) {
+    return function->language == LANGUAGE_JAVA && !function->is_app;
+}
+
+static void add_root(struct facts *facts, stack_id id, struct stack_roots *roots) {
     struct stack stack = pool_stack(facts->pool, id);
     if (stack.depth == 0)
         return;
-    const struct app_stack *app = frames_app_stack(facts->frames, id);
-    const struct function_info *root = frames_function(facts->frames, app->root);
-    bool is_script = root->language == LANGUAGE_PYTHON || root->language == LANGUAGE_NODE;
-    if (app->root)
-        languages->native_lead += root->language == LANGUAGE_NATIVE || is_script ? 1 : -1;
-    else if (frames_function_at(facts->frames, stack, stack.depth - 1)->is_system)
-        languages->native_lead++;
-    languages->dotnet |=
-        root->language == LANGUAGE_DOTNET && bytes_starts_with(bytes_of(root->name), "System.Threading.");
-    languages->node |= root->language == LANGUAGE_NODE;
+    function_id root_id = frames_app_stack(facts->frames, id)->root;
+    const struct function_info *root = frames_function(facts->frames, root_id);
     const struct function_info *outermost = frames_function_at(facts->frames, stack, stack.depth - 1);
-    languages->java |= root->language == LANGUAGE_JAVA && !root->is_app;
-    languages->java |= outermost->language == LANGUAGE_JAVA && !outermost->is_app;
+    if (!root_id) {
+        if (outermost->is_system)
+            roots->native++;
+    } else if (root->language == LANGUAGE_NATIVE || root->language == LANGUAGE_PYTHON ||
+               root->language == LANGUAGE_NODE) {
+        roots->native++;
+    } else {
+        roots->other++;
+    }
+    if (root->language == LANGUAGE_DOTNET && bytes_starts_with(bytes_of(root->name), "System.Threading."))
+        roots->dotnet = true;
+    if (root->language == LANGUAGE_NODE)
+        roots->node = true;
+    if (is_java_library(root) || is_java_library(outermost))
+        roots->java = true;
 }
 
-/* For a JVM that was not attached to, whose threads were read from outside. */
-static bool has_jvm_threads(const struct pool *pool, const struct profile *profile) {
-    for (size_t i = 0; profile->kind == PROFILE_THREAD && i < profile->samples.count; i++) {
-        struct stack stack = pool_stack(pool, profile->samples.items[i].stack);
+static bool has_profile(const struct facts *facts, enum profile_kind kind) {
+    vec_each(profile, &facts->evidence->profiles)
+        if ((*profile)->kind == kind)
+            return true;
+    return false;
+}
+
+static bool has_libjvm_frame(const struct profile *profile) {
+    const struct pool *pool = profile->pool;
+    AUTO_VEC(bool) checked = {0}; /* by mapping */
+    vec_each(sample, &profile->samples) {
+        struct stack stack = pool_stack(pool, sample->stack);
         for (size_t depth = 0; depth < stack.depth; depth++) {
-            const struct mapping *mapping = pool_mapping(pool, pool_frame(pool, stack.frames[depth])->mapping);
-            if (bytes_ends_with(bytes_of(pool_string(pool, mapping->file)), "/libjvm.so"))
+            mapping_id mapping = pool_frame(pool, stack.frames[depth])->mapping;
+            bool *is_checked = vec_at(&checked, mapping);
+            if (*is_checked)
+                continue;
+            *is_checked = true;
+            if (bytes_ends_with(bytes_of(pool_string(pool, pool_mapping(pool, mapping)->file)), "/libjvm.so"))
                 return true;
         }
     }
     return false;
 }
 
-static struct runtime_signs languages_of(struct facts *facts) {
-    struct runtime_signs languages = {0};
-    vec_each(profile, &facts->evidence->profiles) {
-        enum profile_kind kind = (*profile)->kind;
-        if (kind == PROFILE_GOROUTINE)
-            return (struct runtime_signs){0};
-        languages.has_threads |= kind == PROFILE_THREAD || kind == PROFILE_OFFCPU || kind == PROFILE_IO;
-        languages.java |= has_jvm_threads(facts->pool, *profile);
-    }
+/* Each way to capture a JVM leaves one sign. The collector names the service if it could attach. A thread dump or a
+ * perf map has Java frames. Threads that were unwound from outside have only the JVM's native frames. */
+static bool is_jvm(const struct facts *facts, const struct stack_roots *roots) {
+    if (strcmp(facts->target->service, "java") == 0 || roots->java)
+        return true;
+    vec_each(profile, &facts->evidence->profiles)
+        if ((*profile)->kind == PROFILE_THREAD && has_libjvm_frame(*profile))
+            return true;
+    return false;
+}
+
+static void detect_runtime(struct facts *facts, struct target_row *row) {
+    if (has_profile(facts, PROFILE_GOROUTINE))
+        return;
+    struct stack_roots roots = {0};
     vec_each(profile, &facts->evidence->profiles)
         vec_each(sample, &(*profile)->samples)
-            count_stack(facts, sample->stack, &languages);
-    languages.java |= strcmp(facts->target->service, "java") == 0;
-    languages.dotnet |= metrics_read_name(facts, "dotnet_processors").values.count > 0;
-    return languages;
+            add_root(facts, sample->stack, &roots);
+    row->java = is_jvm(facts, &roots);
+    row->dotnet = roots.dotnet || metrics_read_name(facts, "dotnet_processors").values.count > 0;
+    row->node = roots.node;
+    bool has_threads =
+        has_profile(facts, PROFILE_THREAD) || has_profile(facts, PROFILE_OFFCPU) || has_profile(facts, PROFILE_IO);
+    row->native = row->java || row->dotnet || has_threads || roots.native > roots.other;
 }
 
 static struct rows make_target(struct facts *facts) {
     const struct bundle_target *target = facts->target;
-    int64_t restart = facts->restart_time;
-    struct runtime_signs languages = languages_of(facts);
     struct target_row *row = arena_one(facts->arena, struct target_row);
     *row = (struct target_row){
         .name = target->name,
         .service = target->service,
         .version = *target->version ? target->version : NULL,
-        .restart_time =
-            restart ? arena_copy(facts->arena, bytes_of(timestamp_format(restart, TIMESTAMP_CLOCK).text)) : NULL,
+        .restart_time = facts_clock_time(facts, facts->restart_time),
         .local = target->local,
-        .restarted = restart != 0,
-        .dotnet = languages.dotnet,
-        .java = languages.java,
-        .node = languages.node,
+        .restarted = facts->restart_time != 0,
     };
-    row->native = row->dotnet || row->java || languages.has_threads || languages.native_lead > 0;
+    detect_runtime(facts, row);
     return (struct rows){row, 1, NULL};
 }
 
@@ -137,4 +123,6 @@ static const struct schema_column columns[] = {
 };
 
 const struct fact_table target_table = {
-    {"target", "the service that was captured", sizeof(struct target_row), columns}, make_target, false};
+    .schema = {"target", "the service that was captured", sizeof(struct target_row), columns},
+    .make = make_target,
+};

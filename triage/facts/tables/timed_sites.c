@@ -16,7 +16,7 @@ struct site_group_key timed_sites_by_wait(struct facts *facts, struct stack_hist
     return (struct site_group_key){.group = wait.function, .detail = wait.wait->name, .function = wait.function};
 }
 
-/* One profile that counts from the start covers the process's life, if that is known. */
+/* A single cumulative profile covers the process's lifetime, if its start time is known. */
 static double seconds_covered(struct facts *facts, const struct stack_history *history) {
     if (history->profiles[0]->span == PROFILE_WINDOW)
         return stack_history_duration(history);
@@ -37,8 +37,7 @@ struct sites timed_sites_find(struct facts *facts, struct timed_query query) {
     bool cumulative = history.profiles[0]->span != PROFILE_WINDOW && history.profile_count > 1;
     enum site_amount amount = cumulative ? AMOUNT_GAIN : AMOUNT_SUM;
     struct sites sites = sites_find(facts, (struct site_query){&history, keys, amount, query.purpose, query.schema});
-    while (sites.count && ((struct profile_site *)sites_row(sites, sites.count - 1))->amount <= 0)
-        sites.count--;
+    sites_drop_empty(&sites);
     if (query.label)
         sites_add_labels(facts, sites, &history, query.label);
 
@@ -53,12 +52,17 @@ struct sites timed_sites_find(struct facts *facts, struct timed_query query) {
         struct timed_site *row = sites_row(sites, i);
         row->covered = covered;
         row->rate = row->site.amount / covered;
-        row->time = times.profile_count ? sites_amount_in(&row->site, &times, amount) / SECOND : NAN;
-        row->count = counts.profile_count ? sites_amount_in(&row->site, &counts, amount) : NAN;
+        row->time = NAN;
+        if (query.time_type)
+            row->time = sites_amount_in(&row->site, &times, amount) / SECOND;
+        row->count = NAN;
+        if (query.count_type)
+            row->count = sites_amount_in(&row->site, &counts, amount);
         row->average = row->time / covered;
         row->count_rate = row->count / covered;
         row->mean = row->count > 0 ? row->time / row->count : NAN;
-        row->call = row->site.culprit.stack.count ? row->site.culprit.stack.items[0] : NULL;
+        if (row->site.culprit.stack.count)
+            row->call = row->site.culprit.stack.items[0];
     }
     return sites;
 }

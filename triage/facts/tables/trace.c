@@ -12,15 +12,6 @@ struct activity_row {
     double assisting, paused, delay;
 };
 
-static const struct {
-    const char *sample_type;
-    size_t column;
-} activities[] = {
-    {"running", offsetof(struct activity_row, running)},    {"runnable", offsetof(struct activity_row, runnable)},
-    {"syscall", offsetof(struct activity_row, in_syscall)}, {"sync", offsetof(struct activity_row, on_sync)},
-    {"net", offsetof(struct activity_row, on_net)},         {"gc", offsetof(struct activity_row, on_gc)},
-};
-
 profile_list trace_profiles(struct facts *facts, enum profile_kind kind) {
     return stack_history_profiles(facts, kind, PROFILE_WINDOW, NULL);
 }
@@ -54,10 +45,17 @@ static double total_of(struct facts *facts, enum profile_kind kind, const char *
 }
 
 static void add_sample(struct facts *facts, const struct profile *profile, size_t sample, struct activity_row *row) {
+    const struct {
+        const char *sample_type;
+        double *average;
+    } activities[] = {
+        {"running", &row->running}, {"runnable", &row->runnable}, {"syscall", &row->in_syscall},
+        {"sync", &row->on_sync},    {"net", &row->on_net},        {"gc", &row->on_gc},
+    };
     row->file = profile->file;
     row->goroutines += trace_value(facts, profile, sample, "count");
     for (size_t i = 0; i < COUNT_OF(activities); i++)
-        *(double *)(void *)((char *)row + activities[i].column) +=
+        *activities[i].average +=
             trace_value(facts, profile, sample, activities[i].sample_type) / SECOND / row->covered;
 }
 
@@ -93,8 +91,9 @@ static const struct schema_column totals_columns[] = {
     {0},
 };
 
-const struct fact_table trace_totals_table = {{"trace.totals",
-                                               "what the goroutines in Go's execution traces do, as one row",
-                                               sizeof(struct activity_row), totals_columns},
-                                              make_totals,
-                                              true};
+const struct fact_table trace_totals_table = {
+    .schema = {"trace.totals", "what the goroutines in Go's execution traces do, as one row",
+               sizeof(struct activity_row), totals_columns},
+    .make = make_totals,
+    .from_profiles = true,
+};

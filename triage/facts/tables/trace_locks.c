@@ -1,5 +1,5 @@
-/* A trace says who ended each wait for a lock, but in a queue that is mostly just the one in front. So what a function
- * lost in all is shared among those that woke it, by how long each had been holding the lock. */
+/* Lock contention from an execution trace. A trace records who ended each wait, but in a queue that is usually just the
+ * previous waiter. So a function's total delay is divided among its wakers by how long each had held the lock. */
 #include <math.h>
 
 #include "base/interner.h"
@@ -21,15 +21,21 @@ static bool unlocks(const struct facts *facts, stack_id id) {
     return stack.depth && bytes_ends_with(bytes_of(frames_function_at(facts->frames, stack, 0)->name), "Unlock");
 }
 
-/* The labels name the waiting function, and what it called. A wait from before the trace may have none. */
+/* A sample's labels name the waiting function and what it called. A wait that began before the trace may have none, and
+ * counts as a lock's if an Unlock ended it. */
 static struct lock_waiter *waiter_of(struct facts *facts, struct lock_waiters *waiters, struct sample sample) {
-    uint32_t key[] = {sample.labels, !sample.labels && unlocks(facts, sample.stack)};
+    bool ended_by_unlock = !sample.labels && unlocks(facts, sample.stack);
+    uint32_t key[] = {sample.labels, ended_by_unlock};
     struct lock_waiter *waiter = vec_at(&waiters->all, interner_add(waiters->labels, KEY_OF(key)));
-    if (!waiter->known) {
-        const char *called = pool_label_text(facts->pool, sample.labels, LABEL_WAIT);
-        const struct wait_reason *wait = called ? roles_wait(facts->roles, LANGUAGE_GO, bytes_of(called)) : NULL;
-        *waiter = (struct lock_waiter){.known = true, .on_lock = wait ? wait_is_lock(wait) : key[1]};
-    }
+    if (waiter->known)
+        return waiter;
+    *waiter = (struct lock_waiter){.known = true, .on_lock = ended_by_unlock};
+    const char *called = pool_label_text(facts->pool, sample.labels, LABEL_WAIT);
+    if (!called)
+        return waiter;
+    const struct wait_reason *wait = roles_wait(facts->config->roles, LANGUAGE_GO, bytes_of(called));
+    if (wait)
+        waiter->on_lock = wait_is_lock(wait);
     return waiter;
 }
 
@@ -38,8 +44,10 @@ static void add_trace(struct facts *facts, const struct profile *wakeups, struct
     struct lock_waiters waiters = {.labels = labels};
     for (size_t i = 0; i < wakeups->samples.count; i++) {
         struct lock_waiter *waiter = waiter_of(facts, &waiters, wakeups->samples.items[i]);
-        waiter->delay += waiter->on_lock ? trace_value(facts, wakeups, i, "delay") : 0;
-        waiter->holding += waiter->on_lock ? trace_value(facts, wakeups, i, "holding") : 0;
+        if (!waiter->on_lock)
+            continue;
+        waiter->delay += trace_value(facts, wakeups, i, "delay");
+        waiter->holding += trace_value(facts, wakeups, i, "holding");
     }
     for (size_t i = 0; i < wakeups->samples.count; i++) {
         const struct lock_waiter *waiter = waiter_of(facts, &waiters, wakeups->samples.items[i]);

@@ -1,4 +1,4 @@
-/* What happens how often and for how long in a Go execution trace, by the application function nearest to it. */
+/* The count and duration of a Go execution trace's events, grouped by the innermost application function. */
 #include "facts/stacks/wait_site.h"
 #include "facts/tables/tables.h"
 #include "facts/tables/timed_sites.h"
@@ -21,18 +21,20 @@ static struct site_group_key by_label(struct facts *facts, struct stack_history_
     return key;
 }
 
-/* The garbage collector stops the world from wherever it happens to be. */
+/* The garbage collector stops the world from an arbitrary stack, so its pauses have no site. */
 static struct site_group_key by_pause(struct facts *facts, struct stack_history_entry entry) {
     struct site_group_key key = by_label(facts, entry);
-    if (bytes_starts_with(bytes_of(key.detail), "GC "))
-        key.group = key.function = 0;
+    if (bytes_starts_with(bytes_of(key.detail), "GC ")) {
+        key.group = 0;
+        key.function = 0;
+    }
     return key;
 }
 
-typedef struct site_group_key key_maker(struct facts *facts, struct stack_history_entry entry);
+typedef struct site_group_key site_key_fn(struct facts *facts, struct stack_history_entry entry);
 
 static struct sites find_sites(struct facts *facts, const profile_list *profiles, const struct fact_table *table,
-                               key_maker *key_of) {
+                               site_key_fn *key_of) {
     bool spawns = profiles->items[0]->kind == PROFILE_SPAWN;
     return timed_sites_find(facts, (struct timed_query){.profiles = profiles,
                                                         .amount_type = spawns ? "started" : "delay",
@@ -45,7 +47,7 @@ static struct sites find_sites(struct facts *facts, const profile_list *profiles
 }
 
 static struct rows trace_rows(struct facts *facts, enum profile_kind kind, const struct fact_table *table,
-                              key_maker *key_of) {
+                              site_key_fn *key_of) {
     AUTO_FREE profile_list profiles = trace_profiles(facts, kind);
     if (profiles.count == 0)
         return trace_absent(facts);
@@ -71,7 +73,7 @@ static struct rows make_waits(struct facts *facts) {
     vec_each(profile, &on_network)
         vec_push(&profiles, *profile);
     struct sites sites = find_sites(facts, &profiles, &trace_waits_table, timed_sites_by_wait);
-    /* Each trace's time was counted once for each kind. */
+    /* Each trace gave two profiles, so its duration was counted twice. */
     double repeats = (double)profiles.count / (double)traces;
     for (size_t i = 0; i < sites.count; i++) {
         struct timed_site *row = sites_row(sites, i);

@@ -1,12 +1,12 @@
-/* What a dump says about a group beyond its size: how long its members have waited, whether they came one by one or
- * all at once, and who started them. A leak's ages and ids are spread evenly, where a pool's ids are one run. */
+/* What a dump shows about a group besides its size: how long its members have waited, whether they arrived one by one
+ * or all at once, and who started them. A leak's ages and ids are spread evenly, while a pool's ids are consecutive. */
 #include <math.h>
 
 #include "base/compare.h"
 #include "base/interner.h"
-#include "facts/tables/waits.h"
+#include "facts/tables/wait_row.h"
 
-/* The two longest waits of idle threads that are in different groups. */
+/* The two longest waits of idle threads in different groups. They estimate the age of the process. */
 struct oldest_idle {
     double waited[2];
     const struct wait_row *first_row;
@@ -35,13 +35,16 @@ static void add_waits(const struct wait_rows *rows, const struct thread_snapshot
             continue;
         row->waited = fmax(row->waited, thread->waited);
         row->minutes = floor(row->waited / 60);
-        row->stuck = fmax(row->stuck, 0) + (thread->waited > 0 ? thread->count : 0);
+        if (isnan(row->stuck))
+            row->stuck = 0;
+        if (thread->waited > 0)
+            row->stuck += thread->count;
         if (thread->is_leaked)
             row->leaked = fmin(row->leaked + thread->count, row->site.amount);
     }
     for (size_t i = 0; i < rows->count; i++) {
         bool is_the_oldest = oldest.first_row && oldest.first_row == &rows->items[i];
-        rows->items[i].process_age = oldest.waited[is_the_oldest];
+        rows->items[i].process_age = is_the_oldest ? oldest.waited[1] : oldest.waited[0];
     }
 }
 
@@ -51,14 +54,16 @@ static void add_stuck_functions(struct facts *facts, const struct wait_rows *row
     for (const struct snapshot_thread *thread = snapshot->threads; thread < snapshot->threads + snapshot->count;
          thread++) {
         struct wait_row *row = wait_row_of(rows, thread);
-        uint64_t key[] = {thread->site.group, thread->site.function};
-        uint32_t count = interner_count(seen);
-        if (!row || !(thread->waited > 0) || interner_add(seen, KEY_OF(key)) < count ||
-            row->stuck_in.count == row->site.member_count)
+        if (!row || !(thread->waited > 0))
             continue;
+        uint64_t key[] = {thread->site.group, thread->site.function};
+        uint32_t known = interner_count(seen);
+        bool is_new = interner_add(seen, KEY_OF(key)) == known;
+        if (!is_new || row->stuck_in.count == row->site.member_count)
+            continue;
+        if (!row->stuck_in.items)
+            row->stuck_in.items = arena_array(facts->arena, const char *, row->site.member_count);
         const char **names = (const char **)row->stuck_in.items;
-        if (!names)
-            row->stuck_in.items = names = arena_array(facts->arena, const char *, row->site.member_count);
         names[row->stuck_in.count++] = frames_function(facts->frames, thread->site.function)->name;
     }
     for (struct wait_row *row = rows->items; row < rows->items + rows->count; row++)
@@ -66,14 +71,15 @@ static void add_stuck_functions(struct facts *facts, const struct wait_rows *row
             qsort((void *)row->stuck_in.items, row->stuck_in.count, sizeof(const char *), compare_strings);
 }
 
-/* The share of the bins that have their part of `total`. */
+/* How evenly a histogram is filled: the share of its bins that have at least `min_bin_share` of the mean. */
 static double spread_of(const struct weights *weights, const double *bins, size_t count) {
     double total = 0;
     for (size_t i = 0; i < count; i++)
         total += bins[i];
     size_t filled = 0;
     for (size_t i = 0; i < count; i++)
-        filled += bins[i] >= weights->min_bin_share * total / (double)count;
+        if (bins[i] >= weights->min_bin_share * total / (double)count)
+            filled++;
     return total > 0 ? (double)filled / (double)count : NAN;
 }
 
@@ -113,9 +119,10 @@ static void add_spreads(const struct weights *weights, const struct wait_rows *r
     }
 }
 
+/* The application function behind a goroutine: its creator or, if that is a library's, where its parent is now. */
 static const char *starter_of(struct facts *facts, const struct thread_snapshot *snapshot,
                               const struct snapshot_thread *thread, const char *creator) {
-    if (frames_name_is_app(facts->frames, creator))
+    if (function_table_name_is_app(facts->frames->functions, creator))
         return creator;
     const struct snapshot_thread *parent = thread_snapshot_find(snapshot, thread->parent);
     if (!parent || frames_app_stack(facts->frames, parent->sample.stack)->count == 0)
@@ -133,6 +140,7 @@ static bool descends_from_request(struct facts *facts, const struct thread_snaps
     return false;
 }
 
+/* Finds the commonest creator in each group. */
 static void add_creators(struct facts *facts, const struct wait_rows *rows, const struct thread_snapshot *snapshot) {
     AUTO(interner) keys = interner_new();
     AUTO_VEC(double) counts = {0};

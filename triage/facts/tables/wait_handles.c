@@ -1,7 +1,8 @@
-/* A library keeps goroutines for each open connection or transaction, and their stacks don't say who opened it. Other
- * profiles do: the heap shows whose calls allocated what is still alive, and the rest show who makes such calls. */
+/* Finds who opens the handles that a library's goroutines keep, such as connections and transactions. Those goroutines'
+ * stacks don't say. The heap profile shows whose calls allocated the live handles. Failing that, goroutine and CPU
+ * profiles show who makes such calls. */
 #include "base/interner.h"
-#include "facts/tables/waits.h"
+#include "facts/tables/wait_row.h"
 
 enum { OPENS_UNKNOWN, OPENS_NOT, OPENS };
 
@@ -17,8 +18,9 @@ static bool opens_handle(const struct opener_search *search, stack_id id) {
     for (size_t depth = 0; depth < stack.depth; depth++) {
         function_id function = frames_id_at(frames, stack, depth);
         if (search->opens[function] == OPENS_UNKNOWN) {
-            const char *opened = frames_handle_opened(frames, function);
-            search->opens[function] = opened && strcmp(opened, search->handle) == 0 ? OPENS : OPENS_NOT;
+            const char *opened = function_table_handle_opened(frames->functions, function);
+            bool matches = opened && strcmp(opened, search->handle) == 0;
+            search->opens[function] = matches ? OPENS : OPENS_NOT;
         }
         if (search->opens[function] == OPENS)
             return true;
@@ -26,7 +28,7 @@ static bool opens_handle(const struct opener_search *search, stack_id id) {
     return false;
 }
 
-/* The stacks of the latest such profile that has any. The caller frees the list. */
+/* The stacks that open the handle, from the latest profile of that kind that has any. The caller frees the list. */
 static weighted_stacks opening_stacks(const struct opener_search *search, enum profile_kind kind,
                                       const char *sample_type) {
     AUTO_FREE profile_list profiles = evidence_profiles(search->facts->evidence, kind);
@@ -67,7 +69,7 @@ void wait_handles_add(struct facts *facts, const struct wait_rows *rows) {
     for (struct wait_row *row = rows->items; row < rows->items + rows->count; row++) {
         if (row->site.culprit.has_app_frames)
             continue;
-        row->handle = frames_handle_kept(facts->frames, row->site.function);
+        row->handle = function_table_handle_kept(facts->frames->functions, row->site.function);
         if (!row->handle)
             continue;
         uint32_t id = interner_add(handles, bytes_of(row->handle));

@@ -1,22 +1,24 @@
-/* What the wait graphs of all the snapshots say about a group. A group may have several queues in a snapshot, one for
- * each lock, and the worst of them stands for it. */
+/* Combines the wait graphs of all snapshots into each group's holder and cycle. In one snapshot a group may have
+ * several queues, one for each lock. The worst of them represents it. */
 #include <math.h>
 
 #include "base/pair_interner.h"
-#include "facts/tables/waits.h"
+#include "facts/tables/wait_row.h"
 
-/* A queue in a cycle is worse than any other. Then it is the one that has waited longest, and then the longest. */
+/* Orders queues by being in a cycle, then by the longest wait, by length and by the holder's score. `b` may be NULL. */
 static bool is_worse(const struct wait_queue *a, const struct wait_queue *b) {
     if (!b)
         return true;
     if ((a->cycle > 0) != (b->cycle > 0))
         return a->cycle > 0;
-    if (a->waiter->waited > b->waiter->waited || a->waiter->waited < b->waiter->waited)
+    if (islessgreater(a->waiter->waited, b->waiter->waited))
         return a->waiter->waited > b->waiter->waited;
-    return a->count != b->count ? a->count > b->count : a->holder.score > b->holder.score;
+    if (a->count != b->count)
+        return a->count > b->count;
+    return a->holder.score > b->holder.score;
 }
 
-/* `worst` has one for each row. */
+/* Fills `worst`, which has an element for each row, and counts each row's locks. */
 static void find_worst_queues(const struct wait_rows *rows, const struct wait_graph *graph,
                               const struct wait_queue **worst) {
     AUTO(pair_interner) seen = pair_interner_new();
@@ -30,7 +32,8 @@ static void find_worst_queues(const struct wait_rows *rows, const struct wait_gr
         uint32_t index = (uint32_t)(row - rows->items);
         if (!pair_interner_add_new(seen, index, (uint32_t)(thread->queue - graph->queues)))
             continue;
-        row->locks += row->lock;
+        if (row->lock)
+            row->locks++;
         if (is_worse(thread->queue, worst[index]))
             worst[index] = thread->queue;
     }
@@ -40,10 +43,13 @@ static const char *thread_name(struct facts *facts, const struct snapshot_thread
     if (!thread->id)
         return NULL;
     const char *name = pool_label_text(facts->pool, thread->sample.labels, "thread");
-    return arena_printf(facts->arena, name ? "%lld (%s)" : "%lld", (long long)thread->id, name);
+    if (!name)
+        return arena_printf(facts->arena, "%lld", (long long)thread->id);
+    return arena_printf(facts->arena, "%lld (%s)", (long long)thread->id, name);
 }
 
-/* The function to blame on the holder's stack: the holder itself, unless that is a library's or holds no lock. */
+/* The function to blame on the holder's stack. For a lock, it is the function that holds it, unless that is a
+ * library's. */
 static const char *holder_culprit(struct facts *facts, const struct wait_row *row, const struct queue_holder *holder) {
     if (row->lock && frames_function(facts->frames, holder->function)->is_app)
         return facts_function_name(facts, holder->function);
@@ -51,13 +57,15 @@ static const char *holder_culprit(struct facts *facts, const struct wait_row *ro
     return sites_culprit(facts, &one, PURPOSE_WAIT, holder->function).function;
 }
 
+/* Follows the chain of holders, and lists for each where it waits and where it holds the resource. */
 static struct texts blockers_of(struct facts *facts, const struct wait_queue *first) {
     AUTO(pair_interner) seen = pair_interner_new();
     AUTO_VEC(const char *) names = {0};
     for (const struct wait_queue *queue = first; queue && queue->holder.thread; queue = wait_graph_next(queue)) {
         function_id site = queue->holder.thread->site.function;
-        if (!pair_interner_add_new(seen, site, queue->holder.function) ||
-            (double)names.count >= 2 * facts->weights->max_chain)
+        if ((double)names.count >= 2 * facts->weights->max_chain)
+            break;
+        if (!pair_interner_add_new(seen, site, queue->holder.function))
             break;
         vec_push(&names, frames_function(facts->frames, site)->name);
         vec_push(&names, frames_function(facts->frames, queue->holder.function)->name);
@@ -100,8 +108,9 @@ static void describe_holder(struct facts *facts, const struct wait_rows *rows, c
     }
 }
 
-/* `queues` has the row's worst queue, or NULL, in each of `count` snapshots. A wait that the last one shows to be old
- * is described by that one. Otherwise the holder is the function that most show, in the latest that does. */
+/* `queues` has the row's worst queue, or NULL, for each of `count` snapshots. The holder is chosen by majority vote,
+ * and described from the latest snapshot that shows it. The last snapshot overrides the vote if it shows a lasting
+ * cycle or an old wait. */
 static void add_holder(struct facts *facts, const struct wait_rows *rows, struct wait_row *row,
                        const struct wait_queue *const *queues, size_t count) {
     const struct wait_queue *last = queues[count - 1];
@@ -109,12 +118,15 @@ static void add_holder(struct facts *facts, const struct wait_rows *rows, struct
     double best_votes = 0;
     double with_waiters = 0;
     for (size_t at = 0; at < count; at++) {
-        with_waiters += queues[at] != NULL;
-        if (!queues[at] || !queues[at]->holder.thread)
+        if (!queues[at])
+            continue;
+        with_waiters++;
+        if (!queues[at]->holder.thread)
             continue;
         double votes = 0;
         for (size_t other = 0; other < count; other++)
-            votes += queues[other] && queues[other]->holder.function == queues[at]->holder.function;
+            if (queues[other] && queues[other]->holder.function == queues[at]->holder.function)
+                votes++;
         bool decisive = at == count - 1 && last &&
                         (row->cycle_snapshots > 1 || last->cycle_source == EDGE_OBSERVED || last->waiter->waited > 0);
         if (votes >= best_votes || decisive) {
@@ -132,7 +144,8 @@ static void add_last_queue(struct facts *facts, struct wait_row *row, const stru
                            size_t count) {
     const struct wait_queue *last = queues[count - 1];
     row->could_be_held = !last || last->could_be_held;
-    row->cycle = row->cycle_snapshots = 0;
+    row->cycle = 0;
+    row->cycle_snapshots = 0;
     if (!last)
         return;
     row->thread = thread_name(facts, last->waiter);

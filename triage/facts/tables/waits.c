@@ -1,10 +1,10 @@
 /* Goroutines and threads, grouped by where they wait. */
-#include "facts/tables/waits.h"
 
 #include <math.h>
 
 #include "base/interner.h"
 #include "facts/tables/tables.h"
+#include "facts/tables/wait_row.h"
 
 struct thread_summary_row {
     struct trend trend;
@@ -15,7 +15,7 @@ struct thread_summary_row {
     struct stack_history history;
 };
 
-static struct thread_summary_row *summarise(struct facts *facts, enum profile_kind kind) {
+static struct thread_summary_row *summarize(struct facts *facts, enum profile_kind kind) {
     AUTO_FREE profile_list profiles = stack_history_profiles(facts, kind, PROFILE_SNAPSHOT, NULL);
     if (profiles.count == 0)
         return NULL;
@@ -31,12 +31,7 @@ static struct thread_summary_row *summarise(struct facts *facts, enum profile_ki
     return row;
 }
 
-struct wait_row *wait_row_of(const struct wait_rows *rows, const struct snapshot_thread *thread) {
-    uint32_t position = interner_find(rows->groups, KEY_OF(thread->site.group));
-    return position == INTERNER_NOT_FOUND ? NULL : &rows->items[position];
-}
-
-/* Readers queue behind a writer, so the writers' busiest stack is worth its own columns. */
+/* Readers queue behind a writer, so the writers' heaviest stack gets its own columns. */
 static void describe_lock(struct facts *facts, const struct stack_history *history, const struct wait_site *waits,
                           struct wait_row *row) {
     struct weighted_stack writer = {0};
@@ -44,14 +39,13 @@ static void describe_lock(struct facts *facts, const struct stack_history *histo
     double all = 0;
     for (size_t i = 0; i < row->site.member_count; i++) {
         uint32_t member = row->site.members[i];
-        struct weighted_stack stack = {history->entries[member].stack, 0};
-        for (size_t at = 0; at < history->profile_count; at++)
-            stack.weight += stack_history_values(history, member)[at];
+        struct weighted_stack stack = {history->entries[member].stack, stack_history_sum(history, member)};
         all += stack.weight;
         if (waits[member].wait->class == WAIT_READ_LOCK)
             readers += stack.weight;
-        if (waits[member].wait->class == WAIT_WRITE_LOCK &&
-            attribution_prefers(facts->frames, &stack, row->writer ? &writer : NULL)) {
+        if (waits[member].wait->class != WAIT_WRITE_LOCK)
+            continue;
+        if (!row->writer || attribution_prefers(facts->frames, &stack, &writer)) {
             writer = stack;
             row->writer = facts_function_name(facts, waits[member].function);
             row->writer_stack = frames_names(facts->frames, stack.stack);
@@ -101,11 +95,13 @@ static void count_entries(struct facts *facts, const struct stack_history *histo
     }
 }
 
-/* By function: the mutex profile saw it release a lock. The caller frees it. */
+/* By function: whether the mutex profile saw it release a lock. The caller frees the array. */
 static bool *find_unlockers(struct facts *facts) {
     bool *unlockers = xcalloc(pool_function_count(facts->pool), sizeof *unlockers);
     vec_each(profile, &facts->evidence->profiles) {
-        for (size_t i = 0; (*profile)->kind == PROFILE_MUTEX && i < (*profile)->samples.count; i++) {
+        if ((*profile)->kind != PROFILE_MUTEX)
+            continue;
+        for (size_t i = 0; i < (*profile)->samples.count; i++) {
             struct stack stack = pool_stack(facts->pool, (*profile)->samples.items[i].stack);
             size_t depth = frames_runtime_depth(facts->frames, stack);
             if (depth < stack.depth)
@@ -115,7 +111,7 @@ static bool *find_unlockers(struct facts *facts) {
     return unlockers;
 }
 
-/* The profiles over time, and then the latest dump if that is not one of them. The caller frees the list. */
+/* The history's profiles, followed by the latest dump if the history has no dumps. The caller frees the list. */
 static profile_list profiles_to_graph(struct facts *facts, const struct stack_history *history) {
     profile_list profiles = {0};
     for (size_t at = 0; at < history->profile_count; at++)
@@ -151,7 +147,8 @@ static struct rows group_rows(struct facts *facts, const struct thread_summary_r
     for (size_t i = 0; i < history->entry_count; i++) {
         waits[i] = wait_site_find(facts->frames, history->entries[i].stack, history->entries[i].label);
         keys[i] = (struct site_group_key){.group = waits[i].group, .function = waits[i].function};
-        keys[i].detail = wait_is_lock(waits[i].wait) ? NULL : waits[i].wait->name;
+        if (!wait_is_lock(waits[i].wait))
+            keys[i].detail = waits[i].wait->name;
     }
     struct sites sites =
         sites_find(facts, (struct site_query){history, keys, AMOUNT_LEVEL, PURPOSE_WAIT, &waits_table.schema});
@@ -169,13 +166,17 @@ static struct rows group_rows(struct facts *facts, const struct thread_summary_r
 }
 
 static struct rows make_goroutines(struct facts *facts) {
-    const struct thread_summary_row *row = summarise(facts, PROFILE_GOROUTINE);
-    return row ? (struct rows){row, 1, NULL} : facts_absent(facts, "goroutine", "goroutine profile");
+    const struct thread_summary_row *row = summarize(facts, PROFILE_GOROUTINE);
+    if (!row)
+        return facts_absent(facts, "goroutine", "goroutine profile");
+    return (struct rows){row, 1, NULL};
 }
 
 static struct rows make_groups(struct facts *facts) {
     const struct rows *summary = facts_rows(facts, &goroutines_table.schema);
-    return summary->items ? group_rows(facts, summary->items) : *summary;
+    if (!summary->items)
+        return *summary;
+    return group_rows(facts, summary->items);
 }
 
 static struct rows make_growth(struct facts *facts) {
@@ -189,26 +190,31 @@ static struct rows make_growth(struct facts *facts) {
 }
 
 static struct rows make_leaked(struct facts *facts) {
-    const struct thread_summary_row *leaked = summarise(facts, PROFILE_GOROUTINE_LEAK);
+    const struct thread_summary_row *leaked = summarize(facts, PROFILE_GOROUTINE_LEAK);
     if (leaked)
         return group_rows(facts, leaked);
     const struct rows *groups = facts_rows(facts, &goroutines_groups_table.schema);
     AUTO_VEC(struct wait_row) marked = {0};
-    for (const struct wait_row *row = groups->items; row && row < (struct wait_row *)groups->items + groups->count;
-         row++)
-        if (row->leaked > 0)
-            vec_push(&marked, *row);
-    return marked.count ? FACTS_ROWS(facts, &marked) : facts_missing(facts, "no goroutineleak profile");
+    const struct wait_row *rows = groups->items;
+    for (size_t i = 0; i < groups->count; i++)
+        if (rows[i].leaked > 0)
+            vec_push(&marked, rows[i]);
+    if (marked.count == 0)
+        return facts_missing(facts, "no goroutineleak profile");
+    return FACTS_ROWS(facts, &marked);
 }
 
 static struct rows make_threads(struct facts *facts) {
-    const struct thread_summary_row *threads = summarise(facts, PROFILE_THREAD);
-    return threads ? group_rows(facts, threads) : facts_absent(facts, "thread", "thread snapshot");
+    const struct thread_summary_row *threads = summarize(facts, PROFILE_THREAD);
+    if (!threads)
+        return facts_absent(facts, "thread", "thread snapshot");
+    return group_rows(facts, threads);
 }
 
 static struct rows make_waits(struct facts *facts) {
-    bool on_threads = facts_number(facts, &target_table, "native") > 0;
-    return *facts_rows(facts, on_threads ? &threads_groups_table.schema : &goroutines_groups_table.schema);
+    if (facts_number(facts, &target_table, "native") > 0)
+        return *facts_rows(facts, &threads_groups_table.schema);
+    return *facts_rows(facts, &goroutines_groups_table.schema);
 }
 
 static const struct schema_column summary_columns[] = {
@@ -286,13 +292,14 @@ static const struct schema_column columns[] = {
     {0},
 };
 
-#define WAIT_TABLE(name, about, make) \
-    { {name, about, sizeof(struct wait_row), columns}, make, true }
+#define WAIT_TABLE(name, about, make_rows) \
+    { .schema = {name, about, sizeof(struct wait_row), columns}, .make = make_rows, .from_profiles = true }
 
 const struct fact_table goroutines_table = {
-    {"goroutines", "the goroutine profiles together", sizeof(struct thread_summary_row), summary_columns},
-    make_goroutines,
-    true};
+    .schema = {"goroutines", "the goroutine profiles together", sizeof(struct thread_summary_row), summary_columns},
+    .make = make_goroutines,
+    .from_profiles = true,
+};
 const struct fact_table waits_table =
     WAIT_TABLE("waits", "goroutines, or else threads, by where they wait, most first", make_waits);
 const struct fact_table goroutines_groups_table = WAIT_TABLE("goroutines.groups", "waits, for Go alone", make_groups);

@@ -12,9 +12,9 @@ struct holder_search {
     const struct wait_graph *graph;
     const bool *unlockers;
     struct thread_index *candidates;
-    struct pair_interner *wait_places; /* a queue and a function in which its threads wait */
-    VEC(uint32_t) wait_lines;          /* for each, the first line on which they do */
-    uint64_t active_groups[2]; /* two in which threads run application code, or are in the middle of some; or 0 */
+    struct pair_interner *wait_places; /* pairs of a queue and a function in which its threads wait */
+    VEC(uint32_t) wait_lines;          /* for each pair, the lowest line on which they wait */
+    uint64_t active_groups[2];         /* up to two groups whose threads are busy in application code; 0 for none */
     double *checks_left;
 };
 
@@ -36,8 +36,10 @@ static void index_wait_places(struct holder_search *search) {
     for (const struct snapshot_thread *thread = snapshot->threads; thread < snapshot->threads + snapshot->count;
          thread++) {
         bool active = !thread->is_idle && frames_app_stack(search->frames, thread->sample.stack)->count;
-        if (active && thread->site.group != search->active_groups[0])
-            search->active_groups[search->active_groups[0] != 0] = thread->site.group;
+        if (active && !search->active_groups[0])
+            search->active_groups[0] = thread->site.group;
+        else if (active && thread->site.group != search->active_groups[0])
+            search->active_groups[1] = thread->site.group;
         if (!thread->queue)
             continue;
         uint32_t place = pair_interner_add(search->wait_places, index_of(search, thread->queue), thread->site.function);
@@ -52,7 +54,8 @@ static bool is_lock(const struct wait_queue *queue) {
     return wait_is_lock(queue->waiter->site.wait);
 }
 
-/* Where all handlers are methods of one type, being in one says little about that type's locks. */
+/* Whether the function is a request handler on this stack. If all handlers are methods of one type, being in one says
+ * little about that type's locks. */
 static bool is_handler(const struct holder_search *search, const struct snapshot_thread *thread, function_id function) {
     const struct app_stack *stack = frames_app_stack(search->frames, thread->sample.stack);
     for (size_t i = 0; i < stack->count; i++) {
@@ -83,7 +86,7 @@ static void measure_thread(const struct holder_search *search, const struct wait
 
 static void measure_frame(const struct holder_search *search, const struct wait_queue *queue,
                           const struct snapshot_thread *thread, size_t depth, double *features) {
-    const struct pool *pool = frames_pool(search->frames);
+    const struct pool *pool = search->frames->pool;
     const struct frame *frame = pool_frame(pool, pool_stack(pool, thread->sample.stack).frames[depth]);
     const struct function_info *function = frames_function(search->frames, frame->function);
     const struct function_info *site = frames_function(search->frames, queue->waiter->site.function);
@@ -98,7 +101,8 @@ static void measure_frame(const struct holder_search *search, const struct wait_
     } else if (frame->line > search->wait_lines.items[place] || !frame->line) {
         features[HOLDER_PAST_WAIT] = 1;
     } else if (!queue->has_writer) {
-        features[HOLDER_SAME_TYPE] = 0; /* it has not come to the lock yet; it could have a read lock, though */
+        features[HOLDER_SAME_TYPE] =
+            0; /* it has not reached the lock yet; with a writer waiting, it could hold a read lock */
     }
 
     uint64_t receiver = holders_receiver(thread, depth);
@@ -112,33 +116,45 @@ static void measure_frame(const struct holder_search *search, const struct wait_
         features[HOLDER_CROWD] = 1 - 1 / thread_index_stack_count(search->candidates, thread->sample.stack);
 }
 
+/* A tie between two threads is broken by name, so that their order in the dump does not matter. */
+static bool is_better_holder(const struct holder_search *search, const struct queue_holder *candidate,
+                             const struct queue_holder *best) {
+    if (!best->thread)
+        return true;
+    if (candidate->score != best->score)
+        return candidate->score > best->score;
+    if (candidate->thread == best->thread)
+        return false;
+    return strcmp(frames_function(search->frames, candidate->function)->name,
+                  frames_function(search->frames, best->function)->name) < 0;
+}
+
 static void score_candidate(const struct holder_search *search, struct wait_queue *queue,
                             struct queue_holder candidate) {
     const double *weights = search->weights->holder[is_lock(queue) ? RESOURCE_LOCK : RESOURCE_QUEUE];
     for (size_t i = 0; i < HOLDER_FEATURE_COUNT; i++)
         candidate.score += weights[i] * candidate.features[i];
     bool may_be_unlisted = search->graph->snapshot->sampled && candidate.features[HOLDER_OTHER_OBJECT] > 0;
-    queue->could_be_held |= candidate.score > 0 || may_be_unlisted;
+    if (candidate.score > 0 || may_be_unlisted)
+        queue->could_be_held = true;
     if (candidate.score < search->weights->min_holder_score)
         return;
-    int order = queue->holder.thread ? COMPARE(candidate.score, queue->holder.score) : 1;
-    if (order == 0 && candidate.thread != queue->holder.thread)
-        order = strcmp(frames_function(search->frames, queue->holder.function)->name,
-                       frames_function(search->frames, candidate.function)->name);
     candidate.source = candidate.features[HOLDER_UNLOCKS] > 0 ? EDGE_PROFILED : EDGE_INFERRED;
-    if (order > 0)
+    if (is_better_holder(search, &candidate, &queue->holder))
         queue->holder = candidate;
 }
 
-/* The innermost frame in which the thread could hold what the queue waits for. */
+/* The depth of the innermost frame in which the thread could hold the queue's resource. */
 static size_t first_depth(const struct wait_queue *queue, const struct snapshot_thread *thread) {
     if (thread->site.group != queue->waiter->site.group && thread->queue != queue)
         return 0;
-    /* In a method of this lock's object, it may have the lock and wait for another one. */
+    /* In a method of this lock's object, it may hold this lock while it waits for another. */
     bool other_lock = queue->address && thread->queue && thread->queue->address && thread->queue != queue;
     uint64_t receiver = holders_receiver(thread, thread->site.depth);
-    bool same_object = queue->object ? receiver == queue->object : receiver == queue->address;
-    return other_lock && same_object ? thread->site.depth : thread->site.depth + 1;
+    uint64_t lock_object = queue->object ? queue->object : queue->address;
+    if (other_lock && receiver == lock_object)
+        return thread->site.depth;
+    return thread->site.depth + 1;
 }
 
 static void consider_thread(const struct holder_search *search, struct wait_queue *queue,
@@ -150,7 +166,7 @@ static void consider_thread(const struct holder_search *search, struct wait_queu
     if (base.features[HOLDER_CHILD] > 0 || base.features[HOLDER_PARENT] > 0)
         score_candidate(search, queue, base);
 
-    struct stack stack = pool_stack(frames_pool(search->frames), thread->sample.stack);
+    struct stack stack = pool_stack(search->frames->pool, thread->sample.stack);
     uint32_t package = frames_function(search->frames, queue->waiter->site.function)->package;
     *search->checks_left -= (double)stack.depth;
     for (size_t depth = first_depth(queue, thread); depth < stack.depth; depth++) {
@@ -163,11 +179,12 @@ static void consider_thread(const struct holder_search *search, struct wait_queu
     }
 }
 
-/* A library keeps a goroutine for each open transaction, so its parent has one of the pool's connections. */
+/* A library keeps a goroutine for each open transaction, so that goroutine's parent holds one of the pool's
+ * connections. */
 static void consider_parent_of_keeper(const struct holder_search *search, struct wait_queue *queue,
                                       const struct snapshot_thread *keeper) {
     const struct snapshot_thread *parent = thread_snapshot_find(search->graph->snapshot, keeper->parent);
-    if (!parent || !frames_handle_kept(search->frames, keeper->site.function))
+    if (!parent || !function_table_handle_kept(search->frames->functions, keeper->site.function))
         return;
     struct queue_holder candidate = {.thread = parent, .function = frames_site(search->frames, parent->sample.stack)};
     measure_thread(search, queue, parent, candidate.features);
@@ -208,7 +225,7 @@ static void infer_holder(const struct holder_search *search, struct wait_queue *
         consider_thread(search, queue, parent);
 }
 
-/* Says whether the runtime names the holder. */
+/* Sets the holder if the runtime names it, and returns whether it does. */
 static bool observe_holder(const struct holder_search *search, struct wait_queue *queue) {
     const struct snapshot_thread *thread = thread_snapshot_find(search->graph->snapshot, queue->waiter->owner);
     function_id function = 0;
@@ -217,18 +234,20 @@ static bool observe_holder(const struct holder_search *search, struct wait_queue
         held = thread_index_find(search->candidates, INDEX_HELD, queue->address, queue->address);
     if (held.first != held.end) {
         thread = held.first->thread;
-        struct stack stack = pool_stack(frames_pool(search->frames), thread->sample.stack);
+        struct stack stack = pool_stack(search->frames->pool, thread->sample.stack);
         if (held.first->depth < stack.depth)
             function = frames_id_at(search->frames, stack, held.first->depth);
     }
-    if (thread)
-        queue->holder =
-            (struct queue_holder){thread, function ? function : thread->site.function, .source = EDGE_OBSERVED};
+    if (thread) {
+        if (!function)
+            function = thread->site.function;
+        queue->holder = (struct queue_holder){thread, function, .source = EDGE_OBSERVED};
+    }
     queue->holder_gone = queue->waiter->owner && !thread;
     return thread || queue->holder_gone;
 }
 
-/* Whether another thread could end the wait, and the wait is long or crowded enough to ask which. */
+/* Whether another thread could end the wait, and the wait is long or crowded enough to look for that thread. */
 static bool needs_holder(const struct holder_search *search, const struct wait_queue *queue) {
     const struct snapshot_thread *waiter = queue->waiter;
     enum wait_class class = waiter->site.wait->class;
@@ -244,7 +263,7 @@ static bool needs_holder(const struct holder_search *search, const struct wait_q
 static void find_holder(const struct holder_search *search, struct wait_queue *queue) {
     if (is_lock(queue) && observe_holder(search, queue))
         return;
-    /* A C function is in no package, and says nothing about whose lock it waits for. */
+    /* A C function has no package or type, so nothing relates other frames to its lock. */
     const struct function_info *site = frames_function(search->frames, queue->waiter->site.function);
     if (site->language == LANGUAGE_NATIVE && !site->is_method)
         return;
@@ -260,13 +279,14 @@ void holders_find(const struct callgraph *callgraph, struct wait_graph *graph, c
     AUTO(pair_interner) wait_places = pair_interner_new();
     struct holder_search search = {.callgraph = callgraph,
                                    .frames = frames,
-                                   .weights = frames_weights(frames),
+                                   .weights = frames->weights,
                                    .graph = graph,
                                    .unlockers = unlockers,
                                    .candidates = candidates,
                                    .wait_places = wait_places,
                                    .checks_left = checks_left};
     index_wait_places(&search);
+    /* Locks go first, in case the budget runs out. */
     for (struct wait_queue *queue = graph->queues; queue < graph->queues + graph->count; queue++)
         if (is_lock(queue))
             find_holder(&search, queue);

@@ -1,4 +1,4 @@
-/* Indexes of a snapshot's threads, so that the search for a holder looks only at those that could be it. */
+/* Sorted indexes of a snapshot's threads, so that the search for a holder visits only plausible candidates. */
 #pragma once
 
 #include "facts/waits/thread_snapshot.h"
@@ -24,12 +24,12 @@ struct thread_index_range {
 struct thread_index;
 
 struct thread_index *thread_index_new(struct frames *frames, const struct thread_snapshot *snapshot);
-void thread_index_free(struct thread_index *candidates);
+void thread_index_free(struct thread_index *index);
 DEFINE_AUTO(thread_index, thread_index_free)
 
 /* The entries with a key from `low` to `high`, inclusive. Each index is built on its first use. */
-struct thread_index_range thread_index_find(struct thread_index *candidates, enum thread_index_kind kind, uint64_t low,
+struct thread_index_range thread_index_find(struct thread_index *index, enum thread_index_kind kind, uint64_t low,
                                             uint64_t high);
 
 /* How many threads have that stack. */
-double thread_index_stack_count(const struct thread_index *candidates, stack_id stack);
+double thread_index_stack_count(const struct thread_index *index, stack_id stack);

@@ -10,18 +10,19 @@ bool thread_snapshot_is_idle(const struct callgraph *graph, stack_id id, const s
         return false;
     struct frames *frames = callgraph_frames(graph);
     const struct app_stack *stack = frames_app_stack(frames, id);
-    size_t named = 0;
-    for (size_t i = 0; i < stack->count; i++)
-        named += !frames_function(frames, stack->frames[i].function)->is_closure;
     if (stack->count && (stack->entry || roles_has(stack->roles, ROLE_SERVING)))
         return false;
-    return (double)named <= frames_weights(frames)->max_loop_depth;
+    size_t depth = 0;
+    for (size_t i = 0; i < stack->count; i++)
+        if (!frames_function(frames, stack->frames[i].function)->is_closure)
+            depth++;
+    return (double)depth <= frames->weights->max_loop_depth;
 }
 
-/* Go gives whole minutes. Another runtime's thread has waited since the first snapshot with its present count of
- * timeslices, which stands still while it does not run. */
-static double waited_of(const struct profile *profile, const struct snapshot_thread *thread,
-                        const struct thread_snapshot *previous) {
+/* How long the thread has waited. A Go dump states whole minutes. A native thread's count of timeslices stays the same
+ * while it does not run, so it has waited since the first snapshot that has its current count. */
+static double seconds_waited(const struct profile *profile, const struct snapshot_thread *thread,
+                             const struct thread_snapshot *previous) {
     const struct pool *pool = profile->pool;
     if (profile->dump)
         return 60 * (double)pool_label_number(pool, thread->sample.labels, LABEL_MINUTES);
@@ -73,10 +74,11 @@ struct thread_snapshot *thread_snapshot_read(struct arena *arena, const struct c
         struct wait_site site = wait_site_find(frames, thread.sample.stack, state);
         thread.site = site;
         thread.owner = pool_label_number(profile->pool, thread.sample.labels, LABEL_LOCK_OWNER);
-        thread.waited = waited_of(profile, &thread, previous);
+        thread.waited = seconds_waited(profile, &thread, previous);
         thread.is_idle = thread_snapshot_is_idle(graph, thread.sample.stack, site.wait);
         thread.is_leaked = profile->kind == PROFILE_GOROUTINE_LEAK || (state && strstr(state, "(leaked)"));
-        snapshot->sampled |= profile->threads.count && thread.count > 1;
+        if (profile->threads.count && thread.count > 1)
+            snapshot->sampled = true;
         snapshot->threads[snapshot->count] = thread;
         if (thread.id)
             snapshot->by_id[interner_add(snapshot->ids, KEY_OF(thread.id))] = &snapshot->threads[snapshot->count];
@@ -86,6 +88,10 @@ struct thread_snapshot *thread_snapshot_read(struct arena *arena, const struct c
 }
 
 const struct snapshot_thread *thread_snapshot_find(const struct thread_snapshot *snapshot, int64_t id) {
-    uint32_t position = id ? interner_find(snapshot->ids, KEY_OF(id)) : INTERNER_NOT_FOUND;
-    return position == INTERNER_NOT_FOUND ? NULL : snapshot->by_id[position];
+    if (id == 0)
+        return NULL;
+    uint32_t position = interner_find(snapshot->ids, KEY_OF(id));
+    if (position == INTERNER_NOT_FOUND)
+        return NULL;
+    return snapshot->by_id[position];
 }

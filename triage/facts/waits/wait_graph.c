@@ -8,10 +8,10 @@ const char *wait_graph_source_name(enum edge_source source) {
     return names[source];
 }
 
-/* A JVM's dump says what a thread waits for. In Go's, it is the receiver of the outermost locking function that
- * shows one. The runtime's semaphore functions get the address of a field inside the lock. */
+/* The address of the lock that the thread waits for, or 0. A JVM dump states it. In a Go dump it is the receiver of the
+ * outermost locking method that shows one: the runtime's semaphore functions only get a field inside the lock. */
 static uint64_t lock_address(struct frames *frames, const struct snapshot_thread *thread) {
-    struct stack stack = pool_stack(frames_pool(frames), thread->sample.stack);
+    struct stack stack = pool_stack(frames->pool, thread->sample.stack);
     uint64_t address = 0;
     for (const struct object_ref *ref = thread->refs; ref && ref < thread->refs + thread->ref_count; ref++) {
         if (ref->use == OBJECT_AWAITED)
@@ -31,7 +31,7 @@ static struct wait_queue new_queue(struct frames *frames, const struct snapshot_
     queue.address = lock_address(frames, thread);
     if (frames_function(frames, thread->site.function)->is_method)
         queue.object = holders_receiver(thread, thread->site.depth);
-    if (queue.address && !holders_object_contains(frames_weights(frames), queue.object, queue.address))
+    if (queue.address && !holders_object_contains(frames->weights, queue.object, queue.address))
         queue.object = 0;
     return queue;
 }
@@ -43,25 +43,26 @@ static void form_queues(struct arena *arena, struct frames *frames, struct threa
     for (struct snapshot_thread *thread = snapshot->threads; thread < snapshot->threads + snapshot->count; thread++) {
         if (thread->site.wait == &wait_running)
             continue;
-        struct wait_queue fresh = new_queue(frames, thread);
-        uint64_t key[] = {fresh.address, 0, 0, (uint64_t)thread->owner};
-        if (!fresh.address) {
+        struct wait_queue candidate = new_queue(frames, thread);
+        uint64_t key[] = {candidate.address, 0, 0, (uint64_t)thread->owner};
+        if (!candidate.address) {
             key[1] = thread->site.group;
-            key[2] = fresh.object;
+            key[2] = candidate.object;
         }
         uint32_t id = interner_add(keys, KEY_OF(key));
         if (id == graph->count)
-            graph->queues[graph->count++] = fresh;
+            graph->queues[graph->count++] = candidate;
         struct wait_queue *queue = &graph->queues[id];
         queue->count += thread->count;
-        queue->has_writer |= thread->site.wait->class == WAIT_WRITE_LOCK;
+        if (thread->site.wait->class == WAIT_WRITE_LOCK)
+            queue->has_writer = true;
         if (thread->waited > queue->waiter->waited)
             queue->waiter = thread;
         thread->queue = queue;
     }
 }
 
-/* `first` is in a cycle. */
+/* `first` must be in a cycle. */
 static void mark_cycle(struct wait_queue *first) {
     size_t length = 0;
     enum edge_source weakest = EDGE_OBSERVED;
@@ -70,7 +71,8 @@ static void mark_cycle(struct wait_queue *first) {
     do {
         length++;
         weakest = MIN(weakest, queue->holder.source);
-        only_locks &= wait_is_lock(queue->waiter->site.wait);
+        if (!wait_is_lock(queue->waiter->site.wait))
+            only_locks = false;
         queue = wait_graph_next(queue);
     } while (queue != first);
     for (struct wait_queue *member = first; !member->cycle; member = wait_graph_next(member)) {
@@ -80,7 +82,8 @@ static void mark_cycle(struct wait_queue *first) {
     }
 }
 
-/* Each walk marks its queues with its own number. It has found a cycle if it comes back to that number. */
+/* Each queue has at most one successor, so a walk from each finds all cycles in linear time. A walk marks queues with
+ * its own number, and has found a cycle if it meets that number again. */
 static void find_cycles(struct wait_graph *graph) {
     AUTO_FREE size_t *walks = xcalloc(graph->count, sizeof *walks);
     for (size_t start = 0; start < graph->count; start++) {

@@ -1,4 +1,4 @@
-/* The baseline as a whole, and what it ran on beside what the target runs on. */
+/* The baseline's summary, and the versions and settings of both runs. */
 #include "facts/metrics.h"
 #include "facts/tables/compare/changes.h"
 #include "facts/tables/tables.h"
@@ -40,7 +40,9 @@ static const struct schema_column baseline_columns[] = {
 };
 
 const struct fact_table baseline_table = {
-    {"baseline", "the run that --baseline names", sizeof(struct baseline_row), baseline_columns}, make_baseline, false};
+    .schema = {"baseline", "the run that --baseline names", sizeof(struct baseline_row), baseline_columns},
+    .make = make_baseline,
+};
 
 struct version_row {
     const char *name, *before, *after;
@@ -52,12 +54,16 @@ static const char *service_of(struct facts *facts) {
 
 static const char *go_version_of(struct facts *facts) {
     AUTO_FREE series_list found = metrics_match(facts, "go_info", NULL);
-    return found.count ? pool_label_text(facts->pool, found.items[0]->labels, "version") : NULL;
+    if (found.count == 0)
+        return NULL;
+    return pool_label_text(facts->pool, found.items[0]->labels, "version");
 }
 
 static const char *setting_of(struct facts *facts, const char *metric) {
     struct numbers values = metrics_read_name(facts, metric).values;
-    return values.count ? arena_printf(facts->arena, "%g", *vec_last(&values)) : NULL;
+    if (values.count == 0)
+        return NULL;
+    return arena_printf(facts->arena, "%g", *vec_last(&values));
 }
 
 static struct rows make_versions(struct facts *facts) {
@@ -74,9 +80,13 @@ static struct rows make_versions(struct facts *facts) {
     AUTO_VEC(struct version_row) rows = {0};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         const char *texts[RUN_COUNT];
-        for (enum compared_run run = 0; run < RUN_COUNT; run++)
-            texts[run] = parts[i].read ? parts[i].read(changes_facts_of(facts, run))
-                                       : setting_of(changes_facts_of(facts, run), parts[i].metric);
+        for (enum compared_run run = 0; run < RUN_COUNT; run++) {
+            struct facts *of_run = changes_facts_of(facts, run);
+            if (parts[i].read)
+                texts[run] = parts[i].read(of_run);
+            else
+                texts[run] = setting_of(of_run, parts[i].metric);
+        }
         if (texts[RUN_BEFORE] && texts[RUN_AFTER])
             vec_push(&rows, (struct version_row){parts[i].name, texts[RUN_BEFORE], texts[RUN_AFTER]});
     }
@@ -91,6 +101,7 @@ static const struct schema_column version_columns[] = {
 };
 
 const struct fact_table changes_versions_table = {
-    {"changes.versions", "the versions and settings that both runs state", sizeof(struct version_row), version_columns},
-    make_versions,
-    false};
+    .schema = {"changes.versions", "the versions and settings that both runs state", sizeof(struct version_row),
+               version_columns},
+    .make = make_versions,
+};

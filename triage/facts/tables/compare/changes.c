@@ -13,21 +13,34 @@ uint32_t changes_find(struct changes *changes, struct bytes key) {
 static int largest_first(const void *left, const void *right) {
     const struct change_row *a = left;
     const struct change_row *b = right;
-    int order = a->size != b->size ? COMPARE(b->size, a->size) : strcmp(a->name, b->name);
-    return order || !a->detail || !b->detail ? order : strcmp(a->detail, b->detail);
+    if (a->size != b->size)
+        return COMPARE(b->size, a->size);
+    int order = strcmp(a->name, b->name);
+    if (order == 0 && a->detail && b->detail)
+        order = strcmp(a->detail, b->detail);
+    return order;
+}
+
+/* The larger magnitude divided by the smaller. */
+static double ratio_of(double a, double b) {
+    const double max_ratio = 1e9;
+    double larger = fmax(fabs(a), fabs(b));
+    double smaller = fmin(fabs(a), fabs(b));
+    if (larger == 0)
+        return 1;
+    if (smaller == 0)
+        return max_ratio;
+    return fmin(max_ratio, larger / smaller);
 }
 
 static void compute_change(struct change_row *row) {
-    const double boundless = 1e9;
     struct estimate before = row->runs[RUN_BEFORE];
     struct estimate after = row->runs[RUN_AFTER];
-    double larger = fmax(fabs(before.level), fabs(after.level));
-    double smaller = fmin(fabs(before.level), fabs(after.level));
     row->before = before.level;
     row->after = after.level;
     row->change = after.level - before.level;
     row->size = fabs(row->change);
-    row->factor = larger == 0 ? 1 : smaller == 0 ? boundless : fmin(boundless, larger / smaller);
+    row->factor = ratio_of(before.level, after.level);
     row->error = sqrt(fabs(before.variance) + fabs(after.variance));
     row->slope_before = before.slope;
     row->slope_after = after.slope;
@@ -57,13 +70,19 @@ const char *changes_missing_reason(struct facts *facts, const struct schema *sch
     if (facts_rows(facts, schema)->missing)
         return facts_rows(facts, schema)->missing;
     const char *missing = facts_rows(facts->baseline, schema)->missing;
-    return missing ? arena_printf(facts->arena, "in the baseline: %s", missing) : NULL;
+    if (missing)
+        return arena_printf(facts->arena, "in the baseline: %s", missing);
+    return NULL;
 }
 
 double changes_residual_variance(struct numbers readings, double median, double growth) {
+    if (readings.count < 2)
+        return 0;
+    if (!isfinite(growth))
+        growth = 0;
     double squares = 0;
-    for (size_t i = 0; readings.count > 1 && i < readings.count; i++) {
-        double line = median + (isfinite(growth) ? growth : 0) * ((double)i / (double)(readings.count - 1) - 0.5);
+    for (size_t i = 0; i < readings.count; i++) {
+        double line = median + growth * ((double)i / (double)(readings.count - 1) - 0.5);
         squares += pow(readings.items[i] - line, 2) / (double)(readings.count - 1);
     }
     return squares;
@@ -73,5 +92,7 @@ double changes_variance_of_mean(struct numbers readings) {
     double mean = 0;
     for (size_t i = 0; i < readings.count; i++)
         mean += readings.items[i] / (double)readings.count;
-    return readings.count ? changes_residual_variance(readings, mean, 0) / (double)readings.count : 0;
+    if (readings.count == 0)
+        return 0;
+    return changes_residual_variance(readings, mean, 0) / (double)readings.count;
 }

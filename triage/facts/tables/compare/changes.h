@@ -1,5 +1,8 @@
-/* What the tables that hold a target against its baseline share. Each measures the same thing in both runs, as a
- * level or a rate so that their lengths don't matter, and says how far chance alone would move the difference. */
+/* The tables that compare a target with something else: `baseline` and `changes.*` with the run that --baseline names,
+ * and `peers` (peers.h) with the bundle's other targets.
+ *
+ * Each changes_*.c file estimates the same quantities in both runs, as levels or rates so that the runs' lengths don't
+ * matter, each with a variance. This file turns the two estimates into a difference and its standard error. */
 #pragma once
 
 #include "base/interner.h"
@@ -7,7 +10,7 @@
 
 enum compared_run { RUN_BEFORE, RUN_AFTER, RUN_COUNT };
 
-/* One thing in one run. A zeroed one was not seen. */
+/* The estimate of one quantity in one run. It is zeroed if the run lacks the quantity. */
 struct estimate {
     double level, variance;
     double slope; /* per second */
@@ -23,17 +26,17 @@ struct change_row {
     bool seen[RUN_COUNT];
 };
 
-/* Rows by what is the same in both runs. A zeroed one is empty. */
+/* Rows, by a key that is the same in both runs. A zeroed one is empty. */
 struct changes {
     struct interner *keys;
     VEC(struct change_row) rows;
 };
 
-/* The position of the key's row, which is added if it is new. */
+/* The index of the key's row, which is added if it is new. */
 uint32_t changes_find(struct changes *changes, struct bytes key);
 
-/* Works out each row's difference, and hands the rows to the facts' arena, the largest difference first. Rows that
- * have no name are left out. */
+/* Computes each row's difference, and moves the rows to the facts' arena, largest difference first. Rows without a name
+ * are dropped. */
 struct rows changes_finish(struct facts *facts, struct changes *changes);
 
 /* The facts of that run. The baseline's may be NULL. */
@@ -41,13 +44,13 @@ static inline struct facts *changes_facts_of(struct facts *facts, enum compared_
     return run == RUN_BEFORE ? facts->baseline : facts;
 }
 
-/* Why `schema`'s table is not there for both runs; or NULL. With no schema, it only asks for a baseline. */
+/* Why one of the runs lacks the table, or NULL if both have it. If `schema` is NULL, only a baseline is required. */
 const char *changes_missing_reason(struct facts *facts, const struct schema *schema);
 
-/* The variance of evenly spaced readings about a line that passes through `median` and rises by `growth`. */
+/* The residual variance of evenly spaced readings about a line that passes through `median` and rises by `growth`. */
 double changes_residual_variance(struct numbers readings, double median, double growth);
 
-/* The variance of their mean, by their own spread. */
+/* The variance of the readings' mean: its squared standard error. */
 double changes_variance_of_mean(struct numbers readings);
 
 #define CHANGE_COLUMN(name, field, type, meaning) \

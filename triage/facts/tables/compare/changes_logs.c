@@ -6,14 +6,16 @@
 #include "facts/tables/tables.h"
 #include "model/pattern_counts.h"
 
+typedef VEC(uint32_t) row_indexes;
+
 struct template_matcher {
     struct changes changes;
     struct interner *shapes;
-    double max_candidates; /* of the rows that a template could be joined with, the commonest this many are tried */
-    VEC(VEC(uint32_t)) by_shape; /* rows with one level and number of words */
+    double max_candidates;     /* the most rows that a template is compared with; the commonest are kept */
+    VEC(row_indexes) by_shape; /* the rows with the same level and number of words */
 };
 
-/* Which words vary is learnt from each log alone, so one may have <*> where the other has a word. */
+/* Each log's templates are learned separately, so one may have <*> where the other has a word. */
 static bool templates_match(const char *first, const char *second) {
     for (struct bytes a = bytes_of(first), b = bytes_of(second); a.length || b.length;) {
         struct bytes one = bytes_cut(&a, ' ');
@@ -26,28 +28,36 @@ static bool templates_match(const char *first, const char *second) {
 
 static struct change_row *row_of(struct template_matcher *matcher, const struct log_template *template,
                                  enum compared_run run) {
-    size_t shape[] = {template->level, 0};
-    for (const char *at = template->text; *at; at++)
-        shape[1] += *at == ' ';
-    __auto_type candidates = vec_at(&matcher->by_shape, interner_add(matcher->shapes, KEY_OF(shape)));
+    struct changes *changes = &matcher->changes;
     AUTO_FREE char *key = xasprintf("%u %s", template->level, template->text);
-    bool known = matcher->changes.keys && interner_find(matcher->changes.keys, bytes_of(key)) != INTERNER_NOT_FOUND;
-    vec_each(position, candidates)
-        if (!known && templates_match(matcher->changes.rows.items[*position].name, template->text))
-            return &matcher->changes.rows.items[*position];
-    uint32_t position = changes_find(&matcher->changes, bytes_of(key));
-    if (!known && (double)candidates->count < matcher->max_candidates)
-        vec_push(candidates, position);
-    struct change_row *row = &matcher->changes.rows.items[position];
-    if (!known)
-        *row = (struct change_row){.name = template->text,
-                                   .detail = log_level_name(template->level),
-                                   .file = run == RUN_AFTER ? template->file : NULL};
+    if (changes->keys) {
+        uint32_t exact = interner_find(changes->keys, bytes_of(key));
+        if (exact != INTERNER_NOT_FOUND)
+            return &changes->rows.items[exact];
+    }
+
+    size_t spaces = 0;
+    for (const char *byte = template->text; *byte; byte++)
+        if (*byte == ' ')
+            spaces++;
+    size_t shape[] = {template->level, spaces};
+    row_indexes *candidates = vec_at(&matcher->by_shape, interner_add(matcher->shapes, KEY_OF(shape)));
+    vec_each(candidate, candidates)
+        if (templates_match(changes->rows.items[*candidate].name, template->text))
+            return &changes->rows.items[*candidate];
+
+    uint32_t index = changes_find(changes, bytes_of(key));
+    if ((double)candidates->count < matcher->max_candidates)
+        vec_push(candidates, index);
+    struct change_row *row = &changes->rows.items[index];
+    *row = (struct change_row){.name = template->text, .detail = log_level_name(template->level)};
+    if (run == RUN_AFTER)
+        row->file = template->file;
     return row;
 }
 
-/* A quiet log was listened to for longer than its lines span: for as long as the profiles were taken. */
-static double seconds_of(const struct evidence *evidence) {
+/* A quiet log was observed for longer than its lines span: for as long as profiles were taken. */
+static double observed_seconds(const struct evidence *evidence) {
     double first = INFINITY;
     double last = -INFINITY;
     vec_each(profile, &evidence->profiles) {
@@ -59,29 +69,30 @@ static double seconds_of(const struct evidence *evidence) {
     return fmax(1, fmax(last - first, timestamp_seconds(evidence->log.last) - timestamp_seconds(evidence->log.first)));
 }
 
-/* Debug and trace lines that one run has none of were turned off there, and are not news. */
+/* If one run has no debug or trace lines at all, that level was turned off, and its lines are not compared. */
 static bool is_in_both(struct facts *facts, enum log_level level) {
     return (level != LOG_TRACE && level != LOG_DEBUG) ||
            (facts->evidence->log.counts[level] && facts->baseline->evidence->log.counts[level]);
 }
 
 static struct rows make_logs(struct facts *facts) {
-    const char *lack = changes_missing_reason(facts, &logs_templates_table.schema);
-    if (lack)
-        return (struct rows){.missing = lack};
+    const char *missing = changes_missing_reason(facts, &logs_templates_table.schema);
+    if (missing)
+        return (struct rows){.missing = missing};
     AUTO(interner) shapes = interner_new();
     struct template_matcher matcher = {.shapes = shapes, .max_candidates = facts->weights->max_similar_lines};
     double seconds[RUN_COUNT];
     for (enum compared_run run = RUN_COUNT; run-- > 0;) {
         const struct evidence *evidence = changes_facts_of(facts, run)->evidence;
-        seconds[run] = seconds_of(evidence);
+        seconds[run] = observed_seconds(evidence);
         vec_each(template, &evidence->log.templates) {
             if (!is_in_both(facts, template->level))
                 continue;
             struct change_row *row = row_of(&matcher, template, run);
             row->runs[run].level += (double)template->count / seconds[run];
             row->runs[run].variance += (double)template->count / pow(seconds[run], 2);
-            row->count += run == RUN_AFTER ? (double)template->count : 0;
+            if (run == RUN_AFTER)
+                row->count += (double)template->count;
         }
     }
     vec_each(row, &matcher.changes.rows)
@@ -102,4 +113,6 @@ static const struct schema_column columns[] = {
 };
 
 const struct fact_table changes_logs_table = {
-    {"changes.logs", "log templates, against the baseline", sizeof(struct change_row), columns}, make_logs, false};
+    .schema = {"changes.logs", "log templates, against the baseline", sizeof(struct change_row), columns},
+    .make = make_logs,
+};

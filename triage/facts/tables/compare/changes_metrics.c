@@ -11,7 +11,7 @@ static bool is_integer(double number) {
     return number == round(number);
 }
 
-/* What is counted in whole things varies by chance, even where it did not within one run. */
+/* An integer gauge is taken to have Poisson noise, even if it was constant within the run. */
 static bool estimate_level(const struct series *series, struct estimate *estimate) {
     double times[MAX_READINGS];
     double values[MAX_READINGS];
@@ -19,9 +19,11 @@ static bool estimate_level(const struct series *series, struct estimate *estimat
     size_t count = 0;
     for (size_t i = 0; i < wanted; i++) {
         struct point point = series->points.items[i * series->points.count / wanted];
+        if (!isfinite(point.value))
+            continue;
         times[count] = timestamp_seconds(point.time);
         values[count] = point.value;
-        count += isfinite(point.value) != 0;
+        count++;
     }
     if (count == 0)
         return false;
@@ -29,10 +31,12 @@ static bool estimate_level(const struct series *series, struct estimate *estimat
     struct trend trend = trend_of(times, readings);
     *estimate = (struct estimate){
         .level = trend.median,
-        .variance = changes_residual_variance(readings, trend.median, trend.growth) +
-                    is_integer(trend.last) * fabs(trend.median),
-        .slope = isfinite(trend.rate) ? trend.rate : 0,
+        .variance = changes_residual_variance(readings, trend.median, trend.growth),
     };
+    if (is_integer(trend.last))
+        estimate->variance += fabs(trend.median);
+    if (isfinite(trend.rate))
+        estimate->slope = trend.rate;
     return true;
 }
 
@@ -52,28 +56,33 @@ static bool estimate_rate(const struct series *series, struct estimate *estimate
         if (series_increase(&step, &added, &taken) && taken > 0)
             vec_push(&rates, added / taken);
     }
-    double counting = is_integer(increase) ? (fabs(increase) + 1) / pow(seconds, 2) : 0;
-    double swings = changes_variance_of_mean((struct numbers){rates.items, rates.count});
-    *estimate = (struct estimate){.level = increase / seconds, .variance = fmax(counting, swings)};
+    double poisson = 0;
+    if (is_integer(increase))
+        poisson = (fabs(increase) + 1) / pow(seconds, 2);
+    double between_readings = changes_variance_of_mean((struct numbers){rates.items, rates.count});
+    *estimate = (struct estimate){.level = increase / seconds, .variance = fmax(poisson, between_readings)};
     return true;
 }
 
 static void add_run(struct changes *changes, struct facts *facts, enum compared_run run) {
     vec_each(series, &facts->evidence->series.all) {
-        /* A source that has no types, such as expvar, still tells a counter by its name. */
+        /* A source without types, such as expvar, still marks a counter by its name. */
         struct series typed = *series;
         if (typed.type == SERIES_GAUGE && bytes_ends_with(bytes_of(pool_string(facts->pool, typed.name)), "_total"))
             typed.type = SERIES_COUNTER;
         bool counter = typed.type != SERIES_GAUGE;
+        if (pool_find_label(facts->pool, series->labels, "le"))
+            continue;
         struct estimate estimate;
-        if (pool_find_label(facts->pool, series->labels, "le") ||
-            !(counter ? estimate_rate : estimate_level)(&typed, &estimate))
+        bool has_estimate = counter ? estimate_rate(&typed, &estimate) : estimate_level(&typed, &estimate);
+        if (!has_estimate)
             continue;
         AUTO_BUFFER key = {0};
         buffer_add_byte(&key, counter ? 'c' : 'g');
         series_add_name(&key, facts->pool, series);
         struct change_row *row = vec_at(&changes->rows, changes_find(changes, buffer_bytes(&key)));
-        row->readings = row->name ? fmin(row->readings, (double)series->points.count) : (double)series->points.count;
+        if (!row->name || (double)series->points.count < row->readings)
+            row->readings = (double)series->points.count;
         row->name = arena_copy(facts->arena, bytes_skip(buffer_bytes(&key), 1));
         row->detail = pool_string(facts->pool, series->name);
         row->file = run == RUN_AFTER ? series->file : NULL;
@@ -83,8 +92,8 @@ static void add_run(struct changes *changes, struct facts *facts, enum compared_
     }
 }
 
-/* A counter appears when it first counts, so one that a run lacks stood at 0. That holds only where others of its
- * name are in both runs: else its labels name the host, or one version does not have it. */
+/* A counter appears when it first counts, so one that a run lacks was 0 there. That is assumed only if both runs share
+ * another series of the same name. Otherwise its labels may name the host, or one version may not have it. */
 static void drop_unmatched(struct changes *changes) {
     AUTO(interner) shared = interner_new();
     vec_each(row, &changes->rows)
@@ -122,4 +131,6 @@ static const struct schema_column columns[] = {
 };
 
 const struct fact_table changes_metrics_table = {
-    {"changes.metrics", "series, against the baseline", sizeof(struct change_row), columns}, make_metrics, false};
+    .schema = {"changes.metrics", "series, against the baseline", sizeof(struct change_row), columns},
+    .make = make_metrics,
+};

@@ -5,7 +5,8 @@
 #include "facts/tables/requests.h"
 #include "facts/tables/tables.h"
 
-/* The variance of the mean. Latencies are taken to spread at least as an exponential distribution's do. */
+/* The variance of the mean latency. The standard deviation is taken to be at least the mean, as in an exponential
+ * distribution. */
 static double variance_of(const struct request_row *request) {
     const double deviations_to_p99 = 2.33;
     double deviation = fmax(request->latency, (request->p99 - request->p50) / deviations_to_p99);
@@ -31,9 +32,9 @@ static void add_run(struct changes *changes, struct facts *facts, enum compared_
 }
 
 static struct rows make_requests(struct facts *facts) {
-    const char *lack = changes_missing_reason(facts, &requests_table.schema);
-    if (lack)
-        return (struct rows){.missing = lack};
+    const char *missing = changes_missing_reason(facts, &requests_table.schema);
+    if (missing)
+        return (struct rows){.missing = missing};
     struct changes changes = {0};
     for (enum compared_run run = 0; run < RUN_COUNT; run++)
         add_run(&changes, changes_facts_of(facts, run), run);
@@ -48,6 +49,6 @@ static const struct schema_column columns[] = {
 };
 
 const struct fact_table changes_requests_table = {
-    {"changes.requests", "requests by latency, against the baseline", sizeof(struct change_row), columns},
-    make_requests,
-    false};
+    .schema = {"changes.requests", "requests by latency, against the baseline", sizeof(struct change_row), columns},
+    .make = make_requests,
+};

@@ -11,56 +11,71 @@ struct table_row {
     const void *row;
 };
 
-/* A column that the table lacks is missing. */
 static struct value cell(struct table_row source, const char *name) {
-    const struct schema_column *column = schema_find_column(source.schema, bytes_of(name));
-    struct value value = column ? schema_cell(column, source.row) : (struct value){.missing = ""};
-    return value.missing ? (struct value){.missing = value.missing} : value;
+    return facts_cell(source.schema, source.row, name);
 }
 
-/* Those who wait for one type's locks are one group, wherever most of them happen to stand. */
-static void add_key(struct buffer *key, struct regex *identity, struct table_row source) {
-    bool lock = cell(source, "lock").number != 0;
-    const char *place = cell(source, lock ? "owner" : "site").text;
-    const char *wait = lock ? "lock" : cell(source, "wait").text;
-    function_name_add_stable(key, identity, place ? place : "");
-    buffer_printf(key, "\n%s", wait ? wait : "");
+static void add_key(struct buffer *key, struct regex *unstable_parts, struct table_row source) {
+    const char *place = cell(source, "site").text;
+    const char *wait = cell(source, "wait").text;
+    /* All waiters for one type's locks are one group, whichever method most of them are in. */
+    if (cell(source, "lock").number != 0) {
+        place = cell(source, "owner").text;
+        wait = "lock";
+    }
+    if (place)
+        function_name_add_stable(key, unstable_parts, place);
+    buffer_add_byte(key, '\n');
+    if (wait)
+        buffer_add_text(key, wait);
 }
 
-/* The heap is sampled, and says how finely. Goroutines are counted, and come and go at random. */
+static struct change_row new_row(struct table_row source, enum compared_run run) {
+    struct change_row row = {
+        .name = cell(source, "function").text,
+        .detail = cell(source, "wait").text,
+        .own = cell(source, "own").number != 0,
+        .stack = cell(source, "stack").texts,
+    };
+    if (!row.name)
+        row.name = cell(source, "site").text;
+    if (run == RUN_AFTER)
+        row.file = cell(source, "file").text;
+    return row;
+}
+
+/* Both are treated as Poisson counts: of sampled allocations for the heap, whose `error` gives the bytes in one sample,
+ * and of single goroutines otherwise. The variation within the run is added to that. */
 static void add_estimate(struct estimate *estimate, struct table_row source, const char *readings) {
     double last = cell(source, "last").number;
     double both_ends = fabs(cell(source, "first").number) + fabs(last);
     struct value error = cell(source, "error");
-    double grain = error.missing || both_ends == 0 ? 1 : pow(error.number, 2) / both_ends;
+    double sampling_unit = 1;
+    if (!error.missing && both_ends != 0)
+        sampling_unit = pow(error.number, 2) / both_ends;
     estimate->level += last;
     estimate->slope += cell(source, "rate").number;
-    estimate->variance +=
-        fabs(last) * grain + changes_residual_variance(cell(source, readings).numbers, cell(source, "median").number,
-                                                       cell(source, "growth").number);
+    estimate->variance += fabs(last) * sampling_unit + changes_residual_variance(cell(source, readings).numbers,
+                                                                                 cell(source, "median").number,
+                                                                                 cell(source, "growth").number);
 }
 
 static struct rows compare(struct facts *facts, const struct schema *schema, const char *readings) {
-    const char *lack = changes_missing_reason(facts, schema);
-    if (lack)
-        return (struct rows){.missing = lack};
-    struct regex *identity = function_name_unstable_parts(facts->arena);
+    const char *missing = changes_missing_reason(facts, schema);
+    if (missing)
+        return (struct rows){.missing = missing};
+    struct regex *unstable_parts = function_name_unstable_parts(facts->arena);
     struct changes changes = {0};
-    /* The present run goes first, so that its largest row describes the others. */
+    /* The current run goes first, so that a row is described by its largest site in that run. */
     for (enum compared_run run = RUN_COUNT; run-- > 0;) {
         const struct rows *rows = facts_rows(changes_facts_of(facts, run), schema);
         for (size_t i = 0; i < rows->count; i++) {
             struct table_row source = {schema, schema_row(rows, schema, i)};
             AUTO_BUFFER key = {0};
-            add_key(&key, identity, source);
+            add_key(&key, unstable_parts, source);
             struct change_row *row = vec_at(&changes.rows, changes_find(&changes, buffer_bytes(&key)));
             if (!row->name)
-                *row = (struct change_row){
-                    .name = cell(source, cell(source, "function").missing ? "site" : "function").text,
-                    .detail = cell(source, "wait").text,
-                    .file = run == RUN_AFTER ? cell(source, "file").text : NULL,
-                    .own = cell(source, "own").number != 0,
-                    .stack = cell(source, "stack").texts};
+                *row = new_row(source, run);
             add_estimate(&row->runs[run], source, readings);
         }
     }
@@ -95,8 +110,11 @@ static const struct schema_column goroutine_columns[] = {
 };
 
 const struct fact_table changes_heap_table = {
-    {"changes.heap", "heap sites, against the baseline", sizeof(struct change_row), heap_columns}, make_heap, false};
+    .schema = {"changes.heap", "heap sites, against the baseline", sizeof(struct change_row), heap_columns},
+    .make = make_heap,
+};
 const struct fact_table changes_goroutines_table = {
-    {"changes.goroutines", "goroutine groups, against the baseline", sizeof(struct change_row), goroutine_columns},
-    make_goroutines,
-    false};
+    .schema = {"changes.goroutines", "goroutine groups, against the baseline", sizeof(struct change_row),
+               goroutine_columns},
+    .make = make_goroutines,
+};

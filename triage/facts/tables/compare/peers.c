@@ -20,14 +20,14 @@ static const struct {
 /* The targets that are each other's peers. */
 struct peers {
     size_t count, profiled;
-    VEC(double) values[MEASURE_COUNT]; /* those that are known, in rising order */
+    VEC(double) values[MEASURE_COUNT]; /* the known values, sorted */
     struct interner *versions;
     VEC(size_t) version_counts;
     uint32_t commonest_version;
 };
 
 struct peer_comparison {
-    double own, usual, most;
+    double own, median, max;
 };
 
 struct peers_row {
@@ -45,13 +45,15 @@ static bool is_program(struct bytes file) {
     return file.length && file.data[0] != '[' && !bytes_contains(file, ".so");
 }
 
-/* The name of its executable, which tells one plain Go service from another; or "". */
+/* The name of the target's executable, which tells one unknown Go service from another, or "". */
 static struct bytes program_of(const struct facts *facts) {
     vec_each(profile, &facts->evidence->profiles) {
         vec_each(sample, &(*profile)->samples) {
             struct stack stack = pool_stack(facts->pool, sample->stack);
-            mapping_id mapping = stack.depth ? pool_frame(facts->pool, stack.frames[stack.depth - 1])->mapping : 0;
-            string_id file = mapping ? pool_mapping(facts->pool, mapping)->file : 0;
+            if (stack.depth == 0)
+                continue;
+            mapping_id mapping = pool_frame(facts->pool, stack.frames[stack.depth - 1])->mapping;
+            string_id file = pool_mapping(facts->pool, mapping)->file;
             struct bytes name = bytes_base_name(bytes_of(pool_string(facts->pool, file)));
             if (is_program(name))
                 return bytes_cut(&name, ' '); /* "(deleted)" follows it after an upgrade */
@@ -78,45 +80,67 @@ static struct peers *new_peers(struct arena *arena) {
 static void add_peer(struct peers *peers, struct facts *facts) {
     facts->peers = peers;
     peers->count++;
-    peers->profiled += facts->evidence->profiles.count > 0;
+    if (facts->evidence->profiles.count)
+        peers->profiled++;
     for (enum peer_measure measure = 0; measure < MEASURE_COUNT; measure++)
         if (!isnan(measure_of(facts, measure)))
             vec_push(&peers->values[measure], measure_of(facts, measure));
     if (!*facts->target->version)
         return;
     uint32_t version = interner_add(peers->versions, bytes_of(facts->target->version));
-    size_t count = ++*vec_at(&peers->version_counts, version);
-    if (count > peers->version_counts.items[peers->commonest_version])
+    size_t *count = vec_at(&peers->version_counts, version);
+    *count += 1;
+    if (*count > peers->version_counts.items[peers->commonest_version])
         peers->commonest_version = version;
 }
 
-void peers_assign(struct facts **all, size_t count) {
-    AUTO(interner) keys = interner_new();
-    AUTO_VEC(struct peers *) by_key = {0};
-    /* Those whose program is unknown come last, and join the first of their service and role. */
-    for (int known = 1; known >= 0 && count > 1; known--) {
-        for (size_t i = 0; i < count; i++) {
-            const struct bundle_target *target = all[i]->target;
-            if (target->is_from_cluster_dump && !target->group)
-                continue; /* a pod that is no replica */
-            struct bytes program = program_of(all[i]);
-            if ((program.length > 0) != known)
-                continue;
-            AUTO_FREE char *role = xasprintf("%s\n%s\n", target->service, target->group ? target->group : "");
-            AUTO_FREE char *key = xasprintf("%s%.*s", role, BYTES_ARG(program));
-            struct peers **held = vec_at(&by_key, interner_add(keys, bytes_of(key)));
-            struct peers *peers = *held = *held ? *held : new_peers(all[i]->arena);
-            add_peer(peers, all[i]);
-            held = vec_at(&by_key, interner_add(keys, bytes_of(role)));
-            *held = *held ? *held : peers;
-        }
-    }
-    vec_each(peers, &by_key)
-        for (enum peer_measure measure = 0; measure < MEASURE_COUNT; measure++)
-            vec_sort(&(*peers)->values[measure], compare_doubles);
+/* The groups of peers, by service, role and program. */
+struct peer_groups {
+    struct interner *keys;
+    VEC(struct peers *) by_key;
+};
+
+static struct peers **find_group(struct peer_groups *groups, const struct bundle_target *target, struct bytes program) {
+    const char *role = target->group ? target->group : "";
+    AUTO_FREE char *key = xasprintf("%s\n%s\n%.*s", target->service, role, BYTES_ARG(program));
+    return vec_at(&groups->by_key, interner_add(groups->keys, bytes_of(key)));
 }
 
-/* The value at `position` among the others', which are all but one that equals `own`. */
+static void add_to_group(struct peer_groups *groups, struct facts *facts, struct bytes program) {
+    if (facts->target->is_from_cluster_dump && !facts->target->group)
+        return; /* a pod that is not a replica has no peers */
+    struct peers **group = find_group(groups, facts->target, program);
+    if (!*group)
+        *group = new_peers(facts->arena);
+    struct peers *peers = *group;
+    add_peer(peers, facts);
+
+    /* Targets whose program is unknown will join the first group of their service and role. */
+    struct peers **fallback = find_group(groups, facts->target, bytes_of(""));
+    if (!*fallback)
+        *fallback = peers;
+}
+
+void peers_assign(struct facts **all, size_t count) {
+    if (count < 2)
+        return;
+    AUTO(interner) keys = interner_new();
+    struct peer_groups groups = {.keys = keys};
+    for (size_t i = 0; i < count; i++) {
+        struct bytes program = program_of(all[i]);
+        if (program.length)
+            add_to_group(&groups, all[i], program);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!all[i]->peers)
+            add_to_group(&groups, all[i], bytes_of(""));
+    vec_each(peers, &groups.by_key)
+        for (enum peer_measure measure = 0; measure < MEASURE_COUNT; measure++)
+            vec_sort(&(*peers)->values[measure], compare_doubles);
+    vec_free(&groups.by_key);
+}
+
+/* Indexes the sorted `values` as if one that equals `own` had been removed. */
 static double other_at(const double *values, size_t position, double own) {
     return values[position] < own ? values[position] : values[position + 1];
 }
@@ -128,9 +152,8 @@ static struct peer_comparison compare(struct facts *facts, enum peer_measure mea
     if (isnan(own) || count < 2)
         return (struct peer_comparison){own, NAN, NAN};
     size_t others = count - 1;
-    return (struct peer_comparison){own,
-                                    (other_at(values, (others - 1) / 2, own) + other_at(values, others / 2, own)) / 2,
-                                    other_at(values, others - 1, own)};
+    double median = (other_at(values, (others - 1) / 2, own) + other_at(values, others / 2, own)) / 2;
+    return (struct peer_comparison){own, median, other_at(values, others - 1, own)};
 }
 
 static struct rows make_peers(struct facts *facts) {
@@ -139,8 +162,10 @@ static struct rows make_peers(struct facts *facts) {
         return (struct rows){0};
     bool silent = facts->evidence->profiles.count == 0;
     struct peers_row *row = arena_one(facts->arena, struct peers_row);
-    *row = (struct peers_row){
-        .count = (double)(peers->count - 1), .profiled = (double)(peers->profiled - !silent), .silent = silent};
+    *row =
+        (struct peers_row){.count = (double)(peers->count - 1), .profiled = (double)peers->profiled, .silent = silent};
+    if (!silent)
+        row->profiled--;
     for (enum peer_measure measure = 0; measure < MEASURE_COUNT; measure++)
         row->comparisons[measure] = compare(facts, measure);
     if (peers->version_counts.count) {
@@ -154,8 +179,8 @@ static struct rows make_peers(struct facts *facts) {
     { name, type, offsetof(struct peers_row, comparisons[measure].field), meaning }
 #define COMPARISON_COLUMNS(name, measure, type, what) \
     COMPARISON_COLUMN("own_" name, measure, own, type, what), \
-        COMPARISON_COLUMN("usual_" name, measure, usual, type, "the median of that among its peers"), \
-        COMPARISON_COLUMN("most_" name, measure, most, type, "the highest of that among its peers")
+        COMPARISON_COLUMN("usual_" name, measure, median, type, "the median of that among its peers"), \
+        COMPARISON_COLUMN("most_" name, measure, max, type, "the highest of that among its peers")
 
 static const struct schema_column columns[] = {
     COLUMN(peers_row, count, TYPE_NUMBER, "how many peers it has"),

@@ -5,7 +5,7 @@
 #include "base/interner.h"
 #include "base/timestamp.h"
 #include "facts/stacks/function_name.h"
-#include "facts/tables/tables.h"
+#include "facts/tables/events/events.h"
 
 struct crash_row {
     const char *kind, *runtime, *message, *detail, *process;
@@ -16,25 +16,26 @@ struct crash_row {
     struct event event; /* all of its occurrences */
 };
 
-/* Where a stack enters the application's code. Each is NULL if there is none. */
+/* The innermost application frame of a crash's stack. Any member may be NULL. */
 struct crash_site {
     const char *function, *place;
-    const char *callee; /* what the application had called, where that is not its own */
+    const char *callee; /* the library or runtime function that it had called */
 };
 
 static const char *function_at(const struct facts *facts, struct stack stack, size_t index) {
     return pool_function(facts->pool, pool_frame(facts->pool, stack.frames[index])->function);
 }
 
-/* In a Go test, the application is the repository under test, even if that is a library to others: "github.com/a/b".
- * Empty for any other stack. */
+/* In a Go test, the application is the repository under test, such as "github.com/a/b", even if it is a known library.
+ * Returns "" for any other stack. */
 static struct bytes tested_repository(const struct facts *facts, struct stack stack) {
     for (size_t i = 1; i < stack.depth; i++) {
         if (strcmp(function_at(facts, stack, i), "testing.tRunner") != 0)
             continue;
         struct bytes test = bytes_of(function_at(facts, stack, i - 1));
         struct bytes rest = test;
-        if (!bytes_contains(test, "/") || !bytes_contains(bytes_cut(&rest, '/'), "."))
+        struct bytes host = bytes_cut(&rest, '/');
+        if (!bytes_contains(test, "/") || !bytes_contains(host, "."))
             break;
         bytes_cut(&rest, '/');
         while (rest.length && rest.data[0] != '/' && rest.data[0] != '.')
@@ -69,21 +70,14 @@ static struct crash_site site_of(struct facts *facts, stack_id id) {
             site.place = arena_printf(facts->arena, "%.*s:%u", BYTES_ARG(file), frame->line);
         return site;
     }
-    /* A library's own goroutine or thread: the innermost function that is not the runtime's has to do. */
-    return (struct crash_site){.function =
-                                   stack.depth ? facts_function_name(facts, frames_site(facts->frames, id)) : NULL};
+    /* The stack has no application frame, so use the innermost function outside the runtime. */
+    if (stack.depth == 0)
+        return (struct crash_site){0};
+    return (struct crash_site){.function = facts_function_name(facts, frames_site(facts->frames, id))};
 }
 
-static struct texts names_of(struct facts *facts, stack_id id) {
-    struct stack stack = pool_stack(facts->pool, id);
-    const char **names = arena_array(facts->arena, const char *, stack.depth + 1);
-    for (size_t i = 0; i < stack.depth; i++)
-        names[i] = function_at(facts, stack, i);
-    return (struct texts){names, stack.depth};
-}
-
-/* The part of a message that is the same at each occurrence. After its second colon, a program's own error usually
- * has names and paths that vary: "panic: open /tmp/a: no such file". The runtime's errors have none. */
+/* The part of a message that is the same in every occurrence. A program's own error usually has names and paths after
+ * the first colon, as in "panic: open /tmp/a: no such file". The runtime's errors have none. */
 static struct bytes error_class(const struct event *event) {
     struct bytes pattern = bytes_of(event->pattern);
     struct bytes rest = pattern;
@@ -92,27 +86,32 @@ static struct bytes error_class(const struct event *event) {
     return bytes_cut(&rest, ':');
 }
 
-/* What tells one bug from another: the class of error and the application's function. A data race
- * is the same whichever access came first. */
+/* Identifies a bug by its class of error and its application function. A data race's two functions are sorted, so that
+ * it does not matter which access came first. */
 static const char *signature_of(struct facts *facts, struct regex *pattern, const struct crash_row *row) {
     AUTO_BUFFER text = {0};
     if (!row->function)
         return arena_printf(facts->arena, "%s %s", row->kind, row->event.pattern);
     buffer_printf(&text, "%.*s", BYTES_ARG(error_class(&row->event)));
     const char *functions[] = {row->function, row->other_function};
-    bool swapped = functions[1] && strcmp(functions[0], functions[1]) > 0;
+    if (functions[1] && strcmp(functions[0], functions[1]) > 0) {
+        functions[0] = row->other_function;
+        functions[1] = row->function;
+    }
     for (size_t i = 0; i < COUNT_OF(functions) && functions[i]; i++) {
         buffer_add_text(&text, " in ");
-        function_name_add_stable(&text, pattern, functions[swapped ? 1 - i : i]);
+        function_name_add_stable(&text, pattern, functions[i]);
     }
     return arena_copy(facts->arena, buffer_bytes(&text));
 }
 
 static const char *time_text(struct facts *facts, int64_t time) {
-    return time ? arena_copy(facts->arena, bytes_of(timestamp_format(time, TIMESTAMP_RFC3339).text)) : NULL;
+    if (time == 0)
+        return NULL;
+    return arena_copy(facts->arena, bytes_of(timestamp_format(time, TIMESTAMP_RFC3339).text));
 }
 
-/* When the first profile was taken that was not itself in a log; 0 if none was. */
+/* The time of the first profile that is not a dump, which may have come from a log, or 0. */
 static int64_t capture_start(const struct evidence *evidence) {
     vec_each(profile, &evidence->profiles)
         if (!(*profile)->dump && (*profile)->time)
@@ -134,7 +133,7 @@ static struct crash_row row_of(struct facts *facts, struct regex *pattern, const
                             .other_function = other.function,
                             .other_place = other.place,
                             .file = event->file,
-                            .stack = names_of(facts, event->stack),
+                            .stack = frames_names(facts->frames, event->stack),
                             .event = *event};
     row.signature = signature_of(facts, pattern, &row);
     return row;
@@ -161,7 +160,9 @@ static struct rows make_crashes(struct facts *facts) {
     const struct evidence *evidence = facts->evidence;
     if (!evidence->events.count && !log_line_count(&evidence->log))
         return facts_absent(facts, "logs", "log lines");
-    struct regex *pattern = evidence->events.count ? function_name_unstable_parts(facts->arena) : NULL;
+    if (evidence->events.count == 0)
+        return (struct rows){0};
+    struct regex *pattern = function_name_unstable_parts(facts->arena);
     AUTO(interner) signatures = interner_new();
     AUTO(interner) with_stack = interner_new();
     vec_each(event, &evidence->events)
@@ -210,7 +211,7 @@ static const struct schema_column columns[] = {
 };
 
 const struct fact_table crashes_table = {
-    {"crashes", "crashes, OOM kills, data races and test timeouts in the logs, a row for each bug",
-     sizeof(struct crash_row), columns},
-    make_crashes,
-    false};
+    .schema = {"crashes", "crashes, OOM kills, data races and test timeouts in the logs, a row for each bug",
+               sizeof(struct crash_row), columns},
+    .make = make_crashes,
+};

@@ -1,4 +1,5 @@
-/* The events that rule files declare: a log line, a counter that rises, or a record whose marked item changes. */
+/* The events that rule files declare: a log line that matches, a counter that rises, or a list in a record whose marked
+ * item changes. */
 #include "facts/metrics.h"
 #include "facts/records.h"
 #include "facts/tables/events/events.h"
@@ -9,8 +10,10 @@ static void add_from_log(struct facts *facts, const struct event_source *source,
             continue;
         struct event_row *row = event_row_add(rows, source->kind, template->first);
         struct bytes subject = regex_group(source->log, 1);
-        row->subject = subject.length ? arena_copy(facts->arena, subject) : NULL;
-        row->end = template->count > 1 ? template->last : 0;
+        if (subject.length)
+            row->subject = arena_copy(facts->arena, subject);
+        if (template->count > 1)
+            row->end = template->last;
         row->count = (double)template->count;
         row->message = template->example;
         row->file = template->file;
@@ -31,7 +34,8 @@ static void add_from_metric(struct facts *facts, const struct event_source *sour
 
 static const char *marked_subject(const struct event_source *source, const struct record *record) {
     const cJSON *list = json_at(record->document, source->list);
-    for (const cJSON *item = list ? list->child : NULL; item; item = item->next)
+    const cJSON *item = NULL;
+    cJSON_ArrayForEach(item, list)
         if (cJSON_IsTrue(json_at(item, source->where)))
             return json_text(item, source->subject);
     return NULL;
@@ -41,7 +45,9 @@ static void add_from_records(struct facts *facts, const struct event_source *sou
     const char *previous = NULL;
     int64_t previous_time = 0;
     vec_each(record, &facts->evidence->records) {
-        const char *subject = records_match(facts, record, source->record) ? marked_subject(source, record) : NULL;
+        if (!records_match(facts, record, source->record))
+            continue;
+        const char *subject = marked_subject(source, record);
         if (!subject)
             continue;
         if (previous && strcmp(previous, subject) != 0) {
@@ -57,7 +63,7 @@ static void add_from_records(struct facts *facts, const struct event_source *sou
 }
 
 void declared_events_add(struct facts *facts, event_rows *rows) {
-    for (const struct event_source *source = facts->metric_aliases->event_sources; source; source = source->next) {
+    for (const struct event_source *source = facts->config->event_sources; source; source = source->next) {
         if (source->log)
             add_from_log(facts, source, rows);
         else if (source->metric)

@@ -6,29 +6,7 @@
 #include "base/timestamp.h"
 #include "facts/tables/tables.h"
 
-struct event_row *event_row_add(event_rows *rows, const char *kind, int64_t start) {
-    vec_push(rows, (struct event_row){
-                       .kind = kind, .start = start, .count = NAN, .status = NAN, .cores = NAN, .waiting = NAN});
-    return vec_last(rows);
-}
-
-int64_t event_row_time(double seconds) {
-    return seconds > 0 && seconds < timestamp_seconds(INT64_MAX / 2) ? (int64_t)(seconds * SECOND) : 0;
-}
-
-/* The numbers are those of the bundle's machine, which need not be this one's. */
-const char *events_signal_name(double number) {
-    static const char *const names[] = {
-        NULL,        "SIGHUP",  "SIGINT",    "SIGQUIT", "SIGILL",   "SIGTRAP", "SIGABRT", "SIGBUS",
-        "SIGFPE",    "SIGKILL", "SIGUSR1",   "SIGSEGV", "SIGUSR2",  "SIGPIPE", "SIGALRM", "SIGTERM",
-        "SIGSTKFLT", "SIGCHLD", "SIGCONT",   "SIGSTOP", "SIGTSTP",  "SIGTTIN", "SIGTTOU", "SIGURG",
-        "SIGXCPU",   "SIGXFSZ", "SIGVTALRM", "SIGPROF", "SIGWINCH", "SIGIO",   "SIGPWR",  "SIGSYS",
-    };
-    size_t count = COUNT_OF(names);
-    return number >= 1 && number < (double)count ? names[(size_t)number] : NULL;
-}
-
-/* 0 for loose logs and records: those have times, but nobody captured them at one. */
+/* Returns 0 for loose logs and records, which have times but are not a capture. */
 static int64_t capture_start(struct facts *facts) {
     const struct bundle_target *target = facts->target;
     if (target->address || target->is_from_cluster_dump || facts_number(facts, &capture_table, "span") > 0)
@@ -36,7 +14,7 @@ static int64_t capture_start(struct facts *facts) {
     return 0;
 }
 
-/* With the date, unless it is that of the report's heading. */
+/* The time of day, preceded by the date unless that is the date in the report's heading. */
 static const char *format_time(struct facts *facts, int64_t time) {
     if (!time)
         return NULL;
@@ -55,7 +33,9 @@ static const char *describe_time(struct facts *facts, const struct event_row *ro
         return arena_printf(facts->arena, "before %s UTC", row->time);
     if (row->not_before && row->not_before / SECOND != row->start / SECOND)
         return arena_printf(facts->arena, "between %s and %s UTC", format_time(facts, row->not_before), row->time);
-    return arena_printf(facts->arena, "at %s%s UTC", row->approximate ? "about " : "", row->time);
+    if (row->approximate)
+        return arena_printf(facts->arena, "at about %s UTC", row->time);
+    return arena_printf(facts->arena, "at %s UTC", row->time);
 }
 
 static void complete_row(struct facts *facts, struct event_row *row, int64_t capture) {
@@ -63,9 +43,13 @@ static void complete_row(struct facts *facts, struct event_row *row, int64_t cap
     row->time = format_time(facts, row->start);
     row->end_time = format_time(facts, row->end);
     row->at = describe_time(facts, row);
-    row->duration = row->start && row->end ? timestamp_seconds(row->end) - timestamp_seconds(row->start) : NAN;
+    row->duration = NAN;
+    if (row->start && row->end)
+        row->duration = timestamp_seconds(row->end) - timestamp_seconds(row->start);
     int64_t latest = MAX(row->start, row->end);
-    row->age = capture && latest ? fmax(0, timestamp_seconds(capture) - timestamp_seconds(latest)) : NAN;
+    row->age = NAN;
+    if (capture && latest)
+        row->age = fmax(0, timestamp_seconds(capture) - timestamp_seconds(latest));
     if (!row->signature)
         row->signature = arena_printf(facts->arena, "%s %s", row->kind, row->reason ? row->reason : "");
 }
@@ -76,7 +60,9 @@ static int by_start(const void *left, const void *right) {
     if (a->start != b->start)
         return COMPARE(a->start, b->start);
     int order = strcmp(a->signature, b->signature);
-    return order ? order : strcmp(a->subject ? a->subject : "", b->subject ? b->subject : "");
+    if (order != 0)
+        return order;
+    return strcmp(a->subject ? a->subject : "", b->subject ? b->subject : "");
 }
 
 static struct rows make_events(struct facts *facts) {
@@ -118,6 +104,7 @@ static const struct schema_column columns[] = {
 };
 
 const struct fact_table events_table = {
-    {"events", "exits, restarts, outages, OOM kills and elections, oldest first", sizeof(struct event_row), columns},
-    make_events,
-    false};
+    .schema = {"events", "exits, restarts, outages, OOM kills and elections, oldest first", sizeof(struct event_row),
+               columns},
+    .make = make_events,
+};

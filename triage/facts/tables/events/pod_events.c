@@ -1,11 +1,11 @@
-/* Kubernetes' account of pods: the states of their containers, and their warning events. */
+/* Events from Kubernetes objects: the states of a pod's containers, and events of the type Warning. */
 #include <math.h>
 
 #include "base/interner.h"
 #include "facts/tables/events/events.h"
 #include "formats/record/kubernetes.h"
 
-/* Where the two forms of a pod keep the same things. */
+/* The fields that a full Pod and the collector's summary of one have in common. */
 struct container_status {
     const char *pod, *name, *memory_limit;
     const cJSON *state, *last_state, *ready;
@@ -16,7 +16,7 @@ struct pod_reader {
     struct arena *arena;
     event_rows *rows;
     const char *file;
-    struct interner *seen; /* the pods and events that a later record has given already */
+    struct interner *seen; /* the pods and events that a newer record has already supplied */
 };
 
 static const char *text_or(const cJSON *json, const char *path, const char *fallback) {
@@ -24,6 +24,7 @@ static const char *text_or(const cJSON *json, const char *path, const char *fall
     return text && *text ? text : fallback;
 }
 
+/* Returns false if the object was seen before. */
 static bool mark_seen(struct pod_reader *reader, const char *kind, const char *namespace, const char *name) {
     AUTO_FREE char *key = xasprintf("%s/%s/%s", kind, namespace, name);
     uint32_t known = interner_count(reader->seen);
@@ -55,7 +56,7 @@ static struct event_row *add_container_row(struct pod_reader *reader, const stru
 static void add_container(struct pod_reader *reader, const struct container_status *container) {
     const cJSON *exit = json_at(container->state, "terminated");
     if (exit && json_number(exit, "exitCode") == 0 && strcmp(text_or(exit, "reason", ""), "OOMKilled") != 0)
-        return; /* it has done its work */
+        return; /* it completed normally */
     if (!exit)
         exit = json_at(container->last_state, "terminated");
     if (exit || container->restarts > 0) {
@@ -92,7 +93,8 @@ static void add_summary(struct pod_reader *reader, const cJSON *summary) {
 
 /* The item of `list` that has this text at `path`, or NULL. */
 static const cJSON *find_item(const cJSON *list, const char *path, const char *text) {
-    for (const cJSON *item = list ? list->child : NULL; item; item = item->next)
+    const cJSON *item = NULL;
+    cJSON_ArrayForEach(item, list)
         if (strcmp(text_or(item, path, ""), text) == 0)
             return item;
     return NULL;
@@ -104,10 +106,13 @@ static void add_containers(struct pod_reader *reader, const cJSON *pod, const ch
     AUTO(interner) names = interner_new();
     AUTO_VEC(const char *) memory_limits = {0}; /* by the id of the name */
     const cJSON *specs = json_at(pod, specs_path);
-    for (const cJSON *spec = specs ? specs->child : NULL; spec; spec = spec->next)
-        *vec_at(&memory_limits, interner_add(names, bytes_of(text_or(spec, "name", "")))) =
-            json_text(spec, "resources.limits.memory");
-    for (const cJSON *status = statuses ? statuses->child : NULL; status; status = status->next) {
+    const cJSON *spec = NULL;
+    cJSON_ArrayForEach(spec, specs) {
+        uint32_t id = interner_add(names, bytes_of(text_or(spec, "name", "")));
+        *vec_at(&memory_limits, id) = json_text(spec, "resources.limits.memory");
+    }
+    const cJSON *status = NULL;
+    cJSON_ArrayForEach(status, statuses) {
         const char *name = text_or(status, "name", "");
         const char *memory_limit = *vec_at(&memory_limits, interner_add(names, bytes_of(name)));
         add_container(reader, &(struct container_status){.pod = text_or(pod, "metadata.name", ""),
@@ -144,7 +149,8 @@ static void add_pod(struct pod_reader *reader, const cJSON *pod) {
     add_containers(reader, pod, "status.containerStatuses", "spec.containers", false);
 }
 
-/* The two APIs for events, and the old and new ways to count repeats, name the same things differently. */
+/* Returns the value at the first of the space-separated `paths` that exists. The two event APIs, and their old and new
+ * ways to count repeats, use different names for the same fields. */
 static const cJSON *first_present(const cJSON *event, const char *paths) {
     for (struct bytes rest = bytes_of(paths); rest.length;) {
         AUTO_FREE char *path = bytes_dup(bytes_word(&rest));
@@ -157,8 +163,9 @@ static const cJSON *first_present(const cJSON *event, const char *paths) {
 
 static void add_event(struct pod_reader *reader, const cJSON *event) {
     const char *name = text_or(event, "metadata.name", NULL);
-    if (strcmp(text_or(event, "type", ""), "Warning") != 0 ||
-        (name && !mark_seen(reader, "event", text_or(event, "metadata.namespace", ""), name)))
+    if (strcmp(text_or(event, "type", ""), "Warning") != 0)
+        return;
+    if (name && !mark_seen(reader, "event", text_or(event, "metadata.namespace", ""), name))
         return;
     const cJSON *first =
         first_present(event, "firstTimestamp deprecatedFirstTimestamp eventTime metadata.creationTimestamp");

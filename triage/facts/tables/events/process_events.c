@@ -1,5 +1,5 @@
-/* What happened to the target's process. The collector's own account has exact times. A snapshot's system.json only
- * shows that something happened since the one before, so it adds a row only where that account has none. */
+/* Events of the target's process. The collector's manifest has exact times. A system.json snapshot only shows that
+ * something happened since the previous one, so it adds a row only if the manifest has none for that event. */
 #include <math.h>
 
 #include "base/timestamp.h"
@@ -8,6 +8,20 @@
 #include "facts/tables/events/events.h"
 
 enum { SHELL_SIGNAL_BASE = 128 }; /* a shell exits with this plus the signal that killed its child */
+
+/* Linux's name for a signal, or NULL. The numbers are those of the bundle's host, which may differ from ours. */
+static const char *signal_name(double number) {
+    static const char *const names[] = {
+        NULL,        "SIGHUP",  "SIGINT",    "SIGQUIT", "SIGILL",   "SIGTRAP", "SIGABRT", "SIGBUS",
+        "SIGFPE",    "SIGKILL", "SIGUSR1",   "SIGSEGV", "SIGUSR2",  "SIGPIPE", "SIGALRM", "SIGTERM",
+        "SIGSTKFLT", "SIGCHLD", "SIGCONT",   "SIGSTOP", "SIGTSTP",  "SIGTTIN", "SIGTTOU", "SIGURG",
+        "SIGXCPU",   "SIGXFSZ", "SIGVTALRM", "SIGPROF", "SIGWINCH", "SIGIO",   "SIGPWR",  "SIGSYS",
+    };
+    size_t count = COUNT_OF(names);
+    if (number >= 1 && number < (double)count)
+        return names[(size_t)number];
+    return NULL;
+}
 
 static void add_run_event(const struct run_event *event, event_rows *rows) {
     static const struct {
@@ -33,11 +47,11 @@ static void add_run_event(const struct run_event *event, event_rows *rows) {
     row->oom_ruled_out = event->oom_ruled_out;
     if (event->kind == RUN_EVENT_SIGNAL) {
         row->subject = event->message;
-        row->reason = events_signal_name((double)event->number);
+        row->reason = signal_name((double)event->number);
         row->status = (double)(SHELL_SIGNAL_BASE + event->number);
     } else if (event->kind == RUN_EVENT_EXIT_STATUS) {
         row->subject = event->message;
-        row->reason = events_signal_name((double)(event->number - SHELL_SIGNAL_BASE));
+        row->reason = signal_name((double)(event->number - SHELL_SIGNAL_BASE));
         row->status = (double)event->number;
     } else {
         row->message = event->message;
@@ -45,7 +59,8 @@ static void add_run_event(const struct run_event *event, event_rows *rows) {
     }
 }
 
-/* The first of the first `count` rows that has this kind and overlaps the time from `from` to `to`; or NULL. */
+/* Among the first `count` rows, finds one of this kind that overlaps the time from `from` to `to`. Returns NULL if none
+ * does. */
 static struct event_row *find_row(const event_rows *rows, size_t count, const char *kind, int64_t from, int64_t to) {
     for (size_t i = 0; i < count; i++) {
         struct event_row *row = &rows->items[i];
@@ -72,7 +87,9 @@ static struct event_row *add_between(event_rows *rows, const char *kind, const s
 }
 
 static bool has_state(const struct record *snapshot, const char *state) {
-    const char *actual = snapshot ? json_text(snapshot->document, "process.state") : NULL;
+    if (!snapshot)
+        return false;
+    const char *actual = json_text(snapshot->document, "process.state");
     return actual && strcmp(actual, state) == 0;
 }
 
@@ -84,7 +101,7 @@ static bool is_alive(const struct record *snapshot) {
 }
 
 static double increase(const struct record *before, const struct record *after, const char *path) {
-    return before ? json_number(after->document, path) - json_number(before->document, path) : NAN;
+    return json_number(after->document, path) - json_number(before->document, path);
 }
 
 typedef VEC(const struct record *) record_list;
@@ -104,7 +121,10 @@ static void add_exit(const record_list *snapshots, event_rows *rows) {
 }
 
 static void add_stops(const record_list *snapshots, event_rows *rows, size_t from_collector) {
-    for (size_t first = 0, next = 1; first < snapshots->count; first = next++) {
+    size_t next = 0;
+    while (next < snapshots->count) {
+        /* The snapshots from `first` to just before `next` show the process as stopped. */
+        size_t first = next++;
         if (!has_state(snapshots->items[first], "T"))
             continue;
         while (next < snapshots->count && has_state(snapshots->items[next], "T"))
@@ -128,8 +148,13 @@ static void add_oom_kills(const struct record *before, const struct record *afte
     if (!(in_cgroup > 0 || on_host > 0) || find_row(rows, from_collector, "oom-kill", before->time, after->time))
         return;
     struct event_row *row = add_between(rows, "oom-kill", before, after);
-    row->reason = in_cgroup > 0 ? "cgroup" : "host";
-    row->count = in_cgroup > 0 ? in_cgroup : on_host;
+    if (in_cgroup > 0) {
+        row->reason = "cgroup";
+        row->count = in_cgroup;
+    } else {
+        row->reason = "host";
+        row->count = on_host;
+    }
 }
 
 static void add_cpu_wait(const struct record *before, const struct record *after, event_rows *rows) {
@@ -159,11 +184,16 @@ static void add_from_snapshots(struct facts *facts, event_rows *rows) {
     }
 }
 
-/* A watch asks all the time, so it knows of outages from before the collection began. */
+/* A watch polls continuously, so it knows of outages from before the collection began. */
 static void add_from_watch(struct facts *facts, event_rows *rows) {
+    if (!facts->target->address)
+        return;
     struct metric_reading up = metrics_read_name(facts, "watch_up");
     size_t from_collector = rows->count;
-    for (size_t first = 0, next = 1; facts->target->address && first < up.values.count; first = next++) {
+    size_t next = 0;
+    while (next < up.values.count) {
+        /* The readings from `first` to just before `next` are 0. */
+        size_t first = next++;
         if (up.values.items[first] != 0)
             continue;
         while (next < up.values.count && up.values.items[next] == 0)
@@ -177,14 +207,15 @@ static void add_from_watch(struct facts *facts, event_rows *rows) {
             continue;
         }
         row = event_row_add(rows, "no-answer", start);
-        row->end = ongoing ? 0 : end;
+        if (!ongoing)
+            row->end = end;
         row->ongoing = ongoing;
         row->count = (double)(next - first);
         row->message = "the watch found that it was not up";
     }
 }
 
-/* A connection that broke times an exit better than a poll, or the snapshots on either side of it. */
+/* A broken connection dates an exit more exactly than a poll, or the snapshots on either side of it. */
 static void refine_exit(struct event_row *exit, const event_rows *rows) {
     int64_t last_seen = exit->not_before ? exit->not_before : exit->start - SECOND;
     vec_each(row, rows) {
@@ -209,23 +240,25 @@ static void add_restart(struct facts *facts, event_rows *rows) {
     if (last_exit) {
         refine_exit(first_row(rows, "exit"), rows);
         refine_exit(last_exit, rows);
-        /* Where it is profiled as a process, later profiles are of its children. */
+        /* If the target is profiled by its pid, later profiles are of its children, and don't show a restart. */
         const struct bundle_target *target = facts->target;
-        bool is_asked = target->address && (*target->service || facts->restart_time);
-        last_exit->ongoing = !(is_asked && target->last_answer > last_exit->start);
-        exits -= last_exit->ongoing;
+        bool is_polled = target->address && (*target->service || facts->restart_time);
+        last_exit->ongoing = !(is_polled && target->last_answer > last_exit->start);
+        if (last_exit->ongoing)
+            exits--;
     }
     if (!exits && !facts->restart_time)
         return;
     const struct event_row *cause = first_row(rows, exits ? "exit" : "no-answer");
-    int64_t start = cause ? cause->start : facts->restart_time;
-    int64_t not_before = cause ? cause->not_before : 0;
+    /* Adding a row invalidates `cause`, so copy it first. */
+    struct event_row timing = {.start = facts->restart_time};
+    if (cause)
+        timing = *cause;
     bool approximate = !cause;
-    bool oom_ruled_out = cause && cause->oom_ruled_out;
-    struct event_row *row = event_row_add(rows, "restart", start);
-    row->not_before = not_before;
+    struct event_row *row = event_row_add(rows, "restart", timing.start);
+    row->not_before = timing.not_before;
     row->approximate = approximate;
-    row->oom_ruled_out = oom_ruled_out;
+    row->oom_ruled_out = timing.oom_ruled_out;
     row->count = (double)MAX(exits, 1);
 }
 

@@ -1,10 +1,11 @@
-/* The rows of the tables of goroutines and threads. waits.c makes them, and the other wait_*.c files complete them. */
+/* The row of the tables of goroutines and threads. waits.c makes the rows, and calls the other wait_*.c files to fill
+ * their columns. */
 #pragma once
 
 #include "facts/sites.h"
 #include "facts/waits/wait_graph.h"
 
-/* Those that wait in one place, or for the locks of one type. */
+/* The goroutines or threads that wait in one place, or for the locks of one type. */
 struct wait_row {
     struct profile_site site;
     const char *wait, *work, *writer;
@@ -33,16 +34,19 @@ struct wait_row {
 struct wait_rows {
     struct wait_row *items;
     size_t count;
-    struct interner *groups; /* a site's group gives its position */
+    struct interner *groups; /* maps a site's group to its row */
 };
 
-/* The row that a thread belongs to; or NULL. */
-struct wait_row *wait_row_of(const struct wait_rows *rows, const struct snapshot_thread *thread);
+/* The row that a thread belongs to, or NULL. */
+static inline struct wait_row *wait_row_of(const struct wait_rows *rows, const struct snapshot_thread *thread) {
+    uint32_t index = interner_find(rows->groups, KEY_OF(thread->site.group));
+    return index == INTERNER_NOT_FOUND ? NULL : &rows->items[index];
+}
 
 /* Adds what a dump, or a snapshot of threads, says about ages, ids and creators. */
 void wait_ages_add(struct facts *facts, const struct wait_rows *rows, const struct thread_snapshot *snapshot);
 
-/* Adds each row's holder: the one that most of the graphs show. The last graph is the most exact. */
+/* Adds each row's holder: the one that most of the graphs show. The last graph is the most detailed. */
 void wait_holders_add(struct facts *facts, const struct wait_rows *rows, const struct wait_graph *graphs, size_t count);
 
 /* Adds, for goroutines that keep a library's handle, the application function that opens such handles. */
