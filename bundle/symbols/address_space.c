@@ -9,16 +9,16 @@
 
 enum { MAX_STACK_DEPTH = 4096 };
 
-/* How often a JIT's map is looked at again. New code can take the place of old, so known addresses are no exception. */
-#define JIT_MAP_PERIOD (100 * MILLISECOND)
-/* A huge one that keeps changing is read less often, and so takes only this part of our time. */
-enum { JIT_MAP_TIME_PARTS = 200 };
+/* How often to check the JIT map for changes. Known addresses need this too, because new code can replace old. */
+#define MIN_JIT_MAP_PERIOD (100 * MILLISECOND)
+/* A large map that keeps changing is checked less often: the period is this many times the CPU time of an update. */
+enum { JIT_MAP_PERIOD_PER_COST = 200 };
 #define MAX_JIT_MAP_PERIOD (20 * SECOND)
 
 struct address_space {
     struct modules *modules;
     pid_t pid;
-    VEC(struct code_region) regions; /* in order, and apart */
+    VEC(struct code_region) regions; /* sorted and disjoint */
     struct jit_map *jit_map;         /* NULL until one has been found */
     int64_t jit_map_read_at, jit_map_period;
 };
@@ -48,8 +48,8 @@ size_t address_space_region_count(const struct address_space *space) {
     return space->regions.count;
 }
 
-/* The first region that ends after `address`. */
-static size_t first_after(const struct address_space *space, uint64_t address) {
+/* The index of the first region that ends after `address`, by binary search. */
+static size_t first_ending_after(const struct address_space *space, uint64_t address) {
     size_t low = 0;
     for (size_t high = space->regions.count; low < high;) {
         size_t middle = low + (high - low) / 2;
@@ -61,7 +61,7 @@ static size_t first_after(const struct address_space *space, uint64_t address) {
     return low;
 }
 
-static struct code_region part_of(struct code_region whole, uint64_t start, uint64_t limit) {
+static struct code_region slice_region(struct code_region whole, uint64_t start, uint64_t limit) {
     whole.offset += start - whole.start;
     whole.start = start;
     whole.limit = limit;
@@ -73,19 +73,23 @@ void address_space_map(struct address_space *space, struct code_region region) {
     size_t count = space->regions.count;
     if (region.start >= region.limit || count >= MAX_CODE_MAPPINGS)
         return;
-    size_t first = first_after(space, region.start), end = first;
+    /* The regions in [first, end) overlap the new one. They are replaced by it and by their parts outside it. */
+    size_t first = first_ending_after(space, region.start);
+    size_t end = first;
     while (end < count && space->regions.items[end].start < region.limit)
         end++;
     struct code_region pieces[3];
     size_t added = 0;
     if (first < end && space->regions.items[first].start < region.start)
-        pieces[added++] = part_of(space->regions.items[first], space->regions.items[first].start, region.start);
+        pieces[added++] = slice_region(space->regions.items[first], space->regions.items[first].start, region.start);
     pieces[added++] = region;
     if (first < end && space->regions.items[end - 1].limit > region.limit)
-        pieces[added++] = part_of(space->regions.items[end - 1], region.limit, space->regions.items[end - 1].limit);
-    struct code_region *at = vec_at(&space->regions, count + added) - (count + added);
-    memmove(at + first + added, at + end, (count - end) * sizeof *at);
-    memcpy(at + first, pieces, added * sizeof *at);
+        pieces[added++] =
+            slice_region(space->regions.items[end - 1], region.limit, space->regions.items[end - 1].limit);
+    vec_extend(&space->regions, count + added);
+    struct code_region *regions = space->regions.items;
+    memmove(regions + first + added, regions + end, (count - end) * sizeof *regions);
+    memcpy(regions + first, pieces, added * sizeof *regions);
     space->regions.count = count - (end - first) + added;
 }
 
@@ -94,7 +98,7 @@ static void refresh_jit_map(struct address_space *space) {
     int64_t now = timestamp_now();
     if (!finder->open_jit_map || llabs(now - space->jit_map_read_at) < space->jit_map_period)
         return;
-    bool is_first = !space->jit_map; /* then the whole file is read, which says little about the cost of an update */
+    bool is_first = !space->jit_map;
     clock_t start = clock();
     int fd = finder->open_jit_map(finder->context, space->pid);
     if (fd >= 0) {
@@ -103,12 +107,13 @@ static void refresh_jit_map(struct address_space *space) {
         jit_map_update(space->jit_map, fd);
         close(fd);
     }
+    /* The first read takes the whole file, so it says little about the cost of an update. */
     int64_t cost = is_first ? 0 : (clock() - start) * (SECOND / CLOCKS_PER_SEC);
     space->jit_map_read_at = now;
-    space->jit_map_period = MIN(MAX(JIT_MAP_PERIOD, JIT_MAP_TIME_PARTS * cost), MAX_JIT_MAP_PERIOD);
+    space->jit_map_period = MIN(MAX(MIN_JIT_MAP_PERIOD, JIT_MAP_PERIOD_PER_COST * cost), MAX_JIT_MAP_PERIOD);
 }
 
-/* Returns the entry that named the frame, or NULL. */
+/* Appends a frame if the JIT map covers the address, and returns that entry; else NULL. */
 static struct jit_code *add_jit_frame(struct address_space *space, const struct code_region *region, uint64_t address,
                                       frame_list *out) {
     refresh_jit_map(space);
@@ -121,15 +126,16 @@ static struct jit_code *add_jit_frame(struct address_space *space, const struct 
     return code;
 }
 
-/* What is known of an address that has been named. */
+/* What is needed to unwind from an address. */
 struct resolved_address {
     struct code_site site;
     struct jit_code *code; /* NULL outside generated code */
 };
 
+/* Appends the frames for an address and fills in `location`. False if the address is not in mapped code. */
 static bool add_frames(struct address_space *space, uint64_t address, struct resolved_address *location,
                        frame_list *out) {
-    size_t index = first_after(space, address);
+    size_t index = first_ending_after(space, address);
     if (index == space->regions.count || address < space->regions.items[index].start)
         return false;
     struct code_region *region = &space->regions.items[index];
@@ -144,16 +150,22 @@ static bool add_frames(struct address_space *space, uint64_t address, struct res
     return true;
 }
 
+/* A return address points after the call, which may be on another line or in another function. */
+static uint64_t lookup_address(uint64_t address, bool is_return_address) {
+    return is_return_address ? address - 1 : address;
+}
+
 bool address_space_symbolize(struct address_space *space, const uint64_t *addresses, size_t count, bool from_pc,
                              frame_list *out) {
     struct resolved_address location;
     for (size_t i = 0; i < count; i++)
-        if (!add_frames(space, addresses[i] - (i || !from_pc), &location, out))
+        if (!add_frames(space, lookup_address(addresses[i], i > 0 || !from_pc), &location, out))
             return false;
     return true;
 }
 
-/* The chain has one address for each frame pointer, so following those in the copy finds where it has got to. */
+/* Appends the part of the kernel's call chain that lies beyond `last`. The chain has one entry for each frame
+ * pointer, so counting the frame pointers from `first` to `last` in the stack copy gives the index to continue from. */
 static void continue_with_chain(struct address_space *space, const struct unwind_state *first,
                                 const struct unwind_state *last, const address_list *chain, frame_list *out) {
     uint64_t frame = 0, wanted = 0;
@@ -184,13 +196,15 @@ static enum unwind_outcome step(struct address_space *space, const struct resolv
 bool address_space_unwind(struct address_space *space, struct unwind_state state, const address_list *chain,
                           frame_list *out) {
     const struct unwind_state first = state;
-    struct resolved_address at;
-    for (size_t depth = 0; depth < MAX_STACK_DEPTH && add_frames(space, state.pc - state.in_call, &at, out); depth++) {
-        enum unwind_outcome outcome = step(space, &at, &state);
-        if (outcome == UNWIND_STUCK && chain && unwind_has_frame_pointer(&state, at.site.rules))
+    for (size_t depth = 0; depth < MAX_STACK_DEPTH; depth++) {
+        struct resolved_address location;
+        if (!add_frames(space, lookup_address(state.pc, state.in_call), &location, out))
+            return false;
+        enum unwind_outcome outcome = step(space, &location, &state);
+        if (outcome == UNWIND_STUCK && chain && unwind_has_frame_pointer(&state, location.site.rules))
             continue_with_chain(space, &first, &state, chain, out);
         if (outcome != UNWIND_STEPPED)
-            return outcome == UNWIND_ROOT && at.site.has_binary;
+            return outcome == UNWIND_ROOT && location.site.has_binary;
     }
     return false;
 }

@@ -1,5 +1,6 @@
-/* A process's address space: turns a thread's registers and stack, or a list of addresses, into named frames.
- * A word that does not point into mapped code ends the stack, so no other memory of the process gets into a frame. */
+/* A process's executable mappings. It turns a thread's registers and stack, or a list of addresses, into symbolized
+ * frames. A word that does not point into mapped code ends the stack, so no other memory of the process can leak
+ * into a frame. */
 #pragma once
 
 #include "symbols/modules.h"
@@ -11,22 +12,23 @@ struct address_space;
 /* `modules` is borrowed. */
 struct address_space *address_space_new(struct modules *modules, pid_t pid);
 
-/* What a child has after fork. */
+/* A copy for the child of a fork. */
 struct address_space *address_space_copy(const struct address_space *parent, pid_t pid);
 
 void address_space_free(struct address_space *space);
 DEFINE_AUTO(address_space, address_space_free)
 
-/* It replaces what was mapped there. */
+/* Adds a region, which replaces whatever it overlaps, as mmap does. */
 void address_space_map(struct address_space *space, struct code_region region);
 size_t address_space_region_count(const struct address_space *space);
 
-/* Appends the thread's frames, leaf first, and says whether they reach the root. `chain` may be NULL: it is the same
- * stack by frame pointers, from the thread's pc on, and takes over where the copy of the stack ends. */
+/* Appends the thread's frames, leaf first. Returns whether they reach the root.
+ * `chain` is optional: the kernel's frame-pointer call chain for the same sample, starting with the pc. It is used
+ * for the frames beyond the end of the stack copy. */
 bool address_space_unwind(struct address_space *space, struct unwind_state state, const address_list *chain,
                           frame_list *out);
 
-/* Appends the frames for return addresses, as backtrace(3) gives them. With `from_pc`, the first is an instruction's
- * own address. False if it ended at one that is not in mapped code. */
+/* Appends the frames for a list of return addresses, as backtrace(3) gives them. With `from_pc`, the first is a pc
+ * and not a return address. Returns false if it stopped at an address outside mapped code. */
 bool address_space_symbolize(struct address_space *space, const uint64_t *addresses, size_t count, bool from_pc,
                              frame_list *out);

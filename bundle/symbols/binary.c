@@ -20,19 +20,25 @@ struct elf_file {
 struct binary {
     char *path, *build_id;
     struct debug_file_root root;
-    struct elf_file main, debug, alt;
-    bool relocatable, loaded;
+    struct elf_file main;
+    struct elf_file debug; /* the separate debug file, if `main` has no DWARF */
+    struct elf_file alt;   /* the file of .gnu_debugaltlink */
+    bool relocatable;
+    bool loaded; /* load_native_tables has run */
     Dwarf *dwarf, *alt_dwarf;
     Dwarf_CFI *eh_frame;
     struct dwarf_index *dwarf_index;
     struct go_pclntab *pclntab;
-    address_range_list symbols; /* to a rank, above a position in `symbol_names` */
+    address_range_list symbols; /* each value is rank << 32 | index in `symbol_names` */
     VEC(const char *) symbol_names;
     source_locations locations;
 };
 
-static struct elf_file file_from_fd(int descriptor) {
-    return (struct elf_file){descriptor, descriptor < 0 ? NULL : elf_begin(descriptor, ELF_C_READ_MMAP, NULL)};
+static struct elf_file file_from_fd(int fd) {
+    struct elf_file file = {.fd = fd};
+    if (fd >= 0)
+        file.elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    return file;
 }
 
 static void file_close(struct elf_file file) {
@@ -43,11 +49,17 @@ static void file_close(struct elf_file file) {
 
 struct error *binary_open(const char *path, struct binary **binary) {
     struct stat status;
-    int descriptor = -1; /* merely opening a pipe would disturb its writer */
-    if (stat(path, &status) != 0 || (S_ISREG(status.st_mode) && (descriptor = file_open_readonly(path, 0)) < 0))
+    if (stat(path, &status) != 0)
         return error_from_errno(errno, "%s", path);
+    /* Open only a regular file: opening a pipe would disturb its writer. */
+    int fd = -1;
+    if (S_ISREG(status.st_mode)) {
+        fd = file_open_readonly(path, 0);
+        if (fd < 0)
+            return error_from_errno(errno, "%s", path);
+    }
     elf_version(EV_CURRENT);
-    struct elf_file file = file_from_fd(descriptor);
+    struct elf_file file = file_from_fd(fd);
     GElf_Ehdr header;
     if (!gelf_getehdr(file.elf, &header) || (header.e_type != ET_EXEC && header.e_type != ET_DYN)) {
         file_close(file);
@@ -85,9 +97,9 @@ void binary_free(struct binary *binary) {
     free(binary);
 }
 
-void binary_set_root(struct binary *binary, struct debug_file_root home, const char *path) {
+void binary_set_root(struct binary *binary, struct debug_file_root root, const char *path) {
     free(binary->path);
-    binary->root = home;
+    binary->root = root;
     binary->path = xstrdup(path);
 }
 
@@ -116,14 +128,17 @@ bool binary_is_program(const struct binary *binary) {
     return !binary->relocatable || !bytes_contains(bytes_base_name(bytes_of(binary->path)), ".so");
 }
 
-/* Of the names for one address, people know the global one with the fewest underscores: free, not __libc_free. */
+/* Orders the aliases of one address, lowest first: fewest leading underscores, then global before local, then the
+ * shortest. So the profile shows free, and not __libc_free. */
 static uint64_t rank_of(const GElf_Sym *symbol, const char *name) {
-    uint64_t underscores = MIN(strspn(name, "_"), 3);
-    return (underscores << 1 | (GELF_ST_BIND(symbol->st_info) == STB_LOCAL)) << 16 | MIN(strlen(name), UINT16_MAX);
+    uint64_t rank = MIN(strspn(name, "_"), 3) << 17;
+    if (GELF_ST_BIND(symbol->st_info) == STB_LOCAL)
+        rank |= 1 << 16;
+    return rank | MIN(strlen(name), UINT16_MAX);
 }
 
 static void add_symbols(struct binary *binary, Elf *elf) {
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+    for (Elf_Scn *section = elf_nextscn(elf, NULL); section; section = elf_nextscn(elf, section)) {
         GElf_Shdr header;
         if (!gelf_getshdr(section, &header) || (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
             continue;
@@ -142,10 +157,11 @@ static void add_symbols(struct binary *binary, Elf *elf) {
     }
 }
 
-/* Without its shared part, DWARF has no names, and the symbol tables have to do. */
+/* DWARF that was processed by dwz has no names without its alt file. If that is missing, only the symbol tables are
+ * used. */
 static void load_alt_dwarf(struct binary *binary) {
-    int descriptor = binary->debug.elf ? binary->debug.fd : binary->main.fd;
-    binary->alt = file_from_fd(debug_file_open_alt(binary->dwarf, binary->root, descriptor));
+    int fd = binary->debug.elf ? binary->debug.fd : binary->main.fd;
+    binary->alt = file_from_fd(debug_file_open_alt(binary->dwarf, binary->root, fd));
     if (binary->alt.elf)
         binary->alt_dwarf = dwarf_begin_elf(binary->alt.elf, DWARF_C_READ, NULL);
     if (binary->alt_dwarf && !debug_file_needs_alt(binary->alt_dwarf))
@@ -154,7 +170,8 @@ static void load_alt_dwarf(struct binary *binary) {
         dwarf_end(TAKE(binary->dwarf));
 }
 
-/* Opening DWARF inflates it, which a Go binary can mostly do without. */
+/* Loads DWARF and the symbol tables. Opening DWARF decompresses it, so this is put off: most Go binaries never need
+ * it. */
 static void load_native_tables(struct binary *binary) {
     binary->dwarf = dwarf_begin_elf(binary->main.elf, DWARF_C_READ, NULL);
     if (!binary->dwarf)
@@ -171,27 +188,28 @@ static void load_native_tables(struct binary *binary) {
     binary->loaded = true;
 }
 
-static void find_locations(struct binary *binary, uint64_t address, source_locations *places) {
+static void find_locations(struct binary *binary, uint64_t address, source_locations *locations) {
     if (binary->pclntab && go_pclntab_has_inlining(binary->pclntab))
-        go_pclntab_find(binary->pclntab, address, places);
-    if (places->count)
+        go_pclntab_find(binary->pclntab, address, locations);
+    if (locations->count)
         return;
     if (!binary->loaded)
         load_native_tables(binary);
     if (binary->dwarf_index)
-        dwarf_index_find(binary->dwarf_index, address, places);
-    if (!places->count && binary->pclntab)
-        go_pclntab_find(binary->pclntab, address, places);
+        dwarf_index_find(binary->dwarf_index, address, locations);
+    if (!locations->count && binary->pclntab)
+        go_pclntab_find(binary->pclntab, address, locations);
     const struct address_range *symbol = address_ranges_find(&binary->symbols, address);
     if (!symbol)
         return;
-    /* DWARF gives a C++ function that is local to its file only the last part of its name. */
+    /* For a static C++ function, DWARF has only the unqualified name, so prefer the mangled symbol. */
     const char *name = binary->symbol_names.items[(uint32_t)symbol->value];
-    struct source_location *outermost = vec_at(places, MAX(places->count, 1) - 1);
+    struct source_location *outermost = vec_at(locations, MAX(locations->count, 1) - 1);
     if (!outermost->function || bytes_starts_with(bytes_of(name), "_Z"))
         outermost->function = name;
 }
 
+/* Converts a run-time address in `mapping` to the address that the linker gave it. */
 static bool to_link_address(const struct binary *binary, const struct mapping *mapping, uint64_t *address) {
     Elf *elf = binary->main.elf;
     bool has_range = mapping->start && mapping->start <= *address && *address < mapping->limit;
@@ -199,7 +217,7 @@ static bool to_link_address(const struct binary *binary, const struct mapping *m
         return true;
     if (has_range)
         *address = *address - mapping->start + mapping->offset;
-    /* A file of debugging information alone no longer says where its code lay, which is usually at its address. */
+    /* A debug-only file has no file offsets for its code. The offset usually equals the address. */
     return elf_image_offset_to_address(elf, *address, address) || elf_image_is_code(elf, *address);
 }
 
@@ -210,16 +228,16 @@ bool binary_symbolize(struct binary *binary, struct pool *pool, struct frame fra
         find_locations(binary, address, &binary->locations);
     if (!binary->locations.count || !vec_last(&binary->locations)->function)
         return false;
-    vec_each(place, &binary->locations) {
-        if (!place->function)
+    vec_each(location, &binary->locations) {
+        if (!location->function)
             continue;
         AUTO_BUFFER name = {0};
-        demangle_name(&name, place->function);
+        demangle_name(&name, location->function);
         frame.function = pool_add_function(pool, buffer_bytes(&name));
-        frame.file = pool_add_string(pool, bytes_of(place->file ? place->file : ""));
-        frame.line = place->line;
-        frame.start_line = place->start_line;
-        frame.flags = place == vec_last(&binary->locations) ? 0 : FRAME_INLINED;
+        frame.file = pool_add_string(pool, bytes_of(location->file ? location->file : ""));
+        frame.line = location->line;
+        frame.start_line = location->start_line;
+        frame.flags = location == vec_last(&binary->locations) ? 0 : FRAME_INLINED;
         vec_push(out, pool_add_frame(pool, frame));
     }
     return true;
@@ -229,7 +247,8 @@ static bool find_rules(Dwarf_CFI *table, uint64_t address, struct unwind_rules *
     return table && dwarf_cfi_addrframe(table, address, &rules->frame) == 0;
 }
 
-/* Go keeps frame pointers, and its .debug_frame does not say where it saves them. */
+/* Tries .eh_frame and then .debug_frame. Go code is unwound by frame pointer instead, because its .debug_frame does
+ * not say where that register is saved. */
 struct unwind_rules binary_unwind_rules(struct binary *binary, const struct mapping *mapping, uint64_t address) {
     struct unwind_rules rules = {0};
     if (!to_link_address(binary, mapping, &address))
@@ -244,5 +263,7 @@ struct unwind_rules binary_unwind_rules(struct binary *binary, const struct mapp
     }
     if (!binary->loaded)
         load_native_tables(binary);
-    return find_rules(dwarf_getcfi(binary->dwarf), address, &rules) ? rules : (struct unwind_rules){0};
+    if (find_rules(dwarf_getcfi(binary->dwarf), address, &rules))
+        return rules;
+    return (struct unwind_rules){0};
 }

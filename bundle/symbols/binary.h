@@ -1,5 +1,6 @@
-/* An ELF executable or shared object, and the names of its addresses: from Go's line table, DWARF (also in a separate
- * file) or the symbol tables, whichever knows most. Tables are read on first use. One binary serves one thread. */
+/* An ELF executable or shared object. It symbolizes addresses from Go's pclntab, from DWARF (which may be in a
+ * separate debug file) or from the symbol tables, whichever has most detail. Tables are loaded on first use. It is
+ * not thread-safe. */
 #pragma once
 
 #include "base/error.h"
@@ -14,26 +15,33 @@ struct error *binary_open(const char *path, struct binary **binary) MUST_USE;
 void binary_free(struct binary *binary);
 DEFINE_AUTO(binary, binary_free)
 
-/* For one that was opened through /proc: its path as its process sees it, and where its separate debug file is
- * looked for. */
-void binary_set_root(struct binary *binary, struct debug_file_root home, const char *path);
+/* For a binary that was opened through /proc: sets its path as its process sees it, and the root in which to look
+ * for its debug file. */
+void binary_set_root(struct binary *binary, struct debug_file_root root, const char *path);
 
-/* Absolute, with links followed. */
+/* Absolute, with symlinks resolved. */
 const char *binary_path(const struct binary *binary);
 
-/* In hex; "" if it has none. */
+/* The GNU build id in hex, or "" if it has none. */
 const char *binary_build_id(const struct binary *binary);
 
-/* Whether a profile's build id is this binary's GNU or Go one. */
+/* Whether `build_id` is this binary's GNU or Go build id. */
 bool binary_has_build_id(const struct binary *binary, const char *build_id);
 
 /* Whether it is a program, as opposed to a library. */
 bool binary_is_program(const struct binary *binary);
 
-/* Appends the frames for `frame`'s address in its mapping, which is taken to be of this binary: demangled, with those
- * that were inlined first. False, and nothing is appended, where it has no name for the address.
- * In a mapping with no range, the address is the linker's or else an offset in the file. */
+/* Appends the demangled frames for `frame`'s address, inlined callees first. The frame's mapping must be of this
+ * binary. If the mapping has no address range, the address is read as a link-time address, or else as a file offset.
+ * Returns false and appends nothing if the address has no symbol. */
 bool binary_symbolize(struct binary *binary, struct pool *pool, struct frame frame, frame_list *out);
 
-/* How to unwind from an address in `mapping`. The caller frees the rules' frame, before the binary. */
+/* The rules to unwind from an address in `mapping`. The caller frees their `frame`, before it frees the binary. */
 struct unwind_rules binary_unwind_rules(struct binary *binary, const struct mapping *mapping, uint64_t address);
+
+/* Removes the " (deleted)" that the kernel appends to the path of a mapped file once it has been unlinked. */
+static inline struct bytes binary_strip_deleted(struct bytes path) {
+    if (bytes_ends_with(path, " (deleted)"))
+        path.length -= strlen(" (deleted)");
+    return path;
+}

@@ -8,10 +8,12 @@ static unsigned x86_64_from_perf(unsigned number) {
     enum { R8 = 16, R15 = 23 };
     if (number < COUNT_OF(low))
         return low[number];
-    return number >= R8 && number <= R15 ? number - R8 + 8 : CPU_ARCH_UNUSED_REGISTER;
+    if (number >= R8 && number <= R15)
+        return number - R8 + 8;
+    return CPU_ARCH_UNUSED_REGISTER;
 }
 
-/* A call is E8 and four bytes, or FF /2 and up to five. */
+/* A call is E8 and a four-byte offset, or FF /2 and up to five more bytes. */
 static bool x86_64_ends_in_call(const uint8_t code[CPU_ARCH_MAX_CALL_BYTES]) {
     for (size_t i = 0; i + 1 < CPU_ARCH_MAX_CALL_BYTES; i++)
         if (code[i] == 0xff && (code[i + 1] >> 3 & 7) == 2)
@@ -36,7 +38,11 @@ const struct cpu_arch cpu_arch_x86_64 = {
 
 static unsigned arm64_from_perf(unsigned number) {
     enum { PC = 32 };
-    return number < PC ? number : number == PC ? CPU_ARCH_PC : CPU_ARCH_UNUSED_REGISTER;
+    if (number < PC)
+        return number;
+    if (number == PC)
+        return CPU_ARCH_PC;
+    return CPU_ARCH_UNUSED_REGISTER;
 }
 
 /* BL; BLR; or one of the forms of BLR that check a signature. */

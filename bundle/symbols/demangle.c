@@ -15,27 +15,28 @@ struct demangle_output {
     jmp_buf too_long;
 };
 
-/* A name can refer to its own parts, and so double with every few bytes. The demanglers have no other way to stop. */
+/* Back-references let a name double in length every few bytes. The demanglers cannot be stopped except by longjmp. */
 static void add_piece(const char *piece, size_t length, void *context) {
-    struct demangle_output *attempt = context;
-    if (attempt->out->length - attempt->start + length > MAX_DEMANGLED_BYTES)
-        longjmp(attempt->too_long, 1);
-    buffer_add(attempt->out, (struct bytes){piece, length});
+    struct demangle_output *output = context;
+    if (output->out->length - output->start + length > MAX_DEMANGLED_BYTES)
+        longjmp(output->too_long, 1);
+    buffer_add(output->out, (struct bytes){piece, length});
 }
 
 typedef int demangler(const char *name, int options, demangle_callbackref add, void *context);
 
 static bool try_demangler(demangler *demangle, struct buffer *out, const char *name) {
-    struct demangle_output attempt = {.out = out, .start = out->length};
-    if (setjmp(attempt.too_long) == 0) {
-        if (demangle(name, DMGL_ANSI, add_piece, &attempt))
+    struct demangle_output output = {.out = out, .start = out->length};
+    if (setjmp(output.too_long) == 0) {
+        if (demangle(name, DMGL_ANSI, add_piece, &output))
             return true;
     }
-    buffer_set_length(out, attempt.start);
+    buffer_set_length(out, output.start);
     return false;
 }
 
-/* A C++ demangler leaves a Rust name half done: "a::_$LT$T$GT$::h0123456789abcdef". This mangles it again. */
+/* A C++ demangler leaves a Rust name half demangled: "a::_$LT$T$GT$::h0123456789abcdef". This mangles such a name
+ * again, so that the Rust demangler can read it. */
 static bool remangle_rust(struct buffer *out, struct bytes name) {
     enum { HASH_DIGITS = 16 };
     if (name.length < HASH_DIGITS || !bytes_ends_with(bytes_prefix(name, name.length - HASH_DIGITS), "::h"))
@@ -50,6 +51,18 @@ static bool remangle_rust(struct buffer *out, struct bytes name) {
     return true;
 }
 
+static bool try_demanglers(struct buffer *out, const char *symbol) {
+    AUTO_BUFFER mangled = {0};
+    if (remangle_rust(&mangled, bytes_of(symbol)))
+        return try_demangler(rust_demangle_callback, out, buffer_text(&mangled));
+    if (symbol[0] != '_')
+        return false;
+    /* Rust goes first, because its legacy names are valid C++ names too. */
+    if (try_demangler(rust_demangle_callback, out, symbol))
+        return true;
+    return try_demangler(cplus_demangle_v3_callback, out, symbol);
+}
+
 void demangle_name(struct buffer *out, const char *name) {
     struct bytes suffix = bytes_of(name);
     AUTO_FREE char *plain = bytes_dup(bytes_cut(&suffix, '@'));
@@ -57,15 +70,10 @@ void demangle_name(struct buffer *out, const char *name) {
     bool has_version =
         bytes_starts_with(suffix, "@") || bytes_starts_with(suffix, "GLIBC") || bytes_starts_with(suffix, "CXXABI");
     const char *symbol = is_stub || has_version ? plain : name;
-    AUTO_BUFFER mangled = {0};
-    bool done = false;
-    if (remangle_rust(&mangled, bytes_of(symbol)))
-        done = try_demangler(rust_demangle_callback, out, buffer_text(&mangled));
-    else if (symbol[0] == '_')
-        done = try_demangler(rust_demangle_callback, out, symbol) ||
-               try_demangler(cplus_demangle_v3_callback, out, symbol);
-    buffer_add_text(out, done ? "" : symbol);
-    buffer_add_text(out, is_stub ? "@plt" : "");
+    if (!try_demanglers(out, symbol))
+        buffer_add_text(out, symbol);
+    if (is_stub)
+        buffer_add_text(out, "@plt");
 }
 
 /* Folded stacks mark a kernel, JIT or inlined frame by "_[k]" and the like after its name. */

@@ -1,4 +1,4 @@
-/* C++ and Rust names as people write them: without parameters and without Rust's hash, as perf shows them. */
+/* Demangles C++ and Rust names as perf does: without parameter types, and without Rust's hash. */
 #pragma once
 
 #include "base/buffer.h"
@@ -7,5 +7,5 @@
 /* Appends the name, demangled if it can be, and without a symbol version such as "@@GLIBC_2.2.5". */
 void demangle_name(struct buffer *out, const char *name);
 
-/* Does so for every frame, if the profile has `linker_names`, and clears that. */
+/* Demangles every frame if the profile has `mangled_names`, and clears that flag. */
 void demangle_profile(struct profile *profile);

@@ -14,7 +14,7 @@ static bool add_python_name(struct buffer *out, struct bytes name) {
     return true;
 }
 
-/* Removes ":NUMBER" from the end, and returns the number; or 0. */
+/* Removes ":NUMBER" from the end and returns the number. Returns 0 if there is none. */
 static int64_t cut_last_number(struct bytes *text) {
     ptrdiff_t colon = bytes_find_last(*text, ':');
     int64_t number = 0;
@@ -24,8 +24,8 @@ static int64_t cut_last_number(struct bytes *text) {
     return number;
 }
 
-/* "*render /srv/page.js:12:3". The first character is the tier. Names such as "get size" have spaces, and so may paths.
- */
+/* "*render /srv/page.js:12:3". The first character is the tier. Both names ("get size") and paths may contain
+ * spaces. */
 static void add_javascript_function(struct buffer *out, struct bytes name) {
     while (name.length && strchr("~^+*'", *name.data))
         name = bytes_skip(name, 1);
@@ -82,15 +82,16 @@ struct jit_code jit_code_new(struct arena *arena, uint64_t start, struct bytes m
         code.kind = JIT_JAVA_METHOD;
         code.needs_prologue = true;
     } else {
-        code.kind = bytes_is(mapped_name, "Interpreter") ? JIT_JAVA_INTERPRETER : JIT_OTHER;
+        if (bytes_is(mapped_name, "Interpreter"))
+            code.kind = JIT_JAVA_INTERPRETER;
         buffer_add(&name, mapped_name);
     }
     code.name = arena_copy(arena, buffer_bytes(&name));
     return code;
 }
 
-/* Takes `sub rsp, N`, and returns N; or 0. */
-static uint32_t take_stack_subtraction(struct bytes *instructions) {
+/* Consumes `sub rsp, N` and returns N. Returns 0 for any other instruction. */
+static uint32_t consume_sub_rsp(struct bytes *instructions) {
     size_t operand_size = 0;
     if (bytes_consume(instructions, "\x48\x83\xec"))
         operand_size = 1;
@@ -99,7 +100,9 @@ static uint32_t take_stack_subtraction(struct bytes *instructions) {
     struct cursor in = cursor_over(*instructions);
     uint64_t amount = cursor_little_endian(&in, operand_size);
     *instructions = bytes_skip(*instructions, operand_size);
-    return amount % WORD == 0 && amount < MAX_FRAME_SIZE ? (uint32_t)amount : 0;
+    if (amount % WORD != 0 || amount >= MAX_FRAME_SIZE)
+        return 0;
+    return (uint32_t)amount;
 }
 
 /* HotSpot has two prologues, and both leave rbp just below the return address:
@@ -108,13 +111,15 @@ static uint32_t take_stack_subtraction(struct bytes *instructions) {
 static uint32_t frame_size_of_prologue(struct bytes instructions) {
     if (bytes_consume(&instructions, "\x55")) {
         bytes_consume(&instructions, "\x48\x8b\xec");
-        uint32_t amount = take_stack_subtraction(&instructions);
+        uint32_t amount = consume_sub_rsp(&instructions);
         return amount ? amount + 2 * WORD : 0;
     }
-    uint32_t amount = take_stack_subtraction(&instructions);
+    uint32_t amount = consume_sub_rsp(&instructions);
     bool saves_rbp =
         bytes_starts_with(instructions, "\x48\x89\x6c\x24") || bytes_starts_with(instructions, "\x48\x89\xac\x24");
-    return amount && saves_rbp ? amount + WORD : 0;
+    if (!amount || !saves_rbp)
+        return 0;
+    return amount + WORD;
 }
 
 void jit_code_read_prologue(struct jit_code *code, struct bytes instructions) {
@@ -125,38 +130,38 @@ void jit_code_read_prologue(struct jit_code *code, struct bytes instructions) {
     }
 }
 
-/* The interpreter moves the stack pointer to make room for arguments. It keeps its caller's below the frame pointer. */
+/* HotSpot's interpreter moves the stack pointer to make room for arguments. It saves the caller's stack pointer in
+ * the word below the frame pointer. */
 static enum unwind_outcome step_out_of_interpreter(struct unwind_state *state) {
-    const struct cpu_arch *processor = state->arch;
+    const struct cpu_arch *arch = state->arch;
     uint64_t frame = 0;
     uint64_t caller_sp = 0;
-    bool has_caller_sp =
-        unwind_get(state, processor->frame_pointer, &frame) && unwind_read(state, frame - WORD, &caller_sp);
+    bool has_caller_sp = unwind_get(state, arch->frame_pointer, &frame) && unwind_read(state, frame - WORD, &caller_sp);
     enum unwind_outcome outcome = unwind_step(state, (struct unwind_rules){0});
     if (outcome == UNWIND_STEPPED && has_caller_sp && caller_sp > frame)
-        unwind_set(state, processor->stack_pointer, caller_sp);
+        unwind_set(state, arch->stack_pointer, caller_sp);
     return outcome;
 }
 
 enum unwind_outcome jit_code_step(const struct jit_code *code, struct unwind_state *state) {
-    const struct cpu_arch *processor = state->arch;
+    const struct cpu_arch *arch = state->arch;
     if (code->kind == JIT_JAVA_INTERPRETER)
         return step_out_of_interpreter(state);
-    if (!code->frame_size || processor != &cpu_arch_x86_64)
+    if (!code->frame_size || arch != &cpu_arch_x86_64)
         return unwind_step(state, (struct unwind_rules){0});
     if (!state->in_call && state->pc <= code->start + code->prologue_offset)
         return unwind_step(state, (struct unwind_rules){.frameless = true});
 
-    /* The frame ends as if it had a frame pointer: in a slot for rbp, and the return address. */
-    uint64_t slot = state->registers[processor->stack_pointer] + code->frame_size - 2 * WORD;
+    /* The top of the frame looks like a frame record: a slot for rbp, and then the return address. */
+    uint64_t slot = state->registers[arch->stack_pointer] + code->frame_size - 2 * WORD;
     uint64_t rbp = 0;
-    bool has_rbp = unwind_get(state, processor->frame_pointer, &rbp);
+    bool has_rbp = unwind_get(state, arch->frame_pointer, &rbp);
     bool slot_is_padding = code->kind == JIT_PYTHON_TRAMPOLINE && has_rbp && rbp != slot;
     struct unwind_state caller = *state;
-    unwind_set(&caller, processor->frame_pointer, slot);
+    unwind_set(&caller, arch->frame_pointer, slot);
     enum unwind_outcome outcome = unwind_step(&caller, (struct unwind_rules){0});
     if (slot_is_padding)
-        unwind_set(&caller, processor->frame_pointer, rbp);
+        unwind_set(&caller, arch->frame_pointer, rbp);
     if (outcome != UNWIND_STUCK)
         *state = caller;
     return outcome;

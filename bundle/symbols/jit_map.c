@@ -7,13 +7,13 @@
 #include "base/arena.h"
 #include "base/fixed_limits.h"
 
-/* The end of what was read is kept, to tell a file that has grown from one that was written anew. */
+/* The last bytes that were read are kept, to tell a file that has grown from one that was rewritten. */
 enum { TAIL_BYTES = 4096 };
 
 struct jit_map {
     struct arena *arena;
     VEC(struct jit_code) codes;
-    address_range_list ranges; /* to an index in `codes` */
+    address_range_list ranges; /* each value is an index in `codes` */
 
     struct stat file; /* at the last update */
     char tail[TAIL_BYTES];
@@ -39,20 +39,21 @@ void jit_map_free(struct jit_map *map) {
     free(map);
 }
 
-/* Appends the parts of `older` from `*next` on that lie in [start, limit), and passes those that end by `limit`. */
+/* Appends the parts of `older`, from `*next` on, that lie in [start, limit). Advances `*next` past the ranges that
+ * end by `limit`. */
 static void add_visible_parts(address_range_list *out, const address_range_list *older, size_t *next, uint64_t start,
                               uint64_t limit) {
     for (; *next < older->count && older->items[*next].start < limit; ++*next) {
         struct address_range old = older->items[*next];
-        struct address_range part = {MAX(old.start, start), MIN(old.limit, limit), old.value};
-        if (part.start < part.limit)
-            vec_push(out, part);
+        struct address_range slice = {MAX(old.start, start), MIN(old.limit, limit), old.value};
+        if (slice.start < slice.limit)
+            vec_push(out, slice);
         if (old.limit > limit)
             return;
     }
 }
 
-/* Both lists are sorted and disjoint, and so is the result. It frees them. */
+/* Merges two sorted, disjoint lists into one, in which `newer` hides `older`. It frees both. */
 static address_range_list overlay(address_range_list older, address_range_list newer) {
     address_range_list out = {0};
     size_t next_older = 0;
@@ -99,12 +100,12 @@ struct jit_map_slice {
     off_t offset, end;
 };
 
-/* It stops at `end`, since the writer can make the file longer as fast as we read. */
-static struct error *read_part(void *state, char *into, size_t room, size_t *length) {
-    struct jit_map_slice *part = state;
-    ssize_t got = pread(part->fd, into, MIN(room, (size_t)(part->end - part->offset)), part->offset);
+/* It stops at `end`, because the writer could extend the file as fast as we read. */
+static struct error *read_slice(void *state, char *into, size_t capacity, size_t *length) {
+    struct jit_map_slice *slice = state;
+    ssize_t got = pread(slice->fd, into, MIN(capacity, (size_t)(slice->end - slice->offset)), slice->offset);
     *length = (size_t)MAX(got, 0);
-    part->offset += (off_t)*length;
+    slice->offset += (off_t)*length;
     return NULL;
 }
 
@@ -141,9 +142,9 @@ void jit_map_update(struct jit_map *map, int fd) {
     /* A last line that was only half written is read again. */
     ptrdiff_t last_newline = bytes_find_last((struct bytes){map->tail, map->tail_length}, '\n');
     off_t unfinished = (off_t)map->tail_length - (last_newline + 1);
-    struct jit_map_slice part = {fd, map->file.st_size - unfinished, file.st_size};
-    static const struct stream_source source = {.read = read_part};
-    AUTO(stream) lines = stream_new(&source, &part);
+    struct jit_map_slice slice = {fd, map->file.st_size - unfinished, file.st_size};
+    static const struct stream_source source = {.read = read_slice};
+    AUTO(stream) lines = stream_new(&source, &slice);
     jit_map_add(map, lines);
     map->file = file;
     map->tail_length = read_tail(fd, file.st_size, map->tail);

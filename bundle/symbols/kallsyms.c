@@ -3,42 +3,43 @@
 #include "base/address_ranges.h"
 #include "base/arena.h"
 
-/* The kernel gives no sizes. Its last function before a gap must not claim all that lies in the gap. */
+/* The file has no sizes. This limit keeps the last function before a gap from covering the whole gap. */
 enum { MAX_FUNCTION_BYTES = 256 << 10 };
 
 struct kallsyms {
     struct arena *arena;
-    address_range_list ranges; /* to a rank, above a position in `names` */
+    address_range_list ranges; /* each value is rank << 32 | index in `names` */
     VEC(const char *) names;
     uint64_t kernel_start;
 };
 
-static struct kallsyms *list_new(void) {
-    struct kallsyms *list = xcalloc(1, sizeof *list);
-    list->arena = arena_new();
-    return list;
-}
-
-static void add(struct kallsyms *list, uint64_t start, uint64_t size, uint64_t rank, struct bytes name) {
-    vec_push(&list->ranges, (struct address_range){start, start + size, rank << 32 | list->names.count});
+/* "ffffffff81000000 T _text" */
+static void add_line(struct kallsyms *list, struct bytes line) {
+    uint64_t address = 0;
+    if (!bytes_to_hex(bytes_word(&line), &address) || !address)
+        return;
+    struct bytes type = bytes_word(&line);
+    struct bytes name = bytes_word(&line);
+    if (type.length != 1 || !strchr("TtWw", type.data[0]) || !name.length)
+        return;
+    if (bytes_is(name, "_text"))
+        list->kernel_start = address;
+    /* Among aliases, prefer a name without a leading underscore. */
+    uint64_t rank = name.data[0] == '_' ? 1 : 0;
+    vec_push(&list->ranges,
+             (struct address_range){address, address + MAX_FUNCTION_BYTES, rank << 32 | list->names.count});
     vec_push(&list->names, arena_copy(list->arena, name));
 }
 
 struct kallsyms *kallsyms_read(void) {
-    struct kallsyms *list = list_new();
+    struct kallsyms *list = xcalloc(1, sizeof *list);
+    list->arena = arena_new();
     AUTO(stream) in = NULL;
     AUTO(error) err = stream_open("/proc/kallsyms", &in);
-    for (struct bytes line; !err && stream_line(in, &line);) {
-        uint64_t address = 0;
-        if (!bytes_to_hex(bytes_word(&line), &address) || !address)
-            continue;
-        struct bytes type = bytes_word(&line), name = bytes_word(&line);
-        if (type.length != 1 || !strchr("TtWw", type.data[0]) || !name.length)
-            continue;
-        if (bytes_is(name, "_text"))
-            list->kernel_start = address;
-        add(list, address, MAX_FUNCTION_BYTES, name.data[0] == '_', name);
-    }
+    if (err)
+        return list;
+    for (struct bytes line; stream_line(in, &line);)
+        add_line(list, line);
     address_ranges_sort(&list->ranges);
     return list;
 }
@@ -53,7 +54,9 @@ void kallsyms_free(struct kallsyms *list) {
 }
 
 const char *kallsyms_find(const struct kallsyms *list, uint64_t address) {
-    const struct address_range *range = list ? address_ranges_find(&list->ranges, address) : NULL;
+    if (!list)
+        return NULL;
+    const struct address_range *range = address_ranges_find(&list->ranges, address);
     return range ? list->names.items[(uint32_t)range->value] : NULL;
 }
 

@@ -9,7 +9,7 @@ struct module_key {
 
 struct module {
     string_id file;
-    struct binary *binary; /* NULL: not at hand */
+    struct binary *binary; /* NULL if the file is not available */
 };
 
 struct code_site_key {
@@ -62,28 +62,28 @@ bool modules_is_file(const struct modules *modules, const struct code_region *re
     return bytes_starts_with(file, "/") || bytes_is(file, "[vdso]");
 }
 
+/* Sets the region's `module` and `mapping`, and opens its file if no region has needed it before. */
 static void resolve(struct modules *modules, pid_t pid, struct code_region *region) {
+    bool is_file = modules_is_file(modules, region);
     struct module_key key = {region->inode, region->file, region->build_id};
     uint32_t id = interner_add(modules->module_keys, KEY_OF(key));
     if (id == modules->all.count) {
-        struct module opened = {region->file, NULL};
-        if (modules_is_file(modules, region))
-            opened.binary = modules->finder.open(modules->finder.context, pid, region);
-        else
-            opened.file = 0;
-        vec_push(&modules->all, opened);
+        struct module module = {0};
+        if (is_file)
+            module = (struct module){region->file, modules->finder.open(modules->finder.context, pid, region)};
+        vec_push(&modules->all, module);
     }
+    struct pool *pool = modules->pool;
+    struct bytes file = bytes_of("anon");
+    if (is_file)
+        file = binary_strip_deleted(bytes_of(pool_string(pool, region->file)));
+    struct mapping mapping = {region->start, region->limit, region->offset, pool_add_string(pool, file),
+                              region->build_id};
     const struct binary *binary = vec_at(&modules->all, id)->binary;
-    struct bytes file = bytes_of(pool_string(modules->pool, region->file));
-    if (bytes_ends_with(file, " (deleted)"))
-        file.length -= strlen(" (deleted)");
+    if (binary)
+        mapping.build_id = pool_add_string(pool, bytes_of(binary_build_id(binary)));
     region->module = id + 1;
-    region->mapping = pool_add_mapping(
-        modules->pool,
-        (struct mapping){region->start, region->limit, region->offset,
-                         pool_add_string(modules->pool, modules_is_file(modules, region) ? file : bytes_of("anon")),
-                         binary ? pool_add_string(modules->pool, bytes_of(binary_build_id(binary)))
-                                : region->build_id});
+    region->mapping = pool_add_mapping(pool, mapping);
 }
 
 struct code_site modules_find_site(struct modules *modules, pid_t pid, struct code_region *region, uint64_t address) {

@@ -1,4 +1,4 @@
-/* Where in the source an address is. An address has several places where functions were inlined: innermost first. */
+/* The function, file and line of an address. In inlined code, an address has several of these. */
 #pragma once
 
 #include <stdint.h>
@@ -7,7 +7,7 @@
 
 /* Its strings are borrowed from the binary. */
 struct source_location {
-    const char *function; /* as the linker has it */
+    const char *function; /* still mangled */
     const char *file;     /* may be NULL */
     uint32_t line, start_line;
 };

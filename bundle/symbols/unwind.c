@@ -7,10 +7,9 @@
 
 enum { WORD = 8, MAX_OPERANDS = 8 };
 
-struct unwind_state unwind_start(const struct cpu_arch *processor, uint64_t pc, uint64_t stack_pointer,
-                                 struct bytes stack) {
-    struct unwind_state state = {.arch = processor, .pc = pc, .stack = stack, .stack_address = stack_pointer};
-    unwind_set(&state, processor->stack_pointer, stack_pointer);
+struct unwind_state unwind_start(const struct cpu_arch *arch, uint64_t pc, uint64_t stack_pointer, struct bytes stack) {
+    struct unwind_state state = {.arch = arch, .pc = pc, .stack = stack, .stack_address = stack_pointer};
+    unwind_set(&state, arch->stack_pointer, stack_pointer);
     return state;
 }
 
@@ -32,7 +31,7 @@ bool unwind_read(const struct unwind_state *state, uint64_t address, uint64_t *w
     return !in.overrun;
 }
 
-/* What compilers, linkers' stubs and signal trampolines use of DWARF's expressions. */
+/* An evaluator for the subset of DWARF expressions that compilers, PLT stubs and signal trampolines use in CFI. */
 struct dwarf_expression {
     const struct unwind_state *state;
     uint64_t cfa;
@@ -40,9 +39,16 @@ struct dwarf_expression {
     size_t depth;
 };
 
+static bool register_operand(const struct unwind_state *state, unsigned number, uint64_t *value) {
+    if (state->arch->call_pushes && number == state->arch->return_address) {
+        *value = state->pc;
+        return true;
+    }
+    return unwind_get(state, number, value);
+}
+
+/* Evaluates an operation that only pushes a value. False for any other operation, or if a register is unknown. */
 static bool operand_of(const struct dwarf_expression *expression, const Dwarf_Op *op, uint64_t *value) {
-    bool found = true;
-    *value = 0;
     if (op->atom == DW_OP_call_frame_cfa) {
         *value = expression->cfa;
     } else if (op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31) {
@@ -50,21 +56,20 @@ static bool operand_of(const struct dwarf_expression *expression, const Dwarf_Op
     } else if (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts) {
         *value = op->number;
     } else if (op->atom == DW_OP_bregx) {
-        found = unwind_get(expression->state, op->number, value);
+        if (!unwind_get(expression->state, op->number, value))
+            return false;
         *value += op->number2;
     } else if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31) {
-        const struct cpu_arch *processor = expression->state->arch;
-        bool is_pc = processor->call_pushes && op->atom == DW_OP_breg0 + processor->return_address;
-        *value = expression->state->pc;
-        found = is_pc || unwind_get(expression->state, op->atom - DW_OP_breg0, value);
+        if (!register_operand(expression->state, op->atom - DW_OP_breg0, value))
+            return false;
         *value += op->number;
     } else {
-        found = false;
+        return false;
     }
-    return found;
+    return true;
 }
 
-static bool combine(uint8_t atom, uint64_t *left, uint64_t right) {
+static bool apply_binary(uint8_t atom, uint64_t *left, uint64_t right) {
     switch (atom) {
     case DW_OP_plus:
         *left += right;
@@ -103,39 +108,55 @@ static bool apply(struct dwarf_expression *expression, const Dwarf_Op *op) {
     }
     if (op->atom == DW_OP_deref)
         return unwind_read(expression->state, *top, top);
-    return op->atom == DW_OP_stack_value || (--expression->depth && combine(op->atom, top - 1, *top));
+    if (op->atom == DW_OP_stack_value)
+        return true;
+    if (expression->depth < 2)
+        return false;
+    expression->depth--;
+    return apply_binary(op->atom, top - 1, *top);
 }
 
-static bool evaluate(const struct unwind_state *state, uint64_t frame_address, const Dwarf_Op *ops, size_t count,
+static bool evaluate(const struct unwind_state *state, uint64_t cfa, const Dwarf_Op *ops, size_t count,
                      uint64_t *value) {
-    struct dwarf_expression expression = {.state = state, .cfa = frame_address};
+    struct dwarf_expression expression = {.state = state, .cfa = cfa};
     for (size_t i = 0; i < count; i++)
         if (!apply(&expression, &ops[i]))
             return false;
-    *value = expression.depth ? expression.operands[expression.depth - 1] : 0;
-    return expression.depth > 0;
+    if (!expression.depth)
+        return false;
+    *value = expression.operands[expression.depth - 1];
+    return true;
 }
 
 enum register_recovery { RECOVERED, UNDEFINED, UNAVAILABLE };
 
-/* What a register held in the caller. */
-static enum register_recovery recover(const struct unwind_state *state, Dwarf_Frame *rules, uint64_t frame_address,
+static enum register_recovery copy_register(const struct unwind_state *state, uint64_t number, uint64_t *value) {
+    return unwind_get(state, number, value) ? RECOVERED : UNAVAILABLE;
+}
+
+/* Finds the value that a register had in the caller. */
+static enum register_recovery recover(const struct unwind_state *state, Dwarf_Frame *rules, uint64_t cfa,
                                       unsigned number, uint64_t *value) {
-    Dwarf_Op room[3], *ops = NULL;
+    Dwarf_Op ops_buffer[3];
+    Dwarf_Op *ops = NULL;
     size_t count = 0;
-    if (dwarf_frame_register(rules, (int)number, room, &ops, &count) != 0)
+    if (dwarf_frame_register(rules, (int)number, ops_buffer, &ops, &count) != 0)
         return UNAVAILABLE;
     if (!count && ops)
         return UNDEFINED;
-    if (!count || ops[0].atom == DW_OP_regx)
-        return unwind_get(state, count ? ops[0].number : number, value) ? RECOVERED : UNAVAILABLE;
-    if (!evaluate(state, frame_address, ops, count, value))
+    if (!count) /* the rule "same value" */
+        return copy_register(state, number, value);
+    if (ops[0].atom == DW_OP_regx)
+        return copy_register(state, ops[0].number, value);
+    if (!evaluate(state, cfa, ops, count, value))
         return UNAVAILABLE;
     if (ops[count - 1].atom == DW_OP_stack_value)
         return RECOVERED;
-    /* In an epilogue the rules still name the slot of a register that has been popped. */
-    bool popped = *value < state->stack_address && number != state->arch->return_address;
-    return (popped ? unwind_get(state, number, value) : unwind_read(state, *value, value)) ? RECOVERED : UNAVAILABLE;
+    /* In an epilogue, the rules still point at the slot of a register that has already been popped. */
+    bool is_popped = *value < state->stack_address && number != state->arch->return_address;
+    if (is_popped)
+        return copy_register(state, number, value);
+    return unwind_read(state, *value, value) ? RECOVERED : UNAVAILABLE;
 }
 
 static enum unwind_outcome enter_caller(struct unwind_state *state, uint64_t return_address, uint64_t stack_pointer) {
@@ -146,80 +167,98 @@ static enum unwind_outcome enter_caller(struct unwind_state *state, uint64_t ret
 }
 
 static enum unwind_outcome step_by_cfi(struct unwind_state *state, Dwarf_Frame *rules) {
-    const struct cpu_arch *processor = state->arch;
+    const struct cpu_arch *arch = state->arch;
     Dwarf_Op *ops = NULL;
     size_t count = 0;
-    uint64_t frame_address = 0, value = 0, return_address = 0;
-    if (dwarf_frame_cfa(rules, &ops, &count) != 0 || !evaluate(state, 0, ops, count, &frame_address))
+    uint64_t cfa = 0, value = 0, return_address = 0;
+    if (dwarf_frame_cfa(rules, &ops, &count) != 0 || !evaluate(state, 0, ops, count, &cfa))
         return UNWIND_STUCK;
-    enum register_recovery found = recover(state, rules, frame_address, processor->return_address, &return_address);
-    if (found != RECOVERED)
-        return found == UNDEFINED ? UNWIND_ROOT : UNWIND_STUCK;
+    enum register_recovery found = recover(state, rules, cfa, arch->return_address, &return_address);
+    if (found == UNDEFINED)
+        return UNWIND_ROOT;
+    if (found == UNAVAILABLE)
+        return UNWIND_STUCK;
     bool is_signal = false;
     dwarf_frame_info(rules, NULL, NULL, &is_signal);
-    if (frame_address < state->registers[processor->stack_pointer] + state->in_call)
+    /* The stack pointer must rise, which rules out loops. Only the innermost frame may be empty. */
+    uint64_t min_frame_bytes = state->in_call ? 1 : 0;
+    if (cfa < state->registers[arch->stack_pointer] + min_frame_bytes)
         return UNWIND_STUCK;
 
-    /* An undefined register is kept, as libdw calls rbx so where it is merely unchanged. */
+    /* An undefined register keeps its value, because libdw reports an unchanged rbx as undefined. */
     struct unwind_state caller = *state;
-    for (unsigned number = 0; number < processor->return_address; number++) {
-        found = recover(state, rules, frame_address, number, &value);
+    for (unsigned number = 0; number < arch->return_address; number++) {
+        found = recover(state, rules, cfa, number, &value);
         if (found == RECOVERED)
             unwind_set(&caller, number, value);
         else if (found == UNAVAILABLE)
             caller.known &= ~(UINT64_C(1) << number);
     }
     *state = caller;
-    enum unwind_outcome outcome = enter_caller(state, return_address, frame_address);
+    enum unwind_outcome outcome = enter_caller(state, return_address, cfa);
     state->in_call = !is_signal;
     return outcome;
 }
 
 static enum unwind_outcome step_by_frame_pointer(struct unwind_state *state) {
-    const struct cpu_arch *processor = state->arch;
+    const struct cpu_arch *arch = state->arch;
     uint64_t frame = 0, next = 0, return_address = 0;
-    if (!unwind_get(state, processor->frame_pointer, &frame))
+    if (!unwind_get(state, arch->frame_pointer, &frame))
         return UNWIND_STUCK;
     if (!frame && state->in_call)
         return UNWIND_ROOT;
-    /* Go's record lies one word below the stack pointer on arm64. */
-    if (frame + WORD < state->registers[processor->stack_pointer] || !unwind_read(state, frame, &next) ||
+    /* On arm64, Go's frame record is one word below the stack pointer. */
+    if (frame + WORD < state->registers[arch->stack_pointer] || !unwind_read(state, frame, &next) ||
         !unwind_read(state, frame + WORD, &return_address))
         return UNWIND_STUCK;
-    unwind_set(state, processor->frame_pointer, next);
+    unwind_set(state, arch->frame_pointer, next);
     return enter_caller(state, return_address, frame + 2 * WORD);
 }
 
-/* Go's assembly, as for hashes, may use the frame pointer for data. The record is at the top of its frame even so. */
+/* Go's assembly functions, such as hashes, may use the frame pointer register for data. The frame record is still at
+ * the top of the frame, so the register is recomputed from the frame size. */
 static void repair_frame_pointer(struct unwind_state *state, uint32_t frame_size) {
-    const struct cpu_arch *processor = state->arch;
-    if (state->in_call || !processor->call_pushes || frame_size < WORD)
+    const struct cpu_arch *arch = state->arch;
+    if (state->in_call || !arch->call_pushes || frame_size < WORD)
         return;
-    uint64_t record = state->registers[processor->stack_pointer] + frame_size - WORD, frame = 0, next = 0, word = 0;
-    if (unwind_get(state, processor->frame_pointer, &frame) && frame >= record && unwind_read(state, frame, &word))
+    uint64_t record = state->registers[arch->stack_pointer] + frame_size - WORD;
+    uint64_t frame = 0, next = 0, word = 0;
+    if (unwind_get(state, arch->frame_pointer, &frame) && frame >= record && unwind_read(state, frame, &word))
         return;
     if (unwind_read(state, record, &next) && next > record && unwind_read(state, next + WORD, &word))
-        unwind_set(state, processor->frame_pointer, record);
+        unwind_set(state, arch->frame_pointer, record);
+}
+
+/* For a function that has pushed nothing: the return address is where the call left it. */
+static enum unwind_outcome step_frameless(struct unwind_state *state) {
+    const struct cpu_arch *arch = state->arch;
+    uint64_t stack_pointer = state->registers[arch->stack_pointer];
+    uint64_t return_address = 0;
+    if (arch->call_pushes) {
+        if (!unwind_read(state, stack_pointer, &return_address))
+            return UNWIND_STUCK;
+        stack_pointer += WORD;
+    } else if (!unwind_get(state, arch->return_address, &return_address)) {
+        return UNWIND_STUCK;
+    }
+    return enter_caller(state, return_address, stack_pointer);
 }
 
 enum unwind_outcome unwind_step(struct unwind_state *state, struct unwind_rules rules) {
     if (rules.frame)
         return step_by_cfi(state, rules.frame);
     repair_frame_pointer(state, rules.frame_size);
-    if (!rules.frameless || state->in_call)
-        return step_by_frame_pointer(state);
-    const struct cpu_arch *processor = state->arch;
-    uint64_t top = state->registers[processor->stack_pointer], return_address = 0;
-    if (processor->call_pushes)
-        return unwind_read(state, top, &return_address) ? enter_caller(state, return_address, top + WORD)
-                                                        : UNWIND_STUCK;
-    return unwind_get(state, processor->return_address, &return_address) ? enter_caller(state, return_address, top)
-                                                                         : UNWIND_STUCK;
+    if (rules.frameless && !state->in_call)
+        return step_frameless(state);
+    return step_by_frame_pointer(state);
 }
 
 bool unwind_has_frame_pointer(const struct unwind_state *state, struct unwind_rules rules) {
+    if (!rules.frame)
+        return true;
     Dwarf_Op *ops = NULL;
     size_t count = 0;
-    return !rules.frame || (dwarf_frame_cfa(rules.frame, &ops, &count) == 0 && count == 1 &&
-                            ops[0].atom == DW_OP_bregx && ops[0].number == state->arch->frame_pointer);
+    if (dwarf_frame_cfa(rules.frame, &ops, &count) != 0)
+        return false;
+    return count == 1 && ops[0].atom == DW_OP_bregx && ops[0].number == state->arch->frame_pointer;
 }

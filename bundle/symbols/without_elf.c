@@ -1,4 +1,4 @@
-/* Takes the place of symbolizer.c in a build without elfutils, which can read no binary. */
+/* Replaces symbolizer.c in a build without elfutils, which cannot read binaries. */
 #include "symbols/symbolizer.h"
 
 bool symbolizer_can_read(const char *path) {
@@ -8,7 +8,9 @@ bool symbolizer_can_read(const char *path) {
 
 struct error *symbolizer_open(const char *const *paths, size_t count, struct symbolizer **symbolizer) {
     *symbolizer = NULL;
-    return count ? error_new("%s: this build reads no binaries; use one that was built with elfutils", paths[0]) : NULL;
+    if (count == 0)
+        return NULL;
+    return error_new("%s: this build reads no binaries; use one that was built with elfutils", paths[0]);
 }
 
 void symbolizer_free(struct symbolizer *symbolizer) {
