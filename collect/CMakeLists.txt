@@ -1,7 +1,7 @@
 pkg_check_modules(COLLECT_LIBS REQUIRED IMPORTED_TARGET libcurl>=7.61 nettle)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/collect/main\\.c$|/collect/sources/native/preload/")
+list(FILTER sources EXCLUDE REGEX "/collect/main\\.c$|/collect/sources/native/preload/|\\.bpf\\.c$")
 if(NOT CPROF_NATIVE)
   list(FILTER sources EXCLUDE REGEX "/collect/sources/native/")
 endif()
@@ -18,6 +18,7 @@ file(GLOB services CONFIGURE_DEPENDS services/*.yaml)
 cprof_embed(cprof_collect built_in_services ${services})
 
 if(CPROF_NATIVE)
+  include(sources/native/bpf/programs.cmake)
   add_subdirectory(sources/native/preload)
   cprof_embed(cprof_collect built_in_sampler $<TARGET_FILE:cprof-heap>)
 endif()

@@ -1,61 +1,30 @@
 #include "sources/native/heap/uprobe_program.h"
 
+#include <bpf/bpf.h>
+
 #include "base/alloc.h"
-#include "sources/native/bpf.h"
+#include "sources/native/bpf/bpf_loader.h"
 #include "symbols/cpu_arch.h"
 
-#define ARGUMENT_OR(to, argument, constant) \
-    ((argument) == UPROBE_NO_ARGUMENT ? SET(to, constant) \
-                                      : STEP(BPF_LDX | BPF_MEM | BPF_DW, to, CONTEXT, place_of(argument), 0))
-
-enum { CONTEXT = BPF_REG_6, SIZE = BPF_REG_7, TIMES = BPF_REG_8, TAG_BYTES = sizeof(uint32_t) };
-
-int uprobe_program_new_perf_map(uint32_t cpus) {
-    union bpf_attr request = bpf_blank;
-    request.map_type = BPF_MAP_TYPE_PERF_EVENT_ARRAY;
-    request.key_size = request.value_size = sizeof(uint32_t);
-    request.max_entries = cpus;
-    return bpf_call(BPF_MAP_CREATE, &request);
+int uprobe_program_new_perf_map(void) {
+    return bpf_loader_create_map(BPF_LOADER_UPROBE, "plain_events"); /* "stack_events" is declared the same */
 }
 
-int uprobe_program_connect(int outlet, uint32_t cpu, int event) {
-    union bpf_attr request = bpf_blank;
-    request.map_fd = (uint32_t)outlet;
-    request.key = (uintptr_t)&cpu;
-    request.value = (uintptr_t)&event;
-    return bpf_call(BPF_MAP_UPDATE_ELEM, &request);
+int uprobe_program_connect(int map_fd, uint32_t cpu, int event_fd) {
+    return bpf_map_update_elem(map_fd, &cpu, &event_fd, BPF_ANY);
 }
 
-/* The program's context is the thread's registers. */
-static int16_t place_of(int argument) {
-    return cpu_arch_host()->saved_arguments[argument];
+static int32_t register_of(int argument) {
+    if (argument == UPROBE_NO_ARGUMENT)
+        return UPROBE_NO_REGISTER;
+    return cpu_arch_host()->saved_arguments[argument] / (int32_t)sizeof(uint64_t);
 }
 
-int uprobe_program_load(uint32_t tag, struct uprobe_size size, int plain_outlet, int stack_outlet) {
-    /* NOLINTBEGIN(misc-redundant-expression): several parts of an opcode are zero */
-    const struct bpf_insn steps[] = {
-        COPY(CONTEXT, BPF_REG_1),
-        ARGUMENT_OR(SIZE, size.argument, size.fixed),
-        ARGUMENT_OR(TIMES, size.count_argument, 1),
-        STEP(BPF_ALU64 | BPF_MUL | BPF_X, SIZE, TIMES, 0, 0),
-
-        /* outlet = random % UPROBE_PERIOD < size ? stack_outlet : plain_outlet */
-        CALL(get_prandom_u32),
-        STEP(BPF_ALU | BPF_MOD | BPF_K, BPF_REG_0, 0, 0, UPROBE_PERIOD),
-        SET_MAP(BPF_REG_2, stack_outlet),
-        STEP(BPF_JMP | BPF_JGT | BPF_X, SIZE, BPF_REG_0, 2, 0),
-        SET_MAP(BPF_REG_2, plain_outlet),
-
-        /* perf_event_output(context, outlet, BPF_F_CURRENT_CPU, &tag, sizeof tag) */
-        STEP(BPF_ST | BPF_MEM | BPF_W, BPF_FRAME, 0, -TAG_BYTES, (int32_t)tag),
-        COPY(BPF_REG_1, CONTEXT),
-        SET(BPF_REG_3, -1),
-        SET_LOCAL(BPF_REG_4, -TAG_BYTES),
-        SET(BPF_REG_5, TAG_BYTES),
-        CALL(perf_event_output),
-
-        RETURN(0),
-    };
-    /* NOLINTEND(misc-redundant-expression) */
-    return bpf_load(BPF_PROG_TYPE_KPROBE, steps, COUNT_OF(steps));
+int uprobe_program_load(uint32_t tag, struct uprobe_size size, int plain_map_fd, int stack_map_fd) {
+    struct uprobe_config config = {.tag = tag,
+                                   .size_register = register_of(size.argument),
+                                   .count_register = register_of(size.count_argument),
+                                   .fixed_size = size.fixed};
+    struct bpf_loader_map maps[] = {{"plain_events", plain_map_fd}, {"stack_events", stack_map_fd}};
+    return bpf_loader_load(BPF_LOADER_UPROBE, &config, maps, COUNT_OF(maps));
 }

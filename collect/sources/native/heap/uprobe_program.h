@@ -1,22 +1,28 @@
-/* The few BPF instructions that run at a uprobe: they write one perf sample, with or without the stack.
- * A uprobe's own perf event covers one thread, and must never be inherited: the kernel would look for the file's name
- * in the target's memory, and fail its fork. A program on that event runs for every thread of the process. */
+/* Loads bpf/uprobe.bpf.c, which writes one perf sample at each hit of a uprobe, with or without the stack.
+ *
+ * The uprobe's own perf event cannot do that. It covers only one thread, and it must never be inherited: the kernel
+ * would look for the file's path in the target's memory, and fail the target's fork. A BPF program that is attached to
+ * that event runs for every thread of the process. */
 #pragma once
 
 #include <stdint.h>
 
-enum { UPROBE_PERIOD = 512 << 10, UPROBE_NO_ARGUMENT = -1 };
+#include "sources/native/bpf/bpf_config.h"
 
-/* The stack is taken with the probability size / UPROBE_PERIOD. */
+enum { UPROBE_NO_ARGUMENT = -1 };
+
+/* How a probe computes the allocation's size. The stack is recorded with the probability size / UPROBE_PERIOD. */
 struct uprobe_size {
     int argument;       /* from 0; with UPROBE_NO_ARGUMENT, the size is `fixed` */
     int count_argument; /* another argument to multiply it by, or UPROBE_NO_ARGUMENT */
-    int32_t fixed;
+    uint32_t fixed;
 };
 
-/* Each gives a descriptor, or -1 and errno. An outlet holds a PERF_COUNT_SW_BPF_OUTPUT event for each CPU. */
-int uprobe_program_new_perf_map(uint32_t cpus);
-int uprobe_program_load(uint32_t tag, struct uprobe_size size, int plain_outlet, int stack_outlet);
+/* Creates a map for one PERF_COUNT_SW_BPF_OUTPUT event on each CPU. Returns its fd, or -1 and sets errno. */
+int uprobe_program_new_perf_map(void);
 
-/* 0, or -1 and errno. */
-int uprobe_program_connect(int outlet, uint32_t cpu, int event);
+/* Puts a CPU's event into such a map. Returns 0, or a negative number and sets errno. */
+int uprobe_program_connect(int map_fd, uint32_t cpu, int event_fd);
+
+/* Returns the program's fd, or -1 and sets errno. Each of its samples has `tag` as its raw data. */
+int uprobe_program_load(uint32_t tag, struct uprobe_size size, int plain_map_fd, int stack_map_fd);

@@ -14,9 +14,9 @@
 
 enum { MAX_RING_BYTES = 16 << 20, MAX_TOTAL_RING_BYTES = 128 << 20, STACK_BYTES = 16 << 10, RETURN_PROBE = 1 };
 
-/* A hit costs from 1 to 10 microseconds, by the machine and by whether the kernel has to single-step the probed
- * instruction. It is measured as the shortest time from such a hit to the same thread's next one. The average is
- * higher than that minimum. */
+/* A hit costs 1 to 10 microseconds, depending on the machine and on whether the kernel has to single-step the probed
+ * instruction. The cost is estimated as the shortest time from such a hit to the same thread's next hit, times a
+ * factor, because the average is higher than the minimum. */
 enum { MAX_HIT_COST_NS = 10000 };
 #define AVERAGE_OVER_MIN_COST 1.25
 
@@ -52,6 +52,7 @@ struct uprobes {
     bool removed;
 };
 
+/* Explains errno. */
 static struct error *error_for_step(const char *step) {
     if (errno == EPERM || errno == EACCES)
         return error_new("tracing allocations is refused (%s); run as root, or with CAP_SYS_ADMIN and CAP_SYS_PTRACE",
@@ -59,10 +60,11 @@ static struct error *error_for_step(const char *step) {
     return error_from_errno(errno, "allocations can't be traced (%s)", step);
 }
 
-static int track_fd(struct uprobes *probes, int descriptor) {
-    if (descriptor >= 0)
-        vec_push(&probes->fds, descriptor);
-    return descriptor;
+/* Keeps `fd` open until uprobes_close, and returns it. */
+static int track_fd(struct uprobes *probes, int fd) {
+    if (fd >= 0)
+        vec_push(&probes->fds, fd);
+    return fd;
 }
 
 static void on_readable(void *probes) {
@@ -100,33 +102,40 @@ static void handle_record(void *context, size_t event, const struct perf_record 
     }
 }
 
-static bool connect_map(struct uprobes *probes, const struct cpu_ring *ring, int outlet, uint32_t stack_bytes) {
+static bool connect_map(struct uprobes *probes, const struct cpu_ring *ring, int map_fd, uint32_t stack_bytes) {
     struct perf_event_attr output = probes->output;
     output.sample_stack_user = stack_bytes;
     int event = track_fd(probes, cpu_ring_attach(ring, output, -1));
-    return event >= 0 && uprobe_program_connect(outlet, (uint32_t)ring->cpu, event) == 0;
+    if (event < 0)
+        return false;
+    return uprobe_program_connect(map_fd, (uint32_t)ring->cpu, event) == 0;
 }
 
 static struct error *open_rings(struct uprobes *probes) {
     uint32_t cpus = (uint32_t)sysconf(_SC_NPROCESSORS_CONF);
-    if ((probes->plain_map = track_fd(probes, uprobe_program_new_perf_map(cpus))) < 0 ||
-        (probes->stack_map = track_fd(probes, uprobe_program_new_perf_map(cpus))) < 0)
+    probes->plain_map = track_fd(probes, uprobe_program_new_perf_map());
+    if (probes->plain_map < 0)
+        return error_for_step("a BPF map");
+    probes->stack_map = track_fd(probes, uprobe_program_new_perf_map());
+    if (probes->stack_map < 0)
         return error_for_step("a BPF map");
     uint64_t size = MAX_RING_BYTES;
     while (size * cpus > MAX_TOTAL_RING_BYTES)
         size /= 2;
-    if ((errno = ring_merger_open(&probes->rings, probes->loop, size, false)))
+    errno = ring_merger_open(&probes->rings, probes->loop, size, false);
+    if (errno)
         return error_for_step("a perf ring");
     vec_each(reader, &probes->rings.readers) {
-        bool connected = connect_map(probes, &reader->ring, probes->plain_map, 0) &&
-                         connect_map(probes, &reader->ring, probes->stack_map, STACK_BYTES);
-        if (!connected && errno != ENODEV) /* it is offline */
+        bool connected = connect_map(probes, &reader->ring, probes->plain_map, 0);
+        if (connected)
+            connected = connect_map(probes, &reader->ring, probes->stack_map, STACK_BYTES);
+        if (!connected && errno != ENODEV) /* the CPU is offline */
             return error_for_step("a perf event");
     }
     return NULL;
 }
 
-struct error *uprobes_open(struct loop *loop, uprobes_callback *take, void *context, struct uprobes **made) {
+struct error *uprobes_open(struct loop *loop, uprobes_callback *on_hit, void *context, struct uprobes **out) {
     AUTO(arena) arena = arena_new();
     double type = procfs_number(procfs_read(arena, "/sys/bus/event_source/devices/uprobe/type"), 0);
     if (isnan(type) || !cpu_arch_host())
@@ -134,7 +143,7 @@ struct error *uprobes_open(struct loop *loop, uprobes_callback *take, void *cont
     struct uprobes *probes = xmalloc(sizeof *probes);
     *probes = (struct uprobes){
         .loop = loop,
-        .on_hit = take,
+        .on_hit = on_hit,
         .context = context,
         .uprobe_type = (uint32_t)type,
         .output = {.type = PERF_TYPE_SOFTWARE,
@@ -149,7 +158,7 @@ struct error *uprobes_open(struct loop *loop, uprobes_callback *take, void *cont
     if (err)
         uprobes_close(probes);
     else
-        *made = probes;
+        *out = probes;
     return err;
 }
 
@@ -189,11 +198,11 @@ void uprobes_close(struct uprobes *probes) {
     free(probes);
 }
 
-/* Those kernels return from a probed function through a system call that a seccomp filter does not know. */
+/* Linux 6.11 to 6.13 return from a probed function through a new system call, which seccomp filters do not allow. */
 static bool would_be_killed(pid_t pid) {
     AUTO(arena) arena = arena_new();
-    struct utsname system;
-    return uname(&system) == 0 && strverscmp(system.release, "6.11") >= 0 && strverscmp(system.release, "6.14") < 0 &&
+    struct utsname kernel;
+    return uname(&kernel) == 0 && strverscmp(kernel.release, "6.11") >= 0 && strverscmp(kernel.release, "6.14") < 0 &&
            procfs_number(procfs_line(procfs_read(arena, "/proc/%d/status", pid), "Seccomp"), 0) > 0;
 }
 
@@ -213,7 +222,9 @@ struct error *uprobes_add(struct uprobes *probes, struct uprobe probe) {
     if (fd < 0)
         return error_for_step("a uprobe");
     vec_push(&probes->events, (struct uprobe_event){.fd = fd, .tag = probe.tag});
-    return ioctl(fd, PERF_EVENT_IOC_SET_BPF, program) == 0 ? NULL : error_for_step("a uprobe");
+    if (ioctl(fd, PERF_EVENT_IOC_SET_BPF, program) != 0)
+        return error_for_step("a uprobe");
+    return NULL;
 }
 
 void uprobes_drain(struct uprobes *probes) {
@@ -227,6 +238,7 @@ int64_t uprobes_cost(const struct uprobes *probes) {
         hits += (double)tag->hits;
         cost += (double)tag->hits * (double)hit_cost;
     }
+    /* Lost hits are assumed to cost the average. */
     if (hits > 0)
         cost += (double)probes->lost * cost / hits;
     return (int64_t)(cost * AVERAGE_OVER_MIN_COST);
