@@ -12,7 +12,7 @@
 #include "sources/source.h"
 #include "sources/system/system.h"
 
-/* A native profile that waits for the next rundown. */
+/* A native profile that waits to be symbolized by the next rundown, in which the runtime lists its compiled methods. */
 struct deferred_profile {
     struct profile *profile;
     enum capture capture;
@@ -31,19 +31,19 @@ struct dotnet {
     struct dotnet_perf_map map;
     struct eventpipe_session sessions[DOTNET_TRACE_COUNT];
     int64_t next_start[DOTNET_TRACE_COUNT];
-    uint64_t finished_bytes; /* bytes, in the sessions that came before those */
+    uint64_t finished_bytes; /* the size of all earlier sessions */
     VEC(struct deferred_profile) deferred;
 };
 
 static void dotnet_describe(const struct target *target, struct dry_run_plan *plan) {
     if (!target->runtime.is_dotnet || !target->runtime.can_attach)
         return;
-    struct trace_plan track;
+    struct trace_plan trace;
     for (enum dotnet_trace i = 0; i < DOTNET_TRACE_COUNT; i++) {
-        if (!trace_plan_make(target, false, i, &track))
+        if (!trace_plan_make(target, false, i, &trace))
             continue;
-        AUTO_FREE char *file = xasprintf("<snapshot>/%s", track.file);
-        plan->add(plan, track.action, file, track.when);
+        AUTO_FREE char *file = xasprintf("<snapshot>/%s", trace.file);
+        plan->add(plan, trace.action, file, trace.when);
     }
     plan->add(plan, "decode those", "<snapshot>/*.prof, metrics.prom", "at the end");
     if (target_wants(target, CAPTURE_CPU))
@@ -62,10 +62,10 @@ static void defer_profile(void *context, enum capture capture, size_t snapshot, 
 }
 
 static void store_deferred(struct dotnet *dotnet) {
-    vec_each(held, &dotnet->deferred) {
-        AUTO(profile) profile = held->profile;
+    vec_each(deferred, &dotnet->deferred) {
+        AUTO(profile) profile = deferred->profile;
         nettrace_symbolize_native(dotnet->process, profile);
-        target_write_profile(dotnet->target, held->capture, held->snapshot, held->name, profile);
+        target_write_profile(dotnet->target, deferred->capture, deferred->snapshot, deferred->name, profile);
     }
     vec_free(&dotnet->deferred);
 }
@@ -81,24 +81,24 @@ static void on_session_ended(void *context, enum eventpipe_outcome outcome) {
         store_deferred(dotnet);
 }
 
-static void start_trace(struct dotnet *dotnet, enum dotnet_trace track, size_t snapshot) {
+static void start_trace(struct dotnet *dotnet, enum dotnet_trace trace, size_t snapshot) {
     struct target *target = dotnet->target;
-    struct eventpipe_session *session = &dotnet->sessions[track];
+    struct eventpipe_session *session = &dotnet->sessions[trace];
     int64_t due = schedule_due(&target->context->schedule, snapshot);
     struct trace_plan plan;
-    if (eventpipe_session_is_running(session) || due < dotnet->next_start[track] ||
-        !trace_plan_make(target, dotnet->is_sampled, track, &plan))
+    if (eventpipe_session_is_running(session) || due < dotnet->next_start[trace] ||
+        !trace_plan_make(target, dotnet->is_sampled, trace, &plan))
         return;
     dotnet->finished_bytes += session->size;
     if (dotnet->finished_bytes > MAX_DOTNET_RUN_BYTES) {
-        dotnet->next_start[track] = INT64_MAX;
+        dotnet->next_start[trace] = INT64_MAX;
         target_fail(target, CAPTURE_TRACE, NULL, "the traces have reached %s, so no more are started",
                     units_size(MAX_DOTNET_RUN_BYTES).text);
         return;
     }
-    dotnet->next_start[track] = due + plan.min_period - plan.min_period / 10;
+    dotnet->next_start[trace] = due + plan.min_period - plan.min_period / 10;
     AUTO_BUFFER request = {0};
-    trace_plan_request(target, track, &request);
+    trace_plan_request(target, trace, &request);
     eventpipe_session_start(session, buffer_bytes(&request), target_snapshot_file(target, snapshot, plan.file),
                             plan.duration, plan.max_bytes);
 }
@@ -108,11 +108,11 @@ static void dotnet_snapshot(void *state, size_t snapshot) {
     if (!dotnet->is_answering && !ipc_call_is_open(&dotnet->info_call))
         store_deferred(dotnet);
     if (dotnet->is_answering && snapshot + 1 < dotnet->target->context->schedule.count)
-        for (enum dotnet_trace track = 0; track < DOTNET_TRACE_COUNT; track++)
-            start_trace(dotnet, track, snapshot);
+        for (enum dotnet_trace trace = 0; trace < DOTNET_TRACE_COUNT; trace++)
+            start_trace(dotnet, trace, snapshot);
 }
 
-/* A runtime that is too old for the question can still be traced. */
+/* A runtime that is too old for this command can still be traced. */
 static void on_process_info(void *context, const struct error *err, struct bytes payload) {
     struct dotnet *dotnet = context;
     struct target *target = dotnet->target;
@@ -139,7 +139,10 @@ static struct error *request_process_info(struct dotnet *dotnet) {
     AUTO_BUFFER request = {0};
     ipc_request(&request, IPC_PROCESS_INFO, 0, 0);
     struct error *err = diagnostics_socket_find(dotnet->target->pid, &dotnet->diagnostics);
-    if (!err && !(err = ipc_call_start(&dotnet->info_call, ctx->loop, &dotnet->diagnostics, buffer_bytes(&request))))
+    if (err)
+        return err;
+    err = ipc_call_start(&dotnet->info_call, ctx->loop, &dotnet->diagnostics, buffer_bytes(&request));
+    if (!err)
         loop_arm(ctx->loop, &dotnet->info_timer, loop_now() + run_context_timeout(ctx, DETECT_TIMEOUT));
     return err;
 }
@@ -152,8 +155,8 @@ static void *dotnet_open(struct target *target) {
                               .process = nettrace_new(),
                               .info_call = {.on_reply = on_process_info, .context = dotnet},
                               .info_timer = {.fire = on_info_timeout, .context = dotnet}};
-    for (enum dotnet_trace track = 0; track < DOTNET_TRACE_COUNT; track++)
-        dotnet->sessions[track] = (struct eventpipe_session){target, &dotnet->diagnostics, dotnet->process,
+    for (enum dotnet_trace trace = 0; trace < DOTNET_TRACE_COUNT; trace++)
+        dotnet->sessions[trace] = (struct eventpipe_session){target, &dotnet->diagnostics, dotnet->process,
                                                              .on_end = on_session_ended, .context = dotnet};
     double cores = system_usable_cores(target->pid);
     if (cores > 0 && cores < UINT16_MAX)
@@ -169,14 +172,14 @@ static void dotnet_start(void *state, bool is_sampled) {
 
 static void dotnet_stop(void *state) {
     struct dotnet *dotnet = state;
-    for (enum dotnet_trace track = DOTNET_TRACE_COUNT; track--;)
-        eventpipe_session_stop(&dotnet->sessions[track]);
+    for (int trace = DOTNET_TRACE_COUNT - 1; trace >= 0; trace--)
+        eventpipe_session_stop(&dotnet->sessions[trace]);
 }
 
 static bool dotnet_busy(const void *state) {
     const struct dotnet *dotnet = state;
-    for (enum dotnet_trace track = 0; track < DOTNET_TRACE_COUNT; track++)
-        if (eventpipe_session_is_running(&dotnet->sessions[track]))
+    for (enum dotnet_trace trace = 0; trace < DOTNET_TRACE_COUNT; trace++)
+        if (eventpipe_session_is_running(&dotnet->sessions[trace]))
             return true;
     return dotnet_perf_map_is_busy(&dotnet->map);
 }
@@ -189,8 +192,8 @@ static void dotnet_close(void *state) {
                     "the .NET runtime never answered on its diagnostics socket; it may be stopped, or in a debugger");
     ipc_call_close(&dotnet->info_call);
     loop_disarm(target->context->loop, &dotnet->info_timer);
-    for (enum dotnet_trace track = 0; track < DOTNET_TRACE_COUNT; track++)
-        eventpipe_session_abandon(&dotnet->sessions[track]);
+    for (enum dotnet_trace trace = 0; trace < DOTNET_TRACE_COUNT; trace++)
+        eventpipe_session_abandon(&dotnet->sessions[trace]);
     dotnet_perf_map_remove(&dotnet->map);
     diagnostics_socket_release(&dotnet->diagnostics);
     store_deferred(dotnet);

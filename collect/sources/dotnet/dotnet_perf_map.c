@@ -7,9 +7,9 @@ enum { MAP_WITHOUT_JIT_DUMP = 3 };
 /* The command came with .NET 8. It can crash a runtime that is still starting (dotnet/runtime#122472), and the first
  * releases of .NET 10 can deadlock while the map is on (dotnet/runtime#128401). */
 static bool is_safe(const struct ipc_process *process) {
-    enum { FIRST_MAJOR = 8, TROUBLED_MAJOR = 10, MENDED_PATCH = 12 };
+    enum { FIRST_MAJOR = 8, BUGGY_MAJOR = 10, FIXED_PATCH = 12 };
     return process->has_started && process->major >= FIRST_MAJOR &&
-           (process->major != TROUBLED_MAJOR || process->patch >= MENDED_PATCH);
+           (process->major != BUGGY_MAJOR || process->patch >= FIXED_PATCH);
 }
 
 /* The rundown names the same methods, so a failure here loses nothing. */

@@ -1,4 +1,4 @@
-/* Has the runtime write /tmp/perf-PID.map, in which the native sampler finds the names of compiled methods. */
+/* Asks the runtime to write /tmp/perf-PID.map, from which the native sampler gets the names of JIT-compiled methods. */
 #pragma once
 
 #include "sources/dotnet/ipc_call.h"
@@ -10,8 +10,9 @@ struct dotnet_perf_map {
     struct perf_map_file file;
 };
 
-/* Turns the map on and at once off again, which leaves a file of all that has been compiled so far, and nothing on
- * if the collector is killed. It does nothing where the map is on already, or where this runtime isn't safe with it. */
+/* Enables the map and disables it again at once. That leaves a file with all methods compiled so far, and leaves
+ * nothing enabled if the collector is killed. It does nothing if the map is already on, or if it is unsafe in this
+ * version of the runtime. */
 void dotnet_perf_map_write(struct dotnet_perf_map *map, struct loop *loop, const struct diagnostics_socket *diagnostics,
                            const struct ipc_process *process);
 

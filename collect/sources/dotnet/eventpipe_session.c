@@ -9,13 +9,14 @@ static void keep_file(struct eventpipe_session *session, enum eventpipe_outcome 
     struct spool_file *file = TAKE(session->file);
     spool_label(file)->duration = run_context_date(target->context) - spool_label(file)->start;
     AUTO(stream) content = NULL;
-    AUTO(error) unsealed = spool_seal(file, &content);
-    AUTO(error) unread = content ? nettrace_read_trace(session->process, content) : NULL;
-    /* A process that dies while its session is being stopped leaves a truncated trace. Its end is reported by itself.
-     */
-    if (unread && outcome == EVENTPIPE_COMPLETE && !target_has_ended(target))
-        target_fail(target, CAPTURE_TRACE, session->name, "%s", error_message(unread));
-    if (session->size && (unsealed || target_wants(target, CAPTURE_TRACE)))
+    AUTO(error) seal_err = spool_seal(file, &content);
+    AUTO(error) read_err = NULL;
+    if (content)
+        read_err = nettrace_read_trace(session->process, content);
+    /* A process that dies while its session is stopping leaves a truncated trace. Its exit is reported separately. */
+    if (read_err && outcome == EVENTPIPE_COMPLETE && !target_has_ended(target))
+        target_fail(target, CAPTURE_TRACE, session->name, "%s", error_message(read_err));
+    if (session->size && (seal_err || target_wants(target, CAPTURE_TRACE)))
         target_check(target, CAPTURE_TRACE, session->name, spool_keep(file));
     else
         spool_discard(file);
@@ -42,7 +43,7 @@ static void on_stop_reply(void *context, const struct error *err, struct bytes p
     session->is_stopping = !err;
 }
 
-/* Where the command can't be sent, the process is ending, and the trace's own connection will show it. */
+/* If the command cannot be sent, the process is exiting, and the trace's own connection will close. */
 static void send_stop(struct eventpipe_session *session) {
     AUTO_BUFFER request = {0};
     ipc_request(&request, IPC_STOP_TRACING, session->id, sizeof session->id);
@@ -95,13 +96,13 @@ static void on_data(void *context, struct bytes chunk) {
     }
 }
 
-void eventpipe_session_start(struct eventpipe_session *session, struct bytes request, char *name, int64_t length,
-                             uint64_t enough) {
+void eventpipe_session_start(struct eventpipe_session *session, struct bytes request, char *name, int64_t duration,
+                             uint64_t max_bytes) {
     session->trace = (struct ipc_call){.on_reply = on_start_reply, .on_data = on_data, .context = session};
     session->timer = (struct timer){.fire = on_duration_elapsed, .context = session};
     session->name = name;
-    session->duration = length;
-    session->max_bytes = enough;
+    session->duration = duration;
+    session->max_bytes = max_bytes;
     session->size = 0;
     session->is_stopping = false;
     AUTO(error) err = ipc_call_start(&session->trace, session->target->context->loop, session->diagnostics, request);
@@ -110,9 +111,12 @@ void eventpipe_session_start(struct eventpipe_session *session, struct bytes req
 }
 
 void eventpipe_session_abandon(struct eventpipe_session *session) {
-    if (eventpipe_session_is_running(session))
-        fail_session(session, session->file
-                                  ? "the runtime did not finish the trace in time; what had arrived is kept, and "
-                                    "--patience waits longer"
-                                  : "the runtime did not start the trace in time");
+    if (!eventpipe_session_is_running(session))
+        return;
+    if (session->file)
+        fail_session(
+            session,
+            "the runtime did not finish the trace in time; what had arrived is kept, and --patience waits longer");
+    else
+        fail_session(session, "the runtime did not start the trace in time");
 }

@@ -1,4 +1,4 @@
-/* One command to the runtime, on a connection of its own and on the run's loop. The runtime answers one command at a
+/* One command to the .NET runtime, on its own connection and on the event loop. The runtime handles one command at a
  * time, in the order of their connections. A call is embedded in its owner. */
 #pragma once
 
@@ -7,9 +7,10 @@
 #include "sources/dotnet/ipc_protocol.h"
 
 struct ipc_call {
-    /* Optional. `err` is borrowed. After one, or without `streamed`, the call is closed by then. */
+    /* Optional. `err` is borrowed. After an error, or if there is no `on_data`, the call is already closed. */
     void (*on_reply)(void *context, const struct error *err, struct bytes payload);
-    /* Optional: what follows the reply, and at its end nothing, when the call is closed. */
+    /* Optional. Gets the data that follows the reply. An empty chunk marks the end, and then the call is already
+     * closed. */
     void (*on_data)(void *context, struct bytes chunk);
     void *context;
 
@@ -21,9 +22,10 @@ struct ipc_call {
 struct error *ipc_call_start(struct ipc_call *call, struct loop *loop, const struct diagnostics_socket *diagnostics,
                              struct bytes request) MUST_USE;
 
-/* The runtime still carries out a command that was sent, and ends a trace. A closed call is fine. */
+/* The runtime still carries out a command that was sent, and it ends a trace whose connection closes. Accepts a
+ * closed call. */
 void ipc_call_close(struct ipc_call *call);
 
 static inline bool ipc_call_is_open(const struct ipc_call *call) {
-    return call->loop;
+    return call->loop != NULL;
 }

@@ -6,7 +6,7 @@ static const char magic[] = "DOTNET_IPC_V1";
 
 enum { REPLY_SUCCESS = 0xff00, REPLY_FAILURE = 0xffff, NETTRACE_FORMAT = 1 };
 
-/* The most that the runtime holds for us before it drops events. It takes only as much as is waiting. */
+/* How much the runtime buffers before it drops events. It allocates only what is pending. */
 enum { BUFFER_MEGABYTES = 64 };
 
 static void add_number(struct buffer *out, uint64_t value, size_t size) {
@@ -50,11 +50,13 @@ void ipc_request_trace(struct buffer *out, const struct ipc_provider *providers,
     buffer_add(out, buffer_bytes(&payload));
 }
 
-/* 0 if it is no header. */
+/* The size field of a header, or 0 if the header is invalid. */
 static size_t stated_size(struct cursor *in) {
-    bool is_ours = bytes_equal(cursor_bytes(in, sizeof magic), (struct bytes){magic, sizeof magic});
+    bool has_magic = bytes_equal(cursor_bytes(in, sizeof magic), (struct bytes){magic, sizeof magic});
     size_t size = cursor_little_endian(in, 2);
-    return is_ours && size >= IPC_HEADER_SIZE ? size : 0;
+    if (!has_magic || size < IPC_HEADER_SIZE)
+        return 0;
+    return size;
 }
 
 size_t ipc_reply_size(struct bytes head) {
@@ -87,10 +89,21 @@ struct error *ipc_parse_reply(struct bytes reply, struct bytes *payload) {
     *payload = cursor_bytes(&in, size ? size - IPC_HEADER_SIZE : 0);
     if (!size || in.overrun || (outcome != REPLY_SUCCESS && outcome != REPLY_FAILURE))
         return error_new("what its diagnostics socket sent is not the .NET diagnostics protocol");
+    if (outcome == REPLY_SUCCESS)
+        return NULL;
     in = cursor_over(*payload);
-    return outcome == REPLY_FAILURE ? error_for_code((uint32_t)cursor_little_endian(&in, 4)) : NULL;
+    return error_for_code((uint32_t)cursor_little_endian(&in, 4));
 }
 
+/* Takes one number of a dotted version. */
+static unsigned long next_version_part(char **rest) {
+    unsigned long part = strtoul(*rest, rest, 10);
+    if (**rest == '.')
+        (*rest)++;
+    return part;
+}
+
+/* Takes a UTF-16 string, with its terminator. */
 static struct bytes next_string(struct cursor *in) {
     return cursor_bytes(in, 2 * cursor_little_endian(in, 4));
 }
@@ -110,9 +123,9 @@ struct ipc_process ipc_parse_process(struct bytes payload) {
             break;
         process.version[i] = (char)unit;
     }
-    char *at = NULL;
-    process.major = strtoul(process.version, &at, 10);
-    process.minor = strtoul(at + (*at == '.'), &at, 10);
-    process.patch = strtoul(at + (*at == '.'), &at, 10);
+    char *rest = process.version;
+    process.major = next_version_part(&rest);
+    process.minor = next_version_part(&rest);
+    process.patch = next_version_part(&rest);
     return process;
 }

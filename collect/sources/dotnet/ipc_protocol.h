@@ -1,10 +1,10 @@
-/* The messages of .NET's diagnostics protocol, as bytes. A reply comes from an untrusted process. */
+/* Encodes the requests and parses the replies of .NET's diagnostics IPC protocol. Replies are untrusted. */
 #pragma once
 
 #include "base/buffer.h"
 #include "base/error.h"
 
-/* A command's set in the high byte, and its id in the low one. */
+/* The command set is in the high byte, and the command id in the low byte. */
 enum ipc_command {
     IPC_STOP_TRACING = 0x0201,
     IPC_COLLECT_TRACING = 0x0203,
@@ -21,15 +21,15 @@ struct ipc_provider {
     uint32_t level;
 };
 
-/* Each puts a whole request in `out`, which is empty. `value` is the payload, and has `size` bytes, or none. */
+/* Each writes a whole request to `out`, which must be empty. The payload is the low `size` bytes of `value`. */
 void ipc_request(struct buffer *out, enum ipc_command command, uint64_t value, size_t size);
 void ipc_request_trace(struct buffer *out, const struct ipc_provider *providers, size_t count, bool rundown);
 
-/* How long the reply that starts with `head` is, as far as can be told yet: under 64 KiB, and for something that is
- * no reply, no more than a header. Once it is that long, it can be parsed. */
+/* The size of the reply that starts with `head`, as far as it is known yet. It is under 64 KiB, and is the header's
+ * size for an invalid header. Once that many bytes have arrived, the reply can be parsed. */
 size_t ipc_reply_size(struct bytes head);
 
-/* `payload` is a part of `reply`. The error is the runtime's refusal, or says that this is no reply. */
+/* `payload` points into `reply`. Returns an error if the runtime refused, or if the reply is malformed. */
 struct error *ipc_parse_reply(struct bytes reply, struct bytes *payload) MUST_USE;
 
 struct ipc_process {
@@ -38,5 +38,5 @@ struct ipc_process {
     bool has_started; /* its entry assembly has been loaded */
 };
 
-/* From the payload that answers IPC_PROCESS_INFO. What it lacks is zero. */
+/* Parses the payload of the reply to IPC_PROCESS_INFO. Missing fields are zero. */
 struct ipc_process ipc_parse_process(struct bytes payload);

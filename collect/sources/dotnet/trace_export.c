@@ -13,13 +13,16 @@ static const struct {
 /* Each goes into the folder of the interval in which it starts. */
 static void store_profiles(struct target *target, const struct evidence *evidence, size_t row) {
     const struct schedule *schedule = &target->context->schedule;
-    size_t last = SIZE_MAX, count = 0;
+    size_t last = SIZE_MAX;
+    size_t count = 0; /* of profiles in the snapshot `last` */
     vec_each(profile, &evidence->profiles) {
         if ((*profile)->kind != files[row].kind)
             continue;
         int64_t date = MIN(MAX((*profile)->time, schedule->start_date), run_context_date(target->context));
         size_t snapshot = schedule_latest(schedule, schedule->start + (date - schedule->start_date));
-        count = snapshot == last ? count + 1 : 1;
+        if (snapshot != last)
+            count = 0;
+        count++;
         last = snapshot;
         AUTO_FREE char *name =
             count > 1 ? xasprintf("%s-%zu.prof", files[row].stem, count) : xasprintf("%s.prof", files[row].stem);
@@ -47,9 +50,9 @@ static void store_series(struct target *target, const struct pool *pool, const s
 void trace_export_store(struct target *target, struct nettrace *process, bool is_sampled) {
     AUTO(pool) pool = pool_new();
     struct evidence evidence = {0};
-    AUTO(error) unnamed = nettrace_publish(process, &(struct sink){.pool = pool, .file = "", .evidence = &evidence});
-    if (unnamed)
-        target_note(target, CAPTURE_TRACE, "%s", error_message(unnamed));
+    AUTO(error) warning = nettrace_publish(process, &(struct sink){.pool = pool, .file = "", .evidence = &evidence});
+    if (warning)
+        target_note(target, CAPTURE_TRACE, "%s", error_message(warning));
     evidence_finish(&evidence);
     size_t failures = target_failure_count(target);
     for (size_t row = 0; row < COUNT_OF(files); row++)

@@ -1,8 +1,9 @@
-/* What a process's traces hold, as pprof files and Prometheus text in the bundle. */
+/* Converts a process's EventPipe traces to pprof files and Prometheus text in the bundle. */
 #pragma once
 
 #include "core/target.h"
 #include "formats/nettrace/nettrace.h"
 
-/* Once all of it is stored, the manifest marks the target's traces as decoded, so that they are not counted again. */
+/* If everything is stored, the manifest marks the target's traces as decoded, so that triage does not count them
+ * twice. With `is_sampled`, the kernel has sampled the CPU, and the traces' CPU profile is left out. */
 void trace_export_store(struct target *target, struct nettrace *process, bool is_sampled);

@@ -12,7 +12,7 @@ static const struct {
     enum capture capture;
     uint64_t keywords;
 } wanted_events[] = {
-    {CAPTURE_CPU, LOADER | JIT}, /* names what is compiled meanwhile, should the rundown never come */
+    {CAPTURE_CPU, LOADER | JIT}, /* names new methods even if the rundown never comes */
     {CAPTURE_HEAP, GC},
     {CAPTURE_BLOCK, CONTENTION},
     {CAPTURE_THREAD, CONTENTION | THREADING},
@@ -22,46 +22,56 @@ static const struct {
 static uint64_t event_keywords(const struct target *target) {
     uint64_t keywords = 0;
     for (size_t i = 0; i < COUNT_OF(wanted_events); i++)
-        keywords |= target_wants(target, wanted_events[i].capture) ? wanted_events[i].keywords : 0;
+        if (target_wants(target, wanted_events[i].capture))
+            keywords |= wanted_events[i].keywords;
     return keywords;
 }
 
-/* The sampler stops every thread for each sample, so it runs for a small part of the time. Where the kernel samples
- * the CPU, a burst only shows where threads wait; and if that is not wanted, it is for its rundown alone. */
-static int64_t burst_length(const struct target *target, bool is_sampled, int64_t pace) {
+/* The runtime's sampler suspends every thread for each sample, so it runs for a small part of the time. If the kernel
+ * samples the CPU, a burst only shows where threads wait. If that is not wanted either, only its rundown is needed. */
+static int64_t burst_duration(const struct target *target, bool is_sampled, int64_t min_period) {
     enum { PARTS_FOR_CPU = 24, PARTS_FOR_THREADS = 60 };
+    const struct run_context *ctx = target->context;
     if (is_sampled && !target_wants(target, CAPTURE_THREAD) && !target_wants(target, CAPTURE_TRACE))
         return 0;
+    if (ctx->options->trace_duration)
+        return ctx->options->trace_duration;
     int64_t parts = is_sampled ? PARTS_FOR_THREADS : PARTS_FOR_CPU;
-    int64_t usual = MIN(MAX(MAX(pace, target->context->schedule.interval) / parts, 250 * MILLISECOND), 2 * SECOND);
-    return target->context->options->trace_duration ? target->context->options->trace_duration : usual;
+    int64_t duration = MAX(min_period, ctx->schedule.interval) / parts;
+    return MIN(MAX(duration, 250 * MILLISECOND), 2 * SECOND);
 }
 
-/* Each start costs a rundown, so a short --interval brings no more of them than four, or one in 30s. */
-bool trace_plan_make(const struct target *target, bool is_sampled, enum dotnet_trace track, struct trace_plan *plan) {
-    int64_t whole = target->context->schedule.duration, pace = MIN(whole / 4, 30 * SECOND);
-    if (track == DOTNET_TRACE_COUNTERS) {
-        *plan = (struct trace_plan){"counters.nettrace",    "trace the runtime's counters", "throughout", whole, pace,
-                                    MAX_DOTNET_EVENTS_BYTES};
+bool trace_plan_make(const struct target *target, bool is_sampled, enum dotnet_trace trace, struct trace_plan *plan) {
+    /* Each start costs a rundown. So even with a short --interval, there are at most four, or one every 30 s. */
+    int64_t run_duration = target->context->schedule.duration;
+    *plan = (struct trace_plan){.when = "throughout",
+                                .duration = run_duration,
+                                .min_period = MIN(run_duration / 4, 30 * SECOND),
+                                .max_bytes = MAX_DOTNET_EVENTS_BYTES};
+    if (trace == DOTNET_TRACE_COUNTERS) {
+        plan->file = "counters.nettrace";
+        plan->action = "trace the runtime's counters";
         return target_wants(target, CAPTURE_METRICS) || target_wants(target, CAPTURE_CPU);
     }
-    if (track == DOTNET_TRACE_EVENTS) {
-        *plan = (struct trace_plan){"events.nettrace",      "trace the runtime's events", "throughout", whole, pace,
-                                    MAX_DOTNET_EVENTS_BYTES};
-        return event_keywords(target);
+    if (trace == DOTNET_TRACE_EVENTS) {
+        plan->file = "events.nettrace";
+        plan->action = "trace the runtime's events";
+        return event_keywords(target) != 0;
     }
-    *plan = (struct trace_plan){
-        "samples.nettrace",    "sample managed stacks", "in short bursts", burst_length(target, is_sampled, pace), pace,
-        MAX_DOTNET_BURST_BYTES};
+    plan->file = "samples.nettrace";
+    plan->action = "sample managed stacks";
+    plan->when = "in short bursts";
+    plan->duration = burst_duration(target, is_sampled, plan->min_period);
+    plan->max_bytes = MAX_DOTNET_BURST_BYTES;
     return target_wants(target, CAPTURE_CPU) || target_wants(target, CAPTURE_THREAD) ||
            target_wants(target, CAPTURE_TRACE);
 }
 
-void trace_plan_request(const struct target *target, enum dotnet_trace track, struct buffer *request) {
+void trace_plan_request(const struct target *target, enum dotnet_trace trace, struct buffer *request) {
     const struct ipc_provider providers[DOTNET_TRACE_COUNT] = {
         [DOTNET_TRACE_COUNTERS] = {"System.Runtime", "EventCounterIntervalSec=1", 0, INFORMATIONAL},
         [DOTNET_TRACE_EVENTS] = {RUNTIME, NULL, event_keywords(target), VERBOSE}, /* as allocation ticks need */
         [DOTNET_TRACE_SAMPLES] = {"Microsoft-DotNETCore-SampleProfiler", NULL, 0, INFORMATIONAL},
     };
-    ipc_request_trace(request, &providers[track], 1, track != DOTNET_TRACE_COUNTERS);
+    ipc_request_trace(request, &providers[trace], 1, trace != DOTNET_TRACE_COUNTERS);
 }

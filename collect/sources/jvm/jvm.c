@@ -14,11 +14,12 @@
 
 #define SOCKET_POLL_PERIOD (10 * MILLISECOND)
 
-/* Thread dumps and histograms stop the JVM. Together they may take this long, and this share of the run so far. */
+/* Thread dumps and histograms pause the JVM. Their total pause may be this long, plus this share of the run so far. */
 #define PAUSE_ALLOWANCE_S 0.5
 #define PAUSE_SHARE 0.01
 
-/* A trend takes three dumps, so those get more. A JVM that is short of CPU is slow to reach a safepoint. */
+/* A trend needs three dumps, so the first three get a larger allowance. A JVM that is short of CPU is slow to reach
+ * a safepoint. */
 #define FIRST_DUMPS_ALLOWANCE_S 3.0
 enum { FIRST_DUMPS = 3 };
 
@@ -26,8 +27,8 @@ enum { FIRST_DUMPS = 3 };
 #define MAX_HISTOGRAM_PAUSE_S 0.2
 #define HISTOGRAM_BYTES_PER_S 1e9
 
-/* The map holds only what was compiled when it was written. Writing it holds up the compilers, so the time until the
- * next is a multiple of how long it took. */
+/* The map has only the code that was compiled when it was written. Writing it stalls the compilers, so the time
+ * until the next one is a multiple of how long it took. */
 #define MIN_MAP_PERIOD (2 * SECOND)
 enum { MAP_PERIOD_FACTOR = 100 };
 
@@ -118,7 +119,7 @@ static void detach(struct jvm *jvm, const char *reason) {
     target_fail(jvm->target, CAPTURE_NONE, NULL, "%s. Thread dumps and the names of Java methods are missing", reason);
 }
 
-/* If the pause does not fit, it enters the file as left out. */
+/* Whether the job's pause fits the allowance. If not, its file is recorded as absent. */
 static bool pause_fits(struct jvm *jvm, enum jvm_job job, const struct jvm_counters *counters) {
     struct target *target = jvm->target;
     AUTO_FREE char *path = target_snapshot_file(target, jvm->snapshot, jobs[job].file);
@@ -138,6 +139,7 @@ static bool pause_fits(struct jvm *jvm, enum jvm_job job, const struct jvm_count
     return true;
 }
 
+/* Whether code was compiled since the map was last written. If not, it schedules the next check. */
 static bool needs_map(struct jvm *jvm, const struct jvm_counters *counters) {
     if (counters->compilations != jvm->mapped_compilations)
         return true;
@@ -153,7 +155,9 @@ static void send_next(struct jvm *jvm) {
         jvm->is_due[job] = false;
         struct jvm_counters *counters = &jvm->sent.counters;
         jvm_counters_read(jvm->counters_fd, counters);
-        if (job == JOB_PERF_MAP ? !needs_map(jvm, counters) : !pause_fits(jvm, job, counters))
+        if (job == JOB_PERF_MAP && !needs_map(jvm, counters))
+            continue;
+        if (job != JOB_PERF_MAP && !pause_fits(jvm, job, counters))
             continue;
         jvm->sent.job = job;
         jvm->sent.snapshot = jvm->snapshot;
@@ -178,13 +182,16 @@ static void on_map_written(struct jvm *jvm, const struct error *err) {
         loop_arm(target->context->loop, &jvm->map_timer, loop_now() + period);
 }
 
-/* The JVM's time at safepoints, less that of its collections. Without counters, the whole time of the request. */
+/* The JVM's time at safepoints during the request, minus that of garbage collections. Without counters, it is the
+ * request's whole duration. */
 static double pause_of_request(const struct jvm *jvm) {
     const struct jvm_counters *before = &jvm->sent.counters;
     struct jvm_counters after;
     jvm_counters_read(jvm->counters_fd, &after);
     double pause_s = (after.safepoint_s - before->safepoint_s) - (after.gc_pause_s - before->gc_pause_s);
-    return isnan(pause_s) ? timestamp_seconds(loop_now() - jvm->sent.time) : fmax(pause_s, 0);
+    if (isnan(pause_s))
+        return timestamp_seconds(loop_now() - jvm->sent.time);
+    return fmax(pause_s, 0);
 }
 
 static void store_output(struct jvm *jvm, const struct error *err, struct bytes output) {
@@ -242,7 +249,11 @@ static void poll_socket(void *context) {
 
 static void start_attaching(struct jvm *jvm) {
     struct target *target = jvm->target;
-    AUTO(error) err = target_has_ended(target) ? error_new("the process has ended") : jvm_attach_request(&jvm->attach);
+    if (target_has_ended(target)) {
+        detach(jvm, "the process has ended");
+        return;
+    }
+    AUTO(error) err = jvm_attach_request(&jvm->attach);
     if (err) {
         detach(jvm, error_message(err));
         return;
@@ -296,7 +307,8 @@ static void jvm_snapshot(void *state, size_t snapshot) {
         store_counters(jvm, &counters);
     bool is_first_or_last = snapshot == 0 || snapshot + 1 == target->context->schedule.count;
     jvm->is_due[JOB_THREAD_DUMP] = target->runtime.can_attach && target_wants(target, CAPTURE_THREAD);
-    jvm->is_due[JOB_HISTOGRAM] |= is_first_or_last && target_wants(target, CAPTURE_HEAP);
+    if (is_first_or_last && target_wants(target, CAPTURE_HEAP))
+        jvm->is_due[JOB_HISTOGRAM] = true;
     send_next(jvm);
 }
 

@@ -8,12 +8,12 @@
 #include <sys/un.h>
 #include <sys/wait.h>
 
-#include "io/stream.h"
 #include "os/fd.h"
 #include "paths/safe_open.h"
 #include "sources/jvm/jvm_counters.h"
+#include "sources/system/proc_maps.h"
 #include "sources/system/procfs.h"
-#include "sources/system/system.h"
+#include "sources/system/runtime_detect.h"
 
 struct process_owner {
     uid_t uid;
@@ -37,7 +37,9 @@ static int open_socket_file(pid_t pid) {
     AUTO_FREE char *path = xasprintf("/tmp/.java_pid%d", procfs_namespace_pid(pid));
     struct stat file;
     AUTO_CLOSE int fd = safe_open_path((struct safe_open_options){pid, .no_follow = true}, path, &file);
-    return fd >= 0 && S_ISSOCK(file.st_mode) && file.st_uid == procfs_uid(pid) ? fd_take(&fd) : -1;
+    if (fd < 0 || !S_ISSOCK(file.st_mode) || file.st_uid != procfs_uid(pid))
+        return -1;
+    return fd_take(&fd);
 }
 
 /* A JVM that was killed leaves its socket file, and in a container the next one has the same pid. So the thread that
@@ -53,21 +55,21 @@ static bool catches_sigquit(struct arena *arena, pid_t pid) {
     return bytes_to_hex(bytes_word(&line), &caught) && caught >> (SIGQUIT - 1) & 1;
 }
 
-/* A program that embeds a JVM may have put its own handler in place of HotSpot's. The `java` launcher has none. */
+/* A program that embeds a JVM may have replaced HotSpot's signal handler. The `java` launcher does not. */
 static bool runs_under_launcher(pid_t pid) {
-    AUTO_FREE char *maps = xasprintf("/proc/%d/maps", pid);
-    AUTO(stream) in = NULL;
-    AUTO(error) err = stream_open(maps, &in);
     bool has_launcher = false;
     bool has_jvm = false;
-    for (struct bytes line; !err && stream_line(in, &line);) {
-        has_launcher |= bytes_contains(line, "/libjli.so");
-        has_jvm |= bytes_contains(line, "/libjvm.so");
+    AUTO(proc_maps) maps = proc_maps_open(pid, 0);
+    for (struct proc_mapping mapping; proc_maps_next(maps, &mapping);) {
+        if (bytes_contains(mapping.path, "/libjli.so"))
+            has_launcher = true;
+        if (bytes_contains(mapping.path, "/libjvm.so"))
+            has_jvm = true;
     }
     return has_launcher && has_jvm;
 }
 
-/* Where there are no counters to say so. The flag may be in JAVA_TOOL_OPTIONS too. */
+/* For a JVM without counters. The flag may also be in JAVA_TOOL_OPTIONS. */
 static bool has_flag(struct arena *arena, pid_t pid, const char *flag) {
     return bytes_contains(procfs_read(arena, "/proc/%d/cmdline", pid), flag) ||
            bytes_contains(procfs_read(arena, "/proc/%d/environ", pid), flag);
@@ -92,7 +94,8 @@ struct error *jvm_attach_check(pid_t pid) {
     AUTO_CLOSE int counters_fd = jvm_counters_open(pid);
     struct jvm_counters counters;
     bool has_counters = jvm_counters_read(counters_fd, &counters);
-    if (has_counters ? counters.attach_is_off : has_flag(arena, pid, "+DisableAttachMechanism"))
+    bool is_off = has_counters ? counters.attach_is_off : has_flag(arena, pid, "+DisableAttachMechanism");
+    if (is_off)
         return error_new("the JVM's attach mechanism is off; start it without -XX:+DisableAttachMechanism");
     if (!runs_under_launcher(pid))
         return error_new("the JVM is embedded in another program, which may take SIGQUIT for itself; start it with "
@@ -105,8 +108,8 @@ struct error *jvm_attach_check(pid_t pid) {
 }
 
 static struct error *create_trigger(struct jvm_attach *attach, struct process_owner owner) {
-    struct stat folder;
-    AUTO_CLOSE int tmp_fd = safe_open_path((struct safe_open_options){.pid = attach->pid}, "/tmp", &folder);
+    struct stat directory;
+    AUTO_CLOSE int tmp_fd = safe_open_path((struct safe_open_options){.pid = attach->pid}, "/tmp", &directory);
     if (tmp_fd < 0)
         return error_new("the JVM's /tmp can't be reached: %s", safe_open_strerror(errno));
     AUTO_FREE char *name = xasprintf(".attach_pid%d", procfs_namespace_pid(attach->pid));
@@ -144,16 +147,24 @@ void jvm_attach_remove_trigger(struct jvm_attach *attach) {
     free(TAKE(attach->trigger));
 }
 
-/* Returns 0 or an errno. Java 8 takes no connection from root, and in a user namespace our root is nobody. So a child
- * process takes on the JVM's ids, and connects the socket that it shares with us. */
+static int connect_socket(int fd, const struct sockaddr_un *address) {
+    if (connect(fd, (const struct sockaddr *)address, sizeof *address) != 0)
+        return errno;
+    return 0;
+}
+
+/* Returns 0 or an errno. Java 8 rejects a connection from root, and inside a user namespace our root is nobody. So a
+ * child process switches to the JVM's ids, and connects the socket that it shares with us. */
 static int connect_as(struct process_owner owner, int fd, const struct sockaddr_un *address) {
     if (geteuid() != 0 || (owner.uid == 0 && owner.gid == getegid()))
-        return connect(fd, (const struct sockaddr *)address, sizeof *address) == 0 ? 0 : errno;
+        return connect_socket(fd, address);
     pid_t child = fork();
     if (child == 0) {
-        bool connected = setegid(owner.gid) == 0 && seteuid(owner.uid) == 0 &&
-                         connect(fd, (const struct sockaddr *)address, sizeof *address) == 0;
-        _exit(connected ? 0 : errno);
+        if (setegid(owner.gid) != 0)
+            _exit(errno);
+        if (seteuid(owner.uid) != 0)
+            _exit(errno);
+        _exit(connect_socket(fd, address));
     }
     int status = 0;
     if (child < 0 || waitpid(child, &status, 0) != child)

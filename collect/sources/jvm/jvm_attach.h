@@ -12,20 +12,20 @@
 /* Zero it and set `pid`. */
 struct jvm_attach {
     pid_t pid;
-    char *trigger; /* the name of the file that we made; or NULL */
-    int tmp_fd;    /* with `trigger`: its folder */
+    char *trigger; /* the name of the file that we created, or NULL */
+    int tmp_fd;    /* with `trigger`: its directory */
 };
 
 bool jvm_attach_is_listening(pid_t pid);
 
-/* NULL if the socket is there, or if it is certain that HotSpot's own handler takes SIGQUIT. It changes nothing. */
+/* Succeeds if the socket exists, or if HotSpot's own handler is certain to get SIGQUIT. It changes nothing. */
 struct error *jvm_attach_check(pid_t pid) MUST_USE;
 
-/* Checks again, makes the trigger file and sends the signal. The socket appears a little later. */
+/* Checks again, creates the trigger file and sends the signal. The socket appears a little later. */
 struct error *jvm_attach_request(struct jvm_attach *attach) MUST_USE;
 
 /* Removes the trigger file, if there is one. */
 void jvm_attach_remove_trigger(struct jvm_attach *attach);
 
-/* Gives a non-blocking connection, made as the JVM's own user. */
+/* Opens a non-blocking connection, as the JVM's own user. */
 struct error *jvm_attach_connect(pid_t pid, int *fd) MUST_USE;

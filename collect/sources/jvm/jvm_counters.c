@@ -6,8 +6,9 @@
 
 #include "base/cursor.h"
 #include "base/fixed_limits.h"
-#include "io/stream.h"
+
 #include "paths/safe_open.h"
+#include "sources/system/proc_maps.h"
 
 #define MAGIC "\xca\xfe\xc0\xc0"
 
@@ -24,7 +25,9 @@ static uint64_t read_number(const struct hsperfdata_parser *parser, struct curso
 }
 
 static void add_to(double *sum, double value) {
-    *sum = isnan(*sum) ? value : *sum + value;
+    if (isnan(*sum))
+        *sum = 0;
+    *sum += value;
 }
 
 /* Generation 0 is the young one. Collector 1 does the full collections, except in ZGC, where it is the old
@@ -95,29 +98,31 @@ bool jvm_counters_parse(struct bytes file, struct jvm_counters *counters) {
     struct hsperfdata_parser parser = {counters, .ticks_per_second = NAN};
     struct cursor in = cursor_over(file);
     bool has_magic = bytes_is(cursor_bytes(&in, 4), MAGIC);
-    parser.little_endian = cursor_big_endian(&in, 1);
+    parser.little_endian = cursor_big_endian(&in, 1) != 0;
     uint64_t major = cursor_big_endian(&in, 1);
     cursor_bytes(&in, 18); /* the minor version, flags, sizes and a time */
     struct bytes rest = bytes_skip(file, read_number(&parser, &in, 4));
     uint64_t count = read_number(&parser, &in, 4);
     if (!has_magic || major != MAJOR_VERSION || in.overrun)
         return false;
-    for (size_t length; count > 0 && (length = parse_entry(&parser, rest)); count--)
+    for (; count > 0; count--) {
+        size_t length = parse_entry(&parser, rest);
+        if (!length)
+            break;
         rest = bytes_skip(rest, length);
+    }
     counters->gc_pause_s /= parser.ticks_per_second;
     counters->safepoint_s /= parser.ticks_per_second;
     return true;
 }
 
-/* A JVM maps its own file writable, and those of JVMs that it monitors read-only. */
+/* A JVM maps its own file writable, and those of the JVMs that it monitors read-only. */
 int jvm_counters_open(pid_t pid) {
-    AUTO_FREE char *maps = xasprintf("/proc/%d/maps", pid);
-    AUTO(stream) in = NULL;
-    AUTO(error) err = stream_open(maps, &in);
-    for (struct bytes line; !err && stream_line(in, &line);) {
-        if (!bytes_contains(line, " rw-s ") || !bytes_contains(line, "/hsperfdata_"))
+    AUTO(proc_maps) maps = proc_maps_open(pid, 0);
+    for (struct proc_mapping mapping; proc_maps_next(maps, &mapping);) {
+        if (!mapping.is_writable || !mapping.is_shared || !bytes_contains(mapping.path, "/hsperfdata_"))
             continue;
-        AUTO_FREE char *path = bytes_dup(bytes_skip(line, (size_t)bytes_find(line, "/")));
+        AUTO_FREE char *path = bytes_dup(mapping.path);
         return safe_open_file((struct safe_open_options){pid, .no_follow = true}, path);
     }
     return -1;

@@ -15,11 +15,11 @@ struct jvm_counters {
     double threads, compilations;
 };
 
-/* False if `file` is not such a file. */
+/* Returns false if `file` is not an hsperfdata file. */
 bool jvm_counters_parse(struct bytes file, struct jvm_counters *counters);
 
 /* An fd for the file that the process has mapped, or -1. */
 int jvm_counters_open(pid_t pid);
 
-/* False for an `fd` of -1 too. `counters` is set either way. */
+/* Returns false on failure, or if `fd` is -1. It sets `counters` either way. */
 bool jvm_counters_read(int fd, struct jvm_counters *counters);

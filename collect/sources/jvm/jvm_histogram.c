@@ -17,8 +17,9 @@ cJSON *jvm_histogram_parse(struct bytes text) {
             cJSON_AddNumberToObject(histogram, "total_bytes", (double)bytes);
             break;
         }
-        if (!bytes_ends_with(rank, ":") || ++count > MAX_JVM_CLASSES)
+        if (!bytes_ends_with(rank, ":") || count == MAX_JVM_CLASSES)
             continue;
+        count++;
         cJSON *entry = json_add_object(classes);
         cJSON_AddItemToObject(entry, "name", json_new_text(bytes_word(&line)));
         cJSON_AddNumberToObject(entry, "objects", (double)objects);

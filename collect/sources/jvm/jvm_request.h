@@ -1,4 +1,4 @@
-/* One command to a JVM, on a connection of its own and on the run's loop. It is embedded in its owner. */
+/* One command to a JVM, on its own connection and on the event loop. A request is embedded in its owner. */
 #pragma once
 
 #include <sys/types.h>
@@ -7,7 +7,7 @@
 #include "net/loop.h"
 
 struct jvm_request {
-    /* Both arguments are borrowed. The request is closed by then, and may be started again. */
+    /* Both arguments are borrowed. The request is already closed, and may be started again. */
     void (*done)(void *context, const struct error *err, struct bytes output);
     void *context;
 
@@ -19,9 +19,9 @@ struct jvm_request {
 struct error *jvm_request_start(struct jvm_request *request, struct loop *loop, pid_t pid, const char *command,
                                 const char *argument) MUST_USE;
 
-/* The JVM still carries out a command that was sent. A closed request is fine. */
+/* The JVM still carries out a command that was sent. Accepts a closed request. */
 void jvm_request_close(struct jvm_request *request);
 
 static inline bool jvm_request_is_open(const struct jvm_request *request) {
-    return request->loop;
+    return request->loop != NULL;
 }

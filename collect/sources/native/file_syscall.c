@@ -24,7 +24,7 @@ void file_syscall_filter(struct buffer *out) {
         buffer_printf(out, "%sid == %ld", i ? " || " : "", calls[i].number);
 }
 
-/* By the path alone, because asking a file system that hangs would hang the collector. */
+/* It judges by the path alone, because a stat on a hung file system would hang the collector. */
 static bool is_on_disk(struct bytes path) {
     static const char *const disks[] = {"/dev/sd", "/dev/vd", "/dev/xvd", "/dev/nvme", "/dev/dm-", "/dev/md"};
     static const char *const others[] = {"/dev/", "/proc/", "/sys/", "/run/", "/memfd:"};
@@ -37,8 +37,8 @@ static bool is_on_disk(struct bytes path) {
     return bytes_starts_with(path, "/");
 }
 
-enum fd_location file_syscall_label(struct pool *pool, pid_t tid, uint64_t descriptor, struct label *label) {
-    AUTO_FREE char *link = xasprintf("/proc/%d/fd/%d", (int)tid, (int)descriptor);
+enum fd_location file_syscall_label(struct pool *pool, pid_t tid, uint64_t fd, struct label *label) {
+    AUTO_FREE char *link = xasprintf("/proc/%d/fd/%d", (int)tid, (int)fd);
     char text[PATH_MAX];
     ssize_t length = readlink(link, text, sizeof text);
     if (length <= 0)

@@ -1,4 +1,4 @@
-/* The system calls that read, write and sync files, and the files that they are made on. */
+/* The system calls that read, write and sync files, and the lookup of the file behind their fd. */
 #pragma once
 
 #include <sys/types.h>
@@ -9,16 +9,16 @@
 struct file_syscall {
     long number;
     const char *operation; /* "read", "write" or "sync" */
-    bool files_only;       /* it can't be made on a socket or a pipe */
+    bool files_only;       /* it does not work on a socket or a pipe */
 };
 
-/* NULL for any other call. The descriptor is the first argument of each. */
+/* Returns NULL for any other system call. Each of these takes the fd as its first argument. */
 const struct file_syscall *file_syscall_find(long number);
 
-/* Appends a tracepoint filter that lets only these calls through. */
+/* Appends a tracepoint filter expression that matches only these calls. */
 void file_syscall_filter(struct buffer *out);
 
 enum fd_location { FD_ON_DISK, FD_NOT_ON_DISK, FD_CLOSED };
 
-/* What a descriptor is by now. For a file on a disk, it sets `label` to its LABEL_FILE. */
-enum fd_location file_syscall_label(struct pool *pool, pid_t tid, uint64_t descriptor, struct label *label);
+/* Looks up what an fd refers to now. For a file on a disk, it also sets `label` to a LABEL_FILE with the path. */
+enum fd_location file_syscall_label(struct pool *pool, pid_t tid, uint64_t fd, struct label *label);

@@ -1,9 +1,9 @@
-/* A profile that is added to from one snapshot to the next, and then stored in the first one's folder. */
+/* A profile that accumulates from one snapshot to the next, and is then stored in the first one's folder. */
 #pragma once
 
 #include "sources/native/native.h"
 
-/* Events a second past which tracing them is given up or thinned out. Each costs its thread about 7µs. */
+/* Events per second above which tracing stops or switches to sampling. Each event costs its thread about 7 µs. */
 #define MAX_TRACED_EVENT_RATE 1000
 
 struct interval_profile {
@@ -15,23 +15,23 @@ struct interval_profile {
     int64_t start; /* on the loop's clock */
     size_t compacted_count;
 
-    int64_t rate_window_start; /* in which `events` were counted */
+    int64_t rate_window_start; /* the start of the second in which events are being counted */
     size_t rate_window_events;
 };
 
 struct interval_profile interval_profile_start(struct target *target, enum capture capture, enum profile_kind kind,
                                                const char *name);
-void interval_profile_free(struct interval_profile *tally);
+void interval_profile_free(struct interval_profile *interval);
 
-void interval_profile_add(struct interval_profile *tally, struct sample sample, const int64_t *values);
+void interval_profile_add(struct interval_profile *interval, struct sample sample, const int64_t *values);
 
-/* Counts a traced event, and says whether its second has had too many. */
-bool interval_profile_count_event(struct interval_profile *tally, int64_t time);
+/* Counts a traced event. Returns whether the current second has had more than MAX_TRACED_EVENT_RATE. */
+bool interval_profile_count_event(struct interval_profile *interval, int64_t time);
 
-/* Stores what was added up to `now`, and starts anew for the next snapshot. */
-void interval_profile_store(struct interval_profile *tally, int64_t now, size_t next_snapshot);
+/* Stores the samples up to `now`, and starts an empty profile for the next snapshot. */
+void interval_profile_store(struct interval_profile *interval, int64_t now, size_t next_snapshot);
 
-/* Whether it counts toward an interval, which it does not from the last snapshot on. */
-static inline bool interval_profile_is_open(const struct interval_profile *tally) {
-    return tally->snapshot + 1 < tally->target->context->schedule.count;
+/* Whether an interval is in progress. None starts at the last snapshot. */
+static inline bool interval_profile_is_open(const struct interval_profile *interval) {
+    return interval->snapshot + 1 < interval->target->context->schedule.count;
 }

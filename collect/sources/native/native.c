@@ -2,6 +2,7 @@
 
 #include "core/target_processes.h"
 #include "sources/native/process_files.h"
+#include "sources/system/proc_maps.h"
 
 struct native {
     struct pool *pool;
@@ -19,7 +20,7 @@ static void release(void *context) {
     pool_free(native->pool);
 }
 
-static void start(struct native *native) {
+static void init(struct native *native) {
     *native = (struct native){.pool = pool_new()};
     native->modules = modules_new(native->pool, process_files_finder(native->pool));
 }
@@ -38,12 +39,12 @@ void native_reset(struct native *native) {
     if (!native_is_used(native))
         return;
     release(native);
-    start(native);
+    init(native);
 }
 
 struct native *native_of(const struct run_context *ctx) {
     if (!native_is_used(ctx->native))
-        start(ctx->native);
+        init(ctx->native);
     return ctx->native;
 }
 
@@ -51,36 +52,31 @@ struct pool *native_pool(const struct native *native) {
     return native->pool;
 }
 
-/* 55d0c8a00000-55d0c8a21000 r-xp 00002000 08:01 1234  /usr/bin/name */
-static bool parse_region(struct pool *pool, struct bytes line, struct code_region *region) {
-    struct bytes limit = bytes_word(&line), start = bytes_cut(&limit, '-');
-    if (!bytes_contains(bytes_word(&line), "x") || !bytes_to_hex(start, &region->start) ||
-        !bytes_to_hex(limit, &region->limit) || !bytes_to_hex(bytes_word(&line), &region->offset))
-        return false;
-    bytes_word(&line);
-    region->inode = strtoull(bytes_word(&line).data, NULL, 10);
-    region->file = pool_add_string(pool, bytes_trim(line));
-    return true;
-}
-
-static void read_maps(struct native *native, struct address_space *space, const char *path) {
-    AUTO(stream) in = NULL;
-    AUTO(error) err = stream_open(path, &in);
-    for (struct bytes line; !err && stream_line(in, &line);) {
-        struct code_region region = {0};
-        if (parse_region(native->pool, line, &region))
-            address_space_map(space, region);
+static void read_maps(struct native *native, struct address_space *space, pid_t pid, pid_t tid) {
+    AUTO(proc_maps) maps = proc_maps_open(pid, tid);
+    for (struct proc_mapping mapping; proc_maps_next(maps, &mapping);) {
+        if (!mapping.is_executable)
+            continue;
+        address_space_map(space, (struct code_region){.start = mapping.start,
+                                                      .limit = mapping.limit,
+                                                      .offset = mapping.offset,
+                                                      .inode = mapping.inode,
+                                                      .file = pool_add_string(native->pool, mapping.path)});
     }
 }
 
-/* A process whose first thread has ended shows its memory only through the others. */
+/* Once a process's first thread has exited, its mappings show only through the other threads. */
 struct address_space *native_read_space(struct native *native, pid_t pid) {
-    enum { THREADS_TRIED = 2 };
-    AUTO(arena) arena = arena_new();
+    enum { MAX_THREADS_TRIED = 2 };
     struct address_space *space = address_space_new(native->modules, pid);
-    AUTO_DIR threads = opendir(arena_printf(arena, "/proc/%d/task", pid));
-    for (int tid, i = 0; i < THREADS_TRIED && !address_space_region_count(space) && procfs_next_id(threads, &tid); i++)
-        read_maps(native, space, arena_printf(arena, "/proc/%d/task/%d/maps", pid, tid));
+    AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
+    AUTO_DIR threads = opendir(path);
+    int tid = 0;
+    for (int i = 0; i < MAX_THREADS_TRIED && procfs_next_id(threads, &tid); i++) {
+        read_maps(native, space, pid, tid);
+        if (address_space_region_count(space))
+            break;
+    }
     return space;
 }
 
@@ -107,8 +103,8 @@ struct perf_tasks *native_new_tasks(struct native *native) {
 
 static void add_threads(pid_t pid, native_threads *threads) {
     AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
-    AUTO_DIR folder = opendir(path);
-    for (int tid; procfs_next_id(folder, &tid);)
+    AUTO_DIR directory = opendir(path);
+    for (int tid; procfs_next_id(directory, &tid);)
         vec_push(threads, (struct native_thread){pid, tid});
 }
 

@@ -14,41 +14,46 @@
 #include "paths/safe_open.h"
 #include "sources/system/procfs.h"
 
-static int open_near(pid_t pid, const char *path) {
+static int open_in_root(pid_t pid, const char *path) {
     return safe_open_file((struct safe_open_options){.pid = pid}, path);
 }
 
-/* It takes `file` over, which may be -1. */
-static struct binary *open_as(int file, pid_t pid, const char *name) {
-    AUTO_CLOSE int held = file;
-    if (held < 0)
+/* Takes ownership of `fd`, which may be -1. */
+static struct binary *open_binary(int fd, pid_t pid, const char *name) {
+    AUTO_CLOSE int owned_fd = fd;
+    if (owned_fd < 0)
         return NULL;
-    AUTO_FREE char *path = safe_open_fd_path(held, "");
+    AUTO_FREE char *path = safe_open_fd_path(owned_fd, "");
     struct binary *binary = NULL;
     AUTO(error) err = binary_open(path, &binary);
     if (!err)
-        binary_set_root(binary, (struct debug_file_root){pid, open_near}, name);
+        binary_set_root(binary, (struct debug_file_root){pid, open_in_root}, name);
     return binary;
 }
 
-/* The kernel maps the same one into every 64-bit process, so ours stands in. */
+/* The kernel maps the same vDSO into every 64-bit process, so a copy of ours is used. */
 static struct binary *open_vdso(void) {
     const Elf64_Ehdr *header = (const void *)getauxval(AT_SYSINFO_EHDR); /* NOLINT(performance-no-int-to-ptr) */
-    int copy = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+    if (!header)
+        return NULL;
+    int copy = memfd_create("vdso", MFD_CLOEXEC);
     if (copy < 0)
         return NULL;
     fd_write(copy,
              (struct bytes){(const char *)header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize});
-    return open_as(copy, 0, "[vdso]");
+    return open_binary(copy, 0, "[vdso]");
 }
 
-static int keep_if_mapped(int place, const struct code_region *region) {
-    AUTO_CLOSE int held = place;
+/* Returns `fd` if it is the region's file. Otherwise closes it and returns -1. */
+static int keep_if_mapped(int fd, const struct code_region *region) {
+    AUTO_CLOSE int owned_fd = fd;
     struct stat status;
-    return fstat(held, &status) == 0 && status.st_ino == region->inode ? fd_take(&held) : -1;
+    if (fstat(owned_fd, &status) != 0 || status.st_ino != region->inode)
+        return -1;
+    return fd_take(&owned_fd);
 }
 
-/* As O_PATH. */
+/* Returns an O_PATH fd for the region's file, or -1. */
 static int find_mapped(pid_t pid, const char *file, const struct code_region *region) {
     AUTO_FREE char *mapped = xasprintf("/proc/%d/map_files/%llx-%llx", pid, (unsigned long long)region->start,
                                        (unsigned long long)region->limit);
@@ -60,25 +65,27 @@ static int find_mapped(pid_t pid, const char *file, const struct code_region *re
     int found = keep_if_mapped(open(mapped, O_PATH | O_CLOEXEC), region);
     if (found < 0)
         found = keep_if_mapped(open(program, O_PATH | O_CLOEXEC), region);
-    if (found < 0) /* the process has ended, or is in a chroot */
+    if (found < 0) /* the process has exited, or is in a chroot */
         found = keep_if_mapped(safe_open_path((struct safe_open_options){.no_follow = true}, file, &status), region);
-    /* An overlay may report one inode for the mapping and another for the file. Elsewhere that is another file. */
-    struct statfs system;
-    bool is_overlaid = fstatfs(named, &system) == 0 && system.f_type == OVERLAYFS_SUPER_MAGIC;
-    return found < 0 && is_overlaid ? fd_take(&named) : found;
+    if (found >= 0)
+        return found;
+    /* overlayfs may report one inode for the mapping and another for the file. Elsewhere, that means another file. */
+    struct statfs filesystem;
+    if (fstatfs(named, &filesystem) == 0 && filesystem.f_type == OVERLAYFS_SUPER_MAGIC)
+        return fd_take(&named);
+    return -1;
 }
 
 static struct binary *open_module(void *pool, pid_t pid, const struct code_region *region) {
     const char *file = pool_string(pool, region->file);
     if (strcmp(file, "[vdso]") == 0)
         return region->start > UINT32_MAX ? open_vdso() : NULL;
-    struct bytes name = bytes_of(file);
-    name.length -= bytes_ends_with(name, " (deleted)") ? strlen(" (deleted)") : 0;
-    AUTO_FREE char *home = bytes_dup(name);
-    return open_as(safe_open_reopen(find_mapped(pid, file, region), ""), pid, home);
+    AUTO_FREE char *path = bytes_dup(binary_strip_deleted(bytes_of(file)));
+    return open_binary(safe_open_reopen(find_mapped(pid, file, region), ""), pid, path);
 }
 
-/* Such a file was left by an earlier process with the same pid, as is usual in a container that restarts. */
+/* A file that is older than the process was left by an earlier one with the same pid, as is usual when a container
+ * restarts. */
 static bool predates_process(const struct stat *file, pid_t pid) {
     enum { CLOCK_SLACK_S = 2 };
     struct procfs_task task;
@@ -89,38 +96,41 @@ static bool predates_process(const struct stat *file, pid_t pid) {
     return difftime(time(NULL), file->st_mtime) > process_age_s + CLOCK_SLACK_S;
 }
 
-/* A process in a container writes it under the pid that it has there. Anyone may write to /tmp, and a process may link
- * or mount there what it can't read itself. */
+/* A process in a container names the file by its pid there. The owner is checked, because anyone can write to /tmp,
+ * and a process could link or mount a file there that it cannot read itself. */
 static int open_jit_map(void *pool, pid_t pid) {
     (void)pool;
     AUTO_FREE char *path = xasprintf("/tmp/perf-%d.map", procfs_namespace_pid(pid));
     AUTO_CLOSE int map = safe_open_file((struct safe_open_options){pid, .no_follow = true}, path);
     struct stat file;
-    bool is_its_own =
+    bool is_trusted =
         fstat(map, &file) == 0 && (file.st_uid == procfs_uid(pid) || (file.st_uid == 0 && file.st_mode & S_IROTH));
-    return is_its_own && !predates_process(&file, pid) ? fd_take(&map) : -1;
+    if (!is_trusted || predates_process(&file, pid))
+        return -1;
+    return fd_take(&map);
 }
 
-static size_t read_memory(pid_t pid, uint64_t address, char *into, size_t size) {
+size_t process_files_read_memory(pid_t pid, uint64_t address, void *into, size_t size) {
     struct iovec local = {into, size};
     struct iovec remote = {(void *)(uintptr_t)address, size}; /* NOLINT(performance-no-int-to-ptr) */
     ssize_t length = process_vm_readv(pid, &local, 1, &remote, 1, 0);
     return (size_t)MAX(length, 0);
 }
 
-/* Binaries are mapped into memory, and their owners can cut them short, as `cp` over a library does. */
-static void on_bus_error(int number, siginfo_t *about, void *context) {
+/* Binaries are mapped into memory, and their owners can truncate them, as `cp` over a library does. Reading past the
+ * new end raises SIGBUS, so the page is replaced with zeros. */
+static void on_bus_error(int signal_number, siginfo_t *info, void *context) {
     (void)context;
     size_t page = getauxval(AT_PAGESZ);
-    char *start = (char *)about->si_addr - (uintptr_t)about->si_addr % page;
-    if (about->si_code == BUS_ADRERR &&
+    char *start = (char *)info->si_addr - (uintptr_t)info->si_addr % page;
+    if (info->si_code == BUS_ADRERR &&
         mmap(start, page, PROT_READ, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED)
         return;
-    signal(number, SIG_DFL);
-    raise(number);
+    signal(signal_number, SIG_DFL);
+    raise(signal_number);
 }
 
 struct module_finder process_files_finder(struct pool *pool) {
     sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO}, NULL);
-    return (struct module_finder){open_module, open_jit_map, pool, read_memory};
+    return (struct module_finder){open_module, open_jit_map, pool, process_files_read_memory};
 }

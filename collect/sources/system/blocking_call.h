@@ -1,6 +1,7 @@
-/* System calls that may never return, such as statfs on a dead mount or reading the command line of a process that
- * is stuck in a page fault. A child process makes them, since a thread that can't be killed would keep us from
- * exiting. A child that is stuck is left there, and its path is not asked about again until it has come back. */
+/* Makes system calls that may never return, such as statfs on a dead mount, or reading the command line of a process
+ * that is stuck in a page fault. A child process makes them, because a thread that cannot be killed would keep the
+ * collector from exiting. The caller waits for each with a short timeout. A stuck child is left behind, and its path
+ * is not tried again until it has returned. */
 #pragma once
 
 #include <sys/types.h>
@@ -18,7 +19,7 @@ struct blocking_call_runner {
 };
 
 /* Kills the children that are still stuck. */
-void blocking_call_runner_release(struct blocking_call_runner *prober);
+void blocking_call_runner_release(struct blocking_call_runner *runner);
 
 enum { BLOCKING_CALL_RESULT_BYTES = 2048 };
 
@@ -29,12 +30,13 @@ struct blocking_call {
     _Alignas(8) char result[BLOCKING_CALL_RESULT_BYTES];
 };
 
-/* Runs in the child, so it must not allocate. Returns the answer's length, or 0 on failure. */
-typedef size_t blocking_call_function(const char *path, char *answer);
+/* Runs in the child, so it must not allocate. Returns the result's length, or 0 on failure. */
+typedef size_t blocking_call_function(const char *path, char *result);
 
-/* The start of the file. */
+/* Reads the start of the file. */
 blocking_call_function blocking_call_read_file;
 
-/* Asks about each path in turn, until two have got stuck. */
-void blocking_call_run_all(struct blocking_call_runner *prober, blocking_call_function *question,
-                           struct blocking_call *probes, size_t count);
+/* Calls `function` on each path in turn, and waits for the results. A call counts as stuck after 0.1 s, or after 2 s
+ * if the child is still runnable. After two have got stuck, the rest stay pending. */
+void blocking_call_run_all(struct blocking_call_runner *runner, blocking_call_function *function,
+                           struct blocking_call *calls, size_t count);

@@ -1,4 +1,4 @@
-/* A process's control group, in the same keys for versions 1 and 2 and for a mixture of them. */
+/* Reads a process's cgroup, with the same keys for cgroup v1, v2 and hybrid systems. */
 #pragma once
 
 #include <sys/types.h>
@@ -6,10 +6,19 @@
 #include "base/arena.h"
 #include "parse/json.h"
 
-/* `membership` is the process's /proc/PID/cgroup, and `mountinfo` is ours. Empty where nothing can be read. */
+/* The "cgroup" object of system.json. `membership` is the process's /proc/PID/cgroup, and `mountinfo` is our own.
+ * The object is empty if nothing can be read. */
 cJSON *cgroup_describe(struct arena *arena, struct bytes membership, struct bytes mountinfo);
 
-/* The files that tell of a process's OOM kills and of its being frozen. They outlast it. Each may be NULL. */
+/* Each is from the cgroup with the tightest limit, as in cgroup_describe. It is NaN if it is unknown or unlimited. */
+struct cgroup_usage {
+    double quota_cores;
+    double memory_limit_bytes, memory_bytes, anonymous_bytes, inactive_file_bytes, active_file_bytes;
+};
+
+struct cgroup_usage cgroup_read_usage(pid_t pid);
+
+/* The files that show a process's OOM kills and whether it is frozen. They outlive the process. Each may be NULL. */
 struct cgroup_files {
     const char *oom, *freezer;
 };
@@ -17,6 +26,6 @@ struct cgroup_files {
 /* The paths live in `arena`. */
 struct cgroup_files cgroup_files_of(struct arena *arena, pid_t pid);
 
-/* NaN where the count can't be read. */
+/* Returns NaN if the count cannot be read. */
 double cgroup_oom_kills(const struct cgroup_files *files);
 bool cgroup_is_frozen(const struct cgroup_files *files);

@@ -42,12 +42,12 @@ static cJSON *split_command(struct bytes command) {
     return words;
 }
 
-void command_line_add(struct blocking_call_runner *prober, cJSON *const *rows, size_t count) {
+void command_line_add(struct blocking_call_runner *runner, cJSON *const *rows, size_t count) {
     AUTO(arena) arena = arena_new();
     struct blocking_call *calls = arena_array(arena, struct blocking_call, count);
     for (size_t i = 0; i < count; i++)
         calls[i].path = arena_printf(arena, "/proc/%.0f/cmdline", json_number(rows[i], "pid"));
-    blocking_call_run_all(prober, blocking_call_read_file, calls, count);
+    blocking_call_run_all(runner, blocking_call_read_file, calls, count);
     for (size_t i = 0; i < count; i++) {
         if (calls[i].outcome == BLOCKING_CALL_STUCK)
             cJSON_AddTrueToObject(rows[i], "unresponsive");
@@ -112,14 +112,18 @@ void command_line_drop_arguments(cJSON *row) {
         return;
     /* The kernel truncates the name to 15 bytes, and sets it to the script's for one that starts with "#!". */
     const char *name = json_text(row, "name"), *argv0 = command->child->valuestring;
-    struct bytes program = is_plain_path(argv0) ? bytes_base_name(bytes_of(argv0)) : bytes_of("");
+    struct bytes program = bytes_of("");
+    if (is_plain_path(argv0))
+        program = bytes_base_name(bytes_of(argv0));
     const struct interpreter *interpreter = find_interpreter(program);
     if (!interpreter && !bytes_starts_with(program, name))
         program = bytes_of(name);
 
     cJSON *names = cJSON_AddArrayToObject(row, "command");
     cJSON_AddItemToArray(names, json_new_text(program));
-    const char *script = interpreter ? find_script(interpreter, command->child->next) : NULL;
+    if (!interpreter)
+        return;
+    const char *script = find_script(interpreter, command->child->next);
     if (script)
         cJSON_AddItemToArray(names, json_new_text(bytes_base_name(bytes_of(script))));
 }

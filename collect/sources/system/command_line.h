@@ -1,13 +1,13 @@
-/* Command lines from /proc. The arguments of a process other than the target are never recorded: they can hold
- * secrets in forms that no redaction knows. */
+/* Reads command lines from /proc. The arguments of a process other than the target are never recorded, because they
+ * can hold secrets in forms that redaction does not recognise. */
 #pragma once
 
 #include "parse/json.h"
 #include "sources/system/blocking_call.h"
 
-/* Adds "command" to each of these objects, by its "pid"; or "unresponsive", where reading it would have blocked. */
-void command_line_add(struct blocking_call_runner *prober, cJSON *const *rows, size_t count);
+/* Adds "command" to each of these objects, by its "pid". Adds "unresponsive" instead if the read blocks. */
+void command_line_add(struct blocking_call_runner *runner, cJSON *const *rows, size_t count);
 
-/* Replaces a row's "command" with the program's name and, for an interpreter, the script's. It uses the row's "name".
- */
+/* Reduces a row's "command" to the program's name and, for an interpreter, the script's name. It reads the row's
+ * "name". */
 void command_line_drop_arguments(cJSON *row);

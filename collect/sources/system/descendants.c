@@ -33,20 +33,24 @@ void descendants_add_by_scan(procfs_tasks *tasks) {
 }
 
 /* The kernel lists a child under the thread that forked it. */
-static void add_children(procfs_tasks *tasks, struct interner *pids, pid_t parent) {
+static void add_thread_children(procfs_tasks *tasks, struct interner *pids, pid_t parent, pid_t tid, size_t max_tasks) {
     AUTO(arena) arena = arena_new();
-    AUTO_DIR threads = opendir(arena_printf(arena, "/proc/%d/task", parent));
-    for (int tid; procfs_next_id(threads, &tid);) {
-        struct bytes children = procfs_read(arena, "/proc/%d/task/%d/children", parent, tid);
-        for (int64_t number; bytes_to_int(bytes_word(&children), &number);) {
-            struct procfs_task child;
-            pid_t pid = (pid_t)number;
-            if (contains(pids, pid) || pid == getpid() || !procfs_read_task(pid, 0, &child))
-                continue;
-            interner_add(pids, KEY_OF(pid));
-            vec_push(tasks, child);
-        }
+    struct bytes children = procfs_read(arena, "/proc/%d/task/%d/children", parent, tid);
+    for (int64_t number; tasks->count < max_tasks && bytes_to_int(bytes_word(&children), &number);) {
+        struct procfs_task child;
+        pid_t pid = (pid_t)number;
+        if (contains(pids, pid) || pid == getpid() || !procfs_read_task(pid, 0, &child))
+            continue;
+        interner_add(pids, KEY_OF(pid));
+        vec_push(tasks, child);
     }
+}
+
+static void add_children(procfs_tasks *tasks, struct interner *pids, pid_t parent) {
+    AUTO_FREE char *path = xasprintf("/proc/%d/task", parent);
+    AUTO_DIR threads = opendir(path);
+    for (int tid; procfs_next_id(threads, &tid);)
+        add_thread_children(tasks, pids, parent, tid, SIZE_MAX);
 }
 
 /* A scan reads a file for each process on the host, and a walk one for each thread in the tree. */
@@ -68,4 +72,10 @@ void descendants_add(procfs_tasks *tasks) {
     AUTO(interner) pids = pids_of(tasks);
     for (size_t i = 0; i < tasks->count; i++)
         add_children(tasks, pids, tasks->items[i].id);
+}
+
+void descendants_add_by_main_threads(procfs_tasks *tasks, size_t max_tasks) {
+    AUTO(interner) pids = pids_of(tasks);
+    for (size_t i = 0; i < tasks->count && tasks->count < max_tasks; i++)
+        add_thread_children(tasks, pids, tasks->items[i].id, tasks->items[i].id, max_tasks);
 }

@@ -3,9 +3,12 @@
 
 #include "sources/system/procfs.h"
 
-/* Appends the descendants of the processes in `tasks`, each once. Zombies are included, and the caller itself is not.
- */
+/* Appends each descendant of the processes in `tasks` once. Zombies are included, and the caller is not. */
 void descendants_add(procfs_tasks *tasks);
 
-/* The same by reading every process, which is the fallback of descendants_add. */
+/* The same, by reading every process on the host. descendants_add falls back to this. */
 void descendants_add_by_scan(procfs_tasks *tasks);
+
+/* A cheaper walk for frequent polling. It finds only the children of each main thread, never scans, and stops once
+ * `tasks` has `max_tasks`. */
+void descendants_add_by_main_threads(procfs_tasks *tasks, size_t max_tasks);

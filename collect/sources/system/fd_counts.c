@@ -6,7 +6,7 @@
 #include "base/interner.h"
 #include "sources/system/tcp_table.h"
 
-/* Beyond these, looking would cost the machine more than the answer is worth. */
+/* These limit the cost to the machine. Past them, the counts are marked "partial". */
 enum { MAX_FDS_EXAMINED = 20000, MAX_SOCKETS_EXAMINED = 20000 };
 
 static const struct {
@@ -30,51 +30,53 @@ struct fd_counts {
 };
 
 struct fd_counts *fd_counts_new(void) {
-    struct fd_counts *descriptors = xmalloc(sizeof *descriptors);
-    *descriptors = (struct fd_counts){.socket_inodes = interner_new(), .network_namespaces = interner_new()};
-    return descriptors;
+    struct fd_counts *counts = xmalloc(sizeof *counts);
+    *counts = (struct fd_counts){.socket_inodes = interner_new(), .network_namespaces = interner_new()};
+    return counts;
 }
 
-void fd_counts_free(struct fd_counts *descriptors) {
-    interner_free(descriptors->socket_inodes);
-    interner_free(descriptors->network_namespaces);
-    vec_free(&descriptors->namespace_pids);
-    free(descriptors);
+void fd_counts_free(struct fd_counts *counts) {
+    interner_free(counts->socket_inodes);
+    interner_free(counts->network_namespaces);
+    vec_free(&counts->namespace_pids);
+    free(counts);
 }
 
-static void examine_fd(struct fd_counts *descriptors, int folder, int fd) {
-    char room[64];
-    struct bytes description = procfs_read_fd_link(folder, fd, room, sizeof room);
+static void examine_fd(struct fd_counts *counts, int directory_fd, int fd) {
+    char buffer[64];
+    struct bytes link = procfs_read_fd_link(directory_fd, fd, buffer, sizeof buffer);
     size_t type = 0;
-    while (!bytes_starts_with(description, fd_types[type].prefix))
+    while (!bytes_starts_with(link, fd_types[type].prefix))
         type++;
-    descriptors->by_type[type]++;
-    uint64_t inode = procfs_socket_inode(description);
+    counts->by_type[type]++;
+    uint64_t inode = procfs_socket_inode(link);
     if (inode)
-        interner_add(descriptors->socket_inodes, KEY_OF(inode));
+        interner_add(counts->socket_inodes, KEY_OF(inode));
 }
 
-static void add_network_namespace(struct fd_counts *descriptors, pid_t pid) {
+static void add_network_namespace(struct fd_counts *counts, pid_t pid) {
     AUTO_FREE char *path = xasprintf("/proc/%d/ns/net", pid);
     struct stat status = {0};
-    if (stat(path, &status) != 0 && descriptors->namespace_pids.count)
+    if (stat(path, &status) != 0 && counts->namespace_pids.count)
         return;
-    if (interner_add(descriptors->network_namespaces, KEY_OF(status.st_ino)) == descriptors->namespace_pids.count)
-        vec_push(&descriptors->namespace_pids, pid);
+    if (interner_add(counts->network_namespaces, KEY_OF(status.st_ino)) == counts->namespace_pids.count)
+        vec_push(&counts->namespace_pids, pid);
 }
 
-double fd_counts_add_process(struct fd_counts *descriptors, pid_t pid) {
+double fd_counts_add_process(struct fd_counts *counts, pid_t pid) {
     AUTO_FREE char *path = xasprintf("/proc/%d/fd", pid);
-    AUTO_DIR folder = opendir(path);
-    if (!folder)
+    AUTO_DIR directory = opendir(path);
+    if (!directory)
         return NAN;
-    descriptors->any_readable = true;
-    add_network_namespace(descriptors, pid);
-    double before = descriptors->open;
-    for (int fd; procfs_next_id(folder, &fd);)
-        if (++descriptors->open <= MAX_FDS_EXAMINED)
-            examine_fd(descriptors, dirfd(folder), fd);
-    return descriptors->open - before;
+    counts->any_readable = true;
+    add_network_namespace(counts, pid);
+    double before = counts->open;
+    for (int fd; procfs_next_id(directory, &fd);) {
+        counts->open++;
+        if (counts->open <= MAX_FDS_EXAMINED)
+            examine_fd(counts, dirfd(directory), fd);
+    }
+    return counts->open - before;
 }
 
 struct tcp_counts {
@@ -84,37 +86,38 @@ struct tcp_counts {
 };
 
 static bool count_socket(void *context, const struct tcp_socket *socket) {
-    struct tcp_counts *counts = context;
-    if (interner_find(counts->inodes, KEY_OF(socket->inode)) != INTERNER_NOT_FOUND) {
-        counts->by_state[socket->state]++;
+    struct tcp_counts *sockets = context;
+    if (interner_find(sockets->inodes, KEY_OF(socket->inode)) != INTERNER_NOT_FOUND) {
+        sockets->by_state[socket->state]++;
         if (socket->state == TCP_TABLE_LISTENING)
-            counts->unaccepted += (double)socket->receive_queue;
+            sockets->unaccepted += (double)socket->receive_queue;
     }
-    return ++counts->examined < MAX_SOCKETS_EXAMINED;
+    sockets->examined++;
+    return sockets->examined < MAX_SOCKETS_EXAMINED;
 }
 
-static void describe_tcp(const struct fd_counts *descriptors, cJSON *object) {
-    struct tcp_counts counts = {.inodes = descriptors->socket_inodes};
-    vec_each(pid, &descriptors->namespace_pids)
-        tcp_table_visit(*pid, count_socket, &counts);
+static void describe_tcp(const struct fd_counts *counts, cJSON *object) {
+    struct tcp_counts sockets = {.inodes = counts->socket_inodes};
+    vec_each(pid, &counts->namespace_pids)
+        tcp_table_visit(*pid, count_socket, &sockets);
     cJSON *tcp = cJSON_AddObjectToObject(object, "tcp");
     for (size_t state = 1; state < TCP_TABLE_STATES; state++)
-        if (counts.by_state[state] > 0)
-            procfs_add_number(tcp, tcp_states[state], counts.by_state[state]);
-    procfs_add_number(tcp, "unaccepted", counts.unaccepted);
-    if (counts.examined >= MAX_SOCKETS_EXAMINED)
+        if (sockets.by_state[state] > 0)
+            procfs_add_number(tcp, tcp_states[state], sockets.by_state[state]);
+    procfs_add_number(tcp, "unaccepted", sockets.unaccepted);
+    if (sockets.examined >= MAX_SOCKETS_EXAMINED)
         cJSON_AddTrueToObject(tcp, "partial");
 }
 
-void fd_counts_describe(const struct fd_counts *descriptors, cJSON *object) {
-    if (!descriptors->any_readable)
+void fd_counts_describe(const struct fd_counts *counts, cJSON *object) {
+    if (!counts->any_readable)
         return;
-    cJSON *counts = cJSON_AddObjectToObject(object, "descriptors");
-    procfs_add_number(counts, "open", descriptors->open);
+    cJSON *summary = cJSON_AddObjectToObject(object, "descriptors");
+    procfs_add_number(summary, "open", counts->open);
     for (size_t type = 0; type < COUNT_OF(fd_types); type++)
-        procfs_add_number(counts, fd_types[type].key, descriptors->by_type[type]);
-    if (descriptors->open > MAX_FDS_EXAMINED)
-        cJSON_AddTrueToObject(counts, "partial");
-    if (interner_count(descriptors->socket_inodes))
-        describe_tcp(descriptors, object);
+        procfs_add_number(summary, fd_types[type].key, counts->by_type[type]);
+    if (counts->open > MAX_FDS_EXAMINED)
+        cJSON_AddTrueToObject(summary, "partial");
+    if (interner_count(counts->socket_inodes))
+        describe_tcp(counts, object);
 }

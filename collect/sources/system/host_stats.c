@@ -109,7 +109,7 @@ static void add_interfaces(cJSON *network, struct arena *arena) {
     procfs_add_nonempty(network, "interfaces", interfaces);
 }
 
-/* These files give each group a line of names, and then a line of numbers. */
+/* /proc/net/snmp and netstat have two lines for each group: one of names, and one of numbers. */
 static void add_named_column(cJSON *object, const char *key, struct bytes text, const char *group, const char *name) {
     struct bytes names = procfs_line(text, group);
     if (!names.length)
@@ -130,11 +130,11 @@ static void add_network(cJSON *snapshot, struct arena *arena) {
         {"resets", "Tcp", "EstabResets"},      {"sent_segments", "Tcp", "OutSegs"},
         {"retransmits", "Tcp", "RetransSegs"}, {"listen_overflows", "TcpExt", "ListenOverflows"},
     };
-    struct bytes snmp = procfs_read(arena, "/proc/net/snmp"), more = procfs_read(arena, "/proc/net/netstat");
+    struct bytes snmp = procfs_read(arena, "/proc/net/snmp"), netstat = procfs_read(arena, "/proc/net/netstat");
     cJSON *network = cJSON_CreateObject(), *tcp = cJSON_CreateObject();
     add_interfaces(network, arena);
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
-        struct bytes text = strcmp(columns[i].group, "Tcp") == 0 ? snmp : more;
+        struct bytes text = strcmp(columns[i].group, "Tcp") == 0 ? snmp : netstat;
         add_named_column(tcp, columns[i].key, text, columns[i].group, columns[i].name);
     }
     procfs_add_number(tcp, "time_wait", procfs_number(procfs_line(procfs_read(arena, "/proc/net/sockstat"), "TCP"), 5));
@@ -156,7 +156,7 @@ void host_stats_add_counters(cJSON *snapshot, struct arena *arena) {
     add_network(snapshot, arena);
 }
 
-/* Those that hold no data or are always full; and autofs, which would mount something if it were asked. */
+/* Excludes file systems that hold no data or are always full, and autofs, where statfs would trigger a mount. */
 static bool holds_data(const struct procfs_mount *mount) {
     static const char *const types[] = {"autofs", "binfmt_misc", "bpf",  "cgroup", "cgroup2",    "devpts",  "devtmpfs",
                                         "erofs",  "iso9660",     "nsfs", "proc",   "rpc_pipefs", "squashfs"};
@@ -168,34 +168,47 @@ static bool holds_data(const struct procfs_mount *mount) {
     return !bytes_starts_with(point, "/proc/") && !bytes_starts_with(point, "/sys/");
 }
 
-/* Disks come first, so that neither a crowd of containers nor a dead server costs us those. */
 static bool is_on_disk(const struct procfs_mount *mount) {
     return bytes_starts_with(bytes_of(mount->source), "/dev/") || strcmp(mount->point, "/") == 0 ||
            strcmp(mount->type, "zfs") == 0;
 }
 
-static size_t list_mounts(struct arena *arena, struct procfs_mount *mounts) {
-    AUTO(interner) devices = interner_new();
-    AUTO(interner) points = interner_new();
-    struct bytes mountinfo = procfs_read(arena, "/proc/self/mountinfo");
-    size_t count = 0;
-    for (int on_disk = 1; on_disk >= 0; on_disk--) {
-        struct bytes rest = mountinfo;
-        while (count < MAX_ROWS && procfs_next_mount(arena, &rest, &mounts[count])) {
-            const struct procfs_mount *mount = &mounts[count];
-            if (!holds_data(mount) || is_on_disk(mount) != on_disk ||
-                interner_find(points, bytes_of(mount->point)) != INTERNER_NOT_FOUND ||
-                interner_add(devices, bytes_of(mount->device)) < count)
-                continue;
-            interner_add(points, bytes_of(mount->point));
-            count++;
-        }
+struct mount_list {
+    struct procfs_mount *mounts; /* with room for MAX_ROWS */
+    size_t count;
+    struct interner *devices, *points;
+};
+
+/* Appends the mounts that are, or are not, on a disk. Each device and each mount point is listed once. */
+static void add_mounts(struct mount_list *list, struct arena *arena, struct bytes mountinfo, bool on_disk) {
+    struct procfs_mount mount;
+    while (list->count < MAX_ROWS && procfs_next_mount(arena, &mountinfo, &mount)) {
+        if (!holds_data(&mount) || is_on_disk(&mount) != on_disk)
+            continue;
+        if (interner_find(list->points, bytes_of(mount.point)) != INTERNER_NOT_FOUND ||
+            interner_find(list->devices, bytes_of(mount.device)) != INTERNER_NOT_FOUND)
+            continue;
+        interner_add(list->points, bytes_of(mount.point));
+        interner_add(list->devices, bytes_of(mount.device));
+        list->mounts[list->count++] = mount;
     }
-    return count;
 }
 
-static size_t call_statfs(const char *path, char *answer) {
-    return statfs(path, (struct statfs *)answer) == 0 ? sizeof(struct statfs) : 0;
+/* Disks come first, so that they are not lost to many container mounts or to a dead server. */
+static size_t list_mounts(struct arena *arena, struct procfs_mount mounts[MAX_ROWS]) {
+    AUTO(interner) devices = interner_new();
+    AUTO(interner) points = interner_new();
+    struct mount_list list = {.mounts = mounts, .devices = devices, .points = points};
+    struct bytes mountinfo = procfs_read(arena, "/proc/self/mountinfo");
+    add_mounts(&list, arena, mountinfo, true);
+    add_mounts(&list, arena, mountinfo, false);
+    return list.count;
+}
+
+static size_t call_statfs(const char *path, char *result) {
+    if (statfs(path, (struct statfs *)result) != 0)
+        return 0;
+    return sizeof(struct statfs);
 }
 
 static void add_space(cJSON *row, const struct statfs *space) {
@@ -210,19 +223,19 @@ static void add_space(cJSON *row, const struct statfs *space) {
     }
 }
 
-void host_stats_add_filesystems(cJSON *snapshot, struct arena *arena, struct blocking_call_runner *prober) {
+void host_stats_add_filesystems(cJSON *snapshot, struct arena *arena, struct blocking_call_runner *runner) {
     struct procfs_mount mounts[MAX_ROWS];
     size_t count = list_mounts(arena, mounts);
-    struct blocking_call *probes = arena_array(arena, struct blocking_call, count);
+    struct blocking_call *calls = arena_array(arena, struct blocking_call, count);
     for (size_t i = 0; i < count; i++)
-        probes[i].path = mounts[i].point;
-    blocking_call_run_all(prober, call_statfs, probes, count);
+        calls[i].path = mounts[i].point;
+    blocking_call_run_all(runner, call_statfs, calls, count);
 
     cJSON *rows = cJSON_CreateArray();
     for (size_t i = 0; i < count; i++) {
-        const struct statfs *space = (const void *)probes[i].result;
-        bool is_stuck = probes[i].outcome == BLOCKING_CALL_STUCK;
-        if (!is_stuck && (!probes[i].length || !space->f_blocks))
+        const struct statfs *space = (const void *)calls[i].result;
+        bool is_stuck = calls[i].outcome == BLOCKING_CALL_STUCK;
+        if (!is_stuck && (!calls[i].length || !space->f_blocks))
             continue;
         cJSON *row = add_row(rows, "mount", bytes_of(mounts[i].point));
         json_add_text(row, "device", mounts[i].source);

@@ -1,4 +1,5 @@
-/* Who is behind an address on this machine. */
+#include "sources/system/listener.h"
+
 #include <arpa/inet.h>
 #include <ifaddrs.h>
 #include <stdio.h>
@@ -7,7 +8,7 @@
 
 #include "sources/system/procfs.h"
 #include "sources/system/runtime_detect.h"
-#include "sources/system/system.h"
+
 #include "sources/system/tcp_table.h"
 
 static const char *const forwarders[] = {
@@ -55,21 +56,21 @@ static bool describe(pid_t pid, struct listener_process *listener) {
     if (!procfs_read_task(pid, 0, &task))
         return false;
     AUTO_FREE char *link = xasprintf("/proc/%d/exe", pid);
-    char path[4096];
-    ssize_t length = readlink(link, path, sizeof path);
-    struct bytes name = length > 0 ? bytes_base_name((struct bytes){path, (size_t)length}) : bytes_of(task.name);
+    AUTO_FREE char *program = procfs_program_name(pid, task.name);
+    struct bytes name = bytes_of(program);
     if (bytes_ends_with(name, " (deleted)"))
         name.length -= strlen(" (deleted)");
 
-    struct blocking_call_runner prober = {0};
-    struct blocking_call probe = {.path = link};
-    blocking_call_run_all(&prober, runtime_detect_go, &probe, 1);
-    blocking_call_runner_release(&prober);
+    struct blocking_call_runner runner = {0};
+    struct blocking_call call = {.path = link};
+    blocking_call_run_all(&runner, runtime_detect_go, &call, 1);
+    blocking_call_runner_release(&runner);
 
-    *listener = (struct listener_process){.pid = pid, .is_go = probe.length > 0};
+    *listener = (struct listener_process){.pid = pid, .is_go = call.length > 0};
     snprintf(listener->executable, sizeof listener->executable, "%.*s", BYTES_ARG(name));
     for (size_t i = 0; i < COUNT_OF(forwarders); i++)
-        listener->is_forwarder |= bytes_is(name, forwarders[i]) || strcmp(task.name, forwarders[i]) == 0;
+        if (bytes_is(name, forwarders[i]) || strcmp(task.name, forwarders[i]) == 0)
+            listener->is_forwarder = true;
     return true;
 }
 
@@ -77,12 +78,18 @@ static bool is_socket(void *inode, struct bytes description) {
     return procfs_socket_inode(description) == *(uint64_t *)inode;
 }
 
-/* With socket activation, systemd holds the socket beside the service. */
+/* With socket activation, systemd has the socket open as well as the service. So a forwarder does not end the search.
+ */
 static bool find_holder(uint64_t inode, struct listener_process *listener) {
     AUTO_DIR processes = opendir("/proc");
     bool found = false;
-    for (int pid; (!found || listener->is_forwarder) && procfs_next_id(processes, &pid);)
-        found |= procfs_any_fd_matches(pid, is_socket, &inode) && describe(pid, listener);
+    for (int pid; procfs_next_id(processes, &pid);) {
+        if (!procfs_any_fd_matches(pid, is_socket, &inode) || !describe(pid, listener))
+            continue;
+        found = true;
+        if (!listener->is_forwarder)
+            break;
+    }
     return found;
 }
 
@@ -90,17 +97,24 @@ static bool is_any_ipv4(const struct in6_addr *address) {
     return IN6_IS_ADDR_V4MAPPED(address) && address->s6_addr32[3] == INADDR_ANY;
 }
 
-/* As the kernel chooses: the address itself, then its family's wildcard, then IPv6's, which takes both. */
-static int match_rank(const struct in6_addr *bound, const struct in6_addr *wanted) {
+/* The kernel prefers a socket bound to the exact address, then to the IPv4 wildcard, and then to the IPv6 wildcard,
+ * which accepts both families. */
+enum bind_match { MATCH_NONE, MATCH_IPV6_ANY, MATCH_IPV4_ANY, MATCH_EXACT };
+
+static enum bind_match match_rank(const struct in6_addr *bound, const struct in6_addr *wanted) {
     if (IN6_ARE_ADDR_EQUAL(bound, wanted))
-        return 3;
-    return is_any_ipv4(bound) && IN6_IS_ADDR_V4MAPPED(wanted) ? 2 : IN6_IS_ADDR_UNSPECIFIED(bound);
+        return MATCH_EXACT;
+    if (is_any_ipv4(bound) && IN6_IS_ADDR_V4MAPPED(wanted))
+        return MATCH_IPV4_ANY;
+    if (IN6_IS_ADDR_UNSPECIFIED(bound))
+        return MATCH_IPV6_ANY;
+    return MATCH_NONE;
 }
 
 struct listener_search {
     struct in6_addr address;
     uint16_t port;
-    int rank;
+    enum bind_match rank; /* of the best socket so far */
     uint64_t inode;
     uid_t uid;
 };
@@ -119,25 +133,32 @@ static bool visit_listener(void *context, const struct tcp_socket *socket) {
 
 static bool parse_address(const char *text, struct in6_addr *address) {
     *address = (struct in6_addr){.s6_addr = {[10] = 0xff, [11] = 0xff}};
-    return inet_pton(AF_INET, text, &address->s6_addr32[3]) == 1 || inet_pton(AF_INET6, text, address) == 1;
+    if (inet_pton(AF_INET, text, &address->s6_addr32[3]) == 1)
+        return true;
+    return inet_pton(AF_INET6, text, address) == 1;
+}
+
+static bool is_same_address(const struct sockaddr *assigned, const struct in6_addr *address) {
+    if (assigned->sa_family == AF_INET) {
+        const struct sockaddr_in *ipv4 = (const void *)assigned;
+        return IN6_IS_ADDR_V4MAPPED(address) && ipv4->sin_addr.s_addr == address->s6_addr32[3];
+    }
+    const struct sockaddr_in6 *ipv6 = (const void *)assigned;
+    return assigned->sa_family == AF_INET6 && IN6_ARE_ADDR_EQUAL(&ipv6->sin6_addr, address);
 }
 
 static bool is_local_address(const struct in6_addr *address) {
-    if (IN6_IS_ADDR_V4MAPPED(address) && (address->s6_addr[12] == IN_LOOPBACKNET || is_any_ipv4(address)))
+    if (IN6_IS_ADDR_UNSPECIFIED(address) || is_any_ipv4(address))
         return true;
-    struct ifaddrs *all = NULL;
-    bool found = IN6_IS_ADDR_UNSPECIFIED(address);
-    if (getifaddrs(&all) != 0)
-        return found;
-    for (const struct ifaddrs *each = all; each; each = each->ifa_next) {
-        const struct sockaddr_in *four = (const void *)each->ifa_addr;
-        const struct sockaddr_in6 *six = (const void *)each->ifa_addr;
-        if (four && four->sin_family == AF_INET)
-            found |= IN6_IS_ADDR_V4MAPPED(address) && four->sin_addr.s_addr == address->s6_addr32[3];
-        else if (four && four->sin_family == AF_INET6)
-            found |= IN6_ARE_ADDR_EQUAL(&six->sin6_addr, address);
-    }
-    freeifaddrs(all);
+    if (IN6_IS_ADDR_V4MAPPED(address) && address->s6_addr[12] == IN_LOOPBACKNET)
+        return true;
+    struct ifaddrs *interfaces = NULL;
+    if (getifaddrs(&interfaces) != 0)
+        return false;
+    bool found = false;
+    for (const struct ifaddrs *interface = interfaces; interface && !found; interface = interface->ifa_next)
+        found = interface->ifa_addr && is_same_address(interface->ifa_addr, address);
+    freeifaddrs(interfaces);
     return found;
 }
 
@@ -160,30 +181,31 @@ bool listener_find_tcp_uid(const char *address, uint16_t port, uid_t *uid) {
     return found;
 }
 
-/* The kernel's table has the path as it was bound, perhaps relative or in a container, so the socket is asked. */
+/* /proc/net/unix has the path as it was bound, which may be relative or inside a container. So this connects, and
+ * reads the peer's credentials. */
 bool listener_find_unix(const char *path, struct listener_process *listener) {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     if (strlen(path) >= sizeof address.sun_path)
         return false;
     memcpy(address.sun_path, path, strlen(path) + 1);
-    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (connection < 0)
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0)
         return false;
     struct ucred peer = {0};
     socklen_t size = sizeof peer;
-    if (connect(connection, (struct sockaddr *)&address, sizeof address) == 0)
-        getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size);
-    close(connection);
+    if (connect(fd, (struct sockaddr *)&address, sizeof address) == 0)
+        getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+    close(fd);
     return peer.pid > 0 && describe(peer.pid, listener);
 }
 
-static bool note_port(void *context, const struct tcp_socket *socket) {
+static bool add_if_on_loopback(void *context, const struct tcp_socket *socket) {
     loopback_ports *ports = context;
     struct in6_addr loopback;
     parse_address("127.0.0.1", &loopback);
     if (socket->state != TCP_TABLE_LISTENING)
         return false;
-    if (match_rank(&socket->address, &loopback))
+    if (match_rank(&socket->address, &loopback) != MATCH_NONE)
         vec_push(ports, (struct loopback_port){socket->port, "127.0.0.1"});
     else if (IN6_IS_ADDR_LOOPBACK(&socket->address))
         vec_push(ports, (struct loopback_port){socket->port, "[::1]"});
@@ -192,12 +214,14 @@ static bool note_port(void *context, const struct tcp_socket *socket) {
 
 static int compare_ports(const void *left, const void *right) {
     const struct loopback_port *a = left, *b = right;
-    return a->port != b->port ? COMPARE(a->port, b->port) : strcmp(a->host, b->host);
+    if (a->port != b->port)
+        return COMPARE(a->port, b->port);
+    return strcmp(a->host, b->host);
 }
 
 void listener_list_loopback_ports(loopback_ports *ports) {
     AUTO_FREE loopback_ports found = {0};
-    tcp_table_visit(0, note_port, &found);
+    tcp_table_visit(0, add_if_on_loopback, &found);
     vec_sort(&found, compare_ports);
     vec_each(port, &found) {
         if (port == found.items || port[-1].port != port->port)

@@ -5,11 +5,10 @@
 
 #include "paths/safe_open.h"
 #include "sources/system/procfs.h"
-#include "sources/system/tcp_table.h"
 
-static bool is_map_or_dump(void *context, struct bytes description) {
+static bool is_map_or_dump(void *context, struct bytes link) {
     (void)context;
-    struct bytes name = bytes_base_name(description);
+    struct bytes name = bytes_base_name(link);
     return (bytes_starts_with(name, "perf-") && bytes_contains(name, ".map")) ||
            (bytes_starts_with(name, "jit-") && bytes_contains(name, ".dump"));
 }

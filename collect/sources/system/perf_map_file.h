@@ -1,4 +1,4 @@
-/* The file /tmp/perf-PID.map that we are about to have a runtime write. */
+/* Guards and cleans up the file /tmp/perf-PID.map, which the collector asks a runtime to write. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,8 +10,8 @@ struct perf_map_file {
     int tmp_fd; /* with `name`: the process's /tmp, which outlives the process */
 };
 
-/* False if the process keeps a map or a JIT dump open itself, or if something lies there that it should not write to,
- * such as a link or another user's file. */
+/* Call it before the request. Returns false if the process already has a map or a JIT dump open, or if the path
+ * holds something that it should not write to, such as a symlink or another user's file. */
 bool perf_map_file_claim(struct perf_map_file *file, pid_t pid);
 
 /* Removes the file, unless it was there before. */

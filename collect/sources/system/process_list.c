@@ -6,7 +6,6 @@
 #include "net/loop.h"
 #include "sources/system/command_line.h"
 #include "sources/system/runtime_detect.h"
-#include "sources/system/system.h"
 
 enum { MEASURE_MICROSECONDS = 500000 };
 
@@ -19,7 +18,7 @@ static void list_processes(process_list *all) {
             vec_push(all, (struct process_list_row){.task = *task});
 }
 
-/* Those that end meanwhile are dropped. */
+/* Processes that exit during the measurement are dropped. */
 static void measure(process_list *all) {
     int64_t start = loop_now();
     usleep(MEASURE_MICROSECONDS);
@@ -36,16 +35,18 @@ static void measure(process_list *all) {
 
 static int compare_cpu_descending(const void *left, const void *right) {
     const struct process_list_row *a = left, *b = right;
-    return a->cores != b->cores ? COMPARE(b->cores, a->cores) : COMPARE(b->task.rss_bytes, a->task.rss_bytes);
+    if (a->cores != b->cores)
+        return COMPARE(b->cores, a->cores);
+    return COMPARE(b->task.rss_bytes, a->task.rss_bytes);
 }
 
-/* `dotnet Shop.dll` goes by its assembly, which is the first argument that ends so. */
-static const char *program_of(struct arena *arena, struct blocking_call_runner *prober,
+/* `dotnet Shop.dll` is named after its assembly, which is the first argument that ends in ".dll". */
+static const char *program_of(struct arena *arena, struct blocking_call_runner *runner,
                               const struct procfs_task *task) {
     AUTO(cJSON) process = cJSON_CreateObject();
     procfs_add_number(process, "pid", task->id);
     if (strcmp(task->name, "dotnet") == 0)
-        command_line_add(prober, &process, 1);
+        command_line_add(runner, &process, 1);
     const cJSON *words = json_at(process, "command"), *word;
     cJSON_ArrayForEach(word, words) {
         struct bytes text = bytes_of(word->valuestring);
@@ -69,19 +70,19 @@ static const char *kind_of(const struct process_list_row *row, bool is_go) {
 }
 
 static void identify(struct arena *arena, process_list *all) {
-    struct blocking_call_runner prober = {0};
+    struct blocking_call_runner runner = {0};
     struct blocking_call *is_go = arena_array(arena, struct blocking_call, all->count);
     for (size_t i = 0; i < all->count; i++)
         is_go[i].path = arena_printf(arena, "/proc/%d/exe", all->items[i].task.id);
-    blocking_call_run_all(&prober, runtime_detect_go, is_go, all->count);
+    blocking_call_run_all(&runner, runtime_detect_go, is_go, all->count);
     for (size_t i = 0; i < all->count; i++) {
         struct process_list_row *row = &all->items[i];
         struct stat owner;
         row->is_accessible = geteuid() == 0 || (lstat(is_go[i].path, &owner) == 0 && owner.st_uid == geteuid());
         row->kind = kind_of(row, is_go[i].length > 0);
-        row->program = program_of(arena, &prober, &row->task);
+        row->program = program_of(arena, &runner, &row->task);
     }
-    blocking_call_runner_release(&prober);
+    blocking_call_runner_release(&runner);
 }
 
 void process_list_read(struct arena *arena, process_list *all) {

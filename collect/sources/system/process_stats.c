@@ -21,16 +21,27 @@ static void add_identity(cJSON *process, struct arena *arena, const struct procf
 /* The kernel keeps this for each thread, and not for the process. */
 double process_stats_run_queue_seconds(pid_t pid) {
     AUTO(arena) scratch = arena_new();
-    AUTO_DIR folder = opendir(arena_printf(scratch, "/proc/%d/task", pid));
+    AUTO_DIR directory = opendir(arena_printf(scratch, "/proc/%d/task", pid));
     double seconds = NAN;
     size_t count = 0;
-    for (int thread; procfs_next_id(folder, &thread);) {
-        if (++count > PROCESS_STATS_MAX_THREADS_READ)
+    for (int tid; procfs_next_id(directory, &tid);) {
+        count++;
+        if (count > PROCESS_STATS_MAX_THREADS_READ)
             return NAN;
-        double waited = procfs_read_schedstat(pid, thread).waiting_s;
-        seconds = isnan(seconds) ? waited : seconds + fmax(waited, 0);
+        double waited = procfs_read_schedstat(pid, tid).waiting_s;
+        if (isnan(seconds))
+            seconds = waited;
+        else
+            seconds += fmax(waited, 0);
     }
     return seconds;
+}
+
+double process_stats_allowed_cores(pid_t pid) {
+    cpu_set_t allowed;
+    if (sched_getaffinity(pid, sizeof allowed, &allowed) != 0)
+        return NAN;
+    return CPU_COUNT(&allowed);
 }
 
 static void add_limits(cJSON *process, struct arena *arena, pid_t pid, struct bytes status) {
@@ -68,17 +79,15 @@ cJSON *process_stats_describe(struct arena *arena, pid_t pid) {
     procfs_add_number(process, "user_s", task.user_s);
     procfs_add_number(process, "system_s", task.system_s);
     procfs_add_number(process, "run_queue_s", process_stats_run_queue_seconds(pid));
-    cpu_set_t allowed;
-    if (sched_getaffinity(pid, sizeof allowed, &allowed) == 0)
-        procfs_add_number(process, "allowed_cores", CPU_COUNT(&allowed));
+    procfs_add_number(process, "allowed_cores", process_stats_allowed_cores(pid));
     procfs_add_number(process, "threads", task.threads);
     procfs_add_number(process, "major_faults", task.major_faults);
     struct bytes status = procfs_read(arena, "/proc/%d/status", pid);
     procfs_add_fields(process, status, memory);
     procfs_add_fields(process, procfs_read(arena, "/proc/%d/io", pid), io);
     add_limits(process, arena, pid, status);
-    AUTO(fd_counts) descriptors = fd_counts_new();
-    fd_counts_add_process(descriptors, pid);
-    fd_counts_describe(descriptors, process);
+    AUTO(fd_counts) fds = fd_counts_new();
+    fd_counts_add_process(fds, pid);
+    fd_counts_describe(fds, process);
     return process;
 }

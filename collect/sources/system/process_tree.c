@@ -7,13 +7,13 @@
 #include "sources/system/tree_memory.h"
 
 void process_tree_release(struct process_tree *tree) {
-    blocking_call_runner_release(&tree->prober);
+    blocking_call_runner_release(&tree->runner);
 }
 
-static double monotonic_sum_update(struct monotonic_sum *rising, double sum) {
-    rising->value += fmax(0, sum - rising->last_sum);
-    rising->last_sum = sum;
-    return rising->value;
+static double monotonic_sum_update(struct monotonic_sum *total, double sum) {
+    total->value += fmax(0, sum - total->last_sum);
+    total->last_sum = sum;
+    return total->value;
 }
 
 static void add_times(cJSON *object, struct process_tree *tree, const procfs_tasks *tasks) {
@@ -34,11 +34,11 @@ static void add_times(cJSON *object, struct process_tree *tree, const procfs_tas
 
 /* Each process has its own fd limit, so one worker can run out while the total looks small. */
 static void add_descriptors(cJSON *object, const procfs_tasks *tasks) {
-    AUTO(fd_counts) descriptors = fd_counts_new();
+    AUTO(fd_counts) fds = fd_counts_new();
     const struct procfs_task *fullest = NULL;
     double fullest_open = 0, fullest_limit = 1, limit_sum = 0;
     vec_each(task, tasks) {
-        double open = fd_counts_add_process(descriptors, task->id);
+        double open = fd_counts_add_process(fds, task->id);
         double limit = procfs_fd_limit(task->id);
         if (!(open > 0 && limit >= PROCFS_MIN_FD_LIMIT))
             continue;
@@ -49,7 +49,7 @@ static void add_descriptors(cJSON *object, const procfs_tasks *tasks) {
             fullest_limit = limit;
         }
     }
-    fd_counts_describe(descriptors, object);
+    fd_counts_describe(fds, object);
     if (!fullest)
         return;
     procfs_add_number(cJSON_AddObjectToObject(object, "limits"), "descriptors", limit_sum);
@@ -67,6 +67,6 @@ cJSON *process_tree_describe(struct process_tree *tree, const procfs_tasks *task
     procfs_add_number(object, "processes", (double)tasks->count);
     add_times(object, tree, tasks);
     add_descriptors(object, tasks);
-    tree_memory_describe(object, &tree->prober, tasks, TREE_MEMORY_MAX_PSS_BYTES);
+    tree_memory_describe(object, &tree->runner, tasks, TREE_MEMORY_MAX_PSS_BYTES);
     return object;
 }

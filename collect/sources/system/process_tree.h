@@ -1,17 +1,17 @@
-/* The "process_tree" object of system.json: totals over a process and its descendants. docs/host.md has the keys. */
+/* The "process_tree" object of system.json: totals over a process and its descendants. */
 #pragma once
 
 #include "sources/system/blocking_call.h"
 #include "sources/system/procfs.h"
 
-/* A sum over the living processes falls when one ends. This one only rises. */
+/* A sum over the live processes falls when one exits. This one adds up only the increases, so it is a valid counter. */
 struct monotonic_sum {
     double last_sum, value;
 };
 
 /* What is kept from one snapshot to the next. Zero it to start. */
 struct process_tree {
-    struct blocking_call_runner prober;
+    struct blocking_call_runner runner;
     struct monotonic_sum cpu_s, run_queue_s;
 };
 

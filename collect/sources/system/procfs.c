@@ -1,6 +1,8 @@
 #include "sources/system/procfs.h"
 
 #include <fcntl.h>
+
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -10,17 +12,23 @@
 enum { READ_BYTES = 4096, MAX_FILE_BYTES = 4 << 20 };
 enum { PF_FORKNOEXEC = 0x40 }; /* in the flags of /proc/PID/stat */
 
+/* Listeners are opened early, and a process that leaks may have a million fds. */
+enum { MAX_FDS_SEARCHED = 16384 };
+
 struct bytes procfs_read(struct arena *arena, const char *path_format, ...) {
     AUTO_FREE char *path = FORMAT_VARARGS(path_format);
 
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
         return bytes_of("");
     AUTO_BUFFER text = {0};
-    for (ssize_t length;
-         text.length < MAX_FILE_BYTES && (length = read(file, buffer_reserve(&text, READ_BYTES), READ_BYTES)) > 0;)
+    while (text.length < MAX_FILE_BYTES) {
+        ssize_t length = read(fd, buffer_reserve(&text, READ_BYTES), READ_BYTES);
+        if (length <= 0)
+            break;
         buffer_set_length(&text, text.length + (size_t)length);
-    close(file);
+    }
+    close(fd);
     return (struct bytes){arena_copy(arena, buffer_bytes(&text)), text.length};
 }
 
@@ -35,22 +43,30 @@ double procfs_number(struct bytes text, size_t index) {
 struct bytes procfs_line(struct bytes text, const char *name) {
     while (text.length) {
         struct bytes line = bytes_cut(&text, '\n');
-        if (bytes_consume(&line, name) && (bytes_consume(&line, ":") || bytes_consume(&line, " ")))
-            return line;
+        if (!bytes_consume(&line, name))
+            continue;
+        if (bytes_starts_with(line, ":") || bytes_starts_with(line, " "))
+            return bytes_skip(line, 1);
     }
     return bytes_of("");
 }
 
 void procfs_add_number(cJSON *object, const char *key, double number) {
-    if (isfinite(number))
-        cJSON_AddNumberToObject(object, key, number == floor(number) ? number : round(number * 1e6) / 1e6);
+    if (!isfinite(number))
+        return;
+    if (number != floor(number))
+        number = round(number * 1e6) / 1e6;
+    cJSON_AddNumberToObject(object, key, number);
+}
+
+double procfs_field_value(struct bytes text, const struct procfs_field *field) {
+    struct bytes line = field->name ? procfs_line(text, field->name) : text;
+    return procfs_number(line, field->word) * field->scale;
 }
 
 void procfs_add_fields(cJSON *object, struct bytes text, const struct procfs_field *fields) {
-    for (const struct procfs_field *field = fields; field->key; field++) {
-        struct bytes line = field->name ? procfs_line(text, field->name) : text;
-        procfs_add_number(object, field->key, procfs_number(line, field->word) * field->scale);
-    }
+    for (const struct procfs_field *field = fields; field->key; field++)
+        procfs_add_number(object, field->key, procfs_field_value(text, field));
 }
 
 void procfs_add_nonempty(cJSON *parent, const char *key, cJSON *child) {
@@ -62,14 +78,16 @@ void procfs_add_nonempty(cJSON *parent, const char *key, cJSON *child) {
 
 static double number_after(struct bytes line, const char *label) {
     ptrdiff_t at = bytes_find(line, label);
-    return at < 0 ? NAN : procfs_number(bytes_skip(line, (size_t)at + strlen(label)), 0);
+    if (at < 0)
+        return NAN;
+    return procfs_number(bytes_skip(line, (size_t)at + strlen(label)), 0);
 }
 
-void procfs_add_pressure(cJSON *parent, struct arena *arena, const char *folder, const char *suffix) {
+void procfs_add_pressure(cJSON *parent, struct arena *arena, const char *directory, const char *suffix) {
     static const char *const resources[] = {"cpu", "memory", "io"}, *const extents[] = {"some", "full"};
     cJSON *pressure = cJSON_CreateObject();
     for (size_t i = 0; i < COUNT_OF(resources); i++) {
-        struct bytes text = procfs_read(arena, "%s/%s%s", folder, resources[i], suffix);
+        struct bytes text = procfs_read(arena, "%s/%s%s", directory, resources[i], suffix);
         cJSON *resource = cJSON_CreateObject();
         for (size_t j = 0; j < COUNT_OF(extents); j++) {
             struct bytes line = procfs_line(text, extents[j]);
@@ -82,33 +100,36 @@ void procfs_add_pressure(cJSON *parent, struct arena *arena, const char *folder,
     procfs_add_nonempty(parent, "pressure", pressure);
 }
 
-bool procfs_next_id(DIR *folder, int *number) {
-    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+bool procfs_next_id(DIR *directory, int *id) {
+    if (!directory)
+        return false;
+    for (struct dirent *entry = readdir(directory); entry; entry = readdir(directory)) {
         int64_t value = 0;
         if (bytes_to_int(bytes_of(entry->d_name), &value)) {
-            *number = (int)value;
+            *id = (int)value;
             return true;
         }
     }
     return false;
 }
 
-bool procfs_read_task(pid_t pid, pid_t thread, struct procfs_task *task) {
+bool procfs_read_task(pid_t pid, pid_t tid, struct procfs_task *task) {
     char path[64], text[1024];
-    snprintf(path, sizeof path, thread ? "/proc/%d/task/%d/stat" : "/proc/%d/stat", pid, thread);
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
+    snprintf(path, sizeof path, tid ? "/proc/%d/task/%d/stat" : "/proc/%d/stat", pid, tid);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
         return false;
-    ssize_t length = read(file, text, sizeof text);
-    close(file);
+    ssize_t length = read(fd, text, sizeof text);
+    close(fd);
 
-    /* The name may hold brackets and spaces of its own. The fields are numbered as in proc(5). */
-    struct bytes rest = {text, (size_t)MAX(length, 0)}, fields[25];
+    /* The name may itself contain parentheses and spaces. The fields are numbered as in proc(5). */
+    struct bytes rest = {text, (size_t)MAX(length, 0)};
+    struct bytes fields[25];
     bytes_cut(&rest, '(');
     ptrdiff_t name_length = bytes_find_last(rest, ')');
     if (name_length < 0)
         return false;
-    *task = (struct procfs_task){.id = thread ? thread : pid};
+    *task = (struct procfs_task){.id = tid ? tid : pid};
     snprintf(task->name, sizeof task->name, "%.*s", (int)name_length, rest.data);
     rest = bytes_skip(rest, (size_t)name_length + 1);
     for (size_t i = 3; i < COUNT_OF(fields); i++)
@@ -132,10 +153,10 @@ bool procfs_read_task(pid_t pid, pid_t thread, struct procfs_task *task) {
 }
 
 void procfs_list_processes(procfs_tasks *tasks) {
-    AUTO_DIR folder = opendir("/proc");
+    AUTO_DIR directory = opendir("/proc");
     pid_t self = getpid();
     struct procfs_task task;
-    for (int pid; procfs_next_id(folder, &pid);)
+    for (int pid; procfs_next_id(directory, &pid);)
         if (pid != self && procfs_read_task(pid, 0, &task))
             vec_push(tasks, task);
 }
@@ -150,9 +171,9 @@ double procfs_uid(pid_t pid) {
     return procfs_number(procfs_line(procfs_read(arena, "/proc/%d/status", pid), "Uid"), 1);
 }
 
-struct procfs_schedstat procfs_read_schedstat(pid_t pid, pid_t thread) {
+struct procfs_schedstat procfs_read_schedstat(pid_t pid, pid_t tid) {
     AUTO(arena) arena = arena_new();
-    struct bytes text = procfs_read(arena, "/proc/%d/task/%d/schedstat", pid, thread);
+    struct bytes text = procfs_read(arena, "/proc/%d/task/%d/schedstat", pid, tid);
     return (struct procfs_schedstat){procfs_number(text, 0) / 1e9, procfs_number(text, 1) / 1e9,
                                      procfs_number(text, 2)};
 }
@@ -161,17 +182,57 @@ pid_t procfs_namespace_pid(pid_t pid) {
     AUTO(arena) arena = arena_new();
     struct bytes ids = procfs_line(procfs_read(arena, "/proc/%d/status", pid), "NSpid");
     int64_t inner = pid;
-    for (struct bytes word; (word = bytes_word(&ids)).length;)
+    for (struct bytes word = bytes_word(&ids); word.length; word = bytes_word(&ids))
         bytes_to_int(word, &inner);
     return (pid_t)inner;
 }
 
+char *procfs_program_name(pid_t pid, const char *fallback) {
+    AUTO_FREE char *link = xasprintf("/proc/%d/exe", pid);
+    char path[PATH_MAX];
+    ssize_t length = readlink(link, path, sizeof path);
+    if (length <= 0)
+        return xstrdup(fallback);
+    return bytes_dup(bytes_base_name((struct bytes){path, (size_t)length}));
+}
+
+struct bytes procfs_read_fd_link(int directory_fd, int fd, char *buffer, size_t size) {
+    char name[16];
+    snprintf(name, sizeof name, "%d", fd);
+    ssize_t length = readlinkat(directory_fd, name, buffer, size);
+    return (struct bytes){buffer, (size_t)MAX(length, 0)};
+}
+
+bool procfs_any_fd_matches(pid_t pid, bool (*matches)(void *context, struct bytes link), void *context) {
+    AUTO_FREE char *path = xasprintf("/proc/%d/fd", pid);
+    AUTO_DIR directory = opendir(path);
+    int fd = 0;
+    for (int count = 0; count < MAX_FDS_SEARCHED && procfs_next_id(directory, &fd); count++) {
+        char buffer[PATH_MAX];
+        if (matches(context, procfs_read_fd_link(dirfd(directory), fd, buffer, sizeof buffer)))
+            return true;
+    }
+    return false;
+}
+
+uint64_t procfs_socket_inode(struct bytes link) {
+    int64_t inode = 0;
+    if (!bytes_consume(&link, "socket:[") || !bytes_to_int(bytes_cut(&link, ']'), &inode))
+        return 0;
+    return (uint64_t)inode;
+}
+
+/* Takes the next field, and decodes its octal escapes, such as \040 for a space. */
 static const char *next_mount_word(struct arena *arena, struct bytes *line) {
-    char *word = arena_copy(arena, bytes_cut(line, ' ')), *out = word;
-    for (const char *in = word; *in; in++) {
-        bool is_escape = in[0] == '\\' && strspn(in + 1, "01234567") >= 3;
-        *out++ = (char)(is_escape ? (in[1] - '0') << 6 | (in[2] - '0') << 3 | (in[3] - '0') : *in);
-        in += is_escape ? 3 : 0;
+    char *word = arena_copy(arena, bytes_cut(line, ' '));
+    char *out = word;
+    for (const char *in = word; *in; in++, out++) {
+        if (in[0] == '\\' && strspn(in + 1, "01234567") >= 3) {
+            *out = (char)((in[1] - '0') << 6 | (in[2] - '0') << 3 | (in[3] - '0'));
+            in += 3;
+        } else {
+            *out = *in;
+        }
     }
     *out = '\0';
     return word;

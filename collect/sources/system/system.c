@@ -12,7 +12,7 @@
 
 struct system_sampler {
     struct top_tasks busiest;
-    struct blocking_call_runner prober;
+    struct blocking_call_runner runner;
 };
 
 struct system_sampler *system_sampler_new(void) {
@@ -23,11 +23,11 @@ void system_sampler_free(struct system_sampler *sampler) {
     if (!sampler)
         return;
     top_tasks_release(&sampler->busiest);
-    blocking_call_runner_release(&sampler->prober);
+    blocking_call_runner_release(&sampler->runner);
     free(sampler);
 }
 
-static void add_commands(cJSON *snapshot, struct blocking_call_runner *prober) {
+static void add_commands(cJSON *snapshot, struct blocking_call_runner *runner) {
     AUTO_VEC(cJSON *) rows = {0};
     cJSON *target = json_at(snapshot, "process"), *busiest = json_at(snapshot, "busiest.processes"), *row = NULL;
     if (target)
@@ -36,7 +36,7 @@ static void add_commands(cJSON *snapshot, struct blocking_call_runner *prober) {
         if (!cJSON_IsTrue(json_at(row, "target")))
             vec_push(&rows, row);
     }
-    command_line_add(prober, rows.items, rows.count);
+    command_line_add(runner, rows.items, rows.count);
     cJSON_ArrayForEach(row, busiest)
         command_line_drop_arguments(row);
 }
@@ -47,10 +47,9 @@ static cJSON *describe_cgroup(struct arena *arena, pid_t pid) {
 }
 
 double system_usable_cores(pid_t pid) {
-    AUTO(arena) arena = arena_new();
-    AUTO(cJSON) process = process_stats_describe(arena, pid);
-    AUTO(cJSON) cgroup = describe_cgroup(arena, pid);
-    return fmin(json_number(process, "allowed_cores"), json_number(cgroup, "quota_cores"));
+    if (pid <= 0) /* sched_getaffinity would take 0 for the collector itself */
+        return NAN;
+    return fmin(process_stats_allowed_cores(pid), cgroup_read_usage(pid).quota_cores);
 }
 
 cJSON *system_snapshot(struct system_sampler *sampler, pid_t pid) {
@@ -62,14 +61,14 @@ cJSON *system_snapshot(struct system_sampler *sampler, pid_t pid) {
     json_add_text(snapshot, "time", timestamp_format(timestamp_now(), TIMESTAMP_MILLISECONDS).text);
     procfs_add_number(snapshot, "uptime_s", uptime_s);
 
-    /* Counters come before whatever may have to wait, so that they belong to that time. */
+    /* Read the counters before any call that may wait, so that they match the time above. */
     host_stats_add_counters(snapshot, arena);
     if (pid) {
         procfs_add_nonempty(snapshot, "process", process_stats_describe(arena, pid));
         procfs_add_nonempty(snapshot, "cgroup", describe_cgroup(arena, pid));
     }
     top_tasks_add(snapshot, &sampler->busiest, uptime_s, pid);
-    host_stats_add_filesystems(snapshot, arena, &sampler->prober);
-    add_commands(snapshot, &sampler->prober);
+    host_stats_add_filesystems(snapshot, arena, &sampler->runner);
+    add_commands(snapshot, &sampler->runner);
     return snapshot;
 }

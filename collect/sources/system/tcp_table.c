@@ -1,15 +1,10 @@
 #include "sources/system/tcp_table.h"
 
-#include <limits.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "sources/system/procfs.h"
 
-/* Listeners are opened early, and a process that leaks may have a million descriptors. */
-enum { MAX_FDS_SEARCHED = 16384 };
-
-/* An address is written as 32-bit words, each in the machine's own order. */
+/* An address is written as 32-bit words in hex, each in host byte order. */
 static bool parse_address(struct bytes hex, struct in6_addr *address) {
     if (hex.length != 8 && hex.length != 32)
         return false;
@@ -23,6 +18,7 @@ static bool parse_address(struct bytes hex, struct in6_addr *address) {
     return true;
 }
 
+/* "sl local_address rem_address st tx_queue:rx_queue tr:tm->when retrnsmt uid timeout inode" */
 static bool parse_socket(struct bytes line, struct tcp_socket *socket) {
     struct bytes words[10];
     for (size_t i = 0; i < COUNT_OF(words); i++)
@@ -56,29 +52,4 @@ void tcp_table_visit(pid_t pid, tcp_table_visitor *visit, void *context) {
         }
         fclose(table);
     }
-}
-
-struct bytes procfs_read_fd_link(int folder, int descriptor, char *room, size_t size) {
-    char name[16];
-    snprintf(name, sizeof name, "%d", descriptor);
-    ssize_t length = readlinkat(folder, name, room, size);
-    return (struct bytes){room, (size_t)MAX(length, 0)};
-}
-
-bool procfs_any_fd_matches(pid_t pid, bool (*matches)(void *context, struct bytes description), void *context) {
-    AUTO_FREE char *path = xasprintf("/proc/%d/fd", pid);
-    AUTO_DIR folder = opendir(path);
-    int descriptor = 0;
-    for (int count = 0; count < MAX_FDS_SEARCHED && procfs_next_id(folder, &descriptor); count++) {
-        char room[PATH_MAX];
-        if (matches(context, procfs_read_fd_link(dirfd(folder), descriptor, room, sizeof room)))
-            return true;
-    }
-    return false;
-}
-
-uint64_t procfs_socket_inode(struct bytes description) {
-    int64_t inode = 0;
-    bool is_socket = bytes_consume(&description, "socket:[") && bytes_to_int(bytes_cut(&description, ']'), &inode);
-    return is_socket ? (uint64_t)inode : 0;
 }

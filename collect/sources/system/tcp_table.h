@@ -1,4 +1,4 @@
-/* The kernel's TCP tables, and the descriptors by which a process holds their sockets. */
+/* Reads the kernel's TCP socket tables, /proc/net/tcp and tcp6. */
 #pragma once
 
 #include <netinet/in.h>
@@ -8,7 +8,7 @@
 enum { TCP_TABLE_LISTENING = 10, TCP_TABLE_STATES = 12 };
 
 struct tcp_socket {
-    struct in6_addr address; /* the local one, with IPv4 mapped */
+    struct in6_addr address; /* the local address; IPv4 is mapped into IPv6 */
     uint16_t port;
     unsigned state;
     uid_t uid;
@@ -16,17 +16,8 @@ struct tcp_socket {
     uint64_t receive_queue; /* for a listener, the connections that wait to be accepted */
 };
 
-/* Returns whether to go on with this table. Its listeners come first. */
+/* Returns whether to continue with this table. A table has its listening sockets first. */
 typedef bool tcp_table_visitor(void *context, const struct tcp_socket *socket);
 
-/* Visits the IPv4 and the IPv6 table of a process's network namespace; ours for 0. */
+/* Visits the IPv4 and the IPv6 table of a process's network namespace, or of ours if `pid` is 0. */
 void tcp_table_visit(pid_t pid, tcp_table_visitor *visit, void *context);
-
-/* What a descriptor in /proc/PID/fd stands for, without touching it: "/var/log/x", "socket:[7]". Empty if closed. */
-struct bytes procfs_read_fd_link(int folder, int descriptor, char *room, size_t size);
-
-/* Whether that description of any of a process's first descriptors matches. */
-bool procfs_any_fd_matches(pid_t pid, bool (*matches)(void *context, struct bytes description), void *context);
-
-/* The 7 in "socket:[7]", or 0. */
-uint64_t procfs_socket_inode(struct bytes description);

@@ -1,4 +1,5 @@
-/* What top would show: the processes and threads that used most CPU since the last look, and those with most memory. */
+/* What top would show: the processes and threads that used the most CPU since the previous scan, and the processes
+ * with the most memory. */
 #pragma once
 
 #include <sys/types.h>
@@ -7,14 +8,14 @@
 #include "base/vec.h"
 #include "parse/json.h"
 
-/* The CPU time of every task at the last look. Zero it to start. */
+/* The CPU time of every task at the previous scan. Zero it to start. */
 struct top_tasks {
     struct interner *tasks;
     VEC(double) cpu_s;
     double uptime_s;
 };
 
-void top_tasks_release(struct top_tasks *busiest);
+void top_tasks_release(struct top_tasks *top);
 
-/* Adds "busiest" to a snapshot. The threads are those of the listed processes, among which `target` always is. */
+/* Adds "busiest" to a snapshot. `target` is always among the listed processes, and only their threads are examined. */
 void top_tasks_add(cJSON *snapshot, struct top_tasks *last, double uptime_s, pid_t target);

@@ -46,12 +46,12 @@ static struct memory_usage estimate(const procfs_tasks *tasks) {
 }
 
 /* False unless it could be read for every process that still has memory. Pss_Anon came with Linux 5.3. */
-static bool read_pss(struct blocking_call_runner *prober, const procfs_tasks *tasks, struct memory_usage *total) {
+static bool read_pss(struct blocking_call_runner *runner, const procfs_tasks *tasks, struct memory_usage *total) {
     AUTO(arena) arena = arena_new();
     struct blocking_call *calls = arena_array(arena, struct blocking_call, tasks->count);
     for (size_t i = 0; i < tasks->count; i++)
         calls[i].path = arena_printf(arena, "/proc/%d/smaps_rollup", tasks->items[i].id);
-    blocking_call_run_all(prober, blocking_call_read_file, calls, tasks->count);
+    blocking_call_run_all(runner, blocking_call_read_file, calls, tasks->count);
 
     *total = (struct memory_usage){0};
     for (size_t i = 0; i < tasks->count; i++) {
@@ -69,7 +69,7 @@ static bool read_pss(struct blocking_call_runner *prober, const procfs_tasks *ta
     return true;
 }
 
-void tree_memory_describe(cJSON *object, struct blocking_call_runner *prober, const procfs_tasks *tasks,
+void tree_memory_describe(cJSON *object, struct blocking_call_runner *runner, const procfs_tasks *tasks,
                           double max_pss_bytes) {
     double rss_sum = 0, virtual_sum = 0;
     vec_each(task, tasks) {
@@ -80,7 +80,7 @@ void tree_memory_describe(cJSON *object, struct blocking_call_runner *prober, co
     struct memory_usage total = estimate(tasks);
     bool is_exact = tasks->count == 1;
     struct memory_usage pss;
-    if (!is_exact && rss_sum <= max_pss_bytes && read_pss(prober, tasks, &pss)) {
+    if (!is_exact && rss_sum <= max_pss_bytes && read_pss(runner, tasks, &pss)) {
         /* PSS leaves out the part of a page that processes outside the tree use, such as most of libc. */
         total =
             (struct memory_usage){pss.anonymous, fmax(pss.file, total.file), fmax(pss.shared, total.shared), pss.swap};

@@ -13,5 +13,5 @@
 
 /* Adds "rss_bytes", its three parts, "swap_bytes" and "virtual_bytes" to `object`.
  * It adds "memory_estimated" if PSS was needed and not read. */
-void tree_memory_describe(cJSON *object, struct blocking_call_runner *prober, const procfs_tasks *tasks,
+void tree_memory_describe(cJSON *object, struct blocking_call_runner *runner, const procfs_tasks *tasks,
                           double max_pss_bytes);

@@ -16,23 +16,27 @@
     "1000-2000 r-xp 00000000 08:01 1 /" PRELOAD_LIBRARY_NAME "\n" \
     "2000-3000 r-xp 00000000 08:01 2 /shop\n"
 
-/* Ours, or one that no process has: Linux gives out 22 bits. */
-static pid_t harmless(pid_t pid) {
-    return pid <= 0 ? pid : pid == 1 ? getpid() : pid | 1 << 30;
+/* Maps a pid to ours, or to one that no process can have, because Linux uses only 22 bits. */
+static pid_t harmless_pid(pid_t pid) {
+    if (pid <= 0)
+        return pid;
+    if (pid == 1)
+        return getpid();
+    return pid | 1 << 30;
 }
 
-static void take_record(struct malloc_trace *calls, struct perf_tasks *tasks, struct perf_record *record) {
+static void handle_record(struct malloc_trace *trace, struct perf_tasks *tasks, struct perf_record *record) {
     enum { PROBED_FUNCTIONS = 10, RETURNED = 1 << 8 };
-    record->pid = harmless(record->pid);
-    record->parent_pid = harmless(record->parent_pid);
+    record->pid = harmless_pid(record->pid);
+    record->parent_pid = harmless_pid(record->parent_pid);
     record->time &= INT64_MAX; /* the kernel's clock */
     perf_tasks_update(tasks, record);
     if (record->type == PERF_RECORD_SAMPLE) {
         perf_tasks_sample(tasks, record);
-        malloc_trace_on_hit(calls, (record->misc & RETURNED) | (record->misc >> 9) % PROBED_FUNCTIONS, record);
+        malloc_trace_on_hit(trace, (record->misc & RETURNED) | (record->misc >> 9) % PROBED_FUNCTIONS, record);
     } else if (record->lost) {
         perf_tasks_reset(tasks);
-        malloc_trace_on_hit(calls, 0, NULL);
+        malloc_trace_on_hit(trace, 0, NULL);
     }
 }
 
@@ -61,8 +65,8 @@ static void read_perf_records(struct bytes input) {
     ring.page->data_offset = PAGE;
     struct target target = {.context = &(struct run_context){.arena = arena, .native = native_new(arena)}};
     fuzz_replace_files(bytes_of(MAPS));
-    struct alloc_table *ledger = alloc_table_new(&target, UPROBE_PERIOD);
-    struct malloc_trace *calls = malloc_trace_new(native_of(target.context), ledger);
+    struct alloc_table *table = alloc_table_new(&target, UPROBE_PERIOD);
+    struct malloc_trace *trace = malloc_trace_new(native_of(target.context), table);
     struct perf_tasks *tasks = native_new_tasks(native_of(target.context));
     for (AUTO_BUFFER scratch = {0}; write_record(&ring, &in);) {
         cpu_ring_read_head(&ring);
@@ -70,13 +74,13 @@ static void read_perf_records(struct bytes input) {
         struct perf_record record;
         perf_record_event_id(whole, &event);
         if (perf_record_parse(whole, &event, &record))
-            take_record(calls, tasks, &record);
+            handle_record(trace, tasks, &record);
         cpu_ring_release(&ring, whole.length);
         fuzz_require(ring.tail == ring.head);
     }
     perf_tasks_free(tasks);
-    malloc_trace_free(calls);
-    alloc_table_free(ledger);
+    malloc_trace_free(trace);
+    alloc_table_free(table);
     fuzz_restore_files();
 }
 
@@ -87,12 +91,13 @@ static bool send_event(struct heap_channel *channel, struct cursor *in) {
     struct channel_record *record = &channel->records[channel->head % CHANNEL_RECORDS];
     struct bytes event = cursor_bytes(in, sizeof record->event);
     memcpy(&record->event, event.data, event.length);
-    record->event.pid = harmless(record->event.pid);
+    record->event.pid = harmless_pid(record->event.pid);
     if (record->event.kind == CHANNEL_ALLOCATED) {
         struct bytes stack = cursor_bytes(in, STACK_START);
         memcpy(&channel->stacks[record->event.stack % CHANNEL_STACKS], stack.data, stack.length);
     }
-    channel->head += !in->overrun;
+    if (!in->overrun)
+        channel->head++;
     record->written = record->event.kind & UNFINISHED ? 0 : channel->head;
     return !in->overrun;
 }
@@ -100,30 +105,31 @@ static bool send_event(struct heap_channel *channel, struct cursor *in) {
 static void read_heap_messages(struct bytes input) {
     AUTO(arena) arena = arena_new();
     struct target target = {.context = &(struct run_context){.arena = arena, .native = native_new(arena)}};
-    struct alloc_table *ledger = alloc_table_new(&target, CHANNEL_PERIOD);
-    struct shm_reader *inbox = NULL;
-    fuzz_require(fuzz_accepted(shm_reader_open(native_of(target.context), ledger, &inbox)));
-    AUTO_FREE char *address = shm_reader_address(inbox);
+    struct alloc_table *table = alloc_table_new(&target, CHANNEL_PERIOD);
+    struct shm_reader *reader = NULL;
+    fuzz_require(fuzz_accepted(shm_reader_open(native_of(target.context), table, &reader)));
+    AUTO_FREE char *address = shm_reader_address(reader);
     struct heap_channel *channel = shmat((int)strtol(address, NULL, 10), NULL, 0);
     fuzz_replace_files(bytes_of(MAPS));
     struct cursor in = cursor_over(input);
     uint64_t false_head = cursor_little_endian(&in, 8);
     while (send_event(channel, &in))
-        shm_reader_drain(inbox);
+        shm_reader_drain(reader);
     channel->head = false_head;
-    shm_reader_drain(inbox);
-    shm_reader_counts(inbox);
-    alloc_table_release_ended(ledger);
+    shm_reader_drain(reader);
+    shm_reader_counts(reader);
+    alloc_table_release_ended(table);
     fuzz_restore_files();
     shmdt(channel);
-    shm_reader_close(inbox);
-    alloc_table_free(ledger);
+    shm_reader_close(reader);
+    alloc_table_free(table);
 }
 
 const struct fuzz_target native_targets[] = {
     {"perf-records",
-     "bundle/formats/perf/perf_{record,tasks}.c bundle/symbols/space.c collect/sources/native/{ring,heap_calls}.c",
+     "bundle/formats/perf/perf_{record,tasks}.c bundle/symbols/address_space.c "
+     "collect/sources/native/{perf/cpu_ring,heap/malloc_trace}.c",
      read_perf_records},
-    {"heap-messages", "collect/sources/native/{heap_inbox,ledger}.c", read_heap_messages},
+    {"heap-messages", "collect/sources/native/heap/{shm_reader,alloc_table}.c", read_heap_messages},
     {0},
 };

@@ -48,14 +48,14 @@ static void read_go_table(struct bytes input) {
     elf_version(EV_CURRENT);
     Elf *elf = elf_memory(copy, input.length);
     AUTO_FREE struct go_pclntab *table = elf_kind(elf) == ELF_K_ELF ? go_pclntab_new(elf) : NULL;
-    AUTO_FREE source_locations places = {0};
+    AUTO_FREE source_locations locations = {0};
     for (uint64_t address = CODE - STEP; table && address < CODE + CODE_BYTES; address += 4 * STEP) {
-        go_pclntab_find(table, address, &places);
+        go_pclntab_find(table, address, &locations);
         go_pclntab_frame_size(table, address);
     }
-    vec_each(place, &places) {
-        fuzz_require(!place->function || strlen(place->function) < input.length);
-        fuzz_require(!place->file || strlen(place->file) < input.length);
+    vec_each(location, &locations) {
+        fuzz_require(!location->function || strlen(location->function) < input.length);
+        fuzz_require(!location->file || strlen(location->file) < input.length);
     }
     elf_end(elf);
 }
@@ -94,9 +94,11 @@ static void demangle(struct bytes input) {
 }
 
 const struct fuzz_target symbol_targets[] = {
-    {"elf", "bundle/symbols/{binary,image,debug_file,dwarf_table,unwind}.c", read_elf},
-    {"go-table", "bundle/symbols/go_table.c", read_go_table},
-    {"perf-map", "bundle/symbols/{jit_code,jit_map,name_list}.c bundle/base/ranges.c", read_perf_map},
+    {"elf", "bundle/symbols/{binary,elf_image,debug_file,dwarf_index,unwind}.c", read_elf},
+    {"go-table", "bundle/symbols/go_pclntab.c", read_go_table},
+    {"perf-map",
+     "bundle/symbols/{jit_code,jit_map,kallsyms}.c bundle/base/address_ranges.c collect/sources/system/proc_maps.c",
+     read_perf_map},
     {"demangle", "bundle/symbols/demangle.c bundle/formats/nettrace/nettrace_name.c", demangle},
     {0},
 };

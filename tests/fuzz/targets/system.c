@@ -32,20 +32,21 @@ static void read_proc(struct bytes input) {
     fuzz_require(again);
 }
 
-/* The only process is the fuzzer itself. Without a system call to read, a glance would write to the manifest. */
+/* The only process is the fuzzer itself. Without a system call to read, reading a thread would write to the manifest.
+ */
 static void read_threads(struct bytes input) {
     AUTO(arena) arena = arena_new();
     struct target target = {.context = &(struct run_context){.arena = arena, .native = native_new(arena)},
                             .pid = getpid(),
                             .has_address = true};
-    struct proc_thread_reader *glancer = proc_thread_reader_new(arena, &target, CAPTURE_THREAD);
-    struct proc_thread glance;
+    struct proc_thread_reader *reader = proc_thread_reader_new(arena, &target, CAPTURE_THREAD);
+    struct proc_thread thread;
     struct diagnostics_socket diagnostics;
     struct proc_metrics vitals = {0};
     fuzz_replace_files(input);
     if (procfs_read(arena, "/proc/%d/task/%d/syscall", target.pid, target.pid).length &&
-        proc_thread_read(glancer, (struct native_thread){target.pid, target.pid}, &glance))
-        fuzz_require(proc_thread_labels(glancer, &glance, NULL, 0) && (!glance.blocked || glance.stack));
+        proc_thread_read(reader, (struct native_thread){target.pid, target.pid}, &thread))
+        fuzz_require(proc_thread_labels(reader, &thread, NULL, 0) && (!thread.blocked || thread.stack));
     fuzz_require(!fuzz_accepted(diagnostics_socket_find(target.pid, &diagnostics)));
     proc_metrics_read(&vitals, &target, ~(builtin_metric_set)0);
     proc_metrics_read(&vitals, &(struct target){0}, ~(builtin_metric_set)0);
@@ -65,10 +66,11 @@ static void drop_arguments(struct bytes input) {
 }
 
 const struct fuzz_target system_targets[] = {
-    {"proc", "collect/sources/system/{procfs,host,cgroup,process,descriptors,sockets}.c", read_proc},
+    {"proc", "collect/sources/system/{procfs,host_stats,cgroup,process_stats,fd_counts,tcp_table}.c", read_proc},
     {"command-line", "collect/sources/system/command_line.c", drop_arguments},
     {"proc-threads",
-     "collect/sources/native/{glance,wait_kind}.c collect/sources/dotnet/diagnostics.c collect/watch/vitals.c",
+     "collect/sources/native/offcpu/{proc_thread,wait_kind}.c collect/sources/dotnet/diagnostics_socket.c "
+     "collect/watch/proc_metrics.c",
      read_threads},
     {0},
 };

@@ -71,9 +71,9 @@ static void inherited_memory_counts_once_with_and_without_pss(void **state) {
     descendants_add(&tasks);
     for (int estimated = 0; estimated < 2; estimated++) {
         AUTO(cJSON) totals = cJSON_CreateObject();
-        struct blocking_call_runner prober = {0};
-        tree_memory_describe(totals, &prober, &tasks, estimated ? 0 : TREE_MEMORY_MAX_PSS_BYTES);
-        blocking_call_runner_release(&prober);
+        struct blocking_call_runner runner = {0};
+        tree_memory_describe(totals, &runner, &tasks, estimated ? 0 : TREE_MEMORY_MAX_PSS_BYTES);
+        blocking_call_runner_release(&runner);
         assert_in_range(json_number(totals, "rss_anonymous_bytes"), 64 * MIB, 100 * MIB);
         assert_int_equal(cJSON_IsTrue(json_at(totals, "memory_estimated")), estimated);
     }

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -15,6 +16,7 @@
 #include "base/timestamp.h"
 #include "sources/system/blocking_call.h"
 #include "sources/system/cgroup.h"
+#include "sources/system/proc_maps.h"
 #include "sources/system/system.h"
 #include "support/test.h"
 
@@ -152,29 +154,53 @@ static void a_process_that_has_gone_leaves_the_host(void **state) {
     assert_true(json_number(snapshot, "cpu.cores") >= 1);
 }
 
+static void a_mapping_is_listed_with_its_path_and_permissions(void **state) {
+    put(*state, "two words", "content");
+    AUTO_FREE char *path = xasprintf("%s/two words", (char *)*state);
+    int fd = open(path, O_RDWR);
+
+    size_t page = (size_t)getpagesize();
+    void *start = mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)page);
+    close(fd);
+
+    AUTO(proc_maps) maps = proc_maps_open(getpid(), 0);
+    struct proc_mapping mapping = {0};
+    while (mapping.start != (uintptr_t)start)
+        assert_true(proc_maps_next(maps, &mapping));
+    assert_true(bytes_is(mapping.path, path));
+    assert_int_equal(mapping.limit - mapping.start, page);
+    assert_int_equal(mapping.offset, page);
+    assert_true(mapping.inode > 0);
+    assert_true(mapping.is_writable && mapping.is_shared && !mapping.is_executable);
+    munmap(start, page);
+
+    AUTO(proc_maps) gone = proc_maps_open(INT32_MAX, 0);
+    assert_false(proc_maps_next(gone, &mapping));
+}
+
 /* Opening a FIFO blocks until it has a writer, as a call on a dead mount does until the server is back. */
-static size_t ask_by_opening(const char *path, char *answer) {
+static size_t open_and_close(const char *path, char *result) {
     return close(open(path, O_RDONLY)) == 0;
 }
 
 static void a_call_that_blocks_is_left_behind_until_it_returns(void **state) {
     AUTO_FREE char *fifo = xasprintf("%s/fifo", (char *)*state);
     assert_int_equal(mkfifo(fifo, 0600), 0);
-    struct blocking_call_runner prober = {0};
+    struct blocking_call_runner runner = {0};
     for (int round = 0; round < 2; round++) {
-        struct blocking_call probes[] = {{.path = fifo}, {.path = "/proc/self"}};
-        blocking_call_run_all(&prober, ask_by_opening, probes, COUNT_OF(probes));
-        assert_int_equal(probes[0].outcome, BLOCKING_CALL_STUCK);
-        assert_int_equal(probes[1].outcome, BLOCKING_CALL_DONE);
-        assert_int_equal(prober.stuck.count, 1);
+        struct blocking_call calls[] = {{.path = fifo}, {.path = "/proc/self"}};
+        blocking_call_run_all(&runner, open_and_close, calls, COUNT_OF(calls));
+        assert_int_equal(calls[0].outcome, BLOCKING_CALL_STUCK);
+        assert_int_equal(calls[1].outcome, BLOCKING_CALL_DONE);
+        assert_int_equal(runner.stuck.count, 1);
     }
     int writer = open(fifo, O_RDWR);
     assert_int_equal(waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOWAIT), 0);
-    struct blocking_call probe = {.path = fifo};
-    blocking_call_run_all(&prober, ask_by_opening, &probe, 1);
-    assert_int_equal(probe.outcome, BLOCKING_CALL_DONE);
+    struct blocking_call call = {.path = fifo};
+    blocking_call_run_all(&runner, open_and_close, &call, 1);
+    assert_int_equal(call.outcome, BLOCKING_CALL_DONE);
     close(writer);
-    blocking_call_runner_release(&prober);
+    blocking_call_runner_release(&runner);
 }
 
 static void a_version_2_cgroup_gives_its_tightest_limits(void **state) {
@@ -224,6 +250,7 @@ int main(void) {
         cmocka_unit_test(a_unix_listener_is_found_and_a_forwarder_is_told_by_its_name),
         cmocka_unit_test(a_snapshot_follows_what_the_process_does),
         cmocka_unit_test(a_process_that_has_gone_leaves_the_host),
+        cmocka_unit_test(a_mapping_is_listed_with_its_path_and_permissions),
         cmocka_unit_test(a_call_that_blocks_is_left_behind_until_it_returns),
         cmocka_unit_test(a_version_2_cgroup_gives_its_tightest_limits),
         cmocka_unit_test(a_version_1_cgroup_is_read_from_inside_a_container),

@@ -1,28 +1,28 @@
-/* A native process's CPU profile for each interval: samples of the kernel's cpu-clock, unwound as they arrive. */
+/* profile.prof for each interval. Samples are unwound as they arrive. */
 #include <math.h>
 
 #include "base/units.h"
+#include "sources/native/cpu/cpu.h"
 #include "sources/native/cpu/cpu_sampler.h"
 #include "sources/native/cpu/proc_cpu_time.h"
 #include "sources/native/cpu/spin_detector.h"
-#include "sources/source.h"
 
 enum { MIN_SAMPLES_TO_COMPACT = 1 << 16 };
 
-/* /proc forgets a thread as it ends, so it is read more often than profiles are stored. */
+/* A thread vanishes from /proc when it exits, so the fallback reads more often than profiles are stored. */
 #define FALLBACK_PERIOD SECOND
 
-/* Less unsampled time than this share of an interval's, or than this many samples, is within the sampling error. */
+/* Unsampled time is ignored as sampling error if it is below this share of the interval's, or this many periods. */
 #define MIN_UNSAMPLED_SHARE 0.1
 enum { MIN_UNSAMPLED_PERIODS = 5 };
 
 struct cpu_profiler {
     struct target *target;
     int64_t period;
-    struct cpu_sampler *sampler; /* NULL: `ticks` stands in */
+    struct cpu_sampler *sampler; /* NULL if `fallback` is used instead */
     struct proc_cpu_time *fallback;
     struct timer fallback_timer;
-    struct profile *profile; /* of the interval under way; NULL after the last */
+    struct profile *profile; /* of the current interval; NULL after the last */
     size_t snapshot, compacted_count;
     bool has_exited, noted_unsampled;
     struct spin_detector spin;
@@ -41,13 +41,14 @@ static void cpu_describe(const struct target *target, struct dry_run_plan *plan)
 }
 
 static void begin_interval(struct cpu_profiler *cpu, size_t snapshot, int64_t now) {
-    struct profile *profile = cpu->profile = profile_new(native_pool(native_of(cpu->target->context)));
+    struct profile *profile = profile_new(native_pool(native_of(cpu->target->context)));
     profile_add_type(profile, "samples", "count");
     profile_add_type(profile, "cpu", "nanoseconds");
     profile->kind = PROFILE_CPU;
     profile->period_type = *vec_last(&profile->types);
     profile->period = cpu->period;
     profile->time = now;
+    cpu->profile = profile;
     cpu->snapshot = snapshot;
     cpu->compacted_count = 0;
 }
@@ -78,8 +79,8 @@ static void report_lost_samples(struct cpu_profiler *cpu, uint64_t lost) {
     target_warn(cpu->target, "cpu: some samples were lost, and the manifest counts them; a lower --frequency helps");
 }
 
-/* It becomes a stack of its own, so that the profile's total stays true. Its leaf is unnamed, as the code is unknown.
- */
+/* Unsampled time gets its own stack, so that the profile's total stays correct. The leaf is unnamed, because the
+ * code is unknown. */
 static void add_unsampled(struct cpu_profiler *cpu, double unsampled_ns) {
     struct profile *profile = cpu->profile;
     double total_ns = unsampled_ns + (double)profile_total(profile, profile->types.count - 1);
@@ -97,7 +98,7 @@ static void add_unsampled(struct cpu_profiler *cpu, double unsampled_ns) {
     cpu->noted_unsampled = true;
 }
 
-/* Its children are still sampled, so the run goes on. */
+/* Reports the exit of the target's process once. Its children are still sampled, so the run goes on. */
 static void notice_exit(struct cpu_profiler *cpu) {
     struct target *target = cpu->target;
     if (cpu->has_exited || !target->pid || target->launch || !target_has_ended(target))
@@ -138,12 +139,11 @@ static void fall_back_to_proc(struct cpu_profiler *cpu, const char *reason) {
     loop_arm(cpu->target->context->loop, &cpu->fallback_timer, loop_now() + FALLBACK_PERIOD);
 }
 
-/* A runtime's own sampler tells more than /proc does. */
-static void *defer_to_runtime_sampler(struct target *target, const char *reason) {
+/* A runtime's own sampler gives stacks, which /proc does not. */
+static void defer_to_runtime_sampler(struct target *target, const char *reason) {
     AUTO_FREE char *text = xasprintf("%s. The runtime's own samples are used, which are less exact", reason);
     target_note(target, CAPTURE_CPU, "%s", text);
     target_warn(target, "cpu: %s", text);
-    return NULL;
 }
 
 static void *cpu_open(struct target *target) {
@@ -154,13 +154,15 @@ static void *cpu_open(struct target *target) {
     *cpu = (struct cpu_profiler){.target = target,
                                  .period = SECOND / target->context->options->frequency,
                                  .fallback_timer = {.fire = on_fallback_timer, .context = cpu}};
-    int number = cpu_sampler_open(target, on_record, cpu, &cpu->sampler);
-    AUTO_FREE char *reason = number ? recorder_explain(target, number) : NULL;
-
-    if (reason && target->runtime.is_dotnet && target->runtime.can_attach)
-        return defer_to_runtime_sampler(target, reason);
-    if (reason)
+    int errnum = cpu_sampler_open(target, on_record, cpu, &cpu->sampler);
+    if (errnum) {
+        AUTO_FREE char *reason = recorder_explain(target, errnum);
+        if (target->runtime.is_dotnet && target->runtime.can_attach) {
+            defer_to_runtime_sampler(target, reason);
+            return NULL;
+        }
         fall_back_to_proc(cpu, reason);
+    }
     begin_interval(cpu, 0, run_context_date(target->context));
     return TAKE(cpu);
 }

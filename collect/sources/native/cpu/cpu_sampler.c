@@ -8,20 +8,21 @@
 #include "sources/native/cpu/thread_timers.h"
 #include "sources/native/tree_stats.h"
 
-/* Twice what perf copies. The kernel reserves it in the ring, but copies only as much as there is. */
+/* Twice perf's default. The kernel reserves this much in the ring, but copies only what the stack has. */
 enum { STACK_BYTES = 16 << 10 };
 
-/* What a thread's timer costs at a context switch, and on each CPU at a fork and its exit, in a virtual machine. */
+/* The cost of a per-thread timer at each context switch, and on each CPU at a fork and its exit, in a virtual
+ * machine. */
 #define TIMER_EVENT_COST_S 3e-6
 
-/* Bursts make a worse profile than a timer on each CPU, so it takes more such events a second to choose them. */
+/* Bursts give a worse profile than per-CPU timers, so they need a higher rate of such events per second. */
 enum { MIN_EVENTS_FOR_BURSTS = 10000 };
 
-/* Short-lived threads matter once their unsampled time is this share of all, and worth this many samples. */
+/* Short-lived threads matter once their unsampled time exceeds this share of the total, and this many periods. */
 #define MAX_UNSAMPLED_SHARE 0.2
 enum { MIN_UNSAMPLED_PERIODS = 5, SAMPLES_PER_SHORT_THREAD = 4 };
 
-/* A review reads a file for each thread, so after the first few, not every check has one. */
+/* A review reads one file for each thread. So after the first few checks, only some of them do one. */
 #define FIRST_CHECK_PERIOD (277 * MILLISECOND)
 #define CHECK_PERIOD (777 * MILLISECOND)
 enum { FIRST_CHECKS = 4, CHECKS_PER_REVIEW = 8 };
@@ -36,12 +37,13 @@ struct cpu_sampler {
     struct thread_timers *thread_timers;
     struct recorder *cpu_timers;
 
-    int64_t max_period; /* that short-lived threads need */
+    int64_t max_period; /* the longest period that still samples short-lived threads */
     struct timer timer;
     size_t checks;
-    struct tree_stats stats;                   /* at the last review */
-    struct thread_timer_totals reviewed;       /* likewise */
-    struct cpu_sampler_gaps earlier, reported; /* of the timers before these; in all, up to the last drain */
+    struct tree_stats stats;             /* at the last review */
+    struct thread_timer_totals reviewed; /* at the last review */
+    struct cpu_sampler_gaps earlier;     /* of the timers that have been closed */
+    struct cpu_sampler_gaps reported;    /* the total up to the last drain */
     bool noted_cpu_timers, noted_bursts;
 };
 
@@ -83,14 +85,14 @@ static void close_timers(struct cpu_sampler *sampler) {
     sampler->reviewed = (struct thread_timer_totals){0};
 }
 
-/* If either of these two fails, the timers stay as they were. */
-static bool change_to_cpu_timers(struct cpu_sampler *sampler, const struct tree_stats *family) {
-    int filter = pid_filter_load(family->pids.items, family->pids.count);
-    if (filter < 0)
+/* If this or the next function fails, the current timers stay. */
+static bool change_to_cpu_timers(struct cpu_sampler *sampler, const struct tree_stats *stats) {
+    int filter_fd = pid_filter_load(stats->pids.items, stats->pids.count);
+    if (filter_fd < 0)
         return false;
-    struct recorder *recorder = recorder_new_per_cpu(sampler->target, filter, on_cpu_timer_record, sampler);
+    struct recorder *recorder = recorder_new_per_cpu(sampler->target, filter_fd, on_cpu_timer_record, sampler);
     int errnum = recorder_add(recorder, sampler->event);
-    close(filter);
+    close(filter_fd);
     if (errnum) {
         recorder_free(recorder);
         return false;
@@ -109,9 +111,9 @@ static bool change_to_thread_timers(struct cpu_sampler *sampler) {
     return true;
 }
 
-static void replace_stats(struct cpu_sampler *sampler, struct tree_stats family) {
+static void replace_stats(struct cpu_sampler *sampler, struct tree_stats stats) {
     tree_stats_free(&sampler->stats);
-    sampler->stats = family;
+    sampler->stats = stats;
 }
 
 static struct thread_timer_totals totals_since_review(struct cpu_sampler *sampler) {
@@ -148,26 +150,29 @@ static void note_once(struct cpu_sampler *sampler, bool *noted, double switch_ra
                     method);
 }
 
+/* Estimates what the per-thread timers cost and miss. Then it changes to per-CPU timers, or updates the duty cycle. */
 static void review(struct cpu_sampler *sampler, struct thread_timer_totals recent) {
     struct tree_stats now = tree_stats_read(sampler->target, true);
     double seconds = timestamp_seconds(MAX(now.time - sampler->stats.time, 1));
     double switch_rate = fmax(0, tree_stats_switch_rate(&sampler->stats, &now));
     double event_rate = switch_rate + recent.exits * (double)sysconf(_SC_NPROCESSORS_ONLN) / seconds;
-    double cpu_s = fmax(now.running_s - sampler->stats.running_s, recent.exits > 0 ? recent.cpu_ns / SECOND : 0);
+    double cpu_s = fmax(0, now.running_s - sampler->stats.running_s);
+    if (recent.exits > 0) /* /proc no longer has the time of threads that exited */
+        cpu_s = fmax(cpu_s, recent.cpu_ns / SECOND);
     double cost = event_rate * TIMER_EVENT_COST_S / fmax(cpu_s / seconds, TIMER_EVENT_COST_S);
-    bool is_settled = tree_stats_same_processes(&sampler->stats, &now);
+    bool is_stable = tree_stats_same_processes(&sampler->stats, &now);
     replace_stats(sampler, now);
     update_max_period(sampler, recent);
 
     bool is_costly = event_rate >= HIGH_SWITCH_RATE && cost > SAMPLING_PLAN_MAX_COST;
     bool has_short_threads = sampler->max_period < base_period(sampler);
-    if ((is_costly || has_short_threads) && is_settled && change_to_cpu_timers(sampler, &now)) {
+    if ((is_costly || has_short_threads) && is_stable && change_to_cpu_timers(sampler, &now)) {
         note_once(sampler, &sampler->noted_cpu_timers, switch_rate,
                   "it is sampled by a timer on each CPU, which can miss the first second of a child process");
         return;
     }
 
-    /* Whoever asks for a higher frequency accepts its cost. */
+    /* A user who asks for a higher frequency accepts its cost. */
     bool limit_cost =
         event_rate >= MIN_EVENTS_FOR_BURSTS && sampler->target->context->options->frequency <= DEFAULT_FREQUENCY;
     struct sampling_plan plan =
@@ -189,8 +194,8 @@ static void check_thread_timers(struct cpu_sampler *sampler) {
         review(sampler, recent);
 }
 
-/* A CPU's timer tells of no children and no mappings, as it would tell of every process's. And its filter must not
- * outlast a process, whose pid may be given to another. */
+/* Per-CPU timers give no fork or mmap records, because they would give those of every process. So this polls for
+ * both. It also replaces the filter once a process has exited, because its pid may be reused. */
 static void check_cpu_timers(struct cpu_sampler *sampler) {
     recorder_drain(sampler->cpu_timers);
     struct tree_stats now = tree_stats_read(sampler->target, false);
@@ -238,7 +243,8 @@ static int start(struct cpu_sampler *sampler) {
     if (errnum != EACCES && errnum != EPERM)
         return errnum;
     sampler->event.exclude_kernel = 1;
-    if ((errnum = open_timers(sampler)))
+    errnum = open_timers(sampler);
+    if (errnum)
         return errnum;
     static const char user_only[] = "time in the kernel is left out; it takes root, CAP_PERFMON, or the sysctl "
                                     "kernel.perf_event_paranoid at 1";
@@ -247,11 +253,11 @@ static int start(struct cpu_sampler *sampler) {
     return 0;
 }
 
-int cpu_sampler_open(struct target *target, cpu_sample_callback *take, void *context, struct cpu_sampler **opened) {
+int cpu_sampler_open(struct target *target, cpu_sample_callback *on_record, void *context, struct cpu_sampler **out) {
     int64_t period = SECOND / target->context->options->frequency;
     struct cpu_sampler *sampler = xmalloc(sizeof *sampler);
     *sampler = (struct cpu_sampler){.target = target,
-                                    .on_record = take,
+                                    .on_record = on_record,
                                     .context = context,
                                     .event = {.type = PERF_TYPE_SOFTWARE,
                                               .config = PERF_COUNT_SW_CPU_CLOCK,
@@ -265,7 +271,7 @@ int cpu_sampler_open(struct target *target, cpu_sample_callback *take, void *con
         cpu_sampler_free(sampler);
         return errnum;
     }
-    *opened = sampler;
+    *out = sampler;
     if (target->all_processes)
         return 0;
     size_t missed = thread_timers_missed(sampler->thread_timers);

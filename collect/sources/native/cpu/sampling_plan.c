@@ -3,12 +3,12 @@
 #include "base/alloc.h"
 #include "base/timestamp.h"
 
-/* Not round numbers, so that bursts keep in step neither with the target's timers nor with the snapshots. */
+/* These are not round numbers, so that bursts do not run in lockstep with the target's timers or the snapshots. */
 #define MIN_CYCLE (331 * MILLISECOND)
 #define MAX_CYCLE (1331 * MILLISECOND)
 #define CYCLES_PER_INTERVAL 6.18
 
-/* Past this, disabled timers would cost too much. */
+/* Above this cost, even disabled timers cost too much, so they are closed between bursts. */
 #define MAX_COST_WHILE_OPEN 0.06
 
 /* Each sample takes 16 KiB of a ring, which a faster timer would fill before the collector has read it. */
@@ -29,7 +29,7 @@ struct sampling_plan sampling_plan_make(struct sampling_needs needs) {
                                  .parts = parts,
                                  .cycle = MIN_CYCLE,
                                  .close_between_bursts = needs.timer_cost > MAX_COST_WHILE_OPEN};
-    /* Closing a timer loses the part of a period that it has counted, so there longer bursts are better. */
+    /* Closing a timer loses the partial period that it has counted, so fewer and longer bursts are better. */
     if (plan.close_between_bursts) {
         int64_t cycle = (int64_t)((double)needs.interval / CYCLES_PER_INTERVAL);
         plan.cycle = MAX(MIN_CYCLE, MIN(cycle, MAX_CYCLE));

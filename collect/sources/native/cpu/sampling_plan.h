@@ -1,10 +1,10 @@
-/* When and how fast the per-thread timers run. Two things keep them from simply running all the time:
+/* Decides when and how fast the per-thread timers run. They cannot always run all the time, for two reasons:
  *
- * - The kernel starts and stops a thread's timer at each context switch, and copies it at each fork. That costs a
- *   process that does either very often. A disabled timer still costs a quarter as much, and a closed one nothing.
- * - A new thread's timer starts with a whole period, so a thread that ends sooner is never sampled.
+ * - The kernel starts and stops a thread's timer at each context switch, and copies it at each fork. That slows down
+ * a process that does either very often. A disabled timer still costs a quarter as much, and a closed one nothing.
+ * - A new thread's timer starts with a whole period, so a thread that exits sooner is never sampled.
  *
- * The answer to both is to sample in bursts: for one part in N of the time, with an Nth of the period. */
+ * A duty cycle solves both: sample in bursts, for 1/N of the time, with 1/N of the period. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,12 +15,12 @@ struct sampling_needs {
     int64_t base_period; /* from --frequency */
     int64_t max_period;  /* what short-lived threads need; at most `base_period` */
     int64_t interval;    /* between snapshots */
-    double timer_cost;   /* of timers that are always on, as a share of the process's CPU time */
+    double timer_cost;   /* the cost of always-on timers, as a share of the process's CPU time */
 };
 
 struct sampling_plan {
     int64_t period;
-    int64_t parts; /* a burst takes one of a cycle's parts; with 1, sampling never pauses */
+    int64_t parts; /* N: a burst lasts 1/N of a cycle; with 1, sampling never pauses */
     int64_t cycle;
     bool close_between_bursts;
 };

@@ -20,10 +20,12 @@ static bool is_spinning(struct spin_detector *spin, const struct perf_record *sa
     return now.repeats == MIN_REPEATS;
 }
 
-/* Code without a name stays the leaf, so that triage asks for its symbols. */
+/* An unsymbolized frame stays the leaf, so that triage asks for its symbols. */
 stack_id spin_detector_mark(struct spin_detector *spin, struct pool *pool, const struct perf_record *sample,
                             stack_id id) {
-    if (!is_spinning(spin, sample) || pool_frame(pool, pool_stack(pool, id).frames[0])->flags & FRAME_UNNAMED)
+    if (!is_spinning(spin, sample))
+        return id;
+    if (pool_frame(pool, pool_stack(pool, id).frames[0])->flags & FRAME_UNNAMED)
         return id;
     AUTO_FREE frame_list frames = {0};
     vec_push(&frames, pool_add_frame(pool, (struct frame){.function = pool_add_function(pool, bytes_of("[spin]"))}));

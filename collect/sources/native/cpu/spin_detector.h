@@ -1,5 +1,5 @@
-/* Tells a thread that spins from one that works, with no symbols or knowledge of its instructions: sample after sample,
- * it is in the same few bytes of code, and no register has changed. */
+/* Tells a spinning thread from a working one, without symbols or disassembly. A thread spins if consecutive samples
+ * are within the same few bytes of code and have identical registers. */
 #pragma once
 
 #include "formats/perf/perf_record.h"
@@ -7,7 +7,7 @@
 
 enum { SPIN_DETECTOR_SLOTS = 256 };
 
-/* Starts as zeros. Busy threads that share a place in it are taken to work. */
+/* Zero it to start. The slots are direct-mapped by tid, so two busy threads that share a slot are never reported. */
 struct spin_detector {
     struct spin_thread {
         pid_t tid;
@@ -16,6 +16,7 @@ struct spin_detector {
     } threads[SPIN_DETECTOR_SLOTS];
 };
 
-/* Takes each CPU sample in turn. Gives its stack, which for a spinning thread ends in the frame "[spin]". */
+/* Call it with each CPU sample in order. Returns the sample's stack, with the leaf "[spin]" added if the thread
+ * spins. */
 stack_id spin_detector_mark(struct spin_detector *spin, struct pool *pool, const struct perf_record *sample,
                             stack_id id);

@@ -5,15 +5,16 @@
 
 #include "sources/native/tree_stats.h"
 
-/* With thousands of threads, opening their timers is slow. A cycle lasts at least this many times as long. */
+/* Opening the timers of thousands of threads is slow. So a cycle lasts at least this many times as long as that. */
 enum { CYCLE_PER_REOPENING = 200 };
 
-/* Samples make up for closed timers by at most this factor. Any more would rest on too few of them. */
+/* The largest factor by which samples are scaled up for time lost to closing. A larger one would rest on too few
+ * samples. */
 #define MAX_CORRECTION 4.0
 
 struct sampling_burst {
-    int64_t start, end; /* as planned. The collector may end it late, and later samples are dropped */
-    double weight;      /* the time since the burst before ended, over this one's length */
+    int64_t start, end; /* as planned; samples after `end` are dropped if the burst ends late */
+    double weight;      /* the time since the previous burst ended, divided by this one's length */
 };
 
 struct thread_timers {
@@ -26,10 +27,11 @@ struct thread_timers {
     enum { TIMERS_CLOSED, TIMERS_DISABLED, TIMERS_ON } state;
     struct sampling_burst burst;
     struct timer timer;
-    int64_t reopening_ns;    /* the collector's CPU time */
+    int64_t reopening_ns;    /* the collector's CPU time to close and reopen the timers */
     struct tree_stats stats; /* at the start of the last burst */
 
-    /* Over the bursts that ended by closing the timers: the time that they sampled, and that they should have. */
+    /* Totals over the bursts that ended by closing the timers: the time that was sampled, and the time that was
+     * counted. */
     double closed_sampled_ns, closed_counted_ns;
 
     /* Since the kernel's count was last read. */
@@ -41,7 +43,7 @@ static bool in_bursts(const struct thread_timers *timers) {
     return timers->plan.parts > 1;
 }
 
-/* A timer that is closed loses a random part of a period. The samples of later bursts make up for that. */
+/* A timer that is closed loses a random part of a period. Later samples are scaled up by this factor to compensate. */
 static double correction(const struct thread_timers *timers) {
     if (!timers->plan.close_between_bursts || timers->closed_sampled_ns == 0)
         return 1;
@@ -51,8 +53,10 @@ static double correction(const struct thread_timers *timers) {
 static void handle_record(void *context, size_t event, const struct perf_record *record) {
     (void)event;
     struct thread_timers *timers = context;
-    timers->exits += record->type == PERF_RECORD_EXIT;
-    timers->samples += record->type == PERF_RECORD_SAMPLE;
+    if (record->type == PERF_RECORD_EXIT)
+        timers->exits++;
+    if (record->type == PERF_RECORD_SAMPLE)
+        timers->samples++;
     double weight = 1;
     if (in_bursts(timers)) {
         if (record->time < timers->burst.start || record->time > timers->burst.end)
@@ -62,23 +66,25 @@ static void handle_record(void *context, size_t event, const struct perf_record 
     timers->on_record(timers->context, timers->recorder, record, llround(weight * (double)timers->plan.period));
 }
 
-/* A timer that ends, with its thread or by being closed, loses less than one period. That bound matters where time in
- * the kernel is counted but may not be sampled. */
+/* The unsampled time is the kernel's count minus the samples, but at most one period for each timer that has ended.
+ * That bound matters when kernel time is counted but may not be sampled. */
 static void add_to_totals(struct thread_timers *timers, double scale, bool closing) {
     if (!timers->exits && !closing)
         return;
     struct recorder_count count = recorder_read_count(timers->recorder);
     int64_t cpu_ns = count.total - timers->counted_ns;
-    int64_t ended = timers->exits + (closing ? count.nonzero : 0);
+    int64_t ended = timers->exits;
+    if (closing)
+        ended += count.nonzero;
     double sampled_ns = (double)(timers->samples * timers->plan.period);
     double missed_ns = fmax(0, fmin((double)cpu_ns - sampled_ns, (double)(ended * timers->plan.period)));
-    double made_up_ns = (correction(timers) - 1) * sampled_ns;
+    double corrected_ns = (correction(timers) - 1) * sampled_ns;
     if (closing && !timers->exits) {
         timers->closed_sampled_ns += sampled_ns;
         timers->closed_counted_ns += sampled_ns + missed_ns;
     }
     timers->totals.cpu_ns += scale * (double)cpu_ns;
-    timers->totals.unsampled_ns += scale * (missed_ns - made_up_ns);
+    timers->totals.unsampled_ns += scale * (missed_ns - corrected_ns);
     timers->totals.exits += scale * (double)timers->exits;
     timers->counted_ns = count.total;
     timers->samples = timers->exits = 0;
@@ -131,7 +137,7 @@ static int64_t burst_length(const struct thread_timers *timers) {
     return cycle / timers->plan.parts;
 }
 
-/* Timers that are off tell of no new processes and mappings. */
+/* Disabled timers give no fork or mmap records, so the task table is reset if processes or mappings have changed. */
 static void refresh_tasks(struct thread_timers *timers) {
     struct tree_stats now = tree_stats_read(timers->target, false);
     if (!tree_stats_same_processes(&timers->stats, &now) || now.code_kib != timers->stats.code_kib)
@@ -185,11 +191,11 @@ void thread_timers_set_plan(struct thread_timers *timers, struct sampling_plan p
     }
 }
 
-int thread_timers_open(struct target *target, struct perf_event_attr event, cpu_sample_callback *take, void *context,
-                       struct thread_timers **opened) {
+int thread_timers_open(struct target *target, struct perf_event_attr event, cpu_sample_callback *on_record,
+                       void *context, struct thread_timers **out) {
     struct thread_timers *timers = xmalloc(sizeof *timers);
     *timers = (struct thread_timers){.target = target,
-                                     .on_record = take,
+                                     .on_record = on_record,
                                      .context = context,
                                      .event = event,
                                      .recorder = recorder_new(target, handle_record, timers),
@@ -200,7 +206,7 @@ int thread_timers_open(struct target *target, struct perf_event_attr event, cpu_
     if (errnum)
         thread_timers_free(timers);
     else
-        *opened = timers;
+        *out = timers;
     return errnum;
 }
 

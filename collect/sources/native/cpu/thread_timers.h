@@ -1,5 +1,5 @@
-/* CPU samples from a timer on each of a target's threads, which new threads and children inherit. They run by a
- * sampling_plan. The kernel also counts the time that each timer has run, which shows how much got no sample. */
+/* CPU samples from a timer on each of a target's threads, which new threads and children inherit. They follow a
+ * sampling_plan. The kernel also counts how long each timer has run, which shows how much time got no sample. */
 #pragma once
 
 #include "sources/native/cpu/cpu_sampler.h"
@@ -7,7 +7,7 @@
 
 struct thread_timers;
 
-/* Since they were opened. In bursts, all but `lost` are scaled up to the whole time. */
+/* Totals since the timers were opened. In bursts, all but `lost` are scaled up to the whole time. */
 struct thread_timer_totals {
     double cpu_ns; /* it may lag while no thread ends */
     double unsampled_ns;
@@ -16,18 +16,18 @@ struct thread_timer_totals {
 };
 
 /* They start without bursts, at the event's period. Returns 0, or an errno for recorder_explain. */
-int thread_timers_open(struct target *target, struct perf_event_attr event, cpu_sample_callback *take, void *context,
-                       struct thread_timers **opened);
+int thread_timers_open(struct target *target, struct perf_event_attr event, cpu_sample_callback *on_record,
+                       void *context, struct thread_timers **out);
 
-/* NULL is fine. */
+/* Accepts NULL. */
 void thread_timers_free(struct thread_timers *timers);
 
 void thread_timers_set_plan(struct thread_timers *timers, struct sampling_plan plan);
 
-/* Hands over the samples up to now. */
+/* Delivers the samples so far. */
 struct thread_timer_totals thread_timers_drain(struct thread_timers *timers);
 
-/* Only a drain may follow. */
+/* Afterwards, they may only be drained and freed. */
 void thread_timers_stop(struct thread_timers *timers);
 
 /* The threads that could not be given a timer. */

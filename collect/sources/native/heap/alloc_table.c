@@ -15,14 +15,14 @@ struct alloc_totals {
 struct live_block {
     uint64_t start, limit;
     double scale;   /* how many allocations it stands for */
-    double objects; /* the same, or 0 for what remains behind a hole */
+    double objects; /* equal to `scale`, or 0 for the second part of a split block */
     struct alloc_totals *totals;
 };
 
 struct process_blocks {
     pid_t pid;
     string_id name;
-    void *blocks; /* a tsearch tree; they never overlap */
+    void *blocks; /* a tsearch tree of blocks that never overlap */
 };
 
 struct alloc_table {
@@ -32,41 +32,45 @@ struct alloc_table {
     int64_t period;
     struct interner *pids, *samples;
     VEC(struct process_blocks) processes;
-    VEC(struct alloc_totals *) totals; /* by sample */
+    VEC(struct alloc_totals *) totals; /* by index in `samples` */
 };
 
 struct alloc_table *alloc_table_new(struct target *target, int64_t period) {
-    struct alloc_table *ledger = xmalloc(sizeof *ledger);
-    *ledger = (struct alloc_table){.target = target,
-                                   .pool = native_pool(native_of(target->context)),
-                                   .arena = arena_new(),
-                                   .period = period,
-                                   .pids = interner_new(),
-                                   .samples = interner_new()};
-    return ledger;
+    struct alloc_table *table = xmalloc(sizeof *table);
+    *table = (struct alloc_table){.target = target,
+                                  .pool = native_pool(native_of(target->context)),
+                                  .arena = arena_new(),
+                                  .period = period,
+                                  .pids = interner_new(),
+                                  .samples = interner_new()};
+    return table;
 }
 
-void alloc_table_free(struct alloc_table *ledger) {
-    vec_each(process, &ledger->processes)
+void alloc_table_free(struct alloc_table *table) {
+    vec_each(process, &table->processes)
         tdestroy(process->blocks, free);
-    vec_free(&ledger->processes);
-    vec_free(&ledger->totals);
-    interner_free(ledger->pids);
-    interner_free(ledger->samples);
-    arena_free(ledger->arena);
-    free(ledger);
+    vec_free(&table->processes);
+    vec_free(&table->totals);
+    interner_free(table->pids);
+    interner_free(table->samples);
+    arena_free(table->arena);
+    free(table);
 }
 
-static struct process_blocks *process_of(struct alloc_table *ledger, pid_t pid) {
-    struct process_blocks *process = vec_at(&ledger->processes, interner_add(ledger->pids, KEY_OF(pid)));
+static struct process_blocks *process_of(struct alloc_table *table, pid_t pid) {
+    struct process_blocks *process = vec_at(&table->processes, interner_add(table->pids, KEY_OF(pid)));
     process->pid = pid;
     return process;
 }
 
-/* Blocks that overlap are equal, so a search finds any that a range touches. */
+/* Overlapping blocks compare equal, so a search finds one that overlaps a range. */
 static int compare_blocks(const void *left, const void *right) {
     const struct live_block *a = left, *b = right;
-    return a->limit <= b->start ? -1 : a->start >= b->limit;
+    if (a->limit <= b->start)
+        return -1;
+    if (a->start >= b->limit)
+        return 1;
+    return 0;
 }
 
 static struct live_block *find_block(struct process_blocks *process, uint64_t start, uint64_t limit) {
@@ -95,31 +99,45 @@ static void remove_block(struct process_blocks *process, struct live_block *bloc
     free_block(block);
 }
 
-void alloc_table_release(struct alloc_table *ledger, pid_t pid, uint64_t address) {
-    struct process_blocks *process = process_of(ledger, pid);
-    struct live_block *block = address < UINT64_MAX ? find_block(process, address, address + 1) : NULL;
+void alloc_table_release(struct alloc_table *table, pid_t pid, uint64_t address) {
+    struct process_blocks *process = process_of(table, pid);
+    if (address == UINT64_MAX)
+        return;
+    struct live_block *block = find_block(process, address, address + 1);
     if (block && block->start == address)
         remove_block(process, block);
 }
 
-bool alloc_table_release_range(struct alloc_table *ledger, pid_t pid, uint64_t address, uint64_t size) {
-    struct process_blocks *process = process_of(ledger, pid);
-    uint64_t limit = address + size;
-    bool any = false;
-    for (struct live_block *block; limit > address && (block = find_block(process, address, limit)); any = true) {
-        struct live_block was = *block;
-        remove_block(process, block);
-        if (was.start < address)
-            insert_block(process, (struct live_block){was.start, address, was.scale, was.objects, was.totals});
-        if (was.limit > limit)
-            insert_block(process, (struct live_block){limit, was.limit, was.scale,
-                                                      was.start < address ? 0 : was.objects, was.totals});
+/* Removes a block, and puts back its parts outside [start, limit). Only one of those counts as an object. */
+static void trim_block(struct process_blocks *process, struct live_block *block, uint64_t start, uint64_t limit) {
+    struct live_block before = *block;
+    struct live_block after = *block;
+    remove_block(process, block);
+    if (before.start < start) {
+        before.limit = start;
+        insert_block(process, before);
+        after.objects = 0;
     }
-    return any;
+    if (after.limit > limit) {
+        after.start = limit;
+        insert_block(process, after);
+    }
 }
 
-void alloc_table_release_process(struct alloc_table *ledger, pid_t pid) {
-    struct process_blocks *process = process_of(ledger, pid);
+bool alloc_table_release_range(struct alloc_table *table, pid_t pid, uint64_t address, uint64_t size) {
+    struct process_blocks *process = process_of(table, pid);
+    uint64_t limit = address + size;
+    if (limit <= address)
+        return false;
+    struct live_block *block = find_block(process, address, limit);
+    bool found = block != NULL;
+    for (; block; block = find_block(process, address, limit))
+        trim_block(process, block, address, limit);
+    return found;
+}
+
+void alloc_table_release_process(struct alloc_table *table, pid_t pid) {
+    struct process_blocks *process = process_of(table, pid);
     tdestroy(TAKE(process->blocks), free_block);
     process->name = 0;
 }
@@ -134,10 +152,10 @@ bool alloc_table_process_is_alive(pid_t pid) {
     return procfs_read_task(pid, 0, &task) && (task.rss_bytes > 0 || task.threads > 1);
 }
 
-void alloc_table_release_ended(struct alloc_table *ledger) {
-    vec_each(process, &ledger->processes)
+void alloc_table_release_ended(struct alloc_table *table) {
+    vec_each(process, &table->processes)
         if (process->blocks && !alloc_table_process_is_alive(process->pid))
-            alloc_table_release_process(ledger, process->pid);
+            alloc_table_release_process(table, process->pid);
 }
 
 static bool is_allocator(const struct pool *pool, frame_id id) {
@@ -156,26 +174,31 @@ static stack_id stack_of(struct pool *pool, struct stack stack) {
     return pool_add_stack(pool, (frame_id[]){pool_add_unnamed_frame(pool, 0, 0)}, 1);
 }
 
-static labels_id labels_of(struct pool *pool, struct process_blocks *process, bool cut) {
-    struct procfs_task task;
-    if (!process->name)
-        process->name = pool_add_string(pool, bytes_of(procfs_read_task(process->pid, 0, &task) ? task.name : "?"));
+static labels_id labels_of(struct pool *pool, struct process_blocks *process, bool truncated) {
+    if (!process->name) {
+        struct procfs_task task;
+        const char *name = procfs_read_task(process->pid, 0, &task) ? task.name : "?";
+        process->name = pool_add_string(pool, bytes_of(name));
+    }
     struct label labels[] = {{.key = pool_add_string(pool, bytes_of("process")), .text = process->name},
                              {.key = pool_add_string(pool, bytes_of("pid")), .number = process->pid},
                              {.key = pool_add_string(pool, bytes_of(LABEL_TRUNCATED)), .number = 1}};
-    return pool_add_labels(pool, labels, COUNT_OF(labels) - !cut);
+    size_t count = COUNT_OF(labels);
+    if (!truncated)
+        count--;
+    return pool_add_labels(pool, labels, count);
 }
 
-void alloc_table_add(struct alloc_table *ledger, struct sampled_allocation allocation) {
+void alloc_table_add(struct alloc_table *table, struct sampled_allocation allocation) {
     if (allocation.address + allocation.size <= allocation.address)
         return;
-    alloc_table_release_range(ledger, allocation.pid, allocation.address, allocation.size);
-    struct process_blocks *process = process_of(ledger, allocation.pid);
-    struct sample sample = {stack_of(ledger->pool, allocation.stack),
-                            labels_of(ledger->pool, process, allocation.truncated)};
-    struct alloc_totals **totals = vec_at(&ledger->totals, interner_add(ledger->samples, KEY_OF(sample)));
+    alloc_table_release_range(table, allocation.pid, allocation.address, allocation.size);
+    struct process_blocks *process = process_of(table, allocation.pid);
+    struct sample sample = {stack_of(table->pool, allocation.stack),
+                            labels_of(table->pool, process, allocation.truncated)};
+    struct alloc_totals **totals = vec_at(&table->totals, interner_add(table->samples, KEY_OF(sample)));
     if (!*totals)
-        *totals = arena_one(ledger->arena, struct alloc_totals);
+        *totals = arena_one(table->arena, struct alloc_totals);
     double size = (double)allocation.size, scale = 1 / allocation.probability;
     (*totals)->allocated_objects += scale;
     (*totals)->allocated_bytes += scale * size;
@@ -187,23 +210,23 @@ static int64_t round_estimate(double estimate) {
     return llround(fmin(fmax(estimate, 0), 0x1p62));
 }
 
-void alloc_table_store(struct alloc_table *ledger, size_t snapshot, const char *name) {
-    AUTO(profile) profile = profile_new(ledger->pool);
+void alloc_table_store(struct alloc_table *table, size_t snapshot, const char *name) {
+    AUTO(profile) profile = profile_new(table->pool);
     profile_add_type(profile, "alloc_objects", "count");
     profile_add_type(profile, "alloc_space", "bytes");
     profile_add_type(profile, "inuse_objects", "count");
     profile_add_type(profile, "inuse_space", "bytes");
     profile_set_kind(profile, PROFILE_HEAP);
     profile->period_type =
-        (struct value_type){pool_add_string(ledger->pool, bytes_of("space")), vec_last(&profile->types)->unit};
-    profile->period = ledger->period;
-    profile->time = run_context_date(ledger->target->context);
-    for (uint32_t id = 0; id < ledger->totals.count; id++) {
-        const struct sample *sample = (const void *)interner_key(ledger->samples, id).data;
-        const struct alloc_totals *sum = ledger->totals.items[id];
+        (struct value_type){pool_add_string(table->pool, bytes_of("space")), vec_last(&profile->types)->unit};
+    profile->period = table->period;
+    profile->time = run_context_date(table->target->context);
+    for (uint32_t id = 0; id < table->totals.count; id++) {
+        const struct sample *sample = (const void *)interner_key(table->samples, id).data;
+        const struct alloc_totals *sum = table->totals.items[id];
         profile_add_sample(profile, sample->stack, sample->labels,
                            (int64_t[]){round_estimate(sum->allocated_objects), round_estimate(sum->allocated_bytes),
                                        round_estimate(sum->in_use_objects), round_estimate(sum->in_use_bytes)});
     }
-    target_store_profile(ledger->target, CAPTURE_HEAP, snapshot, name, profile);
+    target_store_profile(table->target, CAPTURE_HEAP, snapshot, name, profile);
 }

@@ -1,4 +1,4 @@
-/* Where a running process's code has a function of a given name, as a uprobe wants it: a file and an offset. */
+/* Finds functions by name in a running process's code, as the file and offset that a uprobe needs. */
 #pragma once
 
 #include <sys/types.h>
@@ -6,9 +6,10 @@
 #include "base/arena.h"
 
 struct entry_point {
-    const char *path; /* through /proc, so it is right in a container and for a deleted file; NULL if not found */
+    const char *path; /* under /proc, so it works in a container and for a deleted file; NULL if not found */
     uint64_t offset;
 };
 
-/* Gives one for each name. The C library's comes last, since a program or library that has its own replaces it. */
+/* Returns an array with one entry for each name. The C library is searched last, because a definition in the program
+ * or in another library overrides it. */
 struct entry_point *entry_points_find(struct arena *arena, pid_t pid, const char *const *names, size_t count);

@@ -2,10 +2,10 @@
 #include "base/units.h"
 #include "core/target_processes.h"
 #include "sources/launch.h"
+#include "sources/native/heap/heap.h"
 #include "sources/native/heap/preload_library.h"
 #include "sources/native/heap/shm_reader.h"
 #include "sources/native/preload/channel.h"
-#include "sources/source.h"
 
 #define DRAIN_PERIOD (20 * MILLISECOND)
 
@@ -19,7 +19,7 @@ struct heap_preload {
     struct timer timer;
     bool stored;
     struct interner *unsampled; /* the pids of the processes without the sampler, at the last snapshot */
-    struct interner *noted;     /* the names of those that have a note */
+    struct interner *noted;     /* the process names that already have a note */
     bool none_sampled;
 };
 
@@ -33,24 +33,31 @@ static void preload_describe(const struct target *target, struct dry_run_plan *p
 }
 
 static void on_drain_timer(void *context) {
-    struct heap_preload *sampled = context;
-    shm_reader_drain(sampled->reader);
-    loop_arm(sampled->target->context->loop, &sampled->timer, loop_now() + DRAIN_PERIOD);
+    struct heap_preload *heap = context;
+    shm_reader_drain(heap->reader);
+    loop_arm(heap->target->context->loop, &heap->timer, loop_now() + DRAIN_PERIOD);
 }
 
 static void prepend_to_variable(struct launch *launch, const char *name, const char *value) {
     const char *others = getenv(name);
-    AUTO_FREE char *list = others && *others ? xasprintf("%s:%s", value, others) : xstrdup(value);
+    if (!others || !*others) {
+        launch_set_variable(launch, name, value);
+        return;
+    }
+    AUTO_FREE char *list = xasprintf("%s:%s", value, others);
     launch_set_variable(launch, name, list);
 }
 
-static struct error *set_up_preload(struct heap_preload *sampled) {
-    struct launch *launch = sampled->target->launch;
+static struct error *set_up_preload(struct heap_preload *heap) {
+    struct launch *launch = heap->target->launch;
     AUTO_FREE char *library = NULL;
     struct error *err = preload_library_install(&library);
-    if (err || (err = shm_reader_open(native_of(sampled->target->context), sampled->table, &sampled->reader)))
+    if (err)
         return err;
-    AUTO_FREE char *address = shm_reader_address(sampled->reader);
+    err = shm_reader_open(native_of(heap->target->context), heap->table, &heap->reader);
+    if (err)
+        return err;
+    AUTO_FREE char *address = shm_reader_address(heap->reader);
     launch_set_variable(launch, CHANNEL_VARIABLE, address);
     prepend_to_variable(launch, "LD_PRELOAD", library);
     prepend_to_variable(launch, "ASAN_OPTIONS",
@@ -59,69 +66,69 @@ static struct error *set_up_preload(struct heap_preload *sampled) {
 }
 
 static void preload_close(void *state) {
-    struct heap_preload *sampled = state;
-    loop_disarm(sampled->target->context->loop, &sampled->timer);
-    shm_reader_close(sampled->reader);
-    alloc_table_free(sampled->table);
-    interner_free(sampled->unsampled);
-    interner_free(sampled->noted);
-    free(sampled);
+    struct heap_preload *heap = state;
+    loop_disarm(heap->target->context->loop, &heap->timer);
+    shm_reader_close(heap->reader);
+    alloc_table_free(heap->table);
+    interner_free(heap->unsampled);
+    interner_free(heap->noted);
+    free(heap);
 }
 
 static void *preload_open(struct target *target) {
     if (!applies(target) || !target->pid)
         return NULL;
-    struct heap_preload *sampled = xmalloc(sizeof *sampled);
-    *sampled = (struct heap_preload){.target = target,
-                                     .table = alloc_table_new(target, CHANNEL_PERIOD),
-                                     .timer = {.fire = on_drain_timer, .context = sampled},
-                                     .unsampled = interner_new(),
-                                     .noted = interner_new()};
-    if (!target_check(target, CAPTURE_HEAP, NULL, set_up_preload(sampled))) {
-        preload_close(sampled);
+    struct heap_preload *heap = xmalloc(sizeof *heap);
+    *heap = (struct heap_preload){.target = target,
+                                  .table = alloc_table_new(target, CHANNEL_PERIOD),
+                                  .timer = {.fire = on_drain_timer, .context = heap},
+                                  .unsampled = interner_new(),
+                                  .noted = interner_new()};
+    if (!target_check(target, CAPTURE_HEAP, NULL, set_up_preload(heap))) {
+        preload_close(heap);
         return NULL;
     }
-    on_drain_timer(sampled);
-    return sampled;
+    on_drain_timer(heap);
+    return heap;
 }
 
-static void note_unsampled(struct heap_preload *sampled, const char *name) {
-    uint32_t known = interner_count(sampled->noted);
-    if (interner_add(sampled->noted, bytes_of(name)) == known)
-        target_note(sampled->target, CAPTURE_HEAP, "%s is not sampled: " WHY_UNSAMPLED, name);
+static void note_unsampled(struct heap_preload *heap, const char *name) {
+    uint32_t known = interner_count(heap->noted);
+    if (interner_add(heap->noted, bytes_of(name)) == known)
+        target_note(heap->target, CAPTURE_HEAP, "%s is not sampled: " WHY_UNSAMPLED, name);
 }
 
-/* A process that executes a program without the sampler can't say that its earlier blocks are gone. It gets a note at
- * the second snapshot that finds it so, since the first may have come just before the sampler started. */
-static void find_unsampled(struct heap_preload *sampled) {
-    AUTO(interner) before = sampled->unsampled;
-    sampled->unsampled = interner_new();
+/* A process that execs a program without the sampler cannot report that its old blocks are gone, so they are
+ * released here. It gets a note only when two snapshots in a row find it unsampled, because the first may have come
+ * just before the sampler started. */
+static void find_unsampled(struct heap_preload *heap) {
+    AUTO(interner) before = heap->unsampled;
+    heap->unsampled = interner_new();
     AUTO_FREE procfs_tasks processes = {0};
-    target_processes_list(sampled->target, &processes);
+    target_processes_list(heap->target, &processes);
     vec_each(process, &processes) {
-        if (!shm_reader_is_unsampled(sampled->reader, process->id))
+        if (!shm_reader_is_unsampled(heap->reader, process->id))
             continue;
-        interner_add(sampled->unsampled, KEY_OF(process->id));
-        alloc_table_release_process(sampled->table, process->id);
+        interner_add(heap->unsampled, KEY_OF(process->id));
+        alloc_table_release_process(heap->table, process->id);
         if (interner_find(before, KEY_OF(process->id)) != INTERNER_NOT_FOUND)
-            note_unsampled(sampled, process->name);
+            note_unsampled(heap, process->name);
     }
-    sampled->none_sampled = interner_count(sampled->unsampled) == processes.count;
+    heap->none_sampled = interner_count(heap->unsampled) == processes.count;
 }
 
-/* Before the command has begun and after it has ended, its heap is empty, which would spoil a trend. */
+/* No profile is stored before the command starts or after it exits. An empty heap would distort the trend. */
 static void preload_snapshot(void *state, size_t snapshot) {
-    struct heap_preload *sampled = state;
-    shm_reader_drain(sampled->reader);
-    if (snapshot == 0 || !shm_reader_counts(sampled->reader).programs ||
-        !alloc_table_process_is_alive(sampled->target->pid))
+    struct heap_preload *heap = state;
+    shm_reader_drain(heap->reader);
+    if (snapshot == 0 || !shm_reader_counts(heap->reader).programs || !alloc_table_process_is_alive(heap->target->pid))
         return;
-    find_unsampled(sampled);
-    if (sampled->none_sampled)
+    find_unsampled(heap);
+    if (heap->none_sampled)
         return;
-    alloc_table_release_ended(sampled->table);
-    alloc_table_store(sampled->table, snapshot, "heap.prof");
-    sampled->stored = true;
+    alloc_table_release_ended(heap->table);
+    alloc_table_store(heap->table, snapshot, "heap.prof");
+    heap->stored = true;
 }
 
 static void report_counts(struct target *target, struct shm_reader_counts counts) {
@@ -137,18 +144,17 @@ static void report_counts(struct target *target, struct shm_reader_counts counts
                     units_number((double)counts.lost_releases).text);
 }
 
-/* A command that ends before its first snapshot gets one profile, of what it never released. */
+/* A command that exits before its first snapshot gets one profile, of what it never freed. */
 static void preload_stop(void *state) {
-    struct heap_preload *sampled = state;
-    loop_disarm(sampled->target->context->loop, &sampled->timer);
-    shm_reader_drain(sampled->reader);
-    struct shm_reader_counts counts = shm_reader_counts(sampled->reader);
-    if (!sampled->stored && counts.programs && !sampled->none_sampled)
-        alloc_table_store(sampled->table, 0, "heap.prof");
-    else if (!sampled->stored)
-        target_absent(sampled->target, CAPTURE_HEAP, NULL,
-                      "the command's allocations can't be sampled: " WHY_UNSAMPLED);
-    report_counts(sampled->target, counts);
+    struct heap_preload *heap = state;
+    loop_disarm(heap->target->context->loop, &heap->timer);
+    shm_reader_drain(heap->reader);
+    struct shm_reader_counts counts = shm_reader_counts(heap->reader);
+    if (!heap->stored && counts.programs && !heap->none_sampled)
+        alloc_table_store(heap->table, 0, "heap.prof");
+    else if (!heap->stored)
+        target_absent(heap->target, CAPTURE_HEAP, NULL, "the command's allocations can't be sampled: " WHY_UNSAMPLED);
+    report_counts(heap->target, counts);
 }
 
 const struct source heap_preload_source = {.describe = preload_describe,

@@ -3,18 +3,18 @@
 #include <math.h>
 #include <sys/mman.h>
 
-/* No records tell of new mappings, so they are read again this often. */
+/* Uprobes give no records of new mappings, so the mappings are read again this often. */
 #define SPACE_LIFETIME SECOND
 
 enum { NONE = UPROBE_NO_ARGUMENT, RETURN_TAG = 1 << 8 };
 enum alloc_effect { ALLOCATES, ALLOCATES_VIA_POINTER, RESIZES, FREES, MAPS, REMAPS, UNMAPS };
 
-/* Those that release come first, so that no block is seen to come and not to go. `new` calls one of these.
- * It is not probed itself, since an exception can't pass a return probe. */
+/* The functions that free are probed first, so that no allocation is seen without its free. `new` calls one of
+ * these. It is not probed itself, because an exception cannot unwind through a return probe. */
 static const struct alloc_function {
     const char *name;
     enum alloc_effect effect;
-    int size_argument, count_argument; /* arguments */
+    int size_argument, count_argument; /* argument indexes, or NONE */
 } functions[] = {
     {"free", FREES, NONE, NONE},
     {"munmap", UNMAPS, 1, NONE},
@@ -28,11 +28,11 @@ static const struct alloc_function {
     {"mmap", MAPS, 1, NONE},
 };
 
-/* A thread's outermost call. What the allocator calls in turn, such as mmap, is its own affair. */
+/* A thread's outermost open call. Nested calls, such as the mmap inside malloc, are ignored. */
 struct alloc_call {
-    const struct alloc_function *function; /* NULL: there is none */
+    const struct alloc_function *function; /* NULL if the thread is in no call */
     uint64_t stack_pointer, arguments[CPU_ARCH_ARGUMENTS];
-    stack_id stack; /* 0: it was not sampled */
+    stack_id stack; /* 0 if it was not sampled */
     bool truncated;
 };
 
@@ -42,22 +42,22 @@ struct malloc_trace {
     struct perf_tasks *tasks;
     int64_t spaces_read_at;
     struct interner *threads;
-    VEC(struct alloc_call) open_calls; /* by thread */
+    VEC(struct alloc_call) open_calls; /* by index in `threads` */
     uint64_t seen, gaps;
 };
 
-struct malloc_trace *malloc_trace_new(struct native *native, struct alloc_table *ledger) {
-    struct malloc_trace *calls = xmalloc(sizeof *calls);
-    *calls = (struct malloc_trace){
-        .pool = native_pool(native), .table = ledger, .tasks = native_new_tasks(native), .threads = interner_new()};
-    return calls;
+struct malloc_trace *malloc_trace_new(struct native *native, struct alloc_table *table) {
+    struct malloc_trace *trace = xmalloc(sizeof *trace);
+    *trace = (struct malloc_trace){
+        .pool = native_pool(native), .table = table, .tasks = native_new_tasks(native), .threads = interner_new()};
+    return trace;
 }
 
-void malloc_trace_free(struct malloc_trace *calls) {
-    perf_tasks_free(calls->tasks);
-    interner_free(calls->threads);
-    vec_free(&calls->open_calls);
-    free(calls);
+void malloc_trace_free(struct malloc_trace *trace) {
+    perf_tasks_free(trace->tasks);
+    interner_free(trace->threads);
+    vec_free(&trace->open_calls);
+    free(trace);
 }
 
 static bool returns_memory(const struct alloc_function *function) {
@@ -69,20 +69,32 @@ static bool is_mapping(const struct alloc_function *function) {
     return function->effect == MAPS || function->effect == REMAPS;
 }
 
-static struct error *probe_function(struct uprobes *probes, pid_t pid, uint32_t index, struct entry_point at) {
-    static const struct uprobe_size never = {NONE, NONE, 0}, always = {NONE, NONE, UPROBE_PERIOD};
+static struct error *probe_function(struct uprobes *probes, pid_t pid, uint32_t index, struct entry_point entry_point) {
+    /* These say when a probe records the stack. */
+    static const struct uprobe_size never = {NONE, NONE, 0};
+    static const struct uprobe_size always = {NONE, NONE, UPROBE_PERIOD};
+
     const struct alloc_function *function = &functions[index];
+    struct uprobe entry_probe = {.pid = pid, .at = entry_point, .tag = index, .size = never};
     if (!returns_memory(function))
-        return uprobes_add(probes, (struct uprobe){pid, at, false, index, never});
-    struct uprobe_size by_size = {function->size_argument, function->count_argument, 0};
-    struct error *err =
-        uprobes_add(probes, (struct uprobe){pid, at, true, index | RETURN_TAG,
-                                            function->effect == ALLOCATES_VIA_POINTER ? always : never});
-    return err ? err
-               : uprobes_add(probes, (struct uprobe){pid, at, false, index, is_mapping(function) ? always : by_size});
+        return uprobes_add(probes, entry_probe);
+
+    struct uprobe return_probe = {
+        .pid = pid, .at = entry_point, .on_return = true, .tag = index | RETURN_TAG, .size = never};
+    if (function->effect == ALLOCATES_VIA_POINTER)
+        return_probe.size = always;
+    struct error *err = uprobes_add(probes, return_probe);
+    if (err)
+        return err;
+
+    if (is_mapping(function))
+        entry_probe.size = always;
+    else
+        entry_probe.size = (struct uprobe_size){function->size_argument, function->count_argument, 0};
+    return uprobes_add(probes, entry_probe);
 }
 
-struct error *malloc_trace_add_probes(struct uprobes *probes, pid_t pid, enum malloc_trace_stage part) {
+struct error *malloc_trace_add_probes(struct uprobes *probes, pid_t pid, enum malloc_trace_stage stage) {
     AUTO(arena) arena = arena_new();
     const char *names[COUNT_OF(functions)];
     for (size_t i = 0; i < COUNT_OF(functions); i++)
@@ -92,7 +104,7 @@ struct error *malloc_trace_add_probes(struct uprobes *probes, pid_t pid, enum ma
         return error_new("process %d has no malloc and free to trace: it is static and stripped, 32-bit, or not "
                          "written in C, C++ or Rust",
                          pid);
-    if (part == MALLOC_TRACE_FREE_ONLY)
+    if (stage == MALLOC_TRACE_FREE_ONLY)
         return probe_function(probes, pid, 0, points[0]);
     struct error *err = NULL;
     for (uint32_t i = 1; i < COUNT_OF(functions) && !err; i++) {
@@ -103,107 +115,117 @@ struct error *malloc_trace_add_probes(struct uprobes *probes, pid_t pid, enum ma
     return err;
 }
 
-static void record_stack(struct malloc_trace *calls, struct alloc_call *call, const struct perf_record *record) {
-    if (record->time - calls->spaces_read_at > SPACE_LIFETIME) {
-        perf_tasks_reset(calls->tasks);
-        calls->spaces_read_at = record->time;
+static void record_stack(struct malloc_trace *trace, struct alloc_call *call, const struct perf_record *record) {
+    if (record->time - trace->spaces_read_at > SPACE_LIFETIME) {
+        perf_tasks_reset(trace->tasks);
+        trace->spaces_read_at = record->time;
     }
-    struct stack stack = pool_stack(calls->pool, perf_tasks_stack(calls->tasks, record, &call->truncated));
-    size_t own = 1; /* the probed function, and what was inlined at its start */
-    while (own < stack.depth && pool_frame(calls->pool, stack.frames[own - 1])->flags & FRAME_INLINED)
-        own++;
-    own = MIN(own, stack.depth - 1);
-    call->stack = pool_add_stack(calls->pool, stack.frames + own, stack.depth - own);
+    struct stack stack = pool_stack(trace->pool, perf_tasks_stack(trace->tasks, record, &call->truncated));
+    size_t skipped = 1; /* the probed function, and what was inlined at its start */
+    while (skipped < stack.depth && pool_frame(trace->pool, stack.frames[skipped - 1])->flags & FRAME_INLINED)
+        skipped++;
+    skipped = MIN(skipped, stack.depth - 1);
+    call->stack = pool_add_stack(trace->pool, stack.frames + skipped, stack.depth - skipped);
 }
 
-/* Returns whether what the call will give is heap. */
-static bool release_arguments(struct alloc_table *ledger, pid_t pid, const struct alloc_call *call) {
+/* Releases the memory that the call frees or replaces. Returns whether its result will count as heap. */
+static bool release_arguments(struct alloc_table *table, pid_t pid, const struct alloc_call *call) {
     const uint64_t *arguments = call->arguments;
     switch (call->function->effect) {
     case FREES:
     case RESIZES:
-        alloc_table_release(ledger, pid, arguments[0]);
+        alloc_table_release(table, pid, arguments[0]);
         return true;
     case UNMAPS:
     case REMAPS:
-        return alloc_table_release_range(ledger, pid, arguments[0], alloc_table_round_to_pages(arguments[1]));
+        return alloc_table_release_range(table, pid, arguments[0], alloc_table_round_to_pages(arguments[1]));
     case MAPS:
         if (arguments[3] & MAP_FIXED)
-            alloc_table_release_range(ledger, pid, arguments[0], alloc_table_round_to_pages(arguments[1]));
+            alloc_table_release_range(table, pid, arguments[0], alloc_table_round_to_pages(arguments[1]));
         return arguments[3] & MAP_ANONYMOUS && (int)arguments[2] != PROT_NONE;
     default:
         return true;
     }
 }
 
-static void on_entry(struct malloc_trace *calls, struct alloc_call *open, struct alloc_call call,
+static void on_entry(struct malloc_trace *trace, struct alloc_call *open, struct alloc_call call,
                      const struct perf_record *record) {
     if (open->function && call.stack_pointer <= open->stack_pointer)
         return;
-    calls->seen++;
-    if (release_arguments(calls->table, record->pid, &call) && record->stack.length)
-        record_stack(calls, &call, record);
-    *open = returns_memory(call.function) ? call : (struct alloc_call){0};
+    trace->seen++;
+    bool is_heap = release_arguments(trace->table, record->pid, &call);
+    if (is_heap && record->stack.length)
+        record_stack(trace, &call, record);
+    if (returns_memory(call.function))
+        *open = call;
+    else
+        *open = (struct alloc_call){0};
 }
 
-/* posix_memalign's result can be read only where it is put on the stack, as it mostly is. */
+/* The address that the call allocated, or 0. */
 static uint64_t result_of(const struct alloc_call *call, const struct unwind_state *thread) {
     uint64_t result = thread->registers[0];
-    if (call->function->effect == ALLOCATES_VIA_POINTER)
-        return (int)result == 0 && unwind_read(thread, call->arguments[0], &result) ? result : 0;
-    return result == UINT64_MAX ? 0 : result; /* MAP_FAILED */
+    if (call->function->effect != ALLOCATES_VIA_POINTER)
+        return result == UINT64_MAX ? 0 : result; /* MAP_FAILED */
+    /* posix_memalign's result can be read only if it is stored on the stack, as it usually is. */
+    uint64_t address = 0;
+    if ((int)result != 0 || !unwind_read(thread, call->arguments[0], &address))
+        return 0;
+    return address;
 }
 
-static void on_return(struct malloc_trace *calls, struct alloc_call *open, pid_t pid,
+static void on_return(struct malloc_trace *trace, struct alloc_call *open, pid_t pid,
                       const struct unwind_state *thread) {
     if (!open->function || thread->registers[thread->arch->stack_pointer] < open->stack_pointer)
         return;
     const struct alloc_function *function = open->function;
     uint64_t address = result_of(open, thread);
-    uint64_t size = open->arguments[function->size_argument] *
-                    (function->count_argument == NONE ? 1 : open->arguments[function->count_argument]);
-    struct sampled_allocation allocation = {pid,
-                                            address,
-                                            size,
-                                            fmin(1, (double)size / UPROBE_PERIOD),
-                                            pool_stack(calls->pool, open->stack),
-                                            open->truncated};
+    uint64_t size = open->arguments[function->size_argument];
+    if (function->count_argument != NONE)
+        size *= open->arguments[function->count_argument];
+    struct sampled_allocation allocation = {.pid = pid,
+                                            .address = address,
+                                            .size = size,
+                                            .probability = fmin(1, (double)size / UPROBE_PERIOD),
+                                            .stack = pool_stack(trace->pool, open->stack),
+                                            .truncated = open->truncated};
     if (is_mapping(function)) {
         allocation.size = alloc_table_round_to_pages(size);
         allocation.probability = 1;
     }
     if (address && open->stack)
-        alloc_table_add(calls->table, allocation);
-    else if (address) /* in case the release of what was there has been lost */
-        alloc_table_release_range(calls->table, pid, address, allocation.size);
+        alloc_table_add(trace->table, allocation);
+    else if (address) /* in case the free of the previous block there was lost */
+        alloc_table_release_range(trace->table, pid, address, allocation.size);
     open->function = NULL;
 }
 
 void malloc_trace_on_hit(void *context, uint32_t tag, const struct perf_record *record) {
-    struct malloc_trace *calls = context;
+    struct malloc_trace *trace = context;
     struct unwind_state thread;
     if (!record) {
-        calls->gaps++;
-        calls->open_calls.count = 0;
-    }
-    if (!record || !perf_record_thread(record, &thread))
+        trace->gaps++;
+        trace->open_calls.count = 0;
         return;
-    struct alloc_call *open = vec_at(&calls->open_calls, interner_add(calls->threads, KEY_OF(record->tid)));
+    }
+    if (!perf_record_thread(record, &thread))
+        return;
+    struct alloc_call *open = vec_at(&trace->open_calls, interner_add(trace->threads, KEY_OF(record->tid)));
     if (tag & RETURN_TAG) {
-        on_return(calls, open, record->pid, &thread);
+        on_return(trace, open, record->pid, &thread);
         return;
     }
     struct alloc_call call = {.function = &functions[tag],
                               .stack_pointer = thread.registers[thread.arch->stack_pointer]};
     for (size_t i = 0; i < CPU_ARCH_ARGUMENTS; i++)
         call.arguments[i] = thread.registers[thread.arch->arguments[i]];
-    on_entry(calls, open, call, record);
+    on_entry(trace, open, call, record);
 }
 
-uint64_t malloc_trace_call_count(const struct malloc_trace *calls) {
-    return calls->seen;
+uint64_t malloc_trace_call_count(const struct malloc_trace *trace) {
+    return trace->seen;
 }
 
-uint64_t malloc_trace_gap_count(const struct malloc_trace *calls) {
-    return calls->gaps;
+uint64_t malloc_trace_gap_count(const struct malloc_trace *trace) {
+    return trace->gaps;
 }

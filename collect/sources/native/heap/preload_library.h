@@ -1,10 +1,11 @@
-/* The sampler's library is built into cprof-debug, but the loader needs a file. The command may execute programs long
- * after the collector has gone, so that file is put in a cache, under a name that follows its content, and stays. */
+/* Writes the preload library, which is embedded in cprof-debug, to a file that the dynamic loader can open. The
+ * command may exec programs long after the collector has exited, so the file stays in a cache directory. Its name
+ * has a hash of its content. */
 #pragma once
 
 #include "base/error.h"
 
 #define PRELOAD_LIBRARY_NAME "libcprof-heap-"
 
-/* Gives its absolute path, which the caller frees. */
+/* Sets `path` to its absolute path, which the caller frees. */
 struct error *preload_library_install(char **path) MUST_USE;

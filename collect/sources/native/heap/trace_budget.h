@@ -7,19 +7,19 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The delay as a share of the time: over the whole run, and at any moment. */
+/* The limits on the delay, as a share of wall time: over the whole run, and at any moment. */
 #define TRACE_BUDGET_RUN_SHARE 0.04
 #define TRACE_BUDGET_MAX_SHARE 0.5
 
 struct trace_budget {
     double delay, max_delay;
-    double excess;      /* the recent delay above TRACE_BUDGET_MAX_SHARE */
+    double excess;      /* a leaky bucket of the delay above TRACE_BUDGET_MAX_SHARE */
     int64_t cost, time; /* at the last update */
 };
 
 struct trace_budget trace_budget_start(int64_t now, int64_t duration);
 
-/* `cost` is the total so far, and `core_share` at most 1. False once tracing must end. */
+/* `cost` is the total so far, and `core_share` is at most 1. Returns false once tracing must end. */
 bool trace_budget_update(struct trace_budget *budget, int64_t now, int64_t cost, double core_share);
 
 /* The share of the run's budget that has been used. */

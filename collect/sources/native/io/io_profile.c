@@ -1,6 +1,8 @@
-/* io.prof for each interval: bytes and time of disk I/O, by stack and file. Tracing system calls makes all of them a
- * little slower, so it starts only once /proc shows that the target uses a disk, and for a busy target it lasts only
- * while that use is heavy, with pauses. */
+/* io.prof for each interval: the bytes and time of disk I/O, by stack and file.
+ *
+ * Tracing system calls makes all of them a little slower. So it polls /proc/PID/io, and starts to trace only once
+ * the target uses a disk. From then on, a review each second checks whether the target is busy with system calls or
+ * context switches. A busy target is traced only while its disk use is heavy, and then with a duty cycle. */
 #include <math.h>
 
 #include "core/target_processes.h"
@@ -12,19 +14,19 @@
 #define DRAIN_PERIOD (20 * MILLISECOND)
 #define REVIEW_PERIOD SECOND
 
-/* Tracing can take a tenth of a busy target's speed, so each review period of it is followed by this pause. */
+/* Tracing can slow a busy target by a tenth, so each traced review period is followed by this pause. */
 #define PAUSE_WHEN_BUSY (5 * REVIEW_PERIOD)
 
-/* A second. Past the first, calls are sampled, about as often as the CPU is. */
+/* Calls per second. Above the first rate, calls are sampled, about as often as the CPU is. */
 enum { MAX_UNSAMPLED_CALL_RATE = MAX_TRACED_EVENT_RATE / 2, TARGET_SAMPLE_RATE = 100 };
 
-/* A second: reads and writes; bytes. */
+/* Reads and writes per second that make a target busy, and bytes per second that make its disk use heavy. */
 enum { BUSY_CALL_RATE = 10000, HEAVY_BYTE_RATE = 1 << 20 };
 
 struct io_counters {
     int64_t time;
-    double calls;         /* reads and writes, of sockets too */
-    double read, written; /* bytes from and for a disk */
+    double calls;         /* reads and writes, including those on sockets */
+    double read, written; /* bytes read from and written to a disk */
 };
 
 struct io_profiler {
@@ -38,12 +40,12 @@ struct io_profiler {
     struct timer timer;
     bool refused, noted_period;
     int64_t paused_until; /* 0 until the first pause */
-    int64_t paused;       /* for how long in this interval */
+    int64_t paused;       /* the total in this interval */
 
-    /* At the last review. They begin once it has been traced. */
+    /* As of the last review. Reviews begin when tracing first starts. */
     struct io_counters reviewed;
-    struct tree_stats family;
-    bool is_suspended; /* it was too busy to be traced for its little use of a disk */
+    struct tree_stats stats;
+    bool is_suspended; /* it is busy and its disk use is light, so it is not traced */
 };
 
 static bool applies(const struct target *target) {
@@ -73,21 +75,24 @@ static struct io_counters read_counters(struct io_profiler *io) {
         sums.read += count_of(text, "read_bytes");
         sums.written += count_of(text, "write_bytes");
     }
-    /* A process that has ended takes its counters along. */
+    /* A process's counters vanish when it exits, and the sums must not fall. */
     sums.read = fmax(sums.read, fmax(io->polled.read, io->at_start.read));
     sums.written = fmax(sums.written, fmax(io->polled.written, io->at_start.written));
     return sums;
 }
 
-/* A prime, so that a loop of a few calls does not have the same one picked each time. */
-static uint64_t next_prime(uint64_t least) {
-    uint64_t number = MAX(least, 7);
-    for (uint64_t factor = 2; factor * factor <= number; factor++) {
-        if (number % factor == 0) {
-            number++;
-            factor = 1;
-        }
-    }
+static bool is_prime(uint64_t number) {
+    for (uint64_t factor = 2; factor * factor <= number; factor++)
+        if (number % factor == 0)
+            return false;
+    return true;
+}
+
+/* The sampling period is a prime, so that it does not pick the same call in each round of a short loop. */
+static uint64_t next_prime(uint64_t min) {
+    uint64_t number = MAX(min, 7);
+    while (!is_prime(number))
+        number++;
     return number;
 }
 
@@ -97,9 +102,13 @@ static double rate(double before, double now, int64_t time) {
 
 static void start_tracing(struct io_profiler *io, struct io_counters now) {
     double calls = rate(io->polled.calls, now.calls, now.time - io->polled.time);
-    bool each = !io->period && calls <= MAX_UNSAMPLED_CALL_RATE;
-    io->interval.start = io->reviewed.time ? io->interval.start : now.time;
-    io->period = each ? 1 : next_prime(MAX((uint64_t)(fmax(0, calls) / TARGET_SAMPLE_RATE), 2 * io->period));
+    if (!io->reviewed.time)
+        io->interval.start = now.time;
+    /* After an overrun, `period` is still set, and it at least doubles. */
+    if (!io->period && calls <= MAX_UNSAMPLED_CALL_RATE)
+        io->period = 1;
+    else
+        io->period = next_prime(MAX((uint64_t)(fmax(0, calls) / TARGET_SAMPLE_RATE), 2 * io->period));
     AUTO(error) err = io_trace_open(&io->interval, io->period, &io->trace);
     io->refused = err != NULL;
     if (err) {
@@ -113,19 +122,19 @@ static void start_tracing(struct io_profiler *io, struct io_counters now) {
     }
 }
 
-static void start_review_period(struct io_profiler *io, struct io_counters now, struct tree_stats family) {
-    tree_stats_free(&io->family);
-    io->family = family;
+static void start_review_period(struct io_profiler *io, struct io_counters now, struct tree_stats stats) {
+    tree_stats_free(&io->stats);
+    io->stats = stats;
     io->reviewed = now;
 }
 
 static void review(struct io_profiler *io, struct io_counters now) {
     int64_t time = now.time - io->reviewed.time;
-    struct tree_stats family = tree_stats_read(io->target, true);
+    struct tree_stats stats = tree_stats_read(io->target, true);
     bool is_busy = rate(io->reviewed.calls, now.calls, time) >= BUSY_CALL_RATE ||
-                   tree_stats_switch_rate(&io->family, &family) >= HIGH_SWITCH_RATE;
+                   tree_stats_switch_rate(&io->stats, &stats) >= HIGH_SWITCH_RATE;
     bool is_heavy = rate(io->reviewed.read + io->reviewed.written, now.read + now.written, time) >= HEAVY_BYTE_RATE;
-    start_review_period(io, now, family);
+    start_review_period(io, now, stats);
     io->is_suspended = is_busy && !is_heavy;
     if (!is_busy || !io->trace)
         return;
@@ -144,29 +153,38 @@ static void review(struct io_profiler *io, struct io_counters now) {
 }
 
 static int64_t paused_since_last_poll(const struct io_profiler *io, int64_t now) {
-    return io->polled.time < io->paused_until ? now - MAX(io->polled.time, io->interval.start) : 0;
+    if (io->polled.time >= io->paused_until)
+        return 0;
+    return now - MAX(io->polled.time, io->interval.start);
+}
+
+static void poll_counters(struct io_profiler *io, bool overrun) {
+    struct io_counters now = read_counters(io);
+    io->paused += paused_since_last_poll(io, now.time);
+    if (io->reviewed.time && now.time - io->reviewed.time >= REVIEW_PERIOD)
+        review(io, now);
+    if (overrun)
+        io_trace_free(TAKE(io->trace));
+    bool uses_disk = now.read > io->polled.read || now.written > io->polled.written;
+    bool may_trace = !io->is_suspended && now.time >= io->paused_until;
+    if (may_trace && !io->trace && (overrun || uses_disk))
+        start_tracing(io, now);
+    if (io->trace && !io->reviewed.time)
+        start_review_period(io, now, tree_stats_read(io->target, true));
+    io->polled = now;
 }
 
 static void on_timer(void *context) {
     struct io_profiler *io = context;
-    bool overrun = io->trace && !io_trace_drain(io->trace);
-    if (overrun || loop_now() - io->polled.time >= POLL_PERIOD) {
-        struct io_counters now = read_counters(io);
-        io->paused += paused_since_last_poll(io, now.time);
-        if (io->reviewed.time && now.time - io->reviewed.time >= REVIEW_PERIOD)
-            review(io, now);
-        if (overrun)
-            io_trace_free(TAKE(io->trace));
-        bool uses_disk = now.read > io->polled.read || now.written > io->polled.written;
-        bool may_trace = !io->is_suspended && now.time >= io->paused_until;
-        if (may_trace && !io->trace && (overrun || uses_disk))
-            start_tracing(io, now);
-        if (io->trace && !io->reviewed.time)
-            start_review_period(io, now, tree_stats_read(io->target, true));
-        io->polled = now;
-    }
-    if (!io->refused)
-        loop_arm(io->target->context->loop, &io->timer, loop_now() + (io->trace ? DRAIN_PERIOD : POLL_PERIOD));
+    bool overrun = false;
+    if (io->trace)
+        overrun = !io_trace_drain(io->trace);
+    if (overrun || loop_now() - io->polled.time >= POLL_PERIOD)
+        poll_counters(io, overrun);
+    if (io->refused)
+        return;
+    int64_t period = io->trace ? DRAIN_PERIOD : POLL_PERIOD;
+    loop_arm(io->target->context->loop, &io->timer, loop_now() + period);
 }
 
 static void *io_open(struct target *target) {
@@ -189,25 +207,30 @@ static bool has_operation(const struct profile *profile, size_t sample, const ch
     return strcmp(pool_label_text(profile->pool, labels, IO_TRACE_OPERATION), operation) == 0;
 }
 
-/* The page cache serves many reads and absorbs many writes, and a call does not say which. So the calls share the
- * bytes that the kernel counted for a disk. */
-static void scale_to_disk_bytes(struct profile *profile, const char *operation, double for_disk) {
-    double all = 0;
+/* The page cache serves many reads and absorbs many writes, and a call does not say which. So the calls' bytes are
+ * scaled down to the total that the kernel counted for the disk. */
+static void scale_to_disk_bytes(struct profile *profile, const char *operation, double disk_bytes) {
+    double total = 0;
     for (size_t i = 0; i < profile->samples.count; i++)
-        all += has_operation(profile, i, operation) ? (double)profile_values(profile, i)[IO_TRACE_BYTES] : 0;
-    for (size_t i = 0; all > for_disk && i < profile->samples.count; i++) {
+        if (has_operation(profile, i, operation))
+            total += (double)profile_values(profile, i)[IO_TRACE_BYTES];
+    if (total <= disk_bytes)
+        return;
+    for (size_t i = 0; i < profile->samples.count; i++) {
         int64_t *bytes = &profile_values(profile, i)[IO_TRACE_BYTES];
-        *bytes = has_operation(profile, i, operation) ? (int64_t)((double)*bytes * for_disk / all) : *bytes;
+        if (has_operation(profile, i, operation))
+            *bytes = (int64_t)((double)*bytes * disk_bytes / total);
     }
 }
 
 static void scale_up_for_pauses(struct io_profiler *io, int64_t now) {
-    int64_t whole = now - io->interval.start, paused = io->paused + paused_since_last_poll(io, now);
+    int64_t elapsed = now - io->interval.start;
+    int64_t paused = io->paused + paused_since_last_poll(io, now);
     io->paused = 0;
-    if (paused <= 0 || paused >= whole)
+    if (paused <= 0 || paused >= elapsed)
         return;
     struct profile *profile = io->interval.profile;
-    double scale = (double)whole / (double)(whole - paused);
+    double scale = (double)elapsed / (double)(elapsed - paused);
     for (size_t i = 0; i < profile->samples.count; i++)
         for (size_t type = 0; type < IO_TRACE_TYPES; type++)
             profile_values(profile, i)[type] = llround(scale * (double)profile_values(profile, i)[type]);
@@ -248,7 +271,7 @@ static void io_close(void *state) {
     io_trace_free(io->trace);
     interval_profile_free(&io->interval);
     vec_free(&io->processes);
-    tree_stats_free(&io->family);
+    tree_stats_free(&io->stats);
     free(io);
 }
 

@@ -9,7 +9,7 @@ enum { STACK_BYTES = 8 << 10, COMMON_FIELDS_BYTES = 8 };
 enum { EVENT_EXIT, EVENT_ENTER };
 
 struct syscall_entry {
-    int64_t time; /* 0: the thread is in no such call */
+    int64_t time; /* 0 if the thread is not in such a call */
     uint64_t fd;
 };
 
@@ -20,22 +20,22 @@ struct io_trace {
     bool overrun;
     struct interner *tids, *stacks;
     VEC(struct syscall_entry) entries;
-    VEC(struct label) last_files; /* by stack */
+    VEC(struct label) last_files; /* by index in `stacks` */
 };
 
-static bool fd_at_exit(const struct perf_record *record, uint64_t *descriptor) {
+static bool fd_at_exit(const struct perf_record *record, uint64_t *fd) {
     struct unwind_state state;
     return perf_record_thread(record, &state) && state.arch->syscall_keeps_argument &&
-           unwind_get(&state, state.arch->arguments[0], descriptor);
+           unwind_get(&state, state.arch->arguments[0], fd);
 }
 
-/* The descriptor is looked up some milliseconds after the call. If it is closed by then, the call is taken to be on
- * the file that its stack last used. */
-static bool find_file(struct io_trace *trace, enum fd_location outcome, const struct file_syscall *call, stack_id stack,
-                      struct label *file) {
+/* The fd is looked up a few milliseconds after the call. If it has been closed by then, the call is attributed to
+ * the file that the same stack used last. */
+static bool find_file(struct io_trace *trace, enum fd_location location, const struct file_syscall *call,
+                      stack_id stack, struct label *file) {
     struct pool *pool = trace->interval->profile->pool;
     struct label *last = vec_at(&trace->last_files, interner_add(trace->stacks, KEY_OF(stack)));
-    if (outcome == FD_ON_DISK)
+    if (location == FD_ON_DISK)
         *last = *file;
     else if (!last->key && call->files_only)
         *last = (struct label){.key = pool_add_string(pool, bytes_of(LABEL_FILE)),
@@ -50,22 +50,25 @@ static void add_call(struct io_trace *trace, const struct perf_record *record, c
     struct label labels[] = {{.key = pool_add_string(pool, bytes_of(IO_TRACE_OPERATION)),
                               .text = pool_add_string(pool, bytes_of(call->operation))},
                              {0}};
-    enum fd_location outcome = entry.time || fd_at_exit(record, &entry.fd)
-                                   ? file_syscall_label(pool, record->tid, entry.fd, &labels[1])
-                                   : FD_CLOSED;
-    if (outcome == FD_NOT_ON_DISK)
+    bool has_fd = entry.time != 0;
+    if (!has_fd)
+        has_fd = fd_at_exit(record, &entry.fd);
+    enum fd_location location = FD_CLOSED;
+    if (has_fd)
+        location = file_syscall_label(pool, record->tid, entry.fd, &labels[1]);
+    if (location == FD_NOT_ON_DISK)
         return;
     struct perf_tasks *tasks = recorder_tasks(trace->recorder);
-    bool cut = false;
-    stack_id stack = perf_tasks_stack(tasks, record, &cut);
-    if (!find_file(trace, outcome, call, stack, &labels[1]))
+    bool truncated = false;
+    stack_id stack = perf_tasks_stack(tasks, record, &truncated);
+    if (!find_file(trace, location, call, stack, &labels[1]))
         return;
     int64_t values[IO_TRACE_TYPES] = {[IO_TRACE_CALLS] = (int64_t)trace->period,
                                       [IO_TRACE_TIME] = entry.time ? record->time - entry.time : 0,
                                       [IO_TRACE_BYTES] = result * (int64_t)trace->period};
     interval_profile_add(
         trace->interval,
-        (struct sample){stack, perf_tasks_labels(tasks, record->pid, record->tid, cut, labels, COUNT_OF(labels))},
+        (struct sample){stack, perf_tasks_labels(tasks, record->pid, record->tid, truncated, labels, COUNT_OF(labels))},
         values);
 }
 
@@ -80,12 +83,18 @@ static void on_record(void *context, size_t event, const struct perf_record *rec
     if (!call || in.overrun)
         return;
     struct syscall_entry *entry = vec_at(&trace->entries, interner_add(trace->tids, KEY_OF(record->tid)));
-    if (event == EVENT_EXIT && (int64_t)word >= 0)
-        add_call(trace, record, call, *entry, (int64_t)word);
-    *entry = (struct syscall_entry){event == EVENT_ENTER ? record->time : 0, word};
-    if (event == EVENT_EXIT && !trace->overrun &&
-        (trace->overrun = interval_profile_count_event(trace->interval, record->time)))
+    if (event == EVENT_ENTER) {
+        *entry = (struct syscall_entry){.time = record->time, .fd = word};
+        return;
+    }
+    int64_t result = (int64_t)word;
+    if (result >= 0)
+        add_call(trace, record, call, *entry, result);
+    *entry = (struct syscall_entry){0};
+    if (!trace->overrun && interval_profile_count_event(trace->interval, record->time)) {
+        trace->overrun = true;
         recorder_enable(trace->recorder, EVENT_EXIT, false);
+    }
 }
 
 static struct error *add_event(struct io_trace *trace, size_t which) {
@@ -99,29 +108,29 @@ static struct error *add_event(struct io_trace *trace, size_t which) {
         return error_new("tracing its reads and writes takes root, or CAP_PERFMON and a readable /sys/kernel/tracing");
     if (which == EVENT_EXIT)
         recorder_request_stacks(&event, STACK_BYTES);
-    int failure = recorder_add(trace->recorder, event);
-    if (failure)
-        return error_from_errno(failure, "tracing its reads and writes takes root or CAP_PERFMON");
+    int errnum = recorder_add(trace->recorder, event);
+    if (errnum)
+        return error_from_errno(errnum, "tracing its reads and writes takes root or CAP_PERFMON");
     AUTO_BUFFER filter = {0};
     file_syscall_filter(&filter);
     recorder_set_filter(trace->recorder, which, buffer_text(&filter));
     return NULL;
 }
 
-struct error *io_trace_open(struct interval_profile *tally, uint64_t period, struct io_trace **opened) {
+struct error *io_trace_open(struct interval_profile *interval, uint64_t period, struct io_trace **out) {
     struct io_trace *trace = xmalloc(sizeof *trace);
-    *trace = (struct io_trace){.interval = tally,
-                               .recorder = recorder_new(tally->target, on_record, trace),
+    *trace = (struct io_trace){.interval = interval,
+                               .recorder = recorder_new(interval->target, on_record, trace),
                                .period = period,
                                .tids = interner_new(),
                                .stacks = interner_new()};
-    tally->rate_window_events = 0;
+    interval->rate_window_events = 0;
     struct error *err = add_event(trace, EVENT_EXIT);
     if (!err && period == 1)
         err = add_event(trace, EVENT_ENTER);
     if (err)
-        io_trace_free(trace);
-    *opened = err ? NULL : trace;
+        io_trace_free(TAKE(trace));
+    *out = trace;
     return err;
 }
 

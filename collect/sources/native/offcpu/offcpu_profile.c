@@ -1,12 +1,12 @@
 /* offcpu.prof for each interval: where threads are blocked, and for how long. It traces context switches while that
- * is allowed and cheap. Otherwise it looks at the threads many times a second, which costs them nothing. */
+ * is allowed and cheap. Otherwise it polls /proc many times a second, which costs the threads nothing. */
 #include <errno.h>
 
 #include "sources/native/file_syscall.h"
+#include "sources/native/offcpu/offcpu.h"
 #include "sources/native/offcpu/switch_trace.h"
-#include "sources/source.h"
 
-/* The period is no round number, so that it does not keep step with the target's own timers. */
+/* The period is not a round number, so that it does not run in lockstep with the target's timers. */
 #define MIN_POLL_PERIOD (23 * MILLISECOND)
 #define PERIOD_PER_THREAD (MILLISECOND / 2)
 #define LISTING_PERIOD (SECOND / 2)
@@ -15,7 +15,7 @@ struct offcpu_profiler {
     struct arena *arena;
     struct target *target;
     struct interval_profile interval;
-    struct switch_trace *trace; /* NULL where it looks instead */
+    struct switch_trace *trace; /* NULL while polling */
     struct proc_thread_reader *reader;
     native_threads threads;
     int64_t listed_at, polled_at;
@@ -32,15 +32,18 @@ static void offcpu_describe(const struct target *target, struct dry_run_plan *pl
         plan->add(plan, "trace context switches, or poll /proc", "<snapshot>/offcpu.prof", "over each interval");
 }
 
-static struct sample sample_of(struct offcpu_profiler *offcpu, const struct proc_thread *glance) {
+static struct sample sample_of(struct offcpu_profiler *offcpu, const struct proc_thread *thread) {
     struct label file;
-    bool has_file =
-        glance->kind == WAIT_KIND_DISK && file_syscall_find(glance->syscall) &&
-        file_syscall_label(offcpu->interval.profile->pool, glance->id.tid, glance->arguments[0], &file) == FD_ON_DISK;
-    return (struct sample){glance->stack, proc_thread_labels(offcpu->reader, glance, &file, has_file)};
+    size_t label_count = 0;
+    if (thread->kind == WAIT_KIND_DISK && file_syscall_find(thread->syscall)) {
+        struct pool *pool = offcpu->interval.profile->pool;
+        if (file_syscall_label(pool, thread->id.tid, thread->arguments[0], &file) == FD_ON_DISK)
+            label_count = 1;
+    }
+    return (struct sample){thread->stack, proc_thread_labels(offcpu->reader, thread, &file, label_count)};
 }
 
-/* Takes each blocked thread to have been so since the last look. */
+/* Assumes that each blocked thread has been blocked since the previous poll. */
 static void poll_threads(struct offcpu_profiler *offcpu) {
     int64_t now = loop_now();
     if (now - offcpu->listed_at >= LISTING_PERIOD) {
@@ -48,19 +51,19 @@ static void poll_threads(struct offcpu_profiler *offcpu) {
         native_list_threads(offcpu->target, &offcpu->threads);
         offcpu->listed_at = now;
     }
-    struct proc_thread glance;
-    vec_each(thread, &offcpu->threads) {
-        if (!proc_thread_read(offcpu->reader, *thread, &glance) || !glance.blocked)
+    struct proc_thread thread;
+    vec_each(id, &offcpu->threads) {
+        if (!proc_thread_read(offcpu->reader, *id, &thread) || !thread.blocked)
             continue;
         if (offcpu->trace)
-            switch_trace_add_blocked(offcpu->trace, thread->tid, sample_of(offcpu, &glance), offcpu->polled_at);
+            switch_trace_add_blocked(offcpu->trace, id->tid, sample_of(offcpu, &thread), offcpu->polled_at);
         else
-            interval_profile_add(&offcpu->interval, sample_of(offcpu, &glance), (int64_t[]){now - offcpu->polled_at});
+            interval_profile_add(&offcpu->interval, sample_of(offcpu, &thread), (int64_t[]){now - offcpu->polled_at});
     }
     offcpu->polled_at = now;
 }
 
-/* Brings the tally up to the time in `looked_at`. */
+/* Brings the profile up to date, and changes to polling if tracing has overrun. */
 static void catch_up(struct offcpu_profiler *offcpu) {
     if (offcpu->trace)
         offcpu->polled_at = switch_trace_flush(offcpu->trace);
@@ -81,8 +84,10 @@ static void on_timer(void *context) {
         switch_trace_drain(offcpu->trace);
     if (!offcpu->trace || switch_trace_is_overrun(offcpu->trace))
         catch_up(offcpu);
-    int64_t period = offcpu->trace ? 0 : (int64_t)offcpu->threads.count * PERIOD_PER_THREAD;
-    loop_arm(offcpu->target->context->loop, &offcpu->timer, loop_now() + MAX(period, MIN_POLL_PERIOD));
+    int64_t period = MIN_POLL_PERIOD;
+    if (!offcpu->trace)
+        period = MAX(period, (int64_t)offcpu->threads.count * PERIOD_PER_THREAD);
+    loop_arm(offcpu->target->context->loop, &offcpu->timer, loop_now() + period);
 }
 
 static void *offcpu_open(struct target *target) {
@@ -100,14 +105,14 @@ static void *offcpu_open(struct target *target) {
     return offcpu;
 }
 
-/* Not before the first snapshot has loaded the target's symbols, during which a ring would fill up. */
+/* This waits for the first snapshot, which loads the target's symbols. A ring would overflow during that. */
 static void start_profiling(struct offcpu_profiler *offcpu) {
-    int failure = switch_trace_open(&offcpu->interval, &offcpu->trace);
-    if (failure && failure != ESRCH)
+    int errnum = switch_trace_open(&offcpu->interval, &offcpu->trace);
+    if (errnum && errnum != ESRCH)
         target_note(offcpu->target, CAPTURE_OFFCPU,
                     "blocked time is sampled, as context switches can't be traced (%s); that takes root, CAP_PERFMON "
                     "or `sysctl kernel.perf_event_paranoid=1`",
-                    strerror(failure));
+                    strerror(errnum));
     offcpu->interval.start = offcpu->polled_at = loop_now();
     if (offcpu->trace)
         poll_threads(offcpu);

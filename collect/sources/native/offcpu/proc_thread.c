@@ -1,6 +1,7 @@
 #include "sources/native/offcpu/proc_thread.h"
 
 #include "sources/native/offcpu/remote_unwind.h"
+#include "sources/native/process_files.h"
 #include "sources/system/procfs.h"
 
 enum { STACK_BYTES = 64 << 10 };
@@ -21,178 +22,187 @@ struct proc_thread_reader {
     struct native *native;
     struct pool *pool;
     struct wait_kinds *kinds;
-    char *stack_copy; /* of a stack */
+    char *stack_copy;
     bool noted_refusal;
 
     struct interner *pids, *tids, *points;
     VEC(struct cached_process) processes;
-    VEC(struct proc_thread) latest;     /* by thread */
-    VEC(struct proc_thread) last_valid; /* the last sound one by place */
+    VEC(struct proc_thread) latest;     /* by index in `tids` */
+    VEC(struct proc_thread) last_valid; /* by index in `points` */
 };
 
 static void release(void *object) {
-    struct proc_thread_reader *glancer = object;
-    vec_each(process, &glancer->processes)
+    struct proc_thread_reader *reader = object;
+    vec_each(process, &reader->processes)
         if (process->space)
             address_space_free(process->space);
-    vec_free(&glancer->processes);
-    vec_free(&glancer->latest);
-    vec_free(&glancer->last_valid);
-    interner_free(glancer->pids);
-    interner_free(glancer->tids);
-    interner_free(glancer->points);
+    vec_free(&reader->processes);
+    vec_free(&reader->latest);
+    vec_free(&reader->last_valid);
+    interner_free(reader->pids);
+    interner_free(reader->tids);
+    interner_free(reader->points);
 }
 
-static void init_caches(struct proc_thread_reader *glancer) {
-    glancer->pids = interner_new();
-    glancer->tids = interner_new();
-    glancer->points = interner_new();
+static void init_caches(struct proc_thread_reader *reader) {
+    reader->pids = interner_new();
+    reader->tids = interner_new();
+    reader->points = interner_new();
 }
 
 struct proc_thread_reader *proc_thread_reader_new(struct arena *arena, struct target *target, enum capture capture) {
     struct native *native = native_of(target->context);
-    struct proc_thread_reader *glancer = arena_one(arena, struct proc_thread_reader);
-    *glancer = (struct proc_thread_reader){.target = target,
-                                           .capture = capture,
-                                           .native = native,
-                                           .pool = native_pool(native),
-                                           .kinds = wait_kind_new(arena, native_pool(native)),
-                                           .stack_copy = arena_array(arena, char, STACK_BYTES)};
-    init_caches(glancer);
-    arena_defer(arena, release, glancer);
-    return glancer;
+    struct proc_thread_reader *reader = arena_one(arena, struct proc_thread_reader);
+    *reader = (struct proc_thread_reader){.target = target,
+                                          .capture = capture,
+                                          .native = native,
+                                          .pool = native_pool(native),
+                                          .kinds = wait_kind_new(arena, native_pool(native)),
+                                          .stack_copy = arena_array(arena, char, STACK_BYTES)};
+    init_caches(reader);
+    arena_defer(arena, release, reader);
+    return reader;
 }
 
-void proc_thread_reader_reset(struct proc_thread_reader *glancer) {
-    release(glancer);
-    init_caches(glancer);
+void proc_thread_reader_reset(struct proc_thread_reader *reader) {
+    release(reader);
+    init_caches(reader);
 }
 
-static struct cached_process *process_of(struct proc_thread_reader *glancer, pid_t pid) {
-    return vec_at(&glancer->processes, interner_add(glancer->pids, KEY_OF(pid)));
+static struct cached_process *process_of(struct proc_thread_reader *reader, pid_t pid) {
+    return vec_at(&reader->processes, interner_add(reader->pids, KEY_OF(pid)));
 }
 
-/* A stack that breaks off may pass through a library or a program that was loaded since the last look. */
-static void unwind(struct proc_thread_reader *glancer, pid_t pid, struct blocking_point place, struct bytes stack,
+/* A truncated stack may pass through code that was loaded after the mappings were read. Then they are read again, at
+ * most once a second. */
+static void unwind(struct proc_thread_reader *reader, pid_t pid, struct blocking_point point, struct bytes stack,
                    frame_list *out) {
-    struct cached_process *process = process_of(glancer, pid);
+    struct cached_process *process = process_of(reader, pid);
     size_t before = out->count;
-    if (process->space && (remote_unwind(process->space, (pid_t)place.tid, place.pc, place.stack_pointer, stack, out) ||
-                           loop_now() - process->read_at < SECOND))
-        return;
-    if (process->space)
+    if (process->space) {
+        bool is_complete = remote_unwind(process->space, (pid_t)point.tid, point.pc, point.stack_pointer, stack, out);
+        if (is_complete || loop_now() - process->read_at < SECOND)
+            return;
         address_space_free(process->space);
-    *process = (struct cached_process){native_read_space(glancer->native, pid), loop_now(), 0};
+    }
+    *process = (struct cached_process){.space = native_read_space(reader->native, pid), .read_at = loop_now()};
     out->count = before;
-    remote_unwind(process->space, (pid_t)place.tid, place.pc, place.stack_pointer, stack, out);
+    remote_unwind(process->space, (pid_t)point.tid, point.pc, point.stack_pointer, stack, out);
 }
 
-static struct bytes read_file(struct arena *arena, struct native_thread thread, const char *name) {
-    return procfs_read(arena, "/proc/%d/task/%d/%s", (int)thread.pid, (int)thread.tid, name);
+static struct bytes read_file(struct arena *arena, struct native_thread id, const char *name) {
+    return procfs_read(arena, "/proc/%d/task/%d/%s", (int)id.pid, (int)id.tid, name);
 }
 
-static int64_t read_timeslices(struct native_thread thread) {
-    double turns = procfs_read_schedstat(thread.pid, thread.tid).timeslices;
-    return turns > 0 && turns < 0x1p63 ? (int64_t)turns : 0;
+static int64_t read_timeslices(struct native_thread id) {
+    double timeslices = procfs_read_schedstat(id.pid, id.tid).timeslices;
+    if (timeslices > 0 && timeslices < 0x1p63)
+        return (int64_t)timeslices;
+    return 0;
 }
 
 /* "NUMBER ARGUMENT×6 SP PC", or "-1 SP PC" outside a system call. */
-static bool parse_syscall(struct bytes line, struct proc_thread *glance, struct blocking_point *place) {
-    int64_t call = 0;
-    bool sound = bytes_to_int(bytes_word(&line), &call);
-    for (size_t i = 0; sound && call >= 0 && i < COUNT_OF(glance->arguments); i++)
-        sound = bytes_to_hex(bytes_word(&line), &glance->arguments[i]);
-    glance->syscall = sound ? (long)call : -1;
-    return sound && bytes_to_hex(bytes_word(&line), &place->stack_pointer) &&
-           bytes_to_hex(bytes_word(&line), &place->pc);
+static bool parse_syscall(struct bytes line, struct proc_thread *thread, struct blocking_point *point) {
+    int64_t number = 0;
+    if (!bytes_to_int(bytes_word(&line), &number))
+        return false;
+    for (size_t i = 0; number >= 0 && i < COUNT_OF(thread->arguments); i++)
+        if (!bytes_to_hex(bytes_word(&line), &thread->arguments[i]))
+            return false;
+    thread->syscall = (long)number;
+    return bytes_to_hex(bytes_word(&line), &point->stack_pointer) && bytes_to_hex(bytes_word(&line), &point->pc);
 }
 
-static void add_kernel_frame(struct proc_thread_reader *glancer, struct bytes name, frame_list *frames) {
+static void add_kernel_frame(struct proc_thread_reader *reader, struct bytes name, frame_list *frames) {
     if (!name.length || bytes_is(name, "0"))
         return;
-    struct mapping kernel = {.file = pool_add_string(glancer->pool, bytes_of("[kernel.kallsyms]"))};
-    vec_push(frames, pool_add_frame(glancer->pool, (struct frame){.function = pool_add_function(glancer->pool, name),
-                                                                  .mapping = pool_add_mapping(glancer->pool, kernel)}));
+    struct mapping kernel = {.file = pool_add_string(reader->pool, bytes_of("[kernel.kallsyms]"))};
+    vec_push(frames, pool_add_frame(reader->pool, (struct frame){.function = pool_add_function(reader->pool, name),
+                                                                 .mapping = pool_add_mapping(reader->pool, kernel)}));
 }
 
-static void classify(struct proc_thread_reader *glancer, const frame_list *frames, char state,
-                     struct proc_thread *glance) {
+static void classify(struct proc_thread_reader *reader, const frame_list *frames, char state,
+                     struct proc_thread *thread) {
     struct stack stack = {frames->items, frames->count};
-    glance->kind = wait_kind_of(glancer->kinds, stack);
-    if (glance->kind == WAIT_KIND_OTHER && state == 'D')
-        glance->kind = WAIT_KIND_DISK;
-    glance->stack = wait_marker_add(glancer->pool, stack, glance->kind);
+    thread->kind = wait_kind_of(reader->kinds, stack);
+    if (thread->kind == WAIT_KIND_OTHER && state == 'D')
+        thread->kind = WAIT_KIND_DISK;
+    thread->stack = wait_marker_add(reader->pool, stack, thread->kind);
 }
 
-static void note_ptrace_refusal(struct proc_thread_reader *glancer) {
+static void note_ptrace_refusal(struct proc_thread_reader *reader) {
     static const char text[] = "blocked threads are recorded without their stacks, which take the process's own user "
                                "and `sysctl kernel.yama.ptrace_scope=0`, or CAP_SYS_PTRACE";
-    if (glancer->noted_refusal)
+    if (reader->noted_refusal)
         return;
-    glancer->noted_refusal = true;
-    target_note(glancer->target, glancer->capture, "%s", text);
-    target_warn(glancer->target, "%s", text);
+    reader->noted_refusal = true;
+    target_note(reader->target, reader->capture, "%s", text);
+    target_warn(reader->target, "%s", text);
 }
 
-/* The thread may wake while it is read. What was read is then torn, and the last sound look at the same place stands
- * in for it; with none, the thread counts as running. */
-static void read_blocked_state(struct proc_thread_reader *glancer, struct arena *scratch, char state,
-                               struct proc_thread *glance) {
-    struct bytes line = read_file(scratch, glance->id, "syscall");
-    struct blocking_point place = {.tid = (uint64_t)glance->id.tid};
-    bool placed = parse_syscall(line, glance, &place);
-    if (line.length && !placed)
+/* If the thread wakes while it is read, its timeslice count changes and the data is inconsistent. Then the last
+ * valid stack with this tid, SP and PC is reused. If there is none, the thread counts as running. */
+static void read_blocked_state(struct proc_thread_reader *reader, struct arena *scratch, char state,
+                               struct proc_thread *thread) {
+    struct bytes line = read_file(scratch, thread->id, "syscall");
+    struct blocking_point point = {.tid = (uint64_t)thread->id.tid};
+    bool has_point = parse_syscall(line, thread, &point);
+    if (line.length && !has_point)
         return;
-    size_t copied = placed ? remote_read(glance->id.tid, place.stack_pointer, glancer->stack_copy, STACK_BYTES) : 0;
-    struct bytes channel = read_file(scratch, glance->id, "wchan");
-    struct proc_thread *sound = vec_at(&glancer->last_valid, interner_add(glancer->points, KEY_OF(place)));
-    if (read_timeslices(glance->id) == glance->timeslices) {
+    size_t copied = 0;
+    if (has_point)
+        copied = process_files_read_memory(thread->id.tid, point.stack_pointer, reader->stack_copy, STACK_BYTES);
+    struct bytes wchan = read_file(scratch, thread->id, "wchan");
+    struct proc_thread *last_valid = vec_at(&reader->last_valid, interner_add(reader->points, KEY_OF(point)));
+    if (read_timeslices(thread->id) == thread->timeslices) {
         AUTO_FREE frame_list frames = {0};
-        add_kernel_frame(glancer, channel, &frames);
-        if (placed)
-            unwind(glancer, glance->id.pid, place, (struct bytes){glancer->stack_copy, copied}, &frames);
-        else if (read_file(scratch, glance->id, "stat").length)
-            note_ptrace_refusal(glancer);
-        classify(glancer, &frames, state, glance);
-        *sound = *glance;
+        add_kernel_frame(reader, wchan, &frames);
+        if (has_point)
+            unwind(reader, thread->id.pid, point, (struct bytes){reader->stack_copy, copied}, &frames);
+        else if (read_file(scratch, thread->id, "stat").length)
+            note_ptrace_refusal(reader);
+        classify(reader, &frames, state, thread);
+        *last_valid = *thread;
     }
-    glance->kind = sound->kind;
-    glance->stack = sound->stack;
-    glance->blocked = sound->stack != 0;
+    thread->kind = last_valid->kind;
+    thread->stack = last_valid->stack;
+    thread->blocked = last_valid->stack != 0;
 }
 
-bool proc_thread_read(struct proc_thread_reader *glancer, struct native_thread thread, struct proc_thread *glance) {
+bool proc_thread_read(struct proc_thread_reader *reader, struct native_thread id, struct proc_thread *thread) {
     AUTO(arena) scratch = arena_new();
-    int64_t turns = read_timeslices(thread);
-    struct proc_thread *latest = vec_at(&glancer->latest, interner_add(glancer->tids, KEY_OF(thread.tid)));
-    if (!latest->blocked || !turns || turns != latest->timeslices) {
+    int64_t timeslices = read_timeslices(id);
+    struct proc_thread *latest = vec_at(&reader->latest, interner_add(reader->tids, KEY_OF(id.tid)));
+    /* A blocked thread that has not been scheduled since is still in the same place. */
+    bool is_unchanged = latest->blocked && timeslices && timeslices == latest->timeslices;
+    if (!is_unchanged) {
         struct procfs_task task;
-        if (!procfs_read_task(thread.pid, thread.tid, &task) || task.state == 'Z' || task.state == 'X')
+        if (!procfs_read_task(id.pid, id.tid, &task) || task.state == 'Z' || task.state == 'X')
             return false;
-        *latest = (struct proc_thread){.id = thread,
-                                       .name = pool_add_string(glancer->pool, bytes_of(task.name)),
-                                       .timeslices = turns,
+        *latest = (struct proc_thread){.id = id,
+                                       .name = pool_add_string(reader->pool, bytes_of(task.name)),
+                                       .timeslices = timeslices,
                                        .syscall = -1};
         if (task.state != 'R')
-            read_blocked_state(glancer, scratch, task.state, latest);
+            read_blocked_state(reader, scratch, task.state, latest);
     }
-    *glance = *latest;
+    *thread = *latest;
     return true;
 }
 
-labels_id proc_thread_labels(struct proc_thread_reader *glancer, const struct proc_thread *glance,
-                             const struct label *more, size_t count) {
-    struct pool *pool = glancer->pool;
-    struct cached_process *process = process_of(glancer, glance->id.pid);
+labels_id proc_thread_labels(struct proc_thread_reader *reader, const struct proc_thread *thread,
+                             const struct label *extra, size_t count) {
+    struct pool *pool = reader->pool;
+    struct cached_process *process = process_of(reader, thread->id.pid);
     struct procfs_task task;
-    if (!process->name && procfs_read_task(glance->id.pid, 0, &task))
+    if (!process->name && procfs_read_task(thread->id.pid, 0, &task))
         process->name = pool_add_string(pool, bytes_of(task.name));
     AUTO_VEC(struct label) labels = {0};
     vec_push(&labels, (struct label){.key = pool_add_string(pool, bytes_of("process")), .text = process->name});
-    vec_push(&labels, (struct label){.key = pool_add_string(pool, bytes_of("thread")), .text = glance->name});
-    vec_push(&labels, (struct label){.key = pool_add_string(pool, bytes_of("pid")), .number = glance->id.pid});
-    vec_push(&labels, (struct label){.key = pool_add_string(pool, bytes_of("tid")), .number = glance->id.tid});
+    vec_push(&labels, (struct label){.key = pool_add_string(pool, bytes_of("thread")), .text = thread->name});
+    vec_push(&labels, (struct label){.key = pool_add_string(pool, bytes_of("pid")), .number = thread->id.pid});
+    vec_push(&labels, (struct label){.key = pool_add_string(pool, bytes_of("tid")), .number = thread->id.tid});
     for (size_t i = 0; i < count; i++)
-        vec_push(&labels, more[i]);
+        vec_push(&labels, extra[i]);
     return pool_add_labels(pool, labels.items, labels.count);
 }

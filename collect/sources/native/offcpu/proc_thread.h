@@ -1,4 +1,5 @@
-/* A look at a thread through /proc. It needs no perf events and no root, and neither stops nor wakes the thread. */
+/* Reads a thread's state and, if it is blocked, its stack from /proc. It needs neither perf events nor root, and it
+ * does not stop or wake the thread. */
 #pragma once
 
 #include "sources/native/native.h"
@@ -10,7 +11,7 @@ struct proc_thread {
     int64_t timeslices; /* how often it has been given a CPU; 0 if that is unknown */
     bool blocked;
 
-    /* Where it is blocked. */
+    /* These are set only if it is blocked. */
     enum wait_kind kind;
     stack_id stack; /* marked with the kind */
     long syscall;   /* the system call, or -1 */
@@ -22,12 +23,12 @@ struct proc_thread_reader;
 /* It lives in `arena`. */
 struct proc_thread_reader *proc_thread_reader_new(struct arena *arena, struct target *target, enum capture capture);
 
-/* Drops what is remembered of threads and processes, some of which have ended or changed. */
-void proc_thread_reader_reset(struct proc_thread_reader *glancer);
+/* Clears the caches of threads and processes, some of which may have exited or changed. */
+void proc_thread_reader_reset(struct proc_thread_reader *reader);
 
-/* False if the thread has ended. */
-bool proc_thread_read(struct proc_thread_reader *glancer, struct native_thread thread, struct proc_thread *glance);
+/* Returns false if the thread has exited. */
+bool proc_thread_read(struct proc_thread_reader *reader, struct native_thread id, struct proc_thread *thread);
 
-/* "process", "thread", "pid" and "tid", and `count` more. */
-labels_id proc_thread_labels(struct proc_thread_reader *glancer, const struct proc_thread *glance,
-                             const struct label *more, size_t count);
+/* The labels "process", "thread", "pid" and "tid", and `count` extra ones. */
+labels_id proc_thread_labels(struct proc_thread_reader *reader, const struct proc_thread *thread,
+                             const struct label *extra, size_t count);

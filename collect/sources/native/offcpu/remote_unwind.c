@@ -1,22 +1,13 @@
 #include "sources/native/offcpu/remote_unwind.h"
 
-#include <sys/uio.h>
-
-#include "sources/native/native.h"
+#include "sources/native/process_files.h"
 
 enum { WORD = 8, MAX_GUESSES = 16 };
 
-size_t remote_read(pid_t tid, uint64_t address, void *into, size_t size) {
-    struct iovec here = {into, size};
-    struct iovec there = {(void *)(uintptr_t)address, size}; /* NOLINT(performance-no-int-to-ptr) */
-    ssize_t length = process_vm_readv(tid, &here, 1, &there, 1, 0);
-    return length > 0 ? (size_t)length : 0;
-}
-
-/* Other pointers to code lie on a stack too. */
+/* Tells a return address from other code pointers on the stack. */
 static bool follows_call(pid_t tid, uint64_t address) {
     uint8_t before[CPU_ARCH_MAX_CALL_BYTES];
-    return remote_read(tid, address - sizeof before, before, sizeof before) == sizeof before &&
+    return process_files_read_memory(tid, address - sizeof before, before, sizeof before) == sizeof before &&
            cpu_arch_host()->ends_in_call(before);
 }
 
@@ -28,8 +19,8 @@ static bool is_frame_record(struct address_space *space, pid_t tid, const struct
            follows_call(tid, address);
 }
 
-/* Code with frame pointers needs that register, which is unknown. It points at a frame record, so the records on the
- * stack are tried from the innermost on, until one leads to the root. */
+/* Code with frame pointers cannot be unwound without that register, and its value is unknown. It points at a frame
+ * record, so each plausible record on the stack is tried, innermost first, until one leads to the root. */
 static bool guess_frame_pointer(struct address_space *space, pid_t tid, struct unwind_state state, size_t known_frames,
                                 frame_list *out) {
     size_t guesses = 0;

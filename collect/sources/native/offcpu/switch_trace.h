@@ -1,4 +1,5 @@
-/* Blocked time to the microsecond, from a stack at each context switch and the time until the thread is back. */
+/* Measures blocked time exactly. It records a thread's stack when the thread is switched out, and the time until it
+ * is switched in again. */
 #pragma once
 
 #include "sources/native/interval_profile.h"
@@ -6,18 +7,18 @@
 
 struct switch_trace;
 
-/* Returns 0, or the errno of perf_event_open. `tally` is borrowed. */
-int switch_trace_open(struct interval_profile *tally, struct switch_trace **opened);
-void switch_trace_free(struct switch_trace *switches);
+/* Returns 0, or the errno of perf_event_open. `interval` is borrowed. */
+int switch_trace_open(struct interval_profile *interval, struct switch_trace **out);
+void switch_trace_free(struct switch_trace *trace);
 
-/* For a thread that was blocked before its switches were traced. */
-void switch_trace_add_blocked(struct switch_trace *switches, pid_t tid, struct sample where, int64_t since);
+/* Adds a thread that was already blocked when tracing began. */
+void switch_trace_add_blocked(struct switch_trace *trace, pid_t tid, struct sample sample, int64_t since);
 
-/* Takes in the switches so far, so that an excess is noticed soon. */
-void switch_trace_drain(struct switch_trace *switches);
+/* Processes the switches so far, so that an overrun is noticed soon. */
+void switch_trace_drain(struct switch_trace *trace);
 
 /* Whether tracing has ended because there were too many switches to follow. */
-bool switch_trace_is_overrun(const struct switch_trace *switches);
+bool switch_trace_is_overrun(const struct switch_trace *trace);
 
-/* Adds all waits to the tally, also those that go on. Returns the time up to which it is then complete. */
-int64_t switch_trace_flush(struct switch_trace *switches);
+/* Adds all waits to the profile, including unfinished ones. Returns the time up to which the profile is complete. */
+int64_t switch_trace_flush(struct switch_trace *trace);

@@ -23,7 +23,7 @@ static const char *const function_patterns[WAIT_KIND_COUNT] = {
 struct wait_kinds {
     struct pool *pool;
     struct regex *patterns[WAIT_KIND_COUNT];
-    VEC(uint8_t) by_function; /* the kind plus 1; past the last for none; 0 until it is known */
+    VEC(uint8_t) by_function; /* a cache of kind_of_frame's result plus 1; 0 if it is not known yet */
 };
 
 static void wait_kind_free(void *object) {
@@ -42,7 +42,7 @@ struct wait_kinds *wait_kind_new(struct arena *arena, struct pool *pool) {
     return kinds;
 }
 
-/* WAIT_KIND_COUNT where the function says nothing. */
+/* Returns WAIT_KIND_COUNT if the function matches no pattern. */
 static enum wait_kind kind_of_frame(struct wait_kinds *kinds, frame_id frame) {
     function_id function = pool_frame(kinds->pool, frame)->function;
     uint8_t *found = vec_at(&kinds->by_function, function);
@@ -56,14 +56,16 @@ static enum wait_kind kind_of_frame(struct wait_kinds *kinds, frame_id frame) {
     return (enum wait_kind)(*found - 1);
 }
 
-/* The innermost word counts. Only a futex needs a caller to say whether it is a lock's. */
+/* The innermost matching frame sets the kind. A futex wait is the exception: it is a lock wait if one of its callers
+ * is a lock function. */
 enum wait_kind wait_kind_of(struct wait_kinds *kinds, struct stack stack) {
-    bool futex = false;
+    bool in_futex = false;
     for (size_t i = 0; i < stack.depth; i++) {
         enum wait_kind kind = kind_of_frame(kinds, stack.frames[i]);
-        futex |= kind == WAIT_KIND_CONDITION;
-        if (kind == WAIT_KIND_LOCK || (!futex && kind != WAIT_KIND_COUNT))
+        if (kind == WAIT_KIND_CONDITION)
+            in_futex = true;
+        if (kind == WAIT_KIND_LOCK || (!in_futex && kind != WAIT_KIND_COUNT))
             return kind;
     }
-    return futex ? WAIT_KIND_CONDITION : WAIT_KIND_OTHER;
+    return in_futex ? WAIT_KIND_CONDITION : WAIT_KIND_OTHER;
 }

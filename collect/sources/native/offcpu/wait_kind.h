@@ -1,4 +1,4 @@
-/* What a blocked thread waits for, by the kernel's and the system libraries' functions on its stack. */
+/* Classifies what a blocked thread waits for, by the kernel and system library functions on its stack. */
 #pragma once
 
 #include "model/stack_rewrite.h"

@@ -8,6 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "os/fd.h"
+
 enum { MIN_RING_BYTES = 64 << 10 };
 
 static int open_event(struct perf_event_attr event, int tid, int cpu) {
@@ -21,34 +23,33 @@ static size_t mapped_size(const struct cpu_ring *ring) {
     return (size_t)sysconf(_SC_PAGESIZE) + ring->size;
 }
 
-static int give_up(int descriptor) {
-    int number = errno;
-    close(descriptor);
-    return errno = number;
-}
-
-/* The ring belongs to an idle event of our own. A thread's event would signal a hang-up for ever once it had ended. */
+/* The ring belongs to a dummy event of our own. A target thread's event would poll as hung up forever once that
+ * thread had exited. */
 static int try_open(struct cpu_ring *ring, int tid) {
     struct perf_event_attr owner = {.type = PERF_TYPE_SOFTWARE,
                                     .config = PERF_COUNT_SW_DUMMY,
                                     .exclude_kernel = 1,
                                     .watermark = 1,
                                     .wakeup_watermark = (uint32_t)(ring->size / 4)};
-    if ((ring->fd = open_event(owner, tid, ring->cpu)) < 0)
+    ring->fd = open_event(owner, tid, ring->cpu);
+    if (ring->fd < 0)
         return errno;
     ring->page = mmap(NULL, mapped_size(ring), PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
     if (ring->page != MAP_FAILED)
         return 0;
-    give_up(ring->fd);
+    close(ring->fd);
     return ENOMEM;
 }
 
-int cpu_ring_open(struct cpu_ring *ring, int cpu, uint64_t size, bool for_all) {
+int cpu_ring_open(struct cpu_ring *ring, int cpu, uint64_t size, bool whole_cpu) {
     *ring = (struct cpu_ring){.cpu = cpu, .size = size};
-    int number = 0;
-    while ((number = try_open(ring, for_all ? -1 : 0)) == ENOMEM && ring->size > MIN_RING_BYTES)
+    int tid = whole_cpu ? -1 : 0;
+    int errnum = try_open(ring, tid);
+    while (errnum == ENOMEM && ring->size > MIN_RING_BYTES) {
         ring->size /= 2;
-    return number;
+        errnum = try_open(ring, tid);
+    }
+    return errnum;
 }
 
 void cpu_ring_close(struct cpu_ring *ring) {
@@ -57,11 +58,12 @@ void cpu_ring_close(struct cpu_ring *ring) {
 }
 
 int cpu_ring_attach(const struct cpu_ring *ring, struct perf_event_attr event, int tid) {
-    int descriptor = open_event(event, tid, ring->cpu);
-    if (descriptor < 0 || ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) == 0)
-        return descriptor;
-    give_up(descriptor);
-    return -1;
+    AUTO_CLOSE int fd = open_event(event, tid, ring->cpu);
+    if (fd < 0)
+        return -1;
+    if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0)
+        return -1;
+    return fd_take(&fd);
 }
 
 void cpu_ring_read_head(struct cpu_ring *ring) {

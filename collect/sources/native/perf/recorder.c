@@ -9,15 +9,16 @@
 #include "sources/native/perf/ring_merger.h"
 #include "sources/system/procfs.h"
 
-/* Short, since the files of a process that has ended can be hard to find. */
+/* It is short, because the files of a process can be hard to find once it has exited. */
 #define DRAIN_PERIOD (100 * MILLISECOND)
 
 enum {
     MAX_RING_BYTES = 4 << 20,
     DEFAULT_RING_BYTES = 512 << 10,
     MAX_TOTAL_RING_BYTES = 64 << 20,
-    MAX_TOTAL_RING_BYTES_UNPRIVILEGED = 2 << 20, /* they count as locked memory, which the run's recorders share */
-    SPARE_FDS = 256,                             /* for binaries and the bundle */
+    MAX_TOTAL_RING_BYTES_UNPRIVILEGED =
+        2 << 20,     /* rings count against a limit on locked memory that all recorders share */
+    SPARE_FDS = 256, /* for binaries and the bundle */
 };
 
 struct recorder_event {
@@ -66,7 +67,8 @@ static void handle_record(void *context, size_t event, const struct perf_record 
     recorder->on_record(recorder->context, event, record);
 }
 
-/* It takes a descriptor for each thread and CPU. A command has been forked by now, and keeps its own limit. */
+/* Each event takes one fd for each thread and CPU. Returns how many fds events may use. A command has already been
+ * forked, so it keeps its own limit. */
 static int raise_fd_limit(void) {
     struct rlimit limit = {0};
     getrlimit(RLIMIT_NOFILE, &limit);
@@ -75,11 +77,11 @@ static int raise_fd_limit(void) {
     return (int)(MIN(limit.rlim_max, INT32_MAX) - MIN(SPARE_FDS, limit.rlim_max / 2));
 }
 
-struct recorder *recorder_new(struct target *target, recorder_callback *take, void *context) {
+struct recorder *recorder_new(struct target *target, recorder_callback *on_record, void *context) {
     struct recorder *recorder = xmalloc(sizeof *recorder);
     *recorder = (struct recorder){
         .target = target,
-        .on_record = take,
+        .on_record = on_record,
         .context = context,
         .tasks = native_new_tasks(native_of(target->context)),
         .rings = {.parse = parse_record, .on_record = handle_record, .on_readable = on_drain_due, .context = recorder},
@@ -91,9 +93,10 @@ struct recorder *recorder_new(struct target *target, recorder_callback *take, vo
     return recorder;
 }
 
-struct recorder *recorder_new_per_cpu(struct target *target, int filter, recorder_callback *take, void *context) {
-    struct recorder *recorder = recorder_new(target, take, context);
-    recorder->filter_fd = filter;
+struct recorder *recorder_new_per_cpu(struct target *target, int filter_fd, recorder_callback *on_record,
+                                      void *context) {
+    struct recorder *recorder = recorder_new(target, on_record, context);
+    recorder->filter_fd = filter_fd;
     return recorder;
 }
 
@@ -102,8 +105,8 @@ static bool is_per_cpu(const struct recorder *recorder) {
 }
 
 static void close_event(struct recorder_event *event) {
-    vec_each(descriptor, &event->fds)
-        close(*descriptor);
+    vec_each(fd, &event->fds)
+        close(*fd);
     vec_free(&event->fds);
 }
 
@@ -140,20 +143,20 @@ void recorder_request_stacks(struct perf_event_attr *event, uint32_t bytes) {
 
 static int attach_thread(struct recorder *recorder, struct recorder_event *event, pid_t tid) {
     vec_each(reader, &recorder->rings.readers) {
-        int descriptor = cpu_ring_attach(&reader->ring, event->attributes, tid);
-        if (descriptor < 0 && errno == ENODEV)
+        int fd = cpu_ring_attach(&reader->ring, event->attributes, tid);
+        if (fd < 0 && errno == ENODEV)
             continue;
-        if (descriptor < 0)
+        if (fd < 0)
             return errno;
-        if (descriptor >= recorder->max_fds) {
-            close(descriptor);
+        if (fd >= recorder->max_fds) {
+            close(fd);
             return EMFILE;
         }
-        vec_push(&event->fds, descriptor);
-        if (recorder->filter_fd >= 0 && ioctl(descriptor, PERF_EVENT_IOC_SET_BPF, recorder->filter_fd) != 0)
+        vec_push(&event->fds, fd);
+        if (recorder->filter_fd >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_BPF, recorder->filter_fd) != 0)
             return errno;
         uint64_t id = 0;
-        ioctl(descriptor, PERF_EVENT_IOC_ID, &id);
+        ioctl(fd, PERF_EVENT_IOC_ID, &id);
         *vec_at(&recorder->event_by_id, interner_add(recorder->ids, KEY_OF(id))) = recorder->events.count;
     }
     return 0;
@@ -165,38 +168,41 @@ static int attach(struct recorder *recorder, struct recorder_event *event) {
         vec_push(&threads, (struct native_thread){-1, -1});
     else
         native_list_threads(recorder->target, &threads);
-    int trouble = ESRCH;
+    int last_error = ESRCH;
     size_t missed = 0;
     vec_each(thread, &threads) {
-        int number = attach_thread(recorder, event, thread->tid);
-        if (number && number != ESRCH) {
-            trouble = number;
+        int errnum = attach_thread(recorder, event, thread->tid);
+        if (errnum && errnum != ESRCH) {
+            last_error = errnum;
             missed++;
         }
     }
     if (!event->fds.count || (missed && recorder->filter_fd >= 0))
-        return trouble;
+        return last_error;
     recorder->missed_threads = MAX(recorder->missed_threads, missed);
     return 0;
 }
 
 int recorder_add(struct recorder *recorder, struct perf_event_attr attributes) {
-    int number = recorder->rings.readers.count ? 0 : open_rings(recorder);
-    if (number)
-        return number;
+    int errnum = recorder->rings.readers.count ? 0 : open_rings(recorder);
+    if (errnum)
+        return errnum;
     attributes.sample_type |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
     attributes.sample_id_all = 1;
     attributes.inherit = !is_per_cpu(recorder);
-    attributes.disabled |= recorder->filter_fd >= 0; /* until the filter is on */
-    attributes.exclude_callchain_kernel |= attributes.exclude_kernel;
+    if (recorder->filter_fd >= 0)
+        attributes.disabled = 1; /* until the filter is attached */
+    if (attributes.exclude_kernel)
+        attributes.exclude_callchain_kernel = 1;
     if (!attributes.disabled && launch_is_held(recorder->target->launch))
         attributes.disabled = attributes.enable_on_exec = 1;
     if (!recorder->events.count && recorder->filter_fd < 0)
         attributes.mmap = attributes.mmap2 = attributes.comm = attributes.comm_exec = attributes.task = 1;
     struct recorder_event event = {.attributes = attributes};
-    if ((number = attach(recorder, &event))) {
+    errnum = attach(recorder, &event);
+    if (errnum) {
         close_event(&event);
-        return number;
+        return errnum;
     }
     vec_push(&recorder->events, event);
     if (recorder->filter_fd >= 0)
@@ -206,8 +212,8 @@ int recorder_add(struct recorder *recorder, struct perf_event_attr attributes) {
 }
 
 void recorder_enable(struct recorder *recorder, size_t event, bool on) {
-    vec_each(descriptor, &recorder->events.items[event].fds)
-        ioctl(*descriptor, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    vec_each(fd, &recorder->events.items[event].fds)
+        ioctl(*fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 void recorder_remove_events(struct recorder *recorder) {
@@ -233,8 +239,8 @@ struct recorder_count recorder_read_count(const struct recorder *recorder) {
 }
 
 void recorder_set_filter(struct recorder *recorder, size_t event, const char *filter) {
-    vec_each(descriptor, &recorder->events.items[event].fds)
-        ioctl(*descriptor, PERF_EVENT_IOC_SET_FILTER, filter);
+    vec_each(fd, &recorder->events.items[event].fds)
+        ioctl(*fd, PERF_EVENT_IOC_SET_FILTER, filter);
 }
 
 void recorder_drain(struct recorder *recorder) {
@@ -271,8 +277,8 @@ static char *explain_refusal(const struct target *target) {
                    "process's own user");
 }
 
-char *recorder_explain(const struct target *target, int number) {
-    switch (number) {
+char *recorder_explain(const struct target *target, int errnum) {
+    switch (errnum) {
     case EACCES:
     case EPERM:
         return explain_refusal(target);
@@ -285,6 +291,6 @@ char *recorder_explain(const struct target *target, int number) {
         return xstrdup("the process has ended");
     default:
         return xasprintf("this kernel does not offer the perf event (%s); it takes Linux 4.1 with CONFIG_PERF_EVENTS",
-                         strerror(number));
+                         strerror(errnum));
     }
 }

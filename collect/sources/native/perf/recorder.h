@@ -1,58 +1,63 @@
-/* Perf events on all of a target's threads, also those born later. Their records arrive on the run's loop in the
- * order of time, which is the loop's clock. The kernel takes all of it down when the collector ends, however it ends.
- */
+/* The perf folder records perf events. A recorder opens an event on each of a target's threads and each CPU, and new
+ * threads inherit it. All events of one CPU write into that CPU's cpu_ring, and a ring_merger reads the rings in
+ * time order. tracepoint finds the id of a tracepoint event.
+ *
+ * Records are delivered on the event loop, and their times are on the loop's clock. The kernel removes the events
+ * when the collector ends, however it ends. */
 #pragma once
 
 #include "sources/native/native.h"
 
 struct recorder;
 
-/* `event` counts the successful calls of recorder_add, from 0. The record is valid during the call, which may use
- * recorder_enable, but must not drain or free the recorder. */
+/* `event` is the index of the event among the successful calls of recorder_add. The record is valid during the call.
+ * The callback may call recorder_enable, but must not drain or free the recorder. */
 typedef void recorder_callback(void *context, size_t event, const struct perf_record *record);
 
-/* Each recorder has its own rings, so a busy one costs the others no records. */
-struct recorder *recorder_new(struct target *target, recorder_callback *take, void *context);
+/* Each recorder has its own rings, so a busy one cannot make another lose records. */
+struct recorder *recorder_new(struct target *target, recorder_callback *on_record, void *context);
 void recorder_free(struct recorder *recorder);
 
-/* One whose events are on each CPU, behind a program of pid_filter.h, which is borrowed for recorder_add. It has no
- * records of mappings, names and births. */
-struct recorder *recorder_new_per_cpu(struct target *target, int filter, recorder_callback *take, void *context);
+/* A recorder with one event on each CPU instead, filtered by the BPF program `filter_fd`. That fd must stay open
+ * until recorder_add. It gets no mmap, comm or fork records. */
+struct recorder *recorder_new_per_cpu(struct target *target, int filter_fd, recorder_callback *on_record,
+                                      void *context);
 
-/* Asks for a call chain, the user registers and `bytes` of the stack: what perf_tasks_stack needs. */
+/* Requests what perf_tasks_stack needs: a call chain, the user registers and `bytes` of the stack. */
 void recorder_request_stacks(struct perf_event_attr *event, uint32_t bytes);
 
-/* Opens and starts an event, or for a command, starts it at exec. The caller sets what it is, its period, and what
- * it excludes and samples; ids, times, inheritance and the records of mappings and names are added here.
- * Returns 0, or the errno of perf_event_open. Where that comes after some threads, recorder_missed_threads counts the
- * rest. */
+/* Opens and enables an event. For a command that has not started yet, it is enabled at exec. The caller sets the
+ * type, the period, the exclusions and its own sample fields. This adds ids, times, inheritance, and mmap and comm
+ * records.
+ * Returns 0, or the errno of perf_event_open. If only some threads fail, it succeeds, and recorder_missed_threads
+ * counts them. */
 int recorder_add(struct recorder *recorder, struct perf_event_attr attributes);
 
-/* The first event also follows mappings and names. While it is off, recorder_tasks can go stale. */
+/* The first event also carries the mmap and comm records, so recorder_tasks can go stale while it is disabled. */
 void recorder_enable(struct recorder *recorder, size_t event, bool on);
 
 /* Closes all events, so that they cost the target nothing. The rings and the tasks stay, for the next recorder_add. */
 void recorder_remove_events(struct recorder *recorder);
 
-/* What the first event has counted, also in threads that have ended, and how many of its fds have counted anything. */
+/* The first event's count, including threads that have exited, and how many of its fds have a count above zero. */
 struct recorder_count {
     int64_t total, nonzero;
 };
 
 struct recorder_count recorder_read_count(const struct recorder *recorder);
 
-/* Lets through only those hits of a tracepoint that match `filter`, in the kernel's syntax. */
+/* Records only the hits of a tracepoint that match `filter`, in the kernel's filter syntax. */
 void recorder_set_filter(struct recorder *recorder, size_t event, const char *filter);
 
-/* Hands over what has been recorded up to now. */
+/* Delivers the records so far. */
 void recorder_drain(struct recorder *recorder);
 
-/* For the stacks and labels of the records, as they are handed over. */
+/* The task table that gives the stacks and labels of the records as they are delivered. */
 struct perf_tasks *recorder_tasks(const struct recorder *recorder);
 
-/* Records that found a ring full, and threads that could not be followed, so far. */
+/* The records that were lost to a full ring, and the threads on which no event could be opened, so far. */
 uint64_t recorder_lost(const struct recorder *recorder);
 size_t recorder_missed_threads(const struct recorder *recorder);
 
-/* Why recorder_add gave that errno, and which capability or setting would help. The caller frees it. */
-char *recorder_explain(const struct target *target, int number);
+/* Explains an errno from recorder_add, and says which capability or setting would help. The caller frees it. */
+char *recorder_explain(const struct target *target, int errnum);

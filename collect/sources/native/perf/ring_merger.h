@@ -1,8 +1,8 @@
-/* One perf ring for each CPU, read as a single stream in the order of time.
+/* Merges the perf rings of all CPUs into one stream in time order.
  *
- * The rings' heads are read one after another. A thread can write a record on CPU 0 after that head was read, move to
- * CPU 1 and write another before that head is read. So a drain delivers only the records from before it began, and
- * leaves later ones for the next. */
+ * The rings' heads are read one after another. A thread can write a record on CPU 0 after that head was read, move
+ * to CPU 1, and write another before that head is read. So a drain delivers only the records from before it began,
+ * and leaves later ones for the next drain. */
 #pragma once
 
 #include "base/vec.h"
@@ -15,14 +15,14 @@ struct ring_reader {
     struct fd_watch watch;
     struct buffer scratch;
     uint64_t previous_head; /* at the drain before this one */
-    size_t length;          /* of its oldest record, which is parsed into the next two fields; or 0 */
+    size_t length;          /* of its oldest record, which is parsed into the next two fields; 0 if it is empty */
     struct perf_record record;
     size_t event;
 };
 
 /* The owner sets the first four fields, and zeroes the rest. */
 struct ring_merger {
-    /* False if the record is damaged. `event` is the owner's, and is passed on to `take`. */
+    /* Returns false if the record is damaged. It sets `event` to a value that is passed on to `on_record`. */
     bool (*parse)(void *context, struct bytes raw, struct perf_record *record, size_t *event);
     void (*on_record)(void *context, size_t event, const struct perf_record *record);
     void (*on_readable)(void *context); /* a ring is filling up */
@@ -32,8 +32,8 @@ struct ring_merger {
 };
 
 /* Opens a ring on each online CPU, as cpu_ring_open does. Returns 0, or an errno and leaves none open. */
-int ring_merger_open(struct ring_merger *set, struct loop *loop, uint64_t size, bool for_all);
-void ring_merger_close(struct ring_merger *set);
+int ring_merger_open(struct ring_merger *merger, struct loop *loop, uint64_t size, bool whole_cpu);
+void ring_merger_close(struct ring_merger *merger);
 
 /* `now` is the loop's clock, read before the call. */
-void ring_merger_drain(struct ring_merger *set, int64_t now);
+void ring_merger_drain(struct ring_merger *merger, int64_t now);

@@ -1,7 +1,7 @@
-/* The kernel's numbers for its tracepoints, which perf events go by. */
+/* Looks up the ids by which perf_event_open selects tracepoints. */
 #pragma once
 
 #include <stdint.h>
 
-/* For a name such as "raw_syscalls/sys_exit". 0 where it can't be read, which takes root. */
+/* Takes a name such as "raw_syscalls/sys_exit". Returns 0 if tracefs cannot be read, which needs root. */
 uint64_t tracepoint_id(const char *name);

@@ -17,13 +17,14 @@ static bool is_connected(void) {
     return channel && !channel->closed && attach_pid();
 }
 
-/* A lost release would look like a leak, so half of the ring is kept for those. */
+/* Appends to the channel's ring, or returns false if it is full. A lost free would look like a leak, so allocations
+ * may fill only half of it. */
 static bool send_event(struct channel_event event) {
-    uint64_t room = event.kind == CHANNEL_ALLOCATED ? CHANNEL_RECORDS / 2 : CHANNEL_RECORDS;
+    uint64_t capacity = event.kind == CHANNEL_ALLOCATED ? CHANNEL_RECORDS / 2 : CHANNEL_RECORDS;
     event.pid = attach_pid();
     uint64_t position = channel->head;
     do {
-        if ((int64_t)(position - channel->tail) >= (int64_t)room)
+        if ((int64_t)(position - channel->tail) >= (int64_t)capacity)
             return false;
     } while (!atomic_compare_exchange_weak(&channel->head, &position, position + 1));
     struct channel_record *record = &channel->records[position % CHANNEL_RECORDS];
@@ -35,49 +36,66 @@ static bool send_event(struct channel_event event) {
 void alloc_sampler_start(bool own_malloc) {
     stack_copy_init();
     channel = attach_channel();
-    if (channel)
-        send_event((struct channel_event){.kind = CHANNEL_STARTED});
-    if (channel && own_malloc)
+    if (!channel)
+        return;
+    send_event((struct channel_event){.kind = CHANNEL_STARTED});
+    if (own_malloc)
         send_event((struct channel_event){.kind = CHANNEL_OWN_MALLOC});
 }
 
 /* SplitMix64. */
 static uint64_t next_random(void) {
-    uint64_t bits = random_state += 0x9e3779b97f4a7c15ULL;
+    random_state += 0x9e3779b97f4a7c15ULL;
+    uint64_t bits = random_state;
     bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9ULL;
     bits = (bits ^ bits >> 27) * 0x94d049bb133111ebULL;
     return bits ^ bits >> 31;
 }
 
-/* Exponential, by von Neumann's method: it needs no logarithm, so neither libm nor the floating-point state. */
+/* Draws numbers for as long as each is below the one before, starting from `first`. */
+static bool descending_run_is_odd(uint64_t first) {
+    bool is_odd = true;
+    uint64_t last = first;
+    for (uint64_t next = next_random(); next < last; next = next_random()) {
+        is_odd = !is_odd;
+        last = next;
+    }
+    return is_odd;
+}
+
+/* The bytes until the next sample, exponentially distributed. Von Neumann's method needs no logarithm, and so neither
+ * libm nor the floating-point state: it accepts a uniform fraction if the descending run that starts with it has an
+ * odd length, and adds one whole period for each rejection. */
 static size_t next_gap(void) {
-    for (size_t whole = 0;; whole += CHANNEL_PERIOD) {
-        uint64_t first = next_random();
-        bool odd = true;
-        for (uint64_t last = first, next; (next = next_random()) < last; last = next)
-            odd = !odd;
-        if (odd)
-            return whole + first / (UINT64_MAX / CHANNEL_PERIOD) + 1;
+    for (size_t whole_periods = 0;; whole_periods++) {
+        uint64_t fraction = next_random();
+        if (descending_run_is_odd(fraction))
+            return whole_periods * CHANNEL_PERIOD + fraction / (UINT64_MAX / CHANNEL_PERIOD) + 1;
     }
 }
 
 static bool should_sample(size_t size) {
     if (!random_state) {
-        random_state = (uintptr_t)&random_state ^ ++seed << 48;
+        uint64_t thread_seed = ++seed;
+        random_state = (uintptr_t)&random_state ^ (thread_seed << 48);
         alloc_sampler_countdown = next_gap();
     }
-    bool chosen = size >= alloc_sampler_countdown;
-    alloc_sampler_countdown = chosen ? next_gap() : alloc_sampler_countdown - size;
-    return chosen && is_connected();
+    if (size < alloc_sampler_countdown) {
+        alloc_sampler_countdown -= size;
+        return false;
+    }
+    alloc_sampler_countdown = next_gap();
+    return is_connected();
 }
 
-/* The lowest that is free, so that few are ever resident; or -1. */
+/* Claims a stack slot, or returns -1. It takes the lowest free one, so that few of them ever become resident. */
 static int acquire_stack(void) {
     for (int word = 0; word < CHANNEL_STACKS / 64; word++) {
-        for (uint64_t vacant; (vacant = ~channel->stacks_in_use[word]);) {
-            uint64_t bit = vacant & -vacant;
-            if (!(atomic_fetch_or(&channel->stacks_in_use[word], bit) & bit))
-                return word * 64 + __builtin_ctzll(bit);
+        for (uint64_t vacant = ~channel->stacks_in_use[word]; vacant; vacant = ~channel->stacks_in_use[word]) {
+            uint64_t lowest_bit = vacant & -vacant;
+            uint64_t before = atomic_fetch_or(&channel->stacks_in_use[word], lowest_bit);
+            if (!(before & lowest_bit))
+                return word * 64 + __builtin_ctzll(lowest_bit);
         }
     }
     return -1;

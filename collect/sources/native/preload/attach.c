@@ -13,15 +13,15 @@
 extern int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *library)
     __attribute__((weak));
 
-/* In a page that the kernel zeroes in every child. */
+/* It points into a page with MADV_WIPEONFORK, which the kernel zeroes in every child. */
 static pid_t *own_pid;
 
 pid_t attach_pid(void) {
     return *own_pid;
 }
 
-/* The child's only thread has the process's id. The kernel's id of a thread's CPU clock is ~tid << 3 | type, and the C
- * library makes it from the tid that it keeps in memory. */
+/* Finds the child's pid without a system call. It equals the tid of the only thread. The id of a thread's CPU clock
+ * is ~tid << 3 | type, and glibc computes that from the tid that it keeps in memory. */
 static void on_fork(void) {
     clockid_t clock = 0;
     if (pthread_getcpuclockid(pthread_self(), &clock) == 0)
@@ -37,7 +37,8 @@ static bool track_pid(void) {
     return __register_atfork(NULL, NULL, on_fork, NULL) == 0;
 }
 
-/* A filter outlasts exec. This check makes only calls that the loader has just made to load the library. */
+/* A seccomp filter is inherited across exec, and could kill the process for shmat. This check makes only calls that
+ * the loader has just made to load the library. */
 static bool has_more_filters_than(uint64_t collector_filters) {
     int fd = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
     if (fd < 0)
@@ -74,5 +75,7 @@ struct heap_channel *attach_channel(void) {
     uint64_t id = channel_next_number(&setting);
     uint64_t token = channel_next_number(&setting);
     uint64_t collector_filters = channel_next_number(&setting);
-    return has_more_filters_than(collector_filters) ? NULL : map_channel((int)id, token);
+    if (has_more_filters_than(collector_filters))
+        return NULL;
+    return map_channel((int)id, token);
 }

@@ -1,6 +1,8 @@
-/* The shared memory through which the preloaded sampler, in any number of processes and threads, tells the collector
- * of allocations. Nobody waits and nobody holds a lock or a descriptor, so either side may die at any moment.
- * The collector trusts nothing in it. */
+/* The shared memory through which the preloaded sampler reports allocations to the collector.
+ *
+ * It is a ring with many producers, in any number of processes, and one consumer. A producer reserves a record by
+ * advancing `head` with compare-and-swap, fills it in, and then sets its `written`. The collector advances `tail`.
+ * Nobody waits, or holds a lock or an fd, so either side may die at any moment. The collector trusts nothing in it. */
 #pragma once
 
 #include <stdatomic.h>
@@ -20,7 +22,7 @@ enum {
 
 enum channel_kind {
     CHANNEL_STARTED,    /* a program has been executed */
-    CHANNEL_OWN_MALLOC, /* its malloc is linked into it, out of the sampler's reach */
+    CHANNEL_OWN_MALLOC, /* the program has its own malloc, which cannot be interposed */
     CHANNEL_ALLOCATED,
     CHANNEL_FREED,
     CHANNEL_UNMAPPED,
@@ -30,22 +32,23 @@ struct channel_event {
     uint64_t address, size;
     int32_t pid;
     uint16_t kind;
-    uint16_t stack; /* CHANNEL_ALLOCATED: an index into `stacks`, which the collector gives back */
+    uint16_t stack; /* for CHANNEL_ALLOCATED: an index into `stacks`, which the collector releases */
 };
 
 struct channel_record {
-    _Atomic uint64_t written; /* its position in the stream plus one, once `event` is whole */
+    _Atomic uint64_t written; /* its position in the stream plus one, once `event` is complete */
     struct channel_event event;
 };
 
-/* The collector unwinds it. An unwinder in the process would take locks that its caller may hold. */
+/* A copy of the top of a stack. The collector unwinds it, because an unwinder in the process would take locks that
+ * its caller may hold. */
 struct channel_stack {
     uint64_t return_address, stack_pointer, frame_pointer, length;
     uint64_t words[CHANNEL_STACK_BYTES / 8];
 };
 
 struct heap_channel {
-    uint64_t token; /* ids are used again, so this tells that it is the right memory */
+    uint64_t token; /* System V ids are reused, so this identifies the segment */
     atomic_bool closed;
     _Atomic uint64_t head, tail;
     _Atomic uint64_t lost_samples, lost_releases;
@@ -54,7 +57,7 @@ struct heap_channel {
     struct channel_stack stacks[CHANNEL_STACKS];
 };
 
-/* Reads the next number in a line, or 0. It is not strtoull, whose symbol differs between versions of glibc. */
+/* Reads the next number in a line, or returns 0. It avoids strtoull, whose symbol differs between glibc versions. */
 static inline uint64_t channel_next_number(const char **text) {
     while (**text == ':' || **text == '\t')
         ++*text;
@@ -64,7 +67,7 @@ static inline uint64_t channel_next_number(const char **text) {
     return number;
 }
 
-/* From the text of /proc/PID/status. Linux before 5.9 tells only whether there is any. */
+/* Takes the text of /proc/PID/status. Before Linux 5.9, that says only whether there is any filter. */
 static inline uint64_t channel_count_seccomp_filters(const char *status) {
     const char *line = strstr(status, "\nSeccomp_filters:");
     if (!line)

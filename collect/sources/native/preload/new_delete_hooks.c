@@ -1,5 +1,6 @@
-/* Stands in for C++'s new and delete. The C++ library's call malloc and free, where they are counted; but jemalloc and
- * tcmalloc bring their own, which don't. Every form takes up to three words, so one signature passes any of them on. */
+/* Interposes C++'s new and delete. The C++ library's versions call malloc and free, and are counted there, but those
+ * of jemalloc and tcmalloc do not. Every overload takes at most three words, so one signature can forward any of
+ * them. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -14,47 +15,51 @@ struct cxx_operator {
     const char *name;
     bool aligned, nothrow;
     atomic_bool looked_up;
-    void *_Atomic next; /* NULL in a C program, whose C++ plug-ins keep their library to themselves */
+    void *_Atomic next; /* NULL in a C program, where only its plug-ins can see the C++ library */
 };
 
-static void *look_up(struct cxx_operator *form) {
-    if (__builtin_expect(!form->looked_up, false)) {
-        int number = errno;
-        form->next = dlsym(RTLD_NEXT, form->name);
-        if (!form->next)
+static void *look_up(struct cxx_operator *op) {
+    if (__builtin_expect(!op->looked_up, false)) {
+        int saved_errno = errno;
+        op->next = dlsym(RTLD_NEXT, op->name);
+        if (!op->next)
             dlerror();
-        form->looked_up = true;
-        errno = number;
+        op->looked_up = true;
+        errno = saved_errno;
     }
-    return form->next;
+    return op->next;
 }
 
-/* Only a C++ library can call the new-handler, and throw. */
-static void *handle_out_of_memory(const struct cxx_operator *form, size_t size, size_t second, size_t third) {
+/* Only the C++ library can call the new-handler and throw bad_alloc, so the call is repeated there. */
+static void *handle_out_of_memory(const struct cxx_operator *op, size_t size, size_t second, size_t third) {
     static const char *const libraries[] = {"libstdc++.so.6", "libc++.so.1"};
     for (size_t i = 0; i < sizeof libraries / sizeof *libraries; i++) {
         void *library = dlopen(libraries[i], RTLD_LAZY | RTLD_NOLOAD);
-        new_function *function = library ? (new_function *)dlsym(library, form->name) : NULL;
+        if (!library)
+            continue;
+        new_function *function = (new_function *)dlsym(library, op->name);
         if (function)
             return function(size, second, third);
     }
-    if (!form->nothrow)
+    if (!op->nothrow)
         abort();
     return NULL;
 }
 
-static void *allocate(struct cxx_operator *form, size_t size, size_t second, size_t third) {
-    new_function *function = (new_function *)look_up(form);
+static void *allocate(struct cxx_operator *op, size_t size, size_t second, size_t third) {
+    new_function *function = (new_function *)look_up(op);
     if (function && real_allocator_contains((void *)function))
         return alloc_sampler_on_alloc(function(size, second, third), size);
     if (function)
         return function(size, second, third);
-    void *block = form->aligned ? aligned_alloc(second, (size + second - 1) / second * second) : malloc(size);
-    return block ? block : handle_out_of_memory(form, size, second, third);
+    void *block = op->aligned ? aligned_alloc(second, (size + second - 1) / second * second) : malloc(size);
+    if (block)
+        return block;
+    return handle_out_of_memory(op, size, second, third);
 }
 
-static void release(struct cxx_operator *form, void *block, size_t second, size_t third) {
-    delete_function *function = (delete_function *)look_up(form);
+static void release(struct cxx_operator *op, void *block, size_t second, size_t third) {
+    delete_function *function = (delete_function *)look_up(op);
     alloc_sampler_on_free(block);
     if (function)
         function(block, second, third);
@@ -62,25 +67,26 @@ static void release(struct cxx_operator *form, void *block, size_t second, size_
         free(block);
 }
 
-/* Each is looked up as the library loads, since dlsym takes a lock that a later caller may not be able to wait for. */
+/* Each operator is looked up while the library loads, because dlsym takes a lock on which a later caller could
+ * deadlock. */
 #define OPERATOR(symbol, ...) \
-    static struct cxx_operator form##symbol = {.name = #symbol, __VA_ARGS__}; \
+    static struct cxx_operator op##symbol = {.name = #symbol, __VA_ARGS__}; \
     static __attribute__((constructor)) void prepare##symbol(void) { \
-        look_up(&form##symbol); \
+        look_up(&op##symbol); \
     }
 
 #define NEW(symbol, ...) \
     OPERATOR(symbol, __VA_ARGS__) \
     EXPORTED new_function symbol; \
     void *symbol(size_t size, size_t second, size_t third) { \
-        return allocate(&form##symbol, size, second, third); \
+        return allocate(&op##symbol, size, second, third); \
     }
 
 #define DELETE(symbol) \
     OPERATOR(symbol, ) \
     EXPORTED delete_function symbol; \
     void symbol(void *block, size_t second, size_t third) { \
-        release(&form##symbol, block, second, third); \
+        release(&op##symbol, block, second, third); \
     }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the names are the C++ ABI's */

@@ -12,7 +12,7 @@ struct real_allocator real_allocator;
 
 static uintptr_t allocator_start, allocator_size;
 
-/* Starting a thread allocates, so there is only one when this runs. */
+/* Starting a thread allocates, so the process has only one thread when this runs. */
 bool real_allocator_find(void) {
     static volatile bool finding;
     if (finding)
@@ -30,7 +30,8 @@ bool real_allocator_find(void) {
     FIND(mmap);
     FIND(mremap);
     FIND(munmap);
-    return real_allocator.found = true;
+    real_allocator.found = true;
+    return true;
 }
 
 bool real_allocator_contains(const void *code) {
@@ -39,30 +40,33 @@ bool real_allocator_contains(const void *code) {
 
 static int find_allocator(struct dl_phdr_info *object, size_t size, void *code) {
     (void)size;
-    for (const ElfW(Phdr) *part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum; part++) {
-        uintptr_t start = object->dlpi_addr + part->p_vaddr;
-        if (part->p_type == PT_LOAD && (uintptr_t)code - start < part->p_memsz) {
+    for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
+        uintptr_t start = object->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && (uintptr_t)code - start < segment->p_memsz) {
             allocator_start = start;
-            allocator_size = part->p_memsz;
+            allocator_size = segment->p_memsz;
         }
     }
     return allocator_size != 0;
 }
 
-/* A program that only takes malloc's address has an undefined symbol of that name, with a value. */
 static bool program_has_own_malloc(void) {
-    Dl_info ours, first;
+    Dl_info ours;
+    if (!dladdr1 || !dladdr(&real_allocator, &ours))
+        return false;
+    Dl_info first;
     const ElfW(Sym) *symbol = NULL;
-    return dladdr1 && dladdr(&real_allocator, &ours) &&
-           dladdr1(dlsym(RTLD_DEFAULT, "malloc"), &first, (void **)&symbol, RTLD_DL_SYMENT) &&
-           first.dli_fbase != ours.dli_fbase && symbol && symbol->st_shndx != SHN_UNDEF;
+    if (!dladdr1(dlsym(RTLD_DEFAULT, "malloc"), &first, (void **)&symbol, RTLD_DL_SYMENT))
+        return false;
+    /* A program that only takes malloc's address has an undefined symbol of that name, with a value. */
+    return first.dli_fbase != ours.dli_fbase && symbol && symbol->st_shndx != SHN_UNDEF;
 }
 
 static __attribute__((constructor)) void start(void) {
-    int number = errno;
+    int saved_errno = errno;
     if (real_allocator_is_ready()) {
         dl_iterate_phdr(find_allocator, (void *)real_allocator.malloc);
         alloc_sampler_start(program_has_own_malloc());
     }
-    errno = number;
+    errno = saved_errno;
 }

@@ -1,4 +1,4 @@
-/* The functions that the command would have called without us: the C library's, or those of another allocator. */
+/* The functions that the program would call without this library: the C library's, or another allocator's. */
 #pragma once
 
 #include <stdbool.h>
@@ -24,12 +24,13 @@ struct real_allocator {
 
 extern struct real_allocator real_allocator;
 
+/* The slow path of real_allocator_is_ready. */
 bool real_allocator_find(void);
 
-/* False only for what dlsym itself allocates while they are looked up, which it can do without. */
+/* False only while dlsym is looking them up. dlsym copes with a failed allocation. */
 static inline bool real_allocator_is_ready(void) {
     return __builtin_expect(real_allocator.found, true) || real_allocator_find();
 }
 
-/* Whether that code is in the library that has `next.malloc`. */
+/* Whether that code is in the library that has the real malloc. */
 bool real_allocator_contains(const void *code);

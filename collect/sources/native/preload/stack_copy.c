@@ -46,13 +46,13 @@ static uintptr_t readable_end(uintptr_t stack_pointer, uintptr_t program_frame) 
     return (program_frame | (MIN_PAGE_BYTES - 1)) + 1;
 }
 
-/* Unwinding needs only addresses. Other words may be keys or passwords, and a forked worker with less privilege can
- * read the channel. */
+/* Zeroes a word that cannot be an address. Unwinding does not need it, it may be part of a key or a password, and a
+ * forked worker with fewer privileges can read the channel. */
 static uint64_t keep_if_address(uint64_t word) {
     return word & non_address_bits ? 0 : word;
 }
 
-/* The loop is not memcpy, which a sanitizer in the command would check. */
+/* It copies with a loop, because a sanitizer in the program would check memcpy. */
 __attribute__((noinline)) void stack_copy(struct channel_stack *copy, const void *program_frame) {
     const volatile uint64_t *from = __builtin_dwarf_cfa();
     copy->return_address = (uintptr_t)__builtin_return_address(0);

@@ -1,6 +1,6 @@
-/* Copies the top of the calling thread's stack without a system call, and so without any way to survive a bad read.
- * It reads only what is certain to be mapped: up to the end of the stack where that is known, and otherwise, as in a
- * coroutine, up to the end of the page that holds the allocating function's frame. */
+/* Copies the top of the calling thread's stack. It makes no system call, so it cannot survive a bad read, and reads
+ * only memory that is certainly mapped. That is up to the end of the stack where that is known. Otherwise, as in a
+ * coroutine, it is up to the end of the page that holds the allocating function's frame. */
 #pragma once
 
 #include "sources/native/preload/channel.h"
