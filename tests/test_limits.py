@@ -20,7 +20,7 @@ def test_every_adjustable_limit_is_in_the_manual():
 
 def test_every_fixed_bound_is_in_the_manual():
     header = (ROOT / "bundle/base/fixed_limits.h").read_text().replace("\\\n", "")
-    limits = re.findall(r"^#define (LIMIT_\w+) (.*)", header, re.MULTILINE)
+    limits = re.findall(r"^#define ([A-Z_]+) (.*)", header, re.MULTILINE)
     stated = re.findall(r"\d+(?:,\d{3})*(?: [KMG]iB)?", MANUAL)
     assert limits
     for name, value in limits:

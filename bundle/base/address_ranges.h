@@ -1,4 +1,4 @@
-/* Finds which of many address ranges holds an address. A zeroed set is empty: add to it, sort it, then search it. */
+/* Binary search for the range that contains an address. Push the ranges onto a list, sort it, then search it. */
 #pragma once
 
 #include <stdint.h>
@@ -6,7 +6,7 @@
 #include "base/vec.h"
 
 struct address_range {
-    uint64_t start, limit; /* `limit` is outside it */
+    uint64_t start, limit; /* `limit` is exclusive */
     uint64_t value;
 };
 
@@ -14,6 +14,6 @@ typedef VEC(struct address_range) address_range_list;
 
 void address_ranges_sort(address_range_list *ranges);
 
-/* Only the range that starts last at or before `address` is tried; of several, the one with the lowest value.
- * NULL if that does not hold it. */
+/* Returns the range that contains `address`, or NULL. Where ranges overlap, only the one that starts last at or before
+ * the address is considered. Among ranges with the same start, that is the one with the lowest value. */
 const struct address_range *address_ranges_find(const address_range_list *ranges, uint64_t address);

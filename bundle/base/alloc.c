@@ -37,7 +37,9 @@ char *xstrdup(const char *text) {
 
 char *xvasprintf(const char *format, va_list arguments) {
     char *text = NULL;
-    return alloc_check(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+    if (vasprintf(&text, format, arguments) < 0)
+        text = NULL;
+    return alloc_check(text);
 }
 
 char *xasprintf(const char *format, ...) {

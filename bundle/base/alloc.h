@@ -1,32 +1,29 @@
-/* Memory from the heap, and scope-bound lifetimes. Running out of memory aborts, here and nowhere else. */
+/* Heap allocation and scope-bound lifetimes. Running out of memory aborts, so callers never check for NULL. */
 #pragma once
 
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdlib.h>
 
-#define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
-#define MUST_USE __attribute__((warn_unused_result))
+#include "base/base.h"
 
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
-#define MAX(a, b) ((a) > (b) ? (a) : (b))
-
-/* `AUTO(arena) scratch = arena_new();` frees it on every way out of the block. NULL is fine. */
+/* `AUTO(arena) scratch = arena_new();` frees the object when the variable goes out of scope. It may be NULL.
+ * A type's header enables this with DEFINE_AUTO. */
 #define AUTO(type) __attribute__((cleanup(type##_cleanup))) struct type *
 #define DEFINE_AUTO(type, destroy) \
-    static inline void type##_cleanup(struct type **held) { \
-        if (*held) \
-            destroy(*held); \
+    static inline void type##_cleanup(struct type **variable) { \
+        if (*variable) \
+            destroy(*variable); \
     }
 
-/* `AUTO_FREE char *name = xstrdup(...);` does the same for memory from malloc. */
+/* `AUTO_FREE char *name = xstrdup(...);` does the same for memory from malloc. It also works for a struct whose first
+ * member is such a pointer, as a vec's or a buffer's is. */
 #define AUTO_FREE __attribute__((cleanup(alloc_cleanup)))
-static inline void alloc_cleanup(void *held) {
-    free(*(void **)held);
+static inline void alloc_cleanup(void *variable) {
+    free(*(void **)variable);
 }
 
-/* Hands an AUTO variable's object on to a new owner. */
+/* Returns a pointer variable's value and sets it to NULL, to move ownership out of an AUTO variable. */
 #define TAKE(variable) \
     __extension__({ \
         __typeof__(variable) taken_ = (variable); \
@@ -34,7 +31,7 @@ static inline void alloc_cleanup(void *held) {
         taken_; \
     })
 
-/* Returns `memory`, or aborts if it is NULL: for what libraries allocate. */
+/* Returns `memory`, or aborts if it is NULL. Use it on what libraries allocate. */
 void *alloc_check(void *memory) __attribute__((returns_nonnull));
 
 void *xmalloc(size_t size) __attribute__((returns_nonnull));
@@ -44,7 +41,7 @@ char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
 char *xvasprintf(const char *format, va_list arguments) PRINTF_LIKE(1, 0) __attribute__((returns_nonnull));
 
-/* In a function whose last parameters are `format, ...`: the text that they make. The caller frees it. */
+/* In a function whose last parameters are `format, ...`, formats them into a string that the caller frees. */
 #define FORMAT_VARARGS(format) \
     __extension__({ \
         va_list arguments_; \

@@ -1,4 +1,4 @@
-/* Many small allocations with one lifetime. What an arena hands out is zeroed and never moves. */
+/* A bump allocator, for many small objects that are freed together. Its memory is zeroed and never moves. */
 #pragma once
 
 #include "base/alloc.h"
@@ -14,15 +14,15 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size) __attribute__(
 #define arena_array(arena, type, count) ((type *)arena_alloc((arena), (count), sizeof(type)))
 #define arena_one(arena, type) arena_array(arena, type, 1)
 
-/* A copy of any bytes, aligned for any scalar and followed by a NUL. */
+/* Copies text or binary data. The copy is aligned for any scalar and followed by a NUL. */
 char *arena_copy(struct arena *arena, struct bytes bytes) __attribute__((returns_nonnull));
 
-/* A copy of a vec's items. */
+/* Copies a vec's items. */
 #define arena_copy_vec(arena, vec) \
     ((__typeof__((vec)->items))arena_copy((arena), \
                                           (struct bytes){(char *)(vec)->items, (vec)->count * sizeof *(vec)->items}))
 
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3) __attribute__((returns_nonnull));
 
-/* Calls `destroy(object)` when the arena is freed, latest first: for what libraries allocate. */
+/* Ties an object that was allocated elsewhere to the arena. arena_free calls these destructors in reverse order. */
 void arena_defer(struct arena *arena, void (*destroy)(void *), void *object);

@@ -1,4 +1,4 @@
-/* Classes of bytes, the same in every locale and cheap enough to ask of each byte of a log. */
+/* Character classes like those of <ctype.h>, but independent of the locale, and inline for use on every byte. */
 #pragma once
 
 #include <strings.h>
@@ -29,7 +29,7 @@ static inline bool ascii_is_hex(char c) {
     return ascii_is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f');
 }
 
-/* What names and most tokens are made of. */
+/* Letters, digits, '_', '-' and '.'. */
 static inline bool ascii_is_word(char c) {
     return ascii_is_alnum(c) || c == '_' || c == '-' || c == '.';
 }
@@ -42,7 +42,7 @@ static inline bool ascii_is_blank(char c) {
     return c == ' ' || c == '\t';
 }
 
-/* NUL and line ends too, but not a tab. */
+/* Every byte below a space except tab, so NUL, CR and LF count. */
 static inline bool ascii_is_control(char c) {
     return (uint8_t)c < ' ' && c != '\t';
 }
@@ -51,46 +51,50 @@ static inline bool ascii_is_one_of(char c, const char *set) {
     return c && strchr(set, c);
 }
 
-/* The byte at `index`. Past the end, text reads as if its line had ended. */
+/* The byte at `index`, or '\n' past the end. */
 static inline char ascii_at(struct bytes text, size_t index) {
-    return (char)(index < text.length ? text.data[index] : '\n');
+    if (index >= text.length)
+        return '\n';
+    return text.data[index];
 }
 
-/* The leading bytes that are all of one class. */
-static inline struct bytes ascii_span(struct bytes text, bool (*belongs)(char)) {
+/* The longest prefix whose bytes are all in the class, as with strspn. */
+static inline struct bytes ascii_span(struct bytes text, bool (*in_class)(char)) {
     size_t length = 0;
-    while (length < text.length && belongs(text.data[length]))
+    while (length < text.length && in_class(text.data[length]))
         length++;
     return (struct bytes){text.data, length};
 }
 
-static inline struct bytes ascii_skip(struct bytes text, bool (*belongs)(char)) {
-    return bytes_skip(text, ascii_span(text, belongs).length);
+static inline struct bytes ascii_skip(struct bytes text, bool (*in_class)(char)) {
+    return bytes_skip(text, ascii_span(text, in_class).length);
 }
 
-/* Without those of its last bytes that are in `set`. */
+/* Removes trailing bytes that are in `set`. */
 static inline struct bytes ascii_trim_end(struct bytes text, const char *set) {
     while (text.length && ascii_is_one_of(text.data[text.length - 1], set))
         text.length--;
     return text;
 }
 
-static inline bool ascii_all(struct bytes text, bool (*belongs)(char)) {
-    return ascii_span(text, belongs).length == text.length;
+static inline bool ascii_all(struct bytes text, bool (*in_class)(char)) {
+    return ascii_span(text, in_class).length == text.length;
 }
 
-static inline size_t ascii_count(struct bytes text, bool (*belongs)(char)) {
+static inline size_t ascii_count(struct bytes text, bool (*in_class)(char)) {
     size_t count = 0;
     for (size_t i = 0; i < text.length; i++)
-        count += belongs(text.data[i]);
+        if (in_class(text.data[i]))
+            count++;
     return count;
 }
 
-/* Whether `word` is, in any case, among `words`, which are in lower case and each followed by a space. */
-static inline bool ascii_is_in_word_list(struct bytes word, const char *words) {
-    for (const char *end = NULL; (end = strchr(words, ' ')); words = end + 1) {
-        if ((size_t)(end - words) == word.length && strncasecmp(words, word.data, word.length) == 0)
+/* Whether `word` is in `list`, ignoring case. Each word in the list is followed by a space, as in "get put ". */
+static inline bool ascii_is_in_word_list(struct bytes word, const char *list) {
+    for (const char *end = strchr(list, ' '); end; end = strchr(list, ' ')) {
+        if ((size_t)(end - list) == word.length && strncasecmp(list, word.data, word.length) == 0)
             return true;
+        list = end + 1;
     }
     return false;
 }

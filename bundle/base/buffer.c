@@ -2,11 +2,12 @@
 
 #include "base/vec.h"
 
-enum { FIRST_ROOM = 120 };
+enum { MIN_CAPACITY = 120 };
 
-char *buffer_reserve(struct buffer *buffer, size_t room) {
-    if (!buffer->data || buffer->length + room >= buffer->capacity)
-        buffer->data = vec_grow(buffer->data, &buffer->capacity, MAX(buffer->length + room + 1, FIRST_ROOM), 1);
+char *buffer_reserve(struct buffer *buffer, size_t size) {
+    size_t needed = buffer->length + size + 1;
+    if (!buffer->data || needed > buffer->capacity)
+        buffer->data = vec_grow(buffer->data, &buffer->capacity, MAX(needed, MIN_CAPACITY), 1);
     buffer->data[buffer->length] = '\0';
     return buffer->data + buffer->length;
 }
@@ -38,6 +39,11 @@ void buffer_printf(struct buffer *buffer, const char *format, ...) {
     buffer_add_text(buffer, text);
 }
 
+void buffer_add_separator(struct buffer *buffer, const char *separator) {
+    if (buffer->length)
+        buffer_add_text(buffer, separator);
+}
+
 const char *buffer_text(const struct buffer *buffer) {
     return buffer->data ? buffer->data : "";
 }
@@ -47,7 +53,9 @@ struct bytes buffer_bytes(const struct buffer *buffer) {
 }
 
 char *buffer_take(struct buffer *buffer) {
-    char *data = buffer->data ? buffer->data : xstrdup("");
+    if (!buffer->data)
+        return xstrdup("");
+    char *data = buffer->data;
     *buffer = (struct buffer){0};
     return data;
 }

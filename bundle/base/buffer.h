@@ -1,4 +1,4 @@
-/* Bytes that are built up piece by piece. A zeroed buffer is empty; `data`, once set, always ends in NUL. */
+/* A growable string or byte array. A zeroed buffer is empty. Once `data` is set, it is always NUL-terminated. */
 #pragma once
 
 #include "base/alloc.h"
@@ -9,7 +9,7 @@ struct buffer {
     size_t length, capacity;
 };
 
-/* `AUTO_BUFFER text = {0};` */
+/* `AUTO_BUFFER text = {0};` is freed when it goes out of scope. */
 #define AUTO_BUFFER AUTO_FREE struct buffer
 
 void buffer_add(struct buffer *buffer, struct bytes bytes);
@@ -17,14 +17,17 @@ void buffer_add_text(struct buffer *buffer, const char *text);
 void buffer_add_byte(struct buffer *buffer, char byte);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Returns space for `room` more bytes. Fill some, then say how many the buffer holds with buffer_set_length. */
-char *buffer_reserve(struct buffer *buffer, size_t room);
+/* Appends `separator` unless the buffer is empty. Call it before each item of a list. */
+void buffer_add_separator(struct buffer *buffer, const char *separator);
+
+/* Returns space for `size` more bytes at the end. After writing there, call buffer_set_length with the new total. */
+char *buffer_reserve(struct buffer *buffer, size_t size);
 void buffer_set_length(struct buffer *buffer, size_t length);
 
-/* Borrowed until the buffer next changes. Never NULL. */
+/* The content, which is valid until the buffer changes. It is never NULL. */
 const char *buffer_text(const struct buffer *buffer);
 struct bytes buffer_bytes(const struct buffer *buffer);
 
-/* Hands the content to the caller, who frees it, and leaves the buffer empty. */
+/* Returns the content, which the caller frees, and leaves the buffer empty. */
 char *buffer_take(struct buffer *buffer);
 void buffer_free(struct buffer *buffer);

@@ -6,37 +6,48 @@ static bool is_space(char byte) {
     return byte == ' ' || (byte >= '\t' && byte <= '\r');
 }
 
-ptrdiff_t bytes_find(struct bytes whole, const char *needle) {
-    /* memmem builds a table first, which costs more than a short line's search. Most lack even the first byte. */
-    const char *from = whole.length && *needle ? memchr(whole.data, *needle, whole.length) : whole.data;
-    if (!whole.length || !from)
+ptrdiff_t bytes_find(struct bytes text, const char *needle) {
+    if (text.length == 0)
         return -1;
-    struct bytes rest = bytes_skip(whole, (size_t)(from - whole.data));
-    const char *found = bytes_starts_with(rest, needle) ? from : memmem(from, rest.length, needle, strlen(needle));
-    return found ? found - whole.data : -1;
+    if (!*needle)
+        return 0;
+    /* memmem's setup costs more than searching a short line, and most lines lack even the first byte. */
+    const char *found = memchr(text.data, *needle, text.length);
+    if (!found)
+        return -1;
+    struct bytes rest = bytes_skip(text, (size_t)(found - text.data));
+    if (!bytes_starts_with(rest, needle))
+        found = memmem(found, rest.length, needle, strlen(needle));
+    return found ? found - text.data : -1;
 }
 
-ptrdiff_t bytes_find_last(struct bytes whole, char byte) {
-    const char *found = whole.length ? memrchr(whole.data, byte, whole.length) : NULL;
-    return found ? found - whole.data : -1;
+ptrdiff_t bytes_find_last(struct bytes text, char byte) {
+    if (text.length == 0)
+        return -1;
+    const char *found = memrchr(text.data, byte, text.length);
+    return found ? found - text.data : -1;
 }
 
-static struct bytes trim_start(struct bytes whole) {
+static struct bytes trim_start(struct bytes text) {
     size_t spaces = 0;
-    while (spaces < whole.length && is_space(whole.data[spaces]))
+    while (spaces < text.length && is_space(text.data[spaces]))
         spaces++;
-    return bytes_skip(whole, spaces);
+    return bytes_skip(text, spaces);
 }
 
-struct bytes bytes_trim(struct bytes whole) {
-    while (whole.length && is_space(whole.data[whole.length - 1]))
-        whole.length--;
-    return trim_start(whole);
+struct bytes bytes_trim(struct bytes text) {
+    while (text.length && is_space(text.data[text.length - 1]))
+        text.length--;
+    return trim_start(text);
 }
 
 struct bytes bytes_cut(struct bytes *rest, char separator) {
-    const char *found = rest->length ? memchr(rest->data, separator, rest->length) : NULL;
-    struct bytes before = found ? bytes_prefix(*rest, (size_t)(found - rest->data)) : *rest;
+    struct bytes before = *rest;
+    if (before.length == 0)
+        return before;
+    const char *found = memchr(before.data, separator, before.length);
+    if (found)
+        before.length = (size_t)(found - before.data);
     *rest = bytes_skip(*rest, before.length + 1);
     return before;
 }
@@ -56,29 +67,41 @@ struct bytes bytes_base_name(struct bytes path) {
 
 bool bytes_to_int(struct bytes text, int64_t *value) {
     int sign = bytes_consume(&text, "-") ? -1 : 1;
-    int64_t sum = 0;
+    int64_t result = 0;
     for (size_t i = 0; i < text.length; i++) {
         int digit = text.data[i] - '0';
-        if (digit < 0 || digit > 9 || __builtin_mul_overflow(sum, 10, &sum) ||
-            __builtin_add_overflow(sum, sign * digit, &sum))
+        if (digit < 0 || digit > 9)
+            return false;
+        if (__builtin_mul_overflow(result, 10, &result))
+            return false;
+        if (__builtin_add_overflow(result, sign * digit, &result))
             return false;
     }
-    *value = sum;
+    *value = result;
     return text.length > 0;
+}
+
+/* Returns -1 for any other character. */
+static int hex_digit_value(char c) {
+    if (c >= '0' && c <= '9')
+        return c - '0';
+    if (c >= 'a' && c <= 'f')
+        return c - 'a' + 10;
+    if (c >= 'A' && c <= 'F')
+        return c - 'A' + 10;
+    return -1;
 }
 
 bool bytes_to_hex(struct bytes text, uint64_t *value) {
     bytes_consume(&text, "0x");
-    uint64_t sum = 0;
+    uint64_t result = 0;
     for (size_t i = 0; i < text.length; i++) {
-        char byte = text.data[i];
-        int letter = (byte | 0x20) - 'a';
-        int digit = byte >= '0' && byte <= '9' ? byte - '0' : letter >= 0 && letter < 6 ? letter + 10 : -1;
-        if (digit < 0 || sum >> 60)
+        int digit = hex_digit_value(text.data[i]);
+        if (digit < 0 || result > UINT64_MAX / 16)
             return false;
-        sum = sum << 4 | (uint64_t)digit;
+        result = result * 16 + (uint64_t)digit;
     }
-    *value = sum;
+    *value = result;
     return text.length > 0;
 }
 

@@ -1,4 +1,4 @@
-/* Rising orders of plain values, for vec_sort and qsort. */
+/* Comparators that sort plain values in ascending order, for vec_sort and qsort. */
 #pragma once
 
 #include <string.h>

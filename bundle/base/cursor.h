@@ -1,5 +1,11 @@
-/* The one way through binary input. A read past the end gives zeros and sets `overrun`, which stays set,
- * so a reader checks once after a whole record. */
+/* A bounds-checked reader, which all binary input goes through. A read past the end returns zeros and sets `overrun`.
+ * The flag is sticky, so a parser checks it once after a whole record:
+ *
+ *     uint64_t kind = cursor_varint(&in);
+ *     struct bytes body = cursor_bytes(&in, cursor_varint(&in));
+ *     if (in.overrun)
+ *         return error_new("the file ends inside an event");
+ */
 #pragma once
 
 #include "base/bytes.h"
@@ -29,7 +35,7 @@ static inline struct bytes cursor_bytes(struct cursor *in, uint64_t length) {
     return taken;
 }
 
-/* An unsigned integer of up to eight bytes, least or most significant first. */
+/* These two read an unsigned integer of up to eight bytes. */
 static inline uint64_t cursor_little_endian(struct cursor *in, size_t size) {
     struct bytes taken = cursor_bytes(in, size);
     uint64_t value = 0;
@@ -46,7 +52,7 @@ static inline uint64_t cursor_big_endian(struct cursor *in, size_t size) {
     return value;
 }
 
-/* LEB128. One of more than ten bytes counts as an overrun. */
+/* Reads an unsigned LEB128 number. More than ten bytes count as an overrun. */
 static inline uint64_t cursor_varint(struct cursor *in) {
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 64 && in->pos < in->end; shift += 7) {
@@ -60,12 +66,14 @@ static inline uint64_t cursor_varint(struct cursor *in) {
     return 0;
 }
 
-/* The same, for a run of numbers that take one or two bytes in no pattern: neither length costs a branch. */
+/* Like cursor_varint, but branch-free for numbers of one or two bytes. It is faster where those lengths alternate
+ * unpredictably, as with the location ids of a pprof sample. */
 static inline uint64_t cursor_short_varint(struct cursor *in) {
     if (cursor_remaining(in) < 2 || (in->pos[0] & in->pos[1] & 0x80))
         return cursor_varint(in);
-    unsigned goes_on = in->pos[0] >> 7;
-    uint64_t value = (in->pos[0] & 0x7fU) | ((unsigned)in->pos[1] << 7 & -goes_on);
-    in->pos += 1 + goes_on;
+    unsigned extra_bytes = in->pos[0] >> 7;
+    unsigned second_byte_mask = -extra_bytes; /* all ones, or zero */
+    uint64_t value = (in->pos[0] & 0x7fU) | ((unsigned)in->pos[1] << 7 & second_byte_mask);
+    in->pos += 1 + extra_bytes;
     return value;
 }

@@ -1,4 +1,5 @@
-/* Files that are built into a program, by cprof_embed in cmake/Embed.cmake. A table ends with a NULL name. */
+/* A file that is compiled into a program. cprof_embed in cmake/Embed.cmake generates arrays of these, which end with
+ * a NULL name. */
 #pragma once
 
 #include "base/bytes.h"

@@ -6,19 +6,20 @@ struct error {
     char *message;
 };
 
-static struct error *error_owning(char *message) {
+/* Takes ownership of `message`. */
+static struct error *from_message(char *message) {
     struct error *err = xmalloc(sizeof *err);
     err->message = message;
     return err;
 }
 
 struct error *error_new(const char *format, ...) {
-    return error_owning(FORMAT_VARARGS(format));
+    return from_message(FORMAT_VARARGS(format));
 }
 
-struct error *error_from_errno(int number, const char *format, ...) {
+struct error *error_from_errno(int errnum, const char *format, ...) {
     AUTO_FREE char *what = FORMAT_VARARGS(format);
-    return error_owning(xasprintf("%s: %s", what, strerror(number)));
+    return from_message(xasprintf("%s: %s", what, strerror(errnum)));
 }
 
 struct error *error_wrap(struct error *err, const char *format, ...) {
@@ -28,6 +29,12 @@ struct error *error_wrap(struct error *err, const char *format, ...) {
     AUTO_FREE char *cause = err->message;
     err->message = xasprintf("%s: %s", context, cause);
     return err;
+}
+
+struct error *error_copy(const struct error *err) {
+    if (!err)
+        return NULL;
+    return from_message(xstrdup(err->message));
 }
 
 const char *error_message(const struct error *err) {

@@ -1,5 +1,5 @@
-/* Errors are values: NULL is success, and whoever receives one returns it or frees it.
- * A message names the cause and the way out, starts in lower case and has no full stop. */
+/* Errors are returned as values, and NULL means success. The caller owns an error, and must return it or free it.
+ * A message says what went wrong and how to fix it. It starts in lower case and has no full stop. */
 #pragma once
 
 #include "base/alloc.h"
@@ -8,12 +8,15 @@ struct error;
 
 struct error *error_new(const char *format, ...) PRINTF_LIKE(1, 2) MUST_USE __attribute__((returns_nonnull));
 
-/* "<what>: <the system's words for `number`>". */
-struct error *error_from_errno(int number, const char *format, ...) PRINTF_LIKE(2, 3) MUST_USE
+/* The message is the formatted text, a colon and strerror(errnum). */
+struct error *error_from_errno(int errnum, const char *format, ...) PRINTF_LIKE(2, 3) MUST_USE
     __attribute__((returns_nonnull));
 
-/* Puts "<context>: " before the message, and returns `err`. NULL stays NULL. */
+/* Prepends the formatted text and a colon to the message, and returns `err`. It does nothing if that is NULL. */
 struct error *error_wrap(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3) MUST_USE;
+
+/* Returns NULL for NULL. */
+struct error *error_copy(const struct error *err) MUST_USE;
 
 const char *error_message(const struct error *err);
 

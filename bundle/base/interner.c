@@ -10,14 +10,14 @@
 
 struct interner_slot {
     uint32_t hash;
-    uint32_t id_plus_one; /* 0: free */
+    uint32_t id_plus_one; /* 0 marks an empty slot */
 };
 
 struct interner {
     struct arena *arena;
     VEC(struct bytes) keys;
     struct interner_slot *slots;
-    uint32_t mask;
+    uint32_t mask; /* the number of slots, a power of two, minus one */
     uint64_t seed;
 };
 
@@ -49,16 +49,18 @@ static uint32_t hash_of(const struct interner *interner, struct bytes key) {
     return (uint32_t)XXH3_64bits_withSeed(key.data, key.length, interner->seed);
 }
 
-/* The slot that holds `key`, or the free one where it belongs. */
+/* Returns the slot that holds `key`, or the empty one where it would go. */
 static struct interner_slot *probe(const struct interner *interner, struct bytes key, uint32_t hash) {
-    for (uint32_t at = hash;; at++) {
-        struct interner_slot *slot = &interner->slots[at & interner->mask];
-        if (!slot->id_plus_one || (slot->hash == hash && bytes_equal(interner->keys.items[slot->id_plus_one - 1], key)))
+    for (uint32_t index = hash;; index++) {
+        struct interner_slot *slot = &interner->slots[index & interner->mask];
+        if (!slot->id_plus_one)
+            return slot;
+        if (slot->hash == hash && bytes_equal(interner->keys.items[slot->id_plus_one - 1], key))
             return slot;
     }
 }
 
-static void double_slots(struct interner *interner) {
+static void grow_table(struct interner *interner) {
     AUTO_FREE struct interner_slot *old = interner->slots;
     size_t old_count = (size_t)interner->mask + 1;
     interner->mask = interner->mask * 2 + 1;
@@ -66,10 +68,10 @@ static void double_slots(struct interner *interner) {
     for (size_t i = 0; i < old_count; i++) {
         if (!old[i].id_plus_one)
             continue;
-        uint32_t at = old[i].hash;
-        while (interner->slots[at & interner->mask].id_plus_one)
-            at++;
-        interner->slots[at & interner->mask] = old[i];
+        uint32_t index = old[i].hash;
+        while (interner->slots[index & interner->mask].id_plus_one)
+            index++;
+        interner->slots[index & interner->mask] = old[i];
     }
 }
 
@@ -82,7 +84,7 @@ uint32_t interner_add(struct interner *interner, struct bytes key) {
     vec_push(&interner->keys, (struct bytes){arena_copy(interner->arena, key), key.length});
     *slot = (struct interner_slot){hash, id + 1};
     if (id > interner->mask / 4 * 3)
-        double_slots(interner);
+        grow_table(interner);
     return id;
 }
 

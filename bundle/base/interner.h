@@ -1,6 +1,10 @@
-/* Gives each distinct key a small id: 0, 1, 2 in order of arrival. It is the project's hash map: keep the
- * values in a vec, by id. Hashes are seeded per process, so input can't be made to collide, and nothing
- * that a caller sees depends on the seed. */
+/* Maps each distinct key to a small id: 0, 1, 2 in order of insertion. It also serves as the project's hash map, with
+ * the values in a vec that is indexed by id:
+ *
+ *     struct group *group = vec_at(&groups, interner_add(names, name));
+ *
+ * The table uses open addressing with linear probing. Its hash has a random seed, so input cannot be crafted to
+ * collide. Ids never depend on the seed. */
 #pragma once
 
 #include "base/alloc.h"
@@ -8,7 +12,7 @@
 
 #define INTERNER_NOT_FOUND UINT32_MAX
 
-/* A variable as a key. A struct must have no padding. */
+/* The bytes of a variable, for use as a key. A struct must have no padding. */
 #define KEY_OF(variable) ((struct bytes){(const char *)&(variable), sizeof(variable)})
 
 struct interner;
@@ -17,19 +21,19 @@ struct interner *interner_new(void);
 void interner_free(struct interner *interner);
 DEFINE_AUTO(interner, interner_free)
 
-/* The key's id. A new key is copied, and its id is the count before it. */
+/* Returns the key's id. A new key is copied, and gets the next id. */
 uint32_t interner_add(struct interner *interner, struct bytes key);
 
-/* The same for a long key that is never needed again: only its seeded 128-bit hash is kept. */
+/* Like interner_add, but stores only a 128-bit hash. Use it for long keys that are never read back. */
 uint32_t interner_add_hash(struct interner *interner, struct bytes key);
 
-/* The key's id, or INTERNER_NOT_FOUND. */
+/* Returns the key's id, or INTERNER_NOT_FOUND. */
 uint32_t interner_find(const struct interner *interner, struct bytes key);
 
-/* The interner's copy: aligned for any scalar, followed by a NUL, and valid as long as the interner. */
+/* The stored key. It is aligned for any scalar, followed by a NUL, and valid as long as the interner. */
 struct bytes interner_key(const struct interner *interner, uint32_t id);
 
 uint32_t interner_count(const struct interner *interner);
 
-/* A seed for the hashes of a table, which no input can foresee. */
+/* An unpredictable hash seed, made from the clock and the table's address. */
 uint64_t interner_seed(const void *table);

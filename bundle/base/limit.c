@@ -15,9 +15,9 @@ static struct limit_info {
     const char *name;
     enum limit_unit unit;
     size_t value;
-    size_t highest;  /* what the call stack, a library or a 32-bit id can bear */
-    const char *cut; /* what to say once limit_note_truncation was called */
-} rows[LIMIT_COUNT] = {
+    size_t max;          /* the highest value that the call stack, a library or a 32-bit id allows */
+    const char *warning; /* for limit_take_warning */
+} limits[LIMIT_COUNT] = {
     [LIMIT_MEMORY] =           {"memory",           SIZE,  GIB(4),   GIB(4096),    NULL},
     [LIMIT_INPUT_SIZE] =       {"input-size",       SIZE,  GIB(64),  GIB(1 << 20), NULL},
     [LIMIT_RATIO] =            {"ratio",            COUNT, 1000,     1000000000,   NULL},
@@ -50,24 +50,29 @@ static struct limit_info {
 };
 /* clang-format on */
 
-static atomic_bool cuts[LIMIT_COUNT];
+static atomic_bool truncated[LIMIT_COUNT];
 
 size_t limit_value(enum limit limit) {
-    return rows[limit].value;
+    return limits[limit].value;
 }
 
-static struct units_text amount(const struct limit_info *row, size_t value) {
-    return row->unit == SIZE ? units_size((double)value) : units_number((double)value);
+static struct units_text format_value(const struct limit_info *info, size_t value) {
+    if (info->unit == SIZE)
+        return units_size((double)value);
+    return units_number((double)value);
 }
 
-static struct error *set_row(struct limit_info *row, struct bytes text) {
+static struct error *set_value(struct limit_info *info, struct bytes text) {
     int64_t value = 0;
-    if (!(row->unit == SIZE ? units_parse_size : bytes_to_int)(text, &value) || value < 1)
-        return error_new("%s takes %s, not \"%.*s\"", row->name,
-                         row->unit == SIZE ? "a size such as 512MiB" : "a whole number of 1 or more", BYTES_ARG(text));
-    if ((uint64_t)value > row->highest)
-        return error_new("%s can be %s at most", row->name, amount(row, row->highest).text);
-    row->value = (size_t)value;
+    if (info->unit == SIZE) {
+        if (!units_parse_size(text, &value) || value < 1)
+            return error_new("%s takes a size such as 512MiB, not \"%.*s\"", info->name, BYTES_ARG(text));
+    } else if (!bytes_to_int(text, &value) || value < 1) {
+        return error_new("%s takes a whole number of 1 or more, not \"%.*s\"", info->name, BYTES_ARG(text));
+    }
+    if ((uint64_t)value > info->max)
+        return error_new("%s can be %s at most", info->name, format_value(info, info->max).text);
+    info->value = (size_t)value;
     return NULL;
 }
 
@@ -75,36 +80,40 @@ struct error *limit_set(const char *assignment) {
     struct bytes value = bytes_of(assignment);
     AUTO_FREE char *name = bytes_dup(bytes_cut(&value, '='));
     AUTO_BUFFER names = {0};
-    for (struct limit_info *row = rows; row < rows + LIMIT_COUNT; row++) {
-        if (strcmp(row->name, name) == 0)
-            return set_row(row, value);
-        buffer_printf(&names, "%s%s", names.length ? ", " : "", row->name);
+    for (size_t i = 0; i < LIMIT_COUNT; i++) {
+        if (strcmp(limits[i].name, name) == 0)
+            return set_value(&limits[i], value);
+        buffer_add_separator(&names, ", ");
+        buffer_add_text(&names, limits[i].name);
     }
     return error_new("there is no limit called \"%s\"; give NAME=VALUE, with one of %s", name, buffer_text(&names));
 }
 
 struct error *limit_error(enum limit limit, const char *format, ...) {
-    AUTO_FREE char *what = FORMAT_VARARGS(format);
-    const struct limit_info *row = &rows[limit];
-    if (row->value == row->highest)
-        return error_new("%s (the limit is %s, the highest that --max %s allows)", what, amount(row, row->value).text,
-                         row->name);
-    return error_new("%s (the limit is %s; --max %s=%s raises it)", what, amount(row, row->value).text, row->name,
-                     row->unit == SIZE ? "SIZE" : "N");
+    AUTO_FREE char *message = FORMAT_VARARGS(format);
+    const struct limit_info *info = &limits[limit];
+    struct units_text value = format_value(info, info->value);
+    if (info->value == info->max)
+        return error_new("%s (the limit is %s, the highest that --max %s allows)", message, value.text, info->name);
+    const char *placeholder = info->unit == SIZE ? "SIZE" : "N";
+    return error_new("%s (the limit is %s; --max %s=%s raises it)", message, value.text, info->name, placeholder);
 }
 
 void limit_note_truncation(enum limit limit) {
-    cuts[limit] = true;
+    truncated[limit] = true;
 }
 
 struct error *limit_take_warning(enum limit limit) {
-    if (!atomic_exchange(&cuts[limit], false))
+    if (!atomic_exchange(&truncated[limit], false))
         return NULL;
-    return limit_error(limit, "%s", rows[limit].cut ? rows[limit].cut : "something was left out");
+    if (!limits[limit].warning)
+        return limit_error(limit, "something was left out");
+    return limit_error(limit, "%s", limits[limit].warning);
 }
 
 bool limit_has_room(enum limit limit, size_t count) {
-    if (count >= rows[limit].value)
-        limit_note_truncation(limit);
-    return count < rows[limit].value;
+    if (count < limits[limit].value)
+        return true;
+    limit_note_truncation(limit);
+    return false;
 }

@@ -1,6 +1,6 @@
 /* The limits on input that `--max NAME=VALUE` can change. They hold for the whole process, and are set before any
- * input is read. A new one is a name here, a row in limit.c and a row in docs/limits.md.
- * Bounds that no user should need to move are constants in base/fixed_limits.h. */
+ * input is read. To add one, add a name here, a row in limit.c and a row in docs/limits.md.
+ * Limits that no user should need to change are constants in base/fixed_limits.h. */
 #pragma once
 
 #include "base/bytes.h"
@@ -38,17 +38,18 @@ enum limit {
 
 size_t limit_value(enum limit limit) __attribute__((pure));
 
-/* Takes "NAME=VALUE". */
+/* Parses and applies "NAME=VALUE". */
 struct error *limit_set(const char *assignment) MUST_USE;
 
-/* "<what> (the limit is 64 MiB; --max json-size=SIZE raises it)". */
+/* An error with the formatted text and a hint such as "(the limit is 64 MiB; --max json-size=SIZE raises it)". */
 struct error *limit_error(enum limit limit, const char *format, ...) PRINTF_LIKE(2, 3) MUST_USE
     __attribute__((returns_nonnull));
 
-/* For a limit that cuts something short where no error can be returned. Any thread may note that it did, and the
- * command layer asks at its end: for the message, which is given once, or NULL. */
+/* Records that a limit truncated some data, in code that cannot return an error. It is thread-safe. */
 void limit_note_truncation(enum limit limit);
+
+/* Returns the warning for a truncation that was recorded since the last call, or NULL. */
 struct error *limit_take_warning(enum limit limit) MUST_USE;
 
-/* Whether one more may be added to `count`. If not, a cut is noted. */
+/* Whether `count` is below the limit. If it is not, this records a truncation. */
 bool limit_has_room(enum limit limit, size_t count);

@@ -10,10 +10,10 @@
 #include "base/limit.h"
 #include "base/timestamp.h"
 
-enum { BYTES_BETWEEN_LOOKS = 4 << 20, EXIT_PAST_LIMIT = 2 };
+enum { BYTES_BETWEEN_CHECKS = 4 << 20, EXIT_OVER_LIMIT = 2 };
 
-/* The most that was ever resident, which on Linux includes the program that ran in this process before us. */
-static size_t peak(void) {
+/* This is cheap, but only an upper bound. On Linux it even includes the program that ran before our exec. */
+static size_t peak_rss(void) {
     struct rusage usage = {0};
     getrusage(RUSAGE_SELF, &usage);
 #ifdef __APPLE__
@@ -23,12 +23,12 @@ static size_t peak(void) {
 #endif
 }
 
-/* A sanitizer's runtime has this, and its own allocator. */
+/* A sanitizer replaces malloc, and its runtime provides this function. */
 #ifdef __ELF__
 size_t sanitizer_allocated(void) __asm__("__sanitizer_get_current_allocated_bytes") __attribute__((weak));
 #endif
 
-static size_t allocated(void) {
+static size_t heap_in_use(void) {
 #ifdef __ELF__
     if (sanitizer_allocated)
         return sanitizer_allocated();
@@ -37,40 +37,47 @@ static size_t allocated(void) {
     struct mallinfo2 heap = mallinfo2();
     return heap.uordblks + heap.hblkhd;
 #else
-    return peak();
+    return peak_rss();
 #endif
 }
 
-/* The allocator walks its free lists to answer. Where that is slow, an answer is kept for ten times what it took. */
-static size_t recently_allocated(void) {
-    static _Thread_local size_t answer;
-    static _Thread_local int64_t asked, took;
+/* mallinfo2 walks the free lists, which can be slow. A slow result is cached for ten times as long as it took. */
+static size_t cached_heap_in_use(void) {
+    static _Thread_local size_t cached;
+    static _Thread_local int64_t measured_at, cost;
     int64_t now = timestamp_now();
-    if (took < MILLISECOND / 10 || now < asked || now - asked > 10 * took) {
-        answer = allocated();
-        asked = now;
-        took = timestamp_now() - now;
+    bool is_cheap = cost < MILLISECOND / 10;
+    bool is_stale = now < measured_at || now - measured_at > 10 * cost;
+    if (is_cheap || is_stale) {
+        cached = heap_in_use();
+        measured_at = now;
+        cost = timestamp_now() - now;
     }
-    return answer;
+    return cached;
 }
 
-static bool fits(size_t more, size_t limit) {
-    return more <= limit && (peak() <= limit - more || recently_allocated() <= limit - more);
+static bool fits(size_t extra, size_t limit) {
+    if (extra > limit)
+        return false;
+    return peak_rss() <= limit - extra || cached_heap_in_use() <= limit - extra;
 }
 
-struct error *memory_limit_check(size_t more) {
-    return fits(more, limit_value(LIMIT_MEMORY)) ? NULL : limit_error(LIMIT_MEMORY, "it takes too much memory");
+struct error *memory_limit_check(size_t extra) {
+    if (fits(extra, limit_value(LIMIT_MEMORY)))
+        return NULL;
+    return limit_error(LIMIT_MEMORY, "it takes too much memory");
 }
 
-/* What is about to be allocated is not counted: a block that doubles is mostly untouched, and replaces the old. */
+/* `size` is not added to what is in use, because a block that doubles replaces the old one and is mostly untouched. */
 void memory_limit_enforce(size_t size) {
-    static _Thread_local size_t since_look;
-    if ((since_look += MIN(size, BYTES_BETWEEN_LOOKS)) < BYTES_BETWEEN_LOOKS)
+    static _Thread_local size_t bytes_since_check;
+    bytes_since_check += MIN(size, BYTES_BETWEEN_CHECKS);
+    if (bytes_since_check < BYTES_BETWEEN_CHECKS)
         return;
-    since_look = 0;
-    size_t most = 2 * limit_value(LIMIT_MEMORY);
-    if (size / 2 <= most && fits(0, most))
+    bytes_since_check = 0;
+    size_t hard_limit = 2 * limit_value(LIMIT_MEMORY);
+    if (size / 2 <= hard_limit && fits(0, hard_limit))
         return;
     fprintf(stderr, "cprof: %s\n", error_message(limit_error(LIMIT_MEMORY, "the input takes far too much memory")));
-    _exit(EXIT_PAST_LIMIT);
+    _exit(EXIT_OVER_LIMIT);
 }

@@ -1,12 +1,13 @@
-/* Keeps the heap within LIMIT_MEMORY. It is measured, not counted, so what libraries allocate is included.
- * Readers ask, and stop in good order. For code that does not, the process ends at twice the limit.
- * Any thread may call these. */
+/* Enforces LIMIT_MEMORY. The heap is measured instead of counted, so what libraries allocate is included.
+ *
+ * The limit is soft: readers call memory_limit_check and stop cleanly. As a backstop for code that does not, the
+ * process exits at twice the limit. Both functions are thread-safe. */
 #pragma once
 
 #include "base/error.h"
 
-/* The refusal, if `more` bytes beside those in use would pass the limit. It costs about one system call. */
-struct error *memory_limit_check(size_t more) MUST_USE;
+/* Returns an error if allocating `extra` more bytes would exceed the limit. It costs about one system call. */
+struct error *memory_limit_check(size_t extra) MUST_USE;
 
-/* For base/alloc.c, before each allocation. At twice the limit it says so, and exits with status 2. */
+/* base/alloc.c calls this before each allocation. At twice the limit, it prints a message and exits with status 2. */
 void memory_limit_enforce(size_t size);

@@ -5,12 +5,12 @@
 
 struct pair_slot {
     uint32_t first, second;
-    uint32_t id_plus_one; /* 0: free */
+    uint32_t id_plus_one; /* 0 marks an empty slot */
 };
 
 struct pair_interner {
     struct pair_slot *slots;
-    size_t mask;
+    size_t mask; /* the number of slots, a power of two, minus one */
     uint32_t count;
     uint64_t seed;
 };
@@ -28,17 +28,17 @@ void pair_interner_free(struct pair_interner *pairs) {
     free(pairs);
 }
 
-/* The slot that holds the pair, or the free one where it belongs. */
+/* Returns the slot that holds the pair, or the empty one where it would go. */
 static inline struct pair_slot *probe(const struct pair_interner *pairs, uint32_t first, uint32_t second) {
     uint64_t key = (uint64_t)first << 32 | second;
-    for (uint64_t at = XXH3_64bits_withSeed(&key, sizeof key, pairs->seed);; at++) {
-        struct pair_slot *slot = &pairs->slots[at & pairs->mask];
+    for (uint64_t index = XXH3_64bits_withSeed(&key, sizeof key, pairs->seed);; index++) {
+        struct pair_slot *slot = &pairs->slots[index & pairs->mask];
         if (!slot->id_plus_one || (slot->first == first && slot->second == second))
             return slot;
     }
 }
 
-static void double_slots(struct pair_interner *pairs) {
+static void grow_table(struct pair_interner *pairs) {
     AUTO_FREE struct pair_slot *old = pairs->slots;
     size_t old_count = pairs->mask + 1;
     pairs->mask = pairs->mask * 2 + 1;
@@ -52,17 +52,18 @@ uint32_t pair_interner_add(struct pair_interner *pairs, uint32_t first, uint32_t
     struct pair_slot *slot = probe(pairs, first, second);
     if (slot->id_plus_one)
         return slot->id_plus_one - 1;
-    *slot = (struct pair_slot){first, second, ++pairs->count};
+    pairs->count++;
+    *slot = (struct pair_slot){first, second, pairs->count};
     if (pairs->count > pairs->mask / 2)
-        double_slots(pairs);
+        grow_table(pairs);
     return pairs->count - 1;
 }
 
 bool pair_interner_add_new(struct pair_interner *pairs, uint32_t first, uint32_t second) {
-    uint32_t known = pairs->count;
-    return pair_interner_add(pairs, first, second) == known;
+    uint32_t next_id = pairs->count;
+    return pair_interner_add(pairs, first, second) == next_id;
 }
 
 uint32_t pair_interner_find(const struct pair_interner *pairs, uint32_t first, uint32_t second) {
-    return probe(pairs, first, second)->id_plus_one - 1;
+    return probe(pairs, first, second)->id_plus_one - 1; /* an empty slot gives INTERNER_NOT_FOUND */
 }

@@ -8,5 +8,5 @@ struct string_list {
     size_t count;
 };
 
-/* `words` must have been empty at first, and have grown only this way. */
-void string_list_add(struct arena *arena, struct string_list *words, const char *word);
+/* The capacity is implied by the count, so the list must have started empty and grown only through this function. */
+void string_list_add(struct arena *arena, struct string_list *list, const char *string);

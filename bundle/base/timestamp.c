@@ -20,10 +20,11 @@ int64_t timestamp_monotonic(void) {
 }
 
 static bool starts_with_digit(struct bytes text) {
-    return text.length && text.data[0] >= '0' && text.data[0] <= '9';
+    return ascii_is_digit(ascii_at(text, 0));
 }
 
-static bool take_number(struct bytes *rest, size_t digits, int least, int most, int *number) {
+/* Consumes exactly `digits` digits, and checks their range. */
+static bool take_number(struct bytes *rest, size_t digits, int min, int max, int *number) {
     if (rest->length < digits)
         return false;
     int value = 0;
@@ -34,7 +35,7 @@ static bool take_number(struct bytes *rest, size_t digits, int least, int most, 
     }
     *rest = bytes_skip(*rest, digits);
     *number = value;
-    return value >= least && value <= most;
+    return value >= min && value <= max;
 }
 
 static bool take_one_of(struct bytes *rest, const char *choices) {
@@ -46,20 +47,29 @@ static bool take_one_of(struct bytes *rest, const char *choices) {
     return true;
 }
 
-static int days_in(int year, int month) {
+static int days_in_month(int year, int month) {
     static const int days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    return days[month - 1] + (month == 2 && year % 4 == 0 && (year % 100 != 0 || year % 400 == 0));
+    bool is_leap_year = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+    if (month == 2 && is_leap_year)
+        return 29;
+    return days[month - 1];
 }
 
 static bool take_date(struct bytes *rest, struct tm *date) {
-    /* Nanoseconds in 64 bits reach into 2262. */
-    bool whole = take_number(rest, 4, 1970, 2261, &date->tm_year) && take_one_of(rest, "-/") &&
-                 take_number(rest, 2, 1, 12, &date->tm_mon) && take_one_of(rest, "-/") &&
-                 take_number(rest, 2, 1, 31, &date->tm_mday);
-    whole = whole && date->tm_mday <= days_in(date->tm_year, date->tm_mon);
-    date->tm_year -= 1900;
-    date->tm_mon -= 1;
-    return whole;
+    enum { MAX_YEAR = 2261 }; /* nanoseconds overflow an int64_t in 2262 */
+    int year = 0;
+    int month = 0;
+    if (!take_number(rest, 4, 1970, MAX_YEAR, &year))
+        return false;
+    if (!take_one_of(rest, "-/"))
+        return false;
+    if (!take_number(rest, 2, 1, 12, &month))
+        return false;
+    if (!take_one_of(rest, "-/"))
+        return false;
+    date->tm_year = year - 1900;
+    date->tm_mon = month - 1;
+    return take_number(rest, 2, 1, days_in_month(year, month), &date->tm_mday);
 }
 
 static bool take_clock(struct bytes *rest, struct tm *date) {
@@ -72,44 +82,58 @@ static bool take_clock(struct bytes *rest, struct tm *date) {
     return take_number(rest, 2, 0, 60, &date->tm_sec);
 }
 
+/* Consumes an optional fraction of a second, and returns it in nanoseconds. */
 static int64_t take_fraction(struct bytes *rest) {
     struct bytes digits = *rest;
     if (!take_one_of(&digits, ".,") || !starts_with_digit(digits))
         return 0;
     int64_t fraction = 0;
-    for (int64_t worth = SECOND / 10; starts_with_digit(digits); worth /= 10, digits = bytes_skip(digits, 1))
-        fraction += (digits.data[0] - '0') * worth;
+    for (int64_t place_value = SECOND / 10; starts_with_digit(digits); place_value /= 10) {
+        fraction += (digits.data[0] - '0') * place_value;
+        digits = bytes_skip(digits, 1);
+    }
     *rest = digits;
     return fraction;
 }
 
-/* How far the zone is ahead of UTC. */
+/* Consumes an optional time zone, and returns its offset from UTC. */
 static int64_t take_zone(struct bytes *rest) {
-    if (take_one_of(rest, "Zz") || bytes_consume(rest, " UTC"))
+    enum { MAX_ZONE_NAME_LENGTH = 5 };
+    if (take_one_of(rest, "Zz"))
+        return 0;
+    if (bytes_consume(rest, " UTC"))
         return 0;
     struct bytes zone = *rest;
-    bool spaced = bytes_consume(&zone, " ");
-    int64_t sign = bytes_starts_with(zone, "-") ? -1 : 1;
+    bool is_go_format = bytes_consume(&zone, " ");
+    bool is_negative = bytes_starts_with(zone, "-");
     int hours = 0;
     int minutes = 0;
-    if (!take_one_of(&zone, "+-") || !take_number(&zone, 2, 0, 14, &hours))
+    if (!take_one_of(&zone, "+-"))
+        return 0;
+    if (!take_number(&zone, 2, 0, 14, &hours))
         return 0;
     take_one_of(&zone, ":");
     if (!take_number(&zone, 2, 0, 59, &minutes) || starts_with_digit(zone))
         return 0;
-    /* Go ends its own form with the zone's name. A log's level stands there too, but is followed by more. */
-    struct bytes after_name = zone;
-    size_t name_length = bytes_word(&after_name).length;
-    *rest = spaced && after_name.length == 0 && name_length <= 5 ? after_name : zone;
-    return sign * (hours * HOUR + minutes * MINUTE);
+    *rest = zone;
+
+    /* Go's format ends with the zone's name. In a log line that word may be the level, but then more text follows. */
+    struct bytes name = bytes_word(&zone);
+    if (is_go_format && zone.length == 0 && name.length <= MAX_ZONE_NAME_LENGTH)
+        *rest = zone;
+    int64_t offset = hours * HOUR + minutes * MINUTE;
+    return is_negative ? -offset : offset;
 }
 
-/* timegm gives the same, in as much time as all the rest of a log line takes. Years count from March here, so that a
- * leap day comes last. */
+/* Equivalent to timegm, which takes as long as parsing the rest of a log line. This is the days-from-civil algorithm:
+ * years start in March, so that the leap day comes last and month lengths follow a linear formula. */
 static int64_t seconds_since_1970(const struct tm *date) {
     enum { DAYS_BEFORE_1970 = 719468 };
-    int64_t year = date->tm_year + 1900 - (date->tm_mon < 2);
-    int64_t day_of_year = (153 * ((date->tm_mon + 10) % 12) + 2) / 5 + date->tm_mday - 1;
+    int64_t year = date->tm_year + 1900;
+    if (date->tm_mon < 2)
+        year--;
+    int months_since_march = (date->tm_mon + 10) % 12;
+    int64_t day_of_year = (153 * months_since_march + 2) / 5 + date->tm_mday - 1;
     int64_t days = year * 365 + year / 4 - year / 100 + year / 400 + day_of_year - DAYS_BEFORE_1970;
     return ((days * 24 + date->tm_hour) * 60 + date->tm_min) * 60 + date->tm_sec;
 }
@@ -117,7 +141,11 @@ static int64_t seconds_since_1970(const struct tm *date) {
 bool timestamp_consume(struct bytes *rest, int64_t *time) {
     struct bytes text = *rest;
     struct tm date = {0};
-    if (!take_date(&text, &date) || !take_one_of(&text, "Tt -_") || !take_clock(&text, &date))
+    if (!take_date(&text, &date))
+        return false;
+    if (!take_one_of(&text, "Tt -_"))
+        return false;
+    if (!take_clock(&text, &date))
         return false;
     int64_t fraction = take_fraction(&text);
     *time = seconds_since_1970(&date) * SECOND + fraction - take_zone(&text);
@@ -131,8 +159,12 @@ bool timestamp_parse(struct bytes text, int64_t *time) {
 
 struct timestamp_text timestamp_format(int64_t time, enum timestamp_style style) {
     struct timestamp_text out = {{0}};
-    int64_t fraction = (time % SECOND + SECOND) % SECOND;
-    time_t seconds = (time_t)(time / SECOND - (time % SECOND < 0));
+    time_t seconds = (time_t)(time / SECOND);
+    int64_t fraction = time % SECOND;
+    if (fraction < 0) {
+        seconds--;
+        fraction += SECOND;
+    }
     struct tm date = {0};
     gmtime_r(&seconds, &date);
     switch (style) {

@@ -10,15 +10,15 @@
 
 int64_t timestamp_now(void);
 
-/* A clock that never steps, for measuring durations. Its zero is arbitrary. */
+/* CLOCK_MONOTONIC, for measuring durations. */
 int64_t timestamp_monotonic(void);
 
-/* Reads a date and time from the start of `rest` and moves past it, or leaves `rest` and returns false. It takes
+/* Consumes a date and time from the start of `rest`, or returns false and leaves `rest` unchanged. It accepts
  * RFC 3339, Go's "2026-03-01 10:00:00 +0000 UTC" and "2026/03/01 10:00:00", and the forms in folder names,
  * "2026-03-01T10-00-00Z" and "2026-03-01-100000Z". A time with no zone is taken as UTC. */
 bool timestamp_consume(struct bytes *rest, int64_t *time);
 
-/* The same, where the time must be all of `text`. */
+/* Like timestamp_consume, but the time must be all of `text`. */
 bool timestamp_parse(struct bytes text, int64_t *time);
 
 enum timestamp_style {
@@ -29,7 +29,7 @@ enum timestamp_style {
     TIMESTAMP_CLOCK,        /* 10:00:00 */
 };
 
-/* Returned by value, so `timestamp_format(time, style).text` can stand among a call's arguments. */
+/* Returned by value, so `timestamp_format(time, style).text` can be passed as an argument. */
 struct timestamp_text {
     char text[40];
 };

@@ -1,16 +1,16 @@
 #include "base/units.h"
 
-#include <ctype.h>
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
-#include "base/alloc.h"
+#include "base/ascii.h"
 
 struct unit_suffix {
     const char *name;
-    double worth;
+    double factor;
 };
 
 static const struct unit_suffix time_suffixes[] = {
@@ -23,25 +23,30 @@ static const struct unit_suffix size_suffixes[] = {
     {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}, {"TiB", 0x1p40}, {0},
 };
 
-static struct bytes take_run(struct bytes *rest, bool numeric) {
-    size_t length = 0;
-    while (length < rest->length && numeric == (isdigit((uint8_t)rest->data[length]) || rest->data[length] == '.'))
-        length++;
-    struct bytes run = bytes_prefix(*rest, length);
-    *rest = bytes_skip(*rest, length);
-    return run;
+static bool is_number_char(char c) {
+    return ascii_is_digit(c) || c == '.';
 }
 
-/* Takes a number and its suffix, and adds their worth to `sum`. */
+static bool is_suffix_char(char c) {
+    return !is_number_char(c);
+}
+
+static struct bytes take_span(struct bytes *rest, bool (*in_class)(char)) {
+    struct bytes span = ascii_span(*rest, in_class);
+    *rest = bytes_skip(*rest, span.length);
+    return span;
+}
+
+/* Consumes a number with one of the suffixes, and adds its value to `sum`. */
 static bool take_amount(struct bytes *rest, const struct unit_suffix *suffixes,
                         int (*compare)(const char *, const char *, size_t), double *sum) {
     double number = 0;
-    if (!bytes_to_double(take_run(rest, true), &number))
+    if (!bytes_to_double(take_span(rest, is_number_char), &number))
         return false;
-    struct bytes name = bytes_trim(take_run(rest, false));
+    struct bytes name = bytes_trim(take_span(rest, is_suffix_char));
     for (const struct unit_suffix *suffix = suffixes; suffix->name; suffix++) {
         if (strlen(suffix->name) == name.length && compare(suffix->name, name.data, name.length) == 0) {
-            *sum += number * suffix->worth;
+            *sum += number * suffix->factor;
             return *sum < 0x1p62;
         }
     }
@@ -68,7 +73,7 @@ bool units_parse_size(struct bytes text, int64_t *size) {
     return true;
 }
 
-PRINTF_LIKE(1, 2) static struct units_text written(const char *format, ...) {
+PRINTF_LIKE(1, 2) static struct units_text format_text(const char *format, ...) {
     struct units_text out;
     va_list arguments;
     va_start(arguments, format);
@@ -77,72 +82,80 @@ PRINTF_LIKE(1, 2) static struct units_text written(const char *format, ...) {
     return out;
 }
 
-/* Writes `digits`, of which the last `decimals` follow the point, and returns their start. `end` is past the room. */
-static char *put_digits(char *end, uint64_t digits, int decimals, bool grouped) {
-    for (int place = -decimals; digits || place <= 0; place++, digits /= 10) {
-        if (place == 0 ? decimals > 0 : grouped && place > 0 && place % 3 == 0)
-            *--end = place ? ',' : '.';
+/* Writes `digits` backwards from `end`, with the last `decimals` after the point. Returns where the text starts. */
+static char *put_digits(char *end, uint64_t digits, int decimals, bool group_thousands) {
+    for (int place = -decimals; digits || place <= 0; place++) {
+        if (place == 0 && decimals > 0)
+            *--end = '.';
+        else if (group_thousands && place > 0 && place % 3 == 0)
+            *--end = ',';
         *--end = (char)('0' + digits % 10);
+        digits /= 10;
     }
     return end;
 }
 
-static struct units_text with_digits(bool negative, uint64_t digits, int decimals, bool grouped, const char *suffix) {
-    struct units_text room = {0}, out = {0};
-    char *start = put_digits(room.text + sizeof room.text - 1, digits, decimals, grouped);
+static struct units_text format_digits(bool negative, uint64_t digits, int decimals, bool group_thousands,
+                                       const char *suffix) {
+    struct units_text scratch = {0};
+    char *start = put_digits(scratch.text + sizeof scratch.text - 1, digits, decimals, group_thousands);
     if (negative)
         *--start = '-';
+    struct units_text out = {0};
     memcpy(stpcpy(out.text, start), suffix, strlen(suffix) + 1);
     return out;
 }
 
-/* Tables have thousands of numbers, and printf is slow at them. It is still asked where the rounding is close. */
+/* printf is slow for a table of thousands of numbers. It still handles NaN, huge values and near ties in rounding. */
 struct units_text units_fixed(double number, int decimals, const char *suffix) {
     static const double scales[] = {1, 10, 100};
     double scaled = fabs(number) * scales[decimals];
     if (!(scaled < 1e9) || fabs(scaled - (double)(int64_t)scaled - 0.5) < 1e-6)
-        return written("%.*f%s", decimals, number, suffix);
-    return with_digits(signbit(number), (uint64_t)(int64_t)(scaled + 0.5), decimals, false, suffix);
+        return format_text("%.*f%s", decimals, number, suffix);
+    return format_digits(signbit(number), (uint64_t)(int64_t)(scaled + 0.5), decimals, false, suffix);
 }
 
 struct units_text units_size(double bytes) {
     static const char *const names[] = {" B", " KiB", " MiB", " GiB", " TiB", " PiB"};
     size_t unit = 0;
-    for (; fabs(bytes) >= 1023.5 && unit + 1 < COUNT_OF(names); unit++)
+    while (fabs(bytes) >= 1023.5 && unit + 1 < COUNT_OF(names)) {
         bytes /= 1024;
-    return units_fixed(bytes, unit > 0 && fabs(bytes) < 99.95, names[unit]);
+        unit++;
+    }
+    int decimals = unit > 0 && fabs(bytes) < 99.95 ? 1 : 0;
+    return units_fixed(bytes, decimals, names[unit]);
 }
 
 struct units_text units_seconds(double seconds) {
     double size = fabs(seconds);
     if (size == 0)
-        return written("0s");
+        return format_text("0s");
     if (size < 0.9995e-6)
-        return written("%.0fns", seconds * 1e9);
+        return format_text("%.0fns", seconds * 1e9);
     if (size < 0.9995e-3)
-        return written("%.3gµs", seconds * 1e6);
+        return format_text("%.3gµs", seconds * 1e6);
     if (size < 0.9995)
-        return written("%.3gms", seconds * 1e3);
+        return format_text("%.3gms", seconds * 1e3);
     return units_fixed(seconds, 1, "s");
 }
 
 struct units_text units_duration(double seconds) {
     static const struct {
-        int64_t worth, next_worth;
+        int64_t seconds, next_seconds;
         char name, next_name;
     } steps[] = {{86400, 3600, 'd', 'h'}, {3600, 60, 'h', 'm'}, {60, 1, 'm', 's'}};
     if (!(seconds >= 1 && seconds < 1e15))
         return units_seconds(seconds);
     int64_t whole = llround(seconds);
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
-        long long large = whole / steps[i].worth;
-        long long small = whole % steps[i].worth / steps[i].next_worth;
+        long long large = whole / steps[i].seconds;
+        long long small = whole % steps[i].seconds / steps[i].next_seconds;
         if (large && small)
-            return written("%lld%c%lld%c", large, steps[i].name, small, steps[i].next_name);
+            return format_text("%lld%c%lld%c", large, steps[i].name, small, steps[i].next_name);
         if (large)
-            return written("%lld%c", large, steps[i].name);
+            return format_text("%lld%c", large, steps[i].name);
     }
-    return written("%.2gs", seconds);
+    return format_text("%.2gs", seconds);
 }
 
 struct units_text units_percent(double share) {
@@ -152,8 +165,8 @@ struct units_text units_percent(double share) {
 struct units_text units_number(double number) {
     double size = fabs(number);
     if (!(size < 1e18) || (size > 0 && size < 0.01))
-        return written("%.3g", number);
+        return format_text("%.3g", number);
     if (size < 99.95 && number != round(number))
         return units_fixed(number, size < 0.995 ? 2 : 1, "");
-    return with_digits(number < 0, (uint64_t)rint(size), 0, true, "");
+    return format_digits(number < 0, (uint64_t)rint(size), 0, true, "");
 }

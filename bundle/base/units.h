@@ -1,24 +1,24 @@
-/* Amounts as people write and read them. */
+/* Parsing and formatting of sizes, durations, percentages and counts. */
 #pragma once
 
 #include "base/bytes.h"
 
-/* Go's durations, such as "2m", "1m30s" and "1.5s", and days as "2d", in nanoseconds. "0" needs no unit. */
+/* Parses a Go duration such as "2m", "1m30s" or "1.5s", or days as "2d", into nanoseconds. "0" needs no unit. */
 bool units_parse_duration(struct bytes text, int64_t *duration);
 
-/* "512", "10MB" (powers of 1000), "10MiB" or "10M" (powers of 1024), in bytes. */
+/* Parses "512", "10MB" (powers of 1000), "10MiB" or "10M" (powers of 1024) into bytes. */
 bool units_parse_size(struct bytes text, int64_t *size);
 
-/* Returned by value, so `units_size(bytes).text` can stand among a call's arguments. */
+/* Returned by value, so `units_size(bytes).text` can be passed as an argument. */
 struct units_text {
     char text[48];
 };
 
 struct units_text units_size(double bytes);       /* 512 B, 8.5 MiB, 104 MiB */
-struct units_text units_seconds(double seconds);  /* an amount of time: 850µs, 12ms, 731.5s */
-struct units_text units_duration(double seconds); /* a length on the clock: 1.5s, 25s, 2m, 1m30s, 3h20m, 4d2h */
+struct units_text units_seconds(double seconds);  /* CPU time or latency: 850µs, 12ms, 731.5s */
+struct units_text units_duration(double seconds); /* elapsed time: 1.5s, 25s, 2m, 1m30s, 3h20m, 4d2h */
 struct units_text units_percent(double share);    /* 0.43 gives 43.0% */
 struct units_text units_number(double number);    /* 2,495; 6.0; 0.35 */
 
-/* As printf's "%.*f%s" does, for up to two decimals and a short suffix. */
+/* A faster equivalent of printf's "%.*f%s", for up to two decimals and a short suffix. */
 struct units_text units_fixed(double number, int decimals, const char *suffix);

@@ -16,10 +16,10 @@
     }
 #define AUTO_VEC(type) AUTO_FREE VEC(type)
 
-/* Returns `items`, moved if need be so that `wanted` of them fit. */
+/* Reallocates `items` if necessary so that `wanted` of them fit, and returns the array. */
 void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t size) __attribute__((returns_nonnull));
 
-/* Returns `items` with at least `wanted` in use. Those added are zeroed. */
+/* Like vec_grow, and also raises `count` to at least `wanted`. The new items are zeroed. */
 void *vec_grow_zeroed(void *items, size_t *count, size_t *capacity, size_t wanted, size_t size);
 
 #define vec_item_size(vec) sizeof(__typeof__(*(vec)->items))
@@ -32,11 +32,11 @@ void *vec_grow_zeroed(void *items, size_t *count, size_t *capacity, size_t wante
         (vec)->items[(vec)->count++] = pushed_; \
     } while (0)
 
-/* Grows to at least `wanted` items, the new ones zeroed. */
+/* Appends zeroed items until there are at least `wanted`. */
 #define vec_extend(vec, wanted) \
     ((vec)->items = vec_grow_zeroed((vec)->items, &(vec)->count, &(vec)->capacity, (wanted), vec_item_size(vec)))
 
-/* The address of the item at `index`, which is added if it is not there yet. With an interner's ids, a hash map. */
+/* A pointer to the item at `index`. If the vec is too short, it is first extended with zeroed items. */
 #define vec_at(vec, index) \
     __extension__({ \
         size_t at_ = (index); \
@@ -47,7 +47,7 @@ void *vec_grow_zeroed(void *items, size_t *count, size_t *capacity, size_t wante
 
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
-/* Declares `item` as a pointer to each in turn. */
+/* A loop that declares `item` and points it at each element in turn. */
 #define vec_each(item, vec) \
     for (__typeof__(*(vec)->items) *item = (vec)->items; (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
@@ -55,6 +55,3 @@ void *vec_grow_zeroed(void *items, size_t *count, size_t *capacity, size_t wante
     ((vec)->count > 1 ? qsort((vec)->items, (vec)->count, vec_item_size(vec), (compare)) : (void)0)
 
 #define vec_free(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
-
-/* -1, 0 or 1, for sorting. */
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -1,13 +1,22 @@
-/* Looking over compiled expressions, and over the functions that they can call. */
+/* Traversal of compiled expressions, and of the tables of built-in functions. */
 #include "expr/ast.h"
 
 const struct expr_builtin *builtin_at(size_t index) {
-    static const struct expr_builtin *const lists[] = {builtin_general, builtin_metric};
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        for (const struct expr_builtin *builtin = lists[i]; builtin->doc.name; builtin++)
-            if (index-- == 0)
+    static const struct expr_builtin *const tables[] = {builtin_general, builtin_metric};
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        for (const struct expr_builtin *builtin = tables[i]; builtin->doc.name; builtin++) {
+            if (index == 0)
                 return builtin;
+            index--;
+        }
+    }
     return NULL;
+}
+
+const struct expr *ast_resolve_names(const struct expr *expr) {
+    while (expr->op == OP_NAME)
+        expr = expr->operands[0];
+    return expr;
 }
 
 const struct expr_function *expr_function_at(size_t index) {
@@ -16,10 +25,12 @@ const struct expr_function *expr_function_at(size_t index) {
 }
 
 void expr_visit(const struct expr *expr, const struct expr_visitor *visitor) {
-    if (expr && expr->op == OP_NAME)
+    if (!expr)
+        return;
+    if (expr->op == OP_NAME)
         visitor->name(visitor->context, expr->operands[0]);
-    if (expr && expr->query.name)
+    if (expr->query.name)
         visitor->metric(visitor->context, expr->query.name);
-    for (size_t i = 0; expr && i < expr->count; i++)
+    for (size_t i = 0; i < expr->count; i++)
         expr_visit(expr->operands[i], visitor);
 }

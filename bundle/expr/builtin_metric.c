@@ -1,73 +1,79 @@
-/* metric(name, labels), and the functions that make one number of it. */
+/* The built-in metric(name, labels), and the functions that reduce a metric to one number. */
 #include <math.h>
 
 #include "base/vec.h"
 #include "expr/ast.h"
 #include "expr/trend.h"
 
-/* Labels are tested as in PromQL: code=~"5..", method!="GET". The quotes may be left out of a simple value. */
-static struct error *parse_label_tests(struct arena *arena, const char *text, struct metric_query *query) {
-    AUTO(regex) shape =
+/* Parses matchers as in PromQL: code=~"5..", method!="GET". The quotes are optional around a simple value. */
+static struct error *parse_label_matchers(struct arena *arena, const char *text, struct metric_query *query) {
+    AUTO(regex) syntax =
         regex_must_compile("\\G\\s*([\\w.-]+)\\s*(=~|!~|!=|=)\\s*(?|\"([^\"]*)\"|'([^']*)'|([^,\"']*?))\\s*(?:,|$)");
-    AUTO_VEC(struct label_matcher) tests = {0};
-    struct bytes all = bytes_trim(bytes_of(text));
-    for (size_t at = 0; at < all.length; at += regex_group(shape, 0).length) {
-        if (!regex_search(shape, all, at))
+    AUTO_VEC(struct label_matcher) matchers = {0};
+    struct bytes trimmed = bytes_trim(bytes_of(text));
+    for (size_t offset = 0; offset < trimmed.length; offset += regex_group(syntax, 0).length) {
+        if (!regex_search(syntax, trimmed, offset))
             return error_new("labels are tested as in 'code=~\"5..\", method=\"GET\"', not as in '%s'", text);
-        struct bytes sign = regex_group(shape, 2);
-        struct label_matcher test = {.key = arena_copy(arena, regex_group(shape, 1)),
-                                     .text = arena_copy(arena, regex_group(shape, 3)),
-                                     .negated = bytes_starts_with(sign, "!")};
-        struct error *err = bytes_ends_with(sign, "~")
-                                ? regex_compile_in(arena, arena_printf(arena, "^(?:%s)$", test.text), &test.regex)
-                                : NULL;
-        if (err)
-            return err;
-        vec_push(&tests, test);
+        struct bytes op = regex_group(syntax, 2);
+        struct label_matcher matcher = {.key = arena_copy(arena, regex_group(syntax, 1)),
+                                        .text = arena_copy(arena, regex_group(syntax, 3)),
+                                        .negated = bytes_starts_with(op, "!")};
+        if (bytes_ends_with(op, "~")) {
+            struct error *err = regex_compile_in(arena, arena_printf(arena, "^(?:%s)$", matcher.text), &matcher.regex);
+            if (err)
+                return err;
+        }
+        vec_push(&matchers, matcher);
     }
-    query->matchers = arena_copy_vec(arena, &tests);
-    query->matcher_count = tests.count;
+    query->matchers = arena_copy_vec(arena, &matchers);
+    query->matcher_count = matchers.count;
     return NULL;
 }
 
-bool expr_label_matches(const struct label_matcher *test, const char *text) {
+bool expr_label_matches(const struct label_matcher *matcher, const char *text) {
     struct bytes value = bytes_of(text ? text : "");
-    return (test->regex ? regex_matches(test->regex, value) : bytes_is(value, test->text)) != test->negated;
+    bool matches = false;
+    if (matcher->regex)
+        matches = regex_matches(matcher->regex, value);
+    else
+        matches = bytes_is(value, matcher->text);
+    return matches != matcher->negated;
 }
 
 static struct error *prepare_metric(struct arena *arena, struct expr *call) {
     call->query.name = call->operands[0]->constant.text;
-    return call->count > 1 ? parse_label_tests(arena, call->operands[1]->constant.text, &call->query) : NULL;
+    if (call->count == 1)
+        return NULL;
+    return parse_label_matchers(arena, call->operands[1]->constant.text, &call->query);
 }
 
 static const struct metric_query *query_of(const struct expr *call) {
-    const struct expr *metric = call->operands[0];
-    while (metric->op == OP_NAME)
-        metric = metric->operands[0];
-    return &metric->query;
+    return &ast_resolve_names(call->operands[0])->query;
 }
 
-static struct value call_metric(const struct expr *call, struct expr_env *world) {
-    return (struct value){.missing = world->metric(world->context, &call->query).missing};
+static struct value call_metric(const struct expr *call, struct expr_env *env) {
+    return (struct value){.missing = env->metric(env->context, &call->query).missing};
 }
 
-static struct value call_values(const struct expr *call, struct expr_env *world) {
-    struct metric_reading reading = world->metric(world->context, query_of(call));
+static struct value call_values(const struct expr *call, struct expr_env *env) {
+    struct metric_reading reading = env->metric(env->context, query_of(call));
     return (struct value){.missing = reading.missing, .numbers = reading.values};
 }
 
-static struct value call_quantile(const struct expr *call, struct expr_env *world) {
-    struct value quantile = evaluate_number(call->operands[1], world);
-    return quantile.missing ? quantile : world->quantile(world->context, query_of(call), quantile.number);
+static struct value call_quantile(const struct expr *call, struct expr_env *env) {
+    struct value quantile = evaluate_number(call->operands[1], env);
+    if (quantile.missing)
+        return quantile;
+    return env->quantile(env->context, query_of(call), quantile.number);
 }
 
-static struct value too_few_readings(const struct expr *call, struct expr_env *world, struct metric_reading reading) {
-    return (struct value){.missing = arena_printf(world->arena, "needs more readings of %s than the bundle's %zu",
+static struct value too_few_readings(const struct expr *call, struct expr_env *env, struct metric_reading reading) {
+    return (struct value){.missing = arena_printf(env->arena, "needs more readings of %s than the bundle's %zu",
                                                   query_of(call)->name, reading.values.count)};
 }
 
-static struct value call_summary(const struct expr *call, struct expr_env *world) {
-    struct metric_reading reading = world->metric(world->context, query_of(call));
+static struct value call_summary(const struct expr *call, struct expr_env *env) {
+    struct metric_reading reading = env->metric(env->context, query_of(call));
     if (reading.missing)
         return (struct value){.missing = reading.missing};
     struct trend trend = trend_of(reading.times, reading.values);
@@ -85,17 +91,19 @@ static struct value call_summary(const struct expr *call, struct expr_env *world
     for (size_t i = 0; i < COUNT_OF(summaries); i++)
         if (strcmp(summaries[i].name, call->builtin->doc.name) == 0 && isfinite(summaries[i].value))
             return (struct value){.number = summaries[i].value};
-    return too_few_readings(call, world, reading);
+    return too_few_readings(call, env, reading);
 }
 
-static struct value call_growing(const struct expr *call, struct expr_env *world) {
-    struct metric_reading reading = world->metric(world->context, query_of(call));
-    if (reading.missing || !world->trend_thresholds)
-        return (struct value){.missing = reading.missing ? reading.missing : "growing() is for rules; use slope()"};
+static struct value call_growing(const struct expr *call, struct expr_env *env) {
+    struct metric_reading reading = env->metric(env->context, query_of(call));
+    if (reading.missing)
+        return (struct value){.missing = reading.missing};
+    if (!env->trend_thresholds)
+        return (struct value){.missing = "growing() is for rules; use slope()"};
     struct trend trend = trend_of(reading.times, reading.values);
     if (isnan(trend.rate))
-        return too_few_readings(call, world, reading);
-    return (struct value){.number = trend_is_growing(&trend, world->trend_thresholds)};
+        return too_few_readings(call, env, reading);
+    return value_boolean(trend_is_growing(&trend, env->trend_thresholds));
 }
 
 /* clang-format off */

@@ -1,9 +1,10 @@
-/* A condition that is watched over time: what it reads, and how near it is to holding. */
+/* For the conditions of `cprof-debug watch`: which inputs one needs, and how close it is to becoming true. */
 #pragma once
 
 #include "expr/expr.h"
 
-/* Shows each use of a column, with its row in the scope, and each metric(). Both last as long as the expression. */
+/* progress_visit reports each use of a column, with the index of its row in the scope, and each metric() query.
+ * The pointers are valid as long as the expression. */
 struct progress_visitor {
     void (*column)(void *context, const struct schema_column *column, size_t row);
     void (*metric)(void *context, const struct metric_query *query);
@@ -11,9 +12,9 @@ struct progress_visitor {
 };
 void progress_visit(const struct expr *condition, const struct progress_visitor *visitor);
 
-/* 1 if it holds, and else from 0 to just under 1: "a > b" is at a/b, "and" is as near as its furthest part, and "or" as
- * its nearest. NaN where a missing value leaves it open. */
-double progress_of_condition(const struct expr *condition, struct expr_env *world);
+/* Returns 1 if the condition holds, NaN if its value is missing, and otherwise a number from 0 to just under 1.
+ * That is a/b for "a > b", the minimum of the operands for "and", and the maximum for "or". */
+double progress_of_condition(const struct expr *condition, struct expr_env *env);
 
-/* Appends what it compares, each once, as in "cpu = 93.0%, 2 * usual.cpu = 20.4%". */
-void progress_add_readings(struct buffer *out, const struct expr *condition, struct expr_env *world);
+/* Appends the values that the condition compares, each once, as in "cpu = 93.0%, 2 * usual.cpu = 20.4%". */
+void progress_add_readings(struct buffer *out, const struct expr *condition, struct expr_env *env);

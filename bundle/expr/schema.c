@@ -16,7 +16,7 @@ const void *schema_row(const struct rows *table, const struct schema *schema, si
 struct value schema_cell(const struct schema_column *column, const void *row) {
     const void *field = (const char *)row + column->offset;
     if (column->type == TYPE_BOOLEAN)
-        return (struct value){.number = *(const bool *)field};
+        return value_boolean(*(const bool *)field);
     if (value_is_text(column->type))
         return value_text(*(const char *const *)field, column->description);
     if (value_is_number(column->type))
@@ -26,7 +26,8 @@ struct value schema_cell(const struct schema_column *column, const void *row) {
         list.texts = *(const struct texts *)field;
     else
         list.numbers = *(const struct numbers *)field;
-    list.missing = list.texts.count || list.numbers.count ? NULL : column->description;
+    if (list.texts.count == 0 && list.numbers.count == 0)
+        list.missing = column->description;
     return list;
 }
 

@@ -1,9 +1,9 @@
-/* Rows of plain structs, described so that expressions can read them by name. */
+/* Describes the fields of a C struct, so that expressions can read an array of them as a table. */
 #pragma once
 
 #include "expr/value.h"
 
-/* A field's C type follows from the column's: double (NaN is missing), bool, const char * (NULL is missing),
+/* The column's type determines the field's C type: double (NaN is missing), bool, const char * (NULL is missing),
  * struct texts or struct numbers (empty is missing). */
 struct schema_column {
     const char *name;
@@ -12,8 +12,8 @@ struct schema_column {
     const char *description;
 };
 
-#define COLUMN(row, field, type, meaning) \
-    { #field, type, offsetof(struct row, field), meaning }
+#define COLUMN(row, field, type, description) \
+    { #field, type, offsetof(struct row, field), description }
 
 struct schema {
     const char *name;
@@ -25,16 +25,16 @@ struct schema {
 struct rows {
     const void *items;
     size_t count;
-    const char *missing; /* why the table could not be made; else NULL */
+    const char *missing; /* why the table could not be built; otherwise NULL */
 };
 
-/* NULL if there is none. */
+/* Returns NULL if there is no such column. */
 const struct schema_column *schema_find_column(const struct schema *schema, struct bytes name);
 
 const void *schema_row(const struct rows *table, const struct schema *schema, size_t index);
 
-/* A missing value's reason is the column's meaning. */
+/* If the value is missing, its reason is the column's description. */
 struct value schema_cell(const struct schema_column *column, const void *row);
 
-/* Makes every value in `row` missing, or false. */
+/* Sets every boolean in `row` to false, and every other value to missing. */
 void schema_clear_row(const struct schema *schema, void *row);

@@ -5,7 +5,7 @@
 #include "base/compare.h"
 #include "base/vec.h"
 
-/* Pairs grow with the square of the readings, so a long series is thinned to about this many. */
+/* Theil–Sen takes quadratic time, so a long series is downsampled to about this many readings. */
 enum { MAX_READINGS = 64 };
 
 double trend_median(struct numbers values) {
@@ -17,7 +17,8 @@ double trend_median(struct numbers values) {
     return (sorted[(values.count - 1) / 2] + sorted[values.count / 2]) / 2;
 }
 
-static double median_slope(const double *times, const double *values, size_t count) {
+/* The Theil–Sen estimator: the median of the slopes between all pairs of readings. */
+static double theil_sen_slope(const double *times, const double *values, size_t count) {
     size_t stride = 1 + count / MAX_READINGS;
     AUTO_VEC(double) slopes = {0};
     for (size_t i = 0; i < count; i += stride)
@@ -39,47 +40,54 @@ struct trend trend_of(const double *times, struct numbers values) {
     for (size_t i = 1; i <= steps; i++) {
         trend.min = fmin(trend.min, values.items[i]);
         trend.max = fmax(trend.max, values.items[i]);
-        rises += values.items[i] > values.items[i - 1];
-        falls += values.items[i] < values.items[i - 1];
+        if (values.items[i] > values.items[i - 1])
+            rises++;
+        else if (values.items[i] < values.items[i - 1])
+            falls++;
     }
     if (steps < 2)
         return trend;
-    size_t late = steps - (steps + 2) / 3;
-    trend.rate = median_slope(times, values.items, values.count);
+    trend.rate = theil_sen_slope(times, values.items, values.count);
     trend.growth = trend.rate * (times[steps] - times[0]);
     trend.rising = (double)rises / (double)steps;
     trend.falling = (double)falls / (double)steps;
-    trend.recent =
-        trend.rate == 0 ? 0 : median_slope(times + late, values.items + late, values.count - late) / trend.rate;
+    trend.recent = 0;
+    if (trend.rate != 0) {
+        size_t start = steps - (steps + 2) / 3; /* of the last third */
+        trend.recent = theil_sen_slope(times + start, values.items + start, values.count - start) / trend.rate;
+    }
     return trend;
 }
 
-bool trend_is_growing(const struct trend *trend, const struct trend_thresholds *test) {
-    bool climbs = trend->rising >= (trend->falling > 0 ? test->min_rising : test->min_leaping);
-    return trend->rate > 0 && climbs && trend->recent >= test->min_recent &&
-           trend->last >= test->min_of_peak * trend->max;
+bool trend_is_growing(const struct trend *trend, const struct trend_thresholds *thresholds) {
+    /* A series that never falls needs fewer rising steps. */
+    double min_rising = trend->falling > 0 ? thresholds->min_rising : thresholds->min_leaping;
+    return trend->rate > 0 && trend->rising >= min_rising && trend->recent >= thresholds->min_recent &&
+           trend->last >= thresholds->min_of_peak * trend->max;
 }
 
-/* Whether every change in `a` is `ratio` times that in `b`, give or take what was passing at each moment. */
-static bool follows(struct numbers a, struct numbers b, double ratio, const struct trend_thresholds *test) {
-    double widest = 0;
-    double furthest_apart = 0;
+/* Whether each change of `a` since its start is `ratio` times that of `b`, within a relative and an absolute tolerance.
+ */
+static bool follows(struct numbers a, struct numbers b, double ratio, const struct trend_thresholds *thresholds) {
+    double max_change = 0;
+    double max_error = 0;
     for (size_t i = 1; i < a.count; i++) {
-        widest = fmax(widest, fabs(a.items[i] - a.items[0]));
-        furthest_apart = fmax(furthest_apart, fabs(a.items[i] - a.items[0] - ratio * (b.items[i] - b.items[0])));
+        max_change = fmax(max_change, fabs(a.items[i] - a.items[0]));
+        max_error = fmax(max_error, fabs(a.items[i] - a.items[0] - ratio * (b.items[i] - b.items[0])));
     }
-    return widest > 0 && furthest_apart <= test->step_error * widest + test->step_slack * ratio;
+    return max_change > 0 && max_error <= thresholds->step_error * max_change + thresholds->step_slack * ratio;
 }
 
-bool trend_in_step(struct numbers a, struct numbers b, const struct trend_thresholds *test) {
+bool trend_in_step(struct numbers a, struct numbers b, const struct trend_thresholds *thresholds) {
     if (a.count != b.count || a.count < 2)
         return false;
     double change_a = fabs(a.items[a.count - 1] - a.items[0]);
     double change_b = fabs(b.items[b.count - 1] - b.items[0]);
     double ratio = round(fmax(change_a, change_b) / fmin(change_a, change_b));
-    if (follows(a, b, 1, test) || follows(b, a, 1, test))
+    if (follows(a, b, 1, thresholds) || follows(b, a, 1, thresholds))
         return true;
-    return ratio <= test->max_step_ratio && (follows(a, b, ratio, test) || follows(b, a, ratio, test));
+    return ratio <= thresholds->max_step_ratio &&
+           (follows(a, b, ratio, thresholds) || follows(b, a, ratio, thresholds));
 }
 
 double trend_onset(struct numbers values, double share) {
@@ -96,7 +104,7 @@ static int by_bound(const void *left, const void *right) {
     return COMPARE(((const struct histogram_bucket *)left)->bound, ((const struct histogram_bucket *)right)->bound);
 }
 
-static size_t join_buckets(struct histogram_bucket *buckets, size_t count) {
+static size_t merge_buckets(struct histogram_bucket *buckets, size_t count) {
     qsort(buckets, count, sizeof *buckets, by_bound);
     size_t kept = 1;
     for (size_t i = 1; i < count; i++) {
@@ -111,12 +119,14 @@ static size_t join_buckets(struct histogram_bucket *buckets, size_t count) {
 double trend_quantile(struct histogram_bucket *buckets, size_t count, double quantile) {
     if (count == 0)
         return NAN;
-    count = join_buckets(buckets, count);
-    double wanted = quantile * buckets[count - 1].count;
+    count = merge_buckets(buckets, count);
+    double rank = quantile * buckets[count - 1].count;
     struct histogram_bucket below = {0, 0};
-    for (size_t i = 0; wanted > 0 && i < count && isfinite(buckets[i].bound); below = buckets[i++])
-        if (buckets[i].count >= wanted)
+    for (size_t i = 0; rank > 0 && i < count && isfinite(buckets[i].bound); i++) {
+        if (buckets[i].count >= rank)
             return below.bound +
-                   (buckets[i].bound - below.bound) * (wanted - below.count) / (buckets[i].count - below.count);
-    return below.bound;
+                   (buckets[i].bound - below.bound) * (rank - below.count) / (buckets[i].count - below.count);
+        below = buckets[i];
+    }
+    return below.bound; /* the quantile is in the infinite bucket, or the histogram is empty */
 }

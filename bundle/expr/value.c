@@ -1,15 +1,15 @@
 #include "expr/value.h"
 
-#include <ctype.h>
 #include <math.h>
 
+#include "base/ascii.h"
 #include "base/timestamp.h"
 #include "base/units.h"
 #include "base/vec.h"
 
 static const struct {
     const char *name;
-    int bytes, seconds; /* the powers in a number's unit */
+    int bytes, seconds; /* the exponents of a number's unit */
 } types[] = {
     [TYPE_NUMBER] = {"number", 0, 0},      [TYPE_SHARE] = {"share", 0, 0},       [TYPE_BYTES] = {"bytes", 1, 0},
     [TYPE_SECONDS] = {"seconds", 0, 1},    [TYPE_DURATION] = {"duration", 0, 1}, [TYPE_RATE] = {"number/s", 0, -1},
@@ -68,24 +68,21 @@ bool value_kind_parse(struct bytes name, enum value_kind *type) {
     return false;
 }
 
-static size_t word_length(struct bytes text) {
-    size_t length = 0;
-    while (length < text.length && (isalnum((uint8_t)text.data[length]) || strchr("._", text.data[length]) ||
-                                    (uint8_t)text.data[length] >= 0x80))
-        length++;
-    return length;
+/* Bytes above 0x7f count, for "µs". */
+static bool is_amount_char(char c) {
+    return ascii_is_alnum(c) || c == '.' || c == '_' || c == '\0' || (uint8_t)c >= 0x80;
 }
 
 static bool parse_amount(struct bytes word, double *number, enum value_kind *type) {
-    int64_t whole = 0;
+    int64_t integer = 0;
     if (bytes_to_double(word, number)) {
         *type = TYPE_NUMBER;
-    } else if (units_parse_duration(word, &whole)) {
+    } else if (units_parse_duration(word, &integer)) {
         *type = TYPE_DURATION;
-        *number = timestamp_seconds(whole);
-    } else if (bytes_ends_with(word, "B") && units_parse_size(word, &whole)) {
+        *number = timestamp_seconds(integer);
+    } else if (bytes_ends_with(word, "B") && units_parse_size(word, &integer)) {
         *type = TYPE_BYTES;
-        *number = (double)whole;
+        *number = (double)integer;
     } else {
         return false;
     }
@@ -93,28 +90,30 @@ static bool parse_amount(struct bytes word, double *number, enum value_kind *typ
 }
 
 bool value_consume(struct bytes *rest, double *number, enum value_kind *type) {
-    struct bytes word = bytes_prefix(*rest, word_length(*rest));
+    struct bytes word = ascii_span(*rest, is_amount_char);
     if (!parse_amount(word, number, type) || !isfinite(*number))
         return false;
     *rest = bytes_skip(*rest, word.length);
     if (*type == TYPE_NUMBER && bytes_consume(rest, "%")) {
         *type = TYPE_SHARE;
         *number /= 100;
-    } else if (bytes_starts_with(*rest, "/s") && word_length(bytes_skip(*rest, 1)) == 1) {
+    } else if (bytes_starts_with(*rest, "/s") && !is_amount_char(ascii_at(*rest, 2))) {
         *type = value_product_kind(*type, TYPE_SECONDS, -1);
         *rest = bytes_skip(*rest, 2);
     }
     return true;
 }
 
-/* Takes the next of a version's numbers, which is 0 once they have run out. */
-static unsigned long take_part(const char **version) {
-    if (!isdigit((uint8_t) * *version))
+/* Consumes the next numeric component of a version. It is 0 if there are no more. */
+static unsigned long take_component(const char **version) {
+    if (!ascii_is_digit(**version))
         return 0;
     char *end = NULL;
-    unsigned long part = strtoul(*version, &end, 10);
-    *version = end + (*end == '.');
-    return part;
+    unsigned long component = strtoul(*version, &end, 10);
+    if (*end == '.')
+        end++;
+    *version = end;
+    return component;
 }
 
 static bool is_prerelease(const char *suffix) {
@@ -124,9 +123,9 @@ static bool is_prerelease(const char *suffix) {
 int value_compare_versions(const char *a, const char *b) {
     a += strcspn(a, "0123456789");
     b += strcspn(b, "0123456789");
-    while (isdigit((uint8_t)*a) || isdigit((uint8_t)*b)) {
-        unsigned long from_a = take_part(&a);
-        unsigned long from_b = take_part(&b);
+    while (ascii_is_digit(*a) || ascii_is_digit(*b)) {
+        unsigned long from_a = take_component(&a);
+        unsigned long from_b = take_component(&b);
         if (from_a != from_b)
             return COMPARE(from_a, from_b);
     }
@@ -135,22 +134,38 @@ int value_compare_versions(const char *a, const char *b) {
     return COMPARE(is_prerelease(b), is_prerelease(a));
 }
 
-static void format_number(struct buffer *out, double number, enum value_kind type) {
-    struct units_text (*write)(double) = type == TYPE_SHARE                             ? units_percent
-                                         : type == TYPE_BYTES || type == TYPE_BYTE_RATE ? units_size
-                                         : type == TYPE_SECONDS                         ? units_seconds
-                                         : type == TYPE_DURATION                        ? units_duration
-                                                                                        : units_number;
-    buffer_printf(out, "%s%s", write(number).text, type == TYPE_RATE || type == TYPE_BYTE_RATE ? "/s" : "");
+static struct units_text number_text(double number, enum value_kind type) {
+    switch (type) {
+    case TYPE_SHARE:
+        return units_percent(number);
+    case TYPE_BYTES:
+    case TYPE_BYTE_RATE:
+        return units_size(number);
+    case TYPE_SECONDS:
+        return units_seconds(number);
+    case TYPE_DURATION:
+        return units_duration(number);
+    default:
+        return units_number(number);
+    }
 }
 
-/* A long list is thinned evenly, and keeps both its ends. */
+static void format_number(struct buffer *out, double number, enum value_kind type) {
+    buffer_add_text(out, number_text(number, type).text);
+    if (type == TYPE_RATE || type == TYPE_BYTE_RATE)
+        buffer_add_text(out, "/s");
+}
+
+/* Of a long list, this shows evenly spaced items, including the first and the last. */
 static void format_numbers(struct buffer *out, struct numbers list, enum value_kind type) {
     enum { MAX_SHOWN = 7 };
+    if (list.count == 0)
+        return;
+    format_number(out, list.items[0], type);
     size_t shown = MIN(list.count, MAX_SHOWN);
-    for (size_t i = 0; i < shown; i++) {
-        buffer_add_text(out, i ? " → " : "");
-        format_number(out, list.items[i ? i * (list.count - 1) / (shown - 1) : 0], type);
+    for (size_t i = 1; i < shown; i++) {
+        buffer_add_text(out, " → ");
+        format_number(out, list.items[i * (list.count - 1) / (shown - 1)], type);
     }
 }
 
@@ -160,8 +175,11 @@ void value_format(struct buffer *out, const struct value *value, enum value_kind
     } else if (type == TYPE_BOOLEAN) {
         buffer_add_text(out, value->number != 0 ? "true" : "false");
     } else if (type == TYPE_STACK) {
-        for (size_t i = 0; i < value->texts.count; i++)
-            buffer_printf(out, "%s%s", i ? " ← " : "", value->texts.items[i]);
+        for (size_t i = 0; i < value->texts.count; i++) {
+            if (i > 0)
+                buffer_add_text(out, " ← ");
+            buffer_add_text(out, value->texts.items[i]);
+        }
     } else if (type == TYPE_NUMBERS || type == TYPE_SIZES) {
         format_numbers(out, value->numbers, type == TYPE_SIZES ? TYPE_BYTES : TYPE_NUMBER);
     } else {

@@ -3,17 +3,23 @@
 #include <errno.h>
 #include <iconv.h>
 
-enum { LOOK_AHEAD = 16 << 10, LONGEST_CHARACTER = 4 };
+enum { SNIFF_BYTES = 16 << 10, MAX_CHAR_BYTES = 4 };
 
+/* UTF-32LE comes before UTF-16LE, whose mark is a prefix of its own. */
 static const struct {
-    struct bytes mark;
+    struct bytes bom;
     const char *name;
 } encodings[] = {
     {{"\xff\xfe\0\0", 4}, "UTF-32LE"},
     {{"\0\0\xfe\xff", 4}, "UTF-32BE"},
-    {{"\xff\xfe", 2}, "UTF-16LE"},
-    {{"\xfe\xff", 2}, "UTF-16BE"},
+    {{UTF16LE_BOM, 2}, "UTF-16LE"},
+    {{UTF16BE_BOM, 2}, "UTF-16BE"},
 };
+
+struct bytes encoding_skip_bom(struct bytes text) {
+    bytes_consume(&text, UTF8_BOM);
+    return text;
+}
 
 struct iconv_decoder {
     struct stream *in;
@@ -25,24 +31,25 @@ static bool is_open(iconv_t converter) {
     return (intptr_t)converter != -1;
 }
 
-static struct error *decoder_read(void *state, char *into, size_t room, size_t *length) {
+static struct error *decoder_read(void *state, char *dest, size_t size, size_t *length) {
     struct iconv_decoder *decoder = state;
     if (!is_open(decoder->converter))
         return error_new("this system can't decode %s; save the file as UTF-8", decoder->name);
-    struct bytes ahead = stream_peek(decoder->in, LONGEST_CHARACTER);
-    if (ahead.length == 0)
+    struct bytes input = stream_peek(decoder->in, MAX_CHAR_BYTES);
+    if (input.length == 0)
         return stream_error(decoder->in);
-    char *from = (char *)ahead.data;
-    size_t unread = ahead.length;
-    size_t unused = room;
-    iconv(decoder->converter, &from, &unread, &into, &unused);
-    bool cut_off = errno == EINVAL;
-    stream_skip(decoder->in, ahead.length - unread);
-    *length = room - unused;
+    char *source = (char *)input.data;
+    size_t input_left = input.length;
+    size_t output_left = size;
+    iconv(decoder->converter, &source, &input_left, &dest, &output_left);
+    bool truncated = errno == EINVAL;
+    stream_skip(decoder->in, input.length - input_left);
+    *length = size - output_left;
     if (*length)
         return NULL;
-    return cut_off ? error_new("the text is cut off inside a %s character", decoder->name)
-                   : error_new("the text stops being %s part of the way through; save it as UTF-8", decoder->name);
+    if (truncated)
+        return error_new("the text is cut off inside a %s character", decoder->name);
+    return error_new("the text stops being %s part of the way through; save it as UTF-8", decoder->name);
 }
 
 static void decoder_close(void *state) {
@@ -52,18 +59,13 @@ static void decoder_close(void *state) {
     free(decoder);
 }
 
-struct bytes encoding_skip_bom(struct bytes text) {
-    bytes_consume(&text, UTF8_BOM);
-    return text;
-}
-
 struct stream *encoding_decode(struct stream *in) {
     static const struct stream_source source = {.read = decoder_read, .close = decoder_close};
-    struct bytes head = stream_peek(in, LONGEST_CHARACTER);
+    struct bytes head = stream_peek(in, MAX_CHAR_BYTES);
     for (size_t i = 0; i < COUNT_OF(encodings); i++) {
-        if (!bytes_equal(bytes_prefix(head, encodings[i].mark.length), encodings[i].mark))
+        if (!bytes_equal(bytes_prefix(head, encodings[i].bom.length), encodings[i].bom))
             continue;
-        stream_skip(in, encodings[i].mark.length);
+        stream_skip(in, encodings[i].bom.length);
         struct iconv_decoder *decoder = xmalloc(sizeof *decoder);
         *decoder = (struct iconv_decoder){in, encodings[i].name, iconv_open("UTF-8", encodings[i].name)};
         return stream_new(&source, decoder);
@@ -74,34 +76,34 @@ struct stream *encoding_decode(struct stream *in) {
 
 struct newline_filter {
     struct stream *in;
-    bool cr_alone;
+    bool cr_ends_lines; /* if so, CR becomes LF; otherwise it is dropped */
 };
 
-static struct error *mender_read(void *state, char *into, size_t room, size_t *length) {
-    const struct newline_filter *mender = state;
+static struct error *newline_filter_read(void *state, char *dest, size_t size, size_t *length) {
+    const struct newline_filter *filter = state;
     while (*length == 0) {
-        struct bytes ahead = bytes_prefix(stream_peek(mender->in, 1), room);
-        if (ahead.length == 0)
-            return stream_error(mender->in);
-        for (size_t i = 0; i < ahead.length; i++) {
-            if (ahead.data[i] != '\r')
-                into[(*length)++] = ahead.data[i];
-            else if (mender->cr_alone)
-                into[(*length)++] = '\n';
+        struct bytes input = bytes_prefix(stream_peek(filter->in, 1), size);
+        if (input.length == 0)
+            return stream_error(filter->in);
+        for (size_t i = 0; i < input.length; i++) {
+            if (input.data[i] != '\r')
+                dest[(*length)++] = input.data[i];
+            else if (filter->cr_ends_lines)
+                dest[(*length)++] = '\n';
         }
-        stream_skip(mender->in, ahead.length);
+        stream_skip(filter->in, input.length);
     }
     return NULL;
 }
 
 struct stream *encoding_normalize_newlines(struct stream *in) {
-    static const struct stream_source source = {.read = mender_read, .close = free};
-    struct bytes head = bytes_prefix(stream_peek(in, LOOK_AHEAD), LOOK_AHEAD);
+    static const struct stream_source source = {.read = newline_filter_read, .close = free};
+    struct bytes head = bytes_prefix(stream_peek(in, SNIFF_BYTES), SNIFF_BYTES);
     if (!memchr(head.data, '\r', head.length) || !encoding_is_text(head))
         return NULL;
-    struct newline_filter *mender = xmalloc(sizeof *mender);
-    *mender = (struct newline_filter){in, !memchr(head.data, '\n', head.length)};
-    return stream_new(&source, mender);
+    struct newline_filter *filter = xmalloc(sizeof *filter);
+    *filter = (struct newline_filter){.in = in, .cr_ends_lines = !memchr(head.data, '\n', head.length)};
+    return stream_new(&source, filter);
 }
 
 bool encoding_is_text(struct bytes head) {

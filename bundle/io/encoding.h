@@ -1,5 +1,5 @@
-/* Text as editors and shells save it, turned into UTF-8 with LF line ends. Each filter borrows `in`, looks at its
- * start, and is NULL where `in` can be read as it is. */
+/* Stream filters that convert text to UTF-8 with LF line ends. This is the only code that knows byte-order marks.
+ * Each filter borrows `in` and peeks at its start. It returns NULL if `in` needs no conversion. */
 #pragma once
 
 #include "io/stream.h"
@@ -11,11 +11,11 @@
 /* Returns `text` without a leading UTF-8 byte-order mark. */
 struct bytes encoding_skip_bom(struct bytes text);
 
-/* Takes a byte-order mark off `in`, and decodes the UTF-16 or UTF-32 that it announces. */
+/* Consumes a byte-order mark from `in`. If it is that of UTF-16 or UTF-32, returns a stream that converts to UTF-8. */
 struct stream *encoding_decode(struct stream *in);
 
-/* For text whose lines end in CRLF, or in CR alone. */
+/* Converts text whose lines end in CRLF, or in CR alone. */
 struct stream *encoding_normalize_newlines(struct stream *in);
 
-/* Whether `head` is free of the control characters that no text holds. */
+/* Whether `head` has no control characters other than those found in text: BEL to CR, SUB and ESC. */
 bool encoding_is_text(struct bytes head);

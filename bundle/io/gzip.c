@@ -4,32 +4,30 @@
 
 #include "os/thread.h"
 
-enum { STEP = 1 << 20 }; /* ISA-L counts in 32 bits */
-
-/* A generous look-ahead keeps the header, with its file name, within one call. */
-enum { LOOK_AHEAD = 4096 };
-
-/* For less than the second, a thread costs as much as it saves. */
-enum { BLOCK = 1 << 20, WORTH_WORKING_AHEAD = 8 << 20 };
+enum {
+    MAX_STEP_BYTES = 1 << 20,   /* for one call of ISA-L, whose lengths have 32 bits */
+    MIN_INPUT_BYTES = 4096,     /* enough for a header, with its file name, to be parsed in one call */
+    BLOCK_BYTES = 1 << 20,      /* of output, in read-ahead mode */
+    READ_AHEAD_AFTER = 8 << 20, /* for less output, a thread costs as much as it saves */
+};
 
 struct inflated_block {
     struct buffer content;
-    struct error *err; /* what follows it */
+    struct error *err; /* the error that follows the content, or NULL */
     bool is_last;
 };
 
 struct inflater {
-    struct stream *packed;
+    struct stream *in;
     struct inflate_state *isal;
+    uint64_t bytes_out; /* before read-ahead started */
+    bool read_ahead_allowed, reading_ahead;
 
-    uint64_t given; /* before it worked ahead */
-    bool may_work_ahead, works_ahead;
-
-    /* While it does, an errand fills `next` from what `packed` has at hand. */
-    struct worker_thread errand;
-    bool has_all_input;
-    struct inflated_block ready, next;
-    size_t taken; /* of `ready` */
+    /* Read-ahead uses two buffers: `thread` inflates into `next` while the caller reads `current`. */
+    struct worker_thread thread;
+    bool input_fully_buffered;
+    struct inflated_block current, next;
+    size_t current_offset;
 };
 
 bool gzip_has_magic(struct bytes head) {
@@ -41,108 +39,121 @@ static void start_member(struct inflate_state *isal) {
     isal->crc_flag = ISAL_GZIP;
 }
 
-/* Gives no bytes where it only got through a header. */
-static struct error *inflate_step(struct inflater *inflater, char *into, size_t room, size_t *length, bool *ended) {
+/* Calls ISA-L once. `length` may be 0 before the end, if only a header was consumed. */
+static struct error *inflate_step(struct inflater *inflater, char *dest, size_t size, size_t *length, bool *at_end) {
     struct inflate_state *isal = inflater->isal;
     if (isal->block_state == ISAL_BLOCK_FINISH) {
-        if ((*ended = !gzip_has_magic(stream_peek(inflater->packed, 3))))
-            return stream_error(inflater->packed);
+        *at_end = !gzip_has_magic(stream_peek(inflater->in, 3));
+        if (*at_end)
+            return stream_error(inflater->in);
         start_member(isal);
     }
-    struct bytes ahead = bytes_prefix(stream_peek(inflater->packed, LOOK_AHEAD), STEP);
-    isal->next_in = (uint8_t *)ahead.data;
-    isal->avail_in = (uint32_t)ahead.length;
-    isal->next_out = (uint8_t *)into;
-    isal->avail_out = (uint32_t)MIN(room, STEP);
+    struct bytes input = bytes_prefix(stream_peek(inflater->in, MIN_INPUT_BYTES), MAX_STEP_BYTES);
+    size = MIN(size, MAX_STEP_BYTES);
+    isal->next_in = (uint8_t *)input.data;
+    isal->avail_in = (uint32_t)input.length;
+    isal->next_out = (uint8_t *)dest;
+    isal->avail_out = (uint32_t)size;
     int status = isal_inflate(isal);
-    stream_skip(inflater->packed, ahead.length - isal->avail_in);
-    *length = MIN(room, STEP) - isal->avail_out;
+    stream_skip(inflater->in, input.length - isal->avail_in);
+    *length = size - isal->avail_out;
     if (status == ISAL_INCORRECT_CHECKSUM)
         return error_new("the compressed data fails its checksum");
     if (status != ISAL_DECOMP_OK)
         return error_new("the compressed data is damaged");
-    if (*length == 0 && ahead.length == 0 && isal->block_state != ISAL_BLOCK_FINISH) {
-        struct error *err = stream_error(inflater->packed);
-        return err ? err : error_new("the compressed data is cut off");
-    }
-    return NULL;
+    if (*length > 0 || input.length > 0 || isal->block_state == ISAL_BLOCK_FINISH)
+        return NULL;
+    struct error *err = stream_error(inflater->in);
+    if (err)
+        return err;
+    return error_new("the compressed data is cut off");
 }
 
-/* It stops before `packed` would have to read, which is for the first thread to do. */
-static void *fill_next(void *context) {
+/* Runs on the worker thread. It uses only buffered input, because only the caller's thread may read the source. */
+static void *fill_next_block(void *context) {
     struct inflater *inflater = context;
     struct inflated_block *block = &inflater->next;
     buffer_set_length(&block->content, 0);
-    while (!block->is_last && block->content.length < BLOCK &&
-           (inflater->has_all_input || stream_peek(inflater->packed, 0).length >= LOOK_AHEAD)) {
-        size_t room = BLOCK - block->content.length, length = 0;
-        block->err = inflate_step(inflater, buffer_reserve(&block->content, room), room, &length, &block->is_last);
-        block->is_last |= block->err != NULL;
+    while (!block->is_last && block->content.length < BLOCK_BYTES) {
+        if (!inflater->input_fully_buffered && stream_peek(inflater->in, 0).length < MIN_INPUT_BYTES)
+            break;
+        size_t size = BLOCK_BYTES - block->content.length;
+        size_t length = 0;
+        block->err = inflate_step(inflater, buffer_reserve(&block->content, size), size, &length, &block->is_last);
+        if (block->err)
+            block->is_last = true;
         buffer_set_length(&block->content, block->content.length + length);
     }
     return NULL;
 }
 
-static void start_next(struct inflater *inflater) {
-    inflater->has_all_input = stream_peek(inflater->packed, BLOCK / 2).length < BLOCK / 2;
-    thread_start(&inflater->errand, fill_next, inflater);
+static void start_next_block(struct inflater *inflater) {
+    inflater->input_fully_buffered = stream_peek(inflater->in, BLOCK_BYTES / 2).length < BLOCK_BYTES / 2;
+    thread_start(&inflater->thread, fill_next_block, inflater);
 }
 
-static struct error *read_from_blocks(struct inflater *inflater, char *into, size_t room, size_t *length) {
-    struct inflated_block *ready = &inflater->ready;
-    while (inflater->taken == ready->content.length && !ready->is_last) {
-        thread_join(&inflater->errand);
-        struct buffer spent = ready->content;
-        *ready = inflater->next;
-        inflater->next = (struct inflated_block){.content = spent};
-        inflater->taken = 0;
-        if (!ready->is_last)
-            start_next(inflater);
+static struct error *read_from_blocks(struct inflater *inflater, char *dest, size_t size, size_t *length) {
+    struct inflated_block *current = &inflater->current;
+    while (inflater->current_offset == current->content.length && !current->is_last) {
+        thread_join(&inflater->thread);
+        struct buffer used = current->content;
+        *current = inflater->next;
+        inflater->next = (struct inflated_block){.content = used};
+        inflater->current_offset = 0;
+        if (!current->is_last)
+            start_next_block(inflater);
     }
-    *length = MIN(room, ready->content.length - inflater->taken);
-    memcpy(into, buffer_text(&ready->content) + inflater->taken, *length);
-    inflater->taken += *length;
-    return *length ? NULL : TAKE(ready->err);
+    *length = MIN(size, current->content.length - inflater->current_offset);
+    if (*length == 0)
+        return TAKE(current->err);
+    memcpy(dest, current->content.data + inflater->current_offset, *length);
+    inflater->current_offset += *length;
+    return NULL;
 }
 
-static struct error *inflater_read(void *state, char *into, size_t room, size_t *length) {
+static struct error *inflater_read(void *state, char *dest, size_t size, size_t *length) {
     struct inflater *inflater = state;
-    if (inflater->works_ahead)
-        return read_from_blocks(inflater, into, room, length);
-    struct error *err = NULL;
-    for (bool ended = false; !err && !ended && *length == 0;)
-        err = inflate_step(inflater, into, room, length, &ended);
-    inflater->given += *length;
-    inflater->works_ahead = !err && *length && inflater->may_work_ahead && inflater->given >= WORTH_WORKING_AHEAD;
-    if (inflater->works_ahead)
-        start_next(inflater);
-    return err;
+    if (inflater->reading_ahead)
+        return read_from_blocks(inflater, dest, size, length);
+    bool at_end = false;
+    while (*length == 0) {
+        struct error *err = inflate_step(inflater, dest, size, length, &at_end);
+        if (err || at_end)
+            return err;
+    }
+    inflater->bytes_out += *length;
+    if (inflater->read_ahead_allowed && inflater->bytes_out >= READ_AHEAD_AFTER) {
+        inflater->reading_ahead = true;
+        start_next_block(inflater);
+    }
+    return NULL;
 }
 
-static void inflater_work_ahead(void *inflater) {
-    ((struct inflater *)inflater)->may_work_ahead = true;
+static void inflater_enable_read_ahead(void *state) {
+    struct inflater *inflater = state;
+    inflater->read_ahead_allowed = true;
 }
 
 static void inflater_close(void *state) {
     struct inflater *inflater = state;
-    thread_join(&inflater->errand);
-    buffer_free(&inflater->ready.content);
+    thread_join(&inflater->thread);
+    buffer_free(&inflater->current.content);
     buffer_free(&inflater->next.content);
-    error_free(inflater->ready.err);
+    error_free(inflater->current.err);
     error_free(inflater->next.err);
     free(inflater->isal);
     free(inflater);
 }
 
-struct stream *gzip_inflate(struct stream *packed) {
-    static const struct stream_source source = {inflater_read, inflater_close, inflater_work_ahead};
+struct stream *gzip_inflate(struct stream *in) {
+    static const struct stream_source source = {inflater_read, inflater_close, inflater_enable_read_ahead};
     struct inflater *inflater = xmalloc(sizeof *inflater);
-    *inflater = (struct inflater){.packed = packed, .isal = xmalloc(sizeof *inflater->isal)};
+    *inflater = (struct inflater){.in = in, .isal = xmalloc(sizeof *inflater->isal)};
     start_member(inflater->isal);
     return stream_new(&source, inflater);
 }
 
-void gzip_deflate(struct bytes plain, struct buffer *packed) {
+void gzip_deflate(struct bytes data, struct buffer *out) {
     AUTO_FREE struct isal_zstream *isal = xcalloc(1, sizeof *isal);
     AUTO_FREE uint8_t *workspace = xcalloc(1, ISAL_DEF_LVL1_DEFAULT);
     isal_deflate_init(isal);
@@ -151,14 +162,14 @@ void gzip_deflate(struct bytes plain, struct buffer *packed) {
     isal->level_buf = workspace;
     isal->level_buf_size = ISAL_DEF_LVL1_DEFAULT;
     while (isal->internal_state.state != ZSTATE_END) {
-        struct bytes step = bytes_prefix(plain, STEP);
-        isal->next_in = (uint8_t *)step.data;
-        isal->avail_in = (uint32_t)step.length;
-        isal->end_of_stream = step.length == plain.length;
-        isal->next_out = (uint8_t *)buffer_reserve(packed, STEP);
-        isal->avail_out = STEP;
+        struct bytes input = bytes_prefix(data, MAX_STEP_BYTES);
+        isal->next_in = (uint8_t *)input.data;
+        isal->avail_in = (uint32_t)input.length;
+        isal->end_of_stream = input.length == data.length;
+        isal->next_out = (uint8_t *)buffer_reserve(out, MAX_STEP_BYTES);
+        isal->avail_out = MAX_STEP_BYTES;
         isal_deflate(isal);
-        plain = bytes_skip(plain, step.length - isal->avail_in);
-        buffer_set_length(packed, packed->length + STEP - isal->avail_out);
+        data = bytes_skip(data, input.length - isal->avail_in);
+        buffer_set_length(out, out->length + MAX_STEP_BYTES - isal->avail_out);
     }
 }

@@ -1,4 +1,4 @@
-/* gzip, through ISA-L: inflating as a stream, and deflating what is whole in memory. */
+/* gzip, using ISA-L: streaming decompression, and compression of a buffer. */
 #pragma once
 
 #include "base/buffer.h"
@@ -6,9 +6,9 @@
 
 bool gzip_has_magic(struct bytes head);
 
-/* The inflated content of `packed`, which is borrowed. Members that follow one another are joined, and
- * anything else after a whole member is ignored, as gzip does. */
-struct stream *gzip_inflate(struct stream *packed);
+/* Returns a stream of the decompressed content of `in`, which is borrowed. As in gzip itself, consecutive members are
+ * concatenated, and other data after a complete member is ignored. */
+struct stream *gzip_inflate(struct stream *in);
 
-/* Appends `plain` to `packed` as one gzip member. The same input gives the same bytes. */
-void gzip_deflate(struct bytes plain, struct buffer *packed);
+/* Appends `data` to `out` as one gzip member. The output is deterministic. */
+void gzip_deflate(struct bytes data, struct buffer *out);

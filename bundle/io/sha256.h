@@ -1,4 +1,4 @@
-/* SHA-256 from Nettle, whose version 4 dropped the length from sha256_digest. */
+/* SHA-256 from Nettle. Version 4 removed the length parameter of sha256_digest, and sha256_finish hides that. */
 #pragma once
 
 #include <nettle/sha2.h>

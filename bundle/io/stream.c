@@ -4,79 +4,79 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/limit.h"
 #include "base/vec.h"
 #include "os/file_open.h"
 
 enum { READ_SIZE = 64 << 10 };
 
 struct stream {
-    const struct stream_source *source;
+    const struct stream_source *source; /* NULL for a stream over memory */
     void *state;
     char *storage;
     size_t capacity;
-    struct bytes ahead; /* read from the source and not yet taken */
+    struct bytes buffered; /* read from the source and not yet consumed */
     uint64_t offset;
-    bool ended;
-    bool inside_long_line;
-    struct error *failure;
-    stream_observer *watcher;
-    void *watcher_context;
+    bool at_eof;            /* the source has no more */
+    bool in_truncated_line; /* stream_line returned a line without reaching its newline */
+    struct error *err;
+    stream_observer *observer;
+    void *observer_context;
 };
 
 struct stream *stream_new(const struct stream_source *source, void *state) {
     struct stream *stream = xmalloc(sizeof *stream);
-    *stream = (struct stream){.source = source, .state = state, .ahead = bytes_of("")};
+    *stream = (struct stream){.source = source, .state = state, .buffered = bytes_of("")};
     return stream;
 }
 
 struct stream *stream_from_bytes(struct bytes bytes) {
     struct stream *stream = stream_new(NULL, NULL);
-    stream->ahead = bytes.length ? bytes : bytes_of("");
-    stream->ended = true;
+    if (bytes.length)
+        stream->buffered = bytes;
+    stream->at_eof = true;
     return stream;
 }
 
 struct fd_source {
-    int descriptor;
-    bool owned;
+    int fd;
+    bool owns_fd;
 };
 
-static struct error *file_read(void *state, char *into, size_t room, size_t *length) {
-    const struct fd_source *file = state;
-    ssize_t got = 0;
+static struct error *fd_source_read(void *state, char *dest, size_t size, size_t *length) {
+    const struct fd_source *source = state;
+    ssize_t result = 0;
     do
-        got = read(file->descriptor, into, room);
-    while (got < 0 && errno == EINTR);
-    if (got < 0)
+        result = read(source->fd, dest, size);
+    while (result < 0 && errno == EINTR);
+    if (result < 0)
         return error_from_errno(errno, "reading failed");
-    *length = (size_t)got;
+    *length = (size_t)result;
     return NULL;
 }
 
-static void file_close(void *state) {
-    struct fd_source *file = state;
-    if (file->owned)
-        close(file->descriptor);
-    free(file);
+static void fd_source_close(void *state) {
+    struct fd_source *source = state;
+    if (source->owns_fd)
+        close(source->fd);
+    free(source);
 }
 
-static struct stream *file_stream(int descriptor, bool owned) {
-    static const struct stream_source source = {.read = file_read, .close = file_close};
-    struct fd_source *file = xmalloc(sizeof *file);
-    *file = (struct fd_source){descriptor, owned};
-    return stream_new(&source, file);
+static struct stream *new_fd_stream(int fd, bool owns_fd) {
+    static const struct stream_source source = {.read = fd_source_read, .close = fd_source_close};
+    struct fd_source *state = xmalloc(sizeof *state);
+    *state = (struct fd_source){fd, owns_fd};
+    return stream_new(&source, state);
 }
 
-struct stream *stream_from_fd(int descriptor) {
-    return file_stream(descriptor, false);
+struct stream *stream_from_fd(int fd) {
+    return new_fd_stream(fd, false);
 }
 
 struct error *stream_open(const char *path, struct stream **stream) {
-    int descriptor = file_open_readonly(path, 0);
-    if (descriptor < 0)
+    int fd = file_open_readonly(path, 0);
+    if (fd < 0)
         return error_from_errno(errno, "%s", path);
-    *stream = file_stream(descriptor, true);
+    *stream = new_fd_stream(fd, true);
     return NULL;
 }
 
@@ -85,48 +85,50 @@ void stream_free(struct stream *stream) {
         return;
     if (stream->source && stream->source->close)
         stream->source->close(stream->state);
-    error_free(stream->failure);
+    error_free(stream->err);
     free(stream->storage);
     free(stream);
 }
 
-static void show_watcher(struct stream *stream, struct bytes arrived) {
-    struct error *err = stream->watcher ? stream->watcher(stream->watcher_context, arrived) : NULL;
+static void notify_observer(struct stream *stream, struct bytes chunk) {
+    if (!stream->observer)
+        return;
+    struct error *err = stream->observer(stream->observer_context, chunk);
     if (!err)
         return;
-    error_free(stream->failure);
-    stream->failure = err;
-    stream->ended = true;
+    error_free(stream->err);
+    stream->err = err;
+    stream->at_eof = true;
 }
 
-void stream_set_observer(struct stream *stream, stream_observer *watcher, void *context) {
-    stream->watcher = watcher;
-    stream->watcher_context = context;
-    if (stream->ahead.length)
-        show_watcher(stream, stream->ahead);
+void stream_set_observer(struct stream *stream, stream_observer *observer, void *context) {
+    stream->observer = observer;
+    stream->observer_context = context;
+    if (stream->buffered.length)
+        notify_observer(stream, stream->buffered);
 }
 
 static void read_more(struct stream *stream) {
-    size_t held = stream->ahead.length;
-    if (held && stream->ahead.data != stream->storage)
-        memmove(stream->storage, stream->ahead.data, held);
-    stream->storage = vec_grow(stream->storage, &stream->capacity, held + READ_SIZE, 1);
+    size_t old_length = stream->buffered.length;
+    if (old_length && stream->buffered.data != stream->storage)
+        memmove(stream->storage, stream->buffered.data, old_length);
+    stream->storage = vec_grow(stream->storage, &stream->capacity, old_length + READ_SIZE, 1);
     size_t length = 0;
-    stream->failure = stream->source->read(stream->state, stream->storage + held, READ_SIZE, &length);
-    stream->ended = stream->failure || length == 0;
-    stream->ahead = (struct bytes){stream->storage, held + length};
-    show_watcher(stream, bytes_skip(stream->ahead, held));
+    stream->err = stream->source->read(stream->state, stream->storage + old_length, READ_SIZE, &length);
+    stream->at_eof = stream->err || length == 0;
+    stream->buffered = (struct bytes){stream->storage, old_length + length};
+    notify_observer(stream, bytes_skip(stream->buffered, old_length));
 }
 
-struct bytes stream_peek(struct stream *stream, size_t wanted) {
-    while (stream->ahead.length < wanted && !stream->ended)
+struct bytes stream_peek(struct stream *stream, size_t min_length) {
+    while (stream->buffered.length < min_length && !stream->at_eof)
         read_more(stream);
-    return stream->ahead;
+    return stream->buffered;
 }
 
 void stream_skip(struct stream *stream, size_t length) {
-    stream->offset += MIN(length, stream->ahead.length);
-    stream->ahead = bytes_skip(stream->ahead, length);
+    stream->offset += MIN(length, stream->buffered.length);
+    stream->buffered = bytes_skip(stream->buffered, length);
 }
 
 struct bytes stream_chunk(struct stream *stream) {
@@ -136,7 +138,7 @@ struct bytes stream_chunk(struct stream *stream) {
 }
 
 void stream_enable_read_ahead(struct stream *stream) {
-    if (!stream->ended && stream->source->enable_read_ahead)
+    if (!stream->at_eof && stream->source->enable_read_ahead)
         stream->source->enable_read_ahead(stream->state);
 }
 
@@ -145,48 +147,76 @@ void stream_drain(struct stream *stream) {
         continue;
 }
 
-static void skip_rest_of_line(struct stream *stream) {
-    for (struct bytes ahead; stream->inside_long_line && (ahead = stream_peek(stream, 1)).length;) {
-        const char *newline = memchr(ahead.data, '\n', ahead.length);
-        if (!strchr("\r\n", ahead.data[0]))
+static void skip_rest_of_truncated_line(struct stream *stream) {
+    while (stream->in_truncated_line) {
+        struct bytes chunk = stream_peek(stream, 1);
+        if (chunk.length == 0)
+            return;
+        /* A line that is exactly as long as the limit has lost nothing. */
+        if (!strchr("\r\n", chunk.data[0]))
             limit_note_truncation(LIMIT_LINE_SIZE);
-        stream_skip(stream, newline ? (size_t)(newline - ahead.data) + 1 : ahead.length);
-        stream->inside_long_line = !newline;
+        const char *newline = memchr(chunk.data, '\n', chunk.length);
+        if (newline) {
+            chunk.length = (size_t)(newline - chunk.data) + 1;
+            stream->in_truncated_line = false;
+        }
+        stream_skip(stream, chunk.length);
+    }
+}
+
+/* Returns the next line with its newline, or without one if the stream or the limit ends it first. */
+static struct bytes peek_line(struct stream *stream) {
+    size_t searched = 0;
+    for (;;) {
+        struct bytes text = bytes_prefix(stream_peek(stream, searched + 1), limit_value(LIMIT_LINE_SIZE));
+        if (text.length == searched)
+            return text;
+        const char *newline = memchr(text.data + searched, '\n', text.length - searched);
+        if (newline)
+            return (struct bytes){text.data, (size_t)(newline - text.data) + 1};
+        searched = text.length;
     }
 }
 
 bool stream_line(struct stream *stream, struct bytes *line) {
-    skip_rest_of_line(stream);
-    const char *newline = NULL;
-    struct bytes ahead;
-    for (size_t searched = 0;; searched = ahead.length) {
-        ahead = bytes_prefix(stream_peek(stream, searched + 1), limit_value(LIMIT_LINE_SIZE));
-        if (ahead.length == searched || (newline = memchr(ahead.data + searched, '\n', ahead.length - searched)))
-            break;
-    }
-    *line = newline ? bytes_prefix(ahead, (size_t)(newline - ahead.data)) : ahead;
-    stream_skip(stream, line->length + (newline != NULL));
-    stream->inside_long_line = !newline;
+    skip_rest_of_truncated_line(stream);
+    *line = peek_line(stream);
+    if (line->length == 0)
+        return false;
+    stream_skip(stream, line->length);
+    if (line->data[line->length - 1] == '\n')
+        line->length--;
+    else
+        stream->in_truncated_line = true;
     if (line->length && line->data[line->length - 1] == '\r')
         line->length--;
-    return ahead.length > 0;
+    return true;
 }
 
-struct error *stream_read_all(struct stream *stream, size_t limit, struct bytes *rest) {
-    *rest = stream_peek(stream, limit + 1);
-    if (rest->length > limit) {
+struct error *stream_read_all(struct stream *stream, size_t max_length, struct bytes *rest) {
+    *rest = stream_peek(stream, max_length + 1);
+    if (rest->length > max_length) {
         rest->length = 0;
-        return error_new("it is larger than %zu MiB, the most that is read of this kind of file", limit >> 20);
+        return error_new("it is larger than %zu MiB, the most that is read of this kind of file", max_length >> 20);
     }
     stream_skip(stream, rest->length);
     return stream_error(stream);
 }
 
+struct error *stream_read_all_within(enum limit limit, struct stream *stream, struct bytes *rest) {
+    size_t max_length = limit_value(limit);
+    if (stream_peek(stream, max_length + 1).length <= max_length)
+        return stream_read_all(stream, max_length, rest);
+    *rest = bytes_of("");
+    return limit_error(limit, "it is too large");
+}
+
 void stream_release(struct stream *stream, struct bytes part) {
-    size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    part = bytes_skip(part, -(uintptr_t)part.data % page);
-    if (stream->storage && part.length >= page)
-        madvise((void *)part.data, part.length - part.length % page, MADV_DONTNEED);
+    size_t page_size = (size_t)sysconf(_SC_PAGESIZE);
+    size_t bytes_to_page_boundary = -(uintptr_t)part.data % page_size;
+    part = bytes_skip(part, bytes_to_page_boundary);
+    if (stream->storage && part.length >= page_size)
+        madvise((void *)part.data, part.length - part.length % page_size, MADV_DONTNEED);
 }
 
 uint64_t stream_offset(const struct stream *stream) {
@@ -194,12 +224,5 @@ uint64_t stream_offset(const struct stream *stream) {
 }
 
 struct error *stream_error(const struct stream *stream) {
-    return stream->failure ? error_new("%s", error_message(stream->failure)) : NULL;
-}
-
-struct error *stream_read_all_within(enum limit limit, struct stream *stream, struct bytes *rest) {
-    if (stream_peek(stream, limit_value(limit) + 1).length <= limit_value(limit))
-        return stream_read_all(stream, limit_value(limit), rest);
-    *rest = bytes_of("");
-    return limit_error(limit, "it is too large");
+    return error_copy(stream->err);
 }

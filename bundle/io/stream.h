@@ -1,6 +1,8 @@
-/* Bytes pulled from a file, memory, an archive's member or a filter, with look-ahead.
- * A failure ends the stream early: read to the end, then ask stream_error.
- * Bytes that a call returns are borrowed until the next call on the stream. */
+/* bundle/io: buffered input streams, and the filters that stack on them: gzip, and encoding for text.
+ *
+ * A stream pulls bytes from a source (a file, memory, an archive member or another stream) and supports lookahead.
+ * An error ends the stream early, so read to the end and then call stream_error.
+ * The bytes that a function returns are valid until the next call on that stream. */
 #pragma once
 
 #include "base/bytes.h"
@@ -10,60 +12,61 @@
 struct stream;
 
 struct stream_source {
-    /* Fills up to `room` bytes and says how many; none means the end. Bytes may come with an error. */
-    struct error *(*read)(void *state, char *into, size_t room, size_t *length);
-    void (*close)(void *state); /* optional, as is the next */
-    void (*enable_read_ahead)(void *state);
+    /* Reads up to `size` bytes and sets `length`, which starts as 0 and stays 0 at the end. It may return both bytes
+     * and an error. */
+    struct error *(*read)(void *state, char *dest, size_t size, size_t *length);
+    void (*close)(void *state);             /* optional */
+    void (*enable_read_ahead)(void *state); /* optional */
 };
 
 struct stream *stream_new(const struct stream_source *source, void *state);
 
-/* `bytes` and `descriptor` are borrowed. */
+/* `bytes` and `fd` are borrowed. */
 struct stream *stream_from_bytes(struct bytes bytes);
-struct stream *stream_from_fd(int descriptor);
+struct stream *stream_from_fd(int fd);
 
-/* The error names the path. */
+/* The error message includes the path. */
 struct error *stream_open(const char *path, struct stream **stream) MUST_USE;
 
 void stream_free(struct stream *stream);
 DEFINE_AUTO(stream, stream_free)
 
-/* What comes next, left in place: at least `wanted` bytes, unless the stream ends first. */
-struct bytes stream_peek(struct stream *stream, size_t wanted);
+/* Returns the buffered bytes without consuming them: at least `min_length`, unless the stream ends first. */
+struct bytes stream_peek(struct stream *stream, size_t min_length);
 
-/* Passes over bytes that stream_peek has shown. */
+/* Consumes bytes that stream_peek has returned. */
 void stream_skip(struct stream *stream, size_t length);
 
-/* Takes whatever is at hand. It is empty only at the end. */
+/* Consumes and returns whatever is buffered, reading if nothing is. The result is empty only at the end. */
 struct bytes stream_chunk(struct stream *stream);
 
-/* Takes a line, without its LF or CRLF and cut at LIMIT_LINE_SIZE. False at the end. */
+/* Consumes a line, and returns it without its LF or CRLF, truncated at LIMIT_LINE_SIZE. Returns false at the end. */
 bool stream_line(struct stream *stream, struct bytes *line);
 
-/* Takes all that is left. With the stream's own error, `rest` still holds what came before it. */
-struct error *stream_read_all(struct stream *stream, size_t limit, struct bytes *rest) MUST_USE;
+/* Consumes the rest of the stream, and fails if that is longer than `max_length`. If the stream itself fails, `rest`
+ * holds the bytes before the error. */
+struct error *stream_read_all(struct stream *stream, size_t max_length, struct bytes *rest) MUST_USE;
 
-/* Says that this part of what stream_read_all gave won't be looked at again, so its memory can go back to the system.
- */
+/* Like stream_read_all, with an error that says how to raise the limit. */
+struct error *stream_read_all_within(enum limit limit, struct stream *stream, struct bytes *rest) MUST_USE;
+
+/* Returns to the system the memory of a part of stream_read_all's result. That part must not be read again. */
 void stream_release(struct stream *stream, struct bytes part);
 
-/* Says that all of it will be read, and that nobody else will touch the stream that it is made from, so that its
- * source may work ahead on a second thread. */
+/* Lets the source read ahead on another thread. The caller promises to read the whole stream, and not to touch the
+ * stream that this one filters. */
 void stream_enable_read_ahead(struct stream *stream);
 
-/* Passes over all that is left. */
+/* Consumes and discards the rest of the stream. */
 void stream_drain(struct stream *stream);
 
-/* Shows `watcher` all that has not been taken yet, each piece as it arrives, and no bytes at the end. An error from it
- * ends the stream, in place of any other. A stream has one watcher at most. */
-typedef struct error *stream_observer(void *context, struct bytes arrived);
-void stream_set_observer(struct stream *stream, stream_observer *watcher, void *context);
+/* Calls `observer` with the bytes that are buffered now, then with each chunk that is read, and with an empty one at
+ * the end. If it returns an error, the stream ends with that error. A stream has at most one observer. */
+typedef struct error *stream_observer(void *context, struct bytes chunk);
+void stream_set_observer(struct stream *stream, stream_observer *observer, void *context);
 
-/* How many bytes have been taken. */
+/* How many bytes have been consumed. */
 uint64_t stream_offset(const struct stream *stream);
 
-/* Why the stream ended early, as the caller's own copy; NULL if it has not. */
+/* A copy of the error that ended the stream, or NULL. */
 struct error *stream_error(const struct stream *stream) MUST_USE;
-
-/* As stream_read_all, with a refusal that names the limit. */
-struct error *stream_read_all_within(enum limit limit, struct stream *stream, struct bytes *rest) MUST_USE;

@@ -45,15 +45,17 @@ void bundle_free(struct bundle *bundle) {
 void member_ignore(struct member *member, const char *note) {
     evidence_free(&member->evidence);
     member->evidence = (struct evidence){0};
-    member->note = member->shapes ? note : member->note;
+    if (member->shapes)
+        member->note = note;
     member->shapes = 0;
     member->target = NULL;
     member->ignored = true;
 }
 
 const cJSON *member_document(const struct member *member, const char *name) {
-    bool found = member->evidence.records.count && bytes_is(bytes_base_name(bytes_of(member->path)), name);
-    return found ? member->evidence.records.items[0].document : NULL;
+    if (member->evidence.records.count == 0 || !bytes_is(bytes_base_name(bytes_of(member->path)), name))
+        return NULL;
+    return member->evidence.records.items[0].document;
 }
 
 struct bytes member_shared_folder(const struct member *a, const struct member *b) {

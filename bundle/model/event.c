@@ -33,7 +33,9 @@ static int compare_events(const void *left, const void *right) {
     if (order)
         return order;
     order = strcmp(a->message, b->message);
-    return order ? order : COMPARE(a->stack, b->stack);
+    if (order)
+        return order;
+    return COMPARE(a->stack, b->stack);
 }
 
 void event_list_sort(event_list *events) {

@@ -30,13 +30,17 @@ static int compare_files(const char *a, const char *b) {
 static int profiles_by_time(const void *left, const void *right) {
     const struct profile *a = *(struct profile *const *)left;
     const struct profile *b = *(struct profile *const *)right;
-    return a->time != b->time ? COMPARE(a->time, b->time) : compare_files(a->file, b->file);
+    if (a->time != b->time)
+        return COMPARE(a->time, b->time);
+    return compare_files(a->file, b->file);
 }
 
 static int records_by_time(const void *left, const void *right) {
     const struct record *a = left;
     const struct record *b = right;
-    return a->time != b->time ? COMPARE(a->time, b->time) : compare_files(a->file, b->file);
+    if (a->time != b->time)
+        return COMPARE(a->time, b->time);
+    return compare_files(a->file, b->file);
 }
 
 void evidence_finish(struct evidence *evidence) {
@@ -61,26 +65,32 @@ void evidence_free(struct evidence *evidence) {
     log_free(&evidence->log);
 }
 
-/* Whether `later`, which starts no sooner, covers time that `earlier` does. Windows that were taken back to back
- * may seem to share a moment, because the two clocks in a profile are read apart. */
+/* Whether two windows overlap; `later` does not start before `earlier`. Back-to-back windows can appear to overlap
+ * slightly, because a profile's start and duration come from separate clock readings, so some overlap is tolerated. */
 static bool overlaps(const struct profile *earlier, const struct profile *later) {
     if (!earlier->time || !later->time)
         return false;
-    double shared = (double)earlier->time + (double)earlier->duration - (double)later->time;
-    return shared > (double)MIN(SECOND, MIN(earlier->duration, later->duration) / 2);
+    double overlap = (double)earlier->time + (double)earlier->duration - (double)later->time;
+    int64_t shorter = MIN(earlier->duration, later->duration);
+    return overlap > (double)MIN(SECOND, shorter / 2);
 }
 
 /* People send a file twice, or a bundle both packed and unpacked. */
-static bool is_copy(const struct profile *a, const struct profile *b) {
-    return a->time && a->time == b->time && a->duration == b->duration && a->values.count == b->values.count &&
-           (a->values.count == 0 || memcmp(a->values.items, b->values.items, a->values.count * sizeof(int64_t)) == 0);
+static bool is_duplicate(const struct profile *a, const struct profile *b) {
+    if (!a->time || a->time != b->time || a->duration != b->duration || a->values.count != b->values.count)
+        return false;
+    return a->values.count == 0 || memcmp(a->values.items, b->values.items, a->values.count * sizeof(int64_t)) == 0;
 }
 
-/* A bundle may hold the same moments in several forms. Only the best that it has is counted. */
-enum profile_source_rank { FORM_FIRST_HAND, FORM_GO_TEXT, FORM_SECOND_HAND, FORM_COUNT };
+/* A bundle may hold the same data in several forms. Only the first of these that it has is used. */
+enum profile_source_rank { RANK_ORIGINAL, RANK_GO_TEXT, RANK_DUMP_OR_DERIVED, RANK_COUNT };
 
-static enum profile_source_rank form_of(const struct profile *profile) {
-    return profile->derived || profile->dump ? FORM_SECOND_HAND : profile->go_text ? FORM_GO_TEXT : FORM_FIRST_HAND;
+static enum profile_source_rank rank_of(const struct profile *profile) {
+    if (profile->derived || profile->dump)
+        return RANK_DUMP_OR_DERIVED;
+    if (profile->go_text)
+        return RANK_GO_TEXT;
+    return RANK_ORIGINAL;
 }
 
 bool evidence_is_text_dump(const struct profile *profile) {
@@ -91,7 +101,9 @@ static const struct profile *largest_dump(const struct evidence *evidence) {
     const struct profile *largest = NULL;
     int64_t largest_total = 0;
     vec_each(profile, &evidence->profiles) {
-        int64_t total = evidence_is_text_dump(*profile) ? profile_total(*profile, 0) : -1;
+        if (!evidence_is_text_dump(*profile))
+            continue;
+        int64_t total = profile_total(*profile, 0);
         if (total >= largest_total) {
             largest = *profile;
             largest_total = total;
@@ -100,37 +112,41 @@ static const struct profile *largest_dump(const struct evidence *evidence) {
     return largest;
 }
 
-/* One stack alone is what a panic or debug.Stack prints, and says nothing of how many there are. */
-static bool is_in_series_with(const struct profile *dump, const struct profile *largest) {
+/* A dump of a single stack comes from a panic or debug.Stack, and says nothing about the number of goroutines. */
+static bool is_comparable_dump(const struct profile *dump, const struct profile *largest) {
     return dump->process == largest->process && (profile_total(dump, 0) > 1 || profile_total(largest, 0) == 1);
 }
 
 static profile_list select_profiles(const struct evidence *evidence, enum profile_kind kind,
-                                    enum profile_source_rank form) {
-    profile_list chosen = {0};
+                                    enum profile_source_rank rank) {
+    profile_list selected = {0};
     const struct profile *largest = largest_dump(evidence);
     vec_each(candidate, &evidence->profiles) {
         const struct profile *profile = *candidate;
-        if (profile->kind != kind || form_of(profile) != form)
+        if (profile->kind != kind || rank_of(profile) != rank)
             continue;
-        if (evidence_is_text_dump(profile) && largest && !is_in_series_with(profile, largest))
+        if (evidence_is_text_dump(profile) && largest && !is_comparable_dump(profile, largest))
             continue;
-        const struct profile **previous = chosen.count ? vec_last(&chosen) : NULL;
-        if (previous && is_copy(*previous, profile))
+        if (selected.count == 0) {
+            vec_push(&selected, profile);
             continue;
-        if (!previous || (*previous)->span != profile->span || !overlaps(*previous, profile))
-            vec_push(&chosen, profile);
-        else if (profile->duration < (*previous)->duration)
-            *previous = profile;
+        }
+        const struct profile *previous = *vec_last(&selected);
+        if (is_duplicate(previous, profile))
+            continue;
+        if (previous->span != profile->span || !overlaps(previous, profile))
+            vec_push(&selected, profile);
+        else if (profile->duration < previous->duration)
+            *vec_last(&selected) = profile;
     }
-    return chosen;
+    return selected;
 }
 
 profile_list evidence_profiles(const struct evidence *evidence, enum profile_kind kind) {
-    profile_list chosen = {0};
-    for (enum profile_source_rank form = 0; !chosen.items && form < FORM_COUNT; form++)
-        chosen = select_profiles(evidence, kind, form);
-    return chosen;
+    profile_list selected = {0};
+    for (enum profile_source_rank rank = 0; !selected.items && rank < RANK_COUNT; rank++)
+        selected = select_profiles(evidence, kind, rank);
+    return selected;
 }
 
 const cJSON *evidence_record(const struct evidence *evidence, const char *name) {

@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* From a microsecond to an hour. */
+/* The buckets cover a microsecond to an hour. */
 enum { LATENCY_BUCKETS = 128 };
 
 struct latency_histogram {

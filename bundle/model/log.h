@@ -1,5 +1,6 @@
-/* Timed lines with a level. Lines are folded as they pass, so memory follows the distinct messages and not the
- * log's size. A view that needs the lines themselves reads the input again. */
+/* A summary of log lines: counts by level, by second, by message template and by request pattern. Lines are counted as
+ * they are read and not kept, so memory depends on the number of distinct messages and not on the size of the log.
+ * A view that needs the lines themselves reads the input again. */
 #pragma once
 
 #include "base/vec.h"
@@ -8,16 +9,15 @@
 
 enum log_level { LOG_UNKNOWN, LOG_TRACE, LOG_DEBUG, LOG_INFO, LOG_WARN, LOG_ERROR, LOG_FATAL, LOG_LEVEL_COUNT };
 
-/* One line, borrowed from its reader. */
+/* One line. Its text is borrowed from the reader. */
 struct log_line {
-    int64_t time; /* 0: it has none */
+    int64_t time; /* 0 if it has none */
     enum log_level level;
-    struct bytes message; /* without time and level, with its fields */
+    struct bytes message; /* the text and fields, without the time and level */
     struct bytes raw;
-    /* Where the line reports a request that was served; else empty. */
-    struct bytes method, url, client;
-    int64_t latency;      /* 0: not given */
-    struct bytes pattern; /* what log_pattern_add_message gives, where that is known already */
+    struct bytes method, url, client; /* empty unless the line reports a request that was served */
+    int64_t latency;                  /* 0 if not given */
+    struct bytes pattern;             /* the result of log_pattern_add_message, if the caller has it already */
 };
 
 /* The lines that differ only in their numbers, ids and values. */
@@ -32,37 +32,38 @@ struct log_template {
 
 /* The requests with one method, URL pattern and client host. */
 struct log_request {
-    const char *method, *pattern, *client; /* "" where the log doesn't say */
+    const char *method, *pattern, *client; /* "" if the log does not say */
     const char *file;
     uint64_t count;
-    int64_t latency; /* summed */
+    int64_t latency; /* the sum */
     int64_t first, last;
-    const struct latency_histogram *latencies; /* NULL where no line gives one */
+    const struct latency_histogram *latencies; /* NULL if no line has a latency */
 };
 
-/* The lines of each level within one second. */
+/* The number of lines of each level within one second. */
 struct log_second {
     int64_t time;
     uint32_t counts[LOG_LEVEL_COUNT];
 };
 
-/* A zeroed log is empty. Its strings live in the pool that the lines were added with. */
+/* A zeroed log is empty. Its strings live in the pool that was passed to log_add. */
 struct log {
     uint64_t counts[LOG_LEVEL_COUNT];
     int64_t first, last;
-    VEC(struct log_template) templates; /* commonest first, after log_finish */
-    VEC(struct log_request) requests;   /* likewise */
-    VEC(struct log_second) seconds;     /* by time, after log_finish */
+    VEC(struct log_template) templates; /* filled by log_finish, most frequent first */
+    VEC(struct log_request) requests;   /* filled by log_finish, most frequent first */
+    VEC(struct log_second) seconds;     /* sorted by log_finish */
     struct log_index *index;
 };
 
 /* `file` is borrowed for as long as the log lives. */
 void log_add(struct log *log, struct pool *pool, const char *file, const struct log_line *line);
 
-/* Moves all of `from` into `into`. */
+/* Moves everything from `from` into `into`. */
 void log_merge(struct log *into, struct log *from);
 
-/* Puts the tables in their order, which does not depend on that of the lines. Nothing can be added afterwards. */
+/* Clusters and sorts the tables, in a way that does not depend on the order of the lines. No line can be added later.
+ */
 void log_finish(struct log *log);
 
 void log_free(struct log *log);

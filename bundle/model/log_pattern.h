@@ -1,12 +1,12 @@
-/* What is left of a message or a URL when <*> stands for all that varies from one line to the next. */
+/* Turns a log message or a URL into a pattern, by replacing the parts that vary from line to line with <*>. */
 #pragma once
 
 #include "base/buffer.h"
 
-/* Masks words with digits, quoted text and the values of fields. An `error` field keeps its words. */
+/* Appends `message`, masking ids, quoted text and the values of fields. An `error` field keeps its words. */
 void log_pattern_add_message(struct buffer *out, struct bytes message);
 
-/* Masks the ids in the path, and keeps only the names of the query: "/v1/kv/app/<*>?index&wait". */
+/* Appends `url`, masking ids in the path and dropping the query's values: "/v1/kv/app/<*>?index&wait". */
 void log_pattern_add_url(struct buffer *out, struct bytes url);
 
 /* A client's address without its port. */

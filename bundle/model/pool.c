@@ -6,13 +6,20 @@
 struct pool {
     struct arena *arena;
     struct interner *strings, *functions, *mappings, *frames, *stacks, *labels;
-    stack_id next_stack; /* after the one that was last asked for */
+    stack_id next_stack; /* the id after the one that pool_add_stack last returned */
 };
 
 struct pool *pool_new(void) {
     struct pool *pool = xmalloc(sizeof *pool);
-    *pool = (struct pool){arena_new(),    interner_new(), interner_new(), interner_new(),
-                          interner_new(), interner_new(), interner_new(), 0};
+    *pool = (struct pool){
+        .arena = arena_new(),
+        .strings = interner_new(),
+        .functions = interner_new(),
+        .mappings = interner_new(),
+        .frames = interner_new(),
+        .stacks = interner_new(),
+        .labels = interner_new(),
+    };
     pool_add_string(pool, bytes_of(""));
     pool_add_function(pool, bytes_of(""));
     pool_add_mapping(pool, (struct mapping){0});
@@ -52,12 +59,13 @@ frame_id pool_add_frame(struct pool *pool, struct frame frame) {
     return interner_add(pool->frames, KEY_OF(frame));
 }
 
-/* A snapshot mostly lists its stacks in the order of the one before, and then needs no hashing. */
+/* A snapshot usually lists its stacks in the same order as the one before, so trying the next id first saves a lookup.
+ */
 stack_id pool_add_stack(struct pool *pool, const frame_id *frames, size_t depth) {
     struct bytes key = {(const char *)frames, depth * sizeof *frames};
-    bool foreseen =
-        pool->next_stack < pool_stack_count(pool) && bytes_equal(interner_key(pool->stacks, pool->next_stack), key);
-    stack_id id = foreseen ? pool->next_stack : interner_add(pool->stacks, key);
+    stack_id id = pool->next_stack;
+    if (id >= pool_stack_count(pool) || !bytes_equal(interner_key(pool->stacks, id), key))
+        id = interner_add(pool->stacks, key);
     pool->next_stack = id + 1;
     return id;
 }
@@ -135,7 +143,7 @@ const char *pool_label_text(const struct pool *pool, labels_id id, const char *k
 }
 
 int64_t pool_label_number(const struct pool *pool, labels_id id, const char *key) {
-    const struct label *label = id ? pool_find_label(pool, id, key) : NULL;
+    const struct label *label = pool_find_label(pool, id, key);
     return label ? label->number : 0;
 }
 

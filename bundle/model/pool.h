@@ -1,13 +1,14 @@
-/* Strings, functions, frames, stacks and label sets, each stored once per bundle and passed as small ids.
- * Equal things have equal ids, so twenty snapshots cost little more than one. Ids of one kind count up from 0,
- * which is always the empty thing, so they index plain arrays. What the pool returns lives as long as it does,
- * and the pool owns one arena for whatever else shares that lifetime. */
+/* Interns a bundle's strings, functions, mappings, frames, stacks and label sets, so that each is stored once and
+ * passed as a small id. Equal values have equal ids, so twenty snapshots of a process take little more memory than one.
+ *
+ * The ids of each kind are consecutive and can index an array. Id 0 is always the empty value. Pointers that the pool
+ * returns are valid as long as the pool. It also owns an arena, for other data with the same lifetime. */
 #pragma once
 
 #include "base/arena.h"
 
 typedef uint32_t string_id;
-typedef uint32_t function_id; /* a function is its name, as in pprof's views */
+typedef uint32_t function_id; /* a function is identified by its name alone, as in pprof's views */
 typedef uint32_t mapping_id;
 typedef uint32_t frame_id;
 typedef uint32_t stack_id;
@@ -19,8 +20,8 @@ struct mapping {
 };
 
 enum {
-    FRAME_INLINED = 1,     /* compiled into the next frame, its caller */
-    FRAME_UNNAMED = 2,     /* only an address: `function` is "[module]" or "<unknown>" */
+    FRAME_INLINED = 1,     /* inlined into the next frame, which is its caller */
+    FRAME_UNNAMED = 2,     /* it has no symbol, and `function` is "[module]" or "<unknown>" */
     FRAME_WAIT_MARKER = 4, /* not code: it says what a blocked thread waits for; see wait_marker.h */
 };
 
@@ -41,15 +42,15 @@ struct stack {
     size_t depth;
 };
 
-/* A label has text, or else a number and perhaps its unit. */
+/* A label has either text, or a number with an optional unit. */
 struct label {
     int64_t number;
     string_id key, text, unit;
-    uint32_t padding; /* in place of padding, because labels are compared as bytes */
+    uint32_t padding; /* always 0, because labels are compared as bytes */
 };
 
 struct labels {
-    const struct label *items; /* by key */
+    const struct label *items; /* sorted by key */
     size_t count;
 };
 
@@ -83,7 +84,7 @@ const struct frame *pool_frame(const struct pool *pool, frame_id id);
 struct stack pool_stack(const struct pool *pool, stack_id id);
 struct labels pool_labels(const struct pool *pool, labels_id id);
 
-/* The first label with that key, or NULL; its text, or NULL; and its number, or 0. */
+/* These return the first label with that key, its text and its number. If there is none, they return NULL or 0. */
 const struct label *pool_find_label(const struct pool *pool, labels_id id, const char *key);
 const char *pool_label_text(const struct pool *pool, labels_id id, const char *key);
 int64_t pool_label_number(const struct pool *pool, labels_id id, const char *key);

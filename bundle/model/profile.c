@@ -81,25 +81,33 @@ bool profile_find_type(const struct profile *profile, const char *name, size_t *
 }
 
 int64_t profile_total(const struct profile *profile, size_t sample_type) {
-    int64_t all = 0;
-    int64_t base = 0;
-    const char *key = "pprof::base";
-    bool marked = pool_has_string(profile->pool, key);
+    const char *base_key = "pprof::base";
+    bool may_have_base = pool_has_string(profile->pool, base_key);
+    int64_t total = 0;
+    int64_t base_total = 0;
     for (size_t i = 0; i < profile->samples.count; i++) {
-        int64_t size = wrapping_abs(profile_values(profile, i)[sample_type]);
-        const char *mark = marked ? pool_label_text(profile->pool, profile->samples.items[i].labels, key) : NULL;
-        all = wrapping_add(all, size);
-        if (mark && strcmp(mark, "true") == 0)
-            base = wrapping_add(base, size);
+        int64_t value = wrapping_abs(profile_values(profile, i)[sample_type]);
+        total = wrapping_add(total, value);
+        if (!may_have_base)
+            continue;
+        const char *is_base = pool_label_text(profile->pool, profile->samples.items[i].labels, base_key);
+        if (is_base && strcmp(is_base, "true") == 0)
+            base_total = wrapping_add(base_total, value);
     }
-    return base > 0 ? base : all;
+    return base_total > 0 ? base_total : total;
+}
+
+static bool have_same_types(const struct profile *a, const struct profile *b) {
+    if (a->types.count != b->types.count)
+        return false;
+    for (size_t i = 0; i < a->types.count; i++)
+        if (a->types.items[i].type != b->types.items[i].type || a->types.items[i].unit != b->types.items[i].unit)
+            return false;
+    return true;
 }
 
 struct error *profile_merge(struct profile *into, const struct profile *other) {
-    bool agree = into->types.count == other->types.count;
-    for (size_t i = 0; agree && i < into->types.count; i++)
-        agree = bytes_equal(KEY_OF(into->types.items[i]), KEY_OF(other->types.items[i]));
-    if (!agree)
+    if (!have_same_types(into, other))
         return error_new("profiles with different sample types can't be added together");
     for (size_t i = 0; i < other->samples.count; i++)
         profile_add_sample(into, other->samples.items[i].stack, other->samples.items[i].labels,

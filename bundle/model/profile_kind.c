@@ -1,9 +1,9 @@
-/* Telling what a profile measures from its content. */
+/* Works out what a profile measures, from its content. */
 #include "model/profile.h"
 
 static const struct {
     const char *name;
-    enum profile_span span; /* when it has no duration */
+    enum profile_span span; /* for a profile without a duration */
 } kinds[PROFILE_KIND_COUNT] = {
     [PROFILE_OTHER] = {"other", PROFILE_WINDOW},
     [PROFILE_CPU] = {"cpu", PROFILE_WINDOW},
@@ -30,11 +30,11 @@ static const struct {
     [PROFILE_ACTIVITY] = {"activity", PROFILE_WINDOW},
 };
 
-/* By default sample type first, then by any other, then by the period's type. */
+/* profile_classify looks up the default sample type first, then the other types, then the period's type. */
 static const struct {
     const char *type;
     enum profile_kind kind;
-} telling_types[] = {
+} known_types[] = {
     {"cpu", PROFILE_CPU},
     {"cpu-time", PROFILE_CPU},
     {"cpu-clock", PROFILE_CPU},
@@ -77,25 +77,26 @@ bool profile_kind_parse(struct bytes name, enum profile_kind *kind) {
 }
 
 enum profile_kind profile_kind_of_type(const char *type) {
-    /* perf writes an event with its modifiers, as in "cycles:u", or with its unit, as in "cpu_core/cycles/P". */
+    /* perf writes an event with its modifiers, as in "cycles:u", or with its PMU, as in "cpu_core/cycles/P". */
     struct bytes rest = bytes_of(type);
     if (bytes_contains(rest, "/"))
         bytes_cut(&rest, '/');
     struct bytes name = bytes_prefix(rest, strcspn(rest.data, ":/,"));
-    for (size_t i = 0; i < COUNT_OF(telling_types); i++)
-        if (bytes_is(name, telling_types[i].type))
-            return telling_types[i].kind;
+    for (size_t i = 0; i < COUNT_OF(known_types); i++)
+        if (bytes_is(name, known_types[i].type))
+            return known_types[i].kind;
     return PROFILE_OTHER;
 }
 
 /* Mutex and block profiles have the same sample types. A mutex profile is recorded where a lock is released. */
-static bool ends_in_unlocks(const struct profile *profile) {
+static bool most_leaves_are_unlocks(const struct profile *profile) {
     size_t unlocks = 0;
     vec_each(sample, &profile->samples) {
         struct stack stack = pool_stack(profile->pool, sample->stack);
         function_id leaf = stack.depth ? pool_frame(profile->pool, stack.frames[0])->function : 0;
         struct bytes name = bytes_of(pool_function(profile->pool, leaf));
-        unlocks += bytes_contains(name, "nlock") || bytes_contains(name, "LostContendedRuntimeLock");
+        if (bytes_contains(name, "nlock") || bytes_contains(name, "LostContendedRuntimeLock"))
+            unlocks++;
     }
     return unlocks * 2 > profile->samples.count;
 }
@@ -108,10 +109,12 @@ void profile_classify(struct profile *profile) {
         kind = profile_kind_of_type(profile_type_name(profile, i));
     if (kind == PROFILE_OTHER)
         kind = profile_kind_of_type(pool_string(profile->pool, profile->period_type.type));
-    /* Plain samples, with nothing to say otherwise, are nearly always a CPU profiler's. */
+    /* A profile whose only type is "samples" nearly always comes from a CPU profiler. */
     if (kind == PROFILE_OTHER && profile->types.count == 1 && strcmp(profile_type_name(profile, 0), "samples") == 0)
         kind = PROFILE_CPU;
-    profile_set_kind(profile, kind == PROFILE_BLOCK && ends_in_unlocks(profile) ? PROFILE_MUTEX : kind);
+    if (kind == PROFILE_BLOCK && most_leaves_are_unlocks(profile))
+        kind = PROFILE_MUTEX;
+    profile_set_kind(profile, kind);
 }
 
 void profile_set_kind(struct profile *profile, enum profile_kind kind) {

@@ -3,11 +3,18 @@
 bool sample_types_find(const struct profile *profile, size_t type, const struct profile *other, size_t *position) {
     const char *name = profile_type_name(profile, type);
     AUTO_FREE char *current_name = xasprintf("inuse_%s", name); /* a legacy heap profile says only "space" */
-    return (profile_find_type(other, name, position) || profile_find_type(other, current_name, position)) &&
-           strcmp(profile_type_unit(profile, type), profile_type_unit(other, *position)) == 0;
+    bool found = profile_find_type(other, name, position);
+    if (!found)
+        found = profile_find_type(other, current_name, position);
+    return found && strcmp(profile_type_unit(profile, type), profile_type_unit(other, *position)) == 0;
 }
 
-/* Keeps these columns of a table that has `width`, and returns its new size. They are in ascending order. */
+static bool is_shared(const struct profile *profile, size_t type, const struct profile *other) {
+    size_t position = 0;
+    return sample_types_find(profile, type, other, &position);
+}
+
+/* Compacts a table of `width` columns down to the given ones, which are in ascending order. Returns its new size. */
 static size_t keep_columns(int64_t *values, size_t size, size_t width, const size_t *columns, size_t count) {
     size_t kept = 0;
     for (size_t row = 0; row + width <= size; row += width)
@@ -23,7 +30,7 @@ void sample_types_keep_shared(struct profile *profile, const struct profile *oth
     for (size_t i = 0; i < width; i++) {
         if (i == wanted)
             *type = columns.count;
-        if (sample_types_find(profile, i, other, &(size_t){0}))
+        if (is_shared(profile, i, other))
             vec_push(&columns, i);
     }
     if (columns.count == width)
@@ -39,7 +46,7 @@ void sample_types_keep_shared(struct profile *profile, const struct profile *oth
 }
 
 bool sample_types_merge_shared(struct profile *into, const struct profile *other, size_t *type) {
-    if (!sample_types_find(into, *type, other, &(size_t){0}))
+    if (!is_shared(into, *type, other))
         return false;
     sample_types_keep_shared(into, other, type);
     AUTO(profile) converted = profile_new_like(into);

@@ -17,20 +17,22 @@ static enum script_language language_of(struct bytes file, bool has_line) {
         return SCRIPT_PYTHON;
     if (bytes_is(file, SCRIPT_BUILT_IN) || bytes_starts_with(file, "node:") || bytes_is(file, "[eval]"))
         return SCRIPT_JAVASCRIPT;
-    static const char *const endings[] = {".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"};
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (bytes_ends_with(file, endings[i]))
+    static const char *const extensions[] = {".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"};
+    for (size_t i = 0; i < COUNT_OF(extensions); i++)
+        if (bytes_ends_with(file, extensions[i]))
             return SCRIPT_JAVASCRIPT;
-    /* A command's script has no ending. Only JavaScript's names have both a full path and a line. */
+    /* An executable script has no extension. Only JavaScript's names have both a full path and a line. */
     if (bytes_starts_with(file, "/") && !bytes_contains(bytes_base_name(file), "."))
         return has_line ? SCRIPT_JAVASCRIPT : SCRIPT_PYTHON;
     return SCRIPT_NONE;
 }
 
 struct script_function script_function_parse(struct bytes name) {
-    ptrdiff_t open = bytes_ends_with(name, ")") ? bytes_find(name, " (") : -1;
+    ptrdiff_t open = -1;
     if (bytes_ends_with(name, " (" SCRIPT_BUILT_IN ")")) /* a regular expression's name may have " (" in it */
         open = bytes_find_last(name, ' ');
+    else if (bytes_ends_with(name, ")"))
+        open = bytes_find(name, " (");
     if (open <= 0)
         return (struct script_function){.language = SCRIPT_NONE};
     struct bytes file = bytes_skip(bytes_prefix(name, name.length - 1), (size_t)open + strlen(" ("));

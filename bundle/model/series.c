@@ -24,8 +24,9 @@ void series_set_merge(struct series_set *into, struct series_set *from, int64_t 
             series->file = source->file;
         }
         vec_each(point, &source->points) {
-            int64_t base = source->relative || !point->time ? time : 0;
-            vec_push(&series->points, (struct point){(int64_t)((uint64_t)base + (uint64_t)point->time), point->value});
+            if (source->relative || !point->time)
+                point->time = wrapping_add(time, point->time);
+            vec_push(&series->points, *point);
         }
     }
     series_set_free(from);
@@ -35,7 +36,9 @@ void series_set_merge(struct series_set *into, struct series_set *from, int64_t 
 static int by_time_then_larger(const void *left, const void *right) {
     const struct point *a = left;
     const struct point *b = right;
-    return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(b->value, a->value);
+    if (a->time != b->time)
+        return COMPARE(a->time, b->time);
+    return COMPARE(b->value, a->value);
 }
 
 static void sort_points(struct series *series) {
@@ -52,19 +55,23 @@ void series_set_finish(struct series_set *set) {
         sort_points(series);
 }
 
-/* `zeros` has a point at each time that `series` has one. */
+/* Adds the points of `zeros` at which `series` has none. `zeros` has a point at every time that `series` has. */
 static void fill_from(struct series *series, const struct series *zeros) {
     AUTO_FREE struct point *known = series->points.items;
     size_t known_count = series->points.count;
     size_t next = 0;
     memset(&series->points, 0, sizeof series->points);
-    vec_each(zero, &zeros->points)
-        vec_push(&series->points, next < known_count && known[next].time == zero->time ? known[next++] : *zero);
+    vec_each(zero, &zeros->points) {
+        if (next < known_count && known[next].time == zero->time)
+            vec_push(&series->points, known[next++]);
+        else
+            vec_push(&series->points, *zero);
+    }
 }
 
 void series_set_fill_windows(struct series_set *set) {
     AUTO(interner) lengths = interner_new();
-    struct series_set zeros = {0};
+    struct series_set zeros = {0}; /* one series for each window length, with a zero at every time that occurs */
     vec_each(series, &set->all) {
         if (series->type != SERIES_WINDOW)
             continue;
@@ -95,17 +102,21 @@ void series_set_free(struct series_set *set) {
 bool series_increase(const struct series *series, double *increase, double *seconds) {
     const struct point *points = series->points.items;
     size_t count = series->points.count;
-    if (count < (series->type == SERIES_WINDOW ? 1 : 2))
+    bool is_window = series->type == SERIES_WINDOW;
+    size_t min_points = is_window ? 1 : 2;
+    if (count < min_points)
         return false;
-    *increase = series->type == SERIES_WINDOW ? points[0].value : 0;
+    *increase = is_window ? points[0].value : 0;
     for (size_t i = 1; i < count; i++) {
         double step = points[i].value - points[i - 1].value;
-        bool from_zero = series->type == SERIES_WINDOW || (series->type == SERIES_COUNTER && step < 0);
-        *increase += from_zero ? points[i].value : step;
+        bool was_reset = series->type == SERIES_COUNTER && step < 0;
+        if (is_window || was_reset)
+            step = points[i].value;
+        *increase += step;
     }
     *seconds = timestamp_seconds(points[count - 1].time) - timestamp_seconds(points[0].time) +
                timestamp_seconds(series->window);
-    if (series->type == SERIES_WINDOW && series->window > 0)
+    if (is_window && series->window > 0)
         *seconds = MIN(*seconds, (double)count * timestamp_seconds(series->window));
     return *seconds > 0;
 }
@@ -117,8 +128,13 @@ void series_add_name(struct buffer *out, const struct pool *pool, const struct s
         vec_push(&pairs, xasprintf("%s=\"%s\"", pool_string(pool, label->key), pool_string(pool, label->text)));
     vec_sort(&pairs, compare_strings);
     buffer_add_text(out, pool_string(pool, series->name));
+    char separator = '{';
     vec_each(pair, &pairs) {
-        buffer_printf(out, "%c%s%s", pair == pairs.items ? '{' : ',', *pair, pair == vec_last(&pairs) ? "}" : "");
+        buffer_add_byte(out, separator);
+        buffer_add_text(out, *pair);
         free(*pair);
+        separator = ',';
     }
+    if (pairs.count)
+        buffer_add_byte(out, '}');
 }

@@ -1,4 +1,4 @@
-/* Writing to a file descriptor, and closing it with its scope. */
+/* Helpers for file descriptors: complete writes, and closing at the end of a scope. */
 #pragma once
 
 #include <errno.h>
@@ -6,30 +6,31 @@
 
 #include "base/bytes.h"
 
-/* Returns how many bytes were written. Where that is not all of them, errno says why. */
-static inline size_t fd_write(int descriptor, struct bytes bytes) {
+/* Retries after short writes and EINTR. Returns how many bytes were written; if that is not all, errno says why. */
+static inline size_t fd_write(int fd, struct bytes bytes) {
     size_t written = 0;
     while (written < bytes.length) {
-        ssize_t step = write(descriptor, bytes.data + written, bytes.length - written);
-        if (step < 0 && errno != EINTR)
+        ssize_t result = write(fd, bytes.data + written, bytes.length - written);
+        if (result >= 0)
+            written += (size_t)result;
+        else if (errno != EINTR)
             break;
-        written += step > 0 ? (size_t)step : 0;
     }
     return written;
 }
 
-/* `AUTO_CLOSE int file = open(...);` closes it on every way out of the block. -1 is fine. */
+/* `AUTO_CLOSE int fd = open(...);` closes it when the variable goes out of scope, and preserves errno. It may be -1. */
 #define AUTO_CLOSE __attribute__((cleanup(fd_cleanup)))
-static inline void fd_cleanup(const int *held) {
-    int reason = errno;
-    if (*held >= 0)
-        close(*held);
-    errno = reason;
+static inline void fd_cleanup(const int *variable) {
+    int saved_errno = errno;
+    if (*variable >= 0)
+        close(*variable);
+    errno = saved_errno;
 }
 
-/* Hands an AUTO_CLOSE variable's descriptor on to a new owner. */
-static inline int fd_take(int *held) {
-    int taken = *held;
-    *held = -1;
-    return taken;
+/* Returns the variable's fd and sets it to -1, to move ownership out of an AUTO_CLOSE variable. */
+static inline int fd_take(int *variable) {
+    int fd = *variable;
+    *variable = -1;
+    return fd;
 }

@@ -3,15 +3,18 @@
 #include <errno.h>
 #include <fcntl.h>
 
-static int (*fallback)(const char *path);
+static int (*open_fallback)(const char *path);
 
 int file_open_readonly(const char *path, int flags) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | flags);
-    if (descriptor < 0 && errno == EACCES && fallback && (descriptor = fallback(path)) < 0)
+    int fd = open(path, O_RDONLY | O_CLOEXEC | flags);
+    if (fd >= 0 || errno != EACCES || !open_fallback)
+        return fd;
+    fd = open_fallback(path);
+    if (fd < 0)
         errno = EACCES;
-    return descriptor;
+    return fd;
 }
 
-void file_open_set_fallback(int (*open_elsewhere)(const char *path)) {
-    fallback = open_elsewhere;
+void file_open_set_fallback(int (*fallback)(const char *path)) {
+    open_fallback = fallback;
 }

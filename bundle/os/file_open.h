@@ -1,8 +1,8 @@
-/* Opens a file for reading, also from inside a sandbox, where some have to be asked for. */
+/* Opens files for reading. Inside the sandbox, a file that is denied can be requested from the broker. */
 #pragma once
 
-/* As open(2) with O_RDONLY, O_CLOEXEC and `flags`. */
+/* open(2) with O_RDONLY, O_CLOEXEC and `flags`. */
 int file_open_readonly(const char *path, int flags);
 
-/* Sets what is tried after EACCES. It gives a descriptor or -1, and any thread may call it. */
-void file_open_set_fallback(int (*open_elsewhere)(const char *path));
+/* Sets the function that is tried after EACCES. It returns an fd or -1, and must be thread-safe. */
+void file_open_set_fallback(int (*fallback)(const char *path));

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/base.h"
+
 #ifdef CPROF_LINUX
 
 #include <sched.h>
@@ -13,7 +15,9 @@
 
 size_t platform_cpu_count(void) {
     cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return 1;
+    return (size_t)CPU_COUNT(&allowed);
 }
 
 bool platform_die_with_parent(void) {
@@ -32,7 +36,7 @@ int platform_temp_file(void) {
 
 size_t platform_cpu_count(void) {
     long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return online > 0 ? (size_t)online : 1;
+    return (size_t)MAX(online, 1);
 }
 
 bool platform_die_with_parent(void) {
@@ -40,16 +44,18 @@ bool platform_die_with_parent(void) {
 }
 
 bool platform_pipe(int ends[2]) {
-    return pipe(ends) == 0 && fcntl(ends[0], F_SETFD, FD_CLOEXEC) == 0 && fcntl(ends[1], F_SETFD, FD_CLOEXEC) == 0;
+    if (pipe(ends) != 0)
+        return false;
+    return fcntl(ends[0], F_SETFD, FD_CLOEXEC) == 0 && fcntl(ends[1], F_SETFD, FD_CLOEXEC) == 0;
 }
 
 int platform_temp_file(void) {
     FILE *file = tmpfile();
     if (!file)
         return -1;
-    int descriptor = fcntl(fileno(file), F_DUPFD_CLOEXEC, 0);
+    int fd = fcntl(fileno(file), F_DUPFD_CLOEXEC, 0);
     fclose(file);
-    return descriptor;
+    return fd;
 }
 
 #endif

@@ -1,15 +1,20 @@
-/* What triage asks of the system beyond POSIX. On systems other than Linux, each does the nearest thing. */
+/* bundle/os: thin wrappers of the operating system, for file descriptors (fd, file_open), threads (thread) and child
+ * processes (spawn).
+ *
+ * This header has what triage needs beyond POSIX. On systems other than Linux, each function does the closest thing. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Those that this process may run on. */
+/* The number of CPUs that this process may run on. */
 size_t platform_cpu_count(void);
 
-/* Has this process killed when its parent ends. False where the system can't. */
+/* Has this process killed when its parent exits. Returns false where the system cannot do that. */
 bool platform_die_with_parent(void);
 
-/* A pipe, and a file with no name. Both are closed on exec. They give false or -1, and errno. */
+/* Creates a close-on-exec pipe. On failure it returns false and sets errno. */
 bool platform_pipe(int ends[2]);
+
+/* Creates an unnamed, close-on-exec temporary file. On failure it returns -1 and sets errno. */
 int platform_temp_file(void);

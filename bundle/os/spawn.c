@@ -12,7 +12,7 @@ int spawn_with_default_signals(pid_t *child, char *const *arguments, char *const
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setsigdefault(&attributes, &all);
     posix_spawnattr_setflags(&attributes, (short)(flags | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF));
-    int number = posix_spawnp(child, arguments[0], files, &attributes, arguments, environment);
+    int errnum = posix_spawnp(child, arguments[0], files, &attributes, arguments, environment);
     posix_spawnattr_destroy(&attributes);
-    return number;
+    return errnum;
 }

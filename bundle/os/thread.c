@@ -1,13 +1,13 @@
 #include "os/thread.h"
 
-void thread_start(struct worker_thread *errand, void *(*work)(void *context), void *context) {
-    errand->running = pthread_create(&errand->id, NULL, work, context) == 0;
-    if (!errand->running)
+void thread_start(struct worker_thread *thread, void *(*work)(void *context), void *context) {
+    thread->running = pthread_create(&thread->id, NULL, work, context) == 0;
+    if (!thread->running)
         work(context);
 }
 
-void thread_join(struct worker_thread *errand) {
-    if (errand->running)
-        pthread_join(errand->id, NULL);
-    errand->running = false;
+void thread_join(struct worker_thread *thread) {
+    if (thread->running)
+        pthread_join(thread->id, NULL);
+    thread->running = false;
 }

@@ -1,4 +1,4 @@
-/* One piece of work that another thread does meanwhile. Where no thread can be had, it is done at once. */
+/* Runs one function on another thread. If no thread can be created, the function runs at once on the caller's. */
 #pragma once
 
 #include <pthread.h>
@@ -10,8 +10,8 @@ struct worker_thread {
     bool running;
 };
 
-/* The errand must be idle. What `work` uses is its own until thread_join. It returns NULL. */
-void thread_start(struct worker_thread *errand, void *(*work)(void *context), void *context);
+/* `thread` must be idle. The caller must not touch what `work` uses until thread_join. The result is ignored. */
+void thread_start(struct worker_thread *thread, void *(*work)(void *context), void *context);
 
-/* Returns when the errand is idle. */
-void thread_join(struct worker_thread *errand);
+/* Waits until `thread` is idle. */
+void thread_join(struct worker_thread *thread);

@@ -6,44 +6,59 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 
-static _Thread_local struct arena *parsing_into;
+/* cJSON's allocation hooks take no context, so json_parse passes the arena here. */
+static _Thread_local struct arena *current_arena;
 
 static void *allocate(size_t size) {
-    return parsing_into ? arena_alloc(parsing_into, size, 1) : malloc(size);
+    if (current_arena)
+        return arena_alloc(current_arena, size, 1);
+    return malloc(size);
 }
 
 static void release(void *memory) {
-    if (!parsing_into)
+    if (!current_arena)
         free(memory);
 }
 
-/* Before there is a second thread. */
+/* The hooks are global, so they are set before any thread starts. */
 __attribute__((constructor)) static void set_hooks(void) {
     cJSON_InitHooks(&(cJSON_Hooks){allocate, release});
 }
 
 cJSON *json_parse(struct arena *arena, struct bytes text, const char **end) {
-    parsing_into = arena;
+    current_arena = arena;
     cJSON *tree = cJSON_ParseWithLengthOpts(text.data, text.length, end, false);
-    parsing_into = NULL;
+    current_arena = NULL;
     return tree;
 }
 
-static cJSON *child_at(const cJSON *parent, struct bytes step) {
-    int64_t position = 0;
-    if (cJSON_IsArray(parent))
-        return bytes_to_int(step, &position) && position >= 0 && position <= INT_MAX
-                   ? cJSON_GetArrayItem(parent, (int)position)
-                   : NULL;
-    cJSON *child = parent->child;
-    while (child && !(child->string && (!step.length || *child->string == *step.data) && bytes_is(step, child->string)))
-        child = child->next;
-    return child;
+static cJSON *array_item(const cJSON *array, struct bytes step) {
+    int64_t index = 0;
+    if (!bytes_to_int(step, &index) || index < 0 || index > INT_MAX)
+        return NULL;
+    return cJSON_GetArrayItem(array, (int)index);
+}
+
+static cJSON *object_item(const cJSON *object, struct bytes key) {
+    for (cJSON *child = object->child; child; child = child->next) {
+        /* Comparing the first byte saves a strlen for most keys. */
+        if (!child->string || (key.length && child->string[0] != key.data[0]))
+            continue;
+        if (bytes_is(key, child->string))
+            return child;
+    }
+    return NULL;
 }
 
 cJSON *json_at(const cJSON *document, const char *path) {
-    for (struct bytes rest = bytes_of(path); document && rest.length;)
-        document = child_at(document, bytes_cut(&rest, '.'));
+    struct bytes rest = bytes_of(path);
+    while (document && rest.length) {
+        struct bytes step = bytes_cut(&rest, '.');
+        if (cJSON_IsArray(document))
+            document = array_item(document, step);
+        else
+            document = object_item(document, step);
+    }
     return (cJSON *)document;
 }
 
@@ -57,13 +72,17 @@ double json_number(const cJSON *document, const char *path) {
         return found->valuedouble;
     const char *text = cJSON_GetStringValue(found);
     double number = 0;
-    return text && bytes_to_double(bytes_of(text), &number) ? number : NAN;
+    if (!text || !bytes_to_double(bytes_of(text), &number))
+        return NAN;
+    return number;
 }
 
 int64_t json_time(const cJSON *document, const char *path) {
     const char *text = json_text(document, path);
     int64_t time = 0;
-    return text && timestamp_parse(bytes_of(text), &time) ? MAX(time, 0) : 0;
+    if (!text || !timestamp_parse(bytes_of(text), &time))
+        return 0;
+    return MAX(time, 0);
 }
 
 cJSON *json_new_text(struct bytes text) {
@@ -88,12 +107,14 @@ cJSON *json_add_object(cJSON *array) {
 
 char *json_print_escaped(const cJSON *document) {
     AUTO_FREE char *printed = alloc_check(cJSON_PrintUnformatted(document));
-    AUTO_BUFFER safe = {0};
-    /* cJSON escapes what is below a space. The others that text_add_escaped escapes come out in JSON's own form. */
+    AUTO_BUFFER escaped = {0};
+    /* cJSON has escaped the C0 controls. text_add_escaped writes the others as \uXXXX, which is valid JSON, except
+     * for DEL. */
     for (struct bytes rest = bytes_of(printed); rest.length;) {
-        struct bytes run = bytes_cut(&rest, '\x7f');
-        text_add_escaped(&safe, run);
-        buffer_add_text(&safe, run.data[run.length] ? "\\u007f" : "");
+        struct bytes before_del = bytes_cut(&rest, '\x7f');
+        text_add_escaped(&escaped, before_del);
+        if (before_del.data[before_del.length] == '\x7f')
+            buffer_add_text(&escaped, "\\u007f");
     }
-    return buffer_take(&safe);
+    return buffer_take(&escaped);
 }

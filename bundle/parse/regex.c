@@ -6,7 +6,7 @@
 #include "base/buffer.h"
 #include "base/limit.h"
 
-/* Compiling to machine code costs as much as some dozens of matches, and many patterns never get that far. */
+/* JIT compilation costs as much as a few dozen matches, and many patterns are never used that often. */
 enum { MATCHES_BEFORE_JIT = 32 };
 
 struct regex {
@@ -14,9 +14,9 @@ struct regex {
     pcre2_match_data *match;
     pcre2_match_context *context;
     const char *subject;
-    size_t groups; /* set by the last match */
-    size_t uses;
-    bool has_overrun;
+    size_t group_count; /* of the last match */
+    size_t search_count;
+    bool hit_match_limit;
 };
 
 struct error *regex_compile(const char *pattern, struct regex **regex) {
@@ -37,12 +37,12 @@ struct error *regex_compile(const char *pattern, struct regex **regex) {
     return NULL;
 }
 
-void regex_divide_match_limit(struct regex *regex, size_t parts) {
-    pcre2_set_match_limit(regex->context, (uint32_t)MAX(limit_value(LIMIT_REGEX_STEPS) / parts, 1));
+void regex_divide_match_limit(struct regex *regex, size_t divisor) {
+    pcre2_set_match_limit(regex->context, (uint32_t)MAX(limit_value(LIMIT_REGEX_STEPS) / divisor, 1));
 }
 
 bool regex_hit_match_limit(const struct regex *regex) {
-    return regex->has_overrun;
+    return regex->hit_match_limit;
 }
 
 static void free_deferred(void *regex) {
@@ -74,17 +74,19 @@ void regex_free(struct regex *regex) {
 }
 
 bool regex_search(struct regex *regex, struct bytes text, size_t from) {
-    if (regex->uses++ == MATCHES_BEFORE_JIT)
-        pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE); /* where that fails, the interpreter goes on */
+    if (regex->search_count == MATCHES_BEFORE_JIT)
+        pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE); /* if this fails, PCRE2 keeps interpreting */
+    regex->search_count++;
     regex->subject = text.data ? text.data : "";
     PCRE2_SPTR subject = (PCRE2_SPTR)regex->subject;
     int status = pcre2_match(regex->code, subject, text.length, from, 0, regex->match, regex->context);
     if (status == PCRE2_ERROR_JIT_STACKLIMIT)
         status = pcre2_match(regex->code, subject, text.length, from, PCRE2_NO_JIT, regex->match, regex->context);
-    if (status == PCRE2_ERROR_MATCHLIMIT)
+    if (status == PCRE2_ERROR_MATCHLIMIT) {
         limit_note_truncation(LIMIT_REGEX_STEPS);
-    regex->has_overrun |= status == PCRE2_ERROR_MATCHLIMIT;
-    regex->groups = status > 0 ? (size_t)status : 0;
+        regex->hit_match_limit = true;
+    }
+    regex->group_count = (size_t)MAX(status, 0);
     return status > 0;
 }
 
@@ -94,7 +96,7 @@ bool regex_matches(struct regex *regex, struct bytes text) {
 
 struct bytes regex_group(const struct regex *regex, size_t group) {
     const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(regex->match);
-    if (group >= regex->groups || bounds[2 * group] == PCRE2_UNSET || bounds[2 * group] > bounds[2 * group + 1])
+    if (group >= regex->group_count || bounds[2 * group] == PCRE2_UNSET || bounds[2 * group] > bounds[2 * group + 1])
         return (struct bytes){NULL, 0};
     return (struct bytes){regex->subject + bounds[2 * group], bounds[2 * group + 1] - bounds[2 * group]};
 }
@@ -104,7 +106,9 @@ void regex_add_literal(struct buffer *out, struct bytes text) {
         uint8_t byte = (uint8_t)text.data[i];
         if (byte < ' ' || byte >= 0x7f)
             buffer_printf(out, "\\x%02x", byte);
+        else if (strchr("\\^$.|?*+()[]{}", byte))
+            buffer_printf(out, "\\%c", byte);
         else
-            buffer_printf(out, "%s%c", strchr("\\^$.|?*+()[]{}", byte) ? "\\" : "", byte);
+            buffer_add_byte(out, (char)byte);
     }
 }

@@ -11,9 +11,11 @@
 
 struct yaml_anchor {
     struct yaml_node *node;
-    size_t weight; /* the nodes under it */
+    size_t value_count; /* in its subtree */
 };
 
+/* Builds the tree from libyaml's events. An alias shares its anchor's node, but counts towards LIMIT_YAML_VALUES as a
+ * copy would. That protects the code that walks the tree from a "billion laughs" file. */
 struct yaml_builder {
     struct arena *arena;
     const char *file;
@@ -21,16 +23,16 @@ struct yaml_builder {
     yaml_parser_t parser;
     yaml_event_t event;
     struct interner *anchor_names;
-    VEC(struct yaml_anchor) anchors;
-    size_t nodes;
+    VEC(struct yaml_anchor) anchors; /* by the id of the name */
+    size_t value_count;
 };
 
-struct error *yaml_error(const struct yaml_node *at, const char *format, ...) {
+struct error *yaml_error(const struct yaml_node *node, const char *format, ...) {
     AUTO_FREE char *message = FORMAT_VARARGS(format);
-    return error_new("%s:%u:%u: %s", at->file, at->line, at->column, message);
+    return error_new("%s:%u:%u: %s", node->file, node->line, node->column, message);
 }
 
-static struct yaml_node *node_at(struct yaml_builder *builder, yaml_mark_t mark) {
+static struct yaml_node *new_node(struct yaml_builder *builder, yaml_mark_t mark) {
     struct yaml_node *node = arena_one(builder->arena, struct yaml_node);
     *node = (struct yaml_node){.text = "",
                                .file = builder->file,
@@ -40,15 +42,18 @@ static struct yaml_node *node_at(struct yaml_builder *builder, yaml_mark_t mark)
     return node;
 }
 
-/* What pasting brings along is hard to see, and libyaml's words for it name something else. */
-static const char *pasting_hint(struct bytes source) {
-    return bytes_contains(source, "\xc2\xa0") ? "; the file has a no-break space, which YAML takes for a letter"
-           : bytes_contains(source, "\n\t")   ? "; indent with spaces, not tabs"
-           : bytes_starts_with(source, "```") ? "; take out the lines with ```"
-                                              : "";
+/* Copy and paste causes mistakes that are hard to see, and libyaml's messages for them are misleading. */
+static const char *paste_hint(struct bytes source) {
+    if (bytes_contains(source, "\xc2\xa0"))
+        return "; the file has a no-break space, which YAML takes for a letter";
+    if (bytes_contains(source, "\n\t"))
+        return "; indent with spaces, not tabs";
+    if (bytes_starts_with(source, "```"))
+        return "; take out the lines with ```";
+    return "";
 }
 
-static struct error *advance(struct yaml_builder *builder) {
+static struct error *next_event(struct yaml_builder *builder) {
     yaml_event_delete(&builder->event);
     if (yaml_parser_parse(&builder->parser, &builder->event))
         return NULL;
@@ -56,19 +61,23 @@ static struct error *advance(struct yaml_builder *builder) {
     if (parser->error == YAML_READER_ERROR)
         return error_new("%s: %s at byte %zu; save the file as UTF-8", builder->file, parser->problem,
                          parser->problem_offset);
-    return yaml_error(node_at(builder, parser->problem_mark), "this is not valid YAML: %s%s%s%s", parser->problem,
-                      parser->context ? " " : "", parser->context ? parser->context : "",
-                      pasting_hint(builder->source));
+    const struct yaml_node *position = new_node(builder, parser->problem_mark);
+    const char *hint = paste_hint(builder->source);
+    if (parser->context)
+        return yaml_error(position, "this is not valid YAML: %s %s%s", parser->problem, parser->context, hint);
+    return yaml_error(position, "this is not valid YAML: %s%s", parser->problem, hint);
 }
 
-static struct error *build(struct yaml_builder *builder, size_t depth, struct yaml_node **node);
+static struct error *build_node(struct yaml_builder *builder, size_t depth, struct yaml_node **node);
 
-static struct error *split_pairs(struct arena *arena, struct yaml_node *map) {
+/* A map's children arrive as alternating keys and values. */
+static struct error *separate_keys(struct arena *arena, struct yaml_node *map) {
     AUTO(interner) seen = interner_new();
     map->count /= 2;
     map->keys = arena_array(arena, struct yaml_node *, map->count);
     for (size_t i = 0; i < map->count; i++) {
-        struct yaml_node *key = map->keys[i] = map->items[2 * i];
+        struct yaml_node *key = map->items[2 * i];
+        map->keys[i] = key;
         map->items[i] = map->items[2 * i + 1];
         if (key->type != YAML_SCALAR)
             return yaml_error(key, "a key must be a single word; put quotes around text that starts with \"{\"");
@@ -81,21 +90,22 @@ static struct error *split_pairs(struct arena *arena, struct yaml_node *map) {
 static struct error *build_children(struct yaml_builder *builder, size_t depth, struct yaml_node *parent) {
     AUTO_VEC(struct yaml_node *) children = {0};
     for (;;) {
-        struct error *err = advance(builder);
+        struct error *err = next_event(builder);
         if (err)
             return err;
         if (builder->event.type == YAML_SEQUENCE_END_EVENT || builder->event.type == YAML_MAPPING_END_EVENT)
             break;
         struct yaml_node *child = NULL;
-        if ((err = build(builder, depth + 1, &child)))
+        err = build_node(builder, depth + 1, &child);
+        if (err)
             return err;
         vec_push(&children, child);
     }
     parent->count = children.count;
-    parent->items = arena_array(builder->arena, struct yaml_node *, children.count);
-    for (size_t i = 0; i < children.count; i++)
-        parent->items[i] = children.items[i];
-    return parent->type == YAML_MAP ? split_pairs(builder->arena, parent) : NULL;
+    parent->items = arena_copy_vec(builder->arena, &children);
+    if (parent->type == YAML_MAP)
+        return separate_keys(builder->arena, parent);
+    return NULL;
 }
 
 static struct error *follow_alias(struct yaml_builder *builder, struct yaml_node **node) {
@@ -104,7 +114,7 @@ static struct error *follow_alias(struct yaml_builder *builder, struct yaml_node
     if (id >= builder->anchors.count)
         return yaml_error(*node, "no anchor &%s stands before this; put quotes around text that starts with \"*\"",
                           name);
-    builder->nodes += builder->anchors.items[id].weight;
+    builder->value_count += builder->anchors.items[id].value_count;
     *node = builder->anchors.items[id].node;
     return NULL;
 }
@@ -112,62 +122,80 @@ static struct error *follow_alias(struct yaml_builder *builder, struct yaml_node
 static struct error *check_limits(const struct yaml_builder *builder, size_t depth) {
     if (depth > limit_value(LIMIT_YAML_DEPTH))
         return limit_error(LIMIT_YAML_DEPTH, "this is nested too deeply");
-    if (builder->nodes > limit_value(LIMIT_YAML_VALUES))
+    if (builder->value_count > limit_value(LIMIT_YAML_VALUES))
         return limit_error(LIMIT_YAML_VALUES, "with its aliases written out, the file has too many values");
     return NULL;
 }
 
-/* Builds the node that starts at the current event. */
-static struct error *build(struct yaml_builder *builder, size_t depth, struct yaml_node **node) {
+/* Returns a copy of the name of the anchor that the current event defines, or NULL. */
+static const char *copy_anchor_name(struct yaml_builder *builder) {
     const yaml_event_t *event = &builder->event;
-    *node = node_at(builder, event->start_mark);
-    size_t nodes_before = builder->nodes++;
-    AUTO(error) refusal = check_limits(builder, depth);
-    if (refusal)
-        return yaml_error(*node, "%s", error_message(refusal));
+    const yaml_char_t *name = NULL;
+    if (event->type == YAML_SCALAR_EVENT)
+        name = event->data.scalar.anchor;
+    else if (event->type == YAML_MAPPING_START_EVENT)
+        name = event->data.mapping_start.anchor;
+    else
+        name = event->data.sequence_start.anchor;
+    if (!name)
+        return NULL;
+    return arena_copy(builder->arena, bytes_of((const char *)name));
+}
+
+/* Builds the node that starts at the current event. */
+static struct error *build_node(struct yaml_builder *builder, size_t depth, struct yaml_node **node) {
+    const yaml_event_t *event = &builder->event;
+    *node = new_node(builder, event->start_mark);
+    size_t values_before = builder->value_count;
+    builder->value_count++;
+    AUTO(error) over_limit = check_limits(builder, depth);
+    if (over_limit)
+        return yaml_error(*node, "%s", error_message(over_limit));
     if (event->type == YAML_ALIAS_EVENT)
         return follow_alias(builder, node);
 
-    bool scalar = event->type == YAML_SCALAR_EVENT;
-    bool map = event->type == YAML_MAPPING_START_EVENT;
-    const yaml_char_t *name = scalar ? event->data.scalar.anchor
-                              : map  ? event->data.mapping_start.anchor
-                                     : event->data.sequence_start.anchor;
-    const char *anchor = name ? arena_copy(builder->arena, bytes_of((const char *)name)) : NULL;
-    struct error *err = NULL;
-    if (scalar) {
+    const char *anchor_name = copy_anchor_name(builder);
+    if (event->type == YAML_SCALAR_EVENT) {
         (*node)->text = arena_copy(builder->arena, bytes_of((const char *)event->data.scalar.value));
-        builder->nodes += event->data.scalar.length / YAML_BYTES_PER_VALUE;
         (*node)->quoted = event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
+        builder->value_count += event->data.scalar.length / YAML_BYTES_PER_VALUE;
     } else {
-        (*node)->type = map ? YAML_MAP : YAML_LIST;
-        err = build_children(builder, depth, *node);
-    }
-    if (anchor)
-        *vec_at(&builder->anchors, interner_add(builder->anchor_names, bytes_of(anchor))) =
-            (struct yaml_anchor){*node, builder->nodes - nodes_before};
-    return err;
-}
-
-static struct error *build_root(struct yaml_builder *builder, struct yaml_node **root) {
-    *root = NULL;
-    while (builder->event.type != YAML_STREAM_END_EVENT) {
-        struct error *err = advance(builder);
-        if (!err && builder->event.type == YAML_DOCUMENT_START_EVENT) {
-            struct yaml_node *document = NULL;
-            if ((err = advance(builder)) || (err = build(builder, 0, &document)))
-                return err;
-            if (document->type == YAML_SCALAR && !*document->text)
-                continue;
-            if (*root)
-                return yaml_error(document, "a second document starts here; give each its own file");
-            *root = document;
-        }
+        (*node)->type = event->type == YAML_MAPPING_START_EVENT ? YAML_MAP : YAML_LIST;
+        struct error *err = build_children(builder, depth, *node);
         if (err)
             return err;
     }
+    if (anchor_name) {
+        uint32_t id = interner_add(builder->anchor_names, bytes_of(anchor_name));
+        *vec_at(&builder->anchors, id) = (struct yaml_anchor){*node, builder->value_count - values_before};
+    }
+    return NULL;
+}
+
+/* Builds the file's one document. Empty documents before and after it are ignored. */
+static struct error *build_root(struct yaml_builder *builder, struct yaml_node **root) {
+    *root = NULL;
+    while (builder->event.type != YAML_STREAM_END_EVENT) {
+        struct error *err = next_event(builder);
+        if (err)
+            return err;
+        if (builder->event.type != YAML_DOCUMENT_START_EVENT)
+            continue;
+        err = next_event(builder);
+        if (err)
+            return err;
+        struct yaml_node *document = NULL;
+        err = build_node(builder, 0, &document);
+        if (err)
+            return err;
+        if (document->type == YAML_SCALAR && !*document->text)
+            continue;
+        if (*root)
+            return yaml_error(document, "a second document starts here; give each its own file");
+        *root = document;
+    }
     if (!*root) {
-        *root = node_at(builder, (yaml_mark_t){0});
+        *root = new_node(builder, (yaml_mark_t){0});
         (*root)->type = YAML_MAP;
     }
     return NULL;
@@ -176,9 +204,13 @@ static struct error *build_root(struct yaml_builder *builder, struct yaml_node *
 struct error *yaml_parse(struct arena *arena, const char *file, struct bytes content, struct yaml_node **root) {
     AUTO(interner) anchor_names = interner_new();
     struct yaml_builder builder = {
-        .arena = arena, .file = arena_copy(arena, bytes_of(file)), .anchor_names = anchor_names};
-    builder.source = (struct bytes){arena_copy(arena, content), content.length};
-    alloc_check(yaml_parser_initialize(&builder.parser) ? &builder : NULL);
+        .arena = arena,
+        .file = arena_copy(arena, bytes_of(file)),
+        .source = {arena_copy(arena, content), content.length},
+        .anchor_names = anchor_names,
+    };
+    if (!yaml_parser_initialize(&builder.parser))
+        alloc_check(NULL);
     yaml_parser_set_input_string(&builder.parser, (const unsigned char *)content.data, content.length);
     struct error *err = build_root(&builder, root);
     yaml_event_delete(&builder.event);
@@ -189,15 +221,20 @@ struct error *yaml_parse(struct arena *arena, const char *file, struct bytes con
 
 struct error *yaml_load(struct arena *arena, const char *path, struct yaml_node **root) {
     AUTO(stream) in = NULL;
-    struct bytes content;
     struct error *err = stream_open(path, &in);
-    if (err || (err = error_wrap(stream_read_all_within(LIMIT_YAML_SIZE, in, &content), "%s", path)))
+    if (err)
         return err;
+    struct bytes content;
+    err = stream_read_all_within(LIMIT_YAML_SIZE, in, &content);
+    if (err)
+        return error_wrap(err, "%s", path);
     return yaml_parse(arena, path, content, root);
 }
 
 struct yaml_node *yaml_get(const struct yaml_node *map, const char *key) {
-    for (size_t i = 0; map && map->type == YAML_MAP && i < map->count; i++)
+    if (!map || map->type != YAML_MAP)
+        return NULL;
+    for (size_t i = 0; i < map->count; i++)
         if (strcmp(map->keys[i]->text, key) == 0)
             return map->items[i];
     return NULL;
@@ -205,7 +242,9 @@ struct yaml_node *yaml_get(const struct yaml_node *map, const char *key) {
 
 const char *yaml_text(const struct yaml_node *map, const char *key) {
     const struct yaml_node *value = yaml_get(map, key);
-    return value && value->type == YAML_SCALAR ? value->text : NULL;
+    if (!value || value->type != YAML_SCALAR)
+        return NULL;
+    return value->text;
 }
 
 size_t yaml_count(const struct yaml_node *list) {
@@ -218,59 +257,76 @@ const struct yaml_node *yaml_item(const struct yaml_node *list, size_t index) {
     return list->type == YAML_LIST ? list->items[index] : list;
 }
 
+/* The source text from the node's position to the end of the file. */
+static struct bytes source_from(const struct yaml_node *node) {
+    struct bytes source = node->source;
+    for (unsigned line = 1; line < node->line; line++)
+        bytes_cut(&source, '\n');
+    for (unsigned column = 1; column < node->column && source.length; column++)
+        text_next_char(&source);
+    return source;
+}
+
+/* Quoting and folding only add characters, so the text's visible characters are a subsequence of the source. */
 struct yaml_node yaml_position_in(const struct yaml_node *scalar, size_t offset) {
-    struct yaml_node place = *scalar;
-    struct bytes rest = scalar->source;
-    for (unsigned line = 1; line < scalar->line; line++)
-        bytes_cut(&rest, '\n');
-    for (unsigned column = 1; column < scalar->column && rest.length; column++)
-        text_next_char(&rest);
-    /* Quoting and folding only add to the text, so follow it through the source by its visible characters. */
-    for (struct bytes text = bytes_trim(bytes_of(scalar->text)); text.length && rest.length;) {
-        struct bytes ahead = text;
-        uint32_t character = text_next_char(&rest);
-        if (character == text_next_char(&ahead)) {
+    struct yaml_node position = *scalar;
+    struct bytes source = source_from(scalar);
+    struct bytes text = bytes_trim(bytes_of(scalar->text));
+    while (text.length && source.length) {
+        struct bytes after_char = text;
+        uint32_t character = text_next_char(&source);
+        if (character == text_next_char(&after_char)) {
             if ((size_t)(text.data - scalar->text) >= offset)
-                return place;
-            text = bytes_trim(ahead);
+                return position;
+            text = bytes_trim(after_char);
         }
-        place.line += character == '\n';
-        place.column = character == '\n' ? 1 : place.column + 1;
+        if (character == '\n') {
+            position.line++;
+            position.column = 1;
+        } else {
+            position.column++;
+        }
     }
-    return rest.length || offset >= strlen(scalar->text) ? place : *scalar;
+    bool lost_track = source.length == 0 && offset < strlen(scalar->text);
+    return lost_track ? *scalar : position;
 }
 
 struct error *yaml_expect(const struct yaml_node *node, enum yaml_type type) {
     static const char *const names[] = {"a single value", "a list", "keys with values"};
     if (node->type == type)
         return NULL;
-    return yaml_error(node, "expected %s, but found %s%s", names[type], names[node->type],
-                      type == YAML_SCALAR ? "; put quotes around text that starts with \"{\" or has \": \" in it" : "");
+    const char *hint = "";
+    if (type == YAML_SCALAR)
+        hint = "; put quotes around text that starts with \"{\" or has \": \" in it";
+    return yaml_error(node, "expected %s, but found %s%s", names[type], names[node->type], hint);
 }
 
 struct error *yaml_boolean(const struct yaml_node *node, bool *value) {
     *value = strcmp(node->text, "true") == 0;
-    return *value || strcmp(node->text, "false") == 0 ? NULL : yaml_error(node, "expected true or false");
+    if (*value || strcmp(node->text, "false") == 0)
+        return NULL;
+    return yaml_error(node, "expected true or false");
+}
+
+static struct error *check_key(const struct yaml_node *key, const char *const *allowed) {
+    for (const char *const *name = allowed; *name; name++)
+        if (strcmp(*name, key->text) == 0)
+            return NULL;
+    struct text_suggestion suggestion = {.typed = key->text};
+    AUTO_BUFFER choices = {0};
+    for (const char *const *name = allowed; *name; name++) {
+        text_suggestion_consider(&suggestion, *name);
+        buffer_add_separator(&choices, ", ");
+        buffer_add_text(&choices, *name);
+    }
+    if (suggestion.best)
+        return yaml_error(key, "unknown key \"%s\"; did you mean \"%s\"?", key->text, suggestion.best);
+    return yaml_error(key, "unknown key \"%s\"; the keys here are %s", key->text, buffer_text(&choices));
 }
 
 struct error *yaml_check_keys(const struct yaml_node *map, const char *const *allowed) {
-    if (map->type != YAML_MAP)
-        return yaml_expect(map, YAML_MAP);
-    for (size_t i = 0; i < map->count; i++) {
-        struct text_suggestion guess = {.typed = map->keys[i]->text};
-        const char *const *key = allowed;
-        while (*key && strcmp(*key, guess.typed) != 0)
-            key++;
-        if (*key)
-            continue;
-        AUTO_BUFFER choices = {0};
-        for (key = allowed; *key; key++) {
-            text_suggestion_consider(&guess, *key);
-            buffer_printf(&choices, "%s%s", key == allowed ? "" : ", ", *key);
-        }
-        if (guess.best)
-            return yaml_error(map->keys[i], "unknown key \"%s\"; did you mean \"%s\"?", guess.typed, guess.best);
-        return yaml_error(map->keys[i], "unknown key \"%s\"; the keys here are %s", guess.typed, buffer_text(&choices));
-    }
-    return NULL;
+    struct error *err = yaml_expect(map, YAML_MAP);
+    for (size_t i = 0; !err && i < map->count; i++)
+        err = check_key(map->keys[i], allowed);
+    return err;
 }

@@ -1,4 +1,4 @@
-/* Bounds what can be read, and forbids every other use of a path. */
+/* Restricts reading to a list of paths with Landlock, and forbids every other kind of file access. */
 #include "sandbox/mechanisms.h"
 
 #ifdef CPROF_LANDLOCK
@@ -15,8 +15,8 @@
 /* clang-format off */
 static const char *const system_paths[] = {
     "/usr/lib", "/usr/lib64", "/lib", "/lib64", "/nix/store", "/etc/ld.so.cache", /* iconv loads its converters */
-    "/etc/localtime", "/usr/share/zoneinfo",                                      /* a zip's dates are local */
-    "/proc/kallsyms", "/sys/kernel/notes",                                        /* the kernel's names, for perf.data */
+    "/etc/localtime", "/usr/share/zoneinfo",                                      /* zip files use local time */
+    "/proc/kallsyms", "/sys/kernel/notes",                                        /* kernel symbols, for perf.data */
 #ifdef SANDBOX_SANITIZED
     "/proc", "/proc/self/exe",
 #endif
@@ -28,33 +28,45 @@ struct landlock_rights {
     uint64_t files, network, scopes;
 };
 
-/* Every right that this version knows, so that none is left unless a rule gives it. */
+/* Every right that this ABI version can restrict. Whatever no rule grants is then denied. */
 static struct landlock_rights all_rights(long version) {
-    int file_rights = version >= 5 ? 16 : version >= 3 ? 15 : version == 2 ? 14 : 13;
     enum { BIND_AND_CONNECT = 3, ABSTRACT_SOCKETS_AND_SIGNALS = 3 };
-    return (struct landlock_rights){(UINT64_C(1) << file_rights) - 1, version >= 4 ? BIND_AND_CONNECT : 0,
-                                    version >= 6 ? ABSTRACT_SOCKETS_AND_SIGNALS : 0};
+    int file_right_count = 13;
+    if (version >= 2)
+        file_right_count++; /* REFER */
+    if (version >= 3)
+        file_right_count++; /* TRUNCATE */
+    if (version >= 5)
+        file_right_count++; /* IOCTL_DEV */
+    struct landlock_rights rights = {.files = (UINT64_C(1) << file_right_count) - 1};
+    if (version >= 4)
+        rights.network = BIND_AND_CONNECT;
+    if (version >= 6)
+        rights.scopes = ABSTRACT_SOCKETS_AND_SIGNALS;
+    return rights;
 }
 
-static bool add_rule(int ruleset, int descriptor, uint64_t access) {
-    struct landlock_path_beneath_attr rule = {.allowed_access = access, .parent_fd = descriptor};
+static bool add_rule(int ruleset, int fd, uint64_t access) {
+    struct landlock_path_beneath_attr rule = {.allowed_access = access, .parent_fd = fd};
     return syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0;
 }
 
-/* A file refuses a folder's right. A pipe takes no rule, and needs none. */
+/* The kernel rejects READ_DIR for a regular file, hence the retry. It rejects both for a pipe, which needs no rule. */
 static void allow_reading(int ruleset, const char *path) {
-    int descriptor = open(path, O_PATH | O_CLOEXEC);
-    if (descriptor < 0)
+    int fd = open(path, O_PATH | O_CLOEXEC);
+    if (fd < 0)
         return;
-    if (!add_rule(ruleset, descriptor, LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR))
-        add_rule(ruleset, descriptor, LANDLOCK_ACCESS_FS_READ_FILE);
-    close(descriptor);
+    if (!add_rule(ruleset, fd, LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR))
+        add_rule(ruleset, fd, LANDLOCK_ACCESS_FS_READ_FILE);
+    close(fd);
 }
 
 int landlock_enter(const struct sandbox *sandbox) {
     long version = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+    if (version <= 0)
+        return 0;
     struct landlock_rights rights = all_rights(version);
-    int ruleset = version > 0 ? (int)syscall(SYS_landlock_create_ruleset, &rights, sizeof rights, 0) : -1;
+    int ruleset = (int)syscall(SYS_landlock_create_ruleset, &rights, sizeof rights, 0);
     if (ruleset < 0)
         return 0;
     for (size_t i = 0; i < COUNT_OF(system_paths); i++)

@@ -1,9 +1,9 @@
-/* The two mechanisms of Linux behind sandbox.h. Where the build lacks one, its function does nothing. */
+/* The two Linux mechanisms that implement sandbox.h. If the build lacks one, its function does nothing. */
 #pragma once
 
 #include "sandbox/sandbox.h"
 
-/* A sanitizer reads /proc, and looks for leaks by tracing its own process. */
+/* Sanitizers need more rights: they read /proc, and find leaks by tracing their own process. */
 #if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
 #define SANDBOX_SANITIZED
 #elif defined __has_feature
@@ -12,6 +12,6 @@
 #endif
 #endif
 
-/* Each gives what sandbox_state says of it. */
+/* Each returns its field of struct sandbox_state. */
 int landlock_enter(const struct sandbox *sandbox);
 bool seccomp_enter(const struct sandbox *sandbox);

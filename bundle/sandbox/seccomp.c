@@ -1,5 +1,5 @@
-/* Allows the system calls of a program that only computes and reads; any other fails with EPERM.
- * The filter is put together here because libseccomp takes longer over that than triage takes over a small bundle. */
+/* A seccomp filter that allows the system calls needed to read and compute. Any other fails with EPERM.
+ * The BPF is built here because libseccomp takes longer to build it than triage takes for a small bundle. */
 #include "sandbox/mechanisms.h"
 
 #if defined CPROF_SECCOMP && (defined __x86_64__ || defined __AARCH64EL__) && defined __LP64__
@@ -26,11 +26,11 @@
 #define ARCHITECTURE AUDIT_ARCH_AARCH64
 #endif
 
-/* These have one number on every architecture, and are newer than some systems' headers. */
+/* These have the same number on every architecture, and are newer than some systems' headers. */
 enum { CLONE3 = 435, FACCESSAT2 = 439, LANDLOCK_CREATE = 444, LANDLOCK_ADD, LANDLOCK_RESTRICT };
 #define GET_TERMINAL_2 0x802c542aU /* TCGETS2, whose header clashes with the C library's */
 
-/* A call is allowed if the low half of that argument, under `mask`, is `value`; so always, with no mask. */
+/* Allows `call` if (the low 32 bits of `argument` & `mask`) == `value`. With a mask of 0, it is always allowed. */
 struct syscall_rule {
     uint32_t call, argument, mask, value;
 };
@@ -39,9 +39,9 @@ struct syscall_rule {
 #define ANY(name) {.call = SYS_##name}
 #define WITH(name, argument, value) {SYS_##name, (argument), UINT32_MAX, (value)}
 #define WITHOUT(name, argument, flags) {SYS_##name, (argument), (flags), 0}
-#define CHANGING (O_ACCMODE | O_CREAT | O_TRUNC)
+#define WRITE_FLAGS (O_ACCMODE | O_CREAT | O_TRUNC)
 
-static const struct syscall_rule usual[] = {
+static const struct syscall_rule base_rules[] = {
     ANY(read), ANY(write), ANY(readv), ANY(writev), ANY(pread64), ANY(lseek), ANY(close), ANY(dup), ANY(dup3),
     ANY(pipe2), ANY(eventfd2), ANY(ppoll), ANY(fadvise64), ANY(readahead),
 
@@ -57,14 +57,14 @@ static const struct syscall_rule usual[] = {
     ANY(clock_gettime), ANY(gettimeofday), ANY(clock_nanosleep), ANY(nanosleep), ANY(getrandom), ANY(getrusage),
     ANY(sysinfo), ANY(getpid), ANY(getppid), ANY(gettid), ANY(getuid), ANY(geteuid),
 
-    /* A pair of stream sockets can't be pointed at any other address. */
+    /* These are safe because only stream socket pairs can be created, and those cannot send to another address. */
     ANY(sendmsg), ANY(recvmsg),
 #ifdef __x86_64__
     ANY(stat), ANY(lstat), ANY(access), ANY(readlink), ANY(poll), ANY(pipe), ANY(dup2), ANY(time),
-    WITHOUT(open, 1, CHANGING),
+    WITHOUT(open, 1, WRITE_FLAGS),
 #endif
     WITH(socketpair, 1, SOCK_STREAM),
-    WITHOUT(openat, 2, CHANGING),
+    WITHOUT(openat, 2, WRITE_FLAGS),
     {SYS_clone, 0, CLONE_THREAD, CLONE_THREAD},
     WITH(fcntl, 1, F_GETFD), WITH(fcntl, 1, F_SETFD), WITH(fcntl, 1, F_GETFL), WITH(fcntl, 1, F_SETFL),
     WITH(fcntl, 1, F_DUPFD_CLOEXEC),
@@ -79,7 +79,7 @@ static const struct syscall_rule usual[] = {
 #endif
 };
 
-static const struct syscall_rule for_parents[] = {
+static const struct syscall_rule fork_rules[] = {
     {SYS_clone, 0, ~(uint32_t)(CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID), SIGCHLD},
 #ifdef __x86_64__
     ANY(fork),
@@ -90,61 +90,67 @@ static const struct syscall_rule for_parents[] = {
 };
 /* clang-format on */
 
-typedef VEC(struct sock_filter) program;
+typedef VEC(struct sock_filter) filter_code;
 
-static void add(program *filter, uint16_t code, uint32_t operand) {
+static void emit(filter_code *filter, uint16_t code, uint32_t operand) {
     vec_push(filter, (struct sock_filter){.code = code, .k = operand});
 }
 
-static void load(program *filter, size_t offset) {
-    add(filter, BPF_LD | BPF_W | BPF_ABS, (uint32_t)offset);
+static void emit_load(filter_code *filter, size_t offset) {
+    emit(filter, BPF_LD | BPF_W | BPF_ABS, (uint32_t)offset);
 }
 
-/* Passes over `otherwise` instructions unless the accumulator is `value`. */
-static void when(program *filter, uint32_t value, uint8_t otherwise) {
-    vec_push(filter, (struct sock_filter){.code = BPF_JMP | BPF_JEQ | BPF_K, .jf = otherwise, .k = value});
+/* Skips the next `count` instructions unless the accumulator equals `value`. */
+static void emit_skip_unless(filter_code *filter, uint32_t value, uint8_t count) {
+    vec_push(filter, (struct sock_filter){.code = BPF_JMP | BPF_JEQ | BPF_K, .jf = count, .k = value});
 }
 
-/* The call's number is in the accumulator, before and after. */
-static void add_rules(program *filter, const struct syscall_rule *rules, size_t count) {
-    for (const struct syscall_rule *rule = rules; rule < rules + count; rule++) {
-        when(filter, rule->call, rule->mask ? 5 : 1);
-        if (rule->mask) {
-            load(filter, offsetof(struct seccomp_data, args) + rule->argument * sizeof(uint64_t));
-            add(filter, BPF_ALU | BPF_AND | BPF_K, rule->mask);
-            when(filter, rule->value, 1);
-        }
-        add(filter, BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
-        if (rule->mask)
-            load(filter, offsetof(struct seccomp_data, nr));
+/* The accumulator holds the system call number before and after each rule. */
+static void emit_rule(filter_code *filter, const struct syscall_rule *rule) {
+    if (!rule->mask) {
+        emit_skip_unless(filter, rule->call, 1);
+        emit(filter, BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+        return;
     }
+    emit_skip_unless(filter, rule->call, 5);
+    emit_load(filter, offsetof(struct seccomp_data, args) + rule->argument * sizeof(uint64_t));
+    emit(filter, BPF_ALU | BPF_AND | BPF_K, rule->mask);
+    emit_skip_unless(filter, rule->value, 1);
+    emit(filter, BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+    emit_load(filter, offsetof(struct seccomp_data, nr));
 }
 
-static program build(const struct sandbox *sandbox) {
-    program filter = {0};
-    load(&filter, offsetof(struct seccomp_data, arch));
+static filter_code build_filter(const struct sandbox *sandbox) {
+    filter_code filter = {0};
+    emit_load(&filter, offsetof(struct seccomp_data, arch));
     vec_push(&filter, (struct sock_filter){.code = BPF_JMP | BPF_JEQ | BPF_K, .jt = 1, .k = ARCHITECTURE});
-    add(&filter, BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM);
-    load(&filter, offsetof(struct seccomp_data, nr));
-    add_rules(&filter, usual, COUNT_OF(usual));
-    if (sandbox->forks)
-        add_rules(&filter, for_parents, COUNT_OF(for_parents));
-    else
-        add_rules(&filter, &(struct syscall_rule)WITH(tgkill, 0, (uint32_t)getpid()), 1); /* for abort */
-    /* A filter can't see clone3's flags. With this answer, the C library falls back on clone. */
-    when(&filter, CLONE3, 1);
-    add(&filter, BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS);
-    add(&filter, BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM);
+    emit(&filter, BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM);
+    emit_load(&filter, offsetof(struct seccomp_data, nr));
+    for (size_t i = 0; i < COUNT_OF(base_rules); i++)
+        emit_rule(&filter, &base_rules[i]);
+    if (sandbox->forks) {
+        for (size_t i = 0; i < COUNT_OF(fork_rules); i++)
+            emit_rule(&filter, &fork_rules[i]);
+    } else {
+        emit_rule(&filter, &(struct syscall_rule)WITH(tgkill, 0, (uint32_t)getpid())); /* for abort */
+    }
+    /* A filter cannot read clone3's flags. ENOSYS makes the C library fall back to clone. */
+    emit_skip_unless(&filter, CLONE3, 1);
+    emit(&filter, BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS);
+    emit(&filter, BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM);
     return filter;
 }
 
 bool seccomp_enter(const struct sandbox *sandbox) {
-    AUTO_FREE program filter = build(sandbox);
-    struct sock_fprog loaded = {(unsigned short)filter.count, filter.items};
-    /* Before Linux 5.16 a filter also turns on costly guards against speculation, unless it asks not to. */
-    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-           (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &loaded) == 0 ||
-            syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &loaded) == 0);
+    AUTO_FREE filter_code filter = build_filter(sandbox);
+    struct sock_fprog program = {(unsigned short)filter.count, filter.items};
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
+        return false;
+    /* Before Linux 5.16, a filter without SPEC_ALLOW also enables slow speculation mitigations. Very old kernels
+     * reject the flag. */
+    if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program) == 0)
+        return true;
+    return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program) == 0;
 }
 
 #else
