@@ -4,38 +4,40 @@
 #include "base/memory_limit.h"
 #include "io/sha256.h"
 
-/* Every input counts as this much larger, because a small one may well be all repetition. */
+/* This is added to the stored size for the ratio, because a small input can legitimately compress very well. */
 enum { RATIO_GRACE_BYTES = 256 << 10 };
 
-static struct error *judge(const struct input_limits *meter) {
-    if (MAX(meter->stored, meter->expanded) > limit_value(LIMIT_INPUT_SIZE))
+static struct error *check_limits(const struct input_limits *limits) {
+    if (MAX(limits->stored, limits->expanded) > limit_value(LIMIT_INPUT_SIZE))
         return limit_error(LIMIT_INPUT_SIZE, "the input is too large when unpacked");
-    if (meter->expanded / limit_value(LIMIT_RATIO) > meter->stored + RATIO_GRACE_BYTES)
+    if (limits->expanded / limit_value(LIMIT_RATIO) > limits->stored + RATIO_GRACE_BYTES)
         return limit_error(LIMIT_RATIO, "the input unpacks to too many times its size");
     return memory_limit_check(0);
 }
 
-static struct error *pass(void *context, struct bytes arrived) {
-    struct stream_counter *tap = context;
-    struct input_limits *meter = tap->limits;
-    meter->stored += tap->origin == BYTES_STORED ? arrived.length : 0;
-    meter->expanded += tap->origin == BYTES_EXPANDED ? arrived.length : 0;
-    if (tap->hashing)
-        sha256_update(&tap->hash, arrived.length, (const uint8_t *)arrived.data);
-    if (!meter->error)
-        meter->error = judge(meter);
-    return meter->error ? error_new("%s", error_message(meter->error)) : NULL;
+static struct error *count_chunk(void *context, struct bytes chunk) {
+    struct stream_counter *counter = context;
+    struct input_limits *limits = counter->limits;
+    if (counter->origin == BYTES_STORED)
+        limits->stored += chunk.length;
+    else if (counter->origin == BYTES_EXPANDED)
+        limits->expanded += chunk.length;
+    if (counter->hashing)
+        sha256_update(&counter->hash, chunk.length, (const uint8_t *)chunk.data);
+    if (!limits->error)
+        limits->error = check_limits(limits);
+    return error_copy(limits->error);
 }
 
-void input_limits_watch(struct stream_counter *tap, struct stream *stream) {
-    if (tap->hashing)
-        sha256_init(&tap->hash);
-    stream_set_observer(stream, pass, tap);
+void input_limits_watch(struct stream_counter *counter, struct stream *stream) {
+    if (counter->hashing)
+        sha256_init(&counter->hash);
+    stream_set_observer(stream, count_chunk, counter);
 }
 
-bool input_limits_digest(struct stream_counter *tap, struct stream *stream, uint8_t digest[SHA256_DIGEST_SIZE]) {
+bool input_limits_digest(struct stream_counter *counter, struct stream *stream, uint8_t digest[SHA256_DIGEST_SIZE]) {
     stream_drain(stream);
-    sha256_finish(&tap->hash, digest);
+    sha256_finish(&counter->hash, digest);
     AUTO(error) err = stream_error(stream);
     return !err;
 }

@@ -1,4 +1,4 @@
-/* libarchive makes the tar stream, and ISA-L deflates it: several times as fast as libarchive's own filter. */
+/* libarchive writes the tar stream, and ISA-L compresses it, which is several times as fast as libarchive's filter. */
 #include "archive/pack.h"
 
 #include <archive.h>
@@ -14,38 +14,44 @@ struct pack {
     char *top_folder;
     int64_t time;
     uint64_t size;
-    int descriptor;
-    int failure; /* the errno of the first write that failed */
+    int fd;
+    int errnum; /* of the first write that failed, or 0 */
     struct isal_zstream isal;
     uint8_t workspace[ISAL_DEF_LVL2_DEFAULT];
-    uint8_t packed[64 << 10];
+    uint8_t output[64 << 10];
 };
 
-static void deflate_out(struct pack *pack, struct bytes plain, bool last) {
+static bool has_more_output(const struct isal_zstream *isal) {
+    if (isal->end_of_stream)
+        return isal->internal_state.state != ZSTATE_END;
+    return isal->avail_in > 0;
+}
+
+static void compress_and_write(struct pack *pack, struct bytes data, bool is_last) {
     struct isal_zstream *isal = &pack->isal;
-    isal->next_in = (uint8_t *)plain.data;
-    isal->avail_in = (uint32_t)plain.length;
-    isal->end_of_stream = last;
-    while (!pack->failure && (last ? isal->internal_state.state != ZSTATE_END : isal->avail_in > 0)) {
-        isal->next_out = pack->packed;
-        isal->avail_out = sizeof pack->packed;
+    isal->next_in = (uint8_t *)data.data;
+    isal->avail_in = (uint32_t)data.length;
+    isal->end_of_stream = is_last;
+    while (!pack->errnum && has_more_output(isal)) {
+        isal->next_out = pack->output;
+        isal->avail_out = sizeof pack->output;
         isal_deflate(isal);
-        struct bytes packed = {(const char *)pack->packed, sizeof pack->packed - isal->avail_out};
-        pack->size += packed.length;
-        if (pack->descriptor >= 0 && fd_write(pack->descriptor, packed) < packed.length)
-            pack->failure = errno;
+        struct bytes output = {(const char *)pack->output, sizeof pack->output - isal->avail_out};
+        pack->size += output.length;
+        if (pack->fd >= 0 && fd_write(pack->fd, output) < output.length)
+            pack->errnum = errno;
     }
 }
 
-static la_ssize_t take_block(struct archive *tar, void *context, const void *block, size_t length) {
+static la_ssize_t write_callback(struct archive *tar, void *context, const void *block, size_t length) {
     (void)tar;
-    deflate_out(context, (struct bytes){block, length}, false);
+    compress_and_write(context, (struct bytes){block, length}, false);
     return (la_ssize_t)length;
 }
 
-struct pack *pack_new(int descriptor, const char *top_folder, int64_t time) {
+struct pack *pack_new(int fd, const char *top_folder, int64_t time) {
     struct pack *pack = xcalloc(1, sizeof *pack);
-    pack->descriptor = descriptor;
+    pack->fd = fd;
     pack->top_folder = xstrdup(top_folder);
     pack->time = time;
     isal_deflate_init(&pack->isal);
@@ -55,14 +61,16 @@ struct pack *pack_new(int descriptor, const char *top_folder, int64_t time) {
     pack->isal.level_buf_size = sizeof pack->workspace;
     pack->tar = alloc_check(archive_write_new());
     archive_write_set_format_pax_restricted(pack->tar);
-    archive_write_open(pack->tar, pack, NULL, take_block, NULL);
+    archive_write_open(pack->tar, pack, NULL, write_callback, NULL);
     return pack;
 }
 
-static struct error *check(const struct pack *pack, bool succeeded) {
-    if (pack->failure)
-        return error_from_errno(pack->failure, "the archive can't be written");
-    return succeeded ? NULL : error_new("the archive can't be written: %s", archive_error_string(pack->tar));
+static struct error *write_error(const struct pack *pack, bool succeeded) {
+    if (pack->errnum)
+        return error_from_errno(pack->errnum, "the archive can't be written");
+    if (succeeded)
+        return NULL;
+    return error_new("the archive can't be written: %s", archive_error_string(pack->tar));
 }
 
 static struct error *add_header(struct pack *pack, const char *path, uint64_t size) {
@@ -75,16 +83,20 @@ static struct error *add_header(struct pack *pack, const char *path, uint64_t si
     int status = archive_write_header(pack->tar, entry);
     archive_entry_free(entry);
     /* A name that is not text in this locale is stored as bytes, with a warning. */
-    return check(pack, status >= ARCHIVE_WARN);
+    return write_error(pack, status >= ARCHIVE_WARN);
 }
 
 struct error *pack_add(struct pack *pack, const char *path, struct stream *content, uint64_t size) {
     struct error *err = add_header(pack, path, size);
     for (uint64_t left = size; !err && left > 0;) {
         struct bytes chunk = bytes_prefix(stream_chunk(content), left);
-        if (chunk.length == 0)
-            return (err = stream_error(content)) ? error_wrap(err, "%s", path) : error_new("%s has shrunk", path);
-        err = check(pack, archive_write_data(pack->tar, chunk.data, chunk.length) >= 0);
+        if (chunk.length == 0) {
+            err = stream_error(content);
+            if (err)
+                return error_wrap(err, "%s", path);
+            return error_new("%s has shrunk", path);
+        }
+        err = write_error(pack, archive_write_data(pack->tar, chunk.data, chunk.length) >= 0);
         left -= chunk.length;
     }
     return err;
@@ -92,8 +104,8 @@ struct error *pack_add(struct pack *pack, const char *path, struct stream *conte
 
 struct error *pack_finish(struct pack *pack) {
     bool closed = archive_write_close(pack->tar) == ARCHIVE_OK;
-    deflate_out(pack, bytes_of(""), true);
-    return check(pack, closed);
+    compress_and_write(pack, bytes_of(""), true);
+    return write_error(pack, closed);
 }
 
 uint64_t pack_size(const struct pack *pack) {
@@ -101,8 +113,8 @@ uint64_t pack_size(const struct pack *pack) {
 }
 
 void pack_free(struct pack *pack) {
-    /* libarchive would pad out an unfinished member, which must not pass for its content. */
-    pack->failure = ECANCELED;
+    /* Stop all writes. libarchive pads an unfinished member with zeros, which would look like its content. */
+    pack->errnum = ECANCELED;
     archive_write_free(pack->tar);
     free(pack->top_folder);
     free(pack);

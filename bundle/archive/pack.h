@@ -1,21 +1,21 @@
-/* Writes a bundle: a gzipped tar file whose members lie under one top folder, in the order that they are added. */
+/* Writes a bundle as a gzipped tar file. The members are under one top folder, in the order in which they are added. */
 #pragma once
 
 #include "io/stream.h"
 
 struct pack;
 
-/* `descriptor` is borrowed, and may be a pipe, or -1 to measure only. Every member is dated `time`, and only its owner
- * may read it. */
-struct pack *pack_new(int descriptor, const char *top_folder, int64_t time);
+/* `fd` is borrowed, and may be a pipe. If it is -1, nothing is written and only the size is computed.
+ * Every member gets `time` as its mtime, and mode 0600. */
+struct pack *pack_new(int fd, const char *top_folder, int64_t time);
 
-/* Adds the first `size` bytes of `content` as `path`. After an error, only free the pack. */
+/* Adds the first `size` bytes of `content` as `path`. After an error, the pack can only be freed. */
 struct error *pack_add(struct pack *pack, const char *path, struct stream *content, uint64_t size) MUST_USE;
 
-/* The archive is whole only once this has succeeded. */
+/* The archive is complete only after this has succeeded. */
 struct error *pack_finish(struct pack *pack) MUST_USE;
 
-/* The compressed bytes so far. */
+/* The compressed size so far. */
 uint64_t pack_size(const struct pack *pack);
 
 void pack_free(struct pack *pack);

@@ -1,34 +1,51 @@
-/* What layouts share in looking through a site's files. */
+/* The folder of one tool's bundle within the input, and the helpers that layouts use to look up its files. */
 #pragma once
 
-#include "layouts/layout.h"
+#include "model/bundle.h"
 
-/* The member's path from the site's top folder. */
-struct bytes bundle_dir_path(const struct bundle_dir *site, const struct member *member);
+/* A request of the collector's that failed. */
+struct failed_request {
+    struct bundle_target *target; /* or NULL */
+    const char *file;             /* relative to the root */
+    const char *reason;
+    int64_t time; /* 0 if unknown */
+    bool retried; /* a later attempt got the file */
+};
 
-/* The member at `path`, and its first record's document; or NULL. */
-struct member *bundle_dir_member(const struct bundle_dir *site, const char *path);
-const cJSON *bundle_dir_document(const struct bundle_dir *site, const char *path);
+struct bundle_dir {
+    struct bundle *bundle;
+    struct bytes root;                   /* the top folder, with its trailing slash; or empty */
+    VEC(struct member *) members;        /* sorted by path */
+    int64_t start, duration;             /* of the capture; 0 if the bundle does not say */
+    VEC(struct failed_request) failures; /* failed_requests_report frees these */
+};
 
-/* Whether there are members under `path`, as there are under that of an archive. */
-bool bundle_dir_has_folder(const struct bundle_dir *site, const char *path);
+/* The member's path relative to the root. */
+struct bytes bundle_dir_path(const struct bundle_dir *dir, const struct member *member);
 
-/* Each of the three texts may be NULL, and is copied. */
-struct bundle_target *bundle_dir_add_target(struct bundle_dir *site, const char *name, const char *service,
+/* These return the member at `path`, and the document of its first record; or NULL. */
+struct member *bundle_dir_member(const struct bundle_dir *dir, const char *path);
+const cJSON *bundle_dir_document(const struct bundle_dir *dir, const char *path);
+
+/* Whether there are members under `path`. A nested archive counts as a folder. */
+bool bundle_dir_has_folder(const struct bundle_dir *dir, const char *path);
+
+/* The three strings are copied. Each may be NULL. */
+struct bundle_target *bundle_dir_add_target(struct bundle_dir *dir, const char *name, const char *service,
                                             const char *version);
 
-/* Gives every member that has no target yet to `target`. */
-void bundle_dir_assign_remaining(struct bundle_dir *site, struct bundle_target *target);
+/* Assigns every member that has no target yet to `target`. */
+void bundle_dir_assign_remaining(struct bundle_dir *dir, struct bundle_target *target);
 
-/* A number of seconds as a duration; 0 if it is NaN, negative or absurd. */
-int64_t layout_duration_from_seconds(double seconds);
-
-/* The RFC 3339 time, or the Go duration, at `path` in `document`; or 0. */
-int64_t layout_duration_at(const cJSON *document, const char *path);
-
-/* Notes that `target` lacks `capture`. */
-void bundle_dir_add_missing(struct bundle_dir *site, struct bundle_target *target, const char *capture,
+/* Records that `target` lacks `capture`. */
+void bundle_dir_add_missing(struct bundle_dir *dir, struct bundle_target *target, const char *capture,
                             const char *reason);
 
-/* The same, unless a later attempt brought the file. It will also be a problem. The strings are copied. */
-void bundle_dir_add_failure(struct bundle_dir *site, const char *capture, struct failed_request failure);
+/* Records a failed request. Unless it was retried, its target also lacks `capture`. The strings are copied. */
+void bundle_dir_add_failure(struct bundle_dir *dir, const char *capture, struct failed_request failure);
+
+/* Converts seconds to nanoseconds. It returns 0 for NaN, a negative number, or ten years and more. */
+int64_t layout_duration_from_seconds(double seconds);
+
+/* The Go duration at `path` in `document`, or 0. */
+int64_t layout_duration_at(const cJSON *document, const char *path);

@@ -1,13 +1,16 @@
-/* When each file of a site was captured, for the many that don't say. */
+/* Works out when each file was captured. Many, such as a scrape of metrics, have no time in them.
+ *
+ * In order of preference, a member's time is: what the layout set; the earliest time in its content; the time of the
+ * profiles that were captured with it, unless its path has a time that disagrees; a time in its path. */
 #pragma once
 
-#include "layouts/layout.h"
+#include "layouts/bundle_dir.h"
 
-/* Gives each member that has no time the best one known, and the site its start and duration if it has none. */
-void capture_time_assign(struct bundle_dir *site);
+/* Sets the time of each member that has none, and the start and duration of `dir` if they are unknown. */
+void capture_time_assign(struct bundle_dir *dir);
 
-/* The time in a file's or folder's name, as a date or as seconds since 1970; or 0. */
+/* The time in a file's or folder's name, as a date or as a Unix time; or 0. */
 int64_t capture_time_in_name(struct bytes name);
 
-/* When the earliest of the site's profiles was taken; or 0. */
-int64_t capture_time_of_first_profile(const struct bundle_dir *site);
+/* The time of the earliest profile, or 0. */
+int64_t capture_time_of_first_profile(const struct bundle_dir *dir);

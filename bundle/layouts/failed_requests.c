@@ -2,7 +2,7 @@
 
 #include "base/interner.h"
 #include "base/timestamp.h"
-#include "layouts/bundle_dir.h"
+
 #include "layouts/capture_time.h"
 #include "parse/regex.h"
 
@@ -11,7 +11,7 @@
 
 enum failure_cause { FAILURE_CONNECT, FAILURE_TIMEOUT, FAILURE_CLOSED, FAILURE_OTHER };
 
-/* In the words of cprof-debug, libcurl and Go. The first that matches counts. */
+/* These match the messages of cprof-debug, libcurl and Go. The first match wins. */
 static const char *const cause_patterns[] = {
     [FAILURE_CONNECT] = ("(?i)connection refused|no route to host|is unreachable|can't connect: (timed out|no such)"
                          "|can't reach its port|^there is no process |pods \"[^\"]*\" not found"),
@@ -22,7 +22,7 @@ static const char *const cause_patterns[] = {
 struct unanswered_request {
     const struct failed_request *failure;
     enum failure_cause cause;
-    int64_t since; /* from when the target is known not to have answered */
+    int64_t since; /* the earliest time at which the target is known to have been unresponsive */
     bool proves_outage;
 };
 
@@ -36,7 +36,9 @@ static int by_value(const void *left, const void *right) {
 static int by_since(const void *left, const void *right) {
     const struct unanswered_request *a = left;
     const struct unanswered_request *b = right;
-    return a->since != b->since ? COMPARE(a->since, b->since) : COMPARE((uintptr_t)a->failure, (uintptr_t)b->failure);
+    if (a->since != b->since)
+        return COMPARE(a->since, b->since);
+    return COMPARE((uintptr_t)a->failure, (uintptr_t)b->failure);
 }
 
 /* Whether the file came from the service. Logs and records may come from its machine or its cluster. */
@@ -48,29 +50,32 @@ static bool is_answer(const struct member *member) {
     return member->evidence.series.all.count > 0;
 }
 
-/* When the requests that were answered had been sent, in order. A profile of a time window can be asked for during
- * an outage and arrive after it, so those count only where there is nothing else. */
-static time_list answer_times(const struct bundle_dir *site, const struct bundle_target *target) {
-    time_list instant = {0};
+/* The sorted times at which the answered requests were sent. A profile of a time window can be requested during an
+ * outage and arrive after it, so those count only if there is nothing else. */
+static time_list answer_times(const struct bundle_dir *dir, const struct bundle_target *target) {
+    time_list times = {0};
     time_list windows = {0};
-    vec_each(each, &site->members) {
+    vec_each(each, &dir->members) {
         const struct member *member = *each;
         if (member->target != target || !is_answer(member))
             continue;
         if (member->evidence.profiles.count && member->evidence.profiles.items[0]->span == PROFILE_WINDOW)
             vec_push(&windows, member->time);
         else
-            vec_push(&instant, member->time);
+            vec_push(&times, member->time);
     }
-    time_list times = instant.count ? instant : windows;
-    vec_free(instant.count ? &windows : &instant);
+    if (times.count)
+        vec_free(&windows);
+    else
+        times = windows;
     vec_sort(&times, by_value);
     return times;
 }
 
 static size_t count_before(const time_list *times, int64_t time) {
     size_t low = 0;
-    for (size_t high = times->count; low < high;) {
+    size_t high = times->count;
+    while (low < high) {
         size_t middle = low + (high - low) / 2;
         if (times->items[middle] < time)
             low = middle + 1;
@@ -84,23 +89,26 @@ static size_t count_before(const time_list *times, int64_t time) {
 static int64_t snapshot_time(const struct failed_request *failure) {
     struct bytes path = bytes_of(failure->file);
     ptrdiff_t slash = bytes_find_last(path, '/');
-    return slash < 0 ? 0 : capture_time_in_name(bytes_base_name(bytes_prefix(path, (size_t)slash)));
+    if (slash < 0)
+        return 0;
+    return capture_time_in_name(bytes_base_name(bytes_prefix(path, (size_t)slash)));
 }
 
-static struct unanswered_request examine(const struct failed_request *failure, enum failure_cause cause,
-                                         const time_list *answers) {
+static struct unanswered_request classify_request(const struct failed_request *failure, enum failure_cause cause,
+                                                  const time_list *answers) {
     struct unanswered_request unanswered = {failure, cause, failure->time, cause == FAILURE_CONNECT};
-    int64_t asked = snapshot_time(failure);
-    if (cause == FAILURE_CONNECT || !asked || asked > failure->time)
+    int64_t requested = snapshot_time(failure);
+    if (cause == FAILURE_CONNECT || !requested || requested > failure->time)
         return unanswered;
-    int64_t window = MAX(SNAPSHOT_WINDOW, failure->time - asked - SECOND);
-    unanswered.proves_outage = count_before(answers, wrapping_add(asked, window)) == count_before(answers, asked);
+    int64_t window = MAX(SNAPSHOT_WINDOW, failure->time - requested - SECOND);
+    unanswered.proves_outage =
+        count_before(answers, wrapping_add(requested, window)) == count_before(answers, requested);
     if (cause == FAILURE_TIMEOUT)
-        unanswered.since = asked;
+        unanswered.since = requested;
     return unanswered;
 }
 
-/* `requests` are those between two answers, of which `answers_before` came earlier. */
+/* `requests` all lie between two consecutive answers. `answers_before` is the number of answers before them. */
 static void add_outage(struct bundle_target *target, const struct unanswered_request *requests, size_t count,
                        const time_list *answers, size_t answers_before) {
     const struct unanswered_request *proof = NULL;
@@ -121,18 +129,18 @@ static void add_outage(struct bundle_target *target, const struct unanswered_req
     vec_push(&target->run_events, outage);
 }
 
-static void find_outages(const struct bundle_dir *site, struct bundle_target *target,
-                         const enum failure_cause *causes) {
-    AUTO_FREE time_list answers = answer_times(site, target);
+static void find_outages(const struct bundle_dir *dir, struct bundle_target *target, const enum failure_cause *causes) {
+    AUTO_FREE time_list answers = answer_times(dir, target);
     AUTO_FREE unanswered_list requests = {0};
-    for (size_t i = 0; i < site->failures.count; i++) {
-        const struct failed_request *failure = &site->failures.items[i];
+    for (size_t i = 0; i < dir->failures.count; i++) {
+        const struct failed_request *failure = &dir->failures.items[i];
         if (failure->target != target || !failure->time || causes[i] == FAILURE_OTHER)
             continue;
-        struct unanswered_request request = examine(failure, causes[i], &answers);
+        struct unanswered_request request = classify_request(failure, causes[i], &answers);
         /* A service that accepts connections and never answers is down, whichever request shows it. */
-        request.proves_outage |= answers.count == 0 && causes[i] == FAILURE_TIMEOUT;
-        /* One that says 503 from the start is there, and unwilling, as a sealed Vault is. */
+        if (answers.count == 0 && causes[i] == FAILURE_TIMEOUT)
+            request.proves_outage = true;
+        /* A service that answers 503 from the start is running but not serving, as a sealed Vault is. */
         if (answers.count == 0 && request.cause == FAILURE_CLOSED && strstr(failure->reason, "HTTP 503"))
             continue;
         if (request.proves_outage || request.cause != FAILURE_TIMEOUT)
@@ -148,25 +156,25 @@ static void find_outages(const struct bundle_dir *site, struct bundle_target *ta
 }
 
 struct failure_group {
-    const struct failed_request *first; /* of those that got no answer, if there are any */
+    const struct failed_request *first; /* the first that got no answer, or else the first of all */
     size_t count;
     bool has_several_files, has_unanswered;
 };
 
-static void add_problem(struct bundle_dir *site, const struct failure_group *group) {
+static void add_problem(struct bundle_dir *dir, const struct failure_group *group) {
     const struct failed_request *first = group->first;
-    AUTO_FREE char *path = xasprintf("%.*s%s", BYTES_ARG(site->root), first->file);
+    AUTO_FREE char *path = xasprintf("%.*s%s", BYTES_ARG(dir->root), first->file);
     if (group->has_several_files)
-        bundle_add_problem(site->bundle, PROBLEM_NOT_COLLECTED, path, "this and %zu more request%s failed: %s",
+        bundle_add_problem(dir->bundle, PROBLEM_NOT_COLLECTED, path, "this and %zu more request%s failed: %s",
                            group->count - 1, group->count == 2 ? "" : "s", first->reason);
     else if (first->retried)
-        bundle_add_problem(site->bundle, PROBLEM_NOT_COLLECTED, path, "one attempt to collect it failed: %s",
+        bundle_add_problem(dir->bundle, PROBLEM_NOT_COLLECTED, path, "one attempt to collect it failed: %s",
                            first->reason);
     else
-        bundle_add_problem(site->bundle, PROBLEM_NOT_COLLECTED, path, "it was not collected: %s", first->reason);
+        bundle_add_problem(dir->bundle, PROBLEM_NOT_COLLECTED, path, "it was not collected: %s", first->reason);
 }
 
-/* What fails once a target is down for good has that cause, in whatever words. */
+/* Once a target is down for the rest of the run, that explains every later failure, whatever its message. */
 static bool follows_lasting_outage(const struct failed_request *failure) {
     if (!failure->target || failure->target->run_events.count == 0)
         return false;
@@ -175,44 +183,56 @@ static bool follows_lasting_outage(const struct failed_request *failure) {
            (last->kind == RUN_EVENT_NO_ANSWER && !last->end && failure->time >= last->time);
 }
 
-static void add_problems(struct bundle_dir *site, const enum failure_cause *causes) {
+static void add_problems(struct bundle_dir *dir, const enum failure_cause *causes) {
     AUTO(interner) keys = interner_new();
     AUTO_VEC(struct failure_group) groups = {0};
-    for (size_t i = 0; i < site->failures.count; i++) {
-        const struct failed_request *failure = &site->failures.items[i];
+    for (size_t i = 0; i < dir->failures.count; i++) {
+        const struct failed_request *failure = &dir->failures.items[i];
         AUTO_BUFFER key = {0};
         buffer_add(&key, KEY_OF(failure->target));
         bool unanswered = causes[i] != FAILURE_OTHER;
-        buffer_add_text(&key, unanswered || follows_lasting_outage(failure) ? "" : failure->reason);
+        if (!unanswered && !follows_lasting_outage(failure))
+            buffer_add_text(&key, failure->reason);
         struct failure_group *group = vec_at(&groups, interner_add(keys, buffer_bytes(&key)));
-        group->has_several_files |= group->count && strcmp(group->first->file, failure->file) != 0;
-        if (group->count++ == 0 || (unanswered && !group->has_unanswered))
+        if (group->count && strcmp(group->first->file, failure->file) != 0)
+            group->has_several_files = true;
+        if (group->count == 0 || (unanswered && !group->has_unanswered))
             group->first = failure;
-        group->has_unanswered |= unanswered;
+        if (unanswered)
+            group->has_unanswered = true;
+        group->count++;
     }
     vec_each(group, &groups)
-        add_problem(site, group);
+        add_problem(dir, group);
 }
 
-void failed_requests_report(struct bundle_dir *site) {
-    vec_each(member, &site->members)
-        if ((*member)->target && is_answer(*member))
-            (*member)->target->last_answer = MAX((*member)->target->last_answer, (*member)->time);
-    if (site->failures.count == 0)
-        return;
-    AUTO_FREE enum failure_cause *causes = xcalloc(site->failures.count, sizeof *causes);
+/* Returns the cause of each failure, in an array that the caller frees. */
+static enum failure_cause *find_causes(const struct bundle_dir *dir) {
+    AUTO_FREE enum failure_cause *causes = xcalloc(dir->failures.count, sizeof *causes);
+    for (size_t i = 0; i < dir->failures.count; i++)
+        causes[i] = FAILURE_OTHER;
     for (enum failure_cause cause = 0; cause < FAILURE_OTHER; cause++) {
         AUTO(regex) pattern = regex_must_compile(cause_patterns[cause]);
-        for (size_t i = 0; i < site->failures.count; i++)
-            if (causes[i] == cause && !regex_matches(pattern, bytes_of(site->failures.items[i].reason)))
-                causes[i]++;
+        for (size_t i = 0; i < dir->failures.count; i++)
+            if (causes[i] == FAILURE_OTHER && regex_matches(pattern, bytes_of(dir->failures.items[i].reason)))
+                causes[i] = cause;
     }
+    return TAKE(causes);
+}
+
+void failed_requests_report(struct bundle_dir *dir) {
+    vec_each(member, &dir->members)
+        if ((*member)->target && is_answer(*member))
+            (*member)->target->last_answer = MAX((*member)->target->last_answer, (*member)->time);
+    if (dir->failures.count == 0)
+        return;
+    AUTO_FREE enum failure_cause *causes = find_causes(dir);
     AUTO(interner) done = interner_new();
-    vec_each(failure, &site->failures) {
+    vec_each(failure, &dir->failures) {
         uint32_t known = interner_count(done);
         if (failure->target && interner_add(done, KEY_OF(failure->target)) == known)
-            find_outages(site, failure->target, causes);
+            find_outages(dir, failure->target, causes);
     }
-    add_problems(site, causes);
-    vec_free(&site->failures);
+    add_problems(dir, causes);
+    vec_free(&dir->failures);
 }

@@ -11,7 +11,7 @@
 #define MAX_EVENT_INTERVAL (5 * MINUTE)
 
 struct kubernetes_cluster {
-    struct bundle_dir *site;
+    struct bundle_dir *dir;
     const struct pod_index *index;
     VEC(struct bundle_target *) pods; /* by their ids in the index */
     struct bundle_target *other;      /* for events about nodes, deleted pods and so on; NULL until there is one */
@@ -33,9 +33,9 @@ static kubernetes_objects objects_of(const struct member *member) {
     return all;
 }
 
-static struct pod_index *index_pods(const struct bundle_dir *site) {
+static struct pod_index *index_pods(const struct bundle_dir *dir) {
     struct pod_index *index = pod_index_new();
-    vec_each(member, &site->members) {
+    vec_each(member, &dir->members) {
         AUTO_FREE kubernetes_objects objects = objects_of(*member);
         vec_each(object, &objects)
             if (object->kind == KUBERNETES_POD)
@@ -50,33 +50,33 @@ static bool is_list(const struct member *member) {
     return objects.count > 0;
 }
 
-static uint32_t pod_of_file(const struct pod_index *index, const struct bundle_dir *site, const struct member *member) {
-    const struct bundle *bundle = site->bundle;
+static uint32_t pod_of_file(const struct pod_index *index, const struct bundle_dir *dir, const struct member *member) {
+    const struct bundle *bundle = dir->bundle;
     size_t shared_length = member_shared_folder(&bundle->members.items[0], vec_last(&bundle->members)).length;
     return pod_index_match_path(index, bytes_of(member->path), shared_length);
 }
 
-static bool has_file_of_a_pod(const struct bundle_dir *site, const struct pod_index *index) {
-    vec_each(member, &site->members)
-        if (pod_of_file(index, site, *member) != POD_INDEX_NONE && !is_list(*member))
+static bool has_file_of_a_pod(const struct bundle_dir *dir, const struct pod_index *index) {
+    vec_each(member, &dir->members)
+        if (pod_of_file(index, dir, *member) != POD_INDEX_NONE && !is_list(*member))
             return true;
     return false;
 }
 
-struct bundle_dir layout_kubernetes_take_site(struct bundle_dir *rest) {
-    struct bundle_dir site = {.bundle = rest->bundle, .root = rest->root};
+struct bundle_dir layout_kubernetes_take_files(struct bundle_dir *rest) {
+    struct bundle_dir dir = {.bundle = rest->bundle, .root = rest->root};
     AUTO(pod_index) index = index_pods(rest);
     if (!has_file_of_a_pod(rest, index))
-        return site;
+        return dir;
     size_t kept = 0;
     vec_each(member, &rest->members) {
         if (is_list(*member) || pod_of_file(index, rest, *member) != POD_INDEX_NONE)
-            vec_push(&site.members, *member);
+            vec_push(&dir.members, *member);
         else
             rest->members.items[kept++] = *member;
     }
     rest->members.count = kept;
-    return site;
+    return dir;
 }
 
 static struct bundle_target *target_of_pod(struct kubernetes_cluster *cluster, const cJSON *pod) {
@@ -85,9 +85,9 @@ static struct bundle_target *target_of_pod(struct kubernetes_cluster *cluster, c
     struct bundle_target **target = vec_at(&cluster->pods, pod_index_find(cluster->index, namespace, name));
     if (*target)
         return *target;
-    struct arena *arena = pool_arena(cluster->site->bundle->pool);
+    struct arena *arena = pool_arena(cluster->dir->bundle->pool);
     const char *prefix = namespace.length ? arena_printf(arena, "%.*s/", BYTES_ARG(namespace)) : "";
-    *target = bundle_dir_add_target(cluster->site, arena_printf(arena, "%s%.*s", prefix, BYTES_ARG(name)), NULL, NULL);
+    *target = bundle_dir_add_target(cluster->dir, arena_printf(arena, "%s%.*s", prefix, BYTES_ARG(name)), NULL, NULL);
     (*target)->is_from_cluster_dump = true;
     /* Only the replicas of one workload are compared with each other. */
     const char *owner = json_text(pod, "metadata.ownerReferences.0.name");
@@ -105,7 +105,7 @@ static struct bundle_target *target_of_event(struct kubernetes_cluster *cluster,
     if (pod != POD_INDEX_NONE && bytes_is(text_at(subject, "kind"), "Pod"))
         return *vec_at(&cluster->pods, pod);
     if (!cluster->other) {
-        cluster->other = bundle_dir_add_target(cluster->site, "cluster", NULL, NULL);
+        cluster->other = bundle_dir_add_target(cluster->dir, "cluster", NULL, NULL);
         cluster->other->is_from_cluster_dump = true;
     }
     return cluster->other;
@@ -113,7 +113,7 @@ static struct bundle_target *target_of_event(struct kubernetes_cluster *cluster,
 
 /* Gives each object of that kind to its target, as a record of its own. */
 static void distribute(struct kubernetes_cluster *cluster, enum kubernetes_kind kind) {
-    vec_each(member, &cluster->site->members) {
+    vec_each(member, &cluster->dir->members) {
         AUTO_FREE kubernetes_objects objects = objects_of(*member);
         vec_each(object, &objects) {
             if (object->kind != kind)
@@ -149,36 +149,36 @@ static int64_t latest_timestamp(const cJSON *json) {
 
 /* No tool says when it ran, but that was after the latest time in any of the API's objects, the nodes' heartbeats
  * among them. Logs are no guide, because many lack the year or the zone. */
-static void set_capture_time(struct bundle_dir *site) {
-    if (capture_time_of_first_profile(site))
+static void set_capture_time(struct bundle_dir *dir) {
+    if (capture_time_of_first_profile(dir))
         return;
     int64_t latest = 0;
-    vec_each(member, &site->bundle->members) {
+    vec_each(member, &dir->bundle->members) {
         vec_each(record, &member->evidence.records) {
             int64_t time = latest_timestamp(record->document);
             latest = MAX(latest, time);
         }
     }
     if (latest > MAX_EVENT_INTERVAL) {
-        site->start = latest - MAX_EVENT_INTERVAL;
-        site->duration = MAX_EVENT_INTERVAL;
+        dir->start = latest - MAX_EVENT_INTERVAL;
+        dir->duration = MAX_EVENT_INTERVAL;
     }
 }
 
-static void kubernetes_arrange(struct bundle_dir *site) {
-    AUTO(pod_index) index = index_pods(site);
-    struct kubernetes_cluster cluster = {.site = site, .index = index};
+static void kubernetes_arrange(struct bundle_dir *dir) {
+    AUTO(pod_index) index = index_pods(dir);
+    struct kubernetes_cluster cluster = {.dir = dir, .index = index};
     distribute(&cluster, KUBERNETES_POD);
     distribute(&cluster, KUBERNETES_EVENT);
-    vec_each(member, &site->members) {
+    vec_each(member, &dir->members) {
         if (!is_list(*member))
-            (*member)->target = *vec_at(&cluster.pods, pod_of_file(index, site, *member));
+            (*member)->target = *vec_at(&cluster.pods, pod_of_file(index, dir, *member));
         else if (!(*member)->note)
             (*member)->note = "each pod in it, and each event, went to its own target";
     }
     vec_free(&cluster.pods);
-    set_capture_time(site);
-    process_dumps_split(site);
+    set_capture_time(dir);
+    process_dumps_split(dir);
 }
 
 const struct layout layout_kubernetes = {.name = "kubernetes", .arrange = kubernetes_arrange};

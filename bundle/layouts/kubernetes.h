@@ -9,6 +9,6 @@
 
 extern const struct layout layout_kubernetes;
 
-/* Takes the lists of pods and events, and the pods' files, from `rest` into a new site, whose members the caller
- * frees. It has none unless some file is named after a listed pod. */
-struct bundle_dir layout_kubernetes_take_site(struct bundle_dir *rest);
+/* Takes the lists of pods and events, and the pods' files, from `rest` into a new bundle_dir. The caller frees its
+ * member list, which is empty unless some file is named after a listed pod. */
+struct bundle_dir layout_kubernetes_take_files(struct bundle_dir *rest);

@@ -5,54 +5,61 @@
 #include "layouts/failed_requests.h"
 #include "layouts/kubernetes.h"
 
-/* Ours comes first, because it also holds the files that would make it Consul's. */
+/* Ours comes first, because it also holds the files that identify Consul's. */
 static const struct layout *const layouts[] = {&layout_cprof, &layout_consul, &layout_vault, &layout_nomad};
 
 struct detected_bundle {
     const struct layout *layout;
-    struct bundle_dir site;
+    struct bundle_dir dir;
 };
 
 struct layout_state {
     struct bundle *bundle;
     struct interner *roots;
-    VEC(struct detected_bundle) claims; /* by the id of the root */
+    VEC(struct detected_bundle) detected; /* by the id of the root */
 };
 
 const char *layout_skip_reason(const char *path) {
     const char *reason = NULL;
     for (size_t i = 0; i < COUNT_OF(layouts) && !reason; i++)
-        reason = layouts[i]->skip_reason ? layouts[i]->skip_reason(bytes_of(path)) : NULL;
+        if (layouts[i]->skip_reason)
+            reason = layouts[i]->skip_reason(bytes_of(path));
     return reason;
 }
 
-static struct bytes parent_of(struct bytes folder) {
-    return member_folder(bytes_prefix(folder, folder.length - 1));
+static struct bytes without_slash(struct bytes folder) {
+    return bytes_prefix(folder, folder.length - 1);
 }
 
-/* The innermost claim to `folder` or to one above it. */
-static struct detected_bundle *claim_over(const struct layout_state *arranger, struct bytes folder) {
+static struct bytes parent_of(struct bytes folder) {
+    return member_folder(without_slash(folder));
+}
+
+/* The innermost detected bundle that contains `folder`, or NULL. */
+static struct detected_bundle *enclosing_bundle(const struct layout_state *state, struct bytes folder) {
     for (;; folder = parent_of(folder)) {
-        uint32_t id = interner_find(arranger->roots, folder);
+        uint32_t id = interner_find(state->roots, folder);
         if (id != INTERNER_NOT_FOUND)
-            return &arranger->claims.items[id];
+            return &state->detected.items[id];
         if (folder.length == 0)
             return NULL;
     }
 }
 
-static void add_claim(struct layout_state *arranger, const struct layout *layout, struct bytes root) {
-    const struct detected_bundle *outer = claim_over(arranger, root);
-    if (outer &&
-        (outer->site.root.length == root.length || (outer->layout == &layout_cprof && layout != &layout_cprof)))
+static void add_detected(struct layout_state *state, const struct layout *layout, struct bytes root) {
+    const struct detected_bundle *outer = enclosing_bundle(state, root);
+    if (outer && outer->dir.root.length == root.length)
         return;
-    struct bundle_dir site = {.bundle = arranger->bundle};
-    site.root = interner_key(arranger->roots, interner_add(arranger->roots, root));
-    vec_push(&arranger->claims, (struct detected_bundle){layout, site});
+    /* Another tool's files inside our bundle are part of ours. */
+    if (outer && outer->layout == &layout_cprof && layout != &layout_cprof)
+        return;
+    struct bundle_dir dir = {.bundle = state->bundle};
+    dir.root = interner_key(state->roots, interner_add(state->roots, root));
+    vec_push(&state->detected, (struct detected_bundle){layout, dir});
 }
 
-static const struct layout *layout_named_by(struct bytes folder) {
-    struct bytes name = bytes_base_name(bytes_prefix(folder, folder.length - 1));
+static const struct layout *layout_for_folder_name(struct bytes folder) {
+    struct bytes name = bytes_base_name(without_slash(folder));
     for (size_t i = 0; i < COUNT_OF(layouts); i++)
         for (size_t j = 0; j < COUNT_OF(layouts[i]->folder_prefixes); j++)
             if (layouts[i]->folder_prefixes[j] && bytes_starts_with(name, layouts[i]->folder_prefixes[j]))
@@ -60,141 +67,157 @@ static const struct layout *layout_named_by(struct bytes folder) {
     return NULL;
 }
 
-static void claim_by_folder_name(struct layout_state *arranger, const struct member *member) {
+static void detect_by_folder_name(struct layout_state *state, const struct member *member) {
     struct bytes folder = member_folder(bytes_of(member->path));
-    if (member->loose || !member->shapes || claim_over(arranger, folder))
+    if (member->loose || !member->shapes || enclosing_bundle(state, folder))
         return;
-    while (folder.length && !layout_named_by(folder))
-        folder = parent_of(folder);
-    if (folder.length)
-        add_claim(arranger, layout_named_by(folder), folder);
+    for (; folder.length; folder = parent_of(folder)) {
+        const struct layout *layout = layout_for_folder_name(folder);
+        if (layout) {
+            add_detected(state, layout, folder);
+            return;
+        }
+    }
 }
 
-static void find_claims(struct layout_state *arranger) {
+static void detect_bundles(struct layout_state *state) {
     struct bytes root;
     for (size_t i = 0; i < COUNT_OF(layouts); i++)
-        vec_each(member, &arranger->bundle->members)
+        vec_each(member, &state->bundle->members)
             if (layouts[i]->find_root(member, &root))
-                add_claim(arranger, layouts[i], root);
-    vec_each(member, &arranger->bundle->members)
-        claim_by_folder_name(arranger, member);
+                add_detected(state, layouts[i], root);
+    vec_each(member, &state->bundle->members)
+        detect_by_folder_name(state, member);
 }
 
-static void widen_bundle(struct bundle *bundle, const struct bundle_dir *site) {
-    if (!site->start || !bundle->start) {
-        bundle->duration = bundle->start ? bundle->duration : MAX(bundle->duration, site->duration);
-        bundle->start = MAX(bundle->start, site->start);
+/* Extends the bundle's time range to cover that of `dir`. */
+static void extend_time_range(struct bundle *bundle, const struct bundle_dir *dir) {
+    if (!bundle->start) {
+        bundle->start = MAX(dir->start, 0);
+        bundle->duration = MAX(bundle->duration, dir->duration);
+    } else if (dir->start) {
+        int64_t start = MIN(bundle->start, dir->start);
+        int64_t until_bundle_end = wrapping_add(bundle->start - start, bundle->duration);
+        int64_t until_dir_end = wrapping_add(dir->start - start, dir->duration);
+        bundle->start = start;
+        bundle->duration = MAX(until_bundle_end, until_dir_end);
+    }
+}
+
+static void apply_layout(struct bundle_dir *dir, const struct layout *layout) {
+    struct bundle *bundle = dir->bundle;
+    size_t first_target = bundle->targets.count;
+    layout->arrange(dir);
+    capture_time_assign(dir);
+    failed_requests_report(dir);
+    extend_time_range(bundle, dir);
+    for (size_t i = first_target; i < bundle->targets.count; i++) {
+        struct bundle_target *target = bundle->targets.items[i];
+        target->start = dir->start;
+        target->duration = dir->duration;
+        if (layout == &layout_loose_files && first_target > 0)
+            target->is_attachment = true;
+        /* Several bundles in one input may be of the same node, or not name theirs, so the folder tells them apart. */
+        if (dir->root.length)
+            target->folder = arena_copy(pool_arena(bundle->pool), without_slash(dir->root));
+    }
+    if (layout == &layout_loose_files)
         return;
-    }
-    int64_t start = MIN(bundle->start, site->start);
-    bundle->duration =
-        MAX(wrapping_add(bundle->start - start, bundle->duration), wrapping_add(site->start - start, site->duration));
-    bundle->start = start;
+    vec_each(member, &dir->members)
+        if (!(*member)->time)
+            (*member)->time = dir->start;
 }
 
-static void arrange_site(struct bundle_dir *site, const struct layout *layout) {
-    size_t first_target = site->bundle->targets.count;
-    layout->arrange(site);
-    capture_time_assign(site);
-    failed_requests_report(site);
-    widen_bundle(site->bundle, site);
-    for (size_t i = first_target; i < site->bundle->targets.count; i++) {
-        struct bundle_target *target = site->bundle->targets.items[i];
-        target->start = site->start;
-        target->duration = site->duration;
-        target->is_attachment |= layout == &layout_loose_files && first_target > 0;
-    }
-    /* Several bundles in one input may well be of one node, or not name theirs. */
-    for (size_t i = first_target; i < site->bundle->targets.count && site->root.length; i++)
-        site->bundle->targets.items[i]->folder =
-            arena_copy(pool_arena(site->bundle->pool), bytes_prefix(site->root, site->root.length - 1));
-    if (layout != &layout_loose_files)
-        vec_each(member, &site->members)
-            (*member)->time = (*member)->time ? (*member)->time : site->start;
-}
-
-/* What lies beside a bundle belongs to its one target, unless it has profiles, which may be of any process. */
-static void arrange_rest(struct bundle_dir *rest) {
+/* Files beside a bundle belong to its only target, unless they include profiles, which may be of any process. */
+static void arrange_remaining(struct bundle_dir *rest) {
     unsigned shapes = 0;
     vec_each(member, &rest->members)
         shapes |= (*member)->shapes;
-    size_t targets = rest->bundle->targets.count;
-    if (targets == 0 || shapes & SHAPE_PROFILES || (targets > 1 && shapes & ~(unsigned)SHAPE_RECORDS)) {
-        arrange_site(rest, &layout_loose_files);
+    size_t target_count = rest->bundle->targets.count;
+    bool only_records = (shapes & ~(unsigned)SHAPE_RECORDS) == 0;
+    if (target_count == 0 || (shapes & SHAPE_PROFILES) || (target_count > 1 && !only_records)) {
+        apply_layout(rest, &layout_loose_files);
         return;
     }
     capture_time_assign(rest);
-    vec_each(member, &rest->members)
-        (*member)->target = targets == 1 ? rest->bundle->targets.items[0] : NULL;
+    if (target_count == 1)
+        bundle_dir_assign_remaining(rest, rest->bundle->targets.items[0]);
 }
 
 static bool is_hcdiag(const struct bundle_dir *rest) {
     vec_each(member, &rest->members) {
         const cJSON *manifest = member_document(*member, "manifest.json");
-        manifest = manifest ? manifest : member_document(*member, "Manifest.json");
+        if (!manifest)
+            manifest = member_document(*member, "Manifest.json");
         if (json_at(manifest, "started_at") && json_at(manifest, "configuration"))
             return true;
     }
     return false;
 }
 
-/* The folder that paths are told from: a lone bundle's own, else the deepest that holds everything. */
-static struct bytes top_folder(const struct layout_state *arranger) {
-    const struct bundle *bundle = arranger->bundle;
-    if (arranger->claims.count == 1)
-        return arranger->claims.items[0].site.root;
+/* The folder that paths are shown relative to: the root of the only bundle, or else the deepest common folder. */
+static struct bytes top_folder(const struct layout_state *state) {
+    const struct bundle *bundle = state->bundle;
+    if (state->detected.count == 1)
+        return state->detected.items[0].dir.root;
     if (bundle->members.count == 0 || bundle->inputs.count > 1)
         return bytes_of("");
     return member_shared_folder(&bundle->members.items[0], vec_last(&bundle->members));
 }
 
-/* In place, because all that a file gave points at the same string. */
-static void shorten(const char *path, const char *top) {
+/* Changes the string in place, because a member's profiles, series and records all point to it. */
+static void strip_prefix(const char *path, const char *prefix) {
     struct bytes rest = bytes_of(path);
-    if (bytes_consume(&rest, top) && rest.length)
+    if (bytes_consume(&rest, prefix) && rest.length)
         memmove((char *)path, rest.data, rest.length + 1);
 }
 
-static void shorten_paths(struct bundle *bundle, struct bytes top_folder) {
-    AUTO_FREE char *top = bytes_dup(top_folder);
+static void make_paths_relative(struct bundle *bundle, struct bytes folder) {
+    AUTO_FREE char *prefix = bytes_dup(folder);
     vec_each(member, &bundle->members)
         if (!member->loose)
-            shorten(member->path, top);
+            strip_prefix(member->path, prefix);
     vec_each(problem, &bundle->problems)
         if (strcmp(problem->file, bundle->path) != 0)
-            shorten(problem->file, top);
+            strip_prefix(problem->file, prefix);
     vec_each(target, &bundle->targets)
         if ((*target)->folder)
-            shorten((*target)->folder, top);
+            strip_prefix((*target)->folder, prefix);
 }
 
 void layout_arrange(struct bundle *bundle) {
     AUTO(interner) roots = interner_new();
-    struct layout_state arranger = {.bundle = bundle, .roots = roots};
-    find_claims(&arranger);
+    struct layout_state state = {.bundle = bundle, .roots = roots};
+    detect_bundles(&state);
+
     struct bundle_dir rest = {.bundle = bundle, .root = bytes_of("")};
     vec_each(member, &bundle->members) {
-        struct detected_bundle *claim = claim_over(&arranger, member_folder(bytes_of(member->path)));
-        struct bundle_dir *site = claim ? &claim->site : &rest;
-        if (!member->ignored)
-            vec_push(&site->members, member);
+        if (member->ignored)
+            continue;
+        struct detected_bundle *detected = enclosing_bundle(&state, member_folder(bytes_of(member->path)));
+        struct bundle_dir *dir = detected ? &detected->dir : &rest;
+        vec_push(&dir->members, member);
     }
-    bundle->layout = arranger.claims.count ? arranger.claims.items[0].layout->name : layout_loose_files.name;
+
+    bundle->layout = layout_loose_files.name;
+    if (state.detected.count)
+        bundle->layout = state.detected.items[0].layout->name;
     if (is_hcdiag(&rest))
         bundle->layout = "hcdiag";
-    vec_each(claim, &arranger.claims) {
-        arrange_site(&claim->site, claim->layout);
-        vec_free(&claim->site.members);
+    vec_each(detected, &state.detected) {
+        apply_layout(&detected->dir, detected->layout);
+        vec_free(&detected->dir.members);
     }
-    struct bundle_dir pods = layout_kubernetes_take_site(&rest);
+
+    struct bundle_dir pods = layout_kubernetes_take_files(&rest);
     if (pods.members.count) {
-        if (arranger.claims.count == 0)
+        if (state.detected.count == 0)
             bundle->layout = layout_kubernetes.name;
-        arrange_site(&pods, &layout_kubernetes);
+        apply_layout(&pods, &layout_kubernetes);
         vec_free(&pods.members);
     }
-    arrange_rest(&rest);
-    shorten_paths(bundle, top_folder(&arranger));
+    arrange_remaining(&rest);
+    make_paths_relative(bundle, top_folder(&state));
     vec_free(&rest.members);
-    vec_free(&arranger.claims);
+    vec_free(&state.detected);
 }

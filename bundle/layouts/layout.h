@@ -1,41 +1,33 @@
-/* How each tool arranges its bundle. After all files have been read, a layout says which target each belongs to and
- * what the bundle tells of itself. One input may hold several bundles, each under its own top folder: a site. */
+/* bundle/layouts: how each tool arranges the files of its bundle. It runs after all files have been decoded, and
+ * decides which target each file belongs to and when it was captured.
+ *
+ * One input may hold several bundles, each under its own top folder (bundle_dir.h). layout.c detects them, and calls
+ * the tool's layout for each: cprof.c, consul.c, vault.c or nomad.c. What remains goes to kubernetes.c and
+ * loose_files.c. After a layout, capture_time.h fills in the times that are still unknown, and failed_requests.h
+ * reports failures.
+ *
+ * To add a layout, write one file with a `struct layout`, declare it here, and list it in layout.c. */
 #pragma once
 
-#include "model/bundle.h"
-
-/* A request of the collector's that failed. Its strings last as long as the bundle. */
-struct failed_request {
-    struct bundle_target *target; /* or NULL */
-    const char *file;             /* from the site's top folder */
-    const char *reason;
-    int64_t time; /* 0: unknown */
-    bool retried; /* a later attempt brought the file */
-};
-
-struct bundle_dir {
-    struct bundle *bundle;
-    struct bytes root;                   /* its top folder, with the slash; or empty */
-    VEC(struct member *) members;        /* by path */
-    int64_t start, duration;             /* as the bundle states them; else 0 */
-    VEC(struct failed_request) failures; /* until failed_requests_report */
-};
+#include "layouts/bundle_dir.h"
 
 struct layout {
     const char *name;
-    /* Whether `member` shows that a bundle of this layout is here, and if so in which top folder. */
+    /* Returns whether `member` identifies a bundle of this layout, and if so sets `root` to the bundle's top folder. */
     bool (*find_root)(const struct member *member, struct bytes *root);
-    /* How the tool starts the top folder's name, for a bundle that has lost its telling files. */
+    /* Prefixes of the top folder's name, which identify a bundle that has lost the files that find_root looks for. */
     const char *folder_prefixes[2];
-    /* Adds the targets, and gives each member its own and, where only the layout knows it, its time. */
-    void (*arrange)(struct bundle_dir *site);
-    /* Optional. Why a file is not worth reading, judged by its path alone; or NULL. */
+    /* Adds the targets, and sets each member's target. It also sets the times that only the layout knows. */
+    void (*arrange)(struct bundle_dir *dir);
+    /* Optional. Returns why the file at `path` should not be decoded at all, or NULL. */
     const char *(*skip_reason)(struct bytes path);
 };
 
 extern const struct layout layout_cprof, layout_consul, layout_vault, layout_nomad, layout_loose_files;
 
-/* Takes a bundle whose members are read and in order of path, and moves their evidence to its targets. */
+/* Adds the bundle's targets, assigns its members to them, and makes paths relative to the top folder.
+ * The members must be decoded, and sorted by path. */
 void layout_arrange(struct bundle *bundle);
 
+/* The first reason that any layout has to skip the file, or NULL. */
 const char *layout_skip_reason(const char *path);

@@ -1,31 +1,37 @@
-/* `nomad operator debug`: a folder for each agent, and what the one addressed agent said about the cluster. */
+/* The layout of `nomad operator debug`. It has a folder for each agent that was profiled. The other files are the
+ * answers of the one agent that the command addressed. */
 #include "base/interner.h"
 #include "base/timestamp.h"
-#include "layouts/bundle_dir.h"
 #include "layouts/capture_time.h"
+#include "layouts/layout.h"
 
-/* Takes "interval/0003/" off `path`, or the "nomad/03/" of older versions. */
+/* Consumes "interval/0003/", or the "nomad/03/" of older versions. */
 static bool consume_interval(struct bytes *path, int64_t *number) {
-    return (bytes_consume(path, "interval/") || bytes_consume(path, "nomad/")) &&
-           bytes_to_int(bytes_cut(path, '/'), number) && *number >= 0;
+    struct bytes folder = bytes_cut(path, '/');
+    if (!bytes_is(folder, "interval") && !bytes_is(folder, "nomad"))
+        return false;
+    return bytes_to_int(bytes_cut(path, '/'), number) && *number >= 0;
 }
 
-/* The last `count` steps of `path`. */
-static struct bytes last_steps(struct bytes path, size_t count) {
-    struct bytes before = path;
-    for (ptrdiff_t slash = 0; count > 0; count--, before = bytes_prefix(before, (size_t)slash))
-        if ((slash = bytes_find_last(before, '/')) < 0)
+/* The last `count` components of `path`, or all of it if it has fewer. */
+static struct bytes last_components(struct bytes path, size_t count) {
+    struct bytes parent = path;
+    for (size_t i = 0; i < count; i++) {
+        ptrdiff_t slash = bytes_find_last(parent, '/');
+        if (slash < 0)
             return path;
-    return bytes_skip(path, before.length + 1);
+        parent.length = (size_t)slash;
+    }
+    return bytes_skip(path, parent.length + 1);
 }
 
-static const char *nomad_reason_to_pass_over(struct bytes path) {
+static const char *nomad_skip_reason(struct bytes path) {
     static const char *const lists[] = {"allocations.json", "csi-plugins.json", "csi-volumes.json",
                                         "deployments.json", "evaluations.json", "jobs.json",
                                         "nodes.json",       "plugins.json",     "volumes.json"};
-    if (bytes_is(last_steps(path, 2), "cluster/eventstream.json"))
+    if (bytes_is(last_components(path, 2), "cluster/eventstream.json"))
         return "it is Nomad's event stream, which is not read";
-    struct bytes name = last_steps(path, 3);
+    struct bytes name = last_components(path, 3);
     int64_t number = 0;
     if (consume_interval(&name, &number))
         for (size_t i = 0; i < COUNT_OF(lists); i++)
@@ -36,26 +42,27 @@ static const char *nomad_reason_to_pass_over(struct bytes path) {
 
 static bool nomad_find_root(const struct member *member, struct bytes *root) {
     struct bytes path = bytes_of(member->path);
-    struct bytes telling = last_steps(path, 2);
-    bool found = bytes_is(telling, "cluster/agent-self.json") || bytes_is(telling, "version/agent-self.json");
+    struct bytes relative_path = last_components(path, 2);
+    bool found =
+        bytes_is(relative_path, "cluster/agent-self.json") || bytes_is(relative_path, "version/agent-self.json");
     if (!found && json_at(member_document(member, "agent-host.json"), "AgentID")) {
-        telling = last_steps(path, 3);
-        found = bytes_starts_with(telling, "server/") || bytes_starts_with(telling, "client/");
+        relative_path = last_components(path, 3);
+        found = bytes_starts_with(relative_path, "server/") || bytes_starts_with(relative_path, "client/");
     }
-    *root = bytes_prefix(path, path.length - telling.length);
+    *root = bytes_prefix(path, path.length - relative_path.length);
     return found;
 }
 
-/* What the cluster's lists say of an agent, and its target once it has one. */
+/* An agent as the lists of servers and clients describe it. `target` is NULL until one is created. */
 struct nomad_agent {
     const char *name, *version;
     struct bundle_target *target;
 };
 
 struct nomad_agents {
-    struct bundle_dir *site;
+    struct bundle_dir *dir;
     struct interner *folders;
-    VEC(struct nomad_agent) all;
+    VEC(struct nomad_agent) all; /* by the id of the folder, such as "server/NAME" or "client/ID" */
 };
 
 static struct nomad_agent *agent_at(struct nomad_agents *agents, const char *role, const char *id) {
@@ -65,20 +72,21 @@ static struct nomad_agent *agent_at(struct nomad_agents *agents, const char *rol
 
 static struct bundle_target *target_of(struct nomad_agents *agents, struct nomad_agent *agent, const char *id) {
     if (!agent->target)
-        agent->target = bundle_dir_add_target(agents->site, agent->name ? agent->name : id, "nomad", agent->version);
+        agent->target = bundle_dir_add_target(agents->dir, agent->name ? agent->name : id, "nomad", agent->version);
     return agent->target;
 }
 
-static const cJSON *cluster_document(const struct bundle_dir *site, const char *name) {
+/* The folder "cluster" was called "version" in older releases. */
+static const cJSON *cluster_document(const struct bundle_dir *dir, const char *name) {
     AUTO_FREE char *current = xasprintf("cluster/%s", name);
     AUTO_FREE char *older = xasprintf("version/%s", name);
-    const cJSON *document = bundle_dir_document(site, current);
-    return document ? document : bundle_dir_document(site, older);
+    const cJSON *document = bundle_dir_document(dir, current);
+    return document ? document : bundle_dir_document(dir, older);
 }
 
 static void list_agents(struct nomad_agents *agents) {
-    const cJSON *servers = json_at(cluster_document(agents->site, "members.json"), "Members");
-    const cJSON *clients = cluster_document(agents->site, "nodes.json");
+    const cJSON *servers = json_at(cluster_document(agents->dir, "members.json"), "Members");
+    const cJSON *clients = cluster_document(agents->dir, "nodes.json");
     const cJSON *entry = NULL;
     cJSON_ArrayForEach(entry, servers) {
         agent_at(agents, "server", json_text(entry, "Name"))->version = json_text(entry, "Tags.build");
@@ -90,22 +98,21 @@ static void list_agents(struct nomad_agents *agents) {
 }
 
 static void assign_agent_folders(struct nomad_agents *agents) {
-    vec_each(member, &agents->site->members) {
-        struct bytes rest = bundle_dir_path(agents->site, *member);
-        const char *role = bytes_consume(&rest, "server/")   ? "server"
-                           : bytes_consume(&rest, "client/") ? "client"
-                                                             : NULL;
-        if (!role || !bytes_contains(rest, "/"))
+    vec_each(member, &agents->dir->members) {
+        struct bytes rest = bundle_dir_path(agents->dir, *member);
+        struct bytes role = bytes_cut(&rest, '/');
+        bool is_server = bytes_is(role, "server");
+        if ((!is_server && !bytes_is(role, "client")) || !bytes_contains(rest, "/"))
             continue;
         AUTO_FREE char *id = bytes_dup(bytes_cut(&rest, '/'));
-        (*member)->target = target_of(agents, agent_at(agents, role, id), id);
-        (*member)->target->group = strcmp(role, "server") == 0 ? "servers" : "clients";
+        (*member)->target = target_of(agents, agent_at(agents, is_server ? "server" : "client", id), id);
+        (*member)->target->group = is_server ? "servers" : "clients";
     }
 }
 
 /* The agent whose metrics are in the bundle. It need not be among those that were profiled. */
 static struct bundle_target *addressed_target(struct nomad_agents *agents, size_t profiled) {
-    const cJSON *self = cluster_document(agents->site, "agent-self.json");
+    const cJSON *self = cluster_document(agents->dir, "agent-self.json");
     const char *server = json_text(self, "member.Name");
     const char *client = json_text(self, "stats.client.node_id");
     const char *leader = json_text(self, "stats.nomad.leader");
@@ -115,29 +122,31 @@ static struct bundle_target *addressed_target(struct nomad_agents *agents, size_
     if (!target)
         target = agent_at(agents, "client", client)->target;
     if (!target && !self && profiled == 1)
-        target = *vec_last(&agents->site->bundle->targets);
+        target = *vec_last(&agents->dir->bundle->targets);
     if (!target && server && *server)
         target = target_of(agents, agent_at(agents, "server", server), server);
     if (!target)
         target = target_of(agents, agent_at(agents, "client", client), client ? client : "cluster");
     const char *version = json_text(self, "config.Version.Version");
     if (version && !*target->version)
-        target->version = arena_copy(pool_arena(agents->site->bundle->pool), bytes_of(version));
+        target->version = arena_copy(pool_arena(agents->dir->bundle->pool), bytes_of(version));
     return target;
 }
 
-static int64_t flag_duration(const struct bundle_dir *site, const char *name) {
-    const cJSON *flags = cluster_document(site, "cli-flags.json");
+static int64_t flag_duration(const struct bundle_dir *dir, const char *name) {
+    const cJSON *flags = cluster_document(dir, "cli-flags.json");
     const cJSON *flag = json_at(json_at(flags, "Actual"), name);
-    return layout_duration_at(flag ? flag : json_at(json_at(flags, "Effective"), name), "Value");
+    if (!flag)
+        flag = json_at(json_at(flags, "Effective"), name);
+    return layout_duration_at(flag, "Value");
 }
 
-/* The numbered folders follow the interval. Without it, their metrics' window is the nearest time there is. */
-static void time_intervals(struct bundle_dir *site) {
-    int64_t start = capture_time_of_first_profile(site);
-    int64_t interval = flag_duration(site, "interval");
-    vec_each(member, &site->members) {
-        struct bytes name = bundle_dir_path(site, *member);
+/* The numbered folders are one interval apart. If the interval is unknown, the time of a folder's metrics is used. */
+static void set_interval_times(struct bundle_dir *dir) {
+    int64_t start = capture_time_of_first_profile(dir);
+    int64_t interval = flag_duration(dir, "interval");
+    vec_each(member, &dir->members) {
+        struct bytes name = bundle_dir_path(dir, *member);
         int64_t number = 0;
         if (!consume_interval(&name, &number))
             continue;
@@ -146,26 +155,26 @@ static void time_intervals(struct bundle_dir *site) {
                 wrapping_add(start, layout_duration_from_seconds((double)number * timestamp_seconds(interval)));
             continue;
         }
-        AUTO_FREE char *path = xasprintf("%.*smetrics.json", BYTES_ARG(member_folder(bundle_dir_path(site, *member))));
-        const struct member *metrics = bundle_dir_member(site, path);
+        AUTO_FREE char *path = xasprintf("%.*smetrics.json", BYTES_ARG(member_folder(bundle_dir_path(dir, *member))));
+        const struct member *metrics = bundle_dir_member(dir, path);
         if (metrics && metrics->evidence.series.all.count)
             (*member)->time = metrics->evidence.series.all.items[0].points.items[0].time;
     }
 }
 
-static void nomad_arrange(struct bundle_dir *site) {
+static void nomad_arrange(struct bundle_dir *dir) {
     AUTO(interner) folders = interner_new();
-    struct nomad_agents agents = {.site = site, .folders = folders};
-    size_t earlier_targets = site->bundle->targets.count;
+    struct nomad_agents agents = {.dir = dir, .folders = folders};
+    size_t earlier_targets = dir->bundle->targets.count;
     list_agents(&agents);
     assign_agent_folders(&agents);
-    bundle_dir_assign_remaining(site, addressed_target(&agents, site->bundle->targets.count - earlier_targets));
+    bundle_dir_assign_remaining(dir, addressed_target(&agents, dir->bundle->targets.count - earlier_targets));
     vec_free(&agents.all);
-    vec_each(member, &site->members)
-        if (bytes_ends_with(bundle_dir_path(site, *member), "/consul-agent-metrics.json"))
+    vec_each(member, &dir->members)
+        if (bytes_ends_with(bundle_dir_path(dir, *member), "/consul-agent-metrics.json"))
             member_ignore(*member, "these are a Consul agent's metrics, not Nomad's");
-    time_intervals(site);
-    site->duration = flag_duration(site, "duration");
+    set_interval_times(dir);
+    dir->duration = flag_duration(dir, "duration");
 }
 
 const struct layout layout_nomad = {
@@ -173,5 +182,5 @@ const struct layout layout_nomad = {
     .find_root = nomad_find_root,
     .folder_prefixes = {"nomad-debug-"},
     .arrange = nomad_arrange,
-    .skip_reason = nomad_reason_to_pass_over,
+    .skip_reason = nomad_skip_reason,
 };

@@ -2,34 +2,36 @@
 
 #include "base/fixed_limits.h"
 #include "base/interner.h"
-#include "layouts/bundle_dir.h"
 
 struct dumped_process {
     struct bundle_target *owner;
     const char *name;
-    int64_t largest; /* dump's goroutines or threads */
+    int64_t largest; /* the number of goroutines or threads in its largest dump */
     size_t position;
-    struct member *member; /* the first that has a dump of it */
+    struct member *member; /* the first file that has a dump of it */
 };
 
 typedef VEC(struct dumped_process) process_list;
 
-static bool has_thread_dump(const struct bundle_dir *site) {
-    vec_each(member, &site->members)
+static bool has_thread_dump(const struct bundle_dir *dir) {
+    vec_each(member, &dir->members)
         vec_each(profile, &(*member)->evidence.profiles)
             if ((*profile)->process && (*profile)->kind == PROFILE_THREAD)
                 return true;
     return false;
 }
 
-static process_list find_processes(const struct bundle_dir *site) {
-    /* One stack alone is a panic's, and the event has it. But beside a JVM it would make that look like Go. */
-    int64_t min_total = has_thread_dump(site) ? 1 : 2;
+static process_list find_processes(const struct bundle_dir *dir) {
+    /* A dump of one stack comes from a panic, which is already an event, so it needs no target. The exception is when
+     * there are thread dumps too: left with a JVM's, it would make that process look like Go. */
+    int64_t min_total = has_thread_dump(dir) ? 1 : 2;
     AUTO(interner) keys = interner_new();
     process_list processes = {0};
-    vec_each(member, &site->members) {
+    vec_each(member, &dir->members) {
         vec_each(profile, &(*member)->evidence.profiles) {
-            int64_t total = evidence_is_text_dump(*profile) && (*member)->target ? profile_total(*profile, 0) : 0;
+            if (!evidence_is_text_dump(*profile) || !(*member)->target)
+                continue;
+            int64_t total = profile_total(*profile, 0);
             if (total < min_total)
                 continue;
             const void *key[] = {(*member)->target, (*profile)->process};
@@ -46,12 +48,18 @@ static process_list find_processes(const struct bundle_dir *site) {
 static int largest_then_latest_first(const void *left, const void *right) {
     const struct dumped_process *a = left;
     const struct dumped_process *b = right;
-    return a->largest != b->largest ? COMPARE(b->largest, a->largest) : COMPARE(b->position, a->position);
+    if (a->largest != b->largest)
+        return COMPARE(b->largest, a->largest);
+    return COMPARE(b->position, a->position);
 }
 
-static void move_dumps(struct bundle_dir *site, const struct dumped_process *process) {
-    struct bundle_target *target = bundle_dir_add_target(site, process->name ? process->name : "run 1", NULL, NULL);
-    vec_each(member, &site->members) {
+static const char *target_name(const struct dumped_process *process) {
+    return process->name ? process->name : "run 1";
+}
+
+static void move_dumps(struct bundle_dir *dir, const struct dumped_process *process) {
+    struct bundle_target *target = bundle_dir_add_target(dir, target_name(process), NULL, NULL);
+    vec_each(member, &dir->members) {
         struct evidence *evidence = &(*member)->evidence;
         size_t kept = 0;
         vec_each(profile, &evidence->profiles) {
@@ -65,23 +73,24 @@ static void move_dumps(struct bundle_dir *site, const struct dumped_process *pro
     }
 }
 
-void process_dumps_split(struct bundle_dir *site) {
-    AUTO_FREE process_list processes = find_processes(site);
+void process_dumps_split(struct bundle_dir *dir) {
+    AUTO_FREE process_list processes = find_processes(dir);
     vec_sort(&processes, largest_then_latest_first);
     AUTO(interner) owners = interner_new();
-    AUTO_VEC(const struct dumped_process *) staying = {0};
+    AUTO_VEC(const struct dumped_process *) largest_by_owner = {0};
     size_t added = 0;
     vec_each(process, &processes) {
         const void *key[] = {process->owner};
-        const struct dumped_process **largest = vec_at(&staying, interner_add(owners, KEY_OF(key)));
+        const struct dumped_process **largest = vec_at(&largest_by_owner, interner_add(owners, KEY_OF(key)));
         if (!*largest) {
             *largest = process;
-        } else if (added++ < MAX_LOG_PROCESSES) {
-            move_dumps(site, process);
+        } else if (added < MAX_LOG_PROCESSES) {
+            added++;
+            move_dumps(dir, process);
             if (!*process->owner->name)
-                process->owner->name = (*largest)->name ? (*largest)->name : "run 1";
+                process->owner->name = target_name(*largest);
         } else {
-            bundle_add_problem(site->bundle, PROBLEM_OTHER, process->member->path,
+            bundle_add_problem(dir->bundle, PROBLEM_OTHER, process->member->path,
                                "it has the dumps of too many processes, and only the %d largest were judged",
                                MAX_LOG_PROCESSES + 1);
         }

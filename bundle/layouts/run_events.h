@@ -1,14 +1,15 @@
-/* What a cprof bundle's manifest says happened to its targets, other than failed requests. */
+/* Reads what happened to each target during the run from a cprof manifest. For outages, see failed_requests.h. */
 #pragma once
 
-#include "layouts/layout.h"
+#include "layouts/bundle_dir.h"
 
-/* One entry of the manifest's `events`. */
+/* Adds one entry of the manifest's `events`. */
 void run_events_add_entry(struct bundle_target *target, const cJSON *entry);
 
-/* The manifest's `command`, of a run that ended at `run_end`. */
-void run_events_add_command(struct bundle_dir *site, struct bundle_target *target, const cJSON *command,
+/* Adds how the manifest's `command` ended. `run_end` is the time to use if it has none. */
+void run_events_add_command(struct bundle_dir *dir, struct bundle_target *target, const cJSON *command,
                             int64_t run_end);
 
-/* The goroutine profiles that were taken well after they were asked for. The members must have the manifest's times. */
-void run_events_add_delays(const struct bundle_dir *site);
+/* Adds an event for each goroutine profile that was taken well after it was requested. The members' times must be those
+ * of the manifest. */
+void run_events_add_delays(const struct bundle_dir *dir);

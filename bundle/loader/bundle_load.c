@@ -1,4 +1,4 @@
-/* From the user's paths to a bundle: read every file, then let the layouts sort them. */
+#include "loader/bundle_load.h"
 #include <sys/stat.h>
 
 #include "archive/unpack.h"
@@ -6,15 +6,16 @@
 #include "formats/record/kubernetes.h"
 #include "layouts/layout.h"
 #include "loader/checksums.h"
+#include "loader/input.h"
 #include "loader/member.h"
 #include "loader/target_merge.h"
 
 struct bundle_loader {
     struct bundle *bundle;
     struct load_options options;
-    bool has_checksums;
-    bool in_pipe;            /* the input can't be read again */
-    size_t before_checksums; /* how many members came before the first manifest */
+    bool has_checksums;      /* a cprof manifest has been read */
+    bool in_pipe;            /* the current input cannot be read again */
+    size_t before_checksums; /* the number of members before that manifest */
 };
 
 static bool wants_digest(void *context, const struct walk_file *file) {
@@ -26,7 +27,8 @@ static bool add_member(void *context, const struct walk_file *file) {
     struct bundle_loader *loader = context;
     struct member member = member_read(loader->bundle->pool, file, loader->options);
     member.position = loader->bundle->members.count;
-    if (!loader->has_checksums && layout_cprof.find_root(&member, &(struct bytes){0})) {
+    struct bytes root;
+    if (!loader->has_checksums && layout_cprof.find_root(&member, &root)) {
         loader->has_checksums = true;
         loader->before_checksums = member.position;
     }
@@ -39,42 +41,16 @@ static void add_damage(void *context, const char *path, const char *message) {
     bundle_add_problem(loader->bundle, PROBLEM_TRUNCATED, path, "%s", message);
 }
 
-static bool is_pipe(const char *path) {
-    struct stat status;
-    return strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
-}
-
-static struct error *keep_and_walk(const struct walk_options *walk, struct arena *arena, struct bundle_input *input) {
-    AUTO(stream) in = NULL;
-    struct error *err = walk_open(input->path, &in);
-    if (err)
-        return err;
-    struct bytes all;
-    err = stream_read_all_within(LIMIT_PIPE_SIZE, in, &all);
-    if (err)
-        return error_wrap(err, "%s: save it as a file, because it has to be read twice", walk_input_name(input->path));
-    input->content = (struct bytes){arena_copy(arena, all), all.length};
-    AUTO(stream) kept = stream_from_bytes(input->content);
-    walk_opened(walk, input->path, kept);
-    return NULL;
-}
-
-void bundle_walk_again(const struct bundle_input *input, const struct walk_options *walk) {
-    AUTO(stream) kept = input->content.data ? stream_from_bytes(input->content) : NULL;
-    if (kept)
-        walk_opened(walk, input->path, kept);
-    else if (!is_pipe(input->path))
-        error_free(walk_input(walk, input->path)); /* it is among the problems since the first pass */
-}
-
 static int by_path_then_position(const void *left, const void *right) {
     const struct member *a = left;
     const struct member *b = right;
     int order = strcmp(a->path, b->path);
-    return order ? order : COMPARE(a->position, b->position);
+    if (order)
+        return order;
+    return COMPARE(a->position, b->position);
 }
 
-/* As with tar itself, the last of several files with one path is the one that counts. */
+/* If several files have the same path, the last one wins, as in tar. */
 static void sort_members(struct bundle *bundle) {
     vec_sort(&bundle->members, by_path_then_position);
     for (size_t i = 1; i < bundle->members.count; i++) {
@@ -85,10 +61,12 @@ static void sort_members(struct bundle *bundle) {
 }
 
 static bool holds_evidence(const struct bundle *bundle) {
-    /* Any JSON file is a record, so records count only within a layout that gives them a meaning, or as pods. */
-    unsigned telling = strcmp(bundle->layout, "files") == 0 ? ~(unsigned)SHAPE_RECORDS : ~0U;
+    /* Any JSON file is a record, so records count only in a known layout, or if they are Kubernetes objects. */
+    unsigned evidence_shapes = SHAPE_PROFILES | SHAPE_SERIES | SHAPE_LOG;
+    if (strcmp(bundle->layout, layout_loose_files.name) != 0)
+        evidence_shapes |= SHAPE_RECORDS;
     vec_each(member, &bundle->members)
-        if (member->shapes & telling)
+        if (member->shapes & evidence_shapes)
             return true;
     vec_each(target, &bundle->targets) {
         vec_each(record, &(*target)->evidence.records) {
@@ -107,7 +85,7 @@ static bool holds_known_format(const struct bundle *bundle) {
     return false;
 }
 
-static struct error *explain_single_file(const struct member *member) {
+static struct error *unusable_file_error(const struct member *member) {
     if (member->damaged)
         return error_new("%s: %s", member->path, member->note);
     if (member->format && member->note && !(format_shapes(member->format) & SHAPE_RECORDS))
@@ -118,11 +96,12 @@ static struct error *explain_single_file(const struct member *member) {
     return error_new("%s: not a bundle, a profile, metrics or a log: %s", member->path, member->note);
 }
 
-static struct error *explain_emptiness(const struct bundle *bundle) {
+/* The error for a bundle that holds no evidence. */
+static struct error *no_evidence_error(const struct bundle *bundle) {
     const char *input = walk_input_name(bundle->path);
     size_t count = bundle->members.count;
     if (count == 1 && bundle->members.items[0].loose)
-        return explain_single_file(&bundle->members.items[0]);
+        return unusable_file_error(&bundle->members.items[0]);
     vec_each(problem, &bundle->problems)
         if (strcmp(problem->file, input) == 0)
             return error_new("%s: nothing could be read: %s", input, problem->message);
@@ -130,7 +109,7 @@ static struct error *explain_emptiness(const struct bundle *bundle) {
         return error_new("%s: nothing could be read: %s: %s", input, bundle->problems.items[0].file,
                          bundle->problems.items[0].message);
     if (count == 1 && bundle->members.items[0].format)
-        return error_wrap(explain_single_file(&bundle->members.items[0]), "%s", input);
+        return error_wrap(unusable_file_error(&bundle->members.items[0]), "%s", input);
     if (count == 0)
         return error_new("%s: there are no files in it", input);
     if (bundle->inputs.count > 1)
@@ -139,34 +118,52 @@ static struct error *explain_emptiness(const struct bundle *bundle) {
                      count > 1 ? "s" : "");
 }
 
-/* An input that can't be opened is a problem, unless none can. */
+static struct error *read_input(struct bundle_loader *loader, struct bundle_input *input) {
+    loader->in_pipe = bundle_input_is_pipe(input);
+    if (loader->in_pipe && loader->options.read_again) {
+        struct error *err = bundle_input_keep(input, pool_arena(loader->bundle->pool));
+        if (err)
+            return err;
+    }
+    struct walk_options walk = {
+        .visit = add_member,
+        .damage = add_damage,
+        .wants_digest = wants_digest,
+        .context = loader,
+        .full_paths = loader->bundle->inputs.count > 1,
+        .split_cluster_dumps = true,
+    };
+    return bundle_input_walk(input, &walk);
+}
+
+static void add_unreadable_input(struct bundle *bundle, const struct bundle_input *input, const struct error *err) {
+    const char *name = walk_input_name(input->path);
+    struct bytes cause = bytes_of(error_message(err));
+    if (bytes_consume(&cause, name))
+        bytes_consume(&cause, ":");
+    bundle_add_problem(bundle, PROBLEM_UNREADABLE, name, "%s", bytes_trim(cause).data);
+}
+
+/* An input that cannot be opened becomes a problem. It is an error only if no file was found at all. */
 static struct error *read_inputs(struct bundle *bundle, struct load_options options) {
-    /* Layouts are known by their records, and profiles divide a tree into targets and time what lies beside them. */
-    unsigned needed = SHAPE_RECORDS | SHAPE_PROFILES;
-    options.skip &= ~needed;
-    options.totals_only &= bundle->inputs.count == 1;
+    /* Layouts need records to recognise a bundle, and profiles to find its targets and the times of other files. */
+    options.skip &= ~(unsigned)(SHAPE_RECORDS | SHAPE_PROFILES);
+    if (bundle->inputs.count > 1)
+        options.totals_only = false;
     struct bundle_loader loader = {.bundle = bundle, .options = options};
-    struct walk_options walk = {add_member,
-                                add_damage,
-                                &loader,
-                                .full_paths = bundle->inputs.count > 1,
-                                .split_cluster_dumps = true,
-                                .wants_digest = wants_digest};
-    AUTO(error) first = NULL;
+    AUTO(error) first_error = NULL;
     vec_each(input, &bundle->inputs) {
-        loader.in_pipe = is_pipe(input->path);
-        AUTO(error) err = options.read_again && loader.in_pipe ? keep_and_walk(&walk, pool_arena(bundle->pool), input)
-                                                               : walk_input(&walk, input->path);
+        AUTO(error) err = read_input(&loader, input);
         if (!err)
             continue;
-        struct bytes cause = bytes_of(error_message(err));
-        if (bytes_consume(&cause, walk_input_name(input->path)))
-            bytes_consume(&cause, ":");
-        bundle_add_problem(bundle, PROBLEM_UNREADABLE, walk_input_name(input->path), "%s", bytes_trim(cause).data);
-        first = first ? first : TAKE(err);
+        add_unreadable_input(bundle, input, err);
+        if (!first_error)
+            first_error = TAKE(err);
     }
     checksums_add_missing(bundle, loader.before_checksums);
-    return bundle->members.count ? NULL : TAKE(first);
+    if (bundle->members.count)
+        return NULL;
+    return TAKE(first_error);
 }
 
 struct error *bundle_load_with(const char *const *paths, size_t count, struct load_options options,
@@ -184,7 +181,7 @@ struct error *bundle_load_with(const char *const *paths, size_t count, struct lo
     layout_arrange(loaded);
     target_merge_members(loaded);
     if (!holds_evidence(loaded) && !(options.any_format && holds_known_format(loaded)))
-        return explain_emptiness(loaded);
+        return no_evidence_error(loaded);
     *bundle = TAKE(loaded);
     return NULL;
 }
@@ -193,9 +190,14 @@ struct error *bundle_load(const char *const *paths, size_t count, struct bundle 
     return bundle_load_with(paths, count, (struct load_options){0}, bundle);
 }
 
+/* Looks through any layers of compression. */
 static bool holds_archive(struct stream *in, size_t depth) {
-    AUTO(stream) plain = depth < limit_value(LIMIT_NESTING) ? unpack_decompress(in) : NULL;
-    return plain ? holds_archive(plain, depth + 1) : unpack_is_archive(in);
+    AUTO(stream) decompressed = NULL;
+    if (depth < limit_value(LIMIT_NESTING))
+        decompressed = unpack_decompress(in);
+    if (decompressed)
+        return holds_archive(decompressed, depth + 1);
+    return unpack_is_archive(in);
 }
 
 bool bundle_is_standalone(const char *path) {

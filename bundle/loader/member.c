@@ -8,22 +8,38 @@
 #include "layouts/layout.h"
 
 static bool is_named_like_a_profile(const char *path) {
-    static const char *const endings[] = {".prof", ".pprof", ".pb", ".pb.gz", ".prof.gz", ".trace", "trace.out"};
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (bytes_ends_with(bytes_of(path), endings[i]))
+    static const char *const suffixes[] = {".prof", ".pprof", ".pb", ".pb.gz", ".prof.gz", ".trace", "trace.out"};
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+        if (bytes_ends_with(bytes_of(path), suffixes[i]))
             return true;
     struct bytes name = bytes_base_name(bytes_of(path));
     return bytes_starts_with(name, "goroutine") && bytes_ends_with(name, ".txt");
 }
 
 static unsigned shapes_in(const struct evidence *evidence) {
-    return (evidence->profiles.count ? SHAPE_PROFILES : 0U) | (evidence->series.all.count ? SHAPE_SERIES : 0U) |
-           (log_line_count(&evidence->log) || evidence->events.count ? SHAPE_LOG : 0U) |
-           (evidence->records.count ? SHAPE_RECORDS : 0U);
+    unsigned shapes = 0;
+    if (evidence->profiles.count)
+        shapes |= SHAPE_PROFILES;
+    if (evidence->series.all.count)
+        shapes |= SHAPE_SERIES;
+    if (log_line_count(&evidence->log) || evidence->events.count)
+        shapes |= SHAPE_LOG;
+    if (evidence->records.count)
+        shapes |= SHAPE_RECORDS;
+    return shapes;
 }
 
-static void add_count(struct buffer *text, uint64_t count, const char *one, const char *many) {
-    buffer_printf(text, "%s%s %s", text->length ? ", " : "", units_number((double)count).text, count == 1 ? one : many);
+/* The shapes that a file of this format is assumed to hold, among those that were skipped. */
+static unsigned assumed_shapes(const struct format *format, unsigned skipped) {
+    /* A log can also hold a goroutine dump, but few do. */
+    if (format_shapes(format) & SHAPE_LOG)
+        return skipped & SHAPE_LOG;
+    return skipped & format_shapes(format);
+}
+
+static void add_count(struct buffer *text, uint64_t count, const char *singular, const char *plural) {
+    buffer_add_separator(text, ", ");
+    buffer_printf(text, "%s %s", units_number((double)count).text, count == 1 ? singular : plural);
 }
 
 static const char *describe(struct arena *arena, const struct evidence *evidence) {
@@ -55,8 +71,8 @@ void member_describe(struct member *member, struct pool *pool) {
     member->content = describe(pool_arena(pool), &member->evidence);
 }
 
-/* A mutex profile with no samples has nothing but its name to tell it from a block profile. */
-static void tell_mutex_by_name(struct member *member) {
+/* Only the file name distinguishes an empty mutex profile from an empty block profile. */
+static void detect_mutex_by_name(struct member *member) {
     vec_each(profile, &member->evidence.profiles)
         if ((*profile)->kind == PROFILE_BLOCK && (*profile)->samples.count == 0 &&
             bytes_contains(bytes_base_name(bytes_of(member->path)), "mutex"))
@@ -64,26 +80,27 @@ static void tell_mutex_by_name(struct member *member) {
 }
 
 static void read_content(struct member *member, struct stream *content, struct sink *sink) {
+    struct arena *arena = pool_arena(sink->pool);
     AUTO(error) err = format_read(content, sink, &member->format);
-    member->note = err ? arena_copy(pool_arena(sink->pool), bytes_of(error_message(err))) : sink->note;
-
     member->shapes = shapes_in(&member->evidence);
-    if (member->format) {
-        unsigned skipped = format_shapes(member->format) & sink->skipped_shapes;
-        /* Few logs hold a goroutine dump. */
-        member->shapes |= format_shapes(member->format) & SHAPE_LOG ? skipped & SHAPE_LOG : skipped;
-    }
-    tell_mutex_by_name(member);
-    member->damaged = err != NULL;
-    bool holds_a_message = !member->format || member->format == &json_record_format;
-    if (!err && member->note && holds_a_message && is_named_like_a_profile(member->path)) {
-        member->note = arena_printf(pool_arena(sink->pool), "it is not a profile: %s", member->note);
+    if (member->format)
+        member->shapes |= assumed_shapes(member->format, sink->skipped_shapes);
+    detect_mutex_by_name(member);
+
+    /* A script that saves an HTTP response may have saved an error message, as text or JSON, in place of a profile. */
+    bool may_be_error_message = !member->format || member->format == &json_record_format;
+    member->note = sink->note;
+    if (err) {
+        member->note = arena_copy(arena, bytes_of(error_message(err)));
+        member->damaged = true;
+    } else if (sink->note && may_be_error_message && is_named_like_a_profile(member->path)) {
+        member->note = arena_printf(arena, "it is not a profile: %s", sink->note);
         member->damaged = true;
     }
 }
 
-/* A zip may give a size only after the data. A pipe is not read on for its size, because it need not end. */
-static uint64_t measure(const struct walk_file *file) {
+/* For a size that is not known in advance, as in a streamed zip. A pipe is not read further, because it may not end. */
+static uint64_t measure_size(const struct walk_file *file) {
     if (!file->loose)
         stream_drain(file->stored);
     return stream_offset(file->stored) + stream_peek(file->stored, 0).length;
@@ -113,6 +130,6 @@ struct member member_read(struct pool *pool, const struct walk_file *file, struc
     if (!skipped && walk_digest(file, digest))
         member.sha256 = (const uint8_t *)arena_copy(pool_arena(pool), KEY_OF(digest));
     if (!member.size && file->stored)
-        member.size = measure(file);
+        member.size = measure_size(file);
     return member;
 }

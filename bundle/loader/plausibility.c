@@ -6,17 +6,17 @@
 #include "base/units.h"
 #include "model/profile_units.h"
 
-/* What Linux can have at all: CPUs, a process's address space, and fds or threads. */
+/* Linux's own limits on CPUs, on a process's address space, and on fds or threads. */
 #define MAX_CORES 8192.0
 #define MAX_BYTES 0x1p47
 #define MAX_COUNT 0x1p31
 
-/* A profile's clock and its samples disagree a little, and a machine can gain cores while it runs. */
+/* The margin allows for a profile's duration being inexact, and for a machine that gains cores while it runs. */
 static bool exceeds_machine(double cpu_seconds, double seconds, double machine_cores) {
     return cpu_seconds > MAX_CORES * seconds || cpu_seconds > 2 * machine_cores * (seconds + 1);
 }
 
-/* The figure in words, which the caller frees; NULL if the profile is plausible. */
+/* Describes the profile's impossible value in a string that the caller frees. Returns NULL if it has none. */
 static char *impossible_in_profile(const struct profile *profile, double machine_cores) {
     size_t type = profile->default_type;
     if (profile->types.count == 0)
@@ -102,8 +102,8 @@ static void check_series(struct bundle *bundle, struct evidence *evidence, doubl
 void plausibility_check(struct bundle *bundle) {
     vec_each(target, &bundle->targets) {
         struct evidence *evidence = &(*target)->evidence;
-        double cores = (*target)->local ? json_number(evidence_record(evidence, "system"), "cpu.cores") : NAN;
-        if (!(cores >= 1))
+        double cores = json_number(evidence_record(evidence, "system"), "cpu.cores");
+        if (!(*target)->local || isnan(cores) || cores < 1)
             cores = MAX_CORES;
         check_profiles(bundle, *target, cores);
         check_series(bundle, evidence, cores);

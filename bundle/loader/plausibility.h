@@ -1,8 +1,9 @@
-/* Figures that no machine can produce come from a faulty profiler or a damaged file. They must not become findings. */
+/* Finds values that no machine can produce. They come from a faulty profiler or a damaged file, and must not become
+ * findings. */
 #pragma once
 
-#include "loader/bundle_load.h"
+#include "model/bundle.h"
 
-/* Adds a problem for each profile and series with such a figure. The profile is left out of its target's `plausible`,
+/* Adds a problem for each profile and series with such a value. The profile is left out of its target's `plausible`,
  * and the series' values become NaN. */
 void plausibility_check(struct bundle *bundle);

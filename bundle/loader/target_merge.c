@@ -3,10 +3,10 @@
 #include "base/interner.h"
 #include "loader/member.h"
 
-/* Series that only one product has, for targets whose bundle doesn't say what they are. */
+/* Series that only one product has. They identify a target whose bundle does not name its service. */
 static const struct {
     const char *series, *service, *version_label;
-} telling_series[] = {
+} product_series[] = {
     {"etcd_server_version", "etcd", "server_version"},  {"kubernetes_build_info", "kubernetes", "git_version"},
     {"prometheus_build_info", "prometheus", "version"}, {"consul.runtime.num_goroutines", "consul", ""},
     {"consul_runtime_num_goroutines", "consul", ""},    {"vault.runtime.num_goroutines", "vault", ""},
@@ -14,25 +14,26 @@ static const struct {
     {"nomad_runtime_num_goroutines", "nomad", ""},      {"dotnet_processors", "dotnet", ""},
 };
 
-static void tell_service(const struct pool *pool, struct bundle_target *target) {
-    for (size_t i = 0; i < COUNT_OF(telling_series) && !*target->service; i++) {
+static void detect_service(const struct pool *pool, struct bundle_target *target) {
+    for (size_t i = 0; i < COUNT_OF(product_series) && !*target->service; i++) {
         vec_each(series, &target->evidence.series.all) {
-            if (strcmp(pool_string(pool, series->name), telling_series[i].series) != 0)
+            if (strcmp(pool_string(pool, series->name), product_series[i].series) != 0)
                 continue;
-            const char *version = pool_label_text(pool, series->labels, telling_series[i].version_label);
-            target->service = telling_series[i].service;
-            target->version = version && !*target->version ? version : target->version;
+            const char *version = pool_label_text(pool, series->labels, product_series[i].version_label);
+            target->service = product_series[i].service;
+            if (version && !*target->version)
+                target->version = version;
         }
     }
 }
 
-/* A name is how the user chooses a target, so among several each needs its own. */
+/* The user selects a target by its name, so each must be unique. */
 static void make_names_distinct(struct bundle *bundle) {
     struct arena *arena = pool_arena(bundle->pool);
     AUTO(interner) names = interner_new();
     AUTO_VEC(size_t) uses = {0};
     vec_each(target, &bundle->targets)
-        ++*vec_at(&uses, interner_add(names, bytes_of((*target)->name)));
+        *vec_at(&uses, interner_add(names, bytes_of((*target)->name))) += 1;
     AUTO(interner) taken = interner_new();
     for (size_t i = 0; i < bundle->targets.count; i++) {
         struct bundle_target *target = bundle->targets.items[i];
@@ -52,7 +53,9 @@ static int members_by_path(const void *left, const void *right) {
     const struct member *a = left;
     const struct member *b = right;
     int order = strverscmp(a->path, b->path);
-    return order ? order : COMPARE(a->position, b->position);
+    if (order)
+        return order;
+    return COMPARE(a->position, b->position);
 }
 
 static int targets_by_name(const void *left, const void *right) {
@@ -63,11 +66,13 @@ static int problems_by_file(const void *left, const void *right) {
     const struct problem *a = left;
     const struct problem *b = right;
     int order = strverscmp(a->file, b->file);
-    return order ? order : strcmp(a->message, b->message);
+    if (order)
+        return order;
+    return strcmp(a->message, b->message);
 }
 
 /* A capture that is tried at every snapshot fails in the same way each time. */
-static void drop_repeated_absences(struct bundle_target *target) {
+static void drop_repeated_missing_captures(struct bundle_target *target) {
     AUTO(interner) seen = interner_new();
     size_t kept = 0;
     vec_each(absence, &target->absent)
@@ -84,7 +89,7 @@ static void drop_repeated_problems(struct bundle *bundle) {
     bundle->problems.count = kept;
 }
 
-static void hand_over(struct bundle *bundle, struct member *member) {
+static void merge_member(struct bundle *bundle, struct member *member) {
     if (member->damaged)
         bundle_add_problem(bundle, PROBLEM_UNREADABLE, member->path, "%s", member->note);
     member_describe(member, bundle->pool);
@@ -106,7 +111,7 @@ static bool has_problem(const struct bundle *bundle, enum problem_kind kind) {
 void target_merge_members(struct bundle *bundle) {
     vec_sort(&bundle->members, members_by_path);
     vec_each(member, &bundle->members)
-        hand_over(bundle, member);
+        merge_member(bundle, member);
     bool truncated = has_problem(bundle, PROBLEM_TRUNCATED);
     bool altered = has_problem(bundle, PROBLEM_ALTERED);
     vec_each(target, &bundle->targets) {
@@ -114,8 +119,8 @@ void target_merge_members(struct bundle *bundle) {
         (*target)->altered = altered;
         evidence_finish(&(*target)->evidence);
         series_set_fill_windows(&(*target)->evidence.series);
-        tell_service(bundle->pool, *target);
-        drop_repeated_absences(*target);
+        detect_service(bundle->pool, *target);
+        drop_repeated_missing_captures(*target);
     }
     if (bundle->targets.count > 1)
         make_names_distinct(bundle);

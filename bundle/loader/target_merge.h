@@ -1,7 +1,7 @@
-/* The last step of loading: from members that know their targets to targets that hold their evidence. */
+/* The last step of loading: moves each member's evidence to the target that the layout assigned. */
 #pragma once
 
-#include "loader/bundle_load.h"
+#include "model/bundle.h"
 
-/* Also lists the damaged members as problems, and puts the bundle's tables in their order. */
+/* It also reports damaged members as problems, gives each target a unique name, and sorts the bundle's lists. */
 void target_merge_members(struct bundle *bundle);
