@@ -1,5 +1,6 @@
 #include "archive/cluster_dump.h"
 
+#include "base/ascii.h"
 #include "base/buffer.h"
 #include "io/encoding.h"
 
@@ -29,19 +30,27 @@ bool cluster_dump_detect(struct stream *in) {
     return bytes_is(bytes_word(&text), "\"NodeList\",");
 }
 
+static struct bytes without_trailing_blanks(struct bytes line) {
+    return ascii_trim_end(line, " \t");
+}
+
 /* Leaves `part->line` empty at the end of the part. */
 static void read_line(struct dump_part *part) {
     buffer_set_length(&part->line, 0);
     part->offset = 0;
+    /* The next log also ends a part whose last line is missing. */
+    if (!part->is_complete && bytes_starts_with(stream_peek(part->in, strlen(LOG_START)), LOG_START))
+        part->is_complete = true;
     struct bytes line;
     if (part->is_complete || !stream_line(part->in, &line))
         return;
+    struct bytes trimmed = without_trailing_blanks(line);
     if (!part->log_end) {
-        part->is_complete = bytes_is(line, "}");
-    } else if (bytes_ends_with(line, part->log_end)) {
+        part->is_complete = bytes_is(trimmed, "}");
+    } else if (bytes_ends_with(trimmed, part->log_end)) {
         /* If the log has no final newline, its last line comes before the marker. */
         part->is_complete = true;
-        line.length -= strlen(part->log_end);
+        line.length = trimmed.length - strlen(part->log_end);
         if (line.length == 0)
             return;
     }
@@ -49,15 +58,15 @@ static void read_line(struct dump_part *part) {
     buffer_add_byte(&part->line, '\n');
 }
 
-static struct error *read_part(void *state, char *into, size_t room, size_t *length) {
+static struct error *read_part(void *state, char *dest, size_t size, size_t *length) {
     struct dump_part *part = state;
-    for (*length = 0; *length < room;) {
+    for (*length = 0; *length < size;) {
         if (part->offset == part->line.length)
             read_line(part);
-        size_t count = MIN(room - *length, part->line.length - part->offset);
+        size_t count = MIN(size - *length, part->line.length - part->offset);
         if (count == 0)
             break;
-        memcpy(into + *length, part->line.data + part->offset, count);
+        memcpy(dest + *length, part->line.data + part->offset, count);
         part->offset += count;
         *length += count;
     }
@@ -90,12 +99,16 @@ struct error *cluster_dump_split(struct stream *in, cluster_dump_visitor *visit,
     AUTO(stream) decoded = encoding_decode(in);
     if (decoded)
         in = decoded;
+    AUTO(stream) normalized = encoding_normalize_newlines(in);
+    if (normalized)
+        in = normalized;
     size_t lists = 0;
     for (struct bytes line; stream_line(in, &line);) {
         struct dump_part part = {.in = in};
         AUTO_FREE char *path = NULL;
         AUTO_FREE char *log_end = NULL;
         if (bytes_consume(&line, LOG_START)) {
+            line = without_trailing_blanks(line);
             path = log_path(line, lists > 0);
             log_end = xasprintf(LOG_END "%.*s", BYTES_ARG(line));
             part.log_end = log_end;

@@ -1,5 +1,7 @@
 """`kubectl cluster-info dump`, by the real kubectl from a real API server."""
 
+import re
+
 import pytest
 
 from support import clusters
@@ -34,10 +36,13 @@ def dumps(tmp_path_factory):
         text = run(*dump, env=environment).stdout
     (folder / "stdout").write_text(text)
     (folder / "powershell").write_text(text, encoding="utf-16", newline="\r\n")
+    (folder / "trailing-spaces").write_text(text.replace("\n", "  \n"))
+    (folder / "cr").write_text(text, newline="\r")
+    (folder / "no-end-marker").write_text(re.sub(r"==== END logs .*/web-0 ====\n", "", text))
     return folder
 
 
-@pytest.mark.parametrize("form", ["json", "yaml", "stdout", "powershell"])
+@pytest.mark.parametrize("form", ["json", "yaml", "stdout", "powershell", "trailing-spaces", "cr", "no-end-marker"])
 def test_each_pod_is_a_target(dumps, form):
     found = report(dumps / form)
     assert [target["name"] for target in found["bundle"]["targets"]] == PODS
