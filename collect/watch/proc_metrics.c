@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "sources/system/cgroup.h"
+#include "sources/system/descendants.h"
 #include "sources/system/procfs.h"
 
 enum { MAX_PROCESSES = 1024, KIB = 1024 };
@@ -66,27 +67,24 @@ static double cpu_since(const struct proc_metrics *before, struct proc_metrics_p
     return process.started_s >= before->uptime_s ? process.cpu_s : 0;
 }
 
-/* Only the children of each first thread are found: looking at every process or thread would cost too much. */
-static void read_family(struct proc_metrics *vitals, struct arena *arena, const struct target *target,
+/* Only the children of each main thread are found: reading every process or thread would cost too much. */
+static void read_family(struct proc_metrics *vitals, const struct target *target, const struct procfs_task *root,
                         double *amounts) {
+    AUTO_FREE procfs_tasks tasks = {0};
+    if (root->id != getpid())
+        vec_push(&tasks, *root);
+    if (!target_has_pprof(target))
+        descendants_add_by_main_threads(&tasks, MAX_PROCESSES);
+
     struct proc_metrics before = *vitals;
     vitals->processes = (__typeof__(vitals->processes)){0};
-    AUTO_VEC(pid_t) family = {0};
-    vec_push(&family, target->pid);
     amounts[BUILTIN_CPU] = amounts[BUILTIN_RSS] = amounts[BUILTIN_THREADS] = 0;
-    for (size_t i = 0; i < MIN(family.count, MAX_PROCESSES); i++) {
-        struct procfs_task task;
-        if (family.items[i] == getpid() || !procfs_read_task(family.items[i], 0, &task))
-            continue;
+    vec_each(task, &tasks) {
         vec_push(&vitals->processes,
-                 (struct proc_metrics_process){task.id, task.started_s, task.user_s + task.system_s});
+                 (struct proc_metrics_process){task->id, task->started_s, task->user_s + task->system_s});
         amounts[BUILTIN_CPU] += cpu_since(&before, *vec_last(&vitals->processes));
-        amounts[BUILTIN_RSS] += task.rss_bytes;
-        amounts[BUILTIN_THREADS] += task.threads;
-        struct bytes children =
-            target_has_pprof(target) ? bytes_of("") : procfs_read(arena, "/proc/%d/task/%d/children", task.id, task.id);
-        for (int64_t child; bytes_to_int(bytes_word(&children), &child);)
-            vec_push(&family, (pid_t)child);
+        amounts[BUILTIN_RSS] += task->rss_bytes;
+        amounts[BUILTIN_THREADS] += task->threads;
     }
     proc_metrics_free(&before);
 }
@@ -116,7 +114,7 @@ struct builtin_values proc_metrics_read(struct proc_metrics *vitals, const struc
         read_machine(vitals, arena, elapsed, figures.values);
         figures.up = true;
     } else if (target->pid && procfs_read_if_alive(target->pid, &task)) {
-        read_family(vitals, arena, target, figures.values);
+        read_family(vitals, target, &task, figures.values);
         if (wanted & (MEMORY_FIGURES | BUILTIN_BIT(BUILTIN_CPU_LIMIT)))
             read_limits(arena, target->pid, figures.values);
         if (wanted & (BUILTIN_BIT(BUILTIN_DESCRIPTORS) | BUILTIN_BIT(BUILTIN_DESCRIPTOR_LIMIT)))
