@@ -20,8 +20,8 @@ def commands(program):
 
 def declared(program):
     """The long names in the rows of its flag tables."""
-    row = r'\{"([\w,-]+)",\s*(?:FLAG_\w+|(?:NULL|"[^"]*"),\s*values_|\w+_argument)'
-    rows = [names for path in (ROOT / PROGRAMS[program]).glob("*.c") for names in re.findall(row, path.read_text())]
+    sources = [path.read_text() for path in (ROOT / PROGRAMS[program]).rglob("*.c")]
+    rows = [names for source in sources for names in re.findall(r'\bFLAG_[A-Z]+\(\s*"([\w,-]+)"', source)]
     assert len(rows) > 40
     return {name for names in rows for name in names.split(",") if len(name) > 1} - VENDORS
 

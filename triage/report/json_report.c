@@ -1,32 +1,30 @@
-/* Schema 1. Keys may be added, never changed. */
+/* The JSON report, schema 1. Keys may be added, but never changed or removed. */
 #include <math.h>
 
 #include "base/timestamp.h"
 #include "engine/fingerprint.h"
 #include "report/overview.h"
-#include "report/report.h"
-
-static void add_time(cJSON *object, const char *key, int64_t time) {
-    json_add_text(object, key, time ? timestamp_format(time, TIMESTAMP_RFC3339).text : NULL);
-}
+#include "report/report_phrases.h"
 
 static void add_trigger(cJSON *object, const struct bundle_trigger *trigger) {
     json_add_text(object, "cause", trigger->cause);
     json_add_text(object, "condition", trigger->condition);
     json_add_text(object, "readings", trigger->readings);
     json_add_text(object, "target", trigger->target);
-    add_time(object, "time", trigger->time);
-    add_time(object, "since", trigger->since);
+    display_add_time(object, "time", trigger->time);
+    display_add_time(object, "since", trigger->since);
 }
 
-static void add_occasion(cJSON *object, const struct bundle *bundle) {
+static void add_header(cJSON *object, const struct bundle *bundle) {
     if (bundle->ticket)
         json_add_text(object, "ticket", bundle->ticket);
     if (bundle->note)
         json_add_text(object, "note", bundle->note);
     if (bundle->trigger.cause)
         add_trigger(cJSON_AddObjectToObject(object, "trigger"), &bundle->trigger);
-    cJSON *paths = bundle->dropped.count ? cJSON_AddArrayToObject(object, "dropped") : NULL;
+    if (bundle->dropped.count == 0)
+        return;
+    cJSON *paths = cJSON_AddArrayToObject(object, "dropped");
     vec_each(dropped, &bundle->dropped)
         json_add_text(paths, NULL, dropped->path);
 }
@@ -34,9 +32,9 @@ static void add_occasion(cJSON *object, const struct bundle *bundle) {
 static void add_bundle(cJSON *object, const struct bundle *bundle) {
     json_add_text(object, "path", bundle->path);
     json_add_text(object, "layout", bundle->layout);
-    add_time(object, "start", bundle->start);
+    display_add_time(object, "start", bundle->start);
     cJSON_AddNumberToObject(object, "duration_s", round(timestamp_seconds(bundle->duration) * 1000) / 1000);
-    add_occasion(object, bundle);
+    add_header(object, bundle);
     cJSON *targets = cJSON_AddArrayToObject(object, "targets");
     vec_each(target, &bundle->targets) {
         cJSON *item = json_add_object(targets);
@@ -85,16 +83,22 @@ static void add_findings(cJSON *array, const struct report *report, const struct
     }
 }
 
-/* The first of `names` that is a column of the change's row; null where it has none. */
+/* Adds the value of the first of `names`, which spaces separate, that is a column of the change's row; or null. */
 static void add_cell(cJSON *object, const char *key, const struct finding *change, const char *names) {
     const struct schema_column *column = NULL;
     for (struct bytes rest = bytes_of(names); rest.length && !column;)
         column = schema_find_column(change->rule->table, bytes_word(&rest));
-    struct value value = column ? schema_cell(column, change->row) : (struct value){.missing = ""};
-    if (!value.missing && value_is_number(column->type))
+    if (!column) {
+        cJSON_AddNullToObject(object, key);
+        return;
+    }
+    struct value value = schema_cell(column, change->row);
+    if (value.missing)
+        cJSON_AddNullToObject(object, key);
+    else if (value_is_number(column->type))
         display_add_measure(object, key, value.number);
     else
-        json_add_text(object, key, value.missing ? NULL : value.text);
+        json_add_text(object, key, value.text);
 }
 
 static void add_changes(cJSON *root, const struct diagnosis *diagnosis) {
@@ -135,8 +139,8 @@ void json_report_print(const struct report *report, const struct terminal *termi
     add_findings(cJSON_AddArrayToObject(root, "findings"), report, diagnosis->findings);
     if (diagnosis->baseline)
         add_changes(root, diagnosis);
-    AUTO(overview) glance = overview_new(diagnosis);
-    overview_add_json(cJSON_AddObjectToObject(root, "glance"), glance);
+    AUTO(overview) overview = overview_new(diagnosis);
+    overview_add_json(cJSON_AddObjectToObject(root, "glance"), overview);
     cJSON *list = cJSON_AddArrayToObject(root, "skipped");
     vec_each(skipped, &diagnosis->skipped) {
         cJSON *item = json_add_object(list);

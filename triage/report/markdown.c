@@ -5,19 +5,19 @@
 #include "base/text.h"
 #include "parse/regex.h"
 
-/* A word, a number with its unit, or one of our own signs; with the brackets and stops of a sentence. Seven hex
- * digits would link to a commit, and "(x)" is an emoticon in Jira. */
-static const char ordinary[] = "^(?!.*[0-9a-fA-F]{7})(?!\\([a-zA-Z]\\))\\(?"
-                               "(?:[a-zA-Z]+(?:['/-][a-zA-Z]+)*"
-                               "|\\d+(?:[.,]\\d+|:\\d\\d|-\\d\\d)*(?:%|µs|(?:[a-z]{1,2}\\d*)+)?(?:/s)?"
-                               "|·|→|←|…|(?:▁|▂|▃|▄|▅|▆|▇|█)+)"
-                               "\\)?[.,;:]?$";
+/* Matches a word, a number with its unit, or one of the report's own symbols, with any punctuation around it. Seven hex
+ * digits would link to a commit, and "(x)" is an emoticon in Jira, so those are excluded. */
+static const char ordinary_word[] = "^(?!.*[0-9a-fA-F]{7})(?!\\([a-zA-Z]\\))\\(?"
+                                    "(?:[a-zA-Z]+(?:['/-][a-zA-Z]+)*"
+                                    "|\\d+(?:[.,]\\d+|:\\d\\d|-\\d\\d)*(?:%|µs|(?:[a-z]{1,2}\\d*)+)?(?:/s)?"
+                                    "|·|→|←|…|(?:▁|▂|▃|▄|▅|▆|▇|█)+)"
+                                    "\\)?[.,;:]?$";
 
-/* Not every tracker knows the longer fences that could hold a backtick. */
-static void add_inert(struct buffer *out, const char *text) {
-    AUTO_BUFFER visible = {0};
-    text_add_escaped(&visible, bytes_of(text));
-    for (const char *at = buffer_text(&visible); *at; at++) {
+/* Backticks are escaped too, because not every tracker supports the longer fences that could contain one. */
+static void add_escaped(struct buffer *out, const char *text) {
+    AUTO_BUFFER printable = {0};
+    text_add_escaped(&printable, bytes_of(text));
+    for (const char *at = buffer_text(&printable); *at; at++) {
         if (*at == '`')
             buffer_add_text(out, "\\x60");
         else
@@ -25,43 +25,56 @@ static void add_inert(struct buffer *out, const char *text) {
     }
 }
 
-/* At the start of a line, "1." would open a list. */
+/* At the start of a line, "1." would start a list. */
 static bool opens_list(struct bytes word) {
     size_t digits = strspn(word.data, "0123456789");
     return digits + 1 == word.length && digits > 0 && strchr(".)", word.data[digits]);
 }
 
 void markdown_put(FILE *out, const char *text) {
-    AUTO(regex) pattern = regex_must_compile(ordinary);
-    AUTO_BUFFER inert = {0};
-    add_inert(&inert, text);
-    bool in_code = false;
-    bool first = true;
-    for (struct bytes rest = buffer_bytes(&inert), word; (word = bytes_word(&rest)).length; first = false) {
-        bool code = !regex_matches(pattern, word) || (first && opens_list(word));
-        bool ends_clause = code && isalnum((uint8_t)word.data[0]) && strchr(",;:", word.data[word.length - 1]);
-        fprintf(out, "%s%s%s%.*s", in_code && !code ? "`" : "", first ? "" : " ", code && !in_code ? "`" : "",
-                BYTES_ARG(bytes_prefix(word, word.length - ends_clause)));
-        if (ends_clause)
-            fprintf(out, "`%c", word.data[word.length - 1]);
-        in_code = code && !ends_clause;
+    AUTO(regex) ordinary = regex_must_compile(ordinary_word);
+    AUTO_BUFFER escaped = {0};
+    add_escaped(&escaped, text);
+    struct bytes rest = buffer_bytes(&escaped);
+    bool in_span = false;
+    bool is_first = true;
+    for (struct bytes word = bytes_word(&rest); word.length; word = bytes_word(&rest)) {
+        bool is_code = !regex_matches(ordinary, word) || (is_first && opens_list(word));
+        if (in_span && !is_code)
+            fputc('`', out);
+        if (!is_first)
+            fputc(' ', out);
+        if (is_code && !in_span)
+            fputc('`', out);
+        in_span = is_code;
+        is_first = false;
+
+        /* Punctuation that ends a clause goes outside the span. */
+        char last = word.data[word.length - 1];
+        if (is_code && isalnum((uint8_t)word.data[0]) && strchr(",;:", last)) {
+            fprintf(out, "%.*s`%c", BYTES_ARG(bytes_prefix(word, word.length - 1)), last);
+            in_span = false;
+        } else {
+            fwrite(word.data, 1, word.length, out);
+        }
     }
-    fputs(in_code ? "`" : "", out);
+    if (in_span)
+        fputc('`', out);
 }
 
 void markdown_put_code(FILE *out, const char *text) {
-    AUTO_BUFFER inert = {0};
-    add_inert(&inert, text);
-    if (inert.length)
-        fprintf(out, "`%s`", buffer_text(&inert));
+    AUTO_BUFFER escaped = {0};
+    add_escaped(&escaped, text);
+    if (escaped.length)
+        fprintf(out, "`%s`", buffer_text(&escaped));
 }
 
 void markdown_put_block(FILE *out, const char *const *lines, size_t count) {
     fputs("\n```\n", out);
     for (size_t i = 0; i < count; i++) {
-        AUTO_BUFFER inert = {0};
-        add_inert(&inert, lines[i]);
-        fprintf(out, "%s\n", buffer_text(&inert));
+        AUTO_BUFFER escaped = {0};
+        add_escaped(&escaped, lines[i]);
+        fprintf(out, "%s\n", buffer_text(&escaped));
     }
     fputs("```\n", out);
 }

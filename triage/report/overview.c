@@ -12,33 +12,33 @@ enum { MAX_SITES_PER_TARGET = 3, MAX_PROGRAMS = 10 };
 /* One row of a fact table. */
 struct fact_row {
     const struct schema *schema;
-    const void *row;
+    const void *data;
 };
 
-static struct value cell(struct fact_row at, const char *column) {
-    return schema_cell(schema_find_column(at.schema, bytes_of(column)), at.row);
+static struct value cell(struct fact_row row, const char *column) {
+    return schema_cell(schema_find_column(row.schema, bytes_of(column)), row.data);
 }
 
-static double number(struct fact_row at, const char *column) {
-    struct value value = cell(at, column);
+static double number(struct fact_row row, const char *column) {
+    struct value value = cell(row, column);
     return value.missing ? NAN : value.number;
 }
 
-static bool holds(struct fact_row at, const char *column) {
-    return number(at, column) > 0;
+static bool is_true(struct fact_row row, const char *column) {
+    return number(row, column) > 0;
 }
 
-static const char *text(struct fact_row at, const char *column) {
-    struct value value = cell(at, column);
+static const char *text(struct fact_row row, const char *column) {
+    struct value value = cell(row, column);
     return value.missing ? NULL : value.text;
 }
 
-/* A request that waits, or a wait that should be brief. Threads that wait for work are left out. */
-static bool is_delay(struct fact_row at) {
-    const char *wait = text(at, "wait");
-    if (!wait || strcmp(wait, "running") == 0 || holds(at, "idle") || holds(at, "echo"))
+/* Whether the row is a request that waits, or a wait that should be brief. Idle threads are neither. */
+static bool is_delay(struct fact_row row) {
+    const char *wait = text(row, "wait");
+    if (!wait || strcmp(wait, "running") == 0 || is_true(row, "idle") || is_true(row, "echo"))
         return false;
-    return holds(at, "request") || holds(at, "brief");
+    return is_true(row, "request") || is_true(row, "brief");
 }
 
 static int largest_site_first(const void *left, const void *right) {
@@ -49,21 +49,24 @@ static int largest_site_first(const void *left, const void *right) {
         order = COMPARE(b->share, a->share);
     if (!order)
         order = strcmp(a->target, b->target);
-    return order ? order : strcmp(a->function, b->function);
+    if (order)
+        return order;
+    return strcmp(a->function, b->function);
 }
 
-/* The row's operation, if that is a caller of its function. */
-static const char *operation_above(struct fact_row at) {
-    const char *function = text(at, "function");
-    const char *operation = text(at, "operation");
+/* Returns the row's operation if that is a caller of its function, and else NULL. */
+static const char *operation_above(struct fact_row row) {
+    const char *function = text(row, "function");
+    const char *operation = text(row, "operation");
     if (!function || !operation || strcmp(function, operation) == 0)
         return NULL;
-    struct texts stack = cell(at, "stack").texts;
+    struct texts stack = cell(row, "stack").texts;
     bool is_above = false;
     for (size_t i = 0; i < stack.count; i++) {
         if (is_above && strcmp(stack.items[i], operation) == 0)
             return operation;
-        is_above |= strcmp(stack.items[i], function) == 0;
+        if (strcmp(stack.items[i], function) == 0)
+            is_above = true;
     }
     return NULL;
 }
@@ -81,14 +84,14 @@ static bool same_text(const char *a, const char *b) {
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
-/* Groups that a table tells apart may read the same here. */
+/* Two rows of a table can give the same site. Returns true if `site` was added to one from index `first` on. */
 static bool merge_into(overview_sites *sites, size_t first, const struct overview_site *site) {
     for (size_t i = first; i < sites->count; i++) {
-        struct overview_site *held = &sites->items[i];
-        if (same_text(held->function, site->function) && same_text(held->operation, site->operation) &&
-            same_text(held->wait, site->wait)) {
-            held->amount += site->amount;
-            held->share += site->share;
+        struct overview_site *existing = &sites->items[i];
+        if (same_text(existing->function, site->function) && same_text(existing->operation, site->operation) &&
+            same_text(existing->wait, site->wait)) {
+            existing->amount += site->amount;
+            existing->share += site->share;
             return true;
         }
     }
@@ -99,15 +102,15 @@ static void add_sites(overview_sites *sites, struct facts *facts, const struct f
     const struct rows *rows = facts_rows(facts, &table->schema);
     AUTO_FREE overview_sites found = {0};
     for (size_t i = 0; i < rows->count; i++) {
-        struct fact_row at = {&table->schema, schema_row(rows, &table->schema, i)};
+        struct fact_row row = {&table->schema, schema_row(rows, &table->schema, i)};
         struct overview_site site = {.target = facts->target->name,
-                                     .function = text(at, "function"),
-                                     .wait = table == &waits_table ? text(at, "wait") : NULL,
-                                     .amount = number(at, amount),
-                                     .share = number(at, "share")};
-        if (!site.function || !(site.share > 0) || (table == &waits_table && !is_delay(at)))
+                                     .function = text(row, "function"),
+                                     .wait = table == &waits_table ? text(row, "wait") : NULL,
+                                     .amount = number(row, amount),
+                                     .share = number(row, "share")};
+        if (!site.function || !(site.share > 0) || (table == &waits_table && !is_delay(row)))
             continue;
-        site.operation = operation_above(at);
+        site.operation = operation_above(row);
         vec_push(&found, site);
     }
     if (table == &cpu_operations_table)
@@ -132,7 +135,7 @@ static double pid_of(struct facts *facts) {
     return pid;
 }
 
-static void add_processes(struct overview *glance, struct facts *facts) {
+static void add_processes(struct overview *overview, struct facts *facts) {
     const struct bundle_target *target = facts->target;
     struct overview_process process = {.target = target->name,
                                        .name = target->name,
@@ -149,26 +152,26 @@ static void add_processes(struct overview *glance, struct facts *facts) {
     else
         process.goroutines = facts_number(facts, &goroutines_table, "total");
 
-    /* The totals of a capture of one process and its children are known, and say more than CPU by program. */
+    /* Only a host-wide capture is split by program. For one process and its children, the totals say more. */
     AUTO_FREE program_shares programs = {0};
     if (isnan(process.pid))
         programs = program_shares_find(facts, PROFILE_CPU, NULL);
     for (size_t i = 0; i < MIN(programs.count, MAX_PROGRAMS); i++) {
         const struct program_share *program = &programs.items[i];
-        vec_push(&glance->processes, (struct overview_process){.target = target->name,
-                                                               .name = program->name,
-                                                               .pid = program->pid ? (double)program->pid : NAN,
-                                                               .process_count = (double)program->process_count,
-                                                               .cores = process.cores * program->share,
-                                                               .rss = NAN,
-                                                               .heap = NAN,
-                                                               .goroutines = NAN,
-                                                               .threads = NAN});
+        vec_push(&overview->processes, (struct overview_process){.target = target->name,
+                                                                 .name = program->name,
+                                                                 .pid = program->pid ? (double)program->pid : NAN,
+                                                                 .process_count = (double)program->process_count,
+                                                                 .cores = process.cores * program->share,
+                                                                 .rss = NAN,
+                                                                 .heap = NAN,
+                                                                 .goroutines = NAN,
+                                                                 .threads = NAN});
     }
     bool has_figure = !isnan(process.cores) || !isnan(process.rss) || !isnan(process.heap) ||
                       !isnan(process.goroutines) || !isnan(process.threads);
     if (programs.count == 0 && has_figure)
-        vec_push(&glance->processes, process);
+        vec_push(&overview->processes, process);
 }
 
 static int busiest_first(const void *left, const void *right) {
@@ -177,38 +180,40 @@ static int busiest_first(const void *left, const void *right) {
     int order = COMPARE(fmax(b->cores, 0), fmax(a->cores, 0));
     if (!order)
         order = strcmp(a->target, b->target);
-    return order ? order : strcmp(a->name, b->name);
+    if (order)
+        return order;
+    return strcmp(a->name, b->name);
 }
 
 struct overview *overview_new(const struct diagnosis *diagnosis) {
-    struct overview *glance = xcalloc(1, sizeof *glance);
-    glance->diagnosis = diagnosis;
+    struct overview *overview = xcalloc(1, sizeof *overview);
+    overview->diagnosis = diagnosis;
     for (size_t i = 0; i < diagnosis->bundle->targets.count; i++) {
         struct facts *facts = diagnosis->facts[i];
-        requests_view_add(&glance->requests, facts);
-        add_sites(&glance->cpu, facts, &cpu_operations_table, "cores");
-        add_sites(&glance->memory, facts, &heap_sites_table, "last");
-        add_sites(&glance->waits, facts, &waits_table, "last");
-        add_processes(glance, facts);
-        timeline_add(&glance->timeline, facts);
+        requests_view_add(&overview->requests, facts);
+        add_sites(&overview->cpu, facts, &cpu_operations_table, "cores");
+        add_sites(&overview->memory, facts, &heap_sites_table, "last");
+        add_sites(&overview->waits, facts, &waits_table, "last");
+        add_processes(overview, facts);
+        timeline_add(&overview->timeline, facts);
     }
-    requests_view_sort(&glance->requests);
-    timeline_sort(&glance->timeline);
-    vec_sort(&glance->cpu, largest_site_first);
-    vec_sort(&glance->memory, largest_site_first);
-    vec_sort(&glance->waits, largest_site_first);
-    vec_sort(&glance->processes, busiest_first);
-    return glance;
+    requests_view_sort(&overview->requests);
+    timeline_sort(&overview->timeline);
+    vec_sort(&overview->cpu, largest_site_first);
+    vec_sort(&overview->memory, largest_site_first);
+    vec_sort(&overview->waits, largest_site_first);
+    vec_sort(&overview->processes, busiest_first);
+    return overview;
 }
 
-void overview_free(struct overview *glance) {
-    if (!glance)
+void overview_free(struct overview *overview) {
+    if (!overview)
         return;
-    vec_free(&glance->requests);
-    vec_free(&glance->cpu);
-    vec_free(&glance->memory);
-    vec_free(&glance->waits);
-    vec_free(&glance->processes);
-    vec_free(&glance->timeline);
-    free(glance);
+    vec_free(&overview->requests);
+    vec_free(&overview->cpu);
+    vec_free(&overview->memory);
+    vec_free(&overview->waits);
+    vec_free(&overview->processes);
+    vec_free(&overview->timeline);
+    free(overview);
 }

@@ -1,4 +1,4 @@
-/* The glance in numbers. */
+/* The overview as JSON. */
 #include "report/overview.h"
 
 enum { MAX_REQUESTS = 100, MAX_EVENTS = 200 };
@@ -29,23 +29,23 @@ static void add_process(cJSON *item, const struct overview_process *process) {
     display_add_measure(item, "threads", process->threads);
 }
 
-void overview_add_json(cJSON *object, const struct overview *glance) {
-    cJSON_AddNumberToObject(object, "request_count", (double)glance->requests.count);
+void overview_add_json(cJSON *object, const struct overview *overview) {
+    cJSON_AddNumberToObject(object, "request_count", (double)overview->requests.count);
     cJSON *requests = cJSON_AddArrayToObject(object, "requests");
-    for (size_t i = 0; i < MIN(glance->requests.count, MAX_REQUESTS); i++)
-        requests_view_add_json(json_add_object(requests), &glance->requests.items[i]);
+    for (size_t i = 0; i < MIN(overview->requests.count, MAX_REQUESTS); i++)
+        requests_view_add_json(json_add_object(requests), &overview->requests.items[i]);
 
-    add_sites(cJSON_AddArrayToObject(object, "cpu"), &glance->cpu, "cores");
-    add_sites(cJSON_AddArrayToObject(object, "memory"), &glance->memory, "bytes");
-    add_sites(cJSON_AddArrayToObject(object, "waits"), &glance->waits, "count");
+    add_sites(cJSON_AddArrayToObject(object, "cpu"), &overview->cpu, "cores");
+    add_sites(cJSON_AddArrayToObject(object, "memory"), &overview->memory, "bytes");
+    add_sites(cJSON_AddArrayToObject(object, "waits"), &overview->waits, "count");
 
     cJSON *processes = cJSON_AddArrayToObject(object, "processes");
-    vec_each(process, &glance->processes)
+    vec_each(process, &overview->processes)
         add_process(json_add_object(processes), process);
 
-    size_t count = glance->timeline.count;
+    size_t count = overview->timeline.count;
     cJSON_AddNumberToObject(object, "event_count", (double)count);
     cJSON *timeline = cJSON_AddArrayToObject(object, "timeline");
     for (size_t i = count - MIN(count, MAX_EVENTS); i < count; i++)
-        timeline_add_json(json_add_object(timeline), &glance->timeline.items[i]);
+        timeline_add_json(json_add_object(timeline), &overview->timeline.items[i]);
 }

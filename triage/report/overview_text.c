@@ -1,12 +1,12 @@
-/* The glance in words, for the terminal, Markdown and the page. */
+/* The overview as lines of text, for the text, Markdown and HTML reports. */
 #include <math.h>
 
 #include "base/timestamp.h"
 #include "base/units.h"
 #include "report/overview.h"
-#include "report/report.h"
+#include "report/report_phrases.h"
 
-/* A line takes further sites while it is shorter than this. */
+/* More sites are added to a line only while it stays within this length. */
 enum { MAX_LINE_LENGTH = 86 };
 
 struct overview_writer {
@@ -33,20 +33,20 @@ static void write_request(struct overview_writer *writer, const char *label, con
     end_line(writer, label);
 }
 
-/* Each request is shown once, under the first label that it earns. */
+/* Each request is shown once, under the first label that applies to it. */
 static void write_requests(struct overview_writer *writer) {
     const served_requests *requests = &writer->overview->requests;
     if (requests->count == 0)
         return;
     const struct served_request *busiest = requests->items;
-    const struct served_request *commonest = busiest;
+    const struct served_request *most_frequent = busiest;
     const struct served_request *slowest = busiest;
     const struct served_request *failing = NULL;
     double max_errors = 0;
     vec_each(request, requests) {
         const struct request_row *row = request->row;
-        if (row->rate > commonest->row->rate)
-            commonest = request;
+        if (row->rate > most_frequent->row->rate)
+            most_frequent = request;
         if (row->latency > slowest->row->latency)
             slowest = request;
         if (row->error_share * row->rate > max_errors) {
@@ -55,13 +55,13 @@ static void write_requests(struct overview_writer *writer) {
         }
     }
     write_request(writer, "Busiest", busiest);
-    if (commonest != busiest && writer->max_rows > 1)
-        write_request(writer, "Busiest", commonest);
+    if (most_frequent != busiest && writer->max_rows > 1)
+        write_request(writer, "Busiest", most_frequent);
     else
-        commonest = busiest;
-    if (slowest != busiest && slowest != commonest)
+        most_frequent = busiest;
+    if (slowest != busiest && slowest != most_frequent)
         write_request(writer, "Slowest", slowest);
-    if (failing && failing != busiest && failing != commonest && failing != slowest)
+    if (failing && failing != busiest && failing != most_frequent && failing != slowest)
         write_request(writer, "Failing", failing);
 }
 
@@ -89,7 +89,7 @@ static void add_wait_site(struct buffer *out, const struct overview_site *site) 
     buffer_printf(out, " (%s)", site->wait);
 }
 
-/* One line, on the target that has the largest site. */
+/* Writes one line, about the target that has the largest site. */
 static void write_sites(struct overview_writer *writer, const char *label, const overview_sites *sites,
                         void (*add)(struct buffer *, const struct overview_site *)) {
     if (sites->count == 0)
@@ -110,7 +110,7 @@ static void write_sites(struct overview_writer *writer, const char *label, const
     end_line(writer, label);
 }
 
-static void add_figure(struct buffer *out, size_t start, double number, const char *noun) {
+static void add_number(struct buffer *out, size_t start, double number, const char *noun) {
     if (!isfinite(number))
         return;
     report_add_part(out, start, ", ", units_number(number).text);
@@ -130,7 +130,8 @@ static void write_process(struct overview_writer *writer, const struct overview_
         start_line(writer, process->target);
     size_t start = line->length;
     report_add_part(line, start, "", process->name);
-    report_add_part(line, start, ", ", process->role ? process->role : "");
+    if (process->role)
+        report_add_part(line, start, ", ", process->role);
     if (isfinite(process->pid)) {
         report_add_part(line, start, ", ", "pid");
         buffer_printf(line, " %.0f", process->pid);
@@ -138,11 +139,11 @@ static void write_process(struct overview_writer *writer, const struct overview_
             buffer_printf(line, " and %.0f more", process->process_count - 1);
     }
     AUTO_BUFFER figures = {0};
-    add_figure(&figures, 0, process->cores, "core");
+    add_number(&figures, 0, process->cores, "core");
     add_size(&figures, 0, process->rss, "RSS");
     add_size(&figures, 0, process->heap, "heap");
-    add_figure(&figures, 0, process->goroutines, "goroutine");
-    add_figure(&figures, 0, process->threads, "thread");
+    add_number(&figures, 0, process->goroutines, "goroutine");
+    add_number(&figures, 0, process->threads, "thread");
     report_add_part(line, start, ": ", buffer_text(&figures));
 }
 
@@ -157,7 +158,7 @@ static void write_processes(struct overview_writer *writer) {
     }
 }
 
-/* The latest events. One with no time has no place among them. */
+/* Writes the latest events. Those without a time are skipped. */
 static void write_timeline(struct overview_writer *writer) {
     const timeline_entries *entries = &writer->overview->timeline;
     const int64_t day = 24 * HOUR;
@@ -177,12 +178,12 @@ static void write_timeline(struct overview_writer *writer) {
     }
 }
 
-overview_lines overview_describe(struct arena *arena, const struct overview *glance, size_t max_rows) {
-    struct overview_writer writer = {.arena = arena, .overview = glance, .max_rows = max_rows};
+overview_lines overview_describe(struct arena *arena, const struct overview *overview, size_t max_rows) {
+    struct overview_writer writer = {.arena = arena, .overview = overview, .max_rows = max_rows};
     write_requests(&writer);
-    write_sites(&writer, "CPU", &glance->cpu, add_cpu_site);
-    write_sites(&writer, "Memory", &glance->memory, add_memory_site);
-    write_sites(&writer, "Waiting", &glance->waits, add_wait_site);
+    write_sites(&writer, "CPU", &overview->cpu, add_cpu_site);
+    write_sites(&writer, "Memory", &overview->memory, add_memory_site);
+    write_sites(&writer, "Waiting", &overview->waits, add_wait_site);
     write_processes(&writer);
     write_timeline(&writer);
     buffer_free(&writer.line);

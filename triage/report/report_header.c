@@ -3,11 +3,26 @@
 #include "base/timestamp.h"
 #include "base/units.h"
 
-/* A note may have several lines, which a report runs together. */
+/* Appends `text`, which may be NULL, with all whitespace collapsed. A note may have several lines. */
 static void add_words(struct buffer *out, const char *text) {
+    if (!text)
+        return;
+    struct bytes rest = bytes_of(text);
     const char *separator = "";
-    for (struct bytes rest = bytes_of(text ? text : ""), word; (word = bytes_word(&rest)).length; separator = " ")
+    for (struct bytes word = bytes_word(&rest); word.length; word = bytes_word(&rest)) {
         buffer_printf(out, "%s%.*s", separator, BYTES_ARG(word));
+        separator = " ";
+    }
+}
+
+static const char *describe_cause(const struct bundle_trigger *trigger) {
+    if (*trigger->condition)
+        return trigger->condition;
+    if (strcmp(trigger->cause, "signal") == 0)
+        return "SIGUSR1";
+    if (strcmp(trigger->cause, "exit") == 0)
+        return "the process ended";
+    return trigger->cause;
 }
 
 static void add_ticket(struct buffer *out, const struct diagnosis *diagnosis) {
@@ -23,10 +38,7 @@ static void add_trigger(struct buffer *out, const struct diagnosis *diagnosis) {
     const struct bundle_trigger *trigger = &bundle->trigger;
     if (!trigger->cause)
         return;
-    buffer_add_text(out, *trigger->condition                     ? trigger->condition
-                         : strcmp(trigger->cause, "signal") == 0 ? "SIGUSR1"
-                         : strcmp(trigger->cause, "exit") == 0   ? "the process ended"
-                                                                 : trigger->cause);
+    buffer_add_text(out, describe_cause(trigger));
     if (bundle->targets.count > 1 && *trigger->target)
         buffer_printf(out, " on %s", trigger->target);
     if (trigger->time)

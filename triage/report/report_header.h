@@ -1,12 +1,12 @@
-/* What a bundle says of why and how it was made: the lines that stand under a report's heading. */
+/* The lines under a report's heading: the ticket, the note, what triggered the capture, and what was left out. */
 #pragma once
 
-#include "report/report.h"
+#include "report/report_phrases.h"
 
 struct report_header_line {
     const char *label;
-    report_text_writer *add; /* untrusted text; nothing where the bundle has none */
+    report_text_writer *add; /* appends nothing if the bundle has no such line */
 };
 
-/* It ends with a NULL label. */
+/* The last entry has a NULL label. */
 extern const struct report_header_line report_header_lines[];

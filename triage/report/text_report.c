@@ -1,18 +1,26 @@
+/* The text report. To fit it on one screen, it is rendered at ever lower levels of detail until it is short enough. */
 #include "base/text.h"
 #include "report/overview.h"
 #include "report/report_header.h"
 #include "views/text/sparkline.h"
 
-enum { DEFAULT_WIDTH = 100, WIDEST = 120, DEFAULT_HEIGHT = 36, LOWEST = 24, TREND_WIDTH = 12, MAX_SHARERS = 4 };
-
-/* How much is shown. The report takes the first of `plans` with which it fits. */
-struct detail_level {
-    size_t full_findings, titles, evidence, changes, problems;
-    size_t lines;         /* that one paragraph may take */
-    size_t overview_rows; /* of processes, and of events; 0 leaves only the glance's first line */
+enum {
+    DEFAULT_WIDTH = 100,
+    MAX_WIDTH = 120,
+    DEFAULT_HEIGHT = 36,
+    MIN_HEIGHT = 24,
+    TREND_WIDTH = 12,
+    MAX_OTHER_TARGETS = 4
 };
 
-static const struct detail_level plans[] = {
+/* How many of each thing are shown. */
+struct detail_level {
+    size_t full_findings, titles, evidence, changes, problems;
+    size_t lines;         /* of one paragraph */
+    size_t overview_rows; /* of processes, and of events; with 0, only the overview's first line is shown */
+};
+
+static const struct detail_level detail_levels[] = {
     {3, 8, 10, 12, 3, 6, 5}, {3, 8, 10, 12, 3, 6, 3}, {2, 8, 10, 10, 3, 5, 3}, {2, 8, 10, 10, 3, 5, 1},
     {2, 6, 4, 8, 2, 4, 1},   {1, 6, 10, 8, 2, 4, 1},  {1, 4, 4, 6, 1, 3, 1},   {1, 4, 4, 6, 1, 3, 0},
     {1, 3, 3, 4, 1, 2, 0},   {1, 2, 2, 2, 1, 2, 0},   {1, 1, 2, 1, 1, 1, 0},
@@ -26,28 +34,37 @@ struct text_page {
     const struct overview *overview;
 };
 
-/* Prints untrusted text after `label`, wrapped at spaces to stand under its own start. A long word is not broken,
- * so that a name or an address can be copied. It returns the columns that the last line takes, which is left open. */
+/* Prints `label` and the escaped text, wrapped at spaces and indented to the end of the label. A long word is not
+ * broken, so that a name or an address can be copied. Returns the width of the last line, which is not ended. */
 static size_t print_wrapped(const struct text_page *page, const char *label, const char *text, size_t width) {
-    AUTO_BUFFER visible = {0};
-    text_add_escaped(&visible, bytes_of(text));
+    FILE *out = page->terminal->out;
+    AUTO_BUFFER escaped = {0};
+    text_add_escaped(&escaped, bytes_of(text));
     size_t indent = strlen(label);
     size_t column = indent;
     size_t lines = 1;
-    fputs(label, page->terminal->out);
-    for (struct bytes rest = buffer_bytes(&visible), word; (word = bytes_word(&rest)).length;) {
-        size_t length = terminal_columns(word);
-        if (column > indent && lines == page->level->lines && column + 1 + length + (rest.length ? 1 : 0) > width) {
-            fputs("…", page->terminal->out);
-            return column + 1;
+    fputs(label, out);
+    struct bytes rest = buffer_bytes(&escaped);
+    for (struct bytes word = bytes_word(&rest); word.length; word = bytes_word(&rest)) {
+        size_t word_width = terminal_columns(word);
+        if (column > indent) {
+            size_t end = column + 1 + word_width;
+            size_t ellipsis_width = rest.length ? 1 : 0;
+            if (lines == page->level->lines && end + ellipsis_width > width) {
+                fputs("…", out);
+                return column + 1;
+            }
+            if (end > width) {
+                fprintf(out, "\n%*s", (int)indent, "");
+                lines++;
+                column = indent;
+            } else {
+                fputc(' ', out);
+                column++;
+            }
         }
-        if (column > indent && column + 1 + length > width) {
-            lines++;
-            fprintf(page->terminal->out, "\n%*s", (int)indent, "");
-            column = indent;
-        }
-        fprintf(page->terminal->out, "%s%.*s", column > indent ? " " : "", BYTES_ARG(word));
-        column += length + (column > indent);
+        fwrite(word.data, 1, word.length, out);
+        column += word_width;
     }
     return column;
 }
@@ -56,25 +73,31 @@ static void print_paragraph(const struct text_page *page, enum terminal_style st
                             const char *text) {
     if (!*text)
         return;
-    fputs(style == STYLE_PLAIN ? "" : terminal_style(page->terminal, style), page->terminal->out);
+    FILE *out = page->terminal->out;
+    if (style != STYLE_PLAIN)
+        fputs(terminal_style(page->terminal, style), out);
     print_wrapped(page, label, text, page->width);
-    fprintf(page->terminal->out, "%s\n", style == STYLE_PLAIN ? "" : terminal_style(page->terminal, STYLE_PLAIN));
+    if (style != STYLE_PLAIN)
+        fputs(terminal_style(page->terminal, STYLE_PLAIN), out);
+    fputc('\n', out);
 }
 
-static void print_wording(const struct text_page *page, enum terminal_style style, const char *label,
-                          report_text_writer *add) {
+static void print_phrase(const struct text_page *page, enum terminal_style style, const char *label,
+                         report_text_writer *add) {
     AUTO_BUFFER text = {0};
     add(&text, page->report->diagnosis);
     print_paragraph(page, style, label, buffer_text(&text));
 }
 
-static void print_rest(const struct text_page *page, size_t count, size_t shown) {
+static void print_omitted(const struct text_page *page, size_t count, size_t shown) {
     if (count > shown)
         fprintf(page->terminal->out, "   and %zu more, which --format markdown lists\n", count - shown);
 }
 
 static enum terminal_style style_of(enum severity severity) {
-    return severity == SEVERITY_CRITICAL ? STYLE_RED : severity == SEVERITY_WARNING ? STYLE_YELLOW : STYLE_DIM;
+    if (severity == SEVERITY_CRITICAL)
+        return STYLE_RED;
+    return severity == SEVERITY_WARNING ? STYLE_YELLOW : STYLE_DIM;
 }
 
 static void print_title(const struct text_page *page, size_t number, const struct finding *finding) {
@@ -100,19 +123,19 @@ static void add_effects(struct buffer *out, const struct finding *cause) {
     }
 }
 
-/* A command stays on one line, to be copied. */
+/* A command is not wrapped, so that it can be copied. */
 static void print_command(const struct text_page *page, const char *label, const char *command) {
-    struct terminal endless = *page->terminal;
-    endless.width = 0;
+    struct terminal unwrapped = *page->terminal;
+    unwrapped.width = 0;
     if (*command)
-        terminal_line(&endless, STYLE_CYAN, "%s%s", label, command);
+        terminal_line(&unwrapped, STYLE_CYAN, "%s%s", label, command);
 }
 
 static void print_details(const struct text_page *page, const struct finding *finding) {
     for (size_t i = 0; i < MIN(finding->evidence_count, page->level->evidence); i++)
         print_paragraph(page, STYLE_PLAIN, "   ", finding->evidence[i].text);
     AUTO_BUFFER text = {0};
-    report_add_other_targets(&text, finding, MAX_SHARERS);
+    report_add_other_targets(&text, finding, MAX_OTHER_TARGETS);
     print_paragraph(page, STYLE_PLAIN, "   ", buffer_text(&text));
     if (finding->severity == SEVERITY_INFO && !finding->rule->link && !report_shows_leads(page->report->diagnosis))
         return;
@@ -120,7 +143,8 @@ static void print_details(const struct text_page *page, const struct finding *fi
     add_effects(&text, finding);
     print_paragraph(page, STYLE_PLAIN, "   With: ", buffer_text(&text));
     print_paragraph(page, STYLE_PLAIN, "   Next: ", finding->advice);
-    print_paragraph(page, STYLE_CYAN, "   Read: ", finding->rule->link ? finding->rule->link : "");
+    if (finding->rule->link)
+        print_paragraph(page, STYLE_CYAN, "   Read: ", finding->rule->link);
     buffer_set_length(&text, 0);
     report_add_command(&text, page->report, finding);
     print_command(page, "   See:  ", buffer_text(&text));
@@ -130,40 +154,43 @@ static void print_findings(const struct text_page *page) {
     const struct finding *first = page->report->diagnosis->findings;
     size_t number = 0;
     for (const struct finding *finding = first; finding; finding = finding->next) {
-        if (++number > page->level->titles)
+        number++;
+        if (number > page->level->titles)
             continue;
-        bool aside = finding->severity < first->severity && finding->severity == SEVERITY_INFO;
+        bool is_minor = finding->severity < first->severity && finding->severity == SEVERITY_INFO;
         if (number <= page->level->full_findings + 1)
             fputc('\n', page->terminal->out);
         print_title(page, number, finding);
-        if (number <= page->level->full_findings && !aside)
+        if (number <= page->level->full_findings && !is_minor)
             print_details(page, finding);
     }
-    print_rest(page, number, page->level->titles);
+    print_omitted(page, number, page->level->titles);
 }
 
 static void print_changes(const struct text_page *page) {
     fputc('\n', page->terminal->out);
-    print_wording(page, STYLE_BOLD, "", report_add_comparison);
+    print_phrase(page, STYLE_BOLD, "", report_add_comparison);
     size_t count = 0;
     for (const struct finding *change = page->report->diagnosis->changes; change; change = change->next) {
+        count++;
+        if (count > page->level->changes)
+            continue;
         AUTO_BUFFER title = {0};
         report_add_title(&title, page->report, change);
         AUTO_BUFFER line = {0};
         buffer_add_text(&line, "   ");
-        /* Most titles end in their numbers. */
+        /* Truncation must keep a title's numbers, which most topics put at the end. */
         const char *topic = report_topic(change->rule);
         bool numbers_first = strcmp(topic, "logs") == 0 || strcmp(topic, "cpu") == 0;
         terminal_add_truncated(&line, buffer_bytes(&title), page->width - line.length,
                                numbers_first ? TRUNCATE_END : TRUNCATE_MIDDLE);
-        if (++count <= page->level->changes)
-            terminal_put(page->terminal, STYLE_PLAIN, buffer_bytes(&line));
+        terminal_put(page->terminal, STYLE_PLAIN, buffer_bytes(&line));
     }
-    print_rest(page, count, page->level->changes);
-    print_wording(page, STYLE_DIM, "   Not compared: ", report_add_uncompared);
+    print_omitted(page, count, page->level->changes);
+    print_phrase(page, STYLE_DIM, "   Not compared: ", report_add_uncompared);
 }
 
-static void print_glance(const struct text_page *page) {
+static void print_overview(const struct text_page *page) {
     AUTO(arena) arena = arena_new();
     AUTO_FREE overview_lines lines = overview_describe(arena, page->overview, MAX(page->level->overview_rows, 1));
     if (lines.count == 0)
@@ -203,49 +230,53 @@ static void print_page(const struct text_page *page) {
                                                  [VERDICT_HEALTHY] = STYLE_GREEN,
                                                  [VERDICT_WARNING] = STYLE_YELLOW,
                                                  [VERDICT_CRITICAL] = STYLE_RED};
-    print_wording(page, STYLE_PLAIN, "", report_add_heading);
+    print_phrase(page, STYLE_PLAIN, "", report_add_heading);
     for (const struct report_header_line *line = report_header_lines; line->label; line++) {
         AUTO_FREE char *label = xasprintf("%s: ", line->label);
-        print_wording(page, STYLE_PLAIN, label, line->add);
+        print_phrase(page, STYLE_PLAIN, label, line->add);
     }
-    print_wording(page, styles[page->report->diagnosis->verdict], "", report_add_verdict);
+    print_phrase(page, styles[page->report->diagnosis->verdict], "", report_add_verdict);
     print_findings(page);
     if (page->report->diagnosis->baseline)
         print_changes(page);
-    print_glance(page);
+    print_overview(page);
     fputc('\n', page->terminal->out);
-    print_wording(page, STYLE_PLAIN, "Missing: ", report_add_missing);
+    print_phrase(page, STYLE_PLAIN, "Missing: ", report_add_missing);
     AUTO_BUFFER follow_up = {0};
     report_add_follow_up(&follow_up, page->report);
     print_command(page, "To settle it: ", buffer_text(&follow_up));
-    print_wording(page, STYLE_PLAIN, "Fine: ", report_add_fine);
+    print_phrase(page, STYLE_PLAIN, "Fine: ", report_add_fine);
     print_unchecked(page);
     print_problems(page);
 }
 
-/* The lines that the page takes on a screen, where a command that is too long is folded. */
+/* Returns the page's height on the screen, where a long command takes several lines. */
 static size_t height_of(struct text_page page) {
     AUTO_FREE char *text = NULL;
     size_t length = 0;
-    struct terminal draft = {.out = alloc_check(open_memstream(&text, &length))};
-    size_t screen = MAX(page.width, page.terminal->width);
-    page.terminal = &draft;
+    struct terminal in_memory = {.out = alloc_check(open_memstream(&text, &length))};
+    size_t screen_width = MAX(page.width, page.terminal->width);
+    page.terminal = &in_memory;
     print_page(&page);
-    fclose(draft.out);
+    fclose(in_memory.out);
     size_t lines = 0;
     for (struct bytes rest = {text, length}; rest.length;) {
         size_t columns = terminal_columns(bytes_cut(&rest, '\n'));
-        lines += columns ? (columns + screen - 1) / screen : 1;
+        lines += MAX((columns + screen_width - 1) / screen_width, 1);
     }
     return lines;
 }
 
 void text_report_print(const struct report *report, const struct terminal *terminal) {
-    AUTO(overview) glance = overview_new(report->diagnosis);
-    struct text_page page = {report, terminal, terminal->width ? MIN(terminal->width, WIDEST) : DEFAULT_WIDTH, plans,
-                             glance};
-    size_t room = terminal->height ? MAX(terminal->height, LOWEST) - 1 : DEFAULT_HEIGHT; /* the prompt takes one */
-    while (page.level + 1 < plans + COUNT_OF(plans) && height_of(page) > room)
+    AUTO(overview) overview = overview_new(report->diagnosis);
+    struct text_page page = {report, terminal, DEFAULT_WIDTH, detail_levels, overview};
+    if (terminal->width)
+        page.width = MIN(terminal->width, MAX_WIDTH);
+    size_t max_height = DEFAULT_HEIGHT;
+    if (terminal->height)
+        max_height = MAX(terminal->height, MIN_HEIGHT) - 1; /* the shell's prompt takes a line */
+    const struct detail_level *lowest = &detail_levels[COUNT_OF(detail_levels) - 1];
+    while (page.level < lowest && height_of(page) > max_height)
         page.level++;
     print_page(&page);
 }

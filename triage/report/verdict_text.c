@@ -1,18 +1,15 @@
-/* The wording of the verdict, and of what was and was not checked. */
+/* The sentences of report_phrases.h about the verdict, and about what was and was not checked. */
 #include <ctype.h>
 
 #include "base/interner.h"
-#include "report/report.h"
+#include "report/report_phrases.h"
 
 bool report_shows_leads(const struct diagnosis *diagnosis) {
     return diagnosis->verdict == VERDICT_INSUFFICIENT;
 }
 
-static void add_count(struct buffer *out, size_t count, const char *noun) {
-    buffer_printf(out, "%zu %s%s", count, noun, count == 1 ? "" : "s");
-}
-
-/* The first topic that was not checked, of those that could prove `part` of `healthy`; or NULL. */
+/* A healthy verdict needs several parts, such as CPU and memory, to be covered. Returns the first unchecked topic that
+ * would cover `part`, or NULL. */
 static const struct check_summary *first_unchecked(const struct coverage *coverage, const char *part) {
     for (size_t i = 0; part && i < coverage->topic_count; i++) {
         const struct check_summary *topic = &coverage->topics[i];
@@ -22,10 +19,12 @@ static const struct check_summary *first_unchecked(const struct coverage *covera
     return NULL;
 }
 
-/* Of "goroutines or threads", the one that the target has. */
+/* For a part such as "goroutines or threads", returns the alternative that applies to the target. */
 static const char *name_of_part(const struct coverage *coverage, const char *part) {
     const struct check_summary *topic = first_unchecked(coverage, part);
-    return topic && strstr(part, topic->check->name) ? topic->check->name : part;
+    if (topic && strstr(part, topic->check->name))
+        return topic->check->name;
+    return part;
 }
 
 /* As in "uptime, CPU, and memory". */
@@ -47,11 +46,13 @@ void report_add_verdict_reason(struct buffer *out, const struct diagnosis *diagn
     size_t alarms = 0;
     size_t leads = 0;
     for (const struct finding *finding = diagnosis->findings; finding; finding = finding->next) {
-        alarms += finding->severity > SEVERITY_INFO;
-        leads += finding->severity == SEVERITY_INFO;
+        if (finding->severity > SEVERITY_INFO)
+            alarms++;
+        else
+            leads++;
     }
     if (alarms) {
-        add_count(out, alarms, "finding");
+        report_add_count(out, alarms, "finding");
         return;
     }
     if (diagnosis->verdict == VERDICT_HEALTHY) {
@@ -59,7 +60,7 @@ void report_add_verdict_reason(struct buffer *out, const struct diagnosis *diagn
         return;
     }
     if (leads) {
-        add_count(out, leads, "lead");
+        report_add_count(out, leads, "lead");
         buffer_add_text(out, "; ");
     }
     buffer_add_text(out, "too little evidence on ");
@@ -78,19 +79,19 @@ void report_add_verdict(struct buffer *out, const struct diagnosis *diagnosis) {
 
 typedef VEC(const struct bundle_target *) target_list;
 
-/* The targets of a fleet that gave no evidence at all. The caller frees the list. */
-static target_list blank_targets(const struct bundle *bundle) {
-    target_list blanks = {0};
+/* Returns the targets without any evidence, if the bundle has more than one. The caller frees the list. */
+static target_list empty_targets(const struct bundle *bundle) {
+    target_list empty = {0};
     vec_each(target, &bundle->targets)
         if (bundle->targets.count > 1 && coverage_target_is_empty(*target))
-            vec_push(&blanks, *target);
-    return blanks;
+            vec_push(&empty, *target);
+    return empty;
 }
 
 void report_add_fine(struct buffer *out, const struct diagnosis *diagnosis) {
     const struct coverage *coverage = &diagnosis->coverage;
     size_t targets = diagnosis->bundle->targets.count;
-    AUTO_FREE target_list blanks = blank_targets(diagnosis->bundle);
+    AUTO_FREE target_list empty = empty_targets(diagnosis->bundle);
     size_t start = out->length;
     for (const struct check_summary *topic = coverage->topics; topic < coverage->topics + coverage->topic_count;
          topic++) {
@@ -102,21 +103,21 @@ void report_add_fine(struct buffer *out, const struct diagnosis *diagnosis) {
         else if (topic->unchecked)
             buffer_printf(out, " (%zu of %zu)", topic->checked, targets);
     }
-    if (blanks.count && out->length > start)
-        buffer_printf(out, "; on %zu of %zu targets", targets - blanks.count, targets);
+    if (empty.count && out->length > start)
+        buffer_printf(out, "; on %zu of %zu targets", targets - empty.count, targets);
 }
 
-static void add_blank_targets(struct buffer *out, const struct bundle *bundle) {
-    AUTO_FREE target_list blanks = blank_targets(bundle);
-    if (blanks.count == 0)
+static void add_empty_targets(struct buffer *out, const struct bundle *bundle) {
+    AUTO_FREE target_list empty = empty_targets(bundle);
+    if (empty.count == 0)
         return;
-    buffer_add_text(out, blanks.items[0]->name);
-    if (blanks.count > 1)
-        buffer_printf(out, " and %zu more", blanks.count - 1);
+    buffer_add_text(out, empty.items[0]->name);
+    if (empty.count > 1)
+        buffer_printf(out, " and %zu more", empty.count - 1);
     buffer_add_text(out, " (no evidence)");
 }
 
-/* A rule's author needs the name of a missing metric, and a report's reader does not. */
+/* Leaves out the name of a missing metric, which only a rule's author needs. */
 static const char *plain_reason(const char *reason) {
     if (bytes_starts_with(bytes_of(reason), "no metric ") || bytes_starts_with(bytes_of(reason), "no histogram "))
         return "not measured";
@@ -125,7 +126,7 @@ static const char *plain_reason(const char *reason) {
     return reason;
 }
 
-/* Whether the topic is the first that could have proved a part of `healthy` that is lacking. */
+/* Whether the topic is the first that would cover one of the parts that a healthy verdict lacks. */
 static bool is_missing(const struct coverage *coverage, const struct check_summary *topic) {
     for (size_t i = 0; topic->check->covers && i < coverage->topic_count; i++)
         if (coverage->topics[i].uncovered && strcmp(coverage->topics[i].check->covers, topic->check->covers) == 0)
@@ -133,7 +134,7 @@ static bool is_missing(const struct coverage *coverage, const struct check_summa
     return false;
 }
 
-/* Topics that share a reason are listed together, before it. */
+/* Topics with the same reason are listed together, followed by the reason. */
 static void add_unchecked_topics(struct buffer *out, size_t start, const struct coverage *coverage, bool only_missing) {
     AUTO(interner) reasons = interner_new();
     AUTO_VEC(struct buffer) lists = {0};
@@ -145,7 +146,7 @@ static void add_unchecked_topics(struct buffer *out, size_t start, const struct 
         report_add_part(list, 0, ", ", topic->check->name);
         if (topic->checked) {
             buffer_add_text(list, " on ");
-            add_count(list, topic->unchecked, "target");
+            report_add_count(list, topic->unchecked, "target");
         }
     }
     for (uint32_t i = 0; i < lists.count; i++) {
@@ -157,8 +158,8 @@ static void add_unchecked_topics(struct buffer *out, size_t start, const struct 
 
 typedef VEC(const char *) name_list;
 
-/* A team knows its own rules by their ids. The built-in ones are in JSON's `skipped`, and on the page. */
-static void list_skipped_team_rules(name_list *ids, const struct diagnosis *diagnosis) {
+/* Users know their own rules by id. Skipped built-in rules are listed only in the JSON and HTML reports. */
+static void list_skipped_user_rules(name_list *ids, const struct diagnosis *diagnosis) {
     AUTO(interner) seen = interner_new();
     vec_each(rule, &diagnosis->coverage.skipped_rules) {
         if (report_is_comparison(diagnosis, *rule) || !rulebook_is_user_node(diagnosis->book, (*rule)->source))
@@ -169,15 +170,18 @@ static void list_skipped_team_rules(name_list *ids, const struct diagnosis *diag
     }
 }
 
-/* The step that the most unchecked topics share, and of those the first; or NULL. */
+/* Returns the next step that the most unchecked topics have in common, or NULL. The first wins a tie. */
 static const char *best_step(const struct coverage *coverage) {
     const char *best = NULL;
     size_t best_count = 0;
     for (size_t i = 0; i < coverage->topic_count; i++) {
         const char *step = coverage->topics[i].step;
+        if (!step || !*step)
+            continue;
         size_t count = 0;
-        for (size_t other = i; step && *step && other < coverage->topic_count; other++)
-            count += coverage->topics[other].step && strcmp(coverage->topics[other].step, step) == 0;
+        for (size_t other = i; other < coverage->topic_count; other++)
+            if (coverage->topics[other].step && strcmp(coverage->topics[other].step, step) == 0)
+                count++;
         if (count > best_count) {
             best = step;
             best_count = count;
@@ -186,7 +190,7 @@ static const char *best_step(const struct coverage *coverage) {
     return best;
 }
 
-/* An insufficient verdict has its own next step. */
+/* An insufficient verdict has a follow-up command instead. */
 static void add_step(struct buffer *out, const struct diagnosis *diagnosis) {
     const char *step = best_step(&diagnosis->coverage);
     if (step && diagnosis->verdict != VERDICT_INSUFFICIENT)
@@ -195,10 +199,10 @@ static void add_step(struct buffer *out, const struct diagnosis *diagnosis) {
 
 void report_add_unchecked(struct buffer *out, const struct diagnosis *diagnosis) {
     size_t start = out->length;
-    add_blank_targets(out, diagnosis->bundle);
+    add_empty_targets(out, diagnosis->bundle);
     add_unchecked_topics(out, start, &diagnosis->coverage, false);
     AUTO_FREE name_list rules = {0};
-    list_skipped_team_rules(&rules, diagnosis);
+    list_skipped_user_rules(&rules, diagnosis);
     vec_each(id, &rules) {
         report_add_part(out, start, "; ", *id);
         buffer_add_text(out, " (your rule)");
@@ -210,23 +214,23 @@ void report_add_missing(struct buffer *out, const struct diagnosis *diagnosis) {
     if (diagnosis->verdict != VERDICT_INSUFFICIENT)
         return;
     size_t start = out->length;
-    add_blank_targets(out, diagnosis->bundle);
+    add_empty_targets(out, diagnosis->bundle);
     add_unchecked_topics(out, start, &diagnosis->coverage, true);
 }
 
 void report_add_unchecked_briefly(struct buffer *out, const struct diagnosis *diagnosis, size_t columns) {
     const struct coverage *coverage = &diagnosis->coverage;
-    bool lists_missing = diagnosis->verdict == VERDICT_INSUFFICIENT;
+    bool is_insufficient = diagnosis->verdict == VERDICT_INSUFFICIENT;
     AUTO(arena) arena = arena_new();
     AUTO_FREE name_list names = {0};
-    AUTO_BUFFER blanks = {0};
-    add_blank_targets(&blanks, diagnosis->bundle);
-    if (blanks.length && !lists_missing)
-        vec_push(&names, buffer_text(&blanks));
-    list_skipped_team_rules(&names, diagnosis);
+    AUTO_BUFFER empty = {0};
+    add_empty_targets(&empty, diagnosis->bundle);
+    if (empty.length && !is_insufficient)
+        vec_push(&names, buffer_text(&empty));
+    list_skipped_user_rules(&names, diagnosis);
     for (size_t i = 0; i < coverage->topic_count; i++) {
         const struct check_summary *topic = &coverage->topics[i];
-        if (!topic->unchecked || (lists_missing && is_missing(coverage, topic)))
+        if (!topic->unchecked || (is_insufficient && is_missing(coverage, topic)))
             continue;
         const char *name = topic->check->name;
         if (topic->checked)
@@ -241,8 +245,10 @@ void report_add_unchecked_briefly(struct buffer *out, const struct diagnosis *di
     size_t start = out->length;
     size_t shown = 0;
     for (; shown < names.count; shown++) {
-        size_t ending = step.length + (shown + 1 < names.count ? strlen(" and 10 more") : 0);
-        if (shown > 0 && out->length - start + strlen(", ") + strlen(names.items[shown]) + ending > columns)
+        size_t reserved = step.length;
+        if (shown + 1 < names.count)
+            reserved += strlen(" and 10 more");
+        if (shown > 0 && out->length - start + strlen(", ") + strlen(names.items[shown]) + reserved > columns)
             break;
         report_add_part(out, start, ", ", names.items[shown]);
     }

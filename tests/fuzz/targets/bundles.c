@@ -1,5 +1,6 @@
 /* Whole inputs: containers, layouts with their manifests, and all that triage makes of a bundle. */
 #include "commands/shell/shell_line.h"
+#include "commands/view/view_table.h"
 #include "fuzz.h"
 #include "loader/bundle_load.h"
 #include "loader/plausibility.h"
@@ -84,10 +85,10 @@ const struct fuzz_target bundle_targets[] = {
      "bundle/formats/{format_table,common/unknown_format}.c",
      read_archive},
     {"layout", "bundle/archive/{layout*,cluster_dump,pod_index,site,target,timing}.c", read_layout},
-    {"triage", "triage/facts/{*,*/*,*/*/*}.c triage/report/{report,*_report,html_*}.c", triage},
+    {"triage", "triage/facts/{*,*/*,*/*/*}.c triage/report/{*,html/*}.c", triage},
     {"events",
      "bundle/archive/{failures,run_events,plausibility}.c bundle/formats/record/kubernetes.c triage/facts/tables/events/*events.c",
      triage},
-    {"views", "triage/views/*.c triage/commands/{shell_line,flags,subject}.c", view},
+    {"views", "triage/views/{*,*/*}.c triage/commands/{shell/shell_line,view/view_profile}.c bundle/cli/*.c", view},
     {0},
 };

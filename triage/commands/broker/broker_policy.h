@@ -1,19 +1,21 @@
-/* What the user has asked for, and so all that the helper will do for the sandbox. A permit comes from the command
- * line or from a line typed into the shell, and never from inside. */
+/* The broker's allowlist. It is built from the command line and from the lines typed into the shell, and never from
+ * anything that the sandboxed process sends. */
 #pragma once
 
-#include "cli/flags.h"
+#include "base/error.h"
+#include "base/string_list.h"
 
 struct broker_policy {
-    const char *output;          /* may be written */
+    const char *output;          /* a file that may be written */
     const char *reports_dir;     /* a folder in which numbered reports may be written */
-    struct string_list readable; /* files and folders. Programs and libraries may be read anywhere */
-    bool may_draw;               /* dot may be run once, and one picture saved under a numbered name */
-    bool may_browse;             /* the picture may be opened in the browser instead */
+    struct string_list readable; /* files and folders. Executables and libraries may be read anywhere */
+    bool may_draw;               /* dot may run once, and one image may be saved under a numbered name */
+    bool may_browse;             /* that image may be opened in the browser */
 };
 
-/* Each gives a descriptor, or -1 and errno. */
-int broker_policy_open_for_writing(const struct broker_policy *permits, const char *path);
+/* Returns an fd, or -1 and sets errno. */
+int broker_policy_open_for_writing(const struct broker_policy *policy, const char *path);
 
-/* A folder comes as an archive of itself, because a descriptor would not get the sandbox to what is in it. */
-int broker_policy_open_for_reading(const struct broker_policy *permits, const char *path);
+/* Returns an fd, or -1 and sets errno. A folder is returned as a temporary archive, because Landlock would still
+ * refuse the files below a folder's fd. */
+int broker_policy_open_for_reading(const struct broker_policy *policy, const char *path);

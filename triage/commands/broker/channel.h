@@ -1,9 +1,10 @@
-/* Messages between the sandbox and its helper, over a pair of local sockets. Neither end trusts the other's bytes. */
+/* Messages between the sandbox and the broker, over a Unix socket pair. A message has a kind, a text, and perhaps a
+ * file descriptor. Neither end trusts what the other sends. */
 #pragma once
 
 #include "base/buffer.h"
 
-/* Zero it but for `descriptor`, which is -1 where there is none. */
+/* Initialise it with {.fd = -1}. */
 struct channel_message {
     uint32_t kind;
     struct buffer text;
@@ -15,8 +16,9 @@ void channel_message_free(struct channel_message *message);
 
 bool channel_pair(int ends[2]);
 
-/* `descriptor` is borrowed, or -1. A message with no text arrives in one piece, so many may send such on one end. */
-bool channel_send(int end, uint32_t kind, struct bytes text, int descriptor);
+/* `fd` is borrowed, or -1. A message without text is sent atomically, so several processes may send those on one
+ * socket. */
+bool channel_send(int socket_fd, uint32_t kind, struct bytes text, int fd);
 
-/* Replaces what `message` held. False at the end, and for what is no message. */
-bool channel_receive(int end, struct channel_message *message);
+/* Replaces the content of `message`. Returns false if the socket is closed or the message is malformed. */
+bool channel_receive(int socket_fd, struct channel_message *message);

@@ -8,15 +8,15 @@
 #include "os/platform.h"
 #include "os/spawn.h"
 
-/* Returns an errno. */
-static int spawn(const char *const *words, int in, int out, pid_t *pid) {
+/* Returns 0 or an errno. */
+static int spawn(const char *const *argv, int in, int out, pid_t *pid) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, in, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
-    int failure = spawn_with_default_signals(pid, (char *const *)words, environ, &actions, 0);
+    int errnum = spawn_with_default_signals(pid, (char *const *)argv, environ, &actions, 0);
     posix_spawn_file_actions_destroy(&actions);
-    return failure;
+    return errnum;
 }
 
 static bool is_known_word(struct bytes word) {
@@ -30,34 +30,58 @@ static bool is_known_word(struct bytes word) {
     return bytes_to_double(word, &(double){0});
 }
 
-/* Quoted text may only be the value of an attribute that does no more than show it. */
+/* Quoted text is allowed only as the value of an attribute that merely displays it. */
 static bool takes_text(struct bytes before) {
     return bytes_ends_with(before, "label=") || bytes_ends_with(before, "tooltip=") ||
            bytes_ends_with(before, "color=");
 }
 
-static bool is_plain_graph(struct bytes graph) {
-    for (size_t at = 0, start = 0; at < graph.length; start = at) {
-        char byte = graph.data[at++];
-        if (byte == '"' && takes_text(bytes_prefix(graph, start))) {
-            while (at < graph.length && graph.data[at] != '"')
-                at += graph.data[at] == '\\' ? 2 : 1;
+/* Returns the position after the closing quote of the string that starts at `start`. */
+static size_t skip_quoted(struct bytes graph, size_t start) {
+    size_t at = start + 1;
+    while (at < graph.length && graph.data[at] != '"') {
+        if (graph.data[at] == '\\')
             at++;
+        at++;
+    }
+    return at + 1;
+}
+
+static bool is_plain_graph(struct bytes graph) {
+    if (graph.length == 0 || memchr(graph.data, '\0', graph.length))
+        return false;
+    size_t at = 0;
+    while (at < graph.length) {
+        char byte = graph.data[at];
+        if (byte == '"' && takes_text(bytes_prefix(graph, at))) {
+            at = skip_quoted(graph, at);
         } else if (isalnum((uint8_t)byte)) {
+            size_t start = at;
             while (at < graph.length && (isalnum((uint8_t)graph.data[at]) || graph.data[at] == '.'))
                 at++;
-            if (!is_known_word(bytes_skip(bytes_prefix(graph, at), start)))
+            if (!is_known_word((struct bytes){graph.data + start, at - start}))
                 return false;
-        } else if (!strchr(" \n{}[]=->", byte)) {
+        } else if (strchr(" \n{}[]=->", byte)) {
+            at++;
+        } else {
             return false;
         }
     }
-    return graph.length && !memchr(graph.data, '\0', graph.length);
+    return true;
 }
 
-/* Both ends are files in memory, so neither side can wait on the other. */
-struct error *external_tools_run_dot(struct bytes graph, const char *type, struct buffer *picture) {
-    enum { CHUNK = 64 << 10 };
+static void read_whole_file(int fd, struct buffer *content) {
+    enum { READ_BYTES = 64 << 10 };
+    for (;;) {
+        ssize_t length = pread(fd, buffer_reserve(content, READ_BYTES), READ_BYTES, (off_t)content->length);
+        if (length <= 0)
+            return;
+        buffer_set_length(content, content->length + (size_t)length);
+    }
+}
+
+/* dot's input and output are temporary files, not pipes, so the two processes can't deadlock. */
+struct error *external_tools_run_dot(struct bytes graph, const char *type, struct buffer *image) {
     if (!is_plain_graph(graph))
         return error_new("the graph holds more than boxes and arrows, so dot is not run on it");
     AUTO_CLOSE int in = platform_temp_file();
@@ -65,35 +89,41 @@ struct error *external_tools_run_dot(struct bytes graph, const char *type, struc
     if (in < 0 || out < 0 || fd_write(in, graph) < graph.length || lseek(in, 0, SEEK_SET) < 0)
         return error_from_errno(errno, "can't hand the graph to dot");
     pid_t pid = 0;
-    int failure = spawn((const char *const[]){"dot", "-T", type, NULL}, in, out, &pid);
-    if (failure == ENOENT)
+    int errnum = spawn((const char *const[]){"dot", "-T", type, NULL}, in, out, &pid);
+    if (errnum == ENOENT)
         return error_new("drawing a call graph takes Graphviz's dot, which is not installed; install graphviz, "
                          "or use `flame` or `graph --format dot`, which need nothing");
-    if (failure)
-        return error_from_errno(failure, "can't run dot");
+    if (errnum)
+        return error_from_errno(errnum, "can't run dot");
     int status = 0;
     while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
         continue;
-    for (ssize_t length; (length = pread(out, buffer_reserve(picture, CHUNK), CHUNK, (off_t)picture->length)) > 0;)
-        buffer_set_length(picture, picture->length + (size_t)length);
-    if (status != 0 || picture->length == 0)
+    read_whole_file(out, image);
+    if (status != 0 || image->length == 0)
         return error_new("dot could not draw the graph as %s; try another format, or fewer functions with -n", type);
     return NULL;
 }
 
 struct error *external_tools_open_browser(struct bytes svg, struct buffer *path) {
     const char *folder = getenv("TMPDIR");
-    buffer_printf(path, "%s/cprof-XXXXXX.svg", folder && *folder == '/' ? folder : "/tmp");
-    int file = mkstemps(path->data, (int)strlen(".svg"));
-    bool written = file >= 0 && fd_write(file, svg) == svg.length;
-    fd_cleanup(&file);
+    if (!folder || *folder != '/')
+        folder = "/tmp";
+    buffer_printf(path, "%s/cprof-XXXXXX.svg", folder);
+    int fd = mkstemps(path->data, (int)strlen(".svg"));
+    bool written = fd >= 0 && fd_write(fd, svg) == svg.length;
+    fd_cleanup(&fd);
     if (!written)
         return error_from_errno(errno, "can't write to %s", path->data);
+
     const char *browser = getenv("BROWSER");
-    browser = browser && *browser ? browser : "xdg-open";
-    AUTO_CLOSE int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (!browser || !*browser)
+        browser = "xdg-open";
+    AUTO_CLOSE int null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+    int errnum = errno;
     pid_t pid = 0;
-    int failure = nothing < 0 ? errno : spawn((const char *const[]){browser, path->data, NULL}, nothing, nothing, &pid);
-    return failure ? error_from_errno(failure, "open %s yourself, or set BROWSER; %s can't be run", path->data, browser)
-                   : NULL;
+    if (null_fd >= 0)
+        errnum = spawn((const char *const[]){browser, path->data, NULL}, null_fd, null_fd, &pid);
+    if (errnum)
+        return error_from_errno(errnum, "open %s yourself, or set BROWSER; %s can't be run", path->data, browser);
+    return NULL;
 }

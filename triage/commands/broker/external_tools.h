@@ -1,14 +1,13 @@
-/* The other programs that pictures may use where they are installed: Graphviz, and a browser. Only the helper starts
- * them, and no shell is involved. */
+/* Runs Graphviz's dot and a web browser. Only the broker starts them, and never through a shell. */
 #pragma once
 
 #include "base/buffer.h"
 #include "base/error.h"
 
-/* Fills the empty `picture` with what `dot` makes of `graph`. `type` is "svg", "png" and so on.
- * A graph with words that views/profile/graph_dot.h does not write is refused, because DOT can name files and links. */
-struct error *external_tools_run_dot(struct bytes graph, const char *type, struct buffer *picture) MUST_USE;
+/* Renders `graph` into the empty `image`. `type` is "svg", "png" and so on. DOT can refer to files and links, so a
+ * graph is refused if it has any keyword that views/profile/graph_dot.c does not write. */
+struct error *external_tools_run_dot(struct bytes graph, const char *type, struct buffer *image) MUST_USE;
 
-/* Saves the picture in a temporary file, whose name is added to `path`, and starts $BROWSER or else xdg-open on it.
- * The file outlives us, because the browser may read it later. Only its owner can. */
+/* Saves the image in a private temporary file, appends its name to `path`, and opens it with $BROWSER or xdg-open.
+ * The file is not removed, because the browser may read it after this process has exited. */
 struct error *external_tools_open_browser(struct bytes svg, struct buffer *path) MUST_USE;

@@ -15,16 +15,18 @@ const struct flag command_output_flags[] = {
 
 struct command_output {
     struct terminal terminal;
-    const char *path;         /* NULL: standard output */
-    int fd;                   /* -1: not open */
-    int errnum;               /* the first errno */
-    struct error *open_error; /* why it could not be opened */
+    const char *path; /* NULL for standard output */
+    int fd;           /* -1 while the file is not open */
+    int errnum;       /* of the first failure */
+    struct error *open_error;
+    char buffer[64 << 10];
 };
 
 static void open_once(struct command_output *output) {
     if (output->fd >= 0 || output->errnum)
         return;
-    if ((output->open_error = broker_client_create(output->path, &output->fd)))
+    output->open_error = broker_client_create(output->path, &output->fd);
+    if (output->open_error)
         output->errnum = EACCES;
 }
 
@@ -38,9 +40,13 @@ static ssize_t write_all(void *cookie, const char *data, size_t length) {
 
 struct command_output *command_output_new(const char *path) {
     struct command_output *output = xcalloc(1, sizeof *output);
-    output->path = path && strcmp(path, "-") != 0 ? path : NULL;
-    output->fd = output->path ? -1 : STDOUT_FILENO;
+    output->fd = STDOUT_FILENO;
+    if (path && strcmp(path, "-") != 0) {
+        output->path = path;
+        output->fd = -1;
+    }
     FILE *out = alloc_check(fopencookie(output, "w", (cookie_io_functions_t){.write = write_all}));
+    setvbuf(out, output->buffer, _IOFBF, sizeof output->buffer);
     output->terminal = terminal_detect(out, output->fd);
     return output;
 }
@@ -65,10 +71,14 @@ struct error *command_output_check_path(const char *path, struct string_list inp
 }
 
 bool command_output_has_extension(const char *path, const char *extensions) {
-    const char *own = path ? strrchr(path, '.') : NULL;
-    for (struct bytes rest = bytes_of(extensions), extension; own && (extension = bytes_word(&rest)).length;)
-        if (strlen(own) == extension.length && strncasecmp(own, extension.data, extension.length) == 0)
+    const char *actual = path ? strrchr(path, '.') : NULL;
+    if (!actual)
+        return false;
+    for (struct bytes rest = bytes_of(extensions); rest.length;) {
+        struct bytes extension = bytes_word(&rest);
+        if (strlen(actual) == extension.length && strncasecmp(actual, extension.data, extension.length) == 0)
             return true;
+    }
     return false;
 }
 

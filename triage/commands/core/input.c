@@ -6,7 +6,7 @@
 #include "loader/plausibility.h"
 #include "redact/loaded_bundle.h"
 
-enum { PROBLEMS_SAID = 5 };
+enum { MAX_PROBLEMS_SHOWN = 5 };
 
 const struct flag input_flags[] = {
     FLAG_LIST("binary", offsetof(struct input_settings, binaries), "PATH",
@@ -39,21 +39,25 @@ struct error *input_split(struct arena *arena, struct string_list arguments, str
 }
 
 struct error *input_load(const struct input_settings *settings, struct string_list paths, struct bundle **bundle) {
+    struct load_options options = settings->load;
+    /* Naming addresses from a binary needs the whole stacks. */
+    if (paths.count != 1 || settings->binaries.count)
+        options.totals_only = false;
+
     AUTO(arena) arena = arena_new();
     AUTO(symbolizer) symbolizer = NULL;
-    struct load_options options = settings->load;
-    options.totals_only &= paths.count == 1 && !settings->binaries.count; /* a binary would name addresses */
     struct error *err = symbolize_open(arena, settings->binaries, &paths, &symbolizer);
+    if (err)
+        return err;
     options.symbolizer = symbolizer;
-    if (!err)
-        err = redact_error(bundle_load_with(paths.items, paths.count, options, bundle));
-    if (!err)
-        redact_bundle(*bundle);
-    if (!err)
-        symbolize_bundle(symbolizer, settings->keep_final_names, *bundle);
-    if (!err && !settings->quiet)
+    err = bundle_load_with(paths.items, paths.count, options, bundle);
+    if (err)
+        return redact_error(err);
+    redact_bundle(*bundle);
+    symbolize_bundle(symbolizer, settings->keep_final_names, *bundle);
+    if (!settings->quiet)
         command_warn_truncated(walk_input_name(paths.items[0]));
-    return err;
+    return NULL;
 }
 
 struct error *input_load_for_diagnosis(const struct input_settings *settings, struct string_list paths,
@@ -65,23 +69,26 @@ struct error *input_load_for_diagnosis(const struct input_settings *settings, st
 }
 
 struct error *input_load_baseline(const struct input_settings *settings, const char *path, struct bundle **baseline) {
-    struct error *err = path ? input_load_for_diagnosis(settings, (struct string_list){&path, 1}, baseline) : NULL;
-    if (path && !err)
-        input_warn_problems(settings, *baseline);
-    return error_wrap(err, "--baseline");
+    if (!path)
+        return NULL;
+    struct error *err = input_load_for_diagnosis(settings, (struct string_list){&path, 1}, baseline);
+    if (err)
+        return error_wrap(err, "--baseline");
+    input_warn_problems(settings, *baseline);
+    return NULL;
 }
 
 void input_warn_problems(const struct input_settings *settings, const struct bundle *bundle) {
     if (settings->quiet)
         return;
     const char *input = walk_input_name(bundle->path);
-    for (size_t i = 0; i < MIN(bundle->problems.count, PROBLEMS_SAID); i++) {
+    for (size_t i = 0; i < MIN(bundle->problems.count, MAX_PROBLEMS_SHOWN); i++) {
         const struct problem *problem = &bundle->problems.items[i];
         if (!*problem->file || strcmp(problem->file, input) == 0)
             command_warn("%s: %s", input, problem->message);
         else
             command_warn("%s: %s: %s", input, problem->file, problem->message);
     }
-    if (bundle->problems.count > PROBLEMS_SAID)
-        command_warn("%s: and %zu more problems, which `ls` lists", input, bundle->problems.count - PROBLEMS_SAID);
+    if (bundle->problems.count > MAX_PROBLEMS_SHOWN)
+        command_warn("%s: and %zu more problems, which `ls` lists", input, bundle->problems.count - MAX_PROBLEMS_SHOWN);
 }

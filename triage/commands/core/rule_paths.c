@@ -2,13 +2,15 @@
 
 #include "engine/rulebook.h"
 
-/* NULL without a home. As the XDG specification says, a relative path is ignored. */
+/* Returns NULL if there is no home folder. As the XDG specification requires, a relative path is ignored. */
 static const char *user_folder(struct arena *arena) {
     const char *config = getenv("XDG_CONFIG_HOME");
     if (config && config[0] == '/')
         return arena_printf(arena, "%s/cprof/rules", config);
     const char *home = getenv("HOME");
-    return home && *home ? arena_printf(arena, "%s/.config/cprof/rules", home) : NULL;
+    if (home && *home)
+        return arena_printf(arena, "%s/.config/cprof/rules", home);
+    return NULL;
 }
 
 struct string_list rule_paths_list(struct arena *arena, struct string_list given) {

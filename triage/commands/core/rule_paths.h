@@ -1,8 +1,8 @@
-/* Where a team's rules are found without --rules. */
+/* Finds the user's rule files. */
 #pragma once
 
 #include "cli/flags.h"
 
-/* The rule files and folders to load, in order: /etc/cprof/rules and $XDG_CONFIG_HOME/cprof/rules where they hold rule
- * files, and then `given`. CPROF_RULES, a list with colons, takes the place of the two folders, even if it is empty. */
+/* Returns the rule files and folders to load, in order: /etc/cprof/rules and $XDG_CONFIG_HOME/cprof/rules if they hold
+ * rule files, and then `given`. If CPROF_RULES is set, even to nothing, its colon-separated list replaces the two. */
 struct string_list rule_paths_list(struct arena *arena, struct string_list given);

@@ -1,4 +1,5 @@
-/* Puts a command in the sandbox. Each does so once, when its options are known and before it opens any input. */
+/* Starts the broker and enters the sandbox. Each command does so once, after parsing its options and before it opens
+ * any input. */
 #pragma once
 
 #include "commands/broker/broker.h"
@@ -7,13 +8,13 @@
 struct sandbox_setup {
     const struct input_settings *settings;
     struct string_list inputs;
-    struct string_list other_paths; /* what else it reads: a baseline, sources. NULL items are passed over */
+    struct string_list other_paths; /* what else it reads, such as a baseline or sources. NULL items are skipped */
     struct broker_policy policy;
-    broker_line_parser *read_line; /* for the shell */
-    bool forks;                    /* it may have workers, and sandbox_setup_narrow has to follow */
+    broker_line_parser *parse_line; /* only for the shell */
+    bool forks;                     /* allows fork, until sandbox_setup_narrow is called */
 };
 
-struct error *sandbox_setup_enter(const struct sandbox_setup *confinement) MUST_USE;
+struct error *sandbox_setup_enter(const struct sandbox_setup *setup) MUST_USE;
 
-/* In a process that was allowed to fork, or in its worker: from here on it reads only the one bundle. */
+/* Restricts a process that was allowed to fork, or its worker, to reading the one bundle at `paths`. */
 void sandbox_setup_narrow(const struct input_settings *settings, struct string_list paths);

@@ -5,23 +5,28 @@
 
 struct error *symbolize_open(struct arena *arena, struct string_list binaries, struct string_list *paths,
                              struct symbolizer **symbolizer) {
-    struct string_list all = {arena_array(arena, const char *, binaries.count + paths->count), 0};
-    struct string_list others = {arena_array(arena, const char *, paths->count), 0};
-    for (; all.count < binaries.count; all.count++)
-        all.items[all.count] = binaries.items[all.count];
+    struct string_list all_binaries = {0};
+    struct string_list other_paths = {0};
+    for (size_t i = 0; i < binaries.count; i++)
+        string_list_add(arena, &all_binaries, binaries.items[i]);
     for (size_t i = 0; i < paths->count; i++) {
-        struct string_list *list = paths->count > 1 && symbolizer_can_read(paths->items[i]) ? &all : &others;
-        list->items[list->count++] = paths->items[i];
+        if (paths->count > 1 && symbolizer_can_read(paths->items[i]))
+            string_list_add(arena, &all_binaries, paths->items[i]);
+        else
+            string_list_add(arena, &other_paths, paths->items[i]);
     }
-    if (others.count)
-        *paths = others;
-    return symbolizer_open(all.items, all.count, symbolizer);
+    if (other_paths.count)
+        *paths = other_paths;
+    return symbolizer_open(all_binaries.items, all_binaries.count, symbolizer);
 }
 
-/* Twenty snapshots of one process have one fault between them. */
-static void report(struct bundle *bundle, const char *file, struct error *owned) {
+/* Takes ownership of the error. Every snapshot of a process fails in the same way, so a repeat is dropped. */
+static void add_problem(struct bundle *bundle, const char *file, struct error *owned) {
     AUTO(error) err = owned;
-    if (err && !(bundle->problems.count && strcmp(vec_last(&bundle->problems)->message, error_message(err)) == 0))
+    if (!err)
+        return;
+    bool is_repeat = bundle->problems.count && strcmp(vec_last(&bundle->problems)->message, error_message(err)) == 0;
+    if (!is_repeat)
         bundle_add_problem(bundle, PROBLEM_OTHER, file ? file : "", "%s", error_message(err));
 }
 
@@ -31,9 +36,9 @@ void symbolize_bundle(struct symbolizer *symbolizer, bool keep_final_names, stru
             struct profile *profile = *each;
             if (!keep_final_names || !profile->keep_mangled)
                 demangle_profile(profile);
-            report(bundle, profile->file, symbolizer_apply(symbolizer, profile));
-            report(bundle, profile->file, stack_rewrite_prune(profile));
+            add_problem(bundle, profile->file, symbolizer_apply(symbolizer, profile));
+            add_problem(bundle, profile->file, stack_rewrite_prune(profile));
         }
     }
-    report(bundle, NULL, symbolizer_unused(symbolizer));
+    add_problem(bundle, NULL, symbolizer_unused(symbolizer));
 }

@@ -15,7 +15,7 @@
 
 #define DEFAULT_TIMEOUT (10 * MINUTE)
 
-enum { LONGEST_NAME = 100 };
+enum { MAX_NAME_LENGTH = 100 };
 
 static bool is_same_file(const char *path, const char *other) {
     struct stat a;
@@ -23,22 +23,26 @@ static bool is_same_file(const char *path, const char *other) {
     return other && stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
-static int is_shown(const struct dirent *entry) {
+static int is_not_hidden(const struct dirent *entry) {
     return entry->d_name[0] != '.';
 }
 
-/* An earlier run's index may lie among the bundles. An archive there is a bundle, which -o must not destroy. */
+/* An earlier run's index may be among the bundles. An archive at that path is a bundle, and must not be skipped: the
+ * check of -o then refuses to overwrite it. */
 static bool is_output(const struct diagnose_settings *settings, const char *path) {
     return is_same_file(path, settings->reports) ||
            (is_same_file(path, settings->output) && !bundle_is_standalone(path));
 }
 
+/* Returns the folder's resolved path, ending in a slash. The caller frees it. */
 static char *real_folder(const char *path) {
     AUTO_FREE char *real = realpath(path, NULL);
-    return xasprintf("%s/", real && real[1] ? real : "");
+    if (!real || strcmp(real, "/") == 0)
+        return xstrdup("/");
+    return xasprintf("%s/", real);
 }
 
-static bool leads_out(const char *folder, const char *path) {
+static bool is_link_out_of(const char *folder, const char *path) {
     struct stat status;
     if (lstat(path, &status) != 0 || !S_ISLNK(status.st_mode))
         return false;
@@ -50,13 +54,13 @@ static bool leads_out(const char *folder, const char *path) {
 static void add_entries(struct arena *arena, const struct diagnose_settings *settings, const char *folder,
                         struct string_list *paths) {
     AUTO_FREE struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, is_shown, versionsort);
+    int count = scandir(folder, &entries, is_not_hidden, versionsort);
     if (count < 0)
         string_list_add(arena, paths, folder);
     for (int i = 0; i < count; i++) {
         const char *slash = bytes_ends_with(bytes_of(folder), "/") ? "" : "/";
         const char *path = arena_printf(arena, "%s%s%s", folder, slash, entries[i]->d_name);
-        if (leads_out(folder, path))
+        if (is_link_out_of(folder, path))
             command_warn("%s: it is a link out of the folder, and is not followed; name it to have it read", path);
         else if (!is_output(settings, path))
             string_list_add(arena, paths, path);
@@ -69,9 +73,10 @@ struct error *batch_list(struct arena *arena, const struct diagnose_settings *se
     struct string_list paths = {0};
     vec_each(argument, &arguments)
         add_entries(arena, settings, *argument, &paths);
+    if (arguments.count == 0)
+        return error_new("--batch needs a folder of bundles, or the bundles themselves");
     if (paths.count == 0)
-        return arguments.count ? error_new("%s: there are no bundles in it", arguments.items[0])
-                               : error_new("--batch needs a folder of bundles, or the bundles themselves");
+        return error_new("%s: there are no bundles in it", arguments.items[0]);
     *inputs = (struct input_list){arena_array(arena, struct string_list, paths.count), paths.count};
     for (size_t i = 0; i < paths.count; i++)
         inputs->items[i] = (struct string_list){&paths.items[i], 1};
@@ -81,23 +86,27 @@ struct error *batch_list(struct arena *arena, const struct diagnose_settings *se
 struct batch_state {
     const struct diagnose_job *job;
     const struct terminal *terminal;
-    struct batch_index *index; /* NULL where the reports themselves are the output */
-    const char *link;          /* the way from the index to the folder of reports, fit for a URL */
-    const char *index_link;    /* the way back, to the index's file; NULL where it has none */
+    struct batch_index *index; /* NULL if the JSON reports themselves are the output */
+    const char *reports_link;  /* the relative URL of the reports folder, from the index; or NULL */
+    const char *index_link;    /* the relative URL of the index, from the reports folder; or NULL */
     int status;
 };
 
-/* The position keeps apart bundles of one name, and what is left of the name is safe in a path and in a link. */
+/* The number tells apart bundles with the same name. Characters that are unsafe in a path or a URL become dashes. */
 static char *report_name(const struct diagnose_job *job, size_t task) {
     struct bytes path = bytes_of(job->inputs.items[task].items[0]);
     while (bytes_ends_with(path, "/"))
         path.length--;
-    struct bytes name = bytes_prefix(bytes_base_name(path), LONGEST_NAME);
+    struct bytes name = bytes_prefix(bytes_base_name(path), MAX_NAME_LENGTH);
     struct bytes extensions = bytes_of(job->format->extensions);
     AUTO_BUFFER text = {0};
     buffer_printf(&text, "%zu-", task + 1);
-    for (size_t i = 0; i < name.length; i++)
-        buffer_add_byte(&text, (char)(isalnum((uint8_t)name.data[i]) || name.data[i] == '.' ? name.data[i] : '-'));
+    for (size_t i = 0; i < name.length; i++) {
+        char byte = name.data[i];
+        if (!isalnum((uint8_t)byte) && byte != '.')
+            byte = '-';
+        buffer_add_byte(&text, byte);
+    }
     buffer_add(&text, bytes_word(&extensions));
     return buffer_take(&text);
 }
@@ -110,8 +119,8 @@ static struct error *write_report(const struct diagnose_job *job, size_t task, s
     return command_output_finish(output);
 }
 
-/* A worker can read no other bundle, and write no file. It gives one line of JSON, then the report for --reports. */
-static struct error *triage_one(void *context, size_t task, FILE *out) {
+/* A worker can't read other bundles or write files. It outputs one line of JSON, and then the report for --reports. */
+static struct error *diagnose_in_worker(void *context, size_t task, FILE *out) {
     const struct batch_state *batch = context;
     const struct diagnose_job *job = batch->job;
     struct string_list paths = job->inputs.items[task];
@@ -131,57 +140,74 @@ static struct error *triage_one(void *context, size_t task, FILE *out) {
     return NULL;
 }
 
-static struct error *keep_first_line(void *context, size_t task, struct buffer *written) {
+/* Keeps the JSON line in `output`, and writes what follows it to the reports folder. */
+static struct error *split_worker_output(void *context, size_t task, struct buffer *output) {
     const struct diagnose_job *job = ((const struct batch_state *)context)->job;
-    AUTO_BUFFER whole = *written;
+    AUTO_BUFFER whole = *output;
     struct bytes report = buffer_bytes(&whole);
-    *written = (struct buffer){0};
-    buffer_add(written, bytes_cut(&report, '\n'));
-    return job->settings->reports ? write_report(job, task, report) : NULL;
+    *output = (struct buffer){0};
+    buffer_add(output, bytes_cut(&report, '\n'));
+    if (job->settings->reports)
+        return write_report(job, task, report);
+    return NULL;
 }
 
-static void take_failure(struct batch_state *batch, const char *path, const char *failure, bool lost) {
-    command_warn("%s%s%s", lost ? path : "", lost ? ": " : "", failure);
+/* A worker's own error message starts with the bundle's path. Any other gets it here. */
+static void handle_failure(struct batch_state *batch, const char *path, const char *message, bool needs_path) {
+    if (needs_path)
+        command_warn("%s: %s", path, message);
+    else
+        command_warn("%s", message);
     batch->status = EXIT_UNUSABLE;
     if (batch->index)
-        batch_index_add_failure(batch->index, path, failure);
+        batch_index_add_failure(batch->index, path, message);
 }
 
-static void take_result(void *context, size_t task, struct bytes written, const char *failure, bool lost) {
+static void handle_result(void *context, size_t task, struct bytes output, const char *failure, bool crashed) {
     struct batch_state *batch = context;
     const struct diagnose_job *job = batch->job;
-    AUTO(cJSON) report = failure ? NULL : cJSON_ParseWithLength(written.data, written.length);
+    const char *path = job->inputs.items[task].items[0];
+    if (failure) {
+        handle_failure(batch, path, failure, crashed);
+        return;
+    }
+    AUTO(cJSON) report = cJSON_ParseWithLength(output.data, output.length);
     if (!report) {
-        take_failure(batch, job->inputs.items[task].items[0], failure ? failure : "its report is cut off",
-                     lost || !failure);
+        handle_failure(batch, path, "its report is cut off", true);
         return;
     }
     if ((int)diagnosis_verdict_of(json_text(report, "verdict")) >= job->fail_verdict)
         batch->status = MAX(batch->status, EXIT_FINDING);
-    AUTO_FREE char *name = report_name(job, task);
-    AUTO_FREE char *link = batch->link ? xasprintf("%s%s", batch->link, name) : NULL;
-    if (batch->index) {
-        batch_index_add(batch->index, report, link);
-    } else {
-        fprintf(batch->terminal->out, "%.*s\n", BYTES_ARG(written));
+    if (!batch->index) {
+        fprintf(batch->terminal->out, "%.*s\n", BYTES_ARG(output));
         fflush(batch->terminal->out);
+        return;
     }
+    AUTO_FREE char *name = report_name(job, task);
+    AUTO_FREE char *link = batch->reports_link ? xasprintf("%s%s", batch->reports_link, name) : NULL;
+    batch_index_add(batch->index, report, link);
 }
 
-/* The URL of `file` in the folder `to_folder`, from `from_folder`. It is relative, so both can be moved together. */
+/* Returns the URL of `file` in `to_folder`, relative to `from_folder`, so that the two can be moved together. */
 static const char *relative_link(struct arena *arena, const char *from_folder, const char *to_folder,
                                  const char *file) {
     AUTO_FREE char *from = real_folder(from_folder);
     AUTO_FREE char *real_to = real_folder(to_folder);
     AUTO_FREE char *to = xasprintf("%s%s", real_to, file);
-    size_t shared = 0;
+    size_t common = 0;
     for (size_t i = 0; from[i] && from[i] == to[i]; i++)
-        shared = from[i] == '/' ? i + 1 : shared;
+        if (from[i] == '/')
+            common = i + 1;
     AUTO_BUFFER link = {0};
-    for (const char *at = from + shared; *at; at++)
-        buffer_add_text(&link, *at == '/' ? "../" : "");
-    for (const char *at = to + shared; *at; at++)
-        buffer_printf(&link, isalnum((uint8_t)*at) || strchr("/.-", *at) ? "%c" : "%%%02X", (uint8_t)*at);
+    for (const char *at = from + common; *at; at++)
+        if (*at == '/')
+            buffer_add_text(&link, "../");
+    for (const char *at = to + common; *at; at++) {
+        if (isalnum((uint8_t)*at) || strchr("/.-", *at))
+            buffer_add_byte(&link, *at);
+        else
+            buffer_printf(&link, "%%%02X", (uint8_t)*at);
+    }
     return arena_copy(arena, buffer_bytes(&link));
 }
 
@@ -191,38 +217,43 @@ static void link_index_and_reports(struct arena *arena, struct batch_state *batc
     const char *output = to_file ? settings->output : "";
     size_t length = (size_t)(bytes_find_last(bytes_of(output), '/') + 1);
     const char *folder = length ? arena_copy(arena, (struct bytes){output, length}) : ".";
-    batch->link = relative_link(arena, folder, settings->reports, "");
+    batch->reports_link = relative_link(arena, folder, settings->reports, "");
     if (to_file)
         batch->index_link = relative_link(arena, settings->reports, folder, output + length);
 }
 
-static struct error *settle(const struct diagnose_settings *settings, struct process_pool *workers) {
-    workers->max_running = settings->jobs.value ? settings->jobs.value : platform_cpu_count();
-    workers->timeout = DEFAULT_TIMEOUT;
-    if (settings->timeout &&
-        !(units_parse_duration(bytes_of(settings->timeout), &workers->timeout) && workers->timeout >= 0))
+static struct error *configure_pool(const struct diagnose_settings *settings, struct process_pool *pool) {
+    pool->max_running = settings->jobs.value ? settings->jobs.value : platform_cpu_count();
+    pool->timeout = DEFAULT_TIMEOUT;
+    if (!settings->timeout)
+        return NULL;
+    if (!units_parse_duration(bytes_of(settings->timeout), &pool->timeout) || pool->timeout < 0)
         return error_new("--timeout: \"%s\" is not a duration such as 90s or 5m", settings->timeout);
-    return settings->reports ? broker_client_make_reports_dir() : NULL;
+    return NULL;
 }
 
 int batch_run(struct arena *arena, const struct diagnose_job *job) {
     const struct diagnose_settings *settings = job->settings;
     struct batch_state batch = {.job = job};
-    struct process_pool workers = {.task_count = job->inputs.count,
-                                   .context = &batch,
-                                   .run_task = triage_one,
-                                   .on_output = keep_first_line,
-                                   .on_result = take_result};
-    struct error *err = settle(settings, &workers);
+    struct process_pool pool = {.task_count = job->inputs.count,
+                                .context = &batch,
+                                .run_task = diagnose_in_worker,
+                                .on_output = split_worker_output,
+                                .on_result = handle_result};
+    struct error *err = configure_pool(settings, &pool);
+    if (!err && settings->reports)
+        err = broker_client_make_reports_dir();
     if (err)
         return command_fail(err);
     AUTO(command_output) output = command_output_new(settings->output);
-    AUTO(batch_index) index = settings->index || job->format->print != json_report_print ? batch_index_new() : NULL;
+    AUTO(batch_index) index = NULL;
+    if (settings->index || job->format->print != json_report_print)
+        index = batch_index_new();
     batch.terminal = command_output_terminal(output);
     batch.index = index;
     if (settings->reports)
         link_index_and_reports(arena, &batch);
-    process_pool_run(&workers);
+    process_pool_run(&pool);
     if (index) {
         batch_index_finish(index);
         job->format->print_index(index, batch.terminal);

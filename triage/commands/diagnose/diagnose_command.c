@@ -33,17 +33,24 @@ static const struct flag flags[] = {
     {0},
 };
 
+/* --format decides, or else the extension of -o. The default is the first format. */
 static struct error *choose_format(const struct diagnose_settings *settings, const struct report_format **chosen) {
-    for (*chosen = formats; *chosen < formats + COUNT_OF(formats); ++*chosen)
-        if (settings->format ? strcmp(settings->format, (*chosen)->name) == 0
-                             : command_output_has_extension(settings->output, (*chosen)->extensions))
+    *chosen = &formats[0];
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        bool is_named = settings->format && strcmp(settings->format, formats[i].name) == 0;
+        bool is_implied = !settings->format && command_output_has_extension(settings->output, formats[i].extensions);
+        if (is_named || is_implied) {
+            *chosen = &formats[i];
             return NULL;
-    *chosen = formats;
-    return settings->format ? error_new("--format: \"%s\" is not one of " FORMAT_NAMES, settings->format) : NULL;
+        }
+    }
+    if (settings->format)
+        return error_new("--format: \"%s\" is not one of " FORMAT_NAMES, settings->format);
+    return NULL;
 }
 
-/* The verdict from which the exit status is EXIT_FINDING; one past the worst where there is none. */
-static struct error *failing_verdict(const char *fail_on, int *verdict) {
+/* Without --fail-on, `verdict` is set above the worst one, so that no diagnosis fails. */
+static struct error *parse_fail_on(const char *fail_on, int *verdict) {
     *verdict = VERDICT_CRITICAL + 1;
     if (!fail_on)
         return NULL;
@@ -60,35 +67,38 @@ struct rules_loader {
 };
 
 static void *load_built_in(void *context) {
-    struct rules_loader *loaded = context;
-    loaded->err = rulebook_load(NULL, 0, &loaded->book);
+    struct rules_loader *loader = context;
+    loader->err = rulebook_load(NULL, 0, &loader->book);
     return NULL;
 }
 
-/* Freeing a bundle piece by piece takes a twentieth of the run. Here a leak checker still sees what is left. */
+/* Freeing a bundle takes 5% of the run, so it is left to the exit. These pointers keep a leak checker quiet. */
 static void *volatile left_at_exit[3];
 
-/* Compiling the built-in rules takes as long as reading half of a usual bundle, so where the job has no rules yet, the
- * two are done side by side. */
-static int run_one(const struct diagnose_job *job) {
+/* Compiling the built-in rules takes half as long as loading a typical bundle. So if the job has no rules yet, they are
+ * compiled on a second thread while the bundle loads. */
+static int diagnose_one(const struct diagnose_job *job) {
     struct string_list paths = job->inputs.items[0];
-    struct rules_loader built_in = {0};
-    struct worker_thread errand = {0};
+    struct rules_loader loader = {0};
+    struct worker_thread thread = {0};
     if (!job->book)
-        thread_start(&errand, load_built_in, &built_in);
+        thread_start(&thread, load_built_in, &loader);
     AUTO(bundle) bundle = NULL;
     struct error *err = input_load_for_diagnosis(&job->settings->input, paths, &bundle);
-    thread_join(&errand);
-    AUTO(rulebook) book = built_in.book;
-    AUTO(error) unloaded = built_in.err;
-    if (err || (err = TAKE(unloaded)))
+    thread_join(&thread);
+    AUTO(rulebook) book = loader.book;
+    AUTO(error) rules_error = loader.err;
+    if (err)
         return command_fail(err);
+    if (rules_error)
+        return command_fail(TAKE(rules_error));
     AUTO(diagnosis) diagnosis =
         diagnosis_compare(book ? book : job->book, bundle, job->baseline, report_add_short_name);
     AUTO(command_output) output = command_output_new(job->settings->output);
     struct report report = {.diagnosis = diagnosis, .inputs = {paths.items, paths.count}};
     job->format->print(&report, command_output_terminal(output));
-    if ((err = command_output_finish(output)))
+    err = command_output_finish(output);
+    if (err)
         return command_fail(err);
     int status = (int)diagnosis->verdict >= job->fail_verdict ? EXIT_FINDING : EXIT_TRIAGED;
     left_at_exit[0] = TAKE(diagnosis);
@@ -97,42 +107,64 @@ static int run_one(const struct diagnose_job *job) {
     return status;
 }
 
-static struct error *confine(const struct invocation *call, bool forks) {
-    const struct diagnose_settings *settings = call->settings;
-    return sandbox_setup_enter(
-        &(struct sandbox_setup){.settings = &settings->input,
-                                .inputs = call->arguments,
-                                .other_paths = {(const char *[]){settings->baseline}, 1},
-                                .policy = {.output = settings->output, .reports_dir = settings->reports},
-                                .forks = forks});
+static struct error *enter_sandbox(const struct invocation *invocation, bool forks) {
+    const struct diagnose_settings *settings = invocation->settings;
+    const char *baseline = settings->baseline;
+    struct sandbox_setup setup = {.settings = &settings->input,
+                                  .inputs = invocation->arguments,
+                                  .other_paths = {&baseline, 1},
+                                  .policy = {.output = settings->output, .reports_dir = settings->reports},
+                                  .forks = forks};
+    return sandbox_setup_enter(&setup);
 }
 
-static int run(const struct invocation *call) {
-    const struct diagnose_settings *settings = call->settings;
+/* Lists the bundles, and checks that -o would overwrite none of the inputs. */
+static struct error *list_inputs(const struct invocation *invocation, struct input_list *inputs) {
+    const struct diagnose_settings *settings = invocation->settings;
+    const char *baseline = settings->baseline;
+    struct error *err = NULL;
+    if (settings->batch)
+        err = batch_list(invocation->arena, settings, invocation->arguments, inputs);
+    else
+        err = input_split(invocation->arena, invocation->arguments, inputs);
+    if (!err)
+        err = command_output_check_path(settings->output, invocation->arguments);
+    if (!err && baseline)
+        err = command_output_check_path(settings->output, (struct string_list){&baseline, 1});
+    return err;
+}
+
+static int run(const struct invocation *invocation) {
+    const struct diagnose_settings *settings = invocation->settings;
     struct diagnose_job job = {.settings = settings};
     AUTO(rulebook) book = NULL;
     AUTO(bundle) baseline = NULL;
     bool as_batch = settings->batch || settings->index || settings->reports;
-    bool forks = as_batch || call->arguments.count > 1;
-    struct string_list rules = rule_paths_list(call->arena, settings->rules);
+    bool forks = as_batch || invocation->arguments.count > 1;
+    struct string_list rules = rule_paths_list(invocation->arena, settings->rules);
+
     struct error *err = choose_format(settings, &job.format);
-    if (err || (err = failing_verdict(settings->fail_on, &job.fail_verdict)) ||
-        ((forks || rules.count) && (err = rulebook_load(rules.items, rules.count, &book))) ||
-        (err = confine(call, forks)) ||
-        (err = settings->batch ? batch_list(call->arena, settings, call->arguments, &job.inputs)
-                               : input_split(call->arena, call->arguments, &job.inputs)) ||
-        (err = command_output_check_path(settings->output, call->arguments)) ||
-        (err = command_output_check_path(settings->output, (struct string_list){(const char *[]){settings->baseline},
-                                                                                settings->baseline != NULL})) ||
-        (err = input_load_baseline(&settings->input, settings->baseline, &baseline)))
+    if (!err)
+        err = parse_fail_on(settings->fail_on, &job.fail_verdict);
+    /* The user's rules must be read before the sandbox is entered, and workers share one compiled copy. */
+    if (!err && (forks || rules.count))
+        err = rulebook_load(rules.items, rules.count, &book);
+    if (!err)
+        err = enter_sandbox(invocation, forks);
+    if (!err)
+        err = list_inputs(invocation, &job.inputs);
+    if (!err)
+        err = input_load_baseline(&settings->input, settings->baseline, &baseline);
+    if (err)
         return command_fail(err);
+
     job.book = book;
     job.baseline = baseline;
     if (as_batch || job.inputs.count > 1)
-        return batch_run(call->arena, &job);
+        return batch_run(invocation->arena, &job);
     if (forks)
         sandbox_setup_narrow(&settings->input, job.inputs.items[0]);
-    return run_one(&job);
+    return diagnose_one(&job);
 }
 
 const struct command diagnose_command = {

@@ -1,4 +1,4 @@
-/* What one use of the diagnose command has settled, for the ways in which it goes on: one bundle, or a batch. */
+/* The options of the diagnose command, and what it has loaded before it turns to the bundles. */
 #pragma once
 
 #include "commands/core/input.h"
@@ -7,7 +7,7 @@
 
 struct report_format {
     const char *name;
-    const char *extensions; /* with spaces between them; the first is the one that we write */
+    const char *extensions; /* separated by spaces; reports are written with the first */
     void (*print)(const struct report *report, const struct terminal *terminal);
     batch_index_printer *print_index;
 };
@@ -27,6 +27,6 @@ struct diagnose_job {
     const struct report_format *format;
     const struct rulebook *book;
     const struct bundle *baseline; /* or NULL */
-    int fail_verdict;              /* the verdict from which the exit status is EXIT_FINDING */
+    int fail_verdict;              /* this verdict or a worse one exits with EXIT_FINDING */
     struct input_list inputs;
 };

@@ -11,14 +11,17 @@
 #include "base/units.h"
 #include "os/platform.h"
 
-/* Results wait for those before them. No task starts this far ahead of the oldest, so that they can't pile up. */
-enum { WINDOW = 256, READ_BYTES = 64 << 10, EXIT_REFUSED = 3, TICK_MILLISECONDS = 200 };
+/* A result is held until all earlier ones are delivered. To bound their number, no task starts more than WINDOW ahead
+ * of the oldest undelivered one. */
+enum { WINDOW = 256 };
+
+enum { READ_BYTES = 64 << 10, EXIT_TASK_ERROR = 3, POLL_MILLISECONDS = 200 };
 
 struct pool_worker {
     size_t task;
-    pid_t pid; /* 0: not running */
-    int pipe;
-    int64_t waited;
+    pid_t pid; /* 0 if it is not running */
+    int pipe_fd;
+    int64_t elapsed;
     struct buffer output;
     char *failure;
     bool crashed;
@@ -26,129 +29,161 @@ struct pool_worker {
 
 struct process_pool_state {
     const struct process_pool *pool;
-    struct pool_worker window[WINDOW]; /* by task, going round */
+    struct pool_worker ring[WINDOW]; /* indexed by task modulo WINDOW */
     size_t started, delivered, running;
-    int highest_pipe;
+    int max_pipe_fd;
 };
 
-/* The other workers' pipes and the parent's output are the descriptors that we opened to close on exec. */
-static void close_parents_files(const struct process_pool_state *crew) {
-    for (int descriptor = STDERR_FILENO + 1; descriptor <= crew->highest_pipe + 1; descriptor++)
-        if (fcntl(descriptor, F_GETFD) == FD_CLOEXEC)
-            close(descriptor);
+/* The other workers' pipes and the parent's output file are the fds that were opened with close-on-exec. */
+static void close_parent_fds(const struct process_pool_state *state) {
+    for (int fd = STDERR_FILENO + 1; fd <= state->max_pipe_fd + 1; fd++)
+        if (fcntl(fd, F_GETFD) == FD_CLOEXEC)
+            close(fd);
 }
 
-/* It leaves by _exit, because the buffers that it has inherited are its parent's to write. */
-static _Noreturn void be_worker(const struct process_pool_state *crew, int pipe, pid_t parent) {
+/* It ends with _exit, so that the stdio buffers inherited from the parent are not written twice. */
+static _Noreturn void run_worker(const struct process_pool_state *state, int pipe_fd, pid_t parent) {
     if (platform_die_with_parent() && getppid() != parent)
         _exit(EXIT_FAILURE);
-    dup2(pipe, STDOUT_FILENO);
-    close_parents_files(crew);
+    dup2(pipe_fd, STDOUT_FILENO);
+    close_parent_fds(state);
     FILE *out = alloc_check(fdopen(STDOUT_FILENO, "w"));
-    struct error *err = crew->pool->run_task(crew->pool->context, crew->started, out);
+    struct error *err = state->pool->run_task(state->pool->context, state->started, out);
     if (err)
         fputs(error_message(err), out);
-    _exit(fclose(out) != 0 ? EXIT_FAILURE : err ? EXIT_REFUSED : EXIT_SUCCESS);
+    if (fclose(out) != 0)
+        _exit(EXIT_FAILURE);
+    _exit(err ? EXIT_TASK_ERROR : EXIT_SUCCESS);
 }
 
-/* Where the system has no room for another process, it is tried again once one of ours has ended. */
-static bool start(struct process_pool_state *crew) {
-    struct pool_worker *worker = &crew->window[crew->started % WINDOW];
+/* Returns 0 or an errno. */
+static int fork_worker(struct process_pool_state *state, struct pool_worker *worker) {
     int ends[2] = {-1, -1};
+    if (!platform_pipe(ends))
+        return errno;
+    state->max_pipe_fd = MAX(state->max_pipe_fd, ends[1]);
     pid_t parent = getpid();
-    pid_t pid = platform_pipe(ends) ? fork() : -1;
-    crew->highest_pipe = MAX(crew->highest_pipe, ends[1]);
+    pid_t pid = fork();
     if (pid == 0)
-        be_worker(crew, ends[1], parent);
-    int reason = errno;
-    for (size_t end = pid > 0; end < 2 && ends[end] >= 0; end++)
-        close(ends[end]);
-    if (pid < 0 && crew->running)
-        return false;
-    *worker = (struct pool_worker){.task = crew->started, .pid = MAX(pid, 0), .pipe = ends[0], .crashed = pid < 0};
-    worker->failure = pid < 0 ? xasprintf("no process could be started for it: %s", strerror(reason)) : NULL;
-    crew->running += pid > 0;
-    crew->started++;
-    return true;
+        run_worker(state, ends[1], parent);
+    int errnum = errno;
+    close(ends[1]);
+    if (pid < 0) {
+        close(ends[0]);
+        return errnum;
+    }
+    worker->pid = pid;
+    worker->pipe_fd = ends[0];
+    state->running++;
+    return 0;
 }
 
-static void reap(struct process_pool_state *crew, struct pool_worker *worker, bool overdue) {
+/* If the system can't start another process, the task waits until a worker has ended. With none running, it fails. */
+static void start_workers(struct process_pool_state *state) {
+    size_t end = MIN(state->pool->task_count, state->delivered + WINDOW);
+    while (state->started < end && state->running < state->pool->max_running) {
+        struct pool_worker *worker = &state->ring[state->started % WINDOW];
+        *worker = (struct pool_worker){.task = state->started};
+        int errnum = fork_worker(state, worker);
+        if (errnum && state->running)
+            return;
+        if (errnum) {
+            worker->crashed = true;
+            worker->failure = xasprintf("no process could be started for it: %s", strerror(errnum));
+        }
+        state->started++;
+    }
+}
+
+/* Returns NULL if the worker exited by itself with success or with its task's error. The caller frees the text. */
+static char *describe_crash(const struct process_pool *pool, int status, bool timed_out) {
+    if (timed_out)
+        return xasprintf("it was given up after %s; --timeout allows longer",
+                         units_duration(timestamp_seconds(pool->timeout)).text);
+    if (WIFSIGNALED(status))
+        return xasprintf("its worker was ended by signal %d (%s)%s", WTERMSIG(status), strsignal(WTERMSIG(status)),
+                         WTERMSIG(status) == SIGKILL ? "; if memory ran out, lower --jobs" : "");
+    if (status != 0 && WEXITSTATUS(status) != EXIT_TASK_ERROR)
+        return xasprintf("its worker failed with status %d", WEXITSTATUS(status));
+    return NULL;
+}
+
+static void reap(struct process_pool_state *state, struct pool_worker *worker, bool timed_out) {
     int status = 0;
-    if (overdue)
+    if (timed_out)
         kill(worker->pid, SIGKILL);
     while (waitpid(worker->pid, &status, 0) < 0 && errno == EINTR)
         continue;
-    close(worker->pipe);
+    close(worker->pipe_fd);
     worker->pid = 0;
-    crew->running--;
-    worker->crashed = overdue || !WIFEXITED(status) || (status != 0 && WEXITSTATUS(status) != EXIT_REFUSED);
-    if (overdue)
-        worker->failure = xasprintf("it was given up after %s; --timeout allows longer",
-                                    units_duration(timestamp_seconds(crew->pool->timeout)).text);
-    else if (WIFSIGNALED(status))
-        worker->failure =
-            xasprintf("its worker was ended by signal %d (%s)%s", WTERMSIG(status), strsignal(WTERMSIG(status)),
-                      WTERMSIG(status) == SIGKILL ? "; if memory ran out, lower --jobs" : "");
-    else if (worker->crashed)
-        worker->failure = xasprintf("its worker failed with status %d", WEXITSTATUS(status));
-    else if (status != 0)
+    state->running--;
+
+    worker->failure = describe_crash(state->pool, status, timed_out);
+    if (worker->failure) {
+        worker->crashed = true;
+    } else if (status != 0) {
         worker->failure = xstrdup(buffer_text(&worker->output));
-    AUTO(error) err =
-        worker->failure ? NULL : crew->pool->on_output(crew->pool->context, worker->task, &worker->output);
-    if (err)
-        worker->failure = xstrdup(error_message(err));
+    } else {
+        AUTO(error) err = state->pool->on_output(state->pool->context, worker->task, &worker->output);
+        if (err)
+            worker->failure = xstrdup(error_message(err));
+    }
 }
 
-/* False at the end. */
-static bool read_some(struct pool_worker *worker) {
+/* Returns false at the end of the worker's output. */
+static bool read_output(struct pool_worker *worker) {
     char chunk[READ_BYTES];
-    ssize_t length = read(worker->pipe, chunk, sizeof chunk);
+    ssize_t length = read(worker->pipe_fd, chunk, sizeof chunk);
     if (length > 0)
         buffer_add(&worker->output, (struct bytes){chunk, (size_t)length});
     return length > 0 || (length < 0 && errno == EINTR);
 }
 
-/* Only time spent here counts against a worker, so a pager that holds us up, or Ctrl-Z, costs no bundle. */
-static void wait_for_any(struct process_pool_state *crew) {
-    struct pollfd waiting[WINDOW];
-    size_t count = crew->started - crew->delivered;
+/* Only time spent in poll counts toward a timeout, and at most a second for each call. So a pager that blocks the
+ * parent, or Ctrl-Z, makes no task time out. */
+static void poll_workers(struct process_pool_state *state) {
+    struct pollfd fds[WINDOW];
+    size_t count = state->started - state->delivered;
     for (size_t i = 0; i < count; i++) {
-        const struct pool_worker *worker = &crew->window[(crew->delivered + i) % WINDOW];
-        waiting[i] = (struct pollfd){.fd = worker->pid ? worker->pipe : -1, .events = POLLIN};
+        const struct pool_worker *worker = &state->ring[(state->delivered + i) % WINDOW];
+        fds[i] = (struct pollfd){.fd = worker->pid ? worker->pipe_fd : -1, .events = POLLIN};
     }
-    int64_t began = timestamp_monotonic();
-    poll(waiting, count, TICK_MILLISECONDS);
-    int64_t waited = timestamp_monotonic() - began;
+    int64_t start = timestamp_monotonic();
+    poll(fds, count, POLL_MILLISECONDS);
+    int64_t elapsed = timestamp_monotonic() - start;
+    int64_t timeout = state->pool->timeout;
     for (size_t i = 0; i < count; i++) {
-        struct pool_worker *worker = &crew->window[(crew->delivered + i) % WINDOW];
-        worker->waited += MIN(waited, SECOND);
-        if (waiting[i].revents && !read_some(worker))
-            reap(crew, worker, false);
-        else if (worker->pid && !waiting[i].revents && crew->pool->timeout && worker->waited > crew->pool->timeout)
-            reap(crew, worker, true);
+        struct pool_worker *worker = &state->ring[(state->delivered + i) % WINDOW];
+        worker->elapsed += MIN(elapsed, SECOND);
+        if (fds[i].revents) {
+            if (!read_output(worker))
+                reap(state, worker, false);
+        } else if (worker->pid && timeout && worker->elapsed > timeout) {
+            reap(state, worker, true);
+        }
     }
 }
 
-static void hand_over(struct process_pool_state *crew) {
-    for (struct pool_worker *worker;
-         crew->delivered < crew->started && !(worker = &crew->window[crew->delivered % WINDOW])->pid;) {
-        crew->pool->on_result(crew->pool->context, crew->delivered++, buffer_bytes(&worker->output), worker->failure,
-                              worker->crashed);
+static void deliver_results(struct process_pool_state *state) {
+    for (; state->delivered < state->started; state->delivered++) {
+        struct pool_worker *worker = &state->ring[state->delivered % WINDOW];
+        if (worker->pid)
+            return;
+        state->pool->on_result(state->pool->context, worker->task, buffer_bytes(&worker->output), worker->failure,
+                               worker->crashed);
         buffer_free(&worker->output);
         free(worker->failure);
     }
 }
 
-void process_pool_run(const struct process_pool *workers) {
-    /* A parent may have left this ignored, and then no exit status could be had. */
+void process_pool_run(const struct process_pool *pool) {
+    /* If SIGCHLD was inherited as ignored, waitpid would return no exit status. */
     signal(SIGCHLD, SIG_DFL);
-    struct process_pool_state crew = {.pool = workers};
-    while (crew.delivered < workers->task_count) {
-        while (crew.started < MIN(workers->task_count, crew.delivered + WINDOW) &&
-               crew.running < workers->max_running && start(&crew))
-            continue;
-        if (crew.running)
-            wait_for_any(&crew);
-        hand_over(&crew);
+    struct process_pool_state state = {.pool = pool};
+    while (state.delivered < pool->task_count) {
+        start_workers(&state);
+        if (state.running)
+            poll_workers(&state);
+        deliver_results(&state);
     }
 }

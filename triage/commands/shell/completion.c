@@ -1,120 +1,132 @@
 #include "commands/shell/completion.h"
 
 #include "base/text.h"
-#include "commands/pprof_compat.h"
 #include "commands/view/view_flags.h"
+#include "commands/view/view_table.h"
 #include "facts/stacks/function_name.h"
 
 struct completer {
     const struct bundle *bundle;
     struct arena *arena;
     const char *word;
-    completion_list *offers;
+    completion_list *completions;
 };
 
-/* Text from a bundle goes into the line being edited only if it is one harmless word. */
-static void add(const struct completer *offering, const char *text) {
-    AUTO_BUFFER visible = {0};
-    text_add_escaped(&visible, bytes_of(text));
-    if (*text && strcmp(buffer_text(&visible), text) == 0 && !strpbrk(text, " '\""))
-        vec_push(offering->offers, text);
+/* Text from a bundle is inserted into the line only if it is a single word with no quotes or control characters. */
+static void add(const struct completer *completer, const char *text) {
+    AUTO_BUFFER escaped = {0};
+    text_add_escaped(&escaped, bytes_of(text));
+    if (*text && strcmp(buffer_text(&escaped), text) == 0 && !strpbrk(text, " '\""))
+        vec_push(completer->completions, text);
 }
 
-static void offer(const struct completer *offering, const char *text) {
-    if (bytes_starts_with(bytes_of(text), offering->word))
-        add(offering, text);
+static void add_if_prefix(const struct completer *completer, const char *text) {
+    if (bytes_starts_with(bytes_of(text), completer->word))
+        add(completer, text);
 }
 
-static void offer_flags(const struct completer *offering, struct flag_list flags, const char *dashes) {
+static void add_flags(const struct completer *completer, struct flag_list flags, const char *dashes) {
     vec_each(flag, &flags) {
-        bool valued = !*dashes && flag->type != FLAG_TYPE_SWITCH && flag->type != FLAG_TYPE_PRESET;
+        bool needs_equals = !*dashes && flags_takes_value(flag);
         if (flag->name[1])
-            offer(offering, arena_printf(offering->arena, "%s%s%s", dashes, flag->name, valued ? "=" : ""));
+            add_if_prefix(completer,
+                          arena_printf(completer->arena, "%s%s%s", dashes, flag->name, needs_equals ? "=" : ""));
     }
 }
 
-/* Short names up to their arguments: those that start with the word, or else those that hold it. */
-static void offer_functions(const struct completer *offering) {
-    const struct pool *pool = offering->bundle->pool;
-    AUTO_VEC(const char *) holding = {0};
+/* Adds the short names, without their arguments, that start with the word. If none does, it adds those that contain it.
+ */
+static void add_functions(const struct completer *completer) {
+    const struct pool *pool = completer->bundle->pool;
+    AUTO_VEC(const char *) containing = {0};
     for (function_id id = 1; id < pool_function_count(pool); id++) {
-        if (!strstr(pool_function(pool, id), offering->word))
+        if (!strstr(pool_function(pool, id), completer->word))
             continue;
-        struct bytes name = bytes_of(function_name_shorten(offering->arena, pool_function(pool, id)));
+        struct bytes name = bytes_of(function_name_shorten(completer->arena, pool_function(pool, id)));
         if (bytes_contains(name, "…"))
             name.length = (size_t)MAX(bytes_find(name, "…") - 1, 0);
-        const char *text = arena_copy(offering->arena, name);
-        offer(offering, text);
-        if (strstr(text, offering->word))
-            vec_push(&holding, text);
+        const char *text = arena_copy(completer->arena, name);
+        add_if_prefix(completer, text);
+        if (strstr(text, completer->word))
+            vec_push(&containing, text);
     }
-    bool none_starts = offering->offers->count == 0;
-    for (size_t i = 0; none_starts && i < holding.count; i++)
-        add(offering, holding.items[i]);
+    bool no_prefix_match = completer->completions->count == 0;
+    for (size_t i = 0; no_prefix_match && i < containing.count; i++)
+        add(completer, containing.items[i]);
 }
 
-static void offer_from_bundle(const struct completer *offering, size_t setting) {
-    vec_each(target, &offering->bundle->targets) {
+static void add_bundle_values(const struct completer *completer, size_t setting) {
+    vec_each(target, &completer->bundle->targets) {
         if (setting == VIEW_AT(selection.target))
-            offer(offering, (*target)->name);
+            add_if_prefix(completer, (*target)->name);
         vec_each(profile, &(*target)->evidence.profiles) {
             if (setting == VIEW_AT(selection.kind))
-                offer(offering, profile_kind_name((*profile)->kind));
+                add_if_prefix(completer, profile_kind_name((*profile)->kind));
             for (size_t i = 0; setting == VIEW_AT(selection.sample_index) && i < (*profile)->types.count; i++)
-                offer(offering, profile_type_name(*profile, i));
+                add_if_prefix(completer, profile_type_name(*profile, i));
         }
     }
 }
 
-static void offer_values(const struct completer *offering, const struct flag *flag) {
+static void add_values(const struct completer *completer, const struct flag *flag) {
     if (flag->type == FLAG_TYPE_CHOICE) {
         for (struct bytes rest = bytes_of(flag->value_name); rest.length;)
-            offer(offering, arena_copy(offering->arena, bytes_cut(&rest, '|')));
+            add_if_prefix(completer, arena_copy(completer->arena, bytes_cut(&rest, '|')));
     } else if (flag->offset >= VIEW_AT(filters.focus) && flag->offset <= VIEW_AT(filters.show_from)) {
-        offer_functions(offering);
+        add_functions(completer);
     } else {
-        offer_from_bundle(offering, flag->offset);
+        add_bundle_values(completer, flag->offset);
     }
 }
 
-/* The option whose value comes next, after "NAME=", "--NAME=" or "--NAME ". */
-static const struct flag *awaiting_value(struct flag_list flags, struct bytes before) {
-    bool joined = bytes_ends_with(before, "=");
-    before = bytes_trim(bytes_prefix(before, before.length - joined));
+/* Returns the option whose value is being typed, after "NAME=", "--NAME=" or "--NAME ". */
+static const struct flag *flag_awaiting_value(struct flag_list flags, struct bytes before) {
+    bool has_equals = bytes_ends_with(before, "=");
+    if (has_equals)
+        before.length--;
+    before = bytes_trim(before);
     struct bytes name = bytes_skip(before, (size_t)(bytes_find_last(before, ' ') + 1));
-    bool dashed = bytes_consume(&name, "--") || bytes_consume(&name, "-");
-    const struct flag *flag = joined || dashed ? flags_find(flags, name) : NULL;
+    bool has_dash = bytes_consume(&name, "-");
+    bytes_consume(&name, "-");
+    if (!has_equals && !has_dash)
+        return NULL;
+    const struct flag *flag = flags_find(flags, name);
     return flag && flags_takes_value(flag) ? flag : NULL;
 }
 
+static void add_view_names(const struct completer *completer) {
+    for (size_t i = 0; view_table_pprof_report_name(i); i++) {
+        const char *name = view_table_pprof_report_name(i);
+        if (!view_table_find(bytes_of(name)))
+            add_if_prefix(completer, name);
+    }
+    struct command_list views = view_table_commands();
+    for (size_t i = 0; i < views.count; i++)
+        add_if_prefix(completer, views.items[i]->name);
+}
+
 void completion_suggest(void *context, struct arena *arena, struct bytes before, struct bytes word,
-                        completion_list *offers) {
-    const struct completion_context *completion = context;
-    struct completer offering = {completion->bundle, arena, arena_copy(arena, word), offers};
+                        completion_list *completions) {
+    static const char *const builtins[] = {"findings", "help", "options", "quit"};
+    const struct completion_context *shell = context;
+    struct completer completer = {shell->bundle, arena, arena_copy(arena, word), completions};
     struct bytes rest = before;
     struct bytes first = bytes_word(&rest);
-    const struct command *command = first.length ? command_find(first) : NULL;
-    struct flag_list flags = command ? flags_list(arena, command->flags) : completion->settings;
-    const struct flag *flag = awaiting_value(flags, before);
+    const struct command *command = view_table_find(first);
+    struct flag_list flags = command ? flags_list(arena, command->flags) : shell->settings;
+    const struct flag *flag = flag_awaiting_value(flags, before);
     if (flag) {
-        offer_values(&offering, flag);
-    } else if (first.length == 0 || bytes_is(first, "help")) {
-        for (size_t i = 0; pprof_compat_name(i); i++)
-            if (!command_find(bytes_of(pprof_compat_name(i))))
-                offer(&offering, pprof_compat_name(i));
-        for (size_t i = 0; command_at(i); i++)
-            if (command_at(i)->run == view_run)
-                offer(&offering, command_at(i)->name);
-        if (first.length)
-            return;
-        offer(&offering, "findings");
-        offer(&offering, "help");
-        offer(&offering, "options");
-        offer(&offering, "quit");
-        offer_flags(&offering, flags, "");
+        add_values(&completer, flag);
+    } else if (bytes_is(first, "help")) {
+        add_view_names(&completer);
+    } else if (first.length == 0) {
+        add_view_names(&completer);
+        for (size_t i = 0; i < COUNT_OF(builtins); i++)
+            add_if_prefix(&completer, builtins[i]);
+        add_flags(&completer, flags, "");
     } else if (bytes_starts_with(word, "-")) {
-        offer_flags(&offering, flags, bytes_starts_with(word, "--") ? "--" : "-");
-    } else if (!command || (command->view && command->view->shapes == SHAPE_PROFILES)) {
-        offer_functions(&offering);
+        add_flags(&completer, flags, bytes_starts_with(word, "--") ? "--" : "-");
+    } else if (!command || command->view->shapes == SHAPE_PROFILES) {
+        add_functions(&completer);
     }
 }

@@ -1,4 +1,4 @@
-/* What Tab offers in the shell: commands, options, their values, and the bundle's functions. */
+/* Tab completion in the shell: commands, options, their values, and the bundle's function names. */
 #pragma once
 
 #include "commands/broker/line_editor.h"
@@ -6,9 +6,9 @@
 
 struct completion_context {
     const struct bundle *bundle;
-    struct flag_list settings; /* those that NAME=VALUE sets */
+    struct flag_list settings; /* the options that NAME=VALUE can set */
 };
 
-/* A line_editor_completer, whose context is a `struct completion`. */
+/* A line_editor_completer. Its context is a `struct completion_context`. */
 void completion_suggest(void *context, struct arena *arena, struct bytes before, struct bytes word,
-                        completion_list *offers);
+                        completion_list *completions);

@@ -1,8 +1,10 @@
-/* The commands that show what a bundle holds beside profiles: metrics, logs and ls. */
+/* The commands metrics, logs and ls. */
 #include "commands/view/view_flags.h"
+#include "commands/view/view_table.h"
 #include "views/bundle/file_list.h"
 #include "views/bundle/histograms_view.h"
 #include "views/bundle/log_lines.h"
+#include "views/bundle/log_templates_view.h"
 #include "views/bundle/metrics_view.h"
 
 static const struct flag metrics_flags[] = {
@@ -14,7 +16,7 @@ static const struct flag metrics_flags[] = {
     {0},
 };
 
-/* The words of --level are in the order of enum log_level. */
+/* The choices of --level are in the order of enum log_level. */
 static const struct flag logs_flags[] = {
     FLAG_CHOICE("level", VIEW_AT(level), "all|trace|debug|info|warn|error|fatal", "that and worse"),
     FLAG_SWITCH("templates", VIEW_AT(templates), "count the lines that say the same"),
@@ -42,14 +44,17 @@ static bool has_log(const struct bundle_target *target) {
     return false;
 }
 
-/* Reads the settings that metrics and logs share. Only the targets that have such `things` are kept. */
+/* Reads the settings that metrics and logs share. Only targets for which `has` is true are kept. `noun` is for errors.
+ */
 static struct error *read_query(const struct view_request *request, bool (*has)(const struct bundle_target *),
-                                const char *things, struct log_query *query) {
+                                const char *noun, struct log_query *query) {
     const struct view_settings *settings = request->settings;
     const struct bundle *bundle = request->session->bundle;
     struct error *err = selection_targets(bundle, settings->selection.target, &query->targets);
     arena_defer(request->arena, free, query->targets.items);
-    if (err || (err = time_range_parse(bundle, settings->selection.from, settings->selection.to, &query->period)))
+    if (!err)
+        err = time_range_parse(bundle, settings->selection.from, settings->selection.to, &query->range);
+    if (err)
         return err;
     size_t kept = 0;
     vec_each(target, &query->targets)
@@ -57,9 +62,11 @@ static struct error *read_query(const struct view_request *request, bool (*has)(
             query->targets.items[kept++] = *target;
     query->targets.count = kept;
     if (!kept)
-        return error_new("%s has no %s%s; `ls` shows what it has", bundle->path, things,
+        return error_new("%s has no %s%s; `ls` shows what it has", bundle->path, noun,
                          settings->selection.target ? " of that target" : "");
-    return settings->pattern ? regex_compile_in(request->arena, settings->pattern, &query->regex) : NULL;
+    if (!settings->pattern)
+        return NULL;
+    return regex_compile_in(request->arena, settings->pattern, &query->regex);
 }
 
 static void print_metrics(const struct view_request *request, const struct bundle_target *target,
@@ -81,22 +88,26 @@ static void print_metrics(const struct view_request *request, const struct bundl
 static struct error *show_metrics(const struct view_request *request) {
     struct log_query query = {0};
     struct error *err = read_query(request, has_series, "metrics", &query);
-    size_t shown = 0;
-    for (size_t i = 0; !err && i < query.targets.count; i++) {
-        const struct bundle_target *target = query.targets.items[i];
+    if (err)
+        return err;
+    bool as_tsv = request->settings->format != 0;
+    bool any_shown = false;
+    vec_each(target, &query.targets) {
         AUTO_FREE metric_rows metrics = metrics_view_find(request->arena, request->session->bundle->pool,
-                                                          &target->evidence.series, query.regex, query.period);
+                                                          &(*target)->evidence.series, query.regex, query.range);
         if (metrics.count == 0)
             continue;
-        fputs(shown++ && !request->settings->format ? "\n" : "", request->display.terminal->out);
-        if (request->settings->format)
-            metrics_view_print_tsv(&request->display, target->name, &metrics);
+        if (any_shown && !as_tsv)
+            fputc('\n', request->display.terminal->out);
+        any_shown = true;
+        if (as_tsv)
+            metrics_view_print_tsv(&request->display, (*target)->name, &metrics);
         else
-            print_metrics(request, target, &metrics);
+            print_metrics(request, *target, &metrics);
     }
-    if (!err && !shown && !request->settings->format)
+    if (!any_shown && !as_tsv)
         display_omitted(&request->display, 0, "series");
-    return err;
+    return NULL;
 }
 
 static struct error *show_logs(const struct view_request *request) {
@@ -104,13 +115,18 @@ static struct error *show_logs(const struct view_request *request) {
     struct error *err = read_query(request, has_log, "logs", &query);
     if (err)
         return err;
-    (request->settings->templates ? log_query_print_templates : log_lines_print)(&request->display,
-                                                                                 request->session->bundle, &query);
+    if (request->settings->templates)
+        log_templates_view_print(&request->display, request->session->bundle, &query);
+    else
+        log_lines_print(&request->display, request->session->bundle, &query);
     return NULL;
 }
 
 static struct error *show_ls(const struct view_request *request) {
-    (request->settings->format ? file_list_print_tsv : file_list_print)(&request->display, request->session->bundle);
+    if (request->settings->format)
+        file_list_print_tsv(&request->display, request->session->bundle);
+    else
+        file_list_print(&request->display, request->session->bundle);
     return NULL;
 }
 

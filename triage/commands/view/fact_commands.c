@@ -1,5 +1,6 @@
 /* The commands that show fact tables, merged over all targets: requests and timeline. */
 #include "commands/view/view_flags.h"
+#include "commands/view/view_table.h"
 #include "engine/rulebook.h"
 #include "views/bundle/requests_view.h"
 #include "views/bundle/timeline.h"
@@ -25,7 +26,7 @@ static const struct flag timeline_flags[] = {
 
 struct fact_query {
     VEC(struct facts *) facts; /* of the chosen targets */
-    struct regex *regex;       /* NULL allows all */
+    struct regex *regex;       /* NULL matches everything */
 };
 
 /* The query lives in the request's arena. */
@@ -44,7 +45,9 @@ static struct error *read_query(const struct view_request *request, struct fact_
         sibling = facts;
     }
     arena_defer(request->arena, free, query->facts.items);
-    return settings->pattern ? regex_compile_in(request->arena, settings->pattern, &query->regex) : NULL;
+    if (!settings->pattern)
+        return NULL;
+    return regex_compile_in(request->arena, settings->pattern, &query->regex);
 }
 
 static bool matches(const struct fact_query *query, const char *text) {
@@ -83,17 +86,19 @@ static struct error *show_timeline(const struct view_request *request) {
     const struct bundle *bundle = request->session->bundle;
     const struct selection *selection = &request->settings->selection;
     struct fact_query query = {0};
-    struct time_range period = {0};
+    struct time_range range = {0};
     struct error *err = read_query(request, &query);
-    if (err || (err = time_range_parse(bundle, selection->from, selection->to, &period)))
+    if (!err)
+        err = time_range_parse(bundle, selection->from, selection->to, &range);
+    if (err)
         return err;
     AUTO_FREE timeline_entries all = {0};
     vec_each(facts, &query.facts)
         timeline_add(&all, *facts);
     AUTO_FREE timeline_entries chosen = {0};
     vec_each(entry, &all) {
-        bool spans_start = entry->time && entry->time < period.from && entry->end >= period.from;
-        if ((spans_start || time_range_contains(period, entry->time)) && matches(&query, entry->text))
+        bool spans_start = entry->time && entry->time < range.from && entry->end >= range.from;
+        if ((spans_start || time_range_contains(range, entry->time)) && matches(&query, entry->text))
             vec_push(&chosen, *entry);
     }
     timeline_sort(&chosen);

@@ -1,5 +1,6 @@
-/* The commands that add a profile up by function: top, tree, peek and list. */
+/* The commands that sum a profile by function: top, tree, peek and list. */
 #include "commands/view/view_flags.h"
+#include "commands/view/view_table.h"
 #include "views/profile/source_listing.h"
 #include "views/profile/top.h"
 #include "views/profile/tree.h"
@@ -21,51 +22,59 @@ static const struct flag list_flags[] = {
     {0},
 };
 
-/* The rows that the settings ask for, in their order. Functions that were picked by name are sorted by cum. */
-static struct error *count_rows(const struct view_request *request, const struct selected_profile *subject,
-                                enum granularity granularity, struct call_stats **calls) {
+/* Computes the rows that the settings ask for, and sorts them. Functions selected by a pattern are sorted by cum. */
+static struct error *count_rows(const struct view_request *request, const struct selected_profile *selected,
+                                enum granularity granularity, struct call_stats **stats) {
     const struct view_settings *settings = request->settings;
     struct name_pattern *pattern = NULL;
     double fraction = 0;
     if (settings->node_fraction && !bytes_to_double(bytes_of(settings->node_fraction), &fraction))
         return error_new("--nodefraction: \"%s\" is not a number such as 0.01", settings->node_fraction);
-    struct error *err = name_pattern_compile(request->arena, subject->profile->pool, settings->pattern, &pattern);
+    struct error *err = name_pattern_compile(request->arena, selected->profile->pool, settings->pattern, &pattern);
     if (err)
         return err;
-    *calls = call_stats_new(subject->profile, subject->type, granularity);
-    call_stats_keep_large(*calls, fraction * (double)subject->total);
+    *stats = call_stats_new(selected->profile, selected->type, granularity);
+    call_stats_keep_large(*stats, fraction * (double)selected->total);
     if (pattern)
-        call_stats_keep_matching(*calls, pattern);
-    call_stats_sort(*calls, settings->cum || pattern ? ORDER_CUM : ORDER_FLAT);
-    if (pattern && (*calls)->nodes.count == 0)
+        call_stats_keep_matching(*stats, pattern);
+    call_stats_sort(*stats, settings->cum || pattern ? ORDER_CUM : ORDER_FLAT);
+    if (pattern && (*stats)->nodes.count == 0)
         return error_new("%s: no function with a share of %s matches \"%s\"; --profile chooses another profile",
-                         request->session->bundle->path, profile_type_name(subject->profile, subject->type),
+                         request->session->bundle->path, profile_type_name(selected->profile, selected->type),
                          settings->pattern);
     return NULL;
 }
 
-static struct error *show_top(const struct view_request *request, const struct selected_profile *subject) {
-    AUTO(call_stats) calls = NULL;
-    struct error *err = count_rows(request, subject, request->settings->granularity, &calls);
-    if (!err)
-        (request->settings->format ? top_print_tsv : top_print)(&request->display, subject, calls);
-    return err;
+static struct error *show_top(const struct view_request *request, const struct selected_profile *selected) {
+    AUTO(call_stats) stats = NULL;
+    struct error *err = count_rows(request, selected, request->settings->granularity, &stats);
+    if (err)
+        return err;
+    if (request->settings->format)
+        top_print_tsv(&request->display, selected, stats);
+    else
+        top_print(&request->display, selected, stats);
+    return NULL;
 }
 
-static struct error *show_tree(const struct view_request *request, const struct selected_profile *subject) {
-    AUTO(call_stats) calls = NULL;
-    struct error *err = count_rows(request, subject, request->settings->granularity, &calls);
-    if (!err)
-        (request->settings->format ? tree_print_tsv : tree_print)(&request->display, subject, calls);
-    return err;
+static struct error *show_tree(const struct view_request *request, const struct selected_profile *selected) {
+    AUTO(call_stats) stats = NULL;
+    struct error *err = count_rows(request, selected, request->settings->granularity, &stats);
+    if (err)
+        return err;
+    if (request->settings->format)
+        tree_print_tsv(&request->display, selected, stats);
+    else
+        tree_print(&request->display, selected, stats);
+    return NULL;
 }
 
-static struct error *show_list(const struct view_request *request, const struct selected_profile *subject) {
+static struct error *show_list(const struct view_request *request, const struct selected_profile *selected) {
     struct string_list sources = request->settings->sources;
-    AUTO(call_stats) calls = NULL;
-    struct error *err = count_rows(request, subject, BY_FUNCTION, &calls);
+    AUTO(call_stats) stats = NULL;
+    struct error *err = count_rows(request, selected, BY_FUNCTION, &stats);
     if (!err)
-        source_listing_print(&request->display, subject, calls, sources.items, sources.count);
+        source_listing_print(&request->display, selected, stats, sources.items, sources.count);
     return err;
 }
 

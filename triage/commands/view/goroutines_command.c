@@ -1,6 +1,7 @@
 /* The goroutines command. */
 #include "commands/view/view_flags.h"
 #include "commands/view/view_profile.h"
+#include "commands/view/view_table.h"
 #include "parse/regex.h"
 #include "views/bundle/goroutines_view.h"
 
@@ -25,8 +26,8 @@ static void free_profile(void *profile) {
 }
 
 /* Replaces `*profile` by a filtered copy, which lives in the request's arena. */
-static struct error *narrow_samples(const struct view_request *request, struct sample_filter *filter,
-                                    const struct profile **profile) {
+static struct error *filter_copy(const struct view_request *request, struct sample_filter *filter,
+                                 const struct profile **profile) {
     struct profile *copy = profile_new_like(*profile);
     arena_defer(request->arena, free_profile, copy);
     struct error *err = profile_merge(copy, *profile);
@@ -35,14 +36,17 @@ static struct error *narrow_samples(const struct view_request *request, struct s
     return err;
 }
 
+/* `*dump` may be NULL. */
 static struct error *apply_filters(const struct view_request *request, profile_list *snapshots,
                                    const struct profile **dump) {
     struct sample_filter *filter = NULL;
     struct error *err =
         sample_filter_compile(request->arena, request->session->bundle->pool, &request->settings->filters, &filter);
     for (size_t i = 0; !err && i < snapshots->count; i++)
-        err = narrow_samples(request, filter, &snapshots->items[i]);
-    return err || !*dump ? err : narrow_samples(request, filter, dump);
+        err = filter_copy(request, filter, &snapshots->items[i]);
+    if (!err && *dump)
+        err = filter_copy(request, filter, dump);
+    return err;
 }
 
 static bool are_empty(const profile_list *profiles) {
@@ -61,27 +65,34 @@ static struct error *show_target(const struct view_request *request, const struc
     const struct view_settings *settings = request->settings;
     struct regex *state = NULL;
     struct error *err = selection_narrow(request->session->bundle, &settings->selection, snapshots);
-    if (err || (settings->state && (err = regex_compile_in(request->arena, settings->state, &state))))
+    if (!err && settings->state)
+        err = regex_compile_in(request->arena, settings->state, &state);
+    if (err)
         return err;
     const struct profile *dump = goroutine_groups_nearest_dump(&target->evidence, *vec_last(snapshots));
-    if (sample_filter_is_set(&settings->filters) && (err = apply_filters(request, snapshots, &dump)))
+    if (sample_filter_is_set(&settings->filters))
+        err = apply_filters(request, snapshots, &dump);
+    if (err)
         return err;
-    /* What the filters ask for may have been caught by the dump alone. */
+    /* The goroutines that pass the filters may appear only in the dump. */
     if (dump && dump->samples.count && are_empty(snapshots)) {
         snapshots->items[0] = dump;
         snapshots->count = 1;
     }
-    AUTO(goroutine_groups) census = goroutine_groups_new(snapshots, dump);
+    AUTO(goroutine_groups) grouped = goroutine_groups_new(snapshots, dump);
     if (state)
-        goroutine_groups_filter(census, is_in_state, state);
-    goroutine_groups_sort(census, settings->order);
-    /* With a focus, the frame that was asked for must not be among those left out. */
-    size_t depth = request->display.limit && !settings->filters.focus ? DEFAULT_DEPTH : 0;
+        goroutine_groups_filter(grouped, is_in_state, state);
+    goroutine_groups_sort(grouped, settings->order);
+    /* With --focus, stacks are not shortened, because that could hide the matching frame. */
+    size_t depth = 0;
+    if (settings->depth.given)
+        depth = settings->depth.value;
+    else if (request->display.limit && !settings->filters.focus)
+        depth = DEFAULT_DEPTH;
     if (settings->format)
-        goroutines_view_print_json(&request->display, target->name, census);
+        goroutines_view_print_json(&request->display, target->name, grouped);
     else
-        goroutines_view_print(&request->display, target->name, census,
-                              settings->depth.given ? settings->depth.value : depth);
+        goroutines_view_print(&request->display, target->name, grouped, depth);
     return NULL;
 }
 
@@ -93,11 +104,15 @@ static struct error *show_goroutines(const struct view_request *request) {
     size_t others = 0;
     for (size_t i = 0; !err && i < targets.count; i++) {
         AUTO_FREE profile_list snapshots = goroutine_groups_snapshots(&targets.items[i]->evidence, settings->dumps);
-        bool passed_over = shown && !settings->selection.target;
-        others += snapshots.count && passed_over;
-        if (snapshots.count == 0 || passed_over)
+        if (snapshots.count == 0)
             continue;
-        fputs(shown && !settings->format ? "\n" : "", request->display.terminal->out);
+        /* Without --target, only the first target is shown. */
+        if (shown && !settings->selection.target) {
+            others++;
+            continue;
+        }
+        if (shown && !settings->format)
+            fputc('\n', request->display.terminal->out);
         shown = targets.items[i]->name;
         err = show_target(request, targets.items[i], &snapshots);
     }

@@ -1,7 +1,8 @@
-/* The commands that draw: flame and graph, and pprof's names for graph's formats. */
+/* The commands that draw: flame, graph, and pprof's -dot, -svg, -png, -gif, -pdf and -web. */
 #include "commands/broker/broker_client.h"
 #include "commands/core/command_output.h"
 #include "commands/view/view_flags.h"
+#include "commands/view/view_table.h"
 #include "os/fd.h"
 #include "views/profile/flame_svg.h"
 #include "views/profile/graph_dot.h"
@@ -18,7 +19,7 @@ static const struct flag flame_flags[] = {
     {0},
 };
 
-static const struct flag drawn_flags[] = {
+static const struct flag pruning_flags[] = {
     FLAG_TEXT("nodefraction", VIEW_AT(node_fraction), "FRACTION", "leave out smaller functions; 0.005 by default"),
     FLAG_TEXT("edgefraction", VIEW_AT(edge_fraction), "FRACTION", "leave out lighter calls; 0.001 by default"),
     FLAGS_INCLUDE(view_flags_limit, 0),
@@ -29,11 +30,11 @@ static const struct flag drawn_flags[] = {
 
 static const struct flag graph_flags[] = {
     FLAG_TEXT("format", VIEW_AT(image_format), GRAPH_FORMATS, "else by -o; all but dot need Graphviz"),
-    FLAGS_INCLUDE(drawn_flags, 0),
+    FLAGS_INCLUDE(pruning_flags, 0),
     {0},
 };
 
-/* Collects what a view prints. */
+/* A display that collects what a view prints. */
 struct memory_output {
     char *text;
     size_t length;
@@ -41,121 +42,154 @@ struct memory_output {
     struct display display;
 };
 
-static void open_draft(struct memory_output *draft, const struct view_request *request) {
-    draft->terminal.out = alloc_check(open_memstream(&draft->text, &draft->length));
-    draft->display = request->display;
-    draft->display.terminal = &draft->terminal;
+static void open_memory_output(struct memory_output *output, const struct view_request *request) {
+    output->terminal.out = alloc_check(open_memstream(&output->text, &output->length));
+    output->display = request->display;
+    output->display.terminal = &output->terminal;
 }
 
-static void close_draft(struct memory_output *draft, struct buffer *out) {
-    fclose(draft->terminal.out);
-    buffer_add(out, (struct bytes){draft->text, draft->length});
-    free(draft->text);
+/* Appends what was printed to `out`. */
+static void close_memory_output(struct memory_output *output, struct buffer *out) {
+    fclose(output->terminal.out);
+    buffer_add(out, (struct bytes){output->text, output->length});
+    free(output->text);
 }
 
-static void draw_flame(const struct view_request *request, const struct selected_profile *subject,
-                       struct buffer *picture) {
-    struct flag_count limit = request->settings->limit;
-    struct memory_output draft = {0};
-    open_draft(&draft, request);
-    draft.display.limit = limit.given && limit.value == 0 ? SIZE_MAX : limit.value;
-    flame_svg_print(&draft.display, subject, request->settings->inverted);
-    close_draft(&draft, picture);
+static bool shows_all(const struct view_settings *settings) {
+    return settings->limit.given && settings->limit.value == 0;
 }
 
-static struct error *weight_from(const char *option, const char *text, double fraction, int64_t total, double *weight) {
-    if (text && !bytes_to_double(bytes_of(text), &fraction))
+static void draw_flame(const struct view_request *request, const struct selected_profile *selected,
+                       struct buffer *image) {
+    struct memory_output output = {0};
+    open_memory_output(&output, request);
+    output.display.limit = shows_all(request->settings) ? SIZE_MAX : request->settings->limit.value;
+    flame_svg_print(&output.display, selected, request->settings->inverted);
+    close_memory_output(&output, image);
+}
+
+/* Leaves `fraction` as it is if `text` is NULL. */
+static struct error *parse_fraction(const char *option, const char *text, double *fraction) {
+    if (text && !bytes_to_double(bytes_of(text), fraction))
         return error_new("--%s: \"%s\" is not a number such as 0.01", option, text);
-    *weight = fraction * (double)total;
     return NULL;
 }
 
-static struct error *draw_graph(const struct view_request *request, const struct selected_profile *subject,
-                                const char *type, struct buffer *picture) {
-    const struct view_settings *settings = request->settings;
-    bool all = settings->limit.given && settings->limit.value == 0;
-    struct pruned_graph_limits limits = {.max_nodes = all                     ? SIZE_MAX
-                                                      : settings->limit.given ? settings->limit.value
-                                                                              : DEFAULT_NODES};
-    /* What filters keep, or what differs, may be a small part of the total, and is still to be seen. */
-    int64_t whole = all ? 0 : profile_total(subject->profile, subject->type);
-    struct error *err = weight_from("nodefraction", settings->node_fraction, 0.005, whole, &limits.min_node_weight);
-    if (err || (err = weight_from("edgefraction", settings->edge_fraction, 0.001, whole, &limits.min_edge_weight)))
+static struct error *read_limits(const struct view_settings *settings, const struct selected_profile *selected,
+                                 struct pruned_graph_limits *limits) {
+    double node_fraction = 0.005;
+    double edge_fraction = 0.001;
+    struct error *err = parse_fraction("nodefraction", settings->node_fraction, &node_fraction);
+    if (!err)
+        err = parse_fraction("edgefraction", settings->edge_fraction, &edge_fraction);
+    if (err)
         return err;
-    AUTO(pruned_graph) graph = pruned_graph_new(subject->profile, subject->type, limits);
-    AUTO_BUFFER source = {0};
-    bool plain = strcmp(type, "dot") == 0;
-    struct memory_output draft = {0};
-    open_draft(&draft, request);
-    graph_dot_print(&draft.display, subject, graph);
-    close_draft(&draft, plain ? picture : &source);
-    return plain ? NULL : broker_client_draw(buffer_bytes(&source), type, picture);
+    if (shows_all(settings)) {
+        *limits = (struct pruned_graph_limits){.max_nodes = SIZE_MAX};
+        return NULL;
+    }
+    /* The fractions are of what is left after filters or a base, which may be a small part of `selected->total`. */
+    double total = (double)profile_total(selected->profile, selected->type);
+    *limits = (struct pruned_graph_limits){.max_nodes = settings->limit.given ? settings->limit.value : DEFAULT_NODES,
+                                           .min_node_weight = node_fraction * total,
+                                           .min_edge_weight = edge_fraction * total};
+    return NULL;
 }
 
-/* A picture is of no use on a screen, so there it goes to the first free name, as in pprof. */
-static struct error *deliver(const struct view_request *request, struct bytes picture, const char *stem,
-                             const char *type) {
+static struct error *write_dot(const struct view_request *request, const struct selected_profile *selected,
+                               struct buffer *dot) {
+    struct pruned_graph_limits limits = {0};
+    struct error *err = read_limits(request->settings, selected, &limits);
+    if (err)
+        return err;
+    AUTO(pruned_graph) graph = pruned_graph_new(selected->profile, selected->type, limits);
+    struct memory_output output = {0};
+    open_memory_output(&output, request);
+    graph_dot_print(&output.display, selected, graph);
+    close_memory_output(&output, dot);
+    return NULL;
+}
+
+/* An image that would go to a terminal is saved under the first free numbered name instead, as in pprof. */
+static struct error *write_image(const struct view_request *request, struct bytes image, const char *stem,
+                                 const char *type) {
     const struct terminal *terminal = request->display.terminal;
-    if (request->settings->output || strcmp(type, "dot") == 0 || !(terminal->is_tty || request->session->interactive)) {
-        fwrite(picture.data, 1, picture.length, terminal->out);
+    bool is_for_terminal = !request->settings->output && (terminal->is_tty || request->session->interactive);
+    if (!is_for_terminal || strcmp(type, "dot") == 0) {
+        fwrite(image.data, 1, image.length, terminal->out);
         return NULL;
     }
     AUTO_BUFFER path = {0};
-    AUTO_CLOSE int file = -1;
-    struct error *err = broker_client_create_image(arena_printf(request->arena, "%s.%s", stem, type), &path, &file);
-    if (!err && fd_write(file, picture) < picture.length)
-        err = error_from_errno(errno, "can't write to %s", path.data);
-    if (!err)
-        terminal_wrap(terminal, STYLE_PLAIN, "Wrote %s", path.data);
-    return err;
+    AUTO_CLOSE int fd = -1;
+    struct error *err = broker_client_create_image(arena_printf(request->arena, "%s.%s", stem, type), &path, &fd);
+    if (err)
+        return err;
+    if (fd_write(fd, image) < image.length)
+        return error_from_errno(errno, "can't write to %s", path.data);
+    terminal_wrap(terminal, STYLE_PLAIN, "Wrote %s", path.data);
+    return NULL;
 }
 
-static struct error *show_flame(const struct view_request *request, const struct selected_profile *subject) {
+static struct error *show_flame(const struct view_request *request, const struct selected_profile *selected) {
     if (command_output_has_extension(request->settings->output, ".png .gif .pdf .jpg .jpeg"))
         return error_new("a flame graph is written as SVG; name the file *.svg");
-    AUTO_BUFFER picture = {0};
-    draw_flame(request, subject, &picture);
-    return deliver(request, buffer_bytes(&picture), "flame", "svg");
+    AUTO_BUFFER image = {0};
+    draw_flame(request, selected, &image);
+    return write_image(request, buffer_bytes(&image), "flame", "svg");
 }
 
-static struct error *show_as(const struct view_request *request, const struct selected_profile *subject,
+static struct error *show_as(const struct view_request *request, const struct selected_profile *selected,
                              const char *type) {
-    AUTO_BUFFER picture = {0};
-    struct error *err = draw_graph(request, subject, type, &picture);
-    return err ? err : deliver(request, buffer_bytes(&picture), "profile", type);
+    AUTO_BUFFER dot = {0};
+    struct error *err = write_dot(request, selected, &dot);
+    if (err)
+        return err;
+    if (strcmp(type, "dot") == 0)
+        return write_image(request, buffer_bytes(&dot), "profile", type);
+    AUTO_BUFFER image = {0};
+    err = broker_client_draw(buffer_bytes(&dot), type, &image);
+    if (err)
+        return err;
+    return write_image(request, buffer_bytes(&image), "profile", type);
 }
 
-static struct error *show_graph(const struct view_request *request, const struct selected_profile *subject) {
-    const char *asked = request->settings->image_format;
+/* --format decides, or else the extension of -o. The default is DOT. */
+static struct error *show_graph(const struct view_request *request, const struct selected_profile *selected) {
+    const char *format = request->settings->image_format;
     for (struct bytes rest = bytes_of(GRAPH_FORMATS); rest.length;) {
-        struct bytes name = bytes_cut(&rest, '|');
-        const char *extension = arena_printf(request->arena, ".%.*s", BYTES_ARG(name));
-        if (asked ? bytes_is(name, asked) : command_output_has_extension(request->settings->output, extension))
-            return show_as(request, subject, extension + 1);
+        const char *type = arena_copy(request->arena, bytes_cut(&rest, '|'));
+        const char *extension = arena_printf(request->arena, ".%s", type);
+        bool is_named = format && strcmp(type, format) == 0;
+        bool is_implied = !format && command_output_has_extension(request->settings->output, extension);
+        if (is_named || is_implied)
+            return show_as(request, selected, type);
     }
-    return asked ? error_new("--format: \"%s\" is not one of " GRAPH_FORMATS, asked) : show_as(request, subject, "dot");
+    if (format)
+        return error_new("--format: \"%s\" is not one of " GRAPH_FORMATS, format);
+    return show_as(request, selected, "dot");
 }
 
-static struct error *show_web(const struct view_request *request, const struct selected_profile *subject) {
-    AUTO_BUFFER graph = {0};
+static struct error *show_web(const struct view_request *request, const struct selected_profile *selected) {
+    AUTO_BUFFER dot = {0};
     AUTO_BUFFER path = {0};
-    struct error *err = draw_graph(request, subject, "dot", &graph);
-    if (err || (err = broker_client_browse(buffer_bytes(&graph), &path)))
+    struct error *err = write_dot(request, selected, &dot);
+    if (!err)
+        err = broker_client_browse(buffer_bytes(&dot), &path);
+    if (err)
         return err;
     terminal_wrap(request->display.terminal, STYLE_PLAIN, "Opening %s", path.data);
     return NULL;
 }
 
-#define PICTURE_COMMAND(table, show) \
-    .usage = "INPUT…", \
-    VIEW_COMMAND(table, .shapes = SHAPE_PROFILES, .one_bundle = true, .draws = true, .show_profile = (show))
+#define IMAGE_COMMAND(table, ...) \
+    .usage = "INPUT…", VIEW_COMMAND(table, .shapes = SHAPE_PROFILES, .one_bundle = true, .draws = true, __VA_ARGS__)
 
 const struct command flame_command = {
     .name = "flame",
     .summary = "A flame graph as SVG, which zooms and searches in a browser.",
     .examples = "  cprof-triage flame bundle.tar.gz -o cpu.svg\n"
                 "  cprof-triage flame bundle.tar.gz --profile heap --base @first -o growth.svg\n",
-    PICTURE_COMMAND(flame_flags, show_flame),
+    IMAGE_COMMAND(flame_flags, .show_profile = show_flame),
 };
 
 const struct command graph_command = {
@@ -163,25 +197,25 @@ const struct command graph_command = {
     .summary = "The call graph, as DOT or as a picture.",
     .examples = "  cprof-triage graph bundle.tar.gz -o calls.svg\n"
                 "  cprof-triage graph bundle.tar.gz --focus ServeHTTP -n 30 -o calls.png\n",
-    PICTURE_COMMAND(graph_flags, show_graph),
+    IMAGE_COMMAND(graph_flags, .show_profile = show_graph),
 };
 
 const struct command web_command = {
     .name = "-web",
     .summary = "The call graph, in a browser.",
     .examples = "  cprof-triage -web cpu.prof\n",
-    PICTURE_COMMAND(drawn_flags, show_web),
+    IMAGE_COMMAND(pruning_flags, .browses = true, .show_profile = show_web),
 };
 
 #define FORMAT_COMMAND(type) \
-    static struct error *show_##type(const struct view_request *request, const struct selected_profile *subject) { \
-        return show_as(request, subject, #type); \
+    static struct error *show_##type(const struct view_request *request, const struct selected_profile *selected) { \
+        return show_as(request, selected, #type); \
     } \
     const struct command type##_command = { \
         .name = "-" #type, \
         .summary = "The same as graph --format " #type ".", \
         .examples = "  cprof-triage -" #type " -output calls." #type " cpu.prof\n", \
-        PICTURE_COMMAND(drawn_flags, show_##type), \
+        IMAGE_COMMAND(pruning_flags, .show_profile = show_##type), \
     }
 
 FORMAT_COMMAND(dot);

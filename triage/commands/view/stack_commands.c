@@ -1,6 +1,8 @@
-/* The commands that show a profile's samples as they are: traces, tags, folded and export. */
+/* The commands that show a profile's samples: traces, tags, folded and export. */
 #include "commands/view/view_flags.h"
+#include "commands/view/view_table.h"
 #include "views/profile/export.h"
+#include "views/profile/folded_writer.h"
 #include "views/profile/tags.h"
 #include "views/profile/traces.h"
 
@@ -31,24 +33,31 @@ static const struct flag export_flags[] = {
     {0},
 };
 
-static struct error *show_traces(const struct view_request *request, const struct selected_profile *subject) {
-    traces_print(&request->display, subject, request->settings->granularity != BY_FUNCTION);
+static struct error *show_traces(const struct view_request *request, const struct selected_profile *selected) {
+    traces_print(&request->display, selected, request->settings->granularity != BY_FUNCTION);
     return NULL;
 }
 
-static struct error *show_tags(const struct view_request *request, const struct selected_profile *subject) {
-    tags_print(&request->display, subject);
+static struct error *show_tags(const struct view_request *request, const struct selected_profile *selected) {
+    tags_print(&request->display, selected);
     return NULL;
 }
 
-static struct error *show_folded(const struct view_request *request, const struct selected_profile *subject) {
-    return export_folded(&request->display, subject);
+static struct error *show_folded(const struct view_request *request, const struct selected_profile *selected) {
+    folded_writer_print(&request->display, selected);
+    return NULL;
 }
 
-static struct error *show_export(const struct view_request *request, const struct selected_profile *subject) {
-    static struct error *(*const writers[])(const struct display *, const struct selected_profile *) = {
-        export_pprof, export_folded, export_speedscope};
-    return writers[request->settings->format](&request->display, subject);
+static struct error *show_export(const struct view_request *request, const struct selected_profile *selected) {
+    enum { EXPORT_PPROF, EXPORT_FOLDED, EXPORT_SPEEDSCOPE }; /* in the order of --format's choices */
+    switch (request->settings->format) {
+    case EXPORT_PPROF:
+        return export_pprof(&request->display, selected);
+    case EXPORT_FOLDED:
+        return show_folded(request, selected);
+    default:
+        return export_speedscope(&request->display, selected);
+    }
 }
 
 const struct command traces_command = {

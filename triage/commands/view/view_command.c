@@ -18,35 +18,40 @@ static const char *take_first(struct string_list *words) {
     return *words->items++;
 }
 
-/* The pattern comes last. Someone who is used to grep puts it first, which is as plain where only it is no file. */
+/* The pattern normally comes last. It may also come first, as for grep, if that word is no file and the last one is. */
 static const char *take_pattern(struct string_list *words, enum view_pattern need) {
     if (need == PATTERN_NONE || words->count < 2)
         return NULL;
-    bool last_exists = exists(*vec_last(words));
+    const char *last = *vec_last(words);
+    bool last_exists = exists(last);
     if (last_exists && !exists(words->items[0]))
         return take_first(words);
-    return need == PATTERN_REQUIRED || !last_exists ? words->items[--words->count] : NULL;
+    if (last_exists && need == PATTERN_OPTIONAL)
+        return NULL;
+    words->count--;
+    return last;
 }
 
-void view_add_to_policy(struct arena *arena, const struct command *command, const struct view_settings *settings,
-                        struct broker_policy *permits) {
-    permits->output = settings->output;
-    permits->may_draw = command->view->draws;
-    permits->may_browse = command == &web_command;
+void view_add_to_policy(struct arena *arena, const struct view *view, const struct view_settings *settings,
+                        struct broker_policy *policy) {
+    policy->output = settings->output;
+    policy->may_draw = view->draws;
+    policy->may_browse = view->browses;
     const char *bases[] = {settings->base, settings->diff_base};
     for (size_t i = 0; i < COUNT_OF(bases); i++)
         if (bases[i] && bases[i][0] != '@')
-            string_list_add(arena, &permits->readable, bases[i]);
+            string_list_add(arena, &policy->readable, bases[i]);
     vec_each(source, &settings->sources)
-        string_list_add(arena, &permits->readable, *source);
+        string_list_add(arena, &policy->readable, *source);
 }
 
-static struct error *confine(const struct invocation *call, broker_line_parser *read_line, struct string_list inputs) {
-    const struct view_settings *settings = call->settings;
-    struct sandbox_setup confinement = {.settings = &settings->input, .inputs = inputs, .read_line = read_line};
-    view_add_to_policy(call->arena, call->command, settings, &confinement.policy);
-    confinement.other_paths = confinement.policy.readable;
-    return sandbox_setup_enter(&confinement);
+static struct error *enter_sandbox(const struct invocation *invocation, broker_line_parser *parse_line,
+                                   struct string_list inputs) {
+    const struct view_settings *settings = invocation->settings;
+    struct sandbox_setup setup = {.settings = &settings->input, .inputs = inputs, .parse_line = parse_line};
+    view_add_to_policy(invocation->arena, invocation->command->view, settings, &setup.policy);
+    setup.other_paths = setup.policy.readable;
+    return sandbox_setup_enter(&setup);
 }
 
 static void free_book(void *book) {
@@ -63,29 +68,33 @@ static struct error *load_rules(struct arena *arena, struct view_settings *setti
     return err;
 }
 
-struct error *view_take_inputs(const struct invocation *call, broker_line_parser *read_line,
+struct error *view_take_inputs(const struct invocation *invocation, broker_line_parser *parse_line,
                                struct input_list *inputs) {
-    struct view_settings *settings = call->settings;
-    const struct view *view = call->command->view;
-    struct string_list words = call->arguments;
+    struct view_settings *settings = invocation->settings;
+    const struct view *view = invocation->command->view;
+    struct string_list words = invocation->arguments;
     struct error *err = NULL;
     if (!settings->pattern)
         settings->pattern = take_pattern(&words, view->pattern);
     if (!settings->pattern && view->pattern == PATTERN_REQUIRED)
         return error_new("name an input and then a function, as in `cprof-triage %s bundle.tar.gz ServeHTTP`",
-                         call->command->name);
-    if (view->needs_rules && (err = load_rules(call->arena, settings)))
+                         invocation->command->name);
+    if (view->needs_rules)
+        err = load_rules(invocation->arena, settings);
+    if (!err)
+        err = enter_sandbox(invocation, parse_line, words);
+    if (err)
         return err;
-    if ((err = confine(call, read_line, words)))
-        return err;
-    /* As a setting, the program also names the base, and the profiles in an archive. */
+    /* A leading BINARY becomes --binary, so that it also applies to the base and to the profiles in an archive. */
     if (words.count > 1 && symbolizer_can_read(words.items[0]))
-        err = flags_set(call->arena, flags_list(call->arena, input_flags), "binary", take_first(&words),
+        err = flags_set(invocation->arena, flags_list(invocation->arena, input_flags), "binary", take_first(&words),
                         &settings->input);
-    if (err || (err = input_split(call->arena, words, inputs)))
+    if (!err)
+        err = input_split(invocation->arena, words, inputs);
+    if (err)
         return err;
     if (view->one_bundle && inputs->count > 1)
-        return error_new("%s takes one bundle at a time, and %s is a second", call->command->name,
+        return error_new("%s takes one bundle at a time, and %s is a second", invocation->command->name,
                          inputs->items[1].items[0]);
     return command_output_check_path(settings->output, words);
 }
@@ -108,38 +117,40 @@ void view_close(struct view_session *session) {
     free(session->base_path);
 }
 
-/* Unless told, a view is cut short only for a person: a program that reads it would miss the rest. */
-static size_t limit_of(const struct view *view, const struct view_settings *settings, bool for_person) {
+/* Without -n, only text for a person is truncated. A program that reads the output would not notice the missing rows.
+ */
+static size_t row_limit(const struct view *view, const struct view_settings *settings, bool interactive) {
     if (settings->limit.given)
         return settings->limit.value;
-    return for_person && !settings->format ? view->default_limit : 0;
+    return interactive && !settings->format ? view->default_limit : 0;
 }
 
 struct error *view_show(const struct view *view, const struct view_settings *settings, struct view_session *session,
                         const struct terminal *terminal) {
     AUTO(arena) arena = arena_new();
-    size_t limit = limit_of(view, settings, terminal->width || (session->interactive && !settings->output));
+    bool interactive = terminal->width || (session->interactive && !settings->output);
+    size_t limit = row_limit(view, settings, interactive);
     struct view_request request = {settings, session, {terminal, limit, settings->full_names}, arena};
     if (view->show)
         return view->show(&request);
-    AUTO(selected_profile) subject = NULL;
-    struct error *err = view_profile_prepare(settings, session, &subject);
+    AUTO(selected_profile) selected = NULL;
+    struct error *err = view_profile_prepare(settings, session, &selected);
     if (err)
         return err;
-    view_profile_warn_omitted(settings, session, subject);
-    return view->show_profile(&request, subject);
+    view_profile_warn_omitted(settings, session, selected);
+    return view->show_profile(&request, selected);
 }
 
-static struct error *show_input(const struct invocation *call, struct string_list paths,
-                                const struct terminal *terminal, bool among_others) {
-    const struct view_settings *settings = call->settings;
+static struct error *show_input(const struct invocation *invocation, struct string_list paths,
+                                const struct terminal *terminal, bool is_one_of_many) {
+    const struct view_settings *settings = invocation->settings;
     __attribute__((cleanup(view_close))) struct view_session session = {0};
-    struct error *err = view_open(call->command->view, settings, paths, &session);
+    struct error *err = view_open(invocation->command->view, settings, paths, &session);
     if (err)
         return err;
-    if (among_others && !settings->format)
+    if (is_one_of_many && !settings->format)
         terminal_wrap(terminal, STYLE_CYAN, "==> %s <==", session.bundle->path);
-    return view_show(call->command->view, settings, &session, terminal);
+    return view_show(invocation->command->view, settings, &session, terminal);
 }
 
 static bool shows_only_totals(const struct view *view, const struct view_settings *settings) {
@@ -147,22 +158,29 @@ static bool shows_only_totals(const struct view *view, const struct view_setting
            !sample_filter_is_set(&settings->filters);
 }
 
-int view_run(const struct invocation *call) {
-    struct view_settings *settings = call->settings;
-    settings->input.keep_final_names = call->command->view->keeps_final_names && settings->format;
+int view_run(const struct invocation *invocation) {
+    struct view_settings *settings = invocation->settings;
+    settings->input.keep_final_names = invocation->command->view->keeps_final_names && settings->format;
     struct input_list inputs = {0};
-    struct error *err = view_take_inputs(call, NULL, &inputs);
+    struct error *err = view_take_inputs(invocation, NULL, &inputs);
     if (err)
         return command_fail(err);
-    settings->input.load.totals_only = shows_only_totals(call->command->view, settings);
+    settings->input.load.totals_only = shows_only_totals(invocation->command->view, settings);
     AUTO(command_output) output = command_output_new(settings->output);
     size_t failures = 0;
     vec_each(paths, &inputs) {
-        err = show_input(call, *paths, command_output_terminal(output), inputs.count > 1);
+        err = show_input(invocation, *paths, command_output_terminal(output), inputs.count > 1);
         fflush(command_output_terminal(output)->out);
-        failures += command_fail(err) != EXIT_TRIAGED;
+        if (err) {
+            command_fail(err);
+            failures++;
+        }
     }
-    if (failures < inputs.count && (err = command_output_finish(output)))
+    /* Finishing would create the output file, or empty an existing one. */
+    if (failures == inputs.count)
+        return EXIT_UNUSABLE;
+    err = command_output_finish(output);
+    if (err)
         return command_fail(err);
     return failures ? EXIT_UNUSABLE : EXIT_TRIAGED;
 }

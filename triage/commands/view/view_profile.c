@@ -1,5 +1,7 @@
 #include "commands/view/view_profile.h"
 
+#include "commands/core/command.h"
+#include "views/display.h"
 #include "views/select/profile_diff.h"
 
 static struct error *load_base(const struct view_settings *settings, struct view_session *session, const char *path) {
@@ -24,51 +26,61 @@ static bool has_target(const struct bundle *bundle, const char *name) {
     return false;
 }
 
-/* The base is the same kind of profile as the subject, and of the same target where its bundle has that. */
+/* The base has the same kind and sample type as the selected profile, and the same target if its bundle has that. */
 static struct error *subtract_base(const struct view_settings *settings, struct view_session *session, const char *name,
-                                   struct selected_profile *subject) {
-    bool own = name[0] == '@';
-    struct error *err = own ? NULL : load_base(settings, session, name);
+                                   struct selected_profile *selected) {
+    struct selection selection = {
+        .kind = profile_kind_name(selected->profile->kind),
+        .sample_index = profile_type_name(selected->profile, selected->type),
+    };
+    const struct bundle *bundle = session->bundle;
+    if (name[0] == '@') {
+        selection.snapshot = name + 1;
+    } else {
+        struct error *err = load_base(settings, session, name);
+        if (err)
+            return err;
+        bundle = session->base;
+    }
+    if (selected->target_count > 1)
+        selection.target = "all";
+    else if (has_target(bundle, selected->target))
+        selection.target = selected->target;
+
+    bool is_diff_base = settings->diff_base != NULL;
+    AUTO(selected_profile) base = NULL;
+    struct error *err = selection_choose(bundle, &selection, &base);
+    if (!err)
+        err = profile_diff_subtract(selected->profile, &selected->type, base->profile, is_diff_base);
     if (err)
         return err;
-    const struct bundle *bundle = own ? session->bundle : session->base;
-    struct selection selection = {
-        .kind = profile_kind_name(subject->profile->kind),
-        .sample_index = profile_type_name(subject->profile, subject->type),
-        .target = has_target(bundle, subject->target) ? subject->target : NULL,
-        .snapshot = own ? name + 1 : NULL,
-    };
-    if (subject->target_count > 1)
-        selection.target = "all";
-    AUTO(selected_profile) base = NULL;
-    if ((err = selection_choose(bundle, &selection, &base)) ||
-        (err = profile_diff_subtract(subject->profile, &subject->type, base->profile, settings->diff_base != NULL)))
-        return err;
-    subject->total = profile_total(subject->profile, subject->type);
-    subject->total_of_base = settings->diff_base != NULL;
+    selected->total = profile_total(selected->profile, selected->type);
+    selected->total_of_base = is_diff_base;
     struct arena *arena = pool_arena(session->bundle->pool);
-    subject->base = own ? arena_printf(arena, "%s %zu", display_span_name(base->profile), base->position)
-                        : arena_copy(arena, bytes_of(name));
+    if (selection.snapshot)
+        selected->base = arena_printf(arena, "%s %zu", display_span_name(base->profile), base->position);
+    else
+        selected->base = arena_copy(arena, bytes_of(name));
     return NULL;
 }
 
-static struct error *apply_filters(const struct sample_filter_options *terms, struct selected_profile *subject) {
+static struct error *apply_filters(const struct sample_filter_options *options, struct selected_profile *selected) {
     AUTO(arena) scratch = arena_new();
     struct sample_filter *filter = NULL;
-    struct error *err = sample_filter_compile(scratch, subject->profile->pool, terms, &filter);
+    struct error *err = sample_filter_compile(scratch, selected->profile->pool, options, &filter);
     if (!err)
-        sample_filter_apply(filter, subject->profile);
-    subject->filtered = true;
+        sample_filter_apply(filter, selected->profile);
+    selected->filtered = true;
     return err;
 }
 
 struct error *view_profile_prepare(const struct view_settings *settings, struct view_session *session,
-                                   struct selected_profile **subject) {
+                                   struct selected_profile **selected) {
     if (settings->base && settings->diff_base)
         return error_new("--base and --diff-base do the same in two ways; give one");
     const char *base = settings->base ? settings->base : settings->diff_base;
     struct selection selection = settings->selection;
-    /* One window is compared with one window. */
+    /* A base of one window is compared with the last window, not with the sum of all. */
     if (base && base[0] == '@' && !selection.snapshot && !selection.from && !selection.to)
         selection.snapshot = "last";
     AUTO(selected_profile) chosen = NULL;
@@ -78,7 +90,7 @@ struct error *view_profile_prepare(const struct view_settings *settings, struct 
     if (!err && sample_filter_is_set(&settings->filters))
         err = apply_filters(&settings->filters, chosen);
     if (!err)
-        *subject = TAKE(chosen);
+        *selected = TAKE(chosen);
     return err;
 }
 
@@ -90,10 +102,10 @@ void view_profile_warn_other_targets(const struct view_settings *settings, const
 }
 
 void view_profile_warn_omitted(const struct view_settings *settings, const struct view_session *session,
-                               const struct selected_profile *subject) {
-    view_profile_warn_other_targets(settings, session, subject->target, subject->other_targets);
-    if (subject->omitted && !settings->input.quiet)
+                               const struct selected_profile *selected) {
+    view_profile_warn_other_targets(settings, session, selected->target, selected->other_targets);
+    if (selected->omitted && !settings->input.quiet)
         command_warn("%s: left out %zu more that cover the same time or have other sample types; name a file by itself "
                      "to see it",
-                     session->bundle->path, subject->omitted);
+                     session->bundle->path, selected->omitted);
 }

@@ -1,10 +1,10 @@
 #include "report/html/html_data.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "base/timestamp.h"
 #include "facts/stacks/function_name.h"
+#include "views/text/quantity.h"
 
 static const char *role_of(const struct function_info *function) {
     if (roles_has(function->roles, ROLE_GC))
@@ -43,8 +43,8 @@ uint32_t html_data_pruned(struct html_data *data) {
     return position_of(data, "(pruned)", "pruned");
 }
 
-size_t html_data_target_quota(const struct html_data *data, size_t limit, size_t least) {
-    return MAX(limit / data->bundle->targets.count, least);
+size_t html_data_target_quota(const struct html_data *data, size_t limit, size_t minimum) {
+    return MAX(limit / data->bundle->targets.count, minimum);
 }
 
 size_t html_data_sample_index(size_t index, size_t kept, size_t count) {
@@ -57,10 +57,8 @@ double html_data_time(int64_t time) {
 
 void html_data_push(struct buffer *list, double number) {
     buffer_add_byte(list, list->length ? ',' : '[');
-    if (number >= 0 && number < 10 && number == floor(number))
-        buffer_add_byte(list, (char)('0' + (int)number));
-    else if (fabs(number) < 0x1p63 && number == floor(number))
-        buffer_printf(list, "%" PRId64, (int64_t)number);
+    if (fabs(number) < 0x1p63 && number == (double)(int64_t)number)
+        quantity_add_integer(list, (int64_t)number);
     else
         buffer_printf(list, "%.13g", isfinite(number) ? number : 0);
 }

@@ -1,44 +1,47 @@
-/* The document that the HTML page draws from. web/src/data.ts describes each key, and the two change together.
- * The page adds stacks up by itself, because what it shows depends on the reader's choices. */
+/* Builds the JSON document that the HTML page draws from.
+ *
+ * html_report.c puts the document together and packs it into the page. Each other file adds one part for each target.
+ * web/src/data.ts describes every key, and must change with this folder. The page sums stacks itself, because what it
+ * shows depends on the reader's choices. The MAX_PAGE_ limits bound its size. */
 #pragma once
 
 #include "base/interner.h"
 #include "facts/facts.h"
 #include "parse/json.h"
 
-/* What the parts of the document share. Its tables list each function once, and all else refers to them by position. */
+/* The state that the parts share. Each function is listed once in three parallel arrays, and referred to by index. */
 struct html_data {
     const struct bundle *bundle;
-    struct facts *facts;             /* of the target that is being written */
-    struct interner *function_names; /* the names of the functions that are listed */
-    VEC(uint32_t) positions;         /* from 1, by the ids in the pool of `facts` */
+    struct facts *facts;             /* of the current target */
+    struct interner *function_names; /* a name's id is its index in the arrays */
+    VEC(uint32_t) positions;         /* by function id in the current pool: the index plus 1, or 0 */
     cJSON *names, *short_names, *roles;
 };
 
-/* Makes `facts`, which are borrowed, the ones that are being written. NULL ends the writing. */
+/* Switches to another target's facts, which are borrowed. Pass NULL at the end. */
 void html_data_set_facts(struct html_data *data, struct facts *facts);
 
-/* The function's position in the tables, to which it is added if it is new. */
+/* Returns the function's index in the arrays, and adds it if it is new. */
 uint32_t html_data_function(struct html_data *data, function_id function);
 
-/* The position of the function that stands for the frames that were left out. */
+/* Returns the index of the pseudo-function that replaces pruned frames. */
 uint32_t html_data_pruned(struct html_data *data);
 
-/* One target's part of what a page may hold, and at least `least`. */
-size_t html_data_target_quota(const struct html_data *data, size_t limit, size_t least);
+/* Divides a limit among the bundle's targets. The result is at least `minimum`. */
+size_t html_data_target_quota(const struct html_data *data, size_t limit, size_t minimum);
 
-/* The position of the `index`th of `kept` things that are spread over `count`, the first and last among them. */
+/* For keeping `kept` of `count` items at even steps, including the first and the last: returns the `index`th one. */
 size_t html_data_sample_index(size_t index, size_t kept, size_t count);
 
-/* In seconds since 1970, to the millisecond. 0 stays unknown. */
+/* Converts to seconds since 1970, rounded to the millisecond. An unknown time, 0, stays 0. */
 double html_data_time(int64_t time);
 
-/* A long array of numbers is written as text, at a tenth of the memory. Finishing adds it to `parent` as
- * json_add_text would, and leaves `list` empty. */
+/* These build a JSON array of numbers as text, which takes a tenth of the memory of cJSON's nodes. Finishing adds it to
+ * the object `parent` under `key`, or to the array `parent` if `key` is NULL, and empties `list`. */
 void html_data_push(struct buffer *list, double number);
 void html_data_finish_list(cJSON *parent, const char *key, struct buffer *list);
 
-/* Each adds one part to the object of the target that `data->facts` are about. */
+/* Each adds one part to the current target's object. */
 void html_profiles_add(struct html_data *data, cJSON *target);
 void html_goroutines_add(struct html_data *data, cJSON *target);
 void html_timelines_add(struct html_data *data, cJSON *target);

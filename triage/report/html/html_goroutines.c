@@ -1,4 +1,4 @@
-/* A target's goroutine groups. */
+/* The HTML document's part for a target's goroutine groups. */
 #include "base/fixed_limits.h"
 #include "report/html/html_data.h"
 #include "views/bundle/goroutine_groups.h"
@@ -11,37 +11,37 @@ static void add_counts(cJSON *object, const char *key, const double *counts, siz
     html_data_finish_list(object, key, &list);
 }
 
-static void add_group(struct html_data *data, cJSON *object, const struct goroutine_groups *census,
+static void add_group(struct html_data *data, cJSON *object, const struct goroutine_groups *grouped,
                       const struct goroutine_stack_group *group) {
-    add_counts(object, "counts", group->counts, census->snapshot_count);
+    add_counts(object, "counts", group->counts, grouped->snapshot_count);
     json_add_text(object, "state", group->state);
     json_add_text(object, "creator", group->creator);
     cJSON_AddNumberToObject(object, "minutes", (double)group->wait_minutes);
     AUTO_BUFFER functions = {0};
-    cJSON *places = cJSON_AddArrayToObject(object, "places");
+    cJSON *locations = cJSON_AddArrayToObject(object, "places");
     size_t depth = MIN(group->stack.depth, MAX_PAGE_GROUP_DEPTH);
     for (size_t i = 0; i < depth; i++) {
-        const struct frame *frame = pool_frame(census->pool, group->stack.frames[i]);
-        AUTO_FREE char *place = xasprintf("%s:%u", pool_string(census->pool, frame->file), frame->line);
+        const struct frame *frame = pool_frame(grouped->pool, group->stack.frames[i]);
+        AUTO_FREE char *location = xasprintf("%s:%u", pool_string(grouped->pool, frame->file), frame->line);
         html_data_push(&functions, html_data_function(data, frame->function));
-        json_add_text(places, NULL, frame->file ? place : "");
+        json_add_text(locations, NULL, frame->file ? location : "");
     }
     html_data_finish_list(object, "stack", &functions);
     cJSON_AddNumberToObject(object, "depth", (double)group->stack.depth);
 }
 
-/* The leading groups in each order, so that one long wait is not lost among thousands of larger groups. */
-static void add_groups(struct html_data *data, cJSON *list, struct goroutine_groups *census) {
+/* Adds the top groups in each sort order, so that one long wait is not lost among thousands of larger groups. */
+static void add_groups(struct html_data *data, cJSON *list, struct goroutine_groups *grouped) {
     static const enum goroutine_groups_order orders[] = {GOROUTINES_BY_COUNT, GOROUTINES_BY_GROWTH, GOROUTINES_BY_WAIT};
     size_t limit = html_data_target_quota(data, MAX_PAGE_ROWS, 20);
     AUTO(interner) added = interner_new();
     for (size_t order = 0; order < COUNT_OF(orders); order++) {
-        goroutine_groups_sort(census, orders[order]);
-        for (size_t i = 0; i < MIN(census->groups.count, limit); i++) {
-            const struct goroutine_stack_group *group = &census->groups.items[i];
+        goroutine_groups_sort(grouped, orders[order]);
+        for (size_t i = 0; i < MIN(grouped->groups.count, limit); i++) {
+            const struct goroutine_stack_group *group = &grouped->groups.items[i];
             uint32_t count = interner_count(added);
             if (interner_add(added, KEY_OF(group->id)) == count)
-                add_group(data, json_add_object(list), census, group);
+                add_group(data, json_add_object(list), grouped, group);
         }
     }
 }
@@ -50,10 +50,10 @@ void html_goroutines_add(struct html_data *data, cJSON *target) {
     AUTO_FREE profile_list snapshots = goroutine_groups_snapshots(data->facts->evidence, false);
     if (snapshots.count == 0)
         return;
-    AUTO(goroutine_groups) census =
+    AUTO(goroutine_groups) grouped =
         goroutine_groups_new(&snapshots, goroutine_groups_nearest_dump(data->facts->evidence, *vec_last(&snapshots)));
     cJSON *object = cJSON_AddObjectToObject(target, "goroutines");
-    add_counts(object, "totals", census->totals, census->snapshot_count);
-    cJSON_AddNumberToObject(object, "groupCount", (double)census->groups.count);
-    add_groups(data, cJSON_AddArrayToObject(object, "groups"), census);
+    add_counts(object, "totals", grouped->totals, grouped->snapshot_count);
+    cJSON_AddNumberToObject(object, "groupCount", (double)grouped->groups.count);
+    add_groups(data, cJSON_AddArrayToObject(object, "groups"), grouped);
 }

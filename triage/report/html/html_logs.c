@@ -1,4 +1,4 @@
-/* A target's log: its templates, the requests that it reports, and its lines over time. */
+/* The HTML document's part for a target's log: its templates, the requests that it reports, and its rate of lines. */
 #include <math.h>
 
 #include "base/fixed_limits.h"
@@ -15,12 +15,14 @@ static void add_template(cJSON *object, const struct log_template *template) {
     cJSON_AddNumberToObject(object, "last", html_data_time(template->last));
 }
 
-/* The commonest of each level, so that one fatal line is not lost behind thousands of debug templates. */
+/* Adds the most common templates of each level, so that one fatal line is not lost among thousands of debug ones. */
 static void add_templates(cJSON *list, const struct log *log, size_t limit) {
     size_t listed[LOG_LEVEL_COUNT] = {0};
-    vec_each(template, &log->templates)
-        if (listed[template->level]++ < limit)
+    vec_each(template, &log->templates) {
+        if (listed[template->level] < limit)
             add_template(json_add_object(list), template);
+        listed[template->level]++;
+    }
 }
 
 static void add_requests(cJSON *list, const struct log *log, size_t limit) {
@@ -35,18 +37,25 @@ static void add_requests(cJSON *list, const struct log *log, size_t limit) {
     }
 }
 
-/* Lines a second in even steps, over the capture where its time is known: a log may reach back for days. */
+/* Adds lines per second, in equal steps. They cover the capture if its time is known, since a log may go back for days.
+ */
 static void add_rates(cJSON *object, const struct bundle *bundle, const struct log *log) {
-    bool timed = bundle->start && bundle->duration > 0 && log->last >= bundle->start;
-    double start = floor(timestamp_seconds(timed ? bundle->start : log->first));
-    double end = timed ? timestamp_seconds(bundle->start) + timestamp_seconds(bundle->duration)
-                       : floor(timestamp_seconds(log->last)) + 1;
+    double start = floor(timestamp_seconds(log->first));
+    double end = floor(timestamp_seconds(log->last)) + 1;
+    if (bundle->start && bundle->duration > 0 && log->last >= bundle->start) {
+        start = floor(timestamp_seconds(bundle->start));
+        end = timestamp_seconds(bundle->start) + timestamp_seconds(bundle->duration);
+    }
     double step = fmax(1, ceil((end - start) / MAX_PAGE_POINTS));
-    size_t steps = log->seconds.count && end > start ? (size_t)fmin(ceil((end - start) / step), MAX_PAGE_POINTS) : 0;
+    size_t steps = 0;
+    if (log->seconds.count && end > start)
+        steps = (size_t)fmin(ceil((end - start) / step), MAX_PAGE_POINTS);
     double counts[LOG_LEVEL_COUNT][MAX_PAGE_POINTS] = {0};
     vec_each(second, &log->seconds) {
         double at = floor((timestamp_seconds(second->time) - start) / step);
-        for (size_t level = 0; level < LOG_LEVEL_COUNT && at >= 0 && at < (double)steps; level++)
+        if (at < 0 || at >= (double)steps)
+            continue;
+        for (size_t level = 0; level < LOG_LEVEL_COUNT; level++)
             counts[level][(size_t)at] += second->counts[level];
     }
     cJSON_AddNumberToObject(object, "start", start);

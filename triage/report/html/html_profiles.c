@@ -1,4 +1,5 @@
-/* A target's profiles, of whatever kinds it has, each as a tree of stacks and its values over time. */
+/* The HTML document's part for a target's profiles. Those with the same kind and sample types share one call tree. Each
+ * "piece" is one snapshot or some adjacent windows, with the values of the nodes in which its stacks end. */
 #include "base/fixed_limits.h"
 #include "report/html/html_tree.h"
 #include "views/text/quantity.h"
@@ -9,39 +10,39 @@ static const char *const span_names[] = {
 static const char *const dimension_names[] = {
     [DIMENSION_NONE] = "number", [DIMENSION_TIME] = "seconds", [DIMENSION_SIZE] = "bytes"};
 
-static bool are_alike(const struct profile *a, const struct profile *b) {
+static bool are_compatible(const struct profile *a, const struct profile *b) {
     return a->span == b->span && a->types.count == b->types.count &&
            memcmp(a->types.items, b->types.items, a->types.count * sizeof *a->types.items) == 0;
 }
 
-/* Moves out of `rest` those that can be shown together with its last. */
-static profile_list take_alike(profile_list *rest) {
-    const struct profile *model = *vec_last(rest);
-    profile_list alike = {0};
+/* Removes from `rest` the profiles that can be shown together with its last one, and returns them. */
+static profile_list take_compatible(profile_list *rest) {
+    const struct profile *reference = *vec_last(rest);
+    profile_list compatible = {0};
     size_t kept = 0;
     vec_each(profile, rest) {
-        if ((*profile)->types.count && are_alike(model, *profile))
-            vec_push(&alike, *profile);
+        if ((*profile)->types.count && are_compatible(reference, *profile))
+            vec_push(&compatible, *profile);
         else if ((*profile)->types.count)
             rest->items[kept++] = *profile;
     }
     rest->count = kept;
-    return alike;
+    return compatible;
 }
 
-static void add_types(cJSON *object, const struct profile *model) {
+static void add_types(cJSON *object, const struct profile *reference) {
     cJSON *types = cJSON_AddArrayToObject(object, "types");
-    for (size_t i = 0; i < model->types.count; i++) {
+    for (size_t i = 0; i < reference->types.count; i++) {
         cJSON *type = json_add_object(types);
-        struct quantity one = quantity_of(1, profile_type_unit(model, i));
-        json_add_text(type, "name", profile_type_name(model, i));
+        struct quantity one = quantity_of(1, profile_type_unit(reference, i));
+        json_add_text(type, "name", profile_type_name(reference, i));
         json_add_text(type, "unit", dimension_names[one.dimension]);
         cJSON_AddNumberToObject(type, "scale", one.value);
     }
-    cJSON_AddNumberToObject(object, "defaultType", (double)model->default_type);
+    cJSON_AddNumberToObject(object, "defaultType", (double)reference->default_type);
 }
 
-/* The values of some profiles, added up by the node in which their stacks end. */
+/* The values of some profiles, summed by the node in which each stack ends. A row has a column for each sample type. */
 struct node_sums {
     struct interner *nodes;
     VEC(int64_t) values; /* a row for each node */
@@ -51,7 +52,7 @@ struct node_sums {
     VEC(int64_t) hidden_values; /* a row for each hidden caller */
 };
 
-/* The innermost caller, where the diagnosis has inferred it and the stack lacks its frame; or 0. */
+/* Returns the innermost application function if the diagnosis inferred it and the stack lacks its frame, and else 0. */
 static function_id hidden_caller(struct facts *facts, stack_id id) {
     const struct app_stack *app = frames_app_stack(facts->frames, id);
     if (app->count == 0)
@@ -64,7 +65,7 @@ static function_id hidden_caller(struct facts *facts, stack_id id) {
     return innermost;
 }
 
-static void add_up_hidden(struct node_sums *sums, struct html_data *data, const struct profile *profile) {
+static void sum_hidden_callers(struct node_sums *sums, struct html_data *data, const struct profile *profile) {
     size_t width = profile->types.count;
     for (size_t i = 0; i < profile->samples.count; i++) {
         function_id caller = hidden_caller(data->facts, profile->samples.items[i].stack);
@@ -92,7 +93,7 @@ static void add_hidden(struct html_data *data, cJSON *piece, const struct node_s
     }
 }
 
-static void add_up(struct node_sums *sums, const struct html_tree *tree, const struct profile *profile) {
+static void sum_profile(struct node_sums *sums, const struct html_tree *tree, const struct profile *profile) {
     size_t width = profile->types.count;
     for (size_t i = 0; i < profile->samples.count; i++) {
         uint32_t node = html_tree_node(tree, profile->samples.items[i].stack);
@@ -127,20 +128,20 @@ static void add_sums(cJSON *piece, const struct node_sums *sums) {
 }
 
 static void add_piece(struct html_data *data, cJSON *pieces, const struct html_tree *tree,
-                      const struct profile *const *run, size_t count) {
+                      const struct profile *const *profiles, size_t count) {
     AUTO(interner) nodes = interner_new();
     AUTO(interner) hidden_callers = interner_new();
     struct node_sums sums = {.nodes = nodes, .hidden_callers = hidden_callers};
     cJSON *piece = json_add_object(pieces);
     cJSON *files = cJSON_AddArrayToObject(piece, "files");
     for (size_t i = 0; i < count; i++) {
-        add_up(&sums, tree, run[i]);
-        if (run[i]->span == PROFILE_WINDOW)
-            add_up_hidden(&sums, data, run[i]);
-        json_add_text(files, NULL, run[i]->file ? run[i]->file : "");
+        sum_profile(&sums, tree, profiles[i]);
+        if (profiles[i]->span == PROFILE_WINDOW)
+            sum_hidden_callers(&sums, data, profiles[i]);
+        json_add_text(files, NULL, profiles[i]->file ? profiles[i]->file : "");
     }
-    const struct profile *last = run[count - 1];
-    cJSON_AddNumberToObject(piece, "time", html_data_time(run[0]->time));
+    const struct profile *last = profiles[count - 1];
+    cJSON_AddNumberToObject(piece, "time", html_data_time(profiles[0]->time));
     cJSON_AddNumberToObject(piece, "end", last->time ? html_data_time(wrapping_add(last->time, last->duration)) : 0);
     add_sums(piece, &sums);
     add_hidden(data, piece, &sums);
@@ -153,19 +154,19 @@ static size_t count_pieces(const struct html_data *data, const profile_list *pro
     size_t largest = 1;
     vec_each(profile, profiles)
         largest = MAX(largest, (*profile)->values.count);
-    size_t affordable = MAX(html_data_target_quota(data, MAX_PAGE_VALUES, 0) / largest, 2);
-    return MIN(profiles->count, MIN(affordable, MAX_PAGE_WINDOWS));
+    size_t max_pieces = MAX(html_data_target_quota(data, MAX_PAGE_VALUES, 0) / largest, 2);
+    return MIN(profiles->count, MIN(max_pieces, MAX_PAGE_WINDOWS));
 }
 
-/* Where there are too many, neighbouring windows are added together, and snapshots are left out at even steps. */
+/* If there are too many profiles, adjacent windows are merged, and snapshots are kept at even steps. */
 static void add_profile(struct html_data *data, cJSON *object, profile_list *profiles) {
-    const struct profile *model = *vec_last(profiles);
+    const struct profile *reference = *vec_last(profiles);
     size_t count = count_pieces(data, profiles);
-    json_add_text(object, "kind", profile_kind_name(model->kind));
-    json_add_text(object, "span", span_names[model->span]);
+    json_add_text(object, "kind", profile_kind_name(reference->kind));
+    json_add_text(object, "span", span_names[reference->span]);
     cJSON_AddNumberToObject(object, "captured", (double)profiles->count);
-    add_types(object, model);
-    if (model->span != PROFILE_WINDOW) {
+    add_types(object, reference);
+    if (reference->span != PROFILE_WINDOW) {
         for (size_t i = 0; i < count; i++)
             profiles->items[i] = profiles->items[html_data_sample_index(i, count, profiles->count)];
         profiles->count = count;
@@ -181,16 +182,16 @@ static void add_profile(struct html_data *data, cJSON *object, profile_list *pro
 
 void html_profiles_add(struct html_data *data, cJSON *target) {
     cJSON *list = cJSON_AddArrayToObject(target, "profiles");
-    size_t left_out = 0;
+    size_t omitted = 0;
     /* PROFILE_OTHER, which is 0, comes last. */
     for (unsigned i = 1; i <= PROFILE_KIND_COUNT; i++) {
         AUTO_FREE profile_list rest = evidence_profiles(&data->facts->target->evidence, i % PROFILE_KIND_COUNT);
         for (size_t sets = 0; rest.count && sets < MAX_PAGE_PROFILE_SETS; sets++) {
-            AUTO_FREE profile_list alike = take_alike(&rest);
-            if (alike.count)
-                add_profile(data, json_add_object(list), &alike);
+            AUTO_FREE profile_list compatible = take_compatible(&rest);
+            if (compatible.count)
+                add_profile(data, json_add_object(list), &compatible);
         }
-        left_out += rest.count;
+        omitted += rest.count;
     }
-    cJSON_AddNumberToObject(target, "profilesLeftOut", (double)left_out);
+    cJSON_AddNumberToObject(target, "profilesLeftOut", (double)omitted);
 }

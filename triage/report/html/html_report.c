@@ -1,5 +1,5 @@
-/* One file: the page that web/ builds, with the evidence packed into it. The evidence goes in as gzip in base64, so
- * no text from a bundle is ever parsed as markup. */
+/* The HTML report: the page that web/ builds, with the evidence packed into it. The evidence is JSON, gzipped and in
+ * base64, so no text from a bundle is ever parsed as markup. */
 #include <nettle/base64.h>
 
 #include "base/embedded_file.h"
@@ -12,12 +12,13 @@
 
 extern const struct embedded_file built_in_page[];
 
-/* Where the page takes the text report and the evidence, in that order. */
+/* The placeholders in the page for the text report and the evidence, in that order. */
 #define TEXT_MARK "<!--text-->"
 #define DATA_MARK "<!--data-->"
 
-/* What another format prints for this report. The caller frees it. */
-static char *printed_by(void (*print)(const struct report *, const struct terminal *), const struct report *report) {
+/* Returns the report in another format. The caller frees it. */
+static char *print_to_string(void (*print)(const struct report *, const struct terminal *),
+                             const struct report *report) {
     char *text = NULL;
     size_t length = 0;
     FILE *out = alloc_check(open_memstream(&text, &length));
@@ -25,17 +26,17 @@ static char *printed_by(void (*print)(const struct report *, const struct termin
     return alloc_check(fclose(out) == 0 ? text : NULL);
 }
 
-static void add_wording(cJSON *root, const char *key, report_text_writer *add, const struct diagnosis *diagnosis) {
+static void add_phrase(cJSON *root, const char *key, report_text_writer *add, const struct diagnosis *diagnosis) {
     AUTO_BUFFER text = {0};
     add(&text, diagnosis);
     json_add_text(root, key, buffer_text(&text));
 }
 
-static void add_glance(cJSON *array, const struct diagnosis *diagnosis) {
+static void add_overview(cJSON *array, const struct diagnosis *diagnosis) {
     enum { MAX_ROWS = 10 };
     AUTO(arena) arena = arena_new();
-    AUTO(overview) glance = overview_new(diagnosis);
-    AUTO_FREE overview_lines lines = overview_describe(arena, glance, MAX_ROWS);
+    AUTO(overview) overview = overview_new(diagnosis);
+    AUTO_FREE overview_lines lines = overview_describe(arena, overview, MAX_ROWS);
     vec_each(line, &lines) {
         cJSON *item = json_add_object(array);
         json_add_text(item, "label", line->label);
@@ -45,19 +46,19 @@ static void add_glance(cJSON *array, const struct diagnosis *diagnosis) {
 
 static void add_diagnosis(cJSON *root, const struct report *report) {
     const struct diagnosis *diagnosis = report->diagnosis;
-    AUTO_FREE char *json = printed_by(json_report_print, report);
+    AUTO_FREE char *json = print_to_string(json_report_print, report);
     cJSON_AddRawToObject(root, "report", json);
-    add_wording(root, "heading", report_add_heading, diagnosis);
-    cJSON *occasion = cJSON_AddObjectToObject(root, "occasion");
+    add_phrase(root, "heading", report_add_heading, diagnosis);
+    cJSON *header = cJSON_AddObjectToObject(root, "occasion");
     for (const struct report_header_line *line = report_header_lines; line->label; line++)
-        add_wording(occasion, line->label, line->add, diagnosis);
-    add_wording(root, "verdictReason", report_add_verdict_reason, diagnosis);
-    add_glance(cJSON_AddArrayToObject(root, "glance"), diagnosis);
-    add_wording(root, "fine", report_add_fine, diagnosis);
-    add_wording(root, "unchecked", report_add_unchecked, diagnosis);
+        add_phrase(header, line->label, line->add, diagnosis);
+    add_phrase(root, "verdictReason", report_add_verdict_reason, diagnosis);
+    add_overview(cJSON_AddArrayToObject(root, "glance"), diagnosis);
+    add_phrase(root, "fine", report_add_fine, diagnosis);
+    add_phrase(root, "unchecked", report_add_unchecked, diagnosis);
     if (diagnosis->baseline) {
-        add_wording(root, "comparison", report_add_comparison, diagnosis);
-        add_wording(root, "uncompared", report_add_uncompared, diagnosis);
+        add_phrase(root, "comparison", report_add_comparison, diagnosis);
+        add_phrase(root, "uncompared", report_add_uncompared, diagnosis);
     }
     cJSON *in_bytes = cJSON_AddArrayToObject(root, "trendsInBytes");
     for (size_t i = 0; i < diagnosis->book->rule_count; i++) {
@@ -88,10 +89,10 @@ static void add_target(struct html_data *data, cJSON *object, const struct bundl
     html_data_set_facts(data, facts);
     json_add_text(object, "name", target->name);
     cJSON *absent = cJSON_AddArrayToObject(object, "absent");
-    vec_each(absence, &target->absent) {
+    vec_each(missing, &target->absent) {
         cJSON *item = json_add_object(absent);
-        json_add_text(item, "capture", absence->capture);
-        json_add_text(item, "reason", absence->reason);
+        json_add_text(item, "capture", missing->capture);
+        json_add_text(item, "reason", missing->reason);
     }
     html_profiles_add(data, object);
     html_goroutines_add(data, object);
@@ -107,8 +108,8 @@ static void add_target(struct html_data *data, cJSON *object, const struct bundl
 static char *make_document(const struct report *report) {
     const struct bundle *bundle = report->diagnosis->bundle;
     AUTO(cJSON) root = alloc_check(cJSON_CreateObject());
-    AUTO(interner) known = interner_new();
-    struct html_data data = {.bundle = bundle, .function_names = known};
+    AUTO(interner) function_names = interner_new();
+    struct html_data data = {.bundle = bundle, .function_names = function_names};
     json_add_text(root, "version", CPROF_VERSION);
     json_add_text(root, "indexLink", report->index_link ? report->index_link : "");
     add_diagnosis(root, report);
@@ -124,17 +125,17 @@ static char *make_document(const struct report *report) {
 
 static void print_document(FILE *out, const struct report *report) {
     AUTO_FREE char *document = make_document(report);
-    AUTO_BUFFER packed = {0};
-    gzip_deflate(bytes_of(document), &packed);
-    size_t length = BASE64_ENCODE_RAW_LENGTH(packed.length);
+    AUTO_BUFFER compressed = {0};
+    gzip_deflate(bytes_of(document), &compressed);
+    size_t length = BASE64_ENCODE_RAW_LENGTH(compressed.length);
     AUTO_FREE char *encoded = xmalloc(length);
-    base64_encode_raw(encoded, packed.length, (const uint8_t *)packed.data);
+    base64_encode_raw(encoded, compressed.length, (const uint8_t *)compressed.data);
     fwrite(encoded, 1, length, out);
 }
 
-/* For the previews of ticket systems, which run no script. */
+/* The text report is for the previews in ticket systems, which run no script. */
 static void print_text(FILE *out, const struct report *report) {
-    AUTO_FREE char *text = printed_by(text_report_print, report);
+    AUTO_FREE char *text = print_to_string(text_report_print, report);
     for (char *rest = text; rest;) {
         xml_escape_put(out, strsep(&rest, "\n"));
         fputc('\n', out);

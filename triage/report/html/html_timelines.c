@@ -1,4 +1,4 @@
-/* A target's numbers over time: the common metrics that the page has charts for, and its own series that moved. */
+/* The HTML document's part for a target's metrics: the common ones that the page charts, and its own that changed. */
 #include <math.h>
 
 #include "base/fixed_limits.h"
@@ -7,9 +7,9 @@
 #include "report/html/html_data.h"
 #include "views/text/quantity.h"
 
-enum { SERIES_OF_ONE_NAME = 12 };
+enum { MAX_SERIES_PER_NAME = 12 };
 
-/* Of rules/metrics.yaml, and of a Go trace. web/src/charts.ts says where each is drawn. */
+/* These names are from rules/metrics.yaml and from Go traces. web/src/charts.ts says where each is drawn. */
 static const char *const common_names[] = {
     "cpu_seconds",
     "cpu_quota",
@@ -64,10 +64,13 @@ static void add_common(struct html_data *data, cJSON *metrics) {
     }
 }
 
-static bool has_moved(const struct series *series) {
+static bool has_changed(const struct series *series) {
+    if (series->points.count < 2)
+        return false;
+    double unchanged = series->type == SERIES_WINDOW ? 0 : series->points.items[0].value;
     vec_each(point, &series->points)
-        if (isfinite(point->value) && point->value != (series->type == SERIES_WINDOW ? 0 : series->points.items->value))
-            return series->points.count > 1;
+        if (isfinite(point->value) && point->value != unchanged)
+            return true;
     return false;
 }
 
@@ -86,9 +89,11 @@ static void add_series(cJSON *object, struct facts *facts, const struct series *
     double *values = arena_array(scratch, double, series->points.count);
     size_t count = 0;
     vec_each(point, &series->points) {
+        if (!isfinite(point->value))
+            continue;
         times[count] = html_data_time(point->time);
         values[count] = point->value;
-        count += isfinite(point->value) != 0;
+        count++;
     }
     add_points(object, times, values, count);
 }
@@ -97,19 +102,20 @@ void html_timelines_add(struct html_data *data, cJSON *target) {
     add_common(data, cJSON_AddObjectToObject(target, "metrics"));
     cJSON *list = cJSON_AddArrayToObject(target, "series");
     AUTO(interner) names = interner_new();
-    AUTO_VEC(size_t) of_name = {0};
-    size_t room = html_data_target_quota(data, MAX_PAGE_SERIES, 20);
-    size_t left_out = 0;
+    AUTO_VEC(size_t) count_of_name = {0};
+    size_t quota = html_data_target_quota(data, MAX_PAGE_SERIES, 20);
+    size_t omitted = 0;
     vec_each(series, &data->facts->evidence->series.all) {
-        if (!has_moved(series) || pool_find_label(data->facts->pool, series->labels, "le"))
+        if (!has_changed(series) || pool_find_label(data->facts->pool, series->labels, "le"))
             continue;
-        size_t *listed = vec_at(&of_name, interner_add(names, KEY_OF(series->name)));
-        if (room == 0 || ++*listed > SERIES_OF_ONE_NAME) {
-            left_out++;
+        size_t *listed = vec_at(&count_of_name, interner_add(names, KEY_OF(series->name)));
+        if (quota == 0 || *listed == MAX_SERIES_PER_NAME) {
+            omitted++;
             continue;
         }
-        room--;
+        (*listed)++;
+        quota--;
         add_series(json_add_object(list), data->facts, series);
     }
-    cJSON_AddNumberToObject(target, "seriesLeftOut", (double)left_out);
+    cJSON_AddNumberToObject(target, "seriesLeftOut", (double)omitted);
 }

@@ -1,18 +1,20 @@
-/* The stacks of profiles that have the same sample types, as one tree of functions that a page can hold.
- * Where there are too many, the lightest end early in a frame that says so. No value is lost. */
+/* The call tree that the HTML page gets for a set of profiles with the same sample types.
+ *
+ * Stacks are ranked by their largest share of any profile, so that a spike in one snapshot is kept. If the tree is too
+ * large, the lowest-ranked stacks end early, in a "(pruned)" node. So no value is lost. */
 #pragma once
 
 #include "report/html/html_data.h"
 
 struct html_tree;
 
-/* It borrows `data`. `limit` is in frames; those that mark a pruned stack come on top of it. */
-struct html_tree *html_tree_new(struct html_data *data, const profile_list *profiles, size_t limit);
+/* `data` is borrowed. The "(pruned)" nodes do not count toward `max_nodes`. */
+struct html_tree *html_tree_new(struct html_data *data, const profile_list *profiles, size_t max_nodes);
 void html_tree_free(struct html_tree *tree);
 DEFINE_AUTO(html_tree, html_tree_free)
 
-/* The node in which a stack of those profiles ends. The root is 0. */
+/* Returns the node in which a stack of those profiles ends. The root is 0. */
 uint32_t html_tree_node(const struct html_tree *tree, stack_id stack);
 
-/* Adds the nodes to `profile`, and how many stacks were pruned. */
+/* Adds the nodes, and the number of pruned stacks, to the JSON object `profile`. */
 void html_tree_add(const struct html_tree *tree, cJSON *profile);

@@ -1,9 +1,9 @@
 #include "report/index/batch_index.h"
 
 #include "base/interner.h"
-#include "report/report.h"
+#include "report/report_phrases.h"
 
-enum { MANY_BUNDLES = 5 };
+enum { MIN_BUNDLES_FOR_OUTLIER = 5 };
 
 struct batch_index *batch_index_new(void) {
     struct batch_index *index = xcalloc(1, sizeof *index);
@@ -43,15 +43,18 @@ static void add_finding(struct batch_index *index, const cJSON *finding, bool le
         cause->advice = arena_copy(index->arena, text_at(finding, "advice"));
         cause->severity = severity;
     }
-    cause->leading += leading;
-    /* A bundle may have the cause twice. Its findings come worst first. */
+    if (leading)
+        cause->leading++;
+    /* A bundle may have a cause twice. Only the first counts, which is the more severe. */
     if (cause->bundles.count && vec_last(&cause->bundles)->bundle == index->bundles.count)
         return;
     struct batch_index_member member = {index->bundles.count, severity,
                                         arena_copy(index->arena, text_at(finding, "title"))};
     vec_push(&cause->bundles, member);
-    cause->critical += severity == SEVERITY_CRITICAL;
-    cause->titles_differ |= strcmp(member.title, cause->bundles.items[0].title) != 0;
+    if (severity == SEVERITY_CRITICAL)
+        cause->critical++;
+    if (strcmp(member.title, cause->bundles.items[0].title) != 0)
+        cause->titles_differ = true;
 }
 
 static bool is_damaged(const cJSON *report) {
@@ -85,7 +88,8 @@ static const char *describe(struct arena *arena, const struct batch_index_bundle
 
 void batch_index_add(struct batch_index *index, const cJSON *report, const char *file) {
     const cJSON *findings = json_at(report, "findings");
-    for (const cJSON *finding = findings ? findings->child : NULL; finding; finding = finding->next)
+    const cJSON *finding = NULL;
+    cJSON_ArrayForEach(finding, findings)
         add_finding(index, finding, finding == findings->child);
     struct bytes ticket = text_at(report, "bundle.ticket");
     struct batch_index_bundle bundle = {.path = arena_copy(index->arena, text_at(report, "bundle.path")),
@@ -100,66 +104,69 @@ void batch_index_add(struct batch_index *index, const cJSON *report, const char 
 }
 
 void batch_index_add_failure(struct batch_index *index, const char *path, const char *reason) {
+    AUTO_FREE char *prefix = xasprintf("%s: ", path);
     struct bytes cause = bytes_of(reason);
-    if (!bytes_consume(&cause, path) || !bytes_consume(&cause, ": "))
-        cause = bytes_of(reason);
+    bytes_consume(&cause, prefix);
     vec_push(&index->bundles, (struct batch_index_bundle){.path = arena_copy(index->arena, bytes_of(path)),
                                                           .description = arena_copy(index->arena, cause),
                                                           .failed = true});
 }
 
-static int widest_first(const void *left, const void *right) {
+static int most_widespread_first(const void *left, const void *right) {
     const struct batch_index_cause *a = left;
     const struct batch_index_cause *b = right;
     if (a->bundles.count != b->bundles.count)
         return COMPARE(b->bundles.count, a->bundles.count);
     if (a->severity != b->severity)
         return COMPARE(b->severity, a->severity);
-    return a->leading != b->leading ? COMPARE(b->leading, a->leading) : strcmp(a->fingerprint, b->fingerprint);
+    if (a->leading != b->leading)
+        return COMPARE(b->leading, a->leading);
+    return strcmp(a->fingerprint, b->fingerprint);
 }
 
 void batch_index_finish(struct batch_index *index) {
-    vec_sort(&index->causes, widest_first);
+    vec_sort(&index->causes, most_widespread_first);
 }
 
-bool batch_index_is_in(const struct batch_index_bundle *bundle, enum batch_index_group rest) {
+bool batch_index_is_in(const struct batch_index_bundle *bundle, enum batch_index_group group) {
     if (bundle->failed)
-        return rest == BATCH_INDEX_FAILED;
-    return rest != BATCH_INDEX_FAILED &&
-           bundle->verdict == (rest == BATCH_INDEX_HEALTHY ? VERDICT_HEALTHY : VERDICT_INSUFFICIENT);
+        return group == BATCH_INDEX_FAILED;
+    if (bundle->verdict == VERDICT_HEALTHY)
+        return group == BATCH_INDEX_HEALTHY;
+    return bundle->verdict == VERDICT_INSUFFICIENT && group == BATCH_INDEX_INSUFFICIENT;
 }
 
-size_t batch_index_count(const struct batch_index *index, enum batch_index_group rest) {
+size_t batch_index_count(const struct batch_index *index, enum batch_index_group group) {
     size_t count = 0;
     vec_each(bundle, &index->bundles)
-        count += batch_index_is_in(bundle, rest);
+        if (batch_index_is_in(bundle, group))
+            count++;
     return count;
 }
 
-const char *batch_index_group_name(enum batch_index_group rest) {
+const char *batch_index_group_name(enum batch_index_group group) {
     static const char *const names[] = {"Healthy", "Too little to judge", "Not read"};
-    return names[rest];
-}
-
-static void add_count(struct buffer *out, size_t count, const char *noun) {
-    buffer_printf(out, "%zu %s%s", count, noun, count == 1 ? "" : "s");
+    return names[group];
 }
 
 void batch_index_add_summary(struct buffer *out, const struct batch_index *index) {
     size_t counts[VERDICT_CRITICAL + 1] = {0};
     size_t damaged = 0;
     vec_each(bundle, &index->bundles) {
-        counts[bundle->verdict] += !bundle->failed;
-        damaged += bundle->damaged;
+        if (!bundle->failed)
+            counts[bundle->verdict]++;
+        if (bundle->damaged)
+            damaged++;
     }
-    add_count(out, index->bundles.count, "bundle");
+    report_add_count(out, index->bundles.count, "bundle");
     buffer_add_text(out, ", ");
-    add_count(out, index->causes.count, "cause");
+    report_add_count(out, index->causes.count, "cause");
     const char *separator = ": ";
     for (enum verdict verdict = VERDICT_CRITICAL + 1; verdict-- > 0;) {
-        if (counts[verdict])
-            buffer_printf(out, "%s%zu %s", separator, counts[verdict], diagnosis_verdict_name(verdict));
-        separator = counts[verdict] ? ", " : separator;
+        if (counts[verdict] == 0)
+            continue;
+        buffer_printf(out, "%s%zu %s", separator, counts[verdict], diagnosis_verdict_name(verdict));
+        separator = ", ";
     }
     if (batch_index_count(index, BATCH_INDEX_FAILED))
         buffer_printf(out, "%s%zu not read", separator, batch_index_count(index, BATCH_INDEX_FAILED));
@@ -173,8 +180,8 @@ static bool severities_differ(const struct batch_index_cause *cause) {
 
 void batch_index_add_cause_counts(struct buffer *out, const struct batch_index *index,
                                   const struct batch_index_cause *cause) {
-    add_count(out, cause->bundles.count, "bundle");
-    if (cause->bundles.count == 1 && index->bundles.count >= MANY_BUNDLES &&
+    report_add_count(out, cause->bundles.count, "bundle");
+    if (cause->bundles.count == 1 && index->bundles.count >= MIN_BUNDLES_FOR_OUTLIER &&
         index->causes.count * 2 <= index->bundles.count)
         buffer_add_text(out, " (an outlier)");
     if (severities_differ(cause))

@@ -1,5 +1,7 @@
-/* Many bundles' reports, grouped by cause: by the fingerprints of their warnings and critical findings.
- * It is built from JSON reports, and keeps a few lines of each. */
+/* The index of a batch: its bundles, grouped by cause. A cause is the fingerprint of a warning or a critical finding.
+ *
+ * The index is built from the bundles' JSON reports, and keeps only a few strings of each. The other files in this
+ * folder each print it in one format. */
 #pragma once
 
 #include "engine/diagnosis.h"
@@ -8,29 +10,29 @@
 
 struct batch_index_bundle {
     const char *path;
-    const char *report;      /* its own report's file, from where the index is; or NULL */
-    const char *description; /* as in "consul 1.15.3, ticket SUP-1, damaged"; or, where it failed, why */
+    const char *report;      /* the URL of its own report, relative to the index; or NULL */
+    const char *description; /* as in "consul 1.15.3, ticket SUP-1, damaged"; or the error, if it failed */
     const char *ticket;      /* or NULL */
-    const char *lead;        /* the title of its first finding, where the verdict is insufficient; or NULL */
+    const char *lead;        /* for an insufficient verdict, the title of its first finding; or NULL */
     enum verdict verdict;
-    bool damaged; /* it is cut off, or has a file that is unreadable or altered */
+    bool damaged; /* it is truncated, or has a file that is unreadable or altered */
     bool failed;
 };
 
-/* A cause as one bundle has it. */
+/* One bundle's finding for a cause. */
 struct batch_index_member {
-    size_t bundle; /* its position in the index */
+    size_t bundle; /* an index into `bundles` */
     enum severity severity;
     const char *title;
 };
 
 struct batch_index_cause {
-    const char *fingerprint, *kind, *culprit, *title, *advice; /* as in the first bundle where it is at its worst */
+    const char *fingerprint, *kind, *culprit, *title, *advice; /* from the first bundle with the highest severity */
     enum severity severity;
-    VEC(struct batch_index_member) bundles; /* in the order given */
+    VEC(struct batch_index_member) bundles; /* in the order of the inputs */
     bool titles_differ;
-    size_t critical; /* in how many of them it is critical */
-    size_t leading;  /* in how many of them it is the first finding */
+    size_t critical; /* in how many bundles it is critical */
+    size_t leading;  /* in how many it is the first finding */
 };
 
 struct batch_index {
@@ -44,28 +46,28 @@ struct batch_index *batch_index_new(void);
 void batch_index_free(struct batch_index *index);
 DEFINE_AUTO(batch_index, batch_index_free)
 
-/* Each copies what it keeps. `file` may be NULL. */
+/* These copy what they keep. `file` may be NULL. */
 void batch_index_add(struct batch_index *index, const cJSON *report, const char *file);
 void batch_index_add_failure(struct batch_index *index, const char *path, const char *reason);
 void batch_index_finish(struct batch_index *index);
 
-/* The bundles that have no cause fall in these groups. */
+/* The groups of the bundles that have no cause. */
 enum batch_index_group { BATCH_INDEX_HEALTHY, BATCH_INDEX_INSUFFICIENT, BATCH_INDEX_FAILED, BATCH_INDEX_GROUP_COUNT };
-bool batch_index_is_in(const struct batch_index_bundle *bundle, enum batch_index_group rest);
-size_t batch_index_count(const struct batch_index *index, enum batch_index_group rest);
+bool batch_index_is_in(const struct batch_index_bundle *bundle, enum batch_index_group group);
+size_t batch_index_count(const struct batch_index *index, enum batch_index_group group);
 
-/* "Healthy" and so on. */
-const char *batch_index_group_name(enum batch_index_group rest);
+/* Returns a heading, such as "Healthy". */
+const char *batch_index_group_name(enum batch_index_group group);
 
 /* As in "40 bundles, 3 causes: 14 critical, 6 warning, 20 healthy". */
 void batch_index_add_summary(struct buffer *out, const struct batch_index *index);
 
-/* As in "14 bundles, critical" or "14 bundles, 2 critical and 12 warning". Among many bundles that are mostly alike, a
- * cause that only one has is an outlier. */
+/* As in "14 bundles, critical" or "14 bundles, 2 critical and 12 warning". If many bundles share few causes, a cause
+ * that only one has is marked as an outlier. */
 void batch_index_add_cause_counts(struct buffer *out, const struct batch_index *index,
                                   const struct batch_index_cause *cause);
 
-/* The bundle's own severity and title, each only where the cause's bundles differ in it; then its `about`. */
+/* Appends the bundle's description, after its severity and its title if those differ among the cause's bundles. */
 void batch_index_add_member(struct buffer *out, const struct batch_index *index, const struct batch_index_cause *cause,
                             const struct batch_index_member *member);
 

@@ -6,6 +6,13 @@
 
 static const struct table_column two_columns[] = {{.align_left = true}, {.align_left = true}};
 
+/* Whether a condition can raise the rule's severity. */
+static bool may_escalate(const struct rule *rule) {
+    if (rule->critical)
+        return rule->severity < SEVERITY_CRITICAL;
+    return rule->warning && rule->severity < SEVERITY_WARNING;
+}
+
 void rule_catalog_print_rules(const struct rulebook *book, const struct terminal *terminal) {
     static const struct table_column columns[] = {
         {.title = "rule", .align_left = true},
@@ -17,12 +24,15 @@ void rule_catalog_print_rules(const struct rulebook *book, const struct terminal
     };
     AUTO(table) table = table_new(columns, COUNT_OF(columns));
     for (const struct rule *rule = book->rules; rule < book->rules + book->rule_count; rule++) {
-        bool may_rise = rule->severity < (rule->critical ? SEVERITY_CRITICAL : rule->warning ? SEVERITY_WARNING : 0);
         const char *severity =
-            arena_printf(table_arena(table), "%s%s", rule_severity_name(rule->severity), may_rise ? "+" : "");
-        table_add(table, rule->enabled ? STYLE_PLAIN : STYLE_DIM, rule->id, rule->enabled ? severity : "disabled",
-                  rule->kind, rule->table->name, rulebook_is_user_node(book, rule->source) ? rule->source->file : "",
-                  rule->about);
+            arena_printf(table_arena(table), "%s%s", rule_severity_name(rule->severity), may_escalate(rule) ? "+" : "");
+        enum terminal_style style = STYLE_PLAIN;
+        if (!rule->enabled) {
+            style = STYLE_DIM;
+            severity = "disabled";
+        }
+        const char *file = rulebook_is_user_node(book, rule->source) ? rule->source->file : "";
+        table_add(table, style, rule->id, severity, rule->kind, rule->table->name, file, rule->about);
     }
     table_print(table, terminal);
 }
@@ -36,9 +46,10 @@ static void print_keys(const struct terminal *terminal, const struct yaml_node *
     AUTO_BUFFER keys = {0};
     for (size_t i = 0; i < map->count; i++)
         buffer_printf(&keys, "%s%s", i ? ", " : "", map->keys[i]->text);
-    struct terminal page = *terminal;
-    page.width = page.width ? page.width : 100;
-    terminal_wrap(&page, STYLE_PLAIN, "%s", buffer_text(&keys));
+    struct terminal wrapped = *terminal;
+    if (!wrapped.width)
+        wrapped.width = 100;
+    terminal_wrap(&wrapped, STYLE_PLAIN, "%s", buffer_text(&keys));
 }
 
 void rule_catalog_print_vocabulary(const struct rulebook *book, const struct terminal *terminal) {
@@ -55,11 +66,11 @@ void rule_catalog_print_vocabulary(const struct rulebook *book, const struct ter
 
     print_heading(terminal, "Functions");
     AUTO(table) functions = table_new(two_columns, COUNT_OF(two_columns));
-    const struct expr_function *function = NULL;
-    for (size_t i = 0; (function = expr_function_at(i)); i++)
-        table_add(functions, STYLE_PLAIN,
-                  arena_printf(table_arena(functions), "%s(%s)", function->name, function->arguments),
-                  function->description);
+    for (size_t i = 0; expr_function_at(i); i++) {
+        const struct expr_function *function = expr_function_at(i);
+        const char *signature = arena_printf(table_arena(functions), "%s(%s)", function->name, function->arguments);
+        table_add(functions, STYLE_PLAIN, signature, function->description);
+    }
     table_print(functions, terminal);
 }
 
@@ -74,43 +85,64 @@ void rule_catalog_print_columns(const struct schema *schema, const struct termin
     table_print(table, terminal);
 }
 
+/* Appends a YAML scalar on one line, in single quotes unless it is safe without. */
 static void add_scalar(struct buffer *out, const char *text) {
     AUTO(regex) plain = regex_must_compile("^[\\w(](?!.*(?:: | #|:$| $)).*\\z");
     bool quoted = !regex_matches(plain, bytes_of(text));
-    buffer_add_text(out, quoted ? "'" : "");
+    if (quoted)
+        buffer_add_byte(out, '\'');
     for (; *text; text++) {
-        buffer_add_text(out, quoted && *text == '\'' ? "'" : "");
-        buffer_add_byte(out, (char)(*text == '\n' ? ' ' : *text));
+        if (*text == '\n')
+            buffer_add_byte(out, ' ');
+        else if (*text == '\'' && quoted)
+            buffer_add_text(out, "''");
+        else
+            buffer_add_byte(out, *text);
     }
-    buffer_add_text(out, quoted ? "'" : "");
+    if (quoted)
+        buffer_add_byte(out, '\'');
 }
 
-/* `line` is what stands before the node on its first line, and `indent` is where its other lines start. */
+static void end_line(const struct terminal *terminal, struct buffer *line) {
+    terminal_line(terminal, STYLE_PLAIN, "%s", buffer_text(line));
+    buffer_set_length(line, 0);
+}
+
+/* Prints a node in YAML's block style. `line` has the text before it on its first line. Its other lines start at
+ * `indent`. */
 static void print_node(const struct terminal *terminal, const struct yaml_node *node, struct buffer *line, int indent) {
-    if (node->type == YAML_SCALAR)
-        add_scalar(line, node->text);
-    else if (node->count == 0)
-        buffer_add_text(line, node->type == YAML_MAP ? "{}" : "[]");
-    if (node->count == 0 || bytes_ends_with(buffer_bytes(line), ": ")) {
-        buffer_set_length(line, line->length - (node->count > 0));
-        terminal_line(terminal, STYLE_PLAIN, "%s", buffer_text(line));
-        buffer_set_length(line, 0);
+    if (node->count == 0) {
+        if (node->type == YAML_SCALAR)
+            add_scalar(line, node->text);
+        else
+            buffer_add_text(line, node->type == YAML_MAP ? "{}" : "[]");
+        end_line(terminal, line);
+        return;
+    }
+    /* A collection under a key starts on the next line. */
+    if (bytes_ends_with(buffer_bytes(line), ": ")) {
+        buffer_set_length(line, line->length - 1);
+        end_line(terminal, line);
     }
     for (size_t i = 0; i < node->count; i++) {
-        buffer_printf(line, "%*s", line->length ? 0 : indent, "");
-        if (node->type == YAML_MAP)
+        if (line->length == 0)
+            buffer_printf(line, "%*s", indent, "");
+        if (node->type == YAML_MAP) {
             add_scalar(line, node->keys[i]->text);
-        buffer_add_text(line, node->type == YAML_MAP ? ": " : "- ");
+            buffer_add_text(line, ": ");
+        } else {
+            buffer_add_text(line, "- ");
+        }
         print_node(terminal, node->items[i], line, indent + 2);
     }
 }
 
 void rule_catalog_print_rule(const struct rule *rule, const struct terminal *terminal) {
-    struct terminal endless = *terminal;
-    endless.width = 0;
-    terminal_line(&endless, STYLE_DIM, "# %s:%u", rule->source->file, rule->source->line);
+    struct terminal unwrapped = *terminal;
+    unwrapped.width = 0;
+    terminal_line(&unwrapped, STYLE_DIM, "# %s:%u", rule->source->file, rule->source->line);
     fputs("rules:\n", terminal->out);
     AUTO_BUFFER line = {0};
     buffer_add_text(&line, "  - ");
-    print_node(&endless, rule->source, &line, 4);
+    print_node(&unwrapped, rule->source, &line, 4);
 }

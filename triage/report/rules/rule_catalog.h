@@ -1,17 +1,17 @@
-/* What there is to write rules with, and the rules themselves, for people to read. */
+/* Prints the rules, and what rules can be written with. rule_explain.h prints how they apply to a bundle. */
 #pragma once
 
 #include "engine/rulebook.h"
 #include "views/text/terminal.h"
 
-/* A line for each rule. */
+/* Prints a line for each rule. */
 void rule_catalog_print_rules(const struct rulebook *book, const struct terminal *terminal);
 
-/* The tables, the shared names, the common names of metrics, and the functions. */
+/* Prints the tables, the shared names, the common metric names, and the functions. */
 void rule_catalog_print_vocabulary(const struct rulebook *book, const struct terminal *terminal);
 
-/* A table's columns, with their units. */
+/* Prints a table's columns, with their units. */
 void rule_catalog_print_columns(const struct schema *schema, const struct terminal *terminal);
 
-/* A rule as all files together make it, as a rule file. */
+/* Prints a rule as YAML, with the overrides of all rule files applied. */
 void rule_catalog_print_rule(const struct rule *rule, const struct terminal *terminal);

@@ -1,4 +1,4 @@
-/* Why rules did or didn't fire on a bundle. Each function speaks of every target. */
+/* Prints why rules did or did not fire on a bundle. Each function covers every target. */
 #pragma once
 
 #include "engine/diagnosis.h"
@@ -7,18 +7,18 @@
 struct rule_explain {
     const struct diagnosis *diagnosis;
     const struct terminal *terminal;
-    size_t max_rows; /* of a table; those that fire come first */
+    size_t max_rows; /* of a table. Rows on which the rule fires come first */
     int indent;
 };
 
-/* The rule's findings and their causes, then its conditions on each row. */
-void rule_explain_print_rule(const struct rule_explain *reasons, const struct rule *rule);
+/* Prints the rule's findings and their causes, and then its conditions on each row. */
+void rule_explain_print_rule(const struct rule_explain *explain, const struct rule *rule);
 
-/* The table's rows, each with the conditions of the rules that judge it. */
-void rule_explain_print_table(const struct rule_explain *reasons, const struct schema *schema);
+/* Prints the table's rows, each with the conditions of the rules for that table. */
+void rule_explain_print_table(const struct rule_explain *explain, const struct schema *schema);
 
-/* The value of an expression that was compiled in the rulebook's scope. */
-void rule_explain_print_value(const struct rule_explain *reasons, const struct expr *expr);
+/* Prints the value of an expression that was compiled in the rulebook's scope. */
+void rule_explain_print_value(const struct rule_explain *explain, const struct expr *expr);
 
-/* A line for every finding, effects under their causes. */
-void rule_explain_print_findings(const struct rule_explain *reasons);
+/* Prints a line for each finding, with effects indented under their causes. */
+void rule_explain_print_findings(const struct rule_explain *explain);

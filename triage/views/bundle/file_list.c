@@ -19,29 +19,53 @@ static void print_heading(const struct terminal *terminal, const struct bundle *
     terminal_wrap(terminal, STYLE_BOLD, "%s", buffer_text(&line));
 }
 
-static void add_amount(struct buffer *line, double count, const char *what) {
+static void add_count(struct buffer *line, double count, const char *what) {
     if (count > 0)
         buffer_printf(line, "%s%s %s", line->length ? ", " : "", units_number(count).text, what);
 }
 
-static void print_target(const struct terminal *terminal, const struct bundle_target *target) {
-    AUTO_BUFFER holdings = {0};
+static void add_evidence_summary(struct buffer *summary, const struct evidence *evidence) {
+    /* PROFILE_OTHER, which is 0, comes last. */
     for (unsigned i = 1; i <= PROFILE_KIND_COUNT; i++) {
-        AUTO_FREE profile_list profiles = evidence_profiles(&target->evidence, i % PROFILE_KIND_COUNT);
-        add_amount(&holdings, (double)profiles.count, profile_kind_name(i % PROFILE_KIND_COUNT));
+        enum profile_kind kind = i % PROFILE_KIND_COUNT;
+        AUTO_FREE profile_list profiles = evidence_profiles(evidence, kind);
+        add_count(summary, (double)profiles.count, profile_kind_name(kind));
     }
-    double lines = 0;
-    for (size_t level = 0; level < LOG_LEVEL_COUNT; level++)
-        lines += (double)target->evidence.log.counts[level];
-    add_amount(&holdings, (double)target->evidence.series.all.count, "series");
-    add_amount(&holdings, lines, lines == 1 ? "log line" : "log lines");
-    AUTO_FREE char *product =
-        xasprintf(" (%s%s%s)", target->service, *target->service && *target->version ? " " : "", target->version);
-    terminal_wrap(terminal, STYLE_PLAIN, "target%s%s%s: %s", *target->name ? " " : "", target->name,
-                  *target->service || *target->version ? product : "",
-                  holdings.length ? holdings.data : "no profiles, metrics or logs");
-    vec_each(absence, &target->absent)
-        terminal_wrap(terminal, STYLE_DIM, "  not captured: %s (%s)", absence->capture, absence->reason);
+    add_count(summary, (double)evidence->series.all.count, "series");
+    double lines = (double)log_line_count(&evidence->log);
+    add_count(summary, lines, lines == 1 ? "log line" : "log lines");
+    if (summary->length == 0)
+        buffer_add_text(summary, "no profiles, metrics or logs");
+}
+
+static void print_target(const struct terminal *terminal, const struct bundle_target *target) {
+    AUTO_BUFFER title = {0};
+    buffer_add_text(&title, "target");
+    if (*target->name)
+        buffer_printf(&title, " %s", target->name);
+    if (*target->service && *target->version)
+        buffer_printf(&title, " (%s %s)", target->service, target->version);
+    else if (*target->service || *target->version)
+        buffer_printf(&title, " (%s%s)", target->service, target->version);
+    AUTO_BUFFER summary = {0};
+    add_evidence_summary(&summary, &target->evidence);
+    terminal_wrap(terminal, STYLE_PLAIN, "%s: %s", buffer_text(&title), buffer_text(&summary));
+    vec_each(missing, &target->absent)
+        terminal_wrap(terminal, STYLE_DIM, "  not captured: %s (%s)", missing->capture, missing->reason);
+}
+
+static const char *describe_content(const struct member *member) {
+    if (!member->format)
+        return "not recognised";
+    if (member->ignored)
+        return "not used";
+    return *member->content ? member->content : member->format->name;
+}
+
+static enum terminal_style style_of(const struct member *member) {
+    if (member->damaged)
+        return STYLE_YELLOW;
+    return member->format && !member->ignored ? STYLE_PLAIN : STYLE_DIM;
 }
 
 static void print_files(const struct terminal *terminal, const struct bundle *bundle) {
@@ -54,24 +78,15 @@ static void print_files(const struct terminal *terminal, const struct bundle *bu
     };
     AUTO(table) table = table_new(columns, COUNT_OF(columns));
     vec_each(member, &bundle->members) {
-        const char *content = *member->content ? member->content : member->format ? member->format->name : "";
-        bool used = member->format && !member->ignored;
-        table_add(table,
-                  member->damaged ? STYLE_YELLOW
-                  : used          ? STYLE_PLAIN
-                                  : STYLE_DIM,
-                  units_size((double)member->size).text,
-                  member->time ? timestamp_format(member->time, TIMESTAMP_CLOCK).text : "", member->path,
-                  member->target && bundle->targets.count > 1 ? member->target->name : "",
-                  used             ? content
-                  : member->format ? "not used"
-                                   : "not recognised");
+        const char *target = member->target && bundle->targets.count > 1 ? member->target->name : "";
+        table_add(table, style_of(member), units_size((double)member->size).text,
+                  display_time(member->time, TIMESTAMP_CLOCK).text, member->path, target, describe_content(member));
     }
     fputc('\n', terminal->out);
     table_print(table, terminal);
 }
 
-/* The files that have one note. */
+/* The files that have the same note. */
 struct note_group {
     const struct member *first;
     size_t count;
@@ -79,21 +94,25 @@ struct note_group {
 
 static void print_notes(const struct terminal *terminal, const struct bundle *bundle) {
     AUTO(interner) notes = interner_new();
-    AUTO_VEC(struct note_group) remarks = {0};
+    AUTO_VEC(struct note_group) groups = {0};
     vec_each(member, &bundle->members) {
         if (!member->note || member->damaged)
             continue;
-        struct note_group *remark = vec_at(&remarks, interner_add(notes, bytes_of(member->note)));
-        *remark = (struct note_group){remark->first ? remark->first : member, remark->count + 1};
+        struct note_group *group = vec_at(&groups, interner_add(notes, bytes_of(member->note)));
+        if (!group->first)
+            group->first = member;
+        group->count++;
     }
-    if (remarks.count) {
+    if (groups.count) {
         fputc('\n', terminal->out);
         terminal_line(terminal, STYLE_BOLD, "Not used, or not in full");
     }
-    vec_each(remark, &remarks) {
-        AUTO_FREE char *others = xasprintf(" and %zu more", remark->count - 1);
-        terminal_wrap(terminal, STYLE_PLAIN, "  %s%s: %s", remark->first->path, remark->count > 1 ? others : "",
-                      remark->first->note);
+    vec_each(group, &groups) {
+        const struct member *first = group->first;
+        if (group->count > 1)
+            terminal_wrap(terminal, STYLE_PLAIN, "  %s and %zu more: %s", first->path, group->count - 1, first->note);
+        else
+            terminal_wrap(terminal, STYLE_PLAIN, "  %s: %s", first->path, first->note);
     }
 }
 
@@ -116,7 +135,7 @@ void file_list_print_tsv(const struct display *display, const struct bundle *bun
     vec_each(member, &bundle->members) {
         AUTO_FREE char *size = xasprintf("%" PRIu64, member->size);
         display_fields(display, member->path, size, member->target ? member->target->name : "",
-                       member->time ? timestamp_format(member->time, TIMESTAMP_RFC3339).text : "",
-                       member->format ? member->format->name : "", member->content, member->note ? member->note : "");
+                       display_time(member->time, TIMESTAMP_RFC3339).text, member->format ? member->format->name : "",
+                       member->content, member->note ? member->note : "");
     }
 }

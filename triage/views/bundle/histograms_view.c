@@ -13,11 +13,11 @@ struct bucket_group {
     double count;
 };
 
-static bool is_whole(const struct bucket_group *group) {
+static bool is_complete(const struct bucket_group *group) {
     return group->has_infinite_bound && group->buckets.count > 1;
 }
 
-/* False unless the series is a bucket. */
+/* Returns false if the series is not a bucket. */
 static bool read_bucket(const struct pool *pool, const struct series *series, struct histogram_bucket *bucket) {
     const char *bound = pool_label_text(pool, series->labels, "le");
     if (!bound || !bytes_ends_with(bytes_of(pool_string(pool, series->name)), "_bucket"))
@@ -37,8 +37,10 @@ static void add_histogram_name(struct buffer *out, const struct pool *pool, cons
     size_t shown = 0;
     for (size_t i = 0; i < labels.count; i++) {
         const char *key = pool_string(pool, labels.items[i].key);
-        if (strcmp(key, "le") != 0)
-            buffer_printf(out, "%c%s=\"%s\"", shown++ ? ',' : '{', key, pool_string(pool, labels.items[i].text));
+        if (strcmp(key, "le") == 0)
+            continue;
+        buffer_printf(out, "%c%s=\"%s\"", shown ? ',' : '{', key, pool_string(pool, labels.items[i].text));
+        shown++;
     }
     if (shown)
         buffer_add_byte(out, '}');
@@ -66,14 +68,14 @@ histogram_rows histograms_view_extract(struct arena *arena, const struct pool *p
 
     size_t kept = 0;
     for (size_t i = 0; i < metrics->count; i++)
-        if (group_of[i] >= groups.count || !is_whole(&groups.items[group_of[i]]))
+        if (group_of[i] >= groups.count || !is_complete(&groups.items[group_of[i]]))
             metrics->items[kept++] = metrics->items[i];
     metrics->count = kept;
 
     histogram_rows histograms = {0};
     for (uint32_t id = 0; id < groups.count; id++) {
         struct bucket_group *group = &groups.items[id];
-        if (is_whole(group))
+        if (is_complete(group))
             vec_push(&histograms,
                      (struct histogram_row){.name = arena_copy(arena, interner_key(names, id)),
                                             .count = group->count,
@@ -85,7 +87,7 @@ histogram_rows histograms_view_extract(struct arena *arena, const struct pool *p
     return histograms;
 }
 
-/* Units are known by Prometheus's names alone. */
+/* The unit comes from the name's suffix, by Prometheus's naming convention. */
 static struct units_text quantile_text(const char *name, double value) {
     struct bytes rest = bytes_of(name);
     struct bytes bare = bytes_cut(&rest, '{');

@@ -9,10 +9,10 @@
 
 enum { SPARKLINE_WIDTH = 12 };
 
-static struct series within(struct series series, struct time_range period) {
-    while (series.points.count && !time_range_contains(period, vec_last(&series.points)->time))
+static struct series clip_to_range(struct series series, struct time_range range) {
+    while (series.points.count && !time_range_contains(range, vec_last(&series.points)->time))
         series.points.count--;
-    for (; series.points.count && !time_range_contains(period, series.points.items->time); series.points.count--)
+    for (; series.points.count && !time_range_contains(range, series.points.items->time); series.points.count--)
         series.points.items++;
     return series;
 }
@@ -22,43 +22,57 @@ static int by_name(const void *left, const void *right) {
 }
 
 metric_rows metrics_view_find(struct arena *arena, const struct pool *pool, const struct series_set *set,
-                              struct regex *regex, struct time_range period) {
+                              struct regex *regex, struct time_range range) {
     metric_rows metrics = {0};
+    AUTO_BUFFER name = {0};
     vec_each(series, &set->all) {
-        AUTO_BUFFER name = {0};
+        struct series clipped = clip_to_range(*series, range);
+        if (clipped.points.count == 0)
+            continue;
+        buffer_set_length(&name, 0);
         series_add_name(&name, pool, series);
-        struct metric_row metric = {arena_copy(arena, buffer_bytes(&name)), within(*series, period)};
-        /* The bare name is tried too, so that "$" can end it. */
-        if (metric.series.points.count && (!regex || regex_matches(regex, bytes_of(metric.name)) ||
-                                           regex_matches(regex, bytes_of(pool_string(pool, series->name)))))
-            vec_push(&metrics, metric);
+        /* The name is also tried without its labels, so that "$" can anchor its end. */
+        if (!regex || regex_matches(regex, buffer_bytes(&name)) ||
+            regex_matches(regex, bytes_of(pool_string(pool, series->name))))
+            vec_push(&metrics, (struct metric_row){arena_copy(arena, buffer_bytes(&name)), clipped});
     }
     vec_sort(&metrics, by_name);
     return metrics;
 }
 
-/* A counter only ever climbs, so its shape is that of its rate. */
-static struct sparkline shape_of(const struct series *series) {
-    AUTO_VEC(double) values = {0};
-    for (size_t i = series->type == SERIES_COUNTER; i < series->points.count; i++) {
-        struct series step = {.type = SERIES_COUNTER, .points = {&series->points.items[i ? i - 1 : 0], 2, 2}};
-        double increase = NAN;
-        double seconds = 1;
-        if (series->type != SERIES_COUNTER)
-            increase = series->points.items[i].value;
-        else if (!series_increase(&step, &increase, &seconds))
-            increase = NAN;
-        vec_push(&values, increase / seconds);
-    }
-    return sparkline_of(values.items, values.count > 1 ? values.count : 0, SPARKLINE_WIDTH);
+/* Returns a counter's rate between two adjacent points, or NaN. */
+static double rate_between(const struct series *series, size_t first) {
+    struct series step = {.type = SERIES_COUNTER, .points = {&series->points.items[first], 2, 2}};
+    double increase = 0;
+    double seconds = 1;
+    if (!series_increase(&step, &increase, &seconds))
+        return NAN;
+    return increase / seconds;
 }
 
-/* Sizes are known by their names alone, which follow Prometheus's custom nearly everywhere. */
+/* A counter only rises, so its sparkline shows its rate. */
+static struct sparkline shape_of(const struct series *series) {
+    AUTO_VEC(double) values = {0};
+    if (series->type == SERIES_COUNTER) {
+        for (size_t i = 0; i + 1 < series->points.count; i++)
+            vec_push(&values, rate_between(series, i));
+    } else {
+        vec_each(point, &series->points)
+            vec_push(&values, point->value);
+    }
+    if (values.count < 2)
+        return (struct sparkline){""};
+    return sparkline_of(values.items, values.count, SPARKLINE_WIDTH);
+}
+
+/* A metric is taken for a size if its name says so, as Prometheus's naming convention requires. */
 static struct units_text value_text(const char *name, double value) {
     struct bytes rest = bytes_of(name);
     struct bytes bare = bytes_cut(&rest, '{');
     bool size = bytes_ends_with(bare, "_bytes") || bytes_ends_with(bare, "_bytes_total");
-    return size && fabs(value) < 0x1p60 ? units_size(value) : units_number(value);
+    if (size && fabs(value) < 0x1p60)
+        return units_size(value);
+    return units_number(value);
 }
 
 static void add_metric(struct table *table, const struct metric_row *metric) {
@@ -71,12 +85,18 @@ static void add_metric(struct table *table, const struct metric_row *metric) {
         low = fmin(low, point->value);
         high = fmax(high, point->value);
     }
-    bool rated = series->type != SERIES_GAUGE && series_increase(series, &increase, &seconds) && seconds > 0;
-    bool ranged = series->points.count > 1;
-    table_add(table, STYLE_PLAIN, ranged ? value_text(metric->name, low).text : "",
-              ranged ? value_text(metric->name, high).text : "",
-              value_text(metric->name, vec_last(&series->points)->value).text,
-              rated ? value_text(metric->name, increase / seconds).text : "", shape_of(series).text, metric->name);
+    struct units_text min_text = {""};
+    struct units_text max_text = {""};
+    struct units_text rate_text = {""};
+    if (series->points.count > 1) {
+        min_text = value_text(metric->name, low);
+        max_text = value_text(metric->name, high);
+    }
+    if (series->type != SERIES_GAUGE && series_increase(series, &increase, &seconds) && seconds > 0)
+        rate_text = value_text(metric->name, increase / seconds);
+    struct units_text last_text = value_text(metric->name, vec_last(&series->points)->value);
+    table_add(table, STYLE_PLAIN, min_text.text, max_text.text, last_text.text, rate_text.text, shape_of(series).text,
+              metric->name);
 }
 
 void metrics_view_print(const struct display *display, const char *target, const metric_rows *metrics) {
@@ -99,13 +119,13 @@ void metrics_view_print(const struct display *display, const char *target, const
 void metrics_view_print_tsv(const struct display *display, const char *target, const metric_rows *metrics) {
     for (size_t i = 0; i < display_rows(display, metrics->count); i++) {
         vec_each(point, &metrics->items[i].series.points) {
-            AUTO_FREE char *value = xasprintf("%.15g", point->value);
-            if (strtod(value, NULL) != point->value) {
-                free(value);
-                value = xasprintf("%.17g", point->value);
-            }
+            /* 15 digits look better, and 17 always read back as the same double. */
+            char value[32];
+            snprintf(value, sizeof value, "%.15g", point->value);
+            if (strtod(value, NULL) != point->value)
+                snprintf(value, sizeof value, "%.17g", point->value);
             display_fields(display, target, metrics->items[i].name,
-                           point->time ? timestamp_format(point->time, TIMESTAMP_MILLISECONDS).text : "", value);
+                           display_time(point->time, TIMESTAMP_MILLISECONDS).text, value);
         }
     }
 }

@@ -14,7 +14,9 @@ static int max_time_first(const void *left, const void *right) {
         order = COMPARE(fmax(b->row->rate, 0), fmax(a->row->rate, 0));
     if (!order)
         order = strcmp(a->row->request, b->row->request);
-    return order ? order : strcmp(a->target, b->target);
+    if (order)
+        return order;
+    return strcmp(a->target, b->target);
 }
 
 void requests_view_add(served_requests *requests, struct facts *facts) {

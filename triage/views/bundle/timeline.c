@@ -45,13 +45,15 @@ static int oldest_first(const void *left, const void *right) {
     if (a->time != b->time)
         return COMPARE(a->time, b->time);
     int order = strcmp(a->target, b->target);
-    return order ? order : strcmp(a->text, b->text);
+    if (order)
+        return order;
+    return strcmp(a->text, b->text);
 }
 
 void timeline_add(timeline_entries *entries, struct facts *facts) {
     const char *target = facts->target->name;
     const struct rows *rows = facts_rows(facts, &events_table.schema);
-    size_t cpu_wait = SIZE_MAX; /* the position of the latest such entry */
+    size_t cpu_wait = SIZE_MAX; /* the index of the last "cpu-wait" entry */
     for (size_t i = 0; i < rows->count; i++) {
         const struct event_row *row = schema_row(rows, &events_table.schema, i);
         if (strcmp(row->kind, "cpu-wait") != 0) {
@@ -59,7 +61,7 @@ void timeline_add(timeline_entries *entries, struct facts *facts) {
             vec_push(entries, (struct timeline_entry){row->start, row->end, target, row->kind, text});
             continue;
         }
-        /* The table has a row for each interval between snapshots. Those that follow each other are one event. */
+        /* The table has a row for each interval between snapshots. Adjacent ones are merged into one entry. */
         if (cpu_wait == SIZE_MAX || entries->items[cpu_wait].end != row->start) {
             cpu_wait = entries->count;
             vec_push(entries, (struct timeline_entry){.time = row->start, .target = target, .kind = row->kind});
@@ -79,8 +81,8 @@ void timeline_sort(timeline_entries *entries) {
 }
 
 void timeline_add_json(cJSON *object, const struct timeline_entry *entry) {
-    json_add_text(object, "time", entry->time ? timestamp_format(entry->time, TIMESTAMP_RFC3339).text : NULL);
-    json_add_text(object, "end", entry->end ? timestamp_format(entry->end, TIMESTAMP_RFC3339).text : NULL);
+    display_add_time(object, "time", entry->time);
+    display_add_time(object, "end", entry->end);
     json_add_text(object, "target", entry->target);
     json_add_text(object, "kind", entry->kind);
     json_add_text(object, "text", entry->text);

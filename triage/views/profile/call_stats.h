@@ -1,5 +1,10 @@
-/* A profile added up by function, file or line, and who calls whom, with the numbers that pprof gives.
- * It only computes: top, tree and peek print it. */
+/* Sums a profile by function, file or line, and finds the calls between those nodes. The numbers are pprof's.
+ *
+ * This folder has the views of one profile, and three ways to aggregate it that they share:
+ *
+ *     call_stats.h      by node        top.h, tree.h, source_listing.h, and pruned_graph.h for graph_dot.h
+ *     merged_stacks.h   by stack       traces.h, export.h
+ *     call_tree.h       by call path   flame_layout.h for flame_svg.h, and the HTML report */
 #pragma once
 
 #include "model/profile.h"
@@ -12,43 +17,43 @@ struct call_stats_edge {
     int64_t weight;
 };
 
-/* Heaviest first. */
+/* Sorted by weight, heaviest first. */
 struct call_stats_edges {
     const struct call_stats_edge **items;
     size_t count;
 };
 
 struct call_stats_node {
-    const char *function, *file; /* "" where the granularity leaves it out */
+    const char *function, *file; /* "" if the granularity does not use it */
     uint32_t line;
-    int64_t flat, cum;                        /* a sample adds to cum once, however often the node is in its stack */
-    bool wants_edges;                         /* set it to have call_stats_find_edges find the edges */
-    struct call_stats_edges callers, callees; /* without calls to itself */
+    int64_t flat, cum;                        /* a sample adds to cum once, even if the node recurs in its stack */
+    bool wants_edges;                         /* the caller sets this before call_stats_find_edges */
+    struct call_stats_edges callers, callees; /* without the node's calls to itself */
 };
 
 struct call_stats {
     VEC(struct call_stats_node *) nodes; /* without those whose flat and cum are both 0 */
-    struct call_stats_index *index;
+    struct call_stats_index *index;      /* private */
 };
 
-/* `profile` is borrowed for as long as the result lives. One without its stacks can only be counted BY_FUNCTION, and
- * not linked. */
+/* `profile` must outlive the result. A profile that was loaded without stacks supports only BY_FUNCTION, and no edges.
+ */
 struct call_stats *call_stats_new(const struct profile *profile, size_t sample_type, enum granularity granularity);
-void call_stats_free(struct call_stats *calls);
+void call_stats_free(struct call_stats *stats);
 DEFINE_AUTO(call_stats, call_stats_free)
 
 enum call_stats_order { ORDER_FLAT, ORDER_CUM, ORDER_NAME };
 
-/* The largest come first, whatever their sign. */
-void call_stats_sort(struct call_stats *calls, enum call_stats_order order);
+/* ORDER_FLAT and ORDER_CUM put the largest absolute value first. */
+void call_stats_sort(struct call_stats *stats, enum call_stats_order order);
 
-/* Each drops nodes from the list, though edges still lead to them: those whose function (or file, where they have
- * none) does not match, or those whose cum is smaller than `least`. */
-void call_stats_keep_matching(struct call_stats *calls, struct name_pattern *pattern);
-void call_stats_keep_large(struct call_stats *calls, double least);
+/* These remove nodes from the list, though edges still lead to them. The pattern is matched against a node's function,
+ * or its file if it has no function. */
+void call_stats_keep_matching(struct call_stats *stats, struct name_pattern *pattern);
+void call_stats_keep_large(struct call_stats *stats, double min_cum);
 
-/* Finds the callers and callees of the nodes marked `linked`. Call it once. */
-void call_stats_find_edges(struct call_stats *calls);
+/* Fills in the callers and callees of the nodes that have `wants_edges` set. Call it only once. */
+void call_stats_find_edges(struct call_stats *stats);
 
-/* "function", "file" or "function file:line", whole or with its names shortened. */
-const char *call_stats_node_name(struct arena *arena, const struct call_stats_node *node, bool whole);
+/* Returns "function", "file" or "function file:line". */
+const char *call_stats_node_name(struct arena *arena, const struct call_stats_node *node, bool full_names);

@@ -1,13 +1,10 @@
-/* A profile in the formats that other tools read. */
+/* Writes a profile in pprof's and speedscope's formats. */
 #pragma once
 
 #include "views/display.h"
 
-/* Every sample type is kept, and the subject's becomes the default. A screen is refused. */
-struct error *export_pprof(const struct display *display, const struct selected_profile *subject) MUST_USE;
+/* Keeps every sample type, and makes the selected one the default. It refuses to write to a terminal. */
+struct error *export_pprof(const struct display *display, const struct selected_profile *selected) MUST_USE;
 
-/* "root;…;leaf value", in the order of the alphabet. */
-struct error *export_folded(const struct display *display, const struct selected_profile *subject) MUST_USE;
-
-/* speedscope's "sampled" profile. It has no place for negative values, so a difference may be refused. */
-struct error *export_speedscope(const struct display *display, const struct selected_profile *subject) MUST_USE;
+/* Writes a "sampled" profile. It fails on negative values, which a difference may have. */
+struct error *export_speedscope(const struct display *display, const struct selected_profile *selected) MUST_USE;

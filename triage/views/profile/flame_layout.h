@@ -1,20 +1,21 @@
-/* A profile's stacks as one tree, laid out for a flame graph. It only computes: flame_svg.h draws it. */
+/* Places the nodes of a call tree side by side, for flame_svg.h to draw. */
 #pragma once
 
 #include "model/profile.h"
 
 struct flame_frame {
-    function_id function; /* 0 for the first, which stands for the whole */
+    function_id function; /* 0 for the root */
     uint32_t parent, depth;
-    double start, width; /* a width adds up its stacks' values without their signs */
+    double start, width; /* in the profile's unit; the width is the sum of its stacks' absolute values */
     int64_t value;
 };
 
 struct flame_layout {
-    VEC(struct flame_frame) frames; /* a parent stands before its children, and those by name */
-    size_t omitted;                 /* frames that were too narrow or too deep; their callers keep their width */
+    VEC(struct flame_frame) frames; /* by depth; siblings are adjacent, and sorted by name */
+    size_t omitted;                 /* frames that were too narrow or too deep. Their callers keep their width */
     uint32_t depth;
 };
 
-/* `inverted` starts from the leaves. Of the frames, the `most` widest are kept. The caller frees `frames`. */
-struct flame_layout flame_layout_of(const struct profile *profile, size_t sample_type, bool inverted, size_t most);
+/* Keeps the `max_frames` widest frames. `inverted` starts from the leaves. The caller frees `frames`. */
+struct flame_layout flame_layout_of(const struct profile *profile, size_t sample_type, bool inverted,
+                                    size_t max_frames);

@@ -1,7 +1,7 @@
-/* A flame graph as one SVG file. It zooms and searches in a browser, and is a plain picture anywhere else. */
+/* Draws a flame graph as one SVG file. In a browser, the embedded flame.js adds zoom and search. */
 #pragma once
 
 #include "views/display.h"
 
-/* The root is at the top. The display's limit is on frames. */
-void flame_svg_print(const struct display *display, const struct selected_profile *subject, bool inverted);
+/* The root is at the top. The display's limit is the maximum number of frames. */
+void flame_svg_print(const struct display *display, const struct selected_profile *selected, bool inverted);

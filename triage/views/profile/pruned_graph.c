@@ -7,111 +7,133 @@
 
 struct graph_candidate {
     struct call_stats_node *node;
-    double interest;
+    double score;
     size_t rank;
 };
 
-static double size_of(int64_t value) {
+static double magnitude(int64_t value) {
     return fabs((double)value);
 }
 
-/* The share of a node that does not pass along its heaviest edge. */
+/* Returns the share of a node's cum that does not go along the heaviest of `edges`. */
 static double spread(const struct call_stats_node *node, struct call_stats_edges edges) {
-    return edges.count && node->cum ? fmax(0, 1 - size_of(edges.items[0]->weight) / size_of(node->cum)) : 1;
+    if (edges.count == 0 || node->cum == 0)
+        return 1;
+    return fmax(0, 1 - magnitude(edges.items[0]->weight) / magnitude(node->cum));
 }
 
 static int max_interesting_first(const void *left, const void *right) {
     const struct graph_candidate *a = left;
     const struct graph_candidate *b = right;
-    return a->interest != b->interest ? COMPARE(b->interest, a->interest) : COMPARE(a->rank, b->rank);
+    if (a->score != b->score)
+        return COMPARE(b->score, a->score);
+    return COMPARE(a->rank, b->rank);
 }
 
-/* Functions say most where they do the work, or where paths part or meet. A link in a chain says little. */
-static void choose_nodes(struct call_stats *calls, size_t most) {
-    const double chain_link = 0.02;
-    call_stats_sort(calls, ORDER_CUM);
-    vec_each(node, &calls->nodes)
+static void choose_nodes(struct call_stats *stats, size_t max_nodes) {
+    const double base_branching = 0.02;
+    call_stats_sort(stats, ORDER_CUM);
+    vec_each(node, &stats->nodes)
         (*node)->wants_edges = true;
-    call_stats_find_edges(calls);
+    call_stats_find_edges(stats);
     AUTO_VEC(struct graph_candidate) candidates = {0};
-    vec_each(each, &calls->nodes) {
+    vec_each(each, &stats->nodes) {
         const struct call_stats_node *node = *each;
-        double forks = chain_link + spread(node, node->callers) + spread(node, node->callees);
-        vec_push(&candidates,
-                 (struct graph_candidate){*each, size_of(node->flat) + size_of(node->cum) * forks, candidates.count});
+        double branching = base_branching + spread(node, node->callers) + spread(node, node->callees);
+        vec_push(&candidates, (struct graph_candidate){*each, magnitude(node->flat) + magnitude(node->cum) * branching,
+                                                       candidates.count});
     }
     vec_sort(&candidates, max_interesting_first);
-    calls->nodes.count = 0;
+    stats->nodes.count = 0;
     vec_each(candidate, &candidates)
-        if (calls->nodes.count < most)
-            vec_push(&calls->nodes, candidate->node);
-    call_stats_sort(calls, ORDER_FLAT);
+        if (stats->nodes.count < max_nodes)
+            vec_push(&stats->nodes, candidate->node);
+    call_stats_sort(stats, ORDER_FLAT);
 }
 
 struct graph_edge_builder {
     struct pruned_graph *graph;
-    const struct pool *pool;
-    uint32_t *node_of_function; /* from 1 */
-    struct pair_interner *keys;
-    VEC(const struct merged_stack *) last_seen_in;
+    const uint32_t *node_of_frame; /* a node's index plus 1, or 0 if the function was dropped */
+    struct pair_interner *edge_ids;
+    VEC(const struct merged_stack *) last_stack; /* by edge; a stack counts once for each edge */
 };
 
-static void add_path(struct graph_edge_builder *linker, const struct merged_stack *path) {
+static void add_to_edge(struct graph_edge_builder *builder, uint32_t caller, uint32_t callee,
+                        const struct merged_stack *merged, bool is_indirect) {
+    uint32_t id = pair_interner_add(builder->edge_ids, caller, callee);
+    if (id == builder->graph->edges.count)
+        vec_push(&builder->graph->edges, (struct pruned_graph_edge){.caller = caller, .callee = callee});
+    const struct merged_stack **last_stack = vec_at(&builder->last_stack, id);
+    if (*last_stack == merged)
+        return;
+    *last_stack = merged;
+    struct pruned_graph_edge *edge = &builder->graph->edges.items[id];
+    edge->weight = wrapping_add(edge->weight, merged->value);
+    edge->indirectness += is_indirect ? magnitude(merged->value) : -magnitude(merged->value);
+}
+
+static void add_stack(struct graph_edge_builder *builder, const struct merged_stack *merged) {
     uint32_t caller = 0;
-    bool skipped = false;
-    for (size_t i = path->stack.depth; i-- > 0;) {
-        uint32_t callee = linker->node_of_function[pool_frame(linker->pool, path->stack.frames[i])->function];
-        if (caller && callee && caller != callee) {
-            uint32_t id = pair_interner_add(linker->keys, caller, callee);
-            struct pruned_graph_edge *edge = vec_at(&linker->graph->edges, id);
-            int64_t added = *vec_at(&linker->last_seen_in, id) == path ? 0 : path->value;
-            *edge = (struct pruned_graph_edge){caller - 1, callee - 1, wrapping_add(edge->weight, added),
-                                               edge->indirectness + (skipped ? size_of(added) : -size_of(added))};
-            *vec_at(&linker->last_seen_in, id) = path;
-        }
-        caller = callee ? callee : caller;
-        skipped = !callee;
+    size_t caller_at = 0;
+    for (size_t at = merged->stack.depth; at-- > 0;) {
+        uint32_t callee = builder->node_of_frame[merged->stack.frames[at]];
+        if (!callee)
+            continue;
+        if (caller && caller != callee)
+            add_to_edge(builder, caller - 1, callee - 1, merged, caller_at != at + 1);
+        caller = callee;
+        caller_at = at;
     }
 }
 
 static void find_edges(struct pruned_graph *graph, const struct profile *profile, size_t sample_type) {
+    const struct pool *pool = profile->pool;
     AUTO(interner) names = interner_new();
-    AUTO(pair_interner) keys = pair_interner_new();
     vec_each(node, &graph->stats->nodes)
         interner_add(names, bytes_of((*node)->function));
-    AUTO_FREE uint32_t *node_of_function = xcalloc(pool_function_count(profile->pool), sizeof *node_of_function);
-    for (function_id id = 0; id < pool_function_count(profile->pool); id++) {
-        uint32_t position = interner_find(names, bytes_of(pool_function(profile->pool, id)));
-        node_of_function[id] = position == INTERNER_NOT_FOUND ? 0 : position + 1;
+    AUTO_FREE uint32_t *node_of_function = xcalloc(pool_function_count(pool), sizeof *node_of_function);
+    for (function_id id = 0; id < pool_function_count(pool); id++) {
+        uint32_t index = interner_find(names, bytes_of(pool_function(pool, id)));
+        if (index != INTERNER_NOT_FOUND)
+            node_of_function[id] = index + 1;
     }
-    struct graph_edge_builder linker = {graph, profile->pool, node_of_function, keys, {0}};
-    AUTO_FREE merged_stacks paths = merged_stacks_of(profile, sample_type, 0);
-    vec_each(path, &paths)
-        add_path(&linker, path);
-    vec_free(&linker.last_seen_in);
+    AUTO_FREE uint32_t *node_of_frame = xcalloc(pool_frame_count(pool), sizeof *node_of_frame);
+    for (frame_id id = 0; id < pool_frame_count(pool); id++)
+        node_of_frame[id] = node_of_function[pool_frame(pool, id)->function];
+
+    AUTO(pair_interner) edge_ids = pair_interner_new();
+    struct graph_edge_builder builder = {.graph = graph, .node_of_frame = node_of_frame, .edge_ids = edge_ids};
+    AUTO_FREE merged_stacks stacks = merged_stacks_for_sums(profile, sample_type);
+    vec_each(merged, &stacks)
+        add_stack(&builder, merged);
+    vec_free(&builder.last_stack);
 }
 
 static int heaviest_first(const void *left, const void *right) {
     const struct pruned_graph_edge *a = left;
     const struct pruned_graph_edge *b = right;
-    if (size_of(a->weight) != size_of(b->weight))
-        return COMPARE(size_of(b->weight), size_of(a->weight));
-    return a->caller != b->caller ? COMPARE(a->caller, b->caller) : COMPARE(a->callee, b->callee);
+    if (magnitude(a->weight) != magnitude(b->weight))
+        return COMPARE(magnitude(b->weight), magnitude(a->weight));
+    if (a->caller != b->caller)
+        return COMPARE(a->caller, b->caller);
+    return COMPARE(a->callee, b->callee);
 }
 
-/* Graphviz takes minutes over a thicket. Each node keeps its heaviest caller, however light. */
-static void thin_edges(struct pruned_graph *graph, double least) {
+/* Graphviz takes minutes on a dense graph, so light edges are dropped. Each node keeps its heaviest incoming edge. */
+static void prune_edges(struct pruned_graph *graph, double min_weight) {
     enum { EDGES_PER_NODE = 2 };
-    const double minor = 0.05; /* of the callee: an edge that light through left-out functions only clutters */
-    size_t nodes = graph->stats->nodes.count;
-    AUTO_FREE bool *called = xcalloc(nodes + 1, sizeof *called);
+    const double min_indirect_share = 0.05; /* of the callee's cum */
+    size_t node_count = graph->stats->nodes.count;
+    AUTO_FREE bool *has_caller = xcalloc(node_count + 1, sizeof *has_caller);
     size_t kept = 0;
     vec_each(edge, &graph->edges) {
-        double weight = size_of(edge->weight);
-        bool clutter = edge->indirectness > 0 && weight < minor * size_of(graph->stats->nodes.items[edge->callee]->cum);
-        if (weight > 0 && (!called[edge->callee] || (weight >= least && !clutter && kept < EDGES_PER_NODE * nodes)))
+        double weight = magnitude(edge->weight);
+        double callee_cum = magnitude(graph->stats->nodes.items[edge->callee]->cum);
+        bool is_light = weight < min_weight || (edge->indirectness > 0 && weight < min_indirect_share * callee_cum);
+        bool is_wanted = !has_caller[edge->callee] || (!is_light && kept < EDGES_PER_NODE * node_count);
+        has_caller[edge->callee] = true;
+        if (weight > 0 && is_wanted)
             graph->edges.items[kept++] = *edge;
-        called[edge->callee] = true;
     }
     graph->edges.count = kept;
 }
@@ -125,7 +147,7 @@ struct pruned_graph *pruned_graph_new(const struct profile *profile, size_t samp
     choose_nodes(graph->stats, limits.max_nodes);
     find_edges(graph, profile, sample_type);
     vec_sort(&graph->edges, heaviest_first);
-    thin_edges(graph, limits.min_edge_weight);
+    prune_edges(graph, limits.min_edge_weight);
     return graph;
 }
 

@@ -7,11 +7,15 @@
 #include "base/vec.h"
 #include "io/encoding.h"
 
-static struct bytes without_tabs(struct arena *arena, struct bytes line) {
-    AUTO_BUFFER spaced = {0};
-    for (size_t i = 0; i < line.length; i++)
-        buffer_add(&spaced, line.data[i] == '\t' ? bytes_of("    ") : (struct bytes){&line.data[i], 1});
-    return (struct bytes){arena_copy(arena, buffer_bytes(&spaced)), spaced.length};
+static struct bytes expand_tabs(struct arena *arena, struct bytes line) {
+    AUTO_BUFFER expanded = {0};
+    for (size_t i = 0; i < line.length; i++) {
+        if (line.data[i] == '\t')
+            buffer_add_text(&expanded, "    ");
+        else
+            buffer_add_byte(&expanded, line.data[i]);
+    }
+    return (struct bytes){arena_copy(arena, buffer_bytes(&expanded)), expanded.length};
 }
 
 static struct source_file read_source(struct arena *arena, const char *path) {
@@ -25,7 +29,7 @@ static struct source_file read_source(struct arena *arena, const char *path) {
     AUTO(stream) decoded = encoding_decode(in);
     VEC(struct bytes) lines = {0};
     for (struct bytes line; stream_line(decoded ? decoded : in, &line);)
-        vec_push(&lines, without_tabs(arena, line));
+        vec_push(&lines, expand_tabs(arena, line));
     arena_defer(arena, free, lines.items);
     return (struct source_file){lines.items, lines.count};
 }
@@ -33,7 +37,8 @@ static struct source_file read_source(struct arena *arena, const char *path) {
 struct source_file source_file_find(struct arena *arena, const char *const *folders, size_t count, const char *path) {
     if (strlen(path) >= PATH_MAX)
         return (struct source_file){0};
-    for (const char *up; (up = strstr(path, "../"));)
+    /* Only what follows the last "../" is used, so the path can't leave the folder. */
+    for (const char *up = strstr(path, "../"); up; up = strstr(path, "../"))
         path = up + strlen("../");
     for (struct bytes rest = bytes_of(path); rest.length; bytes_cut(&rest, '/')) {
         for (size_t i = 0; i < count; i++) {

@@ -1,14 +1,14 @@
-/* Source files on this machine, found by the paths in a profile. Those are untrusted, so nothing is read outside
- * the folders that the user names. */
+/* Finds local source files by the paths in a profile. Those paths are untrusted, so nothing is read outside the
+ * folders that the user names. */
 #pragma once
 
 #include "base/arena.h"
 
 struct source_file {
-    const struct bytes *lines; /* line 1 first; with tabs as spaces */
-    size_t count;              /* 0: it was not found */
+    const struct bytes *lines; /* lines[0] is line 1; tabs are expanded to spaces */
+    size_t count;              /* 0 if the file was not found */
 };
 
-/* Tries ever shorter ends of `path` under each folder: "/build/app/db/tx.go" is found as "db/tx.go".
+/* Tries each suffix of `path`, longest first, under each folder. So "/build/app/db/tx.go" may be found as "db/tx.go".
  * The result lives in `arena`. */
 struct source_file source_file_find(struct arena *arena, const char *const *folders, size_t count, const char *path);

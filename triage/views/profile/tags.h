@@ -1,7 +1,7 @@
-/* A profile added up by the values of each label. */
+/* The `tags` view: a profile summed by the values of each label. */
 #pragma once
 
 #include "views/display.h"
 
-/* The display's limit counts the values of each key. */
-void tags_print(const struct display *display, const struct selected_profile *subject);
+/* The display's limit applies to the values of each key. */
+void tags_print(const struct display *display, const struct selected_profile *selected);

@@ -1,12 +1,12 @@
-/* The functions, files or lines that account for most of a profile. */
+/* The `top` view: a table of the largest functions, files or lines. */
 #pragma once
 
 #include "views/display.h"
 #include "views/profile/call_stats.h"
 
-/* Each prints the nodes in the order that they have. */
-void top_print(const struct display *display, const struct selected_profile *subject, const struct call_stats *calls);
+/* Prints the nodes in their current order. */
+void top_print(const struct display *display, const struct selected_profile *selected, const struct call_stats *stats);
 
-/* "# type unit total", then "flat<TAB>cum<TAB>name", in the profile's own unit and with whole names. */
-void top_print_tsv(const struct display *display, const struct selected_profile *subject,
-                   const struct call_stats *calls);
+/* Prints "# type unit total", and then "flat<TAB>cum<TAB>name", in the profile's own unit and with full names. */
+void top_print_tsv(const struct display *display, const struct selected_profile *selected,
+                   const struct call_stats *stats);

@@ -1,7 +1,7 @@
-/* Whole stacks with their labels, heaviest first. */
+/* The `traces` view: whole stacks with their labels, heaviest first. */
 #pragma once
 
 #include "views/display.h"
 
-/* With `lines`, frames show their file and line, and stacks that differ only in those stay apart. */
-void traces_print(const struct display *display, const struct selected_profile *subject, bool lines);
+/* With `lines`, each frame shows its file and line, and stacks that differ only in lines are not merged. */
+void traces_print(const struct display *display, const struct selected_profile *selected, bool lines);

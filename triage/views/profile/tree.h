@@ -1,11 +1,11 @@
-/* Each function between its callers and its callees: tree shows the largest, and peek those that match. */
+/* The `tree` and `peek` views: each function between its callers and its callees. */
 #pragma once
 
 #include "views/display.h"
 #include "views/profile/call_stats.h"
 
-/* Each prints the nodes in the order that they have, and finds the edges of those that it prints. */
-void tree_print(const struct display *display, const struct selected_profile *subject, struct call_stats *calls);
+/* Prints the nodes in their current order. It calls call_stats_find_edges for those that it prints. */
+void tree_print(const struct display *display, const struct selected_profile *selected, struct call_stats *stats);
 
-/* top's header, then "weight<TAB>caller<TAB>callee" for each call to or from those nodes. */
-void tree_print_tsv(const struct display *display, const struct selected_profile *subject, struct call_stats *calls);
+/* Prints top's header, and then "weight<TAB>caller<TAB>callee" for each edge of those nodes. */
+void tree_print_tsv(const struct display *display, const struct selected_profile *selected, struct call_stats *stats);

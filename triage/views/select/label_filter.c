@@ -6,31 +6,35 @@
 #include "parse/regex.h"
 #include "views/text/quantity.h"
 
-enum { UNTRIED, MISSES, MATCHES };
+enum { UNKNOWN, NO_MATCH, MATCH };
 
 struct label_filter {
     const struct pool *pool;
-    const char *key; /* NULL: any */
+    const char *key; /* NULL matches any key */
     VEC(struct regex *) patterns;
     bool numeric;
     struct quantity low, high;
-    VEC(uint8_t) verdicts;
+    VEC(uint8_t) cache;
 };
 
-static void release(void *object) {
+static void free_lists(void *object) {
     struct label_filter *filter = object;
     vec_free(&filter->patterns);
-    vec_free(&filter->verdicts);
+    vec_free(&filter->cache);
 }
 
 static bool parse_range(struct label_filter *filter, struct bytes text) {
-    bool single = !bytes_contains(text, ":");
-    struct bytes low = bytes_cut(&text, ':');
-    struct bytes high = single ? low : text;
+    struct bytes low = text;
+    struct bytes high = text;
+    if (bytes_contains(text, ":"))
+        low = bytes_cut(&high, ':');
     filter->low.value = -INFINITY;
     filter->high.value = INFINITY;
-    return (low.length || high.length) && (!low.length || quantity_parse(low, &filter->low)) &&
-           (!high.length || quantity_parse(high, &filter->high));
+    if (low.length && !quantity_parse(low, &filter->low))
+        return false;
+    if (high.length && !quantity_parse(high, &filter->high))
+        return false;
+    return low.length || high.length;
 }
 
 struct error *label_filter_compile(struct arena *arena, const struct pool *pool, const char *text,
@@ -38,30 +42,36 @@ struct error *label_filter_compile(struct arena *arena, const struct pool *pool,
     *filter = NULL;
     if (!text)
         return NULL;
-    struct label_filter *made = arena_one(arena, struct label_filter);
-    arena_defer(arena, release, made);
+    struct label_filter *compiled = arena_one(arena, struct label_filter);
+    arena_defer(arena, free_lists, compiled);
     struct bytes rest = bytes_of(text);
-    made->pool = pool;
-    made->key = bytes_contains(rest, "=") ? arena_copy(arena, bytes_cut(&rest, '=')) : NULL;
-    made->numeric = parse_range(made, rest);
+    compiled->pool = pool;
+    if (bytes_contains(rest, "="))
+        compiled->key = arena_copy(arena, bytes_cut(&rest, '='));
+    compiled->numeric = parse_range(compiled, rest);
     do {
         struct regex *regex = NULL;
         struct error *err = regex_compile_in(arena, arena_copy(arena, bytes_cut(&rest, ',')), &regex);
         if (err)
             return err;
-        vec_push(&made->patterns, regex);
+        vec_push(&compiled->patterns, regex);
     } while (rest.length);
-    *filter = made;
+    *filter = compiled;
     return NULL;
 }
 
+/* Returns the label's number in the unit of `bound`, or NaN if the two can't be compared. A bound without a unit is in
+ * the label's own. */
+static double comparable_value(const struct pool *pool, const struct label *label, struct quantity bound) {
+    if (bound.dimension == DIMENSION_NONE)
+        return (double)label->number;
+    struct quantity number = quantity_of(label->number, quantity_label_unit(pool, label));
+    return number.dimension == bound.dimension ? number.value : NAN;
+}
+
 static bool is_in_range(const struct label_filter *filter, const struct label *label) {
-    struct quantity number = quantity_of(label->number, quantity_label_unit(filter->pool, label));
-    bool comparable = (!filter->low.dimension || filter->low.dimension == number.dimension) &&
-                      (!filter->high.dimension || filter->high.dimension == number.dimension);
-    /* An end with no unit is in the label's own. */
-    return comparable && (filter->low.dimension ? number.value : (double)label->number) >= filter->low.value &&
-           (filter->high.dimension ? number.value : (double)label->number) <= filter->high.value;
+    return comparable_value(filter->pool, label, filter->low) >= filter->low.value &&
+           comparable_value(filter->pool, label, filter->high) <= filter->high.value;
 }
 
 static bool label_matches(const struct label_filter *filter, struct regex *regex, const struct label *label) {
@@ -70,25 +80,32 @@ static bool label_matches(const struct label_filter *filter, struct regex *regex
         return false;
     if (!label->text)
         return filter->numeric && is_in_range(filter, label);
-    AUTO_FREE char *text =
-        xasprintf("%s%s%s", filter->key ? "" : key, filter->key ? "" : ":", pool_string(filter->pool, label->text));
-    return regex_matches(regex, bytes_of(text));
+    const char *value = pool_string(filter->pool, label->text);
+    if (filter->key)
+        return regex_matches(regex, bytes_of(value));
+    AUTO_FREE char *key_and_value = xasprintf("%s:%s", key, value);
+    return regex_matches(regex, bytes_of(key_and_value));
 }
 
-static bool judge(const struct label_filter *filter, struct labels labels) {
-    size_t satisfied = 0;
+/* With a key, any of the patterns must match. Without one, all must. */
+static bool labels_match(const struct label_filter *filter, struct labels labels) {
+    size_t matched = 0;
     vec_each(regex, &filter->patterns) {
-        bool found = false;
-        for (size_t i = 0; i < labels.count && !found; i++)
-            found = label_matches(filter, *regex, &labels.items[i]);
-        satisfied += found;
+        vec_each(label, &labels) {
+            if (label_matches(filter, *regex, label)) {
+                matched++;
+                break;
+            }
+        }
     }
-    return filter->key ? satisfied > 0 : satisfied == filter->patterns.count;
+    if (filter->key)
+        return matched > 0;
+    return matched == filter->patterns.count;
 }
 
 bool label_filter_matches(struct label_filter *filter, labels_id labels) {
-    uint8_t *verdict = vec_at(&filter->verdicts, labels);
-    if (*verdict == UNTRIED)
-        *verdict = judge(filter, pool_labels(filter->pool, labels)) ? MATCHES : MISSES;
-    return *verdict == MATCHES;
+    uint8_t *cached = vec_at(&filter->cache, labels);
+    if (*cached == UNKNOWN)
+        *cached = labels_match(filter, pool_labels(filter->pool, labels)) ? MATCH : NO_MATCH;
+    return *cached == MATCH;
 }

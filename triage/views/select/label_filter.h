@@ -15,5 +15,5 @@ struct label_filter;
 struct error *label_filter_compile(struct arena *arena, const struct pool *pool, const char *text,
                                    struct label_filter **filter) MUST_USE;
 
-/* Each set of labels is tried once. */
+/* The result for each label set is cached. */
 bool label_filter_matches(struct label_filter *filter, labels_id labels);

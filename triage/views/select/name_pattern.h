@@ -1,5 +1,5 @@
-/* What a user types to pick functions: a regular expression, or a name pasted as it stands, such as
- * "(*Server).Serve" or one that we shortened. Each function and file is tried once. */
+/* Matches function names against what the user typed. That is a regular expression, or a literal part of a name such
+ * as "(*Server).Serve", or a shortened name as the views print it. */
 #pragma once
 
 #include "base/error.h"
@@ -7,13 +7,12 @@
 
 struct name_pattern;
 
-/* The pattern lives in `arena`. NULL `text` gives a NULL pattern. It is an error if the text is neither a regular
- * expression nor part of a name in the pool. */
+/* The pattern lives in `arena`. NULL `text` gives a NULL pattern. It is an error if the text is neither a valid regular
+ * expression nor part of a function name in the pool. */
 struct error *name_pattern_compile(struct arena *arena, const struct pool *pool, const char *text,
                                    struct name_pattern **pattern) MUST_USE;
 
-/* This one remembers nothing. */
 bool name_pattern_matches_name(struct name_pattern *pattern, const char *name);
 
-/* Whether it matches the frame's function, source file or binary, as in pprof. */
+/* Whether the pattern matches the frame's function, source file or binary, as in pprof. Results are cached. */
 bool name_pattern_matches_frame(struct name_pattern *pattern, const struct frame *frame);

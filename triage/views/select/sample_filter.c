@@ -9,62 +9,64 @@ struct sample_filter {
     struct pool *pool;
     struct name_pattern *focus, *ignore, *hide, *show, *show_from;
     struct label_filter *tag_focus, *tag_ignore;
-    uint8_t *marks; /* by frame */
-    frame_id *kept; /* room for one stack */
-    size_t room;
+    uint8_t *marks; /* the MARK_ flags of each frame id; 0 until it is first seen */
+    frame_id *kept; /* scratch space for one stack */
+    size_t kept_capacity;
     struct arena *arena;
 };
 
-bool sample_filter_is_set(const struct sample_filter_options *terms) {
-    return terms->focus || terms->ignore || terms->hide || terms->show || terms->show_from || terms->tag_focus ||
-           terms->tag_ignore;
+bool sample_filter_is_set(const struct sample_filter_options *options) {
+    return options->focus || options->ignore || options->hide || options->show || options->show_from ||
+           options->tag_focus || options->tag_ignore;
 }
 
-struct error *sample_filter_compile(struct arena *arena, struct pool *pool, const struct sample_filter_options *terms,
+struct error *sample_filter_compile(struct arena *arena, struct pool *pool, const struct sample_filter_options *options,
                                     struct sample_filter **filter) {
-    struct sample_filter *made = *filter = arena_one(arena, struct sample_filter);
-    *made = (struct sample_filter){
+    struct sample_filter *compiled = arena_one(arena, struct sample_filter);
+    *filter = compiled;
+    *compiled = (struct sample_filter){
         .arena = arena, .pool = pool, .marks = arena_array(arena, uint8_t, pool_frame_count(pool))};
     const struct {
         const char *name, *text;
         struct name_pattern **pattern;
     } patterns[] = {
-        {"focus", terms->focus, &made->focus},
-        {"ignore", terms->ignore, &made->ignore},
-        {"hide", terms->hide, &made->hide},
-        {"show", terms->show, &made->show},
-        {"show-from", terms->show_from, &made->show_from},
+        {"focus", options->focus, &compiled->focus},
+        {"ignore", options->ignore, &compiled->ignore},
+        {"hide", options->hide, &compiled->hide},
+        {"show", options->show, &compiled->show},
+        {"show-from", options->show_from, &compiled->show_from},
     };
     struct error *err = NULL;
     for (size_t i = 0; i < COUNT_OF(patterns) && !err; i++)
         err = error_wrap(name_pattern_compile(arena, pool, patterns[i].text, patterns[i].pattern), "--%s",
                          patterns[i].name);
     if (!err)
-        err = error_wrap(label_filter_compile(arena, pool, terms->tag_focus, &made->tag_focus), "--tag-focus");
+        err = error_wrap(label_filter_compile(arena, pool, options->tag_focus, &compiled->tag_focus), "--tag-focus");
     if (!err)
-        err = error_wrap(label_filter_compile(arena, pool, terms->tag_ignore, &made->tag_ignore), "--tag-ignore");
+        err = error_wrap(label_filter_compile(arena, pool, options->tag_ignore, &compiled->tag_ignore), "--tag-ignore");
     return err;
 }
 
-/* A filter that is not set lets everything through: `otherwise` says which answer does that. */
-static bool matches(struct name_pattern *pattern, const struct frame *frame, bool otherwise) {
-    return pattern ? name_pattern_matches_frame(pattern, frame) : otherwise;
+static uint8_t compute_marks(const struct sample_filter *filter, const struct frame *frame) {
+    uint8_t marks = MARK_KNOWN;
+    if (filter->focus && name_pattern_matches_frame(filter->focus, frame))
+        marks |= MARK_FOCUS;
+    if (filter->ignore && name_pattern_matches_frame(filter->ignore, frame))
+        marks |= MARK_IGNORE;
+    if (filter->hide && name_pattern_matches_frame(filter->hide, frame))
+        marks |= MARK_HIDDEN;
+    if (filter->show && !name_pattern_matches_frame(filter->show, frame))
+        marks |= MARK_HIDDEN;
+    if (!filter->show_from || name_pattern_matches_frame(filter->show_from, frame))
+        marks |= MARK_START;
+    return marks;
 }
 
-static uint8_t mark(struct sample_filter *filter, frame_id id) {
-    const struct frame *frame = pool_frame(filter->pool, id);
-    bool hidden = matches(filter->hide, frame, false) || !matches(filter->show, frame, true);
-    return filter->marks[id] =
-               (uint8_t)(MARK_KNOWN | (matches(filter->focus, frame, true) ? MARK_FOCUS : 0) |
-                         (matches(filter->ignore, frame, false) ? MARK_IGNORE : 0) |
-                         (matches(filter->show_from, frame, true) ? MARK_START : 0) | (hidden ? MARK_HIDDEN : 0));
-}
-
-/* Gives the empty stack if no frame is left. */
+/* Applies hide, show and show_from. Returns the empty stack if no frame is left. */
 static stack_id without_hidden(struct sample_filter *filter, struct stack stack) {
-    if (stack.depth > filter->room) {
-        filter->room = stack.depth * 2;
-        filter->kept = arena_array(filter->arena, frame_id, filter->room);
+    if (stack.depth > filter->kept_capacity) {
+        filter->kept_capacity = stack.depth * 2;
+        filter->kept = arena_array(filter->arena, frame_id, filter->kept_capacity);
     }
     size_t count = 0;
     size_t depth = 0;
@@ -73,19 +75,25 @@ static stack_id without_hidden(struct sample_filter *filter, struct stack stack)
         if (marks & MARK_HIDDEN)
             continue;
         filter->kept[count++] = stack.frames[i];
-        depth = marks & MARK_START ? count : depth;
+        if (marks & MARK_START)
+            depth = count;
     }
     return pool_add_stack(filter->pool, filter->kept, depth);
 }
 
 static bool keep_sample(struct sample_filter *filter, struct sample *sample) {
-    if ((filter->tag_focus && !label_filter_matches(filter->tag_focus, sample->labels)) ||
-        (filter->tag_ignore && label_filter_matches(filter->tag_ignore, sample->labels)))
+    if (filter->tag_focus && !label_filter_matches(filter->tag_focus, sample->labels))
+        return false;
+    if (filter->tag_ignore && label_filter_matches(filter->tag_ignore, sample->labels))
         return false;
     struct stack stack = pool_stack(filter->pool, sample->stack);
     unsigned marks = 0;
-    for (size_t i = 0; i < stack.depth; i++)
-        marks |= filter->marks[stack.frames[i]] ? filter->marks[stack.frames[i]] : mark(filter, stack.frames[i]);
+    for (size_t i = 0; i < stack.depth; i++) {
+        frame_id frame = stack.frames[i];
+        if (!filter->marks[frame])
+            filter->marks[frame] = compute_marks(filter, pool_frame(filter->pool, frame));
+        marks |= filter->marks[frame];
+    }
     if ((marks & MARK_IGNORE) || (filter->focus && !(marks & MARK_FOCUS)))
         return false;
     if (!(marks & MARK_HIDDEN) && !filter->show_from)
@@ -100,7 +108,8 @@ void sample_filter_apply(struct sample_filter *filter, struct profile *profile) 
         if (!keep_sample(filter, &profile->samples.items[i]))
             continue;
         profile->samples.items[kept] = profile->samples.items[i];
-        memmove(profile_values(profile, kept++), profile_values(profile, i), profile->types.count * sizeof(int64_t));
+        memmove(profile_values(profile, kept), profile_values(profile, i), profile->types.count * sizeof(int64_t));
+        kept++;
     }
     profile->samples.count = kept;
     profile->values.count = kept * profile->types.count;

@@ -6,21 +6,25 @@
 #include "model/sample_types.h"
 #include "views/select/time_range.h"
 
-enum { NAMES_LISTED = 12 };
+enum { MAX_NAMES_LISTED = 12 };
 
-void selected_profile_free(struct selected_profile *subject) {
-    profile_free(subject->profile);
-    free(subject);
+void selected_profile_free(struct selected_profile *selected) {
+    profile_free(selected->profile);
+    free(selected);
 }
 
-/* An error that ends by naming what there is to choose from. */
-static struct error *refuse(const struct bundle *bundle, const char *what, const char *wanted,
-                            const struct interner *offers) {
+/* Returns an error that lists the available choices. */
+static struct error *not_found(const struct bundle *bundle, const char *what, const char *wanted,
+                               const struct interner *choices) {
+    uint32_t count = interner_count(choices);
+    if (count == 0)
+        return error_new("%s has no %s \"%s\"; it names none", bundle->path, what, wanted);
     AUTO_BUFFER list = {0};
-    for (uint32_t i = 0; i < MIN(interner_count(offers), NAMES_LISTED); i++)
-        buffer_printf(&list, "%s%s", i ? ", " : "it has ", interner_key(offers, i).data);
-    return error_new("%s has no %s \"%s\"; %s%s", bundle->path, what, wanted, list.length ? list.data : "it names none",
-                     interner_count(offers) > NAMES_LISTED ? " and more" : "");
+    for (uint32_t i = 0; i < MIN(count, MAX_NAMES_LISTED); i++)
+        buffer_printf(&list, "%s%s", i ? ", " : "", interner_key(choices, i).data);
+    if (count > MAX_NAMES_LISTED)
+        buffer_add_text(&list, " and more");
+    return error_new("%s has no %s \"%s\"; it has %s", bundle->path, what, wanted, buffer_text(&list));
 }
 
 struct error *selection_targets(const struct bundle *bundle, const char *name, target_list *targets) {
@@ -37,10 +41,12 @@ struct error *selection_targets(const struct bundle *bundle, const char *name, t
         if (*(*target)->name)
             interner_add(names, bytes_of((*target)->name));
     }
-    return all || targets->count == 1 ? NULL : refuse(bundle, targets->count ? "single target" : "target", name, names);
+    if (all || targets->count == 1)
+        return NULL;
+    return not_found(bundle, targets->count ? "single target" : "target", name, names);
 }
 
-/* The last one that had started by then, or else the first. */
+/* Finds the last profile that had started by the time in `text`, or else the first. Positions count from 1. */
 static struct error *position_at(const struct bundle *bundle, const char *text, const profile_list *profiles,
                                  int64_t *position) {
     int64_t first = 0;
@@ -49,8 +55,10 @@ static struct error *position_at(const struct bundle *bundle, const char *text, 
     if (err)
         return error_new("\"%s\" names no snapshot; write first, last, a number from 1, or a time such as 10:02:30",
                          text);
-    for (*position = (int64_t)profiles->count; *position > 1 && profiles->items[*position - 1]->time > last;)
-        --*position;
+    size_t count = profiles->count;
+    while (count > 1 && profiles->items[count - 1]->time > last)
+        count--;
+    *position = (int64_t)count;
     return NULL;
 }
 
@@ -72,8 +80,8 @@ static struct error *keep_snapshot(const struct bundle *bundle, const char *text
 }
 
 struct error *selection_narrow(const struct bundle *bundle, const struct selection *selection, profile_list *profiles) {
-    struct time_range period;
-    struct error *err = time_range_parse(bundle, selection->from, selection->to, &period);
+    struct time_range range;
+    struct error *err = time_range_parse(bundle, selection->from, selection->to, &range);
     if (!err && selection->snapshot)
         err = keep_snapshot(bundle, selection->snapshot, profiles);
     if (err)
@@ -81,11 +89,12 @@ struct error *selection_narrow(const struct bundle *bundle, const struct selecti
     const struct profile *first = profiles->items[0];
     const struct profile *last = *vec_last(profiles);
     size_t kept = 0;
-    /* A window belongs to the period that holds its middle. */
-    vec_each(profile, profiles)
-        if (time_range_contains(period,
-                                (*profile)->time ? wrapping_add((*profile)->time, (*profile)->duration / 2) : 0))
+    vec_each(profile, profiles) {
+        /* A window is in the range if its midpoint is. */
+        int64_t midpoint = (*profile)->time ? wrapping_add((*profile)->time, (*profile)->duration / 2) : 0;
+        if (time_range_contains(range, midpoint))
             profiles->items[kept++] = *profile;
+    }
     profiles->count = kept;
     if (kept)
         return NULL;
@@ -96,6 +105,7 @@ struct error *selection_narrow(const struct bundle *bundle, const struct selecti
                      timestamp_format(wrapping_add(last->time, last->duration), TIMESTAMP_RFC3339).text);
 }
 
+/* `index` is a name or a number. NULL selects the profile's default type. */
 static bool find_type(const struct profile *profile, const char *index, size_t *type) {
     int64_t position = (int64_t)profile->default_type;
     if (index && profile_find_type(profile, index, type))
@@ -106,7 +116,7 @@ static bool find_type(const struct profile *profile, const char *index, size_t *
     return position >= 0 && *type < profile->types.count;
 }
 
-/* What is being looked for, once the user's words have been read. */
+/* The selection with its targets and kind resolved. */
 struct profile_search {
     const struct bundle *bundle;
     const struct selection *selection;
@@ -137,7 +147,7 @@ static bool try_kind(struct profile_search *search, enum profile_kind kind, cons
     return false;
 }
 
-static struct error *explain_absence(const struct profile_search *search) {
+static struct error *no_profile_error(const struct profile_search *search) {
     const char *kind = search->selection->kind;
     AUTO(interner) kinds = interner_new();
     AUTO(interner) types = interner_new();
@@ -150,9 +160,9 @@ static struct error *explain_absence(const struct profile_search *search) {
         }
     }
     if (interner_count(types) && search->selection->sample_index)
-        return refuse(search->bundle, "sample type", search->selection->sample_index, types);
+        return not_found(search->bundle, "sample type", search->selection->sample_index, types);
     if (interner_count(kinds) && kind)
-        return refuse(search->bundle, "profile of the kind", kind, kinds);
+        return not_found(search->bundle, "profile of the kind", kind, kinds);
     return error_new("%s has no profile%s; `ls` shows what it has", search->bundle->path,
                      search->selection->target ? " of that target" : "");
 }
@@ -161,6 +171,7 @@ static bool find_kind(struct profile_search *search) {
     const char *index = search->selection->sample_index;
     enum profile_kind kind = PROFILE_OTHER;
     if (!search->selection->kind) {
+        /* PROFILE_OTHER, which is 0, comes last. */
         for (unsigned i = 1; i <= PROFILE_KIND_COUNT; i++)
             if (try_kind(search, i % PROFILE_KIND_COUNT, index))
                 return true;
@@ -168,49 +179,55 @@ static bool find_kind(struct profile_search *search) {
     }
     if (!profile_kind_parse(bytes_of(search->selection->kind), &kind))
         return false;
-    /* Go's heap and allocs profiles hold the same samples, so either stands in for the other. */
-    return try_kind(search, kind, index) ||
-           (kind == PROFILE_HEAP && try_kind(search, PROFILE_ALLOCS, index ? index : "inuse_space")) ||
-           (kind == PROFILE_ALLOCS && try_kind(search, PROFILE_HEAP, index ? index : "alloc_space"));
+    if (try_kind(search, kind, index))
+        return true;
+    /* Go's heap and allocs profiles have the same samples, so either can replace the other. */
+    if (kind == PROFILE_HEAP)
+        return try_kind(search, PROFILE_ALLOCS, index ? index : "inuse_space");
+    if (kind == PROFILE_ALLOCS)
+        return try_kind(search, PROFILE_HEAP, index ? index : "alloc_space");
+    return false;
 }
 
-/* Windows that were passed over, though those that count cover less time than they do. */
-static size_t count_overlapping(const struct bundle_target *target, const profile_list *counted) {
+/* Counts the target's windows that were skipped as overlapping, if all windows together are longer than those used. */
+static size_t count_overlapping(const struct bundle_target *target, const profile_list *used) {
     size_t all = 0;
-    double longest = 0;
-    double covered = 0;
+    double all_duration = 0;
+    double used_duration = 0;
     vec_each(profile, &target->evidence.profiles) {
-        if ((*profile)->kind == counted->items[0]->kind && (*profile)->span == PROFILE_WINDOW && !(*profile)->derived) {
+        if ((*profile)->kind == used->items[0]->kind && (*profile)->span == PROFILE_WINDOW && !(*profile)->derived) {
             all++;
-            longest += (double)(*profile)->duration;
+            all_duration += (double)(*profile)->duration;
         }
     }
-    vec_each(profile, counted)
-        covered += (double)(*profile)->duration;
-    return all > counted->count && longest > covered ? all - counted->count : 0;
+    vec_each(profile, used)
+        used_duration += (double)(*profile)->duration;
+    if (all > used->count && all_duration > used_duration)
+        return all - used->count;
+    return 0;
 }
 
-static void add_profile(struct selected_profile *subject, const struct profile_search *search,
+static void add_profile(struct selected_profile *selected, const struct profile_search *search,
                         const struct profile *profile) {
-    if (!subject->profile) {
-        subject->profile = profile_new_like(profile);
-        subject->profile->duration = 0;
-        find_type(profile, search->sample_index, &subject->type);
+    if (!selected->profile) {
+        selected->profile = profile_new_like(profile);
+        selected->profile->duration = 0;
+        find_type(profile, search->sample_index, &selected->type);
     }
-    AUTO(error) disagreement = profile_merge(subject->profile, profile);
-    if (!disagreement || sample_types_merge_shared(subject->profile, profile, &subject->type))
-        subject->count++;
+    AUTO(error) mismatch = profile_merge(selected->profile, profile);
+    if (!mismatch || sample_types_merge_shared(selected->profile, profile, &selected->type))
+        selected->count++;
     else
-        subject->omitted++;
+        selected->omitted++;
 }
 
-static struct error *add_target(struct selected_profile *subject, const struct profile_search *search,
+static struct error *add_target(struct selected_profile *selected, const struct profile_search *search,
                                 const struct bundle_target *target) {
     AUTO_FREE profile_list all = candidates(search, target);
     if (all.count == 0)
         return NULL;
-    if (subject->profile && !search->selection->target) {
-        subject->other_targets++;
+    if (selected->profile && !search->selection->target) {
+        selected->other_targets++;
         return NULL;
     }
     AUTO_FREE profile_list chosen = candidates(search, target);
@@ -221,35 +238,38 @@ static struct error *add_target(struct selected_profile *subject, const struct p
     size_t first = windows ? 0 : chosen.count - 1;
     for (size_t i = first; i < chosen.count; i++)
         if (!windows || chosen.items[i]->span == PROFILE_WINDOW)
-            add_profile(subject, search, chosen.items[i]);
-    for (subject->position = 1; all.items[subject->position - 1] != chosen.items[first];)
-        subject->position++;
-    subject->target = target->name;
-    subject->target_count++;
-    subject->available = all.count;
-    subject->omitted += windows && chosen.count == all.count ? count_overlapping(target, &all) : 0;
+            add_profile(selected, search, chosen.items[i]);
+    selected->position = 1;
+    while (all.items[selected->position - 1] != chosen.items[first])
+        selected->position++;
+    selected->target = target->name;
+    selected->target_count++;
+    selected->available = all.count;
+    if (windows && chosen.count == all.count)
+        selected->omitted += count_overlapping(target, &all);
     return NULL;
 }
 
 struct error *selection_choose(const struct bundle *bundle, const struct selection *selection,
-                               struct selected_profile **subject) {
+                               struct selected_profile **selected) {
     AUTO_FREE target_list targets = {0};
     struct error *err = selection_targets(bundle, selection->target, &targets);
     if (err)
         return err;
     struct profile_search search = {.bundle = bundle, .selection = selection, .targets = targets};
     if (!find_kind(&search))
-        return explain_absence(&search);
+        return no_profile_error(&search);
     AUTO(selected_profile) chosen = xcalloc(1, sizeof *chosen);
-    /* A target that has nothing at the chosen time is passed over, unless that is true of all. */
-    AUTO(error) refusal = NULL;
+    /* A target with no profile in the time range is skipped. That is an error only if it is true of all. */
+    AUTO(error) first_error = NULL;
     vec_each(target, &targets) {
-        AUTO(error) own = add_target(chosen, &search, *target);
-        refusal = refusal ? refusal : TAKE(own);
+        AUTO(error) target_error = add_target(chosen, &search, *target);
+        if (!first_error)
+            first_error = TAKE(target_error);
     }
     if (!chosen->profile)
-        return TAKE(refusal);
+        return TAKE(first_error);
     chosen->total = profile_total(chosen->profile, chosen->type);
-    *subject = TAKE(chosen);
+    *selected = TAKE(chosen);
     return NULL;
 }

@@ -21,22 +21,26 @@ static int64_t start_of(const struct bundle *bundle) {
 }
 
 static bool parse_clock(struct bytes text, int64_t *since_midnight, int64_t *precision) {
-    static const struct { int64_t worth, limit; } parts[] = {{HOUR, 24}, {MINUTE, 60}, {SECOND, 60}};
+    static const struct { int64_t unit, limit; } parts[] = {{HOUR, 24}, {MINUTE, 60}, {SECOND, 60}};
     size_t count = 0;
     for (*since_midnight = 0; text.length && count < COUNT_OF(parts); count++) {
         int64_t number = 0;
         if (!bytes_to_int(bytes_cut(&text, ':'), &number) || number < 0 || number >= parts[count].limit)
             return false;
-        *since_midnight += number * parts[count].worth;
-        *precision = parts[count].worth;
+        *since_midnight += number * parts[count].unit;
+        *precision = parts[count].unit;
     }
     return count >= 2 && text.length == 0;
 }
 
-/* The shortest way from `start` to that time of day, so that a bundle may run past midnight. */
+/* Returns the offset from `start` to the nearest occurrence of that time of day. A bundle may run past midnight. */
 static int64_t offset_to_clock(int64_t start, int64_t since_midnight) {
     int64_t offset = since_midnight - start % DAY;
-    return offset < -DAY / 2 ? offset + DAY : offset > DAY / 2 ? offset - DAY : offset;
+    if (offset < -DAY / 2)
+        return offset + DAY;
+    if (offset > DAY / 2)
+        return offset - DAY;
+    return offset;
 }
 
 struct error *time_range_parse_moment(const struct bundle *bundle, const char *text, int64_t *first, int64_t *last) {
@@ -58,13 +62,15 @@ struct error *time_range_parse_moment(const struct bundle *bundle, const char *t
 }
 
 struct error *time_range_parse(const struct bundle *bundle, const char *from, const char *to,
-                               struct time_range *period) {
+                               struct time_range *range) {
     int64_t unused = 0;
-    *period = (struct time_range){0};
-    struct error *err = from ? time_range_parse_moment(bundle, from, &period->from, &unused) : NULL;
+    *range = (struct time_range){0};
+    struct error *err = NULL;
+    if (from)
+        err = time_range_parse_moment(bundle, from, &range->from, &unused);
     if (!err && to)
-        err = time_range_parse_moment(bundle, to, &unused, &period->to);
-    if (!err && from && to && period->from > period->to)
+        err = time_range_parse_moment(bundle, to, &unused, &range->to);
+    if (!err && from && to && range->from > range->to)
         err = error_new("--from %s is later than --to %s", from, to);
     return err;
 }

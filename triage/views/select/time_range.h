@@ -1,25 +1,25 @@
-/* A stretch of a bundle's time, as a user names it. */
+/* Parses --from, --to and the time of a snapshot. */
 #pragma once
 
 #include "loader/bundle_load.h"
 
-/* Both ends belong to it. 0 is an open end. */
+/* Both ends are inclusive. 0 is an open end. */
 struct time_range {
     int64_t from, to;
 };
 
-/* Reads a date and time, a time of day in UTC ("10:02" or "10:02:30"), or a time since the bundle's start ("90s").
- * `last` is the end of what was named: "10:02" lasts a minute. */
+/* Parses a date and time, a time of day in UTC ("10:02" or "10:02:30"), or an offset from the bundle's start ("90s").
+ * `first` and `last` are the instants that the text covers: "10:02" is a whole minute. */
 struct error *time_range_parse_moment(const struct bundle *bundle, const char *text, int64_t *first, int64_t *last)
     MUST_USE;
 
-/* Either end may be NULL. */
-struct error *time_range_parse(const struct bundle *bundle, const char *from, const char *to, struct time_range *period)
+/* `from` and `to` may be NULL. */
+struct error *time_range_parse(const struct bundle *bundle, const char *from, const char *to, struct time_range *range)
     MUST_USE;
 
-/* An unknown time is only in a period with no ends. */
-static inline bool time_range_contains(struct time_range period, int64_t time) {
+/* An unknown time, 0, is only in a range that is open at both ends. */
+static inline bool time_range_contains(struct time_range range, int64_t time) {
     if (!time)
-        return !period.from && !period.to;
-    return (!period.from || time >= period.from) && (!period.to || time <= period.to);
+        return !range.from && !range.to;
+    return (!range.from || time >= range.from) && (!range.to || time <= range.to);
 }

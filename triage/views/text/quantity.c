@@ -6,7 +6,7 @@
 
 static const struct {
     const char *spellings[5];
-    struct quantity worth;
+    struct quantity one;
 } units[] = {
     {{"nanoseconds", "nanosecond", "ns"}, {1e-9, DIMENSION_TIME}},
     {{"bytes", "byte", "b"}, {1, DIMENSION_SIZE}},
@@ -19,11 +19,13 @@ static const struct {
 };
 
 static struct quantity scaled(double value, struct bytes unit) {
-    for (size_t i = 0; unit.length && i < COUNT_OF(units); i++)
-        for (const char *const *spelling = units[i].spellings; *spelling; spelling++)
-            if ((uint8_t) * *spelling == tolower((uint8_t)*unit.data) && strlen(*spelling) == unit.length &&
-                strncasecmp(*spelling, unit.data, unit.length) == 0)
-                return (struct quantity){value * units[i].worth.value, units[i].worth.dimension};
+    for (size_t i = 0; unit.length && i < COUNT_OF(units); i++) {
+        for (const char *const *name = units[i].spellings; *name; name++) {
+            bool same_initial = (uint8_t)(*name)[0] == tolower((uint8_t)unit.data[0]);
+            if (same_initial && strlen(*name) == unit.length && strncasecmp(*name, unit.data, unit.length) == 0)
+                return (struct quantity){value * units[i].one.value, units[i].one.dimension};
+        }
+    }
     return (struct quantity){value, DIMENSION_NONE};
 }
 
@@ -46,11 +48,26 @@ struct units_text quantity_format(int64_t value, const char *unit) {
     struct quantity quantity = quantity_of(value, unit);
     if (!value || !quantity.dimension)
         return units_number(quantity.value);
-    return quantity.dimension == DIMENSION_TIME ? units_seconds(quantity.value) : units_size(quantity.value);
+    if (quantity.dimension == DIMENSION_TIME)
+        return units_seconds(quantity.value);
+    return units_size(quantity.value);
 }
 
 struct units_text quantity_percent(int64_t value, int64_t total) {
     return units_percent(total ? (double)value / fabs((double)total) : 0);
+}
+
+void quantity_add_integer(struct buffer *out, int64_t value) {
+    char digits[sizeof "-9223372036854775808"];
+    size_t start = sizeof digits;
+    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    do {
+        digits[--start] = (char)('0' + rest % 10);
+        rest /= 10;
+    } while (rest);
+    if (value < 0)
+        digits[--start] = '-';
+    buffer_add(out, (struct bytes){digits + start, sizeof digits - start});
 }
 
 const char *quantity_label_unit(const struct pool *pool, const struct label *label) {
@@ -61,7 +78,9 @@ const char *quantity_label_value(struct arena *arena, const struct pool *pool, c
     if (label->text)
         return pool_string(pool, label->text);
     const char *unit = quantity_label_unit(pool, label);
-    bool foreign = label->unit && !quantity_of(1, unit).dimension;
-    return arena_printf(arena, "%s%s%s", quantity_format(label->number, unit).text, foreign ? " " : "",
-                        foreign ? unit : "");
+    struct units_text number = quantity_format(label->number, unit);
+    bool is_unknown_unit = label->unit && quantity_of(1, unit).dimension == DIMENSION_NONE;
+    if (is_unknown_unit)
+        return arena_printf(arena, "%s %s", number.text, unit);
+    return arena_copy(arena, bytes_of(number.text));
 }

@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 
-/* Halved, so that the distance between any two is finite. NaN where the run has no finite value. */
+/* Values are halved, so that the difference of two can't overflow. Returns NaN if none is finite. */
 static double half_of_largest(const double *values, size_t from, size_t to) {
     double largest = NAN;
     for (size_t i = from; i < to; i++)
@@ -28,7 +28,13 @@ struct sparkline sparkline_of(const double *values, size_t count, size_t width) 
     double span = fmax(high - low, fmax(fabs(low), fabs(high)) / 4);
     struct sparkline line = {""};
     char *end = line.text;
-    for (size_t i = 0; i < width; i++)
-        end = stpcpy(end, isnan(heights[i]) ? " " : bars[span > 0 ? lround((heights[i] - low) / span * 7) : 0]);
+    for (size_t i = 0; i < width; i++) {
+        if (isnan(heights[i]))
+            end = stpcpy(end, " ");
+        else if (span > 0)
+            end = stpcpy(end, bars[lround((heights[i] - low) / span * 7)]);
+        else
+            end = stpcpy(end, bars[0]);
+    }
     return line;
 }

@@ -5,11 +5,11 @@
 
 enum { SPARKLINE_MAX_WIDTH = 40 };
 
-/* Returned by value, so `sparkline_of(...).text` can stand among a call's arguments. */
+/* It is returned by value, so `sparkline_of(...).text` can be used as an argument. */
 struct sparkline {
     char text[SPARKLINE_MAX_WIDTH * 3 + 1];
 };
 
-/* A bar for each value, or for the largest of each run where there are more than `width`. The bars span the values'
- * own range, but at least a quarter of their size, so that jitter looks flat. What is not finite is a space. */
+/* Draws a bar for each value. With more than `width` values, each bar is the maximum of a group. The scale covers the
+ * values' range, but at least a quarter of their magnitude, so that jitter looks flat. NaN and infinity are spaces. */
 struct sparkline sparkline_of(const double *values, size_t count, size_t width);

@@ -6,34 +6,31 @@
 
 #include "base/text.h"
 
-enum { NARROWEST = 20, DEFAULT_WIDTH = 80 };
+enum { MIN_WIDTH = 20, DEFAULT_WIDTH = 80 };
 
 static const char *environment(const char *name) {
     const char *value = getenv(name);
     return value ? value : "";
 }
 
-static size_t width_of(int descriptor, bool screen) {
-    int64_t asked = 0;
-    struct winsize size = {0};
-    if (descriptor >= 0 && bytes_to_int(bytes_of(environment("COLUMNS")), &asked) && asked > 0)
-        return MAX((size_t)asked, NARROWEST);
-    if (!screen)
-        return 0;
-    return ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col ? MAX((size_t)size.ws_col, NARROWEST)
-                                                                    : DEFAULT_WIDTH;
-}
-
-struct terminal terminal_detect(FILE *out, int descriptor) {
-    bool screen = descriptor >= 0 && isatty(descriptor);
-    struct winsize size = {0};
-    return (struct terminal){
-        .out = out,
-        .width = width_of(descriptor, screen),
-        .colour = screen && !*environment("NO_COLOR") && strcmp(environment("TERM"), "dumb") != 0,
-        .is_tty = screen,
-        .height = screen && ioctl(descriptor, TIOCGWINSZ, &size) == 0 ? size.ws_row : 0,
-    };
+struct terminal terminal_detect(FILE *out, int fd) {
+    struct terminal terminal = {.out = out};
+    if (fd < 0)
+        return terminal;
+    terminal.is_tty = isatty(fd);
+    if (terminal.is_tty) {
+        terminal.color = !*environment("NO_COLOR") && strcmp(environment("TERM"), "dumb") != 0;
+        terminal.width = DEFAULT_WIDTH;
+        struct winsize size = {0};
+        if (ioctl(fd, TIOCGWINSZ, &size) == 0)
+            terminal.height = size.ws_row;
+        if (size.ws_col)
+            terminal.width = MAX((size_t)size.ws_col, MIN_WIDTH);
+    }
+    int64_t columns = 0;
+    if (bytes_to_int(bytes_of(environment("COLUMNS")), &columns) && columns > 0)
+        terminal.width = MAX((size_t)columns, MIN_WIDTH);
+    return terminal;
 }
 
 const char *terminal_style(const struct terminal *terminal, enum terminal_style style) {
@@ -41,58 +38,95 @@ const char *terminal_style(const struct terminal *terminal, enum terminal_style 
         [STYLE_PLAIN] = "\033[0m",   [STYLE_BOLD] = "\033[1m",   [STYLE_DIM] = "\033[2m",   [STYLE_RED] = "\033[31m",
         [STYLE_YELLOW] = "\033[33m", [STYLE_GREEN] = "\033[32m", [STYLE_CYAN] = "\033[36m",
     };
-    return terminal->colour ? codes[style] : "";
+    return terminal->color ? codes[style] : "";
 }
 
+/* Consumes one character, and returns its width. */
 static size_t take_character(struct bytes *rest) {
     uint32_t character = text_next_char(rest);
-    int columns = character < 0x80 || character == TEXT_INVALID ? 1 : wcwidth((wchar_t)character);
+    if (character < 0x80 || character == TEXT_INVALID)
+        return 1;
+    int columns = wcwidth((wchar_t)character);
     return columns < 0 ? 1 : (size_t)columns;
 }
 
-size_t terminal_columns(struct bytes visible) {
-    size_t columns = text_take_printable(&visible).length;
-    while (visible.length)
-        columns += take_character(&visible);
+size_t terminal_columns(struct bytes escaped) {
+    size_t columns = 0;
+    while (escaped.length) {
+        columns += text_take_printable(&escaped).length;
+        if (escaped.length)
+            columns += take_character(&escaped);
+    }
     return columns;
 }
 
-static struct bytes first_columns(struct bytes visible, size_t columns) {
+static struct bytes first_columns(struct bytes escaped, size_t columns) {
     size_t length = 0;
     size_t used = 0;
-    for (struct bytes rest = visible; rest.length && (used += take_character(&rest)) <= columns;)
-        length = visible.length - rest.length;
-    return bytes_prefix(visible, length);
-}
-
-static struct bytes last_columns(struct bytes visible, size_t columns) {
-    for (size_t left = terminal_columns(visible); left > columns;)
-        left -= take_character(&visible);
-    return visible;
-}
-
-void terminal_add_truncated(struct buffer *out, struct bytes text, size_t columns, enum terminal_truncate cut) {
-    AUTO_BUFFER escaped = {0};
-    struct bytes visible = text;
-    if (text_take_printable(&(struct bytes){text.data, text.length}).length < text.length) {
-        text_add_escaped(&escaped, text);
-        visible = buffer_bytes(&escaped);
+    for (struct bytes rest = escaped; rest.length;) {
+        used += take_character(&rest);
+        if (used > columns)
+            break;
+        length = escaped.length - rest.length;
     }
-    if (!columns || terminal_columns(visible) <= columns) {
-        buffer_add(out, visible);
+    return bytes_prefix(escaped, length);
+}
+
+static struct bytes last_columns(struct bytes escaped, size_t columns) {
+    size_t remaining = terminal_columns(escaped);
+    while (remaining > columns)
+        remaining -= take_character(&escaped);
+    return escaped;
+}
+
+void terminal_add_truncated(struct buffer *out, struct bytes text, size_t columns, enum terminal_truncate where) {
+    AUTO_BUFFER buffer = {0};
+    text_add_escaped(&buffer, text);
+    struct bytes escaped = buffer_bytes(&buffer);
+    if (!columns || terminal_columns(escaped) <= columns) {
+        buffer_add(out, escaped);
         return;
     }
-    size_t room = columns - 1;
-    size_t before = cut == TRUNCATE_END ? room : cut == TRUNCATE_MIDDLE ? room / 3 : 0;
-    buffer_add(out, first_columns(visible, before));
+    size_t kept = columns - 1;
+    size_t before = 0;
+    if (where == TRUNCATE_END)
+        before = kept;
+    else if (where == TRUNCATE_MIDDLE)
+        before = kept / 3;
+    buffer_add(out, first_columns(escaped, before));
     buffer_add_text(out, "…");
-    buffer_add(out, last_columns(visible, room - before));
+    buffer_add(out, last_columns(escaped, kept - before));
 }
 
-void terminal_put(const struct terminal *terminal, enum terminal_style style, struct bytes visible) {
-    bool styled = style != STYLE_PLAIN;
-    fprintf(terminal->out, "%s%.*s%s\n", styled ? terminal_style(terminal, style) : "", BYTES_ARG(visible),
-            styled ? terminal_style(terminal, STYLE_PLAIN) : "");
+void terminal_add_line(struct buffer *out, const struct terminal *terminal, enum terminal_style style,
+                       struct bytes escaped) {
+    if (style == STYLE_PLAIN || !terminal->color) {
+        buffer_add(out, escaped);
+    } else {
+        buffer_add_text(out, terminal_style(terminal, style));
+        buffer_add(out, escaped);
+        buffer_add_text(out, terminal_style(terminal, STYLE_PLAIN));
+    }
+    buffer_add_byte(out, '\n');
+}
+
+void terminal_put(const struct terminal *terminal, enum terminal_style style, struct bytes escaped) {
+    AUTO_BUFFER line = {0};
+    terminal_add_line(&line, terminal, style, escaped);
+    terminal_flush(terminal, &line);
+}
+
+void terminal_flush(const struct terminal *terminal, struct buffer *pending) {
+    fwrite(buffer_text(pending), 1, pending->length, terminal->out);
+    buffer_set_length(pending, 0);
+}
+
+bool terminal_flush_if_full(const struct terminal *terminal, struct buffer *pending) {
+    enum { WRITE_BYTES = 256 << 10 };
+    if (pending->length < WRITE_BYTES)
+        return true;
+    terminal_flush(terminal, pending);
+    return !ferror(terminal->out);
 }
 
 void terminal_line(const struct terminal *terminal, enum terminal_style style, const char *format, ...) {
@@ -104,11 +138,15 @@ void terminal_line(const struct terminal *terminal, enum terminal_style style, c
 
 void terminal_wrap(const struct terminal *terminal, enum terminal_style style, const char *format, ...) {
     AUTO_FREE char *text = FORMAT_VARARGS(format);
-    AUTO_BUFFER visible = {0};
-    text_add_escaped(&visible, bytes_of(text));
+    AUTO_BUFFER escaped = {0};
+    text_add_escaped(&escaped, bytes_of(text));
+    int continuation_indent = text[0] == ' ' ? 4 : 2;
     int indent = 0;
-    for (struct bytes rest = buffer_bytes(&visible); rest.length; indent = text[0] == ' ' ? 4 : 2) {
-        struct bytes part = terminal->width ? first_columns(rest, terminal->width - (size_t)indent) : rest;
+    for (struct bytes rest = buffer_bytes(&escaped); rest.length; indent = continuation_indent) {
+        struct bytes part = rest;
+        if (terminal->width)
+            part = first_columns(rest, terminal->width - (size_t)indent);
+        /* Break at the last space, unless that would leave the line less than half full. */
         ptrdiff_t space = bytes_find_last(bytes_prefix(rest, part.length + 1), ' ');
         if (part.length < rest.length && space > (ptrdiff_t)part.length / 2)
             part.length = (size_t)space;

@@ -1,4 +1,7 @@
-/* Where text for people goes, and what that place can show. */
+/* An output stream, with its width and whether it has color.
+ *
+ * This folder formats text: lines here, columns in table.h, numbers in quantity.h and sparkline.h, and markup in
+ * xml_escape.h. Text from a bundle is untrusted. "Escaped" means that it has been through text_add_escaped. */
 #pragma once
 
 #include <stdio.h>
@@ -7,33 +10,40 @@
 
 struct terminal {
     FILE *out;
-    size_t width; /* in columns; 0: lines may be of any length */
-    bool colour;
-    bool is_tty;   /* a person is looking at it, so it is no place for binary data */
-    size_t height; /* of that screen, in lines; 0: unknown */
+    size_t width; /* in columns; 0 for unlimited */
+    bool color;
+    bool is_tty;
+    size_t height; /* in lines; 0 if unknown */
 };
 
-/* Describes `out`, which ends in `descriptor` (-1 for a file). It honours COLUMNS, NO_COLOR and TERM=dumb. */
-struct terminal terminal_detect(FILE *out, int descriptor);
+/* Describes `out`, which writes to `fd` (-1 for a file). It honours COLUMNS, NO_COLOR and TERM=dumb. */
+struct terminal terminal_detect(FILE *out, int fd);
 
 enum terminal_style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_RED, STYLE_YELLOW, STYLE_GREEN, STYLE_CYAN };
 
-/* What switches to that style, or "" without colour. STYLE_PLAIN switches back. */
+/* Returns the escape sequence for a style, or "" without color. STYLE_PLAIN resets the style. */
 const char *terminal_style(const struct terminal *terminal, enum terminal_style style);
 
-/* The columns that text takes, once it has been made visible. */
-size_t terminal_columns(struct bytes visible);
+/* Returns the display width of escaped text. */
+size_t terminal_columns(struct bytes escaped);
 
-/* Which part of a text gives way to "…" when it is too long. */
+/* Which part of a text that is too long is replaced by "…". */
 enum terminal_truncate { TRUNCATE_END, TRUNCATE_MIDDLE, TRUNCATE_START };
 
-/* Appends untrusted `text`, made visible and cut to `columns`. 0 is no limit. */
-void terminal_add_truncated(struct buffer *out, struct bytes text, size_t columns, enum terminal_truncate cut);
+/* Appends `text`, escaped and truncated to `columns`. 0 is no limit. */
+void terminal_add_truncated(struct buffer *out, struct bytes text, size_t columns, enum terminal_truncate where);
 
-/* Prints, as one line of any length, text that has been made visible. */
-void terminal_put(const struct terminal *terminal, enum terminal_style style, struct bytes visible);
+/* Appends escaped text as one styled line, of any length. terminal_put prints it instead. */
+void terminal_add_line(struct buffer *out, const struct terminal *terminal, enum terminal_style style,
+                       struct bytes escaped);
+void terminal_put(const struct terminal *terminal, enum terminal_style style, struct bytes escaped);
 
-/* Each prints one line, in which anything may be untrusted. What is too long is cut, or is wrapped at spaces. */
+/* For long outputs that are built line by line. terminal_flush prints and empties the buffer. terminal_flush_if_full
+ * does so once it holds enough for one write, and returns false if the output has failed. */
+void terminal_flush(const struct terminal *terminal, struct buffer *pending);
+bool terminal_flush_if_full(const struct terminal *terminal, struct buffer *pending);
+
+/* These escape and print one line. If it is too wide, the first truncates it, and the second wraps it at spaces. */
 void terminal_line(const struct terminal *terminal, enum terminal_style style, const char *format, ...)
     PRINTF_LIKE(3, 4);
 void terminal_wrap(const struct terminal *terminal, enum terminal_style style, const char *format, ...)

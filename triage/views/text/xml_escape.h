@@ -1,9 +1,9 @@
-/* Untrusted text inside XML or HTML. */
+/* Escapes untrusted text for XML and HTML. */
 #pragma once
 
 #include <stdio.h>
 
 #include "base/buffer.h"
 
-/* Writes `text`, made visible, so that it is only text in an element or in a quoted attribute. */
+/* Writes `text` so that it is safe in an element or a quoted attribute. Control characters are escaped too. */
 void xml_escape_put(FILE *out, const char *text);

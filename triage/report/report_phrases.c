@@ -1,5 +1,4 @@
-/* The wording that all formats share. */
-#include "report/report.h"
+#include "report/report_phrases.h"
 
 #include <math.h>
 
@@ -55,31 +54,42 @@ void report_add_part(struct buffer *out, size_t start, const char *separator, co
         buffer_printf(out, "%s%s", out->length > start ? separator : "", part);
 }
 
-static size_t count_alike(const struct finding *finding) {
+void report_add_count(struct buffer *out, size_t count, const char *noun) {
+    buffer_printf(out, "%zu %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+static size_t count_duplicates(const struct finding *finding) {
     size_t count = 0;
     for (const struct finding *other = finding->duplicates; other; other = other->next)
         count++;
     return count;
 }
 
-void report_add_other_targets(struct buffer *out, const struct finding *finding, size_t most) {
-    size_t count = count_alike(finding), shown = 0;
-    if (count)
-        buffer_printf(out, "The figures are those of %s. The same is on", finding->target->name);
-    for (const struct finding *other = finding->duplicates; other && shown < most; other = other->next, shown++)
-        buffer_printf(out, "%s %s", shown == 0 ? "" : other->next ? "," : " and", other->target->name);
+void report_add_other_targets(struct buffer *out, const struct finding *finding, size_t max_names) {
+    size_t count = count_duplicates(finding);
+    if (count == 0)
+        return;
+    buffer_printf(out, "The figures are those of %s. The same is on", finding->target->name);
+    size_t shown = 0;
+    for (const struct finding *other = finding->duplicates; other && shown < max_names; other = other->next) {
+        if (shown > 0)
+            buffer_add_text(out, other->next ? "," : " and");
+        buffer_printf(out, " %s", other->target->name);
+        shown++;
+    }
     if (shown < count)
         buffer_printf(out, " and %zu more", count - shown);
 }
 
 void report_add_title(struct buffer *out, const struct report *report, const struct finding *finding) {
-    size_t all = report->diagnosis->bundle->targets.count, sharing = count_alike(finding) + 1;
-    if (sharing == 2)
+    size_t all = report->diagnosis->bundle->targets.count;
+    size_t affected = count_duplicates(finding) + 1;
+    if (affected == 2)
         buffer_printf(out, "%s and %s: ", finding->target->name, finding->duplicates->target->name);
-    else if (sharing > 2 && sharing == all)
+    else if (affected > 2 && affected == all)
         buffer_printf(out, "All %zu targets: ", all);
-    else if (sharing > 2)
-        buffer_printf(out, "%zu of %zu targets: ", sharing, all);
+    else if (affected > 2)
+        buffer_printf(out, "%zu of %zu targets: ", affected, all);
     else if (all > 1)
         buffer_printf(out, "%s: ", finding->target->name);
     buffer_add_text(out, finding->title);
@@ -90,9 +100,10 @@ void report_add_comparison(struct buffer *out, const struct diagnosis *diagnosis
     for (const struct finding *change = diagnosis->changes; change; change = change->next)
         count++;
     if (count)
-        buffer_printf(out, "%zu change%s since %s", count, count == 1 ? "" : "s", diagnosis->baseline->path);
+        report_add_count(out, count, "change");
     else
-        buffer_printf(out, "No change beyond noise since %s", diagnosis->baseline->path);
+        buffer_add_text(out, "No change beyond noise");
+    buffer_printf(out, " since %s", diagnosis->baseline->path);
 }
 
 const char *report_topic(const struct rule *rule) {
@@ -102,18 +113,20 @@ const char *report_topic(const struct rule *rule) {
 }
 
 bool report_is_comparison(const struct diagnosis *diagnosis, const struct rule *rule) {
-    return diagnosis->baseline && report_topic(rule) != rule->table->name;
+    return diagnosis->baseline && bytes_starts_with(bytes_of(rule->table->name), "changes.");
 }
 
 void report_add_uncompared(struct buffer *out, const struct diagnosis *diagnosis) {
     AUTO(interner) seen = interner_new();
     size_t start = out->length;
     vec_each(skipped, &diagnosis->skipped) {
-        uint32_t known = interner_count(seen);
-        if (!report_is_comparison(diagnosis, skipped->rule) ||
-            interner_add(seen, bytes_of(report_topic(skipped->rule))) < known)
+        if (!report_is_comparison(diagnosis, skipped->rule))
             continue;
-        report_add_part(out, start, "; ", report_topic(skipped->rule));
+        const char *topic = report_topic(skipped->rule);
+        if (interner_find(seen, bytes_of(topic)) != INTERNER_NOT_FOUND)
+            continue;
+        interner_add(seen, bytes_of(topic));
+        report_add_part(out, start, "; ", topic);
         buffer_printf(out, " (%s)", skipped->reason);
     }
 }
@@ -130,11 +143,12 @@ void report_add_heading(struct buffer *out, const struct diagnosis *diagnosis) {
         report_add_part(out, start, " on ", target->name);
     if (out->length == start)
         buffer_add_text(out, bundle->path);
-    if (bundle->start && bundle->duration)
-        buffer_printf(out, " · %s from", units_duration(timestamp_seconds(bundle->duration)).text);
-    if (bundle->start)
-        buffer_printf(out, "%s %s", bundle->duration ? "" : " ·",
-                      timestamp_format(bundle->start, TIMESTAMP_MINUTE).text);
+    if (bundle->start) {
+        buffer_add_text(out, " · ");
+        if (bundle->duration)
+            buffer_printf(out, "%s from ", units_duration(timestamp_seconds(bundle->duration)).text);
+        buffer_add_text(out, timestamp_format(bundle->start, TIMESTAMP_MINUTE).text);
+    }
     if (!isnan(diagnosis->cores))
         buffer_printf(out, " · %s core%s", units_number(diagnosis->cores).text, diagnosis->cores == 1 ? "" : "s");
 }
