@@ -1,60 +1,63 @@
-/* A collection, from the options to the exit status. */
+/* A plain collection, from the options to the exit status. */
 #include "base/units.h"
 #include "command/command.h"
 #include "command/console.h"
 #include "command/deliver.h"
 #include "command/dry_run.h"
 #include "command/target_selection.h"
-#include "core/target.h"
 
-enum { MAX_ANNOUNCED = 5 };
+/* More targets than this are announced in one line. */
+enum { MAX_ANNOUNCED_TARGETS = 5 };
 
-static void announce(struct run *run) {
-    const char *length =
-        arena_printf(run->context.arena, "%s", units_duration(timestamp_seconds(run->context.schedule.duration)).text);
-    bool is_fleet = run->targets.count > MAX_ANNOUNCED;
-    if (is_fleet)
-        reporter_say(&run->reporter, MESSAGE_INFO, "collecting for %s from %zu targets, %s to %s", length,
-                     run->targets.count, target_display_name(run->targets.items[0]),
-                     target_display_name(*vec_last(&run->targets)));
-    for (size_t i = 0; i < run->targets.count && !is_fleet; i++) {
-        const struct target *target = run->targets.items[i];
-        const char *process = target->pid ? arena_printf(run->context.arena, " (process %d)", (int)target->pid) : "";
-        if (target->is_down && target->previous_pid)
-            reporter_say(&run->reporter, MESSAGE_INFO, "collecting for %s what is left of process %d", length,
-                         (int)target->previous_pid);
-        else if (target->is_down)
-            reporter_say(&run->reporter, MESSAGE_INFO, "collecting for %s what is left of %s", length,
-                         target_display_name(target));
-        else if (*target_product(target) && target->has_address)
-            reporter_say(&run->reporter, MESSAGE_INFO, "collecting for %s from %s at %s%s", length,
-                         target_product(target), target_display_name(target), process);
-        else if (target->has_address)
-            reporter_say(&run->reporter, MESSAGE_INFO, "collecting for %s from %s%s", length,
-                         target_display_name(target), process);
-        else if (target->launch)
-            reporter_say(&run->reporter, MESSAGE_INFO, "collecting from %s until it ends, for %s at most",
-                         run->context.options->command.items[0], length);
-        else if (target->pid)
-            reporter_say(&run->reporter, MESSAGE_INFO, "collecting for %s from process %d", length, (int)target->pid);
-        else
-            reporter_say(&run->reporter, MESSAGE_INFO, "collecting for %s from %s", length,
-                         target->all_processes ? "every process on this machine" : "this machine alone");
+/* Appends what follows "collecting for <duration> ". */
+static void describe_target(struct buffer *out, const struct target *target) {
+    if (target->is_down && target->previous_pid) {
+        buffer_printf(out, "what is left of process %d", (int)target->previous_pid);
+    } else if (target->is_down) {
+        buffer_printf(out, "what is left of %s", target_display_name(target));
+    } else if (target->has_address) {
+        buffer_add_text(out, "from ");
+        if (*target_product(target))
+            buffer_printf(out, "%s at ", target_product(target));
+        buffer_add_text(out, target_display_name(target));
+        if (target->pid)
+            buffer_printf(out, " (process %d)", (int)target->pid);
+    } else if (target->pid) {
+        buffer_printf(out, "from process %d", (int)target->pid);
+    } else if (target->all_processes) {
+        buffer_add_text(out, "from every process on this machine");
+    } else {
+        buffer_add_text(out, "from this machine alone");
     }
-    if (output_is_stream(&run->output))
-        reporter_say(&run->reporter, MESSAGE_INFO, "until the end, the evidence is kept in %s",
-                     run->output.spool_folder);
 }
 
-static struct error *prepare(struct run *run) {
-    struct error *err = output_check_path(&run->output);
-    if (err || (err = target_selection_run(run)))
-        return err;
-    return run_preflight(run);
+static void announce(struct run *run) {
+    struct reporter *reporter = &run->reporter;
+    const struct target_list *targets = &run->targets;
+    struct units_text duration = units_duration(timestamp_seconds(run->context.schedule.duration));
+    if (run->launch) {
+        reporter_say(reporter, MESSAGE_INFO, "collecting from %s until it ends, for %s at most",
+                     run->context.options->command.items[0], duration.text);
+    } else if (targets->count > MAX_ANNOUNCED_TARGETS) {
+        reporter_say(reporter, MESSAGE_INFO, "collecting for %s from %zu targets, %s to %s", duration.text,
+                     targets->count, target_display_name(targets->items[0]), target_display_name(*vec_last(targets)));
+    } else {
+        vec_each(target, targets) {
+            AUTO_BUFFER description = {0};
+            describe_target(&description, *target);
+            reporter_say(reporter, MESSAGE_INFO, "collecting for %s %s", duration.text, buffer_text(&description));
+        }
+    }
+    if (output_is_stream(&run->output))
+        reporter_say(reporter, MESSAGE_INFO, "until the end, the evidence is kept in %s", run->output.spool_name);
 }
 
 static int collect(struct run *run, struct console *console) {
-    struct error *err = prepare(run);
+    struct error *err = output_check_path(&run->output);
+    if (!err)
+        err = target_selection_run(run);
+    if (!err)
+        err = run_preflight(run);
     if (err)
         return command_report_error(err);
     if (run->context.options->dry_run) {
@@ -62,7 +65,8 @@ static int collect(struct run *run, struct console *console) {
         return EXIT_COMPLETE;
     }
     console->run = run;
-    if ((err = run_begin(run)))
+    err = run_begin(run);
+    if (err)
         return command_report_error(err);
     announce(run);
     deliver_check_expiry(run->context.options, run->context.schedule.duration);
@@ -77,7 +81,11 @@ int command_collect(const struct options *options) {
     struct error *err = catalog_load(options->arena, options->service, &catalog);
     if (!err)
         err = run_new(options, &catalog, console_observer(&console), &run);
-    int status = err ? command_report_error(err) : collect(run, &console);
+    int status = 0;
+    if (err)
+        status = command_report_error(err);
+    else
+        status = collect(run, &console);
     console_finish(run && run->signalled);
     return status;
 }

@@ -10,7 +10,7 @@
 #include "base/units.h"
 #include "command/write_queue.h"
 
-enum { DEFAULT_COLUMNS = 80, NARROWEST_BAR = 5 };
+enum { DEFAULT_COLUMNS = 80, MIN_BAR_WIDTH = 5, COLUMNS_FOR_TEXT = 50 };
 
 enum { MAX_PENDING_BYTES = 256 << 10, EXIT_TIMEOUT_MS = 1000 };
 
@@ -23,12 +23,14 @@ static struct {
 
 struct console console_new(bool quiet) {
     queues.in_use = true;
-    const char *kind = getenv("TERM");
-    return (struct console){.quiet = quiet, .terminal = isatty(STDERR_FILENO) && !(kind && strcmp(kind, "dumb") == 0)};
+    const char *term = getenv("TERM");
+    bool is_dumb = term && strcmp(term, "dumb") == 0;
+    return (struct console){.quiet = quiet, .is_terminal = isatty(STDERR_FILENO) && !is_dumb};
 }
 
 static void flush_messages(int timeout_ms) {
-    if (!write_queue_flush(&queues.messages, timeout_ms) || !queues.dropped_messages)
+    bool is_flushed = write_queue_flush(&queues.messages, timeout_ms);
+    if (!is_flushed || !queues.dropped_messages)
         return;
     AUTO_FREE char *line =
         xasprintf("cprof-debug: %zu messages were dropped while standard error was blocked\n", queues.dropped_messages);
@@ -56,7 +58,8 @@ void console_print_path(const char *path) {
 
 void console_finish(bool signalled) {
     flush_messages(EXIT_TIMEOUT_MS);
-    if (write_queue_flush(&queues.paths, EXIT_TIMEOUT_MS) || signalled)
+    bool is_flushed = write_queue_flush(&queues.paths, EXIT_TIMEOUT_MS);
+    if (is_flushed || signalled)
         return;
     sigset_t none;
     sigemptyset(&none);
@@ -70,12 +73,17 @@ void console_clear_bar(struct console *console) {
     console->bar_shown = false;
 }
 
-static void on_message(void *context, enum message_level tone, const char *message) {
+static void on_message(void *context, enum message_level level, const char *message) {
     struct console *console = context;
-    if (console->quiet && tone == MESSAGE_INFO)
+    if (console->quiet && level == MESSAGE_INFO)
         return;
     console_clear_bar(console);
     console_print(message);
+}
+
+void console_say(struct console *console, enum message_level level, const char *format, ...) {
+    AUTO_FREE char *message = FORMAT_VARARGS(format);
+    on_message(console, level, message);
 }
 
 static char *describe_progress(const struct run *run) {
@@ -92,29 +100,43 @@ static char *describe_progress(const struct run *run) {
     return buffer_take(&text);
 }
 
-/* A job in the background must not draw over the shell's prompt. */
 bool console_can_draw(const struct console *console) {
-    if (console->quiet || !console->terminal || !write_queue_flush(&queues.messages, 0))
+    if (console->quiet || !console->is_terminal)
         return false;
+    if (!write_queue_flush(&queues.messages, 0))
+        return false;
+    /* A background job must not draw over the shell's prompt. */
     pid_t foreground = tcgetpgrp(STDERR_FILENO);
     return foreground < 0 || foreground == getpgrp();
 }
 
-/* It never reaches the last column, since a line that has wrapped can't be drawn over. */
-void console_draw_bar(struct console *console, double share, int widest, const char *words) {
+static int terminal_columns(void) {
     struct winsize window;
-    int columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col ? window.ws_col : DEFAULT_COLUMNS;
-    int width = MIN(widest, columns - 50);
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) != 0 || window.ws_col == 0)
+        return DEFAULT_COLUMNS;
+    return window.ws_col;
+}
+
+static void format_bar(struct buffer *line, double fraction, int width) {
+    buffer_add_byte(line, '[');
+    for (int i = 0; i < width; i++)
+        buffer_add_byte(line, i + 0.5 <= fraction * width ? '#' : '.');
+    if (isnan(fraction))
+        buffer_add_text(line, "]    ?  ");
+    else
+        buffer_printf(line, "] %3.0f%%  ", floor(fraction * 100));
+}
+
+void console_draw_bar(struct console *console, double fraction, int max_width, const char *text) {
+    int columns = terminal_columns();
+    int width = MIN(max_width, columns - COLUMNS_FOR_TEXT);
     AUTO_BUFFER line = {0};
-    if (width >= NARROWEST_BAR) {
-        buffer_add_byte(&line, '[');
-        for (int i = 0; i < width; i++)
-            buffer_add_byte(&line, i + 0.5 <= share * width ? '#' : '.');
-        buffer_printf(&line, isnan(share) ? "]    ?  " : "] %3.0f%%  ", floor(share * 100));
-    }
-    text_add_escaped(&line, bytes_of(words));
+    if (width >= MIN_BAR_WIDTH)
+        format_bar(&line, fraction, width);
+    text_add_escaped(&line, bytes_of(text));
+    /* The last column stays empty, since a line that has wrapped can't be drawn over. */
     size_t length = MIN(line.length, (size_t)columns - 1);
-    while (length && (buffer_text(&line)[length] & 0xc0) == 0x80) /* within a character */
+    while (length && (buffer_text(&line)[length] & 0xc0) == 0x80) /* a UTF-8 continuation byte */
         length--;
     AUTO_FREE char *bar = xasprintf("\r%.*s\x1b[K", (int)length, buffer_text(&line));
     write_queue_add(&queues.messages, bar);
@@ -129,16 +151,16 @@ static void on_progress(void *context) {
     if (console->quiet || run->launch) /* a command has the terminal to itself */
         return;
     if (run->context.phase == RUN_WAITING) {
-        console->snapshots_told = 0;
-        console->show_wait(console);
+        console->snapshots_printed = 0;
+        console->show_waiting(console->show_waiting_context);
     } else if (console_can_draw(console)) {
-        AUTO_FREE char *words = describe_progress(run);
-        double share = (double)(loop_now() - run->context.schedule.start) / (double)run->context.schedule.duration;
-        console_draw_bar(console, fmin(share, 1), CONSOLE_WIDE_BAR, words);
-    } else if (!console->terminal && console->snapshots_told < run->context.snapshot_count) {
-        AUTO_FREE char *words = describe_progress(run);
-        console_print(words);
-        console->snapshots_told = run->context.snapshot_count;
+        AUTO_FREE char *text = describe_progress(run);
+        double fraction = (double)(loop_now() - run->context.schedule.start) / (double)run->context.schedule.duration;
+        console_draw_bar(console, fmin(fraction, 1), CONSOLE_WIDE_BAR, text);
+    } else if (!console->is_terminal && console->snapshots_printed < run->context.snapshot_count) {
+        AUTO_FREE char *text = describe_progress(run);
+        console_print(text);
+        console->snapshots_printed = run->context.snapshot_count;
     }
 }
 

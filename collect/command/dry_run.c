@@ -25,17 +25,30 @@ static void print_probes(const struct service *service, const char *when) {
     }
 }
 
-static void print_target(const struct catalog *catalog, const struct target *target) {
-    const char *product = *target_product(target) ? target_product(target) : "a service";
-    AUTO_FREE char *title =
-        xasprintf("%s%s%s%s%s:", target->has_address ? product : "this machine", target->has_address ? " at " : ", ",
-                  target_display_name(target), *target->folder ? ", in " : "", target->folder);
+static void print_heading(const struct target *target) {
+    AUTO_BUFFER heading = {0};
+    if (!target->has_address)
+        buffer_add_text(&heading, "this machine, ");
+    else if (*target_product(target))
+        buffer_printf(&heading, "%s at ", target_product(target));
+    else
+        buffer_add_text(&heading, "a service at ");
+    buffer_add_text(&heading, target_display_name(target));
+    if (*target->folder)
+        buffer_printf(&heading, ", in %s", target->folder);
+    buffer_add_byte(&heading, ':');
     putchar('\n');
-    print_line(title);
-    for (size_t i = 0; target->detected && i < catalog->count; i++)
-        print_probes(catalog->services[i], "to detect the product; sent by this dry run too");
-    if (target->service && !target->detected)
+    print_line(buffer_text(&heading));
+}
+
+static void print_target(const struct catalog *catalog, const struct target *target) {
+    print_heading(target);
+    if (target->detected) {
+        for (size_t i = 0; i < catalog->count; i++)
+            print_probes(catalog->services[i], "to detect the product; sent by this dry run too");
+    } else if (target->service) {
         print_probes(target->service, "once, to see that it answers");
+    }
     struct dry_run_plan plan = {print_step};
     source_table_describe(target, &plan);
     print_step(&plan, "describe the run", "index.json", "at the end");

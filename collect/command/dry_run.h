@@ -3,5 +3,5 @@
 
 #include "run/run.h"
 
-/* To standard output. The run's targets have been met. */
+/* Prints them to standard output. The run must have had its preflight. */
 void dry_run_print(const struct run *run);

@@ -86,7 +86,8 @@ static const struct flag flags[] = {
     FLAG_CUSTOM("client-key", flag_values_text, AT(settings[SETTING_CLIENT_KEY]), "FILE", "and its key"),
     FLAG_CUSTOM("tls-server-name", flag_values_text, AT(settings[SETTING_SERVER_NAME]), "NAME",
                 "the name in the server's certificate"),
-    FLAG_CUSTOM("k,insecure", flag_values_mark, AT(settings[SETTING_INSECURE]), NULL, "don't check that certificate"),
+    FLAG_CUSTOM("k,insecure", flag_values_presence, AT(settings[SETTING_INSECURE]), NULL,
+                "don't check that certificate"),
     FLAG_CUSTOM("proxy", flag_values_url, AT(settings[SETTING_PROXY]), "URL",
                 "an HTTP or SOCKS proxy (https_proxy, http_proxy)"),
 
@@ -113,7 +114,8 @@ static const struct flag flags[] = {
                 "translates them back (cprof-pseudonyms.tsv)"),
     FLAG_CUSTOM("max-size", flag_values_size, AT(max_size), "SIZE",
                 "leave out the least useful evidence until it fits"),
-    FLAG_CUSTOM("upload", flag_values_hidden, AT(upload.url), "URL", "PUT the bundle there; or CPROF_UPLOAD_URL"),
+    FLAG_CUSTOM("upload", flag_values_required_secret, AT(upload.url), "URL",
+                "PUT the bundle there; or CPROF_UPLOAD_URL"),
     FLAG_CUSTOM("upload-url-file", flag_values_secret_file, AT(upload.url), "FILE",
                 "the same, but not in your shell's history"),
     FLAG_CUSTOM("upload-form", flag_values_text, AT(upload.form_field), "FIELD",
@@ -126,7 +128,7 @@ static const struct flag flags[] = {
     FLAGS_HEADING("Output"),
     FLAG_CUSTOM("o,output", flag_values_text, AT(output.path), "FILE",
                 "- is standard output (cprof-debug-<time>.tar.gz)"),
-    FLAG_CUSTOM("archive", flag_values_opposite, AT(output.as_folder), NULL, "--archive=false leaves a folder"),
+    FLAG_CUSTOM("archive", flag_values_negated, AT(output.as_folder), NULL, "--archive=false leaves a folder"),
     FLAG_CUSTOM("f,force", flag_values_switch, AT(output.force), NULL, "replace an existing bundle"),
     FLAG_CUSTOM("q,quiet", flag_values_switch, AT(quiet), NULL, "tell only of trouble"),
     FLAG_CUSTOM("h,help", flag_values_switch, AT(help), NULL, "show one screen of help"),
@@ -186,13 +188,14 @@ static struct error *take_from_environment(struct options *options, enum access_
     return error_wrap(credentials_check(options->arena, &options->settings[setting]), "%s", variable);
 }
 
-/* They are taken out, so that no command that we start sees them. */
+/* The variables are removed, so that a command after `--` does not inherit them. */
 static struct error *take_upload_from_environment(struct options *options) {
     struct upload_options *upload = &options->upload;
-    char *url = getenv("CPROF_UPLOAD_URL"), *headers = getenv("CPROF_UPLOAD_HEADERS");
+    char *url = getenv("CPROF_UPLOAD_URL");
+    char *headers = getenv("CPROF_UPLOAD_HEADERS");
     struct error *err = NULL;
     if (!upload->url && url && *url)
-        err = error_wrap(flag_values_hidden(options->arena, url, &upload->url), "CPROF_UPLOAD_URL");
+        err = error_wrap(flag_values_required_secret(options->arena, url, &upload->url), "CPROF_UPLOAD_URL");
     if (!err && upload->url && !upload->headers.count && headers && *headers)
         err = error_wrap(flag_values_header(options->arena, headers, &upload->headers), "CPROF_UPLOAD_HEADERS");
     unsetenv("CPROF_UPLOAD_URL");
@@ -200,21 +203,32 @@ static struct error *take_upload_from_environment(struct options *options) {
     return err;
 }
 
-/* `consul debug -output=NAME` writes NAME.tar.gz. */
-static void complete_output(struct options *options, bool vendor_output) {
-    struct bundle_output *output = &options->output;
-    struct bytes path = bytes_of(output->path ? output->path : "");
-    const char *ending = output->as_folder ? "" : ".tar.gz";
-    while (output->as_folder && path.length > 1 && bytes_ends_with(path, "/"))
-        path.length--;
-    bool is_whole =
-        !vendor_output || bytes_is(path, "-") || bytes_ends_with(path, ".gz") || bytes_ends_with(path, ".tgz");
-    output->path = path.length ? arena_printf(options->arena, "%.*s%s", BYTES_ARG(path), is_whole ? "" : ending)
-                               : arena_printf(options->arena, "cprof-debug-%s%s",
-                                              timestamp_format(timestamp_now(), TIMESTAMP_FOLDER).text, ending);
+static struct error *read_environment_credentials(struct options *options) {
+    struct error *err = take_from_environment(options, SETTING_TOKEN, "CPROF_TOKEN");
+    if (err)
+        return err;
+    return take_from_environment(options, SETTING_LOGIN, "CPROF_BASIC_AUTH");
 }
 
-/* The key is written at the end of a run, which is too late to hear that it can't be. */
+static void set_output_path(struct options *options, bool vendor_output) {
+    struct bundle_output *output = &options->output;
+    const char *extension = output->as_folder ? "" : ".tar.gz";
+    if (!output->path) {
+        output->path = arena_printf(options->arena, "cprof-debug-%s%s",
+                                    timestamp_format(timestamp_now(), TIMESTAMP_FOLDER).text, extension);
+        return;
+    }
+    struct bytes path = bytes_of(output->path);
+    while (output->as_folder && path.length > 1 && bytes_ends_with(path, "/"))
+        path.length--;
+    /* `consul debug -output=NAME` writes NAME.tar.gz. */
+    bool is_complete = bytes_is(path, "-") || bytes_ends_with(path, ".gz") || bytes_ends_with(path, ".tgz");
+    if (!vendor_output || is_complete)
+        extension = "";
+    output->path = arena_printf(options->arena, "%.*s%s", BYTES_ARG(path), extension);
+}
+
+/* The key is written at the end of a run, which would be too late to find out that it can't be. */
 static struct error *check_pseudonym_key(const struct options *options) {
     if (!options->output.key_path || options->dry_run || options->help || options->help_all)
         return NULL;
@@ -223,42 +237,51 @@ static struct error *check_pseudonym_key(const struct options *options) {
     return error_wrap(key_file_open(options->output.key_path, pseudonyms, &fd), "--pseudonym-key");
 }
 
-static struct error *check_times(const struct options *options) {
-    enum { MAX_SNAPSHOTS = 10000, HIGHEST_FREQUENCY = 10000 };
-    if (options->frequency < 1 || options->frequency > HIGHEST_FREQUENCY)
-        return error_new("--frequency must be from 1 to %d", HIGHEST_FREQUENCY);
-    if (options->duration < SECOND)
-        return error_new("--duration must be at least 1s, the shortest CPU profile that Go takes");
-    if (options->interval && options->interval < 100 * MILLISECOND)
-        return error_new("--interval must be at least 100ms");
-    if (schedule_plan(options->duration, options->interval).count > MAX_SNAPSHOTS)
-        return error_new("that would be more than %d snapshots; choose a longer --interval", MAX_SNAPSHOTS);
-    return NULL;
+/* Sets the options that others imply, and the defaults that depend on others. */
+static void apply_defaults(struct options *options, bool vendor_output) {
+    if (options->output.key_path)
+        options->output.pseudonymize = true;
+    if (options->fleet.pod && !options->fleet.selector)
+        options->fleet.selector = "";
+    if (options->watch.conditions.count)
+        options->watch.enabled = true;
+    options->has_duration = options->duration != 0;
+    if (!options->has_duration)
+        options->duration = options->watch.enabled ? 30 * SECOND : 2 * MINUTE;
+    if (!options->watch.enabled) /* a watch names each bundle when it is due */
+        set_output_path(options, vendor_output);
+}
+
+static struct error *resolve_process_names(struct options *options) {
+    if (options->process_names.count && options->fleet.selector)
+        return error_new("--name is a local process; for pods, use --pod NAME or --namespace NAME");
+    return process_names_to_pids(options->arena, options->process_names, &options->pids);
 }
 
 struct error *flags_parse_options(struct arena *arena, int argc, char **argv, struct options *options) {
     *options = (struct options){
-        .arena = arena, .dump_limit = DEFAULT_DUMP_LIMIT, .frequency = DEFAULT_FREQUENCY, .watch.max_bundles = -1};
+        .arena = arena,
+        .dump_limit = DEFAULT_DUMP_LIMIT,
+        .frequency = DEFAULT_FREQUENCY,
+        .watch.max_bundles = -1,
+    };
     bool vendor_output = false;
     struct error *err = read_command_line(options, argc, argv, &vendor_output);
     if (err)
         return err;
-    options->output.pseudonymize |= options->output.key_path != NULL;
-    if (options->fleet.pod && !options->fleet.selector)
-        options->fleet.selector = "";
-    if (options->process_names.count && options->fleet.selector)
-        return error_new("--name is a local process; for pods, use --pod NAME or --namespace NAME");
-    if ((err = process_names_to_pids(arena, options->process_names, &options->pids)))
-        return err;
-    options->has_duration = options->duration != 0;
-    options->watch.enabled |= options->watch.conditions.count > 0;
-    options->duration = options->has_duration ? options->duration : options->watch.enabled ? 30 * SECOND : 2 * MINUTE;
-    if (!options->watch.enabled) /* a watch names each bundle when it is due */
-        complete_output(options, vendor_output);
-    if ((err = take_upload_from_environment(options)) || (err = option_checks_watch(options)) ||
-        (err = option_checks_delivery(options)) || (err = check_pseudonym_key(options)) ||
-        (err = take_from_environment(options, SETTING_TOKEN, "CPROF_TOKEN")) ||
-        (err = take_from_environment(options, SETTING_LOGIN, "CPROF_BASIC_AUTH")))
-        return err;
-    return capture_chosen(options->captures) ? check_times(options) : error_new("--capture leaves nothing to collect");
+    apply_defaults(options, vendor_output);
+    err = resolve_process_names(options);
+    if (!err)
+        err = take_upload_from_environment(options);
+    if (!err)
+        err = option_checks_watch(options);
+    if (!err)
+        err = option_checks_delivery(options);
+    if (!err)
+        err = check_pseudonym_key(options);
+    if (!err)
+        err = read_environment_credentials(options);
+    if (!err)
+        err = option_checks_collection(options);
+    return err;
 }

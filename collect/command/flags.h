@@ -1,4 +1,4 @@
-/* Reads the options of a collection. Each may be written with one dash too, as `consul debug` takes them. */
+/* Parses the options of a collection. Each may also be written with one dash, as `consul debug` takes them. */
 #pragma once
 
 #include "options/options.h"

@@ -7,8 +7,9 @@
 /* The kernel keeps this much of a process's name. */
 enum { MAX_NAME_LENGTH = 15 };
 
-static bool has_name(pid_t pid, const char *name, struct procfs_task *task) {
-    return procfs_read_if_alive(pid, task) && strncmp(task->name, name, MAX_NAME_LENGTH) == 0;
+static bool has_name(pid_t pid, const char *name) {
+    struct procfs_task task;
+    return procfs_read_if_alive(pid, &task) && strncmp(task.name, name, MAX_NAME_LENGTH) == 0;
 }
 
 static struct error *add_named(struct arena *arena, const char *name, struct string_list *pids) {
@@ -16,8 +17,7 @@ static struct error *add_named(struct arena *arena, const char *name, struct str
     procfs_list_processes(&tasks);
     size_t before = pids->count;
     vec_each(task, &tasks) {
-        struct procfs_task parent;
-        if (task->id != getpid() && has_name(task->id, name, task) && !has_name(task->parent, name, &parent))
+        if (task->id != getpid() && has_name(task->id, name) && !has_name(task->parent, name))
             string_list_add(arena, pids, arena_printf(arena, "%d", (int)task->id));
     }
     if (pids->count == before)

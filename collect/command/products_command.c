@@ -5,7 +5,7 @@
 #include "services/catalog.h"
 
 static int products_main(int argc, char **argv) {
-    if (argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)) {
+    if (command_wants_help(argc, argv)) {
         puts("Lists the built-in products, or checks and prints one's file.\n\n"
              "  cprof-debug products\n"
              "  cprof-debug products consul >shop.yaml    a start for your own\n"
@@ -20,12 +20,18 @@ static int products_main(int argc, char **argv) {
     struct error *err = catalog_load(arena, argv[1], &catalog);
     if (err)
         return command_report_error(err);
-    if (catalog.chosen)
+    if (catalog.chosen) {
         fwrite(catalog.chosen->source.data, 1, catalog.chosen->source.length, stdout);
-    for (size_t i = 0; !catalog.chosen && i < catalog.count; i++)
+        return EXIT_COMPLETE;
+    }
+    for (size_t i = 0; i < catalog.count; i++)
         puts(catalog.services[i]->name);
     return EXIT_COMPLETE;
 }
 
-const struct subcommand products_command = {"products", "[NAME|FILE]",
-                                            "list the built-in products, or check one's file", products_main};
+const struct subcommand products_command = {
+    .name = "products",
+    .arguments = "[NAME|FILE]",
+    .summary = "list the built-in products, or check one's file",
+    .main = products_main,
+};

@@ -14,36 +14,31 @@ struct go_listener {
     pid_t pid;
     struct loopback_port port;
 };
-typedef VEC(struct go_listener) served_list;
+typedef VEC(struct go_listener) go_listeners;
 
-static bool is_usual(const struct catalog *catalog, uint16_t port) {
-    for (size_t i = 0; i < catalog->count; i++)
-        for (size_t j = 0; j < catalog->services[i]->port_count; j++)
-            if (catalog->services[i]->ports[j] == port)
-                return true;
-    return false;
-}
-
-static void list_go_services(const struct catalog *catalog, served_list *services) {
+/* Finds the Go programs that listen on a product's default port. */
+static void list_go_services(const struct catalog *catalog, go_listeners *services) {
     AUTO_FREE loopback_ports ports = {0};
     listener_list_loopback_ports(&ports);
-    struct listener_process listener;
-    vec_each(port, &ports)
-        if (is_usual(catalog, port->port) &&
-            listener_find_tcp(*port->host == '[' ? "::1" : port->host, port->port, &listener) && listener.is_go &&
-            !listener.is_forwarder)
+    vec_each(port, &ports) {
+        if (!catalog_find_by_port(catalog, port->port))
+            continue;
+        const char *host = port->host[0] == '[' ? "::1" : port->host;
+        struct listener_process listener;
+        if (listener_find_tcp(host, port->port, &listener) && listener.is_go && !listener.is_forwarder)
             vec_push(services, (struct go_listener){listener.pid, *port});
+    }
 }
 
-/* A Go service tells more through its own port than through the kernel. */
-static char *command_for(const struct process_list_row *row, const served_list *services) {
+/* A Go service gives more evidence through its own port than through the kernel. */
+static char *command_for(const struct process_list_row *row, const go_listeners *services) {
     vec_each(service, services)
         if (service->pid == row->task.id)
             return xasprintf("cprof-debug %s:%u", service->port.host, service->port.port);
     return xasprintf("%scprof-debug --pid %d", row->is_accessible ? "" : "sudo ", row->task.id);
 }
 
-static void print_row(const struct process_list_row *row, const served_list *services) {
+static void print_row(const struct process_list_row *row, const go_listeners *services) {
     AUTO_FREE char *command = command_for(row, services);
     AUTO_BUFFER program = {0};
     text_add_escaped(&program, bytes_of(row->program));
@@ -54,21 +49,22 @@ static void print_row(const struct process_list_row *row, const served_list *ser
 }
 
 static int ps_main(int argc, char **argv) {
-    bool help = argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0);
-    if (help) {
+    if (command_wants_help(argc, argv)) {
         puts("Lists this machine's processes, each with the command that profiles it.\n\n"
              "  cprof-debug ps\n\n"
              "The busiest is first. CPU is over half a second, and 100% is one core.");
         return EXIT_COMPLETE;
     }
+    if (argc > 1)
+        return command_report_error(error_new("usage: cprof-debug ps"));
     AUTO(arena) arena = arena_new();
-    struct catalog catalog = {0};
-    struct error *err = argc > 1 ? error_new("usage: cprof-debug ps") : catalog_load(arena, NULL, &catalog);
+    struct catalog catalog;
+    struct error *err = catalog_load(arena, NULL, &catalog);
     if (err)
         return command_report_error(err);
     AUTO_FREE process_list all = {0};
     process_list_read(arena, &all);
-    AUTO_FREE served_list services = {0};
+    AUTO_FREE go_listeners services = {0};
     list_go_services(&catalog, &services);
     printf("%7s  %-6s %5s %9s  %-*s  %s\n", "PID", "KIND", "CPU", "MEMORY", PROGRAM_WIDTH, "PROGRAM", "TO PROFILE IT");
     vec_each(row, &all)
@@ -76,4 +72,9 @@ static int ps_main(int argc, char **argv) {
     return EXIT_COMPLETE;
 }
 
-const struct subcommand ps_command = {"ps", "", "list what can be profiled here", ps_main};
+const struct subcommand ps_command = {
+    .name = "ps",
+    .arguments = "",
+    .summary = "list what can be profiled here",
+    .main = ps_main,
+};

@@ -19,7 +19,7 @@ struct redact_job {
     bool force, help, incomplete;
 };
 
-static void tell_trouble(void *context, const char *path, const char *message) {
+static void print_warning(void *context, const char *path, const char *message) {
     struct redact_job *job = context;
     AUTO_FREE char *text = xasprintf("%s: %s", path, message);
     AUTO_FREE char *masked = redact_text(job->rewrite.redactor, text);
@@ -101,8 +101,11 @@ static struct error *parse(struct redact_job *job, int argc, char **argv) {
 static struct error *check_output(const struct redact_job *job) {
     const char *path = job->rewrite.output;
     struct stat status;
-    if (strcmp(path, "-") == 0)
-        return isatty(STDOUT_FILENO) ? error_new("standard output is a terminal; redirect it, or name a file") : NULL;
+    if (strcmp(path, "-") == 0) {
+        if (isatty(STDOUT_FILENO))
+            return error_new("standard output is a terminal; redirect it, or name a file");
+        return NULL;
+    }
     if (stat(path, &status) != 0)
         return NULL;
     if (S_ISDIR(status.st_mode))
@@ -112,8 +115,9 @@ static struct error *check_output(const struct redact_job *job) {
     return NULL;
 }
 
-/* The bundle may be from any product, and the tokens in this shell are the likeliest to be in it. */
-static struct error *learn_products(const struct redact_job *job) {
+/* Adds every product's patterns, since the bundle may be from any of them, and the tokens in the environment, which are
+ * the likeliest to be in it. */
+static struct error *add_product_secrets(const struct redact_job *job) {
     AUTO(arena) arena = arena_new();
     struct redactor *redactor = job->rewrite.redactor;
     struct catalog catalog = {0};
@@ -133,10 +137,12 @@ static struct error *reveal(struct redact_job *job) {
     AUTO(redactor) replacer = redactor_new_for_hook(pseudonyms_replace, pseudonyms);
     job->rewrite.redactor = replacer;
     struct error *err = key_file_read_reversed(job->reveal_key, pseudonyms);
-    return err ? err : rewrite_run(&job->rewrite);
+    if (err)
+        return err;
+    return rewrite_run(&job->rewrite);
 }
 
-static void tell_result(const struct redact_job *job) {
+static void print_summary(const struct redact_job *job) {
     AUTO_FREE char *masked = redactor_summary(job->rewrite.redactor);
     AUTO_FREE char *message = xasprintf("redacted %s", masked ? masked : "nothing, as no secret was seen");
     console_print(message);
@@ -147,10 +153,24 @@ static void tell_result(const struct redact_job *job) {
     console_print(advice);
 }
 
+static struct error *run_job(struct redact_job *job) {
+    struct error *err = check_output(job);
+    if (!err)
+        err = add_product_secrets(job);
+    if (err)
+        return err;
+    if (job->reveal_key)
+        return reveal(job);
+    err = rewrite_run(&job->rewrite);
+    if (!err)
+        print_summary(job);
+    return err;
+}
+
 static int redact_main(int argc, char **argv) {
     AUTO(redactor) redactor = redactor_new();
     struct redact_job job = {
-        .rewrite = {.output = "", .redactor = redactor, .warn = tell_trouble, .context = &job, .sandboxed = true}};
+        .rewrite = {.output = "", .redactor = redactor, .warn = print_warning, .context = &job, .sandboxed = true}};
     struct error *err = parse(&job, argc, argv);
     if (!err && job.help) {
         puts("Writes a copy of a bundle, ours or a vendor's, with its secrets masked.\n\n"
@@ -169,15 +189,18 @@ static int redact_main(int argc, char **argv) {
              "Exit status: 0 complete; 1 something was left out or cut; 2 nothing written.");
         return EXIT_COMPLETE;
     }
-    if (err || (err = check_output(&job)) || (err = learn_products(&job)) ||
-        (err = job.reveal_key ? reveal(&job) : rewrite_run(&job.rewrite)))
+    if (!err)
+        err = run_job(&job);
+    if (err)
         return command_report_error(err);
-    if (!job.reveal_key)
-        tell_result(&job);
     if (strcmp(job.rewrite.output, "-") != 0)
         puts(job.rewrite.output);
     return job.incomplete ? EXIT_INCOMPLETE : EXIT_COMPLETE;
 }
 
-const struct subcommand redact_command = {"redact", ARGUMENTS, "mask the secrets in an existing bundle, a vendor's too",
-                                          redact_main};
+const struct subcommand redact_command = {
+    .name = "redact",
+    .arguments = ARGUMENTS,
+    .summary = "mask the secrets in an existing bundle, a vendor's too",
+    .main = redact_main,
+};

@@ -1,7 +1,8 @@
-/* Chooses the run's targets: those that the user named, or else what the environment or this machine has. */
+/* Chooses the run's targets: those that the user named, or else those in the environment, or else the products that
+ * listen on their default ports here, or else just this machine. */
 #pragma once
 
 #include "run/run.h"
 
-/* Sends nothing, but for what asks a cluster for its members or pods. */
+/* It sends no requests, except those that ask a cluster for its members or pods. */
 struct error *target_selection_run(struct run *run) MUST_USE;

@@ -8,33 +8,33 @@ static struct units_text whole_seconds(int64_t duration) {
     return units_duration(round(timestamp_seconds(duration)));
 }
 
-/* Those that the condition does not name, where they come for free. */
-static void add_other_figures(struct buffer *out, struct nearest_condition lead) {
+/* Appends the CPU, RSS and goroutines, if they are known anyway and the condition does not show them already. */
+static void add_other_metrics(struct buffer *out, struct nearest_condition nearest) {
     const char *separator = " | ";
-    for (enum builtin_metric figure = BUILTIN_CPU; figure <= BUILTIN_GOROUTINES; figure++) {
-        struct value value = value_number(time_series_latest(target_metrics_series(lead.sentry->meter, figure)), "");
-        if (value.missing || lead.standing->condition->used_metrics & BUILTIN_BIT(figure))
+    for (enum builtin_metric metric = BUILTIN_CPU; metric <= BUILTIN_GOROUTINES; metric++) {
+        double latest = time_series_latest(target_metrics_series(nearest.trigger->metrics, metric));
+        struct value value = value_number(latest, "");
+        if (value.missing || (nearest.state->condition->used_metrics & BUILTIN_BIT(metric)))
             continue;
-        buffer_printf(out, "%s%s ", separator, builtin_metric_column(figure)->name);
-        value_format(out, &value, builtin_metric_column(figure)->type);
+        const struct schema_column *column = builtin_metric_column(metric);
+        buffer_printf(out, "%s%s ", separator, column->name);
+        value_format(out, &value, column->type);
         separator = ", ";
     }
 }
 
 void watch_status_format(struct buffer *out, const struct watcher *watcher) {
-    struct nearest_condition lead = watcher_nearest(watcher);
-    const struct condition_state *standing = lead.standing;
+    struct nearest_condition nearest = watcher_nearest(watcher);
     int64_t now = loop_now();
-    if (now < watcher->rests_until)
-        buffer_printf(out, "cooling down for %s | ", whole_seconds(watcher->rests_until - now).text);
-    else if (standing->since)
-        buffer_printf(out, "held for %s | ", whole_seconds(now - standing->since).text);
-    if (watcher->sentries.count > 1)
-        buffer_printf(out, "%s: ", lead.sentry->target->name);
-    trigger_add_readings(out, lead.sentry, standing);
-    buffer_printf(out, " | when %s", standing->condition->text);
-    add_other_figures(out, lead);
-    buffer_printf(
-        out, " | %s kept",
-        whole_seconds(run_context_date(&watcher->run->context) - snapshot_history_start(&watcher->recent)).text);
+    if (now < watcher->cool_down_end)
+        buffer_printf(out, "cooling down for %s | ", whole_seconds(watcher->cool_down_end - now).text);
+    else if (nearest.state->since)
+        buffer_printf(out, "held for %s | ", whole_seconds(now - nearest.state->since).text);
+    if (watcher->triggers.count > 1)
+        buffer_printf(out, "%s: ", nearest.trigger->target->name);
+    trigger_add_readings(out, nearest.trigger, nearest.state);
+    buffer_printf(out, " | when %s", nearest.state->condition->text);
+    add_other_metrics(out, nearest);
+    int64_t kept = run_context_date(&watcher->run->context) - snapshot_history_start(&watcher->history);
+    buffer_printf(out, " | %s kept", whole_seconds(kept).text);
 }

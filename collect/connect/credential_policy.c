@@ -21,10 +21,12 @@ static bool is_trusted_user(const struct service *service, uid_t uid) {
 bool credential_policy_trusts_socket(const struct target *target) {
     if (has_verified_tls(&target->access))
         return true;
+    if (!target->peer || target->access.settings[SETTING_PROXY])
+        return false;
     uid_t uid = 0;
-    return target->peer && !target->access.settings[SETTING_PROXY] &&
-           listener_find_tcp_uid(target->peer, target->access.address.port, &uid) &&
-           is_trusted_user(target->service, uid);
+    if (!listener_find_tcp_uid(target->peer, target->access.address.port, &uid))
+        return false;
+    return is_trusted_user(target->service, uid);
 }
 
 bool credential_policy_trusts_listener(const struct target *target) {
@@ -32,7 +34,7 @@ bool credential_policy_trusts_listener(const struct target *target) {
         return true;
     if (!credential_policy_trusts_socket(target))
         return false;
-    /* A process can make its socket as root and then change its user. Only root can see that. */
+    /* A process can create its socket as root and then change its user. Only root can see that. */
     struct listener_process listener;
     if (!listener_find_tcp(target->peer, target->access.address.port, &listener))
         return true;
@@ -40,24 +42,29 @@ bool credential_policy_trusts_listener(const struct target *target) {
     return !isnan(uid) && is_trusted_user(target->service, (uid_t)uid);
 }
 
-/* Members and pods get their credentials by the rules in docs/fleets.md. */
+/* Members and pods are left out of these decisions. They get their credentials by the rules in docs/fleets.md. */
 static bool is_direct(const struct target *target) {
     return target->has_address && !target_is_discovered(target);
 }
 
-/* The product whose variable holds the same token, or whose tokens have this form; else NULL. */
+/* Whether the product's variable holds the same token, or its tokens have this form. */
+static bool could_be_issuer(const struct service *service, const char *token) {
+    const char *variable = service->variables[VARIABLE_TOKEN];
+    const char *value = variable ? getenv(variable) : NULL;
+    if (value && strcmp(value, token) == 0)
+        return true;
+    return service->token_pattern && regex_matches(service->token_pattern, bytes_of(token));
+}
+
+/* Returns NULL unless exactly one product could have issued the token. */
 static const struct service *find_issuer(const struct catalog *catalog, const char *token) {
     const struct service *issuer = NULL;
     for (size_t i = 0; i < catalog->count; i++) {
-        const struct service *service = catalog->services[i];
-        const char *variable = service->variables[VARIABLE_TOKEN];
-        const char *value = variable ? getenv(variable) : NULL;
-        if ((value && strcmp(value, token) == 0) ||
-            (service->token_pattern && regex_matches(service->token_pattern, bytes_of(token)))) {
-            if (issuer)
-                return NULL;
-            issuer = service;
-        }
+        if (!could_be_issuer(catalog->services[i], token))
+            continue;
+        if (issuer)
+            return NULL;
+        issuer = catalog->services[i];
     }
     return issuer;
 }
@@ -70,7 +77,7 @@ static enum token_likelihood token_need(const struct target *target) {
     return target->service->is_fallback ? NEED_UNKNOWN : NEED_POSSIBLE;
 }
 
-/* The product that is likeliest to need a token. `rival` is another that is as likely, or NULL. */
+/* Returns the product that is likeliest to need a token. `*rival` is set to another that is as likely, or NULL. */
 static const struct service *find_recipient(const struct target_list *targets, const struct service **rival) {
     const struct service *best = NULL;
     enum token_likelihood best_need = NEED_UNKNOWN;
@@ -108,7 +115,7 @@ bool credential_policy_allows_login(const struct target_list *targets, const str
     if (target->refused_probe)
         return true;
     vec_each(other, targets) {
-        /* Where one target has asked for a password and this one has not, it is the other's. */
+        /* If another product has asked for credentials and this one has not, the password is the other's. */
         if (is_direct(*other) && (*other)->service != target->service && (*other)->refused_probe)
             return false;
     }

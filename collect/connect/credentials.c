@@ -7,8 +7,9 @@
 #include "connect/credential_policy.h"
 #include "io/encoding.h"
 
-enum { LONGEST_SECRET = 64 << 10 };
+enum { MAX_SECRET_BYTES = 64 << 10 };
 
+/* The product's variables that stand in for an option. */
 static const struct {
     enum variable variable;
     enum access_setting setting;
@@ -29,7 +30,9 @@ static struct error *check_bytes(struct arena *arena, struct bytes text, const c
 }
 
 struct error *credentials_check(struct arena *arena, const char **secret) {
-    return *secret ? check_bytes(arena, bytes_of(*secret), secret) : NULL;
+    if (!*secret)
+        return NULL;
+    return check_bytes(arena, bytes_of(*secret), secret);
 }
 
 struct error *credentials_read_file(struct arena *arena, const char *path, const char **secret) {
@@ -37,37 +40,36 @@ struct error *credentials_read_file(struct arena *arena, const char *path, const
     struct error *err = stream_open(path, &in);
     if (err)
         return err;
-    struct bytes text = stream_peek(in, LONGEST_SECRET + 1);
-    if (text.length > LONGEST_SECRET)
-        err = error_new("it is too large to hold only a secret");
-    else if (!(err = stream_error(in)))
+    struct bytes text = stream_peek(in, MAX_SECRET_BYTES + 1);
+    if (text.length > MAX_SECRET_BYTES)
+        return error_new("%s: it is too large to hold only a secret", path);
+    err = stream_error(in);
+    if (!err)
         err = check_bytes(arena, text, secret);
     return error_wrap(err, "%s", path);
 }
 
 const char *credentials_variable(const struct service *service, enum variable variable) {
-    const char *value = service->variables[variable] ? getenv(service->variables[variable]) : NULL;
+    if (!service->variables[variable])
+        return NULL;
+    const char *value = getenv(service->variables[variable]);
     return value && *value ? value : NULL;
 }
 
-bool credentials_is_boolean(const char *text, bool truth) {
-    return strcasecmp(text, truth ? "true" : "false") == 0 || strcasecmp(text, truth ? "t" : "f") == 0 ||
-           strcmp(text, truth ? "1" : "0") == 0;
+bool credentials_is_boolean(const char *text, bool value) {
+    if (value)
+        return strcasecmp(text, "true") == 0 || strcasecmp(text, "t") == 0 || strcmp(text, "1") == 0;
+    return strcasecmp(text, "false") == 0 || strcasecmp(text, "f") == 0 || strcmp(text, "0") == 0;
 }
 
-/* What is neither true nor false counts as not said. */
-static bool says(const struct service *service, enum variable variable, bool truth) {
-    const char *value = credentials_variable(service, variable);
-    return value && credentials_is_boolean(value, truth);
+/* A value that is neither true nor false counts as unset. */
+static bool variable_is(const struct service *service, enum variable variable, bool value) {
+    const char *text = credentials_variable(service, variable);
+    return text && credentials_is_boolean(text, value);
 }
 
-static bool asks_for_tls(const char *const *settings) {
-    return settings[SETTING_CA_FILE] || settings[SETTING_CA_PATH] || settings[SETTING_CLIENT_CERT] ||
-           settings[SETTING_SERVER_NAME];
-}
-
-/* Whether the product's environment was set up for some other server than this one. */
-static bool is_for_another(const struct target *target, const struct service *service) {
+/* Whether the product's environment variables were set up for some other server than this target. */
+static bool environment_is_for_another(const struct target *target, const struct service *service) {
     const char *text = credentials_variable(service, VARIABLE_ADDRESS);
     if (!text)
         return false;
@@ -91,35 +93,51 @@ static struct http_access route_to_pod(const struct target *target, const struct
                                 .gateway = gateway};
 }
 
+static void apply_variables(struct http_access *access, const struct service *service, const char *const *given) {
+    for (size_t i = 0; i < COUNT_OF(route_variables); i++)
+        if (!given[route_variables[i].setting])
+            access->settings[route_variables[i].setting] = credentials_variable(service, route_variables[i].variable);
+    if (given[SETTING_CA_FILE] || given[SETTING_CA_PATH])
+        access->settings[SETTING_CA_PEM] = NULL;
+    if (variable_is(service, VARIABLE_INSECURE, true) || variable_is(service, VARIABLE_VERIFY, false))
+        access->settings[SETTING_INSECURE] = "";
+}
+
+static bool uses_tls(const struct target *target, const struct service *service) {
+    const struct address *address = &target->access.address;
+    if (address->scheme)
+        return strcmp(address->scheme, "https") == 0;
+    if (address->socket_path)
+        return false;
+    const char *const *given = target->context->options->settings;
+    if (given[SETTING_CA_FILE] || given[SETTING_CA_PATH] || given[SETTING_CLIENT_CERT] || given[SETTING_SERVER_NAME])
+        return true;
+    return variable_is(service, VARIABLE_TLS, true) && !environment_is_for_another(target, service);
+}
+
 struct http_access credentials_route(const struct target *target, const struct service *service) {
     if (target->origin.pod)
         return route_to_pod(target, service);
     if (target->origin.relayed)
         return route_by_relay(target);
-    int64_t connections = target->context->options->fleet.connections;
-    const char *const *given = target->context->options->settings;
-    struct http_access access = {.address = target->access.address,
-                                 .token_header = service->token_header,
-                                 .max_connections = (size_t)(connections ? connections : service->connections)};
-    memcpy(access.settings, given, sizeof access.settings);
-    access.settings[SETTING_TOKEN] = access.settings[SETTING_LOGIN] = NULL;
-    for (size_t i = 0; i < COUNT_OF(route_variables); i++)
-        if (!given[route_variables[i].setting])
-            access.settings[route_variables[i].setting] = credentials_variable(service, route_variables[i].variable);
-    if (given[SETTING_CA_FILE] || given[SETTING_CA_PATH])
-        access.settings[SETTING_CA_PEM] = NULL;
-    if (says(service, VARIABLE_INSECURE, true) || says(service, VARIABLE_VERIFY, false))
-        access.settings[SETTING_INSECURE] = "";
-
-    const char *scheme = access.address.scheme;
-    bool implied = asks_for_tls(given) || (says(service, VARIABLE_TLS, true) && !is_for_another(target, service));
-    access.tls = scheme ? strcmp(scheme, "https") == 0 : implied && !access.address.socket_path;
+    const struct options *options = target->context->options;
+    int64_t connections = options->fleet.connections ? options->fleet.connections : service->connections;
+    struct http_access access = {
+        .address = target->access.address,
+        .tls = uses_tls(target, service),
+        .token_header = service->token_header,
+        .max_connections = (size_t)connections,
+    };
+    memcpy(access.settings, options->settings, sizeof access.settings);
+    access.settings[SETTING_TOKEN] = NULL;
+    access.settings[SETTING_LOGIN] = NULL;
+    apply_variables(&access, service, options->settings);
     return access;
 }
 
 static void add_given_token(const struct target *target, struct http_access *access) {
     access->settings[SETTING_TOKEN] = target->context->options->settings[SETTING_TOKEN];
-    /* There the token is the cluster's, and in any other header it would be passed on to the pod. */
+    /* Behind an API server the token is the cluster's. In any header but Authorization it would reach the pod. */
     if (access->settings[SETTING_TOKEN] && address_is_behind_kubernetes(&access->address))
         access->token_header = NULL;
 }
@@ -132,43 +150,58 @@ bool credentials_add_given(const struct target_list *targets, const struct targe
     return access->settings[SETTING_TOKEN] || access->settings[SETTING_LOGIN];
 }
 
-/* The file goes before the variable, as it does in Consul's client. */
-static struct error *find_product_token(struct arena *arena, const struct service *service, const char **token) {
-    const char *file = credentials_variable(service, VARIABLE_TOKEN_FILE);
-    if (file)
-        return error_wrap(credentials_read_file(arena, file, token), "%s", service->variables[VARIABLE_TOKEN_FILE]);
-    if ((*token = credentials_variable(service, VARIABLE_TOKEN)))
-        return error_wrap(credentials_check(arena, token), "%s", service->variables[VARIABLE_TOKEN]);
-    file = service->token_file;
-    if (file && bytes_starts_with(bytes_of(file), "~/"))
-        file = getenv("HOME") ? arena_printf(arena, "%s%s", getenv("HOME"), file + 1) : NULL;
-    return file && access(file, R_OK) == 0 ? credentials_read_file(arena, file, token) : NULL;
+/* Reads the product's default token file, such as ~/.vault-token, if there is one. */
+static struct error *read_default_token_file(struct arena *arena, const char *path, const char **token) {
+    if (!path)
+        return NULL;
+    if (bytes_starts_with(bytes_of(path), "~/")) {
+        const char *home = getenv("HOME");
+        if (!home)
+            return NULL;
+        path = arena_printf(arena, "%s%s", home, path + 1);
+    }
+    if (access(path, R_OK) != 0)
+        return NULL;
+    return credentials_read_file(arena, path, token);
 }
 
-/* Whoever joins a cluster chooses the address that it is listed under. A certificate from the user's own CA proves it.
- */
+/* The token file's variable takes precedence over the token's, as it does in Consul's client. */
+static struct error *find_product_token(struct arena *arena, const struct service *service, const char **token) {
+    const char *path = credentials_variable(service, VARIABLE_TOKEN_FILE);
+    if (path)
+        return error_wrap(credentials_read_file(arena, path, token), "%s", service->variables[VARIABLE_TOKEN_FILE]);
+    *token = credentials_variable(service, VARIABLE_TOKEN);
+    if (*token)
+        return error_wrap(credentials_check(arena, token), "%s", service->variables[VARIABLE_TOKEN]);
+    return read_default_token_file(arena, service->token_file, token);
+}
+
+/* Whoever joins a cluster chooses the address that it is listed under. So a member gets its seed's credentials only if
+ * the seed relays its requests, or if it has a certificate from the user's own CA. */
 static void add_for_member(struct target *target) {
-    const char *const *held = target->origin.seed->access.settings;
+    const char *const *seed_settings = target->origin.seed->access.settings;
     const char **settings = target->access.settings;
     bool has_ca = settings[SETTING_CA_FILE] || settings[SETTING_CA_PATH] || settings[SETTING_CA_PEM];
     bool is_proven = target->origin.relayed || (target->access.tls && has_ca && !settings[SETTING_INSECURE]);
     target->token_withheld_reason = target->origin.seed->token_withheld_reason;
     if (is_proven || target->context->options->fleet.trust_discovered) {
-        settings[SETTING_TOKEN] = held[SETTING_TOKEN];
-        settings[SETTING_LOGIN] = held[SETTING_LOGIN];
+        settings[SETTING_TOKEN] = seed_settings[SETTING_TOKEN];
+        settings[SETTING_LOGIN] = seed_settings[SETTING_LOGIN];
     } else {
-        target->token_needs_trust = held[SETTING_TOKEN] || held[SETTING_LOGIN];
+        target->token_needs_trust = seed_settings[SETTING_TOKEN] || seed_settings[SETTING_LOGIN];
     }
 }
 
-/* Any pod can bear the labels and pass for any product. The cluster's own token is never a pod's. */
+/* Any pod can have the labels and pose as any product, so a token needs --trust-discovered. The cluster's own token is
+ * never sent to a pod. */
 static void add_for_pod(struct target *target) {
-    const char *token = target->context->options->settings[SETTING_TOKEN];
-    const char *clusters = target->access.gateway->settings[SETTING_TOKEN];
-    if (!token || (clusters && strcmp(token, clusters) == 0))
+    const struct options *options = target->context->options;
+    const char *token = options->settings[SETTING_TOKEN];
+    const char *cluster_token = target->access.gateway->settings[SETTING_TOKEN];
+    if (!token || (cluster_token && strcmp(token, cluster_token) == 0))
         return;
-    target->token_needs_trust = !target->context->options->fleet.trust_discovered;
-    target->access.settings[SETTING_TOKEN] = target->token_needs_trust ? NULL : token;
+    target->token_needs_trust = !options->fleet.trust_discovered;
+    target->access.settings[SETTING_TOKEN] = options->fleet.trust_discovered ? token : NULL;
 }
 
 static void add_given(const struct target_list *targets, struct target *target) {
@@ -187,7 +220,7 @@ static struct error *add_from_product(struct target *target) {
     const struct service *service = target->service;
     const char **settings = target->access.settings;
     struct arena *arena = target->context->arena;
-    if (is_for_another(target, service)) {
+    if (environment_is_for_another(target, service)) {
         if (!settings[SETTING_TOKEN] && !target->token_withheld_reason)
             target->token_withheld_reason =
                 arena_printf(arena, "%s names another address", service->variables[VARIABLE_ADDRESS]);
@@ -207,7 +240,7 @@ static bool is_socket_trusted(const void *target) {
     return credential_policy_trusts_socket(target);
 }
 
-/* For a target that was found on a usual port. Its service can end and leave the port to anyone, so the check is
+/* For a target that was found on a default port. Its service can exit and leave the port to anyone, so the check is
  * repeated for each new connection. */
 static void restrict_to_trusted_listener(const struct target_list *targets, struct target *target) {
     struct http_access *access = &target->access;
@@ -219,7 +252,8 @@ static void restrict_to_trusted_listener(const struct target_list *targets, stru
         return;
     }
     credentials_protect(targets, target);
-    access->settings[SETTING_TOKEN] = access->settings[SETTING_LOGIN] = NULL;
+    access->settings[SETTING_TOKEN] = NULL;
+    access->settings[SETTING_LOGIN] = NULL;
     target->token_withheld_reason =
         arena_printf(target->context->arena, "the port belongs to another user; if you trust it, name %s as the target",
                      access->address.display);
@@ -227,8 +261,12 @@ static void restrict_to_trusted_listener(const struct target_list *targets, stru
 }
 
 struct error *credentials_add_all(const struct target_list *targets, struct target *target) {
-    if (target_is_discovered(target)) {
-        (target->origin.pod ? add_for_pod : add_for_member)(target);
+    if (target->origin.pod) {
+        add_for_pod(target);
+        return NULL;
+    }
+    if (target->origin.seed) {
+        add_for_member(target);
         return NULL;
     }
     target->token_withheld_reason = NULL;
@@ -239,28 +277,35 @@ struct error *credentials_add_all(const struct target_list *targets, struct targ
     return err;
 }
 
-/* A server that echoes a request shows the login as it was sent. */
 void credentials_protect_login(struct redactor *redactor, const char *login) {
     if (!login)
         return;
     const char *colon = strchr(login, ':');
-    redactor_add_secret(redactor, colon ? colon + 1 : NULL);
+    if (colon)
+        redactor_add_secret(redactor, colon + 1);
+    /* A server that echoes a request shows the login in base64, as it was sent. */
     AUTO_FREE char *encoded = xcalloc(BASE64_ENCODE_RAW_LENGTH(strlen(login)) + 1, 1);
     base64_encode_raw(encoded, strlen(login), (const uint8_t *)login);
     redactor_add_secret(redactor, encoded);
 }
 
-void credentials_protect(const struct target_list *targets, struct target *target) {
-    redactor_add_secret(targets->context->redactor, target->access.settings[SETTING_TOKEN]);
-    credentials_protect_login(targets->context->redactor, target->access.settings[SETTING_LOGIN]);
-    if (target != targets->items[0])
-        return;
-    redactor_add_secret(targets->context->redactor, targets->context->options->settings[SETTING_TOKEN]);
-    credentials_protect_login(targets->context->redactor, targets->context->options->settings[SETTING_LOGIN]);
+/* The secrets that belong to no one target. */
+static void protect_shared_secrets(const struct target_list *targets) {
+    struct redactor *redactor = targets->context->redactor;
+    const char *const *given = targets->context->options->settings;
+    redactor_add_secret(redactor, given[SETTING_TOKEN]);
+    credentials_protect_login(redactor, given[SETTING_LOGIN]);
     for (size_t i = 0; i < targets->catalog->count; i++) {
-        redactor_add_secret(targets->context->redactor,
-                            credentials_variable(targets->catalog->services[i], VARIABLE_TOKEN));
-        credentials_protect_login(targets->context->redactor,
-                                  credentials_variable(targets->catalog->services[i], VARIABLE_LOGIN));
+        const struct service *service = targets->catalog->services[i];
+        redactor_add_secret(redactor, credentials_variable(service, VARIABLE_TOKEN));
+        credentials_protect_login(redactor, credentials_variable(service, VARIABLE_LOGIN));
     }
+}
+
+void credentials_protect(const struct target_list *targets, struct target *target) {
+    struct redactor *redactor = targets->context->redactor;
+    redactor_add_secret(redactor, target->access.settings[SETTING_TOKEN]);
+    credentials_protect_login(redactor, target->access.settings[SETTING_LOGIN]);
+    if (target == targets->items[0])
+        protect_shared_secrets(targets);
 }

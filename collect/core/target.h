@@ -47,35 +47,34 @@ struct target {
     struct origin origin;
 
     /* Its address, if it has one. */
-    bool has_address;
-    bool named_by_user;                /* as opposed to found on a product's default port */
-    bool refused_probe;                /* it answered 401 or 403 during product detection */
     struct http_access access;         /* has the credentials after the preflight */
     const char *token_withheld_reason; /* why an available token is not sent, as a clause; or NULL */
-    bool token_needs_trust;            /* a token is not sent, because the target was discovered */
     const char *peer;                  /* the numeric address that answered, or NULL */
-    bool unreachable;                  /* it has never answered; its later failures are not printed */
-    int64_t last_logged;               /* while it is down: when its --log-file was last written, or 0 */
     int64_t last_success;              /* when the latest successful request was sent, on the loop's clock */
     struct connection_share share;
+    bool has_address;
+    bool named_by_user;     /* as opposed to found on a product's default port */
+    bool refused_probe;     /* it answered 401 or 403 during product detection */
+    bool token_needs_trust; /* a token is not sent, because the target was discovered */
+    bool unreachable;       /* it has never answered; its later failures are not printed */
 
     /* Its product. */
     const struct service *service; /* NULL without an address, and before the preflight */
-    bool detected;                 /* `service` was found by probing, and not given */
-    bool is_unconfirmed;        /* it is assumed to be Go for lack of a better guess, and has served no profile yet */
-    bool profiled_as_process;   /* its address serves no Go profiles, so it is profiled through the kernel */
-    bool is_down;               /* at the start, nothing listened at its address, or its process was gone */
-    const char *version, *node; /* as the service reports them, or "" */
+    const char *version, *node;    /* as the service reports them, or "" */
+    struct go_budget *budget;      /* private to sources/http/go_budget.c */
     struct target_runtime runtime;
-    struct go_budget *budget; /* see sources/http/go_budget.h */
+    bool detected;            /* `service` was found by probing, and not given */
+    bool is_unconfirmed;      /* it is assumed to be Go for lack of a better guess, and has served no profile yet */
+    bool profiled_as_process; /* its address serves no Go profiles, so it is profiled through the kernel */
+    bool is_down;             /* at the start, nothing listened at its address, or its process was gone */
 
     /* Its processes. */
+    struct launch *launch; /* the command after `--`, or NULL */
+    pid_t pid;             /* 0: not on this machine, or not found */
+    pid_t previous_pid;    /* before its last restart, or a --pid that was gone at the start; or 0 */
     bool local;            /* it runs on this machine */
     bool owns_local_files; /* --log-file, --unit and --include are collected for this target */
     bool all_processes;
-    pid_t pid;             /* 0: not on this machine, or not found */
-    pid_t previous_pid;    /* before its last restart, or a --pid that was gone at the start; or 0 */
-    struct launch *launch; /* the command after `--`, or NULL */
 
     /* Private to core/. */
     struct reporter *reporter;
@@ -168,6 +167,12 @@ const char *target_spool_path(const struct target *target);
 
 /* Writes the target's entry in the manifest, or replaces it. */
 void target_update_manifest(struct target *target);
+
+/* Adds an event to the manifest. Its target and time are filled in here. */
+void target_record_event(struct target *target, struct manifest_event event);
+
+/* Writes the state of the command after `--` to the manifest. */
+void target_record_command(struct target *target, struct manifest_command command);
 
 /* Records a failure, so the exit status is 1. Each distinct reason is printed once. */
 void target_fail(struct target *target, enum capture capture, const char *file, const char *format, ...)

@@ -78,51 +78,63 @@ void target_warn(struct target *target, const char *format, ...) {
         say(target, MESSAGE_WARNING, text);
 }
 
-static void add_masked(const struct target *target, cJSON *entry, const char *key, const char *text) {
-    AUTO_FREE char *masked = redact_text(target->context->redactor, text);
-    json_add_text(entry, key, masked);
-}
-
 void target_update_manifest(struct target *target) {
-    cJSON *entry = cJSON_CreateObject();
-    json_add_text(entry, "name", target->name);
-    add_masked(target, entry, "address", target->has_address ? target->access.address.display : "");
-    json_add_text(entry, "service", target_product(target));
-    add_masked(target, entry, "version", target->version);
-    add_masked(target, entry, "node", target->node);
-    json_add_text(entry, "group", target->origin.group ? target->origin.group : "");
-    json_add_text(entry, "folder", target->folder);
-    cJSON_AddBoolToObject(entry, "local", target->local);
-    manifest_put(target->reporter->manifest, "targets", "name", entry);
+    struct redactor *redactor = target->context->redactor;
+    AUTO_FREE char *address = redact_text(redactor, target->has_address ? target->access.address.display : "");
+    AUTO_FREE char *version = redact_text(redactor, target->version);
+    AUTO_FREE char *node = redact_text(redactor, target->node);
+    struct manifest_target entry = {
+        .name = target->name,
+        .address = address,
+        .service = target_product(target),
+        .version = version,
+        .node = node,
+        .group = target->origin.group ? target->origin.group : "",
+        .folder = target->folder,
+        .local = target->local,
+    };
+    manifest_put_target(target->reporter->manifest, entry);
 }
 
-static void add_remark(struct target *target, const char *list, enum capture capture, const char *file,
+void target_record_event(struct target *target, struct manifest_event event) {
+    event.target = target->name;
+    event.time = run_context_date(target->context);
+    manifest_add_event(target->reporter->manifest, event);
+}
+
+void target_record_command(struct target *target, struct manifest_command command) {
+    AUTO_FREE char *program = redact_text(target->context->redactor, command.program);
+    command.program = program;
+    manifest_set_command(target->reporter->manifest, command);
+}
+
+static void add_remark(struct target *target, enum remark_type type, enum capture capture, const char *file,
                        const char *text) {
-    bool is_note = strcmp(list, "notes") == 0;
-    AUTO_FREE char *path = file ? target_path(target, file) : NULL;
-    cJSON *entry = cJSON_CreateObject();
-    json_add_text(entry, "target", target->name);
-    json_add_text(entry, "capture", capture == CAPTURE_NONE ? "" : capture_name(capture));
-    if (!is_note)
-        json_add_text(entry, "file", path ? path : "");
-    cJSON_AddItemToObject(entry, "time", manifest_time(run_context_date(target->context)));
-    add_masked(target, entry, is_note ? "text" : "reason", text);
-    manifest_add(target->reporter->manifest, list, entry);
+    AUTO_FREE char *path = file ? target_path(target, file) : xstrdup("");
+    AUTO_FREE char *masked = redact_text(target->context->redactor, text);
+    struct manifest_remark remark = {
+        .target = target->name,
+        .capture = capture == CAPTURE_NONE ? "" : capture_name(capture),
+        .file = path,
+        .text = masked,
+        .time = run_context_date(target->context),
+    };
+    manifest_add_remark(target->reporter->manifest, type, remark);
 }
 
 void target_absent(struct target *target, enum capture capture, const char *file, const char *format, ...) {
     AUTO_FREE char *reason = FORMAT_VARARGS(format);
-    add_remark(target, "absent", capture, file, reason);
+    add_remark(target, REMARK_ABSENT, capture, file, reason);
 }
 
 void target_note(struct target *target, enum capture capture, const char *format, ...) {
     AUTO_FREE char *text = FORMAT_VARARGS(format);
-    add_remark(target, "notes", capture, NULL, text);
+    add_remark(target, REMARK_NOTE, capture, NULL, text);
 }
 
 static void record_failure(struct target *target, enum capture capture, const char *file, const char *reason) {
     target->reporter->failure_count++;
-    add_remark(target, "failed", capture, file, reason);
+    add_remark(target, REMARK_FAILED, capture, file, reason);
 }
 
 size_t target_failure_count(const struct target *target) {

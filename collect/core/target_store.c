@@ -53,13 +53,12 @@ void target_set_profile_handler(struct target *target, profile_handler *handler,
 
 void target_mark_traces_decoded(struct target *target) {
     struct manifest *manifest = target->reporter->manifest;
-    AUTO(cJSON) entries = cJSON_Duplicate(json_at(manifest_document(manifest), "files"), true);
-    cJSON *entry;
-    cJSON_ArrayForEach(entry, entries) {
-        if (strcmp(json_text(entry, "kind"), "trace") != 0 || strcmp(json_text(entry, "target"), target->name) != 0)
+    vec_each(file, &manifest->files) {
+        if (strcmp(file->kind, "trace") != 0 || strcmp(file->target, target->name) != 0)
             continue;
-        cJSON_AddTrueToObject(entry, "decoded");
-        manifest_put(manifest, "files", "path", cJSON_Duplicate(entry, true));
+        struct manifest_file decoded = *file;
+        decoded.decoded = true;
+        manifest_put_file(manifest, decoded); /* replaces the entry in place */
     }
 }
 

@@ -58,23 +58,27 @@ static struct error *add_named(capture_set *set, const char *name) {
     }
     enum capture capture;
     struct error *err = capture_parse(name, &capture);
-    *set |= err ? 0 : CAPTURE_BIT(capture);
+    if (!err)
+        *set |= CAPTURE_BIT(capture);
     return err;
 }
 
 struct error *capture_choose(struct capture_choice *choice, const char *list) {
-    struct error *err = NULL;
-    for (struct bytes rest = bytes_of(list); rest.length && !err;) {
+    struct bytes rest = bytes_of(list);
+    while (rest.length) {
         struct bytes word = bytes_trim(bytes_cut(&rest, ','));
-        capture_set *set = bytes_consume(&word, "-") ? &choice->excluded : &choice->included;
+        bool is_excluded = bytes_consume(&word, "-");
         AUTO_FREE char *name = bytes_dup(word);
-        err = add_named(set, name);
+        struct error *err = add_named(is_excluded ? &choice->excluded : &choice->included, name);
+        if (err)
+            return err;
     }
-    return err;
+    return NULL;
 }
 
 capture_set capture_chosen(struct capture_choice choice) {
-    capture_set chosen = (choice.included ? choice.included : CAPTURE_ALL) & ~choice.excluded;
+    capture_set chosen = choice.included ? choice.included : CAPTURE_ALL;
+    chosen &= ~choice.excluded;
     /* Only the goroutine profile can say whether a dump is safe. */
     if (chosen & CAPTURE_BIT(CAPTURE_DUMP))
         chosen |= CAPTURE_BIT(CAPTURE_GOROUTINE);
@@ -88,7 +92,11 @@ void capture_list(struct buffer *out, capture_set captures) {
         if (!(captures & CAPTURE_BIT(capture)))
             continue;
         captures &= ~CAPTURE_BIT(capture);
-        bool one_more = (captures & (captures - 1)) == 0;
-        buffer_printf(out, "%s%s", names[capture], !captures ? "" : one_more ? " and " : ", ");
+        buffer_add_text(out, names[capture]);
+        int remaining = __builtin_popcount(captures);
+        if (remaining == 1)
+            buffer_add_text(out, " and ");
+        else if (remaining > 1)
+            buffer_add_text(out, ", ");
     }
 }

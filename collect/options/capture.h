@@ -23,28 +23,30 @@ enum capture {
     CAPTURE_AGENT,
     CAPTURE_MEMBERS,
     CAPTURE_COUNT,
-    CAPTURE_NONE = CAPTURE_COUNT, /* for what concerns a whole target */
+    CAPTURE_NONE = CAPTURE_COUNT, /* for a failure or note that concerns the whole target */
 };
 
 typedef uint32_t capture_set;
 
 #define CAPTURE_BIT(capture) ((capture_set)1 << (capture))
 #define CAPTURE_ALL (CAPTURE_BIT(CAPTURE_COUNT) - 1)
-#define CAPTURE_PROFILES (CAPTURE_BIT(CAPTURE_METRICS) - 1)
+#define CAPTURE_PROFILES (CAPTURE_BIT(CAPTURE_METRICS) - 1) /* every capture before the metrics */
 
-/* NULL for CAPTURE_NONE. */
+/* Returns NULL for CAPTURE_NONE. */
 const char *capture_name(enum capture capture);
 
 /* Finds one capture by its name. The error suggests what was meant. */
 struct error *capture_parse(const char *name, enum capture *capture) MUST_USE;
 
-/* What the `--capture` options have said so far. */
+/* The sum of the `--capture` options so far. */
 struct capture_choice {
     capture_set included, excluded;
 };
 
-/* Takes a list such as "cpu,heap", "pprof,-dump" or "-trace". */
+/* Adds a list such as "cpu,heap", "pprof,-dump" or "-trace". */
 struct error *capture_choose(struct capture_choice *choice, const char *list) MUST_USE;
+
+/* The captures to collect: all of them if none was included, less the excluded ones. */
 capture_set capture_chosen(struct capture_choice choice);
 
 /* Appends "cpu, heap and trace". */

@@ -1,51 +1,97 @@
-/* What is left to do when the sources have closed: the files that are made from the others, and the archive. */
-#include "base/units.h"
+/* The end of a run, after the sources have closed: the files that are derived from others, and the archive. */
 #include "core/target_report.h"
 #include "formats/pprof/pprof.h"
 #include "run/pseudonymize.h"
 #include "run/size_limit.h"
+#include "store/manifest_json.h"
 
-/* One target's entries among the manifest's files. */
-typedef VEC(const cJSON *) file_list;
+#define MERGED_CPU_FILE "profile.prof"
 
-static bool is_kind(const cJSON *entry, const char *kind) {
-    return strcmp(json_text(entry, "kind"), kind) == 0;
-}
+/* Indexes into the manifest's files, which move as more are added. */
+typedef VEC(size_t) file_indexes;
 
-static struct error *merge_file(const struct spool *spool, const char *path, struct pool *pool, struct profile **sum) {
+static struct error *merge_profile(const struct spool *spool, const char *path, struct pool *pool,
+                                   struct profile **sum) {
     AUTO(stream) in = NULL;
-    AUTO(profile) part = NULL;
     struct error *err = spool_read(spool, path, &in);
-    if (err || (err = pprof_read(in, pool, &part)))
-        return error_wrap(err, "%s", path);
-    if (!*sum)
-        *sum = TAKE(part);
-    else if (!(err = profile_merge(*sum, part)))
+    if (err)
+        return err;
+    AUTO(profile) profile = NULL;
+    err = pprof_read(in, pool, &profile);
+    if (err)
+        return err;
+    if (!*sum) {
+        *sum = TAKE(profile);
+        return NULL;
+    }
+    err = profile_merge(*sum, profile);
+    if (!err)
         profile_compact(*sum);
-    return error_wrap(err, "%s", path);
+    return err;
 }
 
-static void merge_cpu(struct target *target, const file_list *files) {
+/* Merges the CPU profiles of all intervals into one for the whole run. */
+static void write_merged_cpu_profile(const struct run *run, struct target *target, const file_indexes *files) {
     AUTO(pool) pool = pool_new();
     AUTO(profile) sum = NULL;
-    vec_each(entry, files)
-        if (is_kind(*entry, "cpu"))
-            target_check(target, CAPTURE_CPU, "profile.prof",
-                         merge_file(target->reporter->spool, json_text(*entry, "path"), pool, &sum));
+    vec_each(index, files) {
+        const struct manifest_file *file = &run->reporter.manifest->files.items[*index];
+        if (strcmp(file->kind, "cpu") != 0)
+            continue;
+        struct error *err = merge_profile(run->reporter.spool, file->path, pool, &sum);
+        target_check(target, CAPTURE_CPU, MERGED_CPU_FILE, error_wrap(err, "%s", file->path));
+    }
     if (!sum)
         return;
-    AUTO_BUFFER packed = {0};
-    pprof_write(sum, &packed);
-    struct spool_file *file = target_create_file(target, "profile.prof", "cpu", SPOOL_WHOLE);
-    spool_label(file)->start = target->context->schedule.start_date;
-    spool_label(file)->duration = sum->duration;
-    spool_label(file)->derived = true;
-    spool_write(file, buffer_bytes(&packed));
-    target_check(target, CAPTURE_CPU, "profile.prof", spool_keep(file));
+    AUTO_BUFFER encoded = {0};
+    pprof_write(sum, &encoded);
+    struct spool_file *out = target_create_file(target, MERGED_CPU_FILE, "cpu", SPOOL_WHOLE);
+    struct spool_label *label = spool_label(out);
+    label->start = run->context.schedule.start_date;
+    label->duration = sum->duration;
+    label->derived = true;
+    spool_write(out, buffer_bytes(&encoded));
+    target_check(target, CAPTURE_CPU, MERGED_CPU_FILE, spool_keep(out));
 }
 
-/* As Go prints a duration, near enough for its parser. */
-static void add_duration(cJSON *index, const char *key, int64_t duration) {
+static bool is_profile(const struct manifest_file *file) {
+    for (enum capture capture = 0; capture < CAPTURE_COUNT; capture++)
+        if ((CAPTURE_BIT(capture) & CAPTURE_PROFILES) && strcmp(file->kind, capture_name(capture)) == 0)
+            return true;
+    return false;
+}
+
+static void check_has_profile(const struct run *run, struct target *target, const file_indexes *files) {
+    bool can_be_profiled = target->service || target_is_native(target);
+    if (!can_be_profiled || !(run->context.captures & CAPTURE_PROFILES))
+        return;
+    vec_each(index, files)
+        if (is_profile(&run->reporter.manifest->files.items[*index]))
+            return;
+    target_fail(target, CAPTURE_NONE, NULL, "no profile was collected");
+}
+
+static void finish_targets(struct run *run) {
+    const struct manifest *manifest = run->reporter.manifest;
+    AUTO(interner) target_names = interner_new();
+    AUTO_VEC(file_indexes) files_by_target = {0};
+    for (size_t i = 0; i < manifest->files.count; i++) {
+        uint32_t id = interner_add(target_names, bytes_of(manifest->files.items[i].target));
+        file_indexes *files = vec_at(&files_by_target, id);
+        vec_push(files, i);
+    }
+    vec_each(target, &run->targets) {
+        const file_indexes *files = vec_at(&files_by_target, interner_add(target_names, bytes_of((*target)->name)));
+        target_flush_refusals(*target);
+        check_has_profile(run, *target, files);
+        write_merged_cpu_profile(run, *target, files);
+    }
+    vec_each(files, &files_by_target)
+        vec_free(files);
+}
+
+/* Writes a duration in a form that Go's time.ParseDuration reads. */
+static void add_go_duration(cJSON *index, const char *key, int64_t duration) {
     AUTO_BUFFER text = {0};
     if (duration >= MINUTE)
         buffer_printf(&text, "%lldm", (long long)(duration / MINUTE));
@@ -53,13 +99,14 @@ static void add_duration(cJSON *index, const char *key, int64_t duration) {
     json_add_text(index, key, buffer_text(&text));
 }
 
+/* index.json, as `consul debug` writes it, for the tools that read those bundles. */
 static void write_index(struct target *target) {
     const struct run_context *ctx = target->context;
     AUTO(cJSON) index = cJSON_CreateObject();
     cJSON_AddNumberToObject(index, "Version", 1);
     json_add_text(index, "AgentVersion", target->version);
-    add_duration(index, "Interval", ctx->schedule.interval);
-    add_duration(index, "Duration", ctx->schedule.duration);
+    add_go_duration(index, "Interval", ctx->schedule.interval);
+    add_go_duration(index, "Duration", ctx->schedule.duration);
     cJSON *captures = cJSON_AddArrayToObject(index, "Targets");
     if (ctx->captures & CAPTURE_PROFILES)
         json_add_text(captures, NULL, "pprof");
@@ -69,62 +116,54 @@ static void write_index(struct target *target) {
     target_store_json(target, CAPTURE_NONE, "index.json", "record", index);
 }
 
-static void check_profiles(struct target *target, const file_list *files) {
-    bool is_process = target->service || target_is_native(target);
-    if (!is_process || !(target->context->captures & CAPTURE_PROFILES))
-        return;
-    vec_each(entry, files)
-        for (enum capture capture = 0; CAPTURE_BIT(capture) & CAPTURE_PROFILES; capture++)
-            if (is_kind(*entry, capture_name(capture)))
-                return;
-    target_fail(target, CAPTURE_NONE, NULL, "no profile was collected");
+/* Sets `*manifest_json` even on failure. */
+static struct error *write_bundle(struct run *run, cJSON **manifest_json) {
+    const struct manifest *manifest = run->reporter.manifest;
+    AUTO(pseudonyms) pseudonyms = NULL;
+    if (run->output.pseudonymize) {
+        pseudonyms = pseudonyms_new();
+        struct error *err = pseudonymize_files(run, pseudonyms);
+        if (err) {
+            *manifest_json = manifest_json_all(manifest);
+            return error_wrap(err, "it is not pseudonymized");
+        }
+    }
+    if (run->context.options->max_size)
+        size_limit_apply(run, (uint64_t)run->context.options->max_size);
+    if (pseudonyms)
+        *manifest_json = pseudonymize_manifest(manifest, pseudonyms);
+    else
+        *manifest_json = manifest_json_all(manifest);
+    struct bundle_contents contents = {*manifest_json, manifest->files.items, manifest->files.count,
+                                       run->context.schedule.start_date};
+    return output_write_bundle(&run->output, &contents);
 }
 
-static void finish_targets(struct run *run) {
-    AUTO(interner) names = interner_new();
-    AUTO_VEC(file_list) lists = {0};
-    const cJSON *entries = json_at(manifest_document(run->reporter.manifest), "files");
-    for (const cJSON *entry = entries->child; entry; entry = entry->next) {
-        file_list *files = vec_at(&lists, interner_add(names, bytes_of(json_text(entry, "target"))));
-        vec_push(files, entry);
-    }
-    vec_each(target, &run->targets) {
-        const file_list *files = vec_at(&lists, interner_add(names, bytes_of((*target)->name)));
-        target_flush_refusals(*target);
-        check_profiles(*target, files);
-        merge_cpu(*target, files);
-    }
-    vec_each(files, &lists)
-        vec_free(files);
+static void keep_spool_as_bundle(struct run *run, const cJSON *manifest_json, const struct error *cause) {
+    struct reporter *reporter = &run->reporter;
+    reporter->failure_count++;
+    reporter_say(reporter, MESSAGE_WARNING, "%s; the evidence stays in the folder %s, which cprof-triage reads",
+                 error_message(cause), run->output.spool_name);
+    AUTO(error) err = output_write_manifest(&run->output, manifest_json);
+    if (err)
+        reporter_say(reporter, MESSAGE_WARNING, "%s; it lists the files up to that point", error_message(err));
 }
 
 const char *run_finish(struct run *run) {
-    manifest_set(run->reporter.manifest, "end", manifest_time(run_context_date(&run->context)));
+    struct reporter *reporter = &run->reporter;
+    manifest_set_end(reporter->manifest, run_context_date(&run->context));
     finish_targets(run);
-    message_dedup_flush(run->reporter.dedup);
-    spool_release_reserve(run->reporter.spool);
+    message_dedup_flush(reporter->dedup);
+    spool_release_reserve(reporter->spool);
     vec_each(target, &run->targets)
         write_index(*target);
-    manifest_set(run->reporter.manifest, "redactions", redactor_counts(run->context.redactor));
-    manifest_set(run->reporter.manifest, "outcome",
-                 cJSON_CreateString(run->context.interrupted ? "interrupted" : "complete"));
-    AUTO(pseudonyms) pseudonyms = run->output.pseudonymize ? pseudonyms_new() : NULL;
-    AUTO(error) err = pseudonyms ? error_wrap(pseudonymize_files(run, pseudonyms), "it is not pseudonymized") : NULL;
-    if (!err && run->context.options->max_size)
-        size_limit_apply(run, (uint64_t)run->context.options->max_size);
+    manifest_set_redactions(reporter->manifest, redactor_counts(run->context.redactor));
+    manifest_set_outcome(reporter->manifest, run->context.interrupted);
 
-    AUTO(cJSON) pseudonymized = pseudonyms && !err ? pseudonymize_manifest(run, pseudonyms) : NULL;
-    const cJSON *manifest = pseudonymized ? pseudonymized : manifest_document(run->reporter.manifest);
-    if (!err)
-        err = output_write_bundle(&run->output, manifest, run->context.schedule.start_date);
+    AUTO(cJSON) manifest_json = NULL;
+    AUTO(error) err = write_bundle(run, &manifest_json);
     if (!err)
         return run->output.path;
-    run->reporter.failure_count++;
-    reporter_say(&run->reporter, MESSAGE_WARNING, "%s; the evidence stays in the folder %s, which cprof-triage reads",
-                 error_message(err), run->output.spool_folder);
-    AUTO(error) unsalvaged = output_salvage(&run->output, manifest);
-    if (unsalvaged)
-        reporter_say(&run->reporter, MESSAGE_WARNING, "%s; it lists the files up to that point",
-                     error_message(unsalvaged));
-    return run->output.spool_folder;
+    keep_spool_as_bundle(run, manifest_json, err);
+    return run->output.spool_name;
 }

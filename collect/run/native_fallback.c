@@ -11,7 +11,7 @@ enum { HAS_NATIVE = true };
 enum { HAS_NATIVE = false };
 #endif
 
-/* They pass requests on, as tunnels do, but are services in their own right too. */
+/* These forward requests, as tunnels do, but are also worth profiling themselves. */
 static const char *const web_servers[] = {"apache2", "envoy", "haproxy", "httpd", "nginx"};
 
 static bool is_web_server(const char *name) {
@@ -21,7 +21,7 @@ static bool is_web_server(const char *name) {
     return false;
 }
 
-/* Its workers hold the listening socket too. */
+/* A web server's workers hold its listening socket too. The master is their topmost ancestor with the same name. */
 static pid_t find_master(pid_t pid) {
     struct procfs_task task, parent;
     while (procfs_read_task(pid, 0, &task) && procfs_read_task(task.parent, 0, &parent) &&
@@ -30,28 +30,37 @@ static pid_t find_master(pid_t pid) {
     return pid;
 }
 
-struct heap_answer {
+struct heap_probe {
     long status;
     bool is_profile;
 };
 
 static void on_reply(void *context, const struct http_reply *reply) {
-    *(struct heap_answer *)context = (struct heap_answer){reply->status, gzip_has_magic(reply->head)};
+    struct heap_probe *probe = context;
+    probe->status = reply->status;
+    probe->is_profile = gzip_has_magic(reply->head);
 }
 
-/* A program may register some of the handlers and no index. */
+/* Asks for a heap profile, because a Go program may register some pprof handlers and no index page. */
 static bool lacks_heap_profile(struct target *target, bool is_plain_server) {
-    struct heap_answer answer = {0};
-    struct http_call *call = NULL;
+    struct heap_probe probe = {0};
     AUTO_FREE char *path = xasprintf("%sheap", target->service->profiles.path);
-    struct http_request request = {&target->access, path, detect_timeout(target), .done = on_reply, .context = &answer};
+    struct http_request request = {
+        .access = &target->access,
+        .path = path,
+        .timeout = detect_timeout(target),
+        .done = on_reply,
+        .context = &probe,
+    };
+    struct http_call *call = NULL;
     http_client_get(target->context->client, request, &call);
     while (call)
         loop_run_once(target->context->loop);
-    long status = answer.status;
+
+    long status = probe.status;
     if (status / 100 == 2)
-        return !answer.is_profile;
-    /* From a proxy or a Go program, it may lead to a login that stands before the profiles. */
+        return !probe.is_profile;
+    /* A redirect from a proxy or a Go program may lead to a login page in front of the profiles. */
     if (status / 100 == 3)
         return is_plain_server;
     return status / 100 == 4 && status != 401 && status != 403 && status != 408 && status != 429;
@@ -71,7 +80,7 @@ static void profile_as_process(struct target *target, struct detection *detectio
     target->pid = pid;
     target->local = true;
     target->profiled_as_process = true;
-    /* One that speaks HTTP may still have metrics. */
+    /* A target that speaks HTTP keeps its service, as it may still serve metrics. */
     if (detection->contact != CONTACT_UNKNOWN)
         target->service = NULL;
     if (detection->contact != CONTACT_SILENT || detection->has_hung_up)
@@ -81,18 +90,27 @@ static void profile_as_process(struct target *target, struct detection *detectio
                  target_display_name(target), (int)pid);
 }
 
+/* Returns 0 if there is none. */
+static pid_t process_to_profile(const struct target *target, const struct listener_process *listener) {
+    if (target->pid)
+        return target->pid;
+    if (is_web_server(listener->executable))
+        return find_master(listener->pid);
+    if (listener->is_forwarder)
+        return 0;
+    return listener->pid;
+}
+
 bool native_fallback_check(struct target *target, struct detection *detection) {
     if (!HAS_NATIVE || !target->detected || detection->contact == CONTACT_KNOWN)
         return false;
     struct listener_process listener = {0};
     if (!target_find_any_listener(target, &listener))
         listener = (struct listener_process){0};
-    pid_t pid = target->pid;
-    if (!pid && is_web_server(listener.executable))
-        pid = find_master(listener.pid);
-    else if (!pid && !listener.is_forwarder)
-        pid = listener.pid;
-    if (pid && lacks_pprof(target, detection, &listener))
+    pid_t pid = process_to_profile(target, &listener);
+    if (!pid)
+        return false;
+    if (lacks_pprof(target, detection, &listener))
         profile_as_process(target, detection, pid);
-    return pid != 0;
+    return true;
 }

@@ -2,21 +2,21 @@
 
 #include <limits.h>
 
-#include "core/target.h"
 #include "os/fd.h"
 #include "pseudonyms/key_file.h"
+#include "store/manifest_json.h"
 
-static struct error *discard(void *context, struct bytes chunk) {
-    (void)context, (void)chunk;
-    return NULL;
+static char *print_manifest(const struct manifest *manifest) {
+    AUTO(cJSON) json = manifest_json_all(manifest);
+    return alloc_check(cJSON_PrintUnformatted(json));
 }
 
-static void learn_targets(const struct run *run, struct pseudonyms *pseudonyms) {
-    char here[HOST_NAME_MAX + 1] = "";
-    gethostname(here, sizeof here - 1);
-    pseudonyms_add_host(pseudonyms, bytes_of(here));
-    vec_each(each, &run->targets) {
-        const struct target *target = *each;
+static void add_known_hosts(const struct run *run, struct pseudonyms *pseudonyms) {
+    char hostname[HOST_NAME_MAX + 1] = "";
+    gethostname(hostname, sizeof hostname - 1);
+    pseudonyms_add_host(pseudonyms, bytes_of(hostname));
+    vec_each(item, &run->targets) {
+        const struct target *target = *item;
         pseudonyms_add_host(pseudonyms, bytes_of(target->node));
         if (target->origin.name)
             pseudonyms_add_host(pseudonyms, bytes_of(target->origin.name));
@@ -25,42 +25,56 @@ static void learn_targets(const struct run *run, struct pseudonyms *pseudonyms) 
     }
 }
 
-static void learn(const struct run *run, struct pseudonyms *pseudonyms) {
-    learn_targets(run, pseudonyms);
+static struct error *discard_output(void *context, struct bytes chunk) {
+    (void)context;
+    (void)chunk;
+    return NULL;
+}
+
+/* The first pass: finds the names and addresses in the manifest and in every file. */
+static void find_names(const struct run *run, struct pseudonyms *pseudonyms) {
     AUTO(redactor) finder = redactor_new_for_hook(pseudonyms_find, pseudonyms);
-    const cJSON *manifest = manifest_document(run->reporter.manifest);
-    AUTO_FREE char *text = alloc_check(cJSON_PrintUnformatted(manifest));
-    free(redact_text(finder, text));
-    for (const cJSON *entry = json_at(manifest, "files")->child; entry; entry = entry->next) {
+    AUTO_FREE char *manifest_text = print_manifest(run->reporter.manifest);
+    free(redact_text(finder, manifest_text));
+    vec_each(file, &run->reporter.manifest->files) {
         AUTO(stream) in = NULL;
-        /* What can't be read now fails in the second pass too, and is reported there. */
-        AUTO(error) err = spool_read(run->reporter.spool, json_text(entry, "path"), &in);
+        /* A file that can't be read fails in the second pass too, and is reported there. */
+        AUTO(error) err = spool_read(run->reporter.spool, file->path, &in);
         if (!err)
-            err = redact_stream(finder, in, discard, NULL);
+            err = redact_stream(finder, in, discard_output, NULL);
     }
 }
 
+static char *choose_key_path(const struct bundle_output *output) {
+    if (output->key_path)
+        return xstrdup(output->key_path);
+    return key_file_default_path(output_is_stream(output) ? NULL : output->path);
+}
+
 struct error *pseudonymize_files(struct run *run, struct pseudonyms *pseudonyms) {
-    const struct bundle_output *output = &run->output;
-    AUTO_FREE char *key_path = output->key_path ? xstrdup(output->key_path)
-                                                : key_file_default_path(output_is_stream(output) ? NULL : output->path);
-    AUTO_CLOSE int key = -1;
-    struct error *err = key_file_open(key_path, pseudonyms, &key);
+    AUTO_FREE char *key_path = choose_key_path(&run->output);
+    AUTO_CLOSE int key_fd = -1;
+    struct error *err = key_file_open(key_path, pseudonyms, &key_fd);
     if (err)
         return err;
-    learn(run, pseudonyms);
+    add_known_hosts(run, pseudonyms);
+    find_names(run, pseudonyms);
+    err = key_file_append(key_fd, pseudonyms);
+    if (err)
+        return err;
     AUTO(redactor) replacer = redactor_new_for_hook(pseudonyms_replace, pseudonyms);
-    if ((err = key_file_append(key, pseudonyms)) || (err = spool_rewrite(run->reporter.spool, replacer)))
+    err = spool_rewrite(run->reporter.spool, replacer);
+    if (err)
         return err;
     reporter_say(&run->reporter, MESSAGE_INFO, KEY_FILE_ADVICE, key_path);
     return NULL;
 }
 
-cJSON *pseudonymize_manifest(const struct run *run, struct pseudonyms *pseudonyms) {
+cJSON *pseudonymize_manifest(const struct manifest *manifest, struct pseudonyms *pseudonyms) {
     AUTO(redactor) replacer = redactor_new_for_hook(pseudonyms_replace, pseudonyms);
-    AUTO_FREE char *text = alloc_check(cJSON_PrintUnformatted(manifest_document(run->reporter.manifest)));
+    AUTO_FREE char *text = print_manifest(manifest);
     AUTO_FREE char *replaced = redact_text(replacer, text);
-    cJSON *manifest = alloc_check(cJSON_Parse(replaced));
-    cJSON_AddTrueToObject(manifest, "pseudonymized");
-    return manifest;
+    cJSON *json = alloc_check(cJSON_Parse(replaced));
+    cJSON_AddTrueToObject(json, "pseudonymized");
+    return json;
 }

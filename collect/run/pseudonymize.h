@@ -1,4 +1,4 @@
-/* --pseudonymize: replaces the addresses and host names in a finished spool, just before it becomes the bundle. */
+/* --pseudonymize: replaces the addresses and host names in the finished spool, just before it becomes the bundle. */
 #pragma once
 
 #include "pseudonyms/pseudonyms.h"
@@ -7,5 +7,5 @@
 /* Rewrites and renames the files, and writes the key. */
 struct error *pseudonymize_files(struct run *run, struct pseudonyms *pseudonyms) MUST_USE;
 
-/* A copy of the manifest with stand-ins, which the caller owns. */
-cJSON *pseudonymize_manifest(const struct run *run, struct pseudonyms *pseudonyms);
+/* Returns the manifest's JSON with the same replacements. The caller owns it. */
+cJSON *pseudonymize_manifest(const struct manifest *manifest, struct pseudonyms *pseudonyms);

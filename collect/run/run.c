@@ -61,7 +61,7 @@ static void on_snapshot_due(void *context) {
                         "the collector was held up, and missed %zu of its snapshots", missed);
         source_table_snapshot(run->sources.items[i], snapshot);
     }
-    manifest_set(run->reporter.manifest, "redactions", redactor_counts(ctx->redactor));
+    manifest_set_redactions(run->reporter.manifest, redactor_counts(ctx->redactor));
     reporter_show_progress(&run->reporter);
     if (ctx->snapshot_count < ctx->schedule.count)
         loop_arm(ctx->loop, &run->snapshot_timer, schedule_due(&ctx->schedule, ctx->snapshot_count));
@@ -214,24 +214,17 @@ struct error *run_add_command(struct run *run) {
     return err;
 }
 
-static void set_text(struct run *run, const char *key, const char *text) {
-    AUTO_FREE char *masked = text ? redact_text(run->context.redactor, text) : NULL;
-    if (masked)
-        manifest_set(run->reporter.manifest, key, json_new_text(bytes_of(masked)));
+/* `text` may be NULL. The caller frees the result. */
+static char *mask_optional(struct redactor *redactor, const char *text) {
+    return text ? redact_text(redactor, text) : NULL;
 }
 
 static void start_manifest(struct run *run) {
     const struct run_context *ctx = &run->context;
-    struct manifest *manifest = run->reporter.manifest;
-    set_text(run, "ticket", ctx->options->ticket);
-    set_text(run, "note", ctx->options->note);
-    manifest_set(manifest, "start", manifest_time(ctx->schedule.start_date));
-    manifest_set(manifest, "duration_s", manifest_seconds(ctx->schedule.duration));
-    manifest_set(manifest, "interval_s", manifest_seconds(ctx->schedule.interval));
-    static const char *const lists[] = {"targets", "files", "failed", "absent", "notes"};
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        if (!json_at(manifest_document(manifest), lists[i]))
-            manifest_set(manifest, lists[i], cJSON_CreateArray());
+    AUTO_FREE char *ticket = mask_optional(ctx->redactor, ctx->options->ticket);
+    AUTO_FREE char *note = mask_optional(ctx->redactor, ctx->options->note);
+    manifest_begin(run->reporter.manifest, ticket, note, ctx->schedule.start_date, ctx->schedule.duration,
+                   ctx->schedule.interval);
     vec_each(target, &run->targets)
         target_update_manifest(*target);
 }
@@ -245,10 +238,10 @@ struct error *run_begin(struct run *run) {
         return err;
     start_clock(run);
     start_manifest(run);
-    err = spool_open(run->output.spool_place, run->context.redactor, run->reporter.manifest, &run->reporter.spool);
+    err = spool_open(run->output.spool_path, run->context.redactor, run->reporter.manifest, &run->reporter.spool);
     if (err)
         output_abandon(&run->output);
-    return error_wrap(err, "%s", run->output.spool_folder);
+    return error_wrap(err, "%s", run->output.spool_name);
 }
 
 void run_reschedule(struct run *run, struct schedule schedule) {
@@ -256,7 +249,7 @@ void run_reschedule(struct run *run, struct schedule schedule) {
     run->context.snapshot_count = 0;
     run->clock_offset = 0;
     start_clock(run);
-    manifest_set(run->reporter.manifest, "interval_s", manifest_seconds(schedule.interval));
+    manifest_set_interval(run->reporter.manifest, schedule.interval);
 }
 
 bool run_has_symbol_cache(const struct run *run) {

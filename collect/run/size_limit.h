@@ -1,7 +1,8 @@
-/* --max-size: makes the archive fit, by leaving out the least useful evidence first. */
+/* --max-size: drops the least useful files until the archive fits. */
 #pragma once
 
 #include "run/run.h"
 
-/* All else must be in the spool and the manifest. What goes is entered under `dropped` and told to the user. */
-void size_limit_apply(struct run *run, uint64_t most);
+/* Call it when the spool and the manifest are otherwise final. It lists the dropped files in the manifest, and tells
+ * the user. */
+void size_limit_apply(struct run *run, uint64_t max_bytes);

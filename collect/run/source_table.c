@@ -1,20 +1,20 @@
 #include "run/source_table.h"
 
-extern const struct source cpu_profile_source, service_documents_source, system_snapshot_source, log_stream_source,
-    execution_trace_source;
-extern const struct source contention_profiles_source, goroutine_count_source, goroutine_profiles_source,
-    heap_profile_source;
-extern const struct source pod_log_source;
-extern const struct source included_files_source, journal_source, kernel_log_source, launch_source, tail_source;
+extern const struct source launch_source, process_events_source, system_snapshot_source;
+extern const struct source contention_profiles_source, cpu_profile_source, execution_trace_source;
+extern const struct source goroutine_count_source, goroutine_profiles_source, heap_profile_source;
+extern const struct source log_stream_source, pod_log_source, pod_state_source, service_documents_source;
+extern const struct source included_files_source, local_logs_source;
 extern const struct source native_cpu_source, native_io_source, native_offcpu_source, native_threads_source;
-extern const struct source dotnet_source, heap_preload_source, heap_uprobes_source;
-extern const struct source jvm_source, process_events_source, pod_state_source;
+extern const struct source heap_preload_source, heap_uprobes_source;
+extern const struct source dotnet_source, jvm_source;
 
+/* Each hook is called in this order, which is also the order of the requests and of the lines of --dry-run. */
 /* clang-format off */
 static const struct source *const sources[] = {
-    &launch_source, /* first, as it makes the process that the others watch */
+    &launch_source, /* first, as it creates the process that the others observe */
     &cpu_profile_source,
-    &goroutine_count_source, /* before the two that wait for the count */
+    &goroutine_count_source, /* before the next two, whose cost is predicted from the count */
     &goroutine_profiles_source,
     &execution_trace_source,
     &heap_profile_source,
@@ -25,9 +25,7 @@ static const struct source *const sources[] = {
     &pod_state_source,
     &process_events_source,
     &system_snapshot_source,
-    &tail_source,
-    &journal_source,
-    &kernel_log_source, /* after the logs, which may find that the service is down */
+    &local_logs_source,
     &included_files_source,
 #ifdef CPROF_NATIVE
     &native_cpu_source,
@@ -40,7 +38,7 @@ static const struct source *const sources[] = {
 #ifdef CPROF_DOTNET
     &dotnet_source, /* closes after the native ones, so it can name the functions in their last profiles */
 #endif
-    &jvm_source, 
+    &jvm_source,
 };
 /* clang-format on */
 

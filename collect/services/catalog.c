@@ -12,7 +12,9 @@ extern const struct embedded_file built_in_services[];
 static int by_rank(const void *a, const void *b) {
     const struct service *first = *(const struct service *const *)a;
     const struct service *second = *(const struct service *const *)b;
-    return first->rank != second->rank ? COMPARE(first->rank, second->rank) : strcmp(first->name, second->name);
+    if (first->rank != second->rank)
+        return COMPARE(first->rank, second->rank);
+    return strcmp(first->name, second->name);
 }
 
 static struct error *load_built_in(struct arena *arena, struct catalog *catalog) {
@@ -32,10 +34,13 @@ static struct error *load_built_in(struct arena *arena, struct catalog *catalog)
 
 static struct error *load_file(struct arena *arena, const char *path, struct catalog *catalog) {
     AUTO(stream) in = NULL;
-    struct bytes source;
     struct error *err = stream_open(path, &in);
-    if (err || (err = error_wrap(stream_read_all_within(LIMIT_YAML_SIZE, in, &source), "%s", path)))
+    if (err)
         return err;
+    struct bytes source;
+    err = stream_read_all_within(LIMIT_YAML_SIZE, in, &source);
+    if (err)
+        return error_wrap(err, "%s", path);
     struct service *service = NULL;
     err = service_parse(arena, path, (struct bytes){arena_copy(arena, source), source.length}, &service);
     catalog->chosen = service;
@@ -59,21 +64,33 @@ static struct error *choose(struct arena *arena, const char *choice, struct cata
 struct error *catalog_load(struct arena *arena, const char *choice, struct catalog *catalog) {
     *catalog = (struct catalog){0};
     struct error *err = load_built_in(arena, catalog);
-    if (err || !choice || (err = choose(arena, choice, catalog)))
+    if (err || !choice)
+        return err;
+    err = choose(arena, choice, catalog);
+    if (err)
         return err;
     catalog->services[0] = catalog->chosen;
     catalog->count = 1;
     return NULL;
 }
 
-const struct service *catalog_guess(const struct catalog *catalog, uint16_t port) {
-    const struct service *fallback = catalog->services[0];
+const struct service *catalog_find_by_port(const struct catalog *catalog, uint16_t port) {
     for (size_t i = 0; i < catalog->count; i++) {
         const struct service *service = catalog->services[i];
-        for (size_t each = 0; each < service->port_count; each++)
-            if (service->ports[each] == port)
+        for (size_t j = 0; j < service->port_count; j++)
+            if (service->ports[j] == port)
                 return service;
-        fallback = service->is_fallback ? service : fallback;
     }
+    return NULL;
+}
+
+const struct service *catalog_guess(const struct catalog *catalog, uint16_t port) {
+    const struct service *by_port = catalog_find_by_port(catalog, port);
+    if (by_port)
+        return by_port;
+    const struct service *fallback = catalog->services[0];
+    for (size_t i = 0; i < catalog->count; i++)
+        if (catalog->services[i]->is_fallback)
+            fallback = catalog->services[i];
     return fallback;
 }

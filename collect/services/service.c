@@ -2,14 +2,15 @@
 
 #include "services/yaml_reader.h"
 
-enum { DEFAULT_CONNECTIONS = 48, DEFAULT_LONGEST_PROFILE = 60, DEFAULT_RANK = 100 };
+enum { DEFAULT_CONNECTIONS = 48, DEFAULT_MAX_PROFILE_SECONDS = 60, DEFAULT_RANK = 100 };
 
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-#define PATH_FORM "^/[!-~]*\\z", "a path that starts with \"/\" and has no spaces"
-#define WORD_FORM "^\\w[\\w-]{0,63}\\z", "a word of letters, digits, \"_\" and \"-\""
-/* The collector's own files can't be named, nor can anything outside the bundle. */
-#define FILE_FORM \
+/* Each is a pattern and its description, as the last two arguments of yaml_reader_matching. */
+#define PATH_PATTERN "^/[!-~]*\\z", "a path that starts with \"/\" and has no spaces"
+#define WORD_PATTERN "^\\w[\\w-]{0,63}\\z", "a word of letters, digits, \"_\" and \"-\""
+/* A document can't overwrite the collector's own files, or lie outside the bundle. */
+#define FILE_PATTERN \
     "^(?!(manifest|index|system)\\.json\\z)\\w[\\w.-]{0,63}\\.(json|prom|txt|log)\\z", \
         "a file name of its own that ends in .json, .prom, .txt or .log"
 
@@ -33,7 +34,9 @@ static const char *const cadence_names[] = {
 
 static enum capture read_capture(struct yaml_reader *in, const struct yaml_node *name) {
     enum capture capture = CAPTURE_AGENT;
-    AUTO(error) err = name ? capture_parse(name->text, &capture) : NULL;
+    if (!name)
+        return capture;
+    AUTO(error) err = capture_parse(name->text, &capture);
     if (err)
         yaml_reader_fail(in, yaml_error(name, "%s", error_message(err)));
     return capture;
@@ -43,7 +46,7 @@ static struct endpoint read_endpoint(struct yaml_reader *in, const struct yaml_n
     if (!yaml_reader_map(in, map, keys))
         return (struct endpoint){0};
     return (struct endpoint){
-        .path = yaml_reader_matching(in, yaml_reader_required(in, map, "path"), PATH_FORM),
+        .path = yaml_reader_matching(in, yaml_reader_required(in, map, "path"), PATH_PATTERN),
         .needs = yaml_reader_text(in, yaml_get(map, "needs")),
         .absent = yaml_reader_regex(in, yaml_get(map, "absent")),
         .optional = yaml_reader_boolean(in, yaml_get(map, "optional")),
@@ -56,7 +59,7 @@ static struct endpoint read_document(struct yaml_reader *in, const struct yaml_n
     document.capture = read_capture(in, yaml_reader_required(in, map, "capture"));
     if (CAPTURE_BIT(document.capture) & CAPTURE_PROFILES)
         yaml_reader_fail(in, yaml_error(map, "a document's capture is metrics, logs, host, agent or members"));
-    document.file = yaml_reader_matching(in, yaml_reader_required(in, map, "file"), FILE_FORM);
+    document.file = yaml_reader_matching(in, yaml_reader_required(in, map, "file"), FILE_PATTERN);
     document.cadence = (enum cadence)yaml_reader_choice(in, yaml_get(map, "when"), cadence_names);
     document.version_at = yaml_reader_text(in, yaml_get(map, "version"));
     document.node_at = yaml_reader_text(in, yaml_get(map, "node"));
@@ -96,7 +99,7 @@ static void read_detection(struct yaml_reader *in, const struct yaml_node *root,
     for (size_t i = 0; i < service->port_count; i++)
         service->ports[i] = (uint16_t)yaml_reader_number(in, yaml_item(ports, i), 1, UINT16_MAX, 0);
 
-    /* A file that is only ever named by --service needs no probe, but the target is still tried before the run. */
+    /* A product that is only chosen with --service needs no `detect`. It still gets a probe, to see that it answers. */
     const struct yaml_node *probes = yaml_get(root, "detect");
     service->probe_count = MAX(yaml_count(probes), 1);
     service->probes = arena_array(in->arena, struct probe, service->probe_count);
@@ -104,40 +107,42 @@ static void read_detection(struct yaml_reader *in, const struct yaml_node *root,
     for (size_t i = 0; i < yaml_count(probes); i++) {
         const struct yaml_node *probe = yaml_item(probes, i);
         yaml_reader_map(in, probe, KEYS("path", "match"));
-        service->probes[i].path = yaml_reader_matching(in, yaml_reader_required(in, probe, "path"), PATH_FORM);
+        service->probes[i].path = yaml_reader_matching(in, yaml_reader_required(in, probe, "path"), PATH_PATTERN);
         service->probes[i].match = yaml_reader_regex(in, yaml_reader_required(in, probe, "match"));
     }
 }
 
 static const struct yaml_node *read_fields(struct yaml_reader *in, const struct yaml_node *map) {
-    if (map)
-        yaml_reader_fail(in, yaml_expect(map, YAML_MAP));
-    for (size_t i = 0; map && i < map->count; i++)
+    if (!map)
+        return NULL;
+    yaml_reader_fail(in, yaml_expect(map, YAML_MAP));
+    for (size_t i = 0; i < map->count; i++)
         yaml_reader_text(in, map->items[i]);
     return map;
 }
 
-static struct member_list read_roster(struct yaml_reader *in, const struct yaml_node *map) {
+static struct member_list read_member_list(struct yaml_reader *in, const struct yaml_node *map) {
     const struct yaml_node *region = yaml_get(map, "region");
-    struct member_list roster = {.endpoint =
-                                     read_endpoint(in, map,
-                                                   KEYS("group", "path", "needs", "list", "only", "skip", "region",
-                                                        "name", "id", "host", "version", "self", "relay"))};
-    roster.group = yaml_reader_matching(in, yaml_reader_required(in, map, "group"), WORD_FORM);
-    roster.list_at = yaml_reader_text(in, yaml_get(map, "list"));
-    roster.only = read_fields(in, yaml_get(map, "only"));
-    roster.skip = read_fields(in, yaml_get(map, "skip"));
+    const char *const *keys = KEYS("group", "path", "needs", "list", "only", "skip", "region", "name", "id", "host",
+                                   "version", "self", "relay");
+    struct member_list list = {.endpoint = read_endpoint(in, map, keys)};
+    list.group = yaml_reader_matching(in, yaml_reader_required(in, map, "group"), WORD_PATTERN);
+    list.list_at = yaml_reader_text(in, yaml_get(map, "list"));
+    list.only = read_fields(in, yaml_get(map, "only"));
+    list.skip = read_fields(in, yaml_get(map, "skip"));
     if (yaml_reader_map(in, region, KEYS("member", "own"))) {
-        roster.region_at = yaml_reader_text(in, yaml_reader_required(in, region, "member"));
-        roster.own_region_at = yaml_reader_text(in, yaml_reader_required(in, region, "own"));
+        list.region_at = yaml_reader_text(in, yaml_reader_required(in, region, "member"));
+        list.own_region_at = yaml_reader_text(in, yaml_reader_required(in, region, "own"));
     }
-    roster.name_at = yaml_reader_text(in, yaml_reader_required(in, map, "name"));
-    roster.id_at = yaml_get(map, "id") ? yaml_reader_text(in, yaml_get(map, "id")) : roster.name_at;
-    roster.host_at = yaml_reader_text(in, yaml_reader_required(in, map, "host"));
-    roster.version_at = yaml_reader_text(in, yaml_get(map, "version"));
-    roster.self_at = yaml_reader_text(in, yaml_reader_required(in, map, "self"));
-    roster.relay = yaml_reader_matching(in, yaml_get(map, "relay"), WORD_FORM);
-    return roster;
+    list.name_at = yaml_reader_text(in, yaml_reader_required(in, map, "name"));
+    list.id_at = yaml_reader_text(in, yaml_get(map, "id"));
+    if (!yaml_get(map, "id"))
+        list.id_at = list.name_at;
+    list.host_at = yaml_reader_text(in, yaml_reader_required(in, map, "host"));
+    list.version_at = yaml_reader_text(in, yaml_get(map, "version"));
+    list.self_at = yaml_reader_text(in, yaml_reader_required(in, map, "self"));
+    list.relay = yaml_reader_matching(in, yaml_get(map, "relay"), WORD_PATTERN);
+    return list;
 }
 
 static void read_members(struct yaml_reader *in, const struct yaml_node *map, struct service *service) {
@@ -149,7 +154,7 @@ static void read_members(struct yaml_reader *in, const struct yaml_node *map, st
     service->member_list_count = yaml_count(lists);
     service->member_lists = arena_array(in->arena, struct member_list, service->member_list_count);
     for (size_t i = 0; i < service->member_list_count; i++)
-        service->member_lists[i] = read_roster(in, yaml_item(lists, i));
+        service->member_lists[i] = read_member_list(in, yaml_item(lists, i));
 }
 
 static void read_hints(struct yaml_reader *in, const struct yaml_node *list, struct service *service) {
@@ -167,13 +172,13 @@ static void read_access(struct yaml_reader *in, const struct yaml_node *root, st
     const struct yaml_node *environment = yaml_get(root, "environment");
     yaml_reader_map(in, environment, variable_keys);
     for (size_t i = 0; i < VARIABLE_COUNT; i++)
-        service->variables[i] = yaml_reader_matching(in, yaml_get(environment, variable_keys[i]), WORD_FORM);
+        service->variables[i] = yaml_reader_matching(in, yaml_get(environment, variable_keys[i]), WORD_PATTERN);
 
     const struct yaml_node *token = yaml_get(root, "token");
     yaml_reader_map(in, token, KEYS("header", "file", "match", "advice"));
     service->takes_token = token != NULL;
     service->token_pattern = yaml_reader_regex(in, yaml_get(token, "match"));
-    service->token_header = yaml_reader_matching(in, yaml_get(token, "header"), WORD_FORM);
+    service->token_header = yaml_reader_matching(in, yaml_get(token, "header"), WORD_PATTERN);
     service->token_file = yaml_reader_text(in, yaml_get(token, "file"));
     service->refusal_advice = yaml_reader_text(in, yaml_get(token, "advice"));
 
@@ -181,10 +186,10 @@ static void read_access(struct yaml_reader *in, const struct yaml_node *root, st
     yaml_reader_map(in, limits, KEYS("connections", "profile_seconds"));
     service->connections = yaml_reader_number(in, yaml_get(limits, "connections"), 8, 10000, DEFAULT_CONNECTIONS);
     service->max_profile_seconds =
-        yaml_reader_number(in, yaml_get(limits, "profile_seconds"), 1, 3600, DEFAULT_LONGEST_PROFILE);
+        yaml_reader_number(in, yaml_get(limits, "profile_seconds"), 1, 3600, DEFAULT_MAX_PROFILE_SECONDS);
 }
 
-struct error *service_parse(struct arena *arena, const char *file, struct bytes source, struct service **made) {
+struct error *service_parse(struct arena *arena, const char *file, struct bytes source, struct service **out) {
     struct yaml_node *root = NULL;
     struct error *err = yaml_parse(arena, file, source, &root);
     if (err)
@@ -193,9 +198,10 @@ struct error *service_parse(struct arena *arena, const char *file, struct bytes 
     yaml_reader_map(&in, root,
                     KEYS("name", "rank", "fallback", "ports", "detect", "environment", "token", "limits", "profiles",
                          "log", "documents", "members", "hints", "redact"));
-    struct service *service = *made = arena_one(arena, struct service);
+    struct service *service = arena_one(arena, struct service);
+    *out = service;
     service->source = source;
-    service->name = yaml_reader_matching(&in, yaml_reader_required(&in, root, "name"), WORD_FORM);
+    service->name = yaml_reader_matching(&in, yaml_reader_required(&in, root, "name"), WORD_PATTERN);
     service->rank = yaml_reader_number(&in, yaml_get(root, "rank"), 1, 1000, DEFAULT_RANK);
     service->is_fallback = yaml_reader_boolean(&in, yaml_get(root, "fallback"));
     read_profiles(&in, yaml_get(root, "profiles"), service);
@@ -212,6 +218,8 @@ struct error *service_parse(struct arena *arena, const char *file, struct bytes 
 }
 
 char *service_fill_path(const char *path, const char *placeholder, const char *value) {
-    const char *at = strstr(path, placeholder);
-    return at ? xasprintf("%.*s%s%s", (int)(at - path), path, value, at + strlen(placeholder)) : xstrdup(path);
+    const char *found = strstr(path, placeholder);
+    if (!found)
+        return xstrdup(path);
+    return xasprintf("%.*s%s%s", (int)(found - path), path, value, found + strlen(placeholder));
 }

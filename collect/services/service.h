@@ -1,11 +1,11 @@
-/* What is known of one product, from its YAML file. docs/products.md describes the keys. It lives in an arena. */
+/* One product, as its YAML file describes it. docs/rules.md lists the keys. Everything lives in one arena. */
 #pragma once
 
 #include "options/capture.h"
 #include "parse/regex.h"
 #include "parse/yaml.h"
 
-/* What a product's environment variables can say. */
+/* The settings that a product's own client reads from environment variables. */
 enum variable {
     VARIABLE_ADDRESS,
     VARIABLE_TOKEN,
@@ -24,12 +24,13 @@ enum variable {
     VARIABLE_COUNT
 };
 
-/* A request that needs no token, and what only this product answers to it, with any status. */
+/* A request that needs no token, and a pattern that only this product's reply matches, whatever its status. */
 struct probe {
     const char *path;
     struct regex *match;
 };
 
+/* How often a document is fetched. */
 enum cadence {
     CADENCE_ONCE,
     CADENCE_SNAPSHOT,
@@ -40,32 +41,32 @@ enum cadence {
 struct endpoint {
     const char *path;     /* NULL: the product has none */
     const char *needs;    /* the permission, in the product's words, or NULL */
-    struct regex *absent; /* matches a failure's body or "HTTP <status>" that means "not offered"; or NULL */
-    bool optional;        /* whatever else answers at this path, or refuses, is not a failure */
+    struct regex *absent; /* matches a body or "HTTP <status>" that means "not offered"; or NULL */
+    bool optional;        /* a refusal, or a reply of the wrong format, counts as absent */
 
     /* For documents only. */
     enum capture capture;
     const char *file;
     enum cadence cadence;
     const char *version_at, *node_at; /* paths into the JSON, or NULL */
-    bool relayed;                     /* an agent passes it on to another, as it does profiles and the log */
+    bool relayed;                     /* an agent can forward it to another member, like profiles and the log */
 };
 
-/* One list of a cluster's members. Its paths lead into an item of the list, and may be NULL unless they are noted. */
+/* One list of a cluster's members. The fields that end in `_at` are JSON paths into an item of the list, unless noted.
+ * They may be NULL, unless noted. */
 struct member_list {
-    const char *group; /* "servers" */
+    const char *group; /* such as "servers" */
     struct endpoint endpoint;
-    const char *list_at; /* in the answer; NULL: that is the list */
-    const struct yaml_node *only,
-        *skip; /* maps from paths to values: an item must have all of one, and not of the other */
-    const char *region_at, *own_region_at; /* must be equal; the second is in the answer */
+    const char *list_at;                   /* in the reply; NULL: the reply is the list */
+    const struct yaml_node *only, *skip;   /* maps from paths to values: an item must match `only`, and not `skip` */
+    const char *region_at, *own_region_at; /* their values must be equal; the second is in the reply */
     const char *name_at, *id_at;           /* never NULL */
     const char *host_at, *version_at;
-    const char *self_at; /* where an agent has its own id, in the service's `self`; never NULL */
-    const char *relay;   /* the query's key for a member's id, with which any agent passes requests on */
+    const char *self_at; /* the agent's own id, in the reply of the service's `self`; never NULL */
+    const char *relay;   /* the query parameter that makes any agent forward a request to the member with that id */
 };
 
-/* What to tell the user when a failure's reason matches. */
+/* Advice that is printed when a failure's reason matches. */
 struct hint {
     struct regex *match;
     const char *text;
@@ -74,8 +75,8 @@ struct hint {
 struct service {
     const char *name;
     struct bytes source; /* the file's text */
-    int64_t rank;        /* the lowest is tried first where no target is named */
-    bool is_fallback;    /* stands for whatever is not recognised */
+    int64_t rank;        /* if no target is named, the lowest is tried first */
+    bool is_fallback;    /* it is used for any service that is not recognised */
     uint16_t *ports;
     size_t port_count;
     struct probe *probes; /* at least one */
@@ -83,30 +84,30 @@ struct service {
 
     const char *variables[VARIABLE_COUNT]; /* their names, or NULL */
     bool takes_token;                      /* its file has a `token` section */
-    struct regex *token_pattern;           /* what only this product's tokens look like, or NULL */
+    struct regex *token_pattern;           /* matches only this product's tokens; or NULL */
     const char *token_header;              /* NULL: a bearer token */
     const char *token_file;                /* the product's own default, or NULL; may start with "~/" */
     const char *refusal_advice;            /* or NULL */
 
-    struct endpoint profiles; /* its path is what the profiles' names are added to */
+    struct endpoint profiles; /* a profile's name is appended to its path */
     capture_set missing_profiles;
-    const char *enable_advice;   /* how profiling is turned on, or NULL */
-    int64_t max_profile_seconds; /* in seconds */
+    const char *enable_advice; /* how profiling is turned on, or NULL */
+    int64_t max_profile_seconds;
     int64_t connections;
 
     struct endpoint log; /* "{level}" in its path stands for the level */
     struct endpoint *documents;
     size_t document_count;
-    struct endpoint self; /* what an agent says of itself */
+    struct endpoint self; /* where an agent describes itself */
     struct member_list *member_lists;
     size_t member_list_count;
-    const char *member_advice; /* for one that can't be connected to, or NULL */
+    const char *member_advice; /* for a member that can't be connected to; or NULL */
     struct hint *hints;
     size_t hint_count;
     const struct yaml_node *redact; /* a list of patterns, or NULL */
 };
 
-struct error *service_parse(struct arena *arena, const char *file, struct bytes source, struct service **made) MUST_USE;
+struct error *service_parse(struct arena *arena, const char *file, struct bytes source, struct service **out) MUST_USE;
 
-/* `path` with `value` in place of `placeholder`, if it has one. The caller frees it. */
+/* Replaces the first `placeholder` in `path` with `value`. The caller frees the result. */
 char *service_fill_path(const char *path, const char *placeholder, const char *value);

@@ -23,19 +23,20 @@ const struct yaml_node *yaml_reader_required(struct yaml_reader *in, const struc
 }
 
 const char *yaml_reader_text(struct yaml_reader *in, const struct yaml_node *node) {
-    if (node)
-        yaml_reader_fail(in, yaml_expect(node, YAML_SCALAR));
-    return node ? node->text : NULL;
+    if (!node)
+        return NULL;
+    yaml_reader_fail(in, yaml_expect(node, YAML_SCALAR));
+    return node->text;
 }
 
 const char *yaml_reader_matching(struct yaml_reader *in, const struct yaml_node *node, const char *pattern,
-                                 const char *form) {
+                                 const char *description) {
     const char *text = yaml_reader_text(in, node);
     if (!text)
         return NULL;
     AUTO(regex) regex = regex_must_compile(pattern);
     if (!regex_matches(regex, bytes_of(text)))
-        yaml_reader_fail(in, yaml_error(node, "expected %s", form));
+        yaml_reader_fail(in, yaml_error(node, "expected %s", description));
     return text;
 }
 
@@ -46,12 +47,14 @@ bool yaml_reader_boolean(struct yaml_reader *in, const struct yaml_node *node) {
     return value;
 }
 
-int64_t yaml_reader_number(struct yaml_reader *in, const struct yaml_node *node, int64_t least, int64_t most,
-                           int64_t otherwise) {
-    int64_t number = otherwise;
-    if (node && (!bytes_to_int(bytes_of(node->text), &number) || number < least || number > most))
-        yaml_reader_fail(in,
-                         yaml_error(node, "expected a number from %lld to %lld", (long long)least, (long long)most));
+int64_t yaml_reader_number(struct yaml_reader *in, const struct yaml_node *node, int64_t min, int64_t max,
+                           int64_t default_value) {
+    int64_t number = default_value;
+    if (!node)
+        return number;
+    bool is_number = bytes_to_int(bytes_of(node->text), &number);
+    if (!is_number || number < min || number > max)
+        yaml_reader_fail(in, yaml_error(node, "expected a number from %lld to %lld", (long long)min, (long long)max));
     return number;
 }
 
@@ -62,7 +65,9 @@ size_t yaml_reader_choice(struct yaml_reader *in, const struct yaml_node *node, 
     for (size_t i = 0; choices[i]; i++) {
         if (strcmp(node->text, choices[i]) == 0)
             return i;
-        buffer_printf(&listed, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+        if (i > 0)
+            buffer_add_text(&listed, choices[i + 1] ? ", " : " or ");
+        buffer_add_text(&listed, choices[i]);
     }
     yaml_reader_fail(in, yaml_error(node, "expected %s", buffer_text(&listed)));
     return 0;
@@ -70,8 +75,10 @@ size_t yaml_reader_choice(struct yaml_reader *in, const struct yaml_node *node, 
 
 struct regex *yaml_reader_regex(struct yaml_reader *in, const struct yaml_node *node) {
     const char *pattern = yaml_reader_text(in, node);
+    if (!pattern)
+        return NULL;
     struct regex *regex = NULL;
-    AUTO(error) err = pattern ? regex_compile_in(in->arena, pattern, &regex) : NULL;
+    AUTO(error) err = regex_compile_in(in->arena, pattern, &regex);
     if (err)
         yaml_reader_fail(in, yaml_error(node, "%s", error_message(err)));
     return regex;

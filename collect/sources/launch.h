@@ -1,5 +1,5 @@
-/* The command after `--`. It is forked before the other sources open, so they find `target->pid`, and is held
- * until the first snapshot, so they miss nothing of it. The run ends when it does. */
+/* The command after `--`. It is forked before the other sources open, so that they find `target->pid`. It is held
+ * before its exec until the first snapshot, so that they miss nothing of it. The run ends when the command does. */
 #pragma once
 
 #include <signal.h>
@@ -15,14 +15,15 @@ typedef void launch_exit_handler(void *context, int status);
 struct error *launch_new(struct target *target, launch_exit_handler *on_exit, void *context, struct launch **out)
     MUST_USE;
 
-/* For a source's `open`: sets a variable in the command's environment. */
+/* Sets a variable in the command's environment. Call it from a source's `open`. */
 void launch_set_variable(struct launch *launch, const char *name, const char *value);
 
-/* Whether it has yet to be executed. `launch` may be NULL. */
+/* Whether the command is still waiting to exec. `launch` may be NULL. */
 bool launch_is_held(const struct launch *launch);
 
-/* Adds the signals that are caught only in order to be passed on. */
+/* Adds the signals that the collector catches only in order to forward them. */
 void launch_add_signals(sigset_t *signals);
 
-/* Passes a signal on. One from the terminal has reached it already. False if it is no reason to end the run. */
-bool launch_pass_signal(struct launch *launch, int number, bool from_terminal);
+/* Forwards a signal, unless it came from the terminal and so has reached the command already. Returns whether it is a
+ * signal that ends the run. */
+bool launch_pass_signal(struct launch *launch, int signal_number, bool from_terminal);

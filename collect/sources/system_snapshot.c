@@ -3,6 +3,7 @@
 #include "sources/source.h"
 #include "sources/system/process_tree.h"
 #include "sources/system/system.h"
+#include "store/manifest_json.h"
 
 struct system_snapshot_state {
     struct target *target;
@@ -10,18 +11,19 @@ struct system_snapshot_state {
     struct process_tree tree;
 };
 
-/* A fleet's bundle does not repeat the collector's machine for each target that runs elsewhere. */
+/* With several targets, this machine is not described again for each one that runs elsewhere. */
 static bool applies(const struct target *target) {
-    return target_wants(target, CAPTURE_HOST) &&
-           (target->local || (target->context->target_count == 1 && !target->origin.pod));
+    if (!target_wants(target, CAPTURE_HOST))
+        return false;
+    return target->local || (target->context->target_count == 1 && !target->origin.pod);
 }
 
-static void machine_describe(const struct target *target, struct dry_run_plan *plan) {
+static void snapshot_describe(const struct target *target, struct dry_run_plan *plan) {
     if (applies(target))
         plan->add(plan, "read /proc and /sys", "<snapshot>/system.json", "at each snapshot");
 }
 
-static void *machine_open(struct target *target) {
+static void *snapshot_open(struct target *target) {
     if (!applies(target))
         return NULL;
     struct system_snapshot_state *machine = xmalloc(sizeof *machine);
@@ -29,8 +31,10 @@ static void *machine_open(struct target *target) {
     return machine;
 }
 
+/* Marks the busiest processes that descend from the target's, which is the first of `tasks`. */
 static void mark_descendants(cJSON *document, const procfs_tasks *tasks) {
-    cJSON *rows = json_at(document, "busiest.processes"), *row = NULL;
+    cJSON *rows = json_at(document, "busiest.processes");
+    cJSON *row = NULL;
     cJSON_ArrayForEach(row, rows) {
         double pid = json_number(row, "pid");
         for (size_t i = 1; i < tasks->count; i++)
@@ -39,7 +43,7 @@ static void mark_descendants(cJSON *document, const procfs_tasks *tasks) {
     }
 }
 
-/* Not for a Go service: the children of Nomad or containerd are other people's programs. */
+/* A Go service gets no tree: the children of Nomad or containerd are unrelated programs. */
 static void add_process_tree(struct system_snapshot_state *machine, cJSON *document) {
     if (target_has_pprof(machine->target) || !json_at(document, "process"))
         return;
@@ -49,32 +53,34 @@ static void add_process_tree(struct system_snapshot_state *machine, cJSON *docum
     mark_descendants(document, &tasks);
 }
 
-static void machine_snapshot(void *state, size_t snapshot) {
+static void take_snapshot(void *state, size_t snapshot) {
     struct system_snapshot_state *machine = state;
     struct target *target = machine->target;
     target_follow_restart(target);
-    /* A command is meant to end, and a service's address may get a new process. */
-    bool should_last = target->pid && !target->launch && !target_has_pprof(target);
-    bool has_ended = should_last && target_has_ended(target);
+    /* A command is expected to end, and a Go service's address may get a new process. */
+    bool should_keep_running = target->pid && !target->launch && !target_has_pprof(target);
+    bool has_ended = should_keep_running && target_has_ended(target);
     AUTO(cJSON) document = system_snapshot(machine->sampler, has_ended ? 0 : target->pid);
     add_process_tree(machine, document);
-    if (should_last)
+    if (should_keep_running)
         cJSON_AddBoolToObject(document, "process_ended", has_ended);
-    /* The run's clock keeps snapshots in order when the system's is set. */
-    cJSON_ReplaceItemInObjectCaseSensitive(document, "time", manifest_time(run_context_date(target->context)));
+    /* The run's clock keeps the snapshots in order if the system clock is stepped. */
+    cJSON_ReplaceItemInObjectCaseSensitive(document, "time", manifest_json_time(run_context_date(target->context)));
     AUTO_FREE char *file = target_snapshot_file(target, snapshot, "system.json");
     target_store_json(target, CAPTURE_HOST, file, "system", document);
 }
 
-static void machine_close(void *state) {
+static void snapshot_close(void *state) {
     struct system_snapshot_state *machine = state;
     system_sampler_free(machine->sampler);
     process_tree_release(&machine->tree);
     free(machine);
 }
 
-const struct source system_snapshot_source = {.describe = machine_describe,
-                                              .open = machine_open,
-                                              .snapshot = machine_snapshot,
-                                              .close = machine_close,
-                                              .runs_while_waiting = true};
+const struct source system_snapshot_source = {
+    .describe = snapshot_describe,
+    .open = snapshot_open,
+    .snapshot = take_snapshot,
+    .close = snapshot_close,
+    .runs_while_waiting = true,
+};

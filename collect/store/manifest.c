@@ -1,121 +1,256 @@
 #include "store/manifest.h"
 
-#include "base/interner.h"
 #include "base/timestamp.h"
-#include "base/vec.h"
 #include "os/fd.h"
+#include "store/manifest_json.h"
 
-struct manifest {
-    cJSON *document;
-    int journal; /* -1: none */
-    struct interner *entry_names;
-    VEC(cJSON *) entries;
+static const enum manifest_key remark_keys[REMARK_TYPE_COUNT] = {
+    [REMARK_FAILED] = MANIFEST_FAILED,
+    [REMARK_ABSENT] = MANIFEST_ABSENT,
+    [REMARK_NOTE] = MANIFEST_NOTES,
 };
 
 struct manifest *manifest_new(void) {
     struct manifest *manifest = xmalloc(sizeof *manifest);
-    *manifest = (struct manifest){.document = cJSON_CreateObject(), .journal = -1, .entry_names = interner_new()};
-    cJSON_AddNumberToObject(manifest->document, "format", 1);
-    cJSON *tool = cJSON_AddObjectToObject(manifest->document, "tool");
-    json_add_text(tool, "name", "cprof-debug");
-    json_add_text(tool, "version", CPROF_VERSION);
+    *manifest = (struct manifest){
+        .arena = arena_new(),
+        .target_names = interner_new(),
+        .file_paths = interner_new(),
+        .dropped_paths = interner_new(),
+        .journal_fd = -1,
+    };
     return manifest;
 }
 
+static void free_file(const struct manifest_file *file) {
+    free((char *)file->path);
+    free((char *)file->target);
+    free((char *)file->kind);
+}
+
+static void free_remark(const struct manifest_remark *remark) {
+    free((char *)remark->target);
+    free((char *)remark->capture);
+    free((char *)remark->file);
+    free((char *)remark->text);
+}
+
+static void close_journal(struct manifest *manifest) {
+    if (manifest->journal_fd >= 0)
+        close(manifest->journal_fd);
+    manifest->journal_fd = -1;
+}
+
 void manifest_free(struct manifest *manifest) {
-    if (manifest->journal >= 0)
-        close(manifest->journal);
-    cJSON_Delete(manifest->document);
-    interner_free(manifest->entry_names);
-    vec_free(&manifest->entries);
+    close_journal(manifest);
+    vec_each(file, &manifest->files)
+        free_file(file);
+    for (enum remark_type type = 0; type < REMARK_TYPE_COUNT; type++) {
+        vec_each(remark, &manifest->remarks[type])
+            free_remark(remark);
+        vec_free(&manifest->remarks[type]);
+    }
+    vec_free(&manifest->targets);
+    vec_free(&manifest->files);
+    vec_free(&manifest->events);
+    vec_free(&manifest->dropped);
+    cJSON_Delete(manifest->redactions);
+    interner_free(manifest->target_names);
+    interner_free(manifest->file_paths);
+    interner_free(manifest->dropped_paths);
+    arena_free(manifest->arena);
     free(manifest);
 }
 
-/* On a full disk the journal ends, as only its last line may be cut off. The document is still whole. */
-static void append_line(struct manifest *manifest, const char *line) {
-    if (manifest->journal >= 0 && fd_write(manifest->journal, bytes_of(line)) < strlen(line)) {
-        close(manifest->journal);
-        manifest->journal = -1;
+/* Frees `json`. A failed write ends the journal, because only its last line may be truncated. */
+static void write_journal_line(struct manifest *manifest, cJSON *json) {
+    AUTO_FREE char *text = alloc_check(cJSON_PrintUnformatted(json));
+    cJSON_Delete(json);
+    AUTO_FREE char *line = xasprintf("%s\n", text);
+    if (manifest->journal_fd >= 0 && fd_write(manifest->journal_fd, bytes_of(line)) < strlen(line))
+        close_journal(manifest);
+}
+
+void manifest_start_journal(struct manifest *manifest, int fd) {
+    close_journal(manifest);
+    manifest->journal_fd = fd;
+    write_journal_line(manifest, manifest_json_all(manifest));
+}
+
+static void add_key(struct manifest *manifest, enum manifest_key key) {
+    for (size_t i = 0; i < manifest->key_count; i++)
+        if (manifest->keys[i] == key)
+            return;
+    manifest->keys[manifest->key_count++] = key;
+}
+
+static void value_changed(struct manifest *manifest, enum manifest_key key) {
+    add_key(manifest, key);
+    write_journal_line(manifest, manifest_json_value_update(manifest, key));
+}
+
+static void entry_changed(struct manifest *manifest, enum manifest_key list, size_t index) {
+    add_key(manifest, list);
+    write_journal_line(manifest, manifest_json_entry_update(manifest, list, index));
+}
+
+static const char *copy_string(struct manifest *manifest, const char *text) {
+    return arena_copy(manifest->arena, bytes_of(text));
+}
+
+/* The JSON has milliseconds. Rounding down here makes times compare as they do for the bundle's reader. */
+static int64_t round_time(int64_t time) {
+    return time - (time % MILLISECOND + MILLISECOND) % MILLISECOND;
+}
+
+void manifest_begin(struct manifest *manifest, const char *ticket, const char *note, int64_t start, int64_t duration,
+                    int64_t interval) {
+    if (ticket) {
+        manifest->ticket = copy_string(manifest, ticket);
+        value_changed(manifest, MANIFEST_TICKET);
     }
-}
-
-void manifest_keep_journal(struct manifest *manifest, int descriptor) {
-    if (manifest->journal >= 0)
-        close(manifest->journal);
-    manifest->journal = descriptor;
-    AUTO_FREE char *json = alloc_check(cJSON_PrintUnformatted(manifest->document));
-    AUTO_FREE char *line = xasprintf("%s\n", json);
-    append_line(manifest, line);
-}
-
-static void journal(struct manifest *manifest, const char *key, const cJSON *value, bool listed) {
-    AUTO_FREE char *json = alloc_check(cJSON_PrintUnformatted(value));
-    AUTO_FREE char *line = xasprintf(listed ? "{\"%s\":[%s]}\n" : "{\"%s\":%s}\n", key, json);
-    append_line(manifest, line);
-}
-
-void manifest_set(struct manifest *manifest, const char *key, cJSON *value) {
-    journal(manifest, key, value, false);
-    if (json_at(manifest->document, key))
-        cJSON_ReplaceItemInObjectCaseSensitive(manifest->document, key, value);
-    else
-        cJSON_AddItemToObject(manifest->document, key, value);
-}
-
-void manifest_add(struct manifest *manifest, const char *list, cJSON *entry) {
-    journal(manifest, list, entry, true);
-    cJSON *entries = json_at(manifest->document, list);
-    cJSON_AddItemToArray(entries ? entries : cJSON_AddArrayToObject(manifest->document, list), entry);
-}
-
-void manifest_put(struct manifest *manifest, const char *list, const char *key, cJSON *entry) {
-    AUTO_FREE char *name = xasprintf("%s %s", list, json_text(entry, key));
-    cJSON **held = vec_at(&manifest->entries, interner_add(manifest->entry_names, bytes_of(name)));
-    if (*held) {
-        journal(manifest, list, entry, true);
-        cJSON_ReplaceItemViaPointer(json_at(manifest->document, list), *held, entry);
-    } else {
-        manifest_add(manifest, list, entry);
+    if (note) {
+        manifest->note = copy_string(manifest, note);
+        value_changed(manifest, MANIFEST_NOTE);
     }
-    *held = entry;
+    manifest_set_start(manifest, start);
+    manifest_set_duration(manifest, duration);
+    manifest_set_interval(manifest, interval);
+    add_key(manifest, MANIFEST_TARGETS);
+    add_key(manifest, MANIFEST_FILES);
+    for (enum remark_type type = 0; type < REMARK_TYPE_COUNT; type++)
+        add_key(manifest, remark_keys[type]);
 }
 
-static void forget_names(struct manifest *manifest, const struct interner *gone) {
-    AUTO(interner) names = manifest->entry_names;
-    manifest->entry_names = interner_new();
-    for (uint32_t id = 0; id < manifest->entries.count; id++) {
-        uintptr_t address = (uintptr_t)manifest->entries.items[id];
-        if (interner_find(gone, KEY_OF(address)) == INTERNER_NOT_FOUND)
-            manifest->entries.items[interner_add(manifest->entry_names, interner_key(names, id))] =
-                manifest->entries.items[id];
-    }
-    manifest->entries.count = interner_count(manifest->entry_names);
+void manifest_set_start(struct manifest *manifest, int64_t start) {
+    manifest->start = start;
+    value_changed(manifest, MANIFEST_START);
 }
 
-void manifest_remove(struct manifest *manifest, const char *list, bool (*goes)(void *context, const cJSON *entry),
-                     void *context) {
-    AUTO(interner) gone = interner_new();
-    cJSON *entries = json_at(manifest->document, list);
-    for (cJSON *entry = entries ? entries->child : NULL, *next; entry; entry = next) {
-        next = entry->next;
-        uintptr_t address = (uintptr_t)entry;
-        if (!goes(context, entry))
+void manifest_set_end(struct manifest *manifest, int64_t end) {
+    manifest->end = end;
+    value_changed(manifest, MANIFEST_END);
+}
+
+void manifest_set_duration(struct manifest *manifest, int64_t duration) {
+    manifest->duration = duration;
+    value_changed(manifest, MANIFEST_DURATION);
+}
+
+void manifest_set_interval(struct manifest *manifest, int64_t interval) {
+    manifest->interval = interval;
+    value_changed(manifest, MANIFEST_INTERVAL);
+}
+
+void manifest_set_outcome(struct manifest *manifest, bool interrupted) {
+    manifest->interrupted = interrupted;
+    value_changed(manifest, MANIFEST_OUTCOME);
+}
+
+void manifest_set_command(struct manifest *manifest, struct manifest_command command) {
+    command.program = copy_string(manifest, command.program);
+    manifest->command = command;
+    value_changed(manifest, MANIFEST_COMMAND);
+}
+
+void manifest_set_trigger(struct manifest *manifest, struct manifest_trigger trigger) {
+    trigger.cause = copy_string(manifest, trigger.cause);
+    trigger.condition = copy_string(manifest, trigger.condition);
+    trigger.readings = copy_string(manifest, trigger.readings);
+    trigger.target = copy_string(manifest, trigger.target);
+    trigger.time = round_time(trigger.time);
+    manifest->trigger = trigger;
+    value_changed(manifest, MANIFEST_TRIGGER);
+}
+
+void manifest_set_redactions(struct manifest *manifest, cJSON *counts) {
+    cJSON_Delete(manifest->redactions);
+    manifest->redactions = counts;
+    value_changed(manifest, MANIFEST_REDACTIONS);
+}
+
+void manifest_add_remark(struct manifest *manifest, enum remark_type type, struct manifest_remark remark) {
+    remark.target = xstrdup(remark.target);
+    remark.capture = xstrdup(remark.capture);
+    remark.file = xstrdup(remark.file);
+    remark.text = xstrdup(remark.text);
+    remark.time = round_time(remark.time);
+    vec_push(&manifest->remarks[type], remark);
+    entry_changed(manifest, remark_keys[type], manifest->remarks[type].count - 1);
+}
+
+void manifest_add_event(struct manifest *manifest, struct manifest_event event) {
+    event.target = copy_string(manifest, event.target);
+    event.kind = copy_string(manifest, event.kind);
+    vec_push(&manifest->events, event);
+    entry_changed(manifest, MANIFEST_EVENTS, manifest->events.count - 1);
+}
+
+void manifest_put_target(struct manifest *manifest, struct manifest_target target) {
+    target.name = copy_string(manifest, target.name);
+    target.address = copy_string(manifest, target.address);
+    target.service = copy_string(manifest, target.service);
+    target.version = copy_string(manifest, target.version);
+    target.node = copy_string(manifest, target.node);
+    target.group = copy_string(manifest, target.group);
+    target.folder = copy_string(manifest, target.folder);
+    size_t index = interner_add(manifest->target_names, bytes_of(target.name));
+    *vec_at(&manifest->targets, index) = target;
+    entry_changed(manifest, MANIFEST_TARGETS, index);
+}
+
+void manifest_put_file(struct manifest *manifest, struct manifest_file file) {
+    file.path = xstrdup(file.path);
+    file.target = xstrdup(file.target);
+    file.kind = xstrdup(file.kind);
+    file.start = round_time(file.start);
+    size_t index = interner_add(manifest->file_paths, bytes_of(file.path));
+    struct manifest_file *entry = vec_at(&manifest->files, index);
+    free_file(entry);
+    *entry = file;
+    entry_changed(manifest, MANIFEST_FILES, index);
+}
+
+void manifest_put_dropped(struct manifest *manifest, const struct manifest_file *file, bool partly) {
+    size_t index = interner_add(manifest->dropped_paths, bytes_of(file->path));
+    *vec_at(&manifest->dropped, index) = (struct manifest_dropped){
+        .path = copy_string(manifest, file->path),
+        .target = copy_string(manifest, file->target),
+        .kind = copy_string(manifest, file->kind),
+        .partly = partly,
+    };
+    entry_changed(manifest, MANIFEST_DROPPED, index);
+}
+
+void manifest_filter_files(struct manifest *manifest, manifest_file_filter *keep, void *context) {
+    __typeof__(manifest->files) old_files = manifest->files;
+    manifest->files = (__typeof__(manifest->files)){0};
+    interner_free(manifest->file_paths);
+    manifest->file_paths = interner_new();
+    vec_each(old, &old_files) {
+        struct manifest_file file = *old;
+        if (!keep(context, &file)) {
+            free_file(old);
             continue;
-        interner_add(gone, KEY_OF(address));
-        cJSON_Delete(cJSON_DetachItemViaPointer(entries, entry));
+        }
+        file.path = xstrdup(file.path);
+        free((char *)old->path);
+        struct manifest_file *entry = vec_at(&manifest->files, interner_add(manifest->file_paths, bytes_of(file.path)));
+        free_file(entry);
+        *entry = file;
     }
-    if (interner_count(gone))
-        forget_names(manifest, gone);
+    vec_free(&old_files);
 }
 
-const cJSON *manifest_document(const struct manifest *manifest) {
-    return manifest->document;
-}
-
-cJSON *manifest_time(int64_t time) {
-    return cJSON_CreateString(timestamp_format(time, TIMESTAMP_MILLISECONDS).text);
-}
-
-cJSON *manifest_seconds(int64_t duration) {
-    return cJSON_CreateNumber((double)(int64_t)(duration / MILLISECOND) / 1000);
+void manifest_remove_remarks_before(struct manifest *manifest, int64_t time) {
+    for (enum remark_type type = 0; type < REMARK_TYPE_COUNT; type++) {
+        size_t kept = 0;
+        vec_each(remark, &manifest->remarks[type]) {
+            if (remark->time < time)
+                free_remark(remark);
+            else
+                manifest->remarks[type].items[kept++] = *remark;
+        }
+        manifest->remarks[type].count = kept;
+    }
 }

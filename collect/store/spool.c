@@ -6,73 +6,80 @@
 #include <sys/stat.h>
 
 #include "base/arena.h"
-#include "base/interner.h"
-#include "base/timestamp.h"
-#include "base/vec.h"
 #include "io/sha256.h"
 #include "os/fd.h"
 #include "store/disk_quota.h"
 
-/* A file's bytes up to some point. */
+/* The size and the running checksum of a file's bytes up to some point. */
 struct spool_extent {
     uint64_t size;
     struct sha256_ctx hash;
 };
 
-/* A file that is made of pieces. */
+/* A file that spool_append builds from pieces. */
 struct appended_file {
-    struct spool_extent whole, before_last;
-    int64_t start;
+    struct spool_extent whole, before_last_piece;
+    int64_t start; /* the first piece's */
 };
 
 struct spool {
     const char *folder;
     struct redactor *redactor;
     struct manifest *manifest;
-    struct disk_quota room;
-    struct interner *sequence_paths;
-    VEC(struct appended_file) sequences;
+    struct disk_quota quota;
+    struct interner *appended_paths; /* its ids index `appended` */
+    VEC(struct appended_file) appended;
 };
 
 struct spool_file {
     struct spool *spool;
-    struct arena *arena; /* holds the file itself */
+    struct arena *arena; /* holds this struct too */
     struct spool_label label;
     enum spool_mode mode;
-    const char *final_path, *path; /* on disk; the same for a growing file */
-    int descriptor;
-    struct redact_filter *filter; /* NULL once it is sealed */
+    const char *path, *final_path; /* on disk; the same for a growing file */
+    int fd;
+    struct redact_filter *filter; /* NULL once the file is sealed */
     struct spool_extent extent;
-    struct error *failure;
+    struct error *error; /* the first one */
 };
 
-struct error *spool_open(const char *folder, struct redactor *redactor, struct manifest *manifest,
-                         struct spool **made) {
-    struct disk_quota room;
-    struct error *err = disk_quota_open(&room, folder);
+static struct error *write_error(void) {
+    return error_from_errno(errno, "it can't be written");
+}
+
+static int create_journal(const char *path) {
+    return open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600);
+}
+
+struct error *spool_open(const char *folder, struct redactor *redactor, struct manifest *manifest, struct spool **out) {
+    struct disk_quota quota;
+    struct error *err = disk_quota_open(&quota, folder);
     if (err)
         return err;
     AUTO_FREE char *path = xasprintf("%s/manifest.json", folder);
-    int journal = open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600);
-    if (journal < 0) {
-        err = error_from_errno(errno, "it can't be written");
-        disk_quota_release(&room);
+    int journal_fd = create_journal(path);
+    if (journal_fd < 0) {
+        err = write_error();
+        disk_quota_release(&quota);
         return err;
     }
-    manifest_keep_journal(manifest, journal);
-    *made = xmalloc(sizeof **made);
-    **made = (struct spool){folder, redactor, manifest, room, .sequence_paths = interner_new()};
+    manifest_start_journal(manifest, journal_fd);
+    struct spool *spool = xmalloc(sizeof *spool);
+    *spool = (struct spool){
+        .folder = folder,
+        .redactor = redactor,
+        .manifest = manifest,
+        .quota = quota,
+        .appended_paths = interner_new(),
+    };
+    *out = spool;
     return NULL;
 }
 
-void spool_release_reserve(struct spool *spool) {
-    disk_quota_release(&spool->room);
-}
-
 void spool_free(struct spool *spool) {
-    disk_quota_release(&spool->room);
-    interner_free(spool->sequence_paths);
-    vec_free(&spool->sequences);
+    disk_quota_release(&spool->quota);
+    interner_free(spool->appended_paths);
+    vec_free(&spool->appended);
     free(spool);
 }
 
@@ -81,104 +88,104 @@ const char *spool_path(const struct spool *spool) {
 }
 
 uint64_t spool_size(const struct spool *spool) {
-    return spool->room.claimed;
+    return spool->quota.claimed;
 }
 
-void spool_set_limit(struct spool *spool, uint64_t most) {
-    spool->room.max_bytes = most;
+void spool_set_limit(struct spool *spool, uint64_t max_bytes) {
+    spool->quota.max_bytes = max_bytes;
 }
 
 bool spool_is_half_full(const struct spool *spool) {
-    return spool->room.max_bytes && spool->room.claimed > spool->room.max_bytes / 2;
+    return spool->quota.max_bytes && spool->quota.claimed > spool->quota.max_bytes / 2;
 }
 
 bool spool_has_overflowed(const struct spool *spool) {
-    return spool->room.exceeded;
+    return spool->quota.exceeded;
 }
 
-/* Where that fails, the old journal goes on, and lists some files that are gone. */
+void spool_release_reserve(struct spool *spool) {
+    disk_quota_release(&spool->quota);
+}
+
+struct error *spool_read(const struct spool *spool, const char *path, struct stream **stream) {
+    AUTO_FREE char *full_path = xasprintf("%s/%s", spool->folder, path);
+    return stream_open(full_path, stream);
+}
+
+/* If this fails, the old journal stays in use, and lists some files that no longer exist. */
 static void restart_journal(struct spool *spool) {
     AUTO_FREE char *path = xasprintf("%s/manifest.json", spool->folder);
-    AUTO_FREE char *draft = xasprintf("%s.part", path);
-    int journal = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600);
-    if (journal < 0)
+    AUTO_FREE char *temp_path = xasprintf("%s.part", path);
+    int fd = create_journal(temp_path);
+    if (fd < 0)
         return;
-    manifest_keep_journal(spool->manifest, journal);
-    rename(draft, path);
+    manifest_start_journal(spool->manifest, fd);
+    rename(temp_path, path);
 }
 
-/* With the folders around it that are empty then. */
-static void remove_path(const struct spool *spool, const char *path) {
-    unlink(path);
-    AUTO_FREE char *folder = xstrdup(path);
-    for (char *slash; (slash = strrchr(folder + strlen(spool->folder) + 1, '/'));) {
+/* Removes a file, and those of its parent folders in the spool that are empty then. */
+static void unlink_with_parents(const struct spool *spool, const char *full_path) {
+    unlink(full_path);
+    AUTO_FREE char *folder = xstrdup(full_path);
+    char *relative = folder + strlen(spool->folder) + 1;
+    for (char *slash = strrchr(relative, '/'); slash; slash = strrchr(relative, '/')) {
         *slash = '\0';
         if (rmdir(folder) != 0)
             break;
     }
 }
 
-struct removal {
-    struct spool *spool;
-    bool (*goes)(void *context, const cJSON *entry);
-    void *context;
-};
-
-static bool remove_file(void *context, const cJSON *entry) {
-    const struct removal *removal = context;
-    if (!removal->goes(removal->context, entry))
-        return false;
-    AUTO_FREE char *path = xasprintf("%s/%s", removal->spool->folder, json_text(entry, "path"));
-    remove_path(removal->spool, path);
-    disk_quota_refund(&removal->spool->room, (uint64_t)json_number(entry, "size"));
-    return true;
+static bool is_not_in_set(void *paths, struct manifest_file *file) {
+    return interner_find(paths, bytes_of(file->path)) == INTERNER_NOT_FOUND;
 }
 
-void spool_remove(struct spool *spool, bool (*goes)(void *context, const cJSON *entry), void *context) {
-    manifest_remove(spool->manifest, "files", remove_file, &(struct removal){spool, goes, context});
+void spool_remove(struct spool *spool, struct interner *paths) {
+    vec_each(file, &spool->manifest->files) {
+        if (is_not_in_set(paths, file))
+            continue;
+        AUTO_FREE char *full_path = xasprintf("%s/%s", spool->folder, file->path);
+        unlink_with_parents(spool, full_path);
+        disk_quota_refund(&spool->quota, file->size);
+    }
+    manifest_filter_files(spool->manifest, is_not_in_set, paths);
     restart_journal(spool);
 }
 
-static bool is_before(void *limit, const cJSON *entry) {
-    const char *text = json_text(entry, json_at(entry, "start") ? "start" : "time");
-    int64_t time = 0;
-    return timestamp_parse(bytes_of(text), &time) && time < *(int64_t *)limit;
-}
-
 void spool_remove_before(struct spool *spool, int64_t time) {
-    static const char *const lists[] = {"failed", "absent", "notes"};
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        manifest_remove(spool->manifest, lists[i], is_before, &time);
-    spool_remove(spool, is_before, &time);
+    manifest_remove_remarks_before(spool->manifest, time);
+    AUTO(interner) old_paths = interner_new();
+    vec_each(file, &spool->manifest->files)
+        if (file->start < time)
+            interner_add(old_paths, bytes_of(file->path));
+    spool_remove(spool, old_paths);
 }
 
-struct error *spool_read(const struct spool *spool, const char *path, struct stream **stream) {
-    AUTO_FREE char *full = xasprintf("%s/%s", spool->folder, path);
-    return stream_open(full, stream);
-}
-
-static struct error *extend(struct spool *spool, int descriptor, struct spool_extent *extent, struct bytes chunk) {
-    struct error *err = disk_quota_claim(&spool->room, chunk.length);
+/* Writes `chunk` to `fd` within the quota, and adds what was written to `extent`. */
+static struct error *write_chunk(struct spool *spool, int fd, struct spool_extent *extent, struct bytes chunk) {
+    struct error *err = disk_quota_claim(&spool->quota, chunk.length);
     if (err)
         return err;
-    size_t written = fd_write(descriptor, chunk);
-    err = written < chunk.length ? error_from_errno(errno, "it can't be written") : NULL;
+    size_t written = fd_write(fd, chunk);
+    if (written < chunk.length)
+        err = write_error();
     sha256_update(&extent->hash, written, (const uint8_t *)chunk.data);
     extent->size += written;
     return err;
 }
 
-static struct error *take_redacted(void *context, struct bytes chunk) {
+static struct error *write_redacted(void *context, struct bytes chunk) {
     struct spool_file *file = context;
-    return extend(file->spool, file->descriptor, &file->extent, chunk);
+    return write_chunk(file->spool, file->fd, &file->extent, chunk);
 }
 
-/* A folder that can't be made shows when the file in it is opened. */
-static void make_folders(const struct spool_file *file) {
+/* If a folder can't be created, opening the file reports that. */
+static void make_parent_folders(const struct spool_file *file) {
     AUTO_FREE char *path = xstrdup(file->path);
-    for (char *slash = path + strlen(file->spool->folder); (slash = strchr(slash + 1, '/')); *slash = '/') {
+    char *relative = path + strlen(file->spool->folder) + 1;
+    for (char *slash = strchr(relative, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         mkdir(path, 0700);
+        *slash = '/';
     }
 }
 
@@ -190,13 +197,15 @@ struct spool_file *spool_create(struct spool *spool, struct spool_label label, e
     file->label.path = arena_copy(arena, bytes_of(label.path));
     file->label.kind = arena_copy(arena, bytes_of(label.kind));
     file->final_path = arena_printf(arena, "%s/%s", spool->folder, label.path);
-    file->path = mode == SPOOL_WHOLE ? arena_printf(arena, "%s.part", file->final_path) : file->final_path;
-    file->filter = redact_filter_new(spool->redactor, take_redacted, file);
+    file->path = file->final_path;
+    if (mode == SPOOL_WHOLE)
+        file->path = arena_printf(arena, "%s.part", file->final_path);
+    file->filter = redact_filter_new(spool->redactor, write_redacted, file);
     sha256_init(&file->extent.hash);
-    make_folders(file);
-    file->descriptor = open(file->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (file->descriptor < 0)
-        file->failure = error_from_errno(errno, "it can't be written");
+    make_parent_folders(file);
+    file->fd = open(file->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (file->fd < 0)
+        file->error = write_error();
     return file;
 }
 
@@ -205,165 +214,202 @@ struct spool_label *spool_label(struct spool_file *file) {
 }
 
 bool spool_write(struct spool_file *file, struct bytes chunk) {
-    if (!file->failure)
-        file->failure = redact_filter_write(file->filter, chunk);
-    return !file->failure;
+    if (!file->error)
+        file->error = redact_filter_write(file->filter, chunk);
+    return !file->error;
 }
 
 struct error *spool_seal(struct spool_file *file, struct stream **content) {
     AUTO(redact_filter) filter = TAKE(file->filter);
-    if (filter && !file->failure)
-        file->failure = redact_filter_finish(filter);
-    if (file->failure)
-        return error_new("%s", error_message(file->failure));
-    return content ? stream_open(file->path, content) : NULL;
+    if (filter && !file->error)
+        file->error = redact_filter_finish(filter);
+    if (file->error)
+        return error_new("%s", error_message(file->error));
+    if (!content)
+        return NULL;
+    return stream_open(file->path, content);
 }
 
-static void release(struct spool_file *file) {
-    if (file->descriptor >= 0)
-        close(file->descriptor);
+static void free_file(struct spool_file *file) {
+    if (file->fd >= 0)
+        close(file->fd);
     redact_filter_cleanup(&file->filter);
-    error_cleanup(&file->failure);
+    error_cleanup(&file->error);
     arena_free(file->arena);
 }
 
 void spool_discard(struct spool_file *file) {
     if (!file)
         return;
-    if (file->descriptor >= 0)
-        remove_path(file->spool, file->path);
-    disk_quota_refund(&file->spool->room, file->extent.size);
-    release(file);
+    if (file->fd >= 0)
+        unlink_with_parents(file->spool, file->path);
+    disk_quota_refund(&file->spool->quota, file->extent.size);
+    free_file(file);
 }
 
-static cJSON *checksum_of(struct spool_extent extent) {
+static void set_size_and_checksum(struct manifest_file *entry, struct spool_extent extent) {
     uint8_t digest[SHA256_DIGEST_SIZE];
-    char hex[2 * SHA256_DIGEST_SIZE + 1] = {0};
     sha256_finish(&extent.hash, digest);
-    base16_encode_update(hex, sizeof digest, digest);
-    return cJSON_CreateString(hex);
+    base16_encode_update(entry->sha256, sizeof digest, digest);
+    entry->size = extent.size;
 }
 
-static void enter(struct spool *spool, const struct spool_label *label, struct spool_extent extent) {
-    cJSON *entry = cJSON_CreateObject();
-    json_add_text(entry, "path", label->path);
-    json_add_text(entry, "target", label->target);
-    json_add_text(entry, "kind", label->kind);
-    cJSON_AddItemToObject(entry, "start", manifest_time(label->start));
-    cJSON_AddItemToObject(entry, "duration_s", manifest_seconds(label->duration));
-    cJSON_AddNumberToObject(entry, "size", (double)extent.size);
-    cJSON_AddItemToObject(entry, "sha256", checksum_of(extent));
-    cJSON_AddBoolToObject(entry, "derived", label->derived);
-    manifest_put(spool->manifest, "files", "path", entry);
+static void add_to_manifest(struct spool *spool, const struct spool_label *label, struct spool_extent extent) {
+    struct manifest_file entry = {
+        .path = label->path,
+        .target = label->target,
+        .kind = label->kind,
+        .start = label->start,
+        .duration = label->duration,
+        .derived = label->derived,
+    };
+    set_size_and_checksum(&entry, extent);
+    manifest_put_file(spool->manifest, entry);
+}
+
+static struct error *rename_to_final_path(const struct spool_file *file) {
+    if (rename(file->path, file->final_path) != 0)
+        return write_error();
+    return NULL;
 }
 
 struct error *spool_keep(struct spool_file *file) {
     struct error *err = spool_seal(file, NULL);
-    if (!err && rename(file->path, file->final_path) != 0)
-        err = error_from_errno(errno, "it can't be written");
+    if (!err)
+        err = rename_to_final_path(file);
     if (err && (file->mode == SPOOL_WHOLE || file->extent.size == 0)) {
         spool_discard(file);
         return err;
     }
-    enter(file->spool, &file->label, file->extent);
-    release(file);
+    add_to_manifest(file->spool, &file->label, file->extent);
+    free_file(file);
     return err;
 }
 
-/* Writes `piece` over whatever follows `*extent`, and moves that on. After a failure the file ends where it began. */
-static struct error *copy_piece(const struct spool_file *file, struct stream *piece, struct spool_extent *extent) {
-    int descriptor = open(file->final_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    if (descriptor < 0)
-        return error_from_errno(errno, "it can't be written");
-    lseek(descriptor, (off_t)extent->size, SEEK_SET);
-    struct spool_extent longer = *extent;
-    struct error *err = NULL;
-    for (struct bytes chunk; !err && (chunk = stream_chunk(piece)).length;)
-        err = extend(file->spool, descriptor, &longer, chunk);
-    if (!err && !(err = stream_error(piece)))
-        *extent = longer;
-    if (ftruncate(descriptor, (off_t)extent->size) != 0 && !err)
-        err = error_from_errno(errno, "it can't be written");
-    close(descriptor);
-    return err;
-}
-
-struct error *spool_append(struct spool_file *file, bool replace_last) {
-    struct spool *spool = file->spool;
-    struct appended_file *sequence =
-        vec_at(&spool->sequences, interner_add(spool->sequence_paths, bytes_of(file->label.path)));
-    if (!sequence->start) {
-        sequence->start = file->label.start;
-        sha256_init(&sequence->whole.hash);
-        sequence->before_last = sequence->whole;
+static struct error *write_stream(struct spool *spool, int fd, struct spool_extent *extent, struct stream *in) {
+    for (struct bytes chunk = stream_chunk(in); chunk.length; chunk = stream_chunk(in)) {
+        struct error *err = write_chunk(spool, fd, extent, chunk);
+        if (err)
+            return err;
     }
-    AUTO(stream) piece = NULL;
-    struct error *err = spool_seal(file, &piece);
-    if (!err) {
-        if (replace_last) {
-            disk_quota_refund(&spool->room, sequence->whole.size - sequence->before_last.size);
-            sequence->whole = sequence->before_last;
-        }
-        sequence->before_last = sequence->whole;
-        err = copy_piece(file, piece, &sequence->whole);
-        file->label.duration = file->label.start - sequence->start;
-        file->label.start = sequence->start;
-        if (sequence->whole.size || replace_last)
-            enter(spool, &file->label, sequence->whole);
-    }
-    spool_discard(file);
+    return stream_error(in);
+}
+
+/* Writes `content` over whatever follows `*extent` in the file, and advances `*extent`. After a failure, the file is
+ * truncated to the old extent. */
+static struct error *write_after(struct spool *spool, const char *path, struct spool_extent *extent,
+                                 struct stream *content) {
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return write_error();
+    lseek(fd, (off_t)extent->size, SEEK_SET);
+    struct spool_extent extended = *extent;
+    struct error *err = write_stream(spool, fd, &extended, content);
+    if (!err)
+        *extent = extended;
+    if (ftruncate(fd, (off_t)extent->size) != 0 && !err)
+        err = write_error();
     return err;
 }
 
-static struct error *take_rewritten(void *context, struct bytes chunk) {
+static struct appended_file *find_appended(struct spool *spool, const struct spool_label *label) {
+    struct appended_file *appended =
+        vec_at(&spool->appended, interner_add(spool->appended_paths, bytes_of(label->path)));
+    if (!appended->start) {
+        appended->start = label->start;
+        sha256_init(&appended->whole.hash);
+        appended->before_last_piece = appended->whole;
+    }
+    return appended;
+}
+
+struct error *spool_append(struct spool_file *piece, bool replace_last) {
+    struct spool *spool = piece->spool;
+    struct appended_file *appended = find_appended(spool, &piece->label);
+    AUTO(stream) content = NULL;
+    struct error *err = spool_seal(piece, &content);
+    if (err) {
+        spool_discard(piece);
+        return err;
+    }
+    if (replace_last) {
+        disk_quota_refund(&spool->quota, appended->whole.size - appended->before_last_piece.size);
+        appended->whole = appended->before_last_piece;
+    }
+    appended->before_last_piece = appended->whole;
+    err = write_after(spool, piece->final_path, &appended->whole, content);
+    piece->label.duration = piece->label.start - appended->start;
+    piece->label.start = appended->start;
+    if (appended->whole.size || replace_last)
+        add_to_manifest(spool, &piece->label, appended->whole);
+    spool_discard(piece);
+    return err;
+}
+
+struct spool_rewriter {
+    struct spool *spool;
+    struct redactor *redactor;
+    char *new_path;      /* of the current file */
+    struct error *error; /* the first one; the files after it are left as they are */
+};
+
+/* Bypasses the spool's own redactor, which the content has passed already. */
+static struct error *write_rewritten(void *context, struct bytes chunk) {
     struct spool_file *file = context;
-    if (!file->failure)
-        file->failure = take_redacted(file, chunk);
+    if (!file->error)
+        file->error = write_redacted(file, chunk);
     return NULL;
 }
 
-static struct error *rewrite_file(struct spool *spool, struct redactor *redactor, cJSON *entry) {
-    AUTO_FREE char *old_path = xasprintf("%s/%s", spool->folder, json_text(entry, "path"));
-    AUTO_FREE char *path = redact_text(redactor, json_text(entry, "path"));
+static struct error *rewrite_content(struct spool_file *file, struct redactor *redactor, struct stream *in) {
+    /* A file that was kept although it is truncated gives the same error again, and is kept again. */
+    error_free(redact_stream(redactor, in, write_rewritten, file));
+    if (file->error)
+        return TAKE(file->error);
+    struct error *err = stream_error(in);
+    if (err)
+        return err;
+    return rename_to_final_path(file);
+}
+
+static struct error *rewrite_file(struct spool_rewriter *rewriter, struct manifest_file *entry) {
+    struct spool *spool = rewriter->spool;
+    free(rewriter->new_path);
+    rewriter->new_path = redact_text(rewriter->redactor, entry->path);
+    AUTO_FREE char *old_path = xasprintf("%s/%s", spool->folder, entry->path);
     AUTO(stream) in = NULL;
     struct error *err = stream_open(old_path, &in);
     if (err)
         return err;
-    struct spool_file *file =
-        spool_create(spool, (struct spool_label){.target = "", .path = path, .kind = ""}, SPOOL_WHOLE);
-    /* A file that was kept although it is truncated gives the same error again, and is kept again. */
-    error_free(redact_stream(redactor, in, take_rewritten, file));
-    if (!file->failure && !(file->failure = stream_error(in)) && rename(file->path, file->final_path) != 0)
-        file->failure = error_from_errno(errno, "it can't be written");
-    if ((err = TAKE(file->failure))) {
+    struct spool_label label = {.target = "", .path = rewriter->new_path, .kind = ""};
+    struct spool_file *file = spool_create(spool, label, SPOOL_WHOLE);
+    err = rewrite_content(file, rewriter->redactor, in);
+    if (err) {
         spool_discard(file);
         return err;
     }
     if (strcmp(old_path, file->final_path) != 0)
-        remove_path(spool, old_path);
-    disk_quota_refund(&spool->room, (uint64_t)json_number(entry, "size"));
-    cJSON_ReplaceItemInObjectCaseSensitive(entry, "path", json_new_text(bytes_of(path)));
-    cJSON_ReplaceItemInObjectCaseSensitive(entry, "size", cJSON_CreateNumber((double)file->extent.size));
-    cJSON_ReplaceItemInObjectCaseSensitive(entry, "sha256", checksum_of(file->extent));
-    release(file);
+        unlink_with_parents(spool, old_path);
+    disk_quota_refund(&spool->quota, entry->size);
+    entry->path = rewriter->new_path;
+    set_size_and_checksum(entry, file->extent);
+    free_file(file);
     return NULL;
 }
 
-static bool is_any(void *context, const cJSON *entry) {
-    (void)context, (void)entry;
+static bool rewrite_entry(void *context, struct manifest_file *entry) {
+    struct spool_rewriter *rewriter = context;
+    if (!rewriter->error) {
+        struct error *err = rewrite_file(rewriter, entry);
+        rewriter->error = error_wrap(err, "%s", entry->path);
+    }
     return true;
 }
 
 struct error *spool_rewrite(struct spool *spool, struct redactor *redactor) {
-    AUTO(cJSON) entries = alloc_check(cJSON_Duplicate(json_at(manifest_document(spool->manifest), "files"), true));
-    manifest_remove(spool->manifest, "files", is_any, NULL);
-    struct error *err = NULL;
-    while (entries->child) {
-        cJSON *entry = cJSON_DetachItemViaPointer(entries, entries->child);
-        if (!err && (err = rewrite_file(spool, redactor, entry)))
-            err = error_wrap(err, "%s", json_text(entry, "path"));
-        manifest_put(spool->manifest, "files", "path", entry);
-    }
+    struct spool_rewriter rewriter = {.spool = spool, .redactor = redactor};
+    manifest_filter_files(spool->manifest, rewrite_entry, &rewriter);
+    free(rewriter.new_path);
     restart_journal(spool);
-    return err;
+    return rewriter.error;
 }

@@ -1,26 +1,26 @@
 #include "watch/builtin_metric.h"
 
-#define AMOUNT(figure, name, type, meaning) \
-    [figure] = {name, type, offsetof(struct builtin_values, values) + (figure) * sizeof(double), meaning}
+#define VALUE_COLUMN(metric, name, type, description) \
+    [metric] = {name, type, offsetof(struct builtin_values, values) + (metric) * sizeof(double), description}
 
 /* clang-format off */
-#define AMOUNTS \
-    AMOUNT(BUILTIN_CPU, "cpu", TYPE_SHARE, "the CPU in use, where 100% is one core"), \
-    AMOUNT(BUILTIN_RSS, "rss", TYPE_BYTES, "the resident memory"), \
-    AMOUNT(BUILTIN_GOROUTINES, "goroutines", TYPE_NUMBER, "the number of goroutines"), \
-    AMOUNT(BUILTIN_HEAP, "heap", TYPE_BYTES, "the Go heap in use"), \
-    AMOUNT(BUILTIN_THREADS, "threads", TYPE_NUMBER, "the number of threads"), \
-    AMOUNT(BUILTIN_DESCRIPTORS, "descriptors", TYPE_NUMBER, "the open file descriptors"), \
-    AMOUNT(BUILTIN_MEMORY, "memory", TYPE_BYTES, "the memory that counts against the limit"), \
-    AMOUNT(BUILTIN_UPTIME, "uptime", TYPE_DURATION, "the time since the process started"), \
-    AMOUNT(BUILTIN_CPU_LIMIT, "cpu_limit", TYPE_SHARE, "the CPU that may be used"), \
-    AMOUNT(BUILTIN_MEMORY_LIMIT, "memory_limit", TYPE_BYTES, "the memory that may be used"), \
-    AMOUNT(BUILTIN_DESCRIPTOR_LIMIT, "descriptor_limit", TYPE_NUMBER, "the file descriptors that may be open")
+#define VALUE_COLUMNS \
+    VALUE_COLUMN(BUILTIN_CPU, "cpu", TYPE_SHARE, "the CPU in use, where 100% is one core"), \
+    VALUE_COLUMN(BUILTIN_RSS, "rss", TYPE_BYTES, "the resident memory"), \
+    VALUE_COLUMN(BUILTIN_GOROUTINES, "goroutines", TYPE_NUMBER, "the number of goroutines"), \
+    VALUE_COLUMN(BUILTIN_HEAP, "heap", TYPE_BYTES, "the Go heap in use"), \
+    VALUE_COLUMN(BUILTIN_THREADS, "threads", TYPE_NUMBER, "the number of threads"), \
+    VALUE_COLUMN(BUILTIN_DESCRIPTORS, "descriptors", TYPE_NUMBER, "the open file descriptors"), \
+    VALUE_COLUMN(BUILTIN_MEMORY, "memory", TYPE_BYTES, "the memory that counts against the limit"), \
+    VALUE_COLUMN(BUILTIN_UPTIME, "uptime", TYPE_DURATION, "the time since the process started"), \
+    VALUE_COLUMN(BUILTIN_CPU_LIMIT, "cpu_limit", TYPE_SHARE, "the CPU that may be used"), \
+    VALUE_COLUMN(BUILTIN_MEMORY_LIMIT, "memory_limit", TYPE_BYTES, "the memory that may be used"), \
+    VALUE_COLUMN(BUILTIN_DESCRIPTOR_LIMIT, "descriptor_limit", TYPE_NUMBER, "the file descriptors that may be open")
 /* clang-format on */
 
 static const struct schema_column present[] = {
-    AMOUNTS, [BUILTIN_UP] = COLUMN(builtin_values, up, TYPE_BOOLEAN, "whether it answers"), {0}};
-static const struct schema_column past[] = {AMOUNTS, {0}};
+    VALUE_COLUMNS, [BUILTIN_UP] = COLUMN(builtin_values, up, TYPE_BOOLEAN, "whether it answers"), {0}};
+static const struct schema_column past[] = {VALUE_COLUMNS, {0}};
 
 const struct schema builtin_metric_schema = {"now", "the latest readings", sizeof(struct builtin_values), present};
 const struct schema builtin_metric_past_schema = {"past", "earlier readings", sizeof(struct builtin_values), past};

@@ -1,4 +1,4 @@
-/* The figures of a target that a condition can name. docs/watching.md describes them. */
+/* The metrics that a condition can name for any target, such as `cpu` and `rss`. docs/watching.md describes them. */
 #pragma once
 
 #include "expr/schema.h"
@@ -16,28 +16,28 @@ enum builtin_metric {
     BUILTIN_MEMORY_LIMIT,
     BUILTIN_DESCRIPTOR_LIMIT,
     BUILTIN_COUNT,
-    BUILTIN_UP = BUILTIN_COUNT, /* no amount, but one of a builtin_metric_set */
+    BUILTIN_UP = BUILTIN_COUNT, /* a boolean, so it has no value in `values`, but it has a bit in a set */
 };
 
 typedef unsigned builtin_metric_set;
-#define BUILTIN_BIT(figure) (1U << (figure))
+#define BUILTIN_BIT(metric) (1U << (metric))
 
-/* A row for expressions. What is unknown is NaN. */
+/* A row for the expression language. An unknown value is NaN. */
 struct builtin_values {
     double values[BUILTIN_COUNT];
     bool up;
 };
 
-/* Their columns are in the order of `enum figure`. That of the past lacks `up`. */
+/* Their columns are in the order of `enum builtin_metric`. The schema of past values has no `up`. */
 extern const struct schema builtin_metric_schema, builtin_metric_past_schema;
 
-static inline const struct schema_column *builtin_metric_column(enum builtin_metric figure) {
-    return &builtin_metric_schema.columns[figure];
+static inline const struct schema_column *builtin_metric_column(enum builtin_metric metric) {
+    return &builtin_metric_schema.columns[metric];
 }
 
-/* How a figure follows from a service's own metrics. */
+/* How a built-in metric is derived from a service's own metrics. */
 struct builtin_metric_source {
-    const char *names[4]; /* the first that is served counts; `*` stands for anything. Ends with NULL */
+    const char *names[4]; /* globs, ended by NULL; the first that the service has is used */
     enum { BUILTIN_IS_LEVEL, BUILTIN_IS_RATE, BUILTIN_IS_AGE } relation;
 };
 extern const struct builtin_metric_source builtin_metric_sources[BUILTIN_COUNT];

@@ -7,126 +7,140 @@
 
 #include "sources/system/cgroup.h"
 #include "sources/system/descendants.h"
-#include "sources/system/procfs.h"
 
 enum { MAX_PROCESSES = 1024, KIB = 1024 };
 
-#define MEMORY_FIGURES (BUILTIN_BIT(BUILTIN_MEMORY) | BUILTIN_BIT(BUILTIN_MEMORY_LIMIT))
+#define CGROUP_METRICS \
+    (BUILTIN_BIT(BUILTIN_MEMORY) | BUILTIN_BIT(BUILTIN_MEMORY_LIMIT) | BUILTIN_BIT(BUILTIN_CPU_LIMIT))
+#define FD_METRICS (BUILTIN_BIT(BUILTIN_DESCRIPTORS) | BUILTIN_BIT(BUILTIN_DESCRIPTOR_LIMIT))
 
 static double seconds_since_boot(void) {
-    struct timespec clock = {0};
-    clock_gettime(CLOCK_BOOTTIME, &clock);
-    return (double)clock.tv_sec + (double)clock.tv_nsec / 1e9;
+    struct timespec now = {0};
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-static void read_machine_memory(struct arena *arena, double *amounts) {
-    struct bytes text = procfs_read(arena, "/proc/meminfo");
-    amounts[BUILTIN_MEMORY_LIMIT] = procfs_number(procfs_line(text, "MemTotal"), 0) * KIB;
-    amounts[BUILTIN_MEMORY] = amounts[BUILTIN_MEMORY_LIMIT] - procfs_number(procfs_line(text, "MemAvailable"), 0) * KIB;
+static void read_machine_memory(double *values) {
+    AUTO(arena) arena = arena_new();
+    struct bytes meminfo = procfs_read(arena, "/proc/meminfo");
+    double total = procfs_number(procfs_line(meminfo, "MemTotal"), 0) * KIB;
+    double available = procfs_number(procfs_line(meminfo, "MemAvailable"), 0) * KIB;
+    values[BUILTIN_MEMORY_LIMIT] = total;
+    values[BUILTIN_MEMORY] = total - available;
 }
 
-static void read_machine(struct proc_metrics *vitals, struct arena *arena, double elapsed, double *amounts) {
-    enum { USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, COLUMNS };
+static void read_machine(struct proc_metrics *state, double elapsed, double *values) {
+    enum { USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, COLUMN_COUNT }; /* of /proc/stat */
+    AUTO(arena) arena = arena_new();
     struct bytes line = procfs_line(procfs_read(arena, "/proc/stat"), "cpu");
-    double busy = 0;
-    for (size_t column = USER; column < COLUMNS; column++)
-        busy += column == IDLE || column == IOWAIT ? 0 : procfs_number(line, column) / (double)sysconf(_SC_CLK_TCK);
-    amounts[BUILTIN_CPU] = (busy - vitals->machine_cpu_s) / elapsed;
-    amounts[BUILTIN_CPU_LIMIT] = (double)sysconf(_SC_NPROCESSORS_ONLN);
-    vitals->machine_cpu_s = busy;
-    read_machine_memory(arena, amounts);
+    double busy_s = 0;
+    for (size_t column = USER; column < COLUMN_COUNT; column++)
+        if (column != IDLE && column != IOWAIT)
+            busy_s += procfs_number(line, column) / (double)sysconf(_SC_CLK_TCK);
+    values[BUILTIN_CPU] = (busy_s - state->machine_cpu_s) / elapsed;
+    values[BUILTIN_CPU_LIMIT] = (double)sysconf(_SC_NPROCESSORS_ONLN);
+    state->machine_cpu_s = busy_s;
+    read_machine_memory(values);
 }
 
-/* Without a limit of the cgroup's, the machine's memory is what runs out. */
-static void read_limits(struct arena *arena, pid_t pid, double *amounts) {
-    AUTO(cJSON) cgroup =
-        cgroup_describe(arena, procfs_read(arena, "/proc/%d/cgroup", pid), procfs_read(arena, "/proc/self/mountinfo"));
+/* If the cgroup has no lower limit, it is the machine's memory that runs out. */
+static void read_limits(pid_t pid, double *values) {
+    struct cgroup_usage cgroup = cgroup_read_usage(pid);
     cpu_set_t allowed;
     if (sched_getaffinity(pid, sizeof allowed, &allowed) == 0)
-        amounts[BUILTIN_CPU_LIMIT] = fmin(CPU_COUNT(&allowed), json_number(cgroup, "quota_cores"));
-    read_machine_memory(arena, amounts);
-    if (json_number(cgroup, "memory_limit_bytes") < amounts[BUILTIN_MEMORY_LIMIT]) {
-        amounts[BUILTIN_MEMORY_LIMIT] = json_number(cgroup, "memory_limit_bytes");
-        amounts[BUILTIN_MEMORY] = json_number(cgroup, "memory_bytes") - json_number(cgroup, "inactive_file_bytes");
+        values[BUILTIN_CPU_LIMIT] = fmin(CPU_COUNT(&allowed), cgroup.quota_cores);
+    read_machine_memory(values);
+    if (cgroup.memory_limit_bytes < values[BUILTIN_MEMORY_LIMIT]) {
+        values[BUILTIN_MEMORY_LIMIT] = cgroup.memory_limit_bytes;
+        values[BUILTIN_MEMORY] = cgroup.memory_bytes - cgroup.inactive_file_bytes;
     }
 }
 
-static double count_descriptors(struct arena *arena, pid_t pid) {
-    AUTO_DIR folder = opendir(arena_printf(arena, "/proc/%d/fd", pid));
-    double count = folder ? 0 : NAN;
-    for (int descriptor; procfs_next_id(folder, &descriptor);)
+/* The CPU time that a process has used since the previous reading. One that existed then, but was not seen, counts as
+ * 0 this time. */
+static double cpu_since_previous(const struct proc_metrics *state, const struct procfs_task *task) {
+    double cpu_s = task->user_s + task->system_s;
+    vec_each(known, &state->processes)
+        if (known->pid == task->id && known->started_s == task->started_s)
+            return cpu_s - known->cpu_s;
+    return task->started_s >= state->uptime_s ? cpu_s : 0;
+}
+
+static void sum_processes(struct proc_metrics *state, const procfs_tasks *tasks, double elapsed, double *values) {
+    double cpu_s = 0;
+    values[BUILTIN_RSS] = 0;
+    values[BUILTIN_THREADS] = 0;
+    vec_each(task, tasks) {
+        cpu_s += cpu_since_previous(state, task);
+        values[BUILTIN_RSS] += task->rss_bytes;
+        values[BUILTIN_THREADS] += task->threads;
+    }
+    values[BUILTIN_CPU] = cpu_s / elapsed;
+
+    state->processes.count = 0;
+    vec_each(task, tasks)
+        vec_push(&state->processes,
+                 (struct process_cpu_time){task->id, task->started_s, task->user_s + task->system_s});
+}
+
+/* Returns NaN if they can't be listed. */
+static double count_fds(pid_t pid) {
+    AUTO_FREE char *path = xasprintf("/proc/%d/fd", pid);
+    AUTO_DIR folder = opendir(path);
+    if (!folder)
+        return NAN;
+    double count = 0;
+    int fd;
+    while (procfs_next_id(folder, &fd))
         count++;
     return count;
 }
 
-/* A process that was there before, but had not been seen, adds nothing yet. */
-static double cpu_since(const struct proc_metrics *before, struct proc_metrics_process process) {
-    vec_each(known, &before->processes)
-        if (known->pid == process.pid && known->started_s == process.started_s)
-            return process.cpu_s - known->cpu_s;
-    return process.started_s >= before->uptime_s ? process.cpu_s : 0;
-}
-
-/* Only the children of each main thread are found: reading every process or thread would cost too much. */
-static void read_family(struct proc_metrics *vitals, const struct target *target, const struct procfs_task *root,
-                        double *amounts) {
-    AUTO_FREE procfs_tasks tasks = {0};
-    if (root->id != getpid())
-        vec_push(&tasks, *root);
-    if (!target_has_pprof(target))
-        descendants_add_by_main_threads(&tasks, MAX_PROCESSES);
-
-    struct proc_metrics before = *vitals;
-    vitals->processes = (__typeof__(vitals->processes)){0};
-    amounts[BUILTIN_CPU] = amounts[BUILTIN_RSS] = amounts[BUILTIN_THREADS] = 0;
-    vec_each(task, &tasks) {
-        vec_push(&vitals->processes,
-                 (struct proc_metrics_process){task->id, task->started_s, task->user_s + task->system_s});
-        amounts[BUILTIN_CPU] += cpu_since(&before, *vec_last(&vitals->processes));
-        amounts[BUILTIN_RSS] += task->rss_bytes;
-        amounts[BUILTIN_THREADS] += task->threads;
-    }
-    proc_metrics_free(&before);
-}
-
-/* Each process has its own limit, so both figures are those of the process that is nearest to it. */
-static void read_descriptors(const struct proc_metrics *vitals, struct arena *arena, double *amounts) {
+/* Each process has its own limit, so both metrics are those of the process that is nearest to its limit. */
+static void read_fds(const procfs_tasks *tasks, double *values) {
     double max_share = -1;
-    vec_each(process, &vitals->processes) {
-        double open = count_descriptors(arena, process->pid), limit = procfs_fd_limit(process->pid);
-        double share = open > 0 && limit >= PROCFS_MIN_FD_LIMIT ? open / limit : 0;
+    vec_each(task, tasks) {
+        double count = count_fds(task->id);
+        double limit = procfs_fd_limit(task->id);
+        double share = 0;
+        if (count > 0 && limit >= PROCFS_MIN_FD_LIMIT)
+            share = count / limit;
         if (share > max_share) {
             max_share = share;
-            amounts[BUILTIN_DESCRIPTORS] = open;
-            amounts[BUILTIN_DESCRIPTOR_LIMIT] = limit;
+            values[BUILTIN_DESCRIPTORS] = count;
+            values[BUILTIN_DESCRIPTOR_LIMIT] = limit;
         }
     }
 }
 
-struct builtin_values proc_metrics_read(struct proc_metrics *vitals, const struct target *target,
+struct builtin_values proc_metrics_read(struct proc_metrics *state, const struct target *target,
                                         builtin_metric_set wanted) {
-    struct builtin_values figures;
-    schema_clear_row(&builtin_metric_schema, &figures);
-    AUTO(arena) arena = arena_new();
-    double now = seconds_since_boot(), elapsed = vitals->uptime_s > 0 ? now - vitals->uptime_s : NAN;
-    struct procfs_task task;
+    struct builtin_values row;
+    schema_clear_row(&builtin_metric_schema, &row);
+    double now = seconds_since_boot();
+    double elapsed = state->uptime_s > 0 ? now - state->uptime_s : NAN;
+    struct procfs_task root;
     if (!target->pid && !target->has_address) {
-        read_machine(vitals, arena, elapsed, figures.values);
-        figures.up = true;
-    } else if (target->pid && procfs_read_if_alive(target->pid, &task)) {
-        read_family(vitals, target, &task, figures.values);
-        if (wanted & (MEMORY_FIGURES | BUILTIN_BIT(BUILTIN_CPU_LIMIT)))
-            read_limits(arena, target->pid, figures.values);
-        if (wanted & (BUILTIN_BIT(BUILTIN_DESCRIPTORS) | BUILTIN_BIT(BUILTIN_DESCRIPTOR_LIMIT)))
-            read_descriptors(vitals, arena, figures.values);
-        figures.values[BUILTIN_CPU] /= elapsed;
-        figures.values[BUILTIN_UPTIME] = now - task.started_s;
-        figures.up = true;
+        read_machine(state, elapsed, row.values);
+        row.up = true;
+    } else if (target->pid && procfs_read_if_alive(target->pid, &root)) {
+        AUTO_FREE procfs_tasks tasks = {0};
+        if (root.id != getpid())
+            vec_push(&tasks, root);
+        if (!target_has_pprof(target))
+            descendants_add_by_main_threads(&tasks, MAX_PROCESSES);
+        sum_processes(state, &tasks, elapsed, row.values);
+        if (wanted & CGROUP_METRICS)
+            read_limits(target->pid, row.values);
+        if (wanted & FD_METRICS)
+            read_fds(&tasks, row.values);
+        row.values[BUILTIN_UPTIME] = now - root.started_s;
+        row.up = true;
     }
-    vitals->uptime_s = now;
-    return figures;
+    state->uptime_s = now;
+    return row;
 }
 
-void proc_metrics_free(struct proc_metrics *vitals) {
-    vec_free(&vitals->processes);
+void proc_metrics_free(struct proc_metrics *state) {
+    vec_free(&state->processes);
 }

@@ -2,116 +2,138 @@
 
 #include <math.h>
 
+#include "connect/http_result.h"
 #include "formats/metrics/metrics.h"
-#include "sources/http/fetch.h"
+#include "sources/http/go_stats.h"
 
-/* Making and reading an answer costs both sides by its size. Past these, it is not asked for at every check. */
-enum { TEXT_BYTES_A_SECOND = 256 << 10, JSON_BYTES_A_SECOND = 32 << 10 };
-enum { MAX_KEPT_BYTES = 8 << 20, LONGEST_LINE = 16 << 10 };
+/* A reply costs both sides in proportion to its size. The polling slows down to stay within these rates. */
+enum { MAX_TEXT_BYTES_PER_SECOND = 256 << 10, MAX_JSON_BYTES_PER_SECOND = 32 << 10 };
+#define MAX_PAUSE MINUTE
 
-static bool matters(const struct scraper *feed, struct bytes line) {
+enum { MAX_BODY_BYTES = 8 << 20, MAX_LINE_BYTES = 16 << 10 };
+
+static bool is_wanted(const struct scraper *scraper, struct bytes line) {
     bytes_consume(&line, "# TYPE ");
-    for (size_t i = 0; i < feed->prefixes.count; i++)
-        if (bytes_starts_with(line, feed->prefixes.items[i]))
+    for (size_t i = 0; i < scraper->prefixes.count; i++)
+        if (bytes_starts_with(line, scraper->prefixes.items[i]))
             return true;
     return false;
 }
 
-static void keep_line(struct scraper *feed, struct bytes line) {
-    if (!matters(feed, line))
+static void add_line(struct scraper *scraper, struct bytes line) {
+    if (!is_wanted(scraper, line))
         return;
-    buffer_add(&feed->kept, line);
-    buffer_add_byte(&feed->kept, '\n');
+    buffer_add(&scraper->body, line);
+    buffer_add_byte(&scraper->body, '\n');
 }
 
-static void sift(struct scraper *feed, struct bytes chunk) {
+static void filter_lines(struct scraper *scraper, struct bytes chunk) {
+    struct buffer *partial = &scraper->line;
     while (chunk.length) {
-        size_t before = chunk.length;
+        size_t available = chunk.length;
         struct bytes piece = bytes_cut(&chunk, '\n');
-        bool is_whole = piece.length < before;
-        if (feed->line.length || !is_whole)
-            buffer_add(&feed->line, bytes_prefix(piece, LONGEST_LINE - feed->line.length));
-        if (is_whole)
-            keep_line(feed, feed->line.length ? buffer_bytes(&feed->line) : piece);
-        if (is_whole && feed->line.length)
-            buffer_set_length(&feed->line, 0);
+        bool ends_line = piece.length < available;
+        if (ends_line && !partial->length) {
+            add_line(scraper, piece);
+            continue;
+        }
+        buffer_add(partial, bytes_prefix(piece, MAX_LINE_BYTES - partial->length));
+        if (ends_line) {
+            add_line(scraper, buffer_bytes(partial));
+            buffer_set_length(partial, 0);
+        }
     }
 }
 
 static bool on_chunk(void *context, struct bytes chunk) {
-    struct scraper *feed = context;
-    feed->received += chunk.length;
-    if (feed->kind == SCRAPER_PROMETHEUS)
-        sift(feed, chunk);
+    struct scraper *scraper = context;
+    scraper->received += chunk.length;
+    if (scraper->kind == SCRAPER_PROMETHEUS)
+        filter_lines(scraper, chunk);
     else
-        buffer_add(&feed->kept, chunk);
-    return feed->kept.length <= MAX_KEPT_BYTES;
+        buffer_add(&scraper->body, chunk);
+    return scraper->body.length <= MAX_BODY_BYTES;
 }
 
-static void read_index(struct bytes page, struct sink *sink) {
+static void parse_index(struct bytes page, struct sink *sink) {
     struct point point = {.value = go_stats_index_goroutines(page)};
     if (!isnan(point.value))
         metrics_add_point(sink, (struct metric){.name = bytes_of("go_goroutines")}, point);
 }
 
-/* What stands before a damaged part still counts. */
-static void read_answer(struct scraper *feed, struct sink *sink) {
-    if (feed->line.length)
-        keep_line(feed, buffer_bytes(&feed->line));
-    struct bytes text = buffer_bytes(&feed->kept);
-    if (feed->kind == SCRAPER_INDEX) {
-        read_index(text, sink);
+static const struct format *choose_format(enum scraper_kind kind, struct bytes body) {
+    if (kind == SCRAPER_PROMETHEUS)
+        return &prometheus_format;
+    if (go_metrics_format.bid(body))
+        return &go_metrics_format;
+    return &expvar_format;
+}
+
+static void parse_body(struct scraper *scraper, enum http_framing framing, struct sink *sink) {
+    /* Without a Content-Length, a last line with no newline may end in the middle of a number. */
+    if (scraper->line.length && framing == FRAMING_LENGTH)
+        add_line(scraper, buffer_bytes(&scraper->line));
+    struct bytes body = buffer_bytes(&scraper->body);
+    if (scraper->kind == SCRAPER_INDEX) {
+        parse_index(body, sink);
         return;
     }
-    const struct format *format = feed->kind == SCRAPER_PROMETHEUS ? &prometheus_format
-                                  : go_metrics_format.bid(text)    ? &go_metrics_format
-                                                                   : &expvar_format;
-    AUTO(stream) in = stream_from_bytes(text);
-    error_free(format->read(in, sink));
+    AUTO(stream) in = stream_from_bytes(body);
+    error_free(choose_format(scraper->kind, body)->read(in, sink)); /* the metrics before an error still count */
+}
+
+static int64_t next_poll_time(const struct scraper *scraper, const struct http_reply *reply) {
+    int64_t max_rate = scraper->kind == SCRAPER_JSON ? MAX_JSON_BYTES_PER_SECOND : MAX_TEXT_BYTES_PER_SECOND;
+    int64_t pause_for_size = (int64_t)scraper->received / max_rate * SECOND;
+    int64_t by_size = scraper->requested_at + MIN(pause_for_size, MAX_PAUSE);
+    int64_t by_server = loop_now() + MIN(reply->retry_after, MAX_PAUSE);
+    return MAX(by_size, by_server);
 }
 
 static void on_reply(void *context, const struct http_reply *reply) {
-    struct scraper *feed = context;
-    feed->tried = true;
-    feed->answered = reply->status != 0;
-    feed->refused = feed->endpoint && http_result_classify(reply, feed->endpoint) == HTTP_RESULT_REFUSED;
-    int64_t cost = (int64_t)feed->received / (feed->kind == SCRAPER_JSON ? JSON_BYTES_A_SECOND : TEXT_BYTES_A_SECOND);
-    feed->rests_until = MAX(feed->asked + MIN(cost * SECOND, MINUTE), loop_now() + MIN(reply->retry_after, MINUTE));
+    struct scraper *scraper = context;
+    scraper->has_result = true;
+    scraper->answered = reply->status != 0;
+    scraper->refused = scraper->endpoint && http_result_classify(reply, scraper->endpoint) == HTTP_RESULT_REFUSED;
+    scraper->paused_until = next_poll_time(scraper, reply);
 
     AUTO(pool) pool = pool_new();
     struct evidence evidence = {0};
-    /* Half a number would be taken for a reading. */
-    if (reply->framing != FRAMING_LENGTH)
-        buffer_free(&feed->line);
-    if (reply->result == CURLE_OK && reply->status / 100 == 2 && feed->kind != SCRAPER_LIVENESS)
-        read_answer(feed,
-                    &(struct sink){.pool = pool, .file = "", .evidence = &evidence, .skipped_shapes = SHAPE_RECORDS});
-    buffer_free(&feed->kept);
-    buffer_free(&feed->line);
-    feed->done(feed, pool, &evidence.series);
+    if (reply->result == CURLE_OK && reply->status / 100 == 2 && scraper->kind != SCRAPER_LIVENESS) {
+        struct sink sink = {.pool = pool, .file = "", .evidence = &evidence, .skipped_shapes = SHAPE_RECORDS};
+        parse_body(scraper, reply->framing, &sink);
+    }
+    buffer_free(&scraper->body);
+    buffer_free(&scraper->line);
+    scraper->done(scraper, pool, &evidence.series);
     evidence_free(&evidence);
 }
 
-void scraper_poll(struct scraper *feed) {
-    if (feed->call || loop_now() < feed->rests_until)
+void scraper_poll(struct scraper *scraper) {
+    if (scraper->call || loop_now() < scraper->paused_until)
         return;
-    feed->asked = loop_now();
-    feed->received = 0;
-    struct http_request request = {.access = &feed->target->access,
-                                   .path = feed->path,
-                                   .timeout = run_context_timeout(feed->target->context, RUN_GRACE),
-                                   .receive = feed->kind == SCRAPER_LIVENESS ? NULL : on_chunk,
-                                   .done = on_reply,
-                                   .context = feed};
-    http_client_get(feed->target->context->client, request, &feed->call);
+    const struct run_context *ctx = scraper->target->context;
+    scraper->requested_at = loop_now();
+    scraper->received = 0;
+    struct http_request request = {
+        .access = &scraper->target->access,
+        .path = scraper->path,
+        .timeout = run_context_timeout(ctx, RUN_GRACE),
+        .receive = scraper->kind == SCRAPER_LIVENESS ? NULL : on_chunk,
+        .done = on_reply,
+        .context = scraper,
+    };
+    http_client_get(ctx->client, request, &scraper->call);
 }
 
-int64_t scraper_waited(const struct scraper *feed) {
-    return feed->call && http_client_sent_time(feed->call) ? loop_now() - http_client_sent_time(feed->call) : 0;
+int64_t scraper_waited(const struct scraper *scraper) {
+    if (!scraper->call || !http_client_sent_time(scraper->call))
+        return 0;
+    return loop_now() - http_client_sent_time(scraper->call);
 }
 
-void scraper_close(struct scraper *feed) {
-    http_client_cancel(&feed->call);
-    buffer_free(&feed->kept);
-    buffer_free(&feed->line);
+void scraper_close(struct scraper *scraper) {
+    http_client_cancel(&scraper->call);
+    buffer_free(&scraper->body);
+    buffer_free(&scraper->line);
 }

@@ -1,4 +1,4 @@
-/* One place where a service tells its numbers, asked again and again. Nothing of it is stored. */
+/* Polls one of a service's metrics endpoints. Nothing of the replies is stored. */
 #pragma once
 
 #include "core/target.h"
@@ -7,35 +7,37 @@
 enum scraper_kind {
     SCRAPER_PROMETHEUS,
     SCRAPER_JSON,     /* go-metrics or expvar */
-    SCRAPER_INDEX,    /* net/http/pprof's page, whose count of goroutines is given as go_goroutines */
-    SCRAPER_LIVENESS, /* it gives nothing, but shows that the service answers */
+    SCRAPER_INDEX,    /* net/http/pprof's index page, whose goroutine count is reported as go_goroutines */
+    SCRAPER_LIVENESS, /* it gives no metrics, and only shows that the service answers */
 };
 
 struct scraper {
-    /* Its owner sets these, and zeroes the rest. */
+    /* The owner sets these, and zeroes the rest. */
     struct target *target;
     enum scraper_kind kind;
-    const struct endpoint *endpoint; /* NULL for the pulse */
+    const struct endpoint *endpoint; /* NULL for SCRAPER_LIVENESS */
     const char *path;
-    struct string_list prefixes; /* of the names that matter. Other lines of Prometheus text are not parsed */
-    /* Gets each outcome. After a failure there are no series. Both are borrowed. */
-    void (*done)(struct scraper *feed, const struct pool *pool, const struct series_set *series);
+    struct string_list prefixes; /* lines of Prometheus text that start with none of these are not parsed */
+    /* Called after each request. After a failure there are no series. Both arguments are borrowed. */
+    void (*done)(struct scraper *scraper, const struct pool *pool, const struct series_set *series);
     void *owner;
 
-    bool tried;    /* there has been an outcome */
-    bool answered; /* the latest was an answer, of any status */
-    bool refused;  /* that was for want of a permission */
+    bool has_result; /* a request has ended */
+    bool answered;   /* the latest one got a reply, with any status */
+    bool refused;    /* that reply was for lack of a permission */
 
+    /* Private to scraper.c. */
     struct http_call *call;
-    struct buffer kept, line;
+    struct buffer body; /* the part that will be parsed */
+    struct buffer line; /* an unfinished line of Prometheus text */
     uint64_t received;
-    int64_t asked, rests_until;
+    int64_t requested_at, paused_until;
 };
 
-/* Does nothing while a request is under way, or after a large answer, which is asked for less often. */
-void scraper_poll(struct scraper *feed);
+/* Does nothing while a request is in progress, or during the pause after a large reply. */
+void scraper_poll(struct scraper *scraper);
 
-/* How long the request that is under way has waited; 0 if there is none. */
-int64_t scraper_waited(const struct scraper *feed);
+/* How long the current request has been waiting for its reply, or 0. */
+int64_t scraper_waited(const struct scraper *scraper);
 
-void scraper_close(struct scraper *feed);
+void scraper_close(struct scraper *scraper);

@@ -1,29 +1,30 @@
-/* Follows one metric through a feed's answers: the series with that name and such labels, added together. */
+/* Follows one metric from scrape to scrape. Its value is the sum of the series that match its name and labels. */
 #pragma once
 
 #include "model/series.h"
 #include "watch/time_series.h"
 
+/* A histogram's `le` and its count, or a summary's `quantile` and its value. */
 struct series_watch_bound {
-    double bound, amount; /* a histogram's `le` and its count, or a summary's `quantile` and its value */
+    double bound, value;
 };
 typedef VEC(struct series_watch_bound) series_watch_bounds;
 
 /* Set the query, and zero the rest. */
 struct series_watch {
     struct metric_query query;
-    struct time_series track;
-    series_watch_bounds buckets, buckets_before, quantiles;
+    struct time_series history;
+    series_watch_bounds buckets, previous_buckets, quantiles;
 };
 
-/* Whether the answer has the metric, in any form. */
-bool series_watch_finds(const struct series_watch *tap, const struct pool *pool, const struct series_set *series);
+/* Whether a scrape has the metric, as plain series or as a histogram. */
+bool series_watch_is_present(const struct series_watch *watch, const struct pool *pool, const struct series_set *set);
 
-/* Takes a reading, or notes that there is none. The times are as a track's. */
-void series_watch_take(struct series_watch *tap, const struct pool *pool, const struct series_set *series, double time,
-                       double keep);
+/* Records a scrape's value, or that it has none. `time` and `keep` are as for time_series_add. */
+void series_watch_update(struct series_watch *watch, const struct pool *pool, const struct series_set *set, double time,
+                         double keep);
 
-/* Of what a histogram counted between the last two readings, or as a summary states it; or NaN. */
-double series_watch_quantile(const struct series_watch *tap, double quantile);
+/* The quantile of what a histogram counted between the last two scrapes, or the one that a summary reports; or NaN. */
+double series_watch_quantile(const struct series_watch *watch, double quantile);
 
-void series_watch_free(struct series_watch *tap);
+void series_watch_free(struct series_watch *watch);

@@ -1,4 +1,5 @@
-/* The snapshots that are kept while a watch waits: the cheap ones, in the run's spool, until they are too old. */
+/* The snapshots that a watch takes while it waits. Only the cheap sources run, and their files stay in the spool until
+ * they are older than --keep. */
 #pragma once
 
 #include "run/run.h"
@@ -6,15 +7,15 @@
 struct snapshot_history {
     struct run *run;
     struct timer timer;
-    size_t oldest; /* the first snapshot that is still there */
-    size_t renewed;
+    size_t oldest;       /* the first snapshot that is still in the spool */
+    size_t last_restart; /* the snapshot at which the sources were last restarted */
 };
 
-/* The run must have begun. It is then RUN_WAITING. */
-void snapshot_history_open(struct snapshot_history *recent, struct run *run);
+/* The run must have begun. Its phase becomes RUN_WAITING. */
+void snapshot_history_open(struct snapshot_history *history, struct run *run);
 
 /* The date of the oldest snapshot. */
-int64_t snapshot_history_start(const struct snapshot_history *recent);
+int64_t snapshot_history_start(const struct snapshot_history *history);
 
-/* What is kept stays in the spool. */
-void snapshot_history_close(struct snapshot_history *recent);
+/* Closes the sources. The files stay in the spool. */
+void snapshot_history_close(struct snapshot_history *history);

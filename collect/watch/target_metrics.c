@@ -8,29 +8,31 @@
 #include "watch/scraper.h"
 #include "watch/series_watch.h"
 
-/* While a number is lacking, every feed is tried at one of this many checks. */
-enum { CHECKS_BETWEEN_SEARCHES = 10 };
+/* While a metric has not been found, every endpoint is searched for it once in this many polls. */
+enum { POLLS_BETWEEN_SEARCHES = 10 };
 
-/* A tap, and where it leads from and to. */
+/* Ties a metric name to the scraper that provides it. It is either one of the names of a built-in metric, or a metric
+ * that a condition queries. */
 struct metric_binding {
-    struct series_watch tap;
-    enum builtin_metric figure;       /* or BUILTIN_COUNT, for a metric that a condition names */
-    const struct metric_query *asked; /* that one */
-    struct scraper *feed;             /* NULL until one has had it */
+    struct series_watch watch;
+    enum builtin_metric builtin;      /* BUILTIN_COUNT for a query */
+    const struct metric_query *query; /* NULL for a built-in metric */
+    struct scraper *scraper;          /* NULL until one has had the metric */
 };
 
 struct target_metrics {
     struct arena *arena;
     struct target *target;
-    builtin_metric_set named, local; /* the second: what /proc has given */
-    double keep;
-    struct proc_metrics vitals;
-    struct time_series tracks[BUILTIN_COUNT];
-    bool is_there;
-    VEC(struct scraper) feeds; /* the best first. The pulse is the last */
-    VEC(struct metric_binding) lines;
-    size_t checks;
-    void (*changed)(void *context);
+    builtin_metric_set used;      /* by the conditions */
+    builtin_metric_set from_proc; /* those that /proc has provided */
+    double keep_s;
+    struct time_series builtin[BUILTIN_COUNT];
+    struct proc_metrics proc;
+    bool process_exists;
+    VEC(struct scraper) scrapers; /* in order of preference; the last is the liveness check */
+    VEC(struct metric_binding) bindings;
+    size_t poll_count;
+    void (*on_update)(void *context);
     void *context;
 };
 
@@ -38,229 +40,297 @@ static double seconds_now(void) {
     return timestamp_seconds(loop_now());
 }
 
-static bool is_local(const struct target_metrics *meter, const struct metric_binding *line) {
-    return !line->asked && meter->local & BUILTIN_BIT(line->figure);
+static bool is_read_from_proc(const struct target_metrics *metrics, const struct metric_binding *binding) {
+    return !binding->query && (metrics->from_proc & BUILTIN_BIT(binding->builtin));
 }
 
-static double figure_from(const struct metric_binding *line) {
-    struct metric_reading reading = time_series_reading(&line->tap.track);
-    double latest = time_series_latest(&line->tap.track);
-    switch (builtin_metric_sources[line->figure].relation) {
-    case BUILTIN_IS_RATE:
+static double builtin_value(const struct metric_binding *binding) {
+    const struct time_series *history = &binding->watch.history;
+    switch (builtin_metric_sources[binding->builtin].relation) {
+    case BUILTIN_IS_RATE: {
+        struct metric_reading reading = time_series_reading(history);
         return reading.missing ? NAN : reading.increase / reading.seconds;
+    }
     case BUILTIN_IS_AGE:
-        return timestamp_seconds(timestamp_now()) - latest;
+        return timestamp_seconds(timestamp_now()) - time_series_latest(history);
     default:
-        return latest;
+        return time_series_latest(history);
     }
 }
 
-/* Of a figure's lines, that with the best feed. */
-static const struct metric_binding *best_line(const struct target_metrics *meter, enum builtin_metric figure) {
+/* Of a built-in metric's bindings, the one with the most preferred scraper; or NULL. */
+static const struct metric_binding *best_binding(const struct target_metrics *metrics, enum builtin_metric metric) {
     const struct metric_binding *best = NULL;
-    vec_each(line, &meter->lines)
-        if (!line->asked && line->figure == figure && line->feed && (!best || line->feed < best->feed))
-            best = line;
+    vec_each(binding, &metrics->bindings) {
+        if (binding->builtin != metric || !binding->scraper)
+            continue;
+        if (!best || binding->scraper < best->scraper)
+            best = binding;
+    }
     return best;
 }
 
-static void on_answer(struct scraper *feed, const struct pool *pool, const struct series_set *series) {
-    struct target_metrics *meter = feed->owner;
-    vec_each(line, &meter->lines) {
-        if ((!line->feed || feed < line->feed) && series_watch_finds(&line->tap, pool, series))
-            line->feed = feed;
-        if (line->feed != feed || is_local(meter, line))
+static void on_scraped(struct scraper *scraper, const struct pool *pool, const struct series_set *series) {
+    struct target_metrics *metrics = scraper->owner;
+    vec_each(binding, &metrics->bindings) {
+        bool is_preferred = !binding->scraper || scraper < binding->scraper;
+        if (is_preferred && series_watch_is_present(&binding->watch, pool, series))
+            binding->scraper = scraper;
+        if (binding->scraper != scraper || is_read_from_proc(metrics, binding))
             continue;
-        series_watch_take(&line->tap, pool, series, seconds_now(), line->asked ? meter->keep : 0);
-        if (!line->asked && best_line(meter, line->figure) == line)
-            time_series_add(&meter->tracks[line->figure], seconds_now(), figure_from(line), false, meter->keep);
+        if (binding->query) {
+            series_watch_update(&binding->watch, pool, series, seconds_now(), metrics->keep_s);
+            continue;
+        }
+        series_watch_update(&binding->watch, pool, series, seconds_now(), 0);
+        if (best_binding(metrics, binding->builtin) == binding)
+            time_series_add(&metrics->builtin[binding->builtin], seconds_now(), builtin_value(binding), false,
+                            metrics->keep_s);
     }
-    meter->changed(meter->context);
+    metrics->on_update(metrics->context);
 }
 
-static void add_lines(struct target_metrics *meter, const struct conditions *conditions) {
-    for (enum builtin_metric figure = 0; figure < BUILTIN_COUNT; figure++)
-        for (const char *const *name = builtin_metric_sources[figure].names; *name; name++)
-            vec_push(&meter->lines, (struct metric_binding){.tap.query.name = *name, .figure = figure});
-    for (size_t i = 0; i < conditions->query_count; i++)
-        vec_push(&meter->lines, (struct metric_binding){.tap.query = *conditions->queries[i],
-                                                        .figure = BUILTIN_COUNT,
-                                                        .asked = conditions->queries[i]});
+static void add_bindings(struct target_metrics *metrics, const struct conditions *conditions) {
+    for (enum builtin_metric metric = 0; metric < BUILTIN_COUNT; metric++)
+        for (const char *const *name = builtin_metric_sources[metric].names; *name; name++)
+            vec_push(&metrics->bindings, (struct metric_binding){.watch.query.name = *name, .builtin = metric});
+    for (size_t i = 0; i < conditions->query_count; i++) {
+        const struct metric_query *query = conditions->queries[i];
+        struct metric_binding binding = {.watch.query = *query, .builtin = BUILTIN_COUNT, .query = query};
+        vec_push(&metrics->bindings, binding);
+    }
 }
 
-/* No name in Prometheus text has a dot. */
-static struct string_list prefixes_of(const struct target_metrics *meter) {
-    struct string_list prefixes = {arena_array(meter->arena, const char *, meter->lines.count), 0};
-    vec_each(line, &meter->lines) {
-        const char *name = line->tap.query.name;
-        if (!strchr(name, '.'))
-            prefixes.items[prefixes.count++] = arena_copy(meter->arena, (struct bytes){name, strcspn(name, "*?[")});
+/* The literal start of each name that Prometheus text can have. It has none with a dot. */
+static struct string_list prometheus_prefixes(const struct target_metrics *metrics) {
+    struct string_list prefixes = {0};
+    vec_each(binding, &metrics->bindings) {
+        const char *name = binding->watch.query.name;
+        if (strchr(name, '.'))
+            continue;
+        struct bytes prefix = {name, strcspn(name, "*?[")};
+        string_list_add(metrics->arena, &prefixes, arena_copy(metrics->arena, prefix));
     }
     return prefixes;
 }
 
-static void add_feeds(struct target_metrics *meter, const struct service *service) {
-    struct scraper feed = {.target = meter->target, .prefixes = prefixes_of(meter), .done = on_answer, .owner = meter};
-    for (feed.kind = SCRAPER_PROMETHEUS; feed.kind <= SCRAPER_JSON; feed.kind++) {
-        for (size_t i = 0; i < service->document_count; i++) {
-            feed.endpoint = &service->documents[i];
-            feed.path = feed.endpoint->path;
-            if (feed.endpoint->capture == CAPTURE_METRICS &&
-                body_of_file(feed.endpoint->file) == (feed.kind == SCRAPER_JSON ? BODY_JSON : BODY_PROMETHEUS))
-                vec_push(&meter->feeds, feed);
-        }
+static struct scraper *add_scraper(struct target_metrics *metrics, enum scraper_kind kind,
+                                   const struct endpoint *endpoint, const char *path) {
+    struct scraper scraper = {
+        .target = metrics->target,
+        .kind = kind,
+        .endpoint = endpoint,
+        .path = path,
+        .done = on_scraped,
+        .owner = metrics,
+    };
+    vec_push(&metrics->scrapers, scraper);
+    return vec_last(&metrics->scrapers);
+}
+
+static bool is_metrics_document(const struct endpoint *document, enum body_type body) {
+    return document->capture == CAPTURE_METRICS && body_of_file(document->file) == body;
+}
+
+static void add_scrapers(struct target_metrics *metrics, const struct service *service) {
+    struct string_list prefixes = prometheus_prefixes(metrics);
+    for (size_t i = 0; i < service->document_count; i++) {
+        const struct endpoint *document = &service->documents[i];
+        if (is_metrics_document(document, BODY_PROMETHEUS))
+            add_scraper(metrics, SCRAPER_PROMETHEUS, document, document->path)->prefixes = prefixes;
     }
-    feed.kind = SCRAPER_INDEX;
-    feed.endpoint = &service->profiles;
-    if ((feed.path = service->profiles.path))
-        vec_push(&meter->feeds, feed);
-    feed.kind = SCRAPER_LIVENESS;
-    feed.endpoint = NULL;
-    feed.path = service->probes[0].path;
-    vec_push(&meter->feeds, feed);
+    for (size_t i = 0; i < service->document_count; i++) {
+        const struct endpoint *document = &service->documents[i];
+        if (is_metrics_document(document, BODY_JSON))
+            add_scraper(metrics, SCRAPER_JSON, document, document->path);
+    }
+    if (service->profiles.path)
+        add_scraper(metrics, SCRAPER_INDEX, &service->profiles, service->profiles.path);
+    add_scraper(metrics, SCRAPER_LIVENESS, NULL, service->probes[0].path);
 }
 
 struct target_metrics *target_metrics_new(struct target *target, const struct conditions *conditions,
-                                          void (*changed)(void *context), void *context) {
+                                          void (*on_update)(void *context), void *context) {
     struct arena *arena = arena_new();
-    struct target_metrics *meter = arena_one(arena, struct target_metrics);
-    *meter = (struct target_metrics){
-        .arena = arena, .target = target, .named = conditions->used_metrics, .changed = changed, .context = context};
-    target_metrics_hold(meter, false);
-    add_lines(meter, conditions);
+    struct target_metrics *metrics = arena_one(arena, struct target_metrics);
+    *metrics = (struct target_metrics){
+        .arena = arena,
+        .target = target,
+        .used = conditions->used_metrics,
+        .on_update = on_update,
+        .context = context,
+    };
+    target_metrics_set_collecting(metrics, false);
+    add_bindings(metrics, conditions);
     if (target->service)
-        add_feeds(meter, target->service);
-    return meter;
+        add_scrapers(metrics, target->service);
+    return metrics;
 }
 
-void target_metrics_free(struct target_metrics *meter) {
-    vec_each(feed, &meter->feeds)
-        scraper_close(feed);
-    vec_each(line, &meter->lines)
-        series_watch_free(&line->tap);
-    for (enum builtin_metric figure = 0; figure < BUILTIN_COUNT; figure++)
-        time_series_free(&meter->tracks[figure]);
-    vec_free(&meter->feeds);
-    vec_free(&meter->lines);
-    proc_metrics_free(&meter->vitals);
-    arena_free(meter->arena);
+void target_metrics_free(struct target_metrics *metrics) {
+    vec_each(scraper, &metrics->scrapers)
+        scraper_close(scraper);
+    vec_each(binding, &metrics->bindings)
+        series_watch_free(&binding->watch);
+    for (enum builtin_metric metric = 0; metric < BUILTIN_COUNT; metric++)
+        time_series_free(&metrics->builtin[metric]);
+    vec_free(&metrics->scrapers);
+    vec_free(&metrics->bindings);
+    proc_metrics_free(&metrics->proc);
+    arena_free(metrics->arena);
 }
 
-/* Whether a condition depends on the feed, or with NULL, on a number that no feed has had. */
-static bool depends_on(const struct target_metrics *meter, const struct scraper *feed) {
-    vec_each(line, &meter->lines) {
-        if (!line->asked && (is_local(meter, line) || !(meter->named & BUILTIN_BIT(line->figure))))
-            continue;
-        const struct metric_binding *chosen = line->asked ? line : best_line(meter, line->figure);
-        if ((chosen ? chosen->feed : NULL) == feed)
+/* Whether a condition needs a metric from that scraper. For NULL: one that no scraper has had yet. */
+static bool needs_scraper(const struct target_metrics *metrics, const struct scraper *scraper) {
+    vec_each(binding, &metrics->bindings) {
+        const struct scraper *provider = binding->scraper;
+        if (!binding->query) {
+            if (is_read_from_proc(metrics, binding) || !(metrics->used & BUILTIN_BIT(binding->builtin)))
+                continue;
+            const struct metric_binding *best = best_binding(metrics, binding->builtin);
+            provider = best ? best->scraper : NULL;
+        }
+        if (provider == scraper)
             return true;
     }
     return false;
 }
 
-static void read_vitals(struct target_metrics *meter) {
-    target_follow_restart(meter->target);
-    struct builtin_values figures = proc_metrics_read(&meter->vitals, meter->target, meter->named);
-    meter->is_there = figures.up;
-    meter->local |= figures.up ? BUILTIN_BIT(BUILTIN_CPU) : 0; /* which takes two readings */
-    for (enum builtin_metric figure = 0; figure < BUILTIN_COUNT; figure++) {
-        meter->local |= isnan(figures.values[figure]) ? 0 : BUILTIN_BIT(figure);
-        if (meter->local & BUILTIN_BIT(figure))
-            time_series_add(&meter->tracks[figure], seconds_now(), figures.values[figure], false, meter->keep);
+static bool has_unfound_metric(const struct target_metrics *metrics) {
+    return needs_scraper(metrics, NULL);
+}
+
+static void read_proc(struct target_metrics *metrics) {
+    target_follow_restart(metrics->target);
+    struct builtin_values row = proc_metrics_read(&metrics->proc, metrics->target, metrics->used);
+    metrics->process_exists = row.up;
+    if (row.up)
+        metrics->from_proc |= BUILTIN_BIT(BUILTIN_CPU); /* it is a rate, and so is NaN in the first reading */
+    for (enum builtin_metric metric = 0; metric < BUILTIN_COUNT; metric++) {
+        if (!isnan(row.values[metric]))
+            metrics->from_proc |= BUILTIN_BIT(metric);
+        if (metrics->from_proc & BUILTIN_BIT(metric))
+            time_series_add(&metrics->builtin[metric], seconds_now(), row.values[metric], false, metrics->keep_s);
     }
 }
 
-void target_metrics_poll(struct target_metrics *meter) {
-    if (meter->target->local)
-        read_vitals(meter);
-    bool searching = meter->checks++ % CHECKS_BETWEEN_SEARCHES == 0 && depends_on(meter, NULL);
-    vec_each(feed, &meter->feeds)
-        if (feed->kind == SCRAPER_LIVENESS ? meter->named & BUILTIN_BIT(BUILTIN_UP)
-                                           : searching || depends_on(meter, feed))
-            scraper_poll(feed);
+static bool should_poll(const struct target_metrics *metrics, const struct scraper *scraper, bool is_searching) {
+    if (scraper->kind == SCRAPER_LIVENESS)
+        return metrics->used & BUILTIN_BIT(BUILTIN_UP);
+    return is_searching || needs_scraper(metrics, scraper);
 }
 
-void target_metrics_hold(struct target_metrics *meter, bool held) {
-    const struct options *options = meter->target->context->options;
-    meter->keep = timestamp_seconds(options->watch.keep + (held ? options->duration + RUN_GRACE : 0));
+void target_metrics_poll(struct target_metrics *metrics) {
+    if (metrics->target->local)
+        read_proc(metrics);
+    bool is_searching = metrics->poll_count % POLLS_BETWEEN_SEARCHES == 0 && has_unfound_metric(metrics);
+    metrics->poll_count++;
+    vec_each(scraper, &metrics->scrapers)
+        if (should_poll(metrics, scraper, is_searching))
+            scraper_poll(scraper);
 }
 
-const struct time_series *target_metrics_series(const struct target_metrics *meter, enum builtin_metric figure) {
-    return &meter->tracks[figure];
+void target_metrics_set_collecting(struct target_metrics *metrics, bool is_collecting) {
+    const struct options *options = metrics->target->context->options;
+    int64_t keep = options->watch.keep;
+    if (is_collecting)
+        keep += options->duration + RUN_GRACE;
+    metrics->keep_s = timestamp_seconds(keep);
 }
 
-bool target_metrics_is_up(const struct target_metrics *meter) {
-    if (!meter->feeds.count)
-        return meter->is_there;
-    const struct scraper *pulse = vec_last(&meter->feeds);
-    return (pulse->answered || !pulse->tried) &&
-           scraper_waited(pulse) < run_context_timeout(meter->target->context, DETECT_TIMEOUT);
+const struct time_series *target_metrics_series(const struct target_metrics *metrics, enum builtin_metric metric) {
+    return &metrics->builtin[metric];
 }
 
-static const struct series_watch *tap_for(const struct target_metrics *meter, const struct metric_query *query) {
-    vec_each(line, &meter->lines)
-        if (line->asked == query)
-            return &line->tap;
+bool target_metrics_is_up(const struct target_metrics *metrics) {
+    if (!metrics->scrapers.count)
+        return metrics->process_exists;
+    const struct scraper *liveness = vec_last(&metrics->scrapers);
+    if (liveness->has_result && !liveness->answered)
+        return false;
+    return scraper_waited(liveness) < run_context_timeout(metrics->target->context, DETECT_TIMEOUT);
+}
+
+/* Returns NULL for a query that names a built-in metric. */
+static const struct series_watch *find_watch(const struct target_metrics *metrics, const struct metric_query *query) {
+    vec_each(binding, &metrics->bindings)
+        if (binding->query == query)
+            return &binding->watch;
     return NULL;
 }
 
-static struct metric_reading read_metric(void *meter, const struct metric_query *query) {
-    const struct series_watch *tap = tap_for(meter, query);
-    return time_series_reading(tap ? &tap->track : target_metrics_series(meter, condition_builtin_metric(query)));
+static struct metric_reading read_metric(void *metrics, const struct metric_query *query) {
+    const struct series_watch *watch = find_watch(metrics, query);
+    if (watch)
+        return time_series_reading(&watch->history);
+    return time_series_reading(target_metrics_series(metrics, condition_builtin_metric(query)));
 }
 
-static struct value read_quantile(void *meter, const struct metric_query *query, double quantile) {
-    const struct series_watch *tap = tap_for(meter, query);
-    return value_number(tap ? series_watch_quantile(tap, quantile) : NAN, "there is no histogram");
+static struct value read_quantile(void *metrics, const struct metric_query *query, double quantile) {
+    const struct series_watch *watch = find_watch(metrics, query);
+    return value_number(watch ? series_watch_quantile(watch, quantile) : NAN, "there is no histogram");
 }
 
-static struct value read_records(void *meter, const char *name, const char *path) {
-    (void)meter, (void)name, (void)path;
+static struct value read_records(void *metrics, const char *name, const char *path) {
+    (void)metrics;
+    (void)name;
+    (void)path;
     return (struct value){.missing = "a watch reads no records"};
 }
 
-struct expr_env target_metrics_world(struct target_metrics *meter, struct arena *arena) {
+struct expr_env target_metrics_env(struct target_metrics *metrics, struct arena *arena) {
     return (struct expr_env){
-        .arena = arena, .context = meter, .metric = read_metric, .quantile = read_quantile, .records = read_records};
+        .arena = arena,
+        .context = metrics,
+        .metric = read_metric,
+        .quantile = read_quantile,
+        .records = read_records,
+    };
 }
 
-bool target_metrics_find_missing(const struct target_metrics *meter, struct missing_metrics *gaps) {
-    if (!meter->checks || (!meter->feeds.count && !meter->is_there))
+bool target_metrics_find_missing(const struct target_metrics *metrics, struct missing_metrics *missing) {
+    if (metrics->poll_count == 0 || (!metrics->scrapers.count && !metrics->process_exists))
         return false;
-    *gaps = (struct missing_metrics){.figures = meter->named & ~meter->local & ~BUILTIN_BIT(BUILTIN_UP)};
-    vec_each(line, &meter->lines) {
-        gaps->figures &= line->feed ? ~BUILTIN_BIT(line->figure) : ~0U;
-        if (line->asked && !line->feed && !gaps->metric)
-            gaps->metric = line->asked->name;
+    *missing = (struct missing_metrics){.builtin = metrics->used & ~metrics->from_proc & ~BUILTIN_BIT(BUILTIN_UP)};
+    vec_each(binding, &metrics->bindings) {
+        if (binding->scraper)
+            missing->builtin &= ~BUILTIN_BIT(binding->builtin);
+        else if (binding->query && !missing->name)
+            missing->name = binding->query->name;
     }
-    vec_each(feed, &meter->feeds) {
-        if (feed->kind != SCRAPER_LIVENESS && !feed->answered && depends_on(meter, NULL))
+    vec_each(scraper, &metrics->scrapers) {
+        if (scraper->kind != SCRAPER_LIVENESS && !scraper->answered && has_unfound_metric(metrics))
             return false;
-        if (feed->refused && !gaps->denied)
-            gaps->denied = feed->endpoint;
+        if (scraper->refused && !missing->refused)
+            missing->refused = scraper->endpoint;
     }
     return true;
 }
 
-static void write_track(const struct run_context *ctx, const char *name, const struct time_series *track,
-                        struct buffer *out) {
-    for (size_t i = 0; i < track->times.count; i++)
-        buffer_printf(
-            out, "%s %.10g %lld\n", name, track->values.items[i],
-            (long long)(schedule_date(&ctx->schedule, llround(track->times.items[i] * SECOND)) / MILLISECOND));
+static void write_series(struct buffer *out, const struct schedule *schedule, const char *name,
+                         const struct time_series *series) {
+    for (size_t i = 0; i < series->times.count; i++) {
+        int64_t date = schedule_date(schedule, llround(series->times.items[i] * SECOND));
+        buffer_printf(out, "%s %.10g %lld\n", name, series->values.items[i], (long long)(date / MILLISECOND));
+    }
 }
 
-void target_metrics_write(const struct target_metrics *meter, struct buffer *out) {
-    AUTO(arena) arena = arena_new();
-    for (enum builtin_metric figure = 0; figure < BUILTIN_COUNT; figure++) {
-        const char *name = arena_printf(arena, "watch_%s", builtin_metric_column(figure)->name);
-        if (meter->tracks[figure].times.count)
-            buffer_printf(out, "# HELP %s %s\n", name, builtin_metric_column(figure)->description);
-        write_track(meter->target->context, name, &meter->tracks[figure], out);
+void target_metrics_write(const struct target_metrics *metrics, struct buffer *out) {
+    const struct schedule *schedule = &metrics->target->context->schedule;
+    for (enum builtin_metric metric = 0; metric < BUILTIN_COUNT; metric++) {
+        if (!metrics->builtin[metric].times.count)
+            continue;
+        const struct schema_column *column = builtin_metric_column(metric);
+        AUTO_FREE char *name = xasprintf("watch_%s", column->name);
+        buffer_printf(out, "# HELP %s %s\n", name, column->description);
+        write_series(out, schedule, name, &metrics->builtin[metric]);
     }
     size_t number = 0;
-    vec_each(line, &meter->lines)
-        if (line->asked)
-            write_track(meter->target->context, arena_printf(arena, "watch_metric{number=\"%zu\"}", ++number),
-                        &line->tap.track, out);
+    vec_each(binding, &metrics->bindings) {
+        if (!binding->query)
+            continue;
+        number++;
+        AUTO_FREE char *name = xasprintf("watch_metric{number=\"%zu\"}", number);
+        write_series(out, schedule, name, &binding->watch.history);
+    }
 }

@@ -1,5 +1,5 @@
-/* Reads, at each check, what the conditions need to know of one target, by the cheapest way there is: from /proc where
- * it runs on this machine, and else from the first of its feeds that has the number. */
+/* The metrics of one target that the conditions need, with their recent history. Each is read in the cheapest way: from
+ * /proc if the target runs on this machine, and otherwise from the first of its endpoints that has it. */
 #pragma once
 
 #include "core/target.h"
@@ -8,31 +8,32 @@
 
 struct target_metrics;
 
-/* `changed` is called when an answer has been taken in. */
+/* `on_update` is called after each reply. */
 struct target_metrics *target_metrics_new(struct target *target, const struct conditions *conditions,
-                                          void (*changed)(void *context), void *context);
-void target_metrics_free(struct target_metrics *meter);
+                                          void (*on_update)(void *context), void *context);
+void target_metrics_free(struct target_metrics *metrics);
 
-void target_metrics_poll(struct target_metrics *meter);
+/* Reads /proc now, and sends the requests that are due. */
+void target_metrics_poll(struct target_metrics *metrics);
 
-/* While it is held, it forgets nothing from before a collection. */
-void target_metrics_hold(struct target_metrics *meter, bool held);
+/* During a collection the history is extended, so that the readings from before the trigger are not dropped. */
+void target_metrics_set_collecting(struct target_metrics *metrics, bool is_collecting);
 
-const struct time_series *target_metrics_series(const struct target_metrics *meter, enum builtin_metric figure);
-bool target_metrics_is_up(const struct target_metrics *meter);
+const struct time_series *target_metrics_series(const struct target_metrics *metrics, enum builtin_metric metric);
+bool target_metrics_is_up(const struct target_metrics *metrics);
 
-/* A world with the target's metrics, which still lacks its rows. */
-struct expr_env target_metrics_world(struct target_metrics *meter, struct arena *arena);
+/* An environment for expressions with the target's metrics. The caller adds its rows. */
+struct expr_env target_metrics_env(struct target_metrics *metrics, struct arena *arena);
 
-/* What it has never had a reading of, although it has asked everywhere and was answered. */
+/* The metrics that have never had a value, although every endpoint has answered. */
 struct missing_metrics {
-    builtin_metric_set figures;
-    const char *metric;            /* the first one, or NULL */
-    const struct endpoint *denied; /* a feed that was refused, or NULL */
+    builtin_metric_set builtin;
+    const char *name;               /* the first missing metric that is not built in, or NULL */
+    const struct endpoint *refused; /* an endpoint that refused the request, or NULL */
 };
 
-/* False until that can be said. */
-bool target_metrics_find_missing(const struct target_metrics *meter, struct missing_metrics *gaps);
+/* Returns false if it is too early to tell. */
+bool target_metrics_find_missing(const struct target_metrics *metrics, struct missing_metrics *missing);
 
-/* Appends every reading, as Prometheus text with times. */
-void target_metrics_write(const struct target_metrics *meter, struct buffer *out);
+/* Appends every reading, as Prometheus text with timestamps. */
+void target_metrics_write(const struct target_metrics *metrics, struct buffer *out);

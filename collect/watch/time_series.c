@@ -4,56 +4,84 @@
 
 #include "expr/trend.h"
 
-enum { MAX_READINGS = 1000, FEWEST_FOR_USUAL = 5 };
+enum { MAX_READINGS = 1000, MIN_READINGS_FOR_USUAL = 5 };
 
-static void forget_before(struct time_series *track, double time) {
-    size_t old = 0;
-    while (track->times.items[old] < time)
-        old++;
-    track->values.count = track->times.count -= old;
-    memmove(track->times.items, track->times.items + old, track->times.count * sizeof(double));
-    memmove(track->values.items, track->values.items + old, track->values.count * sizeof(double));
+static void set_count(struct time_series *series, size_t count) {
+    series->times.count = count;
+    series->values.count = count;
 }
 
-void time_series_add(struct time_series *track, double time, double value, bool is_total, double keep) {
-    size_t count = track->times.count;
-    if (!(track->fresh = isfinite(value)))
+/* The latest reading must not be before `time`. */
+static void remove_before(struct time_series *series, double time) {
+    size_t removed = 0;
+    while (series->times.items[removed] < time)
+        removed++;
+    size_t count = series->times.count - removed;
+    memmove(series->times.items, series->times.items + removed, count * sizeof(double));
+    memmove(series->values.items, series->values.items + removed, count * sizeof(double));
+    set_count(series, count);
+}
+
+void time_series_add(struct time_series *series, double time, double value, bool is_counter, double keep) {
+    series->is_current = isfinite(value);
+    if (!series->is_current)
         return;
-    double before = count ? *vec_last(&track->values) : value;
-    track->increase = is_total && value < before ? value : value - before;
-    track->seconds = count ? time - *vec_last(&track->times) : 0;
-    if (count > 1 && track->times.items[count - 1] - track->times.items[count - 2] < keep / MAX_READINGS)
-        track->values.count = --track->times.count;
-    vec_push(&track->times, time);
-    vec_push(&track->values, value);
-    forget_before(track, time - keep);
+    size_t count = series->times.count;
+    series->increase = 0;
+    series->seconds = 0;
+    if (count > 0) {
+        double previous = *vec_last(&series->values);
+        bool was_reset = is_counter && value < previous;
+        series->increase = was_reset ? value : value - previous;
+        series->seconds = time - *vec_last(&series->times);
+    }
+    /* Downsampling: the previous reading is replaced if it is too close to the one before it. */
+    if (count > 1 && series->times.items[count - 1] - series->times.items[count - 2] < keep / MAX_READINGS)
+        set_count(series, count - 1);
+    vec_push(&series->times, time);
+    vec_push(&series->values, value);
+    remove_before(series, time - keep);
 }
 
-void time_series_free(struct time_series *track) {
-    vec_free(&track->times);
-    vec_free(&track->values);
+void time_series_free(struct time_series *series) {
+    vec_free(&series->times);
+    vec_free(&series->values);
 }
 
-double time_series_latest(const struct time_series *track) {
-    return track->fresh ? *vec_last(&track->values) : NAN;
+double time_series_latest(const struct time_series *series) {
+    return series->is_current ? *vec_last(&series->values) : NAN;
 }
 
-double time_series_usual(const struct time_series *track, double time) {
-    size_t all = track->times.count - track->fresh, count = all;
-    while (count && track->times.items[count - 1] >= time)
+double time_series_earliest(const struct time_series *series) {
+    return series->values.count ? series->values.items[0] : NAN;
+}
+
+double time_series_usual(const struct time_series *series, double time) {
+    size_t past_count = series->times.count;
+    if (series->is_current)
+        past_count--;
+    size_t count = past_count;
+    while (count > 0 && series->times.items[count - 1] >= time)
         count--;
-    count = count < FEWEST_FOR_USUAL ? all : count;
-    return count < FEWEST_FOR_USUAL ? NAN : trend_median((struct numbers){track->values.items, count});
+    if (count < MIN_READINGS_FOR_USUAL)
+        count = past_count;
+    if (count < MIN_READINGS_FOR_USUAL)
+        return NAN;
+    return trend_median((struct numbers){series->values.items, count});
 }
 
-double time_series_earliest(const struct time_series *track) {
-    return track->values.count ? track->values.items[0] : NAN;
-}
-
-struct metric_reading time_series_reading(const struct time_series *track) {
-    return (struct metric_reading){.missing = track->fresh ? NULL : "there is no reading",
-                                   .times = track->times.items,
-                                   .values = {track->values.items, track->values.count},
-                                   .increase = track->seconds > 0 ? track->increase : NAN,
-                                   .seconds = track->seconds > 0 ? track->seconds : NAN};
+struct metric_reading time_series_reading(const struct time_series *series) {
+    struct metric_reading reading = {
+        .times = series->times.items,
+        .values = {series->values.items, series->values.count},
+        .increase = NAN,
+        .seconds = NAN,
+    };
+    if (!series->is_current)
+        reading.missing = "there is no reading";
+    if (series->seconds > 0) {
+        reading.increase = series->increase;
+        reading.seconds = series->seconds;
+    }
+    return reading;
 }

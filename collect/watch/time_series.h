@@ -1,4 +1,4 @@
-/* One number's readings over the last minutes. Times are seconds on the loop's clock. A zeroed track is empty. */
+/* One metric's readings over the last minutes. Times are in seconds on the loop's clock. A zeroed one is empty. */
 #pragma once
 
 #include "base/vec.h"
@@ -6,21 +6,22 @@
 
 struct time_series {
     VEC(double) times, values;
-    bool fresh;               /* the latest try gave a reading */
-    double increase, seconds; /* since the reading before; no seconds where there was none */
+    bool is_current;          /* the latest attempt gave a reading */
+    double increase, seconds; /* since the previous reading; `seconds` is 0 if there was none */
 };
 
-/* Forgets what is more than `keep` seconds older, and thins out the rest, so that a track's size has a bound.
- * NaN is no reading. A total that has fallen was reset. */
-void time_series_add(struct time_series *track, double time, double value, bool is_total, double keep);
+/* Adds a reading; NaN means that there is none. It drops the readings that are more than `keep` seconds older, and
+ * downsamples the rest, so the size is bounded. A counter that has decreased is taken to have been reset. */
+void time_series_add(struct time_series *series, double time, double value, bool is_counter, double keep);
 
-void time_series_free(struct time_series *track);
+void time_series_free(struct time_series *series);
 
-/* Each is NaN where it is unknown. `usual` takes a few readings. It is the median of those before `time`, or once
- * they are forgotten, of all but the latest. */
-double time_series_latest(const struct time_series *track);
-double time_series_usual(const struct time_series *track, double time);
-double time_series_earliest(const struct time_series *track);
+/* Each returns NaN if the value is unknown. */
+double time_series_latest(const struct time_series *series);
+double time_series_earliest(const struct time_series *series);
 
-/* It borrows the track. */
-struct metric_reading time_series_reading(const struct time_series *track);
+/* The median of the readings before `time`. If too few of those are left, it is the median of all but the latest. */
+double time_series_usual(const struct time_series *series, double time);
+
+/* The result borrows from `series`. */
+struct metric_reading time_series_reading(const struct time_series *series);

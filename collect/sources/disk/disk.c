@@ -4,28 +4,28 @@
 #include "base/text.h"
 #include "base/units.h"
 
-bool disk_is_only_sign(const struct target *target) {
+bool disk_silence_means_down(const struct target *target) {
     return !target->has_address && !target_is_native(target) && !target->context->options->since;
 }
 
-char *disk_name(const struct target *target, struct interner *taken, const char *folder, struct bytes name,
-                const char *suffix) {
+char *disk_unique_name(const struct target *target, struct interner *used_names, const char *folder, struct bytes name,
+                       const char *suffix) {
     AUTO_BUFFER path = {0};
     buffer_add_text(&path, folder);
     while (name.length) {
-        struct bytes step = bytes_cut(&name, '/');
-        if (step.length && !bytes_is(step, ".") && !bytes_is(step, "..")) {
-            buffer_add_byte(&path, '/');
-            text_add_valid_utf8(&path, step);
-        }
+        struct bytes component = bytes_cut(&name, '/');
+        if (!component.length || bytes_is(component, ".") || bytes_is(component, ".."))
+            continue;
+        buffer_add_byte(&path, '/');
+        text_add_valid_utf8(&path, component);
     }
     AUTO_FREE char *masked = redact_text(target->context->redactor, path.data);
     char *unique = xasprintf("%s%s", masked, suffix);
-    for (size_t i = 2; interner_find(taken, bytes_of(unique)) != INTERNER_NOT_FOUND; i++) {
+    for (size_t i = 2; interner_find(used_names, bytes_of(unique)) != INTERNER_NOT_FOUND; i++) {
         free(unique);
         unique = xasprintf("%s-%zu%s", masked, i, suffix);
     }
-    interner_add(taken, bytes_of(unique));
+    interner_add(used_names, bytes_of(unique));
     return unique;
 }
 
@@ -36,14 +36,15 @@ void disk_log_write(struct disk_log *log, struct bytes chunk) {
         log->file = target_create_file(log->target, log->name, "log", SPOOL_GROWING);
     log->ended = !spool_write(log->file, chunk);
     log->mid_line = chunk.data[chunk.length - 1] != '\n';
-    if ((log->size += chunk.length) > MAX_COPIED_BYTES) {
+    log->size += chunk.length;
+    if (log->size > MAX_COPIED_BYTES) {
         target_fail(log->target, CAPTURE_LOGS, log->name, "%s passed the limit of %s, and ends there", log->name,
                     units_size(MAX_COPIED_BYTES).text);
         log->ended = true;
     }
 }
 
-void disk_log_break(struct disk_log *log) {
+void disk_log_end_line(struct disk_log *log) {
     if (log->mid_line)
         disk_log_write(log, bytes_of("\n"));
 }
@@ -52,9 +53,9 @@ void disk_log_close(struct disk_log *log) {
     const struct run_context *ctx = log->target->context;
     if (log->file) {
         struct spool_label *label = spool_label(log->file);
-        label->start = ctx->schedule.start_date - MIN(ctx->options->since, ctx->schedule.start_date);
-        if (log->start)
-            label->start = log->start;
+        label->start = log->start;
+        if (!label->start)
+            label->start = MAX(ctx->schedule.start_date - ctx->options->since, 0);
         label->duration = run_context_date(ctx) - label->start;
         target_check(log->target, CAPTURE_LOGS, log->name, spool_keep(log->file));
     }

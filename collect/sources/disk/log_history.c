@@ -12,100 +12,130 @@
 #include "os/fd.h"
 #include "paths/safe_open.h"
 
-enum { WINDOW = 64 << 10, DEFAULT_COMPRESSION = 10 };
+enum {
+    BLOCK_BYTES = 64 << 10,
+    MAX_SCAN_BYTES = 4 * BLOCK_BYTES, /* in search of one line with a timestamp */
+    ASSUMED_COMPRESSION_RATIO = 10,
+};
 
 struct rotated_file {
-    int descriptor;
+    int fd;
     int64_t modified;
-    off_t start;
+    off_t start; /* where reading starts */
     char *path;
 };
 
 struct log_history {
     int64_t since;
-    int64_t zone;                   /* as the live file shows it, for those that are compressed */
-    VEC(struct rotated_file) files; /* newest first; the last is being read */
+    int64_t zone_offset;            /* as the live file shows it; it is used for the compressed files */
+    VEC(struct rotated_file) files; /* newest first; the last one is being read */
     struct stream *raw, *inflated;
-    bool skipping; /* a compressed file can't be searched, so its older lines are read and dropped */
+    bool is_skipping; /* the lines of a compressed file that are older than `since` */
     struct buffer lines;
     char *gap;
 };
 
-static struct bytes read_at(int descriptor, off_t offset, char *room) {
-    ssize_t length = pread(descriptor, room, WINDOW, offset);
-    return (struct bytes){room, (size_t)MAX(length, 0)};
+/* A line with a timestamp. Its time is 0 if none was found. */
+struct dated_line {
+    int64_t time;
+    off_t offset;
+};
+
+static struct bytes read_block(int fd, off_t offset, char buffer[BLOCK_BYTES]) {
+    ssize_t length = pread(fd, buffer, BLOCK_BYTES, offset);
+    return (struct bytes){buffer, (size_t)MAX(length, 0)};
 }
 
-off_t log_history_line_start(int descriptor, off_t offset) {
-    char room[WINDOW];
-    off_t from = MAX(offset - WINDOW, 0);
-    ptrdiff_t end = bytes_find_last(bytes_prefix(read_at(descriptor, from, room), (size_t)(offset - from)), '\n');
-    return end >= 0 || from == 0 ? from + end + 1 : offset;
+off_t log_history_line_start(int fd, off_t offset) {
+    char buffer[BLOCK_BYTES];
+    off_t start = MAX(offset - BLOCK_BYTES, 0);
+    struct bytes before = bytes_prefix(read_block(fd, start, buffer), (size_t)(offset - start));
+    ptrdiff_t newline = bytes_find_last(before, '\n');
+    if (newline >= 0)
+        return start + newline + 1;
+    return start == 0 ? 0 : offset;
 }
 
-static int64_t time_of(struct bytes text, int64_t written) {
-    struct log_parser parser = {.file_mtime = written};
+/* Returns 0 if the line has no timestamp. `mtime` supplies the year, for formats without one. */
+static int64_t line_time(struct bytes text, int64_t mtime) {
+    struct log_parser parser = {.file_mtime = mtime};
     struct log_line line;
     int64_t time = log_parser_line(&parser, text, &line) ? line.time : 0;
     log_parser_free(&parser);
     return time;
 }
 
-/* The first line in [from, before) whose time is `since` or later: its time, or 0, and in `start` its place. */
-static int64_t find_dated(int descriptor, off_t from, off_t before, int64_t written, int64_t since, off_t *start) {
-    char room[WINDOW];
-    for (off_t at = log_history_line_start(descriptor, from); at < before;) {
-        struct bytes rest = read_at(descriptor, at, room);
-        ptrdiff_t last_end = bytes_find_last(rest, '\n');
-        rest.length = last_end < 0 ? rest.length : (size_t)last_end + 1;
-        if (rest.length == 0)
+/* Scans the lines in [start, end) for the first whose time is `since` or later. */
+static struct dated_line find_dated_line(int fd, off_t start, off_t end, int64_t mtime, int64_t since) {
+    char buffer[BLOCK_BYTES];
+    off_t offset = log_history_line_start(fd, start);
+    while (offset < end) {
+        struct bytes block = read_block(fd, offset, buffer);
+        ptrdiff_t last_newline = bytes_find_last(block, '\n');
+        if (last_newline >= 0)
+            block.length = (size_t)last_newline + 1;
+        if (block.length == 0)
             break;
-        for (off_t end = at + (off_t)rest.length; rest.length && at < before; at = end - (off_t)rest.length) {
-            int64_t time = time_of(bytes_cut(&rest, '\n'), written);
-            if (time && time >= since) {
-                *start = at;
-                return time;
-            }
+        off_t block_end = offset + (off_t)block.length;
+        while (block.length && offset < end) {
+            int64_t time = line_time(bytes_cut(&block, '\n'), mtime);
+            if (time && time >= since)
+                return (struct dated_line){time, offset};
+            offset = block_end - (off_t)block.length;
         }
     }
-    return 0;
+    return (struct dated_line){0};
 }
 
-/* Lines without a zone are read as UTC, though most loggers mean local time. The last line tells: it was written
- * when the file last was. */
-static int64_t zone_error(int descriptor, off_t size, int64_t written) {
+/* Timestamps without a zone are parsed as UTC, but most loggers write local time. The last line shows which it is,
+ * because it was written at the file's modification time. Returns how far the parsed times are ahead. */
+static int64_t detect_zone_offset(int fd, off_t size, int64_t mtime) {
+    time_t seconds = mtime / SECOND;
     struct tm local;
-    localtime_r(&(time_t){written / SECOND}, &local);
-    int64_t zone = local.tm_gmtoff * SECOND, last = 0;
-    for (off_t reach = 256, start = 0; zone && !last && reach <= 4 * WINDOW; reach *= 4)
-        last = find_dated(descriptor, MAX(size - reach, 0), size, written + zone, 0, &start);
-    return last && llabs(last - written - zone) < llabs(last - written) ? zone : 0;
-}
-
-off_t log_history_find(int descriptor, int64_t since) {
-    struct stat status;
-    if (fstat(descriptor, &status) != 0)
+    localtime_r(&seconds, &local);
+    int64_t offset = local.tm_gmtoff * SECOND;
+    if (offset == 0)
         return 0;
-    int64_t written = (status.st_mtime + 1) * SECOND, zone = zone_error(descriptor, status.st_size, written);
-    off_t low = 0, high = status.st_size, start = 0;
-    if (written <= since)
-        return log_history_line_start(descriptor, high);
-    since += zone;
-    written += zone;
-    /* A stretch without times, such as a goroutine dump, counts as recent: too much is better than too little. */
-    while (high - low > WINDOW) {
-        off_t middle = low + (high - low) / 2;
-        int64_t time = find_dated(descriptor, middle, MIN(high, middle + 4 * WINDOW), written, 0, &start);
-        *(time && time < since ? &low : &high) = middle;
-    }
-    off_t before = MIN(status.st_size, high + 4 * WINDOW), old = 0;
-    if (!find_dated(descriptor, low, before, written, 0, &old))
-        return log_history_line_start(descriptor, low);
-    return find_dated(descriptor, low, before, written, since, &start) ? start
-                                                                       : log_history_line_start(descriptor, before);
+    int64_t last = 0;
+    for (off_t distance = 256; !last && distance <= MAX_SCAN_BYTES; distance *= 4)
+        last = find_dated_line(fd, MAX(size - distance, 0), size, mtime + offset, 0).time;
+    bool is_local_time = last && llabs(last - mtime - offset) < llabs(last - mtime);
+    return is_local_time ? offset : 0;
 }
 
-static void add_escaped(struct buffer *pattern, struct bytes text) {
+off_t log_history_find(int fd, int64_t since) {
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return 0;
+    int64_t mtime = (status.st_mtime + 1) * SECOND;
+    if (mtime <= since)
+        return log_history_line_start(fd, status.st_size);
+    int64_t zone_offset = detect_zone_offset(fd, status.st_size, mtime);
+    since += zone_offset;
+    mtime += zone_offset;
+
+    /* A stretch without timestamps, such as a goroutine dump, counts as recent: too much is better than too little. */
+    off_t low = 0;
+    off_t high = status.st_size;
+    while (high - low > BLOCK_BYTES) {
+        off_t middle = low + (high - low) / 2;
+        int64_t time = find_dated_line(fd, middle, MIN(high, middle + MAX_SCAN_BYTES), mtime, 0).time;
+        if (time && time < since)
+            low = middle;
+        else
+            high = middle;
+    }
+    off_t end = MIN(status.st_size, high + MAX_SCAN_BYTES);
+    bool has_timestamps = find_dated_line(fd, low, end, mtime, 0).time != 0;
+    if (!has_timestamps)
+        return log_history_line_start(fd, low);
+    struct dated_line first = find_dated_line(fd, low, end, mtime, since);
+    if (first.time)
+        return first.offset;
+    return log_history_line_start(fd, end);
+}
+
+static void add_glob_literal(struct buffer *pattern, struct bytes text) {
     for (size_t i = 0; i < text.length; i++) {
         if (strchr("*?[\\", text.data[i]))
             buffer_add_byte(pattern, '\\');
@@ -113,149 +143,172 @@ static void add_escaped(struct buffer *pattern, struct bytes text) {
     }
 }
 
-/* app.log.1 and app.log-20260301.gz, as logrotate names them; app-1772359200.log, as Consul and lumberjack do. */
-static void find_rotated(const char *path, glob_t *found) {
-    struct bytes whole = bytes_of(path), name = bytes_base_name(whole);
-    ptrdiff_t dot = bytes_find_last(name, '.');
-    size_t stem = dot > 0 ? whole.length - name.length + (size_t)dot : whole.length;
+static void glob_rotated_files(struct bytes path, glob_t *found) {
+    /* app.log.1 and app.log-20260301.gz, as logrotate names them. */
     AUTO_BUFFER pattern = {0};
-    add_escaped(&pattern, whole);
+    add_glob_literal(&pattern, path);
     buffer_add_text(&pattern, "[.-][0-9]*");
     glob(pattern.data, 0, NULL, found);
-    if (stem == whole.length)
+
+    /* app-1772359200.log, as Consul and lumberjack do. */
+    struct bytes name = bytes_base_name(path);
+    ptrdiff_t dot = bytes_find_last(name, '.');
+    if (dot <= 0)
         return;
+    size_t stem_length = path.length - name.length + (size_t)dot;
     buffer_set_length(&pattern, 0);
-    add_escaped(&pattern, bytes_prefix(whole, stem));
+    add_glob_literal(&pattern, bytes_prefix(path, stem_length));
     buffer_add_text(&pattern, "-[12][0-9][0-9][0-9][0-9-][0-9][0-9][0-9-]*");
-    add_escaped(&pattern, bytes_skip(whole, stem));
+    add_glob_literal(&pattern, bytes_skip(path, stem_length));
     buffer_add_text(&pattern, "*");
     glob(pattern.data, GLOB_APPEND, NULL, found);
 }
 
-static void note_gap(struct log_history *past, const char *path, const char *reason) {
-    if (!past->gap)
-        past->gap = xasprintf("%s: %s", path, reason);
+static void record_gap(struct log_history *history, const char *path, const char *reason) {
+    if (!history->gap)
+        history->gap = xasprintf("%s: %s", path, reason);
 }
 
-static void add_file(struct log_history *past, const char *path) {
+static void add_file(struct log_history *history, const char *path) {
+    /* Symlinks are skipped: one may point to the live file, or to anything if other users can write to the folder. */
     struct stat status;
-    /* A link may stand in for the live file, and a folder that others write to may hold a link to anything. */
-    AUTO_CLOSE int place = safe_open_path((struct safe_open_options){.no_follow = true}, path, &status);
-    if (place < 0 || !S_ISREG(status.st_mode) || (status.st_mtime + 1) * SECOND <= past->since)
+    AUTO_CLOSE int path_fd = safe_open_path((struct safe_open_options){.no_follow = true}, path, &status);
+    if (path_fd < 0 || !S_ISREG(status.st_mode) || (status.st_mtime + 1) * SECOND <= history->since)
         return;
-    struct rotated_file file = {.descriptor = safe_open_reopen(fd_take(&place), path),
-                                .modified = status.st_mtime * SECOND + status.st_mtim.tv_nsec};
-    if (file.descriptor < 0) {
-        note_gap(past, path, "it can't be opened");
+    int fd = safe_open_reopen(fd_take(&path_fd), path);
+    if (fd < 0) {
+        record_gap(history, path, "it can't be opened");
         return;
     }
-    file.path = xstrdup(path);
-    vec_push(&past->files, file);
+    int64_t modified = status.st_mtime * SECOND + status.st_mtim.tv_nsec;
+    vec_push(&history->files, (struct rotated_file){.fd = fd, .modified = modified, .path = xstrdup(path)});
 }
 
-static int newest_first(const void *left, const void *right) {
+static int compare_newest_first(const void *left, const void *right) {
     const struct rotated_file *a = left, *b = right;
-    return a->modified != b->modified ? COMPARE(b->modified, a->modified) : strverscmp(a->path, b->path);
+    if (a->modified != b->modified)
+        return COMPARE(b->modified, a->modified);
+    return strverscmp(a->path, b->path);
 }
 
-static void drop_last(struct log_history *past) {
-    stream_cleanup(&past->inflated);
-    stream_cleanup(&past->raw);
-    past->inflated = past->raw = NULL;
-    close(vec_last(&past->files)->descriptor);
-    free(vec_last(&past->files)->path);
-    past->files.count--;
+static void close_oldest(struct log_history *history) {
+    stream_cleanup(&history->inflated);
+    stream_cleanup(&history->raw);
+    history->inflated = NULL;
+    history->raw = NULL;
+    struct rotated_file *file = vec_last(&history->files);
+    close(file->fd);
+    free(file->path);
+    history->files.count--;
 }
 
-static bool is_compressed(int descriptor) {
-    AUTO(stream) raw = stream_from_fd(descriptor);
+static bool is_compressed(int fd) {
+    AUTO(stream) raw = stream_from_fd(fd);
     AUTO(stream) inflated = unpack_decompress(raw);
     return inflated != NULL;
 }
 
-/* Sets where each file is read from, and drops those that there is no room for. */
-static void fit(struct log_history *past, uint64_t room) {
+/* Sets where each file is read from, and closes the oldest ones if they exceed `max_bytes`. */
+static void apply_limit(struct log_history *history, uint64_t max_bytes) {
+    uint64_t remaining = max_bytes;
     size_t kept = 0;
-    vec_each(file, &past->files) {
-        bool compressed = is_compressed(file->descriptor);
-        off_t size = lseek(file->descriptor, 0, SEEK_END);
-        file->start = compressed ? 0 : log_history_find(file->descriptor, past->since);
-        uint64_t needed = (uint64_t)(size - file->start) * (compressed ? DEFAULT_COMPRESSION : 1);
-        if (needed > room) {
-            note_gap(past, file->path, "the limit was reached");
-            file->start = log_history_line_start(file->descriptor, size - (off_t)room);
-            kept += !compressed && room;
+    vec_each(file, &history->files) {
+        bool compressed = is_compressed(file->fd);
+        off_t size = lseek(file->fd, 0, SEEK_END);
+        uint64_t needed = (uint64_t)size * ASSUMED_COMPRESSION_RATIO;
+        if (!compressed) {
+            file->start = log_history_find(file->fd, history->since);
+            needed = (uint64_t)(size - file->start);
+        }
+        if (needed > remaining) {
+            record_gap(history, file->path, "the limit was reached");
+            if (!compressed && remaining > 0) {
+                file->start = log_history_line_start(file->fd, size - (off_t)remaining);
+                kept++;
+            }
             break;
         }
-        room -= needed;
+        remaining -= needed;
         kept++;
     }
-    while (past->files.count > kept)
-        drop_last(past);
+    while (history->files.count > kept)
+        close_oldest(history);
 }
 
-struct log_history *log_history_open(const char *path, int descriptor, int64_t since, uint64_t room) {
-    struct log_history *past = xcalloc(1, sizeof *past);
-    past->since = since;
+struct log_history *log_history_open(const char *path, int fd, int64_t since, uint64_t max_bytes) {
+    struct log_history *history = xcalloc(1, sizeof *history);
+    history->since = since;
     struct stat status;
-    if (fstat(descriptor, &status) == 0)
-        past->zone = zone_error(descriptor, status.st_size, status.st_mtime * SECOND);
+    if (fstat(fd, &status) == 0)
+        history->zone_offset = detect_zone_offset(fd, status.st_size, status.st_mtime * SECOND);
     glob_t found = {0};
-    find_rotated(path, &found);
+    glob_rotated_files(bytes_of(path), &found);
     for (size_t i = 0; i < found.gl_pathc; i++)
-        add_file(past, found.gl_pathv[i]);
+        add_file(history, found.gl_pathv[i]);
     globfree(&found);
-    vec_sort(&past->files, newest_first);
-    fit(past, room);
-    return past;
+    vec_sort(&history->files, compare_newest_first);
+    apply_limit(history, max_bytes);
+    return history;
 }
 
-void log_history_free(struct log_history *past) {
-    if (!past)
+void log_history_free(struct log_history *history) {
+    if (!history)
         return;
-    while (past->files.count)
-        drop_last(past);
-    vec_free(&past->files);
-    buffer_free(&past->lines);
-    free(past->gap);
-    free(past);
+    while (history->files.count)
+        close_oldest(history);
+    vec_free(&history->files);
+    buffer_free(&history->lines);
+    free(history->gap);
+    free(history);
 }
 
-static void start_file(struct log_history *past, const struct rotated_file *file) {
-    lseek(file->descriptor, file->start, SEEK_SET);
-    past->raw = stream_from_fd(file->descriptor);
-    past->inflated = file->start ? NULL : unpack_decompress(past->raw);
-    past->skipping = false;
+static void start_reading(struct log_history *history, const struct rotated_file *file) {
+    lseek(file->fd, file->start, SEEK_SET);
+    history->raw = stream_from_fd(file->fd);
+    if (file->start == 0)
+        history->inflated = unpack_decompress(history->raw);
+    history->is_skipping = false;
 }
 
-bool log_history_next(struct log_history *past, struct bytes *lines) {
-    if (!past->files.count)
+/* In a compressed file, timestamps are checked through the first block, and after that until a line is new enough. */
+static void update_skipping(struct log_history *history, const struct rotated_file *file, struct bytes line) {
+    if (!history->inflated)
+        return;
+    if (!history->is_skipping && stream_offset(history->inflated) > BLOCK_BYTES)
+        return;
+    int64_t time = line_time(line, file->modified);
+    if (time)
+        history->is_skipping = time < history->since + history->zone_offset;
+}
+
+bool log_history_next(struct log_history *history, struct bytes *lines) {
+    if (!history->files.count)
         return false;
-    const struct rotated_file *file = vec_last(&past->files);
-    if (!past->raw)
-        start_file(past, file);
-    struct stream *in = past->inflated ? past->inflated : past->raw;
-    buffer_set_length(&past->lines, 0);
-    bool more = true;
-    struct bytes line;
-    for (uint64_t end = stream_offset(in) + WINDOW; stream_offset(in) < end && (more = stream_line(in, &line));) {
-        bool undecided = past->inflated && (past->skipping || stream_offset(in) <= WINDOW);
-        int64_t time = undecided ? time_of(line, file->modified) : 0;
-        past->skipping = time ? time < past->since + past->zone : past->skipping;
-        if (!past->skipping) {
-            buffer_add(&past->lines, line);
-            buffer_add_byte(&past->lines, '\n');
+    const struct rotated_file *file = vec_last(&history->files);
+    if (!history->raw)
+        start_reading(history, file);
+    struct stream *in = history->inflated ? history->inflated : history->raw;
+    buffer_set_length(&history->lines, 0);
+    uint64_t block_end = stream_offset(in) + BLOCK_BYTES;
+    while (stream_offset(in) < block_end) {
+        struct bytes line;
+        if (!stream_line(in, &line)) {
+            AUTO(error) err = stream_error(in);
+            if (err)
+                record_gap(history, file->path, error_message(err));
+            close_oldest(history);
+            break;
+        }
+        update_skipping(history, file, line);
+        if (!history->is_skipping) {
+            buffer_add(&history->lines, line);
+            buffer_add_byte(&history->lines, '\n');
         }
     }
-    *lines = buffer_bytes(&past->lines);
-    AUTO(error) err = more ? NULL : stream_error(in);
-    if (err)
-        note_gap(past, file->path, error_message(err));
-    if (!more)
-        drop_last(past);
+    *lines = buffer_bytes(&history->lines);
     return true;
 }
 
-const char *log_history_gap(const struct log_history *past) {
-    return past->gap;
+const char *log_history_gap(const struct log_history *history) {
+    return history->gap;
 }

@@ -5,39 +5,54 @@
 #include "io/gzip.h"
 #include "parse/regex.h"
 
+/* Field numbers in profile.proto. */
 enum { FIELD_SAMPLE_TYPE = 1, FIELD_SAMPLE = 2, FIELD_STRING = 6, FIELD_TIME = 9, FIELD_DURATION = 10 };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES = 2 };
-enum { HEAD_BYTES = 4096, LONGEST_FIELD = 4 << 20 };
+enum { HEAD_BYTES = 4096, MAX_FIELD_BYTES = 4 << 20 };
 
-static void add_sample(struct bytes sample, struct profile_summary *figures) {
-    size_t column = 0;
-    uint64_t frames = 0;
-    uint64_t first_value = 0;
-    struct cursor in = cursor_over(sample);
-    for (struct protobuf_field field; protobuf_next(&in, &field);) {
-        if (field.number != SAMPLE_LOCATIONS && field.number != SAMPLE_VALUES)
-            continue;
-        struct cursor packed = cursor_over(field.body);
-        do {
-            uint64_t value = field.type == PROTOBUF_BYTES ? cursor_varint(&packed) : field.value;
-            if (field.number == SAMPLE_LOCATIONS) {
-                frames++;
-                continue;
-            }
-            if (column == 0)
-                first_value = value;
-            if (column < COUNT_OF(figures->totals))
-                figures->totals[column++] += value;
-            figures->grand_total += value;
-        } while (cursor_remaining(&packed));
+struct sample_summary {
+    uint64_t frames, first_value;
+    size_t value_count;
+};
+
+static void add_number(struct profile_summary *summary, struct sample_summary *sample, bool is_location,
+                       uint64_t value) {
+    if (is_location) {
+        sample->frames++;
+        return;
     }
-    figures->frames += frames;
-    figures->weighted_frames += frames * first_value;
+    if (sample->value_count == 0)
+        sample->first_value = value;
+    if (sample->value_count < COUNT_OF(summary->totals))
+        summary->totals[sample->value_count] += value;
+    sample->value_count++;
+    summary->grand_total += value;
 }
 
-/* The field is borrowed until the next call on the stream. */
+static void add_sample(struct bytes message, struct profile_summary *summary) {
+    struct sample_summary sample = {0};
+    struct cursor in = cursor_over(message);
+    struct protobuf_field field;
+    while (protobuf_next(&in, &field)) {
+        if (field.number != SAMPLE_LOCATIONS && field.number != SAMPLE_VALUES)
+            continue;
+        bool is_location = field.number == SAMPLE_LOCATIONS;
+        if (field.type != PROTOBUF_BYTES) {
+            add_number(summary, &sample, is_location, field.value);
+            continue;
+        }
+        struct cursor packed = cursor_over(field.body);
+        do {
+            add_number(summary, &sample, is_location, cursor_varint(&packed));
+        } while (cursor_remaining(&packed));
+    }
+    summary->frames += sample.frames;
+    summary->weighted_frames += sample.frames * sample.first_value;
+}
+
+/* Reads one top-level field, which is valid until the next call on the stream. */
 static bool next_field(struct stream *in, struct protobuf_field *field) {
-    for (size_t wanted = HEAD_BYTES; wanted <= LONGEST_FIELD; wanted *= 4) {
+    for (size_t wanted = HEAD_BYTES; wanted <= MAX_FIELD_BYTES; wanted *= 4) {
         struct bytes ahead = stream_peek(in, wanted);
         struct cursor cursor = cursor_over(ahead);
         if (protobuf_next(&cursor, field)) {
@@ -48,37 +63,41 @@ static bool next_field(struct stream *in, struct protobuf_field *field) {
     return false;
 }
 
-static bool is_pprof(struct stream *content, struct profile_summary *figures) {
-    AUTO(stream) inflated = gzip_has_magic(stream_peek(content, 3)) ? gzip_inflate(content) : NULL;
+static bool is_pprof(struct stream *content, struct profile_summary *summary) {
+    AUTO(stream) inflated = NULL;
+    if (gzip_has_magic(stream_peek(content, 3)))
+        inflated = gzip_inflate(content);
     struct stream *in = inflated ? inflated : content;
     bool has_types = false;
     size_t strings = 0;
     size_t string_bytes = 0;
-    for (struct protobuf_field field; next_field(in, &field);) {
-        has_types |= field.number == FIELD_SAMPLE_TYPE && field.type == PROTOBUF_BYTES;
-        if (field.number == FIELD_STRING && field.type == PROTOBUF_BYTES) {
+    struct protobuf_field field;
+    while (next_field(in, &field)) {
+        if (field.number == FIELD_SAMPLE_TYPE && field.type == PROTOBUF_BYTES) {
+            has_types = true;
+        } else if (field.number == FIELD_STRING && field.type == PROTOBUF_BYTES) {
             strings++;
             string_bytes += field.body.length;
         } else if (field.number == FIELD_SAMPLE) {
-            add_sample(field.body, figures);
+            add_sample(field.body, summary);
         } else if (field.number == FIELD_TIME) {
-            figures->time = MAX((int64_t)field.value, 0);
+            summary->time = MAX((int64_t)field.value, 0);
         } else if (field.number == FIELD_DURATION) {
-            figures->duration = MAX((int64_t)field.value, 0);
+            summary->duration = MAX((int64_t)field.value, 0);
         }
     }
-    figures->mean_string_length = (double)string_bytes / (double)MAX(strings, 1);
+    summary->mean_string_length = (double)string_bytes / (double)MAX(strings, 1);
     bool at_end = stream_peek(in, 1).length == 0;
     AUTO(error) err = stream_error(in);
     return has_types && strings && at_end && !err;
 }
 
-/* Whether every bracket and string is closed. Parsing would take memory. */
+/* Whether every bracket and string is closed. A real parse would need memory for the whole document. */
 static bool is_balanced_json(struct stream *content) {
     int64_t depth = 0;
     bool in_string = false;
     bool escaped = false;
-    for (struct bytes chunk; (chunk = stream_chunk(content)).length;) {
+    for (struct bytes chunk = stream_chunk(content); chunk.length; chunk = stream_chunk(content)) {
         for (size_t i = 0; i < chunk.length; i++) {
             char byte = chunk.data[i];
             if (escaped)
@@ -112,32 +131,46 @@ static const struct {
 enum body_type body_of_file(const char *name) {
     if (bytes_ends_with(bytes_of(name), ".json"))
         return BODY_JSON;
-    return bytes_ends_with(bytes_of(name), ".prom") ? BODY_PROMETHEUS : BODY_TEXT;
+    if (bytes_ends_with(bytes_of(name), ".prom"))
+        return BODY_PROMETHEUS;
+    return BODY_TEXT;
 }
 
 uint64_t body_limit(enum body_type body) {
     return bodies[body].limit;
 }
 
-struct error *body_check(enum body_type body, struct stream *content, struct profile_summary *figures) {
-    *figures = (struct profile_summary){0};
-    struct bytes head = bytes_prefix(stream_peek(content, HEAD_BYTES), HEAD_BYTES);
-    bool is_page = bytes_starts_with(bytes_trim(head), "<");
-    AUTO(regex) start = bodies[body].start ? regex_must_compile(bodies[body].start) : NULL;
-    bool fits =
-        start ? regex_matches(start, head.length ? head : bytes_of("")) : !is_page && is_pprof(content, figures);
-    if (fits && (body != BODY_JSON || is_balanced_json(content)))
-        return NULL;
-    if (is_page)
-        return error_new("the answer is a web page; a proxy or a login may stand in the way, or the port is another's");
-    return error_new("the answer is %s %s", head.length ? "not" : "empty, and not", bodies[body].name);
+static bool has_text_format(enum body_type body, struct bytes head, struct stream *content) {
+    AUTO(regex) start = regex_must_compile(bodies[body].start);
+    if (!regex_matches(start, head.length ? head : bytes_of("")))
+        return false;
+    return body != BODY_JSON || is_balanced_json(content);
 }
 
-/* Reads to the end. Returns whether that is a newline, and gives the start of the last line that is not blank. */
+struct error *body_check(enum body_type body, struct stream *content, struct profile_summary *summary) {
+    *summary = (struct profile_summary){0};
+    struct bytes head = bytes_prefix(stream_peek(content, HEAD_BYTES), HEAD_BYTES);
+    bool is_html = bytes_starts_with(bytes_trim(head), "<");
+    bool is_valid = false;
+    if (body != BODY_PPROF)
+        is_valid = has_text_format(body, head, content);
+    else if (!is_html)
+        is_valid = is_pprof(content, summary);
+    if (is_valid)
+        return NULL;
+    if (is_html)
+        return error_new("the answer is a web page; a proxy or a login may stand in the way, or the port is another's");
+    if (!head.length)
+        return error_new("the answer is empty, and not %s", bodies[body].name);
+    return error_new("the answer is not %s", bodies[body].name);
+}
+
+/* Reads to the end, and puts the start of the last line that is not blank in `last`. Returns whether the content ends
+ * in a newline. */
 static bool read_last_line(struct stream *content, struct buffer *last) {
     enum { KEPT_BYTES = 16 };
     bool at_line_start = true;
-    for (struct bytes chunk; (chunk = stream_chunk(content)).length;) {
+    for (struct bytes chunk = stream_chunk(content); chunk.length; chunk = stream_chunk(content)) {
         while (chunk.length) {
             size_t available = chunk.length;
             struct bytes piece = bytes_cut(&chunk, '\n');
@@ -168,6 +201,6 @@ bool body_is_truncated(enum body_type body, struct stream *content) {
     bool ends_in_newline = read_last_line(content, &last);
     if (body == BODY_PROMETHEUS)
         return !ends_in_newline || last.length == 0;
-    /* Each frame of a dump ends in a line with its file, after a tab. */
+    /* A dump's last line is a frame's file name, which is indented with a tab. */
     return !ends_in_newline || !bytes_starts_with(buffer_bytes(&last), "\t");
 }

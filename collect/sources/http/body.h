@@ -1,30 +1,31 @@
-/* Checks that a reply is what was asked for, in constant memory, and reads the few figures that the sources act on. */
+/* Checks in constant memory that a reply's body has the expected format, and summarizes it if it is a profile. */
 #pragma once
 
 #include "io/stream.h"
 
 enum body_type { BODY_PPROF, BODY_TRACE, BODY_DUMP, BODY_JSON, BODY_PROMETHEUS, BODY_TEXT };
 
-/* Go itself truncates a dump at this size. */
+/* Go itself truncates a goroutine dump at this size. */
 enum { BODY_MAX_DUMP = 64 << 20 };
 
-/* What a document holds, by the ending of its file's name. */
+/* The type of a product's document, by its file's extension. */
 enum body_type body_of_file(const char *name);
 
-/* The most that is taken of one reply. */
+/* The maximum size of one reply. */
 uint64_t body_limit(enum body_type body);
 
-/* Of a profile. All are 0 for the others. */
+/* All zero for a body that is not a profile. */
 struct profile_summary {
     int64_t time, duration;
-    uint64_t totals[4];        /* the sums of the first sample types */
+    uint64_t totals[4];        /* the sum of each of the first sample types */
     uint64_t grand_total;      /* the sum of all values, which tells one state of a heap from another */
     uint64_t frames;           /* in all samples */
-    uint64_t weighted_frames;  /* the same, with each sample counted as often as its first value says */
-    double mean_string_length; /* mostly the names of functions and files */
+    uint64_t weighted_frames;  /* the same, with each sample weighted by its first value */
+    double mean_string_length; /* the strings are mostly names of functions and files */
 };
 
-struct error *body_check(enum body_type body, struct stream *content, struct profile_summary *figures) MUST_USE;
+struct error *body_check(enum body_type body, struct stream *content, struct profile_summary *summary) MUST_USE;
 
-/* Whether metrics, a dump or a trace stop where their format can't end. body_check finds that for the other kinds. */
+/* Whether metrics, a dump or a trace end where their format does not allow it. For the other types, body_check already
+ * detects that. */
 bool body_is_truncated(enum body_type body, struct stream *content);

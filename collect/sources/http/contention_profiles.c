@@ -1,16 +1,17 @@
 /* The mutex and block profiles, at each snapshot. */
-#include "sources/http/fetch.h"
+
 #include "sources/http/go_cost.h"
-#include "sources/source.h"
+#include "sources/http/pprof_fetch.h"
 
 static const struct {
     enum capture capture;
     const char *endpoint, *file;
-} rows[] = {{CAPTURE_MUTEX, "mutex", "mutex.prof"}, {CAPTURE_BLOCK, "block", "block.prof"}};
+} profiles[] = {{CAPTURE_MUTEX, "mutex", "mutex.prof"}, {CAPTURE_BLOCK, "block", "block.prof"}};
 
 static void contention_describe(const struct target *target, struct dry_run_plan *plan) {
-    for (size_t row = 0; row < COUNT_OF(rows); row++)
-        fetch_describe_profile(target, plan, rows[row].capture, rows[row].endpoint, rows[row].file, "at each snapshot");
+    for (size_t i = 0; i < COUNT_OF(profiles); i++)
+        pprof_fetch_describe(target, plan, profiles[i].capture, profiles[i].endpoint, profiles[i].file,
+                             "at each snapshot");
 }
 
 static bool prepare(struct fetch *fetch) {
@@ -20,39 +21,41 @@ static bool prepare(struct fetch *fetch) {
 static void *contention_open(struct target *target) {
     if (!target_has_pprof(target))
         return NULL;
-    struct fetch *fetches = xcalloc(COUNT_OF(rows), sizeof *fetches);
-    for (size_t row = 0; row < COUNT_OF(rows); row++) {
-        fetches[row] = fetch_of_profile(target, rows[row].capture, NULL, NULL);
-        fetch_set_endpoint(&fetches[row], rows[row].endpoint, rows[row].file);
-        fetches[row].prepare = prepare;
+    struct fetch *fetches = xcalloc(COUNT_OF(profiles), sizeof *fetches);
+    for (size_t i = 0; i < COUNT_OF(profiles); i++) {
+        fetches[i] = pprof_fetch_new(target, profiles[i].capture, NULL, NULL);
+        pprof_fetch_set_endpoint(&fetches[i], profiles[i].endpoint, profiles[i].file);
+        fetches[i].prepare = prepare;
     }
     return fetches;
 }
 
 static void contention_snapshot(void *state, size_t snapshot) {
     struct fetch *fetches = state;
-    for (size_t row = 0; row < COUNT_OF(rows); row++)
-        fetch_snapshot(&fetches[row], snapshot);
+    for (size_t i = 0; i < COUNT_OF(profiles); i++)
+        fetch_snapshot(&fetches[i], snapshot);
 }
 
 static bool contention_busy(const void *state) {
     const struct fetch *fetches = state;
-    for (size_t row = 0; row < COUNT_OF(rows); row++)
-        if (fetch_busy(&fetches[row]))
+    for (size_t i = 0; i < COUNT_OF(profiles); i++)
+        if (fetch_busy(&fetches[i]))
             return true;
     return false;
 }
 
 static void contention_close(void *state) {
     struct fetch *fetches = state;
-    for (size_t row = 0; row < COUNT_OF(rows); row++)
-        fetch_close(&fetches[row]);
+    for (size_t i = 0; i < COUNT_OF(profiles); i++)
+        fetch_close(&fetches[i]);
     free(fetches);
 }
 
-const struct source contention_profiles_source = {.describe = contention_describe,
-                                                  .open = contention_open,
-                                                  .snapshot = contention_snapshot,
-                                                  .busy = contention_busy,
-                                                  .close = contention_close,
-                                                  .runs_while_waiting = true};
+const struct source contention_profiles_source = {
+    .describe = contention_describe,
+    .open = contention_open,
+    .snapshot = contention_snapshot,
+    .busy = contention_busy,
+    .close = contention_close,
+    .runs_while_waiting = true,
+};

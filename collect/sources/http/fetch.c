@@ -1,26 +1,30 @@
 #include "sources/http/fetch.h"
 
 #include "base/units.h"
-#include "sources/source.h"
 
-/* How far past the end of the run a retry may be sent. */
-#define LATEST_RETRY (2500 * MILLISECOND)
-#define ABOUT_TO_END (600 * MILLISECOND)
+/* How long after the end of the run a retry of a short request may still be sent. */
+#define MAX_RETRY_OVERRUN (2500 * MILLISECOND)
 
-/* A file that is being redacted takes more memory than this, so in a fleet a shorter reply waits until it is whole. */
-enum { HELD_BYTES = 256 << 10 };
+/* A profile with less time left than this is not ended early. */
+#define MIN_TIME_TO_SAVE (600 * MILLISECOND)
 
-static void set_outcome(struct fetch *fetch, enum http_result verdict, char *reason) {
+/* An open spool file takes more memory than this for its redactor. So with several targets, a reply is buffered until
+ * it is complete or has this size. */
+enum { MAX_BUFFERED_BYTES = 256 << 10 };
+
+/* Takes ownership of `reason`. */
+static void set_result(struct fetch *fetch, enum http_result result, char *reason) {
     free(fetch->reason);
-    fetch->result = verdict;
+    fetch->result = result;
     fetch->reason = reason;
 }
 
-static struct spool_file *file_of(struct fetch *fetch) {
+/* Creates the spool file if need be, and moves the buffered bytes to it. */
+static struct spool_file *flush_to_file(struct fetch *fetch) {
     if (!fetch->file)
         fetch->file = target_create_file(fetch->target, fetch->file_name, fetch->kind, SPOOL_WHOLE);
     if (fetch->buffered.length)
-        spool_write(fetch->file, buffer_bytes(&fetch->buffered)); /* a failure shows at the next use */
+        spool_write(fetch->file, buffer_bytes(&fetch->buffered)); /* the next write, or the seal, reports a failure */
     buffer_free(&fetch->buffered);
     return fetch->file;
 }
@@ -30,65 +34,91 @@ static bool on_chunk(void *context, struct bytes chunk) {
     fetch->received += chunk.length;
     if (fetch->soft_limit && fetch->received > fetch->soft_limit && !fetch->half_closed)
         fetch->half_closed = http_client_half_close(fetch->call);
-    if (fetch->received <= HELD_BYTES && fetch->target->context->target_count > 1) {
+    if (fetch->received <= MAX_BUFFERED_BYTES && fetch->target->context->target_count > 1) {
         buffer_add(&fetch->buffered, chunk);
         return true;
     }
-    return fetch->received <= body_limit(fetch->body) && spool_write(file_of(fetch), chunk);
+    if (fetch->received > body_limit(fetch->body))
+        return false;
+    return spool_write(flush_to_file(fetch), chunk);
 }
 
-/* Some servers leave out the last newline of their metrics. With chunks, its lack counts only if it was there before.
- */
+/* Checks the body's own ending where HTTP can't show a truncation. A proxy ends a chunked reply properly in any case.
+ * But some servers never send the last newline of their metrics, so there it counts only if it was sent before. */
 static bool is_truncated(struct fetch *fetch, enum http_framing framing) {
-    bool is_checked = framing == FRAMING_CLOSE || (framing == FRAMING_CHUNKED && fetch->body == BODY_PROMETHEUS);
-    if (!is_checked || (fetch->body == BODY_DUMP && fetch->received == BODY_MAX_DUMP))
+    bool needs_check = framing == FRAMING_CLOSE || (framing == FRAMING_CHUNKED && fetch->body == BODY_PROMETHEUS);
+    bool truncated_by_go = fetch->body == BODY_DUMP && fetch->received == BODY_MAX_DUMP;
+    if (!needs_check || truncated_by_go)
         return false;
     AUTO(stream) content = fetch_read(fetch);
-    bool truncated = content && body_is_truncated(fetch->body, content);
-    fetch->has_seen_complete_body |= !truncated;
-    return truncated && (framing == FRAMING_CLOSE || fetch->has_seen_complete_body);
+    if (!content || !body_is_truncated(fetch->body, content)) {
+        fetch->has_seen_complete_body = true;
+        return false;
+    }
+    return framing == FRAMING_CLOSE || fetch->has_seen_complete_body;
 }
 
-static void examine_body(struct fetch *fetch, const struct http_reply *reply) {
-    if (fetch->received > body_limit(fetch->body)) {
+static void set_file_times(struct fetch *fetch) {
+    struct spool_label *label = spool_label(fetch->file);
+    label->start = schedule_date(&fetch->target->context->schedule, fetch->sent);
+    if (!fetch->seconds)
+        return;
+    label->duration = fetch->summary.duration;
+    if (!label->duration)
+        label->duration = MIN(loop_now() - fetch->sent, fetch->seconds * SECOND);
+}
+
+/* Changes the result if the body of a successful reply is not usable. */
+static void check_body(struct fetch *fetch, enum http_framing framing) {
+    uint64_t limit = body_limit(fetch->body);
+    if (fetch->received > limit) {
         fetch->disabled = true;
-        set_outcome(fetch, HTTP_RESULT_FAILED,
-                    xasprintf("the answer passed the limit of %s", units_size((double)body_limit(fetch->body)).text));
+        set_result(fetch, HTTP_RESULT_FAILED,
+                   xasprintf("the answer passed the limit of %s", units_size((double)limit).text));
         return;
     }
     AUTO(stream) content = NULL;
-    AUTO(error) unstored = spool_seal(file_of(fetch), &content);
-    AUTO(error) unfit = unstored ? NULL : body_check(fetch->body, content, &fetch->summary);
-    if (unstored || unfit)
-        set_outcome(fetch, unfit && fetch->optional ? HTTP_RESULT_ABSENT : HTTP_RESULT_FAILED,
-                    xstrdup(error_message(unstored ? unstored : unfit)));
-    else if (is_truncated(fetch, reply->framing))
-        set_outcome(fetch, HTTP_RESULT_FAILED, xstrdup("the connection was closed in the middle of the answer"));
-    struct spool_label *label = spool_label(fetch->file);
-    label->start = schedule_date(&fetch->target->context->schedule, reply->sent);
-    if (fetch->seconds)
-        label->duration =
-            fetch->summary.duration ? fetch->summary.duration : MIN(loop_now() - reply->sent, fetch->seconds * SECOND);
+    AUTO(error) err = spool_seal(flush_to_file(fetch), &content);
+    if (err) {
+        set_result(fetch, HTTP_RESULT_FAILED, xstrdup(error_message(err)));
+        return;
+    }
+    err = body_check(fetch->body, content, &fetch->summary);
+    if (err)
+        set_result(fetch, fetch->optional ? HTTP_RESULT_ABSENT : HTTP_RESULT_FAILED, xstrdup(error_message(err)));
+    else if (is_truncated(fetch, framing))
+        set_result(fetch, HTTP_RESULT_FAILED, xstrdup("the connection was closed in the middle of the answer"));
+    else
+        set_file_times(fetch);
 }
 
-static void examine(struct fetch *fetch, const struct http_reply *reply) {
+static enum http_result classify(const struct fetch *fetch, const struct http_reply *reply) {
+    /* A write error means that on_chunk refused the data. check_body finds out why. */
+    enum http_result result = HTTP_RESULT_OK;
+    if (reply->result != CURLE_WRITE_ERROR)
+        result = http_result_classify(reply, fetch->endpoint);
+    bool is_temporary = result == HTTP_RESULT_BUSY || (reply->status >= 502 && reply->status <= 504);
+    if (fetch->optional && reply->status >= 300 && !is_temporary)
+        return HTTP_RESULT_ABSENT;
+    return result;
+}
+
+static void record_reply(struct fetch *fetch, const struct http_reply *reply) {
+    struct target *target = fetch->target;
     fetch->status = reply->status;
     fetch->sent = reply->sent;
-    /* A write error is our own refusal to take more. */
-    enum http_result verdict =
-        reply->result == CURLE_WRITE_ERROR ? HTTP_RESULT_OK : http_result_classify(reply, fetch->endpoint);
-    bool is_unavailable = reply->status >= 502 && reply->status <= 504;
-    if (fetch->optional && reply->status / 100 > 2 && verdict != HTTP_RESULT_BUSY && !is_unavailable)
-        verdict = HTTP_RESULT_ABSENT;
-    set_outcome(fetch, verdict,
-                verdict == HTTP_RESULT_OK ? NULL : http_result_explain(reply, fetch->target->context->redactor));
-    if (verdict == HTTP_RESULT_OK)
-        examine_body(fetch, reply);
-    /* What was there before and is gone now, as in a restart, has failed. */
+    enum http_result result = classify(fetch, reply);
+    if (result == HTTP_RESULT_OK) {
+        set_result(fetch, result, NULL);
+        check_body(fetch, reply->framing);
+    } else {
+        set_result(fetch, result, http_result_explain(reply, target->context->redactor));
+    }
+    /* An endpoint that worked before and is gone now, as during a restart, has failed. */
     if (fetch->result == HTTP_RESULT_ABSENT && fetch->has_succeeded)
         fetch->result = HTTP_RESULT_FAILED;
     if (fetch->result == HTTP_RESULT_OK)
-        fetch->target->last_success = MAX(fetch->target->last_success, reply->sent);
+        target->last_success = MAX(target->last_success, reply->sent);
     else
         spool_discard(TAKE(fetch->file));
     fetch->is_denied = http_result_count_denial(&fetch->denials, fetch->result);
@@ -96,10 +126,12 @@ static void examine(struct fetch *fetch, const struct http_reply *reply) {
     buffer_free(&fetch->buffered);
 }
 
-/* An error that may pass gets one more attempt, so that it costs no file. */
-static bool may_retry(const struct fetch *fetch) {
+/* A busy server is asked again up to `retries` times, and a transient error gets one more attempt. */
+static bool should_retry(const struct fetch *fetch) {
     const struct run_context *ctx = fetch->target->context;
-    int64_t deadline = schedule_end(&ctx->schedule) + (fetch->seconds ? 0 : LATEST_RETRY);
+    int64_t deadline = schedule_end(&ctx->schedule);
+    if (!fetch->seconds)
+        deadline += MAX_RETRY_OVERRUN;
     if (ctx->interrupted || loop_now() + fetch->retry_delay >= deadline)
         return false;
     if (fetch->result == HTTP_RESULT_BUSY)
@@ -110,12 +142,13 @@ static bool may_retry(const struct fetch *fetch) {
 
 static void on_reply(void *context, const struct http_reply *reply) {
     struct fetch *fetch = context;
-    examine(fetch, reply);
-    if (may_retry(fetch)) {
-        loop_arm(fetch->target->context->loop, &fetch->retry, loop_now() + fetch->retry_delay);
+    const struct run_context *ctx = fetch->target->context;
+    record_reply(fetch, reply);
+    if (should_retry(fetch)) {
+        loop_arm(ctx->loop, &fetch->retry, loop_now() + fetch->retry_delay);
         return;
     }
-    if (!reply->connected || reply->status / 100 > 2)
+    if (!reply->connected || reply->status >= 300)
         go_budget_refund(fetch->target, fetch->cost);
     if (fetch->done)
         fetch->done(fetch);
@@ -124,7 +157,7 @@ static void on_reply(void *context, const struct http_reply *reply) {
     spool_discard(TAKE(fetch->file));
     if (fetch->has_pending_snapshot && !fetch_busy(fetch)) {
         fetch->has_pending_snapshot = false;
-        if (!fetch->target->context->interrupted)
+        if (!ctx->interrupted)
             fetch_snapshot(fetch, fetch->pending_snapshot);
     }
 }
@@ -146,16 +179,16 @@ static void send_request(void *context) {
     http_client_get(fetch->target->context->client, request, &fetch->call);
 }
 
-/* `text` may be what is held. */
-static void replace_text(char **held, const char *text) {
+/* `text` may be `*field` itself. */
+static void replace_string(char **field, const char *text) {
     char *copy = xstrdup(text);
-    free(*held);
-    *held = copy;
+    free(*field);
+    *field = copy;
 }
 
 void fetch_start(struct fetch *fetch, const char *path, const char *file, int64_t seconds) {
-    replace_text(&fetch->request_path, path);
-    replace_text(&fetch->file_name, file);
+    replace_string(&fetch->request_path, path);
+    replace_string(&fetch->file_name, file);
     fetch->seconds = seconds;
     fetch->attempts = 0;
     fetch->retry = (struct timer){.fire = send_request, .context = fetch};
@@ -180,8 +213,9 @@ void fetch_snapshot(struct fetch *fetch, size_t snapshot) {
     free(fetch->file_name);
     fetch->file_name = target_snapshot_file(fetch->target, snapshot, fetch->name);
     fetch->snapshot = snapshot;
-    if (!fetch->prepare || fetch->prepare(fetch))
-        fetch_start(fetch, fetch->path, fetch->file_name, 0);
+    if (fetch->prepare && !fetch->prepare(fetch))
+        return;
+    fetch_start(fetch, fetch->path, fetch->file_name, 0);
 }
 
 void fetch_skip_for_budget(struct fetch *fetch, const char *reason) {
@@ -210,42 +244,51 @@ static void report_absence(struct fetch *fetch) {
     if (fetch->absence_reported)
         return;
     fetch->absence_reported = true;
-    /* Every Go program has these, so without them it has none. */
-    bool is_basic =
+    /* Every pprof server has these three, so if one is absent, profiling is turned off. */
+    bool profiling_is_off =
         fetch->capture == CAPTURE_CPU || fetch->capture == CAPTURE_HEAP || fetch->capture == CAPTURE_GOROUTINE;
-    const char *enable = is_basic ? target->service->enable_advice : NULL;
-    target_absent(target, fetch->capture, fetch->file_name, "not offered (%s)%s%s", fetch->reason, enable ? "; " : "",
-                  enable ? enable : "");
-    if (is_basic)
-        target_warn(target, "profiling is off (HTTP %ld)%s%s", fetch->status, enable ? "; " : "", enable ? enable : "");
+    AUTO_BUFFER advice = {0};
+    if (profiling_is_off && target->service->enable_advice)
+        buffer_printf(&advice, "; %s", target->service->enable_advice);
+    target_absent(target, fetch->capture, fetch->file_name, "not offered (%s)%s", fetch->reason, buffer_text(&advice));
+    if (profiling_is_off)
+        target_warn(target, "profiling is off (HTTP %ld)%s", fetch->status, buffer_text(&advice));
+}
+
+static bool keep_file(struct fetch *fetch) {
+    struct target *target = fetch->target;
+    fetch->has_succeeded = true;
+    if (target->is_unconfirmed && fetch->body == BODY_PPROF) {
+        target->is_unconfirmed = false;
+        target_update_manifest(target);
+    }
+    if (!fetch->access) /* the target itself has answered, and not its API server */
+        target->unreachable = false;
+    return target_check(target, fetch->capture, fetch->file_name, spool_keep(TAKE(fetch->file)));
 }
 
 bool fetch_finish(struct fetch *fetch) {
-    struct target *target = fetch->target;
-    fetch->disabled |= !fetch->has_succeeded && fetch->is_denied;
+    if (fetch->is_denied && !fetch->has_succeeded)
+        fetch->disabled = true;
     switch (fetch->result) {
     case HTTP_RESULT_OK:
-        fetch->has_succeeded = true;
-        if (target->is_unconfirmed && fetch->body == BODY_PPROF) {
-            target->is_unconfirmed = false;
-            target_update_manifest(target);
-        }
-        target->unreachable &= fetch->access != NULL;
-        return target_check(target, fetch->capture, fetch->file_name, spool_keep(TAKE(fetch->file)));
+        return keep_file(fetch);
     case HTTP_RESULT_ABSENT:
         report_absence(fetch);
         return false;
     case HTTP_RESULT_REFUSED:
-        target_refuse(target, fetch->capture, fetch->file_name, fetch->status, fetch->endpoint->needs);
+        target_refuse(fetch->target, fetch->capture, fetch->file_name, fetch->status, fetch->endpoint->needs);
         return false;
     default:
-        target_fail(target, fetch->capture, fetch->file_name, "%s", fetch->reason);
+        target_fail(fetch->target, fetch->capture, fetch->file_name, "%s", fetch->reason);
         return false;
     }
 }
 
 char *fetch_explain_wait(const struct fetch *fetch, const char *verb) {
-    return fetch->status ? xasprintf("the server %s busy (%s)", verb, fetch->reason) : xstrdup(fetch->reason);
+    if (!fetch->status)
+        return xstrdup(fetch->reason);
+    return xasprintf("the server %s busy (%s)", verb, fetch->reason);
 }
 
 void fetch_give_up(struct fetch *fetch) {
@@ -254,8 +297,10 @@ void fetch_give_up(struct fetch *fetch) {
 }
 
 struct stream *fetch_read(struct fetch *fetch) {
+    if (!fetch->file)
+        return NULL;
     struct stream *content = NULL;
-    AUTO(error) err = fetch->file ? spool_seal(fetch->file, &content) : NULL;
+    AUTO(error) err = spool_seal(fetch->file, &content);
     return err ? NULL : content;
 }
 
@@ -263,44 +308,54 @@ bool fetch_busy(const struct fetch *fetch) {
     return fetch->call || fetch->retry.armed;
 }
 
-static void drop_unsent(struct fetch *fetch) {
+/* For a request that is still waiting for a connection. */
+static void cancel_unsent(struct fetch *fetch) {
     struct target *target = fetch->target;
     http_client_cancel(&fetch->call);
-    if (!target->context->interrupted && !(target->share.slot_count && fetch->has_succeeded))
+    bool had_its_turn = target->share.slot_count && fetch->has_succeeded;
+    if (!target->context->interrupted && !had_its_turn)
         target_fail(target, fetch->capture, fetch->file_name, "it got no connection before the run ended");
 }
 
-/* The API server's proxy takes hurrying for a client that has gone, so there a profile ends in time or not at all. */
-static void stop_behind_gateway(struct fetch *fetch, int64_t left) {
-    if (left < RUN_GRACE_INTERRUPTED - SECOND || !fetch->target->context->interrupted)
+/* The API server's proxy treats a half-close as a disconnect, so a profile behind it ends in its own time or not at
+ * all. */
+static void stop_behind_gateway(struct fetch *fetch, int64_t time_left) {
+    if (!fetch->target->context->interrupted || time_left < RUN_GRACE_INTERRUPTED - SECOND)
         return;
     http_client_cancel(&fetch->call);
     target_absent(fetch->target, fetch->capture, fetch->file_name,
                   "the run was interrupted, and a profile can't be ended early through the API server's proxy");
 }
 
-/* Any proxy may do the same, so it is not done without need. */
 void fetch_stop(struct fetch *fetch) {
     if (fetch->retry.armed) {
         loop_disarm(fetch->target->context->loop, &fetch->retry);
         fetch_finish(fetch);
     }
-    int64_t sent = fetch->call ? http_client_sent_time(fetch->call) : 0;
-    int64_t left = sent + fetch->seconds * SECOND - loop_now();
-    if (!fetch->call || fetch->half_closed || (sent && left < ABOUT_TO_END))
+    if (!fetch->call || fetch->half_closed)
         return;
-    if (sent && fetch->target->access.gateway)
-        stop_behind_gateway(fetch, left);
-    else if (!(fetch->half_closed = http_client_half_close(fetch->call)))
-        drop_unsent(fetch);
+    int64_t sent = http_client_sent_time(fetch->call);
+    if (sent) {
+        /* Any other proxy may treat a half-close the same way, so it is not used without need. */
+        int64_t time_left = sent + fetch->seconds * SECOND - loop_now();
+        if (time_left < MIN_TIME_TO_SAVE)
+            return;
+        if (fetch->target->access.gateway) {
+            stop_behind_gateway(fetch, time_left);
+            return;
+        }
+    }
+    fetch->half_closed = http_client_half_close(fetch->call);
+    if (!fetch->half_closed)
+        cancel_unsent(fetch);
 }
 
-/* It has given its file before, and the target has answered other requests of the last snapshot. */
+/* Whether the endpoint has worked before, and the target has answered other requests of the last snapshot. */
 static bool is_only_late(const struct fetch *fetch) {
     const struct run_context *ctx = fetch->target->context;
     if (!fetch->has_succeeded || fetch->seconds || ctx->snapshot_count < 2)
         return false;
-    /* One that was sent before the last two snapshots is stuck. */
+    /* A request that was sent before the last two snapshots is stuck. */
     int64_t sent = fetch->call ? http_client_sent_time(fetch->call) : 0;
     if (sent && sent < schedule_due(&ctx->schedule, ctx->snapshot_count - 2))
         return false;
@@ -321,9 +376,10 @@ void fetch_abandon_snapshot(struct fetch *fetch, size_t snapshot) {
 }
 
 void fetch_close(struct fetch *fetch) {
-    if (fetch->call)
-        report_unanswered(fetch, fetch->file_name,
-                          fetch->received ? "the answer was still arriving" : "there was still no answer");
+    if (fetch->call && fetch->received)
+        report_unanswered(fetch, fetch->file_name, "the answer was still arriving");
+    else if (fetch->call)
+        report_unanswered(fetch, fetch->file_name, "there was still no answer");
     else if (fetch->retry.armed)
         fetch_finish(fetch);
     http_client_cancel(&fetch->call);
@@ -334,43 +390,4 @@ void fetch_close(struct fetch *fetch) {
     free(fetch->reason);
     free(fetch->request_path);
     free(fetch->file_name);
-}
-
-bool fetch_is_offered(const struct target *target, enum capture capture) {
-    return target_has_pprof(target) && target_wants(target, capture) &&
-           !(target->service->missing_profiles & CAPTURE_BIT(capture));
-}
-
-struct fetch fetch_of_profile(struct target *target, enum capture capture, void (*done)(struct fetch *), void *owner) {
-    bool offered = fetch_is_offered(target, capture);
-    if (!offered && target_wants(target, capture))
-        target_absent(target, capture, NULL, "%s does not offer it", target->service->name);
-    return (struct fetch){.target = target,
-                          .endpoint = &target->service->profiles,
-                          .capture = capture,
-                          .body = capture == CAPTURE_TRACE  ? BODY_TRACE
-                                  : capture == CAPTURE_DUMP ? BODY_DUMP
-                                                            : BODY_PPROF,
-                          .kind = capture_name(capture),
-                          .done = done,
-                          .owner = owner,
-                          .disabled = !offered};
-}
-
-void fetch_set_endpoint(struct fetch *fetch, const char *endpoint, const char *name) {
-    enum { RETRIES = 2 };
-    const struct target *target = fetch->target;
-    if (!fetch->disabled)
-        fetch->path = arena_printf(target->context->arena, "%s%s", target->service->profiles.path, endpoint);
-    fetch->name = name;
-    fetch->retries = RETRIES;
-}
-
-void fetch_describe_profile(const struct target *target, struct dry_run_plan *plan, enum capture capture,
-                            const char *endpoint, const char *name, const char *when) {
-    if (!fetch_is_offered(target, capture))
-        return;
-    AUTO_FREE char *action = xasprintf("GET %s%s", target->service->profiles.path, endpoint);
-    AUTO_FREE char *file = xasprintf("<snapshot>/%s", name);
-    plan->add(plan, action, file, when);
 }

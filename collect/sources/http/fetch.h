@@ -1,110 +1,108 @@
-/* Gets one endpoint into one file, again and again. A reply is spooled as it arrives, and can be kept only if all of
- * it came and it has the right shape. A fetch never has two requests under way, so a slow server gets no pile. */
+/* sources/http/ has the sources that ask a service over HTTP.
+ *
+ *   Go's pprof      cpu_profile.c, heap_profile.c (with memstats.h), goroutine_count.c, goroutine_profiles.c,
+ *                   contention_profiles.c and execution_trace.c
+ *   any product     service_documents.c and log_stream.c, as its YAML file lists them
+ *   Kubernetes      pod_log.c and pod_state.c
+ *
+ * Most are built on `struct fetch`, which downloads one endpoint into one file, repeatedly. The reply is spooled as it
+ * arrives, and is kept only if it is complete and has the right format (body.h). A fetch never has two requests in
+ * progress, so they don't pile up on a slow server. A profile is requested only if the service can afford the memory
+ * that it takes (go_budget.h, with go_cost.h and go_stats.h). */
 #pragma once
 
 #include "connect/http_result.h"
-#include "core/target.h"
 #include "sources/http/body.h"
 #include "sources/http/go_budget.h"
+#include "sources/source.h"
 
-/* For a whole reply, beyond the seconds that it is asked to take. */
+/* For a whole reply, on top of the seconds that the server is asked to take. */
 #define FETCH_TIMEOUT (30 * SECOND)
 
+enum { FETCH_DEFAULT_RETRIES = 2 };
+
 struct fetch {
-    /* Its owner sets these, and zeroes the rest. */
+    /* The owner sets these, and zeroes the rest. */
     struct target *target;
     const struct http_access *access; /* NULL: the target's */
     const struct endpoint *endpoint;
     enum capture capture;
     enum body_type body;
     const char *kind;        /* for the manifest */
-    const char *path, *name; /* for fetch_snapshot */
-    bool optional;           /* as an endpoint can be */
-    unsigned retries;        /* how often a busy server is asked again before `done` */
-    uint64_t soft_limit;     /* past this many bytes the server is hurried; 0: never */
-    /* Optional, for fetch_snapshot: called right before the request, which is not sent if it returns false. */
+    const char *path, *name; /* the request's path and the file's name, for fetch_snapshot */
+    bool optional;           /* a refusal, or a reply of the wrong format, counts as absent */
+    unsigned retries;        /* how often a busy server is asked again before `done` is called */
+    uint64_t soft_limit;     /* after this many bytes the server is asked to finish; 0: never */
+    /* Optional. fetch_snapshot calls it right before the request, which is not sent if it returns false. */
     bool (*prepare)(struct fetch *fetch);
-    /* Gets the outcome, and calls fetch_finish unless it deals with that itself. NULL does only that. */
+    /* Gets the result, and calls fetch_finish unless it handles the result itself. If NULL, fetch_finish is called. */
     void (*done)(struct fetch *fetch);
     void *owner;
 
-    /* The latest outcome. */
-    enum http_result result;
-    char *reason; /* unless it is HTTP_RESULT_OK */
-    long status;
-    int64_t sent;        /* on the loop's clock */
-    int64_t retry_delay; /* what to wait before asking again */
-    struct profile_summary summary;
-    struct spool_file *file; /* with HTTP_RESULT_OK; dropped after `done`, unless that takes it */
-    size_t snapshot;
-    struct request_cost cost; /* as it was admitted */
-    bool half_closed;
-
-    bool has_succeeded;          /* it has succeeded before */
-    bool disabled;               /* it is not asked for again */
-    bool is_denied;              /* and that has lasted */
-    bool skip_reported;          /* the user knows */
-    bool absence_reported;       /* the manifest has it */
-    bool has_seen_complete_body; /* a reply has had a proper end, so this server's are expected to */
-
-    struct denials denials;
+    /* The latest request and its result. */
     char *request_path, *file_name;
     int64_t seconds;
+    size_t snapshot;
+    struct request_cost cost; /* as it was admitted */
+    int64_t sent;             /* on the loop's clock */
+    unsigned attempts;
     uint64_t received;
-    struct buffer buffered; /* of that, what is not in `file` yet */
+    bool half_closed; /* the server has been asked to finish early */
+    enum http_result result;
+    long status;
+    char *reason;        /* NULL for HTTP_RESULT_OK */
+    int64_t retry_delay; /* how long to wait before the next request */
+    struct profile_summary summary;
+    struct spool_file *file; /* for HTTP_RESULT_OK; it is discarded after `done`, unless that takes it */
+
+    /* Over all requests. */
+    bool has_succeeded;
+    bool disabled;  /* no more requests are sent */
+    bool is_denied; /* the endpoint has been refused or absent for a while */
+
+    /* Private to fetch.c. */
+    struct denials denials;
+    bool skip_reported, absence_reported;
+    bool has_seen_complete_body; /* so this server's replies are expected to end properly */
+    struct buffer buffered;      /* what has been received, and is not in `file` yet */
     struct http_call *call;
     struct timer retry;
-    unsigned attempts;
-    bool has_pending_snapshot; /* a snapshot came while it was busy */
+    bool has_pending_snapshot; /* a snapshot came due while a request was in progress */
     size_t pending_snapshot;
 };
 
-/* `seconds` is how long the server is asked to take. The fetch must not be busy. */
+/* Sends a request. `seconds` is how long the server is asked to take. The fetch must not be busy. */
 void fetch_start(struct fetch *fetch, const char *path, const char *file, int64_t seconds);
 
-/* Gets `path` into `name` in the snapshot's folder: now, or when the request before has ended. */
+/* Downloads `path` into `name` in the snapshot's folder: now, or when the previous request has ended. */
 void fetch_snapshot(struct fetch *fetch, size_t snapshot);
 
-/* Charges the next request to the target's budget. If it can't be afforded, it is left out, and the result false. */
+/* Charges the next request to the target's budget. If it can't be afforded, this skips it and returns false. */
 bool fetch_admit(struct fetch *fetch, struct request_cost cost, enum request_priority priority);
 
-/* Lists the file that was about to be fetched as absent. The first time, it also tells the user and adds a note. */
+/* Lists the file that was about to be fetched as absent. The first time, it also warns and adds a note. */
 void fetch_skip_for_budget(struct fetch *fetch, const char *reason);
 
-/* For a snapshot whose request has waited until the next snapshot, or until the run's end. */
+/* Each reports a snapshot whose request was never sent: it waited until the next snapshot, or until the run's end. */
 void fetch_skip_snapshot(struct fetch *fetch, size_t snapshot);
 void fetch_abandon_snapshot(struct fetch *fetch, size_t snapshot);
 
-/* Keeps the file, or gives an account of what went wrong. True if it was kept. */
+/* Keeps the file, or reports what went wrong. Returns true if it was kept. */
 bool fetch_finish(struct fetch *fetch);
 
-/* Words HTTP_RESULT_BUSY: "the server <verb> busy (…)", but only if it has said so. The caller frees it. */
+/* Describes HTTP_RESULT_BUSY as "the server <verb> busy (…)", if the server said so. The caller frees it. */
 char *fetch_explain_wait(const struct fetch *fetch, const char *verb);
 
-/* Enters the failure of a fetch whose last verdict was HTTP_RESULT_BUSY. */
+/* Records the failure of a fetch whose last result was HTTP_RESULT_BUSY. */
 void fetch_give_up(struct fetch *fetch);
 
-/* Opens the file that has just arrived. NULL if it can't be. */
+/* Opens the file that has just arrived. Returns NULL if there is none. */
 struct stream *fetch_read(struct fetch *fetch);
 
 bool fetch_busy(const struct fetch *fetch);
 
-/* When the run stops: has a profile or a trace end now, with what it has, unless it is about to end by itself. */
+/* For the end of the run: has the server end a profile or a trace now, unless it is about to end anyway. */
 void fetch_stop(struct fetch *fetch);
 
-/* What is still under way has failed, unless it is only the last snapshot's file of a target that answers. */
+/* A request that is still in progress is a failure, unless it is just the last snapshot's of a target that answers. */
 void fetch_close(struct fetch *fetch);
-
-/* Whether the target is to be asked for that kind of profile. */
-bool fetch_is_offered(const struct target *target, enum capture capture);
-
-/* A fetch of one of net/http/pprof's endpoints. It is off unless that is wanted and offered, and says so if need be. */
-struct fetch fetch_of_profile(struct target *target, enum capture capture, void (*done)(struct fetch *), void *owner);
-
-/* Readies such a fetch for fetch_snapshot. `endpoint` follows the product's pprof path. */
-void fetch_set_endpoint(struct fetch *fetch, const char *endpoint, const char *name);
-
-/* Adds such a request to a dry run, if it is wanted and offered. */
-struct dry_run_plan;
-void fetch_describe_profile(const struct target *target, struct dry_run_plan *plan, enum capture capture,
-                            const char *endpoint, const char *name, const char *when);

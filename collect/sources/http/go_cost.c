@@ -19,14 +19,14 @@ double go_cost_trace(double goroutines) {
     return goroutines * 460;
 }
 
-/* A function's name, its file's, and the arguments, line and offset. */
+/* The bytes of text for one frame: the function's name, the file's name, and the arguments, line and offset. */
 static double frame_text(double mean_name_length) {
     return 2 * mean_name_length + 60;
 }
 
 /* The buffer starts at 1 MiB, and is allocated again at twice the size until the text fits or it has 64 MiB. */
 double go_cost_dump(double goroutines, double depth, double mean_name_length) {
-    /* It leaves out the runtime's frames, three or more, and adds a header and the creator. */
+    /* A dump leaves out the runtime's frames, three or more, and adds a header and the creator. */
     double text = goroutines * fmin(fmax(depth - 1, 1), MAX_DUMP_DEPTH) * frame_text(mean_name_length);
     unsigned buffer = 1 << 20;
     while (buffer < text && buffer < 64 << 20)

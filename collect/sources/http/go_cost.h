@@ -8,7 +8,7 @@ enum {
     GO_COST_CPU_PROFILE = 2 * GO_COST_PROFILE,
 };
 
-/* The most frames that goroutines with that much stack each can show in a profile. `stack_bytes` may be NaN. */
+/* An upper bound on the frames in a profile of a goroutine with that much stack. `stack_bytes` may be NaN. */
 double go_cost_max_depth(double stack_bytes);
 
 /* These three are on top of GO_COST_PROFILE. `depth` is the mean number of frames. */

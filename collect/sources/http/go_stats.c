@@ -7,7 +7,8 @@
 
 enum { MAX_KEYS = 4, WINDOW_BYTES = 64 << 10, MAX_ENTRY_BYTES = 128 };
 
-/* What stands before each number: in MemStats, in expvar, in Prometheus text and in go-metrics. */
+/* The text before each number in MemStats, expvar, Prometheus text and go-metrics. A key of a text format starts with
+ * a newline, and a JSON key does not. */
 static const char *const keys[GO_STAT_COUNT][MAX_KEYS] = {
     [GO_GOROUTINES] = {"\ngo_goroutines ", ".runtime.num_goroutines\""},
     [GO_RSS] = {"\nprocess_resident_memory_bytes "},
@@ -31,7 +32,7 @@ struct go_stats go_stats_none(void) {
     return stats;
 }
 
-/* A number that reaches the end of the window may go on in the next, so it needs a byte after it. */
+/* The pattern requires a byte after the number, because one at the end of the window may continue in the next. */
 static double number_after(struct regex *number, struct bytes window, const char *key) {
     ptrdiff_t at = bytes_find(window, key);
     if (at < 0)
@@ -63,11 +64,13 @@ struct go_stats go_stats_read(struct stream *content) {
     struct go_stats stats = go_stats_none();
     AUTO(regex) number = regex_must_compile("^(?:,\\s*\"Value\":)?\\s*(\\d[\\d.e+]*)[^\\d.e+]");
     bool is_json = bytes_starts_with(stream_peek(content, 1), "{");
-    for (struct bytes window; (window = stream_peek(content, WINDOW_BYTES)).length;) {
-        if (is_json || may_have_text_keys(window))
+    while (true) {
+        struct bytes window = stream_peek(content, WINDOW_BYTES);
+        if (window.length && (is_json || may_have_text_keys(window)))
             read_window(&stats, number, window, is_json);
-        bool is_last = window.length < WINDOW_BYTES;
-        stream_skip(content, is_last ? window.length : window.length - MAX_ENTRY_BYTES);
+        if (window.length < WINDOW_BYTES)
+            break;
+        stream_skip(content, window.length - MAX_ENTRY_BYTES); /* the windows overlap by one entry */
     }
     return stats;
 }
@@ -90,8 +93,10 @@ struct gc_times go_stats_gc_times(struct bytes memstats, int64_t until) {
     struct bytes rest = bytes_skip(memstats, (size_t)at + strlen(key));
     struct bytes ring = bytes_cut(&rest, ']');
     bool has_unused_slot = false;
-    for (int64_t time; bytes_to_int(bytes_word(&ring), &time);) {
-        has_unused_slot |= time == 0;
+    int64_t time = 0;
+    while (bytes_to_int(bytes_word(&ring), &time)) {
+        if (time == 0)
+            has_unused_slot = true;
         if (time <= 0 || time > until)
             continue;
         times.previous = MAX(times.previous, MIN(times.last, time));

@@ -26,17 +26,17 @@ struct go_stats {
 
 struct go_stats go_stats_none(void);
 
-/* From metrics or MemStats, in constant memory. */
+/* Reads metrics or MemStats, in constant memory. */
 struct go_stats go_stats_read(struct stream *content);
 
-/* From the page at /debug/pprof/, or NaN. */
+/* Reads the goroutine count from the page at /debug/pprof/. Returns NaN if it has none. */
 double go_stats_index_goroutines(struct bytes page);
 
 /* When garbage collections ended, by the service's clock. Each is 0 if there was none. */
 struct gc_times {
     int64_t last, previous;
-    int64_t first; /* of the process; also 0 once Go has forgotten it, after 256 collections */
+    int64_t first; /* the process's first; 0 after 256 collections, when Go has overwritten it */
 };
 
-/* From MemStats' PauseEnd. Collections that ended after `until` are left out. */
+/* Reads MemStats' PauseEnd ring. Collections that ended after `until` are left out. */
 struct gc_times go_stats_gc_times(struct bytes memstats, int64_t until);

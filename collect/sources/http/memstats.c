@@ -3,10 +3,11 @@
 #include <math.h>
 
 #include "sources/http/go_cost.h"
+#include "store/manifest_json.h"
 
 enum {
     TAIL_BYTES = 16 << 10,
-    SMALL_TEXT_BYTES = 2 << 20, /* past this, it is asked for only where profiles may be stale */
+    SMALL_TEXT_BYTES = 2 << 20, /* a larger reply is requested only if the profile may be stale */
     MAX_TEXT_BYTES = 32 << 20,
 };
 
@@ -22,13 +23,12 @@ static void add_number(cJSON *record, const char *key, double number) {
 
 static void add_age(cJSON *record, const char *key, const struct memstats *memstats, int64_t time) {
     if (time && time <= memstats->profile_time)
-        cJSON_AddItemToObject(record, key, manifest_seconds(memstats->profile_time - time));
+        cJSON_AddItemToObject(record, key, manifest_json_seconds(memstats->profile_time - time));
 }
 
-/* As docs/bundle-format.md describes it. */
+/* Writes memstats.json, which docs/bundle-format.md describes. */
 static void store(const struct memstats *memstats, const struct go_stats *stats, struct gc_times times) {
     struct target *target = memstats->target;
-    const struct go_budget *budget = go_budget_of(target);
     AUTO(cJSON) record = cJSON_CreateObject();
     add_age(record, "profile_age_s", memstats, memstats->as_of);
     if (memstats->as_of)
@@ -40,8 +40,8 @@ static void store(const struct memstats *memstats, const struct go_stats *stats,
     add_number(record, "total_alloc_bytes", stats->values[GO_TOTAL_ALLOC]);
     add_number(record, "held_bytes", stats->values[GO_SYS] - stats->values[GO_HEAP_RELEASED]);
     add_number(record, "gc_count", stats->values[GO_GC_COUNT]);
-    add_number(record, "own_gc_count", budget->forced_gcs);
-    add_number(record, "own_alloc_bytes", round(budget->allocated));
+    add_number(record, "own_gc_count", go_budget_forced_gcs(target));
+    add_number(record, "own_alloc_bytes", round(go_budget_allocated(target)));
     AUTO_FREE char *file = target_snapshot_file(target, memstats->snapshot, "memstats.json");
     target_store_json(target, CAPTURE_HEAP, file, "record", record);
 }
@@ -54,14 +54,17 @@ static void store_without_stats(struct memstats *memstats) {
 static int64_t find_as_of(const struct memstats *memstats, const struct go_stats *stats, struct gc_times times) {
     double new_gcs = stats->values[GO_GC_COUNT] - memstats->previous_gcs;
     double new_forced_gcs = stats->values[GO_FORCED_GC_COUNT] - memstats->previous_forced_gcs;
-    if (new_gcs > 0 && new_gcs == new_forced_gcs)
+    bool all_were_forced = new_gcs > 0 && new_gcs == new_forced_gcs;
+    if (all_were_forced)
         return times.last;
-    /* Before it has published any profile, Go answers the first request with all that it has counted. */
-    return times.previous ? times.previous : memstats->profile_time;
+    if (times.previous)
+        return times.previous;
+    /* Until it has published a profile, Go answers with everything that it has counted so far. */
+    return memstats->profile_time;
 }
 
 static void update_allocation_rate(struct memstats *memstats, const struct go_stats *stats) {
-    double allocated = stats->values[GO_TOTAL_ALLOC] - go_budget_of(memstats->target)->allocated;
+    double allocated = stats->values[GO_TOTAL_ALLOC] - go_budget_allocated(memstats->target);
     if (!memstats->first_read_at) {
         memstats->first_read_at = loop_now();
         memstats->first_allocated = allocated;
@@ -69,6 +72,15 @@ static void update_allocation_rate(struct memstats *memstats, const struct go_st
     }
     double seconds = timestamp_seconds(loop_now() - memstats->first_read_at);
     memstats->allocation_rate = (allocated - memstats->first_allocated) / seconds;
+}
+
+/* For a reply that had no MemStats: whether later ones are unlikely to have them. */
+static bool should_disable(struct memstats *memstats, const struct http_reply *reply) {
+    enum http_result result = http_result_classify(reply, &memstats->target->service->profiles);
+    bool ignores_debug = result == HTTP_RESULT_OK && reply->framing != FRAMING_CLOSE;
+    if (ignores_debug || memstats->received > MAX_TEXT_BYTES)
+        return true;
+    return http_result_count_denial(&memstats->denials, result);
 }
 
 static void on_reply(void *state, const struct http_reply *reply) {
@@ -79,10 +91,7 @@ static void on_reply(void *state, const struct http_reply *reply) {
     AUTO(stream) content = stream_from_bytes(buffer_bytes(&tail));
     struct go_stats stats = go_stats_read(content);
     if (isnan(stats.values[GO_FORCED_GC_COUNT])) {
-        enum http_result verdict = http_result_classify(reply, &target->service->profiles);
-        bool ignores_debug = verdict == HTTP_RESULT_OK && reply->framing != FRAMING_CLOSE;
-        memstats->off = ignores_debug || memstats->received > MAX_TEXT_BYTES ||
-                        http_result_count_denial(&memstats->denials, verdict);
+        memstats->disabled = should_disable(memstats, reply);
         store_without_stats(memstats);
         return;
     }
@@ -117,7 +126,8 @@ static bool admit(const struct memstats *memstats, const struct fetch *heap) {
     struct target *target = memstats->target;
     double text = go_cost_heap_text((double)heap->summary.frames, heap->summary.mean_string_length);
     bool may_be_stale = !memstats->collects_often && !memstats->is_forced && target->context->phase != RUN_WAITING;
-    if (memstats->off || target->context->interrupted || text > (may_be_stale ? MAX_TEXT_BYTES : SMALL_TEXT_BYTES))
+    double max_text = may_be_stale ? MAX_TEXT_BYTES : SMALL_TEXT_BYTES;
+    if (memstats->disabled || target->context->interrupted || text > max_text)
         return false;
     struct request_cost cost = {.fixed = 3 * text};
     if (!go_budget_allows(target, cost, PRIORITY_TREND, NULL))
@@ -135,7 +145,7 @@ void memstats_read(struct memstats *memstats, const struct fetch *heap, bool is_
     if (is_forced)
         memstats->as_of = memstats->profile_time;
     else if (heap->summary.grand_total != memstats->previous_total)
-        memstats->as_of = 0;
+        memstats->as_of = 0; /* a new profile has been published, and must be dated */
     memstats->previous_total = heap->summary.grand_total;
     if (!admit(memstats, heap)) {
         store_without_stats(memstats);
@@ -143,8 +153,14 @@ void memstats_read(struct memstats *memstats, const struct fetch *heap, bool is_
     }
     memstats->received = 0;
     AUTO_FREE char *path = xasprintf("%sheap?debug=1", target->service->profiles.path);
-    struct http_request request = {&target->access,    path, FETCH_TIMEOUT, .receive = on_chunk, .done = on_reply,
-                                   .context = memstats};
+    struct http_request request = {
+        .access = &target->access,
+        .path = path,
+        .timeout = FETCH_TIMEOUT,
+        .receive = on_chunk,
+        .done = on_reply,
+        .context = memstats,
+    };
     http_client_get(target->context->client, request, &memstats->call);
 }
 

@@ -1,8 +1,8 @@
 /* Finds out how old a heap profile is, and writes that to memstats.json beside it.
  *
- * Go publishes a heap profile when a collection ends, but as of the end of the collection before, since only then are
- * that one's frees known. A collection that is forced with runtime.GC publishes its own end. The times of the
- * collections are in the MemStats at the end of `heap?debug=1`, which every pprof server has. */
+ * Go publishes a heap profile when a garbage collection ends, but it shows the heap at the end of the collection
+ * before, because only then are that one's frees known. A collection that is forced with runtime.GC publishes its own
+ * end. The times of the collections are in the MemStats at the end of `heap?debug=1`, which every pprof server has. */
 #pragma once
 
 #include "sources/http/fetch.h"
@@ -12,24 +12,26 @@ struct memstats {
 
     /* From the latest reading. */
     bool collects_often;    /* so that its heap profiles are fresh without a forced collection */
-    double allocation_rate; /* the service's own since the first reading, in bytes a second; 0 before the second */
+    double allocation_rate; /* in bytes a second, without ours; 0 until the second reading */
 
     /* The heap profile that is being dated. */
     size_t snapshot;
     int64_t profile_time; /* by the service's clock */
     bool is_forced;
 
-    int64_t as_of; /* of the latest profile, by the service's clock; 0: unknown */
+    int64_t as_of; /* the moment that the latest profile shows, by the service's clock; 0: unknown */
+
+    /* From earlier readings. */
     uint64_t previous_total;
     double previous_gcs, previous_forced_gcs;
     int64_t first_read_at;
     double first_allocated;
 
     struct http_call *call;
-    struct buffer tail; /* of the reply */
+    struct buffer tail; /* the end of the reply so far */
     uint64_t received;
     struct denials denials;
-    bool off;
+    bool disabled;
 };
 
 /* Call it with each heap profile that has been kept. */
@@ -39,5 +41,5 @@ static inline bool memstats_busy(const struct memstats *memstats) {
     return memstats->call != NULL;
 }
 
-/* Ends a request that is under way, and writes what is known without it. */
+/* Cancels a request that is in progress, and writes what is known without it. */
 void memstats_stop(struct memstats *memstats);

@@ -1,57 +1,67 @@
-/* What the API server has on a pod: its state, its container's log, and the log of the container before that one.
- * The log is polled at each snapshot, so that it holds no connection and no watch on the node. Each poll reads the
- * previous container first: after a restart, that is where the last lines went. */
+/* A pod's container log from the API server, and the log of the container before a restart.
+ * The log is polled at each snapshot, so that it ties up no connection, and no inotify watch on the node. A poll reads
+ * the previous container's log first: after a restart, that has the last lines of the one that was being followed. */
 #include "base/fixed_limits.h"
 #include "sources/http/fetch.h"
-#include "sources/source.h"
 
 #define LOG_FILE "pod.log"
 #define PREVIOUS_FILE "pod-previous.log"
-enum { PREVIOUS_LINES = 10000 };
+
+/* How many of the last lines are read from a container that has exited. */
+enum { TAIL_LINES = 10000 };
 
 struct pod_log {
     struct target *target;
-    struct fetch earlier; /* the container that had ended before the run */
+    struct fetch before_run; /* the log of a container that had exited before the run */
     struct spool_file *file;
-    struct http_call *call;
-    struct buffer line; /* the start of one whose end has not come */
     uint64_t size;
-    int64_t newest, asked_from; /* by the node's clock: the latest line so far, and what that was as the poll began */
-    bool of_previous, owed, ended;
+    int64_t newest; /* the timestamp of the latest line, by the node's clock */
+    bool ended;
     struct denials denials;
+    bool has_pending_poll;
+
+    /* The current request. */
+    struct http_call *call;
+    bool is_for_previous;
+    int64_t newest_at_request;
+    struct buffer line; /* an unfinished one */
 };
 
 static const struct endpoint log_endpoint = {.needs = "get on pods/log"};
 
-static char *path_for(const struct target *target, const char *query) {
-    const struct kube_pod *pod = target->origin.pod;
+static char *log_path(const struct kube_pod *pod, const char *query) {
     AUTO(arena) scratch = arena_new();
     return xasprintf("%s/log?container=%s&timestamps=true&%s", pod->path, address_escape(scratch, pod->container),
                      query);
 }
 
 static void pod_log_describe(const struct target *target, struct dry_run_plan *plan) {
-    if (target->origin.pod && target_wants(target, CAPTURE_AGENT))
-        plan->add(plan, "describe the pod", "pod.json", "once");
-    if (!target->origin.pod || !target_wants(target, CAPTURE_LOGS))
+    const struct kube_pod *pod = target->origin.pod;
+    if (!pod)
         return;
-    AUTO_FREE char *action = xasprintf("GET %s/log", target->origin.pod->path);
+    if (target_wants(target, CAPTURE_AGENT))
+        plan->add(plan, "describe the pod", "pod.json", "once");
+    if (!target_wants(target, CAPTURE_LOGS))
+        return;
+    AUTO_FREE char *action = xasprintf("GET %s/log", pod->path);
     plan->add(plan, action, LOG_FILE, "at each snapshot");
-    if (target->origin.pod->restarted)
+    if (pod->restarted)
         plan->add(plan, action, PREVIOUS_FILE, "once, of the previous container");
 }
 
-/* The server goes by whole seconds, so a poll starts with lines that are here already. */
-static void take_line(struct pod_log *log, struct bytes line) {
+/* `sinceTime` has whole seconds, so a reply starts with lines that are stored already. */
+static void store_line(struct pod_log *log, struct bytes line) {
     struct bytes rest = line;
     int64_t time = 0;
-    if (timestamp_consume(&rest, &time) && time <= log->asked_from)
+    if (timestamp_consume(&rest, &time) && time <= log->newest_at_request)
         return;
     log->newest = MAX(log->newest, time);
     if (!log->file)
         log->file = target_create_file(log->target, LOG_FILE, "log", SPOOL_GROWING);
-    log->ended = !spool_write(log->file, line) || !spool_write(log->file, bytes_of("\n"));
-    if ((log->size += line.length) > body_limit(BODY_TEXT)) {
+    spool_write(log->file, line);
+    log->ended = !spool_write(log->file, bytes_of("\n")); /* it fails too if the first write did */
+    log->size += line.length;
+    if (log->size > body_limit(BODY_TEXT)) {
         target_fail(log->target, CAPTURE_LOGS, LOG_FILE, "the log passed its limit, and ends there");
         log->ended = true;
     }
@@ -60,38 +70,48 @@ static void take_line(struct pod_log *log, struct bytes line) {
 static bool on_chunk(void *state, struct bytes chunk) {
     struct pod_log *log = state;
     while (chunk.length && !log->ended) {
-        bool is_whole = memchr(chunk.data, '\n', chunk.length) != NULL;
-        buffer_add(&log->line, bytes_prefix(bytes_cut(&chunk, '\n'), MAX_COLLECTED_LINE_BYTES - log->line.length));
-        if (is_whole) {
-            take_line(log, buffer_bytes(&log->line));
+        bool ends_line = memchr(chunk.data, '\n', chunk.length) != NULL;
+        struct bytes piece = bytes_cut(&chunk, '\n');
+        buffer_add(&log->line, bytes_prefix(piece, MAX_COLLECTED_LINE_BYTES - log->line.length));
+        if (ends_line) {
+            store_line(log, buffer_bytes(&log->line));
             buffer_set_length(&log->line, 0);
         }
     }
     return !log->ended;
 }
 
-static void on_end(void *state, const struct http_reply *reply);
+static void on_reply(void *state, const struct http_reply *reply);
 
-static void ask(struct pod_log *log, bool of_previous) {
-    const struct run_context *ctx = log->target->context;
-    int64_t seconds = (loop_now() - ctx->schedule.start + ctx->options->since) / SECOND + 1;
-    const char *previous = of_previous ? "&previous=true" : "";
-    AUTO_FREE char *query = NULL;
-    if (log->newest)
-        query = xasprintf("sinceTime=%s%s", timestamp_format(log->newest, TIMESTAMP_RFC3339).text, previous);
-    else if (log->target->is_down && !ctx->options->since && !of_previous)
-        query = xasprintf("tailLines=%d", PREVIOUS_LINES);
-    else
-        query = xasprintf("sinceSeconds=%lld%s", (long long)seconds, previous);
-    AUTO_FREE char *path = path_for(log->target, query);
-    log->of_previous = of_previous;
-    log->asked_from = log->newest;
+static void send_request(struct pod_log *log, bool for_previous) {
+    const struct target *target = log->target;
+    const struct run_context *ctx = target->context;
+    AUTO_BUFFER query = {0};
+    if (log->newest) {
+        buffer_printf(&query, "sinceTime=%s", timestamp_format(log->newest, TIMESTAMP_RFC3339).text);
+    } else if (target->is_down && !ctx->options->since && !for_previous) {
+        buffer_printf(&query, "tailLines=%d", TAIL_LINES);
+    } else {
+        int64_t seconds = (loop_now() - ctx->schedule.start + ctx->options->since) / SECOND + 1;
+        buffer_printf(&query, "sinceSeconds=%lld", (long long)seconds);
+    }
+    if (for_previous)
+        buffer_add_text(&query, "&previous=true");
+    AUTO_FREE char *path = log_path(target->origin.pod, buffer_text(&query));
+    log->is_for_previous = for_previous;
+    log->newest_at_request = log->newest;
     struct http_request request = {
-        &log->target->origin.cluster->access, path, FETCH_TIMEOUT, .receive = on_chunk, .done = on_end, .context = log};
+        .access = &target->origin.cluster->access,
+        .path = path,
+        .timeout = FETCH_TIMEOUT,
+        .receive = on_chunk,
+        .done = on_reply,
+        .context = log,
+    };
     http_client_get(ctx->client, request, &log->call);
 }
 
-static void report(struct pod_log *log, const struct http_reply *reply) {
+static void report_failure(struct pod_log *log, const struct http_reply *reply) {
     struct target *target = log->target;
     AUTO_FREE char *reason = http_result_explain(reply, target->context->redactor);
     if (reply->status == 403)
@@ -102,57 +122,79 @@ static void report(struct pod_log *log, const struct http_reply *reply) {
         target_fail(target, CAPTURE_LOGS, LOG_FILE, "%s", reason);
 }
 
-static void on_end(void *state, const struct http_reply *reply) {
-    struct pod_log *log = state;
-    bool is_whole = http_result_classify(reply, &log_endpoint) == HTTP_RESULT_OK;
-    /* A line with no end is a container's last, or else the node's word that it no longer has the log. */
+/* A last line without a newline is the container's if it has a timestamp. If not, it is the node's message that the log
+ * no longer exists. */
+static void store_last_line(struct pod_log *log) {
+    struct bytes rest = {buffer_text(&log->line), log->line.length};
     int64_t time = 0;
-    if (is_whole && timestamp_consume(&(struct bytes){buffer_text(&log->line), log->line.length}, &time))
-        take_line(log, buffer_bytes(&log->line));
-    buffer_free(&log->line);
-    if (!log->ended && !is_whole && !log->of_previous)
-        report(log, reply);
-    if (!log->of_previous)
-        log->ended |= http_result_count_denial(&log->denials, http_result_classify(reply, &log_endpoint));
-    if (log->ended || !(log->of_previous || log->owed))
-        return;
-    log->owed &= log->of_previous;
-    ask(log, !log->of_previous);
+    if (timestamp_consume(&rest, &time))
+        store_line(log, buffer_bytes(&log->line));
 }
 
-static void fetch_earlier(struct pod_log *log) {
-    AUTO_FREE char *query = xasprintf("previous=true&tailLines=%d", PREVIOUS_LINES);
-    AUTO_FREE char *path = path_for(log->target, query);
-    fetch_start(&log->earlier, path, PREVIOUS_FILE, 0);
+static void on_reply(void *state, const struct http_reply *reply) {
+    struct pod_log *log = state;
+    enum http_result result = http_result_classify(reply, &log_endpoint);
+    if (result == HTTP_RESULT_OK)
+        store_last_line(log);
+    buffer_free(&log->line);
+    if (log->is_for_previous) {
+        /* A failure is expected here, since most pods have no previous container. */
+        if (!log->ended)
+            send_request(log, false);
+        return;
+    }
+    if (!log->ended && result != HTTP_RESULT_OK)
+        report_failure(log, reply);
+    if (http_result_count_denial(&log->denials, result))
+        log->ended = true;
+    if (log->has_pending_poll && !log->ended) {
+        log->has_pending_poll = false;
+        send_request(log, true);
+    }
+}
+
+static void store_summary(struct target *target) {
+    AUTO(cJSON) summary = cJSON_Parse(target->origin.pod->summary);
+    if (summary)
+        target_store_json(target, CAPTURE_AGENT, "pod.json", "record", summary);
 }
 
 static void *pod_log_open(struct target *target) {
     const struct kube_pod *pod = target->origin.pod;
-    AUTO(cJSON) summary = pod && target_wants(target, CAPTURE_AGENT) ? cJSON_Parse(pod->summary) : NULL;
-    if (summary)
-        target_store_json(target, CAPTURE_AGENT, "pod.json", "record", summary);
-    if (!pod || !target_wants(target, CAPTURE_LOGS))
+    if (!pod)
         return NULL;
-    struct pod_log *log = xmalloc(sizeof *log);
-    *log = (struct pod_log){.target = target,
-                            .earlier = {.target = target,
-                                        .access = &target->origin.cluster->access,
-                                        .endpoint = &log_endpoint,
-                                        .capture = CAPTURE_LOGS,
-                                        .body = BODY_TEXT,
-                                        .kind = "log",
-                                        .optional = true,
-                                        .retries = 2}};
-    if (pod->restarted)
-        fetch_earlier(log);
+    if (target_wants(target, CAPTURE_AGENT))
+        store_summary(target);
+    if (!target_wants(target, CAPTURE_LOGS))
+        return NULL;
+    struct pod_log *log = xcalloc(1, sizeof *log);
+    log->target = target;
+    log->before_run = (struct fetch){
+        .target = target,
+        .access = &target->origin.cluster->access,
+        .endpoint = &log_endpoint,
+        .capture = CAPTURE_LOGS,
+        .body = BODY_TEXT,
+        .kind = "log",
+        .optional = true,
+        .retries = FETCH_DEFAULT_RETRIES,
+    };
+    if (pod->restarted) {
+        AUTO_FREE char *query = xasprintf("previous=true&tailLines=%d", TAIL_LINES);
+        AUTO_FREE char *path = log_path(pod, query);
+        fetch_start(&log->before_run, path, PREVIOUS_FILE, 0);
+    }
     return log;
 }
 
 static void poll_log(struct pod_log *log) {
-    log->owed = log->call != NULL;
-    /* A container that had ended before the run has a file of its own. */
-    if (!log->call && !log->ended)
-        ask(log, log->newest || (log->target->context->snapshot_count > 1 && !log->target->origin.pod->restarted));
+    log->has_pending_poll = log->call != NULL;
+    if (log->call || log->ended)
+        return;
+    /* Until there is a first line, the previous container may be the one from before the run, which has its own file.
+     */
+    bool may_have_restarted = log->target->context->snapshot_count > 1 && !log->target->origin.pod->restarted;
+    send_request(log, log->newest || may_have_restarted);
 }
 
 static void pod_log_snapshot(void *state, size_t snapshot) {
@@ -160,39 +202,44 @@ static void pod_log_snapshot(void *state, size_t snapshot) {
     poll_log(state);
 }
 
+/* A run that ends early has had no last snapshot. */
 static void pod_log_stop(void *state) {
-    const struct run_context *ctx = ((struct pod_log *)state)->target->context;
+    struct pod_log *log = state;
+    const struct run_context *ctx = log->target->context;
     if (ctx->snapshot_count < ctx->schedule.count)
-        poll_log(state);
+        poll_log(log);
 }
 
 static bool pod_log_busy(const void *state) {
     const struct pod_log *log = state;
-    return log->call || fetch_busy(&log->earlier);
+    return log->call || fetch_busy(&log->before_run);
 }
 
 static void pod_log_close(void *state) {
     struct pod_log *log = state;
     struct target *target = log->target;
+    const struct run_context *ctx = target->context;
     if (log->call)
         target_fail(target, CAPTURE_LOGS, LOG_FILE, "there was still no answer when the run ended");
     else if (!log->file && !log->ended && !log->denials.count)
         target_absent(target, CAPTURE_LOGS, LOG_FILE, "no line came; --since takes earlier ones");
     http_client_cancel(&log->call);
-    fetch_close(&log->earlier);
+    fetch_close(&log->before_run);
     if (log->file) {
         struct spool_label *label = spool_label(log->file);
-        label->start = target->context->schedule.start_date - target->context->options->since;
-        label->duration = run_context_date(target->context) - label->start;
+        label->start = ctx->schedule.start_date - ctx->options->since;
+        label->duration = run_context_date(ctx) - label->start;
         target_check(target, CAPTURE_LOGS, LOG_FILE, spool_keep(log->file));
     }
     buffer_free(&log->line);
     free(log);
 }
 
-const struct source pod_log_source = {.describe = pod_log_describe,
-                                      .open = pod_log_open,
-                                      .snapshot = pod_log_snapshot,
-                                      .stop = pod_log_stop,
-                                      .busy = pod_log_busy,
-                                      .close = pod_log_close};
+const struct source pod_log_source = {
+    .describe = pod_log_describe,
+    .open = pod_log_open,
+    .snapshot = pod_log_snapshot,
+    .stop = pod_log_stop,
+    .busy = pod_log_busy,
+    .close = pod_log_close,
+};

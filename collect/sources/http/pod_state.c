@@ -1,5 +1,5 @@
-/* What the API server says of a pod when the run ends: its state, which shows a restart during the run, and its
- * warning events. Replies are held in memory, because a pod's description has its environment in it. */
+/* A pod's state and warning events from the API server, at the end of the run. The state shows a restart during the
+ * run. The replies are parsed in memory and never spooled, because a pod's description contains its environment. */
 #include "fleet/kube_pod.h"
 #include "sources/http/fetch.h"
 #include "sources/source.h"
@@ -12,7 +12,7 @@ enum { MAX_REPLY_BYTES = 4 << 20, MAX_EVENTS = 200 };
 struct pod_request {
     struct target *target;
     const char *file;
-    const char *needs; /* the right that it takes */
+    const char *needs; /* the permission */
     void (*store)(struct pod_request *request);
     struct http_call *call;
     struct buffer body;
@@ -28,12 +28,15 @@ static void store_state(struct pod_request *request) {
     const char *next = NULL;
     const struct kube_pod_options choice = {.container = request->target->origin.pod->container};
     AUTO(error) err = kube_pod_read_page(arena, buffer_bytes(&request->body), &choice, &pods, &next);
-    AUTO(cJSON) summary = pods.count ? cJSON_Parse(pods.items[0].summary) : NULL;
+    AUTO(cJSON) summary = NULL;
+    if (pods.count)
+        summary = cJSON_Parse(pods.items[0].summary);
     if (summary)
         target_store_json(request->target, CAPTURE_AGENT, request->file, "record", summary);
+    else if (err)
+        target_absent(request->target, CAPTURE_AGENT, request->file, "%s", error_message(err));
     else
-        target_absent(request->target, CAPTURE_AGENT, request->file, "%s",
-                      err ? error_message(err) : "the pod has finished, or has been deleted");
+        target_absent(request->target, CAPTURE_AGENT, request->file, "the pod has finished, or has been deleted");
 }
 
 static void store_events(struct pod_request *request) {
@@ -54,7 +57,7 @@ static bool on_chunk(void *context, struct bytes chunk) {
     return request->body.length <= MAX_REPLY_BYTES;
 }
 
-/* The bundle is of use without either file, so a failure does not count against the run. */
+/* The bundle is useful without either file, so an error makes it absent, and not failed. */
 static void on_reply(void *context, const struct http_reply *reply) {
     struct pod_request *request = context;
     struct target *target = request->target;
@@ -69,7 +72,7 @@ static void on_reply(void *context, const struct http_reply *reply) {
     buffer_free(&request->body);
 }
 
-/* A list with a selector needs no right beyond the one that found the pod. */
+/* It lists the pods with a field selector, which needs only the permission that found the pod. */
 static char *state_path(const struct kube_pod *pod) {
     int folder = (int)bytes_find_last(bytes_of(pod->path), '/');
     return xasprintf("%.*s?fieldSelector=metadata.name%%3D%s", folder, pod->path, pod->name);
@@ -109,14 +112,15 @@ static void *pod_state_open(struct target *target) {
 
 static void send_request(struct pod_request *request, const char *path) {
     const struct target *target = request->target;
-    http_client_get(target->context->client,
-                    (struct http_request){.access = &target->origin.cluster->access,
-                                          .path = path,
-                                          .timeout = FETCH_TIMEOUT,
-                                          .receive = on_chunk,
-                                          .done = on_reply,
-                                          .context = request},
-                    &request->call);
+    struct http_request http_request = {
+        .access = &target->origin.cluster->access,
+        .path = path,
+        .timeout = FETCH_TIMEOUT,
+        .receive = on_chunk,
+        .done = on_reply,
+        .context = request,
+    };
+    http_client_get(target->context->client, http_request, &request->call);
 }
 
 static void pod_state_stop(void *context) {
@@ -147,8 +151,10 @@ static void pod_state_close(void *context) {
     free(state);
 }
 
-const struct source pod_state_source = {.describe = pod_state_describe,
-                                        .open = pod_state_open,
-                                        .stop = pod_state_stop,
-                                        .busy = pod_state_busy,
-                                        .close = pod_state_close};
+const struct source pod_state_source = {
+    .describe = pod_state_describe,
+    .open = pod_state_open,
+    .stop = pod_state_stop,
+    .busy = pod_state_busy,
+    .close = pod_state_close,
+};

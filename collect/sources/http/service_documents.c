@@ -1,17 +1,15 @@
-/* What a product says of itself: the `documents` of its service file, each as often as that says. */
-#include <math.h>
-
+/* The `documents` in a product's YAML file, such as its metrics and its configuration, each as often as that says. */
 #include "sources/http/fetch.h"
-#include "sources/source.h"
 
-/* go-metrics shows a finished window for the ten seconds that the next one lasts. */
-#define WINDOW_POLL (4 * SECOND)
-enum { RETRIES = 2, LARGEST_PARSED = 512 << 10, LONGEST_NAME = 100 };
+/* go-metrics serves a finished window for the ten seconds that the next one lasts. */
+#define WINDOW_POLL_PERIOD (4 * SECOND)
+
+enum { MAX_PARSED_BYTES = 512 << 10, MAX_IDENTITY_BYTES = 100 };
 
 struct service_document {
     struct fetch fetch;
-    struct timer poll;
-    char *window; /* the Timestamp of the last one that was stored */
+    struct timer poll_timer;
+    char *last_window; /* the Timestamp of the go-metrics window that was stored last, or NULL */
 };
 
 struct service_documents {
@@ -20,137 +18,171 @@ struct service_documents {
 };
 
 static bool applies(const struct target *target, const struct endpoint *endpoint) {
-    return target_wants(target, endpoint->capture) && (endpoint->relayed || !target->origin.relayed) &&
-           (endpoint->cadence != CADENCE_SINCE || target->context->options->since);
+    if (target->origin.relayed && !endpoint->relayed)
+        return false;
+    if (endpoint->cadence == CADENCE_SINCE && !target->context->options->since)
+        return false;
+    return target_wants(target, endpoint->capture);
 }
 
-/* A watch that waits keeps only what lies in snapshots, since it must be able to drop the oldest. */
-static enum cadence cadence_of(const struct fetch *fetch) {
-    bool waits = fetch->target->context->phase == RUN_WAITING;
-    return waits && fetch->endpoint->cadence == CADENCE_WINDOW ? CADENCE_SNAPSHOT : fetch->endpoint->cadence;
+/* A waiting watch stores everything in snapshot folders, so that it can remove the oldest. */
+static enum cadence current_cadence(const struct fetch *fetch) {
+    if (fetch->endpoint->cadence == CADENCE_WINDOW && fetch->target->context->phase == RUN_WAITING)
+        return CADENCE_SNAPSHOT;
+    return fetch->endpoint->cadence;
 }
 
-static char *path_for(const struct target *target, const struct endpoint *endpoint) {
+static char *request_path(const struct target *target, const struct endpoint *endpoint) {
     AUTO_FREE char *since = xasprintf("%llds", (long long)MAX(target->context->options->since / SECOND, 1));
     return service_fill_path(endpoint->path, "{since}", since);
 }
 
 static void documents_describe(const struct target *target, struct dry_run_plan *plan) {
-    static const char *const when[] = {[CADENCE_ONCE] = "once",
-                                       [CADENCE_SNAPSHOT] = "at each snapshot",
-                                       [CADENCE_WINDOW] = "every 4s",
-                                       [CADENCE_SINCE] = "once"};
-    for (size_t i = 0; target->service && i < target->service->document_count; i++) {
+    static const char *const when[] = {
+        [CADENCE_ONCE] = "once",
+        [CADENCE_SNAPSHOT] = "at each snapshot",
+        [CADENCE_WINDOW] = "every 4s",
+        [CADENCE_SINCE] = "once",
+    };
+    if (!target->service)
+        return;
+    for (size_t i = 0; i < target->service->document_count; i++) {
         const struct endpoint *endpoint = &target->service->documents[i];
-        AUTO_FREE char *path = path_for(target, endpoint);
+        if (!applies(target, endpoint))
+            continue;
+        AUTO_FREE char *path = request_path(target, endpoint);
         AUTO_FREE char *action = xasprintf("GET %s", path);
-        AUTO_FREE char *file =
-            xasprintf("%s%s", endpoint->cadence == CADENCE_SNAPSHOT ? "<snapshot>/" : "", endpoint->file);
-        if (applies(target, endpoint))
-            plan->add(plan, action, file, when[endpoint->cadence]);
+        const char *folder = endpoint->cadence == CADENCE_SNAPSHOT ? "<snapshot>/" : "";
+        AUTO_FREE char *file = xasprintf("%s%s", folder, endpoint->file);
+        plan->add(plan, action, file, when[endpoint->cadence]);
     }
 }
 
-static bool learn(struct target *target, const char **known, const cJSON *document, const char *path) {
-    const char *text = path && !**known ? json_text(document, path) : NULL;
-    if (text)
-        *known = arena_copy(target->context->arena, bytes_prefix(bytes_of(text), LONGEST_NAME));
-    return text != NULL;
+/* Returns NULL if the reply is too large, or is not JSON. */
+static cJSON *parse_reply(struct fetch *fetch) {
+    AUTO(stream) content = fetch_read(fetch);
+    if (!content)
+        return NULL;
+    struct bytes text = {0};
+    AUTO(error) err = stream_read_all(content, MAX_PARSED_BYTES, &text);
+    if (err || !text.length)
+        return NULL;
+    return cJSON_ParseWithLength(text.data, text.length);
 }
 
-static void learn_identity(struct fetch *fetch) {
+/* If `*field` is still empty, sets it to the string at `path`, which may be NULL. Returns whether it did. */
+static bool fill_field(struct arena *arena, const char **field, const cJSON *json, const char *path) {
+    if (!path || **field)
+        return false;
+    const char *text = json_text(json, path);
+    if (!text)
+        return false;
+    *field = arena_copy(arena, bytes_prefix(bytes_of(text), MAX_IDENTITY_BYTES));
+    return true;
+}
+
+/* Takes the target's version and node name from the first reply of a document that has them. */
+static void read_identity(struct fetch *fetch) {
     struct target *target = fetch->target;
     const struct endpoint *endpoint = fetch->endpoint;
-    if (fetch->has_succeeded || !(endpoint->version_at || endpoint->node_at))
+    if (fetch->has_succeeded || (!endpoint->version_at && !endpoint->node_at))
         return;
-    AUTO(stream) content = fetch_read(fetch);
-    struct bytes text = {0};
-    AUTO(error) err = content ? stream_read_all(content, LARGEST_PARSED, &text) : NULL;
-    AUTO(cJSON) document = !err && text.length ? cJSON_ParseWithLength(text.data, text.length) : NULL;
-    bool has_version = learn(target, &target->version, document, endpoint->version_at);
-    if (learn(target, &target->node, document, endpoint->node_at) || has_version)
+    AUTO(cJSON) json = parse_reply(fetch);
+    bool found_version = fill_field(target->context->arena, &target->version, json, endpoint->version_at);
+    bool found_node = fill_field(target->context->arena, &target->node, json, endpoint->node_at);
+    if (found_version || found_node)
         target_update_manifest(target);
 }
 
-/* The key may stand anywhere, in a document of any size. NULL where there is none. */
-static char *find_window(struct fetch *fetch) {
-    enum { STEP = 32 << 10, OVERLAP = 128 };
+/* Searches the whole reply, which can have any size. Returns NULL if it has no Timestamp. */
+static char *find_window_timestamp(struct fetch *fetch) {
+    enum { BLOCK_BYTES = 32 << 10, OVERLAP_BYTES = 128 };
     AUTO(stream) content = fetch_read(fetch);
-    AUTO(regex) key = regex_must_compile("\"Timestamp\"\\s{0,8}:\\s{0,8}\"([^\"]{1,64})\"");
-    for (struct bytes ahead; content && (ahead = stream_peek(content, STEP)).length;) {
-        if (regex_matches(key, ahead))
-            return bytes_dup(regex_group(key, 1));
-        stream_skip(content, ahead.length < STEP ? ahead.length : ahead.length - OVERLAP);
-    }
-    return NULL;
-}
-
-/* A service that has just started shows a window that is still filling, so the later sight of one is the better. */
-static void store_window(struct service_document *document) {
-    struct fetch *fetch = &document->fetch;
-    AUTO_FREE char *window = find_window(fetch);
-    bool repeated = window && document->window && strcmp(window, document->window) == 0;
-    fetch->has_succeeded = true;
-    free(TAKE(document->window));
-    if (target_check(fetch->target, fetch->capture, fetch->file_name, spool_append(TAKE(fetch->file), repeated)))
-        document->window = TAKE(window);
-}
-
-static void read_go_stats(struct fetch *fetch) {
-    AUTO(stream) content = fetch->capture == CAPTURE_METRICS ? fetch_read(fetch) : NULL;
     if (!content)
-        return;
-    struct go_stats stats = go_stats_read(content);
-    /* go-metrics is up to 20s old, so the pprof index has the better count. */
-    if (go_budget_of(fetch->target)->has_index)
-        stats.values[GO_GOROUTINES] = NAN;
-    go_budget_update(fetch->target, &stats);
+        return NULL;
+    AUTO(regex) pattern = regex_must_compile("\"Timestamp\"\\s{0,8}:\\s{0,8}\"([^\"]{1,64})\"");
+    while (true) {
+        struct bytes block = stream_peek(content, BLOCK_BYTES);
+        if (block.length && regex_matches(pattern, block))
+            return bytes_dup(regex_group(pattern, 1));
+        if (block.length < BLOCK_BYTES)
+            return NULL;
+        stream_skip(content, block.length - OVERLAP_BYTES);
+    }
+}
+
+/* A service that has just started serves a window that is still filling, so a later copy replaces an earlier one. */
+static void append_window(struct service_document *document) {
+    struct fetch *fetch = &document->fetch;
+    AUTO_FREE char *window = find_window_timestamp(fetch);
+    bool is_repeated = window && document->last_window && strcmp(window, document->last_window) == 0;
+    fetch->has_succeeded = true;
+    free(TAKE(document->last_window));
+    struct error *err = spool_append(TAKE(fetch->file), is_repeated);
+    if (target_check(fetch->target, fetch->capture, fetch->file_name, err))
+        document->last_window = TAKE(window);
+}
+
+static void update_budget(struct fetch *fetch) {
+    AUTO(stream) content = fetch_read(fetch);
+    if (content)
+        go_budget_update_from_metrics(fetch->target, go_stats_read(content));
 }
 
 static void on_fetched(struct fetch *fetch) {
-    read_go_stats(fetch);
-    if (fetch->result == HTTP_RESULT_OK && cadence_of(fetch) == CADENCE_WINDOW) {
-        store_window(fetch->owner);
+    if (fetch->capture == CAPTURE_METRICS)
+        update_budget(fetch);
+    if (fetch->result == HTTP_RESULT_OK && current_cadence(fetch) == CADENCE_WINDOW) {
+        append_window(fetch->owner);
         return;
     }
-    learn_identity(fetch);
+    read_identity(fetch);
     fetch_finish(fetch);
 }
 
-static void fetch_unless_busy(struct fetch *fetch) {
+static void start_unless_busy(struct fetch *fetch) {
     if (!fetch->disabled && !fetch_busy(fetch))
         fetch_start(fetch, fetch->path, fetch->name, 0);
 }
 
-static void on_poll_due(void *state) {
+static void poll_window(void *state) {
     struct service_document *document = state;
     const struct run_context *ctx = document->fetch.target->context;
     if (ctx->phase != RUN_COLLECTING)
         return;
-    fetch_unless_busy(&document->fetch);
-    loop_arm(ctx->loop, &document->poll, loop_now() + WINDOW_POLL);
+    start_unless_busy(&document->fetch);
+    loop_arm(ctx->loop, &document->poll_timer, loop_now() + WINDOW_POLL_PERIOD);
+}
+
+static const char *manifest_kind(enum capture capture) {
+    switch (capture) {
+    case CAPTURE_METRICS:
+        return "metrics";
+    case CAPTURE_LOGS:
+        return "log";
+    default:
+        return "record";
+    }
 }
 
 static void open_document(struct service_document *document, struct target *target, const struct endpoint *endpoint) {
-    AUTO_FREE char *path = path_for(target, endpoint);
-    document->poll = (struct timer){.fire = on_poll_due, .context = document};
+    AUTO_FREE char *path = request_path(target, endpoint);
+    document->poll_timer = (struct timer){.fire = poll_window, .context = document};
     document->fetch = (struct fetch){
         .target = target,
         .endpoint = endpoint,
         .capture = endpoint->capture,
         .body = body_of_file(endpoint->file),
-        .kind = endpoint->capture == CAPTURE_METRICS ? "metrics"
-                : endpoint->capture == CAPTURE_LOGS  ? "log"
-                                                     : "record",
+        .kind = manifest_kind(endpoint->capture),
         .path = arena_copy(target->context->arena, bytes_of(path)),
         .name = endpoint->file,
         .optional = endpoint->optional,
-        .retries = RETRIES,
+        .retries = FETCH_DEFAULT_RETRIES,
         .done = on_fetched,
         .owner = document,
     };
-    if (cadence_of(&document->fetch) == CADENCE_WINDOW)
-        on_poll_due(document);
+    if (current_cadence(&document->fetch) == CADENCE_WINDOW)
+        poll_window(document);
 }
 
 static void *documents_open(struct target *target) {
@@ -162,23 +194,34 @@ static void *documents_open(struct target *target) {
                       "another agent passes on only its profiles and its log; --port reaches it directly");
     struct service_documents *documents =
         xcalloc(1, sizeof *documents + service->document_count * sizeof *documents->items);
-    for (size_t i = 0; i < service->document_count; i++)
-        if (applies(target, &service->documents[i]))
-            open_document(&documents->items[documents->count++], target, &service->documents[i]);
+    for (size_t i = 0; i < service->document_count; i++) {
+        if (!applies(target, &service->documents[i]))
+            continue;
+        open_document(&documents->items[documents->count], target, &service->documents[i]);
+        documents->count++;
+    }
     return documents;
+}
+
+static void snapshot_document(struct fetch *fetch, size_t snapshot) {
+    switch (current_cadence(fetch)) {
+    case CADENCE_SNAPSHOT:
+        fetch_snapshot(fetch, snapshot);
+        break;
+    case CADENCE_WINDOW:
+        if (schedule_is_last(&fetch->target->context->schedule, snapshot))
+            start_unless_busy(fetch);
+        break;
+    default: /* it is fetched once, and tried at each snapshot until that works */
+        if (!fetch->has_succeeded)
+            start_unless_busy(fetch);
+    }
 }
 
 static void documents_snapshot(void *state, size_t snapshot) {
     struct service_documents *documents = state;
-    for (size_t i = 0; i < documents->count; i++) {
-        struct fetch *fetch = &documents->items[i].fetch;
-        enum cadence cadence = cadence_of(fetch);
-        bool is_last = snapshot + 1 == fetch->target->context->schedule.count;
-        if (cadence == CADENCE_SNAPSHOT)
-            fetch_snapshot(fetch, snapshot);
-        else if (cadence == CADENCE_WINDOW ? is_last : !fetch->has_succeeded)
-            fetch_unless_busy(fetch);
-    }
+    for (size_t i = 0; i < documents->count; i++)
+        snapshot_document(&documents->items[i].fetch, snapshot);
 }
 
 static bool documents_busy(const void *state) {
@@ -193,16 +236,18 @@ static void documents_close(void *state) {
     struct service_documents *documents = state;
     for (size_t i = 0; i < documents->count; i++) {
         struct service_document *document = &documents->items[i];
-        loop_disarm(document->fetch.target->context->loop, &document->poll);
+        loop_disarm(document->fetch.target->context->loop, &document->poll_timer);
         fetch_close(&document->fetch);
-        free(document->window);
+        free(document->last_window);
     }
     free(documents);
 }
 
-const struct source service_documents_source = {.describe = documents_describe,
-                                                .open = documents_open,
-                                                .snapshot = documents_snapshot,
-                                                .busy = documents_busy,
-                                                .close = documents_close,
-                                                .runs_while_waiting = true};
+const struct source service_documents_source = {
+    .describe = documents_describe,
+    .open = documents_open,
+    .snapshot = documents_snapshot,
+    .busy = documents_busy,
+    .close = documents_close,
+    .runs_while_waiting = true,
+};
