@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 /* The kernel keeps this much of a process's name. */
 enum { MAX_NAME_LENGTH = 15 };

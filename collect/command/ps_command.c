@@ -5,8 +5,8 @@
 #include "base/units.h"
 #include "command/command.h"
 #include "services/catalog.h"
-#include "sources/system/process_list.h"
-#include "sources/system/system.h"
+#include "system/process_list.h"
+#include "system/system.h"
 
 enum { PROGRAM_WIDTH = 20 };
 

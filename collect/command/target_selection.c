@@ -9,7 +9,7 @@
 #include "fleet/members.h"
 #include "fleet/targets_file.h"
 #include "run/target_runtime.h"
-#include "sources/system/system.h"
+#include "system/system.h"
 
 static bool same_query(const char *a, const char *b) {
     return strcmp(a ? a : "", b ? b : "") == 0;

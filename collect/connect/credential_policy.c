@@ -4,8 +4,8 @@
 #include <pwd.h>
 
 #include "paths/safe_open.h"
-#include "sources/system/procfs.h"
-#include "sources/system/system.h"
+#include "system/procfs.h"
+#include "system/system.h"
 
 static bool has_verified_tls(const struct http_access *access) {
     return access->tls && !access->settings[SETTING_INSECURE];

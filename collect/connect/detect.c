@@ -1,7 +1,7 @@
 #include "connect/detect.h"
 
 #include "connect/credentials.h"
-#include "sources/system/system.h"
+#include "system/system.h"
 
 #define FLEET_TIMEOUT (10 * SECOND)
 enum { MAX_SMALL_FLEET = 16 };

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "sources/system/descendants.h"
-#include "sources/system/system.h"
+#include "system/descendants.h"
+#include "system/system.h"
 
 bool target_find_any_listener(const struct target *target, struct listener_process *listener) {
     const struct address *address = &target->access.address;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/target.h"
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 /* Fills `tasks`, which must be empty, with the target's process, if it still exists, and then its descendants; or with
  * every process for --all-processes. A process that was listed once stays listed after its parent has exited. */

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "os/fd.h"
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 enum { DEEPEST = PATH_MAX / 2 };
 

@@ -2,8 +2,8 @@
 
 #include "io/gzip.h"
 #include "run/target_runtime.h"
-#include "sources/system/procfs.h"
-#include "sources/system/system.h"
+#include "system/procfs.h"
+#include "system/system.h"
 
 #ifdef CPROF_NATIVE
 enum { HAS_NATIVE = true };

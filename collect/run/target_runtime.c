@@ -2,7 +2,7 @@
 
 #include "sources/dotnet/dotnet.h"
 #include "sources/jvm/jvm.h"
-#include "sources/system/system.h"
+#include "system/system.h"
 
 void target_runtime_detect(struct target *target) {
     struct target_runtime *runtime = &target->runtime;

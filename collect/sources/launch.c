@@ -11,7 +11,7 @@
 #include "base/fixed_limits.h"
 #include "os/fd.h"
 #include "sources/source.h"
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 #define POLL_PERIOD (50 * MILLISECOND)
 

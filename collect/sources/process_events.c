@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "sources/source.h"
-#include "sources/system/cgroup.h"
-#include "sources/system/procfs.h"
+#include "system/cgroup.h"
+#include "system/procfs.h"
 
 #define POLL_PERIOD (250 * MILLISECOND)
 

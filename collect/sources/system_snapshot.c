@@ -1,9 +1,9 @@
 /* system.json at each snapshot: the machine that the collector runs on, and the target's process if it is there. */
 #include "core/target_processes.h"
 #include "sources/source.h"
-#include "sources/system/process_tree.h"
-#include "sources/system/system.h"
 #include "store/manifest_json.h"
+#include "system/process_tree.h"
+#include "system/system.h"
 
 struct system_snapshot_state {
     struct target *target;

@@ -6,7 +6,7 @@
 #include "base/timestamp.h"
 #include "os/fd.h"
 #include "paths/safe_open.h"
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 enum { MAX_FOLDER_DEPTH = 8 };
 

@@ -5,8 +5,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "sources/system/cgroup.h"
-#include "sources/system/descendants.h"
+#include "system/cgroup.h"
+#include "system/descendants.h"
 
 enum { MAX_PROCESSES = 1024, KIB = 1024 };
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "os/spawn.h"
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 #define JOURNAL_FILE "journal.log"
 

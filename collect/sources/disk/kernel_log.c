@@ -8,7 +8,7 @@
 
 #include "os/fd.h"
 #include "parse/regex.h"
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 #define LOG_FILE "kernel.log"
 

@@ -11,7 +11,7 @@
 #include "base/vec.h"
 #include "io/stream.h"
 #include "paths/safe_open.h"
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 #define PROCESS_ENDED "the process has ended"
 

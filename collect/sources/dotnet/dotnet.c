@@ -10,7 +10,7 @@
 #include "sources/dotnet/trace_export.h"
 #include "sources/dotnet/trace_plan.h"
 #include "sources/source.h"
-#include "sources/system/system.h"
+#include "system/system.h"
 
 /* A native profile that waits to be symbolized by the next rundown, in which the runtime lists its compiled methods. */
 struct deferred_profile {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sources/dotnet/ipc_call.h"
-#include "sources/system/perf_map_file.h"
+#include "system/perf_map_file.h"
 
 /* Zero it to start. */
 struct dotnet_perf_map {

@@ -4,9 +4,9 @@
 
 #include "base/units.h"
 #include "sources/http/go_cost.h"
-#include "sources/system/cgroup.h"
-#include "sources/system/procfs.h"
-#include "sources/system/system.h"
+#include "system/cgroup.h"
+#include "system/procfs.h"
+#include "system/system.h"
 
 /* Go collects at least this often, unless its collector is turned off. */
 #define MAX_GC_PERIOD (2 * MINUTE)

@@ -9,8 +9,8 @@
 #include "sources/jvm/jvm_histogram.h"
 #include "sources/jvm/jvm_request.h"
 #include "sources/source.h"
-#include "sources/system/perf_map_file.h"
-#include "sources/system/system.h"
+#include "system/perf_map_file.h"
+#include "system/system.h"
 
 #define SOCKET_POLL_PERIOD (10 * MILLISECOND)
 

@@ -11,9 +11,9 @@
 #include "os/fd.h"
 #include "paths/safe_open.h"
 #include "sources/jvm/jvm_counters.h"
-#include "sources/system/proc_maps.h"
-#include "sources/system/procfs.h"
-#include "sources/system/runtime_detect.h"
+#include "system/proc_maps.h"
+#include "system/procfs.h"
+#include "system/runtime_detect.h"
 
 struct process_owner {
     uid_t uid;

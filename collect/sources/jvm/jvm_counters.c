@@ -8,7 +8,7 @@
 #include "base/fixed_limits.h"
 
 #include "paths/safe_open.h"
-#include "sources/system/proc_maps.h"
+#include "system/proc_maps.h"
 
 #define MAGIC "\xca\xfe\xc0\xc0"
 

@@ -2,7 +2,7 @@
 
 #include "core/target_processes.h"
 #include "sources/native/process_files.h"
-#include "sources/system/proc_maps.h"
+#include "system/proc_maps.h"
 
 struct native {
     struct pool *pool;

@@ -12,7 +12,7 @@
 
 #include "os/fd.h"
 #include "paths/safe_open.h"
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 static int open_in_root(pid_t pid, const char *path) {
     return safe_open_file((struct safe_open_options){.pid = pid}, path);

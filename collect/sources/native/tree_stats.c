@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 static void add_process(struct tree_stats *stats, pid_t pid) {
     AUTO(arena) scratch = arena_new();

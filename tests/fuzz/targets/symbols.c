@@ -96,8 +96,7 @@ static void demangle(struct bytes input) {
 const struct fuzz_target symbol_targets[] = {
     {"elf", "bundle/symbols/{binary,elf_image,debug_file,dwarf_index,unwind}.c", read_elf},
     {"go-table", "bundle/symbols/go_pclntab.c", read_go_table},
-    {"perf-map",
-     "bundle/symbols/{jit_code,jit_map,kallsyms}.c bundle/base/address_ranges.c collect/sources/system/proc_maps.c",
+    {"perf-map", "bundle/symbols/{jit_code,jit_map,kallsyms}.c bundle/base/address_ranges.c collect/system/proc_maps.c",
      read_perf_map},
     {"demangle", "bundle/symbols/demangle.c bundle/formats/nettrace/nettrace_name.c", demangle},
     {0},

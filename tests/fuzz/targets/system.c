@@ -4,11 +4,11 @@
 #include "fuzz.h"
 #include "sources/dotnet/diagnostics_socket.h"
 #include "sources/native/offcpu/proc_thread.h"
-#include "sources/system/cgroup.h"
-#include "sources/system/command_line.h"
-#include "sources/system/host_stats.h"
-#include "sources/system/process_stats.h"
-#include "sources/system/tcp_table.h"
+#include "system/cgroup.h"
+#include "system/command_line.h"
+#include "system/host_stats.h"
+#include "system/process_stats.h"
+#include "system/tcp_table.h"
 #include "watch/proc_metrics.h"
 
 static bool check_socket(void *context, const struct tcp_socket *socket) {
@@ -66,8 +66,8 @@ static void drop_arguments(struct bytes input) {
 }
 
 const struct fuzz_target system_targets[] = {
-    {"proc", "collect/sources/system/{procfs,host_stats,cgroup,process_stats,fd_counts,tcp_table}.c", read_proc},
-    {"command-line", "collect/sources/system/command_line.c", drop_arguments},
+    {"proc", "collect/system/{procfs,host_stats,cgroup,process_stats,fd_counts,tcp_table}.c", read_proc},
+    {"command-line", "collect/system/command_line.c", drop_arguments},
     {"proc-threads",
      "collect/sources/native/offcpu/{proc_thread,wait_kind}.c collect/sources/dotnet/diagnostics_socket.c "
      "collect/watch/proc_metrics.c",

@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
-#include "sources/system/command_line.h"
-#include "sources/system/descendants.h"
-#include "sources/system/tree_memory.h"
 #include "support/test.h"
+#include "system/command_line.h"
+#include "system/descendants.h"
+#include "system/tree_memory.h"
 
 enum { MIB = 1 << 20, GENERATIONS = 3 };
 

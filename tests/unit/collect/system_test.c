@@ -14,11 +14,11 @@
 #include <unistd.h>
 
 #include "base/timestamp.h"
-#include "sources/system/blocking_call.h"
-#include "sources/system/cgroup.h"
-#include "sources/system/proc_maps.h"
-#include "sources/system/system.h"
 #include "support/test.h"
+#include "system/blocking_call.h"
+#include "system/cgroup.h"
+#include "system/proc_maps.h"
+#include "system/system.h"
 
 #define assert_number(document, path, expected) assert_true(fabs(json_number(document, path) - (expected)) < 1e-9)
 

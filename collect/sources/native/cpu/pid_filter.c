@@ -4,7 +4,7 @@
 
 #include "sources/native/bpf/bpf_config.h"
 #include "sources/native/bpf/bpf_loader.h"
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 int pid_filter_load(const pid_t *pids, size_t count) {
     if (count > PID_FILTER_MAX_PROCESSES)

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 struct thread_cpu_time {
     double user_s, system_s;

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "sources/native/heap/preload_library.h"
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 /* Estimates of all allocations, not only the sampled ones. */
 struct alloc_totals {

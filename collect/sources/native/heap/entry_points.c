@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "paths/safe_open.h"
-#include "sources/system/proc_maps.h"
 #include "symbols/elf_image.h"
+#include "system/proc_maps.h"
 
 struct entry_point_search {
     const char *const *names;

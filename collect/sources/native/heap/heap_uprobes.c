@@ -13,7 +13,7 @@
 #include "sources/native/heap/trace_budget.h"
 #include "sources/native/tree_stats.h"
 
-#include "sources/system/system.h"
+#include "system/system.h"
 
 #define CHECK_PERIOD (50 * MILLISECOND)
 #define CORE_SHARE_PERIOD SECOND

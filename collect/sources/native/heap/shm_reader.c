@@ -6,8 +6,8 @@
 
 #include "sources/native/heap/preload_library.h"
 #include "sources/native/preload/channel.h"
-#include "sources/system/proc_maps.h"
-#include "sources/system/procfs.h"
+#include "system/proc_maps.h"
+#include "system/procfs.h"
 
 /* How long a process's cached mappings are used. */
 #define SPACE_LIFETIME SECOND

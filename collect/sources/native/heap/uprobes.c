@@ -10,7 +10,7 @@
 #include "base/cursor.h"
 #include "os/thread.h"
 #include "sources/native/perf/ring_merger.h"
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 enum { MAX_RING_BYTES = 16 << 20, MAX_TOTAL_RING_BYTES = 128 << 20, STACK_BYTES = 16 << 10, RETURN_PROBE = 1 };
 

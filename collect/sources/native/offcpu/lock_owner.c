@@ -4,7 +4,7 @@
 #include <sys/syscall.h>
 
 #include "sources/native/process_files.h"
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 /* From glibc's struct __pthread_mutex_s and __pthread_rwlock_arch_t, on 64-bit machines. A read-write lock has two
  * futexes, which share the eight bytes at offset 8, and its writer at 24. */

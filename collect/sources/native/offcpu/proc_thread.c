@@ -2,7 +2,7 @@
 
 #include "sources/native/offcpu/remote_unwind.h"
 #include "sources/native/process_files.h"
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 enum { STACK_BYTES = 64 << 10 };
 

@@ -7,7 +7,7 @@
 
 #include "sources/launch.h"
 #include "sources/native/perf/ring_merger.h"
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 /* It is short, because the files of a process can be hard to find once it has exited. */
 #define DRAIN_PERIOD (100 * MILLISECOND)

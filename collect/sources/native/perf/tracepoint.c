@@ -4,7 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 static uint64_t read_id(const char *tracefs, const char *name) {
     AUTO(arena) scratch = arena_new();

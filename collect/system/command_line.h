@@ -3,7 +3,7 @@
 #pragma once
 
 #include "parse/json.h"
-#include "sources/system/blocking_call.h"
+#include "system/blocking_call.h"
 
 /* Adds "command" to each of these objects, by its "pid". Adds "unresponsive" instead if the read blocks. */
 void command_line_add(struct blocking_call_runner *runner, cJSON *const *rows, size_t count);

@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "parse/json.h"
-#include "sources/system/blocking_call.h"
+#include "system/blocking_call.h"
 
 /* Adds the host name, and the CPU, load, memory, pressure, disk and network counters. */
 void host_stats_add_counters(cJSON *snapshot, struct arena *arena);

@@ -1,7 +1,7 @@
 /* The "process" object of system.json: one process's CPU time, memory, I/O, limits and fds. */
 #pragma once
 
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 /* Empty if there is no such process. */
 cJSON *process_stats_describe(struct arena *arena, pid_t pid);

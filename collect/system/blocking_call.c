@@ -1,4 +1,4 @@
-#include "sources/system/blocking_call.h"
+#include "system/blocking_call.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 enum { TIMEOUT_MS = 100, MAX_WAITS_WHILE_RUNNABLE = 20, MAX_STUCK_PER_RUN = 2, MAX_STUCK_CHILDREN = 32 };
 

@@ -1,10 +1,10 @@
-#include "sources/system/perf_map_file.h"
+#include "system/perf_map_file.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "paths/safe_open.h"
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 static bool is_map_or_dump(void *context, struct bytes link) {
     (void)context;

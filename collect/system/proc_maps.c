@@ -1,4 +1,4 @@
-#include "sources/system/proc_maps.h"
+#include "system/proc_maps.h"
 
 #include "io/stream.h"
 

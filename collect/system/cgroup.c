@@ -1,8 +1,8 @@
-#include "sources/system/cgroup.h"
+#include "system/cgroup.h"
 
 #include <math.h>
 
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 /* Version 1 writes "no limit" as the largest number of whole pages. */
 #define NO_LIMIT 0x1p62

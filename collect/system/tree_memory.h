@@ -5,8 +5,8 @@
  * Where that is too slow or not allowed, the total is estimated from RSS. */
 #pragma once
 
-#include "sources/system/blocking_call.h"
-#include "sources/system/procfs.h"
+#include "system/blocking_call.h"
+#include "system/procfs.h"
 
 /* PSS is read only up to this total RSS. The kernel takes about 15 ms for each GiB. */
 #define TREE_MEMORY_MAX_PSS_BYTES 0x1p32

@@ -1,4 +1,4 @@
-#include "sources/system/host_stats.h"
+#include "system/host_stats.h"
 
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/interner.h"
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 /* A container host has thousands of mounts and interfaces. */
 enum { MAX_ROWS = 64, KIB = 1024, SECTOR = 512 };

@@ -1,10 +1,10 @@
-#include "sources/system/fd_counts.h"
+#include "system/fd_counts.h"
 
 #include <math.h>
 #include <sys/stat.h>
 
 #include "base/interner.h"
-#include "sources/system/tcp_table.h"
+#include "system/tcp_table.h"
 
 /* These limit the cost to the machine. Past them, the counts are marked "partial". */
 enum { MAX_FDS_EXAMINED = 20000, MAX_SOCKETS_EXAMINED = 20000 };

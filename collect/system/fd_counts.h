@@ -1,7 +1,7 @@
 /* Counts the open file descriptors and the TCP sockets of one process or of several. */
 #pragma once
 
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 struct fd_counts;
 

@@ -1,10 +1,10 @@
-#include "sources/system/process_stats.h"
+#include "system/process_stats.h"
 
 #include <math.h>
 #include <sched.h>
 
 #include "base/timestamp.h"
-#include "sources/system/fd_counts.h"
+#include "system/fd_counts.h"
 
 enum { KIB = 1024 };
 

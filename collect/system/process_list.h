@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/vec.h"
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 struct process_list_row {
     struct procfs_task task;

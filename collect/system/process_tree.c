@@ -1,10 +1,10 @@
-#include "sources/system/process_tree.h"
+#include "system/process_tree.h"
 
 #include <math.h>
 
-#include "sources/system/fd_counts.h"
-#include "sources/system/process_stats.h"
-#include "sources/system/tree_memory.h"
+#include "system/fd_counts.h"
+#include "system/process_stats.h"
+#include "system/tree_memory.h"
 
 void process_tree_release(struct process_tree *tree) {
     blocking_call_runner_release(&tree->runner);

@@ -1,8 +1,8 @@
-#include "sources/system/tcp_table.h"
+#include "system/tcp_table.h"
 
 #include <stdio.h>
 
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 /* An address is written as 32-bit words in hex, each in host byte order. */
 static bool parse_address(struct bytes hex, struct in6_addr *address) {

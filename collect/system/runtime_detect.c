@@ -1,11 +1,11 @@
-#include "sources/system/runtime_detect.h"
+#include "system/runtime_detect.h"
 
 #include <fcntl.h>
 
 #include <link.h>
 #include <unistd.h>
 
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 /* Returns the start of an ELF file's table of section names. */
 static struct bytes read_section_names(int fd, char buffer[BLOCKING_CALL_RESULT_BYTES]) {

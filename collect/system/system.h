@@ -12,8 +12,8 @@
 #include <sys/types.h>
 
 #include "parse/json.h"
-#include "sources/system/listener.h"
-#include "sources/system/runtime_detect.h"
+#include "system/listener.h"
+#include "system/runtime_detect.h"
 
 /* How many cores a process may use, by its affinity and its cgroup's quota. NaN if neither is known. */
 double system_usable_cores(pid_t pid);

@@ -1,14 +1,14 @@
-#include "sources/system/system.h"
+#include "system/system.h"
 
 #include <math.h>
 #include <time.h>
 
 #include "base/timestamp.h"
-#include "sources/system/cgroup.h"
-#include "sources/system/command_line.h"
-#include "sources/system/host_stats.h"
-#include "sources/system/process_stats.h"
-#include "sources/system/top_tasks.h"
+#include "system/cgroup.h"
+#include "system/command_line.h"
+#include "system/host_stats.h"
+#include "system/process_stats.h"
+#include "system/top_tasks.h"
 
 struct system_sampler {
     struct top_tasks busiest;

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "sources/system/blocking_call.h"
+#include "system/blocking_call.h"
 
 /* Takes the path /proc/PID/exe. The result's length is 1 for a Go program, and else 0. */
 blocking_call_function runtime_detect_go;

@@ -1,11 +1,11 @@
-#include "sources/system/process_list.h"
+#include "system/process_list.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "net/loop.h"
-#include "sources/system/command_line.h"
-#include "sources/system/runtime_detect.h"
+#include "system/command_line.h"
+#include "system/runtime_detect.h"
 
 enum { MEASURE_MICROSECONDS = 500000 };
 

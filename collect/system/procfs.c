@@ -1,4 +1,4 @@
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 #include <fcntl.h>
 

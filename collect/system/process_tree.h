@@ -1,8 +1,8 @@
 /* The "process_tree" object of system.json: totals over a process and its descendants. */
 #pragma once
 
-#include "sources/system/blocking_call.h"
-#include "sources/system/procfs.h"
+#include "system/blocking_call.h"
+#include "system/procfs.h"
 
 /* A sum over the live processes falls when one exits. This one adds up only the increases, so it is a valid counter. */
 struct monotonic_sum {

@@ -1,8 +1,8 @@
-#include "sources/system/command_line.h"
+#include "system/command_line.h"
 
 #include <ctype.h>
 
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 static const struct interpreter {
     const char *name;         /* without a version, as "python" for "python3.11" */

@@ -1,8 +1,8 @@
-#include "sources/system/top_tasks.h"
+#include "system/top_tasks.h"
 
 #include <unistd.h>
 
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 enum { MAX_PROCESSES = 10, MAX_THREADS = 10, MAX_LARGEST_PROCESSES = 5, MAX_THREADS_EXAMINED = 5000 };
 

@@ -1,4 +1,4 @@
-#include "sources/system/descendants.h"
+#include "system/descendants.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "sources/system/listener.h"
+#include "system/listener.h"
 
 #include <arpa/inet.h>
 #include <ifaddrs.h>
@@ -6,10 +6,10 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "sources/system/procfs.h"
-#include "sources/system/runtime_detect.h"
+#include "system/procfs.h"
+#include "system/runtime_detect.h"
 
-#include "sources/system/tcp_table.h"
+#include "system/tcp_table.h"
 
 static const char *const forwarders[] = {
     "autossh",

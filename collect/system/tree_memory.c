@@ -1,4 +1,4 @@
-#include "sources/system/tree_memory.h"
+#include "system/tree_memory.h"
 
 #include <math.h>
 

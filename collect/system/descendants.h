@@ -1,7 +1,7 @@
 /* Finds a process's descendants, without reading every process on the host where that can be avoided. */
 #pragma once
 
-#include "sources/system/procfs.h"
+#include "system/procfs.h"
 
 /* Appends each descendant of the processes in `tasks` once. Zombies are included, and the caller is not. */
 void descendants_add(procfs_tasks *tasks);
