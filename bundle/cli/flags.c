@@ -92,13 +92,13 @@ static struct error *set_choice(const char *choices, const char *value, int *fie
 }
 
 static struct error *set_field(struct arena *arena, const struct flag *flag, const char *value, void *field) {
-    if (!value && flags_takes_value(flag))
+    if (flag->type == FLAG_TYPE_SWITCH)
+        return set_switch(value, field);
+    if (flag->type == FLAG_TYPE_CUSTOM && (value || !flags_takes_value(flag)))
+        return flag->read(arena, (char *)value, field);
+    if (!value)
         return error_new("its value is missing (%s)", flag->value_name);
     switch (flag->type) {
-    case FLAG_TYPE_SWITCH:
-        return set_switch(value, field);
-    case FLAG_TYPE_CUSTOM:
-        return flag->read(arena, (char *)value, field);
     case FLAG_TYPE_COUNT:
         return set_count(value, field);
     case FLAG_TYPE_LIMIT:
@@ -109,7 +109,7 @@ static struct error *set_field(struct arena *arena, const struct flag *flag, con
         string_list_add(arena, field, value);
         return NULL;
     default:
-        *(const char **)field = value && *value ? value : NULL;
+        *(const char **)field = *value ? value : NULL;
         return NULL;
     }
 }

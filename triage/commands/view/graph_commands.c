@@ -59,13 +59,10 @@ static bool shows_all(const struct view_settings *settings) {
     return settings->limit.given && settings->limit.value == 0;
 }
 
-static void draw_flame(const struct view_request *request, const struct selected_profile *selected,
-                       struct buffer *image) {
-    struct memory_output output = {0};
-    open_memory_output(&output, request);
-    output.display.limit = shows_all(request->settings) ? SIZE_MAX : request->settings->limit.value;
-    flame_svg_print(&output.display, selected, request->settings->inverted);
-    close_memory_output(&output, image);
+static void draw_flame(const struct view_request *request, struct display display,
+                       const struct selected_profile *selected) {
+    display.limit = shows_all(request->settings) ? SIZE_MAX : request->settings->limit.value;
+    flame_svg_print(&display, selected, request->settings->inverted);
 }
 
 /* Leaves `fraction` as it is if `text` is NULL. */
@@ -110,12 +107,15 @@ static struct error *write_dot(const struct view_request *request, const struct 
     return NULL;
 }
 
+static bool is_for_terminal(const struct view_request *request) {
+    return !request->settings->output && (request->display.terminal->is_tty || request->session->interactive);
+}
+
 /* An image that would go to a terminal is saved under the first free numbered name instead, as in pprof. */
 static struct error *write_image(const struct view_request *request, struct bytes image, const char *stem,
                                  const char *type) {
     const struct terminal *terminal = request->display.terminal;
-    bool is_for_terminal = !request->settings->output && (terminal->is_tty || request->session->interactive);
-    if (!is_for_terminal || strcmp(type, "dot") == 0) {
+    if (!is_for_terminal(request) || strcmp(type, "dot") == 0) {
         fwrite(image.data, 1, image.length, terminal->out);
         return NULL;
     }
@@ -133,8 +133,15 @@ static struct error *write_image(const struct view_request *request, struct byte
 static struct error *show_flame(const struct view_request *request, const struct selected_profile *selected) {
     if (command_output_has_extension(request->settings->output, ".png .gif .pdf .jpg .jpeg"))
         return error_new("a flame graph is written as SVG; name the file *.svg");
+    if (!is_for_terminal(request)) {
+        draw_flame(request, request->display, selected);
+        return NULL;
+    }
     AUTO_BUFFER image = {0};
-    draw_flame(request, selected, &image);
+    struct memory_output output = {0};
+    open_memory_output(&output, request);
+    draw_flame(request, output.display, selected);
+    close_memory_output(&output, &image);
     return write_image(request, buffer_bytes(&image), "flame", "svg");
 }
 

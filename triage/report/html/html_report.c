@@ -82,10 +82,8 @@ static void add_files(cJSON *root, const struct bundle *bundle) {
     }
 }
 
-static void add_target(struct html_data *data, cJSON *object, const struct bundle_target *target,
-                       const struct diagnosis *diagnosis) {
-    AUTO(arena) arena = arena_new();
-    struct facts *facts = diagnosis_facts(diagnosis, arena, target);
+static void add_target(struct html_data *data, cJSON *object, struct facts *facts) {
+    const struct bundle_target *target = facts->target;
     html_data_set_facts(data, facts);
     json_add_text(object, "name", target->name);
     cJSON *absent = cJSON_AddArrayToObject(object, "absent");
@@ -118,8 +116,8 @@ static char *make_document(const struct report *report) {
     data.short_names = cJSON_AddArrayToObject(root, "shortNames");
     data.roles = cJSON_AddArrayToObject(root, "roles");
     cJSON *targets = cJSON_AddArrayToObject(root, "targets");
-    vec_each(target, &bundle->targets)
-        add_target(&data, json_add_object(targets), *target, report->diagnosis);
+    for (size_t i = 0; i < bundle->targets.count; i++)
+        add_target(&data, json_add_object(targets), report->diagnosis->facts[i]);
     return alloc_check(cJSON_PrintUnformatted(root));
 }
 

@@ -87,8 +87,9 @@ void goroutines_view_print(const struct display *display, const char *target, co
     display_omitted(display, grouped->groups.count, "groups");
 }
 
+/* Returns the group as raw JSON. The cJSON nodes of all groups together would take ten times the memory. */
 static cJSON *describe_group(const struct goroutine_groups *grouped, const struct goroutine_stack_group *group) {
-    cJSON *object = cJSON_CreateObject();
+    AUTO(cJSON) object = alloc_check(cJSON_CreateObject());
     cJSON_AddNumberToObject(object, "count", group->last_count);
     cJSON_AddItemToObject(object, "counts", cJSON_CreateDoubleArray(group->counts, (int)grouped->snapshot_count));
     display_add_json(object, "state", *group->state ? group->state : NULL);
@@ -97,13 +98,13 @@ static cJSON *describe_group(const struct goroutine_groups *grouped, const struc
     cJSON *stack = cJSON_AddArrayToObject(object, "stack");
     for (size_t i = 0; i < group->stack.depth; i++) {
         const struct frame *frame = pool_frame(grouped->pool, group->stack.frames[i]);
-        cJSON *entry = cJSON_CreateObject();
+        cJSON *entry = json_add_object(stack);
         display_add_json(entry, "function", pool_function(grouped->pool, frame->function));
         display_add_json(entry, "file", pool_string(grouped->pool, frame->file));
         cJSON_AddNumberToObject(entry, "line", frame->line);
-        cJSON_AddItemToArray(stack, entry);
     }
-    return object;
+    AUTO_FREE char *text = alloc_check(cJSON_PrintUnformatted(object));
+    return cJSON_CreateRaw(text);
 }
 
 void goroutines_view_print_json(const struct display *display, const char *target,

@@ -1,5 +1,6 @@
 #include "views/bundle/metrics_view.h"
 
+#include <ctype.h>
 #include <math.h>
 
 #include "base/timestamp.h"
@@ -17,8 +18,20 @@ static struct series clip_to_range(struct series series, struct time_range range
     return series;
 }
 
+/* strverscmp is slow, and series share long prefixes. So it starts at the first difference, or at the start of the
+ * number that holds it. */
 static int by_name(const void *left, const void *right) {
-    return strverscmp(((const struct metric_row *)left)->name, ((const struct metric_row *)right)->name);
+    const struct metric_row *a = left;
+    const struct metric_row *b = right;
+    size_t common = 0;
+    size_t max_common = MIN(a->name_length, b->name_length);
+    while (common + sizeof(uint64_t) <= max_common && memcmp(a->name + common, b->name + common, sizeof(uint64_t)) == 0)
+        common += sizeof(uint64_t);
+    while (common < max_common && a->name[common] == b->name[common])
+        common++;
+    while (common > 0 && isdigit((uint8_t)a->name[common - 1]))
+        common--;
+    return strverscmp(a->name + common, b->name + common);
 }
 
 metric_rows metrics_view_find(struct arena *arena, const struct pool *pool, const struct series_set *set,
@@ -34,7 +47,7 @@ metric_rows metrics_view_find(struct arena *arena, const struct pool *pool, cons
         /* The name is also tried without its labels, so that "$" can anchor its end. */
         if (!regex || regex_matches(regex, buffer_bytes(&name)) ||
             regex_matches(regex, bytes_of(pool_string(pool, series->name))))
-            vec_push(&metrics, (struct metric_row){arena_copy(arena, buffer_bytes(&name)), clipped});
+            vec_push(&metrics, (struct metric_row){arena_copy(arena, buffer_bytes(&name)), name.length, clipped});
     }
     vec_sort(&metrics, by_name);
     return metrics;

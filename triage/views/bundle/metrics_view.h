@@ -6,7 +6,8 @@
 #include "views/select/time_range.h"
 
 struct metric_row {
-    const char *name;     /* as Prometheus writes it: name{label="value"} */
+    const char *name; /* as Prometheus writes it: name{label="value"} */
+    size_t name_length;
     struct series series; /* a shallow copy, with only the points in the time range */
 };
 typedef VEC(struct metric_row) metric_rows;

@@ -4,6 +4,7 @@
 
 #include "base/interner.h"
 #include "facts/stacks/function_name.h"
+#include "os/thread.h"
 #include "views/profile/edge_weights.h"
 
 /* What the loop over every frame of every sample touches. It is kept apart from the nodes, to fit the CPU's cache. */
@@ -171,15 +172,22 @@ void call_stats_keep_large(struct call_stats *stats, double min_cum) {
     stats->nodes.count = kept;
 }
 
-static void count_edges(const struct call_stats_index *index, struct edge_weights *weights) {
-    AUTO_FREE bool *wanted = xcalloc(index->nodes.count, sizeof *wanted);
-    for (size_t id = 1; id < index->nodes.count; id++)
-        wanted[id] = index->nodes.items[id]->wants_edges;
+/* Counts the edges in the samples from `first` up to `end`. */
+struct edge_count_task {
+    const struct call_stats_index *index;
+    const bool *wanted; /* by node id */
+    uint32_t first, end;
+    struct edge_weights *weights;
+};
 
-    const struct profile *profile = index->profile;
-    const uint32_t *node_of_frame = index->node_of_frame;
-    for (uint32_t sample = 0; sample < profile->samples.count; sample++) {
-        int64_t value = profile_values(profile, sample)[index->sample_type];
+static void *count_edges_in_range(void *context) {
+    const struct edge_count_task *task = context;
+    const struct profile *profile = task->index->profile;
+    const uint32_t *node_of_frame = task->index->node_of_frame;
+    const bool *wanted = task->wanted;
+    struct edge_weights *weights = task->weights;
+    for (uint32_t sample = task->first; sample < task->end; sample++) {
+        int64_t value = profile_values(profile, sample)[task->index->sample_type];
         struct stack stack = pool_stack(profile->pool, profile->samples.items[sample].stack);
         if (!value || !stack.depth)
             continue;
@@ -191,17 +199,50 @@ static void count_edges(const struct call_stats_index *index, struct edge_weight
             callee = caller;
         }
     }
+    return NULL;
+}
+
+/* A second thread takes half of a large profile. The sums are integers, so the result does not depend on the split. */
+static void count_edges(const struct call_stats_index *index, struct edge_weights *weights) {
+    enum { MIN_SAMPLES_TO_SPLIT = 20000 };
+    AUTO_FREE bool *wanted = xcalloc(index->nodes.count, sizeof *wanted);
+    for (size_t id = 1; id < index->nodes.count; id++)
+        wanted[id] = index->nodes.items[id]->wants_edges;
+
+    uint32_t count = (uint32_t)index->profile->samples.count;
+    uint32_t split = count >= MIN_SAMPLES_TO_SPLIT ? count / 2 : count;
+    AUTO(edge_weights) other_weights = edge_weights_new();
+    struct edge_count_task first_half = {index, wanted, 0, split, weights};
+    struct edge_count_task second_half = {index, wanted, split, count, other_weights};
+    struct worker_thread thread = {0};
+    if (split < count)
+        thread_start(&thread, count_edges_in_range, &second_half);
+    count_edges_in_range(&first_half);
+    thread_join(&thread);
+    vec_each(slot, &other_weights->slots)
+        if (slot->caller)
+            edge_weights_add(weights, slot->caller, slot->callee, split, slot->weight);
+}
+
+/* Most edges tie in weight, and comparing their names as strings would take most of the sort's time. */
+static void rank_names(const struct call_stats_index *index) {
+    AUTO_VEC(struct call_stats_node *) nodes = {0};
+    for (size_t id = 1; id < index->nodes.count; id++)
+        vec_push(&nodes, index->nodes.items[id]);
+    vec_sort(&nodes, nodes_by_name);
+    for (uint32_t rank = 0; rank < nodes.count; rank++)
+        nodes.items[rank]->name_rank = rank;
 }
 
 static int edges_by_weight(const void *left, const void *right) {
     const struct call_stats_edge *a = left;
     const struct call_stats_edge *b = right;
     int order = larger_first(a->weight, b->weight);
-    if (!order)
-        order = compare_names(a->caller, b->caller);
     if (order)
         return order;
-    return compare_names(a->callee, b->callee);
+    if (a->caller != b->caller)
+        return COMPARE(a->caller->name_rank, b->caller->name_rank);
+    return COMPARE(a->callee->name_rank, b->callee->name_rank);
 }
 
 /* Appends an edge. The array doubles whenever its count reaches a power of two. */
@@ -226,6 +267,7 @@ void call_stats_find_edges(struct call_stats *stats) {
             vec_push(&edges, (struct call_stats_edge){index->nodes.items[slot->caller],
                                                       index->nodes.items[slot->callee], slot->weight});
     arena_defer(index->arena, free, edges.items);
+    rank_names(index);
     vec_sort(&edges, edges_by_weight);
     vec_each(edge, &edges) {
         struct call_stats_node *caller = (struct call_stats_node *)edge->caller;
@@ -237,7 +279,7 @@ void call_stats_find_edges(struct call_stats *stats) {
     }
 }
 
-const char *call_stats_node_name(struct arena *arena, const struct call_stats_node *node, bool full_names) {
+static const char *format_name(struct arena *arena, const struct call_stats_node *node, bool full_names) {
     if (!*node->function)
         return *node->file ? node->file : "<unknown>";
     const char *function = node->function;
@@ -249,4 +291,12 @@ const char *call_stats_node_name(struct arena *arena, const struct call_stats_no
     if (!*node->file)
         return function;
     return arena_printf(arena, "%s %s:%u", function, file, node->line);
+}
+
+const char *call_stats_node_name(const struct call_stats *stats, const struct call_stats_node *node, bool full_names) {
+    if (full_names)
+        return format_name(stats->index->arena, node, true);
+    if (!node->short_name)
+        ((struct call_stats_node *)node)->short_name = format_name(stats->index->arena, node, false);
+    return node->short_name;
 }

@@ -27,6 +27,8 @@ struct call_stats_node {
     const char *function, *file; /* "" if the granularity does not use it */
     uint32_t line;
     int64_t flat, cum;                        /* a sample adds to cum once, even if the node recurs in its stack */
+    uint32_t name_rank;                       /* its place in ORDER_NAME; call_stats_find_edges sets it */
+    const char *short_name;                   /* cached by call_stats_node_name */
     bool wants_edges;                         /* the caller sets this before call_stats_find_edges */
     struct call_stats_edges callers, callees; /* without the node's calls to itself */
 };
@@ -55,5 +57,5 @@ void call_stats_keep_large(struct call_stats *stats, double min_cum);
 /* Fills in the callers and callees of the nodes that have `wants_edges` set. Call it only once. */
 void call_stats_find_edges(struct call_stats *stats);
 
-/* Returns "function", "file" or "function file:line". */
-const char *call_stats_node_name(struct arena *arena, const struct call_stats_node *node, bool full_names);
+/* Returns "function", "file" or "function file:line". The text lives as long as `stats`. */
+const char *call_stats_node_name(const struct call_stats *stats, const struct call_stats_node *node, bool full_names);

@@ -37,7 +37,7 @@ merged_stacks merged_stacks_of(const struct profile *profile, size_t sample_type
             key.items[at] = frame_key(&frame_keys, stack.frames[at]);
         struct bytes key_bytes = {(const char *)key.items, (stack.depth + 1) * sizeof *key.items};
         uint32_t id = interner_add_hash(stack_keys, key_bytes);
-        if (id == stacks.count)
+        if (id >= stacks.count)
             vec_push(&stacks, (struct merged_stack){stack, labels, value});
         else
             stacks.items[id].value = wrapping_add(stacks.items[id].value, value);

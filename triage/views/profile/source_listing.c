@@ -12,6 +12,7 @@ struct source_listing {
     const struct selected_profile *selected;
     const char *const *folders;
     size_t folder_count;
+    const struct call_stats *functions;
     struct call_stats *lines; /* by function, file and line */
 };
 
@@ -82,10 +83,9 @@ static size_t first_line_of(const struct call_stats *lines, const char *function
 }
 
 static void print_function(const struct source_listing *listing, const struct call_stats_node *function) {
-    AUTO(arena) scratch = arena_new();
     const char *unit = profile_type_unit(listing->selected->profile, listing->selected->type);
     terminal_wrap(listing->display->terminal, STYLE_BOLD, "%s · flat %s · cum %s (%s)",
-                  call_stats_node_name(scratch, function, listing->display->full_names),
+                  call_stats_node_name(listing->functions, function, listing->display->full_names),
                   quantity_format(function->flat, unit).text, quantity_format(function->cum, unit).text,
                   quantity_percent(function->cum, listing->selected->total).text);
     /* Names are interned, so they can be compared as pointers. */
@@ -103,7 +103,7 @@ void source_listing_print(const struct display *display, const struct selected_p
                           const struct call_stats *functions, const char *const *folders, size_t folder_count) {
     AUTO(call_stats) lines = call_stats_new(selected->profile, selected->type, BY_LINE);
     call_stats_sort(lines, ORDER_NAME);
-    struct source_listing listing = {display, selected, folders, folder_count, lines};
+    struct source_listing listing = {display, selected, folders, folder_count, functions, lines};
     display_heading(display, selected);
     for (size_t i = 0; i < display_rows(display, functions->nodes.count); i++) {
         if (i)

@@ -24,7 +24,7 @@ void top_print(const struct display *display, const struct selected_profile *sel
         table_add(table, STYLE_PLAIN, quantity_format(node->flat, unit).text,
                   quantity_percent(node->flat, selected->total).text, quantity_percent(sum, selected->total).text,
                   quantity_format(node->cum, unit).text, quantity_percent(node->cum, selected->total).text,
-                  call_stats_node_name(table_arena(table), node, display->full_names));
+                  call_stats_node_name(stats, node, display->full_names));
     }
     display_heading(display, selected);
     table_print(table, display->terminal);
@@ -33,11 +33,10 @@ void top_print(const struct display *display, const struct selected_profile *sel
 
 void top_print_tsv(const struct display *display, const struct selected_profile *selected,
                    const struct call_stats *stats) {
-    AUTO(arena) scratch = arena_new();
     display_tsv_heading(display, selected);
     for (size_t i = 0; i < display_rows(display, stats->nodes.count); i++) {
         const struct call_stats_node *node = stats->nodes.items[i];
         fprintf(display->terminal->out, "%" PRId64 "\t%" PRId64 "\t", node->flat, node->cum);
-        display_fields(display, call_stats_node_name(scratch, node, true));
+        display_fields(display, call_stats_node_name(stats, node, true));
     }
 }

@@ -142,7 +142,8 @@ void traces_print(const struct display *display, const struct selected_profile *
     vec_each(merged, &stacks)
         vec_push(&traces, (struct trace){.merged = merged, .magnitude = (uint64_t)wrapping_abs(merged->value)});
     vec_sort(&traces, heaviest_first);
-    traces.count = display_rows(display, traces.count);
+    if (display->limit && traces.count > display->limit)
+        traces.count = display->limit;
 
     const struct pool *pool = selected->profile->pool;
     AUTO(table) table = table_new(columns, COUNT_OF(columns));

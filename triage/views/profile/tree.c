@@ -11,6 +11,7 @@ enum { MAX_EDGES_SHOWN = 12 };
 struct tree_printer {
     struct table *table;
     const struct display *display;
+    const struct call_stats *stats;
     const char *unit;
     struct buffer label;
 };
@@ -43,7 +44,7 @@ static void add_edges(struct tree_printer *printer, const struct call_stats_node
         const struct call_stats_edge *edge = edges.items[i];
         const struct call_stats_node *other = edge->caller == node ? edge->callee : edge->caller;
         add_edge_row(printer, STYLE_PLAIN, edge->weight, node->cum, arrow,
-                     call_stats_node_name(arena, other, printer->display->full_names));
+                     call_stats_node_name(printer->stats, other, printer->display->full_names));
     }
     if (shown == edges.count)
         return;
@@ -66,7 +67,7 @@ void tree_print(const struct display *display, const struct selected_profile *se
     };
     AUTO(table) table = table_new(columns, COUNT_OF(columns));
     const char *unit = profile_type_unit(selected->profile, selected->type);
-    struct tree_printer printer = {.table = table, .display = display, .unit = unit};
+    struct tree_printer printer = {.table = table, .display = display, .stats = stats, .unit = unit};
     size_t shown = find_shown_edges(display, stats);
     for (size_t i = 0; i < shown; i++) {
         const struct call_stats_node *node = stats->nodes.items[i];
@@ -76,7 +77,7 @@ void tree_print(const struct display *display, const struct selected_profile *se
         table_add(table, STYLE_BOLD, quantity_format(node->flat, unit).text,
                   quantity_percent(node->flat, selected->total).text, quantity_format(node->cum, unit).text,
                   quantity_percent(node->cum, selected->total).text, "", "",
-                  call_stats_node_name(table_arena(table), node, display->full_names));
+                  call_stats_node_name(stats, node, display->full_names));
         add_edges(&printer, node, node->callees, "  → ");
     }
     buffer_free(&printer.label);
@@ -85,22 +86,22 @@ void tree_print(const struct display *display, const struct selected_profile *se
     display_omitted(display, stats->nodes.count, "functions");
 }
 
-static void print_edge(const struct display *display, struct arena *scratch, const struct call_stats_edge *edge) {
-    display_fields(display, arena_printf(scratch, "%" PRId64, edge->weight),
-                   call_stats_node_name(scratch, edge->caller, true),
-                   call_stats_node_name(scratch, edge->callee, true));
+static void print_edge(const struct display *display, const struct call_stats *stats,
+                       const struct call_stats_edge *edge) {
+    fprintf(display->terminal->out, "%" PRId64 "\t", edge->weight);
+    display_fields(display, call_stats_node_name(stats, edge->caller, true),
+                   call_stats_node_name(stats, edge->callee, true));
 }
 
 void tree_print_tsv(const struct display *display, const struct selected_profile *selected, struct call_stats *stats) {
-    AUTO(arena) scratch = arena_new();
     size_t shown = find_shown_edges(display, stats);
     display_tsv_heading(display, selected);
     for (size_t i = 0; i < shown; i++) {
         /* An edge between two shown nodes is printed once, with its caller. */
         vec_each(edge, &stats->nodes.items[i]->callers)
             if (!(*edge)->caller->wants_edges)
-                print_edge(display, scratch, *edge);
+                print_edge(display, stats, *edge);
         vec_each(edge, &stats->nodes.items[i]->callees)
-            print_edge(display, scratch, *edge);
+            print_edge(display, stats, *edge);
     }
 }
