@@ -24,6 +24,13 @@ def test_a_log_of_many_batches_keeps_every_line_and_its_dump(tmp_path):
     assert report(tmp_path / "app.log")["problems"] == []
 
 
+def test_calls_that_two_threads_count_add_up(tmp_path):
+    lines = [f"main;a{number % 150};b{number // 150};leaf {number + 1}\n" for number in range(150 * 150)]
+    (tmp_path / "large.folded").write_text("".join(lines))
+    rows = triage("peek", tmp_path / "large.folded", "^main$", "--format=tsv").stdout.splitlines()[1:]
+    assert sorted(rows) == sorted(f"{sum(range(a + 1, len(lines) + 1, 150))}\tmain\ta{a}" for a in range(150))
+
+
 def test_rules_that_load_beside_the_bundle_judge_as_those_that_load_first(tmp_path):
     made_up.write_shop(tmp_path / "shop")
     (tmp_path / "none.yaml").write_text("rules: []\n")

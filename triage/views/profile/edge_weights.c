@@ -18,7 +18,7 @@ void edge_weights_free(struct edge_weights *weights) {
 }
 
 static void grow(struct edge_weights *weights) {
-    AUTO_FREE struct edge_weight *old = weights->slots.items;
+    AUTO_FREE struct edge_slot *old = weights->slots.items;
     size_t old_count = weights->slots.count;
     memset(&weights->slots, 0, sizeof weights->slots);
     vec_extend(&weights->slots, old_count * 2);
@@ -28,11 +28,11 @@ static void grow(struct edge_weights *weights) {
             *edge_weights_probe(weights, old[i].caller, old[i].callee) = old[i];
 }
 
-struct edge_weight *edge_weights_insert(struct edge_weights *weights, uint32_t caller, uint32_t callee) {
+struct edge_slot *edge_weights_insert(struct edge_weights *weights, uint32_t caller, uint32_t callee) {
     weights->used++;
     if (weights->used > weights->slots.count / 2)
         grow(weights);
-    struct edge_weight *slot = edge_weights_probe(weights, caller, callee);
-    *slot = (struct edge_weight){.caller = caller, .callee = callee};
+    struct edge_slot *slot = edge_weights_probe(weights, caller, callee);
+    *slot = (struct edge_slot){.caller = caller, .callee = callee};
     return slot;
 }
