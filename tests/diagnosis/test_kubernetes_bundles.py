@@ -123,6 +123,12 @@ def test_an_oom_kill_of_months_ago_is_no_alarm(tmp_path):
     assert (found["verdict"], alarms(found)) == ("insufficient", [])
 
 
+def test_yaml_in_a_markdown_code_block_is_read(tmp_path):
+    text = "```yaml\n" + yaml.dump(listed("PodList", [pod("shop", "web-1"), pod("shop", "web-2")])) + "```\n"
+    found = diagnose(tmp_path, {"pods.yaml": text, "shop/web-1/logs.txt": QUIET, "shop/web-2/logs.txt": PANIC})
+    assert (target_names(found), found["problems"]) == (["shop/web-1", "shop/web-2"], [])
+
+
 def test_a_broken_object_costs_only_itself(tmp_path):
     text = yaml.dump(listed("PodList", PODS)).replace("name: web-1\n", "name: [web-1\n")
     found = diagnose(tmp_path, {"pods.yaml": text, "shop/shop/logs.txt": QUIET})

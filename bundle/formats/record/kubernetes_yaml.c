@@ -31,7 +31,14 @@ static bool is_top_level_key(struct bytes line) {
     return key.length > 1 && isalpha((unsigned char)key.data[0]) && bytes_ends_with(key, ":");
 }
 
+/* Output that was pasted into a ticket or a chat is often inside a Markdown code block. */
+static bool is_code_fence(struct bytes line) {
+    return bytes_starts_with(line, "```");
+}
+
 static int kubernetes_yaml_bid(struct bytes head) {
+    if (is_code_fence(head))
+        bytes_cut(&head, '\n');
     bytes_consume(&head, "---\n");
     if (!bytes_starts_with(head, "apiVersion: ") && !bytes_starts_with(head, "kind: ") &&
         !bytes_starts_with(head, "items:"))
@@ -42,7 +49,7 @@ static int kubernetes_yaml_bid(struct bytes head) {
     head = bytes_prefix(head, (size_t)(bytes_find_last(head, '\n') + 1));
     while (head.length) {
         struct bytes line = bytes_cut(&head, '\n');
-        if (line.length && !strchr(" -#", line.data[0]) && !is_top_level_key(line))
+        if (line.length && !strchr(" -#", line.data[0]) && !is_top_level_key(line) && !is_code_fence(line))
             return BID_NO;
     }
     return BID_CERTAIN;
@@ -139,7 +146,7 @@ static void add_item_line(struct kubernetes_yaml_reader *reader, struct bytes li
 }
 
 static void add_line(struct kubernetes_yaml_reader *reader, struct bytes line) {
-    bool is_separator = bytes_starts_with(line, "---");
+    bool is_separator = bytes_starts_with(line, "---") || is_code_fence(line);
     bool is_key = indent_of(line) == 0 && is_top_level_key(line);
     if (is_separator || is_key) {
         finish_object(reader, &reader->item);
