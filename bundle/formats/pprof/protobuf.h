@@ -1,6 +1,7 @@
-/* Reads protobuf's wire format one field at a time, for messages that are too large to unpack whole. */
+/* Protobuf's wire format, one field at a time, for messages that are too large to unpack or build whole. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/cursor.h"
 
 enum protobuf_type { PROTOBUF_VARINT = 0, PROTOBUF_FIXED64 = 1, PROTOBUF_BYTES = 2, PROTOBUF_FIXED32 = 5 };
@@ -27,4 +28,23 @@ static inline bool protobuf_next(struct cursor *in, struct protobuf_field *field
     else
         in->overrun = true;
     return !in->overrun;
+}
+
+enum { PROTOBUF_MAX_VARINT_BYTES = 10 };
+
+/* Writes a varint at `out`, and returns where it ends. */
+static inline char *protobuf_put_varint(char *out, uint64_t value) {
+    for (; value >= 0x80; value >>= 7)
+        *out++ = (char)(value | 0x80);
+    *out++ = (char)value;
+    return out;
+}
+
+/* Appends a field of the type PROTOBUF_BYTES. */
+static inline void protobuf_add_bytes(struct buffer *out, uint64_t number, struct bytes body) {
+    char *end = buffer_reserve(out, 2 * PROTOBUF_MAX_VARINT_BYTES + body.length);
+    end = protobuf_put_varint(end, number << 3 | PROTOBUF_BYTES);
+    end = protobuf_put_varint(end, body.length);
+    memcpy(end, body.data, body.length);
+    buffer_set_length(out, (size_t)(end - out->data) + body.length);
 }
