@@ -1,13 +1,16 @@
 #include "formats/go_trace/trace_dictionary.h"
 
 #include "base/limit.h"
+#include "base/pair_interner.h"
 
 /* Go itself truncates strings at 1 KiB (from 1.22 on), and stacks at 128 frames. */
 enum { MAX_STRING_LENGTH = 4096, MAX_STACK_DEPTH = 1024, MAX_TRACE_ID = 1 << 24, OVERHEAD_BYTES = 64 };
 
 void trace_dictionary_init(struct trace_dictionary *dictionary) {
-    *dictionary =
-        (struct trace_dictionary){.strings = interner_new(), .addresses = interner_new(), .stacks = interner_new()};
+    *dictionary = (struct trace_dictionary){.strings = interner_new(),
+                                            .addresses = interner_new(),
+                                            .stacks = interner_new(),
+                                            .wait_site_ids = pair_interner_new()};
     interner_add(dictionary->strings, bytes_of(""));
     interner_add(dictionary->stacks, bytes_of(""));
     vec_push(&dictionary->root_functions, 0);
@@ -21,6 +24,9 @@ void trace_dictionary_free(struct trace_dictionary *dictionary) {
     vec_free(&dictionary->stack_table);
     vec_free(&dictionary->frames);
     vec_free(&dictionary->root_functions);
+    vec_free(&dictionary->wait_sites);
+    pair_interner_free(dictionary->wait_site_ids);
+    vec_free(&dictionary->wait_site_list);
     vec_free(&dictionary->scratch);
     vec_free(&dictionary->published);
 }
@@ -128,6 +134,36 @@ uint32_t trace_dictionary_stack(struct trace_dictionary *dictionary, uint64_t nu
     if (!entry->id)
         entry->id = read_stack(dictionary, cursor_over(bytes_skip(dictionary->data, entry->offset))) + 1;
     return entry->id - 1;
+}
+
+static bool is_runtime_function(struct bytes function) {
+    return bytes_starts_with(function, "runtime.") || bytes_starts_with(function, "sync.") ||
+           bytes_starts_with(function, "internal/");
+}
+
+static struct trace_wait_site find_wait_site(const struct trace_dictionary *dictionary, uint32_t stack) {
+    struct bytes key = interner_key(dictionary->stacks, stack);
+    const uint32_t *frame_indexes = (const void *)key.data;
+    uint32_t leaf = dictionary->frames.items[frame_indexes[0]].function;
+    struct trace_wait_site site = {leaf, leaf};
+    for (size_t i = 1; i < key.length / sizeof *frame_indexes; i++) {
+        if (!is_runtime_function(trace_dictionary_text(dictionary, site.waiter)))
+            break;
+        site.wait = site.waiter;
+        site.waiter = dictionary->frames.items[frame_indexes[i]].function;
+    }
+    return site;
+}
+
+uint32_t trace_dictionary_wait_site(struct trace_dictionary *dictionary, uint32_t stack) {
+    uint32_t *cached = vec_at(&dictionary->wait_sites, stack);
+    if (*cached || !stack)
+        return *cached;
+    struct trace_wait_site site = find_wait_site(dictionary, stack);
+    uint32_t index = pair_interner_add(dictionary->wait_site_ids, site.waiter, site.wait);
+    *vec_at(&dictionary->wait_site_list, index) = site;
+    *cached = index + 1;
+    return *cached;
 }
 
 static frame_id publish_frame(struct trace_dictionary *dictionary, struct pool *pool,

@@ -21,12 +21,20 @@ struct trace_dictionary_frame {
     frame_id published;
 };
 
+/* Where a goroutine blocks: the first function outside the runtime, and the function that it called to wait. */
+struct trace_wait_site {
+    uint32_t waiter, wait; /* strings */
+};
+
 struct trace_dictionary {
     struct bytes data; /* the current generation; borrowed */
     trace_dictionary_table string_table, stack_table;
     struct interner *strings, *addresses, *stacks;
     VEC(struct trace_dictionary_frame) frames; /* by id in `addresses` */
     VEC(uint32_t) root_functions;              /* by stack: the name of its outermost function */
+    VEC(uint32_t) wait_sites; /* by stack: an id in `wait_site_ids` plus one; 0 until it is first needed */
+    struct pair_interner *wait_site_ids;
+    VEC(struct trace_wait_site) wait_site_list;
     VEC(uint32_t) scratch;
     VEC(stack_id) published; /* by stack */
     size_t size;
@@ -52,6 +60,9 @@ uint32_t trace_dictionary_add(struct trace_dictionary *dictionary, struct bytes 
 static inline struct bytes trace_dictionary_text(const struct trace_dictionary *dictionary, uint32_t string) {
     return interner_key(dictionary->strings, string);
 }
+
+/* Returns the index in `wait_site_list` of a stack's wait site, plus one. Returns 0 for the empty stack. */
+uint32_t trace_dictionary_wait_site(struct trace_dictionary *dictionary, uint32_t stack);
 
 /* Adds a stack to the bundle's pool, and returns its id there. */
 stack_id trace_dictionary_publish(struct trace_dictionary *dictionary, struct pool *pool, uint32_t stack);

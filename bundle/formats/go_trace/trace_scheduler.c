@@ -139,7 +139,8 @@ void trace_scheduler_block(struct trace_scheduler *scheduler, struct trace_gorou
  * it is only that part of the wait during which the waker can have held the lock. */
 static void record_wakeup(struct trace_scheduler *scheduler, const struct trace_goroutine *goroutine,
                           struct trace_goroutine *waker, uint32_t stack) {
-    struct trace_total_key key = {PROFILE_WAKEUP, stack, goroutine->stack, goroutine->reason};
+    uint32_t wait_site = trace_dictionary_wait_site(scheduler->dictionary, goroutine->stack);
+    struct trace_total_key key = {PROFILE_WAKEUP, stack, wait_site, goroutine->reason};
     struct trace_total *total = trace_totals_add(&scheduler->totals, key, elapsed(scheduler, goroutine->since));
     if ((goroutine->is_acquiring_lock || !goroutine->has_run) && exists(waker)) {
         total->hold_time += elapsed(scheduler, MAX(goroutine->since, waker->lock_acquired_at));
@@ -197,22 +198,30 @@ void trace_scheduler_set_gc_active(struct trace_scheduler *scheduler, bool colle
     scheduler->gc_since = collecting ? scheduler->now : 0;
 }
 
+/* The id is copied, so that sorting does not touch the goroutines. */
+struct trace_sorted_goroutine {
+    uint64_t id;
+    struct trace_goroutine *goroutine;
+};
+
 static int compare_ids(const void *left, const void *right) {
-    return COMPARE((*(struct trace_goroutine *const *)left)->id, (*(struct trace_goroutine *const *)right)->id);
+    const struct trace_sorted_goroutine *a = left;
+    const struct trace_sorted_goroutine *b = right;
+    return COMPARE(a->id, b->id);
 }
 
 void trace_scheduler_finish(struct trace_scheduler *scheduler) {
     trace_scheduler_set_gc_active(scheduler, false);
     /* Sort by id, because the table's order is random and would become the order of the samples. */
-    AUTO_VEC(struct trace_goroutine *) remaining = {0};
+    AUTO_VEC(struct trace_sorted_goroutine) remaining = {0};
     for (size_t i = 0; i < (size_t)1 << scheduler->goroutines.bits; i++) {
         for (struct trace_goroutine *goroutine = scheduler->goroutines.buckets[i]; goroutine;
              goroutine = goroutine->next)
-            vec_push(&remaining, goroutine);
+            vec_push(&remaining, (struct trace_sorted_goroutine){goroutine->id, goroutine});
     }
     vec_sort(&remaining, compare_ids);
-    vec_each(goroutine, &remaining) {
-        end_interval(scheduler, *goroutine);
-        remove_goroutine(scheduler, *goroutine);
+    vec_each(entry, &remaining) {
+        end_interval(scheduler, entry->goroutine);
+        remove_goroutine(scheduler, entry->goroutine);
     }
 }

@@ -10,25 +10,38 @@ static const char *const activity_names[ACTIVITY_COUNT] = {
 };
 
 void trace_totals_init(struct trace_totals *totals) {
-    totals->keys = interner_new();
-    trace_totals_find_or_add(totals, (struct trace_total_key){0});
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    uint64_t seed = interner_seed(totals) * golden_ratio;
+    *totals = (struct trace_totals){.bits = 10, .multipliers = {seed | 1, (seed >> 16) * golden_ratio | 1}};
+    totals->slots = xcalloc((size_t)1 << totals->bits, sizeof *totals->slots);
+    vec_extend(&totals->all, 1);
 }
 
-void trace_totals_free(struct trace_totals *totals) {
-    interner_free(totals->keys);
-    vec_free(&totals->all);
+static void double_slots(struct trace_totals *totals) {
+    free(totals->slots);
+    totals->bits++;
+    totals->slots = xcalloc((size_t)1 << totals->bits, sizeof *totals->slots);
+    for (uint32_t i = 1; i < totals->all.count; i++)
+        *trace_totals_find_slot(totals, totals->all.items[i].key) = i;
 }
 
-uint32_t trace_totals_find_or_add(struct trace_totals *totals, struct trace_total_key key) {
+uint32_t trace_totals_insert(struct trace_totals *totals, struct trace_total_key key, uint32_t *slot) {
     enum { BYTES_PER_TOTAL = 128 };
-    if (totals->all.count > limit_value(LIMIT_TRACE_STACKS) / BYTES_PER_TOTAL &&
-        interner_find(totals->keys, KEY_OF(key)) == INTERNER_NOT_FOUND) {
+    if (totals->all.count > limit_value(LIMIT_TRACE_STACKS) / BYTES_PER_TOTAL) {
         totals->over_limit = true;
         return 0;
     }
-    uint32_t id = interner_add(totals->keys, KEY_OF(key));
-    vec_at(&totals->all, id)->key = key;
-    return id;
+    uint32_t index = (uint32_t)totals->all.count;
+    *slot = index;
+    vec_push(&totals->all, (struct trace_total){.key = key});
+    if (4 * totals->all.count > (size_t)1 << totals->bits)
+        double_slots(totals);
+    return index;
+}
+
+void trace_totals_free(struct trace_totals *totals) {
+    free(totals->slots);
+    vec_free(&totals->all);
 }
 
 static void add_types(struct profile *profile) {
@@ -57,37 +70,30 @@ struct profile *trace_totals_new_profile(struct pool *pool, enum profile_kind ki
     return profile;
 }
 
-static struct bytes function_at(const struct pool *pool, struct stack stack, size_t depth) {
-    return bytes_of(pool_function(pool, pool_frame(pool, stack.frames[depth])->function));
+/* A frame with no function is named as in the pool. */
+static struct bytes function_name(const struct trace_dictionary *dictionary, struct pool *pool, uint32_t function) {
+    if (function)
+        return trace_dictionary_text(dictionary, function);
+    return bytes_of(pool_function(pool, pool_frame(pool, pool_add_unnamed_frame(pool, 0, 0))->function));
 }
 
-static bool is_runtime_function(struct bytes function) {
-    return bytes_starts_with(function, "runtime.") || bytes_starts_with(function, "sync.") ||
-           bytes_starts_with(function, "internal/");
-}
-
-/* Labels a wakeup with the waiter, which is the first function outside the runtime, and with the function that it
- * called to wait. */
-static labels_id wakeup_labels(struct pool *pool, struct stack waiter, struct bytes reason) {
-    size_t depth = 0;
-    while (depth + 1 < waiter.depth && is_runtime_function(function_at(pool, waiter, depth)))
-        depth++;
+static labels_id wakeup_labels(const struct trace_dictionary *dictionary, struct pool *pool,
+                               struct trace_total_key key) {
     struct label labels[3];
     size_t count = 0;
-    if (reason.length)
-        labels[count++] = label_with_text(pool, LABEL_REASON, reason);
-    if (waiter.depth) {
-        labels[count++] = label_with_text(pool, LABEL_WAITER, function_at(pool, waiter, depth));
-        labels[count++] = label_with_text(pool, LABEL_WAIT, function_at(pool, waiter, depth ? depth - 1 : 0));
+    if (key.detail)
+        labels[count++] = label_with_text(pool, LABEL_REASON, trace_dictionary_text(dictionary, key.detail));
+    if (key.other) {
+        struct trace_wait_site site = dictionary->wait_site_list.items[key.other - 1];
+        labels[count++] = label_with_text(pool, LABEL_WAITER, function_name(dictionary, pool, site.waiter));
+        labels[count++] = label_with_text(pool, LABEL_WAIT, function_name(dictionary, pool, site.wait));
     }
     return pool_add_labels(pool, labels, count);
 }
 
-static labels_id make_labels(struct trace_dictionary *dictionary, struct pool *pool, struct trace_total_key key) {
-    if (key.kind == PROFILE_WAKEUP) {
-        struct stack waiter = pool_stack(pool, trace_dictionary_publish(dictionary, pool, key.other));
-        return wakeup_labels(pool, waiter, trace_dictionary_text(dictionary, key.detail));
-    }
+static labels_id make_labels(const struct trace_dictionary *dictionary, struct pool *pool, struct trace_total_key key) {
+    if (key.kind == PROFILE_WAKEUP)
+        return wakeup_labels(dictionary, pool, key);
     if (key.kind == PROFILE_SPAWN && key.other)
         return label_set_of_one(pool, LABEL_STARTS, trace_dictionary_text(dictionary, key.other));
     if (key.detail)

@@ -21,7 +21,7 @@ enum goroutine_activity {
 struct trace_total_key {
     uint32_t kind; /* an enum profile_kind */
     uint32_t stack;
-    uint32_t other;  /* wakeup: the waiter's stack. spawn, activity: the goroutine's root function */
+    uint32_t other;  /* wakeup: the waiter's wait site. spawn, activity: the goroutine's root function */
     uint32_t detail; /* wakeup, pause: the reason. activity: which one, or ACTIVITY_GONE to count the goroutines */
 };
 
@@ -30,30 +30,44 @@ struct trace_total {
     uint64_t count, time, hold_time;
 };
 
-enum { TRACE_TOTALS_CACHE_SIZE = 4096 };
-
+/* A hash table with linear probing. Nearly every event adds to a total, so it avoids the interner's general hash
+ * function and its two further loads for each lookup. */
 struct trace_totals {
-    struct interner *keys;
-    VEC(struct trace_total) all; /* the first absorbs whatever is over the limit, and is not published */
-    /* A direct-mapped cache of indexes into `all`. Nearly every event adds to a total, usually a recent one. */
-    uint32_t cache[TRACE_TOTALS_CACHE_SIZE];
+    VEC(struct trace_total)
+    all;                     /* in order of first use; entry 0 absorbs what is over the limit, and is not published */
+    uint32_t *slots;         /* indexes into `all`; 0 marks an empty slot */
+    unsigned bits;           /* there are 2^bits slots */
+    uint64_t multipliers[2]; /* random for each run, so that no input can force collisions */
     bool over_limit;
 };
 
 void trace_totals_init(struct trace_totals *totals);
 void trace_totals_free(struct trace_totals *totals);
 
-/* Returns the key's index in `all`, without using the cache. */
-uint32_t trace_totals_find_or_add(struct trace_totals *totals, struct trace_total_key key);
+/* Returns the slot that holds `key`, or the empty one where it would go. */
+static inline uint32_t *trace_totals_find_slot(const struct trace_totals *totals, struct trace_total_key key) {
+    uint64_t hash = ((uint64_t)key.other << 32 | key.stack) * totals->multipliers[0];
+    hash = (hash ^ hash >> 32 ^ ((uint64_t)key.detail << 32 | key.kind)) * totals->multipliers[1];
+    size_t mask = ((size_t)1 << totals->bits) - 1;
+    size_t i = hash >> (64 - totals->bits);
+    for (; totals->slots[i]; i = (i + 1) & mask) {
+        const struct trace_total_key *found = &totals->all.items[totals->slots[i]].key;
+        if (found->stack == key.stack && found->kind == key.kind && found->other == key.other &&
+            found->detail == key.detail)
+            break;
+    }
+    return &totals->slots[i];
+}
+
+/* Adds a key that belongs in the empty `slot`, and returns its index in `all`. */
+uint32_t trace_totals_insert(struct trace_totals *totals, struct trace_total_key key, uint32_t *slot);
 
 /* Counts one occurrence that took `time`. The result is valid until the next call. */
 static inline struct trace_total *trace_totals_add(struct trace_totals *totals, struct trace_total_key key,
                                                    uint64_t time) {
-    uint32_t *recent =
-        &totals->cache[(key.stack * 13 + key.other * 1021 + key.detail * 67 + key.kind) % TRACE_TOTALS_CACHE_SIZE];
-    if (memcmp(&totals->all.items[*recent].key, &key, sizeof key) != 0)
-        *recent = trace_totals_find_or_add(totals, key);
-    struct trace_total *total = &totals->all.items[*recent];
+    uint32_t *slot = trace_totals_find_slot(totals, key);
+    uint32_t index = *slot ? *slot : trace_totals_insert(totals, key, slot);
+    struct trace_total *total = &totals->all.items[index];
     total->count++;
     total->time += time;
     return total;
