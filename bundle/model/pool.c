@@ -107,6 +107,10 @@ const char *pool_string(const struct pool *pool, string_id id) {
     return interner_key(pool->strings, id).data;
 }
 
+struct bytes pool_string_bytes(const struct pool *pool, string_id id) {
+    return interner_key(pool->strings, id);
+}
+
 const char *pool_function(const struct pool *pool, function_id id) {
     return interner_key(pool->functions, id).data;
 }

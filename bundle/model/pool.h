@@ -78,6 +78,7 @@ bool pool_has_string(const struct pool *pool, const char *text);
 bool pool_has_function(const struct pool *pool, const char *name);
 
 const char *pool_string(const struct pool *pool, string_id id);
+struct bytes pool_string_bytes(const struct pool *pool, string_id id);
 const char *pool_function(const struct pool *pool, function_id id);
 const struct mapping *pool_mapping(const struct pool *pool, mapping_id id);
 const struct frame *pool_frame(const struct pool *pool, frame_id id);

@@ -4,10 +4,11 @@
  *     http_requests_total{code="200",method="get"} 1027 1395066363000
  *
  * Each line is one point. TYPE lines are used only to tell counters from gauges. */
-#include <ctype.h>
+
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/ascii.h"
 #include "base/buffer.h"
 #include "base/interner.h"
 #include "base/timestamp.h"
@@ -18,29 +19,39 @@
 /* The name and labels of a composite value are processed once for each of its parts, so their length is limited. */
 enum { MAX_COMPOSITE_KEY_BYTES = 2048 };
 
+/* A label as it is written: without quotes, but still escaped. */
+struct prometheus_label {
+    struct bytes key, value;
+};
+
+typedef VEC(struct prometheus_label) prometheus_labels;
+
 struct prometheus_reader {
     struct sink *sink;
     struct interner *counters; /* the names that a TYPE line declares as counters */
     struct buffer text;
+    prometheus_labels raw_labels; /* of the current line */
     label_list labels;
+    label_list previous_labels; /* by position in the line; most are the same as in the line before */
 };
 
 /* One sample line, in pieces. */
 struct prometheus_line {
-    struct bytes name, labels;
+    struct bytes name;
+    size_t labels_length;   /* of the text between the braces */
     struct bytes composite; /* a whole histogram or summary, which OpenMetrics 2 writes in braces as the value */
     struct point point;
 };
 
+static bool is_name_char(char c) {
+    return ascii_is_alnum(c) || c == '_' || c == ':';
+}
+
 static struct bytes consume_name(struct bytes *rest) {
-    size_t length = 0;
-    for (; length < rest->length; length++) {
-        unsigned char byte = (unsigned char)rest->data[length];
-        if (!isalpha(byte) && byte != '_' && byte != ':' && !(length && isdigit(byte)))
-            break;
-    }
-    struct bytes name = bytes_prefix(*rest, length);
-    *rest = bytes_skip(*rest, length);
+    struct bytes name = ascii_span(*rest, is_name_char);
+    if (name.length && ascii_is_digit(name.data[0]))
+        name.length = 0;
+    *rest = bytes_skip(*rest, name.length);
     return name;
 }
 
@@ -56,17 +67,24 @@ static bool consume_quoted(struct bytes *rest, struct bytes *inside) {
     return true;
 }
 
-static bool consume_symbol(struct bytes *rest, const char *symbol) {
-    *rest = bytes_trim(*rest);
-    bool found = bytes_consume(rest, symbol);
-    *rest = bytes_trim(*rest);
-    return found;
+/* The line is trimmed, so only its start can have white space. */
+static void skip_space(struct bytes *rest) {
+    if (rest->length && (unsigned char)rest->data[0] <= ' ')
+        *rest = bytes_trim(*rest);
+}
+
+static bool consume_symbol(struct bytes *rest, char symbol) {
+    skip_space(rest);
+    if (!rest->length || rest->data[0] != symbol)
+        return false;
+    *rest = bytes_skip(*rest, 1);
+    skip_space(rest);
+    return true;
 }
 
 /* Consumes `key="value"` and the comma after it. A quoted key with no value is the metric's name, and leaves
  * `value->data` NULL. */
 static bool consume_label(struct bytes *rest, struct bytes *key, struct bytes *value) {
-    *rest = bytes_trim(*rest);
     *value = (struct bytes){0};
     bool is_quoted = consume_quoted(rest, key);
     if (!is_quoted) {
@@ -74,13 +92,13 @@ static bool consume_label(struct bytes *rest, struct bytes *key, struct bytes *v
         if (key->length == 0)
             return false;
     }
-    if (consume_symbol(rest, "=")) {
+    if (consume_symbol(rest, '=')) {
         if (!consume_quoted(rest, value))
             return false;
     } else if (!is_quoted) {
         return false;
     }
-    if (consume_symbol(rest, ","))
+    if (consume_symbol(rest, ','))
         return true;
     return rest->length == 0 || rest->data[0] == '}';
 }
@@ -96,39 +114,51 @@ static bool parse_time(struct bytes word, int64_t *time) {
     return true;
 }
 
-static bool parse_line(struct bytes rest, struct prometheus_line *line) {
+/* Consumes the labels and the closing brace. An empty value is the same as no label. */
+static bool consume_labels(struct bytes *rest, struct prometheus_line *line, prometheus_labels *labels) {
+    size_t length_before = rest->length;
+    while (!bytes_starts_with(*rest, "}")) {
+        struct prometheus_label label;
+        if (!consume_label(rest, &label.key, &label.value))
+            return false;
+        if (!label.value.data)
+            line->name = label.key;
+        else if (label.value.length)
+            vec_push(labels, label);
+    }
+    line->labels_length = length_before - rest->length;
+    *rest = bytes_skip(*rest, 1);
+    return true;
+}
+
+static bool parse_line(struct bytes rest, struct prometheus_line *line, prometheus_labels *labels) {
     *line = (struct prometheus_line){.name = consume_name(&rest)};
-    if (rest.length && rest.data[0] != '{' && !isblank((unsigned char)rest.data[0]))
+    labels->count = 0;
+    if (rest.length && rest.data[0] != '{' && !ascii_is_blank(rest.data[0]))
         return false;
     bool value_follows = bytes_starts_with(rest, " {count:") || bytes_starts_with(rest, " {gcount:");
-    if (!value_follows && consume_symbol(&rest, "{")) {
-        line->labels = rest;
-        for (struct bytes key, value; !bytes_starts_with(rest, "}");) {
-            if (!consume_label(&rest, &key, &value))
-                return false;
-            if (!value.data)
-                line->name = key;
-        }
-        line->labels.length = (size_t)(rest.data - line->labels.data);
-        rest = bytes_skip(rest, 1);
-    }
+    if (!value_follows && consume_symbol(&rest, '{') && !consume_labels(&rest, line, labels))
+        return false;
     struct bytes value = bytes_word(&rest);
     if (bytes_ends_with(value, "}") && bytes_consume(&value, "{"))
         line->composite = bytes_cut(&value, '}');
     if (line->name.length == 0 || (!line->composite.length && !bytes_to_double(value, &line->point.value)))
         return false;
-    if (line->composite.length && line->name.length + line->labels.length > MAX_COMPOSITE_KEY_BYTES)
+    if (line->composite.length && line->name.length + line->labels_length > MAX_COMPOSITE_KEY_BYTES)
         return false;
+    if (!rest.length)
+        return true;
     rest = bytes_cut(&rest, '#'); /* an exemplar follows */
     struct bytes time = bytes_word(&rest);
     if (time.length && parse_time(time, &line->point.time))
         time = bytes_word(&rest);
-    return (time.length == 0 || bytes_starts_with(time, "st@")) &&
-           bytes_trim(rest).length == 0; /* "st@" is a start time, which is ignored */
+    /* "st@" is a start time, which is ignored. */
+    return (time.length == 0 || bytes_starts_with(time, "st@")) && bytes_trim(rest).length == 0;
 }
 
 /* Without TYPE lines, it must be told from folded stacks, where "main 12" is also a valid line. */
 static int prometheus_bid(struct bytes head) {
+    AUTO_FREE prometheus_labels labels = {0};
     size_t samples = 0;
     size_t distinctive = 0;
     size_t others = 0;
@@ -139,9 +169,9 @@ static int prometheus_bid(struct bytes head) {
             return others <= 30 ? BID_CERTAIN : BID_NO;
         if (text.length == 0 || text.data[0] == '#')
             continue;
-        if (parse_line(text, &line)) {
+        if (parse_line(text, &line, &labels)) {
             samples++;
-            if (line.labels.length || bytes_ends_with(line.name, "_total") || bytes_starts_with(line.name, "go_") ||
+            if (line.labels_length || bytes_ends_with(line.name, "_total") || bytes_starts_with(line.name, "go_") ||
                 bytes_starts_with(line.name, "process_"))
                 distinctive++;
         } else if (head.length) {
@@ -175,9 +205,11 @@ static void read_type(struct prometheus_reader *reader, struct bytes rest) {
     }
 }
 
-static string_id add_unescaped(struct prometheus_reader *reader, struct bytes text) {
+/* Returns the id of the unescaped text. `likely` is tried first, which saves hashing it. */
+static string_id add_unescaped(struct prometheus_reader *reader, struct bytes text, string_id likely) {
+    struct pool *pool = reader->sink->pool;
     if (!memchr(text.data, '\\', text.length))
-        return pool_add_string(reader->sink->pool, text);
+        return bytes_equal(pool_string_bytes(pool, likely), text) ? likely : pool_add_string(pool, text);
     buffer_set_length(&reader->text, 0);
     for (size_t i = 0; i < text.length; i++) {
         char byte = text.data[i];
@@ -187,46 +219,43 @@ static string_id add_unescaped(struct prometheus_reader *reader, struct bytes te
         }
         buffer_add_byte(&reader->text, byte);
     }
-    return pool_add_string(reader->sink->pool, buffer_bytes(&reader->text));
+    return pool_add_string(pool, buffer_bytes(&reader->text));
 }
 
-/* An empty value is the same as no label. */
-static labels_id intern_labels(struct prometheus_reader *reader, struct bytes rest) {
+/* Sets `reader->labels` to those of the current line. */
+static void intern_labels(struct prometheus_reader *reader) {
     reader->labels.count = 0;
-    for (struct bytes key, value; rest.length && consume_label(&rest, &key, &value);)
-        if (value.length)
-            vec_push(&reader->labels,
-                     (struct label){.key = add_unescaped(reader, key), .text = add_unescaped(reader, value)});
-    if (!reader->labels.count)
-        return 0;
-    return pool_add_labels(reader->sink->pool, reader->labels.items, reader->labels.count);
+    for (size_t i = 0; i < reader->raw_labels.count; i++) {
+        struct label *label = vec_at(&reader->previous_labels, i);
+        label->key = add_unescaped(reader, reader->raw_labels.items[i].key, label->key);
+        label->text = add_unescaped(reader, reader->raw_labels.items[i].value, label->text);
+        vec_push(&reader->labels, *label);
+    }
 }
 
 static enum series_type type_of(const struct prometheus_reader *reader, struct bytes name) {
     return interner_find(reader->counters, name) == INTERNER_NOT_FOUND ? SERIES_GAUGE : SERIES_COUNTER;
 }
 
-static void add_line(struct prometheus_reader *reader, const struct prometheus_line *line) {
-    struct metric metric = {
-        .name = line->name, .labels = intern_labels(reader, line->labels), .type = type_of(reader, line->name)};
-    metrics_add_point(reader->sink, metric, line->point);
+/* Adds a point with the labels in `reader->labels`. */
+static void add_point(struct prometheus_reader *reader, struct bytes name, struct point point) {
+    struct metric metric = {.name = name, .type = type_of(reader, name)};
+    if (reader->labels.count)
+        metric.labels = pool_add_labels(reader->sink->pool, reader->labels.items, reader->labels.count);
+    metrics_add_point(reader->sink, metric, point);
 }
 
 /* Adds one item of a composite value, as the series NAME_SUFFIX that the older formats have for it. If `bound_key` is
  * not NULL, the item is "BOUND:VALUE", and the bound becomes a label. */
 static void add_part(struct prometheus_reader *reader, const struct prometheus_line *line, const char *suffix,
                      const char *bound_key, struct bytes item) {
-    struct pool *pool = reader->sink->pool;
-    labels_id labels = intern_labels(reader, line->labels);
-    if (bound_key) {
-        vec_push(&reader->labels, label_with_text(pool, bound_key, bytes_cut(&item, ':')));
-        labels = pool_add_labels(pool, reader->labels.items, reader->labels.count);
-    }
+    intern_labels(reader);
+    if (bound_key)
+        vec_push(&reader->labels, label_with_text(reader->sink->pool, bound_key, bytes_cut(&item, ':')));
     AUTO_FREE char *name = xasprintf("%.*s%s", BYTES_ARG(line->name), suffix);
-    struct metric metric = {.name = bytes_of(name), .labels = labels, .type = type_of(reader, bytes_of(name))};
     struct point point = line->point;
     if (bytes_to_double(item, &point.value))
-        metrics_add_point(reader->sink, metric, point);
+        add_point(reader, bytes_of(name), point);
 }
 
 /* Reads "count:6,sum:2.5,bucket:[0.5:1,+Inf:6]". The buckets of a native histogram are ignored. */
@@ -270,7 +299,7 @@ static struct error *prometheus_read(struct stream *in, struct sink *sink) {
             read_type(&reader, text);
         } else if (text.length == 0 || text.data[0] == '#') {
             continue;
-        } else if (!parse_line(text, &line)) {
+        } else if (!parse_line(text, &line, &reader.raw_labels)) {
             if (bad == 0)
                 first_bad = number;
             bad++;
@@ -279,11 +308,14 @@ static struct error *prometheus_read(struct stream *in, struct sink *sink) {
         } else {
             if (!isfinite(line.point.value))
                 non_finite++;
-            add_line(&reader, &line);
+            intern_labels(&reader);
+            add_point(&reader, line.name, line.point);
         }
     }
     buffer_free(&reader.text);
+    vec_free(&reader.raw_labels);
     vec_free(&reader.labels);
+    vec_free(&reader.previous_labels);
     if (non_finite)
         sink->note = arena_printf(pool_arena(sink->pool), "values left out as NaN or infinite: %" PRIu64, non_finite);
     struct error *err = stream_error(in);
