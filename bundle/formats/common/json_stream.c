@@ -132,10 +132,10 @@ static cJSON *parse_value(struct json_stream *json, struct arena *arena, struct 
     return value;
 }
 
-cJSON *json_stream_next(struct json_stream *json) {
+cJSON *json_stream_next(struct json_stream *json, struct arena *arena) {
     cJSON *value = NULL;
     for (struct bytes text; !value && find_value(json) && peek_value(json, &text);)
-        value = parse_value(json, NULL, text);
+        value = parse_value(json, arena, text);
     return value;
 }
 

@@ -19,10 +19,11 @@ struct json_stream {
     uint64_t invalid_at; /* the offset of the first syntax error, counted from 1; 0 if there is none */
 };
 
-/* Returns the next valid value, which the caller frees. Returns NULL at the end. */
-cJSON *json_stream_next(struct json_stream *json);
+/* Returns the next valid value, or NULL at the end. If `arena` is NULL, the caller frees the value. Otherwise it lives
+ * in the arena, which is much faster, and must not be modified. */
+cJSON *json_stream_next(struct json_stream *json, struct arena *arena);
 
-/* Calls `visit` for each remaining value, which is freed after the call. This is much faster for large values. */
+/* Calls `visit` for each remaining value, which is freed after the call. */
 void json_stream_each(struct json_stream *json, void (*visit)(void *context, const cJSON *value), void *context);
 
 /* Call it after the last value. Returns what was wrong with the file, or NULL. */

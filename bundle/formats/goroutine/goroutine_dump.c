@@ -366,10 +366,11 @@ static bool goroutine_dump_is_idle(const void *state) {
     return dump_is_over && !dump->after_creator && go_crash_is_idle(dump->crash);
 }
 
-static const char *const keywords[] = {"goroutine ", "ted by ", "runtime",     "panic",         "Panic",
-                                       "PANIC",      "recover", "fatal error", "fault address", "xception 0x",
-                                       "SIGQUIT",    "SIGSEGV", "SIGABRT",     "SIGBUS",        "SIGILL",
-                                       "SIGFPE",     "SIGTRAP", "SIGSYS",      "SIGSTKFLT",     NULL};
+/* Only five bytes count, so "fault address" is shortened to a part that does not also match "default". */
+static const char *const keywords[] = {"goroutine ", "ted by ", "runtime",     "panic",      "Panic",
+                                       "PANIC",      "recover", "fatal error", "lt address", "xception 0x",
+                                       "SIGQUIT",    "SIGSEGV", "SIGABRT",     "SIGBUS",     "SIGILL",
+                                       "SIGFPE",     "SIGTRAP", "SIGSYS",      "SIGSTKFLT",  NULL};
 
 const struct line_parser goroutine_dump_parser = {
     .open = goroutine_dump_open,

@@ -5,7 +5,8 @@
 struct error *json_profile_read(struct stream *in, struct sink *sink,
                                 struct error *(*decode)(const cJSON *document, struct json_profile *out)) {
     struct json_stream json = {.in = in};
-    AUTO(cJSON) document = json_stream_next(&json);
+    AUTO(arena) arena = arena_new();
+    const cJSON *document = json_stream_next(&json, arena);
     if (!document) {
         struct error *err = json_stream_error(&json);
         return err ? err : error_new("it holds no profile");

@@ -3,9 +3,38 @@
 #include "base/ascii.h"
 #include "base/timestamp.h"
 #include "formats/log/log_fields.h"
+#include "formats/log/log_keywords.h"
 #include "formats/log/log_time.h"
 
 enum { MAX_DEPTH = 3 };
+
+/* What a field of a log system's wrapper holds. */
+enum { KEY_CONTAINER = 1, KEY_HOST, KEY_RAW_LINE, KEY_TIME };
+
+/* clang-format off */
+static const struct log_keyword wrapper_keys[] = {
+    {"pod", KEY_CONTAINER}, {"pod_name", KEY_CONTAINER}, {"podname", KEY_CONTAINER}, {"k8s_pod_name", KEY_CONTAINER},
+    {"container", KEY_CONTAINER}, {"container_name", KEY_CONTAINER}, {"containername", KEY_CONTAINER},
+    {"container_id", KEY_CONTAINER}, {"logstream", KEY_CONTAINER}, {"logstreamname", KEY_CONTAINER},
+    {"log_stream", KEY_CONTAINER},
+
+    {"host", KEY_HOST}, {"hostname", KEY_HOST}, {"_hostname", KEY_HOST}, {"instance", KEY_HOST},
+    {"instance_id", KEY_HOST}, {"instanceid", KEY_HOST}, {"pid", KEY_HOST}, {"_pid", KEY_HOST}, {"package", KEY_HOST},
+    {"filename", KEY_HOST}, {"alloc_id", KEY_HOST}, {"service_name", KEY_HOST}, {"app", KEY_HOST}, {"job", KEY_HOST},
+
+    {"log", KEY_RAW_LINE}, {"line", KEY_RAW_LINE}, {"textpayload", KEY_RAW_LINE}, {"message", KEY_RAW_LINE},
+    {"output", KEY_RAW_LINE}, {"_raw", KEY_RAW_LINE}, {"body", KEY_RAW_LINE}, {"content", KEY_RAW_LINE},
+    {"logmessage", KEY_RAW_LINE}, {"logentry", KEY_RAW_LINE},
+
+    {"date", KEY_TIME}, {"datetime", KEY_TIME}, {"_time", KEY_TIME}, {"timegenerated", KEY_TIME}, {"tsns", KEY_TIME},
+};
+/* clang-format on */
+
+static struct log_keywords wrapper_key_table;
+
+__attribute__((constructor)) static void build_table(void) {
+    log_keywords_add(&wrapper_key_table, wrapper_keys, COUNT_OF(wrapper_keys));
+}
 
 /* "node-1 consul[812]:" */
 static bool consume_syslog_source(struct bytes *rest) {
@@ -115,19 +144,11 @@ static struct bytes last_part(struct bytes key) {
 static bool is_container_key(struct bytes key) {
     key = last_part(key);
     bytes_consume(&key, "@");
-    /* This runs for every field, so first check the second letter, which is "o" or "8" in all of these. */
-    if (key.length <= 2 || !ascii_is_one_of((char)(key.data[1] | ' '), "o8"))
-        return false;
-    return ascii_is_in_word_list(
-        key, "pod pod_name podname k8s_pod_name container container_name containername container_id "
-             "logstream logstreamname log_stream ");
+    return log_keywords_find(&wrapper_key_table, key) == KEY_CONTAINER;
 }
 
 bool log_envelope_is_source_key(struct bytes key) {
-    return is_container_key(key) ||
-           ascii_is_in_word_list(last_part(key),
-                                 "host hostname _hostname instance instance_id instanceid pid _pid package "
-                                 "filename alloc_id service_name app job ");
+    return is_container_key(key) || log_keywords_find(&wrapper_key_table, last_part(key)) == KEY_HOST;
 }
 
 static bool is_message_key(struct bytes key) {
@@ -135,8 +156,7 @@ static bool is_message_key(struct bytes key) {
 }
 
 static bool is_raw_line_key(struct bytes key) {
-    return ascii_is_in_word_list(last_part(key),
-                                 "log line textpayload message output _raw body content logmessage logentry ");
+    return log_keywords_find(&wrapper_key_table, last_part(key)) == KEY_RAW_LINE;
 }
 
 bool log_envelope_is_text_key(struct bytes key) {
@@ -203,7 +223,7 @@ static int64_t find_time(const cJSON *object, int depth) {
     int64_t time = 0;
     for (const cJSON *field = object->child; field && !time; field = field->next) {
         struct bytes key = bytes_of(field->string);
-        if (log_fields_role(key) == ROLE_TIME || ascii_is_in_word_list(key, "date datetime _time timegenerated tsns "))
+        if (log_fields_role(key) == ROLE_TIME || log_keywords_find(&wrapper_key_table, key) == KEY_TIME)
             time = log_time_from_json(field);
     }
     for (const cJSON *field = object->child; field && !time && depth > 1; field = field->next)

@@ -1,114 +1,97 @@
 #include "formats/log/log_fields.h"
 
-#include <strings.h>
-
 #include "base/ascii.h"
 #include "base/timestamp.h"
 #include "base/units.h"
 #include "formats/common/text_scan.h"
-
-#define WORD(text) \
-    { text, sizeof(text) - 1 }
-
-struct log_keyword {
-    struct bytes word;
-    int value;
-};
+#include "formats/log/log_keywords.h"
 
 static const struct log_keyword roles[] = {
-    {WORD("time"), ROLE_TIME},
-    {WORD("ts"), ROLE_TIME},
-    {WORD("t"), ROLE_TIME},
-    {WORD("timestamp"), ROLE_TIME},
-    {WORD("@timestamp"), ROLE_TIME},
-    {WORD("@t"), ROLE_TIME},
-    {WORD("__REALTIME_TIMESTAMP"), ROLE_TIME},
-    {WORD("level"), ROLE_LEVEL},
-    {WORD("lvl"), ROLE_LEVEL},
-    {WORD("@level"), ROLE_LEVEL},
-    {WORD("@l"), ROLE_LEVEL},
-    {WORD("severity"), ROLE_LEVEL},
-    {WORD("loglevel"), ROLE_LEVEL},
-    {WORD("log.level"), ROLE_LEVEL},
-    {WORD("msg"), ROLE_MESSAGE},
-    {WORD("message"), ROLE_MESSAGE},
-    {WORD("@message"), ROLE_MESSAGE},
-    {WORD("@m"), ROLE_MESSAGE},
-    {WORD("@module"), ROLE_LOGGER},
-    {WORD("logger"), ROLE_LOGGER},
-    {WORD("method"), ROLE_METHOD},
-    {WORD("verb"), ROLE_METHOD},
-    {WORD("http.method"), ROLE_METHOD},
-    {WORD("http_method"), ROLE_METHOD},
-    {WORD("request_method"), ROLE_METHOD},
-    {WORD("url"), ROLE_URL},
-    {WORD("uri"), ROLE_URL},
-    {WORD("path"), ROLE_URL},
-    {WORD("http.path"), ROLE_URL},
-    {WORD("request_path"), ROLE_URL},
-    {WORD("request_uri"), ROLE_URL},
-    {WORD("from"), ROLE_CLIENT},
-    {WORD("client"), ROLE_CLIENT},
-    {WORD("client_ip"), ROLE_CLIENT},
-    {WORD("client_address"), ROLE_CLIENT},
-    {WORD("ip"), ROLE_CLIENT},
-    {WORD("srcIP"), ROLE_CLIENT},
-    {WORD("remote"), ROLE_CLIENT},
-    {WORD("remote_addr"), ROLE_CLIENT},
-    {WORD("remote_ip"), ROLE_CLIENT},
-    {WORD("remoteAddr"), ROLE_CLIENT},
-    {WORD("status"), ROLE_STATUS},
-    {WORD("status_code"), ROLE_STATUS},
-    {WORD("code"), ROLE_STATUS},
-    {WORD("resp"), ROLE_STATUS},
-    {WORD("error"), ROLE_ERROR},
-    {WORD("err"), ROLE_ERROR},
-    {WORD("latency"), ROLE_LATENCY},
-    {WORD("duration"), ROLE_LATENCY},
-    {WORD("took"), ROLE_LATENCY},
-    {WORD("elapsed"), ROLE_LATENCY},
-    {WORD("ms"), ROLE_MILLISECONDS},
-    {WORD("latency_ms"), ROLE_MILLISECONDS},
-    {WORD("duration_ms"), ROLE_MILLISECONDS},
-    {WORD("elapsed_ms"), ROLE_MILLISECONDS},
+    {"time", ROLE_TIME},
+    {"ts", ROLE_TIME},
+    {"t", ROLE_TIME},
+    {"timestamp", ROLE_TIME},
+    {"@timestamp", ROLE_TIME},
+    {"@t", ROLE_TIME},
+    {"__REALTIME_TIMESTAMP", ROLE_TIME},
+    {"level", ROLE_LEVEL},
+    {"lvl", ROLE_LEVEL},
+    {"@level", ROLE_LEVEL},
+    {"@l", ROLE_LEVEL},
+    {"severity", ROLE_LEVEL},
+    {"loglevel", ROLE_LEVEL},
+    {"log.level", ROLE_LEVEL},
+    {"msg", ROLE_MESSAGE},
+    {"message", ROLE_MESSAGE},
+    {"@message", ROLE_MESSAGE},
+    {"@m", ROLE_MESSAGE},
+    {"@module", ROLE_LOGGER},
+    {"logger", ROLE_LOGGER},
+    {"method", ROLE_METHOD},
+    {"verb", ROLE_METHOD},
+    {"http.method", ROLE_METHOD},
+    {"http_method", ROLE_METHOD},
+    {"request_method", ROLE_METHOD},
+    {"url", ROLE_URL},
+    {"uri", ROLE_URL},
+    {"path", ROLE_URL},
+    {"http.path", ROLE_URL},
+    {"request_path", ROLE_URL},
+    {"request_uri", ROLE_URL},
+    {"from", ROLE_CLIENT},
+    {"client", ROLE_CLIENT},
+    {"client_ip", ROLE_CLIENT},
+    {"client_address", ROLE_CLIENT},
+    {"ip", ROLE_CLIENT},
+    {"srcIP", ROLE_CLIENT},
+    {"remote", ROLE_CLIENT},
+    {"remote_addr", ROLE_CLIENT},
+    {"remote_ip", ROLE_CLIENT},
+    {"remoteAddr", ROLE_CLIENT},
+    {"status", ROLE_STATUS},
+    {"status_code", ROLE_STATUS},
+    {"code", ROLE_STATUS},
+    {"resp", ROLE_STATUS},
+    {"error", ROLE_ERROR},
+    {"err", ROLE_ERROR},
+    {"latency", ROLE_LATENCY},
+    {"duration", ROLE_LATENCY},
+    {"took", ROLE_LATENCY},
+    {"elapsed", ROLE_LATENCY},
+    {"ms", ROLE_MILLISECONDS},
+    {"latency_ms", ROLE_MILLISECONDS},
+    {"duration_ms", ROLE_MILLISECONDS},
+    {"elapsed_ms", ROLE_MILLISECONDS},
 };
 
 static const struct log_keyword levels[] = {
-    {WORD("debug"), LOG_DEBUG},   {WORD("info"), LOG_INFO},   {WORD("trace"), LOG_TRACE},
-    {WORD("warn"), LOG_WARN},     {WORD("error"), LOG_ERROR}, {WORD("warning"), LOG_WARN},
-    {WORD("err"), LOG_ERROR},     {WORD("fatal"), LOG_FATAL}, {WORD("panic"), LOG_FATAL},
-    {WORD("dpanic"), LOG_ERROR},  {WORD("crit"), LOG_FATAL},  {WORD("critical"), LOG_FATAL},
-    {WORD("emerg"), LOG_FATAL},   {WORD("notice"), LOG_INFO}, {WORD("information"), LOG_INFO},
-    {WORD("verbose"), LOG_TRACE}, {WORD("trc"), LOG_TRACE},   {WORD("dbg"), LOG_DEBUG},
-    {WORD("inf"), LOG_INFO},      {WORD("wrn"), LOG_WARN},    {WORD("ftl"), LOG_FATAL},
-    {WORD("trce"), LOG_TRACE},    {WORD("dbug"), LOG_DEBUG},  {WORD("fail"), LOG_ERROR},
-    {WORD("debu"), LOG_DEBUG},    {WORD("erro"), LOG_ERROR},  {WORD("fata"), LOG_FATAL},
+    {"debug", LOG_DEBUG}, {"info", LOG_INFO},    {"trace", LOG_TRACE},      {"warn", LOG_WARN},
+    {"error", LOG_ERROR}, {"warning", LOG_WARN}, {"err", LOG_ERROR},        {"fatal", LOG_FATAL},
+    {"panic", LOG_FATAL}, {"dpanic", LOG_ERROR}, {"crit", LOG_FATAL},       {"critical", LOG_FATAL},
+    {"emerg", LOG_FATAL}, {"notice", LOG_INFO},  {"information", LOG_INFO}, {"verbose", LOG_TRACE},
+    {"trc", LOG_TRACE},   {"dbg", LOG_DEBUG},    {"inf", LOG_INFO},         {"wrn", LOG_WARN},
+    {"ftl", LOG_FATAL},   {"trce", LOG_TRACE},   {"dbug", LOG_DEBUG},       {"fail", LOG_ERROR},
+    {"debu", LOG_DEBUG},  {"erro", LOG_ERROR},   {"fata", LOG_FATAL},
 };
 
-static int look_up_keyword(struct bytes word, const struct log_keyword *table, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (table[i].word.length == word.length && (table[i].word.data[0] | ' ') == (word.data[0] | ' ') &&
-            strncasecmp(table[i].word.data, word.data, word.length) == 0)
-            return table[i].value;
-    return 0;
-}
+static const struct log_keyword methods[] = {
+    {"GET", 1}, {"POST", 1}, {"PUT", 1}, {"DELETE", 1}, {"HEAD", 1}, {"PATCH", 1}, {"OPTIONS", 1}, {"LIST", 1},
+};
 
-/* A filter that rejects most keys quickly: for each first letter, a bit for each length of a key in `roles`. */
-static uint32_t role_lengths[32];
+static struct log_keywords role_table, level_table, method_table;
 
-__attribute__((constructor)) static void index_roles(void) {
-    for (size_t i = 0; i < COUNT_OF(roles); i++)
-        role_lengths[(uint8_t)roles[i].word.data[0] % 32] |= UINT32_C(1) << roles[i].word.length;
+__attribute__((constructor)) static void build_tables(void) {
+    log_keywords_add(&role_table, roles, COUNT_OF(roles));
+    log_keywords_add(&level_table, levels, COUNT_OF(levels));
+    log_keywords_add(&method_table, methods, COUNT_OF(methods));
 }
 
 enum log_field_role log_fields_role(struct bytes key) {
-    if (!key.length || key.length >= 32 || !(role_lengths[(uint8_t)key.data[0] % 32] >> key.length & 1))
-        return ROLE_NONE;
-    return (enum log_field_role)look_up_keyword(key, roles, COUNT_OF(roles));
+    return (enum log_field_role)log_keywords_find(&role_table, key);
 }
 
 enum log_level log_fields_level(struct bytes word) {
-    return (enum log_level)look_up_keyword(word, levels, COUNT_OF(levels));
+    return (enum log_level)log_keywords_find(&level_table, word);
 }
 
 static bool is_key_char(char c) {
@@ -142,17 +125,13 @@ bool log_fields_next(struct bytes *rest, struct log_field *field) {
 }
 
 static bool is_method(struct bytes word) {
-    static const struct log_keyword methods[] = {
-        {WORD("GET"), 1},  {WORD("POST"), 1},  {WORD("PUT"), 1},     {WORD("DELETE"), 1},
-        {WORD("HEAD"), 1}, {WORD("PATCH"), 1}, {WORD("OPTIONS"), 1}, {WORD("LIST"), 1},
-    };
-    return look_up_keyword(word, methods, COUNT_OF(methods)) && word.data[0] <= 'Z' && word.data[1] <= 'Z';
+    return log_keywords_find(&method_table, word) && ascii_is_upper(word.data[0]) && ascii_is_upper(word.data[1]);
 }
 
 static struct bytes strip_punctuation(struct bytes word) {
-    while (word.length && strchr("\"([", word.data[0]))
+    while (word.length && !ascii_is_alnum(word.data[0]) && strchr("\"([", word.data[0]))
         word = bytes_skip(word, 1);
-    while (word.length && strchr("\")],:", word.data[word.length - 1]))
+    while (word.length && !ascii_is_alnum(word.data[word.length - 1]) && strchr("\")],:", word.data[word.length - 1]))
         word.length--;
     return word;
 }
@@ -162,7 +141,7 @@ static bool is_ipv4_address(struct bytes word) {
     for (size_t i = 0; i < word.length; i++) {
         if (word.data[i] == '.')
             dots++;
-        else if (!strchr("0123456789:", word.data[i]))
+        else if (!ascii_is_digit(word.data[i]) && word.data[i] != ':')
             return false;
     }
     return dots == 3;

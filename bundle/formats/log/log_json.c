@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/ascii.h"
 #include "formats/log/log_fields.h"
 #include "formats/log/log_time.h"
 
@@ -21,20 +22,43 @@ static void add_quoted(struct buffer *out, const char *text) {
     buffer_add_byte(out, '"');
 }
 
-static void add_value(struct buffer *out, const cJSON *value) {
-    if (cJSON_IsString(value) && *value->valuestring && !strpbrk(value->valuestring, " \t\n\"")) {
-        buffer_add_text(out, value->valuestring);
-    } else if (cJSON_IsString(value)) {
-        add_quoted(out, value->valuestring);
-    } else if (cJSON_IsNumber(value) && value->valuedouble == value->valueint) {
-        buffer_printf(out, "%d", value->valueint);
-    } else {
-        AUTO_FREE char *printed = alloc_check(cJSON_PrintUnformatted(value));
-        if (cJSON_IsArray(value) || cJSON_IsObject(value))
-            add_quoted(out, printed);
-        else
-            buffer_add_text(out, printed);
+/* Most numbers in logs are small, with few decimals. Appends such a number exactly as cJSON prints it, without its
+ * printf and scanf, and returns false for any other. */
+static bool add_simple_number(struct buffer *out, double number) {
+    enum { DECIMALS = 6 };
+    if (number != 0 && !(number >= 1e-4 && number < 1e9))
+        return false;
+    int64_t millionths = llround(number * 1e6);
+    if ((double)millionths / 1e6 != number)
+        return false;
+    char text[24];
+    size_t start = sizeof text;
+    for (int digits = 0; millionths || digits <= DECIMALS; digits++) {
+        if (digits == DECIMALS)
+            text[--start] = '.';
+        text[--start] = (char)('0' + millionths % 10);
+        millionths /= 10;
     }
+    struct bytes printed = {text + start, sizeof text - start};
+    buffer_add(out, ascii_trim_end(ascii_trim_end(printed, "0"), "."));
+    return true;
+}
+
+static void add_value(struct buffer *out, const cJSON *value) {
+    if (cJSON_IsString(value)) {
+        if (*value->valuestring && !strpbrk(value->valuestring, " \t\n\""))
+            buffer_add_text(out, value->valuestring);
+        else
+            add_quoted(out, value->valuestring);
+        return;
+    }
+    if (cJSON_IsNumber(value) && add_simple_number(out, value->valuedouble))
+        return;
+    AUTO_FREE char *printed = alloc_check(cJSON_PrintUnformatted(value));
+    if (cJSON_IsArray(value) || cJSON_IsObject(value))
+        add_quoted(out, printed);
+    else
+        buffer_add_text(out, printed);
 }
 
 /* The fields of a nested object are flattened, as they would be in the logger's text form. */
@@ -46,8 +70,11 @@ static void add_field(struct buffer *out, const cJSON *field, int depth) {
     }
     if (out->length)
         buffer_add_byte(out, ' ');
-    for (const char *at = field->string; *at; at++)
-        buffer_add_byte(out, (char)(*at == ' ' ? '_' : *at));
+    size_t key_start = out->length;
+    buffer_add_text(out, field->string);
+    for (size_t i = key_start; i < out->length; i++)
+        if (out->data[i] == ' ')
+            out->data[i] = '_';
     buffer_add_byte(out, '=');
     add_value(out, field);
 }

@@ -163,7 +163,8 @@ static void expand_trailing_json(struct log_parser *parser, struct log_line *lin
     if (tab < 0)
         return;
     struct bytes json = bytes_skip(line->message, (size_t)tab + 1);
-    AUTO(cJSON) fields = cJSON_ParseWithLength(json.data, json.length);
+    AUTO(arena) arena = arena_new();
+    const cJSON *fields = json_parse(arena, json, NULL);
     if (!fields)
         return;
     buffer_add(&parser->message, bytes_prefix(line->message, (size_t)tab));
@@ -239,7 +240,8 @@ static bool read_json_payload(struct log_parser *parser, const cJSON *object, co
 }
 
 static bool read_json(struct log_parser *parser, struct bytes text, struct log_line *line, int depth) {
-    AUTO(cJSON) object = cJSON_ParseWithLength(text.data, text.length);
+    AUTO(arena) arena = arena_new();
+    const cJSON *object = json_parse(arena, text, NULL);
     if (!object)
         return false;
     struct log_payload payload = {0};

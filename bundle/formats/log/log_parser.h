@@ -5,6 +5,7 @@
  *     log_envelope.h   prefixes and JSON wrappers, from syslog, container runtimes and log stores
  *     log_time.h       time formats
  *     log_fields.h     key=value fields, levels, and HTTP requests in a message
+ *     log_keywords.h   the hash table in which keys and levels are looked up
  *     log_json.h       entries that are JSON objects
  *     stack_line.h     recognizes the lines of stack traces
  *     log_batcher.h    adds parsed lines to the model's log, on a second thread

@@ -1,7 +1,7 @@
 #include "formats/log/log_time.h"
 
 #include <math.h>
-#include <stdio.h>
+
 #include <time.h>
 
 #include "base/ascii.h"
@@ -31,13 +31,23 @@ static bool consume_month(struct bytes *rest, int *month) {
     return false;
 }
 
+/* Writes `number` with leading zeros, and then `separator`. snprintf would take a tenth of the time to read a log. */
+static void put_digits(char *out, size_t digits, int number, char separator) {
+    out[digits] = separator;
+    for (size_t i = digits; i-- > 0; number /= 10)
+        out[i] = (char)('0' + number % 10);
+}
+
 /* Consumes a time of day, and combines it with the given date. */
 static bool consume_clock(struct bytes *rest, int year, int month, int day, int64_t *time) {
     char text[64];
-    int date_length = snprintf(text, sizeof text, "%04d-%02d-%02d ", year, month, day);
+    size_t date_length = strlen("2026-03-01 ");
+    put_digits(text, 4, year, '-');
+    put_digits(text + strlen("2026-"), 2, month, '-');
+    put_digits(text + strlen("2026-03-"), 2, day, ' ');
     struct bytes clock = bytes_prefix(*rest, MAX_CLOCK_LENGTH);
     memcpy(text + date_length, clock.data, clock.length);
-    struct bytes unread = {text, (size_t)date_length + clock.length};
+    struct bytes unread = {text, date_length + clock.length};
     if (!timestamp_consume(&unread, time))
         return false;
     *rest = bytes_skip(*rest, clock.length - unread.length);

@@ -44,13 +44,13 @@ static void add_numbers(struct sink *sink, struct buffer *name, const cJSON *val
 
 static struct error *expvar_read(struct stream *in, struct sink *sink) {
     struct json_stream json = {.in = in};
-    cJSON *document = json_stream_next(&json);
+    cJSON *document = json_stream_next(&json, NULL);
     if (document) {
         AUTO_BUFFER name = {0};
         add_numbers(sink, &name, document);
         json_record_add(sink, document);
     }
-    AUTO(cJSON) another = json_stream_next(&json);
+    AUTO(cJSON) another = json_stream_next(&json, NULL);
     if (another)
         sink->note = "it holds several readings with no times, so only the first is used";
     return metrics_finish(sink, json_stream_error(&json));

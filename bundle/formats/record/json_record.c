@@ -80,7 +80,7 @@ static struct error *json_record_read(struct stream *in, struct sink *sink) {
     struct json_stream json = {.in = in, .limit = LIMIT_JSON_SIZE};
     AUTO(cJSON) list = alloc_check(cJSON_CreateArray());
     while (!json.over_limit) {
-        cJSON *value = json_stream_next(&json);
+        cJSON *value = json_stream_next(&json, NULL);
         if (!value)
             break;
         cJSON_AddItemToArray(list, value);

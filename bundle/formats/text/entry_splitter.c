@@ -186,7 +186,7 @@ static bool add_record(struct entry_splitter *splitter) {
 }
 
 static bool add_json_value(struct entry_splitter *splitter) {
-    AUTO(cJSON) value = json_stream_next(&splitter->json);
+    AUTO(cJSON) value = json_stream_next(&splitter->json, NULL);
     if (value)
         json_export_add_entries(value, &splitter->converted);
     return value != NULL;

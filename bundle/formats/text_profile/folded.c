@@ -10,8 +10,9 @@
 struct folded_reader {
     struct profile *profile;
     frame_list frames;
-    VEC(double) exact; /* each of the profile's values, before rounding */
-    bool differential; /* lines have two counts, as difffolded.pl writes them */
+    frame_list frame_of_function; /* by function id; 0 until it is first used */
+    VEC(double) exact;            /* each of the profile's values, before rounding */
+    bool differential;            /* lines have two counts, as difffolded.pl writes them */
 };
 
 /* Splits the count off the end of `line`. `rounded` is exact for integers that a double cannot hold. */
@@ -41,8 +42,11 @@ static stack_id parse_stack(struct folded_reader *reader, struct bytes text) {
     while (text.length && limit_has_room(LIMIT_STACK_DEPTH, reader->frames.count)) {
         ptrdiff_t separator = bytes_find_last(text, ';');
         function_id function = pool_add_function(pool, bytes_skip(text, (size_t)(separator + 1)));
+        frame_id *frame = vec_at(&reader->frame_of_function, function);
+        if (function && !*frame)
+            *frame = pool_add_frame(pool, (struct frame){.function = function});
         if (function)
-            vec_push(&reader->frames, pool_add_frame(pool, (struct frame){.function = function}));
+            vec_push(&reader->frames, *frame);
         text.length = (size_t)MAX(separator, 0);
     }
     return pool_add_stack(pool, reader->frames.items, reader->frames.count);
@@ -151,6 +155,7 @@ static struct error *folded_read(struct stream *in, struct sink *sink) {
     else
         profile_free(reader.profile);
     vec_free(&reader.frames);
+    vec_free(&reader.frame_of_function);
     vec_free(&reader.exact);
     return profile_text_error(&text);
 }
