@@ -1,7 +1,5 @@
 #include "formats/goroutine/goroutine_line.h"
 
-#include <ctype.h>
-
 #include "base/ascii.h"
 #include "formats/common/text_scan.h"
 
@@ -116,7 +114,7 @@ bool goroutine_line_plain_frame(struct bytes *rest, struct bytes *name, struct b
         bytes_starts_with(call, "created by "))
         return false;
     struct bytes line = bytes_skip(bytes_cut(&text, '\n'), 1);
-    if (!text.length || !isxdigit((unsigned char)line.data[line.length - 1]) || !goroutine_line_call(call, name) ||
+    if (!text.length || !ascii_is_hex(line.data[line.length - 1]) || !goroutine_line_call(call, name) ||
         !goroutine_line_location(line, location))
         return false;
     *rest = text;

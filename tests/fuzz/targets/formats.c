@@ -1,4 +1,4 @@
-/* The readers in bundle/formats. Each target keeps to its own formats, so that its corpus does too. */
+/* The readers in bundle/formats. Each target uses only its own formats, which keeps its corpus on those. */
 #include <inttypes.h>
 
 #include "formats/go_trace/go_trace.h"

@@ -79,7 +79,7 @@ static struct buffer trace_of(int version, uint64_t generations, uint64_t start_
     return out;
 }
 
-/* The first byte of an old event has how many numbers follow, less one. */
+/* The first byte of a v1 event holds the count of the numbers that follow, minus one. */
 static void add_old(struct buffer *out, unsigned type, const uint64_t *numbers) {
     AUTO_BUFFER body = {0};
     add_numbers(&body, numbers);

@@ -2,6 +2,7 @@
 
 #include "base/timestamp.h"
 #include "formats/log/log_fields.h"
+#include "formats/log/log_json.h"
 #include "formats/log/log_parser.h"
 
 #define TEN_O_CLOCK (INT64_C(1772359200) * SECOND)
@@ -39,16 +40,16 @@ static void every_form_of_line_gives_its_time_level_and_message(void **state) {
     struct log_parser parser = {.file_mtime = TEN_O_CLOCK + 24 * HOUR * 320};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct log_line line;
-        bool formed = log_parser_line(&parser, bytes_of(cases[i].text), &line);
+        bool is_log_like = log_parser_line(&parser, bytes_of(cases[i].text), &line);
         AUTO_FREE char *message = bytes_dup(line.message);
         assert_string_equal(message, cases[i].message);
         assert_string_equal(log_level_name(line.level), cases[i].level);
-        assert_true(formed && line.time == TEN_O_CLOCK);
+        assert_true(is_log_like && line.time == TEN_O_CLOCK);
     }
     log_parser_free(&parser);
 }
 
-static void other_text_has_no_form(void **state) {
+static void other_text_is_not_a_log_entry(void **state) {
     const char *cases[] = {"Error handling is described below.",
                            "2026-03-01T10:00:00Z,12,13",
                            "May I come in?",
@@ -94,10 +95,36 @@ static void a_request_counts_where_it_is_reported_as_served(void **state) {
     log_parser_free(&parser);
 }
 
+static void numbers_in_json_fields_are_printed_as_cjson_prints_them(void **state) {
+    static const char *const numbers[] = {"0",
+                                          "-0.0",
+                                          "7",
+                                          "100",
+                                          "-3",
+                                          "0.5",
+                                          "0.0001",
+                                          "0.00001",
+                                          "12.0305",
+                                          "0.1234567",
+                                          "999999999.999999",
+                                          "1e9",
+                                          "1772359200.25",
+                                          "1e300"};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        AUTO_FREE char *text = xasprintf("{\"n\":%s}", numbers[i]);
+        AUTO(cJSON) object = cJSON_Parse(text);
+        AUTO_BUFFER message = {0};
+        log_json_add_fields(object, &message);
+        AUTO_FREE char *printed = cJSON_PrintUnformatted(object->child);
+        assert_string_equal(buffer_text(&message) + strlen("n="), object->child->valuedouble == 0 ? "0" : printed);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_of_line_gives_its_time_level_and_message),
-        cmocka_unit_test(other_text_has_no_form),
+        cmocka_unit_test(other_text_is_not_a_log_entry),
+        cmocka_unit_test(numbers_in_json_fields_are_printed_as_cjson_prints_them),
         cmocka_unit_test(a_request_counts_where_it_is_reported_as_served),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,4 @@
-/* .NET traces, written here in both framings with what a real runtime won't give on demand. */
+/* Synthetic .NET traces in both framings, for the cases that a real runtime does not produce on demand. */
 #include "base/timestamp.h"
 #include "formats/nettrace/nettrace.h"
 #include "formats/nettrace/nettrace_name.h"
@@ -109,7 +109,7 @@ static void end_block(struct trace *trace, const char *name, int kind) {
     put(out, 6, trace->version < 6);
 }
 
-/* A block of one row that is not compressed, as no runtime writes them. A tick is a millisecond. */
+/* A block with one uncompressed event, which no runtime writes. A tick is a millisecond. */
 static void add_event(struct trace *trace, uint32_t type, uint64_t thread, uint32_t stack, uint64_t ticks) {
     struct buffer *out = &trace->body;
     put(out, 20, 20 + 4);

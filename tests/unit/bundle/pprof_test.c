@@ -114,11 +114,11 @@ static void assert_same_location(const struct comparison *both, uint64_t id, siz
         assert_int_equal(frame->address, location->address);
         assert_int_equal(pool_mapping(pool, frame->mapping)->start, mapping->memory_start);
         assert_text(both, pool_string(pool, pool_mapping(pool, frame->mapping)->build_id), mapping->build_id);
-        assert_int_equal(frame->flags, !location->n_line          ? FRAME_UNNAMED
-                                       : i + 1 < location->n_line ? FRAME_INLINED
-                                                                  : 0);
-        if (!location->n_line)
+        if (!location->n_line) {
+            assert_int_equal(frame->flags, FRAME_UNNAMED);
             continue;
+        }
+        assert_int_equal(frame->flags, i + 1 < location->n_line ? FRAME_INLINED : 0);
         const Pprof__Function *function = both->theirs->function[location->line[i]->function_id / both->id_step - 1];
         assert_text(both, pool_function(pool, frame->function), function->name);
         assert_text(both, pool_string(pool, frame->file), function->filename);
@@ -187,6 +187,26 @@ static void writing_and_reading_again_changes_nothing(void **state) {
     }
 }
 
+static void a_stack_that_ends_in_an_inlined_frame_is_written_whole(void **state) {
+    AUTO(pool) pool = pool_new();
+    AUTO(profile) profile = profile_new(pool);
+    profile_add_type(profile, "samples", "count");
+    frame_id frames[] = {
+        pool_add_frame(pool,
+                       (struct frame){.function = pool_add_function(pool, bytes_of("inner")), .flags = FRAME_INLINED}),
+        pool_add_frame(pool, (struct frame){.function = pool_add_function(pool, bytes_of("outer"))}),
+    };
+    static const size_t depths[] = {2, 1, 2};
+    for (size_t i = 0; i < COUNT_OF(depths); i++)
+        profile_add_sample(profile, pool_add_stack(pool, frames, depths[i]), 0, &(int64_t){1});
+    AUTO_BUFFER written = {0};
+    pprof_write(profile, &written);
+    AUTO(profile) again = NULL;
+    assert_ok(read_bytes(buffer_bytes(&written), pool, &again));
+    for (size_t i = 0; i < COUNT_OF(depths); i++)
+        assert_int_equal(pool_stack(pool, again->samples.items[i].stack).depth, depths[i]);
+}
+
 /* Protobuf has no end mark, so a plain file that lacks only its last few numbers can't be told from a whole one. */
 static void a_profile_cut_anywhere_is_refused_or_has_lost_no_sample(void **state) {
     AUTO(pool) pool = pool_new();
@@ -245,6 +265,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_reader_sees_what_protobuf_c_unpacks),
         cmocka_unit_test(writing_and_reading_again_changes_nothing),
+        cmocka_unit_test(a_stack_that_ends_in_an_inlined_frame_is_written_whole),
         cmocka_unit_test(a_profile_cut_anywhere_is_refused_or_has_lost_no_sample),
         cmocka_unit_test(a_small_file_that_stands_for_billions_of_frames_is_refused),
         cmocka_unit_test(empty_profiles_keep_their_sample_types_through_a_merge),

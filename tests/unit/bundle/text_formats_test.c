@@ -7,7 +7,7 @@
 
 #define TEN_O_CLOCK (INT64_C(1772359200) * SECOND)
 
-/* The format, all that it gave and its complaint, a line each. The caller frees it. */
+/* Returns the format, everything that it produced and its error or note, one on each line. The caller frees it. */
 static char *account_of(struct bytes content) {
     AUTO(pool) pool = pool_new();
     AUTO(stream) in = stream_from_bytes(content);
@@ -41,12 +41,15 @@ static char *account_of(struct bytes content) {
         buffer_printf(&out, "%s%s %s\n", log_level_name(template->level), template->first ? "@" : "", template->text);
     vec_each(profile, &evidence.profiles)
         buffer_printf(&out, "%s%s\n", profile_kind_name((*profile)->kind), (*profile)->time ? "@" : "");
-    buffer_add_text(&out, err ? error_message(err) : sink.note ? sink.note : "");
+    if (err)
+        buffer_add_text(&out, error_message(err));
+    else if (sink.note)
+        buffer_add_text(&out, sink.note);
     evidence_free(&evidence);
     return buffer_take(&out);
 }
 
-/* Also reads every start of it, and copies with one byte changed, for the sanitizers to watch. */
+/* Also reads every prefix of the input, and copies with one byte changed, so that the sanitizers check them. */
 static void check(const char *content, const char *expected) {
     AUTO_FREE char *account = account_of(bytes_of(content));
     assert_string_equal(account, expected);
