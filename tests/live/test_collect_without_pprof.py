@@ -77,7 +77,7 @@ def test_a_watch_whose_process_ends_takes_its_log(tmp_path):
     with services.start("awkward") as service:
         with watching(tmp_path / "out", "--pid", service.pid, "--when", "rss > 1TiB", "--interval=500ms",
                       "--log-file", crash_log(tmp_path)) as watch:
-            watch.wait_for_snapshots(1)
+            watch.wait_for_snapshots(2)  # so that the first has its thread profile
             service.process.kill()
             service.process.wait()
             watch.finish()
