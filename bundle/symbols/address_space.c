@@ -132,13 +132,19 @@ struct resolved_address {
     struct jit_code *code; /* NULL outside generated code */
 };
 
+static struct code_region *find_region(struct address_space *space, uint64_t address) {
+    size_t index = first_ending_after(space, address);
+    if (index == space->regions.count || address < space->regions.items[index].start)
+        return NULL;
+    return &space->regions.items[index];
+}
+
 /* Appends the frames for an address and fills in `location`. False if the address is not in mapped code. */
 static bool add_frames(struct address_space *space, uint64_t address, struct resolved_address *location,
                        frame_list *out) {
-    size_t index = first_ending_after(space, address);
-    if (index == space->regions.count || address < space->regions.items[index].start)
+    struct code_region *region = find_region(space, address);
+    if (!region)
         return false;
-    struct code_region *region = &space->regions.items[index];
     *location = (struct resolved_address){.site = modules_find_site(space->modules, space->pid, region, address)};
     if (!location->site.has_binary && !modules_is_file(space->modules, region))
         location->code = add_jit_frame(space, region, address, out);
@@ -179,11 +185,27 @@ static void continue_with_chain(struct address_space *space, const struct unwind
         address_space_symbolize(space, chain->items + index, chain->count - index, false, out);
 }
 
+/* On arm64, PLT stubs and the vDSO have no CFI, and are mostly leaves without a frame record. Had such code made a
+ * call, the link register would point back into it. So if it points into code that has CFI, that is the caller. */
+static bool is_leaf_without_cfi(struct address_space *space, struct unwind_rules rules,
+                                const struct unwind_state *state) {
+    uint64_t link = 0;
+    if (rules.frame || rules.frame_size || !unwind_unsaved_link_register(state, &link))
+        return false;
+    uint64_t call = lookup_address(link, true);
+    struct code_region *region = find_region(space, call);
+    return region && modules_find_site(space->modules, space->pid, region, call).rules.frame;
+}
+
 static enum unwind_outcome step(struct address_space *space, const struct resolved_address *location,
                                 struct unwind_state *state) {
     struct jit_code *code = location->code;
-    if (!code)
-        return unwind_step(state, location->site.rules);
+    if (!code) {
+        struct unwind_rules rules = location->site.rules;
+        if (is_leaf_without_cfi(space, rules, state))
+            rules.frameless = true;
+        return unwind_step(state, rules);
+    }
     const struct module_finder *finder = modules_finder(space->modules);
     if (code->needs_prologue && finder->read_memory) {
         char instructions[JIT_PROLOGUE_BYTES];

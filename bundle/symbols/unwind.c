@@ -162,16 +162,48 @@ static enum register_recovery recover(const struct unwind_state *state, Dwarf_Fr
 static enum unwind_outcome enter_caller(struct unwind_state *state, uint64_t return_address, uint64_t stack_pointer) {
     state->pc = return_address & state->arch->address_mask;
     state->in_call = true;
+    state->stack_pointer_is_guess = false;
     unwind_set(state, state->arch->stack_pointer, stack_pointer);
     return state->pc ? UNWIND_STEPPED : UNWIND_ROOT;
 }
 
-static enum unwind_outcome step_by_cfi(struct unwind_state *state, Dwarf_Frame *rules) {
-    const struct cpu_arch *arch = state->arch;
+/* Gives the offset from the CFA at which a register is saved. False if it is not saved on the stack. */
+static bool find_saved_offset(const struct unwind_state *state, Dwarf_Frame *rules, unsigned number, uint64_t *offset) {
+    Dwarf_Op ops_buffer[3];
     Dwarf_Op *ops = NULL;
     size_t count = 0;
+    if (dwarf_frame_register(rules, (int)number, ops_buffer, &ops, &count) != 0 || !count)
+        return false;
+    if (ops[0].atom != DW_OP_call_frame_cfa || ops[count - 1].atom == DW_OP_stack_value)
+        return false;
+    return evaluate(state, 0, ops, count, offset);
+}
+
+/* On arm64, CFI computes the CFA from the stack pointer even where there is a frame pointer, and the frame record can
+ * be anywhere in the frame. It shows as the frame pointer and the link register being saved side by side. */
+static bool find_record_offset(const struct unwind_state *state, Dwarf_Frame *rules, uint64_t *offset) {
+    const struct cpu_arch *arch = state->arch;
+    uint64_t link_offset = 0;
+    return !arch->call_pushes && find_saved_offset(state, rules, arch->frame_pointer, offset) &&
+           find_saved_offset(state, rules, arch->return_address, &link_offset) && link_offset == *offset + WORD;
+}
+
+static bool find_cfa(const struct unwind_state *state, Dwarf_Frame *rules, uint64_t *cfa) {
+    uint64_t record = 0, offset = 0;
+    if (state->stack_pointer_is_guess && find_record_offset(state, rules, &offset) &&
+        unwind_get(state, state->arch->frame_pointer, &record)) {
+        *cfa = record - offset;
+        return true;
+    }
+    Dwarf_Op *ops = NULL;
+    size_t count = 0;
+    return dwarf_frame_cfa(rules, &ops, &count) == 0 && evaluate(state, 0, ops, count, cfa);
+}
+
+static enum unwind_outcome step_by_cfi(struct unwind_state *state, Dwarf_Frame *rules) {
+    const struct cpu_arch *arch = state->arch;
     uint64_t cfa = 0, value = 0, return_address = 0;
-    if (dwarf_frame_cfa(rules, &ops, &count) != 0 || !evaluate(state, 0, ops, count, &cfa))
+    if (!find_cfa(state, rules, &cfa))
         return UNWIND_STUCK;
     enum register_recovery found = recover(state, rules, cfa, arch->return_address, &return_address);
     if (found == UNDEFINED)
@@ -212,7 +244,9 @@ static enum unwind_outcome step_by_frame_pointer(struct unwind_state *state) {
         !unwind_read(state, frame + WORD, &return_address))
         return UNWIND_STUCK;
     unwind_set(state, arch->frame_pointer, next);
-    return enter_caller(state, return_address, frame + 2 * WORD);
+    enum unwind_outcome outcome = enter_caller(state, return_address, frame + 2 * WORD);
+    state->stack_pointer_is_guess = !arch->call_pushes;
+    return outcome;
 }
 
 /* Go's assembly functions, such as hashes, may use the frame pointer register for data. The frame record is still at
@@ -253,8 +287,20 @@ enum unwind_outcome unwind_step(struct unwind_state *state, struct unwind_rules 
     return step_by_frame_pointer(state);
 }
 
+bool unwind_unsaved_link_register(const struct unwind_state *state, uint64_t *address) {
+    const struct cpu_arch *arch = state->arch;
+    if (arch->call_pushes || state->in_call || !unwind_get(state, arch->return_address, address))
+        return false;
+    *address &= arch->address_mask;
+    uint64_t record = 0, saved = 0;
+    if (!unwind_get(state, arch->frame_pointer, &record) || !unwind_read(state, record + WORD, &saved))
+        return true;
+    return (saved & arch->address_mask) != *address;
+}
+
 bool unwind_has_frame_pointer(const struct unwind_state *state, struct unwind_rules rules) {
-    if (!rules.frame)
+    uint64_t offset = 0;
+    if (!rules.frame || find_record_offset(state, rules.frame, &offset))
         return true;
     Dwarf_Op *ops = NULL;
     size_t count = 0;

@@ -18,7 +18,8 @@ enum { UNWIND_REGISTERS = 32 };
 struct unwind_state {
     const struct cpu_arch *arch;
     uint64_t pc;
-    bool in_call; /* `pc` is a return address */
+    bool in_call;                /* `pc` is a return address */
+    bool stack_pointer_is_guess; /* on arm64, after a step by the frame pointer */
     uint64_t registers[UNWIND_REGISTERS];
     uint64_t known;     /* a bit for each register */
     struct bytes stack; /* borrowed */
@@ -44,6 +45,10 @@ struct unwind_rules {
 
 /* Moves `state` to the caller. After UNWIND_STUCK, it still describes the same frame. */
 enum unwind_outcome unwind_step(struct unwind_state *state, struct unwind_rules rules);
+
+/* On arm64, gives the link register of the innermost frame, unless the frame record holds the same address. If the
+ * function has made no call, that is its return address, which a step by the frame pointer would skip. */
+bool unwind_unsaved_link_register(const struct unwind_state *state, uint64_t *address);
 
 /* Whether the frame that `rules` describe keeps a frame pointer. */
 bool unwind_has_frame_pointer(const struct unwind_state *state, struct unwind_rules rules);
