@@ -12,7 +12,8 @@
 # Where products report their events. A user's entries are added to these. Each has a `kind`, and one of:
 #   log      a regular expression, whose first group is the `subject`
 #   metric   a counter. Its rise from 0 is left out, as that is the election at the start
-#   record   timed JSON records: the `subject` of the item in `list` whose `where` is true, whenever it changes
+#   record   timed JSON records: the `subject` of the item in `list` whose `where` is true, whenever it changes.
+#            Without `list` and `where`, the record's own `subject`
 events:
   # HashiCorp's Raft and Serf, in Consul, Nomad and Vault. A server that has just started has no last leader.
   - {kind: leader-lost, log: 'heartbeat timeout reached.*last-leader(?:-addr)?"?[=:] ?"?([\w\[][\w.:\[\]-]*)(?![\w=-])'}
@@ -22,6 +23,8 @@ events:
   - {kind: leader-elected, log: 'cluster leadership acquired|acquired lock, enabling active operation'}
   - {kind: leader-change, record: operator-raft, list: Servers, where: Leader, subject: Node}
   - {kind: leader-change, record: raft, list: Servers, where: Leader, subject: Node}
+  # A Vault standby gives no log, but it names the active node.
+  - {kind: leader-change, record: leader, subject: leader_address}
   - {kind: member-failed, log: 'EventMemberFailed: ([\w.-]+)'}
   - {kind: peer-unreachable, log: '[Ff]ailed to heartbeat to(?::? (?:peer=)?([\w.:\[\]-]*\d))?'}
   # etcd.

@@ -255,9 +255,12 @@ def health(node):
 
 
 def test_vault_fails_over_and_then_loses_its_quorum(tmp_path):
+    def has_failed_over():
+        return sorted(map(health, others)) == [200, 429] and old.url not in others[0].request("/v1/sys/leader")[1]
+
     with clusters.vault(tmp_path) as (old, *others):
-        (found,) = fail_over(tmp_path, others[0], old, lambda: sorted(map(health, others)) == [200, 429])
-        assert "vault-no-active-node" not in found
+        (found,) = fail_over(tmp_path, others[0], old, has_failed_over)
+        assert found["leader-changed"]["severity"] == "warning" and "vault-no-active-node" not in found
 
         active, standby = leader_first(others, lambda node: health(node) == 200)
         for found in expect(tmp_path, active, ["peer-unreachable"], VAULT_TOOLS):

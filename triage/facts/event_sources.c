@@ -18,8 +18,8 @@ static struct error *read_source(struct arena *arena, const struct yaml_node *no
     const char *log = yaml_text(node, "log");
     if (!source->kind || !is_exactly_one(log, source->metric, source->record))
         return yaml_error(node, "give a kind, and one of log, metric and record");
-    if (source->record && !(source->list && source->where && source->subject))
-        return yaml_error(node, "with a record, give list, where and subject");
+    if (source->record && (!source->subject || !source->list != !source->where))
+        return yaml_error(node, "with a record, give list, where and subject, or only subject");
     if (!log)
         return NULL;
     AUTO(error) invalid = regex_compile_in(arena, log, &source->log);

@@ -33,6 +33,8 @@ static void add_from_metric(struct facts *facts, const struct event_source *sour
 }
 
 static const char *marked_subject(const struct event_source *source, const struct record *record) {
+    if (!source->list)
+        return json_text(record->document, source->subject);
     const cJSON *list = json_at(record->document, source->list);
     const cJSON *item = NULL;
     cJSON_ArrayForEach(item, list)
@@ -48,7 +50,7 @@ static void add_from_records(struct facts *facts, const struct event_source *sou
         if (!records_match(facts, record, source->record))
             continue;
         const char *subject = marked_subject(source, record);
-        if (!subject)
+        if (!subject || !*subject)
             continue;
         if (previous && strcmp(previous, subject) != 0) {
             struct event_row *row = event_row_add(rows, source->kind, record->time);
