@@ -5,6 +5,7 @@
 
 #include "base/fixed_limits.h"
 #include "command/option_checks.h"
+#include "connect/credentials.h"
 #include "fleet/kube_selector.h"
 #include "fleet/members.h"
 #include "fleet/targets_file.h"
@@ -92,8 +93,10 @@ static struct error *add_from_variable(struct target_list *targets, const char *
 static struct error *add_from_environment(struct target_list *targets) {
     const struct catalog *catalog = targets->catalog;
     struct error *err = add_from_variable(targets, "CPROF_TARGET", catalog->chosen);
-    for (size_t i = 0; i < catalog->count && !err && !targets->count; i++)
-        err = add_from_variable(targets, catalog->services[i]->variables[VARIABLE_ADDRESS], catalog->services[i]);
+    for (size_t i = 0; i < catalog->count && !err && !targets->count; i++) {
+        const struct service *service = catalog->services[i];
+        err = add_from_variable(targets, credentials_address_variable(service), service);
+    }
     return err;
 }
 

@@ -5,11 +5,12 @@
 #include <unistd.h>
 
 #include "connect/credential_policy.h"
+#include "connect/json_headers.h"
 #include "io/encoding.h"
 
 enum { MAX_SECRET_BYTES = 64 << 10 };
 
-/* The product's variables that stand in for an option. */
+/* The product's variables that stand in for an option. Of two for one setting, the first takes precedence. */
 static const struct {
     enum variable variable;
     enum access_setting setting;
@@ -17,7 +18,7 @@ static const struct {
     {VARIABLE_CA_FILE, SETTING_CA_FILE},       {VARIABLE_CA_PATH, SETTING_CA_PATH},
     {VARIABLE_CA_PEM, SETTING_CA_PEM},         {VARIABLE_CLIENT_CERT, SETTING_CLIENT_CERT},
     {VARIABLE_CLIENT_KEY, SETTING_CLIENT_KEY}, {VARIABLE_SERVER_NAME, SETTING_SERVER_NAME},
-    {VARIABLE_PROXY, SETTING_PROXY},
+    {VARIABLE_PROXY, SETTING_PROXY},           {VARIABLE_FALLBACK_PROXY, SETTING_PROXY},
 };
 
 static struct error *check_bytes(struct arena *arena, struct bytes text, const char **secret) {
@@ -56,6 +57,12 @@ const char *credentials_variable(const struct service *service, enum variable va
     return value && *value ? value : NULL;
 }
 
+const char *credentials_address_variable(const struct service *service) {
+    if (credentials_variable(service, VARIABLE_AGENT_ADDRESS))
+        return service->variables[VARIABLE_AGENT_ADDRESS];
+    return service->variables[VARIABLE_ADDRESS];
+}
+
 bool credentials_is_boolean(const char *text, bool value) {
     if (value)
         return strcasecmp(text, "true") == 0 || strcasecmp(text, "t") == 0 || strcmp(text, "1") == 0;
@@ -68,14 +75,31 @@ static bool variable_is(const struct service *service, enum variable variable, b
     return text && credentials_is_boolean(text, value);
 }
 
-/* Whether the product's environment variables were set up for some other server than this target. */
-static bool environment_is_for_another(const struct target *target, const struct service *service) {
-    const char *text = credentials_variable(service, VARIABLE_ADDRESS);
+static bool variable_names(const struct target *target, const struct service *service, enum variable variable) {
+    const char *text = credentials_variable(service, variable);
     if (!text)
         return false;
     struct address address;
     AUTO(error) err = address_parse(target->context->arena, text, &address);
-    return err || !address_equal(&address, &target->access.address);
+    return !err && address_equal(&address, &target->access.address);
+}
+
+static bool environment_names(const struct target *target, const struct service *service) {
+    return variable_names(target, service, VARIABLE_ADDRESS) || variable_names(target, service, VARIABLE_AGENT_ADDRESS);
+}
+
+/* Whether the product's environment variables were set up for some other server than this target. */
+static bool environment_is_for_another(const struct target *target, const struct service *service) {
+    if (!credentials_variable(service, VARIABLE_ADDRESS) && !credentials_variable(service, VARIABLE_AGENT_ADDRESS))
+        return false;
+    return !environment_names(target, service);
+}
+
+static struct error *add_headers(struct arena *arena, const struct service *service, struct http_access *access) {
+    const char *json = credentials_variable(service, VARIABLE_HEADERS);
+    if (!json)
+        return NULL;
+    return error_wrap(json_headers_parse(arena, json, &access->headers), "%s", service->variables[VARIABLE_HEADERS]);
 }
 
 static struct http_access route_by_relay(const struct target *target) {
@@ -95,7 +119,7 @@ static struct http_access route_to_pod(const struct target *target, const struct
 
 static void apply_variables(struct http_access *access, const struct service *service, const char *const *given) {
     for (size_t i = 0; i < COUNT_OF(route_variables); i++)
-        if (!given[route_variables[i].setting])
+        if (!access->settings[route_variables[i].setting])
             access->settings[route_variables[i].setting] = credentials_variable(service, route_variables[i].variable);
     if (given[SETTING_CA_FILE] || given[SETTING_CA_PATH])
         access->settings[SETTING_CA_PEM] = NULL;
@@ -132,6 +156,8 @@ struct http_access credentials_route(const struct target *target, const struct s
     access.settings[SETTING_TOKEN] = NULL;
     access.settings[SETTING_LOGIN] = NULL;
     apply_variables(&access, service, options->settings);
+    if (environment_names(target, service))
+        error_free(add_headers(target->context->arena, service, &access)); /* credentials_add_all reports it */
     return access;
 }
 
@@ -223,14 +249,17 @@ static struct error *add_from_product(struct target *target) {
     if (environment_is_for_another(target, service)) {
         if (!settings[SETTING_TOKEN] && !target->token_withheld_reason)
             target->token_withheld_reason =
-                arena_printf(arena, "%s names another address", service->variables[VARIABLE_ADDRESS]);
+                arena_printf(arena, "%s names another address", credentials_address_variable(service));
         return NULL;
     }
+    struct error *err = target->named_by_user ? add_headers(arena, service, &target->access) : NULL;
+    if (err)
+        return err;
     if (!settings[SETTING_LOGIN])
         settings[SETTING_LOGIN] = credentials_variable(service, VARIABLE_LOGIN);
     if (settings[SETTING_TOKEN])
         return NULL;
-    struct error *err = find_product_token(arena, service, &settings[SETTING_TOKEN]);
+    err = find_product_token(arena, service, &settings[SETTING_TOKEN]);
     if (settings[SETTING_TOKEN])
         target->token_withheld_reason = NULL;
     return err;
@@ -299,6 +328,7 @@ static void protect_shared_secrets(const struct target_list *targets) {
         const struct service *service = targets->catalog->services[i];
         redactor_add_secret(redactor, credentials_variable(service, VARIABLE_TOKEN));
         credentials_protect_login(redactor, credentials_variable(service, VARIABLE_LOGIN));
+        json_headers_protect(redactor, credentials_variable(service, VARIABLE_HEADERS));
     }
 }
 

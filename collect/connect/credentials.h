@@ -13,10 +13,14 @@ struct error *credentials_read_file(struct arena *arena, const char *path, const
 /* The value of one of the product's environment variables, or NULL if it is unset or empty. */
 const char *credentials_variable(const struct service *service, enum variable variable);
 
+/* The name of the variable from which the product's own client would take its address, or NULL if it has none. */
+const char *credentials_address_variable(const struct service *service);
+
 /* Whether Go's strconv.ParseBool reads `text` as `value`. */
 bool credentials_is_boolean(const char *text, bool value);
 
-/* How to reach the target if it is that product. The result has no token or password. */
+/* How to reach the target if it is that product. The result has no token or password. It has the product's extra
+ * headers if the product's variables name this address, because a gateway may refuse even a probe without them. */
 struct http_access credentials_route(const struct target *target, const struct service *service);
 
 /* Adds the token and the password that the user gave, for the probes that detect the target's product. Returns false

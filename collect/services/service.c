@@ -15,13 +15,23 @@ enum { DEFAULT_CONNECTIONS = 48, DEFAULT_MAX_PROFILE_SECONDS = 60, DEFAULT_RANK 
         "a file name of its own that ends in .json, .prom, .txt or .log"
 
 static const char *const variable_keys[VARIABLE_COUNT + 1] = {
-    [VARIABLE_ADDRESS] = "address",       [VARIABLE_TOKEN] = "token",
-    [VARIABLE_TOKEN_FILE] = "token_file", [VARIABLE_LOGIN] = "basic_auth",
-    [VARIABLE_CA_FILE] = "ca_file",       [VARIABLE_CA_PATH] = "ca_path",
-    [VARIABLE_CA_PEM] = "ca_pem",         [VARIABLE_CLIENT_CERT] = "client_cert",
-    [VARIABLE_CLIENT_KEY] = "client_key", [VARIABLE_SERVER_NAME] = "tls_server_name",
-    [VARIABLE_PROXY] = "proxy",           [VARIABLE_TLS] = "tls",
-    [VARIABLE_INSECURE] = "insecure",     [VARIABLE_VERIFY] = "verify",
+    [VARIABLE_ADDRESS] = "address",
+    [VARIABLE_TOKEN] = "token",
+    [VARIABLE_TOKEN_FILE] = "token_file",
+    [VARIABLE_LOGIN] = "basic_auth",
+    [VARIABLE_CA_FILE] = "ca_file",
+    [VARIABLE_CA_PATH] = "ca_path",
+    [VARIABLE_CA_PEM] = "ca_pem",
+    [VARIABLE_CLIENT_CERT] = "client_cert",
+    [VARIABLE_CLIENT_KEY] = "client_key",
+    [VARIABLE_SERVER_NAME] = "tls_server_name",
+    [VARIABLE_PROXY] = "proxy",
+    [VARIABLE_TLS] = "tls",
+    [VARIABLE_INSECURE] = "insecure",
+    [VARIABLE_VERIFY] = "verify",
+    [VARIABLE_AGENT_ADDRESS] = "agent_address",
+    [VARIABLE_FALLBACK_PROXY] = "fallback_proxy",
+    [VARIABLE_HEADERS] = "headers",
 };
 
 static const char *const cadence_names[] = {

@@ -8,6 +8,7 @@
 /* The settings that a product's own client reads from environment variables. */
 enum variable {
     VARIABLE_ADDRESS,
+    VARIABLE_AGENT_ADDRESS, /* used before VARIABLE_ADDRESS */
     VARIABLE_TOKEN,
     VARIABLE_TOKEN_FILE,
     VARIABLE_LOGIN,
@@ -18,6 +19,8 @@ enum variable {
     VARIABLE_CLIENT_KEY,
     VARIABLE_SERVER_NAME,
     VARIABLE_PROXY,
+    VARIABLE_FALLBACK_PROXY,
+    VARIABLE_HEADERS,
     VARIABLE_TLS,
     VARIABLE_INSECURE,
     VARIABLE_VERIFY,

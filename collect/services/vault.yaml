@@ -6,6 +6,7 @@ detect:
 
 environment:
   address: VAULT_ADDR
+  agent_address: VAULT_AGENT_ADDR
   token: VAULT_TOKEN
   ca_file: VAULT_CACERT
   ca_path: VAULT_CAPATH
@@ -15,6 +16,8 @@ environment:
   tls_server_name: VAULT_TLS_SERVER_NAME
   insecure: VAULT_SKIP_VERIFY
   proxy: VAULT_PROXY_ADDR
+  fallback_proxy: VAULT_HTTP_PROXY
+  headers: VAULT_HEADERS
 token:
   header: X-Vault-Token
   file: ~/.vault-token

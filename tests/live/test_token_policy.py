@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from support import mock
-from support.collecting import collect
+from support.collecting import collect, debug
 from support.programs import DEBUG, ROOT, need_root, run
 from support.servers import clean_environment
 
@@ -14,6 +14,10 @@ LIGHT = ("--capture=heap", "--interval=1s")
 AS_CONSUL = {"/": mock.answer(200, "Consul Agent"), "/debug/pprof/heap": mock.answer(403)}
 AS_VAULT = {"/v1/sys/seal-status": mock.answer(200, {"sealed": False}), "*": mock.answer(403)}
 NOBODY, VAULT_UID = 65534, 4242
+
+
+def url(server):
+    return f"http://{server.address}"
 
 
 def got(server, token=TOKEN):
@@ -62,6 +66,46 @@ def test_consul_s_token_file_goes_before_its_variable(tmp_path):
         collect(tmp_path, consul.address, *LIGHT, status=1,
                 env={"CONSUL_HTTP_TOKEN": "stale-token", "CONSUL_HTTP_TOKEN_FILE": tmp_path / "token"})
         assert got(consul) and not got(consul, "stale-token")
+
+
+def test_vault_s_agent_is_used_before_its_server_and_the_token_is_for_both(tmp_path):
+    with mock.serve(AS_VAULT) as agent, mock.serve(AS_VAULT) as server, mock.serve(AS_VAULT) as other:
+        variables = {"VAULT_AGENT_ADDR": url(agent), "VAULT_ADDR": url(server), "VAULT_TOKEN": TOKEN}
+        collect(tmp_path, *LIGHT, status=1, env=variables)
+        assert got(agent) and not server.requests
+        collect(tmp_path, url(server), url(other), *LIGHT, status=1, env=variables)
+        assert got(server) and not got(other)
+
+
+@pytest.mark.parametrize("newer_is_set", [False, True])
+def test_vault_s_older_proxy_variable_counts_unless_the_newer_is_set(tmp_path, newer_is_set):
+    with mock.serve(AS_VAULT) as vault, mock.serve() as older, mock.serve() as newer:
+        variables = {"VAULT_HTTP_PROXY": url(older), "VAULT_PROXY_ADDR": url(newer) if newer_is_set else ""}
+        debug("--duration=1s", "--output", tmp_path / "bundle.tar.gz", *LIGHT, status=(0, 1, 2),
+              env={"VAULT_ADDR": url(vault), **variables})
+        assert (bool(older.requests), bool(newer.requests), vault.requests) == (not newer_is_set, newer_is_set, [])
+
+
+@pytest.mark.parametrize("address_is_set", [False, True])
+def test_vault_s_headers_go_only_to_vault_and_are_masked(tmp_path, address_is_set):
+    echo = {**AS_VAULT, "/v1/sys/pprof/heap": mock.answer(500, f"the gateway saw {TOKEN}")}
+    with mock.serve(echo) as vault, mock.serve() as go:
+        variables = {"VAULT_HEADERS": f'{{"X-Gateway": "Key {TOKEN}"}}', "VAULT_ADDR": url(vault) * address_is_set}
+        bundle = collect(tmp_path, url(vault), go.address, *LIGHT, status=1, env=variables)
+        assert got(vault) and not got(go)
+        probe = next(request for request in vault.requests if request.path == "/v1/sys/seal-status")
+        assert (TOKEN in str(probe.headers)) == address_is_set
+    assert bundle.holds("the gateway saw") and not bundle.holds(TOKEN)
+
+
+@pytest.mark.parametrize("headers", [f"X-Key: {TOKEN}", f'{{"X-Key": "{TOKEN}\\r\\nHost: b"}}', f'{{"a {TOKEN}": ""}}',
+                                     '{"X-Key": 1}'])
+def test_invalid_vault_headers_are_refused_without_being_shown(tmp_path, headers):
+    with mock.serve(AS_VAULT) as vault:
+        done = debug("--output", tmp_path / "bundle.tar.gz", status=2,
+                     env={"VAULT_ADDR": url(vault), "VAULT_HEADERS": headers})
+        assert not got(vault)
+    assert "VAULT_HEADERS: " in done.stderr and TOKEN not in done.stderr
 
 
 # Listens on Vault's port as each of the given users in turn, and prints "UID TOKEN" for each request. The next user

@@ -1,4 +1,5 @@
 /* Where more targets come from: kubeconfig files, and lists of members, pods and addresses. */
+#include "connect/json_headers.h"
 #include "fleet/kube_exec_plugin.h"
 #include "fleet/kube_pod.h"
 #include "fleet/member_list.h"
@@ -63,9 +64,19 @@ static void read_url(struct bytes input) {
     fuzz_require(strcmp(url.host, again.host) == 0);
 }
 
+static void read_json_headers(struct bytes input) {
+    AUTO(arena) arena = arena_new();
+    const char *const *headers = NULL;
+    if (!fuzz_accepted(json_headers_parse(arena, arena_copy(arena, input), &headers)))
+        return;
+    for (; *headers; headers++)
+        fuzz_require(!strpbrk(*headers, "\r\n"));
+}
+
 const struct fuzz_target fleet_targets[] = {
     {"kubeconfig", "collect/fleet/kubeconfig.c", read_kubeconfig},
     {"members", "collect/fleet/{roster,pod,list}.c", read_members},
+    {"json-headers", "collect/connect/json_headers.c", read_json_headers},
     {"url", "collect/net/url.c", read_url},
     {0},
 };
