@@ -67,6 +67,20 @@ def stacks(machine, script, profile):
     return values, result.stderr
 
 
+def cpu_stacks(machine, command):
+    """Samples `command` for two seconds of its CPU time, however slow the emulation is."""
+    script = start(command) + f"""
+        {COLLECT} --pid $pid --capture cpu --frequency 199 --duration 10m 2>messages &
+        collector=$!
+        until grep -q 'snapshot 1 of' messages; do sleep 0.2; done
+        ticks() {{ awk '{{ print $14 + $15 }}' /proc/$pid/stat; }}
+        goal=$(($(ticks) + 200))
+        until [ $(ticks) -gt $goal ]; do sleep 0.5; done
+        kill $collector
+        wait $collector"""
+    return stacks(machine, script, "cpu")[0]
+
+
 def share(values, pattern):
     return sum(value for stack, value in values.items() if re.search(pattern, stack)) / sum(values.values())
 
@@ -76,7 +90,10 @@ def test_the_machine_is_the_one_that_the_manual_names(machine):
 
 
 def test_a_go_service_is_collected_over_http_and_diagnosed(machine):
-    found, _ = report(machine, f"{start('bookshelf -goroutine-pileup')} {COLLECT} $line --duration 10s")
+    found, _ = report(machine, start("bookshelf -goroutine-pileup") + f"""
+        count() {{ wget -qO- "http://$line/debug/pprof/goroutine?debug=1" | awk 'NR == 1 {{ print $NF }}'; }}
+        until [ $(count) -gt 500 ]; do sleep 1; done
+        {COLLECT} $line --duration 10s""")
     assert "goroutine-pileup" in dict(alarms(found))
 
 
@@ -110,21 +127,22 @@ def test_the_sandbox_forbids_what_the_kernel_can_and_says_so(machine):
     ("handler", "^_start;.*;mill::handler;.*raise;.*;mill::serve;mill::checksum"),
     ("clock", "^_start;.*;mill::read_clock;[^;]*clock_gettime;"),
     ("spin", "^_start;.*;mill::await_ready;[^;]*sched_yield"),
-])
+], ids=["hot", "handler", "clock", "spin"])
 def test_native_stacks_are_whole(machine, program, mode, stack):
-    values, _ = stacks(machine, f"{COLLECT} --capture cpu --frequency 199 -- {program} {mode} 2", "cpu")
+    values = cpu_stacks(machine, f"{program} {mode}")
     assert share(values, stack) > 0.3
-    assert share(values, "^_start;") > 0.9
+    assert share(values, "^_start;") > 0.98
 
 
 def test_frame_pointers_continue_a_stack_that_is_deeper_than_its_copy(machine):
-    values, _ = stacks(machine, f"{COLLECT} --capture cpu -- mill-framed deep 2", "cpu")
+    values = cpu_stacks(machine, "mill-framed deep")
     assert share(values, r"main;(mill::deep;)?(mill::descend;){41}mill::(hot|serve)") > 0.7
 
 
 def test_a_go_program_is_unwound_without_its_port(machine):
-    values, _ = stacks(machine, f"{start('bookshelf -hot-handler')} {COLLECT} --pid $pid --capture cpu -d 4s", "cpu")
-    assert share(values, r"^runtime\.goexit.*;main\.") > 0.5
+    values = cpu_stacks(machine, "bookshelf -hot-handler")
+    in_handler = {stack: value for stack, value in values.items() if "handleSearch" in stack}
+    assert share(in_handler, r"^runtime\.goexit;.*\(\*conn\)\.serve;") > 0.9
 
 
 def test_blocked_time_has_whole_stacks(machine):
@@ -158,10 +176,10 @@ def test_a_user_whom_the_kernel_refuses_perf_events_is_told_and_gets_the_rest(ma
 
 
 def test_a_kernel_without_tracing_pressure_or_cgroups_costs_those_captures_only(boot):
-    """Lockdown refuses tracepoints and the sampling of the kernel, even to root."""
+    """Lockdown turns off tracefs. Uprobes can't be turned off, so the file that announces them is hidden."""
     with boot("lockdown=confidentiality", "psi=0", "cgroup_disable=memory,cpu,io") as machine:
-        script = f"{start('mill hot')} {COLLECT} --pid $pid --duration 5s || [ $? = 1 ]"
+        machine.run("mount -t tmpfs none /sys/bus/event_source/devices/uprobe/")
+        script = f"{start('hoard malloc')} {COLLECT} --pid $pid --trace-allocations --duration 10s || [ $? = 1 ]"
         values, messages = stacks(machine, script, "cpu")
-    print(messages)
-    assert share(values, HOT) > 0.3
-    assert "lockdown" in messages
+    assert share(values, "^_start;.*;hoard::serve") > 0.5
+    assert "heap: tracing allocations takes Linux 5.0 with CONFIG_UPROBE_EVENTS" in messages

@@ -61,7 +61,7 @@ static bool dispatch_inner_lines(struct text_reader *reader, struct bytes text, 
     struct bytes rest = buffer_bytes(&reader->unescaped);
     struct bytes first_message = {0};
     bool has_stack = false;
-    for (size_t i = 0; rest.length; i++) {
+    while (rest.length) {
         struct bytes inner = bytes_cut(&rest, '\n');
         while (inner.length && (uint8_t)inner.data[inner.length - 1] <= ' ')
             inner.length--;
