@@ -325,18 +325,23 @@ def test_a_log_stream_that_ends_is_opened_again_and_the_gap_is_noted(tmp_path):
 
 
 def test_a_log_that_is_refused_as_the_run_stops_is_not_called_quiet(tmp_path):
-    stopped = threading.Event()
-    with mock.serve({MONITOR: lambda request: stopped.wait(120) and request.answer(403)}) as server:
+    stopped, refused = threading.Event(), threading.Event()
+
+    def refuse_once_stopped(request):
+        stopped.wait(120)
+        request.answer(403)
+        refused.set()
+    with mock.serve({MONITOR: refuse_once_stopped}) as server:
         with collecting(tmp_path, server.address, "--service=consul", "--capture=logs") as collection:
             wait_until(lambda: server.count(MONITOR), "the request")
-            collection.process.send_signal(signal.SIGINT)
-            collection.wait_for_message("interrupted")
-            # Held still, it can't give the stream up before the refusal is there.
+            # When it continues, the signal and the refusal are both waiting.
             collection.process.send_signal(signal.SIGSTOP)
+            os.waitpid(collection.process.pid, os.WUNTRACED)
+            collection.process.send_signal(signal.SIGINT)
             stopped.set()
-            time.sleep(0.2)
+            assert refused.wait(120)
             bundle = collection.finish(status=(0, 1), signal=signal.SIGCONT)
-    assert "refused (HTTP 403)" in bundle.said("failed", "logs") or "no answer" in bundle.said("absent", "logs")
+    assert "refused (HTTP 403)" in bundle.said("failed", "logs")
 
 
 def test_a_log_may_be_quiet_for_longer_than_any_request_s_timeout(tmp_path):

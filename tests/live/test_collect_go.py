@@ -15,8 +15,8 @@ from contextlib import suppress
 import pytest
 
 from support import services
-from support.collecting import Bundle, collect, collecting, debug
-from support.programs import DEBUG, report, run, triage
+from support.collecting import Bundle, collect, collecting, debug, on_schedule
+from support.programs import DEBUG, raise_priority, report, run, triage
 from support.servers import clean_environment, free_ports, wait_until
 
 shares_bookshelf = pytest.mark.xdist_group("bookshelf")
@@ -36,19 +36,20 @@ def unpack(bundle, folder):
 
 @pytest.fixture(scope="module")
 def bookshelf():
-    with services.start("bookshelf", "-hot-handler") as service:
+    with services.start("bookshelf", "-hot-handler", preexec_fn=raise_priority) as service:
         yield service
 
 
 @pytest.fixture(scope="module")
 def bundle(bookshelf, tmp_path_factory):
-    return collect(tmp_path_factory.mktemp("go"), bookshelf.address, "--interval=2s", duration="4s")
+    return on_schedule(lambda: collect(tmp_path_factory.mktemp("go"), bookshelf.address, "--interval=2s", duration="4s",
+                                       preexec_fn=raise_priority))
 
 
 @shares_bookshelf
 def test_every_snapshot_has_every_profile_the_metrics_and_the_host(bundle):
     folders = sorted({name.split("/")[0] for name in bundle.named("*/heap.prof")})
-    assert len(folders) == 3 or not bundle.kept_time()
+    assert len(folders) == 3
     assert all(re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d-\d\d-\d\dZ", name) for name in folders)
     for name in "goroutine.prof heap.prof mutex.prof block.prof metrics.prom expvar.json system.json".split():
         assert bundle.named(f"*/{name}") == [f"{folder}/{name}" for folder in folders]
@@ -130,18 +131,22 @@ def test_a_hundred_thousand_goroutines_are_counted_and_not_dumped(tmp_path):
 
 @pytest.mark.parametrize("flags, forced", [([], [2, 5, 8]), (["--no-gc"], [])])
 def test_a_quiet_heap_is_collected_only_for_three_observations_spread_over_the_run(tmp_path, flags, forced):
-    with services.start("awkward", "-quiet-heap") as service:
-        # Before its first collection, a heap profile shows every change.
-        services.get(service, "/debug/pprof/heap?gc=1")
-        bundle = collect(tmp_path, service.address, "--capture=heap,goroutineleak", "--interval=750ms", *flags,
-                         duration="6s")
-        asked = requests_of(service)[1:]
+    asked = []
+
+    def capture():
+        with services.start("awkward", "-quiet-heap", preexec_fn=raise_priority) as service:
+            # Before its first collection, a heap profile shows every change.
+            services.get(service, "/debug/pprof/heap?gc=1")
+            bundle = collect(tmp_path, service.address, "--capture=heap,goroutineleak", "--interval=750ms", *flags,
+                             duration="6s", preexec_fn=raise_priority)
+            asked[:] = requests_of(service)[1:]
+        return bundle
+
+    bundle = on_schedule(capture)
     notes, heaps = bundle.said("notes", "heap"), bundle.named("*/heap.prof")
-    assert asked.count("/debug/pprof/heap?gc=1") == len(notes.splitlines()) <= len(forced)
+    assert asked.count("/debug/pprof/heap?gc=1") == len(notes.splitlines()) == len(forced)
     assert asked.count("/debug/pprof/goroutineleak") == (1 if forced else 0)
-    assert bool(notes) == bool(forced)
-    if bundle.kept_time():
-        assert [number for number, name in enumerate(heaps) if name in notes] == forced
+    assert [number for number, name in enumerate(heaps) if name in notes] == forced
 
 
 def test_a_trace_that_grows_too_large_is_ended_early_and_whole(tmp_path):

@@ -19,7 +19,7 @@ import pytest
 from support import runtimes
 from support.collecting import collect, debug
 from support.dotnet import Clients, Fault, Rate, traffic
-from support.programs import from_debian, need_root, report
+from support.programs import from_debian, need_root, raise_priority, report
 
 pytestmark = pytest.mark.alone
 
@@ -40,7 +40,7 @@ def capture(folder, depot, loads, duration="6s", warm_up=2, **options):
     with traffic(depot, HEALTHY + loads):
         time.sleep(warm_up)
         return collect(folder, "--pid", depot.pid, "--capture=-host", duration=duration,
-                       preexec_fn=runtimes.raise_priority, **options)
+                       preexec_fn=raise_priority, **options)
 
 
 def check(bundle, fault):

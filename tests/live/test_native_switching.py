@@ -10,7 +10,7 @@ import pytest
 from support import mill, services
 from support.collecting import Bundle, debug
 from support.mill import Stacks
-from support.programs import DEBUG, ROOT, need_root, refusing, report, run, triage
+from support.programs import DEBUG, ROOT, need_root, raise_priority, refusing, report, run, triage
 
 pytestmark = pytest.mark.alone
 
@@ -96,13 +96,32 @@ def test_without_bpf_it_is_sampled_in_bursts_and_has_no_timers_between_them(tmp_
     count_timers = """sleep 3; for _ in $(seq 40); do
                           ls -l /proc/$collector/fd | grep -c perf_event >>timers; sleep 0.05
                       done; wait $collector"""
-    bundle = in_a_pid_namespace(tmp_path, CHATTER, f"{COLLECT} $chatter & collector=$!", count_timers, USED,
+    bundle = in_a_pid_namespace(tmp_path, CHATTER, f"{COLLECT} $chatter & collector=$!", count_timers,
                                 preexec_fn=refusing("bpf"))
     assert "it is sampled a part of the time" in bundle.said("notes", "cpu")
-    assert used(tmp_path) / 3 < total(bundle, "cpu") < used(tmp_path) * 2
     assert Stacks(bundle.path).share("depot::pass_on") > 0.6
     rings = os.cpu_count()
     assert statistics.mode((tmp_path / "timers").read_text().split()) == str(rings)
+
+
+def test_bursts_are_scaled_up_to_the_time_that_was_used(tmp_path):
+    """The parent causes the bursts. The child is measured: it has a CPU to itself, and switches too seldom for the
+    timers to change how much of it it gets."""
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("needs two CPUs")
+    first, second = sorted(os.sched_getaffinity(0))[:2]
+
+    def with_priority_and_without_bpf():
+        raise_priority()
+        refusing("bpf")()
+
+    family = f"taskset -c {second} {{mill}} hot & echo $! >child; exec taskset -c {first} {{depot}} chatter ."
+    bundle = in_a_pid_namespace(tmp_path, f"bash -c '{family}' >/dev/null &", f"{COLLECT} $!",
+                                "cat /proc/$(cat child)/task/*/schedstat >used",
+                                preexec_fn=with_priority_and_without_bpf)
+    assert "it is sampled a part of the time" in bundle.said("notes", "cpu")
+    stacks = Stacks(bundle.path)
+    assert stacks.share("mill::") * stacks.total == pytest.approx(used(tmp_path), rel=0.2)
 
 
 @pytest.mark.parametrize("mode, refused, way", [

@@ -1,6 +1,8 @@
 """Blocked time, thread snapshots and disk I/O of a real C++ program, from the collector to the finding."""
 
+import gzip
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -10,12 +12,13 @@ from pathlib import Path
 
 import pytest
 
-from support import services
+from support import protobuf, services
 from support.collecting import Bundle, collect, collecting
 from support.programs import DEBUG, ROOT, from_debian, need_root, report, run, triage
 
 BUILDS = ["-fomit-frame-pointer", "-fno-omit-frame-pointer"]
 ONE_AT_A_TIME = pytest.mark.xdist_group("disk")  # one scene's writes would hold up another's
+DURATION_NANOS = 10  # the field of a pprof profile
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 
 
@@ -63,6 +66,19 @@ def stacks(bundle, *options):
     """Each stack, root first, and its value."""
     lines = triage("folded", bundle.path, *options).stdout.splitlines()
     return [(stack.split(";"), int(value)) for stack, value in (line.rsplit(" ", 1) for line in lines)]
+
+
+def findings_at_rate(rate, bundle, profile, sample_type, pattern):
+    """The findings of the bundle's first such profile, with its duration set so that the stacks that match `pattern`
+    add up to `rate` a second. The real rate depends on the disk."""
+    path = bundle.path.with_name(f"{profile}.prof")
+    content = gzip.decompress(bundle.files[bundle.named(f"*/{profile}.prof")[0]])
+    path.write_bytes(content)
+    lines = triage("folded", path, "--sample-index", sample_type).stdout.splitlines()
+    total = sum(int(line.split()[-1]) for line in lines if re.search(pattern, line))
+    assert total > 0
+    path.write_bytes(content + protobuf.message((DURATION_NANOS, round(total / rate * 1e9))))  # the last one counts
+    return {finding["rule"]: finding for finding in report(path)["findings"]}
 
 
 def waits_of(bundle, function, profile="offcpu"):
@@ -132,18 +148,21 @@ def test_a_pileup_is_named_by_where_its_threads_wait(tmp_path, build):
     assert named(bundle) == [("thread-pileup", "thread-pileup", "depot::await_order")]
 
 
+def check_disk_wait(bundle, path):
+    """The rule fires when 0.3 threads wait on average."""
+    waits = (bundle, "offcpu", "off_cpu", r"depot::commit;.*\[disk\] ")
+    assert "disk-wait" not in findings_at_rate(0.28e9, *waits)
+    finding = findings_at_rate(0.32e9, *waits)["disk-wait"]
+    assert (finding["kind"], finding["culprit"]) == ("disk-io", "depot::commit")
+    assert path in words(finding)
+
+
 @pytest.mark.parametrize("build", BUILDS)
 @ONE_AT_A_TIME
 def test_synchronous_writes_are_named_with_their_file(tmp_path, disk, build):
     need_root("to trace system calls")
     bundle = capture(tmp_path, "syncing", build, disk)
-    # How long a disk makes its writers wait, and how much CPU a busy machine gives them, is not for a test to say.
-    lenient = tmp_path / "lenient.yaml"
-    lenient.write_text("rules: [{id: disk-wait, let: {least_waiting: 0.005}}]")
-    first = report(bundle.path, "--rules", lenient)["findings"][0]
-    assert (first["rule"], first["kind"], first["culprit"]) == ("disk-wait", "disk-io", "depot::commit")
-    assert f"{disk}/journal" in words(first)
-    assert "[disk]" in waits_of(bundle, "depot::commit")
+    check_disk_wait(bundle, f"{disk}/journal")
 
 
 @pytest.mark.parametrize("build", BUILDS)
@@ -157,12 +176,12 @@ def test_heavy_writes_are_counted_and_timed_by_stack(tmp_path, disk, build):
     assert calls > 0 and nanoseconds > 0
     assert calls * (8 << 20) / 2 <= size <= calls * (8 << 20)
 
-    # How fast a disk is, is not for a test to say.
-    lenient = tmp_path / "lenient.yaml"
-    lenient.write_text("rules: [{id: disk-heavy, let: {heavy: 1MiB}}, {id: disk-wait, enabled: false}]")
-    first = report(bundle.path, "--rules", lenient)["findings"][0]
-    assert (first["rule"], first["culprit"]) == ("disk-heavy", "depot::save_catalog")
-    assert f"{disk}/catalog" in words(first)
+    # The rule fires at 50 MiB a second.
+    writes = (bundle, "io", "io_bytes", "depot::save_catalog")
+    assert "disk-heavy" not in findings_at_rate(48 << 20, *writes)
+    finding = findings_at_rate(52 << 20, *writes)["disk-heavy"]
+    assert finding["culprit"] == "depot::save_catalog"
+    assert f"{disk}/catalog" in words(finding)
 
 
 def test_tracing_gives_way_to_sampling_where_threads_switch_often(tmp_path):

@@ -8,7 +8,7 @@ import pytest
 from support import runtimes
 from support.collecting import collect, debug
 from support.dotnet import Clients, Rate, traffic
-from support.programs import from_conda, from_debian, need_root, report, triage
+from support.programs import from_conda, from_debian, need_root, raise_priority, report, triage
 
 pytestmark = pytest.mark.alone
 
@@ -27,7 +27,7 @@ def capture(folder, runtime, flags):
         assert re.search(rf"^ *{service.pid} +{runtime} ", debug("ps").stdout, re.M)
         time.sleep(0.5)
         return collect(folder, "--pid", service.pid, "--capture=-host", duration="3s",
-                       preexec_fn=runtimes.raise_priority).path
+                       preexec_fn=raise_priority).path
 
 
 @pytest.mark.parametrize("runtime", FLAGS)

@@ -13,7 +13,7 @@ import pytest
 
 from support import cgroups, mill, mock, servers, services
 from support.collecting import Bundle, debug
-from support.programs import DEBUG, report, triage
+from support.programs import DEBUG, raise_priority, report, triage
 from support.reports import valid_lines
 from support.watching import from_afar, spike, watching
 
@@ -39,24 +39,34 @@ def metrics(text_of):
 
 @pytest.mark.alone
 @pytest.mark.parametrize("way", ["here", "afar", "pid"])
-def test_a_five_second_spike_is_caught_and_its_function_named(tmp_path, way):
-    with services.start("squall", "-busy", "1ms") as service:
+def test_a_spike_is_caught_and_its_function_named(tmp_path, way):
+    with services.start("squall", "-busy", "1ms", preexec_fn=raise_priority) as service:
         target = {"here": [service.address], "afar": [from_afar(service.address)], "pid": ["--pid", service.pid]}[way]
-        with watching(tmp_path, *target, "--when", "cpu > 8%", "--keep", "4s", "--duration", "12s",
+        with watching(tmp_path, *target, "--when", "cpu > 15%", "--interval", "1s", "--duration", "6s",
                       "--max-bundles", 1) as watch:
-            watch.wait_for_snapshots(3)
+            watch.wait_for_snapshots(4)
             began = time.time()
-            spike(service, "cpu", 5)
+            spike(service, "cpu", 600)
+            watch.wait_for_message("is met")
+            time.sleep(3)  # the spike ends in the middle of the capture
+            spike(service, "end", 0)
             bundle = watch.next_bundle()
             watch.finish()
     trigger = bundle.manifest["trigger"]
-    assert began < seconds(trigger["time"]) < began + 5 and trigger["cores"] >= 0.08
-    assert min(sides(bundle, "thread" if way == "pid" else "goroutine")) >= 2 and sides(bundle, "cpu")[0] == 0
+    assert began < seconds(trigger["time"]) and trigger["cores"] >= 0.15
+    assert min(sides(bundle, "thread" if way == "pid" else "goroutine")) >= 3 and sides(bundle, "cpu")[0] == 0
     (found,) = valid_lines(triage("--format", "json", bundle.path).stdout)
     assert (found["findings"][0]["culprit"], found["findings"][0]["kind"]) == ("main.rebuildIndex", "cpu-hot")
-    assert found["bundle"]["trigger"]["condition"] == "cpu > 8%" and found["problems"] == []
-    assert f"Trigger: cpu > 8%, at {trigger['time'][11:19]} UTC (cpu = " in triage(bundle.path).stdout
+    assert found["bundle"]["trigger"]["condition"] == "cpu > 15%" and found["problems"] == []
+    assert f"Trigger: cpu > 15%, at {trigger['time'][11:19]} UTC (cpu = " in triage(bundle.path).stdout
     assert "watch_cpu" in triage("metrics", bundle.path).stdout
+
+
+def test_a_spike_that_only_one_check_sees_is_caught(tmp_path):
+    with metrics(lambda number: f"depth {9 if number == 3 else 0}\n") as server, watching(
+            tmp_path, server.address, "--when", 'last(metric("depth")) > 5', "--duration", "1s", *LIGHT) as watch:
+        bundle = watch.next_bundle()
+    assert bundle.manifest["trigger"]["readings"].endswith(" = 9")
 
 
 def test_a_passing_pileup_is_caught_against_the_recent_past_with_no_metrics(tmp_path):

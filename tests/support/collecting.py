@@ -49,9 +49,8 @@ class Bundle:
         """The words of the manifest's `failed`, `absent` or `notes` on one capture, a line each."""
         return "\n".join(e.get("reason") or e["text"] for e in self.manifest[key] if e["capture"] == capture)
 
-    def kept_time(self):
-        """False if the machine was so busy that a snapshot was missed."""
-        return not any("was held up" in note["text"] for note in self.notes) and not any(
+    def missed_a_snapshot(self):
+        return any("was held up" in note["text"] for note in self.notes) or any(
             "still unanswered" in entry["reason"] for entry in self.absent)
 
     def holds(self, text):
@@ -72,6 +71,15 @@ def collect(folder, *arguments, duration="1s", **options):
     assert done.stdout == f"{output}\n"
     assert not Path(f"{output}.partial").exists()
     return Bundle(output, done.stderr)
+
+
+def on_schedule(capture, attempts=5):
+    """Repeats `capture` until the bundle that it returns has every snapshot. A busy machine can make a run miss one."""
+    for _ in range(attempts):
+        bundle = capture()
+        if not bundle.missed_a_snapshot():
+            return bundle
+    raise AssertionError(f"each of {attempts} runs missed a snapshot:\n{bundle.messages}")
 
 
 class Collection:

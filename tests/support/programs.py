@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -64,6 +65,16 @@ def from_debian(name):
 def need_root(reason):
     if os.geteuid() != 0:
         pytest.skip(f"needs root, {reason}")
+
+
+def raise_priority():
+    """For `preexec_fn`: the process gets the CPU time that it asks for, also on a busy machine."""
+    if os.geteuid() == 0:
+        os.nice(-10)
+        # Where the kernel groups by session, a nice value counts only within one.
+        os.setsid()
+        with suppress(OSError):
+            Path("/proc/self/autogroup").write_text("-10")
 
 
 def refusing(*calls):

@@ -4,12 +4,12 @@ import fcntl
 import os
 import subprocess
 import urllib.request
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
-from support.programs import CACHE, ROOT, from_conda, from_debian, run
+from support.programs import CACHE, ROOT, from_conda, from_debian, raise_priority, run
 from support.services import BUILT, listening
 
 SOURCES = ROOT / "tests/services/runtimes"
@@ -40,16 +40,6 @@ def class_path():
 def get(service, path):
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(service.url + path, timeout=120) as answer:
         return answer.read().decode()
-
-
-def raise_priority():
-    """A hot function is one that gets a part of a core, also on a busy machine."""
-    if os.geteuid() == 0:
-        os.nice(-10)
-        # Where the kernel groups by session, a nice value counts only within one.
-        os.setsid()
-        with suppress(OSError):
-            Path("/proc/self/autogroup").write_text("-10")
 
 
 @contextmanager
