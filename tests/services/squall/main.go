@@ -1,5 +1,5 @@
 // Squall is calm until it is asked for a spike: GET /spike/cpu, /spike/goroutines or /spike/memory, with seconds=N.
-// /spike/end lets the goroutines go early. It prints the address that it listens on as its first line.
+// /spike/end ends a CPU or goroutine spike early. It prints the address that it listens on as its first line.
 package main
 
 import (
@@ -38,7 +38,12 @@ func heartbeat(busy time.Duration) {
 func rebuildIndex(length time.Duration) {
 	block := make([]byte, 64<<10)
 	for end := time.Now().Add(length); time.Now().Before(end); {
-		block[0] = sha256.Sum256(block)[0]
+		select {
+		case <-calm:
+			return
+		default:
+			block[0] = sha256.Sum256(block)[0]
+		}
 	}
 }
 
