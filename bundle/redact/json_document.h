@@ -1,7 +1,7 @@
-/* Masks a JSON document that has been parsed. */
+/* Masks a parsed JSON document. */
 #pragma once
 
 #include "redact/redact.h"
 
-/* Changes its strings and keys in place. Numbers stay, since they are what a diagnosis reads. */
+/* Changes its strings and keys in place. Numbers are kept, since a diagnosis reads them. */
 void redact_document(struct redactor *redactor, cJSON *document);

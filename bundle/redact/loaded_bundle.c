@@ -7,9 +7,10 @@
 struct bundle_masker {
     struct redactor *redactor;
     struct pool *pool;
-    struct interner *pairs;       /* of a label's key and value, as two string ids */
-    VEC(string_id) masked_values; /* by the pair's id */
-    VEC(labels_id) masked_labels; /* by labels_id; 0: not yet seen */
+    /* Many samples share their labels, so each distinct value and label set is masked once. */
+    struct interner *pairs;       /* a label's key and value, as two string ids */
+    VEC(string_id) masked_values; /* by the pair's id; 0 if not yet masked */
+    VEC(labels_id) masked_labels; /* by labels_id; 0 if not yet masked */
 };
 
 static void mask_text(struct redactor *redactor, struct arena *arena, const char **text) {
@@ -24,20 +25,25 @@ static void mask_field(struct bundle_masker *masker, const char **text) {
     mask_text(masker->redactor, pool_arena(masker->pool), text);
 }
 
+/* `key` is 0 for a string that is not a label's value. */
 static string_id mask_value(struct bundle_masker *masker, string_id key, string_id value) {
     string_id pair[] = {key, value};
     string_id *masked = vec_at(&masker->masked_values, interner_add(masker->pairs, KEY_OF(pair)));
-    if (!*masked) {
-        AUTO_FREE char *text = xstrdup(pool_string(masker->pool, value));
-        bool changed = redact_label(masker->redactor, bytes_of(pool_string(masker->pool, key)), text, strlen(text));
-        *masked = changed ? pool_add_string(masker->pool, bytes_of(text)) : value;
-    }
+    if (*masked)
+        return *masked;
+    *masked = value;
+    AUTO_FREE char *text = xstrdup(pool_string(masker->pool, value));
+    if (redact_label(masker->redactor, bytes_of(pool_string(masker->pool, key)), text, strlen(text)))
+        *masked = pool_add_string(masker->pool, bytes_of(text));
     return *masked;
 }
 
 static labels_id mask_labels(struct bundle_masker *masker, labels_id id) {
-    if (!id || *vec_at(&masker->masked_labels, id))
-        return id ? masker->masked_labels.items[id] : 0;
+    if (id == 0)
+        return 0;
+    labels_id *result = vec_at(&masker->masked_labels, id);
+    if (*result)
+        return *result;
     struct labels labels = pool_labels(masker->pool, id);
     AUTO_VEC(struct label) masked = {0};
     bool changed = false;
@@ -45,11 +51,12 @@ static labels_id mask_labels(struct bundle_masker *masker, labels_id id) {
         struct label label = labels.items[i];
         if (label.text)
             label.text = mask_value(masker, label.key, label.text);
-        changed |= label.text != labels.items[i].text;
+        if (label.text != labels.items[i].text)
+            changed = true;
         vec_push(&masked, label);
     }
-    masker->masked_labels.items[id] = changed ? pool_add_labels(masker->pool, masked.items, masked.count) : id;
-    return masker->masked_labels.items[id];
+    *result = changed ? pool_add_labels(masker->pool, masked.items, masked.count) : id;
+    return *result;
 }
 
 static void mask_profile(struct bundle_masker *masker, struct profile *profile) {

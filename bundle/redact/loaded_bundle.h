@@ -1,5 +1,5 @@
-/* Masks a bundle that has been loaded, before anything is worked out from it, so that no report or view can repeat a
- * secret however it wraps, truncates or escapes the text. Function names and the paths of files are not touched. */
+/* Masks a loaded bundle before anything is derived from it. No report or view can then repeat a secret, however it
+ * wraps, truncates or escapes the text. Function names and file paths are not changed. */
 #pragma once
 
 #include "loader/bundle_load.h"
@@ -7,8 +7,8 @@
 
 void redact_bundle(struct bundle *bundle);
 
-/* For a log that was folded in a second pass, after log_finish. */
+/* Masks a log that was grouped into templates in a second pass. Call it after log_finish. */
 void redact_log(struct redactor *redactor, struct arena *arena, struct log *log);
 
-/* Takes `err` over, which may be NULL. A reader's error can quote its file. */
+/* Returns a masked copy of `err` and frees the original, which may be NULL. A reader's error can quote its input. */
 struct error *redact_error(struct error *err) MUST_USE;

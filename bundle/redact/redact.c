@@ -1,7 +1,6 @@
 #include "redact/redact.h"
 
-#include "base/ascii.h"
-#include "redact/quoted_string.h"
+#include "redact/stages/quoted_string.h"
 #include "redact/stages/stage.h"
 
 struct redact_filter {
@@ -18,18 +17,7 @@ char *redact_text(struct redactor *redactor, const char *text) {
 }
 
 bool redact_label(struct redactor *redactor, struct bytes key, char *value, size_t length) {
-    /* It is scanned as Prometheus would write it, so that a label is judged alike in every format. */
-    AUTO_BUFFER line = {0};
-    buffer_add_byte(&line, '{');
-    for (size_t i = 0; i < key.length; i++)
-        buffer_add_byte(&line, (char)(ascii_is_word(key.data[i]) ? key.data[i] : '_'));
-    buffer_add_text(&line, "=\"");
-    size_t start = line.length;
-    quoted_string_append(&line, (struct bytes){value, length});
-    buffer_add_text(&line, "\"}");
-    text_stage_mask(redactor, line.data, line.length);
-    const char *masked = line.data + start;
-    return quoted_string_copy_masks(&masked, value, length);
+    return quoted_string_mask_label(redactor, key, value, length);
 }
 
 struct redact_filter *redact_filter_new(struct redactor *redactor, redact_sink *sink, void *context) {
@@ -45,11 +33,11 @@ struct redact_filter *redact_text_filter_new(struct redactor *redactor, redact_s
 }
 
 struct error *redact_filter_write(struct redact_filter *filter, struct bytes chunk) {
-    return filter->first->write(filter->first, chunk);
+    return stage_write(filter->first, chunk);
 }
 
 struct error *redact_filter_finish(struct redact_filter *filter) {
-    return filter->first->finish(filter->first);
+    return stage_finish(filter->first);
 }
 
 void redact_filter_free(struct redact_filter *filter) {
@@ -60,10 +48,11 @@ void redact_filter_free(struct redact_filter *filter) {
 
 struct error *redact_stream(struct redactor *redactor, struct stream *in, redact_sink *sink, void *context) {
     AUTO(redact_filter) filter = redact_filter_new(redactor, sink, context);
-    struct error *err = NULL;
-    for (struct bytes chunk; !err && (chunk = stream_chunk(in)).length;)
-        err = redact_filter_write(filter, chunk);
-    if (!err)
-        err = redact_filter_finish(filter);
+    for (struct bytes chunk = stream_chunk(in); chunk.length; chunk = stream_chunk(in)) {
+        struct error *err = redact_filter_write(filter, chunk);
+        if (err)
+            return err;
+    }
+    struct error *err = redact_filter_finish(filter);
     return err ? err : stream_error(in);
 }

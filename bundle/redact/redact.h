@@ -1,69 +1,76 @@
-/* Masks secrets before they reach the disk or a report. A mask is as long as what it hides, so binary formats stay
- * valid, and clean content comes out as it went in. docs/secrets.md says what counts as a secret. For one thread. */
+/* Masks secrets before they reach the disk or a report. docs/secrets.md says what counts as a secret.
+ *
+ * A mask is as long as the secret, so binary formats stay valid, and content without secrets is not changed. A redactor
+ * and its filters are for one thread at a time.
+ *
+ * Each layer of this folder includes only those below it:
+ *
+ *     redact.h     this interface; loaded_bundle.h is the one for cprof-triage
+ *     stages/      one stage for each file format, which finds the text in it
+ *     detect/      the detectors, and the pass over text that runs them
+ *     scan/        the state of that pass, and the writing of masks
+ *     classify/    pure functions: does this name, or this value, look like a secret?
+ *
+ * To cover a new secret, add a row to classify/name_words.c (by its name), detect/token_prefix.c (by its prefix) or
+ * detect/keyword_pattern.c (by a product's syntax), and a line to tests/cli/fixtures/secrets/planted.txt. */
 #pragma once
 
-#include "base/bytes.h"
-#include "base/error.h"
 #include "io/stream.h"
 #include "parse/json.h"
+#include "redact/scan/callbacks.h"
 
-/* What to look for, and how much was found. One serves a whole run, and outlives its filters. */
+/* Holds what to look for, and counts what was found. One serves a whole run, and must outlive its filters. */
 struct redactor;
 
 struct redactor *redactor_new(void);
 void redactor_free(struct redactor *redactor);
 DEFINE_AUTO(redactor, redactor_free)
 
-/* Sees each stretch of text once its secrets are masked, and may change bytes in place. It is to deal with what starts
- * from `from` to `limit`; the rest of `text` is there to look at. */
-typedef void redact_hook(void *context, char *text, size_t length, size_t from, size_t limit);
-
+/* `hook` may be NULL. */
 void redactor_set_hook(struct redactor *redactor, redact_hook *hook, void *context);
 
-/* One that masks nothing, and only takes the hook through every format. */
+/* Returns a redactor that masks nothing, and only calls the hook on the text in every format. */
 struct redactor *redactor_new_for_hook(redact_hook *hook, void *context);
 
-/* A regular expression, matched within each line. Its first group is masked, or all of it where it has none. */
+/* Adds a regular expression, which is matched within each line. Its first group is masked, or else the whole match. */
 struct error *redactor_add_pattern(struct redactor *redactor, const char *pattern) MUST_USE;
 
-/* A value that is masked wherever it stands, such as our own token. It is copied. NULL is ignored, and so is one of
- * under six bytes, which would be found in every file. */
+/* Adds a known secret, such as our own token, which is masked wherever it occurs. It is copied. NULL is ignored, and so
+ * is a secret of under six bytes, which would match in every file. */
 void redactor_add_secret(struct redactor *redactor, const char *secret);
 
-/* {"password": 2, "token": 1}: the kinds that were found so far. The caller owns it. */
+/* Returns the counts so far, such as {"password": 2, "token": 1}. The caller owns the result. */
 cJSON *redactor_counts(const struct redactor *redactor);
 
 void redactor_reset_counts(struct redactor *redactor);
 
-/* "3 secrets (2 password, 1 token)", or NULL if there were none. The caller frees it. */
+/* Returns "3 secrets (2 password, 1 token)", or NULL if there were none. The caller frees it. */
 char *redactor_summary(const struct redactor *redactor);
 
-/* A masked copy of a message, an address or a command line, which the caller frees. It adds nothing to the counts. */
+/* Returns a masked copy of a message, an address or a command line. The caller frees it. The counts don't change. */
 char *redact_text(struct redactor *redactor, const char *text);
 
-/* Masks a label's value in place, and returns whether it has changed. Values that differ still do afterwards. */
+/* Masks a label's value in place, and returns whether it has changed. Different values get different masks. */
 bool redact_label(struct redactor *redactor, struct bytes key, char *value, size_t length);
 
-/* Takes redacted bytes, which are borrowed. Its error comes back from the call that fed the filter. */
-typedef struct error *redact_sink(void *context, struct bytes chunk);
-
-/* One file on its way to the disk. Its first bytes say whether it is text, UTF-16, gzip, pprof or a trace.
- * How the input is cut into chunks makes no difference to the output. Text is passed on as each line ends. */
+/* Redacts one file as it streams. The format (text, UTF-16, gzip, pprof or a trace) is detected from the first bytes.
+ * The output does not depend on how the input is split into chunks. Text reaches the sink as each line ends. */
 struct redact_filter;
 
 struct redact_filter *redact_filter_new(struct redactor *redactor, redact_sink *sink, void *context);
 
-/* The same for what is known to be text. */
+/* The same for input that is known to be text. */
 struct redact_filter *redact_text_filter_new(struct redactor *redactor, redact_sink *sink, void *context);
 
-/* Beside the sink's errors: damaged gzip, and archives, whose content can't be checked. After one, only free it. */
+/* Fails with the sink's error, on damaged gzip, and on archives, whose content can't be checked. After an error the
+ * filter may only be freed. */
 struct error *redact_filter_write(struct redact_filter *filter, struct bytes chunk) MUST_USE;
 
-/* Passes on what was held back. Call it once, also for a file that was cut short. */
+/* Flushes the buffered bytes. Call it once, even if the file was truncated. */
 struct error *redact_filter_finish(struct redact_filter *filter) MUST_USE;
 
 void redact_filter_free(struct redact_filter *filter);
 DEFINE_AUTO(redact_filter, redact_filter_free)
 
-/* Runs all of `in` through a filter. What came before an error has reached the sink. */
+/* Runs all of `in` through a filter. Whatever came before an error has reached the sink. */
 struct error *redact_stream(struct redactor *redactor, struct stream *in, redact_sink *sink, void *context) MUST_USE;

@@ -1,10 +1,9 @@
-#include "redact/scan/redactor_state.h"
+#include "redact/redact.h"
 
 #include <inttypes.h>
 
 #include "base/buffer.h"
-#include "redact/detect/keyword_pattern.h"
-#include "redact/detect/token_prefix.h"
+#include "redact/detect/detect.h"
 
 enum { MIN_LITERAL_LENGTH = 6 };
 
@@ -21,10 +20,8 @@ static const char *const kind_names[SECRET_KINDS] = {
 struct redactor *redactor_new(void) {
     struct redactor *redactor = xcalloc(1, sizeof *redactor);
     redactor->arena = arena_new();
-    redactor->label_serials.seed = interner_seed(redactor);
-    redactor->label_serials.hashes = interner_new();
-    token_prefix_fill_filter(&redactor->prefix_filter);
-    keyword_pattern_build_index(redactor);
+    label_mask_init(&redactor->label_serials);
+    detect_init(redactor);
     return redactor;
 }
 
@@ -45,9 +42,7 @@ void redactor_free(struct redactor *redactor) {
         return;
     vec_free(&redactor->patterns);
     vec_free(&redactor->literals);
-    interner_free(redactor->label_serials.hashes);
-    vec_free(&redactor->label_serials.by_id);
-    vec_free(&redactor->label_serials.used_by_length);
+    label_mask_free(&redactor->label_serials);
     arena_free(redactor->arena);
     free(redactor);
 }
@@ -70,8 +65,12 @@ static void add_literal(struct redactor *redactor, struct bytes literal) {
     vec_push(&redactor->literals, (struct bytes){arena_copy(redactor->arena, literal), literal.length});
 }
 
+/* A match can't span lines or exceed the look-ahead, so the secret is added in pieces that don't. */
 void redactor_add_secret(struct redactor *redactor, const char *secret) {
-    for (struct bytes rest = bytes_of(secret ? secret : ""); rest.length;) {
+    if (!secret)
+        return;
+    struct bytes rest = bytes_of(secret);
+    while (rest.length) {
         struct bytes line = bytes_trim(bytes_cut(&rest, '\n'));
         for (; line.length; line = bytes_skip(line, REDACT_LOOKAHEAD))
             add_literal(redactor, bytes_prefix(line, REDACT_LOOKAHEAD));
@@ -95,9 +94,15 @@ char *redactor_summary(const struct redactor *redactor) {
     AUTO_BUFFER kinds = {0};
     uint64_t total = 0;
     for (size_t kind = SECRET_NONE + 1; kind < SECRET_KINDS; kind++) {
-        if (redactor->counts[kind])
-            buffer_printf(&kinds, "%s%" PRIu64 " %s", total ? ", " : "", redactor->counts[kind], kind_names[kind]);
-        total += redactor->counts[kind];
+        uint64_t count = redactor->counts[kind];
+        if (count == 0)
+            continue;
+        if (total > 0)
+            buffer_add_text(&kinds, ", ");
+        buffer_printf(&kinds, "%" PRIu64 " %s", count, kind_names[kind]);
+        total += count;
     }
-    return total ? xasprintf("%" PRIu64 " secret%s (%s)", total, total == 1 ? "" : "s", kinds.data) : NULL;
+    if (total == 0)
+        return NULL;
+    return xasprintf("%" PRIu64 " secret%s (%s)", total, total == 1 ? "" : "s", kinds.data);
 }

@@ -9,44 +9,51 @@
 
 enum { MAX_NAME = 64 };
 
-/* A name's last letters, in lower case, and where its words start. */
+/* The letters of a name's last MAX_NAME bytes, in lower case. */
 struct name_letters {
     char letters[MAX_NAME];
-    bool starts[MAX_NAME];
+    bool starts_word[MAX_NAME];
     size_t length;
 };
 
 static const struct name_meaning plain = {NAME_PLAIN, SECRET_NONE};
 
-static void split(struct bytes name, struct name_letters *words) {
+static void split_words(struct bytes name, struct name_letters *words) {
     name = bytes_skip(name, name.length - MIN(name.length, MAX_NAME));
     words->length = 0;
     for (size_t i = 0; i < name.length; i++) {
-        char c = name.data[i], before = ascii_at(name, i - 1);
+        char c = name.data[i];
         if (!ascii_is_letter(c))
             continue;
-        bool hump = ascii_is_upper(c) && (ascii_is_lower(before) || ascii_is_lower(ascii_at(name, i + 1)));
-        words->starts[words->length] = words->length == 0 || hump || !ascii_is_letter(before);
-        words->letters[words->length++] = (char)(c | 0x20);
+        char previous = ascii_at(name, i - 1);
+        char next = ascii_at(name, i + 1);
+        bool is_camel_boundary = ascii_is_upper(c) && (ascii_is_lower(previous) || ascii_is_lower(next));
+        words->starts_word[words->length] = words->length == 0 || is_camel_boundary || !ascii_is_letter(previous);
+        words->letters[words->length] = (char)(c | 0x20);
+        words->length++;
     }
 }
 
-/* The word that ends at `end`. It is empty if that is 0. */
+/* Returns the word that ends at `end`. It is empty if `end` is 0. */
 static struct bytes word_before(const struct name_letters *words, size_t end) {
-    size_t start = end ? end - 1 : 0;
-    while (start && !words->starts[start])
+    if (end == 0)
+        return (struct bytes){words->letters, 0};
+    size_t start = end - 1;
+    while (start > 0 && !words->starts_word[start])
         start--;
     return (struct bytes){words->letters + start, end - start};
 }
 
+/* Returns the first entry of the table that matches the letters before `end`, or NULL. */
 static const struct name_ending *find_ending(const struct name_letters *words, size_t end) {
     char last = words->letters[end - 1];
     for (const struct name_ending *ending = name_endings; ending->letters; ending++) {
         if (ending->letters[ending->length - 1] != last || ending->length > end)
             continue;
         size_t start = end - ending->length;
-        if ((ending->match == NAME_MATCH_WHOLE_WORD && !words->starts[start]) ||
-            (ending->match == NAME_MATCH_WHOLE_NAME && start))
+        if (ending->match == NAME_MATCH_WHOLE_WORD && !words->starts_word[start])
+            continue;
+        if (ending->match == NAME_MATCH_WHOLE_NAME && start > 0)
             continue;
         if (memcmp(words->letters + start, ending->letters, ending->length) == 0)
             return ending;
@@ -60,15 +67,18 @@ static bool is_negated(const struct name_letters *words, size_t end, const struc
 
 /* Whether the words after `end` only say which secret it is: "old", "v2", "for replica". */
 static bool only_qualifiers_follow(const struct name_letters *words, size_t end) {
-    bool all = true;
-    for (size_t at = words->length; at > end;) {
-        struct bytes word = word_before(words, at);
-        at -= word.length;
-        if (at == end && at + word.length < words->length && bytes_is(word, "for"))
+    bool all_qualifiers = true;
+    size_t pos = words->length;
+    while (pos > end) {
+        struct bytes word = word_before(words, pos);
+        bool is_last_word = pos == words->length;
+        pos -= word.length;
+        if (pos == end && !is_last_word && bytes_is(word, "for"))
             return true;
-        all = all && ascii_is_in_word_list(word, name_qualifiers);
+        if (!ascii_is_in_word_list(word, name_qualifiers))
+            all_qualifiers = false;
     }
-    return all;
+    return all_qualifiers;
 }
 
 static bool ends_in_metadata(const struct name_letters *words) {
@@ -78,8 +88,8 @@ static bool ends_in_metadata(const struct name_letters *words) {
 
 struct name_meaning name_meaning(struct bytes name) {
     struct name_letters words;
-    split(name, &words);
-    for (size_t end = words.length; end; end -= word_before(&words, end).length) {
+    split_words(name, &words);
+    for (size_t end = words.length; end > 0; end -= word_before(&words, end).length) {
         const struct name_ending *ending = find_ending(&words, end);
         if (!ending || (end < words.length && ending->meaning.kind == SECRET_NONE))
             continue;
@@ -87,8 +97,11 @@ struct name_meaning name_meaning(struct bytes name) {
             return plain;
         if (only_qualifiers_follow(&words, end))
             return ending->meaning;
-        if (ending->meaning.role == NAME_SECRET)
-            return ends_in_metadata(&words) ? plain : (struct name_meaning){NAME_WEAK, ending->meaning.kind};
+        if (ending->meaning.role != NAME_SECRET)
+            continue;
+        if (ends_in_metadata(&words))
+            return plain;
+        return (struct name_meaning){NAME_WEAK, ending->meaning.kind};
     }
     return plain;
 }
@@ -103,7 +116,7 @@ struct name_meaning name_meaning_cached(struct name_cache *cache, struct bytes n
 
 bool name_is_identifier(struct bytes name) {
     struct name_letters words;
-    split(name, &words);
+    split_words(name, &words);
     if (!words.length)
         return false;
     const struct name_ending *ending = find_ending(&words, words.length);
@@ -114,7 +127,7 @@ bool name_is_identifier(struct bytes name) {
 
 bool name_is_metadata(struct bytes name) {
     struct name_letters words;
-    split(name, &words);
+    split_words(name, &words);
     return ends_in_metadata(&words);
 }
 

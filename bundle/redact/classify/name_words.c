@@ -1,11 +1,12 @@
 #include "redact/classify/name_words.h"
 
 /* clang-format off */
-#define ENDING(letters, match, role, kind) {letters, sizeof(letters) - 1, NAME_MATCH_##match, {NAME_##role, SECRET_##kind}}
+#define ENDING(letters, match, role, kind) \
+    {letters, sizeof(letters) - 1, NAME_MATCH_##match, {NAME_##role, SECRET_##kind}}
 /* clang-format on */
 
 const struct name_ending name_endings[] = {
-    /* None of these is a secret, whatever it ends in. */
+    /* Exceptions. They come first, because they end in the letters of a later entry. */
     ENDING("publickeytoken", SUFFIX, PLAIN, NONE),
     ENDING("bypass", SUFFIX, PLAIN, NONE),
     ENDING("compass", SUFFIX, PLAIN, NONE),
@@ -129,7 +130,7 @@ const struct name_ending name_endings[] = {
     ENDING("iv", WHOLE_WORD, AMBIGUOUS, KEY),
     ENDING("salt", WHOLE_WORD, AMBIGUOUS, KEY),
     ENDING("seed", WHOLE_WORD, AMBIGUOUS, KEY),
-    /* Environments, and pairs of a name and a value */
+    /* Environments, and the members of {"name": ..., "value": ...} pairs */
     ENDING("env", WHOLE_WORD, GROUP, ENVIRONMENT),
     ENDING("envs", WHOLE_WORD, GROUP, ENVIRONMENT),
     ENDING("envvars", WHOLE_WORD, GROUP, ENVIRONMENT),

@@ -8,10 +8,10 @@
 enum { MIN_KEY = 16, MIN_HEX_KEY = 32, MIN_ENCODED_TEXT = 8, MAX_DECODED = 96 };
 
 struct char_stats {
-    size_t upper, lower, digits, others;
-    size_t in_words;      /* letters in what could be words */
-    size_t breaks;        /* capitals after a letter, and changes between letters and digits */
-    size_t digit_changes; /* only the latter */
+    size_t upper, lower, others;
+    size_t word_letters;  /* letters in runs that could be words */
+    size_t digit_changes; /* changes between a letter and a digit, in either direction */
+    size_t changes;       /* those, and capitals that follow a letter */
 };
 
 bool randomness_is_key_byte(char c) {
@@ -20,8 +20,9 @@ bool randomness_is_key_byte(char c) {
 
 struct bytes randomness_leading_key(struct bytes text) {
     size_t length = ascii_span(text, randomness_is_key_byte).length;
-    for (int padding = 0; padding < 2 && ascii_at(text, length) == '='; padding++)
-        length += !ascii_is_alnum(ascii_at(text, length + 1));
+    /* An "=" before a letter or digit is an assignment, not padding. */
+    for (int i = 0; i < 2 && ascii_at(text, length) == '=' && !ascii_is_alnum(ascii_at(text, length + 1)); i++)
+        length++;
     return bytes_prefix(text, length);
 }
 
@@ -29,61 +30,81 @@ static bool is_vowel(char c) {
     return ascii_is_one_of((char)(c | 0x20), "aeiouy");
 }
 
-/* Three or more small letters with a vowel, perhaps after a capital; or capitals that stand alone, as in NOT_FOUND. */
+/* A word is three or more lower-case letters, with an optional capital first, of which a fifth are vowels. Three or
+ * more capitals between punctuation, as in NOT_FOUND, are a word too. */
 static size_t count_word_letters(struct bytes value) {
     size_t count = 0;
-    for (size_t at = 0; at < value.length;) {
-        struct bytes rest = bytes_skip(value, at);
+    size_t pos = 0;
+    while (pos < value.length) {
+        struct bytes rest = bytes_skip(value, pos);
         struct bytes run = ascii_span(rest, ascii_is_lower);
+        char previous = ascii_at(value, pos - 1);
         if (run.length >= 3) {
-            size_t capital = ascii_is_upper(ascii_at(value, at - 1));
-            struct bytes word = {run.data - capital, run.length + capital};
-            count += ascii_count(word, is_vowel) * 5 >= word.length ? word.length : 0;
-        } else if (!run.length && !ascii_is_alnum(ascii_at(value, at - 1))) {
+            struct bytes word = run;
+            if (ascii_is_upper(previous))
+                word = (struct bytes){run.data - 1, run.length + 1};
+            if (ascii_count(word, is_vowel) * 5 >= word.length)
+                count += word.length;
+        } else if (run.length == 0 && !ascii_is_alnum(previous)) {
             run = ascii_span(rest, ascii_is_upper);
-            count += run.length >= 3 && !ascii_is_alnum(ascii_at(rest, run.length)) ? run.length : 0;
+            if (run.length >= 3 && !ascii_is_alnum(ascii_at(rest, run.length)))
+                count += run.length;
         }
-        at += MAX(run.length, 1);
+        pos += MAX(run.length, 1);
     }
     return count;
 }
 
 static struct char_stats count_chars(struct bytes value) {
-    struct char_stats tally = {.in_words = count_word_letters(value)};
+    struct char_stats stats = {.word_letters = count_word_letters(value)};
     for (size_t i = 0; i < value.length; i++) {
-        char c = value.data[i], before = ascii_at(value, i - 1);
-        tally.upper += ascii_is_upper(c);
-        tally.lower += ascii_is_lower(c);
-        tally.digits += ascii_is_digit(c);
-        tally.others += !ascii_is_alnum(c) && c != '=';
-        bool changes = ascii_is_alnum(c) && ascii_is_alnum(before) && ascii_is_digit(c) != ascii_is_digit(before);
-        tally.digit_changes += changes;
-        tally.breaks += changes || (ascii_is_upper(c) && ascii_is_letter(before));
+        char c = value.data[i];
+        char previous = ascii_at(value, i - 1);
+        if (ascii_is_upper(c))
+            stats.upper++;
+        else if (ascii_is_lower(c))
+            stats.lower++;
+        else if (!ascii_is_digit(c) && c != '=')
+            stats.others++;
+
+        if (ascii_is_alnum(c) && ascii_is_alnum(previous) && ascii_is_digit(c) != ascii_is_digit(previous)) {
+            stats.digit_changes++;
+            stats.changes++;
+        } else if (ascii_is_upper(c) && ascii_is_letter(previous)) {
+            stats.changes++;
+        }
     }
-    return tally;
+    return stats;
 }
 
-/* In random base62, six bytes in ten are a break, and a tenth of the letters are in words. */
 bool randomness_is_mixed_case(struct bytes value) {
+    /* Each case must make up an eighth of it, and 30% of its bytes must be a change. */
     if (value.length < MIN_KEY || ascii_count(value, ascii_is_upper) * 8 < value.length)
         return false;
-    struct char_stats tally = count_chars(value);
-    size_t letters = tally.upper + tally.lower;
-    if (tally.lower * 8 < value.length || tally.others > 2 + value.length / 8 || tally.breaks * 10 < value.length * 3)
+    struct char_stats stats = count_chars(value);
+    if (stats.lower * 8 < value.length || stats.others > 2 + value.length / 8 || stats.changes * 10 < value.length * 3)
         return false;
-    bool has_scattered_digits = value.length >= MIN_HEX_KEY && tally.digit_changes >= 4;
-    return has_scattered_digits ? tally.in_words * 3 < letters * 2 : tally.in_words * 2 < letters;
+    /* Words may hold under half of the letters, or under two thirds if digits are scattered through a long value. */
+    size_t letters = stats.upper + stats.lower;
+    if (value.length >= MIN_HEX_KEY && stats.digit_changes >= 4)
+        return stats.word_letters * 3 < letters * 2;
+    return stats.word_letters * 2 < letters;
 }
 
+static bool is_random_single_case(struct bytes run) {
+    struct char_stats stats = count_chars(run);
+    if (stats.upper > 0 && stats.lower > 0)
+        return false;
+    return stats.digit_changes >= 3 || (stats.word_letters == 0 && stats.digit_changes > 0);
+}
+
+/* Whether one random run of letters and digits makes up at least half of the value. */
 static bool has_single_case_key(struct bytes value) {
-    for (struct bytes rest = value; rest.length >= MIN_KEY;) {
+    struct bytes rest = value;
+    while (rest.length >= MIN_KEY) {
         struct bytes run = ascii_span(rest, ascii_is_alnum);
-        if (run.length >= MIN_KEY && run.length * 2 >= value.length) {
-            struct char_stats tally = count_chars(run);
-            if ((!tally.upper || !tally.lower) &&
-                (tally.digit_changes >= 3 || (!tally.in_words && tally.digit_changes)))
-                return true;
-        }
+        if (run.length >= MIN_KEY && run.length * 2 >= value.length && is_random_single_case(run))
+            return true;
         rest = bytes_skip(rest, run.length + 1);
     }
     return false;
@@ -119,6 +140,6 @@ bool randomness_is_encoded_text(struct bytes value) {
 }
 
 bool randomness_is_name(struct bytes value) {
-    struct char_stats tally = count_chars(value);
-    return tally.in_words * 3 >= (tally.upper + tally.lower) * 2 && tally.digit_changes <= 2;
+    struct char_stats stats = count_chars(value);
+    return stats.word_letters * 3 >= (stats.upper + stats.lower) * 2 && stats.digit_changes <= 2;
 }

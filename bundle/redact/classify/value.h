@@ -1,45 +1,49 @@
-/* Where a value ends, and whether it can be a secret at all. */
+/* Finds where a value ends in text of unknown syntax, and classifies it: can it be a secret at all? */
 #pragma once
 
-#include "redact/scan/redactor_state.h"
+#include "base/bytes.h"
+#include "redact/classify/secret_kind.h"
 
+/* What ends a value. */
 enum value_end {
-    VALUE_QUOTED,
-    VALUE_WORD,     /* in a log line or a command: to white space */
-    VALUE_ITEM,     /* between brackets: to white space, a comma or the bracket */
-    VALUE_QUERY,    /* to the next parameter */
-    VALUE_LINE,     /* in YAML or a header */
-    VALUE_ARGUMENT, /* one element of an argument vector, which may hold spaces */
-    VALUE_ELEMENT,  /* in XML */
-    VALUE_CDATA,
-    VALUE_TOKEN, /* letters, digits, and what base64 and JWTs add */
+    VALUE_QUOTED,   /* its closing quote */
+    VALUE_WORD,     /* white space or the next field, in a log line or a command */
+    VALUE_ITEM,     /* white space, a comma or a closing bracket */
+    VALUE_QUERY,    /* the next parameter of a URL's query */
+    VALUE_LINE,     /* the end of the line or a comment, in YAML or an HTTP header */
+    VALUE_ARGUMENT, /* the next flag or field. One element of an argument vector may contain spaces */
+    VALUE_ELEMENT,  /* the next XML tag */
+    VALUE_CDATA,    /* "]]>" */
+    VALUE_TOKEN,    /* any byte that can't be in base64 or a JWT */
 };
 
 struct value_style {
     enum value_end end;
     char quote;
-    size_t escapes; /* backslashes before the quote: 1 in JSON within JSON, 3 one level further */
-    bool in_quotes; /* it stands inside a string, which it can't outlast */
+    size_t escapes; /* backslashes before the quote: 1 for JSON inside a JSON string, 3 one level deeper */
+    bool in_quotes; /* the value is inside a string, and ends where that string ends at the latest */
 };
 
 static inline bool value_is_quote(char c) {
     return c == '"' || c == '\'';
 }
 
-/* If `text` starts with a quote, escaped or not, says so in `style` and returns its length. Otherwise 0. */
+/* If `text` starts with a quote, escaped or not, records it in `style` and returns its length. Otherwise returns 0. */
 size_t value_opening_quote(struct bytes text, struct value_style *style);
 
-/* The value that `text` starts with, after any opening quote. It never passes the end of a line. */
+/* Returns the value at the start of `text`, which begins after any opening quote. It never crosses a line end. */
 struct bytes value_extent(struct bytes text, struct value_style style);
 
-/* Nothing, a boolean, a reference such as ${NAME}, or what says that a secret has been removed. */
+/* Whether it is empty, a boolean, a reference such as ${NAME}, or a marker such as <redacted>. */
 bool value_is_placeholder(struct bytes value);
 
-/* That, or a number, a duration or a path, as far as `kind` allows: 123456 is a password but no token. */
+/* Whether it is a placeholder, a number, a duration or a path. This depends on `kind`: 123456 can be a password, but
+ * not a token. */
 bool value_is_harmless(struct bytes value, enum secret_kind kind);
 
-/* A word of a sentence, such as "expired" or "EOF". */
+/* Whether it is a word of a sentence, such as "expired" or "EOF". */
 bool value_is_prose(struct bytes value);
 
-/* Whether it looks like a password or a token, unlike a word, a name or an address. For a name that leaves a doubt. */
+/* Whether it looks like a password or a token, and not like a word, a name or an address. This decides where the name
+ * alone does not. */
 bool value_is_credential(struct bytes value, enum secret_kind kind);

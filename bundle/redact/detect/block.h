@@ -1,14 +1,15 @@
-/* Secrets that fill a list, a map or several lines: environments, Consul's `tokens`, YAML's | and HCL's heredocs.
- * A block ends with its bracket or its indentation, so one that was cut off does not swallow the rest of a log. */
+/* Masks secrets that fill a list, a map or several lines: environments, Consul's `tokens`, YAML block scalars and HCL
+ * heredocs. A block ends at its closing bracket or when the indentation drops, so a truncated one does not cause the
+ * rest of a log to be masked. */
 #pragma once
 
 #include "redact/scan/scan.h"
 
-/* Starts a block if that is what `value`, which follows a name with this `meaning`, opens. */
+/* Starts a block if `value` opens one, and returns whether it did. `meaning` is that of the name before the value. */
 bool block_open(struct secret_scan *scan, struct bytes value, struct name_meaning meaning);
 
-/* Ends the block unless it goes on in the line whose first token is ahead. */
+/* Called at the first token of each line. Ends the block unless the line continues it. */
 void block_check_line(struct secret_scan *scan, struct bytes ahead);
 
-/* Deals with one token. False if the block has ended before it. */
+/* Handles one token of the block. Returns false if the block has ended before that token. */
 bool block_step(struct secret_scan *scan, struct bytes ahead);

@@ -4,25 +4,26 @@
 
 enum { MAX_MATCH_LENGTH = 512 };
 
-/* Between two arguments: in a shell, in /proc/PID/cmdline, in a JSON array, or as Redis's MONITOR quotes them. */
+/* The gap between two arguments: in a shell, in /proc/PID/cmdline, in a JSON array, or as Redis's MONITOR quotes them.
+ */
 #define GAP "(?:\\\\?[\"'],? ?\\\\?[\"']|[\"']?[ \\t\\0]++(?:\\\\?[\"'])?)"
 #define ARG "[^\\s\\0\"'\\\\;|]++"
 #define ANY_ARGS "(?:" GAP ARG "){0,24}?"
 #define FLAGS "(?:" GAP "-" ARG ")*"
-/* One argument, quoted or not, that is no flag, no JSON key and no setting. */
+/* One argument, quoted or not, that is not a flag, a JSON key or a setting. It is the group that gets masked. */
 #define SECRET "(?|(?<=')([^'\\n]++)|(?<=\")([^\"\\\\\\n]++)(?!\" ?:)|(?![-<>]|\\w+=[^=\\s])([^\\s\\0\"'\\\\]++))"
 #define QUOTED "\\\\?(?|'((?:[^'\\n]|'')++)'|\"([^\"\\\\\\n]++))"
 #define SECRET_WORD "(?:password|secret|token|api_?key)"
 #define AFTER_FLAG(flag) ANY_ARGS GAP "(?:" flag ")(?:" GAP "|=)" SECRET
 
 enum value_check {
-    ANY,        /* whatever is no placeholder */
-    CREDENTIAL, /* the phrase could be a sentence, so the value has to look like a password or a token */
+    ANY,        /* mask anything that is not harmless */
+    CREDENTIAL, /* the match could be an ordinary sentence, so the value must look like a password or a token */
 };
 
-/* A pattern is matched right after one of the words, and its first group is masked. */
+/* Each regular expression is matched directly after one of its keywords, and its first group is masked. */
 static const struct keyword_pattern {
-    const char *keywords; /* each followed by a space; case counts */
+    const char *keywords; /* each followed by a space; case-sensitive */
     const char *regex;
     enum secret_kind kind;
     enum value_check check;
@@ -144,17 +145,17 @@ static const struct short_flag short_flags[] = {
     {"snmpwalk snmpget snmpbulkwalk snmpset ", "-c", false},
 };
 
-/* One row that a word starts. */
+/* A node in the list of table rows that one keyword has. Exactly one of the first two fields is set. */
 struct keyword_entry {
-    const struct keyword_pattern *pattern; /* or else: */
+    const struct keyword_pattern *pattern;
     const struct short_flag *short_flag;
     const struct keyword_entry *next;
 };
 
 struct keyword_index {
     struct interner *keywords;
-    VEC(const struct keyword_entry *) entries;          /* by the word's id */
-    struct regex *compiled[COUNT_OF(keyword_patterns)]; /* each when it is first needed, since most never are */
+    VEC(const struct keyword_entry *) entries;          /* by the keyword's id */
+    struct regex *compiled[COUNT_OF(keyword_patterns)]; /* compiled on first use, since most are never needed */
 };
 
 static void free_index(void *context) {
@@ -165,15 +166,17 @@ static void free_index(void *context) {
         regex_free(index->compiled[row]);
 }
 
-static void add_words(struct redactor *redactor, const char *words, struct keyword_entry row) {
-    for (struct bytes rest = bytes_of(words); rest.length;) {
-        struct bytes word = bytes_cut(&rest, ' ');
-        prefilter_add(&redactor->keyword_filter, keyword_pattern_filter_key(word));
-        const struct keyword_entry **first =
-            vec_at(&redactor->keywords->entries, interner_add(redactor->keywords->keywords, word));
-        struct keyword_entry *use = arena_one(redactor->arena, struct keyword_entry);
-        *use = (struct keyword_entry){row.pattern, row.short_flag, *first};
-        *first = use;
+static void add_keywords(struct redactor *redactor, const char *keywords, struct keyword_entry row) {
+    struct keyword_index *index = redactor->keywords;
+    struct bytes rest = bytes_of(keywords);
+    while (rest.length) {
+        struct bytes keyword = bytes_cut(&rest, ' ');
+        prefilter_add(&redactor->keyword_filter, keyword_pattern_filter_key(keyword));
+        const struct keyword_entry **head = vec_at(&index->entries, interner_add(index->keywords, keyword));
+        struct keyword_entry *entry = arena_one(redactor->arena, struct keyword_entry);
+        *entry = row;
+        entry->next = *head;
+        *head = entry;
     }
 }
 
@@ -182,23 +185,28 @@ void keyword_pattern_build_index(struct redactor *redactor) {
     redactor->keywords->keywords = interner_new();
     arena_defer(redactor->arena, free_index, redactor->keywords);
     for (size_t row = 0; row < COUNT_OF(keyword_patterns); row++)
-        add_words(redactor, keyword_patterns[row].keywords, (struct keyword_entry){.pattern = &keyword_patterns[row]});
+        add_keywords(redactor, keyword_patterns[row].keywords,
+                     (struct keyword_entry){.pattern = &keyword_patterns[row]});
     for (size_t row = 0; row < COUNT_OF(short_flags); row++)
-        add_words(redactor, short_flags[row].programs, (struct keyword_entry){.short_flag = &short_flags[row]});
+        add_keywords(redactor, short_flags[row].programs, (struct keyword_entry){.short_flag = &short_flags[row]});
 }
 
-static void match_row(struct secret_scan *scan, const struct keyword_pattern *phrase, struct bytes rest) {
-    struct regex **regex = &scan->redactor->keywords->compiled[phrase - keyword_patterns];
+static void match_pattern(struct secret_scan *scan, const struct keyword_pattern *pattern, struct bytes rest) {
+    struct regex **regex = &scan->redactor->keywords->compiled[pattern - keyword_patterns];
     if (!*regex) {
-        AUTO_FREE char *anchored = xasprintf("^(?:%s)", phrase->regex);
+        AUTO_FREE char *anchored = xasprintf("^(?:%s)", pattern->regex);
         *regex = regex_must_compile(anchored);
     }
     if (!regex_matches(*regex, rest))
         return;
     struct bytes value = regex_group(*regex, 1);
-    if (phrase->check == CREDENTIAL ? value_is_credential(value, phrase->kind)
-                                    : !value_is_harmless(value, phrase->kind))
-        scan_mask(scan, value, phrase->kind);
+    bool is_secret;
+    if (pattern->check == CREDENTIAL)
+        is_secret = value_is_credential(value, pattern->kind);
+    else
+        is_secret = !value_is_harmless(value, pattern->kind);
+    if (is_secret)
+        scan_mask(scan, value, pattern->kind);
 }
 
 void keyword_pattern_match(struct secret_scan *scan, struct bytes word, struct bytes rest) {
@@ -206,10 +214,10 @@ void keyword_pattern_match(struct secret_scan *scan, struct bytes word, struct b
     uint32_t id = interner_find(index->keywords, word);
     if (id == INTERNER_NOT_FOUND)
         return;
-    for (const struct keyword_entry *use = index->entries.items[id]; use; use = use->next) {
-        if (use->pattern)
-            match_row(scan, use->pattern, bytes_prefix(rest, MAX_MATCH_LENGTH));
+    for (const struct keyword_entry *entry = index->entries.items[id]; entry; entry = entry->next) {
+        if (entry->pattern)
+            match_pattern(scan, entry->pattern, bytes_prefix(rest, MAX_MATCH_LENGTH));
         else
-            scan->short_flag = use->short_flag;
+            scan->short_flag = entry->short_flag;
     }
 }

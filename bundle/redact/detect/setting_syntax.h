@@ -1,4 +1,4 @@
-/* What the files that make up redact/detect/setting.h share. */
+/* Parses the text between a setting's name and its value. */
 #pragma once
 
 #include "redact/scan/scan.h"
@@ -7,23 +7,19 @@ struct scanned_setting {
     struct bytes name;
     struct name_meaning meaning;
     char before;         /* the byte before the name */
-    char separator;      /* ' ' after a flag */
-    size_t quote_length; /* the length of the quote that closes the name */
-    bool space_after;    /* after the separator */
-    struct bytes value;  /* and all that can be seen after it */
+    char separator;      /* '=', ':', ',', '>' or '{'; ' ' after a flag */
+    size_t quote_length; /* of the quote that closes the name; 0 if there is none */
+    bool space_after;    /* a blank follows the separator */
+    struct bytes value;  /* from the start of the value to the end of the look-ahead */
 };
 
-/* "API key: ...", where the word before counts too. `alone` is the name's own meaning. */
-struct name_meaning setting_meaning_with_word_before(const struct secret_scan *scan,
-                                                     const struct scanned_setting *setting, struct name_meaning alone);
+/* Parses `rest`, which follows the name. The caller has set `name` and `before`. Returns false if there is no
+ * separator; `quote_length` is set in any case. */
+bool setting_syntax_parse(const struct secret_scan *scan, struct scanned_setting *setting, struct bytes rest);
 
-void setting_skip_closing_quote(struct secret_scan *scan, const struct scanned_setting *setting);
+/* Moves the scan past the quote that closes the name, if there is one. */
+void setting_syntax_skip_quote(struct secret_scan *scan, const struct scanned_setting *setting);
 
-/* Masks the value and moves past it, unless it is harmless. Returns whether it has. */
-bool setting_value_mask(struct secret_scan *scan, const struct scanned_setting *setting);
-
-/* For a name with only blanks after it, where `rest` starts: a configuration's line, a table's row, or a sentence. */
-void setting_spaced_mask(struct secret_scan *scan, struct scanned_setting *setting, struct bytes rest);
-
-/* For a name that starts with "-" and has no "=". Its value is the next argument. */
-void setting_flag_start(struct secret_scan *scan, struct scanned_setting *setting, struct bytes rest);
+/* For "API key" and "public key", returns the meaning of both words. Otherwise returns `alone`, the name's own. */
+struct name_meaning setting_syntax_two_word_meaning(const struct secret_scan *scan,
+                                                    const struct scanned_setting *setting, struct name_meaning alone);

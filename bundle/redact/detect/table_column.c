@@ -3,7 +3,6 @@
 #include "base/ascii.h"
 #include "io/encoding.h"
 #include "redact/classify/randomness.h"
-#include "redact/scan/scan.h"
 
 enum { MAX_COLUMN_NAME = 48 };
 
@@ -13,7 +12,7 @@ static struct bytes unquote(struct bytes cell) {
     return cell;
 }
 
-/* Removes the first cell and its delimiter from `rest`, whose `data` is NULL after the last cell. */
+/* Removes the first cell and its delimiter from `rest`, and returns the cell. After the last, `rest->data` is NULL. */
 static struct bytes next_cell(struct bytes *rest, char delimiter) {
     struct bytes text = *rest;
     bool quoted = false;
@@ -36,7 +35,7 @@ static bool is_header_byte(char c) {
     return ascii_is_word(c) || ascii_is_one_of(c, " \t,;|\"");
 }
 
-/* Fills `table` if `line` is a list of names, of which at least one is a secret's. */
+/* Fills `table` and returns true if `line` is a list of names, of which at least one names a secret. */
 static bool read_header(struct secret_scan *scan, struct bytes line, char delimiter, struct secret_columns *table) {
     struct secret_columns header = {.delimiter = delimiter};
     bool has_secret = false;
@@ -46,7 +45,7 @@ static bool read_header(struct secret_scan *scan, struct bytes line, char delimi
             return false;
         if (!name.length)
             continue;
-        struct name_meaning meaning = name_meaning_cached(&scan->redactor->names, name);
+        struct name_meaning meaning = scan_name_meaning(scan, name);
         if (meaning.role == NAME_SECRET) {
             header.kinds[header.count] = (uint8_t)meaning.kind;
             has_secret = true;
@@ -79,7 +78,7 @@ static void mask_cell(struct secret_scan *scan, struct bytes cell, enum secret_k
         scan_mask(scan, cell, kind);
 }
 
-/* False if `line` is no row of the table. */
+/* Returns false if `line` is not a row of the table. */
 static bool mask_row(struct secret_scan *scan, struct bytes line) {
     const struct secret_columns *table = &scan->table;
     struct bytes cells[MAX_SECRET_COLUMNS];
@@ -109,7 +108,7 @@ static bool may_be_header(struct bytes line) {
 
 void table_column_scan_line(struct secret_scan *scan, struct bytes line) {
     struct secret_columns *table = &scan->table;
-    /* Tabs stay, since a row's first or last cell may be empty. */
+    /* Tabs are not trimmed, since a row's first or last cell may be empty. */
     while (line.length && ascii_is_one_of(line.data[line.length - 1], "\n\r "))
         line.length--;
     line = encoding_skip_bom(line);
@@ -145,8 +144,10 @@ static struct bytes next_sql_value(struct bytes *rest) {
         char c = rest->data[length];
         if (c == '\'')
             quoted = !quoted;
+        else if (quoted && c == '\\')
+            length++;
         else if (quoted)
-            length += c == '\\';
+            continue;
         else if (depth == 0 && (c == ',' || c == ')'))
             break;
         else if (c == '(')
@@ -159,11 +160,13 @@ static struct bytes next_sql_value(struct bytes *rest) {
     return value;
 }
 
-/* What stands between the outer quotes of an expression. Empty for a placeholder, a number or NULL. */
+/* Returns the text between the outer quotes of an expression. It is empty for a placeholder, a number or NULL. */
 static struct bytes sql_literal(struct bytes value) {
     bytes_cut(&value, '\'');
     ptrdiff_t end = bytes_find_last(value, '\'');
-    return end < 0 ? value : bytes_prefix(value, (size_t)end);
+    if (end < 0)
+        return value;
+    return bytes_prefix(value, (size_t)end);
 }
 
 void table_column_scan_sql_values(struct secret_scan *scan, struct bytes keyword, struct bytes rest) {
@@ -175,6 +178,7 @@ void table_column_scan_sql_values(struct secret_scan *scan, struct bytes keyword
     struct secret_columns table;
     if (!read_header(scan, names, ',', &table))
         return;
+    /* One iteration for each row of values. */
     do {
         rest = ascii_skip(rest, ascii_is_blank);
         if (!bytes_consume(&rest, "("))

@@ -5,7 +5,7 @@
 
 enum { MIN_TOKEN = 20, MIN_BODY = 16, MAX_WHOLE_WORD = 512 };
 
-/* Each of these is given the rest of the word, from the prefix on, and what follows the prefix. */
+/* The validators. `token` includes the prefix, and `body` is what follows it. */
 
 static bool has_random_body(struct bytes token, struct bytes body) {
     (void)token;
@@ -24,11 +24,6 @@ static bool is_jwt(struct bytes token, struct bytes body) {
     return memchr(body.data, '.', body.length) || token.length > 200;
 }
 
-static bool is_postgres_hash(struct bytes token, struct bytes body) {
-    (void)token;
-    return body.length == 32 && ascii_all(body, ascii_is_hex);
-}
-
 static bool is_upper_or_digit(char c) {
     return ascii_is_upper(c) || ascii_is_digit(c);
 }
@@ -38,7 +33,7 @@ static bool is_aws_key(struct bytes token, struct bytes body) {
     return ascii_span(token, is_upper_or_digit).length == 20;
 }
 
-/* Before 1.10. A method on a receiver called `s` is made of words. */
+/* Before Vault 1.10, a token was "s." and 24 random bytes. A method on a Go receiver called `s` is made of words. */
 static bool is_old_vault_token(struct bytes token, struct bytes body) {
     (void)token;
     body = ascii_span(body, ascii_is_alnum);
@@ -57,7 +52,7 @@ static bool is_nats_seed(struct bytes token, struct bytes body) {
 static const struct token_prefix {
     const char *text;
     enum secret_kind kind;
-    bool (*is_valid)(struct bytes token, struct bytes body); /* NULL: has_random_body */
+    bool (*is_valid)(struct bytes token, struct bytes body); /* NULL means has_random_body */
 } prefixes[] = {
     {"eyJ", SECRET_JWT, is_jwt},
     {"LS0tLS1CRUdJTi", SECRET_PEM, NULL}, /* "-----BEGIN" in base64, as in a kubeconfig */
@@ -194,7 +189,7 @@ static const struct token_prefix {
     {"shpss_", SECRET_KEY, NULL},
     {"shippo_", SECRET_KEY, NULL},
     {"FLWSECK", SECRET_KEY, NULL},
-    /* Models */
+    /* Machine learning services */
     {"sk-", SECRET_KEY, NULL},
     {"hf_", SECRET_KEY, NULL},
     {"gsk_", SECRET_KEY, NULL},
@@ -203,7 +198,7 @@ static const struct token_prefix {
     {"xai-", SECRET_KEY, NULL},
     {"nvapi-", SECRET_KEY, NULL},
     /* Others */
-    {"md5", SECRET_PASSWORD, is_postgres_hash},
+    {"md5", SECRET_PASSWORD, has_32_hex_digits}, /* a PostgreSQL password hash */
     {"AIza", SECRET_KEY, NULL},
     {"LTAI", SECRET_KEY, NULL},
     {"AGE-SECRET-KEY-", SECRET_KEY, NULL},
@@ -219,38 +214,48 @@ void token_prefix_fill_filter(struct prefilter *filter) {
         prefilter_add(filter, filter_key(prefixes[i].text));
 }
 
+/* Returns the row that accepts `token`, or NULL. */
 static const struct token_prefix *find_prefix(struct bytes token) {
-    for (const struct token_prefix *prefix = prefixes; prefix < prefixes + COUNT_OF(prefixes); prefix++) {
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        const struct token_prefix *prefix = &prefixes[i];
         struct bytes body = token;
         if (prefix->text[0] != token.data[0] || !bytes_consume(&body, prefix->text))
             continue;
-        if (prefix->is_valid ? prefix->is_valid(token, body) : has_random_body(token, body))
+        bool (*is_valid)(struct bytes, struct bytes) = prefix->is_valid ? prefix->is_valid : has_random_body;
+        if (is_valid(token, body))
             return prefix;
     }
     return NULL;
 }
 
-static const struct token_prefix *find_in_base64(struct bytes text, struct bytes word, struct bytes *token) {
+/* Looks for a token that continues past the end of `word`, because it has base64 punctuation or is very long. */
+static const struct token_prefix *find_extended_token(struct bytes text, struct bytes word, struct bytes *token) {
     char next = ascii_at(text, word.length);
-    if (next != '+' && next != '/' && next != '=' && word.length <= MAX_WHOLE_WORD)
+    bool is_long = word.length > MAX_WHOLE_WORD;
+    if (next != '+' && next != '/' && next != '=' && !is_long)
         return NULL;
     *token = value_extent(text, (struct value_style){.end = VALUE_TOKEN});
-    /* A token also stands in paths and before "=", so what follows its word is taken only if that is random too. */
-    struct bytes rest = bytes_skip(*token, word.length);
-    bool goes_on = word.length > MAX_WHOLE_WORD || rest.length < 4 || !randomness_is_name(rest);
-    return goes_on ? find_prefix(*token) : NULL;
+    /* A token can also be a step of a path, or be followed by "=value". So the extension must not be made of words. */
+    struct bytes extension = bytes_skip(*token, word.length);
+    if (!is_long && extension.length >= 4 && randomness_is_name(extension))
+        return NULL;
+    return find_prefix(*token);
 }
 
 bool token_prefix_mask(struct secret_scan *scan, struct bytes ahead, struct bytes word) {
     for (size_t i = 0; i == 0 || i + MIN_TOKEN <= word.length; i++) {
-        if (i && ascii_is_alnum(word.data[i - 1]))
+        if (i > 0 && ascii_is_alnum(word.data[i - 1]))
             continue;
-        struct bytes text = bytes_skip(ahead, i), part = bytes_skip(word, i), token = {0};
+        struct bytes text = bytes_skip(ahead, i);
         if (text.length < MIN_TOKEN || !prefilter_has(&scan->redactor->prefix_filter, filter_key(text.data)))
             continue;
-        const struct token_prefix *prefix = find_in_base64(text, part, &token);
-        if (!prefix && part.length >= MIN_TOKEN)
-            prefix = find_prefix(token = part);
+        struct bytes rest_of_word = bytes_skip(word, i);
+        struct bytes token = {0};
+        const struct token_prefix *prefix = find_extended_token(text, rest_of_word, &token);
+        if (!prefix && rest_of_word.length >= MIN_TOKEN) {
+            token = rest_of_word;
+            prefix = find_prefix(token);
+        }
         if (prefix) {
             scan_mask_value(scan, text, token, (struct value_style){.end = VALUE_TOKEN}, prefix->kind);
             return true;

@@ -1,14 +1,8 @@
-/* Secrets that their own form gives away: PEM blocks, HTTP's schemes and credentials in addresses.
- * Each function returns whether it has dealt with what is ahead and moved the scan on. */
+/* Masks the credentials in a URL or a database connection string: scheme://user:password@host and user:password@host.
+ */
 #pragma once
 
 #include "redact/scan/scan.h"
 
-/* `rest` follows `word` and a space. */
-bool shape_after_word(struct secret_scan *scan, struct bytes word, struct bytes rest);
-
-/* `ahead` starts with a colon. */
+/* `ahead` starts with a colon. Returns whether credentials were masked. */
 bool url_credentials_mask(struct secret_scan *scan, struct bytes ahead);
-
-/* One token inside a PEM block. */
-bool shape_pem_step(struct secret_scan *scan, struct bytes ahead);

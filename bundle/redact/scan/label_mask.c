@@ -4,10 +4,24 @@
 #include <xxhash.h>
 
 #include "base/ascii.h"
+#include "redact/scan/window.h"
 
-/* A watch may run for months. Past this many values, a seeded hash stands in for the serial number. */
-enum { MAX_NUMBERED_VALUES = 32768, MAX_SUFFIX = 8, MAX_KEY_END = 256 };
+/* A watch may run for months. After this many values, a seeded hash is used in place of the serial number. */
+enum { MAX_NUMBERED_VALUES = 32768 };
 
+enum { MAX_SERIAL_DIGITS = 8, MAX_KEY_LENGTH = 256 };
+
+void label_mask_init(struct label_serials *serials) {
+    *serials = (struct label_serials){.seed = interner_seed(serials), .hashes = interner_new()};
+}
+
+void label_mask_free(struct label_serials *serials) {
+    interner_free(serials->hashes);
+    vec_free(&serials->by_id);
+    vec_free(&serials->used_by_length);
+}
+
+/* Matches `{name=` and `",name=`. */
 static bool is_prometheus_label(struct bytes before_quote) {
     if (!bytes_ends_with(before_quote, "="))
         return false;
@@ -18,6 +32,7 @@ static bool is_prometheus_label(struct bytes before_quote) {
     return bytes_ends_with(before_quote, "{") || bytes_ends_with(before_quote, "\",");
 }
 
+/* Matches `"Name":`, and anything in an open `"Labels": {` or `"labels": {`. */
 static bool is_json_label(struct bytes before_quote) {
     if (bytes_ends_with(ascii_trim_end(before_quote, " \t:"), "\"Name\""))
         return true;
@@ -27,9 +42,11 @@ static bool is_json_label(struct bytes before_quote) {
     return bytes_ends_with(ascii_trim_end(bytes_prefix(before_quote, (size_t)opening), " \t:\""), "abels");
 }
 
+/* Whether the current string ends on this line, and a colon follows it. */
 static bool is_json_key(struct bytes ahead) {
-    struct bytes rest = bytes_prefix(ahead, MAX_KEY_END);
-    return !bytes_contains(bytes_cut(&rest, '"'), "\n") && bytes_starts_with(rest, ":");
+    struct bytes after_quote = bytes_prefix(ahead, MAX_KEY_LENGTH);
+    struct bytes rest_of_key = bytes_cut(&after_quote, '"');
+    return !bytes_contains(rest_of_key, "\n") && bytes_starts_with(after_quote, ":");
 }
 
 bool label_mask_applies(struct bytes behind, struct bytes ahead) {
@@ -45,13 +62,13 @@ bool label_mask_applies(struct bytes behind, struct bytes ahead) {
     return (bytes_ends_with(before_key, "{") || bytes_ends_with(before_key, ",")) && is_json_key(ahead);
 }
 
-static bool is_star(char c) {
+static bool is_asterisk(char c) {
     return c == '*';
 }
 
 bool label_mask_matches(struct bytes text) {
-    struct bytes suffix = ascii_skip(text, is_star);
-    return suffix.length * 2 <= text.length && suffix.length <= MAX_SUFFIX && ascii_all(suffix, ascii_is_alnum);
+    struct bytes serial = ascii_skip(text, is_asterisk);
+    return serial.length * 2 <= text.length && serial.length <= MAX_SERIAL_DIGITS && ascii_all(serial, ascii_is_alnum);
 }
 
 static uint64_t serial_number(struct label_serials *serials, struct bytes value) {
@@ -63,18 +80,22 @@ static uint64_t serial_number(struct label_serials *serials, struct bytes value)
         return hash.low64;
     interner_add(serials->hashes, KEY_OF(hash));
     uint32_t *used = vec_at(&serials->used_by_length, MIN(value.length, REDACT_LOOKAHEAD));
-    /* A mask of one byte has no room for a star, by which a second pass would know it. So none is a star. */
-    vec_push(&serials->by_id, *used + (value.length == 1));
-    (*used)++;
-    return *vec_last(&serials->by_id);
+    uint32_t serial = (*used)++;
+    /* A one-byte mask has no room for an asterisk beside its digit, so redacting again renumbers it. None is a plain
+     * asterisk, which that second pass would keep, and then also assign to another value. */
+    if (value.length == 1)
+        serial++;
+    vec_push(&serials->by_id, serial);
+    return serial;
 }
 
-void label_mask_write(struct redactor *redactor, struct bytes value, char *out) {
+void label_mask_write(struct label_serials *serials, struct bytes value, char *out) {
     static const char digits[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-    uint64_t number = serial_number(&redactor->label_serials, value);
+    size_t base = sizeof digits - 1;
+    uint64_t number = serial_number(serials, value);
     memset(out, '*', value.length);
-    for (size_t i = 1; number && i <= MIN(value.length, MAX_SUFFIX); i++) {
-        out[value.length - i] = digits[number % (sizeof digits - 1)];
-        number /= sizeof digits - 1;
+    for (size_t i = 1; number && i <= MIN(value.length, MAX_SERIAL_DIGITS); i++) {
+        out[value.length - i] = digits[number % base];
+        number /= base;
     }
 }

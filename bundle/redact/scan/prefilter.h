@@ -1,4 +1,5 @@
-/* A small set of hashed keys that rules out most words before a table is searched. Zero it to start. */
+/* A Bloom filter with one hash function. It rules out most words before a table is searched. The caller computes the
+ * hash. A zeroed filter is empty. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,10 +12,12 @@ struct prefilter {
     uint8_t bits[PREFILTER_BITS / 8];
 };
 
-static inline void prefilter_add(struct prefilter *filter, size_t key) {
-    filter->bits[key % PREFILTER_BITS / 8] |= (uint8_t)(1 << key % 8);
+static inline void prefilter_add(struct prefilter *filter, size_t hash) {
+    size_t bit = hash % PREFILTER_BITS;
+    filter->bits[bit / 8] |= (uint8_t)(1 << (bit % 8));
 }
 
-static inline bool prefilter_has(const struct prefilter *filter, size_t key) {
-    return filter->bits[key % PREFILTER_BITS / 8] >> key % 8 & 1;
+static inline bool prefilter_has(const struct prefilter *filter, size_t hash) {
+    size_t bit = hash % PREFILTER_BITS;
+    return filter->bits[bit / 8] & (1 << (bit % 8));
 }

@@ -3,64 +3,92 @@
 #include "base/ascii.h"
 #include "io/encoding.h"
 
-static void repair_in_string(struct json_repair *guard, char c, char *masked) {
-    uint8_t byte = (uint8_t)c;
-    if (guard->unit_left && (guard->after_backslash || ascii_is_hex(c) || (byte & 0xc0) == 0x80)) {
-        guard->unit_left = guard->after_backslash && c == 'u' ? 4 : guard->unit_left - 1;
-        guard->after_backslash = false;
-        if (!guard->unit_masked)
-            *masked = c;
-        else if (*masked == c)
-            *masked = '*';
+/* Returns how many bytes follow `first` in its escape or UTF-8 sequence. */
+static unsigned continuation_length(uint8_t first) {
+    if (first >= 0xf0)
+        return 3;
+    if (first >= 0xe0)
+        return 2;
+    if (first >= 0xc0 || first == '\\')
+        return 1;
+    return 0;
+}
+
+static void continue_sequence(struct json_repair *repair, char c, char *masked) {
+    if (repair->after_backslash && c == 'u')
+        repair->sequence_left = 4;
+    else
+        repair->sequence_left--;
+    repair->after_backslash = false;
+    if (!repair->sequence_masked)
+        *masked = c;
+    else if (*masked == c)
+        *masked = '*';
+}
+
+static void repair_in_string(struct json_repair *repair, char c, char *masked) {
+    bool is_utf8_continuation = ((uint8_t)c & 0xc0) == 0x80;
+    if (repair->sequence_left && (repair->after_backslash || ascii_is_hex(c) || is_utf8_continuation)) {
+        continue_sequence(repair, c, masked);
     } else if (c == '"') {
-        guard->state = JSON_REPAIR_BETWEEN;
-        guard->unit_left = 0;
+        repair->state = JSON_REPAIR_OUTSIDE_STRING;
+        repair->sequence_left = 0;
         *masked = c;
     } else {
-        guard->after_backslash = c == '\\';
-        guard->unit_left = byte >= 0xf0 ? 3 : byte >= 0xe0 ? 2 : byte >= 0xc0 || c == '\\';
-        guard->unit_masked = *masked != c;
+        repair->after_backslash = c == '\\';
+        repair->sequence_left = continuation_length((uint8_t)c);
+        repair->sequence_masked = *masked != c;
     }
 }
 
-static void repair_outside_string(struct json_repair *guard, char c, char *masked) {
+static void repair_outside_string(struct json_repair *repair, char c, char *masked) {
     if (c == '"')
-        guard->state = JSON_REPAIR_STRING;
+        repair->state = JSON_REPAIR_STRING;
     if (ascii_is_digit(c)) {
-        *masked = (char)(*masked == c ? c : '9');
-    } else if (ascii_is_one_of(c, "\":, {}[]\t\r+-.Etruefalsn")) {
+        if (*masked != c)
+            *masked = '9';
+    } else if (ascii_is_one_of(c, "\":, {}[]\t\r+-.Etruefalsn")) { /* punctuation, numbers, true, false and null */
         *masked = c;
     } else {
-        guard->state = JSON_REPAIR_NOT_JSON;
-        guard->in_document = false;
+        repair->state = JSON_REPAIR_NOT_JSON;
+        repair->in_document = false;
     }
 }
 
-static void start_line(struct json_repair *guard, char c, char *masked) {
-    if (ascii_is_blank(c) || c == '\r' || ascii_is_one_of(c, UTF8_BOM)) {
+static void repair_at_line_start(struct json_repair *repair, char c, char *masked) {
+    bool is_byte_order_mark = ascii_is_one_of(c, UTF8_BOM);
+    if (ascii_is_blank(c) || c == '\r' || is_byte_order_mark) {
         *masked = c;
         return;
     }
-    guard->in_document |= c == '{' || c == '[';
-    guard->state = guard->in_document ? JSON_REPAIR_BETWEEN : JSON_REPAIR_NOT_JSON;
-    if (guard->in_document)
-        repair_outside_string(guard, c, masked);
+    if (c == '{' || c == '[')
+        repair->in_document = true;
+    if (repair->in_document) {
+        repair->state = JSON_REPAIR_OUTSIDE_STRING;
+        repair_outside_string(repair, c, masked);
+    } else {
+        repair->state = JSON_REPAIR_NOT_JSON;
+    }
 }
 
-void json_repair_apply(struct json_repair *guard, struct bytes original, char *masked) {
+void json_repair_apply(struct json_repair *repair, struct bytes original, char *masked) {
     for (size_t i = 0; i < original.length; i++) {
+        if (repair->state == JSON_REPAIR_NOT_JSON) {
+            const char *newline = memchr(original.data + i, '\n', original.length - i);
+            if (!newline)
+                return;
+            i = (size_t)(newline - original.data);
+        }
         char c = original.data[i];
         if (c == '\n') {
-            *guard = (struct json_repair){.in_document = guard->in_document && guard->state != JSON_REPAIR_STRING};
-        } else if (guard->state == JSON_REPAIR_STRING) {
-            repair_in_string(guard, c, &masked[i]);
-        } else if (guard->state == JSON_REPAIR_BETWEEN) {
-            repair_outside_string(guard, c, &masked[i]);
-        } else if (guard->state == JSON_REPAIR_LINE_START) {
-            start_line(guard, c, &masked[i]);
+            bool in_document = repair->in_document && repair->state != JSON_REPAIR_STRING;
+            *repair = (struct json_repair){.in_document = in_document};
+        } else if (repair->state == JSON_REPAIR_STRING) {
+            repair_in_string(repair, c, &masked[i]);
+        } else if (repair->state == JSON_REPAIR_OUTSIDE_STRING) {
+            repair_outside_string(repair, c, &masked[i]);
         } else {
-            const char *end = memchr(original.data + i, '\n', original.length - i);
-            i = end ? (size_t)(end - original.data) - 1 : original.length;
+            repair_at_line_start(repair, c, &masked[i]);
         }
     }
 }

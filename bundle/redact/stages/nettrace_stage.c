@@ -1,5 +1,5 @@
-/* In a .nettrace file of version 4 or 5, only the strings in events' payloads are masked: the command line, the
- * messages of exceptions, and what a program's own event sources write. Names of methods and types stay. */
+/* Redacts a .nettrace file of version 4 or 5. Only the strings in event payloads are masked: the command line,
+ * exception messages, and what the program's own event sources write. Method and type names are kept. */
 #include "base/ascii.h"
 #include "base/cursor.h"
 #include "base/interner.h"
@@ -7,10 +7,12 @@
 
 #define MAGIC "Nettrace\x14\0\0\0!FastSerialization.1"
 
-enum { TAG_BEGIN = 5, TAG_END = 6, TRACE_OBJECT_SIZE = 48, MAX_OBJECT_SIZE = 16 << 20 };
-enum { GUID_SIZE = 16, MIN_UTF16_RUN = 4, MIN_ASCII_RUN = 6 };
+enum { TAG_BEGIN = 5, TAG_END = 6, TRACE_OBJECT_SIZE = 48, GUID_SIZE = 16, MAX_OBJECT_SIZE = 16 << 20 };
 
-/* What a compressed header has, where it differs from the one before. */
+/* How many printable ASCII characters in a row make a string. */
+enum { MIN_UTF16_RUN = 4, MIN_ASCII_RUN = 6 };
+
+/* The flags of a compressed event header. A field is present only if it differs from the previous event's. */
 enum {
     HAS_METADATA_ID = 1,
     HAS_SEQUENCE = 2,
@@ -24,9 +26,9 @@ enum {
 struct nettrace_stage {
     struct stage stage;
     struct buffer pending;
-    uint64_t offset;              /* of `held` in the file */
-    struct interner *code_events; /* the metadata ids of events that hold only names of code */
-    struct stage *fallback;       /* takes over where the bytes stop being a trace */
+    uint64_t offset;              /* of `pending` in the file */
+    struct interner *code_events; /* the metadata ids of events that hold only method and type names */
+    struct stage *fallback;       /* takes over at the first byte that is not part of a trace */
 };
 
 struct nettrace_stage_event {
@@ -41,20 +43,26 @@ static bool is_printable(char c) {
     return c >= ' ' && c <= '~';
 }
 
-/* Fields have no alignment, and the runtime does not describe its own, so a string is told by its look: it ends
- * in NUL, and has some ASCII in a row. */
+/* Payload fields are not aligned, and the runtime's own events have no schema in the file. So a string is recognized
+ * heuristically: it ends in NUL, and contains a run of ASCII. */
 static void mask_utf16_strings(struct redactor *redactor, struct bytes payload) {
-    size_t start = 0, run = 0, longest = 0;
-    for (size_t at = 0; at <= payload.length; at += 2) {
-        if (at + 2 <= payload.length && (payload.data[at] || payload.data[at + 1])) {
-            run = is_printable(payload.data[at]) && !payload.data[at + 1] ? run + 1 : 0;
-            longest = MAX(longest, run);
-            continue;
+    size_t start = 0;
+    size_t run = 0;
+    size_t longest_run = 0;
+    for (size_t pos = 0; pos <= payload.length; pos += 2) {
+        bool ends_string = pos + 2 > payload.length || (!payload.data[pos] && !payload.data[pos + 1]);
+        if (ends_string) {
+            if (longest_run >= MIN_UTF16_RUN)
+                utf16_stage_mask(redactor, (char *)payload.data + start, pos - start);
+            start = pos + 2;
+            run = 0;
+            longest_run = 0;
+        } else if (is_printable(payload.data[pos]) && !payload.data[pos + 1]) {
+            run++;
+            longest_run = MAX(longest_run, run);
+        } else {
+            run = 0;
         }
-        if (longest >= MIN_UTF16_RUN)
-            utf16_stage_mask(redactor, (char *)payload.data + start, at - start);
-        start = at + 2;
-        run = longest = 0;
     }
 }
 
@@ -69,75 +77,108 @@ static void mask_payload(struct redactor *redactor, struct bytes payload) {
     }
 }
 
-static void learn_metadata(struct nettrace_stage *trace, struct bytes payload) {
-    enum { ALLOCATION_TICK = 10, FIRST_METHOD_EVENT = 141, LAST_METHOD_EVENT = 146, LONGEST_PROVIDER = 64 };
+/* Reads an event type's definition, and records it if its events hold only names of code. */
+static void read_metadata(struct nettrace_stage *trace, struct bytes payload) {
+    enum { ALLOCATION_TICK = 10, FIRST_METHOD_EVENT = 141, LAST_METHOD_EVENT = 146, MAX_PROVIDER_NAME = 64 };
     struct cursor in = cursor_over(payload);
     uint64_t id = cursor_little_endian(&in, 4);
-    char name[LONGEST_PROVIDER] = "";
-    for (size_t i = 0; i + 1 < sizeof name && (name[i] = (char)cursor_little_endian(&in, 2));)
-        i++;
+    char provider[MAX_PROVIDER_NAME] = "";
+    for (size_t i = 0; i + 1 < sizeof provider; i++) {
+        provider[i] = (char)cursor_little_endian(&in, 2);
+        if (!provider[i])
+            break;
+    }
     uint64_t event = cursor_little_endian(&in, 4);
-    bool is_runtime = strcmp(name, "Microsoft-Windows-DotNETRuntime") == 0 ||
-                      strcmp(name, "Microsoft-Windows-DotNETRuntimeRundown") == 0;
+    bool is_runtime = strcmp(provider, "Microsoft-Windows-DotNETRuntime") == 0 ||
+                      strcmp(provider, "Microsoft-Windows-DotNETRuntimeRundown") == 0;
     if (is_runtime && (event == ALLOCATION_TICK || (event >= FIRST_METHOD_EVENT && event <= LAST_METHOD_EVENT)))
         interner_add(trace->code_events, KEY_OF(id));
 }
 
-static struct bytes next_compressed(struct cursor *in, struct nettrace_stage_event *event) {
-    uint64_t has = cursor_little_endian(in, 1);
-    if (has & HAS_METADATA_ID)
+/* Reads an event with a compressed header, and returns its payload. `event` has the previous event's values. */
+static struct bytes read_compressed_event(struct cursor *in, struct nettrace_stage_event *event) {
+    uint64_t flags = cursor_little_endian(in, 1);
+    if (flags & HAS_METADATA_ID)
         event->metadata_id = cursor_varint(in);
-    int numbers = (has & HAS_SEQUENCE ? 3 : 0) + !!(has & HAS_THREAD) + !!(has & HAS_STACK) + 1; /* and the time */
-    while (numbers--)
+    if (flags & HAS_SEQUENCE) {
+        cursor_varint(in); /* the sequence number */
+        cursor_varint(in); /* the capturing thread */
+        cursor_varint(in); /* the processor */
+    }
+    if (flags & HAS_THREAD)
         cursor_varint(in);
-    cursor_bytes(in, has & HAS_ACTIVITY ? GUID_SIZE : 0);
-    cursor_bytes(in, has & HAS_RELATED_ACTIVITY ? GUID_SIZE : 0);
-    if (has & HAS_SIZE)
+    if (flags & HAS_STACK)
+        cursor_varint(in);
+    cursor_varint(in); /* the timestamp */
+    if (flags & HAS_ACTIVITY)
+        cursor_bytes(in, GUID_SIZE);
+    if (flags & HAS_RELATED_ACTIVITY)
+        cursor_bytes(in, GUID_SIZE);
+    if (flags & HAS_SIZE)
         event->size = cursor_varint(in);
     return cursor_bytes(in, event->size);
 }
 
-static struct bytes next_plain(struct cursor *in, struct nettrace_stage_event *event) {
-    enum { BETWEEN_ID_AND_SIZE = 68 };
-    cursor_bytes(in, 4);
+/* Returns the padding that brings `offset` to a multiple of four. */
+static size_t padding_after(uint64_t offset) {
+    return (4 - offset % 4) % 4;
+}
+
+static struct bytes read_uncompressed_event(struct cursor *in, struct nettrace_stage_event *event) {
+    enum { BYTES_BETWEEN_ID_AND_SIZE = 68 };
+    cursor_bytes(in, 4); /* the event's size */
     event->metadata_id = cursor_little_endian(in, 4) & INT32_MAX;
-    cursor_bytes(in, BETWEEN_ID_AND_SIZE);
+    cursor_bytes(in, BYTES_BETWEEN_ID_AND_SIZE);
     struct bytes payload = cursor_bytes(in, cursor_little_endian(in, 4));
-    cursor_bytes(in, MIN(-payload.length % 4, cursor_remaining(in)));
+    cursor_bytes(in, MIN(padding_after(payload.length), cursor_remaining(in)));
     return payload;
 }
 
 static void mask_events(struct nettrace_stage *trace, struct bytes block, bool is_metadata) {
+    struct redactor *redactor = trace->stage.output.redactor;
     struct cursor in = cursor_over(block);
     uint64_t header_size = cursor_little_endian(&in, 2);
     bool is_compressed = cursor_little_endian(&in, 2) & 1;
     in = cursor_over(bytes_skip(block, header_size));
-    for (struct nettrace_stage_event event = {0}; cursor_remaining(&in);) {
+    struct nettrace_stage_event event = {0};
+    while (cursor_remaining(&in)) {
         struct bytes rest = {(const char *)in.pos, cursor_remaining(&in)};
-        struct bytes payload = is_compressed ? next_compressed(&in, &event) : next_plain(&in, &event);
+        struct bytes payload;
+        if (is_compressed)
+            payload = read_compressed_event(&in, &event);
+        else
+            payload = read_uncompressed_event(&in, &event);
+
         if (in.overrun)
-            mask_payload(trace->stage.output.redactor, rest);
+            mask_payload(redactor, rest);
         else if (is_metadata)
-            learn_metadata(trace, payload);
+            read_metadata(trace, payload);
         else if (interner_find(trace->code_events, KEY_OF(event.metadata_id)) == INTERNER_NOT_FOUND)
-            mask_payload(trace->stage.output.redactor, payload);
+            mask_payload(redactor, payload);
     }
 }
 
-/* Passes over one object and masks its strings. False if it is none that is known; one that is not whole overruns. */
+/* Reads one object and masks its strings. Returns false if the bytes are not an object. An incomplete one sets the
+ * cursor's `overrun`. */
 static bool mask_object(struct nettrace_stage *trace, struct cursor *in) {
-    enum { TAGS_AND_VERSIONS = 10 };
-    bool begins = cursor_little_endian(in, 1) == TAG_BEGIN;
-    cursor_bytes(in, TAGS_AND_VERSIONS);
+    enum { TYPE_HEADER_SIZE = 10 }; /* two tags and two version numbers */
+    if (cursor_little_endian(in, 1) != TAG_BEGIN)
+        return false;
+    cursor_bytes(in, TYPE_HEADER_SIZE);
     struct bytes type = cursor_bytes(in, cursor_little_endian(in, 4));
     cursor_bytes(in, 1);
-    uint64_t size = bytes_is(type, "Trace") ? TRACE_OBJECT_SIZE : cursor_little_endian(in, 4);
-    if (!bytes_is(type, "Trace"))
-        cursor_bytes(in, -(trace->offset + trace->pending.length - cursor_remaining(in)) % 4);
+    uint64_t size = TRACE_OBJECT_SIZE;
+    if (!bytes_is(type, "Trace")) {
+        size = cursor_little_endian(in, 4);
+        cursor_bytes(in, padding_after(trace->offset + trace->pending.length - cursor_remaining(in)));
+    }
     struct bytes block = cursor_bytes(in, size);
-    bool ends = cursor_little_endian(in, 1) == TAG_END;
-    if (!begins || in->overrun || !ends)
-        return begins && in->overrun;
+    uint64_t end_tag = cursor_little_endian(in, 1);
+    if (in->overrun)
+        return true;
+    if (end_tag != TAG_END)
+        return false;
+
     if (bytes_is(type, "EventBlock") || bytes_is(type, "MetadataBlock"))
         mask_events(trace, block, bytes_is(type, "MetadataBlock"));
     else if (!bytes_is(type, "Trace") && !bytes_is(type, "StackBlock") && !bytes_is(type, "SPBlock"))
@@ -147,31 +188,42 @@ static bool mask_object(struct nettrace_stage *trace, struct cursor *in) {
 
 static struct error *fall_back(struct nettrace_stage *trace) {
     trace->fallback = binary_stage_new(trace->stage.output);
-    return trace->fallback->write(trace->fallback, buffer_bytes(&trace->pending));
+    return stage_write(trace->fallback, buffer_bytes(&trace->pending));
 }
 
 static struct error *nettrace_write(struct stage *stage, struct bytes chunk) {
     struct nettrace_stage *trace = (struct nettrace_stage *)stage;
     if (trace->fallback)
-        return trace->fallback->write(trace->fallback, chunk);
+        return stage_write(trace->fallback, chunk);
     buffer_add(&trace->pending, chunk);
     struct cursor in = cursor_over(buffer_bytes(&trace->pending));
-    cursor_bytes(&in, trace->offset ? 0 : sizeof MAGIC - 1); /* the first chunk holds what was bid on */
-    size_t left = cursor_remaining(&in);
-    bool valid = true;
-    while (left && (valid = mask_object(trace, &in)) && !in.overrun)
-        left = cursor_remaining(&in);
-    size_t done = trace->pending.length - left;
-    struct error *err = stage_emit(stage, (struct bytes){trace->pending.data, done});
-    stage_discard(&trace->pending, done);
-    trace->offset += done;
-    return err || (valid && left <= MAX_OBJECT_SIZE) ? err : fall_back(trace);
+    if (trace->offset == 0) /* the first chunk is what nettrace_stage_matches saw */
+        cursor_bytes(&in, sizeof MAGIC - 1);
+    size_t unparsed = cursor_remaining(&in);
+    bool is_valid = true;
+    while (unparsed) {
+        is_valid = mask_object(trace, &in);
+        if (!is_valid || in.overrun)
+            break;
+        unparsed = cursor_remaining(&in);
+    }
+    size_t parsed = trace->pending.length - unparsed;
+    struct error *err = stage_emit(stage, (struct bytes){trace->pending.data, parsed});
+    stage_discard(&trace->pending, parsed);
+    trace->offset += parsed;
+    if (!err && (!is_valid || unparsed > MAX_OBJECT_SIZE))
+        return fall_back(trace);
+    return err;
 }
 
 static struct error *nettrace_finish(struct stage *stage) {
     struct nettrace_stage *trace = (struct nettrace_stage *)stage;
-    struct error *err = trace->fallback ? NULL : fall_back(trace);
-    return err ? err : trace->fallback->finish(trace->fallback);
+    if (!trace->fallback) {
+        struct error *err = fall_back(trace);
+        if (err)
+            return err;
+    }
+    return stage_finish(trace->fallback);
 }
 
 static void nettrace_stage_free(struct stage *stage) {

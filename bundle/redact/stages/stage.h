@@ -1,4 +1,8 @@
-/* One step of a filter: it takes the bytes of one format, and hands them on redacted. Stages can feed one another. */
+/* The stages of a filter. A stage takes the bytes of one format in chunks, and writes them redacted to its sink.
+ *
+ * sniff_stage detects the format and starts the stage for it. Stages nest: gzip_stage feeds what it inflates to another
+ * sniff_stage, and utf16_stage feeds a text_stage. The stages for profiles and traces parse just enough to find the
+ * strings, and fall back to a generic stage at the first byte that they can't parse, so nothing passes unscanned. */
 #pragma once
 
 #include "base/buffer.h"
@@ -8,7 +12,7 @@ struct stage_output {
     struct redactor *redactor;
     redact_sink *sink;
     void *context;
-    unsigned depth; /* of gzip around it */
+    unsigned depth; /* how many layers of gzip enclose this stage */
 };
 
 /* The first member of each stage's own struct. */
@@ -19,8 +23,13 @@ struct stage {
     struct stage_output output;
 };
 
-static inline struct error *stage_emit(struct stage *stage, struct bytes chunk) {
-    return chunk.length ? stage->output.sink(stage->output.context, chunk) : NULL;
+static inline struct error *stage_write(struct stage *stage, struct bytes chunk) {
+    return stage->write(stage, chunk);
+}
+
+/* Flushes what the stage has buffered. */
+static inline struct error *stage_finish(struct stage *stage) {
+    return stage->finish(stage);
 }
 
 static inline void stage_free(struct stage *stage) {
@@ -29,32 +38,41 @@ static inline void stage_free(struct stage *stage) {
 }
 DEFINE_AUTO(stage, stage_free)
 
-/* Drops what a stage has dealt with from the front of its buffer. */
-static inline void stage_discard(struct buffer *held, size_t length) {
-    if (length)
-        memmove(held->data, held->data + length, held->length - length);
-    buffer_set_length(held, held->length - length);
+/* Writes redacted bytes to the stage's sink. */
+static inline struct error *stage_emit(struct stage *stage, struct bytes chunk) {
+    if (chunk.length == 0)
+        return NULL;
+    return stage->output.sink(stage->output.context, chunk);
 }
 
-/* Chooses one of the others by the first bytes. */
-struct stage *sniff_stage_new(struct stage_output output);
+/* Removes the first `length` bytes from a stage's buffer. */
+static inline void stage_discard(struct buffer *pending, size_t length) {
+    if (length)
+        memmove(pending->data, pending->data + length, pending->length - length);
+    buffer_set_length(pending, pending->length - length);
+}
 
+struct stage *sniff_stage_new(struct stage_output output);
 struct stage *text_stage_new(struct stage_output output);
-struct stage *gzip_stage_new(struct stage_output output);
 struct stage *pprof_stage_new(struct stage_output output);
 struct stage *go_trace_stage_new(struct stage_output output);
 struct stage *nettrace_stage_new(struct stage_output output);
 
-/* `offset` bytes come before the first code unit. */
+/* `new_content_stage` makes the stage that receives the inflated bytes. */
+struct stage *gzip_stage_new(struct stage_output output, struct stage *(*new_content_stage)(struct stage_output));
+
+/* The first `offset` bytes are passed through, and the code units start after them. */
 struct stage *utf16_stage_new(struct stage_output output, bool big_endian, size_t offset);
 
-/* For unknown binary formats: looks for 8-bit text, and for UTF-16 at even and odd offsets. */
 struct stage *binary_stage_new(struct stage_output output);
 
+/* Whether a file that starts with `head` has that format. */
 bool pprof_stage_matches(struct bytes head);
 bool go_trace_stage_matches(struct bytes head);
 bool nettrace_stage_matches(struct bytes head);
 
-/* Masks one whole string in place, such as a label inside a binary format. The first says if it has changed. */
+/* Masks one complete string in place, such as a label in a binary format. Returns whether it has changed. */
 bool text_stage_mask(struct redactor *redactor, char *text, size_t length);
-void utf16_stage_mask(struct redactor *redactor, char *text, size_t length); /* little-endian */
+
+/* The same for little-endian UTF-16. */
+void utf16_stage_mask(struct redactor *redactor, char *text, size_t length);

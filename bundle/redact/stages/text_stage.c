@@ -1,47 +1,54 @@
-/* Text: a window slides over it, and all rules, patterns and literals are applied to what the window has in full. */
-#include "redact/scan/scan.h"
+/* Redacts text through a sliding window. Each complete line goes through the built-in detectors, the known secrets, the
+ * user's patterns, JSON repair and the hook, and is then written out. A very long line is handled in parts, with
+ * REDACT_LOOKAHEAD bytes held back. */
+#include "redact/detect/detect.h"
 #include "redact/stages/json_repair.h"
 #include "redact/stages/stage.h"
 
-enum { SLICE = 32 << 10 };
+enum { CHUNK_SIZE = 32 << 10 };
 
 struct text_stage {
     struct stage stage;
-    struct buffer original, masked;
-    size_t done; /* what lies before has been passed on, and is kept to look behind */
+    struct buffer original, masked; /* the window */
+    size_t written;                 /* the bytes before this have been written out, and are kept as look-behind */
     struct secret_scan scan, decoded;
     struct json_repair json;
 };
 
+/* Masks each occurrence that starts in [from, limit). */
 static void mask_literal(struct secret_scan *scan, struct bytes literal, size_t from, size_t limit) {
     const char *end = scan->in.data + MIN(scan->in.length, limit + literal.length - 1);
-    for (const char *at = scan->in.data + from; at < end; at++) {
-        at = memmem(at, (size_t)(end - at), literal.data, literal.length);
-        if (!at)
+    for (const char *match = scan->in.data + from; match < end; match++) {
+        match = memmem(match, (size_t)(end - match), literal.data, literal.length);
+        if (!match)
             return;
-        scan_mask(scan, (struct bytes){at, literal.length}, SECRET_LITERAL);
+        scan_mask(scan, (struct bytes){match, literal.length}, SECRET_LITERAL);
     }
 }
 
-/* `from` and `limit` count from the start of `line`. */
+/* Masks each match that starts in [from, limit), which are offsets in `line`. */
 static void mask_pattern(struct secret_scan *scan, struct regex *pattern, struct bytes line, size_t from,
                          size_t limit) {
     while (from < MIN(limit, line.length) && regex_search(pattern, line, from)) {
-        struct bytes whole = regex_group(pattern, 0), group = regex_group(pattern, 1);
-        if (!whole.data || (size_t)(whole.data - line.data) >= limit)
+        struct bytes match = regex_group(pattern, 0);
+        struct bytes group = regex_group(pattern, 1);
+        if (!match.data || (size_t)(match.data - line.data) >= limit)
             return;
-        scan_mask(scan, group.data ? group : whole, SECRET_PATTERN);
-        from = MAX(from + 1, (size_t)(whole.data - line.data) + whole.length);
+        scan_mask(scan, group.data ? group : match, SECRET_PATTERN);
+        from = MAX(from + 1, (size_t)(match.data - line.data) + match.length);
     }
 }
 
 static void mask_patterns(struct secret_scan *scan, size_t from, size_t limit) {
-    size_t start = (size_t)(bytes_find_last(bytes_prefix(scan->in, from), '\n') + 1);
-    for (struct bytes rest = bytes_skip(scan->in, start); start < limit; start = scan->in.length - rest.length) {
+    size_t line_start = (size_t)(bytes_find_last(bytes_prefix(scan->in, from), '\n') + 1);
+    struct bytes rest = bytes_skip(scan->in, line_start);
+    while (line_start < limit) {
         struct bytes line = bytes_cut(&rest, '\n');
-        line.length -= bytes_ends_with(line, "\r");
+        if (bytes_ends_with(line, "\r"))
+            line.length--;
         vec_each(pattern, &scan->redactor->patterns)
-            mask_pattern(scan, *pattern, line, from - MIN(from, start), limit - start);
+            mask_pattern(scan, *pattern, line, from - MIN(from, line_start), limit - line_start);
+        line_start = scan->in.length - rest.length;
     }
 }
 
@@ -50,7 +57,7 @@ static void mask_range(struct secret_scan *scan, size_t from, size_t limit) {
         scan->pos = limit;
         return;
     }
-    scan_until(scan, limit);
+    detect_secrets(scan, limit);
     vec_each(literal, &scan->redactor->literals)
         mask_literal(scan, *literal, from, limit);
     if (scan->redactor->patterns.count)
@@ -76,36 +83,40 @@ bool text_stage_mask(struct redactor *redactor, char *text, size_t length) {
     return memcmp(original, text, length) != 0;
 }
 
+/* Masks the complete part of the window up to `limit`, writes it out, and slides the window. */
 static struct error *flush_until(struct text_stage *text, size_t limit) {
-    if (limit <= text->done)
+    size_t from = text->written;
+    if (limit <= from)
         return NULL;
     text->scan.in = buffer_bytes(&text->original);
     text->scan.out = text->masked.data;
-    mask_range(&text->scan, text->done, limit);
-    struct bytes original = {text->original.data + text->done, limit - text->done};
+    mask_range(&text->scan, from, limit);
+    struct bytes original = {text->original.data + from, limit - from};
     if (!text->stage.output.redactor->hook_only)
-        json_repair_apply(&text->json, original, text->masked.data + text->done);
-    call_hook(&text->scan, text->done, limit);
-    struct error *err = stage_emit(&text->stage, (struct bytes){text->masked.data + text->done, limit - text->done});
+        json_repair_apply(&text->json, original, text->masked.data + from);
+    call_hook(&text->scan, from, limit);
+    struct error *err = stage_emit(&text->stage, (struct bytes){text->masked.data + from, limit - from});
 
-    size_t dropped = limit - MIN(limit, REDACT_LOOKBEHIND);
-    stage_discard(&text->original, dropped);
-    stage_discard(&text->masked, dropped);
-    text->scan.pos -= dropped;
-    text->scan.decoded_until -= MIN(text->scan.decoded_until, dropped);
-    text->done = limit - dropped;
+    size_t discarded = limit - MIN(limit, REDACT_LOOKBEHIND);
+    stage_discard(&text->original, discarded);
+    stage_discard(&text->masked, discarded);
+    text->scan.pos -= discarded;
+    text->scan.decoded_until -= MIN(text->scan.decoded_until, discarded);
+    text->written = limit - discarded;
     return err;
 }
 
 static struct error *text_write(struct stage *stage, struct bytes chunk) {
     struct text_stage *text = (struct text_stage *)stage;
     struct error *err = NULL;
-    for (; chunk.length && !err; chunk = bytes_skip(chunk, SLICE)) {
-        struct bytes slice = bytes_prefix(chunk, SLICE);
-        ptrdiff_t line_end = bytes_find_last(slice, '\n');
-        size_t limit = line_end < 0 ? text->done : text->original.length + (size_t)line_end + 1;
-        buffer_add(&text->original, slice);
-        buffer_add(&text->masked, slice);
+    for (; chunk.length && !err; chunk = bytes_skip(chunk, CHUNK_SIZE)) {
+        struct bytes part = bytes_prefix(chunk, CHUNK_SIZE);
+        size_t limit = text->written;
+        ptrdiff_t newline = bytes_find_last(part, '\n');
+        if (newline >= 0)
+            limit = text->original.length + (size_t)newline + 1;
+        buffer_add(&text->original, part);
+        buffer_add(&text->masked, part);
         if (text->original.length - limit >= 2 * REDACT_LOOKAHEAD)
             limit = text->original.length - REDACT_LOOKAHEAD;
         err = flush_until(text, limit);

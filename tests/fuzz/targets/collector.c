@@ -196,7 +196,7 @@ const struct fuzz_target collector_targets[] = {
     {"reply", "collect/sources/http/{body,go_stats}.c collect/connect/http_result.c collect/net/address.c", read_reply},
     {"dotnet-reply", "collect/sources/dotnet/ipc_protocol.c", read_dotnet_reply},
     {"jvm", "collect/sources/jvm/jvm_{counters,histogram}.c", read_jvm_output},
-    {"redact", "bundle/redact/*.c", redact},
+    {"redact", "bundle/redact/*.c bundle/redact/*/*.c", redact},
     {"rewrite", "collect/rewrite/*.c", rewrite_bundle},
     {"pseudonyms", "collect/pseudonyms/*.c", read_pseudonym_key},
     {"log-tail", "collect/sources/disk/log_history.c", read_log_tail},
