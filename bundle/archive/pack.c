@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <isa-l/igzip_lib.h>
 
+#include "base/buffer.h"
 #include "base/timestamp.h"
 #include "os/fd.h"
 
@@ -52,7 +53,8 @@ static la_ssize_t write_callback(struct archive *tar, void *context, const void 
 struct pack *pack_new(int fd, const char *top_folder, int64_t time) {
     struct pack *pack = xcalloc(1, sizeof *pack);
     pack->fd = fd;
-    pack->top_folder = xstrdup(top_folder);
+    if (top_folder)
+        pack->top_folder = xstrdup(top_folder);
     pack->time = time;
     isal_deflate_init(&pack->isal);
     pack->isal.gzip_flag = IGZIP_GZIP;
@@ -73,21 +75,25 @@ static struct error *write_error(const struct pack *pack, bool succeeded) {
     return error_new("the archive can't be written: %s", archive_error_string(pack->tar));
 }
 
-static struct error *add_header(struct pack *pack, const char *path, uint64_t size) {
-    AUTO_FREE char *name = xasprintf("%s/%s", pack->top_folder, path);
+static struct error *add_header(struct pack *pack, const char *name, int64_t time, uint64_t size) {
     struct archive_entry *entry = alloc_check(archive_entry_new());
     archive_entry_copy_pathname(entry, name);
     archive_entry_set_mode(entry, AE_IFREG | 0600);
     archive_entry_set_size(entry, (la_int64_t)size);
-    archive_entry_set_mtime(entry, pack->time / SECOND, 0);
+    archive_entry_set_mtime(entry, time / SECOND, 0);
     int status = archive_write_header(pack->tar, entry);
     archive_entry_free(entry);
     /* A name that is not text in this locale is stored as bytes, with a warning. */
     return write_error(pack, status >= ARCHIVE_WARN);
 }
 
-struct error *pack_add(struct pack *pack, const char *path, struct stream *content, uint64_t size) {
-    struct error *err = add_header(pack, path, size);
+struct error *pack_add_with_time(struct pack *pack, const char *path, int64_t time, struct stream *content,
+                                 uint64_t size) {
+    AUTO_BUFFER name = {0};
+    if (pack->top_folder)
+        buffer_printf(&name, "%s/", pack->top_folder);
+    buffer_add_text(&name, path);
+    struct error *err = add_header(pack, buffer_text(&name), time, size);
     for (uint64_t left = size; !err && left > 0;) {
         struct bytes chunk = bytes_prefix(stream_chunk(content), left);
         if (chunk.length == 0) {
@@ -102,10 +108,18 @@ struct error *pack_add(struct pack *pack, const char *path, struct stream *conte
     return err;
 }
 
+struct error *pack_add(struct pack *pack, const char *path, struct stream *content, uint64_t size) {
+    return pack_add_with_time(pack, path, pack->time, content, size);
+}
+
 struct error *pack_finish(struct pack *pack) {
     bool closed = archive_write_close(pack->tar) == ARCHIVE_OK;
     compress_and_write(pack, bytes_of(""), true);
     return write_error(pack, closed);
+}
+
+int pack_errnum(const struct pack *pack) {
+    return pack->errnum;
 }
 
 uint64_t pack_size(const struct pack *pack) {

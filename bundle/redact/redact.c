@@ -46,13 +46,34 @@ void redact_filter_free(struct redact_filter *filter) {
     free(filter);
 }
 
-struct error *redact_stream(struct redactor *redactor, struct stream *in, redact_sink *sink, void *context) {
-    AUTO(redact_filter) filter = redact_filter_new(redactor, sink, context);
+static struct error *write_stream(struct stage *stage, struct stream *in) {
     for (struct bytes chunk = stream_chunk(in); chunk.length; chunk = stream_chunk(in)) {
-        struct error *err = redact_filter_write(filter, chunk);
+        struct error *err = stage_write(stage, chunk);
         if (err)
             return err;
     }
-    struct error *err = redact_filter_finish(filter);
+    return NULL;
+}
+
+struct error *redact_stream(struct redactor *redactor, struct stream *in, redact_sink *sink, void *context) {
+    AUTO(stage) stage = sniff_stage_new((struct stage_output){redactor, sink, context, 0});
+    struct error *err = write_stream(stage, in);
+    if (!err)
+        err = stage_finish(stage);
     return err ? err : stream_error(in);
+}
+
+struct error *redact_stream_to_gzip(struct redactor *redactor, struct stream *in, redact_sink *sink, void *context) {
+    AUTO(stage) stage = deflate_stage_new((struct stage_output){redactor, sink, context, 0}, sniff_stage_new);
+    struct error *err = write_stream(stage, in);
+    if (err)
+        return err;
+    AUTO(error) read_err = stream_error(in);
+    if (read_err)
+        return deflate_stage_finish_truncated(stage);
+    return stage_finish(stage);
+}
+
+bool redact_is_profile(struct bytes head) {
+    return pprof_stage_matches(head);
 }

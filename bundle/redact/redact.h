@@ -74,3 +74,10 @@ DEFINE_AUTO(redact_filter, redact_filter_free)
 
 /* Runs all of `in` through a filter. Whatever came before an error has reached the sink. */
 struct error *redact_stream(struct redactor *redactor, struct stream *in, redact_sink *sink, void *context) MUST_USE;
+
+/* The same, but the sink gets gzip. If `in` fails, the gzip is left truncated, and the error says so. */
+struct error *redact_stream_to_gzip(struct redactor *redactor, struct stream *in, redact_sink *sink, void *context)
+    MUST_USE;
+
+/* Whether a filter would treat a file that starts with `head` as an uncompressed pprof profile. */
+bool redact_is_profile(struct bytes head);

@@ -5,13 +5,15 @@
 #include "connect/credentials.h"
 #include "fleet/kube_exec_plugin.h"
 
-#define ACCOUNT "/var/run/secrets/kubernetes.io/serviceaccount/"
+#define SERVICE_ACCOUNT_DIR "/var/run/secrets/kubernetes.io/serviceaccount/"
 
-/* How often a token's file is read again, as by Kubernetes' own clients; and how early a plugin's token is renewed. */
+/* How often a token file is read again. Kubernetes' own clients use the same period. */
 #define RENEWAL_PERIOD MINUTE
-#define RENEWAL_LEAD (10 * SECOND)
 
-/* The API server has no limit for one client. This leaves each of 200 pods a CPU profile of its own. */
+/* How long before its expiry a plugin's token is renewed. */
+#define RENEWAL_MARGIN (10 * SECOND)
+
+/* The API server has no per-client limit. This is enough for 200 pods to stream a CPU profile each. */
 enum { DEFAULT_CONNECTIONS = 512 };
 
 struct kube_session {
@@ -23,11 +25,14 @@ struct kube_session {
     bool renewal_failed;
 };
 
+/* --kubeconfig names one file, which must exist. $KUBECONFIG is a colon-separated list, whose files are optional. */
 static struct error *read_files(const struct run_context *ctx, const char *paths, struct kubeconfig *config) {
     const struct fleet_options *options = &ctx->options->fleet;
+    char separator = options->kubeconfig ? '\0' : ':';
     AUTO_VEC(const struct yaml_node *) files = {0};
-    for (struct bytes rest = bytes_of(paths); rest.length;) {
-        const char *path = arena_copy(ctx->arena, bytes_cut(&rest, options->kubeconfig ? '\0' : ':'));
+    struct bytes rest = bytes_of(paths);
+    while (rest.length) {
+        const char *path = arena_copy(ctx->arena, bytes_cut(&rest, separator));
         if (!options->kubeconfig && access(path, F_OK) != 0)
             continue;
         struct yaml_node *root = NULL;
@@ -36,65 +41,91 @@ static struct error *read_files(const struct run_context *ctx, const char *paths
             return err;
         vec_push(&files, root);
     }
-    return files.count ? kubeconfig_read(ctx->arena, files.items, files.count, options->context, config) : NULL;
+    if (files.count == 0)
+        return NULL;
+    return kubeconfig_read(ctx->arena, files.items, files.count, options->context, config);
 }
 
-static struct error *read_account(struct arena *arena, struct kubeconfig *config) {
-    const char *host = getenv("KUBERNETES_SERVICE_HOST"), *port = getenv("KUBERNETES_SERVICE_PORT");
+static struct error *read_service_account(struct arena *arena, struct kubeconfig *config) {
+    const char *host = getenv("KUBERNETES_SERVICE_HOST");
+    const char *port = getenv("KUBERNETES_SERVICE_PORT");
     if (!host || !port)
         return error_new("no kubeconfig was found, and this is no pod; pass --kubeconfig, or set KUBECONFIG");
-    if (access(ACCOUNT "token", F_OK) != 0)
+    if (access(SERVICE_ACCOUNT_DIR "token", F_OK) != 0)
         return error_new("this pod has no service account's token; set automountServiceAccountToken: true");
-    config->server = arena_printf(arena, strchr(host, ':') ? "https://[%s]:%s" : "https://%s:%s", host, port);
-    config->settings[SETTING_CA_FILE] = ACCOUNT "ca.crt";
-    config->token_file = ACCOUNT "token";
-    return credentials_read_file(arena, ACCOUNT "namespace", &config->namespace);
+    if (strchr(host, ':'))
+        host = arena_printf(arena, "[%s]", host);
+    config->server = arena_printf(arena, "https://%s:%s", host, port);
+    config->settings[SETTING_CA_FILE] = SERVICE_ACCOUNT_DIR "ca.crt";
+    config->token_file = SERVICE_ACCOUNT_DIR "token";
+    return credentials_read_file(arena, SERVICE_ACCOUNT_DIR "namespace", &config->namespace);
+}
+
+static const char *kubeconfig_paths(const struct run_context *ctx) {
+    const char *paths = ctx->options->fleet.kubeconfig;
+    if (!paths)
+        paths = getenv("KUBECONFIG");
+    if (paths && *paths)
+        return paths;
+    const char *home = getenv("HOME");
+    if (!home)
+        return "";
+    return arena_printf(ctx->arena, "%s/.kube/config", home);
 }
 
 static struct error *find_config(const struct run_context *ctx, struct kubeconfig *config) {
-    const struct fleet_options *options = &ctx->options->fleet;
-    const char *paths = options->kubeconfig ? options->kubeconfig : getenv("KUBECONFIG");
-    if (!paths || !*paths)
-        paths = getenv("HOME") ? arena_printf(ctx->arena, "%s/.kube/config", getenv("HOME")) : "";
-    struct error *err = read_files(ctx, paths, config);
+    struct error *err = read_files(ctx, kubeconfig_paths(ctx), config);
     if (err || config->server)
         return err;
-    return options->context ? error_new("--context needs a kubeconfig, and none was found; pass --kubeconfig")
-                            : read_account(ctx->arena, config);
+    if (ctx->options->fleet.context)
+        return error_new("--context needs a kubeconfig, and none was found; pass --kubeconfig");
+    return read_service_account(ctx->arena, config);
 }
 
-static struct error *run_plugin(struct kube_session *session, bool is_first, int64_t *lifetime) {
-    const char **settings = session->cluster.access.settings;
+/* Returns when to run the plugin again, or 0 for never. */
+static int64_t renewal_delay(int64_t expires) {
+    if (!expires)
+        return 0;
+    int64_t left = expires - timestamp_now();
+    if (left < 0)
+        return RENEWAL_PERIOD;
+    /* Some plugins return the same token until it has expired, so within the margin we wait for the expiry. */
+    if (left > RENEWAL_MARGIN)
+        left -= RENEWAL_MARGIN;
+    return MAX(left, SECOND);
+}
+
+static struct error *run_plugin(struct kube_session *session, bool is_first, int64_t *delay) {
     struct kube_exec_credential credential = {0};
     struct error *err = kube_exec_plugin_run(session->ctx->arena, &session->config, is_first, &credential);
     if (err)
         return err;
+    const char **settings = session->cluster.access.settings;
     settings[SETTING_TOKEN] = credential.token;
     if (credential.certificate && credential.key) {
         settings[SETTING_CLIENT_CERT_PEM] = credential.certificate;
         settings[SETTING_CLIENT_KEY_PEM] = credential.key;
     }
-    /* Some give the same token again until it has expired. */
-    int64_t left = credential.expires - timestamp_now();
-    *lifetime = credential.expires ? MAX(left > RENEWAL_LEAD ? left - RENEWAL_LEAD : left, SECOND) : 0;
-    if (credential.expires && left < 0)
-        *lifetime = RENEWAL_PERIOD;
+    *delay = renewal_delay(credential.expires);
     return NULL;
 }
 
+/* Loads the credentials, and schedules their next renewal. */
 static struct error *renew(struct kube_session *session, bool is_first) {
     const struct run_context *ctx = session->ctx;
     const struct kubeconfig *config = &session->config;
     const char **token = &session->cluster.access.settings[SETTING_TOKEN];
-    int64_t lifetime = config->token_file || config->exec ? RENEWAL_PERIOD : 0;
+    int64_t delay = 0;
+    if (config->token_file || config->exec)
+        delay = RENEWAL_PERIOD;
     struct error *err = NULL;
     if (config->token_file)
         err = credentials_read_file(ctx->arena, config->token_file, token);
     else if (config->exec && !config->settings[SETTING_TOKEN])
-        err = run_plugin(session, is_first, &lifetime);
+        err = run_plugin(session, is_first, &delay);
     redactor_add_secret(ctx->redactor, *token);
-    if (lifetime)
-        loop_arm(ctx->loop, &session->renewal, loop_now() + lifetime);
+    if (delay)
+        loop_arm(ctx->loop, &session->renewal, loop_now() + delay);
     return err;
 }
 
@@ -107,25 +138,30 @@ static void on_renewal_due(void *context) {
     session->renewal_failed = err != NULL;
 }
 
-/* As with kubectl, the options for TLS and the proxy go before the file's. */
+/* As with kubectl, the TLS and proxy options override the kubeconfig. The token and login are for the pods. */
 static void apply_options(const struct options *options, const char **settings) {
-    const char *const *given = options->settings;
-    if (given[SETTING_CA_FILE] || given[SETTING_CA_PATH])
-        settings[SETTING_CA_FILE] = settings[SETTING_CA_PEM] = NULL;
-    if (given[SETTING_CLIENT_CERT])
-        settings[SETTING_CLIENT_CERT_PEM] = settings[SETTING_CLIENT_KEY_PEM] = NULL;
-    for (enum access_setting setting = 0; setting < SETTING_COUNT; setting++)
-        if (given[setting] && setting != SETTING_TOKEN && setting != SETTING_LOGIN)
-            settings[setting] = given[setting];
+    const char *const *overrides = options->settings;
+    if (overrides[SETTING_CA_FILE] || overrides[SETTING_CA_PATH]) {
+        settings[SETTING_CA_FILE] = NULL;
+        settings[SETTING_CA_PEM] = NULL;
+    }
+    if (overrides[SETTING_CLIENT_CERT]) {
+        settings[SETTING_CLIENT_CERT_PEM] = NULL;
+        settings[SETTING_CLIENT_KEY_PEM] = NULL;
+    }
+    for (enum access_setting setting = 0; setting < SETTING_COUNT; setting++) {
+        if (overrides[setting] && setting != SETTING_TOKEN && setting != SETTING_LOGIN)
+            settings[setting] = overrides[setting];
+    }
 }
 
 static struct error *make_access(struct kube_session *session) {
     const struct run_context *ctx = session->ctx;
     const struct kubeconfig *config = &session->config;
     struct http_access *access = &session->cluster.access;
-    int64_t connections = ctx->options->fleet.connections;
-    *access = (struct http_access){.headers = config->headers,
-                                   .max_connections = connections ? (size_t)connections : DEFAULT_CONNECTIONS};
+    *access = (struct http_access){.headers = config->headers, .max_connections = DEFAULT_CONNECTIONS};
+    if (ctx->options->fleet.connections)
+        access->max_connections = (size_t)ctx->options->fleet.connections;
     memcpy(access->settings, config->settings, sizeof access->settings);
     apply_options(ctx->options, access->settings);
     redactor_add_secret(ctx->redactor, config->key_data);
@@ -137,8 +173,9 @@ static struct error *make_access(struct kube_session *session) {
     access->tls = !access->address.scheme || strcmp(access->address.scheme, "https") == 0;
     if (access->tls)
         return renew(session, true);
-    /* Nor does kubectl send them in the clear. */
-    access->settings[SETTING_TOKEN] = access->settings[SETTING_LOGIN] = NULL;
+    /* Like kubectl, send no credentials without TLS. */
+    access->settings[SETTING_TOKEN] = NULL;
+    access->settings[SETTING_LOGIN] = NULL;
     return NULL;
 }
 
@@ -150,8 +187,12 @@ struct error *kube_cluster_open(const struct run_context *ctx, struct reporter *
     struct error *err = find_config(ctx, &session->config);
     if (err)
         return err;
-    const char *namespace = ctx->options->fleet.namespace ? ctx->options->fleet.namespace : session->config.namespace;
-    session->cluster.namespace = namespace ? namespace : "default";
+    const char *namespace = ctx->options->fleet.namespace;
+    if (!namespace)
+    namespace = session->config.namespace;
+    if (!namespace)
+    namespace = "default";
+    session->cluster.namespace = namespace;
     *opened = &session->cluster;
     return make_access(session);
 }

@@ -10,15 +10,21 @@
 #include "base/fixed_limits.h"
 #include "base/units.h"
 #include "connect/credentials.h"
+#include "os/fd.h"
 #include "os/spawn.h"
 
-/* A person may have to log in through a browser first. A renewal holds up a collection that is under way. */
+/* The first run may wait for a person to log in through a browser. A renewal blocks a running collection. */
 #define LOGIN_TIMEOUT (5 * MINUTE)
 #define RENEWAL_TIMEOUT (15 * SECOND)
 
+/* An unquoted scalar may be a number, a boolean or null. */
 static cJSON *scalar_to_json(const struct yaml_node *node) {
-    cJSON *literal = node->quoted ? NULL : cJSON_ParseWithOpts(node->text, NULL, true);
-    return literal ? literal : json_new_text(bytes_of(node->text));
+    if (!node->quoted) {
+        cJSON *literal = cJSON_ParseWithOpts(node->text, NULL, true);
+        if (literal)
+            return literal;
+    }
+    return json_new_text(bytes_of(node->text));
 }
 
 static cJSON *node_to_json(const struct yaml_node *node) {
@@ -35,14 +41,16 @@ static cJSON *node_to_json(const struct yaml_node *node) {
     return json;
 }
 
+static void add_if_set(cJSON *object, const char *key, const char *text) {
+    if (text)
+        json_add_text(object, key, text);
+}
+
 static void describe_cluster(cJSON *cluster, const struct kubeconfig *config) {
-    const char *const texts[][2] = {{"server", config->server},
-                                    {"certificate-authority-data", config->ca_data},
-                                    {"tls-server-name", config->settings[SETTING_SERVER_NAME]},
-                                    {"proxy-url", config->settings[SETTING_PROXY]}};
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        if (texts[i][1])
-            json_add_text(cluster, texts[i][0], texts[i][1]);
+    add_if_set(cluster, "server", config->server);
+    add_if_set(cluster, "certificate-authority-data", config->ca_data);
+    add_if_set(cluster, "tls-server-name", config->settings[SETTING_SERVER_NAME]);
+    add_if_set(cluster, "proxy-url", config->settings[SETTING_PROXY]);
     cJSON_AddBoolToObject(cluster, "insecure-skip-tls-verify", config->settings[SETTING_INSECURE] != NULL);
     if (config->exec_extension)
         cJSON_AddItemToObject(cluster, "config", node_to_json(config->exec_extension));
@@ -60,75 +68,98 @@ static const char *exec_info(struct arena *arena, const struct kubeconfig *confi
     return arena_printf(arena, "KUBERNETES_EXEC_INFO=%s", text);
 }
 
-/* Ours, with the kubeconfig's variables in place of those that have the same names. */
-static char **environment_for(struct arena *arena, const struct kubeconfig *config, bool interactive) {
+/* Returns our environment, overridden by the kubeconfig's variables and then by KUBERNETES_EXEC_INFO. */
+static char **make_environment(struct arena *arena, const struct kubeconfig *config, bool interactive) {
     const char *const info[] = {exec_info(arena, config, interactive), NULL};
     const char *const *const layers[] = {(const char *const *)environ, config->exec->environment, info};
     AUTO(interner) names = interner_new();
     AUTO_VEC(char *) variables = {0};
-    for (size_t i = 0; i < COUNT_OF(layers); i++)
-        for (const char *const *each = layers[i]; *each; each++)
-            *vec_at(&variables, interner_add(names, (struct bytes){*each, strcspn(*each, "=")})) = (char *)*each;
+    for (size_t i = 0; i < COUNT_OF(layers); i++) {
+        for (const char *const *variable = layers[i]; *variable; variable++) {
+            struct bytes name = {*variable, strcspn(*variable, "=")};
+            *vec_at(&variables, interner_add(names, name)) = (char *)*variable;
+        }
+    }
     vec_push(&variables, NULL);
     return arena_copy_vec(arena, &variables);
 }
 
-/* Returns an errno. */
-static int spawn(const struct kubeconfig *config, bool interactive, int output, pid_t *pid) {
+/* Returns an errno, or 0. */
+static int spawn(const struct kubeconfig *config, bool interactive, int output_fd, pid_t *pid) {
     AUTO(arena) scratch = arena_new();
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, output_fd, STDOUT_FILENO);
     if (!interactive)
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     char *const *arguments = (char *const *)config->exec->arguments;
-    int number = spawn_with_default_signals(pid, arguments, environment_for(scratch, config, interactive), &actions, 0);
+    char **environment = make_environment(scratch, config, interactive);
+    int errnum = spawn_with_default_signals(pid, arguments, environment, &actions, 0);
     posix_spawn_file_actions_destroy(&actions);
-    return number;
+    return errnum;
 }
 
-/* Reads until the command has ended. A helper that it leaves behind, such as a browser, may hold the pipe open. */
-static struct error *await_output(pid_t pid, int input, int64_t patience, struct buffer *output, int *status) {
-    enum { STEP = 4096, POLL_MILLISECONDS = 20 };
-    struct pollfd wait = {.fd = input, .events = POLLIN};
-    for (int64_t deadline = loop_now() + patience;
-         loop_now() < deadline && output->length <= MAX_COLLECTED_YAML_BYTES;) {
-        bool ended = waitpid(pid, status, WNOHANG) != 0;
-        while (output->length <= MAX_COLLECTED_YAML_BYTES && poll(&wait, 1, ended ? 0 : POLL_MILLISECONDS) > 0) {
-            ssize_t got = read(input, buffer_reserve(output, STEP), STEP);
-            buffer_set_length(output, output->length + (size_t)MAX(got, 0));
-            wait.fd = got > 0 ? input : -1;
-            if (loop_now() >= deadline)
-                break;
-        }
-        if (ended)
+static bool is_too_long(const struct buffer *output) {
+    return output->length > MAX_COLLECTED_YAML_BYTES;
+}
+
+/* Reads until the pipe has been idle for `idle_ms`. At the end of the pipe it sets the fd to -1, which poll ignores. */
+static void read_available(struct pollfd *input, int idle_ms, int64_t deadline, struct buffer *output) {
+    enum { READ_SIZE = 4096 };
+    while (!is_too_long(output) && poll(input, 1, idle_ms) > 0) {
+        ssize_t length = read(input->fd, buffer_reserve(output, READ_SIZE), READ_SIZE);
+        buffer_set_length(output, output->length + (size_t)MAX(length, 0));
+        if (length <= 0)
+            input->fd = -1;
+        if (loop_now() >= deadline)
+            break;
+    }
+}
+
+/* Reads until the command has exited, and not until the end of the pipe: a browser that it started may hold that open.
+ */
+static struct error *read_until_exit(pid_t pid, int fd, int64_t timeout, struct buffer *output, int *status) {
+    enum { POLL_INTERVAL_MS = 20 };
+    struct pollfd input = {.fd = fd, .events = POLLIN};
+    int64_t deadline = loop_now() + timeout;
+    while (loop_now() < deadline && !is_too_long(output)) {
+        bool has_exited = waitpid(pid, status, WNOHANG) != 0;
+        read_available(&input, has_exited ? 0 : POLL_INTERVAL_MS, deadline, output);
+        if (has_exited)
             return NULL;
     }
     kill(pid, SIGKILL);
     waitpid(pid, status, 0);
-    return output->length > MAX_COLLECTED_YAML_BYTES
-               ? error_new("it printed more than %s", units_size(MAX_COLLECTED_YAML_BYTES).text)
-               : error_new("it did not end within %s", units_duration(timestamp_seconds(patience)).text);
+    if (is_too_long(output))
+        return error_new("it printed more than %s", units_size(MAX_COLLECTED_YAML_BYTES).text);
+    return error_new("it did not end within %s", units_duration(timestamp_seconds(timeout)).text);
 }
 
-static struct error *capture(const struct kubeconfig *config, bool may_prompt, struct buffer *output) {
-    const char *hint = config->exec->install_hint;
-    int ends[2], status = 0;
-    if (pipe2(ends, O_CLOEXEC) != 0)
+static struct error *run_command(const struct kubeconfig *config, bool may_prompt, struct buffer *output) {
+    int pipe_fds[2];
+    if (pipe2(pipe_fds, O_CLOEXEC) != 0)
         return error_from_errno(errno, "it can't be run");
+    AUTO_CLOSE int read_fd = pipe_fds[0];
+    bool interactive = may_prompt && config->exec->may_prompt && isatty(STDIN_FILENO);
     pid_t pid = 0;
-    int number = spawn(config, may_prompt && config->exec->may_prompt && isatty(STDIN_FILENO), ends[1], &pid);
-    close(ends[1]);
-    struct error *err =
-        number ? error_new("it can't be run (%s); %s", strerror(number), hint ? hint : "install it, or check PATH")
-               : await_output(pid, ends[0], may_prompt ? LOGIN_TIMEOUT : RENEWAL_TIMEOUT, output, &status);
-    close(ends[0]);
-    return err || status == 0 ? err : error_new("it failed; log in, and check that kubectl works with this context");
+    int errnum = spawn(config, interactive, pipe_fds[1], &pid);
+    close(pipe_fds[1]);
+    if (errnum) {
+        const char *hint = config->exec->install_hint;
+        return error_new("it can't be run (%s); %s", strerror(errnum), hint ? hint : "install it, or check PATH");
+    }
+    int status = 0;
+    struct error *err = read_until_exit(pid, read_fd, may_prompt ? LOGIN_TIMEOUT : RENEWAL_TIMEOUT, output, &status);
+    if (!err && status != 0)
+        return error_new("it failed; log in, and check that kubectl works with this context");
+    return err;
 }
 
 static const char *status_text(struct arena *arena, const cJSON *document, const char *key) {
     const char *text = json_text(json_at(document, "status"), key);
-    return text && *text ? arena_copy(arena, bytes_of(text)) : NULL;
+    if (!text || !*text)
+        return NULL;
+    return arena_copy(arena, bytes_of(text));
 }
 
 struct error *kube_exec_plugin_parse(struct arena *arena, struct bytes output,
@@ -148,7 +179,8 @@ struct error *kube_exec_plugin_parse(struct arena *arena, struct bytes output,
 struct error *kube_exec_plugin_run(struct arena *arena, const struct kubeconfig *config, bool may_prompt,
                                    struct kube_exec_credential *credential) {
     AUTO_BUFFER output = {0};
-    struct error *err = capture(config, may_prompt, &output);
-    return error_wrap(err ? err : kube_exec_plugin_parse(arena, buffer_bytes(&output), credential),
-                      "the kubeconfig's plugin %s", config->exec->arguments[0]);
+    struct error *err = run_command(config, may_prompt, &output);
+    if (!err)
+        err = kube_exec_plugin_parse(arena, buffer_bytes(&output), credential);
+    return error_wrap(err, "the kubeconfig's plugin %s", config->exec->arguments[0]);
 }

@@ -1,4 +1,4 @@
-/* --selector: makes a target of each Kubernetes pod that matches, reached through the API server's proxy. */
+/* --selector: adds a target for each matching Kubernetes pod. The pods are reached through the API server's proxy. */
 #pragma once
 
 #include "core/target_list.h"

@@ -8,188 +8,234 @@
 #include "fleet/member_list.h"
 #include "fleet/sync_request.h"
 
-/* The target that was named, and what it has said. */
 struct member_discovery {
     struct target_list *targets;
-    struct target *seed;
-    VEC(const char *) patterns; /* of --members */
-    cJSON *self;                /* what it says of itself */
-    const char *port;           /* of those that are reached directly */
-    cluster_members entries;
+    struct target *seed;        /* the target that the user named */
+    VEC(const char *) patterns; /* from --members: a group such as "servers", "all", or a glob for names */
+    cJSON *self;                /* the seed's description of itself */
+    const char *port;           /* for the members that are connected to directly */
+    cluster_members members;
 };
 
-static struct error *meet_seed(struct member_discovery *survey) {
+static struct error *connect_to_seed(struct member_discovery *discovery) {
     struct detection detection;
-    struct target *seed = survey->seed;
-    detect_all(survey->targets, &detection);
+    struct target *seed = discovery->seed;
+    detect_all(discovery->targets, &detection);
     if (detection.contact == CONTACT_FAILED)
         return error_new("%s", detection.error);
     if (detection.contact == CONTACT_SILENT)
         return error_new("it gives no answer, so it can't list its members; name another of them");
     if (!seed->service->member_list_count)
         return error_new("%s does not list its members; name them, or pass --targets-file", seed->service->name);
-    struct error *err = credentials_add_all(survey->targets, seed);
-    credentials_protect(survey->targets, seed);
+    struct error *err = credentials_add_all(discovery->targets, seed);
+    credentials_protect(discovery->targets, seed);
     return err;
 }
 
-static struct error *ask_seed(const struct member_discovery *survey, const struct endpoint *endpoint,
-                              struct sync_response *answer) {
-    struct error *err = sync_request_get(survey->targets->context, &survey->seed->access, endpoint->path, answer);
-    if (!err || !endpoint->needs || (answer->status != 401 && answer->status != 403))
-        return error_wrap(err, "its members can't be listed");
-    error_free(err);
-    return error_new("listing its members is refused (HTTP %ld). Pass a token with %s", answer->status,
-                     endpoint->needs);
+static struct error *get_from_seed(const struct member_discovery *discovery, const struct endpoint *endpoint,
+                                   struct sync_response *response) {
+    struct error *err =
+        sync_request_get(discovery->targets->context, &discovery->seed->access, endpoint->path, response);
+    bool is_denied = response->status == 401 || response->status == 403;
+    if (err && is_denied && endpoint->needs) {
+        error_free(err);
+        return error_new("listing its members is refused (HTTP %ld). Pass a token with %s", response->status,
+                         endpoint->needs);
+    }
+    return error_wrap(err, "its members can't be listed");
 }
 
-static bool is_group(const struct service *service, const char *word) {
+static bool is_group(const struct service *service, const char *pattern) {
     for (size_t i = 0; i < service->member_list_count; i++)
-        if (strcmp(word, service->member_lists[i].group) == 0)
+        if (strcmp(pattern, service->member_lists[i].group) == 0)
             return true;
     return false;
 }
 
-/* Without a name: whether the word could choose anyone on that roster. */
-static bool chooses(const struct member_discovery *survey, const char *word, const struct member_list *roster,
-                    const char *name) {
-    if (is_group(survey->seed->service, word))
-        return strcmp(word, roster->group) == 0;
-    return strcmp(word, "all") == 0 || !name || fnmatch(word, name, 0) == 0;
+/* With a NULL `name`, returns whether the pattern could match any member of that list. */
+static bool pattern_matches(const struct member_discovery *discovery, const char *pattern,
+                            const struct member_list *list_format, const char *name) {
+    if (is_group(discovery->seed->service, pattern))
+        return strcmp(pattern, list_format->group) == 0;
+    return strcmp(pattern, "all") == 0 || !name || fnmatch(pattern, name, 0) == 0;
 }
 
-static bool is_chosen(const struct member_discovery *survey, const struct member_list *roster, const char *name) {
-    vec_each(word, &survey->patterns)
-        if (chooses(survey, *word, roster, name))
+static bool is_selected(const struct member_discovery *discovery, const struct member_list *list_format,
+                        const char *name) {
+    vec_each(pattern, &discovery->patterns)
+        if (pattern_matches(discovery, *pattern, list_format, name))
             return true;
     return false;
 }
 
-static struct error *read_rosters(struct member_discovery *survey) {
-    const struct service *service = survey->seed->service;
+static struct error *read_member_list(struct member_discovery *discovery, const struct member_list *list_format) {
+    AUTO_FREE struct sync_response response = {0};
+    struct error *err = get_from_seed(discovery, &list_format->endpoint, &response);
+    if (err)
+        return err;
+    struct arena *arena = discovery->targets->context->arena;
+    return member_list_parse(arena, list_format, buffer_bytes(&response.body), &discovery->members);
+}
+
+static struct error *read_member_lists(struct member_discovery *discovery) {
+    const struct service *service = discovery->seed->service;
     AUTO_FREE struct sync_response self = {0};
-    struct error *err = ask_seed(survey, &service->self, &self);
-    survey->self = err ? NULL : cJSON_Parse(buffer_text(&self.body));
+    struct error *err = get_from_seed(discovery, &service->self, &self);
+    if (err)
+        return err;
+    discovery->self = cJSON_Parse(buffer_text(&self.body));
     for (size_t i = 0; i < service->member_list_count && !err; i++) {
-        const struct member_list *roster = &service->member_lists[i];
-        AUTO_FREE struct sync_response answer = {0};
-        if (is_chosen(survey, roster, NULL) && !(err = ask_seed(survey, &roster->endpoint, &answer)))
-            err = member_list_parse(survey->targets->context->arena, roster, buffer_bytes(&answer.body),
-                                    &survey->entries);
+        if (is_selected(discovery, &service->member_lists[i], NULL))
+            err = read_member_list(discovery, &service->member_lists[i]);
     }
     return err;
 }
 
-/* Where a token may not see members, a product can answer with an empty list in place of a refusal. */
-static struct error *check_words(const struct member_discovery *survey) {
-    const char *needs = survey->seed->service->member_lists[0].endpoint.needs;
-    vec_each(word, &survey->patterns) {
-        bool found = survey->entries.count && is_group(survey->seed->service, *word);
-        vec_each(entry, &survey->entries)
-            found = found || chooses(survey, *word, entry->roster, entry->name);
-        if (!found)
-            return error_new("\"%s\" matches none of its members; choose %s, all, or names%s%s", *word,
-                             survey->seed->service->member_lists[0].group,
-                             needs ? ". A token sees those where it has " : "", needs ? needs : "");
+/* A group may be empty, as long as there are members at all. Any other pattern must match one. */
+static bool pattern_is_satisfied(const struct member_discovery *discovery, const char *pattern) {
+    if (discovery->members.count && is_group(discovery->seed->service, pattern))
+        return true;
+    vec_each(member, &discovery->members) {
+        if (pattern_matches(discovery, pattern, member->list_format, member->name))
+            return true;
+    }
+    return false;
+}
+
+/* The message mentions the token, because a product may return an empty list when the token can't see members. */
+static struct error *check_patterns(const struct member_discovery *discovery) {
+    const struct member_list *first_list = &discovery->seed->service->member_lists[0];
+    vec_each(pattern, &discovery->patterns) {
+        if (pattern_is_satisfied(discovery, *pattern))
+            continue;
+        AUTO_BUFFER hint = {0};
+        if (first_list->endpoint.needs)
+            buffer_printf(&hint, ". A token sees those where it has %s", first_list->endpoint.needs);
+        return error_new("\"%s\" matches none of its members; choose %s, all, or names%s", *pattern, first_list->group,
+                         buffer_text(&hint));
     }
     return NULL;
 }
 
-static bool is_seed(const struct member_discovery *survey, const struct cluster_member *entry) {
-    const char *own = json_text(survey->self, entry->roster->self_at);
-    return own && strcmp(own, entry->id) == 0;
+static bool is_seed(const struct member_discovery *discovery, const struct cluster_member *member) {
+    const char *own = json_text(discovery->self, member->list_format->self_at);
+    return own && strcmp(own, member->id) == 0;
 }
 
-static struct target *add_relayed(const struct member_discovery *survey, const struct cluster_member *entry) {
-    struct address address = survey->seed->access.address;
-    address.query = arena_printf(survey->targets->context->arena, "%s%s%s", address.query ? address.query : "",
-                                 address.query ? "&" : "", entry->relay);
-    struct target *target = target_list_add_address(survey->targets, &address);
+/* Adds a member that is reached through the seed, which forwards the requests. */
+static struct target *add_relayed(const struct member_discovery *discovery, const struct cluster_member *member) {
+    struct address address = discovery->seed->access.address;
+    if (address.query)
+        address.query = arena_printf(discovery->targets->context->arena, "%s&%s", address.query, member->relay);
+    else
+        address.query = member->relay;
+    struct target *target = target_list_add_address(discovery->targets, &address);
     target->origin.relayed = true;
     return target;
 }
 
-/* NULL, after a warning, where it has no address of its own. `taken` has the endpoints so far. */
-static struct target *add_direct(const struct member_discovery *survey, const struct cluster_member *entry,
-                                 struct interner *taken) {
-    struct target_list *targets = survey->targets;
-    struct address address;
-    AUTO_FREE char *url =
-        xasprintf("%s://%s:%s", survey->seed->access.tls ? "https" : "http", entry->host, survey->port);
-    AUTO(error) err = address_parse(targets->context->arena, url, &address);
-    uint32_t known = interner_count(taken);
-    if (!err && interner_add(taken, bytes_of(address.endpoint)) == known)
-        return target_list_add_address(targets, &address);
-    reporter_say(targets->reporter, MESSAGE_WARNING, "%s is left out, as %s; name its address as a target", entry->name,
-                 err ? "the list has no usable address for it" : "it shares its host with another member");
+static void warn_left_out(struct target_list *targets, const struct cluster_member *member, const char *reason) {
+    reporter_say(targets->reporter, MESSAGE_WARNING, "%s is left out, as %s; name its address as a target",
+                 member->name, reason);
     targets->reporter->failure_count++;
-    return NULL;
 }
 
-static void describe(struct target *target, const struct cluster_member *entry) {
-    target->origin.name = target->node = entry->name;
-    target->origin.group = entry->roster->group;
+/* Adds a member at its own address. Returns NULL after a warning if it has none, or if `endpoints` already has it. */
+static struct target *add_direct(const struct member_discovery *discovery, const struct cluster_member *member,
+                                 struct interner *endpoints) {
+    struct target_list *targets = discovery->targets;
+    const char *scheme = discovery->seed->access.tls ? "https" : "http";
+    AUTO_FREE char *url = xasprintf("%s://%s:%s", scheme, member->host, discovery->port);
+    struct address address;
+    AUTO(error) err = address_parse(targets->context->arena, url, &address);
+    if (err) {
+        warn_left_out(targets, member, "the list has no usable address for it");
+        return NULL;
+    }
+    if (interner_find(endpoints, bytes_of(address.endpoint)) != INTERNER_NOT_FOUND) {
+        warn_left_out(targets, member, "it shares its host with another member");
+        return NULL;
+    }
+    interner_add(endpoints, bytes_of(address.endpoint));
+    return target_list_add_address(targets, &address);
 }
 
-/* Its own address may be in the list under another member's name, where they share a host. */
-static void find_seed(const struct member_discovery *survey, struct interner *taken) {
-    interner_add(taken, bytes_of(survey->seed->access.address.endpoint));
-    vec_each(entry, &survey->entries) {
-        if (!is_seed(survey, entry))
+static void set_origin(struct target *target, const struct cluster_member *member) {
+    target->node = member->name;
+    target->origin.name = member->name;
+    target->origin.group = member->list_format->group;
+}
+
+/* Names the seed after its entry in the list, and reserves its endpoints. Another member on the same host would
+ * otherwise be collected from the seed's address. */
+static void find_seed(const struct member_discovery *discovery, struct interner *endpoints) {
+    interner_add(endpoints, bytes_of(discovery->seed->access.address.endpoint));
+    vec_each(member, &discovery->members) {
+        if (!is_seed(discovery, member))
             continue;
-        AUTO_FREE char *endpoint = xasprintf("%s:%s", entry->host, survey->port);
-        interner_add(taken, bytes_of(endpoint));
-        if (!survey->seed->origin.name)
-            describe(survey->seed, entry);
+        AUTO_FREE char *endpoint = xasprintf("%s:%s", member->host, discovery->port);
+        interner_add(endpoints, bytes_of(endpoint));
+        if (!discovery->seed->origin.name)
+            set_origin(discovery->seed, member);
     }
 }
 
-static struct error *add_chosen(const struct member_discovery *survey) {
-    struct target_list *targets = survey->targets;
-    AUTO(interner) taken = interner_new();
-    find_seed(survey, taken);
+static struct error *add_selected(const struct member_discovery *discovery) {
+    AUTO(interner) endpoints = interner_new();
+    find_seed(discovery, endpoints);
     size_t count = 1;
-    vec_each(entry, &survey->entries) {
-        if (is_seed(survey, entry) || !is_chosen(survey, entry->roster, entry->name))
+    vec_each(member, &discovery->members) {
+        if (is_seed(discovery, member) || !is_selected(discovery, member->list_format, member->name))
             continue;
-        if (++count > MAX_RUN_TARGETS)
+        count++;
+        if (count > MAX_RUN_TARGETS)
             return error_new("one run takes %d targets at most; choose fewer members, by their names", MAX_RUN_TARGETS);
-        bool relayed = *entry->relay && !targets->context->options->fleet.port;
-        struct target *target = relayed ? add_relayed(survey, entry) : add_direct(survey, entry, taken);
+        bool is_relayed = *member->relay && !discovery->targets->context->options->fleet.port;
+        struct target *target = is_relayed ? add_relayed(discovery, member) : add_direct(discovery, member, endpoints);
         if (!target)
             continue;
-        describe(target, entry);
-        target->origin.seed = survey->seed;
-        target->service = survey->seed->service;
-        target->version = relayed ? entry->version : "";
+        set_origin(target, member);
+        target->origin.seed = discovery->seed;
+        target->service = discovery->seed->service;
+        target->version = is_relayed ? member->version : "";
     }
     return NULL;
 }
 
-/* Gossip does not say where a member's API listens. */
-static struct error *choose_port(struct member_discovery *survey) {
-    const struct target *seed = survey->seed;
-    const char *given = survey->targets->context->options->fleet.port;
+/* A gossip list does not have the members' API port. Without --port, it is assumed to be the seed's. */
+static struct error *choose_port(struct member_discovery *discovery) {
+    const struct run_context *ctx = discovery->targets->context;
+    const struct target *seed = discovery->seed;
     int64_t port = seed->access.address.port;
-    if (seed->access.address.socket_path && seed->service->port_count)
+    if (ctx->options->fleet.port) {
+        if (!bytes_to_int(bytes_of(ctx->options->fleet.port), &port) || port < 1 || port > UINT16_MAX)
+            return error_new("the --port of members is a number from 1 to %d", UINT16_MAX);
+    } else if (seed->access.address.socket_path && seed->service->port_count) {
         port = seed->service->ports[0];
-    if (given && !(bytes_to_int(bytes_of(given), &port) && port > 0 && port <= UINT16_MAX))
-        return error_new("the --port of members is a number from 1 to %d", UINT16_MAX);
-    survey->port = arena_printf(survey->targets->context->arena, "%d", (int)port);
+    }
+    discovery->port = arena_printf(ctx->arena, "%d", (int)port);
     return NULL;
 }
 
 struct error *members_add_targets(struct target_list *targets) {
     if (targets->count != 1 || !targets->items[0]->has_address)
         return error_new("--members takes one target, the agent to ask; name its address");
-    struct member_discovery survey = {.targets = targets, .seed = targets->items[0]};
-    for (struct bytes rest = bytes_of(targets->context->options->fleet.members); rest.length;)
-        vec_push(&survey.patterns, arena_copy(targets->context->arena, bytes_trim(bytes_cut(&rest, ','))));
-    struct error *err = meet_seed(&survey);
-    if (!err && !(err = choose_port(&survey)) && !(err = read_rosters(&survey)) && !(err = check_words(&survey)))
-        err = add_chosen(&survey);
-    cJSON_Delete(survey.self);
-    vec_free(&survey.patterns);
-    vec_free(&survey.entries);
-    return error_wrap(err, "%s", survey.seed->access.address.display);
+    struct member_discovery discovery = {.targets = targets, .seed = targets->items[0]};
+    struct bytes patterns = bytes_of(targets->context->options->fleet.members);
+    while (patterns.length)
+        vec_push(&discovery.patterns, arena_copy(targets->context->arena, bytes_trim(bytes_cut(&patterns, ','))));
+
+    struct error *err = connect_to_seed(&discovery);
+    if (!err)
+        err = choose_port(&discovery);
+    if (!err)
+        err = read_member_lists(&discovery);
+    if (!err)
+        err = check_patterns(&discovery);
+    if (!err)
+        err = add_selected(&discovery);
+    cJSON_Delete(discovery.self);
+    vec_free(&discovery.patterns);
+    vec_free(&discovery.members);
+    return error_wrap(err, "%s", discovery.seed->access.address.display);
 }

@@ -19,48 +19,50 @@ struct sync_request {
 };
 
 static bool on_chunk(void *context, struct bytes chunk) {
-    struct buffer *body = &((struct sync_request *)context)->response->body;
-    buffer_add(body, chunk);
-    return body->length <= MAX_COLLECTED_JSON_BYTES;
+    struct sync_request *sync = context;
+    buffer_add(&sync->response->body, chunk);
+    return sync->response->body.length <= MAX_COLLECTED_JSON_BYTES;
 }
 
-static struct error *explain(const struct sync_request *question, const struct http_reply *reply) {
-    if (question->response->body.length > MAX_COLLECTED_JSON_BYTES)
+static struct error *explain_failure(const struct sync_request *sync, const struct http_reply *reply) {
+    if (sync->response->body.length > MAX_COLLECTED_JSON_BYTES)
         return error_new("the answer passed the limit of %s", units_size(MAX_COLLECTED_JSON_BYTES).text);
-    AUTO_FREE char *reason = http_result_explain(reply, question->ctx->redactor);
+    AUTO_FREE char *reason = http_result_explain(reply, sync->ctx->redactor);
     return error_new("%s", reason);
 }
 
 static void on_reply(void *context, const struct http_reply *reply) {
-    struct sync_request *question = context;
-    enum http_result verdict = http_result_classify(reply, &(struct endpoint){0});
-    question->response->status = reply->status;
-    bool may_pass = http_result_is_transient(reply->status) && question->attempts == 1;
-    if (may_pass || (verdict == HTTP_RESULT_BUSY && question->attempts < MAX_ATTEMPTS))
-        loop_arm(question->ctx->loop, &question->retry,
-                 loop_now() + MIN(MAX(reply->retry_after, SECOND), MAX_RETRY_DELAY));
-    else if (verdict != HTTP_RESULT_OK)
-        question->failure = explain(question, reply);
+    struct sync_request *sync = context;
+    sync->response->status = reply->status;
+    enum http_result result = http_result_classify(reply, &(struct endpoint){0});
+    bool retry_transient = http_result_is_transient(reply->status) && sync->attempts == 1;
+    bool retry_busy = result == HTTP_RESULT_BUSY && sync->attempts < MAX_ATTEMPTS;
+    if (retry_transient || retry_busy) {
+        int64_t delay = MIN(MAX(reply->retry_after, SECOND), MAX_RETRY_DELAY);
+        loop_arm(sync->ctx->loop, &sync->retry, loop_now() + delay);
+    } else if (result != HTTP_RESULT_OK) {
+        sync->failure = explain_failure(sync, reply);
+    }
 }
 
 static void send_request(void *context) {
-    struct sync_request *question = context;
-    question->attempts++;
-    buffer_free(&question->response->body);
-    http_client_get(question->ctx->client, question->request, &question->call);
+    struct sync_request *sync = context;
+    sync->attempts++;
+    buffer_free(&sync->response->body);
+    http_client_get(sync->ctx->client, sync->request, &sync->call);
 }
 
 struct error *sync_request_get(const struct run_context *ctx, const struct http_access *access, const char *path,
-                               struct sync_response *answer) {
-    struct sync_request question = {
+                               struct sync_response *response) {
+    struct sync_request sync = {
         .ctx = ctx,
         .request = {access, path, run_context_timeout(ctx, REQUEST_TIMEOUT), .receive = on_chunk, .done = on_reply,
-                    .context = &question},
-        .response = answer,
-        .retry = {.fire = send_request, .context = &question},
+                    .context = &sync},
+        .response = response,
+        .retry = {.fire = send_request, .context = &sync},
     };
-    send_request(&question);
-    while (question.call || question.retry.armed)
+    send_request(&sync);
+    while (sync.call || sync.retry.armed)
         loop_run_once(ctx->loop);
-    return question.failure;
+    return sync.failure;
 }

@@ -6,7 +6,7 @@
 static struct error *read_line(struct arena *arena, struct bytes line, address_list *addresses) {
     if (!encoding_is_text(line))
         return error_new("it is not text; save the file as UTF-8");
-    for (struct bytes word; (word = bytes_word(&line)).length && word.data[0] != '#';) {
+    for (struct bytes word = bytes_word(&line); word.length && word.data[0] != '#'; word = bytes_word(&line)) {
         if (addresses->count == MAX_RUN_TARGETS)
             return error_new("one run takes %d targets at most; split the list", MAX_RUN_TARGETS);
         struct address address;
@@ -20,13 +20,20 @@ static struct error *read_line(struct arena *arena, struct bytes line, address_l
 
 struct error *targets_file_read(struct arena *arena, struct stream *in, address_list *addresses) {
     AUTO(stream) decoded = encoding_decode(in);
-    AUTO(stream) mended = encoding_normalize_newlines(decoded ? decoded : in);
-    struct stream *text = mended ? mended : decoded ? decoded : in;
-    struct error *err = NULL;
-    size_t number = 0;
-    for (struct bytes line; !err && stream_line(text, &line);)
-        err = error_wrap(read_line(arena, line, addresses), "line %zu", ++number);
-    if (err || (err = stream_error(text)))
-        return err;
-    return addresses->count ? NULL : error_new("it lists no target; write one on each line, as host:port or a URL");
+    if (decoded)
+        in = decoded;
+    AUTO(stream) normalized = encoding_normalize_newlines(in);
+    if (normalized)
+        in = normalized;
+
+    struct bytes line;
+    for (size_t line_number = 1; stream_line(in, &line); line_number++) {
+        struct error *err = read_line(arena, line, addresses);
+        if (err)
+            return error_wrap(err, "line %zu", line_number);
+    }
+    struct error *err = stream_error(in);
+    if (!err && addresses->count == 0)
+        return error_new("it lists no target; write one on each line, as host:port or a URL");
+    return err;
 }

@@ -1,4 +1,4 @@
-/* A file of targets: addresses with white space between them, and comments from "#" to the end of the line. */
+/* --targets-file: addresses separated by white space, with comments from "#" to the end of the line. */
 #pragma once
 
 #include "base/vec.h"
@@ -7,5 +7,6 @@
 
 typedef VEC(struct address) address_list;
 
-/* Appends the addresses, whose strings live in `arena`. The error names the line, and never repeats it. */
+/* Appends the addresses, whose strings are allocated in `arena`. An error gives the line's number but not its text,
+ * which may contain a password. */
 struct error *targets_file_read(struct arena *arena, struct stream *in, address_list *addresses) MUST_USE;

@@ -4,25 +4,26 @@
 #include <curl/curl.h>
 #include <strings.h>
 
+#include "base/ascii.h"
 #include "net/url.h"
 
-static void take_path(struct arena *arena, const struct url *url, struct address *address) {
-    char *path = arena_copy(arena, bytes_of(url->path));
-    /* People paste the address of the page that they were looking at, or that they give to `go tool pprof`. */
-    char *pprof = strstr(path, "/debug/pprof");
-    size_t length = pprof ? (size_t)(pprof - path) : strlen(path);
-    while (length && path[length - 1] == '/')
-        length--;
-    path[length] = '\0';
-    address->prefix = path;
-    address->query = pprof ? NULL : url->query;
+static void set_prefix_and_query(struct arena *arena, const struct url *url, struct address *address) {
+    struct bytes path = bytes_of(url->path);
+    /* People paste the URL of a pprof page, or the one they give to `go tool pprof`. Only its prefix is used. */
+    ptrdiff_t pprof = bytes_find(path, "/debug/pprof");
+    if (pprof >= 0)
+        path = bytes_prefix(path, (size_t)pprof);
+    else
+        address->query = url->query;
+    address->prefix = arena_copy(arena, ascii_trim_end(path, "/"));
 }
 
 static struct error *parse_url(struct arena *arena, const char *text, struct address *address) {
     bool has_scheme = strstr(text, "://") != NULL;
-    const char *whole = has_scheme ? text : arena_printf(arena, "http://%s%s", *text == ':' ? "127.0.0.1" : "", text);
+    if (!has_scheme)
+        text = arena_printf(arena, "http://%s%s", *text == ':' ? "127.0.0.1" : "", text);
     struct url url;
-    if (!url_parse(arena, whole, &url))
+    if (!url_parse(arena, text, &url))
         return error_new("it is not an address; write host:port, [::1]:port, a URL or unix:///path");
     bool is_https = strcmp(url.scheme, "https") == 0;
     if (!is_https && strcmp(url.scheme, "http") != 0)
@@ -38,7 +39,7 @@ static struct error *parse_url(struct arena *arena, const char *text, struct add
         address->scheme = url.scheme;
     address->host = url.host;
     address->port = (uint16_t)url.port;
-    take_path(arena, &url, address);
+    set_prefix_and_query(arena, &url, address);
     address->endpoint = arena_printf(arena, "%s:%d", url.host, url.port);
     address->display = arena_printf(arena, "%s%s%s", is_https ? "https://" : "", address->endpoint, address->prefix);
     return NULL;
@@ -47,18 +48,20 @@ static struct error *parse_url(struct arena *arena, const char *text, struct add
 struct error *address_parse(struct arena *arena, const char *text, struct address *address) {
     struct bytes rest = bytes_trim(bytes_of(text));
     *address = (struct address){.host = "localhost", .port = 80, .prefix = ""};
-    if (bytes_consume(&rest, "unix://")) {
-        address->socket_path = arena_copy(arena, rest);
-        address->display = address->endpoint = arena_printf(arena, "unix://%s", address->socket_path);
-        return rest.length ? NULL : error_new("it has no path; write unix:///path");
-    }
-    return parse_url(arena, arena_copy(arena, rest), address);
+    if (!bytes_consume(&rest, "unix://"))
+        return parse_url(arena, arena_copy(arena, rest), address);
+    address->socket_path = arena_copy(arena, rest);
+    address->endpoint = arena_printf(arena, "unix://%s", address->socket_path);
+    address->display = address->endpoint;
+    if (rest.length == 0)
+        return error_new("it has no path; write unix:///path");
+    return NULL;
 }
 
 const char *address_escape(struct arena *arena, const char *text) {
     char *escaped = curl_easy_escape(NULL, text, 0);
     arena_defer(arena, curl_free, escaped);
-    return escaped ? escaped : ""; /* libcurl refuses megabytes */
+    return escaped ? escaped : ""; /* libcurl refuses a string of several megabytes */
 }
 
 bool address_is_loopback(const struct address *address) {

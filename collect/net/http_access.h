@@ -1,4 +1,4 @@
-/* All that it takes to reach one service: its address, TLS and credentials. Its strings are borrowed. */
+/* Everything needed to connect to one service: its address, TLS settings and credentials. The strings are borrowed. */
 #pragma once
 
 #include <curl/curl.h>
@@ -13,10 +13,10 @@ enum access_setting {
     SETTING_CA_PEM,
     SETTING_CLIENT_CERT,
     SETTING_CLIENT_KEY,
-    SETTING_CLIENT_CERT_PEM, /* these two go before the files */
+    SETTING_CLIENT_CERT_PEM, /* these two override the files */
     SETTING_CLIENT_KEY_PEM,
     SETTING_SERVER_NAME,
-    SETTING_INSECURE, /* any value: the server's certificate is not checked */
+    SETTING_INSECURE, /* if set to any value, the server's certificate is not checked */
     SETTING_PROXY,
     SETTING_COUNT
 };
@@ -24,18 +24,18 @@ enum access_setting {
 struct http_access {
     struct address address;
     bool tls;
-    const char *settings[SETTING_COUNT]; /* NULL: not set */
-    const char *token_header;            /* NULL: the token is sent as a bearer's */
-    size_t max_connections;              /* the most that may be open to this address */
-    size_t max_short_requests;           /* the most brief ones that may be under way with this access; 0: any */
-    const char *const *headers;          /* more of them, and NULL last; or NULL */
-    /* A server that passes requests on, or NULL. The connection is made with its settings and credentials, and of
-     * those above only a token with a header of its own is sent. */
+    const char *settings[SETTING_COUNT]; /* NULL if not set */
+    const char *token_header;            /* NULL to send the token as "Authorization: Bearer" */
+    size_t max_connections;              /* to this address, shared with every other access to it */
+    size_t max_short_requests;           /* concurrent ones with this access; 0 for no limit of its own */
+    const char *const *headers;          /* extra headers, ending in NULL; or NULL */
+    /* A server that forwards requests, or NULL. The connection then uses the gateway's settings and credentials, and
+     * this access's own token is sent only if it has a `token_header`. */
     const struct http_access *gateway;
-    /* If set, it is asked before each new connection, which fails where it returns false. */
+    /* Optional. Called before each new connection, which fails if it returns false. */
     bool (*may_connect)(const void *context);
     const void *may_connect_context;
 };
 
-/* Sets `easy` up to get `path`, which may have a query. What it needs meanwhile is put in `arena`. */
+/* Configures `easy` to get `path`, which may have a query. `arena` must outlive the transfer. */
 void http_access_apply(const struct http_access *access, const char *path, CURL *easy, struct arena *arena);

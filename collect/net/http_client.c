@@ -11,7 +11,8 @@
 
 #define CONNECT_TIMEOUT (10 * SECOND)
 
-/* The brief or the lasting calls to one address; or the brief ones of one access, which pass through this first. */
+/* Limits how many calls run at once. Each address has one queue for short calls and one for long-running calls. An
+ * access with `max_short_requests` has a queue too, and its calls need a slot there before they join the address's. */
 struct request_queue {
     size_t running, max_running;
     TAILQ_HEAD(, http_call) waiting;
@@ -29,12 +30,13 @@ struct http_call {
     struct http_request request;
     struct http_call **handle;
     struct request_queue *address_queue, *access_queue; /* the second may be NULL */
-    struct request_queue *waiting_in;                   /* NULL once it is sent */
+    struct request_queue *waiting_in;                   /* NULL once the request is sent */
     TAILQ_ENTRY(http_call) link;
     struct loop_transfer transfer; /* `easy` is NULL while it waits */
     int64_t sent;
     int64_t retry_after_seconds;
-    bool head_is_full, is_chunked;
+    bool head_is_full; /* the transfer was aborted because only the head was wanted */
+    bool is_chunked;
     size_t head_length;
     char head[HTTP_CLIENT_HEAD_BYTES];
     char detail[CURL_ERROR_SIZE];
@@ -47,20 +49,20 @@ struct http_client *http_client_new(struct loop *loop) {
 }
 
 void http_client_free(struct http_client *client) {
-    vec_each(lane, &client->queues)
-        free(*lane);
+    vec_each(queue, &client->queues)
+        free(*queue);
     vec_free(&client->queues);
     interner_free(client->queue_names);
     free(client);
 }
 
-static long info_number(const struct http_call *call, CURLINFO which) {
+static long get_long_info(const struct http_call *call, CURLINFO which) {
     long number = 0;
     curl_easy_getinfo(call->transfer.easy, which, &number);
     return number;
 }
 
-static int64_t info_amount(const struct http_call *call, CURLINFO which) {
+static int64_t get_offset_info(const struct http_call *call, CURLINFO which) {
     curl_off_t amount = 0;
     curl_easy_getinfo(call->transfer.easy, which, &amount);
     return amount;
@@ -72,8 +74,11 @@ static size_t on_body(const char *data, size_t size, size_t count, void *context
     struct bytes kept = bytes_prefix(chunk, sizeof call->head - call->head_length);
     memcpy(call->head + call->head_length, kept.data, kept.length);
     call->head_length += kept.length;
-    if (call->request.receive && info_number(call, CURLINFO_RESPONSE_CODE) / 100 == 2)
-        return call->request.receive(call->request.context, chunk) ? chunk.length : 0;
+    /* Returning less than the chunk's length aborts the transfer. */
+    if (call->request.receive && get_long_info(call, CURLINFO_RESPONSE_CODE) / 100 == 2) {
+        bool wants_more = call->request.receive(call->request.context, chunk);
+        return wants_more ? chunk.length : 0;
+    }
     call->head_is_full = kept.length < chunk.length;
     return kept.length;
 }
@@ -90,17 +95,20 @@ static size_t on_header(const char *data, size_t size, size_t count, void *conte
 static enum http_framing framing_of(const struct http_call *call) {
     if (call->is_chunked)
         return FRAMING_CHUNKED;
-    return info_amount(call, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T) >= 0 ? FRAMING_LENGTH : FRAMING_CLOSE;
+    if (get_offset_info(call, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T) >= 0)
+        return FRAMING_LENGTH;
+    return FRAMING_CLOSE;
 }
 
 static void send_request(struct http_call *call) {
-    CURL *easy = call->transfer.easy = alloc_check(curl_easy_init());
+    CURL *easy = alloc_check(curl_easy_init());
+    call->transfer.easy = easy;
     http_access_apply(call->request.access, call->request.path, easy, call->arena);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "cprof-debug/" CPROF_VERSION);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-    /* Compressing is work for a sick server. Naming an encoding still has libcurl undo any that comes unasked. */
+    /* Compression would load a sick server. With this option set, libcurl still decodes any that is sent anyway. */
     curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "identity");
-    /* http_client_half_close needs a connection that is the call's own. */
+    /* http_client_half_close needs a connection that no other call shares. */
     curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, (long)call->request.long_running);
     curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, (long)call->request.long_running);
@@ -116,32 +124,34 @@ static void send_request(struct http_call *call) {
     loop_add_transfer(call->client->loop, &call->transfer);
 }
 
-static void advance_queue(struct request_queue *lane);
+static void advance_queue(struct request_queue *queue);
 
-static void enqueue(struct http_call *call, struct request_queue *lane) {
-    call->waiting_in = lane;
-    TAILQ_INSERT_TAIL(&lane->waiting, call, link);
-    advance_queue(lane);
+static void enqueue(struct http_call *call, struct request_queue *queue) {
+    call->waiting_in = queue;
+    TAILQ_INSERT_TAIL(&queue->waiting, call, link);
+    advance_queue(queue);
 }
 
-static void advance_queue(struct request_queue *lane) {
-    for (struct http_call *call; lane->running < lane->max_running && (call = TAILQ_FIRST(&lane->waiting));
-         lane->running++) {
-        TAILQ_REMOVE(&lane->waiting, call, link);
+/* Gives the queue's free slots to waiting calls. */
+static void advance_queue(struct request_queue *queue) {
+    while (queue->running < queue->max_running && !TAILQ_EMPTY(&queue->waiting)) {
+        struct http_call *call = TAILQ_FIRST(&queue->waiting);
+        TAILQ_REMOVE(&queue->waiting, call, link);
         call->waiting_in = NULL;
-        if (lane == call->access_queue)
+        queue->running++;
+        if (queue == call->access_queue)
             enqueue(call, call->address_queue);
         else
             send_request(call);
     }
 }
 
-static void release_slot(struct request_queue *lane) {
-    lane->running--;
-    advance_queue(lane);
+static void release_slot(struct request_queue *queue) {
+    queue->running--;
+    advance_queue(queue);
 }
 
-static void release(struct http_call *call) {
+static void free_call(struct http_call *call) {
     if (call->waiting_in) {
         TAILQ_REMOVE(&call->waiting_in->waiting, call, link);
     } else {
@@ -153,71 +163,90 @@ static void release(struct http_call *call) {
     arena_free(call->arena);
 }
 
-static const char *detail_of(const struct http_call *call, CURLcode result) {
+static const char *describe_result(const struct http_call *call, CURLcode result) {
     if (result == CURLE_ABORTED_BY_CALLBACK && call->request.access->may_connect)
         return "the service no longer listens there";
-    long number = info_number(call, CURLINFO_OS_ERRNO);
-    if (result == CURLE_COULDNT_CONNECT && number)
-        return strerror((int)number);
-    return *call->detail ? call->detail : curl_easy_strerror(result);
+    long errnum = get_long_info(call, CURLINFO_OS_ERRNO);
+    if (result == CURLE_COULDNT_CONNECT && errnum)
+        return strerror((int)errnum);
+    if (*call->detail)
+        return call->detail;
+    return curl_easy_strerror(result);
 }
 
 static bool was_connected(const struct http_call *call, CURLcode result) {
-    /* A request may have gone out on a kept connection that proved dead, before a new one failed. */
-    return result != CURLE_COULDNT_CONNECT &&
-           (info_number(call, CURLINFO_NUM_CONNECTS) > 0 || info_number(call, CURLINFO_REQUEST_SIZE) > 0 ||
-            info_amount(call, CURLINFO_CONNECT_TIME_T) > 0);
+    /* The request may have been sent on a reused connection that was dead, before a new connection failed. */
+    if (result == CURLE_COULDNT_CONNECT)
+        return false;
+    return get_long_info(call, CURLINFO_NUM_CONNECTS) > 0 || get_long_info(call, CURLINFO_REQUEST_SIZE) > 0 ||
+           get_offset_info(call, CURLINFO_CONNECT_TIME_T) > 0;
+}
+
+/* Returns "" if libcurl has no such string. */
+static const char *get_string_info(const struct http_call *call, CURLINFO which) {
+    char *text = NULL;
+    curl_easy_getinfo(call->transfer.easy, which, &text);
+    return text ? text : "";
 }
 
 static void on_done(void *context, CURLcode result) {
     struct http_call *call = context;
-    char *peer = NULL, *location = NULL;
-    curl_easy_getinfo(call->transfer.easy, CURLINFO_REDIRECT_URL, &location);
-    curl_easy_getinfo(call->transfer.easy, CURLINFO_PRIMARY_IP, &peer);
     struct http_reply reply = {
-        .result = call->head_is_full ? CURLE_OK : result,
-        .detail = detail_of(call, result),
+        .result = result,
+        .detail = describe_result(call, result),
         .connected = was_connected(call, result),
-        .tls_established = info_amount(call, CURLINFO_APPCONNECT_TIME_T) > 0,
-        .status = info_number(call, CURLINFO_RESPONSE_CODE),
+        .tls_established = get_offset_info(call, CURLINFO_APPCONNECT_TIME_T) > 0,
+        .status = get_long_info(call, CURLINFO_RESPONSE_CODE),
         .framing = framing_of(call),
         .head = {call->head, call->head_length},
         .retry_after = MIN(call->retry_after_seconds, HOUR / SECOND) * SECOND,
         .sent = call->sent,
-        .location = location ? location : "",
-        .peer = peer ? peer : "",
+        .location = get_string_info(call, CURLINFO_REDIRECT_URL),
+        .peer = get_string_info(call, CURLINFO_PRIMARY_IP),
     };
+    if (call->head_is_full) /* we aborted it ourselves */
+        reply.result = CURLE_OK;
     *call->handle = NULL;
     call->request.done(call->request.context, &reply);
-    release(call);
+    free_call(call);
 }
 
-static struct request_queue *get_queue(struct http_client *client, struct bytes name, size_t width) {
-    struct request_queue **lane = vec_at(&client->queues, interner_add(client->queue_names, name));
-    if (!*lane) {
-        *lane = xcalloc(1, sizeof **lane);
-        TAILQ_INIT(&(*lane)->waiting);
+static struct request_queue *get_queue(struct http_client *client, const char *name, size_t max_running) {
+    struct request_queue **slot = vec_at(&client->queues, interner_add(client->queue_names, bytes_of(name)));
+    if (!*slot) {
+        *slot = xcalloc(1, sizeof **slot);
+        TAILQ_INIT(&(*slot)->waiting);
     }
-    (*lane)->max_running = MAX(width, 1);
-    return *lane;
+    (*slot)->max_running = MAX(max_running, 1);
+    return *slot;
+}
+
+static void choose_queues(struct http_call *call) {
+    const struct http_access *access = call->request.access;
+    if (call->request.long_running) {
+        const char *name = arena_printf(call->arena, "long %s", access->address.endpoint);
+        call->address_queue = get_queue(call->client, name, access->max_connections / 2);
+        return;
+    }
+    const char *name = arena_printf(call->arena, "short %s", access->address.endpoint);
+    call->address_queue = get_queue(call->client, name, http_client_max_short_requests(access->max_connections));
+    if (access->max_short_requests) {
+        name = arena_printf(call->arena, "access %p", (const void *)access);
+        call->access_queue = get_queue(call->client, name, access->max_short_requests);
+    }
 }
 
 void http_client_get(struct http_client *client, struct http_request request, struct http_call **handle) {
     struct arena *arena = arena_new();
-    struct http_call *call = *handle = arena_one(arena, struct http_call);
+    struct http_call *call = arena_one(arena, struct http_call);
     call->client = client;
     call->arena = arena;
     call->request = request;
     call->request.path = arena_copy(arena, bytes_of(request.path));
     call->handle = handle;
     call->transfer = (struct loop_transfer){.done = on_done, .context = call};
-    const struct http_access *access = request.access;
-    call->address_queue = get_queue(
-        client, bytes_of(arena_printf(arena, "%d %s", request.long_running, access->address.endpoint)),
-        request.long_running ? access->max_connections / 2 : http_client_max_short_requests(access->max_connections));
-    if (access->max_short_requests && !request.long_running)
-        call->access_queue =
-            get_queue(client, bytes_of(arena_printf(arena, "%p", (const void *)access)), access->max_short_requests);
+    *handle = call;
+    choose_queues(call);
     enqueue(call, call->access_queue ? call->access_queue : call->address_queue);
 }
 
@@ -227,7 +256,7 @@ void http_client_cancel(struct http_call **handle) {
         return;
     if (call->transfer.easy)
         loop_remove_transfer(call->client->loop, &call->transfer);
-    release(call);
+    free_call(call);
 }
 
 int64_t http_client_sent_time(const struct http_call *call) {
@@ -235,10 +264,13 @@ int64_t http_client_sent_time(const struct http_call *call) {
 }
 
 long http_client_status(const struct http_call *call) {
-    return call->transfer.easy ? info_number(call, CURLINFO_RESPONSE_CODE) : 0;
+    if (!call->transfer.easy)
+        return 0;
+    return get_long_info(call, CURLINFO_RESPONSE_CODE);
 }
 
 bool http_client_half_close(struct http_call *call) {
-    bool sent = call->transfer.easy && info_amount(call, CURLINFO_PRETRANSFER_TIME_T) > 0;
-    return sent && shutdown(call->transfer.socket, SHUT_WR) == 0;
+    if (!call->transfer.easy || get_offset_info(call, CURLINFO_PRETRANSFER_TIME_T) <= 0)
+        return false;
+    return shutdown(call->transfer.socket, SHUT_WR) == 0;
 }

@@ -8,11 +8,11 @@
 #include "net/libcurl.h"
 
 struct loop {
-    int epoll;
+    int epoll_fd;
     CURLM *multi;
     struct timer curl_timer;
     VEC(struct timer *) timers;
-    VEC(struct fd_watch *) watches; /* by descriptor; one that has none is libcurl's */
+    VEC(struct fd_watch *) watches; /* by fd; an fd without a watch is libcurl's */
 };
 
 int64_t loop_now(void) {
@@ -27,12 +27,14 @@ void loop_arm(struct loop *loop, struct timer *timer, int64_t due) {
 }
 
 void loop_disarm(struct loop *loop, struct timer *timer) {
-    for (size_t i = 0; timer->armed; i++) {
-        if (loop->timers.items[i] == timer) {
-            loop->timers.items[i] = loop->timers.items[--loop->timers.count];
-            timer->armed = false;
-        }
-    }
+    if (!timer->armed)
+        return;
+    size_t index = 0;
+    while (loop->timers.items[index] != timer)
+        index++;
+    loop->timers.items[index] = *vec_last(&loop->timers);
+    loop->timers.count--;
+    timer->armed = false;
 }
 
 static struct timer *earliest_timer(const struct loop *loop) {
@@ -43,22 +45,23 @@ static struct timer *earliest_timer(const struct loop *loop) {
     return earliest;
 }
 
-static void await_events(struct loop *loop, int descriptor, uint32_t events) {
-    struct epoll_event event = {.events = events, .data.fd = descriptor};
+/* Adds `fd` to the epoll set, changes its events, or removes it if there are none. */
+static void set_events(struct loop *loop, int fd, uint32_t events) {
+    struct epoll_event event = {.events = events, .data.fd = fd};
     if (!events)
-        epoll_ctl(loop->epoll, EPOLL_CTL_DEL, descriptor, NULL);
-    else if (epoll_ctl(loop->epoll, EPOLL_CTL_MOD, descriptor, &event) != 0)
-        epoll_ctl(loop->epoll, EPOLL_CTL_ADD, descriptor, &event);
+        epoll_ctl(loop->epoll_fd, EPOLL_CTL_DEL, fd, NULL);
+    else if (epoll_ctl(loop->epoll_fd, EPOLL_CTL_MOD, fd, &event) != 0)
+        epoll_ctl(loop->epoll_fd, EPOLL_CTL_ADD, fd, &event);
 }
 
 void loop_watch(struct loop *loop, struct fd_watch *watch) {
     *vec_at(&loop->watches, (size_t)watch->fd) = watch;
-    await_events(loop, watch->fd, EPOLLIN);
+    set_events(loop, watch->fd, EPOLLIN);
 }
 
 void loop_unwatch(struct loop *loop, struct fd_watch *watch) {
     *vec_at(&loop->watches, (size_t)watch->fd) = NULL;
-    await_events(loop, watch->fd, 0);
+    set_events(loop, watch->fd, 0);
 }
 
 static struct loop_transfer *transfer_of(CURL *easy) {
@@ -77,10 +80,14 @@ void loop_remove_transfer(struct loop *loop, struct loop_transfer *transfer) {
     curl_multi_remove_handle(loop->multi, transfer->easy);
 }
 
+/* Lets libcurl work on a socket or a timeout, and then reports the finished transfers. */
 static void drive_curl(struct loop *loop, curl_socket_t socket) {
     int count = 0;
     curl_multi_socket_action(loop->multi, socket, 0, &count);
-    for (const CURLMsg *message; (message = curl_multi_info_read(loop->multi, &count));) {
+    for (;;) {
+        const CURLMsg *message = curl_multi_info_read(loop->multi, &count);
+        if (!message)
+            return;
         struct loop_transfer *transfer = transfer_of(message->easy_handle);
         CURLcode result = libcurl_result(message->data.result);
         loop_remove_transfer(loop, transfer);
@@ -90,10 +97,17 @@ static void drive_curl(struct loop *loop, curl_socket_t socket) {
 
 static int on_curl_socket(CURL *easy, curl_socket_t socket, int what, void *loop, void *unused) {
     (void)unused;
-    struct loop_transfer *transfer = what == CURL_POLL_REMOVE ? NULL : transfer_of(easy);
-    if (transfer)
-        transfer->socket = socket;
-    await_events(loop, socket, (what & CURL_POLL_IN ? EPOLLIN : 0U) | (what & CURL_POLL_OUT ? EPOLLOUT : 0U));
+    if (what != CURL_POLL_REMOVE) {
+        struct loop_transfer *transfer = transfer_of(easy);
+        if (transfer)
+            transfer->socket = socket;
+    }
+    uint32_t events = 0;
+    if (what & CURL_POLL_IN)
+        events |= EPOLLIN;
+    if (what & CURL_POLL_OUT)
+        events |= EPOLLOUT;
+    set_events(loop, socket, events);
     return 0;
 }
 
@@ -110,64 +124,75 @@ static int on_curl_timeout(CURLM *multi, long milliseconds, void *context) {
 static void on_curl_timer(void *context) {
     struct loop *loop = context;
     drive_curl(loop, CURL_SOCKET_TIMEOUT);
-    /* libcurl rounds its deadline down, and does not repeat one that it has already told of. */
+    /* libcurl rounds its deadline down, and does not report the same deadline twice. So ask again. */
     long milliseconds = -1;
     curl_multi_timeout(loop->multi, &milliseconds);
     on_curl_timeout(loop->multi, milliseconds, loop);
 }
 
-struct error *loop_new(struct loop **made) {
-    int epoll = epoll_create1(EPOLL_CLOEXEC);
-    if (epoll < 0)
+struct error *loop_new(struct loop **result) {
+    int epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+    if (epoll_fd < 0)
         return error_from_errno(errno, "the event loop can't be made");
     curl_global_init(CURL_GLOBAL_DEFAULT);
-    struct loop *loop = *made = xmalloc(sizeof *loop);
-    *loop = (struct loop){.epoll = epoll,
+    struct loop *loop = xmalloc(sizeof *loop);
+    *loop = (struct loop){.epoll_fd = epoll_fd,
                           .multi = alloc_check(curl_multi_init()),
                           .curl_timer = {.fire = on_curl_timer, .context = loop}};
     curl_multi_setopt(loop->multi, CURLMOPT_SOCKETFUNCTION, on_curl_socket);
     curl_multi_setopt(loop->multi, CURLMOPT_SOCKETDATA, loop);
     curl_multi_setopt(loop->multi, CURLMOPT_TIMERFUNCTION, on_curl_timeout);
     curl_multi_setopt(loop->multi, CURLMOPT_TIMERDATA, loop);
+    *result = loop;
     return NULL;
 }
 
 void loop_free(struct loop *loop) {
     curl_multi_cleanup(loop->multi);
     curl_global_cleanup();
-    close(loop->epoll);
+    close(loop->epoll_fd);
     vec_free(&loop->timers);
     vec_free(&loop->watches);
     free(loop);
 }
 
 static int milliseconds_to_sleep(const struct loop *loop) {
+    int64_t delay = HOUR;
     const struct timer *next = earliest_timer(loop);
-    int64_t wait = next ? MIN(next->due - loop_now(), HOUR) : HOUR;
-    return wait > 0 ? (int)((wait + MILLISECOND - 1) / MILLISECOND) : 0;
+    if (next)
+        delay = MIN(next->due - loop_now(), HOUR);
+    if (delay <= 0)
+        return 0;
+    return (int)((delay + MILLISECOND - 1) / MILLISECOND);
 }
 
-static void turn(struct loop *loop, int milliseconds) {
-    struct epoll_event events[64];
-    int count = epoll_wait(loop->epoll, events, COUNT_OF(events), milliseconds);
-    for (int i = 0; i < count; i++) {
-        const struct fd_watch *watch = *vec_at(&loop->watches, (size_t)events[i].data.fd);
-        if (watch)
-            watch->readable(watch->context);
-        else
-            drive_curl(loop, events[i].data.fd);
-    }
+/* A timer that is armed meanwhile is due at `now` or later, so it waits for the next iteration. */
+static void fire_due_timers(struct loop *loop) {
     int64_t now = loop_now();
-    for (struct timer *timer; (timer = earliest_timer(loop)) && timer->due < now;) {
+    for (struct timer *timer = earliest_timer(loop); timer && timer->due < now; timer = earliest_timer(loop)) {
         loop_disarm(loop, timer);
         timer->fire(timer->context);
     }
 }
 
+static void run_iteration(struct loop *loop, int timeout_ms) {
+    struct epoll_event events[64];
+    int count = epoll_wait(loop->epoll_fd, events, COUNT_OF(events), timeout_ms);
+    for (int i = 0; i < count; i++) {
+        int fd = events[i].data.fd;
+        const struct fd_watch *watch = *vec_at(&loop->watches, (size_t)fd);
+        if (watch)
+            watch->readable(watch->context);
+        else
+            drive_curl(loop, fd);
+    }
+    fire_due_timers(loop);
+}
+
 void loop_run_once(struct loop *loop) {
-    turn(loop, milliseconds_to_sleep(loop));
+    run_iteration(loop, milliseconds_to_sleep(loop));
 }
 
 void loop_poll(struct loop *loop) {
-    turn(loop, 0);
+    run_iteration(loop, 0);
 }

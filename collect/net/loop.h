@@ -1,5 +1,5 @@
-/* The one event loop: timers, file descriptors and libcurl's transfers, on one thread.
- * Timers, watches and transfers are embedded in their owners, who take them out of the loop before freeing them. */
+/* The collector's event loop: timers, file descriptors and libcurl transfers, on one thread, with epoll.
+ * Timers, watches and transfers are embedded in their owners, which must remove them before they are freed. */
 #pragma once
 
 #include <curl/curl.h>
@@ -9,17 +9,17 @@
 
 struct loop;
 
-struct error *loop_new(struct loop **made) MUST_USE;
+struct error *loop_new(struct loop **result) MUST_USE;
 void loop_free(struct loop *loop);
 DEFINE_AUTO(loop, loop_free)
 
-/* The loop's clock, in nanoseconds. It never steps, and says nothing of the date. */
+/* The loop's clock: monotonic, in nanoseconds. */
 int64_t loop_now(void);
 
-/* Sleeps until something happens, and handles it. */
+/* Waits for the next events or timers, and handles them. */
 void loop_run_once(struct loop *loop);
 
-/* Handles what is ready, without sleeping. A timer may call it, to keep all else going during long work. */
+/* Handles what is ready, without waiting. A timer's callback may call it during long work, to keep the loop running. */
 void loop_poll(struct loop *loop);
 
 struct timer {
@@ -29,13 +29,13 @@ struct timer {
     bool armed;
 };
 
-/* Fires once, in a later turn, when the loop's clock has reached `due`. An armed timer is moved. */
+/* Fires once, in a later iteration, when the loop's clock has reached `due`. An armed timer is rescheduled. */
 void loop_arm(struct loop *loop, struct timer *timer, int64_t due);
 void loop_disarm(struct loop *loop, struct timer *timer);
 
-/* For what epoll can wait on: pipes, sockets and the like, but no regular file. It should not block. */
+/* Watches an fd that epoll supports, such as a pipe or a socket, but not a regular file. It should be non-blocking. */
 struct fd_watch {
-    void (*readable)(void *context); /* also at its end */
+    void (*readable)(void *context); /* also called at end of file */
     void *context;
     int fd;
 };
@@ -44,10 +44,10 @@ void loop_watch(struct loop *loop, struct fd_watch *watch);
 void loop_unwatch(struct loop *loop, struct fd_watch *watch);
 
 struct loop_transfer {
-    void (*done)(void *context, CURLcode result); /* by then it has left the loop */
+    void (*done)(void *context, CURLcode result); /* called after it has been removed from the loop */
     void *context;
     CURL *easy;
-    curl_socket_t socket; /* the one that it last waited on */
+    curl_socket_t socket; /* the socket that it last waited on */
 };
 
 /* Neither may be called from one of libcurl's own callbacks. */

@@ -5,14 +5,17 @@
 
 struct ip {
     uint8_t bytes[16];
-    int64_t bits; /* 32 or 128; 0 if the text was no IP address */
+    int64_t bits; /* 32 or 128; 0 if the text is not an IP address */
 };
 
+/* Returns the first of the two variables that is set and not empty, or NULL. */
 static const char *getenv_either(const char *upper, const char *lower) {
     const char *value = getenv(upper);
     if (!value || !*value)
         value = getenv(lower);
-    return value && *value ? value : NULL;
+    if (!value || !*value)
+        return NULL;
+    return value;
 }
 
 static struct ip parse_ip(struct bytes text) {
@@ -38,13 +41,17 @@ static bool is_in_network(struct ip ip, struct ip network, int64_t prefix_bits) 
 
 /* "example.com" matches that name and its subdomains. ".example.com" and "*.example.com" match only the subdomains. */
 static bool is_in_domain(const char *host, struct bytes domain) {
-    bool only_subdomains = bytes_consume(&domain, "*.") || bytes_consume(&domain, ".");
+    bool only_subdomains = bytes_starts_with(domain, "*.") || bytes_starts_with(domain, ".");
+    if (only_subdomains)
+        bytes_cut(&domain, '.');
     if (domain.length == 0 || strlen(host) < domain.length)
         return false;
     const char *suffix = host + strlen(host) - domain.length;
     if (strncasecmp(suffix, domain.data, domain.length) != 0)
         return false;
-    return suffix == host ? !only_subdomains : suffix[-1] == '.';
+    if (suffix == host)
+        return !only_subdomains;
+    return suffix[-1] == '.';
 }
 
 /* An entry of NO_PROXY is "*", a network in CIDR form, or an IP address or domain with an optional port. */
@@ -69,13 +76,22 @@ static bool matches_entry(const struct address *address, struct bytes entry) {
     return is_in_domain(address->host, entry);
 }
 
-const char *proxy_from_environment(const struct address *address, bool tls) {
-    if (address->socket_path || address_is_loopback(address))
-        return NULL;
+static bool is_in_no_proxy(const struct address *address) {
     const char *no_proxy = getenv_either("NO_PROXY", "no_proxy");
-    struct bytes entries = bytes_of(no_proxy ? no_proxy : "");
-    while (entries.length)
+    if (!no_proxy)
+        return false;
+    struct bytes entries = bytes_of(no_proxy);
+    while (entries.length) {
         if (matches_entry(address, bytes_trim(bytes_cut(&entries, ','))))
-            return NULL;
-    return tls ? getenv_either("HTTPS_PROXY", "https_proxy") : getenv_either("HTTP_PROXY", "http_proxy");
+            return true;
+    }
+    return false;
+}
+
+const char *proxy_from_environment(const struct address *address, bool tls) {
+    if (address->socket_path || address_is_loopback(address) || is_in_no_proxy(address))
+        return NULL;
+    if (tls)
+        return getenv_either("HTTPS_PROXY", "https_proxy");
+    return getenv_either("HTTP_PROXY", "http_proxy");
 }

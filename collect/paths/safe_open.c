@@ -8,175 +8,243 @@
 #include "base/alloc.h"
 #include "os/fd.h"
 
-enum { MAX_LINKS = 40 }; /* as in the kernel */
-#define SEVERAL ((uid_t)-1)
+enum { MAX_LINKS = 40 }; /* the kernel's limit */
 
+#define SEVERAL_USERS ((uid_t)-1)
+
+/* An O_PATH fd and its status. */
+struct held_path {
+    int fd;
+    struct stat status;
+};
+
+/* The functions that take a walk return false on failure, with errno set. */
 struct path_walk {
-    struct safe_open_options how;
-    int root, at;
-    struct stat root_status, status; /* of those two */
-    char *route;
-    struct bytes rest; /* of `route` */
-    int links;
-    uid_t stranger; /* whose links were followed; 0: nobody's */
-    bool handed;    /* the last step was a link of /proc's, such as one of our descriptors */
+    struct safe_open_options options;
+    struct held_path root, current;
+    char *path;        /* with the links followed so far substituted */
+    struct bytes rest; /* the unresolved part of `path` */
+    int link_count;
+    uid_t untrusted_user; /* the owner of the untrusted links that were followed; 0 if there were none */
+    bool after_proc_link; /* the last component was a link in /proc, such as one of our own fds */
 };
 
 bool safe_open_is_untrusted_user(uid_t user) {
-    const char *sudo = geteuid() == 0 ? getenv("SUDO_UID") : NULL;
-    int64_t caller = 0;
-    return user != 0 && user != geteuid() && !(sudo && bytes_to_int(bytes_of(sudo), &caller) && caller == user);
+    if (user == 0 || user == geteuid())
+        return false;
+    const char *sudo_uid = getenv("SUDO_UID");
+    int64_t sudo_user = 0;
+    if (geteuid() != 0 || !sudo_uid || !bytes_to_int(bytes_of(sudo_uid), &sudo_user))
+        return true;
+    return user != sudo_user;
 }
 
-static bool refuse(int number) {
-    errno = number;
+static bool fail(int errnum) {
+    errno = errnum;
     return false;
 }
 
-static bool hold(int *held, struct stat *status, int descriptor) {
-    if (descriptor < 0)
+/* Replaces what `held` has with `fd`, which is -1 if the call that made it failed. */
+static bool hold(struct held_path *held, int fd) {
+    if (fd < 0)
         return false;
-    fd_cleanup(held);
-    *held = descriptor;
-    return fstat(descriptor, status) == 0;
+    fd_cleanup(&held->fd);
+    held->fd = fd;
+    return fstat(fd, &held->status) == 0;
 }
 
-static bool move_to(struct path_walk *trip, int descriptor) {
-    if (!hold(&trip->at, &trip->status, descriptor))
+/* After an untrusted link, each step must be one that its owner could have taken. */
+static bool move_to(struct path_walk *walk, int fd) {
+    if (!hold(&walk->current, fd))
         return false;
-    mode_t needed = S_ISDIR(trip->status.st_mode) ? S_IXOTH : S_IROTH;
-    return !trip->stranger || trip->status.st_uid == trip->stranger || trip->status.st_mode & needed ||
-           refuse(SAFE_OPEN_UNTRUSTED_LINK);
+    const struct stat *status = &walk->current.status;
+    if (!walk->untrusted_user || status->st_uid == walk->untrusted_user)
+        return true;
+    mode_t needed = S_ISDIR(status->st_mode) ? S_IXOTH : S_IROTH;
+    if (!(status->st_mode & needed))
+        return fail(SAFE_OPEN_UNTRUSTED_LINK);
+    return true;
 }
 
-static int copy_of(int descriptor) {
-    return fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+static int duplicate(int fd) {
+    return fcntl(fd, F_DUPFD_CLOEXEC, 0);
 }
 
-/* A container's root may be a stranger to us, and yet has made all its links. */
-static void note_owner(struct path_walk *trip, uid_t owner) {
-    if (safe_open_is_untrusted_user(owner) && owner != trip->root_status.st_uid)
-        trip->stranger = !trip->stranger || trip->stranger == owner ? owner : SEVERAL;
+static void record_link_owner(struct path_walk *walk, uid_t owner) {
+    /* A container's root user may have any uid on the host, but is trusted within the container's file system. */
+    if (!safe_open_is_untrusted_user(owner) || owner == walk->root.status.st_uid)
+        return;
+    if (walk->untrusted_user && walk->untrusted_user != owner)
+        walk->untrusted_user = SEVERAL_USERS;
+    else
+        walk->untrusted_user = owner;
 }
 
-/* Only the kernel can follow these. They lead anywhere, so a process's own paths get none. */
-static bool follow_in_proc(struct path_walk *trip, const char *name, uid_t owner) {
+/* Only the kernel can follow /proc's magic links. They can lead out of any root, so they are refused when resolving a
+ * path for another process. */
+static bool follow_proc_link(struct path_walk *walk, const char *name, uid_t owner) {
+    if (walk->options.pid)
+        return fail(ELOOP);
     bool is_root = strcmp(name, "root") == 0;
-    if (trip->how.pid)
-        return refuse(ELOOP);
     if (!is_root)
-        note_owner(trip, owner);
-    trip->handed = true;
-    return move_to(trip, openat(trip->at, name, O_PATH | O_CLOEXEC)) &&
-           (!is_root || hold(&trip->root, &trip->root_status, copy_of(trip->at)));
+        record_link_owner(walk, owner);
+    walk->after_proc_link = true;
+    if (!move_to(walk, openat(walk->current.fd, name, O_PATH | O_CLOEXEC)))
+        return false;
+    if (is_root)
+        return hold(&walk->root, duplicate(walk->current.fd));
+    return true;
 }
 
-static bool follow(struct path_walk *trip, int link, const char *name, uid_t owner) {
-    struct statfs system;
-    if (++trip->links > MAX_LINKS)
-        return refuse(ELOOP);
-    if (fstatfs(link, &system) == 0 && system.f_type == PROC_SUPER_MAGIC)
-        return follow_in_proc(trip, name, owner);
+static bool follow_link(struct path_walk *walk, int link_fd, const char *name, uid_t owner) {
+    walk->link_count++;
+    if (walk->link_count > MAX_LINKS)
+        return fail(ELOOP);
+    struct statfs file_system;
+    if (fstatfs(link_fd, &file_system) == 0 && file_system.f_type == PROC_SUPER_MAGIC)
+        return follow_proc_link(walk, name, owner);
     char target[PATH_MAX];
-    ssize_t length = readlinkat(link, "", target, sizeof target);
+    ssize_t length = readlinkat(link_fd, "", target, sizeof target);
     if (length <= 0)
         return false;
-    note_owner(trip, owner);
-    char *passed = trip->route;
-    trip->route = xasprintf("%.*s/%.*s", (int)length, target, BYTES_ARG(trip->rest));
-    trip->rest = bytes_of(trip->route);
-    free(passed);
-    return *target != '/' || move_to(trip, copy_of(trip->root));
+    record_link_owner(walk, owner);
+    char *old_path = walk->path;
+    walk->path = xasprintf("%.*s/%.*s", (int)length, target, BYTES_ARG(walk->rest));
+    walk->rest = bytes_of(walk->path);
+    free(old_path);
+    if (target[0] == '/')
+        return move_to(walk, duplicate(walk->root.fd));
+    return true;
 }
 
-static bool step(struct path_walk *trip) {
-    AUTO_FREE char *name = bytes_dup(bytes_cut(&trip->rest, '/'));
-    bool at_root = trip->status.st_dev == trip->root_status.st_dev && trip->status.st_ino == trip->root_status.st_ino;
-    if (!*name || (at_root && strcmp(name, "..") == 0))
+static bool is_at_root(const struct path_walk *walk) {
+    return walk->current.status.st_dev == walk->root.status.st_dev &&
+           walk->current.status.st_ino == walk->root.status.st_ino;
+}
+
+static bool resolve_component(struct path_walk *walk) {
+    AUTO_FREE char *name = bytes_dup(bytes_cut(&walk->rest, '/'));
+    if (!*name || (strcmp(name, "..") == 0 && is_at_root(walk)))
         return true;
+    AUTO_CLOSE int fd = openat(walk->current.fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
     struct stat status;
-    AUTO_CLOSE int next = openat(trip->at, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-    if (next < 0 || fstat(next, &status) != 0)
+    if (fd < 0 || fstat(fd, &status) != 0)
         return false;
-    trip->handed = false;
-    if (S_ISLNK(status.st_mode) && (trip->rest.length || !trip->how.no_follow))
-        return follow(trip, next, name, status.st_uid);
-    return move_to(trip, fd_take(&next));
+    walk->after_proc_link = false;
+    if (S_ISLNK(status.st_mode) && (walk->rest.length || !walk->options.no_follow))
+        return follow_link(walk, fd, name, status.st_uid);
+    return move_to(walk, fd_take(&fd));
 }
 
-static int open_start(pid_t pid, const char *name, const char *ours) {
-    AUTO_FREE char *path = pid ? xasprintf("/proc/%d/%s", pid, name) : xstrdup(ours);
-    return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+/* Opens /proc/PID/`proc_name`, or `own_path` if `pid` is 0. */
+static int open_start(pid_t pid, const char *proc_name, const char *own_path) {
+    int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
+    if (!pid)
+        return open(own_path, flags);
+    AUTO_FREE char *path = xasprintf("/proc/%d/%s", pid, proc_name);
+    return open(path, flags);
 }
 
-static int travel(struct path_walk *trip, const char *path) {
-    trip->root = trip->at = -1;
-    trip->route = xstrdup(path);
-    trip->rest = bytes_of(trip->route);
-    bool going = (*path || refuse(ENOENT)) &&
-                 hold(&trip->root, &trip->root_status, open_start(trip->how.pid, "root", "/")) &&
-                 move_to(trip, *path == '/' ? copy_of(trip->root) : open_start(trip->how.pid, "cwd", "."));
-    while (going && trip->rest.length)
-        going = step(trip);
-    /* That anyone may enter a folder says nothing of what is in it. */
-    if (going && trip->stranger && S_ISDIR(trip->status.st_mode) && trip->status.st_uid != trip->stranger)
-        going = refuse(SAFE_OPEN_UNTRUSTED_LINK);
-    free(trip->route);
-    fd_cleanup(&trip->root);
-    AUTO_CLOSE int end = trip->at;
-    return going ? fd_take(&end) : -1;
+static bool resolve_all(struct path_walk *walk) {
+    if (walk->rest.length == 0)
+        return fail(ENOENT);
+    pid_t pid = walk->options.pid;
+    if (!hold(&walk->root, open_start(pid, "root", "/")))
+        return false;
+    int start_fd = walk->path[0] == '/' ? duplicate(walk->root.fd) : open_start(pid, "cwd", ".");
+    if (!move_to(walk, start_fd))
+        return false;
+    while (walk->rest.length) {
+        if (!resolve_component(walk))
+            return false;
+    }
+    /* A directory that anyone may enter can still hold files that they may not read. */
+    const struct stat *status = &walk->current.status;
+    if (walk->untrusted_user && S_ISDIR(status->st_mode) && status->st_uid != walk->untrusted_user)
+        return fail(SAFE_OPEN_UNTRUSTED_LINK);
+    return true;
 }
 
-int safe_open_path(struct safe_open_options how, const char *path, struct stat *status) {
-    struct path_walk trip = {.how = how};
-    int place = travel(&trip, path);
-    *status = trip.status;
-    return place;
+/* Returns an O_PATH fd, or -1. Afterwards `walk` owns nothing, but still describes the result. */
+static int resolve(struct path_walk *walk, struct safe_open_options options, const char *path) {
+    *walk = (struct path_walk){.options = options, .root.fd = -1, .current.fd = -1, .path = xstrdup(path)};
+    walk->rest = bytes_of(walk->path);
+    bool resolved = resolve_all(walk);
+    free(walk->path);
+    fd_cleanup(&walk->root.fd);
+    AUTO_CLOSE int fd = walk->current.fd;
+    return resolved ? fd_take(&fd) : -1;
 }
 
-char *safe_open_fd_path(int descriptor, const char *otherwise) {
-    AUTO_FREE char *name = xasprintf("/proc/self/fd/%d", descriptor);
-    return access(name, F_OK) == 0 ? TAKE(name) : xstrdup(otherwise);
+int safe_open_path(struct safe_open_options options, const char *path, struct stat *status) {
+    struct path_walk walk;
+    int fd = resolve(&walk, options, path);
+    *status = walk.current.status;
+    return fd;
 }
 
-static int reopen(int place, const char *path, int flags) {
-    AUTO_FREE char *name = safe_open_fd_path(place, path);
-    return open(name, flags | O_CLOEXEC | O_NOCTTY);
+char *safe_open_fd_path(int fd, const char *fallback) {
+    AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", fd);
+    if (access(path, F_OK) != 0)
+        return xstrdup(fallback);
+    return TAKE(path);
 }
 
-/* Without O_NONBLOCK, whoever holds a lease on the file could keep us waiting. */
-int safe_open_reopen(int place, const char *path) {
-    AUTO_CLOSE int held = place;
+static int reopen(int path_fd, const char *path, int flags) {
+    AUTO_FREE char *fd_path = safe_open_fd_path(path_fd, path);
+    return open(fd_path, flags | O_CLOEXEC | O_NOCTTY);
+}
+
+int safe_open_reopen(int path_fd, const char *path) {
+    AUTO_CLOSE int fd = path_fd;
     struct stat status;
-    bool is_file = held >= 0 && fstat(held, &status) == 0 && (S_ISREG(status.st_mode) || refuse(SAFE_OPEN_NOT_REGULAR));
-    return is_file ? reopen(held, path, O_RDONLY | O_NONBLOCK) : -1;
+    if (fd < 0 || fstat(fd, &status) != 0)
+        return -1;
+    if (!S_ISREG(status.st_mode)) {
+        errno = SAFE_OPEN_NOT_REGULAR;
+        return -1;
+    }
+    /* Without O_NONBLOCK, whoever holds a lease on the file could block us. */
+    return reopen(fd, path, O_RDONLY | O_NONBLOCK);
 }
 
-int safe_open_file(struct safe_open_options how, const char *path) {
-    return safe_open_reopen(safe_open_path(how, path, &(struct stat){0}), path);
+int safe_open_file(struct safe_open_options options, const char *path) {
+    struct stat status;
+    return safe_open_reopen(safe_open_path(options, path, &status), path);
 }
 
-static int find_stream(const char *path) {
-    struct path_walk trip = {0};
-    AUTO_CLOSE int place = travel(&trip, path);
-    bool is_ours =
-        place >= 0 && (!trip.stranger || refuse(SAFE_OPEN_UNTRUSTED_LINK)) &&
-        (trip.handed || !safe_open_is_untrusted_user(trip.status.st_uid) || refuse(SAFE_OPEN_UNTRUSTED_PIPE));
-    return is_ours ? fd_take(&place) : -1;
+/* Returns an O_PATH fd for a pipe or device that we may write to, or -1. */
+static int resolve_pipe(const char *path) {
+    struct path_walk walk;
+    AUTO_CLOSE int fd = resolve(&walk, (struct safe_open_options){0}, path);
+    if (fd < 0)
+        return -1;
+    if (walk.untrusted_user) {
+        errno = SAFE_OPEN_UNTRUSTED_LINK;
+        return -1;
+    }
+    /* A pipe that we inherited, as with /dev/stdout, is fine whoever made it. */
+    if (!walk.after_proc_link && safe_open_is_untrusted_user(walk.current.status.st_uid)) {
+        errno = SAFE_OPEN_UNTRUSTED_PIPE;
+        return -1;
+    }
+    return fd_take(&fd);
 }
 
 bool safe_open_pipe_is_allowed(const char *path) {
-    AUTO_CLOSE int place = find_stream(path);
-    return place >= 0;
+    AUTO_CLOSE int fd = resolve_pipe(path);
+    return fd >= 0;
 }
 
 int safe_open_pipe(const char *path) {
-    AUTO_CLOSE int place = find_stream(path);
-    return place < 0 ? -1 : reopen(place, path, O_WRONLY);
+    AUTO_CLOSE int fd = resolve_pipe(path);
+    if (fd < 0)
+        return -1;
+    return reopen(fd, path, O_WRONLY);
 }
 
-const char *safe_open_strerror(int number) {
-    switch (number) {
+const char *safe_open_strerror(int errnum) {
+    switch (errnum) {
     case SAFE_OPEN_UNTRUSTED_LINK:
         return "another user's link leads to what is not theirs; if that is meant, give the path without the link";
     case SAFE_OPEN_UNTRUSTED_PIPE:
@@ -184,6 +252,6 @@ const char *safe_open_strerror(int number) {
     case SAFE_OPEN_NOT_REGULAR:
         return "it is not a regular file";
     default:
-        return strerror(number);
+        return strerror(errnum);
     }
 }

@@ -1,5 +1,5 @@
-/* Makes stand-ins. Each is the next serial number that is free, in a form that no real machine has, so it tells nothing
- * of its name but the length. */
+/* Assigns stand-ins. Each is the next free serial number, written in a form that no real machine has. It reveals
+ * nothing about the name except its length. */
 #include <stdio.h>
 
 #include "base/ascii.h"
@@ -10,31 +10,43 @@ enum { MAX_ADDRESS = 39 };
 
 struct pseudonym_assigner {
     struct pseudonyms *pseudonyms;
-    struct interner *taken;  /* stand-ins, and those of labels */
-    struct interner *labels; /* in lower case */
-    VEC(const char *) label_stand_ins;
-    uint64_t address_serials[HOST_MAC + 1][MAX_ADDRESS + 1]; /* the last that was tried, by form and length */
-    uint64_t label_serials[2][MAX_HOST_NAME + 1];            /* by whether it has a digit, and length */
+    struct interner *taken;            /* the stand-ins in use, for whole names and for labels */
+    struct interner *labels;           /* the real labels, in lower case */
+    VEC(const char *) label_stand_ins; /* by the label's id */
+    /* The last serial number tried. */
+    uint64_t address_serials[HOST_MAC + 1][MAX_ADDRESS + 1]; /* by form and length */
+    uint64_t numbered_label_serials[MAX_HOST_NAME + 1];      /* by length */
+    uint64_t lettered_label_serials[MAX_HOST_NAME + 1];
 };
 
-/* Each writes the stand-in with that serial number over `text`, and returns false if there is none so high. */
+/* Overwrites the name in `text` with the stand-in for `serial`. Returns false if that number does not fit. */
 typedef bool stand_in_writer(char *text, size_t length, uint64_t serial);
 
-/* In 0.0.0.0/8 if it must be short, else in 240.0.0.0/4. Both are reserved. */
+/* Uses 240.0.0.0/4, or 0.0.0.0/8 if the address must be short. Both are reserved. The available digits are spread over
+ * the last three octets, and `serial` is written in them as a mixed-radix number. */
 static bool write_ipv4(char *text, size_t length, uint64_t serial) {
-    static const unsigned first[] = {0, 0, 10, 100}, count[] = {0, 10, 90, 156};
+    static const struct {
+        unsigned first, count;
+    } octets_of_width[] = {[1] = {0, 10}, [2] = {10, 90}, [3] = {100, 156}};
     bool is_short = length < strlen("240.0.0.10");
-    size_t digits = length - strlen(is_short ? "0..." : "240...");
+    unsigned first_octet = 240;
+    unsigned first_octet_count = 15;
+    size_t digits = length - strlen("240...");
+    if (is_short) {
+        first_octet = 0;
+        first_octet_count = 1;
+        digits = length - strlen("0...");
+    }
     unsigned octets[3];
-    for (size_t left = 3; left; left--) {
+    for (size_t left = 3; left > 0; left--) {
         size_t width = (digits + left - 1) / left;
         digits -= width;
-        octets[left - 1] = first[width] + (unsigned)(serial % count[width]);
-        serial /= count[width];
+        octets[left - 1] = octets_of_width[width].first + (unsigned)(serial % octets_of_width[width].count);
+        serial /= octets_of_width[width].count;
     }
-    if (serial > (is_short ? 0 : 14))
+    if (serial >= first_octet_count)
         return false;
-    snprintf(text, length + 1, "%u.%u.%u.%u", is_short ? 0 : 240 + (unsigned)serial, octets[0], octets[1], octets[2]);
+    snprintf(text, length + 1, "%u.%u.%u.%u", first_octet + (unsigned)serial, octets[0], octets[1], octets[2]);
     return true;
 }
 
@@ -43,85 +55,104 @@ static void write_prefix(char *text, const char *prefix) {
         *text++ = *prefix++;
 }
 
-/* The colons stay where they are. */
+/* Keeps the colons where they are. */
 static bool write_hex_groups(char *text, size_t length, uint64_t serial, const char *prefix) {
     write_prefix(text, prefix);
-    for (size_t i = length; i-- > strlen(prefix);) {
-        if (text[i] != ':') {
-            text[i] = "0123456789abcdef"[serial % 16];
+    for (size_t end = length; end > strlen(prefix); end--) {
+        if (text[end - 1] != ':') {
+            text[end - 1] = "0123456789abcdef"[serial % 16];
             serial /= 16;
         }
     }
     return serial == 0;
 }
 
-/* In 100::/8, which is reserved. */
+/* Uses 100::/8, which is reserved. */
 static bool write_ipv6(char *text, size_t length, uint64_t serial) {
     return write_hex_groups(text, length, serial, "01");
 }
 
-/* Locally administered. */
+/* Uses a locally administered address. */
 static bool write_mac(char *text, size_t length, uint64_t serial) {
     return write_hex_groups(text, length, serial, "02");
 }
 
+/* Writes `prefix`, and then `serial` with the given alphabet of digits. */
 static bool write_with_prefix(char *text, size_t length, uint64_t serial, const char *prefix, const char *digits) {
     if (length <= strlen(prefix))
         return false;
     write_prefix(text, prefix);
-    for (size_t i = length; i-- > strlen(prefix); serial /= strlen(digits))
-        text[i] = digits[serial % strlen(digits)];
+    size_t base = strlen(digits);
+    for (size_t end = length; end > strlen(prefix); end--) {
+        text[end - 1] = digits[serial % base];
+        serial /= base;
+    }
     return serial == 0;
 }
 
+/* Uses the longest prefix that leaves room for the number. */
 static bool write_label(char *text, size_t length, uint64_t serial, const char *digits) {
-    return write_with_prefix(text, length, serial, "host", digits) ||
-           write_with_prefix(text, length, serial, "h", digits) ||
-           write_with_prefix(text, length, serial, "", "qxzjkvw0123456789");
+    if (write_with_prefix(text, length, serial, "host", digits))
+        return true;
+    if (write_with_prefix(text, length, serial, "h", digits))
+        return true;
+    return write_with_prefix(text, length, serial, "", "qxzjkvw0123456789");
 }
 
 static bool write_numbered_label(char *text, size_t length, uint64_t serial) {
     return write_label(text, length, serial, "0123456789");
 }
 
-/* Logs are folded by which words have digits, so a name without any gets none. Without vowels it spells no word. */
+/* Log lines are grouped by which of their words have digits, so a name without digits gets a stand-in without. The
+ * alphabet has no vowels, so it can't spell a word. */
 static bool write_lettered_label(char *text, size_t length, uint64_t serial) {
     return write_label(text, length, serial, "xbcdfghjklmnpqrstvwz");
 }
 
+/* Returns the first stand-in after `*serial` that is neither in use nor a real name, or NULL if none is left. */
 static const char *next_free_stand_in(struct pseudonym_assigner *assigner, struct bytes name, stand_in_writer *write,
                                       uint64_t *serial) {
     char *text = arena_copy(assigner->pseudonyms->arena, name);
-    while (write(text, name.length, ++*serial)) {
-        struct bytes candidate = {text, name.length};
+    struct bytes candidate = {text, name.length};
+    for (;;) {
+        (*serial)++;
+        if (!write(text, name.length, *serial))
+            return NULL;
         if (!host_table_find(assigner->pseudonyms, candidate) &&
             interner_find(assigner->taken, candidate) == INTERNER_NOT_FOUND) {
             interner_add(assigner->taken, candidate);
             return text;
         }
     }
-    return NULL;
 }
 
 static const char **label_slot(struct pseudonym_assigner *assigner, struct bytes label) {
     AUTO_FREE char *lower = bytes_dup(label);
-    for (char *c = lower; *c; c++)
-        *c = (char)(ascii_is_upper(*c) ? *c | 0x20 : *c);
+    for (char *c = lower; *c; c++) {
+        if (ascii_is_upper(*c))
+            *c |= 0x20;
+    }
     return vec_at(&assigner->label_stand_ins, interner_add(assigner->labels, bytes_of(lower)));
 }
 
-/* Label by label, so that web-1 and web-1.example.com are still seen to be one machine. */
+static const char *make_label(struct pseudonym_assigner *assigner, struct bytes label) {
+    if (ascii_count(label, ascii_is_digit))
+        return next_free_stand_in(assigner, label, write_numbered_label,
+                                  &assigner->numbered_label_serials[label.length]);
+    return next_free_stand_in(assigner, label, write_lettered_label, &assigner->lettered_label_serials[label.length]);
+}
+
+/* Replaces each label separately, so that web-1 and web-1.example.com are still recognizable as one machine. */
 static const char *make_host_name(struct pseudonym_assigner *assigner, struct bytes name) {
     char *text = arena_copy(assigner->pseudonyms->arena, name);
-    for (struct bytes rest = name; rest.length;) {
+    struct bytes rest = name;
+    while (rest.length) {
         struct bytes label = bytes_cut(&rest, '.');
         if (host_syntax_is_generic_label(label))
             continue;
         const char **stand_in = label_slot(assigner, label);
-        bool has_digit = ascii_count(label, ascii_is_digit) > 0;
         if (!*stand_in)
-            *stand_in = next_free_stand_in(assigner, label, has_digit ? write_numbered_label : write_lettered_label,
-                                           &assigner->label_serials[has_digit][label.length]);
+            *stand_in = make_label(assigner, label);
         if (!*stand_in)
             return NULL;
         memcpy(text + (label.data - name.data), *stand_in, label.length);
@@ -129,11 +160,17 @@ static const char *make_host_name(struct pseudonym_assigner *assigner, struct by
     return text;
 }
 
+static bool is_address(const struct pseudonym *entry) {
+    return entry->form == HOST_IPV4 || entry->form == HOST_IPV6 || entry->form == HOST_MAC;
+}
+
+/* Marks a stand-in from the key file, and those of its labels, as in use. */
 static void reserve_existing(struct pseudonym_assigner *assigner, const struct pseudonym *entry) {
     interner_add(assigner->taken, bytes_of(entry->stand_in));
-    if (entry->form <= HOST_MAC)
+    if (is_address(entry))
         return;
-    for (struct bytes rest = bytes_of(entry->name); rest.length;) {
+    struct bytes rest = bytes_of(entry->name);
+    while (rest.length) {
         struct bytes label = bytes_cut(&rest, '.');
         struct bytes stand_in = {entry->stand_in + (label.data - entry->name), label.length};
         *label_slot(assigner, label) = stand_in.data;
@@ -145,12 +182,15 @@ static const char *make_stand_in(struct pseudonym_assigner *assigner, const stru
     static stand_in_writer *const writers[] = {
         [HOST_IPV4] = write_ipv4, [HOST_IPV6] = write_ipv6, [HOST_MAC] = write_mac};
     struct bytes name = bytes_of(entry->name);
-    if (entry->form > HOST_MAC)
+    if (!is_address(entry))
         return make_host_name(assigner, name);
-    /* IPv6 addresses of one length can have room for different numbers of digits. */
     uint64_t *serial = &assigner->address_serials[entry->form][name.length];
     const char *stand_in = next_free_stand_in(assigner, name, writers[entry->form], serial);
-    return stand_in ? stand_in : next_free_stand_in(assigner, name, writers[entry->form], &(uint64_t){0});
+    if (stand_in)
+        return stand_in;
+    /* IPv6 addresses of one length differ in how many digits they have, so a lower number may still be free. */
+    uint64_t restart = 0;
+    return next_free_stand_in(assigner, name, writers[entry->form], &restart);
 }
 
 static int compare_names(const void *left, const void *right) {
@@ -163,20 +203,21 @@ struct error *pseudonyms_assign(struct pseudonyms *pseudonyms) {
     AUTO(interner) taken = interner_new();
     AUTO(interner) labels = interner_new();
     struct pseudonym_assigner assigner = {.pseudonyms = pseudonyms, .taken = taken, .labels = labels};
-    AUTO_VEC(struct pseudonym *) fresh = {0};
+    AUTO_VEC(struct pseudonym *) unassigned = {0};
     vec_each(entry, &pseudonyms->all) {
         if (entry->stand_in)
             reserve_existing(&assigner, entry);
         else
-            vec_push(&fresh, entry);
+            vec_push(&unassigned, entry);
     }
-    /* In order, so that the result does not depend on that of the files, and node-1 still sorts before node-2. */
-    vec_sort(&fresh, compare_names);
+    /* Sorted, so that the result does not depend on the order of the files, and node-1 still sorts before node-2. */
+    vec_sort(&unassigned, compare_names);
     struct error *err = NULL;
-    for (size_t i = 0; i < fresh.count && !err; i++) {
-        fresh.items[i]->stand_in = make_stand_in(&assigner, fresh.items[i]);
-        if (!fresh.items[i]->stand_in)
-            err = error_new("no stand-in as short as %s is left; start a new key", fresh.items[i]->name);
+    for (size_t i = 0; i < unassigned.count && !err; i++) {
+        struct pseudonym *entry = unassigned.items[i];
+        entry->stand_in = make_stand_in(&assigner, entry);
+        if (!entry->stand_in)
+            err = error_new("no stand-in as short as %s is left; start a new key", entry->name);
     }
     vec_free(&assigner.label_stand_ins);
     return err;

@@ -22,42 +22,55 @@ static const char public_domains[] =
     "k8s.io kubernetes.io x-k8s.io golang.org go.dev gopkg.in github.com uber.org hashicorp.com consul.io "
     "nomadproject.io vaultproject.io prometheus.io etcd.io opentelemetry.io docker.io w3.org microsoft.com java.com ";
 
-static bool ends_in_colour_code(struct bytes before) {
-    if (!bytes_ends_with(before, "m"))
+static bool ends_in_color_code(struct bytes text) {
+    enum { MAX_PARAMETERS_LENGTH = 16 };
+    if (!bytes_ends_with(text, "m"))
         return false;
-    size_t at = before.length - 1, min = at - MIN(at, 16);
-    while (at > min && (ascii_is_digit(before.data[at - 1]) || before.data[at - 1] == ';'))
-        at--;
-    return at && before.data[at - 1] == '[';
+    size_t pos = text.length - 1;
+    size_t min_pos = pos - MIN(pos, MAX_PARAMETERS_LENGTH);
+    while (pos > min_pos && (ascii_is_digit(text.data[pos - 1]) || text.data[pos - 1] == ';'))
+        pos--;
+    return pos > 0 && text.data[pos - 1] == '[';
 }
 
-bool host_syntax_starts_name(struct bytes text, size_t at) {
-    if (!ascii_is_alnum(text.data[at]))
+bool host_syntax_starts_name(struct bytes text, size_t pos) {
+    if (!ascii_is_alnum(text.data[pos]))
         return false;
-    char before = ascii_at(text, at - 1);
-    if (!ascii_is_alnum(before))
+    char previous = ascii_at(text, pos - 1);
+    if (!ascii_is_alnum(previous))
         return true;
-    if (ascii_at(text, at - 2) == '\\')
-        return ascii_is_one_of(before, "nrt");
-    if (ascii_at(text, at - 3) == '%' || (at >= 6 && bytes_starts_with(bytes_skip(text, at - 6), "\\u00")))
-        return ascii_is_hex(before);
-    return before == 'm' && ends_in_colour_code(bytes_prefix(text, at));
+    if (ascii_at(text, pos - 2) == '\\')
+        return ascii_is_one_of(previous, "nrt");
+    if (ascii_at(text, pos - 3) == '%' || (pos >= 6 && bytes_starts_with(bytes_skip(text, pos - 6), "\\u00")))
+        return ascii_is_hex(previous);
+    return previous == 'm' && ends_in_color_code(bytes_prefix(text, pos));
+}
+
+/* Removes a number from 0 to 255, without leading zeros, from `rest`. */
+static bool consume_octet(struct bytes *rest) {
+    struct bytes digits = ascii_span(bytes_prefix(*rest, 4), ascii_is_digit);
+    int64_t number = 0;
+    if (!bytes_to_int(digits, &number) || number > 255 || (digits.length > 1 && digits.data[0] == '0'))
+        return false;
+    *rest = bytes_skip(*rest, digits.length);
+    return true;
 }
 
 struct bytes host_syntax_ipv4(struct bytes text, char separator) {
-    struct bytes rest = text, none = {text.data, 0};
+    struct bytes none = {text.data, 0};
+    struct bytes rest = text;
     for (int i = 0; i < 4; i++) {
-        if (i && ascii_at(rest, 0) != separator)
+        if (i > 0) {
+            if (ascii_at(rest, 0) != separator)
+                return none;
+            rest = bytes_skip(rest, 1);
+        }
+        if (!consume_octet(&rest))
             return none;
-        rest = bytes_skip(rest, i > 0);
-        struct bytes digits = ascii_span(bytes_prefix(rest, 4), ascii_is_digit);
-        int64_t number = 0;
-        if (!digits.length || (digits.length > 1 && digits.data[0] == '0') || !bytes_to_int(digits, &number) ||
-            number > 255)
-            return none;
-        rest = bytes_skip(rest, digits.length);
     }
-    return ascii_is_alnum(ascii_at(rest, 0)) ? none : bytes_prefix(text, text.length - rest.length);
+    if (ascii_is_alnum(ascii_at(rest, 0)))
+        return none;
+    return bytes_prefix(text, text.length - rest.length);
 }
 
 static bool is_colon(char c) {
@@ -69,24 +82,28 @@ static bool is_hex_or_colon(char c) {
 }
 
 struct bytes host_syntax_hex_groups(struct bytes text) {
+    struct bytes none = {text.data, 0};
     struct bytes run = ascii_span(bytes_prefix(text, MAX_IPV6 + strlen(":65535:")), is_hex_or_colon);
     if (ascii_is_alnum(ascii_at(text, run.length)))
-        run.length = 0;
+        return none;
     if (bytes_ends_with(run, ":") && !bytes_ends_with(run, "::"))
         run.length--;
-    /* A port without brackets, as Java and netstat write it. */
-    ptrdiff_t last = bytes_find_last(run, ':');
     size_t colons = ascii_count(run, is_colon);
-    if (colons == 8 || (colons > 2 && run.length - (size_t)last > strlen(":ffff")))
-        run.length = (size_t)last;
-    return bytes_prefix(run, colons >= 2 ? run.length : 0);
+    if (colons < 2)
+        return none;
+    /* Java and netstat append a port without brackets. It shows as a ninth group, or as a group that is too long. */
+    size_t last_colon = (size_t)bytes_find_last(run, ':');
+    if (colons == 8 || (colons > 2 && run.length - last_colon > strlen(":ffff")))
+        run.length = last_colon;
+    return run;
 }
 
 bool host_syntax_is_mac(struct bytes text) {
     if (text.length != strlen("00:11:22:33:44:55"))
         return false;
     for (size_t i = 0; i < text.length; i++) {
-        if (i % 3 == 2 ? text.data[i] != ':' : !ascii_is_hex(text.data[i]))
+        bool is_valid = i % 3 == 2 ? text.data[i] == ':' : ascii_is_hex(text.data[i]);
+        if (!is_valid)
             return false;
     }
     return true;
@@ -99,16 +116,17 @@ bool host_syntax_is_identifying_ipv4(struct bytes address) {
     return first != 0 && first != LOOPBACK && first < FIRST_MULTICAST && !bytes_is(address, "169.254.169.254");
 }
 
-/* Global, unique local and link-local addresses. */
 bool host_syntax_is_identifying_ipv6(struct bytes address) {
-    char text[MAX_IPV6 + 1] = {0};
-    uint8_t binary[16];
     if (address.length > MAX_IPV6)
         return false;
+    char text[MAX_IPV6 + 1] = {0};
     memcpy(text, address.data, address.length);
+    uint8_t binary[16];
     if (inet_pton(AF_INET6, text, binary) != 1)
         return false;
-    return (binary[0] & 0xe0) == 0x20 || (binary[0] >= 0xfc && binary[0] <= 0xfe);
+    bool is_global = (binary[0] & 0xe0) == 0x20;
+    bool is_local = binary[0] >= 0xfc && binary[0] <= 0xfe; /* unique local or link-local */
+    return is_global || is_local;
 }
 
 bool host_syntax_is_top_level_domain(struct bytes label) {
@@ -133,8 +151,10 @@ static bool is_token_byte(char c) {
 }
 
 struct bytes host_syntax_token_around(struct bytes text, struct bytes name) {
-    size_t start = (size_t)(name.data - text.data), end = start + name.length;
-    for (size_t min = start - MIN(start, MAX_TOKEN_SIDE); start > min && is_token_byte(text.data[start - 1]);)
+    size_t start = (size_t)(name.data - text.data);
+    size_t end = start + name.length;
+    size_t min_start = start - MIN(start, MAX_TOKEN_SIDE);
+    while (start > min_start && is_token_byte(text.data[start - 1]))
         start--;
     end += ascii_span(bytes_prefix(bytes_skip(text, end), MAX_TOKEN_SIDE), is_token_byte).length;
     return (struct bytes){text.data + start, end - start};
@@ -147,7 +167,7 @@ bool host_syntax_is_in_code(struct bytes text, struct bytes name) {
     struct bytes after = bytes_skip(token, (size_t)(name.data - token.data) + name.length);
     if (bytes_ends_with(bytes_prefix(text, (size_t)(token.data - text.data)), "created by "))
         return true;
-    /* "db-1(10.0.0.1)" is no call. */
+    /* "db-1(10.0.0.1)" is not a call. */
     bool is_call = bytes_contains(after, "(") && after.data[0] != '(' && after.data[0] != ':';
     return is_call || bytes_contains(after, "+0x") || bytes_contains(after, ".go:") || bytes_ends_with(after, ".go") ||
            bytes_contains(after, ".java:");

@@ -23,13 +23,16 @@ void pseudonyms_free(struct pseudonyms *pseudonyms) {
     free(pseudonyms);
 }
 
-static struct bytes make_key(struct bytes name, char room[MAX_HOST_NAME]) {
+static struct bytes make_key(struct bytes name, char buffer[MAX_HOST_NAME]) {
     name = bytes_prefix(name, MAX_HOST_NAME);
     for (size_t i = 0; i < name.length; i++) {
         char c = name.data[i];
-        room[i] = (char)(c == '-' || c == '_' ? '.' : tolower((unsigned char)c));
+        if (c == '-' || c == '_')
+            buffer[i] = '.';
+        else
+            buffer[i] = (char)tolower((unsigned char)c);
     }
-    return (struct bytes){room, name.length};
+    return (struct bytes){buffer, name.length};
 }
 
 static enum host_form form_of(struct bytes name) {
@@ -43,8 +46,8 @@ static enum host_form form_of(struct bytes name) {
 }
 
 struct pseudonym *host_table_add(struct pseudonyms *pseudonyms, struct bytes name) {
-    char room[MAX_HOST_NAME];
-    struct bytes key = make_key(name, room);
+    char buffer[MAX_HOST_NAME];
+    struct bytes key = make_key(name, buffer);
     if (pseudonyms->all.count == MAX_PSEUDONYMS && interner_find(pseudonyms->keys, key) == INTERNER_NOT_FOUND) {
         pseudonyms->is_full = true;
         return NULL;
@@ -58,12 +61,16 @@ struct pseudonym *host_table_add(struct pseudonyms *pseudonyms, struct bytes nam
 }
 
 const struct pseudonym *host_table_find(const struct pseudonyms *pseudonyms, struct bytes name) {
-    char room[MAX_HOST_NAME];
-    uint32_t id = interner_find(pseudonyms->keys, make_key(name, room));
-    return id == INTERNER_NOT_FOUND || name.length > MAX_HOST_NAME ? NULL : &pseudonyms->all.items[id];
+    if (name.length > MAX_HOST_NAME)
+        return NULL;
+    char buffer[MAX_HOST_NAME];
+    uint32_t id = interner_find(pseudonyms->keys, make_key(name, buffer));
+    if (id == INTERNER_NOT_FOUND)
+        return NULL;
+    return &pseudonyms->all.items[id];
 }
 
 bool host_table_has_first_run(const struct pseudonyms *pseudonyms, struct bytes run) {
-    char room[MAX_HOST_NAME];
-    return interner_find(pseudonyms->first_runs, make_key(run, room)) != INTERNER_NOT_FOUND;
+    char buffer[MAX_HOST_NAME];
+    return interner_find(pseudonyms->first_runs, make_key(run, buffer)) != INTERNER_NOT_FOUND;
 }

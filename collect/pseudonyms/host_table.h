@@ -1,4 +1,4 @@
-/* The inside of the pseudonyms, for the files of this folder. */
+/* The table of known names and their stand-ins. It is private to this folder. */
 #pragma once
 
 #include "base/interner.h"
@@ -11,7 +11,7 @@ enum host_form {
     HOST_IPV4,
     HOST_IPV6,
     HOST_MAC,
-    HOST_WORD,   /* letters alone, so it can also be an ordinary word: "zeus" */
+    HOST_WORD,   /* only letters, so it can also be an ordinary word: "zeus" */
     HOST_SHORT,  /* one label with a digit or a hyphen: "web-1" */
     HOST_DOTTED, /* "web-1.example.com" */
 };
@@ -26,16 +26,17 @@ struct pseudonym {
 struct pseudonyms {
     struct arena *arena;
     struct interner *keys;       /* the names in lower case, with "." for "-" and "_" */
-    struct interner *first_runs; /* each key up to its first dot, which rules out most words at once */
+    struct interner *first_runs; /* each key up to its first dot; one look-up here rules out most words */
     VEC(struct pseudonym) all;   /* by the key's id */
-    struct interner *stand_ins;  /* those of the key file, which are not learnt as names */
-    bool is_full;
+    struct interner *stand_ins;  /* those read from the key file */
+    bool is_full;                /* a name was refused because of MAX_PSEUDONYMS */
 };
 
-/* The entry for `name`, which is added if it is new; NULL if the table is full. It is good until the next call. */
+/* Returns the entry for `name`, adding it if it is new, or NULL if the table is full. The next call may move it. */
 struct pseudonym *host_table_add(struct pseudonyms *pseudonyms, struct bytes name);
 
-/* `name` may be spelt in either case, and with "-" or "_" for ".", as metrics and cloud providers do. */
+/* Returns NULL for an unknown name. Case is ignored, and "-", "_" and "." match each other, since metrics and cloud
+ * providers spell names in those ways. */
 const struct pseudonym *host_table_find(const struct pseudonyms *pseudonyms, struct bytes name);
 
 /* Whether some name starts with this run of letters and digits. */

@@ -28,43 +28,49 @@ static bool is_name(struct bytes text) {
 }
 
 static struct error *read_pairs(struct stream *in, struct pseudonyms *pseudonyms, bool reversed) {
-    size_t number = 0;
-    for (struct bytes line; stream_line(in, &line);) {
-        number++;
+    struct bytes line;
+    for (size_t line_number = 1; stream_line(in, &line); line_number++) {
         line = encoding_skip_bom(line);
-        struct bytes stand_in = bytes_word(&line), name = bytes_trim(line);
+        struct bytes stand_in = bytes_word(&line);
+        struct bytes name = bytes_trim(line);
         if (!stand_in.length || stand_in.data[0] == '#')
             continue;
         if (!is_name(stand_in) || !is_name(name) || name.length != stand_in.length)
             return error_new(
                 "line %zu is not a stand-in and a name of the same length; is it a key that cprof-debug wrote?",
-                number);
-        struct pseudonym *entry = host_table_add(pseudonyms, reversed ? stand_in : name);
+                line_number);
+        struct bytes from = name;
+        struct bytes to = stand_in;
+        if (reversed) {
+            from = stand_in;
+            to = name;
+        }
+        struct pseudonym *entry = host_table_add(pseudonyms, from);
         if (!entry)
             return error_new("it has more than %d names; start a new key", MAX_PSEUDONYMS);
-        entry->stand_in = arena_copy(pseudonyms->arena, reversed ? name : stand_in);
+        entry->stand_in = arena_copy(pseudonyms->arena, to);
         entry->is_saved = true;
         interner_add(pseudonyms->stand_ins, stand_in);
     }
     return stream_error(in);
 }
 
-/* We may be root in a folder that others can write to, so a file that someone else has put there is refused. */
+/* We may be root in a directory that others can write to, so a file that someone else has put there is refused. */
 static struct error *open_own_file(const char *path, int *fd) {
     struct bytes name = bytes_base_name(bytes_of(path));
-    AUTO_FREE char *folder_path = xasprintf("%.*s.", (int)(name.data - path), path);
+    AUTO_FREE char *directory = xasprintf("%.*s.", (int)(name.data - path), path);
     struct stat status;
-    AUTO_CLOSE int folder = safe_open_path((struct safe_open_options){0}, folder_path, &status);
-    if (folder < 0)
+    AUTO_CLOSE int dir_fd = safe_open_path((struct safe_open_options){0}, directory, &status);
+    if (dir_fd < 0)
         return error_new("%s", safe_open_strerror(errno));
-    AUTO_CLOSE int file =
-        openat(folder, name.data, O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
-    if (file < 0 || fstat(file, &status) != 0)
+    AUTO_CLOSE int file_fd =
+        openat(dir_fd, name.data, O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+    if (file_fd < 0 || fstat(file_fd, &status) != 0)
         return error_from_errno(errno, "it can't be written");
     if (!S_ISREG(status.st_mode) || safe_open_is_untrusted_user(status.st_uid) || status.st_nlink != 1)
         return error_new("it is not a plain file of yours; name another with --pseudonym-key");
-    flock(file, LOCK_EX); /* where locks don't work, it counts as taken */
-    *fd = fd_take(&file);
+    flock(file_fd, LOCK_EX); /* a failure is ignored, since some file systems have no locks */
+    *fd = fd_take(&file_fd);
     return NULL;
 }
 
@@ -101,5 +107,7 @@ struct error *key_file_append(int fd, struct pseudonyms *pseudonyms) {
 struct error *key_file_read_reversed(const char *path, struct pseudonyms *pseudonyms) {
     AUTO(stream) in = NULL;
     struct error *err = stream_open(path, &in);
-    return err ? err : error_wrap(read_pairs(in, pseudonyms, true), "%s", path);
+    if (err)
+        return err;
+    return error_wrap(read_pairs(in, pseudonyms, true), "%s", path);
 }

@@ -1,20 +1,19 @@
-/* The file that translates stand-ins back: a line of "STAND-IN<tab>NAME" for each. A later run reads it and adds to it,
- * so that one machine has the same stand-in in every bundle. */
+/* The key file maps stand-ins back to names, with one "STAND-IN<tab>NAME" line for each. A later run reads it and
+ * appends to it, so a machine has the same stand-in in every bundle. */
 #pragma once
 
 #include "pseudonyms/pseudonyms.h"
 
 #define KEY_FILE_ADVICE "addresses and host names are replaced; keep %s, which translates them back"
 
-/* Where it goes unless the user says: beside `output`, or in the current folder if that is NULL. The caller frees it.
- */
+/* Returns the default path: next to `output`, or in the current directory if that is NULL. The caller frees it. */
 char *key_file_default_path(const char *output);
 
-/* Makes it if need be, for its owner's eyes only, locks it, and reads it into `pseudonyms`. The caller closes `*fd`. */
+/* Opens or creates the file with mode 0600, locks it, and reads it into `pseudonyms`. The caller closes `*fd`. */
 struct error *key_file_open(const char *path, struct pseudonyms *pseudonyms, int *fd) MUST_USE;
 
-/* Assigns the missing stand-ins, and appends them. */
+/* Assigns the missing stand-ins, and appends them to the file. */
 struct error *key_file_append(int fd, struct pseudonyms *pseudonyms) MUST_USE;
 
-/* Reads it the other way round, so that pseudonyms_replace puts the real names back. */
+/* Reads the file with its columns swapped, so that pseudonyms_replace restores the real names. */
 struct error *key_file_read_reversed(const char *path, struct pseudonyms *pseudonyms) MUST_USE;

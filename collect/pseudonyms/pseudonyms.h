@@ -1,9 +1,13 @@
-/* Stand-ins for addresses and host names. docs/secrets.md describes them.
+/* Replaces IP addresses, MAC addresses and host names with stand-ins. docs/secrets.md describes the result.
  *
- * It takes two passes, because a log can name a host before any file shows that the word is one. The first learns the
- * names (pseudonyms/find_hosts.c), then each gets a stand-in (assign.c), and the second replaces them
- * (replace_hosts.c). Both passes are hooks of a redactor, which takes them through gzip, pprof and traces. A stand-in
- * is as long as its name, so those formats stay valid. */
+ * It takes two passes, because a log can mention a host before any file shows that the word is a host's name:
+ *
+ *     find_hosts.c      the first pass collects the names in the table of host_table.h
+ *     assign.c          gives each one a stand-in, which key_file.h saves for later runs
+ *     replace_hosts.c   the second pass replaces them
+ *
+ * Both passes are hooks of a redactor, which runs them on the text inside gzip, profiles and traces. A stand-in is as
+ * long as its name, so those formats stay valid. host_syntax.h has the lexical checks that the passes share. */
 #pragma once
 
 #include "redact/redact.h"
@@ -14,11 +18,11 @@ struct pseudonyms *pseudonyms_new(void);
 void pseudonyms_free(struct pseudonyms *pseudonyms);
 DEFINE_AUTO(pseudonyms, pseudonyms_free)
 
-/* Their context is the pseudonyms. */
+/* The two passes. Their context is a struct pseudonyms. */
 redact_hook pseudonyms_find, pseudonyms_replace;
 
-/* Learns a name that is known to be a host's. */
+/* Adds a name that is known to be a host's. */
 void pseudonyms_add_host(struct pseudonyms *pseudonyms, struct bytes name);
 
-/* Gives a stand-in to each name that has none. */
+/* Assigns a stand-in to each name that has none. */
 struct error *pseudonyms_assign(struct pseudonyms *pseudonyms) MUST_USE;

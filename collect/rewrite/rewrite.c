@@ -13,29 +13,35 @@
 struct rewriter {
     const struct rewrite_options *options;
     struct staging staging;
-    char *top_folder; /* for the files of a folder; else NULL */
-    bool is_single;
-    struct error *failure;
+    char *top_folder; /* the input directory's name; NULL for other inputs */
+    bool is_single_file;
+    struct error *failure; /* why the walk was stopped */
 
-    struct pseudonyms *pseudonyms; /* NULL without --pseudonymize, and then the next two are not open */
-    struct staging spare;
+    /* Only with --pseudonymize. */
+    struct pseudonyms *pseudonyms;
+    struct staging second_pass;
     int key_fd;
 };
 
 static void on_damage(void *context, const char *path, const char *message) {
-    const struct rewrite_options *rewrite = ((struct rewriter *)context)->options;
-    rewrite->warn(rewrite->context, path, message);
+    const struct rewriter *rewriter = context;
+    rewriter->options->warn(rewriter->options->context, path, message);
 }
 
-/* Whoever unpacks the copy must not be led out of their folder. */
+/* Returns the file's name in the output. It has no ".." and no leading slash, so unpacking the copy is safe. */
 static char *member_name(const struct rewriter *rewriter, const struct walk_file *file) {
-    AUTO_FREE char *stored = recompress_name(file);
+    AUTO_FREE char *path = recompress_name(file);
     AUTO_BUFFER name = {0};
-    buffer_add_text(&name, rewriter->top_folder ? rewriter->top_folder : "");
-    for (struct bytes rest = bytes_of(stored); rest.length;) {
-        struct bytes step = bytes_cut(&rest, '/');
-        if (step.length && !bytes_is(step, ".."))
-            buffer_printf(&name, "%s%.*s", name.length ? "/" : "", BYTES_ARG(step));
+    if (rewriter->top_folder)
+        buffer_add_text(&name, rewriter->top_folder);
+    struct bytes rest = bytes_of(path);
+    while (rest.length) {
+        struct bytes component = bytes_cut(&rest, '/');
+        if (!component.length || bytes_is(component, ".."))
+            continue;
+        if (name.length)
+            buffer_add_byte(&name, '/');
+        buffer_add(&name, component);
     }
     return redact_text(rewriter->options->redactor, name.length ? name.data : "unnamed");
 }
@@ -46,11 +52,11 @@ static bool add_file(void *context, const struct walk_file *file) {
         on_damage(context, file->path, file->skip_reason);
         return true;
     }
-    rewriter->is_single = file->loose;
+    rewriter->is_single_file = file->loose;
     AUTO_FREE char *name = member_name(rewriter, file);
-    AUTO(stream) packed = recompress_stream(file);
-    AUTO(error) err = staging_add(&rewriter->staging, rewriter->options->redactor, name, file->modified,
-                                  packed ? packed : file->content);
+    struct staging_input input = {
+        .path = name, .modified = file->modified, .content = file->content, .compress = recompress_is_needed(file)};
+    AUTO(error) err = staging_add(&rewriter->staging, rewriter->options->redactor, input);
     if (rewriter->staging.write_failed)
         rewriter->failure = error_wrap(TAKE(err), "%s", file->path);
     else if (err)
@@ -58,30 +64,38 @@ static bool add_file(void *context, const struct walk_file *file) {
     return !rewriter->failure;
 }
 
-static struct error *write_chunk(void *descriptor, struct bytes chunk) {
-    bool written = fd_write(*(int *)descriptor, chunk) == chunk.length;
-    return written ? NULL : error_from_errno(errno, "it can't be written");
+static struct error *write_chunk(void *context, struct bytes chunk) {
+    const int *fd = context;
+    if (fd_write(*fd, chunk) < chunk.length)
+        return error_from_errno(errno, "it can't be written");
+    return NULL;
 }
 
-static struct error *write_to(const struct rewriter *rewriter, int descriptor) {
+static struct error *write_output(const struct rewriter *rewriter, int fd) {
     const struct staging *staging = &rewriter->staging;
-    return rewriter->is_single ? staging_read(staging, &staging->files.items[0], write_chunk, &descriptor)
-                               : staging_pack(staging, descriptor);
+    if (rewriter->is_single_file)
+        return staging_read(staging, &staging->files.items[0], write_chunk, &fd);
+    return staging_pack(staging, fd);
 }
 
-static bool is_stream(const char *output) {
+/* Whether the output is standard output, a pipe or a device. */
+static bool is_pipe(const char *output) {
     struct stat status;
     return strcmp(output, "-") == 0 || (stat(output, &status) == 0 && !S_ISREG(status.st_mode));
 }
 
-static char *folder_name(const char *input) {
+/* Returns the input's own name if it is a directory, or NULL. */
+static char *directory_name(const char *input) {
+    if (strcmp(input, "-") == 0)
+        return NULL;
+    AUTO_FREE char *real_path = realpath(input, NULL);
     struct stat status;
-    AUTO_FREE char *real = strcmp(input, "-") == 0 ? NULL : realpath(input, NULL);
-    return real && stat(real, &status) == 0 && S_ISDIR(status.st_mode) ? bytes_dup(bytes_base_name(bytes_of(real)))
-                                                                       : NULL;
+    if (!real_path || stat(real_path, &status) != 0 || !S_ISDIR(status.st_mode))
+        return NULL;
+    return bytes_dup(bytes_base_name(bytes_of(real_path)));
 }
 
-/* The first pass has learnt the names. This one copies each file to the spare staging, and then swaps the two. */
+/* The second pass. It copies each staged file with the names replaced, and then swaps the two stagings. */
 static struct error *pseudonymize(struct rewriter *rewriter) {
     struct error *err = key_file_append(rewriter->key_fd, rewriter->pseudonyms);
     AUTO(redactor) replacer = redactor_new_for_hook(pseudonyms_replace, rewriter->pseudonyms);
@@ -89,78 +103,108 @@ static struct error *pseudonymize(struct rewriter *rewriter) {
         const struct staged_file *file = &rewriter->staging.files.items[i];
         AUTO_FREE char *path = redact_text(replacer, file->path);
         AUTO(stream) content = staging_stream(&rewriter->staging, file);
-        /* Damage in the file itself was told of in the first pass. */
-        AUTO(error) damage = staging_add(&rewriter->spare, replacer, path, file->modified, content);
-        err = rewriter->spare.write_failed ? TAKE(damage) : stream_error(content);
+        struct staging_input input = {.path = path, .modified = file->modified, .content = content};
+        AUTO(error) add_err = staging_add(&rewriter->second_pass, replacer, input);
+        /* Damage in the file itself was reported in the first pass, so only our own I/O errors count. */
+        if (rewriter->second_pass.write_failed)
+            err = TAKE(add_err);
+        else
+            err = stream_error(content);
     }
-    struct staging first = rewriter->staging;
-    rewriter->staging = rewriter->spare;
-    rewriter->spare = first;
+    struct staging first_pass = rewriter->staging;
+    rewriter->staging = rewriter->second_pass;
+    rewriter->second_pass = first_pass;
     return err;
 }
 
-static struct error *gather(struct rewriter *rewriter) {
-    const struct rewrite_options *rewrite = rewriter->options;
-    struct error *err =
-        walk_input(&(struct walk_options){.visit = add_file, .damage = on_damage, .context = rewriter}, rewrite->input);
-    if (err || rewriter->failure)
-        return err ? err : rewriter->failure;
-    if (!rewriter->staging.files.count)
-        return error_new("%s: there is no file in it that can be read", walk_input_name(rewrite->input));
-    if (rewriter->pseudonyms && (err = pseudonymize(rewriter)))
+static struct error *stage_input(struct rewriter *rewriter) {
+    const struct rewrite_options *options = rewriter->options;
+    struct walk_options walk = {.visit = add_file, .damage = on_damage, .context = rewriter};
+    struct error *err = walk_input(&walk, options->input);
+    if (err)
         return err;
-    AUTO(cJSON) counts = redactor_counts(rewrite->redactor);
+    if (rewriter->failure)
+        return rewriter->failure;
+    if (!rewriter->staging.files.count)
+        return error_new("%s: there is no file in it that can be read", walk_input_name(options->input));
+    if (rewriter->pseudonyms) {
+        err = pseudonymize(rewriter);
+        if (err)
+            return err;
+    }
+    AUTO(cJSON) counts = redactor_counts(options->redactor);
     manifest_checksums_update(&rewriter->staging, counts);
     return NULL;
 }
 
-static struct error *read_and_write(struct rewriter *rewriter) {
-    const struct rewrite_options *rewrite = rewriter->options;
-    bool standard = strcmp(rewrite->output, "-") == 0;
-    struct writer_process courier = {0};
-    struct error *err = standard ? NULL : writer_process_start(&courier, rewrite->output, is_stream(rewrite->output));
+static struct error *rewrite_to_fd(struct rewriter *rewriter, int fd, const char *output_name) {
+    const struct rewrite_options *options = rewriter->options;
+    if (options->sandboxed)
+        sandbox_enter(&(struct sandbox){.readable = &options->input, .readable_count = 1});
+    struct error *err = stage_input(rewriter);
     if (err)
         return err;
-    if (rewrite->sandboxed)
-        sandbox_enter(&(struct sandbox){.readable = &rewrite->input, .readable_count = 1});
-    if (!(err = gather(rewriter)))
-        err = error_wrap(write_to(rewriter, standard ? STDOUT_FILENO : courier.content_fd), "%s",
-                         standard ? "standard output" : rewrite->output);
-    AUTO(error) undelivered = standard ? NULL : writer_process_finish(&courier, !err);
-    return err ? err : error_wrap(TAKE(undelivered), "%s", rewrite->output);
+    return error_wrap(write_output(rewriter, fd), "%s", output_name);
 }
 
-char *rewrite_key_path(const struct rewrite_options *rewrite) {
-    if (rewrite->key_path)
-        return xstrdup(rewrite->key_path);
-    return key_file_default_path(is_stream(rewrite->output) ? NULL : rewrite->output);
+static struct error *rewrite_to_output(struct rewriter *rewriter) {
+    const char *output = rewriter->options->output;
+    if (strcmp(output, "-") == 0)
+        return rewrite_to_fd(rewriter, STDOUT_FILENO, "standard output");
+    struct writer_process writer = {0};
+    struct error *err = writer_process_start(&writer, output, is_pipe(output));
+    if (err)
+        return err;
+    err = rewrite_to_fd(rewriter, writer.content_fd, output);
+    AUTO(error) writer_err = writer_process_finish(&writer, !err);
+    if (err)
+        return err;
+    return error_wrap(TAKE(writer_err), "%s", output);
 }
 
-static struct error *run_with_pseudonyms(struct rewriter *rewriter, const char *near) {
-    AUTO(pseudonyms) pseudonyms = rewriter->pseudonyms = pseudonyms_new();
+char *rewrite_key_path(const struct rewrite_options *options) {
+    if (options->key_path)
+        return xstrdup(options->key_path);
+    return key_file_default_path(is_pipe(options->output) ? NULL : options->output);
+}
+
+static struct error *rewrite_with_pseudonyms(struct rewriter *rewriter, const char *temporary_prefix) {
+    AUTO(pseudonyms) pseudonyms = pseudonyms_new();
     AUTO_FREE char *key_path = rewrite_key_path(rewriter->options);
     AUTO_CLOSE int key_fd = -1;
-    struct error *err = staging_open(&rewriter->spare, near);
-    if (!err && !(err = key_file_open(key_path, pseudonyms, &key_fd))) {
+    struct error *err = staging_open(&rewriter->second_pass, temporary_prefix);
+    if (!err)
+        err = key_file_open(key_path, pseudonyms, &key_fd);
+    if (!err) {
+        rewriter->pseudonyms = pseudonyms;
         rewriter->key_fd = key_fd;
         redactor_set_hook(rewriter->options->redactor, pseudonyms_find, pseudonyms);
-        err = read_and_write(rewriter);
+        err = rewrite_to_output(rewriter);
         redactor_set_hook(rewriter->options->redactor, NULL, NULL);
     }
-    staging_release(&rewriter->spare);
+    staging_release(&rewriter->second_pass);
     return err;
 }
 
-struct error *rewrite_run(const struct rewrite_options *rewrite) {
-    const char *temporary = getenv("TMPDIR");
-    AUTO_FREE char *near = is_stream(rewrite->output)
-                               ? xasprintf("%s/cprof-debug", temporary && *temporary ? temporary : "/tmp")
-                               : xstrdup(rewrite->output);
-    AUTO_FREE char *top_folder = folder_name(rewrite->input);
-    struct rewriter rewriter = {.options = rewrite, .top_folder = top_folder};
-    struct error *err = staging_open(&rewriter.staging, near);
-    if (!err)
-        err = rewrite->pseudonymize ? run_with_pseudonyms(&rewriter, near) : read_and_write(&rewriter);
+/* Temporary files go next to the output, where there must be room for it anyway. For a pipe they go in $TMPDIR. */
+static char *choose_temporary_prefix(const char *output) {
+    if (!is_pipe(output))
+        return xstrdup(output);
+    const char *directory = getenv("TMPDIR");
+    if (!directory || !*directory)
+        directory = "/tmp";
+    return xasprintf("%s/cprof-debug", directory);
+}
+
+struct error *rewrite_run(const struct rewrite_options *options) {
+    AUTO_FREE char *temporary_prefix = choose_temporary_prefix(options->output);
+    AUTO_FREE char *top_folder = directory_name(options->input);
+    struct rewriter rewriter = {.options = options, .top_folder = top_folder};
+    struct error *err = staging_open(&rewriter.staging, temporary_prefix);
+    if (!err && options->pseudonymize)
+        err = rewrite_with_pseudonyms(&rewriter, temporary_prefix);
+    else if (!err)
+        err = rewrite_to_output(&rewriter);
     staging_release(&rewriter.staging);
     return err;
 }

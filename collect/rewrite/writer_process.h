@@ -1,4 +1,5 @@
-/* A process that stays outside the sandbox and writes one file for it, whole or not at all. */
+/* A child process that writes one output file on behalf of its sandboxed parent, atomically. The parent sends the
+ * content through one pipe, and a byte through another to commit it. Without that byte the output is discarded. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,8 +13,8 @@ struct writer_process {
     pid_t pid;
 };
 
-/* A `stream`, such as a pipe or a device, is written in place. Any other path is replaced at the end. */
-struct error *writer_process_start(struct writer_process *courier, const char *path, bool stream) MUST_USE;
+/* With `is_pipe`, the path is a pipe or a device, and is written directly. Otherwise it is replaced on commit. */
+struct error *writer_process_start(struct writer_process *writer, const char *path, bool is_pipe) MUST_USE;
 
-/* Waits for it to end. Unless the content is `whole`, an older file stays as it was. */
-struct error *writer_process_finish(struct writer_process *courier, bool whole) MUST_USE;
+/* Waits for the process to end. Without `commit`, an existing file is left as it was. */
+struct error *writer_process_finish(struct writer_process *writer, bool commit) MUST_USE;

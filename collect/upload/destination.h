@@ -1,24 +1,27 @@
-/* Where an upload goes. Its URL may be a credential, so nothing here shows more of it than the host. */
+/* The upload's URL and headers. A presigned URL is a credential, so messages never show more of it than the host. */
 #pragma once
 
 #include "options/options.h"
 #include "redact/redact.h"
 
-/* Says, before any work is done, whether the options can work. */
+/* Validates the options, so that a mistake is reported before anything is collected. */
 struct error *destination_check(const struct upload_options *options) MUST_USE;
 
-/* Whether files of different names end up side by side. */
+/* Whether files with different names are stored side by side, and don't overwrite each other. */
 bool destination_accepts_many_files(const struct upload_options *options);
 
-/* The URL for a file of that name; and "host" or "host:port". The caller frees each. */
+/* Returns the URL for a file with that name. The caller frees it. */
 char *destination_url(const struct upload_options *options, const char *name);
+
+/* Returns "host" or "host:port", for messages. The caller frees it. */
 char *destination_host(const char *url);
 
-/* When a presigned URL stops working; 0 if it doesn't say. */
+/* Returns when a presigned URL expires, or 0 if it does not say. */
 int64_t destination_expiry(const char *url);
 
-/* A header that the store requires and the user has not given, as Azure's blob type; or NULL. */
+/* Returns a header that the store requires and the user has not given, such as Azure's blob type, or NULL. */
 const char *destination_required_header(const struct upload_options *options);
 
-/* Has the URL and the headers' values masked wherever they turn up, as in the command line of the shell above us. */
+/* Gives the URL and the headers' values to the redactor. They can occur in the evidence, for example in the command
+ * line of our parent shell. */
 void destination_register_secrets(const struct upload_options *options, struct redactor *redactor);

@@ -16,8 +16,8 @@ static const struct {
     {415, "a server that takes attachments needs --upload-form"},
 };
 
-/* S3 repeats the whole request in a refusal, so only its code and message are shown, or Jira's. */
-static void add_words(struct buffer *out, struct bytes reply) {
+/* An S3 error repeats the whole request, with its signature. So only the known message fields are shown. */
+static void add_server_message(struct buffer *out, struct bytes reply) {
     static const char *const patterns[] = {
         "<Code>(\\w{1,60})</Code>", "<Message>([^<]{1,200}?)\\.?</Message>", "<HeaderName>([\\w-]{1,60})</HeaderName>",
         "\"(?:errorMessages|message|error)\"\\s*:\\s*\\[?\\s*\"([^\"]{1,200}?)\\.?\"",
@@ -29,48 +29,65 @@ static void add_words(struct buffer *out, struct bytes reply) {
     }
 }
 
-static void add_refusal(struct buffer *out, CURL *easy, long status, struct bytes reply) {
+static void add_http_error(struct buffer *out, CURL *easy, long status, struct bytes reply) {
     buffer_printf(out, "HTTP %ld", status);
-    add_words(out, reply);
+    add_server_message(out, reply);
     char *location = NULL;
     curl_easy_getinfo(easy, CURLINFO_REDIRECT_URL, &location);
-    AUTO_FREE char *elsewhere = location ? destination_host(location) : NULL;
-    if (elsewhere)
-        buffer_printf(out, "; it leads to %s, and no redirect is followed", elsewhere);
-    for (size_t i = 0; i < COUNT_OF(advice); i++)
+    if (location) {
+        AUTO_FREE char *host = destination_host(location);
+        buffer_printf(out, "; it leads to %s, and no redirect is followed", host);
+    }
+    for (size_t i = 0; i < COUNT_OF(advice); i++) {
         if (advice[i].status == status)
             buffer_printf(out, "; %s", advice[i].advice);
+    }
 }
 
-static bool is_passing_status(long status, struct bytes reply) {
-    return status == 408 || status == 429 || (status / 100 == 5 && status != 501 && status != 505 && status != 507) ||
-           (status == 400 && bytes_contains(reply, "<Code>RequestTimeout<"));
+static bool is_retryable_status(long status, struct bytes reply) {
+    switch (status) {
+    case 400: /* how S3 reports a stalled upload */
+        return bytes_contains(reply, "<Code>RequestTimeout<");
+    case 408: /* Request Timeout */
+    case 429: /* Too Many Requests */
+        return true;
+    case 501: /* Not Implemented */
+    case 505: /* HTTP Version Not Supported */
+    case 507: /* Insufficient Storage */
+        return false;
+    default:
+        return status / 100 == 5;
+    }
 }
 
-static bool is_passing_result(CURLcode result) {
-    return result != CURLE_PEER_FAILED_VERIFICATION && result != CURLE_SSL_CACERT_BADFILE &&
-           result != CURLE_URL_MALFORMAT && result != CURLE_ABORTED_BY_CALLBACK && result != CURLE_READ_ERROR;
+static bool is_retryable_code(CURLcode code) {
+    return code != CURLE_PEER_FAILED_VERIFICATION && code != CURLE_SSL_CACERT_BADFILE && code != CURLE_URL_MALFORMAT &&
+           code != CURLE_ABORTED_BY_CALLBACK && code != CURLE_READ_ERROR;
 }
 
-struct upload_result upload_result_from_curl(const struct upload_options *options, CURL *easy, CURLcode result,
+struct upload_result upload_result_from_curl(const struct upload_options *options, CURL *easy, CURLcode code,
                                              const char *detail, struct bytes reply, bool is_all_sent) {
     long status = 0;
     curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);
-    /* Once the server has taken it, the rest of its answer does not matter. */
+    /* Once the server has accepted the whole file, an error in the rest of its reply does not matter. */
     if (status / 100 == 2 && is_all_sent)
         return (struct upload_result){0};
     AUTO_BUFFER reason = {0};
     if (status >= 300)
-        add_refusal(&reason, easy, status, reply);
+        add_http_error(&reason, easy, status, reply);
     else if (status >= 200)
         buffer_printf(&reason, "HTTP %ld came before the file was sent; check that the URL takes uploads", status);
     else
-        buffer_add_text(&reason, *detail ? detail : curl_easy_strerror(result));
-    if (result == CURLE_PEER_FAILED_VERIFICATION)
+        buffer_add_text(&reason, *detail ? detail : curl_easy_strerror(code));
+    if (code == CURLE_PEER_FAILED_VERIFICATION)
         buffer_add_text(&reason, "; name its CA with --upload-ca-file");
+
     AUTO(redactor) redactor = redactor_new();
     destination_register_secrets(options, redactor);
-    return (struct upload_result){.reason = redact_text(redactor, reason.data),
-                                  .retryable =
-                                      status >= 200 ? is_passing_status(status, reply) : is_passing_result(result)};
+    struct upload_result result = {.reason = redact_text(redactor, reason.data)};
+    if (status >= 200)
+        result.retryable = is_retryable_status(status, reply);
+    else
+        result.retryable = is_retryable_code(code);
+    return result;
 }

@@ -1,4 +1,4 @@
-/* Inflates gzip, redacts the content, and deflates it again. Concatenated members become one member. */
+/* Inflates gzip into a deflate stage, which redacts and compresses it again. Concatenated members become one. */
 #include <isa-l/igzip_lib.h>
 
 #include "base/limit.h"
@@ -12,35 +12,12 @@ enum { CHUNK_SIZE = 32 << 10 };
 
 struct gzip_stage {
     struct stage stage;
-    struct stage *content;
+    struct stage *content; /* a deflate stage */
     struct buffer pending; /* compressed input */
     uint64_t inflated_size;
     bool ended; /* the last member is complete. Trailing bytes are dropped, since gzip ignores them too */
     struct inflate_state inflater;
-    struct isal_zstream deflater;
-    uint8_t workspace[ISAL_DEF_LVL1_SMALL];
 };
-
-/* The content stage's sink. */
-static struct error *deflate_chunk(void *context, struct bytes plain) {
-    struct gzip_stage *gzip = context;
-    struct isal_zstream *deflater = &gzip->deflater;
-    for (;;) {
-        uint8_t compressed[CHUNK_SIZE];
-        size_t input_size = MIN(plain.length, CHUNK_SIZE);
-        deflater->next_in = (uint8_t *)plain.data;
-        deflater->avail_in = (uint32_t)input_size;
-        deflater->next_out = compressed;
-        deflater->avail_out = sizeof compressed;
-        isal_deflate(deflater);
-        plain = bytes_skip(plain, input_size - deflater->avail_in);
-        size_t output_size = sizeof compressed - deflater->avail_out;
-        struct error *err = stage_emit(&gzip->stage, (struct bytes){(char *)compressed, output_size});
-        bool has_more = plain.length > 0 || deflater->avail_out == 0;
-        if (err || !has_more || deflater->internal_state.state == ZSTATE_END)
-            return err;
-    }
-}
 
 static void start_member(struct inflate_state *inflater) {
     isal_inflate_init(inflater);
@@ -97,20 +74,14 @@ static struct error *gzip_write(struct stage *stage, struct bytes chunk) {
     return err;
 }
 
-/* Truncated input is written as far as it goes, but without the trailer, which would make it look complete. */
 static struct error *gzip_finish(struct stage *stage) {
     struct gzip_stage *gzip = (struct gzip_stage *)stage;
     struct error *err = inflate_pending(gzip, true);
-    if (!err)
-        err = stage_finish(gzip->content);
     if (err)
         return err;
-    gzip->deflater.end_of_stream = gzip->ended;
-    gzip->deflater.flush = gzip->ended ? NO_FLUSH : SYNC_FLUSH;
-    err = deflate_chunk(gzip, bytes_of(""));
-    if (!err && !gzip->ended)
-        return error_new("the compressed data is cut off");
-    return err;
+    if (!gzip->ended)
+        return deflate_stage_finish_truncated(gzip->content);
+    return stage_finish(gzip->content);
 }
 
 static void gzip_free(struct stage *stage) {
@@ -120,15 +91,10 @@ static void gzip_free(struct stage *stage) {
     free(gzip);
 }
 
-struct stage *gzip_stage_new(struct stage_output output, struct stage *(*new_content_stage)(struct stage_output)) {
+struct stage *gzip_stage_new(struct stage_output output, stage_constructor *new_content_stage) {
     struct gzip_stage *gzip = xcalloc(1, sizeof *gzip);
     gzip->stage = (struct stage){gzip_write, gzip_finish, gzip_free, output};
-    gzip->content = new_content_stage((struct stage_output){output.redactor, deflate_chunk, gzip, output.depth + 1});
+    gzip->content = deflate_stage_new(output, new_content_stage);
     start_member(&gzip->inflater);
-    isal_deflate_init(&gzip->deflater);
-    gzip->deflater.gzip_flag = IGZIP_GZIP;
-    gzip->deflater.level = 1;
-    gzip->deflater.level_buf = gzip->workspace;
-    gzip->deflater.level_buf_size = sizeof gzip->workspace;
     return &gzip->stage;
 }

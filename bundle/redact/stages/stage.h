@@ -58,8 +58,15 @@ struct stage *pprof_stage_new(struct stage_output output);
 struct stage *go_trace_stage_new(struct stage_output output);
 struct stage *nettrace_stage_new(struct stage_output output);
 
-/* `new_content_stage` makes the stage that receives the inflated bytes. */
-struct stage *gzip_stage_new(struct stage_output output, struct stage *(*new_content_stage)(struct stage_output));
+typedef struct stage *stage_constructor(struct stage_output output);
+
+/* Both write gzip. The first also reads gzip. `new_content_stage` makes the stage that redacts the plain bytes. */
+struct stage *gzip_stage_new(struct stage_output output, stage_constructor *new_content_stage);
+struct stage *deflate_stage_new(struct stage_output output, stage_constructor *new_content_stage);
+
+/* Finishes a deflate stage whose input was truncated, and returns an error that says so. The output has everything so
+ * far, but no trailer, which would make it look complete. */
+struct error *deflate_stage_finish_truncated(struct stage *stage);
 
 /* The first `offset` bytes are passed through, and the code units start after them. */
 struct stage *utf16_stage_new(struct stage_output output, bool big_endian, size_t offset);

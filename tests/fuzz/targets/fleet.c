@@ -13,7 +13,10 @@ static void read_kubeconfig(struct bytes input) {
     AUTO(arena) arena = arena_new();
     struct kubeconfig config;
     fuzz_accepted(kube_exec_plugin_parse(arena, input, &(struct kube_exec_credential){0}));
-    if (!fuzz_accepted(kubeconfig_parse(arena, "folder/config", input, NULL, &config)))
+    struct yaml_node *root = NULL;
+    if (!fuzz_accepted(yaml_parse(arena, "folder/config", input, &root)))
+        return;
+    if (!fuzz_accepted(kubeconfig_read(arena, (const struct yaml_node *const[]){root}, 1, NULL, &config)))
         return;
     fuzz_require(config.server && (!config.exec || config.exec->arguments[0]));
     for (const char **header = config.headers; *header; header++)
@@ -22,7 +25,7 @@ static void read_kubeconfig(struct bytes input) {
 }
 
 /* What a list says must not reach into another part of a URL. */
-static void read_rosters(struct arena *arena, const struct service *service, struct bytes input) {
+static void read_member_lists(struct arena *arena, const struct service *service, struct bytes input) {
     AUTO_FREE cluster_members entries = {0};
     for (size_t i = 0; i < service->member_list_count; i++)
         fuzz_accepted(member_list_parse(arena, &service->member_lists[i], input, &entries));
@@ -46,7 +49,7 @@ static void read_members(struct bytes input) {
     AUTO(arena) arena = arena_new();
     const struct catalog *catalog = fuzz_catalog();
     for (size_t i = 0; i < catalog->count; i++)
-        read_rosters(arena, catalog->services[i], input);
+        read_member_lists(arena, catalog->services[i], input);
     read_pods(arena, input);
     AUTO(stream) in = stream_from_bytes(input);
     AUTO_FREE address_list addresses = {0};
@@ -75,7 +78,7 @@ static void read_json_headers(struct bytes input) {
 
 const struct fuzz_target fleet_targets[] = {
     {"kubeconfig", "collect/fleet/kubeconfig.c", read_kubeconfig},
-    {"members", "collect/fleet/{roster,pod,list}.c", read_members},
+    {"members", "collect/fleet/{member_list,kube_pod,targets_file}.c", read_members},
     {"json-headers", "collect/connect/json_headers.c", read_json_headers},
     {"url", "collect/net/url.c", read_url},
     {0},

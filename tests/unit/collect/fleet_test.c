@@ -19,11 +19,20 @@ static const char managed[] = "current-context: prod\n"
                               "    client-key: keys/u.pem\n"
                               "    exec: {apiVersion: v1, command: bin/login, args: [a, ''], env: null}\n";
 
+static struct error *parse_kubeconfig(struct arena *arena, const char *file, struct bytes content,
+                                      struct kubeconfig *config) {
+    struct yaml_node *root = NULL;
+    struct error *err = yaml_parse(arena, file, content, &root);
+    if (err)
+        return err;
+    return kubeconfig_read(arena, (const struct yaml_node *const[]){root}, 1, NULL, config);
+}
+
 static void a_kubeconfigs_paths_start_at_its_folder(void **state) {
     (void)state;
     AUTO(arena) arena = arena_new();
     struct kubeconfig config;
-    assert_ok(kubeconfig_parse(arena, "home/config", bytes_of(managed), NULL, &config));
+    assert_ok(parse_kubeconfig(arena, "home/config", bytes_of(managed), &config));
     assert_string_equal(config.settings[SETTING_CA_PEM], "-----BEGIN X-----");
     assert_string_equal(config.settings[SETTING_CLIENT_KEY], "home/keys/u.pem");
     assert_string_equal(config.exec->arguments[0], "home/bin/login");
@@ -52,7 +61,7 @@ static void a_kubeconfig_cut_anywhere_is_refused_or_has_a_server(void **state) {
     for (size_t length = 0; length < sizeof managed; length++) {
         AUTO(arena) arena = arena_new();
         struct kubeconfig config;
-        AUTO(error) err = kubeconfig_parse(arena, "config", (struct bytes){managed, length}, NULL, &config);
+        AUTO(error) err = parse_kubeconfig(arena, "config", (struct bytes){managed, length}, &config);
         assert_true(err || config.server);
     }
 }
@@ -82,7 +91,7 @@ static void a_plugin_gets_the_clusters_extension_and_the_users_extra_is_sent(voi
         "        echo '{\"status\": {\"token\": \"granted\"}}'\n";
     AUTO(arena) arena = arena_new();
     struct kubeconfig config;
-    assert_ok(kubeconfig_parse(arena, "config", bytes_of(text), NULL, &config));
+    assert_ok(parse_kubeconfig(arena, "config", bytes_of(text), &config));
     assert_string_equal(config.headers[0], "Impersonate-Extra-example.com%2Fteam: ops");
     struct kube_exec_credential credential;
     assert_ok(kube_exec_plugin_run(arena, &config, false, &credential));
@@ -108,7 +117,7 @@ static void a_list_names_the_line_that_is_wrong(void **state) {
     assert_string_equal(error_message(err), "line 3: it has no port; write host:port, a URL or unix:///path");
 }
 
-static void a_roster_has_only_the_members_of_this_region_that_have_not_left(void **state) {
+static void a_member_list_has_only_the_members_of_this_region_that_have_not_left(void **state) {
     (void)state;
     AUTO(arena) arena = arena_new();
     struct catalog catalog;
@@ -184,7 +193,7 @@ int main(void) {
         cmocka_unit_test(a_plugin_gets_the_clusters_extension_and_the_users_extra_is_sent),
         cmocka_unit_test(a_plugins_token_cannot_add_a_header),
         cmocka_unit_test(a_list_names_the_line_that_is_wrong),
-        cmocka_unit_test(a_roster_has_only_the_members_of_this_region_that_have_not_left),
+        cmocka_unit_test(a_member_list_has_only_the_members_of_this_region_that_have_not_left),
         cmocka_unit_test(a_pods_port_is_the_one_asked_for_or_the_likeliest),
         cmocka_unit_test(a_pods_memory_limit_is_read_in_each_form_of_quantity),
     };
