@@ -14,6 +14,8 @@ const void *schema_row(const struct rows *table, const struct schema *schema, si
 }
 
 struct value schema_cell(const struct schema_column *column, const void *row) {
+    if (column->compute)
+        column->compute((void *)row);
     const void *field = (const char *)row + column->offset;
     if (column->type == TYPE_BOOLEAN)
         return value_boolean(*(const bool *)field);

@@ -10,10 +10,12 @@ struct schema_column {
     enum value_kind type;
     size_t offset;
     const char *description;
+    /* If not NULL, this is called before the field is read. It lets a costly field be computed on first use. */
+    void (*compute)(void *row);
 };
 
 #define COLUMN(row, field, type, description) \
-    { #field, type, offsetof(struct row, field), description }
+    { #field, type, offsetof(struct row, field), description, NULL }
 
 struct schema {
     const char *name;

@@ -1,7 +1,7 @@
 #include "watch/builtin_metric.h"
 
 #define VALUE_COLUMN(metric, name, type, description) \
-    [metric] = {name, type, offsetof(struct builtin_values, values) + (metric) * sizeof(double), description}
+    [metric] = {name, type, offsetof(struct builtin_values, values) + (metric) * sizeof(double), description, NULL}
 
 /* clang-format off */
 #define VALUE_COLUMNS \

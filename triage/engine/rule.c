@@ -20,8 +20,8 @@ static const struct schema_column relation_columns[] = {
     COLUMN(relation, same_file, TYPE_BOOLEAN, "whether one file shows both"),
     COLUMN(relation, same_onset, TYPE_BOOLEAN, "whether both are known to have begun at about the same time"),
     COLUMN(relation, other_onset, TYPE_BOOLEAN, "whether they are known to have begun at different times"),
-    {"effect_culprit", TYPE_FUNCTION, offsetof(struct relation, culprit), "the other finding's culprit"},
-    {"effect_stack", TYPE_STACK, offsetof(struct relation, stack), "the other finding's stack"},
+    {"effect_culprit", TYPE_FUNCTION, offsetof(struct relation, culprit), "the other finding's culprit", NULL},
+    {"effect_stack", TYPE_STACK, offsetof(struct relation, stack), "the other finding's stack", NULL},
     {0},
 };
 

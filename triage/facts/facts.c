@@ -28,7 +28,8 @@ struct facts *facts_new(struct arena *arena, struct pool *pool, const struct bun
     facts->frames = frames_new(arena, pool, config->roles, facts->weights, sibling_frames, evidence->profiles.items,
                                evidence->profiles.count);
     facts->callgraph = callgraph_new(arena, facts->frames, evidence->profiles.items, evidence->profiles.count);
-    facts->attribution = attribution_new(arena, facts->callgraph);
+    facts->stack_set = stack_set_new(arena, facts->callgraph);
+    facts->attribution = attribution_new(arena, facts->stack_set);
     facts->metrics = metrics_new(facts);
     facts->restart_time = restart_find_time(facts);
     return facts;

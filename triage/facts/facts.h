@@ -34,7 +34,8 @@ struct facts {
     const struct weights *weights; /* those of `config` */
     struct frames *frames;
     struct callgraph *callgraph;
-    struct attribution *attribution;
+    struct stack_set *stack_set;
+    struct attribution *attribution; /* works on `stack_set` */
     struct metric_index *metrics;
     struct cached_table *tables; /* those that have been made */
     int64_t restart_time;        /* roughly when the process last restarted during the capture, or 0 */

@@ -5,6 +5,13 @@
 #include "base/interner.h"
 #include "base/pair_interner.h"
 
+/* What is needed to find a site's stacks again. */
+struct site_source {
+    struct facts *facts;
+    struct stack_history history;
+    enum site_amount amount;
+};
+
 static double amount_of(const double *values, size_t length, enum site_amount amount) {
     if (amount == AMOUNT_LEVEL)
         return values[length - 1];
@@ -23,14 +30,23 @@ double sites_amount_in(const struct profile_site *site, const struct stack_histo
     return sum;
 }
 
-/* A growing level is explained by the stacks that grow, and any other level by those that are always present. */
-static void add_stack(weighted_stacks *stacks, const struct stack_history *history, size_t entry,
-                      enum site_amount amount, bool by_gain) {
-    if (amount == AMOUNT_LEVEL)
-        amount = by_gain ? AMOUNT_GAIN : AMOUNT_SUM;
-    double weight = amount_of(stack_history_values(history, entry), history->profile_count, amount);
-    if (weight > 0)
-        vec_push(stacks, (struct weighted_stack){history->entries[entry].stack, weight});
+/* The site's stacks that have a positive weight. The caller frees the list. */
+static weighted_stacks stacks_of(const struct site_source *source, const struct profile_site *site) {
+    /* A growing level is explained by the stacks that grow, and any other level by those that are always present. */
+    enum site_amount amount = source->amount;
+    if (amount == AMOUNT_LEVEL) {
+        bool grows = site->trend.rising > site->trend.falling && site->trend.last > site->trend.first;
+        amount = grows ? AMOUNT_GAIN : AMOUNT_SUM;
+    }
+    const struct stack_history *history = &source->history;
+    weighted_stacks stacks = {0};
+    for (size_t i = 0; i < site->member_count; i++) {
+        size_t entry = site->members[i];
+        double weight = amount_of(stack_history_values(history, entry), history->profile_count, amount);
+        if (weight > 0)
+            vec_push(&stacks, (struct weighted_stack){history->entries[entry].stack, weight});
+    }
+    return stacks;
 }
 
 /* The handler or job that a stack belongs to. Outside any, it is the stack's outermost application function. */
@@ -44,19 +60,27 @@ static function_id operation_of(struct facts *facts, stack_id id) {
     return stack->frames[0].function;
 }
 
-static void find_operation(struct facts *facts, const weighted_stacks *stacks, double total, struct culprit *culprit) {
+void sites_find_operations(void *row) {
+    struct profile_site *site = row;
+    if (!site->source)
+        return;
+    struct facts *facts = site->source->facts;
+    AUTO_FREE weighted_stacks stacks = stacks_of(site->source, site);
+    site->source = NULL;
+    stack_set_load(facts->stack_set, &stacks, false);
+
     AUTO(pair_interner) ids = pair_interner_new();
     AUTO_VEC(double) weights = {0};
-    vec_each(stack, stacks) {
+    vec_each(stack, &stacks) {
         function_id operation = operation_of(facts, stack->stack);
         if (!operation)
             continue;
         double *weight = vec_at(&weights, pair_interner_add(ids, operation, 0));
         *weight += stack->weight;
-        if (*weight >= facts->weights->majority * total)
-            culprit->operation = facts_function_name(facts, operation);
+        if (*weight >= facts->weights->majority * facts->stack_set->weight)
+            site->operation = facts_function_name(facts, operation);
     }
-    culprit->operations = (double)weights.count;
+    site->operations = (double)weights.count;
 }
 
 /* Finds the innermost function of the typical stack that has over half of the weight and is not a closure. */
@@ -64,7 +88,7 @@ static void find_inner(struct facts *facts, double total, struct culprit *culpri
     const struct app_stack *stack = frames_app_stack(facts->frames, culprit->typical);
     for (size_t i = stack->count; i-- > 0 && !culprit->inner;) {
         function_id function = stack->frames[i].function;
-        double coverage = attribution_weight(facts->attribution, function) / total;
+        double coverage = stack_set_weight(facts->stack_set, function) / total;
         if (coverage > 0.5 && !frames_function(facts->frames, function)->is_closure) {
             culprit->inner = facts_function_name(facts, function);
             culprit->inner_coverage = coverage;
@@ -85,8 +109,7 @@ struct culprit sites_culprit(struct facts *facts, const weighted_stacks *stacks,
         if (callgraph_is_request(facts->callgraph, app))
             requests += stack->weight;
     }
-    attribution_begin(facts->attribution, stacks, false);
-    stack_id typical = attribution_typical_stack(facts->attribution, stacks);
+    stack_id typical = stack_set_load_typical(facts->stack_set, stacks);
     struct attribution_choice choice = attribution_choose(facts->attribution, purpose, typical);
     struct culprit culprit = {
         .function = facts_function_name(facts, fallback),
@@ -104,13 +127,12 @@ struct culprit sites_culprit(struct facts *facts, const weighted_stacks *stacks,
     };
     if (choice.function) {
         culprit.function = facts_function_name(facts, choice.function);
-        culprit.coverage = attribution_weight(facts->attribution, choice.function) / total;
+        culprit.coverage = stack_set_weight(facts->stack_set, choice.function) / total;
         culprit.has_app_frames = true;
         culprit.in_main_module = callgraph_in_main_module(facts->callgraph, choice.function);
     }
     find_inner(facts, total, &culprit);
-    if (purpose != PURPOSE_OPERATION)
-        find_operation(facts, stacks, total, &culprit);
+
     return culprit;
 }
 
@@ -168,10 +190,7 @@ static void measure(struct facts *facts, const struct site_query *query, struct 
 }
 
 static void describe(struct facts *facts, const struct site_query *query, struct profile_site *site) {
-    AUTO_FREE weighted_stacks stacks = {0};
-    bool by_gain = site->trend.rising > site->trend.falling && site->trend.last > site->trend.first;
-    for (size_t i = 0; i < site->member_count; i++)
-        add_stack(&stacks, query->history, site->members[i], query->amount, by_gain);
+    AUTO_FREE weighted_stacks stacks = stacks_of(site->source, site);
     site->function = query->keys[site->members[0]].function;
     site->culprit = sites_culprit(facts, &stacks, query->purpose, 0);
     for (size_t i = 0; i < site->member_count; i++)
@@ -197,9 +216,12 @@ static int largest_first(const void *left, const void *right) {
 
 struct sites sites_find(struct facts *facts, struct site_query query) {
     struct sites sites = group_entries(facts, &query);
+    struct site_source *source = arena_one(facts->arena, struct site_source);
+    *source = (struct site_source){facts, *query.history, query.amount};
     double total = 0;
     for (size_t i = 0; i < sites.count; i++) {
         struct profile_site *site = sites_row(sites, i);
+        site->source = source;
         measure(facts, &query, site);
         describe(facts, &query, site);
         total += fmax(site->amount, 0);

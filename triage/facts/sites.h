@@ -25,11 +25,11 @@ struct site_group_key {
 /* What attribution says about a set of stacks. Any name may be NULL. */
 struct culprit {
     const char *function, *runner_up, *why;
-    const char *inner;     /* the deepest application function that has most of the weight */
-    const char *operation; /* the handler, job or loop that most are under */
+    const char *inner; /* the deepest application function that has most of the weight */
+
     const char *root, *entry;
     double coverage, inner_coverage; /* the shares of the weight that pass through `function` and `inner` */
-    double operations;
+
     double truncated; /* the share of the weight whose stacks have lost their outer frames */
     bool has_app_frames, in_main_module, is_request, is_truncated;
     stack_id typical;
@@ -45,6 +45,11 @@ struct profile_site {
     double amount, share;
     const char *label; /* see sites_add_labels */
     double label_share;
+
+    /* These are costly, and are filled by sites_find_operations when a rule first reads them. */
+    const char *operation;            /* the handler, job or loop that most of the weight is under, or NULL */
+    double operations;                /* how many there are */
+    const struct site_source *source; /* NULL once they are filled */
 
     function_id function;
     uint64_t group;
@@ -93,8 +98,14 @@ void sites_add_labels(struct facts *facts, struct sites sites, const struct stac
 struct culprit sites_culprit(struct facts *facts, const weighted_stacks *stacks, enum attribution_purpose purpose,
                              function_id fallback);
 
+/* The `compute` function of the columns `operation` and `operations`. */
+void sites_find_operations(void *row);
+
+#define OPERATION_COLUMN(field, type, meaning) \
+    { #field, type, offsetof(struct profile_site, field), meaning, sites_find_operations }
+
 #define SITE_COLUMN(name, field, type, meaning) \
-    { name, type, offsetof(struct profile_site, field), meaning }
+    { name, type, offsetof(struct profile_site, field), meaning, NULL }
 
 /* The columns that every table of sites has, after the one that names the row. */
 #define SITE_COLUMNS \
@@ -105,7 +116,7 @@ struct culprit sites_culprit(struct facts *facts, const weighted_stacks *stacks,
         SITE_COLUMN("runner_up", culprit.runner_up, TYPE_FUNCTION, \
                     "the second choice for `function`, if it is close"), \
         SITE_COLUMN("request", culprit.is_request, TYPE_BOOLEAN, "whether most of the stacks serve a request"), \
-        SITE_COLUMN("operation", culprit.operation, TYPE_FUNCTION, "the handler, job or loop that most are under"), \
+        OPERATION_COLUMN(operation, TYPE_FUNCTION, "the handler, job or loop that most are under"), \
         SITE_COLUMN("root", culprit.root, TYPE_FUNCTION, "where their goroutines or threads start"), \
         SITE_COLUMN("cut", culprit.is_truncated, TYPE_BOOLEAN, "whether most stacks have lost their outer frames"), \
         SITE_COLUMN("stack", culprit.stack, TYPE_STACK, "the typical stack"), \
@@ -116,12 +127,12 @@ struct culprit sites_culprit(struct facts *facts, const weighted_stacks *stacks,
 
 /* The columns of a `struct trend`, and `growing`. `what` is the thing that is counted. */
 #define TREND_COLUMN(row, field, type, meaning) \
-    { #field, type, offsetof(struct row, trend.field), meaning }
+    { #field, type, offsetof(struct row, trend.field), meaning, NULL }
 #define TREND_COLUMNS(row, type, rate_type, what) \
     TREND_COLUMN(row, first, type, what " in the first snapshot"), \
         TREND_COLUMN(row, last, type, what " in the last snapshot"), \
-        {"least", type, offsetof(struct row, trend.min), what " at the lowest"}, \
-        {"most", type, offsetof(struct row, trend.max), what " at the highest"}, \
+        {"least", type, offsetof(struct row, trend.min), what " at the lowest", NULL}, \
+        {"most", type, offsetof(struct row, trend.max), what " at the highest", NULL}, \
         TREND_COLUMN(row, median, type, what " in the median snapshot"), \
         TREND_COLUMN(row, rate, rate_type, "the Theil–Sen slope of " what), \
         TREND_COLUMN(row, growth, type, "that slope over the whole capture"), \

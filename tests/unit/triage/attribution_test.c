@@ -52,10 +52,12 @@ static const char *choose(struct fixture *fixture, enum attribution_purpose purp
         profile_add_sample(profile, each->stack, 0, &(int64_t){1});
     fixture->frames = frames_new(fixture->arena, fixture->pool, fixture->book->config.roles,
                                  &fixture->book->config.weights, NULL, &profile, 1);
-    fixture->attribution = attribution_new(fixture->arena, callgraph_new(fixture->arena, fixture->frames, &profile, 1));
+    struct stack_set *stack_set =
+        stack_set_new(fixture->arena, callgraph_new(fixture->arena, fixture->frames, &profile, 1));
+    fixture->attribution = attribution_new(fixture->arena, stack_set);
     weighted_stacks set = fixture->stacks;
     set.count = set_size;
-    attribution_begin(fixture->attribution, &set, false);
+    stack_set_load(stack_set, &set, false);
     function_id chosen = attribution_choose(fixture->attribution, purpose, set.items[0].stack).function;
     return chosen ? frames_function(fixture->frames, chosen)->name : "";
 }

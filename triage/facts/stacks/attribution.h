@@ -15,14 +15,7 @@
  * stacks is broken by name. */
 #pragma once
 
-#include "facts/stacks/callgraph.h"
-
-struct weighted_stack {
-    stack_id stack;
-    double weight;
-};
-
-typedef VEC(struct weighted_stack) weighted_stacks;
+#include "facts/stacks/stack_set.h"
 
 struct attribution_choice {
     function_id function;  /* 0 if the stack has no application frame */
@@ -33,27 +26,13 @@ struct attribution_choice {
 
 struct attribution;
 
-/* The result is allocated in `arena`. */
-struct attribution *attribution_new(struct arena *arena, const struct callgraph *graph);
+/* The result is allocated in `arena`. It works on whichever stacks are loaded into `set`. */
+struct attribution *attribution_new(struct arena *arena, struct stack_set *set);
 
-/* Makes `stacks` the current set, which the functions below work on. With `restore`, each truncated stack is first
- * extended with the callers that the other stacks show most often. */
-void attribution_begin(struct attribution *attribution, const weighted_stacks *stacks, bool restore);
-
+/* Chooses among the frames of one of the set's stacks. */
 struct attribution_choice attribution_choose(struct attribution *attribution, enum attribution_purpose purpose,
                                              stack_id id);
 
 /* Appends the two best candidates for that choice, with their scores and each feature's contribution. */
 void attribution_explain(struct attribution *attribution, enum attribution_purpose purpose, stack_id id,
                          struct buffer *out);
-
-/* The weight of the set's stacks that pass through the function. */
-double attribution_weight(const struct attribution *attribution, function_id function);
-
-/* The set's typical stack: the one with the most functions that over half of the weight passes through. Returns 0 if
- * the set is empty. */
-stack_id attribution_typical_stack(struct attribution *attribution, const weighted_stacks *stacks);
-
-/* Whether `a` is a better example than `b`, which may be NULL: complete before truncated, then heavier, then by name.
- */
-bool attribution_prefers(struct frames *frames, const struct weighted_stack *a, const struct weighted_stack *b);

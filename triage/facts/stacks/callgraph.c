@@ -13,11 +13,10 @@ struct site_edge {
     uint32_t site, edge;
 };
 
-struct callgraph {
-    struct frames *frames;
-    struct call_node *nodes; /* by function */
-    VEC(struct call_edge) edges;
-    uint32_t main_module;
+/* The calling side of a call. */
+struct call_origin {
+    function_id function;
+    frame_id call; /* from frames_call_sites */
 };
 
 struct callgraph_builder {
@@ -28,10 +27,11 @@ struct callgraph_builder {
     struct interner *site_keys;
     VEC(struct call_site) sites;
     VEC(struct site_edge) site_edges;
-    bool *seen; /* by stack */
+    bool *seen;               /* by stack */
+    VEC(frame_id) call_sites; /* of the current stack */
 };
 
-static void add_site(struct callgraph_builder *builder, struct app_frame caller, function_id callee, uint32_t edge) {
+static void add_site(struct callgraph_builder *builder, struct call_origin caller, function_id callee, uint32_t edge) {
     struct frames *frames = builder->graph->frames;
     const struct frame *call = pool_frame(frames->pool, caller.call);
     /* An inlined closure gets a new name wherever it is inlined, so a line is identified by its file, not by its
@@ -55,7 +55,7 @@ static void add_site(struct callgraph_builder *builder, struct app_frame caller,
     site->callees++;
 }
 
-static uint32_t add_call(struct callgraph_builder *builder, struct app_frame caller, struct app_frame callee) {
+static uint32_t add_call(struct callgraph_builder *builder, struct call_origin caller, struct app_frame callee) {
     struct callgraph *graph = builder->graph;
     struct call_node *node = &graph->nodes[callee.function];
     if (!callee.inlined)
@@ -79,12 +79,12 @@ static uint32_t add_call(struct callgraph_builder *builder, struct app_frame cal
 }
 
 /* Returns the edge for a call. Most calls repeat an earlier one exactly, and cost one hash lookup. */
-static uint32_t edge_of(struct callgraph_builder *builder, struct app_frame caller, struct app_frame callee) {
+static uint32_t edge_of(struct callgraph_builder *builder, struct call_origin caller, struct app_frame callee) {
     /* The key packs all that add_call depends on. The low bit of `from` says whether it is a frame or a function. */
     uint32_t from = caller.function << 1;
     if (caller.call)
         from = caller.call << 1 | 1;
-    uint32_t to = callee.function << 3 | (uint32_t)callee.kind << 1 | (uint32_t)callee.inlined;
+    uint32_t to = (uint32_t)callee.function << 3 | (uint32_t)callee.kind << 1 | (uint32_t)callee.inlined;
     uint32_t call = pair_interner_add(builder->calls, from, to);
     if (call == builder->edge_of_call.count)
         vec_push(&builder->edge_of_call, add_call(builder, caller, callee));
@@ -115,11 +115,15 @@ static void add_stack(struct callgraph_builder *builder, stack_id id) {
     if (!first->inlined)
         graph->nodes[first->function].has_own_frame = true;
     if (stack->root && stack->root != first->function)
-        first->edge = edge_of(builder, (struct app_frame){.function = stack->root}, *first);
+        first->edge = edge_of(builder, (struct call_origin){.function = stack->root}, *first);
     for (size_t i = 0; i < stack->middleware_count; i++)
         graph->nodes[stack->frames[i].function].passes_request = true;
-    for (size_t i = 1; i < stack->count; i++)
-        stack->frames[i].edge = edge_of(builder, stack->frames[i - 1], stack->frames[i]);
+    vec_extend(&builder->call_sites, stack->count);
+    frames_call_sites(graph->frames, id, builder->call_sites.items);
+    for (size_t i = 1; i < stack->count; i++) {
+        struct call_origin caller = {stack->frames[i - 1].function, builder->call_sites.items[i - 1]};
+        stack->frames[i].edge = edge_of(builder, caller, stack->frames[i]);
+    }
 }
 
 /* Counts the threads that start at each root of a snapshot, and finds the roots that serve connections. */
@@ -207,6 +211,7 @@ static void builder_free(struct callgraph_builder *builder) {
     vec_free(&builder->edge_of_call);
     vec_free(&builder->sites);
     vec_free(&builder->site_edges);
+    vec_free(&builder->call_sites);
     free(builder->seen);
 }
 
@@ -245,26 +250,10 @@ struct callgraph *callgraph_new(struct arena *arena, struct frames *frames, stru
     return graph;
 }
 
-struct frames *callgraph_frames(const struct callgraph *graph) {
-    return graph->frames;
-}
-
-const struct call_node *callgraph_node(const struct callgraph *graph, function_id function) {
-    return &graph->nodes[function];
-}
-
-const struct call_edge *callgraph_edge(const struct callgraph *graph, uint32_t edge) {
-    return &graph->edges.items[edge];
-}
-
-size_t callgraph_edge_count(const struct callgraph *graph) {
-    return graph->edges.count;
-}
-
 bool callgraph_in_main_module(const struct callgraph *graph, function_id id) {
     const struct function_info *function = frames_function(graph->frames, id);
     return function->language == LANGUAGE_NATIVE || function->module == graph->main_module ||
-           strcmp(frames_name_part(graph->frames, function->module), "main") == 0;
+           function->module == graph->frames->functions->main_package;
 }
 
 bool callgraph_is_request(const struct callgraph *graph, const struct app_stack *stack) {

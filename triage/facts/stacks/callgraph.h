@@ -25,16 +25,41 @@ struct call_node {
     bool serves; /* as a root: it reads from a connection, or routes requests for a root of its type that does */
 };
 
-struct callgraph;
+struct callgraph {
+    struct frames *frames;
+    struct call_node *nodes; /* by function */
+    VEC(struct call_edge) edges;
+    uint32_t main_module; /* an interned name part */
+};
 
 /* The graph is allocated in `arena`. This also sets `edge` in each frame of the profiles' application stacks. */
 struct callgraph *callgraph_new(struct arena *arena, struct frames *frames, struct profile *const *profiles,
                                 size_t count);
 
-struct frames *callgraph_frames(const struct callgraph *graph);
-const struct call_node *callgraph_node(const struct callgraph *graph, function_id function);
-const struct call_edge *callgraph_edge(const struct callgraph *graph, uint32_t edge);
-size_t callgraph_edge_count(const struct callgraph *graph);
+static inline const struct call_node *callgraph_node(const struct callgraph *graph, function_id function) {
+    return &graph->nodes[function];
+}
+
+static inline const struct call_edge *callgraph_edge(const struct callgraph *graph, uint32_t edge) {
+    return &graph->edges.items[edge];
+}
+
+/* Maps a count of callers or callees to the range from 0 to 1: 0 for one, 0.25 for two, 0.44 for three, 0.81 for ten.
+ */
+static inline double callgraph_many(uint32_t count) {
+    if (count < 2)
+        return 0;
+    double others = 1 - 1.0 / count;
+    return others * others;
+}
+
+/* How certain it is, from 0 to 1, that a router called the frame. */
+static inline double callgraph_router_strength(const struct callgraph *graph, struct app_frame frame) {
+    const struct call_edge *edge = callgraph_edge(graph, frame.edge);
+    if (!edge->varied || frame.kind == CALL_CALLBACK)
+        return 0;
+    return callgraph_many(edge->choices);
+}
 
 /* Whether the function is in `main`, or in the module with the most application functions. A C++ namespace does not say
  * whose code it is, so all native code counts. */

@@ -14,10 +14,13 @@ _Static_assert(ROLE_COUNT <= 16, "frame_info.roles has a bit for each role");
 /* The state that depends on the pool alone, which its targets share. */
 struct frame_table {
     struct frame_info *frames; /* by frame id */
+    function_id *functions;    /* by frame id */
     size_t count;
-    function_id *callees;  /* from hidden_callers_index */
-    uint32_t *last_stack;  /* by a function's `parent`: the serial number of the last stack that had it */
-    uint32_t stack_serial; /* of the stack that is being reduced */
+    function_id *callees; /* from hidden_callers_index */
+    /* The serial number of the stack that is being reduced, and of the last stack that had each function. */
+    uint32_t stack_serial;
+    uint32_t *last_by_function;
+    uint32_t *last_by_parent; /* by a function's `parent`, which it shares with its closures */
 };
 
 static struct frame_table *frame_table_new(struct arena *arena, const struct function_table *functions) {
@@ -25,13 +28,16 @@ static struct frame_table *frame_table_new(struct arena *arena, const struct fun
     struct frame_table *table = arena_one(arena, struct frame_table);
     *table = (struct frame_table){
         .frames = arena_array(arena, struct frame_info, count),
+        .functions = arena_array(arena, function_id, count),
         .count = count,
         .callees = hidden_callers_index(arena, functions),
-        .last_stack = arena_array(arena, uint32_t, interner_count(functions->name_parts)),
+        .last_by_function = arena_array(arena, uint32_t, functions->count),
+        .last_by_parent = arena_array(arena, uint32_t, interner_count(functions->name_parts)),
     };
     for (frame_id id = 0; id < count; id++) {
         const struct frame *frame = pool_frame(functions->pool, id);
         const struct function_info *function = &functions->functions[frame->function];
+        table->functions[id] = frame->function;
         table->frames[id] = (struct frame_info){
             .function = frame->function,
             .roles = (uint16_t)function->roles,
@@ -102,6 +108,7 @@ struct frames *frames_new(struct arena *arena, struct pool *pool, const struct r
         frames->functions = function_table_new(arena, pool, roles);
         frames->table = frame_table_new(arena, frames->functions);
     }
+    frames->function_of_frame = frames->table->functions;
     AUTO_FREE bool *seen = xcalloc(pool_stack_count(pool), sizeof *seen);
     for (size_t i = 0; i < count; i++)
         find_roots(frames, profiles[i], seen);
@@ -116,13 +123,21 @@ static bool is_truncated(const struct frames *frames, stack_id id, function_id r
     return frames->marked_truncated[id] || depth >= frames->weights->min_truncated_depth;
 }
 
-/* Marks the function as being on the current stack. Returns whether it, or a closure of it, was already there. */
-static bool enter_function(struct frames *frames, function_id id) {
-    struct frame_table *table = frames->table;
-    uint32_t *last_stack = &table->last_stack[frames_function(frames, id)->parent];
+/* Marks a function or a parent as being on the current stack. Returns whether it was already. */
+static bool mark_on_stack(const struct frame_table *table, uint32_t *last_stack) {
     bool was_there = *last_stack == table->stack_serial;
     *last_stack = table->stack_serial;
     return was_there;
+}
+
+static struct app_frame new_app_frame(struct frames *frames, function_id function, enum call_kind kind, bool inlined) {
+    struct frame_table *table = frames->table;
+    return (struct app_frame){
+        .function = function & APP_FRAME_MAX_FUNCTION,
+        .kind = kind,
+        .inlined = inlined,
+        .is_repeat = mark_on_stack(table, &table->last_by_function[function]),
+    };
 }
 
 /* A line identifies a call site, and so does an address. The addresses of the two innermost frames are not trusted:
@@ -132,6 +147,14 @@ static frame_id call_site_at(const struct frames *frames, struct stack stack, si
     if (frame.has_line || (frame.has_address && depth > 1 && frame_at(frames, stack, depth - 1).is_app))
         return stack.frames[depth];
     return 0;
+}
+
+void frames_call_sites(const struct frames *frames, stack_id id, frame_id *calls) {
+    struct stack stack = pool_stack(frames->pool, id);
+    size_t count = 0;
+    for (size_t depth = stack.depth; depth-- > 0;)
+        if (frame_at(frames, stack, depth).is_app)
+            calls[count++] = call_site_at(frames, stack, depth);
 }
 
 static void add_app_frames(struct frames *frames, struct stack stack, struct app_stack *app) {
@@ -150,12 +173,10 @@ static void add_app_frames(struct frames *frames, struct stack stack, struct app
             count_at_serving = app->count;
         if (frame.is_app) {
             app->middleware_count = count_at_serving;
-            if (enter_function(frames, frame.function))
+            uint32_t parent = frames_function(frames, frame.function)->parent;
+            if (mark_on_stack(frames->table, &frames->table->last_by_parent[parent]))
                 kind = CALL_CALLBACK;
-            app->frames[app->count++] = (struct app_frame){.function = frame.function,
-                                                           .call = call_site_at(frames, stack, depth),
-                                                           .kind = (uint8_t)kind,
-                                                           .inlined = frame.inlined};
+            app->frames[app->count++] = new_app_frame(frames, frame.function, kind, frame.inlined);
             kind = CALL_DIRECT;
         } else if (roles_has(frame.roles, ROLE_FRAMEWORK) || roles_has(frame.roles, ROLE_ENTRY)) {
             kind = CALL_FRAMEWORK;
@@ -174,7 +195,7 @@ static bool innermost_forwards(struct frames *frames, struct stack stack) {
     return frames_function_at(frames, stack, depth)->method == frames_function_at(frames, stack, depth - 1)->method;
 }
 
-static struct app_stack *make_app_stack(struct frames *frames, stack_id id) {
+struct app_stack *frames_make_app_stack(struct frames *frames, stack_id id) {
     struct stack stack = pool_stack(frames->pool, id);
     function_id hidden = 0;
     if (frames->table->callees)
@@ -188,19 +209,13 @@ static struct app_stack *make_app_stack(struct frames *frames, stack_id id) {
     app->frames = arena_array(frames->arena, struct app_frame, count);
     add_app_frames(frames, stack, app);
     if (hidden)
-        app->frames[app->count++] = (struct app_frame){.function = hidden};
+        app->frames[app->count++] = new_app_frame(frames, hidden, CALL_DIRECT, false);
     app->forwards = innermost_forwards(frames, stack);
     function_id root = outermost_function(frames, stack);
     /* An interpreter's own frames make complete stacks deep. */
     app->truncated = !roles_has(app->roles, ROLE_INTERPRETER) && is_truncated(frames, id, root);
     app->root = app->truncated ? 0 : root;
     return app;
-}
-
-struct app_stack *frames_app_stack(struct frames *frames, stack_id id) {
-    if (!frames->app_stacks[id])
-        frames->app_stacks[id] = make_app_stack(frames, id);
-    return frames->app_stacks[id];
 }
 
 function_id frames_site(struct frames *frames, stack_id id) {

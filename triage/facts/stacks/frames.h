@@ -7,6 +7,7 @@
  *     frames           reduces each stack to its application frames
  *     wait_site        says what a stack waits for, and where
  *     callgraph        records which application functions call which
+ *     stack_set        sums the weights of a set of stacks by function
  *     attribution      chooses the function to blame for a set of stacks
  *
  * This header has `struct frames`: one target's view of the pool's stacks. An application stack is computed on first
@@ -25,12 +26,15 @@ enum call_kind {
     CALL_CALLBACK,  /* a library called it, or it (or the function that it is a closure of) is already on the stack */
 };
 
+enum { APP_FRAME_FUNCTION_BITS = 28, APP_FRAME_MAX_FUNCTION = (1 << APP_FRAME_FUNCTION_BITS) - 1 };
+
+/* Packed into eight bytes, because a large profile has millions. */
 struct app_frame {
-    function_id function;
-    frame_id call; /* the pool's frame, if its line or address identifies the call to the next one; else 0 */
-    uint32_t edge; /* the call graph's edge that leads here; callgraph_new sets it */
-    uint8_t kind;  /* an enum call_kind */
-    bool inlined;
+    function_id function : APP_FRAME_FUNCTION_BITS;
+    uint32_t kind : 2; /* an enum call_kind */
+    bool inlined : 1;
+    bool is_repeat : 1; /* an outer frame has the same function */
+    uint32_t edge;      /* the call graph's edge that leads here; callgraph_new sets it */
 };
 
 /* A stack without the frames of the runtime, libraries and frameworks. */
@@ -50,6 +54,7 @@ struct frames {
     struct pool *pool;
     const struct weights *weights;
     struct function_table *functions;
+    const function_id *function_of_frame; /* a compact copy of the pool's, for loops over whole stacks */
 
     /* Private to frames.c. */
     struct frame_table *table;
@@ -65,7 +70,18 @@ struct frames *frames_new(struct arena *arena, struct pool *pool, const struct r
                           const struct weights *weights, const struct frames *sibling, struct profile *const *profiles,
                           size_t count);
 
-struct app_stack *frames_app_stack(struct frames *frames, stack_id id);
+/* The slow path of frames_app_stack. */
+struct app_stack *frames_make_app_stack(struct frames *frames, stack_id id);
+
+static inline struct app_stack *frames_app_stack(struct frames *frames, stack_id id) {
+    if (!frames->app_stacks[id])
+        frames->app_stacks[id] = frames_make_app_stack(frames, id);
+    return frames->app_stacks[id];
+}
+
+/* Fills `calls`, which has an element for each application frame of the stack, with the pool's frame if its line or
+ * address identifies its call to the next one, and otherwise with 0. */
+void frames_call_sites(const struct frames *frames, stack_id id, frame_id *calls);
 
 /* How many of a stack's innermost frames belong to the runtime. */
 size_t frames_runtime_depth(const struct frames *frames, struct stack stack);
@@ -91,7 +107,7 @@ static inline const char *frames_name_part(const struct frames *frames, uint32_t
 
 /* The function at `depth` from the leaf. */
 static inline function_id frames_id_at(const struct frames *frames, struct stack stack, size_t depth) {
-    return pool_frame(frames->pool, stack.frames[depth])->function;
+    return frames->function_of_frame[stack.frames[depth]];
 }
 
 static inline const struct function_info *frames_function_at(const struct frames *frames, struct stack stack,

@@ -134,6 +134,7 @@ struct function_table *function_table_new(struct arena *arena, const struct pool
     };
     arena_defer(arena, function_table_free, table);
     interner_add(table->name_parts, bytes_of(""));
+    table->main_package = interner_add(table->name_parts, bytes_of("main"));
 
     for (function_id id = 0; id < count; id++)
         parse_name(table, id);

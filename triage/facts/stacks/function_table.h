@@ -25,6 +25,7 @@ struct function_table {
     struct function_info *functions; /* by function id */
     size_t count;
     struct interner *name_parts;
+    uint32_t main_package; /* the part "main" */
 
     /* Pattern matches that are made on first use. */
     struct function_matches *matches; /* by function id */

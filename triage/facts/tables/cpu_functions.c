@@ -27,7 +27,7 @@ static void add_stack(struct facts *facts, const struct weighted_stack *weighted
             continue; /* a recursive function counts once for each stack */
         row->last_seen_in = weighted;
         row->share += weighted->weight;
-        if (attribution_prefers(facts->frames, weighted, row->typical))
+        if (stack_set_prefers(facts->frames, weighted, row->typical))
             row->typical = weighted;
     }
 }

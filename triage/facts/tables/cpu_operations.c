@@ -93,7 +93,8 @@ static void describe(struct facts *facts, const struct cpu_row *cpu, const struc
             choice = choices[site->members[i]];
     site->culprit.runner_up = facts_function_name(facts, choice.runner_up);
     site->culprit.root = facts_function_name(facts, choice.root);
-    site->culprit.operation = site->name;
+    site->operation = site->name;
+    site->source = NULL; /* no need to search for the operation */
     site->culprit.why = facts_explain_choice(facts, PURPOSE_OPERATION, site->culprit.typical);
     row->chosen = choice.dispatched;
     row->useful_share = fmin(1, site->share / (1 - cpu->gc_share - cpu->own_share - cpu->lost_share));
@@ -112,7 +113,7 @@ static struct rows make_operations(struct facts *facts) {
         return missing;
     AUTO_FREE struct attribution_choice *choices = xcalloc(cpu->stacks.count, sizeof *choices);
     AUTO_FREE struct site_group_key *keys = xcalloc(cpu->stacks.count, sizeof *keys);
-    attribution_begin(facts->attribution, &cpu->stacks, true);
+    stack_set_load(facts->stack_set, &cpu->stacks, true);
     for (size_t i = 0; i < cpu->stacks.count; i++) {
         choices[i] = attribution_choose(facts->attribution, PURPOSE_OPERATION, cpu->stacks.items[i].stack);
         function_id function = choices[i].function;
@@ -124,9 +125,9 @@ static struct rows make_operations(struct facts *facts) {
     AUTO_FREE double *window_totals = xcalloc(cpu->history.profile_count, sizeof *window_totals);
     for (size_t at = 0; at < cpu->history.profile_count; at++)
         window_totals[at] = (double)profile_total(cpu->history.profiles[at], cpu->history.profiles[at]->default_type);
-    /* Finding the sites changed attribution's current set, which the explanations need. */
+    /* Finding the sites changed the stack set, which the explanations need. */
     if (facts->explaining)
-        attribution_begin(facts->attribution, &cpu->stacks, true);
+        stack_set_load(facts->stack_set, &cpu->stacks, true);
     for (size_t i = 0; i < sites.count; i++) {
         describe(facts, cpu, choices, sites_row(sites, i));
         describe_windows(facts, cpu, window_totals, sites_row(sites, i));

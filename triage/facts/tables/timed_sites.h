@@ -35,7 +35,7 @@ struct site_group_key timed_sites_by_function(struct facts *facts, struct stack_
 struct site_group_key timed_sites_by_wait(struct facts *facts, struct stack_history_entry entry);
 
 #define TIMED_COLUMN(name, field, type, meaning) \
-    { name, type, offsetof(struct timed_site, field), meaning }
+    { name, type, offsetof(struct timed_site, field), meaning, NULL }
 #define TIMED_COLUMNS \
     SITE_COLUMNS, SITE_COLUMN("share", share, TYPE_SHARE, "its share of the table"), \
         COLUMN(timed_site, covered, TYPE_DURATION, "over how long it was measured")

@@ -54,8 +54,10 @@ static struct rows trace_rows(struct facts *facts, enum profile_kind kind, const
     struct sites sites = find_sites(facts, &profiles, table, key_of);
     for (size_t i = 0; i < sites.count; i++) {
         struct profile_site *site = sites_row(sites, i);
-        if (!site->function)
+        if (!site->function) {
             site->culprit = (struct culprit){0};
+            site->source = NULL; /* so it has no operation either */
+        }
     }
     return sites_rows(sites);
 }

@@ -45,7 +45,7 @@ static void describe_lock(struct facts *facts, const struct stack_history *histo
             readers += stack.weight;
         if (waits[member].wait->class != WAIT_WRITE_LOCK)
             continue;
-        if (!row->writer || attribution_prefers(facts->frames, &stack, &writer)) {
+        if (!row->writer || stack_set_prefers(facts->frames, &stack, &writer)) {
             writer = stack;
             row->writer = facts_function_name(facts, waits[member].function);
             row->writer_stack = frames_names(facts->frames, stack.stack);
@@ -241,7 +241,7 @@ static const struct schema_column columns[] = {
     COLUMN(wait_row, cleanup, TYPE_BOOLEAN, "whether they are under a Close, a Stop or the like"),
     COLUMN(wait_row, test, TYPE_BOOLEAN, "whether they run a test"),
     COLUMN(wait_row, depth, TYPE_NUMBER, "how many application frames their stack has"),
-    SITE_COLUMN("operations", culprit.operations, TYPE_NUMBER, "how many handlers, jobs or loops lead there"),
+    OPERATION_COLUMN(operations, TYPE_NUMBER, "how many handlers, jobs or loops lead there"),
     SITE_COLUMN("entry", culprit.entry, TYPE_FUNCTION, "where a framework starts on their requests"),
     COLUMN(wait_row, entry_count, TYPE_NUMBER, "all that are under that, in the last snapshot"),
     TREND_COLUMNS(profile_site, TYPE_NUMBER, TYPE_RATE, "their number"),

@@ -2,8 +2,13 @@
 
 #include <math.h>
 
-#include "base/pair_interner.h"
 #include "facts/waits/thread_index.h"
+
+/* The lowest line on which the threads of one queue wait in a function. */
+struct wait_line {
+    const struct wait_queue *queue; /* the last one that was searched and has waiters there */
+    uint32_t line;
+};
 
 struct holder_search {
     const struct callgraph *callgraph;
@@ -12,9 +17,10 @@ struct holder_search {
     const struct wait_graph *graph;
     const bool *unlockers;
     struct thread_index *candidates;
-    struct pair_interner *wait_places; /* pairs of a queue and a function in which its threads wait */
-    VEC(uint32_t) wait_lines;          /* for each pair, the lowest line on which they wait */
-    uint64_t active_groups[2];         /* up to two groups whose threads are busy in application code; 0 for none */
+    const struct snapshot_thread **first_waiter; /* by queue: the start of the list of its threads */
+    const struct snapshot_thread **next_waiter;  /* by thread: the next in its queue */
+    struct wait_line *wait_lines;                /* by function */
+    uint64_t active_groups[2]; /* up to two groups whose threads are busy in application code; 0 for none */
     double *checks_left;
 };
 
@@ -27,11 +33,7 @@ uint64_t holders_receiver(const struct snapshot_thread *thread, size_t depth) {
     return 0;
 }
 
-static uint32_t index_of(const struct holder_search *search, const struct wait_queue *queue) {
-    return (uint32_t)(queue - search->graph->queues);
-}
-
-static void index_wait_places(struct holder_search *search) {
+static void survey_threads(struct holder_search *search) {
     const struct thread_snapshot *snapshot = search->graph->snapshot;
     for (const struct snapshot_thread *thread = snapshot->threads; thread < snapshot->threads + snapshot->count;
          thread++) {
@@ -42,11 +44,18 @@ static void index_wait_places(struct holder_search *search) {
             search->active_groups[1] = thread->site.group;
         if (!thread->queue)
             continue;
-        uint32_t place = pair_interner_add(search->wait_places, index_of(search, thread->queue), thread->site.function);
-        if (place == search->wait_lines.count)
-            vec_push(&search->wait_lines, thread->site.line);
-        uint32_t *line = vec_at(&search->wait_lines, place);
-        *line = MIN(*line, thread->site.line);
+        const struct snapshot_thread **first = &search->first_waiter[thread->queue - search->graph->queues];
+        search->next_waiter[thread - snapshot->threads] = *first;
+        *first = thread;
+    }
+}
+
+static void find_wait_lines(const struct holder_search *search, const struct wait_queue *queue) {
+    const struct snapshot_thread *thread = search->first_waiter[queue - search->graph->queues];
+    for (; thread; thread = search->next_waiter[thread - search->graph->snapshot->threads]) {
+        struct wait_line *lowest = &search->wait_lines[thread->site.function];
+        if (lowest->queue != queue || thread->site.line < lowest->line)
+            *lowest = (struct wait_line){queue, thread->site.line};
     }
 }
 
@@ -84,25 +93,30 @@ static void measure_thread(const struct holder_search *search, const struct wait
     }
 }
 
+/* Whether the function is a method of the site's type or, outside any type, the site or one of its closures. */
+static bool has_same_type(const struct function_info *site, const struct function_info *function) {
+    return site->is_method ? function->owner == site->owner : function->parent == site->parent;
+}
+
 static void measure_frame(const struct holder_search *search, const struct wait_queue *queue,
                           const struct snapshot_thread *thread, size_t depth, double *features) {
     const struct pool *pool = search->frames->pool;
     const struct frame *frame = pool_frame(pool, pool_stack(pool, thread->sample.stack).frames[depth]);
     const struct function_info *function = frames_function(search->frames, frame->function);
     const struct function_info *site = frames_function(search->frames, queue->waiter->site.function);
-    bool same_type = site->is_method ? function->owner == site->owner : function->parent == site->parent;
+    bool same_type = has_same_type(site, function);
     features[HOLDER_SAME_PACKAGE] = function->package == site->package;
     features[HOLDER_SAME_TYPE] = same_type;
 
-    uint32_t place = pair_interner_find(search->wait_places, index_of(search, queue), frame->function);
-    if (place >= search->wait_lines.count || !search->wait_lines.items) {
+    const struct wait_line *wait_line = &search->wait_lines[frame->function];
+    if (wait_line->queue != queue) {
         features[HOLDER_UNLOCKS] = same_type && search->unlockers[frame->function];
         features[HOLDER_HANDLER] = same_type && is_handler(search, thread, frame->function);
-    } else if (frame->line > search->wait_lines.items[place] || !frame->line) {
+    } else if (frame->line > wait_line->line || !frame->line) {
         features[HOLDER_PAST_WAIT] = 1;
     } else if (!queue->has_writer) {
-        features[HOLDER_SAME_TYPE] =
-            0; /* it has not reached the lock yet; with a writer waiting, it could hold a read lock */
+        /* It has not reached the lock yet. With a writer waiting, it could hold a read lock. */
+        features[HOLDER_SAME_TYPE] = 0;
     }
 
     uint64_t receiver = holders_receiver(thread, depth);
@@ -129,7 +143,9 @@ static bool is_better_holder(const struct holder_search *search, const struct qu
                   frames_function(search->frames, best->function)->name) < 0;
 }
 
-static void score_candidate(const struct holder_search *search, struct wait_queue *queue,
+/* Makes the candidate the queue's holder if it is the best so far. Returns whether another frame of this thread with
+ * the same score could still win, by its name. */
+static bool score_candidate(const struct holder_search *search, struct wait_queue *queue,
                             struct queue_holder candidate) {
     const double *weights = search->weights->holder[is_lock(queue) ? RESOURCE_LOCK : RESOURCE_QUEUE];
     for (size_t i = 0; i < HOLDER_FEATURE_COUNT; i++)
@@ -138,10 +154,11 @@ static void score_candidate(const struct holder_search *search, struct wait_queu
     if (candidate.score > 0 || may_be_unlisted)
         queue->could_be_held = true;
     if (candidate.score < search->weights->min_holder_score)
-        return;
+        return false;
     candidate.source = candidate.features[HOLDER_UNLOCKS] > 0 ? EDGE_PROFILED : EDGE_INFERRED;
     if (is_better_holder(search, &candidate, &queue->holder))
         queue->holder = candidate;
+    return candidate.score == queue->holder.score && candidate.thread != queue->holder.thread;
 }
 
 /* The depth of the innermost frame in which the thread could hold the queue's resource. */
@@ -167,15 +184,25 @@ static void consider_thread(const struct holder_search *search, struct wait_queu
         score_candidate(search, queue, base);
 
     struct stack stack = pool_stack(search->frames->pool, thread->sample.stack);
-    uint32_t package = frames_function(search->frames, queue->waiter->site.function)->package;
+    const struct function_info *site = frames_function(search->frames, queue->waiter->site.function);
     *search->checks_left -= (double)stack.depth;
+    /* Frames that share nothing but the package with the waiter all score the same, so one is usually enough. */
+    bool try_unrelated = true;
+    bool has_receivers = queue->object && thread->ref_count;
     for (size_t depth = first_depth(queue, thread); depth < stack.depth; depth++) {
-        if (frames_function_at(search->frames, stack, depth)->package != package)
+        function_id id = frames_id_at(search->frames, stack, depth);
+        const struct function_info *function = frames_function(search->frames, id);
+        if (function->package != site->package)
+            continue;
+        bool is_related = has_receivers || has_same_type(site, function) || search->wait_lines[id].queue == queue;
+        if (!is_related && !try_unrelated)
             continue;
         struct queue_holder candidate = base;
-        candidate.function = frames_id_at(search->frames, stack, depth);
+        candidate.function = id;
         measure_frame(search, queue, thread, depth, candidate.features);
-        score_candidate(search, queue, candidate);
+        bool could_tie = score_candidate(search, queue, candidate);
+        if (!is_related)
+            try_unrelated = could_tie;
     }
 }
 
@@ -211,6 +238,7 @@ static void infer_holder(const struct holder_search *search, struct wait_queue *
     uint32_t package = frames_function(search->frames, waiter->site.function)->package;
     queue->could_be_held =
         search->active_groups[1] || (search->active_groups[0] && search->active_groups[0] != waiter->site.group);
+    find_wait_lines(search, queue);
     consider_range(search, queue, INDEX_PACKAGE, package, package);
     if (queue->object) {
         consider_range(search, queue, INDEX_RECEIVER, queue->object, queue->object);
@@ -274,18 +302,21 @@ static void find_holder(const struct holder_search *search, struct wait_queue *q
 
 void holders_find(const struct callgraph *callgraph, struct wait_graph *graph, const bool *unlockers,
                   double *checks_left) {
-    struct frames *frames = callgraph_frames(callgraph);
+    struct frames *frames = callgraph->frames;
     AUTO(thread_index) candidates = thread_index_new(frames, graph->snapshot);
-    AUTO(pair_interner) wait_places = pair_interner_new();
+    AUTO(arena) scratch = arena_new();
     struct holder_search search = {.callgraph = callgraph,
                                    .frames = frames,
                                    .weights = frames->weights,
                                    .graph = graph,
                                    .unlockers = unlockers,
                                    .candidates = candidates,
-                                   .wait_places = wait_places,
+                                   .first_waiter = arena_array(scratch, const struct snapshot_thread *, graph->count),
+                                   .next_waiter =
+                                       arena_array(scratch, const struct snapshot_thread *, graph->snapshot->count),
+                                   .wait_lines = arena_array(scratch, struct wait_line, frames->functions->count),
                                    .checks_left = checks_left};
-    index_wait_places(&search);
+    survey_threads(&search);
     /* Locks go first, in case the budget runs out. */
     for (struct wait_queue *queue = graph->queues; queue < graph->queues + graph->count; queue++)
         if (is_lock(queue))
@@ -293,5 +324,4 @@ void holders_find(const struct callgraph *callgraph, struct wait_graph *graph, c
     for (struct wait_queue *queue = graph->queues; queue < graph->queues + graph->count; queue++)
         if (!is_lock(queue) && needs_holder(&search, queue))
             find_holder(&search, queue);
-    vec_free(&search.wait_lines);
 }

@@ -8,7 +8,7 @@
 bool thread_snapshot_is_idle(const struct callgraph *graph, stack_id id, const struct wait_reason *wait) {
     if (wait->class != WAIT_REST && wait->class != WAIT_PAUSE && wait->class != WAIT_PEER)
         return false;
-    struct frames *frames = callgraph_frames(graph);
+    struct frames *frames = graph->frames;
     const struct app_stack *stack = frames_app_stack(frames, id);
     if (stack->count && (stack->entry || roles_has(stack->roles, ROLE_SERVING)))
         return false;
@@ -58,7 +58,7 @@ static void free_ids(void *ids) {
 
 struct thread_snapshot *thread_snapshot_read(struct arena *arena, const struct callgraph *graph,
                                              const struct profile *profile, const struct thread_snapshot *previous) {
-    struct frames *frames = callgraph_frames(graph);
+    struct frames *frames = graph->frames;
     size_t count = profile->threads.count ? profile->threads.count : profile->samples.count;
     struct thread_snapshot *snapshot = arena_one(arena, struct thread_snapshot);
     *snapshot = (struct thread_snapshot){.profile = profile,

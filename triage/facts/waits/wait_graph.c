@@ -100,7 +100,7 @@ static void find_cycles(struct wait_graph *graph) {
 struct wait_graph wait_graph_build(struct arena *arena, const struct callgraph *callgraph,
                                    struct thread_snapshot *snapshot, const bool *unlockers, double *checks_left) {
     struct wait_graph graph = {.snapshot = snapshot};
-    form_queues(arena, callgraph_frames(callgraph), snapshot, &graph);
+    form_queues(arena, callgraph->frames, snapshot, &graph);
     holders_find(callgraph, &graph, unlockers, checks_left);
     find_cycles(&graph);
     return graph;

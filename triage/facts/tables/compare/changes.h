@@ -54,7 +54,7 @@ double changes_residual_variance(struct numbers readings, double median, double 
 double changes_variance_of_mean(struct numbers readings);
 
 #define CHANGE_COLUMN(name, field, type, meaning) \
-    { name, type, offsetof(struct change_row, field), meaning }
+    { name, type, offsetof(struct change_row, field), meaning, NULL }
 #define CHANGE_COLUMNS(type, what) \
     COLUMN(change_row, before, type, what " in the baseline"), COLUMN(change_row, after, type, what " now"), \
         COLUMN(change_row, change, type, "after less before"), \

@@ -67,7 +67,7 @@ static bool add_to_row(struct cpu_run *state, uint32_t row, const struct weighte
         samples->windows = arena_array(state->facts->arena, double, history->profile_count);
     for (size_t at = 0; at < history->profile_count; at++)
         samples->windows[at] += stack_history_values(history, (size_t)(stack - state->cpu->stacks.items))[at];
-    if (attribution_prefers(state->facts->frames, stack, samples->typical))
+    if (stack_set_prefers(state->facts->frames, stack, samples->typical))
         samples->typical = stack;
     return true;
 }

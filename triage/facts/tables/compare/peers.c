@@ -176,7 +176,7 @@ static struct rows make_peers(struct facts *facts) {
 }
 
 #define COMPARISON_COLUMN(name, measure, field, type, meaning) \
-    { name, type, offsetof(struct peers_row, comparisons[measure].field), meaning }
+    { name, type, offsetof(struct peers_row, comparisons[measure].field), meaning, NULL }
 #define COMPARISON_COLUMNS(name, measure, type, what) \
     COMPARISON_COLUMN("own_" name, measure, own, type, what), \
         COMPARISON_COLUMN("usual_" name, measure, median, type, "the median of that among its peers"), \
