@@ -224,7 +224,7 @@ rules:
     check: CPU
     for: cpu.roots
     applies: not native
-    when: cores >= 0.75 and known(function) and surely(threads == 1)
+    when: cores >= 0.75 and surely(threads == 1) and known(function)
     size: share - 2%
     culprit: "{function}"
     title: "One goroutine is pinned at a core, in {function}"

@@ -5,11 +5,14 @@
 #include "base/interner.h"
 #include "base/pair_interner.h"
 
-/* What is needed to find a site's stacks again. */
+/* What the lazy columns need of a query. */
 struct site_source {
     struct facts *facts;
     struct stack_history history;
     enum site_amount amount;
+    enum attribution_purpose purpose;
+    site_culprit_fn *on_culprit;
+    const void *context;
 };
 
 static double amount_of(const double *values, size_t length, enum site_amount amount) {
@@ -62,11 +65,11 @@ static function_id operation_of(struct facts *facts, stack_id id) {
 
 void sites_find_operations(void *row) {
     struct profile_site *site = row;
-    if (!site->source)
+    if (site->has_operations)
         return;
+    site->has_operations = true;
     struct facts *facts = site->source->facts;
     AUTO_FREE weighted_stacks stacks = stacks_of(site->source, site);
-    site->source = NULL;
     stack_set_load(facts->stack_set, &stacks, false);
 
     AUTO(pair_interner) ids = pair_interner_new();
@@ -84,11 +87,11 @@ void sites_find_operations(void *row) {
 }
 
 /* Finds the innermost function of the typical stack that has over half of the weight and is not a closure. */
-static void find_inner(struct facts *facts, double total, struct culprit *culprit) {
+static void find_inner(struct facts *facts, struct culprit *culprit) {
     const struct app_stack *stack = frames_app_stack(facts->frames, culprit->typical);
     for (size_t i = stack->count; i-- > 0 && !culprit->inner;) {
         function_id function = stack->frames[i].function;
-        double coverage = stack_set_weight(facts->stack_set, function) / total;
+        double coverage = stack_set_weight(facts->stack_set, function) / facts->stack_set->weight;
         if (coverage > 0.5 && !frames_function(facts->frames, function)->is_closure) {
             culprit->inner = facts_function_name(facts, function);
             culprit->inner_coverage = coverage;
@@ -98,17 +101,6 @@ static void find_inner(struct facts *facts, double total, struct culprit *culpri
 
 struct culprit sites_culprit(struct facts *facts, const weighted_stacks *stacks, enum attribution_purpose purpose,
                              function_id fallback) {
-    double total = 0;
-    double requests = 0;
-    double truncated = 0;
-    vec_each(stack, stacks) {
-        const struct app_stack *app = frames_app_stack(facts->frames, stack->stack);
-        total += stack->weight;
-        if (app->truncated)
-            truncated += stack->weight;
-        if (callgraph_is_request(facts->callgraph, app))
-            requests += stack->weight;
-    }
     stack_id typical = stack_set_load_typical(facts->stack_set, stacks);
     struct attribution_choice choice = attribution_choose(facts->attribution, purpose, typical);
     struct culprit culprit = {
@@ -119,21 +111,36 @@ struct culprit sites_culprit(struct facts *facts, const weighted_stacks *stacks,
         .entry = facts_function_name(facts, frames_app_stack(facts->frames, typical)->entry),
         .coverage = NAN,
         .inner_coverage = NAN,
-        .truncated = truncated / total,
-        .is_request = requests > 0 && requests > (total - truncated) / 2,
-        .is_truncated = truncated > total / 2,
         .typical = typical,
         .stack = frames_names(facts->frames, typical),
     };
     if (choice.function) {
         culprit.function = facts_function_name(facts, choice.function);
-        culprit.coverage = stack_set_weight(facts->stack_set, choice.function) / total;
+        culprit.coverage = stack_set_weight(facts->stack_set, choice.function) / facts->stack_set->weight;
         culprit.has_app_frames = true;
         culprit.in_main_module = callgraph_in_main_module(facts->callgraph, choice.function);
     }
-    find_inner(facts, total, &culprit);
-
+    find_inner(facts, &culprit);
     return culprit;
+}
+
+/* Sets the site's `culprit`, apart from the fallback for its function. */
+static void attribute_site(struct profile_site *site) {
+    AUTO_FREE weighted_stacks stacks = stacks_of(site->source, site);
+    site->culprit = sites_culprit(site->source->facts, &stacks, site->source->purpose, 0);
+}
+
+void sites_find_culprit(void *row) {
+    struct profile_site *site = row;
+    if (site->has_culprit)
+        return;
+    site->has_culprit = true;
+    if (!site->culprit.typical)
+        attribute_site(site); /* unless name_site has done so */
+    if (!site->culprit.function)
+        site->culprit.function = site->name;
+    if (site->source->on_culprit)
+        site->source->on_culprit(site->source->facts, row, site->source->context);
 }
 
 struct site_group_key *sites_keys_by_function(struct facts *facts, const struct stack_history *history) {
@@ -189,18 +196,43 @@ static void measure(struct facts *facts, const struct site_query *query, struct 
     site->growing = trend_is_growing(&site->trend, &facts->weights->trend);
 }
 
-static void describe(struct facts *facts, const struct site_query *query, struct profile_site *site) {
+static void classify_stacks(struct facts *facts, struct profile_site *site) {
     AUTO_FREE weighted_stacks stacks = stacks_of(site->source, site);
+    double total = 0;
+    double requests = 0;
+    double truncated = 0;
+    vec_each(stack, &stacks) {
+        const struct app_stack *app = frames_app_stack(facts->frames, stack->stack);
+        total += stack->weight;
+        if (app->truncated)
+            truncated += stack->weight;
+        if (callgraph_is_request(facts->callgraph, app))
+            requests += stack->weight;
+    }
+    site->truncated = truncated / total;
+    site->is_truncated = truncated > total / 2;
+    site->is_request = requests > 0 && requests > (total - truncated) / 2;
+}
+
+static bool has_one_function(const struct site_query *query, const struct profile_site *site) {
+    for (size_t i = 1; i < site->member_count; i++)
+        if (query->keys[site->members[i]].function != query->keys[site->members[0]].function)
+            return false;
+    return true;
+}
+
+/* If the site's entries have different functions, that of the typical stack names it. */
+static void name_site(struct facts *facts, const struct site_query *query, struct profile_site *site) {
     site->function = query->keys[site->members[0]].function;
-    site->culprit = sites_culprit(facts, &stacks, query->purpose, 0);
-    for (size_t i = 0; i < site->member_count; i++)
-        if (query->history->entries[site->members[i]].stack == site->culprit.typical)
-            site->function = query->keys[site->members[i]].function;
+    if (!has_one_function(query, site)) {
+        attribute_site(site);
+        for (size_t i = 0; i < site->member_count; i++)
+            if (query->history->entries[site->members[i]].stack == site->culprit.typical)
+                site->function = query->keys[site->members[i]].function;
+    }
     const struct function_info *function = frames_function(facts->frames, site->function);
     site->name = function->name;
     site->owner = frames_name_part(facts->frames, function->owner);
-    if (!site->culprit.function)
-        site->culprit.function = site->name;
 }
 
 static int largest_first(const void *left, const void *right) {
@@ -217,13 +249,14 @@ static int largest_first(const void *left, const void *right) {
 struct sites sites_find(struct facts *facts, struct site_query query) {
     struct sites sites = group_entries(facts, &query);
     struct site_source *source = arena_one(facts->arena, struct site_source);
-    *source = (struct site_source){facts, *query.history, query.amount};
+    *source = (struct site_source){facts, *query.history, query.amount, query.purpose, query.on_culprit, query.context};
     double total = 0;
     for (size_t i = 0; i < sites.count; i++) {
         struct profile_site *site = sites_row(sites, i);
         site->source = source;
         measure(facts, &query, site);
-        describe(facts, &query, site);
+        classify_stacks(facts, site);
+        name_site(facts, &query, site);
         total += fmax(site->amount, 0);
     }
     for (size_t i = 0; i < sites.count; i++) {

@@ -2,7 +2,10 @@
  * allocation. It has a value in each profile, a trend, and a function to blame.
  *
  * Each table supplies the key that makes two stacks the same site. Its rows start with a `struct profile_site`, which
- * is followed by the table's own columns. */
+ * is followed by the table's own columns.
+ *
+ * Finding a site's culprit and its operation takes several passes over its frames, and most rules reject most rows by
+ * their amounts. So each is computed when one of its columns is first read. */
 #pragma once
 
 #include "facts/stack_history.h"
@@ -25,37 +28,43 @@ struct site_group_key {
 /* What attribution says about a set of stacks. Any name may be NULL. */
 struct culprit {
     const char *function, *runner_up, *why;
-    const char *inner; /* the deepest application function that has most of the weight */
-
+    const char *inner; /* the innermost application function that has most of the weight */
     const char *root, *entry;
     double coverage, inner_coverage; /* the shares of the weight that pass through `function` and `inner` */
-
-    double truncated; /* the share of the weight whose stacks have lost their outer frames */
-    bool has_app_frames, in_main_module, is_request, is_truncated;
+    bool has_app_frames, in_main_module;
     stack_id typical;
     struct texts stack;
 };
 
 struct profile_site {
     const char *name, *owner, *detail, *file;
-    struct culprit culprit;
     struct numbers series;
     struct trend trend;
     bool growing;
     double amount, share;
+    double truncated; /* the share of the weight whose stacks have lost their outer frames */
+    bool is_truncated, is_request;
     const char *label; /* see sites_add_labels */
     double label_share;
 
-    /* These are costly, and are filled by sites_find_operations when a rule first reads them. */
-    const char *operation;            /* the handler, job or loop that most of the weight is under, or NULL */
-    double operations;                /* how many there are */
-    const struct site_source *source; /* NULL once they are filled */
+    /* Filled by sites_find_culprit. */
+    bool has_culprit;
+    struct culprit culprit;
 
+    /* Filled by sites_find_operations. */
+    bool has_operations;
+    const char *operation; /* the handler, job or loop that most of the weight is under, or NULL */
+    double operations;     /* how many there are */
+
+    const struct site_source *source;
     function_id function;
     uint64_t group;
     uint32_t *members; /* the indexes of its entries in the history */
     size_t member_count;
 };
+
+/* Fills the columns of a row that depend on its culprit. */
+typedef void site_culprit_fn(struct facts *facts, void *row, const void *context);
 
 struct site_query {
     const struct stack_history *history;
@@ -63,6 +72,8 @@ struct site_query {
     enum site_amount amount;
     enum attribution_purpose purpose;
     const struct schema *schema; /* of the rows */
+    site_culprit_fn *on_culprit; /* or NULL */
+    const void *context;         /* for `on_culprit`; it must live as long as the facts */
 };
 
 struct sites {
@@ -98,8 +109,16 @@ void sites_add_labels(struct facts *facts, struct sites sites, const struct stac
 struct culprit sites_culprit(struct facts *facts, const weighted_stacks *stacks, enum attribution_purpose purpose,
                              function_id fallback);
 
-/* The `compute` function of the columns `operation` and `operations`. */
+/* The `compute` functions of the lazy columns. Each does its work once for a row. C code calls them before it reads
+ * those fields. */
+void sites_find_culprit(void *row);
 void sites_find_operations(void *row);
+
+/* A column of `struct culprit`, and a column that `on_culprit` fills. */
+#define CULPRIT_COLUMN(name, field, type, meaning) \
+    { name, type, offsetof(struct profile_site, culprit.field), meaning, sites_find_culprit }
+#define AFTER_CULPRIT_COLUMN(row, field, type, meaning) \
+    { #field, type, offsetof(struct row, field), meaning, sites_find_culprit }
 
 #define OPERATION_COLUMN(field, type, meaning) \
     { #field, type, offsetof(struct profile_site, field), meaning, sites_find_operations }
@@ -111,19 +130,18 @@ void sites_find_operations(void *row);
 #define SITE_COLUMNS \
     SITE_COLUMN("site", name, TYPE_FUNCTION, "the function in which the stacks end, outside the known libraries"), \
         SITE_COLUMN("owner", owner, TYPE_FUNCTION, "the site's type, or else its package"), \
-        SITE_COLUMN("own", culprit.has_app_frames, TYPE_BOOLEAN, "whether the stacks have any application function"), \
-        SITE_COLUMN("application", culprit.in_main_module, TYPE_BOOLEAN, "whether `function` is in the main module"), \
-        SITE_COLUMN("runner_up", culprit.runner_up, TYPE_FUNCTION, \
-                    "the second choice for `function`, if it is close"), \
-        SITE_COLUMN("request", culprit.is_request, TYPE_BOOLEAN, "whether most of the stacks serve a request"), \
+        CULPRIT_COLUMN("own", has_app_frames, TYPE_BOOLEAN, "whether the stacks have any application function"), \
+        CULPRIT_COLUMN("application", in_main_module, TYPE_BOOLEAN, "whether `function` is in the main module"), \
+        CULPRIT_COLUMN("runner_up", runner_up, TYPE_FUNCTION, "the second choice for `function`, if it is close"), \
+        SITE_COLUMN("request", is_request, TYPE_BOOLEAN, "whether most of the stacks serve a request"), \
         OPERATION_COLUMN(operation, TYPE_FUNCTION, "the handler, job or loop that most are under"), \
-        SITE_COLUMN("root", culprit.root, TYPE_FUNCTION, "where their goroutines or threads start"), \
-        SITE_COLUMN("cut", culprit.is_truncated, TYPE_BOOLEAN, "whether most stacks have lost their outer frames"), \
-        SITE_COLUMN("stack", culprit.stack, TYPE_STACK, "the typical stack"), \
+        CULPRIT_COLUMN("root", root, TYPE_FUNCTION, "where their goroutines or threads start"), \
+        SITE_COLUMN("cut", is_truncated, TYPE_BOOLEAN, "whether most stacks have lost their outer frames"), \
+        CULPRIT_COLUMN("stack", stack, TYPE_STACK, "the typical stack"), \
         SITE_COLUMN("file", file, TYPE_TEXT, "the last profile's file"), \
-        SITE_COLUMN("why", culprit.why, TYPE_TEXT, "the scores that chose `function`; only in `rules explain`")
+        CULPRIT_COLUMN("why", why, TYPE_TEXT, "the scores that chose `function`; only in `rules explain`")
 
-#define SITE_FUNCTION_COLUMN SITE_COLUMN("function", culprit.function, TYPE_FUNCTION, "the function to blame")
+#define SITE_FUNCTION_COLUMN CULPRIT_COLUMN("function", function, TYPE_FUNCTION, "the function to blame")
 
 /* The columns of a `struct trend`, and `growing`. `what` is the thing that is counted. */
 #define TREND_COLUMN(row, field, type, meaning) \

@@ -120,9 +120,10 @@ const struct fact_table cpu_table = {
     .from_profiles = true,
 };
 
-struct sites cpu_sites_find(struct facts *facts, const struct cpu_row *cpu, const struct site_group_key *keys,
-                            enum attribution_purpose purpose, const struct schema *schema) {
-    struct sites sites = sites_find(facts, (struct site_query){&cpu->history, keys, AMOUNT_SUM, purpose, schema});
+struct sites cpu_sites_find(struct facts *facts, const struct cpu_row *cpu, struct site_query query) {
+    query.history = &cpu->history;
+    query.amount = AMOUNT_SUM;
+    struct sites sites = sites_find(facts, query);
     sites_drop_empty(&sites);
     for (size_t i = 0; i < sites.count; i++) {
         struct cpu_site *row = sites_row(sites, i);

@@ -23,9 +23,9 @@ struct cpu_site {
     double cores, time;
 };
 
-/* Like sites_find, with shares of the total CPU time. The rows of `schema` start with a `struct cpu_site`. */
-struct sites cpu_sites_find(struct facts *facts, const struct cpu_row *cpu, const struct site_group_key *keys,
-                            enum attribution_purpose purpose, const struct schema *schema);
+/* Like sites_find on the CPU's history, with shares of the total CPU time. The query needs no `history` or `amount`,
+ * and its rows start with a `struct cpu_site`. */
+struct sites cpu_sites_find(struct facts *facts, const struct cpu_row *cpu, struct site_query query);
 
 #define CPU_SITE_COLUMNS \
     SITE_COLUMN("share", share, TYPE_SHARE, "its share of CPU"), COLUMN(cpu_site, time, TYPE_SECONDS, "its CPU time"), \

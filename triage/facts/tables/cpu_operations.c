@@ -83,27 +83,35 @@ static void describe_windows(struct facts *facts, const struct cpu_row *cpu, con
             row->hot_windows++;
 }
 
-/* `choices` has an element for each of `cpu->stacks`. */
-static void describe(struct facts *facts, const struct cpu_row *cpu, const struct attribution_choice *choices,
-                     struct operation_row *row) {
+/* Uses the choice that was made among all the stacks, not only this operation's. `context` has one for each stack. */
+static void describe_culprit(struct facts *facts, void *operation, const void *context) {
+    struct operation_row *row = operation;
     struct profile_site *site = &row->cpu.site;
+    const struct attribution_choice *choices = context;
+    const struct cpu_row *cpu = cpu_summary(facts, &(struct rows){0});
     struct attribution_choice choice = choices[site->members[0]];
     for (size_t i = 0; i < site->member_count; i++)
         if (cpu->stacks.items[site->members[i]].stack == site->culprit.typical)
             choice = choices[site->members[i]];
     site->culprit.runner_up = facts_function_name(facts, choice.runner_up);
     site->culprit.root = facts_function_name(facts, choice.root);
-    site->operation = site->name;
-    site->source = NULL; /* no need to search for the operation */
-    site->culprit.why = facts_explain_choice(facts, PURPOSE_OPERATION, site->culprit.typical);
     row->chosen = choice.dispatched;
-    row->useful_share = fmin(1, site->share / (1 - cpu->gc_share - cpu->own_share - cpu->lost_share));
     if (site->culprit.inner != site->name) {
         row->inner = site->culprit.inner;
         row->inner_share = site->culprit.inner_coverage * site->share;
     }
     row->callers = callers_of(facts, site->culprit.typical, site->function);
-    describe_work(facts, cpu, row);
+}
+
+static void explain_choices(struct facts *facts, const struct cpu_row *cpu, struct sites sites) {
+    /* Finding a culprit replaces the stack set, so that comes first. */
+    for (size_t i = 0; i < sites.count; i++)
+        sites_find_culprit(sites_row(sites, i));
+    stack_set_load(facts->stack_set, &cpu->stacks, true);
+    for (size_t i = 0; i < sites.count; i++) {
+        struct profile_site *site = sites_row(sites, i);
+        site->culprit.why = facts_explain_choice(facts, PURPOSE_OPERATION, site->culprit.typical);
+    }
 }
 
 static struct rows make_operations(struct facts *facts) {
@@ -111,7 +119,7 @@ static struct rows make_operations(struct facts *facts) {
     const struct cpu_row *cpu = cpu_summary(facts, &missing);
     if (!cpu)
         return missing;
-    AUTO_FREE struct attribution_choice *choices = xcalloc(cpu->stacks.count, sizeof *choices);
+    struct attribution_choice *choices = arena_array(facts->arena, struct attribution_choice, cpu->stacks.count);
     AUTO_FREE struct site_group_key *keys = xcalloc(cpu->stacks.count, sizeof *keys);
     stack_set_load(facts->stack_set, &cpu->stacks, true);
     for (size_t i = 0; i < cpu->stacks.count; i++) {
@@ -119,19 +127,28 @@ static struct rows make_operations(struct facts *facts) {
         function_id function = choices[i].function;
         keys[i] = (struct site_group_key){.group = function, .function = function, .skip = !function};
     }
-    struct sites sites = cpu_sites_find(facts, cpu, keys, PURPOSE_OPERATION, &cpu_operations_table.schema);
+    struct site_query query = {.keys = keys,
+                               .purpose = PURPOSE_OPERATION,
+                               .schema = &cpu_operations_table.schema,
+                               .on_culprit = describe_culprit,
+                               .context = choices};
+    struct sites sites = cpu_sites_find(facts, cpu, query);
     sites_add_labels(facts, sites, &cpu->history, NULL);
 
     AUTO_FREE double *window_totals = xcalloc(cpu->history.profile_count, sizeof *window_totals);
     for (size_t at = 0; at < cpu->history.profile_count; at++)
         window_totals[at] = (double)profile_total(cpu->history.profiles[at], cpu->history.profiles[at]->default_type);
-    /* Finding the sites changed the stack set, which the explanations need. */
-    if (facts->explaining)
-        stack_set_load(facts->stack_set, &cpu->stacks, true);
     for (size_t i = 0; i < sites.count; i++) {
-        describe(facts, cpu, choices, sites_row(sites, i));
-        describe_windows(facts, cpu, window_totals, sites_row(sites, i));
+        struct operation_row *row = sites_row(sites, i);
+        struct profile_site *site = &row->cpu.site;
+        site->operation = site->name;
+        site->has_operations = true;
+        row->useful_share = fmin(1, site->share / (1 - cpu->gc_share - cpu->own_share - cpu->lost_share));
+        describe_work(facts, cpu, row);
+        describe_windows(facts, cpu, window_totals, row);
     }
+    if (facts->explaining)
+        explain_choices(facts, cpu, sites);
     return sites_rows(sites);
 }
 
@@ -139,10 +156,12 @@ static const struct schema_column columns[] = {
     SITE_COLUMN("function", name, TYPE_FUNCTION, "the handler, job or loop"),
     SITE_COLUMNS,
     CPU_SITE_COLUMNS,
-    COLUMN(operation_row, chosen, TYPE_BOOLEAN, "whether a router or a framework chose it, or a handler above it"),
+    AFTER_CULPRIT_COLUMN(operation_row, chosen, TYPE_BOOLEAN,
+                         "whether a router or a framework chose it, or a handler above it"),
     COLUMN(operation_row, useful_share, TYPE_SHARE, "its share without the GC, the capture and samples with no caller"),
-    COLUMN(operation_row, inner, TYPE_FUNCTION, "the deepest application function that has most of its time"),
-    COLUMN(operation_row, inner_share, TYPE_SHARE, "that function's share of CPU, under this operation"),
+    AFTER_CULPRIT_COLUMN(operation_row, inner, TYPE_FUNCTION,
+                         "the deepest application function that has most of its time"),
+    AFTER_CULPRIT_COLUMN(operation_row, inner_share, TYPE_SHARE, "that function's share of CPU, under this operation"),
     COLUMN(operation_row, work, TYPE_TEXT, "what most of its time in libraries goes to"),
     COLUMN(operation_row, work_part, TYPE_SHARE, "that work's part of its time"),
     COLUMN(operation_row, network_part, TYPE_SHARE, "the part of its time that reads and writes sockets"),
@@ -157,8 +176,9 @@ static const struct schema_column columns[] = {
     COLUMN(operation_row, first_share, TYPE_SHARE, "its share of that profile"),
     COLUMN(operation_row, later_cores, TYPE_NUMBER, "its cores in the median of the later profiles"),
     COLUMN(operation_row, hot_windows, TYPE_NUMBER, "in how many profiles it has `active_window_share` of its peak"),
-    SITE_COLUMN("cut_part", culprit.truncated, TYPE_SHARE, "the part of its time whose stacks have lost outer frames"),
-    COLUMN(operation_row, callers, TYPE_STACK, "its callers on that stack that are the application's, nearest first"),
+    SITE_COLUMN("cut_part", truncated, TYPE_SHARE, "the part of its time whose stacks have lost outer frames"),
+    AFTER_CULPRIT_COLUMN(operation_row, callers, TYPE_STACK,
+                         "its callers on that stack that are the application's, nearest first"),
     {0},
 };
 

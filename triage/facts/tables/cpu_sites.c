@@ -20,7 +20,8 @@ static struct rows make_work(struct facts *facts) {
         keys[i].detail = frames_stack_work(facts->frames, cpu->stacks.items[i].stack, &keys[i].function);
         keys[i].skip = !keys[i].detail;
     }
-    struct sites sites = cpu_sites_find(facts, cpu, keys, PURPOSE_ALLOCATION, &cpu_work_table.schema);
+    struct site_query query = {.keys = keys, .purpose = PURPOSE_ALLOCATION, .schema = &cpu_work_table.schema};
+    struct sites sites = cpu_sites_find(facts, cpu, query);
     for (size_t i = 0; i < sites.count; i++) {
         struct work_row *row = sites_row(sites, i);
         row->outside_share = 0;
@@ -64,9 +65,11 @@ static struct rows make_sites(struct facts *facts) {
         uintptr_t group[] = {keys[i].function, keys[i].skip ? 0 : (uintptr_t)innermost_work(facts, stack)};
         keys[i].group = interner_add(groups, KEY_OF(group));
     }
-    struct sites sites = cpu_sites_find(facts, cpu, keys, PURPOSE_ALLOCATION, &cpu_sites_table.schema);
+    struct site_query query = {.keys = keys, .purpose = PURPOSE_ALLOCATION, .schema = &cpu_sites_table.schema};
+    struct sites sites = cpu_sites_find(facts, cpu, query);
     for (size_t i = 0; i < sites.count; i++) {
         struct work_site_row *row = sites_row(sites, i);
+        sites_find_culprit(row);
         row->inner_work = innermost_work(facts, row->cpu.site.culprit.typical);
     }
     return sites_rows(sites);
@@ -87,7 +90,8 @@ static struct rows make_roots(struct facts *facts) {
         function_id root = frames_app_stack(facts->frames, cpu->stacks.items[i].stack)->root;
         keys[i] = (struct site_group_key){.group = root, .function = root, .skip = !root};
     }
-    struct sites sites = cpu_sites_find(facts, cpu, keys, PURPOSE_OPERATION, &cpu_roots_table.schema);
+    struct site_query query = {.keys = keys, .purpose = PURPOSE_OPERATION, .schema = &cpu_roots_table.schema};
+    struct sites sites = cpu_sites_find(facts, cpu, query);
     for (size_t i = 0; i < sites.count; i++) {
         struct root_row *row = sites_row(sites, i);
         uint32_t threads = callgraph_node(facts->callgraph, row->cpu.site.function)->threads;
@@ -99,8 +103,8 @@ static struct rows make_roots(struct facts *facts) {
 static const struct schema_column work_columns[] = {
     SITE_COLUMN("name", detail, TYPE_TEXT, "the kind of work, as `frames.work` names it"),
     SITE_COLUMN("function", name, TYPE_FUNCTION, "the library function through which most of it is reached"),
-    SITE_COLUMN("caller", culprit.function, TYPE_FUNCTION, "the function to blame for it"),
-    SITE_COLUMN("coverage", culprit.coverage, TYPE_SHARE, "the part of it that is under `caller`"),
+    CULPRIT_COLUMN("caller", function, TYPE_FUNCTION, "the function to blame for it"),
+    CULPRIT_COLUMN("coverage", coverage, TYPE_SHARE, "the part of it that is under `caller`"),
     SITE_COLUMNS,
     CPU_SITE_COLUMNS,
     COLUMN(work_row, outside_share, TYPE_SHARE, "the share of CPU that it takes under no application function"),
@@ -119,10 +123,10 @@ static const struct schema_column site_columns[] = {
 
 static const struct schema_column root_columns[] = {
     SITE_COLUMN("root", name, TYPE_FUNCTION, "where the goroutines or threads start"),
-    SITE_COLUMN("function", culprit.inner, TYPE_FUNCTION, "the deepest application function with most of their time"),
+    CULPRIT_COLUMN("function", inner, TYPE_FUNCTION, "the deepest application function with most of their time"),
     COLUMN(root_row, threads, TYPE_NUMBER, "the most that start there in one snapshot"),
-    SITE_COLUMN("request", culprit.is_request, TYPE_BOOLEAN, "whether they serve requests"),
-    SITE_COLUMN("stack", culprit.stack, TYPE_STACK, "their typical stack"),
+    SITE_COLUMN("request", is_request, TYPE_BOOLEAN, "whether they serve requests"),
+    CULPRIT_COLUMN("stack", stack, TYPE_STACK, "their typical stack"),
     SITE_COLUMN("file", file, TYPE_TEXT, "the CPU profile's file"),
     CPU_SITE_COLUMNS,
     {0},

@@ -90,8 +90,12 @@ static struct rows make_heap(struct facts *facts) {
 }
 
 static struct rows find_sites(struct facts *facts, const struct heap_row *heap, const struct site_group_key *keys) {
-    struct sites sites = sites_find(
-        facts, (struct site_query){&heap->in_use, keys, AMOUNT_LEVEL, PURPOSE_ALLOCATION, &heap_sites_table.schema});
+    struct site_query query = {.history = &heap->in_use,
+                               .keys = keys,
+                               .amount = AMOUNT_LEVEL,
+                               .purpose = PURPOSE_ALLOCATION,
+                               .schema = &heap_sites_table.schema};
+    struct sites sites = sites_find(facts, query);
     for (size_t i = 0; i < sites.count; i++) {
         struct heap_site *row = sites_row(sites, i);
         row->error = sampling_error(&heap->in_use, row->site.trend);
@@ -159,8 +163,7 @@ static const struct schema_column heap_columns[] = {
 static const struct schema_column site_columns[] = {
     SITE_FUNCTION_COLUMN,
     SITE_COLUMNS,
-    SITE_COLUMN("coverage", culprit.coverage, TYPE_SHARE,
-                "the share of its growth, or else its size, under `function`"),
+    CULPRIT_COLUMN("coverage", coverage, TYPE_SHARE, "the share of its growth, or else its size, under `function`"),
     TREND_COLUMNS(profile_site, TYPE_BYTES, TYPE_BYTE_RATE, "its memory in use"),
     SITE_COLUMN("sizes", series, TYPE_SIZES, "its memory in use at each observation"),
     SITE_COLUMN("share", share, TYPE_SHARE, "its share of the heap in the last snapshot"),

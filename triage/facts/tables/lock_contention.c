@@ -32,6 +32,7 @@ static struct rows contention_rows(struct facts *facts, enum profile_kind kind, 
                                                                       .schema = &locks_contention_table.schema});
     for (size_t i = 0; i < sites.count; i++) {
         struct timed_site *row = sites_row(sites, i);
+        sites_find_culprit(row);
         row->holds = holds;
         row->from_trace = kind == PROFILE_WAKEUP;
         if (frames_function(facts->frames, row->site.function)->is_app)
@@ -88,7 +89,7 @@ static struct rows make_contention(struct facts *facts) {
 }
 
 static const struct schema_column columns[] = {
-    SITE_COLUMN("function", culprit.function, TYPE_FUNCTION, "the function that takes the lock"),
+    CULPRIT_COLUMN("function", function, TYPE_FUNCTION, "the function that takes the lock"),
     TIMED_COLUMNS,
     COLUMN(timed_site, holds, TYPE_BOOLEAN, "whether it made others wait (mutex profile, trace), or waited itself"),
     COLUMN(timed_site, from_trace, TYPE_BOOLEAN, "whether an execution trace stands in for the profiles"),

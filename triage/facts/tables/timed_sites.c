@@ -29,6 +29,14 @@ static double seconds_covered(struct facts *facts, const struct stack_history *h
     return seconds > 0 ? seconds : NAN;
 }
 
+static void find_call(struct facts *facts, void *site, const void *context) {
+    (void)facts;
+    (void)context;
+    struct timed_site *row = site;
+    if (row->site.culprit.stack.count)
+        row->call = row->site.culprit.stack.items[0];
+}
+
 struct sites timed_sites_find(struct facts *facts, struct timed_query query) {
     struct stack_history history = stack_history_build(facts, query.profiles, query.amount_type, query.label_of);
     AUTO_FREE struct site_group_key *keys = xcalloc(history.entry_count, sizeof *keys);
@@ -36,7 +44,13 @@ struct sites timed_sites_find(struct facts *facts, struct timed_query query) {
         keys[i] = query.key_of(facts, history.entries[i]);
     bool cumulative = history.profiles[0]->span != PROFILE_WINDOW && history.profile_count > 1;
     enum site_amount amount = cumulative ? AMOUNT_GAIN : AMOUNT_SUM;
-    struct sites sites = sites_find(facts, (struct site_query){&history, keys, amount, query.purpose, query.schema});
+    struct site_query site_query = {.history = &history,
+                                    .keys = keys,
+                                    .amount = amount,
+                                    .purpose = query.purpose,
+                                    .schema = query.schema,
+                                    .on_culprit = find_call};
+    struct sites sites = sites_find(facts, site_query);
     sites_drop_empty(&sites);
     if (query.label)
         sites_add_labels(facts, sites, &history, query.label);
@@ -61,8 +75,6 @@ struct sites timed_sites_find(struct facts *facts, struct timed_query query) {
         row->average = row->time / covered;
         row->count_rate = row->count / covered;
         row->mean = row->count > 0 ? row->time / row->count : NAN;
-        if (row->site.culprit.stack.count)
-            row->call = row->site.culprit.stack.items[0];
     }
     return sites;
 }

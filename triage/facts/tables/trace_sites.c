@@ -46,6 +46,15 @@ static struct sites find_sites(struct facts *facts, const profile_list *profiles
                                                         .schema = &table->schema});
 }
 
+/* For a site whose stacks say nothing about its cause. */
+static void clear_stack_columns(struct profile_site *site) {
+    sites_find_culprit(site);
+    site->culprit = (struct culprit){0};
+    site->is_request = false;
+    site->is_truncated = false;
+    site->has_operations = true;
+}
+
 static struct rows trace_rows(struct facts *facts, enum profile_kind kind, const struct fact_table *table,
                               site_key_fn *key_of) {
     AUTO_FREE profile_list profiles = trace_profiles(facts, kind);
@@ -54,10 +63,8 @@ static struct rows trace_rows(struct facts *facts, enum profile_kind kind, const
     struct sites sites = find_sites(facts, &profiles, table, key_of);
     for (size_t i = 0; i < sites.count; i++) {
         struct profile_site *site = sites_row(sites, i);
-        if (!site->function) {
-            site->culprit = (struct culprit){0};
-            site->source = NULL; /* so it has no operation either */
-        }
+        if (!site->function)
+            clear_stack_columns(site);
     }
     return sites_rows(sites);
 }
@@ -113,7 +120,7 @@ static struct rows make_spawns(struct facts *facts) {
 static const struct schema_column syscall_columns[] = {
     TIME_COLUMNS,
     SITE_COLUMN("wait", detail, TYPE_TEXT, "what the calls wait for, as `frames.waits` names it"),
-    COLUMN(timed_site, call, TYPE_FUNCTION, "the function that makes the call"),
+    AFTER_CULPRIT_COLUMN(timed_site, call, TYPE_FUNCTION, "the function that makes the call"),
     {0},
 };
 static const struct schema_column time_columns[] = {TIME_COLUMNS, {0}};

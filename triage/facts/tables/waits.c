@@ -57,6 +57,7 @@ static void describe_lock(struct facts *facts, const struct stack_history *histo
 static void describe(struct facts *facts, const struct thread_summary_row *summary, const struct wait_site *waits,
                      struct wait_row *row) {
     struct profile_site *site = &row->site;
+    sites_find_culprit(row);
     uint32_t typical = site->members[0];
     for (size_t i = 0; i < site->member_count; i++)
         if (summary->history.entries[site->members[i]].stack == site->culprit.typical)
@@ -150,8 +151,12 @@ static struct rows group_rows(struct facts *facts, const struct thread_summary_r
         if (!wait_is_lock(waits[i].wait))
             keys[i].detail = waits[i].wait->name;
     }
-    struct sites sites =
-        sites_find(facts, (struct site_query){history, keys, AMOUNT_LEVEL, PURPOSE_WAIT, &waits_table.schema});
+    struct site_query query = {.history = history,
+                               .keys = keys,
+                               .amount = AMOUNT_LEVEL,
+                               .purpose = PURPOSE_WAIT,
+                               .schema = &waits_table.schema};
+    struct sites sites = sites_find(facts, query);
     AUTO(interner) groups = interner_new();
     struct wait_rows rows = {sites_row(sites, 0), sites.count, groups};
     for (struct wait_row *row = rows.items; row < rows.items + rows.count; row++) {
@@ -242,7 +247,7 @@ static const struct schema_column columns[] = {
     COLUMN(wait_row, test, TYPE_BOOLEAN, "whether they run a test"),
     COLUMN(wait_row, depth, TYPE_NUMBER, "how many application frames their stack has"),
     OPERATION_COLUMN(operations, TYPE_NUMBER, "how many handlers, jobs or loops lead there"),
-    SITE_COLUMN("entry", culprit.entry, TYPE_FUNCTION, "where a framework starts on their requests"),
+    CULPRIT_COLUMN("entry", entry, TYPE_FUNCTION, "where a framework starts on their requests"),
     COLUMN(wait_row, entry_count, TYPE_NUMBER, "all that are under that, in the last snapshot"),
     TREND_COLUMNS(profile_site, TYPE_NUMBER, TYPE_RATE, "their number"),
     SITE_COLUMN("counts", series, TYPE_NUMBERS, "their number in each snapshot"),
