@@ -1,5 +1,7 @@
 #include "engine/rule.h"
 
+#include <stdio.h>
+
 #include "base/text.h"
 
 enum { DEFAULT_FINDINGS_PER_RULE = 3, MAX_FINDINGS_PER_RULE = 100 };
@@ -214,16 +216,41 @@ static struct error *compile_lines(const struct expr_scope *scope, const struct 
     return err;
 }
 
-static struct error *compile_reproduce(const struct expr_scope *scope, const struct yaml_node *list,
-                                       struct rule *rule) {
+static struct error *compile_reproduce(const struct yaml_node *list, struct rule_text *text) {
     if (!list)
         return NULL;
     struct error *err = yaml_expect(list, YAML_LIST);
-    rule->reproduce_count = yaml_count(list);
-    rule->reproduce = arena_array(scope->arena, const struct expr *, rule->reproduce_count);
-    for (size_t i = 0; !err && i < rule->reproduce_count; i++)
-        err = compile_node(scope, yaml_item(list, i), true, &rule->reproduce[i]);
+    text->reproduce_count = yaml_count(list);
+    text->reproduce = arena_array(text->scope.arena, const struct expr *, text->reproduce_count);
+    for (size_t i = 0; !err && i < text->reproduce_count; i++)
+        err = rule_compile_template(&text->scope, yaml_item(list, i), &text->reproduce[i]);
     return err;
+}
+
+struct error *rule_compile_text(const struct rule *rule) {
+    struct rule_text *text = rule->text;
+    text->is_compiled = true;
+    struct error *err = compile_lines(&text->scope, yaml_get(rule->source, "title"), &text->title);
+    if (!err)
+        err = compile_lines(&text->scope, yaml_get(rule->source, "culprit"), &text->culprit);
+    if (!err)
+        err = compile_lines(&text->scope, yaml_get(rule->source, "advice"), &text->advice);
+    if (!err)
+        err = compile_lines(&text->scope, yaml_get(rule->source, "evidence"), &text->evidence);
+    if (!err)
+        err = compile_reproduce(yaml_get(rule->source, "reproduce"), text);
+    return err;
+}
+
+const struct rule_text *rule_text(const struct rule *rule) {
+    if (rule->text->is_compiled)
+        return rule->text;
+    AUTO(error) err = rule_compile_text(rule);
+    if (err) {
+        fprintf(stderr, "%s\n", error_message(err)); /* a mistake in a built-in rule */
+        abort();
+    }
+    return rule->text;
 }
 
 static struct error *compile_explanation(struct expr_scope scope, const struct yaml_node *item,
@@ -253,16 +280,10 @@ static struct error *compile_expressions(const struct expr_scope *scope, const s
         {"size", TYPE_NUMBER, &rule->size},          {"stack", TYPE_STACK, &rule->stack},
         {"trend", TYPE_NUMBERS, &rule->trend},
     };
-    const struct {
-        const char *key;
-        struct templates *lines;
-    } texts[] = {
-        {"title", &rule->title}, {"culprit", &rule->culprit}, {"advice", &rule->advice}, {"evidence", &rule->evidence}};
     struct error *err = NULL;
     for (size_t i = 0; !err && i < COUNT_OF(keys); i++)
         err = compile_typed(scope, yaml_get(source, keys[i].key), keys[i].type, keys[i].expr);
-    for (size_t i = 0; !err && i < COUNT_OF(texts); i++)
-        err = compile_lines(scope, yaml_get(source, texts[i].key), texts[i].lines);
+
     const struct yaml_node *explains = yaml_get(source, "explains");
     rule->explains_count = yaml_count(explains);
     rule->explains = arena_array(scope->arena, struct explanation, rule->explains_count);
@@ -306,5 +327,7 @@ struct error *rule_compile(const struct expr_scope *scope, const struct yaml_nod
         return err;
     if (row_scope.name_count)
         rule->names = row_scope.names + scope->name_count;
-    return compile_reproduce(&row_scope, yaml_get(source, "reproduce"), rule);
+    rule->text = arena_one(scope->arena, struct rule_text);
+    rule->text->scope = row_scope;
+    return NULL;
 }

@@ -18,6 +18,17 @@ struct templates {
     size_t count;
 };
 
+/* The templates of a rule's findings. */
+struct rule_text {
+    struct templates culprit, title, advice; /* of each, the first alternative that renders is used */
+    struct templates evidence;
+    const struct expr **reproduce;
+    size_t reproduce_count;
+
+    struct expr_scope scope; /* in which they are compiled */
+    bool is_compiled;
+};
+
 struct resource;
 
 /* The evidence that two findings share, for the conditions of the cause graph and of `explains`. */
@@ -53,16 +64,21 @@ struct rule {
 
     /* All but `when` may be NULL. */
     const struct expr *applies, *when, *warning, *critical, *score, *size, *stack, *trend;
-    struct templates culprit, title, advice; /* of each, the first alternative that renders is used */
-    struct templates evidence;
-    const struct expr **reproduce;
-    size_t reproduce_count;
+    struct rule_text *text; /* use rule_text() */
     struct explanation *explains;
     size_t explains_count;
 };
 
 /* The rule is allocated in the scope's arena, and borrows `source`. */
 struct error *rule_compile(const struct expr_scope *scope, const struct yaml_node *source, struct rule *rule) MUST_USE;
+
+/* rule_compile leaves the templates, because they take half of the time and few rules fire. This compiles them now, and
+ * reports any mistake. */
+struct error *rule_compile_text(const struct rule *rule) MUST_USE;
+
+/* The rule's templates, which are compiled on first use. A mistake in them aborts, so call rule_compile_text first if a
+ * user's file may have changed them. */
+const struct rule_text *rule_text(const struct rule *rule);
 
 /* Adds the named expressions of a `let`, which may be NULL, to `scope`. Each may use those before it. */
 struct error *rule_add_names(struct expr_scope *scope, const struct yaml_node *let) MUST_USE;

@@ -61,7 +61,7 @@ static struct value default_from_column(const struct finding *finding, const cha
 }
 
 static void render_evidence(struct finding *finding, struct expr_env *env) {
-    struct templates lines = finding->rule->evidence;
+    struct templates lines = rule_text(finding->rule)->evidence;
     const char *default_file = default_from_column(finding, "file", TYPE_TEXT).text;
     finding->evidence = arena_array(env->arena, struct evidence_line, lines.count);
     for (size_t i = 0; i < lines.count; i++) {
@@ -76,19 +76,20 @@ static void render_evidence(struct finding *finding, struct expr_env *env) {
 
 static void render_finding(struct finding *finding, struct expr_env *env) {
     const struct rule *rule = finding->rule;
+    const struct rule_text *text = rule_text(rule);
     env->rows[SUMMARY_TABLE_COUNT + ROW_SELF] = finding->row;
     struct expr_env with_full_names = *env;
     with_full_names.add_short_name = NULL;
-    finding->culprit = render_first(rule->culprit, &with_full_names, "");
-    finding->title = render_first(rule->title, env, *rule->about ? rule->about : rule->id);
-    finding->advice = render_first(rule->advice, env, "");
+    finding->culprit = render_first(text->culprit, &with_full_names, "");
+    finding->title = render_first(text->title, env, *rule->about ? rule->about : rule->id);
+    finding->advice = render_first(text->advice, env, "");
     if (rule->stack)
         finding->stack = value_or_zero(rule->stack, env).texts;
     else
         finding->stack = default_from_column(finding, "stack", TYPE_STACK).texts;
     if (rule->trend)
         finding->trend = expr_evaluate(rule->trend, env).numbers;
-    finding->reproduce = rule_eval_words(rule->reproduce, rule->reproduce_count, env);
+    finding->reproduce = rule_eval_words(text->reproduce, text->reproduce_count, env);
     render_evidence(finding, env);
 }
 

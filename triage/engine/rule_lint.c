@@ -40,7 +40,8 @@ static void visit_expressions(const struct rule *rule, const struct expr_visitor
                                    rule->score,   rule->size, rule->stack,   rule->trend};
     for (size_t i = 0; i < COUNT_OF(single); i++)
         expr_visit(single[i], visitor);
-    const struct templates texts[] = {rule->culprit, rule->title, rule->advice, rule->evidence};
+    const struct rule_text *text = rule_text(rule);
+    const struct templates texts[] = {text->culprit, text->title, text->advice, text->evidence};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         for (const struct line_template *line = texts[i].items; line < texts[i].items + texts[i].count; line++) {
             expr_visit(line->text, visitor);
@@ -48,8 +49,8 @@ static void visit_expressions(const struct rule *rule, const struct expr_visitor
             expr_visit(line->when, visitor);
         }
     }
-    for (size_t i = 0; i < rule->reproduce_count; i++)
-        expr_visit(rule->reproduce[i], visitor);
+    for (size_t i = 0; i < text->reproduce_count; i++)
+        expr_visit(text->reproduce[i], visitor);
     for (size_t i = 0; i < rule->explains_count; i++)
         expr_visit(rule->explains[i].when, visitor);
 }
@@ -107,7 +108,7 @@ static void check_rule(struct linter *linter, const struct rule *rule, bool (*is
             warn(linter, yaml_error(condition, "this changes nothing, because the rule's severity is %s already",
                                     rule_severity_name(rule->severity)));
     }
-    if (rule->reproduce_count) {
+    if (rule_text(rule)->reproduce_count) {
         const struct yaml_node *command = yaml_item(yaml_get(rule->source, "reproduce"), 0);
         if (!strchr(command->text, '{') && !is_command(command->text))
             warn(linter, yaml_error(command, "cprof-triage has no command \"%s\"", command->text));

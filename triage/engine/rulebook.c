@@ -224,6 +224,9 @@ static struct error *compile_rules(const struct rulebook_loader *loader) {
     vec_each(source, &loader->rules.nodes) {
         struct rule *rule = &book->rules[book->rule_count];
         struct error *err = rule_compile(&book->scope, *source, rule);
+        /* A user's `let` can break any rule's templates. */
+        if (!err && book->user_files.count)
+            err = rule_compile_text(rule);
         if (!err)
             err = check_required_keys(book, *source);
         if (!err)
