@@ -21,8 +21,8 @@ static double amount_of(const double *values, size_t length, enum site_amount am
     if (amount == AMOUNT_GAIN)
         return values[length - 1] - values[0];
     double sum = 0;
-    for (size_t at = 0; at < length; at++)
-        sum += values[at];
+    for (size_t profile_index = 0; profile_index < length; profile_index++)
+        sum += values[profile_index];
     return sum;
 }
 
@@ -185,8 +185,8 @@ static void measure(struct facts *facts, const struct site_query *query, struct 
     const struct stack_history *history = query->history;
     double *series = arena_array(facts->arena, double, history->profile_count);
     for (size_t i = 0; i < site->member_count; i++)
-        for (size_t at = 0; at < history->profile_count; at++)
-            series[at] += stack_history_values(history, site->members[i])[at];
+        for (size_t profile_index = 0; profile_index < history->profile_count; profile_index++)
+            series[profile_index] += stack_history_values(history, site->members[i])[profile_index];
     site->series = (struct numbers){series, history->profile_count};
     site->amount = amount_of(series, history->profile_count, query->amount);
     site->file = history->profiles[history->profile_count - 1]->file;
@@ -318,8 +318,8 @@ void sites_add_labels(struct facts *facts, struct sites sites, const struct stac
     }
     AUTO(interner) keys = interner_new();
     struct label_sums sums = {.keys = keys};
-    for (size_t at = 0; at < history->profile_count; at++) {
-        const struct profile *profile = history->profiles[at];
+    for (size_t profile_index = 0; profile_index < history->profile_count; profile_index++) {
+        const struct profile *profile = history->profiles[profile_index];
         size_t type = profile->default_type;
         if (history->sample_type && !profile_find_type(profile, history->sample_type, &type))
             continue;

@@ -57,16 +57,17 @@ static uint32_t position_of(struct history_builder *builder, const struct profil
     return *position;
 }
 
-static void add_values(struct history_builder *builder, struct stack_history *history, size_t at) {
-    const struct profile *profile = history->profiles[at];
+static void add_values(struct history_builder *builder, struct stack_history *history, size_t profile_index) {
+    const struct profile *profile = history->profiles[profile_index];
     size_t type = profile->default_type;
-    history->times[at] = timestamp_seconds(profile->time);
+    history->times[profile_index] = timestamp_seconds(profile->time);
     if (history->sample_type && !profile_find_type(profile, history->sample_type, &type))
         return;
     for (size_t i = 0; i < profile->samples.count; i++) {
         size_t position = position_of(builder, profile, profile->samples.items[i]);
         if (position)
-            history->values[(position - 1) * history->profile_count + at] += (double)profile_values(profile, i)[type];
+            history->values[(position - 1) * history->profile_count + profile_index] +=
+                (double)profile_values(profile, i)[type];
     }
 }
 
@@ -87,8 +88,8 @@ struct stack_history stack_history_build(struct facts *facts, const profile_list
                                     .entries = arena_copy_vec(facts->arena, &builder.entries),
                                     .values = arena_array(facts->arena, double, value_count),
                                     .entry_count = builder.entries.count};
-    for (size_t at = 0; at < history.profile_count; at++)
-        add_values(&builder, &history, at);
+    for (size_t profile_index = 0; profile_index < history.profile_count; profile_index++)
+        add_values(&builder, &history, profile_index);
     vec_free(&builder.labelled);
     vec_free(&builder.entries);
     return history;
@@ -96,25 +97,25 @@ struct stack_history stack_history_build(struct facts *facts, const profile_list
 
 double stack_history_sum(const struct stack_history *history, size_t entry) {
     double sum = 0;
-    for (size_t at = 0; at < history->profile_count; at++)
-        sum += stack_history_values(history, entry)[at];
+    for (size_t profile_index = 0; profile_index < history->profile_count; profile_index++)
+        sum += stack_history_values(history, entry)[profile_index];
     return sum;
 }
 
 struct numbers stack_history_totals(struct facts *facts, const struct stack_history *history) {
     double *sums = arena_array(facts->arena, double, history->profile_count);
     for (size_t i = 0; i < history->entry_count; i++)
-        for (size_t at = 0; at < history->profile_count; at++)
-            sums[at] += stack_history_values(history, i)[at];
+        for (size_t profile_index = 0; profile_index < history->profile_count; profile_index++)
+            sums[profile_index] += stack_history_values(history, i)[profile_index];
     return (struct numbers){sums, history->profile_count};
 }
 
 double stack_history_duration(const struct stack_history *history) {
     double covered = 0;
-    for (size_t at = 0; at < history->profile_count; at++) {
-        if (history->profiles[at]->duration <= 0)
+    for (size_t profile_index = 0; profile_index < history->profile_count; profile_index++) {
+        if (history->profiles[profile_index]->duration <= 0)
             return NAN;
-        covered += timestamp_seconds(history->profiles[at]->duration);
+        covered += timestamp_seconds(history->profiles[profile_index]->duration);
     }
     return covered > 0 ? covered : NAN;
 }

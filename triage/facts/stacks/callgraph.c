@@ -193,7 +193,8 @@ static void finish(struct callgraph_builder *builder) {
         const struct call_site *site = vec_at(&builder->sites, use->site);
         struct call_edge *edge = vec_at(&graph->edges, use->edge);
         edge->choices = MAX(edge->choices, site->callees);
-        edge->varied |= site->varied;
+        if (site->varied)
+            edge->varied = true;
     }
     for (function_id id = 1; id < pool_function_count(graph->frames->pool); id++)
         if (graph->nodes[id].callers == 1 && !frames_function(graph->frames, id)->is_closure)

@@ -19,16 +19,16 @@ struct operation_row {
 /* The application functions above `function`, nearest first, without closures. */
 static struct texts callers_of(struct facts *facts, stack_id id, function_id function) {
     const struct app_stack *stack = frames_app_stack(facts->frames, id);
-    size_t at = 0;
-    while (at < stack->count && stack->frames[at].function != function)
-        at++;
-    if (at == stack->count)
+    size_t index = 0;
+    while (index < stack->count && stack->frames[index].function != function)
+        index++;
+    if (index == stack->count)
         return (struct texts){0};
-    const char **names = arena_array(facts->arena, const char *, at);
+    const char **names = arena_array(facts->arena, const char *, index);
     size_t count = 0;
-    while (at-- > 0)
-        if (!frames_function(facts->frames, stack->frames[at].function)->is_closure)
-            names[count++] = facts_function_name(facts, stack->frames[at].function);
+    while (index-- > 0)
+        if (!frames_function(facts->frames, stack->frames[index].function)->is_closure)
+            names[count++] = facts_function_name(facts, stack->frames[index].function);
     return (struct texts){names, count};
 }
 
@@ -61,12 +61,13 @@ static void describe_windows(struct facts *facts, const struct cpu_row *cpu, con
     struct numbers series = row->cpu.site.series;
     double *cores = arena_array(facts->arena, double, series.count);
     size_t peak = 0;
-    for (size_t at = 0; at < series.count; at++) {
-        cores[at] = series.items[at] * cpu->seconds_per_unit / timestamp_seconds(cpu->history.profiles[at]->duration);
-        if (!isfinite(cores[at]))
+    for (size_t index = 0; index < series.count; index++) {
+        cores[index] =
+            series.items[index] * cpu->seconds_per_unit / timestamp_seconds(cpu->history.profiles[index]->duration);
+        if (!isfinite(cores[index]))
             return;
-        if (cores[at] > cores[peak])
-            peak = at;
+        if (cores[index] > cores[peak])
+            peak = index;
     }
     int64_t peak_time = cpu->history.profiles[peak]->time;
     row->window_cores = (struct numbers){cores, series.count};
@@ -78,8 +79,8 @@ static void describe_windows(struct facts *facts, const struct cpu_row *cpu, con
     row->first_share = series.items[0] / window_totals[0];
     row->later_cores = trend_median((struct numbers){cores + 1, series.count - 1});
     row->hot_windows = 0;
-    for (size_t at = 0; at < series.count; at++)
-        if (cores[at] >= facts->weights->active_window_share * cores[peak])
+    for (size_t index = 0; index < series.count; index++)
+        if (cores[index] >= facts->weights->active_window_share * cores[peak])
             row->hot_windows++;
 }
 
@@ -136,8 +137,9 @@ static struct rows make_operations(struct facts *facts) {
     sites_add_labels(facts, sites, &cpu->history, NULL);
 
     AUTO_FREE double *window_totals = xcalloc(cpu->history.profile_count, sizeof *window_totals);
-    for (size_t at = 0; at < cpu->history.profile_count; at++)
-        window_totals[at] = (double)profile_total(cpu->history.profiles[at], cpu->history.profiles[at]->default_type);
+    for (size_t index = 0; index < cpu->history.profile_count; index++)
+        window_totals[index] =
+            (double)profile_total(cpu->history.profiles[index], cpu->history.profiles[index]->default_type);
     for (size_t i = 0; i < sites.count; i++) {
         struct operation_row *row = sites_row(sites, i);
         struct profile_site *site = &row->cpu.site;

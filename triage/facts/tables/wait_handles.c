@@ -33,8 +33,8 @@ static weighted_stacks opening_stacks(const struct opener_search *search, enum p
                                       const char *sample_type) {
     AUTO_FREE profile_list profiles = evidence_profiles(search->facts->evidence, kind);
     weighted_stacks stacks = {0};
-    for (size_t at = profiles.count; at-- > 0 && stacks.count == 0;) {
-        const struct profile *profile = profiles.items[at];
+    for (size_t index = profiles.count; index-- > 0 && stacks.count == 0;) {
+        const struct profile *profile = profiles.items[index];
         size_t type = profile->default_type;
         if (sample_type && !profile_find_type(profile, sample_type, &type))
             continue;

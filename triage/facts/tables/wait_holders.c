@@ -117,20 +117,20 @@ static void add_holder(struct facts *facts, const struct wait_rows *rows, struct
     const struct wait_queue *best = NULL;
     double best_votes = 0;
     double with_waiters = 0;
-    for (size_t at = 0; at < count; at++) {
-        if (!queues[at])
+    for (size_t snapshot_index = 0; snapshot_index < count; snapshot_index++) {
+        if (!queues[snapshot_index])
             continue;
         with_waiters++;
-        if (!queues[at]->holder.thread)
+        if (!queues[snapshot_index]->holder.thread)
             continue;
         double votes = 0;
         for (size_t other = 0; other < count; other++)
-            if (queues[other] && queues[other]->holder.function == queues[at]->holder.function)
+            if (queues[other] && queues[other]->holder.function == queues[snapshot_index]->holder.function)
                 votes++;
-        bool decisive = at == count - 1 && last &&
+        bool decisive = snapshot_index == count - 1 && last &&
                         (row->cycle_snapshots > 1 || last->cycle_source == EDGE_OBSERVED || last->waiter->waited > 0);
         if (votes >= best_votes || decisive) {
-            best = queues[at];
+            best = queues[snapshot_index];
             best_votes = votes;
         }
     }
@@ -154,7 +154,8 @@ static void add_last_queue(struct facts *facts, struct wait_row *row, const stru
     row->cycle = (double)last->cycle;
     row->cycle_edge = wait_graph_source_name(last->cycle_source);
     row->cycle_of_locks = last->cycle_of_locks;
-    for (size_t at = count; at-- > 0 && queues[at] && queues[at]->cycle;)
+    for (size_t snapshot_index = count;
+         snapshot_index-- > 0 && queues[snapshot_index] && queues[snapshot_index]->cycle;)
         row->cycle_snapshots++;
 }
 
@@ -162,11 +163,11 @@ void wait_holders_add(struct facts *facts, const struct wait_rows *rows, const s
                       size_t count) {
     AUTO_FREE const struct wait_queue **worst = xcalloc(count * rows->count, sizeof *worst);
     AUTO_FREE const struct wait_queue **of_row = xcalloc(count, sizeof *of_row);
-    for (size_t at = 0; at < count; at++)
-        find_worst_queues(rows, &graphs[at], &worst[at * rows->count]);
+    for (size_t snapshot_index = 0; snapshot_index < count; snapshot_index++)
+        find_worst_queues(rows, &graphs[snapshot_index], &worst[snapshot_index * rows->count]);
     for (size_t i = 0; i < rows->count; i++) {
-        for (size_t at = 0; at < count; at++)
-            of_row[at] = worst[at * rows->count + i];
+        for (size_t snapshot_index = 0; snapshot_index < count; snapshot_index++)
+            of_row[snapshot_index] = worst[snapshot_index * rows->count + i];
         add_last_queue(facts, &rows->items[i], of_row, count);
         add_holder(facts, rows, &rows->items[i], of_row, count);
     }

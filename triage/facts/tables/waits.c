@@ -115,8 +115,8 @@ static bool *find_unlockers(struct facts *facts) {
 /* The history's profiles, followed by the latest dump if the history has no dumps. The caller frees the list. */
 static profile_list profiles_to_graph(struct facts *facts, const struct stack_history *history) {
     profile_list profiles = {0};
-    for (size_t at = 0; at < history->profile_count; at++)
-        vec_push(&profiles, history->profiles[at]);
+    for (size_t snapshot_index = 0; snapshot_index < history->profile_count; snapshot_index++)
+        vec_push(&profiles, history->profiles[snapshot_index]);
     const struct profile *dump = NULL;
     vec_each(profile, &facts->evidence->profiles)
         if ((*profile)->dump && (*profile)->time >= facts->restart_time)
@@ -132,10 +132,10 @@ static void add_graphs(struct facts *facts, const struct stack_history *history,
     AUTO_FREE profile_list profiles = profiles_to_graph(facts, history);
     struct wait_graph *graphs = arena_array(scratch, struct wait_graph, profiles.count);
     struct thread_snapshot *snapshot = NULL;
-    for (size_t at = 0; at < profiles.count; at++) {
+    for (size_t snapshot_index = 0; snapshot_index < profiles.count; snapshot_index++) {
         double checks_left = facts->weights->max_holder_checks / (double)profiles.count;
-        snapshot = thread_snapshot_read(scratch, facts->callgraph, profiles.items[at], snapshot);
-        graphs[at] = wait_graph_build(scratch, facts->callgraph, snapshot, unlockers, &checks_left);
+        snapshot = thread_snapshot_read(scratch, facts->callgraph, profiles.items[snapshot_index], snapshot);
+        graphs[snapshot_index] = wait_graph_build(scratch, facts->callgraph, snapshot, unlockers, &checks_left);
     }
     wait_ages_add(facts, rows, snapshot);
     wait_holders_add(facts, rows, graphs, profiles.count);

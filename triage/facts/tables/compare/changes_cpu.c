@@ -65,8 +65,9 @@ static bool add_to_row(struct cpu_run *state, uint32_t row, const struct weighte
     samples->last_seen_in = stack;
     if (!samples->windows)
         samples->windows = arena_array(state->facts->arena, double, history->profile_count);
-    for (size_t at = 0; at < history->profile_count; at++)
-        samples->windows[at] += stack_history_values(history, (size_t)(stack - state->cpu->stacks.items))[at];
+    for (size_t profile_index = 0; profile_index < history->profile_count; profile_index++)
+        samples->windows[profile_index] +=
+            stack_history_values(history, (size_t)(stack - state->cpu->stacks.items))[profile_index];
     if (stack_set_prefers(state->facts->frames, stack, samples->typical))
         samples->typical = stack;
     return true;
@@ -117,9 +118,10 @@ static struct estimate estimate(const struct cpu_row *cpu, double *windows) {
     if (in_nanoseconds && first->period > 0)
         period = timestamp_seconds(first->period);
     double cores = 0;
-    for (size_t at = 0; at < cpu->history.profile_count; at++) {
-        cores += cores_of(cpu, windows[at]);
-        windows[at] *= cpu->seconds_per_unit / timestamp_seconds(cpu->history.profiles[at]->duration);
+    for (size_t profile_index = 0; profile_index < cpu->history.profile_count; profile_index++) {
+        cores += cores_of(cpu, windows[profile_index]);
+        windows[profile_index] *=
+            cpu->seconds_per_unit / timestamp_seconds(cpu->history.profiles[profile_index]->duration);
     }
     double between_profiles = changes_variance_of_mean((struct numbers){windows, cpu->history.profile_count});
     return (struct estimate){.level = round(cores * 1000) / 1000,
