@@ -22,6 +22,7 @@ struct http_client {
     struct loop *loop;
     struct interner *queue_names;
     VEC(struct request_queue *) queues;
+    LIST_HEAD(, http_call) calls;
 };
 
 struct http_call {
@@ -32,6 +33,7 @@ struct http_call {
     struct request_queue *address_queue, *access_queue; /* the second may be NULL */
     struct request_queue *waiting_in;                   /* NULL once the request is sent */
     TAILQ_ENTRY(http_call) link;
+    LIST_ENTRY(http_call) client_link;
     struct loop_transfer transfer; /* `easy` is NULL while it waits */
     int64_t sent;
     int64_t retry_after_seconds;
@@ -160,6 +162,7 @@ static void free_call(struct http_call *call) {
     }
     if (call->access_queue && call->waiting_in != call->access_queue)
         release_slot(call->access_queue);
+    LIST_REMOVE(call, client_link);
     arena_free(call->arena);
 }
 
@@ -246,6 +249,7 @@ void http_client_get(struct http_client *client, struct http_request request, st
     call->handle = handle;
     call->transfer = (struct loop_transfer){.done = on_done, .context = call};
     *handle = call;
+    LIST_INSERT_HEAD(&client->calls, call, client_link);
     choose_queues(call);
     enqueue(call, call->access_queue ? call->access_queue : call->address_queue);
 }
@@ -273,4 +277,12 @@ bool http_client_half_close(struct http_call *call) {
     if (!call->transfer.easy || get_offset_info(call, CURLINFO_PRETRANSFER_TIME_T) <= 0)
         return false;
     return shutdown(call->transfer.socket, SHUT_WR) == 0;
+}
+
+void http_client_end_long_requests(struct http_client *client, const struct http_access *access) {
+    struct http_call *call = NULL;
+    LIST_FOREACH(call, &client->calls, client_link) {
+        if (call->request.long_running && call->request.access == access)
+            http_client_half_close(call);
+    }
 }

@@ -73,3 +73,6 @@ long http_client_status(const struct http_call *call);
 /* Shuts down the sending side of the connection. Go then ends a profile or trace early, and sends what it has.
  * Returns false if the request has not been sent yet. */
 bool http_client_half_close(struct http_call *call);
+
+/* Half-closes every long-running request that has been sent with `access`. It may be called from `receive`. */
+void http_client_end_long_requests(struct http_client *client, const struct http_access *access);

@@ -217,7 +217,8 @@ struct error *service_parse(struct arena *arena, const char *file, struct bytes 
     read_profiles(&in, yaml_get(root, "profiles"), service);
     read_detection(&in, root, service);
     read_access(&in, root, service);
-    service->log = read_endpoint(&in, yaml_get(root, "log"), KEYS("path", "needs", "absent"));
+    service->log = read_endpoint(&in, yaml_get(root, "log"), KEYS("path", "needs", "absent", "draining"));
+    service->draining = yaml_reader_regex(&in, yaml_get(yaml_get(root, "log"), "draining"));
     read_documents(&in, yaml_get(root, "documents"), service);
     read_members(&in, yaml_get(root, "members"), service);
     read_hints(&in, yaml_get(root, "hints"), service);

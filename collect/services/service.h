@@ -98,7 +98,8 @@ struct service {
     int64_t max_profile_seconds;
     int64_t connections;
 
-    struct endpoint log; /* "{level}" in its path stands for the level */
+    struct endpoint log;    /* "{level}" in its path stands for the level */
+    struct regex *draining; /* a line of that log which says that the service waits for all requests to end; or NULL */
     struct endpoint *documents;
     size_t document_count;
     struct endpoint self; /* where an agent describes itself */

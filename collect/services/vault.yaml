@@ -35,6 +35,8 @@ profiles:
 log:
   path: /v1/sys/monitor?log_level={level}
   needs: read on sys/monitor
+  # After these, the cluster serves nothing until every running request has ended, or for 90s.
+  draining: 'core: (stepping down from active operation|leadership lost, stopping active operation|marked as sealed)'
   absent: *standby
 
 documents:

@@ -272,6 +272,22 @@ def test_vault_fails_over_and_then_loses_its_quorum(tmp_path):
         expect_critical(tmp_path, standby, "vault-no-active-node", VAULT_TOOLS)
 
 
+def test_vault_steps_down_without_waiting_for_the_collector(tmp_path):
+    """The log stream and the CPU profile would each hold it up for a minute or more."""
+    with servers.new_vault(tmp_path, f'"raft" {{ path = "{tmp_path}" }}') as vault:
+        servers.initialise_vault(vault)
+        with collecting(tmp_path, vault.url, "--capture=logs,cpu", "--interval=1m", env=token_of(vault)) as collection:
+            def running():
+                return vault.request("/v1/sys/in-flight-req")[1]
+
+            wait_until(lambda: "sys/monitor" in running() and "pprof/profile" in running(), "the long requests")
+            start = len(vault.log.read_text())
+            vault.json("/v1/sys/step-down", method="PUT")
+            wait_until(lambda: "pre-seal teardown complete" in vault.log.read_text()[start:], "Vault", timeout=40)
+            bundle = collection.finish(status=(0, 1), signal=signal.SIGTERM)
+    assert "cut short" in bundle.said("notes", "logs") and bundle.named("*/profile.prof")
+
+
 def test_vault_on_a_slow_disk(tmp_path):
     with servers.new_vault(tmp_path, f'"raft" {{ path = "{tmp_path}" }}') as vault:
         servers.initialise_vault(vault)

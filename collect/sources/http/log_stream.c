@@ -84,6 +84,15 @@ static bool accept_first_chunk(struct log_stream *log, struct bytes chunk) {
     return true;
 }
 
+/* A service that is waiting for its requests to end must not be kept waiting by this stream, or by a profile. */
+static void check_for_draining(struct target *target, struct bytes chunk) {
+    struct regex *draining = target->service->draining;
+    if (!draining || !regex_matches(draining, chunk))
+        return;
+    http_client_end_long_requests(target->context->client, &target->access);
+    target_note(target, CAPTURE_LOGS, "the service waits for all requests to end, so the running ones were cut short");
+}
+
 static bool on_chunk(void *state, struct bytes chunk) {
     struct log_stream *log = state;
     if (chunk.length == 0)
@@ -92,6 +101,7 @@ static bool on_chunk(void *state, struct bytes chunk) {
         log->ended = true;
         return false;
     }
+    check_for_draining(log->target, chunk);
     log->ended = !spool_write(log->file, chunk);
     log->mid_line = chunk.data[chunk.length - 1] != '\n';
     log->size += chunk.length;
