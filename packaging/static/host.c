@@ -8,6 +8,7 @@
 CURL *host_easy_init(void) __asm__("__wrap_curl_easy_init");
 CURL *libcurl_easy_init(void) __asm__("__real_curl_easy_init");
 void *host_load_module(const char *name, int mode) __asm__("__wrap___libc_dlopen_mode");
+void *host_unsupported(void);
 
 static const char *const ca_stores[] = {
     "/etc/ssl/certs/ca-certificates.crt",                /* Debian, Ubuntu, Alpine, Arch */
@@ -45,4 +46,10 @@ void *host_load_module(const char *name, int mode) {
 /* These two are built in, whatever nsswitch.conf names. */
 __attribute__((constructor)) static void choose_name_services(void) {
     __nss_configure_lookup("hosts", "files dns");
+}
+
+/* It replaces libdw's disassemblers, which are never called, and its support for other processors, for which NULL
+ * means that there is none. That saves space. */
+void *host_unsupported(void) {
+    return NULL;
 }
