@@ -60,16 +60,20 @@ test_with_libraries() {
         tests/cli/test_{archive_safety,containers,sandbox}.py)
     packaging/install-deps test platforms
     tests/install-servers >/dev/null
+    say "Testing with these libraries"
+    "$loader" --library-path "$library_path" --list "$build/bin/cprof-debug" |
+        awk '/lib(c|curl|nettle|archive|dw)[.-]/ { print $3 }' | xargs realpath
+
+    # Some tests run as nobody, who may be unable to enter the cache. So for the tests it is also mounted on /mnt.
     mkdir -p "$build/tested"
     for program in cprof-debug cprof-triage; do
-        patchelf --set-interpreter "$loader" --force-rpath --set-rpath "$library_path" \
+        patchelf --set-interpreter "${loader/"$cache"//mnt}" --force-rpath --set-rpath "${library_path//"$cache"//mnt}" \
             --output "$build/tested/$program" "$build/bin/$program"
         chmod +x "$build/tested/$program"
     done
-    say "Testing with these libraries"
-    "$loader" --list "$build/tested/cprof-debug" | awk '/lib(c|curl|nettle|archive|dw)[.-]/ { print $3 }' | xargs realpath
-    CPROF_BIN=$build/tested /usr/bin/python3 -m pytest --numprocesses 4 --dist loadgroup \
-        --override-ini "testpaths=${defaults[*]}" "$@"
+    # shellcheck disable=SC2016 # the inner shell expands these
+    CPROF_BIN=$build/tested unshare --mount bash -c 'mount --bind "$0" /mnt && exec "$@"' "$cache" \
+        /usr/bin/python3 -m pytest --numprocesses 4 --dist loadgroup --override-ini "testpaths=${defaults[*]}" "$@"
 }
 
 # test_in_vm ARCHITECTURE SUITE [PYTEST ARGUMENT...] builds the portable collector, triage and the tests' programs in

@@ -28,7 +28,7 @@ struct folded_tokenizer {
 static void set_name(struct buffer *text, const char *function) {
     buffer_set_length(text, 0);
     text_add_escaped(text, bytes_of(*function ? function : "<unknown>"));
-    for (char *at = strchr(buffer_text(text), ';'); at; at = strchr(at, ';'))
+    for (char *at = strchr(text->data, ';'); at; at = strchr(at, ';'))
         *at = ':';
 }
 
