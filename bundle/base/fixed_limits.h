@@ -1,4 +1,4 @@
-/* Fixed limits on input. Those that a user can change are in base/limit.h. docs/limits.md lists both. */
+/* Fixed limits on input. Those that a user can change are in base/limit.h. docs/inputs.md lists both. */
 #pragma once
 
 #include <stddef.h>

@@ -1,5 +1,5 @@
 /* The limits on input that `--max NAME=VALUE` can change. They hold for the whole process, and are set before any
- * input is read. To add one, add a name here, a row in limit.c and a row in docs/limits.md.
+ * input is read. To add one, add a name here, a row in limit.c and a row in docs/inputs.md.
  * Limits that no user should need to change are constants in base/fixed_limits.h. */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* What a fuzz target is, and what targets share. docs/fuzzing.md says how to add one. */
+/* What a fuzz target is, and what targets share. CONTRIBUTING.md says how to add one. */
 #pragma once
 
 #include "base/buffer.h"

@@ -238,8 +238,8 @@ def test_the_contributors_examples_compile(tmp_path):
         run(*compiler, "-Werror", "-fsyntax-only", tmp_path / "example.c", cwd=build["directory"])
 
 
-def test_the_architecture_names_every_folder():
+def test_the_developers_pages_name_every_folder():
     folders = {str(path.parent.relative_to(ROOT)) for top in ("bundle", "collect", "triage", "tests")
                for path in ROOT.glob(f"{top}/*/*") if "__pycache__" not in path.parts}
-    page = (ROOT / "docs/architecture.md").read_text()
-    assert {folder for folder in folders if not re.search(f"`{folder}[`/]", page)} == set()
+    pages = (ROOT / "docs/architecture.md").read_text() + (ROOT / "CONTRIBUTING.md").read_text()
+    assert {folder for folder in folders if not re.search(f"`{folder}[`/]", pages)} == set()

@@ -1,4 +1,4 @@
-// What is on the screen, kept in the URL's fragment so that it can be pointed to. docs/html-report.md lists the keys.
+// What is on the screen, kept in the URL fragment so that it can be linked to. docs/reports.md lists the keys.
 
 import { visible } from "./data";
 import { enterHistoryEntry } from "./view_state";
