@@ -1,4 +1,4 @@
-/* The helper does what the user has asked for, and nothing else that the sandbox may ask. */
+/* The broker does what the user has asked for, and refuses every other request from the sandbox. */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -17,7 +17,7 @@ static void put(const char *path, struct bytes content) {
 }
 
 static int enter_folder(void **state) {
-    char *folder = *state = xstrdup("helper-XXXXXX");
+    char *folder = *state = xstrdup("broker-XXXXXX");
     signal(SIGPIPE, SIG_IGN);
     return !mkdtemp(folder) || chdir(folder) != 0 || mkdir("source", 0700) != 0 || mkdir("reports", 0700) != 0;
 }
@@ -71,8 +71,8 @@ static void a_view_that_draws_gets_one_picture_and_no_browser(void **state) {
 }
 
 static bool can_read(const char *path) {
-    struct broker_policy permits = {.readable = {(const char *[]){"source"}, 1}};
-    AUTO_CLOSE int file = broker_policy_open_for_reading(&permits, path);
+    struct broker_policy policy = {.readable = {(const char *[]){"source"}, 1}};
+    AUTO_CLOSE int file = broker_policy_open_for_reading(&policy, path);
     return file >= 0;
 }
 

@@ -52,12 +52,12 @@ static void text_is_cut_where_it_is_asked_to_be(void **state) {
 
 static void a_time_of_day_may_lie_past_midnight(void **state) {
     struct bundle bundle = {.path = "bundle"};
-    struct time_range period;
+    struct time_range range;
     assert_true(timestamp_parse(bytes_of("2026-03-01T23:59:00Z"), &bundle.start));
-    assert_ok(time_range_parse(&bundle, "23:59:30", "00:01", &period));
-    assert_int_equal(period.from, bundle.start + 30 * SECOND);
-    assert_int_equal(period.to, bundle.start + 3 * MINUTE - 1);
-    assert_fails_with(time_range_parse(&bundle, "24:00", NULL, &period), "is not a time");
+    assert_ok(time_range_parse(&bundle, "23:59:30", "00:01", &range));
+    assert_int_equal(range.from, bundle.start + 30 * SECOND);
+    assert_int_equal(range.to, bundle.start + 3 * MINUTE - 1);
+    assert_fails_with(time_range_parse(&bundle, "24:00", NULL, &range), "is not a time");
 }
 
 static struct profile *one_goroutine(struct pool *pool, size_t roots, const char *leaf, const char *state) {
@@ -79,9 +79,9 @@ static void a_dump_is_matched_though_it_spells_and_cuts_a_stack_differently(void
     AUTO(profile) profile = one_goroutine(pool, 30, "main.wait[go.shape.int];runtime.gopark", "");
     AUTO(profile) dump = one_goroutine(pool, 90, "main.wait[...]", "semacquire");
     const struct profile *only = profile;
-    AUTO(goroutine_groups) census = goroutine_groups_new(&(profile_list){&only, 1, 1}, dump);
-    assert_int_equal(census->groups.count, 1);
-    assert_string_equal(census->groups.items[0].state, "semacquire");
+    AUTO(goroutine_groups) grouped = goroutine_groups_new(&(profile_list){&only, 1, 1}, dump);
+    assert_int_equal(grouped->groups.count, 1);
+    assert_string_equal(grouped->groups.items[0].state, "semacquire");
 }
 
 int main(void) {
