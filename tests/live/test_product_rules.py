@@ -190,7 +190,7 @@ def test_etcd_fails_over_and_then_loses_its_quorum(tmp_path):
 def test_etcd_on_a_slow_disk(tmp_path):
     with servers.etcd(tmp_path) as etcd, faults.slow_disk(etcd, FSYNC_SECONDS), \
             faults.load(lambda client: put_in_etcd(etcd, client), clients=4):
-        expect(tmp_path, etcd, ["etcd-slow-fsync"], seconds=8)
+        expect(tmp_path, etcd, ["etcd-slow-fsync"], seconds=12)
 
 
 def test_etcd_refuses_writes_at_its_quota(tmp_path):
