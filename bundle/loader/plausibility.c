@@ -61,41 +61,48 @@ static void check_profiles(struct bundle *bundle, struct bundle_target *target, 
     target->plausible = plausible;
 }
 
-static bool is_impossible_series(const char *name, const struct series *series, double machine_cores) {
-    static const struct {
-        const char *name;
-        double max;
-    } gauges[] = {
-        {"process_resident_memory_bytes", MAX_BYTES},
-        {"go_memstats_heap_alloc_bytes", MAX_BYTES},
-        {"go_memstats_sys_bytes", MAX_BYTES},
-        {"process_open_fds", MAX_COUNT},
-        {"go_threads", MAX_COUNT},
-        {"go_goroutines", MAX_COUNT},
-    };
-    double cpu_seconds = 0;
-    double seconds = 0;
-    if (strcmp(name, "process_cpu_seconds_total") == 0)
+static const struct checked_metric {
+    const char *name;
+    bool is_cpu_time;
+    double max; /* of a gauge */
+} checked_metrics[] = {
+    {"process_cpu_seconds_total", .is_cpu_time = true},
+    {"process_resident_memory_bytes", .max = MAX_BYTES},
+    {"go_memstats_heap_alloc_bytes", .max = MAX_BYTES},
+    {"go_memstats_sys_bytes", .max = MAX_BYTES},
+    {"process_open_fds", .max = MAX_COUNT},
+    {"go_threads", .max = MAX_COUNT},
+    {"go_goroutines", .max = MAX_COUNT},
+};
+
+static bool is_impossible_series(const struct checked_metric *metric, const struct series *series,
+                                 double machine_cores) {
+    if (metric->is_cpu_time) {
+        double cpu_seconds = 0;
+        double seconds = 0;
         return series_increase(series, &cpu_seconds, &seconds) && exceeds_machine(cpu_seconds, seconds, machine_cores);
-    for (size_t i = 0; i < COUNT_OF(gauges); i++) {
-        if (strcmp(name, gauges[i].name) != 0)
-            continue;
-        vec_each(point, &series->points)
-            if (point->value < 0 || point->value > gauges[i].max)
-                return true;
     }
+    vec_each(point, &series->points)
+        if (point->value < 0 || point->value > metric->max)
+            return true;
     return false;
 }
 
 static void check_series(struct bundle *bundle, struct evidence *evidence, double machine_cores) {
+    string_id names[COUNT_OF(checked_metrics)];
+    for (size_t i = 0; i < COUNT_OF(checked_metrics); i++)
+        names[i] = pool_find_string(bundle->pool, checked_metrics[i].name);
     vec_each(series, &evidence->series.all) {
-        const char *name = pool_string(bundle->pool, series->name);
-        if (!is_impossible_series(name, series, machine_cores))
-            continue;
-        bundle_add_problem(bundle, PROBLEM_IMPOSSIBLE, "", "the metric %s has an impossible value, so it is not judged",
-                           name);
-        vec_each(point, &series->points)
-            point->value = NAN;
+        for (size_t i = 0; i < COUNT_OF(checked_metrics); i++) {
+            if (!names[i] || series->name != names[i])
+                continue;
+            if (!is_impossible_series(&checked_metrics[i], series, machine_cores))
+                continue;
+            bundle_add_problem(bundle, PROBLEM_IMPOSSIBLE, "",
+                               "the metric %s has an impossible value, so it is not judged", checked_metrics[i].name);
+            vec_each(point, &series->points)
+                point->value = NAN;
+        }
     }
 }
 

@@ -16,8 +16,11 @@ static const struct {
 
 static void detect_service(const struct pool *pool, struct bundle_target *target) {
     for (size_t i = 0; i < COUNT_OF(product_series) && !*target->service; i++) {
+        string_id name = pool_find_string(pool, product_series[i].series);
+        if (!name)
+            continue;
         vec_each(series, &target->evidence.series.all) {
-            if (strcmp(pool_string(pool, series->name), product_series[i].series) != 0)
+            if (series->name != name)
                 continue;
             const char *version = pool_label_text(pool, series->labels, product_series[i].version_label);
             target->service = product_series[i].service;

@@ -95,6 +95,11 @@ frame_id pool_add_unnamed_frame(struct pool *pool, uint64_t address, mapping_id 
                                                .flags = FRAME_UNNAMED});
 }
 
+string_id pool_find_string(const struct pool *pool, const char *text) {
+    uint32_t id = interner_find(pool->strings, bytes_of(text));
+    return id == INTERNER_NOT_FOUND ? 0 : id;
+}
+
 bool pool_has_string(const struct pool *pool, const char *text) {
     return interner_find(pool->strings, bytes_of(text)) != INTERNER_NOT_FOUND;
 }
@@ -149,6 +154,22 @@ const char *pool_label_text(const struct pool *pool, labels_id id, const char *k
 int64_t pool_label_number(const struct pool *pool, labels_id id, const char *key) {
     const struct label *label = pool_find_label(pool, id, key);
     return label ? label->number : 0;
+}
+
+struct bytes pool_function_bytes(const struct pool *pool, function_id id) {
+    return interner_key(pool->functions, id);
+}
+
+size_t pool_string_count(const struct pool *pool) {
+    return interner_count(pool->strings);
+}
+
+size_t pool_mapping_count(const struct pool *pool) {
+    return interner_count(pool->mappings);
+}
+
+size_t pool_labels_count(const struct pool *pool) {
+    return interner_count(pool->labels);
 }
 
 size_t pool_function_count(const struct pool *pool) {

@@ -74,11 +74,13 @@ labels_id pool_add_labels(struct pool *pool, struct label *labels, size_t count)
 /* The frame for an address that has no symbol, named as pprof names it. */
 frame_id pool_add_unnamed_frame(struct pool *pool, uint64_t address, mapping_id mapping);
 
+/* Returns 0 if the pool does not have the string. */
+string_id pool_find_string(const struct pool *pool, const char *text);
+
 bool pool_has_string(const struct pool *pool, const char *text);
 bool pool_has_function(const struct pool *pool, const char *name);
 
 const char *pool_string(const struct pool *pool, string_id id);
-struct bytes pool_string_bytes(const struct pool *pool, string_id id);
 const char *pool_function(const struct pool *pool, function_id id);
 const struct mapping *pool_mapping(const struct pool *pool, mapping_id id);
 const struct frame *pool_frame(const struct pool *pool, frame_id id);
@@ -90,6 +92,13 @@ const struct label *pool_find_label(const struct pool *pool, labels_id id, const
 const char *pool_label_text(const struct pool *pool, labels_id id, const char *key);
 int64_t pool_label_number(const struct pool *pool, labels_id id, const char *key);
 
+/* Like pool_string and pool_function, with the length. Text from a file may contain NULs. */
+struct bytes pool_string_bytes(const struct pool *pool, string_id id);
+struct bytes pool_function_bytes(const struct pool *pool, function_id id);
+
+size_t pool_string_count(const struct pool *pool);
+size_t pool_mapping_count(const struct pool *pool);
+size_t pool_labels_count(const struct pool *pool);
 size_t pool_function_count(const struct pool *pool);
 size_t pool_frame_count(const struct pool *pool);
 size_t pool_stack_count(const struct pool *pool);

@@ -2,32 +2,62 @@
 
 #include "base/compare.h"
 #include "base/fixed_limits.h"
-#include "base/interner.h"
+#include "base/pair_interner.h"
 #include "base/timestamp.h"
 
-struct series *series_set_get(struct series_set *set, string_id name, labels_id labels) {
-    if (!set->index)
-        set->index = interner_new();
-    uint32_t key[] = {name, labels};
-    struct series *series = vec_at(&set->all, interner_add(set->index, KEY_OF(key)));
+/* A new series is appended without points. */
+static struct series *find_or_add(struct series_set *set, string_id name, labels_id labels) {
+    if (!set->index) {
+        set->index = pair_interner_new();
+        vec_each(series, &set->all)
+            pair_interner_add(set->index, series->name, series->labels);
+    }
+    struct series *series = vec_at(&set->all, pair_interner_add(set->index, name, labels));
     series->name = name;
     series->labels = labels;
     return series;
 }
 
+struct series *series_set_get(struct series_set *set, string_id name, labels_id labels) {
+    struct series *series = find_or_add(set, name, labels);
+    /* A scrape has one point for each series, where a vec would reserve four. */
+    if (!series->points.items) {
+        series->points.items = xmalloc(sizeof *series->points.items);
+        series->points.capacity = 1;
+    }
+    return series;
+}
+
+void series_set_drop_index(struct series_set *set) {
+    pair_interner_free(TAKE(set->index));
+}
+
+static void make_times_absolute(struct series *series, int64_t file_time) {
+    vec_each(point, &series->points)
+        if (series->relative || !point->time)
+            point->time = wrapping_add(file_time, point->time);
+    series->relative = false;
+}
+
 void series_set_merge(struct series_set *into, struct series_set *from, int64_t time) {
+    vec_each(source, &from->all)
+        make_times_absolute(source, time);
+    if (into->all.count == 0) {
+        series_set_free(into);
+        *into = *from;
+        *from = (struct series_set){0};
+        return;
+    }
     vec_each(source, &from->all) {
-        struct series *series = series_set_get(into, source->name, source->labels);
+        struct series *series = find_or_add(into, source->name, source->labels);
         if (series->points.count == 0) {
-            series->type = source->type;
-            series->window = source->window;
-            series->file = source->file;
+            vec_free(&series->points);
+            *series = *source;
+            memset(&source->points, 0, sizeof source->points);
+            continue;
         }
-        vec_each(point, &source->points) {
-            if (source->relative || !point->time)
-                point->time = wrapping_add(time, point->time);
+        vec_each(point, &source->points)
             vec_push(&series->points, *point);
-        }
     }
     series_set_free(from);
 }
@@ -53,6 +83,7 @@ static void sort_points(struct series *series) {
 void series_set_finish(struct series_set *set) {
     vec_each(series, &set->all)
         sort_points(series);
+    series_set_drop_index(set);
 }
 
 /* Adds the points of `zeros` at which `series` has none. `zeros` has a point at every time that `series` has. */
@@ -96,7 +127,7 @@ void series_set_free(struct series_set *set) {
     vec_each(series, &set->all)
         vec_free(&series->points);
     vec_free(&set->all);
-    interner_free(TAKE(set->index));
+    series_set_drop_index(set);
 }
 
 bool series_increase(const struct series *series, double *increase, double *seconds) {
@@ -122,19 +153,28 @@ bool series_increase(const struct series *series, double *increase, double *seco
 }
 
 void series_add_name(struct buffer *out, const struct pool *pool, const struct series *series) {
-    struct labels labels = pool_labels(pool, series->labels);
-    AUTO_VEC(char *) pairs = {0};
-    vec_each(label, &labels)
-        vec_push(&pairs, xasprintf("%s=\"%s\"", pool_string(pool, label->key), pool_string(pool, label->text)));
-    vec_sort(&pairs, compare_strings);
     buffer_add_text(out, pool_string(pool, series->name));
+    struct labels labels = pool_labels(pool, series->labels);
+    if (labels.count == 0)
+        return;
+    /* The pairs are written one after another, each with its NUL, and then sorted as text. */
+    AUTO_BUFFER text = {0};
+    vec_each(label, &labels) {
+        buffer_add_text(&text, pool_string(pool, label->key));
+        buffer_add_text(&text, "=\"");
+        buffer_add_text(&text, pool_string(pool, label->text));
+        buffer_add_byte(&text, '"');
+        buffer_add_byte(&text, '\0');
+    }
+    AUTO_VEC(const char *) pairs = {0};
+    for (size_t offset = 0; offset < text.length; offset += strlen(text.data + offset) + 1)
+        vec_push(&pairs, text.data + offset);
+    vec_sort(&pairs, compare_strings);
     char separator = '{';
     vec_each(pair, &pairs) {
         buffer_add_byte(out, separator);
         buffer_add_text(out, *pair);
-        free(*pair);
         separator = ',';
     }
-    if (pairs.count)
-        buffer_add_byte(out, '}');
+    buffer_add_byte(out, '}');
 }

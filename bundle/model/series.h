@@ -21,19 +21,22 @@ struct series {
     string_id name;
     labels_id labels;
     enum series_type type;
+    bool relative; /* until series_set_merge, its times are offsets from its file's time */
     int64_t window;
-    bool relative;            /* until series_set_merge, its times are offsets from its file's time */
     const char *file;         /* the first file that had it; borrowed */
     VEC(struct point) points; /* sorted by time and without duplicates, after series_set_finish */
 };
 
 struct series_set {
     VEC(struct series) all;
-    struct interner *index;
+    struct pair_interner *index; /* by name and labels; built on demand */
 };
 
 /* Returns the series with that name and labels, adding it if it is new. The pointer is valid until the next call. */
 struct series *series_set_get(struct series_set *set, string_id name, labels_id labels);
+
+/* Frees the index. Call it after changing names or labels, or when no more series will be added. */
+void series_set_drop_index(struct series_set *set);
 
 /* Moves everything from `from` into `into`. Points with no time get `time`. */
 void series_set_merge(struct series_set *into, struct series_set *from, int64_t time);
