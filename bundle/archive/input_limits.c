@@ -15,6 +15,15 @@ static struct error *check_limits(const struct input_limits *limits) {
     return memory_limit_check(0);
 }
 
+bool input_limits_reserve(struct input_limits *limits, uint64_t size) {
+    struct input_limits after = {.stored = limits->stored, .expanded = limits->expanded + size};
+    AUTO(error) err = check_limits(&after);
+    if (err || limits->error)
+        return false;
+    limits->expanded = after.expanded;
+    return true;
+}
+
 static struct error *count_chunk(void *context, struct bytes chunk) {
     struct stream_counter *counter = context;
     struct input_limits *limits = counter->limits;

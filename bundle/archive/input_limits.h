@@ -26,6 +26,9 @@ struct stream_counter {
     struct sha256_ctx hash;
 };
 
+/* Counts `size` expanded bytes in advance. Returns false, and counts nothing, if they would exceed a limit. */
+bool input_limits_reserve(struct input_limits *limits, uint64_t size);
+
 /* Starts counting `stream`. Nothing may have been consumed from it yet. */
 void input_limits_watch(struct stream_counter *counter, struct stream *stream);
 

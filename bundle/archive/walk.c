@@ -12,6 +12,7 @@
 #include "base/buffer.h"
 #include "base/limit.h"
 #include "base/timestamp.h"
+#include "io/gzip.h"
 #include "os/fd.h"
 
 #define NOT_REGULAR "it is a link or a special file, and those are never followed"
@@ -40,6 +41,8 @@ static void visit(struct walk_state *walk, struct walk_file file) {
 
 /* Reports an exceeded limit. For a lone file, the visitor has already got that error from its stream. */
 static void finish(struct walk_state *walk) {
+    if (walk->options->finish)
+        walk->options->finish(walk->options->context);
     AUTO(error) limit_exceeded = TAKE(walk->limits.error);
     if (walk->entry_count)
         report_damage(walk, "", error_wrap(TAKE(limit_exceeded), "the rest was left out"));
@@ -184,6 +187,14 @@ static bool is_cluster_dump(struct walk_file file) {
     return !bytes_is(bytes_base_name(bytes_of(file.path)), "nodes.json") && cluster_dump_detect(file.content);
 }
 
+/* Once a stream has reached its end, its buffer no longer moves, so the result stays valid while it is inflated. */
+static struct bytes buffer_gzip(const struct walk_state *walk, const struct walk_file *file) {
+    bool fits = file->size > 0 && file->size <= walk->options->max_gzip_buffer;
+    if (!fits || file->loose || file->content != file->stored || !gzip_has_magic(stream_peek(file->stored, 3)))
+        return bytes_of("");
+    return stream_peek_exactly(file->stored, file->size);
+}
+
 /* Removes one layer of compression or packing, or else visits the file. */
 static void walk_content(struct walk_state *walk, struct walk_file file, int depth) {
     const char *folder = file.path;
@@ -198,8 +209,10 @@ static void walk_content(struct walk_state *walk, struct walk_file file, int dep
         return;
     }
     struct stream_counter counter = {.limits = &walk->limits, .origin = BYTES_EXPANDED};
+    struct bytes gzip = buffer_gzip(walk, &file);
     AUTO(stream) decompressed = unpack_decompress(file.content);
     if (decompressed) {
+        file.gzip = gzip;
         input_limits_watch(&counter, decompressed);
         file.content = decompressed;
         walk_content(walk, file, depth + 1);

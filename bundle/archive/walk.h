@@ -20,6 +20,8 @@ struct walk_file {
     const char *skip_reason;
     struct stream *stored;          /* the stream that `content` is decompressed from, or `content` itself */
     struct stream_counter *counter; /* observes `stored`, for walk_digest */
+    /* The whole of `stored`, if `content` is its gzip decompression and it fits `max_gzip_buffer`; otherwise empty. */
+    struct bytes gzip;
 };
 
 struct walk_options {
@@ -27,10 +29,13 @@ struct walk_options {
     bool (*visit)(void *context, const struct walk_file *file);
     /* Optional. Called for a file, folder or archive that could not be read to its end. */
     void (*damage)(void *context, const char *path, const char *message);
+    /* Optional. Called after the last file, while the input's limits are still in use. */
+    void (*finish)(void *context);
     void *context;
     bool full_paths;          /* prefix paths with the input's own, to keep those of several inputs apart */
     bool split_cluster_dumps; /* treat the output of `kubectl cluster-info dump` as a folder */
     const char *open_path;    /* Optional. What walk_input opens; its `path` is then used only as a name. */
+    size_t max_gzip_buffer;   /* Optional. A gzip file in a folder or archive up to this size is read whole first. */
     /* Optional. Decides from a file's path and size whether to hash it as it is read. */
     bool (*wants_digest)(void *context, const struct walk_file *file);
 };

@@ -2,6 +2,9 @@
 
 #include <stdio.h>
 #include <string.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "base/memory_limit.h"
 
@@ -29,6 +32,14 @@ void *xreallocarray(void *old, size_t count, size_t size) {
         return alloc_check(NULL);
     memory_limit_enforce(total);
     return alloc_check(realloc(old, MAX(total, 1)));
+}
+
+void alloc_release_large_blocks(void) {
+#ifdef __GLIBC__
+    /* Setting one of these turns off glibc's adjustment of both. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    mallopt(M_TRIM_THRESHOLD, 2 << 20);
+#endif
 }
 
 char *xstrdup(const char *text) {

@@ -48,7 +48,7 @@ static const struct format *const formats[] = {
 };
 /* clang-format on */
 
-static const struct format *highest_bidder(struct bytes head) {
+const struct format *format_detect(struct bytes head) {
     const struct format *winner = NULL;
     int best = BID_NO;
     for (size_t i = 0; i < COUNT_OF(formats) && best < BID_CERTAIN; i++) {
@@ -70,7 +70,7 @@ struct error *format_read(struct stream *in, struct sink *sink, const struct for
         in = with_lf;
 
     struct bytes head = format_peek_head(in);
-    *format = head.length ? highest_bidder(head) : NULL;
+    *format = head.length ? format_detect(head) : NULL;
     if (!*format) {
         sink->note = unknown_format_describe(pool_arena(sink->pool), head);
         return stream_error(in);

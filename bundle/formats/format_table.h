@@ -20,6 +20,9 @@
 
 #include "formats/common/format.h"
 
+/* The format that bids highest on the first bytes of a file, or NULL. */
+const struct format *format_detect(struct bytes head);
+
 /* Reads `in`, which must already be decompressed, and sets `*format` to its format. If no format recognizes it,
  * `*format` is NULL and `sink->note` describes the file. Readers see text as UTF-8, with no byte-order mark and with
  * LF line ends. */

@@ -2,6 +2,7 @@
 
 #include <isa-l/igzip_lib.h>
 
+#include "base/cursor.h"
 #include "os/thread.h"
 
 enum {
@@ -32,6 +33,12 @@ struct inflater {
 
 bool gzip_has_magic(struct bytes head) {
     return bytes_starts_with(head, "\x1f\x8b\x08");
+}
+
+size_t gzip_stated_size(struct bytes file) {
+    enum { SIZE_BYTES = 4 };
+    struct cursor trailer = cursor_over(bytes_skip(file, file.length - MIN(file.length, SIZE_BYTES)));
+    return (size_t)cursor_little_endian(&trailer, SIZE_BYTES);
 }
 
 static void start_member(struct inflate_state *isal) {
@@ -151,6 +158,22 @@ struct stream *gzip_inflate(struct stream *in) {
     *inflater = (struct inflater){.in = in, .isal = xmalloc(sizeof *inflater->isal)};
     start_member(inflater->isal);
     return stream_new(&source, inflater);
+}
+
+bool gzip_inflate_exactly(struct bytes file, size_t size, struct buffer *out) {
+    AUTO(stream) in = stream_from_bytes(file);
+    AUTO_FREE struct inflate_state *isal = xmalloc(sizeof *isal);
+    struct inflater inflater = {.in = in, .isal = isal};
+    start_member(isal);
+    char *dest = buffer_reserve(out, size + 1); /* one more, to notice longer content */
+    for (bool at_end = false; !at_end && out->length <= size;) {
+        size_t length = 0;
+        AUTO(error) err = inflate_step(&inflater, dest + out->length, size + 1 - out->length, &length, &at_end);
+        if (err)
+            return false;
+        buffer_set_length(out, out->length + length);
+    }
+    return out->length == size;
 }
 
 void gzip_deflate(struct bytes data, struct buffer *out) {

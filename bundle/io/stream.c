@@ -126,6 +126,13 @@ struct bytes stream_peek(struct stream *stream, size_t min_length) {
     return stream->buffered;
 }
 
+struct bytes stream_peek_exactly(struct stream *stream, size_t length) {
+    struct bytes rest = stream_peek(stream, length + 1);
+    if (rest.length != length || stream->err)
+        return bytes_of("");
+    return rest;
+}
+
 void stream_skip(struct stream *stream, size_t length) {
     stream->offset += MIN(length, stream->buffered.length);
     stream->buffered = bytes_skip(stream->buffered, length);

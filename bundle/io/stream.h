@@ -34,6 +34,10 @@ DEFINE_AUTO(stream, stream_free)
 /* Returns the buffered bytes without consuming them: at least `min_length`, unless the stream ends first. */
 struct bytes stream_peek(struct stream *stream, size_t min_length);
 
+/* Returns the rest of the stream without consuming it, if that is exactly `length` bytes and has no error.
+ * Otherwise the result is empty. */
+struct bytes stream_peek_exactly(struct stream *stream, size_t length);
+
 /* Consumes bytes that stream_peek has returned. */
 void stream_skip(struct stream *stream, size_t length);
 

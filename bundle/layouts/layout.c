@@ -67,6 +67,13 @@ static const struct layout *layout_for_folder_name(struct bytes folder) {
     return NULL;
 }
 
+bool layout_is_in_named_bundle(const char *path) {
+    for (struct bytes folder = member_folder(bytes_of(path)); folder.length; folder = parent_of(folder))
+        if (layout_for_folder_name(folder))
+            return true;
+    return false;
+}
+
 static void detect_by_folder_name(struct layout_state *state, const struct member *member) {
     struct bytes folder = member_folder(bytes_of(member->path));
     if (member->loose || !member->shapes || enclosing_bundle(state, folder))

@@ -29,5 +29,8 @@ extern const struct layout layout_cprof, layout_consul, layout_vault, layout_nom
  * The members must be decoded, and sorted by path. */
 void layout_arrange(struct bundle *bundle);
 
+/* Whether a folder in `path` has a name that one of the tools gives its bundles. */
+bool layout_is_in_named_bundle(const char *path);
+
 /* The first reason that any layout has to skip the file, or NULL. */
 const char *layout_skip_reason(const char *path);

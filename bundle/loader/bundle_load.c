@@ -6,6 +6,7 @@
 #include "formats/record/kubernetes.h"
 #include "layouts/layout.h"
 #include "loader/checksums.h"
+#include "loader/decode_queue.h"
 #include "loader/input.h"
 #include "loader/member.h"
 #include "loader/target_merge.h"
@@ -13,6 +14,7 @@
 struct bundle_loader {
     struct bundle *bundle;
     struct load_options options;
+    struct decode_queue *queue;
     bool has_checksums;      /* a cprof manifest has been read */
     bool in_pipe;            /* the current input cannot be read again */
     size_t before_checksums; /* the number of members before that manifest */
@@ -23,17 +25,34 @@ static bool wants_digest(void *context, const struct walk_file *file) {
     return file->size <= CHECKSUMS_MAX_FILE_BYTES && (loader->has_checksums || loader->in_pipe);
 }
 
+/* A manifest is decoded at once, because it decides whether the next files are hashed. */
+static void decode_member(struct bundle_loader *loader, struct member *member, const struct walk_file *file) {
+    bool may_be_manifest = bytes_is(bytes_base_name(bytes_of(file->path)), "manifest.json");
+    if (!may_be_manifest && decode_queue_add(loader->queue, file))
+        return;
+    member_decode(member, loader->bundle->pool, file->content, loader->options);
+    struct bytes root;
+    if (!loader->has_checksums && layout_cprof.find_root(member, &root)) {
+        loader->has_checksums = true;
+        loader->before_checksums = member->position;
+    }
+}
+
 static bool add_member(void *context, const struct walk_file *file) {
     struct bundle_loader *loader = context;
-    struct member member = member_read(loader->bundle->pool, file, loader->options);
-    member.position = loader->bundle->members.count;
-    struct bytes root;
-    if (!loader->has_checksums && layout_cprof.find_root(&member, &root)) {
-        loader->has_checksums = true;
-        loader->before_checksums = member.position;
-    }
-    vec_push(&loader->bundle->members, member);
+    struct bundle *bundle = loader->bundle;
+    vec_push(&bundle->members, member_new(bundle->pool, file));
+    struct member *member = vec_last(&bundle->members);
+    member->position = bundle->members.count - 1;
+    if (!member->note)
+        decode_member(loader, member, file);
+    member_finish_reading(member, bundle->pool, file, loader->options);
     return true;
+}
+
+static void finish_members(void *context) {
+    struct bundle_loader *loader = context;
+    decode_queue_flush(loader->queue);
 }
 
 static void add_damage(void *context, const char *path, const char *message) {
@@ -129,7 +148,9 @@ static struct error *read_input(struct bundle_loader *loader, struct bundle_inpu
         .visit = add_member,
         .damage = add_damage,
         .wants_digest = wants_digest,
+        .finish = finish_members,
         .context = loader,
+        .max_gzip_buffer = DECODE_QUEUE_MAX_FILE_BYTES,
         .full_paths = loader->bundle->inputs.count > 1,
         .split_cluster_dumps = true,
     };
@@ -150,7 +171,8 @@ static struct error *read_inputs(struct bundle *bundle, struct load_options opti
     options.skip &= ~(unsigned)(SHAPE_RECORDS | SHAPE_PROFILES);
     if (bundle->inputs.count > 1)
         options.totals_only = false;
-    struct bundle_loader loader = {.bundle = bundle, .options = options};
+    AUTO(decode_queue) queue = decode_queue_new(bundle, options);
+    struct bundle_loader loader = {.bundle = bundle, .options = options, .queue = queue};
     AUTO(error) first_error = NULL;
     vec_each(input, &bundle->inputs) {
         AUTO(error) err = read_input(&loader, input);

@@ -1,7 +1,8 @@
 /* bundle/loader: turns the paths that the user gave into a `struct bundle` (model/bundle.h).
  *
  * bundle_load.c runs these steps:
- *   1. Walk each input once (input.h, archive/walk.h), and decode every file into a member (member.h).
+ *   1. Walk each input once (input.h, archive/walk.h), and decode every file into a member (member.h). Large files
+ *      are decoded on other threads (decode_queue.h).
  *   2. Hash the files that were read before the manifest (checksums.h).
  *   3. Let the layouts assign each member a target and a time (layouts/layout.h).
  *   4. Merge the members' evidence into their targets (target_merge.h).
@@ -14,10 +15,11 @@
 #include "model/bundle.h"
 
 struct load_options {
-    unsigned skip;    /* SHAPE_ flags of what the caller does not need. It may be decoded anyway */
-    bool read_again;  /* bundle_each_log_line will be called, so an input that is a pipe is kept in memory */
-    bool any_format;  /* succeed if any file has a known format, even if it holds no evidence */
-    bool totals_only; /* see struct sink; it applies only if the input is one file */
+    unsigned skip;            /* SHAPE_ flags of what the caller does not need. It may be decoded anyway */
+    profile_kinds skip_kinds; /* profiles of these kinds are not needed, and may be loaded without their samples */
+    bool read_again;          /* bundle_each_log_line will be called, so an input that is a pipe is kept in memory */
+    bool any_format;          /* succeed if any file has a known format, even if it holds no evidence */
+    bool totals_only;         /* see struct sink; it applies only if the input is one file */
     struct symbolizer *symbolizer; /* see struct sink */
 };
 

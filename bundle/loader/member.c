@@ -1,9 +1,9 @@
 #include "loader/member.h"
-#include "formats/format_table.h"
 
 #include "base/buffer.h"
 #include "base/interner.h"
 #include "base/units.h"
+#include "formats/format_table.h"
 #include "formats/record/json_record.h"
 #include "layouts/layout.h"
 
@@ -106,8 +106,8 @@ static uint64_t measure_size(const struct walk_file *file) {
     return stream_offset(file->stored) + stream_peek(file->stored, 0).length;
 }
 
-struct member member_read(struct pool *pool, const struct walk_file *file, struct load_options options) {
-    struct member member = {
+struct member member_new(struct pool *pool, const struct walk_file *file) {
+    return (struct member){
         .path = arena_copy(pool_arena(pool), bytes_of(file->path)),
         .walk_path = arena_copy(pool_arena(pool), bytes_of(file->path)),
         .size = file->size,
@@ -116,20 +116,43 @@ struct member member_read(struct pool *pool, const struct walk_file *file, struc
         .content = "",
         .note = file->content ? layout_skip_reason(file->path) : file->skip_reason,
     };
+}
+
+/* A log is searched for stack dumps even if its lines are not needed. That is unnecessary if the dumps are not needed
+ * either, except among loose files and pods, where they decide what the targets are. */
+static bool is_unneeded_log(const struct member *member, struct stream *content, struct load_options options) {
+    profile_kinds dump_kinds = PROFILE_KIND_BIT(PROFILE_GOROUTINE) | PROFILE_KIND_BIT(PROFILE_THREAD);
+    if (!(options.skip & SHAPE_LOG) || (options.skip_kinds & dump_kinds) != dump_kinds)
+        return false;
+    if (member->loose || !bytes_ends_with(bytes_of(member->path), ".log") || !layout_is_in_named_bundle(member->path))
+        return false;
+    const struct format *format = format_detect(format_peek_head(content));
+    return format && (format_shapes(format) & SHAPE_LOG);
+}
+
+void member_decode(struct member *member, struct pool *pool, struct stream *content, struct load_options options) {
     struct sink sink = {.pool = pool,
-                        .file = member.path,
-                        .evidence = &member.evidence,
+                        .file = member->path,
+                        .evidence = &member->evidence,
                         .skipped_shapes = options.skip,
-                        .totals_only = options.totals_only && file->loose,
+                        .totals_only = options.totals_only && member->loose,
                         .symbolizer = options.symbolizer,
-                        .mtime = file->modified};
-    if (!member.note)
-        read_content(&member, file->content, &sink);
+                        .mtime = member->modified};
+    /* A file that the user named is read in full, so that any damage in it is reported. */
+    if (!member->loose)
+        sink.skipped_kinds = options.skip_kinds;
+    if (is_unneeded_log(member, content, options))
+        sink.skipped_shapes |= SHAPE_PROFILES;
+    read_content(member, content, &sink);
+    series_set_drop_index(&member->evidence.series);
+}
+
+void member_finish_reading(struct member *member, struct pool *pool, const struct walk_file *file,
+                           struct load_options options) {
     uint8_t digest[WALK_DIGEST_BYTES];
-    bool skipped = member.format && !(format_shapes(member.format) & ~options.skip);
+    bool skipped = member->format && !(format_shapes(member->format) & ~options.skip);
     if (!skipped && walk_digest(file, digest))
-        member.sha256 = (const uint8_t *)arena_copy(pool_arena(pool), KEY_OF(digest));
-    if (!member.size && file->stored)
-        member.size = measure_size(file);
-    return member;
+        member->sha256 = (const uint8_t *)arena_copy(pool_arena(pool), KEY_OF(digest));
+    if (!member->size && file->stored)
+        member->size = measure_size(file);
 }

@@ -4,8 +4,15 @@
 #include "archive/walk.h"
 #include "loader/bundle_load.h"
 
-/* The member's strings are allocated in `pool`. */
-struct member member_read(struct pool *pool, const struct walk_file *file, struct load_options options);
+/* A member with the file's name and attributes, allocated in `pool`. If `note` is set, it is not to be decoded. */
+struct member member_new(struct pool *pool, const struct walk_file *file);
+
+/* Sets the member's format, evidence and note. It may run on any thread that has `pool` to itself. */
+void member_decode(struct member *member, struct pool *pool, struct stream *content, struct load_options options);
+
+/* Sets the member's checksum, and its size if that was unknown. This may read the file to its end. */
+void member_finish_reading(struct member *member, struct pool *pool, const struct walk_file *file,
+                           struct load_options options);
 
 /* Sets the member's `content` from its evidence. */
 void member_describe(struct member *member, struct pool *pool);

@@ -54,6 +54,10 @@ static struct log_second *second_at(struct log *log, int64_t time) {
 /* Beyond the limit, a new second is counted as the first second of its hour. */
 static void count_second(struct log *log, const struct log_line *line) {
     int64_t time = line->time - line->time % SECOND;
+    if (log->seconds.count && vec_last(&log->seconds)->time == time) {
+        vec_last(&log->seconds)->counts[line->level]++; /* the usual case, which needs no lookup */
+        return;
+    }
     if (log->seconds.count >= MAX_LOG_SECONDS && interner_find(log->index->seconds, KEY_OF(time)) == INTERNER_NOT_FOUND)
         time -= time % HOUR;
     second_at(log, time)->counts[line->level]++;
@@ -243,6 +247,11 @@ void log_finish(struct log *log) {
     vec_sort(&log->templates, templates_by_count);
     vec_sort(&log->requests, requests_by_count);
     vec_sort(&log->seconds, seconds_by_time);
+}
+
+void log_set_pool(struct log *log, struct pool *pool) {
+    if (log->index)
+        log->index->pool = pool;
 }
 
 void log_free(struct log *log) {

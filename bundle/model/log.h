@@ -66,6 +66,9 @@ void log_merge(struct log *into, struct log *from);
  */
 void log_finish(struct log *log);
 
+/* Sets the pool in which log_finish will allocate. */
+void log_set_pool(struct log *log, struct pool *pool);
+
 void log_free(struct log *log);
 
 uint64_t log_line_count(const struct log *log);

@@ -34,6 +34,11 @@ enum profile_kind {
     PROFILE_KIND_COUNT
 };
 
+/* A set of kinds. */
+typedef uint32_t profile_kinds;
+#define PROFILE_KIND_BIT(kind) ((profile_kinds)1 << (kind))
+#define PROFILE_ALL_KINDS (PROFILE_KIND_BIT(PROFILE_KIND_COUNT) - 1)
+
 enum profile_span {
     PROFILE_WINDOW,     /* covers `duration` from `time`; windows that do not overlap can be added together */
     PROFILE_SNAPSHOT,   /* the state at `time` */
@@ -163,6 +168,10 @@ void profile_classify(struct profile *profile);
 
 /* Sets `kind` and `span`, for a caller that knows the kind. */
 void profile_set_kind(struct profile *profile, enum profile_kind kind);
+
+/* The kinds that must be decoded to find every profile that can be shown as `kind`. A manifest can name a profile's
+ * kind more exactly than its content does, and heap and allocs profiles stand in for each other. */
+profile_kinds profile_kinds_needed_for(enum profile_kind kind);
 
 /* The names that `--profile` and the manifest use, such as "cpu" and "heap". */
 const char *profile_kind_name(enum profile_kind kind);

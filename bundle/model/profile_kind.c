@@ -76,6 +76,27 @@ bool profile_kind_parse(struct bytes name, enum profile_kind *kind) {
     return false;
 }
 
+profile_kinds profile_kinds_needed_for(enum profile_kind kind) {
+    switch (kind) {
+    case PROFILE_HEAP:
+    case PROFILE_ALLOCS:
+        return PROFILE_KIND_BIT(PROFILE_HEAP) | PROFILE_KIND_BIT(PROFILE_ALLOCS);
+    case PROFILE_GOROUTINE:
+    case PROFILE_GOROUTINE_LEAK:
+    case PROFILE_THREAD:
+        return PROFILE_KIND_BIT(PROFILE_GOROUTINE) | PROFILE_KIND_BIT(PROFILE_GOROUTINE_LEAK) |
+               PROFILE_KIND_BIT(PROFILE_THREAD);
+    case PROFILE_CPU:
+    case PROFILE_WALL:
+    case PROFILE_OFFCPU:
+        return PROFILE_KIND_BIT(PROFILE_CPU) | PROFILE_KIND_BIT(PROFILE_WALL) | PROFILE_KIND_BIT(PROFILE_OFFCPU);
+    case PROFILE_OTHER:
+        return PROFILE_ALL_KINDS;
+    default:
+        return PROFILE_KIND_BIT(kind);
+    }
+}
+
 enum profile_kind profile_kind_of_type(const char *type) {
     /* perf writes an event with its modifiers, as in "cycles:u", or with its PMU, as in "cpu_core/cycles/P". */
     struct bytes rest = bytes_of(type);

@@ -1,7 +1,8 @@
-"""What is done on a second thread gives the same result as on one. tests/threads runs this under ThreadSanitizer."""
+"""Work on other threads gives the same result as on one. tests/threads runs this under ThreadSanitizer."""
 
 import gzip
 import io
+import os
 import random
 import re
 import tarfile
@@ -56,3 +57,61 @@ def test_an_archive_that_is_inflated_ahead_gives_every_file_and_then_its_damage(
     shown = triage("folded", tmp_path / "large.tar.gz", "--target=all")
     assert set(re.findall(r"work(\d+) 1", shown.stdout)) == set(map(str, range(13 if damage == "cut off" else 14)))
     assert damage in shown.stderr if damage else shown.stderr == ""
+
+
+def large_profile(types, step):
+    """Over 256 KiB when inflated, the size from which a file is decoded on another thread."""
+    chance = random.Random(step)
+    samples = [([f"main.f{chance.randrange(300)}" for _ in range(30)], [1 + chance.randrange(9999)] * len(types))
+               for _ in range(5000)]
+    return made_up.pprof(types, samples, at=made_up.START + 30 * step)
+
+
+@pytest.fixture(scope="module")
+def large_files(tmp_path_factory):
+    """More files than the decode queue holds, with every shape of evidence."""
+    folder = tmp_path_factory.mktemp("large")
+    for step in range(2):
+        (folder / f"heap-{step}.prof").write_bytes(large_profile(["inuse_space/bytes"], step))
+    for step in range(18):
+        series = "".join(f'queue_length{{step="{step}",padding="{"x" * 500}{number}"}} {number} 1772359200000\n'
+                         for number in range(600))
+        (folder / f"metrics-{step}.prom").write_text(series)
+    lines = "2026-03-01T10:00:00.000Z [WARN] http: slow: method=GET url=/v1/cart latency=2s\n" * 4000
+    (folder / "app.log.gz").write_bytes(gzip.compress((lines + "panic: out of stock\n\n" + made_up.dump()).encode()))
+    (folder / "cpu.folded").write_text("".join(f"main;{'step;' * 60}work{number} 1\n" for number in range(1000)))
+    (folder / "config.json").write_text('{"padding": "%s"}' % ("x" * 300_000))
+    return folder
+
+
+@pytest.mark.parametrize("view", [["traces", "--profile=heap"], ["folded"], ["goroutines"], ["metrics"],
+                                  ["logs", "--templates"], ["requests"], ["--format=json"]], ids=" ".join)
+def test_large_files_give_the_same_output_on_one_cpu_and_on_all(large_files, view):
+    on_all = triage(*view, large_files)
+    on_one = triage(*view, large_files, preexec_fn=lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]))
+    assert on_all.stdout and (on_all.stdout, on_all.stderr) == (on_one.stdout, on_one.stderr)
+    if view == ["--format=json"]:
+        assert "out of stock" in on_all.stdout
+    else:
+        # Files that the user names are decoded one after another, into the bundle's own pool.
+        names = sorted(path.name for path in large_files.iterdir())
+        assert triage(*view, *names, cwd=large_files).stdout == on_all.stdout
+
+
+@pytest.mark.parametrize("form", ["two members", "bad checksum"])
+def test_a_large_gzip_file_that_cannot_be_inflated_at_once_is_streamed(tmp_path, form):
+    first, second = (f"2026-03-01T10:00:00.000Z [INFO] {word}\n".encode() * 10_000 for word in ("early", "later"))
+    whole = gzip.compress(first + second)
+    files = {"two members": gzip.compress(first) + gzip.compress(second),
+             "bad checksum": whole[:-8] + bytes(4) + whole[-4:]}
+    (tmp_path / "app.log.gz").write_bytes(files[form])
+    shown = triage("logs", "--templates", tmp_path)
+    assert len(re.findall(r"10,000 .*(early|later)", shown.stdout)) == 2
+    assert ("fails its checksum" in shown.stderr) == (form == "bad checksum")
+
+
+def test_files_that_are_inflated_on_other_threads_count_towards_the_input_size(tmp_path):
+    for number in range(4):
+        (tmp_path / f"{number}.log.gz").write_bytes(gzip.compress(b"2026-03-01T10:00:00Z [INFO] done\n" * 20_000))
+    problems = report(tmp_path, "--max", "input-size=2MB")["problems"]
+    assert any("too large when unpacked" in problem["message"] for problem in problems)

@@ -27,6 +27,8 @@ struct format {
     struct error *(*read)(struct stream *in, struct sink *sink);
     /* The SHAPE_* flags that it can produce; 0 means SHAPE_PROFILES. A file is not read if all of them are skipped. */
     unsigned shapes;
+    /* The sink's symbolizer is not thread-safe, so such a format is always read on the loader's own thread. */
+    bool uses_symbolizer;
 };
 
 static inline unsigned format_shapes(const struct format *format) {

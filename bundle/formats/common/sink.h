@@ -15,9 +15,10 @@ struct sink {
     struct pool *pool;
     const char *file; /* the path in the bundle; lives as long as the pool */
     struct evidence *evidence;
-    unsigned skipped_shapes;       /* SHAPE_* flags for the data that the caller does not need */
-    bool totals_only;              /* the caller needs only per-function totals (model/function_totals.h) */
-    int64_t mtime;                 /* the file's, to complete dates that have no year; 0 if unknown */
+    unsigned skipped_shapes;     /* SHAPE_* flags for the data that the caller does not need */
+    profile_kinds skipped_kinds; /* a reader may leave out the samples of these profiles, but not their kind or time */
+    bool totals_only;            /* the caller needs only per-function totals (model/function_totals.h) */
+    int64_t mtime;               /* the file's, to complete dates that have no year; 0 if unknown */
     struct symbolizer *symbolizer; /* the user's binaries, for stacks that are not unwound yet; may be NULL */
 
     /* Optional. It receives the log's lines in place of `evidence`, and returns false to stop reading. */

@@ -8,7 +8,7 @@
 #include "formats/go_trace/trace_v1.h"
 #include "formats/go_trace/trace_v2.h"
 
-enum { HEADER_BYTES = 16, MIN_VERSION = 11, FIRST_V2_VERSION = 22, MAX_VERSION = 26 };
+enum { HEADER_BYTES = 16, MIN_VERSION = 11, FIRST_V2_VERSION = 22, FIRST_VERSION_WITH_CLOCK = 25, MAX_VERSION = 26 };
 
 static bool parse_header(struct bytes head, int64_t *minor) {
     head = bytes_prefix(head, HEADER_BYTES);
@@ -36,6 +36,22 @@ static struct error *final_error(const struct trace_replay *replay, struct error
     return NULL;
 }
 
+static bool is_all_skipped(const struct sink *sink) {
+    for (enum profile_kind kind = PROFILE_SYNC; kind <= PROFILE_ACTIVITY; kind++)
+        if (!(sink->skipped_kinds & PROFILE_KIND_BIT(kind)))
+            return false;
+    return sink->skipped_shapes & SHAPE_SERIES;
+}
+
+/* Adds empty profiles with the trace's start time, which the layouts use to date other files. */
+static void add_empty_profiles(struct trace_replay *replay, struct stream *in, struct sink *sink) {
+    replay->stop_at_start = true;
+    if (replay->version >= FIRST_VERSION_WITH_CLOCK)
+        error_free(trace_v2_read(replay, in));
+    for (enum profile_kind kind = PROFILE_SYNC; kind <= PROFILE_ACTIVITY; kind++)
+        sink_add_profile(sink, trace_totals_new_profile(sink->pool, kind, replay->start, 0));
+}
+
 static struct error *go_trace_read(struct stream *in, struct sink *sink) {
     int64_t version = 0;
     parse_header(stream_peek(in, HEADER_BYTES), &version);
@@ -45,6 +61,10 @@ static struct error *go_trace_read(struct stream *in, struct sink *sink) {
                          version, MIN_VERSION, MAX_VERSION);
     stream_skip(in, HEADER_BYTES);
     AUTO(trace_replay) replay = trace_replay_new((int)version);
+    if (is_all_skipped(sink)) {
+        add_empty_profiles(replay, in, sink);
+        return NULL;
+    }
     struct error *err = version >= FIRST_V2_VERSION ? trace_v2_read(replay, in) : trace_v1_read(replay, in);
     if (replay->scheduler.now)
         trace_replay_publish(replay, sink);

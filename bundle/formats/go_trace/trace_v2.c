@@ -174,7 +174,7 @@ static struct error *read_generations(struct trace_replay *replay, struct trace_
                                       struct stream *in) {
     while (stream_peek(in, 1).length) {
         struct error *err = read_batch(replay, generation, in);
-        if (err)
+        if (err || (replay->stop_at_start && replay->start))
             return err;
     }
     if (generation->number && replay->version >= FIRST_VERSION_WITH_END_MARK)

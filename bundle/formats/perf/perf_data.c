@@ -192,4 +192,5 @@ static struct error *perf_data_read(struct stream *in, struct sink *sink) {
     return read_file(file, sink);
 }
 
-const struct format perf_data_format = {.name = "perf.data", .bid = perf_data_bid, .read = perf_data_read};
+const struct format perf_data_format = {
+    .name = "perf.data", .bid = perf_data_bid, .read = perf_data_read, .uses_symbolizer = true};

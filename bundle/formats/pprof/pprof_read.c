@@ -210,21 +210,37 @@ static void run_pass(struct pprof_decoder *decoder, struct bytes message, enum p
         pprof_decoder_fail(decoder, "it ends inside a record");
 }
 
-static void decode(struct pprof_decoder *decoder, struct stream *source, struct bytes message) {
+static void set_default_type(struct pprof_decoder *decoder) {
+    struct profile *profile = decoder->profile;
+    string_id preferred = pprof_decoder_string(decoder, decoder->default_type);
+    profile->default_type = profile->types.count - 1;
+    for (size_t i = profile->types.count; preferred && i-- > 0;)
+        if (profile->types.items[i].type == preferred)
+            profile->default_type = i;
+}
+
+/* Only a default type that names a kind is trusted. A contention profile's kind depends on its samples. */
+static bool can_skip_samples(const struct profile *profile, profile_kinds skipped_kinds) {
+    if (profile->types.count == 0)
+        return false;
+    enum profile_kind kind = profile_kind_of_type(profile_type_name(profile, profile->default_type));
+    return kind != PROFILE_OTHER && kind != PROFILE_BLOCK && (skipped_kinds & PROFILE_KIND_BIT(kind));
+}
+
+static void decode(struct pprof_decoder *decoder, struct stream *source, struct bytes message,
+                   profile_kinds skipped_kinds) {
     struct profile *profile = decoder->profile;
     run_pass(decoder, message, PASS_STRINGS);
     run_pass(decoder, message, PASS_TABLES);
+    set_default_type(decoder);
+    if (can_skip_samples(profile, skipped_kinds))
+        return;
     if (needs_stacks(profile))
         decoder->totals_only = false;
     run_pass(decoder, message, PASS_LOCATIONS);
     if (profile->types.count == 0)
         pprof_decoder_fail(decoder, "it has no sample types");
     pprof_samples_read(decoder, source, message);
-    string_id preferred = pprof_decoder_string(decoder, decoder->default_type);
-    profile->default_type = profile->types.count - 1;
-    for (size_t i = profile->types.count; preferred && i-- > 0;)
-        if (profile->types.items[i].type == preferred)
-            profile->default_type = i;
 }
 
 static void decoder_free(struct pprof_decoder *decoder) {
@@ -239,8 +255,8 @@ static void decoder_free(struct pprof_decoder *decoder) {
         free(tables[i]);
 }
 
-/* With `totals_only`, the stacks may be left out. */
-static struct error *read_profile(struct stream *in, struct pool *pool, bool totals_only, struct profile **profile) {
+/* `sink` gives the pool, and says what may be left out. */
+static struct error *read_profile(struct stream *in, const struct sink *sink, struct profile **profile) {
     AUTO(stream) inflated = gzip_has_magic(stream_peek(in, 3)) ? gzip_inflate(in) : NULL;
     if (inflated)
         in = inflated;
@@ -248,14 +264,14 @@ static struct error *read_profile(struct stream *in, struct pool *pool, bool tot
     struct error *err = stream_read_all_within(LIMIT_PROFILE_SIZE, in, &message);
     if (err)
         return err;
-    AUTO(profile) decoded = profile_new(pool);
+    AUTO(profile) decoded = profile_new(sink->pool);
     struct pprof_decoder decoder = {.profile = decoded,
-                                    .pool = pool,
-                                    .totals_only = totals_only,
+                                    .pool = sink->pool,
+                                    .totals_only = sink->totals_only,
                                     .max_depth = limit_value(LIMIT_STACK_DEPTH),
                                     .budget =
                                         limit_value(LIMIT_PROFILE_GROWTH) * (message.length + GROWTH_GRACE_BYTES)};
-    decode(&decoder, in, message);
+    decode(&decoder, in, message, sink->skipped_kinds);
     decoder_free(&decoder);
     AUTO(error) decode_err = decoder.err;
     if (decode_err)
@@ -266,7 +282,7 @@ static struct error *read_profile(struct stream *in, struct pool *pool, bool tot
 }
 
 struct error *pprof_read(struct stream *in, struct pool *pool, struct profile **profile) {
-    return read_profile(in, pool, false, profile);
+    return read_profile(in, &(struct sink){.pool = pool}, profile);
 }
 
 /* Whether a field could belong to a Profile. A nested message is judged by the number of its first field. */
@@ -311,7 +327,7 @@ static int pprof_bid(struct bytes head) {
 
 static struct error *pprof_read_into(struct stream *in, struct sink *sink) {
     struct profile *profile = NULL;
-    struct error *err = read_profile(in, sink->pool, sink->totals_only, &profile);
+    struct error *err = read_profile(in, sink, &profile);
     if (profile)
         sink_add_profile(sink, profile);
     return err;

@@ -1,6 +1,7 @@
 /* Traces that are written here event by event, with a clock of one tick a microsecond. */
 #include "base/buffer.h"
 #include "base/timestamp.h"
+#include "formats/go_trace/go_trace.h"
 #include "support/reading.h"
 
 enum { STOP = 0xffff };
@@ -160,6 +161,28 @@ static void a_cut_trace_gives_its_whole_generations(void **state) {
     }
 }
 
+static void a_skipped_trace_gives_only_its_start_time(void **state) {
+    for (int version = 25; version <= 26; version++) {
+        AUTO_BUFFER trace = trace_of(version, 3, 520);
+        AUTO(reading) full = reading_of(buffer_bytes(&trace));
+        AUTO(stream) in = stream_from_bytes(buffer_bytes(&trace));
+        struct evidence evidence = {0};
+        struct sink sink = {.pool = full->pool,
+                            .evidence = &evidence,
+                            .skipped_shapes = SHAPE_SERIES,
+                            .skipped_kinds = PROFILE_ALL_KINDS};
+        assert_null(go_trace_format.read(in, &sink));
+        assert_true(stream_offset(in) < trace.length);
+        assert_int_equal(evidence.profiles.count, full->evidence.profiles.count);
+        vec_each(profile, &evidence.profiles) {
+            assert_int_not_equal((*profile)->time, 0);
+            assert_int_equal((*profile)->time, full->evidence.profiles.items[0]->time);
+            assert_int_equal((*profile)->samples.count, 0);
+        }
+        evidence_free(&evidence);
+    }
+}
+
 static void an_old_system_call_lasts_until_its_true_end(void **state) {
     AUTO_BUFFER trace = old_trace();
     AUTO(reading) reading = reading_of(buffer_bytes(&trace));
@@ -195,6 +218,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_wait_is_booked_to_the_waiter_and_to_the_waker),
         cmocka_unit_test(sequence_numbers_overrule_a_clock_that_is_behind),
+        cmocka_unit_test(a_skipped_trace_gives_only_its_start_time),
         cmocka_unit_test(a_cut_trace_gives_its_whole_generations),
         cmocka_unit_test(an_old_system_call_lasts_until_its_true_end),
         cmocka_unit_test(versions_that_are_not_known_are_named),

@@ -40,6 +40,7 @@ struct error *input_split(struct arena *arena, struct string_list arguments, str
 
 struct error *input_load(const struct input_settings *settings, struct string_list paths, struct bundle **bundle) {
     struct load_options options = settings->load;
+    size_t path_count = paths.count;
     /* Naming addresses from a binary needs the whole stacks. */
     if (paths.count != 1 || settings->binaries.count)
         options.totals_only = false;
@@ -50,6 +51,9 @@ struct error *input_load(const struct input_settings *settings, struct string_li
     if (err)
         return err;
     options.symbolizer = symbolizer;
+    /* A binary that matches no profile is reported, and that takes the stacks of all of them. */
+    if (settings->binaries.count || paths.count < path_count)
+        options.skip_kinds = 0;
     err = bundle_load_with(paths.items, paths.count, options, bundle);
     if (err)
         return redact_error(err);

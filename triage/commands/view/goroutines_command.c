@@ -130,5 +130,6 @@ const struct command goroutines_command = {
     .summary = "Goroutines grouped by stack: their counts over time, state, wait and creator.",
     .examples = "  cprof-triage goroutines bundle.tar.gz --sort growth\n"
                 "  cprof-triage goroutines crash.log --state Lock --focus 'main\\.'\n",
-    VIEW_COMMAND(flags, .shapes = SHAPE_PROFILES, .default_limit = 8, .show = show_goroutines),
+    VIEW_COMMAND(flags, .shapes = SHAPE_PROFILES, .only_kind = PROFILE_GOROUTINE, .default_limit = 8,
+                 .show = show_goroutines),
 };

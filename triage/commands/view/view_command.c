@@ -99,10 +99,21 @@ struct error *view_take_inputs(const struct invocation *invocation, broker_line_
     return command_output_check_path(settings->output, words);
 }
 
+/* The kinds of profile that the view cannot show with these settings. */
+static profile_kinds unused_kinds(const struct view *view, const struct view_settings *settings) {
+    if (view->shapes && !(view->shapes & SHAPE_PROFILES))
+        return PROFILE_ALL_KINDS;
+    enum profile_kind kind = view->only_kind;
+    if (view->show_profile && settings->selection.kind)
+        profile_kind_parse(bytes_of(settings->selection.kind), &kind);
+    return PROFILE_ALL_KINDS & ~profile_kinds_needed_for(kind);
+}
+
 struct error *view_open(const struct view *view, const struct view_settings *settings, struct string_list paths,
                         struct view_session *session) {
     struct input_settings input = settings->input;
     input.load.skip = view->shapes ? ~view->shapes : 0;
+    input.load.skip_kinds = unused_kinds(view, settings);
     input.load.any_format = view->lists_problems;
     input.load.read_again = view->shapes & SHAPE_LOG;
     struct error *err = input_load(&input, paths, &session->bundle);
