@@ -18,5 +18,6 @@ struct stream *gzip_inflate(struct stream *in);
  */
 bool gzip_inflate_exactly(struct bytes file, size_t size, struct buffer *out);
 
-/* Appends `data` to `out` as one gzip member. The output is deterministic. */
+/* Appends `data` to `out` as one gzip member. Its header has no time, but ISA-L's bytes for the same data can still
+ * differ between runs, rarely. Compare the inflated content. */
 void gzip_deflate(struct bytes data, struct buffer *out);
