@@ -38,10 +38,7 @@ struct wait_rows {
 };
 
 /* The row that a thread belongs to, or NULL. */
-static inline struct wait_row *wait_row_of(const struct wait_rows *rows, const struct snapshot_thread *thread) {
-    uint32_t index = interner_find(rows->groups, KEY_OF(thread->site.group));
-    return index == INTERNER_NOT_FOUND ? NULL : &rows->items[index];
-}
+struct wait_row *wait_row_of(const struct wait_rows *rows, const struct snapshot_thread *thread);
 
 /* Adds what a dump, or a snapshot of threads, says about ages, ids and creators. */
 void wait_ages_add(struct facts *facts, const struct wait_rows *rows, const struct thread_snapshot *snapshot);
