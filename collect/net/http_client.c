@@ -38,6 +38,7 @@ struct http_call {
     int64_t sent;
     int64_t retry_after_seconds;
     bool head_is_full; /* the transfer was aborted because only the head was wanted */
+    bool is_not_http;  /* it was aborted because the answer had no status line */
     bool is_chunked;
     size_t head_length;
     char head[HTTP_CLIENT_HEAD_BYTES];
@@ -72,6 +73,11 @@ static int64_t get_offset_info(const struct http_call *call, CURLINFO which) {
 
 static size_t on_body(const char *data, size_t size, size_t count, void *context) {
     struct http_call *call = context;
+    /* Before 7.66, libcurl takes any other protocol for a body in HTTP/0.9. */
+    if (!get_long_info(call, CURLINFO_RESPONSE_CODE)) {
+        call->is_not_http = true;
+        return 0;
+    }
     struct bytes chunk = {data, size * count};
     struct bytes kept = bytes_prefix(chunk, sizeof call->head - call->head_length);
     memcpy(call->head + call->head_length, kept.data, kept.length);
@@ -194,6 +200,10 @@ static const char *get_string_info(const struct http_call *call, CURLINFO which)
 
 static void on_done(void *context, CURLcode result) {
     struct http_call *call = context;
+    if (call->is_not_http) {
+        result = CURLE_UNSUPPORTED_PROTOCOL;
+        call->detail[0] = '\0';
+    }
     struct http_reply reply = {
         .result = result,
         .detail = describe_result(call, result),
