@@ -1,4 +1,5 @@
-"""The ways to capture a case. Each saves one file under `folder`, as it lies in the case, and returns its path."""
+"""The ways to capture a case. Each saves one file under `folder`, at its path within the case, and returns that
+path."""
 
 import time
 import urllib.request

@@ -1,4 +1,4 @@
-"""What a case is: a scene that loads a service, and the truth about it."""
+"""The definition of a case: a function that puts load on a service, and the expected findings."""
 
 import re
 import time
@@ -15,7 +15,7 @@ def frames(*names):
 
 @dataclass
 class Fault:
-    kinds: list  # equally fair
+    kinds: list  # any of these counts as correct
     culprit: str  # searched in a finding's culprit
     proof: list  # of measure.Check
 
@@ -29,7 +29,7 @@ class Case:
     also_ok: list = field(default_factory=list)
     proof: list = field(default_factory=list)  # that a healthy case looks as it should
     capture: object = field(default_factory=Bundle)  # one of capture.py's
-    lead_is_enough: bool = False  # the capture can't prove the fault, so a first finding of severity info will do
+    lead_is_enough: bool = False  # the capture can't prove the fault, so a first finding of severity info passes
     cause: str = ""  # what an operator should be told
 
 

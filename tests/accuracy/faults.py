@@ -1,4 +1,4 @@
-"""What a server depends on, with ways to make it fail: an HTTP backend, and the reader of its log."""
+"""Dependencies of a server that can be made to fail: an HTTP backend, and the reader of the server's log."""
 
 import http.server
 import os

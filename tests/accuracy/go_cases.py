@@ -105,7 +105,7 @@ def busy_proxy(stage):
 # CoreDNS
 
 def send_queries(stage, port, rate):
-    """In batches of ten. Like a stub resolver, it doesn't slow down when answers are missing."""
+    """Sends DNS queries in batches of ten. Like a stub resolver, it doesn't slow down when answers are missing."""
     client = stage.enter_context(socket.socket(type=socket.SOCK_DGRAM))
 
     def send_batch(batch):

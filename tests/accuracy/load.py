@@ -13,7 +13,7 @@ class Stage(ExitStack):
     def __init__(self, folder):
         super().__init__()
         self.folder = folder
-        self.errors = []  # of clients: a case with any is not as it was described
+        self.errors = []  # errors in clients; any error makes the case invalid
         self.began = None
         self._capturing = threading.Event()
         self._over = threading.Event()

@@ -83,8 +83,8 @@ class Check:
         return sentence
 
 
-def averages(least):
-    return lambda series: mean(series) >= least
+def averages(minimum):
+    return lambda series: mean(series) >= minimum
 
 
 def averages_between(low, high):
@@ -100,7 +100,8 @@ def stays_below(most):
 
 
 def grows(by):
-    """Over three values or more, since a heap profile repeats itself until the next garbage collection."""
+    """A check that the series grows. It spans three values or more, since a heap profile changes only at a garbage
+    collection."""
     def shape(series):
         fresh = [value for value, _ in groupby(series)]
         return fresh[-1] - fresh[0] >= by and fresh[0] < fresh[len(fresh) // 2] < fresh[-1]
@@ -108,9 +109,9 @@ def grows(by):
     return shape
 
 
-def holds(least):
-    """Level, within a quarter."""
-    return lambda series: min(series) >= max(least, 0.75 * max(series))
+def holds(minimum):
+    """A check that the series stays level, within a quarter."""
+    return lambda series: min(series) >= max(minimum, 0.75 * max(series))
 
 
 def levels_off(rise):
@@ -122,5 +123,5 @@ def spikes(to):
 
 
 def subsides(by):
-    """Falls back from a peak."""
+    """A check that the series falls after a peak."""
     return lambda series: any(peak - min(series[i:]) >= by for i, peak in enumerate(series))

@@ -1,4 +1,4 @@
-"""Keeps a case apart from the rest of the machine, so that several can be made at once."""
+"""Isolates a case in Linux namespaces, so that several can be made at once."""
 
 import os
 

@@ -34,9 +34,9 @@ def alarms_of(truth, findings):
 
 
 def inputs_of(case):
-    """The bundle, the files in input/, or else whatever lies beside the truth."""
-    usual = [*case.glob("bundle.tar.gz"), *sorted(case.glob("input/*"))]
-    return usual or sorted(path for path in case.iterdir() if path.name != "truth.json")
+    """The case's input files: the bundle and the files in input/, or else the other files beside truth.json."""
+    inputs = [*case.glob("bundle.tar.gz"), *sorted(case.glob("input/*"))]
+    return inputs or sorted(path for path in case.iterdir() if path.name != "truth.json")
 
 
 def judge(truth, verdict, alarms, is_bundle):
@@ -54,7 +54,7 @@ def judge(truth, verdict, alarms, is_bundle):
 
 
 def diagnose(program, case, options):
-    """The verdict and the findings. A run that fails has its message for a verdict."""
+    """Returns the verdict and the findings. If the run fails, its error message replaces the verdict."""
     command = [program, "--format", "json", *options, *inputs_of(case)]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode != 0:

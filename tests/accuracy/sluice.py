@@ -1,4 +1,4 @@
-"""Starts the broker in tests/services/sluice, and plays its clients and its peer."""
+"""Starts the broker in tests/services/sluice, and simulates its clients and its peer."""
 
 import json
 import socket

@@ -52,7 +52,7 @@ def no_more_load(stage, broker):
 
 
 def hot(*names, kinds=("cpu-hot",), shape=averages(0.5), proof=()):
-    """The first name is the one that is measured, here and below."""
+    """A CPU fault. In this helper and those below, the first of `names` is the function that is measured."""
     return Fault(list(kinds), frames(*names), [Check("cores", frames(names[0]), shape), *proof])
 
 

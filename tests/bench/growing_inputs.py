@@ -1,4 +1,4 @@
-"""Made-up bundles of any size along one dimension, to see how time and memory grow with it."""
+"""Synthetic bundles that can be scaled along one dimension, to measure how time and memory grow with it."""
 
 import json
 import random
@@ -44,7 +44,7 @@ def with_series(folder, count):
 
 
 def with_targets(folder, count):
-    """Each runs the same program, and is caught in other stacks."""
+    """A bundle of `count` targets that run the same program but have different stacks."""
     walks = stacks(50 * count)
     for number in range(count):
         write_snapshots(folder / "targets" / f"node-{number}", 3, walks[number::count])
@@ -52,6 +52,6 @@ def with_targets(folder, count):
     (folder / "manifest.json").write_text(json.dumps({"format": 1, "targets": targets, "files": []}))
 
 
-# The maker, and the smaller of the two sizes.
+# For each dimension: the function that writes the bundle, and the smaller of the two sizes.
 DIMENSIONS = {"snapshots": (with_snapshots, 5), "stacks": (with_stacks, 10_000), "log lines": (with_log_lines, 100_000),
               "series": (with_series, 2000), "targets": (with_targets, 30)}

@@ -18,7 +18,7 @@ WORDS = "route lease index batch shard quota cursor ledger token copy table tena
 
 
 def rooms():
-    """One function in four calls on through an inlined one."""
+    """Generates the program's functions. One in four makes its call through an inlined function."""
     names = [f"{WORDS[i % 16]}{WORDS[i // 16 % 16].title()}{WORDS[i // 256].title()}" for i in range(FUNCTIONS)]
     yield "package main\n"
     for number, name in enumerate(names):
@@ -99,7 +99,7 @@ def make(output):
 
 
 def multiply_dump(dump, output, goroutines):
-    """The dump's goroutines again and again under new ids, but for the first, which asked for it."""
+    """Enlarges a dump by repeating its goroutines under new ids. The first, which wrote the dump, is not repeated."""
     first, rest = dump.read_bytes().split(b"\n\n", 1)
     count = rest.count(b"\ngoroutine ") + 1
     with open(output, "wb") as file:

@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-CODE = 0x1000  # where targets/symbols.c looks
+CODE = 0x1000  # the address that targets/symbols.c looks up
 
 PROGRAM = """
 namespace shop {
@@ -39,7 +39,7 @@ def programs():
 
 
 def elf(sections):
-    """One segment holds the whole file, so a section's address is CODE and its offset. The first is at 0x80."""
+    """An ELF file with one segment that covers all of it. A section's address is CODE plus its offset, from 0x80."""
     names = b"\0" + b"".join(name.encode() + b"\0" for name in [*sections, ".shstrtab"])
     body, headers = b"", bytes(64)
     for name, content in {**sections, ".shstrtab": names}.items():
@@ -54,7 +54,7 @@ def elf(sections):
 
 
 def go_program(magic, section=".gopclntab"):
-    """One function, in whose first bytes another is inlined."""
+    """A Go executable with one function, whose first bytes are an inlined call of another."""
     relative, newest = magic in (0xfffffff0, 0xfffffff1), magic == 0xfffffff1
     entries, table_at = ints if relative else words, CODE + 0x80 + 24
     call = ints(0, 7, 0x20, 1) if newest else ints(0, 0, 1, 7, 0x20)

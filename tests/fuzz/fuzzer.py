@@ -1,4 +1,4 @@
-"""Builds cprof-fuzz, and runs and measures one of its targets. What a target has learnt is kept in its own folder."""
+"""Builds cprof-fuzz, and runs and measures one of its targets. Each target keeps its corpus in its own folder."""
 
 import json
 import os
@@ -62,7 +62,7 @@ class Target:
         return max((self.corpus / f"seed-{n:03}").write_bytes(seed) for n, seed in enumerate(seeds.of(self.name)))
 
     def dictionary(self):
-        """The short strings in its sources, which are mostly the words that it looks for."""
+        """A fuzzing dictionary of the short string literals in the target's sources, which are mostly keywords."""
         text = "".join(re.sub(r"#include.*", "", path.read_text()) for path in self.sources())
         words = {word for word in re.findall(r'"((?:[^"\\\n]|\\.)*)"', text) if re.fullmatch(r"[ -\[\]-~]{2,32}", word)}
         path = self.folder / "dictionary"
@@ -97,7 +97,7 @@ class Target:
         self.saved.write_text(json.dumps(self.figures))
 
     def retry_findings(self):
-        """Those that have been fixed join the corpus. True if none is left."""
+        """Reruns saved failing inputs, and moves those that now pass to the corpus. Returns whether all pass."""
         for path in self.findings():
             if self.start(path).wait() != 0:
                 return False
@@ -105,7 +105,7 @@ class Target:
         return True
 
     def coverage(self):
-        """The lines of its sources that its corpus reaches, and all their lines. `lines.txt` shows them."""
+        """Returns the covered and total line counts of the target's sources. `lines.txt` has the detail."""
         raw, merged = self.folder / "lines.profraw", self.folder / "lines.profdata"
         if self.start("-runs=0", self.corpus, profile=raw).wait() != 0:
             return 0, 0

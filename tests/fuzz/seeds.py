@@ -38,7 +38,7 @@ def as_bytes(content):
 
 
 def parts(files, top=""):
-    """Several files in one input, as fuzz_next_part takes them apart."""
+    """Joins several files into one input, in the format that fuzz_next_part splits."""
     return b"\n--8<--".join(f"{top}{name}\n".encode() + as_bytes(content) for name, content in files.items())
 
 

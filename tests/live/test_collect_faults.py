@@ -372,7 +372,7 @@ def test_many_targets_behind_one_address_stay_under_its_limit(tmp_path):
     with mock.serve(base={"*": agent}) as server:
         targets = [f"http://{server.address}?node={number}" for number in range(120)]
         bundle = collect(tmp_path, *targets, "--service=go", "--capture=heap,goroutine", "--interval=2s", duration="2s")
-        assert server.most_connections <= 48
+        assert server.max_connections <= 48
     assert len({name.split("/")[1] for name in bundle.named("targets/*/heap.prof")}) == 120
 
 

@@ -38,7 +38,7 @@ def test_two_hundred_agents_behind_one_address_stay_under_its_limit_and_what_is_
     with mock.serve(base=nomad_relay(200)) as agent:
         bundle = collect(tmp_path, agent.address, *NOMAD, "--capture=cpu,goroutine,logs", "--interval=4s",
                          duration="4s", status=1)
-        assert agent.most_connections <= 60  # 48, and some that the mock has yet to see closed
+        assert agent.max_connections <= 60  # 48, and some that the mock has yet to see closed
     names = {target["name"] for target in bundle.manifest["targets"]}
     without_cpu = {entry["target"] for entry in bundle.failed if entry["capture"] == "cpu"}
     assert len(names) == 201 and collected(bundle, "goroutine") == names

@@ -19,8 +19,8 @@ from support.servers import SERVER_NAME, clean_environment, wait_until
 
 pytestmark = pytest.mark.xdist_group("kubernetes")
 
-LEAST_RIGHTS = yaml.safe_load(re.search(r"```yaml\n(apiVersion: rbac.*?)```", (ROOT / "docs/fleets.md").read_text(),
-                                        re.S)[1])["rules"]
+MIN_RBAC_RULES = yaml.safe_load(re.search(r"```yaml\n(apiVersion: rbac.*?)```", (ROOT / "docs/fleets.md").read_text(),
+                                          re.S)[1])["rules"]
 ADDRESSES = clusters.Kubernetes.POD_ADDRESSES
 SHOP = ("--selector", "app=shop")
 LIGHT = ("--capture=heap",)
@@ -37,7 +37,7 @@ def kube(tmp_path_factory):
                                                *(["-goroutine-pileup"] if number else [])))
             cluster.add_pod(f"shop-{number}", {"app": "shop"}, address, {"grpc": 9000, "pprof": 7000},
                             restarts=int(number == 0), environment=[PLANTED])
-        cluster.token = cluster.account("least", LEAST_RIGHTS)
+        cluster.token = cluster.account("least", MIN_RBAC_RULES)
         yield cluster
 
 
@@ -84,7 +84,7 @@ def test_the_least_rights_give_profiles_and_logs(kube, tmp_path):
     ("pods/log", 1, "it takes get on pods/log"),
 ])
 def test_each_of_those_rights_is_needed_and_named(kube, tmp_path, resource, status, words):
-    rules = [{**rule, "resources": kept} for rule in LEAST_RIGHTS
+    rules = [{**rule, "resources": kept} for rule in MIN_RBAC_RULES
              if (kept := [name for name in rule["resources"] if name != resource])]
     token = kube.account(f"without-{resource.replace('/', '-')}", rules if resource != "pods" else [
         {**rules[0], "resources": ["services"]}, *rules])

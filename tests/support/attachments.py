@@ -1,4 +1,4 @@
-"""What customers attach, made up from small parts, and what `ls` says of it."""
+"""Builds small synthetic bundles like those that customers attach, and parses the output of `ls` for them."""
 
 import gzip
 import io

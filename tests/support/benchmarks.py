@@ -1,4 +1,4 @@
-"""What the commands in tests/bench and tests/soak share."""
+"""Helpers for the commands in tests/bench and tests/soak."""
 
 import os
 import re
@@ -39,8 +39,8 @@ class Cost:
 
 
 def measure(*command, status=(0,), stdout=subprocess.DEVNULL, **options):
-    """Through GNU time, since a child of this process would start with Python's memory as its peak. Its messages are
-    shown if it does not exit with 0."""
+    """Runs a command under GNU time, since a direct child would inherit Python's peak RSS. Prints the command's
+    messages if it does not exit with 0."""
     with tempfile.NamedTemporaryFile("r") as usage, tempfile.TemporaryFile("w+", errors="replace") as messages:
         words = [from_debian("time"), "-o", usage.name, "-f", "%M %U %S", *map(str, command)]
         started = time.perf_counter()
@@ -55,8 +55,8 @@ def measure(*command, status=(0,), stdout=subprocess.DEVNULL, **options):
 
 
 def take_turns(urls, seconds, servers=()):
-    """Saturates each of two URLs in turn, a tenth of a second at a time, so that the machine's moods fall on both.
-    If their servers' processes are given, each is stopped with its load. Returns the requests that each served."""
+    """Saturates two URLs alternately, for 0.1 s each, so that other load on the machine affects both equally. If
+    `servers` are given, each is stopped while its load is. Returns the number of requests that each served."""
     loads = [subprocess.Popen([from_debian("wrk"), "-t1", "-c32", f"-d{seconds}s", url], stdout=subprocess.PIPE,
                               text=True) for url in urls]
     sides = list(zip(servers, loads) if servers else zip(loads))

@@ -1,4 +1,4 @@
-"""Bundles rebuilt from a description of their stacks, and what to ask of a report on one."""
+"""Builds bundles from a description of their stacks, and queries the reports on them."""
 
 import json
 
@@ -36,7 +36,7 @@ def goroutines(samples):
 
 
 def heap(samples):
-    """The same for MiB in use. Every snapshot follows a collection."""
+    """A heap profile for each size in the (stack, MiB in use) pairs. Every snapshot follows a garbage collection."""
 
     def values(sizes, step):
         return [int((max(sizes) + step) * made_up.MIB), int(sizes[step] * made_up.MIB)]

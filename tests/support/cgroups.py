@@ -1,4 +1,4 @@
-"""Real cgroups, below this process's own. Each yields the file that a process is added to."""
+"""Creates real cgroups below this process's own. Each context yields the file that a pid is written to, to join it."""
 
 import os
 from contextlib import ExitStack, contextmanager

@@ -39,7 +39,7 @@ def consul(folder, config=None):
 
 @contextmanager
 def nomad(folder):
-    """Each has ports of its own, so the others are reached only through the one that is named."""
+    """Each server has different ports, so the others can be reached only through the one that is given."""
     with ExitStack() as stack:
         nodes = [stack.enter_context(servers.nomad(folder / name, "-node", name, expect=3)) for name in NAMES]
         for node in nodes[1:]:
@@ -107,7 +107,7 @@ def etcd(folder):
 
 @contextmanager
 def own_network(*addresses):
-    """This thread, and all that it starts meanwhile, has only a loopback device, with these addresses too."""
+    """Moves this thread, and what it starts, to a network namespace with only a loopback device and these addresses."""
     need_root("for a network namespace")
     clone_newnet = 0x40000000
     libc = ctypes.CDLL(None, use_errno=True)
@@ -189,9 +189,10 @@ def kubeconfig(path, server, user, **cluster):
 
 @contextmanager
 def kubernetes(folder):
-    """In a network of its own. A client's certificate from the API server's CA is known by its common name."""
+    """Starts a cluster in its own network namespace. The API server identifies a client certificate by its common
+    name."""
     with own_network(*Kubernetes.POD_ADDRESSES):
         with servers.kube_apiserver(folder, "--client-ca-file", folder / "ca.pem") as api:
             with mock.serve(tls=api.tls) as kubelet:
-                api.certificates, api.tls = api.tls, None  # our own requests go by the token
+                api.certificates, api.tls = api.tls, None  # our own requests authenticate with the token
                 yield Kubernetes(api, kubelet)

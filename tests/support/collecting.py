@@ -46,7 +46,7 @@ class Bundle:
         return [entry for entry in self.manifest["files"] if (entry["kind"], entry["derived"]) == (kind, derived)]
 
     def said(self, key, capture):
-        """The words of the manifest's `failed`, `absent` or `notes` on one capture, a line each."""
+        """The messages about one capture in the manifest's `failed`, `absent` or `notes`, one on each line."""
         return "\n".join(e.get("reason") or e["text"] for e in self.manifest[key] if e["capture"] == capture)
 
     def missed_a_snapshot(self):
@@ -54,14 +54,14 @@ class Bundle:
             "still unanswered" in entry["reason"] for entry in self.absent)
 
     def holds(self, text):
-        """Whether it is anywhere: in a file, inflated if need be, in the manifest, or in the messages."""
+        """Whether `text` occurs in any file (decompressed if necessary), in the manifest, or in the messages."""
         contents = [gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data for data in self.files.values()]
         return any(text.encode() in data for data in [*contents, json.dumps(self.manifest).encode(),
                                                       self.messages.encode()])
 
 
 def debug(*arguments, env=None, **options):
-    """Runs it to its end, with `env` as the only products' variables."""
+    """Runs cprof-debug to completion. Of the products' environment variables, only those in `env` are set."""
     return run(DEBUG, *arguments, env=clean_environment(**(env or {})), **options)
 
 
@@ -83,7 +83,7 @@ def on_schedule(capture, attempts=5):
 
 
 class Collection:
-    """A run that is under way."""
+    """A running cprof-debug process."""
 
     def __init__(self, process, output):
         self.process, self.output, self.partial = process, output, Path(f"{output}.partial")

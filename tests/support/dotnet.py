@@ -36,7 +36,7 @@ class Rate:
 
 @dataclass
 class Clients:
-    """Each asks again as soon as it has its answer."""
+    """Closed-loop load: each client sends its next request as soon as it has a response."""
     path: str
     count: int
 

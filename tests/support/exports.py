@@ -1,4 +1,4 @@
-"""A text as log systems export it, and as accidents leave it. Each function takes the lines and returns a file."""
+"""Wraps text as log systems export it, or damages it. Each function takes the lines and returns a file's content."""
 
 import csv
 import datetime
@@ -20,7 +20,7 @@ def iso(number, step=0.001):
 
 
 def millis(number):
-    """Several lines share a millisecond."""
+    """A timestamp for line `number`. Several lines share a millisecond."""
     return int(START.timestamp() * 1000) + number // 3
 
 
@@ -65,7 +65,7 @@ def with_chatter(lines):
 
 
 def interleaved(wrap):
-    """Another pod writes a goroutine of its own between ours."""
+    """Interleaves the lines with a goroutine from another pod."""
     def export(lines):
         other = ["goroutine 9 [sleep]:", "other.Idle()", "\t/src/other.go:9 +0x1", "created by other.Start"]
         pairs = [(("web-1", line), *([("web-2", other[n])] if n < len(other) else [])) for n, line in enumerate(lines)]
@@ -74,7 +74,7 @@ def interleaved(wrap):
 
 
 def in_fragments(wrap, size):
-    """As one escaped entry, which a container runtime splits."""
+    """Writes the text as one escaped entry, split into fragments as a container runtime does."""
     def export(lines):
         whole = json.dumps({"level": "error", "pad": "x" * (size - 80), "msg": text(lines)}) + "\n"
         return text(wrap(whole[at:at + size], at + size >= len(whole)) for at in range(0, len(whole), size))

@@ -17,7 +17,7 @@ def slow_disk(server, seconds):
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as strace:
         try:
             assert "attached" in strace.stderr.readline()
-            # It goes on reporting new threads, and must not block on that.
+            # It keeps reporting new threads, and must not block on that output.
             threading.Thread(target=strace.stderr.read, daemon=True).start()
             yield
         finally:

@@ -19,7 +19,7 @@ def commands(program):
 
 
 def declared(program):
-    """The long names in the rows of its flag tables."""
+    """The long option names in the program's flag tables."""
     sources = [path.read_text() for path in (ROOT / PROGRAMS[program]).rglob("*.c")]
     rows = [names for source in sources for names in re.findall(r'\bFLAG_[A-Z]+\(\s*"([\w,-]+)"', source)]
     assert len(rows) > 40

@@ -1,4 +1,4 @@
-"""Kills the collector at seeded moments, and checks what it leaves."""
+"""Kills the collector at seeded random times, and checks the files that it leaves."""
 
 import gzip
 import hashlib
@@ -17,7 +17,7 @@ from support.programs import DEBUG, triage
 from support.servers import clean_environment
 
 DURATION = 1
-# A moment counts from the spool's first sign or from the last step's, so that a slow machine reaches each phase too.
+# Each delay starts when the spool appears or the last step begins, so that a slow machine reaches every phase too.
 PHASES = {"starting": ("", 0.01), "collecting": ("manifest.json", DURATION), "finishing": ("index.json", 0.01)}
 
 
@@ -28,14 +28,14 @@ def moments(seed, count):
 
 
 def journal(folder):
-    """The entries of files in a manifest that was being appended to, but for a last line that was cut off."""
+    """The file entries of a partly written manifest. A truncated last line is ignored."""
     path = folder / "manifest.json"
     lines = path.read_text().split("\n")[:-1] if path.exists() else []
     return {entry["path"]: entry for line in lines for entry in json.loads(line).get("files", [])}
 
 
 def check_read(path, complete):
-    """Triage must make something of each of those files, and give a verdict."""
+    """Checks that cprof-triage reads each of the `complete` files, and gives a verdict."""
     rows = [line.split("\t") for line in triage("ls", "--format=tsv", path).stdout.splitlines()]
     read = {name: content for name, _, _, _, _, content, *_ in rows}
     for name in complete:
@@ -64,7 +64,7 @@ def check_bundle(path):
 
 
 def kill_once(target, phase, delay):
-    """What it left, and how many complete files that has."""
+    """Kills one run. Returns what it left, and the number of complete files in that."""
     with tempfile.TemporaryDirectory() as folder:
         output, spool = Path(folder, "bundle.tar.gz"), Path(folder, "bundle.tar.gz.partial")
         command = [DEBUG, *target, f"--duration={DURATION}s", "--interval=250ms", "--output", output]

@@ -14,12 +14,12 @@ from support.servers import clean_environment
 
 
 def new_secret():
-    """It has no form that gives it away, so only its place can."""
+    """A secret with no recognisable format, so that redaction can find it only by its context."""
     return "x" + secrets.token_hex(9)
 
 
 def inflated(content):
-    """As far as it goes, for a file that is still being written."""
+    """Decompresses as much as possible, since the file may still be being written."""
     while content.startswith(b"\x1f\x8b"):
         content = zlib.decompressobj(wbits=31).decompress(content)
     return content

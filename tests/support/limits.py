@@ -1,4 +1,4 @@
-"""The limits that --max moves, and a way to run a program under caps on its memory and its time."""
+"""The limits that --max changes, and a way to run a program with memory and CPU limits."""
 
 import os
 import re
@@ -8,18 +8,19 @@ from support.programs import ROOT, TRIAGE, run
 
 
 def adjustable():
-    """Each limit's name, and its usual value as the manual writes it."""
+    """Each limit's name, and its default as the manual writes it."""
     rows = re.findall(r'\{"([a-z-]+)", +\w+, +(?:([KMG])IB\()?(\d+)', (ROOT / "bundle/base/limit.c").read_text())
     return {name: f"{number} {unit}iB" if unit else f"{int(number):,}" for name, unit, number in rows}
 
 
 def capped(*arguments, program=TRIAGE, megabytes=600, cpu_seconds=30, **options):
-    """Past either cap the program is ended, which fails the test. CPU time does not grow on a busy machine."""
+    """Exceeding either limit kills the program and fails the test. Unlike wall time, CPU time is independent of
+    load."""
     sanitized = b"__asan_init" in program.read_bytes()
 
     def cap():
         resource.setrlimit(resource.RLIMIT_CPU, (cpu_seconds, cpu_seconds))
-        if not sanitized:  # which reserves terabytes, and watches its own resident size
+        if not sanitized:  # ASan reserves terabytes of address space, and limits its own RSS
             resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20, megabytes << 20))
 
     asan = f"{os.environ['ASAN_OPTIONS']}:hard_rss_limit_mb={megabytes}:quarantine_size_mb=16"

@@ -20,7 +20,8 @@ def prose(page):
 
 
 def shell_lines(page):
-    """In a block with prompts, the other lines are output. A span that is only a program's name is no command."""
+    """The shell commands on a page. Skips output lines in blocks with prompts, and spans that are only a program's
+    name."""
     for block in blocks(page, "", "sh", "console"):
         lines = block.replace("\\\n", " ").splitlines()
         yield from [line[2:] for line in lines if line.startswith("$ ")] or lines
@@ -39,6 +40,6 @@ def links(page):
 
 
 def anchors(page):
-    """As GitHub makes them from the headings."""
+    """The page's anchors, derived from its headings as GitHub does."""
     headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}

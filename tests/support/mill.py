@@ -56,7 +56,7 @@ class Stacks:
 
 
 def canonical(counts):
-    """One address of libc has several names, and one template several spellings."""
+    """Normalises function names: a libc address can have several aliases, and a template several spellings."""
     found = Counter()
     for name, count in counts.items():
         plain = re.sub(r"^_*(GI_+)?(libc_)?|<.*>", "", name)

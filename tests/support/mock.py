@@ -4,7 +4,7 @@
         ...
         assert server.count("/debug/pprof/heap") == 5
 
-A route is a function of the request, whose methods are the ways to answer.
+A route is a function that takes the request, and calls one of its methods to answer.
 """
 
 import copy
@@ -69,7 +69,7 @@ class Request(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def answer_until_close(self, body):
-        """As an HTTP/1.0 server or proxy does: with no length."""
+        """Answers without Content-Length and closes the connection, as an HTTP/1.0 server or proxy does."""
         self.send_response(200)
         self.send_header("Connection", "close")
         self.end_headers()
@@ -84,7 +84,7 @@ class Request(BaseHTTPRequestHandler):
         self.wfile.write(b"0\r\n\r\n")
 
     def wait(self, seconds=600):
-        """As Go does: until the time is up, or the client has closed its side. True in that case."""
+        """Waits until the time is up or the client disconnects, as Go does. Returns whether the client disconnected."""
         return bool(select.select([self.connection], [], [], seconds)[0])
 
     def hang_up(self):
@@ -129,10 +129,10 @@ class Mock(ThreadingHTTPServer):
         super().__init__((host, port), Request)
         self.routes, self.requests, self.counts, self.closing = routes, [], Counter(), threading.Event()
         self.address = f"{host}:{self.server_port}"
-        self.lock, self.connections, self.most_connections = threading.Lock(), 0, 0
+        self.lock, self.connections, self.max_connections = threading.Lock(), 0, 0
 
     def server_bind(self):
-        """Without HTTPServer's look-up of its own name."""
+        """Binds without HTTPServer's DNS lookup of its own name."""
         socketserver.TCPServer.server_bind(self)
         self.server_port = self.server_address[1]
 
@@ -140,7 +140,7 @@ class Mock(ThreadingHTTPServer):
     def counted(self):
         with self.lock:
             self.connections += 1
-            self.most_connections = max(self.most_connections, self.connections)
+            self.max_connections = max(self.max_connections, self.connections)
         yield
         with self.lock:
             self.connections -= 1

@@ -1,4 +1,4 @@
-"""What the tests and the benchmark of the HTML page share."""
+"""Helpers for the tests and the benchmark of the HTML page."""
 
 import fcntl
 import functools

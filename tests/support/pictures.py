@@ -1,4 +1,4 @@
-"""Runs an SVG file's own script in Debian's Chromium, and then a test's."""
+"""Opens an SVG file in Debian's Chromium, and runs a test's script after the file's own."""
 
 import html
 import json
@@ -10,7 +10,7 @@ SVG = "{http://www.w3.org/2000/svg}"
 
 
 def in_chromium(svg, folder, body):
-    """What the function `body` returns."""
+    """Runs `body` as a JavaScript function in the SVG, and returns its result."""
     script = f"document.documentElement.dataset.result = JSON.stringify((() => {{{body}}})());"
     page = folder / "driven.svg"
     page.write_text(svg.removesuffix("</svg>\n") + f"<script><![CDATA[{script}]]></script></svg>", "utf-8")

@@ -17,7 +17,7 @@ CACHE = Path(os.environ.get("CPROF_TEST_CACHE", Path.home() / ".cache/cprof-test
 TRIAGE = BIN / "cprof-triage"
 DEBUG = BIN / "cprof-debug"
 
-# A sanitizer's report must not pass for one of the programs' own exit statuses.
+# A sanitizer's exit status must differ from those of the programs.
 os.environ["ASAN_OPTIONS"] = os.environ["UBSAN_OPTIONS"] = "exitcode=99"
 
 
@@ -71,7 +71,7 @@ def raise_priority():
     """For `preexec_fn`: the process gets the CPU time that it asks for, also on a busy machine."""
     if os.geteuid() == 0:
         os.nice(-10)
-        # Where the kernel groups by session, a nice value counts only within one.
+        # With autogroup scheduling, a nice value applies only within a session.
         os.setsid()
         with suppress(OSError):
             Path("/proc/self/autogroup").write_text("-10")

@@ -36,7 +36,7 @@ class Redis:
 
 @contextmanager
 def running(*command, **options):
-    """It and its children are killed when the block ends."""
+    """Runs a command, and kills it and its children when the block ends."""
     with subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL, start_new_session=True,
                           **options) as process:
         try:
@@ -55,6 +55,6 @@ def server(folder, *wrapper):
 
 
 def load(redis, *command):
-    """It is pipelined, so that the server and not the client sets the pace."""
+    """Starts a pipelined load, so that the server is the bottleneck and not the client."""
     return running(from_debian("redis-benchmark"), "-s", redis.path, "-q", "-c", 8, "-P", 16, "-r", 10000,
                    "-n", 2_000_000_000, *(command or ("set", "key:__rand_int__", "x" * 100)))

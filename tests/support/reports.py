@@ -10,7 +10,7 @@ from support.programs import ROOT
 
 
 def closed(schema):
-    """The schema allows keys that later releases add. This release may have none that it doesn't describe."""
+    """A copy of the schema that forbids undescribed keys. The published one allows them, for later releases."""
     if not isinstance(schema, dict):
         return schema
     strict = {key: closed(value) for key, value in schema.items()}

@@ -1,4 +1,4 @@
-"""A real bundle, changed in ways that must not change what is found in it."""
+"""Transforms a real bundle in ways that must not change its findings."""
 
 import datetime
 import gzip

@@ -22,7 +22,7 @@ def java_program(jdk):
 
 
 def class_path():
-    """Debian's JDK compiles the servlet for both."""
+    """The servlet's class path. Debian's JDK compiles it for both JDKs."""
     jars = [CACHE / f"debian/usr/share/java/{name}.jar" for name in JARS]
     if not all(jar.exists() for jar in jars):
         pytest.skip("needs Debian's Jetty and Commons Pool, which tests/run fetches")

@@ -33,7 +33,7 @@ def clean_environment(**variables):
 
 
 def free_ports(count):
-    """They lie below the range that the kernel gives to clients, and in a stretch of this process's own."""
+    """Free ports below the kernel's ephemeral range, from a block that is reserved for this process."""
     ports = []
     while len(ports) < count:
         free_ports.next = getattr(free_ports, "next", -1) + 1
@@ -58,7 +58,7 @@ def wait_until(condition, what, timeout=120):
 @dataclass
 class Certificates:
     ca: Path
-    cert: Path  # for SERVER_NAME only, and good for a client too
+    cert: Path  # valid only for SERVER_NAME; also usable as a client certificate
     key: Path
 
 
@@ -78,7 +78,7 @@ class Server:
     port: int
     log: Path
     scheme: str = "http"
-    token: str = None  # one that may do everything
+    token: str = None  # has all permissions
     tls: Certificates = None
     peer_address: str = None  # what another server of the cluster joins
     host: str = "127.0.0.1"

@@ -19,7 +19,7 @@ KEY_ID, KEY = "support", "not-a-real-key"
 
 
 def presign(method, host, path, expires=600, age=0, headers=None):
-    """Signature Version 4, in the query."""
+    """A presigned URL, with AWS Signature Version 4 in the query."""
     now = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime(time.time() - age))
     scope = f"{now[:8]}/us-east-1/s3/aws4_request"
     signed = dict(sorted({"host": host, **(headers or {})}.items()))
@@ -42,7 +42,7 @@ def send(server, method, path, body=None):
 
 @contextmanager
 def seaweedfs(folder):
-    """With a bucket, "tickets", that only signed requests reach."""
+    """Starts SeaweedFS with one bucket, "tickets", that accepts only signed requests."""
     ports = dict(zip((f"-{part}.port{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")),
                      servers.free_ports(8)))
     identity = {"name": KEY_ID, "credentials": [{"accessKey": KEY_ID, "secretKey": KEY}], "actions": ["Admin"]}
@@ -79,7 +79,7 @@ class Relay(socketserver.BaseRequestHandler):
 
 @contextmanager
 def dropping(port, drops):
-    """Yields its address. Its first connections are reset, each after that many bytes."""
+    """Starts a relay to `port` and yields its address. Its nth connection is reset after `drops[n]` bytes."""
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as relay:
         relay.onward, relay.drops, relay.daemon_threads = port, list(drops), True
         threading.Thread(target=relay.serve_forever, args=(0.05,), daemon=True).start()

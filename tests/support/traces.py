@@ -1,4 +1,4 @@
-"""Holds the profiles that we make of a Go execution trace against those of conda-forge's `go tool trace`."""
+"""Compares our profiles of a Go execution trace with those of conda-forge's `go tool trace`."""
 
 from support import services
 from support.tables import top

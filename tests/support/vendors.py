@@ -5,7 +5,7 @@ from support.servers import clean_environment
 
 
 def consul(folder, server, seconds):
-    """It refuses less than ten seconds. A CPU profile and a trace would only take time here."""
+    """Runs `consul debug`, which needs at least ten seconds. The CPU profile and trace are left out to save time."""
     run(from_conda("consul"), "debug", "-http-addr", server.address, f"-duration={max(seconds, 10)}s", "-interval=5s",
         *(f"-capture={target}" for target in ("agent", "cluster", "logs", "metrics")),
         "-output", folder / "consul-debug", env=clean_environment(CHECKPOINT_DISABLE=1))
@@ -13,7 +13,7 @@ def consul(folder, server, seconds):
 
 
 def vault(folder, server, seconds):
-    """It refuses less than five seconds."""
+    """Runs `vault debug`, which needs at least five seconds."""
     run(from_conda("vault"), "debug", f"-duration={max(seconds, 5)}s", "-interval=5s", "-metrics-interval=5s",
         *(f"-target={target}" for target in ("server-status", "log", "metrics")),
         "-output", folder / "vault-debug.tar.gz",

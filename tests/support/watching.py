@@ -40,11 +40,11 @@ class Watch:
         self.wait_until(lambda: words in self.messages)
 
     def snapshots(self):
-        """The names of those that are kept now."""
+        """The names of the snapshots that are currently kept."""
         return sorted(name for spool in self.folder.glob("*.partial") for name in os.listdir(spool) if name[0] == "2")
 
     def wait_for_snapshots(self, count):
-        """Until that many have been taken."""
+        """Waits until `count` snapshots have been taken."""
         seen = set()
         self.wait_until(lambda: seen.update(self.snapshots()) or len(seen) >= count)
 
@@ -63,7 +63,7 @@ class Watch:
         assert not list(self.folder.glob("*.partial"))
 
     def cpu_seconds(self):
-        """To the nanosecond, and in ticks for the children that it has waited for."""
+        """The process's CPU time: its own to the nanosecond, plus that of its reaped children in clock ticks."""
         own = int(Path(f"/proc/{self.process.pid}/schedstat").read_text().split()[0]) / 1e9
         fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
         return own + (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
@@ -78,7 +78,7 @@ class Watch:
 
 @contextmanager
 def watching(folder, *arguments, program=DEBUG, env=None):
-    """A watch that has begun, with its bundles in `folder`."""
+    """Starts a watch that writes its bundles to `folder`, and waits until it is running."""
     command = [str(word) for word in (program, "--watch", "--output", f"{folder}/", *arguments)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8",
                           env=clean_environment(**(env or {}))) as process:
@@ -91,11 +91,11 @@ def watching(folder, *arguments, program=DEBUG, env=None):
 
 
 def spike(service, kind, seconds):
-    """Of tests/services/squall."""
+    """Causes a spike in tests/services/squall."""
     urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
         f"{service.url}/spike/{kind}?seconds={seconds}", timeout=60).close()
 
 
 def from_afar(address):
-    """With a query, the process behind a port is not looked for, so the target counts as another machine's."""
+    """A target URL that counts as remote: with a query in it, the collector does not look for a local process."""
     return f"http://{address}?from=afar"
