@@ -187,12 +187,12 @@ struct error *kube_cluster_open(const struct run_context *ctx, struct reporter *
     struct error *err = find_config(ctx, &session->config);
     if (err)
         return err;
-    const char *namespace = ctx->options->fleet.namespace;
-    if (!namespace)
-    namespace = session->config.namespace;
-    if (!namespace)
-    namespace = "default";
-    session->cluster.namespace = namespace;
+    if (ctx->options->fleet.namespace)
+        session->cluster.namespace = ctx->options->fleet.namespace;
+    else if (session->config.namespace)
+        session->cluster.namespace = session->config.namespace;
+    else
+        session->cluster.namespace = "default";
     *opened = &session->cluster;
     return make_access(session);
 }

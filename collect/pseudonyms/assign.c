@@ -27,7 +27,7 @@ typedef bool stand_in_writer(char *text, size_t length, uint64_t serial);
 static bool write_ipv4(char *text, size_t length, uint64_t serial) {
     static const struct {
         unsigned first, count;
-    } octets_of_width[] = {[1] = {0, 10}, [2] = {10, 90}, [3] = {100, 156}};
+    } ranges[] = {{0, 10}, {10, 90}, {100, 156}}; /* of the octets with one, two and three digits */
     bool is_short = length < strlen("240.0.0.10");
     unsigned first_octet = 240;
     unsigned first_octet_count = 15;
@@ -41,8 +41,8 @@ static bool write_ipv4(char *text, size_t length, uint64_t serial) {
     for (size_t left = 3; left > 0; left--) {
         size_t width = (digits + left - 1) / left;
         digits -= width;
-        octets[left - 1] = octets_of_width[width].first + (unsigned)(serial % octets_of_width[width].count);
-        serial /= octets_of_width[width].count;
+        octets[left - 1] = ranges[width - 1].first + (unsigned)(serial % ranges[width - 1].count);
+        serial /= ranges[width - 1].count;
     }
     if (serial >= first_octet_count)
         return false;

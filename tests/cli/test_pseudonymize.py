@@ -84,7 +84,8 @@ def test_thousands_of_addresses_on_one_line_stay_apart(tmp_path):
     addresses = [f"10.{a}.{b}.{c}" for a in (0, 7) for b in range(0, 256, 9) for c in range(1, 255, 3)]
     stand_ins = json.loads(pseudonymized(tmp_path, json.dumps(addresses)))
     assert len({ipaddress.ip_address(address) for address in stand_ins}) == len(addresses)
-    assert stand_ins == [key_of(tmp_path)[address] for address in addresses]
+    key = key_of(tmp_path)
+    assert stand_ins == [key[address] for address in addresses]
 
 
 def test_names_are_replaced_in_paths_and_inside_every_format(tmp_path):

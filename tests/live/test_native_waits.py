@@ -69,13 +69,17 @@ def stacks(bundle, *options):
 
 
 def findings_at_rate(rate, bundle, profile, sample_type, pattern):
-    """The findings of the bundle's first such profile, with its duration set so that the stacks that match `pattern`
+    """The findings of the bundle's largest such profile, with its duration set so that the stacks that match `pattern`
     add up to `rate` a second. The real rate depends on the disk."""
     path = bundle.path.with_name(f"{profile}.prof")
-    content = gzip.decompress(bundle.files[bundle.named(f"*/{profile}.prof")[0]])
-    path.write_bytes(content)
-    lines = triage("folded", path, "--sample-index", sample_type).stdout.splitlines()
-    total = sum(int(line.split()[-1]) for line in lines if re.search(pattern, line))
+
+    def matching_total(content):
+        path.write_bytes(content)
+        lines = triage("folded", path, "--sample-index", sample_type).stdout.splitlines()
+        return sum(int(line.split()[-1]) for line in lines if re.search(pattern, line))
+
+    contents = [gzip.decompress(bundle.files[name]) for name in bundle.named(f"*/{profile}.prof")]
+    total, content = max((matching_total(content), content) for content in contents)
     assert total > 0
     path.write_bytes(content + protobuf.message((DURATION_NANOS, round(total / rate * 1e9))))  # the last one counts
     return {finding["rule"]: finding for finding in report(path)["findings"]}

@@ -22,9 +22,7 @@ static const char managed[] = "current-context: prod\n"
 static struct error *parse_kubeconfig(struct arena *arena, const char *file, struct bytes content,
                                       struct kubeconfig *config) {
     struct yaml_node *root = NULL;
-    struct error *err = yaml_parse(arena, file, content, &root);
-    if (err)
-        return err;
+    assert_ok(yaml_parse(arena, file, content, &root));
     return kubeconfig_read(arena, (const struct yaml_node *const[]){root}, 1, NULL, config);
 }
 
@@ -61,7 +59,10 @@ static void a_kubeconfig_cut_anywhere_is_refused_or_has_a_server(void **state) {
     for (size_t length = 0; length < sizeof managed; length++) {
         AUTO(arena) arena = arena_new();
         struct kubeconfig config;
-        AUTO(error) err = parse_kubeconfig(arena, "config", (struct bytes){managed, length}, &config);
+        struct yaml_node *root = NULL;
+        AUTO(error) err = yaml_parse(arena, "config", (struct bytes){managed, length}, &root);
+        if (!err)
+            err = kubeconfig_read(arena, (const struct yaml_node *const[]){root}, 1, NULL, &config);
         assert_true(err || config.server);
     }
 }
