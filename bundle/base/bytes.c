@@ -1,5 +1,7 @@
 #include "base/bytes.h"
 
+#include <float.h>
+
 #include "base/alloc.h"
 
 static bool is_space(char byte) {
@@ -105,7 +107,34 @@ bool bytes_to_hex(struct bytes text, uint64_t *value) {
     return text.length > 0;
 }
 
+/* Clinger's fast path, for plain decimals such as "12" and "0.25". With at most 15 digits, both the digits and the
+ * power of ten are exact doubles, so one division gives the correctly rounded result that strtod would. */
+static bool parse_short_decimal(struct bytes text, double *value) {
+    enum { MAX_DIGITS = 15 };
+    if (FLT_EVAL_METHOD != 0 || text.length == 0 || text.length > MAX_DIGITS)
+        return false;
+    int64_t digits = 0;
+    int64_t divisor = 1;
+    bool after_point = false;
+    for (size_t i = 0; i < text.length; i++) {
+        char c = text.data[i];
+        if (c == '.' && i > 0 && !after_point) {
+            after_point = true;
+            continue;
+        }
+        if (c < '0' || c > '9')
+            return false;
+        digits = digits * 10 + (c - '0');
+        if (after_point)
+            divisor *= 10;
+    }
+    *value = (double)digits / (double)divisor;
+    return true;
+}
+
 bool bytes_to_double(struct bytes text, double *value) {
+    if (parse_short_decimal(text, value))
+        return true;
     char copy[64];
     if (text.length == 0 || text.length >= sizeof copy || is_space(text.data[0]))
         return false;

@@ -30,8 +30,12 @@ void pair_interner_free(struct pair_interner *pairs) {
 
 /* Returns the slot that holds the pair, or the empty one where it would go. */
 static inline struct pair_slot *probe(const struct pair_interner *pairs, uint32_t first, uint32_t second) {
-    uint64_t key = (uint64_t)first << 32 | second;
-    for (uint64_t index = XXH3_64bits_withSeed(&key, sizeof key, pairs->seed);; index++) {
+    /* Ids often arrive in sequence, so a few consecutive values of `second` hash to adjacent slots, in one cache line.
+     */
+    enum { GROUP_SIZE = 4 };
+    uint64_t key = (uint64_t)first << 32 | second / GROUP_SIZE;
+    uint64_t start = XXH3_64bits_withSeed(&key, sizeof key, pairs->seed) * GROUP_SIZE + second % GROUP_SIZE;
+    for (uint64_t index = start;; index++) {
         struct pair_slot *slot = &pairs->slots[index & pairs->mask];
         if (!slot->id_plus_one || (slot->first == first && slot->second == second))
             return slot;

@@ -1,6 +1,8 @@
 /* Taking text and binary input apart, and making text safe to show. */
 #include "support/test.h"
 
+#include <stdio.h>
+
 #include "base/cursor.h"
 #include "base/text.h"
 #include "parse/json.h"
@@ -35,6 +37,23 @@ static void a_number_must_be_whole_and_fit(void **state) {
     assert_false(bytes_to_hex(bytes_of("0x"), &address));
     assert_false(bytes_to_hex(bytes_of("10000000000000000"), &address));
     assert_false(bytes_to_double(bytes_of("1,5"), &(double){0}));
+}
+
+static void a_decimal_is_parsed_exactly_as_strtod_does(void **state) {
+    uint64_t digits = 1;
+    for (int i = 0; i < 20000; i++) {
+        digits = digits * 6364136223846793005U + 1;
+        char text[32];
+        snprintf(text, sizeof text, "%020llu", (unsigned long long)digits);
+        size_t length = 2 + (size_t)i % 18;
+        text[length] = '\0';
+        text[(size_t)i / 18 % length] = '.';
+        double value = 0;
+        assert_true(bytes_to_double(bytes_of(text), &value));
+        assert_true(value == strtod(text, NULL));
+    }
+    assert_false(bytes_to_double(bytes_of("1.2.3"), &(double){0}));
+    assert_false(bytes_to_double(bytes_of("."), &(double){0}));
 }
 
 static void a_cursor_gives_zeros_past_the_end_and_remembers(void **state) {
@@ -120,6 +139,7 @@ int main(void) {
         cmocka_unit_test(bytes_are_cut_at_separators_and_spaces),
         cmocka_unit_test(zeroed_bytes_are_empty_text),
         cmocka_unit_test(a_number_must_be_whole_and_fit),
+        cmocka_unit_test(a_decimal_is_parsed_exactly_as_strtod_does),
         cmocka_unit_test(a_cursor_gives_zeros_past_the_end_and_remembers),
         cmocka_unit_test(nothing_that_steers_a_terminal_stays_in_visible_text),
         cmocka_unit_test(a_shell_word_is_quoted_only_if_it_has_to_be),
