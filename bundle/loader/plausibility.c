@@ -4,7 +4,6 @@
 
 #include "base/timestamp.h"
 #include "base/units.h"
-#include "model/profile_units.h"
 
 /* Linux's own limits on CPUs, on a process's address space, and on fds or threads. */
 #define MAX_CORES 8192.0

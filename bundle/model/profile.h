@@ -153,6 +153,10 @@ bool profile_find_type(const struct profile *profile, const char *name, size_t *
 /* The sum of one sample type's absolute values, as in pprof. For a `-diff_base` profile, only the base counts. */
 int64_t profile_total(const struct profile *profile, size_t sample_type);
 
+/* The seconds that a value of 1 in the default sample type represents. It comes from the type's unit, or failing that
+ * from the sampling period. It is NaN if neither is a time. */
+double profile_seconds_per_unit(const struct profile *profile);
+
 /* Adds `other`'s samples and duration to `into`. They must share a pool, and the sample types must agree.
  * `other` is not changed. */
 struct error *profile_merge(struct profile *into, const struct profile *other) MUST_USE;

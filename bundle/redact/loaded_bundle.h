@@ -2,7 +2,7 @@
  * wraps, truncates or escapes the text. Function names and file paths are not changed. */
 #pragma once
 
-#include "loader/bundle_load.h"
+#include "model/bundle.h"
 #include "redact/redact.h"
 
 void redact_bundle(struct bundle *bundle);

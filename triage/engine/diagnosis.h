@@ -14,7 +14,7 @@
 #include "engine/coverage.h"
 #include "engine/finding.h"
 #include "engine/rulebook.h"
-#include "loader/bundle_load.h"
+#include "model/bundle.h"
 
 struct skipped_rule {
     const struct rule *rule;

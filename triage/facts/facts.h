@@ -14,7 +14,7 @@
 #include "facts/metric_aliases.h"
 #include "facts/request_sources.h"
 #include "facts/stacks/attribution.h"
-#include "loader/bundle_load.h"
+#include "model/bundle.h"
 
 /* The parts of the rule files that say how to measure. */
 struct facts_config {

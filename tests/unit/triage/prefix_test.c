@@ -1,4 +1,5 @@
 /* A bundle that is cut at any byte is triaged, with word of the damage, or refused with a reason. */
+#include "loader/bundle_load.h"
 #include "support/test.h"
 
 #include <sys/mman.h>

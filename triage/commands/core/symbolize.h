@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/flags.h"
-#include "loader/bundle_load.h"
+#include "model/bundle.h"
 #include "symbols/symbolizer.h"
 
 /* Opens `binaries` and any executable in `paths`, as in pprof's `BINARY PROFILE`. Those are removed from `paths`. */

@@ -4,6 +4,7 @@
 #include "base/timestamp.h"
 #include "base/units.h"
 #include "engine/testing/fixture_evidence.h"
+#include "loader/bundle_load.h"
 
 enum { DEFAULT_SNAPSHOTS = 5, MAX_PEERS = 9 };
 #define DEFAULT_INTERVAL (30 * SECOND)

@@ -4,7 +4,7 @@
  * diagnoses that bundle as it would any other, and expectations.h compares the result with the case's `expect`. */
 #pragma once
 
-#include "loader/bundle_load.h"
+#include "model/bundle.h"
 #include "parse/yaml.h"
 
 /* Builds the bundle that the case describes, or loads the one that it names. The caller frees it. */

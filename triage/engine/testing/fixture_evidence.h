@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/testing/fixture_values.h"
-#include "loader/bundle_load.h"
+#include "model/bundle.h"
 
 /* In fixture_profiles.c. */
 struct error *fixture_add_profiles(const struct rule_fixture *fixture, const struct yaml_node *test) MUST_USE;

@@ -6,7 +6,6 @@
 #include "facts/capture_overhead.h"
 #include "facts/metrics.h"
 #include "facts/tables/tables.h"
-#include "model/profile_units.h"
 
 static const char *default_unit(const struct profile *profile) {
     return profile_type_unit(profile, profile->default_type);

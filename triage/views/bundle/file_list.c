@@ -5,6 +5,7 @@
 #include "base/interner.h"
 #include "base/timestamp.h"
 #include "base/units.h"
+#include "formats/common/format.h"
 #include "views/text/table.h"
 
 static void print_heading(const struct terminal *terminal, const struct bundle *bundle) {

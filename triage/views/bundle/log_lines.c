@@ -1,6 +1,7 @@
 #include "views/bundle/log_lines.h"
 
 #include "base/text.h"
+#include "loader/bundle_load.h"
 #include "redact/redact.h"
 
 struct log_lines_file {

@@ -2,6 +2,7 @@
 
 #include "base/timestamp.h"
 #include "base/units.h"
+#include "loader/bundle_load.h"
 #include "redact/loaded_bundle.h"
 #include "views/text/table.h"
 

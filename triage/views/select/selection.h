@@ -4,7 +4,7 @@
  * sample_filter.h drops samples and frames, by name_pattern.h and label_filter.h. */
 #pragma once
 
-#include "loader/bundle_load.h"
+#include "model/bundle.h"
 
 /* The options as the user wrote them. NULL means the default. */
 struct selection {

@@ -1,7 +1,7 @@
 /* Parses --from, --to and the time of a snapshot. */
 #pragma once
 
-#include "loader/bundle_load.h"
+#include "model/bundle.h"
 
 /* Both ends are inclusive. 0 is an open end. */
 struct time_range {
