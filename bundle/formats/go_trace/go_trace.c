@@ -52,10 +52,20 @@ static void add_empty_profiles(struct trace_replay *replay, struct stream *in, s
         sink_add_profile(sink, trace_totals_new_profile(sink->pool, kind, replay->start, 0));
 }
 
+static bool is_supported(int64_t version) {
+    return version >= MIN_VERSION && version <= MAX_VERSION;
+}
+
+static struct error *replay_events(struct trace_replay *replay, struct stream *in) {
+    if (replay->version >= FIRST_V2_VERSION)
+        return trace_v2_read(replay, in);
+    return trace_v1_read(replay, in);
+}
+
 static struct error *go_trace_read(struct stream *in, struct sink *sink) {
     int64_t version = 0;
     parse_header(stream_peek(in, HEADER_BYTES), &version);
-    if (version < MIN_VERSION || version > MAX_VERSION)
+    if (!is_supported(version))
         return error_new("it is a trace from Go 1.%" PRId64 ", and only the formats of Go 1.%d to 1.%d are supported; "
                          "open it with that release's `go tool trace`",
                          version, MIN_VERSION, MAX_VERSION);
@@ -65,10 +75,20 @@ static struct error *go_trace_read(struct stream *in, struct sink *sink) {
         add_empty_profiles(replay, in, sink);
         return NULL;
     }
-    struct error *err = version >= FIRST_V2_VERSION ? trace_v2_read(replay, in) : trace_v1_read(replay, in);
+    struct error *err = replay_events(replay, in);
     if (replay->scheduler.now)
         trace_replay_publish(replay, sink);
     return final_error(replay, err);
+}
+
+bool go_trace_is_truncated(struct stream *in) {
+    int64_t version = 0;
+    if (!parse_header(stream_peek(in, HEADER_BYTES), &version) || !is_supported(version))
+        return false;
+    stream_skip(in, HEADER_BYTES);
+    AUTO(trace_replay) replay = trace_replay_new((int)version);
+    error_free(replay_events(replay, in));
+    return replay->is_truncated;
 }
 
 const struct format go_trace_format = {

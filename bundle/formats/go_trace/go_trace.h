@@ -18,3 +18,6 @@
 #include "formats/common/format.h"
 
 extern const struct format go_trace_format;
+
+/* Whether the trace ends too early. It is false for other faults, and for a version that is not supported. */
+bool go_trace_is_truncated(struct stream *in);

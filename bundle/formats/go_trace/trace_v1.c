@@ -275,16 +275,20 @@ struct error *trace_v1_read(struct trace_replay *replay, struct stream *in) {
         return TAKE(read_err);
     trace_dictionary_start_generation(&replay->dictionary, data);
     size_t valid_length = index_batches(replay, data);
-    if (replay->tick_ns <= 0)
+    if (replay->tick_ns <= 0) {
+        replay->is_truncated = true;
         return error_new("it is cut off or damaged after %s, and before Go 1.22 a trace has its clock and its stacks "
                          "at the end",
                          units_size((double)valid_length).text);
+    }
     replay->in_initial_listing = true;
     struct error *err = trace_replay_run(replay, data, &decoder);
     vec_each(stream, &replay->merge.streams)
         if ((*stream)->syscall_time)
             finish_syscall(&replay->scheduler, *stream);
-    if (!err && (valid_length < data.length || replay->dictionary.stack_table.count == 0))
+    if (!err && (valid_length < data.length || replay->dictionary.stack_table.count == 0)) {
+        replay->is_truncated = true;
         return error_new("it is cut off or damaged among its stacks, so some are missing");
+    }
     return err ? err : TAKE(read_err);
 }

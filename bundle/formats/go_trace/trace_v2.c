@@ -99,7 +99,8 @@ static void set_clock(struct trace_replay *replay, const struct trace_generation
         replay->start = MAX((int64_t)(generation->clock_time - trace_replay_time(replay, generation->clock_ticks)), 0);
 }
 
-static struct error *truncation_error(struct stream *in) {
+static struct error *truncation_error(struct trace_replay *replay, struct stream *in) {
+    replay->is_truncated = true;
     struct error *err = stream_error(in);
     if (err)
         return err;
@@ -113,7 +114,7 @@ static struct error *replay_generation(struct trace_replay *replay, struct trace
         return NULL;
     if (!generation->frequency || !read_definitions(&replay->dictionary, generation)) {
         if (!stream_peek(in, 1).length)
-            return truncation_error(in);
+            return truncation_error(replay, in);
         return error_new("it is damaged: a generation lacks its clock or its stacks");
     }
     set_clock(replay, generation);
@@ -155,13 +156,13 @@ static struct error *read_batch(struct trace_replay *replay, struct trace_genera
         }
     }
     if (cursor.overrun && ahead.length < MAX_HEADER_BYTES)
-        return truncation_error(in);
+        return truncation_error(replay, in);
     if (!is_valid)
         return error_new("it stops being a trace after %s", units_size((double)stream_offset(in)).text);
     stream_skip(in, header_length);
     struct bytes body = bytes_prefix(stream_peek(in, header.length), header.length);
     if (body.length < header.length)
-        return truncation_error(in);
+        return truncation_error(replay, in);
     size_t batches = replay->merge.batches.count + generation->definitions.count;
     if (generation->data.length + batches * sizeof(struct trace_batch) > limit_value(LIMIT_PROFILE_SIZE))
         return limit_error(LIMIT_PROFILE_SIZE, "a generation is too large");
@@ -178,7 +179,7 @@ static struct error *read_generations(struct trace_replay *replay, struct trace_
             return err;
     }
     if (generation->number && replay->version >= FIRST_VERSION_WITH_END_MARK)
-        return truncation_error(in);
+        return truncation_error(replay, in);
     return replay_generation(replay, generation, in);
 }
 

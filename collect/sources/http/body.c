@@ -183,18 +183,9 @@ static bool read_last_line(struct stream *content, struct buffer *last) {
     return at_line_start;
 }
 
-static bool is_truncated_trace(struct stream *content) {
-    AUTO(pool) pool = pool_new();
-    struct evidence evidence = {0};
-    AUTO(error) err = go_trace_format.read(content, &(struct sink){.pool = pool, .file = "", .evidence = &evidence});
-    evidence_free(&evidence);
-    /* Its other errors, such as for a newer format, are no reason to discard the trace. */
-    return err && strstr(error_message(err), "cut off");
-}
-
 bool body_is_truncated(enum body_type body, struct stream *content) {
     if (body == BODY_TRACE)
-        return is_truncated_trace(content);
+        return go_trace_is_truncated(content);
     if (body != BODY_PROMETHEUS && body != BODY_DUMP)
         return false;
     AUTO_BUFFER last = {0};

@@ -203,6 +203,28 @@ static void versions_that_are_not_known_are_named(void **state) {
     assert_contains(of_earlier->problem, "from Go 1.10,");
 }
 
+static bool is_truncated(struct bytes trace) {
+    AUTO(stream) in = stream_from_bytes(trace);
+    return go_trace_is_truncated(in);
+}
+
+static void truncation_is_told_from_other_faults(void **state) {
+    AUTO_BUFFER trace = trace_of(26, 1, 520);
+    for (size_t length = 17; length < trace.length; length++)
+        assert_true(is_truncated(bytes_prefix(buffer_bytes(&trace), length)));
+    assert_false(is_truncated(buffer_bytes(&trace)));
+    buffer_add_text(&trace, "some text that follows the trace, and is longer than the header of a batch");
+    assert_false(is_truncated(buffer_bytes(&trace)));
+
+    AUTO_BUFFER old = old_trace();
+    assert_true(is_truncated(bytes_prefix(buffer_bytes(&old), 40)));
+    assert_true(is_truncated(bytes_prefix(buffer_bytes(&old), old.length - 1)));
+    assert_false(is_truncated(buffer_bytes(&old)));
+
+    AUTO_BUFFER unsupported = trace_of(31, 1, 520);
+    assert_false(is_truncated(bytes_prefix(buffer_bytes(&unsupported), 40)));
+}
+
 static void no_changed_bytes_upset_the_reader(void **state) {
     uint64_t seed = 9;
     for (int round = 0; round < 3000; round++) {
@@ -222,6 +244,7 @@ int main(void) {
         cmocka_unit_test(a_cut_trace_gives_its_whole_generations),
         cmocka_unit_test(an_old_system_call_lasts_until_its_true_end),
         cmocka_unit_test(versions_that_are_not_known_are_named),
+        cmocka_unit_test(truncation_is_told_from_other_faults),
         cmocka_unit_test(no_changed_bytes_upset_the_reader),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
