@@ -13,6 +13,9 @@
 /* How long before its expiry a plugin's token is renewed. */
 #define RENEWAL_MARGIN (10 * SECOND)
 
+/* From this long before the expiry, requests wait for a running plugin, as they might arrive too late. */
+#define EXPIRY_MARGIN (2 * SECOND)
+
 /* The API server has no per-client limit. This is enough for 200 pods to stream a CPU profile each. */
 enum { DEFAULT_CONNECTIONS = 512 };
 
@@ -21,7 +24,9 @@ struct kube_session {
     const struct run_context *ctx;
     struct reporter *reporter;
     struct kubeconfig config;
-    struct timer renewal;
+    struct kube_exec_plugin *plugin; /* while it runs */
+    int64_t expires;                 /* when the plugin's last credential does; 0 for never */
+    struct timer renewal;            /* starts the next renewal, or polls the plugin */
     bool renewal_failed;
 };
 
@@ -82,10 +87,8 @@ static struct error *find_config(const struct run_context *ctx, struct kubeconfi
     return read_service_account(ctx->arena, config);
 }
 
-/* Returns when to run the plugin again, or 0 for never. */
+/* Returns how long to wait before the plugin is run again. */
 static int64_t renewal_delay(int64_t expires) {
-    if (!expires)
-        return 0;
     int64_t left = expires - timestamp_now();
     if (left < 0)
         return RENEWAL_PERIOD;
@@ -95,47 +98,99 @@ static int64_t renewal_delay(int64_t expires) {
     return MAX(left, SECOND);
 }
 
-static struct error *run_plugin(struct kube_session *session, bool is_first, int64_t *delay) {
+static void schedule_renewal(struct kube_session *session, int64_t delay) {
+    loop_arm(session->ctx->loop, &session->renewal, loop_now() + delay);
+}
+
+static struct error *read_token_file(struct kube_session *session) {
+    const char **token = &session->cluster.access.settings[SETTING_TOKEN];
+    struct error *err = credentials_read_file(session->ctx->arena, session->config.token_file, token);
+    redactor_add_secret(session->ctx->redactor, *token);
+    schedule_renewal(session, RENEWAL_PERIOD);
+    return err;
+}
+
+/* Waits for the plugin, takes its credential, and schedules the next renewal. */
+static struct error *finish_plugin(struct kube_session *session) {
     struct kube_exec_credential credential = {0};
-    struct error *err = kube_exec_plugin_run(session->ctx->arena, &session->config, is_first, &credential);
-    if (err)
+    struct error *err = kube_exec_plugin_finish(TAKE(session->plugin), session->ctx->arena, &credential);
+    if (err) {
+        schedule_renewal(session, RENEWAL_PERIOD);
         return err;
+    }
     const char **settings = session->cluster.access.settings;
     settings[SETTING_TOKEN] = credential.token;
+    redactor_add_secret(session->ctx->redactor, credential.token);
     if (credential.certificate && credential.key) {
         settings[SETTING_CLIENT_CERT_PEM] = credential.certificate;
         settings[SETTING_CLIENT_KEY_PEM] = credential.key;
     }
-    *delay = renewal_delay(credential.expires);
+    session->expires = credential.expires;
+    if (credential.expires)
+        schedule_renewal(session, renewal_delay(credential.expires));
     return NULL;
 }
 
-/* Loads the credentials, and schedules their next renewal. */
-static struct error *renew(struct kube_session *session, bool is_first) {
-    const struct run_context *ctx = session->ctx;
+/* The first load comes before the run, so it may wait for the plugin. */
+static struct error *load_credentials(struct kube_session *session) {
     const struct kubeconfig *config = &session->config;
-    const char **token = &session->cluster.access.settings[SETTING_TOKEN];
-    int64_t delay = 0;
-    if (config->token_file || config->exec)
-        delay = RENEWAL_PERIOD;
-    struct error *err = NULL;
     if (config->token_file)
-        err = credentials_read_file(ctx->arena, config->token_file, token);
-    else if (config->exec && !config->settings[SETTING_TOKEN])
-        err = run_plugin(session, is_first, &delay);
-    redactor_add_secret(ctx->redactor, *token);
-    if (delay)
-        loop_arm(ctx->loop, &session->renewal, loop_now() + delay);
-    return err;
+        return read_token_file(session);
+    if (!config->exec || config->settings[SETTING_TOKEN])
+        return NULL;
+    struct error *err = kube_exec_plugin_start(config, true, &session->plugin);
+    if (err)
+        return err;
+    return finish_plugin(session);
 }
 
-static void on_renewal_due(void *context) {
-    struct kube_session *session = context;
-    AUTO(error) err = renew(session, false);
+/* Takes ownership of `err`. Only the first of several failures in a row is reported. */
+static void report_renewal(struct kube_session *session, struct error *err) {
     if (err && !session->renewal_failed)
         reporter_say(session->reporter, MESSAGE_WARNING, "the cluster's credentials were not renewed: %s",
                      error_message(err));
     session->renewal_failed = err != NULL;
+    error_free(err);
+}
+
+/* Requests use the old credential for as long as it is valid, and then wait for the new one. */
+static void poll_plugin(struct kube_session *session) {
+    struct http_client *client = session->ctx->client;
+    if (kube_exec_plugin_poll(session->plugin)) {
+        report_renewal(session, finish_plugin(session));
+        http_client_set_paused(client, &session->cluster.access, false);
+        return;
+    }
+    if (timestamp_now() >= session->expires - EXPIRY_MARGIN)
+        http_client_set_paused(client, &session->cluster.access, true);
+    schedule_renewal(session, KUBE_EXEC_PLUGIN_POLL_PERIOD);
+}
+
+static void on_renewal_due(void *context) {
+    struct kube_session *session = context;
+    if (session->config.token_file) {
+        report_renewal(session, read_token_file(session));
+        return;
+    }
+    if (!session->plugin) {
+        struct error *err = kube_exec_plugin_start(&session->config, false, &session->plugin);
+        if (err) {
+            report_renewal(session, err);
+            schedule_renewal(session, RENEWAL_PERIOD);
+            return;
+        }
+    }
+    poll_plugin(session);
+}
+
+/* A plugin that outlasts the run gets the rest of its time, as it may be writing its token cache. */
+static void wait_for_plugin(void *context) {
+    struct kube_session *session = context;
+    if (!session->plugin)
+        return;
+    AUTO(arena) scratch = arena_new();
+    struct kube_exec_credential unused;
+    error_free(kube_exec_plugin_finish(session->plugin, scratch, &unused));
 }
 
 /* As with kubectl, the TLS and proxy options override the kubeconfig. The token and login are for the pods. */
@@ -172,7 +227,7 @@ static struct error *make_access(struct kube_session *session) {
         return error_wrap(err, "the kubeconfig's server");
     access->tls = !access->address.scheme || strcmp(access->address.scheme, "https") == 0;
     if (access->tls)
-        return renew(session, true);
+        return load_credentials(session);
     /* Like kubectl, send no credentials without TLS. */
     access->settings[SETTING_TOKEN] = NULL;
     access->settings[SETTING_LOGIN] = NULL;
@@ -184,6 +239,7 @@ struct error *kube_cluster_open(const struct run_context *ctx, struct reporter *
     struct kube_session *session = arena_one(ctx->arena, struct kube_session);
     *session = (struct kube_session){
         .ctx = ctx, .reporter = reporter, .renewal = {.fire = on_renewal_due, .context = session}};
+    arena_defer(ctx->arena, wait_for_plugin, session);
     struct error *err = find_config(ctx, &session->config);
     if (err)
         return err;

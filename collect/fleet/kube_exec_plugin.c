@@ -13,9 +13,20 @@
 #include "os/fd.h"
 #include "os/spawn.h"
 
-/* The first run may wait for a person to log in through a browser. A renewal blocks a running collection. */
+/* The first run may wait for a person to log in through a browser. */
 #define LOGIN_TIMEOUT (5 * MINUTE)
 #define RENEWAL_TIMEOUT (15 * SECOND)
+
+struct kube_exec_plugin {
+    const char *name;
+    pid_t pid;
+    int status; /* from waitpid */
+    int64_t timeout, deadline;
+    struct pollfd input; /* at the end of the pipe it is closed and set to -1, which poll ignores */
+    struct buffer output;
+    bool has_ended;
+    struct error *error; /* why it was killed */
+};
 
 /* An unquoted scalar may be a number, a boolean or null. */
 static cJSON *scalar_to_json(const struct yaml_node *node) {
@@ -103,42 +114,16 @@ static bool is_too_long(const struct buffer *output) {
     return output->length > MAX_COLLECTED_YAML_BYTES;
 }
 
-/* Reads until the pipe has been idle for `idle_ms`. At the end of the pipe it sets the fd to -1, which poll ignores. */
-static void read_available(struct pollfd *input, int idle_ms, int64_t deadline, struct buffer *output) {
-    enum { READ_SIZE = 4096 };
-    while (!is_too_long(output) && poll(input, 1, idle_ms) > 0) {
-        ssize_t length = read(input->fd, buffer_reserve(output, READ_SIZE), READ_SIZE);
-        buffer_set_length(output, output->length + (size_t)MAX(length, 0));
-        if (length <= 0)
-            input->fd = -1;
-        if (loop_now() >= deadline)
-            break;
-    }
+static struct error *wrap_error(struct error *err, const char *name) {
+    return error_wrap(err, "the kubeconfig's plugin %s", name);
 }
 
-/* Reads until the command has exited, and not until the end of the pipe: a browser that it started may hold that open.
- */
-static struct error *read_until_exit(pid_t pid, int fd, int64_t timeout, struct buffer *output, int *status) {
-    enum { POLL_INTERVAL_MS = 20 };
-    struct pollfd input = {.fd = fd, .events = POLLIN};
-    int64_t deadline = loop_now() + timeout;
-    while (loop_now() < deadline && !is_too_long(output)) {
-        bool has_exited = waitpid(pid, status, WNOHANG) != 0;
-        read_available(&input, has_exited ? 0 : POLL_INTERVAL_MS, deadline, output);
-        if (has_exited)
-            return NULL;
-    }
-    kill(pid, SIGKILL);
-    waitpid(pid, status, 0);
-    if (is_too_long(output))
-        return error_new("it printed more than %s", units_size(MAX_COLLECTED_YAML_BYTES).text);
-    return error_new("it did not end within %s", units_duration(timestamp_seconds(timeout)).text);
-}
-
-static struct error *run_command(const struct kubeconfig *config, bool may_prompt, struct buffer *output) {
+struct error *kube_exec_plugin_start(const struct kubeconfig *config, bool may_prompt,
+                                     struct kube_exec_plugin **plugin) {
+    const char *name = config->exec->arguments[0];
     int pipe_fds[2];
     if (pipe2(pipe_fds, O_CLOEXEC) != 0)
-        return error_from_errno(errno, "it can't be run");
+        return wrap_error(error_from_errno(errno, "it can't be run"), name);
     AUTO_CLOSE int read_fd = pipe_fds[0];
     bool interactive = may_prompt && config->exec->may_prompt && isatty(STDIN_FILENO);
     pid_t pid = 0;
@@ -146,13 +131,51 @@ static struct error *run_command(const struct kubeconfig *config, bool may_promp
     close(pipe_fds[1]);
     if (errnum) {
         const char *hint = config->exec->install_hint;
-        return error_new("it can't be run (%s); %s", strerror(errnum), hint ? hint : "install it, or check PATH");
+        if (!hint)
+            hint = "install it, or check PATH";
+        return wrap_error(error_new("it can't be run (%s); %s", strerror(errnum), hint), name);
     }
-    int status = 0;
-    struct error *err = read_until_exit(pid, read_fd, may_prompt ? LOGIN_TIMEOUT : RENEWAL_TIMEOUT, output, &status);
-    if (!err && status != 0)
-        return error_new("it failed; log in, and check that kubectl works with this context");
-    return err;
+    int64_t timeout = may_prompt ? LOGIN_TIMEOUT : RENEWAL_TIMEOUT;
+    *plugin = xmalloc(sizeof **plugin);
+    **plugin = (struct kube_exec_plugin){
+        .name = name,
+        .pid = pid,
+        .timeout = timeout,
+        .deadline = loop_now() + timeout,
+        .input = {.fd = fd_take(&read_fd), .events = POLLIN},
+    };
+    return NULL;
+}
+
+static void read_available(struct kube_exec_plugin *plugin) {
+    enum { READ_SIZE = 4096 };
+    struct buffer *output = &plugin->output;
+    while (!is_too_long(output) && poll(&plugin->input, 1, 0) > 0) {
+        ssize_t length = read(plugin->input.fd, buffer_reserve(output, READ_SIZE), READ_SIZE);
+        buffer_set_length(output, output->length + (size_t)MAX(length, 0));
+        if (length <= 0)
+            close(fd_take(&plugin->input.fd));
+    }
+}
+
+/* The end is the command's exit, and not the end of the pipe: a browser that it started may hold that open. */
+bool kube_exec_plugin_poll(struct kube_exec_plugin *plugin) {
+    if (plugin->has_ended)
+        return true;
+    plugin->has_ended = waitpid(plugin->pid, &plugin->status, WNOHANG) != 0;
+    read_available(plugin);
+    if (plugin->has_ended)
+        return true;
+    if (is_too_long(&plugin->output))
+        plugin->error = error_new("it printed more than %s", units_size(MAX_COLLECTED_YAML_BYTES).text);
+    else if (loop_now() >= plugin->deadline)
+        plugin->error = error_new("it did not end within %s", units_duration(timestamp_seconds(plugin->timeout)).text);
+    else
+        return false;
+    kill(plugin->pid, SIGKILL);
+    waitpid(plugin->pid, NULL, 0);
+    plugin->has_ended = true;
+    return true;
 }
 
 static const char *status_text(struct arena *arena, const cJSON *document, const char *key) {
@@ -176,11 +199,19 @@ struct error *kube_exec_plugin_parse(struct arena *arena, struct bytes output,
     return error_wrap(credentials_check(arena, &credential->token), "its token");
 }
 
-struct error *kube_exec_plugin_run(struct arena *arena, const struct kubeconfig *config, bool may_prompt,
-                                   struct kube_exec_credential *credential) {
-    AUTO_BUFFER output = {0};
-    struct error *err = run_command(config, may_prompt, &output);
+struct error *kube_exec_plugin_finish(struct kube_exec_plugin *plugin, struct arena *arena,
+                                      struct kube_exec_credential *credential) {
+    while (!kube_exec_plugin_poll(plugin))
+        poll(&plugin->input, 1, KUBE_EXEC_PLUGIN_POLL_PERIOD / MILLISECOND);
+    struct error *err = plugin->error;
+    if (!err && plugin->status != 0)
+        err = error_new("it failed; log in, and check that kubectl works with this context");
     if (!err)
-        err = kube_exec_plugin_parse(arena, buffer_bytes(&output), credential);
-    return error_wrap(err, "the kubeconfig's plugin %s", config->exec->arguments[0]);
+        err = kube_exec_plugin_parse(arena, buffer_bytes(&plugin->output), credential);
+    err = wrap_error(err, plugin->name);
+    if (plugin->input.fd >= 0)
+        close(plugin->input.fd);
+    buffer_free(&plugin->output);
+    free(plugin);
+    return err;
 }

@@ -15,6 +15,7 @@
  * access with `max_short_requests` has a queue too, and its calls need a slot there before they join the address's. */
 struct request_queue {
     size_t running, max_running;
+    bool is_paused;
     TAILQ_HEAD(, http_call) waiting;
 };
 
@@ -142,7 +143,7 @@ static void enqueue(struct http_call *call, struct request_queue *queue) {
 
 /* Gives the queue's free slots to waiting calls. */
 static void advance_queue(struct request_queue *queue) {
-    while (queue->running < queue->max_running && !TAILQ_EMPTY(&queue->waiting)) {
+    while (!queue->is_paused && queue->running < queue->max_running && !TAILQ_EMPTY(&queue->waiting)) {
         struct http_call *call = TAILQ_FIRST(&queue->waiting);
         TAILQ_REMOVE(&queue->waiting, call, link);
         call->waiting_in = NULL;
@@ -234,18 +235,31 @@ static struct request_queue *get_queue(struct http_client *client, const char *n
     return *slot;
 }
 
+static struct request_queue *get_address_queue(struct http_client *client, const struct http_access *access,
+                                               bool long_running) {
+    if (long_running) {
+        AUTO_FREE char *name = xasprintf("long %s", access->address.endpoint);
+        return get_queue(client, name, access->max_connections / 2);
+    }
+    AUTO_FREE char *name = xasprintf("short %s", access->address.endpoint);
+    return get_queue(client, name, http_client_max_short_requests(access->max_connections));
+}
+
 static void choose_queues(struct http_call *call) {
     const struct http_access *access = call->request.access;
-    if (call->request.long_running) {
-        const char *name = arena_printf(call->arena, "long %s", access->address.endpoint);
-        call->address_queue = get_queue(call->client, name, access->max_connections / 2);
-        return;
-    }
-    const char *name = arena_printf(call->arena, "short %s", access->address.endpoint);
-    call->address_queue = get_queue(call->client, name, http_client_max_short_requests(access->max_connections));
-    if (access->max_short_requests) {
-        name = arena_printf(call->arena, "access %p", (const void *)access);
+    call->address_queue = get_address_queue(call->client, access, call->request.long_running);
+    if (!call->request.long_running && access->max_short_requests) {
+        const char *name = arena_printf(call->arena, "access %p", (const void *)access);
         call->access_queue = get_queue(call->client, name, access->max_short_requests);
+    }
+}
+
+void http_client_set_paused(struct http_client *client, const struct http_access *access, bool is_paused) {
+    struct request_queue *queues[] = {get_address_queue(client, access, true),
+                                      get_address_queue(client, access, false)};
+    for (size_t i = 0; i < COUNT_OF(queues); i++) {
+        queues[i]->is_paused = is_paused;
+        advance_queue(queues[i]);
     }
 }
 

@@ -76,3 +76,6 @@ bool http_client_half_close(struct http_call *call);
 
 /* Half-closes every long-running request that has been sent with `access`. It may be called from `receive`. */
 void http_client_end_long_requests(struct http_client *client, const struct http_access *access);
+
+/* While the address of `access` is paused, requests to it wait in their queues. Those that were sent carry on. */
+void http_client_set_paused(struct http_client *client, const struct http_access *access, bool is_paused);

@@ -1,7 +1,9 @@
 """Many targets, with the faults and the numbers that real servers won't give on demand."""
 
+import re
 import signal
-from contextlib import ExitStack
+import sys
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
@@ -158,6 +160,69 @@ def test_a_plugin_that_gives_nothing_is_one_sentence(tmp_path, plugin, words):
                                      {"exec": {"apiVersion": "v1", "env": None, **plugin}})
         (message,) = debug("-l", "a=b", "--kubeconfig", config, status=2, cwd=tmp_path).stderr.splitlines()
     assert words in message and TOKEN not in message
+
+
+SLOW_PLUGIN = """
+import json, sys, time
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+
+folder, lifetime = Path(sys.argv[1]), timedelta(seconds=int(sys.argv[2]))
+if not (folder / "logged-in").exists():
+    (folder / "logged-in").touch()
+    status = {"token": "the-first-credential",
+              "expirationTimestamp": (datetime.now(timezone.utc) + lifetime).isoformat()}
+else:
+    (folder / "renewing").touch()
+    while not (folder / "may-finish").exists():
+        time.sleep(0.05)
+    status = {"token": "the-second-credential"}
+print(json.dumps({"status": status}))
+"""
+
+
+@contextmanager
+def slow_renewal(folder, lifetime):
+    """Collects from a pod with a token that lasts `lifetime` seconds. The plugin's second run lasts until the `with`
+    block ends. Yields the collection, and a function that counts the heap requests with the first token."""
+    pod = "/api/v1/namespaces/shop/pods"
+    heap = f"{pod}/web:6060/proxy/debug/pprof/heap"
+    routes = {heap: mock.GO["/debug/pprof/heap"], pod: mock.answer(200, {"kind": "PodList", "items": [
+        {"metadata": {"name": "web"}, "spec": {"containers": [{"name": "app"}]}}]})}
+    plugin = {"apiVersion": "v1", "command": sys.executable, "args": ["-c", SLOW_PLUGIN, str(folder), str(lifetime)]}
+    with mock.serve(routes, tls=servers.certificates(folder)) as api:
+        def count(token="the-first-credential"):
+            return sum(request.route == heap and request.headers["Authorization"] == f"Bearer {token}"
+                       for request in list(api.requests))
+        config = clusters.kubeconfig(folder / "config", f"https://{api.address}", {"exec": plugin},
+                                     **{"insecure-skip-tls-verify": True})
+        with collecting(folder, "-l", "a=b", "--kubeconfig", config, "--service=go", "--port=6060", "--capture=heap",
+                        "--interval=1s") as collection:
+            try:
+                servers.wait_until((folder / "renewing").exists, "the renewal")
+                yield collection, count
+            finally:
+                (folder / "may-finish").touch()
+            servers.wait_until(lambda: count("the-second-credential"), "a request with the new token", timeout=30)
+            bundle = collection.finish(signal=signal.SIGINT)
+    assert "not renewed" not in bundle.messages
+
+
+def test_requests_go_on_while_a_plugin_renews_a_valid_token(tmp_path):
+    with slow_renewal(tmp_path, lifetime=12) as (_, count):
+        before = count()
+        servers.wait_until(lambda: count() >= before + 2, "two more requests", timeout=30)
+
+
+def test_requests_wait_while_a_plugin_renews_an_expired_token(tmp_path):
+    with slow_renewal(tmp_path, lifetime=3) as (collection, count):
+        before, snapshot = count(), 0
+        while snapshot < before + 4:
+            progress = re.search(r"snapshot (\d+) of", collection.process.stderr.readline())
+            assert collection.process.poll() is None
+            if progress:
+                snapshot = int(progress[1])
+        assert count() <= before + 1  # one may have been on its way
 
 
 @pytest.mark.parametrize("routes, arguments, words", [

@@ -95,7 +95,9 @@ static void a_plugin_gets_the_clusters_extension_and_the_users_extra_is_sent(voi
     assert_ok(parse_kubeconfig(arena, "config", bytes_of(text), &config));
     assert_string_equal(config.headers[0], "Impersonate-Extra-example.com%2Fteam: ops");
     struct kube_exec_credential credential;
-    assert_ok(kube_exec_plugin_run(arena, &config, false, &credential));
+    struct kube_exec_plugin *plugin = NULL;
+    assert_ok(kube_exec_plugin_start(&config, false, &plugin));
+    assert_ok(kube_exec_plugin_finish(plugin, arena, &credential));
     assert_string_equal(credential.token, "granted");
 }
 
