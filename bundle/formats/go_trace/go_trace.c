@@ -56,7 +56,7 @@ static bool is_supported(int64_t version) {
     return version >= MIN_VERSION && version <= MAX_VERSION;
 }
 
-static struct error *replay_events(struct trace_replay *replay, struct stream *in) {
+static struct error *read_body(struct trace_replay *replay, struct stream *in) {
     if (replay->version >= FIRST_V2_VERSION)
         return trace_v2_read(replay, in);
     return trace_v1_read(replay, in);
@@ -75,7 +75,7 @@ static struct error *go_trace_read(struct stream *in, struct sink *sink) {
         add_empty_profiles(replay, in, sink);
         return NULL;
     }
-    struct error *err = replay_events(replay, in);
+    struct error *err = read_body(replay, in);
     if (replay->scheduler.now)
         trace_replay_publish(replay, sink);
     return final_error(replay, err);
@@ -87,7 +87,8 @@ bool go_trace_is_truncated(struct stream *in) {
         return false;
     stream_skip(in, HEADER_BYTES);
     AUTO(trace_replay) replay = trace_replay_new((int)version);
-    error_free(replay_events(replay, in));
+    replay->skip_events = true;
+    error_free(read_body(replay, in));
     return replay->is_truncated;
 }
 

@@ -19,5 +19,6 @@
 
 extern const struct format go_trace_format;
 
-/* Whether the trace ends too early. It is false for other faults, and for a version that is not supported. */
+/* Whether the trace ends too early. It is false for other faults, and for a version that is not supported. The events
+ * are not replayed. */
 bool go_trace_is_truncated(struct stream *in);

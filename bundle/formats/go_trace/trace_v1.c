@@ -267,8 +267,17 @@ static size_t index_batches(struct trace_replay *replay, struct bytes data) {
     return valid_length;
 }
 
-struct error *trace_v1_read(struct trace_replay *replay, struct stream *in) {
+static struct error *replay_batches(struct trace_replay *replay, struct bytes data) {
     static const struct trace_decoder decoder = {decode_event, is_ready, handle_event};
+    replay->in_initial_listing = true;
+    struct error *err = trace_replay_run(replay, data, &decoder);
+    vec_each(stream, &replay->merge.streams)
+        if ((*stream)->syscall_time)
+            finish_syscall(&replay->scheduler, *stream);
+    return err;
+}
+
+struct error *trace_v1_read(struct trace_replay *replay, struct stream *in) {
     struct bytes data;
     AUTO(error) read_err = stream_read_all_within(LIMIT_PROFILE_SIZE, in, &data);
     if (data.length == 0)
@@ -281,11 +290,9 @@ struct error *trace_v1_read(struct trace_replay *replay, struct stream *in) {
                          "at the end",
                          units_size((double)valid_length).text);
     }
-    replay->in_initial_listing = true;
-    struct error *err = trace_replay_run(replay, data, &decoder);
-    vec_each(stream, &replay->merge.streams)
-        if ((*stream)->syscall_time)
-            finish_syscall(&replay->scheduler, *stream);
+    struct error *err = NULL;
+    if (!replay->skip_events)
+        err = replay_batches(replay, data);
     if (!err && (valid_length < data.length || replay->dictionary.stack_table.count == 0)) {
         replay->is_truncated = true;
         return error_new("it is cut off or damaged among its stacks, so some are missing");

@@ -50,7 +50,10 @@ static void add_batch(struct trace_replay *replay, struct trace_generation *gene
         read_clocks(generation, cursor_over(body), header.ticks);
         return;
     }
-    if (first == STACKS || first == STRINGS)
+    bool has_definitions = first == STACKS || first == STRINGS;
+    if (!has_definitions && replay->skip_events)
+        return;
+    if (has_definitions)
         vec_push(&generation->definitions, (struct trace_section){generation->data.length, body.length});
     else
         batch_merge_add_batch(&replay->merge, header.thread, header.ticks, generation->data.length, body.length);

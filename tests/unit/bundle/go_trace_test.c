@@ -216,6 +216,14 @@ static void truncation_is_told_from_other_faults(void **state) {
     buffer_add_text(&trace, "some text that follows the trace, and is longer than the header of a batch");
     assert_false(is_truncated(buffer_bytes(&trace)));
 
+    /* Before Go 1.26, a generation has no end mark. */
+    AUTO_BUFFER one = trace_of(25, 1, 520);
+    AUTO_BUFFER two = trace_of(25, 2, 520);
+    for (size_t length = 17; length <= two.length; length++) {
+        bool is_whole = length == one.length || length == two.length;
+        assert_int_equal(is_truncated(bytes_prefix(buffer_bytes(&two), length)), !is_whole);
+    }
+
     AUTO_BUFFER old = old_trace();
     assert_true(is_truncated(bytes_prefix(buffer_bytes(&old), 40)));
     assert_true(is_truncated(bytes_prefix(buffer_bytes(&old), old.length - 1)));
