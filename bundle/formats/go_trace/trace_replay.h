@@ -26,7 +26,7 @@ struct trace_replay {
     int64_t start;           /* the wall-clock time of that start, which traces have from Go 1.25 on; else 0 */
     bool stop_at_start;      /* read only until `start` is known */
     bool skip_events;        /* read only the clock, the strings and the stacks */
-    bool is_truncated;       /* reading failed because the trace ends too early */
+    bool is_truncated;       /* the trace ends too early */
     uint64_t generation;     /* counted from 1 */
     bool in_initial_listing; /* a v1 trace is still listing the goroutines that existed before it */
     uint32_t v1_reasons[64]; /* the reason string for each type of v1 blocking event; 0 until it is first used */

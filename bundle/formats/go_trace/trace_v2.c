@@ -148,6 +148,9 @@ static struct error *read_batch(struct trace_replay *replay, struct trace_genera
     struct cursor cursor = cursor_over(ahead);
     struct trace_batch_header header = read_header(&cursor);
     size_t header_length = ahead.length - cursor_remaining(&cursor);
+    bool ends_in_header = cursor.overrun && ahead.length < MAX_HEADER_BYTES;
+    if (ends_in_header)
+        replay->is_truncated = true; /* even if the unfinished generation is reported as damaged below */
     bool is_valid = !cursor.overrun && header.generation && header.length <= MAX_BATCH_BYTES;
     bool has_end_marks = replay->version >= FIRST_VERSION_WITH_END_MARK;
     bool starts_generation = header.generation != generation->number && (is_valid || !has_end_marks);
@@ -158,7 +161,7 @@ static struct error *read_batch(struct trace_replay *replay, struct trace_genera
             return err;
         }
     }
-    if (cursor.overrun && ahead.length < MAX_HEADER_BYTES)
+    if (ends_in_header)
         return truncation_error(replay, in);
     if (!is_valid)
         return error_new("it stops being a trace after %s", units_size((double)stream_offset(in)).text);
