@@ -1,5 +1,19 @@
 /* The collector's event loop: timers, file descriptors and libcurl transfers, on one thread, with epoll.
- * Timers, watches and transfers are embedded in their owners, which must remove them before they are freed. */
+ * Timers, watches and transfers are embedded in their owners, which must remove them before they are freed.
+ *
+ * A callback must not wait for a server or another program, and should return within about 100ms. Longer work is done
+ * in slices from a timer, as for logs, or calls loop_poll, as for --include. These can still hold the loop. The times
+ * are CPU time plus blocked time, in a release build on a busy machine with two cores:
+ *
+ * - Reading /proc, which is not sliced, so that a snapshot shows one moment. The scan for system.json takes 0.1s on a
+ *   host with 3,000 processes. If all of them are in the target's tree, each native source takes up to 0.6s to read
+ *   them, and a whole snapshot about 2s.
+ * - system/blocking_call.h, which waits for its child: up to 0.1s for each call, or 2s while the child is runnable.
+ * - Loading a binary's symbols and unwind tables, once: 0.1s to 0.25s for node, the JVM or LLVM.
+ * - Closing the I/O profile's tracepoints, when the run stops: the kernel takes 0.1s to 0.2s.
+ * - Checking a complete reply: 50ms for 20 MB of metrics or JSON, and 40ms for a trace of 28 MiB.
+ * - Waiting for a command's exec, at the first snapshot: under 15ms.
+ * - Reading and writing regular files, for as long as their file system takes. */
 #pragma once
 
 #include <curl/curl.h>
