@@ -74,13 +74,11 @@ static struct error *read_part(void *state, char *dest, size_t size, size_t *len
 }
 
 /* `container` is what follows LOG_START: "C of pod NAMESPACE/POD ====". */
-static char *log_path(struct bytes container, bool with_pod) {
+static char *log_path(struct bytes container) {
     struct bytes name = bytes_word(&container);
     bytes_consume(&container, " of pod ");
     struct bytes pod = bytes_word(&container);
-    if (with_pod)
-        return xasprintf("%.*s/%.*s.log", BYTES_ARG(pod), BYTES_ARG(name));
-    return xasprintf("%.*s.log", BYTES_ARG(name));
+    return xasprintf("%.*s/%.*s.log", BYTES_ARG(pod), BYTES_ARG(name));
 }
 
 /* `in` is at the line that has the list's kind. */
@@ -109,7 +107,7 @@ struct error *cluster_dump_split(struct stream *in, cluster_dump_visitor *visit,
         AUTO_FREE char *log_end = NULL;
         if (bytes_consume(&line, LOG_START)) {
             line = without_trailing_blanks(line);
-            path = log_path(line, lists > 0);
+            path = log_path(line);
             log_end = xasprintf(LOG_END "%.*s", BYTES_ARG(line));
             part.log_end = log_end;
         } else if (bytes_is(bytes_trim(line), "{")) {

@@ -175,6 +175,11 @@ struct cluster_dump_walk {
 
 static bool visit_dump_part(void *context, const char *name, struct stream *content) {
     const struct cluster_dump_walk *dump = context;
+    /* In the folder form of a dump, NAMESPACE/POD/logs.txt has the pod in its path already. */
+    struct bytes base_name = bytes_base_name(bytes_of(name));
+    AUTO_FREE char *own_file = xasprintf("%.*slogs.txt", (int)(strlen(name) - base_name.length), name);
+    if (bytes_ends_with(bytes_of(dump->folder), own_file))
+        name = base_name.data;
     AUTO_FREE char *path = join_path(dump->folder, name);
     if (accept_entry(dump->walk, path))
         visit(dump->walk,

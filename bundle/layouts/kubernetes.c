@@ -45,7 +45,7 @@ static struct pod_index *index_pods(const struct bundle_dir *dir) {
     return index;
 }
 
-static bool is_list(const struct member *member) {
+static bool has_objects(const struct member *member) {
     AUTO_FREE kubernetes_objects objects = objects_of(member);
     return objects.count > 0;
 }
@@ -58,7 +58,7 @@ static uint32_t pod_of_file(const struct pod_index *index, const struct bundle_d
 
 static bool has_file_of_a_pod(const struct bundle_dir *dir, const struct pod_index *index) {
     vec_each(member, &dir->members)
-        if (pod_of_file(index, dir, *member) != POD_INDEX_NONE && !is_list(*member))
+        if (pod_of_file(index, dir, *member) != POD_INDEX_NONE && !has_objects(*member))
             return true;
     return false;
 }
@@ -70,7 +70,7 @@ struct bundle_dir layout_kubernetes_take_files(struct bundle_dir *rest) {
         return dir;
     size_t kept = 0;
     vec_each(member, &rest->members) {
-        if (is_list(*member) || pod_of_file(index, rest, *member) != POD_INDEX_NONE)
+        if (has_objects(*member) || pod_of_file(index, rest, *member) != POD_INDEX_NONE)
             vec_push(&dir.members, *member);
         else
             rest->members.items[kept++] = *member;
@@ -147,8 +147,8 @@ static int64_t latest_timestamp(const cJSON *json) {
     return latest;
 }
 
-/* No tool says when it ran, but that was after the latest time in any of the API's objects, the nodes' heartbeats
- * among them. Logs are no guide, because many lack the year or the zone. */
+/* These bundles don't record when they were made. The best estimate is the latest timestamp in the API objects, which
+ * include the nodes' heartbeats. Log timestamps are not used, because many lack the year or the zone. */
 static void set_capture_time(struct bundle_dir *dir) {
     if (capture_time_of_first_profile(dir))
         return;
@@ -171,7 +171,7 @@ static void kubernetes_arrange(struct bundle_dir *dir) {
     distribute(&cluster, KUBERNETES_POD);
     distribute(&cluster, KUBERNETES_EVENT);
     vec_each(member, &dir->members) {
-        if (!is_list(*member))
+        if (!has_objects(*member))
             (*member)->target = *vec_at(&cluster.pods, pod_of_file(index, dir, *member));
         else if (!(*member)->note)
             (*member)->note = "each pod in it, and each event, went to its own target";

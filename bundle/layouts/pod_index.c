@@ -95,7 +95,15 @@ static uint32_t match_inside_name(const struct pod_index *index, struct bytes fi
 uint32_t pod_index_match_path(const struct pod_index *index, struct bytes path, size_t shared_length) {
     uint32_t pod = match_namespace_and_folder(index, path);
     struct bytes rest = bytes_skip(path, shared_length);
-    while (pod == POD_INDEX_NONE && rest.length)
-        pod = match_inside_name(index, bytes_cut(&rest, '/'));
+    bool is_in_namespace = false;
+    while (pod == POD_INDEX_NONE && rest.length) {
+        struct bytes name = bytes_cut(&rest, '/');
+        bool is_folder = rest.length > 0;
+        if (is_folder && is_in_namespace)
+            break; /* a pod that is not listed, such as "shop/web-1-canary" beside "shop/web-1" */
+        is_in_namespace = interner_find(index->namespaces, name) != INTERNER_NOT_FOUND;
+        if (!is_folder || !is_in_namespace)
+            pod = match_inside_name(index, name);
+    }
     return pod;
 }

@@ -6,7 +6,8 @@
  *   would do a second time, so the loader's thread decodes it straight into the bundle's pool.
  *
  * A job is completed when its queue is full or the input ends, never when its thread happens to finish. So the pool's
- * ids, and with them all output, are the same on any number of CPUs. */
+ * ids, and with them all output, are the same on any number of CPUs. The exception is a load that exceeds the memory
+ * limit: where it stops depends on the heap that the workers share, and the report says that the rest was left out. */
 #pragma once
 
 #include "archive/walk.h"

@@ -1,13 +1,14 @@
 """Folders of pods, arranged as each tool arranges them. tests/live/test_cluster_dump.py has kubectl's own."""
 
 import json
+import textwrap
 
 import pytest
 import yaml
 
 from support import made_up
 from support.cases import alarms
-from support.programs import report
+from support.programs import report, triage
 
 NOW = "2026-03-01T10:00:00Z"
 QUIET = "2026-03-01T09:59:00Z [INFO] listening\n" * 3
@@ -135,3 +136,31 @@ def test_a_broken_object_costs_only_itself(tmp_path):
     assert target_names(found) == ["shop/shop", "shop/web-1-canary"]
     assert [problem["message"] for problem in found["problems"]] == [
         "the object that ends at line 16 is not valid YAML, and was skipped"]
+
+
+def test_a_pod_that_is_not_listed_is_not_taken_for_one_that_is(tmp_path):
+    files = {"pods.json": json.dumps([pod("shop", "web-1"), pod("shop", "web-2")]), "shop/web-1/logs.txt": QUIET,
+             "shop/web-1-canary/logs.txt": PANIC}
+    found = diagnose(tmp_path, files)
+    assert [finding["target"] for finding in alarms(found)] == ["files"]
+
+
+def test_containers_of_one_name_keep_their_logs_without_a_list_of_pods(tmp_path):
+    marker = "==== {} logs for container app of pod shop/{} ====\n"
+    text = "".join(marker.format("START", name) + log + marker.format("END", name)
+                   for name, log in [("web-1", PANIC), ("web-2", QUIET)])
+    assert [finding["kind"] for finding in alarms(diagnose(tmp_path, {"dump.txt": text}))] == ["panic"]
+
+
+def test_a_pod_that_was_pasted_before_a_log_does_not_hide_it(tmp_path):
+    path = tmp_path / "pasted.txt"
+    path.write_text(yaml.dump(TYPED[0]) + "ERROR: 2026/03/01 09:59:00 db timeout\n" * 50)
+    assert triage("logs", path).stdout.count("db timeout") == 50
+
+
+def test_an_object_that_aliases_blow_up_is_skipped(tmp_path):
+    aliases = "a: &a [x, x, x, x, x, x, x, x]\n" + "".join(
+        f"{name}: &{name} [{', '.join([f'*{before}'] * 8)}]\n" for before, name in zip("abcd", "bcde"))
+    found = diagnose(tmp_path, {"pod.yaml": yaml.dump(TYPED[0]) + "more:\n" + textwrap.indent(aliases, "  "),
+                                "app.log": QUIET})
+    assert ["too many aliases" in problem["message"] for problem in found["problems"]] == [True]

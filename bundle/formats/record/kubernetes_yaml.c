@@ -8,6 +8,9 @@
 #include "formats/record/kubernetes.h"
 #include "parse/yaml.h"
 
+/* Kubernetes writes no aliases. A few are allowed, for files that a script has rewritten. */
+enum { MAX_ALIAS_EXPANSION = 4 };
+
 struct kubernetes_yaml_reader {
     cJSON *objects;
     size_t kept_bytes;
@@ -26,9 +29,10 @@ static size_t indent_of(struct bytes line) {
     return indent;
 }
 
+/* The API's keys start in lower case, unlike a log's "ERROR:". */
 static bool is_top_level_key(struct bytes line) {
     struct bytes key = bytes_word(&line);
-    return key.length > 1 && isalpha((unsigned char)key.data[0]) && bytes_ends_with(key, ":");
+    return key.length > 1 && islower((unsigned char)key.data[0]) && bytes_ends_with(key, ":");
 }
 
 /* Output that was pasted into a ticket or a chat is often inside a Markdown code block. */
@@ -84,6 +88,17 @@ static cJSON *to_json(const struct yaml_node *node) {
     return object;
 }
 
+/* About the size of the node's text, with each alias written out. */
+static size_t expanded_size(const struct yaml_node *node) {
+    size_t size = strlen(node->text) + 1;
+    for (size_t i = 0; i < node->count; i++) {
+        if (node->type == YAML_MAP)
+            size += expanded_size(node->keys[i]);
+        size += expanded_size(node->items[i]);
+    }
+    return size;
+}
+
 static bool may_be_pod_or_event(struct bytes text) {
     if (bytes_contains(text, "involvedObject:") || bytes_contains(text, "regarding:"))
         return true;
@@ -102,15 +117,16 @@ static struct error *parse_object(struct kubernetes_yaml_reader *reader, struct 
     AUTO(error) err = yaml_parse(scratch, "", text, &root);
     if (err)
         return error_new("the object that ends at line %zu is not valid YAML, and was skipped", reader->lines);
+    size_t size = expanded_size(root);
+    if (size > MAX_ALIAS_EXPANSION * text.length)
+        return error_new("the object that ends at line %zu has too many aliases, and was skipped", reader->lines);
     if (root->type == YAML_LIST && root->count == 1)
         root = root->items[0];
     AUTO(cJSON) json = to_json(root);
     AUTO_FREE kubernetes_objects found = kubernetes_find_objects(json);
     if (found.count == 0)
         return NULL;
-    /* Aliases can make an object far larger than its text. */
-    AUTO_FREE char *expanded = alloc_check(cJSON_PrintUnformatted(json));
-    reader->kept_bytes += strlen(expanded);
+    reader->kept_bytes += size;
     cJSON_AddItemToArray(reader->objects, TAKE(json));
     return NULL;
 }
