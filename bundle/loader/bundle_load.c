@@ -9,7 +9,7 @@
 #include "loader/decode_queue.h"
 #include "loader/input.h"
 #include "loader/member.h"
-#include "loader/target_merge.h"
+#include "loader/merge_members.h"
 
 struct bundle_loader {
     struct bundle *bundle;
@@ -201,7 +201,7 @@ struct error *bundle_load_with(const char *const *paths, size_t count, struct lo
         return err;
     sort_members(loaded);
     layout_arrange(loaded);
-    target_merge_members(loaded);
+    merge_members_into_targets(loaded);
     if (!holds_evidence(loaded) && !(options.any_format && holds_known_format(loaded)))
         return no_evidence_error(loaded);
     *bundle = TAKE(loaded);

@@ -5,7 +5,7 @@
  *      are decoded on other threads (decode_queue.h).
  *   2. Hash the files that were read before the manifest (checksums.h).
  *   3. Let the layouts assign each member a target and a time (layouts/layout.h).
- *   4. Merge the members' evidence into their targets (target_merge.h).
+ *   4. Merge the members' evidence into their targets (merge_members.h).
  *
  * log_lines.c reads the inputs again for views that need each line of a log. plausibility.h is a further step that the
  * diagnosis runs. */

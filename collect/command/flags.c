@@ -8,7 +8,7 @@
 #include "command/process_names.h"
 #include "connect/credentials.h"
 #include "os/fd.h"
-#include "pseudonyms/key_file.h"
+#include "pseudonyms/mapping_file.h"
 
 #define AT(field) offsetof(struct options, field)
 
@@ -234,7 +234,7 @@ static struct error *check_pseudonym_key(const struct options *options) {
         return NULL;
     AUTO(pseudonyms) pseudonyms = pseudonyms_new();
     AUTO_CLOSE int fd = -1;
-    return error_wrap(key_file_open(options->output.key_path, pseudonyms, &fd), "--pseudonym-key");
+    return error_wrap(mapping_file_open(options->output.key_path, pseudonyms, &fd), "--pseudonym-key");
 }
 
 /* Sets the options that others imply, and the defaults that depend on others. */

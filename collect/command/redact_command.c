@@ -7,7 +7,7 @@
 #include "command/command.h"
 #include "command/console.h"
 #include "connect/credentials.h"
-#include "pseudonyms/key_file.h"
+#include "pseudonyms/mapping_file.h"
 #include "rewrite/rewrite.h"
 
 #define ARGUMENTS "IN -o OUT [OPTION...]"
@@ -136,7 +136,7 @@ static struct error *reveal(struct redact_job *job) {
     AUTO(pseudonyms) pseudonyms = pseudonyms_new();
     AUTO(redactor) replacer = redactor_new_for_hook(pseudonyms_replace, pseudonyms);
     job->rewrite.redactor = replacer;
-    struct error *err = key_file_read_reversed(job->reveal_key, pseudonyms);
+    struct error *err = mapping_file_read_reversed(job->reveal_key, pseudonyms);
     if (err)
         return err;
     return rewrite_run(&job->rewrite);
@@ -149,7 +149,7 @@ static void print_summary(const struct redact_job *job) {
     if (!job->rewrite.pseudonymize)
         return;
     AUTO_FREE char *key_path = rewrite_key_path(&job->rewrite);
-    AUTO_FREE char *advice = xasprintf(KEY_FILE_ADVICE, key_path);
+    AUTO_FREE char *advice = xasprintf(MAPPING_FILE_ADVICE, key_path);
     console_print(advice);
 }
 

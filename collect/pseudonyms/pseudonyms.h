@@ -3,7 +3,7 @@
  * It takes two passes, because a log can mention a host before any file shows that the word is a host's name:
  *
  *     find_hosts.c      the first pass collects the names in the table of host_table.h
- *     assign.c          gives each one a stand-in, which key_file.h saves for later runs
+ *     assign.c          gives each one a stand-in, which mapping_file.h saves for later runs
  *     replace_hosts.c   the second pass replaces them
  *
  * Both passes are hooks of a redactor, which runs them on the text inside gzip, profiles and traces. A stand-in is as

@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 #include "os/fd.h"
-#include "pseudonyms/key_file.h"
+#include "pseudonyms/mapping_file.h"
 #include "rewrite/manifest_checksums.h"
 #include "rewrite/recompress.h"
 #include "rewrite/writer_process.h"
@@ -97,7 +97,7 @@ static char *directory_name(const char *input) {
 
 /* The second pass. It copies each staged file with the names replaced, and then swaps the two stagings. */
 static struct error *pseudonymize(struct rewriter *rewriter) {
-    struct error *err = key_file_append(rewriter->key_fd, rewriter->pseudonyms);
+    struct error *err = mapping_file_append(rewriter->key_fd, rewriter->pseudonyms);
     AUTO(redactor) replacer = redactor_new_for_hook(pseudonyms_replace, rewriter->pseudonyms);
     for (size_t i = 0; i < rewriter->staging.files.count && !err; i++) {
         const struct staged_file *file = &rewriter->staging.files.items[i];
@@ -165,7 +165,7 @@ static struct error *rewrite_to_output(struct rewriter *rewriter) {
 char *rewrite_key_path(const struct rewrite_options *options) {
     if (options->key_path)
         return xstrdup(options->key_path);
-    return key_file_default_path(is_pipe(options->output) ? NULL : options->output);
+    return mapping_file_default_path(is_pipe(options->output) ? NULL : options->output);
 }
 
 static struct error *rewrite_with_pseudonyms(struct rewriter *rewriter, const char *temporary_prefix) {
@@ -174,7 +174,7 @@ static struct error *rewrite_with_pseudonyms(struct rewriter *rewriter, const ch
     AUTO_CLOSE int key_fd = -1;
     struct error *err = staging_open(&rewriter->second_pass, temporary_prefix);
     if (!err)
-        err = key_file_open(key_path, pseudonyms, &key_fd);
+        err = mapping_file_open(key_path, pseudonyms, &key_fd);
     if (!err) {
         rewriter->pseudonyms = pseudonyms;
         rewriter->key_fd = key_fd;

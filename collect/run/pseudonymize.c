@@ -3,7 +3,7 @@
 #include <limits.h>
 
 #include "os/fd.h"
-#include "pseudonyms/key_file.h"
+#include "pseudonyms/mapping_file.h"
 #include "store/manifest_json.h"
 
 static char *print_manifest(const struct manifest *manifest) {
@@ -48,25 +48,25 @@ static void find_names(const struct run *run, struct pseudonyms *pseudonyms) {
 static char *choose_key_path(const struct bundle_output *output) {
     if (output->key_path)
         return xstrdup(output->key_path);
-    return key_file_default_path(output_is_stream(output) ? NULL : output->path);
+    return mapping_file_default_path(output_is_stream(output) ? NULL : output->path);
 }
 
 struct error *pseudonymize_files(struct run *run, struct pseudonyms *pseudonyms) {
     AUTO_FREE char *key_path = choose_key_path(&run->output);
     AUTO_CLOSE int key_fd = -1;
-    struct error *err = key_file_open(key_path, pseudonyms, &key_fd);
+    struct error *err = mapping_file_open(key_path, pseudonyms, &key_fd);
     if (err)
         return err;
     add_known_hosts(run, pseudonyms);
     find_names(run, pseudonyms);
-    err = key_file_append(key_fd, pseudonyms);
+    err = mapping_file_append(key_fd, pseudonyms);
     if (err)
         return err;
     AUTO(redactor) replacer = redactor_new_for_hook(pseudonyms_replace, pseudonyms);
     err = spool_rewrite(run->reporter.spool, replacer);
     if (err)
         return err;
-    reporter_say(&run->reporter, MESSAGE_INFO, KEY_FILE_ADVICE, key_path);
+    reporter_say(&run->reporter, MESSAGE_INFO, MAPPING_FILE_ADVICE, key_path);
     return NULL;
 }
 

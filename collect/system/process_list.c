@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "net/loop.h"
-#include "system/command_line.h"
+#include "system/proc_cmdline.h"
 #include "system/runtime_detect.h"
 
 enum { MEASURE_MICROSECONDS = 500000 };
@@ -46,7 +46,7 @@ static const char *program_of(struct arena *arena, struct blocking_call_runner *
     AUTO(cJSON) process = cJSON_CreateObject();
     procfs_add_number(process, "pid", task->id);
     if (strcmp(task->name, "dotnet") == 0)
-        command_line_add(runner, &process, 1);
+        proc_cmdline_add(runner, &process, 1);
     const cJSON *words = json_at(process, "command"), *word;
     cJSON_ArrayForEach(word, words) {
         struct bytes text = bytes_of(word->valuestring);

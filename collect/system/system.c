@@ -5,8 +5,8 @@
 
 #include "base/timestamp.h"
 #include "system/cgroup.h"
-#include "system/command_line.h"
 #include "system/host_stats.h"
+#include "system/proc_cmdline.h"
 #include "system/process_stats.h"
 #include "system/top_tasks.h"
 
@@ -36,9 +36,9 @@ static void add_commands(cJSON *snapshot, struct blocking_call_runner *runner) {
         if (!cJSON_IsTrue(json_at(row, "target")))
             vec_push(&rows, row);
     }
-    command_line_add(runner, rows.items, rows.count);
+    proc_cmdline_add(runner, rows.items, rows.count);
     cJSON_ArrayForEach(row, busiest)
-        command_line_drop_arguments(row);
+        proc_cmdline_drop_arguments(row);
 }
 
 static cJSON *describe_cgroup(struct arena *arena, pid_t pid) {

@@ -3,11 +3,11 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "commands/broker/broker_client.h"
 #include "commands/core/help.h"
 #include "commands/diagnose/diagnose_command.h"
 #include "commands/pprof_compat.h"
 #include "commands/rules/rules_command.h"
+#include "commands/sandbox_broker/broker_client.h"
 #include "commands/shell/shell.h"
 #include "commands/view/view_table.h"
 

@@ -1,7 +1,7 @@
 #include "commands/pprof_compat.h"
 
-#include "commands/broker/line_editor.h"
 #include "commands/diagnose/diagnose_command.h"
+#include "commands/sandbox_broker/line_editor.h"
 #include "commands/shell/shell.h"
 #include "commands/view/view_table.h"
 

@@ -1,7 +1,7 @@
 #include "formats/goroutine/go_crash.h"
 
 #include "base/timestamp.h"
-#include "formats/goroutine/go_crash_stack.h"
+#include "formats/goroutine/crashed_goroutine.h"
 #include "formats/goroutine/go_recovered_panic.h"
 
 /* A dump that begins more than this long after a preamble does not belong to that crash. */
@@ -263,13 +263,13 @@ void go_crash_begin_goroutine(struct go_crash *crash) {
 }
 
 static stack_id crash_stack(const struct go_crash *crash, const struct parsed_goroutine *goroutine) {
-    return goroutine_profiles_stack(crash->profiles, go_crash_stack_from_panic(goroutine->calls));
+    return goroutine_profiles_stack(crash->profiles, crashed_goroutine_from_panic(goroutine->calls));
 }
 
 /* Whether it is the stack of a deferred function that runs during a panic. A stack that starts with `panic` itself
  * was printed by the runtime. */
 static bool is_recovering(const struct parsed_goroutine *goroutine) {
-    bool has_panic = go_crash_stack_from_panic(goroutine->calls).length < goroutine->calls.length;
+    bool has_panic = crashed_goroutine_from_panic(goroutine->calls).length < goroutine->calls.length;
     return has_panic && !bytes_starts_with(goroutine->calls, "panic\n") &&
            !bytes_starts_with(goroutine->calls, "runtime.");
 }
@@ -291,20 +291,20 @@ static bool use_first_goroutine(struct go_crash *crash, const struct parsed_goro
         event->kind = EVENT_RECOVERED_PANIC;
         crash->sink->process.exiting = false;
     }
-    if (go_crash_stack_was_executing(goroutine))
+    if (crashed_goroutine_was_executing(goroutine))
         event->stack = crash_stack(crash, goroutine);
     if (event->kind == EVENT_OUT_OF_MEMORY && !event->bytes)
-        event->bytes = go_crash_stack_allocation(goroutine);
+        event->bytes = crashed_goroutine_allocation(goroutine);
     commit_event(crash);
     return recovered;
 }
 
 static unsigned rank_goroutine(struct go_crash *crash, const struct parsed_goroutine *goroutine) {
     if (crash->choice == CHOOSE_TEST)
-        return go_crash_stack_rank_test(goroutine, buffer_bytes(&crash->tests));
+        return crashed_goroutine_rank_test(goroutine, buffer_bytes(&crash->tests));
     if (crash->choice == CHOOSE_DEADLOCKED)
-        return go_crash_stack_rank_deadlock(goroutine);
-    if (crash->choice != CHOOSE_THREAD_HOLDER || !go_crash_stack_holds_thread(goroutine))
+        return crashed_goroutine_rank_deadlock(goroutine);
+    if (crash->choice != CHOOSE_THREAD_HOLDER || !crashed_goroutine_pins_os_thread(goroutine))
         return 0;
     unsigned *holders = vec_at(&crash->thread_holders, crash_stack(crash, goroutine));
     *holders += 1;
@@ -318,7 +318,7 @@ static void consider_goroutine(struct go_crash *crash, const struct parsed_gorou
     crash->best_rank = rank;
     crash->builder.event.stack = crash_stack(crash, goroutine);
     if (crash->choice == CHOOSE_TEST && !crash->tests.length) /* before Go 1.20 there is no list */
-        buffer_add(&crash->tests, go_crash_stack_test_name(goroutine));
+        buffer_add(&crash->tests, crashed_goroutine_test_name(goroutine));
 }
 
 static void add_recovered(struct go_crash *crash, const struct parsed_goroutine *goroutine) {

@@ -11,7 +11,7 @@
  *     goroutine_line.h         parses single lines
  *     goroutine_dump.c         the state machine that joins lines into goroutines
  *     goroutine_profiles.h     counts goroutines into profiles, with the addresses from goroutine_arguments.h
- *     go_crash.h               makes events of crashes; go_crash_stack.h picks the goroutine to blame
+ *     go_crash.h               makes events of crashes; crashed_goroutine.h picks the goroutine to blame
  *     go_recovered_panic.h     panics that the program recovered from and logged
  *     go_race.h                a separate line parser, for the race detector's reports */
 #pragma once

@@ -8,7 +8,7 @@
 #include "fuzz.h"
 #include "io/gzip.h"
 #include "os/fd.h"
-#include "pseudonyms/key_file.h"
+#include "pseudonyms/mapping_file.h"
 #include "rewrite/rewrite.h"
 #include "services/catalog.h"
 #include "sources/disk/log_history.h"
@@ -129,7 +129,7 @@ static void rewrite_bundle(struct bytes input) {
 static void read_pseudonym_key(struct bytes input) {
     AUTO(fuzz_file) file = fuzz_file_new(input);
     AUTO(pseudonyms) pseudonyms = pseudonyms_new();
-    if (!fuzz_accepted(key_file_read_reversed(file->path, pseudonyms)))
+    if (!fuzz_accepted(mapping_file_read_reversed(file->path, pseudonyms)))
         return;
     AUTO_FREE char *text = bytes_dup(input);
     pseudonyms_replace(pseudonyms, text, input.length, 0, input.length);

@@ -5,8 +5,8 @@
 #include "sources/dotnet/diagnostics_socket.h"
 #include "sources/native/offcpu/proc_thread.h"
 #include "system/cgroup.h"
-#include "system/command_line.h"
 #include "system/host_stats.h"
+#include "system/proc_cmdline.h"
 #include "system/process_stats.h"
 #include "system/tcp_table.h"
 #include "watch/proc_metrics.h"
@@ -61,13 +61,13 @@ static void drop_arguments(struct bytes input) {
     cJSON *words = cJSON_AddArrayToObject(row, "command");
     while (input.length)
         cJSON_AddItemToArray(words, json_new_text(bytes_cut(&input, '\0')));
-    command_line_drop_arguments(row);
+    proc_cmdline_drop_arguments(row);
     fuzz_require(cJSON_GetArraySize(json_at(row, "command")) <= 2);
 }
 
 const struct fuzz_target system_targets[] = {
     {"proc", "collect/system/{procfs,host_stats,cgroup,process_stats,fd_counts,tcp_table}.c", read_proc},
-    {"command-line", "collect/system/command_line.c", drop_arguments},
+    {"command-line", "collect/system/proc_cmdline.c", drop_arguments},
     {"proc-threads",
      "collect/sources/native/offcpu/{proc_thread,wait_kind}.c collect/sources/dotnet/diagnostics_socket.c "
      "collect/watch/proc_metrics.c",

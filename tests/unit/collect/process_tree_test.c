@@ -6,8 +6,8 @@
 
 #include "base/buffer.h"
 #include "support/test.h"
-#include "system/command_line.h"
 #include "system/descendants.h"
+#include "system/proc_cmdline.h"
 #include "system/tree_memory.h"
 
 enum { MIB = 1 << 20, GENERATIONS = 3 };
@@ -104,7 +104,7 @@ static void only_the_names_of_a_program_and_its_script_are_kept(void **state) {
         cJSON *words = cJSON_AddArrayToObject(row, "command"), *word = NULL;
         for (struct bytes rest = bytes_of(cases[i].command); rest.length;)
             cJSON_AddItemToArray(words, json_new_text(bytes_cut(&rest, '|')));
-        command_line_drop_arguments(row);
+        proc_cmdline_drop_arguments(row);
         AUTO_BUFFER kept = {0};
         words = json_at(row, "command");
         cJSON_ArrayForEach(word, words)

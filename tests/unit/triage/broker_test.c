@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "commands/broker/broker_client.h"
-#include "commands/broker/external_tools.h"
+#include "commands/sandbox_broker/broker_client.h"
+#include "commands/sandbox_broker/external_tools.h"
 #include "os/fd.h"
 #include "support/test.h"
 

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "commands/broker/broker_client.h"
+#include "commands/sandbox_broker/broker_client.h"
 #include "os/fd.h"
 
 const struct flag command_output_flags[] = {

@@ -1,7 +1,7 @@
 #include "commands/core/sandbox_setup.h"
 
-#include "commands/broker/broker_client.h"
 #include "commands/core/command.h"
+#include "commands/sandbox_broker/broker_client.h"
 #include "sandbox/sandbox.h"
 
 static struct sandbox_state enter(const struct sandbox_setup *setup) {

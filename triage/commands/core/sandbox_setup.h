@@ -2,8 +2,8 @@
  * any input. */
 #pragma once
 
-#include "commands/broker/broker.h"
 #include "commands/core/input.h"
+#include "commands/sandbox_broker/broker.h"
 
 struct sandbox_setup {
     const struct input_settings *settings;

@@ -6,11 +6,11 @@
 
 #include "base/timestamp.h"
 #include "base/units.h"
-#include "commands/broker/broker_client.h"
 #include "commands/core/command.h"
 #include "commands/core/command_output.h"
 #include "commands/core/sandbox_setup.h"
 #include "commands/diagnose/process_pool.h"
+#include "commands/sandbox_broker/broker_client.h"
 #include "os/platform.h"
 
 #define DEFAULT_TIMEOUT (10 * MINUTE)

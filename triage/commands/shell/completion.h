@@ -1,7 +1,7 @@
 /* Tab completion in the shell: commands, options, their values, and the bundle's function names. */
 #pragma once
 
-#include "commands/broker/line_editor.h"
+#include "commands/sandbox_broker/line_editor.h"
 #include "commands/view/view_command.h"
 
 struct completion_context {

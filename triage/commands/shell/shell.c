@@ -3,9 +3,9 @@
 #include <signal.h>
 
 #include "base/text.h"
-#include "commands/broker/broker_client.h"
 #include "commands/core/command_output.h"
 #include "commands/core/help.h"
+#include "commands/sandbox_broker/broker_client.h"
 #include "commands/shell/completion.h"
 #include "commands/shell/shell_line.h"
 #include "commands/view/view_flags.h"

@@ -1,6 +1,6 @@
 /* The commands that draw: flame, graph, and pprof's -dot, -svg, -png, -gif, -pdf and -web. */
-#include "commands/broker/broker_client.h"
 #include "commands/core/command_output.h"
+#include "commands/sandbox_broker/broker_client.h"
 #include "commands/view/view_flags.h"
 #include "commands/view/view_table.h"
 #include "os/fd.h"

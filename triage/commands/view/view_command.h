@@ -4,8 +4,8 @@
  * *_commands.c define the commands, and view_table.h lists them. What they compute and print is in triage/views. */
 #pragma once
 
-#include "commands/broker/broker.h"
 #include "commands/core/command.h"
+#include "commands/sandbox_broker/broker.h"
 #include "commands/view/view_settings.h"
 #include "views/display.h"
 

@@ -16,6 +16,6 @@ struct error *fixture_add_metrics(const struct rule_fixture *fixture, const stru
 struct error *fixture_add_logs(const struct rule_fixture *fixture, const struct yaml_node *logs) MUST_USE;
 struct error *fixture_add_records(const struct rule_fixture *fixture, const struct yaml_node *records) MUST_USE;
 
-/* In fixture_events.c. */
+/* In fixture_run_events.c. */
 struct error *fixture_add_events(const struct rule_fixture *fixture, const struct yaml_node *events,
                                  struct bundle_target *target) MUST_USE;

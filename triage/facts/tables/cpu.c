@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "facts/capture_overhead.h"
+#include "facts/capture_gc_share.h"
 #include "facts/metrics.h"
 #include "facts/tables/tables.h"
 
@@ -64,7 +64,7 @@ static void weigh_stacks(struct facts *facts, struct cpu_row *row) {
     }
     if (row->total <= 0)
         return;
-    double capture_gc = gc * capture_overhead_gc_share(facts);
+    double capture_gc = gc * capture_gc_share(facts);
     gc -= capture_gc;
     service -= capture_gc;
     row->gc_share = gc / row->total;

@@ -1,7 +1,7 @@
 /* The HTML document's part for a target's profiles. Those with the same kind and sample types share one call tree. Each
  * "piece" is one snapshot or some adjacent windows, with the values of the nodes in which its stacks end. */
 #include "base/fixed_limits.h"
-#include "report/html/html_tree.h"
+#include "report/html/html_call_tree.h"
 #include "views/text/quantity.h"
 
 static const char *const span_names[] = {
@@ -93,10 +93,10 @@ static void add_hidden(struct html_data *data, cJSON *piece, const struct node_s
     }
 }
 
-static void sum_profile(struct node_sums *sums, const struct html_tree *tree, const struct profile *profile) {
+static void sum_profile(struct node_sums *sums, const struct html_call_tree *tree, const struct profile *profile) {
     size_t width = profile->types.count;
     for (size_t i = 0; i < profile->samples.count; i++) {
-        uint32_t node = html_tree_node(tree, profile->samples.items[i].stack);
+        uint32_t node = html_call_tree_node(tree, profile->samples.items[i].stack);
         size_t row = interner_add(sums->nodes, KEY_OF(node)) * width;
         for (size_t type = 0; type < width; type++) {
             int64_t *sum = vec_at(&sums->values, row + type);
@@ -127,7 +127,7 @@ static void add_sums(cJSON *piece, const struct node_sums *sums) {
     cJSON_AddNumberToObject(piece, "seconds", html_data_time(sums->duration));
 }
 
-static void add_piece(struct html_data *data, cJSON *pieces, const struct html_tree *tree,
+static void add_piece(struct html_data *data, cJSON *pieces, const struct html_call_tree *tree,
                       const struct profile *const *profiles, size_t count) {
     AUTO(interner) nodes = interner_new();
     AUTO(interner) hidden_callers = interner_new();
@@ -171,8 +171,8 @@ static void add_profile(struct html_data *data, cJSON *object, profile_list *pro
             profiles->items[i] = profiles->items[html_data_sample_index(i, count, profiles->count)];
         profiles->count = count;
     }
-    AUTO(html_tree) tree = html_tree_new(data, profiles, html_data_target_quota(data, MAX_PAGE_FRAMES, 2000));
-    html_tree_add(tree, object);
+    AUTO(html_call_tree) tree = html_call_tree_new(data, profiles, html_data_target_quota(data, MAX_PAGE_FRAMES, 2000));
+    html_call_tree_add(tree, object);
     cJSON *pieces = cJSON_AddArrayToObject(object, "pieces");
     for (size_t i = 0; i < count; i++) {
         size_t first = i * profiles->count / count;

@@ -6,8 +6,8 @@
 #include "system/blocking_call.h"
 
 /* Adds "command" to each of these objects, by its "pid". Adds "unresponsive" instead if the read blocks. */
-void command_line_add(struct blocking_call_runner *runner, cJSON *const *rows, size_t count);
+void proc_cmdline_add(struct blocking_call_runner *runner, cJSON *const *rows, size_t count);
 
 /* Reduces a row's "command" to the program's name and, for an interpreter, the script's name. It reads the row's
  * "name". */
-void command_line_drop_arguments(cJSON *row);
+void proc_cmdline_drop_arguments(cJSON *row);

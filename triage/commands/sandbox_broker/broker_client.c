@@ -1,10 +1,10 @@
-#include "commands/broker/broker_client.h"
+#include "commands/sandbox_broker/broker_client.h"
 
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/wait.h>
 
-#include "commands/broker/channel.h"
+#include "commands/sandbox_broker/channel.h"
 #include "os/fd.h"
 #include "os/file_open.h"
 #include "os/platform.h"

@@ -1,4 +1,4 @@
-#include "commands/broker/channel.h"
+#include "commands/sandbox_broker/channel.h"
 
 #include <fcntl.h>
 #include <stdalign.h>

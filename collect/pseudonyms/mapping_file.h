@@ -4,16 +4,16 @@
 
 #include "pseudonyms/pseudonyms.h"
 
-#define KEY_FILE_ADVICE "addresses and host names are replaced; keep %s, which translates them back"
+#define MAPPING_FILE_ADVICE "addresses and host names are replaced; keep %s, which translates them back"
 
 /* Returns the default path: next to `output`, or in the current directory if that is NULL. The caller frees it. */
-char *key_file_default_path(const char *output);
+char *mapping_file_default_path(const char *output);
 
 /* Opens or creates the file with mode 0600, locks it, and reads it into `pseudonyms`. The caller closes `*fd`. */
-struct error *key_file_open(const char *path, struct pseudonyms *pseudonyms, int *fd) MUST_USE;
+struct error *mapping_file_open(const char *path, struct pseudonyms *pseudonyms, int *fd) MUST_USE;
 
 /* Assigns the missing stand-ins, and appends them to the file. */
-struct error *key_file_append(int fd, struct pseudonyms *pseudonyms) MUST_USE;
+struct error *mapping_file_append(int fd, struct pseudonyms *pseudonyms) MUST_USE;
 
 /* Reads the file with its columns swapped, so that pseudonyms_replace restores the real names. */
-struct error *key_file_read_reversed(const char *path, struct pseudonyms *pseudonyms) MUST_USE;
+struct error *mapping_file_read_reversed(const char *path, struct pseudonyms *pseudonyms) MUST_USE;

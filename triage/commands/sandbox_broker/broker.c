@@ -1,4 +1,4 @@
-#include "commands/broker/broker.h"
+#include "commands/sandbox_broker/broker.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
-#include "commands/broker/channel.h"
-#include "commands/broker/external_tools.h"
-#include "commands/broker/line_editor.h"
+#include "commands/sandbox_broker/channel.h"
+#include "commands/sandbox_broker/external_tools.h"
+#include "commands/sandbox_broker/line_editor.h"
 #include "os/fd.h"
 
 struct broker {

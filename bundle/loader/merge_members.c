@@ -1,4 +1,4 @@
-#include "loader/target_merge.h"
+#include "loader/merge_members.h"
 
 #include "base/interner.h"
 #include "loader/member.h"
@@ -111,7 +111,7 @@ static bool has_problem(const struct bundle *bundle, enum problem_kind kind) {
     return false;
 }
 
-void target_merge_members(struct bundle *bundle) {
+void merge_members_into_targets(struct bundle *bundle) {
     vec_sort(&bundle->members, members_by_path);
     vec_each(member, &bundle->members)
         merge_member(bundle, member);

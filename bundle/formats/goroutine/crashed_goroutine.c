@@ -1,4 +1,4 @@
-#include "formats/goroutine/go_crash_stack.h"
+#include "formats/goroutine/crashed_goroutine.h"
 
 /* Consumes the next frame, and returns its function. */
 static struct bytes next_function(struct bytes *calls) {
@@ -7,7 +7,7 @@ static struct bytes next_function(struct bytes *calls) {
     return function;
 }
 
-struct bytes go_crash_stack_from_panic(struct bytes calls) {
+struct bytes crashed_goroutine_from_panic(struct bytes calls) {
     struct bytes origin = calls;
     while (calls.length) {
         struct bytes function = next_function(&calls);
@@ -17,14 +17,14 @@ struct bytes go_crash_stack_from_panic(struct bytes calls) {
     return origin;
 }
 
-bool go_crash_stack_was_executing(const struct parsed_goroutine *goroutine) {
+bool crashed_goroutine_was_executing(const struct parsed_goroutine *goroutine) {
     return bytes_starts_with(goroutine->status, "running") || bytes_starts_with(goroutine->status, "copystack") ||
            bytes_starts_with(goroutine->calls, "runtime.cgocall\n") ||
            bytes_starts_with(goroutine->calls, "runtime.systemstack_switch\n") ||
            bytes_contains(goroutine->calls, "\nruntime.cgocall\n");
 }
 
-int64_t go_crash_stack_allocation(const struct parsed_goroutine *goroutine) {
+int64_t crashed_goroutine_allocation(const struct parsed_goroutine *goroutine) {
     struct bytes calls = goroutine->calls;
     struct bytes all_arguments = goroutine->arguments;
     while (calls.length) {
@@ -54,7 +54,7 @@ static struct bytes first_outside_runtime(struct bytes calls) {
 }
 
 /* Waiting for a lock or to send is more informative than waiting for other goroutines, which main usually does. */
-unsigned go_crash_stack_rank_deadlock(const struct parsed_goroutine *goroutine) {
+unsigned crashed_goroutine_rank_deadlock(const struct parsed_goroutine *goroutine) {
     if (!first_outside_runtime(goroutine->calls).length)
         return 0;
     if (bytes_contains(goroutine->calls, "Mutex).Lock\n") || bytes_contains(goroutine->calls, "Mutex).RLock\n"))
@@ -64,7 +64,7 @@ unsigned go_crash_stack_rank_deadlock(const struct parsed_goroutine *goroutine) 
     return bytes_contains(goroutine->calls, "sync.(*WaitGroup).Wait\n") ? 1 : 2;
 }
 
-struct bytes go_crash_stack_test_name(const struct parsed_goroutine *goroutine) {
+struct bytes crashed_goroutine_test_name(const struct parsed_goroutine *goroutine) {
     struct bytes callee = bytes_of("");
     for (struct bytes calls = goroutine->calls; calls.length;) {
         struct bytes function = next_function(&calls);
@@ -92,16 +92,16 @@ static bool names_test(struct bytes function, struct bytes tests) {
 
 /* A test that is blocked inside package testing is only waiting for a subtest, or for its turn to run, so it
  * ranks low. */
-unsigned go_crash_stack_rank_test(const struct parsed_goroutine *goroutine, struct bytes tests) {
+unsigned crashed_goroutine_rank_test(const struct parsed_goroutine *goroutine, struct bytes tests) {
     if (!bytes_contains(goroutine->calls, "\ntesting.tRunner\n"))
         return 0;
-    bool is_named = names_test(go_crash_stack_test_name(goroutine), tests);
+    bool is_named = names_test(crashed_goroutine_test_name(goroutine), tests);
     bool waits_for_tests = bytes_starts_with(first_outside_runtime(goroutine->calls), "testing.");
     if (waits_for_tests)
         return is_named ? 1 : 0;
     return is_named ? 3 : 2;
 }
 
-bool go_crash_stack_holds_thread(const struct parsed_goroutine *goroutine) {
+bool crashed_goroutine_pins_os_thread(const struct parsed_goroutine *goroutine) {
     return bytes_starts_with(goroutine->status, "syscall") || bytes_contains(goroutine->status, "locked to thread");
 }

@@ -1,4 +1,4 @@
-#include "commands/broker/line_editor.h"
+#include "commands/sandbox_broker/line_editor.h"
 
 #include <errno.h>
 #include <histedit.h>

@@ -1,4 +1,4 @@
-#include "commands/broker/external_tools.h"
+#include "commands/sandbox_broker/external_tools.h"
 
 #include <ctype.h>
 #include <fcntl.h>

@@ -6,4 +6,4 @@
 
 /* The share of the garbage collector's work, from 0 to 1, that the capture caused: all of the collections that it
  * forced, and the others in proportion to what it allocated. Returns 0 if that was not recorded. */
-double capture_overhead_gc_share(const struct facts *facts);
+double capture_gc_share(const struct facts *facts);

@@ -1,4 +1,4 @@
-#include "facts/capture_overhead.h"
+#include "facts/capture_gc_share.h"
 
 #include <math.h>
 
@@ -25,7 +25,7 @@ static double share_of(double part, double whole) {
     return part < whole ? part / whole : 1;
 }
 
-double capture_overhead_gc_share(const struct facts *facts) {
+double capture_gc_share(const struct facts *facts) {
     double forced = share_of(increase_of(facts, "own_gc_count"), increase_of(facts, "gc_count"));
     double allocated = share_of(increase_of(facts, "own_alloc_bytes"), increase_of(facts, "total_alloc_bytes"));
     return forced + (1 - forced) * allocated;

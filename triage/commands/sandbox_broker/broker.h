@@ -10,7 +10,7 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "commands/broker/broker_policy.h"
+#include "commands/sandbox_broker/broker_policy.h"
 
 /* Each comment gives the request's text, and then what the BROKER_DONE reply carries. */
 enum broker_message {

@@ -1,4 +1,4 @@
-#include "system/command_line.h"
+#include "system/proc_cmdline.h"
 
 #include <ctype.h>
 
@@ -42,7 +42,7 @@ static cJSON *split_command(struct bytes command) {
     return words;
 }
 
-void command_line_add(struct blocking_call_runner *runner, cJSON *const *rows, size_t count) {
+void proc_cmdline_add(struct blocking_call_runner *runner, cJSON *const *rows, size_t count) {
     AUTO(arena) arena = arena_new();
     struct blocking_call *calls = arena_array(arena, struct blocking_call, count);
     for (size_t i = 0; i < count; i++)
@@ -106,7 +106,7 @@ static const char *find_script(const struct interpreter *interpreter, const cJSO
     return NULL;
 }
 
-void command_line_drop_arguments(cJSON *row) {
+void proc_cmdline_drop_arguments(cJSON *row) {
     AUTO(cJSON) command = cJSON_DetachItemFromObjectCaseSensitive(row, "command");
     if (!command || !command->child)
         return;

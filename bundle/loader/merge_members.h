@@ -4,4 +4,4 @@
 #include "model/bundle.h"
 
 /* It also reports damaged members as problems, gives each target a unique name, and sorts the bundle's lists. */
-void target_merge_members(struct bundle *bundle);
+void merge_members_into_targets(struct bundle *bundle);

@@ -1,4 +1,4 @@
-#include "pseudonyms/key_file.h"
+#include "pseudonyms/mapping_file.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -14,7 +14,7 @@
 #define DEFAULT_NAME "cprof-pseudonyms.tsv"
 #define HEADER "# stand-in\treal name. Keep this file; do not send it with the bundle.\n"
 
-char *key_file_default_path(const char *output) {
+char *mapping_file_default_path(const char *output) {
     struct bytes path = bytes_of(output ? output : "");
     return xasprintf("%.*s" DEFAULT_NAME, (int)(bytes_find_last(path, '/') + 1), path.data);
 }
@@ -74,7 +74,7 @@ static struct error *open_own_file(const char *path, int *fd) {
     return NULL;
 }
 
-struct error *key_file_open(const char *path, struct pseudonyms *pseudonyms, int *fd) {
+struct error *mapping_file_open(const char *path, struct pseudonyms *pseudonyms, int *fd) {
     struct error *err = open_own_file(path, fd);
     if (!err) {
         AUTO(stream) in = stream_from_fd(*fd);
@@ -83,7 +83,7 @@ struct error *key_file_open(const char *path, struct pseudonyms *pseudonyms, int
     return error_wrap(err, "%s", path);
 }
 
-struct error *key_file_append(int fd, struct pseudonyms *pseudonyms) {
+struct error *mapping_file_append(int fd, struct pseudonyms *pseudonyms) {
     struct error *err = pseudonyms_assign(pseudonyms);
     if (err)
         return err;
@@ -104,7 +104,7 @@ struct error *key_file_append(int fd, struct pseudonyms *pseudonyms) {
     return NULL;
 }
 
-struct error *key_file_read_reversed(const char *path, struct pseudonyms *pseudonyms) {
+struct error *mapping_file_read_reversed(const char *path, struct pseudonyms *pseudonyms) {
     AUTO(stream) in = NULL;
     struct error *err = stream_open(path, &in);
     if (err)

@@ -1,4 +1,4 @@
-#include "commands/broker/broker_policy.h"
+#include "commands/sandbox_broker/broker_policy.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "commands/broker/broker.h"
-#include "commands/broker/line_editor.h"
+#include "commands/sandbox_broker/broker.h"
+#include "commands/sandbox_broker/line_editor.h"
 
 /* Forks the broker. From then on, os/file_open.h asks it for any file that the sandbox refuses. If `parse_line` is set,
  * only the broker keeps standard input. */

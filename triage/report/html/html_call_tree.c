@@ -1,4 +1,4 @@
-#include "report/html/html_tree.h"
+#include "report/html/html_call_tree.h"
 
 #include <math.h>
 
@@ -12,7 +12,7 @@ struct ranked_stack {
 
 typedef VEC(struct ranked_stack) ranked_stacks;
 
-struct html_tree {
+struct html_call_tree {
     struct html_data *data;
     struct call_tree *calls;
     VEC(uint32_t) pruned_parents; /* of the "(pruned)" nodes, which are numbered after those of `calls` */
@@ -59,14 +59,14 @@ static ranked_stacks rank_stacks(const struct pool *pool, const profile_list *pr
     return all;
 }
 
-struct html_tree *html_tree_new(struct html_data *data, const profile_list *profiles, size_t max_nodes) {
+struct html_call_tree *html_call_tree_new(struct html_data *data, const profile_list *profiles, size_t max_nodes) {
     const struct pool *pool = data->facts->pool;
     AUTO_FREE ranked_stacks ranked = rank_stacks(pool, profiles);
     AUTO_FREE merged_stacks stacks = {0};
     vec_each(one, &ranked)
         vec_push(&stacks, (struct merged_stack){.stack = pool_stack(pool, one->stack), .value = 1});
 
-    struct html_tree *tree = xcalloc(1, sizeof *tree);
+    struct html_call_tree *tree = xcalloc(1, sizeof *tree);
     struct call_tree_options options = {
         .priority = CALL_TREE_FIRST_STACKS, .max_nodes = max_nodes, .max_depth = SIZE_MAX};
     tree->data = data;
@@ -89,19 +89,19 @@ struct html_tree *html_tree_new(struct html_data *data, const profile_list *prof
     return tree;
 }
 
-void html_tree_free(struct html_tree *tree) {
+void html_call_tree_free(struct html_call_tree *tree) {
     call_tree_free(tree->calls);
     vec_free(&tree->pruned_parents);
     free(tree->node_of_stack);
     free(tree);
 }
 
-uint32_t html_tree_node(const struct html_tree *tree, stack_id stack) {
+uint32_t html_call_tree_node(const struct html_call_tree *tree, stack_id stack) {
     return tree->node_of_stack[stack];
 }
 
 /* The root is implied. Each other node is written as its function and the distance back to its parent. */
-void html_tree_add(const struct html_tree *tree, cJSON *profile) {
+void html_call_tree_add(const struct html_call_tree *tree, cJSON *profile) {
     AUTO_BUFFER steps = {0};
     AUTO_BUFFER functions = {0};
     uint32_t id = 1;
