@@ -1,14 +1,14 @@
-// Which timelines a target has, and their points. Nothing here touches the page.
+// Computes a target's time series charts, which plot.ts draws. This file does not use the DOM.
 
-import { profileName } from "./choice";
 import type { Data, Log, Piece, Points, Profile, Series, Target, Unit } from "./data";
+import { profileName } from "./selection";
 import { framesOf } from "./stacks";
 
 export interface Line extends Points {
   label: string;
-  /** Each value holds for a stretch of time, and has a point at both ends of it. */
+  /** Each value applies to an interval, and has a point at both ends of it. */
   stepped?: boolean;
-  /** The name of a colour in page.css, where the line has a meaning. */
+  /** The name of a colour in page.css. By default, the line's position in the chart decides. */
   colour?: string;
 }
 
@@ -19,30 +19,43 @@ export interface Chart {
   lines: Line[];
 }
 
-/** No measurement is this large, and an axis could overflow. */
-const LARGEST = 1e20;
+/** A line with a larger value is not drawn: it is no real measurement, and could overflow an axis. */
+const MAX_VALUE = 1e20;
 
-type Stretch = [start: number, end: number, value: number];
+type Interval = [start: number, end: number, value: number];
 type MaybeLine = Line | undefined;
 
-function steps(label: string, stretches: Stretch[]): Line {
-  const timed = stretches.filter(([start, end]) => start && end > start);
-  const times = timed.flatMap(([start, end]) => [start + (end - start) / 50, end - (end - start) / 50]);
-  return { label, stepped: true, times, values: timed.flatMap(([, , value]) => [value, value]) };
+/** A step line. Each step is inset by 2% at both ends, so that adjacent steps don't share a timestamp. */
+function stepLine(label: string, intervals: Interval[]): Line {
+  const times = [];
+  const values = [];
+  for (const [start, end, value] of intervals) {
+    const hasDuration = start && end > start;
+    if (!hasDuration) continue;
+    const inset = (end - start) / 50;
+    times.push(start + inset, end - inset);
+    values.push(value, value);
+  }
+  return { label, stepped: true, times, values };
 }
 
-/** A counter's rise a second. A fall is a restart, after which it counts from zero. */
-function rate(label: string, points?: Points, per = 1): MaybeLine {
-  if (!points || !per) return undefined;
+/**
+ * A counter's rate per second, divided by `divisor`. A decrease is a counter reset, after which it counts from zero.
+ */
+function rateLine(label: string, points?: Points, divisor = 1): MaybeLine {
+  if (!points || !divisor) return undefined;
   const { times, values } = points;
-  const rise = (i: number) => values[i + 1] - (values[i + 1] < values[i] ? 0 : values[i]);
-  return steps(
+  const increase = (i: number) => {
+    const wasReset = values[i + 1] < values[i];
+    return wasReset ? values[i + 1] : values[i + 1] - values[i];
+  };
+  return stepLine(
     label,
-    times.slice(1).map((end, i) => [times[i], end, rise(i) / (end - times[i]) / per]),
+    times.slice(1).map((end, i) => [times[i], end, increase(i) / (end - times[i]) / divisor]),
   );
 }
 
-function level(label: string, points?: Points): MaybeLine {
+function gaugeLine(label: string, points?: Points): MaybeLine {
   return points && { label, ...points };
 }
 
@@ -57,24 +70,32 @@ function profileLine(
     times: pieces.map(({ time }) => time),
     values: pieces.map((piece) => total(piece) * types[type].scale),
   };
-  if (span === "window")
-    return steps(
-      label,
-      pieces.map(({ time, end, seconds }, i) => [time, seconds && end, points.values[i] / seconds]),
-    );
-  return span === "cumulative" ? rate(label, points) : level(label, points);
+  if (span === "window") {
+    const intervals: Interval[] = [];
+    for (const [i, { time, end, seconds }] of pieces.entries()) {
+      if (seconds) intervals.push([time, end, points.values[i] / seconds]);
+    }
+    return stepLine(label, intervals);
+  }
+  return span === "cumulative" ? rateLine(label, points) : gaugeLine(label, points);
 }
 
-function collectorLine(data: Data, cpu: Profile): MaybeLine {
-  const inCollector = (node: number) => framesOf(cpu, node).some((fn) => data.roles[fn] === "gc");
-  const total = ({ nodes, values }: Piece) =>
-    nodes.reduce((sum, node, row) => sum + (inCollector(node) ? values[cpu.defaultType][row] : 0), 0);
-  return data.roles.includes("gc") ? profileLine("garbage collector", cpu, cpu.defaultType, total) : undefined;
+function gcLine(data: Data, cpu: Profile): MaybeLine {
+  if (!data.roles.includes("gc")) return undefined;
+  const isGcStack = (node: number) => framesOf(cpu, node).some((fn) => data.roles[fn] === "gc");
+  const gcTotal = ({ nodes, values }: Piece) => {
+    let sum = 0;
+    for (const [row, node] of nodes.entries()) {
+      if (isGcStack(node)) sum += values[cpu.defaultType][row];
+    }
+    return sum;
+  };
+  return profileLine("garbage collector", cpu, cpu.defaultType, gcTotal);
 }
 
 function canBeDrawn(line: MaybeLine): line is Line {
   if (!line || line.times.length < 2) return false;
-  return line.times.every(Boolean) && line.values.every((value) => Math.abs(value) < LARGEST);
+  return line.times.every(Boolean) && line.values.every((value) => Math.abs(value) < MAX_VALUE);
 }
 
 function chart(id: string, title: string, unit: Unit, ...lines: MaybeLine[]): Chart {
@@ -90,35 +111,35 @@ function profileChart(target: Target, profile: Profile): Chart {
 
 function hostCharts({ metrics }: Target): Chart[] {
   const cores = metrics.cores?.values.at(-1) ?? 0;
-  const idle = rate("busy", metrics.host_idle, cores);
-  const waiting = rate("waiting for disks", metrics.host_iowait, cores);
+  const idle = rateLine("busy", metrics.host_idle, cores);
+  const waiting = rateLine("waiting for disks", metrics.host_iowait, cores);
   const busy = idle && {
     ...idle,
     values: idle.values.map((share, i) => Math.max(0, 1 - share - (waiting?.values[i] ?? 0))),
   };
   const stalls = [
-    rate("for CPU", metrics.cpu_stalled),
-    rate("for memory", metrics.memory_stalled),
-    rate("for disks", metrics.io_stalled),
+    rateLine("for CPU", metrics.cpu_stalled),
+    rateLine("for memory", metrics.memory_stalled),
+    rateLine("for disks", metrics.io_stalled),
   ];
   return [
-    chart("host-cpu", "Host CPU", "percent", busy, waiting, rate("stolen", metrics.host_steal, cores)),
+    chart("host-cpu", "Host CPU", "percent", busy, waiting, rateLine("stolen", metrics.host_steal, cores)),
     chart(
       "host-memory",
       "Host memory",
       "bytes",
-      level("available", metrics.host_available),
-      level("total", metrics.host_memory),
+      gaugeLine("available", metrics.host_available),
+      gaugeLine("total", metrics.host_memory),
     ),
-    chart("stalls", "Time stalled", "percent", ...stalls, rate("throttled", metrics.throttled_seconds)),
+    chart("stalls", "Time stalled", "percent", ...stalls, rateLine("throttled", metrics.throttled_seconds)),
   ];
 }
 
-/** An execution trace's series say more than the totals of its profiles would. */
+/** The profiles made from a Go execution trace. They get no chart, as the trace's own series are more useful. */
 const TRACE_KINDS = ["sync", "net", "syscall", "sched", "wakeup", "spawn", "assist", "pause", "activity"];
 
 function traceCharts({ metrics }: Target): Chart[] {
-  const line = (label: string, name: string) => level(label, metrics[`go_trace_${name}`]);
+  const line = (label: string, name: string) => gaugeLine(label, metrics[`go_trace_${name}`]);
   return [
     chart(
       "scheduler",
@@ -138,14 +159,10 @@ export function logChart(log?: Log): Chart {
   const line = (label: string, colour: string, ...levels: string[]) => {
     if (!log) return undefined;
     const rates = levels.map((name) => log.rates[name] ?? []);
-    const at = (i: number) => log.start + i * log.step;
-    return {
-      ...steps(
-        label,
-        rates[0].map((_, i) => [at(i), at(i + 1), rates.reduce((sum, one) => sum + one[i], 0)]),
-      ),
-      colour,
-    };
+    const timeAt = (i: number) => log.start + i * log.step;
+    const rateAt = (i: number) => rates.reduce((sum, levelRates) => sum + levelRates[i], 0);
+    const intervals = rates[0].map((_, i): Interval => [timeAt(i), timeAt(i + 1), rateAt(i)]);
+    return { ...stepLine(label, intervals), colour };
   };
   return chart(
     "log",
@@ -156,29 +173,29 @@ export function logChart(log?: Log): Chart {
   );
 }
 
-/** Any series of the target's own, with a counter as its rate. */
-export function seriesChart(series: Series): Chart {
-  const { name, labels, times, values, window } = series;
-  const label = series.counter || window ? "a second" : "value";
-  const stretches = () =>
-    steps(
-      label,
-      times.map((time, i) => [time, time + window, values[i] / window]),
-    );
-  const line = series.counter ? rate(label, series) : window ? stretches() : level(label, series);
-  return chart(`${name} ${labels}`, `${name} ${labels}`, /bytes(_total)?$/.test(name) ? "bytes" : "number", line);
+function seriesLine(series: Series): MaybeLine {
+  const { times, values, window } = series;
+  if (series.counter) return rateLine("a second", series);
+  if (!window) return gaugeLine("value", series);
+  const intervals = times.map((time, i): Interval => [time, time + window, values[i] / window]);
+  return stepLine("a second", intervals);
 }
 
-/** Those that have a line. A kind of profile that has no chart of its own here gets a plain one. */
+/** The chart of one of the service's own metrics. Counters and per-window counts are shown as rates. */
+export function seriesChart(series: Series): Chart {
+  const title = `${series.name} ${series.labels}`;
+  const unit = /bytes(_total)?$/.test(series.name) ? "bytes" : "number";
+  return chart(title, title, unit, seriesLine(series));
+}
+
+/** The target's charts that have data. A kind of profile without a dedicated chart gets a generic one. */
 export function chartsOf(data: Data, target: Target): Chart[] {
   const { metrics, profiles } = target;
   const find = (kind: string, span: Profile["span"], unit: Unit) =>
-    profiles.find((one) => one.kind === kind && one.span === span && one.types[one.defaultType].unit === unit);
-  const [cpu, heap, goroutines] = [
-    find("cpu", "window", "seconds"),
-    find("heap", "snapshot", "bytes"),
-    find("goroutine", "snapshot", "number"),
-  ];
+    profiles.find((item) => item.kind === kind && item.span === span && item.types[item.defaultType].unit === unit);
+  const cpu = find("cpu", "window", "seconds");
+  const heap = find("heap", "snapshot", "bytes");
+  const goroutines = find("goroutine", "snapshot", "number");
   const total = (label: string, profile?: Profile) => profile && profileLine(label, profile, profile.defaultType);
   const others = profiles
     .filter((profile) => ![cpu, heap, goroutines].includes(profile) && !TRACE_KINDS.includes(profile.kind))
@@ -189,31 +206,37 @@ export function chartsOf(data: Data, target: Target): Chart[] {
       "CPU, in cores",
       "number",
       total("profiled", cpu),
-      cpu && collectorLine(data, cpu),
-      rate("process", metrics.cpu_seconds),
-      level("quota", metrics.cpu_quota),
+      cpu && gcLine(data, cpu),
+      rateLine("process", metrics.cpu_seconds),
+      gaugeLine("quota", metrics.cpu_quota),
     ),
     chart(
       "memory",
       "Memory",
       "bytes",
       total("heap in use", heap),
-      level("managed heap", metrics.managed_heap),
-      level("alive after a collection", metrics.live_heap),
-      level("resident", metrics.rss),
-      level("taken by Go", metrics.go_memory),
+      gaugeLine("managed heap", metrics.managed_heap),
+      gaugeLine("alive after a collection", metrics.live_heap),
+      gaugeLine("resident", metrics.rss),
+      gaugeLine("taken by Go", metrics.go_memory),
     ),
     chart("goroutines", "Goroutines", "number", total("goroutines", goroutines)),
-    chart("pool", "Thread pool", "number", level("threads", metrics.pool_threads), level("queued", metrics.pool_queue)),
+    chart(
+      "pool",
+      "Thread pool",
+      "number",
+      gaugeLine("threads", metrics.pool_threads),
+      gaugeLine("queued", metrics.pool_queue),
+    ),
     chart(
       "descriptors",
       "Descriptors and threads",
       "number",
-      level("descriptors", metrics.descriptors),
-      level("sockets", metrics.sockets),
-      level("threads", metrics.threads),
+      gaugeLine("descriptors", metrics.descriptors),
+      gaugeLine("sockets", metrics.sockets),
+      gaugeLine("threads", metrics.threads),
     ),
-    chart("gc", "Garbage collections a second", "number", rate("collections", metrics.go_collections)),
+    chart("gc", "Garbage collections a second", "number", rateLine("collections", metrics.go_collections)),
     logChart(target.log),
     ...hostCharts(target),
     ...traceCharts(target),
@@ -221,9 +244,9 @@ export function chartsOf(data: Data, target: Target): Chart[] {
   ].filter(({ lines }) => lines.length);
 }
 
-/** From the first point of any of them to the last, and a second at least. */
+/** The time range that covers all the charts. It is at least one second long. */
 export function extentOf(charts: Chart[]): [number, number] {
-  const lines = charts.flatMap((one) => one.lines);
+  const lines = charts.flatMap((item) => item.lines);
   const start = Math.min(...lines.map(({ times }) => times[0]));
   return [start, Math.max(start + 1, ...lines.map(({ times }) => times[times.length - 1]))];
 }

@@ -1,4 +1,4 @@
-// The package has no types of its own. These are the parts that flame.ts uses.
+// The package has no type declarations. These cover the parts that flame_graph.ts uses.
 declare module "d3-flame-graph" {
   interface Chart<Datum> {
     (selection: unknown): void;

@@ -1,5 +1,5 @@
-// The document that ../../html_*.c packs into the page. Times are seconds since 1970, and 0 is unknown.
-// A function is a position in `names`, `shortNames` and `roles`.
+// The JSON document that triage/report/html embeds in the page, and its decoder.
+// Times are Unix seconds, and 0 means unknown. A function is an index into `names`, `shortNames` and `roles`.
 
 export type Unit = "number" | "seconds" | "bytes" | "percent";
 export type Role = "own" | "library" | "runtime" | "gc" | "pruned";
@@ -21,7 +21,6 @@ export interface Finding {
   alike?: Finding[];
 }
 
-/** What `--format json` prints. */
 /** Unknown numbers are null. */
 export interface ServedRequest {
   target: string;
@@ -41,6 +40,7 @@ export interface TimelineEvent {
   text: string;
 }
 
+/** What `--format json` prints. */
 export interface Report {
   bundle: { path: string; layout: string; targets: { name: string; service: string; version: string }[] };
   verdict: "critical" | "warning" | "healthy" | "insufficient";
@@ -55,7 +55,7 @@ export interface Report {
 export interface SampleType {
   name: string;
   unit: Unit;
-  /** What one of the profile's own units is worth in `unit`. */
+  /** Multiplying a sample value by this converts it to `unit`. */
   scale: number;
 }
 
@@ -66,11 +66,11 @@ export interface Piece {
   /** The time that its windows cover. */
   seconds: number;
   files: string[];
-  /** The nodes in which its stacks end; then, for each sample type, their values and the total. */
+  /** The leaf node of each stack. `values[type][i]` belongs to `nodes[i]`, and `totals[type]` is their total. */
   nodes: number[];
   values: number[][];
   totals: number[];
-  /** Of a window: values in stacks that lack the frame of their innermost caller: by that function, for each sample type. */
+  /** Windows only: the values of stacks that lack their innermost caller's frame, by that caller and sample type. */
   hidden: { function: number; values: number[] }[];
 }
 
@@ -79,7 +79,7 @@ export interface Profile {
   span: "window" | "snapshot" | "cumulative";
   types: SampleType[];
   defaultType: number;
-  /** A tree whose root is node 0. Node n is a call of `functions[n - 1]` from node `n - steps[n - 1]`. */
+  /** A delta-encoded call tree with root 0. Node n is a call of `functions[n - 1]` from node `n - steps[n - 1]`. */
   steps: number[];
   functions: number[];
   /** How many stacks end early, in a frame with the role "pruned". */
@@ -89,7 +89,8 @@ export interface Profile {
   pieces: Piece[];
 }
 
-export interface Group {
+/** Goroutines with the same stack. `counts` has one entry for each snapshot. */
+export interface GoroutineGroup {
   counts: number[];
   state: string;
   creator: string;
@@ -113,7 +114,7 @@ export interface Series extends Points {
   window: number;
 }
 
-export interface Template {
+export interface LogTemplate {
   text: string;
   example: string;
   file: string;
@@ -125,7 +126,7 @@ export interface Template {
 
 export interface Log {
   lines: number;
-  templates: Template[];
+  templates: LogTemplate[];
   templateCount: number;
   requests: { method: string; pattern: string; client: string; count: number; seconds: number }[];
   requestCount: number;
@@ -140,9 +141,9 @@ export interface Target {
   absent: { capture: string; reason: string }[];
   profiles: Profile[];
   profilesLeftOut: number;
-  /** Its like in the bundle that `--baseline` names. */
+  /** The matching target in the bundle that `--baseline` names. */
   baseline?: { profiles: Profile[] };
-  goroutines?: { totals: number[]; groups: Group[]; groupCount: number };
+  goroutines?: { totals: number[]; groups: GoroutineGroup[]; groupCount: number };
   metrics: Record<string, Points | undefined>;
   series: Series[];
   seriesLeftOut: number;
@@ -155,7 +156,7 @@ export interface Data {
   heading: string;
   /** The relative URL of the index that lists this report, or "". */
   indexLink: string;
-  /** The ticket, the note and the like, by their labels; empty where there is none. */
+  /** Details of the collection, such as the ticket and the note, by label. */
   occasion: Record<string, string>;
   glance: { label: string; text: string }[];
   fine: string;
@@ -174,31 +175,34 @@ export interface Data {
   targets: Target[];
 }
 
-const STEERING = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
+const CONTROL_CHARACTERS = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 const NAMED_ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
 
-/** Writes controls as the text report does, so that none can hide or reorder what stands around it. */
-export function visible(text: string): string {
-  return text.replace(STEERING, (character) => {
+/** Escapes control and bidi characters as the text report does, so that they can't hide or reorder nearby text. */
+export function escapeControls(text: string): string {
+  return text.replace(CONTROL_CHARACTERS, (character) => {
+    if (character in NAMED_ESCAPES) return NAMED_ESCAPES[character];
     const code = character.charCodeAt(0);
-    const [mark, digits] = code < 0x80 ? ["\\x", 2] : ["\\u", 4];
-    return NAMED_ESCAPES[character] ?? mark + code.toString(16).padStart(digits, "0");
+    if (code < 0x80) return `\\x${code.toString(16).padStart(2, "0")}`;
+    return `\\u${code.toString(16).padStart(4, "0")}`;
   });
 }
 
-function makeVisible(value: unknown): unknown {
-  if (typeof value === "string") return visible(value);
-  if (typeof value !== "object" || !value || (Array.isArray(value) && typeof value[0] === "number")) return value;
-  const holder = value as Record<string, unknown>;
-  for (const key of Object.keys(holder)) holder[key] = makeVisible(holder[key]);
-  return holder;
+function escapeStrings(value: unknown): unknown {
+  if (typeof value === "string") return escapeControls(value);
+  if (typeof value !== "object" || !value) return value;
+  // Arrays of numbers are most of the document, and have nothing to escape.
+  if (Array.isArray(value) && typeof value[0] === "number") return value;
+  const object = value as Record<string, unknown>;
+  for (const key of Object.keys(object)) object[key] = escapeStrings(object[key]);
+  return object;
 }
 
-/** Unpacks gzip in base64. Every string in the result is safe to show as text. */
-export async function unpack(encoded: string): Promise<Data> {
+/** Decodes base64 of gzipped JSON. Every string in the result is safe to show as text. */
+export async function decodeData(encoded: string): Promise<Data> {
   const binary = atob(encoded);
   const packed = new Uint8Array(binary.length);
   for (let i = 0; i < packed.length; i++) packed[i] = binary.charCodeAt(i);
   const plain = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
-  return makeVisible(await new Response(plain).json()) as Data;
+  return escapeStrings(await new Response(plain).json()) as Data;
 }

@@ -1,5 +1,6 @@
-// Building elements. Strings only ever become text nodes and attribute values, never markup.
+// Helpers that build elements. Strings only ever become text nodes and attribute values, never markup.
 
+/** Falsy children are skipped, so `condition && element` adds an element conditionally. */
 export type Child = Node | string | false | undefined;
 type Attributes = Record<string, string | number | boolean | undefined>;
 
@@ -8,9 +9,11 @@ export function add<Parent extends Element>(parent: Parent, ...children: Child[]
   return parent;
 }
 
-function fill<Made extends Element>(element: Made, attributes: Attributes, children: Child[]): Made {
-  for (const [name, value] of Object.entries(attributes))
-    if (value !== undefined && value !== false) element.setAttribute(name, value === true ? "" : String(value));
+function initElement<E extends Element>(element: E, attributes: Attributes, children: Child[]): E {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value === undefined || value === false) continue;
+    element.setAttribute(name, value === true ? "" : String(value));
+  }
   return add(element, ...children);
 }
 
@@ -19,7 +22,7 @@ export function html<Tag extends keyof HTMLElementTagNameMap>(
   attributes: Attributes = {},
   ...children: Child[]
 ): HTMLElementTagNameMap[Tag] {
-  return fill(document.createElement(tag), attributes, children);
+  return initElement(document.createElement(tag), attributes, children);
 }
 
 export function svg<Tag extends keyof SVGElementTagNameMap>(
@@ -27,11 +30,11 @@ export function svg<Tag extends keyof SVGElementTagNameMap>(
   attributes: Attributes = {},
   ...children: Child[]
 ): SVGElementTagNameMap[Tag] {
-  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+  return initElement(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
-/** Adds `child` and returns it. A picture has to be in the page before it can know its width. */
-export function attach<Made extends Element>(parent: Element, child: Made): Made {
+/** Appends `child` and returns it. A chart can measure its width only once it is in the document. */
+export function attach<E extends Element>(parent: Element, child: E): E {
   return parent.appendChild(child);
 }
 
@@ -45,29 +48,29 @@ export function note(...children: Child[]): HTMLElement {
   return html("p", { class: "note" }, ...children);
 }
 
-export function empty(text: string): HTMLElement {
+export function emptyMessage(text: string): HTMLElement {
   return html("p", { class: "empty" }, text);
 }
 
-/** Sets a custom property. The page's policy forbids `style` attributes. */
-export function styled<Made extends HTMLElement | SVGElement>(element: Made, name: string, value: number): Made {
+/** Sets a CSS custom property. The Content Security Policy forbids `style` attributes. */
+export function setCssVariable<E extends HTMLElement | SVGElement>(element: E, name: string, value: number): E {
   element.style.setProperty(`--${name}`, value.toFixed(3));
   return element;
 }
 
-export function onPaper(): boolean {
+export function isPrinting(): boolean {
   return document.documentElement.classList.contains("paper");
 }
 
-export function showTip(x: number, y: number, title: string, lines: string[]): void {
-  hideTip();
+export function showTooltip(x: number, y: number, title: string, lines: string[]): void {
+  hideTooltip();
   const tip = html("div", { id: "tip", role: "tooltip" }, html("code", {}, title));
   attach(document.body, add(tip, ...lines.map((line) => html("div", {}, line))));
-  const below = y + 20 + tip.offsetHeight < innerHeight;
+  const fitsBelow = y + 20 + tip.offsetHeight < innerHeight;
   tip.style.left = `${Math.max(4, Math.min(x + 12, innerWidth - tip.offsetWidth - 20))}px`;
-  tip.style.top = `${below ? y + 20 : y - tip.offsetHeight - 12}px`;
+  tip.style.top = `${fitsBelow ? y + 20 : y - tip.offsetHeight - 12}px`;
 }
 
-export function hideTip(): void {
+export function hideTooltip(): void {
   document.getElementById("tip")?.remove();
 }

@@ -1,24 +1,26 @@
-// In a view that a finding's link has opened: what the finding says, and why the view's figure differs where it does.
+// The note at the top of a view that was opened from a finding. It repeats the finding, and explains any difference
+// between the finding's number and the view's.
 
-import { portion, type Choice } from "./choice";
 import type { Data, Finding } from "./data";
 import { html, type Child } from "./dom";
+import { selectedFinding, mentionsFigure, mentionsSelection } from "./finding_links";
 import * as format from "./format";
-import { findingAt, quotes, quotesFigure } from "./lead";
-import type { Place } from "./place";
-import { hiddenValue, sumWhere } from "./stacks";
+import { formatWithShare, type ProfileSelection } from "./selection";
+import { missingFrameValue, sumWhere } from "./stacks";
+import type { UrlParams } from "./url_params";
 
-function differenceReason(choice: Choice, finding: Finding, fn: number): string {
-  const { kind } = choice.slice.profile;
-  const hidden = hiddenValue(choice.slice, fn);
+function differenceReason(selection: ProfileSelection, finding: Finding, fn: number): string {
+  const { kind } = selection.slice.profile;
+  const hidden = missingFrameValue(selection.slice, fn);
   if (hidden) {
-    const drawn = sumWhere(choice.traces, (other) => other === fn).value;
-    const isAll = quotes(finding, format.share(drawn + hidden, choice.total));
+    const drawn = sumWhere(selection.samples, (other) => other === fn).value;
+    const explainsAll = mentionsFigure(finding, format.share(drawn + hidden, selection.total));
     return (
-      `The graph has ${portion(choice, drawn)} for the culprit. Another ${portion(choice, hidden)} is in calls ` +
+      `The graph has ${formatWithShare(selection, drawn)} for the culprit. ` +
+      `Another ${formatWithShare(selection, hidden)} is in calls ` +
       "that it made, but whose stacks lack its frame, as happens without frame pointers or after a tail call. " +
-      `The graph shows those under its caller. Together: ${portion(choice, drawn + hidden)}` +
-      (isAll ? "." : ", of which the finding counts a part.")
+      `The graph shows those under its caller. Together: ${formatWithShare(selection, drawn + hidden)}` +
+      (explainsAll ? "." : ", of which the finding counts a part.")
     );
   }
   if (kind === "goroutine" || kind === "thread")
@@ -33,13 +35,13 @@ function differenceReason(choice: Choice, finding: Finding, fn: number): string 
     );
   return (
     "The finding's figure is a rate, a growth or a part of the culprit's stacks. " +
-    `The graph has the ${choice.type.name} of all its stacks, for the chosen time.`
+    `The graph has the ${selection.type.name} of all its stacks, for the chosen time.`
   );
 }
 
-/** Nothing unless `place` names a finding. `remark` says how the view relates to it. */
-export function findingNote(data: Data, place: Place, remark?: string): Child {
-  const finding = findingAt(data, place);
+/** Returns false unless the URL names a finding. `remark` says how the view relates to the finding. */
+export function findingNote(data: Data, params: UrlParams, remark?: string): Child {
+  const finding = selectedFinding(data, params);
   if (!finding) return false;
   return html(
     "div",
@@ -50,9 +52,13 @@ export function findingNote(data: Data, place: Place, remark?: string): Child {
   );
 }
 
-export function profileFindingNote(choice: Choice, place: Place): Child {
-  const finding = findingAt(choice.data, place);
+export function profileFindingNote(selection: ProfileSelection, params: UrlParams): Child {
+  const finding = selectedFinding(selection.data, params);
   if (!finding) return false;
-  if (quotesFigure(finding, choice)) return findingNote(choice.data, place);
-  return findingNote(choice.data, place, differenceReason(choice, finding, choice.data.names.indexOf(finding.culprit)));
+  if (mentionsSelection(finding, selection)) return findingNote(selection.data, params);
+  return findingNote(
+    selection.data,
+    params,
+    differenceReason(selection, finding, selection.data.names.indexOf(finding.culprit)),
+  );
 }

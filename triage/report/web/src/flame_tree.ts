@@ -1,17 +1,20 @@
-// The frames of a flame graph that are wide enough to see. A zoom builds it again from the traces, so the work of
-// drawing follows the screen's size and not the profile's. Nothing here touches the page.
+// Builds the tree of those flame graph frames that are wide enough to see. This file does not use the DOM.
+//
+// The tree is built top-down, by partitioning a frame's samples on their next function. A frame that is too narrow is
+// not expanded, and narrow siblings are merged into one. Each zoom builds the tree again, so the number of frames
+// depends on the size of the screen and not on that of the profile.
 
-import { addTo, sizeOf, type Sum, type Trace } from "./stacks";
+import { addTo, sizeOf, type Sum, type Sample } from "./stacks";
 
-/** In place of a function: the whole profile, and the frames that are too narrow to draw. */
-export const ALL = -1;
-export const NARROW = -2;
+/** Special values of `Frame.function`: the root, and a frame that stands for siblings too narrow to draw. */
+export const ROOT_FRAME = -1;
+export const MERGED_FRAME = -2;
 
 export interface Frame extends Sum {
   function: number;
-  /** What its width stands for. */
+  /** The frame's width is proportional to this. */
   size: number;
-  /** How many frames a NARROW one stands for. */
+  /** How many frames were merged into this one. */
   count: number;
   parent?: Frame;
   children: Frame[];
@@ -19,91 +22,104 @@ export interface Frame extends Sum {
 
 export interface FlameTree {
   root: Frame;
-  /** The frame that fills the width. Those above it have only their way to it. */
+  /** The frame that fills the width. Each of its ancestors has only one child. */
   zoomed: Frame;
   rows: number;
-  /** Whether stacks go on below the last row. */
-  deeper: boolean;
+  /** Whether some stacks continue below the last row. */
+  truncated: boolean;
 }
 
-export interface Bounds {
+export interface TreeLimits {
   /** The narrowest frame, as a share of the width. */
-  least: number;
-  rows: number;
-  frames: number;
+  minShare: number;
+  maxRows: number;
+  maxFrames: number;
 }
 
-function frameOf(fn: number, traces: Trace[], parent?: Frame): Frame {
+function createFrame(fn: number, samples: Sample[], parent?: Frame): Frame {
   const frame = { function: fn, value: 0, base: 0, size: 0, count: 1, parent, children: [] };
-  for (const trace of traces) {
-    addTo(frame, trace);
-    frame.size += sizeOf(trace);
+  for (const sample of samples) {
+    addTo(frame, sample);
+    frame.size += sizeOf(sample);
   }
   parent?.children.push(frame);
   return frame;
 }
 
-function byFunction(traces: Trace[], depth: number): Map<number, Trace[]> {
-  const groups = new Map<number, Trace[]>();
-  for (const trace of traces) {
-    if (depth >= trace.frames.length) continue;
-    const group = groups.get(trace.frames[depth]);
-    if (group) group.push(trace);
-    else groups.set(trace.frames[depth], [trace]);
+function groupByFunction(samples: Sample[], depth: number): Map<number, Sample[]> {
+  const groups = new Map<number, Sample[]>();
+  for (const sample of samples) {
+    if (depth >= sample.frames.length) continue;
+    const group = groups.get(sample.frames[depth]);
+    if (group) group.push(sample);
+    else groups.set(sample.frames[depth], [sample]);
   }
   return groups;
 }
 
-/** Returns the sizes of the frames that are at least `least`, and whether any was cut off by `lastDepth`. */
-function grow(start: Frame, traces: Trace[], depth: number, lastDepth: number, least: number): [number[], boolean] {
+/**
+ * Adds the descendants of `start`, down to `maxDepth`. Frames smaller than `minSize` get no children. Returns the sizes
+ * of the other frames, and whether any stack is deeper than `maxDepth`.
+ */
+function expand(start: Frame, samples: Sample[], depth: number, maxDepth: number, minSize: number) {
   const sizes: number[] = [];
-  let deeper = false;
-  const waiting = [{ frame: start, traces, depth }];
-  for (let next; (next = waiting.pop());) {
-    const groups = byFunction(next.traces, next.depth);
-    deeper ||= next.depth >= lastDepth && groups.size > 0;
-    if (next.depth >= lastDepth) continue;
+  let truncated = false;
+  const pending = [{ frame: start, samples, depth }];
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const groups = groupByFunction(next.samples, next.depth);
+    if (next.depth >= maxDepth) {
+      if (groups.size > 0) truncated = true;
+      continue;
+    }
     for (const [fn, group] of groups) {
-      const frame = frameOf(fn, group, next.frame);
-      if (frame.size < least) continue;
+      const frame = createFrame(fn, group, next.frame);
+      if (frame.size < minSize) continue;
       sizes.push(frame.size);
-      waiting.push({ frame, traces: group, depth: next.depth + 1 });
+      pending.push({ frame, samples: group, depth: next.depth + 1 });
     }
   }
-  return [sizes, deeper];
+  return { sizes, truncated };
 }
 
-/** Sorts the children, and gathers the narrow ones into one. Returns the rows from `frame` down. */
-function gather(frame: Frame, wide: (size: number) => boolean): number {
-  const narrow = { ...frameOf(NARROW, []), parent: frame, count: 0 };
-  for (const child of frame.children.filter(({ size }) => !wide(size))) {
+/** Sorts the children and merges the narrow ones, recursively. Returns the height of the subtree in rows. */
+function mergeNarrowFrames(frame: Frame, isWide: (size: number) => boolean): number {
+  const narrow = { ...createFrame(MERGED_FRAME, []), parent: frame, count: 0 };
+  for (const child of frame.children.filter(({ size }) => !isWide(size))) {
     addTo(narrow, child);
     narrow.size += child.size;
     narrow.count++;
   }
   frame.children = frame.children
-    .filter(({ size }) => wide(size))
+    .filter(({ size }) => isWide(size))
     .sort((a, b) => b.size - a.size || a.function - b.function);
-  const below = Math.max(0, ...frame.children.map((child) => gather(child, wide)));
-  if (wide(narrow.size)) frame.children.push(narrow);
-  return 1 + Math.max(below, Number(frame.children.length > 0));
+  const childRows = Math.max(0, ...frame.children.map((child) => mergeNarrowFrames(child, isWide)));
+  if (isWide(narrow.size)) frame.children.push(narrow);
+  if (!frame.children.length) return 1;
+  return 1 + Math.max(childRows, 1);
 }
 
-/** Follows `zoom`, a path of functions from the root, as far as it leads. */
-export function flameTree(all: Trace[], zoom: number[], bounds: Bounds): FlameTree {
-  const root = frameOf(ALL, all);
-  let [zoomed, traces, depth] = [root, all, 0];
+/** `zoom` is a path of functions from the root. The tree is zoomed to the longest prefix of it that has samples. */
+export function buildFlameTree(all: Sample[], zoom: number[], limits: TreeLimits): FlameTree {
+  const root = createFrame(ROOT_FRAME, all);
+  let zoomed = root;
+  let samples = all;
+  let depth = 0;
   for (const fn of zoom) {
-    const at = depth;
-    const below = traces.filter((trace) => trace.frames[at] === fn);
-    if (!below.length) break;
-    [zoomed, traces, depth] = [frameOf(fn, below, zoomed), below, depth + 1];
+    const matching = samples.filter((sample) => sample.frames[depth] === fn);
+    if (!matching.length) break;
+    zoomed = createFrame(fn, matching, zoomed);
+    samples = matching;
+    depth++;
   }
-  for (let above = zoomed.parent; above; above = above.parent) above.size = zoomed.size;
-  const least = zoomed.size * bounds.least;
-  const [sizes, deeper] = grow(zoomed, traces, depth, depth + bounds.rows, least);
-  const crowded = sizes.length > bounds.frames ? sizes.sort((a, b) => b - a)[bounds.frames] : 0;
-  return { root, zoomed, deeper, rows: depth + gather(zoomed, (size) => size >= least && size > crowded) };
+  for (let ancestor = zoomed.parent; ancestor; ancestor = ancestor.parent) ancestor.size = zoomed.size;
+
+  const minSize = zoomed.size * limits.minShare;
+  const { sizes, truncated } = expand(zoomed, samples, depth, depth + limits.maxRows, minSize);
+  // If there are too many frames, keep only those that are larger than the first one over the limit.
+  let cutoff = 0;
+  if (sizes.length > limits.maxFrames) cutoff = sizes.sort((a, b) => b - a)[limits.maxFrames];
+  const height = mergeNarrowFrames(zoomed, (size) => size >= minSize && size > cutoff);
+  return { root, zoomed, truncated, rows: depth + height };
 }
 
 export function pathTo(frame: Frame): number[] {

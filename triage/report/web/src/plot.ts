@@ -6,34 +6,35 @@ import { add, attach, html } from "./dom";
 import * as format from "./format";
 
 const HEIGHT = 124;
-/** An axis that is shorter has no ticks that can be told apart. */
-const SMALLEST = 1e-12;
+/** On an axis with a smaller range, the ticks could not be told apart. */
+const MIN_AXIS_RANGE = 1e-12;
 const COLOURS = ["line-1", "line-2", "line-3", "line-4"];
+const SECONDS_PER_DAY = 86400;
 const POWERS_OF_TWO = Array.from({ length: 60 }, (_, i) => 2 ** i);
 
-const drawn: uPlot[] = [];
+const activePlots: uPlot[] = [];
 
-/** Plots listen to the window, so they have to be told when they leave the page. */
+/** Plots have listeners on the window, so they must be destroyed when they are removed from the document. */
 export function destroyPlots(): void {
-  for (const plot of drawn.splice(0)) plot.destroy();
+  for (const plot of activePlots.splice(0)) plot.destroy();
 }
 
 function colour(name: string): string {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 }
 
-function nearest(line: Line, time: number): number {
+function nearestValue(line: Line, time: number): number {
   const distances = line.times.map((other) => Math.abs(other - time));
   return line.values[distances.indexOf(Math.min(...distances))];
 }
 
-/** From zero to the values in `extent`, and to those on either side of it, to which the lines lead. */
+/** The y range: it includes zero, the points within the time range, and the next point on each side of that. */
 function valueRange(chart: Chart, [start, end]: [number, number]): [number, number] {
   const values = chart.lines.flatMap(({ times, values: all }) =>
     all.filter((_, i) => (times[i + 1] ?? times[i]) >= start && (times[i - 1] ?? times[i]) <= end),
   );
   const max = Math.max(0, ...values);
-  return [Math.min(0, ...values), max > SMALLEST ? max * 1.1 : 1];
+  return [Math.min(0, ...values), max > MIN_AXIS_RANGE ? max * 1.1 : 1];
 }
 
 function axes(chart: Chart): uPlot.Axis[] {
@@ -43,8 +44,10 @@ function axes(chart: Chart): uPlot.Axis[] {
     grid: { stroke: colour("rule"), width: 1 },
     ticks: { show: false },
   };
-  const time = (tick: number, step: number) =>
-    step >= 86400 ? format.moment(tick).slice(0, 10) : Number.isInteger(tick) ? format.clock(tick) : "";
+  const time = (tick: number, step: number) => {
+    if (step >= SECONDS_PER_DAY) return format.dateTime(tick).slice(0, 10);
+    return Number.isInteger(tick) ? format.timeOfDay(tick) : "";
+  };
   const amount = (tick: number) => format.inUnit(tick, chart.unit).replace(/\.0+(?!\d)/, "");
   return [
     {
@@ -70,31 +73,40 @@ function seriesOf(line: Line, position: number, name: string): uPlot.Series {
   return { stroke, width: 1.75, spanGaps: true, points, fill: position === 0 ? `${stroke}1f` : undefined };
 }
 
-/** Adds a chart to `parent`, which is in the page. With `select`, a drag across it chooses a stretch of time. */
+/** Adds a chart to `parent`, which must be in the document. Dragging across it calls `select` with a time range. */
 export function drawPlot(
   parent: Element,
   chart: Chart,
   extent: [number, number],
   select?: (start: number, end: number) => void,
 ): HTMLElement {
-  const names = chart.lines.map((line, i) => line.colour ?? COLOURS[i % COLOURS.length]);
-  const readings = chart.lines.map(() => html("b"));
-  const keys = chart.lines.map((line, i) =>
-    html("span", {}, html("i", { class: names[i] }), `${line.label} `, readings[i]),
+  const colourNames = chart.lines.map((line, i) => line.colour ?? COLOURS[i % COLOURS.length]);
+  const legendValues = chart.lines.map(() => html("b"));
+  const legendItems = chart.lines.map((line, i) =>
+    html("span", {}, html("i", { class: colourNames[i] }), `${line.label} `, legendValues[i]),
   );
   const figure = attach(parent, html("figure", { class: "plot", "data-chart": chart.id }));
-  add(figure, html("figcaption", {}, html("strong", {}, chart.title), html("span", { class: "legend" }, ...keys)));
-  const holder = attach(figure, html("div"));
-  // uPlot takes its size a moment later, when the scroll position has already been restored.
-  holder.style.height = `${HEIGHT}px`;
-  const read = (time: number) =>
-    chart.lines.forEach((line, i) => (readings[i].textContent = format.inUnit(nearest(line, time), chart.unit)));
-  const chosen = (plot: uPlot) => {
+  add(
+    figure,
+    html("figcaption", {}, html("strong", {}, chart.title), html("span", { class: "legend" }, ...legendItems)),
+  );
+  const container = attach(figure, html("div"));
+  // uPlot sets its size asynchronously, which is too late for restoring the scroll position.
+  container.style.height = `${HEIGHT}px`;
+  const showValuesAt = (time: number) => {
+    for (const [i, line] of chart.lines.entries())
+      legendValues[i].textContent = format.inUnit(nearestValue(line, time), chart.unit);
+  };
+  const onCursor = (plot: uPlot) => {
+    const left = plot.cursor.left ?? -1;
+    showValuesAt(left < 0 ? extent[1] : plot.posToVal(left, "x"));
+  };
+  const onSelect = (plot: uPlot) => {
     const { left, width } = plot.select;
     if (width > 4 && plot.cursor.event) select?.(plot.posToVal(left, "x"), plot.posToVal(left + width, "x"));
   };
   const options: uPlot.Options = {
-    width: holder.clientWidth,
+    width: container.clientWidth,
     height: HEIGHT,
     padding: [8, 24, 0, 0],
     legend: { show: false },
@@ -105,13 +117,14 @@ export function drawPlot(
       y: { range: valueRange(chart, extent) },
     },
     axes: axes(chart),
-    series: [{}, ...chart.lines.map((line, i) => seriesOf(line, i, names[i]))],
+    series: [{}, ...chart.lines.map((line, i) => seriesOf(line, i, colourNames[i]))],
     hooks: {
-      setCursor: [(plot) => read((plot.cursor.left ?? -1) < 0 ? extent[1] : plot.posToVal(plot.cursor.left ?? 0, "x"))],
-      setSelect: [chosen],
+      setCursor: [onCursor],
+      setSelect: [onSelect],
     },
   };
-  read(extent[1]);
-  drawn.push(new uPlot(options, uPlot.join(chart.lines.map(({ times, values }) => [times, values])), holder));
+  showValuesAt(extent[1]);
+  const columns = uPlot.join(chart.lines.map(({ times, values }) => [times, values]));
+  activePlots.push(new uPlot(options, columns, container));
   return figure;
 }

@@ -1,9 +1,9 @@
-// Adding a profile's stacks up, with the numbers that `cprof-triage top` gives. Nothing here touches the page.
+// Sums a profile's stacks, with the same results as `cprof-triage top`. This file does not use the DOM.
 
 import type { Piece, Profile } from "./data";
 
-/** A distinct stack. `base` is its value in what it is being compared with, or 0. */
-export interface Trace {
+/** A distinct stack and its value. `base` is its value in the profile that it is compared with, or 0. */
+export interface Sample {
   frames: readonly number[];
   value: number;
   base: number;
@@ -21,22 +21,27 @@ export interface Sum {
   base: number;
 }
 
-export interface Tally {
+export interface FunctionTotals {
   function: number;
   flat: Sum;
   cum: Sum;
 }
 
-const known = new WeakMap<Profile, Map<number, number[]>>();
+const framesCache = new WeakMap<Profile, Map<number, number[]>>();
 
 /** The functions from the root to a node. */
 export function framesOf(profile: Profile, node: number): number[] {
-  const stacks = known.get(profile) ?? new Map<number, number[]>();
+  let stacks = framesCache.get(profile);
+  if (!stacks) {
+    stacks = new Map();
+    framesCache.set(profile, stacks);
+  }
   let frames = stacks.get(node);
   if (!frames) {
     frames = [];
     for (let at = node; at; at -= profile.steps[at - 1]) frames.push(profile.functions[at - 1]);
-    known.set(profile, stacks.set(node, frames.reverse()));
+    frames.reverse();
+    stacks.set(node, frames);
   }
   return frames;
 }
@@ -49,35 +54,45 @@ export function secondsOf(slice: Slice): number {
   return slice.pieces.reduce((sum, piece) => sum + piece.seconds, 0);
 }
 
-/** What findings count for `fn` although the stacks lack its frame. */
-export function hiddenValue(slice: Slice, fn: number): number {
+/** The value that findings attribute to `fn` in stacks that lack its frame. */
+export function missingFrameValue(slice: Slice, fn: number): number {
   const rows = slice.pieces.flatMap((piece) => piece.hidden).filter((row) => row.function === fn);
   return rows.reduce((sum, row) => sum + row.values[slice.type], 0);
 }
 
-function pour(traces: Map<unknown, Trace>, slice: Slice, side: keyof Sum, factor: number, shared: boolean): void {
+function accumulate(
+  samples: Map<unknown, Sample>,
+  slice: Slice,
+  side: keyof Sum,
+  factor: number,
+  sameProfile: boolean,
+): void {
   for (const piece of slice.pieces) {
     piece.values[slice.type].forEach((value, row) => {
       if (!value) return;
       const frames = framesOf(slice.profile, piece.nodes[row]);
-      const key = shared ? piece.nodes[row] : frames.join();
-      let trace = traces.get(key);
-      if (!trace) traces.set(key, (trace = { frames, value: 0, base: 0 }));
-      trace[side] += value * factor;
+      const key = sameProfile ? piece.nodes[row] : frames.join();
+      let sample = samples.get(key);
+      if (!sample) {
+        sample = { frames, value: 0, base: 0 };
+        samples.set(key, sample);
+      }
+      sample[side] += value * factor;
     });
   }
 }
 
-/** Root first. The base's values are multiplied by `factor`. */
-export function tracesOf(slice: Slice, base?: Slice, factor = 1): Trace[] {
-  const traces = new Map<unknown, Trace>();
-  const shared = !base || base.profile === slice.profile;
-  pour(traces, slice, "value", 1, shared);
-  if (base) pour(traces, base, "base", factor, shared);
-  return [...traces.values()];
+/** The slice's samples, merged with the base's. Frames are root first. The base's values are multiplied by `factor`. */
+export function samplesOf(slice: Slice, base?: Slice, factor = 1): Sample[] {
+  const samples = new Map<unknown, Sample>();
+  // Within one profile, a node identifies a stack. Across two, the frames must be compared.
+  const sameProfile = !base || base.profile === slice.profile;
+  accumulate(samples, slice, "value", 1, sameProfile);
+  if (base) accumulate(samples, base, "base", factor, sameProfile);
+  return [...samples.values()];
 }
 
-/** How much room a trace takes. In a comparison, what has gone stays in sight beside what has come. */
+/** The size to draw: the larger of value and base, so that a comparison also shows what has disappeared. */
 export function sizeOf(sum: Sum): number {
   return Math.max(Math.abs(sum.value), Math.abs(sum.base));
 }
@@ -87,48 +102,51 @@ export function addTo(sum: Sum, more: Sum): void {
   sum.base += more.base;
 }
 
-/** Of the traces that have such a function, each counted once. */
-export function sumWhere(traces: Trace[], wanted: (fn: number) => boolean): Sum {
+/** The sum of the samples that contain a matching function. Each sample counts once. */
+export function sumWhere(samples: Sample[], wanted: (fn: number) => boolean): Sum {
   const sum = { value: 0, base: 0 };
-  for (const trace of traces) if (trace.frames.some(wanted)) addTo(sum, trace);
+  for (const sample of samples) if (sample.frames.some(wanted)) addTo(sum, sample);
   return sum;
 }
 
-/** A trace adds to a function's cum once, however often the function is in it. */
-export function tally(traces: Trace[]): Tally[] {
-  const tallies: (Tally & { last?: Trace })[] = [];
-  const byFunction: ((typeof tallies)[number] | undefined)[] = [];
-  for (const trace of traces) {
-    let one: (typeof byFunction)[number];
-    for (const fn of trace.frames) {
-      one = byFunction[fn];
-      if (!one)
-        tallies.push(
-          (one = byFunction[fn] = { function: fn, flat: { value: 0, base: 0 }, cum: { value: 0, base: 0 } }),
-        );
-      if (one.last !== trace) addTo(one.cum, trace);
-      one.last = trace;
+/** Each function's flat and cum. A sample counts once towards a function's cum, even if the function recurses. */
+export function totalsByFunction(samples: Sample[]): FunctionTotals[] {
+  type Row = FunctionTotals & { lastSample?: Sample };
+  const rows: Row[] = [];
+  const byFunction: (Row | undefined)[] = [];
+  for (const sample of samples) {
+    let row: Row | undefined;
+    for (const fn of sample.frames) {
+      row = byFunction[fn];
+      if (!row) {
+        row = { function: fn, flat: { value: 0, base: 0 }, cum: { value: 0, base: 0 } };
+        byFunction[fn] = row;
+        rows.push(row);
+      }
+      if (row.lastSample !== sample) addTo(row.cum, sample);
+      row.lastSample = sample;
     }
-    if (one) addTo(one.flat, trace);
+    // The last row is that of the leaf.
+    if (row) addTo(row.flat, sample);
   }
-  return tallies;
+  return rows;
 }
 
 /** The functions that `wanted` accepts, the largest cum first. */
-export function largestWhere(traces: Trace[], wanted: (fn: number) => boolean): Tally[] {
-  const found = tally(traces).filter((row) => wanted(row.function));
+export function largestWhere(samples: Sample[], wanted: (fn: number) => boolean): FunctionTotals[] {
+  const found = totalsByFunction(samples).filter((row) => wanted(row.function));
   return found.sort((a, b) => sizeOf(b.cum) - sizeOf(a.cum) || a.function - b.function);
 }
 
-export function inverted(traces: Trace[]): Trace[] {
-  return traces.map(({ frames, value, base }) => ({ frames: frames.slice().reverse(), value, base }));
+export function inverted(samples: Sample[]): Sample[] {
+  return samples.map(({ frames, value, base }) => ({ frames: frames.slice().reverse(), value, base }));
 }
 
-/** The stacks that have `fn`, cut at its outermost call. Both halves start with `fn`, and lead away from it. */
-export function around(traces: Trace[], fn: number): { callers: Trace[]; callees: Trace[] } {
-  const callers: Trace[] = [];
-  const callees: Trace[] = [];
-  for (const { frames, value, base } of traces) {
+/** Splits each stack that contains `fn` at its outermost call. Both halves start with `fn`. */
+export function splitAtFunction(samples: Sample[], fn: number): { callers: Sample[]; callees: Sample[] } {
+  const callers: Sample[] = [];
+  const callees: Sample[] = [];
+  for (const { frames, value, base } of samples) {
     const at = frames.indexOf(fn);
     if (at < 0) continue;
     callers.push({ frames: frames.slice(0, at + 1).reverse(), value, base });

@@ -1,25 +1,31 @@
-// A table that sorts by any column, and draws only as many rows as are read.
+// A table that can be sorted by any column. It draws the first rows, and more on request.
 
-import { add, button, empty, html, styled, svg, type Child } from "./dom";
+import { add, button, emptyMessage, html, setCssVariable, svg, type Child } from "./dom";
 import * as format from "./format";
-import { here, remember } from "./place";
-import { setState, stateOf } from "./view_state";
+import { currentParams, updateUrl } from "./url_params";
+import { setState, getState } from "./view_state";
 
-const ROWS_AT_A_TIME = 100;
+const DEFAULT_ROW_COUNT = 100;
 
 export interface Column<Row> {
   name: string;
-  /** What it sorts by: numbers with the largest first, text from A to Z. */
+  /** The sort key. By default, numbers sort in descending order and text in ascending order. */
   key: (row: Row) => number | string;
   cell?: (row: Row) => Child;
-  /** "wide" takes the room that is left; "extra" gives way in a narrow window. */
+  /** "wide" takes the remaining width. "extra" is hidden in a narrow window. */
   class?: string;
 }
 
-function sorted<Row>(rows: Row[], column: Column<Row>, reversed: boolean): Row[] {
+function compare(a: number | string, b: number | string): number {
+  if (a < b) return -1;
+  if (a > b) return 1;
+  return 0;
+}
+
+function sorted<Row>(rows: Row[], column: Column<Row>, descending: boolean): Row[] {
   const keyed = rows.map((row) => ({ row, key: column.key(row) }));
-  const sign = (typeof keyed[0].key === "number") === reversed ? 1 : -1;
-  return keyed.sort((a, b) => (a.key < b.key ? -sign : a.key > b.key ? sign : 0)).map(({ row }) => row);
+  const sign = descending ? -1 : 1;
+  return keyed.sort((a, b) => sign * compare(a.key, b.key)).map(({ row }) => row);
 }
 
 function cellOf<Row>(column: Column<Row>, row: Row): HTMLElement {
@@ -28,56 +34,54 @@ function cellOf<Row>(column: Column<Row>, row: Row): HTMLElement {
   return html("td", { class: column.class, "data-value": typeof key === "number" && key }, column.cell?.(row) ?? plain);
 }
 
-/** `usual` names the column to sort by, unless the place names one of them. A minus sign reverses the order. */
-export function table<Row>(label: string, columns: Column<Row>[], rows: Row[], usual: string): HTMLElement {
-  if (!rows.length) return empty("Nothing matches.");
-  const holder = html("div", { class: "table" });
+/** Sorts by the column in the `sort` URL parameter, or else by `defaultSort`. A leading "-" reverses the order. */
+export function table<Row>(label: string, columns: Column<Row>[], rows: Row[], defaultSort: string): HTMLElement {
+  if (!rows.length) return emptyMessage("Nothing matches.");
+  const container = html("div", { class: "table" });
   const columnFor = (sort = "") => columns.find(({ name }) => name === sort.replace(/^-/, ""));
   const draw = (sort: string, shown: number) => {
     setState(`rows ${label}`, shown);
-    const [by, reversed] = [columnFor(sort) ?? columns[0], sort.startsWith("-")];
-    const descending = (typeof by.key(rows[0]) === "number") !== reversed;
+    const sortColumn = columnFor(sort) ?? columns[0];
+    const reversed = sort.startsWith("-");
+    const isNumeric = typeof sortColumn.key(rows[0]) === "number";
+    const descending = isNumeric ? !reversed : reversed;
     const head = columns.map((column, i) => {
       const resort = () => {
-        const next = column === by && !reversed ? `-${column.name}` : column.name;
-        remember({ sort: next }, "new");
+        const next = column === sortColumn && !reversed ? `-${column.name}` : column.name;
+        updateUrl({ sort: next }, "new");
         draw(next, shown);
-        holder.querySelectorAll<HTMLElement>("th button")[i].focus();
+        container.querySelectorAll<HTMLElement>("th button")[i].focus();
       };
-      const order = column === by && (descending ? "descending" : "ascending");
+      const order = column === sortColumn && (descending ? "descending" : "ascending");
       return html("th", { class: column.class, "aria-sort": order }, button(column.name, resort));
     });
     const body = html("tbody");
-    for (const row of sorted(rows, by, reversed).slice(0, shown))
+    for (const row of sorted(rows, sortColumn, descending).slice(0, shown))
       add(body, html("tr", {}, ...columns.map((column) => cellOf(column, row))));
-    holder.replaceChildren(html("table", { "aria-label": label }, html("thead", {}, html("tr", {}, ...head)), body));
-    if (shown < rows.length)
-      add(
-        holder,
-        button(
-          `${format.number(shown)} of ${format.number(rows.length)} rows: show more`,
-          () => draw(sort, shown * 4),
-          { class: "more" },
-        ),
-      );
+    container.replaceChildren(html("table", { "aria-label": label }, html("thead", {}, html("tr", {}, ...head)), body));
+    if (shown < rows.length) {
+      const text = `${format.number(shown)} of ${format.number(rows.length)} rows: show more`;
+      const showMore = () => draw(sort, shown * 4);
+      add(container, button(text, showMore, { class: "more" }));
+    }
   };
-  const { sort } = here();
-  draw(sort && columnFor(sort) ? sort : usual, stateOf(`rows ${label}`) ?? ROWS_AT_A_TIME);
-  return holder;
+  const { sort } = currentParams();
+  draw(sort && columnFor(sort) ? sort : defaultSort, getState(`rows ${label}`) ?? DEFAULT_ROW_COUNT);
+  return container;
 }
 
-/** Text over a bar of that share of the cell. */
+/** Text on a background bar that fills `share` of the cell. */
 export function bar(text: string, share: number): HTMLElement {
-  return styled(html("span", { class: "bar" }, text), "share", Math.min(1, Math.abs(share) || 0));
+  return setCssVariable(html("span", { class: "bar" }, text), "share", Math.min(1, Math.abs(share) || 0));
 }
 
-/** A line over an area that starts at zero, stretched to whatever size the style gives it. */
+/** A small area chart whose y range includes zero. CSS sets its size. */
 export function sparkline(values: number[]): Child {
   if (values.length < 2) return false;
-  const least = values.reduce((a, b) => Math.min(a, b), 0);
-  const range = values.reduce((a, b) => Math.max(a, b), 0) - least || 1;
+  const min = values.reduce((a, b) => Math.min(a, b), 0);
+  const range = values.reduce((a, b) => Math.max(a, b), 0) - min || 1;
   const points = values
-    .map((value, i) => `${(100 * i) / (values.length - 1)},${100 - (100 * (value - least)) / range}`)
+    .map((value, i) => `${(100 * i) / (values.length - 1)},${100 - (100 * (value - min)) / range}`)
     .join(" ");
   return svg(
     "svg",

@@ -1,4 +1,4 @@
-// Light or dark: the system's choice, unless the reader has switched to the other.
+// The light or dark theme. It follows the system's setting unless the user has switched it.
 
 import { load, save } from "./storage";
 

@@ -1,26 +1,28 @@
 // The bar above the timelines: the chosen range of time, and links to the profiles that cover it.
 
-import { profileName } from "./choice";
 import type { Profile, Target } from "./data";
 import { button, html } from "./dom";
 import * as format from "./format";
-import { go, linkTo, type Place } from "./place";
+import { profileName } from "./selection";
+import { navigate, linkTo, type UrlParams } from "./url_params";
 
 export type Range = [start: number, end: number];
 
-/** Some of a profile's pieces, and the time that they cover, in words. */
+/** The URL parameters that select some of a profile's pieces, and a label for their time. */
 interface Coverage {
-  place: Place;
+  params: UrlParams;
   text: string;
 }
 
-export function rangeAt(place: Place): Range | undefined {
-  const [start, end] = [Number(place.start), Number(place.end)];
-  return end > start && format.moment(start) && format.moment(end) ? [start, end] : undefined;
+export function selectedRange(params: UrlParams): Range | undefined {
+  const start = Number(params.start);
+  const end = Number(params.end);
+  const isValid = end > start && format.dateTime(start) && format.dateTime(end);
+  return isValid ? [start, end] : undefined;
 }
 
 export function goToRange(start: number, end: number): void {
-  go({ start: start.toFixed(2), end: end.toFixed(2) });
+  navigate({ start: start.toFixed(2), end: end.toFixed(2) });
 }
 
 /** The positions of the pieces that have a time and pass `test`. */
@@ -32,9 +34,9 @@ function overlappingWindows(profile: Profile, [start, end]: Range): Coverage | u
   const found = positionsWhere(profile, (time, pieceEnd) => time < end && pieceEnd > start);
   if (!found.length) return undefined;
   const [first, last] = [found[0], found[found.length - 1]];
-  const span = `${format.clock(profile.pieces[first].time)}–${format.clock(profile.pieces[last].end)}`;
+  const span = `${format.timeOfDay(profile.pieces[first].time)}–${format.timeOfDay(profile.pieces[last].end)}`;
   return {
-    place: { from: String(first + 1), to: String(last + 1) },
+    params: { from: String(first + 1), to: String(last + 1) },
     text: profile.pieces.length === 1 ? `${span} (its only window)` : span,
   };
 }
@@ -45,8 +47,8 @@ function nearestSnapshot(profile: Profile, [start, end]: Range): Coverage | unde
   const timed = positionsWhere(profile, () => true);
   const best = timed.sort((a, b) => distance(a) - distance(b) || b - a).at(0);
   if (best === undefined) return undefined;
-  const text = `at ${format.clock(profile.pieces[best].time)}${distance(best) > 0 ? " (nearest)" : ""}`;
-  return { place: { to: String(best + 1) }, text };
+  const text = `at ${format.timeOfDay(profile.pieces[best].time)}${distance(best) > 0 ? " (nearest)" : ""}`;
+  return { params: { to: String(best + 1) }, text };
 }
 
 /** A cumulative profile counts from the process's start, so a range is the difference of the snapshots around it. */
@@ -55,8 +57,8 @@ function snapshotsAround(profile: Profile, [start, end]: Range): Coverage | unde
   const last = positionsWhere(profile, (time) => time >= end).at(0) ?? profile.pieces.length - 1;
   if (first >= last || !profile.pieces[first].time) return nearestSnapshot(profile, [start, end]);
   return {
-    place: { base: String(first + 1), to: String(last + 1) },
-    text: `${format.clock(profile.pieces[first].time)}–${format.clock(profile.pieces[last].time)}`,
+    params: { base: String(first + 1), to: String(last + 1) },
+    text: `${format.timeOfDay(profile.pieces[first].time)}–${format.timeOfDay(profile.pieces[last].time)}`,
   };
 }
 
@@ -72,7 +74,7 @@ function profileLinks(target: Target, range: Range): HTMLElement {
       uncovered.push(name);
       continue;
     }
-    const href = linkTo({ view: "flame", target: target.name, profile: name, ...coverage.place });
+    const href = linkTo({ view: "flame", target: target.name, profile: name, ...coverage.params });
     links.push(html("a", { id: `profile-${name}`, href }, `${name} `, html("small", {}, coverage.text)));
   }
   return html(
@@ -88,14 +90,14 @@ function profileLinks(target: Target, range: Range): HTMLElement {
 function parseTime(text: string, near: number): number {
   const parts = /^(?:(\d{4}-\d\d-\d\d)[ T])?(\d\d?):(\d\d(?::\d\d(?:\.\d+)?)?)Z?$/.exec(text.trim());
   if (!parts) return NaN;
-  const date = parts.at(1) ?? format.moment(near).slice(0, 10);
+  const date = parts.at(1) ?? format.dateTime(near).slice(0, 10);
   return Date.parse(`${date}T${parts[2].padStart(2, "0")}:${parts[3]}Z`) / 1000;
 }
 
-/** `rangeWith` gives the range that a typed time leads to. */
+/** A text field for one end of the range. `rangeWith` returns the range that results from a typed time. */
 function timeField(label: string, time: number, rangeWith: (time: number) => Range): HTMLElement {
   const id = `time-${label.toLowerCase()}`;
-  const input = html("input", { id, type: "text", value: format.moment(time), size: 19, spellcheck: "false" });
+  const input = html("input", { id, type: "text", value: format.dateTime(time), size: 19, spellcheck: "false" });
   input.addEventListener("input", () => input.setCustomValidity(""));
   input.addEventListener("change", () => {
     const [start, end] = rangeWith(parseTime(input.value, time));
@@ -103,24 +105,24 @@ function timeField(label: string, time: number, rangeWith: (time: number) => Ran
       goToRange(start, end);
       return;
     }
-    input.setCustomValidity(`Give a time within the capture, such as ${format.clock(time)}.`);
+    input.setCustomValidity(`Give a time within the capture, such as ${format.timeOfDay(time)}.`);
     input.reportValidity();
   });
   return html("span", {}, html("label", { for: id }, label), " ", input);
 }
 
 /** `whole` is the range of all charts. A time past the other end of `chosen` resets that end. */
-export function rangeBar(target: Target, whole: Range, chosen?: Range): HTMLElement {
-  const [start, end] = chosen ?? whole;
+export function rangeBar(target: Target, whole: Range, selected?: Range): HTMLElement {
+  const [start, end] = selected ?? whole;
   const fields = html(
     "div",
     { class: "range" },
     timeField("From", start, (time) => [time, time < end ? end : whole[1]]),
     timeField("To", end, (time) => [time > start ? start : whole[0], time]),
     "UTC",
-    chosen && button("Show all", () => go({ start: "", end: "" }), { id: "show-all" }),
+    selected && button("Show all", () => navigate({ start: "", end: "" }), { id: "show-all" }),
   );
   const hint = "Drag across a chart, or type a time, to zoom in and to open the profiles of that time.";
-  const actions = chosen ? profileLinks(target, chosen) : html("div", { class: "hint" }, hint);
+  const actions = selected ? profileLinks(target, selected) : html("div", { class: "hint" }, hint);
   return html("div", { id: "range-bar", class: "function-bar" }, fields, actions);
 }

@@ -1,4 +1,4 @@
-// What Back and a reload restore beside the URL: the scroll position, open sections and the like.
+// State outside the URL that Back and a reload restore, such as the scroll position and the open sections.
 // Each history entry has an id in `history.state`, under which its values are kept.
 
 import { load, save } from "./storage";
@@ -8,7 +8,7 @@ type Values = Record<string, number | undefined>;
 const entries = new Map<string, Values>();
 let current: { id: string; values: Values } | undefined;
 
-export function stateOf(key: string): number | undefined {
+export function getState(key: string): number | undefined {
   return current?.values[key];
 }
 
@@ -50,9 +50,9 @@ export function trackHistory(): void {
   addEventListener("pagehide", saveEntry);
 }
 
-/** Opens `details` as the reader left it, or else if `openByDefault`. `fill` runs once, when it is first open. */
+/** Restores and tracks whether `details` is open. `fill` runs once, when it is first open. */
 export function trackOpen(details: HTMLDetailsElement, key: string, openByDefault: boolean, fill?: () => void): void {
-  let open = Boolean(stateOf(`open ${key}`) ?? openByDefault);
+  let open = Boolean(getState(`open ${key}`) ?? openByDefault);
   let filled = open;
   details.open = open;
   if (open) fill?.();

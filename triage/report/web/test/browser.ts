@@ -1,5 +1,5 @@
-// Opens the pages that tests/web/test_page.py has made, in Chromium or Firefox. Any error in the console, any dialog and any
-// request other than for one of those pages fails the test.
+// Helpers that open the pages made by tests/web/test_page.py, in Chromium or Firefox. A test fails on any console
+// message, any dialog, and any request other than for one of those pages.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
@@ -9,7 +9,7 @@ import { pathToFileURL } from "node:url";
 import { chromium, firefox, type Browser, type BrowserContextOptions, type Locator, type Page } from "playwright-core";
 
 const { CPROF_PAGES = "", CPROF_TRIAGE = "", CPROF_BROWSER = "" } = process.env;
-const PATIENCE = 120_000;
+const TIMEOUT_MS = 120_000;
 
 export const isFirefox = basename(CPROF_BROWSER).startsWith("firefox");
 
@@ -31,58 +31,61 @@ before(async () => {
 after(() => browser.close());
 
 /** Waits until what the fragment names has been drawn. */
-export async function drawn(page: Page): Promise<void> {
+export async function waitForDraw(page: Page): Promise<void> {
   const isDrawn = () => page.evaluate(() => document.getElementById("view")?.dataset.place === location.hash);
-  await until(isDrawn, "the page was drawn");
+  await waitUntil(isDrawn, "the page was drawn");
 }
 
-export async function until(holds: () => Promise<boolean>, what: string): Promise<void> {
-  for (const start = Date.now(); !(await holds()); await new Promise((resume) => setTimeout(resume, 20)))
-    assert.ok(Date.now() - start < PATIENCE, `gave up waiting until ${what}`);
+export async function waitUntil(condition: () => Promise<boolean>, what: string): Promise<void> {
+  const start = Date.now();
+  while (!(await condition())) {
+    assert.ok(Date.now() - start < TIMEOUT_MS, `gave up waiting until ${what}`);
+    await new Promise((resolve) => setTimeout(resolve, 20));
+  }
 }
 
 export async function visit(page: Page, fragment: string): Promise<void> {
   await page.evaluate((hash) => (location.hash = hash), fragment);
-  await drawn(page);
+  await waitForDraw(page);
 }
 
 export async function click(target: Locator): Promise<void> {
   await target.click();
-  await drawn(target.page());
+  await waitForDraw(target.page());
 }
 
 export async function press(page: Page, ...keys: string[]): Promise<void> {
   for (const key of keys) {
     await page.keyboard.press(key);
-    await drawn(page);
+    await waitForDraw(page);
   }
 }
 
-export async function pick(page: Page, label: string, value: string): Promise<void> {
+export async function selectOption(page: Page, label: string, value: string): Promise<void> {
   await page.getByLabel(label, { exact: true }).selectOption(value);
-  await drawn(page);
+  await waitForDraw(page);
 }
 
 export async function search(page: Page, text: string): Promise<void> {
   await page.fill("#search", text);
-  await until(
+  await waitUntil(
     () => page.evaluate((wanted) => (new URLSearchParams(location.hash.slice(1)).get("search") ?? "") === wanted, text),
     "it searched",
   );
 }
 
-/** Calls `look` in each view that the page offers. */
-export async function eachView(page: Page, look: (view: string) => Promise<void>): Promise<string[]> {
+/** Opens each tab and calls `check` there. Returns the tabs' titles. */
+export async function forEachView(page: Page, check: (view: string) => Promise<void>): Promise<string[]> {
   const views = await page.locator("nav a").allTextContents();
   for (const view of views) {
     await click(page.locator("nav a", { hasText: view }));
     assert.equal(await page.textContent("nav [aria-current]"), view);
-    await look(view);
+    await check(view);
   }
   return views;
 }
 
-export async function says(page: Page, selector: string, words: RegExp): Promise<void> {
+export async function assertText(page: Page, selector: string, words: RegExp): Promise<void> {
   assert.match(await page.locator(selector).first().innerText(), words);
 }
 
@@ -95,7 +98,7 @@ export async function drag(chart: Locator, from: number, to: number): Promise<vo
   await page.mouse.down();
   await page.mouse.move(area.x + area.width * to, area.y + 20, { steps: 4 });
   await page.mouse.up();
-  await drawn(page);
+  await waitForDraw(page);
 }
 
 export async function valueOf(target: Locator): Promise<number> {
@@ -111,7 +114,7 @@ export function rows(page: Page, table: string): Promise<string[][]> {
   return page.locator(`table[aria-label="${table}"] tbody tr`).evaluateAll(cells);
 }
 
-/** What cprof-triage prints of the bundle that a page was made from. */
+/** Runs cprof-triage on the bundle that a page was made from, and returns its output. */
 export function triage(bundle: string, command: string, ...options: string[]): string {
   return execFileSync(CPROF_TRIAGE, [command, join(CPROF_PAGES, bundle), ...options], {
     encoding: "utf8",
@@ -120,8 +123,11 @@ export function triage(bundle: string, command: string, ...options: string[]): s
   });
 }
 
-/** `at` is a page's name, perhaps with a fragment. Firefox can't emulate a colour scheme or switch scripts off. */
-export function onPage(
+/**
+ * Defines a test that runs on a page. `at` is the page's name, with an optional fragment. On Firefox, tests that
+ * emulate a colour scheme or disable JavaScript are left out, as it supports neither.
+ */
+export function testPage(
   title: string,
   at: string,
   use: (page: Page) => Promise<void>,
@@ -132,27 +138,27 @@ export function onPage(
     const [name, fragment = ""] = at.split("#");
     const url = pathToFileURL(join(CPROF_PAGES, `${name}.html`)).href;
     const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, ...options });
-    const faults: string[] = [];
-    page.setDefaultTimeout(PATIENCE);
-    page.on("console", (message) => faults.push(message.text()));
+    const errors: string[] = [];
+    page.setDefaultTimeout(TIMEOUT_MS);
+    page.on("console", (message) => errors.push(message.text()));
     // A view that throws is never drawn, so there is no point in waiting for it.
     page.on("pageerror", (error) => {
-      faults.push(error.stack ?? error.message);
+      errors.push(error.stack ?? error.message);
       void page.close();
     });
-    page.on("dialog", (dialog) => faults.push(`a dialog: ${dialog.message()}`));
+    page.on("dialog", (dialog) => errors.push(`a dialog: ${dialog.message()}`));
     page.on("request", (request) => {
       const isPage = request.isNavigationRequest() && request.url().startsWith(pathToFileURL(CPROF_PAGES).href);
-      if (!isPage) faults.push(`a request: ${request.url()}`);
+      if (!isPage) errors.push(`a request: ${request.url()}`);
     });
     try {
       await page.goto(`${url}#${fragment}`);
       if (options.javaScriptEnabled !== false)
-        await until(async () => faults.length > 0 || page.isVisible("#view[data-place]"), "it opened");
+        await waitUntil(async () => errors.length > 0 || page.isVisible("#view[data-place]"), "it opened");
       await use(page);
     } finally {
       await page.close();
-      assert.deepEqual(faults, []);
+      assert.deepEqual(errors, []);
     }
   });
 }

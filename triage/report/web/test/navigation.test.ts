@@ -1,16 +1,29 @@
-// Getting around: Back, time ranges, links from findings, searches and the index.
+// Tests of navigation: Back, time ranges, links from findings, searches and the index.
 
 import assert from "node:assert/strict";
 import type { Locator, Page } from "playwright-core";
-import { click, drag, drawn, frame, onPage, press, rows, says, search, until, valueOf, visit } from "./browser";
+import {
+  click,
+  drag,
+  waitForDraw,
+  frame,
+  testPage,
+  press,
+  rows,
+  assertText,
+  search,
+  waitUntil,
+  valueOf,
+  visit,
+} from "./browser";
 
 const SECOND = 1e9;
-const LOW_WINDOW = { viewport: { width: 1280, height: 500 } };
+const SHORT_VIEWPORT = { viewport: { width: 1280, height: 500 } };
 
 const scrollOf = (page: Page) => page.evaluate(() => Math.round(scrollY));
 const topOf = (target: Locator) => target.evaluate((element) => Math.round(element.getBoundingClientRect().top));
 
-/** Whether its middle is in the window, with nothing over it. */
+/** Whether the element's centre is in the viewport and not covered. */
 function isOnScreen(target: Locator): Promise<boolean> {
   return target.evaluate((element) => {
     const { x, y, width, height } = element.getBoundingClientRect();
@@ -21,8 +34,8 @@ function isOnScreen(target: Locator): Promise<boolean> {
 async function back(page: Page): Promise<void> {
   const before = await page.evaluate(() => location.hash);
   await page.evaluate(() => history.back());
-  await until(() => page.evaluate((hash) => location.hash !== hash, before), "it went back");
-  await drawn(page);
+  await waitUntil(() => page.evaluate((hash) => location.hash !== hash, before), "it went back");
+  await waitForDraw(page);
 }
 
 async function typeTime(page: Page, label: string, text: string): Promise<void> {
@@ -31,7 +44,7 @@ async function typeTime(page: Page, label: string, text: string): Promise<void> 
   await press(page, "Enter");
 }
 
-onPage("Back undoes a search, and then the zoom before it", "shop#view=flame", async (page) => {
+testPage("Back undoes a search, and then the zoom before it", "shop#view=flame", async (page) => {
   await click(frame(page, "json.Marshal"));
   await search(page, "mal");
   await search(page, "malloc");
@@ -42,7 +55,7 @@ onPage("Back undoes a search, and then the zoom before it", "shop#view=flame", a
   assert.equal(await frame(page, "cart.total").count(), 3);
 });
 
-onPage(
+testPage(
   "Back and a reload restore the scroll position and the open stacks",
   "shop",
   async (page) => {
@@ -56,7 +69,7 @@ onPage(
     await back(page);
     assert.deepEqual([await scrollOf(page), await page.locator(".stack:visible").count()], [scrolled, 1]);
     await page.reload();
-    await drawn(page);
+    await waitForDraw(page);
     assert.deepEqual([await scrollOf(page), await page.locator(".stack:visible").count()], [scrolled, 1]);
 
     await visit(page, "view=goroutines");
@@ -68,31 +81,31 @@ onPage(
       [false, true],
     );
   },
-  LOW_WINDOW,
+  SHORT_VIEWPORT,
 );
 
-onPage("a short range offers the profiles that cover it, with their times", "busy#view=timelines", async (page) => {
+testPage("a short range offers the profiles that cover it, with their times", "busy#view=timelines", async (page) => {
   await drag(page.locator("[data-chart=cpu]"), 0.36, 0.385);
-  await says(page, "#profile-cpu", /^cpu \d\d:00:30–\d\d:01:00$/);
-  await says(page, "#profile-heap", /^heap at \d\d:00:30 \(nearest\)$/);
-  await says(page, "#profile-block", /^block \d\d:00:30–\d\d:01:00$/);
+  await assertText(page, "#profile-cpu", /^cpu \d\d:00:30–\d\d:01:00$/);
+  await assertText(page, "#profile-heap", /^heap at \d\d:00:30 \(nearest\)$/);
+  await assertText(page, "#profile-block", /^block \d\d:00:30–\d\d:01:00$/);
   await click(page.locator("#profile-cpu"));
   assert.equal(await valueOf(frame(page, "all")), 30 * SECOND);
   await back(page);
   await click(page.locator("#profile-block"));
-  await says(page, ".heading", /\+1\.0s against the base/);
+  await assertText(page, ".heading", /\+1\.0s against the base/);
 });
 
-onPage("a range can be typed", "busy#view=timelines", async (page) => {
+testPage("a range can be typed", "busy#view=timelines", async (page) => {
   const hour = (await page.inputValue("#time-from")).slice(11, 13);
   await typeTime(page, "From", `${hour}:00:59`);
   await typeTime(page, "To", `${hour}:01:01`);
-  await says(page, "#profile-cpu", /:00:30–\d\d:01:30$/);
+  await assertText(page, "#profile-cpu", /:00:30–\d\d:01:30$/);
   await typeTime(page, "To", "soon");
   assert.equal(await page.locator("#time-to:invalid").count(), 1);
 });
 
-onPage(
+testPage(
   "a drag across a lower chart and a ticked series move nothing, and show their result",
   "busy#view=timelines",
   async (page) => {
@@ -110,37 +123,37 @@ onPage(
       // Playwright's own click would scroll first.
       const { x, y } = (await box.boundingBox()) ?? assert.fail("no box");
       await page.mouse.click(x + 5, y + 5);
-      await drawn(page);
+      await waitForDraw(page);
       assert.equal(await topOf(box), boxTop);
       assert.ok(await isOnScreen(page.locator(`[data-chart^=${name}] .u-over`)));
     }
     await click(page.locator("[data-chart^=queue_10]").getByText("Remove"));
     assert.equal(await page.locator("input:checked").count(), 1);
   },
-  LOW_WINDOW,
+  SHORT_VIEWPORT,
 );
 
-onPage("a comparison's call graph gives both cum and flat", "shrunk#view=graph&base=1", async (page) => {
+testPage("a comparison's call graph gives both cum and flat", "shrunk#view=graph&base=1", async (page) => {
   const lines = page.locator(".node", { has: page.locator(".name", { hasText: "load" }) }).locator("text");
   assert.deepEqual(await lines.allTextContents(), ["main", "load", "cum -85.0 MiB", "flat -1.5 MiB"]);
 });
 
-onPage("a finding's link shows the finding's figure", "shop", async (page) => {
+testPage("a finding's link shows the finding's figure", "shop", async (page) => {
   await click(page.locator("#view > .finding", { hasText: "of CPU" }).getByText("Show in the flame graph").first());
   const share = /([\d.]+%) of CPU/.exec(await page.innerText("#finding-note"))?.[1];
   assert.ok(share && (await page.innerText(".function-bar")).includes(`(${share})`));
   assert.equal(await page.locator(".remark").count(), 0);
 });
 
-onPage("or it says why the graph has another", "perf", async (page) => {
-  await says(page, ".finding", /match[^]*100\.0% of CPU/);
+testPage("or it says why the graph has another", "perf", async (page) => {
+  await assertText(page, ".finding", /match[^]*100\.0% of CPU/);
   await click(page.getByText("Show in the flame graph").first());
-  await says(page, ".function-bar", /cum 4\.0s \(40\.0%\)/);
-  await says(page, ".remark", /Another 6\.0s \(60\.0%\).*lack its frame.*Together: 10\.0s \(100\.0%\)/);
+  await assertText(page, ".function-bar", /cum 4\.0s \(40\.0%\)/);
+  await assertText(page, ".remark", /Another 6\.0s \(60\.0%\).*lack its frame.*Together: 10\.0s \(100\.0%\)/);
 });
 
-onPage("a lock's finding leads to its waiters, and not only to its holder", "lock", async (page) => {
-  await says(page, ".finding h2", /behind pricing\.\(\*Table\)\.Apply/);
+testPage("a lock's finding leads to its waiters, and not only to its holder", "lock", async (page) => {
+  await assertText(page, ".finding h2", /behind pricing\.\(\*Table\)\.Apply/);
   await click(page.locator(".finding").getByRole("link", { name: "Goroutines" }).first());
   const counts = (await rows(page, "Goroutine groups")).map(([count]) => count);
   assert.deepEqual(counts, ["600", "1"]);
@@ -150,22 +163,22 @@ onPage("a lock's finding leads to its waiters, and not only to its holder", "loc
   assert.ok(await isOnScreen(page.locator("#finding-note")));
 });
 
-onPage("a log's errors lead from their finding to their lines and their rate", "errors", async (page) => {
+testPage("a log's errors lead from their finding to their lines and their rate", "errors", async (page) => {
   await click(page.locator(".finding").getByRole("link", { name: "Logs" }).first());
-  await says(page, "#finding-note", /connection refused/);
+  await assertText(page, "#finding-note", /connection refused/);
   const templates = await rows(page, "Log templates");
   assert.deepEqual(
     templates.map(([level, lines]) => [level, lines]),
     [["error", "1,800"]],
   );
   await page.locator("td summary").click();
-  await says(page, ".example", /app\.log: .*connection refused: attempt=\d+/);
+  await assertText(page, ".example", /app\.log: .*connection refused: attempt=\d+/);
   await visit(page, "view=timelines");
   await page.locator("[data-chart=log] .u-over").hover({ position: { x: 500, y: 20 } });
-  await says(page, "[data-chart=log]", /errors 20\s+warnings 0/);
+  await assertText(page, "[data-chart=log]", /errors 20\s+warnings 0/);
 });
 
-onPage("a name can be pasted as the summary shortens it", "shop", async (page) => {
+testPage("a name can be pasted as the summary shortens it", "shop", async (page) => {
   for (const view of ["flame", "graph", "top"]) {
     await visit(page, `view=${view}`);
     await search(page, "cache.(*Cache[…]).Put ");
@@ -173,12 +186,12 @@ onPage("a name can be pasted as the summary shortens it", "shop", async (page) =
   }
 });
 
-onPage("a search finds what is not drawn, or is off the screen", "search#view=graph", async (page) => {
+testPage("a search finds what is not drawn, or is off the screen", "search#view=graph", async (page) => {
   const tiny = page.locator(".node", { hasText: "main.tiny" });
   assert.equal(await tiny.count(), 0);
   await search(page, "tiny");
   assert.ok(await isOnScreen(tiny));
-  await says(page, "#matched", /^Matched: 1 .* in 1 function$/);
+  await assertText(page, "#matched", /^Matched: 1 .* in 1 function$/);
 
   await visit(page, "view=flame");
   await search(page, "level200");
@@ -189,7 +202,7 @@ onPage("a search finds what is not drawn, or is off the screen", "search#view=gr
   assert.ok(await isOnScreen(frame(page, "main.level350")));
 });
 
-onPage("Esc leaves the search box and keeps the search; a second Esc clears it", "shop#view=flame", async (page) => {
+testPage("Esc leaves the search box and keeps the search; a second Esc clears it", "shop#view=flame", async (page) => {
   await search(page, "total");
   await press(page, "Escape");
   assert.equal(await page.locator("#search:focus").count(), 0);
@@ -222,24 +235,24 @@ function badgeContrasts(): [string, number][] {
   });
 }
 
-onPage("badges have a contrast of 4.5:1 in both themes, and the theme is remembered", "shop", async (page) => {
+testPage("badges have a contrast of 4.5:1 in both themes, and the theme is remembered", "shop", async (page) => {
   const tooFaint = async () => (await page.evaluate(badgeContrasts)).filter(([, contrast]) => contrast < 4.5);
   assert.deepEqual(await tooFaint(), []);
   await press(page, "t");
   await page.reload();
-  await drawn(page);
+  await waitForDraw(page);
   assert.equal(await page.getAttribute("html", "data-theme"), "dark");
   assert.deepEqual(await tooFaint(), []);
 });
 
-onPage(
+testPage(
   "the index gives each bundle's severity, and a report links back to it",
   "reports (new)/2-warm",
   async (page) => {
     await page.getByText("All bundles").click();
-    await says(page, "li:has-text('many/hot')", /critical/);
-    await says(page, "li:has-text('many/warm')", /warning/);
+    await assertText(page, "li:has-text('many/hot')", /critical/);
+    await assertText(page, "li:has-text('many/warm')", /warning/);
     await page.getByText("many/warm").click();
-    await says(page, "h1.verdict", /WARNING/);
+    await assertText(page, "h1.verdict", /WARNING/);
   },
 );

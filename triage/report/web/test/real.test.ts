@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import type { Page } from "playwright-core";
-import { click, eachView, frame, onPage, rows, search, triage, valueOf, visit } from "./browser";
+import { click, forEachView, frame, testPage, rows, search, triage, valueOf, visit } from "./browser";
 
 const VIEWS = ["Summary", "Flame graph", "Call graph", "Top", "Goroutines", "Timelines", "Bundle"];
 const RESERVE = "main.(*library).handleReserve";
@@ -36,11 +36,11 @@ for (const [bundle, options] of [
   ["well", { colorScheme: "dark" }],
   ["sick", { viewport: { width: 380, height: 700 } }],
 ] as const) {
-  onPage(
+  testPage(
     `every view of ${bundle} has content and fits the window, with ${JSON.stringify(options)}`,
     bundle,
     async (page) => {
-      const seen = await eachView(page, async (view) => {
+      const seen = await forEachView(page, async (view) => {
         assert.ok(await page.locator("#view :is(.verdict, .frame, .node, tbody tr, canvas, .empty)").count(), view);
         assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${view} is too wide`);
       });
@@ -54,7 +54,7 @@ for (const [bundle, options] of [
   );
 }
 
-onPage("the tables and the flame graphs have the numbers of top", "sick", async (page) => {
+testPage("the tables and the flame graphs have the numbers of top", "sick", async (page) => {
   const cases = [
     ["profile=cpu", "--profile cpu"],
     ["profile=cpu&type=samples&from=1&to=1", "--profile cpu --sample-index samples --snapshot 1"],
@@ -78,12 +78,12 @@ onPage("the tables and the flame graphs have the numbers of top", "sick", async 
   }
 });
 
-onPage("a search matches the function's cum", "sick#view=flame", async (page) => {
+testPage("a search matches the function's cum", "sick#view=flame", async (page) => {
   await search(page, "handleSearch$");
   assert.equal(await valueOf(page.locator("#matched")), top().functions.get(SEARCH)?.[1]);
 });
 
-onPage(
+testPage(
   "the goroutines that pile up are a group that leads to its flame graph",
   "sick#view=goroutines",
   async (page) => {
@@ -100,7 +100,7 @@ onPage(
   },
 );
 
-onPage("the process and its host are on one time axis", "sick#view=timelines", async (page) => {
+testPage("the process and its host are on one time axis", "sick#view=timelines", async (page) => {
   const charts = await page
     .locator(".plot")
     .evaluateAll((all) => all.map((plot) => (plot as HTMLElement).dataset.chart));

@@ -1,7 +1,7 @@
-// For tests/bench/page: how long each thing that a reader does takes, until its result is on the screen.
+// For tests/bench/page: measures the time from each user action until its result is painted.
 
 import type { Page } from "playwright-core";
-import { drawn, onPage, visit } from "./browser";
+import { waitForDraw, testPage, visit } from "./browser";
 
 const RUNS = 5;
 const OPEN = "open, to the flame graph";
@@ -16,29 +16,29 @@ const STEPS = {
   "call graph": "view=graph",
 };
 
-const painted = (page: Page) =>
+const waitForPaint = (page: Page) =>
   page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
 const median = (values: number[]) => Math.round(values.sort((a, b) => a - b)[values.length >> 1]);
 
-onPage("timing", "many#view=bundle", async (page) => {
+testPage("timing", "many#view=bundle", async (page) => {
   const session = await page.context().newCDPSession(page);
   await session.send("Performance.enable", { timeDomain: "threadTicks" });
-  const busy = async () =>
+  const threadTime = async () =>
     (await session.send("Performance.getMetrics")).metrics.find(({ name }) => name === "ThreadTime")?.value ?? NaN;
   const time = async (name: string, prepare: () => Promise<void>, act: () => Promise<unknown>) => {
-    const [walls, works]: number[][] = [[], []];
+    const [wallTimes, cpuTimes]: number[][] = [[], []];
     for (let run = 0; run < RUNS; run++) {
       await prepare();
-      await painted(page);
-      // The count starts again with each document.
-      const [work, wall] = [name === OPEN ? 0 : await busy(), performance.now()];
+      await waitForPaint(page);
+      // ThreadTime restarts from zero with each document.
+      const [work, wall] = [name === OPEN ? 0 : await threadTime(), performance.now()];
       await act();
-      await drawn(page);
-      await painted(page);
-      walls.push(performance.now() - wall);
-      works.push(((await busy()) - work) * 1000);
+      await waitForDraw(page);
+      await waitForPaint(page);
+      wallTimes.push(performance.now() - wall);
+      cpuTimes.push(((await threadTime()) - work) * 1000);
     }
-    console.log(`| ${name} | ${median(works)} ms | ${median(walls)} ms |`);
+    console.log(`| ${name} | ${median(cpuTimes)} ms | ${median(wallTimes)} ms |`);
   };
   await time(
     OPEN,

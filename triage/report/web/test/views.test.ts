@@ -5,16 +5,16 @@ import type { Page } from "playwright-core";
 import {
   click,
   drag,
-  drawn,
-  eachView,
+  waitForDraw,
+  forEachView,
   frame,
-  onPage,
-  pick,
+  testPage,
+  selectOption,
   press,
   rows,
-  says,
+  assertText,
   search,
-  until,
+  waitUntil,
   valueOf,
   visit,
 } from "./browser";
@@ -24,38 +24,38 @@ const MIB = 1 << 20;
 
 const widthOf = async (page: Page, name: string) => Number(await frame(page, name).first().getAttribute("width"));
 
-onPage("a finding has its picture on the first screen, and one click leads to its culprit", "shop", async (page) => {
-  await says(page, "h1", /(WARNING|CRITICAL)\s+\d findings?/);
+testPage("a finding has its picture on the first screen, and one click leads to its culprit", "shop", async (page) => {
+  await assertText(page, "h1", /(WARNING|CRITICAL)\s+\d findings?/);
   const picture = await page.locator(".finding .pictures svg").first().boundingBox();
   assert.ok(picture && picture.y + picture.height < 800);
   const finding = page.locator("#view > .finding", { hasText: "of CPU" });
   const culprit = await finding.locator(".frame").first().getAttribute("name");
   await click(finding.getByText("Show in the flame graph").first());
   assert.equal(await page.locator(".match").first().getAttribute("name"), culprit);
-  await says(page, ".heading", /^90\.0s cpu in 90\.0s/);
+  await assertText(page, ".heading", /^90\.0s cpu in 90\.0s/);
 });
 
-onPage("a heap finding leads to the heap, and its trend is in bytes", "leak", async (page) => {
-  await says(page, ".trend", /^10\.0 MiB → 110 MiB/);
+testPage("a heap finding leads to the heap, and its trend is in bytes", "leak", async (page) => {
+  await assertText(page, ".trend", /^10\.0 MiB → 110 MiB/);
   await click(page.getByText("Show in the flame graph").first());
   assert.equal(await valueOf(page.locator(".match").first()), 110 * MIB);
 });
 
-onPage("a zoom is in the address, and survives a reload and Back", "shop#view=flame", async (page) => {
+testPage("a zoom is in the address, and survives a reload and Back", "shop#view=flame", async (page) => {
   const whole = await widthOf(page, "all");
   assert.ok(Math.abs((await widthOf(page, "json.Marshal")) - whole * 0.3) < 1);
   await click(frame(page, "json.Marshal"));
   await page.reload();
-  await drawn(page);
+  await waitForDraw(page);
   assert.equal(Math.round(await widthOf(page, "json.Marshal")), whole);
   assert.equal(await frame(page, "cart.total").count(), 0);
-  await says(page, ".function-bar", /cum 27\.0s \(30\.0%\) · flat 18\.0s \(20\.0%\)/);
+  await assertText(page, ".function-bar", /cum 27\.0s \(30\.0%\) · flat 18\.0s \(20\.0%\)/);
   await page.goBack();
-  await drawn(page);
+  await waitForDraw(page);
   assert.equal(await frame(page, "cart.total").count(), 3);
 });
 
-onPage(
+testPage(
   "a narrow frame gives up its package before its name",
   "shop#view=flame",
   async (page) => {
@@ -65,7 +65,7 @@ onPage(
   { viewport: { width: 800, height: 600 } },
 );
 
-onPage("a search takes text or a pattern, and counts a recursive stack once", "shop#view=flame", async (page) => {
+testPage("a search takes text or a pattern, and counts a recursive stack once", "shop#view=flame", async (page) => {
   for (const [text, share] of [
     ["TOTAL", "60.0s (66.7%)"],
     ["total|malloc", "72.0s (80.0%)"],
@@ -77,7 +77,7 @@ onPage("a search takes text or a pattern, and counts a recursive stack once", "s
   }
 });
 
-onPage("a function's callers and callees", "shop#view=top", async (page) => {
+testPage("a function's callers and callees", "shop#view=top", async (page) => {
   await click(page.getByText("runtime.mallocgc"));
   assert.equal(await valueOf(frame(page, "json.Marshal", "#callers")), 9 * SECOND);
   assert.equal(await valueOf(frame(page, "cache.(*Cache[…]).Put", "#callers")), 3 * SECOND);
@@ -85,24 +85,24 @@ onPage("a function's callers and callees", "shop#view=top", async (page) => {
   assert.equal(await valueOf(frame(page, "json.Marshal")), 27 * SECOND);
 });
 
-onPage("sample types, windows and snapshots can be chosen and compared", "shop#view=flame", async (page) => {
-  await pick(page, "From", "2");
+testPage("sample types, windows and snapshots can be chosen and compared", "shop#view=flame", async (page) => {
+  await selectOption(page, "From", "2");
   assert.equal(await valueOf(frame(page, "all")), 70 * SECOND);
-  await pick(page, "Compare with", "1");
-  await says(page, ".heading", /\+30\.0s against the base, scaled ×2/);
-  await pick(page, "Profile", "heap");
-  await pick(page, "Compare with", "1");
+  await selectOption(page, "Compare with", "1");
+  await assertText(page, ".heading", /\+30\.0s against the base, scaled ×2/);
+  await selectOption(page, "Profile", "heap");
+  await selectOption(page, "Compare with", "1");
   assert.match((await frame(page, "cart.Add").getAttribute("class")) ?? "", /grew/);
   assert.match((await frame(page, "cart.Show").getAttribute("class")) ?? "", /shrank/);
   await frame(page, "cart.Show").hover();
-  await says(page, "#tip", /2\.0 MiB \(3\.8%\), -4\.0 MiB from 6\.0 MiB/);
-  await pick(page, "Sample type", "alloc_space");
-  await pick(page, "Snapshot", "2");
+  await assertText(page, "#tip", /2\.0 MiB \(3\.8%\), -4\.0 MiB from 6\.0 MiB/);
+  await selectOption(page, "Sample type", "alloc_space");
+  await selectOption(page, "Snapshot", "2");
   await click(page.locator("#tab-top"));
   assert.deepEqual((await rows(page, "Functions"))[0].slice(0, 3), ["200 MiB", "87.0%", "+100 MiB"]);
 });
 
-onPage("the call graph sizes by flat, colours by cum and weighs its edges", "shop#view=graph", async (page) => {
+testPage("the call graph sizes by flat, colours by cum and weighs its edges", "shop#view=graph", async (page) => {
   const node = (name: string) => page.locator(".node", { has: page.locator(".name", { hasText: name }) });
   const size = async (name: string) => Number(await node(name).locator(".name").getAttribute("font-size"));
   const heat = (name: string) => node(name).evaluate((shape) => Number(shape.style.getPropertyValue("--heat")));
@@ -122,18 +122,18 @@ onPage("the call graph sizes by flat, colours by cum and weighs its edges", "sho
   ]);
 });
 
-onPage("a table sorts both ways, and the address keeps the order", "shop#view=top", async (page) => {
+testPage("a table sorts both ways, and the address keeps the order", "shop#view=top", async (page) => {
   const first = async () => (await rows(page, "Functions"))[0].at(-1);
   assert.equal(await first(), "cart.total");
   await page.getByRole("button", { name: "cum", exact: true }).click();
   assert.equal(await first(), "http.(*conn).serve");
   await page.keyboard.press("Enter");
   await page.reload();
-  await drawn(page);
+  await waitForDraw(page);
   assert.equal((await rows(page, "Functions"))[0][2], "3.0s");
 });
 
-onPage(
+testPage(
   "goroutine groups have their growth, state, wait and creator",
   "shop#view=goroutines&sort=growth",
   async (page) => {
@@ -145,37 +145,37 @@ onPage(
       "12 min",
     ]);
     await page.locator("tr:first-child .stack").waitFor();
-    await says(page, ".stack", /cart\.go:21[^]*started by net\/http\.\(\*Server\)\.Serve/);
+    await assertText(page, ".stack", /cart\.go:21[^]*started by net\/http\.\(\*Server\)\.Serve/);
   },
 );
 
-onPage("a drag across a timeline leads to the profile of that time", "shop#view=timelines", async (page) => {
-  await says(page, "[data-chart=cpu]", /profiled 1\.3/);
-  await says(page, "[data-chart=memory]", /heap in use 52\.0 MiB/);
+testPage("a drag across a timeline leads to the profile of that time", "shop#view=timelines", async (page) => {
+  await assertText(page, "[data-chart=cpu]", /profiled 1\.3/);
+  await assertText(page, "[data-chart=memory]", /heap in use 52\.0 MiB/);
   await drag(page.locator("[data-chart=cpu]"), 0.36, 0.64);
   await click(page.locator("#profile-cpu"));
   assert.equal(await valueOf(frame(page, "all")), 30 * SECOND);
 });
 
-onPage("any series can be put on the time axis, a counter as its rate", "shop#view=timelines", async (page) => {
+testPage("any series can be put on the time axis, a counter as its rate", "shop#view=timelines", async (page) => {
   await click(page.getByLabel("requests_total code=200"));
-  await says(page, "[data-chart^=requests_total] .legend", /a second 5$/);
+  await assertText(page, "[data-chart^=requests_total] .legend", /a second 5$/);
 });
 
-onPage("log templates come worst first, and can be narrowed", "shop#view=logs", async (page) => {
+testPage("log templates come worst first, and can be narrowed", "shop#view=logs", async (page) => {
   const levels = async () => (await rows(page, "Log templates")).map((row) => `${row[0]} ${row[1]}`);
   assert.deepEqual(await levels(), ["error 3", "warn 3", "info 3"]);
-  await pick(page, "Level", "warn");
+  await selectOption(page, "Level", "warn");
   await search(page, "cache|saved");
   assert.deepEqual(await levels(), ["warn 3"]);
   assert.ok(await page.isVisible("[data-chart=log] canvas"));
 });
 
-onPage("the keyboard alone gets around", "shop", async (page) => {
+testPage("the keyboard alone gets around", "shop", async (page) => {
   await press(page, "2");
   await page.focus("#flame");
   await press(page, "ArrowDown", "ArrowDown", "ArrowDown", "ArrowRight", "Enter");
-  await says(page, ".function-bar code", /^encoding\/json\.Marshal$/);
+  await assertText(page, ".function-bar code", /^encoding\/json\.Marshal$/);
   await press(page, "c");
   assert.ok(await page.isVisible("#callers"));
   await press(page, "Escape", "i", "/");
@@ -183,7 +183,7 @@ onPage("the keyboard alone gets around", "shop", async (page) => {
   assert.equal(await page.evaluate(() => document.activeElement?.id), "search");
 });
 
-onPage(
+testPage(
   "the theme follows the system until it is switched, and paper is light",
   "shop#view=flame",
   async (page) => {
@@ -196,21 +196,21 @@ onPage(
     await press(page, "t");
     assert.equal(await scheme(), "light");
     await page.emulateMedia({ media: "print" });
-    await until(() => page.isHidden("#tab-top"), "the tabs were hidden");
+    await waitUntil(() => page.isHidden("#tab-top"), "the tabs were hidden");
   },
   { colorScheme: "dark" },
 );
 
-onPage("each target has its own views, and can be held against another", "fleet#view=flame", async (page) => {
+testPage("each target has its own views, and can be held against another", "fleet#view=flame", async (page) => {
   assert.equal(await valueOf(frame(page, "all")), 90 * SECOND);
-  await pick(page, "Target", "south");
-  await pick(page, "Compare with", "@north");
-  await says(page, ".heading", /^20\.0s.* -10\.0s against the base/);
-  await eachView(page, () => says(page, "header", /2 targets/));
+  await selectOption(page, "Target", "south");
+  await selectOption(page, "Compare with", "@north");
+  await assertText(page, ".heading", /^20\.0s.* -10\.0s against the base/);
+  await forEachView(page, () => assertText(page, "header", /2 targets/));
 });
 
-onPage("the summary has the glance, and requests and events have views", "served", async (page) => {
-  await says(page, "#glance", /Busiest\s*GET \/<b>cart, 1\/s.*leader-elected web-2/s);
+testPage("the summary has the glance, and requests and events have views", "served", async (page) => {
+  await assertText(page, "#glance", /Busiest\s*GET \/<b>cart, 1\/s.*leader-elected web-2/s);
   await visit(page, "view=requests");
   assert.deepEqual((await rows(page, "Requests"))[0].slice(-2), ["GET /<b>cart", "10.0.0.7"]);
   await visit(page, "view=events");
@@ -219,12 +219,12 @@ onPage("the summary has the glance, and requests and events have views", "served
   ]);
 });
 
-onPage("a change since the baseline leads to the differential flame graph", "compared", async (page) => {
+testPage("a change since the baseline leads to the differential flame graph", "compared", async (page) => {
   await click(page.locator("#changes a", { hasText: "cart.Add" }).first());
-  await says(page, ".function-bar", /cart\.Add\s+cum 40 \(44\.4%\), \+38 from 2/);
+  await assertText(page, ".function-bar", /cart\.Add\s+cum 40 \(44\.4%\), \+38 from 2/);
 });
 
-onPage("an address that makes no sense falls back on the defaults", "shop", async (page) => {
+testPage("an address that makes no sense falls back on the defaults", "shop", async (page) => {
   const nonsense =
     "target=x&profile=x&type=x&from=9&to=-1&base=99&zoom=x.9.&function=x&callers=1&nodes=1e9&sort=x&level=x&series=x&start=1&end=1e99";
   for (const view of ["x", "graph", "top", "goroutines", "timelines", "logs", "flame"])
@@ -232,6 +232,6 @@ onPage("an address that makes no sense falls back on the defaults", "shop", asyn
   assert.equal(await valueOf(frame(page, "all")), 90 * SECOND);
 });
 
-onPage("without scripts, the text report is shown", "shop", (page) => says(page, "body", /Next: /), {
+testPage("without scripts, the text report is shown", "shop", (page) => assertText(page, "body", /Next: /), {
   javaScriptEnabled: false,
 });

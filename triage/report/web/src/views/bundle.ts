@@ -1,17 +1,17 @@
-// What the bundle holds, what it lacks, and what was wrong with it.
+// The Bundle tab: the bundle's targets and files, its problems, and what was not captured or checked.
 
 import type { Data } from "../data";
 import { add, html, note, type Child } from "../dom";
 import * as format from "../format";
-import { linkTo } from "../place";
 import { table, type Column } from "../table";
-import type { Scene, View } from "./view";
+import { linkTo } from "../url_params";
+import type { ViewContext, View } from "./view";
 
 function section<Row>(title: string, columns: Column<Row>[], rows: Row[]): Child[] {
   return rows.length ? [html("h2", {}, title), table(title, columns, rows, columns[0].name)] : [];
 }
 
-/** A column for each of these keys. The last takes the room that is left. */
+/** A text column for each key. The last takes the remaining width. */
 function textColumns<Key extends string>(...keys: Key[]): Column<Record<Key, string>>[] {
   return keys.map((name, i) => ({ name, key: (row) => row[name], class: i === keys.length - 1 ? "wide" : "path" }));
 }
@@ -29,7 +29,7 @@ const TARGET_COLUMNS: Column<Data["report"]["bundle"]["targets"][number]>[] = [
 const FILE_COLUMNS: Column<Data["files"][number]>[] = [
   { name: "file", class: "path", key: ({ path }) => path, cell: ({ path }) => html("code", {}, path) },
   { name: "size", class: "number", key: ({ size }) => size, cell: ({ size }) => format.bytes(size) },
-  { name: "time", class: "number extra", key: ({ time }) => time, cell: ({ time }) => format.clock(time) },
+  { name: "time", class: "number extra", key: ({ time }) => time, cell: ({ time }) => format.timeOfDay(time) },
   {
     name: "content",
     class: "wide",
@@ -38,11 +38,11 @@ const FILE_COLUMNS: Column<Data["files"][number]>[] = [
   },
 ];
 
-function draw({ root, data }: Scene): void {
+function draw({ root, data }: ViewContext): void {
   const { bundle, problems, skipped } = data.report;
-  const where = data.targets.length > 1 ? (["target"] as const) : [];
+  const targetColumn = data.targets.length > 1 ? (["target"] as const) : [];
   const absent = data.targets.flatMap(({ name, absent }) => absent.map((absence) => ({ target: name, ...absence })));
-  const unlike = data.targets.reduce((sum, target) => sum + target.profilesLeftOut, 0);
+  const omittedProfiles = data.targets.reduce((sum, target) => sum + target.profilesLeftOut, 0);
   add(
     root,
     html(
@@ -53,17 +53,18 @@ function draw({ root, data }: Scene): void {
     ),
     data.fileCount > data.files.length &&
       note(`The first ${format.number(data.files.length)} files are listed. cprof-triage ls lists all.`),
-    unlike > 0 && note(`This page leaves out ${format.count(unlike, "profile")} with sample types unlike the others'.`),
+    omittedProfiles > 0 &&
+      note(`This page leaves out ${format.count(omittedProfiles, "profile")} with sample types unlike the others'.`),
     ...section("Problems", textColumns("file", "message"), problems),
     ...section(
       "Targets",
       TARGET_COLUMNS,
       bundle.targets.filter(({ name, service }) => name || service),
     ),
-    ...section("Not captured", textColumns(...where, "capture", "reason"), absent),
+    ...section("Not captured", textColumns(...targetColumn, "capture", "reason"), absent),
     ...section("Files", FILE_COLUMNS, data.files),
-    ...section("Rules that could not be checked", textColumns(...where, "rule", "reason"), skipped),
+    ...section("Rules that could not be checked", textColumns(...targetColumn, "rule", "reason"), skipped),
   );
 }
 
-export const bundleView: View = { id: "bundle", title: "Bundle", offered: () => true, draw };
+export const bundleView: View = { id: "bundle", title: "Bundle", isAvailable: () => true, draw };

@@ -1,12 +1,12 @@
-// The timeline of events, merged over all targets. Its tab is "Events", because "Timelines" has the charts.
+// The Events tab: the events of all targets, in order of time. The charts are in the Timelines tab.
 
 import type { TimelineEvent } from "../data";
 import { add, note } from "../dom";
 import * as format from "../format";
 import { table, type Column } from "../table";
-import type { Scene, View } from "./view";
+import type { ViewContext, View } from "./view";
 
-function draw({ root, data }: Scene): void {
+function draw({ root, data }: ViewContext): void {
   const { timeline, event_count: count } = data.report.glance;
   const columns: Column<TimelineEvent>[] = [
     { name: "time", class: "path", key: ({ time }) => time ?? "", cell: ({ time }) => time ?? "unknown" },
@@ -24,6 +24,6 @@ function draw({ root, data }: Scene): void {
 export const eventsView: View = {
   id: "events",
   title: "Events",
-  offered: (_, data) => data.report.glance.timeline.length > 0,
+  isAvailable: (_, data) => data.report.glance.timeline.length > 0,
   draw,
 };

@@ -1,93 +1,104 @@
-// A profile as a flame graph: whole, inverted, or around one function.
+// The Flame graph tab: a whole profile, inverted or not, or the callers and callees of one function.
 
-import { describe, type Choice } from "../choice";
 import { functionBar, searchBox, toggle } from "../controls";
-import { add, attach, button, empty, html, note } from "../dom";
-import { drawFlame, flameLegend, type Flame } from "../flame";
-import { ALL, pathTo, type Frame } from "../flame_tree";
+import { add, attach, button, emptyMessage, html, note } from "../dom";
+import { drawFlame, flameLegend, type Flame } from "../flame_graph";
+import { ROOT_FRAME, pathTo, type Frame } from "../flame_tree";
 import * as format from "../format";
-import { go, matcher } from "../place";
-import { around, inverted, largestWhere, sumWhere } from "../stacks";
-import { profileView, type Scene } from "./view";
+import { searchMatcher } from "../search";
+import { formatSum, type ProfileSelection } from "../selection";
+import { splitAtFunction, inverted, largestWhere, sumWhere } from "../stacks";
+import { navigate } from "../url_params";
+import { profileView, type ViewContext } from "./view";
 
-function drawWhole({ root, place }: Scene, choice: Choice): Flame[] {
-  const traces = place.inverted ? inverted(choice.traces) : choice.traces;
-  const pick = (frame: Frame) =>
-    go({ zoom: pathTo(frame).join("."), function: frame.function === ALL ? "" : choice.data.names[frame.function] });
+function drawWhole({ root, params }: ViewContext, selection: ProfileSelection): Flame[] {
+  const samples = params.inverted ? inverted(selection.samples) : selection.samples;
+  const onSelect = (frame: Frame) =>
+    navigate({
+      zoom: pathTo(frame).join("."),
+      function: frame.function === ROOT_FRAME ? "" : selection.data.names[frame.function],
+    });
+  const container = attach(root, html("div", { id: "flame" }));
+  const zoom = params.zoom?.split(".").map(Number);
+  return [drawFlame(container, selection, samples, { zoom, onSelect })];
+}
+
+function drawCallersAndCallees({ root }: ViewContext, selection: ProfileSelection, fn: number): Flame[] {
+  const { callers, callees } = splitAtFunction(selection.samples, fn);
+  if (!callers.length) {
+    add(root, emptyMessage("This function is not in this profile."));
+    return [];
+  }
+  const onSelect = (frame: Frame) => navigate({ function: selection.data.names[frame.function] });
+  const container = html("div", { id: "callers" });
+  add(root, html("h2", {}, "Callers"), html("div", { class: "callers" }, container));
+  const callersFlame = drawFlame(container, selection, callers, { rooted: true, upwards: true, onSelect });
+  add(root, html("h2", {}, "Callees"));
   return [
-    drawFlame(attach(root, html("div", { id: "flame" })), choice, traces, {
-      zoom: place.zoom?.split(".").map(Number),
-      pick,
-    }),
+    callersFlame,
+    drawFlame(attach(root, html("div", { id: "flame" })), selection, callees, { rooted: true, onSelect }),
   ];
 }
 
-function drawAround({ root }: Scene, choice: Choice, fn: number): Flame[] {
-  const { callers, callees } = around(choice.traces, fn);
-  if (!callers.length) {
-    add(root, empty("This function is not in this profile."));
-    return [];
-  }
-  const pick = (frame: Frame) => go({ function: choice.data.names[frame.function] });
-  const holder = html("div", { id: "callers" });
-  add(root, html("h2", {}, "Callers"), html("div", { class: "callers" }, holder));
-  const above = drawFlame(holder, choice, callers, { rooted: true, upwards: true, pick });
-  add(root, html("h2", {}, "Callees"));
-  return [above, drawFlame(attach(root, html("div", { id: "flame" })), choice, callees, { rooted: true, pick })];
-}
-
-/** The matched share counts every stack, also those that are too narrow to draw. */
-function search(choice: Choice, flames: Flame[], chosen: number, result: HTMLElement, text: string): void {
-  const matches = text ? choice.data.names.map(matcher(text)) : [];
-  for (const flame of flames) flame.mark((fn) => (text ? matches[fn] : fn === chosen), Boolean(text));
-  const sum = sumWhere(text ? choice.traces : [], (fn) => matches[fn]);
+/** Highlights the matches of `text`, or else the selected function. The total includes frames too narrow to draw. */
+function search(
+  selection: ProfileSelection,
+  flames: Flame[],
+  selected: number,
+  result: HTMLElement,
+  text: string,
+): void {
+  const matches = text ? selection.data.names.map(searchMatcher(text)) : [];
+  for (const flame of flames) flame.highlight((fn) => (text ? matches[fn] : fn === selected), Boolean(text));
+  const sum = sumWhere(text ? selection.samples : [], (fn) => matches[fn]);
   result.dataset.value = String(sum.value);
-  result.textContent = text && `Matched: ${describe(choice, sum)}`;
+  result.textContent = text && `Matched: ${formatSum(selection, sum)}`;
   if (!text || document.querySelector(".frame.match")) return;
   // The matches are too narrow, too deep, or outside the zoom.
-  const largest = largestWhere(choice.traces, (fn) => matches[fn]).at(0);
+  const largest = largestWhere(selection.samples, (fn) => matches[fn]).at(0);
   if (!largest) return;
-  const show = () => go({ function: choice.data.names[largest.function], callers: "1", zoom: "" });
+  const show = () => navigate({ function: selection.data.names[largest.function], callers: "1", zoom: "" });
   add(result, ", not drawn here ", button("Show the largest", show));
 }
 
-/** The widest marked frame; of several as wide, the one nearest to the root. */
+/** The widest highlighted frame. A tie goes to the one nearest to the root. */
 function widestMatch(root: HTMLElement): Element | undefined {
   const widthOf = (frame: Element) => Number(frame.getAttribute("width"));
   const find = (selector: string) => [...root.querySelectorAll(selector)].sort((a, b) => widthOf(b) - widthOf(a)).at(0);
   return find("#flame .match:not(.above)") ?? find(".frame.match");
 }
 
-function leftOut(choice: Choice, flames: Flame[]): HTMLElement {
+function omissionsNote(selection: ProfileSelection, flames: Flame[]): HTMLElement {
   return note(
-    `${format.count(choice.traces.length, "distinct stack")}. Frames that are too narrow to see are drawn as one, or not at all, `,
+    `${format.count(selection.samples.length, "distinct stack")}. `,
+    "Frames that are too narrow to see are drawn as one, or not at all, ",
     "until you zoom in; they count in every number.",
-    flames.some(({ tree }) => tree.deeper) && " Some stacks go on below the last row: zoom in on it to follow them.",
+    flames.some(({ tree }) => tree.truncated) && " Some stacks go on below the last row: zoom in on it to follow them.",
   );
 }
 
-export const flameView = profileView("flame", "Flame graph", (scene, choice, controls) => {
-  const { root, place } = scene;
-  const chosen = place.function ? choice.data.names.indexOf(place.function) : -1;
-  const sandwich = Boolean(place.callers) && chosen >= 0;
+export const flameView = profileView("flame", "Flame graph", (context, selection, controls) => {
+  const { root, params } = context;
+  const selected = params.function ? selection.data.names.indexOf(params.function) : -1;
+  const showsCallers = Boolean(params.callers) && selected >= 0;
   const result = html("output", { id: "matched" });
-  const reset = place.zoom && button("Reset zoom", () => go({ zoom: "", function: "" }));
-  root.querySelector(".heading")?.append(flameLegend(choice));
+  const reset = params.zoom && button("Reset zoom", () => navigate({ zoom: "", function: "" }));
+  root.querySelector(".heading")?.append(flameLegend(selection));
   add(
     root,
-    chosen >= 0
-      ? functionBar(choice, chosen)
+    selected >= 0
+      ? functionBar(selection, selected)
       : html("div", { class: "function-bar idle" }, "Click a frame to zoom in, and to see its callers and callees."),
   );
-  const flames = sandwich ? drawAround(scene, choice, chosen) : drawWhole(scene, choice);
-  add(root, leftOut(choice, flames));
+  const flames = showsCallers ? drawCallersAndCallees(context, selection, selected) : drawWhole(context, selection);
+  add(root, omissionsNote(selection, flames));
   const onSearch = (text: string, typed: boolean) => {
-    search(choice, flames, chosen, result, text);
+    search(selection, flames, selected, result, text);
     if (typed && text) widestMatch(root)?.scrollIntoView({ block: "nearest" });
   };
   add(controls, searchBox("text or regular expression", onSearch));
-  add(controls, !sandwich && toggle("Inverted", "inverted", { zoom: "" }), !sandwich && reset, result);
-  // After a click the zoomed frame matters, wherever the search's matches are.
-  const zoomed = place.zoom && !sandwich ? root.querySelector("#flame .cursor") : undefined;
-  (zoomed ?? widestMatch(root))?.classList.add("sought");
+  add(controls, !showsCallers && toggle("Inverted", "inverted", { zoom: "" }), !showsCallers && reset, result);
+  // After a click, scroll to the zoomed frame and not to a search match.
+  const zoomed = params.zoom && !showsCallers ? root.querySelector("#flame .cursor") : undefined;
+  (zoomed ?? widestMatch(root))?.classList.add("scroll-target");
 });

@@ -1,25 +1,28 @@
-// A profile as a call graph, with pprof's conventions: text sized by flat, colour by cum, lines by weight.
+// The Call graph tab, with pprof's conventions: font size shows flat, colour shows cum, and line width shows an edge's
+// weight. call_graph.ts selects the nodes and edges, and dagre positions them with a layered (Sugiyama) layout.
 
 import { Graph, layout, type EdgeLabel, type GraphLabel, type NodeLabel, type Point } from "@dagrejs/dagre";
 import { line, curveBasis } from "d3-shape";
-import { callGraph, type CallGraph, type Edge } from "../call_graph";
-import { change, describe, portion, type Choice } from "../choice";
-import { functionBar, picker, searchBox, toggle } from "../controls";
+import { buildCallGraph, type CallGraph, type Edge } from "../call_graph";
+import { functionBar, dropdown, searchBox, toggle } from "../controls";
 import type { Data } from "../data";
-import { add, attach, button, html, note, styled, svg } from "../dom";
+import { add, attach, button, html, note, setCssVariable, svg } from "../dom";
 import * as format from "../format";
-import { go, here, linkTo, matcher } from "../place";
-import { largestWhere, sizeOf, sumWhere, type Sum, type Tally, type Trace } from "../stacks";
-import { setState, stateOf } from "../view_state";
+import { searchMatcher } from "../search";
+import { formatChange, formatSum, formatWithShare, type ProfileSelection } from "../selection";
+import { largestWhere, sizeOf, sumWhere, type Sum, type FunctionTotals, type Sample } from "../stacks";
+import { navigate, currentParams, linkTo } from "../url_params";
+import { setState, getState } from "../view_state";
 import { profileView } from "./view";
 
 const NODE_COUNTS = ["20", "40", "80"];
 /** How many of a search's matches are added to the graph, however small they are. */
 const MAX_ADDED_MATCHES = 10;
-const LONGEST_LINE = 36;
-/** Of the font's size. The labels' font is monospaced, so they need no measuring. */
-const [LETTER_WIDTH, LINE_HEIGHT] = [0.61, 1.25];
-const NUMBERS_SIZE = 11;
+const MAX_LINE_LENGTH = 36;
+/** As multiples of the font size. The font is monospaced, so labels need not be measured. */
+const CHAR_WIDTH = 0.61;
+const LINE_HEIGHT = 1.25;
+const SMALL_FONT_SIZE = 11;
 
 interface Label {
   lines: { text: string; size: number; class?: string }[];
@@ -27,43 +30,60 @@ interface Label {
   height: number;
 }
 
-function numbersOf(choice: Choice, { flat, cum }: Tally): string[] {
-  if (choice.base) return [`cum ${change(choice, cum)}`, sizeOf(flat) ? `flat ${change(choice, flat)}` : ""];
-  if (!flat.value) return [`0 of ${portion(choice, cum.value)}`];
-  return [portion(choice, flat.value), flat.value === cum.value ? "" : `of ${portion(choice, cum.value)}`];
+function valueLines(selection: ProfileSelection, { flat, cum }: FunctionTotals): string[] {
+  if (selection.base)
+    return [`cum ${formatChange(selection, cum)}`, sizeOf(flat) ? `flat ${formatChange(selection, flat)}` : ""];
+  if (!flat.value) return [`0 of ${formatWithShare(selection, cum.value)}`];
+  return [
+    formatWithShare(selection, flat.value),
+    flat.value === cum.value ? "" : `of ${formatWithShare(selection, cum.value)}`,
+  ];
 }
 
-function labelOf(choice: Choice, node: Tally, mostFlat: number): Label {
-  const size = 11 + Math.round(11 * Math.sqrt(sizeOf(node.flat) / mostFlat));
-  const parts = /^(.+?)(?:\.|::)(.+)$/.exec(choice.data.shortNames[node.function])?.slice(1) ?? [
-    choice.data.shortNames[node.function],
-  ];
-  const cut = (text: string) => (text.length > LONGEST_LINE ? `…${text.slice(1 - LONGEST_LINE)}` : text);
-  const numbers = numbersOf(choice, node);
-  const lines = [
-    ...parts.map((text, i) =>
-      i === parts.length - 1 ? { text: cut(text), size, class: "name" } : { text: cut(text), size: NUMBERS_SIZE },
-    ),
-    ...numbers.filter(Boolean).map((text) => ({ text, size: NUMBERS_SIZE })),
-  ];
-  const width = 16 + Math.max(...lines.map((one) => one.text.length * one.size * LETTER_WIDTH));
-  return { lines, width, height: lines.reduce((sum, one) => sum + one.size * LINE_HEIGHT, 10) };
+function truncate(text: string): string {
+  return text.length > MAX_LINE_LENGTH ? `…${text.slice(1 - MAX_LINE_LENGTH)}` : text;
+}
+
+/** A node's lines of text: its package if it has one, its name, and its values. */
+function labelOf(selection: ProfileSelection, node: FunctionTotals, maxFlat: number): Label {
+  const nameSize = 11 + Math.round(11 * Math.sqrt(sizeOf(node.flat) / maxFlat));
+  const lines: Label["lines"] = [];
+  let name = selection.data.shortNames[node.function];
+  const qualified = /^(.+?)(?:\.|::)(.+)$/.exec(name);
+  if (qualified) {
+    lines.push({ text: truncate(qualified[1]), size: SMALL_FONT_SIZE });
+    name = qualified[2];
+  }
+  lines.push({ text: truncate(name), size: nameSize, class: "name" });
+  for (const text of valueLines(selection, node)) {
+    if (text) lines.push({ text, size: SMALL_FONT_SIZE });
+  }
+  const width = 16 + Math.max(...lines.map(({ text, size }) => text.length * size * CHAR_WIDTH));
+  const height = lines.reduce((sum, { size }) => sum + size * LINE_HEIGHT, 10);
+  return { lines, width, height };
 }
 
 /** Colours an element by its share of the total, or of the change. */
-function heated(choice: Choice, sum: Sum, element: SVGElement): SVGElement {
-  const share = (sum.value - sum.base) / (Math.max(choice.total, choice.base?.total ?? 0) || 1);
+function colourByShare(selection: ProfileSelection, sum: Sum, element: SVGElement): SVGElement {
+  const share = (sum.value - sum.base) / (Math.max(selection.total, selection.base?.total ?? 0) || 1);
   element.classList.add(share < 0 ? "cool" : "warm");
-  return styled(element, "heat", Math.min(1, Math.sqrt(Math.abs(share) * 1.5)));
+  return setCssVariable(element, "heat", Math.min(1, Math.sqrt(Math.abs(share) * 1.5)));
 }
 
-function nodeShape(choice: Choice, node: Tally, label: Label, { x = 0, y = 0 }: NodeLabel): SVGElement {
-  const name = choice.data.names[node.function];
+function nodeShape(
+  selection: ProfileSelection,
+  node: FunctionTotals,
+  label: Label,
+  { x = 0, y = 0 }: NodeLabel,
+): SVGElement {
+  const name = selection.data.names[node.function];
   const { width, height } = label;
   let baseline = y - height / 2 + 2;
-  const texts = label.lines.map(({ text, size, class: kind }) =>
-    svg("text", { x, y: (baseline += size * LINE_HEIGHT), "font-size": size, class: kind }, text),
-  );
+  const texts = [];
+  for (const { text, size, class: className } of label.lines) {
+    baseline += size * LINE_HEIGHT;
+    texts.push(svg("text", { x, y: baseline, "font-size": size, class: className }, text));
+  }
   const shape = svg(
     "a",
     {
@@ -71,20 +91,23 @@ function nodeShape(choice: Choice, node: Tally, label: Label, { x = 0, y = 0 }: 
       id: `node-${node.function}`,
       "data-function": node.function,
     },
-    svg("title", {}, `${name}\nflat ${describe(choice, node.flat)}\ncum ${describe(choice, node.cum)}`),
+    svg("title", {}, `${name}\nflat ${formatSum(selection, node.flat)}\ncum ${formatSum(selection, node.cum)}`),
     svg("rect", { x: x - width / 2, y: y - height / 2, width, height, rx: 4 }),
     ...texts,
   );
-  return heated(choice, node.cum, shape);
+  return colourByShare(selection, node.cum, shape);
 }
 
-function edgeText(choice: Choice, edge: Edge): string {
-  return choice.base ? change(choice, edge) : format.amount(edge.value, choice.type);
+function edgeText(selection: ProfileSelection, edge: Edge): string {
+  return selection.base ? formatChange(selection, edge) : format.amount(edge.value, selection.type);
 }
 
-/** Where a line from `towards` meets a node: on its top or bottom, after a short way straight. dagre aims at the middle,
- * which takes a line from far to the side through the node's neighbours. */
-function port({ x = 0, y = 0, width, height }: NodeLabel, towards: Point): Point[] {
+/**
+ * The two points with which an edge from `towards` meets the top or bottom of a node, almost vertically. dagre aims at
+ * the node's centre, so an edge from far to one side would cross the node's neighbours. tanh keeps the end point within
+ * the middle 80% of the node's width.
+ */
+function attachmentPoints({ x = 0, y = 0, width, height }: NodeLabel, towards: Point): Point[] {
   const side = Math.sign(towards.y - y);
   const across = x + width * 0.4 * Math.tanh((towards.x - x) / (width * 0.5));
   const edge = y + (side * height) / 2;
@@ -95,20 +118,24 @@ function port({ x = 0, y = 0, width, height }: NodeLabel, towards: Point): Point
 }
 
 function edgeShape(
-  choice: Choice,
+  selection: ProfileSelection,
   edge: Edge,
   { points: bends = [], x = 0, y = 0 }: EdgeLabel,
   from: NodeLabel,
   to: NodeLabel,
 ): SVGElement {
   const between = bends.slice(1, -1);
-  const points = [...port(from, between[0]), ...between, ...port(to, between[between.length - 1]).reverse()];
-  const { shortNames } = choice.data;
-  const thickness = 1 + 6 * Math.min(1, sizeOf(edge) / Math.abs(choice.total || 1));
+  const points = [
+    ...attachmentPoints(from, between[0]),
+    ...between,
+    ...attachmentPoints(to, between[between.length - 1]).reverse(),
+  ];
+  const { shortNames } = selection.data;
+  const thickness = 1 + 6 * Math.min(1, sizeOf(edge) / Math.abs(selection.total || 1));
   const [before, tip] = points.slice(-2);
   const angle = Math.atan2(tip.y - before.y, tip.x - before.x);
-  const head = 6 + thickness;
-  const neck = { x: tip.x - head * Math.cos(angle), y: tip.y - head * Math.sin(angle) };
+  const arrowSize = 6 + thickness;
+  const arrowBase = { x: tip.x - arrowSize * Math.cos(angle), y: tip.y - arrowSize * Math.sin(angle) };
   const curve = line<Point>(
     (point) => point.x,
     (point) => point.y,
@@ -116,20 +143,20 @@ function edgeShape(
   const shape = svg(
     "g",
     { class: edge.indirect ? "edge indirect" : "edge" },
-    svg("title", {}, `${shortNames[edge.caller]} → ${shortNames[edge.callee]}\n${describe(choice, edge)}`),
-    svg("path", { d: curve([...points.slice(0, -1), neck]) ?? "", "stroke-width": thickness }),
+    svg("title", {}, `${shortNames[edge.caller]} → ${shortNames[edge.callee]}\n${formatSum(selection, edge)}`),
+    svg("path", { d: curve([...points.slice(0, -1), arrowBase]) ?? "", "stroke-width": thickness }),
     svg("polygon", {
-      points: `0,0 ${-head},${head / 2} ${-head},${-head / 2}`,
+      points: `0,0 ${-arrowSize},${arrowSize / 2} ${-arrowSize},${-arrowSize / 2}`,
       transform: `translate(${tip.x} ${tip.y}) rotate(${(angle * 180) / Math.PI})`,
     }),
-    svg("text", { x, y: y + 4, "font-size": NUMBERS_SIZE }, edgeText(choice, edge)),
+    svg("text", { x, y: y + 4, "font-size": SMALL_FONT_SIZE }, edgeText(selection, edge)),
   );
-  return heated(choice, edge, shape);
+  return colourByShare(selection, edge, shape);
 }
 
-function picture(choice: Choice, { nodes, edges }: CallGraph): SVGSVGElement {
-  const mostFlat = Math.max(1, ...nodes.map(({ flat }) => sizeOf(flat)));
-  const labels = nodes.map((node) => labelOf(choice, node, mostFlat));
+function drawGraph(selection: ProfileSelection, { nodes, edges }: CallGraph): SVGSVGElement {
+  const maxFlat = Math.max(1, ...nodes.map(({ flat }) => sizeOf(flat)));
+  const labels = nodes.map((node) => labelOf(selection, node, maxFlat));
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>().setGraph({
     nodesep: 18,
     edgesep: 10,
@@ -141,12 +168,12 @@ function picture(choice: Choice, { nodes, edges }: CallGraph): SVGSVGElement {
     graph.setNode(String(node.function), { width: labels[i].width, height: labels[i].height }),
   );
   for (const edge of edges) {
-    const width = edgeText(choice, edge).length * NUMBERS_SIZE * LETTER_WIDTH;
-    const weight = 1 + Math.round(Math.min(1, sizeOf(edge) / Math.abs(choice.total || 1)) * 30);
+    const width = edgeText(selection, edge).length * SMALL_FONT_SIZE * CHAR_WIDTH;
+    const weight = 1 + Math.round(Math.min(1, sizeOf(edge) / Math.abs(selection.total || 1)) * 30);
     graph.setEdge(String(edge.caller), String(edge.callee), {
       weight,
       width,
-      height: NUMBERS_SIZE,
+      height: SMALL_FONT_SIZE,
       labelpos: "r",
       labeloffset: 6,
     });
@@ -158,121 +185,131 @@ function picture(choice: Choice, { nodes, edges }: CallGraph): SVGSVGElement {
     { viewBox: `0 0 ${width} ${height}`, "aria-label": "Call graph" },
     ...edges.map((edge) => {
       const [from, to] = [String(edge.caller), String(edge.callee)];
-      return edgeShape(choice, edge, graph.edge(from, to), graph.node(from), graph.node(to));
+      return edgeShape(selection, edge, graph.edge(from, to), graph.node(from), graph.node(to));
     }),
-    ...nodes.map((node, i) => nodeShape(choice, node, labels[i], graph.node(String(node.function)))),
+    ...nodes.map((node, i) => nodeShape(selection, node, labels[i], graph.node(String(node.function)))),
   );
 }
 
-/** The scale and scroll position are those of one picture, so a new history entry doesn't inherit them. */
+/** The key includes the fragment, so that a different graph does not inherit the scale and scroll position. */
 function viewportKey(name: string): string {
   return `graph ${name} ${location.hash}`;
 }
 
-/** The picture scrolls in its frame, and can be dragged. Returns the buttons that scale it. */
-function panAndZoom(frame: HTMLElement, image: SVGSVGElement): HTMLElement {
+/** Lets the user drag the graph, and zoom it with Ctrl and the wheel. Returns the zoom buttons. */
+function panAndZoom(viewport: HTMLElement, image: SVGSVGElement): HTMLElement {
   const { width, height } = image.viewBox.baseVal;
   let scale = 1;
   const scaleTo = (next: number) => {
     const ratio = Math.min(3, Math.max(0.05, next)) / scale;
-    const [x, y] = [frame.scrollLeft + frame.clientWidth / 2, frame.scrollTop + frame.clientHeight / 2];
-    image.setAttribute("width", String(Math.floor(width * (scale *= ratio))));
+    const [x, y] = [viewport.scrollLeft + viewport.clientWidth / 2, viewport.scrollTop + viewport.clientHeight / 2];
+    scale *= ratio;
+    image.setAttribute("width", String(Math.floor(width * scale)));
     setState(viewportKey("scale"), scale);
-    frame.scrollTo(x * ratio - frame.clientWidth / 2, y * ratio - frame.clientHeight / 2);
+    viewport.scrollTo(x * ratio - viewport.clientWidth / 2, y * ratio - viewport.clientHeight / 2);
   };
-  frame.onmousemove = (event) => {
-    if (event.buttons === 1) frame.scrollBy(-event.movementX, -event.movementY);
+  viewport.onmousemove = (event) => {
+    if (event.buttons === 1) viewport.scrollBy(-event.movementX, -event.movementY);
   };
-  frame.onwheel = (event) => {
+  viewport.onwheel = (event) => {
     if (!event.ctrlKey) return;
     event.preventDefault();
     scaleTo(scale * (event.deltaY < 0 ? 1.1 : 1 / 1.1));
   };
-  frame.onscroll = () => {
-    setState(viewportKey("left"), frame.scrollLeft);
-    setState(viewportKey("top"), frame.scrollTop);
+  viewport.onscroll = () => {
+    setState(viewportKey("left"), viewport.scrollLeft);
+    setState(viewportKey("top"), viewport.scrollTop);
   };
-  scaleTo(stateOf(viewportKey("scale")) ?? Math.max(0.7, Math.min(0.85, frame.clientWidth / width)));
+  scaleTo(getState(viewportKey("scale")) ?? Math.max(0.7, Math.min(0.85, viewport.clientWidth / width)));
   return html(
     "div",
     { class: "links" },
     button("−", () => scaleTo(scale / 1.3), { "aria-label": "Zoom out" }),
     button("+", () => scaleTo(scale * 1.3), { "aria-label": "Zoom in" }),
-    button("Fit", () => scaleTo(Math.min(1, frame.clientWidth / width, frame.clientHeight / height))),
+    button("Fit", () => scaleTo(Math.min(1, viewport.clientWidth / width, viewport.clientHeight / height))),
   );
 }
 
-function centre(frame: HTMLElement, shape: Element, vertically: boolean): void {
-  const [outer, inner] = [frame.getBoundingClientRect(), shape.getBoundingClientRect()];
-  const down = vertically ? inner.top - outer.top - outer.height / 4 : -frame.scrollTop;
-  frame.scrollBy(inner.left + inner.width / 2 - outer.left - outer.width / 2, down);
+function scrollToNode(viewport: HTMLElement, shape: Element, vertically: boolean): void {
+  const [outer, inner] = [viewport.getBoundingClientRect(), shape.getBoundingClientRect()];
+  const down = vertically ? inner.top - outer.top - outer.height / 4 : -viewport.scrollTop;
+  viewport.scrollBy(inner.left + inner.width / 2 - outer.left - outer.width / 2, down);
 }
 
-function caption(choice: Choice, { nodes, functionCount, edgesLeftOut }: CallGraph): HTMLElement {
+function caption(selection: ProfileSelection, { nodes, functionCount, edgesLeftOut }: CallGraph): HTMLElement {
   const flat = nodes.reduce((sum, node) => sum + node.flat.value, 0);
   return note(
-    `${nodes.length} of ${format.count(functionCount, "function")}, with ${portion(choice, flat)} of their own; `,
-    `${format.count(edgesLeftOut, "light or repeated call")} left out. Larger text: more flat. Deeper colour: more cum. `,
+    `${nodes.length} of ${format.count(functionCount, "function")}, `,
+    `with ${formatWithShare(selection, flat)} of their own; `,
+    `${format.count(edgesLeftOut, "light or repeated call")} left out. `,
+    "Larger text: more flat. Deeper colour: more cum. ",
     "Thicker line: more of the calls. Dashed: through functions that are not shown.",
   );
 }
 
-function searchResult(choice: Choice, traces: Trace[], found: Tally[], graph: CallGraph): string {
+function searchResult(
+  selection: ProfileSelection,
+  samples: Sample[],
+  found: FunctionTotals[],
+  graph: CallGraph,
+): string {
   const functions = new Set(found.map((row) => row.function));
-  const sum = sumWhere(traces, (fn) => functions.has(fn));
+  const sum = sumWhere(samples, (fn) => functions.has(fn));
   const drawn = graph.nodes.filter((node) => functions.has(node.function)).length;
-  const text = `Matched: ${describe(choice, sum)} in ${format.count(found.length, "function")}`;
+  const text = `Matched: ${formatSum(selection, sum)} in ${format.count(found.length, "function")}`;
   return drawn < found.length ? `${text}, ${drawn} drawn` : text;
 }
 
-/** Marks the nodes of `marked`, and scrolls to the first, unless the reader left the picture elsewhere. */
-function markNodes(frame: HTMLElement, data: Data, marked: number[], typed: boolean): void {
-  const shapes = [...frame.querySelectorAll<SVGElement>(".node")];
+/** Highlights the nodes in `marked`. Restores the saved scroll position, or else scrolls to the first of them. */
+function markNodes(viewport: HTMLElement, data: Data, marked: number[], typed: boolean): void {
+  const shapes = [...viewport.querySelectorAll<SVGElement>(".node")];
   for (const shape of shapes) {
     const fn = Number(shape.dataset.function);
     shape.classList.toggle("match", marked.includes(fn));
-    shape.setAttribute("href", linkTo({ ...here(), function: data.names[fn] }));
+    shape.setAttribute("href", linkTo({ ...currentParams(), function: data.names[fn] }));
   }
-  const [left, top] = [stateOf(viewportKey("left")), stateOf(viewportKey("top"))];
+  const [left, top] = [getState(viewportKey("left")), getState(viewportKey("top"))];
   const first = shapes.find((shape) => Number(shape.dataset.function) === marked[0]);
-  if (!typed && left !== undefined) frame.scrollTo(left, top ?? 0);
-  else if (shapes.length) centre(frame, first ?? shapes[0], Boolean(first));
+  if (!typed && left !== undefined) viewport.scrollTo(left, top ?? 0);
+  else if (shapes.length) scrollToNode(viewport, first ?? shapes[0], Boolean(first));
 }
 
-export const graphView = profileView("graph", "Call graph", ({ root, data, place }, choice, controls) => {
-  const chosen = place.function ? data.names.indexOf(place.function) : -1;
-  const limit = NODE_COUNTS.find((count) => count === place.nodes) ?? NODE_COUNTS[1];
-  const through =
-    place.callers && chosen >= 0 ? choice.traces.filter(({ frames }) => frames.includes(chosen)) : choice.traces;
-  add(root, chosen >= 0 && functionBar(choice, chosen));
-  const captionHolder = attach(root, html("div"));
-  const frame = attach(root, html("div", { id: "graph", tabindex: 0 }));
-  const scaling = html("div");
+export const graphView = profileView("graph", "Call graph", ({ root, data, params }, selection, controls) => {
+  const selected = params.function ? data.names.indexOf(params.function) : -1;
+  const limit = NODE_COUNTS.find((count) => count === params.nodes) ?? NODE_COUNTS[1];
+  const shownSamples =
+    params.callers && selected >= 0
+      ? selection.samples.filter(({ frames }) => frames.includes(selected))
+      : selection.samples;
+  add(root, selected >= 0 && functionBar(selection, selected));
+  const captionContainer = attach(root, html("div"));
+  const viewport = attach(root, html("div", { id: "graph", tabindex: 0 }));
+  const zoomButtons = html("div");
   const result = html("output", { id: "matched" });
   let drawnNodes: string | undefined;
   const search = (text: string, typed: boolean) => {
-    const matches = matcher(text);
-    const found = text ? largestWhere(through, (fn) => matches(data.names[fn])) : [];
+    const matches = searchMatcher(text);
+    const found = text ? largestWhere(shownSamples, (fn) => matches(data.names[fn])) : [];
     const marked = found.map((row) => row.function);
-    const graph = callGraph(through, Number(limit), [chosen, ...marked.slice(0, MAX_ADDED_MATCHES)]);
+    const graph = buildCallGraph(shownSamples, Number(limit), [selected, ...marked.slice(0, MAX_ADDED_MATCHES)]);
     const nodes = graph.nodes.map((node) => node.function).join();
     if (nodes !== drawnNodes) {
       drawnNodes = nodes;
-      const image = graph.nodes.length ? picture(choice, graph) : svg("svg", { viewBox: "0 0 1 1" });
-      captionHolder.replaceChildren(caption(choice, graph));
-      frame.replaceChildren(image);
-      scaling.replaceChildren(panAndZoom(frame, image));
+      const image = graph.nodes.length ? drawGraph(selection, graph) : svg("svg", { viewBox: "0 0 1 1" });
+      captionContainer.replaceChildren(caption(selection, graph));
+      viewport.replaceChildren(image);
+      zoomButtons.replaceChildren(panAndZoom(viewport, image));
     }
-    result.textContent = text && searchResult(choice, through, found, graph);
-    markNodes(frame, data, text ? marked : [chosen], typed);
+    result.textContent = text && searchResult(selection, shownSamples, found, graph);
+    markNodes(viewport, data, text ? marked : [selected], typed);
   };
   const counts = NODE_COUNTS.map((count): [string, string] => [count, count]);
   add(
     controls,
-    picker("Nodes", counts, limit, (nodes) => go({ nodes })),
+    dropdown("Nodes", counts, limit, (nodes) => navigate({ nodes })),
     searchBox("text or regular expression", search),
-    chosen >= 0 && toggle("Only its stacks", "callers"),
-    scaling,
+    selected >= 0 && toggle("Only its stacks", "callers"),
+    zoomButtons,
     result,
   );
 });

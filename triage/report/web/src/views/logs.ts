@@ -1,20 +1,21 @@
-// What a target's log says, as templates with counts, and the requests that it reports.
+// The Logs tab: a target's log templates with their counts, and the requests in its log.
 
 import { extentOf, logChart } from "../charts";
-import { picker, searchBox } from "../controls";
-import type { Log, Template } from "../data";
+import { dropdown, searchBox } from "../controls";
+import type { Log, LogTemplate } from "../data";
 import { add, attach, html, note } from "../dom";
 import { findingNote } from "../finding_note";
 import * as format from "../format";
-import { go, matcher } from "../place";
 import { drawPlot } from "../plot";
+import { searchMatcher } from "../search";
 import { bar, table, type Column } from "../table";
+import { navigate } from "../url_params";
 import { trackOpen } from "../view_state";
-import type { Scene, View } from "./view";
+import type { ViewContext, View } from "./view";
 
 const LEVELS = ["unknown", "trace", "debug", "info", "warn", "error", "fatal"];
 
-function message({ text, example, file, level }: Template): HTMLElement {
+function messageCell({ text, example, file, level }: LogTemplate): HTMLElement {
   const parts = text.split(/(<\*>)/).map((part) => (part === "<*>" ? html("var", {}, part) : part));
   const details = html(
     "details",
@@ -26,12 +27,12 @@ function message({ text, example, file, level }: Template): HTMLElement {
   return details;
 }
 
-function templateColumns(log: Log): Column<Template>[] {
-  const time = (name: "first" | "last"): Column<Template> => ({
+function templateColumns(log: Log): Column<LogTemplate>[] {
+  const time = (name: "first" | "last"): Column<LogTemplate> => ({
     name,
     class: "number extra",
     key: (row) => row[name],
-    cell: (row) => html("span", { title: format.moment(row[name]) }, format.clock(row[name])),
+    cell: (row) => html("span", { title: format.dateTime(row[name]) }, format.timeOfDay(row[name])),
   });
   return [
     {
@@ -47,7 +48,7 @@ function templateColumns(log: Log): Column<Template>[] {
     },
     time("first"),
     time("last"),
-    { name: "message", class: "wide", key: ({ text }) => text, cell: message },
+    { name: "message", class: "wide", key: ({ text }) => text, cell: messageCell },
   ];
 }
 
@@ -68,19 +69,19 @@ const REQUEST_COLUMNS: Column<Log["requests"][number]>[] = [
   },
 ];
 
-function draw({ root, data, target: { log }, place }: Scene): void {
+function draw({ root, data, target: { log }, params }: ViewContext): void {
   if (!log) return;
-  const holder = html("div");
+  const container = html("div");
   const search = (text: string) => {
-    const matches = matcher(text);
-    const least = LEVELS.indexOf(place.level ?? "");
+    const matches = searchMatcher(text);
+    const minLevel = LEVELS.indexOf(params.level ?? "");
     const templates = log.templates.filter(
-      (row) => LEVELS.indexOf(row.level) >= least && (matches(row.text) || matches(row.example)),
+      (row) => LEVELS.indexOf(row.level) >= minLevel && (matches(row.text) || matches(row.example)),
     );
     const requests = log.requests.filter((row) => matches(`${row.method} ${row.pattern} ${row.client}`));
-    holder.replaceChildren(table("Log templates", templateColumns(log), templates, "level"));
+    container.replaceChildren(table("Log templates", templateColumns(log), templates, "level"));
     if (requests.length)
-      add(holder, html("h2", {}, "Requests in the log"), table("Requests", REQUEST_COLUMNS, requests, "requests"));
+      add(container, html("h2", {}, "Requests in the log"), table("Requests", REQUEST_COLUMNS, requests, "requests"));
   };
   const levels = LEVELS.slice(2, -1).map((level): [string, string] => [level, `${level} and worse`]);
   const partial = log.templateCount > log.templates.length || log.requestCount > log.requests.length;
@@ -89,10 +90,10 @@ function draw({ root, data, target: { log }, place }: Scene): void {
     html(
       "div",
       { class: "controls" },
-      picker("Level", [["", "all"], ...levels], place.level ?? "", (level) => go({ level })),
+      dropdown("Level", [["", "all"], ...levels], params.level ?? "", (level) => navigate({ level })),
       searchBox("text or regular expression", search),
     ),
-    findingNote(data, place),
+    findingNote(data, params),
     html(
       "p",
       { class: "heading" },
@@ -101,13 +102,14 @@ function draw({ root, data, target: { log }, place }: Scene): void {
     ),
     partial &&
       note(
-        "This file holds the commonest requests, and the commonest templates of each level. cprof-triage logs has them all.",
+        "This file holds the commonest requests, and the commonest templates of each level. ",
+        "cprof-triage logs has them all.",
       ),
   );
   const chart = logChart(log);
   if (chart.lines.some(({ values }) => values.some(Boolean)))
     drawPlot(attach(root, html("div", { class: "timelines" })), chart, extentOf([chart]));
-  add(root, holder);
+  add(root, container);
 }
 
-export const logsView: View = { id: "logs", title: "Logs", offered: (target) => Boolean(target.log), draw };
+export const logsView: View = { id: "logs", title: "Logs", isAvailable: (target) => Boolean(target.log), draw };

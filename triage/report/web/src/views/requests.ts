@@ -1,10 +1,10 @@
-// The requests of all targets.
+// The Requests tab: the requests that all targets served.
 
 import type { ServedRequest } from "../data";
 import { add, note } from "../dom";
 import * as format from "../format";
 import { table, type Column } from "../table";
-import type { Scene, View } from "./view";
+import type { ViewContext, View } from "./view";
 
 type Figure = "rate" | "mean_s" | "p50_s" | "p99_s" | "error_share" | "in_flight";
 
@@ -17,7 +17,7 @@ const FIGURES: [string, Figure, (value: number) => string][] = [
   ["errors", "error_share", format.percent],
 ];
 
-function draw({ root, data }: Scene): void {
+function draw({ root, data }: ViewContext): void {
   const { requests, request_count: count } = data.report.glance;
   const known = FIGURES.filter(([, key]) => requests.some((row) => row[key] !== null));
   const columns = known.map(([name, key, show]): Column<ServedRequest> => ({
@@ -41,6 +41,6 @@ function draw({ root, data }: Scene): void {
 export const requestsView: View = {
   id: "requests",
   title: "Requests",
-  offered: (_, data) => data.report.glance.requests.length > 0,
+  isAvailable: (_, data) => data.report.glance.requests.length > 0,
   draw,
 };

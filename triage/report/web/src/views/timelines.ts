@@ -1,35 +1,37 @@
-// Everything that a target has over time, on one axis.
+// The Timelines tab: all of a target's time series, on one time axis.
 
 import { chartsOf, extentOf, seriesChart, type Chart } from "../charts";
 import { searchBox } from "../controls";
-import { add, attach, button, empty, html, note } from "../dom";
+import { add, attach, button, emptyMessage, html, note } from "../dom";
+import { chartIdOf, selectedFinding } from "../finding_links";
 import { findingNote } from "../finding_note";
 import * as format from "../format";
-import { chartIdOf, findingAt } from "../lead";
-import { go, matcher } from "../place";
 import { drawPlot } from "../plot";
+import { searchMatcher } from "../search";
 import { sparkline, table, type Column } from "../table";
-import { goToRange, rangeAt, rangeBar, type Range } from "../time_range";
-import type { Scene, View } from "./view";
+import { goToRange, selectedRange, rangeBar, type Range } from "../time_range";
+import { navigate } from "../url_params";
+import type { ViewContext, View } from "./view";
 
-function drawCharts({ root, data, place }: Scene, charts: Chart[], range: Range): void {
-  const finding = findingAt(data, place);
+function drawCharts({ root, data, params }: ViewContext, charts: Chart[], range: Range): void {
+  const finding = selectedFinding(data, params);
   const stack = attach(root, html("div", { class: "timelines" }));
   charts.forEach((chart, i) => {
     const figure = drawPlot(stack, chart, range, goToRange);
-    // A drag gives it the focus, and the focused element keeps its place on the screen.
+    // Dragging focuses the chart, and a redraw keeps the focused element at the same position on the screen.
     figure.id = `chart-${i}`;
     figure.tabIndex = -1;
-    if (finding && chartIdOf(finding) === chart.id && !rangeAt(place) && !place.series) figure.classList.add("sought");
+    if (finding && chartIdOf(finding) === chart.id && !selectedRange(params) && !params.series)
+      figure.classList.add("scroll-target");
   });
 }
 
 function showSeries(all: Chart[], shown: Chart[]): void {
-  go({ series: shown.map((one) => all.indexOf(one)).join(".") });
+  navigate({ series: shown.map((chart) => all.indexOf(chart)).join(".") });
 }
 
-/** The ticked series stay at the bottom of the window, so that a tick shows its chart and moves nothing. */
-function drawTicked(root: HTMLElement, all: Chart[], shown: Chart[], range: Range): void {
+/** Draws the checked series in a panel at the bottom of the window, so that checking one does not move the table. */
+function drawCheckedSeries(root: HTMLElement, all: Chart[], shown: Chart[], range: Range): void {
   const panel = attach(root, html("div", { id: "ticked", class: "timelines" }));
   for (const chart of shown) {
     const others = shown.filter((other) => other !== chart);
@@ -48,7 +50,7 @@ function seriesColumns(all: Chart[], shown: Chart[]): Column<Chart>[] {
     class: name === "last" ? "number" : "number extra",
     cell: (chart) => format.inUnit(key(chart), chart.unit) + (chart.lines.at(0)?.stepped ? "/s" : ""),
   });
-  const box = (chart: Chart) => {
+  const checkbox = (chart: Chart) => {
     const input = html("input", {
       type: "checkbox",
       id: `series-${all.indexOf(chart)}`,
@@ -59,10 +61,11 @@ function seriesColumns(all: Chart[], shown: Chart[]): Column<Chart>[] {
     return html("label", {}, input, " ", html("code", {}, chart.title));
   };
   return [
-    { name: "series", class: "wide", key: (chart) => chart.title, cell: box },
+    { name: "series", class: "wide", key: (chart) => chart.title, cell: checkbox },
     {
       name: "over time",
       class: "extra",
+      // Series that vary most, relative to their maximum, sort first.
       key: (chart) => Math.min(...valuesOf(chart)) / -(Math.max(...valuesOf(chart)) || 1),
       cell: (chart) => sparkline(valuesOf(chart)),
     },
@@ -71,30 +74,24 @@ function seriesColumns(all: Chart[], shown: Chart[]): Column<Chart>[] {
   ];
 }
 
-function draw(scene: Scene): void {
-  const { root, data, target, place } = scene;
+function draw(context: ViewContext): void {
+  const { root, data, target, params } = context;
   const all = target.series.map(seriesChart);
-  const ticked = [...new Set(place.series?.split("."))];
-  const shown = ticked.flatMap((position) => all.filter((_, i) => String(i) === position));
+  const checkedIndexes = [...new Set(params.series?.split("."))];
+  const shown = checkedIndexes.flatMap((position) => all.filter((_, i) => String(i) === position));
   const charts = chartsOf(data, target);
   const timed = [...charts, ...shown.filter(({ lines }) => lines.length)];
   const whole = extentOf(timed);
-  const range = rangeAt(place) ?? whole;
-  add(root, findingNote(data, place), timed.length > 0 && rangeBar(target, whole, rangeAt(place)));
-  if (charts.length) drawCharts(scene, charts, range);
-  else if (!all.length) add(root, empty("Nothing in this bundle was measured at more than one known time."));
+  const range = selectedRange(params) ?? whole;
+  add(root, findingNote(data, params), timed.length > 0 && rangeBar(target, whole, selectedRange(params)));
+  if (charts.length) drawCharts(context, charts, range);
+  else if (!all.length) add(root, emptyMessage("Nothing in this bundle was measured at more than one known time."));
   if (!all.length) return;
-  const holder = html("div");
+  const container = html("div");
   const search = (text: string) => {
-    const matches = matcher(text);
-    holder.replaceChildren(
-      table(
-        "Series",
-        seriesColumns(all, shown),
-        all.filter(({ title }) => matches(title)),
-        "series",
-      ),
-    );
+    const matches = searchMatcher(text);
+    const matching = all.filter(({ title }) => matches(title));
+    container.replaceChildren(table("Series", seriesColumns(all, shown), matching, "series"));
   };
   add(
     root,
@@ -104,9 +101,9 @@ function draw(scene: Scene): void {
       target.seriesLeftOut > 0 && ` cprof-triage metrics has ${format.number(target.seriesLeftOut)} more.`,
     ),
     html("div", { class: "controls" }, searchBox("name or label", search)),
-    holder,
+    container,
   );
-  if (shown.length) drawTicked(root, all, shown, range);
+  if (shown.length) drawCheckedSeries(root, all, shown, range);
 }
 
-export const timelinesView: View = { id: "timelines", title: "Timelines", offered: () => true, draw };
+export const timelinesView: View = { id: "timelines", title: "Timelines", isAvailable: () => true, draw };

@@ -1,53 +1,65 @@
-// A profile's functions in a table.
+// The Top tab: a table of a profile's functions, with their flat and cum values.
 
-import { change, type Choice } from "../choice";
 import { searchBox } from "../controls";
 import { add, attach, html } from "../dom";
 import * as format from "../format";
-import { carried, linkTo, matcher, type Place } from "../place";
-import { sizeOf, tally, type Tally } from "../stacks";
+import { searchMatcher } from "../search";
+import { formatChange, type ProfileSelection } from "../selection";
+import { sizeOf, totalsByFunction, type FunctionTotals } from "../stacks";
 import { bar, table, type Column } from "../table";
+import { sharedParams, linkTo, type UrlParams } from "../url_params";
 import { profileView } from "./view";
 
-function amountColumns(choice: Choice, side: "flat" | "cum"): Column<Tally>[] {
-  const key = (row: Tally) => row[side].value;
-  const difference = (row: Tally) => row[side].value - row[side].base;
-  const changed = (row: Tally) =>
-    html("span", { class: difference(row) > 0 ? "up" : difference(row) < 0 && "down" }, change(choice, row[side]));
-  return [
-    { name: side, class: "number", key, cell: (row) => format.amount(key(row), choice.type) },
+function changeClass(difference: number): string | undefined {
+  if (difference > 0) return "up";
+  if (difference < 0) return "down";
+  return undefined;
+}
+
+function amountColumns(selection: ProfileSelection, side: "flat" | "cum"): Column<FunctionTotals>[] {
+  const key = (row: FunctionTotals) => row[side].value;
+  const difference = (row: FunctionTotals) => row[side].value - row[side].base;
+  const changeCell = (row: FunctionTotals) =>
+    html("span", { class: changeClass(difference(row)) }, formatChange(selection, row[side]));
+  const columns: Column<FunctionTotals>[] = [
+    { name: side, class: "number", key, cell: (row) => format.amount(key(row), selection.type) },
     {
       name: `${side}%`,
       class: "number extra",
       key,
-      cell: (row) => bar(format.share(key(row), choice.total), key(row) / choice.total),
+      cell: (row) => bar(format.share(key(row), selection.total), key(row) / selection.total),
     },
-    ...(choice.base ? [{ name: `${side} change`, class: "number", key: difference, cell: changed }] : []),
   ];
+  if (selection.base) columns.push({ name: `${side} change`, class: "number", key: difference, cell: changeCell });
+  return columns;
 }
 
-function functionColumn({ data }: Choice, place: Place): Column<Tally> {
-  const cell = ({ function: fn }: Tally) => {
-    const href = linkTo({ ...carried(place), view: "flame", function: data.names[fn], callers: "1" });
+function functionColumn({ data }: ProfileSelection, params: UrlParams): Column<FunctionTotals> {
+  const cell = ({ function: fn }: FunctionTotals) => {
+    const href = linkTo({ ...sharedParams(params), view: "flame", function: data.names[fn], callers: "1" });
     const attributes = {
       href,
       title: data.names[fn],
-      class: data.names[fn] === place.function ? "function culprit" : "function",
+      class: data.names[fn] === params.function ? "function culprit" : "function",
     };
     return html("a", attributes, html("i", { class: data.roles[fn] }), html("code", {}, data.shortNames[fn]));
   };
   return { name: "function", class: "wide", key: (row) => data.shortNames[row.function], cell };
 }
 
-export const topView = profileView("top", "Top", ({ root, data, place }, choice, controls) => {
-  const rows = tally(choice.traces).filter(({ flat, cum }) => sizeOf(flat) || sizeOf(cum));
+export const topView = profileView("top", "Top", ({ root, data, params }, selection, controls) => {
+  const rows = totalsByFunction(selection.samples).filter(({ flat, cum }) => sizeOf(flat) || sizeOf(cum));
   rows.sort((a, b) => sizeOf(b.cum) - sizeOf(a.cum));
-  const columns = [...amountColumns(choice, "flat"), ...amountColumns(choice, "cum"), functionColumn(choice, place)];
-  const holder = attach(root, html("div"));
+  const columns = [
+    ...amountColumns(selection, "flat"),
+    ...amountColumns(selection, "cum"),
+    functionColumn(selection, params),
+  ];
+  const container = attach(root, html("div"));
   const draw = (text: string) => {
-    const matches = matcher(text);
+    const matches = searchMatcher(text);
     const kept = rows.filter((row) => matches(data.names[row.function]));
-    holder.replaceChildren(table("Functions", columns, kept, choice.base ? "flat change" : "flat"));
+    container.replaceChildren(table("Functions", columns, kept, selection.base ? "flat change" : "flat"));
   };
   add(controls, searchBox("text or regular expression", draw));
 });

@@ -1,45 +1,46 @@
-import { choose } from "../choice";
-import type { Choice } from "../choice";
+// The interface that each tab implements, and the common part of the tabs that show a profile.
+
 import { profileControls, profileHeading, profileNotes } from "../controls";
 import type { Data, Target } from "../data";
-import { add, attach, empty } from "../dom";
+import { add, attach, emptyMessage } from "../dom";
 import { profileFindingNote } from "../finding_note";
-import type { Place } from "../place";
+import { selectProfile, type ProfileSelection } from "../selection";
+import type { UrlParams } from "../url_params";
 
-export interface Scene {
-  /** Empty, and in the page. */
+export interface ViewContext {
+  /** The element to draw into. It is empty, and in the document. */
   root: HTMLElement;
   data: Data;
   target: Target;
-  place: Place;
+  params: UrlParams;
 }
 
 export interface View {
   id: string;
   title: string;
-  /** Whether the target has anything for it. */
-  offered(target: Target, data: Data): boolean;
-  draw(scene: Scene): void;
+  /** Whether there is data for this tab. If not, the tab is hidden. */
+  isAvailable(target: Target, data: Data): boolean;
+  draw(context: ViewContext): void;
 }
 
 /** A view of one profile, under the controls that choose it. `draw` may add controls of its own. */
 export function profileView(
   id: string,
   title: string,
-  draw: (scene: Scene, choice: Choice, controls: HTMLElement) => void,
+  draw: (context: ViewContext, selection: ProfileSelection, controls: HTMLElement) => void,
 ): View {
   return {
     id,
     title,
-    offered: (target) => target.profiles.length > 0,
-    draw(scene) {
-      const choice = choose(scene.data, scene.place);
-      if (!choice) return;
-      const controls = attach(scene.root, profileControls(choice));
-      add(controls, profileFindingNote(choice, scene.place));
-      add(scene.root, profileHeading(choice), ...profileNotes(choice));
-      if (choice.traces.length) draw(scene, choice, controls);
-      else add(scene.root, empty("This profile has no samples of this type at this time."));
+    isAvailable: (target) => target.profiles.length > 0,
+    draw(context) {
+      const selection = selectProfile(context.data, context.params);
+      if (!selection) return;
+      const controls = attach(context.root, profileControls(selection));
+      add(controls, profileFindingNote(selection, context.params));
+      add(context.root, profileHeading(selection), ...profileNotes(selection));
+      if (selection.samples.length) draw(context, selection, controls);
+      else add(context.root, emptyMessage("This profile has no samples of this type at this time."));
     },
   };
 }
