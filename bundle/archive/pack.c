@@ -4,10 +4,10 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
-#include <isa-l/igzip_lib.h>
 
 #include "base/buffer.h"
 #include "base/timestamp.h"
+#include "io/gzip.h"
 #include "os/fd.h"
 
 struct pack {
@@ -17,36 +17,25 @@ struct pack {
     uint64_t size;
     int fd;
     int errnum; /* of the first write that failed, or 0 */
-    struct isal_zstream isal;
-    uint8_t workspace[ISAL_DEF_LVL2_DEFAULT];
-    uint8_t output[64 << 10];
+    struct gzip_writer *gzip;
+    struct buffer compressed; /* not written yet */
 };
 
-static bool has_more_output(const struct isal_zstream *isal) {
-    if (isal->end_of_stream)
-        return isal->internal_state.state != ZSTATE_END;
-    return isal->avail_in > 0;
-}
-
-static void compress_and_write(struct pack *pack, struct bytes data, bool is_last) {
-    struct isal_zstream *isal = &pack->isal;
-    isal->next_in = (uint8_t *)data.data;
-    isal->avail_in = (uint32_t)data.length;
-    isal->end_of_stream = is_last;
-    while (!pack->errnum && has_more_output(isal)) {
-        isal->next_out = pack->output;
-        isal->avail_out = sizeof pack->output;
-        isal_deflate(isal);
-        struct bytes output = {(const char *)pack->output, sizeof pack->output - isal->avail_out};
-        pack->size += output.length;
-        if (pack->fd >= 0 && fd_write(pack->fd, output) < output.length)
-            pack->errnum = errno;
-    }
+static void write_compressed(struct pack *pack) {
+    struct bytes output = buffer_bytes(&pack->compressed);
+    pack->size += output.length;
+    if (!pack->errnum && pack->fd >= 0 && fd_write(pack->fd, output) < output.length)
+        pack->errnum = errno;
+    buffer_set_length(&pack->compressed, 0);
 }
 
 static la_ssize_t write_callback(struct archive *tar, void *context, const void *block, size_t length) {
     (void)tar;
-    compress_and_write(context, (struct bytes){block, length}, false);
+    struct pack *pack = context;
+    if (!pack->errnum) {
+        gzip_writer_add(pack->gzip, (struct bytes){block, length}, &pack->compressed);
+        write_compressed(pack);
+    }
     return (la_ssize_t)length;
 }
 
@@ -56,11 +45,7 @@ struct pack *pack_new(int fd, const char *top_folder, int64_t time) {
     if (top_folder)
         pack->top_folder = xstrdup(top_folder);
     pack->time = time;
-    isal_deflate_init(&pack->isal);
-    pack->isal.gzip_flag = IGZIP_GZIP;
-    pack->isal.level = 2;
-    pack->isal.level_buf = pack->workspace;
-    pack->isal.level_buf_size = sizeof pack->workspace;
+    pack->gzip = gzip_writer_new(GZIP_FAST);
     pack->tar = alloc_check(archive_write_new());
     archive_write_set_format_pax_restricted(pack->tar);
     archive_write_open(pack->tar, pack, NULL, write_callback, NULL);
@@ -114,7 +99,8 @@ struct error *pack_add(struct pack *pack, const char *path, struct stream *conte
 
 struct error *pack_finish(struct pack *pack) {
     bool closed = archive_write_close(pack->tar) == ARCHIVE_OK;
-    compress_and_write(pack, bytes_of(""), true);
+    gzip_writer_finish(pack->gzip, &pack->compressed);
+    write_compressed(pack);
     return write_error(pack, closed);
 }
 
@@ -130,6 +116,8 @@ void pack_free(struct pack *pack) {
     /* Stop all writes. libarchive pads an unfinished member with zeros, which would look like its content. */
     pack->errnum = ECANCELED;
     archive_write_free(pack->tar);
+    gzip_writer_free(pack->gzip);
+    buffer_free(&pack->compressed);
     free(pack->top_folder);
     free(pack);
 }

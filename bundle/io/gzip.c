@@ -176,23 +176,59 @@ bool gzip_inflate_exactly(struct bytes file, size_t size, struct buffer *out) {
     return out->length == size;
 }
 
-void gzip_deflate(struct bytes data, struct buffer *out) {
-    AUTO_FREE struct isal_zstream *isal = xcalloc(1, sizeof *isal);
-    AUTO_FREE uint8_t *workspace = xcalloc(1, ISAL_DEF_LVL1_DEFAULT);
-    isal_deflate_init(isal);
-    isal->gzip_flag = IGZIP_GZIP;
-    isal->level = 1;
-    isal->level_buf = workspace;
-    isal->level_buf_size = ISAL_DEF_LVL1_DEFAULT;
-    while (isal->internal_state.state != ZSTATE_END) {
+struct gzip_writer {
+    struct isal_zstream isal;
+    uint8_t workspace[];
+};
+
+struct gzip_writer *gzip_writer_new(enum gzip_level level) {
+    static const uint32_t workspace_sizes[] = {
+        [GZIP_LOW_MEMORY] = ISAL_DEF_LVL1_SMALL,
+        [GZIP_FAST] = ISAL_DEF_LVL2_DEFAULT,
+        [GZIP_REPRODUCIBLE] = ISAL_DEF_LVL3_DEFAULT,
+    };
+    struct gzip_writer *writer = xcalloc(1, sizeof *writer + workspace_sizes[level]);
+    isal_deflate_init(&writer->isal);
+    writer->isal.gzip_flag = IGZIP_GZIP;
+    writer->isal.level = level;
+    writer->isal.level_buf = writer->workspace;
+    writer->isal.level_buf_size = workspace_sizes[level];
+    return writer;
+}
+
+void gzip_writer_free(struct gzip_writer *writer) {
+    free(writer);
+}
+
+void gzip_writer_add(struct gzip_writer *writer, struct bytes data, struct buffer *out) {
+    enum { OUTPUT_STEP_BYTES = 16 << 10 };
+    struct isal_zstream *isal = &writer->isal;
+    bool has_more = true;
+    while (has_more && isal->internal_state.state != ZSTATE_END) {
         struct bytes input = bytes_prefix(data, MAX_STEP_BYTES);
         isal->next_in = (uint8_t *)input.data;
         isal->avail_in = (uint32_t)input.length;
-        isal->end_of_stream = input.length == data.length;
-        isal->next_out = (uint8_t *)buffer_reserve(out, MAX_STEP_BYTES);
-        isal->avail_out = MAX_STEP_BYTES;
+        isal->next_out = (uint8_t *)buffer_reserve(out, OUTPUT_STEP_BYTES);
+        isal->avail_out = OUTPUT_STEP_BYTES;
         isal_deflate(isal);
         data = bytes_skip(data, input.length - isal->avail_in);
-        buffer_set_length(out, out->length + MAX_STEP_BYTES - isal->avail_out);
+        buffer_set_length(out, out->length + OUTPUT_STEP_BYTES - isal->avail_out);
+        has_more = data.length > 0 || isal->avail_out == 0 || isal->end_of_stream;
     }
+}
+
+void gzip_writer_finish(struct gzip_writer *writer, struct buffer *out) {
+    writer->isal.end_of_stream = true;
+    gzip_writer_add(writer, bytes_of(""), out);
+}
+
+void gzip_writer_finish_truncated(struct gzip_writer *writer, struct buffer *out) {
+    writer->isal.flush = SYNC_FLUSH;
+    gzip_writer_add(writer, bytes_of(""), out);
+}
+
+void gzip_deflate(struct bytes data, struct buffer *out) {
+    AUTO(gzip_writer) writer = gzip_writer_new(GZIP_REPRODUCIBLE);
+    gzip_writer_add(writer, data, out);
+    gzip_writer_finish(writer, out);
 }

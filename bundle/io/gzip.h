@@ -1,4 +1,4 @@
-/* gzip, using ISA-L: streaming decompression, and compression of a buffer. */
+/* gzip, using ISA-L: streaming decompression and compression. */
 #pragma once
 
 #include "base/buffer.h"
@@ -18,6 +18,26 @@ struct stream *gzip_inflate(struct stream *in);
  */
 bool gzip_inflate_exactly(struct bytes file, size_t size, struct buffer *out);
 
-/* Appends `data` to `out` as one gzip member. Its header has no time, but ISA-L's bytes for the same data can still
- * differ between runs, rarely. Compare the inflated content. */
+/* ISA-L's compression levels. At 1 and 2, up to one run in 500 gives other bytes for the same data, depending on
+ * the addresses of its buffers. */
+enum gzip_level {
+    GZIP_LOW_MEMORY = 1, /* for the many files that are in progress at once */
+    GZIP_FAST = 2,
+    GZIP_REPRODUCIBLE = 3,
+};
+
+/* Compresses one gzip member, whose header has no time. Each call appends whatever is ready to `out`. */
+struct gzip_writer;
+
+struct gzip_writer *gzip_writer_new(enum gzip_level level);
+void gzip_writer_free(struct gzip_writer *writer);
+DEFINE_AUTO(gzip_writer, gzip_writer_free)
+
+void gzip_writer_add(struct gzip_writer *writer, struct bytes data, struct buffer *out);
+void gzip_writer_finish(struct gzip_writer *writer, struct buffer *out);
+
+/* Ends without the trailer. A reader gets all the data, and then sees that the member is truncated. */
+void gzip_writer_finish_truncated(struct gzip_writer *writer, struct buffer *out);
+
+/* Appends `data` to `out` as one gzip member. The same data always gives the same bytes. */
 void gzip_deflate(struct bytes data, struct buffer *out);

@@ -1,7 +1,6 @@
 #include "rewrite/recompress.h"
 
-#include <isa-l/igzip_lib.h>
-
+#include "io/gzip.h"
 #include "redact/redact.h"
 
 /* Returns the length of the path's compression extension, or 0. */
@@ -33,46 +32,54 @@ bool recompress_is_needed(const struct walk_file *file) {
 
 struct recompressor {
     struct stream *plain;
-    struct isal_zstream isal;
-    uint8_t workspace[ISAL_DEF_LVL1_SMALL];
+    struct gzip_writer *gzip;
+    struct buffer compressed;
+    size_t offset; /* how much of `compressed` has been read */
+    bool is_finished;
 };
 
-static struct error *read_compressed(void *state, char *buffer, size_t size, size_t *length) {
-    enum { MAX_CHUNK = 1 << 20 }; /* ISA-L's lengths have 32 bits */
-    struct recompressor *recompressor = state;
-    struct isal_zstream *isal = &recompressor->isal;
-    size = MIN(size, MAX_CHUNK);
-    while (*length == 0 && isal->internal_state.state != ZSTATE_END) {
-        struct bytes input = bytes_prefix(stream_peek(recompressor->plain, 1), MAX_CHUNK);
-        AUTO(error) err = NULL;
-        if (input.length == 0)
-            err = stream_error(recompressor->plain);
-        isal->next_in = (uint8_t *)input.data;
-        isal->avail_in = (uint32_t)input.length;
-        isal->end_of_stream = input.length == 0 && !err;
-        isal->flush = err ? SYNC_FLUSH : NO_FLUSH;
-        isal->next_out = (uint8_t *)buffer;
-        isal->avail_out = (uint32_t)size;
-        isal_deflate(isal);
-        stream_skip(recompressor->plain, input.length - isal->avail_in);
-        *length = size - isal->avail_out;
-        bool is_flushed = isal->avail_out > 0;
-        if (err && is_flushed)
-            return TAKE(err);
+static void compress_next_chunk(struct recompressor *recompressor) {
+    buffer_set_length(&recompressor->compressed, 0);
+    recompressor->offset = 0;
+    struct bytes chunk = stream_chunk(recompressor->plain);
+    if (chunk.length > 0) {
+        gzip_writer_add(recompressor->gzip, chunk, &recompressor->compressed);
+        return;
     }
+    AUTO(error) err = stream_error(recompressor->plain);
+    if (err)
+        gzip_writer_finish_truncated(recompressor->gzip, &recompressor->compressed);
+    else
+        gzip_writer_finish(recompressor->gzip, &recompressor->compressed);
+    recompressor->is_finished = true;
+}
+
+static struct error *read_compressed(void *state, char *buffer, size_t size, size_t *length) {
+    struct recompressor *recompressor = state;
+    while (recompressor->offset == recompressor->compressed.length) {
+        if (recompressor->is_finished)
+            return stream_error(recompressor->plain);
+        compress_next_chunk(recompressor);
+    }
+    *length = MIN(size, recompressor->compressed.length - recompressor->offset);
+    memcpy(buffer, recompressor->compressed.data + recompressor->offset, *length);
+    recompressor->offset += *length;
     return NULL;
 }
 
+static void free_recompressor(void *state) {
+    struct recompressor *recompressor = state;
+    gzip_writer_free(recompressor->gzip);
+    buffer_free(&recompressor->compressed);
+    free(recompressor);
+}
+
 struct stream *recompress_stream(const struct walk_file *file) {
-    static const struct stream_source source = {.read = read_compressed, .close = free};
+    static const struct stream_source source = {.read = read_compressed, .close = free_recompressor};
     if (!recompress_is_needed(file))
         return NULL;
     struct recompressor *recompressor = xcalloc(1, sizeof *recompressor);
     recompressor->plain = file->content;
-    isal_deflate_init(&recompressor->isal);
-    recompressor->isal.gzip_flag = IGZIP_GZIP;
-    recompressor->isal.level = 1;
-    recompressor->isal.level_buf = recompressor->workspace;
-    recompressor->isal.level_buf_size = sizeof recompressor->workspace;
+    recompressor->gzip = gzip_writer_new(GZIP_LOW_MEMORY);
     return stream_new(&source, recompressor);
 }

@@ -1,6 +1,5 @@
 /* Redacts its input through another stage, and writes the result as gzip. */
-#include <isa-l/igzip_lib.h>
-
+#include "io/gzip.h"
 #include "redact/stages/stage.h"
 
 enum { CHUNK_SIZE = 32 << 10 };
@@ -8,29 +7,25 @@ enum { CHUNK_SIZE = 32 << 10 };
 struct deflate_stage {
     struct stage stage;
     struct stage *content;
-    struct isal_zstream deflater;
-    uint8_t workspace[ISAL_DEF_LVL1_SMALL];
+    struct gzip_writer *gzip;
+    struct buffer compressed; /* not emitted yet */
 };
 
-/* The content stage's sink. */
+static struct error *emit_compressed(struct deflate_stage *deflate) {
+    struct error *err = stage_emit(&deflate->stage, buffer_bytes(&deflate->compressed));
+    buffer_set_length(&deflate->compressed, 0);
+    return err;
+}
+
+/* The content stage's sink. It may get a whole profile at once, whose compressed form is not kept whole. */
 static struct error *deflate_chunk(void *context, struct bytes plain) {
     struct deflate_stage *deflate = context;
-    struct isal_zstream *deflater = &deflate->deflater;
-    for (;;) {
-        uint8_t compressed[CHUNK_SIZE];
-        size_t input_size = MIN(plain.length, CHUNK_SIZE);
-        deflater->next_in = (uint8_t *)plain.data;
-        deflater->avail_in = (uint32_t)input_size;
-        deflater->next_out = compressed;
-        deflater->avail_out = sizeof compressed;
-        isal_deflate(deflater);
-        plain = bytes_skip(plain, input_size - deflater->avail_in);
-        size_t output_size = sizeof compressed - deflater->avail_out;
-        struct error *err = stage_emit(&deflate->stage, (struct bytes){(char *)compressed, output_size});
-        bool has_more = plain.length > 0 || deflater->avail_out == 0;
-        if (err || !has_more || deflater->internal_state.state == ZSTATE_END)
-            return err;
+    struct error *err = NULL;
+    for (; !err && plain.length > 0; plain = bytes_skip(plain, CHUNK_SIZE)) {
+        gzip_writer_add(deflate->gzip, bytes_prefix(plain, CHUNK_SIZE), &deflate->compressed);
+        err = emit_compressed(deflate);
     }
+    return err;
 }
 
 static struct error *deflate_write(struct stage *stage, struct bytes chunk) {
@@ -43,8 +38,8 @@ static struct error *deflate_finish(struct stage *stage) {
     struct error *err = stage_finish(deflate->content);
     if (err)
         return err;
-    deflate->deflater.end_of_stream = true;
-    return deflate_chunk(deflate, bytes_of(""));
+    gzip_writer_finish(deflate->gzip, &deflate->compressed);
+    return emit_compressed(deflate);
 }
 
 struct error *deflate_stage_finish_truncated(struct stage *stage) {
@@ -52,14 +47,16 @@ struct error *deflate_stage_finish_truncated(struct stage *stage) {
     struct error *err = stage_finish(deflate->content);
     if (err)
         return err;
-    deflate->deflater.flush = SYNC_FLUSH;
-    err = deflate_chunk(deflate, bytes_of(""));
+    gzip_writer_finish_truncated(deflate->gzip, &deflate->compressed);
+    err = emit_compressed(deflate);
     return err ? err : error_new("the compressed data is cut off");
 }
 
 static void deflate_free(struct stage *stage) {
     struct deflate_stage *deflate = (struct deflate_stage *)stage;
     stage_free(deflate->content);
+    gzip_writer_free(deflate->gzip);
+    buffer_free(&deflate->compressed);
     free(deflate);
 }
 
@@ -68,10 +65,6 @@ struct stage *deflate_stage_new(struct stage_output output, stage_constructor *n
     deflate->stage = (struct stage){deflate_write, deflate_finish, deflate_free, output};
     deflate->content =
         new_content_stage((struct stage_output){output.redactor, deflate_chunk, deflate, output.depth + 1});
-    isal_deflate_init(&deflate->deflater);
-    deflate->deflater.gzip_flag = IGZIP_GZIP;
-    deflate->deflater.level = 1;
-    deflate->deflater.level_buf = deflate->workspace;
-    deflate->deflater.level_buf_size = sizeof deflate->workspace;
+    deflate->gzip = gzip_writer_new(GZIP_LOW_MEMORY);
     return &deflate->stage;
 }
