@@ -1,6 +1,7 @@
 """Work on other threads gives the same result as on one. tests/threads runs this under ThreadSanitizer."""
 
 import gzip
+import hashlib
 import io
 import os
 import random
@@ -59,6 +60,11 @@ def test_an_archive_that_is_inflated_ahead_gives_every_file_and_then_its_damage(
     assert damage in shown.stderr if damage else shown.stderr == ""
 
 
+def digest(text):
+    """pytest takes minutes to show how two long outputs differ."""
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
 def large_profile(types, step):
     """Over 256 KiB when inflated, the size from which a file is decoded on another thread."""
     chance = random.Random(step)
@@ -89,13 +95,14 @@ def large_files(tmp_path_factory):
 def test_large_files_give_the_same_output_on_one_cpu_and_on_all(large_files, view):
     on_all = triage(*view, large_files)
     on_one = triage(*view, large_files, preexec_fn=lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]))
-    assert on_all.stdout and (on_all.stdout, on_all.stderr) == (on_one.stdout, on_one.stderr)
+    assert on_all.stdout and on_all.stderr == on_one.stderr
+    assert digest(on_all.stdout) == digest(on_one.stdout)
     if view == ["--format=json"]:
         assert "out of stock" in on_all.stdout
     else:
         # Files that the user names are decoded one after another, into the bundle's own pool.
         names = sorted(path.name for path in large_files.iterdir())
-        assert triage(*view, *names, cwd=large_files).stdout == on_all.stdout
+        assert digest(triage(*view, *names, cwd=large_files).stdout) == digest(on_all.stdout)
 
 
 @pytest.mark.parametrize("form", ["two members", "bad checksum"])
