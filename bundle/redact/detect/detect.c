@@ -3,7 +3,7 @@
 #include "base/ascii.h"
 #include "io/encoding.h"
 #include "redact/detect/auth_scheme.h"
-#include "redact/detect/block.h"
+#include "redact/detect/config_block.h"
 #include "redact/detect/keyword_pattern.h"
 #include "redact/detect/next_line.h"
 #include "redact/detect/pem.h"
@@ -93,7 +93,7 @@ static bool skip_layout(struct secret_scan *scan, struct bytes ahead) {
         return true;
     }
     if (scan->block.type)
-        block_check_line(scan, ahead);
+        config_block_check_line(scan, ahead);
     if ((c == '-' || c == '#') && ascii_at(ahead, 1) == ' ') {
         scan->indent++;
         scan->pos++;
@@ -236,7 +236,7 @@ static bool scan_in_context(struct secret_scan *scan, struct bytes ahead) {
         scan_decoded_line(scan, ahead);
     if (skip_layout(scan, ahead))
         return true;
-    if (scan->block.type && block_step(scan, ahead))
+    if (scan->block.type && config_block_step(scan, ahead))
         return true;
     if (scan->pem_lines_left && pem_step(scan, ahead))
         return true;

@@ -1,7 +1,7 @@
 #include "redact/detect/setting.h"
 
 #include "base/ascii.h"
-#include "redact/detect/block.h"
+#include "redact/detect/config_block.h"
 #include "redact/detect/setting_flag.h"
 #include "redact/detect/setting_spaced.h"
 #include "redact/detect/setting_syntax.h"
@@ -124,7 +124,7 @@ static void mask_setting(struct secret_scan *scan, struct scanned_setting *setti
     if (setting->meaning.kind == SECRET_NONE)
         return;
     setting_syntax_skip_quote(scan, setting);
-    if (may_open_block(scan, setting) && block_open(scan, setting->value, setting->meaning))
+    if (may_open_block(scan, setting) && config_block_open(scan, setting->value, setting->meaning))
         return;
     if (setting->separator == '{')
         return;

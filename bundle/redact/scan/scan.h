@@ -17,7 +17,7 @@ enum secret_block_type {
     BLOCK_HEREDOC,
 };
 
-/* The state of detect/block.c. */
+/* The state of detect/config_block.c. */
 struct secret_block {
     enum secret_block_type type;
     struct name_meaning meaning; /* of the name that opened it */

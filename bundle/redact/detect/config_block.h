@@ -6,10 +6,10 @@
 #include "redact/scan/scan.h"
 
 /* Starts a block if `value` opens one, and returns whether it did. `meaning` is that of the name before the value. */
-bool block_open(struct secret_scan *scan, struct bytes value, struct name_meaning meaning);
+bool config_block_open(struct secret_scan *scan, struct bytes value, struct name_meaning meaning);
 
 /* Called at the first token of each line. Ends the block unless the line continues it. */
-void block_check_line(struct secret_scan *scan, struct bytes ahead);
+void config_block_check_line(struct secret_scan *scan, struct bytes ahead);
 
 /* Handles one token of the block. Returns false if the block has ended before that token. */
-bool block_step(struct secret_scan *scan, struct bytes ahead);
+bool config_block_step(struct secret_scan *scan, struct bytes ahead);

@@ -1,4 +1,4 @@
-#include "redact/detect/block.h"
+#include "redact/detect/config_block.h"
 
 #include "base/ascii.h"
 #include "redact/classify/randomness.h"
@@ -27,7 +27,7 @@ static bool consume_opening_bracket(struct bytes *value) {
     return false;
 }
 
-bool block_open(struct secret_scan *scan, struct bytes value, struct name_meaning meaning) {
+bool config_block_open(struct secret_scan *scan, struct bytes value, struct name_meaning meaning) {
     struct secret_block block = {.type = BLOCK_ITEMS, .meaning = meaning, .indent = scan->indent};
     if (meaning.role == NAME_GROUP)
         block.type = BLOCK_MEMBERS;
@@ -70,7 +70,7 @@ static bool line_continues_block(const struct secret_scan *scan, struct bytes ah
     return ahead.data[0] == '#' || (scan->indent == block->indent && bytes_starts_with(ahead, "- "));
 }
 
-void block_check_line(struct secret_scan *scan, struct bytes ahead) {
+void config_block_check_line(struct secret_scan *scan, struct bytes ahead) {
     if (line_continues_block(scan, ahead))
         scan->block.lines++;
     else
@@ -163,7 +163,7 @@ static void mask_text_line(struct secret_scan *scan, struct bytes ahead) {
         scan->pos++;
 }
 
-bool block_step(struct secret_scan *scan, struct bytes ahead) {
+bool config_block_step(struct secret_scan *scan, struct bytes ahead) {
     struct secret_block *block = &scan->block;
     if (ahead.data[0] == '"' && scan->in_quotes) { /* the string around the block ends */
         block->type = BLOCK_NONE;
