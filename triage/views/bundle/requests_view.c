@@ -6,7 +6,7 @@
 #include "facts/tables/tables.h"
 #include "views/text/table.h"
 
-static int max_time_first(const void *left, const void *right) {
+static int most_time_first(const void *left, const void *right) {
     const struct served_request *a = left;
     const struct served_request *b = right;
     int order = COMPARE(fmax(b->row->in_flight, 0), fmax(a->row->in_flight, 0));
@@ -26,7 +26,7 @@ void requests_view_add(served_requests *requests, struct facts *facts) {
 }
 
 void requests_view_sort(served_requests *requests) {
-    vec_sort(requests, max_time_first);
+    vec_sort(requests, most_time_first);
 }
 
 static void add_clients(struct buffer *out, struct texts clients) {

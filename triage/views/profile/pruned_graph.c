@@ -22,7 +22,7 @@ static double spread(const struct call_stats_node *node, struct call_stats_edges
     return fmax(0, 1 - magnitude(edges.items[0]->weight) / magnitude(node->cum));
 }
 
-static int max_interesting_first(const void *left, const void *right) {
+static int most_interesting_first(const void *left, const void *right) {
     const struct graph_candidate *a = left;
     const struct graph_candidate *b = right;
     if (a->score != b->score)
@@ -43,7 +43,7 @@ static void choose_nodes(struct call_stats *stats, size_t max_nodes) {
         vec_push(&candidates, (struct graph_candidate){*each, magnitude(node->flat) + magnitude(node->cum) * branching,
                                                        candidates.count});
     }
-    vec_sort(&candidates, max_interesting_first);
+    vec_sort(&candidates, most_interesting_first);
     stats->nodes.count = 0;
     vec_each(candidate, &candidates)
         if (stats->nodes.count < max_nodes)
