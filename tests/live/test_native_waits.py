@@ -255,8 +255,7 @@ def test_without_privilege_a_deadlock_is_found():
 def test_without_privilege_disk_waits_are_sampled_and_the_rest_is_asked_for():
     with open_folder() as folder, started(folder / "depot", "syncing", folder, **NOBODY) as process:
         bundle = collect_as_nobody(folder, process)
-        assert named(bundle) == [("disk-wait", "disk-io", "depot::commit")]
-        assert f"{folder}/journal" in words(alarms(bundle)[0])
+        check_disk_wait(bundle, f"{folder}/journal")
         assert "takes root" in bundle.said("absent", "io") and "takes root" in bundle.messages
 
 
