@@ -81,13 +81,14 @@ static void view(struct bytes input) {
 
 const struct fuzz_target bundle_targets[] = {
     {"archive",
-     "bundle/archive/{walk,unpack,member,bundle_load,bundle_lines}.c bundle/base/{gzip,encoding,stream}.c "
+     "bundle/archive/{walk,unpack}.c bundle/loader/{member,bundle_load,log_lines}.c bundle/io/{gzip,encoding,stream}.c "
      "bundle/formats/{format_table,common/unknown_format}.c",
      read_archive},
-    {"layout", "bundle/archive/{layout*,cluster_dump,pod_index,site,target,timing}.c", read_layout},
+    {"layout", "bundle/layouts/*.c bundle/archive/cluster_dump.c bundle/loader/merge_members.c", read_layout},
     {"triage", "triage/facts/{*,*/*,*/*/*}.c triage/report/{*,html/*}.c", triage},
     {"events",
-     "bundle/archive/{failures,run_events,plausibility}.c bundle/formats/record/kubernetes.c triage/facts/tables/events/*events.c",
+     "bundle/layouts/{failed_requests,run_events}.c bundle/loader/plausibility.c bundle/formats/record/kubernetes.c "
+     "triage/facts/tables/events/*events.c",
      triage},
     {"views", "triage/views/{*,*/*}.c triage/commands/{shell/shell_line,view/view_profile}.c bundle/cli/*.c", view},
     {0},

@@ -106,7 +106,7 @@ static void read_case(struct bytes input) {
 const struct fuzz_target language_targets[] = {
     {"expression", "bundle/expr/*.c", read_expression},
     {"rules",
-     "triage/engine/{rule,rulebook,rule_lint}.c triage/facts/{stacks/roles,*_aliases,*_sources}.c bundle/base/document.c",
+     "triage/engine/{rule,rulebook,rule_lint}.c triage/facts/{stacks/roles,*_aliases,*_sources}.c bundle/parse/yaml.c",
      read_rules},
     {"rule-case", "triage/engine/{testing/*,rule_eval,root_cause}.c", read_case},
     {0},
