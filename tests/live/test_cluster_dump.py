@@ -29,7 +29,8 @@ def dumps(tmp_path_factory):
             cluster.log("web-1", line)
         trust = {"certificate-authority": str(cluster.api.certificates.ca), "tls-server-name": SERVER_NAME}
         config = clusters.kubeconfig(folder / "config", cluster.api.url, {"token": cluster.api.token}, **trust)
-        dump = [kubectl, "cluster-info", "dump", "--all-namespaces", "--cache-dir", folder / "cache"]
+        # Not `default`, where the API server sometimes records a warning of its own as it starts.
+        dump = [kubectl, "cluster-info", "dump", "--namespaces=kube-system,shop", "--cache-dir", folder / "cache"]
         environment = clean_environment(KUBECONFIG=config)
         run(*dump, "--output-directory", folder / "json", env=environment)
         run(*dump, "--output-directory", folder / "yaml", "--output", "yaml", env=environment)
