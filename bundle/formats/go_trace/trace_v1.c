@@ -234,8 +234,9 @@ struct trace_v1_batch {
     size_t offset;
 };
 
-/* Finds the definitions and the batches, which have no length field. Returns the length of the valid part of `data`. */
-static size_t index_batches(struct trace_replay *replay, struct bytes data) {
+/* Finds the definitions and the batches, which have no length field. Returns the length of the valid part of `data`,
+ * and sets `last_type` to the type of the last event in that part. */
+static size_t index_batches(struct trace_replay *replay, struct bytes data, unsigned *last_type) {
     struct cursor in = cursor_over(data);
     struct trace_v1_batch batch = {0};
     size_t valid_length = 0;
@@ -261,6 +262,7 @@ static size_t index_batches(struct trace_replay *replay, struct bytes data) {
         }
         if (numbers.overrun)
             break;
+        *last_type = type;
     }
     if (valid_length > batch.offset)
         batch_merge_add_batch(&replay->merge, batch.processor, batch.ticks, batch.offset, valid_length - batch.offset);
@@ -277,13 +279,23 @@ static struct error *replay_batches(struct trace_replay *replay, struct bytes da
     return err;
 }
 
+/* The format has no end mark. But stacks are numbered from 1 and written in the order of a hash table, so a file that
+ * ends between two of them leaves a gap in the numbers, unless just the highest are missing. */
+static bool has_all_stacks(const struct trace_dictionary *dictionary) {
+    for (size_t number = 1; number < dictionary->stack_table.count; number++)
+        if (!dictionary->stack_table.items[number].offset)
+            return false;
+    return true;
+}
+
 struct error *trace_v1_read(struct trace_replay *replay, struct stream *in) {
     struct bytes data;
     AUTO(error) read_err = stream_read_all_within(LIMIT_PROFILE_SIZE, in, &data);
     if (data.length == 0)
         return TAKE(read_err);
     trace_dictionary_start_generation(&replay->dictionary, data);
-    size_t valid_length = index_batches(replay, data);
+    unsigned last_type = 0;
+    size_t valid_length = index_batches(replay, data, &last_type);
     if (replay->tick_ns <= 0) {
         replay->is_truncated = true;
         return error_new("it is cut off or damaged after %s, and before Go 1.22 a trace has its clock and its stacks "
@@ -293,7 +305,7 @@ struct error *trace_v1_read(struct trace_replay *replay, struct stream *in) {
     struct error *err = NULL;
     if (!replay->skip_events)
         err = replay_batches(replay, data);
-    if (!err && (valid_length < data.length || replay->dictionary.stack_table.count == 0)) {
+    if (!err && (valid_length < data.length || last_type != STACK || !has_all_stacks(&replay->dictionary))) {
         replay->is_truncated = true;
         return error_new("it is cut off or damaged among its stacks, so some are missing");
     }

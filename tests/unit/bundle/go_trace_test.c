@@ -233,6 +233,18 @@ static void truncation_is_told_from_other_faults(void **state) {
     assert_false(is_truncated(bytes_prefix(buffer_bytes(&unsupported), 40)));
 }
 
+static void an_old_trace_that_ends_between_two_stacks_is_truncated(void **state) {
+    AUTO_BUFFER trace = old_trace();
+    add_string(&trace, 37, SLOW - 2);
+    assert_true(is_truncated(buffer_bytes(&trace)));
+    add_old(&trace, 3, NUMBERS(3, 1, FRAME(SLOW)));
+    assert_true(is_truncated(buffer_bytes(&trace)));
+    AUTO(reading) reading = reading_of(buffer_bytes(&trace));
+    assert_contains(reading->problem, "among its stacks");
+    add_old(&trace, 3, NUMBERS(2, 1, FRAME(SLOW)));
+    assert_false(is_truncated(buffer_bytes(&trace)));
+}
+
 static void no_changed_bytes_upset_the_reader(void **state) {
     uint64_t seed = 9;
     for (int round = 0; round < 3000; round++) {
@@ -253,6 +265,7 @@ int main(void) {
         cmocka_unit_test(an_old_system_call_lasts_until_its_true_end),
         cmocka_unit_test(versions_that_are_not_known_are_named),
         cmocka_unit_test(truncation_is_told_from_other_faults),
+        cmocka_unit_test(an_old_trace_that_ends_between_two_stacks_is_truncated),
         cmocka_unit_test(no_changed_bytes_upset_the_reader),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
