@@ -4,7 +4,7 @@
 #include <xxhash.h>
 
 struct pair_slot {
-    uint32_t first, second;
+    struct id_pair pair;
     uint32_t id_plus_one; /* 0 marks an empty slot */
 };
 
@@ -28,16 +28,15 @@ void pair_interner_free(struct pair_interner *pairs) {
     free(pairs);
 }
 
+static inline uint32_t hash_of(const struct pair_interner *pairs, struct id_pair pair) {
+    return (uint32_t)XXH3_64bits_withSeed(&pair, sizeof pair, pairs->seed);
+}
+
 /* Returns the slot that holds the pair, or the empty one where it would go. */
-static inline struct pair_slot *probe(const struct pair_interner *pairs, uint32_t first, uint32_t second) {
-    /* Ids often arrive in sequence, so a few consecutive values of `second` hash to adjacent slots, in one cache line.
-     */
-    enum { GROUP_SIZE = 4 };
-    uint64_t key = (uint64_t)first << 32 | second / GROUP_SIZE;
-    uint64_t start = XXH3_64bits_withSeed(&key, sizeof key, pairs->seed) * GROUP_SIZE + second % GROUP_SIZE;
-    for (uint64_t index = start;; index++) {
+static inline struct pair_slot *probe(const struct pair_interner *pairs, struct id_pair pair, uint32_t hash) {
+    for (size_t index = hash;; index++) {
         struct pair_slot *slot = &pairs->slots[index & pairs->mask];
-        if (!slot->id_plus_one || (slot->first == first && slot->second == second))
+        if (!slot->id_plus_one || memcmp(&slot->pair, &pair, sizeof pair) == 0)
             return slot;
     }
 }
@@ -49,25 +48,36 @@ static void grow_table(struct pair_interner *pairs) {
     pairs->slots = xcalloc(old_count * 2, sizeof *old);
     for (size_t i = 0; i < old_count; i++)
         if (old[i].id_plus_one)
-            *probe(pairs, old[i].first, old[i].second) = old[i];
+            *probe(pairs, old[i].pair, hash_of(pairs, old[i].pair)) = old[i];
 }
 
-uint32_t pair_interner_add(struct pair_interner *pairs, uint32_t first, uint32_t second) {
-    struct pair_slot *slot = probe(pairs, first, second);
+static inline uint32_t add(struct pair_interner *pairs, struct id_pair pair, uint32_t hash) {
+    struct pair_slot *slot = probe(pairs, pair, hash);
     if (slot->id_plus_one)
         return slot->id_plus_one - 1;
     pairs->count++;
-    *slot = (struct pair_slot){first, second, pairs->count};
+    *slot = (struct pair_slot){pair, pairs->count};
     if (pairs->count > pairs->mask / 2)
         grow_table(pairs);
     return pairs->count - 1;
 }
 
+uint32_t pair_interner_add(struct pair_interner *pairs, uint32_t first, uint32_t second) {
+    struct id_pair pair = {first, second};
+    return add(pairs, pair, hash_of(pairs, pair));
+}
+
+/* The first loop starts to fetch every slot, so the cache misses overlap. It keeps the hashes in `ids`. */
+void pair_interner_add_all(struct pair_interner *pairs, const struct id_pair *keys, size_t count, uint32_t *ids) {
+    for (size_t i = 0; i < count; i++) {
+        ids[i] = hash_of(pairs, keys[i]);
+        __builtin_prefetch(&pairs->slots[ids[i] & pairs->mask]);
+    }
+    for (size_t i = 0; i < count; i++)
+        ids[i] = add(pairs, keys[i], ids[i]);
+}
+
 bool pair_interner_add_new(struct pair_interner *pairs, uint32_t first, uint32_t second) {
     uint32_t next_id = pairs->count;
     return pair_interner_add(pairs, first, second) == next_id;
-}
-
-uint32_t pair_interner_find(const struct pair_interner *pairs, uint32_t first, uint32_t second) {
-    return probe(pairs, first, second)->id_plus_one - 1; /* an empty slot gives INTERNER_NOT_FOUND */
 }

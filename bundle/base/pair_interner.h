@@ -4,6 +4,10 @@
 
 #include "base/interner.h"
 
+struct id_pair {
+    uint32_t first, second;
+};
+
 struct pair_interner;
 
 struct pair_interner *pair_interner_new(void);
@@ -16,5 +20,5 @@ uint32_t pair_interner_add(struct pair_interner *pairs, uint32_t first, uint32_t
 /* Adds the pair, and returns whether it was new. */
 bool pair_interner_add_new(struct pair_interner *pairs, uint32_t first, uint32_t second);
 
-/* Returns the pair's id, or INTERNER_NOT_FOUND. */
-uint32_t pair_interner_find(const struct pair_interner *pairs, uint32_t first, uint32_t second);
+/* Adds `count` pairs in order, and fills `ids`. In a large table, this is faster than adding them one by one. */
+void pair_interner_add_all(struct pair_interner *pairs, const struct id_pair *keys, size_t count, uint32_t *ids);

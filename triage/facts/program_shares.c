@@ -52,12 +52,14 @@ static int largest_first(const void *left, const void *right) {
 }
 
 program_shares program_shares_find(const struct facts *facts, enum profile_kind kind, const char *function) {
+    program_shares programs = {0};
+    if (!pool_has_string(facts->pool, "process"))
+        return programs;
     AUTO_FREE process_weights processes = {0};
     AUTO(interner) ids = interner_new();
     vec_each(profile, &facts->evidence->profiles)
         if ((*profile)->kind == kind && (*profile)->types.count)
             add_profile(&processes, ids, *profile, function);
-    program_shares programs = {0};
     if (processes.count < 2)
         return programs;
 

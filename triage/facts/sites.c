@@ -60,7 +60,7 @@ static function_id operation_of(struct facts *facts, stack_id id) {
     struct attribution_choice choice = attribution_choose(facts->attribution, PURPOSE_OPERATION, id);
     if (choice.dispatched)
         return choice.function;
-    return stack->frames[0].function;
+    return frames_app_frame(facts->frames, stack, 0).function;
 }
 
 void sites_find_operations(void *row) {
@@ -90,7 +90,7 @@ void sites_find_operations(void *row) {
 static void find_inner(struct facts *facts, struct culprit *culprit) {
     const struct app_stack *stack = frames_app_stack(facts->frames, culprit->typical);
     for (size_t i = stack->count; i-- > 0 && !culprit->inner;) {
-        function_id function = stack->frames[i].function;
+        function_id function = frames_app_frame(facts->frames, stack, i).function;
         double coverage = stack_set_weight(facts->stack_set, function) / facts->stack_set->weight;
         if (coverage > 0.5 && !frames_function(facts->frames, function)->is_closure) {
             culprit->inner = facts_function_name(facts, function);

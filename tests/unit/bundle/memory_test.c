@@ -82,10 +82,22 @@ static void pairs_are_numbered_in_order_of_arrival_and_their_order_counts(void *
     for (uint32_t round = 0; round < 2; round++)
         for (uint32_t i = 0; i < 10000; i++)
             assert_int_equal(pair_interner_add(pairs, i / 100, i % 100), i);
-    assert_int_equal(pair_interner_find(pairs, 2, 1), 201);
-    assert_int_equal(pair_interner_find(pairs, 100, 0), INTERNER_NOT_FOUND);
     assert_false(pair_interner_add_new(pairs, 0, 0));
     assert_true(pair_interner_add_new(pairs, UINT32_MAX, 0));
+}
+
+static void pairs_that_are_added_together_get_the_same_ids_while_the_table_grows(void **state) {
+    enum { DISTINCT = 700, COUNT = 1000 };
+    struct id_pair keys[COUNT];
+    for (uint32_t i = 0; i < COUNT; i++)
+        keys[i] = (struct id_pair){i % DISTINCT, 7};
+    uint32_t ids[COUNT];
+    AUTO(pair_interner) pairs = pair_interner_new();
+    pair_interner_add_all(pairs, keys, COUNT, ids);
+    for (uint32_t i = 0; i < COUNT; i++) {
+        assert_int_equal(ids[i], i % DISTINCT);
+        assert_int_equal(pair_interner_add(pairs, i % DISTINCT, 7), i % DISTINCT);
+    }
 }
 
 static void an_error_gathers_its_context_outermost_first(void **state) {
@@ -103,6 +115,7 @@ int main(void) {
         cmocka_unit_test(a_buffer_is_always_a_string),
         cmocka_unit_test(an_interner_numbers_keys_in_order_of_arrival),
         cmocka_unit_test(pairs_are_numbered_in_order_of_arrival_and_their_order_counts),
+        cmocka_unit_test(pairs_that_are_added_together_get_the_same_ids_while_the_table_grows),
         cmocka_unit_test(an_error_gathers_its_context_outermost_first),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

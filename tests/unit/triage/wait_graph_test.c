@@ -26,6 +26,8 @@ static int set_up(void **state) {
 
 static int tear_down(void **state) {
     AUTO_FREE struct fixture *fixture = *state;
+    if (fixture->snapshot)
+        thread_snapshot_free(fixture->snapshot);
     arena_free(fixture->arena);
     reading_free(fixture->reading);
     rulebook_free(fixture->book);
@@ -40,7 +42,7 @@ static struct fixture *build(void **state, const char *dump) {
     struct frames *frames = frames_new(fixture->arena, pool, fixture->book->config.roles,
                                        &fixture->book->config.weights, NULL, &profile, 1);
     struct callgraph *calls = callgraph_new(fixture->arena, frames, &profile, 1);
-    fixture->snapshot = thread_snapshot_read(fixture->arena, calls, profile, NULL);
+    fixture->snapshot = thread_snapshot_read(calls, profile, NULL);
     bool *unlockers = arena_array(fixture->arena, bool, pool_function_count(pool));
     fixture->graph = wait_graph_build(fixture->arena, calls, fixture->snapshot, unlockers, &(double){1e6});
     return fixture;

@@ -104,7 +104,7 @@ static const struct function_score *cached_function_score(struct attribution *at
 
 /* A walk down one stack from its root, and what it has passed so far. */
 struct stack_walk {
-    const struct app_stack *stack;
+    const struct set_stack *stack;
     enum attribution_purpose purpose;
     bool may_have_switch;  /* the stack serves a request, or is one of a pool of workers */
     bool only_wrappers;    /* all the frames above are wrappers */
@@ -116,14 +116,15 @@ struct stack_walk {
 };
 
 static struct stack_walk start_walk(struct attribution *attribution, enum attribution_purpose purpose,
-                                    const struct app_stack *stack) {
+                                    const struct set_stack *stack) {
     while (attribution->log2.count <= stack->count)
         vec_push(&attribution->log2, log2f((float)attribution->log2.count));
-    bool is_worker = callgraph_node(attribution->graph, stack->root)->threads > 1;
+    const struct call_node *root = callgraph_node(attribution->graph, stack->root);
+    bool is_request = callgraph_is_request(attribution->graph, stack->app) || (stack->root && root->serves);
     return (struct stack_walk){
         .stack = stack,
         .purpose = purpose,
-        .may_have_switch = is_worker || callgraph_is_request(attribution->graph, stack),
+        .may_have_switch = is_request || root->threads > 1,
         .only_wrappers = true,
     };
 }
@@ -139,7 +140,7 @@ static inline void add_call_features(const struct attribution *attribution, cons
         add_feature(score, FEATURE_AFTER_WRAPPER, 1);
     if (edge->varied)
         return;
-    add_feature(score, FEATURE_INTERFACE, callgraph_many(edge->choices));
+    add_feature(score, FEATURE_INTERFACE, edge->fan_out);
     /* Most C functions have several callees that nothing else calls, so there it is no sign of a switch. */
     if (walk->may_have_switch && caller->language != LANGUAGE_NATIVE)
         add_feature(score, FEATURE_SWITCH_CASE,
@@ -150,12 +151,12 @@ static inline void add_call_features(const struct attribution *attribution, cons
  * NULL, those that score_function does not cover are recorded there. */
 __attribute__((always_inline)) static inline double
 score_next_frame(struct attribution *attribution, struct stack_walk *walk, size_t index, double *features) {
-    const struct app_stack *stack = walk->stack;
+    const struct set_stack *stack = walk->stack;
     struct app_frame frame = stack->frames[index];
     const struct function_score *function = cached_function_score(attribution, walk->purpose, frame.function);
     bool calls_app = index + 1 < stack->count;
     bool wraps = calls_app && (function->is_wrapper || function->passes_request);
-    bool starts_thread = walk->only_wrappers && !stack->truncated && !stack->entry;
+    bool starts_thread = walk->only_wrappers && !stack->app->truncated && !stack->app->entry;
     double routed = MAX(callgraph_router_strength(attribution->graph, frame), walk->routed_wrapper);
     if (function->package != walk->package)
         walk->package_shared = function->shared;
@@ -170,9 +171,9 @@ score_next_frame(struct attribution *attribution, struct stack_walk *walk, size_
         add_call_features(attribution, walk, frame, &score);
     if (wraps)
         add_feature(&score, FEATURE_WRAPPER, 1);
-    if (index < stack->middleware_count)
+    if (index < stack->app->middleware_count)
         add_feature(&score, FEATURE_PASSES_REQUEST, 1);
-    if (!calls_app && stack->forwards)
+    if (!calls_app && stack->app->forwards)
         add_feature(&score, FEATURE_FORWARDS, 1);
     if (calls_app && (starts_thread || function->polls))
         add_feature(&score, FEATURE_LOOP, 1);
@@ -208,7 +209,7 @@ struct frame_ranking {
 };
 
 static struct frame_ranking rank_frames(struct attribution *attribution, enum attribution_purpose purpose,
-                                        const struct app_stack *stack) {
+                                        const struct set_stack *stack) {
     struct stack_walk walk = start_walk(attribution, purpose, stack);
     struct frame_ranking best = {.first.score = -INFINITY, .second.score = -INFINITY};
     for (size_t i = 0; i < stack->count; i++) {
@@ -227,7 +228,7 @@ static struct frame_ranking rank_frames(struct attribution *attribution, enum at
 
 struct attribution_choice attribution_choose(struct attribution *attribution, enum attribution_purpose purpose,
                                              stack_id id) {
-    struct app_stack stack = stack_set_stack(attribution->set, id);
+    struct set_stack stack = stack_set_stack(attribution->set, id);
     struct frame_ranking best = rank_frames(attribution, purpose, &stack);
     struct attribution_choice choice = {
         .function = best.first.function, .root = stack.root, .dispatched = best.first.dispatched};
@@ -238,7 +239,7 @@ struct attribution_choice attribution_choose(struct attribution *attribution, en
 
 /* Walks the stack again as far as the candidate, and this time records its features. */
 static void explain_candidate(struct attribution *attribution, enum attribution_purpose purpose,
-                              const struct app_stack *stack, struct frame_candidate candidate, struct buffer *out) {
+                              const struct set_stack *stack, struct frame_candidate candidate, struct buffer *out) {
     double features[FRAME_FEATURE_COUNT] = {0};
     struct stack_walk walk = start_walk(attribution, purpose, stack);
     for (size_t i = 0; i <= candidate.index; i++)
@@ -251,7 +252,7 @@ static void explain_candidate(struct attribution *attribution, enum attribution_
 
 void attribution_explain(struct attribution *attribution, enum attribution_purpose purpose, stack_id id,
                          struct buffer *out) {
-    struct app_stack stack = stack_set_stack(attribution->set, id);
+    struct set_stack stack = stack_set_stack(attribution->set, id);
     struct frame_ranking best = rank_frames(attribution, purpose, &stack);
     if (best.first.function)
         explain_candidate(attribution, purpose, &stack, best.first, out);

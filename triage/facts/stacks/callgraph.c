@@ -13,27 +13,18 @@ struct site_edge {
     uint32_t site, edge;
 };
 
-/* The calling side of a call. */
-struct call_origin {
-    function_id function;
-    frame_id call; /* from frames_call_sites */
-};
-
 struct callgraph_builder {
     struct callgraph *graph;
-    struct pair_interner *calls; /* caches edge_of: a call site and callee give an index into edge_of_call */
-    VEC(uint32_t) edge_of_call;
     struct pair_interner *edges, *site_callees, *site_edge_keys;
     struct interner *site_keys;
     VEC(struct call_site) sites;
     VEC(struct site_edge) site_edges;
-    bool *seen;               /* by stack */
-    VEC(frame_id) call_sites; /* of the current stack */
+    bool *seen; /* by stack */
 };
 
-static void add_site(struct callgraph_builder *builder, struct call_origin caller, function_id callee, uint32_t edge) {
+static void add_site(struct callgraph_builder *builder, struct app_caller caller, function_id callee, uint32_t edge) {
     struct frames *frames = builder->graph->frames;
-    const struct frame *call = pool_frame(frames->pool, caller.call);
+    const struct frame *call = pool_frame(frames->pool, caller.site);
     /* An inlined closure gets a new name wherever it is inlined, so a line is identified by its file, not by its
      * function. */
     uint32_t key[] = {call->file, 0, call->line};
@@ -55,11 +46,14 @@ static void add_site(struct callgraph_builder *builder, struct call_origin calle
     site->callees++;
 }
 
-static uint32_t add_call(struct callgraph_builder *builder, struct call_origin caller, struct app_frame callee) {
+/* Returns the edge that leads to the frame. */
+static uint32_t add_call(struct callgraph_builder *builder, struct app_caller caller, struct app_frame callee) {
     struct callgraph *graph = builder->graph;
     struct call_node *node = &graph->nodes[callee.function];
     if (!callee.inlined)
         node->has_own_frame = true;
+    if (!caller.function)
+        return 0;
     uint32_t id = pair_interner_add(builder->edges, caller.function, callee.function);
     bool recursive = caller.function == callee.function;
     if (id == graph->edges.count) {
@@ -73,22 +67,9 @@ static uint32_t add_call(struct callgraph_builder *builder, struct call_origin c
         return id;
     if (callee.kind == CALL_FRAMEWORK || frames_function(graph->frames, callee.function)->is_closure)
         vec_at(&graph->edges, id)->indirect = true;
-    if (caller.call || callee.kind == CALL_FRAMEWORK)
+    if (caller.site || callee.kind == CALL_FRAMEWORK)
         add_site(builder, caller, callee.function, id);
     return id;
-}
-
-/* Returns the edge for a call. Most calls repeat an earlier one exactly, and cost one hash lookup. */
-static uint32_t edge_of(struct callgraph_builder *builder, struct call_origin caller, struct app_frame callee) {
-    /* The key packs all that add_call depends on. The low bit of `from` says whether it is a frame or a function. */
-    uint32_t from = caller.function << 1;
-    if (caller.call)
-        from = caller.call << 1 | 1;
-    uint32_t to = (uint32_t)callee.function << 3 | (uint32_t)callee.kind << 1 | (uint32_t)callee.inlined;
-    uint32_t call = pair_interner_add(builder->calls, from, to);
-    if (call == builder->edge_of_call.count)
-        vec_push(&builder->edge_of_call, add_call(builder, caller, callee));
-    return *vec_at(&builder->edge_of_call, call);
 }
 
 /* Whether the stack's innermost application frame reads from a connection. */
@@ -103,27 +84,15 @@ static bool reads_connection(struct frames *frames, stack_id id) {
     return outermost && outermost->class == WAIT_PEER;
 }
 
-static void add_stack(struct callgraph_builder *builder, stack_id id) {
-    struct callgraph *graph = builder->graph;
-    struct app_stack *stack = frames_app_stack(graph->frames, id);
+static void add_stack(struct callgraph *graph, stack_id id) {
+    const struct app_stack *stack = frames_app_stack(graph->frames, id);
     if (stack->count == 0)
         return;
-    function_id last = stack->frames[stack->count - 1].function;
+    function_id last = frames_app_frame(graph->frames, stack, stack->count - 1).function;
     if (frames_function(graph->frames, last)->language == LANGUAGE_NATIVE && !graph->nodes[last].polls)
         graph->nodes[last].polls = reads_connection(graph->frames, id);
-    struct app_frame *first = &stack->frames[0];
-    if (!first->inlined)
-        graph->nodes[first->function].has_own_frame = true;
-    if (stack->root && stack->root != first->function)
-        first->edge = edge_of(builder, (struct call_origin){.function = stack->root}, *first);
     for (size_t i = 0; i < stack->middleware_count; i++)
-        graph->nodes[stack->frames[i].function].passes_request = true;
-    vec_extend(&builder->call_sites, stack->count);
-    frames_call_sites(graph->frames, id, builder->call_sites.items);
-    for (size_t i = 1; i < stack->count; i++) {
-        struct call_origin caller = {stack->frames[i - 1].function, builder->call_sites.items[i - 1]};
-        stack->frames[i].edge = edge_of(builder, caller, stack->frames[i]);
-    }
+        graph->nodes[frames_app_frame(graph->frames, stack, i).function].passes_request = true;
 }
 
 /* Counts the threads that start at each root of a snapshot, and finds the roots that serve connections. */
@@ -149,7 +118,7 @@ static uint32_t family_of(const struct function_info *function) {
 
 static bool passes_router(const struct callgraph *graph, const struct app_stack *stack) {
     for (size_t i = 1; i < stack->count; i++)
-        if (callgraph_edge(graph, stack->frames[i].edge)->varied)
+        if (callgraph_edge(graph, frames_app_frame(graph->frames, stack, i).edge)->varied)
             return true;
     return false;
 }
@@ -192,7 +161,7 @@ static void finish(struct callgraph_builder *builder) {
     vec_each(use, &builder->site_edges) {
         const struct call_site *site = vec_at(&builder->sites, use->site);
         struct call_edge *edge = vec_at(&graph->edges, use->edge);
-        edge->choices = MAX(edge->choices, site->callees);
+        edge->fan_out = MAX(edge->fan_out, callgraph_many(site->callees));
         if (site->varied)
             edge->varied = true;
     }
@@ -204,15 +173,12 @@ static void finish(struct callgraph_builder *builder) {
 }
 
 static void builder_free(struct callgraph_builder *builder) {
-    pair_interner_free(builder->calls);
     pair_interner_free(builder->edges);
     pair_interner_free(builder->site_callees);
     pair_interner_free(builder->site_edge_keys);
     interner_free(builder->site_keys);
-    vec_free(&builder->edge_of_call);
     vec_free(&builder->sites);
     vec_free(&builder->site_edges);
-    vec_free(&builder->call_sites);
     free(builder->seen);
 }
 
@@ -229,7 +195,6 @@ struct callgraph *callgraph_new(struct arena *arena, struct frames *frames, stru
     graph->nodes = arena_array(arena, struct call_node, pool_function_count(pool));
     arena_defer(arena, callgraph_free, graph);
     struct callgraph_builder builder = {.graph = graph,
-                                        .calls = pair_interner_new(),
                                         .edges = pair_interner_new(),
                                         .site_callees = pair_interner_new(),
                                         .site_edge_keys = pair_interner_new(),
@@ -240,11 +205,15 @@ struct callgraph *callgraph_new(struct arena *arena, struct frames *frames, stru
     for (size_t i = 0; i < count; i++) {
         vec_each(sample, &profiles[i]->samples) {
             if (!builder.seen[sample->stack])
-                add_stack(&builder, sample->stack);
+                add_stack(graph, sample->stack);
             builder.seen[sample->stack] = true;
         }
         if (profiles[i]->kind == PROFILE_GOROUTINE || profiles[i]->kind == PROFILE_THREAD)
             count_roots(graph, profiles[i]);
+    }
+    for (size_t id = 0; id < frames->app_frames.count; id++) {
+        struct app_frame *frame = &frames->app_frames.items[id];
+        frame->edge = add_call(&builder, frames->app_callers.items[id], *frame);
     }
     finish(&builder);
     builder_free(&builder);

@@ -9,9 +9,9 @@
 /* A call between two application functions, perhaps through library frames. Edge 0 is empty: it leads to roots. */
 struct call_edge {
     function_id caller, callee;
-    uint32_t choices; /* how many functions the calling line was seen to call */
-    bool varied;      /* they have different names, so they are not implementations of one interface method */
-    bool indirect;    /* the callee was chosen at run time: a framework called it, or it is a closure */
+    double fan_out; /* callgraph_many of the functions that the calling line was seen to call */
+    bool varied;    /* they have different names, so they are not implementations of one interface method */
+    bool indirect;  /* the callee was chosen at run time: a framework called it, or it is a closure */
 };
 
 struct call_node {
@@ -32,7 +32,8 @@ struct callgraph {
     uint32_t main_module; /* an interned name part */
 };
 
-/* The graph is allocated in `arena`. This also sets `edge` in each frame of the profiles' application stacks. */
+/* The graph is allocated in `arena`. This makes the profiles' application stacks, and sets `edge` in their frames.
+ * `frames` must not have made any others yet. */
 struct callgraph *callgraph_new(struct arena *arena, struct frames *frames, struct profile *const *profiles,
                                 size_t count);
 
@@ -58,7 +59,7 @@ static inline double callgraph_router_strength(const struct callgraph *graph, st
     const struct call_edge *edge = callgraph_edge(graph, frame.edge);
     if (!edge->varied || frame.kind == CALL_CALLBACK)
         return 0;
-    return callgraph_many(edge->choices);
+    return edge->fan_out;
 }
 
 /* Whether the function is in `main`, or in the module with the most application functions. A C++ namespace does not say

@@ -2,11 +2,12 @@
 
 #include "facts/stacks/hidden_callers.h"
 
-/* What the loops over whole stacks need to know about a frame, packed into eight bytes. */
+/* What the loops over whole stacks need to know about a frame. */
 struct frame_info {
     function_id function;
+    uint32_t parent; /* its function's */
     uint16_t roles;
-    bool is_app : 1, inlined : 1, has_line : 1, has_address : 1;
+    bool is_app, inlined, has_line, has_address;
 };
 
 _Static_assert(ROLE_COUNT <= 16, "frame_info.roles has a bit for each role");
@@ -40,6 +41,7 @@ static struct frame_table *frame_table_new(struct arena *arena, const struct fun
         table->functions[id] = frame->function;
         table->frames[id] = (struct frame_info){
             .function = frame->function,
+            .parent = function->parent,
             .roles = (uint16_t)function->roles,
             .is_app = function->is_app,
             .inlined = frame->flags & FRAME_INLINED,
@@ -50,21 +52,21 @@ static struct frame_table *frame_table_new(struct arena *arena, const struct fun
     return table;
 }
 
-static struct frame_info frame_at(const struct frames *frames, struct stack stack, size_t depth) {
-    return frames->table->frames[stack.frames[depth]];
+static const struct frame_info *frame_at(const struct frames *frames, struct stack stack, size_t depth) {
+    return &frames->table->frames[stack.frames[depth]];
 }
 
 size_t frames_runtime_depth(const struct frames *frames, struct stack stack) {
     size_t depth = 0;
-    while (depth < stack.depth && roles_has(frame_at(frames, stack, depth).roles, ROLE_RUNTIME))
+    while (depth < stack.depth && roles_has(frame_at(frames, stack, depth)->roles, ROLE_RUNTIME))
         depth++;
     return depth;
 }
 
 static function_id outermost_function(struct frames *frames, struct stack stack) {
     for (size_t depth = stack.depth; depth-- > 0;)
-        if (!roles_has(frame_at(frames, stack, depth).roles, ROLE_RUNTIME))
-            return frame_at(frames, stack, depth).function;
+        if (!roles_has(frame_at(frames, stack, depth)->roles, ROLE_RUNTIME))
+            return frame_at(frames, stack, depth)->function;
     return 0;
 }
 
@@ -88,6 +90,14 @@ static bool covers_pool(const struct frames *frames, const struct pool *pool) {
     return frames->functions->count == pool_function_count(pool) && frames->table->count == pool_frame_count(pool);
 }
 
+static void frames_free(void *object) {
+    struct frames *frames = object;
+    pair_interner_free(frames->app_frame_ids);
+    vec_free(&frames->app_frames);
+    vec_free(&frames->app_callers);
+    vec_free(&frames->keys);
+}
+
 struct frames *frames_new(struct arena *arena, struct pool *pool, const struct roles *roles,
                           const struct weights *weights, const struct frames *sibling, struct profile *const *profiles,
                           size_t count) {
@@ -100,7 +110,9 @@ struct frames *frames_new(struct arena *arena, struct pool *pool, const struct r
         .marked_truncated = arena_array(arena, bool, pool_stack_count(pool)),
         .app_stacks = arena_array(arena, struct app_stack *, pool_stack_count(pool)),
         .names = arena_array(arena, const char **, pool_stack_count(pool)),
+        .app_frame_ids = pair_interner_new(),
     };
+    arena_defer(arena, frames_free, frames);
     if (sibling && covers_pool(sibling, pool)) {
         frames->functions = sibling->functions;
         frames->table = sibling->table;
@@ -130,65 +142,84 @@ static bool mark_on_stack(const struct frame_table *table, uint32_t *last_stack)
     return was_there;
 }
 
-static struct app_frame new_app_frame(struct frames *frames, function_id function, enum call_kind kind, bool inlined) {
-    struct frame_table *table = frames->table;
-    return (struct app_frame){
-        .function = function & APP_FRAME_MAX_FUNCTION,
-        .kind = kind,
-        .inlined = inlined,
-        .is_repeat = mark_on_stack(table, &table->last_by_function[function]),
-    };
+/* An application frame is interned by a pair of numbers. The first is the caller's site, or its function if it has no
+ * site, with a bit to tell which. The second is the frame's function, with its flags in the low bits. */
+enum { KEY_IS_SITE = 1 };
+enum { KEY_IS_REPEAT = 1, KEY_INLINED = 2, KEY_KIND_SHIFT = 2, KEY_FUNCTION_SHIFT = 4 };
+
+static uint32_t caller_key(function_id function, frame_id site) {
+    return site ? site << 1 | KEY_IS_SITE : function << 1;
+}
+
+static uint32_t callee_key(struct frame_table *table, function_id function, enum call_kind kind, bool inlined) {
+    bool is_repeat = mark_on_stack(table, &table->last_by_function[function]);
+    uint32_t key = function << KEY_FUNCTION_SHIFT | kind << KEY_KIND_SHIFT;
+    key |= inlined ? KEY_INLINED : 0;
+    key |= is_repeat ? KEY_IS_REPEAT : 0;
+    return key;
+}
+
+static void add_app_frame(struct frames *frames, struct id_pair key) {
+    struct app_caller caller = {.function = key.first >> 1};
+    if (key.first & KEY_IS_SITE)
+        caller = (struct app_caller){frames->function_of_frame[key.first >> 1], key.first >> 1};
+    vec_push(&frames->app_callers, caller);
+    vec_push(&frames->app_frames, (struct app_frame){.function = key.second >> KEY_FUNCTION_SHIFT,
+                                                     .kind = key.second >> KEY_KIND_SHIFT & 3,
+                                                     .inlined = key.second & KEY_INLINED,
+                                                     .is_repeat = key.second & KEY_IS_REPEAT});
 }
 
 /* A line identifies a call site, and so does an address. The addresses of the two innermost frames are not trusted:
  * the leaf may not have set up its frame pointer yet, which hides its caller. */
 static frame_id call_site_at(const struct frames *frames, struct stack stack, size_t depth) {
-    struct frame_info frame = frame_at(frames, stack, depth);
-    if (frame.has_line || (frame.has_address && depth > 1 && frame_at(frames, stack, depth - 1).is_app))
+    const struct frame_info *frame = frame_at(frames, stack, depth);
+    if (frame->has_line || (frame->has_address && depth > 1 && frame_at(frames, stack, depth - 1)->is_app))
         return stack.frames[depth];
     return 0;
 }
 
-void frames_call_sites(const struct frames *frames, stack_id id, frame_id *calls) {
-    struct stack stack = pool_stack(frames->pool, id);
-    size_t count = 0;
-    for (size_t depth = stack.depth; depth-- > 0;)
-        if (frame_at(frames, stack, depth).is_app)
-            calls[count++] = call_site_at(frames, stack, depth);
-}
-
-static void add_app_frames(struct frames *frames, struct stack stack, struct app_stack *app) {
-    size_t count_at_entry = 0;
-    size_t count_at_serving = 0;
+/* Puts the keys of the stack's application frames in `keys`, and fills in `app`'s counts, roles and entry. `hidden` is
+ * a function to add at the end, or 0. */
+static void reduce_stack(struct frames *frames, struct stack stack, function_id hidden, struct app_stack *app) {
+    struct frame_table *table = frames->table;
+    struct id_pair *keys = vec_extend(&frames->keys, stack.depth + 1);
+    uint32_t count = 0;
+    uint32_t count_at_entry = 0;
+    uint32_t count_at_serving = 0;
+    uint32_t caller = 0;
     enum call_kind kind = CALL_DIRECT;
-    frames->table->stack_serial++;
+    table->stack_serial++;
     for (size_t depth = stack.depth; depth-- > 0;) {
-        struct frame_info frame = frame_at(frames, stack, depth);
-        app->roles |= frame.roles;
-        if (roles_has(frame.roles, ROLE_ENTRY) && (!app->entry || app->count > count_at_entry)) {
-            app->entry = frame.function;
-            count_at_entry = app->count;
+        const struct frame_info *frame = frame_at(frames, stack, depth);
+        app->roles |= frame->roles;
+        if (roles_has(frame->roles, ROLE_ENTRY) && (!app->entry || count > count_at_entry)) {
+            app->entry = frame->function;
+            count_at_entry = count;
         }
-        if (roles_has(frame.roles, ROLE_SERVING))
-            count_at_serving = app->count;
-        if (frame.is_app) {
+        if (roles_has(frame->roles, ROLE_SERVING))
+            count_at_serving = count;
+        if (frame->is_app) {
             app->middleware_count = count_at_serving;
-            uint32_t parent = frames_function(frames, frame.function)->parent;
-            if (mark_on_stack(frames->table, &frames->table->last_by_parent[parent]))
+            if (mark_on_stack(table, &table->last_by_parent[frame->parent]))
                 kind = CALL_CALLBACK;
-            app->frames[app->count++] = new_app_frame(frames, frame.function, kind, frame.inlined);
+            keys[count++] = (struct id_pair){caller, callee_key(table, frame->function, kind, frame->inlined)};
+            caller = caller_key(frame->function, call_site_at(frames, stack, depth));
             kind = CALL_DIRECT;
-        } else if (roles_has(frame.roles, ROLE_FRAMEWORK) || roles_has(frame.roles, ROLE_ENTRY)) {
+        } else if (roles_has(frame->roles, ROLE_FRAMEWORK) || roles_has(frame->roles, ROLE_ENTRY)) {
             kind = CALL_FRAMEWORK;
-        } else if (!roles_has(frame.roles, ROLE_RUNTIME)) {
+        } else if (!roles_has(frame->roles, ROLE_RUNTIME)) {
             kind = CALL_CALLBACK;
         }
     }
+    if (hidden)
+        keys[count++] = (struct id_pair){caller, callee_key(table, hidden, CALL_DIRECT, false)};
+    app->count = count;
 }
 
 static bool innermost_forwards(struct frames *frames, struct stack stack) {
     size_t depth = 0;
-    while (depth < stack.depth && !frame_at(frames, stack, depth).is_app)
+    while (depth < stack.depth && !frame_at(frames, stack, depth)->is_app)
         depth++;
     if (depth == 0 || depth == stack.depth)
         return false;
@@ -200,34 +231,35 @@ struct app_stack *frames_make_app_stack(struct frames *frames, stack_id id) {
     function_id hidden = 0;
     if (frames->table->callees)
         hidden = hidden_callers_find(frames->functions, frames->table->callees, stack);
-    size_t count = hidden ? 1 : 0;
-    for (size_t depth = 0; depth < stack.depth; depth++)
-        if (frame_at(frames, stack, depth).is_app)
-            count++;
-
-    struct app_stack *app = arena_one(frames->arena, struct app_stack);
-    app->frames = arena_array(frames->arena, struct app_frame, count);
-    add_app_frames(frames, stack, app);
-    if (hidden)
-        app->frames[app->count++] = new_app_frame(frames, hidden, CALL_DIRECT, false);
-    app->forwards = innermost_forwards(frames, stack);
+    struct app_stack summary = {.forwards = innermost_forwards(frames, stack)};
+    reduce_stack(frames, stack, hidden, &summary);
     function_id root = outermost_function(frames, stack);
     /* An interpreter's own frames make complete stacks deep. */
-    app->truncated = !roles_has(app->roles, ROLE_INTERPRETER) && is_truncated(frames, id, root);
-    app->root = app->truncated ? 0 : root;
+    summary.truncated = !roles_has(summary.roles, ROLE_INTERPRETER) && is_truncated(frames, id, root);
+    summary.root = summary.truncated ? 0 : root;
+
+    struct id_pair *keys = frames->keys.items;
+    if (summary.count && summary.root != keys[0].second >> KEY_FUNCTION_SHIFT)
+        keys[0].first = caller_key(summary.root, 0);
+    struct app_stack *app = arena_alloc(frames->arena, 1, sizeof *app + summary.count * sizeof *app->frame_ids);
+    *app = summary;
+    pair_interner_add_all(frames->app_frame_ids, keys, app->count, app->frame_ids);
+    for (size_t i = 0; i < summary.count; i++)
+        if (app->frame_ids[i] == frames->app_frames.count)
+            add_app_frame(frames, keys[i]);
     return app;
 }
 
 function_id frames_site(struct frames *frames, stack_id id) {
     const struct app_stack *app = frames_app_stack(frames, id);
     if (app->count)
-        return app->frames[app->count - 1].function;
+        return frames_app_frame(frames, app, app->count - 1).function;
     struct stack stack = pool_stack(frames->pool, id);
     if (stack.depth == 0)
         return 0;
     for (size_t depth = 0; depth < stack.depth; depth++)
-        if (roles_has(frame_at(frames, stack, depth).roles, ROLE_FRAMEWORK))
-            return frame_at(frames, stack, depth).function;
+        if (roles_has(frame_at(frames, stack, depth)->roles, ROLE_FRAMEWORK))
+            return frame_at(frames, stack, depth)->function;
     size_t depth = frames_runtime_depth(frames, stack);
     return frames_id_at(frames, stack, depth < stack.depth ? depth : 0);
 }
@@ -235,8 +267,8 @@ function_id frames_site(struct frames *frames, stack_id id) {
 const char *frames_stack_work(struct frames *frames, stack_id id, function_id *matched) {
     struct stack stack = pool_stack(frames->pool, id);
     const char *outermost_work = NULL;
-    for (size_t depth = 0; depth < stack.depth && !frame_at(frames, stack, depth).is_app; depth++) {
-        function_id function = frame_at(frames, stack, depth).function;
+    for (size_t depth = 0; depth < stack.depth && !frame_at(frames, stack, depth)->is_app; depth++) {
+        function_id function = frame_at(frames, stack, depth)->function;
         const char *work = function_table_work(frames->functions, function);
         if (work) {
             outermost_work = work;

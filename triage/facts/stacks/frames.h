@@ -14,6 +14,7 @@
  * use, and cached. */
 #pragma once
 
+#include "base/pair_interner.h"
 #include "expr/value.h"
 #include "facts/stacks/function_table.h"
 #include "facts/stacks/weights.h"
@@ -26,27 +27,32 @@ enum call_kind {
     CALL_CALLBACK,  /* a library called it, or it (or the function that it is a closure of) is already on the stack */
 };
 
-enum { APP_FRAME_FUNCTION_BITS = 28, APP_FRAME_MAX_FUNCTION = (1 << APP_FRAME_FUNCTION_BITS) - 1 };
-
-/* Packed into eight bytes, because a large profile has millions. */
+/* An application function, and how it was reached. A large profile has millions of frames but few distinct ones, so
+ * each is stored once, and stacks hold their ids. */
 struct app_frame {
-    function_id function : APP_FRAME_FUNCTION_BITS;
-    uint32_t kind : 2; /* an enum call_kind */
-    bool inlined : 1;
-    bool is_repeat : 1; /* an outer frame has the same function */
-    uint32_t edge;      /* the call graph's edge that leads here; callgraph_new sets it */
+    function_id function;
+    uint32_t edge; /* the call graph's edge that leads here; callgraph_new sets it */
+    uint8_t kind;  /* an enum call_kind */
+    bool inlined;
+    bool is_repeat; /* an outer frame has the same function */
+};
+
+/* Where an application frame was called from. */
+struct app_caller {
+    function_id function; /* the application function above it, or else the stack's root; 0 if it is the root */
+    frame_id site;        /* the pool's frame of that function, if its line or address identifies the call; or 0 */
 };
 
 /* A stack without the frames of the runtime, libraries and frameworks. */
 struct app_stack {
-    struct app_frame *frames; /* root first */
-    size_t count;
-    size_t middleware_count; /* how many of the first frames only pass a request on to a later `serving` frame */
-    function_id root;        /* the outermost function outside the runtime; 0 if the stack is truncated */
-    function_id entry;       /* where the innermost framework starts on a request, or 0 */
-    unsigned roles;          /* the union of the roles of all frames, the dropped ones included */
-    bool truncated;          /* the outer frames are missing */
-    bool forwards;           /* the last frame calls a library function of the same name */
+    uint32_t count;
+    uint32_t middleware_count; /* how many of the first frames only pass a request on to a later `serving` frame */
+    function_id root;          /* the outermost function outside the runtime; 0 if the stack is truncated */
+    function_id entry;         /* where the innermost framework starts on a request, or 0 */
+    uint16_t roles;            /* the union of the roles of all frames, the dropped ones included */
+    bool truncated;            /* the outer frames are missing */
+    bool forwards;             /* the last frame calls a library function of the same name */
+    uint32_t frame_ids[];      /* root first; use frames_app_frame */
 };
 
 struct frames {
@@ -55,8 +61,12 @@ struct frames {
     const struct weights *weights;
     struct function_table *functions;
     const function_id *function_of_frame; /* a compact copy of the pool's, for loops over whole stacks */
+    VEC(struct app_frame) app_frames;     /* by id, for the application stacks that have been made */
+    VEC(struct app_caller) app_callers;   /* by the same id */
 
     /* Private to frames.c. */
+    struct pair_interner *app_frame_ids;
+    VEC(struct id_pair) keys; /* of the frames of the stack that is being reduced */
     struct frame_table *table;
     bool *is_root;                 /* by function: a stack that is known to be complete starts there */
     bool *marked_truncated;        /* by stack: its source says that it is truncated */
@@ -73,15 +83,17 @@ struct frames *frames_new(struct arena *arena, struct pool *pool, const struct r
 /* The slow path of frames_app_stack. */
 struct app_stack *frames_make_app_stack(struct frames *frames, stack_id id);
 
-static inline struct app_stack *frames_app_stack(struct frames *frames, stack_id id) {
+static inline const struct app_stack *frames_app_stack(struct frames *frames, stack_id id) {
     if (!frames->app_stacks[id])
         frames->app_stacks[id] = frames_make_app_stack(frames, id);
     return frames->app_stacks[id];
 }
 
-/* Fills `calls`, which has an element for each application frame of the stack, with the pool's frame if its line or
- * address identifies its call to the next one, and otherwise with 0. */
-void frames_call_sites(const struct frames *frames, stack_id id, frame_id *calls);
+/* The frame at `index` from the root. */
+static inline struct app_frame frames_app_frame(const struct frames *frames, const struct app_stack *stack,
+                                                size_t index) {
+    return frames->app_frames.items[stack->frame_ids[index]];
+}
 
 /* How many of a stack's innermost frames belong to the runtime. */
 size_t frames_runtime_depth(const struct frames *frames, struct stack stack);

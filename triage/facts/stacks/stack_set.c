@@ -5,7 +5,7 @@ static void stack_set_free(void *object) {
     free(set->caller_edges);
     free(set->last_restored);
     vec_free(&set->used_edges);
-    vec_free(&set->restored);
+    vec_free(&set->stack_frames);
 }
 
 struct stack_set *stack_set_new(struct arena *arena, const struct callgraph *graph) {
@@ -30,14 +30,15 @@ static bool mark_restored(struct stack_set *set, function_id function) {
 }
 
 /* Follows `caller_edges` up from the stack's outermost frame, until it reaches a root or would repeat a function. */
-static struct app_stack restore_callers(struct stack_set *set, struct app_stack stack) {
-    set->restored.count = 0;
+static struct set_stack restore_callers(struct stack_set *set, const struct app_stack *app) {
+    struct set_stack stack = {.app = app, .root = app->root};
+    set->stack_frames.count = 0;
     set->restored_serial++;
-    struct app_frame frame = stack.frames[0];
+    struct app_frame frame = frames_app_frame(set->frames, app, 0);
     mark_restored(set, frame.function);
     for (;;) {
         frame.edge = set->caller_edges[frame.function];
-        vec_push(&set->restored, frame);
+        vec_push(&set->stack_frames, frame);
         function_id caller = callgraph_edge(set->graph, frame.edge)->caller;
         if (!caller || !mark_restored(set, caller))
             break;
@@ -45,31 +46,34 @@ static struct app_stack restore_callers(struct stack_set *set, struct app_stack 
             stack.root = caller;
             break;
         }
-        frame = (struct app_frame){.function = caller & APP_FRAME_MAX_FUNCTION};
+        frame = (struct app_frame){.function = caller};
     }
 
     /* The callers were collected innermost first. */
-    struct app_frame *frames = set->restored.items;
-    for (size_t low = 0, high = set->restored.count - 1; low < high; low++, high--) {
+    struct app_frame *frames = set->stack_frames.items;
+    for (size_t low = 0, high = set->stack_frames.count - 1; low < high; low++, high--) {
         struct app_frame swapped = frames[low];
         frames[low] = frames[high];
         frames[high] = swapped;
     }
-    for (size_t i = 1; i < stack.count; i++) {
-        frame = stack.frames[i];
+    for (size_t i = 1; i < app->count; i++) {
+        frame = frames_app_frame(set->frames, app, i);
         frame.is_repeat = !mark_restored(set, frame.function);
-        vec_push(&set->restored, frame);
+        vec_push(&set->stack_frames, frame);
     }
-    stack.frames = set->restored.items;
-    stack.count = set->restored.count;
+    stack.frames = set->stack_frames.items;
+    stack.count = set->stack_frames.count;
     return stack;
 }
 
-struct app_stack stack_set_stack(struct stack_set *set, stack_id id) {
-    const struct app_stack *stack = frames_app_stack(set->frames, id);
-    if (set->caller_edges && stack->truncated && stack->count)
-        return restore_callers(set, *stack);
-    return *stack;
+struct set_stack stack_set_stack(struct stack_set *set, stack_id id) {
+    const struct app_stack *app = frames_app_stack(set->frames, id);
+    if (set->caller_edges && app->truncated && app->count)
+        return restore_callers(set, app);
+    struct app_frame *frames = vec_extend(&set->stack_frames, app->count);
+    for (size_t i = 0; i < app->count; i++)
+        frames[i] = frames_app_frame(set->frames, app, i);
+    return (struct set_stack){app, app->root, frames, app->count};
 }
 
 static void start_set(struct stack_set *set) {
@@ -78,7 +82,7 @@ static void start_set(struct stack_set *set) {
 }
 
 /* `has_call_weights` is the initial value for the functions that are new to the set. */
-static void add_totals(struct stack_set *set, const struct app_stack *stack, double weight, bool has_call_weights) {
+static void add_totals(struct stack_set *set, const struct set_stack *stack, double weight, bool has_call_weights) {
     set->weight += weight;
     for (size_t i = 0; i < stack->count; i++) {
         struct app_frame frame = stack->frames[i];
@@ -99,14 +103,14 @@ static void add_edge_weight(struct stack_set *set, uint32_t edge, double weight)
 }
 
 /* The index of the innermost frame that a router called, or 0. */
-static size_t last_routed_frame(const struct stack_set *set, const struct app_stack *stack) {
+static size_t last_routed_frame(const struct stack_set *set, const struct set_stack *stack) {
     for (size_t i = stack->count; i-- > 1;)
         if (callgraph_router_strength(set->graph, stack->frames[i]) >= set->frames->weights->min_dispatch)
             return i;
     return 0;
 }
 
-static void add_calls(struct stack_set *set, const struct app_stack *stack, double weight) {
+static void add_calls(struct stack_set *set, const struct set_stack *stack, double weight) {
     /* If restoring stopped at a recursion, the first frame's caller is further down the same stack. */
     if (set->caller_edges && stack->count && stack->frames[0].edge)
         add_edge_weight(set, stack->frames[0].edge, weight);
@@ -148,10 +152,10 @@ static bool is_heavier_edge(const struct stack_set *set, uint32_t a, uint32_t b)
  * else 0. The caller frees the array. */
 static uint32_t *find_caller_edges(struct stack_set *set, const weighted_stacks *stacks) {
     vec_each(weighted, stacks) {
-        const struct app_stack *stack = frames_app_stack(set->frames, weighted->stack);
-        for (size_t i = 0; i < stack->count; i++)
-            if (stack->frames[i].edge && !stack->frames[i].is_repeat)
-                add_edge_weight(set, stack->frames[i].edge, weighted->weight);
+        struct set_stack stack = stack_set_stack(set, weighted->stack);
+        for (size_t i = 0; i < stack.count; i++)
+            if (stack.frames[i].edge && !stack.frames[i].is_repeat)
+                add_edge_weight(set, stack.frames[i].edge, weighted->weight);
     }
     size_t function_count = set->frames->functions->count;
     uint32_t *caller_edges = xcalloc(function_count, sizeof *caller_edges);
@@ -188,7 +192,7 @@ void stack_set_load(struct stack_set *set, const weighted_stacks *stacks, bool r
     }
     start_set(set);
     vec_each(weighted, stacks) {
-        struct app_stack stack = stack_set_stack(set, weighted->stack);
+        struct set_stack stack = stack_set_stack(set, weighted->stack);
         add_totals(set, &stack, weighted->weight, true);
         add_calls(set, &stack, weighted->weight);
     }
@@ -220,7 +224,7 @@ bool stack_set_prefers(struct frames *frames, const struct weighted_stack *a, co
 }
 
 /* How many of a stack's functions have over half of the set's weight. */
-static size_t count_majority_functions(const struct stack_set *set, const struct app_stack *stack) {
+static size_t count_majority_functions(const struct stack_set *set, const struct set_stack *stack) {
     double half = set->weight / 2;
     size_t count = 0;
     for (size_t i = 0; i < stack->count; i++)
@@ -229,11 +233,12 @@ static size_t count_majority_functions(const struct stack_set *set, const struct
     return count;
 }
 
-static stack_id find_typical(const struct stack_set *set, const weighted_stacks *stacks) {
+static stack_id find_typical(struct stack_set *set, const weighted_stacks *stacks) {
     const struct weighted_stack *best = NULL;
     size_t best_count = 0;
     vec_each(stack, stacks) {
-        size_t count = count_majority_functions(set, frames_app_stack(set->frames, stack->stack));
+        struct set_stack frames = stack_set_stack(set, stack->stack);
+        size_t count = count_majority_functions(set, &frames);
         if (count > best_count || (count == best_count && stack_set_prefers(set->frames, stack, best))) {
             best = stack;
             best_count = count;
@@ -245,15 +250,19 @@ static stack_id find_typical(const struct stack_set *set, const weighted_stacks 
 stack_id stack_set_load_typical(struct stack_set *set, const weighted_stacks *stacks) {
     free(TAKE(set->caller_edges));
     start_set(set);
-    vec_each(weighted, stacks)
-        add_totals(set, frames_app_stack(set->frames, weighted->stack), weighted->weight, false);
+    vec_each(weighted, stacks) {
+        struct set_stack stack = stack_set_stack(set, weighted->stack);
+        add_totals(set, &stack, weighted->weight, false);
+    }
 
     stack_id typical_id = find_typical(set, stacks);
-    const struct app_stack *typical = frames_app_stack(set->frames, typical_id);
-    for (size_t i = 0; i < typical->count; i++)
-        set->totals[typical->frames[i].function].has_call_weights = true;
-    vec_each(weighted, stacks)
-        add_calls(set, frames_app_stack(set->frames, weighted->stack), weighted->weight);
+    struct set_stack typical = stack_set_stack(set, typical_id);
+    for (size_t i = 0; i < typical.count; i++)
+        set->totals[typical.frames[i].function].has_call_weights = true;
+    vec_each(weighted, stacks) {
+        struct set_stack stack = stack_set_stack(set, weighted->stack);
+        add_calls(set, &stack, weighted->weight);
+    }
     finish_calls(set);
     return typical_id;
 }

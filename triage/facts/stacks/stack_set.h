@@ -26,6 +26,14 @@ struct function_total {
     double weight;
 };
 
+/* An application stack as a set sees it, with any callers that were restored. */
+struct set_stack {
+    const struct app_stack *app;
+    function_id root;
+    const struct app_frame *frames; /* root first */
+    size_t count;
+};
+
 struct stack_set {
     const struct callgraph *graph;
     struct frames *frames;
@@ -40,7 +48,7 @@ struct stack_set {
     uint32_t *caller_edges;  /* by function, while truncated stacks are being restored; else NULL */
     uint32_t *last_restored; /* by function: the `restored_serial` of the last restored stack that had it */
     uint32_t restored_serial;
-    VEC(struct app_frame) restored;
+    VEC(struct app_frame) stack_frames; /* of the last result of stack_set_stack */
 };
 
 /* The result is allocated in `arena`. */
@@ -55,8 +63,8 @@ void stack_set_load(struct stack_set *set, const weighted_stacks *stacks, bool r
  * set is empty. */
 stack_id stack_set_load_typical(struct stack_set *set, const weighted_stacks *stacks);
 
-/* A stack as the set sees it. A restored one is valid until the next call. */
-struct app_stack stack_set_stack(struct stack_set *set, stack_id id);
+/* The result is valid until the next call. */
+struct set_stack stack_set_stack(struct stack_set *set, stack_id id);
 
 /* The weight of the stacks that pass through the function. */
 static inline double stack_set_weight(const struct stack_set *set, function_id function) {

@@ -20,15 +20,15 @@ struct operation_row {
 static struct texts callers_of(struct facts *facts, stack_id id, function_id function) {
     const struct app_stack *stack = frames_app_stack(facts->frames, id);
     size_t index = 0;
-    while (index < stack->count && stack->frames[index].function != function)
+    while (index < stack->count && frames_app_frame(facts->frames, stack, index).function != function)
         index++;
     if (index == stack->count)
         return (struct texts){0};
     const char **names = arena_array(facts->arena, const char *, index);
     size_t count = 0;
     while (index-- > 0)
-        if (!frames_function(facts->frames, stack->frames[index].function)->is_closure)
-            names[count++] = facts_function_name(facts, stack->frames[index].function);
+        if (!frames_function(facts->frames, frames_app_frame(facts->frames, stack, index).function)->is_closure)
+            names[count++] = facts_function_name(facts, frames_app_frame(facts->frames, stack, index).function);
     return (struct texts){names, count};
 }
 

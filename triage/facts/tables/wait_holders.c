@@ -18,9 +18,8 @@ static bool is_worse(const struct wait_queue *a, const struct wait_queue *b) {
     return a->holder.score > b->holder.score;
 }
 
-/* Fills `worst`, which has an element for each row, and counts each row's locks. */
-static void find_worst_queues(const struct wait_rows *rows, const struct wait_graph *graph,
-                              const struct wait_queue **worst) {
+void wait_holders_find_worst(const struct wait_rows *rows, const struct wait_graph *graph,
+                             const struct wait_queue **worst) {
     AUTO(pair_interner) seen = pair_interner_new();
     for (struct wait_row *row = rows->items; row < rows->items + rows->count; row++)
         row->locks = 0;
@@ -159,12 +158,9 @@ static void add_last_queue(struct facts *facts, struct wait_row *row, const stru
         row->cycle_snapshots++;
 }
 
-void wait_holders_add(struct facts *facts, const struct wait_rows *rows, const struct wait_graph *graphs,
+void wait_holders_add(struct facts *facts, const struct wait_rows *rows, const struct wait_queue *const *worst,
                       size_t count) {
-    AUTO_FREE const struct wait_queue **worst = xcalloc(count * rows->count, sizeof *worst);
     AUTO_FREE const struct wait_queue **of_row = xcalloc(count, sizeof *of_row);
-    for (size_t snapshot_index = 0; snapshot_index < count; snapshot_index++)
-        find_worst_queues(rows, &graphs[snapshot_index], &worst[snapshot_index * rows->count]);
     for (size_t i = 0; i < rows->count; i++) {
         for (size_t snapshot_index = 0; snapshot_index < count; snapshot_index++)
             of_row[snapshot_index] = worst[snapshot_index * rows->count + i];

@@ -43,8 +43,14 @@ struct wait_row *wait_row_of(const struct wait_rows *rows, const struct snapshot
 /* Adds what a dump, or a snapshot of threads, says about ages, ids and creators. */
 void wait_ages_add(struct facts *facts, const struct wait_rows *rows, const struct thread_snapshot *snapshot);
 
-/* Adds each row's holder: the one that most of the graphs show. The last graph is the most detailed. */
-void wait_holders_add(struct facts *facts, const struct wait_rows *rows, const struct wait_graph *graphs, size_t count);
+/* Sets each row's element of `worst` to its worst queue in the graph, if it has any, and counts the row's locks. */
+void wait_holders_find_worst(const struct wait_rows *rows, const struct wait_graph *graph,
+                             const struct wait_queue **worst);
+
+/* Adds each row's holder: the one that most snapshots show. `worst` has the results of wait_holders_find_worst for
+ * `count` snapshots, one after the other. The last snapshot is the most detailed. */
+void wait_holders_add(struct facts *facts, const struct wait_rows *rows, const struct wait_queue *const *worst,
+                      size_t count);
 
 /* Adds, for goroutines that keep a library's handle, the application function that opens such handles. */
 void wait_handles_add(struct facts *facts, const struct wait_rows *rows);

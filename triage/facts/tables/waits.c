@@ -126,19 +126,23 @@ static profile_list profiles_to_graph(struct facts *facts, const struct stack_hi
     return profiles;
 }
 
+/* A snapshot is far larger than its graph, so only the latest two are kept. */
 static void add_graphs(struct facts *facts, const struct stack_history *history, const struct wait_rows *rows) {
     AUTO(arena) scratch = arena_new();
     AUTO_FREE bool *unlockers = find_unlockers(facts);
     AUTO_FREE profile_list profiles = profiles_to_graph(facts, history);
-    struct wait_graph *graphs = arena_array(scratch, struct wait_graph, profiles.count);
-    struct thread_snapshot *snapshot = NULL;
-    for (size_t snapshot_index = 0; snapshot_index < profiles.count; snapshot_index++) {
+    const struct wait_queue **worst = arena_array(scratch, const struct wait_queue *, profiles.count * rows->count);
+    AUTO(thread_snapshot) snapshot = NULL;
+    for (size_t i = 0; i < profiles.count; i++) {
+        AUTO(thread_snapshot) previous = snapshot;
+        snapshot = thread_snapshot_read(facts->callgraph, profiles.items[i], previous);
         double checks_left = facts->weights->max_holder_checks / (double)profiles.count;
-        snapshot = thread_snapshot_read(scratch, facts->callgraph, profiles.items[snapshot_index], snapshot);
-        graphs[snapshot_index] = wait_graph_build(scratch, facts->callgraph, snapshot, unlockers, &checks_left);
+        struct wait_graph graph = wait_graph_build(scratch, facts->callgraph, snapshot, unlockers, &checks_left);
+        wait_holders_find_worst(rows, &graph, &worst[i * rows->count]);
+        wait_graph_detach(scratch, &graph);
     }
     wait_ages_add(facts, rows, snapshot);
-    wait_holders_add(facts, rows, graphs, profiles.count);
+    wait_holders_add(facts, rows, worst, profiles.count);
 }
 
 static struct rows group_rows(struct facts *facts, const struct thread_summary_row *summary) {

@@ -67,10 +67,14 @@ static bool is_lock(const struct wait_queue *queue) {
  * little about that type's locks. */
 static bool is_handler(const struct holder_search *search, const struct snapshot_thread *thread, function_id function) {
     const struct app_stack *stack = frames_app_stack(search->frames, thread->sample.stack);
+    if (!callgraph_is_request(search->callgraph, stack))
+        return false;
     for (size_t i = 0; i < stack->count; i++) {
-        const struct call_edge *edge = callgraph_edge(search->callgraph, stack->frames[i].edge);
-        if (stack->frames[i].function == function)
-            return (edge->indirect || edge->varied) && callgraph_is_request(search->callgraph, stack);
+        struct app_frame frame = frames_app_frame(search->frames, stack, i);
+        if (frame.function != function)
+            continue;
+        const struct call_edge *edge = callgraph_edge(search->callgraph, frame.edge);
+        return edge->indirect || edge->varied;
     }
     return false;
 }
@@ -127,7 +131,7 @@ static void measure_frame(const struct holder_search *search, const struct wait_
         features[HOLDER_SAME_OBJECT] = holders_object_contains(search->weights, receiver, queue->address);
     }
     if (!queue->has_writer && features[HOLDER_SAME_OBJECT] == 0)
-        features[HOLDER_CROWD] = 1 - 1 / thread_index_stack_count(search->candidates, thread->sample.stack);
+        features[HOLDER_CROWD] = 1 - 1 / thread_index_same_stack_count(search->candidates, thread);
 }
 
 /* A tie between two threads is broken by name, so that their order in the dump does not matter. */

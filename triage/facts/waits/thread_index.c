@@ -1,7 +1,6 @@
 #include "facts/waits/thread_index.h"
 
-#include "base/pair_interner.h"
-
+/* The threads that have one stack. */
 struct stack_threads {
     const struct snapshot_thread *oldest;
     double count;
@@ -9,12 +8,18 @@ struct stack_threads {
 
 typedef VEC(struct thread_index_entry) index_entries;
 
+struct package_threads {
+    index_entries entries;
+    const struct snapshot_thread *last; /* the last thread that was seen with a frame in the package */
+};
+
 struct thread_index {
     struct frames *frames;
     const struct thread_snapshot *snapshot;
-    struct pair_interner *stack_ids;
     VEC(struct stack_threads) stacks;
-    index_entries indexes[INDEX_COUNT];
+    uint32_t *stack_of_thread;              /* an index in `stacks` */
+    VEC(struct package_threads) by_package; /* INDEX_PACKAGE, whose keys are small enough to need no sorting */
+    index_entries indexes[INDEX_COUNT];     /* the others */
     bool built[INDEX_COUNT];
 };
 
@@ -22,11 +27,15 @@ struct thread_index *thread_index_new(struct frames *frames, const struct thread
     struct thread_index *index = xcalloc(1, sizeof *index);
     index->frames = frames;
     index->snapshot = snapshot;
-    index->stack_ids = pair_interner_new();
-    for (const struct snapshot_thread *thread = snapshot->threads; thread < snapshot->threads + snapshot->count;
-         thread++) {
-        struct stack_threads *stack =
-            vec_at(&index->stacks, pair_interner_add(index->stack_ids, thread->sample.stack, 0));
+    index->stack_of_thread = xcalloc(snapshot->count, sizeof *index->stack_of_thread);
+    AUTO_FREE uint32_t *positions = xcalloc(pool_stack_count(frames->pool), sizeof *positions); /* indexes, plus 1 */
+    for (size_t i = 0; i < snapshot->count; i++) {
+        const struct snapshot_thread *thread = &snapshot->threads[i];
+        uint32_t *position = &positions[thread->sample.stack];
+        if (!*position)
+            *position = (uint32_t)index->stacks.count + 1;
+        index->stack_of_thread[i] = *position - 1;
+        struct stack_threads *stack = vec_at(&index->stacks, *position - 1);
         stack->count += thread->count;
         if (!stack->oldest || thread->waited > stack->oldest->waited)
             stack->oldest = thread;
@@ -35,28 +44,38 @@ struct thread_index *thread_index_new(struct frames *frames, const struct thread
 }
 
 void thread_index_free(struct thread_index *index) {
-    pair_interner_free(index->stack_ids);
     vec_free(&index->stacks);
+    free(index->stack_of_thread);
+    vec_each(package, &index->by_package)
+        vec_free(&package->entries);
+    vec_free(&index->by_package);
     for (size_t kind = 0; kind < INDEX_COUNT; kind++)
         vec_free(&index->indexes[kind]);
     free(index);
 }
 
-double thread_index_stack_count(const struct thread_index *index, stack_id stack) {
-    return index->stacks.items[pair_interner_find(index->stack_ids, stack, 0)].count;
+static const struct stack_threads *stack_of(const struct thread_index *index, const struct snapshot_thread *thread) {
+    return &index->stacks.items[index->stack_of_thread[thread - index->snapshot->threads]];
 }
 
-static void index_packages(struct thread_index *index, index_entries *entries) {
-    AUTO_VEC(const struct snapshot_thread *) last_in_package = {0};
-    vec_each(each, &index->stacks) {
-        struct stack stack = pool_stack(index->frames->pool, each->oldest->sample.stack);
-        for (uint32_t depth = 0; depth < stack.depth; depth++) {
-            const struct function_info *function = frames_function_at(index->frames, stack, depth);
-            const struct snapshot_thread **last = vec_at(&last_in_package, function->package);
-            if (*last != each->oldest && !roles_has(function->roles, ROLE_RUNTIME))
-                vec_push(entries, (struct thread_index_entry){function->package, each->oldest, depth});
-            *last = each->oldest;
-        }
+double thread_index_same_stack_count(const struct thread_index *index, const struct snapshot_thread *thread) {
+    return stack_of(index, thread)->count;
+}
+
+static void index_packages(struct thread_index *index, const struct snapshot_thread *thread) {
+    if (stack_of(index, thread)->oldest != thread)
+        return;
+    struct stack stack = pool_stack(index->frames->pool, thread->sample.stack);
+    uint32_t previous_package = UINT32_MAX;
+    for (uint32_t depth = 0; depth < stack.depth; depth++) {
+        const struct function_info *function = frames_function_at(index->frames, stack, depth);
+        if (function->package == previous_package)
+            continue;
+        previous_package = function->package;
+        struct package_threads *package = vec_at(&index->by_package, function->package);
+        if (package->last != thread && !roles_has(function->roles, ROLE_RUNTIME))
+            vec_push(&package->entries, (struct thread_index_entry){function->package, thread, depth});
+        package->last = thread;
     }
 }
 
@@ -89,10 +108,10 @@ static int compare_entries(const void *left, const void *right) {
 
 static void build_index(struct thread_index *index, enum thread_index_kind kind) {
     index_entries *entries = &index->indexes[kind];
-    if (kind == INDEX_PACKAGE) {
-        index_packages(index, entries);
-    } else {
-        for (size_t i = 0; i < index->snapshot->count; i++)
+    for (size_t i = 0; i < index->snapshot->count; i++) {
+        if (kind == INDEX_PACKAGE)
+            index_packages(index, &index->snapshot->threads[i]);
+        else
             index_thread(&index->snapshot->threads[i], kind, entries);
     }
     vec_sort(entries, compare_entries);
@@ -118,6 +137,8 @@ struct thread_index_range thread_index_find(struct thread_index *index, enum thr
     if (!index->built[kind])
         build_index(index, kind);
     const index_entries *entries = &index->indexes[kind];
+    if (kind == INDEX_PACKAGE)
+        entries = &vec_at(&index->by_package, low)->entries;
     if (entries->count == 0)
         return (struct thread_index_range){NULL, NULL};
     return (struct thread_index_range){entries->items + count_below(entries, low, false),

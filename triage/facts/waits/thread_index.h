@@ -27,9 +27,10 @@ struct thread_index *thread_index_new(struct frames *frames, const struct thread
 void thread_index_free(struct thread_index *index);
 DEFINE_AUTO(thread_index, thread_index_free)
 
-/* The entries with a key from `low` to `high`, inclusive. Each index is built on its first use. */
+/* The entries with a key from `low` to `high`, inclusive. For INDEX_PACKAGE the two must be equal. Each index is built
+ * on its first use. */
 struct thread_index_range thread_index_find(struct thread_index *index, enum thread_index_kind kind, uint64_t low,
                                             uint64_t high);
 
-/* How many threads have that stack. */
-double thread_index_stack_count(const struct thread_index *index, stack_id stack);
+/* How many threads have the same stack as this one. */
+double thread_index_same_stack_count(const struct thread_index *index, const struct snapshot_thread *thread);

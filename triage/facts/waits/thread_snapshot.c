@@ -14,7 +14,7 @@ bool thread_snapshot_is_idle(const struct callgraph *graph, stack_id id, const s
         return false;
     size_t depth = 0;
     for (size_t i = 0; i < stack->count; i++)
-        if (!frames_function(frames, stack->frames[i].function)->is_closure)
+        if (!frames_function(frames, frames_app_frame(frames, stack, i).function)->is_closure)
             depth++;
     return (double)depth <= frames->weights->max_loop_depth;
 }
@@ -52,20 +52,15 @@ static struct snapshot_thread thread_at(const struct profile *profile, size_t in
                                     .ref_count = listed->ref_count};
 }
 
-static void free_ids(void *ids) {
-    interner_free(ids);
-}
-
-struct thread_snapshot *thread_snapshot_read(struct arena *arena, const struct callgraph *graph,
-                                             const struct profile *profile, const struct thread_snapshot *previous) {
+struct thread_snapshot *thread_snapshot_read(const struct callgraph *graph, const struct profile *profile,
+                                             const struct thread_snapshot *previous) {
     struct frames *frames = graph->frames;
     size_t count = profile->threads.count ? profile->threads.count : profile->samples.count;
-    struct thread_snapshot *snapshot = arena_one(arena, struct thread_snapshot);
+    struct thread_snapshot *snapshot = xmalloc(sizeof *snapshot);
     *snapshot = (struct thread_snapshot){.profile = profile,
-                                         .threads = arena_array(arena, struct snapshot_thread, count),
+                                         .threads = xreallocarray(NULL, count, sizeof(struct snapshot_thread)),
                                          .ids = interner_new(),
-                                         .by_id = arena_array(arena, const struct snapshot_thread *, count)};
-    arena_defer(arena, free_ids, snapshot->ids);
+                                         .by_id = xreallocarray(NULL, count, sizeof(struct snapshot_thread *))};
     for (size_t i = 0; i < count; i++) {
         struct snapshot_thread thread = thread_at(profile, i);
         if (thread.count <= 0 || roles_has(frames_app_stack(frames, thread.sample.stack)->roles, ROLE_COLLECTOR))
@@ -85,6 +80,13 @@ struct thread_snapshot *thread_snapshot_read(struct arena *arena, const struct c
         snapshot->count++;
     }
     return snapshot;
+}
+
+void thread_snapshot_free(struct thread_snapshot *snapshot) {
+    free(snapshot->threads);
+    interner_free(snapshot->ids);
+    free(snapshot->by_id);
+    free(snapshot);
 }
 
 const struct snapshot_thread *thread_snapshot_find(const struct thread_snapshot *snapshot, int64_t id) {

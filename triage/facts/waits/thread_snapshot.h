@@ -30,10 +30,12 @@ struct thread_snapshot {
     const struct snapshot_thread **by_id;
 };
 
-/* The snapshot is allocated in `arena`. Goroutines that the capture itself caused are left out. If `previous` is not
- * NULL, a thread that has not run since then has that time added to its wait. */
-struct thread_snapshot *thread_snapshot_read(struct arena *arena, const struct callgraph *graph,
-                                             const struct profile *profile, const struct thread_snapshot *previous);
+/* Goroutines that the capture itself caused are left out. If `previous` is not NULL, a thread that has not run since
+ * then has that time added to its wait. */
+struct thread_snapshot *thread_snapshot_read(const struct callgraph *graph, const struct profile *profile,
+                                             const struct thread_snapshot *previous);
+void thread_snapshot_free(struct thread_snapshot *snapshot);
+DEFINE_AUTO(thread_snapshot, thread_snapshot_free)
 
 /* Returns NULL if no thread has that id. */
 const struct snapshot_thread *thread_snapshot_find(const struct thread_snapshot *snapshot, int64_t id);

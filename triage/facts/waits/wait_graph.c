@@ -39,8 +39,10 @@ static struct wait_queue new_queue(struct frames *frames, const struct snapshot_
 static void form_queues(struct arena *arena, struct frames *frames, struct thread_snapshot *snapshot,
                         struct wait_graph *graph) {
     AUTO(interner) keys = interner_new();
-    graph->queues = arena_array(arena, struct wait_queue, snapshot->count);
-    for (struct snapshot_thread *thread = snapshot->threads; thread < snapshot->threads + snapshot->count; thread++) {
+    AUTO_VEC(struct wait_queue) queues = {0};
+    AUTO_FREE uint32_t *queue_of_thread = xcalloc(snapshot->count, sizeof *queue_of_thread);
+    for (size_t i = 0; i < snapshot->count; i++) {
+        const struct snapshot_thread *thread = &snapshot->threads[i];
         if (thread->site.wait == &wait_running)
             continue;
         struct wait_queue candidate = new_queue(frames, thread);
@@ -49,17 +51,21 @@ static void form_queues(struct arena *arena, struct frames *frames, struct threa
             key[1] = thread->site.group;
             key[2] = candidate.object;
         }
-        uint32_t id = interner_add(keys, KEY_OF(key));
-        if (id == graph->count)
-            graph->queues[graph->count++] = candidate;
-        struct wait_queue *queue = &graph->queues[id];
+        queue_of_thread[i] = interner_add(keys, KEY_OF(key));
+        if (queue_of_thread[i] == queues.count)
+            vec_push(&queues, candidate);
+        struct wait_queue *queue = vec_at(&queues, queue_of_thread[i]);
         queue->count += thread->count;
         if (thread->site.wait->class == WAIT_WRITE_LOCK)
             queue->has_writer = true;
         if (thread->waited > queue->waiter->waited)
             queue->waiter = thread;
-        thread->queue = queue;
     }
+    graph->queues = arena_copy_vec(arena, &queues);
+    graph->count = queues.count;
+    for (size_t i = 0; i < snapshot->count; i++)
+        if (snapshot->threads[i].site.wait != &wait_running)
+            snapshot->threads[i].queue = &graph->queues[queue_of_thread[i]];
 }
 
 /* `first` must be in a cycle. */
@@ -104,4 +110,26 @@ struct wait_graph wait_graph_build(struct arena *arena, const struct callgraph *
     holders_find(callgraph, &graph, unlockers, checks_left);
     find_cycles(&graph);
     return graph;
+}
+
+/* `copies` has an element for each thread of the snapshot, so that one thread gets one copy. */
+static const struct snapshot_thread *copy_thread(struct arena *arena, const struct thread_snapshot *snapshot,
+                                                 const struct snapshot_thread *thread,
+                                                 struct snapshot_thread **copies) {
+    struct snapshot_thread **copy = &copies[thread - snapshot->threads];
+    if (!*copy) {
+        *copy = arena_one(arena, struct snapshot_thread);
+        **copy = *thread;
+    }
+    return *copy;
+}
+
+void wait_graph_detach(struct arena *arena, struct wait_graph *graph) {
+    const struct thread_snapshot *snapshot = TAKE(graph->snapshot);
+    AUTO_FREE struct snapshot_thread **copies = xcalloc(snapshot->count, sizeof(struct snapshot_thread *));
+    for (struct wait_queue *queue = graph->queues; queue < graph->queues + graph->count; queue++) {
+        queue->waiter = copy_thread(arena, snapshot, queue->waiter, copies);
+        if (queue->holder.thread)
+            queue->holder.thread = copy_thread(arena, snapshot, queue->holder.thread, copies);
+    }
 }

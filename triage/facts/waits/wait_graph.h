@@ -56,6 +56,9 @@ struct wait_graph {
 struct wait_graph wait_graph_build(struct arena *arena, const struct callgraph *graph, struct thread_snapshot *snapshot,
                                    const bool *unlockers, double *checks_left);
 
+/* Copies each queue's waiter and holder into `arena`, and sets `snapshot` to NULL. The snapshot can then be freed. */
+void wait_graph_detach(struct arena *arena, struct wait_graph *graph);
+
 /* The queue in which this one's holder waits, or NULL. */
 static inline struct wait_queue *wait_graph_next(const struct wait_queue *queue) {
     return queue->holder.thread ? queue->holder.thread->queue : NULL;

@@ -57,7 +57,7 @@ static function_id hidden_caller(struct facts *facts, stack_id id) {
     const struct app_stack *app = frames_app_stack(facts->frames, id);
     if (app->count == 0)
         return 0;
-    function_id innermost = app->frames[app->count - 1].function;
+    function_id innermost = frames_app_frame(facts->frames, app, app->count - 1).function;
     struct stack stack = pool_stack(facts->pool, id);
     for (size_t i = 0; i < stack.depth; i++)
         if (pool_frame(facts->pool, stack.frames[i])->function == innermost)

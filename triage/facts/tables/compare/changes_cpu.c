@@ -99,7 +99,7 @@ static void add_stack(struct cpu_run *state, const struct weighted_stack *stack)
     /* Only a function's outermost frame counts. Otherwise each function of a recursion would explain the others. */
     uint32_t caller = 0;
     for (size_t i = 0; i < app->count; i++) {
-        uint32_t row = row_of(state, app->frames[i].function);
+        uint32_t row = row_of(state, frames_app_frame(state->facts->frames, app, i).function);
         if (!add_to_row(state, row, stack))
             continue;
         if (i > 0)
