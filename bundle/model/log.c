@@ -84,10 +84,7 @@ static void add_template(struct log_index *index, const struct log_line *line, s
     buffer_set_length(key, 0);
     buffer_add_byte(key, (char)('0' + line->level));
     buffer_add_byte(key, ' ');
-    if (line->pattern.length)
-        buffer_add(key, line->pattern);
-    else
-        log_pattern_add_message(key, line->message);
+    log_pattern_add_message(key, line->message);
     /* Half of the table is reserved for warnings and errors, so that many info lines cannot displace a rare error. */
     size_t limit = line->level >= LOG_WARN ? MAX_LOG_TEMPLATES : MAX_LOG_TEMPLATES / 2;
     if (!has_room(&index->templates, key, limit * 3 / 4))

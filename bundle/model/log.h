@@ -17,7 +17,6 @@ struct log_line {
     struct bytes raw;
     struct bytes method, url, client; /* empty unless the line reports a request that was served */
     int64_t latency;                  /* 0 if not given */
-    struct bytes pattern;             /* the result of log_pattern_add_message, if the caller has it already */
 };
 
 /* The lines that differ only in their numbers, ids and values. */

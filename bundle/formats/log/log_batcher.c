@@ -2,20 +2,19 @@
 
 #include "base/buffer.h"
 #include "formats/log/log_fields.h"
-#include "model/log_pattern.h"
 #include "os/thread.h"
 
-enum { BATCH_BYTES = 256 << 10, BATCH_LINES = 8192 };
+enum { BATCH_BYTES = 512 << 10, BATCH_LINES = 16384 };
 
 struct log_batch_entry {
     int64_t time;
-    size_t length, pattern_length;
+    size_t length;
     enum log_level level;
 };
 
 struct log_batch {
     const struct sink *sink;
-    struct buffer messages; /* each is followed by its pattern */
+    struct buffer messages;
     VEC(struct log_batch_entry) entries;
 };
 
@@ -34,11 +33,10 @@ static void *add_batch_to_log(void *context) {
         struct log_line line = {.time = entry->time,
                                 .level = entry->level,
                                 .message = bytes_prefix(rest, entry->length),
-                                .pattern = bytes_prefix(bytes_skip(rest, entry->length), entry->pattern_length),
                                 .method = none,
                                 .url = none,
                                 .client = none};
-        rest = bytes_skip(rest, entry->length + entry->pattern_length);
+        rest = bytes_skip(rest, entry->length);
         log_fields_find_request(&line);
         log_add(&sink->evidence->log, sink->pool, sink->file, &line);
     }
@@ -54,14 +52,10 @@ struct log_batcher *log_batcher_new(struct sink *sink) {
     return batcher;
 }
 
-/* Computing the pattern on this thread gives the two threads about equal work. */
 void log_batcher_add(struct log_batcher *batcher, const struct log_line *line) {
     struct buffer *messages = &batcher->filling.messages;
     buffer_add(messages, line->message);
-    size_t start = messages->length;
-    log_pattern_add_message(messages, line->message);
-    vec_push(&batcher->filling.entries,
-             (struct log_batch_entry){line->time, line->message.length, messages->length - start, line->level});
+    vec_push(&batcher->filling.entries, (struct log_batch_entry){line->time, line->message.length, line->level});
     if (messages->length < BATCH_BYTES && batcher->filling.entries.count < BATCH_LINES)
         return;
     thread_join(&batcher->thread);

@@ -40,10 +40,10 @@ __attribute__((constructor)) static void build_table(void) {
 static bool consume_syslog_source(struct bytes *rest) {
     struct bytes text = *rest;
     struct bytes host = bytes_word(&text);
+    if (!host.length || !ascii_is_alnum(host.data[0]) || log_fields_level(host) || bytes_is(host, "goroutine"))
+        return false;
     struct bytes program = bytes_word(&text);
-    bool found = host.length && ascii_is_alnum(host.data[0]) &&
-                 (bytes_ends_with(program, "]:") || bytes_is(program, "kernel:")) && !log_fields_level(host) &&
-                 !bytes_is(host, "goroutine");
+    bool found = bytes_ends_with(program, "]:") || bytes_is(program, "kernel:");
     if (found)
         *rest = text;
     return found;
