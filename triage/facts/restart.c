@@ -21,7 +21,7 @@ static int64_t time_of_jump(struct metric_reading reading, double max_fall, doub
 
 /* Within one process, a heap profile's total of allocated bytes can only rise. */
 static int64_t time_of_fall_in_allocations(const struct facts *facts) {
-    AUTO_FREE profile_list heaps = evidence_profiles(facts->evidence, PROFILE_HEAP);
+    AUTO_FREE profile_list heaps = evidence_profiles(facts->evidence, RESTART_PROFILE_KIND);
     int64_t later_total = INT64_MAX;
     int64_t later_time = 0;
     for (size_t i = heaps.count; i-- > 0;) {

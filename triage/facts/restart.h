@@ -5,3 +5,6 @@
 
 /* The midpoint between the readings on either side of the last restart, or 0 if there was none. */
 int64_t restart_find_time(struct facts *facts);
+
+/* The only profiles that restart_find_time reads. */
+#define RESTART_PROFILE_KIND PROFILE_HEAP

@@ -2,6 +2,7 @@
 #include "commands/view/view_flags.h"
 #include "commands/view/view_table.h"
 #include "engine/rulebook.h"
+#include "facts/restart.h"
 #include "views/bundle/requests_view.h"
 #include "views/bundle/timeline.h"
 #include "views/select/time_range.h"
@@ -120,7 +121,7 @@ const struct command requests_command = {
     .examples = "  cprof-triage requests bundle.tar.gz\n"
                 "  cprof-triage requests bundle.tar.gz /v1/kv --format json\n",
     VIEW_COMMAND(requests_flags, .pattern = PATTERN_OPTIONAL, .default_limit = 20, .needs_rules = true,
-                 .show = show_requests),
+                 .only_kind = RESTART_PROFILE_KIND, .show = show_requests),
 };
 
 const struct command timeline_command = {
@@ -130,5 +131,5 @@ const struct command timeline_command = {
     .examples = "  cprof-triage timeline bundle.tar.gz\n"
                 "  cprof-triage timeline bundle.tar.gz leader --from 10:02\n",
     VIEW_COMMAND(timeline_flags, .pattern = PATTERN_OPTIONAL, .default_limit = 40, .needs_rules = true,
-                 .show = show_timeline),
+                 .only_kind = RESTART_PROFILE_KIND, .show = show_timeline),
 };

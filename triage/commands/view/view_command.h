@@ -22,7 +22,7 @@ enum view_pattern { PATTERN_NONE, PATTERN_OPTIONAL, PATTERN_REQUIRED };
 
 struct view {
     unsigned shapes;             /* the SHAPE_ flags of the evidence to load; 0 loads all */
-    enum profile_kind only_kind; /* the one kind of profile that it shows; PROFILE_OTHER if it has no such limit */
+    enum profile_kind only_kind; /* the one kind of profile that it needs; PROFILE_OTHER if it has no such limit */
     enum view_pattern pattern;
     size_t default_limit;   /* the rows shown on a terminal without -n */
     bool one_bundle;        /* the outputs for several bundles can't be concatenated */
