@@ -34,11 +34,17 @@ void *xreallocarray(void *old, size_t count, size_t size) {
     return alloc_check(realloc(old, MAX(total, 1)));
 }
 
-void alloc_release_large_blocks(void) {
+void alloc_reuse_large_blocks(void) {
 #ifdef __GLIBC__
     /* Setting one of these turns off glibc's adjustment of both. */
-    mallopt(M_MMAP_THRESHOLD, 1 << 20);
-    mallopt(M_TRIM_THRESHOLD, 2 << 20);
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+#endif
+}
+
+void alloc_trim(void) {
+#ifdef __GLIBC__
+    malloc_trim(0);
 #endif
 }
 

@@ -41,9 +41,11 @@ char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
 char *xvasprintf(const char *format, va_list arguments) PRINTF_LIKE(1, 0) __attribute__((returns_nonnull));
 
-/* Makes blocks of a megabyte or more go back to the system when they are freed. By default, glibc keeps them for the
- * thread that allocated them, so every thread would hold on to its own peak. */
-void alloc_release_large_blocks(void);
+/* Makes malloc keep freed blocks of some megabytes for reuse. Mapping each anew costs a page fault for every 4 KiB. */
+void alloc_reuse_large_blocks(void);
+
+/* Returns freed memory to the system. glibc otherwise keeps what a thread has freed, where only new threads use it. */
+void alloc_trim(void);
 
 /* In a function whose last parameters are `format, ...`, formats them into a string that the caller frees. */
 #define FORMAT_VARARGS(format) \

@@ -128,7 +128,7 @@ static void complete_oldest(struct decode_queue *queue, struct job_list *list) {
 /* At most one job for each CPU runs at a time, which bounds the memory that the readers use. */
 static void start_job(struct decode_queue *queue, struct job_list *list, struct decode_job *job) {
     if (list->jobs.count == 0)
-        alloc_release_large_blocks();
+        alloc_reuse_large_blocks();
     if (list->jobs.count >= queue->cpu_count)
         thread_join(&list->jobs.items[list->jobs.count - queue->cpu_count]->thread);
     if (queue->cpu_count > 1)
@@ -160,6 +160,7 @@ static bool copy_file(const struct walk_file *file, struct decode_job *job) {
     if (already_counted > job->size || !input_limits_reserve(job->limits, job->size - already_counted))
         return false;
     buffer_add(&job->gzip, file->gzip);
+    buffer_reserve(&job->content, job->size + 1); /* here, so that it comes from memory that this thread has freed */
     return true;
 }
 
@@ -192,8 +193,11 @@ bool decode_queue_add(struct decode_queue *queue, const struct walk_file *file) 
 }
 
 void decode_queue_flush(struct decode_queue *queue) {
+    bool has_jobs = queue->inflating.jobs.count || queue->decoding.jobs.count;
     while (queue->inflating.jobs.count)
         complete_oldest(queue, &queue->inflating);
     while (queue->decoding.jobs.count)
         complete_oldest(queue, &queue->decoding);
+    if (has_jobs)
+        alloc_trim();
 }

@@ -30,6 +30,7 @@ struct pprof_decoder {
     struct error *err; /* the first error */
     bool totals_only;  /* if set, `frames` and `stack` hold function ids */
     uint64_t default_type, max_depth;
+    size_t sample_count;
     uint64_t budget; /* how many more frames and bytes of text its references may expand to */
     uint64_t work;   /* fields, frames and bytes of text since memory was last checked */
 

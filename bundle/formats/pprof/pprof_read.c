@@ -204,6 +204,8 @@ static void run_pass(struct pprof_decoder *decoder, struct bytes message, enum p
     for (struct protobuf_field field; !decoder->err && protobuf_next(&in, &field);) {
         if (pass_of_field(field.number) == pass)
             read_field(decoder, &field);
+        else if (pass == PASS_STRINGS && field.number == PPROF_SAMPLE)
+            decoder->sample_count++;
         pprof_decoder_check_memory(decoder);
     }
     if (in.overrun)

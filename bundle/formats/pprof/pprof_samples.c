@@ -93,10 +93,24 @@ static void read_sample(struct pprof_decoder *decoder, struct bytes message, str
                            values);
 }
 
+/* A bundle keeps many profiles, so they get no spare capacity. Each value takes at least a byte of the message. */
+static void reserve_samples(const struct pprof_decoder *decoder, struct bytes message) {
+    struct profile *profile = decoder->profile;
+    size_t value_count = decoder->sample_count * profile->types.count;
+    if (decoder->err || decoder->totals_only || value_count > message.length)
+        return;
+    AUTO(error) too_large = memory_limit_check((value_count + decoder->sample_count) * sizeof(int64_t));
+    if (too_large)
+        return;
+    vec_reserve(&profile->samples, decoder->sample_count);
+    vec_reserve(&profile->values, value_count);
+}
+
 void pprof_samples_read(struct pprof_decoder *decoder, struct stream *source, struct bytes message) {
     enum { MIN_RELEASE_BYTES = 256 << 10 };
     AUTO(function_totals) totals = decoder->totals_only ? function_totals_new(decoder->profile) : NULL;
     vec_extend(&decoder->frames, decoder->frames.count + MAX_FAST_FRAMES);
+    reserve_samples(decoder, message);
     struct cursor in = cursor_over(message);
     const uint8_t *unreleased = in.pos;
     size_t initial_stacks = pool_stack_count(decoder->pool);
