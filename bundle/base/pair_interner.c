@@ -28,8 +28,11 @@ void pair_interner_free(struct pair_interner *pairs) {
     free(pairs);
 }
 
+/* Ids often arrive in sequence, so a few consecutive values of `second` hash to adjacent slots, in one cache line. */
 static inline uint32_t hash_of(const struct pair_interner *pairs, struct id_pair pair) {
-    return (uint32_t)XXH3_64bits_withSeed(&pair, sizeof pair, pairs->seed);
+    enum { GROUP_SIZE = 4 };
+    uint64_t group = (uint64_t)pair.first << 32 | pair.second / GROUP_SIZE;
+    return (uint32_t)XXH3_64bits_withSeed(&group, sizeof group, pairs->seed) + pair.second % GROUP_SIZE;
 }
 
 /* Returns the slot that holds the pair, or the empty one where it would go. */

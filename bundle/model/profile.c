@@ -159,7 +159,7 @@ void profile_compact(struct profile *profile) {
     AUTO(pair_interner) seen = pair_interner_new();
     size_t distinct = 0;
     for (size_t i = 0; i < profile->samples.count; i++) {
-        size_t first = pair_interner_add(seen, profile->samples.items[i].stack, profile->samples.items[i].labels);
+        size_t first = pair_interner_add(seen, profile->samples.items[i].labels, profile->samples.items[i].stack);
         if (first == distinct) {
             move_sample(profile, distinct++, i);
             continue;

@@ -1,5 +1,5 @@
-/* bundle/os: thin wrappers of the operating system, for file descriptors (fd, file_open), threads (thread) and child
- * processes (spawn).
+/* bundle/os: thin wrappers of the operating system, for file descriptors (fd, file_open), threads (thread, parallel)
+ * and child processes (spawn).
  *
  * This header has what triage needs beyond POSIX. On systems other than Linux, each function does the closest thing. */
 #pragma once

@@ -53,11 +53,10 @@ static weighted_stacks stacks_of(const struct site_source *source, const struct 
 }
 
 /* The handler or job that a stack belongs to. Outside any, it is the stack's outermost application function. */
-static function_id operation_of(struct facts *facts, stack_id id) {
+static function_id operation_of(struct facts *facts, stack_id id, struct attribution_choice choice) {
     const struct app_stack *stack = frames_app_stack(facts->frames, id);
     if (stack->count == 0 || stack->truncated)
         return 0;
-    struct attribution_choice choice = attribution_choose(facts->attribution, PURPOSE_OPERATION, id);
     if (choice.dispatched)
         return choice.function;
     return frames_app_frame(facts->frames, stack, 0).function;
@@ -71,11 +70,13 @@ void sites_find_operations(void *row) {
     struct facts *facts = site->source->facts;
     AUTO_FREE weighted_stacks stacks = stacks_of(site->source, site);
     stack_set_load(facts->stack_set, &stacks, false);
+    AUTO_FREE struct attribution_choice *choices = xcalloc(stacks.count, sizeof *choices);
+    attribution_choose_all(facts->attribution, PURPOSE_OPERATION, &stacks, choices);
 
     AUTO(pair_interner) ids = pair_interner_new();
     AUTO_VEC(double) weights = {0};
     vec_each(stack, &stacks) {
-        function_id operation = operation_of(facts, stack->stack);
+        function_id operation = operation_of(facts, stack->stack, choices[stack - stacks.items]);
         if (!operation)
             continue;
         double *weight = vec_at(&weights, pair_interner_add(ids, operation, 0));

@@ -42,14 +42,19 @@ struct history_builder {
     VEC(struct stack_history_entry) entries;
 };
 
+/* Where the index of the entry with that stack and label is kept, plus 1. It is 0 if there is no such entry yet. */
+static inline uint32_t *find_position(struct history_builder *builder, stack_id stack, const char *label) {
+    if (!label)
+        return &builder->by_stack[stack];
+    uintptr_t key[] = {stack, (uintptr_t)label};
+    return vec_at(&builder->labelled, interner_add(builder->labelled_keys, KEY_OF(key)));
+}
+
 /* Finds or adds the sample's entry, and returns its index plus 1. Returns 0 for the capture's own stacks. */
-static uint32_t position_of(struct history_builder *builder, const struct profile *profile, struct sample sample) {
+static inline uint32_t position_of(struct history_builder *builder, const struct profile *profile,
+                                   struct sample sample) {
     const char *label = builder->label_of ? builder->label_of(profile, sample.labels) : NULL;
-    uint32_t *position = &builder->by_stack[sample.stack];
-    if (label) {
-        uintptr_t key[] = {sample.stack, (uintptr_t)label};
-        position = vec_at(&builder->labelled, interner_add(builder->labelled_keys, KEY_OF(key)));
-    }
+    uint32_t *position = find_position(builder, sample.stack, label);
     if (!*position && !roles_has(frames_app_stack(builder->facts->frames, sample.stack)->roles, ROLE_COLLECTOR)) {
         vec_push(&builder->entries, (struct stack_history_entry){sample.stack, label});
         *position = (uint32_t)builder->entries.count;
@@ -71,28 +76,53 @@ static void add_values(struct history_builder *builder, struct stack_history *hi
     }
 }
 
+static struct history_builder builder_new(struct facts *facts, stack_history_label_fn *label_of) {
+    return (struct history_builder){.facts = facts,
+                                    .label_of = label_of,
+                                    .by_stack = xcalloc(pool_stack_count(facts->pool), sizeof(uint32_t)),
+                                    .labelled_keys = interner_new()};
+}
+
+/* Fills in the values of `history`, which has its profiles and entries, and frees the builder. */
+static struct stack_history finish(struct history_builder *builder, struct stack_history history) {
+    struct arena *arena = builder->facts->arena;
+    history.times = arena_array(arena, double, history.profile_count);
+    history.values = arena_array(arena, double, history.entry_count *history.profile_count);
+    for (size_t profile_index = 0; profile_index < history.profile_count; profile_index++)
+        add_values(builder, &history, profile_index);
+    free(builder->by_stack);
+    interner_free(builder->labelled_keys);
+    vec_free(&builder->labelled);
+    vec_free(&builder->entries);
+    return history;
+}
+
 struct stack_history stack_history_build(struct facts *facts, const profile_list *profiles, const char *sample_type,
                                          stack_history_label_fn *label_of) {
-    AUTO_FREE uint32_t *by_stack = xcalloc(pool_stack_count(facts->pool), sizeof *by_stack);
-    AUTO(interner) labelled_keys = interner_new();
-    struct history_builder builder = {
-        .facts = facts, .label_of = label_of, .by_stack = by_stack, .labelled_keys = labelled_keys};
+    struct history_builder builder = builder_new(facts, label_of);
     vec_each(profile, profiles)
         vec_each(sample, &(*profile)->samples)
             position_of(&builder, *profile, *sample);
-    size_t value_count = builder.entries.count * profiles->count;
-    struct stack_history history = {.profiles = arena_copy_vec(facts->arena, profiles),
-                                    .times = arena_array(facts->arena, double, profiles->count),
-                                    .profile_count = profiles->count,
-                                    .sample_type = sample_type,
-                                    .entries = arena_copy_vec(facts->arena, &builder.entries),
-                                    .values = arena_array(facts->arena, double, value_count),
-                                    .entry_count = builder.entries.count};
-    for (size_t profile_index = 0; profile_index < history.profile_count; profile_index++)
-        add_values(&builder, &history, profile_index);
-    vec_free(&builder.labelled);
-    vec_free(&builder.entries);
-    return history;
+    return finish(&builder, (struct stack_history){.profiles = arena_copy_vec(facts->arena, profiles),
+                                                   .profile_count = profiles->count,
+                                                   .sample_type = sample_type,
+                                                   .label_of = label_of,
+                                                   .entries = arena_copy_vec(facts->arena, &builder.entries),
+                                                   .entry_count = builder.entries.count});
+}
+
+struct stack_history stack_history_ends(struct facts *facts, const struct stack_history *history,
+                                        const char *sample_type) {
+    struct history_builder builder = builder_new(facts, history->label_of);
+    for (uint32_t i = 0; i < history->entry_count; i++)
+        *find_position(&builder, history->entries[i].stack, history->entries[i].label) = i + 1;
+    struct stack_history ends = *history;
+    ends.sample_type = sample_type;
+    ends.profile_count = MIN(history->profile_count, 2);
+    ends.profiles = arena_array(facts->arena, const struct profile *, ends.profile_count);
+    ends.profiles[0] = history->profiles[0];
+    ends.profiles[ends.profile_count - 1] = history->profiles[history->profile_count - 1];
+    return finish(&builder, ends);
 }
 
 double stack_history_sum(const struct stack_history *history, size_t entry) {

@@ -9,11 +9,15 @@ struct stack_history_entry {
     const char *label; /* distinguishes entries with the same stack; may be NULL */
 };
 
+/* Returns an entry's label, or NULL. Labels are compared as pointers, and must live as long as the pool. */
+typedef const char *stack_history_label_fn(const struct profile *profile, labels_id labels);
+
 struct stack_history {
     const struct profile **profiles; /* by time */
     double *times;                   /* in seconds */
     size_t profile_count;
     const char *sample_type; /* NULL: each profile's default */
+    stack_history_label_fn *label_of;
     struct stack_history_entry *entries;
     double *values; /* `profile_count` values for each entry */
     size_t entry_count;
@@ -24,13 +28,14 @@ struct stack_history {
 profile_list stack_history_profiles(struct facts *facts, enum profile_kind kind, enum profile_span span,
                                     const char *sample_type);
 
-/* Returns an entry's label, or NULL. Labels are compared as pointers, and must live as long as the pool. */
-typedef const char *stack_history_label_fn(const struct profile *profile, labels_id labels);
-
 /* The history is allocated in the facts' arena. `label_of` may be NULL. A sample type that a profile lacks counts as
  * zero, so all histories of one list of profiles have the same entries in the same order. */
 struct stack_history stack_history_build(struct facts *facts, const profile_list *profiles, const char *sample_type,
                                          stack_history_label_fn *label_of);
+
+/* The same entries with another sample type, in only the first and the last profile. That is enough for their gains. */
+struct stack_history stack_history_ends(struct facts *facts, const struct stack_history *history,
+                                        const char *sample_type);
 
 static inline const double *stack_history_values(const struct stack_history *history, size_t entry) {
     return &history->values[entry * history->profile_count];

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "os/parallel.h"
+
 /* A weighted sum of features, as it is being added up. */
 struct frame_score {
     const double *weights;
@@ -20,20 +22,22 @@ struct function_score {
 };
 
 struct attribution {
-    struct stack_set *set;
+    const struct stack_set *set;
     const struct callgraph *graph;
     struct frames *frames;
     const struct weights *weights;
     struct function_score *functions; /* by function */
-    VEC(float) log2;                  /* by its argument */
+    struct set_stack_buffer buffer;
+    VEC(float) log2; /* by its argument */
 };
 
 static void attribution_free(void *object) {
     struct attribution *attribution = object;
+    stack_set_free_buffer(&attribution->buffer);
     vec_free(&attribution->log2);
 }
 
-struct attribution *attribution_new(struct arena *arena, struct stack_set *set) {
+struct attribution *attribution_new(struct arena *arena, const struct stack_set *set) {
     struct attribution *attribution = arena_one(arena, struct attribution);
     *attribution = (struct attribution){
         .set = set,
@@ -228,13 +232,37 @@ static struct frame_ranking rank_frames(struct attribution *attribution, enum at
 
 struct attribution_choice attribution_choose(struct attribution *attribution, enum attribution_purpose purpose,
                                              stack_id id) {
-    struct set_stack stack = stack_set_stack(attribution->set, id);
+    struct set_stack stack = stack_set_stack(attribution->set, &attribution->buffer, id);
     struct frame_ranking best = rank_frames(attribution, purpose, &stack);
     struct attribution_choice choice = {
         .function = best.first.function, .root = stack.root, .dispatched = best.first.dispatched};
     if (best.second.function && best.first.score - best.second.score <= attribution->weights->runner_up_margin)
         choice.runner_up = best.second.function;
     return choice;
+}
+
+struct choice_task {
+    struct attribution *attribution;
+    enum attribution_purpose purpose;
+    const weighted_stacks *stacks;
+    struct attribution_choice *choices;
+};
+
+static void choose_in_part(void *context, struct parallel_part part) {
+    const struct choice_task *task = context;
+    AUTO(arena) scratch = arena_new();
+    struct attribution *attribution = task->attribution;
+    if (part.index > 0)
+        attribution = attribution_new(scratch, attribution->set); /* for this thread's caches */
+    for (size_t i = part.begin; i < part.end; i++)
+        task->choices[i] = attribution_choose(attribution, task->purpose, task->stacks->items[i].stack);
+}
+
+void attribution_choose_all(struct attribution *attribution, enum attribution_purpose purpose,
+                            const weighted_stacks *stacks, struct attribution_choice *choices) {
+    enum { MIN_STACKS_PER_THREAD = 1000 };
+    struct choice_task task = {attribution, purpose, stacks, choices};
+    parallel_for(stacks->count, MIN_STACKS_PER_THREAD, choose_in_part, &task);
 }
 
 /* Walks the stack again as far as the candidate, and this time records its features. */
@@ -252,7 +280,7 @@ static void explain_candidate(struct attribution *attribution, enum attribution_
 
 void attribution_explain(struct attribution *attribution, enum attribution_purpose purpose, stack_id id,
                          struct buffer *out) {
-    struct set_stack stack = stack_set_stack(attribution->set, id);
+    struct set_stack stack = stack_set_stack(attribution->set, &attribution->buffer, id);
     struct frame_ranking best = rank_frames(attribution, purpose, &stack);
     if (best.first.function)
         explain_candidate(attribution, purpose, &stack, best.first, out);

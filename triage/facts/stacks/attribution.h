@@ -27,11 +27,15 @@ struct attribution_choice {
 struct attribution;
 
 /* The result is allocated in `arena`. It works on whichever stacks are loaded into `set`. */
-struct attribution *attribution_new(struct arena *arena, struct stack_set *set);
+struct attribution *attribution_new(struct arena *arena, const struct stack_set *set);
 
 /* Chooses among the frames of one of the set's stacks. */
 struct attribution_choice attribution_choose(struct attribution *attribution, enum attribution_purpose purpose,
                                              stack_id id);
+
+/* Fills `choices` with the choice for each of `stacks`, which are among the set's. */
+void attribution_choose_all(struct attribution *attribution, enum attribution_purpose purpose,
+                            const weighted_stacks *stacks, struct attribution_choice *choices);
 
 /* Appends the two best candidates for that choice, with their scores and each feature's contribution. */
 void attribution_explain(struct attribution *attribution, enum attribution_purpose purpose, stack_id id,

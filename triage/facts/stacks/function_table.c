@@ -5,8 +5,8 @@ enum { NOT_APP_ROLES = 1U << ROLE_RUNTIME | 1U << ROLE_LIBRARY | 1U << ROLE_FRAM
 struct function_matches {
     struct bytes name; /* the form that patterns are matched against */
     const struct wait_reason *wait;
-    const char *work;
-    bool wait_known, work_known;
+    const char *work, *handle_kept;
+    bool wait_known, work_known, handle_kept_known;
 };
 
 static void parse_name(struct function_table *table, function_id id) {
@@ -183,8 +183,13 @@ const char *function_table_work(struct function_table *table, function_id id) {
     return matches->work;
 }
 
-const char *function_table_handle_kept(const struct function_table *table, function_id id) {
-    return roles_handle_kept(table->roles, table->functions[id].language, table->matches[id].name);
+const char *function_table_handle_kept(struct function_table *table, function_id id) {
+    struct function_matches *matches = &table->matches[id];
+    if (!matches->handle_kept_known) {
+        matches->handle_kept = roles_handle_kept(table->roles, table->functions[id].language, matches->name);
+        matches->handle_kept_known = true;
+    }
+    return matches->handle_kept;
 }
 
 const char *function_table_handle_opened(const struct function_table *table, function_id id) {

@@ -48,5 +48,5 @@ const struct wait_reason *function_table_state_wait(struct function_table *table
 
 /* These return what the functions of the same names in roles.h do. */
 const char *function_table_work(struct function_table *table, function_id id);
-const char *function_table_handle_kept(const struct function_table *table, function_id id);
+const char *function_table_handle_kept(struct function_table *table, function_id id);
 const char *function_table_handle_opened(const struct function_table *table, function_id id);

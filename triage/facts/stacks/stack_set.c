@@ -1,11 +1,15 @@
 #include "facts/stacks/stack_set.h"
 
+void stack_set_free_buffer(struct set_stack_buffer *buffer) {
+    vec_free(&buffer->frames);
+    vec_free(&buffer->last_restored);
+}
+
 static void stack_set_free(void *object) {
     struct stack_set *set = object;
     free(set->caller_edges);
-    free(set->last_restored);
     vec_free(&set->used_edges);
-    vec_free(&set->stack_frames);
+    stack_set_free_buffer(&set->buffer);
 }
 
 struct stack_set *stack_set_new(struct arena *arena, const struct callgraph *graph) {
@@ -23,24 +27,26 @@ struct stack_set *stack_set_new(struct arena *arena, const struct callgraph *gra
 }
 
 /* Marks the function as being on the stack that is being restored. Returns false if it was already. */
-static bool mark_restored(struct stack_set *set, function_id function) {
-    bool is_new = set->last_restored[function] != set->restored_serial;
-    set->last_restored[function] = set->restored_serial;
+static bool mark_restored(struct set_stack_buffer *buffer, function_id function) {
+    uint32_t *last = vec_at(&buffer->last_restored, function);
+    bool is_new = *last != buffer->serial;
+    *last = buffer->serial;
     return is_new;
 }
 
 /* Follows `caller_edges` up from the stack's outermost frame, until it reaches a root or would repeat a function. */
-static struct set_stack restore_callers(struct stack_set *set, const struct app_stack *app) {
+static struct set_stack restore_callers(const struct stack_set *set, struct set_stack_buffer *buffer,
+                                        const struct app_stack *app) {
     struct set_stack stack = {.app = app, .root = app->root};
-    set->stack_frames.count = 0;
-    set->restored_serial++;
+    buffer->frames.count = 0;
+    buffer->serial++;
     struct app_frame frame = frames_app_frame(set->frames, app, 0);
-    mark_restored(set, frame.function);
+    mark_restored(buffer, frame.function);
     for (;;) {
         frame.edge = set->caller_edges[frame.function];
-        vec_push(&set->stack_frames, frame);
+        vec_push(&buffer->frames, frame);
         function_id caller = callgraph_edge(set->graph, frame.edge)->caller;
-        if (!caller || !mark_restored(set, caller))
+        if (!caller || !mark_restored(buffer, caller))
             break;
         if (!frames_function(set->frames, caller)->is_app) {
             stack.root = caller;
@@ -50,27 +56,27 @@ static struct set_stack restore_callers(struct stack_set *set, const struct app_
     }
 
     /* The callers were collected innermost first. */
-    struct app_frame *frames = set->stack_frames.items;
-    for (size_t low = 0, high = set->stack_frames.count - 1; low < high; low++, high--) {
+    struct app_frame *frames = buffer->frames.items;
+    for (size_t low = 0, high = buffer->frames.count - 1; low < high; low++, high--) {
         struct app_frame swapped = frames[low];
         frames[low] = frames[high];
         frames[high] = swapped;
     }
     for (size_t i = 1; i < app->count; i++) {
         frame = frames_app_frame(set->frames, app, i);
-        frame.is_repeat = !mark_restored(set, frame.function);
-        vec_push(&set->stack_frames, frame);
+        frame.is_repeat = !mark_restored(buffer, frame.function);
+        vec_push(&buffer->frames, frame);
     }
-    stack.frames = set->stack_frames.items;
-    stack.count = set->stack_frames.count;
+    stack.frames = buffer->frames.items;
+    stack.count = buffer->frames.count;
     return stack;
 }
 
-struct set_stack stack_set_stack(struct stack_set *set, stack_id id) {
+struct set_stack stack_set_stack(const struct stack_set *set, struct set_stack_buffer *buffer, stack_id id) {
     const struct app_stack *app = frames_app_stack(set->frames, id);
     if (set->caller_edges && app->truncated && app->count)
-        return restore_callers(set, app);
-    struct app_frame *frames = vec_extend(&set->stack_frames, app->count);
+        return restore_callers(set, buffer, app);
+    struct app_frame *frames = vec_extend(&buffer->frames, app->count);
     for (size_t i = 0; i < app->count; i++)
         frames[i] = frames_app_frame(set->frames, app, i);
     return (struct set_stack){app, app->root, frames, app->count};
@@ -152,7 +158,7 @@ static bool is_heavier_edge(const struct stack_set *set, uint32_t a, uint32_t b)
  * else 0. The caller frees the array. */
 static uint32_t *find_caller_edges(struct stack_set *set, const weighted_stacks *stacks) {
     vec_each(weighted, stacks) {
-        struct set_stack stack = stack_set_stack(set, weighted->stack);
+        struct set_stack stack = stack_set_stack(set, &set->buffer, weighted->stack);
         for (size_t i = 0; i < stack.count; i++)
             if (stack.frames[i].edge && !stack.frames[i].is_repeat)
                 add_edge_weight(set, stack.frames[i].edge, weighted->weight);
@@ -185,14 +191,11 @@ static bool any_truncated(const struct stack_set *set, const weighted_stacks *st
 
 void stack_set_load(struct stack_set *set, const weighted_stacks *stacks, bool restore) {
     free(TAKE(set->caller_edges));
-    if (restore && any_truncated(set, stacks)) {
+    if (restore && any_truncated(set, stacks))
         set->caller_edges = find_caller_edges(set, stacks);
-        if (!set->last_restored)
-            set->last_restored = xcalloc(set->frames->functions->count, sizeof *set->last_restored);
-    }
     start_set(set);
     vec_each(weighted, stacks) {
-        struct set_stack stack = stack_set_stack(set, weighted->stack);
+        struct set_stack stack = stack_set_stack(set, &set->buffer, weighted->stack);
         add_totals(set, &stack, weighted->weight, true);
         add_calls(set, &stack, weighted->weight);
     }
@@ -237,7 +240,7 @@ static stack_id find_typical(struct stack_set *set, const weighted_stacks *stack
     const struct weighted_stack *best = NULL;
     size_t best_count = 0;
     vec_each(stack, stacks) {
-        struct set_stack frames = stack_set_stack(set, stack->stack);
+        struct set_stack frames = stack_set_stack(set, &set->buffer, stack->stack);
         size_t count = count_majority_functions(set, &frames);
         if (count > best_count || (count == best_count && stack_set_prefers(set->frames, stack, best))) {
             best = stack;
@@ -251,16 +254,16 @@ stack_id stack_set_load_typical(struct stack_set *set, const weighted_stacks *st
     free(TAKE(set->caller_edges));
     start_set(set);
     vec_each(weighted, stacks) {
-        struct set_stack stack = stack_set_stack(set, weighted->stack);
+        struct set_stack stack = stack_set_stack(set, &set->buffer, weighted->stack);
         add_totals(set, &stack, weighted->weight, false);
     }
 
     stack_id typical_id = find_typical(set, stacks);
-    struct set_stack typical = stack_set_stack(set, typical_id);
+    struct set_stack typical = stack_set_stack(set, &set->buffer, typical_id);
     for (size_t i = 0; i < typical.count; i++)
         set->totals[typical.frames[i].function].has_call_weights = true;
     vec_each(weighted, stacks) {
-        struct set_stack stack = stack_set_stack(set, weighted->stack);
+        struct set_stack stack = stack_set_stack(set, &set->buffer, weighted->stack);
         add_calls(set, &stack, weighted->weight);
     }
     finish_calls(set);

@@ -34,6 +34,13 @@ struct set_stack {
     size_t count;
 };
 
+/* Holds the frames of a set_stack. Each thread needs its own. A zeroed one is ready for use. */
+struct set_stack_buffer {
+    VEC(struct app_frame) frames;
+    VEC(uint32_t) last_restored; /* by function: the `serial` of the last restored stack that had it */
+    uint32_t serial;
+};
+
 struct stack_set {
     const struct callgraph *graph;
     struct frames *frames;
@@ -45,10 +52,8 @@ struct stack_set {
     /* Private to stack_set.c. */
     double *edge_weights; /* by edge; all zero between calls */
     VEC(uint32_t) used_edges;
-    uint32_t *caller_edges;  /* by function, while truncated stacks are being restored; else NULL */
-    uint32_t *last_restored; /* by function: the `restored_serial` of the last restored stack that had it */
-    uint32_t restored_serial;
-    VEC(struct app_frame) stack_frames; /* of the last result of stack_set_stack */
+    uint32_t *caller_edges; /* by function, while truncated stacks are being restored; else NULL */
+    struct set_stack_buffer buffer;
 };
 
 /* The result is allocated in `arena`. */
@@ -63,8 +68,9 @@ void stack_set_load(struct stack_set *set, const weighted_stacks *stacks, bool r
  * set is empty. */
 stack_id stack_set_load_typical(struct stack_set *set, const weighted_stacks *stacks);
 
-/* The result is valid until the next call. */
-struct set_stack stack_set_stack(struct stack_set *set, stack_id id);
+/* The result is valid until the next call with that buffer. For the set's own stacks, it changes nothing else. */
+struct set_stack stack_set_stack(const struct stack_set *set, struct set_stack_buffer *buffer, stack_id id);
+void stack_set_free_buffer(struct set_stack_buffer *buffer);
 
 /* The weight of the stacks that pass through the function. */
 static inline double stack_set_weight(const struct stack_set *set, function_id function) {

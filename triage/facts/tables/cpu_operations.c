@@ -123,8 +123,8 @@ static struct rows make_operations(struct facts *facts) {
     struct attribution_choice *choices = arena_array(facts->arena, struct attribution_choice, cpu->stacks.count);
     AUTO_FREE struct site_group_key *keys = xcalloc(cpu->stacks.count, sizeof *keys);
     stack_set_load(facts->stack_set, &cpu->stacks, true);
+    attribution_choose_all(facts->attribution, PURPOSE_OPERATION, &cpu->stacks, choices);
     for (size_t i = 0; i < cpu->stacks.count; i++) {
-        choices[i] = attribution_choose(facts->attribution, PURPOSE_OPERATION, cpu->stacks.items[i].stack);
         function_id function = choices[i].function;
         keys[i] = (struct site_group_key){.group = function, .function = function, .skip = !function};
     }

@@ -74,7 +74,7 @@ static struct rows make_heap(struct facts *facts) {
         return facts_absent(facts, "heap", "heap profile");
     struct heap_row *row = arena_one(facts->arena, struct heap_row);
     row->in_use = stack_history_build(facts, &profiles, "inuse_space", NULL);
-    row->allocated = stack_history_build(facts, &profiles, "alloc_space", NULL);
+    row->allocated = stack_history_ends(facts, &row->in_use, "alloc_space");
     row->sizes = stack_history_totals(facts, &row->in_use);
     row->trend = trend_of(row->in_use.times, row->sizes);
     row->growing = trend_is_growing(&row->trend, &facts->weights->trend);

@@ -38,11 +38,15 @@ static void find_call(struct facts *facts, void *site, const void *context) {
 }
 
 struct sites timed_sites_find(struct facts *facts, struct timed_query query) {
+    const struct profile *ends[] = {query.profiles->items[0], *vec_last(query.profiles)};
+    profile_list first_and_last = {ends, COUNT_OF(ends), COUNT_OF(ends)};
+    bool cumulative = ends[0]->span != PROFILE_WINDOW && query.profiles->count > 1;
+    if (cumulative)
+        query.profiles = &first_and_last;
     struct stack_history history = stack_history_build(facts, query.profiles, query.amount_type, query.label_of);
     AUTO_FREE struct site_group_key *keys = xcalloc(history.entry_count, sizeof *keys);
     for (size_t i = 0; i < history.entry_count; i++)
         keys[i] = query.key_of(facts, history.entries[i]);
-    bool cumulative = history.profiles[0]->span != PROFILE_WINDOW && history.profile_count > 1;
     enum site_amount amount = cumulative ? AMOUNT_GAIN : AMOUNT_SUM;
     struct site_query site_query = {.history = &history,
                                     .keys = keys,

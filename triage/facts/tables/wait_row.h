@@ -40,6 +40,9 @@ struct wait_rows {
 /* The row that a thread belongs to, or NULL. */
 struct wait_row *wait_row_of(const struct wait_rows *rows, const struct snapshot_thread *thread);
 
+/* Builds the wait graph of each of the history's snapshots, and calls the next three functions. */
+void wait_graphs_add(struct facts *facts, const struct stack_history *history, const struct wait_rows *rows);
+
 /* Adds what a dump, or a snapshot of threads, says about ages, ids and creators. */
 void wait_ages_add(struct facts *facts, const struct wait_rows *rows, const struct thread_snapshot *snapshot);
 

@@ -96,55 +96,6 @@ static void count_entries(struct facts *facts, const struct stack_history *histo
     }
 }
 
-/* By function: whether the mutex profile saw it release a lock. The caller frees the array. */
-static bool *find_unlockers(struct facts *facts) {
-    bool *unlockers = xcalloc(pool_function_count(facts->pool), sizeof *unlockers);
-    vec_each(profile, &facts->evidence->profiles) {
-        if ((*profile)->kind != PROFILE_MUTEX)
-            continue;
-        for (size_t i = 0; i < (*profile)->samples.count; i++) {
-            struct stack stack = pool_stack(facts->pool, (*profile)->samples.items[i].stack);
-            size_t depth = frames_runtime_depth(facts->frames, stack);
-            if (depth < stack.depth)
-                unlockers[frames_id_at(facts->frames, stack, depth)] = true;
-        }
-    }
-    return unlockers;
-}
-
-/* The history's profiles, followed by the latest dump if the history has no dumps. The caller frees the list. */
-static profile_list profiles_to_graph(struct facts *facts, const struct stack_history *history) {
-    profile_list profiles = {0};
-    for (size_t snapshot_index = 0; snapshot_index < history->profile_count; snapshot_index++)
-        vec_push(&profiles, history->profiles[snapshot_index]);
-    const struct profile *dump = NULL;
-    vec_each(profile, &facts->evidence->profiles)
-        if ((*profile)->dump && (*profile)->time >= facts->restart_time)
-            dump = *profile;
-    if (dump && history->profiles[0]->kind != PROFILE_THREAD && !history->profiles[0]->dump)
-        vec_push(&profiles, dump);
-    return profiles;
-}
-
-/* A snapshot is far larger than its graph, so only the latest two are kept. */
-static void add_graphs(struct facts *facts, const struct stack_history *history, const struct wait_rows *rows) {
-    AUTO(arena) scratch = arena_new();
-    AUTO_FREE bool *unlockers = find_unlockers(facts);
-    AUTO_FREE profile_list profiles = profiles_to_graph(facts, history);
-    const struct wait_queue **worst = arena_array(scratch, const struct wait_queue *, profiles.count * rows->count);
-    AUTO(thread_snapshot) snapshot = NULL;
-    for (size_t i = 0; i < profiles.count; i++) {
-        AUTO(thread_snapshot) previous = snapshot;
-        snapshot = thread_snapshot_read(facts->callgraph, profiles.items[i], previous);
-        double checks_left = facts->weights->max_holder_checks / (double)profiles.count;
-        struct wait_graph graph = wait_graph_build(scratch, facts->callgraph, snapshot, unlockers, &checks_left);
-        wait_holders_find_worst(rows, &graph, &worst[i * rows->count]);
-        wait_graph_detach(scratch, &graph);
-    }
-    wait_ages_add(facts, rows, snapshot);
-    wait_holders_add(facts, rows, worst, profiles.count);
-}
-
 static struct rows group_rows(struct facts *facts, const struct thread_summary_row *summary) {
     const struct stack_history *history = &summary->history;
     AUTO_FREE struct wait_site *waits = xcalloc(history->entry_count, sizeof *waits);
@@ -169,7 +120,7 @@ static struct rows group_rows(struct facts *facts, const struct thread_summary_r
         row->leaked = history->profiles[0]->kind == PROFILE_GOROUTINE_LEAK ? row->site.amount : 0;
     }
     count_entries(facts, history, &rows);
-    add_graphs(facts, history, &rows);
+    wait_graphs_add(facts, history, &rows);
     wait_handles_add(facts, &rows);
     return sites_rows(sites);
 }

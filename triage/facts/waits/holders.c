@@ -215,7 +215,7 @@ static void consider_thread(const struct holder_search *search, struct wait_queu
 static void consider_parent_of_keeper(const struct holder_search *search, struct wait_queue *queue,
                                       const struct snapshot_thread *keeper) {
     const struct snapshot_thread *parent = thread_snapshot_find(search->graph->snapshot, keeper->parent);
-    if (!parent || !function_table_handle_kept(search->frames->functions, keeper->site.function))
+    if (!parent || !keeper->keeps_parents_handle)
         return;
     struct queue_holder candidate = {.thread = parent, .function = frames_site(search->frames, parent->sample.stack)};
     measure_thread(search, queue, parent, candidate.features);

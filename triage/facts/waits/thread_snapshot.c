@@ -72,6 +72,7 @@ struct thread_snapshot *thread_snapshot_read(const struct callgraph *graph, cons
         thread.waited = seconds_waited(profile, &thread, previous);
         thread.is_idle = thread_snapshot_is_idle(graph, thread.sample.stack, site.wait);
         thread.is_leaked = profile->kind == PROFILE_GOROUTINE_LEAK || (state && strstr(state, "(leaked)"));
+        thread.keeps_parents_handle = thread.parent && function_table_handle_kept(frames->functions, site.function);
         if (profile->threads.count && thread.count > 1)
             snapshot->sampled = true;
         snapshot->threads[snapshot->count] = thread;

@@ -16,9 +16,10 @@ struct snapshot_thread {
     const struct object_ref *refs;
     size_t ref_count;
     struct wait_site site;
-    bool is_idle;             /* it waits for work, in or just below its main loop */
-    bool is_leaked;           /* Go has proved that it can never wake */
-    struct wait_queue *queue; /* what it waits for; the wait graph sets it */
+    bool is_idle;              /* it waits for work, in or just below its main loop */
+    bool is_leaked;            /* Go has proved that it can never wake */
+    bool keeps_parents_handle; /* its parent is known, and it is a library's goroutine for an open handle */
+    struct wait_queue *queue;  /* what it waits for; the wait graph sets it */
 };
 
 struct thread_snapshot {

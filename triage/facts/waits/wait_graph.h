@@ -52,7 +52,8 @@ struct wait_graph {
 };
 
 /* The graph is allocated in `arena`, and each thread's `queue` is set. `unlockers` says, by function, which were seen
- * to release a lock. `checks_left` is the search's budget of frames, and is decreased. */
+ * to release a lock. `checks_left` is the search's budget of frames, and is decreased. It changes nothing else, so the
+ * graphs of several snapshots can be built at once. */
 struct wait_graph wait_graph_build(struct arena *arena, const struct callgraph *graph, struct thread_snapshot *snapshot,
                                    const bool *unlockers, double *checks_left);
 

@@ -5,6 +5,7 @@
 
 #include "base/timestamp.h"
 #include "base/units.h"
+#include "os/parallel.h"
 #include "views/text/sparkline.h"
 #include "views/text/table.h"
 
@@ -49,7 +50,7 @@ metric_rows metrics_view_find(struct arena *arena, const struct pool *pool, cons
             regex_matches(regex, bytes_of(pool_string(pool, series->name))))
             vec_push(&metrics, (struct metric_row){arena_copy(arena, buffer_bytes(&name)), name.length, clipped});
     }
-    vec_sort(&metrics, by_name);
+    parallel_sort(metrics.items, metrics.count, sizeof *metrics.items, by_name);
     return metrics;
 }
 

@@ -4,8 +4,10 @@
 
 #include "base/interner.h"
 #include "facts/stacks/function_name.h"
-#include "os/thread.h"
+#include "os/parallel.h"
 #include "views/profile/edge_weights.h"
+
+enum { MIN_SAMPLES_PER_THREAD = 10000 };
 
 /* What the loop over every frame of every sample touches. It is kept apart from the nodes, to fit the CPU's cache. */
 struct node_counter {
@@ -172,21 +174,19 @@ void call_stats_keep_large(struct call_stats *stats, double min_cum) {
     stats->nodes.count = kept;
 }
 
-/* Counts the edges in the samples from `first` up to `end`. */
 struct edge_count_task {
     const struct call_stats_index *index;
     const bool *wanted; /* by node id */
-    uint32_t first, end;
-    struct edge_weights *weights;
+    struct edge_weights *weights[PARALLEL_MAX_PARTS];
 };
 
-static void *count_edges_in_range(void *context) {
-    const struct edge_count_task *task = context;
+static void count_edges_in_part(void *context, struct parallel_part part) {
+    struct edge_count_task *task = context;
     const struct profile *profile = task->index->profile;
     const uint32_t *node_of_frame = task->index->node_of_frame;
     const bool *wanted = task->wanted;
-    struct edge_weights *weights = task->weights;
-    for (uint32_t sample = task->first; sample < task->end; sample++) {
+    struct edge_weights *weights = edge_weights_new();
+    for (uint32_t sample = (uint32_t)part.begin; sample < part.end; sample++) {
         int64_t value = profile_values(profile, sample)[task->index->sample_type];
         struct stack stack = pool_stack(profile->pool, profile->samples.items[sample].stack);
         if (!value || !stack.depth)
@@ -199,29 +199,26 @@ static void *count_edges_in_range(void *context) {
             callee = caller;
         }
     }
-    return NULL;
+    task->weights[part.index] = weights;
 }
 
-/* A second thread takes half of a large profile. The sums are integers, so the result does not depend on the split. */
-static void count_edges(const struct call_stats_index *index, struct edge_weights *weights) {
-    enum { MIN_SAMPLES_TO_SPLIT = 20000 };
+/* The sums are integers, so the result does not depend on how the samples are split among threads. */
+static struct edge_weights *count_edges(const struct call_stats_index *index) {
     AUTO_FREE bool *wanted = xcalloc(index->nodes.count, sizeof *wanted);
     for (size_t id = 1; id < index->nodes.count; id++)
         wanted[id] = index->nodes.items[id]->wants_edges;
 
-    uint32_t count = (uint32_t)index->profile->samples.count;
-    uint32_t split = count >= MIN_SAMPLES_TO_SPLIT ? count / 2 : count;
-    AUTO(edge_weights) other_weights = edge_weights_new();
-    struct edge_count_task first_half = {index, wanted, 0, split, weights};
-    struct edge_count_task second_half = {index, wanted, split, count, other_weights};
-    struct worker_thread thread = {0};
-    if (split < count)
-        thread_start(&thread, count_edges_in_range, &second_half);
-    count_edges_in_range(&first_half);
-    thread_join(&thread);
-    vec_each(slot, &other_weights->slots)
-        if (slot->caller)
-            edge_weights_add(weights, slot->caller, slot->callee, split, slot->weight);
+    struct edge_count_task task = {.index = index, .wanted = wanted};
+    size_t count = index->profile->samples.count;
+    parallel_for(count, MIN_SAMPLES_PER_THREAD, count_edges_in_part, &task);
+    for (size_t part = 1; part < PARALLEL_MAX_PARTS && task.weights[part]; part++) {
+        AUTO(edge_weights) other = task.weights[part];
+        uint32_t unused_sample = (uint32_t)(count + part);
+        vec_each(slot, &other->slots)
+            if (slot->caller)
+                edge_weights_add(task.weights[0], slot->caller, slot->callee, unused_sample, slot->weight);
+    }
+    return task.weights[0];
 }
 
 /* Most edges tie in weight, and comparing their names as strings would take most of the sort's time. */
@@ -258,8 +255,7 @@ static void append_edge(struct arena *arena, struct call_stats_edges *edges, con
 
 void call_stats_find_edges(struct call_stats *stats) {
     struct call_stats_index *index = stats->index;
-    AUTO(edge_weights) weights = edge_weights_new();
-    count_edges(index, weights);
+    AUTO(edge_weights) weights = count_edges(index);
 
     VEC(struct call_stats_edge) edges = {0};
     vec_each(slot, &weights->slots)
@@ -268,7 +264,7 @@ void call_stats_find_edges(struct call_stats *stats) {
                                                       index->nodes.items[slot->callee], slot->weight});
     arena_defer(index->arena, free, edges.items);
     rank_names(index);
-    vec_sort(&edges, edges_by_weight);
+    parallel_sort(edges.items, edges.count, sizeof *edges.items, edges_by_weight);
     vec_each(edge, &edges) {
         struct call_stats_node *caller = (struct call_stats_node *)edge->caller;
         struct call_stats_node *callee = (struct call_stats_node *)edge->callee;

@@ -7,6 +7,7 @@
 
 #include "base/interner.h"
 #include "base/text.h"
+#include "os/parallel.h"
 #include "views/profile/merged_stacks.h"
 #include "views/text/quantity.h"
 
@@ -107,7 +108,7 @@ void folded_writer_print(const struct display *display, const struct selected_pr
     if (lines.count == 0)
         return;
     const struct bytes *texts = rank_tokens(arena, tokens, &lines);
-    vec_sort(&lines, compare_lines);
+    parallel_sort(lines.items, lines.count, sizeof *lines.items, compare_lines);
     AUTO_BUFFER pending = {0};
     vec_each(line, &lines) {
         for (size_t i = 0; i < line->count; i++)
