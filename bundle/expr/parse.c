@@ -191,7 +191,7 @@ static const struct expr *resolve_column(struct expr_parser *parser, struct byte
 static const struct expr *resolve_named_expression(struct expr_parser *parser, struct bytes name) {
     const struct expr_scope *scope = &parser->scope;
     for (size_t i = scope->name_count; i-- > 0;) {
-        if (!bytes_is(name, scope->names[i].name))
+        if (name.data[0] != scope->names[i].name[0] || !bytes_is(name, scope->names[i].name))
             continue;
         const struct expr *named = scope->names[i].expr;
         struct expr *node = new_node(parser, OP_NAME, name.data, 1);

@@ -2,9 +2,11 @@
 
 #include <math.h>
 
+#include "base/ascii.h"
+
 const struct schema_column *schema_find_column(const struct schema *schema, struct bytes name) {
     for (const struct schema_column *column = schema->columns; column->name; column++)
-        if (bytes_is(name, column->name))
+        if (ascii_at(name, 0) == column->name[0] && bytes_is(name, column->name))
             return column;
     return NULL;
 }

@@ -24,6 +24,8 @@ struct yaml_builder {
     yaml_event_t event;
     struct interner *anchor_names;
     VEC(struct yaml_anchor) anchors; /* by the id of the name */
+    struct interner *keys;
+    VEC(const struct yaml_node *) last_map_of_key; /* by the id of the key */
     size_t value_count;
 };
 
@@ -71,18 +73,20 @@ static struct error *next_event(struct yaml_builder *builder) {
 static struct error *build_node(struct yaml_builder *builder, size_t depth, struct yaml_node **node);
 
 /* A map's children arrive as alternating keys and values. */
-static struct error *separate_keys(struct arena *arena, struct yaml_node *map) {
-    AUTO(interner) seen = interner_new();
+static struct error *separate_keys(struct yaml_builder *builder, struct yaml_node *map) {
     map->count /= 2;
-    map->keys = arena_array(arena, struct yaml_node *, map->count);
+    map->keys = arena_array(builder->arena, struct yaml_node *, map->count);
     for (size_t i = 0; i < map->count; i++) {
         struct yaml_node *key = map->items[2 * i];
         map->keys[i] = key;
         map->items[i] = map->items[2 * i + 1];
         if (key->type != YAML_SCALAR)
             return yaml_error(key, "a key must be a single word; put quotes around text that starts with \"{\"");
-        if (interner_add(seen, bytes_of(key->text)) != i)
+        const struct yaml_node **last_map =
+            vec_at(&builder->last_map_of_key, interner_add(builder->keys, bytes_of(key->text)));
+        if (*last_map == map)
             return yaml_error(key, "\"%s\" is given twice", key->text);
+        *last_map = map;
     }
     return NULL;
 }
@@ -104,7 +108,7 @@ static struct error *build_children(struct yaml_builder *builder, size_t depth, 
     parent->count = children.count;
     parent->items = arena_copy_vec(builder->arena, &children);
     if (parent->type == YAML_MAP)
-        return separate_keys(builder->arena, parent);
+        return separate_keys(builder, parent);
     return NULL;
 }
 
@@ -203,11 +207,13 @@ static struct error *build_root(struct yaml_builder *builder, struct yaml_node *
 
 struct error *yaml_parse(struct arena *arena, const char *file, struct bytes content, struct yaml_node **root) {
     AUTO(interner) anchor_names = interner_new();
+    AUTO(interner) keys = interner_new();
     struct yaml_builder builder = {
         .arena = arena,
         .file = arena_copy(arena, bytes_of(file)),
         .source = {arena_copy(arena, content), content.length},
         .anchor_names = anchor_names,
+        .keys = keys,
     };
     if (!yaml_parser_initialize(&builder.parser))
         alloc_check(NULL);
@@ -216,6 +222,7 @@ struct error *yaml_parse(struct arena *arena, const char *file, struct bytes con
     yaml_event_delete(&builder.event);
     yaml_parser_delete(&builder.parser);
     vec_free(&builder.anchors);
+    vec_free(&builder.last_map_of_key);
     return err;
 }
 
@@ -235,7 +242,7 @@ struct yaml_node *yaml_get(const struct yaml_node *map, const char *key) {
     if (!map || map->type != YAML_MAP)
         return NULL;
     for (size_t i = 0; i < map->count; i++)
-        if (strcmp(map->keys[i]->text, key) == 0)
+        if (map->keys[i]->text[0] == key[0] && strcmp(map->keys[i]->text, key) == 0)
             return map->items[i];
     return NULL;
 }
