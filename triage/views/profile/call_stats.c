@@ -7,11 +7,12 @@
 #include "os/parallel.h"
 #include "views/profile/edge_weights.h"
 
+/* The sums are integers, so they do not depend on how the samples are split among threads. */
 enum { MIN_SAMPLES_PER_THREAD = 10000 };
 
 /* What the loop over every frame of every sample touches. It is kept apart from the nodes, to fit the CPU's cache. */
 struct node_counter {
-    int64_t cum;
+    int64_t flat, cum;
     uint32_t last_sample; /* the number, from 1, of the last sample that added to cum */
 };
 
@@ -23,11 +24,10 @@ struct call_stats_index {
     enum granularity granularity;
     struct interner *keys;
     VEC(struct call_stats_node *) nodes; /* by node id */
-    struct node_counter *counters;       /* by node id */
-    uint32_t *node_of_frame;             /* by frame id; 0 until the frame is first seen */
+    uint32_t *node_of_frame;             /* by frame id */
 };
 
-static uint32_t assign_node(struct call_stats_index *index, frame_id id) {
+static void assign_node(struct call_stats_index *index, frame_id id) {
     const struct pool *pool = index->profile->pool;
     const struct frame *frame = pool_frame(pool, id);
     struct {
@@ -50,34 +50,54 @@ static uint32_t assign_node(struct call_stats_index *index, frame_id id) {
             .function = pool_function(pool, key.function), .file = pool_string(pool, key.file), .line = key.line};
     }
     index->node_of_frame[id] = node_id;
-    return node_id;
 }
 
-static void count_sample(struct call_stats_index *index, uint32_t sample) {
-    int64_t value = profile_values(index->profile, sample)[index->sample_type];
-    struct stack stack = pool_stack(index->profile->pool, index->profile->samples.items[sample].stack);
-    if (!value || !stack.depth)
-        return;
-    for (size_t i = 0; i < stack.depth; i++) {
-        uint32_t node_id = index->node_of_frame[stack.frames[i]];
-        if (!node_id)
-            node_id = assign_node(index, stack.frames[i]);
-        struct node_counter *counter = &index->counters[node_id];
-        int64_t added = counter->last_sample == sample + 1 ? 0 : value;
-        counter->cum = wrapping_add(counter->cum, added);
-        counter->last_sample = sample + 1;
+struct node_count_task {
+    const struct call_stats_index *index;
+    struct node_counter *counters[PARALLEL_MAX_PARTS]; /* each by node id */
+};
+
+static void count_nodes_in_part(void *context, struct parallel_part part) {
+    struct node_count_task *task = context;
+    const struct profile *profile = task->index->profile;
+    const uint32_t *node_of_frame = task->index->node_of_frame;
+    struct node_counter *counters = xcalloc(task->index->nodes.count, sizeof *counters);
+    for (uint32_t sample = (uint32_t)part.begin; sample < part.end; sample++) {
+        int64_t value = profile_values(profile, sample)[task->index->sample_type];
+        struct stack stack = pool_stack(profile->pool, profile->samples.items[sample].stack);
+        if (!value || !stack.depth)
+            continue;
+        for (size_t i = 0; i < stack.depth; i++) {
+            struct node_counter *counter = &counters[node_of_frame[stack.frames[i]]];
+            int64_t added = counter->last_sample == sample + 1 ? 0 : value;
+            counter->cum = wrapping_add(counter->cum, added);
+            counter->last_sample = sample + 1;
+        }
+        struct node_counter *leaf = &counters[node_of_frame[stack.frames[0]]];
+        leaf->flat = wrapping_add(leaf->flat, value);
     }
-    struct call_stats_node *leaf = index->nodes.items[index->node_of_frame[stack.frames[0]]];
-    leaf->flat = wrapping_add(leaf->flat, value);
+    task->counters[part.index] = counters;
+}
+
+static void count_nodes(const struct call_stats_index *index) {
+    struct node_count_task task = {.index = index};
+    parallel_for(index->profile->samples.count, MIN_SAMPLES_PER_THREAD, count_nodes_in_part, &task);
+    for (size_t part = 0; part < PARALLEL_MAX_PARTS && task.counters[part]; part++) {
+        AUTO_FREE struct node_counter *counters = task.counters[part];
+        for (size_t id = 1; id < index->nodes.count; id++) {
+            struct call_stats_node *node = index->nodes.items[id];
+            node->flat = wrapping_add(node->flat, counters[id].flat);
+            node->cum = wrapping_add(node->cum, counters[id].cum);
+        }
+    }
 }
 
 /* A profile that was loaded without stacks has each function's cum ready. */
-static void copy_cumulative(struct call_stats_index *index) {
+static void copy_cumulative(const struct call_stats_index *index) {
     const struct profile *profile = index->profile;
     for (frame_id id = 0; id < pool_frame_count(profile->pool); id++) {
         size_t row = pool_frame(profile->pool, id)->function * profile->types.count;
-        uint32_t node_id = assign_node(index, id);
-        index->counters[node_id].cum = profile->cumulative.items[row + index->sample_type];
+        index->nodes.items[index->node_of_frame[id]]->cum = profile->cumulative.items[row + index->sample_type];
     }
 }
 
@@ -90,11 +110,11 @@ struct call_stats *call_stats_new(const struct profile *profile, size_t sample_t
         .sample_type = sample_type,
         .granularity = granularity,
         .keys = interner_new(),
-        .counters = arena_array(arena, struct node_counter, pool_frame_count(profile->pool) + 1),
         .node_of_frame = arena_array(arena, uint32_t, pool_frame_count(profile->pool)),
     };
-    for (uint32_t i = 0; i < profile->samples.count; i++)
-        count_sample(index, i);
+    for (frame_id id = 0; id < pool_frame_count(profile->pool); id++)
+        assign_node(index, id);
+    count_nodes(index);
     if (profile->cumulative.count)
         copy_cumulative(index);
 
@@ -102,7 +122,6 @@ struct call_stats *call_stats_new(const struct profile *profile, size_t sample_t
     stats->index = index;
     for (size_t id = 1; id < index->nodes.count; id++) {
         struct call_stats_node *node = index->nodes.items[id];
-        node->cum = index->counters[id].cum;
         if (node->flat || node->cum)
             vec_push(&stats->nodes, node);
     }
@@ -202,7 +221,6 @@ static void count_edges_in_part(void *context, struct parallel_part part) {
     task->weights[part.index] = weights;
 }
 
-/* The sums are integers, so the result does not depend on how the samples are split among threads. */
 static struct edge_weights *count_edges(const struct call_stats_index *index) {
     AUTO_FREE bool *wanted = xcalloc(index->nodes.count, sizeof *wanted);
     for (size_t id = 1; id < index->nodes.count; id++)

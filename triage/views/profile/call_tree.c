@@ -147,21 +147,32 @@ static struct pending_node queue_pop(struct tree_builder *builder) {
     return best;
 }
 
+/* Queues the children, and takes the best node from the queue. Most nodes have one child, which is often that node. */
+static struct pending_node next_best(struct tree_builder *builder, const pending_nodes *children) {
+    const pending_nodes *queue = &builder->queue;
+    if (children->count == 1 && (queue->count == 0 || outranks(builder, children->items, queue->items)))
+        return children->items[0];
+    vec_each(child, children)
+        queue_push(builder, *child);
+    return queue_pop(builder);
+}
+
+/* Leaves in the queue the children that were not kept. */
 static void keep_best_nodes(struct tree_builder *builder, struct call_tree *tree) {
     AUTO_FREE pending_nodes children = {0};
-    while (builder->queue.count && tree->nodes.count <= builder->options.max_nodes) {
-        struct pending_node best = queue_pop(builder);
+    while (builder->queue.count + children.count && tree->nodes.count <= builder->options.max_nodes) {
+        struct pending_node best = next_best(builder, &children);
         uint32_t id = (uint32_t)tree->nodes.count;
         vec_push(&tree->nodes, best.node);
         for (uint32_t i = best.start; i < best.start + best.count; i++)
             tree->last_node[builder->stacks[i].index] = id;
         children.count = 0;
         expand(builder, best, &children);
-        vec_each(child, &children) {
+        vec_each(child, &children)
             child->node.parent = id;
-            queue_push(builder, *child);
-        }
     }
+    vec_each(child, &children)
+        queue_push(builder, *child);
 }
 
 /* Counts the nodes in the queue and below it, depth first. A node with one stack needs no expanding. */

@@ -56,6 +56,7 @@ struct graph_edge_builder {
     const uint32_t *node_of_frame; /* a node's index plus 1, or 0 if the function was dropped */
     struct pair_interner *edge_ids;
     VEC(const struct merged_stack *) last_stack; /* by edge; a stack counts once for each edge */
+    VEC(uint32_t) kept_depths;                   /* of the current stack */
 };
 
 static void add_to_edge(struct graph_edge_builder *builder, uint32_t caller, uint32_t callee,
@@ -73,16 +74,18 @@ static void add_to_edge(struct graph_edge_builder *builder, uint32_t caller, uin
 }
 
 static void add_stack(struct graph_edge_builder *builder, const struct merged_stack *merged) {
-    uint32_t caller = 0;
-    size_t caller_at = 0;
-    for (size_t at = merged->stack.depth; at-- > 0;) {
-        uint32_t callee = builder->node_of_frame[merged->stack.frames[at]];
-        if (!callee)
-            continue;
-        if (caller && caller != callee)
-            add_to_edge(builder, caller - 1, callee - 1, merged, caller_at != at + 1);
-        caller = callee;
-        caller_at = at;
+    /* Which frames are kept is unpredictable, so they are collected without a branch. */
+    uint32_t *kept = vec_extend(&builder->kept_depths, merged->stack.depth);
+    size_t count = 0;
+    for (uint32_t depth = 0; depth < merged->stack.depth; depth++) {
+        kept[count] = depth;
+        count += builder->node_of_frame[merged->stack.frames[depth]] ? 1 : 0;
+    }
+    for (size_t i = count; i-- > 1;) {
+        uint32_t caller = builder->node_of_frame[merged->stack.frames[kept[i]]];
+        uint32_t callee = builder->node_of_frame[merged->stack.frames[kept[i - 1]]];
+        if (caller != callee)
+            add_to_edge(builder, caller - 1, callee - 1, merged, kept[i] != kept[i - 1] + 1);
     }
 }
 
@@ -107,6 +110,7 @@ static void find_edges(struct pruned_graph *graph, const struct profile *profile
     vec_each(merged, &stacks)
         add_stack(&builder, merged);
     vec_free(&builder.last_stack);
+    vec_free(&builder.kept_depths);
 }
 
 static int heaviest_first(const void *left, const void *right) {
