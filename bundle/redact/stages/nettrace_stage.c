@@ -1,9 +1,8 @@
 /* Redacts a .nettrace file of version 4 or 5. Only the strings in event payloads are masked: the command line,
  * exception messages, and what the program's own event sources write. Method and type names are kept. */
 #include "base/ascii.h"
-#include "base/cursor.h"
 #include "base/interner.h"
-#include "redact/stages/stage.h"
+#include "redact/stages/record_stage.h"
 
 #define MAGIC "Nettrace\x14\0\0\0!FastSerialization.1"
 
@@ -21,14 +20,6 @@ enum {
     HAS_ACTIVITY = 16,
     HAS_RELATED_ACTIVITY = 32,
     HAS_SIZE = 128
-};
-
-struct nettrace_stage {
-    struct stage stage;
-    struct buffer pending;
-    uint64_t offset;              /* of `pending` in the file */
-    struct interner *code_events; /* the metadata ids of events that hold only method and type names */
-    struct stage *fallback;       /* takes over at the first byte that is not part of a trace */
 };
 
 struct nettrace_stage_event {
@@ -77,8 +68,8 @@ static void mask_payload(struct redactor *redactor, struct bytes payload) {
     }
 }
 
-/* Reads an event type's definition, and records it if its events hold only names of code. */
-static void read_metadata(struct nettrace_stage *trace, struct bytes payload) {
+/* Reads an event type's definition, and adds its id to `code_events` if its events hold only names of code. */
+static void read_metadata(struct interner *code_events, struct bytes payload) {
     enum { ALLOCATION_TICK = 10, FIRST_METHOD_EVENT = 141, LAST_METHOD_EVENT = 146, MAX_PROVIDER_NAME = 64 };
     struct cursor in = cursor_over(payload);
     uint64_t id = cursor_little_endian(&in, 4);
@@ -92,7 +83,7 @@ static void read_metadata(struct nettrace_stage *trace, struct bytes payload) {
     bool is_runtime = strcmp(provider, "Microsoft-Windows-DotNETRuntime") == 0 ||
                       strcmp(provider, "Microsoft-Windows-DotNETRuntimeRundown") == 0;
     if (is_runtime && (event == ALLOCATION_TICK || (event >= FIRST_METHOD_EVENT && event <= LAST_METHOD_EVENT)))
-        interner_add(trace->code_events, KEY_OF(id));
+        interner_add(code_events, KEY_OF(id));
 }
 
 /* Reads an event with a compressed header, and returns its payload. `event` has the previous event's values. */
@@ -134,8 +125,7 @@ static struct bytes read_uncompressed_event(struct cursor *in, struct nettrace_s
     return payload;
 }
 
-static void mask_events(struct nettrace_stage *trace, struct bytes block, bool is_metadata) {
-    struct redactor *redactor = trace->stage.output.redactor;
+static void mask_events(struct interner *code_events, struct redactor *redactor, struct bytes block, bool is_metadata) {
     struct cursor in = cursor_over(block);
     uint64_t header_size = cursor_little_endian(&in, 2);
     bool is_compressed = cursor_little_endian(&in, 2) & 1;
@@ -152,16 +142,15 @@ static void mask_events(struct nettrace_stage *trace, struct bytes block, bool i
         if (in.overrun)
             mask_payload(redactor, rest);
         else if (is_metadata)
-            read_metadata(trace, payload);
-        else if (interner_find(trace->code_events, KEY_OF(event.metadata_id)) == INTERNER_NOT_FOUND)
+            read_metadata(code_events, payload);
+        else if (interner_find(code_events, KEY_OF(event.metadata_id)) == INTERNER_NOT_FOUND)
             mask_payload(redactor, payload);
     }
 }
 
-/* Reads one object and masks its strings. Returns false if the bytes are not an object. An incomplete one sets the
- * cursor's `overrun`. */
-static bool mask_object(struct nettrace_stage *trace, struct cursor *in) {
+static bool mask_object(void *code_events, struct redactor *redactor, struct cursor *in, uint64_t offset) {
     enum { TYPE_HEADER_SIZE = 10 }; /* two tags and two version numbers */
+    const uint8_t *start = in->pos;
     if (cursor_little_endian(in, 1) != TAG_BEGIN)
         return false;
     cursor_bytes(in, TYPE_HEADER_SIZE);
@@ -170,7 +159,7 @@ static bool mask_object(struct nettrace_stage *trace, struct cursor *in) {
     uint64_t size = TRACE_OBJECT_SIZE;
     if (!bytes_is(type, "Trace")) {
         size = cursor_little_endian(in, 4);
-        cursor_bytes(in, padding_after(trace->offset + trace->pending.length - cursor_remaining(in)));
+        cursor_bytes(in, padding_after(offset + (uint64_t)(in->pos - start)));
     }
     struct bytes block = cursor_bytes(in, size);
     uint64_t end_tag = cursor_little_endian(in, 1);
@@ -180,63 +169,23 @@ static bool mask_object(struct nettrace_stage *trace, struct cursor *in) {
         return false;
 
     if (bytes_is(type, "EventBlock") || bytes_is(type, "MetadataBlock"))
-        mask_events(trace, block, bytes_is(type, "MetadataBlock"));
+        mask_events(code_events, redactor, block, bytes_is(type, "MetadataBlock"));
     else if (!bytes_is(type, "Trace") && !bytes_is(type, "StackBlock") && !bytes_is(type, "SPBlock"))
-        mask_payload(trace->stage.output.redactor, block);
+        mask_payload(redactor, block);
     return true;
 }
 
-static struct error *fall_back(struct nettrace_stage *trace) {
-    trace->fallback = binary_stage_new(trace->stage.output);
-    return stage_write(trace->fallback, buffer_bytes(&trace->pending));
+static void skip_header(void *code_events, struct cursor *in) {
+    (void)code_events;
+    cursor_bytes(in, sizeof MAGIC - 1);
 }
 
-static struct error *nettrace_write(struct stage *stage, struct bytes chunk) {
-    struct nettrace_stage *trace = (struct nettrace_stage *)stage;
-    if (trace->fallback)
-        return stage_write(trace->fallback, chunk);
-    buffer_add(&trace->pending, chunk);
-    struct cursor in = cursor_over(buffer_bytes(&trace->pending));
-    if (trace->offset == 0) /* the first chunk is what nettrace_stage_matches saw */
-        cursor_bytes(&in, sizeof MAGIC - 1);
-    size_t unparsed = cursor_remaining(&in);
-    bool is_valid = true;
-    while (unparsed) {
-        is_valid = mask_object(trace, &in);
-        if (!is_valid || in.overrun)
-            break;
-        unparsed = cursor_remaining(&in);
-    }
-    size_t parsed = trace->pending.length - unparsed;
-    struct error *err = stage_emit(stage, (struct bytes){trace->pending.data, parsed});
-    stage_discard(&trace->pending, parsed);
-    trace->offset += parsed;
-    if (!err && (!is_valid || unparsed > MAX_OBJECT_SIZE))
-        return fall_back(trace);
-    return err;
-}
-
-static struct error *nettrace_finish(struct stage *stage) {
-    struct nettrace_stage *trace = (struct nettrace_stage *)stage;
-    if (!trace->fallback) {
-        struct error *err = fall_back(trace);
-        if (err)
-            return err;
-    }
-    return stage_finish(trace->fallback);
-}
-
-static void nettrace_stage_free(struct stage *stage) {
-    struct nettrace_stage *trace = (struct nettrace_stage *)stage;
-    stage_free(trace->fallback);
-    interner_free(trace->code_events);
-    buffer_free(&trace->pending);
-    free(trace);
+static void free_code_events(void *code_events) {
+    interner_free(code_events);
 }
 
 struct stage *nettrace_stage_new(struct stage_output output) {
-    struct nettrace_stage *trace = xcalloc(1, sizeof *trace);
-    trace->stage = (struct stage){nettrace_write, nettrace_finish, nettrace_stage_free, output};
-    trace->code_events = interner_new();
-    return &trace->stage;
+    static const struct record_format format = {skip_header, mask_object, free_code_events, MAX_OBJECT_SIZE,
+                                                binary_stage_new};
+    return record_stage_new(output, &format, interner_new());
 }
