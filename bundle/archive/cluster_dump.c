@@ -16,8 +16,11 @@ struct dump_part {
     bool is_complete;
 };
 
-bool cluster_dump_detect(struct stream *in) {
+bool cluster_dump_detect(const char *path, struct stream *in) {
     enum { HEAD_BYTES = 256 };
+    /* In the folder form of a dump, this file starts in the same way as a whole dump. */
+    if (bytes_is(bytes_base_name(bytes_of(path)), "nodes.json"))
+        return false;
     AUTO(stream) head = stream_from_bytes(bytes_prefix(stream_peek(in, HEAD_BYTES), HEAD_BYTES));
     AUTO(stream) decoded = encoding_decode(head);
     struct bytes text = stream_peek(decoded ? decoded : head, HEAD_BYTES);
@@ -74,10 +77,14 @@ static struct error *read_part(void *state, char *dest, size_t size, size_t *len
 }
 
 /* `container` is what follows LOG_START: "C of pod NAMESPACE/POD ====". */
-static char *log_path(struct bytes container) {
+static char *log_path(const char *dump_path, struct bytes container) {
     struct bytes name = bytes_word(&container);
     bytes_consume(&container, " of pod ");
     struct bytes pod = bytes_word(&container);
+    /* In the folder form of a dump, the path has the pod in it already. */
+    AUTO_FREE char *pod_file = xasprintf("%.*s/logs.txt", BYTES_ARG(pod));
+    if (bytes_ends_with(bytes_of(dump_path), pod_file))
+        return xasprintf("%.*s.log", BYTES_ARG(name));
     return xasprintf("%.*s/%.*s.log", BYTES_ARG(pod), BYTES_ARG(name));
 }
 
@@ -92,14 +99,10 @@ static char *list_path(struct stream *in, size_t number) {
     return xasprintf("%.*s-%zu.json", BYTES_ARG(kind), number);
 }
 
-struct error *cluster_dump_split(struct stream *in, cluster_dump_visitor *visit, void *context) {
+struct error *cluster_dump_split(const char *dump_path, struct stream *in, cluster_dump_visitor *visit, void *context) {
     static const struct stream_source part_source = {.read = read_part};
-    AUTO(stream) decoded = encoding_decode(in);
-    if (decoded)
-        in = decoded;
-    AUTO(stream) normalized = encoding_normalize_newlines(in);
-    if (normalized)
-        in = normalized;
+    AUTO(text_input) input = encoding_open_text(in);
+    in = input->stream;
     size_t lists = 0;
     for (struct bytes line; stream_line(in, &line);) {
         struct dump_part part = {.in = in};
@@ -107,7 +110,7 @@ struct error *cluster_dump_split(struct stream *in, cluster_dump_visitor *visit,
         AUTO_FREE char *log_end = NULL;
         if (bytes_consume(&line, LOG_START)) {
             line = without_trailing_blanks(line);
-            path = log_path(line);
+            path = log_path(dump_path, line);
             log_end = xasprintf(LOG_END "%.*s", BYTES_ARG(line));
             part.log_end = log_end;
         } else if (bytes_is(bytes_trim(line), "{")) {

@@ -8,10 +8,11 @@
 #include "io/stream.h"
 
 /* Only peeks at `in`. */
-bool cluster_dump_detect(struct stream *in);
+bool cluster_dump_detect(const char *path, struct stream *in);
 
 /* Gets each part, which it need not read to the end. Returns false to stop. */
 typedef bool cluster_dump_visitor(void *context, const char *path, struct stream *content);
 
-/* The error says why the dump ended early. */
-struct error *cluster_dump_split(struct stream *in, cluster_dump_visitor *visit, void *context) MUST_USE;
+/* The parts' paths are relative to `dump_path`. The error says why the dump ended early. */
+struct error *cluster_dump_split(const char *dump_path, struct stream *in, cluster_dump_visitor *visit, void *context)
+    MUST_USE;

@@ -175,21 +175,11 @@ struct cluster_dump_walk {
 
 static bool visit_dump_part(void *context, const char *name, struct stream *content) {
     const struct cluster_dump_walk *dump = context;
-    /* In the folder form of a dump, NAMESPACE/POD/logs.txt has the pod in its path already. */
-    struct bytes base_name = bytes_base_name(bytes_of(name));
-    AUTO_FREE char *own_file = xasprintf("%.*slogs.txt", (int)(strlen(name) - base_name.length), name);
-    if (bytes_ends_with(bytes_of(dump->folder), own_file))
-        name = base_name.data;
     AUTO_FREE char *path = join_path(dump->folder, name);
     if (accept_entry(dump->walk, path))
         visit(dump->walk,
               (struct walk_file){.path = path, .modified = dump->modified, .content = content, .stored = content});
     return !dump->walk->stopped;
-}
-
-/* nodes.json, in the folder form of a dump, starts in the same way as a whole dump. */
-static bool is_cluster_dump(struct walk_file file) {
-    return !bytes_is(bytes_base_name(bytes_of(file.path)), "nodes.json") && cluster_dump_detect(file.content);
 }
 
 /* Once a stream has reached its end, its buffer no longer moves, so the result stays valid while it is inflated. */
@@ -224,9 +214,9 @@ static void walk_content(struct walk_state *walk, struct walk_file file, int dep
     } else if (unpack_is_archive(file.content)) {
         stream_enable_read_ahead(file.content);
         walk_archive(walk, folder, file.content, depth);
-    } else if (walk->options->split_cluster_dumps && is_cluster_dump(file)) {
+    } else if (walk->options->split_cluster_dumps && cluster_dump_detect(file.path, file.content)) {
         struct cluster_dump_walk dump = {walk, folder, file.modified};
-        report_damage(walk, folder, cluster_dump_split(file.content, visit_dump_part, &dump));
+        report_damage(walk, folder, cluster_dump_split(folder, file.content, visit_dump_part, &dump));
     } else {
         visit(walk, file);
     }

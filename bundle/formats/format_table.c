@@ -62,12 +62,8 @@ const struct format *format_detect(struct bytes head) {
 }
 
 struct error *format_read(struct stream *in, struct sink *sink, const struct format **format) {
-    AUTO(stream) decoded = encoding_decode(in);
-    if (decoded)
-        in = decoded;
-    AUTO(stream) with_lf = encoding_normalize_newlines(in);
-    if (with_lf)
-        in = with_lf;
+    AUTO(text_input) input = encoding_open_text(in);
+    in = input->stream;
 
     struct bytes head = format_peek_head(in);
     *format = head.length ? format_detect(head) : NULL;

@@ -114,3 +114,19 @@ bool encoding_is_text(struct bytes head) {
     }
     return true;
 }
+
+struct text_input *encoding_open_text(struct stream *in) {
+    struct text_input *text = xmalloc(sizeof *text);
+    text->decoded = encoding_decode(in);
+    if (text->decoded)
+        in = text->decoded;
+    text->normalized = encoding_normalize_newlines(in);
+    text->stream = text->normalized ? text->normalized : in;
+    return text;
+}
+
+void encoding_close_text(struct text_input *text) {
+    stream_free(text->normalized);
+    stream_free(text->decoded);
+    free(text);
+}

@@ -17,5 +17,15 @@ struct stream *encoding_decode(struct stream *in);
 /* Converts text whose lines end in CRLF, or in CR alone. */
 struct stream *encoding_normalize_newlines(struct stream *in);
 
+/* Both filters, as far as `in` needs them. */
+struct text_input {
+    struct stream *stream; /* the text; it may be `in` itself */
+    struct stream *decoded, *normalized;
+};
+
+struct text_input *encoding_open_text(struct stream *in);
+void encoding_close_text(struct text_input *text);
+DEFINE_AUTO(text_input, encoding_close_text)
+
 /* Whether `head` has no control characters other than those found in text: BEL to CR, SUB and ESC. */
 bool encoding_is_text(struct bytes head);

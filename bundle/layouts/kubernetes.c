@@ -10,9 +10,21 @@
 /* Kubernetes backs off up to this long before it tries again, and so repeats a lasting warning. */
 #define MAX_EVENT_INTERVAL (5 * MINUTE)
 
+struct listed_object {
+    struct kubernetes_object object;
+    const struct member *member;
+};
+
+/* The pods and events in a folder's files. */
+struct object_listing {
+    VEC(struct listed_object) objects;
+    bool *has_objects; /* by the file's position in the folder */
+    struct pod_index *index;
+};
+
 struct kubernetes_cluster {
     struct bundle_dir *dir;
-    const struct pod_index *index;
+    const struct object_listing *listing;
     VEC(struct bundle_target *) pods; /* by their ids in the index */
     struct bundle_target *other;      /* for events about nodes, deleted pods and so on; NULL until there is one */
 };
@@ -22,33 +34,38 @@ static struct bytes text_at(const cJSON *json, const char *path) {
     return bytes_of(text ? text : "");
 }
 
-static kubernetes_objects objects_of(const struct member *member) {
-    kubernetes_objects all = {0};
+static void list_member(struct object_listing *listing, const struct member *member) {
     vec_each(record, &member->evidence.records) {
         AUTO_FREE kubernetes_objects found = kubernetes_find_objects(record->document);
-        vec_each(object, &found)
+        vec_each(object, &found) {
             if (object->kind != KUBERNETES_POD_SUMMARY)
-                vec_push(&all, *object);
-    }
-    return all;
-}
-
-static struct pod_index *index_pods(const struct bundle_dir *dir) {
-    struct pod_index *index = pod_index_new();
-    vec_each(member, &dir->members) {
-        AUTO_FREE kubernetes_objects objects = objects_of(*member);
-        vec_each(object, &objects)
+                vec_push(&listing->objects, (struct listed_object){*object, member});
             if (object->kind == KUBERNETES_POD)
-                pod_index_add(index, text_at(object->json, "metadata.namespace"),
+                pod_index_add(listing->index, text_at(object->json, "metadata.namespace"),
                               text_at(object->json, "metadata.name"));
+        }
     }
-    return index;
 }
 
-static bool has_objects(const struct member *member) {
-    AUTO_FREE kubernetes_objects objects = objects_of(member);
-    return objects.count > 0;
+static struct object_listing *list_objects(const struct bundle_dir *dir) {
+    struct object_listing *listing = xmalloc(sizeof *listing);
+    *listing =
+        (struct object_listing){.has_objects = xcalloc(dir->members.count, sizeof(bool)), .index = pod_index_new()};
+    for (size_t i = 0; i < dir->members.count; i++) {
+        size_t count_before = listing->objects.count;
+        list_member(listing, dir->members.items[i]);
+        listing->has_objects[i] = listing->objects.count > count_before;
+    }
+    return listing;
 }
+
+static void free_listing(struct object_listing *listing) {
+    vec_free(&listing->objects);
+    free(listing->has_objects);
+    pod_index_free(listing->index);
+    free(listing);
+}
+DEFINE_AUTO(object_listing, free_listing)
 
 static uint32_t pod_of_file(const struct pod_index *index, const struct bundle_dir *dir, const struct member *member) {
     const struct bundle *bundle = dir->bundle;
@@ -56,24 +73,25 @@ static uint32_t pod_of_file(const struct pod_index *index, const struct bundle_d
     return pod_index_match_path(index, bytes_of(member->path), shared_length);
 }
 
-static bool has_file_of_a_pod(const struct bundle_dir *dir, const struct pod_index *index) {
-    vec_each(member, &dir->members)
-        if (pod_of_file(index, dir, *member) != POD_INDEX_NONE && !has_objects(*member))
+static bool has_file_of_a_pod(const struct bundle_dir *dir, const struct object_listing *listing) {
+    for (size_t i = 0; i < dir->members.count; i++)
+        if (!listing->has_objects[i] && pod_of_file(listing->index, dir, dir->members.items[i]) != POD_INDEX_NONE)
             return true;
     return false;
 }
 
 struct bundle_dir layout_kubernetes_take_files(struct bundle_dir *rest) {
     struct bundle_dir dir = {.bundle = rest->bundle, .root = rest->root};
-    AUTO(pod_index) index = index_pods(rest);
-    if (!has_file_of_a_pod(rest, index))
+    AUTO(object_listing) listing = list_objects(rest);
+    if (!has_file_of_a_pod(rest, listing))
         return dir;
     size_t kept = 0;
-    vec_each(member, &rest->members) {
-        if (has_objects(*member) || pod_of_file(index, rest, *member) != POD_INDEX_NONE)
-            vec_push(&dir.members, *member);
+    for (size_t i = 0; i < rest->members.count; i++) {
+        struct member *member = rest->members.items[i];
+        if (listing->has_objects[i] || pod_of_file(listing->index, rest, member) != POD_INDEX_NONE)
+            vec_push(&dir.members, member);
         else
-            rest->members.items[kept++] = *member;
+            rest->members.items[kept++] = member;
     }
     rest->members.count = kept;
     return dir;
@@ -82,7 +100,7 @@ struct bundle_dir layout_kubernetes_take_files(struct bundle_dir *rest) {
 static struct bundle_target *target_of_pod(struct kubernetes_cluster *cluster, const cJSON *pod) {
     struct bytes namespace = text_at(pod, "metadata.namespace");
     struct bytes name = text_at(pod, "metadata.name");
-    struct bundle_target **target = vec_at(&cluster->pods, pod_index_find(cluster->index, namespace, name));
+    struct bundle_target **target = vec_at(&cluster->pods, pod_index_find(cluster->listing->index, namespace, name));
     if (*target)
         return *target;
     struct arena *arena = pool_arena(cluster->dir->bundle->pool);
@@ -98,10 +116,8 @@ static struct bundle_target *target_of_pod(struct kubernetes_cluster *cluster, c
 }
 
 static struct bundle_target *target_of_event(struct kubernetes_cluster *cluster, const cJSON *event) {
-    const cJSON *subject = json_at(event, "involvedObject");
-    if (!subject)
-        subject = json_at(event, "regarding");
-    uint32_t pod = pod_index_find(cluster->index, text_at(subject, "namespace"), text_at(subject, "name"));
+    const cJSON *subject = kubernetes_event_subject(event);
+    uint32_t pod = pod_index_find(cluster->listing->index, text_at(subject, "namespace"), text_at(subject, "name"));
     if (pod != POD_INDEX_NONE && bytes_is(text_at(subject, "kind"), "Pod"))
         return *vec_at(&cluster->pods, pod);
     if (!cluster->other) {
@@ -113,23 +129,20 @@ static struct bundle_target *target_of_event(struct kubernetes_cluster *cluster,
 
 /* Gives each object of that kind to its target, as a record of its own. */
 static void distribute(struct kubernetes_cluster *cluster, enum kubernetes_kind kind) {
-    vec_each(member, &cluster->dir->members) {
-        AUTO_FREE kubernetes_objects objects = objects_of(*member);
-        vec_each(object, &objects) {
-            if (object->kind != kind)
-                continue;
-            struct record record = {.file = (*member)->path};
-            record.document = alloc_check(cJSON_Duplicate(object->json, true));
-            struct bundle_target *target = NULL;
-            if (kind == KUBERNETES_POD) {
-                record.name = "pod";
-                target = target_of_pod(cluster, object->json);
-            } else {
-                record.name = "event";
-                target = target_of_event(cluster, object->json);
-            }
-            vec_push(&target->evidence.records, record);
+    vec_each(listed, &cluster->listing->objects) {
+        if (listed->object.kind != kind)
+            continue;
+        const cJSON *json = listed->object.json;
+        struct record record = {.file = listed->member->path, .document = alloc_check(cJSON_Duplicate(json, true))};
+        struct bundle_target *target = NULL;
+        if (kind == KUBERNETES_POD) {
+            record.name = "pod";
+            target = target_of_pod(cluster, json);
+        } else {
+            record.name = "event";
+            target = target_of_event(cluster, json);
         }
+        vec_push(&target->evidence.records, record);
     }
 }
 
@@ -166,15 +179,16 @@ static void set_capture_time(struct bundle_dir *dir) {
 }
 
 static void kubernetes_arrange(struct bundle_dir *dir) {
-    AUTO(pod_index) index = index_pods(dir);
-    struct kubernetes_cluster cluster = {.dir = dir, .index = index};
+    AUTO(object_listing) listing = list_objects(dir);
+    struct kubernetes_cluster cluster = {.dir = dir, .listing = listing};
     distribute(&cluster, KUBERNETES_POD);
     distribute(&cluster, KUBERNETES_EVENT);
-    vec_each(member, &dir->members) {
-        if (!has_objects(*member))
-            (*member)->target = *vec_at(&cluster.pods, pod_of_file(index, dir, *member));
-        else if (!(*member)->note)
-            (*member)->note = "each pod in it, and each event, went to its own target";
+    for (size_t i = 0; i < dir->members.count; i++) {
+        struct member *member = dir->members.items[i];
+        if (!listing->has_objects[i])
+            member->target = *vec_at(&cluster.pods, pod_of_file(listing->index, dir, member));
+        else if (!member->note)
+            member->note = "each pod in it, and each event, went to its own target";
     }
     vec_free(&cluster.pods);
     set_capture_time(dir);

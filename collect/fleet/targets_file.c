@@ -19,12 +19,8 @@ static struct error *read_line(struct arena *arena, struct bytes line, address_l
 }
 
 struct error *targets_file_read(struct arena *arena, struct stream *in, address_list *addresses) {
-    AUTO(stream) decoded = encoding_decode(in);
-    if (decoded)
-        in = decoded;
-    AUTO(stream) normalized = encoding_normalize_newlines(in);
-    if (normalized)
-        in = normalized;
+    AUTO(text_input) input = encoding_open_text(in);
+    in = input->stream;
 
     struct bytes line;
     for (size_t line_number = 1; stream_line(in, &line); line_number++) {

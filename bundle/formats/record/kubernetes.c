@@ -42,3 +42,8 @@ kubernetes_objects kubernetes_find_objects(const cJSON *document) {
             add_object_or_list(&objects, item);
     return objects;
 }
+
+const cJSON *kubernetes_event_subject(const cJSON *event) {
+    const cJSON *subject = json_at(event, "involvedObject");
+    return cJSON_IsObject(subject) ? subject : json_at(event, "regarding");
+}

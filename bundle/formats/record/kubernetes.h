@@ -20,3 +20,6 @@ typedef VEC(struct kubernetes_object) kubernetes_objects;
 
 /* The document may be one object, a list of the API's, or an array of either. The caller frees the list. */
 kubernetes_objects kubernetes_find_objects(const cJSON *document);
+
+/* The reference to the object that an event is about, or NULL. */
+const cJSON *kubernetes_event_subject(const cJSON *event);

@@ -13,11 +13,6 @@ static int raft_peers_bid(struct bytes head) {
     return BID_CERTAIN;
 }
 
-static void add_text(cJSON *object, const char *key, struct bytes text) {
-    AUTO_FREE char *copy = bytes_dup(text);
-    cJSON_AddStringToObject(object, key, copy);
-}
-
 /* Returns NULL if `line` is not a row. A node that has left the catalog has the name "(unknown)". */
 static cJSON *parse_server(struct bytes line) {
     struct bytes node = bytes_word(&line);
@@ -30,9 +25,9 @@ static cJSON *parse_server(struct bytes line) {
         return NULL;
 
     cJSON *server = alloc_check(cJSON_CreateObject());
-    add_text(server, "Node", node);
-    add_text(server, "ID", id);
-    add_text(server, "Address", address);
+    cJSON_AddItemToObject(server, "Node", json_new_text(node));
+    cJSON_AddItemToObject(server, "ID", json_new_text(id));
+    cJSON_AddItemToObject(server, "Address", json_new_text(address));
     cJSON_AddBoolToObject(server, "Leader", bytes_is(state, "leader"));
     cJSON_AddBoolToObject(server, "Voter", bytes_is(voter, "true"));
     int64_t last_index = 0;

@@ -173,7 +173,7 @@ static void add_event(struct pod_reader *reader, const cJSON *event) {
     struct event_row *row = event_row_add(reader->rows, "pod-event", json_time(first ? first : last, ""));
     row->end = json_time(last, "");
     row->count = fmax(1, json_number(first_present(event, "series.count count deprecatedCount"), ""));
-    row->subject = text_or(first_present(event, "involvedObject regarding"), "name", NULL);
+    row->subject = text_or(kubernetes_event_subject(event), "name", NULL);
     row->reason = text_or(event, "reason", NULL);
     row->message = text_or(first_present(event, "message note"), "", NULL);
     row->file = reader->file;
