@@ -65,6 +65,10 @@ def digest(text):
     return hashlib.sha256(text.encode()).hexdigest()
 
 
+def use_one_cpu():
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+
+
 def large_profile(types, step):
     """Over 256 KiB when inflated, the size from which a file is decoded on another thread."""
     chance = random.Random(step)
@@ -94,7 +98,7 @@ def large_files(tmp_path_factory):
                                   ["logs", "--templates"], ["requests"], ["--format=json"]], ids=" ".join)
 def test_large_files_give_the_same_output_on_one_cpu_and_on_all(large_files, view):
     on_all = triage(*view, large_files)
-    on_one = triage(*view, large_files, preexec_fn=lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]))
+    on_one = triage(*view, large_files, preexec_fn=use_one_cpu)
     assert on_all.stdout and on_all.stderr == on_one.stderr
     assert digest(on_all.stdout) == digest(on_one.stdout)
     if view == ["--format=json"]:
@@ -103,6 +107,31 @@ def test_large_files_give_the_same_output_on_one_cpu_and_on_all(large_files, vie
         # Files that the user names are decoded one after another, into the bundle's own pool.
         names = sorted(path.name for path in large_files.iterdir())
         assert digest(triage(*view, *names, cwd=large_files).stdout) == digest(on_all.stdout)
+
+
+@pytest.fixture(scope="module")
+def many_stacks(tmp_path_factory):
+    """Enough distinct stacks for attribution, the wait graphs and the sums by function to be split among threads."""
+    folder, chance = tmp_path_factory.mktemp("stacks"), random.Random(1)
+
+    def path():
+        return [made_up.SERVE, *(made_up.cart(f"step{chance.randrange(200)}", 5) for _ in range(3))]
+    cpu = [([*path(), made_up.cart(f"leaf{number % 7}", 9)], [10_000_000]) for number in range(21_000)]
+    (folder / "cpu.prof").write_bytes(made_up.pprof(["cpu/nanoseconds"], cpu, at=made_up.START, seconds=60))
+    waiters = [([*path(), made_up.cart("Add", 21), made_up.LOCK, made_up.PARK], [1]) for _ in range(1500)]
+    holder = ([made_up.SERVE, made_up.cart("Add", 23), made_up.RECEIVE, made_up.PARK], [1])
+    for step in range(5):
+        snapshot = made_up.pprof(["goroutine/count"], [*waiters[:1100 + 100 * step], holder], made_up.START + 15 * step)
+        (folder / f"goroutine-{step}.prof").write_bytes(snapshot)
+    return folder
+
+
+@pytest.mark.parametrize("view, expected", [(["--format=json"], "wait behind cart.Add"), (["tree"], "cart.leaf6"),
+                                            (["folded"], "cart.leaf6 10000000")], ids=["json", "tree", "folded"])
+def test_many_stacks_give_the_same_output_on_one_cpu_and_on_all(many_stacks, view, expected):
+    on_all = triage(*view, many_stacks).stdout
+    assert re.search(expected, on_all)
+    assert digest(on_all) == digest(triage(*view, many_stacks, preexec_fn=use_one_cpu).stdout)
 
 
 @pytest.mark.parametrize("form", ["two members", "bad checksum"])
