@@ -12,6 +12,7 @@ metrics:
   etcd_size: [etcd_mvcc_db_total_size_in_bytes, etcd_debugging_mvcc_db_total_size_in_bytes]
   etcd_size_in_use: [etcd_mvcc_db_total_size_in_use_in_bytes]
   etcd_quota: [etcd_server_quota_backend_bytes]
+  etcd_calls: [grpc_server_handled_total]
 
 checks:
   - {name: etcd's cluster, rule: etcd-no-leader, needs_all_rules: true, kinds: [leadership, member-down]}
@@ -126,6 +127,7 @@ rules:
     # A few thousand is usual under heavy load.
     when: behind >= 4000
     critical: behind >= 5000
+    explains: [{rule: etcd-refused-writes}]
     title: "etcd has yet to apply {behind} committed writes"
     evidence: ['From 5,000 it refuses writes with "too many requests"']
     advice: Look in the log for "took too long", which names the costly ranges and transactions. --max-txn-ops bounds a transaction.
@@ -143,6 +145,7 @@ rules:
     # A quota below zero is no quota.
     when: quota > 0 and size >= 90% * quota
     critical: size >= 99% * quota
+    explains: [{rule: etcd-refused-writes}]
     title: "etcd's database takes {size} of its quota of {quota}"
     evidence:
       - '{last(metric("etcd_size_in_use")):bytes} of it is in use, and the rest is free space inside the file'
@@ -152,3 +155,30 @@ rules:
       --quota-backend-bytes. Then clear the alarm with `etcdctl alarm disarm`.
     link: https://etcd.io/docs/v3.6/op-guide/maintenance/
     reproduce: [metrics, "db_total_size|quota"]
+
+  # An alarm lasts until it is disarmed, even if a defrag has made room. The gauge of alarms is no help: it is new in 3.6,
+  # is lost at a restart, and can stay up after the alarm is gone.
+  - id: etcd-refused-writes
+    about: etcd refuses writes, as it does while an alarm is raised
+    kind: request-errors
+    check: *check
+    applies: service == "etcd"
+    let:
+      no_space: otherwise(increase(metric("etcd_calls", 'grpc_method=~"Put|Txn|LeaseGrant", grpc_code="ResourceExhausted"')), 0)
+      corrupt: otherwise(increase(metric("etcd_calls", 'grpc_method=~"Put|Txn|LeaseGrant", grpc_code="DataLoss"')), 0)
+      refused: no_space + corrupt
+      all: increase(metric("etcd_calls", 'grpc_method=~"Put|Txn|LeaseGrant"'))
+    when: all > 0 and (refused >= 10 or refused >= 2 and refused >= 50% * all)
+    critical: refused >= 50% * all
+    title: "etcd refused {refused} of {all} writes"
+    evidence:
+      - {text: "{no_space} got ResourceExhausted, which means a NOSPACE alarm or too many requests", when: no_space > 0}
+      - {text: "{corrupt} got DataLoss, which means a CORRUPT alarm", when: corrupt > 0}
+    advice:
+      - text: Run `etcdctl alarm list` to see which member's data differs. Replace that member, and then disarm the alarm.
+        when: corrupt > 0
+      - >-
+        Run `etcdctl alarm list`. A NOSPACE alarm stays after a compaction and a defrag have made room, until you run
+        `etcdctl alarm disarm`.
+    link: https://etcd.io/docs/v3.6/op-guide/maintenance/
+    reproduce: [metrics, "handled_total.*(ResourceExhausted|DataLoss)"]

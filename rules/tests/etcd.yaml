@@ -73,6 +73,38 @@ tests:
     expect:
       fires: {rule: etcd-database-full, severity: critical, says: [300 MiB, --quota-backend-bytes]}
 
+  - name: writes that are refused at the quota are its effect
+    service: etcd
+    metrics:
+      etcd_mvcc_db_total_size_in_bytes: 2GiB
+      etcd_server_quota_backend_bytes: 2GiB
+      'grpc_server_handled_total{grpc_method="Put",grpc_code="ResourceExhausted"}': 0..400
+    expect:
+      fires: [{rule: etcd-database-full, first: true}, {rule: etcd-refused-writes, under: etcd-database-full}]
+
+  - name: the alarm is still raised after a defrag
+    service: etcd
+    metrics:
+      etcd_mvcc_db_total_size_in_bytes: 30MiB
+      etcd_server_quota_backend_bytes: 2GiB
+      'grpc_server_handled_total{grpc_method="Txn",grpc_code="ResourceExhausted"}': 900..1300
+      'grpc_server_handled_total{grpc_method="Range",grpc_code="OK"}': 0..9000
+    expect:
+      fires: {rule: etcd-refused-writes, severity: critical, says: [400 of 400, alarm disarm]}
+
+  - name: a member's data is corrupt
+    service: etcd
+    metrics: {'grpc_server_handled_total{grpc_method="Put",grpc_code="DataLoss"}': 0..4}
+    expect:
+      fires: {rule: etcd-refused-writes, severity: critical, says: [CORRUPT, Replace that member]}
+
+  - name: writes were refused before the capture, and now succeed
+    service: etcd
+    metrics:
+      'grpc_server_handled_total{grpc_method="Put",grpc_code="ResourceExhausted"}': 5000
+      'grpc_server_handled_total{grpc_method="Put",grpc_code="OK"}': 0..400
+    expect: {quiet: etcd-refused-writes}
+
   - name: the quota is turned off
     service: etcd
     metrics: {etcd_mvcc_db_total_size_in_bytes: 9GiB, etcd_server_quota_backend_bytes: -1}

@@ -2,6 +2,7 @@
 test_collect_products.py holds that the rules are quiet at rest."""
 
 import base64
+import json
 import re
 import signal
 import socket
@@ -193,11 +194,19 @@ def test_etcd_on_a_slow_disk(tmp_path):
         expect(tmp_path, etcd, ["etcd-slow-fsync"], seconds=12)
 
 
-def test_etcd_refuses_writes_at_its_quota(tmp_path):
+def test_etcd_refuses_writes_at_its_quota_and_until_the_alarm_is_disarmed(tmp_path):
     with servers.etcd(tmp_path, "--quota-backend-bytes", 16 << 20) as etcd:
         while "database space exceeded" not in (reply := put_in_etcd(etcd, "key", 100_000))[1]:
             assert reply[0] == 200, reply
         expect_critical(tmp_path, etcd, "etcd-database-full")
+
+        _, deleted = etcd.request("/v3/kv/deleterange", {"key": base64.b64encode(b"key").decode()})
+        revision = json.loads(deleted)["header"]["revision"]
+        assert etcd.request("/v3/kv/compaction", {"revision": revision, "physical": True})[0] == 200
+        assert etcd.request("/v3/maintenance/defragment", {})[0] == 200
+        with faults.load(lambda client: put_in_etcd(etcd, client), clients=1):
+            (found,) = expect(tmp_path, etcd, ["etcd-refused-writes"])
+        assert found["etcd-refused-writes"]["severity"] == "critical" and "etcd-database-full" not in found
 
 
 NOMAD_TOOLS = (cprof, vendors.nomad)
