@@ -1,4 +1,5 @@
 # Which parts are built. Each is on where the system has what it takes, and can be turned off.
+include(CheckCSourceCompiles)
 include(CheckIncludeFile)
 include(CheckSymbolExists)
 include(CMakeDependentOption)
@@ -6,6 +7,10 @@ include(CMakeDependentOption)
 check_include_file(linux/perf_event.h HAVE_LINUX)
 check_symbol_exists(SECCOMP_FILTER_FLAG_SPEC_ALLOW linux/seccomp.h HAVE_SECCOMP)
 check_symbol_exists(SYS_landlock_create_ruleset "linux/landlock.h;sys/syscall.h" HAVE_LANDLOCK)
+check_c_source_compiles([[
+  #include <immintrin.h>
+  int main(void) { return __builtin_cpu_supports("avx"); }
+]] HAVE_AVX)
 
 option(CPROF_TRIAGE "Build cprof-triage" ON)
 cmake_dependent_option(CPROF_COLLECTOR "Build cprof-debug" ON HAVE_LINUX OFF)

@@ -1,11 +1,9 @@
 #include "io/gzip.h"
 
 #include <isa-l/igzip_lib.h>
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
 
 #include "base/cursor.h"
+#include "os/avx.h"
 #include "os/thread.h"
 
 enum {
@@ -33,21 +31,6 @@ struct inflater {
     struct inflated_block current, next;
     size_t current_offset;
 };
-
-#ifdef __x86_64__
-__attribute__((target("avx"))) static void zero_upper_halves(void) {
-    _mm256_zeroupper();
-}
-#endif
-
-/* ISA-L returns with the upper halves of the AVX registers in use. Until they are cleared, each SSE instruction waits
- * for the last one that wrote its register, which can halve the speed of the thread's floating-point code. */
-static void clear_avx_state(void) {
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx"))
-        zero_upper_halves();
-#endif
-}
 
 bool gzip_has_magic(struct bytes head) {
     return bytes_starts_with(head, "\x1f\x8b\x08");
@@ -80,7 +63,7 @@ static struct error *inflate_step(struct inflater *inflater, char *dest, size_t 
     isal->next_out = (uint8_t *)dest;
     isal->avail_out = (uint32_t)size;
     int status = isal_inflate(isal);
-    clear_avx_state();
+    avx_clear_state();
     stream_skip(inflater->in, input.length - isal->avail_in);
     *length = size - isal->avail_out;
     if (status == ISAL_INCORRECT_CHECKSUM)
@@ -230,7 +213,7 @@ void gzip_writer_add(struct gzip_writer *writer, struct bytes data, struct buffe
         isal->next_out = (uint8_t *)buffer_reserve(out, OUTPUT_STEP_BYTES);
         isal->avail_out = OUTPUT_STEP_BYTES;
         isal_deflate(isal);
-        clear_avx_state();
+        avx_clear_state();
         data = bytes_skip(data, input.length - isal->avail_in);
         buffer_set_length(out, out->length + OUTPUT_STEP_BYTES - isal->avail_out);
         has_more = data.length > 0 || isal->avail_out == 0 || isal->end_of_stream;

@@ -3,6 +3,7 @@
 
 #include "base/limit.h"
 #include "io/gzip.h"
+#include "os/avx.h"
 #include "redact/stages/stage.h"
 
 /* ISA-L needs a member's whole header, with its file name, in one call. So this much input is collected first. */
@@ -33,6 +34,7 @@ static struct error *inflate_step(struct gzip_stage *gzip, struct bytes *compres
     inflater->next_out = plain;
     inflater->avail_out = sizeof plain;
     int status = isal_inflate(inflater);
+    avx_clear_state();
     *compressed = bytes_skip(*compressed, compressed->length - inflater->avail_in);
     *length = sizeof plain - inflater->avail_out;
     gzip->inflated_size += *length;
