@@ -222,3 +222,15 @@ def test_explain_keeps_a_bundles_text_from_steering_the_terminal(here):
 ])
 def test_wrong_usage_names_the_way_out(arguments, message):
     assert message in triage("rules", *arguments, status=2).stderr
+
+
+def test_a_types_share_of_cumulative_allocations_counts_only_what_was_allocated_meanwhile(tmp_path):
+    (tmp_path / "heaps").mkdir()
+    for step in range(3):
+        samples = [([made_up.SERVE, made_up.cart("Add", 22)], [size << 20, 1 << 20], {"type": name})
+                   for name, size in (("Old", 900 + 10 * step), ("New", 30 * step))]
+        heap = made_up.pprof(["alloc_space/bytes", "inuse_space/bytes"], samples, made_up.START + 30 * step)
+        (tmp_path / f"heaps/heap-{step}.prof").write_bytes(heap)
+    (tmp_path / "types.yaml").write_text(
+        'rules: [{id: types, for: allocations.sites, when: "amount > 0", title: "{type} has {type_share}"}]')
+    assert "New has 75.0%" in triage(tmp_path / "heaps", "--rules", tmp_path / "types.yaml").stdout

@@ -309,6 +309,16 @@ static bool label_matches(const struct pool *pool, const struct label *label, co
     return strcmp(pool_string(pool, label->key), key) == 0;
 }
 
+/* How a profile's values count towards the site's amount, as in amount_of. */
+static double profile_factor(const struct profile_site *site, size_t profile_index) {
+    const struct site_source *source = site->source;
+    if (source->amount == AMOUNT_SUM || profile_index == source->history.profile_count - 1)
+        return 1;
+    if (source->amount == AMOUNT_GAIN && profile_index == 0)
+        return -1;
+    return 0;
+}
+
 void sites_add_labels(struct facts *facts, struct sites sites, const struct stack_history *history, const char *key) {
     AUTO_FREE uint32_t *row_of = xcalloc(pool_stack_count(facts->pool), sizeof *row_of); /* by stack: its row plus 1 */
     AUTO_FREE const struct label **heaviest = xcalloc(sites.count, sizeof *heaviest);
@@ -329,10 +339,11 @@ void sites_add_labels(struct facts *facts, struct sites sites, const struct stac
             if (row == 0)
                 continue;
             struct labels labels = pool_labels(facts->pool, profile->samples.items[i].labels);
-            double value = (double)profile_values(profile, i)[type];
+            struct profile_site *site = sites_row(sites, row - 1);
+            double value = profile_factor(site, profile_index) * (double)profile_values(profile, i)[type];
             vec_each(label, &labels)
                 if (label_matches(facts->pool, label, key))
-                    add_label(&sums, sites_row(sites, row - 1), label, value, &heaviest[row - 1]);
+                    add_label(&sums, site, label, value, &heaviest[row - 1]);
         }
     }
     for (size_t row = 0; row < sites.count; row++) {
