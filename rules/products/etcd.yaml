@@ -168,7 +168,7 @@ rules:
       corrupt: otherwise(increase(metric("etcd_calls", 'grpc_method=~"Put|Txn|LeaseGrant", grpc_code="DataLoss"')), 0)
       refused: no_space + corrupt
       all: increase(metric("etcd_calls", 'grpc_method=~"Put|Txn|LeaseGrant"'))
-    when: all > 0 and (refused >= 10 or refused >= 2 and refused >= 50% * all)
+    when: refused >= min(10, max(2, 50% * all))
     critical: refused >= 50% * all
     title: "etcd refused {refused} of {all} writes"
     evidence:

@@ -105,6 +105,11 @@ tests:
       'grpc_server_handled_total{grpc_method="Put",grpc_code="OK"}': 0..400
     expect: {quiet: etcd-refused-writes}
 
+  - name: without the counts of its calls, refused writes can't be ruled out
+    service: etcd
+    metrics: {etcd_server_has_leader: 1}
+    expect: {skipped: etcd-refused-writes}
+
   - name: the quota is turned off
     service: etcd
     metrics: {etcd_mvcc_db_total_size_in_bytes: 9GiB, etcd_server_quota_backend_bytes: -1}
