@@ -32,7 +32,7 @@ void *vec_grow_zeroed(void *items, size_t *count, size_t *capacity, size_t wante
         (vec)->items[(vec)->count++] = pushed_; \
     } while (0)
 
-/* Makes room for `wanted` items in all. An empty vec gets exactly that many. */
+/* Makes room for `wanted` items in all. In a new vec, it leaves no spare room beyond the usual minimum. */
 #define vec_reserve(vec, wanted) ((vec)->items = vec_grow((vec)->items, &(vec)->capacity, (wanted), vec_item_size(vec)))
 
 /* Appends zeroed items until there are at least `wanted`. */

@@ -17,7 +17,7 @@ struct stream *encoding_decode(struct stream *in);
 /* Converts text whose lines end in CRLF, or in CR alone. */
 struct stream *encoding_normalize_newlines(struct stream *in);
 
-/* Both filters, as far as `in` needs them. */
+/* Both filters, as far as `in` needs them. It borrows `in`, and is never NULL. */
 struct text_input {
     struct stream *stream; /* the text; it may be `in` itself */
     struct stream *decoded, *normalized;

@@ -26,19 +26,24 @@ size_t parallel_part_count(size_t count, size_t min_part) {
     return MIN(count / min_part, MIN(cpu_count, PARALLEL_MAX_PARTS));
 }
 
+/* The last part also gets the remainder. */
+static struct parallel_part part_at(size_t index, size_t part_count, size_t count) {
+    size_t size = count / part_count;
+    struct parallel_part part = {index, size * index, size * (index + 1)};
+    if (index + 1 == part_count)
+        part.end = count;
+    return part;
+}
+
 void parallel_for(size_t count, size_t min_part, void (*work)(void *context, struct parallel_part part),
                   void *context) {
     struct parallel_task tasks[PARALLEL_MAX_PARTS];
     size_t part_count = parallel_part_count(count, min_part);
-    for (size_t i = 0; i < part_count; i++) {
-        struct parallel_part part = {i, count / part_count * i, count / part_count * (i + 1)};
-        if (i == part_count - 1)
-            part.end = count;
-        tasks[i] = (struct parallel_task){.work = work, .context = context, .part = part};
-        if (i > 0)
-            thread_start(&tasks[i].thread, run_task, &tasks[i]);
+    for (size_t i = 1; i < part_count; i++) {
+        tasks[i] = (struct parallel_task){.work = work, .context = context, .part = part_at(i, part_count, count)};
+        thread_start(&tasks[i].thread, run_task, &tasks[i]);
     }
-    run_task(&tasks[0]);
+    work(context, part_at(0, part_count, count));
     for (size_t i = 1; i < part_count; i++)
         thread_join(&tasks[i].thread);
 }

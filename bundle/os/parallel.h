@@ -17,5 +17,5 @@ size_t parallel_part_count(size_t count, size_t min_part);
  * number of parts depends on the machine, so the caller's result must not. */
 void parallel_for(size_t count, size_t min_part, void (*work)(void *context, struct parallel_part part), void *context);
 
-/* Like qsort. Items that compare as equal may end up in any order, and `compare` must be thread-safe. */
+/* Like qsort. `compare` must be thread-safe. Equal items end up in any order, so they must give the same output. */
 void parallel_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));

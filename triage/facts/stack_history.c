@@ -87,7 +87,8 @@ static struct history_builder builder_new(struct facts *facts, stack_history_lab
 static struct stack_history finish(struct history_builder *builder, struct stack_history history) {
     struct arena *arena = builder->facts->arena;
     history.times = arena_array(arena, double, history.profile_count);
-    history.values = arena_array(arena, double, history.entry_count *history.profile_count);
+    size_t value_count = history.entry_count * history.profile_count;
+    history.values = arena_array(arena, double, value_count);
     for (size_t profile_index = 0; profile_index < history.profile_count; profile_index++)
         add_values(builder, &history, profile_index);
     free(builder->by_stack);

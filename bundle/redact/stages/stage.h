@@ -2,7 +2,8 @@
  *
  * sniff_stage detects the format and starts the stage for it. Stages nest: gzip_stage feeds what it inflates to another
  * sniff_stage, and utf16_stage feeds a text_stage. The stages for profiles and traces parse just enough to find the
- * strings, and fall back to a generic stage at the first byte that they can't parse, so nothing passes unscanned. */
+ * strings, and fall back to a generic stage at the first byte that they can't parse, so nothing passes unscanned. The
+ * two for traces share record_stage.h. */
 #pragma once
 
 #include "base/buffer.h"

@@ -26,8 +26,7 @@ static int set_up(void **state) {
 
 static int tear_down(void **state) {
     AUTO_FREE struct fixture *fixture = *state;
-    if (fixture->snapshot)
-        thread_snapshot_free(fixture->snapshot);
+    thread_snapshot_free(fixture->snapshot);
     arena_free(fixture->arena);
     reading_free(fixture->reading);
     rulebook_free(fixture->book);

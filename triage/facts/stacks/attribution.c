@@ -124,6 +124,7 @@ static struct stack_walk start_walk(struct attribution *attribution, enum attrib
     while (attribution->log2.count <= stack->count)
         vec_push(&attribution->log2, log2f((float)attribution->log2.count));
     const struct call_node *root = callgraph_node(attribution->graph, stack->root);
+    /* A restored stack has a root that its application stack lacks. */
     bool is_request = callgraph_is_request(attribution->graph, stack->app) || (stack->root && root->serves);
     return (struct stack_walk){
         .stack = stack,

@@ -144,11 +144,13 @@ static bool mark_on_stack(const struct frame_table *table, uint32_t *last_stack)
 
 /* An application frame is interned by a pair of numbers. The first is the caller's site, or its function if it has no
  * site, with a bit to tell which. The second is the frame's function, with its flags in the low bits. */
-enum { KEY_IS_SITE = 1 };
-enum { KEY_IS_REPEAT = 1, KEY_INLINED = 2, KEY_KIND_SHIFT = 2, KEY_FUNCTION_SHIFT = 4 };
+enum { KEY_IS_SITE = 1, KEY_CALLER_SHIFT = 1 };
+enum { KEY_IS_REPEAT = 1, KEY_INLINED = 2, KEY_KIND_SHIFT = 2, KEY_KIND_MASK = 3, KEY_FUNCTION_SHIFT = 4 };
 
 static uint32_t caller_key(function_id function, frame_id site) {
-    return site ? site << 1 | KEY_IS_SITE : function << 1;
+    if (site)
+        return site << KEY_CALLER_SHIFT | KEY_IS_SITE;
+    return function << KEY_CALLER_SHIFT;
 }
 
 static uint32_t callee_key(struct frame_table *table, function_id function, enum call_kind kind, bool inlined) {
@@ -159,13 +161,18 @@ static uint32_t callee_key(struct frame_table *table, function_id function, enum
     return key;
 }
 
+static function_id callee_of_key(struct id_pair key) {
+    return key.second >> KEY_FUNCTION_SHIFT;
+}
+
 static void add_app_frame(struct frames *frames, struct id_pair key) {
-    struct app_caller caller = {.function = key.first >> 1};
+    uint32_t site_or_function = key.first >> KEY_CALLER_SHIFT;
+    struct app_caller caller = {.function = site_or_function};
     if (key.first & KEY_IS_SITE)
-        caller = (struct app_caller){frames->function_of_frame[key.first >> 1], key.first >> 1};
+        caller = (struct app_caller){frames->function_of_frame[site_or_function], site_or_function};
     vec_push(&frames->app_callers, caller);
-    vec_push(&frames->app_frames, (struct app_frame){.function = key.second >> KEY_FUNCTION_SHIFT,
-                                                     .kind = key.second >> KEY_KIND_SHIFT & 3,
+    vec_push(&frames->app_frames, (struct app_frame){.function = callee_of_key(key),
+                                                     .kind = (key.second >> KEY_KIND_SHIFT) & KEY_KIND_MASK,
                                                      .inlined = key.second & KEY_INLINED,
                                                      .is_repeat = key.second & KEY_IS_REPEAT});
 }
@@ -239,7 +246,8 @@ struct app_stack *frames_make_app_stack(struct frames *frames, stack_id id) {
     summary.root = summary.truncated ? 0 : root;
 
     struct id_pair *keys = frames->keys.items;
-    if (summary.count && summary.root != keys[0].second >> KEY_FUNCTION_SHIFT)
+    /* The root, which is known only now, is the caller of the first frame. */
+    if (summary.count && summary.root != callee_of_key(keys[0]))
         keys[0].first = caller_key(summary.root, 0);
     struct app_stack *app = arena_alloc(frames->arena, 1, sizeof *app + summary.count * sizeof *app->frame_ids);
     *app = summary;

@@ -31,7 +31,7 @@ enum call_kind {
  * each is stored once, and stacks hold their ids. */
 struct app_frame {
     function_id function;
-    uint32_t edge; /* the call graph's edge that leads here; callgraph_new sets it */
+    uint32_t edge; /* the call graph's edge that leads here; callgraph_new sets it, and a frame made later has 0 */
     uint8_t kind;  /* an enum call_kind */
     bool inlined;
     bool is_repeat; /* an outer frame has the same function */

@@ -240,8 +240,8 @@ static stack_id find_typical(struct stack_set *set, const weighted_stacks *stack
     const struct weighted_stack *best = NULL;
     size_t best_count = 0;
     vec_each(stack, stacks) {
-        struct set_stack frames = stack_set_stack(set, &set->buffer, stack->stack);
-        size_t count = count_majority_functions(set, &frames);
+        struct set_stack candidate = stack_set_stack(set, &set->buffer, stack->stack);
+        size_t count = count_majority_functions(set, &candidate);
         if (count > best_count || (count == best_count && stack_set_prefers(set->frames, stack, best))) {
             best = stack;
             best_count = count;

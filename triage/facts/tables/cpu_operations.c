@@ -26,9 +26,11 @@ static struct texts callers_of(struct facts *facts, stack_id id, function_id fun
         return (struct texts){0};
     const char **names = arena_array(facts->arena, const char *, index);
     size_t count = 0;
-    while (index-- > 0)
-        if (!frames_function(facts->frames, frames_app_frame(facts->frames, stack, index).function)->is_closure)
-            names[count++] = facts_function_name(facts, frames_app_frame(facts->frames, stack, index).function);
+    while (index-- > 0) {
+        function_id caller = frames_app_frame(facts->frames, stack, index).function;
+        if (!frames_function(facts->frames, caller)->is_closure)
+            names[count++] = facts_function_name(facts, caller);
+    }
     return (struct texts){names, count};
 }
 

@@ -38,6 +38,7 @@ static void find_call(struct facts *facts, void *site, const void *context) {
 }
 
 struct sites timed_sites_find(struct facts *facts, struct timed_query query) {
+    /* The gain over cumulative profiles depends only on the first and the last. */
     const struct profile *ends[] = {query.profiles->items[0], *vec_last(query.profiles)};
     profile_list first_and_last = {ends, COUNT_OF(ends), COUNT_OF(ends)};
     bool cumulative = ends[0]->span != PROFILE_WINDOW && query.profiles->count > 1;

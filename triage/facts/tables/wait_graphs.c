@@ -52,11 +52,11 @@ static void build_graphs(void *context, struct parallel_part part) {
 }
 
 /* A small snapshot's graph takes less time than starting a thread. */
-static size_t choose_batch_size(const profile_list *profiles) {
+static size_t choose_batch_size(const struct stack_history *history) {
     enum { MIN_SAMPLES_PER_THREAD = 1000 };
-    if ((*vec_last(profiles))->samples.count < MIN_SAMPLES_PER_THREAD)
+    if (history->profiles[history->profile_count - 1]->samples.count < MIN_SAMPLES_PER_THREAD)
         return 1;
-    return parallel_part_count(profiles->count, 1);
+    return parallel_part_count(history->profile_count, 1);
 }
 
 void wait_graphs_add(struct facts *facts, const struct stack_history *history, const struct wait_rows *rows) {
@@ -66,17 +66,17 @@ void wait_graphs_add(struct facts *facts, const struct stack_history *history, c
     struct graph_batch batch = {.callgraph = facts->callgraph,
                                 .unlockers = unlockers,
                                 .max_checks = facts->weights->max_holder_checks / (double)profiles.count};
-    size_t batch_size = choose_batch_size(&profiles);
+    size_t batch_size = choose_batch_size(history);
     for (size_t i = 0; i < batch_size; i++)
         batch.arenas[i] = arena_new();
 
-    const struct thread_snapshot *latest = NULL;
+    struct thread_snapshot *latest = NULL;
     for (size_t first = 0; first < profiles.count; first += batch_size) {
         size_t count = MIN(batch_size, profiles.count - first);
         for (size_t i = 0; i < count; i++) {
-            AUTO(thread_snapshot) replaced = batch.snapshots[i];
-            batch.snapshots[i] = thread_snapshot_read(facts->callgraph, profiles.items[first + i], latest);
-            latest = batch.snapshots[i];
+            latest = thread_snapshot_read(facts->callgraph, profiles.items[first + i], latest);
+            thread_snapshot_free(batch.snapshots[i]);
+            batch.snapshots[i] = latest;
         }
         parallel_for(count, 1, build_graphs, &batch);
         for (size_t i = 0; i < count; i++) {

@@ -1,5 +1,7 @@
 #include "facts/waits/thread_index.h"
 
+#include "base/pair_interner.h"
+
 /* The threads that have one stack. */
 struct stack_threads {
     const struct snapshot_thread *oldest;
@@ -28,14 +30,11 @@ struct thread_index *thread_index_new(struct frames *frames, const struct thread
     index->frames = frames;
     index->snapshot = snapshot;
     index->stack_of_thread = xcalloc(snapshot->count, sizeof *index->stack_of_thread);
-    AUTO_FREE uint32_t *positions = xcalloc(pool_stack_count(frames->pool), sizeof *positions); /* indexes, plus 1 */
+    AUTO(pair_interner) stack_ids = pair_interner_new();
     for (size_t i = 0; i < snapshot->count; i++) {
         const struct snapshot_thread *thread = &snapshot->threads[i];
-        uint32_t *position = &positions[thread->sample.stack];
-        if (!*position)
-            *position = (uint32_t)index->stacks.count + 1;
-        index->stack_of_thread[i] = *position - 1;
-        struct stack_threads *stack = vec_at(&index->stacks, *position - 1);
+        index->stack_of_thread[i] = pair_interner_add(stack_ids, 0, thread->sample.stack);
+        struct stack_threads *stack = vec_at(&index->stacks, index->stack_of_thread[i]);
         stack->count += thread->count;
         if (!stack->oldest || thread->waited > stack->oldest->waited)
             stack->oldest = thread;

@@ -84,6 +84,8 @@ struct thread_snapshot *thread_snapshot_read(const struct callgraph *graph, cons
 }
 
 void thread_snapshot_free(struct thread_snapshot *snapshot) {
+    if (!snapshot)
+        return;
     free(snapshot->threads);
     interner_free(snapshot->ids);
     free(snapshot->by_id);

@@ -36,7 +36,6 @@ struct thread_snapshot {
 struct thread_snapshot *thread_snapshot_read(const struct callgraph *graph, const struct profile *profile,
                                              const struct thread_snapshot *previous);
 void thread_snapshot_free(struct thread_snapshot *snapshot);
-DEFINE_AUTO(thread_snapshot, thread_snapshot_free)
 
 /* Returns NULL if no thread has that id. */
 const struct snapshot_thread *thread_snapshot_find(const struct thread_snapshot *snapshot, int64_t id);

@@ -112,6 +112,7 @@ struct call_stats *call_stats_new(const struct profile *profile, size_t sample_t
         .keys = interner_new(),
         .node_of_frame = arena_array(arena, uint32_t, pool_frame_count(profile->pool)),
     };
+    vec_push(&index->nodes, NULL);
     for (frame_id id = 0; id < pool_frame_count(profile->pool); id++)
         assign_node(index, id);
     count_nodes(index);

@@ -2,9 +2,8 @@
  * repeats the edge in its stack.
  *
  * This runs for every frame of every sample. So it is an inline hash table with linear probing, which keeps the sum in
- * the slot itself: an update is one memory access and no call. With base/pair_interner.h, `tree` takes a tenth longer.
- * The hash is seeded, so input can't be made to collide.
- */
+ * the slot itself: an update is one memory access and no call. Using base/pair_interner.h instead makes `tree` 10%
+ * slower. The hash is seeded, so input can't be made to collide. */
 #pragma once
 
 #include "model/profile.h"
